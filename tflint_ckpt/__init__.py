@@ -1,0 +1,1 @@
+"""Find TensorFlow checkpoint restore faults from source."""

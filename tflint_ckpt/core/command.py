@@ -1,0 +1,32 @@
+"""How a program is started."""
+
+import shlex
+from dataclasses import dataclass
+
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import display
+
+
+@dataclass(frozen=True)
+class Command:
+    """A run. In `args` and `env`, text that a shell would fill in is `HOLE`."""
+
+    script: str
+    """The script as typed, relative to `cwd`; or a module's name, when `is_module`."""
+    args: tuple[str, ...] = ()
+    cwd: str = "."
+    """Relative to the project's root."""
+    env: tuple[tuple[str, str], ...] = ()
+    is_module: bool = False
+    name: str | None = None
+    """Its name in the settings."""
+    checkpoint: str | None = None
+    """A file that its main restore is checked against, relative to the root."""
+    discovered: bool = False
+    location: Location | None = None
+    """Where a README, shell script or Makefile documents it."""
+
+    def __str__(self) -> str:
+        words = ["-m"] * self.is_module + [self.script, *self.args]
+        settings = [f"{name}={shlex.quote(value)}" for name, value in self.env]
+        return display(" ".join([*settings, shlex.join(words)]))

@@ -1,0 +1,88 @@
+"""What a check tells the user."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import Target
+
+
+class Severity(str, Enum):
+    ERROR = "error"
+    WARNING = "warning"
+    INFO = "info"
+
+
+class Cause(str, Enum):
+    AUTO_NAME = "auto-name"
+    BUILT_TWICE = "built-twice"
+    SCOPE = "scope"
+    NOT_BUILT = "not-built"
+    CONFIG = "config"
+    DATA_SHAPE = "data-shape"
+    OPTIMIZER_STATE = "optimizer-state"
+    EMA = "ema"
+    PARTIAL_CHECKPOINT = "partial-checkpoint"
+    DIFFERENT_MODEL = "different-model"
+    SAVER_SCOPE = "saver-scope"
+    REINITIALIZED = "reinitialized"
+    SWAPPED = "swapped"
+    API_RENAME = "api-rename"
+    DTYPE = "dtype"
+    PATH = "path"
+    UNKNOWN = "unknown"
+
+
+class Status(str, Enum):
+    VERIFIED = "verified"
+    FAILED = "failed"
+    UNVERIFIED = "unverified"
+
+
+class Related(NamedTuple):
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnostic:
+    code: str
+    rule: str
+    severity: Severity
+    message: str
+    location: Location
+    help: str = ""
+    keys: tuple[str, ...] = ()
+    """Every key concerned, however the text abbreviates."""
+    cause: Cause | None = None
+    """None on hazards."""
+    reason: str = ""
+    """The cause, in a sentence."""
+    details: tuple[str, ...] = ()
+    """Lines of evidence, such as a key with its two shapes."""
+    related: tuple[Related, ...] = ()
+    inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """For a failure, the files that its runs read. It is shown when any of them is checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestoreResult:
+    """The verdict on one restore of one run."""
+
+    location: Location
+    run: str
+    against: str | None
+    """The run or file that it was compared with."""
+    status: Status
+    gaps: tuple[Gap, ...] = ()
+    inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    diagnostics: tuple[Diagnostic, ...]
+    restores: tuple[RestoreResult, ...]
+    target: Target
+    files_checked: int

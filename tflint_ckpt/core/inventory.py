@@ -1,0 +1,106 @@
+"""The variables that a program saves or asks for, or that a file holds."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.shape import Shape
+
+
+class Role(Enum):
+    WEIGHT = "weight"
+    STATISTIC = "statistic"
+    """Learned without a gradient, like batch norm's moving mean."""
+    SLOT = "slot"
+    """Optimizer state."""
+    SHADOW = "shadow"
+    """The moving average of another variable."""
+    COUNTER = "counter"
+    OTHER = "other"
+
+
+class Naming(Enum):
+    """Why a name depends on the order in which things are created."""
+
+    UNNAMED = "unnamed"
+    """A `tf.Variable` without `name=`."""
+    REPEATED = "repeated"
+    """A `tf.Variable` whose `name=` was taken, and so got a number."""
+    LAYER = "layer"
+    """A layer or scope that is numbered automatically."""
+
+
+class AutoName(NamedTuple):
+    """A part of a key that the library chose."""
+
+    naming: Naming
+    name: str
+    location: Location
+
+
+class Site(NamedTuple):
+    """A call on the way to a variable's creation."""
+
+    location: Location
+    target: str = ""
+    """The Python name that the statement assigns to, if any."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    key: str
+    """Its name in a checkpoint. A part that is not known is `HOLE`."""
+    shape: Shape
+    dtype: str | None
+    certain: bool = True
+    """Whether it surely exists, under exactly this key."""
+    role: Role = Role.OTHER
+    identity: int = -1
+    """Its place in the creation order of its run; -1 in a file."""
+    name: str = ""
+    """Its name in the graph, which a Saver may map to another key."""
+    stack: tuple[Site, ...] = ()
+    """The user's calls that made it, innermost first."""
+    auto_names: tuple[AutoName, ...] = ()
+    name_origins: Origins = NO_ORIGINS
+    resource: bool = False
+    """A resource variable takes the saved shape silently, where a reference variable raises."""
+
+    @property
+    def location(self) -> Location | None:
+        return self.stack[0].location if self.stack else None
+
+    @property
+    def is_model_state(self) -> bool:
+        """Whether predictions depend on its learned value."""
+        return self.role in (Role.WEIGHT, Role.STATISTIC)
+
+
+class Gap(NamedTuple):
+    """A place where the analysis lost track, so that variables may be missing from a result."""
+
+    location: Location
+    message: str
+
+
+@dataclass(frozen=True)
+class Inventory:
+    variables: tuple[Variable, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    @cached_property
+    def by_key(self) -> dict[str, Variable]:
+        return {variable.key: variable for variable in self.variables}
+
+
+class Listing(NamedTuple):
+    """An inventory and where it comes from, as `variables` prints it."""
+
+    kind: str
+    """`save`, `restore`, `file` or `graph`."""
+    run: str | None
+    location: Location
+    inventory: Inventory

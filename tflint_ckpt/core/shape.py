@@ -1,0 +1,95 @@
+"""Shapes whose dimensions remember the settings that they were computed from."""
+
+import operator
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+
+
+@dataclass(frozen=True, slots=True)
+class Dim:
+    """One dimension. An unknown size is None, and absorbs arithmetic."""
+
+    size: int | None = None
+    origins: Origins = NO_ORIGINS
+
+    def combine(self, other: "Dim | int", operation: Callable[[int, int], int]) -> "Dim":
+        if isinstance(other, int):
+            other = Dim(other)
+        origins = self.origins | other.origins
+        if self.size is None or other.size is None:
+            return Dim(None, origins)
+        try:
+            return Dim(operation(self.size, other.size), origins)
+        except ZeroDivisionError:
+            return Dim(None, origins)
+
+    def __add__(self, other: "Dim | int") -> "Dim":
+        return self.combine(other, operator.add)
+
+    def __sub__(self, other: "Dim | int") -> "Dim":
+        return self.combine(other, operator.sub)
+
+    def __mul__(self, other: "Dim | int") -> "Dim":
+        return self.combine(other, operator.mul)
+
+    def __floordiv__(self, other: "Dim | int") -> "Dim":
+        return self.combine(other, operator.floordiv)
+
+    def ceil_div(self, other: "Dim | int") -> "Dim":
+        return self.combine(other, lambda a, b: -(-a // b))
+
+    def join(self, other: "Dim") -> "Dim":
+        """What is known of a dimension that is either of the two."""
+        return Dim(self.size if self.size == other.size else None, self.origins | other.origins)
+
+    def __str__(self) -> str:
+        return "?" if self.size is None else str(self.size)
+
+
+Dims = tuple[Dim, ...]
+Shape = Dims | None
+"""None when not even the rank is known."""
+
+
+def shape_of(sizes: Iterable[int | None]) -> Dims:
+    return tuple(Dim(size) for size in sizes)
+
+
+def sizes_of(shape: Shape) -> tuple[int | None, ...] | None:
+    return None if shape is None else tuple(dim.size for dim in shape)
+
+
+def is_known(shape: Shape) -> bool:
+    return shape is not None and all(dim.size is not None for dim in shape)
+
+
+def conflict(a: Shape, b: Shape) -> bool:
+    """Whether the two shapes provably differ."""
+    if a is None or b is None:
+        return False
+    return len(a) != len(b) or any(
+        x.size != y.size and None not in (x.size, y.size) for x, y in zip(a, b, strict=True)
+    )
+
+
+def join_shapes(a: Shape, b: Shape) -> Shape:
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return tuple(x.join(y) for x, y in zip(a, b, strict=True))
+
+
+def product(dims: Iterable[Dim]) -> Dim:
+    total = Dim(1)
+    for dim in dims:
+        total *= dim
+    return total
+
+
+def shape_origins(shape: Shape) -> Origins:
+    return NO_ORIGINS.union(*(dim.origins for dim in shape or ()))
+
+
+def format_shape(shape: Shape) -> str:
+    return "[...]" if shape is None else f"[{','.join(map(str, shape))}]"

@@ -1,0 +1,23 @@
+"""Text that is only partly known, such as a path that holds a step number."""
+
+import re
+
+HOLE = "\ufffc"
+"""Stands for any run of characters."""
+
+
+def may_equal(a: str, b: str) -> bool:
+    """Whether the holes of the two texts can be filled so that they are equal."""
+    if HOLE in a and HOLE in b:
+        (a_head, *_, a_tail), (b_head, *_, b_tail) = a.split(HOLE), b.split(HOLE)
+        heads = a_head.startswith(b_head) or b_head.startswith(a_head)
+        return heads and (a_tail.endswith(b_tail) or b_tail.endswith(a_tail))
+    if HOLE in b:
+        a, b = b, a
+    if HOLE not in a:
+        return a == b
+    return re.fullmatch(".*".join(map(re.escape, a.split(HOLE))), b, re.DOTALL) is not None
+
+
+def display(text: str) -> str:
+    return text.replace(HOLE, "*")
