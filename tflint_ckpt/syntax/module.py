@@ -1,0 +1,39 @@
+"""What reading a source file can come to."""
+
+import ast
+from dataclasses import dataclass
+
+from tflint_ckpt.core.location import Location
+
+
+@dataclass(frozen=True)
+class Comment:
+    """A comment, from its `#` to the end of its line."""
+
+    location: Location
+    text: str
+
+
+@dataclass(frozen=True)
+class Module:
+    path: str
+    body: list[ast.stmt]
+    comments: tuple[Comment, ...]
+
+
+class UnreadableSource(Exception):
+    """A file is not Python that we can read. The message gives the cause in one line."""
+
+    def __init__(self, location: Location, message: str) -> None:
+        super().__init__(location, message)
+        self.location = location
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}"
+
+
+def point_at(path: str, source: str, offset: int) -> Location:
+    """The place of the character at `offset`."""
+    line = source.count("\n", 0, offset) + 1
+    return Location.point(path, line, offset - source.rfind("\n", 0, offset))
