@@ -1,0 +1,106 @@
+"""The runs that a project's READMEs, shell scripts and Makefiles describe."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import dropwhile
+from pathlib import PurePosixPath
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.project.commands import command_of, is_python, script_path
+from tflint_ckpt.project.files import read_text
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.shell import ASSIGNMENT
+from tflint_ckpt.project.shell_state import ROOT, ShellState, seen_from
+from tflint_ckpt.project.snippets import Snippet, reader_for
+
+_LAUNCHERS = frozenset(
+    {
+        *("env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "taskset", "time", "timeout"),
+        *("horovodrun", "mpiexec", "mpirun", "optirun", "srun", "xvfb-run"),
+        *("%run", "conda", "pdm", "pipenv", "poetry", "uv"),
+    }
+)
+
+
+def documented_commands(project: Project) -> list[Command]:
+    """Each distinct command that starts one of the project's files, the top README's first."""
+    sources = frozenset(project.sources)
+    distinct: dict[Command, Command] = {}
+    for path in sorted(filter(reader_for, project.paths), key=_prominence):
+        for command in _commands_in(project, path, sources):
+            distinct.setdefault(replace(command, location=None), command)
+    return list(distinct.values())
+
+
+def _prominence(path: str) -> tuple[int, bool]:
+    return path.count("/"), not posixpath.basename(path).lower().startswith("readme")
+
+
+def _commands_in(project: Project, path: str, sources: frozenset[str]) -> list[Command]:
+    text = read_text(project.files, path)
+    reader = reader_for(path)
+    if reader is None or not ("python" in text.lower() or ".py" in text):
+        return []
+    snippets = list(reader(text))
+
+    def read(start: str, fallbacks: Sequence[str] = ()) -> list[Command]:
+        own_path = dict.fromkeys(("0", "BASH_SOURCE", "BASH_SOURCE[0]"), f"{ROOT}/{path}")
+        shell = ShellState(project.files, start, fallbacks, own_path)
+        return list(_follow(project, shell, path, snippets, sources))
+
+    # Documents seldom say where they start, so take the folder from which most commands work.
+    folders = [str(folder) for folder in PurePosixPath(path).parents]
+    return read(max(folders, key=lambda folder: len(read(folder))), folders)
+
+
+def _follow(
+    project: Project, shell: ShellState, path: str, snippets: list[Snippet], sources: frozenset[str]
+) -> Iterator[Command]:
+    for line, words in shell.follow(snippets):
+        command = _python_command(words)
+        if command is None or command.args in (("-h",), ("--help",)):
+            continue
+        for cwd in (shell.cwd, *shell.fallbacks):
+            placed = _place(command, cwd, shell.environment)
+            script = script_path(placed, project.files, project.import_paths)
+            if script in sources:
+                if len(words) > 1 or read_text(project.files, script).startswith("#!"):
+                    yield replace(placed, discovered=True, location=Location.point(path, line))
+                break
+
+
+def _python_command(words: list[str]) -> Command | None:
+    program = list(dropwhile(ASSIGNMENT.fullmatch, words))
+    if not program:
+        return None
+    if posixpath.basename(program[0]) in _LAUNCHERS:
+        program = list(dropwhile(lambda w: not (is_python(w) or w.endswith(".py")), program))
+    elif not is_python(program[0]) and not _starts_script(program):
+        return None
+    settings = filter(ASSIGNMENT.fullmatch, words[: len(words) - len(program)])
+    return command_of([*settings, *program])
+
+
+def _starts_script(words: list[str]) -> bool:
+    """Whether this is `./train.py` or `train.py --fast`, as opposed to a remark about the file."""
+    script, *args = words
+    is_path = script.startswith(("./", "../", ROOT, HOLE))
+    has_option = bool(args) and args[0].startswith("-") and args[0].strip("-") != ""
+    return script.endswith(".py") and (is_path or has_option)
+
+
+def _place(command: Command, cwd: str, exported: dict[str, str]) -> Command:
+    env = {name: seen_from(cwd, value) for name, value in (exported | dict(command.env)).items()}
+    if "PYTHONPATH" in env:
+        env["PYTHONPATH"] = env["PYTHONPATH"].strip(":")
+    return replace(
+        command,
+        # In `$PROJECT/train.py`, the unknown part is taken to be the project.
+        script=seen_from(cwd, command.script).rpartition(f"{HOLE}/")[2],
+        args=tuple(seen_from(cwd, argument) for argument in command.args),
+        cwd=cwd,
+        env=tuple(env.items()),
+    )

@@ -1,0 +1,88 @@
+"""A project's files on disk."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from tflint_ckpt.core.files import Files
+
+MAX_FILE_SIZE = 32 * 2**20
+
+
+class DiskFiles:
+    """Reads regular files under the root, and under the `allowed` paths that the user named.
+
+    Links are resolved first, so a link in a stranger's repository cannot lead outside.
+    """
+
+    def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
+        self._root = os.path.realpath(root)
+        self._bounds = tuple(
+            os.path.join(os.path.realpath(root / path), "") for path in (".", *allowed)
+        )
+
+    @property
+    def root(self) -> str:
+        return self._root
+
+    def read(self, path: str) -> bytes | None:
+        real = self._locate(path)
+        try:
+            # Opening a pipe would block, and a device may never end.
+            if real is None or not os.path.isfile(real) or os.path.getsize(real) > MAX_FILE_SIZE:
+                return None
+            return Path(real).read_bytes()
+        except OSError:
+            return None
+
+    def is_file(self, path: str) -> bool:
+        real = self._locate(path)
+        return real is not None and os.path.isfile(real)
+
+    def is_dir(self, path: str) -> bool:
+        real = self._locate(path)
+        return real is not None and os.path.isdir(real)
+
+    def listing(self, path: str) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.entries(path))
+
+    def entries(self, path: str) -> list[os.DirEntry[str]]:
+        """A folder's entries by name. They know their kind, which spares a walk a call for each."""
+        real = self._locate(path)
+        if real is None:
+            return []
+        try:
+            with os.scandir(real) as entries:
+                return sorted(entries, key=lambda entry: entry.name)
+        except OSError:
+            return []
+
+    def _locate(self, path: str) -> str | None:
+        try:
+            real = os.path.realpath(os.path.join(self._root, path))
+        except (OSError, ValueError):  # A program may compute a path that no system accepts.
+            return None
+        return real if os.path.join(real, "").startswith(self._bounds) else None
+
+
+def read_text(files: Files, path: str) -> str:
+    """A document's text with `\\n` line ends; empty when it cannot be read."""
+    data = files.read(path) or b""
+    # `pip freeze > requirements.txt` writes UTF-16 in PowerShell.
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def relative_path(path: str | Path, start: str | Path) -> str:
+    """`path` as seen from `start`, with `/`; absolute when it is on another drive."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return Path(path).as_posix()
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether one root-relative path is another, or lies below it."""
+    if folder == ".":
+        return path.partition("/")[0] != ".." and not os.path.isabs(path)
+    return path == folder or path.startswith(f"{folder}/")

@@ -1,0 +1,176 @@
+"""A project, opened from what the user typed."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import Target
+from tflint_ckpt.project.commands import join, parse_command, python_path, require_script
+from tflint_ckpt.project.files import MAX_FILE_SIZE, DiskFiles, is_within, relative_path
+from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
+from tflint_ckpt.project.settings import Settings, find_root, read_settings
+from tflint_ckpt.project.spelling import did_you_mean
+from tflint_ckpt.project.walk import exclusions, walk
+from tflint_ckpt.syntax import Module, UnreadableSource, parse
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(eq=False, kw_only=True)
+class Project:
+    """Every path in it uses `/` and is relative to the root."""
+
+    root: Path
+    files: Files
+    settings: Settings
+    target: Target
+    runs: tuple[Command, ...]
+    """The named runs. When there are none, runs are discovered."""
+    import_paths: tuple[str, ...]
+    paths: tuple[str, ...]
+    """Every file that is neither excluded nor ignored, sorted."""
+    requested: tuple[str, ...] = (".",)
+    """The files and folders whose findings the user wants to see."""
+    parsed: dict[str, Module] = field(default_factory=dict)
+    unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
+
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        return tuple(path for path in self.paths if path.endswith(".py"))
+
+    def module(self, path: str) -> Module | None:
+        """A source file, parsed once. None when it is absent, or is listed in `unreadable`."""
+        if path not in self.parsed and path not in self.unreadable and self.files.is_file(path):
+            try:
+                self.parsed[path] = self._parse(path)
+            except UnreadableSource as error:
+                self.unreadable[path] = error
+        return self.parsed.get(path)
+
+    def _parse(self, path: str) -> Module:
+        data = self.files.read(path)
+        if data is None:
+            problem = f"the file cannot be opened, or is larger than {MAX_FILE_SIZE >> 20} MiB"
+            raise UnreadableSource(Location(path), problem)
+        return parse(path, data)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overrides:
+    """What the command line changes in the settings. Its paths start at the current folder."""
+
+    runs: Sequence[str] = ()
+    select: Sequence[str] | None = None
+    ignore: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    tensorflow_version: str | None = None
+    import_path: Sequence[StrPath] = ()
+
+
+def open_project(
+    paths: Iterable[StrPath] = (), overrides: Overrides | None = None, cwd: Path | None = None
+) -> Project:
+    """The project that holds `paths`, which default to the current folder."""
+    overrides = overrides or Overrides()
+    cwd = (cwd or Path.cwd()).resolve()
+    located = [_locate(path, cwd) for path in paths] or [cwd]
+    root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
+    settings = _override(read_settings(root), overrides, root, cwd)
+    import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
+    runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)
+    runs = runs or tuple(
+        parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
+        for run in settings.runs
+    )
+    files = DiskFiles(root, [*import_paths, *(path for run in runs for path in _imports_of(run))])
+    for run in runs:
+        require_script(run, files, import_paths)
+    requested = tuple(relative_path(path, root) for path in located)
+    walked = walk(files, exclusions(settings.exclude), requested)
+    version = settings.tensorflow_version
+    return Project(
+        root=root,
+        files=files,
+        settings=settings,
+        target=(
+            target_from_requirements(files, walked)
+            if version is None
+            else target_from_setting(version)
+        ),
+        runs=runs,
+        import_paths=import_paths,
+        paths=walked,
+        requested=requested,
+    )
+
+
+def _locate(path: StrPath, cwd: Path) -> Path:
+    full = cwd / path
+    if not os.path.exists(full):
+        names = DiskFiles(full.parent).listing(".")
+        hint = did_you_mean(full.name, names)
+        raise UsageError(f"the path '{os.fspath(path)}' does not exist{hint}")
+    # A link to a file is part of the project that it lies in, wherever it leads.
+    return full.resolve() if full.is_dir() else full.parent.resolve() / full.name
+
+
+def _common_folder(paths: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+
+
+def _root(paths: Sequence[Path], cwd: Path) -> Path:
+    start = _common_folder(paths)
+    return find_root(start) or (cwd if start.is_relative_to(cwd) else start)
+
+
+def _root_for_runs(paths: Sequence[Path], cwd: Path) -> Path:
+    """Runs from the command line start in the current folder, so the project must hold it."""
+    start = _common_folder([cwd, *paths])
+    root = find_root(start)
+    if root is None and start not in (cwd, *paths):
+        raise UsageError(
+            "a run starts in the current folder, which is outside the project; "
+            f"change to {_root(paths, cwd)} first"
+        )
+    return root or start
+
+
+def _override(settings: Settings, overrides: Overrides, root: Path, cwd: Path) -> Settings:
+    if overrides.select is not None:
+        # Asking for a rule must show it, even if the settings ignore it.
+        settings = replace(settings, select=tuple(overrides.select), ignore=())
+    if overrides.tensorflow_version is not None:
+        settings = replace(settings, tensorflow_version=overrides.tensorflow_version)
+    folders = (relative_path(cwd / path, root) for path in overrides.import_path)
+    return replace(
+        settings,
+        ignore=(*settings.ignore, *overrides.ignore),
+        exclude=(*settings.exclude, *(_anchor(each, root, cwd) for each in overrides.exclude)),
+        import_path=(*folders, *settings.import_path),
+    )
+
+
+def _anchor(pattern: str, root: Path, cwd: Path) -> str:
+    """An exclude pattern with a folder in it, made to start at the root."""
+    path = relative_path(cwd / pattern, root)
+    has_folder = "/" in pattern.rstrip("/") and not pattern.startswith(("!", "**/"))
+    return f"/{path}" if has_folder and is_within(path, ".") else pattern
+
+
+def _import_folder(path: str, root: Path) -> str:
+    if not os.path.isdir(root / path):
+        raise UsageError(f"the import path '{path}' is not a folder in {root}")
+    return relative_path(root / path, root)
+
+
+def _imports_of(run: Command) -> tuple[str, ...]:
+    """The folders that Python imports from in a run. Naming the run names these too."""
+    own = run.cwd if run.is_module else join(run.cwd, posixpath.dirname(run.script))
+    return own, *python_path(run)

@@ -1,0 +1,153 @@
+"""Settings, and the search for the folder that holds them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.project.spelling import did_you_mean
+
+OWN_FILE = "tflint-ckpt.toml"
+FAIL_ON = ("error", "warning", "info", "never")
+
+_KEYS = ("select", "ignore", "exclude", "fail-on", "tensorflow-version", "import-path", "runs")
+_RUN_KEYS = ("command", "cwd", "env")
+_OUR_TABLE = re.compile(r"^[ \t]*\[?[ \t]*tool\.[\"']?tflint[-_]ckpt", re.MULTILINE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    name: str
+    command: str
+    cwd: str = "."
+    env: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Paths and patterns are relative to the root."""
+
+    select: tuple[str, ...] | None = None
+    """None selects every rule."""
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    fail_on: str = "warning"
+    tensorflow_version: str | None = None
+    import_path: tuple[str, ...] = ()
+    runs: tuple[RunSettings, ...] = ()
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest folder with settings, else the git root, from `start` upwards."""
+    folders = (start, *start.parents)
+    with_settings = (folder for folder in folders if _find_table(folder) is not None)
+    repositories = (folder for folder in folders if (folder / ".git").exists())
+    return next(with_settings, None) or next(repositories, None)
+
+
+def read_settings(root: Path) -> Settings:
+    table = _find_table(root)
+    if table is None:
+        return Settings()
+    table.allow(_KEYS)
+    runs = table.table("runs")
+    fail_on = table.string("fail-on")
+    if fail_on is not None and fail_on not in FAIL_ON:
+        hint = did_you_mean(fail_on, FAIL_ON)
+        raise table.error("fail-on", f"must be one of {', '.join(FAIL_ON)}, not '{fail_on}'{hint}")
+    return Settings(
+        select=table.strings("select") if "select" in table.entries else None,
+        ignore=table.strings("ignore"),
+        exclude=table.strings("exclude"),
+        fail_on=fail_on or Settings.fail_on,
+        tensorflow_version=table.string("tensorflow-version"),
+        import_path=table.strings("import-path"),
+        runs=tuple(_read_run(name, runs.table(name)) for name in runs.entries),
+    )
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A TOML table whose errors name the file and the full key."""
+
+    file: Path
+    prefix: str
+    entries: dict[str, Any]
+
+    def error(self, key: str, problem: str) -> UsageError:
+        return UsageError(f"{self.file}: '{self.prefix}{key}' {problem}")
+
+    def allow(self, keys: Collection[str]) -> None:
+        for key in self.entries:
+            if key not in keys:
+                hint = did_you_mean(key, keys) or f"; the settings here are {', '.join(keys)}"
+                raise self.error(key, f"is not a setting{hint}")
+
+    def string(self, key: str) -> str | None:
+        value = self.entries.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self.error(key, f"must be a string in quotes, not {value!r}")
+        return value
+
+    def strings(self, key: str) -> tuple[str, ...]:
+        value = self.entries.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise self.error(key, f"must be a list of strings, not {value!r}")
+        return tuple(value)
+
+    def table(self, key: str) -> "_Table":
+        value = self.entries.get(key, {})
+        if not isinstance(value, dict):
+            raise self.error(key, f"must be a table, not {value!r}")
+        return _Table(self.file, f"{self.prefix}{key}.", value)
+
+
+def _read_run(name: str, table: _Table) -> RunSettings:
+    table.allow(_RUN_KEYS)
+    command = table.string("command")
+    if command is None:
+        raise table.error("command", "is missing")
+    env = table.table("env")
+    return RunSettings(
+        name=name,
+        command=command,
+        cwd=table.string("cwd") or ".",
+        env=tuple((variable, env.string(variable) or "") for variable in env.entries),
+    )
+
+
+def _find_table(folder: Path) -> _Table | None:
+    own, pyproject = folder / OWN_FILE, folder / "pyproject.toml"
+    if own.is_file():
+        return _parse(own, _read(own))
+    if not pyproject.is_file():
+        return None
+    text = _read(pyproject)
+    try:
+        tools = _parse(pyproject, text).table("tool")
+    except UsageError:
+        # A broken pyproject.toml is only our business when it holds our settings.
+        if _OUR_TABLE.search(text):
+            raise
+        return None
+    if "tflint_ckpt" in tools.entries:
+        raise tools.error("tflint_ckpt", "is not read; did you mean 'tool.tflint-ckpt'?")
+    return tools.table("tflint-ckpt") if "tflint-ckpt" in tools.entries else None
+
+
+def _read(file: Path) -> str:
+    try:
+        return file.read_bytes().decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+
+
+def _parse(file: Path, text: str) -> _Table:
+    try:
+        return _Table(file, "", tomli.loads(text))
+    except (tomli.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid TOML: {error}") from error

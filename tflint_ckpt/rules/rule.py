@@ -1,0 +1,50 @@
+"""What every rule declares about itself."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
+from tflint_ckpt.core.location import Location
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    name: str
+    severity: Severity
+    """The default; one finding may be more or less certain."""
+    manual: str
+    """Its module's docstring: a summary line, then Markdown sections."""
+
+    @property
+    def summary(self) -> str:
+        return self.manual.strip().partition("\n")[0]
+
+    def diagnostic(
+        self,
+        location: Location,
+        message: str,
+        *,
+        severity: Severity | None = None,
+        help: str = "",
+        keys: Iterable[str] = (),
+        cause: Cause | None = None,
+        reason: str = "",
+        details: Iterable[str] = (),
+        related: Iterable[Related] = (),
+        inputs: Iterable[str] = (),
+    ) -> Diagnostic:
+        return Diagnostic(
+            code=self.code,
+            rule=self.name,
+            severity=severity or self.severity,
+            message=message,
+            location=location,
+            help=help,
+            keys=tuple(keys),
+            cause=cause,
+            reason=reason,
+            details=tuple(details),
+            related=tuple(related),
+            inputs=frozenset(inputs),
+        )
