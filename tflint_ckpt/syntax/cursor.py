@@ -95,7 +95,7 @@ class Cursor:
 
     def refuse_unsupported(self) -> NoReturn:
         """LibCST accepts more than the lowering knows, such as the grammar of later Pythons."""
-        self.refuse("unsupported syntax: this is not valid in Python 3.13 or earlier")
+        self.refuse("only the grammar of Python 3.13 and earlier is known")
 
     def _advance(self, text: str) -> None:
         if "\n" in text:

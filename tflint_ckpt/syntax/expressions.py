@@ -144,7 +144,7 @@ def _integer(cursor: Cursor, node: cst.Integer) -> ast.expr:
     try:
         value = int(node.value, 0)
     except ValueError:
-        cursor.refuse("invalid syntax: an integer has more digits than Python will convert")
+        cursor.refuse("an integer has more digits than Python will convert")
     cursor.take(node.value)
     return ast.Constant(value)
 

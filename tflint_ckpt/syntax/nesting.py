@@ -6,6 +6,7 @@ clauses and adjacent string literals. The scan counts all of these, and so errs 
 """
 
 import re
+from dataclasses import dataclass
 from typing import NoReturn
 
 from tflint_ckpt.syntax.module import UnreadableSource, point_at
@@ -15,28 +16,53 @@ MAX_BRACKETS = 100
 
 _TOKEN = re.compile(
     r"""
-    (?=[^\w \t]|\b[adefilnorFRtTy])  # Most characters start no token, and are best refused at once.
+    (?=[^\w \t=]|(?<![^\W\d])[afilnortyFRT])  # Refusing most characters at once is much faster.
     (?:
         (?P<opening>[(\[{])
       | (?P<closing>[)\]}])
+      | (?P<dot>\.)
       | (?P<separator>[,;])
       | (?P<line>\n(?P<indent>[ \t\f]*)(?=[^\s#])(?P<elif>elif\b)?)
       | (?P<string>(?P<formatted>(?i:[ft]r?|r[ft]))?(?P<quote>"{3}|'{3}|["']))
-      | (?P<link>\.(?!\d)|\*\*|//|<<|>>|[-+*/%@&|^~]|(?:and|or|not|if|for|await|yield)\b)
-      | (?P<lambda>lambda\b)
-      | (?P<colon>:)
+      | (?P<operator>\*\*|//|<<|>>|[-+*/%@&|^~]|(?:and|or|not|if|await|yield)\b)
+      | (?P<binder>(?:lambda|for)\b)
+      | (?P<bound>:|in\b)
       | \#.* | \\\n
     )
     """,
     re.VERBOSE,
 )
-_QUOTES = ('"""', "'''", '"', "'")
-_STRING_STOPS = {quote: re.compile(rf"\\[^{{}}]|{quote}|[{{}}]") for quote in _QUOTES}
+_STRING_STOPS = {
+    quote: re.compile(rf"\\[^{{}}]|[{{}}]|(?P<end>{end})")
+    for quote, end in {'"""': '"""', "'''": "'''", '"': '["\n]', "'": "['\n]"}.items()
+}
 
 
 def check_nesting(path: str, source: str) -> None:
     """Raise `UnreadableSource` if the tree may be deeper than the limits."""
     _Scan(path, source).code(brackets=0)
+
+
+@dataclass(slots=True)
+class _Chain:
+    """The code between two separators, as deep as its operators plus its deepest operand."""
+
+    operators: int = 0
+    operand: int = 0
+    deepest_operand: int = 0
+    open_binders: int = 0
+    """Commas between `lambda` and `:`, or between `for` and `in`, do not end a chain."""
+
+    def depth(self) -> int:
+        return self.operators + self.deepest_operand
+
+    def add_operator(self) -> None:
+        self.operators += 1
+        self.operand = 0
+
+    def extend_operand(self, inside: int) -> None:
+        self.operand = max(self.operand, inside) + 1
+        self.deepest_operand = max(self.deepest_operand, self.operand)
 
 
 class _Scan:
@@ -51,40 +77,40 @@ class _Scan:
         """The depth of the code up to its closing bracket, in an f-string if a quote is given."""
         if brackets > MAX_BRACKETS:
             self._refuse(f"more than {MAX_BRACKETS} brackets are open")
-        # A run of code between two separators is as deep as its links and its deepest bracket.
-        deepest = links = inner = lambdas = 0
+        deepest = 0
+        chain = _Chain()
         while token := _TOKEN.search(self._source, self._offset):
             self._offset = token.end()
             match token.lastgroup:
-                case "link":
-                    links += 1
+                case "dot":
+                    chain.extend_operand(0)
                 case "opening":
-                    links += 1
-                    inner = max(inner, self.code(brackets + 1))
+                    chain.extend_operand(self.code(brackets + 1))
                 case "closing" if brackets:
                     break
                 case "string":
-                    links += 1
-                    inner = max(inner, self._string(token["quote"], token["formatted"], brackets))
-                case "separator" if not lambdas:
-                    deepest = max(deepest, links + inner)
-                    links = inner = 0
+                    chain.extend_operand(self._string(token["quote"], token["formatted"], brackets))
+                case "separator" if not chain.open_binders:
+                    deepest = max(deepest, chain.depth())
+                    chain = _Chain()
                 case "line" if not brackets:
                     self._enter_line(len(token["indent"].expandtabs()), bool(token["elif"]))
-                    links = inner = lambdas = 0
-                case "lambda":
-                    links += 1
-                    lambdas += 1
-                case "colon" if lambdas:
-                    lambdas -= 1
-                case "colon" if field_of:
-                    inner = max(inner, self._format_spec(field_of, brackets))
+                    chain = _Chain()
+                case "operator":
+                    chain.add_operator()
+                case "binder":
+                    chain.add_operator()
+                    chain.open_binders += 1
+                case "bound" if chain.open_binders:
+                    chain.open_binders -= 1
+                case "bound" if field_of and token[0] == ":":
+                    chain.extend_operand(self._format_spec(field_of, brackets))
                     break
-            if self._blocks[-1][1] + links + inner > MAX_DEPTH:
+            if self._blocks[-1][1] + chain.depth() > MAX_DEPTH:
                 self._refuse(f"more than {MAX_DEPTH} operators, clauses or literals are chained")
         else:
             self._offset = len(self._source)
-        return max(deepest, links + inner)
+        return max(deepest, chain.depth())
 
     def _enter_line(self, indentation: int, is_elif: bool) -> None:
         blocks = self._blocks
@@ -99,7 +125,7 @@ class _Scan:
 
     def _string(self, quote: str, formatted: str | None, brackets: int) -> int:
         depth = 0
-        while (stop := self._next_stop(quote)) not in (quote, None):
+        while stop := self._next_stop(quote):
             if stop == "{" and formatted:
                 if self._source.startswith("{", self._offset):
                     self._offset += 1
@@ -109,15 +135,16 @@ class _Scan:
 
     def _format_spec(self, quote: str, brackets: int) -> int:
         depth = 0
-        while (stop := self._next_stop(quote)) not in (quote, "}", None):
+        while (stop := self._next_stop(quote)) not in ("}", None):
             if stop == "{":
                 depth = max(depth, self.code(brackets + 1, quote))
         return depth
 
     def _next_stop(self, quote: str) -> str | None:
+        """The next brace or escape of a string, or None at its end."""
         stop = _STRING_STOPS[quote].search(self._source, self._offset)
         self._offset = stop.end() if stop else len(self._source)
-        return stop[0] if stop else None
+        return stop[0] if stop and not stop["end"] else None
 
     def _refuse(self, reason: str) -> NoReturn:
         location = point_at(self._path, self._source, self._offset - 1)

@@ -1,6 +1,5 @@
 """The steps from the bytes of a file to its module."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.syntax.cursor import Cursor
 from tflint_ckpt.syntax.decoding import decode
+from tflint_ckpt.syntax.errors import explain
 from tflint_ckpt.syntax.module import Module, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
 
@@ -18,10 +18,14 @@ def parse(path: str, data: bytes) -> Module:
     """Parse and lower a file, or raise `UnreadableSource`."""
     source = decode(data)
     if "\0" in source:
-        raise UnreadableSource(point_at(path, source, source.index("\0")), "NUL")
+        location = point_at(path, source, source.index("\0"))
+        raise UnreadableSource(location, "contains a NUL byte: it is binary, or unmarked UTF-16")
     check_nesting(path, source)
     with _room_to_recurse():
-        return _lower(path, source)
+        try:
+            return _lower(path, source)
+        except UnreadableSource as error:
+            raise explain(error, source) from None
 
 
 def _lower(path: str, source: str) -> Module:
@@ -34,7 +38,9 @@ def _lower(path: str, source: str) -> Module:
         tree = libcst.parse_module(source)
     except libcst.ParserSyntaxError as error:
         location = Location.point(path, error.raw_line, error.raw_column + 1)
-        raise UnreadableSource(location, re.sub(r"\s+", " ", error.message)) from None
+        raise UnreadableSource(location, error.message) from None
+    except libcst.CSTValidationError as error:
+        raise UnreadableSource(Location(path), str(error)) from None
     cursor = Cursor(path, source)
     body = statements(cursor, tree.body)
     return Module(path, body, tuple(cursor.comments))

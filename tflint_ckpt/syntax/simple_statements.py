@@ -73,7 +73,7 @@ def _single_target(
 ) -> ast.Name | ast.Attribute | ast.Subscript:
     lowered = target(cursor, node)
     if not isinstance(lowered, ast.Name | ast.Attribute | ast.Subscript):
-        cursor.refuse("invalid syntax: invalid assignment target")
+        cursor.refuse("invalid assignment target")
     return lowered
 
 

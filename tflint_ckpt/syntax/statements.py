@@ -116,7 +116,7 @@ def _handler(cursor: Cursor, node: cst.ExceptHandler | cst.ExceptStarHandler) ->
     cursor.take_optional("*")
     # Python 3.14 reads `except A, b` as two classes, but TensorFlow code means it as `A as b`.
     if isinstance(node.type, cst.Tuple) and not node.type.lpar:
-        cursor.refuse("invalid syntax: several exception types must be parenthesized")
+        cursor.refuse("several exception types must be parenthesized")
     caught = optional(cursor, node.type)
     name = None
     if node.name and isinstance(node.name.name, cst.Name):

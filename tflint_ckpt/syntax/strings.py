@@ -55,16 +55,16 @@ def _text(cursor: Cursor, body: str, raw: bool) -> str:
     try:
         return body if raw else unescape_text(body)
     except ValueError as error:
-        cursor.refuse(f"invalid syntax: {error}")
+        cursor.refuse(str(error))
 
 
 def _bytes(cursor: Cursor, body: str, raw: bool) -> bytes:
     if not body.isascii():
-        cursor.refuse("invalid syntax: bytes can only contain ASCII characters")
+        cursor.refuse("bytes can only contain ASCII characters")
     try:
         return body.encode() if raw else unescape_bytes(body)
     except ValueError as error:
-        cursor.refuse(f"invalid syntax: {error}")
+        cursor.refuse(str(error))
 
 
 def _parts(
