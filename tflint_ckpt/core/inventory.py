@@ -66,6 +66,9 @@ class Variable:
     """The user's calls that made it, innermost first."""
     auto_names: tuple[AutoName, ...] = ()
     name_origins: Origins = NO_ORIGINS
+    """The settings that its name is built from."""
+    control_origins: Origins = NO_ORIGINS
+    """The settings that steered the run to its creation."""
     resource: bool = False
     """A resource variable takes the saved shape silently, where a reference variable raises."""
 

@@ -1,0 +1,84 @@
+"""What a run does to its variables, in order."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Event:
+    """A step of a run. Events form a graph, since an unknown condition runs both arms."""
+
+    location: Location
+    after: tuple["Event", ...] = ()
+    """The events that may come directly before this one."""
+    session: int | None = None
+    """Variables hold their values per session. None when it is not known which."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} at {self.location}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Access(Event):
+    variables: frozenset[int] | None
+    """Identities; None when it is not known which variables are touched."""
+
+
+class Initialize(Access):
+    """Variables get their initial values."""
+
+
+class Assign(Access):
+    """Variables get values from the program."""
+
+
+class Train(Access):
+    """An optimizer updates variables."""
+
+
+class Use(Access):
+    """A result is computed from variables."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Transfer(Event):
+    inventory: Inventory
+    path: str
+    """A checkpoint prefix relative to the root. Unknown parts are `HOLE`."""
+    path_origins: Origins = NO_ORIGINS
+    saver: Location | None = None
+    """Where the inventory was chosen."""
+    omitted: tuple[Variable, ...] = ()
+    """Variables that exist by now and are not in the inventory."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Save(Transfer):
+    """A checkpoint is written."""
+
+
+class Purpose(Enum):
+    LOAD = "load"
+    RESUME = "resume"
+    """The library restores whatever it finds in a folder, and otherwise starts afresh."""
+    WARM_START = "warm start"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Restore(Transfer):
+    purpose: Purpose = Purpose.LOAD
+    latest: bool = False
+    """`path` is a folder, whose newest checkpoint is read."""
+    speculative: bool = False
+    """It is reached only by repeating a loop that may not repeat."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Caught(Event):
+    """Starts the path on which a restore raised inside a `try`."""
+
+    restore: Restore

@@ -1,0 +1,97 @@
+"""What was learned by interpreting one command."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Event, Restore, Save
+from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.target import Target
+
+Overrides = Mapping[str, object]
+"""Other values for settings, by the name of their origin."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The value that a flag, environment variable or config entry has in a run."""
+
+    origin: Origin
+    value: object
+    known: bool = True
+    given: bool = False
+    """The command sets it, as opposed to leaving the default."""
+    alternatives: tuple[object, ...] = ()
+    """Its `choices`, and the literals that the code compares it with."""
+    switch: bool | None = None
+    """For a flag that takes no value, the value that passing it gives."""
+
+    def show(self, value: object) -> str:
+        if isinstance(value, list | tuple):
+            return " ".join(map(str, value))
+        return str(value)
+
+    def spell(self, value: object) -> str:
+        """What a user would add to the command to give it this value."""
+        name = self.origin.name
+        if self.switch is not None:
+            return name if value == self.switch else ""
+        if self.origin.source is Source.FLAG and not name.startswith("-"):
+            return self.show(value)
+        return f"{name}{' ' if isinstance(value, list | tuple) else '='}{self.show(value)}"
+
+
+class Decision(NamedTuple):
+    """A condition, loop bound or lookup that depends on settings."""
+
+    location: Location
+    origins: Origins
+    arms: tuple[tuple[Variable, ...], ...]
+    """The variables that each way asks for, the one taken first. A loop or lookup has one arm."""
+    transfers: tuple[bool, ...]
+    """For each arm, whether it saves or restores."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Run:
+    command: Command
+    overrides: Overrides = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    variables: tuple[Variable, ...] = ()
+    """All that were created, also in arms that the run only looked into."""
+    settings: Mapping[Origin, Setting] = field(default_factory=dict)
+    decisions: tuple[Decision, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    stopped: Gap | None = None
+    """Why it ended before the end of its script."""
+    target: Target = field(default_factory=Target)
+    inputs: frozenset[str] = frozenset()
+    """The files that it read."""
+    sought: frozenset[str] = frozenset()
+    """Paths that it looked for and that are not on disk."""
+    entered: frozenset[Location] = frozenset()
+    """The functions that it called."""
+
+    @property
+    def saves(self) -> list[Save]:
+        return [event for event in self.events if isinstance(event, Save)]
+
+    @property
+    def restores(self) -> list[Restore]:
+        return [event for event in self.events if isinstance(event, Restore)]
+
+    def setting(self, name: str) -> Setting | None:
+        return next((s for s in self.settings.values() if s.origin.name == name), None)
+
+    @property
+    def label(self) -> str:
+        if self.command.name is not None:
+            return self.command.name
+        words = [str(self.command)]
+        for name, value in self.overrides.items():
+            if setting := self.setting(name):
+                words.append(setting.spell(value))
+        return " ".join(filter(None, words))

@@ -1,0 +1,362 @@
+"""Lists, tuples, dicts, sets and slices. Their methods are in `library/`."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    join,
+    join_all,
+    opaque,
+    origins_of,
+)
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+
+class Slice(Value):
+    types = ("builtins.slice",)
+
+    def __init__(self, start: Value, stop: Value, step: Value) -> None:
+        self.bounds = (start, stop, step)
+
+    def parts(self) -> Iterable[Value]:
+        return self.bounds
+
+    def plain(self) -> slice:
+        return slice(*(bound.plain() for bound in self.bounds))
+
+
+class Container(Value):
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return rt.library.method(self, name)
+
+    def truth(self, rt: Runtime) -> bool | None:
+        items, rest, _ = self.elements(rt)
+        return True if items else False if rest is None else None
+
+    def text(self, rt: Runtime) -> str:
+        try:
+            return str(self.plain())
+        except NotKnown:
+            return HOLE
+
+
+class Sequence(Container):
+    def __init__(self, content: Elements | Iterable[Value] = ()) -> None:
+        if not isinstance(content, Elements):
+            content = Elements(tuple(content))
+        self._cell = Cell(content, Elements.join)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}{self.content.all}"
+
+    @property
+    def content(self) -> Elements:
+        return self._cell.get()
+
+    @property
+    def origins(self) -> Origins:  # type: ignore[override]
+        return self.content.origins
+
+    def like(self, content: Elements) -> Sequence:
+        """A new sequence of the same built-in type."""
+        return List(content)
+
+    def replace(self, rt: Runtime, content: Elements) -> None:
+        self._cell.set(rt.heap, content)
+
+    def extend(self, rt: Runtime, more: Elements) -> None:
+        self.replace(rt, self.content.concat(more))
+
+    def append(self, rt: Runtime, value: Value) -> None:
+        self.extend(rt, Elements((value,)))
+
+    def parts(self) -> Iterable[Value]:
+        return self.content.all
+
+    def plain(self) -> Any:
+        if self.content.rest is not None:
+            raise NotKnown
+        return [item.plain() for item in self.content.items]
+
+    def tagged(self, origins: Origins) -> Value:
+        # A copy would hide later mutation, which a list of plain numbers rarely sees.
+        items, rest, own = self.content
+        if origins <= own or not items or not all(isinstance(item, Const) for item in items):
+            return self
+        return self.like(Elements(tuple(i.tagged(origins) for i in items), rest, own | origins))
+
+    def join(self, other: Value) -> Value | None:
+        if type(other) is type(self) and type(self) in (List, Tuple, Iterator):
+            return self.like(self.content.join(other.content))
+        return None
+
+    def elements(self, rt: Runtime) -> Elements:
+        return self.content
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        items, rest, _ = self.content
+        origins = origins_of(key)
+        try:
+            index = key.plain()
+        except NotKnown:
+            any_item = join_all(self.content.all).tagged(origins)
+            return self.like(Elements((), any_item, origins)) if type(key) is Slice else any_item
+        if isinstance(index, slice):
+            return self._slice(index, origins)
+        if not isinstance(index, int):
+            return rt.fail("TypeError")
+        if rest is not None and not 0 <= index < len(items):
+            return join_all((*items[index:], rest)) if index < 0 else rest
+        if not -len(items) <= index < len(items):
+            return rt.fail("IndexError")
+        return items[index].tagged(origins)
+
+    def _slice(self, index: slice, origins: Origins) -> Value:
+        items, rest, own = self.content
+        if not all(isinstance(b, int | None) for b in (index.start, index.stop, index.step)):
+            return opaque(self)
+        start, stop, step = index.start or 0, index.stop, index.step or 1
+        if rest is None or (stop is not None and 0 <= start <= stop <= len(items) and step > 0):
+            return self.like(Elements(items[index.start : stop : step], None, own | origins))
+        if stop is None and start >= 0 and step == 1:
+            return self.like(Elements(items[start:], rest, own | origins))
+        return self.like(Elements((), join_all(self.content.all), own | origins))
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op == "add" and (isinstance(other, Sequence) or type(other) is Unknown):
+            left, right = (other, self) if reflected else (self, other)
+            return self.like(left.elements(rt).concat(right.elements(rt)))
+        if op == "mul" and isinstance(other, Const | Unknown):
+            return self._repeat(other)
+        return None
+
+    def _repeat(self, count: Value) -> Value:
+        items, rest, origins = self.content
+        origins |= count.origins
+        times = count.value if isinstance(count, Const) else None
+        if rest is None and isinstance(times, int) and max(len(items), 1) * times <= limits.ITEMS:
+            return self.like(Elements(items * max(times, 0), None, origins))
+        return self.like(Elements((), join_all(self.content.all), origins))
+
+
+class List(Sequence):
+    types = ("builtins.list",)
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        items, rest, origins = self.content
+        changed = list(items)
+        new = None if value is None else value.elements(rt) if type(key) is Slice else value
+        try:
+            index = key.plain()
+            if rest is not None and not (isinstance(index, int) and 0 <= index < len(items)):
+                raise NotKnown
+            if new is None:
+                del changed[index]
+            elif not isinstance(new, Elements):
+                changed[index] = new
+            elif new.rest is None:
+                changed[index] = new.items
+            else:
+                raise NotKnown
+        except NotKnown:
+            self._blur(rt, new)
+        except (IndexError, TypeError, ValueError) as error:
+            rt.fail(type(error).__name__)
+        else:
+            self.replace(rt, Elements(tuple(changed), rest, origins))
+
+    def _blur(self, rt: Runtime, new: Value | Elements | None) -> None:
+        """Account for a change at an unknown position."""
+        items, rest, origins = self.content
+        if isinstance(new, Value):
+            blurred = tuple(join(item, new) for item in items)
+            self.replace(rt, Elements(blurred, rest and join(rest, new), origins))
+        else:
+            members = (*self.content.all, *(new.all if new is not None else ()))
+            self.replace(rt, Elements((), join_all(members), origins))
+
+
+class Tuple(Sequence):
+    types: tuple[str, ...] = ("builtins.tuple",)
+
+    def like(self, content: Elements) -> Sequence:
+        return Tuple(content)
+
+    def key(self) -> Hashable:
+        if self.content.rest is not None:
+            raise NotKnown
+        return tuple(item.key() for item in self.content.items)
+
+    def plain(self) -> Any:
+        return tuple(super().plain())
+
+
+class Iterator(Sequence):
+    """A generator, `zip` or the like, evaluated eagerly. Only `next` consumes it."""
+
+    types = ("types.GeneratorType",)
+
+    def like(self, content: Elements) -> Sequence:
+        return Iterator(content)
+
+    def truth(self, rt: Runtime) -> bool | None:
+        return True
+
+
+class Keyed(Container):
+    """What dicts and sets share."""
+
+    def __init__(self, entries: Entries | None = None, origins: Origins = NO_ORIGINS) -> None:
+        self.entries = Entries() if entries is None else entries
+        self.origins = origins
+
+    def pairs(self) -> tuple[list[tuple[Value, Value]], tuple[Value, Value] | None]:
+        """The entries that are surely there, and one that stands for any others."""
+        sure: list[tuple[Value, Value]] = []
+        unsure: list[tuple[Value, Value]] = []
+        for key, value, certain in self.entries.listing():
+            (sure if certain else unsure).append((key, value))
+        if not unsure:
+            return sure, None
+        keys, values = zip(*unsure, strict=True)
+        return sure, (join_all(keys), join_all(values))
+
+    def parts(self) -> Iterable[Value]:
+        return [value for _, value, _ in self.entries.listing()]
+
+    def elements(self, rt: Runtime) -> Elements:
+        sure, rest = self.pairs()
+        return Elements(tuple(key for key, _ in sure), rest and rest[0], self.origins)
+
+    def contains(self, rt: Runtime, member: Value) -> Value | None:
+        origins = origins_of(member) | self.origins
+        try:
+            return boolean(self.entries.has(member.key()), origins)
+        except NotKnown:
+            return boolean(None if self.entries else False, origins)
+
+    def join(self, other: Value) -> Value | None:
+        if type(other) is not type(self) or type(self) not in (Dict, Set):
+            return None
+        return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
+
+
+class Dict(Keyed):
+    types: tuple[str, ...] = ("builtins.dict",)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Value]) -> Dict:
+        return cls(Entries(values))
+
+    def plain(self) -> Any:
+        sure, rest = self.pairs()
+        if rest is not None:
+            raise NotKnown
+        return {key.key(): value.plain() for key, value in sure}
+
+    def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
+        """The value under `key`, else `default`."""
+        origins = origins_of(key)
+        if origins:
+            rt.settings.compared(key, self.elements(rt).items)
+        try:
+            found, present = self.entries.find(key.key()), self.entries.has(key.key())
+        except NotKnown:
+            found, present = (join_all(self.parts()) if self.entries else None), None
+        if found is None or (not present and default is not None):
+            found = default if found is None or default is None else join(found, default)
+        return found and found.tagged(origins)
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        return self.lookup(rt, key) or rt.fail("KeyError")
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        self.entries.put(rt.heap, key, value)
+
+    def update(self, rt: Runtime, source: Value) -> None:
+        """Add the entries of a mapping, or the pairs of an iterable."""
+        source = source.unwrap()
+        if isinstance(source, Dict):
+            self.entries.absorb(rt.heap, source.entries)
+            return
+        items, rest, _ = source.elements(rt)
+        for pair in items:
+            self.set_item(rt, pair.item(rt, Const(0)), pair.item(rt, Const(1)))
+        if rest is not None:
+            self.entries.blur(rt.heap, rest.item(rt, Const(1)))
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op != "or_" or not isinstance(other, Dict):
+            return None
+        merged = Dict()
+        for source in (other, self) if reflected else (self, other):
+            merged.update(rt, source)
+        return merged
+
+
+class Set(Keyed):
+    """A set, which maps each member to itself. It iterates in insertion order."""
+
+    types = ("builtins.set",)
+
+    def add(self, rt: Runtime, members: Elements) -> Set:
+        for member in members.items:
+            self.entries.put(rt.heap, member, member)
+        if members.rest is not None:
+            self.entries.put(rt.heap, opaque(members.rest), members.rest)
+        return self
+
+    def plain(self) -> Any:
+        sure, rest = self.pairs()
+        if rest is not None:
+            raise NotKnown
+        return {key.plain() for key, _ in sure}
+
+    def text(self, rt: Runtime) -> str:
+        return HOLE
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op not in ("or_", "and_", "sub", "xor") or not isinstance(other, Set):
+            return None
+        left, right = (other, self) if reflected else (self, other)
+        members = left.elements(rt).concat(right.elements(rt))
+        if members.rest is not None:
+            return Set().add(rt, members if op == "or_" else Elements((), join_all(members.all)))
+        keys = getattr(operator, op)(left.entries.keys(), right.entries.keys())
+        kept = tuple(member for member in members.items if member.key() in keys)
+        return Set(origins=members.origins).add(rt, Elements(kept))
+
+
+def lift(value: object, origins: Origins = NO_ORIGINS) -> Value:
+    """The abstract form of a concrete value, which may hold abstract ones."""
+    if isinstance(value, Value):
+        return value.tagged(origins)
+    if value is None or isinstance(value, int | float | complex | str | bytes | range):
+        return Const(value, origins)
+    if isinstance(value, list | tuple):
+        items = tuple(lift(item, origins) for item in value[: limits.ITEMS])
+        rest = Unknown(origins) if len(value) > limits.ITEMS else None
+        return (List if isinstance(value, list) else Tuple)(Elements(items, rest, origins))
+    if isinstance(value, dict):
+        pairs = ((lift(key), lift(item, origins)) for key, item in value.items())
+        return Dict(Entries.from_pairs(pairs), origins)
+    if isinstance(value, set | frozenset):
+        members = [lift(member, origins) for member in sorted(value, key=repr)]
+        return Set(Entries.from_pairs(zip(members, members, strict=True)), origins)
+    return Unknown(origins, exists=True)

@@ -1,0 +1,121 @@
+"""Conditions that depend on settings, and what would happen under other values.
+
+To learn that, the arm that is not taken is *glanced* at: it runs, and its effects are undone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.core.run import Decision
+from tflint_ckpt.interpreter import branches, limits
+from tflint_ckpt.interpreter.branches import Arm
+from tflint_ckpt.interpreter.signals import Halt, Jump, Raised
+from tflint_ckpt.interpreter.values import NONE, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+
+class Effect(NamedTuple):
+    variables: tuple[Variable, ...] = ()
+    transfers: bool = False
+
+
+def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable | None) -> Value:
+    """Run the arm that `test` selects, or both. Each `site` is glanced from once per setting."""
+    truth, origins = test.truth(rt), test.origins
+    if rt.glancing is not None and origins & rt.glancing:
+        truth = None
+    if not origins or rt.glancing is not None:
+        if truth is None:
+            return branches.fork(rt, (then, otherwise))
+        return (then if truth else otherwise)() or NONE
+
+    location, effects = rt.location, list[Effect]()
+
+    def watched(arm: Arm) -> Value:
+        with _watching(rt, origins, effects):
+            return arm() or NONE
+
+    try:
+        if truth is None:
+            return branches.fork(rt, (lambda: watched(then), lambda: watched(otherwise)))
+        other = None
+        if site is not None and (site, origins) not in rt.record.glanced:
+            rt.record.glanced.add((site, origins))
+            other = glance(rt, otherwise if truth else then, origins)
+        if other is None:
+            with _watching(rt, origins, []):
+                return (then if truth else otherwise)() or NONE
+        effects.append(other)
+        try:
+            return watched(then if truth else otherwise)
+        finally:
+            effects.reverse()
+    finally:
+        if any(map(any, effects)):
+            variables, transfers = zip(*effects, strict=True)
+            rt.record.decisions.append(Decision(location, origins, variables, transfers))
+
+
+@contextmanager
+def depending(rt: Runtime, origins: Origins) -> Iterator[None]:
+    """Run a loop whose length, or a call whose callee, depends on settings."""
+    if not origins or rt.glancing is not None:
+        yield
+        return
+    location, effects = rt.location, list[Effect]()
+    try:
+        with _watching(rt, origins, effects):
+            yield
+    finally:
+        variables, transfers = effects[0]
+        if variables or transfers:
+            rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
+
+
+@contextmanager
+def _watching(rt: Runtime, origins: Origins, effects: list[Effect]) -> Iterator[None]:
+    record, control = rt.record, rt.control
+    requests, transfers = len(record.requests), record.transfers
+    rt.control = control | origins
+    try:
+        yield
+    finally:
+        rt.control = control
+        effects.append(Effect(tuple(record.requests[requests:]), record.transfers > transfers))
+
+
+def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
+    """What `arm` would do, up to its first save or restore. None when that is not clear.
+
+    Meanwhile, every other condition on `origins` counts as unknown.
+    """
+    record = rt.record
+    allowance = min(limits.GLANCE_STEPS, limits.ALL_GLANCES_STEPS - record.glance_steps)
+    if allowance <= 0 or rt.glancing is not None:
+        return None
+    start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
+    frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
+    requests, transfers, gaps = len(record.requests), record.transfers, len(record.gaps)
+    on_yield = frame.on_yield
+    rt.glancing, rt.step_limit, rt.handlers = origins, steps + allowance, []
+    frame.parked, frame.on_yield = [], None
+    effects: list[Effect] = []
+    clear = False
+    with _watching(rt, origins, effects), suppress(Halt, Raised):
+        with suppress(Jump):
+            arm()
+        clear = len(record.gaps) == gaps
+    del record.requests[requests:]
+    record.transfers = transfers
+    record.glance_steps += rt.steps - steps
+    rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
+    frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
+    rt.heap.goto(start)
+    return effects[0] if clear or effects[0].transfers else None

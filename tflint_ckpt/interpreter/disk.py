@@ -1,0 +1,66 @@
+"""The file system as a run sees it: the project's files, and what runs have written."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import TYPE_CHECKING, Literal
+
+from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.text import HOLE, may_equal
+from tflint_ckpt.interpreter.values import Value, boolean
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+
+def resolve(rt: Runtime, path: Value | str) -> str:
+    """A program's path as one relative to the root. Unknown parts are `HOLE`."""
+    text = (path if isinstance(path, str) else path.text(rt)).replace("\\", "/")
+    if text.startswith(HOLE):
+        return posixpath.normpath(text)
+    full = posixpath.normpath(posixpath.join(absolute(rt, rt.cwd.get()), text))
+    root = absolute(rt, ".")
+    if full == root:
+        return "."
+    return full.removeprefix(root.rstrip("/") + "/")
+
+
+def absolute(rt: Runtime, path: str) -> str:
+    """The inverse of `resolve`."""
+    if path.startswith(HOLE):
+        return path
+    return posixpath.normpath(posixpath.join(rt.files.root.replace("\\", "/"), path))
+
+
+def read(rt: Runtime, path: str) -> bytes | None:
+    """The content of the file at a resolved path."""
+    data = None if HOLE in path else rt.files.read(path)
+    (rt.record.sought if data is None else rt.record.inputs).add(path)
+    return data
+
+
+def saves(rt: Runtime) -> list[Save]:
+    """The saves that may have happened by now, oldest first."""
+    return [*rt.earlier_saves, *(event for event in rt.record.events if isinstance(event, Save))]
+
+
+def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "any") -> Value:
+    """Whether a path exists. What the project lacks may well be on the user's disk."""
+    resolved = resolve(rt, path)
+    if HOLE not in resolved:
+        is_file, is_dir = rt.files.is_file(resolved), rt.files.is_dir(resolved)
+        if is_file or is_dir:
+            return boolean(kind == "any" or is_file == (kind == "file"))
+    rt.record.sought.add(resolved)
+    if kind != "folder" and any(_is_prefix(resolved, save) for save in saves(rt)):
+        return boolean(False, frozenset({Origin(Source.GUARD, resolved, rt.location)}))
+    return boolean(None)
+
+
+def _is_prefix(path: str, save: Save) -> bool:
+    """A checkpoint's files extend its prefix, so nothing exists under the prefix itself."""
+    name = posixpath.basename(save.path)
+    if HOLE in path or name.endswith(HOLE):
+        return path == save.path and not name.startswith(HOLE)
+    return HOLE not in name and may_equal(path, save.path)

@@ -1,0 +1,345 @@
+"""Expressions: a function for each kind of node."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.interpreter import branches, decisions, formatting, loops, operators, targets
+from tflint_ckpt.interpreter.containers import Dict, Iterator, List, Set, Slice, Tuple
+from tflint_ckpt.interpreter.functions import Definition, Function
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    join,
+    opaque,
+    origins_of,
+    string,
+)
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+Evaluator = Callable[["Runtime", Any], Value]
+_F = TypeVar("_F", bound=Evaluator)
+
+EVALUATORS: dict[type[ast.expr], Evaluator] = {}
+
+BINARY: dict[type[ast.operator], str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.MatMult: "matmul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitOr: "or_",
+    ast.BitXor: "xor",
+    ast.BitAnd: "and_",
+}
+_UNARY: dict[type[ast.unaryop], str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
+_ORDER: dict[type[ast.cmpop], str] = {
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+}
+
+
+def _evaluates(*kinds: type[ast.expr]) -> Callable[[_F], _F]:
+    def register(evaluator: _F) -> _F:
+        EVALUATORS.update(dict.fromkeys(kinds, evaluator))
+        return evaluator
+
+    return register
+
+
+@_evaluates(ast.Constant)
+def _constant(rt: Runtime, node: ast.Constant) -> Value:
+    return Const(node.value)
+
+
+@_evaluates(ast.Name)
+def _name(rt: Runtime, node: ast.Name) -> Value:
+    scope = rt.frame.scope
+    builtin = f"builtins.{node.id}"
+    if found := scope.find(node.id) or rt.library.find(rt, builtin):
+        return found
+    if hasattr(builtins, node.id):
+        return rt.library.resolve(rt, builtin)
+    module = scope.module
+    return module.starred(rt, node.id) or module.scope.names.find(node.id) or rt.fail("NameError")
+
+
+@_evaluates(ast.Attribute)
+def _attribute(rt: Runtime, node: ast.Attribute) -> Value:
+    return rt.getattr(rt.evaluate(node.value), rt.frame.scope.mangle(node.attr))
+
+
+@_evaluates(ast.Subscript)
+def _subscript(rt: Runtime, node: ast.Subscript) -> Value:
+    return rt.evaluate(node.value).item(rt, rt.evaluate(node.slice))
+
+
+@_evaluates(ast.Slice)
+def _slice(rt: Runtime, node: ast.Slice) -> Value:
+    bounds = (node.lower, node.upper, node.step)
+    return Slice(*(rt.evaluate(bound) if bound else NONE for bound in bounds))
+
+
+@_evaluates(ast.Call)
+def _call(rt: Runtime, node: ast.Call) -> Value:
+    callee = rt.evaluate(node.func)
+    args, spread, _ = _unpack(rt, node.args)
+    kwargs = {} if spread is None else {SPREAD: spread}
+    for keyword in node.keywords:
+        value = rt.evaluate(keyword.value)
+        kwargs |= {keyword.arg: value} if keyword.arg else keywords_of(rt, value)
+    rt.step()
+    frame = rt.frame
+    outer, frame.node = frame.node, node
+    try:
+        if not callee.origins or isinstance(callee, Unknown):
+            return callee.call(rt, args, kwargs)
+        with decisions.depending(rt, callee.origins):
+            return callee.call(rt, args, kwargs)
+    finally:
+        frame.node = outer
+
+
+def keywords_of(rt: Runtime, mapping: Value) -> dict[str, Value]:
+    """The arguments that `**mapping` passes."""
+    source = mapping.unwrap()
+    if not isinstance(source, Dict):
+        return {SPREAD: opaque(mapping)}
+    found = {}
+    for key, value, certain in source.entries.listing():
+        if isinstance(key, Const):
+            found[str(key.value)] = value if certain else opaque(value)
+        else:
+            found[SPREAD] = opaque(value)
+    return found
+
+
+def _unpack(rt: Runtime, nodes: list[ast.expr]) -> Elements:
+    if not any(isinstance(node, ast.Starred) for node in nodes):
+        return Elements(tuple([rt.evaluate(node) for node in nodes]))
+    elements = Elements()
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            elements = elements.concat(rt.evaluate(node.value).elements(rt))
+        else:
+            elements = elements.concat(Elements((rt.evaluate(node),)))
+    return elements
+
+
+@_evaluates(ast.List)
+def _list(rt: Runtime, node: ast.List) -> Value:
+    return List(_unpack(rt, node.elts))
+
+
+@_evaluates(ast.Tuple)
+def _tuple(rt: Runtime, node: ast.Tuple) -> Value:
+    return Tuple(_unpack(rt, node.elts))
+
+
+@_evaluates(ast.Set)
+def _set(rt: Runtime, node: ast.Set) -> Value:
+    return Set().add(rt, _unpack(rt, node.elts))
+
+
+@_evaluates(ast.Dict)
+def _dict(rt: Runtime, node: ast.Dict) -> Value:
+    result = Dict()
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            result.update(rt, rt.evaluate(value))
+        else:
+            result.set_item(rt, rt.evaluate(key), rt.evaluate(value))
+    return result
+
+
+@_evaluates(ast.ListComp, ast.GeneratorExp, ast.SetComp)
+def _comprehension(rt: Runtime, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
+    result = Iterator() if isinstance(node, ast.GeneratorExp) else List()
+    size = _generate(rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)))
+    result.extend(rt, size)
+    return (
+        Set(origins=size.origins).add(rt, result.content) if type(node) is ast.SetComp else result
+    )
+
+
+@_evaluates(ast.DictComp)
+def _dict_comprehension(rt: Runtime, node: ast.DictComp) -> Value:
+    result = Dict()
+
+    def put() -> None:
+        result.set_item(rt, rt.evaluate(node.key), rt.evaluate(node.value))
+
+    result.origins = _generate(rt, node.generators, put).origins
+    return result
+
+
+def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action) -> Elements:
+    """Run a comprehension's clauses. The empty result carries what its length depends on."""
+    origins = NO_ORIGINS
+
+    def loop(depth: int) -> None:
+        nonlocal origins
+        if depth == len(clauses):
+            return emit()
+        clause = clauses[depth]
+        iterable = rt.evaluate(clause.iter)
+        origins |= iterable.origins
+
+        def bind(value: Value) -> None:
+            targets.assign(rt, clause.target, value)
+
+        def keep(index: int = 0) -> None:
+            if index == len(clause.ifs):
+                loop(depth + 1)
+            else:
+                test = rt.evaluate(clause.ifs[index])
+                decisions.decide(rt, test, lambda: keep(index + 1), lambda: None, None)
+
+        return loops.for_each(rt, iterable, bind, keep, lambda: None)
+
+    frame = rt.frame
+    outer = frame.scope
+    frame.scope = outer.child()
+    if outer.is_class:
+        frame.scope.names.update(outer.names)
+    try:
+        loop(0)
+    finally:
+        frame.scope = outer
+    return Elements(origins=origins)
+
+
+@_evaluates(ast.BinOp)
+def _binary(rt: Runtime, node: ast.BinOp) -> Value:
+    left = rt.evaluate(node.left)
+    return operators.binary(rt, BINARY[type(node.op)], left, rt.evaluate(node.right))
+
+
+@_evaluates(ast.UnaryOp)
+def _unary(rt: Runtime, node: ast.UnaryOp) -> Value:
+    operand = rt.evaluate(node.operand)
+    if isinstance(node.op, ast.Not):
+        return operators.negate(rt, operand)
+    return operators.unary(rt, _UNARY[type(node.op)], operand)
+
+
+@_evaluates(ast.BoolOp)
+def _boolean(rt: Runtime, node: ast.BoolOp) -> Value:
+    stop_on = isinstance(node.op, ast.Or)
+
+    def chain(index: int) -> Value:
+        value = rt.evaluate(node.values[index])
+        if index == len(node.values) - 1:
+            return value
+        truth = value.truth(rt)
+        if truth is stop_on:
+            return value
+        if truth is not None:
+            return chain(index + 1).tagged(value.origins)
+        kept = value.present() if stop_on and isinstance(value, Unknown) else value
+        rest = branches.maybe(rt, lambda: chain(index + 1)) or kept
+        if isinstance(rest, Const) and rest.value is stop_on:
+            return rest.tagged(value.origins)
+        return join(kept, rest)
+
+    return chain(0)
+
+
+@_evaluates(ast.Compare)
+def _compare(rt: Runtime, node: ast.Compare) -> Value:
+    left = rt.evaluate(node.left)
+    results = []
+    for op, comparator in zip(node.ops, node.comparators, strict=True):
+        right = rt.evaluate(comparator)
+        results.append(_compare_pair(rt, op, left, right))
+        left = right
+    return results[0] if len(results) == 1 else operators.combine(rt, results, False)
+
+
+def _compare_pair(rt: Runtime, op: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(op, ast.Is | ast.IsNot):
+        result = boolean(operators.identical(left, right), left.origins | right.origins)
+    elif isinstance(op, ast.In | ast.NotIn):
+        result = operators.contains(rt, right, left)
+    else:
+        return operators.compare(rt, _ORDER[type(op)], left, right)
+    return operators.negate(rt, result) if isinstance(op, ast.IsNot | ast.NotIn) else result
+
+
+@_evaluates(ast.IfExp)
+def _conditional(rt: Runtime, node: ast.IfExp) -> Value:
+    test = rt.evaluate(node.test)
+    arms = (lambda: rt.evaluate(node.body), lambda: rt.evaluate(node.orelse))
+    return decisions.decide(rt, test, *arms, node).tagged(test.origins)
+
+
+@_evaluates(ast.NamedExpr)
+def _walrus(rt: Runtime, node: ast.NamedExpr) -> Value:
+    value = rt.evaluate(node.value)
+    targets.assign(rt, node.target, value)
+    return value
+
+
+@_evaluates(ast.JoinedStr)
+def _f_string(rt: Runtime, node: ast.JoinedStr) -> Value:
+    pieces = [rt.evaluate(piece) for piece in node.values]
+    return string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
+
+
+@_evaluates(ast.FormattedValue)
+def _f_string_field(rt: Runtime, node: ast.FormattedValue) -> Value:
+    value = rt.evaluate(node.value)
+    spec = rt.evaluate(node.format_spec).text(rt) if node.format_spec else ""
+    conversion = chr(node.conversion) if node.conversion > 0 else None
+    return string(formatting.field(rt, value, conversion, spec), origins_of(value))
+
+
+@_evaluates(ast.Lambda)
+def define(rt: Runtime, node: Definition) -> Function:
+    arguments = node.args
+    positional = [*arguments.posonlyargs, *arguments.args]
+    optional = positional[len(positional) - len(arguments.defaults) :] + arguments.kwonlyargs
+    defaults = zip(optional, (*arguments.defaults, *arguments.kw_defaults), strict=True)
+    values = {parameter.arg: rt.evaluate(default) for parameter, default in defaults if default}
+    return Function(node, rt.frame.scope, values)
+
+
+@_evaluates(ast.Yield)
+def _yield(rt: Runtime, node: ast.Yield) -> Value:
+    value = rt.evaluate(node.value) if node.value else NONE
+    if rt.frame.on_yield:
+        rt.frame.on_yield(value)
+    return Unknown()
+
+
+@_evaluates(ast.YieldFrom)
+def _yield_from(rt: Runtime, node: ast.YieldFrom) -> Value:
+    iterable = rt.evaluate(node.value)
+    if on_yield := rt.frame.on_yield:
+        loops.for_each(rt, iterable, on_yield, lambda: None, lambda: None)
+    return Unknown()
+
+
+@_evaluates(ast.Await, ast.Starred)
+def _transparent(rt: Runtime, node: ast.Await | ast.Starred) -> Value:
+    return rt.evaluate(node.value)

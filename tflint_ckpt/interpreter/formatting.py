@@ -1,0 +1,89 @@
+"""String formatting that keeps what is known when some arguments are not."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from string import Formatter
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, origins_of, string
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+_PERCENT = re.compile(r"%(?:\(([^)]*)\))?([-#0 +]*[\d*]*(?:\.[\d*]*)?)[hlL]?([a-zA-Z%])")
+_ACCESS = re.compile(r"\.([^.[]+)|\[([^]]+)\]")
+_HUGE_WIDTH = re.compile(r"\d{5}")
+
+
+def field(rt: Runtime, value: Value, conversion: str | None, spec: str) -> str:
+    """One replacement field of an f-string or of `str.format`."""
+    if not spec and conversion in (None, "s"):
+        return value.text(rt)
+    if HOLE in spec or _HUGE_WIDTH.search(spec):
+        return HOLE
+    try:
+        return format(Formatter().convert_field(value.plain(), conversion), spec)
+    except (NotKnown, TypeError, ValueError, OverflowError):
+        return HOLE
+
+
+def braces(rt: Runtime, template: Value, args: Args, kwargs: Kwargs) -> Value:
+    """`template.format(*args, **kwargs)`."""
+    automatic = iter(args)
+    used = [template]
+
+    def argument(name: str) -> Value:
+        head = re.split(r"[.[]", name)[0]
+        if not head:
+            value = next(automatic, Unknown())
+        elif head.isdecimal():
+            value = args[int(head)] if int(head) < len(args) else Unknown()
+        else:
+            value = kwargs.get(head, Unknown())
+        for member, key in _ACCESS.findall(name[len(head) :]):
+            index = Const(int(key) if key.isdecimal() else key)
+            value = rt.getattr(value, member) if member else value.item(rt, index)
+        used.append(value)
+        return value
+
+    def render(text: str) -> Iterator[str]:
+        for literal, name, spec, conversion in Formatter().parse(text):
+            yield literal
+            if name is not None:
+                value = argument(name)
+                yield field(rt, value, conversion, "".join(render(spec or "")))
+
+    try:
+        return string("".join(render(template.text(rt))), origins_of(*used))
+    except ValueError:
+        return rt.fail("ValueError")
+
+
+def percent(rt: Runtime, template: Value, operand: Value) -> Value:
+    """`template % operand`."""
+    source = operand.unwrap()
+    values = iter(source.content.items if isinstance(source, Tuple) else [operand])
+    used = [template]
+
+    def substitute(match: re.Match[str]) -> str:
+        key, flags, kind = match.groups()
+        if kind == "%":
+            return "%"
+        if key is None:
+            value = next(values, Unknown())
+        else:
+            value = source.item(rt, Const(key)) if isinstance(source, Dict) else Unknown()
+        used.append(value)
+        if kind == "s" and not flags:
+            return value.text(rt)
+        try:
+            return HOLE if _HUGE_WIDTH.search(flags) else f"%{flags}{kind}" % (value.plain(),)
+        except (NotKnown, TypeError, ValueError, OverflowError):
+            return HOLE
+
+    return string(_PERCENT.sub(substitute, template.text(rt)), origins_of(*used))

@@ -1,0 +1,150 @@
+"""Loops: unrolled while they build the model, and summarized once they only repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter import branches, decisions, limits
+from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, join_all
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+Action = Callable[[], None]
+
+_LONG = 64
+"""Beyond this many iterations, a loop that calls unknown code is taken to be processing data."""
+
+
+class _Loop:
+    def __init__(self, rt: Runtime, body: Action) -> None:
+        self.rt = rt
+        self.body = body
+        self.count = 0
+        self.idle_since = rt.steps
+        self.created = self.trains = self.reads_data = False
+        self.before: Snapshot | None = None
+
+    def once(self, *, repeatable: bool = False) -> None:
+        """Run the body, and note what kind of work it did."""
+        rt, record = self.rt, self.rt.record
+        rt.step()
+        if repeatable:
+            self.before = rt.heap.snapshot()
+        created, requests = len(record.variables), len(record.requests)
+        work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
+        branches.landing(rt, Leave.CONTINUE, self.body)
+        self.count += 1
+        self.created = len(record.variables) > created
+        self.trains = record.work > work or len(rt.frame.parked) > parked
+        self.reads_data = record.unknown_calls > blind
+        if len(record.requests) > requests:
+            self.idle_since, self.reads_data = rt.steps, False
+
+    def only_repeats(self, *, counting: bool, remaining: int) -> bool:
+        if self.count < 2 or self.created:
+            return False
+        spent = self.rt.steps - self.idle_since > limits.LOOP_STEPS
+        return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
+
+    def summarize(self, begin: Action) -> None:
+        """Stand for any number of further iterations, by one from a state that fits them all."""
+        rt = self.rt
+        begin()
+        self.once(repeatable=True)
+        assert self.before is not None
+        rt.heap.join([self.before, rt.heap.snapshot()])
+
+    def widen(self) -> None:
+        """Forget what the last iteration changed, so that counters become unknown."""
+        if self.before is not None:
+            self.rt.heap.join([self.before, self.rt.heap.snapshot()])
+
+    def unknown_length(self, begin: Action) -> None:
+        """Run an unknown number of iterations, which may be none."""
+
+        def iterations() -> None:
+            begin()
+            self.once(repeatable=True)
+            if self.created:
+                with self.rt.speculating():
+                    begin()
+                    self.once(repeatable=True)
+                if self.created:
+                    self.rt.gap("a loop of unknown length creates variables")
+                    return
+            self.widen()
+            self.summarize(begin)
+
+        branches.maybe(self.rt, iterations)
+
+
+def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
+    loop = _Loop(rt, body)
+
+    def over_range(numbers: range) -> None:
+        for index, number in enumerate(numbers):
+            remaining = len(numbers[index : index + _LONG + 1])
+            if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
+                loop.widen()
+                loop.summarize(lambda: bind(Unknown(exists=True)))
+                bind(Const(numbers[-1]))
+                return
+            bind(Const(number))
+            loop.once(repeatable=remaining > 2)
+
+    def over_elements() -> None:
+        items, rest, _ = elements
+        for index, item in enumerate(items):
+            remaining = len(items) - index
+            if remaining > 1 and loop.only_repeats(counting=False, remaining=remaining):
+                rest = join_all(elements.all[index:])
+                break
+            bind(item)
+            loop.once()
+        if rest is not None:
+            loop.unknown_length(lambda: bind(rest))
+
+    def run() -> None:
+        if numbers is None:
+            with decisions.depending(rt, elements.origins):
+                over_elements()
+        else:
+            with decisions.depending(rt, iterable.origins):
+                over_range(numbers)
+        orelse()
+
+    numbers = iterable.value if isinstance(iterable, Const) else None
+    if not isinstance(numbers, range):
+        numbers, elements = None, iterable.elements(rt)
+    branches.landing(rt, Leave.BREAK, run)
+
+
+def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Action) -> None:
+    loop = _Loop(rt, body)
+
+    def retest() -> None:
+        test()
+
+    def run() -> None:
+        condition = test()
+        with decisions.depending(rt, condition.origins):
+            while condition.truth(rt):
+                if loop.only_repeats(counting=True, remaining=_LONG + 1):
+                    loop.widen()
+                    loop.summarize(retest)
+                    if test().truth(rt):
+                        # Only a jump or an exception leaves this loop.
+                        raise Raised(lineage_of("KeyboardInterrupt"), rt.location)
+                    break
+                loop.once(repeatable=True)
+                condition = test()
+            else:
+                if condition.truth(rt) is None:
+                    loop.unknown_length(retest)
+        orelse()
+
+    branches.landing(rt, Leave.BREAK, run)

@@ -1,0 +1,123 @@
+"""The tables behind dicts, attributes and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+from tflint_ckpt.interpreter.heap import Heap, Table
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, join
+
+_OTHERS = object()
+"""The key of the value that was stored under keys that are not known."""
+
+
+class _Maybe(Value):
+    """An entry that only some paths have."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+def _bare(value: Value) -> Value:
+    return value.value if isinstance(value, _Maybe) else value
+
+
+class Entries(Table[Hashable, Value]):
+    """Values by `Value.key`. An entry may be uncertain, and there may be unknown ones."""
+
+    __slots__ = ("_keys",)
+
+    def __init__(self, *initial: Any) -> None:
+        super().__init__(*initial)
+        self._keys: dict[Hashable, Value] = {}
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[tuple[Value, Value]]) -> Entries:
+        entries = cls()
+        for key, value in pairs:
+            try:
+                entries[entries._remember(key)] = value
+            except NotKnown:
+                entries[_OTHERS] = Unknown()
+        return entries
+
+    def _remember(self, key: Value) -> Hashable:
+        hashable = key.key()
+        self._keys[hashable] = key
+        return hashable
+
+    def merge(self, a: Value | None, b: Value | None) -> Value | None:
+        if a is None or b is None:
+            only = a or b
+            return only and _Maybe(_bare(only))
+        value = join(_bare(a), _bare(b))
+        return _Maybe(value) if isinstance(a, _Maybe) or isinstance(b, _Maybe) else value
+
+    def joined(self, other: Entries) -> Entries:
+        result = Entries()
+        result._keys = self._keys | other._keys
+        for key in (*self, *other):
+            result.store(key, result.merge(self.get(key), other.get(key)))
+        return result
+
+    def has(self, key: Hashable) -> bool | None:
+        value = self.get(key)
+        if value is None:
+            return None if _OTHERS in self else False
+        return None if isinstance(value, _Maybe) else True
+
+    def own(self, key: Hashable) -> Value | None:
+        """The value under `key`, leaving aside what was stored under unknown keys."""
+        value = self.get(key)
+        return value and _bare(value)
+
+    def find(self, key: Hashable) -> Value | None:
+        return self.own(key) or self.own(_OTHERS)
+
+    def listing(self) -> Iterator[tuple[Value, Value, bool]]:
+        """Each key and value, and whether the entry is certain."""
+        for key, value in list(self.items()):
+            if key is _OTHERS:
+                yield Unknown(), _bare(value), False
+            else:
+                yield self._keys.get(key) or Const(key), _bare(value), type(value) is not _Maybe
+
+    def put(self, heap: Heap, key: Value, value: Value | None) -> None:
+        """Set an entry, or delete it with None."""
+        try:
+            heap.write(self, self._remember(key), value)
+        except NotKnown:
+            if value is None:
+                for known, old in list(self.items()):
+                    heap.write(self, known, self.merge(old, None))
+            else:
+                heap.write(self, _OTHERS, self.merge(self.get(_OTHERS), value))
+
+    def absorb(self, heap: Heap, other: Entries) -> None:
+        """Update from `other`. Its unknown entries may replace any of ours."""
+        self._keys |= other._keys
+        if (unknown := other.own(_OTHERS)) is not None:
+            self.blur(heap, unknown)
+        for key, value in list(other.items()):
+            old = self.get(key)
+            if isinstance(value, _Maybe) and old is not None:
+                heap.write(self, key, self.merge(old, value.value))
+            else:
+                heap.write(self, key, value)
+
+    def blur(self, heap: Heap, value: Value) -> None:
+        """Account for `value` having been stored under any keys, old or new."""
+        for key, old in list(self.items()):
+            heap.write(self, key, self.merge(old, value))
+        self.put(heap, Unknown(), value)
+
+
+class Bindings(Entries):
+    """Variables. Reading an unbound one raises, so a path without the binding has no say."""
+
+    __slots__ = ()
+
+    def merge(self, a: Value | None, b: Value | None) -> Value | None:
+        return (a or b) if a is None or b is None else join(a, b)

@@ -1,0 +1,84 @@
+"""Interpreting one command from its first line to its last."""
+
+from __future__ import annotations
+
+import posixpath
+import sys
+from collections.abc import Callable, Sequence
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Overrides, Run
+from tflint_ckpt.interpreter.frames import Frame
+from tflint_ckpt.interpreter.imports import Module
+from tflint_ckpt.interpreter.runtime import Environment, Runtime
+from tflint_ckpt.interpreter.signals import Halt, Jump, Raised
+
+_RECURSION_LIMIT = 8_000
+"""Each call in the program takes a dozen or more of our own frames."""
+
+
+def interpret(
+    environment: Environment,
+    command: Command,
+    overrides: Overrides | None = None,
+    earlier_saves: Sequence[Save] = (),
+) -> Run:
+    rt = Runtime(environment, command, overrides or {}, earlier_saves)
+    stopped = guarded(rt, command.script, lambda: _start(rt))
+    return finish(rt, stopped)
+
+
+def _start(rt: Runtime) -> None:
+    command, importer = rt.command, rt.importer
+    if not command.is_module:
+        path = posixpath.normpath(posixpath.join(command.cwd, command.script))
+        importer.start(posixpath.dirname(path) or ".")
+        importer.run(Module("__main__", path))
+        return
+    importer.start(command.cwd)
+    for folder in (command.cwd, *rt.environment.import_paths, ".", "src"):
+        base = posixpath.normpath(posixpath.join(folder, *command.script.split(".")))
+        for path in (f"{base}.py", f"{base}/__main__.py"):
+            if rt.files.is_file(path):
+                importer.run(Module("__main__", path))
+                return
+    raise Halt(Gap(rt.location, f"there is no module `{command.script}`"))
+
+
+def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
+    """Run a part of a program. The result says why it stopped early, if it did."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    try:
+        with rt.running(Frame(Module("", path).scope)):
+            action()
+    except Halt as halt:
+        return halt.gap
+    except RecursionError:
+        return Gap(Location(path), "the code is nested too deeply")
+    except Raised as raised:
+        if raised.lineage[0] not in ("SystemExit", "KeyboardInterrupt"):
+            return Gap(raised.location, f"the program raises {raised.lineage[0]} here")
+    except Jump:
+        return Gap(Location(path), "a jump has no function or loop to leave")
+    return None
+
+
+def finish(rt: Runtime, stopped: Gap | None) -> Run:
+    record = rt.record
+    return Run(
+        command=rt.command,
+        overrides=rt.settings.overrides,
+        events=tuple(record.events),
+        variables=tuple(record.variables),
+        settings=rt.settings.seen,
+        decisions=tuple(record.decisions),
+        gaps=tuple(dict.fromkeys(record.gaps)),
+        stopped=stopped,
+        target=rt.target,
+        inputs=frozenset(record.inputs),
+        sought=frozenset(record.sought),
+        entered=frozenset(record.entered),
+    )

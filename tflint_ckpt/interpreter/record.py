@@ -1,0 +1,46 @@
+"""What a run has found so far."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tflint_ckpt.core.events import Event
+from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Decision
+from tflint_ckpt.interpreter.heap import Cell
+
+T = TypeVar("T")
+
+
+def union(a: tuple[T, ...], b: tuple[T, ...]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys((*a, *b)))
+
+
+def _empty() -> Cell[tuple[T, ...]]:
+    return Cell(tuple[T, ...](), union)
+
+
+@dataclass
+class Record:
+    """Only the cells follow the present path. The rest adds up all paths."""
+
+    events: list[Event] = field(default_factory=list)
+    last_events: Cell[tuple[Event, ...]] = field(default_factory=_empty)
+    gaps: list[Gap] = field(default_factory=list)
+    path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    variables: list[Variable] = field(default_factory=list)
+    requests: list[Variable] = field(default_factory=list)
+    """Each variable that was created or reused."""
+    decisions: list[Decision] = field(default_factory=list)
+    inputs: set[str] = field(default_factory=set)
+    sought: set[str] = field(default_factory=set)
+    entered: set[Location] = field(default_factory=set)
+    glanced: set[Hashable] = field(default_factory=set)
+    glance_steps: int = 0
+    transfers: int = 0
+    work: int = 0
+    """Counts what a training loop does, such as running a graph."""
+    unknown_calls: int = 0

@@ -1,0 +1,256 @@
+"""The state of one run, and the services that the evaluator and the models share."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Event, Save, Transfer
+from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.inventory import Gap, Site, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.run import Overrides
+from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import branches, decisions, expressions, limits, statements
+from tflint_ckpt.interpreter.branches import Arm, Handler
+from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.frames import Frame
+from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.heap import Cell, Heap
+from tflint_ckpt.interpreter.imports import Importer
+from tflint_ckpt.interpreter.record import Record
+from tflint_ckpt.interpreter.registry import External, Library
+from tflint_ckpt.interpreter.settings import Settings
+from tflint_ckpt.interpreter.signals import Halt, Raised, lineage_of
+from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, contents, opaque
+from tflint_ckpt.syntax import Module
+
+T = TypeVar("T")
+E = TypeVar("E", bound=Event)
+
+_CONTAINER_METHODS = frozenset(
+    name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
+)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What all runs of a project share."""
+
+    files: Files
+    parse: Callable[[str], Module | None]
+    library: Library
+    target: Target
+    import_paths: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+
+
+class Runtime:
+    def __init__(
+        self,
+        environment: Environment,
+        command: Command,
+        overrides: Overrides,
+        earlier_saves: Sequence[Save] = (),
+    ) -> None:
+        self.environment = environment
+        self.files = environment.files
+        self.library = environment.library
+        self.target = environment.target
+        self.command = command
+        self.earlier_saves = earlier_saves
+        self.record = Record()
+        self.cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
+        self.heap = Heap()
+        self.settings = Settings(overrides)
+        self.importer = Importer(self)
+        self.frames: list[Frame] = []
+        self.handlers: list[list[Handler]] = []
+        self.steps = 0
+        self.step_limit = limits.RUN_STEPS
+        self.open_forks = 0
+        self.control: Origins = NO_ORIGINS
+        """The settings that steered the run to this point."""
+        self.glancing: Origins | None = None
+        self.doubts: list[Gap] = []
+        """Reasons why a variable made now may not be what it seems."""
+        self.speculative = False
+        self._states: dict[type, Any] = {}
+
+    # Where the run is
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def location(self) -> Location:
+        return self.frames[-1].location
+
+    @property
+    def stack(self) -> tuple[Site, ...]:
+        return tuple(frame.site for frame in reversed(self.frames))
+
+    @contextmanager
+    def running(self, frame: Frame) -> Iterator[None]:
+        frames = self.frames
+        frames.append(frame)
+        try:
+            yield
+        finally:
+            frames.pop()
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.steps > self.step_limit:
+            raise Halt(Gap(self.location, "the budget of steps is spent"))
+
+    def state(self, kind: type[T]) -> T:
+        """A model's own state for this run. What paths may change in it belongs in tables."""
+        if kind not in self._states:
+            with self.heap.primordial():
+                self._states[kind] = kind()
+        state: T = self._states[kind]
+        return state
+
+    # Evaluation
+
+    def evaluate(self, node: ast.expr) -> Value:
+        return expressions.EVALUATORS[type(node)](self, node)
+
+    def execute(self, body: Sequence[ast.stmt]) -> None:
+        statements.execute(self, body)
+
+    def getattr(self, value: Value, name: str) -> Value:
+        return value.attribute(self, name) or self.fail("AttributeError")
+
+    def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
+        """Call a value. Concrete arguments are lifted."""
+        self.step()
+        named = {name: lift(value) for name, value in kwargs.items()}
+        return callee.call(self, [lift(value) for value in args], named)
+
+    def invoke(self, receiver: Value, name: str, /, *args: object, **kwargs: object) -> Value:
+        return self.call(self.getattr(receiver, name), *args, **kwargs)
+
+    def call_each(self, callees: Args, origins: Origins, args: Args, kwargs: Kwargs) -> Value:
+        """Call one of several values."""
+        with decisions.depending(self, origins):
+            return branches.fork(self, [partial(c.call, self, args, kwargs) for c in callees])
+
+    def call_unknown(self, callee: Unknown, args: Args, kwargs: Kwargs) -> Value:
+        """Call what has no model. Where that may create variables, it leaves a gap."""
+        self.record.unknown_calls += 1
+        self.may_raise()
+        inputs = (*args, *kwargs.values())
+        result = opaque(callee, *inputs)
+        name = callee.name if isinstance(callee, External) else callee.member
+        if callee.library is not None:
+            self.gap(f"`{name}` is not modelled" if "." in name else _unmodelled(callee.library))
+        elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
+            self.gap("a function that is not known is called on tensors")
+        for callback in contents(inputs):
+            if isinstance(callback, Function | Bound) and self._matters(callback):
+                self.gap(f"a function that `{name or 'a call'}` may call is not followed")
+        return result
+
+    def _matters(self, callback: Value) -> bool:
+        unknown = {"**": Unknown()}
+        effect = decisions.glance(self, lambda: callback.call(self, (), unknown), NO_ORIGINS)
+        return effect is not None and any(effect)
+
+    def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
+        """An `if` inside a model. Both arms run when `test` is not known."""
+        return decisions.decide(self, test, then, otherwise, self.location)
+
+    # Exceptions
+
+    def handler_for(self, lineage: Iterable[str]) -> Handler | None:
+        names = tuple(lineage)
+        clauses = (handler for statement in reversed(self.handlers) for handler in statement)
+        return next((handler for handler in clauses if handler.catches(names)), None)
+
+    def fail(self, exception: str, gap: str | None = None) -> Value:
+        """An operation raises, as far as we can tell.
+
+        That is believed only where the program expects it. Elsewhere a flaw in our picture is
+        likelier than a program that cannot run, so the result is unknown.
+        """
+        handler = self.handler_for(lineage_of(exception))
+        if handler is not None and exception in handler.names:
+            raise Raised(lineage_of(exception), self.location)
+        if handler is not None:
+            handler.entries[exception] = self.heap.snapshot()
+        if gap is not None:
+            self.gap(gap)
+        return Unknown()
+
+    def may_raise(self) -> None:
+        """Something happens that may raise anything, except for a failed import."""
+        if self.handlers:
+            state = self.heap.snapshot()
+            for statement in self.handlers:
+                for handler in statement:
+                    if not handler.names <= {"ImportError", "ModuleNotFoundError"}:
+                        handler.entries[None] = state
+
+    # Findings
+
+    def gap(self, message: str, location: Location | None = None) -> None:
+        gap = Gap(location or self.location, message)
+        self.record.gaps.append(gap)
+        gaps = self.record.path_gaps
+        if gap not in gaps.get():
+            gaps.set(self.heap, (*gaps.get(), gap))
+
+    @contextmanager
+    def doubting(self, message: str) -> Iterator[None]:
+        """Make the variables that are created meanwhile uncertain, and each of them a gap."""
+        self.doubts.append(Gap(self.location, message))
+        try:
+            yield
+        finally:
+            self.doubts.pop()
+
+    @contextmanager
+    def speculating(self) -> Iterator[None]:
+        before, self.speculative = self.speculative, True
+        try:
+            yield
+        finally:
+            self.speculative = before
+
+    def declare(self, variable: Variable) -> Variable:
+        """Record a new variable, completed with how the run came to it."""
+        for location, message in self.doubts:
+            self.gap(message, location)
+        certain = variable.certain and not self.doubts
+        variable = replace(
+            variable, stack=self.stack, control_origins=self.control, certain=certain
+        )
+        self.record.variables.append(variable)
+        self.record.requests.append(variable)
+        return variable
+
+    def emit(self, kind: type[E], **fields: Any) -> E:
+        """Record an event at the present location."""
+        record = self.record
+        event = kind(location=self.location, after=record.last_events.get(), **fields)
+        record.transfers += isinstance(event, Transfer)
+        if self.glancing is None:
+            record.events.append(event)
+            record.last_events.set(self.heap, (event,))
+        elif isinstance(event, Transfer):
+            raise Halt(Gap(self.location, "the arm saves or restores"))
+        return event
+
+
+def _unmodelled(library: str) -> str:
+    return f"an object from `{library}` is not modelled"

@@ -1,0 +1,59 @@
+"""The flags, environment variables and config entries that a run reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Overrides, Setting
+from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import Const, Value
+
+
+class Settings:
+    def __init__(self, overrides: Overrides) -> None:
+        self.overrides = overrides
+        self.seen: dict[Origin, Setting] = {}
+
+    def read(
+        self,
+        origin: Origin,
+        value: Value,
+        *,
+        given: bool = False,
+        choices: Iterable[object] = (),
+        switch: bool | None = None,
+    ) -> Value:
+        """The value that the program gets for a setting: `value`, unless this run overrides it."""
+        if origin.name in self.overrides:
+            value = lift(self.overrides[origin.name])
+        try:
+            plain, known = value.plain(), True
+        except NotKnown:
+            plain, known = None, False
+        earlier = self.seen.get(origin)
+        alternatives = earlier.alternatives if earlier else tuple(choices)
+        self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch)
+        origins = frozenset({origin})
+        return lift(plain, origins) if known else value.tagged(origins)
+
+    def compared(self, value: Value, literals: Iterable[Value]) -> None:
+        """Note the literals that a setting is tested against, as other values that it may take."""
+        origins = [origin for origin in value.origins if origin.source is not Source.MODE]
+        setting = self.seen.get(origins[0]) if len(origins) == 1 else None
+        if setting is None:
+            return
+        with suppress(NotKnown):
+            if setting.known and _folded(value.plain()) != _folded(setting.value):
+                return
+        found = [item.value for item in literals if isinstance(item, Const) and not item.origins]
+        fresh = [x for x in found if x is not None and x not in setting.alternatives]
+        if fresh:
+            self.seen[origins[0]] = replace(setting, alternatives=(*setting.alternatives, *fresh))
+
+
+def _folded(value: object) -> str:
+    return str(value).lower()

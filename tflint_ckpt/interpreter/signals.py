@@ -1,0 +1,53 @@
+"""The ways in which a path stops running straight ahead."""
+
+from __future__ import annotations
+
+import builtins
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tflint_ckpt.core.inventory import Gap
+    from tflint_ckpt.core.location import Location
+    from tflint_ckpt.interpreter.values import Value
+
+
+class Leave(IntEnum):
+    """Kinds of jump, by how far they go."""
+
+    CONTINUE = 1
+    BREAK = 2
+    RETURN = 3
+
+
+class Jump(Exception):
+    def __init__(self, kind: Leave, value: Value) -> None:
+        self.kind = kind
+        self.value = value
+
+
+class Raised(Exception):
+    """The interpreted program raises. `lineage` names the exception's class and its bases."""
+
+    def __init__(self, lineage: tuple[str, ...], location: Location) -> None:
+        self.lineage = lineage
+        self.location = location
+
+
+class Halt(Exception):
+    """Interpretation ends here: a budget is spent, or a glance has seen enough."""
+
+    def __init__(self, gap: Gap) -> None:
+        self.gap = gap
+
+
+class NotKnown(Exception):
+    """A model needs a concrete value, and has none. Its call then gives `Unknown`."""
+
+
+def lineage_of(name: str) -> tuple[str, ...]:
+    """The ancestry of a built-in or library exception."""
+    builtin = getattr(builtins, name, None)
+    if isinstance(builtin, type):
+        return tuple(base.__name__ for base in builtin.__mro__)
+    return (name, "Exception", "BaseException")

@@ -1,0 +1,295 @@
+"""Statements: a function for each kind of node."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tflint_ckpt.interpreter import branches, decisions, loops, operators, patterns, targets
+from tflint_ckpt.interpreter.branches import Handler
+from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
+from tflint_ckpt.interpreter.expressions import BINARY, define
+from tflint_ckpt.interpreter.frames import Frame
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.objects import Class, lineage
+from tflint_ckpt.interpreter.signals import Jump, Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+Executor = Callable[["Runtime", Any], None]
+_F = TypeVar("_F", bound=Executor)
+
+_EXECUTORS: dict[type[ast.stmt], Executor] = {}
+
+
+def _executes(*kinds: type[ast.stmt]) -> Callable[[_F], _F]:
+    def register(executor: _F) -> _F:
+        _EXECUTORS.update(dict.fromkeys(kinds, executor))
+        return executor
+
+    return register
+
+
+def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
+    frame = rt.frame
+    for index, node in enumerate(body):
+        frame.node = frame.statement = node
+        rt.step()
+        if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
+            # What follows an early return is in effect the other arm.
+            _if(rt, node, body[index + 1 :])
+            return
+        _EXECUTORS[type(node)](rt, node)
+
+
+@_executes(ast.Pass)
+def _pass(rt: Runtime, node: ast.Pass) -> None:
+    pass
+
+
+@_executes(ast.Expr)
+def _expression(rt: Runtime, node: ast.Expr) -> None:
+    rt.evaluate(node.value)
+
+
+@_executes(ast.Assign)
+def _assign(rt: Runtime, node: ast.Assign) -> None:
+    value = rt.evaluate(node.value)
+    for target in node.targets:
+        targets.assign(rt, target, value)
+
+
+@_executes(ast.AnnAssign)
+def _annotated(rt: Runtime, node: ast.AnnAssign) -> None:
+    scope = rt.frame.scope
+    if scope.is_class and isinstance(node.target, ast.Name):
+        annotations = scope.names.setdefault("__annotations__", Dict())
+        annotations.set_item(rt, Const(node.target.id), Const(ast.unparse(node.annotation)))
+    if node.value is not None:
+        targets.assign(rt, node.target, rt.evaluate(node.value))
+
+
+@_executes(ast.AugAssign)
+def _augmented(rt: Runtime, node: ast.AugAssign) -> None:
+    op, current, operand = BINARY[type(node.op)], rt.evaluate(node.target), rt.evaluate(node.value)
+    if op == "add" and isinstance(current, List):
+        current.extend(rt, operand.elements(rt))
+    elif op == "or_" and isinstance(current, Set | Dict):
+        rt.invoke(current, "update", operand)
+    else:
+        targets.assign(rt, node.target, operators.binary(rt, op, current, operand))
+
+
+@_executes(ast.Delete)
+def _delete(rt: Runtime, node: ast.Delete) -> None:
+    for target in node.targets:
+        targets.assign(rt, target, None)
+
+
+@_executes(ast.Global, ast.Nonlocal)
+def _declare(rt: Runtime, node: ast.Global | ast.Nonlocal) -> None:
+    scope = rt.frame.scope
+    for name in node.names:
+        home = scope.parent if isinstance(node, ast.Nonlocal) else None
+        while home is not None and (home.is_class or name not in home.names):
+            home = home.parent
+        scope.outer[name] = home or scope.module.scope
+
+
+@_executes(ast.Return)
+def _return(rt: Runtime, node: ast.Return) -> None:
+    raise Jump(Leave.RETURN, rt.evaluate(node.value) if node.value else NONE)
+
+
+@_executes(ast.Break, ast.Continue)
+def _leave(rt: Runtime, node: ast.Break | ast.Continue) -> None:
+    raise Jump(Leave.BREAK if isinstance(node, ast.Break) else Leave.CONTINUE, NONE)
+
+
+@_executes(ast.Raise)
+def _raise(rt: Runtime, node: ast.Raise) -> None:
+    exception = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
+    raise Raised(lineage(rt.evaluate(exception) if exception else Unknown()), rt.location)
+
+
+@_executes(ast.Assert)
+def _assert(rt: Runtime, node: ast.Assert) -> None:
+    test = rt.evaluate(node.test)
+    # Only a check of settings is believed. Others may well fail for want of the user's data.
+    if test.truth(rt) is False and (test.origins or isinstance(node.test, ast.Constant)):
+        raise Raised(lineage_of("AssertionError"), rt.location)
+
+
+@_executes(ast.If)
+def _if(rt: Runtime, node: ast.If, sequel: Sequence[ast.stmt] = ()) -> None:
+    test = rt.evaluate(node.test)
+
+    def arm(body: Sequence[ast.stmt], holds: bool) -> None:
+        _narrow(rt, node.test, holds)
+        rt.execute(body)
+
+    arms = (partial(arm, node.body, True), partial(arm, [*node.orelse, *sequel], False))
+    if not test.origins:
+        decisions.decide(rt, test, *arms, node)
+        return
+    try:
+        decisions.decide(rt, test, *arms, node)
+    except Jump as jump:
+        jump.value = jump.value.tagged(test.origins)
+        raise
+    targets.taint(rt, node, test.origins)
+
+
+def _narrow(rt: Runtime, test: ast.expr, holds: bool) -> None:
+    """Learn from a test that a variable is not None."""
+    match test:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            _narrow(rt, operand, not holds)
+        case ast.BoolOp(op=op, values=values) if isinstance(op, ast.And) == holds:
+            for value in values:
+                _narrow(rt, value, holds)
+        case ast.Compare(left=left, ops=[op], comparators=[ast.Constant(value=None)]):
+            if isinstance(op, ast.IsNot | ast.NotEq) == holds:
+                _narrow(rt, left, True)
+        case ast.Name(id=name) if holds:
+            if isinstance(unknown := rt.frame.scope.names.get(name), Unknown) and unknown.options:
+                targets.bind(rt, name, unknown.present())
+
+
+@_executes(ast.Match)
+def _match(rt: Runtime, node: ast.Match) -> None:
+    subject = rt.evaluate(node.subject)
+
+    def try_case(index: int) -> None:
+        if index == len(node.cases):
+            return
+        case = node.cases[index]
+        test = patterns.matches(rt, case.pattern, subject)
+        if case.guard and test.truth(rt) is not False:
+            test = operators.combine(rt, [test, rt.evaluate(case.guard)], False)
+        decisions.decide(rt, test, lambda: rt.execute(case.body), lambda: try_case(index + 1), case)
+
+    try_case(0)
+    if subject.origins:
+        targets.taint(rt, node, subject.origins)
+
+
+@_executes(ast.For, ast.AsyncFor)
+def _for(rt: Runtime, node: ast.For) -> None:
+    bind = partial(targets.assign, rt, node.target)
+    body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
+    loops.for_each(rt, rt.evaluate(node.iter), bind, body, orelse)
+
+
+@_executes(ast.While)
+def _while(rt: Runtime, node: ast.While) -> None:
+    body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
+    loops.while_true(rt, partial(rt.evaluate, node.test), body, orelse)
+
+
+@_executes(ast.With, ast.AsyncWith)
+def _with(rt: Runtime, node: ast.With, index: int = 0) -> None:
+    item = node.items[index]
+    frame = rt.frame
+
+    def body(value: Value) -> None:
+        if item.optional_vars:
+            targets.assign(rt, item.optional_vars, value)
+        try:
+            if index + 1 < len(node.items):
+                _with(rt, node, index + 1)
+            else:
+                rt.execute(node.body)
+        finally:
+            frame.node = item.context_expr
+
+    manager = rt.evaluate(item.context_expr)
+    frame.node = item.context_expr
+    manager.enter(rt, body)
+
+
+@_executes(ast.Try)
+def _try(rt: Runtime, node: ast.Try) -> None:
+    def handle(clause: ast.ExceptHandler) -> None:
+        if clause.name:
+            targets.bind(rt, clause.name, Unknown(exists=True))
+        rt.execute(clause.body)
+
+    def attempt() -> None:
+        clauses: list[tuple[Handler, branches.Arm]] = [
+            (Handler(_caught(rt, clause)), partial(handle, clause)) for clause in node.handlers
+        ]
+        body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
+        branches.try_except(rt, body, orelse, clauses)
+
+    branches.finally_(rt, attempt, partial(rt.execute, node.finalbody))
+
+
+def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
+    if clause.type is None:
+        return frozenset({"BaseException"})
+    caught = rt.evaluate(clause.type)
+    classes = caught.content.all if isinstance(caught, Tuple) else (caught,)
+    return frozenset(lineage(cls)[0] for cls in classes)
+
+
+@_executes(ast.Import)
+def _import(rt: Runtime, node: ast.Import) -> None:
+    for alias in node.names:
+        module = rt.importer.load(alias.name)
+        if alias.asname:
+            targets.bind(rt, alias.asname, module)
+        else:
+            package = alias.name.partition(".")[0]
+            targets.bind(rt, package, rt.importer.load(package))
+
+
+@_executes(ast.ImportFrom)
+def _import_from(rt: Runtime, node: ast.ImportFrom) -> None:
+    importer, here = rt.importer, rt.frame.scope.module
+    if node.level:
+        module = importer.load_relative(here, node.level, node.module)
+    else:
+        module = importer.load(node.module or "")
+    for alias in node.names:
+        if alias.name == "*":
+            importer.import_all(module, here)
+        else:
+            targets.bind(rt, alias.asname or alias.name, importer.member(module, alias.name))
+
+
+@_executes(ast.FunctionDef, ast.AsyncFunctionDef)
+def _function(rt: Runtime, node: ast.FunctionDef) -> None:
+    _bind_decorated(rt, node, lambda: define(rt, node))
+
+
+@_executes(ast.ClassDef)
+def _class(rt: Runtime, node: ast.ClassDef) -> None:
+    def build() -> Value:
+        bases = [rt.evaluate(base) for base in node.bases]
+        scope = rt.frame.scope.child()
+        scope.is_class, scope.class_name = True, node.name
+        scope.names["__module__"] = Const(scope.module.name)
+        with rt.running(Frame(scope)):
+            rt.execute(node.body)
+        scope.owner = Class(node.name, bases, scope.names)
+        return scope.owner.complete(rt)
+
+    _bind_decorated(rt, node, build)
+
+
+def _bind_decorated(
+    rt: Runtime, node: ast.FunctionDef | ast.ClassDef, build: Callable[[], Value]
+) -> None:
+    decorators = [(expression, rt.evaluate(expression)) for expression in node.decorator_list]
+    value = build()
+    for expression, decorator in reversed(decorators):
+        rt.frame.node = expression
+        # A decorator without a model is taken to keep the meaning of what it wraps.
+        if not (isinstance(decorator, Unknown) and isinstance(value, Function | Class)):
+            value = rt.call(decorator, value)
+    targets.bind(rt, node.name, value)

@@ -1,0 +1,86 @@
+"""Assignment to names, attributes, items and patterns of them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.values import Elements, Unknown, Value, join_all
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+
+def bind(rt: Runtime, name: str, value: Value | None) -> None:
+    scope = rt.frame.scope
+    names = scope.outer.get(name, scope).names
+    rt.heap.write(names, scope.mangle(name) if scope.is_class else name, value)
+
+
+def assign(rt: Runtime, target: ast.expr, value: Value | None) -> None:
+    """Assign to a target, or delete it with None."""
+    match target:
+        case ast.Name(id=name):
+            bind(rt, name, value)
+        case ast.Attribute(value=owner, attr=name):
+            rt.evaluate(owner).set_attribute(rt, rt.frame.scope.mangle(name), value)
+        case ast.Subscript(value=owner, slice=key):
+            rt.evaluate(owner).set_item(rt, rt.evaluate(key), value)
+        case ast.Starred(value=inner):
+            assign(rt, inner, value)
+        case ast.Tuple(elts=inner_targets) | ast.List(elts=inner_targets):
+            values = _spread(rt, value.elements(rt), inner_targets) if value else None
+            for index, inner in enumerate(inner_targets):
+                assign(rt, inner, values[index] if values else None)
+
+
+def _spread(rt: Runtime, elements: Elements, targets: list[ast.expr]) -> list[Value]:
+    items, rest, origins = elements
+    count = len(targets)
+    star = next((i for i, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
+    if rest is not None:
+        known = items[: count if star is None else star]
+        other = join_all(elements.all[len(known) :])
+        values = [*known, *[other] * (count - len(known))]
+        if star is not None:
+            values[star] = List(Elements((), other, origins))
+        return values
+    if star is not None and len(items) >= count - 1:
+        end = len(items) - (count - star - 1)
+        return [*items[:star], List(Elements(items[star:end], None, origins)), *items[end:]]
+    if len(items) != count:
+        rt.fail("ValueError")
+        return [Unknown(origins)] * count
+    return list(items)
+
+
+def taint(rt: Runtime, statement: ast.stmt, origins: Origins) -> None:
+    """Note that whatever either arm of a condition assigns depends on the condition."""
+    scope = rt.frame.scope
+    for owner, name in _assigned(statement):
+        if owner is None:
+            if (value := scope.outer.get(name, scope).names.get(name)) is not None:
+                bind(rt, name, value.tagged(origins))
+        elif (entries := getattr(scope.find(owner), "attributes", None)) and entries.has(name):
+            rt.heap.write(entries, name, entries[name].tagged(origins))
+
+
+@lru_cache(maxsize=4096)
+def _assigned(statement: ast.stmt) -> tuple[tuple[str | None, str], ...]:
+    return tuple(dict.fromkeys(_stores(statement)))
+
+
+def _stores(node: ast.AST) -> Iterator[tuple[str | None, str]]:
+    match node:
+        case ast.Name(id=name, ctx=ast.Store()):
+            yield None, name
+        case ast.Attribute(value=ast.Name(id=owner), attr=name, ctx=ast.Store()):
+            yield owner, name
+        case ast.FunctionDef() | ast.ClassDef() | ast.Call():
+            return
+    for child in ast.iter_child_nodes(node):
+        yield from _stores(child)

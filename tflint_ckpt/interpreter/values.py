@@ -1,0 +1,415 @@
+"""The protocol of abstract values, and the two simplest: known and unknown."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.signals import NotKnown
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+Args = Sequence["Value"]
+Kwargs = Mapping[str, "Value"]
+Body = Callable[["Value"], None]
+"""The body of a `with` statement, which takes the value of its `as` target."""
+_V = TypeVar("_V", bound="Value")
+
+SPREAD = "**"
+"""A key of `Kwargs`, present when `*` or `**` passed arguments that are not known."""
+
+
+class Elements(NamedTuple):
+    """What iterating over a value yields."""
+
+    items: tuple[Value, ...] = ()
+    rest: Value | None = None
+    """Stands for each of an unknown number of further items."""
+    origins: Origins = NO_ORIGINS
+    """What the number of items depends on."""
+
+    @property
+    def all(self) -> tuple[Value, ...]:
+        return self.items if self.rest is None else (*self.items, self.rest)
+
+    def concat(self, other: Elements) -> Elements:
+        origins = self.origins | other.origins
+        if self.rest is None and len(self.items) + len(other.items) <= limits.ITEMS:
+            return Elements(self.items + other.items, other.rest, origins)
+        tail = other.all if self.rest is None else (self.rest, *other.all)
+        return Elements(self.items, join_all(tail), origins)
+
+    def join(self, other: Elements) -> Elements:
+        shared = min(len(self.items), len(other.items))
+        tail = self.all[shared:] + other.all[shared:]
+        items = tuple(map(join, self.items, other.items))
+        return Elements(items, join_all(tail) if tail else None, self.origins | other.origins)
+
+
+class Value:
+    """An abstract value. The defaults suit an object of which nothing more is known."""
+
+    origins: Origins = NO_ORIGINS
+    types: tuple[str, ...] | None = None
+    """The resolved names of its class and bases, for `isinstance`; None when not known."""
+    symbolic = False
+    """Whether it is, or was computed from, a node of a framework's graph."""
+
+    def tagged(self, origins: Origins) -> Value:
+        """This value, known to also depend on `origins`. Most objects do not keep track."""
+        return self
+
+    def key(self) -> Hashable:
+        """Equal for values that are the same dict key. Raises `NotKnown`."""
+        return self
+
+    def plain(self) -> Any:
+        """The concrete Python value. Raises `NotKnown`."""
+        raise NotKnown
+
+    def unwrap(self) -> Value:
+        """For an instance of a user's class, the built-in or library object that it extends."""
+        return self
+
+    def parts(self) -> Iterable[Value]:
+        """The values that it holds or was computed from."""
+        return ()
+
+    def join(self, other: Value) -> Value | None:
+        """A value that stands for both, when there is a better one than `Unknown`."""
+        return None
+
+    def truth(self, rt: Runtime) -> bool | None:
+        return True
+
+    def text(self, rt: Runtime) -> str:
+        """What `str` gives, with `HOLE` for what is not known."""
+        return HOLE
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        """None when there is surely no such attribute."""
+        return opaque(self)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        """Set an attribute, or delete it with None."""
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return rt.call_unknown(opaque(self), args, kwargs)
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        return opaque(self, key)
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        """Set an item, or delete it with None."""
+
+    def elements(self, rt: Runtime) -> Elements:
+        return Elements((), opaque(self), self.origins)
+
+    def length(self, rt: Runtime) -> Value:
+        items, rest, origins = self.elements(rt)
+        return Const(len(items), origins) if rest is None else Unknown(origins)
+
+    def contains(self, rt: Runtime, member: Value) -> Value | None:
+        """None leaves the answer to a search of the elements."""
+        return None
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        """Apply the operator that `operator` calls `op`. None leaves it to the other side."""
+        return None
+
+    def unary(self, rt: Runtime, op: str) -> Value:
+        return opaque(self)
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        """Run `body` with this value as the context manager."""
+        body(self)
+
+    def _with_origins(self: _V, origins: Origins) -> _V:
+        if origins <= self.origins:
+            return self
+        twin = copy.copy(self)
+        twin.origins = self.origins | origins
+        return twin
+
+
+class Const(Value):
+    """A known immutable value: None, a bool, number, string, bytes or range."""
+
+    def __init__(self, value: Any, origins: Origins = NO_ORIGINS) -> None:
+        self.value = value
+        self.origins = origins
+
+    def __repr__(self) -> str:
+        return f"Const({self.value!r})"
+
+    @property
+    def types(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"builtins.{base.__name__}" for base in type(self.value).__mro__)
+
+    def tagged(self, origins: Origins) -> Value:
+        return self._with_origins(origins)
+
+    def key(self) -> Hashable:
+        key: Hashable = self.value
+        return key
+
+    def plain(self) -> Any:
+        return self.value
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, Const):
+            return None
+        if type(self.value) is type(other.value) and self.value == other.value:
+            return self.tagged(other.origins)
+        if isinstance(self.value, int | float) and isinstance(other.value, int | float):
+            return Unknown(self.origins | other.origins, exists=True)
+        return None
+
+    def truth(self, rt: Runtime) -> bool:
+        return bool(self.value)
+
+    def text(self, rt: Runtime) -> str:
+        return str(self.value)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if method := rt.library.method(self, name):
+            return method
+        return opaque(self) if hasattr(self.value, name) else None
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return rt.fail("TypeError")
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        try:
+            return Const(self.value[key.plain()], self.origins | origins_of(key))
+        except NotKnown:
+            return opaque(self, key)
+        except (IndexError, TypeError, ValueError) as error:
+            return rt.fail(type(error).__name__)
+
+    def elements(self, rt: Runtime) -> Elements:
+        if not isinstance(self.value, str | bytes | range):
+            return Elements((), rt.fail("TypeError"), self.origins)
+        # A counter does not depend on the bound of its range, but a character does on its string.
+        origins = NO_ORIGINS if isinstance(self.value, range) else self.origins
+        items = tuple(Const(item, origins) for item in self.value[: limits.ITEMS])
+        return Elements(items, Unknown() if self.value[limits.ITEMS :] else None, self.origins)
+
+    def length(self, rt: Runtime) -> Value:
+        try:
+            return Const(len(self.value), self.origins)
+        except (TypeError, OverflowError) as error:
+            return rt.fail(type(error).__name__)
+
+
+class Unknown(Value):
+    """A value that is not known. It absorbs every operation."""
+
+    def __init__(
+        self,
+        origins: Origins = NO_ORIGINS,
+        *,
+        options: tuple[Value, ...] = (),
+        sources: tuple[Value, ...] = (),
+        pattern: str = HOLE,
+        exists: bool = False,
+        library: str | None = None,
+        member: str = "",
+    ) -> None:
+        self.origins = origins
+        self.options = options
+        """When not empty, it is one of these."""
+        self.sources = sources
+        """The symbolic values that it may be computed from."""
+        self.symbolic = bool(sources)
+        self.pattern = pattern
+        """What is known of its text."""
+        self.exists = exists
+        """It is surely not None."""
+        self.library = library
+        """The unmodelled library that made it, whose methods may create variables."""
+        self.member = member
+        """The attribute that it was read from."""
+
+    def __repr__(self) -> str:
+        return f"Unknown({self.options or self.pattern!r})"
+
+    def tagged(self, origins: Origins) -> Value:
+        return self._with_origins(origins)
+
+    def key(self) -> Hashable:
+        raise NotKnown
+
+    def parts(self) -> Iterable[Value]:
+        return self.sources
+
+    def present(self) -> Value:
+        """This value, given that it is not None."""
+        options = [option for option in self.options if not is_none(option)]
+        if options and len(options) < len(self.options):
+            return join_all(options).tagged(self.origins)
+        return self
+
+    def truth(self, rt: Runtime) -> bool | None:
+        truths = {option.truth(rt) for option in self.options}
+        if len(truths) == 1:
+            return truths.pop()
+        return True if self.exists and self.pattern.strip(HOLE) else None
+
+    def text(self, rt: Runtime) -> str:
+        present = self.present()
+        return self.pattern if present is self else present.text(rt)
+
+    def _each(self, action: Callable[[Value], Value]) -> Value:
+        options = [option for option in self.options if not is_none(option)]
+        return join_all(map(action, options)).tagged(self.origins)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if self.options:
+            return self._each(lambda option: option.attribute(rt, name) or Unknown())
+        return Unknown(self.origins, sources=self.sources, library=self.library, member=name)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        for option in self.options:
+            option.set_attribute(rt, name, value)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        if options := [option for option in self.options if not is_none(option)]:
+            return rt.call_each(options, self.origins, args, kwargs)
+        return rt.call_unknown(self, args, kwargs)
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        if self.options:
+            return self._each(lambda option: option.item(rt, key))
+        return opaque(self, key)
+
+    def elements(self, rt: Runtime) -> Elements:
+        present = self.present()
+        return super().elements(rt) if present is self else present.elements(rt)
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        present = self.present()
+        if present is not self:
+            present.enter(rt, body)
+        elif self.options:
+            with rt.doubting("it is not known which context manager is entered here"):
+                body(opaque(self))
+        else:
+            body(self)
+
+
+NONE = Const(None)
+TRUE = Const(True)
+FALSE = Const(False)
+
+
+def is_none(value: Value) -> bool:
+    """Whether it is surely None."""
+    return isinstance(value, Const) and value.value is None
+
+
+def boolean(truth: bool | None, origins: Origins = NO_ORIGINS) -> Value:
+    return Unknown(origins, exists=True) if truth is None else Const(truth, origins)
+
+
+def string(text: str, origins: Origins = NO_ORIGINS) -> Value:
+    """A string, which is unknown when it has holes."""
+    if len(text) > limits.TEXT:
+        text = HOLE
+    if HOLE not in text:
+        return Const(text, origins)
+    while HOLE * 2 in text:
+        text = text.replace(HOLE * 2, HOLE)
+    return Unknown(origins, pattern=text, exists=True)
+
+
+def contents(values: Iterable[Value]) -> list[Value]:
+    """The values with everything that containers among them hold, down to symbolic values."""
+    found: dict[int, Value] = {}
+    pending = list(values)
+    while pending:
+        value = pending.pop()
+        if id(value) not in found:
+            found[id(value)] = value
+            if not value.symbolic:
+                pending.extend(value.parts())
+    return list(reversed(found.values()))
+
+
+def origins_of(*values: Value) -> Origins:
+    return NO_ORIGINS.union(*(value.origins for value in contents(values)))
+
+
+def opaque(*inputs: Value) -> Unknown:
+    """The result of an operation that is not followed."""
+    found = contents(inputs)
+    first = inputs[0] if inputs else None
+    return Unknown(
+        NO_ORIGINS.union(*(value.origins for value in found)),
+        sources=tuple(value for value in found if value.symbolic),
+        library=first.library if isinstance(first, Unknown) else None,
+    )
+
+
+def join(a: Value, b: Value) -> Value:
+    """A value that stands for both."""
+    if a is b:
+        return a
+    if joined := a.join(b) or b.join(a):
+        return joined
+    options: list[Value] = []
+    for candidate in (*_options(a), *_options(b)):
+        for index, option in enumerate(options):
+            if merged := (option if option is candidate else option.join(candidate)):
+                options[index] = merged
+                break
+        else:
+            options.append(candidate)
+    vague = any(type(option) is Unknown for option in options)
+    unknown = opaque(a, b)
+    return Unknown(
+        a.origins | b.origins,
+        options=() if vague or len(options) > limits.OPTIONS else tuple(options),
+        sources=unknown.sources,
+        pattern=reduce(_common_text, [_pattern(o) for o in options if not is_none(o)] or [HOLE]),
+        exists=all(map(_exists, options)),
+        library=unknown.library or (b.library if isinstance(b, Unknown) else None),
+    )
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    return reduce(join, list(values) or [Unknown()])
+
+
+def _options(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def _exists(value: Value) -> bool:
+    return value.exists if isinstance(value, Unknown) else not is_none(value)
+
+
+def _pattern(value: Value) -> str:
+    if isinstance(value, Const) and isinstance(value.value, str):
+        return value.value
+    return value.pattern if isinstance(value, Unknown) else HOLE
+
+
+def _common_text(a: str, b: str) -> str:
+    if a == b:
+        return a
+    head = _common_start(a, b)
+    tail = _common_start(a[len(head) :][::-1], b[len(head) :][::-1])
+    return head + HOLE + tail[::-1]
+
+
+def _common_start(a: str, b: str) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1] != HOLE, zip(a, b, strict=False))
+    return "".join(character for character, _ in pairs)
