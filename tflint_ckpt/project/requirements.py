@@ -22,6 +22,8 @@ _CLAUSES = rf"{_CLAUSE.pattern}(?:\s*,\s*{_CLAUSE.pattern})*"
 _REQUIREMENT = re.compile(
     # At the start of a line, a YAML item or a string, or after setup.cfg's key.
     rf"""(?:^\s*(?:-\s*)?(?:[\w-]+::|install_requires\s*=\s*)?|["']){_PACKAGE}(?:\[[^\]]*\])?"""
+    # Without an operator, "TensorFlow 2" is prose.
+    r"(?!\s*\d)"
     # Pipfile and Poetry make the name a key, and the range its value.
     r"""(?:["']?\s*=\s*(?:\{.*?version\s*=\s*)?["'])?"""
     rf"""\s*\(?(?P<range>{_CLAUSES})(?=\s*(?:$|[-"';=)\\]))""",

@@ -11,7 +11,7 @@ import tomli
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.project.spelling import did_you_mean
 
-OWN_FILE = "tflint-ckpt.toml"
+SETTINGS_FILES = ("tflint-ckpt.toml", "pyproject.toml")
 FAIL_ON = ("error", "warning", "info", "never")
 
 _KEYS = ("select", "ignore", "exclude", "fail-on", "tensorflow-version", "import-path", "runs")
@@ -121,7 +121,7 @@ def _read_run(name: str, table: _Table) -> RunSettings:
 
 
 def _find_table(folder: Path) -> _Table | None:
-    own, pyproject = folder / OWN_FILE, folder / "pyproject.toml"
+    own, pyproject = (folder / name for name in SETTINGS_FILES)
     if own.is_file():
         return _parse(own, _read(own))
     if not pyproject.is_file():

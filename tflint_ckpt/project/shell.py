@@ -16,6 +16,7 @@ _BLANK = re.compile(r"(?:[^\S\n]|\\\n|#[^\n]*)+")
 _REDIRECTION = re.compile(r"(?:\d*(?:<<<|<<-?|>>|[<>][&|]?)|&>>?)[ \t]*")
 _SEPARATOR = re.compile(r"[\n;&|()]")
 _PLAIN = re.compile(r"[^\s;&|()<>'\"`\\$]+|\\.?|\$(?![({])", re.DOTALL)
+_SPECIAL = re.compile(r"['\"`\\$]")
 _NAME = re.compile(r"\$([A-Za-z_]\w*|[\d@*#?!$])")
 _BRACED = re.compile(r"(\w+(?:\[0\])?|[@*])(?::?[-=](.*))?", re.DOTALL)
 
@@ -108,8 +109,9 @@ class Scope(NamedTuple):
                 if escaped != "\n":
                     yield ("\\" if quoted and escaped not in '$`"\\' else "") + escaped, False
             else:
-                end = position + 1
-                yield word[position], False
+                special = _SPECIAL.search(word, position + 1)
+                end = special.start() if special else len(word)
+                yield word[position:end], False
             position = end
 
     def _group(self, opener: str, inner: str) -> str:

@@ -54,7 +54,7 @@ _PLACEHOLDER = re.compile(
     r"|(?<!\$)\{[A-Za-z/][\w ./|,-]*\}"
     r"|(?<![\w${])(?:PATH_TO|YOUR)_[A-Z_]+\b(?!=)"
 )
-_OPTION_AND_CAPITALS = re.compile(r"(--([\w-]+)[= ]+)([A-Z][A-Z_\d]*)(?!\S)")
+_OPTION_AND_CAPITALS = re.compile(r"(?<!\S)(--([\w-]+)[= ]+)([A-Z][A-Z_\d]*)(?!\S)")
 
 
 def _document(text: str) -> Iterator[Snippet]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec, PathSpec
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.project.files import DiskFiles, read_text
@@ -62,7 +62,9 @@ def _descend(
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:
     for prefix, spec in ignores:
-        verdict = spec.check_file(path.removeprefix(prefix)).include
+        # `GitIgnoreSpec` ranks a file's patterns above a folder's, so `!*/` could not undo `*`.
+        patterns = PathSpec(spec.patterns) if path.endswith("/") else spec
+        verdict = patterns.check_file(path.removeprefix(prefix)).include
         if verdict is not None:
             return verdict
     return False

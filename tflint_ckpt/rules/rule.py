@@ -20,6 +20,17 @@ class Rule:
     def summary(self) -> str:
         return self.manual.strip().partition("\n")[0]
 
+    @property
+    def page(self) -> str:
+        """The manual under a title, as Markdown."""
+        title = f"# {self.code} {self.name}\n\nDefault severity: {self.severity.value}."
+        return f"{title}\n\n{self.manual.strip()}\n"
+
+    def answers_to(self, selector: str) -> bool:
+        """Whether this is its name, its code or the start of its code, such as `CKP1`."""
+        is_prefix = len(selector) >= len("CKP") and self.code.startswith(selector.upper())
+        return is_prefix or selector == self.name
+
     def diagnostic(
         self,
         location: Location,

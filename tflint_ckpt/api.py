@@ -1,0 +1,61 @@
+"""The Python API. The analysis is imported on first use, which keeps start-up fast."""
+
+import os
+from collections.abc import Iterable
+
+from tflint_ckpt.core.diagnostic import Report
+from tflint_ckpt.core.inventory import Listing
+
+StrPath = str | os.PathLike[str]
+
+
+def check(
+    paths: StrPath | Iterable[StrPath] = ".",
+    *,
+    runs: Iterable[str] = (),
+    select: Iterable[str] | None = None,
+    ignore: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    tensorflow_version: str | None = None,
+    import_path: StrPath | Iterable[StrPath] = (),
+) -> Report:
+    """Lint the project that holds `paths`, as `tflint-ckpt check` does.
+
+    The project's settings apply, and each argument acts like the option of the same name.
+    Raises `UsageError` where the command would exit with 2.
+    """
+    from tflint_ckpt.pipeline import check_project
+    from tflint_ckpt.project.project import Overrides, open_project
+
+    overrides = Overrides(
+        runs=_several(runs),
+        select=None if select is None else _several(select),
+        ignore=_several(ignore),
+        exclude=_several(exclude),
+        tensorflow_version=tensorflow_version,
+        import_path=_several(import_path),
+    )
+    return check_project(open_project(_several(paths), overrides))
+
+
+def variables(
+    source: str,
+    *,
+    tensorflow_version: str | None = None,
+    import_path: StrPath | Iterable[StrPath] = (),
+) -> tuple[Listing, ...]:
+    """What a run such as `"train.py --units=64"` saves and restores, in order."""
+    from tflint_ckpt.pipeline import list_variables
+    from tflint_ckpt.project.project import Overrides, open_project
+
+    overrides = Overrides(
+        runs=[source], tensorflow_version=tensorflow_version, import_path=_several(import_path)
+    )
+    project = open_project(overrides=overrides)
+    return list_variables(project, project.runs[0])
+
+
+def _several(values: StrPath | Iterable[StrPath]) -> list[str]:
+    """A lone string is one item, never its characters."""
+    items = [values] if isinstance(values, str | os.PathLike) else values
+    return [os.fspath(item) for item in items]

@@ -1,0 +1,64 @@
+"""The command line. A command imports the analysis when it runs, so `--help` is quick."""
+
+import traceback
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tflint_ckpt import __version__
+from tflint_ckpt.cli.check import check
+from tflint_ckpt.cli.console import complain
+from tflint_ckpt.cli.rule import rule
+from tflint_ckpt.cli.variables import variables
+from tflint_ckpt.core.errors import UsageError
+
+_HELP_OPTIONS = ["-h", "--help"]
+_COULD_NOT_CHECK = 2
+_INTERRUPTED = 130
+
+
+class _Program(click.Group):
+    """Makes `check` the default command, and keeps exit code 1 for findings alone."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *_HELP_OPTIONS, "--version"):
+            args = ["check", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            raise click.exceptions.Exit(_INTERRUPTED) from None
+        except UsageError as error:
+            complain(str(error))
+        except Exception as error:
+            complain(_request_for_report(error))
+        raise click.exceptions.Exit(_COULD_NOT_CHECK)
+
+
+def _request_for_report(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "/".join(Path(frame.filename).parts[-2:])
+    return (
+        f"internal error at {place}:{frame.lineno}: {type(error).__name__}: {error}. "
+        f"This is a bug in tflint-ckpt {__version__}. "
+        "Please report it, with this message and the code that was being checked."
+    )
+
+
+@click.group(
+    cls=_Program,
+    commands=[check, rule, variables],
+    context_settings={"help_option_names": _HELP_OPTIONS},
+)
+@click.version_option(__version__, message="tflint-ckpt %(version)s")
+def main() -> None:
+    """Find TensorFlow checkpoint restore faults from source, without running it.
+
+    The default command is check: `tflint-ckpt src/` lints src/, and `tflint-ckpt check --help`
+    lists the options.
+    """

@@ -1,0 +1,33 @@
+"""Standard output for results, and standard error for all else."""
+
+import os
+import sys
+
+import click
+
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.report.terminal import Pen, printable
+
+
+def pen() -> Pen:
+    if os.environ.get("NO_COLOR"):
+        return Pen(colour=False)
+    if os.environ.get("FORCE_COLOR", "") not in ("", "0"):
+        return Pen(colour=True)
+    return Pen(colour=sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False, color=True)
+    except OSError as error:
+        # Python flushes again at exit, which would fail in the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A reader that has seen enough, like `head`, does not change the verdict.
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"cannot write the results: {error.strerror}") from error
+
+
+def complain(message: str) -> None:
+    click.echo(f"tflint-ckpt: {printable(message)}", err=True)

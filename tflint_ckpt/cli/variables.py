@@ -1,0 +1,30 @@
+"""`tflint-ckpt variables`"""
+
+import click
+
+from tflint_ckpt import api
+from tflint_ckpt.cli import console, options
+from tflint_ckpt.report.json import listings_json
+from tflint_ckpt.report.listing import tables
+
+
+@click.command()
+@click.argument("source")
+@options.tensorflow_version
+@options.import_path
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="Default: text.",
+)
+def variables(
+    source: str, tensorflow_version: str | None, import_path: tuple[str, ...], output_format: str
+) -> None:
+    """List the variables that a run saves and restores.
+
+    SOURCE is a command in quotes, such as "train.py --units=64".
+    """
+    found = api.variables(source, tensorflow_version=tensorflow_version, import_path=import_path)
+    console.show(listings_json(found) if output_format == "json" else tables(found, console.pen()))

@@ -1,0 +1,1 @@
+"""Results as text and JSON. Each function returns a string, and prints nothing."""

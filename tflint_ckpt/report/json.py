@@ -1,0 +1,94 @@
+"""Results for programs. Fields may be added; any other change raises `VERSION`."""
+
+import json
+from collections.abc import Iterable
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult
+from tflint_ckpt.core.inventory import Gap, Listing, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.core.target import NEWEST
+from tflint_ckpt.core.text import HOLE, display
+
+VERSION = 1
+
+Object = dict[str, object]
+
+
+def report_json(report: Report) -> str:
+    low, high, source = report.target
+    return _document(
+        files_checked=report.files_checked,
+        tensorflow={
+            "min": ".".join(map(str, low)),
+            "max": None if high == NEWEST else ".".join(map(str, high)),
+            "source": source,
+        },
+        restores=[_restore(restore) for restore in report.restores],
+        diagnostics=[_diagnostic(diagnostic) for diagnostic in report.diagnostics],
+    )
+
+
+def listings_json(listings: Iterable[Listing]) -> str:
+    return _document(inventories=[_inventory(listing) for listing in listings])
+
+
+def _document(**fields: object) -> str:
+    text = display(json.dumps({"version": VERSION, **fields}, indent=2, ensure_ascii=False))
+    # Escaped to ASCII, the output is the same valid JSON in any terminal encoding.
+    return text + "\n" if text.isascii() else json.dumps(json.loads(text), indent=2) + "\n"
+
+
+def _diagnostic(diagnostic: Diagnostic) -> Object:
+    return {
+        "code": diagnostic.code,
+        "rule": diagnostic.rule,
+        "severity": diagnostic.severity.value,
+        "message": diagnostic.message,
+        "help": diagnostic.help,
+        **diagnostic.location._asdict(),
+        "keys": diagnostic.keys,
+        "cause": diagnostic.cause.value if diagnostic.cause else None,
+        "reason": diagnostic.reason,
+        "details": diagnostic.details,
+        "related": [{**_point(place), "message": message} for place, message in diagnostic.related],
+    }
+
+
+def _restore(restore: RestoreResult) -> Object:
+    return {
+        **_point(restore.location),
+        "run": restore.run,
+        "against": restore.against,
+        "status": restore.status.value,
+        "gaps": [_gap(gap) for gap in restore.gaps],
+    }
+
+
+def _inventory(listing: Listing) -> Object:
+    return {
+        "kind": listing.kind,
+        "run": listing.run,
+        **_point(listing.location),
+        "variables": [_variable(variable) for variable in listing.inventory.variables],
+        "gaps": [_gap(gap) for gap in listing.inventory.gaps],
+    }
+
+
+def _variable(variable: Variable) -> Object:
+    return {
+        "key": variable.key,
+        "shape": sizes_of(variable.shape),
+        "dtype": variable.dtype,
+        "certain": variable.certain and HOLE not in variable.key,
+        "role": variable.role.value,
+        "created": _point(variable.location) if variable.location else None,
+    }
+
+
+def _gap(gap: Gap) -> Object:
+    return {**_point(gap.location), "message": gap.message}
+
+
+def _point(location: Location) -> Object:
+    return {"path": location.path, "line": location.line, "column": location.column}

@@ -1,0 +1,36 @@
+"""Inventories for people."""
+
+from collections.abc import Iterator, Sequence
+
+from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.shape import format_shape
+from tflint_ckpt.report.terminal import Pen, Style, count, printable, width
+
+
+def tables(listings: Sequence[Listing], pen: Pen) -> str:
+    if not listings:
+        return "No save or restore was found.\n"
+    return "\n\n".join("\n".join(_table(listing, pen)) for listing in listings) + "\n"
+
+
+def _table(listing: Listing, pen: Pen) -> Iterator[str]:
+    variables = sorted(listing.inventory.variables, key=lambda variable: variable.key)
+    run = f" in `{listing.run}`" if listing.run else ""
+    total = count(len(variables), "variable")
+    yield pen(f"{listing.kind} at {listing.location}{run}: {total}", Style.BOLD)
+    rows = [
+        [
+            printable(variable.key),
+            format_shape(variable.shape),
+            printable(variable.dtype or "?"),
+            printable(str(variable.location or "")),
+            "" if variable.certain else "(uncertain)",
+        ]
+        for variable in variables
+    ]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell + " " * (size - width(cell)) for cell, size in zip(row, widths, strict=True))
+        yield f"  {'  '.join(cells)}".rstrip()
+    for gap in listing.inventory.gaps:
+        yield f"  {pen('gap:', Style.YELLOW)} {printable(f'{gap.location}: {gap.message}')}"

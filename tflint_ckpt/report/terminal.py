@@ -1,0 +1,44 @@
+"""Making users' text safe to print, and colouring it."""
+
+import unicodedata
+from enum import Enum
+from typing import NamedTuple
+
+from tflint_ckpt.core.text import display
+
+
+class Style(Enum):
+    BOLD = "1"
+    RED = "1;31"
+    GREEN = "1;32"
+    YELLOW = "1;33"
+    BLUE = "1;34"
+    CYAN = "1;36"
+
+
+class Pen(NamedTuple):
+    """Writes escaped text, in colour when that is on."""
+
+    colour: bool = False
+
+    def __call__(self, text: str, style: Style) -> str:
+        text = printable(text)
+        return f"\x1b[{style.value}m{text}\x1b[0m" if self.colour else text
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with nothing that a terminal would act on."""
+    text = display(text)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def width(text: str) -> int:
+    """The cells that printable text takes."""
+    spacing = (c for c in text if not unicodedata.combining(c))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in spacing)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,103 @@
+"""Diagnostics for people."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.report.frame import code_frame
+from tflint_ckpt.report.terminal import Pen, Style, count, printable
+
+SourceLines = Callable[[str], Sequence[str]]
+"""A file's lines; none when it cannot be read."""
+
+_SEVERITY_STYLES = {
+    Severity.ERROR: Style.RED,
+    Severity.WARNING: Style.YELLOW,
+    Severity.INFO: Style.CYAN,
+}
+_VERDICTS = {
+    Status.VERIFIED: ("verified", Style.GREEN),
+    Status.FAILED: ("failed", Style.RED),
+    Status.UNVERIFIED: ("not verified", Style.YELLOW),
+}
+_MAX_RESTORES = 5
+_MAX_RELATED = 6
+_MAX_RUN_LENGTH = 60
+
+
+def full(report: Report, source: SourceLines, pen: Pen) -> str:
+    blocks = [_diagnostic(each, source(each.location.path), pen) for each in report.diagnostics]
+    return "\n\n".join("\n".join(block) for block in [*blocks, _summary(report, pen)]) + "\n"
+
+
+def concise(report: Report, pen: Pen) -> str:
+    return "".join(
+        f"{pen(_position(each.location), Style.BOLD)}: "
+        f"{pen(f'{each.code} {each.severity.value}', _SEVERITY_STYLES[each.severity])}: "
+        f"{printable(each.message)}\n"
+        for each in report.diagnostics
+    )
+
+
+def _position(location: Location) -> str:
+    return f"{location.path}:{location.line}:{location.column}"
+
+
+def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], pen: Pen) -> Iterator[str]:
+    def labelled(label: str, text: str) -> str:
+        return f"   {pen(f'{label}:', Style.BOLD)} {printable(text)}"
+
+    style = _SEVERITY_STYLES[diagnostic.severity]
+    heading = pen(f"{diagnostic.severity.value}[{diagnostic.code}]", style)
+    yield f"{heading} {pen(f'{diagnostic.rule}: {diagnostic.message}', Style.BOLD)}"
+    yield f"  {pen('-->', Style.BLUE)} {printable(_position(diagnostic.location))}"
+    yield from code_frame(diagnostic.location, source, pen, style)
+    yield from (f"   {printable(detail)}" for detail in diagnostic.details)
+    if cause := diagnostic.reason or (diagnostic.cause and diagnostic.cause.value):
+        yield labelled("cause", cause)
+    for location, message in diagnostic.related[:_MAX_RELATED]:
+        yield labelled("see", f"{_position(location)}: {message}")
+    if rest := diagnostic.related[_MAX_RELATED:]:
+        yield labelled("see", f"{count(len(rest), 'more place')} with --format json")
+    if diagnostic.help:
+        yield labelled("help", diagnostic.help)
+
+
+def _summary(report: Report, pen: Pen) -> Iterator[str]:
+    target = f"{report.target} ({report.target.source})"
+    yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
+    yield from _restores(report.restores, pen)
+    totals = Counter(each.severity for each in report.diagnostics)
+    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+    found = [count(totals[severity], noun) for severity, noun in nouns.items() if totals[severity]]
+    yield pen(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
+
+
+def _restores(restores: Sequence[RestoreResult], pen: Pen) -> Iterator[str]:
+    if not restores:
+        yield "No restore was found, so none was verified."
+        return
+    groups = {status: [each for each in restores if each.status is status] for status in _VERDICTS}
+    totals = (f"{len(groups[status])} {label}" for status, (label, _) in _VERDICTS.items())
+    yield f"Restores: {', '.join(totals)}."
+    for status, (label, style) in _VERDICTS.items():
+        for restore in groups[status][:_MAX_RESTORES]:
+            yield f"  {pen(label, style)}: {printable(_describe(restore))}"
+        if rest := groups[status][_MAX_RESTORES:]:
+            yield f"  {pen(label, style)}: {len(rest)} more, listed by --format json"
+
+
+def _describe(restore: RestoreResult) -> str:
+    text = f"{restore.location} in `{_shorten(restore.run)}`"
+    if restore.against is not None:
+        text += f" against `{_shorten(restore.against)}`"
+    if restore.status is not Status.UNVERIFIED:
+        return text
+    if restore.gaps:
+        return f"{text}: {restore.gaps[0].message} ({restore.gaps[0].location})"
+    return text if restore.against else f"{text}: no save to compare it with"
+
+
+def _shorten(run: str) -> str:
+    return run if len(run) <= _MAX_RUN_LENGTH else f"{run[: _MAX_RUN_LENGTH - 3].rstrip()}..."

@@ -1,0 +1,67 @@
+"""The rules. Each is a module here that has a `RULE` and a `check(analysis)`.
+
+Adding such a module is all it takes to add a rule. `unused_suppression` alone has no `check`,
+because it judges what the others found.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Collection, Iterable
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.project.spelling import did_you_mean
+from tflint_ckpt.rules import unused_suppression
+from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.suppression import suppressions_in
+
+if TYPE_CHECKING:
+    from tflint_ckpt.core.diagnostic import Diagnostic
+    from tflint_ckpt.project.analysis import Analysis
+
+
+def all_rules() -> list[Rule]:
+    """Every rule, by code."""
+    return sorted(_modules(), key=lambda rule: rule.code)
+
+
+def matching(selector: str) -> list[Rule]:
+    """The rules that a code, the start of a code, a name or `ALL` stands for."""
+    rules = all_rules()
+    if selector.upper() == "ALL":
+        return rules
+    if found := [rule for rule in rules if rule.answers_to(selector)]:
+        return found
+    hint = did_you_mean(selector, (word for rule in rules for word in (rule.code, rule.name)))
+    raise UsageError(f"there is no rule '{selector}'{hint or '; `tflint-ckpt rule` lists them'}")
+
+
+def selected(select: Iterable[str] | None, ignore: Iterable[str]) -> list[Rule]:
+    def union(selectors: Iterable[str]) -> set[Rule]:
+        return {rule for selector in selectors for rule in matching(selector)}
+
+    chosen = union(["ALL"] if select is None else select) - union(ignore)
+    return [rule for rule in all_rules() if rule in chosen]
+
+
+def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
+    """What the rules find, less what comments suppress."""
+    found: list[Diagnostic] = []
+    for rule in rules:
+        if rule is not unused_suppression.RULE:
+            found += _modules()[rule].check(analysis)
+    suppressions = suppressions_in(analysis.project, all_rules())
+    if unused_suppression.RULE in rules:
+        found += list(unused_suppression.judge(suppressions, found, rules, all_rules()))
+    return [each for each in found if not any(comment.hides(each) for comment in suppressions)]
+
+
+@cache
+def _modules() -> dict[Rule, ModuleType]:
+    names = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
+    modules = map(importlib.import_module, names)
+    return {module.RULE: module for module in modules if hasattr(module, "RULE")}
