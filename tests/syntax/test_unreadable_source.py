@@ -3,6 +3,7 @@
 import pickle
 import sys
 from collections.abc import Callable
+from unittest.mock import Mock
 
 import pytest
 
@@ -75,6 +76,11 @@ def test_errors_have_a_place_and_a_cause(source: str, cause: str) -> None:
 
 def test_python_2_handler_is_not_taken_for_a_tuple() -> None:
     assert "Python 2" in refusal("try: a\nexcept IOError, e: b").message
+
+
+def test_failure_inside_libcst_is_a_refusal(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("libcst.parse_module", Mock(side_effect=AttributeError("no value")))
+    assert refusal("pass").message == "unsupported syntax: no value"
 
 
 def test_error_survives_a_process_boundary() -> None:

@@ -25,7 +25,7 @@ _PYTHON_2 = {
     "a `ur` string": r"""\b[uU][rR]["]""",
     "a tuple parameter": r"\blambda\s*\(|\bdef\s+\w+\s*\((?:[^()]*,)?\s*\(",
 }
-_ASYNC_AS_NAME = r"\basync\b(?!\s+(?:def|for|with)\b)"
+_ASYNC_AS_NAME = r"\basync\b(?!\s+(?:def|for|with)\b|\s*$)"
 
 
 def explain(error: UnreadableSource, source: str) -> UnreadableSource:

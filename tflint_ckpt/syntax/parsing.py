@@ -39,7 +39,8 @@ def _lower(path: str, source: str) -> Module:
     except libcst.ParserSyntaxError as error:
         location = Location.point(path, error.raw_line, error.raw_column + 1)
         raise UnreadableSource(location, error.message) from None
-    except libcst.CSTValidationError as error:
+    except Exception as error:
+        # LibCST validates each node as it builds it, and some validators fail on unusual layouts.
         raise UnreadableSource(Location(path), str(error)) from None
     cursor = Cursor(path, source)
     body = statements(cursor, tree.body)
