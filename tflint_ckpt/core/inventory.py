@@ -69,6 +69,8 @@ class Variable:
     """The settings that its name is built from."""
     control_origins: Origins = NO_ORIGINS
     """The settings that steered the run to its creation."""
+    local: bool = False
+    """It is outside the collection that a Saver takes by default."""
     resource: bool = False
     """A resource variable takes the saved shape silently, where a reference variable raises."""
 

@@ -156,10 +156,14 @@ class Runtime:
             self.gap(f"`{name}` is not modelled" if "." in name else _unmodelled(callee.library))
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
-        for callback in contents(inputs):
+        self.follow_callbacks(name, inputs)
+        return result
+
+    def follow_callbacks(self, name: str, arguments: Args) -> None:
+        """Leave a gap when code without a model is handed a function that matters."""
+        for callback in contents(arguments):
             if isinstance(callback, Function | Bound) and self._matters(callback):
                 self.gap(f"a function that `{name or 'a call'}` may call is not followed")
-        return result
 
     def _matters(self, callback: Value) -> bool:
         unknown = {"**": Unknown()}

@@ -1,0 +1,26 @@
+"""Models of TensorFlow and its libraries: naming, shapes, saving and restoring.
+
+Every spelling of TensorFlow's root resolves to `tf`, so a model is registered once.
+"""
+
+
+def _files(*names: str) -> tuple[str, ...]:
+    return tuple(f"{__name__}.{name}" for name in names)
+
+
+_ROOTS = _files("roots")
+
+INDEX: dict[str, tuple[str, ...]] = {
+    "tensorflow": _ROOTS,
+    "tf": _files(
+        "roots",
+        "unmodelled",
+        "tensors",
+        "v1.graph",
+        "v1.collections",
+        "v1.scopes",
+        "v1.variables",
+        "v1.sharing",
+    ),
+}
+"""For each top-level package, the files whose `models` cover it."""

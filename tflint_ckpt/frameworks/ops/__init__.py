@@ -1,0 +1,1 @@
+"""Shape functions of TensorFlow's operations."""

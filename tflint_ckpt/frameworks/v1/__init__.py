@@ -1,0 +1,1 @@
+"""Graphs, sessions and name-based saving."""

@@ -1,0 +1,91 @@
+"""Names in a graph, and the counters that make them unique."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tflint_ckpt.core.inventory import AutoName, Naming
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter.heap import Table
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Const, Unknown, Value
+
+
+class Name(NamedTuple):
+    """A name, and what is known about how it came to be."""
+
+    text: str = ""
+    certain: bool = True
+    origins: Origins = NO_ORIGINS
+    automatic: tuple[AutoName, ...] = ()
+
+    @classmethod
+    def of(cls, rt: Runtime, value: Value | str) -> Name:
+        if isinstance(value, NameText):
+            return value.name._replace(origins=value.origins)
+        if isinstance(value, str):
+            return cls(value, HOLE not in value)
+        text = value.text(rt)
+        return cls(text, HOLE not in text, value.origins)
+
+    def child(self, other: Name) -> Name:
+        return Name(
+            f"{self.text}/{other.text}" if self.text else other.text,
+            self.certain and other.certain,
+            self.origins | other.origins,
+            self.automatic + other.automatic,
+        )
+
+    def numbered(self, number: int, *, certain: bool) -> Name:
+        text = f"{self.text}_{number}" if number else self.text
+        return self._replace(text=text, certain=self.certain and certain)
+
+    def marked(self, rt: Runtime, naming: Naming) -> Name:
+        """This name, noting that the library chose its last part at the present call."""
+        chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location)
+        return self._replace(automatic=(*self.automatic, chosen))
+
+    def value(self, suffix: str = "") -> Value:
+        """The string that the program sees."""
+        if self.certain:
+            return NameText(self._replace(text=self.text + suffix))
+        head = self.text if HOLE in self.text else self.text.rstrip("_0123456789") + HOLE
+        return Unknown(self.origins, pattern=head + suffix, exists=True)
+
+
+class NameText(Const):
+    """A string that keeps its history when the program uses it as a name again."""
+
+    def __init__(self, name: Name) -> None:
+        super().__init__(name.text, name.origins)
+        self.name = name
+
+
+class Count(NamedTuple):
+    times: int = 0
+    certain: bool = True
+
+
+class Counts(Table[str, Count]):
+    __slots__ = ()
+
+    def merge(self, a: Count | None, b: Count | None) -> Count | None:
+        a, b = a or Count(), b or Count()
+        return a if a == b else Count(max(a.times, b.times), False)
+
+    def __missing__(self, key: str) -> Count:
+        return Count()
+
+    def increment(self, rt: Runtime, key: str) -> Count:
+        """Count one more use, and return the count before it."""
+        before = self[key]
+        rt.heap.write(self, key, before._replace(times=before.times + 1))
+        return before
+
+    def first_free(self, base: str, start: int = 1) -> Count:
+        """The lowest number from `start` on that has not been used as a suffix of `base`."""
+        number, certain = start, True
+        while (count := self[f"{base}_{number}"]).times:
+            number, certain = number + 1, certain and count.certain
+        return Count(number, certain)

@@ -1,0 +1,230 @@
+"""Variable scopes: their nesting, reuse and automatic numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.frameworks.tensors import as_dtype, dtype_value
+from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
+from tflint_ckpt.frameworks.v1.names import Count, Name
+from tflint_ckpt.interpreter.native import Context, Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, join
+
+if TYPE_CHECKING:
+    from tflint_ckpt.frameworks.v1.sharing import Request
+
+models = Models("tf")
+
+AUTO_REUSE = Const("AUTO_REUSE")
+models.define(AUTO_REUSE, "AUTO_REUSE")
+
+Getter = Callable[[Runtime, "Request", Callable[["Request"], Value]], Value]
+"""A custom getter that is modelled here. It passes a changed request on to the next one."""
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What a scope hands down to the scopes and variables inside it."""
+
+    dtype: str | None = "float32"
+    getters: tuple[Getter | Value, ...] = ()
+    """The innermost is last, and is asked first."""
+    regularized: bool = False
+    partitioned: bool = False
+    resource: bool = False
+
+
+class VariableScope(Native):
+    types = ("tf.VariableScope",)
+
+    def __init__(self, name: Name, reuse: Value, defaults: Defaults, name_scope: Name) -> None:
+        super().__init__()
+        self.name = name
+        self.defaults = defaults
+        self.name_scope = name_scope
+        """The name scope that was opened with it. A name that ends in `/` enters it again."""
+        self.attributes["reuse"] = reuse
+
+    @property
+    def reuse(self) -> Value:
+        return self.attributes.own("reuse") or FALSE
+
+    def join(self, other: Value) -> Value | None:
+        if isinstance(other, VariableScope) and other.name.text == self.name.text:
+            return VariableScope(
+                self.name, join(self.reuse, other.reuse), self.defaults, self.name_scope
+            )
+        return None
+
+    @attribute("name")
+    def full_name(self, rt: Runtime) -> Value:
+        return self.name.value()
+
+    @attribute()
+    def original_name_scope(self, rt: Runtime) -> Value:
+        return self.name_scope.value()
+
+    @attribute()
+    def dtype(self, rt: Runtime) -> Value:
+        return dtype_value(self.defaults.dtype)
+
+    @method()
+    def reuse_variables(self, rt: Runtime) -> None:
+        self.set_attribute(rt, "reuse", TRUE)
+
+    @method()
+    def set_dtype(self, rt: Runtime, dtype: Value) -> None:
+        self.defaults = replace(self.defaults, dtype=as_dtype(dtype))
+
+    @method()
+    def set_custom_getter(self, rt: Runtime, getter: Value) -> None:
+        self.defaults = replace(self.defaults, getters=() if is_none(getter) else (getter,))
+
+    @method()
+    def set_partitioner(self, rt: Runtime, partitioner: Value) -> None:
+        self.defaults = replace(self.defaults, partitioned=not is_none(partitioner))
+
+    @method()
+    def set_regularizer(self, rt: Runtime, regularizer: Value) -> None:
+        self.defaults = replace(self.defaults, regularized=not is_none(regularizer))
+
+    @method()
+    def trainable_variables(self, rt: Runtime) -> Value:
+        return get_collection(rt, TRAINABLE, self.name.value("/"))
+
+    @method()
+    def global_variables(self, rt: Runtime) -> Value:
+        return get_collection(rt, GLOBAL, self.name.value("/"))
+
+    @method()
+    def local_variables(self, rt: Runtime) -> Value:
+        return get_collection(rt, LOCAL, self.name.value("/"))
+
+
+@models.function("get_variable_scope")
+def current_scope(rt: Runtime) -> VariableScope:
+    scopes = default_graph(rt).variable_scopes
+    if not scopes:
+        with rt.heap.primordial():
+            scopes.append(VariableScope(Name(), FALSE, Defaults(), Name()))
+    assert isinstance(scopes[-1], VariableScope)
+    return scopes[-1]
+
+
+@contextmanager
+def enter_scope(
+    rt: Runtime,
+    name_or_scope: Value | Name = NONE,
+    default_name: Name | str = "",
+    *,
+    reuse: Value = NONE,
+    open_name_scope: bool = True,
+    getter: Getter | Value | None = None,
+    change: Callable[[Defaults], Defaults] = lambda defaults: defaults,
+) -> Iterator[VariableScope]:
+    """`tf.variable_scope`. Without a name, `default_name` gets the first number that is free."""
+    graph, outer = default_graph(rt), current_scope(rt)
+    if isinstance(name_or_scope, Unknown):
+        name_or_scope = name_or_scope.present() if not default_name else name_or_scope
+    reentered = name_or_scope if isinstance(name_or_scope, VariableScope) else None
+    if reentered:
+        name = reentered.name
+        label = name._replace(text=name.text.rpartition("/")[2], automatic=())
+    elif isinstance(name_or_scope, Name) or not is_none(name_or_scope):
+        label = name_or_scope if isinstance(name_or_scope, Name) else Name.of(rt, name_or_scope)
+        name = outer.name.child(label)
+    else:
+        label = Name.of(rt, default_name) if isinstance(default_name, str) else default_name
+        name = _unique_scope(rt, outer.name.child(label))
+
+    parent = reentered or outer
+    defaults = change(parent.defaults)
+    if getter is not None:
+        defaults = replace(defaults, getters=(*defaults.getters, getter))
+    asked = reuse.truth(rt)
+    reuse = reuse if asked or (asked is None and not parent.reuse.truth(rt)) else parent.reuse
+
+    opens = open_name_scope and label.text
+    with graph.naming(rt, label) if opens else nullcontext(graph.name_scope) as opened:
+        again = opened._replace(text=f"{opened.text}/") if opened.text else opened
+        scope = VariableScope(name, reuse, defaults, reentered.name_scope if reentered else again)
+        graph.scope_counts.increment(rt, name.text)
+        counts = dict(graph.scope_counts) if reentered else None
+        try:
+            with pushed(graph.variable_scopes, scope):
+                yield scope
+        finally:
+            _close(rt, name.text, counts)
+
+
+def _unique_scope(rt: Runtime, name: Name) -> Name:
+    counts = default_graph(rt).scope_counts
+    used = counts[name.text]
+    free = counts.first_free(name.text) if used.times else Count()
+    return name.numbered(free.times, certain=used.certain and free.certain).marked(rt, Naming.LAYER)
+
+
+def _close(rt: Runtime, name: str, before: dict[str, Count] | None) -> None:
+    """Leaving a scope frees the numbers inside it; leaving a reentered one undoes all counting."""
+    counts = default_graph(rt).scope_counts
+    if before is None:
+        prefix = f"{name}/"
+        for key in [key for key in counts if key.startswith(prefix)]:
+            rt.heap.write(counts, key, None)
+    elif counts != before:
+        for key in counts.keys() | before.keys():
+            if counts.get(key) != before.get(key):
+                rt.heap.write(counts, key, before.get(key))
+
+
+@models.function()
+def variable_scope(
+    rt: Runtime,
+    name_or_scope: Value,
+    default_name: Value = NONE,
+    values: Value = NONE,
+    initializer: Value = NONE,
+    regularizer: Value = NONE,
+    caching_device: Value = NONE,
+    partitioner: Value = NONE,
+    custom_getter: Value = NONE,
+    reuse: Value = NONE,
+    dtype: Value = NONE,
+    use_resource: Value = NONE,
+    constraint: Value = NONE,
+    auxiliary_name_scope: Value = TRUE,
+) -> Value:
+    def change(defaults: Defaults) -> Defaults:
+        return replace(
+            defaults,
+            dtype=defaults.dtype if is_none(dtype) else as_dtype(dtype),
+            regularized=defaults.regularized or not is_none(regularizer),
+            partitioned=defaults.partitioned or not is_none(partitioner),
+            resource=defaults.resource or bool(use_resource.truth(rt)),
+        )
+
+    return Context(
+        lambda: enter_scope(
+            rt,
+            name_or_scope,
+            "" if is_none(default_name) else Name.of(rt, default_name),
+            reuse=reuse,
+            open_name_scope=auxiliary_name_scope.truth(rt) is not False,
+            getter=None if is_none(custom_getter) else custom_getter,
+            change=change,
+        )
+    )
+
+
+@models.function()
+def variable_op_scope(
+    rt: Runtime, values: Value, name_or_scope: Value, default_name: Value = NONE, **kwargs: Value
+) -> Value:
+    return variable_scope(rt, name_or_scope, default_name, reuse=kwargs.get("reuse", NONE))

@@ -1,0 +1,243 @@
+"""Variables, and `tf.Variable`, which names them after the name scope."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from tflint_ckpt.core.events import Access, Assign, Initialize
+from tflint_ckpt.core.inventory import Naming, Role, Variable
+from tflint_ckpt.core.shape import Shape, join_shapes
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_tensor, tensor
+from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
+from tflint_ckpt.frameworks.v1.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.scopes import current_scope
+from tflint_ckpt.interpreter.containers import Container
+from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.native import Builtin, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
+
+models = Models("tf")
+
+_STATISTIC = re.compile(r"((moving|running|pop|population)_?(mean|var|variance|std))(_\d+)?$", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """Everything about a new variable but its name."""
+
+    shape: Shape
+    dtype: str | None = "float32"
+    trainable: bool | None = True
+    collections: tuple[str, ...] = (GLOBAL,)
+    role: Role | None = None
+    """None leaves it to be told from the rest."""
+    resource: bool = False
+
+
+class Operation(Tensor):
+    """A node that changes variables when it runs. `targets` is None when they are not known."""
+
+    types = ("tf.Operation", "tf.Tensor")
+    effect: type[Access]
+    targets: frozenset[int] | None
+
+
+def operation(
+    rt: Runtime, effect: type[Access], targets: Iterable[Value], needs: Iterable[Value] = ()
+) -> Operation:
+    result = Operation(None, None)
+    result.needs = tensor(rt, None, None, needs=needs).needs
+    result.effect, result.targets = effect, identities(targets)
+    return result
+
+
+def identities(values: Iterable[Value]) -> frozenset[int] | None:
+    """The variables in nested containers; None when something else is among them."""
+    found = [value for value in contents(values) if not isinstance(value, Container)]
+    variables = [value.identity for value in found if isinstance(value, VariableValue)]
+    return frozenset(variables) if len(variables) == len(found) else None
+
+
+class VariableValue(Tensor):
+    """The program's handle on a variable. Its graph knows whether it surely exists."""
+
+    types = ("tf.Variable", "tf.VariableV1")
+    name: Name
+
+    def __init__(self, graph: Graph, identity: int, name: Name, spec: Spec) -> None:
+        super().__init__(spec.shape, spec.dtype)
+        self.graph = graph
+        self.identity = identity
+        self.name = name
+        self.spec = spec
+
+    def __repr__(self) -> str:
+        return f"VariableValue({self.name.text})"
+
+    @property
+    def record(self) -> Variable | None:
+        """None when the present path never made it."""
+        return self.graph.variables.get(self.identity)
+
+    def key(self) -> Hashable:
+        return ("variable", self.identity)
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, VariableValue) or other.identity != self.identity:
+            return None
+        twin = copy.copy(self)
+        twin.shape = join_shapes(self.shape, other.shape)
+        return twin
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        return None if op in ("eq", "ne") else super().operate(rt, op, other, reflected)
+
+    @attribute("graph")
+    def own_graph(self, rt: Runtime) -> Value:
+        return self.graph
+
+    @attribute("trainable", "_trainable")
+    def is_trainable(self, rt: Runtime) -> Value:
+        return boolean(self.spec.trainable)
+
+    @attribute("_shared_name")
+    def shared_name(self, rt: Runtime) -> Value:
+        return self.name.value()
+
+    @attribute()
+    def initializer(self, rt: Runtime) -> Value:
+        return operation(rt, Initialize, [self])
+
+    @method("value", "read_value", "initialized_value")
+    def read(self, rt: Runtime) -> Value:
+        return tensor(rt, self.shape, self.dtype, [self])
+
+    @method("ref", "experimental_ref", "deref")
+    def reference(self, rt: Runtime) -> Value:
+        return self
+
+    @method("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+    def assign(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        return assign(rt, self, *args, **kwargs)
+
+    @method()
+    def load(self, rt: Runtime, value: Value, session: Value = NONE) -> None:
+        rt.invoke(assign(rt, self, value), "eval", session=session)
+
+
+@models.function(
+    "assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub"
+)
+def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
+    result = operation(rt, Assign, [ref], (*args, *kwargs.values()))
+    if isinstance(ref, Tensor):
+        result.shape, result.dtype = ref.shape, ref.dtype
+    return result
+
+
+def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
+    """Add a variable to the default graph, under a name that is already unique."""
+    graph, known = default_graph(rt), rt.state(Graphs).identities
+    label = name.text if HOLE not in name.text else f"{name.text}{len(known)}"
+    identity = known.setdefault((graph.variables.born, label), len(known))
+    variable = VariableValue(graph, identity, name, spec)
+    record = Variable(
+        key=name.text,
+        shape=spec.shape,
+        dtype=spec.dtype,
+        certain=name.certain and spec.trainable is not None,
+        role=_role(rt, name, spec),
+        identity=identity,
+        name=name.text,
+        auto_names=name.automatic,
+        name_origins=name.origins,
+        resource=spec.resource,
+        local=GLOBAL not in spec.collections,
+    )
+    is_new = identity not in graph.variables
+    rt.heap.write(graph.variables, identity, rt.declare(record))
+    rt.heap.write(graph.tensors, name.text, variable)
+    if is_new:
+        trainable = (TRAINABLE,) if spec.trainable is not False else ()
+        graph.collect(rt, (*spec.collections, *trainable), variable)
+    return variable
+
+
+def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
+    if spec.role is not None:
+        return spec.role
+    receivers = (frame.receiver for frame in rt.frames if frame.receiver)
+    if any("tf.train.Optimizer" in (receiver.types or ()) for receiver in receivers):
+        return Role.SLOT
+    if LOCAL in spec.collections:
+        return Role.OTHER
+    if spec.shape == () and "int" in (spec.dtype or ""):
+        return Role.COUNTER
+    if spec.trainable is not False:
+        return Role.WEIGHT
+    return Role.STATISTIC if _STATISTIC.search(name.text) else Role.OTHER
+
+
+def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
+    """A variable under the name scope. A name that is taken, or missing, gets a number."""
+    graph = default_graph(rt)
+    unique = graph.unique(rt, name or Name("Variable"))
+    if name is None:
+        unique = unique.marked(rt, Naming.UNNAMED)
+    elif not unique.text.endswith(name.text.removesuffix("/")) and HOLE not in name.text:
+        unique = unique.marked(rt, Naming.REPEATED)
+    return create(rt, unique, spec)
+
+
+def initial_tensor(rt: Runtime, initial_value: Value) -> Tensor:
+    if isinstance(initial_value, Function | Bound | Builtin):
+        initial_value = rt.call(initial_value)
+    return as_tensor(rt, initial_value)
+
+
+@models.function("Variable", "VariableV1", "RefVariable")
+def variable(
+    rt: Runtime,
+    initial_value: Value = NONE,
+    trainable: Value = NONE,
+    collections: Value = NONE,
+    validate_shape: Value = NONE,
+    caching_device: Value = NONE,
+    name: Value = NONE,
+    variable_def: Value = NONE,
+    dtype: Value = NONE,
+    *_: Value,
+    use_resource: Value = NONE,
+    **__: Value,
+) -> Value:
+    initial = initial_tensor(rt, initial_value)
+    spec = Spec(
+        shape=initial.shape,
+        dtype=initial.dtype if is_none(dtype) else as_dtype(dtype),
+        trainable=is_none(trainable) or trainable.truth(rt),
+        collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
+        resource=bool(use_resource.truth(rt)) or current_scope(rt).defaults.resource,
+    )
+    return new_variable(rt, None if name.truth(rt) is False else Name.of(rt, name), spec)
+
+
+@models.function("variables_initializer", "initialize_variables")
+def variables_initializer(rt: Runtime, var_list: Value, name: Value = NONE) -> Value:
+    return operation(rt, Initialize, [var_list])
+
+
+@models.function("global_variables_initializer", "initialize_all_variables")
+def global_variables_initializer(rt: Runtime) -> Value:
+    return operation(rt, Initialize, default_graph(rt).collection(GLOBAL))
+
+
+@models.function("local_variables_initializer", "initialize_local_variables")
+def local_variables_initializer(rt: Runtime) -> Value:
+    return operation(rt, Initialize, default_graph(rt).collection(LOCAL))
