@@ -6,6 +6,17 @@ def _files(*names: str) -> tuple[str, ...]:
 
 
 INDEX: dict[str, tuple[str, ...]] = {
-    "builtins": _files(),
+    "builtins": _files(
+        "builtins.attributes",
+        "builtins.classes",
+        "builtins.dicts",
+        "builtins.execution",
+        "builtins.iteration",
+        "builtins.numbers",
+        "builtins.sequences",
+        "builtins.sets",
+        "builtins.strings",
+        "builtins.type_tests",
+    ),
 }
 """For each top-level package, the files whose `models` cover it."""

@@ -1,0 +1,88 @@
+"""Code in strings, imports by name, and leaving the program."""
+
+from __future__ import annotations
+
+import ast
+from typing import TYPE_CHECKING
+
+from tflint_ckpt import syntax
+from tflint_ckpt.core.text import HOLE, display
+from tflint_ckpt.interpreter.expressions import keywords_of
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, opaque
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("builtins")
+
+_LONGEST_EXPRESSION = 2_000
+_STEPS_TO_PARSE = 100
+
+
+def parse_expression(rt: Runtime, source: Value) -> ast.expr | None:
+    """The expression in a known string, located at the call that evaluates it."""
+    text = source.text(rt).strip()
+    if not isinstance(source, Const) or len(text) > _LONGEST_EXPRESSION:
+        return None
+    rt.steps += _STEPS_TO_PARSE
+    try:
+        body = syntax.parse(rt.location.path, text.encode(errors="replace")).body
+    except syntax.UnreadableSource:
+        return None
+    if len(body) != 1 or not isinstance(body[0], ast.Expr):
+        return None
+    if call := rt.frame.node:
+        for node in ast.walk(body[0]):
+            ast.copy_location(node, call)
+    return body[0].value
+
+
+@models.function("eval")
+def evaluate(rt: Runtime, source: Value, /, *namespaces: Value) -> Value:
+    expression = parse_expression(rt, source)
+    if expression is None:
+        rt.may_raise()
+        rt.gap("the text that `eval` runs is not known")
+        return opaque(source)
+    frame = rt.frame
+    outer, frame.scope = frame.scope, frame.scope.child()
+    for namespace in namespaces:
+        frame.scope.names.update(keywords_of(rt, namespace))
+    try:
+        return rt.evaluate(expression).tagged(source.origins)
+    finally:
+        frame.scope = outer
+
+
+@models.function("exec", "execfile")
+def execute(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+    rt.gap("the code that `exec` runs is not followed")
+
+
+def import_by_name(rt: Runtime, name: str) -> Value:
+    if HOLE not in name and all(part.isidentifier() for part in name.split(".")):
+        return rt.importer.load(name)
+    rt.gap(f"the module `{display(name)}` is not known")
+    return Unknown()
+
+
+@models.function("__import__")
+def import_(
+    rt: Runtime,
+    name: Value,
+    globals: Value = NONE,
+    locals: Value = NONE,
+    fromlist: Value = NONE,
+    level: Value = NONE,
+) -> Value:
+    module = import_by_name(rt, name.text(rt))
+    if not fromlist.truth(rt):
+        module = import_by_name(rt, name.text(rt).partition(".")[0])
+    return module.tagged(name.origins)
+
+
+@models.function("exit", "quit")
+def leave(rt: Runtime, code: Value = NONE) -> None:
+    raise Raised(lineage_of("SystemExit"), rt.location)
