@@ -1,0 +1,224 @@
+"""`open`, the file objects that it gives, and the readers that take them as they are."""
+
+from __future__ import annotations
+
+import csv
+import io
+from typing import TYPE_CHECKING, Any
+
+from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.text import HOLE, display
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Iterator, List, lift
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+    string,
+)
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+
+SMALL = 512 * 2**10
+"""Bytes in a file whose content is worth knowing."""
+_EMPTY = Const("")
+_READ = Const("r")
+
+
+class _Written(Entries):
+    """What this run has put into files, by resolved path."""
+
+
+def data_origins(rt: Runtime, path: str) -> Origins:
+    return frozenset({Origin(Source.DATA, display(path), rt.location)})
+
+
+def was_written(rt: Runtime, path: Value) -> bool:
+    resolved = disk.resolve(rt, path)
+    return HOLE not in resolved and rt.state(_Written).has(resolved) is True
+
+
+def read_text(rt: Runtime, path: str, encoding: str = "utf-8") -> str | None:
+    """The text of a small file at a resolved path."""
+    data = disk.read(rt, path)
+    if data is None or len(data) > SMALL or b"\0" in data:
+        return None
+    try:
+        text = data.decode(encoding)
+    except (LookupError, ValueError):
+        return None
+    return None if HOLE in text else text
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class File(Native):
+    types = ("io.TextIOWrapper", "io.IOBase")
+
+    def __init__(self, path: str, content: Value, origins: Origins) -> None:
+        super().__init__()
+        self.path = path
+        self.origins = origins
+        self._content = content
+        self._position: Cell[int | None] = Cell(0, lambda a, b: a if a == b else None)
+
+    def _remaining(self) -> Value:
+        position, content = self._position.get(), self._content
+        if position == 0:
+            return content
+        if position is None or not isinstance(content, Const):
+            return Unknown(content.origins, exists=True)
+        return Const(content.value[position:], content.origins)
+
+    def _take(self, rt: Runtime, part: Value) -> Value:
+        position = self._position.get()
+        if isinstance(part, Const) and position is not None:
+            self._position.set(rt.heap, position + len(part.value))
+        else:
+            self._position.set(rt.heap, None)
+        return part
+
+    @method()
+    def read(self, rt: Runtime, size: Value = NONE) -> Value:
+        rest = self._remaining()
+        if is_none(size):
+            return self._take(rt, rest)
+        if isinstance(rest, Const) and isinstance(size, Const) and isinstance(size.value, int):
+            end = size.value if size.value >= 0 else None
+            return self._take(rt, Const(rest.value[:end], rest.origins))
+        return self._take(rt, Unknown(rest.origins, exists=True))
+
+    @method("readline", "next", "__next__")
+    def readline(self, rt: Runtime) -> Value:
+        rest = self._remaining()
+        if not isinstance(rest, Const):
+            return self._take(rt, Unknown(rest.origins, exists=True))
+        line = _buffer(rest.value).readline()
+        return self._take(rt, Const(line, rest.origins))
+
+    @method("readlines", "xreadlines")
+    def readlines(self, rt: Runtime) -> Value:
+        lines = self.elements(rt)
+        self.read(rt)
+        return List(lines)
+
+    def elements(self, rt: Runtime) -> Elements:
+        rest = self._remaining()
+        if not isinstance(rest, Const):
+            return Elements((), Unknown(rest.origins, exists=True), rest.origins)
+        return lift(_buffer(rest.value).readlines(), rest.origins).elements(rt)
+
+    @method()
+    def seek(self, rt: Runtime, offset: Value, whence: Value = NONE) -> None:
+        rewinds = isinstance(offset, Const) and offset.value == 0 and not whence.truth(rt)
+        self._position.set(rt.heap, 0 if rewinds else None)
+
+    @method()
+    def write(self, rt: Runtime, data: Value) -> Value:
+        written = rt.state(_Written)
+        before = written.own(self.path) or Unknown()
+        if not (isinstance(before, Const) and before.value == ""):
+            data = string(before.text(rt) + data.text(rt), before.origins | data.origins)
+        if isinstance(data, Const) and not isinstance(data.value, str):
+            data = Unknown(data.origins)
+        rt.heap.write(written, self.path, data)
+        return Unknown(exists=True)
+
+    @method()
+    def writelines(self, rt: Runtime, lines: Value) -> None:
+        self.write(rt, opaque(lines))
+
+    @method("close", "flush", "__exit__")
+    def close(self, rt: Runtime, *_: Value) -> None:
+        """Writes take effect at once."""
+
+    @method("__enter__", "__iter__")
+    def itself(self, rt: Runtime) -> Value:
+        return self
+
+
+def _buffer(content: str | bytes) -> io.StringIO | io.BytesIO:
+    return io.StringIO(content) if isinstance(content, str) else io.BytesIO(content)
+
+
+@models.function("builtins.open", "builtins.file", "io.open")
+def open_file(
+    rt: Runtime, file: Value = NONE, mode: Value = _READ, *args: Value, **options: Value
+) -> File:
+    """Open a file. `name` is the spelling of `file` in Python 2 and in TensorFlow."""
+    file = options.get("name", file)
+    path, how, written = disk.resolve(rt, file), mode.text(rt), rt.state(_Written)
+    origins = data_origins(rt, path)
+    content: Value = Unknown(origins, exists=True)
+    if any(letter in how for letter in "wxa"):
+        rt.heap.write(written, path, Unknown() if "a" in how else _EMPTY)
+    elif (own := written.own(path)) is not None:
+        # Whatever was handed the file, such as `print`, may have written to it unseen.
+        unseen = isinstance(own, Const) and not own.value
+        if written.has(path) and HOLE not in path and not unseen and "b" not in how:
+            content = own
+    else:
+        encoding = options.get("encoding", NONE)
+        text = read_text(rt, path, "utf-8" if is_none(encoding) else encoding.text(rt))
+        if text is None:
+            rt.may_raise()
+        elif HOLE not in how:
+            content = Const(text.encode() if "b" in how else unix_lines(text), origins)
+    opened = File(path, content, origins)
+    opened.attributes["name"] = string(file.text(rt), file.origins)
+    return opened
+
+
+@models.function("codecs.open")
+def open_encoded(
+    rt: Runtime, filename: Value, mode: Value = _READ, encoding: Value = NONE, **_: Value
+) -> File:
+    text_mode = mode if is_none(encoding) else string(mode.text(rt).replace("b", ""))
+    return open_file(rt, filename, text_mode, encoding=encoding)
+
+
+@models.function("gzip.open", "gzip.GzipFile", "bz2.open", "bz2.BZ2File", "lzma.open")
+def open_compressed(rt: Runtime, filename: Value, *args: Value, **kwargs: Value) -> File:
+    path = disk.resolve(rt, filename)
+    origins = data_origins(rt, path)
+    rt.may_raise()
+    return File(path, Unknown(origins, exists=True), origins)
+
+
+@models.function("pickle.load", "dill.load", "joblib.load")
+def unpickle(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
+    """Unpickling runs code, so the content stays unknown."""
+    rt.may_raise()
+    if isinstance(file, File):
+        return Unknown(file.origins)
+    return Unknown(data_origins(rt, disk.resolve(rt, file)))
+
+
+models.alias("pickle", "cPickle", "_pickle")
+
+
+@models.function("csv.reader")
+def csv_rows(rt: Runtime, lines: Value, **dialect: Value) -> Value:
+    items, rest, origins = lines.elements(rt)
+    if rest is not None:
+        raise NotKnown
+    options: dict[str, Any] = {name: value.plain() for name, value in dialect.items()}
+    try:
+        rows = list(csv.reader([item.plain() for item in items], **options))
+    except (csv.Error, TypeError, ValueError):
+        raise NotKnown from None
+    return Iterator(lift(rows, origins).elements(rt))

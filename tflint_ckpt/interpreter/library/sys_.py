@@ -1,0 +1,73 @@
+"""`sys`, as a recent Python 3 on Linux shows it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.containers import Tuple, lift
+from tflint_ckpt.interpreter.library.argv import Argv, argv
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("sys")
+
+_VERSION = {"major": 3, "minor": 10, "micro": 0, "releaselevel": "final", "serial": 0}
+
+
+class _Sys(External):
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        if value is not None and name in ("argv", "path"):
+            content = value.content if isinstance(value, Argv) else value.elements(rt)
+            (argv(rt) if name == "argv" else rt.importer.search_path).replace(rt, content)
+
+
+class _VersionInfo(Tuple):
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return lift(_VERSION[name]) if name in _VERSION else super().attribute(rt, name)
+
+
+class _Modules(Native):
+    types = ("builtins.dict",)
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        name = key.text(rt)
+        if isinstance(key, Unknown):
+            return Unknown()
+        loaded = (module for module in rt.importer.modules.values() if module.name == name)
+        return next(loaded, None) or rt.library.resolve(rt, name)
+
+    @method()
+    def get(self, rt: Runtime, name: Value, default: Value = NONE) -> Value:
+        return self.item(rt, name)
+
+
+models.define(_Sys("sys", modelled=True), "")
+models.define("3.10.0", "version")
+models.define("linux", "platform")
+models.define(2**63 - 1, "maxsize", "maxint")
+models.provider("argv")(argv)
+
+
+@models.provider("version_info")
+def version_info(rt: Runtime) -> Value:
+    return _VersionInfo(map(lift, _VERSION.values()))
+
+
+@models.provider("path")
+def search_path(rt: Runtime) -> Value:
+    return rt.importer.search_path
+
+
+@models.provider("modules")
+def modules(rt: Runtime) -> Value:
+    return rt.state(_Modules)
+
+
+@models.function("exit")
+def leave(rt: Runtime, status: Value = NONE) -> None:
+    raise Raised(lineage_of("SystemExit"), rt.location)
