@@ -12,6 +12,7 @@ from tflint_ckpt.interpreter.library.adapters import variadic
 from tflint_ckpt.interpreter.library.builtins.sequences import backwards
 from tflint_ckpt.interpreter.library.ordering import extreme, ordered
 from tflint_ckpt.interpreter.native import Model
+from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import (
@@ -77,6 +78,8 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
         if default is None:
             return rt.call(step)
         return branches.unless_raised(rt, "StopIteration", step) or default
+    if isinstance(source, Native) and (own_step := source.member(rt, "__next__")):
+        return rt.call(own_step)
     items, rest, origins = source.elements(rt)
     if items and isinstance(source, Iterator):
         source.replace(rt, Elements(items[1:], rest, origins))

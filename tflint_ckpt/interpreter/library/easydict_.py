@@ -1,0 +1,50 @@
+"""`easydict` and the other dicts whose keys are also attributes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.containers import Dict, Sequence
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import Const, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+
+
+@models.cls("easydict.EasyDict", "attrdict.AttrDict", "bunch.Bunch", "munch.Munch")
+class EasyDict(Dict):
+    types = ("easydict.EasyDict", "builtins.dict")
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "__dict__":
+            return self
+        return self.entries.own(name) or super().attribute(rt, name) or self.entries.find(name)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        self.set_item(rt, Const(name), value)
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        super().set_item(rt, key, value and nested(rt, value))
+
+    def update(self, rt: Runtime, source: Value) -> None:
+        if isinstance(source, Const):
+            return
+        super().update(rt, source)
+        for key, value in self.pairs()[0]:
+            self.set_item(rt, key, value)
+
+
+@models.function("munch.munchify", "munch.Munch.fromDict", "bunch.bunchify")
+def nested(rt: Runtime, value: Value) -> Value:
+    """The value with the plain dicts in it converted."""
+    if type(value) is Dict:
+        converted = EasyDict(origins=value.origins)
+        converted.update(rt, value)
+        return converted
+    if isinstance(value, Sequence) and any(type(item) is Dict for item in value.parts()):
+        items = tuple(nested(rt, item) for item in value.content.items)
+        return value.like(value.content._replace(items=items))
+    return value
