@@ -12,6 +12,7 @@ _ROOTS = _files("roots")
 
 INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow": _ROOTS,
+    "tf_slim": _files("slim.namespace"),
     "tf": _files(
         "roots",
         "unmodelled",
@@ -21,6 +22,9 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.scopes",
         "v1.variables",
         "v1.sharing",
+        "v1.layers",
+        *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),
+        "slim.namespace",
     ),
 }
 """For each top-level package, the files whose `models` cover it."""

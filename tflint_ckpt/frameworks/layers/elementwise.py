@@ -1,0 +1,72 @@
+"""Layers that keep their input's shape and have weights: normalizations and PReLU."""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.interpreter.values import is_none
+
+BATCH_NORM_OPENING = """
+    axis=-1 momentum epsilon center=True scale=True beta_initializer gamma_initializer
+    moving_mean_initializer moving_variance_initializer beta_regularizer gamma_regularizer
+    beta_constraint gamma_constraint
+"""
+
+
+def _affine(setup: Setup, shape: Shape) -> list[Weight]:
+    return [Weight("gamma", shape, setup["scale"]), Weight("beta", shape, setup["center"])]
+
+
+def _statistics_shape(setup: Setup) -> Shape:
+    axes, virtual = setup.axes("axis"), not is_none(setup["virtual_batch_size"])
+    if not virtual and (axes is None or len(axes) == 1):
+        # A list of axes is rare enough that an unknown one is taken to be a number.
+        return (setup.size(axes[0] if axes else None),)
+    if axes is None or not setup.shape:
+        return None
+    kept = {axis % len(setup.shape) for axis in axes}
+    shape = tuple(dim if axis in kept else Dim(1) for axis, dim in enumerate(setup.shape))
+    return (Dim(1), *shape) if virtual else shape
+
+
+def _batch_norm_weights(setup: Setup) -> Iterator[Weight]:
+    shape, renorm = _statistics_shape(setup), setup["renorm"]
+    yield from _affine(setup, shape)
+    for name in ("moving_mean", "moving_variance"):
+        yield Weight(name, shape, role=Role.STATISTIC)
+    measured = setup.rt.target.low >= (1, 15)
+    if not measured and renorm.truth(setup.rt) is not False:
+        setup.rt.gap("the variables of `renorm` are only modelled from TensorFlow 1.15 on")
+    for name in ("moving_stddev", "renorm_mean", "renorm_stddev"):
+        yield Weight(name, shape, renorm, Role.STATISTIC, certain=measured)
+
+
+BATCH_NORM = Kind(
+    f"""
+    {BATCH_NORM_OPENING} renorm=False renorm_clipping renorm_momentum fused trainable=True
+    virtual_batch_size adjustment name synchronized
+    """,
+    _batch_norm_weights,
+)
+
+
+def _along_axes(setup: Setup) -> list[Weight]:
+    axes = setup.axes("axis")
+    return _affine(setup, None if axes is None else tuple(map(setup.size, axes)))
+
+
+LAYER_NORM = Kind("axis=-1 epsilon center=True scale=True", _along_axes)
+GROUP_NORM = Kind("groups axis=-1 epsilon center=True scale=True", _along_axes)
+
+
+def _prelu_weights(setup: Setup) -> Iterator[Weight]:
+    shared = () if is_none(setup["shared_axes"]) else setup.axes("shared_axes")
+    if setup.shape is None or shared is None or min(shared, default=1) < 1:
+        yield Weight("alpha", None)
+    else:
+        sizes = (Dim(1) if axis in shared else dim for axis, dim in enumerate(setup.shape))
+        yield Weight("alpha", tuple(sizes)[1:])
+
+
+PRELU = Kind("alpha_initializer alpha_regularizer alpha_constraint shared_axes", _prelu_weights)

@@ -1,0 +1,120 @@
+"""What a kind of layer is: its parameters, its weights and the shape of its output."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.tensors import as_dim, as_shape
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, origins_of
+
+
+class Weight(NamedTuple):
+    name: str
+    shape: Shape
+    when: Value = TRUE
+    """The test for whether the layer has it."""
+    role: Role = Role.WEIGHT
+    certain: bool = True
+    """False when that also depends on the library's version."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One layer's arguments, under Keras's names, and the shapes of its inputs."""
+
+    rt: Runtime
+    arguments: Mapping[str, Value]
+    shapes: tuple[Shape, ...]
+    rank: int = 0
+    """The number of spatial axes."""
+
+    def __getitem__(self, name: str) -> Value:
+        return self.arguments.get(name, NONE)
+
+    @property
+    def shape(self) -> Shape:
+        return self.shapes[0] if self.shapes else None
+
+    def dim(self, name: str, default: int | None = None) -> Dim:
+        return Dim(default) if is_none(self[name]) else as_dim(self[name])
+
+    def dims(self, name: str, default: int | None = None) -> Dims:
+        """An argument that is one size for each spatial axis, or one for all."""
+        if not isinstance(self[name], Sequence):
+            return (self.dim(name, default),) * self.rank
+        sizes = as_shape(self.rt, self[name]) or ()
+        if len(sizes) == 1:
+            return sizes * self.rank
+        return (
+            sizes if len(sizes) == self.rank else (Dim(None, origins_of(self[name])),) * self.rank
+        )
+
+    def word(self, name: str) -> str | None:
+        text = self[name].text(self.rt)
+        return None if HOLE in text else text.lower()
+
+    def axes(self, name: str) -> tuple[int, ...] | None:
+        """An argument that is an axis or a list of them."""
+        try:
+            given = self[name].plain()
+        except NotKnown:
+            return None
+        axes = tuple(given) if isinstance(given, list | tuple | range) else (given,)
+        return axes if all(isinstance(axis, int) for axis in axes) else None
+
+    def size(self, axis: int | None) -> Dim:
+        """One dimension of the input."""
+        shape = self.shape
+        if shape is None or axis is None or not -len(shape) <= axis < len(shape):
+            return Dim()
+        return shape[axis]
+
+    @property
+    def channels_first(self) -> bool | None:
+        layout = self.word("data_format")
+        return None if layout is None else layout.startswith(("nc", "channels_first"))
+
+    @property
+    def channels(self) -> Dim:
+        first = self.channels_first
+        return self.size(None if first is None else 1 if first else -1)
+
+    @property
+    def spatial(self) -> Dims:
+        first = self.channels_first
+        if first is None or self.shape is None or len(self.shape) != self.rank + 2:
+            return (Dim(),) * self.rank
+        return self.shape[2:] if first else self.shape[1:-1]
+
+    def image(self, spatial: Iterable[Dim], channels: Dim | None = None) -> Shape:
+        """A batch in the layout of the input."""
+        first, batch, depth = self.channels_first, self.size(0), channels or self.channels
+        if self.shape is not None and len(self.shape) != self.rank + 2:
+            return None
+        if first is None:
+            return (batch, *(Dim(),) * (self.rank + 1))
+        return (batch, depth, *spatial) if first else (batch, *spatial, depth)
+
+
+def depending(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
+    return Dim(dim.size, dim.origins | origins)
+
+
+@dataclass(frozen=True)
+class Kind:
+    signature: str = ""
+    """Keras's parameters, as `signature.parameters` reads them."""
+    weights: Callable[[Setup], Iterable[Weight]] = lambda setup: ()
+    output: Callable[[Setup], Shape] = lambda setup: setup.shape
+    rank: int = 0
+    dtype: str | None = None
+    """The type of its weights and output, where that is not the input's."""

@@ -1,0 +1,285 @@
+"""The layer object of tf.layers and Keras: built by its first call, and open to subclassing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import ClassVar
+
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.layers.building import (
+    apply_optional,
+    input_tensors,
+    make_weights,
+    output_tensor,
+    weight_dtype,
+)
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.signature import bind, strangers
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Args,
+    Const,
+    Elements,
+    Kwargs,
+    Value,
+    is_none,
+)
+
+BASE = Kind("trainable=True name dtype dynamic")
+
+_WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])")
+_PER_AXIS = ("kernel_size", "strides", "dilation_rate", "pool_size")
+_ADD_WEIGHT = "name shape dtype initializer regularizer trainable constraint"
+
+
+def snake_case(class_name: str) -> str:
+    """The automatic name of a layer's class: `conv2d`, `max_pooling2d`, `conv_lst_m2d`."""
+    name = _WORD_START.sub("_", class_name).lower()
+    return f"private{name}" if name.startswith("_") else name
+
+
+class Layer(Native):
+    """Subclasses say how it is named, which scopes it enters and how its variables are made."""
+
+    keywords: ClassVar[str] = "trainable=True name dtype"
+    """What every layer of the library accepts, after its kind's own parameters."""
+
+    def __init__(self, class_name: str = "Layer", kind: Kind = BASE) -> None:
+        super().__init__()
+        self.class_name = class_name
+        self.kind = kind
+        self.label = Name()
+        self.doubt: str | None = None
+        """Why its weights and output may not be what its kind says."""
+        self.input_dtype: str | None = None
+        self.learned, self.fixed = List(), List()
+        self.attributes.update(
+            built=FALSE, _trainable_weights=self.learned, _non_trainable_weights=self.fixed
+        )
+
+    # What the libraries do differently
+
+    def christen(self, rt: Runtime, name: Value) -> None:
+        raise NotImplementedError
+
+    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        raise NotImplementedError
+
+    def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        """Build it if need be and call it, inside the library's scopes."""
+        raise NotImplementedError
+
+    def default_dtype(self, rt: Runtime) -> str | None:
+        return self.input_dtype
+
+    # Construction
+
+    def option(self, name: str) -> Value:
+        return self.attributes.own(name) or NONE
+
+    @property
+    def base_name(self) -> str:
+        owner = self.owner
+        return snake_case(owner.cls.name if isinstance(owner, Instance) else self.class_name)
+
+    @method("__init__")
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        signature = f"{self.kind.signature} {self.keywords}"
+        if rt.doubts:
+            self.doubt = rt.doubts[-1].message
+        elif unknown := strangers(signature, kwargs):
+            self.doubt = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
+        arguments = bind(signature, args, kwargs)
+        name = arguments.pop("name")
+        for key, value in arguments.items():
+            if key in _PER_AXIS and isinstance(value, Const) and not is_none(value):
+                value = Tuple([value] * self.kind.rank)
+            # These names belong to properties, or to what a subclass has set already.
+            key = f"_{key}" if key in ("dtype", "weights", "input_shape") else key
+            if not (is_none(value) and key in self.attributes):
+                self.set_attribute(rt, key, value)
+        self.christen(rt, name)
+
+    @attribute("name", "_name")
+    def full_name(self, rt: Runtime) -> Value:
+        return self.label.value()
+
+    def dtype_name(self, rt: Runtime) -> str | None:
+        given = self.option("_dtype")
+        return self.kind.dtype or (self.default_dtype(rt) if is_none(given) else as_dtype(given))
+
+    @attribute()
+    def dtype(self, rt: Runtime) -> Value:
+        return dtype_value(self.dtype_name(rt))
+
+    # Building
+
+    def doubting(self, rt: Runtime) -> AbstractContextManager[None]:
+        return rt.doubting(self.doubt) if self.doubt else nullcontext()
+
+    def setup(self, rt: Runtime, shapes: tuple[Shape, ...]) -> Setup:
+        arguments = {key.text(rt): value for key, value, _ in self.attributes.listing()}
+        return Setup(rt, arguments, shapes, self.kind.rank)
+
+    def ensure_built(self, rt: Runtime, inputs: Value) -> None:
+        def build() -> None:
+            self.input_dtype = input_tensors(rt, inputs)[0].dtype
+            rt.invoke(self.owner, "build", shapes_of(rt, inputs))
+            self.set_attribute(rt, "built", TRUE)
+
+        rt.when(self.option("built"), lambda: None, build)
+
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        def make(weight: Weight) -> Value:
+            dtype = weight_dtype(self.kind, self.dtype_name(rt))
+            spec = Spec(
+                shape=None if self.doubt else weight.shape,
+                dtype=dtype,
+                trainable=weight.role is Role.WEIGHT,
+                role=weight.role,
+            )
+            regularized = not is_none(self.option(f"{weight.name}_regularizer"))
+            return self.keep(rt, Name(weight.name, weight.certain), spec, regularized)
+
+        described = self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),)))
+        with self.doubting(rt):
+            for name, variable in make_weights(rt, described, make).items():
+                self.set_attribute(rt, name, variable)
+        self.set_attribute(rt, "built", TRUE)
+
+    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        variable = self.new_weight(rt, name, spec, regularized)
+        (self.fixed if spec.trainable is False else self.learned).append(rt, variable)
+        return variable
+
+    @method("add_weight", "add_variable")
+    def add_weight(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if args and isinstance(args[0], Sequence):
+            # Keras 1 and Keras 3 take the shape first.
+            kwargs["shape"], args = args[0], args[:0]
+        given = bind(_ADD_WEIGHT, args, kwargs)
+        if not is_none(given.get("partitioner", NONE)):
+            rt.gap("partitioned variables are not modelled")
+        trainable = is_none(given["trainable"]) or given["trainable"].truth(rt)
+        spec = Spec(
+            shape=() if is_none(given["shape"]) else as_shape(rt, given["shape"]),
+            dtype=self.dtype_name(rt) if is_none(given["dtype"]) else as_dtype(given["dtype"]),
+            trainable=trainable,
+            role=Role.WEIGHT if trainable else None,
+        )
+        name = None if is_none(given["name"]) else Name.of(rt, given["name"])
+        return self.keep(rt, name, spec, not is_none(given["regularizer"]))
+
+    # Calling
+
+    @method("__call__")
+    def enter_call(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        return self.run(rt, inputs, args, kwargs)
+
+    @method()
+    def apply(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        return self.owner.call(rt, args, kwargs)
+
+    def user_method(self, name: str) -> Function | None:
+        found = self.owner.cls.lookup(name) if isinstance(self.owner, Instance) else None
+        return found if isinstance(found, Function) else None
+
+    def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        self.ensure_built(rt, inputs)
+        own = self.user_method("call")
+        if own and "training" not in own.parameters and not own.node.args.kwarg:
+            kwargs = {key: value for key, value in kwargs.items() if key != "training"}
+        return rt.getattr(self.owner, "call").call(rt, (inputs, *args), kwargs)
+
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        tensors = input_tensors(rt, inputs)
+        setup = self.setup(rt, tuple(each.shape for each in tensors))
+        shape = None if self.doubt else self.kind.output(setup)
+        dtype = self.kind.dtype or tensors[0].dtype
+        return self.activate(rt, output_tensor(rt, shape, dtype, inputs, self.own_variables))
+
+    def activate(self, rt: Runtime, outputs: Tensor) -> Value:
+        return apply_optional(rt, self.option("activation"), outputs)
+
+    @method()
+    def compute_output_shape(self, rt: Runtime, input_shape: Value) -> Value:
+        known = not self.doubt and not self.user_method("call")
+        setup = self.setup(rt, (first_shape(rt, input_shape),))
+        return shape_value(self.kind.output(setup) if known else None)
+
+    @method("add_loss", "add_update", "add_metric", "reset_states")
+    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+        pass
+
+    # Its weights
+
+    @property
+    def own_variables(self) -> tuple[Value, ...]:
+        return (self.learned, self.fixed)
+
+    def sublayers(self) -> list[Layer]:
+        """The layers among its attributes, also inside lists and dicts."""
+        found = _layers_in(tuple(value for _, value, _ in self.attributes.listing()), depth=3)
+        return [layer for layer in dict.fromkeys(found) if layer is not self]
+
+    def _gather(self, rt: Runtime, seen: set[Layer]) -> tuple[Elements, Elements]:
+        """Its trainable and its other weights, with those of its sublayers."""
+        seen.add(self)
+        learned, fixed = self.learned.content, self.fixed.content
+        for layer in self.sublayers():
+            if layer not in seen:
+                more_learned, more_fixed = layer._gather(rt, seen)
+                learned, fixed = learned.concat(more_learned), fixed.concat(more_fixed)
+        if self.option("trainable").truth(rt) is False:
+            return Elements(), learned.concat(fixed)
+        return learned, fixed
+
+    @attribute("trainable_weights", "trainable_variables")
+    def trainable_weights(self, rt: Runtime) -> Value:
+        return List(self._gather(rt, set())[0])
+
+    @attribute("non_trainable_weights", "non_trainable_variables")
+    def non_trainable_weights(self, rt: Runtime) -> Value:
+        return List(self._gather(rt, set())[1])
+
+    @attribute("weights", "variables")
+    def weights(self, rt: Runtime) -> Value:
+        return List(Elements.concat(*self._gather(rt, set())))
+
+
+def _layers_in(values: tuple[Value, ...], depth: int) -> Iterator[Layer]:
+    for value in values:
+        if isinstance(inner := value.unwrap(), Layer):
+            yield inner
+        elif depth and isinstance(inner, Sequence | Dict):
+            yield from _layers_in(tuple(inner.parts()), depth - 1)
+
+
+def shapes_of(rt: Runtime, inputs: Value) -> Value:
+    """What `build` receives."""
+    shapes = [shape_value(each.shape) for each in input_tensors(rt, inputs)]
+    return List(shapes) if isinstance(inputs, Sequence) and len(shapes) > 1 else shapes[0]
+
+
+def first_shape(rt: Runtime, input_shape: Value) -> Shape:
+    """The shape that `build` received, or the first of several."""
+    items = input_shape.content.items if isinstance(input_shape, Sequence) else ()
+    several = items and (
+        isinstance(items[0], Sequence) or "tf.TensorShape" in (items[0].types or ())
+    )
+    return None if is_none(input_shape) else as_shape(rt, items[0] if several else input_shape)

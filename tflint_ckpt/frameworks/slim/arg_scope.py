@@ -1,0 +1,117 @@
+"""`arg_scope`, which supplies default keywords to the functions that opt in."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.frameworks.layers.building import as_keywords
+from tflint_ckpt.frameworks.v1.graph import pushed
+from tflint_ckpt.interpreter.containers import Dict, Sequence
+from tflint_ckpt.interpreter.native import Builtin, Context, M
+from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, opaque
+
+models = Models("tf.contrib.framework")
+
+
+@dataclass
+class _Scopes:
+    stack: list[Dict] = field(default_factory=lambda: [Dict()])
+    """Each maps a function to a dict of its defaults."""
+
+
+class Scoped(Value):
+    """A function that has been decorated with `add_arg_scope`."""
+
+    types = ("types.FunctionType",)
+
+    def __init__(self, function: Value) -> None:
+        self.function = function
+
+    def tagged(self, origins: Origins) -> Value:
+        return self._with_origins(origins)
+
+    def key(self) -> Hashable:
+        return ("scoped", self.function.key())
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return self.function.attribute(rt, name)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return self.function.call(
+            rt, args, _defaults(rt, current_arg_scope(rt), self) | dict(kwargs)
+        )
+
+
+def _defaults(rt: Runtime, scope: Dict, function: Scoped) -> dict[str, Value]:
+    found = scope.entries.find(function.key())
+    keywords = {} if found is None else as_keywords(rt, found)
+    if scope.entries.has(function.key()):
+        return keywords
+    return {name: opaque(value) for name, value in keywords.items()}
+
+
+def scoped(table: Models, *names: str) -> Callable[[M], M]:
+    """Add a library function that takes part in `arg_scope`. The first name is its `__name__`."""
+
+    def register(model: M) -> M:
+        table.define(Scoped(Builtin(f"{table.prefix}.{names[0]}", model)), *names)
+        return model
+
+    return register
+
+
+@models.function()
+def add_arg_scope(rt: Runtime, func: Value) -> Value:
+    return func if isinstance(func, Unknown) else Scoped(func)
+
+
+@models.function()
+def has_arg_scope(rt: Runtime, func: Value) -> object:
+    return Unknown() if isinstance(func, Unknown) else isinstance(func, Scoped)
+
+
+@models.function()
+def current_arg_scope(rt: Runtime) -> Dict:
+    return rt.state(_Scopes).stack[-1]
+
+
+def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
+    scope = Dict()
+    if not isinstance(functions, Sequence):
+        scope.update(rt, functions)
+        return scope
+    scope.update(rt, current_arg_scope(rt))
+    items, rest, _ = functions.content
+    for function in items:
+        if isinstance(function, Scoped):
+            scope.set_item(rt, function, Dict.of({**_defaults(rt, scope, function), **keywords}))
+        elif not isinstance(function, External):
+            rest = function
+    if rest is not None:
+        scope.entries.blur(rt.heap, Unknown())
+    return scope
+
+
+class _ArgScope(Value):
+    """Not a `Builtin`, which would drop the mark that some keywords are not known."""
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        # It shares its name with the module that defines it.
+        return rt.library.resolve(rt, f"{models.prefix}.{name}")
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        keywords = dict(kwargs)
+        functions = args[0] if args else keywords.pop("list_ops_or_scope", Unknown())
+
+        @contextmanager
+        def enter() -> Iterator[Value]:
+            with pushed(rt.state(_Scopes).stack, _extended(rt, functions, keywords)) as scope:
+                yield scope
+
+        return Context(enter)
+
+
+models.define(_ArgScope(), "arg_scope")
