@@ -133,3 +133,16 @@ def test_easydict_exposes_nested_entries():
     """
     result = launch(source, files=FILES).result
     assert (result.plain(), len(sources(result))) == (64, 2)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "(f.readline() if sys.argv[1] else '', f.readline())[1]",
+        "(ini.read('absent.ini') if sys.argv[1] else [], ini.get('a', 'b'))[1]",
+    ],
+)
+def test_reading_on_only_some_paths_makes_later_reads_unknown(expression):
+    result = launch(program(expression), files=FILES, discovered=True).result
+    assert isinstance(result, Unknown)
+    assert [source.split()[0] for source in sources(result)] == ["DATA"]

@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.library.file_objects import File, open_file
 from tflint_ckpt.interpreter.library.options import TO_BOOL, known
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
+from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -75,9 +76,14 @@ class ConfigParser(Native):
     def __init__(self) -> None:
         super().__init__()
         self.sections = Entries({_DEFAULT: Dict()})
-        self.unread: Cell[Origins | None] = Cell(None, lambda a, b: b if a is None else a)
-        """The origins of a file that could not be read, and so may hold any option."""
+        self._failures: Cell[tuple[Origins, ...]] = Cell((), union)
         self._dialect: Kwargs = {}
+
+    @property
+    def unread(self) -> Origins | None:
+        """The origins of the files that could not be read, and so may hold any option."""
+        failures = self._failures.get()
+        return NO_ORIGINS.union(*failures) if failures else None
 
     @method("__init__")
     def initialize(self, rt: Runtime, defaults: Value = NONE, **dialect: Value) -> None:
@@ -107,7 +113,7 @@ class ConfigParser(Native):
         names = filenames.elements(rt).all if several else (filenames,)
         for name in names:
             self.read_file(rt, open_file(rt, name, encoding=encoding))
-        return List(names) if self.unread.get() is None else Unknown(exists=True)
+        return List(names) if self.unread is None else Unknown(exists=True)
 
     @method("read_file", "readfp", "read_string")
     def read_file(self, rt: Runtime, source: Value, *args: Value, **kwargs: Value) -> None:
@@ -115,7 +121,7 @@ class ConfigParser(Native):
         text = content.text(rt).removeprefix("\ufeff")
         parsed = None if HOLE in text else self._parse(text)
         if parsed is None:
-            self.unread.set(rt.heap, content.origins | (self.unread.get() or NO_ORIGINS))
+            self._failures.set(rt.heap, union(self._failures.get(), (content.origins,)))
             return
         lines = _lines(text)
         for section in parsed.sections():
@@ -151,7 +157,7 @@ class ConfigParser(Native):
 
     def lookup(self, rt: Runtime, section: Value, option: Value) -> Value | None:
         name, key = section.text(rt), option.text(rt)
-        value, unread = self.raw(name, key), self.unread.get()
+        value, unread = self.raw(name, key), self.unread
         if HOLE in name + key or (value is None and unread is not None):
             return opaque(section, option).tagged(unread or NO_ORIGINS)
         return value and self.interpolated(name, value).tagged(opaque(section, option).origins)
@@ -183,7 +189,7 @@ class ConfigParser(Native):
         return self._listing([key for key in keys if isinstance(key, str)])
 
     def _listing(self, names: list[str]) -> Elements:
-        unread = self.unread.get()
+        unread = self.unread
         rest = None if unread is None else Unknown(unread, exists=True)
         return Elements(tuple(map(Const, names)), rest)
 
@@ -233,7 +239,7 @@ class ConfigParser(Native):
     @method("has_section")
     def contains(self, rt: Runtime, member: Value) -> Value:
         name = member.text(rt)
-        closed = self.unread.get() is None and HOLE not in name
+        closed = self.unread is None and HOLE not in name
         return boolean(self.sections.has(name) or (False if closed else None))
 
     def elements(self, rt: Runtime) -> Elements:

@@ -33,6 +33,8 @@ models = Models()
 
 SMALL = 512 * 2**10
 """Bytes in a file whose content is worth knowing."""
+_LOST = -1
+"""The position in a file, when it is not known."""
 _EMPTY = Const("")
 _READ = Const("r")
 
@@ -74,22 +76,22 @@ class File(Native):
         self.path = path
         self.origins = origins
         self._content = content
-        self._position: Cell[int | None] = Cell(0, lambda a, b: a if a == b else None)
+        self._position = Cell(0, lambda a, b: a if a == b else _LOST)
 
     def _remaining(self) -> Value:
         position, content = self._position.get(), self._content
         if position == 0:
             return content
-        if position is None or not isinstance(content, Const):
+        if position == _LOST or not isinstance(content, Const):
             return Unknown(content.origins, exists=True)
         return Const(content.value[position:], content.origins)
 
     def _take(self, rt: Runtime, part: Value) -> Value:
         position = self._position.get()
-        if isinstance(part, Const) and position is not None:
+        if isinstance(part, Const) and position != _LOST:
             self._position.set(rt.heap, position + len(part.value))
         else:
-            self._position.set(rt.heap, None)
+            self._position.set(rt.heap, _LOST)
         return part
 
     @method()
@@ -125,7 +127,7 @@ class File(Native):
     @method()
     def seek(self, rt: Runtime, offset: Value, whence: Value = NONE) -> None:
         rewinds = isinstance(offset, Const) and offset.value == 0 and not whence.truth(rt)
-        self._position.set(rt.heap, 0 if rewinds else None)
+        self._position.set(rt.heap, 0 if rewinds else _LOST)
 
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:

@@ -11,8 +11,7 @@ from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.library.adapters import variadic
 from tflint_ckpt.interpreter.library.builtins.sequences import backwards
 from tflint_ckpt.interpreter.library.ordering import extreme, ordered
-from tflint_ckpt.interpreter.native import Model
-from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.native import Model, Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import (
