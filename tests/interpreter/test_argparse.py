@@ -151,6 +151,7 @@ def test_explicit_arguments_are_settings_only_from_the_command_line(given, value
         ("'--ckpt'", True, False),
         ("'--ckpt'", False, True),
         ("'--log_dir', default=''", True, False),
+        ("'--input_data_pattern', default=''", True, False),
         ("'--max_files', type=int", True, True),
         ("'--profile'", True, True),
         ("'--n', required=True", False, False),

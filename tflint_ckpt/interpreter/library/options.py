@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 
 _PATH_NAME = re.compile(
     r"dir(?!ect)|directory|folder|path|(?<!pro)file|ckpt|chkpt|check_?point|restore|resume"
-    r"|(?<!down)(?<!pay)load|weights|snapshot|pre_?train|_from$|^(\w+_)?model$",
+    r"|(?<!down)(?<!pay)load|weights|snapshot|pre_?train|_from$"
+    r"|(^|_)(model|data|dataset|dataset_name|pattern|input|output)$",
     re.IGNORECASE,
 )
 _TRUTHS = {
