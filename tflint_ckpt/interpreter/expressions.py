@@ -220,6 +220,7 @@ def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action)
     frame = rt.frame
     outer = frame.scope
     frame.scope = outer.child()
+    frame.scope.is_comprehension = True
     if outer.is_class:
         frame.scope.names.update(outer.names)
     try:
@@ -296,7 +297,10 @@ def _conditional(rt: Runtime, node: ast.IfExp) -> Value:
 @_evaluates(ast.NamedExpr)
 def _walrus(rt: Runtime, node: ast.NamedExpr) -> Value:
     value = rt.evaluate(node.value)
-    targets.assign(rt, node.target, value)
+    scope, name = rt.frame.scope, node.target.id
+    while scope.is_comprehension and scope.parent:
+        scope = scope.parent
+    rt.heap.write(scope.outer.get(name, scope).names, name, value)
     return value
 
 

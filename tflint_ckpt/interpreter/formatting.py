@@ -74,6 +74,9 @@ def percent(rt: Runtime, template: Value, operand: Value) -> Value:
         key, flags, kind = match.groups()
         if kind == "%":
             return "%"
+        while "*" in flags:
+            used.append(next(values, Unknown()))
+            flags = flags.replace("*", used[-1].text(rt).replace("*", HOLE), 1)
         if key is None:
             value = next(values, Unknown())
         else:

@@ -33,6 +33,7 @@ class Scope:
     outer: dict[str, Scope] = field(default_factory=dict)
     """Where the names declared `global` or `nonlocal` live."""
     is_class: bool = False
+    is_comprehension: bool = False
     owner: Class | None = None
     """For a class body, the class, once it exists."""
     class_name: str = ""
@@ -44,7 +45,7 @@ class Scope:
     def find(self, name: str) -> Value | None:
         if (value := self.names.get(name)) is not None:
             return value
-        scope = self.parent
+        scope = self.outer.get(name, self.parent)
         while scope is not None:
             if not scope.is_class and (value := scope.names.get(name)) is not None:
                 return value
@@ -77,6 +78,8 @@ class Frame:
     on_yield: Body | None = None
     forks: int = 0
     """How many unknown conditions were open when it began."""
+    handling: tuple[str, ...] = ()
+    """What the innermost running `except` clause catches, for a bare `raise`."""
     parked: list[Outcome] = field(default_factory=list)
     """Paths that jumped while others went on. They rejoin where the jump lands."""
 

@@ -14,6 +14,7 @@ from tflint_ckpt.interpreter import branches, limits
 from tflint_ckpt.interpreter.containers import Dict, Iterator, Tuple
 from tflint_ckpt.interpreter.frames import Frame, Scope, locate
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.signals import Raised
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -77,7 +78,14 @@ class Function(Value):
         if not _is_generator(self.node):
             return self.run(rt, args, kwargs)
         yielded = Iterator()
-        self.run(rt, args, kwargs, lambda value: yielded.append(rt, value))
+        try:
+            self.run(rt, args, kwargs, lambda value: yielded.append(rt, value))
+        except Raised as raised:
+            # An endless loop ends as if interrupted, which must not end the generator's caller.
+            if raised.lineage[0] == "KeyboardInterrupt":
+                yielded.extend(rt, Elements((), yielded.content.rest or opaque(yielded)))
+            elif raised.lineage[0] != "StopIteration":
+                raise
         return yielded
 
     def run(self, rt: Runtime, args: Args, kwargs: Kwargs, on_yield: Body | None = None) -> Value:

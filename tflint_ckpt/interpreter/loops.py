@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import branches, decisions, limits
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
 from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, join_all
@@ -98,13 +99,17 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
 
     def over_elements() -> None:
         items, rest, _ = elements
-        for index, item in enumerate(items):
-            remaining = len(items) - index
+        index = 0
+        while remaining := max(len(items) - index, 0):
             if remaining > 1 and loop.only_repeats(counting=False, remaining=remaining):
-                rest = join_all(elements.all[index:])
+                rest = join_all((*items[index:], rest) if rest else items[index:])
                 break
-            bind(item)
+            bind(items[index])
             loop.once()
+            index += 1
+            if isinstance(iterable, List):
+                # The body may change the list that it walks.
+                items, rest, _ = iterable.content
         if rest is not None:
             loop.unknown_length(lambda: bind(rest))
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter import branches
+from tflint_ckpt.interpreter import branches, operators
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -23,11 +23,15 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
+    join,
     opaque,
 )
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
+
+_MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_OBJECT_METHODS = ("__init__", "__setattr__", "__delattr__", "__getattribute__")
 
 
 class Descriptor(Value):
@@ -114,6 +118,8 @@ class Class(Value):
         found = self.lookup(name)
         if isinstance(found, Descriptor):
             return found.get(rt, None, self)
+        if isinstance(found, Instance) and (get := found.special(rt, "__get__")):
+            return rt.call(get, NONE, self)
         if found is None and self.foreign:
             return self.inherited_unknown(rt, name) or self.foreign[0].attribute(rt, name)
         return found and found.tagged(self.origins)
@@ -121,8 +127,12 @@ class Class(Value):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)
 
+    def item(self, rt: Runtime, key: Value) -> Value:
+        """Type arguments change nothing."""
+        return self
+
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if isinstance(new := self.lookup("__new__"), Function):
+        if (new := self.lookup("__new__")) and not isinstance(new, Unknown):
             instance = new.call(rt, (self, *args), kwargs)
         else:
             instance = Instance(self)
@@ -155,6 +165,9 @@ class Instance(Value):
     def unwrap(self) -> Value:
         return self.native or self
 
+    def key(self) -> Hashable:
+        return self.native.key() if isinstance(self.native, Tuple) else self
+
     def plain(self) -> Any:
         return self.native.plain() if self.native else super().plain()
 
@@ -166,6 +179,8 @@ class Instance(Value):
             return member.get(rt, self, self.cls)
         if isinstance(member, Function):
             return Bound(member, self).tagged(self.origins)
+        if isinstance(member, Instance) and (get := member.special(rt, "__get__")):
+            return rt.call(get, self, self.cls)
         return member.tagged(self.origins) if isinstance(member, Const) else member
 
     def special(self, rt: Runtime, name: str) -> Value | None:
@@ -181,7 +196,10 @@ class Instance(Value):
         return found or self.cls.inherited_unknown(rt, name)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        if found := self.attributes.own(name) or self.special(rt, name):
+        if found := self.attributes.own(name):
+            shadowed = None if self.attributes.has(name) else self.special(rt, name)
+            return join(found, shadowed) if shadowed else found
+        if found := self.special(rt, name):
             return found
         if name == "__class__":
             return self.cls
@@ -205,7 +223,9 @@ class Instance(Value):
         member = self.cls.lookup(name)
         if value is not None and isinstance(member, Descriptor) and member.set(rt, self, value):
             return
-        if name == "__dict__" and value is not None:
+        if value and isinstance(member, Instance) and (put := member.special(rt, "__set__")):
+            rt.call(put, self, value)
+        elif name == "__dict__" and value is not None:
             mapping = value.unwrap()
             if isinstance(mapping, Dict):
                 self.attributes = mapping.entries
@@ -234,6 +254,10 @@ class Instance(Value):
 
     def item(self, rt: Runtime, key: Value) -> Value:
         get = self.special(rt, "__getitem__")
+        if get is None and (missing := self.special(rt, "__missing__")):
+            present = self.contains(rt, key) or Unknown()
+            stored = self._delegate()
+            return rt.when(present, lambda: stored.item(rt, key), lambda: rt.call(missing, key))
         return rt.call(get, key) if get else self._delegate().item(rt, key)
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
@@ -260,10 +284,16 @@ class Instance(Value):
         return rt.call(test, member) if test else self._delegate().contains(rt, member)
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        prefix = "r" if reflected and op not in ("eq", "ne") else ""
-        if apply := self.special(rt, f"__{prefix}{op.rstrip('_')}__"):
+        name = _MIRRORED.get(op, f"r{op}") if reflected else op
+        if apply := self.special(rt, f"__{name.rstrip('_')}__"):
             return rt.call(apply, other)
+        if op == "ne" and (equals := self.special(rt, "__eq__")):
+            return operators.negate(rt, rt.call(equals, other))
         return self.native and self.native.operate(rt, op, other.unwrap(), reflected)
+
+    def unary(self, rt: Runtime, op: str) -> Value:
+        apply = self.special(rt, f"__{op}__")
+        return rt.call(apply) if apply else self._delegate().unary(rt, op)
 
     def enter(self, rt: Runtime, body: Body) -> None:
         begin, end = self.special(rt, "__enter__"), self.special(rt, "__exit__")
@@ -287,7 +317,7 @@ class Super(Value):
             return opaque(receiver)
         if member := receiver.cls.lookup(name, self.after):
             return receiver.bind(rt, member)
-        if name in ("__init__", "__setattr__") and not receiver.cls.inherited_unknown(rt, name):
+        if name in _OBJECT_METHODS and not receiver.cls.inherited_unknown(rt, name):
             inherited = receiver.inherited(rt, name)
             if inherited is None or isinstance(inherited, Unknown):
                 return Bound(rt.library.resolve(rt, f"builtins.object.{name}"), receiver)

@@ -26,6 +26,8 @@ def matches(rt: Runtime, pattern: ast.pattern, subject: Value) -> Value:
             return matches(rt, inner, subject) if inner else boolean(True)
         case ast.MatchOr(patterns=options):
             return operators.combine(rt, [matches(rt, option, subject) for option in options], True)
+        case ast.MatchSequence() | ast.MatchMapping() if _is_scalar(subject):
+            return boolean(False, subject.origins)
         case ast.MatchSequence(patterns=parts) if _is_flat(subject, parts):
             items = subject.elements(rt).items
             if len(items) != len(parts):
@@ -36,6 +38,10 @@ def matches(rt: Runtime, pattern: ast.pattern, subject: Value) -> Value:
         if name := getattr(node, "name", None) or getattr(node, "rest", None):
             targets.bind(rt, name, opaque(subject))
     return boolean(None, subject.origins)
+
+
+def _is_scalar(subject: Value) -> bool:
+    return isinstance(subject, Const) and not isinstance(subject.value, range)
 
 
 def _is_flat(subject: Value, parts: list[ast.pattern]) -> bool:

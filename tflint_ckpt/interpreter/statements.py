@@ -75,13 +75,14 @@ def _annotated(rt: Runtime, node: ast.AnnAssign) -> None:
 
 @_executes(ast.AugAssign)
 def _augmented(rt: Runtime, node: ast.AugAssign) -> None:
-    op, current, operand = BINARY[type(node.op)], rt.evaluate(node.target), rt.evaluate(node.value)
+    current, store = targets.place(rt, node.target)
+    op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
     if op == "add" and isinstance(current, List):
         current.extend(rt, operand.elements(rt))
     elif op == "or_" and isinstance(current, Set | Dict):
         rt.invoke(current, "update", operand)
     else:
-        targets.assign(rt, node.target, operators.binary(rt, op, current, operand))
+        store(operators.binary(rt, op, current, operand))
 
 
 @_executes(ast.Delete)
@@ -113,7 +114,9 @@ def _leave(rt: Runtime, node: ast.Break | ast.Continue) -> None:
 @_executes(ast.Raise)
 def _raise(rt: Runtime, node: ast.Raise) -> None:
     exception = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
-    raise Raised(lineage(rt.evaluate(exception) if exception else Unknown()), rt.location)
+    raised = rt.evaluate(exception) if exception else Unknown()
+    is_caught_one = type(raised) is Unknown and rt.frame.handling
+    raise Raised(rt.frame.handling if is_caught_one else lineage(raised), rt.location)
 
 
 @_executes(ast.Assert)
@@ -217,7 +220,13 @@ def _try(rt: Runtime, node: ast.Try) -> None:
     def handle(clause: ast.ExceptHandler) -> None:
         if clause.name:
             targets.bind(rt, clause.name, Unknown(exists=True))
-        rt.execute(clause.body)
+        frame = rt.frame
+        outer = frame.handling
+        frame.handling = tuple(n for name in sorted(_caught(rt, clause)) for n in lineage_of(name))
+        try:
+            rt.execute(clause.body)
+        finally:
+            frame.handling = outer
 
     def attempt() -> None:
         clauses: list[tuple[Handler, branches.Arm]] = [

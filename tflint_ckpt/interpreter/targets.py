@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.values import Elements, Unknown, Value, join_all
+from tflint_ckpt.interpreter.values import Body, Elements, Unknown, Value, join_all
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -36,6 +36,18 @@ def assign(rt: Runtime, target: ast.expr, value: Value | None) -> None:
             values = _spread(rt, value.elements(rt), inner_targets) if value else None
             for index, inner in enumerate(inner_targets):
                 assign(rt, inner, values[index] if values else None)
+
+
+def place(rt: Runtime, target: ast.expr) -> tuple[Value, Body]:
+    """A target's value and a way to replace it, with the target's operands evaluated once."""
+    match target:
+        case ast.Attribute():
+            owner, name = rt.evaluate(target.value), rt.frame.scope.mangle(target.attr)
+            return rt.getattr(owner, name), partial(owner.set_attribute, rt, name)
+        case ast.Subscript():
+            owner, key = rt.evaluate(target.value), rt.evaluate(target.slice)
+            return owner.item(rt, key), partial(owner.set_item, rt, key)
+    return rt.evaluate(target), partial(assign, rt, target)
 
 
 def _spread(rt: Runtime, elements: Elements, targets: list[ast.expr]) -> list[Value]:

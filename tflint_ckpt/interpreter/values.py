@@ -231,6 +231,8 @@ class Unknown(Value):
         self.symbolic = bool(sources)
         self.pattern = pattern
         """What is known of its text."""
+        if exists and pattern != HOLE:
+            self.types = ("builtins.str", "builtins.object")
         self.exists = exists
         """It is surely not None."""
         self.library = library
@@ -274,6 +276,8 @@ class Unknown(Value):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if self.options:
             return self._each(lambda option: option.attribute(rt, name) or Unknown())
+        if method := rt.library.method(self, name):
+            return method
         return Unknown(self.origins, sources=self.sources, library=self.library, member=name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
