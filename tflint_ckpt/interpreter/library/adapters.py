@@ -6,13 +6,13 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, M, Model, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Descriptor
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, opaque, origins_of
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none, opaque, origins_of
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -70,6 +70,14 @@ class BuiltinType(NativeClass):
 
     def text(self, rt: Runtime) -> str:
         return f"<class '{self.name.removeprefix('builtins.')}'>"
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        """To `isinstance`, a union is as good as a tuple."""
+        if op != "or_":
+            return None
+        return Tuple(
+            (self, rt.library.resolve(rt, "builtins.NoneType") if is_none(other) else other)
+        )
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         full_name = f"{self.name}.{name}"

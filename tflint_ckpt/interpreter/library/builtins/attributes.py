@@ -8,6 +8,7 @@ from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.imports import Module
+from tflint_ckpt.interpreter.library.builtins.type_tests import is_callable
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Class, Instance
@@ -101,6 +102,8 @@ def has(rt: Runtime, owner: Value, name: Value, /) -> Value:
     if not isinstance(name, Const):
         return boolean(None, name.origins)
     text = name.text(rt)
+    if text == "__call__":
+        return is_callable(rt, owner)
     if type(owner) is Const:
         return Const(hasattr(owner.value, text), name.origins)
     return boolean(_presence(owner, text, owner.attribute(rt, text)), name.origins)

@@ -72,7 +72,7 @@ def super_(rt: Runtime, cls: Value | None = None, receiver: Value | None = None,
         scope: Scope | None = rt.frame.scope
         while scope is not None and scope.owner is None:
             scope = scope.parent
-        cls, receiver = scope and scope.owner, rt.frame.receiver
+        cls, receiver = scope.owner if scope else None, rt.frame.receiver
     if not isinstance(cls, Class) or receiver is None:
         raise NotKnown
     return Super(cls, receiver)

@@ -77,7 +77,7 @@ def encode(rt: Runtime, text: Value, encoding: Value = _UTF8, errors: Value = NO
 
 @models.function("bytes.decode", "str.decode")
 def decode(rt: Runtime, data: Value, encoding: Value = _UTF8, errors: Value = NONE) -> object:
-    if isinstance(data.plain(), str):
+    if "builtins.str" in (data.types or ()):
         return data
     return pure(bytes.decode)(rt, data, _plain_encoding(encoding))
 

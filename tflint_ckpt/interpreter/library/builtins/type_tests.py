@@ -53,6 +53,8 @@ def is_subclass(rt: Runtime, value: Value, classes: Value, /) -> Value:
         if isinstance(value, Class):
             return _is_instance(rt, Instance(value), cls)
         if isinstance(value, NativeClass):
+            if isinstance(cls, NativeClass) and (a := _real(value.name)) and (b := _real(cls.name)):
+                return issubclass(a, b)
             same = isinstance(cls, NativeClass) and cls.name == value.name
             return same or _is_instance(rt, value.make(), cls)
         return None
@@ -139,11 +141,16 @@ def _fits(value: Value, abstract: type) -> bool | None:
         methods = getattr(abstract, "__abstractmethods__", ())
         return None if methods and all(map(value.cls.lookup, methods)) else False
     for name in value.types or ():
-        real = getattr(builtins, name.removeprefix("builtins."), object)
-        if isinstance(real, type) and real is not object:
+        if (real := _real(name)) and real is not object:
             return issubclass(real, abstract)
     is_number = issubclass(abstract, numbers.Number)
     return False if isinstance(value, Const | Function) or (is_number and value.symbolic) else None
+
+
+def _real(name: str) -> type | None:
+    """Python's own type of that name, if it is built in."""
+    found = getattr(builtins, name.removeprefix("builtins."), None)
+    return found if isinstance(found, type) else None
 
 
 def _may_be_related(types: tuple[str, ...], cls: External) -> bool:

@@ -1,0 +1,86 @@
+"""`copy`."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.containers import Dict, Keyed, Sequence
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.registry import INERT, Models
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("copy")
+
+
+class _Copier:
+    def __init__(self, rt: Runtime, *, deep: bool) -> None:
+        self.rt = rt
+        self.deep = deep
+        self.values: dict[int, Value] = {}
+        self.tables: dict[int, Entries] = {}
+        """An object may share its table with a dict, through `self.__dict__ = self`."""
+
+    def member(self, value: Value) -> Value:
+        return self.copy(value) if self.deep else value
+
+    def copy(self, value: Value) -> Value:
+        if id(value) in self.values:
+            return self.values[id(value)]
+        if value.symbolic or not isinstance(value, Sequence | Keyed | Instance | Native):
+            return value
+        if library := _framework(value):
+            # Whether the copy of a layer has variables of its own is up to the framework.
+            return Unknown(value.origins, exists=True, library=library)
+        self.rt.step()
+        twin = self.values[id(value)] = copy.copy(value)
+        if isinstance(twin, Sequence):
+            items, rest, origins = twin.content
+            Sequence.__init__(twin)
+            members = tuple(map(self.member, items))
+            twin.replace(self.rt, Elements(members, rest and self.member(rest), origins))
+        elif isinstance(twin, Keyed):
+            twin.entries = self.table(twin.entries)
+        else:
+            twin.attributes = self.table(twin.attributes)
+        if isinstance(twin, Instance) and twin.native:
+            twin.native = self.copy(twin.native)
+        if isinstance(native := twin.unwrap(), Native):
+            native.owner = twin
+        return twin
+
+    def table(self, entries: Entries) -> Entries:
+        if id(entries) not in self.tables:
+            twin = self.tables[id(entries)] = Entries()
+            twin.absorb(self.rt.heap, entries)
+            for key in entries:
+                if (old := entries.own(key)) and (new := self.member(old)) is not old:
+                    self.rt.heap.write(
+                        twin, key, new if entries.has(key) else twin.merge(new, None)
+                    )
+        return self.tables[id(entries)]
+
+
+def _framework(value: Value) -> str | None:
+    native = value.unwrap()
+    package = native.types[0].partition(".")[0] if native.types else "builtins"
+    return package if isinstance(native, Native) and package not in INERT else None
+
+
+@models.function("copy")
+def shallow(rt: Runtime, x: Value) -> Value:
+    if isinstance(x, Instance) and (custom := x.special(rt, "__copy__")):
+        return rt.call(custom)
+    return _Copier(rt, deep=False).copy(x)
+
+
+@models.function("deepcopy")
+def deep(rt: Runtime, x: Value, memo: Value = NONE) -> Value:
+    if isinstance(x, Instance) and (custom := x.special(rt, "__deepcopy__")):
+        return rt.call(custom, Dict())
+    return _Copier(rt, deep=True).copy(x)
