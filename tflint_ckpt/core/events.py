@@ -44,9 +44,17 @@ class Use(Access):
     """A result is computed from variables."""
 
 
+class Matching(Enum):
+    """How a checkpoint's entries find their variables."""
+
+    NAME = "name"
+    OBJECT = "object"
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Transfer(Event):
     inventory: Inventory
+    matching: Matching = Matching.NAME
     path: str
     """A checkpoint prefix relative to the root. Unknown parts are `HOLE`."""
     path_origins: Origins = NO_ORIGINS
@@ -60,6 +68,9 @@ class Transfer(Event):
 class Save(Transfer):
     """A checkpoint is written."""
 
+    single_file: bool = False
+    """It has the V1 format, where the prefix itself is the file."""
+
 
 class Purpose(Enum):
     LOAD = "load"
@@ -71,8 +82,6 @@ class Purpose(Enum):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Restore(Transfer):
     purpose: Purpose = Purpose.LOAD
-    latest: bool = False
-    """`path` is a folder, whose newest checkpoint is read."""
     speculative: bool = False
     """It is reached only by repeating a loop that may not repeat."""
 

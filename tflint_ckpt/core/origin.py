@@ -1,5 +1,6 @@
 """Where a value came from, when that is outside the code."""
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -32,6 +33,26 @@ class Origin(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name} ({self.location})"
 
+    @property
+    def word(self) -> str:
+        """What is common to `--num-units`, `NUM_UNITS` and `model.num_units`."""
+        if self.source is Source.DATA:
+            return self.name
+        return self.name.lstrip("-").rpartition(".")[2].replace("-", "_").lower()
+
 
 Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
+
+_PHASE = r"train|training|test|testing|infer|inference|eval|evaluate|predict|predicting"
+_MODE = re.compile(
+    rf"_*((is|for|in|do|phase)_?)?({_PHASE})(_?(mode|phase))?|mode|phase|forward_only", re.I
+)
+
+
+def names_a_mode(name: str, value: object = None) -> bool:
+    """Whether a parameter or setting, by its name and value, tells training from inference."""
+    # `mode` also names the kind of padding, pooling and much else.
+    if isinstance(value, str) and not re.match(f"{_PHASE}|val|true|false", value, re.I):
+        return False
+    return _MODE.fullmatch(name) is not None

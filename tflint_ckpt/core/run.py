@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Event, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.target import Target
 
 Overrides = Mapping[str, object]
@@ -50,9 +51,16 @@ class Decision(NamedTuple):
     location: Location
     origins: Origins
     arms: tuple[tuple[Variable, ...], ...]
-    """The variables that each way asks for, the one taken first. A loop or lookup has one arm."""
+    """The variables that each way creates, the one taken first. A loop or lookup has one arm."""
     transfers: tuple[bool, ...]
     """For each arm, whether it saves or restores."""
+
+
+def _is_choice(setting: Setting | None) -> bool:
+    if setting is None or setting.origin.source not in (Source.FLAG, Source.ENVIRONMENT):
+        return False
+    values = (setting.value, *setting.alternatives)
+    return any(isinstance(value, str) and names_a_mode("mode", value) for value in values)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,6 +70,8 @@ class Run:
     events: tuple[Event, ...] = ()
     variables: tuple[Variable, ...] = ()
     """All that were created, also in arms that the run only looked into."""
+    made: tuple[Variable, ...] = ()
+    """Those that were created on the paths that it may take."""
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -82,6 +92,18 @@ class Run:
     @property
     def restores(self) -> list[Restore]:
         return [event for event in self.events if isinstance(event, Restore)]
+
+    @cached_property
+    def selectors(self) -> frozenset[Origin]:
+        """The settings that decide whether it saves or restores."""
+        return frozenset(o for d in self.decisions if any(d.transfers) for o in d.origins)
+
+    @cached_property
+    def modes(self) -> frozenset[Origin]:
+        """The settings that tell training from inference."""
+        named = (o for o, setting in self.settings.items() if names_a_mode(o.word, setting.value))
+        selecting = (o for o in self.selectors if _is_choice(self.settings.get(o)))
+        return frozenset((*named, *selecting))
 
     def setting(self, name: str) -> Setting | None:
         return next((s for s in self.settings.values() if s.origin.name == name), None)

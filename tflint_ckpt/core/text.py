@@ -21,3 +21,11 @@ def may_equal(a: str, b: str) -> bool:
 
 def display(text: str) -> str:
     return text.replace(HOLE, "*")
+
+
+def same_checkpoint(a: str, b: str) -> bool:
+    """Whether two prefixes lie in the same known folder, and may have the same name there."""
+    (a_folder, _, a_name), (b_folder, _, b_name) = a.rpartition("/"), b.rpartition("/")
+    if HOLE in a_folder or a.startswith(HOLE) or b.startswith(HOLE):
+        return False
+    return a_folder == b_folder and may_equal(a_name, b_name)

@@ -5,7 +5,7 @@ To learn that, the arm that is not taken is *glanced* at: it runs, and its effec
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -64,8 +64,13 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
 
 
 @contextmanager
-def depending(rt: Runtime, origins: Origins) -> Iterator[None]:
-    """Run a loop whose length, or a call whose callee, depends on settings."""
+def depending(
+    rt: Runtime, origins: Origins, at_stake: Callable[[Effect], Effect] = lambda effect: effect
+) -> Iterator[None]:
+    """Run a loop whose length, or a call whose callee, depends on settings.
+
+    `at_stake` narrows what it did to what would change with the settings.
+    """
     if not origins or rt.glancing is not None:
         yield
         return
@@ -74,7 +79,7 @@ def depending(rt: Runtime, origins: Origins) -> Iterator[None]:
         with _watching(rt, origins, effects):
             yield
     finally:
-        variables, transfers = effects[0]
+        variables, transfers = at_stake(effects[0])
         if variables or transfers:
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
 
@@ -82,13 +87,13 @@ def depending(rt: Runtime, origins: Origins) -> Iterator[None]:
 @contextmanager
 def _watching(rt: Runtime, origins: Origins, effects: list[Effect]) -> Iterator[None]:
     record, control = rt.record, rt.control
-    requests, transfers = len(record.requests), record.transfers
+    made, transfers = len(record.made), record.transfers
     rt.control = control | origins
     try:
         yield
     finally:
         rt.control = control
-        effects.append(Effect(tuple(record.requests[requests:]), record.transfers > transfers))
+        effects.append(Effect(tuple(record.made[made:]), record.transfers > transfers))
 
 
 def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
@@ -102,7 +107,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
         return None
     start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
     frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
-    requests, transfers, gaps = len(record.requests), record.transfers, len(record.gaps)
+    made, transfers, gaps = len(record.made), record.transfers, len(record.gaps)
     on_yield = frame.on_yield
     rt.glancing, rt.step_limit, rt.handlers = origins, steps + allowance, []
     frame.parked, frame.on_yield = [], None
@@ -112,7 +117,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
         with suppress(Jump):
             arm()
         clear = len(record.gaps) == gaps
-    del record.requests[requests:]
+    del record.made[made:]
     record.transfers = transfers
     record.glance_steps += rt.steps - steps
     rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers

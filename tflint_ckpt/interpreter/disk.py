@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import TYPE_CHECKING, Literal
 
-from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.events import Matching, Save
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.values import Value, boolean
@@ -61,6 +61,8 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
 def _is_prefix(path: str, save: Save) -> bool:
     """A checkpoint's files extend its prefix, so nothing exists under the prefix itself."""
     name = posixpath.basename(save.path)
+    if save.single_file or save.matching is not Matching.NAME:
+        return False
     if HOLE in path or name.endswith(HOLE):
         return path == save.path and not name.startswith(HOLE)
     return HOLE not in name and may_equal(path, save.path)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.interpreter import branches, limits
 from tflint_ckpt.interpreter.containers import Dict, Iterator, Tuple
 from tflint_ckpt.interpreter.frames import Frame, Scope, locate
@@ -32,13 +31,6 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-
-MODE_NAME = re.compile(
-    r"_*((is|for|in|phase)_?)?(train|training|test|testing|infer|inference|eval|predict|predicting)"
-    r"(_?(mode|phase))?|mode|phase|forward_only",
-    re.IGNORECASE,
-)
-"""The usual names of a parameter that tells training from inference."""
 
 
 class Function(Value):
@@ -134,14 +126,10 @@ class Function(Value):
         return bool(arguments.kwarg) or not named
 
     def _mark_mode(self, parameter: ast.arg, value: Value) -> Value:
-        if not isinstance(value, Const | Unknown) or not MODE_NAME.fullmatch(parameter.arg):
+        text = value.value if isinstance(value, Const) else None
+        if not isinstance(value, Const | Unknown) or not names_a_mode(parameter.arg, text):
             return value
         if any(origin.source is Source.MODE for origin in value.origins):
-            return value
-        # `mode` also names the kind of padding, pooling and much else.
-        vague = parameter.arg.lower() in ("mode", "phase")
-        text = value.value if isinstance(value, Const) else None
-        if vague and isinstance(text, str) and not MODE_NAME.match(text):
             return value
         where = Location.point(self.closure.module.path, parameter.lineno, parameter.col_offset + 1)
         return value.tagged(frozenset({Origin(Source.MODE, parameter.arg, where)}))

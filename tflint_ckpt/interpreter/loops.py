@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import branches, decisions, limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Snapshot
@@ -26,7 +28,9 @@ class _Loop:
         self.body = body
         self.count = 0
         self.idle_since = rt.steps
-        self.created = self.trains = self.reads_data = False
+        self.made: tuple[Variable, ...] = ()
+        """What the latest iteration created."""
+        self.trains = self.reads_data = False
         self.before: Snapshot | None = None
 
     def once(self, *, repeatable: bool = False) -> None:
@@ -35,18 +39,18 @@ class _Loop:
         rt.step()
         if repeatable:
             self.before = rt.heap.snapshot()
-        created, requests = len(record.variables), len(record.requests)
+        created, requests = len(record.made), record.requests
         work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
         branches.landing(rt, Leave.CONTINUE, self.body)
         self.count += 1
-        self.created = len(record.variables) > created
+        self.made = tuple(record.made[created:])
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > blind
-        if len(record.requests) > requests:
+        if record.requests > requests:
             self.idle_since, self.reads_data = rt.steps, False
 
     def only_repeats(self, *, counting: bool, remaining: int) -> bool:
-        if self.count < 2 or self.created:
+        if self.count < 2 or self.made:
             return False
         spent = self.rt.steps - self.idle_since > limits.LOOP_STEPS
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
@@ -59,6 +63,19 @@ class _Loop:
         assert self.before is not None
         rt.heap.join([self.before, rt.heap.snapshot()])
 
+    def look_ahead(self, begin: Action) -> None:
+        """Learn what one more iteration would create. A first one may just fill a shared scope."""
+
+        def iteration() -> None:
+            begin()
+            self.body()
+
+        effect = decisions.glance(self.rt, iteration, NO_ORIGINS)
+        self.made = effect.variables if effect else ()
+
+    def at_stake(self, effect: decisions.Effect) -> decisions.Effect:
+        return decisions.Effect(self.made)
+
     def widen(self) -> None:
         """Forget what the last iteration changed, so that counters become unknown."""
         if self.before is not None:
@@ -70,11 +87,11 @@ class _Loop:
         def iterations() -> None:
             begin()
             self.once(repeatable=True)
-            if self.created:
+            if self.made:
                 with self.rt.speculating():
                     begin()
                     self.once(repeatable=True)
-                if self.created:
+                if self.made:
                     self.rt.gap("a loop of unknown length creates variables")
                     return
             self.widen()
@@ -115,11 +132,14 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
 
     def run() -> None:
         if numbers is None:
-            with decisions.depending(rt, elements.origins):
+            with decisions.depending(rt, elements.origins, loop.at_stake):
                 over_elements()
         else:
-            with decisions.depending(rt, iterable.origins):
+            with decisions.depending(rt, iterable.origins, loop.at_stake):
                 over_range(numbers)
+                if iterable.origins and loop.count < 2 and not loop.trains:
+                    following = Const(numbers.start + loop.count * numbers.step)
+                    loop.look_ahead(lambda: bind(following))
         orelse()
 
     numbers = iterable.value if isinstance(iterable, Const) else None
@@ -136,7 +156,7 @@ def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Act
 
     def run() -> None:
         condition = test()
-        with decisions.depending(rt, condition.origins):
+        with decisions.depending(rt, condition.origins, loop.at_stake):
             while condition.truth(rt):
                 if loop.only_repeats(counting=True, remaining=_LONG + 1):
                     loop.widen()

@@ -205,6 +205,8 @@ class NativeClass(Value):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         instance = self.make()
+        if self.origins and isinstance(instance, Native):
+            instance.origins = self.origins
         if initializer := instance.attribute(rt, "__init__"):
             initializer.call(rt, args, kwargs)
         return instance

@@ -73,6 +73,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         overrides=rt.settings.overrides,
         events=tuple(record.events),
         variables=tuple(record.variables),
+        made=tuple(record.made),
         settings=rt.settings.seen,
         decisions=tuple(record.decisions),
         gaps=tuple(dict.fromkeys(record.gaps)),

@@ -32,8 +32,10 @@ class Record:
     gaps: list[Gap] = field(default_factory=list)
     path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
     variables: list[Variable] = field(default_factory=list)
-    requests: list[Variable] = field(default_factory=list)
-    """Each variable that was created or reused."""
+    made: list[Variable] = field(default_factory=list)
+    """The same, less those of glances that are over."""
+    requests: int = 0
+    """Counts the variables that were created or reused."""
     decisions: list[Decision] = field(default_factory=list)
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)

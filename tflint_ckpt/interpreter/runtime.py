@@ -240,7 +240,8 @@ class Runtime:
             variable, stack=self.stack, control_origins=self.control, certain=certain
         )
         self.record.variables.append(variable)
-        self.record.requests.append(variable)
+        self.record.made.append(variable)
+        self.record.requests += 1
         return variable
 
     def emit(self, kind: type[E], **fields: Any) -> E:

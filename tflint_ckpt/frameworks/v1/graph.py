@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Naming, Variable
 from tflint_ckpt.core.shape import join_shapes
 from tflint_ckpt.frameworks.v1.names import Count, Counts, Name
 from tflint_ckpt.interpreter.containers import List
@@ -76,6 +76,8 @@ class Graph(Native):
         """What `get_variable` has made, by full name."""
         self.tensors = Bindings()
         """Variables and explicitly named tensors, by the name of their op."""
+        self.preloaded: Table[int, bool] = Table()
+        """The variables whose initializer has been replaced by a read from a checkpoint."""
         # A `with` statement changes the following and changes them back, on every path alike.
         self.name_scope = Name()
         self.variable_scopes: list[Value] = []
@@ -99,7 +101,9 @@ class Graph(Native):
     def naming(self, rt: Runtime, name: Name) -> Iterator[Name]:
         """Enter a name scope. An empty name resets it, and one that ends in `/` is absolute."""
         outer = self.name_scope
-        self.name_scope = self.unique(rt, name) if name.text else Name()
+        scope = self.unique(rt, name) if name.text else Name()
+        numbered = not scope.text.endswith(name.text.removesuffix("/"))
+        self.name_scope = scope.marked(rt, Naming.LAYER) if numbered else scope
         try:
             yield self.name_scope
         finally:

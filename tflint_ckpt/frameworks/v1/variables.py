@@ -21,7 +21,7 @@ from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value, boolean, contents, is_none
 
 models = Models("tf")
 
@@ -55,7 +55,21 @@ def operation(
     result = Operation(None, None)
     result.needs = tensor(rt, None, None, needs=needs).needs
     result.effect, result.targets = effect, identities(targets)
+    if effect is Initialize and result.targets:
+        result.targets = result.targets.difference(default_graph(rt).preloaded)
     return result
+
+
+def variables_in(value: Value) -> list[VariableValue]:
+    """The variables that a value is, holds, or may be."""
+    found = [part for item in contents([value]) for part in (item, *_candidates(item))]
+    return list({v.identity: v for v in found if isinstance(v, VariableValue)}.values())
+
+
+def _candidates(value: Value) -> Iterable[Value]:
+    if isinstance(value, Unknown):
+        for source in value.sources:
+            yield from (source, *_candidates(source))
 
 
 def identities(values: Iterable[Value]) -> frozenset[int] | None:

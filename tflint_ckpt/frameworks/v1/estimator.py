@@ -1,0 +1,227 @@
+"""`tf.estimator`, which builds a new graph from `model_fn` for each of its modes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.frameworks.ops.data import next_element
+from tflint_ckpt.frameworks.v1.graph import Graph
+from tflint_ckpt.frameworks.v1.managed import ManagedSession, Options, option
+from tflint_ckpt.frameworks.v1.session import run
+from tflint_ckpt.frameworks.v1.sharing import global_step
+from tflint_ckpt.frameworks.v1.stored import newest_in
+from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
+from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.operators import binary
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+)
+
+models = Models("tf")
+
+TRAIN, EVAL, PREDICT = "train", "eval", "infer"
+for _mode, _names in {TRAIN: ["TRAIN"], EVAL: ["EVAL"], PREDICT: ["PREDICT", "INFER"]}.items():
+    models.define(_mode, *(f"estimator.ModeKeys.{name}" for name in _names))
+models.alias("tf.estimator.ModeKeys", "tf.contrib.learn.ModeKeys")
+models.alias("tf.estimator.tpu", "tf.contrib.tpu")
+
+
+@models.cls("estimator.EstimatorSpec", "estimator.tpu.TPUEstimatorSpec")
+class EstimatorSpec(Options):
+    parameters = (
+        *("mode", "predictions", "loss", "train_op", "eval_metric_ops", "export_outputs"),
+        *("training_chief_hooks", "training_hooks", "scaffold", "evaluation_hooks"),
+        *("prediction_hooks", "scaffold_fn"),
+    )
+
+
+@models.cls("estimator.RunConfig", "estimator.tpu.RunConfig")
+class RunConfig(Options):
+    parameters = ("model_dir",)
+
+    @method()
+    def replace(self, rt: Runtime, **kwargs: Value) -> Value:
+        changed = RunConfig()
+        changed.attributes.update(self.attributes | kwargs)
+        return changed
+
+
+@models.cls("estimator.TrainSpec")
+class TrainSpec(Options):
+    parameters = ("input_fn", "max_steps", "hooks")
+
+
+@models.cls("estimator.EvalSpec")
+class EvalSpec(Options):
+    parameters = ("input_fn", "steps", "name", "hooks")
+
+
+@models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
+class Receiver(Options):
+    parameters = ("features", "receiver_tensors")
+
+
+def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
+    """Estimator passes only the arguments that a function has parameters for."""
+    target, bound = function, set[str]()
+    while not isinstance(target, Function):
+        inner = target.function if isinstance(target, Bound) else target.attribute(rt, "func")
+        if inner is None or isinstance(inner, Unknown):
+            return rt.call(function, **({} if "features" not in offered else offered))
+        if isinstance(keywords := target.attribute(rt, "keywords"), Dict):
+            bound |= set(map(str, keywords.entries))
+        target = inner
+    accepted = set(target.parameters) - bound
+    return rt.call(function, **{name: offered[name] for name in offered if name in accepted})
+
+
+@models.cls("estimator.Estimator", "estimator.tpu.TPUEstimator")
+class Estimator(Native):
+    types: tuple[str, ...] = ("tf.estimator.Estimator",)
+
+    @method("__init__")
+    def configure(
+        self,
+        rt: Runtime,
+        model_fn: Value = NONE,
+        model_dir: Value = NONE,
+        config: Value = NONE,
+        params: Value = NONE,
+        warm_start_from: Value = NONE,
+        **tpu_options: Value,
+    ) -> None:
+        folder = option(rt, config, "model_dir") if is_none(model_dir) else model_dir
+        if is_none(folder):
+            folder = Const(f"/tmp/estimator-{rt.location.line}")
+        params = Dict() if is_none(params) else params
+        if tpu_options and isinstance(params, Dict):
+            params = binary(rt, "or_", params, Dict.of({"batch_size": Unknown()}))
+        stored = {"model_fn": model_fn, "model_dir": folder, "config": config, "params": params}
+        for name, value in (stored | {"_warm_start": warm_start_from}).items():
+            self.set_attribute(rt, name, value)
+
+    def _get(self, name: str) -> Value:
+        return self.attributes.own(name) or Unknown()
+
+    @contextmanager
+    def _built(self, rt: Runtime, input_fn: Value, mode: str) -> Iterator[Value]:
+        """Enter a new graph that holds the model, and give its `EstimatorSpec`."""
+        model_fn = self._get("model_fn")
+        where = model_fn.location if isinstance(model_fn, Function) else rt.location
+        offered = {
+            "mode": Const(mode, frozenset({Origin(Source.MODE, "mode", where)})),
+            "params": self._get("params"),
+            "config": self._get("config"),
+        }
+        with Graph().current(rt):
+            global_step(rt)
+            inputs = next_element(rt, _call_with_accepted(rt, input_fn, offered))
+            if isinstance(inputs, Receiver):
+                inputs = option(rt, inputs, "features")
+            if isinstance(inputs, Tuple) and len(inputs.content.items) == 2:
+                features, labels = inputs.content.items
+            else:
+                features, labels = inputs, inputs if isinstance(inputs, Unknown) else NONE
+            if isinstance(model_fn, Unknown) and not model_fn.options:
+                rt.gap("the Estimator's `model_fn` is not known")
+            data = {"features": features, "labels": NONE if mode == PREDICT else labels}
+            yield _call_with_accepted(rt, model_fn, offered | data)
+
+    def _session(self, rt: Runtime, spec: Value, hooks: list[Value], path: Value) -> ManagedSession:
+        scaffold, make = option(rt, spec, "scaffold"), option(rt, spec, "scaffold_fn")
+        if isinstance(make, Function):
+            scaffold = rt.call(make)
+        if isinstance(spec, Unknown) and not spec.options:
+            scaffold = NONE
+        return ManagedSession.start(rt, scaffold, hooks, self._get("model_dir"), path)
+
+    def _checkpoint(self, rt: Runtime, given: Value) -> Value:
+        return newest_in(rt, self._get("model_dir")) if given.truth(rt) is False else given
+
+    @method()
+    def train(
+        self, rt: Runtime, input_fn: Value, hooks: Value = NONE, *_: Value, **__: Value
+    ) -> Value:
+        with self._built(rt, input_fn, TRAIN) as spec:
+            settings = self._get("_warm_start")
+            settings = settings.present() if isinstance(settings, Unknown) else settings
+            if isinstance(settings, WarmStartSettings):
+                settings.apply(rt)
+            elif not is_none(settings):
+                warm_start(rt, settings)
+            own = [option(rt, spec, name) for name in ("training_hooks", "training_chief_hooks")]
+            session = self._session(rt, spec, [hooks, *own], NONE)
+            if not session.destinations:
+                session.destinations = ((session.saver, self._get("model_dir"), NONE),)
+            run(rt, session, option(rt, spec, "train_op"))
+            session.close(rt)
+        return self.owner
+
+    def _infer(self, rt: Runtime, input_fn: Value, mode: str, hooks: Value, path: Value) -> Value:
+        with self._built(rt, input_fn, mode) as spec:
+            own = option(rt, spec, "evaluation_hooks" if mode == EVAL else "prediction_hooks")
+            session = self._session(rt, spec, [hooks, own], self._checkpoint(rt, path))
+            return run(rt, session, option(rt, spec, "loss" if mode == EVAL else "predictions"))
+
+    @method()
+    def evaluate(
+        self,
+        rt: Runtime,
+        input_fn: Value,
+        steps: Value = NONE,
+        hooks: Value = NONE,
+        checkpoint_path: Value = NONE,
+        name: Value = NONE,
+    ) -> Value:
+        self._infer(rt, input_fn, EVAL, hooks, checkpoint_path)
+        return Unknown(exists=True)
+
+    @method()
+    def predict(
+        self,
+        rt: Runtime,
+        input_fn: Value,
+        predict_keys: Value = NONE,
+        hooks: Value = NONE,
+        checkpoint_path: Value = NONE,
+        yield_single_examples: Value = NONE,
+    ) -> Value:
+        self._infer(rt, input_fn, PREDICT, hooks, checkpoint_path)
+        return Unknown(exists=True)
+
+    @method("export_saved_model", "export_savedmodel")
+    def export(
+        self,
+        rt: Runtime,
+        export_dir_base: Value,
+        serving_input_receiver_fn: Value,
+        assets_extra: Value = NONE,
+        as_text: Value = NONE,
+        checkpoint_path: Value = NONE,
+        *_: Value,
+        **__: Value,
+    ) -> Value:
+        self._infer(rt, serving_input_receiver_fn, PREDICT, NONE, checkpoint_path)
+        return Unknown(exists=True)
+
+    @method()
+    def latest_checkpoint(self, rt: Runtime) -> Value:
+        return rt.call(rt.library.resolve(rt, "tf.train.latest_checkpoint"), self._get("model_dir"))
+
+
+@models.function("estimator.train_and_evaluate")
+def train_and_evaluate(rt: Runtime, estimator: Value, train_spec: Value, eval_spec: Value) -> Value:
+    for action, spec in (("train", train_spec), ("evaluate", eval_spec)):
+        rt.invoke(estimator, action, option(rt, spec, "input_fn"), hooks=option(rt, spec, "hooks"))
+    return Unknown()

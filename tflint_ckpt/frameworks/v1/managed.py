@@ -1,0 +1,282 @@
+"""Sessions that restore and save by themselves: `Supervisor` and the monitored ones."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass
+
+from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.frameworks.v1.graph import Graph, default_graph, graph_or_default
+from tflint_ckpt.frameworks.v1.saver import default_saver, read_with
+from tflint_ckpt.frameworks.v1.session import Session, run
+from tflint_ckpt.frameworks.v1.sharing import get_global_step
+from tflint_ckpt.frameworks.v1.stored import is_written, newest_in
+from tflint_ckpt.frameworks.v1.variables import global_variables_initializer
+from tflint_ckpt.interpreter import branches, disk
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, TRUE, Body, Const, Unknown, Value, is_none, string
+
+models = Models("tf")
+
+_DEFAULT = Const(0)
+"""What TensorFlow passes for "make the usual one", since None means "do without"."""
+_BASENAME = Const("model.ckpt")
+
+
+class Options(Native):
+    """An object that only carries its arguments, as attributes that default to None."""
+
+    parameters: tuple[str, ...] = ()
+
+    @method("__init__")
+    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        given = dict(zip(self.parameters, args, strict=False)) | kwargs
+        for name, value in (dict.fromkeys(self.parameters, NONE) | given).items():
+            self.set_attribute(rt, name, value)
+
+
+def option(rt: Runtime, holder: Value, name: str) -> Value:
+    """An attribute of an optional argument."""
+    return NONE if is_none(holder) else holder.attribute(rt, name) or NONE
+
+
+@models.cls("train.Scaffold")
+class Scaffold(Options):
+    parameters = (
+        *("init_op", "init_feed_dict", "init_fn", "ready_op", "ready_for_local_init_op"),
+        *("local_init_op", "summary_op", "saver"),
+    )
+
+
+@models.cls("train.CheckpointSaverHook", "estimator.CheckpointSaverHook")
+class SaverHook(Options):
+    parameters = (
+        *("checkpoint_dir", "save_secs", "save_steps", "saver", "checkpoint_basename", "scaffold"),
+    )
+
+
+@models.cls("train.ChiefSessionCreator")
+class SessionCreator(Options):
+    parameters = ("scaffold", "master", "config", "checkpoint_dir", "checkpoint_filename_with_path")
+
+
+@models.cls("train.SessionRunHook", "estimator.SessionRunHook")
+class Hook(Options):
+    types = ("tf.train.SessionRunHook",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Startup:
+    """How a managed session gets its values: from a checkpoint if there is one, else afresh."""
+
+    saver: Value
+    folder: Value = NONE
+    checkpoint: Value = NONE
+    init_op: Value = NONE
+    init_fn: Value = NONE
+    init_args: tuple[Value, ...] = ()
+    """What `init_fn` takes before the session."""
+
+    @classmethod
+    def of(cls, rt: Runtime, scaffold: Value, folder: Value, checkpoint: Value = NONE) -> Startup:
+        return cls(
+            saver=default_saver(rt, option(rt, scaffold, "saver")),
+            folder=folder,
+            checkpoint=checkpoint,
+            init_op=option(rt, scaffold, "init_op"),
+            init_fn=option(rt, scaffold, "init_fn"),
+            init_args=(scaffold,),
+        )
+
+    def prepare(self, rt: Runtime, session: Session) -> None:
+        def afresh() -> None:
+            usual = is_none(self.init_op)
+            run(rt, session, global_variables_initializer(rt) if usual else self.init_op)
+            if not is_none(self.init_fn):
+                rt.call(self.init_fn, *self.init_args, session)
+
+        def resume() -> None:
+            read_with(rt, self.saver, session, newest, Purpose.RESUME)
+
+        if not is_none(self.checkpoint):
+            read_with(rt, self.saver, session, self.checkpoint, Purpose.LOAD)
+        elif is_none(self.folder) or is_none(self.saver):
+            afresh()
+        elif is_written(rt, disk.resolve(rt, newest := newest_in(rt, self.folder))):
+            resume()
+        else:
+            branches.fork(rt, (resume, afresh))
+
+
+def save_into(
+    rt: Runtime, saver: Value, session: Value, folder: Value, basename: Value = NONE
+) -> None:
+    if not is_none(folder) and not is_none(saver):
+        name = _BASENAME if is_none(basename) else basename
+        path = string(posixpath.join(folder.text(rt), name.text(rt)), folder.origins)
+        rt.invoke(saver, "save", session, path, get_global_step(rt))
+
+
+class ManagedSession(Session):
+    """It saves on a timer, which one save as it closes stands for."""
+
+    saver: Value = NONE
+    destinations: tuple[tuple[Value, Value, Value], ...] = ()
+    """A Saver, a folder and a base name for each."""
+
+    @classmethod
+    def start(
+        cls, rt: Runtime, scaffold: Value, hooks: list[Value], folder: Value, checkpoint: Value
+    ) -> ManagedSession:
+        flat = [hook for group in hooks if not is_none(group) for hook in group.elements(rt).all]
+        _notify(rt, flat, "begin")
+        session, startup = cls(), Startup.of(rt, scaffold, folder, checkpoint)
+        session.open(rt)
+        session.saver = startup.saver
+        for hook in flat:
+            if isinstance(hook.unwrap(), SaverHook):
+                own = option(rt, hook, "saver")
+                saver = startup.saver if is_none(own) else own
+                where = option(rt, hook, "checkpoint_dir"), option(rt, hook, "checkpoint_basename")
+                session.destinations += ((saver, *where),)
+        startup.prepare(rt, session)
+        _notify(rt, flat, "after_create_session", session, Unknown())
+        return session
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        node = rt.frame.node
+
+        def close() -> None:
+            rt.frame.node = node
+            self.close(rt)
+
+        branches.finally_(rt, lambda: body(self), close)
+
+    @method("close", "__exit__")
+    def close(self, rt: Runtime, *_: Value) -> None:
+        with (self.graph or default_graph(rt)).current(rt):
+            for saver, folder, basename in self.destinations:
+                save_into(rt, saver, self, folder, basename)
+
+    @method("raw_session", "_tf_sess")
+    def itself(self, rt: Runtime) -> Value:
+        return self
+
+
+def _notify(rt: Runtime, hooks: list[Value], name: str, *args: Value) -> None:
+    for hook in hooks:
+        if isinstance(hook, Instance) and (callback := hook.special(rt, name)):
+            rt.call(callback, *args)
+
+
+@models.function("train.MonitoredTrainingSession")
+def monitored_training_session(
+    rt: Runtime,
+    master: Value = NONE,
+    is_chief: Value = TRUE,
+    checkpoint_dir: Value = NONE,
+    scaffold: Value = NONE,
+    hooks: Value = NONE,
+    chief_only_hooks: Value = NONE,
+    save_checkpoint_secs: Value = _DEFAULT,
+    *_: Value,
+    save_checkpoint_steps: Value = NONE,
+    **__: Value,
+) -> Value:
+    session = ManagedSession.start(rt, scaffold, [hooks, chief_only_hooks], checkpoint_dir, NONE)
+    timers = (save_checkpoint_secs, save_checkpoint_steps)
+    if save_checkpoint_secs is _DEFAULT or any(timer.truth(rt) is not False for timer in timers):
+        session.destinations += ((session.saver, checkpoint_dir, NONE),)
+    return session
+
+
+@models.function("train.MonitoredSession")
+def monitored_session(
+    rt: Runtime, session_creator: Value = NONE, hooks: Value = NONE, *_: Value, **__: Value
+) -> Value:
+    scaffold, _master, _config, folder, checkpoint = (
+        option(rt, session_creator, name) for name in SessionCreator.parameters
+    )
+    return ManagedSession.start(rt, scaffold, [hooks], folder, checkpoint)
+
+
+@models.function("train.SingularMonitoredSession")
+def singular_session(
+    rt: Runtime,
+    hooks: Value = NONE,
+    scaffold: Value = NONE,
+    master: Value = NONE,
+    config: Value = NONE,
+    checkpoint_dir: Value = NONE,
+    stop_grace_period_secs: Value = NONE,
+    checkpoint_filename_with_path: Value = NONE,
+) -> Value:
+    return ManagedSession.start(
+        rt, scaffold, [hooks], checkpoint_dir, checkpoint_filename_with_path
+    )
+
+
+@models.cls("train.Supervisor")
+class Supervisor(Native):
+    types = ("tf.train.Supervisor",)
+    graph: Graph
+    startup: Startup
+
+    @method("__init__")
+    def configure(
+        self,
+        rt: Runtime,
+        graph: Value = NONE,
+        *_: Value,
+        logdir: Value = NONE,
+        saver: Value = _DEFAULT,
+        init_op: Value = NONE,
+        init_fn: Value = NONE,
+        save_model_secs: Value = TRUE,
+        checkpoint_basename: Value = _BASENAME,
+        **__: Value,
+    ) -> None:
+        self.graph = graph_or_default(rt, graph)
+        with self.graph.current(rt):
+            saver = default_saver(rt) if saver is _DEFAULT else saver
+            self.set_attribute(rt, "global_step", get_global_step(rt))
+        self.startup = Startup(saver=saver, folder=logdir, init_op=init_op, init_fn=init_fn)
+        self.autosaves = save_model_secs.truth(rt) is not False
+        self.basename = checkpoint_basename
+        path = posixpath.join(logdir.text(rt), checkpoint_basename.text(rt))
+        self.set_attribute(rt, "save_path", string(path, logdir.origins))
+        self.set_attribute(rt, "saver", saver)
+
+    def _session(self, rt: Runtime, start_standard_services: Value) -> ManagedSession:
+        session = ManagedSession()
+        with self.graph.current(rt):
+            session.open(rt)
+            self.startup.prepare(rt, session)
+        if self.autosaves and start_standard_services.truth(rt) is not False:
+            session.destinations = ((self.startup.saver, self.startup.folder, self.basename),)
+        return session
+
+    @method()
+    def managed_session(
+        self, rt: Runtime, *_: Value, start_standard_services: Value = TRUE, **__: Value
+    ) -> Value:
+        return self._session(rt, start_standard_services)
+
+    @method("prepare_or_wait_for_session", "PrepareSession")
+    def prepare(
+        self, rt: Runtime, *_: Value, start_standard_services: Value = TRUE, **__: Value
+    ) -> Value:
+        session = self._session(rt, start_standard_services)
+        session.close(rt)
+        session.destinations = ()
+        return session
+
+    @method(
+        *("should_stop", "stop", "request_stop", "start_queue_runners", "summary_computed"),
+        *("start_standard_services", "stop_on_exception", "wait_for_stop", "loop"),
+    )
+    def ignore(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return Unknown()

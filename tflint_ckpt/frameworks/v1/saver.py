@@ -1,0 +1,163 @@
+"""`tf.train.Saver`: which variables it covers, under which keys, and at which path."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tflint_ckpt.core.events import Caught, Purpose, Restore, Save
+from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
+from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.session import number_of
+from tflint_ckpt.frameworks.v1.variables import VariableValue, variables_in
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
+
+models = Models("tf")
+
+models.define(1, "train.SaverDef.V1")
+models.define(2, "train.SaverDef.V2")
+models.alias("tf.train", "tf.core.protobuf.saver_pb2")
+
+_RESTORE_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
+
+
+def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
+    """The entries for a list of variables, or for a dict from keys to variables."""
+    entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
+    return Inventory(tuple(entries.values()), rt.record.path_gaps.get())
+
+
+def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
+    listed: list[tuple[Value | None, Value, bool]]
+    if isinstance(var_list, Dict):
+        listed = list(var_list.entries.listing())
+    else:
+        items, rest, _ = var_list.elements(rt)
+        listed = [(None, item, item is not rest) for item in (*items, rest) if item]
+    for key, value, certain in listed:
+        candidates = variables_in(value)
+        name = None if key is None else Name.of(rt, key)
+        if not candidates or (name and HOLE in name.text):
+            rt.gap("it is not known which variables this covers")
+        certain = certain and isinstance(value, VariableValue)
+        for record in filter(None, (candidate.record for candidate in candidates)):
+            yield replace(
+                record,
+                key=name.text if name else record.key,
+                certain=certain and record.certain and (name is None or name.certain),
+            )
+
+
+def omitted_from(graph: Graph, inventory: Inventory) -> tuple[Variable, ...]:
+    covered = {variable.identity for variable in inventory.variables}
+    return tuple(v for v in graph.variables.values() if v.identity not in covered and not v.local)
+
+
+@models.cls("train.Saver")
+class Saver(Native):
+    types = ("tf.train.Saver",)
+    graph: Graph
+    inventory = Inventory()
+    location: Location | None = None
+    single_file = False
+
+    @method("__init__")
+    def build(
+        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, *_: Value, **kwargs: Value
+    ) -> None:
+        chosen = get_collection(rt, GLOBAL) if is_none(var_list) else var_list
+        self.inventory, self.location = inventory_of(rt, chosen), rt.location
+        self.graph = next((v.graph for v in variables_in(chosen)), None) or default_graph(rt)
+        version = kwargs.get("write_version")
+        self.single_file = isinstance(version, Const) and version.value == 1
+        if reshape.truth(rt) is not False:
+            shapeless = tuple(replace(v, shape=None) for v in self.inventory.variables)
+            self.inventory = replace(self.inventory, variables=shapeless)
+        name = kwargs.get("name", NONE)
+        default_graph(rt).unique(rt, Name("save") if is_none(name) else Name.of(rt, name))
+
+    def _fields(self, rt: Runtime, session: Value, path: Value) -> dict[str, object]:
+        if self.location is None:
+            self.build(rt, Unknown())
+        return {
+            "inventory": self.inventory,
+            "path": disk.resolve(rt, path),
+            "path_origins": path.origins,
+            "saver": self.location,
+            "omitted": omitted_from(self.graph, self.inventory),
+            "session": number_of(rt, session),
+        }
+
+    @method()
+    def save(
+        self,
+        rt: Runtime,
+        sess: Value,
+        save_path: Value,
+        global_step: Value = NONE,
+        *_: Value,
+        **__: Value,
+    ) -> Value:
+        path = save_path
+        if not is_none(global_step):
+            step = global_step.value if isinstance(global_step, Const) else HOLE
+            path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
+        rt.emit(Save, **self._fields(rt, sess, path), single_file=self.single_file)
+        rt.record.work += 1
+        return path
+
+    @method()
+    def restore(self, rt: Runtime, sess: Value, save_path: Value) -> None:
+        if is_none(save_path):
+            rt.fail("ValueError")
+        else:
+            self.read(rt, sess, save_path, Purpose.LOAD)
+
+    def read(self, rt: Runtime, session: Value, path: Value, purpose: Purpose) -> None:
+        fields = self._fields(rt, session, path)
+        before = rt.heap.snapshot()
+        restore = rt.emit(Restore, **fields, purpose=purpose, speculative=rt.speculative)
+        after = rt.heap.snapshot()
+        # An absent checkpoint is a ValueError, and one that does not fit is an OpError.
+        for errors in (_RESTORE_ERRORS, ("ValueError",)):
+            if (handler := rt.handler_for(errors)) and restore not in handler.entries:
+                rt.heap.goto(before)
+                if errors is _RESTORE_ERRORS:
+                    rt.emit(Caught, restore=restore)
+                handler.entries[restore] = rt.heap.snapshot()
+                rt.heap.goto(after)
+
+
+def default_saver(rt: Runtime, given: Value = NONE) -> Value:
+    """The Saver that a library uses: the given one, the collected one, or one over everything."""
+    if not is_none(given):
+        return given
+    if collected := default_graph(rt).collection("savers"):
+        return collected[0]
+    saver = Saver()
+    saver.build(rt)
+    return saver
+
+
+def read_with(rt: Runtime, saver: Value, session: Value, path: Value, purpose: Purpose) -> None:
+    native = saver.unwrap()
+    if not isinstance(native, Saver):
+        native = Saver()
+    native.read(rt, session, path, purpose)
+
+
+@models.function("train.import_meta_graph")
+def import_meta_graph(rt: Runtime, meta_graph_or_file: Value, *_: Value, **__: Value) -> Value:
+    rt.gap("the variables of an imported graph are not known")
+    saver = Saver()
+    saver.build(rt, Dict())
+    return saver

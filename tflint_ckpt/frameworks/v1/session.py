@@ -1,0 +1,136 @@
+"""Sessions. Running a node becomes events on the variables behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tflint_ckpt.core.events import Assign, Initialize, Train, Use
+from tflint_ckpt.frameworks.tensors import Tensor, fetched
+from tflint_ckpt.frameworks.v1.graph import Graph, graph_or_default, pushed
+from tflint_ckpt.frameworks.v1.variables import Operation, VariableValue
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.native import Context, Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Body, Unknown, Value, contents, is_none
+
+models = Models("tf")
+
+
+@dataclass
+class Sessions:
+    defaults: list[Session] = field(default_factory=list)
+    count: int = 0
+
+
+@models.cls("Session")
+class Session(Native):
+    types: tuple[str, ...] = ("tf.Session",)
+    graph: Graph | None = None
+    number: int | None = None
+
+    @method("__init__")
+    def open(
+        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
+    ) -> None:
+        sessions = rt.state(Sessions)
+        sessions.count += 1
+        self.graph, self.number = graph_or_default(rt, graph), sessions.count
+
+    @contextmanager
+    def current(self, rt: Runtime) -> Iterator[Value]:
+        with pushed(rt.state(Sessions).defaults, self):
+            yield self.owner
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        with (self.graph or graph_or_default(rt, NONE)).current(rt), self.current(rt):
+            body(self.owner)
+
+    @method("__enter__")
+    def make_default(self, rt: Runtime) -> Value:
+        rt.state(Sessions).defaults.insert(0, self)
+        return self.owner
+
+    @method()
+    def as_default(self, rt: Runtime) -> Value:
+        return Context(lambda: self.current(rt))
+
+    @attribute("graph")
+    def own_graph(self, rt: Runtime) -> Value:
+        return self.graph or Unknown()
+
+    @method("run")
+    def run_fetches(
+        self, rt: Runtime, fetches: Value, feed_dict: Value = NONE, *_: Value, **__: Value
+    ) -> Value:
+        return run(rt, self, fetches, feed_dict)
+
+    @method("close", "__exit__")
+    def close(self, rt: Runtime, *_: Value) -> None:
+        pass
+
+
+@models.cls("InteractiveSession")
+class InteractiveSession(Session):
+    @method("__init__")
+    def open(
+        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
+    ) -> None:
+        super().open(rt, target, graph)
+        self.make_default(rt)
+
+
+@models.function()
+def get_default_session(rt: Runtime) -> Value:
+    defaults = rt.state(Sessions).defaults
+    return defaults[-1].owner if defaults else NONE
+
+
+@models.function("python.debug.LocalCLIDebugWrapperSession")
+def debug_wrapper(rt: Runtime, sess: Value, *_: Value, **__: Value) -> Value:
+    return sess
+
+
+def number_of(rt: Runtime, session: Value) -> int | None:
+    """Which session a value is, where None stands for the default one."""
+    found = (get_default_session(rt) if is_none(session) else session).unwrap()
+    return found.number if isinstance(found, Session) else None
+
+
+def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) -> Value:
+    fed = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
+    roots = contents([fetches])
+    nodes = list(_upstream(roots, fed))
+    number = number_of(rt, session)
+    read = frozenset(node.identity for node in nodes if isinstance(node, VariableValue))
+    if read:
+        rt.emit(Use, variables=read, session=number)
+    if any(isinstance(root, Unknown) and not root.symbolic for root in roots):
+        rt.emit(Use, variables=None, session=number)
+    operations = [node for node in nodes if isinstance(node, Operation)]
+    for effect in (Initialize, Assign, Train):
+        targets = [op.targets for op in operations if op.effect is effect]
+        if known := frozenset().union(*filter(None, targets)):
+            rt.emit(effect, variables=known, session=number)
+        if None in targets:
+            rt.emit(effect, variables=None, session=number)
+    # A loop that copies values into or out of variables has to be followed to its end.
+    if not all(isinstance(r, VariableValue | Operation) for r in roots if r.symbolic) or any(
+        op.effect is Train for op in operations
+    ):
+        rt.record.work += 1
+    rt.may_raise()
+    return fetched(fetches)
+
+
+def _upstream(roots: Iterable[Value], fed: Iterable[Value]) -> Iterator[Value]:
+    seen = {id(value) for value in fed}
+    pending = [root for root in roots if root.symbolic]
+    while pending:
+        node = pending.pop()
+        if id(node) not in seen:
+            seen.add(id(node))
+            yield node
+            pending += (*node.inputs, *node.needs) if isinstance(node, Tensor) else node.parts()

@@ -1,0 +1,153 @@
+"""A program's own looks at checkpoints, answered from the saves that write them."""
+
+from __future__ import annotations
+
+import posixpath
+
+from tflint_ckpt.core.events import Matching, Save
+from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.text import HOLE, same_checkpoint
+from tflint_ckpt.frameworks.tensors import Tensor, dim_value, dtype_value, fetched
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    is_none,
+    string,
+)
+
+models = Models("tf")
+
+
+def last_save(rt: Runtime, prefix: str) -> Save | None:
+    saves = [save for save in disk.saves(rt) if same_checkpoint(save.path, prefix)]
+    return saves[-1] if saves else None
+
+
+def is_written(rt: Runtime, prefix: str) -> bool:
+    """Whether an earlier run has surely written this checkpoint."""
+    earlier = () if rt.command.discovered else rt.earlier_saves
+    return any(same_checkpoint(save.path, prefix) for save in earlier)
+
+
+def newest_in(rt: Runtime, folder: Value) -> Value:
+    """The path of a folder's newest checkpoint, given that it has one."""
+    save = last_save(rt, posixpath.join(disk.resolve(rt, folder), HOLE).removeprefix("./"))
+    name = posixpath.basename(save.path) if save else HOLE
+    return string(posixpath.join(folder.text(rt), name), folder.origins)
+
+
+def prefix_of(rt: Runtime, path: Value) -> Value:
+    """For the functions that take a folder as well as a prefix."""
+    resolved = disk.resolve(rt, path)
+    holds_saves = any(posixpath.dirname(save.path) == resolved for save in disk.saves(rt))
+    is_folder = HOLE not in resolved and (holds_saves or rt.files.is_dir(resolved))
+    rt.record.sought.add(posixpath.join(resolved, HOLE))
+    return newest_in(rt, path) if is_folder else path
+
+
+def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
+    return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
+
+
+@models.function("train.latest_checkpoint")
+def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
+    path = newest_in(rt, checkpoint_dir)
+    return _if_present(rt, path, path)
+
+
+@models.function("train.checkpoints_iterator", "contrib.training.checkpoints_iterator")
+def checkpoints_iterator(rt: Runtime, checkpoint_dir: Value, *_: Value, **__: Value) -> Value:
+    return List([newest_in(rt, checkpoint_dir)])
+
+
+@models.function("train.get_checkpoint_state")
+def checkpoint_state(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
+    path = newest_in(rt, checkpoint_dir)
+    state = Native()
+    state.attributes["model_checkpoint_path"] = path
+    state.attributes["all_model_checkpoint_paths"] = List(Elements((), path))
+    return _if_present(rt, path, state)
+
+
+@models.function("train.checkpoint_exists")
+def checkpoint_exists(rt: Runtime, checkpoint_prefix: Value) -> Value:
+    return boolean(is_written(rt, disk.resolve(rt, checkpoint_prefix)) or None)
+
+
+def stored_inventory(rt: Runtime, path: Value) -> Inventory | None:
+    """What a checkpoint holds, when all its keys are known."""
+    prefix = disk.resolve(rt, prefix_of(rt, path))
+    rt.record.sought.add(prefix)
+    save = last_save(rt, prefix)
+    if save is None or save.matching is not Matching.NAME or save.inventory.gaps:
+        return None
+    return save.inventory if all(v.certain for v in save.inventory.variables) else None
+
+
+def _sizes(variable: Variable) -> Value:
+    return Unknown() if variable.shape is None else List(map(dim_value, variable.shape))
+
+
+@models.cls(
+    "train.NewCheckpointReader", "train.load_checkpoint", "contrib.framework.load_checkpoint"
+)
+class Reader(Native):
+    types = ("tf.train.NewCheckpointReader",)
+    _inventory: Inventory | None = None
+
+    @method("__init__")
+    def open(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        path = next(iter((*args, *kwargs.values())), NONE)
+        self._inventory = None if is_none(path) else stored_inventory(rt, path)
+        rt.may_raise()
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        if self._inventory is None:
+            raise NotKnown
+        return dict(sorted(self._inventory.by_key.items()))
+
+    @method()
+    def get_variable_to_shape_map(self, rt: Runtime) -> Value:
+        return Dict.of({key: _sizes(variable) for key, variable in self.variables.items()})
+
+    @method()
+    def get_variable_to_dtype_map(self, rt: Runtime) -> Value:
+        return Dict.of({key: dtype_value(v.dtype) for key, v in self.variables.items()})
+
+    @method()
+    def has_tensor(self, rt: Runtime, name: Value) -> bool:
+        return name.plain() in self.variables
+
+    @method()
+    def get_tensor(self, rt: Runtime, name: Value) -> Value:
+        variable = self.variables.get(name.plain())
+        if variable is None:
+            return rt.fail("NotFoundError")
+        return fetched(Tensor(variable.shape, variable.dtype))
+
+
+def _reader(rt: Runtime, path: Value) -> Reader:
+    reader = Reader()
+    reader.open(rt, path)
+    return reader
+
+
+@models.function("train.list_variables", "contrib.framework.list_variables")
+def list_variables(rt: Runtime, ckpt_dir_or_file: Value) -> Value:
+    variables = _reader(rt, ckpt_dir_or_file).variables
+    return List(Tuple([string(key), _sizes(variable)]) for key, variable in variables.items())
+
+
+@models.function("train.load_variable", "contrib.framework.load_variable")
+def load_variable(rt: Runtime, ckpt_dir_or_file: Value, name: Value) -> Value:
+    return _reader(rt, ckpt_dir_or_file).get_tensor(rt, string(name.text(rt).removesuffix(":0")))

@@ -1,0 +1,79 @@
+"""One analysis of a project, from which all rules read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.diagnostic import RestoreResult
+from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.inventory import Inventory, Listing
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.target import Target
+from tflint_ckpt.project.commands import script_path
+from tflint_ckpt.project.discovery import discover
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.runner import Runner
+from tflint_ckpt.project.scripts import survey
+from tflint_ckpt.project.verdicts import Verdict, verdicts
+
+
+@dataclass(frozen=True)
+class Analysis:
+    project: Project
+    runs: tuple[Run, ...]
+    unreached: tuple[Run, ...]
+    """For each file with code that no run reaches, that code under unknown arguments."""
+    verdicts: tuple[Verdict, ...]
+
+    @property
+    def all_runs(self) -> tuple[Run, ...]:
+        return self.runs + self.unreached
+
+    @property
+    def restores(self) -> tuple[RestoreResult, ...]:
+        return tuple(verdict.result for verdict in self.verdicts)
+
+    @property
+    def target(self) -> Target:
+        """The project's range, narrowed by the APIs that it uses."""
+
+        def narrow(target: Target, run: Run) -> Target:
+            source = run.target.source.removeprefix(f"{self.project.target.source}, ")
+            return target.narrow(run.target.low, run.target.high, source)
+
+        return reduce(narrow, self.all_runs, self.project.target)
+
+
+def analyse(project: Project) -> Analysis:
+    runner, files = Runner(project), survey(project)
+    for path in set(project.requested).intersection(project.sources):
+        project.module(path)
+    runs = runner.in_order(project.runs) if project.runs else discover(runner, files)
+    entered = {location for run in runs for location in run.entered}
+    unreached = []
+    # Scripts go first, since they call into the other files with real arguments.
+    for path in sorted(files.relevant, key=lambda path: path not in files.scripts):
+        imported = any(path in run.inputs for run in runs)
+        if run := runner.unreached(path, entered, imported=imported):
+            unreached.append(run)
+            entered |= run.entered
+    return Analysis(project, tuple(runs), tuple(unreached), tuple(verdicts(runner, runs)))
+
+
+def listings(project: Project, command: Command) -> tuple[Listing, ...]:
+    """The inventory of each save and restore of a run, or of its graph when it has none."""
+    script = script_path(command, project.files, project.import_paths) or command.script
+    return tuple(dict.fromkeys(_listings(Runner(project).run(command), script)))
+
+
+def _listings(run: Run, script: str) -> Iterator[Listing]:
+    transfers = [event for event in run.events if isinstance(event, Transfer)]
+    for event in transfers:
+        kind = "save" if isinstance(event, Save) else "restore"
+        yield Listing(kind, run.label, event.location, event.inventory)
+    if not transfers:
+        variables = tuple({v.key: v for v in run.made if not v.local}.values())
+        gaps = (*run.gaps, *filter(None, [run.stopped]))
+        yield Listing("graph", run.label, Location(script), Inventory(variables, gaps))

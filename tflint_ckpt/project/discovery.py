@@ -1,0 +1,104 @@
+"""The runs of a project that names none: documented commands, then each script's modes."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import Overrides, Run, Setting
+from tflint_ckpt.core.text import HOLE, same_checkpoint
+from tflint_ckpt.project.commands import script_path
+from tflint_ckpt.project.documented import documented_commands
+from tflint_ckpt.project.runner import Runner
+from tflint_ckpt.project.scripts import Survey, home_of
+
+MAX_DOCUMENTED = 12
+"""Commands that are followed for one script."""
+MAX_MODES = 12
+"""Values of selecting settings that are tried for one script."""
+
+Sites = frozenset[object]
+
+
+def discover(runner: Runner, survey: Survey) -> list[Run]:
+    project = runner.project
+    documented: dict[str | None, list[Command]] = defaultdict(list)
+    for command in documented_commands(project):
+        documented[script_path(command, project.files, project.import_paths)].append(command)
+    runs: list[Run] = []
+    for script in survey.relevant:
+        known = [runner.run(command) for command in documented[script][:MAX_DOCUMENTED]]
+        runs += known
+        if known or script in survey.scripts:
+            home = known[0].command.cwd if known else home_of(project, script)
+            default = Command(posixpath.relpath(script, home), cwd=home, discovered=True)
+            runs += _undocumented(runner, default, known)
+    return [_informed(runner, run, runs) for run in runs]
+
+
+def _sites(run: Run) -> Sites:
+    return frozenset((type(e), e.location) for e in run.events if isinstance(e, Transfer))
+
+
+def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -> list[Run]:
+    """The script under its defaults, and under each value that makes it save or restore anew."""
+    same = (run for run in documented if not run.command.args and not run.command.env)
+    base = next(same, None) or runner.run(default)
+    candidates = [base]
+    tried: list[Overrides] = []
+    for run in candidates:
+        for overrides in _other_modes(run):
+            if overrides not in tried and len(tried) < MAX_MODES:
+                tried.append(overrides)
+                other = runner.run(default, overrides)
+                if _sites(other) and _sites(other) not in map(_sites, candidates):
+                    candidates.append(other)
+    # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
+    unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
+    if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
+        del candidates[0]
+    covered = {_sites(run) for run in documented}
+    return [run for run in candidates if _sites(run) not in covered]
+
+
+def _other_modes(run: Run) -> Iterator[Overrides]:
+    origins = sorted(run.selectors | run.modes, key=lambda o: (o not in run.modes, o))
+    for setting in filter(None, map(run.settings.get, origins)):
+        name = setting.origin.name
+        if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in run.overrides:
+            yield from ({**run.overrides, name: value} for value in _other_values(setting, run))
+
+
+def _other_values(setting: Setting, run: Run) -> list[object]:
+    if isinstance(setting.value, bool):
+        return [not setting.value]
+    if setting.switch is not None:
+        return [True, False]
+    values = [value for value in setting.alternatives if value != setting.value]
+    # `if mode == "train": ... else: ...` never spells the other mode.
+    if setting.origin in run.modes and {setting.value, *values} <= {"train", None}:
+        values.append("test")
+    return values
+
+
+def _informed(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
+    """Interpret a run again when it looked for a checkpoint that another one writes."""
+    sought = [path for path in run.sought if path != HOLE]
+    saves = [
+        save
+        for other in runs
+        for save in other.saves
+        if related(run, other) and any(same_checkpoint(save.path, path) for path in sought)
+    ]
+    return runner.run(run.command, run.overrides, saves) if saves else run
+
+
+def related(a: Run, b: Run) -> bool:
+    """Whether two runs belong together, unlike two examples that merely share a repository."""
+    return not a.inputs.isdisjoint(b.inputs) or _folder(a) == _folder(b)
+
+
+def _folder(run: Run) -> str:
+    return posixpath.normpath(posixpath.join(run.command.cwd, run.command.script, ".."))

@@ -1,0 +1,63 @@
+"""Interpreting a project's commands."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+
+from tflint_ckpt import frameworks
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Restore, Save
+from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Overrides, Run
+from tflint_ckpt.interpreter import library
+from tflint_ckpt.interpreter.program import interpret
+from tflint_ckpt.interpreter.registry import Library
+from tflint_ckpt.interpreter.runtime import Environment
+from tflint_ckpt.interpreter.unreached import interpret_unreached
+from tflint_ckpt.project.project import Project
+
+_LIBRARY = Library(library.INDEX | frameworks.INDEX)
+
+
+@dataclass
+class Runner:
+    project: Project
+    _earlier: dict[Run, Sequence[Save]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        project = self.project
+        self._environment = Environment(
+            project.files,
+            project.module,
+            _LIBRARY,
+            project.target,
+            project.import_paths,
+            project.sources,
+        )
+
+    def run(
+        self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Save] = ()
+    ) -> Run:
+        run = interpret(self._environment, command, overrides, earlier)
+        self._earlier[run] = earlier
+        return run
+
+    def in_order(self, commands: Sequence[Command]) -> list[Run]:
+        """Each run sees what the ones before it saved."""
+        runs: list[Run] = []
+        for command in commands:
+            runs.append(self.run(command, earlier=[save for run in runs for save in run.saves]))
+        return runs
+
+    def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:
+        """What the same restore asks for under other settings."""
+        settings = {**run.overrides, **overrides}
+        changed = interpret(self._environment, run.command, settings, self._earlier[run])
+        before, after = (
+            [other for other in each.restores if other.location == restore.location]
+            for each in (run, changed)
+        )
+        return after[min(before.index(restore), len(after) - 1)].inventory if after else None
+
+    def unreached(self, path: str, entered: Set[Location], *, imported: bool) -> Run | None:
+        return interpret_unreached(self._environment, path, entered, imported=imported)

@@ -1,0 +1,1 @@
+"""What TensorFlow would do with two inventories, and why. Pure functions that print nothing."""

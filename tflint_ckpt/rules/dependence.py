@@ -1,0 +1,129 @@
+"""Which settings and modes the saved variables depend on. Three rules report on this."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum
+
+from tflint_ckpt.core.diagnostic import Related, Severity
+from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.run import Decision, Run
+from tflint_ckpt.core.shape import shape_origins, sizes_of
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.rules.keyed import saved_variables
+
+
+class Aspect(Enum):
+    SHAPE = "shape"
+    NAME = "name"
+    EXISTENCE = "existence"
+
+
+@dataclass(frozen=True)
+class Dependence:
+    run: Run
+    origins: Origins
+    aspect: Aspect
+    variable: Variable
+    location: Location
+    """The condition, or else the variable's creation."""
+
+    @property
+    def modes(self) -> list[Origin]:
+        return sorted(o for o in self.origins if o.source is Source.MODE or o in self.run.modes)
+
+    @property
+    def settings(self) -> list[Origin]:
+        passing = (Source.MODE, Source.STORED, Source.GUARD)
+        return sorted(o for o in self.origins - self.run.modes if o.source not in passing)
+
+
+def dependences(analysis: Analysis) -> Iterator[Dependence]:
+    for run in analysis.all_runs:
+        saved = [v for v in saved_variables(run) if v.role is not Role.SLOT]
+        for variable in saved:
+            aspects = {
+                Aspect.SHAPE: shape_origins(variable.shape),
+                Aspect.NAME: variable.name_origins,
+            }
+            for aspect, origins in aspects.items():
+                if origins and variable.location:
+                    yield Dependence(run, origins, aspect, variable, variable.location)
+        identities = {variable.identity for variable in saved}
+        for decision, variable in _conditional(run):
+            if variable.identity in identities:
+                yield Dependence(
+                    run, decision.origins, Aspect.EXISTENCE, variable, decision.location
+                )
+
+
+def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
+    """The variables that one value of a setting creates and another does not."""
+    grouped: dict[Origins, list[Decision]] = defaultdict(list)
+    for decision in run.decisions:
+        # An arm that saves or restores is a program of its own, and is judged by its restores.
+        if not any(decision.transfers):
+            grouped[decision.origins].append(decision)
+    for decisions in grouped.values():
+        # `if training: a()` may be balanced by a later `if not training: a()`.
+        overall = _unbalanced(decisions)
+        for decision in decisions:
+            odd = _unbalanced([decision]) & overall
+            yield from ((decision, v) for arm in decision.arms for v in arm if _mould(v) in odd)
+
+
+def _mould(variable: Variable) -> object:
+    return unnumbered(variable.key), sizes_of(variable.shape)
+
+
+def _unbalanced(decisions: Iterable[Decision]) -> set[object]:
+    balance: Counter[object] = Counter()
+    for decision in decisions:
+        balance.update(map(_mould, decision.arms[0]))
+        balance.subtract(_mould(variable) for arm in decision.arms[1:] for variable in arm)
+    return {mould for mould, surplus in balance.items() if surplus}
+
+
+@dataclass
+class Dependants:
+    """What depends on one setting, however many scripts define it."""
+
+    origins: dict[Origin, None] = field(default_factory=dict)
+    found: list[Dependence] = field(default_factory=list)
+
+    @property
+    def origin(self) -> Origin:
+        return min(self.origins, key=lambda origin: origin.location)
+
+    @property
+    def keys(self) -> list[str]:
+        return list(dict.fromkeys(each.variable.key for each in self.found))
+
+    def related(self, message: str) -> list[Related]:
+        others = sorted({o.location for o in self.origins} - {self.origin.location})
+        again = (Related(location, "also defined here") for location in others)
+        return [Related(self.found[0].location, message), *again]
+
+    def severity(self, analysis: Analysis) -> Severity:
+        """An entry of a committed file that both sides read changes only with a commit."""
+        path = self.origin.location.path
+        committed = self.origin.source is Source.CONFIG and not path.endswith(".py")
+        readers = [each.run for each in self.found if path in each.run.inputs]
+        both = any(run.saves for run in readers) and any(run.restores for run in readers)
+        shared = committed and both and len(self.origins) == 1 and path in analysis.project.paths
+        return Severity.INFO if shared else Severity.WARNING
+
+
+def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[str, Dependants]:
+    everything = list(dependences(analysis))
+    read_back = {o.word for d in everything for o in d.origins if o.source is Source.STORED}
+    grouped: dict[str, Dependants] = defaultdict(Dependants)
+    for dependence in everything:
+        if dependence.aspect in aspects:
+            for origin in dependence.settings:
+                grouped[origin.word].origins[origin] = None
+                grouped[origin.word].found.append(dependence)
+    return {word: dependants for word, dependants in grouped.items() if word not in read_back}

@@ -1,0 +1,64 @@
+"""Training and inference build different variables.
+
+## Why it matters
+
+A checkpoint is written in one mode and read in the other. When `is_training`, a mode flag or an
+Estimator's mode changes a variable's existence, name or shape, the two sides disagree: the restore
+fails, or inference runs without a layer that was trained.
+
+Optimizer state, counters, metrics and dropout may differ freely.
+
+## Example
+
+```python
+import tensorflow as tf
+
+def block(net, is_training):
+    if is_training:
+        net = tf.layers.batch_normalization(net, training=True, name="norm")
+    return net
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+def block(net, is_training):
+    return tf.layers.batch_normalization(net, training=is_training, name="norm")
+```
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.wording import some
+from tflint_ckpt.rules.dependence import Aspect, Dependence, dependences
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP105", "divergent-paths", Severity.WARNING, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    faults: dict[tuple[Aspect, Location], list[Dependence]] = defaultdict(list)
+    for each in dependences(analysis):
+        if each.modes and each.variable.is_model_state:
+            # One size or scope spreads to many variables, and is still one fault.
+            source = each.location if each.aspect is Aspect.EXISTENCE else each.modes[0].location
+            faults[each.aspect, source].append(each)
+    for (aspect, _), found in faults.items():
+        first, keys = found[0], list(dict.fromkeys(each.variable.key for each in found))
+        mode = first.modes[0]
+        related = [Related(mode.location, f"{mode.name} comes from here")]
+        if aspect is Aspect.EXISTENCE and first.variable.location:
+            related.insert(0, Related(first.variable.location, "created in only one mode"))
+        yield RULE.diagnostic(
+            first.location,
+            f"the {aspect.value} of {some(keys, 2)} depends on {mode.name}",
+            help="build the same variables in every mode, and let the mode change only their use",
+            keys=keys,
+            related=related,
+        )

@@ -1,0 +1,63 @@
+"""One diagnostic for each restore that does not fit, under whichever rule its fault belongs to."""
+
+from collections.abc import Callable, Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.shape import format_shape
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.verdicts import Verdict
+from tflint_ckpt.restore.match import Difference
+from tflint_ckpt.rules.rule import Rule
+
+
+def failures(
+    analysis: Analysis, rule: Rule, applies: Callable[[Difference], object], predicate: str
+) -> Iterator[Diagnostic]:
+    """Runs that fail at one line for one cause share a diagnostic, and a proved one leads."""
+    seen = set()
+    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None):
+        if verdict.diagnosis and verdict.difference and applies(verdict.difference):
+            fault = (verdict.restore.location, verdict.diagnosis.cause)
+            if fault not in seen:
+                seen.add(fault)
+                yield _diagnostic(rule, verdict, predicate)
+
+
+def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
+    difference, diagnosis, counterpart = verdict.difference, verdict.diagnosis, verdict.counterpart
+    assert difference and diagnosis and counterpart
+    failing = difference.failing
+    related = [Related(v.location, f"{v.key} is created here") for v in failing[:1] if v.location]
+    if counterpart.save:
+        related.append(Related(counterpart.save.location, "saved here"))
+    details = [*_evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
+    return rule.diagnostic(
+        verdict.restore.location,
+        f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
+        severity=Severity.WARNING if verdict.doubt else Severity.ERROR,
+        help=diagnosis.help,
+        keys=sorted(variable.key for variable in failing),
+        cause=diagnosis.cause,
+        reason=diagnosis.reason,
+        details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
+        related={each.location: each for each in (*diagnosis.related, *related)}.values(),
+        inputs=verdict.inputs,
+    )
+
+
+def _evidence(difference: Difference) -> Iterator[str]:
+    groups = (
+        [
+            f"{v.key}   code {format_shape(v.shape)}   not in the checkpoint"
+            for v in difference.missing
+        ],
+        [
+            f"{a.key}   code {format_shape(a.shape)}   checkpoint {format_shape(b.shape)}"
+            for a, b in difference.reshaped
+        ],
+        [f"{a.key}   code {a.dtype}   checkpoint {b.dtype}" for a, b in difference.retyped],
+    )
+    for lines in groups:
+        yield from lines[:2]
+        if len(lines) > 2:
+            yield lines[2] + f"   (and {len(lines) - 3} more)" * (len(lines) > 3)

@@ -1,0 +1,48 @@
+"""The variables whose keys and shapes matter, which the hazard rules share."""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.events import Matching, Transfer
+from tflint_ckpt.core.inventory import AutoName, Naming, Role, Variable
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.project.analysis import Analysis
+
+_FOLLOWERS = (Role.SLOT, Role.SHADOW)
+
+
+def _transfers(run: Run) -> list[Transfer]:
+    return [event for event in run.events if isinstance(event, Transfer)]
+
+
+def saved_variables(run: Run) -> Iterator[Variable]:
+    """The run's variables that are saved or restored, or that may be once it has a Saver."""
+    transfers = _transfers(run)
+    yield from (
+        v
+        for inventory in dict.fromkeys(t.inventory for t in transfers)
+        for v in inventory.variables
+    )
+    judged = {
+        variable.identity
+        for transfer in transfers
+        if not transfer.inventory.gaps
+        for variable in (*transfer.inventory.variables, *transfer.omitted)
+    }
+    yield from (v for v in run.variables if v.identity not in judged and not v.local)
+
+
+def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[Variable]]:
+    """For each call that leaves a name to the library, the variables whose key holds that name."""
+    matchings = {t.matching for run in analysis.all_runs for t in _transfers(run)}
+    if Matching.NAME not in matchings and (matchings or analysis.target.low >= (2, 0)):
+        return {}
+    found: dict[object, tuple[AutoName, dict[str, Variable]]] = {}
+    for run in analysis.all_runs:
+        if {transfer.matching for transfer in _transfers(run)} == {Matching.OBJECT}:
+            continue
+        for variable in saved_variables(run):
+            for name in variable.auto_names if variable.role not in _FOLLOWERS else ():
+                # A Saver that is given a dict may replace the name.
+                if name.naming in kinds and name.name in variable.key.split("/"):
+                    found.setdefault(name.location, (name, {}))[1][variable.key] = variable
+    return {name: sorted(keyed.values(), key=lambda v: v.key) for name, keyed in found.values()}

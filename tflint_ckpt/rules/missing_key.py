@@ -1,0 +1,55 @@
+"""A restore asks for a key that was not saved.
+
+## Why it matters
+
+TensorFlow stops with "Key ... not found in checkpoint", and names only the first such key. This
+rule names them all, along with any shapes that differ in the same restore, and gives the cause.
+
+It is a warning where the failure is not proved, as when no run is known to write the path.
+
+## Example
+
+```python
+import tensorflow as tf
+
+with tf.Graph().as_default(), tf.Session() as session:
+    tf.get_variable("weights", [784, 10])
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, "model.ckpt")
+
+with tf.Graph().as_default(), tf.Session() as session:
+    tf.get_variable("kernel", [784, 10])
+    tf.train.Saver().restore(session, "model.ckpt")
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+def build():
+    tf.get_variable("weights", [784, 10])
+
+with tf.Graph().as_default(), tf.Session() as session:
+    build()
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, "model.ckpt")
+
+with tf.Graph().as_default(), tf.Session() as session:
+    build()
+    tf.train.Saver().restore(session, "model.ckpt")
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.rules.failures import failures
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP201", "missing-key", Severity.ERROR, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    return failures(analysis, RULE, lambda difference: difference.missing, "cannot be restored")

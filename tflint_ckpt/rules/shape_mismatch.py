@@ -1,0 +1,60 @@
+"""A variable has another shape than the one that was saved.
+
+## Why it matters
+
+A reference variable stops the restore with "Assign requires shapes of both tensors to match". A
+resource variable silently takes the saved shape, and fails later or not at all.
+
+It is a warning where the failure is not proved, as when no run is known to write the path.
+
+## Example
+
+```python
+import tensorflow as tf
+
+with tf.Graph().as_default(), tf.Session() as session:
+    tf.get_variable("weights", [784, 10])
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, "model.ckpt")
+
+with tf.Graph().as_default(), tf.Session() as session:
+    tf.get_variable("weights", [784, 12])
+    tf.train.Saver().restore(session, "model.ckpt")
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+def build():
+    tf.get_variable("weights", [784, 10])
+
+with tf.Graph().as_default(), tf.Session() as session:
+    build()
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, "model.ckpt")
+
+with tf.Graph().as_default(), tf.Session() as session:
+    build()
+    tf.train.Saver().restore(session, "model.ckpt")
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.rules.failures import failures
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP202", "shape-mismatch", Severity.ERROR, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    return failures(
+        analysis,
+        RULE,
+        lambda difference: difference.reshaped and not difference.missing,
+        "will not fit the checkpoint",
+    )

@@ -1,0 +1,56 @@
+"""A `tf.Variable` whose checkpoint key depends on the order of creation.
+
+## Why it matters
+
+Without `name=`, TensorFlow calls variables `Variable`, `Variable_1` and so on, and it numbers a
+repeated name in the same way. One more variable before them shifts every key. The restore then
+fails, or, where shapes happen to agree, loads each value into the wrong variable.
+
+The rule is quiet where names play no part: under object-based saving, for variables that no Saver
+covers, and where a Saver is given its own keys. A new name changes the key, so checkpoints that
+were already saved need a Saver with a dict from the old keys.
+
+## Example
+
+```python
+import tensorflow as tf
+
+weights = tf.Variable(tf.zeros([784, 10]))
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+weights = tf.Variable(tf.zeros([784, 10]), name="weights")
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.wording import some
+from tflint_ckpt.rules.keyed import automatic_names
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP101", "unnamed-variable", Severity.WARNING, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    for name, variables in automatic_names(analysis, Naming.UNNAMED, Naming.REPEATED).items():
+        keys = [variable.key for variable in variables]
+        if name.naming is Naming.REPEATED:
+            problem, remedy = "this name is already taken", "give each variable its own name"
+        elif len(keys) > 1:
+            problem, remedy = "these variables have no name", "pass a distinct name= for each"
+        else:
+            problem, remedy = "this variable has no name", "pass name= to tf.Variable itself"
+        yield RULE.diagnostic(
+            name.location,
+            f"{problem}, so the order of creation decides the key: {some(keys)}",
+            help=remedy,
+            keys=keys,
+        )

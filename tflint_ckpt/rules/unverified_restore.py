@@ -1,0 +1,69 @@
+"""A restore could not be checked.
+
+## Why it matters
+
+Silence about such a restore does not mean that it works. The diagnostic says where the analysis
+lost track, such as at a library without a model, or that no run saves the checkpoint.
+
+It is a warning for the runs in the settings, which are meant to stay verified.
+
+## Example
+
+```python
+import tensorflow as tf
+import layer_library
+
+layer_library.dense(tf.zeros([1, 784]), 10)
+saver = tf.train.Saver()
+with tf.Session() as session:
+    saver.save(session, "model.ckpt")
+    saver.restore(session, "model.ckpt")
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+tf.layers.dense(tf.zeros([1, 784]), 10, name="logits")
+saver = tf.train.Saver()
+with tf.Session() as session:
+    saver.save(session, "model.ckpt")
+    saver.restore(session, "model.ckpt")
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP003", "unverified-restore", Severity.INFO, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    unverified = [v for v in analysis.verdicts if v.status is Status.UNVERIFIED]
+    for verdict in {v.restore.location: v for v in reversed(unverified)}.values():
+        location, gaps = verdict.restore.location, verdict.gaps
+        yield RULE.diagnostic(
+            location,
+            f"this restore is not verified: {gaps[0].message}",
+            severity=_severity(verdict.run.command.name),
+            details=[f"run: {verdict.run.label}"],
+            related=[Related(*gap) for gap in gaps[:3] if gap.location != location],
+            inputs=verdict.inputs,
+        )
+    for run in analysis.runs:
+        if run.stopped and not run.command.discovered:
+            yield RULE.diagnostic(
+                run.stopped.location,
+                f"the rest of this run is not verified: {run.stopped.message}",
+                severity=_severity(run.command.name),
+                details=[f"run: {run.label}"],
+                inputs=run.inputs,
+            )
+
+
+def _severity(name_in_settings: str | None) -> Severity:
+    return Severity.INFO if name_in_settings is None else Severity.WARNING
