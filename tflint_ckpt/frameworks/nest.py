@@ -1,0 +1,102 @@
+"""Nested structures of lists, tuples and dicts, as `tf.nest` walks them."""
+
+import copy
+from collections.abc import Callable, Hashable
+
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import Elements, Unknown, Value, boolean, opaque
+
+models = Models("tf.nest")
+models.alias("tf.nest", "tf.contrib.framework.nest")
+
+_MAX_DEPTH = 16
+"""A list can hold itself."""
+
+
+def mapped(function: Callable[..., Value], *structures: Value, depth: int = 0) -> Value:
+    """The first structure with `function` applied to each leaf and its twins in the others."""
+    first, *others = (structure.unwrap() for structure in structures)
+    if not isinstance(first, Sequence | Dict):
+        return function(*structures)
+    if depth > _MAX_DEPTH:
+        return opaque(*structures)
+
+    def child(value: Value, key: Hashable) -> Value:
+        return mapped(function, value, *(_child(other, key) for other in others), depth=depth + 1)
+
+    if isinstance(first, Dict):
+        sure, unsure = first.pairs()
+        done = {key.key(): child(value, key.key()) for key, value in _sorted(sure)}
+        pairs = [(key, done[key.key()]) for key, _ in sure]
+        return Dict(Entries.from_pairs([*pairs, (Unknown(), Unknown())] if unsure else pairs))
+    items, rest, origins = first.content
+    content = tuple(child(item, index) for index, item in enumerate(items))
+    # A copy keeps the fields of a named tuple.
+    twin = copy.copy(first)
+    Sequence.__init__(twin, Elements(content, rest and child(rest, None), origins))
+    return twin
+
+
+def _child(structure: Value, key: Hashable) -> Value:
+    if isinstance(structure, Dict):
+        return structure.entries.find(key) or Unknown()
+    if isinstance(structure, Sequence) and isinstance(key, int):
+        return next(iter(structure.content.items[key:]), None) or opaque(structure)
+    return opaque(structure)
+
+
+def _sorted(pairs: list[tuple[Value, Value]]) -> list[tuple[Value, Value]]:
+    return sorted(pairs, key=lambda pair: str(pair[0].key()))
+
+
+def leaves(structure: Value, depth: int = 0) -> Elements:
+    """An unknown value may be a structure, so the leaves from there on are not counted."""
+    inner = structure.unwrap()
+    if isinstance(inner, Unknown) or depth > _MAX_DEPTH:
+        return Elements((), opaque(inner))
+    if isinstance(inner, Dict):
+        sure, unsure = inner.pairs()
+        children = (
+            Elements((), opaque(inner)) if unsure else Elements(tuple(v for _, v in _sorted(sure)))
+        )
+    elif isinstance(inner, Sequence):
+        children = inner.content
+    else:
+        return Elements((structure,))
+    found = Elements((), None, children.origins)
+    for child in children.items:
+        found = found.concat(leaves(child, depth + 1))
+    return found.concat(Elements((), children.rest and opaque(children.rest)))
+
+
+@models.function()
+def flatten(rt: Runtime, structure: Value, **_: Value) -> Value:
+    return List(leaves(structure))
+
+
+@models.function()
+def map_structure(rt: Runtime, func: Value, first: Value, *others: Value, **_: Value) -> Value:
+    return mapped(lambda *leaf: rt.call(func, *leaf), first, *others)
+
+
+@models.function()
+def pack_sequence_as(rt: Runtime, structure: Value, flat_sequence: Value, **_: Value) -> Value:
+    if leaves(structure).rest is not None:
+        raise NotKnown
+    items, rest, _origins = flat_sequence.elements(rt)
+    remaining = iter(items)
+    return mapped(lambda _: next(remaining, rest or Unknown()), structure)
+
+
+@models.function("is_nested", "is_sequence")
+def is_nested(rt: Runtime, seq: Value) -> Value:
+    return boolean(None if isinstance(seq, Unknown) else isinstance(seq.unwrap(), Sequence | Dict))
+
+
+@models.function()
+def assert_same_structure(rt: Runtime, *_: Value, **__: Value) -> None:
+    pass

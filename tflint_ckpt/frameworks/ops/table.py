@@ -1,0 +1,249 @@
+"""How an op is declared: its spellings, its signature, and a rule for the shape of its result.
+
+    op("nn.bias_add", "+value +bias data_format", same)
+
+In a signature, `+` marks an operand that a gradient flows to, `|` separates the spellings of one
+parameter, and `name` comes last unless it is listed. A parameter called `dtype` sets the dtype of
+the result, which is otherwise that of the operands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import TypeVar
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks import tensors
+from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_dtype, as_shape
+from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.library import blocks, shapes
+from tflint_ckpt.interpreter.library.blocks import Block
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Args,
+    Const,
+    Elements,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+)
+
+Result = Shape | Block | Value
+Rule = Callable[["Call"], Result]
+"""Gives one result's shape or block, or else a finished value. `NotKnown` means any shape."""
+_R = TypeVar("_R", bound=Rule)
+
+
+class Op(Value):
+    """A function that adds an op. `label` is its default name.
+
+    A label that ends in `/` is only a name scope around several ops, and an empty one claims no
+    name at all.
+    """
+
+    types = ("types.FunctionType",)
+
+    def __init__(self, name: str, signature: str, rule: Rule, label: str, dtype: str | None):
+        self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
+        words = signature.split()
+        spellings = [word.lstrip("+").split("|") for word in words]
+        self.parameters = list(dict.fromkeys([*(names[0] for names in spellings), "name"]))
+        self.canonical = {name: names[0] for names in spellings for name in names}
+        self.differentiable = [w[1:].partition("|")[0] for w in words if w.startswith("+")]
+
+    def __repr__(self) -> str:
+        return f"Op({self.name})"
+
+    def tagged(self, origins: Origins) -> Value:
+        return self._with_origins(origins)
+
+    def key(self) -> Hashable:
+        return ("op", self.name)
+
+    def join(self, other: Value) -> Value | None:
+        same = isinstance(other, Op) and other.name == self.name
+        return self.tagged(other.origins) if same else None
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return Const(self.name.rpartition(".")[2]) if name == "__name__" else Unknown()
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        call = Call(rt, self, args, kwargs)
+        try:
+            result = self.rule(call)
+        except NotKnown:
+            result = None
+        return result if isinstance(result, Value) else call.output(result)
+
+
+class Call:
+    """The arguments of one call of an op. Its readers raise `NotKnown`."""
+
+    def __init__(self, rt: Runtime, op: Op, args: Args, kwargs: Kwargs) -> None:
+        self.rt, self.op = rt, op
+        self.label = op.label
+        self._name: Name | None = None
+        self.arguments = dict(zip(op.parameters, args, strict=False))
+        for key, value in kwargs.items():
+            if not is_none(value):
+                self.arguments[op.canonical.get(key, key)] = value
+
+    def __getitem__(self, parameter: str) -> Value:
+        hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")
+        return self.arguments.get(parameter, self.arguments[SPREAD] if hidden else NONE)
+
+    def has(self, parameter: str) -> bool:
+        return not is_none(self[parameter])
+
+    @property
+    def first(self) -> Block:
+        return self.block(self.op.parameters[0])
+
+    def block(self, parameter: str) -> Block:
+        return tensors.static(self.rt, self[parameter])
+
+    def shape(self, parameter: str) -> Shape:
+        return self.block(parameter).shape
+
+    def dims(self, parameter: str, rank: int | None = None) -> Dims:
+        """An operand's dimensions. Those of an operand that must have `rank` are always there."""
+        shape = self.shape(parameter)
+        return shapes.ranked(shape) if rank is None else shapes.with_rank(shape, rank)
+
+    def sizes(self, parameter: str, count: int | None = None) -> Dims:
+        """The content of an argument that lists sizes."""
+        sizes = as_shape(self.rt, self[parameter])
+        return shapes.ranked(sizes) if count is None else shapes.with_rank(sizes, count)
+
+    def size(self, parameter: str, default: int | None = None) -> Dim:
+        return as_dim(self[parameter]) if self.has(parameter) else Dim(default)
+
+    def integer(self, parameter: str, default: int = 0) -> int:
+        return blocks.as_int(self[parameter]) if self.has(parameter) else default
+
+    def axes(self, parameter: str = "axis") -> list[int] | None:
+        return blocks.as_ints(self.rt, self[parameter]) if self.has(parameter) else None
+
+    def flag(self, parameter: str) -> bool:
+        if (truth := self[parameter].truth(self.rt)) is None:
+            raise NotKnown
+        return truth
+
+    def text(self, parameter: str, default: str = "") -> str:
+        return str(self[parameter].plain()) if self.has(parameter) else default
+
+    def members(self, parameter: str) -> Elements:
+        return self[parameter].elements(self.rt)
+
+    def claim(self) -> Name:
+        """The op's unique name, which it takes only once."""
+        if self._name is None:
+            named = self["name"].truth(self.rt) is not False
+            chosen = Name.of(self.rt, self["name"] if named else self.label.removesuffix("/"))
+            self._name = default_graph(self.rt).unique(self.rt, chosen) if chosen.text else Name()
+        return self._name
+
+    @cached_property
+    def dtype(self) -> str | None:
+        if self.has("dtype"):
+            return as_dtype(self["dtype"])
+        if self.op.dtype is not None:
+            return self.op.dtype or None
+        deciding = self.op.differentiable or self.op.parameters[:1]
+        return tensors.common_dtype(self.rt, [self[name] for name in deciding if self.has(name)])
+
+    def output(
+        self, result: Shape | Block, dtype: str | None = None, *, index: int = 0, part: str = ""
+    ) -> Tensor:
+        """One of the op's results. `part` names the op inside its scope that produces it."""
+        block = result if isinstance(result, Block) else Block(result)
+        flowing = self.op.differentiable
+        inputs = [self[name] for name in flowing]
+        needs = [value for name, value in self.arguments.items() if name not in flowing]
+        made = tensors.tensor(self.rt, _possible(block.shape), dtype or self.dtype, inputs, needs)
+        made.block, made.output = Block(made.shape, made.dtype, block.cells), index
+        if part:
+            made.name = self.claim().child(Name(part))
+        elif self.claim().text and not self.label.endswith("/"):
+            made.name = self.claim()
+        if made.name and self.has("name") and not index:
+            self.rt.heap.write(default_graph(self.rt).tensors, made.name.text, made)
+        return made
+
+    def outputs(self, results: Iterable[Shape | Block], count: Dim) -> List:
+        """`count` results. Where that is unknown, the one that is given stands for each."""
+        made = tuple(self.output(result, index=index) for index, result in enumerate(results))
+        if count.size is not None:
+            return List(Elements(made, None, count.origins))
+        made[0].name = None
+        return List(Elements((), made[0], count.origins))
+
+
+def _possible(shape: Shape) -> Shape:
+    return shape and tuple(Dim(None, d.origins) if (d.size or 0) < 0 else d for d in shape)
+
+
+class Ops(Models):
+    """The models of a file of ops."""
+
+    def op(
+        self,
+        names: str,
+        signature: str,
+        rule: Rule,
+        label: str | None = None,
+        dtype: str | None = None,
+    ) -> None:
+        """Add an op under the spellings in `names`. An empty `dtype` is one that is not known."""
+        spellings = names.split()
+        if label is None:
+            label = spellings[0].rpartition(".")[2].title().replace("_", "")
+        self.define(Op(f"tf.{spellings[0]}", signature, rule, label, dtype), *spellings)
+
+    def rule(
+        self, names: str, signature: str, label: str | None = None, dtype: str | None = None
+    ) -> Callable[[_R], _R]:
+        """`op`, for a rule that needs more than a line."""
+
+        def register(rule: _R) -> _R:
+            self.op(names, signature, rule, label, dtype)
+            return rule
+
+        return register
+
+
+def same(call: Call) -> Shape:
+    return call.first.shape
+
+
+def unchanged(call: Call) -> Block:
+    return call.first
+
+
+def scalar(call: Call) -> Shape:
+    return ()
+
+
+def vector(call: Call) -> Shape:
+    return (Dim(),)
+
+
+def without_last(call: Call) -> Shape:
+    return shapes.ranked(call.first.shape)[:-1]
+
+
+def node(call: Call) -> Value:
+    """An op that is only run for its effect, or for those of its operands."""
+    result = tensors.Node(None, None)
+    made = call.output(None)
+    result.needs, result.name = (*made.inputs, *made.needs), made.name
+    return result
