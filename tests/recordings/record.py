@@ -8,6 +8,7 @@ variables are written to NAME.json as key, shape and dtype.
 """
 
 import json
+import linecache
 import re
 import sys
 from pathlib import Path
@@ -30,7 +31,10 @@ def variables(name, source):
 
     # This also resets the default graph, and Keras's automatic names.
     tf.keras.backend.clear_session()
-    exec(compile(source, name, "exec"), {"__name__": "__main__"})
+    # AutoGraph reads the source of a layer's `call`.
+    path = f"{name}.py"
+    linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
+    exec(compile(source, path, "exec"), {"__name__": "__main__"})
     return [
         [v.op.name, None if v.shape.ndims is None else v.shape.as_list(), v.dtype.base_dtype.name]
         for v in tf.global_variables()

@@ -50,6 +50,6 @@ for _rank in (1, 2):
 
 def spellings(name: str) -> tuple[str, ...]:
     """A class's name and its aliases."""
-    long = name if "LSTM" in name or "Depthwise" in name else name.replace("Conv", "Convolution")
+    long = name if "Depthwise" in name else name.replace("Conv", "Convolution")
     short = name.replace("AveragePooling", "AvgPool").replace("Pooling", "Pool")
     return tuple(dict.fromkeys((name, long, short)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar
 
@@ -17,7 +17,8 @@ from tflint_ckpt.frameworks.layers.building import (
     weight_dtype,
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.layers.signature import bind, strangers
+from tflint_ckpt.frameworks.layers.signature import bind, parameters, strangers
+from tflint_ckpt.frameworks.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import Spec
@@ -64,10 +65,14 @@ class Layer(Native):
         self.label = Name()
         self.doubt: str | None = None
         """Why its weights and output may not be what its kind says."""
-        self.input_dtype: str | None = None
+        self.input_dtype: str | None = "float32"
+        """That of its first input, and until then the default."""
         self.learned, self.fixed = List(), List()
         self.attributes.update(
-            built=FALSE, _trainable_weights=self.learned, _non_trainable_weights=self.fixed
+            built=FALSE,
+            trainable=TRUE,
+            _trainable_weights=self.learned,
+            _non_trainable_weights=self.fixed,
         )
 
     # What the libraries do differently
@@ -84,6 +89,10 @@ class Layer(Native):
 
     def default_dtype(self, rt: Runtime) -> str | None:
         return self.input_dtype
+
+    def attribute_name(self, parameter: str) -> str:
+        """Where it keeps an argument or a weight."""
+        return f"_{parameter}" if parameter in ("dtype", "weights", "input_shape") else parameter
 
     # Construction
 
@@ -104,11 +113,11 @@ class Layer(Native):
             self.doubt = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
         arguments = bind(signature, args, kwargs)
         name = arguments.pop("name")
-        for key, value in arguments.items():
-            if key in _PER_AXIS and isinstance(value, Const) and not is_none(value):
+        for parameter, value in arguments.items():
+            key = self.attribute_name(parameter)
+            if parameter in _PER_AXIS and isinstance(value, Const) and not is_none(value):
                 value = Tuple([value] * self.kind.rank)
-            # These names belong to properties, or to what a subclass has set already.
-            key = f"_{key}" if key in ("dtype", "weights", "input_shape") else key
+            # A subclass, or another spelling of the argument, may have set it already.
             if not (is_none(value) and key in self.attributes):
                 self.set_attribute(rt, key, value)
         self.christen(rt, name)
@@ -131,7 +140,9 @@ class Layer(Native):
         return rt.doubting(self.doubt) if self.doubt else nullcontext()
 
     def setup(self, rt: Runtime, shapes: tuple[Shape, ...]) -> Setup:
-        arguments = {key.text(rt): value for key, value, _ in self.attributes.listing()}
+        arguments = {
+            name: self.option(self.attribute_name(name)) for name in parameters(self.kind.signature)
+        }
         return Setup(rt, arguments, shapes, self.kind.rank)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
@@ -158,7 +169,7 @@ class Layer(Native):
         described = self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),)))
         with self.doubting(rt):
             for name, variable in make_weights(rt, described, make).items():
-                self.set_attribute(rt, name, variable)
+                self.set_attribute(rt, self.attribute_name(name), variable)
         self.set_attribute(rt, "built", TRUE)
 
     def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
@@ -232,6 +243,9 @@ class Layer(Native):
     def own_variables(self) -> tuple[Value, ...]:
         return (self.learned, self.fixed)
 
+    def parts(self) -> Iterable[Value]:
+        return self.own_variables
+
     def sublayers(self) -> list[Layer]:
         """The layers among its attributes, also inside lists and dicts."""
         found = _layers_in(tuple(value for _, value, _ in self.attributes.listing()), depth=3)
@@ -276,10 +290,13 @@ def shapes_of(rt: Runtime, inputs: Value) -> Value:
     return List(shapes) if isinstance(inputs, Sequence) and len(shapes) > 1 else shapes[0]
 
 
-def first_shape(rt: Runtime, input_shape: Value) -> Shape:
-    """The shape that `build` received, or the first of several."""
+def is_shape_list(input_shape: Value) -> bool:
+    """Whether `build` received the shapes of several inputs."""
     items = input_shape.content.items if isinstance(input_shape, Sequence) else ()
-    several = items and (
-        isinstance(items[0], Sequence) or "tf.TensorShape" in (items[0].types or ())
+    return bool(items) and isinstance(items[0], Sequence | TensorShape)
+
+
+def first_shape(rt: Runtime, input_shape: Value) -> Shape:
+    return as_shape(
+        rt, input_shape.item(rt, Const(0)) if is_shape_list(input_shape) else input_shape
     )
-    return None if is_none(input_shape) else as_shape(rt, items[0] if several else input_shape)

@@ -14,8 +14,10 @@ _HARMLESS_ENDINGS = ("_initializer", "_regularizer", "_constraint")
 @cache
 def parameters(signature: str) -> Mapping[str, object]:
     """The names and defaults in a text like `units use_bias=True`. The usual default is None."""
-    words = (word.partition("=") for word in signature.split())
-    return {name: ast.literal_eval(default or "None") for name, _, default in words}
+    defaults: dict[str, object] = {}
+    for name, _, default in (word.partition("=") for word in signature.split()):
+        defaults.setdefault(name, ast.literal_eval(default or "None"))
+    return defaults
 
 
 def bind(signature: str, args: Args, kwargs: Kwargs) -> dict[str, Value]:

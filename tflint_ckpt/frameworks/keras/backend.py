@@ -1,0 +1,149 @@
+"""`keras.backend`, and the other modules that both packages have in common."""
+
+from tflint_ckpt.frameworks.keras.layer import PACKAGES, Configuration
+from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.unmodelled import call_unmodelled
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Args,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+)
+
+models = Models("tf.keras.backend")
+
+for _module in (
+    *("activations", "backend", "constraints", "datasets", "initializers", "losses"),
+    *("preprocessing", "regularizers", "utils"),
+):
+    models.alias(f"tf.keras.{_module}", f"keras.{_module}")
+models.alias(models.prefix, f"{models.prefix}.tensorflow_backend")
+for _package in PACKAGES:
+    _layers = f"{_package}.layers"
+    for _module in (
+        *("advanced_activations", "convolutional", "convolutional_recurrent", "core", "embeddings"),
+        *("merge", "noise", "normalization", "pooling", "recurrent", "wrappers"),
+    ):
+        models.alias(_layers, f"{_layers}.{_module}")
+    for _module in ("", ".topology", ".base_layer", ".input_layer", ".input_spec"):
+        for _name in ("Layer", "Input", "InputLayer", "InputSpec"):
+            models.alias(f"{_layers}.{_name}", f"{_package}.engine{_module}.{_name}")
+    models.alias(f"{_package}.models", f"{_package}.engine.training")
+    models.alias(f"{_package}.Input", f"{_package}.models.Input")
+    models.alias("tf.layers.InputSpec", f"{_layers}.InputSpec")
+
+for _name in (
+    *("abs", "cast", "exp", "log", "maximum", "minimum", "ones_like", "pow", "reshape", "shape"),
+    *("sigmoid", "sqrt", "square", "squeeze", "stack", "stop_gradient", "tanh", "tile"),
+    "zeros_like",
+):
+    models.alias(f"tf.{_name}", f"{models.prefix}.{_name}")
+for _name, _op in {
+    **{name: f"reduce_{name}" for name in ("sum", "mean", "max", "min", "prod")},
+    **{name: f"nn.{name}" for name in ("softmax", "softplus")},
+    "clip": "clip_by_value",
+    "permute_dimensions": "transpose",
+    "clear_session": "reset_default_graph",
+}.items():
+    models.alias(f"tf.{_op}", f"{models.prefix}.{_name}")
+
+_CREATORS = ("zeros", "ones", "eye", "_variable", "rnn", "set_value", "set_image_dim_ordering")
+
+
+@models.fallback()
+def call_op(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
+    function = name.rpartition(".")[2]
+    if function.endswith(_CREATORS):
+        return rt.call_unknown(External(name), args, kwargs)
+    return call_unmodelled(rt, f"tf.backend.{function}", args, kwargs)
+
+
+@models.function("set_session", "set_learning_phase", "manual_variable_initialization")
+def ignore(rt: Runtime, /, *_: Value, **__: Value) -> None:
+    pass
+
+
+@models.function()
+def get_session(rt: Runtime) -> Value:
+    return rt.call(rt.library.resolve(rt, "tf.Session"))
+
+
+@models.function()
+def backend(rt: Runtime) -> str:
+    return "tensorflow"
+
+
+@models.function()
+def image_data_format(rt: Runtime) -> Value:
+    return rt.state(Configuration).data_format.get()
+
+
+@models.function()
+def set_image_data_format(rt: Runtime, data_format: Value) -> None:
+    rt.state(Configuration).data_format.set(rt.heap, data_format)
+
+
+@models.function()
+def floatx(rt: Runtime) -> Value:
+    return rt.state(Configuration).floatx.get()
+
+
+@models.function()
+def set_floatx(rt: Runtime, value: Value) -> None:
+    rt.state(Configuration).floatx.set(rt.heap, value)
+
+
+@models.function()
+def learning_phase(rt: Runtime) -> Value:
+    return tensor(rt, (), "bool")
+
+
+@models.function()
+def int_shape(rt: Runtime, x: Value) -> Value:
+    if not isinstance(x, Tensor) or x.shape is None:
+        return Unknown()
+    return Tuple(map(dim_value, x.shape))
+
+
+@models.function()
+def ndim(rt: Runtime, x: Value) -> Value:
+    return int_shape(rt, x).length(rt)
+
+
+@models.function()
+def variable(
+    rt: Runtime, value: Value, dtype: Value = NONE, name: Value = NONE, constraint: Value = NONE
+) -> Value:
+    chosen = floatx(rt) if is_none(dtype) else dtype
+    return rt.call(rt.library.resolve(rt, "tf.Variable"), value, dtype=chosen, name=name)
+
+
+@models.function()
+def concatenate(rt: Runtime, tensors: Value, axis: Value | int = -1) -> Value:
+    return rt.call(rt.library.resolve(rt, "tf.concat"), tensors, axis)
+
+
+@models.function()
+def expand_dims(rt: Runtime, x: Value, axis: Value | int = -1) -> Value:
+    return rt.call(rt.library.resolve(rt, "tf.expand_dims"), x, axis)
+
+
+@models.function("relu", "elu", "hard_sigmoid", "dropout", "bias_add", "l2_normalize")
+def keep_shape(rt: Runtime, /, x: Value, *args: Value, **kwargs: Value) -> Value:
+    first = as_tensor(rt, x)
+    return tensor(rt, first.shape, first.dtype, [x, *args, *kwargs.values()])
+
+
+@models.function()
+def dot(rt: Runtime, x: Value, y: Value) -> Value:
+    left, right = as_tensor(rt, x), as_tensor(rt, y)
+    if not left.shape or not right.shape or len(right.shape) < 2:
+        return opaque(x, y)
+    shape = (*left.shape[:-1], *right.shape[:-2], right.shape[-1])
+    return tensor(rt, shape, left.dtype, [x, y])

@@ -1,0 +1,106 @@
+"""Recurrent cells. TF1's multiply input and state by one kernel, and Keras's by two."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.linear import slide
+from tflint_ckpt.frameworks.layers.signature import is_given
+from tflint_ckpt.interpreter.values import is_none
+
+
+@dataclass(frozen=True)
+class CellKind(Kind):
+    """Its input and output are those of one step."""
+
+    has_memory: bool = False
+    """Whether its state is a pair of memory and output, as an LSTM's is."""
+
+
+def _affine(setup: Setup, gates: int, prefix: str = "") -> list[Weight]:
+    width = setup.dim("num_units") * gates
+    return [
+        Weight(f"{prefix}kernel", (setup.size(-1) + _emitted(setup), width)),
+        Weight(f"{prefix}bias", (width,)),
+    ]
+
+
+def _emitted(setup: Setup) -> Dim:
+    return setup.dim("num_units" if is_none(setup["num_proj"]) else "num_proj")
+
+
+def _lstm_weights(setup: Setup) -> Iterator[Weight]:
+    units = setup.dim("num_units")
+    yield from _affine(setup, 4)
+    peepholes = setup["use_peepholes" if "use_peepholes" in setup.arguments else "use_peephole"]
+    for gate in "fio":
+        yield Weight(f"w_{gate}_diag", (units,), peepholes)
+    yield Weight("projection/kernel", (units, _emitted(setup)), is_given(setup["num_proj"]))
+
+
+def _fused(signature: str, weights: Callable[[Setup], list[Weight]] | None = None) -> CellKind:
+    return CellKind(
+        f"num_units {signature}",
+        weights or _lstm_weights,
+        lambda setup: (setup.size(0), _emitted(setup)),
+        has_memory=weights is None,
+    )
+
+
+FUSED_CELLS = {
+    "BasicRNNCell": _fused("activation reuse name", lambda setup: _affine(setup, 1)),
+    "GRUCell": _fused(
+        "activation reuse kernel_initializer bias_initializer name",
+        lambda setup: _affine(setup, 2, "gates/") + _affine(setup, 1, "candidate/"),
+    ),
+    "BasicLSTMCell": _fused("forget_bias state_is_tuple=True activation reuse name"),
+    "LSTMCell": _fused(
+        """
+        use_peepholes=False cell_clip initializer num_proj proj_clip num_unit_shards num_proj_shards
+        forget_bias state_is_tuple=True activation reuse name
+        """
+    ),
+    "LSTMBlockCell": _fused(
+        "forget_bias cell_clip use_peephole=False dtype reuse name='lstm_cell'"
+    ),
+}
+
+
+def _split(setup: Setup, window: Dims, depth: Dim, units: Dim, gates: int) -> Iterator[Weight]:
+    yield Weight("kernel", (*window, depth, units * gates))
+    yield Weight("recurrent_kernel", (*window, units, units * gates))
+    bias: Shape = (units * gates,)
+    if (doubled := setup["reset_after"].truth(setup.rt)) is not False:
+        bias = (Dim(2), units * gates) if doubled else None
+    yield Weight("bias", bias, setup["use_bias"])
+
+
+def _keras(signature: str, gates: int) -> CellKind:
+    return CellKind(
+        f"units {signature}",
+        lambda setup: _split(setup, (), setup.size(-1), setup.dim("units"), gates),
+        lambda setup: (setup.size(0), setup.dim("units")),
+        has_memory=gates == 4,
+    )
+
+
+_DROPOUT = "dropout recurrent_dropout"
+_GATED = f"activation recurrent_activation use_bias=True {_DROPOUT} implementation"
+
+KERAS_CELLS = {
+    "SimpleRNN": _keras(f"activation use_bias=True {_DROPOUT}", 1),
+    "GRU": _keras(f"{_GATED} reset_after", 3),
+    "LSTM": _keras(f"{_GATED} unit_forget_bias", 4),
+}
+
+CONV_LSTM = CellKind(
+    f"""
+    filters kernel_size strides=1 padding='valid' data_format dilation_rate=1 {_GATED}
+    unit_forget_bias
+    """,
+    lambda setup: _split(setup, setup.dims("kernel_size"), setup.channels, setup.dim("filters"), 4),
+    lambda setup: setup.image(slide(setup), setup.dim("filters")),
+    rank=2,
+    has_memory=True,
+)

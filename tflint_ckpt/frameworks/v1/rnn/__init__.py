@@ -1,0 +1,1 @@
+"""The recurrent cells of TF1, and the loops that run them."""
