@@ -105,3 +105,12 @@ def test_slim_input_pipelines_leave_no_gap() -> None:
     )
     assert outcome.gaps == []
     assert sizes(variables(outcome)["Conv/weights"].shape) == [3, 3, None, 4]
+
+
+def test_sampling_from_a_distribution_leaves_no_gap() -> None:
+    outcome = run(
+        "normal = tf.contrib.distributions.Normal(tf.layers.dense(x, 2), 1.0)\n"
+        "tf.train.MomentumOptimizer(0.1, 0.9).minimize(normal.log_prob(x))"
+    )
+    assert outcome.gaps == []
+    assert "dense/kernel/Momentum" in variables(outcome)

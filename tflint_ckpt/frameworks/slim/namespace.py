@@ -41,6 +41,9 @@ for _package, _private in {
     models.alias(_package, *(f"{_package}.{name}" for name in _private))
 models.alias(_LAYERS, *(f"{_SLIM}.{name}" for name in ("layers", "initializers", "regularizers")))
 models.alias(_FRAMEWORK, f"{_SLIM}.variables", f"{_SLIM}.ops")
+# Star imports leak these modules into slim, and programs have come to use them.
+for _name in ("variable_scope", "init_ops", "array_ops", "math_ops", "control_flow_ops", "nn"):
+    models.alias(f"tf.python.ops.{_name}", f"{_SLIM}.{_name}")
 models.alias("tf.contrib.losses", f"{_SLIM}.losses")
 models.alias("tf.contrib.metrics", f"{_SLIM}.metrics")
 models.alias("tf.nest", f"{_FRAMEWORK}.nest")
