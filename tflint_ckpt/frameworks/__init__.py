@@ -9,9 +9,11 @@ def _files(*names: str) -> tuple[str, ...]:
 
 
 _ROOTS = _files("roots")
+_KERAS = ("keras.layers", "keras.recurrent", "keras.models", "keras.backend")
 
 INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow": _ROOTS,
+    "keras": _files(*_KERAS),
     "tf_slim": _files("slim.namespace"),
     "tf": _files(
         "roots",
@@ -19,10 +21,9 @@ INDEX: dict[str, tuple[str, ...]] = {
         "dtypes",
         "nest",
         "tensor_shapes",
-        "ops.arithmetic",
-        "ops.layout",
-        "ops.nn",
-        "ops.sources",
+        *("ops.arithmetic", "ops.control", "ops.data", "ops.images", "ops.initializers"),
+        *("ops.inputs", "ops.layout", "ops.losses", "ops.monitoring", "ops.nn", "ops.sources"),
+        "ops.distributions",
         "v1.graph",
         "v1.collections",
         "v1.scopes",
@@ -41,7 +42,9 @@ INDEX: dict[str, tuple[str, ...]] = {
         "objects",
         "v1.layers",
         *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),
-        "slim.namespace",
+        *("slim.losses", "slim.namespace"),
+        *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq"),
+        *_KERAS,
     ),
 }
 """For each top-level package, the files whose `models` cover it."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -17,16 +18,22 @@ _MAX_DEPTH = 16
 """A list can hold itself."""
 
 
-def mapped(function: Callable[..., Value], *structures: Value, depth: int = 0) -> Value:
+def mapped(
+    function: Callable[..., Value],
+    *structures: Value,
+    kinds: tuple[type[Sequence | Dict], ...] = (Sequence, Dict),
+    depth: int = 0,
+) -> Value:
     """The first structure with `function` applied to each leaf and its twins in the others."""
     first, *others = (structure.unwrap() for structure in structures)
-    if not isinstance(first, Sequence | Dict):
+    if not isinstance(first, kinds):
         return function(*structures)
     if depth > _MAX_DEPTH:
         return opaque(*structures)
 
     def child(value: Value, key: Hashable) -> Value:
-        return mapped(function, value, *(_child(other, key) for other in others), depth=depth + 1)
+        twins = (_child(other, key) for other in others)
+        return mapped(function, value, *twins, kinds=kinds, depth=depth + 1)
 
     if isinstance(first, Dict):
         sure, unsure = first.pairs()
@@ -35,10 +42,10 @@ def mapped(function: Callable[..., Value], *structures: Value, depth: int = 0) -
         return Dict(Entries.from_pairs([*pairs, (Unknown(), Unknown())] if unsure else pairs))
     items, rest, origins = first.content
     content = tuple(child(item, index) for index, item in enumerate(items))
-    # A copy keeps the fields of a named tuple.
     twin = copy.copy(first)
     Sequence.__init__(twin, Elements(content, rest and child(rest, None), origins))
-    return twin
+    # A named tuple keeps its class.
+    return Instance(structures[0].cls, twin) if isinstance(structures[0], Instance) else twin
 
 
 def _child(structure: Value, key: Hashable) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import operator
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Shape
@@ -58,6 +58,7 @@ __all__ = [
     "shape_value",
     "static",
     "tensor",
+    "upstream",
 ]
 
 _OPERATOR_NAMES = {
@@ -204,11 +205,12 @@ def _symbolic(values: Iterable[Value]) -> tuple[Value, ...]:
 
 def _shared_inputs(a: Tensor, b: Tensor) -> Iterator[Tensor]:
     """The nearest tensors that a gradient surely reaches from both."""
-    ours = {value.key() for value in _upstream(a, set())}
-    return (value for value in _upstream(b, ours) if value.key() in ours)
+    ours = {value.key() for value in upstream(a, ())}
+    return (value for value in upstream(b, ours) if value.key() in ours)
 
 
-def _upstream(start: Tensor, boundary: set[Hashable]) -> Iterator[Tensor]:
+def upstream(start: Tensor, boundary: Container[Hashable]) -> Iterator[Tensor]:
+    """The tensors that a gradient surely reaches, as far as those whose key is in `boundary`."""
     pending, seen = [start], {id(start)}
     while pending:
         yield (current := pending.pop())

@@ -5,12 +5,12 @@ import operator
 
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same, scalar
-from tflint_ckpt.frameworks.tensors import Tensor, broadcast, quotient_dtype, static, tensor
-from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.frameworks.tensors import Tensor, broadcast, quotient_dtype, static
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.library import blocks, shapes
 from tflint_ckpt.interpreter.library.blocks import Arithmetic
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Elements, Value
+from tflint_ckpt.interpreter.values import Value
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -83,19 +83,6 @@ op("clip_by_average_norm", "+t clip_norm", same, "clip_by_average_norm")
 op("global_norm linalg.global_norm", "+t_list", scalar, "global_norm/")
 op(_math("cumsum"), "+x axis exclusive reverse", same)
 op(_math("cumprod"), "+x axis exclusive reverse", same)
-
-
-@rule("clip_by_global_norm", "+t_list clip_norm use_norm", "clip_by_global_norm/")
-def clip_by_global_norm(call: Call) -> Result:
-    def clipped(value: Value) -> Value:
-        """A gradient that is missing, or may be, stays so."""
-        if type(value) is not Tensor:
-            return value
-        return tensor(call.rt, value.shape, value.dtype, [value], [norm])
-
-    norm = call.output(())
-    items, rest, origins = call.members("t_list")
-    return Tuple([List(Elements(tuple(map(clipped, items)), rest, origins)), norm])
 
 
 def _cast(call: Call) -> Result:

@@ -3,8 +3,9 @@
     op("nn.bias_add", "+value +bias data_format", same)
 
 In a signature, `+` marks an operand that a gradient flows to, `|` separates the spellings of one
-parameter, and `name` comes last unless it is listed. A parameter called `dtype` sets the dtype of
-the result, which is otherwise that of the operands.
+parameter, `_1` and the like stand for parameters of no interest, and `name` comes last unless it is
+listed. A parameter called `dtype` sets the dtype of the result, which is otherwise that of the
+operands.
 """
 
 from __future__ import annotations
@@ -52,7 +53,9 @@ class Op(Value):
 
     types = ("types.FunctionType",)
 
-    def __init__(self, name: str, signature: str, rule: Rule, label: str, dtype: str | None):
+    def __init__(
+        self, name: str, signature: str, rule: Rule, label: str, dtype: str | None
+    ) -> None:
         self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
         words = signature.split()
         spellings = [word.lstrip("+").split("|") for word in words]
@@ -94,8 +97,9 @@ class Call:
         self._name: Name | None = None
         self.arguments = dict(zip(op.parameters, args, strict=False))
         for key, value in kwargs.items():
-            if not is_none(value):
-                self.arguments[op.canonical.get(key, key)] = value
+            parameter = op.canonical.get(key, key)
+            if not is_none(value) or parameter not in self.arguments:
+                self.arguments[parameter] = value
 
     def __getitem__(self, parameter: str) -> Value:
         hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")

@@ -1,0 +1,306 @@
+"""Control flow inside a graph. TensorFlow calls each function once, in a name scope."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import reduce
+
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.ops.structures import Reshape, batched, only_or_all, unbatched
+from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
+from tflint_ckpt.frameworks.tensors import (
+    Tensor,
+    as_dtype,
+    as_shape,
+    as_tensor,
+    common_dtype,
+    dtype_value,
+    static,
+    tensor,
+    upstream,
+)
+from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.library import shapes
+from tflint_ckpt.interpreter.library.blocks import Block
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Const,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+)
+
+models = Ops("tf")
+op, rule = models.op, models.rule
+
+op("no_op", "", node)
+op("tables_initializer initialize_all_tables", "", node, "init_all_tables")
+op("Assert debugging.Assert", "condition data summarize", node, "Assert/")
+for _name in ("equal", "less", "less_equal", "greater", "greater_equal", "rank"):
+    op(
+        f"assert_{_name} debugging.assert_{_name}",
+        "x y data summarize message",
+        node,
+        f"assert_{_name}/",
+    )
+
+_GROUP = Op("tf.group", "inputs", node, "group_deps", "")
+
+
+@models.function()
+def group(rt: Runtime, *inputs: Value, **kwargs: Value) -> Value:
+    return _GROUP.call(rt, [List(inputs)], kwargs)
+
+
+@rule("tuple", "tensors name control_inputs", "tuple/")
+def tuple_(call: Call) -> Result:
+    def gated(value: Value) -> Value:
+        if not isinstance(value, Tensor):
+            return value
+        return tensor(call.rt, value.shape, value.dtype, [value], call.arguments.values())
+
+    call.claim()
+    return nest.mapped(gated, List(call.members("tensors")))
+
+
+@rule("with_dependencies", "dependencies +output_tensor", "control_dependency")
+def with_dependencies(call: Call) -> Result:
+    return call.block("output_tensor")
+
+
+@rule("py_func py_function numpy_function", "func inp Tout stateful", "PyFunc")
+def py_func(call: Call) -> Result:
+    """The function runs only in a session, where it cannot add to the graph."""
+    call.claim()
+
+    def result(dtype: Value) -> Value:
+        made = tensor(call.rt, None, as_dtype(dtype), needs=[call["inp"]])
+        return opaque(made) if isinstance(dtype, Unknown) else made
+
+    types = call["Tout"]
+    return nest.mapped(result, List(types.content) if isinstance(types, Sequence) else types)
+
+
+@contextmanager
+def _inside(call: Call, *more: str) -> Iterator[None]:
+    """Enter the op's name scope, and then the ones that it opens in turn."""
+    scope = call.claim()
+    with default_graph(call.rt).naming(
+        call.rt, scope._replace(text="/".join((scope.text, *more, "")))
+    ):
+        yield
+
+
+def _either(rt: Runtime, arms: list[Value], needs: Value) -> Value:
+    """What one of several arms gives. A gradient is built for each of them."""
+
+    def merged(*leaves: Value) -> Value:
+        if all(map(is_none, leaves)):
+            return NONE
+        block = reduce(Block.join, (static(rt, leaf) for leaf in leaves))
+        dtype = block.dtype or common_dtype(rt, leaves)
+        made = tensor(rt, block.shape, dtype, leaves, [needs])
+        return opaque(made) if all(isinstance(leaf, Unknown) for leaf in leaves) else made
+
+    return nest.mapped(merged, *sorted(arms, key=lambda arm: isinstance(arm, Unknown)))
+
+
+@rule("cond", "pred true_fn|fn1 false_fn|fn2 strict", "cond/")
+def cond(call: Call) -> Result:
+    with _inside(call):
+        arms = [call.rt.call(call[name]) for name in ("true_fn", "false_fn")]
+    result = _either(call.rt, arms, call["pred"])
+    return result if call["strict"].truth(call.rt) else only_or_all(result)
+
+
+@rule("case", "pred_fn_pairs default exclusive strict", "case/")
+def case(call: Call) -> Result:
+    rt, pairs = call.rt, call["pred_fn_pairs"]
+    members = (rt.invoke(pairs, "items") if isinstance(pairs, Dict) else pairs).elements(rt)
+    functions = [pair.item(rt, Const(1)) for pair in members.all]
+    functions += [call["default"]] if call.has("default") else []
+    arms = []
+    for index, function in enumerate(functions):
+        # Each test is a `cond` inside the last one's other arm.
+        with _inside(call, *["cond"] * min(index + 1, len(functions) - 1)):
+            arms.append(rt.call(function))
+    return only_or_all(_either(rt, arms or [Unknown()], pairs))
+
+
+def _symbols(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
+    """Tensors that stand for values inside a loop, whose content changes from step to step."""
+
+    def symbol(leaf: Value) -> Value:
+        if isinstance(leaf, TensorArray) or is_none(leaf):
+            return leaf
+        block = static(rt, leaf)
+        made = tensor(rt, reshape(block.shape), block.dtype, [leaf])
+        return opaque(made) if isinstance(leaf, Unknown) and block.shape is None else made
+
+    return nest.mapped(symbol, structure)
+
+
+def _feeding(value: Value, steps: Mapping[Hashable, Value]) -> list[Value]:
+    """The next values of the loop variables that `value` is surely computed from."""
+    found: dict[int, Value] = {}
+    pending = [value]
+    while pending:
+        current = pending.pop()
+        start = current.element if isinstance(current, TensorArray) else current
+        for source in upstream(start, steps) if isinstance(start, Tensor) else ():
+            if (step := steps.get(source.key())) and id(step) not in found:
+                found[id(step)] = step
+                pending.append(step)
+    return list(found.values())
+
+
+def _carried(rt: Runtime, before: Value, after: Value) -> Value:
+    """A loop's results. From one step to the next, each may come to depend on any other."""
+    others = opaque(after)
+
+    def carry(first: Value, last: Value) -> Value:
+        if isinstance(first, TensorArray):
+            shape = last.element.shape if isinstance(last, TensorArray) else None
+            return first.holding(Tensor(shape, None, [last, *_feeding(last, steps), others]))
+        if not isinstance(first, Tensor):
+            return opaque(first, last)
+        return tensor(rt, first.shape, first.dtype, [first, last, *_feeding(last, steps), others])
+
+    steps: dict[Hashable, Value] = {}
+    nest.mapped(lambda first, last: steps.setdefault(first, last), before, after)
+    return nest.mapped(carry, before, after)
+
+
+@rule(
+    "while_loop",
+    "cond body loop_vars shape_invariants parallel_iterations back_prop swap_memory",
+    "while/",
+)
+def while_loop(call: Call) -> Result:
+    rt = call.rt
+    state = _symbols(rt, call["loop_vars"])
+    if call.has("shape_invariants"):
+
+        def loosened(leaf: Value, shape: Value) -> Value:
+            return (
+                tensor(rt, as_shape(rt, shape), leaf.dtype, [leaf])
+                if isinstance(leaf, Tensor)
+                else leaf
+            )
+
+        state = nest.mapped(loosened, state, call["shape_invariants"])
+    items, rest, _ = state.elements(rt)
+    with _inside(call):
+        spread = {SPREAD: rest} if rest else {}
+        call["cond"].call(rt, items, spread)
+        after = call["body"].call(rt, items, spread)
+    if len(items) == 1 and not isinstance(after, Sequence):
+        after = List([after])
+    result = _carried(rt, state, after)
+    return result if call["return_same_structure"].truth(rt) else only_or_all(result)
+
+
+def _steps(call: Call) -> Dim:
+    leaves = nest.leaves(call["elems"]).items
+    shape = static(call.rt, leaves[0]).shape if leaves else None
+    return shape[0] if shape else Dim()
+
+
+_LOOPING = "parallel_iterations back_prop swap_memory"
+
+
+@rule("map_fn", f"fn elems dtype {_LOOPING} infer_shape", "map/")
+def map_fn(call: Call) -> Result:
+    with _inside(call, "while"):
+        result = call.rt.call(call["fn"], _symbols(call.rt, call["elems"], unbatched))
+    return _symbols(call.rt, result, batched(_steps(call)))
+
+
+def _accumulate(call: Call) -> Value:
+    rt = call.rt
+    element = _symbols(rt, call["elems"], unbatched)
+    state = _symbols(rt, call["initializer"] if call.has("initializer") else element)
+    with _inside(call, "while"):
+        return _carried(rt, state, rt.call(call["fn"], state, element))
+
+
+def _scan(call: Call) -> Result:
+    return _symbols(call.rt, _accumulate(call), batched(_steps(call)))
+
+
+op("scan", f"fn elems initializer {_LOOPING} infer_shape reverse", _scan, "scan/")
+op("foldl", f"fn elems initializer {_LOOPING}", _accumulate, "foldl/")
+op("foldr", f"fn elems initializer {_LOOPING}", _accumulate, "foldr/")
+
+
+class TensorArray(Native):
+    """`element` stands for each tensor that it holds."""
+
+    types = ("tf.TensorArray",)
+
+    def __init__(self, element: Tensor) -> None:
+        super().__init__()
+        self.element = element
+
+    def parts(self) -> Iterable[Value]:
+        return (self.element,)
+
+    def join(self, other: Value) -> Value | None:
+        both = self.element.join(other.element) if isinstance(other, TensorArray) else None
+        return TensorArray(both) if isinstance(both, Tensor) else None
+
+    def holding(self, new: Tensor) -> TensorArray:
+        old = self.element
+        return TensorArray(Tensor(shapes.merge(old.shape, new.shape), old.dtype, [old, new]))
+
+    def _taken(self, rt: Runtime, shape: Shape) -> Value:
+        return tensor(rt, shape, self.element.dtype, [self.element])
+
+    @attribute()
+    def dtype(self, rt: Runtime) -> Value:
+        return dtype_value(self.element.dtype)
+
+    @method()
+    def write(self, rt: Runtime, index: Value, value: Value, name: Value = NONE) -> Value:
+        return self.holding(as_tensor(rt, value))
+
+    @method("unstack", "unpack")
+    def unstack(self, rt: Runtime, value: Value, name: Value = NONE) -> Value:
+        return self.holding(Tensor(unbatched(static(rt, value).shape), None, [value]))
+
+    @method()
+    def scatter(self, rt: Runtime, indices: Value, value: Value, name: Value = NONE) -> Value:
+        return self.unstack(rt, value)
+
+    @method()
+    def read(self, rt: Runtime, index: Value, name: Value = NONE) -> Value:
+        return self._taken(rt, self.element.shape)
+
+    @method("stack", "pack", "gather")
+    def stack(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return self._taken(rt, batched(Dim())(self.element.shape))
+
+    @method()
+    def concat(self, rt: Runtime, name: Value = NONE) -> Value:
+        return self._taken(rt, batched(Dim())(unbatched(self.element.shape)))
+
+    @method()
+    def size(self, rt: Runtime, name: Value = NONE) -> Value:
+        return tensor(rt, (), "int32")
+
+    @method()
+    def identity(self, rt: Runtime) -> Value:
+        return self
+
+
+@rule("TensorArray", "dtype size dynamic_size clear_after_read", "TensorArray")
+def tensor_array(call: Call) -> Result:
+    call.claim()
+    return TensorArray(Tensor(as_shape(call.rt, call["element_shape"]), call.dtype))

@@ -1,0 +1,270 @@
+"""`tf.data`. A dataset is known by the structure, shapes and dtypes of its elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
+from tflint_ckpt.frameworks.tensors import (
+    Node,
+    Tensor,
+    as_dim,
+    dtype_value,
+    shape_value,
+)
+from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, SPREAD, Elements, Unknown, Value, is_none, join
+
+models = Models("tf")
+models.alias("tf.data.experimental", "tf.contrib.data")
+for _name in ("Dataset", "Iterator", "TextLineDataset", "TFRecordDataset"):
+    models.alias(f"tf.data.{_name}", f"tf.data.experimental.{_name}")
+
+
+class Source(Native):
+    """What datasets and their iterators share."""
+
+    def __init__(self, element: Value) -> None:
+        super().__init__()
+        self.element = element
+
+    def join(self, other: Value) -> Value | None:
+        return type(self)(join(self.element, other.element)) if type(other) is type(self) else None
+
+    def elements(self, rt: Runtime) -> Elements:
+        return Elements((), fresh(rt, self.element))
+
+    @attribute()
+    def output_types(self, rt: Runtime) -> Value:
+        return _described(self.element, lambda leaf: dtype_value(leaf.dtype))
+
+    @attribute()
+    def output_shapes(self, rt: Runtime) -> Value:
+        return _described(self.element, lambda leaf: shape_value(leaf.shape))
+
+
+def _described(element: Value, describe: Callable[[Tensor], Value]) -> Value:
+    return nest.mapped(lambda x: describe(x) if isinstance(x, Tensor) else Unknown(), element)
+
+
+class Iterator(Source):
+    types = ("tf.data.Iterator",)
+
+    @method("get_next", "next", "__next__")
+    def get_next(self, rt: Runtime, name: Value = NONE) -> Value:
+        default_graph(rt).unique(
+            rt, Name("IteratorGetNext") if is_none(name) else Name.of(rt, name)
+        )
+        return fresh(rt, self.element)
+
+    @attribute()
+    def initializer(self, rt: Runtime) -> Value:
+        return Node(None, None)
+
+    @method()
+    def make_initializer(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return Node(None, None)
+
+    @method()
+    def string_handle(self, rt: Runtime, name: Value = NONE) -> Value:
+        return Tensor((), "string")
+
+
+class Dataset(Source):
+    types = ("tf.data.Dataset",)
+
+    def _trace(self, rt: Runtime, function: Value) -> Value:
+        element = fresh(rt, self.element)
+        args = element.content.items if type(element) is Tuple else (element,)
+        # The function gets a graph of its own, so its ops take no names from ours.
+        with default_graph(rt).naming(rt, Name("Dataset_map/")):
+            if isinstance(element, Unknown):
+                # It may be a tuple, which is passed as several arguments.
+                return function.call(rt, (), {SPREAD: element})
+            return function.call(rt, args, {})
+
+    @method("shuffle", "repeat", "prefetch", "cache", "take", "skip", "shard", "filter")
+    def reordered(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return self
+
+    @method()
+    def with_options(self, rt: Runtime, options: Value) -> Value:
+        return self
+
+    @method("map", "map_with_legacy_function")
+    def map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Dataset:
+        result = self._trace(rt, map_func)
+        return Dataset(converted(rt, Tuple(result.content) if type(result) is List else result))
+
+    @method("flat_map", "interleave")
+    def flat_map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Value:
+        return Dataset(_element(self._trace(rt, map_func)))
+
+    @method()
+    def batch(
+        self, rt: Runtime, batch_size: Value, drop_remainder: Value = NONE, **_: Value
+    ) -> Value:
+        size = as_dim(batch_size) if drop_remainder.truth(rt) else Dim()
+        return Dataset(fresh(rt, self.element, batched(size)))
+
+    @method()
+    def padded_batch(
+        self,
+        rt: Runtime,
+        batch_size: Value,
+        padded_shapes: Value = NONE,
+        padding_values: Value = NONE,
+        drop_remainder: Value = NONE,
+    ) -> Value:
+        padded = declared(rt, self.output_types(rt), padded_shapes)
+        source = self if is_none(padded_shapes) else Dataset(padded)
+        return source.batch(rt, batch_size, drop_remainder)
+
+    @method()
+    def unbatch(self, rt: Runtime) -> Value:
+        return Dataset(fresh(rt, self.element, unbatched))
+
+    @method()
+    def enumerate(self, rt: Runtime, start: Value = NONE) -> Value:
+        return Dataset(Tuple([Tensor((), "int64"), self.element]))
+
+    @method()
+    def concatenate(self, rt: Runtime, dataset: Value) -> Value:
+        return Dataset(join(self.element, _element(dataset)))
+
+    @method()
+    def apply(self, rt: Runtime, transformation_func: Value) -> Value:
+        result = rt.call(transformation_func, self)
+        return result if isinstance(result, Dataset) else Dataset(Unknown())
+
+    @method("make_one_shot_iterator", "make_initializable_iterator", "__iter__")
+    def iterator(self, rt: Runtime, shared_name: Value = NONE) -> Value:
+        return Iterator(self.element)
+
+
+def _element(source: Value) -> Value:
+    return source.element if isinstance(source, Source) else Unknown()
+
+
+def next_element(rt: Runtime, value: Value) -> Value:
+    """A dataset's element. Anything else is left as it is."""
+    return fresh(rt, value.element) if isinstance(value, Dataset) else value
+
+
+@models.function("data.Dataset.from_tensors")
+def from_tensors(rt: Runtime, tensors: Value) -> Value:
+    return Dataset(converted(rt, tensors))
+
+
+@models.function("data.Dataset.from_tensor_slices")
+def from_tensor_slices(rt: Runtime, tensors: Value) -> Value:
+    return Dataset(fresh(rt, converted(rt, tensors), unbatched))
+
+
+@models.function("data.Dataset.from_generator")
+def from_generator(
+    rt: Runtime,
+    generator: Value,
+    output_types: Value,
+    output_shapes: Value = NONE,
+    args: Value = NONE,
+) -> Value:
+    return Dataset(declared(rt, output_types, output_shapes))
+
+
+@models.function("data.Dataset.range", "data.experimental.Counter")
+def range_(rt: Runtime, *_: Value) -> Value:
+    return Dataset(Tensor((), "int64"))
+
+
+@models.function("data.Dataset.zip")
+def zip_(rt: Runtime, datasets: Value) -> Value:
+    return Dataset(nest.mapped(_element, datasets))
+
+
+@models.function(
+    "data.TFRecordDataset",
+    "data.TextLineDataset",
+    "data.FixedLengthRecordDataset",
+    "data.Dataset.list_files",
+)
+def records(rt: Runtime, *_: Value, **__: Value) -> Value:
+    return Dataset(Tensor((), "string"))
+
+
+@models.function("data.make_one_shot_iterator", "data.make_initializable_iterator")
+def make_iterator(rt: Runtime, dataset: Value, shared_name: Value = NONE) -> Value:
+    return Iterator(_element(dataset))
+
+
+@models.function("data.get_output_types")
+def get_output_types(rt: Runtime, dataset_or_iterator: Value) -> Value:
+    return rt.getattr(dataset_or_iterator, "output_types")
+
+
+@models.function("data.get_output_shapes")
+def get_output_shapes(rt: Runtime, dataset_or_iterator: Value) -> Value:
+    return rt.getattr(dataset_or_iterator, "output_shapes")
+
+
+@models.function("data.Iterator.from_structure")
+def from_structure(
+    rt: Runtime, output_types: Value, output_shapes: Value = NONE, *_: Value, **__: Value
+) -> Value:
+    return Iterator(declared(rt, output_types, output_shapes))
+
+
+@models.function("data.Iterator.from_string_handle")
+def from_string_handle(rt: Runtime, string_handle: Value, *args: Value, **kwargs: Value) -> Value:
+    return rt.call(Builtin("tf.data.Iterator.from_structure", from_structure), *args, **kwargs)
+
+
+def _transformation(name: str, method_name: str, **fixed: object) -> None:
+    """A function for `Dataset.apply` that does what one of the dataset's methods does."""
+
+    def configure(rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        def transform(rt: Runtime, dataset: Value) -> Value:
+            return rt.invoke(dataset, method_name, *args, **(kwargs | fixed))
+
+        return Builtin(f"tf.data.experimental.{name}", transform)
+
+    models.function(f"data.experimental.{name}")(configure)
+
+
+for _name in ("shuffle_and_repeat", "ignore_errors", "prefetch_to_device", "copy_to_device"):
+    _transformation(_name, "shuffle")
+_transformation("parallel_interleave", "interleave")
+_transformation("unbatch", "unbatch")
+_transformation("batch_and_drop_remainder", "batch", drop_remainder=True)
+_transformation("padded_batch_and_drop_remainder", "padded_batch", drop_remainder=True)
+
+
+@models.function("data.experimental.map_and_batch")
+def map_and_batch(
+    rt: Runtime,
+    map_func: Value,
+    batch_size: Value,
+    num_parallel_batches: Value = NONE,
+    drop_remainder: Value = NONE,
+    num_parallel_calls: Value = NONE,
+) -> Value:
+    def transform(rt: Runtime, dataset: Value) -> Value:
+        return Dataset(_element(dataset)).map(rt, map_func).batch(rt, batch_size, drop_remainder)
+
+    return Builtin("tf.data.experimental.map_and_batch", transform)
+
+
+@models.function("estimator.inputs.numpy_input_fn")
+def numpy_input_fn(rt: Runtime, x: Value, y: Value = NONE, *_: Value, **__: Value) -> Value:
+    def input_fn(rt: Runtime) -> Value:
+        arrays = x if is_none(y) else Tuple([x, y])
+        return fresh(rt, arrays, lambda shape: batched(Dim())(unbatched(shape)))
+
+    return Builtin("tf.estimator.inputs.numpy_input_fn", input_fn)

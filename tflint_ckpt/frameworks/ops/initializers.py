@@ -1,0 +1,47 @@
+"""Initializers. They matter only where a program calls one to get a tensor."""
+
+from tflint_ckpt.frameworks.dtypes import DType
+from tflint_ckpt.frameworks.tensors import as_dtype, as_shape, tensor
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Value, is_none
+
+models = Models("tf")
+
+
+class Initializer(Native):
+    types = ("tf.keras.initializers.Initializer",)
+    dtype: str | None = "float32"
+
+    @method("__init__")
+    def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE, **_: Value) -> None:
+        given = next((value for value in args if isinstance(value, DType)), dtype)
+        if not is_none(given):
+            self.dtype = as_dtype(given)
+
+    @method("__call__")
+    def sample(
+        self, rt: Runtime, shape: Value, dtype: Value = NONE, *_: Value, **__: Value
+    ) -> Value:
+        return tensor(rt, as_shape(rt, shape), self.dtype if is_none(dtype) else as_dtype(dtype))
+
+
+_KINDS = """
+    constant zeros ones identity orthogonal random_normal random_uniform truncated_normal
+    uniform_unit_scaling variance_scaling glorot_normal glorot_uniform he_normal he_uniform
+    lecun_normal lecun_uniform normal uniform
+""".split()  # noqa: SIM905
+
+models.cls(
+    "keras.initializers.Initializer",
+    *(f"{kind}_initializer" for kind in _KINDS),
+    *(f"{module}.{kind}" for module in ("initializers", "keras.initializers") for kind in _KINDS),
+    *(f"keras.initializers.{kind.title().replace('_', '')}" for kind in _KINDS),
+    "contrib.layers.xavier_initializer",
+    "contrib.layers.xavier_initializer_conv2d",
+    "contrib.layers.variance_scaling_initializer",
+)(Initializer)
+
+for _name in ("global_variables", "local_variables", "variables", "tables"):
+    models.alias(f"tf.{_name}_initializer", f"tf.initializers.{_name}")

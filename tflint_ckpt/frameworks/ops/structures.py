@@ -1,0 +1,63 @@
+"""Nested tensors that come from outside the graph, as datasets and queues describe them."""
+
+from collections.abc import Callable
+
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, static, tensor
+from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
+
+Reshape = Callable[[Shape], Shape]
+
+
+def fresh(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
+    """New tensors like the given ones, which no gradient passes."""
+
+    def renew(leaf: Value) -> Value:
+        block = static(rt, leaf)
+        made = tensor(rt, reshape(block.shape), block.dtype)
+        # What is not known may be a structure itself.
+        vague = isinstance(leaf, Unknown) and block.shape is None
+        return leaf if is_none(leaf) else Unknown(sources=(made,), exists=True) if vague else made
+
+    return nest.mapped(renew, structure)
+
+
+def converted(rt: Runtime, value: Value) -> Value:
+    """To `tf.data`, tuples and dicts are structure, and a list is one tensor."""
+
+    def convert(leaf: Value) -> Value:
+        block = static(rt, leaf)
+        return leaf if isinstance(leaf, Unknown) else Tensor(block.shape, block.dtype)
+
+    return nest.mapped(convert, value, kinds=(Tuple, Dict))
+
+
+def declared(rt: Runtime, dtypes: Value, shapes: Value = NONE) -> Value:
+    """The tensors that parallel structures of dtypes and shapes describe."""
+
+    def make(dtype: Value, shape: Value) -> Value:
+        if isinstance(dtype, Unknown):
+            return Unknown()
+        sizes = as_shape(rt, shape)
+        return Tensor(sizes and tuple(d if d.size != -1 else Dim() for d in sizes), as_dtype(dtype))
+
+    return nest.mapped(make, dtypes, shapes)
+
+
+def batched(size: Dim) -> Reshape:
+    return lambda shape: None if shape is None else (size, *shape)
+
+
+def unbatched(shape: Shape) -> Shape:
+    return shape[1:] if shape else None
+
+
+def only_or_all(structure: Value) -> Value:
+    """Queues give a lone tensor without its list."""
+    content = structure.content if isinstance(structure, Sequence) else None
+    return (
+        content.items[0] if content and len(content.all) == len(content.items) == 1 else structure
+    )
