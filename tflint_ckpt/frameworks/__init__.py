@@ -23,6 +23,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "tensor_shapes",
         *("ops.arithmetic", "ops.control", "ops.data", "ops.images", "ops.initializers"),
         *("ops.inputs", "ops.layout", "ops.losses", "ops.monitoring", "ops.nn", "ops.sources"),
+        "ops.tensor_arrays",
         "ops.distributions",
         "v1.graph",
         "v1.collections",

@@ -1,6 +1,5 @@
 """Nested structures of lists, tuples and dicts, as `tf.nest` walks them."""
 
-import copy
 from collections.abc import Callable, Hashable
 
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
@@ -42,8 +41,7 @@ def mapped(
         return Dict(Entries.from_pairs([*pairs, (Unknown(), Unknown())] if unsure else pairs))
     items, rest, origins = first.content
     content = tuple(child(item, index) for index, item in enumerate(items))
-    twin = copy.copy(first)
-    Sequence.__init__(twin, Elements(content, rest and child(rest, None), origins))
+    twin = first.like(Elements(content, rest and child(rest, None), origins))
     # A named tuple keeps its class.
     return Instance(structures[0].cls, twin) if isinstance(structures[0], Instance) else twin
 

@@ -110,10 +110,10 @@ class Tensor(Shaped):
     def item(self, rt: Runtime, key: Value) -> Value:
         if isinstance(key, List):
             key = Tuple(key.content)
+        if isinstance(key, Shaped) and key.dtype == "bool":
+            return rt.call(rt.library.resolve(rt, "tf.boolean_mask"), self, key)
         try:
-            # The one index that is not a scalar is a mask.
-            is_mask = isinstance(key, Shaped) and key.dtype == "bool"
-            block = subscript(rt, self.block, key, fancy=is_mask)
+            block = subscript(rt, self.block, key, fancy=False)
         except NotKnown:
             block = Block(None, self.dtype)
         return _result(rt, "strided_slice", block, [self], [key])

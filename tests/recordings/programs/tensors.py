@@ -20,5 +20,24 @@ tf.Variable([[1, 2.0]], name="Add")
 x = tf.placeholder(tf.float16, [8, 6, 4])
 tf.get_variable("a", [x.shape[1] * 2, (x.shape[2] // 2).value], dtype=x.dtype)
 tf.get_variable("b", x.get_shape()[-1:], dtype=x.dtype.base_dtype)
-tf.get_variable("c", x.shape[:1].concatenate([3]).as_list() + [x.shape.ndims])
+tf.get_variable("c", [*x.shape[:1].concatenate([3]).as_list(), x.shape.ndims])
 tf.Variable(tf.ones(tf.shape(x)[1:], tf.int64), name=x.op.name)
+
+# --- a regularizer with a scale of zero gives no gradient
+tf.get_variable("off", [2], regularizer=tf.contrib.layers.l2_regularizer(0.0))
+tf.get_variable("on", [2], regularizer=tf.contrib.layers.l2_regularizer(0.1))
+tf.losses.mean_squared_error(1.0, tf.get_variable("used", []))
+tf.train.MomentumOptimizer(0.1, 0.9).minimize(tf.losses.get_total_loss())
+
+# --- averages are named after moments
+with tf.variable_scope("norm"):
+    moments = tf.nn.moments(tf.placeholder(tf.float32, [None, 3]), [0])
+    tf.train.ExponentialMovingAverage(0.5).apply(moments)
+
+
+# --- variables made inside a condition
+def branch():
+    return tf.get_variable("shared", [2]) + tf.Variable(lambda: tf.ones([2]), name="own")
+
+
+tf.cond(tf.placeholder(tf.bool, []), branch, lambda: tf.zeros([2]))

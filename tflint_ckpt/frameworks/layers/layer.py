@@ -18,6 +18,7 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.signature import bind, parameters, strangers
+from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
 from tflint_ckpt.frameworks.v1.names import Name
@@ -163,7 +164,7 @@ class Layer(Native):
                 trainable=weight.role is Role.WEIGHT,
                 role=weight.role,
             )
-            regularized = not is_none(self.option(f"{weight.name}_regularizer"))
+            regularized = penalizes(self.option(f"{weight.name}_regularizer"))
             return self.keep(rt, Name(weight.name, weight.certain), spec, regularized)
 
         described = self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),)))
@@ -193,7 +194,7 @@ class Layer(Native):
             role=Role.WEIGHT if trainable else None,
         )
         name = None if is_none(given["name"]) else Name.of(rt, given["name"])
-        return self.keep(rt, name, spec, not is_none(given["regularizer"]))
+        return self.keep(rt, name, spec, penalizes(given["regularizer"]))
 
     # Calling
 

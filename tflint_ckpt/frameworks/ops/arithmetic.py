@@ -87,7 +87,6 @@ op(_math("cumprod"), "+x axis exclusive reverse", same)
 
 def _cast(call: Call) -> Result:
     if type(call["x"]) is Tensor and call.dtype and call.first.dtype == call.dtype:
-        call.claim()
         return call["x"]
     return call.first.cast(call.dtype)
 
@@ -195,7 +194,12 @@ op("cholesky linalg.cholesky", "+input", same)
 op("matrix_band_part linalg.band_part", "+input num_lower num_upper", same)
 op("matrix_set_diag linalg.set_diag", "+input +diagonal", same)
 op("matrix_diag_part linalg.diag_part", "+input", lambda c: _diagonal(c.dims("input")))
-op("matrix_diag linalg.diag", "+diagonal", lambda c: c.dims("diagonal") + c.dims("diagonal")[-1:])
+op(
+    "matrix_diag linalg.diag",
+    "+diagonal",
+    lambda c: c.dims("diagonal") + c.dims("diagonal")[-1:],
+    "diag",
+)
 op("diag linalg.tensor_diag", "+diagonal", lambda c: c.dims("diagonal") * 2)
 op(
     "diag_part linalg.tensor_diag_part",

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import reduce
 
-from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.ops.structures import Reshape, batched, only_or_all, unbatched
+from tflint_ckpt.frameworks.ops.structures import batched, derived, only_or_all, unbatched
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
+from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.frameworks.tensors import (
     Tensor,
     as_dtype,
     as_shape,
-    as_tensor,
     common_dtype,
-    dtype_value,
     static,
     tensor,
     upstream,
 )
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
-from tflint_ckpt.interpreter.library import shapes
 from tflint_ckpt.interpreter.library.blocks import Block
-from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -134,19 +131,6 @@ def case(call: Call) -> Result:
     return only_or_all(_either(rt, arms or [Unknown()], pairs))
 
 
-def _symbols(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
-    """Tensors that stand for values inside a loop, whose content changes from step to step."""
-
-    def symbol(leaf: Value) -> Value:
-        if isinstance(leaf, TensorArray) or is_none(leaf):
-            return leaf
-        block = static(rt, leaf)
-        made = tensor(rt, reshape(block.shape), block.dtype, [leaf])
-        return opaque(made) if isinstance(leaf, Unknown) and block.shape is None else made
-
-    return nest.mapped(symbol, structure)
-
-
 def _feeding(value: Value, steps: Mapping[Hashable, Value]) -> list[Value]:
     """The next values of the loop variables that `value` is surely computed from."""
     found: dict[int, Value] = {}
@@ -185,7 +169,7 @@ def _carried(rt: Runtime, before: Value, after: Value) -> Value:
 )
 def while_loop(call: Call) -> Result:
     rt = call.rt
-    state = _symbols(rt, call["loop_vars"])
+    state = derived(rt, call["loop_vars"])
     if call.has("shape_invariants"):
 
         def loosened(leaf: Value, shape: Value) -> Value:
@@ -219,88 +203,22 @@ _LOOPING = "parallel_iterations back_prop swap_memory"
 @rule("map_fn", f"fn elems dtype {_LOOPING} infer_shape", "map/")
 def map_fn(call: Call) -> Result:
     with _inside(call, "while"):
-        result = call.rt.call(call["fn"], _symbols(call.rt, call["elems"], unbatched))
-    return _symbols(call.rt, result, batched(_steps(call)))
+        result = call.rt.call(call["fn"], derived(call.rt, call["elems"], unbatched))
+    return derived(call.rt, result, batched(_steps(call)))
 
 
 def _accumulate(call: Call) -> Value:
     rt = call.rt
-    element = _symbols(rt, call["elems"], unbatched)
-    state = _symbols(rt, call["initializer"] if call.has("initializer") else element)
+    element = derived(rt, call["elems"], unbatched)
+    state = derived(rt, call["initializer"] if call.has("initializer") else element)
     with _inside(call, "while"):
         return _carried(rt, state, rt.call(call["fn"], state, element))
 
 
 def _scan(call: Call) -> Result:
-    return _symbols(call.rt, _accumulate(call), batched(_steps(call)))
+    return derived(call.rt, _accumulate(call), batched(_steps(call)))
 
 
 op("scan", f"fn elems initializer {_LOOPING} infer_shape reverse", _scan, "scan/")
 op("foldl", f"fn elems initializer {_LOOPING}", _accumulate, "foldl/")
 op("foldr", f"fn elems initializer {_LOOPING}", _accumulate, "foldr/")
-
-
-class TensorArray(Native):
-    """`element` stands for each tensor that it holds."""
-
-    types = ("tf.TensorArray",)
-
-    def __init__(self, element: Tensor) -> None:
-        super().__init__()
-        self.element = element
-
-    def parts(self) -> Iterable[Value]:
-        return (self.element,)
-
-    def join(self, other: Value) -> Value | None:
-        both = self.element.join(other.element) if isinstance(other, TensorArray) else None
-        return TensorArray(both) if isinstance(both, Tensor) else None
-
-    def holding(self, new: Tensor) -> TensorArray:
-        old = self.element
-        return TensorArray(Tensor(shapes.merge(old.shape, new.shape), old.dtype, [old, new]))
-
-    def _taken(self, rt: Runtime, shape: Shape) -> Value:
-        return tensor(rt, shape, self.element.dtype, [self.element])
-
-    @attribute()
-    def dtype(self, rt: Runtime) -> Value:
-        return dtype_value(self.element.dtype)
-
-    @method()
-    def write(self, rt: Runtime, index: Value, value: Value, name: Value = NONE) -> Value:
-        return self.holding(as_tensor(rt, value))
-
-    @method("unstack", "unpack")
-    def unstack(self, rt: Runtime, value: Value, name: Value = NONE) -> Value:
-        return self.holding(Tensor(unbatched(static(rt, value).shape), None, [value]))
-
-    @method()
-    def scatter(self, rt: Runtime, indices: Value, value: Value, name: Value = NONE) -> Value:
-        return self.unstack(rt, value)
-
-    @method()
-    def read(self, rt: Runtime, index: Value, name: Value = NONE) -> Value:
-        return self._taken(rt, self.element.shape)
-
-    @method("stack", "pack", "gather")
-    def stack(self, rt: Runtime, *_: Value, **__: Value) -> Value:
-        return self._taken(rt, batched(Dim())(self.element.shape))
-
-    @method()
-    def concat(self, rt: Runtime, name: Value = NONE) -> Value:
-        return self._taken(rt, batched(Dim())(unbatched(self.element.shape)))
-
-    @method()
-    def size(self, rt: Runtime, name: Value = NONE) -> Value:
-        return tensor(rt, (), "int32")
-
-    @method()
-    def identity(self, rt: Runtime) -> Value:
-        return self
-
-
-@rule("TensorArray", "dtype size dynamic_size clear_after_read", "TensorArray")
-def tensor_array(call: Call) -> Result:
-    call.claim()
-    return TensorArray(Tensor(as_shape(call.rt, call["element_shape"]), call.dtype))

@@ -13,7 +13,7 @@ for _name in """
     flip_up_down random_brightness random_contrast random_flip_left_right random_flip_up_down
     random_hue random_saturation rgb_to_yuv yuv_to_rgb rgb_to_yiq yiq_to_rgb
 """.split():  # noqa: SIM905
-    op(_name, "+image|images _1 _2 _3", same, "")
+    op(_name, "+image|images _1 _2 _3", same, f"{_name}/" if "flip" in _name else "")
 op("rgb_to_hsv", "+images", same, "RGBToHSV")
 op("hsv_to_rgb", "+images", same, "HSVToRGB")
 op("draw_bounding_boxes", "images boxes", same)
@@ -31,7 +31,7 @@ op(
 )
 
 
-@rule("per_image_standardization", "+image", "per_image_standardization")
+@rule("per_image_standardization", "+image", "per_image_standardization/")
 def per_image_standardization(call: Call) -> Result:
     # What becomes of other dtypes differs between versions.
     call.dtype = "float32" if call.dtype == "float32" else None

@@ -3,7 +3,14 @@
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks import nest
 from tflint_ckpt.frameworks.dtypes import DType
-from tflint_ckpt.frameworks.ops.structures import batched, declared, fresh, only_or_all, unbatched
+from tflint_ckpt.frameworks.ops.structures import (
+    batched,
+    declared,
+    derived,
+    fresh,
+    only_or_all,
+    unbatched,
+)
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar, vector
 from tflint_ckpt.frameworks.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.tensors import (
@@ -235,7 +242,7 @@ op("train.range_input_producer", f"limit {_PRODUCING}", _producer("int32"), "inp
 @rule("train.slice_input_producer", f"tensor_list {_PRODUCING}", "input_producer")
 def slice_input_producer(call: Call) -> Result:
     _count_epochs(call, "input_producer/")
-    return fresh(call.rt, _components(call.rt, call["tensor_list"]), unbatched)
+    return derived(call.rt, _components(call.rt, call["tensor_list"]), unbatched)
 
 
 def _components(rt: Runtime, tensors: Value) -> Value:

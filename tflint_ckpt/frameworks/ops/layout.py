@@ -30,11 +30,6 @@ op(
     "transpose",
 )
 op(
-    "pad",
-    "+tensor paddings mode name constant_values",
-    lambda c: blocks.padded(c.rt, c.first.shape, c["paddings"]),
-)
-op(
     "sparse_tensor_to_dense sparse.to_dense",
     "+sp_input default_value validate_indices",
     same,
@@ -51,6 +46,15 @@ op("bincount math.bincount", "arr weights minlength maxlength dtype", vector, "b
 @rule("reshape manip.reshape", "+tensor shape")
 def reshape(call: Call) -> Result:
     return call.first.reshaped(shapes.reshape(call.first.shape, call.sizes("shape")))
+
+
+@rule("pad", "+tensor paddings mode name constant_values")
+def pad(call: Call) -> Result:
+    if call.has("mode") and call["mode"].text(call.rt).upper() != "CONSTANT":
+        call.label = "MirrorPad"
+    elif call["constant_values"].truth(call.rt):
+        call.label = "PadV2"
+    return blocks.padded(call.rt, call.first.shape, call["paddings"])
 
 
 @rule("expand_dims", "+input axis|dim")
@@ -82,6 +86,9 @@ def concat(call: Call) -> Result:
     if not isinstance(call["values"].unwrap(), Sequence):
         return call.first
     items, rest, origins = call.members("values")
+    if len(items) == 1 and rest is None:
+        # A lone tensor passes through an op of another name, which differs between versions.
+        call.label = "concat/"
     operands, axis = [static(call.rt, item) for item in items], call.integer("axis")
     if rest is not None:
         more = static(call.rt, rest).shape

@@ -136,7 +136,8 @@ _regularizer("contrib.layers.sum_regularizer", "sum_regularizer", skips_zero=Fal
 
 def penalizes(regularizer: Value) -> bool:
     """Whether a `regularizer=` argument adds a loss."""
-    return not is_none(regularizer) and regularizer is not _DISABLED
+    disabled = isinstance(regularizer, Builtin) and regularizer.model is _nothing
+    return not disabled and not is_none(regularizer)
 
 
 @models.function("contrib.layers.apply_regularization")

@@ -86,7 +86,7 @@ def _spatial(call: Call, parameter: str, count: int) -> Dims:
     sizes = as_shape(call.rt, call[parameter]) if call.has(parameter) else (Dim(1),)
     if sizes is not None and len(sizes) == count + 2:
         return sizes[2:] if _channels_first(call) else sizes[1:-1]
-    if sizes is not None and len(sizes) in (1, count):
+    if sizes and len(sizes) in (1, count):
         return sizes * (count // len(sizes))
     return tuple(Dim(None, call[parameter].origins) for _ in range(count))
 
@@ -205,9 +205,9 @@ for _kind in ("max", "avg"):
         f"nn.{_kind}_pool2d",
         _POOLING,
         _pooling(2),
-        f"{_kind.title()}Pool2{'d' if _kind == 'max' else 'D'}",
+        "MaxPool2d" if _kind == "max" else "AvgPool",
     )
-    op(f"nn.{_kind}_pool3d", _POOLING, _pooling(3))
+    op(f"nn.{_kind}_pool3d", _POOLING, _pooling(3), f"{_kind.title()}Pool3D")
 
 
 @rule("nn.pool", f"+input window_shape pooling_type padding {_RATE} strides name data_format", "")

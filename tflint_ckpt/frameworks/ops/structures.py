@@ -1,13 +1,14 @@
-"""Nested tensors that come from outside the graph, as datasets and queues describe them."""
+"""Nested tensors, as datasets, queues and loops hand them to the program."""
 
 from collections.abc import Callable
 
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, static, tensor
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none, opaque
 
 Reshape = Callable[[Shape], Shape]
 
@@ -23,6 +24,19 @@ def fresh(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape)
         return leaf if is_none(leaf) else Unknown(sources=(made,), exists=True) if vague else made
 
     return nest.mapped(renew, structure)
+
+
+def derived(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
+    """New tensors like the given ones, which a gradient does pass."""
+
+    def derive(leaf: Value) -> Value:
+        if isinstance(leaf, TensorArray) or is_none(leaf):
+            return leaf
+        block = static(rt, leaf)
+        made = tensor(rt, reshape(block.shape), block.dtype, [leaf])
+        return opaque(made) if isinstance(leaf, Unknown) and block.shape is None else made
+
+    return nest.mapped(derive, structure)
 
 
 def converted(rt: Runtime, value: Value) -> Value:

@@ -210,7 +210,7 @@ class Ops(Models):
         """Add an op under the spellings in `names`. An empty `dtype` is one that is not known."""
         spellings = names.split()
         if label is None:
-            label = spellings[0].rpartition(".")[2].title().replace("_", "")
+            label = "".join(map(str.capitalize, spellings[0].rpartition(".")[2].split("_")))
         self.define(Op(f"tf.{spellings[0]}", signature, rule, label, dtype), *spellings)
 
     def rule(

@@ -18,6 +18,7 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.signature import bind, is_given, strangers, unless
+from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor
@@ -112,9 +113,7 @@ def _compute(setup: Setup, kind: Kind, x: Tensor) -> Value:
             collections=(GLOBAL, MODEL, *_collections(setup, group)),
             role=weight.role,
         )
-        regularized = not is_none(setup[f"{group}_regularizer"]) or not is_none(
-            setup["regularizer"]
-        )
+        regularized = penalizes(setup[f"{group}_regularizer"]) or penalizes(setup["regularizer"])
         return shared_variable(rt, Name(name, weight.certain), spec, regularized=regularized)
 
     variables = make_weights(rt, kind.weights(setup), make)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.tensors import as_dtype, dtype_value
 from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, TRAINABLE, get_collection
 from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
@@ -93,7 +94,7 @@ class VariableScope(Native):
 
     @method()
     def set_regularizer(self, rt: Runtime, regularizer: Value) -> None:
-        self.defaults = replace(self.defaults, regularized=not is_none(regularizer))
+        self.defaults = replace(self.defaults, regularized=penalizes(regularizer))
 
     @method()
     def trainable_variables(self, rt: Runtime) -> Value:
@@ -205,7 +206,7 @@ def variable_scope(
         return replace(
             defaults,
             dtype=defaults.dtype if is_none(dtype) else as_dtype(dtype),
-            regularized=defaults.regularized or not is_none(regularizer),
+            regularized=defaults.regularized or penalizes(regularizer),
             partitioned=defaults.partitioned or not is_none(partitioner),
             resource=defaults.resource or bool(use_resource.truth(rt)),
         )

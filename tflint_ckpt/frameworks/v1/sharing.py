@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.tensors import (
     as_dtype,
     as_shape,
@@ -149,7 +150,7 @@ def get_variable(
         spec = replace(spec, shape=initial.shape, dtype=initial.dtype or as_dtype(dtype))
     if not is_none(partitioner):
         rt.gap("partitioned variables are not modelled")
-    label, regularized = Name.of(rt, name), not is_none(regularizer)
+    label, regularized = Name.of(rt, name), penalizes(regularizer)
     if is_none(custom_getter):
         return shared_variable(rt, label, spec, regularized=regularized)
     with enter_scope(rt, current_scope(rt), open_name_scope=False, getter=custom_getter):

@@ -44,6 +44,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "inspect": _files("introspection"),
     "itertools": _files("itertools"),
     "math": _files("arithmetic"),
+    "numpy": _files("numpy_", "numpy_math", "npy"),
     "operator": _files("arithmetic"),
     "past": _files("compatibility"),
     "random": _files("randomness"),

@@ -1,0 +1,99 @@
+"""`tf.TensorArray`, in which loops collect their results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.ops.table import Call, Ops, Result
+from tflint_ckpt.frameworks.tensors import (
+    Tensor,
+    as_shape,
+    as_tensor,
+    dtype_value,
+    static,
+    tensor,
+)
+from tflint_ckpt.interpreter.library import shapes
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Value,
+)
+
+models = Ops("tf")
+
+
+def _rows(shape: Shape) -> Shape:
+    return shape[1:] if shape else None
+
+
+def _stacked(shape: Shape) -> Shape:
+    return None if shape is None else (Dim(), *shape)
+
+
+class TensorArray(Native):
+    """`element` stands for each tensor that it holds."""
+
+    types = ("tf.TensorArray",)
+
+    def __init__(self, element: Tensor) -> None:
+        super().__init__()
+        self.element = element
+
+    def parts(self) -> Iterable[Value]:
+        return (self.element,)
+
+    def join(self, other: Value) -> Value | None:
+        both = self.element.join(other.element) if isinstance(other, TensorArray) else None
+        return TensorArray(both) if isinstance(both, Tensor) else None
+
+    def holding(self, new: Tensor) -> TensorArray:
+        old = self.element
+        return TensorArray(Tensor(shapes.merge(old.shape, new.shape), old.dtype, [old, new]))
+
+    def _taken(self, rt: Runtime, shape: Shape) -> Value:
+        return tensor(rt, shape, self.element.dtype, [self.element])
+
+    @attribute()
+    def dtype(self, rt: Runtime) -> Value:
+        return dtype_value(self.element.dtype)
+
+    @method()
+    def write(self, rt: Runtime, index: Value, value: Value, name: Value = NONE) -> Value:
+        return self.holding(as_tensor(rt, value))
+
+    @method("unstack", "unpack")
+    def unstack(self, rt: Runtime, value: Value, name: Value = NONE) -> Value:
+        return self.holding(Tensor(_rows(static(rt, value).shape), None, [value]))
+
+    @method()
+    def scatter(self, rt: Runtime, indices: Value, value: Value, name: Value = NONE) -> Value:
+        return self.unstack(rt, value)
+
+    @method()
+    def read(self, rt: Runtime, index: Value, name: Value = NONE) -> Value:
+        return self._taken(rt, self.element.shape)
+
+    @method("stack", "pack", "gather")
+    def stack(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return self._taken(rt, _stacked(self.element.shape))
+
+    @method()
+    def concat(self, rt: Runtime, name: Value = NONE) -> Value:
+        return self._taken(rt, _stacked(_rows(self.element.shape)))
+
+    @method()
+    def size(self, rt: Runtime, name: Value = NONE) -> Value:
+        return tensor(rt, (), "int32")
+
+    @method()
+    def identity(self, rt: Runtime) -> Value:
+        return self
+
+
+@models.rule("TensorArray", "dtype size dynamic_size clear_after_read", "TensorArray")
+def tensor_array(call: Call) -> Result:
+    call.claim()
+    return TensorArray(Tensor(as_shape(call.rt, call["element_shape"]), call.dtype))
