@@ -29,6 +29,7 @@ _NEVER_CREATE = (
         "contrib.lookup",
     ),
     *("contrib.learn.datasets", "contrib.learn.preprocessing", "contrib.cluster_resolver"),
+    *("train.queue_runner", "train.SaverDef"),
     *("keras.datasets", "keras.preprocessing", "keras.utils", "keras.initializers", "keras.losses"),
     *("keras.regularizers", "keras.constraints", "keras.activations", "estimator.export"),
     *("python.client", "python.debug", "python.util", "python.framework", "python.lib"),

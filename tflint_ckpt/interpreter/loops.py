@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Snapshot
@@ -30,6 +31,7 @@ class _Loop:
         self.idle_since = rt.steps
         self.made: tuple[Variable, ...] = ()
         """What the latest iteration created."""
+        self.keys: list[str] = []
         self.trains = self.reads_data = False
         self.before: Snapshot | None = None
 
@@ -43,10 +45,14 @@ class _Loop:
         work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
         branches.landing(rt, Leave.CONTINUE, self.body)
         self.count += 1
-        self.made = tuple(record.made[created:])
+        made = record.made[created:]
+        # The same keys again mean a new graph each time, rather than a model that grows.
+        keys, earlier = [variable.key for variable in made], self.keys
+        repeated = keys == earlier and not any(HOLE in key for key in keys)
+        self.made, self.keys = () if repeated else tuple(made), keys
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > blind
-        if record.requests > requests:
+        if record.requests > requests and not (repeated and keys):
             self.idle_since, self.reads_data = rt.steps, False
 
     def only_repeats(self, *, counting: bool, remaining: int) -> bool:

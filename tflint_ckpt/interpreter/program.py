@@ -11,6 +11,7 @@ from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
@@ -25,8 +26,13 @@ def interpret(
     command: Command,
     overrides: Overrides | None = None,
     earlier_saves: Sequence[Save] = (),
+    *,
+    glances: bool = True,
 ) -> Run:
+    """Without `glances` it is quicker, and learns nothing about the arms that it does not take."""
     rt = Runtime(environment, command, overrides or {}, earlier_saves)
+    if not glances:
+        rt.record.glance_steps = limits.ALL_GLANCES_STEPS
     stopped = guarded(rt, command.script, lambda: _start(rt))
     return finish(rt, stopped)
 

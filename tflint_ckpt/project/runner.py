@@ -52,7 +52,8 @@ class Runner:
     def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:
         """What the same restore asks for under other settings."""
         settings = {**run.overrides, **overrides}
-        changed = interpret(self._environment, run.command, settings, self._earlier[run])
+        earlier = self._earlier[run]
+        changed = interpret(self._environment, run.command, settings, earlier, glances=False)
         before, after = (
             [other for other in each.restores if other.location == restore.location]
             for each in (run, changed)

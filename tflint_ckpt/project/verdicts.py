@@ -129,14 +129,14 @@ def _doubt(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
     run, counterpart, difference = verdict.run, verdict.counterpart, verdict.difference
     assert counterpart is not None and difference is not None
     if not counterpart.by_path:
-        return f"no run is known to write this path; {counterpart.label} saves the closest match"
+        return "no run is known to write this path, so it is compared with the closest save"
     if verdict.restore.speculative:
         return "this holds once the loop repeats"
     other = counterpart.run
     if not run.command.discovered or other is None:
         return None
     if run.inputs.isdisjoint(other.inputs) and not difference.matched and not difference.reshaped:
-        return f"{counterpart.label} writes this path, but may be an unrelated program"
+        return "the run that writes this path may be an unrelated program"
     adjustable = (Source.FLAG, Source.ENVIRONMENT)
     if (run.command.location is None) != (other.command.location is None) and any(
         setting.origin.source in adjustable for setting in diagnosis.settings

@@ -232,7 +232,8 @@ def _scope(evidence: Evidence) -> Diagnosis | None:
 def _saver_scope(evidence: Evidence) -> Diagnosis | None:
     saves = evidence.saving_run.saves if evidence.saving_run else []
     save = next((s for s in saves if s.inventory is evidence.difference.saved), None)
-    if save is None or not {v.key for v in evidence.missing} <= {v.key for v in save.omitted}:
+    missing = {variable.key for variable in evidence.missing}
+    if save is None or not missing or not missing <= {v.key for v in save.omitted}:
         return None
     return Diagnosis(
         Cause.SAVER_SCOPE,

@@ -21,7 +21,7 @@ from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Unknown, Value, boolean, contents, is_none
+from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
 
 models = Models("tf")
 
@@ -62,14 +62,17 @@ def operation(
 
 def variables_in(value: Value) -> list[VariableValue]:
     """The variables that a value is, holds, or may be."""
-    found = [part for item in contents([value]) for part in (item, *_candidates(item))]
-    return list({v.identity: v for v in found if isinstance(v, VariableValue)}.values())
-
-
-def _candidates(value: Value) -> Iterable[Value]:
-    if isinstance(value, Unknown):
-        for source in value.sources:
-            yield from (source, *_candidates(source))
+    found: dict[int, VariableValue] = {}
+    seen: set[int] = set()
+    pending = [value]
+    while pending:
+        if id(item := pending.pop()) not in seen:
+            seen.add(id(item))
+            if isinstance(item, VariableValue):
+                found[item.identity] = item
+            elif not isinstance(item, Tensor):
+                pending += reversed(list(item.parts()))
+    return list(found.values())
 
 
 def identities(values: Iterable[Value]) -> frozenset[int] | None:
