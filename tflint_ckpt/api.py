@@ -18,6 +18,7 @@ def check(
     exclude: Iterable[str] = (),
     tensorflow_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
+    checkpoint: StrPath | None = None,
 ) -> Report:
     """Lint the project that holds `paths`, as `tflint-ckpt check` does.
 
@@ -34,17 +35,24 @@ def check(
         exclude=_several(exclude),
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
+        checkpoint=checkpoint,
     )
     return check_project(open_project(_several(paths), overrides))
 
 
 def variables(
-    source: str,
+    source: StrPath,
     *,
     tensorflow_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
 ) -> tuple[Listing, ...]:
-    """What a run such as `"train.py --units=64"` saves and restores, in order."""
+    """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
+    from tflint_ckpt.project.sources import file_listing, is_file_source
+
+    source = os.fspath(source)
+    if is_file_source(source):
+        return (file_listing(source),)
+
     from tflint_ckpt.pipeline import list_variables
     from tflint_ckpt.project.project import Overrides, open_project
 

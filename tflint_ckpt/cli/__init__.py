@@ -1,5 +1,6 @@
 """The command line. A command imports the analysis when it runs, so `--help` is quick."""
 
+import logging
 import traceback
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import click
 
 from tflint_ckpt import __version__
 from tflint_ckpt.cli.check import check
-from tflint_ckpt.cli.console import complain
+from tflint_ckpt.cli.console import Notes, complain
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.core.errors import UsageError
@@ -27,6 +28,9 @@ class _Program(click.Group):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        log, notes = logging.getLogger("tflint_ckpt"), Notes()
+        log.addHandler(notes)
+        ctx.call_on_close(lambda: log.removeHandler(notes))
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):

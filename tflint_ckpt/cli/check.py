@@ -36,6 +36,7 @@ _FAILING = {
     help='A command to follow, such as "train.py --units=64". Repeat it in the order of the runs. '
     "Default: the runs in the settings, else those found in the project.",
 )
+@options.checkpoint
 @options.tensorflow_version
 @options.import_path
 @click.option(
@@ -66,6 +67,7 @@ _FAILING = {
 def check(
     paths: tuple[str, ...],
     runs: tuple[str, ...],
+    checkpoint: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
     select: tuple[str, ...],
@@ -91,6 +93,7 @@ def check(
         exclude=_split(exclude),
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        checkpoint=checkpoint,
     )
     project = open_project(paths, overrides)
     report = check_project(project)

@@ -1,5 +1,6 @@
 """Standard output for results, and standard error for all else."""
 
+import logging
 import os
 import sys
 
@@ -27,6 +28,13 @@ def show(text: str) -> None:
         # A reader that has seen enough, like `head`, does not change the verdict.
         if not isinstance(error, BrokenPipeError):
             raise UsageError(f"cannot write the results: {error.strerror}") from error
+
+
+class Notes(logging.Handler):
+    """Prints what the user should know beside the results."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(f"note: {record.getMessage()}")
 
 
 def complain(message: str) -> None:

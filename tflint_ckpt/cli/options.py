@@ -2,6 +2,11 @@
 
 import click
 
+checkpoint = click.option(
+    "--checkpoint",
+    metavar="PATH",
+    help="Check the runs' restores against this checkpoint: a prefix, a folder or a file.",
+)
 tensorflow_version = click.option(
     "--tensorflow-version",
     metavar="X.Y",

@@ -22,9 +22,9 @@ from tflint_ckpt.report.listing import tables
 def variables(
     source: str, tensorflow_version: str | None, import_path: tuple[str, ...], output_format: str
 ) -> None:
-    """List the variables that a run saves and restores.
+    """List the variables that a run saves and restores, or that a file holds.
 
-    SOURCE is a command in quotes, such as "train.py --units=64".
+    SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint or a graph file.
     """
     found = api.variables(source, tensorflow_version=tensorflow_version, import_path=import_path)
     console.show(listings_json(found) if output_format == "json" else tables(found, console.pen()))

@@ -2,11 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
@@ -15,7 +16,8 @@ from tflint_ckpt.core.target import Target
 from tflint_ckpt.project.commands import join, parse_command, python_path, require_script
 from tflint_ckpt.project.files import MAX_FILE_SIZE, DiskFiles, is_within, relative_path
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
-from tflint_ckpt.project.settings import Settings, find_root, read_settings
+from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
+from tflint_ckpt.project.sources import open_named
 from tflint_ckpt.project.spelling import did_you_mean
 from tflint_ckpt.project.walk import exclusions, walk
 from tflint_ckpt.syntax import Module, UnreadableSource, parse
@@ -38,12 +40,20 @@ class Project:
     """Every file that is neither excluded nor ignored, sorted."""
     requested: tuple[str, ...] = (".",)
     """The files and folders whose findings the user wants to see."""
+    checkpoint: Checkpoint | None = None
+    """The command line's, which overrides those of the runs."""
+    run_checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
+    """Those in the settings, by `Command.checkpoint`."""
     parsed: dict[str, Module] = field(default_factory=dict)
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
         return tuple(path for path in self.paths if path.endswith(".py"))
+
+    def checkpoint_for(self, command: Command) -> Checkpoint | None:
+        """The file that a run's main restore is checked against, whatever path it computes."""
+        return self.checkpoint or self.run_checkpoints.get(command.checkpoint or "")
 
     def module(self, path: str) -> Module | None:
         """A source file, parsed once. None when it is absent, or is listed in `unreadable`."""
@@ -72,6 +82,7 @@ class Overrides:
     exclude: Sequence[str] = ()
     tensorflow_version: str | None = None
     import_path: Sequence[StrPath] = ()
+    checkpoint: StrPath | None = None
 
 
 def open_project(
@@ -85,13 +96,15 @@ def open_project(
     settings = _override(read_settings(root), overrides, root, cwd)
     import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
     runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)
-    runs = runs or tuple(
-        parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
-        for run in settings.runs
-    )
+    runs = runs or tuple(_configured(run, root) for run in settings.runs)
     files = DiskFiles(root, [*import_paths, *(path for run in runs for path in _imports_of(run))])
     for run in runs:
         require_script(run, files, import_paths)
+    checkpoint = None
+    if overrides.checkpoint is not None:
+        if not os.fspath(overrides.checkpoint):
+            raise UsageError("--checkpoint names no path")
+        checkpoint = open_named(_typed(cwd / overrides.checkpoint), root)
     requested = tuple(relative_path(path, root) for path in located)
     walked = walk(files, exclusions(settings.exclude), requested)
     version = settings.tensorflow_version
@@ -108,7 +121,31 @@ def open_project(
         import_paths=import_paths,
         paths=walked,
         requested=requested,
+        checkpoint=checkpoint,
+        run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
     )
+
+
+def _configured(run: RunSettings, root: Path) -> Command:
+    command = parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
+    return replace(command, checkpoint=run.checkpoint)
+
+
+def _run_checkpoints(runs: Iterable[Command], root: Path) -> dict[str, Checkpoint]:
+    opened = {}
+    for run in runs:
+        if run.checkpoint and run.checkpoint not in opened:
+            try:
+                opened[run.checkpoint] = open_named(_typed(root / run.checkpoint), root)
+            except UsageError as error:
+                raise UsageError(f"run '{run.name}': {error}") from error
+    return opened
+
+
+def _typed(path: Path) -> Path:
+    """A path as it reads best in a message: from the current folder, if it lies below it."""
+    here = Path.cwd().resolve()
+    return path.relative_to(here) if path.is_relative_to(here) else path
 
 
 def _locate(path: StrPath, cwd: Path) -> Path:

@@ -15,7 +15,7 @@ SETTINGS_FILES = ("tflint-ckpt.toml", "pyproject.toml")
 FAIL_ON = ("error", "warning", "info", "never")
 
 _KEYS = ("select", "ignore", "exclude", "fail-on", "tensorflow-version", "import-path", "runs")
-_RUN_KEYS = ("command", "cwd", "env")
+_RUN_KEYS = ("command", "cwd", "env", "checkpoint")
 _OUR_TABLE = re.compile(r"^[ \t]*\[?[ \t]*tool\.[\"']?tflint[-_]ckpt", re.MULTILINE)
 
 
@@ -25,6 +25,7 @@ class RunSettings:
     command: str
     cwd: str = "."
     env: tuple[tuple[str, str], ...] = ()
+    checkpoint: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +118,7 @@ def _read_run(name: str, table: _Table) -> RunSettings:
         command=command,
         cwd=table.string("cwd") or ".",
         env=tuple((variable, env.string(variable) or "") for variable in env.entries),
+        checkpoint=table.string("checkpoint"),
     )
 
 

@@ -15,9 +15,9 @@ def tables(listings: Sequence[Listing], pen: Pen) -> str:
 
 def _table(listing: Listing, pen: Pen) -> Iterator[str]:
     variables = sorted(listing.inventory.variables, key=lambda variable: variable.key)
-    run = f" in `{listing.run}`" if listing.run else ""
     total = count(len(variables), "variable")
-    yield pen(f"{listing.kind} at {listing.location}{run}: {total}", Style.BOLD)
+    place = f"at {listing.location} in `{listing.run}`" if listing.run else listing.location.path
+    yield pen(f"{listing.kind} {place}: {total}", Style.BOLD)
     rows = [
         [
             printable(variable.key),

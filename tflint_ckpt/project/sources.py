@@ -1,0 +1,54 @@
+"""Checkpoints that the user names. Nothing here needs a project or a parser, so it loads fast."""
+
+import logging
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
+from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.project.files import relative_path
+
+_LOG = logging.getLogger("tflint_ckpt")
+_RUN = re.compile(r"\.(py|sh)\b(?![/.])|(^|\s)-m|^\w+=\S*\s|^(\S*/)?(i?python[\d.]*|py)(\s|$)")
+
+
+def is_file_source(source: str) -> bool:
+    """Whether a SOURCE names a checkpoint or graph file, as opposed to a run."""
+    if not os.path.exists(source) and _RUN.search(source):
+        return False
+    from tflint_ckpt.checkpoints import looks_like_checkpoint
+
+    if looks_like_checkpoint(source):
+        return True
+    # What is neither is refused as a file, since that reader can say what it is instead.
+    return not (_RUN.search(source) or _is_script(source) or _is_script(source.partition(" ")[0]))
+
+
+def _is_script(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return file.read(64).startswith((b"#!", b"import ", b"from ", b'"""'))
+    except OSError:
+        return False
+
+
+def open_named(path: str | os.PathLike[str], start: Path) -> Checkpoint:
+    """Open what a person typed. The result's path is relative to `start`."""
+    from tflint_ckpt.checkpoints import open_checkpoint
+
+    checkpoint = open_checkpoint(os.fspath(path))
+    for note in checkpoint.notes:
+        _LOG.warning(note)
+    folder, name = os.path.split(os.path.abspath(checkpoint.path))
+    return replace(checkpoint, path=relative_path(Path(folder).resolve() / name, start))
+
+
+def file_listing(path: str) -> Listing:
+    checkpoint = open_named(path, Path.cwd().resolve())
+    kind = "graph" if checkpoint.format is Format.GRAPH else "file"
+    return Listing(kind, None, Location(checkpoint.path), checkpoint.inventory)
