@@ -13,6 +13,7 @@ from textwrap import dedent
 from typing import Any
 
 from tflint_ckpt import syntax
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -44,6 +45,12 @@ class MemoryFiles:
     def listing(self, path: str) -> tuple[str, ...]:
         inside = (posixpath.relpath(name, path).partition("/")[0] for name in self.texts)
         return tuple(sorted(set(inside) - {".."}))
+
+    def checkpoint(self, prefix: str) -> Checkpoint | None:
+        return None
+
+    def newest_checkpoint(self, folder: str) -> str | None:
+        return None
 
 
 @dataclass

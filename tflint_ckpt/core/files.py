@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from tflint_ckpt.core.checkpoint import Checkpoint
+
 
 class Files(Protocol):
     """A project's files. Paths use `/`, are normalized, and are relative to the root."""
@@ -19,3 +21,12 @@ class Files(Protocol):
 
     def listing(self, path: str) -> tuple[str, ...]:
         """The sorted names in a folder; none when it is absent."""
+
+    def checkpoint(self, prefix: str) -> Checkpoint | None:
+        """What TensorFlow would read at exactly this prefix, or in this graph file.
+
+        None when there is nothing, or nothing readable.
+        """
+
+    def newest_checkpoint(self, folder: str) -> str | None:
+        """The prefix that a folder's `checkpoint` file names, or the one beside it of that name."""

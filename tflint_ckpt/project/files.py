@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt.checkpoints import newest_prefix, read_exact
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.files import Files
 
 MAX_FILE_SIZE = 32 * 2**20
@@ -13,6 +16,7 @@ class DiskFiles:
     """Reads regular files under the root, and under the `allowed` paths that the user named.
 
     Links are resolved first, so a link in a stranger's repository cannot lead outside.
+    Checkpoints alone are read wherever they lie, because programs often keep them elsewhere.
     """
 
     def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
@@ -20,6 +24,7 @@ class DiskFiles:
         self._bounds = tuple(
             os.path.join(os.path.realpath(root / path), "") for path in (".", *allowed)
         )
+        self._checkpoints: dict[str, Checkpoint | None] = {}
 
     @property
     def root(self) -> str:
@@ -46,6 +51,16 @@ class DiskFiles:
     def listing(self, path: str) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.entries(path))
 
+    def checkpoint(self, prefix: str) -> Checkpoint | None:
+        if prefix not in self._checkpoints:
+            found = read_exact(os.path.join(self._root, prefix))
+            self._checkpoints[prefix] = found and replace(found, path=self._relative(found.path))
+        return self._checkpoints[prefix]
+
+    def newest_checkpoint(self, folder: str) -> str | None:
+        prefix = newest_prefix(os.path.join(self._root, folder))
+        return None if prefix is None else self._relative(prefix)
+
     def entries(self, path: str) -> list[os.DirEntry[str]]:
         """A folder's entries by name. They know their kind, which spares a walk a call for each."""
         real = self._locate(path)
@@ -56,6 +71,10 @@ class DiskFiles:
                 return sorted(entries, key=lambda entry: entry.name)
         except OSError:
             return []
+
+    def _relative(self, prefix: str) -> str:
+        """A prefix may end in `/`, for files named just `.index`, so it is normalized as a file."""
+        return relative_path(f"{prefix}.index", self._root).removesuffix(".index")
 
     def _locate(self, path: str) -> str | None:
         try:

@@ -1,0 +1,64 @@
+"""Keras files: `.h5`, `.weights.h5`, and the `.keras` archive that holds one."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
+from tflint_ckpt.checkpoints.tensors import stored_variable
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.shape import shape_of
+
+HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+ZIP_SIGNATURE = b"PK\x03\x04"
+
+_WALKER = Path(__file__).with_name("hdf5_walker.py")
+_TIMEOUT = 20
+
+
+def read_hdf5(path: str) -> Checkpoint:
+    with reading(path):
+        found = _walk(path, "file")
+    return _checkpoint(path, Format.KERAS_H5 if found["legacy"] else Format.KERAS_WEIGHTS, found)
+
+
+def read_archive(path: str) -> Checkpoint:
+    with reading(path):
+        try:
+            found = _walk(path, "archive")
+        except Unreadable as error:
+            # Any other zip file is better described by what it starts with.
+            if path.endswith(".keras"):
+                raise UsageError(f"{path} {error}") from error
+            raise
+    return _checkpoint(path, Format.KERAS_ARCHIVE, found)
+
+
+def _checkpoint(path: str, kind: Format, found: Any) -> Checkpoint:
+    variables = tuple(
+        stored_variable(key, None if sizes is None else shape_of(sizes), dtype)
+        for key, sizes, dtype in sorted(found["datasets"], key=lambda dataset: dataset[0])
+    )
+    return Checkpoint(path, kind, Inventory(variables), by_name=False)
+
+
+def _walk(path: str, container: str) -> Any:
+    """The HDF5 library crashes or spins on some damaged files, so it gets a process of its own."""
+    # Run by path, because `-m` would let modules in the user's folder stand in for ours.
+    command = [sys.executable, str(_WALKER), container, path]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT, check=True
+        )
+    except subprocess.TimeoutExpired as error:
+        raise corrupt(f"the HDF5 library did not list it in {_TIMEOUT} seconds") from error
+    except subprocess.CalledProcessError as error:
+        raise corrupt("the HDF5 library crashed on it") from error
+    found = json.loads(done.stdout)
+    if "refusal" in found:
+        raise Unreadable(found["refusal"])
+    return found

@@ -1,0 +1,124 @@
+"""A script that prints the datasets of a Keras file as JSON: `hdf5_walker.py file|archive PATH`."""
+
+import io
+import json
+import os
+import struct
+import sys
+import zipfile
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+_MEMBER = "model.weights.h5"
+_MAX_UNPACKED = 256 * 2**20
+_MAX_LINKS = 200_000
+_MAX_KEY_LENGTH = 4096
+
+
+class Refusal(Exception):
+    """What is wrong with the file, worded to follow its path."""
+
+
+class Window(io.RawIOBase):
+    """A range of a file. Before Python 3.12, `zipfile` seeks by reading all that lies between."""
+
+    def __init__(self, file: BinaryIO, start: int, size: int) -> None:
+        self._file, self._start, self._size = file, start, size
+        self._position = 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = (0, self._position, self._size)[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._start + self._position)
+        data = self._file.read(max(0, min(len(buffer), self._size - self._position)))
+        memoryview(buffer)[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def archived_weights(file: BinaryIO) -> io.IOBase:
+    with zipfile.ZipFile(file) as archive:
+        if _MEMBER not in archive.namelist():
+            raise Refusal(f"is a zip archive without the {_MEMBER} of a Keras model")
+        member = archive.getinfo(_MEMBER)
+        if member.compress_type == zipfile.ZIP_STORED:
+            # The local header has 30 bytes, and ends with the lengths of two fields that follow it.
+            file.seek(member.header_offset + 26)
+            start = member.header_offset + 30 + sum(struct.unpack("<HH", file.read(4)))
+            return Window(file, start, member.file_size)
+        # Keras never compresses. Of the methods that a repacker may use, only this one is bounded.
+        if member.compress_type != zipfile.ZIP_DEFLATED or member.file_size > _MAX_UNPACKED:
+            raise Refusal(f"holds weights that are too costly to unpack; give its {_MEMBER}")
+        with archive.open(member) as packed:
+            return io.BytesIO(packed.read(member.file_size))
+
+
+def datasets(root: Any) -> Iterator[tuple[str, Any]]:
+    import h5py
+
+    pending, seen, links = [("", root)], {root.id}, 0
+    while pending:
+        folder, group = pending.pop()
+        for name in group:
+            key, link = f"{folder}{name}", group.get(name, getlink=True)
+            links += 1
+            if links > _MAX_LINKS or len(key) > _MAX_KEY_LENGTH:
+                raise Refusal("is corrupt: it is larger or deeper than any Keras file")
+            if isinstance(link, h5py.ExternalLink):
+                raise Refusal(f"has an external link at {key!r}, and those are not followed")
+            # A soft link is a second name, and may lead through an external one.
+            if not isinstance(link, h5py.HardLink):
+                continue
+            item = group[name]
+            if isinstance(item, h5py.Dataset):
+                yield key, item
+            elif isinstance(item, h5py.Group) and item.id not in seen:
+                seen.add(item.id)
+                pending.append((f"{key}/", item))
+
+
+def describe(key: str, dataset: Any) -> tuple[str, Any, str | None]:
+    # Asking for the shape of a virtual dataset can open the files that it draws on.
+    if dataset.is_virtual or dataset.external:
+        raise Refusal(f"keeps {key!r} in an external file, and those are not followed")
+    dtype = dataset.dtype
+    if dtype.kind == "V":
+        # HDF5 has no bfloat16, so Keras stores opaque pairs of bytes.
+        return key, dataset.shape, "bfloat16" if dtype.itemsize == 2 else None
+    return key, dataset.shape, "string" if dtype.kind in "OSU" else dtype.name
+
+
+def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:
+    import h5py
+
+    with h5py.File(source, "r") as root:
+        found = dict(datasets(root))
+        whole_model = "model_weights" in list(root)
+        scope = "model_weights/" if whole_model else ""
+        return {
+            "legacy": whole_model or any(name.startswith("layer_names") for name in root.attrs),
+            "datasets": [
+                describe(key.removeprefix(scope), dataset)
+                for key, dataset in found.items()
+                if key.startswith(scope)
+            ],
+        }
+
+
+def answer(container: str, path: str) -> dict[str, Any]:
+    try:
+        # Given an open file, HDF5 takes no lock that could disturb a training run.
+        with open(path, "rb") as file:
+            return list_weights(archived_weights(file) if container == "archive" else file)
+    except Refusal as refusal:
+        return {"refusal": str(refusal)}
+    except ImportError as error:
+        return {"refusal": f"needs h5py, which cannot be imported: {error}"}
+    except Exception as error:  # h5py and zipfile report damage with a dozen types.
+        return {"refusal": f"is truncated or corrupt: {error}"}
+
+
+if __name__ == "__main__":
+    json.dump(answer(*sys.argv[1:]), sys.stdout)

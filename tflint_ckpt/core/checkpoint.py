@@ -1,0 +1,30 @@
+"""What a checkpoint or graph file holds."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from tflint_ckpt.core.inventory import Inventory
+
+
+class Format(Enum):
+    BUNDLE = "checkpoint"
+    """A V2 checkpoint with name-based keys."""
+    SINGLE_FILE = "V1 checkpoint"
+    OBJECT_GRAPH = "object-based checkpoint"
+    SAVED_MODEL = "SavedModel"
+    GRAPH = "graph"
+    KERAS_H5 = "Keras HDF5 file"
+    KERAS_WEIGHTS = "Keras weights file"
+    KERAS_ARCHIVE = "Keras archive"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: str
+    """The prefix or file that was read, which may differ from what was asked for."""
+    format: Format
+    inventory: Inventory
+    by_name: bool = True
+    """Whether its keys are the names of variables in a graph."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about how it was found."""
