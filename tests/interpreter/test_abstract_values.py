@@ -151,3 +151,7 @@ def test_an_uncaught_exception_stops_a_run() -> None:
     stopped = interpret("x = 1\nraise ValueError(x)").stopped
     assert stopped is not None
     assert (stopped.location.line, stopped.message) == (2, "the program raises ValueError here")
+
+
+def test_an_arm_that_is_not_taken_leaves_no_gap() -> None:
+    assert interpret("def f(): pass\nif flag('deep', False): f(1)").gaps == []

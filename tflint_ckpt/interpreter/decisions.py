@@ -117,7 +117,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
         with suppress(Jump):
             arm()
         clear = len(record.gaps) == gaps
-    del record.made[made:]
+    del record.made[made:], record.gaps[gaps:]
     record.transfers = transfers
     record.glance_steps += rt.steps - steps
     rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
