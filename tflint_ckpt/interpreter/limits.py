@@ -9,6 +9,8 @@ GLANCE_STEPS = 60_000
 ALL_GLANCES_STEPS = 300_000
 LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""
+BATCH_LOOP_STEPS = 500
+"""The same, for a loop inside another whose iteration has run a graph. It handles the results."""
 CALL_DEPTH = 80
 ITEMS = 20_000
 """Elements of a container that are tracked one by one."""

@@ -29,6 +29,8 @@ class _Loop:
         self.body = body
         self.count = 0
         self.idle_since = rt.steps
+        in_batch = any(work < rt.record.work for work in rt.record.work_before)
+        self.patience = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
         self.made: tuple[Variable, ...] = ()
         """What the latest iteration created."""
         self.keys: list[str] = []
@@ -43,7 +45,11 @@ class _Loop:
             self.before = rt.heap.snapshot()
         created, requests = len(record.made), record.requests
         work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
-        branches.landing(rt, Leave.CONTINUE, self.body)
+        record.work_before.append(work)
+        try:
+            branches.landing(rt, Leave.CONTINUE, self.body)
+        finally:
+            record.work_before.pop()
         self.count += 1
         made = record.made[created:]
         # The same keys again mean a new graph each time, rather than a model that grows.
@@ -58,7 +64,7 @@ class _Loop:
     def only_repeats(self, *, counting: bool, remaining: int) -> bool:
         if self.count < 2 or self.made:
             return False
-        spent = self.rt.steps - self.idle_since > limits.LOOP_STEPS
+        spent = self.rt.steps - self.idle_since > self.patience
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
 
     def summarize(self, begin: Action) -> None:

@@ -45,4 +45,6 @@ class Record:
     transfers: int = 0
     work: int = 0
     """Counts what a training loop does, such as running a graph."""
+    work_before: list[int] = field(default_factory=list)
+    """For each loop that is running, outermost first, `work` at the start of its iteration."""
     unknown_calls: int = 0
