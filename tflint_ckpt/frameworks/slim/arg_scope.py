@@ -95,6 +95,12 @@ def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
     return scope
 
 
+@contextmanager
+def enter_arg_scope(rt: Runtime, functions: Value, keywords: Kwargs) -> Iterator[Value]:
+    with pushed(rt.state(_Scopes).stack, _extended(rt, functions, keywords)) as scope:
+        yield scope
+
+
 class _ArgScope(Value):
     """Not a `Builtin`, which would drop the mark that some keywords are not known."""
 
@@ -105,13 +111,7 @@ class _ArgScope(Value):
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         keywords = dict(kwargs)
         functions = args[0] if args else keywords.pop("list_ops_or_scope", Unknown())
-
-        @contextmanager
-        def enter() -> Iterator[Value]:
-            with pushed(rt.state(_Scopes).stack, _extended(rt, functions, keywords)) as scope:
-                yield scope
-
-        return Context(enter)
+        return Context(lambda: enter_arg_scope(rt, functions, keywords))
 
 
 models.define(_ArgScope(), "arg_scope")

@@ -134,7 +134,8 @@ def _collections(setup: Setup, group: str) -> tuple[str, ...]:
 def _update_statistics(setup: Setup, x: Tensor, variables: dict[str, Value]) -> None:
     rt, mean = setup.rt, variables["moving_mean"]
     training = TRUE if isinstance(setup["is_training"], Tensor) else setup["is_training"]
-    collect_updates(rt, keys_of(rt, setup["updates_collections"]), training, x, variables.values())
+    mode = Unknown() if isinstance(setup["is_training"], Tensor) else training
+    collect_updates(rt, keys_of(rt, setup["updates_collections"]), mode, x, variables.values())
 
     def debias() -> None:
         # The scope is named after the whole name of the mean, and so repeats the present one.

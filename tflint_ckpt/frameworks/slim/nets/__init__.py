@@ -1,0 +1,1 @@
+"""The networks that ship with slim, built from its layers so that `arg_scope` reaches them."""
