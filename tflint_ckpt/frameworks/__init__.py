@@ -44,6 +44,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.layers",
         *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),
         *("slim.losses", "slim.namespace"),
+        *("slim.nets.inception", "slim.nets.resnet", "slim.nets.sequential"),
         *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq"),
         *_KERAS,
     ),
