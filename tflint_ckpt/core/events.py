@@ -60,6 +60,8 @@ class Transfer(Event):
     path_origins: Origins = NO_ORIGINS
     saver: Location | None = None
     """Where the inventory was chosen."""
+    covers_all: bool = False
+    """The Saver took every variable that existed when it was made."""
     omitted: tuple[Variable, ...] = ()
     """Variables that exist by now and are not in the inventory."""
 
@@ -82,6 +84,10 @@ class Purpose(Enum):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Restore(Transfer):
     purpose: Purpose = Purpose.LOAD
+    tolerant: bool = False
+    """The program looked into the checkpoint first, presumably to ask only for what it has."""
+    imported: bool = False
+    """It fills the variables of an imported graph."""
     speculative: bool = False
     """It is reached only by repeating a loop that may not repeat."""
 

@@ -47,6 +47,8 @@ class Site(NamedTuple):
     location: Location
     target: str = ""
     """The Python name that the statement assigns to, if any."""
+    item: str = ""
+    """The string that the enclosing loop is at, if any."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,8 @@ class Source(str, Enum):
     """A parameter such as `is_training`, or an Estimator's mode."""
     GUARD = "guard"
     """A file-exists test on a checkpoint prefix, which is never a file."""
+    ORDER = "order"
+    """The order of a set of strings, which differs from one process to the next."""
 
 
 class Origin(NamedTuple):
@@ -43,6 +45,11 @@ class Origin(NamedTuple):
 
 Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
+
+
+def without_order(origins: Origins) -> Origins:
+    return frozenset(origin for origin in origins if origin.source is not Source.ORDER)
+
 
 _PHASE = r"train|training|test|testing|infer|inference|eval|evaluate|predict|predicting"
 _MODE = re.compile(

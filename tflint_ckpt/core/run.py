@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Restore, Save
+from tflint_ckpt.core.events import Event, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
@@ -14,6 +15,15 @@ from tflint_ckpt.core.target import Target
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
+Documents = Mapping[str, Mapping[str, object]]
+"""The settings that were stored as JSON or YAML, by path. A value that is not known is `...`."""
+
+
+class Past(NamedTuple):
+    """What other runs have written."""
+
+    saves: tuple[Save, ...] = ()
+    documents: Documents = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -52,8 +62,10 @@ class Decision(NamedTuple):
     origins: Origins
     arms: tuple[tuple[Variable, ...], ...]
     """The variables that each way creates, the one taken first. A loop or lookup has one arm."""
-    transfers: tuple[bool, ...]
-    """For each arm, whether it saves or restores."""
+    transfers: tuple[frozenset[type[Transfer]], ...]
+    """For each arm, whether it saves, and whether it restores."""
+    forked: bool = False
+    """The condition is not known, so that both arms are taken."""
 
 
 def _is_choice(setting: Setting | None) -> bool:
@@ -82,6 +94,7 @@ class Run:
     """The files that it read."""
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
+    documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
 

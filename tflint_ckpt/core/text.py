@@ -29,3 +29,9 @@ def same_checkpoint(a: str, b: str) -> bool:
     if HOLE in a_folder or a.startswith(HOLE) or b.startswith(HOLE):
         return False
     return a_folder == b_folder and may_equal(a_name, b_name)
+
+
+def same_file(a: str, b: str) -> bool:
+    """Whether two paths have the same known file name, in folders that may be the same."""
+    name = a.rpartition("/")[2]
+    return HOLE not in name and name == b.rpartition("/")[2] and may_equal(a, b)

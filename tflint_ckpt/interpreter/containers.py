@@ -6,7 +6,7 @@ import operator
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.heap import Cell
@@ -311,7 +311,7 @@ class Dict(Keyed):
 
 
 class Set(Keyed):
-    """A set, which maps each member to itself. It iterates in insertion order."""
+    """A set, which maps each member to itself. It iterates in insertion order, and says so."""
 
     types = ("builtins.set",)
 
@@ -330,6 +330,12 @@ class Set(Keyed):
 
     def text(self, rt: Runtime) -> str:
         return HOLE
+
+    def elements(self, rt: Runtime) -> Elements:
+        items, rest, origins = super().elements(rt)
+        if sum(isinstance(item, Const) and type(item.value) is str for item in items) > 1:
+            origins |= {Origin(Source.ORDER, "a set", rt.location)}
+        return Elements(items, rest, origins)
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op not in ("or_", "and_", "sub", "xor") or not isinstance(other, Set):

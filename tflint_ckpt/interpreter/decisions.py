@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.run import Decision
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 class Effect(NamedTuple):
     variables: tuple[Variable, ...] = ()
-    transfers: bool = False
+    transfers: frozenset[type[Transfer]] = frozenset()
 
 
 def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable | None) -> Value:
@@ -60,7 +61,9 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
     finally:
         if any(map(any, effects)):
             variables, transfers = zip(*effects, strict=True)
-            rt.record.decisions.append(Decision(location, origins, variables, transfers))
+            rt.record.decisions.append(
+                Decision(location, origins, variables, transfers, truth is None)
+            )
 
 
 @contextmanager
@@ -87,13 +90,13 @@ def depending(
 @contextmanager
 def _watching(rt: Runtime, origins: Origins, effects: list[Effect]) -> Iterator[None]:
     record, control = rt.record, rt.control
-    made, transfers = len(record.made), record.transfers
+    made, transfers = len(record.made), len(record.transfers)
     rt.control = control | origins
     try:
         yield
     finally:
         rt.control = control
-        effects.append(Effect(tuple(record.made[made:]), record.transfers > transfers))
+        effects.append(Effect(tuple(record.made[made:]), frozenset(record.transfers[transfers:])))
 
 
 def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
@@ -107,7 +110,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
         return None
     start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
     frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
-    made, transfers, gaps = len(record.made), record.transfers, len(record.gaps)
+    made, transfers, gaps = len(record.made), len(record.transfers), len(record.gaps)
     on_yield = frame.on_yield
     rt.glancing, rt.step_limit, rt.handlers = origins, steps + allowance, []
     frame.parked, frame.on_yield = [], None
@@ -118,7 +121,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
             arm()
         clear = len(record.gaps) == gaps
     del record.made[made:], record.gaps[gaps:]
-    record.transfers = transfers
+    del record.transfers[transfers:]
     record.glance_steps += rt.steps - steps
     rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
     frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield

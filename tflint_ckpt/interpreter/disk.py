@@ -40,9 +40,14 @@ def read(rt: Runtime, path: str) -> bytes | None:
     return data
 
 
+def is_visible(rt: Runtime, path: str) -> bool:
+    """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
+    return path in rt.environment.committed if rt.command.discovered else rt.files.is_file(path)
+
+
 def saves(rt: Runtime) -> list[Save]:
     """The saves that may have happened by now, oldest first."""
-    return [*rt.earlier_saves, *(event for event in rt.record.events if isinstance(event, Save))]
+    return [*rt.past.saves, *(event for event in rt.record.events if isinstance(event, Save))]
 
 
 def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "any") -> Value:
@@ -53,7 +58,8 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
         if is_file or is_dir:
             return boolean(kind == "any" or is_file == (kind == "file"))
     rt.record.sought.add(resolved)
-    if kind != "folder" and any(_is_prefix(resolved, save) for save in saves(rt)):
+    on_disk = HOLE not in resolved and is_visible(rt, f"{resolved}.index")
+    if kind != "folder" and (on_disk or any(_is_prefix(resolved, save) for save in saves(rt))):
         return boolean(False, frozenset({Origin(Source.GUARD, resolved, rt.location)}))
     return boolean(None)
 

@@ -76,6 +76,8 @@ class Frame:
     receiver: Value | None = None
     """The first argument, which `super()` needs."""
     on_yield: Body | None = None
+    item: str = ""
+    """The string that the innermost loop over strings is at."""
     forks: int = 0
     """How many unknown conditions were open when it began."""
     handling: tuple[str, ...] = ()
@@ -92,5 +94,5 @@ class Frame:
     def site(self) -> Site:
         match self.statement:
             case ast.Assign(targets=[ast.Name(id=name) | ast.Attribute(attr=name)]):
-                return Site(self.location, name)
-        return Site(self.location)
+                return Site(self.location, name, self.item)
+        return Site(self.location, item=self.item)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, limits
-from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
-from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, join_all
+from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -61,10 +61,13 @@ class _Loop:
         if record.requests > requests and not (repeated and keys):
             self.idle_since, self.reads_data = rt.steps, False
 
-    def only_repeats(self, *, counting: bool, remaining: int) -> bool:
+    def only_repeats(self, *, counting: bool, remaining: int, bounded: bool = True) -> bool:
         if self.count < 2 or self.made:
             return False
-        spent = self.rt.steps - self.idle_since > self.patience
+        idle = self.rt.steps - self.idle_since
+        # A long loop that is bound to outlast our patience need not be waited for.
+        ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
+        spent = idle + ahead > self.patience
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
 
     def summarize(self, begin: Action) -> None:
@@ -113,7 +116,7 @@ class _Loop:
 
 
 def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
-    loop = _Loop(rt, body)
+    loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
 
     def over_range(numbers: range) -> None:
         for index, number in enumerate(numbers):
@@ -130,11 +133,14 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
         items, rest, _ = elements
         index = 0
         while remaining := max(len(items) - index, 0):
-            if remaining > 1 and loop.only_repeats(counting=False, remaining=remaining):
+            counting = remaining > _LONG and _is_sample(items[index])
+            if remaining > 1 and loop.only_repeats(counting=counting, remaining=remaining):
                 rest = join_all((*items[index:], rest) if rest else items[index:])
                 break
             bind(items[index])
+            frame.item = _label(items[index]) or outer_item
             loop.once()
+            frame.item = outer_item
             index += 1
             if isinstance(iterable, List):
                 # The body may change the list that it walks.
@@ -147,7 +153,7 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
             with decisions.depending(rt, elements.origins, loop.at_stake):
                 over_elements()
         else:
-            with decisions.depending(rt, iterable.origins, loop.at_stake):
+            with decisions.depending(rt, without_order(iterable.origins), loop.at_stake):
                 over_range(numbers)
                 if iterable.origins and loop.count < 2 and not loop.trains:
                     following = Const(numbers.start + loop.count * numbers.step)
@@ -160,6 +166,20 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
     branches.landing(rt, Leave.BREAK, run)
 
 
+def _label(item: Value) -> str:
+    """The name that a loop's item goes by, as in `for name, size in heads.items()`."""
+    parts = item.content.items if isinstance(item, Tuple) else (item,)
+    return next((p.value for p in parts if isinstance(p, Const) and type(p.value) is str), "")
+
+
+def _is_sample(item: Value) -> bool:
+    """Whether it holds only data to feed, as opposed to variables or their names."""
+    return not any(
+        part.symbolic or (isinstance(part, Const) and isinstance(part.value, str))
+        for part in contents([item])
+    )
+
+
 def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Action) -> None:
     loop = _Loop(rt, body)
 
@@ -170,7 +190,7 @@ def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Act
         condition = test()
         with decisions.depending(rt, condition.origins, loop.at_stake):
             while condition.truth(rt):
-                if loop.only_repeats(counting=True, remaining=_LONG + 1):
+                if loop.only_repeats(counting=True, remaining=_LONG + 1, bounded=False):
                     loop.widen()
                     loop.summarize(retest)
                     if test().truth(rt):

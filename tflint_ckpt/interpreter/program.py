@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.run import Overrides, Run
+from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.imports import Module
@@ -25,12 +24,12 @@ def interpret(
     environment: Environment,
     command: Command,
     overrides: Overrides | None = None,
-    earlier_saves: Sequence[Save] = (),
+    past: Past | None = None,
     *,
     glances: bool = True,
 ) -> Run:
     """Without `glances` it is quicker, and learns nothing about the arms that it does not take."""
-    rt = Runtime(environment, command, overrides or {}, earlier_saves)
+    rt = Runtime(environment, command, overrides or {}, past)
     if not glances:
         rt.record.glance_steps = limits.ALL_GLANCES_STEPS
     stopped = guarded(rt, command.script, lambda: _start(rt))
@@ -87,5 +86,6 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         target=rt.target,
         inputs=frozenset(record.inputs),
         sought=frozenset(record.sought),
+        documents=record.documents,
         entered=frozenset(record.entered),
     )

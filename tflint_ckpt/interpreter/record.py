@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from tflint_ckpt.core.events import Event
+from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Decision
@@ -42,7 +42,8 @@ class Record:
     entered: set[Location] = field(default_factory=set)
     glanced: set[Hashable] = field(default_factory=set)
     glance_steps: int = 0
-    transfers: int = 0
+    transfers: list[type[Transfer]] = field(default_factory=list)
+    documents: dict[str, dict[str, object]] = field(default_factory=dict)
     work: int = 0
     """Counts what a training loop does, such as running a graph."""
     work_before: list[int] = field(default_factory=list)

@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Save, Transfer
+from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.run import Overrides
+from tflint_ckpt.core.run import Overrides, Past
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, expressions, limits, statements
@@ -50,6 +51,10 @@ class Environment:
     target: Target
     import_paths: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
+    committed: frozenset[str] = frozenset()
+    """The files that are not ignored. Discovered runs see only the checkpoints among them."""
+    override: Callable[[Command], Checkpoint | None] = lambda command: None
+    """The checkpoint that the user wants a run's main restore to read."""
 
 
 class Runtime:
@@ -58,14 +63,14 @@ class Runtime:
         environment: Environment,
         command: Command,
         overrides: Overrides,
-        earlier_saves: Sequence[Save] = (),
+        past: Past | None = None,
     ) -> None:
         self.environment = environment
         self.files = environment.files
         self.library = environment.library
         self.target = environment.target
         self.command = command
-        self.earlier_saves = earlier_saves
+        self.past = past or Past()
         self.record = Record()
         self.cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
         self.heap = Heap()
@@ -162,12 +167,13 @@ class Runtime:
     def follow_callbacks(self, name: str, arguments: Args) -> None:
         """Leave a gap when code without a model is handed a function that matters."""
         for callback in contents(arguments):
-            if isinstance(callback, Function | Bound) and self._matters(callback):
+            blind_call = partial(callback.call, self, (), {"**": Unknown()})
+            if isinstance(callback, Function | Bound) and self.matters(blind_call):
                 self.gap(f"a function that `{name or 'a call'}` may call is not followed")
 
-    def _matters(self, callback: Value) -> bool:
-        unknown = {"**": Unknown()}
-        effect = decisions.glance(self, lambda: callback.call(self, (), unknown), NO_ORIGINS)
+    def matters(self, arm: Arm) -> bool:
+        """Whether running it would create variables, save or restore."""
+        effect = decisions.glance(self, arm, NO_ORIGINS)
         return effect is not None and any(effect)
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
@@ -248,7 +254,8 @@ class Runtime:
         """Record an event at the present location."""
         record = self.record
         event = kind(location=self.location, after=record.last_events.get(), **fields)
-        record.transfers += isinstance(event, Transfer)
+        if isinstance(event, Transfer):
+            record.transfers.append(type(event))
         if self.glancing is None:
             record.events.append(event)
             record.last_events.set(self.heap, (event,))

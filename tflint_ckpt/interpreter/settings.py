@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Overrides, Setting
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -39,6 +40,12 @@ class Settings:
         self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch)
         origins = frozenset({origin})
         return lift(plain, origins) if known else value.tagged(origins)
+
+    def stored(self, origins: Origins, path: str) -> None:
+        """Note that settings are written to a file, from which another run may read them back."""
+        for origin in origins:
+            entry = Origin(Source.STORED, origin.word, Location(path))
+            self.seen[entry] = Setting(entry, None, known=False)
 
     def compared(self, value: Value, literals: Iterable[Value]) -> None:
         """Note the literals that a setting is tested against, as other values that it may take."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import branches, decisions, loops, operators, patterns, targets
 from tflint_ckpt.interpreter.branches import Handler
 from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
@@ -39,11 +40,22 @@ def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
     for index, node in enumerate(body):
         frame.node = frame.statement = node
         rt.step()
-        if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
-            # What follows an early return is in effect the other arm.
-            _if(rt, node, body[index + 1 :])
+        if not isinstance(node, ast.If | ast.Assert):
+            _EXECUTORS[type(node)](rt, node)
+            continue
+        test = rt.evaluate(node.test)
+        # What follows an early return is in effect the other arm. So is what follows a test that
+        # can never find the checkpoint, where it matters whether a restore is thereby skipped.
+        returns = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
+        guards = any(origin.source is Source.GUARD for origin in test.origins)
+        absorbs = returns or (guards and test.truth(rt) is not None)
+        sequel = body[index + 1 :] if absorbs else ()
+        if isinstance(node, ast.If):
+            _if(rt, node, test, sequel)
+        else:
+            _assert(rt, node, test, sequel)
+        if absorbs:
             return
-        _EXECUTORS[type(node)](rt, node)
 
 
 @_executes(ast.Pass)
@@ -119,23 +131,23 @@ def _raise(rt: Runtime, node: ast.Raise) -> None:
     raise Raised(rt.frame.handling if is_caught_one else lineage(raised), rt.location)
 
 
-@_executes(ast.Assert)
-def _assert(rt: Runtime, node: ast.Assert) -> None:
-    test = rt.evaluate(node.test)
-    # Only a check of settings is believed. Others may well fail for want of the user's data.
-    if test.truth(rt) is False and (test.origins or isinstance(node.test, ast.Constant)):
+def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stmt]) -> None:
+    def fail() -> None:
         raise Raised(lineage_of("AssertionError"), rt.location)
 
+    if sequel:
+        decisions.decide(rt, test, partial(rt.execute, sequel), fail, node)
+    # Only a check of settings is believed. Others may well fail for want of the user's data.
+    elif test.truth(rt) is False and (test.origins or isinstance(node.test, ast.Constant)):
+        fail()
 
-@_executes(ast.If)
-def _if(rt: Runtime, node: ast.If, sequel: Sequence[ast.stmt] = ()) -> None:
-    test = rt.evaluate(node.test)
 
+def _if(rt: Runtime, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def arm(body: Sequence[ast.stmt], holds: bool) -> None:
         _narrow(rt, node.test, holds)
-        rt.execute(body)
+        rt.execute([*body, *sequel] if sequel else body)
 
-    arms = (partial(arm, node.body, True), partial(arm, [*node.orelse, *sequel], False))
+    arms = (partial(arm, node.body, True), partial(arm, node.orelse, False))
     if not test.origins:
         decisions.decide(rt, test, *arms, node)
         return

@@ -1,11 +1,12 @@
 """One analysis of a project, from which all rules read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
+from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Save, Transfer
 from tflint_ckpt.core.inventory import Inventory, Listing
 from tflint_ckpt.core.location import Location
@@ -17,6 +18,7 @@ from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import survey
 from tflint_ckpt.project.verdicts import Verdict, verdicts
+from tflint_ckpt.restore.paths import skipping_guards
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def analyse(project: Project) -> Analysis:
     for path in set(project.requested).intersection(project.sources):
         project.module(path)
     runs = runner.in_order(project.runs) if project.runs else discover(runner, files)
+    _require_restores(project, runs)
     entered = {location for run in runs for location in run.entered}
     unreached = []
     # Scripts go first, since they call into the other files with real arguments.
@@ -60,6 +63,25 @@ def analyse(project: Project) -> Analysis:
             unreached.append(run)
             entered |= run.entered
     return Analysis(project, tuple(runs), tuple(unreached), tuple(verdicts(runner, runs)))
+
+
+def _require_restores(project: Project, runs: Sequence[Run]) -> None:
+    """A checkpoint that nothing reads would pass for verified."""
+    for run in runs:
+        checkpoint = project.checkpoint_for(run.command)
+        users = [other for other in runs if project.checkpoint_for(other.command) is checkpoint]
+        if checkpoint and not any(user.restores or any(skipping_guards(user)) for user in users):
+            stopped = next(
+                (
+                    f"; {u.label} stops at {u.stopped.location}: {u.stopped.message}"
+                    for u in users
+                    if u.stopped
+                ),
+                "",
+            )
+            raise UsageError(f"no run restores anything, so {checkpoint.path} is not used{stopped}")
+    if project.checkpoint and not runs:
+        raise UsageError(f"no run was found, so {project.checkpoint.path} is not used; pass --run")
 
 
 def listings(project: Project, command: Command) -> tuple[Listing, ...]:

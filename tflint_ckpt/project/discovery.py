@@ -8,7 +8,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
-from tflint_ckpt.core.text import HOLE, same_checkpoint
+from tflint_ckpt.core.text import same_checkpoint, same_file
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.documented import documented_commands
 from tflint_ckpt.project.runner import Runner
@@ -36,6 +36,10 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
             default = Command(posixpath.relpath(script, home), cwd=home, discovered=True)
             runs += _undocumented(runner, default, known)
     return [_informed(runner, run, runs) for run in runs]
+
+
+def documented_runs(runner: Runner) -> list[Run]:
+    return [runner.run(command) for command in documented_commands(runner.project)[:MAX_DOCUMENTED]]
 
 
 def _sites(run: Run) -> Sites:
@@ -84,15 +88,18 @@ def _other_values(setting: Setting, run: Run) -> list[object]:
 
 
 def _informed(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
-    """Interpret a run again when it looked for a checkpoint that another one writes."""
-    sought = [path for path in run.sought if path != HOLE]
-    saves = [
-        save
-        for other in runs
-        for save in other.saves
-        if related(run, other) and any(same_checkpoint(save.path, path) for path in sought)
-    ]
-    return runner.run(run.command, run.overrides, saves) if saves else run
+    """Interpret a run again when it looked for a file that another one writes."""
+
+    def supplies(other: Run) -> bool:
+        documents = other.documents if other is not run and other.saves else ()
+        return any(
+            any(same_checkpoint(save.path, path) for save in other.saves)
+            or any(same_file(written, path) for written in documents)
+            for path in run.sought
+        )
+
+    sources = [other for other in runs if related(run, other) and supplies(other)]
+    return runner.run(run.command, run.overrides, sources) if sources else run
 
 
 def related(a: Run, b: Run) -> bool:

@@ -1,13 +1,18 @@
 """Which saves a restore is checked against."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
-from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.text import same_checkpoint
+from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.project.discovery import related
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.restore.paths import Written
 from tflint_ckpt.restore.timeline import ancestors
 
 RESEMBLANCE = 1 / 3
@@ -24,18 +29,73 @@ class Counterpart:
     save: Save | None = None
     by_path: bool = True
     """False when it only resembles the restore, which proves nothing."""
+    file: Checkpoint | None = None
+
+    @classmethod
+    def of_file(cls, file: Checkpoint) -> "Counterpart":
+        inventory = file.inventory
+        if not file.by_name:
+            gap = Gap(Location(file.path), f"{file.path} is not matched by variable names")
+            inventory = Inventory((), (gap,))
+        return cls(file.path, inventory, file=file)
+
+
+def main_restores(run: Run, checkpoint: Checkpoint) -> list[Restore]:
+    """The restores that a checkpoint from the user stands in for."""
+    restores = [restore for restore in run.restores if not _own_saves(restore, run)] or run.restores
+    restores = [r for r in restores if r.purpose is not Purpose.WARM_START] or restores
+
+    def likeness(restore: Restore) -> tuple[int, int]:
+        keys = restore.inventory.by_key.keys()
+        return len(keys & checkpoint.inventory.by_key.keys()), len(keys)
+
+    main = max(restores, key=likeness, default=None)
+    return [restore for restore in restores if main and restore.path == main.path]
+
+
+def file_at(project: Project, prefix: str, run: Run) -> Checkpoint | None:
+    """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
+    hidden = run.command.discovered and not {prefix, f"{prefix}.index"} & set(project.paths)
+    found = None if HOLE in prefix or hidden else project.files.checkpoint(prefix)
+    return found if found and found.format is not Format.GRAPH else None
+
+
+def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Run]) -> Written:
+    """The checkpoints that the run may find, on disk around its path or from saves."""
+    written: dict[str, Location | None] = {}
+    for folder in (
+        restore.path,
+        posixpath.dirname(restore.path),
+        posixpath.join(restore.path, "../.."),
+    ):
+        folder = posixpath.normpath(folder)
+        for name in () if HOLE in folder else project.files.listing(folder):
+            prefix = posixpath.normpath(posixpath.join(folder, name)).removesuffix(".index")
+            if name.endswith(".index") and file_at(project, prefix, run):
+                written[prefix] = None
+    saves = (save for other in (*_partners(run, runs), run) for save in reversed(other.saves))
+    for save in saves:
+        if save.matching is Matching.NAME and HOLE not in posixpath.dirname(save.path):
+            written.setdefault(save.path, save.location)
+    return written
+
+
+def _partners(run: Run, runs: Sequence[Run]) -> list[Run]:
+    if run.command.discovered:
+        return [other for other in runs if related(run, other)]
+    return list(runs[: runs.index(run)])
+
+
+def _own_saves(restore: Restore, run: Run) -> list[Save]:
+    before = ancestors(restore)
+    return [save for save in run.saves if save in before and _writes(save, restore, same_run=True)]
 
 
 def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counterpart]:
-    """The alternatives, of which one has to fit."""
-    before = ancestors(restore)
-    own = [save for save in run.saves if save in before and _writes(save, restore, same_run=True)]
-    if own:
+    """The saves that it may read, of which one has to fit."""
+    if own := _own_saves(restore, run):
         return [_counterpart(run, own[-1])]
-    if run.command.discovered:
-        others = [other for other in runs if related(run, other)]
-    else:
-        others = list(runs[: runs.index(run)])
+    others = _partners(run, runs)
     writers = [
         _counterpart(other, saves[-1])
         for other in others

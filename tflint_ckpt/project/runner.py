@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt import frameworks
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Restore, Save
+from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.run import Overrides, Run
+from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter import library
 from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.registry import Library
@@ -22,7 +22,7 @@ _LIBRARY = Library(library.INDEX | frameworks.INDEX)
 @dataclass
 class Runner:
     project: Project
-    _earlier: dict[Run, Sequence[Save]] = field(default_factory=dict)
+    _pasts: dict[Run, Past] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         project = self.project
@@ -33,27 +33,32 @@ class Runner:
             project.target,
             project.import_paths,
             project.sources,
+            frozenset(project.paths),
+            project.checkpoint_for,
         )
 
     def run(
-        self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Save] = ()
+        self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        run = interpret(self._environment, command, overrides, earlier)
-        self._earlier[run] = earlier
+        saves = tuple(save for run in earlier for save in run.saves)
+        past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
+        run = interpret(self._environment, command, overrides, past)
+        self._pasts[run] = past
         return run
 
     def in_order(self, commands: Sequence[Command]) -> list[Run]:
         """Each run sees what the ones before it saved."""
         runs: list[Run] = []
         for command in commands:
-            runs.append(self.run(command, earlier=[save for run in runs for save in run.saves]))
+            runs.append(self.run(command, earlier=runs))
         return runs
 
     def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:
         """What the same restore asks for under other settings."""
         settings = {**run.overrides, **overrides}
-        earlier = self._earlier[run]
-        changed = interpret(self._environment, run.command, settings, earlier, glances=False)
+        changed = interpret(
+            self._environment, run.command, settings, self._pasts[run], glances=False
+        )
         before, after = (
             [other for other in each.restores if other.location == restore.location]
             for each in (run, changed)

@@ -5,16 +5,29 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tflint_ckpt.core.diagnostic import RestoreResult, Status
-from tflint_ckpt.core.events import Caught, Matching, Restore, Train
+from tflint_ckpt.core.events import Caught, Event, Matching, Restore, Train
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.run import Run, Setting
 from tflint_ckpt.core.text import display
-from tflint_ckpt.project.pairing import Counterpart, counterparts, resemblance
+from tflint_ckpt.project.discovery import documented_runs, related
+from tflint_ckpt.project.pairing import (
+    Counterpart,
+    counterparts,
+    file_at,
+    main_restores,
+    resemblance,
+    written_near,
+)
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.restore.diagnose import Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.discards import discarded
+from tflint_ckpt.restore.faults import Fault
 from tflint_ckpt.restore.match import Difference, compare
-from tflint_ckpt.restore.timeline import descendants
+from tflint_ckpt.restore.omissions import not_restored, unused_weights
+from tflint_ckpt.restore.paths import names_a_file, near_miss
+from tflint_ckpt.restore.swaps import swapped
+from tflint_ckpt.restore.timeline import ancestors, descendants
 from tflint_ckpt.restore.wording import some
 
 
@@ -25,14 +38,16 @@ class Verdict:
     counterpart: Counterpart | None = None
     difference: Difference | None = None
     diagnosis: Diagnosis | None = None
-    """Set when the restore fails."""
+    """Set when the two sides do not fit."""
     doubt: str | None = None
     """Why the failure is not proved."""
+    fault: Fault | None = None
+    """What else goes wrong, when the two sides fit or never meet."""
     gaps: tuple[Gap, ...] = ()
 
     @property
     def status(self) -> Status:
-        if self.diagnosis is not None:
+        if self.diagnosis or self.fault:
             return Status.FAILED
         return Status.UNVERIFIED if self.gaps else Status.VERIFIED
 
@@ -74,30 +89,94 @@ def verdicts(runner: Runner, runs: Sequence[Run]) -> Iterator[Verdict]:
 
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
-    by_name = restore.matching is Matching.NAME
-    options = counterparts(restore, run, runs) if by_name else []
+    project = runner.project
+    if restore.matching is not Matching.NAME:
+        return Verdict(run, restore, gaps=restore.inventory.gaps)
+    saves = counterparts(restore, run, runs)
+    file = file_at(project, restore.path, run)
+    written = any(option.by_path for option in saves)
+    if not file and not written and (fault := names_a_file(restore)):
+        return Verdict(run, restore, fault=fault)
+    if override := project.checkpoint_for(run.command):
+        if restore in main_restores(run, override):
+            return _against(runner, restore, run, runs, [Counterpart.of_file(override)])
+        if restore.tolerant:
+            gap = Gap(restore.location, "it reads another checkpoint than the one given")
+            return Verdict(run, restore, gaps=(gap,))
+    if not file and not written:
+        fault = near_miss(restore, written_near(project, restore, run, runs))
+        if fault and not any(_is_caught(event, restore) for event in run.events):
+            guessed = run.command.discovered and bool(restore.path_origins)
+            return Verdict(run, restore, fault=replace(fault, proved=fault.proved and not guessed))
+    groups = [saves] if written or not file else []
+    # A save that surely comes first replaces the file.
+    if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
+        groups.insert(0, [Counterpart.of_file(file)])
+    judged = [_against(runner, restore, run, runs, options) for options in groups]
+    return min(
+        judged, key=lambda v: (v.status is not Status.FAILED, v.doubt is not None, len(v.gaps))
+    )
+
+
+def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
+    if option.run is run:
+        return option.save in ancestors(restore)
+    return not run.command.discovered
+
+
+def _is_caught(event: Event, restore: Restore) -> bool:
+    return isinstance(event, Caught) and event.restore is restore
+
+
+def _silent_fault(verdict: Verdict) -> Fault | None:
+    """What goes wrong although the restore raises nothing."""
+    run, restore, other = verdict.run, verdict.restore, verdict.counterpart
+    if fault := discarded(run, restore):
+        return fault
+    if other is None or verdict.difference is None:
+        return not_restored(run, restore, None, None, None)
+    return (
+        not_restored(run, restore, other.inventory, other.save, other.run)
+        or swapped(restore, verdict.difference)
+        or unused_weights(restore, verdict.difference)
+    )
+
+
+def _against(
+    runner: Runner, restore: Restore, run: Run, runs: Sequence[Run], options: Sequence[Counterpart]
+) -> Verdict:
     if not options:
         lone = Gap(restore.location, f"no run saves {display(restore.path)}, or anything like it")
-        return Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
+        verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
+        return replace(verdict, fault=_silent_fault(verdict))
     compared = [(option, compare(restore.inventory, option.inventory)) for option in options]
-    counterpart, difference = min(compared, key=lambda pair: _rank(restore, *pair))
-    verdict = Verdict(run, restore, counterpart, difference, gaps=_gaps(restore, difference))
+    compared.sort(key=lambda pair: _rank(restore, *pair))
+    ranked = [Verdict(run, restore, *pair, gaps=_gaps(restore, pair[1])) for pair in compared]
+    verdict, (counterpart, difference) = ranked[0], compared[0]
     if not difference.fails:
-        return verdict
+        fitting = (each for each in ranked if each.difference and not each.difference.fails)
+        clean = next((each for each in fitting if _silent_fault(each) is None), None)
+        return clean or replace(verdict, fault=_silent_fault(verdict))
     aftermath = [
         later
         for event in run.events
-        if isinstance(event, Caught) and event.restore is restore
+        if _is_caught(event, restore)
         for later in descendants(run.events, event)
     ]
     if any(isinstance(event, Train | Restore) for event in aftermath):
         caught = Gap(restore.location, "it would fail, and the program is prepared for that")
         return replace(verdict, gaps=(caught,))
-    documented = [other for other in runs if other is not run and other.saves]
     again = partial(runner.again, run, restore)
-    diagnosis = diagnose(Evidence(difference, run, counterpart.run, documented, again))
+    models = [] if counterpart.run else _trainers(runner, run, runs)
+    diagnosis = diagnose(Evidence(difference, run, counterpart.run, models, again))
     doubt = "the program catches the error and goes on" if aftermath else None
     return replace(verdict, diagnosis=diagnosis, doubt=doubt or _doubt(verdict, diagnosis))
+
+
+def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
+    """The runs that may have written a file, whose settings are worth trying."""
+    others = runs if run.command.discovered else (*runs, *documented_runs(runner))
+    return [other for other in others if other is not run and other.saves and related(run, other)]
 
 
 def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tuple[float, ...]:
@@ -133,8 +212,12 @@ def _doubt(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
     if verdict.restore.speculative:
         return "this holds once the loop repeats"
     other = counterpart.run
-    if not run.command.discovered or other is None:
+    if not run.command.discovered:
         return None
+    if other is None:
+        assumed = (s.origin.name for s in diagnosis.settings if _is_assumed(s, run))
+        names = some(assumed)
+        return f"the value of {names} is only assumed" if names else None
     if run.inputs.isdisjoint(other.inputs) and not difference.matched and not difference.reshaped:
         return "the run that writes this path may be an unrelated program"
     adjustable = (Source.FLAG, Source.ENVIRONMENT)
@@ -143,3 +226,10 @@ def _doubt(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
     ):
         return "only one of the two commands is documented; the other's defaults are assumed"
     return None
+
+
+def _is_assumed(setting: Setting, run: Run) -> bool:
+    """Whether a user may well run it with another value. A committed config file is no guess."""
+    if setting.origin.source is Source.CONFIG:
+        return False
+    return run.command.location is None or not setting.given

@@ -1,8 +1,8 @@
 """Questions about the order of a run's events."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from tflint_ckpt.core.events import Event
+from tflint_ckpt.core.events import Access, Event, Transfer
 
 
 def descendants(events: Sequence[Event], start: Event) -> list[Event]:
@@ -23,3 +23,19 @@ def ancestors(event: Event) -> set[Event]:
             found.add(earlier)
             pending += earlier.after
     return found
+
+
+def touched(event: Event) -> frozenset[int] | None:
+    """The identities of the variables that an event concerns; None when they are not known."""
+    if isinstance(event, Access):
+        return event.variables
+    if isinstance(event, Transfer):
+        known = frozenset(variable.identity for variable in event.inventory.variables)
+        return None if event.inventory.gaps else known
+    return frozenset()
+
+
+def touched_by(events: Iterable[Event], *kinds: type[Event]) -> frozenset[int] | None:
+    """What the events of some kinds concern between them; None when that is not known."""
+    found = [touched(event) for event in events if isinstance(event, kinds)]
+    return None if None in found else frozenset[int]().union(*filter(None, found))

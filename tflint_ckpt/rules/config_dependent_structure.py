@@ -43,8 +43,8 @@ RULE = Rule("CKP104", "config-dependent-structure", Severity.WARNING, __doc__)
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     shaping = by_setting(analysis, Aspect.SHAPE)
-    for word, dependants in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
-        if word in shaping:
+    for setting, dependants in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
+        if setting in shaping:
             continue
         origin, keys = dependants.origin, dependants.keys
         yield RULE.diagnostic(

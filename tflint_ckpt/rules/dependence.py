@@ -14,6 +14,7 @@ from tflint_ckpt.core.shape import shape_origins, sizes_of
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.rules.keyed import saved_variables
+from tflint_ckpt.rules.stored_settings import read_back
 
 
 class Aspect(Enum):
@@ -37,7 +38,7 @@ class Dependence:
 
     @property
     def settings(self) -> list[Origin]:
-        passing = (Source.MODE, Source.STORED, Source.GUARD)
+        passing = (Source.MODE, Source.STORED, Source.GUARD, Source.ORDER)
         return sorted(o for o in self.origins - self.run.modes if o.source not in passing)
 
 
@@ -96,7 +97,7 @@ class Dependants:
 
     @property
     def origin(self) -> Origin:
-        return min(self.origins, key=lambda origin: origin.location)
+        return min(self.origins, key=lambda origin: (origin.location, origin.name.count("*")))
 
     @property
     def keys(self) -> list[str]:
@@ -117,13 +118,19 @@ class Dependants:
         return Severity.INFO if shared else Severity.WARNING
 
 
-def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[str, Dependants]:
+def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[object, Dependants]:
     everything = list(dependences(analysis))
-    read_back = {o.word for d in everything for o in d.origins if o.source is Source.STORED}
-    grouped: dict[str, Dependants] = defaultdict(Dependants)
+    safe = read_back(analysis.runs, ((each.run, each.origins) for each in everything))
+    # One `open` call reads another path under each command, and is still one hazard.
+    opened_at: dict[str, Location] = {}
+    for origin in sorted({o for each in everything for o in each.origins}):
+        if origin.source is Source.DATA:
+            opened_at.setdefault(origin.word, origin.location)
+    grouped: dict[object, Dependants] = defaultdict(Dependants)
     for dependence in everything:
-        if dependence.aspect in aspects:
-            for origin in dependence.settings:
-                grouped[origin.word].origins[origin] = None
-                grouped[origin.word].found.append(dependence)
-    return {word: dependants for word, dependants in grouped.items() if word not in read_back}
+        for origin in dependence.settings if dependence.aspect in aspects else ():
+            if origin.word not in safe:
+                dependants = grouped[opened_at.get(origin.word, origin.word)]
+                dependants.origins[origin] = None
+                dependants.found.append(dependence)
+    return dict(grouped)

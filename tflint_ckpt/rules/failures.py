@@ -1,11 +1,13 @@
-"""One diagnostic for each restore that does not fit, under whichever rule its fault belongs to."""
+"""One diagnostic for each restore that goes wrong, under the rule that its fault belongs to."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.verdicts import Verdict
+from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
 from tflint_ckpt.rules.rule import Rule
 
@@ -43,6 +45,34 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
         related={each.location: each for each in (*diagnosis.related, *related)}.values(),
         inputs=verdict.inputs,
     )
+
+
+def silent_failures(
+    analysis: Analysis,
+    rule: Rule,
+    kind: Kind,
+    of_run: Callable[[Run], Iterable[Fault]] = lambda run: (),
+) -> Iterator[Diagnostic]:
+    """One diagnostic for each line with a fault of this kind, in a verdict or in a run alone."""
+    found = [(v.fault, v.run, v.inputs) for v in analysis.verdicts if v.fault]
+    found += [(fault, run, run.inputs) for run in analysis.runs for fault in of_run(run)]
+    found.sort(key=lambda each: not each[0].proved)
+    seen = set()
+    for fault, run, inputs in found:
+        if fault.kind is kind and fault.location not in seen:
+            seen.add(fault.location)
+            yield rule.diagnostic(
+                fault.location,
+                fault.message,
+                severity=Severity.ERROR if fault.proved else Severity.WARNING,
+                help=fault.diagnosis.help,
+                keys=sorted(variable.key for variable in fault.variables),
+                cause=fault.diagnosis.cause,
+                reason=fault.diagnosis.reason,
+                details=[f"run: {run.label}"],
+                related=[r for r in fault.diagnosis.related if r.location != fault.location],
+                inputs=inputs,
+            )
 
 
 def _evidence(difference: Difference) -> Iterator[str]:

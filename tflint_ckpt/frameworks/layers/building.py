@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.variables import VariableValue, operation
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import SPREAD, Unknown, Value, contents, is_none, opaque
+from tflint_ckpt.interpreter.values import SPREAD, Const, Unknown, Value, contents, is_none, opaque
 
 UPDATE_OPS = "update_ops"
 
@@ -59,6 +59,12 @@ def collect_updates(
     rt: Runtime, keys: Iterable[str], training: Value, inputs: Value, variables: Iterable[Value]
 ) -> None:
     """Add the ops that move a layer's statistics in training."""
+    for statistic in contents(variables):
+        if isinstance(statistic, VariableValue) and _is_statistic(statistic):
+            consulted = default_graph(rt).consulted
+            by_batch = isinstance(training, Const) and bool(training.value)
+            read = consulted.get(statistic.identity) or not by_batch
+            rt.heap.write(consulted, statistic.identity, read)
     if training.truth(rt) is not False:
         for statistic in filter(_is_statistic, contents(variables)):
             default_graph(rt).collect(rt, keys, operation(rt, Assign, [statistic], [inputs]))

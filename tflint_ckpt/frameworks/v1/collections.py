@@ -54,6 +54,8 @@ def get_collection(rt: Runtime, key: Value | str, scope: Value = NONE) -> List:
     if HOLE in name:
         return List(Elements((), opaque(*(m for ms in graph.collections.values() for m in ms))))
     members = graph.collection(name)
+    if graph.has_imports and name not in (GLOBAL, TRAINABLE, LOCAL):
+        return List(Elements((), opaque(*members)))
     if is_none(scope):
         return List(members)
     try:

@@ -78,6 +78,9 @@ class Graph(Native):
         """Variables and explicitly named tensors, by the name of their op."""
         self.preloaded: Table[int, bool] = Table()
         """The variables whose initializer has been replaced by a read from a checkpoint."""
+        self.consulted: Table[int, bool] = Table()
+        """Whether a layer's statistic is ever read, which it is not in training mode."""
+        self.has_imports = False
         # A `with` statement changes the following and changes them back, on every path alike.
         self.name_scope = Name()
         self.variable_scopes: list[Value] = []

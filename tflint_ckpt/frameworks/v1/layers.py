@@ -34,12 +34,14 @@ class ScopedLayer(Layer):
         self.types = (f"tf.layers.{class_name}", *self.types)
         self.stem = Name()
         """The name of its scope, before that gets a number."""
+        self.named = False
 
     def christen(self, rt: Runtime, name: Value) -> None:
         if isinstance(name, VariableScope):
             self.label = self.stem = name.name
         elif name.truth(rt) is not False:
             self.label = self.stem = Name.of(rt, name)
+            self.named = True
         else:
             # The count is tf.keras's, so this shifts the names of Keras layers of the same class.
             self.stem = Name(self.base_name)
@@ -59,8 +61,11 @@ class ScopedLayer(Layer):
             if is_none(scope) and reuse:
                 chosen = stem
             with enter_scope(rt, chosen, stem) as captured:
-                if is_none(scope) and reuse is None and not captured.name.text.endswith(stem.text):
+                numbered = not captured.name.text.endswith(stem.text)
+                if is_none(scope) and reuse is None and numbered:
                     captured.name = captured.name._replace(certain=False)
+                if is_none(scope) and not reuse and self.named and not numbered:
+                    captured.name = captured.name._replace(automatic=captured.name.automatic[:-1])
                 self.set_attribute(rt, "_scope", captured)
         return self.option("_scope")
 

@@ -13,10 +13,11 @@ from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
 from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.session import number_of
+from tflint_ckpt.frameworks.v1.stored import Peeks
 from tflint_ckpt.frameworks.v1.variables import VariableValue, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
@@ -68,7 +69,7 @@ class Saver(Native):
     graph: Graph
     inventory = Inventory()
     location: Location | None = None
-    single_file = False
+    single_file = covers_all = imported = False
 
     @method("__init__")
     def build(
@@ -77,6 +78,7 @@ class Saver(Native):
         chosen = get_collection(rt, GLOBAL) if is_none(var_list) else var_list
         self.inventory, self.location = inventory_of(rt, chosen), rt.location
         self.graph = next((v.graph for v in variables_in(chosen)), None) or default_graph(rt)
+        self.covers_all = is_none(var_list)
         version = kwargs.get("write_version")
         self.single_file = isinstance(version, Const) and version.value == 1
         if reshape.truth(rt) is not False:
@@ -93,6 +95,7 @@ class Saver(Native):
             "path": disk.resolve(rt, path),
             "path_origins": path.origins,
             "saver": self.location,
+            "covers_all": self.covers_all,
             "omitted": omitted_from(self.graph, self.inventory),
             "session": number_of(rt, session),
         }
@@ -122,10 +125,25 @@ class Saver(Native):
         else:
             self.read(rt, sess, save_path, Purpose.LOAD)
 
+    @method("as_saver_def", "to_proto")
+    def definition(self, rt: Runtime) -> Value:
+        return self
+
+    @attribute()
+    def saver_def(self, rt: Runtime) -> Value:
+        return self
+
     def read(self, rt: Runtime, session: Value, path: Value, purpose: Purpose) -> None:
         fields = self._fields(rt, session, path)
         before = rt.heap.snapshot()
-        restore = rt.emit(Restore, **fields, purpose=purpose, speculative=rt.speculative)
+        restore = rt.emit(
+            Restore,
+            **fields,
+            purpose=purpose,
+            tolerant=not self.covers_all and fields["path"] in rt.state(Peeks).prefixes,
+            imported=self.imported,
+            speculative=rt.speculative,
+        )
         after = rt.heap.snapshot()
         # An absent checkpoint is a ValueError, and one that does not fit is an OpError.
         for errors in (_RESTORE_ERRORS, ("ValueError",)):
@@ -153,11 +171,3 @@ def read_with(rt: Runtime, saver: Value, session: Value, path: Value, purpose: P
     if not isinstance(native, Saver):
         native = Saver()
     native.read(rt, session, path, purpose)
-
-
-@models.function("train.import_meta_graph")
-def import_meta_graph(rt: Runtime, meta_graph_or_file: Value, *_: Value, **__: Value) -> Value:
-    rt.gap("the variables of an imported graph are not known")
-    saver = Saver()
-    saver.build(rt, Dict())
-    return saver

@@ -104,7 +104,11 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     roots = contents([fetches])
     nodes = list(_upstream(roots, fed))
     number = number_of(rt, session)
-    read = frozenset(node.identity for node in nodes if isinstance(node, VariableValue))
+    read = frozenset(
+        node.identity
+        for node in nodes
+        if isinstance(node, VariableValue) and node.graph.consulted.get(node.identity, True)
+    )
     if read:
         rt.emit(Use, variables=read, session=number)
     if any(isinstance(root, Unknown) and not root.symbolic for root in roots):

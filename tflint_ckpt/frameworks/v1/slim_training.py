@@ -1,7 +1,8 @@
 """The training and evaluation loops of slim and `tf.contrib`."""
 
 from tflint_ckpt.core.inventory import Role
-from tflint_ckpt.frameworks.tensors import Tensor
+from tflint_ckpt.frameworks.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.v1.collections import get_collection
 from tflint_ckpt.frameworks.v1.graph import graph_or_default
 from tflint_ckpt.frameworks.v1.managed import ManagedSession, Scaffold, Startup, save_into
 from tflint_ckpt.frameworks.v1.saver import Saver, default_saver
@@ -37,7 +38,13 @@ def create_train_op(
     **__: Value,
 ) -> Value:
     step = get_or_create_step(rt) if global_step is _USUAL_STEP else global_step
-    return rt.invoke(optimizer, "minimize", total_loss, step, variables_to_train)
+    update = rt.invoke(optimizer, "minimize", total_loss, step, variables_to_train)
+    return _with_updates(rt, update, update_ops)
+
+
+def _with_updates(rt: Runtime, update: Value, others: Value) -> Value:
+    others = get_collection(rt, "update_ops") if is_none(others) else others
+    return tensor(rt, (), "float32", needs=[update, others])
 
 
 @models.function("layers.optimize_loss")
@@ -63,7 +70,8 @@ def optimize_loss(
             optimizer = rt.library.resolve(rt, known).tagged(optimizer.origins)
         if "tf.train.Optimizer" not in (optimizer.types or ()):
             optimizer = rt.call(optimizer, *([] if is_none(learning_rate) else [Tensor((), None)]))
-        return rt.invoke(optimizer, "minimize", loss, global_step, variables)
+        update = rt.invoke(optimizer, "minimize", loss, global_step, variables)
+    return _with_updates(rt, update, NONE)
 
 
 @models.function("slim.learning.train")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+from dataclasses import dataclass, field
 
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.events import Matching, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.text import HOLE, same_checkpoint
@@ -32,16 +34,35 @@ def last_save(rt: Runtime, prefix: str) -> Save | None:
     return saves[-1] if saves else None
 
 
+def on_disk(rt: Runtime, prefix: str) -> Checkpoint | None:
+    if HOLE in prefix:
+        return None
+    seen = not rt.command.discovered or any(
+        disk.is_visible(rt, prefix + suffix) for suffix in (".index", "")
+    )
+    return rt.files.checkpoint(prefix) if seen else None
+
+
 def is_written(rt: Runtime, prefix: str) -> bool:
-    """Whether an earlier run has surely written this checkpoint."""
-    earlier = () if rt.command.discovered else rt.earlier_saves
+    """Whether the checkpoint is surely there: named by the user, on disk, or saved before."""
+    if rt.environment.override(rt.command) or on_disk(rt, prefix):
+        return True
+    earlier = () if rt.command.discovered else rt.past.saves
     return any(same_checkpoint(save.path, prefix) for save in earlier)
 
 
 def newest_in(rt: Runtime, folder: Value) -> Value:
     """The path of a folder's newest checkpoint, given that it has one."""
-    save = last_save(rt, posixpath.join(disk.resolve(rt, folder), HOLE).removeprefix("./"))
-    name = posixpath.basename(save.path) if save else HOLE
+    resolved = disk.resolve(rt, folder)
+    save = last_save(rt, posixpath.join(resolved, HOLE).removeprefix("./"))
+    stored = None if HOLE in resolved else rt.files.newest_checkpoint(resolved)
+    is_alternative = save in rt.past.saves and rt.command.discovered
+    if stored and (save is None or is_alternative) and on_disk(rt, stored):
+        if posixpath.dirname(stored) != ("" if resolved == "." else resolved):
+            return string(disk.absolute(rt, stored), folder.origins)
+        name = posixpath.basename(stored)
+    else:
+        name = posixpath.basename(save.path) if save else HOLE
     return string(posixpath.join(folder.text(rt), name), folder.origins)
 
 
@@ -83,14 +104,30 @@ def checkpoint_exists(rt: Runtime, checkpoint_prefix: Value) -> Value:
     return boolean(is_written(rt, disk.resolve(rt, checkpoint_prefix)) or None)
 
 
-def stored_inventory(rt: Runtime, path: Value) -> Inventory | None:
-    """What a checkpoint holds, when all its keys are known."""
+@dataclass
+class Peeks:
+    """The prefixes that the program has looked into."""
+
+    prefixes: set[str] = field(default_factory=set)
+
+
+def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:
+    """What a checkpoint holds, or the graph that is saved beside it, when all keys are known."""
     prefix = disk.resolve(rt, prefix_of(rt, path))
     rt.record.sought.add(prefix)
-    save = last_save(rt, prefix)
+    if not whole_graph:
+        rt.state(Peeks).prefixes.add(prefix)
+    save, override = last_save(rt, prefix), rt.environment.override(rt.command)
+    is_own = save is not None and save not in rt.past.saves
+    if not is_own and (override or save is None or rt.command.discovered):
+        file = override or on_disk(rt, prefix)
+        graph = file and whole_graph and rt.files.checkpoint(f"{file.path}.meta")
+        if file:
+            return (graph or file).inventory if file.by_name else None
     if save is None or save.matching is not Matching.NAME or save.inventory.gaps:
         return None
-    return save.inventory if all(v.certain for v in save.inventory.variables) else None
+    variables = (*save.inventory.variables, *(save.omitted if whole_graph else ()))
+    return Inventory(variables) if all(variable.certain for variable in variables) else None
 
 
 def _sizes(variable: Variable) -> Value:

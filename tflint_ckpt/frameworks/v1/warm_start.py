@@ -10,7 +10,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.v1.collections import GLOBAL, TRAINABLE, get_collection
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
-from tflint_ckpt.frameworks.v1.stored import prefix_of, stored_inventory
+from tflint_ckpt.frameworks.v1.stored import Peeks, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.variables import VariableValue, operation, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
@@ -37,11 +37,12 @@ _EVERYTHING = Const(".*")
 
 def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
     """The keys are checked at once. Initializers that are made from now on read the values."""
-    graph = default_graph(rt)
+    graph, prefix = default_graph(rt), disk.resolve(rt, prefix_of(rt, path))
     rt.emit(
         Restore,
         inventory=inventory,
-        path=disk.resolve(rt, prefix_of(rt, path)),
+        path=prefix,
+        tolerant=prefix in rt.state(Peeks).prefixes,
         path_origins=path.origins,
         saver=rt.location,
         omitted=omitted_from(graph, inventory),
@@ -123,7 +124,8 @@ class WarmStartSettings(Native):
             Builtin("tf.train.warm_start", warm_start).call(rt, self.args, self.kwargs)
 
 
-def _loader(rt: Runtime, path: Value, var_list: Value, lenient: Value, reshape: Value) -> Saver:
+def loader(rt: Runtime, path: Value, var_list: Value, lenient: Value, reshape: Value) -> Saver:
+    """A Saver that, when `lenient`, skips the keys that the checkpoint lacks."""
     saver = Saver()
     saver.build(rt, var_list, reshape)
     if lenient.truth(rt) is not False:
@@ -145,7 +147,7 @@ def assign_from_checkpoint_fn(
     ignore_missing_vars: Value = FALSE,
     reshape_variables: Value = FALSE,
 ) -> Value:
-    saver = _loader(rt, model_path, var_list, ignore_missing_vars, reshape_variables)
+    saver = loader(rt, model_path, var_list, ignore_missing_vars, reshape_variables)
     scope, node = rt.frame.scope, rt.frame.node
 
     def load(rt: Runtime, session: Value) -> None:
@@ -160,7 +162,7 @@ def assign_from_checkpoint(
     rt: Runtime, model_path: Value, var_list: Value, ignore_missing_vars: Value = FALSE
 ) -> Value:
     """The values are read at once, and assigned when the op runs with the feed."""
-    saver = _loader(rt, model_path, var_list, ignore_missing_vars, FALSE)
+    saver = loader(rt, model_path, var_list, ignore_missing_vars, FALSE)
     saver.read(rt, Unknown(), model_path, Purpose.WARM_START)
     covered = {variable.identity for variable in saver.inventory.variables}
     targets = [variable for variable in variables_in(var_list) if variable.identity in covered]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.text import same_file
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, lift
 from tflint_ckpt.interpreter.library.file_objects import File, read_text, unix_lines
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -50,6 +52,30 @@ def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
+    if isinstance(stream, File) and isinstance(text.value, Dict) and rt.glancing is None:
+        rt.record.documents[stream.path] = _storable(text.value)
+    return None
+
+
+def _storable(settings: Dict) -> dict[str, object]:
+    stored: dict[str, object] = {}
+    for key, value in settings.pairs()[0]:
+        if isinstance(key, Const):
+            stored[str(key.value)] = ...
+            with suppress(NotKnown):
+                stored[str(key.value)] = value.plain()
+    return stored
+
+
+def _read_back(rt: Runtime, path: str) -> Value | None:
+    """The settings that another run stored at `path`."""
+    for written, entries in rt.past.documents.items():
+        if same_file(written, path):
+            where, result = rt.location, Dict()
+            for name, value in entries.items():
+                entry = rt.settings.read(Origin(Source.STORED, name, where), lift(value))
+                result.set_item(rt, Const(name), entry)
+            return result
     return None
 
 
@@ -76,6 +102,8 @@ def load(rt: Runtime, source: Value, parse: Parse) -> Value:
     content = source.read(rt) if isinstance(source, File) else source
     if isinstance(content, _Dumped):
         return rebuilt(content.value)
+    if isinstance(source, File) and (stored := _read_back(rt, source.path)):
+        return stored
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
         text = text.decode(errors="replace")

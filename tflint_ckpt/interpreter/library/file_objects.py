@@ -131,6 +131,7 @@ class File(Native):
 
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:
+        rt.settings.stored(data.origins, display(self.path))
         written = rt.state(_Written)
         before = written.own(self.path) or Unknown()
         if not (isinstance(before, Const) and before.value == ""):
@@ -208,6 +209,12 @@ def unpickle(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
     if isinstance(file, File):
         return Unknown(file.origins)
     return Unknown(data_origins(rt, disk.resolve(rt, file)))
+
+
+@models.function("pickle.dump", "dill.dump", "joblib.dump")
+def pickle(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) -> None:
+    opened = file if isinstance(file, File) else open_file(rt, file, Const("wb"))
+    opened.write(rt, opaque(obj))
 
 
 models.alias("pickle", "cPickle", "_pickle")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cmp_to_key, partial
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.origin import without_order
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -32,7 +33,7 @@ def ordered(rt: Runtime, elements: Elements, key: Value, reverse: bool | None) -
         order = sorted(range(len(items)), key=lambda index: rank(keys[index]), reverse=reverse)
     except NotKnown:
         return shuffled(elements)
-    return Elements(tuple(items[index] for index in order), None, origins)
+    return Elements(tuple(items[index] for index in order), None, without_order(origins))
 
 
 def extreme(rt: Runtime, elements: Elements, key: Value, *, largest: bool) -> Value:

@@ -1,0 +1,114 @@
+"""Graphs in files: importing a saved one, and freezing one."""
+
+from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.inventory import Inventory, Role
+from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, get_collection
+from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.saver import Saver, read_with
+from tflint_ckpt.frameworks.v1.session import Session, run
+from tflint_ckpt.frameworks.v1.stored import stored_inventory
+from tflint_ckpt.frameworks.v1.variables import Spec, create
+from tflint_ckpt.frameworks.v1.warm_start import loader
+from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, string
+
+models = Models("tf")
+
+models.alias("tf.graph_util", "tf.python.framework.graph_util")
+
+
+@models.function("train.import_meta_graph")
+def import_meta_graph(
+    rt: Runtime,
+    meta_graph_or_file: Value,
+    clear_devices: Value = NONE,
+    import_scope: Value = NONE,
+    **_: Value,
+) -> Value:
+    """Add copies of the saved graph's variables, and give the Saver that fills those copies."""
+    prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"))
+    stored = stored_inventory(rt, prefix, whole_graph=True)
+    if stored is None:
+        rt.gap("the variables of the imported graph are not known")
+    graph, mapping = default_graph(rt), Dict()
+    graph.has_imports = True
+    scope = Name() if is_none(import_scope) else Name.of(rt, import_scope)
+    saved = _saved_keys(rt, prefix)
+    for variable in (stored or Inventory()).variables:
+        wanted = scope.child(Name(variable.name or variable.key))
+        name = graph.unique(rt, wanted)
+        # The imported collections go by name, and so miss a copy that had to be renamed.
+        collected = name.text.endswith(wanted.text)
+        spec = Spec(
+            shape=variable.shape,
+            dtype=variable.dtype,
+            trainable=collected and variable.role is Role.WEIGHT,
+            collections=(LOCAL if variable.local else GLOBAL,) if collected else (),
+            role=variable.role,
+        )
+        copy = create(rt, name, spec)
+        if variable.key in saved:
+            mapping.set_item(rt, Const(variable.key), copy)
+    saver = Saver()
+    saver.build(rt, mapping)
+    saver.imported = True
+    return saver
+
+
+def _saved_keys(rt: Runtime, prefix: Value) -> set[str]:
+    inventory = stored_inventory(rt, prefix)
+    return set(inventory.by_key) if inventory else set()
+
+
+@models.function("graph_util.convert_variables_to_constants")
+def fold_variables(
+    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value, **_: Value
+) -> Value:
+    """It reads the variables behind the named outputs."""
+    graph = default_graph(rt)
+    names = output_node_names.elements(rt).all
+    run(rt, sess, List(graph.by_name(rt, name) for name in names))
+    return Unknown(exists=True)
+
+
+def _freeze(rt: Runtime, saver: Value, checkpoint: Value, outputs: Value) -> Value:
+    """Without a Saver of its own, freezing restores whichever keys name a variable."""
+    if not isinstance(saver, Saver):
+        if saver.truth(rt) is not False or not default_graph(rt).variables:
+            rt.gap("the variables of a graph that is read from a file are not known")
+        saver = loader(rt, checkpoint, get_collection(rt, GLOBAL), TRUE, FALSE)
+    session = Session()
+    session.open(rt)
+    read_with(rt, saver, session, checkpoint, Purpose.LOAD)
+    names = List(string(name.strip()) for name in outputs.text(rt).split(","))
+    return fold_variables(rt, session, NONE, names)
+
+
+@models.function("python.tools.freeze_graph.freeze_graph_with_def_protos")
+def freeze_protos(
+    rt: Runtime,
+    input_graph_def: Value,
+    input_saver_def: Value,
+    input_checkpoint: Value,
+    output_node_names: Value,
+    *_: Value,
+    **__: Value,
+) -> Value:
+    return _freeze(rt, input_saver_def, input_checkpoint, output_node_names)
+
+
+@models.function("python.tools.freeze_graph.freeze_graph")
+def freeze_files(
+    rt: Runtime,
+    input_graph: Value,
+    input_saver: Value,
+    input_binary: Value,
+    input_checkpoint: Value,
+    output_node_names: Value,
+    *_: Value,
+    **__: Value,
+) -> Value:
+    return _freeze(rt, input_saver, input_checkpoint, output_node_names)

@@ -1,0 +1,80 @@
+"""Threads and processes. One that builds, saves or restores runs to its end when it is started."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter import branches
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signals import Raised
+from tflint_ckpt.interpreter.values import NONE, SPREAD, Value, is_none, opaque
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+
+
+class _Worker(Native):
+    @method("__init__")
+    def hold(
+        self,
+        rt: Runtime,
+        group: Value = NONE,
+        target: Value = NONE,
+        name: Value = NONE,
+        args: Value = NONE,
+        kwargs: Value = NONE,
+        **_: Value,
+    ) -> None:
+        for key, value in {"_target": target, "_args": args, "_kwargs": kwargs}.items():
+            self.set_attribute(rt, key, value)
+
+    @method()
+    def run(self, rt: Runtime) -> None:
+        target, args, kwargs = (
+            self.attributes.own(key) or NONE for key in ("_target", "_args", "_kwargs")
+        )
+        items, rest, _ = ((), None, None) if is_none(args) else args.elements(rt)
+        pairs, more = kwargs.pairs() if isinstance(kwargs, Dict) else ([], not is_none(kwargs))
+        named = {key.text(rt): value for key, value in pairs}
+        if rest is not None or more:
+            named[SPREAD] = opaque(args, kwargs)
+        if not is_none(target):
+            target.call(rt, items, named)
+
+    @method()
+    def start(self, rt: Runtime) -> None:
+        def work() -> None:
+            # However a worker ends, even by an endless loop, the program goes on.
+            with suppress(Raised):
+                rt.invoke(self.owner, "run")
+
+        if rt.glancing is not None or rt.matters(work):
+            self.perform(rt, work)
+
+    def perform(self, rt: Runtime, work: branches.Arm) -> None:
+        raise NotImplementedError
+
+
+@models.cls("threading.Thread")
+class Thread(_Worker):
+    types = ("threading.Thread",)
+
+    def perform(self, rt: Runtime, work: branches.Arm) -> None:
+        with rt.doubting("variables are created in another thread"):
+            branches.maybe(rt, work)
+
+
+@models.cls("multiprocessing.Process")
+class Process(_Worker):
+    types = ("multiprocessing.Process",)
+
+    def perform(self, rt: Runtime, work: branches.Arm) -> None:
+        """A child starts from a copy of its parent's memory, and changes nothing in it."""
+        parent = rt.heap.snapshot()
+        work()
+        rt.heap.goto(parent)

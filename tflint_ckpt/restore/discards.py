@@ -1,0 +1,139 @@
+"""Restores whose values never reach a result."""
+
+from collections.abc import Iterable
+
+from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.events import Access, Assign, Event, Initialize, Restore, Save, Train, Use
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.restore.timeline import descendants, touched
+from tflint_ckpt.restore.wording import count
+
+
+def discarded(run: Run, restore: Restore) -> Fault | None:
+    restored = {v.identity: v for v in restore.inventory.variables if v.is_model_state}
+    later = descendants(run.events, restore)
+    return (
+        _initialized_again(restore, restored, later)
+        or _other_session(restore, restored, later)
+        or _other_copy(run, restore, restored, later)
+    )
+
+
+def _shares_session(a: Event, b: Event) -> bool:
+    return a.session is None or b.session is None or a.session == b.session
+
+
+def _initialized_again(
+    restore: Restore, restored: dict[int, Variable], later: list[Event]
+) -> Fault | None:
+    """On every path, an initializer comes between the restore and the first use."""
+    # For each event that a path reaches before using the values: what is lost on all such paths.
+    lost: dict[Event, frozenset[int]] = {restore: frozenset()}
+    first_uses: list[frozenset[int]] = []
+    culprit = None
+    for event in later:
+        before = [lost[earlier] for earlier in event.after if earlier in lost]
+        if not before:
+            continue
+        gone = frozenset.intersection(*before)
+        variables = touched(event)
+        concerned = frozenset(restored if variables is None else variables & restored.keys())
+        if not concerned or not _shares_session(event, restore):
+            lost[event] = gone
+        elif isinstance(event, Initialize):
+            lost[event] = gone if variables is None else gone | concerned
+            culprit = culprit or event
+        elif isinstance(event, Assign | Restore):
+            if concerned != restored.keys():
+                lost[event] = gone - concerned
+        else:
+            first_uses.append(gone if gone & concerned else frozenset())
+    wiped = frozenset.intersection(*first_uses) if first_uses else frozenset()
+    if not wiped or culprit is None:
+        return None
+    remedy = "run the initializer before the restore, not after it"
+    if restore.session is None:
+        remedy = "create and run the initializer after this call, or before a plain restore"
+    diagnosis = Diagnosis(
+        Cause.REINITIALIZED,
+        f"the initializer runs afterwards, at {culprit.location}",
+        remedy,
+        (Related(culprit.location, "initialized again here"),),
+    )
+    variables_lost = tuple(restored[identity] for identity in sorted(wiped))
+    message = f"{count(len(wiped), 'restored variable')} will be overwritten before any use"
+    proved = all(variable.certain for variable in variables_lost)
+    return Fault(Kind.DISCARDED, restore.location, message, diagnosis, variables_lost, proved)
+
+
+def _consumers(later: Iterable[Event], identities: Iterable[int]) -> list[Event]:
+    wanted = frozenset(identities)
+    return [
+        event
+        for event in later
+        if isinstance(event, Use | Train | Save)
+        and ((variables := touched(event)) is None or variables & wanted)
+    ]
+
+
+def _other_session(
+    restore: Restore, restored: dict[int, Variable], later: list[Event]
+) -> Fault | None:
+    users = _consumers(later, restored)
+    if not users or any(_shares_session(event, restore) for event in users):
+        return None
+    if any(isinstance(event, Assign | Restore) for event in later) or touched(users[0]) is None:
+        return None
+    diagnosis = Diagnosis(
+        Cause.REINITIALIZED,
+        "variables hold their values per session, and the model runs in another one",
+        "restore in the session that runs the model",
+        (Related(users[0].location, "run in another session here"),),
+    )
+    message = "the restored values are never used"
+    return Fault(
+        Kind.DISCARDED, restore.location, message, diagnosis, tuple(restored.values()), True
+    )
+
+
+def _other_copy(
+    run: Run, restore: Restore, restored: dict[int, Variable], later: list[Event]
+) -> Fault | None:
+    """The restored variables lie idle, while twins of theirs that nothing fills are used."""
+
+    def mould(variable: Variable) -> object:
+        return unnumbered(variable.name), sizes_of(variable.shape)
+
+    if _consumers(later, restored) or any(
+        isinstance(event, Assign | Restore) and event is not restore and _fills_weights(run, event)
+        for event in run.events
+    ):
+        return None
+    used = {i for event in later if isinstance(event, Use) for i in event.variables or ()}
+    moulds = set(map(mould, restored.values()))
+    twins = {v.identity: v for v in run.made if v.identity in used and mould(v) in moulds}
+    if not twins:
+        return None
+    twin = next(iter(twins.values()))
+    if restore.imported:
+        reason = "import_meta_graph adds a second copy of the model, and its Saver fills that one"
+        remedy = (
+            "either build the model and use tf.train.Saver(), or take all tensors from the import"
+        )
+    else:
+        reason = "the model is built twice, and the Saver covers the copy that is not run"
+        remedy = "build the model once, or share its variables with reuse=True"
+    related = (Related(twin.location, "the copy that is used"),) if twin.location else ()
+    diagnosis = Diagnosis(Cause.BUILT_TWICE, reason, remedy, related)
+    message = "the restored variables are not the ones that the model uses"
+    return Fault(Kind.DISCARDED, restore.location, message, diagnosis, tuple(twins.values()), True)
+
+
+def _fills_weights(run: Run, event: Access | Restore) -> bool:
+    variables = touched(event)
+    return variables is None or any(v.is_model_state for v in run.made if v.identity in variables)

@@ -1,0 +1,27 @@
+"""A restore that goes wrong in some other way than not fitting."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.restore.diagnose import Diagnosis
+
+
+class Kind(Enum):
+    BAD_PATH = auto()
+    NEVER_SAVED = auto()
+    NOT_RESTORED = auto()
+    SWAPPED = auto()
+    DISCARDED = auto()
+    UNUSED = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    location: Location
+    message: str
+    diagnosis: Diagnosis
+    variables: tuple[Variable, ...] = ()
+    proved: bool = False

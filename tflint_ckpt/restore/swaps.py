@@ -1,0 +1,121 @@
+"""Keys and shapes that fit, but belong to other variables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.match import Difference, Pair, unnumbered
+from tflint_ckpt.restore.wording import count
+
+
+def swapped(restore: Restore, difference: Difference) -> Fault | None:
+    pairs = [p for p in difference.matched if p.wanted.is_model_state and p.wanted.auto_names]
+    return _from_a_set(restore, pairs) or _reordered(restore, pairs, difference)
+
+
+def _mould(variable: Variable) -> object:
+    """Equal for variables that can take each other's place unnoticed."""
+    return unnumbered(variable.key), sizes_of(variable.shape)
+
+
+def _from_a_set(restore: Restore, pairs: Sequence[Pair]) -> Fault | None:
+    groups: dict[tuple[Origin, str], dict[str, Variable]] = defaultdict(dict)
+    for pair in pairs:
+        for variable in pair:
+            for origin in variable.control_origins:
+                if origin.source is Source.ORDER and _items(variable):
+                    groups[origin, unnumbered(variable.key)][_items(variable)] = pair.wanted
+    racing = {place: group for place, group in groups.items() if len(group) > 1}
+    if not racing:
+        return None
+    variables = {v.key: v for group in racing.values() for v in group.values()}
+    loop = min(origin for origin, _ in racing).location
+    diagnosis = Diagnosis(
+        Cause.SWAPPED,
+        "they are numbered in the order of a set of strings, which differs in each process",
+        "iterate over sorted(...), or name each layer after its item",
+        (Related(loop, "the set is iterated here"),),
+    )
+    message = f"{count(len(variables), 'variable')} may receive each other's weights"
+    return Fault(Kind.SWAPPED, restore.location, message, diagnosis, tuple(variables.values()))
+
+
+def _items(variable: Variable) -> str:
+    return "/".join(filter(None, (site.item for site in variable.stack)))
+
+
+def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) -> Fault | None:
+    rivals = defaultdict(list)
+    for variable in difference.saved.variables:
+        rivals[_mould(variable)].append(variable)
+    own = {pair.saved.key: pair.wanted for pair in pairs}
+    found = [
+        (pair, owner)
+        for pair in pairs
+        if (owner := next(_owners(pair, rivals[_mould(pair.wanted)], own), None))
+    ]
+    if not found:
+        return None
+    (wanted, received), owner = found[0]
+    diagnosis = Diagnosis(
+        Cause.SWAPPED,
+        f"the two sides create them in another order: {_describe(wanted, received)} is "
+        f"{wanted.key} here, but was saved as {owner.key}",
+        "create them in the order of the saving side; from now on, name them",
+        tuple(
+            Related(site.location, message)
+            for variable, message in (
+                (wanted, "created here"),
+                (received, "its key was saved from here"),
+            )
+            for site in variable.stack[_shared_depth(wanted, received) :][:1] or variable.stack[:1]
+        ),
+    )
+    message = f"{count(len(found), 'variable')} will receive the weights of others"
+    variables = tuple(pair.wanted for pair, _ in found)
+    return Fault(Kind.SWAPPED, restore.location, message, diagnosis, variables)
+
+
+def _owners(pair: Pair, rivals: Sequence[Variable], own: dict[str, Variable]) -> Iterator[Variable]:
+    """The saved variables that the wanted one corresponds to better than to the one it receives."""
+    wanted, received = pair
+    depth = _shared_depth(wanted, received)
+    label = _label(wanted, depth)
+    if depth == len(wanted.stack) == len(received.stack) or label == _label(received, depth) != "":
+        return
+    namesakes = [rival for rival in rivals if label and _label(rival, depth) == label]
+    for rival in rivals:
+        if rival is received:
+            continue
+        if _shared_depth(wanted, rival) > depth:
+            yield rival
+        elif namesakes == [rival] and _label(received, depth):
+            # Names such as h1 and h2 are only believed when they are exchanged.
+            partner = own.get(rival.key)
+            exchanged = partner and _label(partner, depth) == _label(received, depth)
+            if exchanged or (len(label) > 3 and not any(map(str.isdigit, label))):
+                yield rival
+
+
+def _shared_depth(a: Variable, b: Variable) -> int:
+    """For how many calls, from the innermost, the two were made by the same line and loop item."""
+    sites = zip(a.stack, b.stack, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], sites))
+
+
+def _label(variable: Variable, depth: int) -> str:
+    """What the program first calls it, from the call where two stacks part."""
+    labels = (site.item or site.target for site in variable.stack[depth:])
+    return next(filter(None, labels), "").lstrip("_")
+
+
+def _describe(wanted: Variable, received: Variable) -> str:
+    label = _label(wanted, _shared_depth(wanted, received))
+    return f"`{label}`" if label else f"what {wanted.location} creates"

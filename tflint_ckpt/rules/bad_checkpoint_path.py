@@ -1,0 +1,51 @@
+"""A path nearly names a checkpoint, or a test can never find one.
+
+## Why it matters
+
+A checkpoint goes by a prefix, such as `out/model-100`, and no file has that name. A restore rejects
+the `.index`, `.meta` and `.data-*` files, the folder, and the prefix without its step. Worse,
+`os.path.exists(prefix)` is always false, so a program that tests it silently starts afresh.
+
+A checkpoint that is merely absent from this disk is not reported.
+
+## Example
+
+```python
+import tensorflow as tf
+
+tf.get_variable("weights", [784, 10])
+saver = tf.train.Saver()
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    saver.save(session, "out/model", global_step=100)
+    saver.restore(session, "out/model")
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+tf.get_variable("weights", [784, 10])
+saver = tf.train.Saver()
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    saver.save(session, "out/model", global_step=100)
+    saver.restore(session, tf.train.latest_checkpoint("out"))
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.restore.paths import skipping_guards
+from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP204", "bad-checkpoint-path", Severity.ERROR, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    return silent_failures(analysis, RULE, Kind.BAD_PATH, skipping_guards)

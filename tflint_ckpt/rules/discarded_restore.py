@@ -1,0 +1,48 @@
+"""Restored values are thrown away before they are used.
+
+## Why it matters
+
+The restore succeeds, and the model still runs on fresh weights: an initializer runs afterwards, the
+model runs in another session, or the values went into another copy of it, such as the one that
+`import_meta_graph` adds beside a model that is already built.
+
+It is quiet when the values are read or copied over first.
+
+## Example
+
+```python
+import tensorflow as tf
+
+logits = tf.layers.dense(tf.ones([1, 8]), 2, name="logits")
+with tf.Session() as session:
+    tf.train.Saver().restore(session, "out/model")
+    session.run(tf.global_variables_initializer())
+    session.run(logits)
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+logits = tf.layers.dense(tf.ones([1, 8]), 2, name="logits")
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().restore(session, "out/model")
+    session.run(logits)
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP208", "discarded-restore", Severity.ERROR, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    return silent_failures(analysis, RULE, Kind.DISCARDED)

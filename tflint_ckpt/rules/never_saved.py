@@ -1,0 +1,59 @@
+"""State that the model learns is left out of the checkpoint.
+
+## Why it matters
+
+A Saver covers only its `var_list`, or the variables that exist when it is made. Batch norm's moving
+statistics are not trainable, so `tf.trainable_variables()` misses them. Nothing fails: the restored
+model just runs with initial values.
+
+Leaving out whole layers through `var_list` is reported only when a restoring run uses them.
+
+## Example
+
+```python
+import tensorflow as tf
+
+net = tf.layers.batch_normalization(tf.ones([8, 4]), training=True, name="norm")
+saver = tf.train.Saver(tf.trainable_variables())
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    session.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS))
+    saver.save(session, "out/model")
+```
+
+## Use instead
+
+```python
+import tensorflow as tf
+
+net = tf.layers.batch_normalization(tf.ones([8, 4]), training=True, name="norm")
+saver = tf.train.Saver()
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    session.run(tf.get_collection(tf.GraphKeys.UPDATE_OPS))
+    saver.save(session, "out/model")
+```
+"""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.restore.omissions import never_saved
+from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.rule import Rule
+
+RULE = Rule("CKP205", "never-saved", Severity.WARNING, __doc__)
+
+
+def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    # A restore that asks for what was left out already fails aloud, with this cause.
+    told = {
+        related.location
+        for verdict in analysis.verdicts
+        if verdict.diagnosis and verdict.diagnosis.cause is Cause.SAVER_SCOPE
+        for related in verdict.diagnosis.related
+    }
+    found = silent_failures(analysis, RULE, Kind.NEVER_SAVED, never_saved)
+    return (diagnostic for diagnostic in found if diagnostic.location not in told)
