@@ -37,7 +37,7 @@ def open_checkpoint(path: str | Path) -> Checkpoint:
         return _open_data_shard(path, path[: shard.start()])
     if os.path.exists(path):
         return _open_file(path)
-    return _open_absent(path)
+    return _open_v1(path) if _is_pattern(path) else _open_absent(path)
 
 
 def looks_like_checkpoint(path: str | Path) -> bool:
@@ -192,6 +192,11 @@ def _completions(path: str) -> list[str]:
 
 def _all_shards(path: str) -> str:
     return _V1_SHARD.sub(r"-?????-of-\1", path)
+
+
+def _is_pattern(path: str) -> bool:
+    """Whether a path stands for the shards of one V1 checkpoint."""
+    return _V1_SHARD.search(path) is not None and bool(matching_files(path))
 
 
 def _is_table(path: str) -> bool:

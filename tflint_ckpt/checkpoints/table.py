@@ -16,8 +16,9 @@ _TRAILER_SIZE = 5
 _PLAIN, _SNAPPY = 0, 1
 
 # Far above any real index, which takes about a hundred bytes for each variable.
-_MAX_BYTES = 256 * 2**20
-_MAX_ENTRIES = 2_000_000
+_MAX_BYTES = 64 * 2**20
+_MAX_ENTRIES = 500_000
+_MAX_KEY_SIZE = 4096
 _MAX_FIRST_BLOCK = 16 * 2**20
 # Snappy's densest element spends three bytes on a copy of 64.
 _MAX_SNAPPY_RATIO = 22
@@ -118,6 +119,8 @@ class Table:
         shared, unshared, size = cursor.varint(), cursor.varint(), cursor.varint()
         if shared > len(previous):
             raise corrupt("a key shares more than the key before it holds")
+        if shared + unshared > _MAX_KEY_SIZE:
+            raise corrupt("a key is longer than any real name")
         self._entries_left -= 1
         self._spend(shared)
         return previous[:shared] + cursor.take(unshared), cursor.take(size)

@@ -30,7 +30,7 @@ _SLOT = (
     # A Keras optimizer keeps its state below its own name, or the attribute that holds it.
     rf"^(training(_\d+)?/)?({_OPTIMIZERS})(_\d+)?/",
     r"/\.OPTIMIZER_SLOT/",
-    r"(^|/)(\w*optimizer|opt)/(vars/\d+$|[\w/]+\.ATTRIBUTES/)",
+    r"(^|/)(\w*optimizer|opt)/(vars/\d+$|[\w/]{1,99}\.ATTRIBUTES/)",
 )
 _STATISTIC = (
     r"(^|/)moving_(mean|variance|stddev)(_\d+)?(:0|/\.ATTRIBUTES/\w+|/biased|/local_step)?$",
