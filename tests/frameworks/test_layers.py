@@ -86,7 +86,7 @@ def test_variables_of_only_some_keras_releases_are_uncertain() -> None:
         "slim.repeat(x, unknown, slim.conv2d, 2, 3)",
         "tf.keras.layers.LocallyConnected2D(2, 3)(x)",
         "tf.keras.Sequential().compile('adam')",
-        "tf.contrib.seq2seq.AttentionWrapper(tf.nn.rnn_cell.GRUCell(2), unknown)",
+        "tf.contrib.seq2seq.LuongMonotonicAttention(2, x)",
     ],
 )
 def test_what_is_not_modelled_is_a_gap_and_nothing_certain(source: str) -> None:

@@ -47,7 +47,8 @@ INDEX: dict[str, tuple[str, ...]] = {
         *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),
         *("slim.losses", "slim.namespace"),
         *("slim.nets.inception", "slim.nets.resnet", "slim.nets.sequential"),
-        *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq"),
+        *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq", "v1.rnn.attention"),
+        "v1.rnn.tagging",
         *_KERAS,
     ),
 }

@@ -60,6 +60,7 @@ for _target, _names in {
     ),
     "tf.layers": ("layers.core", "layers.base", "layers.convolutional", "layers.normalization"),
     "tf.keras": ("keras",),
+    "tf.saved_model": ("saved_model",),
     "tf.nest": ("util.nest",),
 }.items():
     models.alias(_target, *(f"tf.python.{name}" for name in _names))

@@ -20,11 +20,13 @@ def read_back(runs: Iterable[Run], dependences: Iterable[tuple[Run, Origins]]) -
     for run, origins in set(dependences):
         if not run.restores:
             continue
+        safe |= {origin.word for origin in origins if origin.source is Source.STORED}
         sources = [origin for origin in origins if _file_name(origin) in stores]
         stored = {word for origin in sources for word in stores[_file_name(origin)]}
         safe |= stored | {origin.word for origin in sources}
         if not run.saves:
-            bypassing |= {o.word for o in origins if o not in sources} - stored
+            own = (o for o in origins if o not in sources and o.source is not Source.STORED)
+            bypassing |= {origin.word for origin in own} - stored
     return safe - bypassing
 
 

@@ -214,7 +214,7 @@ def unpickle(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
 @models.function("pickle.dump", "dill.dump", "joblib.dump")
 def pickle(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) -> None:
     opened = file if isinstance(file, File) else open_file(rt, file, Const("wb"))
-    opened.write(rt, opaque(obj))
+    opened.write(rt, opaque(obj, obj.attribute(rt, "__dict__") or NONE))
 
 
 models.alias("pickle", "cPickle", "_pickle")

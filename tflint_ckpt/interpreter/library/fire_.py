@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import Dict, lift
-from tflint_ckpt.interpreter.frames import locate
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.library.argv import argv, words_of
 from tflint_ckpt.interpreter.objects import Class, Instance
@@ -64,7 +64,8 @@ def _arguments(rt: Runtime, function: Value | None, words: _Words, *, skip: int 
         if text is None and words.positional:
             text = words.positional.pop(0)
         value = function.defaults.get(name, Unknown()) if text is None else _literal(text)
-        origin = Origin(Source.FLAG, f"--{name}", locate(path, parameter))
+        where = Location.point(path, parameter.lineno, parameter.col_offset + 1)
+        origin = Origin(Source.FLAG, f"--{name}", where)
         named[name] = rt.settings.read(origin, value, given=text is not None)
     return named
 
@@ -73,13 +74,13 @@ def _commands(rt: Runtime, component: Value) -> dict[str, Value]:
     if isinstance(component, Dict):
         return {key.text(rt): value for key, value in component.pairs()[0]}
     if is_none(component):
+        component = rt.frame.scope.module
         names = list(rt.frame.scope.module.scope.names)
-        members = {str(name): rt.frame.scope.module.attribute(rt, str(name)) for name in names}
     elif isinstance(component, Instance):
-        names = [name for base in component.cls.mro for name in getattr(base, "namespace", ())]
-        members = {str(name): component.attribute(rt, str(name)) for name in names}
+        names = [name for base in component.cls.mro for name in base.attributes]
     else:
         return {}
+    members = {str(name): component.attribute(rt, str(name)) for name in names}
     return {
         name: member
         for name, member in members.items()
