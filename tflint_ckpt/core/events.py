@@ -48,7 +48,15 @@ class Matching(Enum):
     """How a checkpoint's entries find their variables."""
 
     NAME = "name"
+    """By the variable's name in the graph, as `tf.train.Saver` does."""
     OBJECT = "object"
+    """By the path of attributes from a root object, in TensorFlow's format."""
+    ORDER = "order"
+    """By the order of layers and of their weights, in a Keras `.h5` file."""
+    LAYER_NAME = "layer name"
+    """By the layer's name and then the order of its weights, in a Keras `.h5` file."""
+    PATH = "path"
+    """By Keras's own path of attributes and positions, in `.weights.h5` and `.keras` files."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
