@@ -1,19 +1,29 @@
 """From an open project to results. The command line and the Python API both come through here."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from tflint_ckpt import rules
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.target import Target
 from tflint_ckpt.project.analysis import analyse, listings
 from tflint_ckpt.project.commands import script_path
+from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.focus import Focus
-from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.project import Overrides, Project, open_project
+from tflint_ckpt.project.runner import Runner
+from tflint_ckpt.project.sides import file_side, restoring_side, saving_side
+from tflint_ckpt.project.sources import is_file_source, open_named
+from tflint_ckpt.project.why import explain
 from tflint_ckpt.report.paths import Respell, respell_listing, respell_report
+from tflint_ckpt.restore.log import Log
+from tflint_ckpt.restore.refusal import Refusal
 
 
 def check_project(project: Project) -> Report:
@@ -32,13 +42,63 @@ def check_project(project: Project) -> Report:
 
 
 def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
+    _readable_script(project, command)
     respell = _from_current_folder(project)
+    return tuple(respell_listing(listing, respell) for listing in listings(project, command))
+
+
+def diff_sources(
+    saved: str, restored: str, overrides: Overrides
+) -> tuple[Comparison, Report, Project | None]:
+    """The project is None between two files, which need none."""
+    commands = [source for source in (saved, restored) if not is_file_source(source)]
+    project = open_project(overrides=replace(overrides, runs=commands)) if commands else None
+    start = project.root if project else Path.cwd().resolve()
+    named = (source for source in dict.fromkeys((saved, restored)) if source not in commands)
+    files = {source: open_named(source, start) for source in named}
+    if project:
+        # The restoring run may list the checkpoint to decide what to ask for.
+        project = replace(project, checkpoint=files.get(saved))
+    scripts = [_readable_script(project, command) for command in project.runs] if project else []
+    runner = Runner(project) if project else None
+    runs = runner.in_order(runner.project.runs) if runner else []
+    sides = (
+        file_side(files[saved]) if saved in files else saving_side(runs[0], scripts[0]),
+        file_side(files[restored]) if restored in files else restoring_side(runs[-1], scripts[-1]),
+    )
+    comparison, result, diagnostic = diff(*sides, runner)
+    report = Report(
+        diagnostics=(diagnostic,) if diagnostic else (),
+        restores=(result,),
+        target=runs[-1].target if runs else Target(),
+        files_checked=len({path for run in runs for path in run.inputs if path.endswith(".py")}),
+    )
+    if project:
+        report = respell_report(report, _from_current_folder(project))
+    return comparison, report, project
+
+
+def explain_log(project: Project, log: Log, name: str) -> Report:
+    """`name` is the log's path from the current folder."""
+    analysis = analyse(project)
+    on_paths = [rule for rule in rules.all_rules() if rule.code == Refusal.PATH.code]
+    log_path = relative_path(Path.cwd().resolve() / name, project.root)
+    report = Report(
+        diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),
+        restores=analysis.restores,
+        target=analysis.target,
+        files_checked=len({*project.sources} - {*project.unreadable}),
+    )
+    return respell_report(report, _from_current_folder(project))
+
+
+def _readable_script(project: Project, command: Command) -> str:
     script = script_path(command, project.files, project.import_paths)
     if script is not None and project.module(script) is None:
         error = project.unreadable[script]
-        place = f"{respell(script)}:{error.location.line}"
+        place = f"{_from_current_folder(project)(script)}:{error.location.line}"
         raise UsageError(f"{place} cannot be read as Python: {error.message}")
-    return tuple(respell_listing(listing, respell) for listing in listings(project, command))
+    return script or command.script
 
 
 def _from_current_folder(project: Project) -> Respell:

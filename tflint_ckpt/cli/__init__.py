@@ -10,8 +10,10 @@ import click
 from tflint_ckpt import __version__
 from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import Notes, complain
+from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.variables import variables
+from tflint_ckpt.cli.why import why
 from tflint_ckpt.core.errors import UsageError
 
 _HELP_OPTIONS = ["-h", "--help"]
@@ -56,7 +58,7 @@ def _request_for_report(error: Exception) -> str:
 
 @click.group(
     cls=_Program,
-    commands=[check, rule, variables],
+    commands=[check, diff, rule, variables, why],
     context_settings={"help_option_names": _HELP_OPTIONS},
 )
 @click.version_option(__version__, message="tflint-ckpt %(version)s")

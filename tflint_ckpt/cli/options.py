@@ -2,6 +2,16 @@
 
 import click
 
+from tflint_ckpt.cli.results import FAILING
+
+runs = click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    metavar="COMMAND",
+    help='A command to follow, such as "train.py --units=64". Repeat it in the order of the runs. '
+    "Default: the runs in the settings, else those found in the project.",
+)
 checkpoint = click.option(
     "--checkpoint",
     metavar="PATH",
@@ -17,4 +27,16 @@ import_path = click.option(
     multiple=True,
     metavar="DIR",
     help="Another folder to resolve imports from. Repeatable.",
+)
+fail_on = click.option(
+    "--fail-on",
+    type=click.Choice(list(FAILING)),
+    help="The lowest severity that gives exit code 1. Default: warning.",
+)
+report_format = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "concise", "json"]),
+    default="text",
+    help="Default: text.",
 )

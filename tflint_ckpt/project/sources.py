@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
@@ -17,14 +18,10 @@ _RUN = re.compile(r"\.(py|sh)\b(?![/.])|(^|\s)-m|^\w+=\S*\s|^(\S*/)?(i?python[\d
 
 def is_file_source(source: str) -> bool:
     """Whether a SOURCE names a checkpoint or graph file, as opposed to a run."""
-    if not os.path.exists(source) and _RUN.search(source):
+    if _RUN.search(source) and not os.path.isdir(source):
         return False
-    from tflint_ckpt.checkpoints import looks_like_checkpoint
-
-    if looks_like_checkpoint(source):
-        return True
     # What is neither is refused as a file, since that reader can say what it is instead.
-    return not (_RUN.search(source) or _is_script(source) or _is_script(source.partition(" ")[0]))
+    return looks_like_checkpoint(source) or not any(map(_is_script, {source, *source.split()[:1]}))
 
 
 def _is_script(path: str) -> bool:
@@ -39,8 +36,6 @@ def _is_script(path: str) -> bool:
 
 def open_named(path: str | os.PathLike[str], start: Path) -> Checkpoint:
     """Open what a person typed. The result's path is relative to `start`."""
-    from tflint_ckpt.checkpoints import open_checkpoint
-
     checkpoint = open_checkpoint(os.fspath(path))
     for note in checkpoint.notes:
         _LOG.warning(note)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult
 from tflint_ckpt.core.inventory import Gap, Listing, Variable
 from tflint_ckpt.core.location import Location
@@ -15,7 +16,7 @@ VERSION = 1
 Object = dict[str, object]
 
 
-def report_json(report: Report) -> str:
+def report_json(report: Report, comparison: Comparison | None = None) -> str:
     low, high, source = report.target
     return _document(
         files_checked=report.files_checked,
@@ -26,6 +27,7 @@ def report_json(report: Report) -> str:
         },
         restores=[_restore(restore) for restore in report.restores],
         diagnostics=[_diagnostic(diagnostic) for diagnostic in report.diagnostics],
+        **({"comparison": _comparison(comparison)} if comparison else {}),
     )
 
 
@@ -63,6 +65,16 @@ def _restore(restore: RestoreResult) -> Object:
         "status": restore.status.value,
         "gaps": [_gap(gap) for gap in restore.gaps],
     }
+
+
+def _comparison(comparison: Comparison) -> list[Object]:
+    def side(variable: Variable | None) -> Object | None:
+        return {"shape": sizes_of(variable.shape), "dtype": variable.dtype} if variable else None
+
+    return [
+        {"key": key, "fit": fit.value, "saved": side(saved), "restored": side(restored)}
+        for key, fit, saved, restored in comparison.entries
+    ]
 
 
 def _inventory(listing: Listing) -> Object:

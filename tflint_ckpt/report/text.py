@@ -27,8 +27,23 @@ _MAX_RUN_LENGTH = 60
 
 
 def full(report: Report, source: SourceLines, pen: Pen) -> str:
-    blocks = [_diagnostic(each, source(each.location.path), pen) for each in report.diagnostics]
-    return "\n\n".join("\n".join(block) for block in [*blocks, _summary(report, pen)]) + "\n"
+    summary = "\n".join(_summary(report, pen)) + "\n"
+    return "\n".join(filter(None, (findings(report, source, pen), summary)))
+
+
+def findings(report: Report, source: SourceLines, pen: Pen) -> str:
+    blocks = (_diagnostic(each, source(each.location.path), pen) for each in report.diagnostics)
+    return "\n".join("\n".join(block) + "\n" for block in blocks)
+
+
+def verdict(report: Report, pen: Pen) -> str:
+    """The last word on a comparison without findings."""
+    gaps = [gap for restore in report.restores for gap in restore.gaps]
+    if not gaps:
+        return pen("Everything that is restored fits.", Style.GREEN) + "\n"
+    label = pen("not verified:", Style.YELLOW)
+    lines = (f"{gap.message} ({gap.location})" for gap in gaps[:_MAX_RESTORES])
+    return "".join(f"{label} {printable(line)}\n" for line in lines)
 
 
 def concise(report: Report, pen: Pen) -> str:

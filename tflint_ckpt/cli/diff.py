@@ -1,0 +1,43 @@
+"""`tflint-ckpt diff`"""
+
+import click
+
+from tflint_ckpt.cli import console, options, results
+from tflint_ckpt.report import text
+from tflint_ckpt.report.tree import tree
+
+
+@click.command()
+@click.argument("saved")
+@click.argument("restored")
+@options.tensorflow_version
+@options.import_path
+@options.fail_on
+@options.report_format
+def diff(
+    saved: str,
+    restored: str,
+    tensorflow_version: str | None,
+    import_path: tuple[str, ...],
+    fail_on: str | None,
+    output_format: str,
+) -> None:
+    """Compare what was saved with what is restored, and say why they differ.
+
+    SAVED and RESTORED are each a command in quotes, such as "train.py --units=64", a checkpoint
+    or a graph file.
+    """
+    from tflint_ckpt.pipeline import diff_sources
+    from tflint_ckpt.project.project import Overrides
+
+    overrides = Overrides(tensorflow_version=tensorflow_version, import_path=import_path)
+    comparison, report, project = diff_sources(saved, restored, overrides)
+    if output_format == "text":
+        pen = console.pen()
+        findings = text.findings(report, results.source_lines(project), pen)
+        console.show("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
+    else:
+        results.show_for_programs(report, output_format, comparison)
+    results.exit_on_findings(
+        report, fail_on or (project.settings.fail_on if project else "warning")
+    )
