@@ -1,0 +1,1 @@
+"""A real run to inventories, in a child process."""
