@@ -37,11 +37,17 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
             return branches.fork(rt, (then, otherwise))
         return (then if truth else otherwise)() or NONE
 
-    location, effects = rt.location, list[Effect]()
+    location, effects, blind = rt.location, list[Effect](), False
 
     def watched(arm: Arm) -> Value:
-        with _watching(rt, origins, effects):
-            return arm() or NONE
+        nonlocal blind
+        gaps = len(rt.record.gaps)
+        try:
+            with _watching(rt, origins, effects):
+                return arm() or NONE
+        finally:
+            # An arm that was not followed may well create what the other one does.
+            blind |= len(rt.record.gaps) > gaps and not effects[-1].variables
 
     try:
         if truth is None:
@@ -60,7 +66,8 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
             effects.reverse()
     finally:
         if any(map(any, effects)):
-            variables, transfers = zip(*effects, strict=True)
+            compared = [effect._replace(variables=()) for effect in effects] if blind else effects
+            variables, transfers = zip(*compared, strict=True)
             rt.record.decisions.append(
                 Decision(location, origins, variables, transfers, truth is None)
             )

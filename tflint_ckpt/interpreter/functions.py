@@ -35,6 +35,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 class Function(Value):
     types = ("types.FunctionType",)
+    user_code = True
 
     def __init__(self, node: Definition, closure: Scope, defaults: Kwargs) -> None:
         self.node = node
@@ -143,6 +144,7 @@ class Bound(Value):
     def __init__(self, function: Value, receiver: Value) -> None:
         self.function = function
         self.receiver = receiver
+        self.user_code = function.user_code
 
     def tagged(self, origins: Origins) -> Value:
         return self._with_origins(origins)

@@ -53,6 +53,7 @@ class Metabase(Value):
 
 
 class Class(Value):
+    user_code = True
     types = ("builtins.type",)
 
     def __init__(self, name: str, bases: Args, attributes: Entries) -> None:

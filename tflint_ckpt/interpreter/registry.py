@@ -32,6 +32,10 @@ INERT = frozenset(sys.stdlib_module_names).union(
     pytest Queue regex requests rich ruamel scipy seaborn sentencepiece setuptools shapely
     SimpleITK six skimage sklearn skvideo soundfile spacy StringIO svgwrite tabulate tensorboardX
     termcolor toml torch torchvision tqdm typing_extensions urllib2 wandb yaml
+    boto3 chardet coloredlogs emoji faiss falcon fasttext ftfy GPUtil humanize inflect lws MeCab
+    mido mpi4py msgpack music21 nose open3d openpyxl plyfile pretty_midi prettytable pyaudio pyglet
+    pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle
+    sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
     """.split()  # noqa: SIM905
 )
 """Packages that never create a TensorFlow variable, so that calling into them leaves no gap."""

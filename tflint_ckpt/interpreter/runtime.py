@@ -159,6 +159,8 @@ class Runtime:
         name = callee.name if isinstance(callee, External) else callee.member
         if callee.library is not None:
             self.gap(f"`{name}` is not modelled" if "." in name else _unmodelled(callee.library))
+        elif callee.user_code:
+            self.gap("it is not known which function is called here")
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
         self.follow_callbacks(name, inputs)

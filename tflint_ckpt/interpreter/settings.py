@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +13,9 @@ from tflint_ckpt.core.run import Overrides, Setting
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Value
+
+_PATH = re.compile(r"(dir|path|file|ckpt|checkpoint)$")
+"""What an open path is compared with is some part of it, and no value for the whole."""
 
 
 class Settings:
@@ -51,7 +55,7 @@ class Settings:
         """Note the literals that a setting is tested against, as other values that it may take."""
         origins = [origin for origin in value.origins if origin.source is not Source.MODE]
         setting = self.seen.get(origins[0]) if len(origins) == 1 else None
-        if setting is None:
+        if setting is None or (not setting.known and _PATH.search(setting.origin.word)):
             return
         with suppress(NotKnown):
             if setting.known and _folded(value.plain()) != _folded(setting.value):

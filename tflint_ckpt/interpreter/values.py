@@ -61,6 +61,8 @@ class Value:
     """The resolved names of its class and bases, for `isinstance`; None when not known."""
     symbolic = False
     """Whether it is, or was computed from, a node of a framework's graph."""
+    user_code = False
+    """Whether it is, or may be, one of the program's own functions or classes."""
 
     def tagged(self, origins: Origins) -> Value:
         """This value, known to also depend on `origins`. Most objects do not keep track."""
@@ -378,7 +380,7 @@ def join(a: Value, b: Value) -> Value:
             options.append(candidate)
     vague = any(type(option) is Unknown for option in options)
     unknown = opaque(a, b)
-    return Unknown(
+    result = Unknown(
         a.origins | b.origins,
         options=() if vague or len(options) > limits.OPTIONS else tuple(options),
         sources=unknown.sources,
@@ -386,6 +388,8 @@ def join(a: Value, b: Value) -> Value:
         exists=all(map(_exists, options)),
         library=unknown.library or (b.library if isinstance(b, Unknown) else None),
     )
+    result.user_code = a.user_code or b.user_code
+    return result
 
 
 def join_all(values: Iterable[Value]) -> Value:

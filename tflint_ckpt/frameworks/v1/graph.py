@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tflint_ckpt.core.inventory import Naming, Variable
 from tflint_ckpt.core.shape import join_shapes
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.v1.names import Count, Counts, Name
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table
@@ -93,18 +94,28 @@ class Graph(Native):
         full = self.name_scope.child(name)
         key = full.text.lower()
         before = self.names.increment(rt, key) if claim else self.names[key]
-        if not before.times:
+        # Two names with unknown parts most likely differ in those, and are uncertain anyway.
+        if not before.times or HOLE in name.text:
             return full.numbered(0, certain=before.certain)
         free = self.names.first_free(key, before.times)
         if claim:
             rt.heap.write(self.names, f"{key}_{free.times}", Count(1, before.certain))
         return full.numbered(free.times, certain=before.certain and free.certain)
 
+    def is_taken(self, name: Name) -> bool:
+        """Whether every path has used the name in the present name scope."""
+        count = self.names[self.name_scope.child(name).text.lower()]
+        return count.times > (0 if count.certain else 1)
+
     @contextmanager
     def naming(self, rt: Runtime, name: Name) -> Iterator[Name]:
         """Enter a name scope. An empty name resets it, and one that ends in `/` is absolute."""
         outer = self.name_scope
         scope = self.unique(rt, name) if name.text else Name()
+        if HOLE in name.text and not name.text.endswith("/"):
+            # This is another scope than the last one that looked like it.
+            for key in [key for key in self.names if key.startswith(f"{scope.text.lower()}/")]:
+                rt.heap.write(self.names, key, None)
         numbered = not scope.text.endswith(name.text.removesuffix("/"))
         self.name_scope = scope.marked(rt, Naming.LAYER) if numbered else scope
         try:

@@ -205,10 +205,12 @@ def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
 def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
     """A variable under the name scope. A name that is taken, or missing, gets a number."""
     graph = default_graph(rt)
+    # A name that only some paths have taken may come from an arm that excludes this one.
+    surely_taken = name is not None and graph.is_taken(name)
     unique = graph.unique(rt, name or Name("Variable"))
     if name is None:
         unique = unique.marked(rt, Naming.UNNAMED)
-    elif not unique.text.endswith(name.text.removesuffix("/")) and HOLE not in name.text:
+    elif surely_taken and not unique.text.endswith(name.text.removesuffix("/")):
         unique = unique.marked(rt, Naming.REPEATED)
     return create(rt, unique, spec)
 
