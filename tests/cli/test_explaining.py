@@ -182,3 +182,8 @@ def test_why_names_the_prefix_for_a_data_file() -> None:
     found = finding("why", "-", log=log)
     assert (found["code"], found["path"]) == ("CKP204", "infer.py")
     assert found["help"].startswith("pass out/m,")
+
+
+def test_diff_tries_the_documented_settings_against_a_file() -> None:
+    Path("README.md").write_text("```\npython train.py --units=16\n```\n")
+    assert "README.md" in finding("diff", graph_file("graph.pbtxt", 32), "infer.py")["help"]

@@ -9,6 +9,7 @@ from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, RestoreResul
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Overrides
+from tflint_ckpt.project.discovery import documented_runs
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.sides import BY_NAME, BY_ORDER, Side, restoring_side
 from tflint_ckpt.restore.diagnose import Diagnosis, Evidence, diagnose
@@ -109,7 +110,10 @@ def _diagnose(
             "compare sources of one kind, or load the weights with the API that saved them",
         )
     again = _reinterpreter(restored, runner) if runner else None
-    diagnosis = diagnose(Evidence(difference, restored.run, saved.run, (), again))
+    # A file does not say how it was trained, but the project's documented commands may.
+    documented = documented_runs(runner) if runner and again and not saved.run else []
+    trainers = [run for run in documented if run.saves]
+    diagnosis = diagnose(Evidence(difference, restored.run, saved.run, trainers, again))
     if saved.rule == BY_NAME or not difference.missing:
         return diagnosis
     # The usual remedies speak of scopes and Savers, which play no part here.
