@@ -1,0 +1,1 @@
+"""Generated programs, on which the static model is compared with real TensorFlow."""

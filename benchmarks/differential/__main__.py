@@ -1,0 +1,46 @@
+"""python -m benchmarks.differential --python PATH --count N --seed S"""
+
+from pathlib import Path
+
+import click
+
+from benchmarks.differential.batch import Figures, trials
+from benchmarks.differential.oracle import OracleError
+from benchmarks.differential.styles import STYLES
+
+
+@click.command(context_settings={"show_default": True})
+@click.option(
+    "--python",
+    type=click.Path(exists=True, dir_okay=False, executable=True, path_type=Path),
+    required=True,
+    help="An interpreter that has TensorFlow.",
+)
+@click.option("--style", type=click.Choice(STYLES), default="tf1", help="The generator.")
+@click.option("--count", type=click.IntRange(min=1), default=1000, help="Valid programs to run.")
+@click.option("--seed", default=0, help="The same seed gives the same programs.")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="build/differential",
+    help="Where programs with a disagreement go.",
+)
+def main(python: Path, style: str, count: int, seed: int, keep: Path) -> None:
+    """Compare the static model with real TensorFlow. Exits with 1 if the target is missed."""
+    figures = Figures()
+    try:
+        for trial in trials(python.absolute(), style, seed, count):
+            figures.add(trial)
+            if trial.disagreements:
+                folder = keep / f"{style}-{seed}-{trial.number}"
+                trial.keep(folder)
+                kind, detail = trial.disagreements[0]
+                click.echo(f"{folder}: {kind.value}: {detail}".splitlines()[0], err=True)
+    except OracleError as error:
+        raise click.UsageError(str(error)) from error
+    click.echo(figures)
+    raise SystemExit(not figures.meets_target)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""One measurement: generate, run both ways, and count."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.differential import oracle
+from benchmarks.differential.compare import Disagreement, Kind, compare, predict
+from benchmarks.differential.program import Program
+from benchmarks.differential.styles import programs
+
+MOST_INVALID_IN_A_ROW = 20
+
+
+@dataclass(frozen=True)
+class Trial:
+    number: int
+    program: Program
+    truth: oracle.Truth
+    disagreements: list[Disagreement]
+
+    def keep(self, folder: Path) -> None:
+        self.program.write(folder)
+        lines = "".join(f"{kind.value}: {detail}\n" for kind, detail in self.disagreements)
+        (folder / "disagreements.txt").write_text(lines, encoding="utf-8")
+
+
+def trials(python: Path, style: str, seed: int, count: int) -> Iterator[Trial]:
+    """`count` valid programs, and the invalid ones that were drawn on the way."""
+    invalid_in_a_row = 0
+    with TemporaryDirectory() as scratch, oracle.start(python) as tensorflow:
+        for number, program in enumerate(programs(style, seed)):
+            if count == 0:
+                return
+            # Each side has its own copy, so that ours never sees the checkpoint.
+            folder = Path(scratch, str(number))
+            program.write(folder / "real")
+            program.write(folder / "static")
+            tensorflow.submit(program, folder / "real")
+            prediction = predict(folder / "static")
+            truth = tensorflow.receive()
+            shutil.rmtree(folder)
+            invalid_in_a_row = invalid_in_a_row + 1 if truth.invalid else 0
+            if invalid_in_a_row == MOST_INVALID_IN_A_ROW:
+                raise oracle.OracleError(f"{python} cannot run {style} programs: {truth.invalid}")
+            count -= not truth.invalid
+            yield Trial(number, program, truth, [] if truth.invalid else compare(prediction, truth))
+
+
+@dataclass
+class Figures:
+    programs: int = 0
+    invalid: int = 0
+    failed: int = 0
+    silent: int = 0
+    keys: int = 0
+    kinds: Counter[Kind] = field(default_factory=Counter)
+
+    def add(self, trial: Trial) -> None:
+        self.invalid += bool(trial.truth.invalid)
+        self.programs += not trial.truth.invalid
+        self.failed += bool(trial.truth.failure)
+        self.silent += trial.truth.silent
+        self.keys += len(trial.truth.saved)
+        self.kinds.update(kind for kind, _ in trial.disagreements)
+
+    @property
+    def known_share(self) -> float:
+        return 1 - self.kinds[Kind.UNKNOWN_SHAPE] / self.keys
+
+    @property
+    def meets_target(self) -> bool:
+        return self.known_share >= 0.98 and not any(kind.is_wrong for kind in self.kinds)
+
+    def __str__(self) -> str:
+        rows = {
+            "programs": self.programs,
+            "invalid programs, replaced": self.invalid,
+            "restores that raised": self.failed - self.silent,
+            "restores that silently changed a shape": self.silent,
+            "saved keys": self.keys,
+            **{kind.value: self.kinds[kind] for kind in Kind},
+            "shapes fully known": f"{self.known_share:.2%}",
+        }
+        return "\n".join(f"{label:<44}{value:>8}" for label, value in rows.items())
