@@ -55,7 +55,7 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
         other = None
         if site is not None and (site, origins) not in rt.record.glanced:
             rt.record.glanced.add((site, origins))
-            other = glance(rt, otherwise if truth else then, origins)
+            other = _recalled(rt, (site, origins, truth), otherwise if truth else then, origins)
         if other is None:
             with _watching(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
@@ -71,6 +71,20 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
             rt.record.decisions.append(
                 Decision(location, origins, variables, transfers, truth is None)
             )
+
+
+def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
+    """A glance, which another run of the script may have taken. Variables belong to one run."""
+    memory, key = rt.environment.glances, (rt.command.script, place)
+    if key in memory:
+        return memory[key]
+    can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS
+    effect = glance(rt, arm, origins)
+    if effect and effect.transfers:
+        memory[key] = effect._replace(variables=())
+    elif can_afford and not (effect and effect.variables):
+        memory[key] = effect
+    return effect
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -55,6 +55,7 @@ class Environment:
     """The files that are not ignored. Discovered runs see only the checkpoints among them."""
     override: Callable[[Command], Checkpoint | None] = lambda command: None
     """The checkpoint that the user wants a run's main restore to read."""
+    glances: dict[Hashable, decisions.Effect | None] = field(default_factory=dict)
 
 
 class Runtime:

@@ -1,6 +1,6 @@
 """One analysis of a project, from which all rules read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 
@@ -8,7 +8,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Save, Transfer
-from tflint_ckpt.core.inventory import Inventory, Listing
+from tflint_ckpt.core.inventory import Gap, Inventory, Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
@@ -62,7 +62,20 @@ def analyse(project: Project) -> Analysis:
         if run := runner.unreached(path, entered, imported=imported):
             unreached.append(run)
             entered |= run.entered
-    return Analysis(project, tuple(runs), tuple(unreached), tuple(verdicts(runner, runs)))
+    judged = list(verdicts(runner, runs))
+    if not project.runs:
+        judged += _out_of_reach(unreached, {verdict.restore.location for verdict in judged})
+    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged))
+
+
+def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdict]:
+    """The restores in code that no run reaches, such as a web handler."""
+    found = {restore.location: (run, restore) for run in unreached for restore in run.restores}
+    return [
+        Verdict(run, restore, gaps=(Gap(location, "no run reaches it"),))
+        for location, (run, restore) in found.items()
+        if location not in judged
+    ]
 
 
 def _require_restores(project: Project, runs: Sequence[Run]) -> None:
@@ -71,15 +84,9 @@ def _require_restores(project: Project, runs: Sequence[Run]) -> None:
         checkpoint = project.checkpoint_for(run.command)
         users = [other for other in runs if project.checkpoint_for(other.command) is checkpoint]
         if checkpoint and not any(user.restores or any(skipping_guards(user)) for user in users):
-            stopped = next(
-                (
-                    f"; {u.label} stops at {u.stopped.location}: {u.stopped.message}"
-                    for u in users
-                    if u.stopped
-                ),
-                "",
-            )
-            raise UsageError(f"no run restores anything, so {checkpoint.path} is not used{stopped}")
+            stops = [(user.label, *user.stopped) for user in users if user.stopped]
+            why = "; {} stops at {}: {}".format(*stops[0]) if stops else ""
+            raise UsageError(f"no run restores anything, so {checkpoint.path} is not used{why}")
     if project.checkpoint and not runs:
         raise UsageError(f"no run was found, so {project.checkpoint.path} is not used; pass --run")
 

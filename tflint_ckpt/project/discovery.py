@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
-from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.text import same_checkpoint, same_file
 from tflint_ckpt.project.commands import script_path
@@ -53,7 +53,8 @@ def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -
     candidates = [base]
     tried: list[Overrides] = []
     for run in candidates:
-        for overrides in _other_modes(run):
+        # Only a setting that a mode brings to light is combined with that mode.
+        for overrides in _other_modes(run, frozenset() if run is base else base.selectors):
             if overrides not in tried and len(tried) < MAX_MODES:
                 tried.append(overrides)
                 other = runner.run(default, overrides)
@@ -67,8 +68,8 @@ def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -
     return [run for run in candidates if _sites(run) not in covered]
 
 
-def _other_modes(run: Run) -> Iterator[Overrides]:
-    origins = sorted(run.selectors | run.modes, key=lambda o: (o not in run.modes, o))
+def _other_modes(run: Run, tried: Origins) -> Iterator[Overrides]:
+    origins = sorted((run.selectors | run.modes) - tried, key=lambda o: (o not in run.modes, o))
     for setting in filter(None, map(run.settings.get, origins)):
         name = setting.origin.name
         if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in run.overrides:

@@ -3,7 +3,8 @@
 ## Why it matters
 
 Silence about such a restore does not mean that it works. The diagnostic says where the analysis
-lost track, such as at a library without a model, or that no run saves the checkpoint.
+lost track, such as at a library without a model, or that no run reaches the restore or saves the
+checkpoint.
 
 It is a warning for the runs in the settings, which are meant to stay verified.
 
