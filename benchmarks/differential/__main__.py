@@ -23,14 +23,17 @@ from benchmarks.differential.styles import STYLES
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
     default="build/differential",
-    help="Where programs with a disagreement go.",
+    help="Where the figures and the programs with a disagreement go.",
 )
 def main(python: Path, style: str, count: int, seed: int, keep: Path) -> None:
     """Compare the static model with real TensorFlow. Exits with 1 if the target is missed."""
     figures = Figures()
+    keep.mkdir(parents=True, exist_ok=True)
     try:
         for trial in trials(python.absolute(), style, seed, count):
             figures.add(trial)
+            # A run is long, so its figures can be read on the way, and outlive an interruption.
+            (keep / f"{style}-{seed}.txt").write_text(f"{figures}\n", encoding="utf-8")
             if trial.disagreements:
                 folder = keep / f"{style}-{seed}-{trial.number}"
                 trial.keep(folder)

@@ -42,6 +42,8 @@ VARIABLES = {
     ],
 }
 ANY_VARIABLES = [
+    "x = tf.identity(x, name='{common}') + tf.Variable(0.0, name='{common}')",
+    "x = x + tf.Variable(tf.Variable(tf.ones([depth(x)]){name}).initialized_value())",
     "x = x + tf.Variable(tf.constant(0.1, shape=[depth(x)]){name})",
     "x = x * tf.cast(tf.Variable(np.ones(depth(x)), dtype={dtype}, name='{common}'), tf.float32)",
 ]
@@ -58,7 +60,11 @@ ANY_LAYERS = [
     "x = slim.fully_connected(x, {width}, activation_fn={activation}{scope})",
     "x = slim.stack(x, slim.fully_connected, [3, {width}]{scope})",
     "x = slim.batch_norm(x, center={bias}{scope})",
+    "x = slim.batch_norm(x, zero_debias_moving_mean=True{scope})",
+    "x = tf.layers.batch_normalization(x, renorm=True{name})",
     "x = tf.contrib.layers.layer_norm(x{scope})",
+    "x = tf.contrib.layers.bias_add(x{scope})",
+    "x = tf.cond(tf.reduce_sum(x) > 0, lambda: tf.layers.dense(x, depth(x){name}), lambda: x)",
 ]
 LAYERS = {
     FLAT: ["x = slim.repeat(x, 2, slim.fully_connected, {width}{scope})"],
@@ -86,11 +92,13 @@ ANY_KERAS = [
     "x = tf.keras.layers.Dense({width}, {activation}, {bias}{name})(x)",
     "x = tf.keras.layers.BatchNormalization(center={bias}{name})(x)",
     "x = tf.keras.layers.PReLU()(x)",
+    "{unique} = tf.keras.layers.Dense(depth(x){name})\nx = {unique}({unique}(x))",
 ]
 KERAS = {
     FLAT: ["x = tf.keras.Sequential([tf.keras.layers.Dense(n) for n in (3, {width})]{name})(x)"],
     SEQUENCE: [
         "x = tf.keras.layers.Conv1D({width}, {kernel}, padding='same'{name})(x)",
+        "x = tf.keras.layers.TimeDistributed(tf.keras.layers.Dense({width}){name})(x)",
         "x = tf.keras.layers.GRU({width}, return_sequences=True{name})(x)",
         "x = tf.keras.layers.LSTM({width}, return_sequences=True{name})(x)",
     ],
@@ -100,6 +108,7 @@ KERAS = {
     ],
 }
 ANY_OPS = [
+    "tf.train.ExponentialMovingAverage(0.5).apply(list(tf.nn.moments(x, [0])))",
     "x = tf.concat([x, tf.nn.relu(x)], -1)",
     "x = x[..., ::2]",
     "x = tf.nn.dropout(x, rate=0.5)",
