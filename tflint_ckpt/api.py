@@ -19,6 +19,9 @@ def check(
     tensorflow_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
     checkpoint: StrPath | None = None,
+    trace: bool = False,
+    python: StrPath | None = None,
+    trace_timeout: float | None = None,
 ) -> Report:
     """Lint the project that holds `paths`, as `tflint-ckpt check` does.
 
@@ -26,7 +29,7 @@ def check(
     Raises `UsageError` where the command would exit with 2.
     """
     from tflint_ckpt.pipeline import check_project
-    from tflint_ckpt.project.project import Overrides, open_project
+    from tflint_ckpt.project.project import Overrides, open_project, trace_options
 
     overrides = Overrides(
         runs=_several(runs),
@@ -36,6 +39,7 @@ def check(
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
         checkpoint=checkpoint,
+        trace=trace_options(trace, python, trace_timeout),
     )
     return check_project(open_project(_several(paths), overrides))
 
@@ -45,6 +49,9 @@ def variables(
     *,
     tensorflow_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
+    trace: bool = False,
+    python: StrPath | None = None,
+    trace_timeout: float | None = None,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
     from tflint_ckpt.project.sources import file_listing, is_file_source
@@ -54,10 +61,13 @@ def variables(
         return (file_listing(source),)
 
     from tflint_ckpt.pipeline import list_variables
-    from tflint_ckpt.project.project import Overrides, open_project
+    from tflint_ckpt.project.project import Overrides, open_project, trace_options
 
     overrides = Overrides(
-        runs=[source], tensorflow_version=tensorflow_version, import_path=_several(import_path)
+        runs=[source],
+        tensorflow_version=tensorflow_version,
+        import_path=_several(import_path),
+        trace=trace_options(trace, python, trace_timeout),
     )
     project = open_project(overrides=overrides)
     return list_variables(project, project.runs[0])

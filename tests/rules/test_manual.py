@@ -5,17 +5,28 @@ import re
 import pytest
 
 import tflint_ckpt
-from tflint_ckpt.rules import all_rules
+from tflint_ckpt.rules import all_rules, trace_disagrees
+
+STATIC_RULES = [rule for rule in all_rules() if rule is not trace_disagrees.RULE]
 
 
-def findings(rule, heading, root, monkeypatch):
+def findings(rule, heading, root, monkeypatch, **options):
     example = re.search(rf"## {heading}\n.*?```python\n(.*?)```", rule.manual, re.S)[1]
     (root / "model.py").write_text(example)
     monkeypatch.chdir(root)
-    return [d for d in tflint_ckpt.check(["model.py"]).diagnostics if d.code == rule.code]
+    report = tflint_ckpt.check(["model.py"], **options)
+    return [d for d in report.diagnostics if d.code == rule.code]
 
 
-@pytest.mark.parametrize("rule", all_rules(), ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", STATIC_RULES, ids=lambda rule: rule.name)
 def test_example_fires_and_remedy_does_not(rule, tmp_path, monkeypatch):
     assert len(findings(rule, "Example", tmp_path, monkeypatch)) == 1
     assert findings(rule, "Use instead", tmp_path, monkeypatch) == []
+
+
+@pytest.mark.tensorflow("newest")
+def test_example_that_needs_a_trace(tf_python, tmp_path, monkeypatch):
+    rule, options = trace_disagrees.RULE, {"trace": True, "python": tf_python.python}
+    (found,) = findings(rule, "Example", tmp_path, monkeypatch, **options)
+    assert found.keys == ("bias",)
+    assert findings(rule, "Use instead", tmp_path, monkeypatch, **options) == []

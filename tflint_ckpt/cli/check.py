@@ -15,6 +15,9 @@ from tflint_ckpt.report import text
 @options.checkpoint
 @options.tensorflow_version
 @options.import_path
+@options.trace
+@options.python
+@options.trace_timeout
 @click.option(
     "--select",
     multiple=True,
@@ -36,6 +39,9 @@ def check(
     checkpoint: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    trace: bool,
+    python: str | None,
+    trace_timeout: float | None,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
@@ -48,7 +54,7 @@ def check(
     defaults to the current folder.
     """
     from tflint_ckpt.pipeline import check_project
-    from tflint_ckpt.project.project import Overrides, open_project
+    from tflint_ckpt.project.project import Overrides, open_project, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")
@@ -60,6 +66,7 @@ def check(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
         checkpoint=checkpoint,
+        trace=trace_options(trace, python, trace_timeout),
     )
     project = open_project(paths, overrides)
     report = check_project(project)

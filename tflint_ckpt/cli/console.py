@@ -34,7 +34,10 @@ class Notes(logging.Handler):
     """Prints what the user should know beside the results."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        complain(f"note: {record.getMessage()}")
+        first, *rest = record.getMessage().split("\n")
+        complain(f"note: {first}")
+        for line in rest:
+            click.echo(printable(line), err=True)
 
 
 def complain(message: str) -> None:

@@ -12,6 +12,9 @@ from tflint_ckpt.report.tree import tree
 @click.argument("restored")
 @options.tensorflow_version
 @options.import_path
+@options.trace
+@options.python
+@options.trace_timeout
 @options.fail_on
 @options.report_format
 def diff(
@@ -19,6 +22,9 @@ def diff(
     restored: str,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    trace: bool,
+    python: str | None,
+    trace_timeout: float | None,
     fail_on: str | None,
     output_format: str,
 ) -> None:
@@ -28,9 +34,13 @@ def diff(
     or a graph file.
     """
     from tflint_ckpt.pipeline import diff_sources
-    from tflint_ckpt.project.project import Overrides
+    from tflint_ckpt.project.project import Overrides, trace_options
 
-    overrides = Overrides(tensorflow_version=tensorflow_version, import_path=import_path)
+    overrides = Overrides(
+        tensorflow_version=tensorflow_version,
+        import_path=import_path,
+        trace=trace_options(trace, python, trace_timeout),
+    )
     comparison, report, project = diff_sources(saved, restored, overrides)
     if output_format == "text":
         pen = console.pen()

@@ -28,6 +28,22 @@ import_path = click.option(
     metavar="DIR",
     help="Another folder to resolve imports from. Repeatable.",
 )
+trace = click.option(
+    "--trace",
+    is_flag=True,
+    help="Also execute the runs in real TensorFlow, without training or touching checkpoints.",
+)
+python = click.option(
+    "--python",
+    metavar="PYTHON",
+    help="The interpreter or environment to trace in. Default: the active one, else this tool's.",
+)
+trace_timeout = click.option(
+    "--trace-timeout",
+    type=float,
+    metavar="SECONDS",
+    help="How long the trace of one run may take. Default: 120.",
+)
 fail_on = click.option(
     "--fail-on",
     type=click.Choice(list(FAILING)),

@@ -12,6 +12,9 @@ from tflint_ckpt.report.listing import tables
 @click.argument("source")
 @options.tensorflow_version
 @options.import_path
+@options.trace
+@options.python
+@options.trace_timeout
 @click.option(
     "--format",
     "output_format",
@@ -20,11 +23,24 @@ from tflint_ckpt.report.listing import tables
     help="Default: text.",
 )
 def variables(
-    source: str, tensorflow_version: str | None, import_path: tuple[str, ...], output_format: str
+    source: str,
+    tensorflow_version: str | None,
+    import_path: tuple[str, ...],
+    trace: bool,
+    python: str | None,
+    trace_timeout: float | None,
+    output_format: str,
 ) -> None:
     """List the variables that a run saves and restores, or that a file holds.
 
     SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint or a graph file.
     """
-    found = api.variables(source, tensorflow_version=tensorflow_version, import_path=import_path)
+    found = api.variables(
+        source,
+        tensorflow_version=tensorflow_version,
+        import_path=import_path,
+        trace=trace,
+        python=python,
+        trace_timeout=trace_timeout,
+    )
     console.show(listings_json(found) if output_format == "json" else tables(found, console.pen()))

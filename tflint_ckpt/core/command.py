@@ -18,6 +18,8 @@ class Command:
     """Relative to the project's root."""
     env: tuple[tuple[str, str], ...] = ()
     is_module: bool = False
+    function: str | None = None
+    """Called without arguments once the module is imported, for a run spelled `module:function`."""
     name: str | None = None
     """Its name in the settings."""
     checkpoint: str | None = None
@@ -27,6 +29,7 @@ class Command:
     """Where a README, shell script or Makefile documents it."""
 
     def __str__(self) -> str:
-        words = ["-m"] * self.is_module + [self.script, *self.args]
+        start = ["-m"] * self.is_module + [self.script]
+        words = [*([f"{self.script}:{self.function}"] if self.function else start), *self.args]
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.env]
         return display(" ".join([*settings, shlex.join(words)]))

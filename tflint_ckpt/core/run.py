@@ -68,6 +68,14 @@ class Decision(NamedTuple):
     """The condition is not known, so that both arms are taken."""
 
 
+class Disagreement(NamedTuple):
+    """A save or restore at which a trace contradicts the source."""
+
+    location: Location
+    differences: tuple[tuple[str, str], ...]
+    """Each key, and how it differs."""
+
+
 def _is_choice(setting: Setting | None) -> bool:
     if setting is None or setting.origin.source not in (Source.FLAG, Source.ENVIRONMENT):
         return False
@@ -97,6 +105,7 @@ class Run:
     documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
+    disagreements: tuple[Disagreement, ...] = ()
 
     @property
     def saves(self) -> list[Save]:

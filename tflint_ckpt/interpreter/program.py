@@ -44,6 +44,12 @@ def _start(rt: Runtime) -> None:
         importer.run(Module("__main__", path))
         return
     importer.start(command.cwd)
+    if command.function:
+        function = importer.load(command.script).attribute(rt, command.function)
+        if function is None:
+            raise Halt(Gap(rt.location, f"`{command.script}` has no `{command.function}`"))
+        rt.call(function)
+        return
     for folder in (command.cwd, *rt.environment.import_paths, ".", "src"):
         base = posixpath.normpath(posixpath.join(folder, *command.script.split(".")))
         for path in (f"{base}.py", f"{base}/__main__.py"):

@@ -94,7 +94,7 @@ def _require_restores(project: Project, runs: Sequence[Run]) -> None:
 def listings(project: Project, command: Command) -> tuple[Listing, ...]:
     """The inventory of each save and restore of a run, or of its graph when it has none."""
     script = script_path(command, project.files, project.import_paths) or command.script
-    return tuple(dict.fromkeys(_listings(Runner(project).run(command), script)))
+    return tuple(dict.fromkeys(_listings(Runner(project).in_order([command])[0], script)))
 
 
 def _listings(run: Run, script: str) -> Iterator[Listing]:

@@ -17,6 +17,7 @@ from tflint_ckpt.project.spelling import did_you_mean
 
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")
 _MODULE_OPTION = re.compile(r"-[bBdEiIOPqsSuv]*m(.*)")
+_FUNCTION = re.compile(r"(\w+(?:[./]\w+)*?)(?:\.py)?:(\w+)")
 _SHELLS = frozenset({"bash", "make", "sh", "zsh"})
 
 
@@ -73,6 +74,9 @@ def parse_command(
     command = command_of(words)
     if command is None or command.script in _SHELLS or command.script.endswith(".sh"):
         raise UsageError(f"{label} must name a Python script, or a module after -m")
+    if entry := _FUNCTION.fullmatch(command.script):
+        module = entry[1].replace("/", ".")
+        command = replace(command, script=module, is_module=True, function=entry[2])
     script = command.script
     return replace(
         command,
@@ -94,7 +98,7 @@ def script_path(command: Command, files: Files, import_paths: Iterable[str] = ()
     if command.is_module:
         stem = command.script.replace(".", "/")
         folders = (command.cwd, *python_path(command), *import_paths, ".", "src")
-        endings = ("/__main__.py", ".py")
+        endings = ("/__init__.py" if command.function else "/__main__.py", ".py")
         candidates = [join(folder, stem + ending) for folder in folders for ending in endings]
     else:
         candidates = [join(command.cwd, command.script)]

@@ -35,7 +35,10 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
             home = known[0].command.cwd if known else home_of(project, script)
             default = Command(posixpath.relpath(script, home), cwd=home, discovered=True)
             runs += _undocumented(runner, default, known)
-    return [_informed(runner, run, runs) for run in runs]
+    runs = [_informed(runner, run, runs) for run in runs]
+    # Those that save are traced first, so that the others can look up what they would write.
+    traced = {run: runner.traced(run) for run in sorted(runs, key=lambda run: not run.saves)}
+    return [traced[run] for run in runs]
 
 
 def documented_runs(runner: Runner) -> list[Run]:

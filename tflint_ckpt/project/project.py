@@ -25,6 +25,24 @@ from tflint_ckpt.syntax import Module, UnreadableSource, parse
 StrPath = str | os.PathLike[str]
 
 
+@dataclass(frozen=True)
+class TraceOptions:
+    """A trace executes the user's code, so these never come from a settings file."""
+
+    python: str | None = None
+    timeout: float | None = None
+
+
+def trace_options(
+    trace: bool, python: StrPath | None, timeout: float | None
+) -> TraceOptions | None:
+    if trace:
+        return TraceOptions(None if python is None else os.fspath(python), timeout)
+    if python is not None or timeout is not None:
+        raise UsageError("--python and --trace-timeout apply only with --trace")
+    return None
+
+
 @dataclass(eq=False, kw_only=True)
 class Project:
     """Every path in it uses `/` and is relative to the root."""
@@ -44,6 +62,7 @@ class Project:
     """The command line's, which overrides those of the runs."""
     run_checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
     """Those in the settings, by `Command.checkpoint`."""
+    trace: TraceOptions | None = None
     parsed: dict[str, Module] = field(default_factory=dict)
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
 
@@ -83,6 +102,7 @@ class Overrides:
     tensorflow_version: str | None = None
     import_path: Sequence[StrPath] = ()
     checkpoint: StrPath | None = None
+    trace: TraceOptions | None = None
 
 
 def open_project(
@@ -122,6 +142,7 @@ def open_project(
         paths=walked,
         requested=requested,
         checkpoint=checkpoint,
+        trace=overrides.trace,
         run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
     )
 

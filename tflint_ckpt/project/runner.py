@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment
 from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.tracing import Tracing
 
 _LIBRARY = Library(library.INDEX | frameworks.INDEX)
 
@@ -26,6 +27,7 @@ class Runner:
 
     def __post_init__(self) -> None:
         project = self.project
+        self._tracing = Tracing(project, project.trace) if project.trace else None
         self._environment = Environment(
             project.files,
             project.module,
@@ -46,11 +48,17 @@ class Runner:
         self._pasts[run] = past
         return run
 
+    def traced(self, run: Run) -> Run:
+        """The run as real TensorFlow shows it, if the user asked for that."""
+        confirmed = self._tracing.confirm(run) if self._tracing else run
+        self._pasts[confirmed] = self._pasts[run]
+        return confirmed
+
     def in_order(self, commands: Sequence[Command]) -> list[Run]:
         """Each run sees what the ones before it saved."""
         runs: list[Run] = []
         for command in commands:
-            runs.append(self.run(command, earlier=runs))
+            runs.append(self.traced(self.run(command, earlier=runs)))
         return runs
 
     def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:

@@ -13,7 +13,16 @@ MYPY = False
 if MYPY:
     from typing import Any
 
-_PATCHES = ("variables", "savers", "sessions", "lookups", "estimators", "objects", "keras_files")
+_PATCHES = (
+    "guards",
+    "variables",
+    "savers",
+    "sessions",
+    "lookups",
+    "estimators",
+    "objects",
+    "keras_files",
+)
 
 
 def main(request_path):
@@ -21,32 +30,51 @@ def main(request_path):
     with open(request_path) as file:
         request = json.load(file)
     recorder = Recorder(request)
-    folder = os.path.dirname(__file__)
     for name in _PATCHES:
-        if os.path.exists(os.path.join(folder, name + ".py")):
-            importlib.import_module("." + name, __name__.rpartition(".")[0]).install(recorder)
+        importlib.import_module("." + name, __name__.rpartition(".")[0]).install(recorder)
     try:
         _run(request)
     except SystemExit as error:
         if error.code not in (None, 0):
             if not isinstance(error.code, int):
                 sys.stderr.write("{}\n".format(error.code))
+            recorder.settle()
             recorder.stop("exit", error=str(error.code))
     except BaseException as error:
-        traceback.print_exc()
-        summary = traceback.format_exception_only(type(error), error)[-1].strip()
+        _print_traceback()
+        summary = "{}: {}".format(type(error).__name__, error).splitlines()[0].rstrip(": ")
+        recorder.settle()
         recorder.stop("raised", error=summary)
+    recorder.settle()
     recorder.stop("finished")
+
+
+def _print_traceback():
+    # type: () -> None
+    """As Python would print it without the probe."""
+    kind, error, trace = sys.exc_info()
+    ours = (os.path.dirname(__file__), os.path.splitext(runpy.__file__)[0], "<frozen runpy>")
+    frames = [frame for frame in traceback.extract_tb(trace) if not frame[0].startswith(ours)]
+    sys.stdout.flush()
+    sys.stderr.writelines(traceback.format_list(frames))
+    sys.stderr.writelines(traceback.format_exception_only(kind, error))
 
 
 def _run(request):
     # type: (dict[str, Any]) -> None
     script, function = request["script"], request["function"]
-    sys.argv[:] = [script] + request["args"]
-    sys.path[:0] = request["path"]
+    sys.argv[:] = [_native(word) for word in [script] + request["args"]]
+    sys.path[:0] = [_native(folder) for folder in request["path"]]
+    script = sys.argv[0]
     if function:
         getattr(importlib.import_module(script), function)()
     elif request["is_module"]:
         runpy.run_module(script, run_name="__main__", alter_sys=True)
     else:
         runpy.run_path(script, run_name="__main__")
+
+
+def _native(word):
+    # type: (Any) -> Any
+    """Python 2 reads JSON as `unicode`, where programs expect `str`."""
+    return word if isinstance(word, str) else word.encode("utf-8")

@@ -30,6 +30,10 @@ class Recorder(object):
         self.request = request
         self.pending = list(request["expected"])  # type: list[dict[str, Any]]
         """The predicted saves and restores that have not been seen."""
+        self.foresight = []  # type: list[Callable[[dict[str, Any]], Any]]
+        """Each tells whether the variables of an item of `pending` are settled already."""
+        self.last_words = []  # type: list[Callable[[], None]]
+        """Called when training is cut short."""
         self._channel = os.open(request["records"], os.O_WRONLY | os.O_APPEND)
         self._watcher = Watcher()
         self._paths = {}  # type: dict[str, str | None]
@@ -57,7 +61,7 @@ class Recorder(object):
         """When training is cut short, `callback` is offered each item of `pending`.
 
         If it knows the item's variables, it calls `transfer` with `site=item["site"]` and returns
-        True. `item["saver"]` is the line that chose the variables, or None.
+        True. `item["saver"]` is the path, first and last line that chose the variables, or None.
         """
         self._on_cut.append(callback)
 
@@ -73,12 +77,21 @@ class Recorder(object):
             frame = frame.f_back
         return lines
 
-    def created(self, variable):
-        # type: (Any) -> None
+    def called_by_user(self):
+        # type: () -> bool
+        """Whether the nearest caller outside the probe is the user's code."""
+        frame = sys._getframe()  # type: Any
+        while frame.f_globals.get("__package__") == __package__:
+            frame = frame.f_back
+        return self._user_path(frame.f_code.co_filename) is not None
+
+    def created(self, variable, local=False):
+        # type: (Any, bool) -> None
         if id(variable) not in self._variables:
             identity = len(self._variables)
             self._variables[id(variable)] = identity, variable
-            self._steps = 0
+            stack = self.stack()
+            self._is_new([_name(variable), stack])
             self.emit(
                 "variable",
                 identity=identity,
@@ -86,7 +99,8 @@ class Recorder(object):
                 shape=_shape(getattr(variable, "shape", None)),
                 dtype=_dtype(getattr(variable, "dtype", None)),
                 trainable=bool(getattr(variable, "trainable", False)),
-                stack=self.stack(),
+                local=local,
+                stack=stack,
             )
 
     def transfer(self, kind, matching, path, entries, site=None, purpose="load"):
@@ -94,11 +108,8 @@ class Recorder(object):
         """`site` stands in for the stack, where the line is not the one that is running."""
         stack = [site] if site else self.stack()
         variables = [self._entry(*entry) for entry in entries]
-        signature = json.dumps([kind, stack, variables], sort_keys=True)
-        if signature in self._seen:
+        if not self._is_new([kind, stack, [(v["key"], v["shape"], v["dtype"]) for v in variables]]):
             return
-        self._seen.add(signature)
-        self._steps = 0
         self.emit(
             kind,
             matching=matching,
@@ -125,6 +136,9 @@ class Recorder(object):
 
     def trained(self):
         # type: () -> None
+        settled = (any(knows(item) for knows in self.foresight) for item in self.pending)
+        if self._steps == 0 and self.request["exhaustive"] and all(settled):
+            self.cut()
         self._steps += 1
         if self._steps == 1:
             self._training_since = time.time()
@@ -134,9 +148,17 @@ class Recorder(object):
     def cut(self):
         # type: () -> NoReturn
         """Report the saves that the program would get to much later, and end it."""
-        for item in list(self.pending):
-            any(callback(item) for callback in self._on_cut)
+        self.settle()
+        for callback in self.last_words:
+            callback()
         self.stop("cut")
+
+    def settle(self):
+        # type: () -> None
+        """Report what is pending, where its variables have been chosen."""
+        items, self.pending = self.pending, []
+        for item in items:
+            any(callback(item) for callback in self._on_cut)
 
     def gap(self, message):
         # type: (str) -> None
@@ -155,6 +177,16 @@ class Recorder(object):
         # type: (str, **Any) -> None
         os.write(self._channel, (json.dumps(dict(fields, record=record)) + "\n").encode("ascii"))
 
+    def _is_new(self, fact):
+        # type: (list[Any]) -> bool
+        """Training may go on for as long as it turns up something new."""
+        signature = json.dumps(fact)
+        if signature in self._seen:
+            return False
+        self._seen.add(signature)
+        self._steps = 0
+        return True
+
     def _all_seen(self):
         # type: () -> None
         if self.request["exhaustive"]:
@@ -165,12 +197,8 @@ class Recorder(object):
 
     def _entry(self, key, variable, shape, dtype):
         # type: (str, Any, Any, Any) -> dict[str, Any]
-        return {
-            "key": text(key),
-            "identity": self._variables.get(id(variable), (None,))[0],
-            "shape": _shape(getattr(variable, "shape", None) if shape is None else shape),
-            "dtype": _dtype(getattr(variable, "dtype", None) if dtype is None else dtype),
-        }
+        identity = self._variables.get(id(variable), (None,))[0]
+        return dict(describe(variable, shape, dtype), key=text(key), identity=identity)
 
     def _user_path(self, filename):
         # type: (str) -> str | None
@@ -191,6 +219,14 @@ def text(value):
     # type: (Any) -> str
     """A path or key, which may be bytes or a `Path`."""
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
+
+
+def describe(variable, shape=None, dtype=None):
+    # type: (Any, Any, Any) -> dict[str, Any]
+    return {
+        "shape": _shape(getattr(variable, "shape", None) if shape is None else shape),
+        "dtype": _dtype(getattr(variable, "dtype", None) if dtype is None else dtype),
+    }
 
 
 def _name(variable):

@@ -1,0 +1,69 @@
+"""Checking an interpreted run against the real one."""
+
+import logging
+import shlex
+import textwrap
+from dataclasses import replace
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.project.commands import script_path
+from tflint_ckpt.project.project import Project, TraceOptions
+from tflint_ckpt.trace.merge import merge
+from tflint_ckpt.trace.tracer import Forecast, Tracer
+
+_log = logging.getLogger(__name__)
+
+
+class Tracing:
+    def __init__(self, project: Project, options: TraceOptions) -> None:
+        self._project = project
+        self._tracer = Tracer(project.root, project.import_paths, options.python, options.timeout)
+        self._told: set[str] = set()
+
+    def confirm(self, run: Run) -> Run:
+        """The run with what its trace shows. This executes the user's code."""
+        project, command = self._project, _spelled_out(run)
+        transfers = [*run.saves, *run.restores]
+        # Nobody asked for a discovered script by name, and it may well download or convert data.
+        if command.discovered and not transfers:
+            return run
+        if any(HOLE in word for word in (*command.args, *dict(command.env).values())):
+            _log.warning("'%s' is not traced, since a part of the command is unknown", run.label)
+            return run
+        script = script_path(command, project.files, project.import_paths) or command.script
+        followed = not run.gaps and not run.stopped
+        exhaustive = followed and all(each.matching is Matching.NAME for each in transfers)
+        file = project.checkpoint_for(run.command)
+        trace = self._tracer.trace(
+            command, script, Forecast(transfers, exhaustive), file.path if file else None
+        )
+        merged = merge(run, trace)
+        if trace.problem is None:
+            return merged
+        if trace.problem not in self._told:
+            self._told.add(trace.problem)
+            output = textwrap.indent(trace.output, "    ")
+            ending = f". Its output ends with:\n{output}" if output else ""
+            _log.warning(
+                "the trace of '%s' is incomplete: it %s%s", run.label, trace.problem, ending
+            )
+        stopped = Gap(Location(script), f"under --trace, it {trace.problem}")
+        return replace(merged, stopped=merged.stopped or stopped)
+
+
+def _spelled_out(run: Run) -> Command:
+    """The command that gives a discovered mode its settings."""
+    args, env = list(run.command.args), dict(run.command.env)
+    for name, value in run.overrides.items():
+        setting = run.setting(name)
+        if setting and setting.origin.source is Source.ENVIRONMENT:
+            env[name.lstrip("$")] = setting.show(value)
+        elif setting:
+            args += shlex.split(setting.spell(value))
+    return replace(run.command, args=tuple(args), env=tuple(env.items()))

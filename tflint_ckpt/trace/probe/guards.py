@@ -1,0 +1,73 @@
+"""Keeping a program from changing the checkpoints on disk, and the files that describe them."""
+
+import os
+import re
+import shutil
+
+from .lookups import MANAGEMENT
+from .patching import around, disable
+from .recorder import text
+
+MYPY = False
+if MYPY:
+    from typing import Any
+
+    from .recorder import Recorder
+
+_CHECKPOINT = re.compile(
+    r"^(checkpoint|saved_model\.pb)$|\.(index|meta|data-\d+-of-\d+|ckpt(-\d+)?|h5|hdf5|keras)$"
+)
+
+
+def install(recorder):
+    # type: (Recorder) -> None
+    scratch = recorder.request["scratch"]
+    spared = set()  # type: set[str]
+
+    def spare(original, *args, **kwargs):
+        # type: (Any, *Any, **Any) -> Any
+        """Scripts often clear their output folder before they train."""
+        named = [kwargs[name] for name in ("path", "src", "dst") if name in kwargs]
+        paths = [os.path.abspath(text(path)) for path in list(args[:2]) + named]
+        held = [path for path in paths if not path.startswith(scratch) and _holds_checkpoint(path)]
+        spared.update(held)
+        return None if held else original(*args, **kwargs)
+
+    def mkdir(original, path, *args, **kwargs):
+        # type: (Any, Any, *Any, **Any) -> None
+        folder = os.path.join(os.path.abspath(text(path)), "")
+        cleared = folder.startswith(tuple(os.path.join(each, "") for each in spared))
+        if not (cleared and os.path.isdir(folder)):
+            original(path, *args, **kwargs)
+
+    def guard(owner, *names):
+        # type: (Any, *str) -> None
+        for name in names:
+            around(owner, name)(spare)
+
+    def log_to_scratch(original, writer, logdir, *args, **kwargs):
+        # type: (Any, Any, Any, *Any, **Any) -> None
+        """TensorBoard drops a folder's later events when it sees training start again."""
+        original(writer, os.path.join(scratch, "events"), *args, **kwargs)
+
+    guard(shutil, "rmtree", "move")
+    guard(os, "remove", "unlink", "rename", "replace")
+    around(os, "mkdir")(mkdir)
+    recorder.on_import(
+        "tensorflow.python.lib.io.file_io",
+        lambda module: guard(module, "delete_file_v2", "delete_recursively_v2", "rename_v2"),
+    )
+    for name in MANAGEMENT:
+        recorder.on_import(name, lambda m: disable(m, "update_checkpoint_state_internal"))
+    recorder.on_import("tensorflow.python.framework.graph_io", lambda m: disable(m, "write_graph"))
+    recorder.on_import(
+        "tensorflow.python.summary.writer.event_file_writer",
+        lambda module: around(module.EventFileWriter, "__init__")(log_to_scratch),
+    )
+
+
+def _holds_checkpoint(path):
+    # type: (str) -> bool
+    if os.path.isdir(path):
+        return any(_CHECKPOINT.search(name) for _, _, names in os.walk(path) for name in names)
+    return os.path.lexists(path) and bool(_CHECKPOINT.search(os.path.basename(path)))

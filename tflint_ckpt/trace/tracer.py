@@ -1,0 +1,160 @@
+"""Running a command under the probe, in the user's Python."""
+
+import json
+import math
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.trace import records
+from tflint_ckpt.trace.process import supervise, tail
+from tflint_ckpt.trace.records import Record, Trace
+
+DEFAULT_TIMEOUT = 120.0
+
+_LAUNCHER = Path(__file__).parent / "probe" / "launch.py"
+_NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?tensorflow'?")
+_DEFAULTS = {"TF_CPP_MIN_LOG_LEVEL": "2", "MPLBACKEND": "Agg"}
+_FORCED = {
+    "CUDA_VISIBLE_DEVICES": "-1",
+    "HIP_VISIBLE_DEVICES": "-1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What the source says that a run will do, which tells the probe when to stop."""
+
+    transfers: Sequence[Transfer] = ()
+    exhaustive: bool = False
+    """The source was followed to its end, so that there are no others."""
+
+
+class Tracer:
+    """Traces runs in turn. Each can look up what the earlier ones would have saved."""
+
+    def __init__(
+        self, root: Path, import_paths: Sequence[str], python: str | None, timeout: float | None
+    ) -> None:
+        self._root = root
+        self._import_paths = [str((root / path).resolve()) for path in import_paths]
+        self._python = _find_python(python)
+        self._timeout = DEFAULT_TIMEOUT if timeout is None else timeout
+        if not 0 < self._timeout < math.inf:
+            raise UsageError("--trace-timeout must be a positive number of seconds")
+        self._scratch = Path(tempfile.mkdtemp(prefix="tflint-ckpt-")).resolve()
+        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+
+    def trace(
+        self, command: Command, script: str, forecast: Forecast, checkpoint: str | None = None
+    ) -> Trace:
+        """`script` is the file that it starts, and `checkpoint` one that it is to look into."""
+        request, channel, output = (self._scratch / n for n in ("request", "records", "output"))
+        channel.write_bytes(b"")
+        fields = self._request(command, script, forecast)
+        fields |= {"records": str(channel), "checkpoint": checkpoint and self._full(checkpoint)}
+        request.write_text(json.dumps(fields))
+
+        def status() -> str:
+            seen = Counter(record["record"] for record in records.parse(channel.read_bytes()))
+            transfers = seen["save"] + seen["restore"]
+            return f"{seen['variable']} variables, {transfers} saves and restores: {command}"
+
+        # Keras stages its files in the temporary folder, where the probe must let it delete them.
+        env = {**_DEFAULTS, **os.environ, **dict(command.env), **_FORCED}
+        env["TMPDIR"] = str(self._scratch)
+        words = [self._python, str(_LAUNCHER), str(request)]
+        try:
+            code = supervise(words, self._root / command.cwd, env, output, self._timeout, status)
+        except OSError as error:
+            raise UsageError(f"cannot run {self._python}: {error.strerror}") from error
+        found = list(records.parse(channel.read_bytes()))
+        end = next((record for record in reversed(found) if record["record"] == "end"), None)
+        return replace(
+            records.read(found, self._root, script),
+            finished=end is not None and end["reason"] == "finished",
+            problem=self._problem(end, code),
+            output=tail(output),
+        )
+
+    def _request(self, command: Command, script: str, forecast: Forecast) -> dict[str, object]:
+        folder = self._root / command.cwd
+        home = folder if command.is_module else (self._root / script).parent
+        # The source is read as if the project were installed, so it must import that way too.
+        extra = [str(self._root), self._full("src")] if command.is_module else []
+        folders = [str(self._root), str(home.resolve()), *self._import_paths]
+        distinct = {(type(t), t.location, *t.inventory.by_key): t for t in forecast.transfers}
+        return {
+            "script": command.script,
+            "is_module": command.is_module,
+            "function": command.function,
+            "args": command.args,
+            "path": [str(home.resolve()), *self._import_paths, *extra],
+            "root": str(self._root),
+            "folders": [os.path.join(path, "") for path in folders],
+            "scratch": str(self._scratch),
+            "expected": [self._expected(transfer) for transfer in distinct.values()],
+            "exhaustive": forecast.exhaustive and bool(distinct),
+        }
+
+    def _expected(self, transfer: Transfer) -> dict[str, object]:
+        location, saver = transfer.location, transfer.saver
+        return {
+            "kind": "restore" if isinstance(transfer, Restore) else "save",
+            "matching": transfer.matching.value,
+            "site": [location.path, location.line],
+            "end": location.end_line,
+            "saver": saver and [saver.path, saver.line, saver.end_line],
+            "path": self._full(transfer.path),
+            "keys": list(transfer.inventory.by_key),
+            "imported": isinstance(transfer, Restore) and transfer.imported,
+        }
+
+    def _full(self, path: str) -> str:
+        return os.path.normpath(self._root / path)
+
+    def _problem(self, end: Record | None, code: int | None) -> str | None:
+        match end:
+            case None if code is None:
+                return f"was stopped after {self._timeout:g} s; --trace-timeout allows it more"
+            case None if code and code < 0:
+                return f"was killed by signal {-code}"
+            case None:
+                return f"ended abruptly, with exit code {code}"
+            case {"reason": "exit", "error": error}:
+                return f"exited with {error}"
+            case {"error": error} if _NO_TENSORFLOW.fullmatch(error):
+                return f"needs TensorFlow, which {self._python} lacks; name another with --python"
+            case {"error": error} if error.startswith("EOFError: EOF when reading a line"):
+                return "asked for input, which a trace cannot give"
+            case {"error": error}:
+                return f"raised {error}"
+        return None
+
+
+def _find_python(name: str | None) -> str:
+    if name is None:
+        active = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
+        return next(filter(None, map(_python_in, active)), sys.executable)
+    found = _python_in(name) if os.path.isdir(name) else shutil.which(name)
+    if found is None:
+        raise UsageError(f"--python: '{name}' is neither a program nor an environment")
+    # Resolving a link would leave the virtual environment.
+    return os.path.abspath(found)
+
+
+def _python_in(environment: str) -> str | None:
+    folders = (os.path.join(environment, name) for name in ("bin", "Scripts", ""))
+    return shutil.which("python", path=os.pathsep.join(folders))
