@@ -7,7 +7,7 @@ training is cut.
 import weakref
 
 from . import object_keys
-from .hooks import around
+from .patching import around
 
 MYPY = False
 if MYPY:
@@ -21,8 +21,9 @@ class Ledger(object):
         # type: (Recorder) -> None
         self._recorder = recorder
         self._restores = []  # type: list[tuple[Any, Any, Line | None, str]]
-        self._unsaved = []  # type: list[_Unsaved]
+        self._roots = []  # type: list[_Root]
         recorder.on_cut(self._predict)
+        recorder.last_words.append(self._report_unsaved)
 
         @around(recorder, "transfer")
         def keep_order(transfer, *args, **kwargs):
@@ -35,8 +36,6 @@ class Ledger(object):
             # type: (Callable[..., None], str, **Any) -> None
             try:
                 self.settle()
-                if reason == "cut":
-                    self._report_unsaved()
             finally:
                 stop(reason, **details)
 
@@ -45,25 +44,25 @@ class Ledger(object):
         stack = self._recorder.stack()
         # Keras 2 gives each model a checkpoint of its own, which refers to it weakly.
         if stack and not isinstance(getattr(checkpoint, "_root", None), weakref.ref):
-            self._unsaved.append(_Unsaved(checkpoint, stack))
+            self._roots.append(_Root(checkpoint, stack))
 
     def managed(self, checkpoint, prefix):
         # type: (Any, str) -> None
-        for unsaved in self._unsaved:
-            if unsaved.checkpoint is checkpoint:
-                unsaved.path = prefix + "-1"
-                unsaved.lines += self._recorder.stack()
+        for root in self._roots:
+            if root.checkpoint is checkpoint:
+                root.path = prefix + "-1"
+                root.lines += self._recorder.stack()
 
     def save(self, view, path):
         # type: (Any, Any) -> None
-        for unsaved in self._unsaved:
-            unsaved.was_saved |= unsaved.view is view
+        for root in self._roots:
+            root.was_saved |= root.view is view
         self._report("save", view, path)
 
     def restore(self, view, path, eager, purpose="load"):
         # type: (Any, Any, bool, str) -> None
-        for unsaved in self._unsaved:
-            unsaved.was_restored |= unsaved.view is view
+        for root in self._roots:
+            root.was_restored |= root.view is view
         if not eager or not _may_grow(view):
             self._report("restore", view, path, purpose=purpose)
             return
@@ -81,24 +80,27 @@ class Ledger(object):
 
     def _predict(self, item):
         # type: (dict[str, Any]) -> bool
-        chosen = [unsaved for unsaved in self._unsaved if item["saver"] in unsaved.lines]
-        if item["kind"] != "save" or not chosen:
+        if (item["kind"], item["matching"]) != ("save", "object") or not item["saver"]:
             return False
-        self._report_future(chosen[-1], item["site"])
-        return True
+        path, first, last = item["saver"]
+        for root in reversed(self._roots):
+            if any(line[0] == path and first <= line[1] <= last for line in root.lines):
+                self._report_future(root, item["site"])
+                return True
+        return False
 
     def _report_unsaved(self):
         # type: () -> None
-        for unsaved in self._unsaved:
+        for root in self._roots:
             # One that only restored, and has no manager, is taken for a source of initial values.
-            if not unsaved.was_saved and (unsaved.path or not unsaved.was_restored):
-                self._report_future(unsaved, unsaved.lines[0])
+            if not root.was_saved and (root.path or not root.was_restored):
+                self._report_future(root, root.lines[0])
 
-    def _report_future(self, unsaved, site):
-        # type: (_Unsaved, Line) -> None
-        unsaved.was_saved = True
-        unsaved.checkpoint._maybe_create_save_counter()
-        self._report("save", unsaved.view, unsaved.path, site)
+    def _report_future(self, root, site):
+        # type: (_Root, Line) -> None
+        root.was_saved = True
+        root.checkpoint._maybe_create_save_counter()
+        self._report("save", root.view, root.path, site)
 
     def _report(self, kind, view, path, site=None, purpose="load"):
         # type: (str, Any, Any, Line | None, str) -> None
@@ -107,7 +109,7 @@ class Ledger(object):
         self._recorder.transfer(kind, "object", path, object_keys.entries(view), site, purpose)
 
 
-class _Unsaved(object):
+class _Root(object):
     """A `tf.train.Checkpoint` that the program may save some time."""
 
     def __init__(self, checkpoint, lines):

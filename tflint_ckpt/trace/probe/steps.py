@@ -3,14 +3,15 @@
 import importlib
 import weakref
 
-from .hooks import around
+from .patching import around
 
 MYPY = False
 if MYPY:
     from typing import Any, Callable
 
-    from .hooks import Hook
     from .recorder import Recorder
+
+    Hook = Callable[..., Any]
 
 _KERAS_2_OPTIMIZERS = (
     ("optimizers.optimizer", "Optimizer"),
