@@ -38,8 +38,10 @@ def _batch_norm_weights(setup: Setup) -> Iterator[Weight]:
     measured = setup.rt.target.low >= (1, 15)
     if not measured and renorm.truth(setup.rt) is not False:
         setup.rt.gap("the variables of `renorm` are only modelled from TensorFlow 1.15 on")
-    for name in ("moving_stddev", "renorm_mean", "renorm_stddev"):
-        yield Weight(name, shape, renorm, Role.STATISTIC, certain=measured)
+    yield Weight("moving_stddev", shape, renorm, Role.STATISTIC, certain=measured)
+    # Earlier versions have these two as well, each with a scalar weight beside it.
+    for name in ("renorm_mean", "renorm_stddev"):
+        yield Weight(name, shape, renorm, Role.STATISTIC)
 
 
 BATCH_NORM = Kind(
