@@ -7,6 +7,9 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 
+TEMPORARY = "/tmp/estimator-"
+"""How the folder starts that an Estimator makes up when it is given none."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Event:
@@ -96,8 +99,19 @@ class Restore(Transfer):
     """The program looked into the checkpoint first, presumably to ask only for what it has."""
     imported: bool = False
     """It fills the variables of an imported graph."""
+    deferred: bool = False
+    """The keys are checked now, and the values arrive with a later `Assign`."""
     speculative: bool = False
     """It is reached only by repeating a loop that may not repeat."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Peek(Event):
+    """The program looks into a checkpoint by itself."""
+
+    stored: Inventory
+    key: str | None = None
+    """The tensor that it takes out; None when it only opens the checkpoint."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -25,6 +25,14 @@ def locate(path: str, node: Node) -> Location:
     return Location(path, node.lineno, node.col_offset + 1, end_line, end_column + 1)
 
 
+def _key_above(table: ast.Dict, node: Node | None) -> str:
+    """The literal key of the entry that holds a node."""
+    for key, value in zip(table.keys, table.values, strict=True):
+        if isinstance(key, ast.Constant) and node and node in ast.walk(value):
+            return str(key.value)
+    return ""
+
+
 @dataclass(eq=False)
 class Scope:
     module: Module
@@ -93,6 +101,14 @@ class Frame:
     @property
     def site(self) -> Site:
         match self.statement:
-            case ast.Assign(targets=[ast.Name(id=name) | ast.Attribute(attr=name)]):
+            case ast.Assign(value=ast.Dict() as table) if key := _key_above(table, self.node):
+                return Site(self.location, key, self.item)
+            case ast.Assign(
+                targets=[
+                    ast.Name(id=name)
+                    | ast.Attribute(attr=name)
+                    | ast.Subscript(slice=ast.Constant(value=str(name)))
+                ]
+            ):
                 return Site(self.location, name, self.item)
         return Site(self.location, item=self.item)

@@ -15,6 +15,9 @@ from tflint_ckpt.restore.match import Difference, Pair, unnumbered
 from tflint_ckpt.restore.search import Change, Reinterpret, involved, search
 from tflint_ckpt.restore.wording import count, scopes, some, top_scope
 
+RENAMINGS = (Cause.SCOPE, Cause.AUTO_NAME, Cause.API_RENAME, Cause.BUILT_TWICE)
+"""The causes under which the checkpoint holds the right values, but under other keys."""
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -115,6 +118,59 @@ def _built_twice(evidence: Evidence) -> Diagnosis | None:
         "build it once, or call tf.reset_default_graph() before each build",
         tuple(Related(site.location, "built again from here") for site in again.stack[1:][-1:]),
     )
+
+
+def _imported_too(evidence: Evidence) -> Diagnosis | None:
+    """The keys are taken by an imported copy, whose variables all come from one call."""
+
+    def moulds(variables: Sequence[Variable]) -> set[object]:
+        return {(sizes_of(v.shape), unnumbered(v.key)) for v in variables if v.is_model_state}
+
+    fitting = [v for v, _ in evidence.difference.matched if v.is_model_state]
+    if len({v.stack for v in fitting}) != 1 or any(v.auto_names for v in fitting):
+        return None
+    if moulds(fitting) != moulds(evidence.missing):
+        return None
+    return Diagnosis(
+        Cause.BUILT_TWICE,
+        f"the graph already holds the model, so the copy is numbered: {evidence.missing[0].key}",
+        "either import the graph or build the model, not both",
+        tuple(Related(at, "the first copy") for at in [fitting[0].location] if at),
+    )
+
+
+def _second_import(evidence: Evidence) -> Diagnosis | None:
+    """The variables of one imported graph are asked of another model's checkpoint."""
+    restores = evidence.run.restores if evidence.run else []
+    same = [r for r in restores if r.imported and r.inventory is evidence.difference.wanted]
+    if len({restore.path for restore in same}) < 2:
+        return None
+    return Diagnosis(
+        Cause.BUILT_TWICE,
+        "the Saver belongs to the model that was imported into this graph first",
+        "import each model into a tf.Graph() of its own, or under an import_scope",
+        (Related(same[0].location, "the first model is restored here"),),
+    )
+
+
+def _second_model(evidence: Evidence) -> Diagnosis | None:
+    """An earlier restore filled another model in this graph, which used up the numbers."""
+    wanted = evidence.difference.wanted
+    for restore in evidence.run.restores if evidence.run else ():
+        first = {v.identity for v in restore.inventory.variables if v.is_model_state}
+        own = [v for v in wanted.variables if v.is_model_state and v.identity not in first]
+        if not own or len(own) + len(first) != sum(v.is_model_state for v in wanted.variables):
+            continue
+        pairs = renames.by_number(own, evidence.difference.saved.variables)
+        moved = [pair for pair in pairs if pair.wanted.key != pair.saved.key]
+        if first and moved and len(pairs) == len(own):
+            return Diagnosis(
+                Cause.BUILT_TWICE,
+                f"the graph already holds a model, so the numbers go on: {_example(moved[0])}",
+                "build and restore each model in a tf.Graph() of its own",
+                (Related(restore.location, "the first model is restored here"),),
+            )
+    return None
 
 
 def _followers_only(evidence: Evidence) -> Diagnosis | None:
@@ -229,6 +285,23 @@ def _scope(evidence: Evidence) -> Diagnosis | None:
     )
 
 
+def _renamed(evidence: Evidence) -> Diagnosis | None:
+    """The same variables on both sides, under names that no one change relates."""
+    spare = [variable for variable in evidence.spare if variable.is_model_state]
+    pairs = renames.by_shape([v for v in evidence.missing if v.is_model_state], spare)
+    if not pairs or evidence.difference.reshaped:
+        return None
+    remedy = "use the saved names, or give the Saver a dict from the saved keys to the variables"
+    if pairs[0].wanted.key.endswith(":0"):
+        remedy = "take the keys from v.op.name; v.name ends in :0"
+    unnamed = any(bool(wanted.auto_names) != bool(saved.auto_names) for wanted, saved in pairs)
+    return Diagnosis(
+        Cause.AUTO_NAME if unnamed else Cause.SCOPE,
+        f"the same shapes were saved under other names: {_example(pairs[0])}",
+        remedy,
+    )
+
+
 def _saver_scope(evidence: Evidence) -> Diagnosis | None:
     saves = evidence.saving_run.saves if evidence.saving_run else []
     save = next((s for s in saves if s.inventory is evidence.difference.saved), None)
@@ -309,13 +382,17 @@ def _other_model(evidence: Evidence) -> Diagnosis:
 _EXPLANATIONS: tuple[Callable[[Evidence], Diagnosis | None], ...] = (
     _dtype,
     _built_twice,
+    _imported_too,
+    _second_import,
     _followers_only,
     _data_shape,
     _config,
     _saver_scope,
+    _second_model,
     _api_rename,
     _auto_name,
     _scope,
+    _renamed,
     _other_sizes,
     _other_model,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Access, Assign, Event, Initialize, Restore, Save, Train, Use
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.diagnose import Diagnosis
@@ -17,8 +17,11 @@ from tflint_ckpt.restore.wording import count
 def discarded(run: Run, restore: Restore) -> Fault | None:
     restored = {v.identity: v for v in restore.inventory.variables if v.is_model_state}
     later = descendants(run.events, restore)
+    if restore.deferred and _is_applied(restored, later):
+        return None
     return (
         _initialized_again(restore, restored, later)
+        or _never_applied(restore, restored, later)
         or _other_session(restore, restored, later)
         or _other_copy(run, restore, restored, later)
     )
@@ -41,7 +44,8 @@ def _initialized_again(
         if not before:
             continue
         gone = frozenset.intersection(*before)
-        variables = touched(event)
+        # It is not known which variables lie behind the tensors of an imported graph.
+        variables = None if restore.imported and isinstance(event, Use) else touched(event)
         concerned = frozenset(restored if variables is None else variables & restored.keys())
         if not concerned or not _shares_session(event, restore):
             lost[event] = gone
@@ -54,7 +58,7 @@ def _initialized_again(
         else:
             first_uses.append(gone if gone & concerned else frozenset())
     wiped = frozenset.intersection(*first_uses) if first_uses else frozenset()
-    if not wiped or culprit is None:
+    if not wiped or culprit is None or _is_retrained_part(wiped, restored, later):
         return None
     remedy = "run the initializer before the restore, not after it"
     if restore.session is None:
@@ -67,8 +71,43 @@ def _initialized_again(
     )
     variables_lost = tuple(restored[identity] for identity in sorted(wiped))
     message = f"{count(len(wiped), 'restored variable')} will be overwritten before any use"
-    proved = all(variable.certain for variable in variables_lost)
+    # The op that carries out a deferred restore may run in code that was not followed.
+    proved = not restore.deferred and all(variable.certain for variable in variables_lost)
     return Fault(Kind.DISCARDED, restore.location, message, diagnosis, variables_lost, proved)
+
+
+def _is_retrained_part(
+    wiped: frozenset[int], restored: dict[int, Variable], later: list[Event]
+) -> bool:
+    """Fine-tuning may restore everything, and then initialize the layers that it trains anew."""
+    keeps_weights = any(v.role is Role.WEIGHT and i not in wiped for i, v in restored.items())
+    return keeps_weights and any(isinstance(e, Train) for e in _consumers(later, wiped))
+
+
+def _is_applied(restored: dict[int, Variable], later: list[Event]) -> bool:
+    """Whether some later step may carry out a deferred restore."""
+    return any(
+        (variables := touched(event)) is None
+        or (isinstance(event, Assign | Restore) and not variables.isdisjoint(restored))
+        for event in later
+    )
+
+
+def _never_applied(
+    restore: Restore, restored: dict[int, Variable], later: list[Event]
+) -> Fault | None:
+    """The values wait for an op that does not run before the variables are used."""
+    users = _consumers(later, restored)
+    if not restore.deferred or not users:
+        return None
+    diagnosis = Diagnosis(
+        Cause.REINITIALIZED,
+        "this call only prepares the load, and nothing that runs afterwards carries it out",
+        "create and run the initializer after init_from_checkpoint; run an op that slim returns",
+        (Related(users[0].location, "used with their initial values here"),),
+    )
+    message = "the checkpoint's values never reach the variables"
+    return Fault(Kind.DISCARDED, restore.location, message, diagnosis, tuple(restored.values()))
 
 
 def _consumers(later: Iterable[Event], identities: Iterable[int]) -> list[Event]:

@@ -7,13 +7,12 @@ from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Assign, Initialize, Purpose, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.restore.diagnose import Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.diagnose import RENAMINGS, Diagnosis, Evidence, diagnose
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference, compare
 from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
 from tflint_ckpt.restore.wording import count, some
 
-_RENAMINGS = (Cause.SCOPE, Cause.AUTO_NAME, Cause.API_RENAME, Cause.BUILT_TWICE)
 _LAYER_PARTS = frozenset(
     """
     kernel weights bias biases w W b gamma beta moving_mean moving_variance recurrent_kernel
@@ -88,14 +87,16 @@ def not_restored(
         blank = [v for v in cold if v.identity not in initialized and not v.local]
         if blank:
             return _uninitialized(restore, blank, saved, saving_run)
-    cold = [variable for variable in cold if variable.is_model_state]
+    changing = _changed_by_training(save, saving_run) if save and saving_run else {}
+    cold = [variable for variable in cold if variable.is_model_state or variable.key in changing]
     if not cold:
         return None
 
     if any(v.role is Role.WEIGHT for v in everything.values() if v.identity in trained & read):
         # Fine-tuning leaves out layers on purpose, but neither their statistics nor nearly all.
         loaded = sum(variable.is_model_state for variable in restore.inventory.variables)
-        if loaded > _NEARLY_NOTHING * (loaded + len(cold)) or not restore.tolerant:
+        deliberate = bool(restore.inventory.variables) and not restore.tolerant
+        if loaded > _NEARLY_NOTHING * (loaded + len(cold)) or deliberate:
             untrained = [v for v in cold if v.identity not in trained]
             cold = _stranded_statistics(untrained, restore.inventory)
     if saved is None:
@@ -103,12 +104,7 @@ def not_restored(
         return _cold(restore, cold, _left_out(restore, cold)) if cold else None
 
     if save is not None and saving_run is not None:
-        learned = touched_by(saving_run.events, Train) or frozenset()
-        changing = {
-            v.name: v
-            for v in (*save.inventory.variables, *save.omitted)
-            if v.identity in learned or v.role is Role.STATISTIC
-        }
+        learned = touched_by(saving_run.events, Train)
         if unsaved := [changing[v.key] for v in cold if changing.get(v.key) in save.omitted]:
             return _unsaved(save, unsaved)
         # What training never changed, such as a pretrained embedding, starts out right.
@@ -119,12 +115,25 @@ def not_restored(
         return _cold(restore, available, _left_out(restore, available))
     if not difference.fails:
         return None
+    if _stranded_statistics(cold, restore.inventory) == cold and not restore.tolerant:
+        return _cold(restore, cold, _left_out(restore, cold))
     diagnosis = _explain(restore, cold, saved, saving_run)
-    if diagnosis.cause not in _RENAMINGS and not restore.tolerant:
+    if diagnosis.cause not in RENAMINGS and not restore.tolerant:
         return None
     if restore.tolerant:
         diagnosis = replace(diagnosis, reason=f"the loader skips them; {diagnosis.reason}")
     return _cold(restore, difference.failing, diagnosis)
+
+
+def _changed_by_training(save: Save, run: Run) -> dict[str, Variable]:
+    """By name. It includes what the program assigns, such as a target network or an input mean."""
+    moved = {i for e in run.events if isinstance(e, Train | Assign) for i in e.variables or ()}
+    return {
+        v.name: v
+        for v in (*save.inventory.variables, *save.omitted)
+        if v.role is Role.STATISTIC
+        or (v.identity in moved and (v.role is Role.WEIGHT or (v.role is Role.OTHER and v.shape)))
+    }
 
 
 def _spare(saved: Inventory, restore: Restore) -> Inventory:
@@ -144,6 +153,8 @@ def _left_out(restore: Restore, cold: Sequence[Variable]) -> Diagnosis:
     if restore.covers_all:
         reason = "a Saver covers the variables that exist when it is made, and these come later"
         remedy = "make the Saver after the whole model is built"
+    elif not restore.inventory.variables:
+        reason, remedy = "the selection matches no variable", "check it against their names"
     elif all(variable.role is Role.STATISTIC for variable in cold):
         reason = "the restore covers trainable variables only, and statistics are not trainable"
         remedy = "choose from tf.global_variables(); for a warm start, pass a list of patterns"
@@ -164,7 +175,7 @@ def _uninitialized(
     diagnosis = _left_out(restore, blank)
     if saved is not None and compare(Inventory(tuple(blank)), saved).fails:
         explained = _explain(restore, blank, saved, saving_run)
-        if explained.cause in _RENAMINGS or restore.tolerant:
+        if explained.cause in RENAMINGS or restore.tolerant:
             diagnosis = explained
     message = f"{some(v.key for v in blank)} will be read, but neither restored nor initialized"
     return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(blank), proved=True)
@@ -174,7 +185,7 @@ def unused_weights(restore: Restore, difference: Difference) -> Fault | None:
     """Saved weights of a restored layer, which the code no longer gives that layer."""
     if difference.wanted.gaps or difference.unsure:
         return None
-    built = {variable.key for variable in restore.omitted}
+    built = {variable.name for variable in (*restore.omitted, *restore.inventory.variables)}
     restored = {
         _layer(saved): wanted for wanted, saved in difference.matched if wanted.is_model_state
     }

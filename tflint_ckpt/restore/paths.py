@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
@@ -36,11 +36,20 @@ def near_miss(restore: Restore, written: Written) -> Fault | None:
     folder, name = posixpath.split(path)
     if HOLE in folder or path.startswith(HOLE):
         return None
+    if folder.startswith(TEMPORARY) and restore.purpose is Purpose.LOAD:
+        diagnosis = Diagnosis(
+            Cause.PATH,
+            "an Estimator without a model_dir looks in a new, empty folder",
+            "pass the model_dir that it was trained in, or a checkpoint_path",
+        )
+        return Fault(Kind.BAD_PATH, restore.location, "no checkpoint is restored", diagnosis)
     for prefix, save in written.items():
         home, shown = posixpath.dirname(prefix), display(prefix)
         stepless = _STEP.sub("", prefix)
         if path == (home or "."):
             reason, remedy = f"it is the folder that holds {shown}", f"restore from {_LATEST}"
+        elif name == HOLE and posixpath.split(folder) == (home, "checkpoint") and home:
+            reason, remedy = f"{folder} is a file, and is searched like a folder", f"pass {home}"
         elif (folder, name) == (home, "checkpoint"):
             reason, remedy = f"that file only records the name {shown}", f"restore from {_LATEST}"
         elif path == stepless != prefix:
@@ -51,6 +60,8 @@ def near_miss(restore: Restore, written: Written) -> Fault | None:
         elif name == HOLE and folder in (prefix, stepless):
             reason = f"{display(folder)} is a checkpoint's prefix, and is searched like a folder"
             remedy = f"pass the folder {home or '.'}"
+        elif slip := _misspelling(path, prefix):
+            reason, remedy = f"the checkpoint is {shown}; {slip}", "use one path on both sides"
         elif save and _is_other_step(path, prefix):
             reason, remedy = f"the last step saved is {shown}", f"restore from {_LATEST}"
             return _fault(restore, reason, remedy, save, proved=False)
@@ -58,6 +69,41 @@ def near_miss(restore: Restore, written: Written) -> Fault | None:
             continue
         return _fault(restore, reason, remedy, save)
     return None
+
+
+def _misspelling(path: str, prefix: str) -> str | None:
+    """How two spellings of what is evidently one path differ."""
+    wanted, saved = _STEP.sub("", path), _STEP.sub("", prefix)
+    if wanted == saved:
+        return None
+    if _STEP.sub("", path.replace(".ckpt", "")) == _STEP.sub("", prefix.replace(".ckpt", "")):
+        return "they differ in .ckpt"
+    if saved != prefix and re.fullmatch(rf"{re.escape(saved)}[_.]?\d+", path):
+        return "the step is appended with a hyphen"
+    folder, name = posixpath.split(path)
+    glued = name == HOLE and folder and re.fullmatch(rf"{re.escape(folder)}[A-Za-z][^/]*", prefix)
+    if glued or wanted.replace("/", "") == saved.replace("/", ""):
+        return "a slash is missing between the folder and the name"
+    return None
+
+
+def wrong_folder(restore: Restore, written: Written) -> Fault | None:
+    """A search for the newest checkpoint next to the folder that a save writes."""
+    folder, name = posixpath.split(restore.path)
+    if name != HOLE or HOLE in folder or not folder:
+        return None
+    for prefix, save in written.items():
+        home = posixpath.dirname(prefix)
+        nested = posixpath.dirname(home) == folder or posixpath.dirname(folder) == home != ""
+        if save and (nested or _letters(home) == _letters(folder)):
+            reason = f"training writes to {home}, and only {folder} itself is searched"
+            return _fault(restore, reason, f"pass the folder {home}", save, proved=False)
+    return None
+
+
+def _letters(folder: str) -> str:
+    """Equal for folders that differ in case, punctuation or a plural."""
+    return re.sub(r"s\b|[-_ ]", "", folder.lower())
 
 
 def _is_other_step(path: str, prefix: str) -> bool:

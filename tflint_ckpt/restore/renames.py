@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.core.shape import conflict
+from tflint_ckpt.core.shape import conflict, is_known
 from tflint_ckpt.restore.match import Pair, unnumbered
 
 _SYNONYMS = {
@@ -28,6 +28,11 @@ _SYNONYMS = {
     "Gates": "gates",
     "Candidate": "candidate",
     "Linear": "",
+    "Conv": "conv2d",
+    "Conv2d_transpose": "conv2d_transpose",
+    "SeparableConv2d": "separable_conv2d",
+    "BatchNorm": "batch_normalization",
+    "fully_connected": "dense",
     **{f"Cell{index}": f"cell_{index}" for index in range(16)},
 }
 """Parts of keys that TensorFlow has renamed between its versions and libraries."""
@@ -59,9 +64,25 @@ def _paired(
 
 def by_library(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
     def modern(key: str) -> Hashable:
-        return tuple(filter(None, (_SYNONYMS.get(part, part) for part in key.split("/"))))
+        return tuple(filter(None, map(_modern, key.split("/"))))
 
     return _paired(missing, spare, modern)
+
+
+def _modern(part: str) -> str:
+    stem = unnumbered(part)
+    return _SYNONYMS.get(stem, stem) + part[len(stem) :]
+
+
+def by_shape(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
+    """Pairs for all of both sides, or none, since shapes alone are weak evidence."""
+    if len(missing) != len(spare) or not all(is_known(v.shape) for v in (*missing, *spare)):
+        return []
+    attempts = (
+        _paired(missing, spare, label)
+        for label in (lambda key: key.rpartition("/")[2].removesuffix(":0"), lambda key: None)
+    )
+    return next((pairs for pairs in attempts if len(pairs) == len(missing)), [])
 
 
 def by_number(failing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:

@@ -6,6 +6,10 @@ A checkpoint goes by a prefix, such as `out/model-100`, and no file has that nam
 the `.index`, `.meta` and `.data-*` files, the folder, and the prefix without its step. Worse,
 `os.path.exists(prefix)` is always false, so a program that tests it silently starts afresh.
 
+A slip in `.ckpt`, a slash or the step counts as a near miss. It is a warning when the program
+searches the folder next to the one that training writes, when it catches the error, and when an
+Estimator predicts without a `model_dir`.
+
 A checkpoint that is merely absent from this disk is not reported.
 
 ## Example

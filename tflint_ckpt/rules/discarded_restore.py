@@ -6,7 +6,11 @@ The restore succeeds, and the model still runs on fresh weights: an initializer 
 model runs in another session, or the values went into another copy of it, such as the one that
 `import_meta_graph` adds beside a model that is already built.
 
-It is quiet when the values are read or copied over first.
+`init_from_checkpoint` and slim's `assign_from_checkpoint` only prepare a load, so it is a warning
+when no initializer or op carries that out.
+
+It is quiet when the values are read or copied over first, and when only some layers are initialized
+again and then trained.
 
 ## Example
 

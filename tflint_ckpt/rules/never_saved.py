@@ -6,7 +6,8 @@ A Saver covers only its `var_list`, or the variables that exist when it is made.
 statistics are not trainable, so `tf.trainable_variables()` misses them. Nothing fails: the restored
 model just runs with initial values.
 
-Leaving out whole layers through `var_list` is reported only when a restoring run uses them.
+Leaving out whole layers through `var_list` is reported only when a restoring run uses them. Nothing
+is reported when the inference runs are seen to do without what is left out.
 
 ## Example
 
@@ -37,10 +38,14 @@ with tf.Session() as session:
 
 from collections.abc import Iterator
 
-from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity, Status
+from tflint_ckpt.core.events import Train, Use
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.omissions import never_saved
+from tflint_ckpt.restore.timeline import touched_by
 from tflint_ckpt.rules.failures import silent_failures
 from tflint_ckpt.rules.rule import Rule
 
@@ -55,5 +60,16 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if verdict.diagnosis and verdict.diagnosis.cause is Cause.SAVER_SCOPE
         for related in verdict.diagnosis.related
     }
+    blamed = {verdict.fault.location for verdict in analysis.verdicts if verdict.fault}
+    quiet = told | (set(map(_sufficient_saver, analysis.verdicts)) - blamed)
     found = silent_failures(analysis, RULE, Kind.NEVER_SAVED, never_saved)
-    return (diagnostic for diagnostic in found if diagnostic.location not in told)
+    return (diagnostic for diagnostic in found if diagnostic.location not in quiet)
+
+
+def _sufficient_saver(verdict: Verdict) -> Location | None:
+    """The Saver whose checkpoint is seen to hold all that an inference run reads."""
+    save, events = verdict.counterpart and verdict.counterpart.save, verdict.run.events
+    if not save or verdict.status is not Status.VERIFIED:
+        return None
+    infers = touched_by(events, Use) and not any(isinstance(event, Train) for event in events)
+    return save.saver if infers else None

@@ -41,6 +41,7 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.restore.loaders import idle_loaders
 from tflint_ckpt.rules.failures import silent_failures
 from tflint_ckpt.rules.rule import Rule
 
@@ -48,4 +49,4 @@ RULE = Rule("CKP206", "not-restored", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return silent_failures(analysis, RULE, Kind.NOT_RESTORED)
+    return silent_failures(analysis, RULE, Kind.NOT_RESTORED, idle_loaders)

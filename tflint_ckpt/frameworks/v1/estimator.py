@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tflint_ckpt.core.events import TEMPORARY
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.frameworks.ops.data import next_element
 from tflint_ckpt.frameworks.v1.graph import Graph
@@ -103,7 +104,7 @@ class Estimator(Native):
     ) -> None:
         folder = option(rt, config, "model_dir") if is_none(model_dir) else model_dir
         if is_none(folder):
-            folder = Const(f"/tmp/estimator-{rt.location.line}")
+            folder = Const(f"{TEMPORARY}{rt.location.line}")
         params = Dict() if is_none(params) else params
         if tpu_options and isinstance(params, Dict):
             params = binary(rt, "or_", params, Dict.of({"batch_size": Unknown()}))

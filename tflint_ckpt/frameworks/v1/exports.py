@@ -5,7 +5,7 @@ from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.saver import Saver, read_with
+from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.stored import stored_inventory
 from tflint_ckpt.frameworks.v1.variables import Spec, create
@@ -52,8 +52,11 @@ def import_meta_graph(
         copy = create(rt, name, spec)
         if variable.key in saved:
             mapping.set_item(rt, Const(variable.key), copy)
+    # The imported Saver finds its ops by name, and so runs those of one that was there before.
+    if not scope.text and (earlier := graph.collection(FIRST_SAVER)):
+        return earlier[0]
     saver = Saver()
-    saver.build(rt, mapping)
+    saver.build(rt, mapping, name=scope.child(Name("save")).value())
     saver.imported = True
     return saver
 

@@ -165,7 +165,9 @@ class Optimizer(Native):
         default_graph(rt).unique(rt, Name.of(rt, self.get_name(rt) if is_none(name) else name))
         steps = [] if is_none(global_step) else variables_in(global_step)
         needs = [pair.item(rt, Const(0)) for pair in grads_and_vars.elements(rt).all]
-        return operation(rt, Train, [*sure, *unsure, *steps], needs)
+        keys = [(slot, variable.identity) for variable in sure for slot in self.kind.slots]
+        slots = [self.state[key] for key in keys if key in self.state]
+        return operation(rt, Train, [*sure, *unsure, *steps], [*needs, *slots])
 
     def _candidates(self, rt: Runtime, pair: Value) -> list[VariableValue]:
         found = variables_in(pair.item(rt, Const(1)))

@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
 from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.session import number_of
-from tflint_ckpt.frameworks.v1.stored import Peeks
+from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Peeks
 from tflint_ckpt.frameworks.v1.variables import VariableValue, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
@@ -28,7 +28,8 @@ models.define(1, "train.SaverDef.V1")
 models.define(2, "train.SaverDef.V2")
 models.alias("tf.train", "tf.core.protobuf.saver_pb2")
 
-_RESTORE_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
+FIRST_SAVER = "__first_saver"
+"""A collection of our own, for the Saver whose ops have the default names."""
 
 
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
@@ -85,7 +86,9 @@ class Saver(Native):
             shapeless = tuple(replace(v, shape=None) for v in self.inventory.variables)
             self.inventory = replace(self.inventory, variables=shapeless)
         name = kwargs.get("name", NONE)
-        default_graph(rt).unique(rt, Name("save") if is_none(name) else Name.of(rt, name))
+        scope = default_graph(rt).unique(rt, Name("save") if is_none(name) else Name.of(rt, name))
+        if scope.text == "save":
+            default_graph(rt).collect(rt, [FIRST_SAVER], self)
 
     def _fields(self, rt: Runtime, session: Value, path: Value) -> dict[str, object]:
         if self.location is None:
@@ -133,23 +136,27 @@ class Saver(Native):
     def saver_def(self, rt: Runtime) -> Value:
         return self
 
-    def read(self, rt: Runtime, session: Value, path: Value, purpose: Purpose) -> None:
+    def read(
+        self, rt: Runtime, session: Value, path: Value, purpose: Purpose, *, deferred: bool = False
+    ) -> None:
         fields = self._fields(rt, session, path)
+        selective = not (self.covers_all or self.imported)
         before = rt.heap.snapshot()
         restore = rt.emit(
             Restore,
             **fields,
             purpose=purpose,
-            tolerant=not self.covers_all and fields["path"] in rt.state(Peeks).prefixes,
+            deferred=deferred,
+            tolerant=selective and fields["path"] in rt.state(Peeks).prefixes,
             imported=self.imported,
             speculative=rt.speculative,
         )
         after = rt.heap.snapshot()
         # An absent checkpoint is a ValueError, and one that does not fit is an OpError.
-        for errors in (_RESTORE_ERRORS, ("ValueError",)):
+        for errors in (LOAD_ERRORS, ("ValueError",)):
             if (handler := rt.handler_for(errors)) and restore not in handler.entries:
                 rt.heap.goto(before)
-                if errors is _RESTORE_ERRORS:
+                if errors is LOAD_ERRORS:
                     rt.emit(Caught, restore=restore)
                 handler.entries[restore] = rt.heap.snapshot()
                 rt.heap.goto(after)

@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Body, Unknown, Value, contents, is_none
+from tflint_ckpt.interpreter.values import NONE, Body, Const, Unknown, Value, contents, is_none
 
 models = Models("tf")
 
@@ -101,7 +101,7 @@ def number_of(rt: Runtime, session: Value) -> int | None:
 
 def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) -> Value:
     fed = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
-    roots = contents([fetches])
+    roots = [_named(rt, session, root) for root in contents([fetches])]
     nodes = list(_upstream(roots, fed))
     number = number_of(rt, session)
     read = frozenset(
@@ -127,6 +127,15 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         rt.record.work += 1
     rt.may_raise()
     return fetched(fetches)
+
+
+def _named(rt: Runtime, session: Value, fetch: Value) -> Value:
+    """A fetch may be the name of a tensor."""
+    if not (isinstance(fetch, Const) and isinstance(fetch.value, str) and ":" in fetch.value):
+        return fetch
+    own = session.unwrap()
+    graph = own.graph if isinstance(own, Session) else None
+    return (graph or graph_or_default(rt, NONE)).by_name(rt, fetch)
 
 
 def _upstream(roots: Iterable[Value], fed: Iterable[Value]) -> Iterator[Value]:

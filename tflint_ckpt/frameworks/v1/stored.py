@@ -6,8 +6,8 @@ import posixpath
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.checkpoint import Checkpoint
-from tflint_ckpt.core.events import Matching, Save
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.events import Matching, Peek, Restore, Save
+from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.frameworks.tensors import Tensor, dim_value, dtype_value, fetched
 from tflint_ckpt.interpreter import disk
@@ -27,6 +27,9 @@ from tflint_ckpt.interpreter.values import (
 )
 
 models = Models("tf")
+
+LOAD_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
+"""The handlers that catch a checkpoint that does not fit."""
 
 
 def last_save(rt: Runtime, prefix: str) -> Save | None:
@@ -140,11 +143,15 @@ def _sizes(variable: Variable) -> Value:
 class Reader(Native):
     types = ("tf.train.NewCheckpointReader",)
     _inventory: Inventory | None = None
+    _prefix = HOLE
 
     @method("__init__")
     def open(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         path = next(iter((*args, *kwargs.values())), NONE)
         self._inventory = None if is_none(path) else stored_inventory(rt, path)
+        if self._inventory is not None:
+            self._prefix = disk.resolve(rt, prefix_of(rt, path))
+            rt.emit(Peek, stored=self._inventory)
         rt.may_raise()
 
     @property
@@ -167,8 +174,14 @@ class Reader(Native):
 
     @method()
     def get_tensor(self, rt: Runtime, name: Value) -> Value:
+        if self._inventory is not None:
+            rt.emit(Peek, stored=self._inventory, key=name.text(rt))
         variable = self.variables.get(name.plain())
         if variable is None:
+            if rt.handler_for(LOAD_ERRORS) is None:
+                # It fails like a restore of this one key.
+                wanted = Variable(name.text(rt), None, None, role=Role.WEIGHT)
+                rt.emit(Restore, inventory=Inventory((wanted,)), path=self._prefix)
             return rt.fail("NotFoundError")
         return fetched(Tensor(variable.shape, variable.dtype))
 

@@ -56,7 +56,11 @@ def operation(
     result.needs = tensor(rt, None, None, needs=needs).needs
     result.effect, result.targets = effect, identities(targets)
     if effect is Initialize and result.targets:
-        result.targets = result.targets.difference(default_graph(rt).preloaded)
+        # The initializer of a warm-started variable assigns the checkpoint's value.
+        load = Operation(None, None)
+        load.effect, load.targets = Assign, result.targets.intersection(default_graph(rt).preloaded)
+        result.targets -= load.targets
+        result.needs = (*result.needs, load)
     return result
 
 

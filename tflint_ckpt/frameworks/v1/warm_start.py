@@ -47,6 +47,7 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         saver=rt.location,
         omitted=omitted_from(graph, inventory),
         purpose=Purpose.WARM_START,
+        deferred=True,
         speculative=rt.speculative,
     )
     for variable in inventory.variables:
@@ -85,10 +86,11 @@ def warm_start(
     var_name_to_prev_var_name: Value = NONE,
 ) -> None:
     """One pattern selects among the trainable variables, and a list of them among all."""
+    if is_none(vars_to_warm_start):
+        return
     chosen = Elements()
     if isinstance(vars_to_warm_start, Const):
-        if not is_none(vars_to_warm_start):
-            chosen = get_collection(rt, TRAINABLE, vars_to_warm_start).content
+        chosen = get_collection(rt, TRAINABLE, vars_to_warm_start).content
     else:
         items, rest, _ = vars_to_warm_start.elements(rt)
         for item in items:
@@ -163,7 +165,7 @@ def assign_from_checkpoint(
 ) -> Value:
     """The values are read at once, and assigned when the op runs with the feed."""
     saver = loader(rt, model_path, var_list, ignore_missing_vars, FALSE)
-    saver.read(rt, Unknown(), model_path, Purpose.WARM_START)
+    saver.read(rt, Unknown(), model_path, Purpose.WARM_START, deferred=True)
     covered = {variable.identity for variable in saver.inventory.variables}
     targets = [variable for variable in variables_in(var_list) if variable.identity in covered]
     return Tuple([operation(rt, Assign, targets), Dict()])
