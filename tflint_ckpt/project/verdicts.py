@@ -25,7 +25,7 @@ from tflint_ckpt.restore.discards import discarded
 from tflint_ckpt.restore.faults import Fault
 from tflint_ckpt.restore.match import Difference, compare
 from tflint_ckpt.restore.omissions import not_restored, unused_weights
-from tflint_ckpt.restore.paths import names_a_file, near_miss
+from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
 from tflint_ckpt.restore.wording import some
@@ -104,10 +104,9 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
             gap = Gap(restore.location, "it reads another checkpoint than the one given")
             return Verdict(run, restore, gaps=(gap,))
     if not file and not written:
-        fault = near_miss(restore, written_near(project, restore, run, runs))
-        if fault and not any(_is_caught(event, restore) for event in run.events):
-            guessed = run.command.discovered and bool(restore.path_origins)
-            return Verdict(run, restore, fault=replace(fault, proved=fault.proved and not guessed))
+        nearby = written_near(project, restore, run, runs)
+        if fault := _bad_path(restore, run, nearby):
+            return Verdict(run, restore, fault=fault)
     groups = [saves] if written or not file else []
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
@@ -124,8 +123,20 @@ def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
     return not run.command.discovered
 
 
-def _is_caught(event: Event, restore: Restore) -> bool:
-    return isinstance(event, Caught) and event.restore is restore
+def _bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
+    # A run that saves may well start from one folder and write to its neighbour.
+    fault = near_miss(restore, nearby) or (None if run.saves else wrong_folder(restore, nearby))
+    aftermath = _aftermath(restore, run)
+    if fault is None or any(isinstance(event, Restore) for event in aftermath):
+        return None
+    guessed = run.command.discovered and bool(restore.path_origins)
+    return replace(fault, proved=fault.proved and not guessed and not aftermath)
+
+
+def _aftermath(restore: Restore, run: Run) -> list[Event]:
+    """What the program goes on to do after it has caught the restore's error."""
+    caught = (e for e in run.events if isinstance(e, Caught) and e.restore is restore)
+    return [later for event in caught for later in descendants(run.events, event)]
 
 
 def _silent_fault(verdict: Verdict) -> Fault | None:
@@ -157,12 +168,7 @@ def _against(
         fitting = (each for each in ranked if each.difference and not each.difference.fails)
         clean = next((each for each in fitting if _silent_fault(each) is None), None)
         return clean or replace(verdict, fault=_silent_fault(verdict))
-    aftermath = [
-        later
-        for event in run.events
-        if _is_caught(event, restore)
-        for later in descendants(run.events, event)
-    ]
+    aftermath = _aftermath(restore, run)
     if any(isinstance(event, Train | Restore) for event in aftermath):
         caught = Gap(restore.location, "it would fail, and the program is prepared for that")
         return replace(verdict, gaps=(caught,))
