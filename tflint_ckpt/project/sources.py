@@ -14,11 +14,14 @@ from tflint_ckpt.project.files import relative_path
 
 _LOG = logging.getLogger("tflint_ckpt")
 _RUN = re.compile(r"\.(py|sh)\b(?![/.])|(^|\s)-m|^\w+=\S*\s|^(\S*/)?(i?python[\d.]*|py)(\s|$)")
+_FUNCTION = re.compile(r"[\w./]+:[^\W\d]\w*(\s|$)")
 
 
 def is_file_source(source: str) -> bool:
     """Whether a SOURCE names a checkpoint or graph file, as opposed to a run."""
     if _RUN.search(source) and not os.path.isdir(source):
+        return False
+    if _FUNCTION.match(source) and not looks_like_checkpoint(source):
         return False
     # What is neither is refused as a file, since that reader can say what it is instead.
     return looks_like_checkpoint(source) or not any(map(_is_script, {source, *source.split()[:1]}))

@@ -54,17 +54,24 @@ def _within(line: Location, span: Location) -> bool:
     return line.path == span.path and span.line <= line.line <= max(span.line, span.end_line)
 
 
+def _is_warm_start(transfer: Transfer) -> bool:
+    return isinstance(transfer, Restore) and transfer.purpose is Purpose.WARM_START
+
+
 def _at(sighting: Sighting, event: Transfer) -> bool:
+    # The source places an Estimator's warm start at its settings, which are not on the stack.
+    if _is_warm_start(event) and _is_warm_start(sighting.transfer):
+        keys = sighting.transfer.inventory.by_key.keys()
+        if event.path == sighting.transfer.path or not keys.isdisjoint(event.inventory.by_key):
+            return True
     same_kind = type(sighting.transfer) is type(event)
     return same_kind and any(_within(line, event.location) for line in sighting.stack)
 
 
 def _distance(event: Transfer, sighting: Sighting) -> tuple[bool, int]:
     """An Estimator resumes and warm-starts at one line, and a helper may save several models."""
-    both = (event, sighting.transfer)
-    warm = {isinstance(each, Restore) and each.purpose is Purpose.WARM_START for each in both}
     keys = event.inventory.by_key.keys() ^ sighting.transfer.inventory.by_key.keys()
-    return len(warm) > 1, len(keys)
+    return _is_warm_start(event) != _is_warm_start(sighting.transfer), len(keys)
 
 
 def _pair(run: Run, trace: Trace) -> dict[Transfer, Sighting]:

@@ -1,5 +1,6 @@
 """Warm starts, which read a checkpoint through initializers, and what else Estimators look up."""
 
+import importlib
 import os
 
 from .patching import around
@@ -11,6 +12,8 @@ if MYPY:
     from typing import Any
 
     from .recorder import Entry, Recorder
+
+_WARM_STARTS = "tensorflow.python.training.warm_starting_util"
 
 
 class _AnyCheckpoint(object):
@@ -68,6 +71,18 @@ def install(recorder):
         # One that finds its training finished never builds the graph.
         around(module, "_load_global_step_from_checkpoint_dir")(lambda *args: 0)
 
+        @around(module.Estimator, "_train_with_estimator_spec")
+        def train(original, estimator, *args, **kwargs):
+            # type: (Any, Any, *Any, **Any) -> Any
+            """TensorFlow 2 skips the warm start once it finds any checkpoint to resume from."""
+            settings, estimator._warm_start_settings = estimator._warm_start_settings, None
+            try:
+                if settings:
+                    importlib.import_module(_WARM_STARTS).warm_start(*settings)
+                return original(estimator, *args, **kwargs)
+            finally:
+                estimator._warm_start_settings = settings
+
     recorder.on_import("tensorflow.python.training.checkpoint_utils", patch_initializers)
-    recorder.on_import("tensorflow.python.training.warm_starting_util", patch_warm_starts)
+    recorder.on_import(_WARM_STARTS, patch_warm_starts)
     recorder.on_import("tensorflow_estimator.python.estimator.estimator", patch_estimator)
