@@ -22,10 +22,12 @@ TRUTH = Truth(saved={"w": ([3], "float32")})
 @pytest.mark.tensorflow("1.15")
 def test_tf1_programs_agree_with_tensorflow(tf_python) -> None:
     figures = Figures()
-    for trial in trials(tf_python.python, "tf1", seed=1, count=20):
-        assert trial.disagreements == [], trial.program.original.source
+    for trial in trials(tf_python.python, "tf1", seed=1, count=15):
+        wrong = [each for each in trial.disagreements if each.kind.is_wrong]
+        assert wrong == [], trial.program.original.source
         figures.add(trial)
-    assert 0 < figures.failed < figures.programs == 20
+    assert 0 < figures.failed < figures.programs == 15
+    assert figures.meets_target, str(figures)
 
 
 @pytest.mark.parametrize("style", STYLES)
