@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 
 
@@ -28,3 +29,13 @@ class Checkpoint:
     """Whether its keys are the names of variables in a graph."""
     notes: tuple[str, ...] = ()
     """What the user should know about how it was found."""
+    config: object = None
+    """For a whole Keras model, the JSON from which `load_model` builds it again."""
+
+    @property
+    def matching(self) -> Matching:
+        if self.format is Format.KERAS_H5:
+            return Matching.ORDER
+        if self.format in (Format.KERAS_WEIGHTS, Format.KERAS_ARCHIVE):
+            return Matching.PATH
+        return Matching.NAME if self.by_name else Matching.OBJECT

@@ -27,11 +27,14 @@ class Cause(str, Enum):
     PARTIAL_CHECKPOINT = "partial-checkpoint"
     DIFFERENT_MODEL = "different-model"
     SAVER_SCOPE = "saver-scope"
+    UNTRACKED = "untracked"
+    UNBUILT = "unbuilt"
     REINITIALIZED = "reinitialized"
     SWAPPED = "swapped"
     API_RENAME = "api-rename"
     DTYPE = "dtype"
     PATH = "path"
+    FORMAT = "format"
     UNKNOWN = "unknown"
 
 

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
+from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
@@ -20,6 +22,10 @@ class Event:
     """The events that may come directly before this one."""
     session: int | None = None
     """Variables hold their values per session. None when it is not known which."""
+
+    def amend(self, **fields: object) -> None:
+        """Complete it while its run goes on, as when a deferred restore reaches a new variable."""
+        self.__dict__.update(fields)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} at {self.location}>"
@@ -74,7 +80,10 @@ class Transfer(Event):
     covers_all: bool = False
     """The Saver took every variable that existed when it was made."""
     omitted: tuple[Variable, ...] = ()
-    """Variables that exist by now and are not in the inventory."""
+    """Variables that exist by now and are not in the inventory.
+
+    Outside name-based saving, only those that the root object holds, but does not track.
+    """
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -83,6 +92,34 @@ class Save(Transfer):
 
     single_file: bool = False
     """It has the V1 format, where the prefix itself is the file."""
+    listed: bool = True
+    """It is recorded in its folder's state file, where `latest_checkpoint` looks."""
+    config: object = None
+    """For a whole Keras model, the JSON from which `load_model` builds it again."""
+
+
+class Assertion(Enum):
+    NONTRIVIAL = "the check that anything was restored"
+    EXISTING = "assert_existing_objects_matched"
+    CONSUMED = "assert_consumed"
+
+
+class Claim(NamedTuple):
+    """An assertion on the status of a restore."""
+
+    assertion: Assertion
+    location: Location
+    existing: frozenset[int]
+    """The variables under the root at that time."""
+
+
+class Rejection(NamedTuple):
+    """Why a loader raises, whatever the file holds."""
+
+    cause: Cause
+    message: str
+    reason: str
+    help: str
 
 
 class Purpose(Enum):
@@ -101,6 +138,15 @@ class Restore(Transfer):
     """It fills the variables of an imported graph."""
     deferred: bool = False
     """The keys are checked now, and the values arrive with a later `Assign`."""
+    latest: bool = False
+    """Its path is what `latest_checkpoint` gave."""
+    skip_mismatch: bool = False
+    claims: tuple[Claim, ...] = ()
+    rejection: Rejection | None = None
+    missed: frozenset[int] = frozenset()
+    """Variables of the inventory that are created too late to get their values."""
+    refuses_legacy: bool = False
+    """It holds one of Keras 2's new optimizers, which raise on a legacy optimizer's state."""
     speculative: bool = False
     """It is reached only by repeating a loop that may not repeat."""
 

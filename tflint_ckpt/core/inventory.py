@@ -64,6 +64,10 @@ class Variable:
     """Its place in the creation order of its run; -1 in a file."""
     name: str = ""
     """Its name in the graph, which a Saver may map to another key."""
+    aliases: tuple[str, ...] = ()
+    """In an object graph, the keys of the other paths that lead to it."""
+    layer: str = ""
+    """In a Keras file, the group whose weights are counted and matched in order."""
     stack: tuple[Site, ...] = ()
     """The user's calls that made it, innermost first."""
     auto_names: tuple[AutoName, ...] = ()

@@ -11,7 +11,7 @@ from tflint_ckpt.core.events import Event, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
-from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.target import Target, Version
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
@@ -98,6 +98,8 @@ class Run:
     stopped: Gap | None = None
     """Why it ended before the end of its script."""
     target: Target = field(default_factory=Target)
+    assumed: frozenset[Version] = frozenset()
+    """The versions that it took TensorFlow to have reached, where the target leaves that open."""
     inputs: frozenset[str] = frozenset()
     """The files that it read."""
     sought: frozenset[str] = frozenset()

@@ -90,6 +90,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
         target=rt.target,
+        assumed=frozenset(record.assumed),
         inputs=frozenset(record.inputs),
         sought=frozenset(record.sought),
         documents=record.documents,

@@ -10,6 +10,7 @@ from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Decision
+from tflint_ckpt.core.target import Version
 from tflint_ckpt.interpreter.heap import Cell
 
 T = TypeVar("T")
@@ -37,6 +38,7 @@ class Record:
     requests: int = 0
     """Counts the variables that were created or reused."""
     decisions: list[Decision] = field(default_factory=list)
+    assumed: set[Version] = field(default_factory=set)
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
     entered: set[Location] = field(default_factory=set)

@@ -17,7 +17,7 @@ from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, expressions, limits, statements
 from tflint_ckpt.interpreter.branches import Arm, Handler
@@ -125,6 +125,15 @@ class Runtime:
                 self._states[kind] = kind()
         state: T = self._states[kind]
         return state
+
+    def at_least(self, version: Version) -> bool:
+        """Whether the target has reached a version. Where that is open, the newer is assumed.
+
+        The project is then analysed for the older one too, and only what both share is an error.
+        """
+        if self.target.low < version <= self.target.high:
+            self.record.assumed.add(version)
+        return version <= self.target.high
 
     # Evaluation
 

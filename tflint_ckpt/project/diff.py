@@ -12,7 +12,8 @@ from tflint_ckpt.core.run import Overrides
 from tflint_ckpt.project.discovery import documented_runs
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.sides import BY_NAME, BY_ORDER, Side, restoring_side
-from tflint_ckpt.restore.diagnose import Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.diagnose import diagnose
+from tflint_ckpt.restore.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.match import Difference, compare
 from tflint_ckpt.restore.refusal import Refusal
 from tflint_ckpt.restore.search import Reinterpret

@@ -13,7 +13,7 @@ from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.experiments import Experiments
 from tflint_ckpt.project.sightings import Sighting
 from tflint_ckpt.restore import messages
-from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.log import Complaint
 from tflint_ckpt.restore.refusal import Refusal
 from tflint_ckpt.restore.search import Change

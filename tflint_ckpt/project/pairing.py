@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
-from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
+from tflint_ckpt.core.events import Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.project.discovery import related
 from tflint_ckpt.project.project import Project
+from tflint_ckpt.restore.layouts import reads
 from tflint_ckpt.restore.paths import Written
 from tflint_ckpt.restore.timeline import ancestors
 
@@ -33,11 +34,15 @@ class Counterpart:
 
     @classmethod
     def of_file(cls, file: Checkpoint) -> "Counterpart":
-        inventory = file.inventory
-        if not file.by_name:
-            gap = Gap(Location(file.path), f"{file.path} is not matched by variable names")
-            inventory = Inventory((), (gap,))
-        return cls(file.path, inventory, file=file)
+        return cls(file.path, file.inventory, file=file)
+
+    def as_read_by(self, restore: Restore) -> Inventory:
+        source = self.save or self.file
+        if source is None or reads(restore.matching, source.matching):
+            return self.inventory
+        ours, theirs = restore.matching.value, source.matching.value
+        message = f"it matches by {ours}, and {self.label} is laid out by {theirs}"
+        return Inventory((), (Gap(restore.location, message),))
 
 
 def main_restores(run: Run, checkpoint: Checkpoint) -> list[Restore]:
@@ -75,7 +80,7 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
                 written[prefix] = None
     saves = (save for other in (*_partners(run, runs), run) for save in reversed(other.saves))
     for save in saves:
-        if save.matching is Matching.NAME and HOLE not in posixpath.dirname(save.path):
+        if reads(restore.matching, save.matching) and HOLE not in posixpath.dirname(save.path):
             written.setdefault(save.path, save.location)
     return written
 
@@ -111,6 +116,7 @@ def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counte
         _counterpart(other, save, by_path=False)
         for other in dict.fromkeys((*others, run))
         for save in {save.location: save for save in other.saves}.values()
+        if reads(restore.matching, save.matching)
         if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
     ]
 
@@ -120,8 +126,6 @@ def _counterpart(run: Run, save: Save, *, by_path: bool = True) -> Counterpart:
 
 
 def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:
-    if save.matching is not Matching.NAME:
-        return False
     # Within one run, a path that is not known is still the same when it has the same source.
     alike = same_run and save.path == restore.path and save.path_origins == restore.path_origins
     return (alike and bool(save.path_origins)) or same_checkpoint(save.path, restore.path)

@@ -1,6 +1,6 @@
 """The verdict on each restore."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,14 +20,17 @@ from tflint_ckpt.project.pairing import (
     written_near,
 )
 from tflint_ckpt.project.runner import Runner
-from tflint_ckpt.restore.diagnose import Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.discards import discarded
-from tflint_ckpt.restore.faults import Fault
-from tflint_ckpt.restore.match import Difference, compare
+from tflint_ckpt.restore.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.omissions import not_restored, unused_weights
 from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder
+from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
+from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, never_listed
 from tflint_ckpt.restore.wording import some
 
 
@@ -90,8 +93,8 @@ def verdicts(runner: Runner, runs: Sequence[Run]) -> Iterator[Verdict]:
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
     project = runner.project
-    if restore.matching is not Matching.NAME:
-        return Verdict(run, restore, gaps=restore.inventory.gaps)
+    if fault := refused_outright(restore):
+        return Verdict(run, restore, fault=replace(fault, proved=not _aftermath(restore, run)))
     saves = counterparts(restore, run, runs)
     file = file_at(project, restore.path, run)
     written = any(option.by_path for option in saves)
@@ -139,11 +142,15 @@ def _aftermath(restore: Restore, run: Run) -> list[Event]:
     return [later for event in caught for later in descendants(run.events, event)]
 
 
-def _silent_fault(verdict: Verdict) -> Fault | None:
-    """What goes wrong although the restore raises nothing."""
+def _other_fault(
+    verdict: Verdict, explain: Callable[[Verdict, Difference], Diagnosis]
+) -> Fault | None:
+    """What goes wrong although no key, shape or dtype makes the restore raise."""
     run, restore, other = verdict.run, verdict.restore, verdict.counterpart
     if fault := discarded(run, restore):
         return fault
+    if restore.matching is not Matching.NAME:
+        return _object_fault(verdict, explain) or loaded_too_early(run, restore)
     if other is None or verdict.difference is None:
         return not_restored(run, restore, None, None, None)
     return (
@@ -153,28 +160,53 @@ def _silent_fault(verdict: Verdict) -> Fault | None:
     )
 
 
+def _object_fault(
+    verdict: Verdict, explain: Callable[[Verdict, Difference], Diagnosis]
+) -> Fault | None:
+    run, restore, difference = verdict.run, verdict.restore, verdict.difference
+    if difference is None or verdict.counterpart is None:
+        return None
+    why = partial(explain, verdict, difference.insisted())
+    save = verdict.counterpart.save if verdict.counterpart.by_path else None
+    fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
+    if fault is None:
+        return left_initial(run, restore, difference, why) or swapped(restore, difference)
+    if fault.kind is Kind.REFUSED and _aftermath(restore, run):
+        return None
+    return replace(fault, proved=_doubt(verdict, fault.diagnosis) is None)
+
+
 def _against(
     runner: Runner, restore: Restore, run: Run, runs: Sequence[Run], options: Sequence[Counterpart]
 ) -> Verdict:
+    def explain(verdict: Verdict, difference: Difference) -> Diagnosis:
+        saving_run = verdict.counterpart.run if verdict.counterpart else None
+        models = [] if saving_run else _trainers(runner, run, runs)
+        again = partial(runner.again, run, restore)
+        return diagnose(Evidence(difference, run, saving_run, models, again))
+
     if not options:
         lone = Gap(restore.location, f"no run saves {display(restore.path)}, or anything like it")
         verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
-        return replace(verdict, fault=_silent_fault(verdict))
-    compared = [(option, compare(restore.inventory, option.inventory)) for option in options]
+        return replace(verdict, fault=_other_fault(verdict, explain))
+    loader = Loader.of(restore)
+    compared = [
+        (option, compare(restore.inventory, option.as_read_by(restore), loader))
+        for option in options
+    ]
     compared.sort(key=lambda pair: _rank(restore, *pair))
     ranked = [Verdict(run, restore, *pair, gaps=_gaps(restore, pair[1])) for pair in compared]
-    verdict, (counterpart, difference) = ranked[0], compared[0]
+    verdict, difference = ranked[0], compared[0][1]
     if not difference.fails:
-        fitting = (each for each in ranked if each.difference and not each.difference.fails)
-        clean = next((each for each in fitting if _silent_fault(each) is None), None)
-        return clean or replace(verdict, fault=_silent_fault(verdict))
+        fault = _other_fault(verdict, explain)
+        rivals = (each for each in ranked[1:] if each.difference and not each.difference.fails)
+        clean = fault and next((r for r in rivals if _other_fault(r, explain) is None), None)
+        return clean or replace(verdict, fault=fault)
     aftermath = _aftermath(restore, run)
     if any(isinstance(event, Train | Restore) for event in aftermath):
         caught = Gap(restore.location, "it would fail, and the program is prepared for that")
         return replace(verdict, gaps=(caught,))
-    again = partial(runner.again, run, restore)
-    models = [] if counterpart.run else _trainers(runner, run, runs)
-    diagnosis = diagnose(Evidence(difference, run, counterpart.run, models, again))
+    diagnosis = explain(verdict, difference)
     doubt = "the program catches the error and goes on" if aftermath else None
     return replace(verdict, diagnosis=diagnosis, doubt=doubt or _doubt(verdict, diagnosis))
 
@@ -189,10 +221,11 @@ def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tupl
     """The lowest is the save that the restore is most likely meant for."""
     doubts = len(difference.unsure) + len(difference.saved.gaps)
     if option.by_path:
-        return difference.fails, len(difference.failing), doubts
+        return difference.fails, len(difference.failing) + len(difference.skipped), doubts
     # A save that is merely not understood must not hide a failure against a closer one.
     absent = sum(variable.key not in option.inventory.by_key for variable in difference.unsure)
     likeness = resemblance(restore.inventory, option.inventory)
+    absent += len(difference.skipped)
     return len(difference.failing) + absent, -likeness, difference.fails, doubts
 
 

@@ -3,11 +3,21 @@
 from collections.abc import Iterable
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Access, Assign, Event, Initialize, Restore, Save, Train, Use
+from tflint_ckpt.core.events import (
+    Access,
+    Assign,
+    Event,
+    Initialize,
+    Matching,
+    Restore,
+    Save,
+    Train,
+    Use,
+)
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.restore.timeline import descendants, touched
@@ -159,7 +169,11 @@ def _other_copy(
     if not twins:
         return None
     twin = next(iter(twins.values()))
-    if restore.imported:
+    cause = Cause.BUILT_TWICE if restore.matching is Matching.NAME else Cause.REINITIALIZED
+    if restore.matching is not Matching.NAME:
+        reason = "the model that runs is a clone or another instance, which has fresh weights"
+        remedy = "load into that model, or copy the values with set_weights(get_weights())"
+    elif restore.imported:
         reason = "import_meta_graph adds a second copy of the model, and its Saver fills that one"
         remedy = (
             "either build the model and use tf.train.Saver(), or take all tensors from the import"
@@ -168,7 +182,7 @@ def _other_copy(
         reason = "the model is built twice, and the Saver covers the copy that is not run"
         remedy = "build the model once, or share its variables with reuse=True"
     related = (Related(twin.location, "the copy that is used"),) if twin.location else ()
-    diagnosis = Diagnosis(Cause.BUILT_TWICE, reason, remedy, related)
+    diagnosis = Diagnosis(cause, reason, remedy, related)
     message = "the restored variables are not the ones that the model uses"
     return Fault(Kind.DISCARDED, restore.location, message, diagnosis, tuple(twins.values()), True)
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.evidence import Diagnosis
 
 
 class Kind(Enum):
@@ -15,6 +15,7 @@ class Kind(Enum):
     SWAPPED = auto()
     DISCARDED = auto()
     UNUSED = auto()
+    REFUSED = auto()
 
 
 @dataclass(frozen=True)

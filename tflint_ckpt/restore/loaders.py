@@ -7,7 +7,8 @@ from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Peek, Train, Use
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.restore.diagnose import RENAMINGS, Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.diagnose import diagnose
+from tflint_ckpt.restore.evidence import RENAMINGS, Diagnosis, Evidence
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import compare
 from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by

@@ -1,14 +1,36 @@
-"""Matching by name, as `tf.train.Saver` does."""
+"""How the variables that a restore asks for fare against those that were saved."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.events import Matching, Restore
+from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.shape import conflict, is_known
 from tflint_ckpt.core.text import HOLE, may_equal
+from tflint_ckpt.restore.layouts import LAYOUTS
 
 _NUMBER = re.compile(r"_\d+(?=/|$)")
+_POSITION = re.compile(r"(?:(?<=[/-])|^)\d+(?=/)")
+
+
+class Loader(NamedTuple):
+    matching: Matching = Matching.NAME
+    skip_mismatch: bool = False
+    insistent: bool = False
+    """Count what it would skip as missing, in order to explain it."""
+
+    @classmethod
+    def of(cls, restore: Restore) -> "Loader":
+        return cls(restore.matching, restore.skip_mismatch)
+
+    @property
+    def checks_dtype(self) -> bool:
+        """Keras converts what it reads from its own files."""
+        return self.matching in (Matching.NAME, Matching.OBJECT)
+
+
+SAVER = Loader()
 
 
 class Pair(NamedTuple):
@@ -28,6 +50,15 @@ class Difference:
     retyped: tuple[Pair, ...]
     unsure: tuple[Variable, ...]
     """Those that may or may not find their key."""
+    skipped: tuple[Variable, ...] = ()
+    """Those that get no value, and raise nothing."""
+    surplus: tuple[Variable, ...] = ()
+    """Saved variables that raise because nothing takes them."""
+    loader: Loader = SAVER
+
+    def insisted(self) -> "Difference":
+        """The same, were the loader to skip nothing."""
+        return compare(self.wanted, self.saved, Loader(self.loader.matching, insistent=True))
 
     @property
     def failing(self) -> list[Variable]:
@@ -40,7 +71,9 @@ class Difference:
     @property
     def unused(self) -> list[Variable]:
         """What was saved and is not asked for."""
-        return [v for v in self.saved.variables if v.key not in self.wanted.by_key]
+        taken = {saved.key for _, saved in (*self.matched, *self.reshaped, *self.retyped)}
+        taken |= {variable.key for variable in self.unsure}
+        return [variable for variable in self.saved.variables if variable.key not in taken]
 
     @property
     def unmeasured(self) -> list[Variable]:
@@ -53,34 +86,48 @@ def unnumbered(key: str) -> str:
     return _NUMBER.sub("", key)
 
 
-def compare(wanted: Inventory, saved: Inventory) -> Difference:
+def positionless(key: str) -> str:
+    """A key without the positions by which an object graph or Keras tells layers apart."""
+    return _POSITION.sub("", unnumbered(key))
+
+
+def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Difference:
+    layout = LAYOUTS[loader.matching](wanted, saved)
     matched, reshaped, retyped = list[Pair](), list[Pair](), list[Pair]()
-    missing, unsure = list[Variable](), list[Variable]()
+    missing, skipped, unsure = list[Variable](), list[Variable](), list[Variable]()
     doubtful = {unnumbered(v.key) for v in saved.variables if not v.certain}
     patterns = [key for key in doubtful if HOLE in key]
+    adrift = layout.positional and not all(map(_is_whole, (wanted, saved)))
     for variable in wanted.variables:
-        found = saved.by_key.get(variable.key)
-        if not _is_settled(variable, wanted) or (found and not _is_settled(found, saved)):
+        found = layout.found.get(variable.key)
+        if adrift or not _is_settled(variable, wanted) or (found and not _is_settled(found, saved)):
             unsure.append(variable)
         elif found is None:
             stem = unnumbered(variable.key)
-            maybe = stem in doubtful or any(may_equal(stem, pattern) for pattern in patterns)
-            (unsure if maybe or saved.gaps else missing).append(variable)
+            if saved.gaps or stem in doubtful or any(may_equal(stem, p) for p in patterns):
+                unsure.append(variable)
+            else:
+                lenient = loader.skip_mismatch or variable.key in layout.optional
+                (skipped if lenient else missing).append(variable)
         elif conflict(variable.shape, found.shape):
             reshaped.append(Pair(variable, found))
-        elif variable.dtype and found.dtype and variable.dtype != found.dtype:
-            retyped.append(Pair(variable, found))
+        elif loader.checks_dtype and None not in (variable.dtype, found.dtype):
+            (matched if variable.dtype == found.dtype else retyped).append(Pair(variable, found))
         else:
             matched.append(Pair(variable, found))
-    return Difference(
-        wanted,
-        saved,
-        tuple(matched),
-        tuple(missing),
-        tuple(reshaped),
-        tuple(retyped),
-        tuple(unsure),
-    )
+    if loader.skip_mismatch:
+        skipped, reshaped = skipped + [pair.wanted for pair in reshaped], []
+    surplus = () if unsure or wanted.gaps or loader.skip_mismatch else layout.surplus
+    outcomes = tuple(matched), tuple(missing), tuple(reshaped), tuple(retyped), tuple(unsure)
+    difference = Difference(wanted, saved, *outcomes, tuple(skipped), surplus, loader)
+    if loader.insistent:
+        absent = (*missing, *(v for v in skipped if v.role not in (Role.SLOT, Role.COUNTER)))
+        return replace(difference, missing=absent, skipped=())
+    return difference
+
+
+def _is_whole(inventory: Inventory) -> bool:
+    return not inventory.gaps and all(variable.certain for variable in inventory.variables)
 
 
 def _is_settled(variable: Variable, inventory: Inventory) -> bool:

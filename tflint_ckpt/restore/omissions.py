@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Assign, Initialize, Purpose, Restore, Save, Train, Use
+from tflint_ckpt.core.events import Assign, Initialize, Matching, Purpose, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.restore.diagnose import RENAMINGS, Diagnosis, Evidence, diagnose
+from tflint_ckpt.restore.diagnose import diagnose
+from tflint_ckpt.restore.evidence import RENAMINGS, Diagnosis, Evidence
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference, compare
 from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
@@ -37,7 +38,7 @@ def never_saved(run: Run) -> Iterator[Fault]:
     saved = touched_by(run.events, Save)
     if saved is None:
         return
-    for save in {save.saver: save for save in run.saves}.values():
+    for save in {s.saver: s for s in run.saves if s.matching is Matching.NAME}.values():
         before = ancestors(save)
         trained = {i for e in before if isinstance(e, Train) for i in e.variables or ()}
         moved = {i for e in before if isinstance(e, Assign) for i in e.variables or ()} | trained

@@ -10,7 +10,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, may_equal
-from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
 
 _FILE_SUFFIX = re.compile(rf"\.(index|meta|data-[\d{HOLE}]+-of-[\d{HOLE}]+)$")

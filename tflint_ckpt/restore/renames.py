@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import conflict, is_known
-from tflint_ckpt.restore.match import Pair, unnumbered
+from tflint_ckpt.restore.match import Pair, positionless, unnumbered
 
 _SYNONYMS = {
     "weights": "kernel",
@@ -28,6 +28,8 @@ _SYNONYMS = {
     "Gates": "gates",
     "Candidate": "candidate",
     "Linear": "",
+    "_kernel": "kernel",
+    "_embeddings": "embeddings",
     "Conv": "conv2d",
     "Conv2d_transpose": "conv2d_transpose",
     "SeparableConv2d": "separable_conv2d",
@@ -86,7 +88,7 @@ def by_shape(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pai
 
 
 def by_number(failing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
-    return _paired(failing, spare, unnumbered)
+    return _paired(failing, spare, positionless)
 
 
 def by_scope(missing: Sequence[Variable], spare: Sequence[Variable]) -> Move | None:

@@ -50,12 +50,12 @@ def search(
     def outcome(changes: Mapping[str, Change]) -> Difference | None:
         overrides = {name: change.value for name, change in sorted(changes.items())}
         if repr(overrides) not in tried and len(tried) < BUDGET:
-            inventory = reinterpret(overrides)
-            tried[repr(overrides)] = compare(inventory, difference.saved) if inventory else None
+            saved, loader, wanted = difference.saved, difference.loader, reinterpret(overrides)
+            tried[repr(overrides)] = compare(wanted, saved, loader) if wanted else None
         return tried.get(repr(overrides))
 
     def fits(result: Difference | None) -> bool:
-        if result is None or result.fails or not result.matched:
+        if result is None or result.fails or result.surplus or not result.matched:
             return False
         doubts = len(result.unsure) + len(result.unmeasured)
         return doubts <= len(difference.unsure) + len(difference.unmeasured) + _slack(difference)

@@ -5,24 +5,37 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.events import Matching, Restore
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.restore.diagnose import Diagnosis
+from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
-from tflint_ckpt.restore.match import Difference, Pair, unnumbered
+from tflint_ckpt.restore.match import Difference, Pair, positionless, unnumbered
 from tflint_ckpt.restore.wording import count
+
+_REMEDIES = {
+    Matching.NAME: "create them in the order of the saving side; from now on, name them",
+    Matching.ORDER: "build, and freeze, the layers as the saving side does; frozen weights go last",
+}
 
 
 def swapped(restore: Restore, difference: Difference) -> Fault | None:
-    pairs = [p for p in difference.matched if p.wanted.is_model_state and p.wanted.auto_names]
+    pairs = [pair for pair in difference.matched if pair.wanted.is_model_state]
+    pairs = [pair for pair in pairs if _is_positional(pair.wanted, restore.matching)]
     return _from_a_set(restore, pairs) or _reordered(restore, pairs, difference)
 
 
-def _mould(variable: Variable) -> object:
+def _is_positional(variable: Variable, matching: Matching) -> bool:
+    """Whether order has a say in which value it gets."""
+    if matching is Matching.OBJECT:
+        return positionless(variable.key) != unnumbered(variable.key)
+    return matching is not Matching.NAME or bool(variable.auto_names)
+
+
+def _mould(variable: Variable, matching: Matching) -> object:
     """Equal for variables that can take each other's place unnoticed."""
-    return unnumbered(variable.key), sizes_of(variable.shape)
+    return unnumbered(variable.key) if matching is Matching.NAME else None, sizes_of(variable.shape)
 
 
 def _from_a_set(restore: Restore, pairs: Sequence[Pair]) -> Fault | None:
@@ -31,7 +44,7 @@ def _from_a_set(restore: Restore, pairs: Sequence[Pair]) -> Fault | None:
         for variable in pair:
             for origin in variable.control_origins:
                 if origin.source is Source.ORDER and _items(variable):
-                    groups[origin, unnumbered(variable.key)][_items(variable)] = pair.wanted
+                    groups[origin, positionless(variable.key)][_items(variable)] = pair.wanted
     racing = {place: group for place, group in groups.items() if len(group) > 1}
     if not racing:
         return None
@@ -54,21 +67,21 @@ def _items(variable: Variable) -> str:
 def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) -> Fault | None:
     rivals = defaultdict(list)
     for variable in difference.saved.variables:
-        rivals[_mould(variable)].append(variable)
+        rivals[_mould(variable, restore.matching)].append(variable)
     own = {pair.saved.key: pair.wanted for pair in pairs}
     found = [
         (pair, owner)
         for pair in pairs
-        if (owner := next(_owners(pair, rivals[_mould(pair.wanted)], own), None))
+        if (owner := next(_owners(pair, rivals[_mould(pair.wanted, restore.matching)], own), None))
     ]
     if not found:
         return None
     (wanted, received), owner = found[0]
     diagnosis = Diagnosis(
         Cause.SWAPPED,
-        f"the two sides create them in another order: {_describe(wanted, received)} is "
-        f"{wanted.key} here, but was saved as {owner.key}",
-        "create them in the order of the saving side; from now on, name them",
+        f"the two sides have them in another order: {_describe(wanted, received)} is "
+        f"matched with {received.key}, but was saved as {owner.key}",
+        _REMEDIES.get(restore.matching, "create and list them in the order of the saving side"),
         tuple(
             Related(site.location, message)
             for variable, message in (
@@ -86,6 +99,11 @@ def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) 
 def _owners(pair: Pair, rivals: Sequence[Variable], own: dict[str, Variable]) -> Iterator[Variable]:
     """The saved variables that the wanted one corresponds to better than to the one it receives."""
     wanted, received = pair
+    if wanted.name != received.name and not (wanted.auto_names or received.auto_names):
+        # Names that the program chose play no part in these formats, but do tell them apart.
+        namesakes = [rival for rival in rivals if rival.name == wanted.name]
+        if len(namesakes) == 1:
+            yield namesakes[0]
     depth = _shared_depth(wanted, received)
     label = _label(wanted, depth)
     if depth == len(wanted.stack) == len(received.stack) or label == _label(received, depth) != "":

@@ -34,11 +34,13 @@ def saved_variables(run: Run) -> Iterator[Variable]:
 def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[Variable]]:
     """For each call that leaves a name to the library, the variables whose key holds that name."""
     matchings = {t.matching for run in analysis.all_runs for t in _transfers(run)}
-    if Matching.NAME not in matchings and (matchings or analysis.target.low >= (2, 0)):
+    by_name = {Matching.NAME, Matching.LAYER_NAME}
+    if not matchings & by_name and (matchings or analysis.target.low >= (2, 0)):
         return {}
     found: dict[object, tuple[AutoName, dict[str, Variable]]] = {}
     for run in analysis.all_runs:
-        if {transfer.matching for transfer in _transfers(run)} == {Matching.OBJECT}:
+        own = {transfer.matching for transfer in _transfers(run)}
+        if own and not own & by_name:
             continue
         for variable in saved_variables(run):
             for name in variable.auto_names if variable.role not in _FOLLOWERS else ():

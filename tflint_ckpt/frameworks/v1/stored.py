@@ -82,9 +82,17 @@ def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
     return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
 
 
+@dataclass
+class Latest:
+    """The prefixes that `latest_checkpoint` has given."""
+
+    prefixes: set[str] = field(default_factory=set)
+
+
 @models.function("train.latest_checkpoint")
 def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
     path = newest_in(rt, checkpoint_dir)
+    rt.state(Latest).prefixes.add(disk.resolve(rt, path))
     return _if_present(rt, path, path)
 
 
