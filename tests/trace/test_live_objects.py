@@ -49,7 +49,8 @@ if KERAS_3:
 else:
     model.save_weights("out/prefix")
     model.save_weights("out/weights.h5")
-    model.save("out/exported", save_format="tf")
+    options = {} if OLD else {"save_traces": False}
+    model.save("out/exported", save_format="tf", **options)
 state = tf.train.Checkpoint(model=model, step=tf.Variable(0))
 state.parts = {"a/b": tf.Variable([1.0])}
 state.write("out/written")
@@ -107,7 +108,9 @@ def inventories(folder: Path, *arguments: str) -> list[Json]:
 def trace(folder: Path, tf_python: TensorFlowPython, program: str) -> list[Json]:
     (folder / "main.py").write_text(PRELUDE + program)
     (folder / "out").mkdir(exist_ok=True)
-    return inventories(folder, "main.py", "--trace", f"--python={tf_python.python}")
+    found = inventories(folder, "main.py", "--trace", f"--python={tf_python.python}")
+    # A line that the source predicts and the run never reaches may be listed without variables.
+    return [item for item in found if item["variables"]]
 
 
 def contents(inventory: Json) -> dict[str, tuple[Any, Any]]:

@@ -45,6 +45,8 @@ def install(recorder):
     on_import(("saved_model.save",), _patch_export)
     on_import(("saved_model.load",), _patch_loader)
     steps.install(recorder, ledger.settle)
+    for name in steps.FUNCTIONS:
+        recorder.on_import(name, lambda module: _patch_function_variables(module, recorder))
 
 
 @contextlib.contextmanager
@@ -194,10 +196,23 @@ def _patch_loader(module, ledger):
             _loads.pop()
 
 
+def _patch_function_variables(module, recorder):
+    # type: (Any, Recorder) -> None
+    """A `tf.function` makes variables of a class of its own, as it does a model's first slots."""
+
+    def init(original, variable, *args, **kwargs):
+        # type: (Hook, Any, *Any, **Any) -> None
+        original(variable, *args, **kwargs)
+        recorder.created(variable)
+
+    if _defines(module, "UnliftedInitializerVariable"):
+        around(module.UnliftedInitializerVariable, "__init__")(init)
+
+
 def _defines(module, name):
     # type: (Any, str) -> bool
     """For a few releases, the old module only forwards to the new one."""
-    return getattr(vars(module).get(name), "__module__", None) == module.__name__
+    return bool(getattr(vars(module).get(name), "__module__", None) == module.__name__)
 
 
 def _path(value):

@@ -28,7 +28,7 @@ _OPTIMIZERS = [
     for package in ("keras", "keras.src", "tf_keras.src", "tensorflow.python.keras")
     for module, name in _KERAS_2_OPTIMIZERS
 ]
-_FUNCTIONS = (
+FUNCTIONS = (
     "tensorflow.python.eager.polymorphic_function.polymorphic_function",
     "tensorflow.python.eager.def_function",
 )
@@ -50,7 +50,7 @@ def install(recorder, after_step):
 
     for module_name, class_name in _OPTIMIZERS:
         watch(module_name, class_name, counter.patch_optimizer)
-    for module_name in _FUNCTIONS:
+    for module_name in FUNCTIONS:
         watch(module_name, "Function", counter.patch_function)
     watch("tensorflow.python.eager.backprop", "GradientTape", counter.patch_tape)
 
