@@ -21,9 +21,9 @@ class Root(External):
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name in _REMOVED_IN_2:
-            rt.target = rt.target.narrow(OLDEST, (1, 15), f"tf.{name} in {rt.location.path}")
+            rt.require(OLDEST, (1, 15), f"tf.{name}")
         elif name == "compat":
-            rt.target = rt.target.narrow((1, 13), NEWEST, f"tf.compat in {rt.location.path}")
+            rt.require((1, 13), NEWEST, "tf.compat")
         return super().attribute(rt, name)
 
 

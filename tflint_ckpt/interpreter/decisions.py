@@ -75,7 +75,7 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
 
 def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
     """A glance, which another run of the script may have taken. Variables belong to one run."""
-    memory, key = rt.environment.glances, (rt.command.script, place)
+    memory, key = rt.environment.glances, (rt.command.script, rt.target.high, place)
     if key in memory:
         return memory[key]
     can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
@@ -14,7 +15,7 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
-from tflint_ckpt.interpreter.signals import Halt, Jump, Raised
+from tflint_ckpt.interpreter.signals import Halt, Jump, Raised, TooNew
 
 _RECURSION_LIMIT = 8_000
 """Each call in the program takes a dozen or more of our own frames."""
@@ -29,11 +30,23 @@ def interpret(
     glances: bool = True,
 ) -> Run:
     """Without `glances` it is quicker, and learns nothing about the arms that it does not take."""
-    rt = Runtime(environment, command, overrides or {}, past)
-    if not glances:
-        rt.record.glance_steps = limits.ALL_GLANCES_STEPS
-    stopped = guarded(rt, command.script, lambda: _start(rt))
-    return finish(rt, stopped)
+
+    def attempt(environment: Environment) -> Run:
+        rt = Runtime(environment, command, overrides or {}, past)
+        if not glances:
+            rt.record.glance_steps = limits.ALL_GLANCES_STEPS
+        return finish(rt, guarded(rt, command.script, lambda: _start(rt)))
+
+    return consistently(environment, attempt)
+
+
+def consistently(environment: Environment, attempt: Callable[[Environment], Run]) -> Run:
+    """Repeat an interpretation until the versions that it assumes agree with the APIs it meets."""
+    while True:
+        try:
+            return attempt(environment)
+        except TooNew as refuted:
+            environment = replace(environment, target=refuted.target)
 
 
 def _start(rt: Runtime) -> None:
@@ -90,7 +103,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
         target=rt.target,
-        assumed=frozenset(record.assumed),
+        assumed=frozenset(version for version in record.assumed if version > rt.target.low),
         inputs=frozenset(record.inputs),
         sought=frozenset(record.sought),
         documents=record.documents,

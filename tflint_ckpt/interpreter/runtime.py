@@ -29,7 +29,7 @@ from tflint_ckpt.interpreter.imports import Importer
 from tflint_ckpt.interpreter.record import Record
 from tflint_ckpt.interpreter.registry import External, Library
 from tflint_ckpt.interpreter.settings import Settings
-from tflint_ckpt.interpreter.signals import Halt, Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, lineage_of
 from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, contents, opaque
 from tflint_ckpt.syntax import Module
 
@@ -134,6 +134,12 @@ class Runtime:
         if self.target.low < version <= self.target.high:
             self.record.assumed.add(version)
         return version <= self.target.high
+
+    def require(self, low: Version, high: Version, api: str) -> None:
+        """Narrow the target to the versions that have an API which the program uses."""
+        self.target = self.target.narrow(low, high, f"{api} in {self.location.path}")
+        if any(version > self.target.high for version in self.record.assumed):
+            raise TooNew(self.target)
 
     # Evaluation
 

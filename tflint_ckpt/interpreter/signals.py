@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tflint_ckpt.core.inventory import Gap
     from tflint_ckpt.core.location import Location
+    from tflint_ckpt.core.target import Target
     from tflint_ckpt.interpreter.values import Value
 
 
@@ -39,6 +40,13 @@ class Halt(Exception):
 
     def __init__(self, gap: Gap) -> None:
         self.gap = gap
+
+
+class TooNew(Exception):
+    """The program uses an API that rules out a version assumed so far, so the run starts again."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
 
 
 class NotKnown(Exception):

@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.frames import locate
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.objects import Class, Instance
-from tflint_ckpt.interpreter.program import finish, guarded
+from tflint_ckpt.interpreter.program import consistently, finish, guarded
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
 
@@ -63,6 +63,15 @@ def interpret_unreached(
     pending = [pair for pair in _definitions(source.body) if locate(path, pair[1]) not in entered]
     if imported and not pending:
         return None
+    # Callers go first, since a helper is best judged by the arguments that it really gets.
+    called = {_callee(node) for statement in source.body for node in ast.walk(statement)}
+    pending.sort(key=lambda pair: pair[1].name in called)
+    return consistently(environment, partial(_call_all, path, pending))
+
+
+def _call_all(
+    path: str, pending: list[tuple[str | None, ast.FunctionDef]], environment: Environment
+) -> Run:
     rt = Runtime(environment, Command(path, discovered=True), {})
     module = Module(path.removesuffix(".py").replace("/", "."), path)
 
@@ -72,9 +81,7 @@ def interpret_unreached(
 
     guarded(rt, path, load)
     start = rt.heap.snapshot()
-    # Callers go first, since a helper is best judged by the arguments that it really gets.
-    called = {_callee(node) for statement in source.body for node in ast.walk(statement)}
-    for owner, node in sorted(pending, key=lambda pair: pair[1].name in called):
+    for owner, node in pending:
         if locate(path, node) not in rt.record.entered:
             rt.step_limit = min(rt.steps + limits.FUNCTION_STEPS, limits.RUN_STEPS)
             guarded(rt, path, partial(_call, rt, module, owner, node.name))
