@@ -10,7 +10,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.interpreter import library
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.native import Builtin
@@ -34,14 +34,16 @@ def _flag(rt: Runtime, name: Value, value: Value) -> Value:
     return value.tagged(frozenset({Origin(Source.FLAG, name.plain(), Location("main.py"))}))
 
 
-def interpret(source: str, data: Mapping[str, bytes] | None = None) -> Outcome:
+def interpret(
+    source: str, data: Mapping[str, bytes] | None = None, version: Version = (1, 15)
+) -> Outcome:
     """Interpret a script, which may use the value `unknown` and call `flag(name, value)`."""
     files = _Files({"main.py": source}, data=data or {})
 
     def parse(path: str) -> syntax.Module:
         return syntax.parse(path, files.read(path) or b"")
 
-    target = Target().narrow((1, 15), (1, 15), "the recordings")
+    target = Target().narrow(version, version, "the recordings")
     rt = Runtime(Environment(files, parse, _LIBRARY, target), Command("main.py"), {})
     module = Module("__main__", "main.py")
     module.scope.names.update(unknown=Unknown(), flag=Builtin("flag", _flag))

@@ -26,8 +26,8 @@ def programs(path):
     return {name: preamble + parts[2 * index + 1] for index, name in enumerate(names)}
 
 
-def variables(name, source):
-    import tensorflow.compat.v1 as tf
+def execute(name, source):
+    import tensorflow as tf
 
     # This also resets the default graph, and Keras's automatic names.
     tf.keras.backend.clear_session()
@@ -35,6 +35,12 @@ def variables(name, source):
     path = f"{name}.py"
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
     exec(compile(source, path, "exec"), {"__name__": "__main__"})
+
+
+def variables(name, source):
+    import tensorflow.compat.v1 as tf
+
+    execute(name, source)
     return [
         [v.op.name, None if v.shape.ndims is None else v.shape.as_list(), v.dtype.base_dtype.name]
         for v in tf.global_variables()
