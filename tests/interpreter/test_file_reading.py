@@ -9,13 +9,16 @@ FILES = {
     '"layers": [{"units": 8}]}',
     "net.yaml": "base: &base\n  height: 4\n  rate: 1e-3\ntest:\n  <<: *base\n  on: [1, ~]\n",
     "net.ini": "[DEFAULT]\nroot = out\n[test]\n; note\nHeight: 4\nbias = no\npath = %(root)s/a%%\n",
+    "net.toml": 'rate = 1e-3\n[test]  # note\nsizes = [\n  [1],\n]\n"a".height = 4\n'
+    "[[layers]]\nunits = 8\n[[layers]]\nunits = 9\n[layers.norm]\nshape = {axis = 1}\n",
     "vocab.json": '{"a": 0, "b": 1, "c": 2}',
 }
+TOML = "tomli.load(open('net.toml', 'rb'))"
 
 
 def program(expression: str) -> str:
     return (
-        "import argparse, codecs, configparser, csv, json, pathlib, pickle, sys, yaml\n"
+        "import argparse, codecs, configparser, csv, json, pathlib, pickle, sys, tomli, yaml\n"
         "ini = configparser.ConfigParser(); f = open('words.txt')\n"
         f"result = {expression}\n"
         "f.close()"
@@ -33,6 +36,7 @@ def program(expression: str) -> str:
         "json.loads(json.dumps({'a': (1, 2)}))",
         "yaml.safe_load(open('net.yaml')), yaml.safe_load('')",
         "yaml.load('a: !!python/tuple [1, 2]', Loader=yaml.FullLoader)",
+        "tomli.load(open('net.toml', 'rb')), tomli.loads('a = true')",
         "ini.read('net.ini'), ini.getint('test', 'height'), ini['test'].getboolean('bias')",
         "ini.read(['net.ini']), ini.sections(), dict(ini.items('test')), dict(ini['test'])",
         "ini.read('net.ini'), ini.get('test', 'x', fallback=1), ini.has_option('test', 'root')",
@@ -54,6 +58,13 @@ def test_agrees_with_cpython(expression, tmp_path, monkeypatch):
         ("json.load(open('net.json'))['layers'][0]['units']", "CONFIG layers.0.units (net.json:5)"),
         ("yaml.load(open('net.yaml'))['test']['height']", "CONFIG test.height (net.yaml:2)"),
         ("ini.read('net.ini') and ini.getint('test', 'height')", "CONFIG test.Height (net.ini:5)"),
+        (f"{TOML}['test']['a']['height']", "CONFIG test.a.height (net.toml:6)"),
+        (f"{TOML}['layers'][1]['units']", "CONFIG layers.1.units (net.toml:10)"),
+        (
+            f"{TOML}['layers'][1]['norm']['shape']['axis']",
+            "CONFIG layers.1.norm.shape.axis (net.toml:12)",
+        ),
+        ("__import__('toml').load('net.toml')['rate']", "CONFIG rate (net.toml:1)"),
         ("len(json.load(open('vocab.json')))", "DATA vocab.json (main.py:3)"),
         ("len(f.readlines())", "DATA words.txt (main.py:2)"),
         ("json.loads(sys.argv[1])[0]", "FLAG argv[1] (main.py:3)"),
@@ -91,10 +102,12 @@ def _doubling(line: str) -> str:
         ("yaml.load(open('x'))['a']", "a: &a [*a]"),
         ("yaml.load(open('x'))", _doubling("a{n}: &a{n} [*a{m}, *a{m}]\n")),
         ("yaml.load(open('x'))", _doubling("a{n}: &a{n} {{<<: [*a{m}, *a{m}]}}\n")),
+        ("tomli.load(open('x', 'rb'))['a']", "a = [1"),
+        ("tomli.load(open('x', 'rb'))", "a." * 100 + "a = 1"),
         ("(ini.read('x'), ini.getint('a', 'b'))[1]", None),
         ("(ini.read('x'), ini['a']['b'])[1]", "b = 1"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_unknown_data(expression, text):
     result = launch(program(expression), files={} if text is None else {"x": text}).result

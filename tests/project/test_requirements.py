@@ -24,6 +24,14 @@ from tflint_ckpt.project.requirements import target_from_setting
         ("setup.cfg", "[options]\ninstall_requires =\n  tensorflow<=1.4", "1.0 to 1.4"),
         ("environment.yml", "dependencies:\n  - tensorflow-gpu=1.13.1=h0d30ee6_0", "1.13"),
         ("Pipfile", '[packages]\ntensorflow = {version = "==1.15.5"}', "1.15"),
+        ("requirements.txt", "keras>=3.1", "2.16 or later"),
+        ("requirements.txt", "Keras==2.12.0\nkeras-tuner==1.4", "2.12"),
+        ("requirements.txt", "keras>=2.8,<3", "2.8 to 2.15"),
+        ("requirements.txt", "Keras==2.2.4", "1.0 to 2.5"),
+        ("requirements.txt", "tf_keras==2.17.0", "2.17"),
+        ("requirements.txt", "tensorflow>=2.4\nkeras==3.*", "2.16 or later"),
+        ("requirements.txt", "tensorflow==2.15.1\nkeras==3.0.5", "2.15"),
+        ("requirements.txt", "tensorflow==1.14\nkeras==2.2.4", "1.14"),
     ],
 )
 def test_requirement(tmp_path: Path, name: str, text: str | bytes, expected: str) -> None:

@@ -31,7 +31,7 @@ INERT = frozenset(sys.stdlib_module_names).union(
     pandas past PIL plotly progress progressbar psutil pycocotools pydicom pydub pygame pylab
     pytest Queue regex requests rich ruamel scipy seaborn sentencepiece setuptools shapely
     SimpleITK six skimage sklearn skvideo soundfile spacy StringIO svgwrite tabulate tensorboardX
-    termcolor toml torch torchvision tqdm typing_extensions urllib2 wandb yaml
+    termcolor toml tomli tomli_w tomllib torch torchvision tqdm typing_extensions urllib2 wandb yaml
     boto3 chardet coloredlogs emoji faiss falcon fasttext ftfy GPUtil humanize inflect lws MeCab
     mido mpi4py msgpack music21 nose open3d openpyxl plyfile pretty_midi prettytable pyaudio pyglet
     pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle

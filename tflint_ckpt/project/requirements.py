@@ -11,12 +11,19 @@ from tflint_ckpt.core.target import NEWEST, OLDEST, Target, Version
 from tflint_ckpt.project.files import read_text
 
 _LAST_TF1: Version = (1, 15)
+_UNBOUNDED: Version = (99, 0)
+_FIRST_WITH_KERAS_3: Version = (2, 16)
+_FIRST_IN_STEP: Version = (2, 6)
+"""From here to 2.15, TensorFlow requires the Keras of its own number."""
 
 _FILE = re.compile(
     r"(?:(.*?)/)??(?:requirements/[^/]+\.(?:txt|in)|[^/]*requirements[^/]*\.(?:txt|in)"
     r"|environment[^/]*\.ya?ml|pyproject\.toml|setup\.py|setup\.cfg|Pipfile)"
 )
-_PACKAGE = r"(?:intel-)?tensorflow(?:[-_](?:gpu|cpu|macos|intel|rocm|aarch64|mkl))?(?![\w.-])"
+_PACKAGE = (
+    r"(?:(?:intel-)?tensorflow(?:[-_](?:gpu|cpu|macos|intel|rocm|aarch64|mkl))?|tf[-_]nightly"
+    r"|(?P<keras>(?:tf[-_])?keras))(?![\w.-])"
+)
 _CLAUSE = re.compile(r"(===?|[~!<>]=|[<>=^~]|)\s*(\d+)(?:\.(\d+))?(?:\.(\d+))?[\w.*+]*")
 _CLAUSES = rf"{_CLAUSE.pattern}(?:\s*,\s*{_CLAUSE.pattern})*"
 _REQUIREMENT = re.compile(
@@ -45,7 +52,12 @@ def target_from_setting(version: str) -> Target:
 
 def target_from_requirements(files: Files, paths: Sequence[str]) -> Target:
     """The range that covers every requirement, since files such as CPU and GPU are alternatives."""
-    found = [target for path in _governing(paths) for target in _requirements(files, path)]
+    found = [pair for path in _governing(paths) for pair in _requirements(files, path)]
+    tensorflow = _covering([target for is_keras, target in found if not is_keras])
+    return tensorflow.narrow(*_covering([target for is_keras, target in found if is_keras]))
+
+
+def _covering(found: Sequence[Target]) -> Target:
     if not found:
         return Target()
     return Target(
@@ -65,17 +77,30 @@ def _governing(paths: Sequence[str]) -> Iterator[str]:
             yield path
 
 
-def _requirements(files: Files, path: str) -> Iterator[Target]:
+def _requirements(files: Files, path: str) -> Iterator[tuple[bool, Target]]:
+    """Whether each requirement is on Keras, and the TensorFlow versions that it allows."""
     for line in read_text(files, path).splitlines():
         for requirement in _REQUIREMENT.finditer(line.partition("#")[0]):
-            low, high = _bounds(requirement["range"])
+            keras, clauses = requirement["keras"], requirement["range"]
+            low, high = (
+                _keras_bounds(clauses) if (keras or "").lower() == "keras" else _bounds(clauses)
+            )
             if low <= high:
-                yield Target(low, high, path)
+                yield bool(keras), Target(low, high, path)
 
 
-def _bounds(clauses: str) -> tuple[Version, Version]:
+def _bounds(clauses: str, newest: Version = NEWEST) -> tuple[Version, Version]:
     lows, highs = zip(*map(_clause_bounds, _CLAUSE.finditer(clauses)), strict=True)
-    return max(OLDEST, *lows), min(NEWEST, *highs)
+    return max(OLDEST, *lows), min(newest, *highs)
+
+
+def _keras_bounds(clauses: str) -> tuple[Version, Version]:
+    """The TensorFlow versions that go with a range of Keras."""
+    low, high = _bounds(clauses, _UNBOUNDED)
+    first = OLDEST if low < _FIRST_IN_STEP else min(low, _FIRST_WITH_KERAS_3)
+    if high >= (3, 0):
+        return first, NEWEST
+    return first, min(max(high, _before(_FIRST_IN_STEP)), _before(_FIRST_WITH_KERAS_3))
 
 
 def _clause_bounds(clause: re.Match[str]) -> tuple[Version, Version]:
@@ -84,9 +109,9 @@ def _clause_bounds(clause: re.Match[str]) -> tuple[Version, Version]:
     version = int(major), int(minor or 0)
     end_of_major = _LAST_TF1 if version[0] == 1 else (version[0], NEWEST[1])
     if operator == "!=":
-        return OLDEST, NEWEST
+        return OLDEST, _UNBOUNDED
     if operator in (">", ">="):
-        return version, NEWEST
+        return version, _UNBOUNDED
     if operator == "<=" or (operator == "<" and int(patch or 0)):
         return OLDEST, version
     if operator == "<":

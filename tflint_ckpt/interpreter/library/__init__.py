@@ -26,6 +26,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("_pickle", "cPickle", "dill", "joblib", "pickle"), _files("file_objects")),
     **dict.fromkeys(("json", "simplejson", "ujson"), _files("json_")),
     **dict.fromkeys(("oyaml", "ruamel", "ruamel_yaml", "yaml"), _files("yaml_")),
+    **dict.fromkeys(("toml", "tomli", "tomli_w", "tomllib"), _files("toml_")),
     **dict.fromkeys(("ConfigParser", "configparser"), _files("configparser_")),
     **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("easydict_")),
     **dict.fromkeys(("multiprocessing", "threading"), _files("workers")),

@@ -1,4 +1,4 @@
-"""Parsed JSON and YAML: the entries of a config file are settings, and the rest is data."""
+"""Parsed JSON, YAML and TOML: the entries of a config file are settings, and the rest is data."""
 
 from __future__ import annotations
 
