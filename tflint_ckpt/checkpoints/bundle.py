@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import BinaryIO
 
 from tflint_ckpt.checkpoints.messages import parse
+from tflint_ckpt.checkpoints.object_graph import with_paths
 from tflint_ckpt.checkpoints.refusal import corrupt, head_of, impostor, reading
 from tflint_ckpt.checkpoints.table import Table
 from tflint_ckpt.checkpoints.tensors import decode_dtype, decode_name, decode_shape, stored_variable
@@ -13,12 +16,13 @@ from tflint_ckpt.core.inventory import Inventory
 
 _OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _OBJECT_CONFIG = "/OBJECT_CONFIG_JSON"
+_MAX_GRAPH_SIZE = 16 * 2**20
 
 
 def read_bundle(prefix: str) -> Checkpoint:
     """List a bundle. A note that starts with a shard's path says what is wrong with that shard."""
     variables = []
-    has_object_graph = False
+    graph = None
     shard_sizes: dict[int, int] = {}
     with reading(f"{prefix}.index") as file:
         table = Table(file)
@@ -33,19 +37,40 @@ def read_bundle(prefix: str) -> Checkpoint:
             shard_sizes[entry.shard_id] = max(shard_sizes.get(entry.shard_id, 0), end)
             key = decode_name(name)
             if key == _OBJECT_GRAPH:
-                has_object_graph = True
+                graph = entry
             # A partitioned variable has an entry for the whole, and one under \0 for each slice.
             elif not key.startswith("\0") and not key.endswith(_OBJECT_CONFIG):
                 shape, dtype = decode_shape(entry.shape), decode_dtype(entry.dtype)
                 variables.append(stored_variable(key, shape, dtype))
-    sizes = {f"{prefix}.data-{n:05}-of-{shards:05}": size for n, size in shard_sizes.items()}
+    sizes = {_shard(prefix, n, shards): size for n, size in shard_sizes.items()}
+    if graph is not None:
+        # The graph lies in a data shard. Without it, the index still lists everything.
+        with suppress(UsageError):
+            shard = _shard(prefix, graph.shard_id, shards)
+            with reading(shard) as file:
+                variables = with_paths(variables, _string_at(file, graph.offset, graph.size))
     return Checkpoint(
         prefix,
-        Format.OBJECT_GRAPH if has_object_graph else Format.BUNDLE,
+        Format.BUNDLE if graph is None else Format.OBJECT_GRAPH,
         Inventory(tuple(variables)),
-        by_name=not has_object_graph,
+        by_name=graph is None,
         notes=tuple(_shard_notes(sizes)),
     )
+
+
+def _shard(prefix: str, number: int, count: int) -> str:
+    return f"{prefix}.data-{number:05}-of-{count:05}"
+
+
+def _string_at(file: BinaryIO, offset: int, size: int) -> bytes:
+    """A scalar string, which follows its length as a varint and four bytes of checksum."""
+    if not (0 <= offset <= os.fstat(file.fileno()).st_size and 0 <= size <= _MAX_GRAPH_SIZE):
+        raise corrupt("its object graph is out of bounds")
+    file.seek(offset)
+    data = file.read(size)
+    if len(data) < size:
+        raise corrupt("its object graph is cut short")
+    return data.lstrip(bytes(range(0x80, 0x100)))[5:]
 
 
 def _shard_notes(sizes: Mapping[str, int]) -> Iterator[str]:

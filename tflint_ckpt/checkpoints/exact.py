@@ -1,9 +1,13 @@
 """Paths as a program gives them to TensorFlow, which forgives nothing."""
 
 import os
+from dataclasses import replace
 
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
+from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
+from tflint_ckpt.checkpoints.refusal import head_of
+from tflint_ckpt.checkpoints.saved_model import SAVED_MODEL_FILES, read_saved_model
 from tflint_ckpt.checkpoints.single_file import matching_files, read_single_files
 from tflint_ckpt.checkpoints.state import STATE_FILE, locate, recorded_prefixes
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -11,10 +15,19 @@ from tflint_ckpt.core.errors import UsageError
 
 
 def read_exact(prefix: str) -> Checkpoint | None:
-    """What a Saver would read at this prefix, or the graph in this file; None if nothing."""
+    """The checkpoint with this prefix, or what is in this file or SavedModel; None if nothing."""
     try:
         if os.path.isfile(f"{prefix}.index"):
             return read_bundle(prefix)
+        if any(os.path.isfile(os.path.join(prefix, name)) for name in SAVED_MODEL_FILES):
+            model = read_saved_model(prefix)
+            # A Saver takes no folder.
+            return None if model.by_name else replace(model, path=prefix)
+        head = head_of(prefix) if os.path.isfile(prefix) else b""
+        if head.startswith(HDF5_SIGNATURE):
+            return read_hdf5(prefix)
+        if head.startswith(ZIP_SIGNATURE):
+            return read_archive(prefix)
         if prefix.endswith(GRAPH_SUFFIXES):
             return read_graph(prefix)
         return read_single_files(prefix) if matching_files(prefix) else None

@@ -1,8 +1,10 @@
 """Keras files: `.h5`, `.weights.h5`, and the `.keras` archive that holds one."""
 
 import json
+import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +41,25 @@ def read_archive(path: str) -> Checkpoint:
 
 
 def _checkpoint(path: str, kind: Format, found: Any) -> Checkpoint:
-    variables = tuple(
-        stored_variable(key, None if sizes is None else shape_of(sizes), dtype)
-        for key, sizes, dtype in sorted(found["datasets"], key=lambda dataset: dataset[0])
+    stored = {
+        key: stored_variable(key, None if sizes is None else shape_of(sizes), dtype)
+        for key, sizes, dtype in sorted(found["datasets"], key=lambda each: _natural(each[0]))
+    }
+    if kind is Format.KERAS_H5:
+        layers = found["layers"]
+    else:
+        layers = {key: f"/{key}".rpartition("/vars/")[0][1:] for key in stored}
+    variables = (
+        replace(stored[key], layer=layers.get(key, key.partition("/")[0]))
+        for key in layers | stored
+        if key in stored
     )
-    return Checkpoint(path, kind, Inventory(variables), by_name=False)
+    return Checkpoint(path, kind, Inventory(tuple(variables)), False, config=found["config"])
+
+
+def _natural(key: str) -> str:
+    """Sorts `vars/10` after `vars/9`."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), key)
 
 
 def _walk(path: str, container: str) -> Any:

@@ -1,6 +1,7 @@
-"""A script that prints the datasets of a Keras file as JSON: `hdf5_walker.py file|archive PATH`."""
+"""A script that prints what a Keras file holds as JSON: `hdf5_walker.py file|archive PATH`."""
 
 import io
+import itertools
 import json
 import os
 import struct
@@ -11,6 +12,8 @@ from typing import Any, BinaryIO
 
 _MEMBER = "model.weights.h5"
 _MAX_UNPACKED = 256 * 2**20
+_MAX_CONFIG = 16 * 2**20
+_BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _MAX_LINKS = 200_000
 _MAX_KEY_LENGTH = 4096
 
@@ -90,6 +93,54 @@ def describe(key: str, dataset: Any) -> tuple[str, Any, str | None]:
     return key, dataset.shape, "string" if dtype.kind in "OSU" else dtype.name
 
 
+def names(group: Any, attribute: str) -> list[str]:
+    """A list that Keras splits over numbered attributes when it is too long for one."""
+    numbered = (f"{attribute}{number}" for number in itertools.count())
+    parts = itertools.takewhile(group.attrs.__contains__, numbered)
+    listed = [attribute] if attribute in group.attrs else parts
+    return [text(name) for part in listed for name in group.attrs[part]]
+
+
+def text(value: Any) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def legacy_layers(top: Any, keys: list[str]) -> dict[str, str]:
+    """The layer of each dataset of an `.h5` file, in the order in which Keras reads them."""
+    # Only groups that the walk has been through are opened, so that no link is followed.
+    walked = {key[:end] for key in keys for end, letter in enumerate(key) if letter == "/"}
+    return {
+        f"{layer}/{weight}".replace("//", "/"): layer
+        for layer in (*names(top, "layer_names"), "top_level_model_weights")
+        if layer in walked
+        for weight in names(top[layer], "weight_names")
+    }
+
+
+def decoded(document: str | bytes | None) -> Any:
+    try:
+        return json.loads(document or "null")
+    except (ValueError, RecursionError):
+        return None
+
+
+def legacy_config(root: Any) -> Any:
+    config = decoded(root.attrs.get("model_config"))
+    if isinstance(config, dict) and (training := decoded(root.attrs.get("training_config"))):
+        config["compile_config"] = training
+    return config
+
+
+def archived_config(file: BinaryIO) -> Any:
+    with zipfile.ZipFile(file) as archive:
+        if "config.json" not in archive.namelist():
+            return None
+        if archive.getinfo("config.json").compress_type not in _BOUNDED:
+            return None
+        with archive.open("config.json") as member:
+            return decoded(member.read(_MAX_CONFIG))
+
+
 def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:
     import h5py
 
@@ -97,13 +148,17 @@ def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:
         found = dict(datasets(root))
         whole_model = "model_weights" in list(root)
         scope = "model_weights/" if whole_model else ""
+        listed = [
+            describe(key.removeprefix(scope), dataset)
+            for key, dataset in found.items()
+            if key.startswith(scope)
+        ]
+        top = root[scope] if whole_model and listed else root
         return {
             "legacy": whole_model or any(name.startswith("layer_names") for name in root.attrs),
-            "datasets": [
-                describe(key.removeprefix(scope), dataset)
-                for key, dataset in found.items()
-                if key.startswith(scope)
-            ],
+            "datasets": listed,
+            "layers": legacy_layers(top, [key for key, *_ in listed]),
+            "config": legacy_config(root),
         }
 
 
@@ -111,7 +166,9 @@ def answer(container: str, path: str) -> dict[str, Any]:
     try:
         # Given an open file, HDF5 takes no lock that could disturb a training run.
         with open(path, "rb") as file:
-            return list_weights(archived_weights(file) if container == "archive" else file)
+            if container == "archive":
+                return list_weights(archived_weights(file)) | {"config": archived_config(file)}
+            return list_weights(file)
     except Refusal as refusal:
         return {"refusal": str(refusal)}
     except ImportError as error:

@@ -9,13 +9,13 @@ from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
 from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, head_of, impostor, reading
+from tflint_ckpt.checkpoints.saved_model import SAVED_MODEL_FILES, read_saved_model
 from tflint_ckpt.checkpoints.single_file import file_names, matching_files, read_single_files
 from tflint_ckpt.checkpoints.state import STATE_FILE, is_state, locate, recorded_prefixes
 from tflint_ckpt.checkpoints.table import is_table
-from tflint_ckpt.core.checkpoint import Checkpoint, Format
+from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
 
-_SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
 _OTHER_SOURCES = (".py", ".pyw", ".ipynb", ".sh", ".lock")
 _DATA_SHARD = re.compile(r"\.data(-[\d?*]+(-of-[\d?*]+)?|\*)?$")
@@ -62,8 +62,8 @@ def _open_file(path: str) -> Checkpoint:
     head = head_of(path)
     if name.endswith(".index"):
         return read_bundle(path.removesuffix(".index"))
-    if name in _SAVED_MODEL_FILES:
-        return _open_saved_model(folder)
+    if name in SAVED_MODEL_FILES:
+        return read_saved_model(folder)
     if head.startswith(HDF5_SIGNATURE):
         return read_hdf5(path)
     if head.startswith(ZIP_SIGNATURE):
@@ -108,17 +108,10 @@ def _open_data_shard(path: str, prefix: str) -> Checkpoint:
     return checkpoint
 
 
-def _open_saved_model(folder: str) -> Checkpoint:
-    prefix = os.path.join(folder, "variables", "variables")
-    if not os.path.isfile(f"{prefix}.index"):
-        raise UsageError(f"{prefix}.index is missing: the SavedModel is frozen or incomplete")
-    return replace(read_bundle(prefix), format=Format.SAVED_MODEL)
-
-
 def _open_folder(folder: str) -> Checkpoint:
     names = file_names(folder)
-    if any(name in names for name in _SAVED_MODEL_FILES):
-        return _open_saved_model(folder)
+    if any(name in names for name in SAVED_MODEL_FILES):
+        return read_saved_model(folder)
     if STATE_FILE in names and not _is_table(state := os.path.join(folder, STATE_FILE)):
         return _open_state(state)
     if candidates := _candidates(folder):

@@ -36,8 +36,14 @@ _STATISTIC = (
     r"(^|/)moving_(mean|variance|stddev)(_\d+)?(:0|/\.ATTRIBUTES/\w+|/biased|/local_step)?$",
     r"(^|/)batch_normalization(_\d+)?/vars/[23]$",
 )
+_BOOKKEEPING = (
+    # The state of Keras's metrics and random generators.
+    r"(^|/)(keras_api/metrics|_?metrics|_compile_metrics|_loss_tracker|seed_generator)/"
+    r"|(^|/)(total|count)/\.ATTRIBUTES/"
+)
 _ROLES = (
     (Role.SHADOW, re.compile(r"/ExponentialMovingAverage(_\d+)?$")),
+    (Role.OTHER, re.compile(_BOOKKEEPING)),
     (Role.SLOT, re.compile("|".join(_SLOT))),
     (Role.STATISTIC, re.compile("|".join(_STATISTIC))),
     (Role.COUNTER, re.compile(r"(^|/)global_step(_\d+)?$")),
@@ -45,7 +51,7 @@ _ROLES = (
 
 
 def stored_variable(key: str, shape: Shape, dtype: str | None) -> Variable:
-    return Variable(key, shape, dtype, role=_role(key, shape, dtype), name=key)
+    return Variable(key, shape, dtype, role=role_of(key, shape, dtype), name=key)
 
 
 def decode_name(name: bytes) -> str:
@@ -63,7 +69,7 @@ def decode_dtype(number: int) -> str | None:
     return _DTYPES.get(number)
 
 
-def _role(key: str, shape: Shape, dtype: str | None) -> Role:
+def role_of(key: str, shape: Shape, dtype: str | None) -> Role:
     """A file records no roles, so they are read from the names that the libraries give."""
     if shape == () and dtype is not None and dtype.startswith(("int", "uint")):
         return Role.COUNTER
