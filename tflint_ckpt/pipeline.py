@@ -23,7 +23,7 @@ from tflint_ckpt.project.sources import is_file_source, open_named
 from tflint_ckpt.project.why import explain
 from tflint_ckpt.report.paths import Respell, respell_listing, respell_report
 from tflint_ckpt.restore.log import Log
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 
 
 def check_project(project: Project) -> Report:
@@ -81,7 +81,7 @@ def diff_sources(
 def explain_log(project: Project, log: Log, name: str) -> Report:
     """`name` is the log's path from the current folder."""
     analysis = analyse(project)
-    on_paths = [rule for rule in rules.all_rules() if rule.code == Refusal.PATH.code]
+    on_paths = [rule for rule in rules.all_rules() if rule.code == Symptom.PATH.code]
     log_path = relative_path(Path.cwd().resolve() / name, project.root)
     report = Report(
         diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),

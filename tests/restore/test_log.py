@@ -6,7 +6,7 @@ import pytest
 from tflint_ckpt import rules
 from tflint_ckpt.restore.log import Complaint, parse_log
 from tflint_ckpt.restore.log_text import Frame, decode
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 
 TRACEBACK = """\
 Traceback (most recent call last):
@@ -67,7 +67,7 @@ MESSAGES = {
 def gist(log: str) -> list[str]:
     def words(each: Complaint) -> tuple[str, ...]:
         subject = each.key or each.layer or next(iter(each.paths), "")
-        return each.meaning.refusal.code[3:], subject, each.wanted, each.saved
+        return each.meaning.symptom.code[3:], subject, each.wanted, each.saved
 
     return [" ".join(filter(None, words(each))) for each in parse_log(log).complaints]
 
@@ -132,7 +132,7 @@ def test_other_errors_are_not_taken_for_restores(log: str) -> None:
     assert gist(log) == []
 
 
-@pytest.mark.parametrize("refusal", Refusal)
-def test_a_refusal_is_named_like_its_rule(refusal: Refusal) -> None:
-    [rule] = rules.matching(refusal.code)
-    assert (rule.code, rule.name) == refusal.value
+@pytest.mark.parametrize("symptom", Symptom)
+def test_a_symptom_is_named_like_its_rule(symptom: Symptom) -> None:
+    [rule] = rules.matching(symptom.code)
+    assert (rule.code, rule.name) == symptom.value

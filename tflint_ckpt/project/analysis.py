@@ -17,7 +17,8 @@ from tflint_ckpt.project.discovery import discover
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import survey
-from tflint_ckpt.project.verdicts import Verdict, verdicts
+from tflint_ckpt.project.verdicts import Verdict
+from tflint_ckpt.project.versions import Reading, readings, throughout
 from tflint_ckpt.restore.paths import skipping_guards
 
 
@@ -28,6 +29,7 @@ class Analysis:
     unreached: tuple[Run, ...]
     """For each file with code that no run reaches, that code under unknown arguments."""
     verdicts: tuple[Verdict, ...]
+    readings: tuple[Reading, ...]
 
     @property
     def all_runs(self) -> tuple[Run, ...]:
@@ -52,7 +54,12 @@ def analyse(project: Project) -> Analysis:
     runner, files = Runner(project), survey(project)
     for path in set(project.requested).intersection(project.sources):
         project.module(path)
-    runs = runner.in_order(project.runs) if project.runs else discover(runner, files)
+
+    def find_runs(runner: Runner) -> list[Run]:
+        return runner.in_order(project.runs) if project.runs else discover(runner, files)
+
+    by_version = tuple(readings(runner, find_runs))
+    runs = by_version[0].runs
     _require_restores(project, runs)
     entered = {location for run in runs for location in run.entered}
     unreached = []
@@ -62,10 +69,10 @@ def analyse(project: Project) -> Analysis:
         if run := runner.unreached(path, entered, imported=imported):
             unreached.append(run)
             entered |= run.entered
-    judged = list(verdicts(runner, runs))
+    judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
     if not project.runs:
         judged += _out_of_reach(unreached, {verdict.restore.location for verdict in judged})
-    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged))
+    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version)
 
 
 def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdict]:

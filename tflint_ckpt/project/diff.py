@@ -11,26 +11,32 @@ from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Overrides
 from tflint_ckpt.project.discovery import documented_runs
 from tflint_ckpt.project.runner import Runner
-from tflint_ckpt.project.sides import BY_NAME, BY_ORDER, Side, restoring_side
+from tflint_ckpt.project.sides import Side, restoring_side
 from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.evidence import Diagnosis, Evidence
-from tflint_ckpt.restore.match import Difference, compare
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.faults import Fault
+from tflint_ckpt.restore.layouts import reads
+from tflint_ckpt.restore.match import Difference, Loader, compare
+from tflint_ckpt.restore.refusals import surplus
 from tflint_ckpt.restore.search import Reinterpret
+from tflint_ckpt.restore.symptoms import Symptom
 from tflint_ckpt.restore.wording import some
 
 _PREDICATES = {
-    Refusal.MISSING: "cannot be restored",
-    Refusal.SHAPE: "will not fit the checkpoint",
-    Refusal.DTYPE: "were saved with another dtype",
+    Symptom.MISSING: "cannot be restored",
+    Symptom.SHAPE: "will not fit the checkpoint",
+    Symptom.DTYPE: "were saved with another dtype",
 }
 
 
 def diff(
     saved: Side, restored: Side, runner: Runner | None
 ) -> tuple[Comparison, RestoreResult, Diagnostic | None]:
-    difference = compare(restored.inventory, saved.inventory)
-    caveats = tuple(_caveats(saved, restored))
+    comparable = reads(restored.matching, saved.matching)
+    # What a lenient loader would skip in silence is what the user wants to see.
+    loader = Loader(restored.matching, insistent=True) if comparable else Loader()
+    difference = compare(restored.inventory, saved.inventory, loader)
+    caveats = () if comparable else (_caveat(saved, restored),)
     comparison = Comparison(
         f"{saved.label} ({saved.kind})",
         f"{restored.label} ({restored.kind})",
@@ -43,19 +49,21 @@ def diff(
         location=restored.location,
         run=restored.label,
         against=saved.label,
-        status=Status.FAILED if difference.fails and saved.rule == restored.rule else status,
+        status=Status.FAILED if difference.fails and comparable else status,
         gaps=gaps,
     )
     if not difference.fails:
+        if fault := surplus(restored.location, difference):
+            return comparison, replace(result, status=Status.FAILED), _refusal(fault)
         return comparison, result, None
-    refusal, failing = Refusal.of(difference), difference.failing
+    symptom, failing = Symptom.of(difference), difference.failing
+    raises = compare(restored.inventory, saved.inventory, Loader(restored.matching)).fails
     diagnosis = _diagnose(difference, saved, restored, runner)
     related = [Related(v.location, f"{v.key} is created here") for v in failing[:1] if v.location]
-    diagnostic = refusal.diagnostic(
-        # A loader that goes by order may not mind that the keys differ.
-        severity=Severity.WARNING if caveats else Severity.ERROR,
+    diagnostic = symptom.diagnostic(
+        severity=Severity.ERROR if comparable and raises else Severity.WARNING,
         message=f"{len(failing)} of {len(difference.wanted.variables)} variables "
-        + ("differ in key or shape" if caveats else _PREDICATES[refusal]),
+        + ("differ in key or shape" if caveats else _PREDICATES[symptom]),
         location=restored.location,
         keys=tuple(sorted(variable.key for variable in failing)),
         cause=diagnosis.cause,
@@ -66,14 +74,22 @@ def diff(
     return comparison, result, diagnostic
 
 
-def _caveats(saved: Side, restored: Side) -> Iterator[str]:
-    if saved.rule != restored.rule:
-        yield (
-            f"the two match by different rules, so their keys are not comparable: {saved.label} "
-            f"{saved.rule}, and {restored.label} {restored.rule}"
-        )
-    elif saved.rule == BY_ORDER:
-        yield f"keys are compared here, while Keras loads such a file {BY_ORDER} by default"
+def _refusal(fault: Fault) -> Diagnostic:
+    return Symptom.REFUSED.diagnostic(
+        message=fault.message,
+        location=fault.location,
+        keys=tuple(sorted(variable.key for variable in fault.variables)),
+        cause=fault.diagnosis.cause,
+        reason=fault.diagnosis.reason,
+        help=fault.diagnosis.help,
+    )
+
+
+def _caveat(saved: Side, restored: Side) -> str:
+    return (
+        f"the two match by different rules, so their keys are not comparable: {saved.label} "
+        f"{saved.rule}, and {restored.label} {restored.rule}"
+    )
 
 
 def _entries(difference: Difference) -> Iterator[Entry]:
@@ -104,7 +120,7 @@ def _gaps(difference: Difference, restored: Side) -> Iterator[Gap]:
 def _diagnose(
     difference: Difference, saved: Side, restored: Side, runner: Runner | None
 ) -> Diagnosis:
-    if saved.rule != restored.rule:
+    if not reads(restored.matching, saved.matching):
         return Diagnosis(
             Cause.UNKNOWN,
             f"one side matches {saved.rule} and the other {restored.rule}",
@@ -114,12 +130,7 @@ def _diagnose(
     # A file does not say how it was trained, but the project's documented commands may.
     documented = documented_runs(runner) if runner and again and not saved.run else []
     trainers = [run for run in documented if run.saves]
-    diagnosis = diagnose(Evidence(difference, restored.run, saved.run, trainers, again))
-    if saved.rule == BY_NAME or not difference.missing:
-        return diagnosis
-    # The usual remedies speak of scopes and Savers, which play no part here.
-    remedy = "build the same layers, in the same order and under the same names, on both sides"
-    return replace(diagnosis, help=remedy)
+    return diagnose(Evidence(difference, restored.run, saved.run, trainers, again))
 
 
 def _reinterpreter(side: Side, runner: Runner) -> Reinterpret | None:

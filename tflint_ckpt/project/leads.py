@@ -15,8 +15,8 @@ from tflint_ckpt.project.sightings import Sighting
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.log import Complaint
-from tflint_ckpt.restore.refusal import Refusal
 from tflint_ckpt.restore.search import Change
+from tflint_ckpt.restore.symptoms import Symptom
 from tflint_ckpt.restore.wording import count, some
 
 _MAX_SHOWN = 4
@@ -33,7 +33,7 @@ def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[Complaint]
     verdict = sighting.verdict
     if verdict and verdict.diagnosis:
         diagnosis = verdict.diagnosis
-    elif complaint.meaning.refusal is Refusal.SHAPE:
+    elif complaint.meaning.symptom is Symptom.SHAPE:
         variables, diagnosis = _reshaped(experiments, complaint, variables)
     elif complaint.meaning is messages.ABSENT:
         diagnosis = _absent(experiments, variables[0])
@@ -59,7 +59,7 @@ def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[Complaint]
         *(Related(site.location, "called from here") for site in variable.stack[1:][:_MAX_CALLERS]),
         *([Related(restore.location, "restored here")] if restore else []),
     )
-    return complaint.meaning.refusal.diagnostic(
+    return complaint.meaning.symptom.diagnostic(
         message=complaint.summary(subject),
         location=location or Location(sighting.run.command.script),
         keys=tuple(dict.fromkeys(keys)),
@@ -104,7 +104,7 @@ def _sizing(variable: Variable, complaint: Complaint) -> list[Origin]:
 
 
 def _origins(variable: Variable, complaint: Complaint) -> list[Origin]:
-    if complaint.meaning.refusal is Refusal.SHAPE:
+    if complaint.meaning.symptom is Symptom.SHAPE:
         return _sizing(variable, complaint) or sorted(shape_origins(variable.shape))
     return [*sorted(variable.name_origins), *sorted(variable.control_origins)]
 

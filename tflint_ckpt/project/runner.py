@@ -1,7 +1,7 @@
 """Interpreting a project's commands."""
 
-from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence, Set
+from dataclasses import dataclass, field, replace
 
 from tflint_ckpt import frameworks
 from tflint_ckpt.core.command import Command
@@ -9,6 +9,7 @@ from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
+from tflint_ckpt.core.target import Version
 from tflint_ckpt.interpreter import library
 from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.registry import Library
@@ -24,6 +25,7 @@ _LIBRARY = Library(library.INDEX | frameworks.INDEX)
 class Runner:
     project: Project
     _pasts: dict[Run, Past] = field(default_factory=dict)
+    _done: dict[Hashable, Run] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         project = self.project
@@ -42,11 +44,21 @@ class Runner:
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        saves = tuple(save for run in earlier for save in run.saves)
-        past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
-        run = interpret(self._environment, command, overrides, past)
-        self._pasts[run] = past
-        return run
+        key = command, repr(overrides or {}), tuple(earlier)
+        if key not in self._done:
+            saves = tuple(save for run in earlier for save in run.saves)
+            past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
+            self._done[key] = interpret(self._environment, command, overrides, past)
+            self._pasts[self._done[key]] = past
+        return self._done[key]
+
+    def up_to(self, high: Version) -> "Runner":
+        """A runner for older versions. It keeps the runs that assumed none of the newer ones."""
+        kept = {
+            key: run for key, run in self._done.items() if max(run.assumed, default=high) <= high
+        }
+        project = replace(self.project, target=self.project.target._replace(high=high))
+        return Runner(project, self._pasts, kept)
 
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
@@ -64,9 +76,8 @@ class Runner:
     def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:
         """What the same restore asks for under other settings."""
         settings = {**run.overrides, **overrides}
-        changed = interpret(
-            self._environment, run.command, settings, self._pasts[run], glances=False
-        )
+        environment = replace(self._environment, target=run.target)
+        changed = interpret(environment, run.command, settings, self._pasts[run], glances=False)
         before, after = (
             [other for other in each.restores if other.location == restore.location]
             for each in (run, changed)

@@ -18,7 +18,7 @@ from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.log import Complaint
 from tflint_ckpt.restore.log_text import Frame
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 
 _NO_LINE = 0
 
@@ -118,9 +118,9 @@ def _predicted(
     def failing(complaint: Complaint) -> set[str]:
         if complaint.meaning is messages.ABSENT:
             return {variable.key for variable in difference.missing}
-        if complaint.meaning.refusal is Refusal.DTYPE:
+        if complaint.meaning.symptom is Symptom.DTYPE:
             return {a.key for a, b in difference.retyped if b.dtype in (complaint.saved, None)}
-        if complaint.meaning.refusal is Refusal.SHAPE:
+        if complaint.meaning.symptom is Symptom.SHAPE:
             logged = complaint.shapes[1]
             return {a.key for a, b in difference.reshaped if not conflict(b.shape, logged)}
         return set()

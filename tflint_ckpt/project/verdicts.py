@@ -1,6 +1,6 @@
 """The verdict on each restore."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -55,6 +55,15 @@ class Verdict:
         return Status.UNVERIFIED if self.gaps else Status.VERIFIED
 
     @property
+    def is_proved(self) -> bool:
+        return self.fault.proved if self.fault else bool(self.diagnosis and self.doubt is None)
+
+    @property
+    def reason(self) -> str:
+        diagnosis = self.fault.diagnosis if self.fault else self.diagnosis
+        return diagnosis.reason if diagnosis else ""
+
+    @property
     def inputs(self) -> frozenset[str]:
         """The files that it rests on."""
         runs = filter(None, (self.run, self.counterpart.run if self.counterpart else None))
@@ -79,16 +88,15 @@ class Verdict:
 _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
 
 
-def verdicts(runner: Runner, runs: Sequence[Run]) -> Iterator[Verdict]:
-    """One verdict for each run and line that restores: the worst, when a loop repeats the line."""
-    for run in runs:
-        worst: dict[object, Verdict] = {}
-        for restore in run.restores:
-            earlier = worst.get(restore.location)
-            if earlier is None or earlier.status is not Status.FAILED:
-                both = filter(None, (earlier, _judge(runner, restore, run, runs)))
-                worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
-        yield from worst.values()
+def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
+    """One verdict for each line that restores: the worst, when a loop repeats the line."""
+    worst: dict[object, Verdict] = {}
+    for restore in run.restores:
+        earlier = worst.get(restore.location)
+        if earlier is None or earlier.status is not Status.FAILED:
+            both = filter(None, (earlier, _judge(runner, restore, run, runs)))
+            worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
+    return list(worst.values())
 
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:

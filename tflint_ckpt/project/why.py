@@ -18,7 +18,7 @@ from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.log import Complaint, Log
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.restore.messages import Meaning
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 from tflint_ckpt.restore.wording import some
 
 _PART_OF_CHECKPOINT = re.compile(r"(.+)(\.index|\.meta|\.data-\d+-of-\d+)")
@@ -34,7 +34,7 @@ def explain(
     for complaint in log.complaints:
         kinds[complaint.meaning].append(complaint)
     for meaning, complaints in kinds.items():
-        if meaning.refusal is Refusal.PATH:
+        if meaning.symptom is Symptom.PATH:
             yield inquiry.bad_path(complaints[0], predicted)
             continue
         sighting = best_sighting(analysis, complaints, inquiry.frames) if meaning.in_code else None
@@ -99,7 +99,7 @@ class _Inquiry:
 
     def unseen(self, complaints: Sequence[Complaint]) -> Diagnostic:
         plain, first = self._plain(complaints), complaints[0]
-        if not first.meaning.in_code or not (first.key or first.meaning.refusal is Refusal.SHAPE):
+        if not first.meaning.in_code or not (first.key or first.meaning.symptom is Symptom.SHAPE):
             return plain
         runs = self.analysis.all_runs
         known = {variable.key: variable for run in runs for variable in run.variables}
@@ -133,8 +133,8 @@ class _Inquiry:
         first, meaning = complaints[0], complaints[0].meaning
         keys = tuple(dict.fromkeys(each.key for each in complaints if each.key))
         in_log = Location.point(self.log_path, first.line)
-        several = meaning.refusal is Refusal.MISSING and not first.wanted
-        return meaning.refusal.diagnostic(
+        several = meaning.symptom is Symptom.MISSING and not first.wanted
+        return meaning.symptom.diagnostic(
             message=first.summary(some(keys, 2) if several else ""),
             location=next((frame for frame in reversed(self.frames) if frame.line), in_log),
             keys=keys,

@@ -8,15 +8,15 @@ from tflint_ckpt.core.shape import Shape, format_shape, shape_of
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.log_text import Frame, LogText, squeeze
 from tflint_ckpt.restore.messages import Meaning
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 
 _FIELD = re.compile(r"\{(\w+|\.\.\.)\}")
 _NAME = r"[\w./-]{1,400}"
 _PATH = r"(?:[A-Za-z]+:(?=/))?[\w./~=+@-]{1,400}"
 _SIDES = {
-    Refusal.MISSING: r"\d{1,9}",
-    Refusal.SHAPE: r"[\[(](?:\d{1,18}L?,){0,32}(?:\d{1,18}L?)?[\])]",
-    Refusal.DTYPE: r"(?:b?float|q?u?int|complex)(?:8|16|32|64|128)?|double|half|bool|string",
+    Symptom.MISSING: r"\d{1,9}",
+    Symptom.SHAPE: r"[\[(](?:\d{1,18}L?,){0,32}(?:\d{1,18}L?)?[\])]",
+    Symptom.DTYPE: r"(?:b?float|q?u?int|complex)(?:8|16|32|64|128)?|double|half|bool|string",
 }
 _DTYPES = {"float": "float32", "double": "float64", "half": "float16"}
 # Skipped text stays within one error, so that a second error's key is not given to the first.
@@ -45,15 +45,15 @@ class Complaint:
     @property
     def shapes(self) -> tuple[Shape, Shape]:
         """The program's and the checkpoint's."""
-        if self.meaning.refusal is not Refusal.SHAPE:
+        if self.meaning.symptom is not Symptom.SHAPE:
             return None, None
         return _shape(self.wanted), _shape(self.saved)
 
     def summary(self, subject: str = "") -> str:
-        fallback = {Refusal.PATH: "the given path", Refusal.SHAPE: "a variable"}
+        fallback = {Symptom.PATH: "the given path", Symptom.SHAPE: "a variable"}
         layer = self.layer and f"the layer {self.layer}"
         subject = subject or self.key or layer or next(iter(self.paths), "")
-        subject = subject or fallback.get(self.meaning.refusal, "the model")
+        subject = subject or fallback.get(self.meaning.symptom, "the model")
         return self.meaning.summary.format(subject=subject, wanted=self.wanted, saved=self.saved)
 
 
@@ -86,7 +86,7 @@ def _search(text: LogText, table: Mapping[Meaning, Sequence[str]]) -> Iterator[C
         (match, meaning)
         for meaning, templates in table.items()
         for template in templates
-        for match in re.finditer(_pattern(template, meaning.refusal), text.squeezed)
+        for match in re.finditer(_pattern(template, meaning.symptom), text.squeezed)
     ]
     covered = 0
     for match, meaning in sorted(matches, key=lambda pair: pair[0].start()):
@@ -95,7 +95,7 @@ def _search(text: LogText, table: Mapping[Meaning, Sequence[str]]) -> Iterator[C
             yield _complaint(text, match, meaning)
 
 
-def _pattern(template: str, refusal: Refusal) -> str:
+def _pattern(template: str, symptom: Symptom) -> str:
     parts = _FIELD.split(template)
     pattern = ""
     for index, part in enumerate(parts):
@@ -105,7 +105,7 @@ def _pattern(template: str, refusal: Refusal) -> str:
         elif part == "...":
             pattern += _SKIPPED
         elif part in ("wanted", "saved"):
-            pattern += f"(?P<{part}>{_SIDES[refusal]})"
+            pattern += f"(?P<{part}>{_SIDES[symptom]})"
         elif is_last:
             # Looking ahead leaves the next message to be found, should the name run on into it.
             pattern += f"(?=(?P<{part}>{_PATH if part == 'path' else _NAME}))"
@@ -124,7 +124,7 @@ def _complaint(text: LogText, match: re.Match[str], meaning: Meaning) -> Complai
 
     def side(name: str) -> str:
         value = fields.get(name, "")
-        is_shape = meaning.refusal is Refusal.SHAPE
+        is_shape = meaning.symptom is Symptom.SHAPE
         return format_shape(_shape(value)) if is_shape else _DTYPES.get(value, value)
 
     return Complaint(

@@ -7,13 +7,13 @@ A field that ends a template has no certain end; see `LogText.readings`.
 from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Cause
-from tflint_ckpt.restore.refusal import Refusal
+from tflint_ckpt.restore.symptoms import Symptom
 
 
 class Meaning(NamedTuple):
     """What a family of messages says. The texts serve where the project tells nothing more."""
 
-    refusal: Refusal
+    symptom: Symptom
     summary: str
     cause: Cause = Cause.UNKNOWN
     reason: str = ""
@@ -22,30 +22,30 @@ class Meaning(NamedTuple):
     """Whether its key names a variable of the program, as opposed to an entry of the file."""
 
 
-ABSENT = Meaning(Refusal.MISSING, "the checkpoint has no {subject}")
-RESHAPED = Meaning(Refusal.SHAPE, "{subject} is {wanted} in the code and {saved} in the checkpoint")
+ABSENT = Meaning(Symptom.MISSING, "the checkpoint has no {subject}")
+RESHAPED = Meaning(Symptom.SHAPE, "{subject} is {wanted} in the code and {saved} in the checkpoint")
 RETYPED = Meaning(
-    Refusal.DTYPE,
+    Symptom.DTYPE,
     "{subject} is {wanted} in the code and {saved} in the checkpoint",
     Cause.DTYPE,
     "the two sides create it with different dtypes",
     "create it with the dtype that it was saved with; a restore never converts",
 )
 UNINITIALIZED = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "{subject} was read before it had a value",
     reason="neither a restore nor an initializer reached it in this session",
     help="create it before the Saver, or initialize it before restoring the rest",
 )
 NAME_BASED = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "the checkpoint has no object graph",
     reason="tf.train.Saver wrote it, and the program reads it as an object-based checkpoint",
     help="a Saver's error comes first in the same log, if there is one; include that part",
     in_code=False,
 )
 _UNCLAIMED = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "nothing in the program took {subject} from the checkpoint",
     reason="objects are matched by the attributes that lead to them, and only once they are built",
     help="use the attribute names and Checkpoint keywords that saved it, and build the model "
@@ -53,77 +53,78 @@ _UNCLAIMED = Meaning(
     in_code=False,
 )
 _UNBOUND = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "the checkpoint has no value for {subject}",
     reason="objects are matched by the attributes that lead to them, and no saved path leads here",
     help="use the attribute names and Checkpoint keywords that saved it, and save only after "
     "the model is built",
 )
 _LAYER_COUNT = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "the model has {wanted} layers with weights, and the file has {saved}",
     reason="HDF5 weights are loaded in order, where a nested model counts as one layer and an "
     "unbuilt model has none",
     help="build the model first, with the layers and the nesting that it was saved with",
 )
 _WEIGHT_COUNT = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "{subject} has {wanted} variables, and the file has {saved} for it",
     reason="the layer has other arguments, such as use_bias, or the file holds it under another "
     "attribute or position, or one side was not built",
     help="build the model before saving and before loading, with the same layers and arguments",
 )
 _UNBUILT = Meaning(
-    Refusal.MISSING,
+    Symptom.REFUSED,
     "{subject} was not built when its weights were loaded",
-    reason="a layer has no variables until it is built",
-    help="call the model on a batch before loading, and build sublayers in their parent's build()",
+    Cause.UNBUILT,
+    "a layer has no variables until it is built",
+    "call the model on a batch before loading, and build sublayers in their parent's build()",
 )
 _NOT_LOADED = Meaning(
-    Refusal.MISSING,
+    Symptom.MISSING,
     "{subject} could not be loaded",
     reason="Keras gives the reason in the lines that follow, which this log lacks",
     help="give the whole log",
 )
 _OTHER_OPTIMIZER = Meaning(
-    Refusal.MISSING,
+    Symptom.REFUSED,
     "the checkpoint holds the state of a legacy optimizer",
     Cause.OPTIMIZER_STATE,
     "Keras 2.11 replaced the optimizers, and the new ones store their state under other keys",
     "use the class in tf.keras.optimizers.legacy, or leave the optimizer out of the restore",
 )
 _NOT_A_TABLE = Meaning(
-    Refusal.PATH,
+    Symptom.PATH,
     "{subject} is not a checkpoint prefix",
     Cause.PATH,
     "TensorFlow read it as a single-file checkpoint, since there is no .index beside it",
     "pass the prefix, such as model.ckpt-100; `tflint-ckpt variables PATH` says what a file is",
 )
 INDEX_AS_PREFIX = Meaning(
-    Refusal.PATH,
+    Symptom.PATH,
     "{subject}.index is not a checkpoint prefix",
     Cause.PATH,
     "TensorFlow read the index as a single-file checkpoint, in which it then finds no key",
     "pass the same path without .index",
 )
 _NOT_THERE = Meaning(
-    Refusal.PATH,
+    Symptom.PATH,
     "there is no checkpoint at {subject}",
     Cause.PATH,
     "a restore needs the exact prefix, with any step suffix, from the run's own folder",
     "pass the path of the .index file without that ending, or use tf.train.latest_checkpoint",
 )
 _NO_STATE = Meaning(
-    Refusal.PATH,
+    Symptom.PATH,
     "no latest checkpoint was found",
     Cause.PATH,
     "the folder has no `checkpoint` file, or that file names a path that no longer exists",
     "pass the folder that training wrote to, or the prefix itself",
 )
 _OTHER_FORMAT = Meaning(
-    Refusal.PATH,
+    Symptom.PATH,
     "{subject} is not in a format that this loader reads",
-    Cause.PATH,
+    Cause.FORMAT,
     "the loader picks a format by the file's ending, and Keras 3 reads no TensorFlow checkpoint",
     "`tflint-ckpt variables PATH` says what the file is; load it with the API that wrote it",
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assertion, Claim, Restore
 from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
@@ -25,24 +26,24 @@ def refused_outright(restore: Restore) -> Fault | None:
 def refused(restore: Restore, difference: Difference, explain: Explain) -> Fault | None:
     faults = (_broken(claim, difference, explain) for claim in restore.claims)
     return (
-        _surplus(restore, difference)
+        surplus(restore.location, difference)
         or _legacy_optimizer(restore, difference)
         or next(filter(None, faults), None)
     )
 
 
-def _surplus(restore: Restore, difference: Difference) -> Fault | None:
-    surplus = difference.surplus
-    if not surplus:
+def surplus(location: Location, difference: Difference) -> Fault | None:
+    extra = difference.surplus
+    if not extra:
         return None
-    whole_layers = {v.layer for v in surplus}.isdisjoint(b.layer for _, b in difference.matched)
+    whole_layers = {v.layer for v in extra}.isdisjoint(b.layer for _, b in difference.matched)
     diagnosis = Diagnosis(
         Cause.DIFFERENT_MODEL if whole_layers else Cause.CONFIG,
-        f"the file also has {some(v.key for v in surplus)}, and this format demands equal counts",
+        f"the file also has {some(v.key for v in extra)}, and this format demands equal counts",
         "build the model that was saved, and take the layers that you need from it",
     )
-    message = f"the file has {count(len(surplus), 'weight')} too many for this model"
-    return Fault(Kind.REFUSED, restore.location, message, diagnosis, surplus, proved=True)
+    message = f"the file has {count(len(extra), 'weight')} too many for this model"
+    return Fault(Kind.REFUSED, location, message, diagnosis, extra, proved=True)
 
 
 def _legacy_optimizer(restore: Restore, difference: Difference) -> Fault | None:

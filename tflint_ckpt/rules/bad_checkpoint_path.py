@@ -45,11 +45,11 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.paths import skipping_guards
-from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP204", "bad-checkpoint-path", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return silent_failures(analysis, RULE, Kind.BAD_PATH, skipping_guards)
+    return faults(analysis, RULE, Kind.BAD_PATH, skipping_guards)

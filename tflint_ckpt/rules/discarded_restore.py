@@ -42,11 +42,11 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP208", "discarded-restore", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return silent_failures(analysis, RULE, Kind.DISCARDED)
+    return faults(analysis, RULE, Kind.DISCARDED)

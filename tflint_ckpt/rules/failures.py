@@ -7,6 +7,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.verdicts import Verdict
+from tflint_ckpt.project.versions import ADVICE, older_runs
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
 from tflint_ckpt.rules.rule import Rule
@@ -47,29 +48,37 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
     )
 
 
-def silent_failures(
+def faults(
     analysis: Analysis,
     rule: Rule,
     kind: Kind,
     of_run: Callable[[Run], Iterable[Fault]] = lambda run: (),
 ) -> Iterator[Diagnostic]:
     """One diagnostic for each line with a fault of this kind, in a verdict or in a run alone."""
-    found = [(v.fault, v.run, v.inputs) for v in analysis.verdicts if v.fault]
-    found += [(fault, run, run.inputs) for run in analysis.runs for fault in of_run(run)]
-    found.sort(key=lambda each: not each[0].proved)
+
+    def on_all_versions(fault: Fault, run: Run) -> bool:
+        older = older_runs(run, analysis.readings)
+        return all(fault.location in {each.location for each in of_run(other)} for other in older)
+
+    found = [(v.fault, v.run, v.inputs, True) for v in analysis.verdicts if v.fault]
+    for run in analysis.runs:
+        found += [(fault, run, run.inputs, on_all_versions(fault, run)) for fault in of_run(run)]
+    found.sort(key=lambda each: (not each[3], not each[0].proved))
     seen = set()
-    for fault, run, inputs in found:
+    for fault, run, inputs, always in found:
+        severity = Severity.ERROR if fault.proved else Severity.WARNING
+        caveat = [] if always else [f"not so on older versions of TensorFlow; {ADVICE}"]
         if fault.kind is kind and fault.location not in seen:
             seen.add(fault.location)
             yield rule.diagnostic(
                 fault.location,
                 fault.message,
-                severity=Severity.ERROR if fault.proved else Severity.WARNING,
+                severity=severity if always else Severity.INFO,
                 help=fault.diagnosis.help,
                 keys=sorted(variable.key for variable in fault.variables),
                 cause=fault.diagnosis.cause,
                 reason=fault.diagnosis.reason,
-                details=[f"run: {run.label}"],
+                details=[f"run: {run.label}", *caveat],
                 related=[r for r in fault.diagnosis.related if r.location != fault.location],
                 inputs=inputs,
             )

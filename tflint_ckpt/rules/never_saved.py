@@ -47,7 +47,7 @@ from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.omissions import never_saved
 from tflint_ckpt.restore.timeline import touched_by
 from tflint_ckpt.restore.tracking import untracked
-from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP205", "never-saved", Severity.WARNING, __doc__)
@@ -63,7 +63,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     }
     blamed = {verdict.fault.location for verdict in analysis.verdicts if verdict.fault}
     quiet = told | (set(map(_sufficient_saver, analysis.verdicts)) - blamed)
-    found = silent_failures(
+    found = faults(
         analysis, RULE, Kind.NEVER_SAVED, lambda run: (*never_saved(run), *untracked(run))
     )
     return (diagnostic for diagnostic in found if diagnostic.location not in quiet)

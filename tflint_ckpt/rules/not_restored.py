@@ -42,11 +42,11 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.loaders import idle_loaders
-from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP206", "not-restored", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return silent_failures(analysis, RULE, Kind.NOT_RESTORED, idle_loaders)
+    return faults(analysis, RULE, Kind.NOT_RESTORED, idle_loaders)

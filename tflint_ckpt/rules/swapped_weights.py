@@ -48,11 +48,11 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.rules.failures import silent_failures
+from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP207", "swapped-weights", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return silent_failures(analysis, RULE, Kind.SWAPPED)
+    return faults(analysis, RULE, Kind.SWAPPED)

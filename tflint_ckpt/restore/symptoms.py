@@ -7,16 +7,17 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.restore.match import Difference
 
 
-class Refusal(Enum):
+class Symptom(Enum):
     """Each has the code and name of the rule that predicts it."""
 
     MISSING = "CKP201", "missing-key"
     SHAPE = "CKP202", "shape-mismatch"
     DTYPE = "CKP203", "dtype-mismatch"
     PATH = "CKP204", "bad-checkpoint-path"
+    REFUSED = "CKP210", "load-refused"
 
     @classmethod
-    def of(cls, difference: Difference) -> "Refusal":
+    def of(cls, difference: Difference) -> "Symptom":
         return (
             cls.MISSING if difference.missing else cls.SHAPE if difference.reshaped else cls.DTYPE
         )
