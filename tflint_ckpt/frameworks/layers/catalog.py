@@ -1,6 +1,6 @@
 """The kinds of layers by the name of their class, which tf.layers and Keras have in common."""
 
-from tflint_ckpt.frameworks.layers import elementwise, linear, weightless
+from tflint_ckpt.frameworks.layers import attention, einsum, elementwise, linear, pictures, weightless
 from tflint_ckpt.frameworks.layers.kind import Kind
 
 KINDS: dict[str, Kind] = {
@@ -9,6 +9,14 @@ KINDS: dict[str, Kind] = {
     "BatchNormalization": elementwise.BATCH_NORM,
     "LayerNormalization": elementwise.LAYER_NORM,
     "GroupNormalization": elementwise.GROUP_NORM,
+    "RMSNormalization": elementwise.RMS_NORM,
+    "Normalization": elementwise.NORMALIZATION,
+    "TernaryDense": linear.TERNARY_DENSE,
+    "EinsumDense": einsum.EINSUM_DENSE,
+    "ReversibleEmbedding": linear.REVERSIBLE_EMBEDDING,
+    "Attention": attention.DOT_PRODUCT,
+    "AdditiveAttention": attention.ADDITIVE,
+    **pictures.KINDS,
     "PReLU": elementwise.PRELU,
     "Flatten": weightless.FLATTEN,
     "Reshape": weightless.RESHAPE,
@@ -24,11 +32,13 @@ KINDS: dict[str, Kind] = {
     "ActivityRegularization": Kind("l1 l2"),
     "ELU": Kind("alpha"),
     "GaussianNoise": Kind("stddev seed"),
+    "Identity": Kind(),
     "LeakyReLU": Kind("alpha negative_slope"),
     "Masking": Kind("mask_value"),
     "ReLU": Kind("max_value negative_slope threshold"),
     "Softmax": Kind("axis"),
     "ThresholdedReLU": Kind("theta"),
+    "UnitNormalization": Kind("axis"),
 }
 for _rank in (1, 2, 3):
     KINDS |= {
@@ -38,6 +48,8 @@ for _rank in (1, 2, 3):
         f"AveragePooling{_rank}D": weightless.pooling(_rank),
         f"GlobalMaxPooling{_rank}D": weightless.global_pooling(_rank),
         f"GlobalAveragePooling{_rank}D": weightless.global_pooling(_rank),
+        f"AdaptiveMaxPooling{_rank}D": weightless.adaptive_pooling(_rank),
+        f"AdaptiveAveragePooling{_rank}D": weightless.adaptive_pooling(_rank),
         f"UpSampling{_rank}D": weightless.upsampling(_rank),
         f"ZeroPadding{_rank}D": weightless.zero_padding(_rank),
         f"Cropping{_rank}D": weightless.cropping(_rank),
@@ -46,6 +58,7 @@ for _rank in (1, 2, 3):
 for _rank in (1, 2):
     KINDS[f"SeparableConv{_rank}D"] = linear.separable_convolution(_rank)
     KINDS[f"DepthwiseConv{_rank}D"] = linear.depthwise_convolution(_rank)
+    KINDS[f"LocallyConnected{_rank}D"] = linear.locally_connected(_rank)
 
 
 def spellings(name: str) -> tuple[str, ...]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.interpreter.values import is_none
+from tflint_ckpt.frameworks.layers.signature import is_given, unless
+from tflint_ckpt.interpreter.values import TRUE, is_none
 
 BATCH_NORM_OPENING = """
     axis=-1 momentum epsilon center=True scale=True beta_initializer gamma_initializer
@@ -53,13 +54,40 @@ BATCH_NORM = Kind(
 )
 
 
-def _along_axes(setup: Setup) -> list[Weight]:
+def _along_axes(setup: Setup) -> Shape:
     axes = setup.axes("axis")
-    return _affine(setup, None if axes is None else tuple(map(setup.size, axes)))
+    return None if axes is None else tuple(map(setup.size, axes))
 
 
-LAYER_NORM = Kind("axis=-1 epsilon center=True scale=True", _along_axes)
-GROUP_NORM = Kind("groups axis=-1 epsilon center=True scale=True", _along_axes)
+def _in_axis_order(setup: Setup) -> Shape:
+    axes = () if is_none(setup["axis"]) else setup.axes("axis")
+    if axes is None or (len(axes) > 1 and not setup.shape):
+        return None
+    rank = len(setup.shape or ())
+    return tuple(map(setup.size, sorted(axes, key=lambda axis: axis + rank * (axis < 0))))
+
+
+def _layer_norm_weights(setup: Setup) -> list[Weight]:
+    shape, rms = _along_axes(setup), setup["rms_scaling"]
+    scaled = setup["scale"] if rms.truth(setup.rt) is False else rms
+    centered = unless(setup.rt, rms, setup["center"])
+    return [Weight("gamma", shape, scaled), Weight("beta", shape, centered)]
+
+
+def _adapted_weights(setup: Setup) -> Iterator[Weight]:
+    adapts = unless(setup.rt, is_given(setup["mean"]), TRUE)
+    yield Weight("mean", _in_axis_order(setup), adapts, Role.STATISTIC)
+    yield Weight("variance", _in_axis_order(setup), adapts, Role.STATISTIC)
+    yield Weight("count", (), adapts, Role.STATISTIC, dtype="int64")
+
+
+LAYER_NORM = Kind("axis=-1 epsilon center=True scale=True rms_scaling", _layer_norm_weights)
+GROUP_NORM = Kind(
+    "groups axis=-1 epsilon center=True scale=True",
+    lambda setup: _affine(setup, _along_axes(setup)),
+)
+RMS_NORM = Kind("axis=-1 epsilon", lambda setup: [Weight("scale", _along_axes(setup))])
+NORMALIZATION = Kind("axis=-1 mean variance invert", _adapted_weights)
 
 
 def _prelu_weights(setup: Setup) -> Iterator[Weight]:

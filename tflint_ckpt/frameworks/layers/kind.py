@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Role
@@ -25,6 +25,8 @@ class Weight(NamedTuple):
     role: Role = Role.WEIGHT
     certain: bool = True
     """False when that also depends on the library's version."""
+    dtype: str | None = None
+    """Its type, where that is not the layer's."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,10 @@ class Setup:
         if shape is None or axis is None or not -len(shape) <= axis < len(shape):
             return Dim()
         return shape[axis]
+
+    def operand(self, index: int) -> Setup:
+        """The same layer, seen from another of its inputs."""
+        return replace(self, shapes=self.shapes[index : index + 1])
 
     @property
     def channels_first(self) -> bool | None:

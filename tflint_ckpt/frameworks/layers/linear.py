@@ -1,10 +1,12 @@
 """Dense layers, convolutions and embeddings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.core.shape import Dim, Dims, Shape, product
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight, depending
-from tflint_ckpt.interpreter.values import is_none
+from tflint_ckpt.frameworks.layers.signature import unless
+from tflint_ckpt.interpreter.values import TRUE, is_none
 
 _TAIL = """
     kernel_initializer bias_initializer kernel_regularizer bias_regularizer activity_regularizer
@@ -28,14 +30,32 @@ DENSE = Kind(
     lambda setup: setup.shape and (*setup.shape[:-1], setup.dim("units")),
 )
 
+TERNARY_DENSE = replace(DENSE, signature=f"units threshold activation use_bias=True {_TAIL}")
+
+
+def _table(setup: Setup) -> Weight:
+    return Weight("embeddings", (setup.dim("input_dim"), setup.dim("output_dim")))
+
+
+def _both_tables(setup: Setup) -> Iterator[Weight]:
+    yield _table(setup)
+    untied = unless(setup.rt, setup["tie_weights"], TRUE)
+    yield Weight("reverse_embeddings", (setup.dim("output_dim"), setup.dim("input_dim")), untied)
+
+
 EMBEDDING = Kind(
     """
     input_dim output_dim embeddings_initializer embeddings_regularizer activity_regularizer
-    embeddings_constraint mask_zero input_length
+    embeddings_constraint mask_zero input_length sparse
     """,
-    lambda setup: [Weight("embeddings", (setup.dim("input_dim"), setup.dim("output_dim")))],
+    lambda setup: [_table(setup)],
     lambda setup: None if setup.shape is None else (*setup.shape, setup.dim("output_dim")),
     dtype="float32",
+)
+REVERSIBLE_EMBEDDING = replace(
+    EMBEDDING,
+    signature="input_dim output_dim tie_weights=True mask_zero reverse_dtype logit_soft_cap",
+    weights=_both_tables,
 )
 
 BIAS = Kind(weights=lambda setup: [Weight("bias", (setup.channels,))])
@@ -108,6 +128,19 @@ def transposed_convolution(rank: int) -> Kind:
         lambda setup: setup.image(_spread(setup), setup.dim("filters")),
         rank,
     )
+
+
+def locally_connected(rank: int) -> Kind:
+    """Only the default `implementation`, since the others lay the kernel out differently."""
+
+    def weights(setup: Setup) -> Iterator[Weight]:
+        places, filters = slide(setup), setup.dim("filters")
+        patch = product(setup.dims("kernel_size")) * setup.channels
+        yield Weight("kernel", (product(places), patch, filters))
+        yield Weight("bias", (*places, filters), setup["use_bias"])
+
+    signature = f"filters {_WINDOW} data_format activation use_bias=True {_TAIL}"
+    return Kind(signature, weights, _convolved, rank)
 
 
 def _depthwise_kernel(setup: Setup) -> Weight:

@@ -85,7 +85,7 @@ def _keras(signature: str, gates: int) -> CellKind:
     )
 
 
-_DROPOUT = "dropout recurrent_dropout"
+_DROPOUT = "dropout recurrent_dropout seed"
 _GATED = f"activation recurrent_activation use_bias=True {_DROPOUT} implementation"
 
 KERAS_CELLS = {
@@ -94,13 +94,21 @@ KERAS_CELLS = {
     "LSTM": _keras(f"{_GATED} unit_forget_bias", 4),
 }
 
-CONV_LSTM = CellKind(
-    f"""
-    filters kernel_size strides=1 padding='valid' data_format dilation_rate=1 {_GATED}
-    unit_forget_bias
-    """,
-    lambda setup: _split(setup, setup.dims("kernel_size"), setup.channels, setup.dim("filters"), 4),
-    lambda setup: setup.image(slide(setup), setup.dim("filters")),
-    rank=2,
-    has_memory=True,
-)
+
+def convolutional_lstm(rank: int) -> CellKind:
+    def weights(setup: Setup) -> Iterator[Weight]:
+        return _split(setup, setup.dims("kernel_size"), setup.channels, setup.dim("filters"), 4)
+
+    return CellKind(
+        f"""
+        filters kernel_size strides=1 padding='valid' data_format dilation_rate=1 {_GATED}
+        unit_forget_bias
+        """,
+        weights,
+        lambda setup: setup.image(slide(setup), setup.dim("filters")),
+        rank,
+        has_memory=True,
+    )
+
+
+CONV_LSTM = convolutional_lstm(2)

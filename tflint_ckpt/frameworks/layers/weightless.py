@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
@@ -37,6 +38,14 @@ def global_pooling(rank: int) -> Kind:
         return setup.image((Dim(1),) * rank) if keeps else (setup.size(0), setup.channels)
 
     return Kind("data_format keepdims", output=output, rank=rank)
+
+
+def adaptive_pooling(rank: int) -> Kind:
+    return Kind(
+        "output_size data_format",
+        output=lambda setup: setup.image(setup.dims("output_size")),
+        rank=rank,
+    )
 
 
 def upsampling(rank: int) -> Kind:
@@ -107,7 +116,10 @@ def _broadcast(dims: Dims) -> Dim:
 
 
 def _merged(setup: Setup) -> Shape:
-    columns = _same_rank(setup)
+    # An input of a lower rank gets new axes after its batch.
+    rank = max(len(shape or ()) for shape in setup.shapes)
+    raised = (s and (s[0], *(Dim(1),) * (rank - len(s)), *s[1:]) for s in setup.shapes)
+    columns = _same_rank(replace(setup, shapes=tuple(raised)))
     return None if columns is None else tuple(map(_broadcast, columns))
 
 

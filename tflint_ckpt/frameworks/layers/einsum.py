@@ -1,0 +1,57 @@
+"""`EinsumDense`, whose equation says which sizes its kernel and its output have."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.signature import is_given
+from tflint_ckpt.frameworks.tensors import as_shape
+
+_EQUATION = re.compile(r"(\.{3})?([a-zA-Z]+)(\.{3})?,([a-zA-Z]+)->\.*([a-zA-Z]+)\.*")
+
+
+class _Solution(NamedTuple):
+    kernel: Shape = None
+    bias: Shape = None
+    output: Shape = None
+
+
+def _solve(setup: Setup) -> _Solution:
+    match = _EQUATION.fullmatch(setup["equation"].text(setup.rt))
+    declared = as_shape(setup.rt, setup["output_shape"])
+    if match is None or declared is None:
+        return _Solution()
+    leading, inputs, trailing, kernel, outputs = match.groups()
+    # The declared shape leaves out the batch, whether a letter or the ellipsis stands for it.
+    sizes = dict(zip(outputs[not leading :], declared, strict=False))
+    for axis, letter in enumerate(inputs, -len(inputs) if leading else 0):
+        if letter not in sizes or setup.size(axis).size is not None:
+            sizes[letter] = setup.size(axis)
+
+    def dims(letters: str) -> Dims:
+        return tuple(sizes.get(letter, Dim()) for letter in letters)
+
+    shape = setup.shape
+    before = shape and shape[: -len(inputs)] if leading else ()
+    after = shape and shape[len(inputs) :] if trailing else ()
+    biased = setup["bias_axes"].text(setup.rt)
+    bias = None
+    if biased and set(biased) <= set(outputs) and after is not None:
+        spanned = outputs[min(map(outputs.index, biased)) :]
+        bias = tuple(sizes.get(letter, Dim()) if letter in biased else Dim(1) for letter in spanned)
+        bias += (Dim(1),) * len(after)
+    output = None if before is None or after is None else (*before, *dims(outputs), *after)
+    return _Solution(dims(kernel), bias, output)
+
+
+def _weights(setup: Setup) -> Iterator[Weight]:
+    solution = _solve(setup)
+    yield Weight("kernel", solution.kernel)
+    yield Weight("bias", solution.bias, is_given(setup["bias_axes"]))
+
+
+EINSUM_DENSE = Kind(
+    "equation output_shape activation bias_axes", _weights, lambda setup: _solve(setup).output
+)
