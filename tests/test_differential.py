@@ -7,32 +7,67 @@ import pytest
 
 from benchmarks.differential.batch import Figures, trials
 from benchmarks.differential.compare import Kind, compare, predict
-from benchmarks.differential.oracle import Truth
-from benchmarks.differential.program import Program, Script
-from benchmarks.differential.styles import STYLES, programs
+from benchmarks.differential.oracle import Truth, start
+from benchmarks.differential.program import LAYER_MARK, RESTORE_MARK, Program, Script
+from benchmarks.differential.styles import programs
 
 SCRIPT = """
 import tensorflow as tf
 tf.get_variable("w", [{}])
 tf.train.Saver().{}(tf.Session(), "out/model")
 """
+PAIR = f"""
+import keras
+parts = dict(
+    mean=keras.layers.Dense(2),  {LAYER_MARK}mean
+    spread=keras.layers.Dense(2),  {LAYER_MARK}spread
+    wide=keras.layers.Dense(3),
+)
+model = keras.Sequential([keras.Input((2,)), *(parts[name] for name in [{{}}])])
+{{}}
+"""
 TRUTH = Truth(saved={"w": ([3], "float32")})
 
 
 @pytest.mark.tensorflow("1.15")
-def test_tf1_programs_agree_with_tensorflow(tf_python) -> None:
+def test_programs_agree_with_tensorflow(tf_python, tmp_path) -> None:
     figures = Figures()
-    for trial in trials(tf_python.python, "tf1", seed=1, count=15):
-        wrong = [each for each in trial.disagreements if each.kind.is_wrong]
-        assert wrong == [], trial.program.original.source
-        figures.add(trial)
+    with start(tf_python.python, tmp_path) as tensorflow:
+        for trial in trials(tensorflow, seed=1, count=15):
+            wrong = [each for each in trial.disagreements if each.kind.is_wrong]
+            assert wrong == [], trial.program.original.source
+            figures.add(trial)
     assert 0 < figures.failed < figures.programs == 15
     assert figures.meets_target, str(figures)
 
 
-@pytest.mark.parametrize("style", STYLES)
-def test_a_seed_fixes_the_programs(style: str) -> None:
-    first, again, other = (list(islice(programs(style, seed), 20)) for seed in (1, 1, 2))
+@pytest.mark.tensorflow("2.15", "newest")
+def test_the_oracle_sees_silent_failures(tf_python, tmp_path) -> None:
+    def program(*names: str) -> Program:
+        original = PAIR.format("'mean', 'spread'", "model.save_weights('out/m.weights.h5')")
+        load = f"model.load_weights('out/m.weights.h5', skip_mismatch=True)  {RESTORE_MARK}"
+        twin = PAIR.format(", ".join(map(repr, names)), load)
+        return Program(Script(original), Script(twin), "order", "out/m.weights.h5")
+
+    with start(tf_python.python, tmp_path) as tensorflow:
+        same, swapped, left, broken = (
+            tensorflow.truth(program("mean", "spread")),
+            tensorflow.truth(program("spread", "mean")),
+            tensorflow.truth(program("mean", "wide")),
+            tensorflow.truth(program("absent")),
+        )
+    assert same.failure is None
+    assert same.saved["layers/dense_1/vars/0"] == [[2, 2], "float32"]
+    assert swapped.silent and swapped.failure.startswith("swapped")
+    assert left.silent and left.failure.startswith("left")
+    assert broken.invalid.startswith("KeyError")
+    # The process has ended, so this can only come from the disk.
+    assert tensorflow.truth(program("spread", "mean")) == swapped
+
+
+@pytest.mark.parametrize("version", [(1, 15), (2, 15), (2, 16)])
+def test_a_seed_fixes_the_programs(version: tuple[int, int]) -> None:
+    first, again, other = (list(islice(programs(seed, version), 20)) for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -51,7 +86,7 @@ def test_a_seed_fixes_the_programs(style: str) -> None:
         ("int(input())", TRUTH, {Kind.UNVERIFIED}),
     ],
 )
-def test_the_measure(tmp_path, restored: int | str, truth: Truth, expected: set[Kind]) -> None:
+def test_the_measure(restored: int | str, truth: Truth, expected: set[Kind]) -> None:
     original, twin = SCRIPT.format(3, "save"), SCRIPT.format(restored, "restore")
-    Program(Script(original), Script(twin), mutation="width").write(tmp_path)
-    assert {kind for kind, _ in compare(predict(tmp_path), truth)} == expected
+    program = Program(Script(original), Script(twin), mutation="width")
+    assert {kind for kind, _ in compare(predict(program), truth)} == expected

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from benchmarks.differential.batch import Figures, trials
-from benchmarks.differential.oracle import OracleError
-from benchmarks.differential.styles import STYLES
+from benchmarks.differential.oracle import OracleError, start
 
 
 @click.command(context_settings={"show_default": True})
@@ -14,31 +13,32 @@ from benchmarks.differential.styles import STYLES
     "--python",
     type=click.Path(exists=True, dir_okay=False, executable=True, path_type=Path),
     required=True,
-    help="An interpreter that has TensorFlow.",
+    help="An interpreter that has TensorFlow. Its version selects the style of the programs.",
 )
-@click.option("--style", type=click.Choice(STYLES), default="tf1", help="The generator.")
 @click.option("--count", type=click.IntRange(min=1), default=1000, help="Valid programs to run.")
 @click.option("--seed", default=0, help="The same seed gives the same programs.")
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
     default="build/differential",
-    help="Where the figures and the programs with a disagreement go.",
+    help="Where the figures, TensorFlow's answers and the programs with a disagreement go.",
 )
-def main(python: Path, style: str, count: int, seed: int, keep: Path) -> None:
+def main(python: Path, count: int, seed: int, keep: Path) -> None:
     """Compare the static model with real TensorFlow. Exits with 1 if the target is missed."""
     figures = Figures()
     keep.mkdir(parents=True, exist_ok=True)
     try:
-        for trial in trials(python.absolute(), style, seed, count):
-            figures.add(trial)
-            # A run is long, so its figures can be read on the way, and outlive an interruption.
-            (keep / f"{style}-{seed}.txt").write_text(f"{figures}\n", encoding="utf-8")
-            if trial.disagreements:
-                folder = keep / f"{style}-{seed}-{trial.number}"
-                trial.keep(folder)
-                kind, detail = trial.disagreements[0]
-                click.echo(f"{folder}: {kind.value}: {detail}".splitlines()[0], err=True)
+        with start(python.absolute(), keep / "answers") as tensorflow:
+            name = f"{tensorflow.release}-{seed}"
+            for trial in trials(tensorflow, seed, count):
+                figures.add(trial)
+                # A run is long, so its figures can be read on the way, and outlive an interruption.
+                (keep / f"{name}.txt").write_text(f"{figures}\n", encoding="utf-8")
+                if trial.disagreements:
+                    folder = keep / f"{name}-{trial.number}"
+                    trial.keep(folder)
+                    kind, detail = trial.disagreements[0]
+                    click.echo(f"{folder}: {kind.value}: {detail}".splitlines()[0], err=True)
     except OracleError as error:
         raise click.UsageError(str(error)) from error
     click.echo(figures)

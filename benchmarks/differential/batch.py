@@ -1,14 +1,12 @@
 """One measurement: generate, run both ways, and count."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from benchmarks.differential import oracle
 from benchmarks.differential.compare import Disagreement, Kind, compare, predict
+from benchmarks.differential.oracle import Oracle, OracleError, Truth
 from benchmarks.differential.program import Program
 from benchmarks.differential.styles import programs
 
@@ -19,7 +17,7 @@ MOST_INVALID_IN_A_ROW = 20
 class Trial:
     number: int
     program: Program
-    truth: oracle.Truth
+    truth: Truth
     disagreements: list[Disagreement]
 
     def keep(self, folder: Path) -> None:
@@ -28,26 +26,20 @@ class Trial:
         (folder / "disagreements.txt").write_text(lines, encoding="utf-8")
 
 
-def trials(python: Path, style: str, seed: int, count: int) -> Iterator[Trial]:
+def trials(tensorflow: Oracle, seed: int, count: int) -> Iterator[Trial]:
     """`count` valid programs, and the invalid ones that were drawn on the way."""
     invalid_in_a_row = 0
-    with TemporaryDirectory() as scratch, oracle.start(python) as tensorflow:
-        for number, program in enumerate(programs(style, seed)):
-            if count == 0:
-                return
-            # Each side has its own copy, so that ours never sees the checkpoint.
-            folder = Path(scratch, str(number))
-            program.write(folder / "real")
-            program.write(folder / "static")
-            tensorflow.submit(program, folder / "real")
-            prediction = predict(folder / "static")
-            truth = tensorflow.receive()
-            shutil.rmtree(folder)
-            invalid_in_a_row = invalid_in_a_row + 1 if truth.invalid else 0
-            if invalid_in_a_row == MOST_INVALID_IN_A_ROW:
-                raise oracle.OracleError(f"{python} cannot run {style} programs: {truth.invalid}")
-            count -= not truth.invalid
-            yield Trial(number, program, truth, [] if truth.invalid else compare(prediction, truth))
+    for number, program in enumerate(programs(seed, tensorflow.version)):
+        if count == 0:
+            return
+        truth = tensorflow.truth(program)
+        invalid_in_a_row = invalid_in_a_row + 1 if truth.invalid else 0
+        if invalid_in_a_row == MOST_INVALID_IN_A_ROW:
+            raise OracleError(f"TensorFlow {tensorflow.release} runs no program: {truth.invalid}")
+        count -= not truth.invalid
+        yield Trial(
+            number, program, truth, [] if truth.invalid else compare(predict(program), truth)
+        )
 
 
 @dataclass
@@ -80,7 +72,7 @@ class Figures:
             "programs": self.programs,
             "invalid programs, replaced": self.invalid,
             "restores that raised": self.failed - self.silent,
-            "restores that silently changed a shape": self.silent,
+            "restores that went wrong in silence": self.silent,
             "saved keys": self.keys,
             **{kind.value: self.kinds[kind] for kind in Kind},
             "shapes fully known": f"{self.known_share:.2%}",

@@ -40,6 +40,10 @@ class Choices:
                 return random.choice(others)
         return chosen
 
+    def settle(self, kind: str, options: Sequence[T]) -> T:
+        """A decision that the twin always shares."""
+        return Random(f"{self.seed} {kind} {self.place}").choice(options)
+
     def one_in(self, kind: str, odds: int) -> bool:
         return self.pick(kind, [True] + [False] * (odds - 1))
 

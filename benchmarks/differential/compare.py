@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.differential.oracle import Truth
+from benchmarks.differential.program import Program
 from tflint_ckpt.core.diagnostic import Report, Severity, Status
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import conflict, format_shape, is_known, shape_of
@@ -21,14 +23,15 @@ class Kind(Enum):
     WRONG_DTYPE = "wrong dtypes"
     FALSE_ERROR = "false errors"
     FALSE_PASS = "verified, although it failed"
-    MISS = "failed, and reported as less than an error"
+    MISS = "failed, and reported too weakly"
     UNKNOWN_SHAPE = "shapes not fully known"
     UNVERIFIED = "restored, and not verified"
+    WARNED = "restored, with a warning"
 
     @property
     def is_wrong(self) -> bool:
-        """The other kinds are admissions that the analysis lost track."""
-        return self not in (Kind.MISS, Kind.UNKNOWN_SHAPE, Kind.UNVERIFIED)
+        """The other kinds claim no proof."""
+        return self not in (Kind.MISS, Kind.UNKNOWN_SHAPE, Kind.UNVERIFIED, Kind.WARNED)
 
 
 class Disagreement(NamedTuple):
@@ -42,12 +45,14 @@ class Prediction:
     report: Report
 
 
-def predict(folder: Path) -> Prediction:
-    """The folder must hold no checkpoint, or the analysis would read it."""
-    project = open_project(cwd=folder)
-    listings = list_variables(project, project.runs[0])
-    saved = next((each.inventory for each in listings if each.kind == "save"), Inventory())
-    return Prediction(saved, check_project(project))
+def predict(program: Program) -> Prediction:
+    """In a folder of its own, so that the analysis never sees the checkpoint."""
+    with TemporaryDirectory() as folder:
+        program.write(Path(folder))
+        project = open_project(cwd=Path(folder))
+        listings = list_variables(project, project.runs[0])
+        saved = next((each.inventory for each in listings if each.kind == "save"), Inventory())
+        return Prediction(saved, check_project(project))
 
 
 def compare(prediction: Prediction, truth: Truth) -> list[Disagreement]:
@@ -76,13 +81,17 @@ def _inventory(ours: Inventory, truth: Truth) -> Iterator[Disagreement]:
 
 
 def _verdict(report: Report, truth: Truth) -> Iterator[Disagreement]:
+    findings = [each for each in report.diagnostics if each.cause]
     errors = [each for each in report.diagnostics if each.severity is Severity.ERROR]
-    statuses = {restore.status for restore in report.restores}
-    if truth.failure and not errors:
-        kind = Kind.FALSE_PASS if statuses == {Status.VERIFIED} else Kind.MISS
-        yield Disagreement(kind, truth.failure)
-    elif errors and not truth.failure:
-        yield Disagreement(Kind.FALSE_ERROR, f"{errors[0].code} {errors[0].message}")
-    elif not truth.failure and statuses <= {Status.UNVERIFIED}:
-        gaps = [gap.message for restore in report.restores for gap in restore.gaps]
-        yield Disagreement(Kind.UNVERIFIED, "; ".join(gaps))
+    verified = {restore.status for restore in report.restores} == {Status.VERIFIED}
+    gaps = "; ".join(gap.message for restore in report.restores for gap in restore.gaps)
+    if not truth.failure:
+        if said := errors or findings:
+            kind = Kind.FALSE_ERROR if errors else Kind.WARNED
+            yield Disagreement(kind, f"{said[0].code} {said[0].message}")
+        elif not verified:
+            yield Disagreement(Kind.UNVERIFIED, gaps)
+    # A warning is all that a silent failure calls for.
+    elif not (findings if truth.silent else errors):
+        kind = Kind.FALSE_PASS if verified else Kind.MISS
+        yield Disagreement(kind, f"{truth.failure} [{gaps}]")

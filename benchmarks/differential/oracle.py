@@ -4,13 +4,15 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from benchmarks.differential.program import RESTORE_MARK, Program
+from benchmarks.differential.program import LAYER_MARK, RESTORE_MARK, Program
+from tflint_ckpt.core.target import Version
 
 WORKER = Path(__file__).with_name("worker.py")
 QUIET_CPU = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": "", "PYTHONWARNINGS": "ignore"}
@@ -27,7 +29,7 @@ class Truth:
     failure: str | None = None
     """Why the twin's restore failed."""
     silent: bool = False
-    """It raised nothing, and left a variable with the wrong shape."""
+    """It raised nothing, and left a weight at its initial value, swapped it or reshaped it."""
     invalid: str | None = None
     """What either script raised anywhere else."""
 
@@ -37,25 +39,48 @@ class Oracle:
     requests: IO[str]
     replies: IO[str]
     log: IO[str]
+    release: str
+    cache: Path
 
-    def submit(self, program: Program, folder: Path) -> None:
-        request = {
-            "folder": str(folder),
-            "argvs": program.argvs,
-            "checkpoint": program.checkpoint,
-            "mark": RESTORE_MARK,
-        }
-        print(json.dumps(request), file=self.requests, flush=True)
+    @property
+    def version(self) -> Version:
+        major, minor = self.release.split(".")[:2]
+        return int(major), int(minor)
 
-    def receive(self) -> Truth:
-        if reply := self.replies.readline():
-            return Truth(**json.loads(reply))
-        self.log.seek(0)
-        raise OracleError(f"TensorFlow's process ended:\n{self.log.read()[-2000:]}")
+    def truth(self, program: Program) -> Truth:
+        """Answers are kept, so that a changed model is compared again without running anything."""
+        text = json.dumps([program.original, program.twin, program.checkpoint])
+        answer = self.cache / self.release / f"{sha256(text.encode()).hexdigest()[:24]}.json"
+        with suppress(FileNotFoundError, json.JSONDecodeError):
+            return Truth(**json.loads(answer.read_text(encoding="utf-8")))
+        reply = self._ask(program)
+        answer.parent.mkdir(parents=True, exist_ok=True)
+        answer.write_text(reply, encoding="utf-8")
+        return Truth(**json.loads(reply))
+
+    def _ask(self, program: Program) -> str:
+        with TemporaryDirectory() as folder:
+            program.write(Path(folder))
+            request = {
+                "folder": folder,
+                "argvs": program.argvs,
+                "checkpoint": program.checkpoint,
+                "restore_mark": RESTORE_MARK,
+                "layer_mark": LAYER_MARK,
+            }
+            print(json.dumps(request), file=self.requests, flush=True)
+            return _receive(self.replies, self.log)
+
+
+def _receive(replies: IO[str], log: IO[str]) -> str:
+    if reply := replies.readline():
+        return reply
+    log.seek(0)
+    raise OracleError(f"TensorFlow's process ended:\n{log.read()[-2000:]}")
 
 
 @contextmanager
-def start(python: Path) -> Iterator[Oracle]:
+def start(python: Path, cache: Path) -> Iterator[Oracle]:
     with (
         TemporaryFile("w+", errors="replace") as log,
         subprocess.Popen(
@@ -69,6 +94,7 @@ def start(python: Path) -> Iterator[Oracle]:
     ):
         assert process.stdin and process.stdout
         try:
-            yield Oracle(process.stdin, process.stdout, log)
+            release = json.loads(_receive(process.stdout, log))
+            yield Oracle(process.stdin, process.stdout, log, release, cache)
         finally:
             process.kill()

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tflint_ckpt.core.target import Version
+
 CHECKPOINT = "out/model"
+LAYER_MARK = "# layer "
+"""With a label after it, ends the line that makes a layer. The twin's has the same label."""
 RESTORE_MARK = "# the restore"
-"""Ends the line that restores. An exception from any other line makes the program invalid."""
+"""Ends each line that restores. An exception from any other line makes the program invalid."""
 
 
 class Script(NamedTuple):
@@ -21,6 +25,8 @@ class Program:
     twin: Script
     mutation: str
     checkpoint: str = CHECKPOINT
+    version: Version | None = None
+    """The TensorFlow that its settings state."""
 
     @property
     def argvs(self) -> tuple[list[str], list[str]]:
@@ -36,8 +42,9 @@ class Program:
         (folder / "train.py").write_text(self.original.source, encoding="utf-8")
         (folder / "twin.py").write_text(self.twin.source, encoding="utf-8")
         runs = "".join(
-            f'{name}.command = "{command}"\n'
+            f'runs.{name}.command = "{command}"\n'
             for name, command in zip(("train", "twin"), self.commands, strict=True)
         )
-        settings = f"# Mutation: {self.mutation}\n[tool.tflint-ckpt.runs]\n{runs}"
+        stated = 'tensorflow-version = "{}.{}"\n'.format(*self.version) if self.version else ""
+        settings = f"# Mutation: {self.mutation}\n[tool.tflint-ckpt]\n{stated}{runs}"
         (folder / "pyproject.toml").write_text(settings, encoding="utf-8")

@@ -5,16 +5,26 @@ It runs under the interpreter that has TensorFlow, so it is standalone, and vali
 
 from __future__ import annotations
 
+import functools
 import gc
+import inspect
+import io
 import json
 import os
 import runpy
 import sys
 import traceback
-from typing import Any
+import zipfile
+from collections import Counter
+from typing import Any, Callable, Iterator  # noqa: UP035
 
+import h5py
+import numpy as np
 import tensorflow as tf
 from absl import flags
+
+FIRST_STAMP = 1000
+"""No initializer comes near it."""
 
 
 class Reshaped(Exception):
@@ -34,9 +44,109 @@ def check_shapes_after_restores() -> None:
     tf.compat.v1.train.Saver.restore = checked
 
 
+def before(owner: Any, name: str, hook: Callable[..., None]) -> None:
+    function = getattr(owner, name)
+
+    @functools.wraps(function)
+    def hooked(*args: Any, **kwargs: Any) -> Any:
+        hook(*args[:1])
+        return function(*args, **kwargs)
+
+    # Keras 3 reads a constructor's parameters without looking through wrappers.
+    hooked.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    setattr(owner, name, hooked)
+
+
+class Stamps:
+    """Each weight is saved with a value of its own, which shows where it lands in the twin.
+
+    Weights are found through the attributes of every layer and module that a script makes, so
+    those that TensorFlow does not track are among them.
+    """
+
+    def __init__(self) -> None:
+        self.labels: dict[int, str] = {}
+        self.owners: list[tuple[Any, str | None]] = []
+        self.saved: dict[float, str | None] = {}
+
+    def watch(self) -> None:
+        for base in (tf.Module, tf.keras.layers.Layer):
+            before(base, "__init__", self._note)
+        for owner, name in [
+            (tf.train.Checkpoint, "save"),
+            (tf.train.Checkpoint, "write"),
+            (tf.train.CheckpointManager, "save"),
+            (tf.saved_model, "save"),
+            (tf.keras.Model, "save"),
+            (tf.keras.Model, "save_weights"),
+        ]:
+            before(owner, name, self._stamp)
+
+    def begin(self, script: str, mark: str) -> None:
+        with open(script, encoding="utf-8") as lines:
+            self.labels = {n: text.partition(mark)[2].strip() for n, text in enumerate(lines, 1)}
+        self.owners = []
+
+    def _note(self, owner: Any) -> None:
+        frames = traceback.walk_stack(None)
+        ours = (
+            self.labels[n]
+            for f, n in frames
+            if f.f_globals.get("__name__") == "__main__" and f.f_code.co_filename != __file__
+        )
+        if not isinstance(owner, tf.keras.metrics.Metric):
+            self.owners.append((owner, next(filter(None, ours), None)))
+
+    def _weights(self) -> Iterator[tuple[Any, str | None, str]]:
+        """Each weight, its identity if its layer has a label, and a description."""
+        seen, turns = set(), Counter()  # type: ignore[var-annotated]
+        for owner, label in sorted(self.owners, key=lambda pair: pair[1] is None):
+            for part in owner._flatten_layers() if label else [owner]:
+                for attribute, variable in held_weights(part):
+                    if id(variable) not in seen:
+                        seen.add(id(variable))
+                        place = f"{type(part).__name__}{label or ''}.{attribute}"
+                        turns[place] += 1
+                        yield variable, label and f"{place}#{turns[place]}", place
+
+    def _stamp(self, _: Any) -> None:
+        self.saved = {}
+        for value, (variable, identity, _) in enumerate(self._weights(), FIRST_STAMP):
+            variable.assign(np.full_like(variable.numpy(), value))
+            self.saved[value] = identity
+
+    def misplaced(self) -> str | None:
+        """What the twin's restore left or swapped."""
+        weights = list(self._weights())
+        ours = {identity for _, identity, _ in weights}
+        for variable, identity, place in weights:
+            value = float(np.ravel(variable.numpy())[0])
+            if value not in self.saved:
+                return f"left: {place} keeps its initial value"
+            donor = self.saved[value]
+            # When neither has a counterpart, one layer has merely replaced the other.
+            rivalled = donor in ours or identity in self.saved.values()
+            if identity and donor and identity != donor and rivalled:
+                return f"swapped: {identity} holds {donor}"
+        return None
+
+
+def held_weights(owner: Any) -> Iterator[tuple[str, Any]]:
+    kinds = (tf.Variable, getattr(tf.keras, "Variable", tf.Variable))
+    for attribute, value in vars(owner).items():
+        if attribute.startswith("_self_"):
+            continue
+        # A layer's containers only repeat its attributes.
+        members = [value] if isinstance(owner, tf.keras.layers.Layer) else tf.nest.flatten(value)
+        for member in members:
+            if isinstance(member, kinds) and tf.as_dtype(member.dtype).is_floating:
+                yield attribute, member
+
+
 def run(argv: list[str]) -> Exception | None:
     # This also resets the default graph, and Keras's automatic names.
     tf.keras.backend.clear_session()
+    tf.keras.utils.get_custom_objects().clear()
     flags.FLAGS.unparse_flags()
     known = set(flags.FLAGS)
     sys.argv = argv
@@ -54,29 +164,56 @@ def describe(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error)[:600]}"
 
 
+def datasets(file: Any) -> dict[str, Any]:
+    found = {}
+
+    def visit(key: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset):
+            found[key] = [item.shape, item.dtype.name]
+
+    with h5py.File(file, "r") as root:
+        root.get("model_weights", root).visititems(visit)
+    return found
+
+
 def saved(path: str) -> dict[str, Any]:
-    reader = tf.train.load_checkpoint(path)
+    if path.endswith(".keras"):
+        with zipfile.ZipFile(path) as archive:
+            return datasets(io.BytesIO(archive.read("model.weights.h5")))
+    if path.endswith(".h5"):
+        return datasets(path)
+    reader = tf.train.load_checkpoint(
+        f"{path}/variables/variables" if os.path.isdir(path) else path
+    )
     dtypes = reader.get_variable_to_dtype_map()
-    shapes = reader.get_variable_to_shape_map()
-    return {key: [shape, dtypes[key].name] for key, shape in shapes.items()}
+    return {
+        key: [shape, dtypes[key].name]
+        for key, shape in reader.get_variable_to_shape_map().items()
+        if not key.endswith(("_CHECKPOINTABLE_OBJECT_GRAPH", "OBJECT_CONFIG_JSON"))
+    }
 
 
-def observe(request: dict[str, Any]) -> dict[str, Any]:
+def observe(request: dict[str, Any], stamps: Stamps) -> dict[str, Any]:
     os.chdir(request["folder"])
     os.makedirs(os.path.dirname(request["checkpoint"]), exist_ok=True)
     original, twin = request["argvs"]
+    stamps.begin(original[0], request["layer_mark"])
     error = run(original)
     if error:
         return {"invalid": describe(error)}
+    stamps.begin(twin[0], request["layer_mark"])
     error = run(twin)
     if error:
-        lines = [frame.line or "" for frame in traceback.extract_tb(error.__traceback__)]
-        if not any(line.endswith(request["mark"]) for line in lines):
+        with open(twin[0], encoding="utf-8") as file:
+            marked = [n for n, text in enumerate(file, 1) if request["restore_mark"] in text]
+        frames = traceback.walk_tb(error.__traceback__)
+        if not any(n in marked and f.f_code.co_filename.endswith(twin[0]) for f, n in frames):
             return {"invalid": describe(error)}
+    failure = describe(error) if error else stamps.misplaced()
     return {
         "saved": saved(request["checkpoint"]),
-        "failure": error and describe(error),
-        "silent": isinstance(error, Reshaped),
+        "failure": failure,
+        "silent": isinstance(error, Reshaped) if error else bool(failure),
     }
 
 
@@ -84,13 +221,18 @@ def main() -> None:
     # Replies get a descriptor of their own, since TensorFlow prints to standard output.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    print(json.dumps(tf.__version__), file=replies, flush=True)
     tf.get_logger().setLevel("FATAL")
-    # contrib loads on first use, and the flags that it defines must outlive a program.
-    getattr(getattr(tf, "contrib", None), "slim", None)
-    check_shapes_after_restores()
+    stamps = Stamps()
+    if tf.executing_eagerly():
+        stamps.watch()
+    else:
+        # contrib loads on first use, and the flags that it defines must outlive a program.
+        tf.contrib.slim  # noqa: B018
+        check_shapes_after_restores()
     gc.freeze()
     for line in sys.stdin:
-        print(json.dumps(observe(json.loads(line))), file=replies, flush=True)
+        print(json.dumps(observe(json.loads(line), stamps)), file=replies, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,14 @@
-"""The generators. A style is a module here with `generate(choices: Choices) -> Program`."""
+"""The generators: one for graph mode, and one for eager code and Keras."""
 
-import pkgutil
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import count
 
 from benchmarks.differential.choices import Choices
 from benchmarks.differential.program import Program
+from benchmarks.differential.styles import tf1, tf2
+from tflint_ckpt.core.target import Version
 
-STYLES = sorted(module.name for module in pkgutil.iter_modules(__path__))
 
-
-def programs(style: str, seed: int) -> Iterator[Program]:
-    generate = import_module(f"{__name__}.{style}").generate
-    return (generate(Choices(f"{seed} {index}")) for index in count())
+def programs(seed: int, version: Version) -> Iterator[Program]:
+    style = tf1 if version < (2, 0) else tf2
+    return (style.generate(Choices(f"{seed} {index}"), version) for index in count())

@@ -2,7 +2,9 @@
 
 from benchmarks.differential.choices import Choices
 from benchmarks.differential.program import CHECKPOINT, RESTORE_MARK, Program, Script
-from benchmarks.differential.styles.tf1.structure import indent, network
+from benchmarks.differential.source import ARGPARSE, indent, script
+from benchmarks.differential.styles.tf1.structure import network
+from tflint_ckpt.core.target import Version
 
 HELPERS = """
 slim = tf.contrib.slim
@@ -17,13 +19,6 @@ def weight(shape):
 
 """
 DEPTHS = ["t.get_shape().as_list()[-1]", "int(t.shape[-1])", "t.get_shape()[-1].value"]
-ARGPARSE = """
-parser = argparse.ArgumentParser()
-parser.add_argument("--width", type=int, default=4)
-parser.add_argument("--layers", type=int, default=2)
-parser.add_argument("--extra", action="store_true")
-FLAGS = parser.parse_args()
-"""
 TF_FLAGS = """
 tf.flags.DEFINE_integer("width", 4, "")
 tf.flags.DEFINE_integer("layers", 2, "")
@@ -63,11 +58,11 @@ VAR_LISTS = [
 ]
 
 
-def generate(choices: Choices) -> Program:
+def generate(choices: Choices, version: Version) -> Program:
     original = _script(choices, f'saver.save(session, "{CHECKPOINT}", write_meta_graph=False)')
     replay = choices.mutated()
     twin = _script(replay, f'saver.restore(session, "{CHECKPOINT}")  {RESTORE_MARK}')
-    return Program(original, twin, str(replay.changed))
+    return Program(original, twin, str(replay.changed), version=version)
 
 
 def _script(c: Choices, transfer: str) -> Script:
@@ -81,20 +76,12 @@ def _script(c: Choices, transfer: str) -> Script:
         "    session.run(tf.global_variables_initializer())",
         f"    {transfer}",
     ]
-    if c.one_in("entry point", 2):
-        body = ["def main():", *indent(body), "", "", "if __name__ == '__main__':", "    main()"]
-    source = (
+    preamble = (
         "import argparse\n\nimport numpy as np\nimport tensorflow as tf\n"
         + c.pick("flag library", [ARGPARSE, TF_FLAGS])
         + HELPERS.format(depth=c.pick("spelling", DEPTHS))
-        + "".join(f"\n{line}" for line in body)
     )
-    flags = (
-        c.pick("width flag", ["", "--width=6", "--width=8"]),
-        c.pick("layers flag", ["", "--layers=1"]),
-        c.pick("extra flag", ["", "--extra"]),
-    )
-    return Script(source + "\n", tuple(filter(None, flags)))
+    return script(c, preamble, body)
 
 
 def _training(c: Choices) -> list[str]:

@@ -1,6 +1,7 @@
 """How layers are arranged: scopes, reuse, templates, loops, helpers and classes."""
 
 from benchmarks.differential.choices import Choices
+from benchmarks.differential.source import indent
 from benchmarks.differential.styles.tf1.layers import FLAT, IMAGE, SEQUENCE, fill, layer
 
 INPUTS = {
@@ -81,10 +82,6 @@ TEMPLATE = (
     "{unique}_shared = tf.make_template('{common}', {unique})\n"
     "x = {unique}_shared(x) + {unique}_shared(x)"
 )
-
-
-def indent(lines: list[str], by: str = "    ") -> list[str]:
-    return [by + line for line in lines]
 
 
 def network(c: Choices) -> list[str]:
