@@ -34,9 +34,12 @@ class _Program(click.Group):
         log.addHandler(notes)
         ctx.call_on_close(lambda: log.removeHandler(notes))
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            if not notes.fell_short:
+                return result
         except (click.ClickException, click.exceptions.Exit):
-            raise
+            if not notes.fell_short:
+                raise
         except KeyboardInterrupt:
             raise click.exceptions.Exit(_INTERRUPTED) from None
         except UsageError as error:

@@ -33,7 +33,11 @@ def show(text: str) -> None:
 class Notes(logging.Handler):
     """Prints what the user should know beside the results."""
 
+    fell_short = False
+    """An error was logged: the results are shown, but a part of the job was not done."""
+
     def emit(self, record: logging.LogRecord) -> None:
+        self.fell_short |= record.levelno >= logging.ERROR
         first, *rest = record.getMessage().split("\n")
         complain(f"note: {first}")
         for line in rest:

@@ -68,6 +68,15 @@ class Matching(Enum):
     """By Keras's own path of attributes and positions, in `.weights.h5` and `.keras` files."""
 
 
+class Rejection(NamedTuple):
+    """Why a save or a load raises, whatever the variables are."""
+
+    cause: Cause
+    message: str
+    reason: str
+    help: str
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Transfer(Event):
     inventory: Inventory
@@ -84,6 +93,9 @@ class Transfer(Event):
 
     Outside name-based saving, only those that the root object holds, but does not track.
     """
+    config: object = None
+    """For a whole Keras model, the JSON from which `load_model` builds it."""
+    rejection: Rejection | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,8 +106,6 @@ class Save(Transfer):
     """It has the V1 format, where the prefix itself is the file."""
     listed: bool = True
     """It is recorded in its folder's state file, where `latest_checkpoint` looks."""
-    config: object = None
-    """For a whole Keras model, the JSON from which `load_model` builds it again."""
 
 
 class Assertion(Enum):
@@ -111,15 +121,6 @@ class Claim(NamedTuple):
     location: Location
     existing: frozenset[int]
     """The variables under the root at that time."""
-
-
-class Rejection(NamedTuple):
-    """Why a loader raises, whatever the file holds."""
-
-    cause: Cause
-    message: str
-    reason: str
-    help: str
 
 
 class Purpose(Enum):
@@ -142,7 +143,6 @@ class Restore(Transfer):
     """Its path is what `latest_checkpoint` gave."""
     skip_mismatch: bool = False
     claims: tuple[Claim, ...] = ()
-    rejection: Rejection | None = None
     missed: frozenset[int] = frozenset()
     """Variables of the inventory that are created too late to get their values."""
     refuses_legacy: bool = False

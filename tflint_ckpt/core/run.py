@@ -111,7 +111,7 @@ class Run:
 
     @property
     def saves(self) -> list[Save]:
-        return [event for event in self.events if isinstance(event, Save)]
+        return [event for event in self.events if isinstance(event, Save) and not event.rejection]
 
     @property
     def restores(self) -> list[Restore]:

@@ -38,10 +38,13 @@ class Counterpart:
 
     def as_read_by(self, restore: Restore) -> Inventory:
         source = self.save or self.file
-        if source is None or reads(restore.matching, source.matching):
+        if source and not reads(restore.matching, source.matching):
+            ours, theirs = restore.matching.value, source.matching.value
+            message = f"it matches by {ours}, and {self.label} is laid out by {theirs}"
+        elif source and restore.config is not None and restore.config != source.config:
+            message = f"the model is built from the config of another file than {self.label}"
+        else:
             return self.inventory
-        ours, theirs = restore.matching.value, source.matching.value
-        message = f"it matches by {ours}, and {self.label} is laid out by {theirs}"
         return Inventory((), (Gap(restore.location, message),))
 
 
@@ -60,7 +63,8 @@ def main_restores(run: Run, checkpoint: Checkpoint) -> list[Restore]:
 
 def file_at(project: Project, prefix: str, run: Run) -> Checkpoint | None:
     """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
-    hidden = run.command.discovered and not {prefix, f"{prefix}.index"} & set(project.paths)
+    spellings = {prefix, f"{prefix}.index", f"{prefix}/saved_model.pb"}
+    hidden = run.command.discovered and spellings.isdisjoint(project.paths)
     found = None if HOLE in prefix or hidden else project.files.checkpoint(prefix)
     return found if found and found.format is not Format.GRAPH else None
 

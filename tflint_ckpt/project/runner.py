@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment
 from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.tracing import Tracing
+from tflint_ckpt.project.tracing import Tracing, as_installed
 
 _LIBRARY = Library(library.INDEX | frameworks.INDEX)
 
@@ -28,7 +28,7 @@ class Runner:
     _done: dict[Hashable, Run] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        project = self.project
+        project = self.project = as_installed(self.project)
         self._tracing = Tracing(project, project.trace) if project.trace else None
         self._environment = Environment(
             project.files,

@@ -30,7 +30,7 @@ from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_fo
 from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
-from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, never_listed
+from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, never_listed, unjudged
 from tflint_ckpt.restore.wording import some
 
 
@@ -203,7 +203,7 @@ def _against(
         for option in options
     ]
     compared.sort(key=lambda pair: _rank(restore, *pair))
-    ranked = [Verdict(run, restore, *pair, gaps=_gaps(restore, pair[1])) for pair in compared]
+    ranked = [Verdict(run, restore, *pair, gaps=_gaps(run, restore, pair[1])) for pair in compared]
     verdict, difference = ranked[0], compared[0][1]
     if not difference.fails:
         fault = _other_fault(verdict, explain)
@@ -237,7 +237,7 @@ def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tupl
     return len(difference.failing) + absent, -likeness, difference.fails, doubts
 
 
-def _gaps(restore: Restore, difference: Difference) -> tuple[Gap, ...]:
+def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
     def about(variables: Sequence[Variable], what: str) -> tuple[Gap, ...]:
         if not variables:
             return ()
@@ -248,6 +248,7 @@ def _gaps(restore: Restore, difference: Difference) -> tuple[Gap, ...]:
         tuple(dict.fromkeys((*difference.wanted.gaps, *difference.saved.gaps)))
         or about(difference.unsure, "it is not certain that both sides have {}")
         or about(difference.unmeasured, "the shape of {} is not fully known")
+        or about(unjudged(run, restore, difference), "it skips {}, which other code may fill")
     )
 
 

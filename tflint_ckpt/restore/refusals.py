@@ -1,11 +1,12 @@
 """Loaders that raise although no key or shape is at fault, and assertions that fail."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Cause
-from tflint_ckpt.core.events import Assertion, Claim, Restore
+from tflint_ckpt.core.events import Assertion, Claim, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
@@ -15,12 +16,16 @@ Explain = Callable[[], Diagnosis]
 """Why the variables that the loader skips have no saved value."""
 
 
-def refused_outright(restore: Restore) -> Fault | None:
-    """The loader raises whatever the file holds."""
-    if (rejection := restore.rejection) is None:
+def refused_saves(run: Run) -> Iterator[Fault]:
+    saves = (event for event in run.events if isinstance(event, Save))
+    return filter(None, map(refused_outright, saves))
+
+
+def refused_outright(transfer: Transfer) -> Fault | None:
+    if (rejection := transfer.rejection) is None:
         return None
     diagnosis = Diagnosis(rejection.cause, rejection.reason, rejection.help)
-    return Fault(Kind.REFUSED, restore.location, rejection.message, diagnosis, proved=True)
+    return Fault(Kind.REFUSED, transfer.location, rejection.message, diagnosis, proved=True)
 
 
 def refused(restore: Restore, difference: Difference, explain: Explain) -> Fault | None:

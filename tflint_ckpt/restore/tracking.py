@@ -58,19 +58,26 @@ _UNSEEN = {
 
 def _needed(run: Run, restore: Restore, candidates: list[Variable]) -> list[Variable]:
     """Those that a result depends on, and that nothing else gives a value."""
-    later = descendants(run.events, restore)
-    filled = touched_by(
-        (e for e in run.events if e is not restore and _elsewhere(e, restore)), Restore, Assign
-    )
+    filled = _filled_elsewhere(run, restore)
     if filled is None:
         return []
+    cold = [v for v in candidates if v.is_model_state and v.identity not in filled]
+    later = descendants(run.events, restore)
     uses = [touched(event) for event in later if isinstance(event, Use | Train | Save)]
     read = frozenset[int]().union(*filter(None, uses))
-    return [v for v in candidates if v.is_model_state and v.identity in read - filled]
+    # A model that is loaded for a server is used out of sight.
+    return [variable for variable in cold if variable.identity in read] if read else cold
 
 
-def _elsewhere(event: object, restore: Restore) -> bool:
-    return not (isinstance(event, Restore) and event.location == restore.location)
+def _filled_elsewhere(run: Run, restore: Restore) -> frozenset[int] | None:
+    others = (e for e in run.events if not isinstance(e, Restore) or e.location != restore.location)
+    return touched_by(others, Restore, Assign)
+
+
+def unjudged(run: Run, restore: Restore, difference: Difference) -> list[Variable]:
+    """The weights that the loader skips, where it is not known whether they get other values."""
+    skipped = [variable for variable in difference.skipped if variable.is_model_state]
+    return skipped if skipped and _filled_elsewhere(run, restore) is None else []
 
 
 def left_initial(

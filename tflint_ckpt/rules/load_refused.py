@@ -12,7 +12,8 @@ that points elsewhere:
 - A new optimizer meets the state of a legacy one.
 - `assert_consumed`, `assert_existing_objects_matched` or `assert_nontrivial_match` fails.
 
-Where only some of the project's possible versions refuse, the restore is reported as unverified.
+A save that Keras refuses is reported too, since it leaves nothing to load. Where only some of the
+project's possible versions refuse, the restore is reported as unverified.
 
 ## Example
 
@@ -41,6 +42,7 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.restore.refusals import refused_saves
 from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
@@ -48,4 +50,4 @@ RULE = Rule("CKP210", "load-refused", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return faults(analysis, RULE, Kind.REFUSED)
+    return faults(analysis, RULE, Kind.REFUSED, refused_saves)
