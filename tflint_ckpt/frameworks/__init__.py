@@ -9,7 +9,7 @@ def _files(*names: str) -> tuple[str, ...]:
 
 
 _ROOTS = _files("roots")
-_KERAS = ("keras.layers", "keras.recurrent", "keras.models", "keras.backend")
+_KERAS = ("keras.ops", "keras.data", "keras.layers", "keras.recurrent", "keras.models", "keras.backend")
 
 INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow": _ROOTS,
@@ -24,6 +24,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "tensor_shapes",
         *("ops.arithmetic", "ops.control", "ops.data", "ops.images", "ops.initializers"),
         *("ops.inputs", "ops.layout", "ops.losses", "ops.monitoring", "ops.nn", "ops.sources"),
+        "ops.signals",
         "ops.tensor_arrays",
         "ops.distributions",
         "v1.graph",
@@ -42,7 +43,8 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.managed",
         "v1.estimator",
         "v1.slim_training",
-        "objects",
+        *("eager", "objects.module", "objects.checkpoint", "objects.functions"),
+        "objects.saved_model",
         "v1.layers",
         *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),
         *("slim.losses", "slim.namespace"),

@@ -1,35 +1,140 @@
 """Eager execution, where computing with a variable is what uses it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.events import Use
+from tflint_ckpt.core.events import Access, Train, Use
+from tflint_ckpt.core.target import NEWEST, OLDEST
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.record import union
+from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value
+
+models = Models("tf")
+models.alias("tf", "tf.contrib.eager")
+
+Watcher = Callable[[], None]
 
 
 @dataclass
 class Eager:
-    watchers: list[Callable[[], None]] = field(default_factory=list)
-    """One for each object-based restore so far. It reaches the variables that are new by now."""
+    enabled: bool | None = None
+    """What the program has switched it to."""
+    likely: bool = False
+    """The program is written in the style of TensorFlow 2."""
+    graphs: int = 0
+    """Above zero inside a TensorFlow 1 graph."""
     tracing: int = 0
-    """Above zero while Keras calls layers on symbolic inputs, which computes nothing."""
+    """Above zero while code is called on symbolic inputs, which computes nothing."""
+    watchers: Cell[tuple[Watcher, ...]] = field(
+        default_factory=lambda: Cell(tuple[Watcher, ...](), union)
+    )
+    """One for each object-based restore so far. It reaches the variables that are new by now."""
+    created: int = 0
+    """How many variables there were when the watchers last looked."""
+
+
+def is_eager(rt: Runtime) -> bool:
+    """Whether TensorFlow 2's behaviour is in force, as it also is inside a `tf.function`."""
+    state = rt.state(Eager)
+    if state.graphs or state.enabled is not None:
+        return not state.graphs and bool(state.enabled)
+    if rt.target.high < (2, 0):
+        return False
+    return state.likely or max((rt.target.low, *rt.record.assumed)) >= (2, 0)
+
+
+def need_eager(rt: Runtime, api: str) -> None:
+    """The program does what makes no sense in a graph, so it is eager by default or by choice."""
+    state = rt.state(Eager)
+    if state.enabled is None and not state.graphs and rt.glancing is None:
+        rt.require((2, 0), NEWEST, api)
+
+
+def need_graph(rt: Runtime, api: str) -> None:
+    """The program does what raises in eager execution."""
+    state = rt.state(Eager)
+    if state.enabled is None and not state.graphs and rt.glancing is None:
+        if is_eager(rt):
+            rt.require(OLDEST, (1, 15), api)
+        state.enabled = False
+
+
+@contextmanager
+def in_graph(rt: Runtime) -> Iterator[None]:
+    rt.state(Eager).graphs += 1
+    try:
+        yield
+    finally:
+        rt.state(Eager).graphs -= 1
+
+
+@contextmanager
+def symbolic(rt: Runtime) -> Iterator[None]:
+    rt.state(Eager).tracing += 1
+    try:
+        yield
+    finally:
+        rt.state(Eager).tracing -= 1
+
+
+@models.function("enable_eager_execution", "enable_v2_behavior")
+def enable(rt: Runtime, *_: Value, **__: Value) -> None:
+    if rt.glancing is None:
+        rt.state(Eager).enabled = True
+
+
+@models.function("disable_eager_execution", "disable_v2_behavior")
+def disable(rt: Runtime) -> None:
+    if rt.glancing is None:
+        rt.state(Eager).enabled = False
+
+
+models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_eager)
+
+
+def watch(rt: Runtime, watcher: Watcher) -> None:
+    state = rt.state(Eager)
+    rt.record.closing[Eager] = lambda: catch_up(rt)
+    state.watchers.set(rt.heap, (*state.watchers.get(), watcher))
 
 
 def catch_up(rt: Runtime) -> None:
     """Let deferred restores fill the variables that have appeared since."""
     if rt.glancing is None:
-        for watcher in rt.state(Eager).watchers:
+        state = rt.state(Eager)
+        state.created = len(rt.record.variables)
+        for watcher in state.watchers.get():
             watcher()
 
 
 def read(rt: Runtime, identities: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
-    if not state.watchers or state.tracing or not (used := frozenset(identities)):
+    if not rt.record.transfers or state.tracing or not is_eager(rt):
         return
-    catch_up(rt)
+    if not (used := frozenset(identities)):
+        return
+    if state.created != len(rt.record.variables):
+        catch_up(rt)
     match rt.record.last_events.get():
-        case (Use(variables=frozenset() as before, session=None) as last,) if rt.glancing is None:
+        case (Use(variables=frozenset() as before, session=None) as last,) if (
+            rt.glancing is None and last is rt.record.events[-1]
+        ):
             last.amend(variables=before | used)
         case _:
             rt.emit(Use, variables=used)
+
+
+def change(rt: Runtime, effect: type[Access], identities: Iterable[int] | None) -> None:
+    """Note that variables change at once."""
+    if not rt.state(Eager).tracing:
+        rt.emit(effect, variables=None if identities is None else frozenset(identities))
+
+
+def train(rt: Runtime, identities: Iterable[int] | None) -> None:
+    """A step of training, which makes the loop around it a training loop."""
+    change(rt, Train, identities)
+    rt.record.work += 1

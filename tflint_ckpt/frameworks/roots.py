@@ -1,6 +1,7 @@
 """The many spellings of TensorFlow's modules, and what using them says about its version."""
 
 from tflint_ckpt.core.target import NEWEST, OLDEST
+from tflint_ckpt.frameworks.eager import Eager
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -24,6 +25,8 @@ class Root(External):
             rt.require(OLDEST, (1, 15), f"tf.{name}")
         elif name == "compat":
             rt.require((1, 13), NEWEST, "tf.compat")
+        elif name in ("Module", "function"):
+            rt.state(Eager).likely = True
         return super().attribute(rt, name)
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.dtypes import as_dtype, dtype_value, has_gradient
 from tflint_ckpt.frameworks.tensor_shapes import TensorShape, shape_value
 from tflint_ckpt.frameworks.v1.graph import default_graph
@@ -79,6 +79,8 @@ _NARROWED: dict[str | None, str] = {"float64": "float32", "int64": "int32"}
 class Tensor(Shaped):
     types: tuple[str, ...] = ("tf.Tensor",)
     symbolic = True
+    identity = -1
+    """That of a variable."""
 
     def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
         super().__init__(Block(shape, dtype))
@@ -190,7 +192,8 @@ class Tensor(Shaped):
 
     @method()
     def numpy(self, rt: Runtime) -> Value:
-        return fetched(self)
+        eager.need_eager(rt, "Tensor.numpy")
+        return fetched(tensor(rt, self.shape, self.dtype, [self]))
 
 
 class Node(Tensor):
@@ -235,6 +238,8 @@ def tensor(
         (flowing if flows else blocked).append(value)
     result = Tensor(shape, dtype, flowing)
     result.needs = _symbolic(blocked)
+    operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
+    eager.read(rt, (value.identity for value in operands if value.identity >= 0))
     return result
 
 

@@ -11,7 +11,7 @@ models = Models("tf")
 
 _MAY_CREATE = (
     *("Variable", "get_variable", "variable_scope", "variable_creator_scope", "make_template"),
-    *("import_graph_def", "create_partitioned_variables", "enable_eager_execution", "Module"),
+    *("import_graph_def", "create_partitioned_variables", "Module"),
     *("function", "wrap_function", "contrib", "layers", "keras", "estimator", "feature_column"),
     *("python", "saved_model", "distribute", "tpu", "mixed_precision", "experimental", "lookup"),
     *("optimizers", "train", "nn.rnn_cell", "nn.dynamic_rnn", "nn.static_rnn", "nn.raw_rnn"),
@@ -29,7 +29,10 @@ _NEVER_CREATE = (
         "contrib.lookup",
     ),
     *("contrib.learn.datasets", "contrib.learn.preprocessing", "contrib.cluster_resolver"),
-    *("train.queue_runner", "train.SaverDef"),
+    *("train.queue_runner", "train.SaverDef", "train.CheckpointOptions", "saved_model.SaveOptions"),
+    *("distribute.cluster_resolver", "distribute.ReduceOp", "experimental.numpy"),
+    *("distribute.HierarchicalCopyAllReduce", "distribute.NcclAllReduce"),
+    *("distribute.ReductionToOneDevice", "tpu.experimental.initialize_tpu_system"),
     *("keras.datasets", "keras.preprocessing", "keras.utils", "keras.initializers", "keras.losses"),
     *("keras.regularizers", "keras.constraints", "keras.activations", "estimator.export"),
     *("python.client", "python.debug", "python.util", "python.framework", "python.lib"),

@@ -77,7 +77,11 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
         with rt.running(Frame(Module("", path).scope)):
-            action()
+            try:
+                action()
+            finally:
+                for close in rt.record.closing.values():
+                    close()
     except Halt as halt:
         return halt.gap
     except RecursionError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -51,3 +51,5 @@ class Record:
     work_before: list[int] = field(default_factory=list)
     """For each loop that is running, outermost first, `work` at the start of its iteration."""
     unknown_calls: int = 0
+    closing: dict[Hashable, Callable[[], None]] = field(default_factory=dict)
+    """What the models do when the program has ended."""

@@ -12,8 +12,8 @@ from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, conte
 models = Models("tf")
 
 
-def _reached(losses: Iterable[Value], *, surely: bool) -> set[object]:
-    found: set[object] = set()
+def _reached(losses: Iterable[Value], *, surely: bool) -> dict[object, Tensor]:
+    found: dict[object, Tensor] = {}
     seen: set[int] = set()
     pending = list(losses)
     while pending:
@@ -22,11 +22,17 @@ def _reached(losses: Iterable[Value], *, surely: bool) -> set[object]:
             continue
         seen.add(id(node))
         if isinstance(node, Tensor):
-            found.add(node.key())
+            found[node.key()] = node
             pending += node.inputs
         elif not surely:
             pending += node.parts()
     return found
+
+
+def variables_behind(loss: Value) -> list[VariableValue]:
+    """The trainable variables that an eager loss is computed from."""
+    found = (v for v in _reached([loss], surely=False).values() if isinstance(v, VariableValue))
+    return sorted((v for v in found if v.spec.trainable is not False), key=lambda v: v.identity)
 
 
 @models.function()

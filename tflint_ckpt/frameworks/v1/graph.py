@@ -10,6 +10,7 @@ from typing import TypeVar
 from tflint_ckpt.core.inventory import Naming, Variable
 from tflint_ckpt.core.shape import join_shapes
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.eager import in_graph, is_eager
 from tflint_ckpt.frameworks.v1.names import Count, Counts, Name
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table
@@ -70,6 +71,8 @@ class Graph(Native):
         self.variables = Variables()
         self.collections = Collections()
         self.names = Counts()
+        self.namesakes = Counts()
+        """How many eager variables have each name."""
         self.scope_counts = Counts()
         self.layer_counts = Counts()
         """Keras's automatic layer names."""
@@ -92,6 +95,8 @@ class Graph(Native):
         if name.text.endswith("/"):
             return name._replace(text=name.text[:-1])
         full = self.name_scope.child(name)
+        if is_eager(rt):
+            return full
         key = full.text.lower()
         before = self.names.increment(rt, key) if claim else self.names[key]
         # Two names with unknown parts most likely differ in those, and are uncertain anyway.
@@ -132,7 +137,7 @@ class Graph(Native):
 
     @contextmanager
     def current(self, rt: Runtime) -> Iterator[Value]:
-        with pushed(rt.state(Graphs).stack, self):
+        with pushed(rt.state(Graphs).stack, self), in_graph(rt):
             yield self
 
     @method("__init__", "finalize", "prevent_feeding", "prevent_fetching")

@@ -10,7 +10,7 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.v1.collections import TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.gradients import gradients
+from tflint_ckpt.frameworks.v1.gradients import gradients, variables_behind
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
@@ -108,6 +108,7 @@ class Optimizer(Native):
         self.kind = kind
         self.state = Bindings()
         """Slots by their name and their variable's identity, and scalars by their name."""
+        self.primaries: dict[int, VariableValue] = {}
 
     @method("__init__")
     def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
@@ -138,6 +139,9 @@ class Optimizer(Native):
     def compute_gradients(
         self, rt: Runtime, loss: Value, var_list: Value = NONE, *_: Value, **__: Value
     ) -> Value:
+        if loss.user_code:
+            loss = rt.call(loss)
+            var_list = List(variables_behind(loss)) if is_none(var_list) else var_list
         variables = _flat(rt, get_collection(rt, TRAINABLE) if is_none(var_list) else var_list)
         found = gradients(rt, loss, List(variables)).content
         pairs = [Tuple(pair) for pair in zip(found.all, variables.all, strict=True)]
@@ -204,6 +208,7 @@ class Optimizer(Native):
             rt.gap("it is not known which variable gets this slot")
             return opaque(var)
         key = (slot_name.text(rt), var.identity)
+        self.primaries[var.identity] = var
         if key not in self.state:
             rt.heap.write(self.state, key, create_slot(rt, var, Name.of(rt, op_name), Role.SLOT))
         return self.state[key]

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from tflint_ckpt.core.events import Caught, Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.eager import need_graph
 from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
 from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
 from tflint_ckpt.frameworks.v1.names import Name
@@ -54,8 +56,8 @@ def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
         for record in filter(None, (candidate.record for candidate in candidates)):
             yield replace(
                 record,
-                key=name.text if name else record.key,
-                certain=certain and record.certain and (name is None or name.certain),
+                key=name.text if name else record.name,
+                certain=certain and record.certain and (name or Name.of(rt, record.name)).certain,
             )
 
 
@@ -76,6 +78,8 @@ class Saver(Native):
     def build(
         self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, *_: Value, **kwargs: Value
     ) -> None:
+        if is_none(var_list):
+            need_graph(rt, "tf.train.Saver")
         chosen = get_collection(rt, GLOBAL) if is_none(var_list) else var_list
         self.inventory, self.location = inventory_of(rt, chosen), rt.location
         self.graph = next((v.graph for v in variables_in(chosen)), None) or default_graph(rt)
@@ -141,25 +145,33 @@ class Saver(Native):
     ) -> None:
         fields = self._fields(rt, session, path)
         selective = not (self.covers_all or self.imported)
-        before = rt.heap.snapshot()
-        restore = rt.emit(
-            Restore,
+        emit_restore(
+            rt,
             **fields,
             purpose=purpose,
             deferred=deferred,
             tolerant=selective and fields["path"] in rt.state(Peeks).prefixes,
             imported=self.imported,
-            speculative=rt.speculative,
         )
-        after = rt.heap.snapshot()
-        # An absent checkpoint is a ValueError, and one that does not fit is an OpError.
-        for errors in (LOAD_ERRORS, ("ValueError",)):
-            if (handler := rt.handler_for(errors)) and restore not in handler.entries:
-                rt.heap.goto(before)
-                if errors is LOAD_ERRORS:
-                    rt.emit(Caught, restore=restore)
-                handler.entries[restore] = rt.heap.snapshot()
-                rt.heap.goto(after)
+
+
+def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: Any) -> Restore:
+    """Record a restore, and enter the handlers of its errors.
+
+    `misfit` are those for a checkpoint that does not fit. For a Saver, an absent one is a
+    ValueError.
+    """
+    before = rt.heap.snapshot()
+    restore = rt.emit(Restore, **fields, speculative=rt.speculative)
+    after = rt.heap.snapshot()
+    for errors in (misfit, ("ValueError",)):
+        if (handler := rt.handler_for(errors)) and restore not in handler.entries:
+            rt.heap.goto(before)
+            if errors is misfit:
+                rt.emit(Caught, restore=restore)
+            handler.entries[restore] = rt.heap.snapshot()
+            rt.heap.goto(after)
+    return restore
 
 
 def default_saver(rt: Runtime, given: Value = NONE) -> Value:

@@ -57,7 +57,14 @@ def is_written(rt: Runtime, prefix: str) -> bool:
 def newest_in(rt: Runtime, folder: Value) -> Value:
     """The path of a folder's newest checkpoint, given that it has one."""
     resolved = disk.resolve(rt, folder)
-    save = last_save(rt, posixpath.join(resolved, HOLE).removeprefix("./"))
+    inside = posixpath.join(resolved, HOLE).removeprefix("./")
+    saves = [
+        save
+        for save in disk.saves(rt)
+        if save.matching in (Matching.NAME, Matching.OBJECT) and same_checkpoint(save.path, inside)
+    ]
+    # One that is not listed is never found. Naming it lets the restore be blamed for that.
+    save = next(reversed([save for save in saves if save.listed] or saves), None)
     stored = None if HOLE in resolved else rt.files.newest_checkpoint(resolved)
     is_alternative = save in rt.past.saves and rt.command.discovered
     if stored and (save is None or is_alternative) and on_disk(rt, stored):

@@ -7,11 +7,12 @@ import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from tflint_ckpt.core.events import Access, Assign, Initialize
+from tflint_ckpt.core.events import Access, Assign, Initialize, Train
 from tflint_ckpt.core.inventory import Naming, Role, Variable
 from tflint_ckpt.core.shape import Shape, join_shapes
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_tensor, tensor
+from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, as_tensor, tensor
 from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
 from tflint_ckpt.frameworks.v1.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.v1.names import Name
@@ -55,7 +56,12 @@ def operation(
     result = Operation(None, None)
     result.needs = tensor(rt, None, None, needs=needs).needs
     result.effect, result.targets = effect, identities(targets)
-    if effect is Initialize and result.targets:
+    if eager.is_eager(rt):
+        if effect is Train:
+            eager.train(rt, result.targets)
+        elif effect is Assign:
+            eager.change(rt, Assign, result.targets)
+    elif effect is Initialize and result.targets:
         # The initializer of a warm-started variable assigns the checkpoint's value.
         load = Operation(None, None)
         load.effect, load.targets = Assign, result.targets.intersection(default_graph(rt).preloaded)
@@ -144,7 +150,15 @@ class VariableValue(Tensor):
     def reference(self, rt: Runtime) -> Value:
         return self
 
-    @method("assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+    @method("assign_add", "assign_sub", "scatter_add", "scatter_sub", "scatter_nd_add")
+    def update(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        if not (eager.is_eager(rt) and self.record and self.record.role is Role.WEIGHT):
+            return assign(rt, self, *args, **kwargs)
+        # A step by hand. The loop around it is over the weights, and so is no training loop.
+        eager.change(rt, Train, [self.identity])
+        return self.read(rt)
+
+    @method("assign", "scatter_update", "scatter_nd_update")
     def assign(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
         return assign(rt, self, *args, **kwargs)
 
@@ -164,22 +178,28 @@ def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
 
 
 def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
-    """Add a variable to the default graph, under a name that is already unique."""
+    """Add a variable to the default graph, under a name that is already unique.
+
+    Eager variables may share a name. Their keys are numbered only to tell them apart.
+    """
     graph, known = default_graph(rt), rt.state(Graphs).identities
-    label = name.text if HOLE not in name.text else f"{name.text}{len(known)}"
+    is_eager = eager.is_eager(rt)
+    repeats = graph.namesakes.increment(rt, name.text).times if is_eager else 0
+    key = name.numbered(repeats, certain=True).text
+    label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
     identity = known.setdefault((graph.variables.born, label), len(known))
     variable = VariableValue(graph, identity, name, spec)
     record = Variable(
-        key=name.text,
+        key=key,
         shape=spec.shape,
         dtype=spec.dtype,
-        certain=name.certain and spec.trainable is not None,
+        certain=is_eager or (name.certain and spec.trainable is not None),
         role=_role(rt, name, spec),
         identity=identity,
         name=name.text,
         auto_names=name.automatic,
         name_origins=name.origins,
-        resource=spec.resource,
+        resource=spec.resource or is_eager,
         local=GLOBAL not in spec.collections,
     )
     is_new = identity not in graph.variables
@@ -209,6 +229,8 @@ def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
 def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
     """A variable under the name scope. A name that is taken, or missing, gets a number."""
     graph = default_graph(rt)
+    if eager.is_eager(rt):
+        return create(rt, graph.unique(rt, name or Name("Variable")), spec)
     # A name that only some paths have taken may come from an arm that excludes this one.
     surely_taken = name is not None and graph.is_taken(name)
     unique = graph.unique(rt, name or Name("Variable"))
@@ -238,11 +260,12 @@ def variable(
     dtype: Value = NONE,
     *_: Value,
     use_resource: Value = NONE,
+    shape: Value = NONE,
     **__: Value,
 ) -> Value:
     initial = initial_tensor(rt, initial_value)
     spec = Spec(
-        shape=initial.shape,
+        shape=initial.shape if is_none(shape) else as_shape(rt, shape),
         dtype=initial.dtype if is_none(dtype) else as_dtype(dtype),
         trainable=is_none(trainable) or trainable.truth(rt),
         collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),

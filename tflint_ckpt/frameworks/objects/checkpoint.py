@@ -1,0 +1,198 @@
+"""`tf.train.Checkpoint` and its manager."""
+
+from __future__ import annotations
+
+import posixpath
+
+from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.eager import Eager
+from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
+from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
+from tflint_ckpt.frameworks.v1.graph import Graphs, default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.stored import latest_checkpoint, newest_in
+from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, string
+
+models = Models("tf")
+
+_COUNTER = "save_counter"
+_DEFAULT_NAME = Const("ckpt")
+
+
+class SaveCounter(VariableValue):
+    """It stays out of the run's variables, since a loop that makes one builds no model."""
+
+    def __init__(self, rt: Runtime) -> None:
+        known = rt.state(Graphs).identities
+        identity = known.setdefault((-1, str(len(known))), len(known))
+        spec = Spec(shape=(), dtype="int64", trainable=False)
+        super().__init__(default_graph(rt), identity, Name(_COUNTER), spec)
+        self._record = Variable(
+            _COUNTER, (), "int64", role=Role.COUNTER, identity=identity, stack=rt.stack
+        )
+
+    @property
+    def record(self) -> Variable:
+        return self._record
+
+
+@models.cls("train.Checkpoint", "Checkpoint")
+class Checkpoint(Trackable):
+    types = ("tf.train.Checkpoint",)
+    root: Value | None = None
+    counter: SaveCounter | None = None
+    location: Location | None = None
+    gap: str | None = None
+
+    @method("__init__")
+    def track(self, rt: Runtime, root: Value = NONE, **objects: Value) -> None:
+        rt.state(Eager).likely = True
+        self.location = rt.location
+        if rt.doubts:
+            self.gap = rt.doubts[-1].message
+        if not is_none(root):
+            self.root = objects["root"] = root
+        for name in sorted(objects):
+            self.set_attribute(rt, name, objects[name])
+            if not is_tracked(rt, objects[name]):
+                self.gap = f"it is not known what `{name}` holds"
+
+    def links(self, rt: Runtime, exported: bool) -> Links:
+        return Links(edges_of(rt, self.attributes), gap=self.gap)
+
+    @attribute(_COUNTER)
+    def save_counter(self, rt: Runtime) -> Value:
+        """The first save or restore makes it."""
+        root = self.root and self.root.unwrap()
+        inherited = root.attributes.own(_COUNTER) if isinstance(root, Trackable) else None
+        self.counter = self.counter or SaveCounter(rt)
+        self.set_attribute(rt, _COUNTER, inherited or self.counter)
+        return inherited or self.counter
+
+    def _attached(self, rt: Runtime) -> list[Edge]:
+        return edges_of(rt, self.attributes) if self.root else []
+
+    def store(self, rt: Runtime, path: Value, *, listed: bool) -> Value:
+        save_object(
+            rt,
+            self.root or self.owner,
+            path,
+            attached=lambda: self._attached(rt),
+            saver=self.location,
+            listed=listed,
+        )
+        return path
+
+    def load(self, rt: Runtime, path: Value, purpose: Purpose = Purpose.LOAD) -> Value:
+        return restore_object(
+            rt,
+            self.root or self.owner,
+            path,
+            attached=lambda: self._attached(rt),
+            saver=self.location,
+            purpose=purpose,
+        )
+
+    @method()
+    def write(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+        return self.store(rt, file_prefix, listed=False)
+
+    @method()
+    def save(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+        self.save_counter(rt)
+        return self.store(rt, _numbered(rt, file_prefix, NONE), listed=True)
+
+    @method()
+    def read(self, rt: Runtime, save_path: Value, options: Value = NONE) -> Value:
+        return self.load(rt, save_path)
+
+    @method()
+    def restore(self, rt: Runtime, save_path: Value, options: Value = NONE) -> Value:
+        self.save_counter(rt)
+        return self.load(rt, save_path)
+
+    @method()
+    def sync(self, rt: Runtime) -> None:
+        pass
+
+
+def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
+    return string(
+        f"{prefix.text(rt)}-{HOLE if is_none(number) else number.text(rt)}", prefix.origins
+    )
+
+
+@models.cls("train.CheckpointManager", "contrib.checkpoint.CheckpointManager")
+class CheckpointManager(Native):
+    types = ("tf.train.CheckpointManager",)
+
+    @method("__init__")
+    def configure(
+        self,
+        rt: Runtime,
+        checkpoint: Value,
+        directory: Value,
+        max_to_keep: Value = NONE,
+        keep_checkpoint_every_n_hours: Value = NONE,
+        checkpoint_name: Value = _DEFAULT_NAME,
+        *_: Value,
+        init_fn: Value = NONE,
+        **__: Value,
+    ) -> None:
+        prefix = posixpath.join(directory.text(rt), checkpoint_name.text(rt))
+        self.attributes.update(
+            checkpoint=checkpoint,
+            directory=directory,
+            _prefix=string(prefix, directory.origins | checkpoint_name.origins),
+            _init_fn=init_fn,
+        )
+
+    def _setting(self, name: str) -> Value:
+        return self.attributes.own(name) or Unknown()
+
+    def _counted(self, rt: Runtime) -> Checkpoint:
+        """Its checkpoint, which has a counter from now on."""
+        checkpoint = self._setting("checkpoint").unwrap()
+        if not isinstance(checkpoint, Checkpoint):
+            checkpoint = Checkpoint()
+            checkpoint.gap = "it is not known which checkpoint is managed"
+        checkpoint.save_counter(rt)
+        return checkpoint
+
+    @attribute()
+    def latest_checkpoint(self, rt: Runtime) -> Value:
+        return latest_checkpoint(rt, self._setting("directory"))
+
+    @attribute()
+    def checkpoints(self, rt: Runtime) -> Value:
+        return List(Elements((), newest_in(rt, self._setting("directory"))))
+
+    @method()
+    def save(self, rt: Runtime, checkpoint_number: Value = NONE, *_: Value, **__: Value) -> Value:
+        path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
+        return self._counted(rt).store(rt, path, listed=True)
+
+    @method()
+    def restore_or_initialize(self, rt: Runtime) -> Value:
+        path, initializer = self.latest_checkpoint(rt), self._setting("_init_fn")
+
+        def resume() -> Value:
+            self._counted(rt).load(rt, path, Purpose.RESUME)
+            return path
+
+        def initialize() -> None:
+            rt.when(initializer, lambda: rt.call(initializer))
+
+        return rt.when(path, resume, initialize)
+
+    @method()
+    def sync(self, rt: Runtime) -> None:
+        pass

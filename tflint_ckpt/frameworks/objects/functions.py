@@ -1,0 +1,208 @@
+"""`tf.function`, gradient tapes and strategies. None of them changes a key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import nullcontext
+
+from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.ops.structures import derived
+from tflint_ckpt.frameworks.tensors import (
+    Tensor,
+    as_dtype,
+    as_shape,
+    dtype_value,
+    shape_value,
+)
+from tflint_ckpt.frameworks.v1.gradients import gradients
+from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
+from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Args,
+    Const,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+)
+
+models = Models("tf")
+
+_FLOAT = Const("float32")
+
+
+@models.cls("TensorSpec")
+class TensorSpec(Native):
+    types = ("tf.TensorSpec",)
+    example = Tensor(None, None)
+
+    @method("__init__")
+    def describe(
+        self, rt: Runtime, shape: Value, dtype: Value = _FLOAT, name: Value = NONE
+    ) -> None:
+        self.example = Tensor(as_shape(rt, shape), as_dtype(dtype))
+        self.attributes.update(
+            shape=shape_value(self.example.shape), dtype=dtype_value(self.example.dtype), name=name
+        )
+
+
+def _examples(structure: Value) -> Value:
+    def example(leaf: Value) -> Value:
+        is_spec = isinstance(leaf, TensorSpec)
+        return Tensor(leaf.example.shape, leaf.example.dtype) if is_spec else leaf
+
+    return nest.mapped(example, structure)
+
+
+class TracedFunction(Descriptor):
+    """Its body is run at each call. TensorFlow lets only the first create variables."""
+
+    def __init__(self, function: Value, signature: Value) -> None:
+        self.function, self.signature = function, signature
+        self.user_code = function.user_code
+
+    def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
+        if instance is None or not isinstance(instance, Instance):
+            return self
+        return TracedFunction(instance.bind(rt, self.function), self.signature)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return self.function.call(rt, args, kwargs)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "get_concrete_function":
+            return Builtin(f"tf.function.{name}", self.trace)
+        if name in ("python_function", "__wrapped__"):
+            return self.function
+        return self.function.attribute(rt, name) or Unknown()
+
+    def trace(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if not (args or kwargs or is_none(self.signature)):
+            args, rest, _ = self.signature.elements(rt)
+            kwargs = {SPREAD: rest} if rest else {}
+        named = {name: _examples(value) for name, value in kwargs.items()}
+        with eager.symbolic(rt):
+            self.call(rt, [_examples(value) for value in args], named)
+        return TracedFunction(self.function, NONE)
+
+
+@models.function("function", "defun")
+def function(
+    rt: Runtime, func: Value = NONE, input_signature: Value = NONE, *_: Value, **__: Value
+) -> Value:
+    def decorate(rt: Runtime, func: Value) -> Value:
+        return TracedFunction(func, input_signature)
+
+    return Builtin("tf.function", decorate) if is_none(func) else decorate(rt, func)
+
+
+def trace_signatures(rt: Runtime, objects: Iterable[Value]) -> None:
+    """Exporting traces each function that has an input signature, which may build variables."""
+    for value in objects:
+        if isinstance(value, Instance | Native):
+            members = [member for _, member, _ in value.attributes.listing()]
+            if isinstance(value, Instance):
+                names = {name for cls in value.cls.mro for name in cls.attributes}
+                found = (value.cls.lookup(str(name)) for name in sorted(names, key=str))
+                members += (value.bind(rt, f) for f in found if isinstance(f, TracedFunction))
+            trace_each(rt, members)
+
+
+def trace_each(rt: Runtime, functions: Iterable[Value]) -> None:
+    for traced in functions:
+        if isinstance(traced, TracedFunction) and not is_none(traced.signature):
+            traced.trace(rt)
+
+
+@models.function("autograph.experimental.do_not_convert", "recompute_grad")
+def same_function(rt: Runtime, f: Value = NONE) -> Value:
+    return Builtin("tf.recompute_grad", same_function) if is_none(f) else f
+
+
+@models.cls("GradientTape")
+class GradientTape(Native):
+    types = ("tf.GradientTape",)
+
+    @method("__init__")
+    def begin(self, rt: Runtime, *_: Value, **__: Value) -> None:
+        eager.need_eager(rt, "tf.GradientTape")
+
+    @method("watch", "reset", "__exit__")
+    def ignore(self, rt: Runtime, *_: Value, **__: Value) -> None:
+        pass
+
+    @method()
+    def stop_recording(self, rt: Runtime) -> Value:
+        return Context(nullcontext)
+
+    @method()
+    def gradient(
+        self, rt: Runtime, target: Value, sources: Value, *_: Value, **options: Value
+    ) -> Value:
+        rt.record.work += 1
+        if "unconnected_gradients" in options:
+            return derived(rt, sources)
+        leaves = nest.leaves(sources)
+        found = gradients(rt, target, Tuple(leaves)).content
+        remaining = iter(found.items)
+        return nest.mapped(lambda _: next(remaining, found.rest or Unknown()), sources)
+
+
+_STRATEGIES = (
+    *("Strategy", "MirroredStrategy", "OneDeviceStrategy", "MultiWorkerMirroredStrategy"),
+    *("TPUStrategy", "get_strategy", "experimental.MultiWorkerMirroredStrategy"),
+    *("experimental.TPUStrategy", "experimental.CentralStorageStrategy"),
+)
+
+
+@models.cls(*(f"distribute.{name}" for name in _STRATEGIES))
+class Strategy(Native):
+    """A mirrored variable is saved as one, so a single replica stands for all."""
+
+    types = ("tf.distribute.Strategy",)
+
+    @method("__init__")
+    def configure(self, rt: Runtime, *_: Value, **__: Value) -> None:
+        pass
+
+    @attribute()
+    def num_replicas_in_sync(self, rt: Runtime) -> Value:
+        return Unknown(exists=True)
+
+    @method()
+    def scope(self, rt: Runtime) -> Value:
+        return Context(nullcontext)
+
+    @method("run", "experimental_run_v2")
+    def run(
+        self,
+        rt: Runtime,
+        fn: Value,
+        args: Value = NONE,
+        kwargs: Value = NONE,
+        options: Value = NONE,
+    ) -> Value:
+        items, rest, _ = (Tuple() if is_none(args) else args).elements(rt)
+        named = {SPREAD: rest} if rest else {}
+        if isinstance(kwargs, Dict) and kwargs.pairs()[1] is None:
+            named |= {key.text(rt): value for key, value in kwargs.pairs()[0]}
+        elif not is_none(kwargs):
+            named[SPREAD] = Unknown()
+        return fn.call(rt, items, named)
+
+    @method("experimental_distribute_dataset")
+    def distribute(self, rt: Runtime, dataset: Value, options: Value = NONE) -> Value:
+        return dataset
+
+    @method("distribute_datasets_from_function", "experimental_distribute_datasets_from_function")
+    def distribute_from(self, rt: Runtime, dataset_fn: Value, options: Value = NONE) -> Value:
+        return rt.call(dataset_fn, Unknown(exists=True))
+
+    @method()
+    def reduce(self, rt: Runtime, reduce_op: Value, value: Value, axis: Value = NONE) -> Value:
+        return derived(rt, value, lambda shape: shape if is_none(axis) else None)

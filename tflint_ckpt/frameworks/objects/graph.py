@@ -1,0 +1,222 @@
+"""The objects that can be reached from a root, and the keys of their variables."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import singledispatch
+from itertools import pairwise
+from typing import NamedTuple
+
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
+from tflint_ckpt.core.routes import VALUE, Route, routes, slot_routes
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.v1.optimizers import Optimizer
+from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Const, Unknown, Value
+
+
+class Edge(NamedTuple):
+    name: str
+    value: Value
+    """Anything. What TensorFlow does not track is passed over."""
+    certain: bool = True
+
+
+class Slot(NamedTuple):
+    primary: VariableValue
+    name: str
+    variable: VariableValue
+
+
+class Links(NamedTuple):
+    """What an object adds to the graph."""
+
+    edges: Iterable[Edge] = ()
+    slots: Iterable[Slot] = ()
+    gap: str | None = None
+
+
+class Trackable(Native):
+    """An object that tracks what is assigned to its attributes."""
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        if isinstance(self.attributes.own(name), Const):
+            # Tracking starts only now, and its order decides between paths of equal length.
+            super().set_attribute(rt, name, None)
+        super().set_attribute(rt, name, value)
+
+    def links(self, rt: Runtime, exported: bool) -> Links:
+        return Links(edges_of(rt, self.attributes))
+
+
+def edges_of(rt: Runtime, entries: Entries) -> list[Edge]:
+    return [Edge(key.text(rt), value, certain) for key, value, certain in entries.listing()]
+
+
+def numbered(sequence: Sequence) -> list[Edge]:
+    items, rest, _ = sequence.content
+    edges = [Edge(str(index), item) for index, item in enumerate(items)]
+    return edges if rest is None else [*edges, Edge(HOLE, rest, False)]
+
+
+@singledispatch
+def links(native: Value, rt: Runtime, exported: bool) -> Links | None:
+    """None for what is not tracked. `exported` asks for the graph of a SavedModel."""
+    return native.links(rt, exported) if isinstance(native, Trackable) else None
+
+
+@links.register
+def _variable(native: VariableValue, rt: Runtime, exported: bool) -> Links:
+    return Links()
+
+
+@links.register
+def _layer(native: Layer, rt: Runtime, exported: bool) -> Links:
+    edges = edges_of(rt, native.attributes)
+    weights = (edge for edge in edges if edge.value not in native.own_variables)
+    return Links(weights, gap=f"the object paths of `{native.class_name}` are not modelled")
+
+
+@links.register
+def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
+    scalars, slots = [], []
+    for key, variable in native.state.items():
+        match key, variable:
+            case (str(name), int(identity)), VariableValue() as slot:
+                slots.append(Slot(native.primaries[identity], name, slot))
+            case (str(name), _), _:
+                scalars.append(Edge(name, variable))
+    return Links(scalars, slots)
+
+
+def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
+    """Of the containers, TensorFlow wraps lists and dicts but not their subclasses, and tuples."""
+    native = value.unwrap()
+    if isinstance(native, Tuple):
+        edges = numbered(native)
+        fields = value.cls.lookup("_fields") if isinstance(value, Instance) else None
+        names = fields.elements(rt).items if fields else ()
+        named = [Edge(n.text(rt), edge.value) for n, edge in zip(names, edges, strict=False)]
+        return Links([*named, *edges])
+    if type(value) is List:
+        return Links(numbered(value))
+    if type(value) is Dict:
+        return Links(edges_of(rt, value.entries))
+    return links(native, rt, exported)
+
+
+def is_tracked(rt: Runtime, value: Value) -> bool:
+    return all(_links(rt, option, False) is not None for option in _options(value))
+
+
+def _options(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def _node(value: Value) -> Hashable:
+    native = value.unwrap()
+    return native.key() if isinstance(native, VariableValue) else id(native)
+
+
+class ObjectGraph:
+    """What TensorFlow sees from a root. `attached` are further children of the root."""
+
+    def __init__(
+        self, rt: Runtime, root: Value, attached: Iterable[Edge] = (), *, exported: bool = False
+    ) -> None:
+        self._rt, self._exported = rt, exported
+        self._values: dict[Hashable, Value] = {}
+        self._children: dict[Hashable, list[tuple[str, Hashable]]] = {}
+        self._unsure: set[tuple[Hashable, Hashable]] = set()
+        self._slots: list[tuple[Hashable, Slot]] = []
+        self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
+        self.gaps: list[str] = []
+        start = _node(root)
+        if not self._admit(root):
+            self.gaps.append("it is not known which object is saved or restored")
+            self._children[start] = []
+        self._pending.append((start, attached))
+        for parent, edges in self._pending:
+            self._connect(parent, edges)
+        self._routes = routes(start, self._children.__getitem__)
+
+    def _admit(self, value: Value) -> bool:
+        if (node := _node(value)) in self._values:
+            return True
+        if (found := _links(self._rt, value, self._exported)) is None:
+            return False
+        self._values[node], self._children[node] = value, []
+        self._pending.append((node, found.edges))
+        self._slots += ((node, slot) for slot in found.slots)
+        self.gaps += filter(None, [found.gap])
+        return True
+
+    def _connect(self, parent: Hashable, edges: Iterable[Edge]) -> None:
+        for name, value, certain in edges:
+            for option in _options(value):
+                if self._admit(option):
+                    self._children[parent].append((name, _node(option)))
+                    if not certain or option is not value or HOLE in name:
+                        self._unsure.add((parent, _node(option)))
+                elif isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
+                    self.gaps.append(f"it is not known what `{name}` holds")
+
+    @property
+    def objects(self) -> list[Value]:
+        return list(self._values.values())
+
+    def _entry(self, value: Value, found: list[Route[Hashable]]) -> Variable | None:
+        if not isinstance(value, VariableValue) or value.record is None or not found:
+            return None
+        key, *aliases = dict.fromkeys(f"{path or '/'}{VALUE}" for path, _ in found)
+        certain = value.record.certain and self._unsure.isdisjoint(pairwise(found[0][1]))
+        return replace(
+            value.record, key=key, aliases=tuple(aliases), certain=certain, auto_names=()
+        )
+
+    def _entries(self) -> Iterator[Variable | None]:
+        for node, value in self._values.items():
+            yield self._entry(value, self._routes.get(node, []))
+        for optimizer, (primary, name, slot) in self._slots:
+            paths = self._routes.get(_node(primary), []), self._routes.get(optimizer, [])
+            if entry := self._entry(slot, slot_routes(*paths, name)):
+                along = (pair for found in paths for pair in pairwise(found[0][1]))
+                yield replace(entry, certain=entry.certain and self._unsure.isdisjoint(along))
+
+    def inventory(self) -> Inventory:
+        by_key: dict[str, Variable] = {}
+        for entry in filter(None, self._entries()):
+            by_key.setdefault(entry.key, entry)
+        own = (Gap(self._rt.location, message) for message in dict.fromkeys(self.gaps))
+        return Inventory(tuple(by_key.values()), (*self._rt.record.path_gaps.get(), *own))
+
+    def untracked(self) -> tuple[Variable, ...]:
+        """The variables that its objects hold in ways that TensorFlow does not follow."""
+        found, seen, pending = [], set(self._values), self.objects
+        while pending:
+            for value in _held(pending.pop()):
+                if _node(value) not in seen:
+                    seen.add(_node(value))
+                    pending.append(value)
+                    if isinstance(value, VariableValue) and value.record:
+                        found.append(value.record)
+        return tuple(sorted(found, key=lambda variable: variable.identity))
+
+
+def _is_variable(value: Value) -> bool:
+    return isinstance(value, VariableValue)
+
+
+def _held(value: Value) -> Iterator[Value]:
+    if isinstance(value, Instance | Trackable | Layer):
+        yield from (held for _, held, _ in value.attributes.listing())
+    native = value.unwrap()
+    if isinstance(native, Container | Layer):
+        yield from native.parts()

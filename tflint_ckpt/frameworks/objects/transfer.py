@@ -1,0 +1,156 @@
+"""Saving an object graph, and restoring one, also into variables that do not exist yet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from tflint_ckpt.core.events import (
+    Assertion,
+    Assign,
+    Claim,
+    Matching,
+    Purpose,
+    Rejection,
+    Restore,
+    Save,
+)
+from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.objects.functions import trace_signatures
+from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
+from tflint_ckpt.frameworks.v1.saver import emit_restore
+from tflint_ckpt.frameworks.v1.session import number_of
+from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Latest
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.record import union
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Value, is_none
+
+Attached = Callable[[], Iterable[Edge]]
+"""The children that a `Checkpoint` adds to its root."""
+
+
+def _fields(rt: Runtime, graph: ObjectGraph, path: Value) -> dict[str, object]:
+    return {
+        "inventory": graph.inventory(),
+        "matching": Matching.OBJECT,
+        "path": disk.resolve(rt, path),
+        "path_origins": path.origins,
+        "omitted": graph.untracked(),
+    }
+
+
+def save_object(
+    rt: Runtime,
+    root: Value,
+    path: Value,
+    *,
+    attached: Attached = tuple,
+    saver: Location | None = None,
+    listed: bool = True,
+    config: object = None,
+    exported: bool = False,
+) -> None:
+    """`exported` writes a SavedModel, whose path is its folder."""
+    if exported:
+        trace_signatures(rt, ObjectGraph(rt, root).objects)
+    eager.catch_up(rt)
+    fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
+    rt.emit(Save, **fields, saver=saver, listed=listed and not exported, config=config)
+    rt.record.work += 1
+
+
+def restore_object(
+    rt: Runtime,
+    root: Value,
+    path: Value,
+    *,
+    attached: Attached = tuple,
+    saver: Location | None = None,
+    purpose: Purpose = Purpose.LOAD,
+    nontrivial: bool = False,
+    rejection: Rejection | None = None,
+) -> Status:
+    """`nontrivial` is Keras's way: it asserts that something matches, and needs no restore ops."""
+    status = Status(lambda: ObjectGraph(rt, root, attached()))
+    if is_none(path):
+        return status
+    graph = status.graph()
+    fields = _fields(rt, graph, path)
+    status.restore = emit_restore(
+        rt,
+        (*LOAD_ERRORS, "ValueError"),
+        **fields,
+        saver=saver,
+        purpose=purpose,
+        rejection=rejection,
+        deferred=not (nontrivial or eager.is_eager(rt)),
+        latest=fields["path"] in rt.state(Latest).prefixes,
+    )
+    eager.watch(rt, status.catch_up)
+    if nontrivial:
+        status.assert_nontrivial_match(rt)
+    return status
+
+
+class Status(Native):
+    """What a restore returns."""
+
+    def __init__(self, graph: Callable[[], ObjectGraph]) -> None:
+        super().__init__()
+        self.graph = graph
+        self.restore: Restore | None = None
+
+    def catch_up(self) -> None:
+        """A saved value waits for the first variable that appears at its path."""
+        assert self.restore is not None
+        before, now = self.restore.inventory, self.graph().inventory()
+        known = {variable.identity: variable for variable in before.variables}
+        for variable in now.variables:
+            if old := known.get(variable.identity):
+                paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
+                known[old.identity] = replace(old, aliases=paths[1:])
+            elif variable.key not in before.by_key:
+                known[variable.identity] = variable
+        # Code that is not followed matters only while the model is still being built.
+        building = len(known) > len(before.variables) or not any(
+            variable.is_model_state for variable in before.variables
+        )
+        gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}
+        self.restore.amend(inventory=Inventory(tuple(known.values()), tuple(gaps.values())))
+
+    def _claim(self, rt: Runtime, assertion: Assertion) -> Value:
+        if self.restore is not None and rt.glancing is None:
+            self.catch_up()
+            existing = frozenset(v.identity for v in self.graph().inventory().variables)
+            if rt.handler_for(("AssertionError", "Exception", "BaseException")) is None:
+                claim = Claim(assertion, rt.location, existing)
+                self.restore.amend(claims=(*self.restore.claims, claim))
+        rt.may_raise()
+        return self
+
+    @method()
+    def assert_consumed(self, rt: Runtime) -> Value:
+        return self._claim(rt, Assertion.CONSUMED)
+
+    @method()
+    def assert_existing_objects_matched(self, rt: Runtime) -> Value:
+        return self._claim(rt, Assertion.EXISTING)
+
+    @method()
+    def assert_nontrivial_match(self, rt: Runtime) -> Value:
+        return self._claim(rt, Assertion.NONTRIVIAL)
+
+    @method()
+    def expect_partial(self, rt: Runtime) -> Value:
+        """It only silences warnings."""
+        return self
+
+    @method("run_restore_ops", "initialize_or_restore")
+    def run_restore_ops(self, rt: Runtime, session: Value = NONE) -> None:
+        if not eager.is_eager(rt):
+            variables = frozenset(v.identity for v in self.graph().inventory().variables)
+            rt.emit(Assign, variables=variables, session=number_of(rt, session))
