@@ -12,7 +12,7 @@ from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.shape import shape_of
 
 HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -50,11 +50,17 @@ def _checkpoint(path: str, kind: Format, found: Any) -> Checkpoint:
     else:
         layers = {key: f"/{key}".rpartition("/vars/")[0][1:] for key in stored}
     variables = (
-        replace(stored[key], layer=layers.get(key, key.partition("/")[0]))
+        _in_layer(stored[key], layers.get(key, key.partition("/")[0]), kind)
         for key in layers | stored
         if key in stored
     )
     return Checkpoint(path, kind, Inventory(tuple(variables)), False, config=found["config"])
+
+
+def _in_layer(variable: Variable, layer: str, kind: Format) -> Variable:
+    """Below its layer, an `.h5` file has a weight under its own name."""
+    name = variable.key.removeprefix(f"{layer}/").removesuffix(":0")
+    return replace(variable, layer=layer, name=name if kind is Format.KERAS_H5 else variable.key)
 
 
 def _natural(key: str) -> str:
