@@ -6,11 +6,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import pytest
 from conftest import TensorFlowPython
 
 Json = dict[str, Any]
 
 PRELUDE = """\
+import gc
+import zlib
 import numpy as np
 import tensorflow as tf
 
@@ -65,9 +68,13 @@ RESTORES = """
 model = network()
 model.load_weights("absent/model.h5", by_name=True)
 model.load_weights("absent/model.weights.h5")
+if not KERAS_3:
+    network().load_weights("absent/prefix")
+    gc.collect()
 lazy = Lazy()
 tf.train.Checkpoint(lazy=lazy).restore("absent/ckpt-1").expect_partial().assert_consumed()
 lazy()
+exec(zlib.decompress(zlib.compress(b"tf.train.Checkpoint(never=Lazy()).restore('absent/never')")))
 keras.models.load_model("absent/model.keras")
 """
 
@@ -127,7 +134,11 @@ def files(folder: Path) -> list[Path]:
     return [path for path in (folder / "out").rglob("*") if path.is_file()]
 
 
-def test_saves_equal_the_real_files(tmp_path: Path, tf_python: TensorFlowPython) -> None:
+def test_saves_equal_the_real_files(
+    tmp_path: Path, tf_python: TensorFlowPython, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    # TensorFlow 1.15 takes the keys of a Keras SavedModel in the order of a set.
+    monkeypatch.setenv("PYTHONHASHSEED", "0")
     found = trace(tmp_path, tf_python, SAVES)
     assert files(tmp_path) == []
 
@@ -159,6 +170,7 @@ def test_restores_need_no_files(tmp_path: Path, tf_python: TensorFlowPython) -> 
         "lazy/late/.ATTRIBUTES/VARIABLE_VALUE": ([7], "float32"),
         "save_counter/.ATTRIBUTES/VARIABLE_VALUE": ([], "int64"),
     }
+    assert "before the model had created" in str(at(found, RESTORES, "absent/never")["gaps"])
 
 
 def test_endless_training_is_cut(tmp_path: Path, tf_python: TensorFlowPython) -> None:

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from trees import write
 
 import tflint_ckpt
+from tflint_ckpt.cli import main
 from tflint_ckpt.core.shape import sizes_of
 
 MODEL = """
@@ -66,6 +68,37 @@ def test_a_trace_proves_what_the_source_cannot(tf_python):
     assert tflint_ckpt.check(**options).diagnostics == ()
     (found,) = tflint_ckpt.check(**options, trace=True, python=tf_python.python).diagnostics
     assert (found.code, found.severity.value, found.keys) == ("CKP202", "error", ("weights",))
+
+
+@pytest.mark.tensorflow("1.15")
+def test_diff_compares_two_traced_functions(tf_python):
+    source = """
+        from model import build
+        def small():
+            build(b"abc")
+        def large():
+            build(b"abcd")
+    """
+    write(Path(), {"nets.py": source})
+    options = ["--trace", f"--python={tf_python.python}", "--format=concise"]
+    result = CliRunner().invoke(main, ["diff", "nets:small", "nets:large", *options])
+    assert result.exit_code == 1
+    assert "CKP202 error" in result.stdout
+
+
+@pytest.mark.tensorflow("1.15")
+def test_a_wrong_prediction_is_reported(tf_python, monkeypatch):
+    source = """
+        import os
+        import tensorflow as tf
+        tf.get_variable("weights", [int(os.environ.get("UNITS", 3))])
+        tf.train.Saver().save(tf.Session(), "out/model")
+    """
+    write(Path(), {"main.py": source})
+    monkeypatch.setenv("UNITS", "4")
+    options = {"runs": ["main.py"], "select": ["CKP3"], "python": tf_python.python}
+    (found,) = tflint_ckpt.check(**options, trace=True).diagnostics
+    assert (found.code, found.keys) == ("CKP302", ("weights",))
 
 
 def test_transfers_that_the_source_hides_are_added(tf_python):

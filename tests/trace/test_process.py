@@ -1,6 +1,7 @@
 """Starting and ending a traced program. None of this needs TensorFlow."""
 
 import os
+import pty
 import signal
 import subprocess
 import sys
@@ -76,21 +77,41 @@ def test_a_timeout_ends_the_process_group():
     assert eventually(grandchild_is_gone)
 
 
-def test_an_interrupt_ends_the_process_group():
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_signal_ends_the_process_group(sent, code):
     write(Path(), {"main.py": HANGS})
     command = [sys.executable, "-m", "tflint_ckpt", "variables", "main.py", "--trace"]
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as tool:
         assert eventually(lambda: Path("pid").exists() and Path("pid").read_text())
-        tool.send_signal(signal.SIGINT)
-        assert tool.wait(20) == 130
+        tool.send_signal(sent)
+        assert tool.wait(20) == code
     assert eventually(grandchild_is_gone)
+
+
+def test_a_terminal_shows_progress_and_is_left_clean():
+    write(Path(), {"main.py": ""})
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "tflint_ckpt", "variables", "main.py", "--trace"]
+    subprocess.run(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}, check=True)
+    shown = os.read(ours, 2**16).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert shown.startswith("\r[0 s] 0 variables, 0 saves and restores: main.py")
+    assert shown.endswith("\r\x1b[K")
+
+
+def test_the_active_environment_is_the_default(monkeypatch):
+    write(Path(), {"main.py": "", "env/bin/python": "#!/bin/sh\necho chosen; exit 7"})
+    Path("env/bin/python").chmod(0o755)
+    monkeypatch.setenv("VIRTUAL_ENV", str(Path("env").absolute()))
+    assert "chosen" in CliRunner().invoke(main, ["variables", "main.py", "--trace"]).stderr
 
 
 def old_pythons():
     versions = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"), "versions")
-    found = [*versions.glob("2.7*/bin/python"), *versions.glob("3.[56].*/bin/python")]
+    found = [*versions.glob("2.7*/bin/python"), *versions.glob("3.[5-7].*/bin/python")]
     return [str(path) for path in found]
 
 
@@ -112,6 +133,25 @@ def test_the_program_runs_as_it_would_alone(python):
     assert Path("facts").read_text() == repr(facts)
     assert Path("out/model.index").exists()
     assert not Path("cache").exists()
+
+
+@pytest.mark.parametrize("python", [sys.executable, *old_pythons()])
+def test_checkpoints_are_neither_replaced_nor_missed(python):
+    write(Path(), {"best.h5": "best", "last.h5": "last"})
+    source = """
+        import os, shutil, sys
+        shutil.copy("last.h5", "best.h5")
+        shutil.copy("unwritten.h5", "copy.h5")
+        os.rename("unwritten.h5", "renamed.h5")
+        if sys.version_info >= (3, 6):
+            from pathlib import Path
+            Path("logs").mkdir()
+            Path("logs").rmdir()
+            Path("last.h5").replace("best.h5")
+            Path("best.h5").unlink()
+    """
+    assert trace(source, python=python).stderr == ""
+    assert {p.stem: p.read_text() for p in Path().glob("*.h5")} == {"best": "best", "last": "last"}
 
 
 def test_a_function_is_a_run():

@@ -14,17 +14,26 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.project import Project, TraceOptions
-from tflint_ckpt.trace.merge import merge
+from tflint_ckpt.trace.environments import find_python, installed_tensorflow
+from tflint_ckpt.trace.merge import merge, shows_all
 from tflint_ckpt.trace.tracer import Forecast, Tracer
 
 _log = logging.getLogger(__name__)
+
+
+def as_installed(project: Project) -> Project:
+    """Under a trace, the source is read for the version of TensorFlow that will run it."""
+    version = project.trace and installed_tensorflow(find_python(project.trace.python))
+    if not version:
+        return project
+    return replace(project, target=project.target.narrow(version, version, "installed"))
 
 
 class Tracing:
     def __init__(self, project: Project, options: TraceOptions) -> None:
         self._project = project
         self._tracer = Tracer(project.root, project.import_paths, options.python, options.timeout)
-        self._told: set[str] = set()
+        self._told: set[tuple[str, int]] = set()
 
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""
@@ -46,12 +55,13 @@ class Tracing:
         merged = merge(run, trace)
         if trace.problem is None:
             return merged
-        if trace.problem not in self._told:
-            self._told.add(trace.problem)
+        level = logging.WARNING if shows_all(run, trace) else logging.ERROR
+        if (trace.problem, level) not in self._told:
+            self._told.add((trace.problem, level))
             output = textwrap.indent(trace.output, "    ")
             ending = f". Its output ends with:\n{output}" if output else ""
-            _log.warning(
-                "the trace of '%s' is incomplete: it %s%s", run.label, trace.problem, ending
+            _log.log(
+                level, "the trace of '%s' is incomplete: it %s%s", run.label, trace.problem, ending
             )
         stopped = Gap(Location(script), f"under --trace, it {trace.problem}")
         return replace(merged, stopped=merged.stopped or stopped)

@@ -3,51 +3,74 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import count
 
-from tflint_ckpt.core.events import Caught, Event, Matching, Purpose, Restore, Transfer
+from tflint_ckpt.core.events import (
+    Caught,
+    Claim,
+    Event,
+    Matching,
+    Purpose,
+    Restore,
+    Train,
+    Transfer,
+    Use,
+)
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Disagreement, Run
-from tflint_ckpt.core.shape import Shape, conflict, format_shape
-from tflint_ckpt.core.text import same_checkpoint
+from tflint_ckpt.core.shape import conflict, format_shape
+from tflint_ckpt.core.text import may_equal, same_checkpoint
 from tflint_ckpt.trace.records import Sighting, Trace
+from tflint_ckpt.trace.sources import Sources
 
 
 def merge(run: Run, trace: Trace) -> Run:
     pairs = _pair(run, trace)
-    sources = _Sources(run)
-    created = {variable.name for variable in trace.variables}
     unforeseen = _unforeseen(trace, pairs)
+    pairs = {event: seen for event, seen in pairs.items() if not seen.partial}
+    sources = Sources(run, trace, pairs)
+    created = {variable.name for variable in trace.variables}
     rebuilt: dict[Event, Event] = {}
     events: list[Event] = []
 
-    def add(sighting: Sighting, after: tuple[Event, ...]) -> tuple[Event, ...]:
-        inventory = sources.explain(sighting.transfer.inventory, Inventory())
-        events.append(replace(sighting.transfer, inventory=inventory, after=after))
-        return (events[-1],)
+    def add(event: Event, after: tuple[Event, ...]) -> Event:
+        added = replace(event, after=after)
+        events.extend((added, *_presumed_use(added, sources, trace)))
+        return added
 
+    last: tuple[Event, ...] = ()
     for event in run.events:
         after = tuple(rebuilt.get(earlier, earlier) for earlier in event.after)
         new = event
         if isinstance(event, Transfer) and (seen := pairs.get(event)):
             while unforeseen and trace.sightings.index(unforeseen[0]) < trace.sightings.index(seen):
-                after = add(unforeseen.pop(0), after)
+                after = (add(_discovered(unforeseen.pop(0).transfer, sources), after),)
             new = _confirmed(event, seen.transfer, sources, created)
         elif isinstance(event, Caught) and isinstance(restore := rebuilt[event.restore], Restore):
             new = replace(event, restore=restore)
-        rebuilt[event] = replace(new, after=after)
-        events.append(rebuilt[event])
+        rebuilt[event] = add(new, after)
+        last = (rebuilt[event],)
     for sighting in unforeseen:
-        add(sighting, tuple(events[-1:]))
+        last = (add(_discovered(sighting.transfer, sources), last),)
 
-    found = (_disagreement(event, seen.transfer) for event, seen in pairs.items())
+    found = (
+        _disagreement(event, seen.transfer)
+        for event, seen in pairs.items()
+        # A failure may have come before the variables that a deferred restore would still reach.
+        if not (trace.problem and isinstance(event, Restore) and event.matching is Matching.OBJECT)
+    )
     disagreements = tuple(dict.fromkeys(filter(None, found)))
     run = replace(run, events=tuple(events), disagreements=disagreements)
-    if trace.finished or (trace.problem is None and not trace.sightings and trace.variables):
-        made = sources.explain(Inventory(trace.variables), Inventory()).variables
-        return replace(run, made=made, gaps=(), stopped=None)
+    if trace.complete:
+        return replace(run, made=sources.made(trace.variables), gaps=(), stopped=None)
     return run
+
+
+def shows_all(run: Run, trace: Trace) -> bool:
+    """Whether the trace saw a save or restore, and all of those that the source predicts."""
+    whole = [sighting for sighting in trace.sightings if not sighting.partial]
+    predicted = (*run.saves, *run.restores)
+    return bool(whole) and all(any(_at(seen, event) for seen in whole) for event in predicted)
 
 
 def _within(line: Location, span: Location) -> bool:
@@ -68,10 +91,12 @@ def _at(sighting: Sighting, event: Transfer) -> bool:
     return same_kind and any(_within(line, event.location) for line in sighting.stack)
 
 
-def _distance(event: Transfer, sighting: Sighting) -> tuple[bool, int]:
+def _distance(event: Transfer, sighting: Sighting) -> tuple[bool, int, bool]:
     """An Estimator resumes and warm-starts at one line, and a helper may save several models."""
-    keys = event.inventory.by_key.keys() ^ sighting.transfer.inventory.by_key.keys()
-    return _is_warm_start(event) != _is_warm_start(sighting.transfer), len(keys)
+    seen = sighting.transfer
+    keys = event.inventory.by_key.keys() ^ seen.inventory.by_key.keys()
+    elsewhere = not may_equal(event.path, seen.path)
+    return _is_warm_start(event) != _is_warm_start(seen), len(keys), elsewhere
 
 
 def _pair(run: Run, trace: Trace) -> dict[Transfer, Sighting]:
@@ -79,8 +104,7 @@ def _pair(run: Run, trace: Trace) -> dict[Transfer, Sighting]:
     groups: dict[object, list[Transfer]] = defaultdict(list)
     for event in run.events:
         if isinstance(event, Transfer):
-            entries = tuple((v.key, format_shape(v.shape)) for v in event.inventory.variables)
-            groups[type(event), event.location, entries].append(event)
+            groups[type(event), event.location, _shapes(event)].append(event)
     options = [(g, s) for g in groups.values() for s in trace.sightings if _at(s, g[0])]
     options.sort(key=lambda option: _distance(option[0][0], option[1]))
     pairs: dict[Transfer, Sighting] = {}
@@ -91,54 +115,102 @@ def _pair(run: Run, trace: Trace) -> dict[Transfer, Sighting]:
 
 
 def _unforeseen(trace: Trace, pairs: Mapping[Transfer, Sighting]) -> list[Sighting]:
-    def repeats(sighting: Sighting) -> bool:
-        keys = sighting.transfer.inventory.by_key.keys()
-        return any(
-            _at(sighting, event) and keys == seen.transfer.inventory.by_key.keys()
-            for event, seen in pairs.items()
-        )
-
-    return [sighting for sighting in trace.sightings if not repeats(sighting)]
-
-
-class _Sources:
-    """Gives traced variables what only the source knows: origins, roles and identities."""
-
-    def __init__(self, run: Run) -> None:
-        self._by_name = {variable.name: variable for variable in run.made}
-        fresh = count(max((variable.identity for variable in run.variables), default=-1) + 1)
-        self._identities: dict[object, int] = defaultdict(lambda: next(fresh))
-
-    def explain(self, traced: Inventory, predicted: Inventory) -> Inventory:
-        # The trace lists keys alphabetically, where the source has them in the order of creation.
-        ordered = sorted(traced.variables, key=lambda variable: variable.identity)
-        return Inventory(tuple(self._variable(v, predicted) for v in ordered), traced.gaps)
-
-    def _variable(self, traced: Variable, predicted: Inventory) -> Variable:
-        source = predicted.by_key.get(traced.key) or self._by_name.get(traced.name)
-        if source is None:
-            return replace(traced, identity=self._identities[traced.identity, traced.name])
-        shape = _with_origins(traced.shape, source.shape)
-        return replace(source, key=traced.key, shape=shape, dtype=traced.dtype, certain=True)
+    accounted = [(event, _path(event, seen.transfer), seen) for event, seen in pairs.items()]
+    found = []
+    for sighting in trace.sightings:
+        transfer = sighting.transfer
+        if not any(
+            sighting is seen
+            or (
+                _at(sighting, event)
+                and transfer.inventory.by_key.keys() == seen.transfer.inventory.by_key.keys()
+                and may_equal(path, transfer.path)
+                and (event in pairs or _shapes(transfer) == _shapes(event))
+            )
+            for event, path, seen in accounted
+        ):
+            found.append(sighting)
+            accounted.append((transfer, transfer.path, sighting))
+    return found
 
 
-def _with_origins(traced: Shape, predicted: Shape) -> Shape:
-    if traced is None or predicted is None or len(traced) != len(predicted):
-        return traced
-    return tuple(replace(old, size=new.size) for new, old in zip(traced, predicted, strict=True))
+def _shapes(transfer: Transfer) -> tuple[tuple[str, str], ...]:
+    return tuple((v.key, format_shape(v.shape)) for v in transfer.inventory.variables)
 
 
-def _confirmed(event: Transfer, seen: Transfer, sources: _Sources, created: set[str]) -> Transfer:
-    inventory = sources.explain(seen.inventory, event.inventory)
-    covered = {variable.name for variable in inventory.variables}
+def _discovered(seen: Transfer, sources: Sources) -> Transfer:
+    new = replace(seen, inventory=sources.explain(seen))
+    if isinstance(new, Restore) and isinstance(seen, Restore):
+        return replace(new, claims=_traced_claims(seen, new.inventory))
+    return new
+
+
+def _confirmed(event: Transfer, seen: Transfer, sources: Sources, created: set[str]) -> Transfer:
+    inventory = sources.explain(seen, event)
+    hidden = [variable for variable in inventory.variables if sources.is_new(variable)]
+    if seen.matching is Matching.NAME:
+        left_out = created - {variable.name for variable in inventory.variables}
+        omitted = tuple(variable for variable in event.omitted if variable.name in left_out)
+    else:
+        omitted = tuple(v for v in event.omitted if not _may_be_in(v, inventory, hidden))
+    path = _path(event, seen)
+    new = replace(event, inventory=inventory, matching=seen.matching, path=path, omitted=omitted)
+    if not (isinstance(new, Restore) and isinstance(seen, Restore)):
+        return new
+    traced = _traced_claims(seen, inventory)
     return replace(
-        event,
-        inventory=inventory,
-        matching=seen.matching,
-        # A known folder lets the step stay open, which the real run would get to later.
-        path=event.path if _names_folder(event.path) else seen.path,
-        omitted=tuple(v for v in event.omitted if v.name in created and v.name not in covered),
+        new,
+        claims=_claims(new.claims, traced, frozenset(v.identity for v in hidden)),
+        skip_mismatch=seen.skip_mismatch,
+        refuses_legacy=seen.refuses_legacy,
     )
+
+
+def _may_be_in(variable: Variable, inventory: Inventory, hidden: list[Variable]) -> bool:
+    return any(variable.identity == other.identity for other in inventory.variables) or any(
+        not conflict(variable.shape, other.shape) for other in hidden
+    )
+
+
+def _traced_claims(seen: Restore, explained: Inventory) -> tuple[Claim, ...]:
+    """Its assertions, with the identities that the variables have in the run."""
+
+    variables = seen.inventory.variables
+
+    def existing(claim: Claim) -> frozenset[int]:
+        # What is not a variable, such as an iterator's state, has no identity to go by.
+        held = (v for v in variables if v.identity < 0 or v.identity in claim.existing)
+        return frozenset(explained.by_key[variable.key].identity for variable in held)
+
+    return tuple(claim._replace(existing=existing(claim)) for claim in seen.claims)
+
+
+def _claims(
+    predicted: tuple[Claim, ...], traced: tuple[Claim, ...], hidden: frozenset[int]
+) -> tuple[Claim, ...]:
+    """An assertion that the trace did not reach comes after every variable that it saw."""
+    rest, claims = list(traced), []
+    for claim in predicted:
+        same = (each for each in traced if each.assertion is claim.assertion)
+        seen = [each for each in same if _within(each.location, claim.location)]
+        existing = seen[0].existing if seen else claim.existing | hidden
+        claims.append(claim._replace(existing=existing))
+        rest = [each for each in rest if each not in seen]
+    return (*claims, *rest)
+
+
+def _presumed_use(event: Event, sources: Sources, trace: Trace) -> Iterator[Event]:
+    """The source cannot show what becomes of weights that it never saw, and that may be skipped."""
+    if isinstance(event, Restore) and event.matching is not Matching.NAME:
+        hidden = frozenset(v.identity for v in event.inventory.variables if sources.is_new(v))
+        if hidden:
+            kind = Train if trace.trained else Use
+            yield kind(location=event.location, after=(event,), variables=hidden)
+
+
+def _path(event: Transfer, seen: Transfer) -> str:
+    # A known folder lets the step stay open, which the real run would get to later.
+    return event.path if _names_folder(event.path) else seen.path
 
 
 def _names_folder(path: str) -> bool:
@@ -150,6 +222,10 @@ def _disagreement(event: Transfer, seen: Transfer) -> Disagreement | None:
         return None
     differences = () if seen.inventory.gaps else _differences(event.inventory, seen.inventory)
     found = tuple(differences)
+    is_sure = not event.inventory.gaps and all(v.certain for v in event.inventory.variables)
+    if not found and is_sure and seen.matching is Matching.ORDER:
+        orders = zip(event.inventory.by_key, seen.inventory.by_key, strict=False)
+        found = tuple((a, f"predicted where {b} is traced") for a, b in orders if a != b)
     return Disagreement(event.location, found) if found else None
 
 

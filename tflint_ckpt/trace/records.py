@@ -1,13 +1,18 @@
 """What a trace found, read from the probe's lines of JSON."""
 
+import base64
 import json
 import os
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tflint_ckpt.core.events import Matching, Purpose, Restore, Save, Transfer
+from tflint_ckpt.checkpoints.object_graph import with_paths
+from tflint_ckpt.checkpoints.tensors import role_of
+from tflint_ckpt.core.events import Assertion, Claim, Matching, Purpose, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
@@ -16,6 +21,8 @@ from tflint_ckpt.trace.probe.shelf import PRETENDED
 
 Record = Mapping[str, Any]
 
+_STEP = re.compile(r"(?<=-)\d+$")
+_UNBUILT = "the trace ended before the model had created all its variables"
 _ROLES = {
     "global_step": Role.COUNTER,
     "moving_mean": Role.STATISTIC,
@@ -33,14 +40,17 @@ class Sighting:
     transfer: Transfer
     stack: tuple[Location, ...]
     """The user's calls that led to it, innermost first."""
+    partial: bool = False
+    """The trace ended before all the variables that it restores were created."""
 
 
 @dataclass(frozen=True)
 class Trace:
     variables: tuple[Variable, ...] = ()
     sightings: tuple[Sighting, ...] = ()
-    finished: bool = False
-    """The program ran to its end."""
+    trained: bool = False
+    complete: bool = False
+    """The program would have created no other variables."""
     problem: str | None = None
     """What went wrong, as the end of a sentence about the program."""
     output: str = ""
@@ -55,7 +65,9 @@ def parse(data: bytes) -> Iterator[Record]:
 def read(records: Iterable[Record], root: Path, script: str) -> Trace:
     variables: dict[int, Variable] = {}
     names: set[str] = set()
-    sightings, gaps = [], []
+    transfers: dict[int, Record] = {}
+    claims: dict[int, list[Claim]] = defaultdict(list)
+    gaps, trained = [], False
     for record in records:
         stack = tuple(Location.point(path, line) for path, line in record.get("stack", ()))
         location = stack[0] if stack else Location(script)
@@ -66,11 +78,27 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
             case "gap":
                 gaps.append(Gap(location, record["message"]))
             case "save" | "restore":
-                entries = tuple(_entry(entry, variables) for entry in record["variables"])
-                inventory = Inventory(entries, tuple(dict.fromkeys(gaps)))
-                sightings.append(Sighting(_transfer(record, inventory, location, root), stack))
+                known = {"stack": stack, "location": location, "gaps": tuple(dict.fromkeys(gaps))}
+                transfers[record["number"]] = {**record, **known}
                 gaps.clear()
-    return Trace(tuple(variables.values()), tuple(sightings))
+            case "amendment":
+                earlier = transfers[record["number"]]
+                transfers[record["number"]] = {**earlier, **record, "record": "restore"}
+            case "claim":
+                existing = frozenset(entry["identity"] for entry in record["variables"]) - {None}
+                claim = Claim(Assertion[record["assertion"]], location, existing)
+                claims[record["number"]].append(claim)
+            case "trained":
+                trained = True
+    sightings = tuple(
+        Sighting(
+            _transfer(record, _inventory(record, variables), claims[number], root),
+            record["stack"],
+            record.get("partial", False),
+        )
+        for number, record in transfers.items()
+    )
+    return Trace(tuple(variables.values()), sightings, trained)
 
 
 def _variable(record: Record, stack: Iterable[Location], earlier: set[str]) -> Variable:
@@ -88,21 +116,41 @@ def _variable(record: Record, stack: Iterable[Location], earlier: set[str]) -> V
     )
 
 
+def _inventory(record: Record, variables: Mapping[int, Variable]) -> Inventory:
+    entries = [_entry(entry, variables) for entry in record["variables"]]
+    if Matching(record["matching"]) is not Matching.NAME:
+        entries = [replace(v, role=role_of(v.key, v.shape, v.dtype)) for v in entries]
+    if "graph" in record:
+        entries = with_paths(entries, base64.b64decode(record["graph"]))
+    unbuilt = [Gap(record["location"], _UNBUILT)] if record.get("partial") else []
+    return Inventory(tuple(entries), (*record["gaps"], *unbuilt))
+
+
 def _entry(entry: Record, variables: Mapping[int, Variable]) -> Variable:
     key, dtype = entry["key"], entry["dtype"]
     shape = None if entry["shape"] is None else shape_of(entry["shape"])
     variable = variables.get(entry["identity"]) or Variable(key, shape, dtype, name=key)
-    return replace(variable, key=key, shape=shape, dtype=dtype)
+    return replace(variable, key=key, shape=shape, dtype=dtype, layer=entry["layer"])
 
 
-def _transfer(record: Record, inventory: Inventory, location: Location, root: Path) -> Transfer:
+def _transfer(
+    record: Record, inventory: Inventory, claims: Iterable[Claim], root: Path
+) -> Transfer:
     path = HOLE
     if record["path"] is not None:
         path = os.path.relpath(record["path"], root).replace(os.sep, "/").replace(PRETENDED, HOLE)
-    matching = Matching(record["matching"])
+    location, matching = record["location"], Matching(record["matching"])
     if record["record"] == "save":
+        # The real run would go on to other steps.
+        path = _STEP.sub(HOLE, path)
         return Save(location=location, inventory=inventory, matching=matching, path=path)
-    purpose = Purpose(record["purpose"])
     return Restore(
-        location=location, inventory=inventory, matching=matching, path=path, purpose=purpose
+        location=location,
+        inventory=inventory,
+        matching=matching,
+        path=path,
+        purpose=Purpose(record["purpose"]),
+        skip_mismatch=record.get("skip_mismatch", False),
+        refuses_legacy=record.get("refuses_legacy", False),
+        claims=tuple(dict.fromkeys(claims)),
     )

@@ -5,7 +5,6 @@ import math
 import os
 import re
 import shutil
-import sys
 import tempfile
 import weakref
 from collections import Counter
@@ -17,6 +16,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Transfer
 from tflint_ckpt.trace import records
+from tflint_ckpt.trace.environments import find_python
 from tflint_ckpt.trace.process import supervise, tail
 from tflint_ckpt.trace.records import Record, Trace
 
@@ -50,7 +50,7 @@ class Tracer:
     ) -> None:
         self._root = root
         self._import_paths = [str((root / path).resolve()) for path in import_paths]
-        self._python = _find_python(python)
+        self._python = find_python(python)
         self._timeout = DEFAULT_TIMEOUT if timeout is None else timeout
         if not 0 < self._timeout < math.inf:
             raise UsageError("--trace-timeout must be a positive number of seconds")
@@ -82,9 +82,11 @@ class Tracer:
             raise UsageError(f"cannot run {self._python}: {error.strerror}") from error
         found = list(records.parse(channel.read_bytes()))
         end = next((record for record in reversed(found) if record["record"] == "end"), None)
+        trace, reason = records.read(found, self._root, script), end and end["reason"]
+        only_trains = reason == "cut" and bool(trace.variables) and not trace.sightings
         return replace(
-            records.read(found, self._root, script),
-            finished=end is not None and end["reason"] == "finished",
+            trace,
+            complete=reason == "finished" or only_trains,
             problem=self._problem(end, code),
             output=tail(output),
         )
@@ -142,19 +144,3 @@ class Tracer:
             case {"error": error}:
                 return f"raised {error}"
         return None
-
-
-def _find_python(name: str | None) -> str:
-    if name is None:
-        active = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
-        return next(filter(None, map(_python_in, active)), sys.executable)
-    found = _python_in(name) if os.path.isdir(name) else shutil.which(name)
-    if found is None:
-        raise UsageError(f"--python: '{name}' is neither a program nor an environment")
-    # Resolving a link would leave the virtual environment.
-    return os.path.abspath(found)
-
-
-def _python_in(environment: str) -> str | None:
-    folders = (os.path.join(environment, name) for name in ("bin", "Scripts", ""))
-    return shutil.which("python", path=os.pathsep.join(folders))

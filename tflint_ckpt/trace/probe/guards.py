@@ -1,5 +1,6 @@
 """Keeping a program from changing the checkpoints on disk, and the files that describe them."""
 
+import functools
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ if MYPY:
 _CHECKPOINT = re.compile(
     r"^(checkpoint|saved_model\.pb)$|\.(index|meta|data-\d+-of-\d+|ckpt(-\d+)?|h5|hdf5|keras)$"
 )
+_REMOVERS = ("remove", "unlink", "rename", "replace")
 
 
 def install(recorder):
@@ -27,9 +29,15 @@ def install(recorder):
     def spare(original, *args, **kwargs):
         # type: (Any, *Any, **Any) -> Any
         """Scripts often clear their output folder before they train."""
+        if kwargs.get("dir_fd") is not None:
+            # `rmtree` is at work, in a folder that was found to hold no checkpoint.
+            return original(*args, **kwargs)
         named = [kwargs[name] for name in ("path", "src", "dst") if name in kwargs]
         paths = [os.path.abspath(text(path)) for path in list(args[:2]) + named]
-        held = [path for path in paths if not path.startswith(scratch) and _holds_checkpoint(path)]
+        outside = [path for path in paths if not path.startswith(scratch)]
+        # The source may be absent only because its save was intercepted.
+        unwritten = [path for path in paths[:1] if path in outside and _is_checkpoint(path)]
+        held = list(filter(_holds_checkpoint, outside)) + unwritten
         spared.update(held)
         return None if held else original(*args, **kwargs)
 
@@ -50,12 +58,17 @@ def install(recorder):
         """TensorBoard drops a folder's later events when it sees training start again."""
         original(writer, os.path.join(scratch, "events"), *args, **kwargs)
 
-    guard(shutil, "rmtree", "move")
-    guard(os, "remove", "unlink", "rename", "replace")
+    guard(shutil, "rmtree", "move", "copy", "copy2", "copyfile", "copytree")
+    guard(os, *_REMOVERS)
     around(os, "mkdir")(mkdir)
+    for name in _REMOVERS + ("mkdir",):
+        if hasattr(os, name):
+            # Like a built-in, it must not turn into a method where a class keeps it.
+            setattr(os, name, functools.partial(getattr(os, name)))
+    recorder.on_import("pathlib", _guard_pathlib)
     recorder.on_import(
         "tensorflow.python.lib.io.file_io",
-        lambda module: guard(module, "delete_file_v2", "delete_recursively_v2", "rename_v2"),
+        lambda m: guard(m, "delete_file_v2", "delete_recursively_v2", "rename_v2", "copy_v2"),
     )
     for name in MANAGEMENT:
         recorder.on_import(name, lambda m: disable(m, "update_checkpoint_state_internal"))
@@ -66,8 +79,22 @@ def install(recorder):
     )
 
 
+def _guard_pathlib(module):
+    # type: (Any) -> None
+    """From Python 3.7 to 3.10, it keeps the functions that `os` had when it was imported."""
+    accessor = getattr(module, "_NormalAccessor", object)
+    for name in _REMOVERS + ("mkdir",):
+        if isinstance(vars(accessor).get(name), type(len)):
+            setattr(accessor, name, getattr(os, name))
+
+
+def _is_checkpoint(path):
+    # type: (str) -> bool
+    return not os.path.isdir(path) and bool(_CHECKPOINT.search(os.path.basename(path)))
+
+
 def _holds_checkpoint(path):
     # type: (str) -> bool
     if os.path.isdir(path):
         return any(_CHECKPOINT.search(name) for _, _, names in os.walk(path) for name in names)
-    return os.path.lexists(path) and bool(_CHECKPOINT.search(os.path.basename(path)))
+    return os.path.lexists(path) and _is_checkpoint(path)

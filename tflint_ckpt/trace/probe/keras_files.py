@@ -9,6 +9,7 @@ import os
 from . import keras_fit, keras_keys, objects
 from .patching import around
 from .recorder import text
+from .shelf import Shelf
 
 MYPY = False
 if MYPY:
@@ -42,6 +43,7 @@ class _Keras(object):
         # type: (Recorder, str) -> None
         self._recorder = recorder
         self._package = package
+        self._shelf = Shelf(recorder.request["scratch"])
         self._hdf5_format = None  # type: Any
         self._saving_lib = None  # type: Any
 
@@ -54,6 +56,7 @@ class _Keras(object):
             ("saving.saved_model.save", self._patch_saved_model),
             ("saving.save", self._patch_load_model),
             ("engine.training", self._patch_keras_2_model),
+            ("callbacks.orbax_checkpoint", self._patch_orbax),
         ]
         for name, patch in patches:
             self._recorder.on_import(self._package + "." + name, patch)
@@ -82,9 +85,9 @@ class _Keras(object):
             self._by_path("save", model, filepath, kwargs.get("objects_to_skip"))
 
         @around(module, "load_weights_only")
-        def load_weights(_, model, filepath, *args, **kwargs):
-            # type: (Hook, Any, Any, *Any, **Any) -> None
-            self._by_path("restore", model, filepath, kwargs.get("objects_to_skip"))
+        def load_weights(_, model, filepath, skip_mismatch=False, objects_to_skip=None):
+            # type: (Hook, Any, Any, bool, Any) -> None
+            self._by_path("restore", model, filepath, objects_to_skip, skip_mismatch)
 
     def _patch_saving_api(self, module):
         # type: (Any) -> None
@@ -93,11 +96,20 @@ class _Keras(object):
         if is_keras_3 and hasattr(module, "load_weights"):
 
             @around(module, "load_weights")
-            def load_weights(original, model, filepath, *args, **kwargs):
-                # type: (Hook, Any, Any, *Any, **Any) -> Any
+            def load_weights(original, model, filepath, skip_mismatch=False, **kwargs):
+                # type: (Hook, Any, Any, bool, **Any) -> Any
                 if not text(filepath).endswith(_H5) or self._is_by_path(filepath):
-                    return original(model, filepath, *args, **kwargs)
-                return self._by_layer("restore", model, filepath, kwargs.get("by_name", False))
+                    return original(model, filepath, skip_mismatch, **kwargs)
+                by_name = kwargs.get("by_name", False)
+                return self._by_layer("restore", model, filepath, by_name, skip_mismatch)
+
+    def _patch_orbax(self, module):
+        # type: (Any) -> None
+        @around(module.OrbaxCheckpoint, "_save_checkpoint")
+        def save(_, callback, *args, **kwargs):
+            # type: (Hook, Any, *Any, **Any) -> None
+            self._recorder.gap("it saves with Orbax, whose keys are not known")
+            self._recorder.transfer("save", "path", callback.directory, [])
 
     def _patch_saved_model(self, module):
         # type: (Any) -> None
@@ -113,12 +125,10 @@ class _Keras(object):
         @around(module, "load_model")
         def load_model(original, filepath, *args, **kwargs):
             # type: (Hook, Any, *Any, **Any) -> Any
+            """The model is built from the file, so the program cannot go on without that."""
             path = _path(filepath)
-            if path is not None and "://" not in path and not os.path.exists(path):
-                self._recorder.gap(
-                    "load_model builds the model from {}, which does not exist".format(path)
-                )
-                self._recorder.stop("cut")
+            if path is not None and "://" not in path and not self._is_current(path):
+                self._recorder.stop("blocked")
             model = original(filepath, *args, **kwargs)
             if path is not None and self._is_by_path(path):
                 self._by_path("restore", model, path)
@@ -142,34 +152,47 @@ class _Keras(object):
         def load_weights(_, model, filepath, *args, **kwargs):
             # type: (Hook, Any, Any, *Any, **Any) -> Any
             """Keras would open the file to tell its format."""
+            # From 2.12 on, `skip_mismatch` comes first.
+            names = ["skip_mismatch", "by_name"][:: 1 if self._saving_lib else -1]
+            kwargs.update(zip(names, args))
+            by_name, skip_mismatch = kwargs.get("by_name"), kwargs.get("skip_mismatch")
             if self._is_by_path(filepath):
-                return self._by_path("restore", model, filepath)
-            if _is_keras_2_hdf5(model, filepath) or _has_hdf5_signature(text(filepath)):
-                # From 2.12 on, `skip_mismatch` comes first.
-                positional = args[1:] if self._saving_lib else args
-                by_name = positional[0] if positional else kwargs.get("by_name", False)
-                return self._by_layer("restore", model, filepath, by_name)
-            return _saver(model).restore(filepath)
+                return self._by_path("restore", model, filepath, None, skip_mismatch)
+            is_hdf5 = _is_keras_2_hdf5(model, filepath) or _has_hdf5_signature(text(filepath))
+            if (skip_mismatch and not by_name) or (by_name and not is_hdf5):
+                self._recorder.gap("Keras may refuse `by_name` or `skip_mismatch` for this file")
+            if is_hdf5:
+                return self._by_layer("restore", model, filepath, by_name, skip_mismatch)
+            return _saver(model).restore(filepath).assert_nontrivial_match()
+
+    def _is_current(self, path):
+        # type: (str) -> bool
+        """Whether it exists, and no traced save would have replaced it."""
+        return os.path.exists(path) and not self._shelf.is_marked(path)
 
     def _is_by_path(self, filepath):
         # type: (Any) -> bool
         return self._saving_lib is not None and text(filepath).endswith(_WEIGHTS + (".keras",))
 
-    def _by_layer(self, kind, model, filepath, by_name=False):
-        # type: (str, Any, Any, bool) -> None
+    def _by_layer(self, kind, model, filepath, by_name=False, skip_mismatch=False):
+        # type: (str, Any, Any, Any, Any) -> None
         entries = keras_keys.by_layer(self._hdf5_format, model)
-        self._report(kind, "layer name" if by_name else "order", model, filepath, entries)
+        matching = "layer name" if by_name else "order"
+        self._report(kind, matching, model, filepath, entries, skip_mismatch)
 
-    def _by_path(self, kind, model, filepath, skipped=None):
-        # type: (str, Any, Any, Any) -> None
+    def _by_path(self, kind, model, filepath, skipped=None, skip_mismatch=False):
+        # type: (str, Any, Any, Any, Any) -> None
         entries = keras_keys.by_path(self._saving_lib, model, skipped)
-        self._report(kind, "path", model, filepath, entries)
+        self._report(kind, "path", model, filepath, entries, skip_mismatch)
 
-    def _report(self, kind, matching, model, filepath, entries):
-        # type: (str, str, Any, Any, list[Entry]) -> None
+    def _report(self, kind, matching, model, filepath, entries, skip_mismatch):
+        # type: (str, str, Any, Any, list[Entry], Any) -> None
+        path = _path(filepath)
         if not getattr(model, "built", True):
             self._recorder.gap("the model is not built yet, so Keras may refuse this " + kind)
-        self._recorder.transfer(kind, matching, _path(filepath), entries)
+        if kind == "save" and path is not None:
+            self._shelf.mark(path)
+        self._recorder.transfer(kind, matching, path, entries, skip_mismatch=bool(skip_mismatch))
 
 
 def _path(filepath):

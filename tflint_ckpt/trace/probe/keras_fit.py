@@ -108,7 +108,7 @@ def _make_due(callback):
     # type: (Any) -> None
     """Have a checkpoint callback save at the end of the first epoch, and remove nothing."""
     kinds = {cls.__name__ for cls in type(callback).__mro__}
-    if "ModelCheckpoint" in kinds:
+    if kinds & {"ModelCheckpoint", "OrbaxCheckpoint"}:
         callback.save_freq, callback.period, callback.save_best_only = "epoch", 1, False
     if "BackupAndRestore" in kinds:
         callback.save_freq = "epoch"

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import posixpath
 
 from .object_keys import unwrapped
 
@@ -20,7 +21,7 @@ def by_layer(hdf5_format, model):
     if hasattr(hdf5_format, "save_subset_weights_to_hdf5_group"):
         groups.append(("top_level_model_weights", _own_weights(model)))
     return [
-        _entry(name + "/" + (getattr(weight, "path", None) or weight.name), weight)
+        _entry(name + "/" + (getattr(weight, "path", None) or weight.name), weight, name)
         for name, weights in groups
         for weight in weights
     ]
@@ -29,7 +30,6 @@ def by_layer(hdf5_format, model):
 def by_path(saving_lib, model, skipped=None):
     # type: (Any, Any, Iterable[Any] | None) -> list[Entry]
     """The weights of a `.weights.h5` or `.keras` file, in the order of its groups."""
-    found = {}  # type: dict[str, Any]
 
     class Store(saving_lib.H5IOStore):  # type: ignore[misc]
         """It inherits only because Keras checks the class."""
@@ -44,15 +44,17 @@ def by_path(saving_lib, model, skipped=None):
 
         def make(self, path, metadata=None):
             # type: (str, Any) -> dict[str, Any]
-            return self.groups.setdefault(path + "/vars/" if path else "vars/", {})
+            return self.groups.setdefault(path, {})
 
     store = Store()
     with _without_copies() as sources:
         saving_lib._save_state(model, store, None, "", {id(item) for item in skipped or ()})
-    for folder, group in store.groups.items():
-        for name, value in group.items():
-            found[folder + name] = sources.get(id(value), (value,))[0]
-    return [_entry(key, found[key]) for key in sorted(found, key=lambda key: key.split("/"))]
+    return [
+        _entry(posixpath.join(path, "vars", name), sources.get(id(value), (value,))[0], path)
+        for path, group in sorted(store.groups.items())
+        # A shorter number comes first, so that 10 follows 9.
+        for name, value in sorted(group.items(), key=lambda item: (len(item[0]), item[0]))
+    ]
 
 
 def _own_weights(model):
@@ -89,12 +91,12 @@ def _without_copies():
         cls.numpy = original
 
 
-def _entry(key, value):
-    # type: (str, Any) -> Entry
+def _entry(key, value, layer):
+    # type: (str, Any, str) -> Entry
     if hasattr(value, "assign"):
         variable = unwrapped(value)
-        return key, variable, variable.shape, variable.dtype
+        return key, variable, variable.shape, variable.dtype, layer
     if not hasattr(value, "dtype"):
         value = importlib.import_module("numpy").asarray(value)
     is_text = getattr(value.dtype, "kind", "") in ("O", "S", "U")
-    return key, None, value.shape, "string" if is_text else value.dtype
+    return key, None, value.shape, "string" if is_text else value.dtype, layer

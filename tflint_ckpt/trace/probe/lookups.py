@@ -49,7 +49,8 @@ class _Lookups(object):
         self._awaited = [
             item["path"]
             for item in recorder.request["expected"]
-            if item["kind"] == "restore" and item["matching"] == "name" and not item["imported"]
+            if item["kind"] == "restore" and not item["imported"]
+            if item["matching"] in ("name", "object")
         ]
 
     def patch_management(self, module):

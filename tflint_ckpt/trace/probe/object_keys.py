@@ -1,5 +1,6 @@
 """What an object-based checkpoint would hold, according to TensorFlow's own serializer."""
 
+import base64
 import importlib
 
 MYPY = False
@@ -12,11 +13,18 @@ _VALUE = "/VARIABLE_VALUE"
 _CONFIG = "/OBJECT_CONFIG_JSON"
 
 
-def entries(view):
-    # type: (Any) -> list[Entry]
-    """List an `ObjectGraphView` in the order of the file's index."""
-    found = _tensors(view) if _has_tensor_serializer(view) else _saveables(view)
-    return sorted((entry for entry in found if not entry[0].endswith(_CONFIG)), key=lambda e: e[0])
+def serialize(view):
+    # type: (Any) -> tuple[list[Entry], str]
+    """An `ObjectGraphView`'s entries in the order of the file's index, and its graph in base 64."""
+    if _has_tensor_serializer(view):
+        save_util = importlib.import_module("tensorflow.python.checkpoint.save_util")
+        serialized = save_util.serialize_graph_view(view)
+        found, graph = _tensors(serialized[0]), serialized[-1]
+    else:
+        saveables, graph = view.serialize_object_graph()[:2]
+        found = _saveables(saveables)
+    entries = sorted((each for each in found if not each[0].endswith(_CONFIG)), key=lambda e: e[0])
+    return entries, base64.b64encode(graph.SerializeToString()).decode("ascii")
 
 
 def has_registered_savers(view):
@@ -51,10 +59,9 @@ def _has_tensor_serializer(view):
     )
 
 
-def _tensors(view):
+def _tensors(by_owner):
     # type: (Any) -> Iterator[Entry]
-    save_util = importlib.import_module("tensorflow.python.checkpoint.save_util")
-    for owner, tensors in save_util.serialize_graph_view(view)[0].items():
+    for owner, tensors in by_owner.items():
         if type(owner).__name__ == "SaveableCompatibilityConverter":
             owner = owner.obj
         for key, value in tensors.items():
@@ -65,9 +72,9 @@ def _tensors(view):
                 yield _entry(key, owner, value, "")
 
 
-def _saveables(view):
+def _saveables(saveables):
     # type: (Any) -> Iterator[Entry]
-    for saveable in view.serialize_object_graph()[0]:
+    for saveable in saveables:
         for spec in saveable.specs:
             owner = getattr(saveable, "op", None)
             yield _entry(spec.name, owner, spec, spec.slice_spec)

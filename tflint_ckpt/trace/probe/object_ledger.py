@@ -1,4 +1,4 @@
-"""Object-based saves and restores that cannot be reported at the moment of a call.
+"""Object-based saves and restores, which are not all known at the moment of a call.
 
 A restore also fills variables that are built after it, and a save may lie beyond the point where
 training is cut.
@@ -7,11 +7,10 @@ training is cut.
 import weakref
 
 from . import object_keys
-from .patching import around
 
 MYPY = False
 if MYPY:
-    from typing import Any, Callable
+    from typing import Any
 
     from .recorder import Line, Recorder
 
@@ -20,24 +19,15 @@ class Ledger(object):
     def __init__(self, recorder):
         # type: (Recorder) -> None
         self._recorder = recorder
-        self._restores = []  # type: list[tuple[Any, Any, Line | None, str]]
+        self._restores = {}  # type: dict[int, tuple[Any, list[str]]]
+        """By the number of its report, the view of each eager restore and the keys reported."""
+        self._held = []  # type: list[Any]
+        """Their roots, since the view of a Keras 2 model does not keep it alive."""
         self._roots = []  # type: list[_Root]
         recorder.on_cut(self._predict)
         recorder.last_words.append(self._report_unsaved)
-
-        @around(recorder, "transfer")
-        def keep_order(transfer, *args, **kwargs):
-            # type: (Callable[..., None], *Any, **Any) -> None
-            self.settle()
-            transfer(*args, **kwargs)
-
-        @around(recorder, "stop")
-        def close(stop, reason, **details):
-            # type: (Callable[..., None], str, **Any) -> None
-            try:
-                self.settle()
-            finally:
-                stop(reason, **details)
+        recorder.on_stop.append(lambda reason: self.amend(final=reason in ("finished", "cut")))
+        recorder.patience.append(self._awaits_variables)
 
     def made(self, checkpoint):
         # type: (Any) -> None
@@ -57,26 +47,55 @@ class Ledger(object):
         # type: (Any, Any) -> None
         for root in self._roots:
             root.was_saved |= root.view is view
+        self.amend()
         self._report("save", view, path)
 
     def restore(self, view, path, eager, purpose="load"):
-        # type: (Any, Any, bool, str) -> None
+        # type: (Any, Any, bool, str) -> int | None
+        """Gives the number by which `claim` refers to it."""
         for root in self._roots:
             root.was_restored |= root.view is view
-        if not eager or not _may_grow(view):
-            self._report("restore", view, path, purpose=purpose)
-            return
-        stack = self._recorder.stack()
-        expected = self._recorder.expected("restore", stack)
-        site = expected["site"] if expected else next(iter(stack), None)
-        self._restores.append((view, path, site, purpose))
+        nodes = object_keys.nodes(view)
+        if any(_is_keras_3_model(node) and not node.built for node in nodes):
+            self._recorder.gap("a Keras 3 model that is not built yet may keep initial values")
+        number = self._report(
+            "restore",
+            view,
+            path,
+            purpose=purpose,
+            partial=eager and _is_unbuilt(view),
+            refuses_legacy=any(map(_is_new_keras_2_optimizer, nodes)),
+        )
+        if eager and number is not None:
+            self._restores[number] = view, []
+            self._held.append(nodes[0])
+        return number
 
-    def settle(self):
-        # type: () -> None
-        """Report the waiting restores with the variables that they have by now."""
-        restores, self._restores = self._restores, []
-        for view, path, site, purpose in restores:
-            self._report("restore", view, path, site, purpose)
+    def claim(self, number, view, assertion):
+        # type: (int | None, Any, str) -> None
+        if number is not None:
+            existing = self._recorder.listed(object_keys.serialize(view)[0])
+            stack = self._recorder.stack()
+            self._recorder.emit(
+                "claim", number=number, assertion=assertion, variables=existing, stack=stack
+            )
+
+    def amend(self, final=False):
+        # type: (bool) -> None
+        """Report the eager restores again, with the variables that they have by now."""
+        for number, (view, keys) in list(self._restores.items()):
+            entries, graph = object_keys.serialize(view)
+            if final or keys != [entry[0] for entry in entries]:
+                keys[:] = [entry[0] for entry in entries]
+                variables = self._recorder.listed(entries)
+                partial = not final and _is_unbuilt(view)
+                self._recorder.emit(
+                    "amendment", number=number, variables=variables, graph=graph, partial=partial
+                )
+
+    def _awaits_variables(self):
+        # type: () -> bool
+        return any(_is_unbuilt(view) for view, _ in list(self._restores.values()))
 
     def _predict(self, item):
         # type: (dict[str, Any]) -> bool
@@ -102,11 +121,12 @@ class Ledger(object):
         root.checkpoint._maybe_create_save_counter()
         self._report("save", root.view, root.path, site)
 
-    def _report(self, kind, view, path, site=None, purpose="load"):
-        # type: (str, Any, Any, Line | None, str) -> None
+    def _report(self, kind, view, path, site=None, **details):
+        # type: (str, Any, Any, Line | None, **Any) -> int | None
         if object_keys.has_registered_savers(view):
             self._recorder.gap("an object has a registered saver, whose keys are not known")
-        self._recorder.transfer(kind, "object", path, object_keys.entries(view), site, purpose)
+        entries, graph = object_keys.serialize(view)
+        return self._recorder.transfer(kind, "object", path, entries, site, graph=graph, **details)
 
 
 class _Root(object):
@@ -121,12 +141,23 @@ class _Root(object):
         self.was_saved = self.was_restored = False
 
 
-def _may_grow(view):
+def _is_unbuilt(view):
     # type: (Any) -> bool
-    """Whether it holds an unbuilt layer, an optimizer, or a module that may build itself lazily."""
-    for node in object_keys.nodes(view):
-        if getattr(node, "built", None) is False or hasattr(node, "apply_gradients"):
-            return True
-        if not hasattr(node, "built") and hasattr(node, "submodules") and not node.variables:
-            return True
-    return False
+    """Whether it holds an unbuilt layer, or a module that may build itself lazily."""
+    return any(
+        node.built is False
+        if hasattr(node, "built")
+        else hasattr(node, "submodules") and not node.variables
+        for node in object_keys.nodes(view)
+        if not hasattr(node, "apply_gradients")
+    )
+
+
+def _is_keras_3_model(node):
+    # type: (Any) -> bool
+    return hasattr(node, "stateless_call") and hasattr(node, "fit")
+
+
+def _is_new_keras_2_optimizer(node):
+    # type: (Any) -> bool
+    return any(cls.__name__ == "_BaseOptimizer" for cls in type(node).__mro__)

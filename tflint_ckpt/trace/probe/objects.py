@@ -44,7 +44,7 @@ def install(recorder):
     on_import(_MANAGERS, _patch_managers)
     on_import(("saved_model.save",), _patch_export)
     on_import(("saved_model.load",), _patch_loader)
-    steps.install(recorder, ledger.settle)
+    steps.install(recorder)
     for name in steps.FUNCTIONS:
         recorder.on_import(name, lambda module: _patch_function_variables(module, recorder))
 
@@ -66,17 +66,27 @@ def exporting(folder):
 
 
 class Status(object):
-    """The result of a restore that read nothing. Its assertions hold."""
+    """The result of a restore that read nothing. Its assertions are reported, and raise nothing."""
 
-    def __init__(self, view):
-        # type: (Any) -> None
-        self._view = view
+    def __init__(self, view, ledger, number):
+        # type: (Any, Ledger, int | None) -> None
+        self._view, self._ledger, self._number = view, ledger, number
 
     def expect_partial(self):
         # type: () -> Status
         return self
 
-    assert_consumed = assert_existing_objects_matched = assert_nontrivial_match = expect_partial
+    def assert_consumed(self):
+        # type: () -> Status
+        return self._claim("CONSUMED")
+
+    def assert_existing_objects_matched(self):
+        # type: () -> Status
+        return self._claim("EXISTING")
+
+    def assert_nontrivial_match(self):
+        # type: () -> Status
+        return self._claim("NONTRIVIAL")
 
     def run_restore_ops(self, session=None):
         # type: (Any) -> None
@@ -86,10 +96,15 @@ class Status(object):
         if session is None:
             session = _framework("ops").get_default_session()
         if session is not None:
-            variables = [entry[1] for entry in object_keys.entries(self._view)]
+            variables = [entry[1] for entry in object_keys.serialize(self._view)[0]]
             session.run([variable.initializer for variable in variables if variable is not None])
 
     initialize_or_restore = run_restore_ops
+
+    def _claim(self, assertion):
+        # type: (str) -> Status
+        self._ledger.claim(self._number, self._view, assertion)
+        return self
 
 
 def _patch_checkpoints(module, ledger):
@@ -114,8 +129,8 @@ def _patch_checkpoints(module, ledger):
         # type: (Hook, Any, Any, *Any, **Any) -> Any
         if _loads:
             return original(saver, save_path, *args, **kwargs)
-        ledger.restore(saver._graph_view, _path(save_path), _eager())
-        return Status(saver._graph_view)
+        view = saver._graph_view
+        return Status(view, ledger, ledger.restore(view, _path(save_path), _eager()))
 
     for name in ("Checkpoint", "CheckpointV1"):
         if hasattr(module, name):

@@ -4,7 +4,10 @@ import importlib
 import json
 import os
 import runpy
+import signal
 import sys
+import threading
+import time
 import traceback
 
 from .recorder import Recorder
@@ -29,6 +32,10 @@ def main(request_path):
     # type: (str) -> None
     with open(request_path) as file:
         request = json.load(file)
+    if os.name == "posix":
+        watchdog = threading.Thread(target=_end_with, args=[os.getppid()])
+        watchdog.daemon = True
+        watchdog.start()
     recorder = Recorder(request)
     for name in _PATCHES:
         importlib.import_module("." + name, __name__.rpartition(".")[0]).install(recorder)
@@ -47,6 +54,14 @@ def main(request_path):
         recorder.stop("raised", error=summary)
     recorder.settle()
     recorder.stop("finished")
+
+
+def _end_with(parent):
+    # type: (int) -> None
+    """A signal that kills the linter does not reach this session, and nobody would time it out."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(os.getpgrp(), signal.SIGKILL)
 
 
 def _print_traceback():

@@ -1,5 +1,6 @@
 """Reporting what the program does, a line of JSON at a time, and deciding when to stop it."""
 
+import itertools
 import json
 import os
 import sys
@@ -13,11 +14,14 @@ if MYPY:
     from typing import Any, Callable, Iterable, NoReturn
 
     Line = list[Any]  # A path from the project's root, and a line number.
-    Entry = tuple[str, Any, Any, Any]  # A key, then its variable, shape and dtype, or None.
+    # A key, then its variable, shape and dtype, or None, and in a Keras file its layer.
+    Entry = tuple[str, Any, Any, Any] | tuple[str, Any, Any, Any, str]
 
 MAX_STEPS = 200
 MAX_TRAINING_SECONDS = 2.0
 """A short loop may finish, since the code after it can save and restore too."""
+MAX_PATHS = 16
+"""For each line, since a loop may save under a new name at every step."""
 GRACE_SECONDS = 10.0
 """How long to wait for a save or restore that the source gave no sign of."""
 
@@ -34,12 +38,19 @@ class Recorder(object):
         """Each tells whether the variables of an item of `pending` are settled already."""
         self.last_words = []  # type: list[Callable[[], None]]
         """Called when training is cut short."""
+        self.on_stop = []  # type: list[Callable[[str], None]]
+        """Called with the reason, however the run ends."""
+        self.patience = []  # type: list[Callable[[], bool]]
+        """Each tells whether something that was reported still awaits its variables."""
         self._channel = os.open(request["records"], os.O_WRONLY | os.O_APPEND)
         self._watcher = Watcher()
         self._paths = {}  # type: dict[str, str | None]
         # Holding the variables keeps their ids from being reused.
         self._variables = {}  # type: dict[int, tuple[int, Any]]
         self._seen = set()  # type: set[str]
+        self._reported = {}  # type: dict[str, dict[str | None, int]]
+        """The number of each save and restore, by what it does and then by its path."""
+        self._numbers = itertools.count()
         self._on_cut = []  # type: list[Callable[[dict[str, Any]], bool]]
         self._steps = 0
         self._training_since = 0.0
@@ -103,39 +114,38 @@ class Recorder(object):
                 stack=stack,
             )
 
-    def transfer(self, kind, matching, path, entries, site=None, purpose="load"):
-        # type: (str, str, Any, Iterable[Entry], Line | None, str) -> None
-        """`site` stands in for the stack, where the line is not the one that is running."""
+    def transfer(self, kind, matching, path, entries, site=None, purpose="load", **details):
+        # type: (str, str, Any, Iterable[Entry], Line | None, str, **Any) -> int | None
+        """Report a save or restore and give its number, or None if it only repeats another.
+
+        `site` stands in for the stack, where the line is not the one that is running.
+        """
         stack = [site] if site else self.stack()
-        variables = [self._entry(*entry) for entry in entries]
-        if not self._is_new([kind, stack, [(v["key"], v["shape"], v["dtype"]) for v in variables]]):
-            return
-        self.emit(
-            kind,
-            matching=matching,
-            path=None if path is None else os.path.abspath(text(path)),
-            purpose=purpose,
-            variables=variables,
-            stack=stack,
-        )
-        item = self.expected(kind, stack)
+        variables = self.listed(entries)
+        path = None if path is None else os.path.abspath(text(path))
+        fact = [kind, stack, [(v["key"], v["shape"], v["dtype"]) for v in variables]]
+        is_new = self._is_new(fact)
+        numbers = self._reported.setdefault(json.dumps(fact), {})
+        if path in numbers or len(numbers) == MAX_PATHS:
+            return None
+        number = numbers[path] = next(self._numbers)
+        details.update(matching=matching, path=path, purpose=purpose, variables=variables)
+        self.emit(kind, number=number, stack=stack, **details)
+        item = self._expected(kind, stack) if is_new else None
         if item is not None:
             self.pending.remove(item)
             if not self.pending:
                 self._all_seen()
+        return number
 
-    def expected(self, kind, stack):
-        # type: (str, list[Line]) -> dict[str, Any] | None
-        """The pending save or restore that one of these calls makes."""
-        for path, line in stack:
-            for item in self.pending:
-                first = item["site"]
-                if (item["kind"], first[0]) == (kind, path) and first[1] <= line <= item["end"]:
-                    return item
-        return None
+    def listed(self, entries):
+        # type: (Iterable[Entry]) -> list[dict[str, Any]]
+        return [self._entry(*entry) for entry in entries]
 
     def trained(self):
         # type: () -> None
+        if self._steps == 0:
+            self.emit("trained")
         settled = (any(knows(item) for knows in self.foresight) for item in self.pending)
         if self._steps == 0 and self.request["exhaustive"] and all(settled):
             self.cut()
@@ -167,15 +177,29 @@ class Recorder(object):
     def stop(self, reason, **details):
         # type: (str, **Any) -> NoReturn
         """End at once: an exception could be caught, and threads could keep the process alive."""
-        for stream in (sys.stdout, sys.stderr):
-            if not getattr(stream, "closed", True):
-                stream.flush()
-        self.emit("end", reason=reason, **details)
-        os._exit(0)
+        try:
+            for callback in self.on_stop:
+                callback(reason)
+            for stream in (sys.stdout, sys.stderr):
+                if not getattr(stream, "closed", True):
+                    stream.flush()
+        finally:
+            self.emit("end", reason=reason, **details)
+            os._exit(0)
 
     def emit(self, record, **fields):
         # type: (str, **Any) -> None
         os.write(self._channel, (json.dumps(dict(fields, record=record)) + "\n").encode("ascii"))
+
+    def _expected(self, kind, stack):
+        # type: (str, list[Line]) -> dict[str, Any] | None
+        """The pending save or restore that one of these calls makes."""
+        for path, line in stack:
+            for item in self.pending:
+                first = item["site"]
+                if (item["kind"], first[0]) == (kind, path) and first[1] <= line <= item["end"]:
+                    return item
+        return None
 
     def _is_new(self, fact):
         # type: (list[Any]) -> bool
@@ -191,14 +215,21 @@ class Recorder(object):
         # type: () -> None
         if self.request["exhaustive"]:
             self.stop("done")
-        timer = threading.Timer(GRACE_SECONDS, self.stop, ["cut"])
+        timer = threading.Thread(target=self._stop_after_grace)
         timer.daemon = True
         timer.start()
 
-    def _entry(self, key, variable, shape, dtype):
-        # type: (str, Any, Any, Any) -> dict[str, Any]
+    def _stop_after_grace(self):
+        # type: () -> None
+        time.sleep(GRACE_SECONDS)
+        while any(waits() for waits in self.patience):
+            time.sleep(GRACE_SECONDS)
+        self.stop("cut")
+
+    def _entry(self, key, variable, shape, dtype, layer=""):
+        # type: (str, Any, Any, Any, str) -> dict[str, Any]
         identity = self._variables.get(id(variable), (None,))[0]
-        return dict(describe(variable, shape, dtype), key=text(key), identity=identity)
+        return dict(describe(variable, shape, dtype), key=text(key), identity=identity, layer=layer)
 
     def _user_path(self, filename):
         # type: (str) -> str | None

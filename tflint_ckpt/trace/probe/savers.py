@@ -137,7 +137,7 @@ class _Savers(object):
 
     def _shelve(self, saver, path, entries):
         # type: (Any, str, list[Entry]) -> None
-        self._shelf.put(path, {entry[0]: describe(*entry[1:]) for entry in entries})
+        self._shelf.put(path, {entry[0]: describe(*entry[1:4]) for entry in entries})
         if _is_eager(saver):
             return
         if id(saver) not in self._exported:

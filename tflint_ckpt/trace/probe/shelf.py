@@ -34,6 +34,15 @@ class Shelf(object):
         name = self._read(folder, ".latest")
         return os.path.join(text(folder), str(name)) if name else None
 
+    def mark(self, path):
+        # type: (Any) -> None
+        """Note a file that would have been written, and whose contents are not kept."""
+        self._write(path, ".mark", True)
+
+    def is_marked(self, path):
+        # type: (Any) -> bool
+        return bool(self._read(path, ".mark"))
+
     def place(self, path, suffix=""):
         # type: (Any, str) -> str
         digest = hashlib.sha256(json.dumps(os.path.abspath(text(path))).encode("ascii"))

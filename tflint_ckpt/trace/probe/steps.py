@@ -34,9 +34,9 @@ FUNCTIONS = (
 )
 
 
-def install(recorder, after_step):
-    # type: (Recorder, Callable[[], None]) -> None
-    counter = _Counter(recorder, after_step)
+def install(recorder):
+    # type: (Recorder) -> None
+    counter = _Counter(recorder)
 
     def watch(module_name, class_name, patch):
         # type: (str, str, Callable[[Any], None]) -> None
@@ -58,10 +58,9 @@ def install(recorder, after_step):
 class _Counter(object):
     """A step is an outermost call of an optimizer, or of a `tf.function` that holds one."""
 
-    def __init__(self, recorder, after_step):
-        # type: (Recorder, Callable[[], None]) -> None
+    def __init__(self, recorder):
+        # type: (Recorder) -> None
         self._recorder = recorder
-        self._after_step = after_step
         self._has_optimizer = False
         self._depth = 0
         self._updates = 0
@@ -121,5 +120,4 @@ class _Counter(object):
         self._updates += 1
         context = importlib.import_module("tensorflow.python.eager.context")
         if not self._depth and context.executing_eagerly():
-            self._after_step()
             self._recorder.trained()

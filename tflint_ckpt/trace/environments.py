@@ -1,0 +1,52 @@
+"""The interpreter that a trace runs in."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.target import Version
+
+_PRINT_PATH = "import sys; print('\\n'.join(sys.path))"
+_DISTRIBUTION = re.compile(
+    r"(?:tensorflow|tf_nightly)(?:_(?:[cg]pu|macos|intel|rocm|aarch64|cpu_aws))?"
+    r"-(\d+)\.(\d+)\..*-info"
+)
+_SECONDS = 20
+
+
+def find_python(name: str | None) -> str:
+    if name is None:
+        active = filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX")))
+        return next(filter(None, map(_python_in, active)), sys.executable)
+    found = _python_in(name) if os.path.isdir(name) else shutil.which(name)
+    if found is None:
+        raise UsageError(f"--python: '{name}' is neither a program nor an environment")
+    # Resolving a link would leave the virtual environment.
+    return os.path.abspath(found)
+
+
+def _python_in(environment: str) -> str | None:
+    folders = (os.path.join(environment, name) for name in ("bin", "Scripts", ""))
+    return shutil.which("python", path=os.pathsep.join(folders))
+
+
+def installed_tensorflow(python: str) -> Version | None:
+    """Read from the name of its metadata, since importing TensorFlow takes seconds."""
+    try:
+        done = subprocess.run(
+            [python, "-c", _PRINT_PATH],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    for folder in os.fsdecode(done.stdout).splitlines():
+        with suppress(OSError):
+            for found in filter(None, map(_DISTRIBUTION.fullmatch, os.listdir(folder))):
+                return int(found[1]), int(found[2])
+    return None
