@@ -9,11 +9,28 @@ def _files(*names: str) -> tuple[str, ...]:
 
 
 _ROOTS = _files("roots")
-_KERAS = ("keras.ops", "keras.data", "keras.layers", "keras.recurrent", "keras.models", "keras.backend")
+_KERAS = (
+    "keras.ops",
+    "keras.data",
+    "keras.layers",
+    "keras.recurrent",
+    "keras.models",
+    "keras.inputs",
+    "keras.sequential",
+    "keras.variables",
+    "keras.policies",
+    "keras.cloning",
+    "keras.training",
+    "keras.optimizers",
+    "keras.metrics",
+    "keras.callbacks",
+    "keras.backend",
+)
 
 INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow": _ROOTS,
     "keras": _files(*_KERAS),
+    "tf_keras": _files(*_KERAS),
     "tf_slim": _files("slim.namespace"),
     "tf": _files(
         "roots",

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -116,6 +117,12 @@ def method(*names: str) -> Callable[[M], M]:
     return _expose(names, is_property=False)
 
 
+def class_method(model: M) -> M:
+    """Expose a method of a `Native` that takes the class, or the program's subclass, first."""
+    model.__dict__["takes_class"] = True
+    return method()(model)
+
+
 def attribute(*names: str) -> Callable[[M], M]:
     """Expose a method of a `Native`, which takes only the runtime, as a computed attribute."""
     return _expose(names, is_property=True)
@@ -189,10 +196,15 @@ class NativeClass(Value):
     def key(self) -> Hashable:
         return self.make
 
+    def bound_to(self, cls: Value, name: str) -> Value | None:
+        """A class method, for this class or a subclass."""
+        model = getattr(self.make(), name, None)
+        return Bound(Builtin(name, model), cls) if hasattr(model, "takes_class") else None
+
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__name__":
             return Const(self.name.rpartition(".")[2])
-        if found := rt.library.find(rt, f"{self.name}.{name}"):
+        if found := rt.library.find(rt, f"{self.name}.{name}") or self.bound_to(self, name):
             return found
         blank = self.make()
         if not (isinstance(blank, Native) and name in blank.members):

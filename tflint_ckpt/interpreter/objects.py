@@ -108,6 +108,10 @@ class Class(Value):
                 return base.attribute(rt, name)
         return None
 
+    def inherited_class_method(self, name: str) -> Value | None:
+        bases = (base for base in self.foreign if isinstance(base, NativeClass))
+        return next(filter(None, (base.bound_to(self, name) for base in bases)), None)
+
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         match name:
             case "__name__" | "__qualname__":
@@ -122,7 +126,8 @@ class Class(Value):
         if isinstance(found, Instance) and (get := found.special(rt, "__get__")):
             return rt.call(get, NONE, self)
         if found is None and self.foreign:
-            return self.inherited_unknown(rt, name) or self.foreign[0].attribute(rt, name)
+            inherited = self.inherited_unknown(rt, name) or self.inherited_class_method(name)
+            return inherited or self.foreign[0].attribute(rt, name)
         return found and found.tagged(self.origins)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
@@ -328,9 +333,9 @@ class Super(Value):
         member = cls.lookup(name, self.after)
         if isinstance(member, Descriptor):
             return member.get(rt, None, cls)
-        return member or (
-            Builtin("builtins.object.__new__", new) if name == "__new__" else Unknown()
-        )
+        if member is None and name == "__new__":
+            return Builtin("builtins.object.__new__", new)
+        return member or cls.inherited_class_method(name) or Unknown()
 
 
 def new(rt: Runtime, cls: Value, /, *args: Value, **kwargs: Value) -> Value:

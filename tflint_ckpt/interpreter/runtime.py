@@ -88,6 +88,7 @@ class Runtime:
         self.doubts: list[Gap] = []
         """Reasons why a variable made now may not be what it seems."""
         self.speculative = False
+        self._credited: tuple[Site, ...] = ()
         self._states: dict[type, Any] = {}
 
     # Where the run is
@@ -255,13 +256,25 @@ class Runtime:
         finally:
             self.speculative = before
 
+    @contextmanager
+    def attributing(self, stack: tuple[Site, ...]) -> Iterator[None]:
+        """Credit the variables that are created meanwhile to other calls than the present ones."""
+        before, self._credited = self._credited, stack
+        try:
+            yield
+        finally:
+            self._credited = before
+
     def declare(self, variable: Variable) -> Variable:
         """Record a new variable, completed with how the run came to it."""
         for location, message in self.doubts:
             self.gap(message, location)
         certain = variable.certain and not self.doubts
         variable = replace(
-            variable, stack=self.stack, control_origins=self.control, certain=certain
+            variable,
+            stack=self._credited or self.stack,
+            control_origins=self.control,
+            certain=certain,
         )
         self.record.variables.append(variable)
         self.record.made.append(variable)

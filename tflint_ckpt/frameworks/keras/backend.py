@@ -1,6 +1,6 @@
 """`keras.backend`, and the other modules that both packages have in common."""
 
-from tflint_ckpt.frameworks.keras.layer import PACKAGES, Configuration
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, dim_value, tensor
 from tflint_ckpt.frameworks.unmodelled import call_unmodelled
 from tflint_ckpt.interpreter.containers import Tuple
@@ -22,7 +22,7 @@ for _module in (
     *("activations", "backend", "constraints", "datasets", "initializers", "losses"),
     *("preprocessing", "regularizers", "utils"),
 ):
-    models.alias(f"tf.keras.{_module}", f"keras.{_module}")
+    models.alias(f"tf.keras.{_module}", f"keras.{_module}", f"tf_keras.{_module}")
 models.alias(models.prefix, f"{models.prefix}.tensorflow_backend")
 for _package in PACKAGES:
     _layers = f"{_package}.layers"

@@ -1,68 +1,125 @@
-"""A Keras layer, whose variables are named after the name scope of its first call."""
+"""A Keras layer: how it is named, built and called in each version."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 
-from tflint_ckpt.core.inventory import Naming, Role
-from tflint_ckpt.frameworks.layers.building import apply_optional
+from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.inventory import Naming, Role, Site
+from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
+from tflint_ckpt.frameworks.keras.nodes import Node
+from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder
+from tflint_ckpt.frameworks.keras.variables import Scopes, automatic_name, keras_variable
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
+from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.layers.layer import BASE, Layer
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.layers.layer import BASE, snake_case
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, dtype_value, fetched
+from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
 from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, create, new_variable
-from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.native import method
+from tflint_ckpt.frameworks.v1.variables import Spec, create, identities, new_variable
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
+    NONE,
+    TRUE,
     Args,
     Const,
     Kwargs,
     Unknown,
     Value,
     is_none,
-    join,
+    opaque,
 )
 
-PACKAGES = ("tf.keras", "keras")
+__all__ = ["PACKAGES", "Configuration", "KerasLayer", "define", "snake_name"]
+
+_WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 
 
-@dataclass
-class Configuration:
-    """What the program has set through the backend."""
-
-    data_format: Cell[Value] = field(
-        default_factory=lambda: Cell[Value](Const("channels_last"), join)
-    )
-    floatx: Cell[Value] = field(default_factory=lambda: Cell[Value](Const("float32"), join))
+def snake_name(rt: Runtime, package: str, class_name: str) -> str:
+    """A class's automatic name. Before 2.6 a digit could end a word: `conv_lst_m2d`."""
+    old, new = snake_case(class_name), _WORD_START.sub("_", class_name).lower()
+    if old == new or not rt.at_least((2, 6)):
+        return old
+    return f"private{new}" if new[0] == "_" and not versions.is_keras_3(rt, package) else new
 
 
-class KerasLayer(Layer):
+class KerasLayer(Holder):
     keywords = """
         trainable=True name dtype input_shape batch_input_shape batch_size input_dim weights dynamic
         autocast
     """
 
     def __init__(self, package: str, class_name: str = "Layer", kind: Kind = BASE) -> None:
-        super().__init__(class_name, kind)
-        self.package = package
+        super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
+        self.arguments: dict[str, Value] = {}
+        """What the library's constructor was given, by parameter."""
+        self.own_arguments: dict[str, Value] = {}
+        """The same for the constructor of the program's subclass."""
+        self.built_for: Value | None = None
+        """The shapes of the inputs that it was built for."""
+        self._made_at: tuple[Site, ...] = ()
+        self._policy: Value = NONE
 
     def is_multi_backend(self, rt: Runtime) -> bool | None:
-        """Whether it is from Keras 2.3 or earlier. From 2.4 on, `keras` is `tf.keras`."""
-        if self.package != "keras" or rt.target.low >= (2, 2):
-            return False
-        return True if rt.target.high < (2, 0) else None
+        return versions.is_multi_backend(rt, self.package)
+
+    def builds_graph(self, rt: Runtime) -> bool:
+        return versions.builds_graph(rt, self.package)
+
+    def is_built(self, rt: Runtime) -> bool | None:
+        return self.option("built").truth(rt)
+
+    def sublayers(self) -> list[KerasLayer]:  # type: ignore[override]
+        found = (child.unwrap() for child in self.children().items)
+        return [layer for layer in found if isinstance(layer, KerasLayer)]
+
+    # Construction
+
+    @property
+    def type_name(self) -> str:
+        return self.owner.cls.name if isinstance(self.owner, Instance) else self.class_name
+
+    @attribute("__class__")
+    def own_class(self, rt: Runtime) -> Value:
+        if isinstance(self.owner, Instance):
+            return self.owner.cls
+        return rt.library.resolve(rt, (self.types or ("",))[0])
+
+    @method("__init__")
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        self.arguments = bind(f"{self.kind.signature} {self.keywords}", args, kwargs)
+        self.own_arguments = configs.constructor_arguments(rt, self.owner)
+        outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
+        self._made_at = tuple(frame.site for frame in outside)
+        self._policy = rt.state(Configuration).policy.get()
+        if self.is_keras_3(rt) and (build := self.user_method("build")):
+            self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
+        super().initialize(rt, *args, **kwargs)
 
     def christen(self, rt: Runtime, name: Value) -> None:
         if self.kind.rank > 1 and is_none(self.option("data_format")):
             self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
-        unnamed = name.truth(rt) is False
-        self.label = self.next_name(rt, self.base_name) if unnamed else Name.of(rt, name)
+        if name.truth(rt) is False:
+            self.label = self.next_name(rt, snake_name(rt, self.package, self.type_name))
+        else:
+            self.label = Name.of(rt, name)
 
     def next_name(self, rt: Runtime, stem: str) -> Name:
+        if self.is_keras_3(rt):
+            return automatic_name(rt, stem).marked(rt, Naming.LAYER)
         # Standalone Keras keeps counts of its own, and starts them at 1.
         standalone, counts = self.is_multi_backend(rt), default_graph(rt).layer_counts
         before = counts.increment(rt, f"keras {stem}" if standalone else stem)
@@ -74,40 +131,218 @@ class KerasLayer(Layer):
             self.label = Name.of(rt, value)
         super().set_attribute(rt, name, value)
 
+    # Dtypes
+
     def default_dtype(self, rt: Runtime) -> str | None:
+        if not is_none(self._policy):
+            return policies.variable_dtype(rt, self._policy)
         floatx = as_dtype(rt.state(Configuration).floatx.get())
         # In TensorFlow 1, tf.keras takes the dtype of the first input.
-        if self.is_multi_backend(rt) or rt.target.low >= (2, 0) or self.input_dtype == floatx:
+        if self.input_dtype == floatx or self.is_multi_backend(rt) or rt.at_least((2, 0)):
             return floatx
-        return self.input_dtype if rt.target.high < (2, 0) else None
+        return self.input_dtype
+
+    def dtype_name(self, rt: Runtime) -> str | None:
+        given = self.option("_dtype")
+        if self.kind.dtype or is_none(given):
+            return super().dtype_name(rt)
+        return policies.variable_dtype(rt, given)
+
+    @attribute("compute_dtype", "variable_dtype", "_compute_dtype")
+    def policy_dtype(self, rt: Runtime) -> Value:
+        return dtype_value(self.dtype_name(rt))
+
+    # Building
+
+    def scope(self, rt: Runtime) -> AbstractContextManager[object]:
+        if not self.is_keras_3(rt):
+            return default_graph(rt).naming(rt, self.label)
+        stack = rt.state(Scopes).open
+        entered = stack and stack[-1][0] is self
+        return nullcontext() if entered else pushed(stack, (self, self.label))
+
+    def _scoped(self, build: Value) -> Value:
+        """Keras 3 wraps `build`, so that calling it directly is as good as a first call."""
+
+        def wrapper(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+            self.built_for = next(iter((*args, *kwargs.values())), None)
+            with self.scope(rt):
+                build.call(rt, args, kwargs)
+            self.set_attribute(rt, "built", TRUE)
+
+        return Builtin("keras.Layer.build", wrapper)
+
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        if name == "build" and self.is_keras_3(rt):
+            return self._scoped(Builtin("keras.Layer.build", self.build))
+        if name == "from_config":
+            return Bound(Builtin(name, self.from_config), self.own_class(rt))
+        return super().member(rt, name)
+
+    def build_once(self, rt: Runtime, input_shape: Value) -> None:
+        def build() -> None:
+            with self.scope(rt):
+                rt.invoke(self.owner, "build", input_shape)
+            self.set_attribute(rt, "built", TRUE)
+
+        rt.when(self.option("built"), lambda: None, build)
+
+    def ensure_built(self, rt: Runtime, inputs: Value) -> None:
+        self.build_for(rt, inputs, (), {})
+
+    def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
+        def build() -> None:
+            own, call = self.user_method("build"), self.user_method("call")
+            self.built_for = calls.shapes(rt, inputs, plain=True)
+            if own is None:
+                super(KerasLayer, self).ensure_built(rt, inputs)
+            elif self.is_keras_3(rt) and call and len(own.parameters) > 2:
+                named = calls.shapes_by_name(rt, own, call, (inputs, *args), kwargs)
+                rt.invoke(self.owner, "build", **named)
+            else:
+                self.input_dtype = input_tensors(rt, inputs)[0].dtype
+                rt.invoke(self.owner, "build", calls.shapes(rt, inputs, plain=self.is_keras_3(rt)))
+            self.set_attribute(rt, "built", TRUE)
+            if not is_none(initial := self.option("_weights")):
+                self.set_weights(rt, initial)
+
+        rt.when(self.option("built"), lambda: None, build)
+
+    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        inside = tuple(frame.site for frame in reversed(rt.frames) if frame.receiver is self.owner)
+        with rt.attributing(inside + self._made_at):
+            variable = super().keep(rt, name, spec, regularized)
+        if name is not None and not self.is_keras_3(rt):
+            rt.heap.write(self.attributes, NAMED_WEIGHT + name.text, variable)
+        return variable
+
+    def add_state(self, rt: Runtime, name: Name | None, spec: Spec) -> Value:
+        return self.keep(rt, name, spec, regularized=False)
 
     def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        if self.is_keras_3(rt):
+            with self.scope(rt):
+                return keras_variable(rt, name, spec)
         standalone = self.is_multi_backend(rt)
         if standalone:
             # It never tells TensorFlow that a variable is frozen.
             spec = replace(spec, trainable=True, role=spec.role or Role.OTHER)
-        elif spec.trainable and not self.option("trainable").truth(rt) and rt.target.low < (1, 15):
+        elif spec.trainable and not self.option("trainable").truth(rt) and not rt.at_least((1, 15)):
             spec = replace(spec, trainable=None)
         spec = replace(spec, resource=not standalone)
-        if name is None:
-            return new_variable(rt, None, spec)
+        if name is None or not self.builds_graph(rt):
+            return new_variable(rt, name, spec)
         return create(rt, default_graph(rt).unique(rt, name), spec)
 
+    @method("add_weight", "add_variable")
+    def add_weight(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if args and self.is_keras_3(rt):
+            kwargs |= zip(("shape", "initializer", "dtype"), args, strict=False)
+            args = ()
+        return super().add_weight(rt, *args, **kwargs)
+
+    # Calling
+
+    @method("__call__")
+    def enter_call(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if not args:
+            own = self.user_method("call")
+            names = (*(own.parameters[1:2] if own else ()), "inputs", "query", "sequences", *kwargs)
+            first = next((name for name in names if name in kwargs), "")
+            args = (kwargs.pop(first, NONE),)
+        return self.run(rt, args[0], args[1:], kwargs)
+
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
-        with default_graph(rt).naming(rt, self.label):
+        node = Node(self.owner, inputs, args, kwargs)
+        in_graph = self.builds_graph(rt)
+        node.symbolic = in_graph or any(nodes.is_symbolic(rt, each) for each in node.sources)
+        with self._calling(rt, describes=node.symbolic and not in_graph):
+            if not in_graph:
+                inputs = calls.converted(rt, inputs, self.dtype_name(rt))
+            if node.symbolic and not in_graph:
+                inputs, *args = (nodes.concrete(rt, each) for each in (inputs, *args))
+                kwargs = {name: nodes.concrete(rt, each) for name, each in kwargs.items()}
             outputs = self.build_and_call(rt, inputs, args, kwargs)
-        self.set_attribute(rt, "input", self.attributes.own("input") or inputs)
+        if not node.symbolic:
+            return outputs
+        outputs = nodes.record(rt, node, outputs)
+        self.set_attribute(rt, "input", self.attributes.own("input") or node.inputs)
         self.set_attribute(rt, "output", self.attributes.own("output") or outputs)
         return outputs
+
+    @contextmanager
+    def _calling(self, rt: Runtime, *, describes: bool) -> Iterator[None]:
+        with ExitStack() as stack:
+            if describes:
+                # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
+                stack.enter_context(eager.symbolic(rt))
+                stack.enter_context(default_graph(rt).naming(rt, Name()))
+            stack.enter_context(self.scope(rt))
+            yield
+
+    def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        self.build_for(rt, inputs, args, kwargs)
+        own = self.user_method("call")
+        with calls.phase(rt, kwargs) as training:
+            if own and "training" in own.parameters[len(args) + 2 :] and not is_none(training):
+                kwargs = {**kwargs, "training": training}
+            elif own and "training" not in own.parameters and not own.node.args.kwarg:
+                kwargs = {key: value for key, value in kwargs.items() if key != "training"}
+            if own and "mask" in own.parameters[len(args) + 2 :] and "mask" not in own.defaults:
+                kwargs = {"mask": Unknown(), **kwargs}
+            if own and "training" in own.parameters[len(args) + 2 :]:
+                kwargs = {"training": own.defaults.get("training", NONE), **kwargs}
+            return rt.getattr(self.owner, "call").call(rt, (inputs, *args), kwargs)
 
     def activate(self, rt: Runtime, outputs: Tensor) -> Value:
         activation = self.option("activation")
         return outputs if _is_built_in(activation) else apply_optional(rt, activation, outputs)
 
-    @method("set_weights", "from_config")
-    def unmodelled(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
-        rt.gap("copying a Keras layer or its weights is not modelled")
+    @attribute()
+    def input_shape(self, rt: Runtime) -> Value:
+        return self._shapes_of(rt, "input")
+
+    @attribute()
+    def output_shape(self, rt: Runtime) -> Value:
+        return self._shapes_of(rt, "output")
+
+    def _shapes_of(self, rt: Runtime, end: str) -> Value:
+        return calls.shapes(rt, self.attributes.own(end) or Unknown(), plain=True)
+
+    @attribute("losses", "updates", "metrics", "metrics_names")
+    def collected(self, rt: Runtime) -> Value:
+        return List(opaque(self).elements(rt))
+
+    @method("count_params", "compute_mask", "get_build_config")
+    def unknown(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
         return Unknown()
+
+    # Copying
+
+    @method()
+    def get_weights(self, rt: Runtime) -> Value:
+        weights = List(self.all_weights(rt))
+        eager.read(rt, identities([weights]) or ())
+        return fetched(weights)
+
+    @method()
+    def set_weights(self, rt: Runtime, weights: Value) -> None:
+        eager.catch_up(rt)
+        rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
+
+    def config(self, rt: Runtime) -> Value:
+        return rt.invoke(self.owner, "get_config")
+
+    @method()
+    def get_config(self, rt: Runtime) -> Value:
+        return configs.base_config(rt, self)
+
+    @class_method
+    def from_config(self, rt: Runtime, cls: Value, config: Value, *_: Value, **__: Value) -> Value:
+        return configs.construct(rt, cls, config)
+
+    def fresh_copy(self, rt: Runtime) -> Value:
+        return rt.invoke(self.own_class(rt), "from_config", self.config(rt))
 
 
 def _is_built_in(activation: Value) -> bool:
@@ -122,7 +357,7 @@ def _is_built_in(activation: Value) -> bool:
 def define(
     models: Models, make: Callable[[str, str, Kind], KerasLayer], kind: Kind, *names: str
 ) -> None:
-    """Add a layer class to both packages."""
+    """Add a layer class to every package."""
     for package in PACKAGES:
         spelled = (f"{package}.layers.{name}" for name in names)
         models.cls(*spelled)(partial(make, package, names[0], kind))

@@ -1,196 +1,241 @@
-"""Keras's models, as far as they create variables. Their own training and saving leave gaps."""
+"""Functional and subclassed models."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import partial
 
-from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.keras.layer import PACKAGES, KerasLayer
-from tflint_ckpt.frameworks.keras.layers import first_input
+from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.keras import calls, graphs
+from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.nodes import flatten
+from tflint_ckpt.frameworks.keras.tracking import Split, distinct, is_metric
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.frameworks.objects import unmodelled_restore, unmodelled_save
 from tflint_ckpt.frameworks.tensors import Tensor, as_shape, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.variables import VariableValue
-from tflint_ckpt.interpreter import decisions
-from tflint_ckpt.interpreter.containers import List, Sequence
+from tflint_ckpt.frameworks.v1.variables import variables_in
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
+    Args,
+    Const,
     Elements,
+    Kwargs,
     Unknown,
     Value,
-    contents,
     is_none,
+    join_all,
     opaque,
 )
 
 models = Models()
 
+METHODS = "tf.keras.Model"
+"""Training and saving are library functions below this name, which take the model first."""
+
+
+def _either(a: Network | None, b: Network | None) -> Network | None:
+    if a is None or b is None or a is b:
+        return a if a is b else None
+    operations = tuple(dict.fromkeys(a.operations + b.operations))
+    return Network(a.inputs, opaque(a.outputs, b.outputs), (), operations, False, False, False)
+
 
 class Model(KerasLayer):
-    """A functional model, or the base of a subclassed one."""
-
     def __init__(self, package: str, class_name: str, kind: Kind) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.{class_name}", f"{package}.Model", f"{package}.layers.Layer")
+        self._network = Cell[Network | None](None, _either)
+        self.attributes["optimizer"] = NONE
+
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        found = super().member(rt, name)
+        if found is None and (function := rt.library.find(rt, f"{METHODS}.{name}")):
+            return Bound(function, self)
+        return found
+
+    def attribute_name(self, parameter: str) -> str:
+        given = parameter in ("inputs", "outputs", "layers")
+        return "_given" if given else super().attribute_name(parameter)
+
+    @method("__init__")
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        # Keras 1 spelled them in the singular.
+        renamed = {f"{k}s" if k in ("input", "output") else k: v for k, v in kwargs.items()}
+        super().initialize(rt, *args, **renamed)
 
     def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
-        inputs, outputs = self.option("inputs"), self.option("outputs")
+        self.set_attribute(rt, "_given", None)
+        outputs = self.arguments.get("outputs", NONE)
+        plain = self.owner is self and not is_none(outputs)
+        if plain and name.truth(rt) is False and self.is_keras_3(rt):
+            self.label = self.next_name(rt, "functional")
+        else:
+            super().christen(rt, name)
         if not is_none(outputs):
-            self.connect(rt, inputs, outputs)
-            for variable in _variables_between(inputs, outputs):
-                learned = variable.spec.role is Role.WEIGHT and variable.spec.trainable is not False
-                (self.learned if learned else self.fixed).append(rt, variable)
+            self.connect(rt, self.arguments["inputs"], outputs)
+            if self.is_keras_3(rt) and self.arguments["trainable"].truth(rt) is False:
+                self.set_attribute(rt, "trainable", self.arguments["trainable"])
+
+    # Its layers
 
     def connect(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
+        self._network.set(rt.heap, graphs.trace(rt, self.package, inputs, outputs))
+        self.expose(rt, inputs, outputs)
+
+    def expose(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
         for name, ends in (("input", inputs), ("output", outputs)):
-            listed = ends if isinstance(ends, Sequence) else List([ends])
-            only = listed.content.all
-            self.set_attribute(rt, name, only[0] if len(only) == 1 else ends)
-            self.set_attribute(rt, f"{name}s", listed)
+            listed = ends if type(ends) is List else List(flatten(ends))
+            rt.heap.write(self.attributes, name, _unpacked(ends))
+            rt.heap.write(self.attributes, f"{name}s", listed)
         self.set_attribute(rt, "built", TRUE)
 
-    def parts(self) -> Iterable[Value]:
-        return (*super().parts(), self.option("outputs"), *self.sublayers())
+    def network(self, rt: Runtime) -> Network | None:
+        return self._network.get()
 
-    def ensure_built(self, rt: Runtime, inputs: Value) -> None:
+    def graph_layers(self) -> Elements:
+        network = self._network.get()
+        if network is None:
+            return Elements()
+        layers = (each for each in network.operations if not self._is_bare_op(each))
+        return Elements(tuple(layers), None if network.complete else Unknown())
+
+    def _is_bare_op(self, layer: Value) -> bool:
+        return isinstance(layer, graphs.Operation) and layer.class_name == "Operation"
+
+    def children(self) -> Elements:
+        return distinct(self.graph_layers(), super().children())
+
+    def layer_list(self, rt: Runtime) -> Elements:
+        items, rest, _ = self.children()
+        return Elements(tuple(i for i in items if "tf.Module" not in (i.types or ())), rest)
+
+    @attribute("layers", "_layers")
+    def listed_layers(self, rt: Runtime) -> Value:
+        layers = self.layer_list(rt)
+        return List(layers if layers.rest is None else Elements((), join_all(layers.all)))
+
+    @method()
+    def get_layer(self, rt: Runtime, name: Value = NONE, index: Value = NONE) -> Value:
+        if not is_none(index):
+            return self.listed_layers(rt).item(rt, index)
+        for layer in self.layer_list(rt).items:
+            inner = layer.unwrap()
+            if isinstance(inner, KerasLayer) and inner.label.text == name.text(rt):
+                return layer
+        rt.may_raise()
+        return Unknown(name.origins, exists=True, library="keras")
+
+    def parts(self) -> Iterable[Value]:
+        return (*super().parts(), *self.sublayers())
+
+    # Its weights
+
+    def arrange(self, own: Elements, inner: Elements) -> Elements:
+        return super().arrange(own, inner) if self._keras_3 else distinct(inner, own)
+
+    def all_weights(
+        self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
+    ) -> Elements:
+        if split or self.is_keras_3(rt):
+            return super().all_weights(rt, above, split)
+        # In Keras 2 the variables of a model's own metrics are among its weights.
+        metrics = (value.unwrap() for _, value, _ in self.tracked() if is_metric(value))
+        state = (each.own_weights() for each in metrics if isinstance(each, KerasLayer))
+        return distinct(self.inner_weights(rt, above), *state, self.own_weights())
+
+    # Building and calling
+
+    def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
         if self.user_method("build"):
-            super().ensure_built(rt, inputs)
+            super().build_for(rt, inputs, args, kwargs)
+        self.built_for = self.built_for or calls.shapes(rt, inputs, plain=True)
         self.set_attribute(rt, "built", TRUE)
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        def fed(shape: Value) -> Value:
-            return tensor(rt, as_shape(rt, shape), "float32")
-
-        if is_none(self.option("outputs")):
-            several = is_shape_list(input_shape)
-            inputs = List(map(fed, input_shape.elements(rt).all)) if several else fed(input_shape)
-            rt.invoke(self.owner, "call", inputs)
+        """Keras 2 calls the model on placeholders. Keras 3 only marks it as built."""
+        if self.network(rt) is None and not self.is_keras_3(rt):
+            self.built_for, inputs = input_shape, _fed(rt, input_shape)
+            own = self.user_method("call")
+            needed = own and "training" in own.parameters and "training" not in own.defaults
+            with eager.symbolic(rt):
+                rt.invoke(self.owner, "call", inputs, **({"training": False} if needed else {}))
         self.set_attribute(rt, "built", TRUE)
+
+    @method()
+    def build_from_config(self, rt: Runtime, config: Value) -> None:
+        shape = config.item(rt, Const("input_shape"))
+        if self.is_keras_3(rt) and not self.user_method("build"):
+            with eager.symbolic(rt):
+                rt.call(self.owner, _fed(rt, shape))
+        else:
+            rt.invoke(self.owner, "build", shape)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         """Its layers are built, so only the shapes and the paths of gradients matter."""
 
         def again(output: Value) -> Value:
-            first = as_tensor(rt, output)
-            shape = first.shape and (Dim(), *first.shape[1:])
-            return tensor(rt, shape, first.dtype, [output, inputs])
+            if not isinstance(output, Tensor):
+                return opaque(output, inputs)
+            first = as_tensor(rt, next(flatten(inputs), inputs)).shape
+            shape = output.shape and (first[0] if first else Dim(), *output.shape[1:])
+            keeps_batch = output.shape and output.shape[0].size is None
+            return tensor(
+                rt, shape if keeps_batch else output.shape, output.dtype, [output, inputs]
+            )
 
-        if is_none(self.option("outputs")):
+        network = self.network(rt)
+        if network is None:
             rt.gap("the outputs of this Keras model are not known")
             return opaque(inputs)
-        return nest.mapped(again, self.option("output"))
+        if network.complete and not self.builds_graph(rt) and _says_more(inputs, network):
+            outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
+        else:
+            eager.read(rt, (each.identity for each in variables_in(List(self.all_weights(rt)))))
+            outputs = nest.mapped(again, network.outputs)
+        return _unpacked(outputs)
 
-    @attribute("layers")
-    def listed_layers(self, rt: Runtime) -> Value:
-        return List(Elements((), opaque(self)))
-
-    @method("compile", "fit", "fit_generator", "train_on_batch", "_set_inputs")
-    def train(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
-        rt.gap("compiling and fitting a Keras model is not modelled")
-        return Unknown()
-
-    @method("predict", "predict_on_batch", "evaluate", "test_on_batch")
-    def predict(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
-        if not self.option("built").truth(rt):
-            rt.gap("building a Keras model from data is not modelled")
-        return Unknown()
-
-    @method("save", "save_weights")
-    def save(self, rt: Runtime, /, filepath: Value, *_: Value, **__: Value) -> Value:
-        return unmodelled_save(rt, filepath, "Model.save")
-
-    @method()
-    def load_weights(self, rt: Runtime, /, filepath: Value, *_: Value, **__: Value) -> Value:
-        return unmodelled_restore(rt, filepath, "Model.load_weights")
+    @method("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
+    def report(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+        pass
 
 
-def _variables_between(inputs: Value, outputs: Value) -> list[VariableValue]:
-    seen, pending = {id(value) for value in contents([inputs])}, contents([outputs])
-    found = []
-    while pending:
-        value = pending.pop()
-        if id(value) not in seen:
-            seen.add(id(value))
-            if isinstance(value, VariableValue):
-                found.append(value)
-            pending += (*value.inputs, *value.needs) if isinstance(value, Tensor) else value.parts()
-    return sorted(found, key=lambda variable: variable.identity)
+def _fed(rt: Runtime, shapes: Value) -> Value:
+    """Placeholders for a shape, or for a list or dict of them."""
+    if isinstance(shapes, Dict):
+        return nest.mapped(partial(_fed, rt), shapes, kinds=(Dict,))
+    if is_shape_list(shapes):
+        return List(_fed(rt, shape) for shape in shapes.elements(rt).all)
+    return tensor(rt, as_shape(rt, shapes), "float32")
 
 
-class Sequential(Model):
-    """Once it knows its input, each layer is built as it is added, outside the model's scope."""
-
-    def attribute_name(self, parameter: str) -> str:
-        return "_given" if parameter == "layers" else super().attribute_name(parameter)
-
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
-        self.set_attribute(rt, "layers", List())
-        given = self.option("_given")
-        self.set_attribute(rt, "_given", None)
-        if not is_none(given):
-            items, rest, origins = given.elements(rt)
-            with decisions.depending(rt, origins):
-                for layer in items:
-                    self.add(rt, layer)
-            if rest is not None:
-                self.add(rt, opaque(rest))
-
-    @method()
-    def add(self, rt: Runtime, layer: Value) -> None:
-        layers, inner = self.option("layers"), layer.unwrap()
-        source = self.option("output")
-        if isinstance(layer, Tensor):
-            self.connect(rt, layer, layer)
-            return
-        if layers.truth(rt) is False and is_none(source):
-            if not isinstance(inner, KerasLayer):
-                rt.gap("the first layer of this `Sequential` is not known")
-            elif isinstance(inner, Model):
-                source = inner.option("input")
-            else:
-                source = first_input(rt, inner) or NONE
-        if isinstance(layers, List):
-            layers.append(rt, layer)
-        if not is_none(source):
-            first = source if is_none(self.option("input")) else self.option("input")
-            self.connect(rt, first, rt.call(layer, source))
-
-    @method("call")
-    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        items, rest, origins = self.option("layers").elements(rt)
-        with decisions.depending(rt, origins):
-            for layer in items:
-                inputs = rt.call(layer, inputs)
-        if rest is not None:
-            rt.gap("some layers of this `Sequential` are not known")
-            return opaque(inputs, rest)
-        return inputs
+def _unpacked(ends: Value) -> Value:
+    """A list of one input or output stands for its item."""
+    single = isinstance(ends, Sequence) and len(ends.content.items) == len(ends.content.all) == 1
+    return next(iter(ends.parts())) if single else ends
 
 
-def load_model(rt: Runtime, /, filepath: Value, *_: Value, **__: Value) -> Value:
-    rt.gap("the variables of a loaded Keras model are not known")
-    unmodelled_restore(rt, filepath, "load_model")
-    return Unknown(exists=True, library="keras")
-
-
-def save_model(rt: Runtime, /, model: Value, filepath: Value, *_: Value, **__: Value) -> Value:
-    return unmodelled_save(rt, filepath, "save_model")
+def _says_more(inputs: Value, network: Network) -> bool:
+    """Whether the inputs have a size, other than the batch's, that the model left open."""
+    return any(
+        new.size is not None and old.size is None
+        for given, declared in zip(flatten(inputs), network.starts, strict=False)
+        if isinstance(given, Tensor) and isinstance(declared, Tensor)
+        for new, old in zip((given.shape or ())[1:], (declared.shape or ())[1:], strict=False)
+    )
 
 
 for _package in PACKAGES:
-    for _class, _signature in ((Model, "inputs outputs name"), (Sequential, "layers name")):
-        _name = _class.__name__
-        _make = partial(_class, _package, _name, Kind(_signature))
-        models.cls(f"{_package}.{_name}", f"{_package}.models.{_name}")(_make)
-    for _function in (load_model, save_model):
-        models.function(f"{_package}.models.{_function.__name__}")(_function)
+    _make = partial(Model, _package, "Model", Kind("inputs outputs name"))
+    models.cls(f"{_package}.Model", f"{_package}.models.Model")(_make)

@@ -157,7 +157,7 @@ class Layer(Native):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         def make(weight: Weight) -> Value:
-            dtype = weight_dtype(self.kind, self.dtype_name(rt))
+            dtype = weight.dtype or weight_dtype(self.kind, self.dtype_name(rt))
             spec = Spec(
                 shape=None if self.doubt else weight.shape,
                 dtype=dtype,

@@ -1,0 +1,70 @@
+"""What Keras passes to a layer's own `build` and `call`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.keras.nodes import flatten
+from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, dim_value, shape_value
+from tflint_ckpt.frameworks.v1.graph import pushed
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.library.arrays import Array
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Args, Const, Kwargs, Unknown, Value, is_none
+
+
+@dataclass
+class Calls:
+    training: list[Value] = field(default_factory=lambda: [NONE])
+    """The argument of each enclosing call, which inner layers inherit."""
+
+
+@contextmanager
+def phase(rt: Runtime, kwargs: Kwargs) -> Iterator[Value]:
+    stack = rt.state(Calls).training
+    given = kwargs.get("training", NONE)
+    with pushed(stack, stack[-1] if is_none(given) else given) as training:
+        yield training
+
+
+def converted(rt: Runtime, inputs: Value, dtype: str | None) -> Value:
+    """Arrays become tensors, and floats take the layer's dtype."""
+
+    def convert(value: Value) -> Value:
+        if not isinstance(value, Array):
+            return value
+        return Tensor(value.shape, dtype if "float" in (value.dtype or "") else value.dtype)
+
+    if not any(isinstance(leaf, Array) for leaf in flatten(inputs)):
+        return inputs
+    return nest.mapped(convert, inputs)
+
+
+def shapes(rt: Runtime, inputs: Value, *, plain: bool) -> Value:
+    """The structure of the inputs with their shapes, which are plain tuples in Keras 3."""
+
+    def describe(value: Value) -> Value:
+        if is_none(value):
+            return value
+        shape = as_tensor(rt, value).shape
+        if shape is None and (plain or isinstance(value, Unknown)):
+            return Unknown(value.origins)
+        return Tuple(map(dim_value, shape or ())) if plain else shape_value(shape)
+
+    if all(isinstance(leaf, Const) for leaf in flatten(inputs)):
+        return describe(as_tensor(rt, inputs))
+    return nest.mapped(describe, inputs)
+
+
+def shapes_by_name(
+    rt: Runtime, build: Function, call: Function, args: Args, kwargs: Kwargs
+) -> dict[str, Value]:
+    """Keras 3 gives `build(self, query_shape, value_shape)` the shapes of `query` and `value`."""
+    given = dict(zip(call.parameters[1:], args, strict=False)) | dict(kwargs)
+    return {
+        f"{name}_shape": shapes(rt, value, plain=True)
+        for name, value in given.items()
+        if f"{name}_shape" in build.parameters and not is_none(value)
+    }

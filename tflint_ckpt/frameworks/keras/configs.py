@@ -1,0 +1,61 @@
+"""`get_config` and `from_config` of layers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.keras.tracking import Holder
+from tflint_ckpt.frameworks.layers.building import as_keywords
+from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.frameworks.layers.signature import parameters
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.native import NativeClass
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value, is_none
+
+if TYPE_CHECKING:
+    from tflint_ckpt.frameworks.keras.layer import KerasLayer
+
+
+def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
+    """The arguments of the running `__init__` of the program's class, which Keras remembers."""
+    constructor = owner.cls.lookup("__init__") if isinstance(owner, Instance) else None
+    if not isinstance(constructor, Function):
+        return {}
+    for frame in rt.frames:
+        if frame.receiver is owner and frame.definition is constructor.node:
+            names, more = frame.scope.names, constructor.node.args.kwarg
+            given = {name: names[name] for name in constructor.parameters[1:] if name in names}
+            return given | (as_keywords(rt, names[more.arg]) if more and more.arg in names else {})
+    return {}
+
+
+def base_config(rt: Runtime, layer: KerasLayer) -> Value:
+    """What the library's `get_config` returns, with nested layers left as they are."""
+    common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
+    if layer.user_method("__init__") and not layer.user_method("get_config"):
+        accepts = layer.user_method("__init__")
+        more = common if accepts and accepts.node.args.kwarg else {}
+        return Dict.of(layer.own_arguments | more)
+    given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
+    if layer.kind is not BASE:
+        given |= {name: layer.arguments[name] for name in parameters(layer.kind.signature)}
+    given.pop("weights", None)
+    return Dict.of(given | common)
+
+
+def construct(rt: Runtime, cls: Value, config: Value) -> Value:
+    def renew(value: Value) -> Value:
+        inner = value.unwrap()
+        if not isinstance(inner, Holder):
+            return value
+        return rt.invoke(
+            rt.getattr(value, "__class__"), "from_config", rt.invoke(value, "get_config")
+        )
+
+    # The library's wrappers make their inner layers anew, where a subclass passes them on.
+    fresh = nest.mapped(renew, config) if isinstance(cls, NativeClass) else config
+    return cls.call(rt, (), as_keywords(rt, fresh))

@@ -1,0 +1,135 @@
+"""Metrics and losses. A metric has variables, which a checkpoint holds if it is an attribute."""
+
+from dataclasses import replace
+from functools import partial
+
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.tensors import as_dim, tensor
+from tflint_ckpt.frameworks.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none
+
+models = Models()
+
+_CONFUSION = "true_positives true_negatives false_positives false_negatives"
+_MEANS = """
+    Mean Accuracy BinaryAccuracy CategoricalAccuracy SparseCategoricalAccuracy BinaryCrossentropy
+    CategoricalCrossentropy SparseCategoricalCrossentropy KLDivergence Poisson MeanSquaredError
+    RootMeanSquaredError MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredLogarithmicError
+    CosineSimilarity LogCoshError Hinge SquaredHinge CategoricalHinge
+""".split()  # noqa: SIM905
+_METRICS = {
+    # The signature, and the names of the variables.
+    "Metric": ("name dtype", ""),
+    "Sum": ("name dtype", "total"),
+    **dict.fromkeys(
+        _MEANS, ("name dtype from_logits label_smoothing axis threshold", "total count")
+    ),
+    **dict.fromkeys(
+        ("TopKCategoricalAccuracy", "SparseTopKCategoricalAccuracy"),
+        ("k name dtype", "total count"),
+    ),
+    "MeanMetricWrapper": ("fn name dtype", "total count"),
+    "Precision": ("thresholds top_k class_id name dtype", "true_positives false_positives"),
+    "Recall": ("thresholds top_k class_id name dtype", "true_positives false_negatives"),
+    **dict.fromkeys(
+        ("TruePositives", "TrueNegatives", "FalsePositives", "FalseNegatives"),
+        ("thresholds name dtype", "accumulator"),
+    ),
+    "AUC": (
+        "num_thresholds=200 curve summation_method name dtype thresholds multi_label",
+        _CONFUSION,
+    ),
+    "MeanIoU": ("num_classes name dtype", "total_confusion_matrix"),
+}
+
+
+class Metric(KerasLayer):
+    def __init__(self, package: str, class_name: str) -> None:
+        super().__init__(package, class_name, Kind(_METRICS[class_name][0]))
+        self.types = (f"{package}.metrics.{class_name}", "tf.keras.metrics.Metric")
+
+    def _state_shape(self, rt: Runtime) -> Shape:
+        given = self.arguments
+        if "num_classes" in given:
+            return (as_dim(given["num_classes"]),) * 2
+        if "thresholds" not in given:
+            return ()
+        thresholds = given["thresholds"]
+        if self.class_name == "AUC":
+            plain = is_none(thresholds) and given["multi_label"].truth(rt) is False
+            return (as_dim(given["num_thresholds"]),) if plain else None
+        return (Dim(1) if isinstance(thresholds, Const) else as_dim(thresholds.length(rt)),)
+
+    def christen(self, rt: Runtime, name: Value) -> None:
+        super().christen(rt, name)
+        spec = Spec(shape=self._state_shape(rt), dtype=self.dtype_name(rt))
+        for state in _METRICS[self.class_name][1].split():
+            self.set_attribute(rt, state, self.add_state(rt, Name(state), spec))
+
+    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        state = replace(spec, trainable=False, role=Role.OTHER, collections=())
+        return super().keep(rt, name, state, regularized)
+
+    def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)
+        return rt.invoke(self.owner, "result")
+
+    @method("update_state", "reset_state", "reset_states")
+    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+        pass
+
+    @method()
+    def result(self, rt: Runtime) -> Value:
+        return tensor(rt, (), self.dtype_name(rt))
+
+
+class Loss(Native):
+    types = ("tf.keras.losses.Loss",)
+
+    @method("__init__", "get_config")
+    def configure(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+        return Unknown()
+
+    @method("__call__")
+    def measure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        return tensor(
+            rt, None, "float32", [rt.invoke(self.owner, "call", *args[:2]), *kwargs.values()]
+        )
+
+    @method("call")
+    def compare(self, rt: Runtime, /, *args: Value) -> Value:
+        return tensor(rt, None, "float32", args)
+
+
+_LOSSES = """
+    Loss BinaryCrossentropy BinaryFocalCrossentropy CategoricalCrossentropy CategoricalHinge
+    CategoricalFocalCrossentropy CosineSimilarity Dice Hinge Huber KLDivergence LogCosh Poisson
+    MeanAbsoluteError MeanAbsolutePercentageError MeanSquaredError MeanSquaredLogarithmicError
+    SparseCategoricalCrossentropy SquaredHinge Tversky
+""".split()  # noqa: SIM905
+
+
+@models.fallback(*(f"{package}.metrics" for package in PACKAGES))
+def call_function(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
+    """The functions among the metrics have no state."""
+    function = name.rpartition(".")[2]
+    if function[0].isupper() and not function.isupper():
+        return rt.call_unknown(External(name), args, kwargs)
+    return call_unmodelled(rt, f"tf.keras.losses.{function}", args, kwargs)
+
+
+for _name in _LOSSES:
+    models.cls(f"tf.keras.losses.{_name}", f"tf.losses.{_name}")(partial(Loss))
+for _name in _METRICS:
+    models.alias(f"tf.keras.metrics.{_name}", f"tf.metrics.{_name}")
+    for _package in PACKAGES:
+        models.cls(f"{_package}.metrics.{_name}")(partial(Metric, _package, _name))

@@ -1,0 +1,112 @@
+"""Which call of which layer a tensor came from."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
+
+
+@dataclass(eq=False)
+class Node:
+    """One call of a layer, or one op between layers."""
+
+    layer: Value
+    inputs: Value = NONE
+    args: Args = ()
+    kwargs: Kwargs = field(default_factory=dict)
+    outputs: Value = NONE
+    symbolic: bool = True
+    """Its tensors describe a functional model, and have no values."""
+
+    @property
+    def sources(self) -> list[Value]:
+        return list(flatten(Tuple((self.inputs, *self.args, Dict.of(self.kwargs)))))
+
+
+@dataclass
+class History:
+    nodes: dict[Value, Node] = field(default_factory=dict)
+    symbolic: dict[Value, bool] = field(default_factory=dict)
+    """What is known so far of whether a tensor stems from an `Input`."""
+
+
+def flatten(structure: Value, depth: int = 8) -> Iterator[Value]:
+    """The leaves in Keras's order, where a dict goes by its sorted keys."""
+    inner = structure.unwrap()
+    if not depth or not isinstance(inner, Sequence | Dict):
+        yield structure
+    elif isinstance(inner, Sequence):
+        for item in inner.content.all:
+            yield from flatten(item, depth - 1)
+    else:
+        for _, item, _ in sorted(inner.entries.listing(), key=lambda entry: repr(entry[0])):
+            yield from flatten(item, depth - 1)
+
+
+def operands(value: Value) -> list[Value]:
+    """What an op's result was computed from, apart from variables."""
+    found = (*value.inputs, *value.needs) if isinstance(value, Tensor) else value.parts()
+    return [each for each in found if each.symbolic and not isinstance(each, VariableValue)]
+
+
+def is_symbolic(rt: Runtime, start: Value) -> bool:
+    """Whether a tensor stems from an `Input`."""
+    known = rt.state(History).symbolic
+    pending = [start] if start.symbolic else []
+    while pending:
+        value = pending.pop()
+        if value not in known:
+            before = operands(value)
+            if unseen := [each for each in before if each not in known]:
+                pending += (value, *unseen)
+            else:
+                known[value] = any(known[each] for each in before)
+    return known.get(start, False)
+
+
+def _twin(rt: Runtime, value: Value) -> Value:
+    if isinstance(value, VariableValue):
+        return tensor(rt, value.shape, value.dtype, [value])
+    if isinstance(value, Unknown):
+        sources = (tensor(rt, None, None, [value]),)
+        return Unknown(value.origins, sources=sources, library=value.library)
+    return copy.copy(value) if isinstance(value, Tensor) else value
+
+
+def concrete(rt: Runtime, structure: Value) -> Value:
+    """What `call` gets for symbolic arguments: placeholders that belong to no functional model."""
+
+    def placeholder(value: Value) -> Value:
+        if not is_symbolic(rt, value):
+            return value
+        twin = copy.copy(value)
+        rt.state(History).symbolic[twin] = False
+        if isinstance(twin, Unknown):
+            twin.sources = tuple(concrete(rt, source) for source in twin.sources)
+        return twin
+
+    return nest.mapped(placeholder, structure)
+
+
+def record(rt: Runtime, node: Node, outputs: Value) -> Value:
+    """The outputs as tensors of their own, since a layer may return what it was given."""
+    node.outputs = nest.mapped(lambda value: _twin(rt, value), outputs)
+    adopt(rt, node)
+    return node.outputs
+
+
+def adopt(rt: Runtime, node: Node) -> None:
+    history = rt.state(History)
+    for output in flatten(node.outputs):
+        # An op on a result that is not known refers to the tensor behind it.
+        aliases = output.sources if isinstance(output, Unknown) else ()
+        for value in (output, *aliases) if output.symbolic else ():
+            history.nodes[value], history.symbolic[value] = node, node.symbolic

@@ -1,0 +1,320 @@
+"""Keras's three generations of optimizers, and the variables that they keep."""
+
+from __future__ import annotations
+
+from contextlib import nullcontext
+from enum import Enum
+from functools import partial
+
+from tflint_ckpt.core.events import Assign, Train
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.core.target import OLDEST
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group, Slot
+from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
+from tflint_ckpt.frameworks.keras.variables import keras_variable
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.tensors import fetched
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create, identities, operation
+from tflint_ckpt.interpreter import branches
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.heap import Table
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+)
+
+models = Models()
+
+SCHEDULE = "tf.keras.optimizers.schedules.LearningRateSchedule"
+
+
+class Generation(Enum):
+    LEGACY = "legacy"
+    NEW = "new"
+    KERAS_3 = "Keras 3"
+
+
+class Optimizer(Native):
+    def __init__(self, package: str, class_name: str, generation: Generation | None = None) -> None:
+        super().__init__()
+        self.package, self.class_name = package, class_name
+        self.algorithm = ALGORITHMS[class_name]
+        self.types = (f"{package}.optimizers.{class_name}", f"{package}.optimizers.Optimizer")
+        self._chosen = generation
+        self.generation = generation or Generation.KERAS_3
+        self.label = Name(class_name)
+        self.arguments: dict[str, Value] = {}
+        self._variables = List()
+        self._slots: Table[tuple[int, str], tuple[VariableValue, VariableValue]] = Table()
+        self.attributes["built"] = FALSE
+
+    def tracked(self) -> Tracked:
+        return entries_of(self.attributes)
+
+    def variable_list(self) -> Elements:
+        return self._variables.content
+
+    def slots(self) -> list[tuple[VariableValue, str, VariableValue]]:
+        return [(weight, name, slot) for (_, name), (weight, slot) in self._slots.items()]
+
+    def is_built(self, rt: Runtime) -> bool | None:
+        return rt.getattr(self, "built").truth(rt)
+
+    def _generation(self, rt: Runtime) -> Generation:
+        if self._chosen is Generation.LEGACY and self.package != "tf_keras":
+            rt.require(OLDEST, (2, 15), "keras.optimizers.legacy")
+        if self._chosen:
+            return self._chosen
+        if is_keras_3(rt, self.package):
+            return Generation.KERAS_3
+        is_new = not builds_graph(rt, self.package) and rt.at_least((2, 11))
+        return Generation.NEW if is_new else Generation.LEGACY
+
+    @method("__init__")
+    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        self.generation = self._generation(rt)
+        self.arguments = bind(self.algorithm.signature, args, kwargs)
+        if self.generation is Generation.LEGACY:
+            self.arguments["learning_rate"] = kwargs.get("lr", self.arguments["learning_rate"])
+            return
+        if not is_none(kwargs.get("gradient_accumulation_steps", NONE)):
+            rt.gap("the variables of gradient accumulation are not modelled")
+        self.set_attribute(rt, "_variables", self._variables)
+        if self.generation is Generation.KERAS_3:
+            self.set_attribute(rt, "_trainable_variables", List())
+        self.set_attribute(rt, "_iterations", self._listed(rt, "iteration", (), "int64"))
+        self._keep_rate(rt)
+
+    # Variables
+
+    def _new(self, rt: Runtime, name: str, shape: Shape, dtype: str | None) -> VariableValue:
+        spec = Spec(shape=shape, dtype=dtype, trainable=False, role=Role.SLOT, resource=True)
+        full = self.label.child(Name.of(rt, name))
+        if self.generation is Generation.KERAS_3:
+            return keras_variable(rt, full, spec)
+        # In a graph, the scopes around it differ with the release and with how it is driven.
+        return create(
+            rt, Name.of(rt, HOLE).child(full) if builds_graph(rt, self.package) else full, spec
+        )
+
+    def _listed(self, rt: Runtime, name: str, shape: Shape, dtype: str | None) -> VariableValue:
+        variable = self._new(rt, name, shape, dtype)
+        self._variables.append(rt, variable)
+        return variable
+
+    def _keep_rate(self, rt: Runtime) -> None:
+        rate, modern = self.arguments["learning_rate"], self.generation is Generation.KERAS_3
+        choices = rate.options if isinstance(rate, Unknown) and rate.options else (rate,)
+        scheduled = set(map(_is_schedule, choices))
+        make = partial(self._listed if modern else self._new, rt, "learning_rate", (), "float32")
+        name = "learning_rate" if self.generation is Generation.LEGACY else "_learning_rate"
+        if isinstance(rate, VariableValue) and self.generation is Generation.LEGACY:
+            self.set_attribute(rt, name, rate)
+        elif scheduled != {True}:
+            doubt = "it is not known whether the learning rate is a schedule"
+            with nullcontext() if scheduled == {False} else rt.doubting(doubt):
+                self.set_attribute(rt, name, make())
+        elif self.generation is Generation.NEW:
+            self.set_attribute(rt, "_current_learning_rate", make())
+
+    def _create_hyperparameters(self, rt: Runtime) -> None:
+        if "decay" not in self.attributes:
+            self._keep_rate(rt)
+            for name in ("decay", *self.algorithm.hyperparameters.split()):
+                self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
+
+    @attribute("iterations")
+    def step_count(self, rt: Runtime) -> Value:
+        if self.generation is not Generation.LEGACY:
+            return rt.getattr(self, "_iterations")
+        if "iter" not in self.attributes:
+            self.set_attribute(rt, "iter", self._listed(rt, "iter", (), "int64"))
+        return rt.getattr(self, "iter")
+
+    @attribute("learning_rate", "lr")
+    def rate(self, rt: Runtime) -> Value:
+        if self.generation is Generation.LEGACY:
+            self._create_hyperparameters(rt)
+        names = ("learning_rate", "_learning_rate", "_current_learning_rate")
+        return next(filter(None, map(self.attributes.own, names)), self.arguments["learning_rate"])
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        """Setting the rate assigns to its variable."""
+        if name not in ("lr", "learning_rate") or isinstance(value, VariableValue):
+            super().set_attribute(rt, name, value)
+
+    @attribute("variables", "weights")
+    def listed_variables(self, rt: Runtime) -> Value:
+        return _Variables(self.variable_list())
+
+    @method()
+    def get_weights(self, rt: Runtime) -> Value:
+        return fetched(self._variables)
+
+    @method()
+    def set_weights(self, rt: Runtime, weights: Value) -> None:
+        rt.emit(Assign, variables=identities([self._variables]))
+
+    # Slots
+
+    def _wanted(self, group: Group) -> Value:
+        # The optimizers of Keras 2.11 give SGD its slots even without momentum.
+        always = self.class_name == "SGD" and self.generation is Generation.NEW
+        if not group.when or (always and group is not AVERAGES):
+            return TRUE
+        return self.arguments.get(group.when, NONE)
+
+    def _legacy_slots(self, rt: Runtime, group: Group, weights: list[VariableValue]) -> None:
+        for name in (slot.legacy_name for slot in group.slots):
+            for weight in weights:
+                if (weight.identity, name) not in self._slots:
+                    slot = self._listed(
+                        rt, f"{weight.name.text}/{name}", weight.shape, weight.dtype
+                    )
+                    rt.heap.write(self._slots, (weight.identity, name), (weight, slot))
+
+    def _slot(self, rt: Runtime, slot: Slot, weight: VariableValue) -> Value:
+        name, shape = f"{slot.attribute.strip('_')}/{weight.name.text}", weight.shape
+        if slot.attribute not in ("_r", "_c") or shape is None:
+            return self._listed(rt, name, shape, weight.dtype)
+        if len(shape) < 2:
+            make = self._listed if self.generation is Generation.KERAS_3 else self._new
+            return make(rt, name, (), "int32")
+        factor = shape[:-1] if slot.attribute == "_r" else (*shape[:-2], shape[-1])
+        return self._listed(rt, name, factor, weight.dtype)
+
+    def _listed_slots(self, rt: Runtime, group: Group, weights: list[VariableValue]) -> None:
+        rows = [[self._slot(rt, slot, weight) for slot in group.slots] for weight in weights]
+        for index, slot in enumerate(group.slots):
+            bare = self.class_name == "Lion" and self.generation is Generation.NEW
+            name = "momentums" if bare and group is not AVERAGES else slot.attribute
+            self.set_attribute(rt, name, List(row[index] for row in rows))
+
+    @method("build", "_create_all_weights")
+    def build(self, rt: Runtime, var_list: Value) -> None:
+        items, rest, _ = var_list.elements(rt)
+        weights = [item for item in items if isinstance(item, VariableValue)]
+        exact = rest is None and len(weights) == len(items)
+
+        def make() -> None:
+            if not exact:
+                rt.gap("it is not known which variables this optimizer keeps state for")
+            add = self._legacy_slots if self.generation is Generation.LEGACY else self._listed_slots
+            if self.generation is Generation.KERAS_3:
+                self.set_attribute(rt, "_trainable_variables", List(weights))
+            for group in (AVERAGES, *self.algorithm.groups):
+                rt.when(self._wanted(group), partial(add, rt, group, weights))
+            if self.class_name == "Nadam" and self.generation is not Generation.LEGACY:
+                new = self._listed if self.generation is Generation.KERAS_3 else self._new
+                self.set_attribute(rt, "_u_product", new(rt, "u_product", (), "float32"))
+            self.set_attribute(rt, "built", TRUE)
+
+        if self.generation is Generation.LEGACY:
+            self.step_count(rt)
+            self._create_hyperparameters(rt)
+            make()
+        else:
+            rt.when(rt.getattr(self, "built"), lambda: None, make)
+
+    # Training
+
+    @method()
+    def apply_gradients(self, rt: Runtime, grads_and_vars: Value, *_: Value, **__: Value) -> Value:
+        items, rest, _origins = grads_and_vars.elements(rt)
+        pairs = [(pair.item(rt, Const(0)), pair.item(rt, Const(1))) for pair in items]
+        if self.generation is Generation.LEGACY:
+            pairs = [pair for pair in pairs if not is_none(pair[0])]
+        weights = List(Elements(tuple(weight for _, weight in pairs), rest and opaque(rest)))
+        self.build(rt, weights)
+        return operation(rt, Train, [weights], [gradient for gradient, _ in pairs])
+
+    @method()
+    def apply(self, rt: Runtime, grads: Value, trainable_variables: Value = NONE) -> Value:
+        if is_none(trainable_variables):
+            trainable_variables = rt.getattr(self, "_trainable_variables")
+        self.build(rt, trainable_variables)
+        return operation(rt, Train, [trainable_variables], [grads])
+
+    @method()
+    def minimize(self, rt: Runtime, loss: Value, var_list: Value, *_: Value, **__: Value) -> Value:
+        loss, var_list = (
+            rt.call(each) if isinstance(each, Function | Bound) else each
+            for each in (loss, var_list)
+        )
+        return self.apply(rt, loss, List(var_list.elements(rt)))
+
+    @method()
+    def get_updates(self, rt: Runtime, loss: Value, params: Value) -> Value:
+        return List([self.apply(rt, loss, params)])
+
+    @method("get_config", "exclude_from_weight_decay", "finalize_variable_values", "_decayed_lr")
+    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+        return Unknown()
+
+
+class _Variables(List):
+    """A property in some releases, and a method in others."""
+
+    def call(self, rt: Runtime, args: object, kwargs: object) -> Value:
+        return self
+
+
+def _is_schedule(rate: Value) -> bool | None:
+    if isinstance(rate, Unknown):
+        return None if rate.library else False
+    return SCHEDULE in (rate.types or ()) or isinstance(rate, Function | Bound)
+
+
+def get(rt: Runtime, package: str, identifier: Value) -> Value:
+    """The optimizer that `compile` makes of its argument."""
+    if isinstance(identifier, Unknown) and identifier.options:
+        return branches.fork(rt, [partial(get, rt, package, each) for each in identifier.options])
+    name = next((name for name in ALGORITHMS if name.lower() == identifier.text(rt).lower()), None)
+    if name is None:
+        return identifier
+    optimizer = Optimizer(package, name)
+    optimizer.configure(rt)
+    return optimizer
+
+
+class Schedule(Native):
+    types = (SCHEDULE,)
+
+    @method("__init__", "__call__", "get_config")
+    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+        return Unknown(exists=True)
+
+
+_SCHEDULES = """
+    LearningRateSchedule CosineDecay CosineDecayRestarts ExponentialDecay InverseTimeDecay
+    PiecewiseConstantDecay PolynomialDecay
+""".split()  # noqa: SIM905
+
+models.alias("tf.keras.optimizers", "tf.optimizers")
+for _package in PACKAGES:
+    _module = f"{_package}.optimizers"
+    for _name in ALGORITHMS:
+        _names = (f"{_module}.{_name}", f"{_module}.{_name.lower()}")
+        models.cls(*_names)(partial(Optimizer, _package, _name))
+        for _part, _generation in (("legacy", Generation.LEGACY), ("experimental", Generation.NEW)):
+            models.cls(f"{_module}.{_part}.{_name}")(
+                partial(Optimizer, _package, _name, _generation)
+            )
+    for _name in _SCHEDULES:
+        _spellings = (f"{_module}.schedules.{_name}", f"{_package}.experimental.{_name}")
+        models.cls(*_spellings)(partial(Schedule))

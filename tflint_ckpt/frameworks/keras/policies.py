@@ -1,0 +1,54 @@
+"""Dtype policies, of which only the dtype of variables reaches a checkpoint."""
+
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
+from tflint_ckpt.frameworks.tensors import as_dtype
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value, is_none
+
+models = Models()
+
+
+def _spelled(*names: str) -> list[str]:
+    return [f"{package}.{name}" for package in PACKAGES for name in names]
+
+
+@models.cls(
+    *_spelled("mixed_precision.Policy", "mixed_precision.DTypePolicy", "DTypePolicy"),
+    *_spelled("dtype_policies.DTypePolicy"),
+)
+class Policy(Native):
+    types = ("tf.keras.mixed_precision.Policy",)
+
+    @method("__init__")
+    def configure(self, rt: Runtime, name: Value, *_: Value, **__: Value) -> None:
+        self.attributes["name"] = name
+
+
+def variable_dtype(rt: Runtime, policy: Value) -> str | None:
+    name = rt.getattr(policy, "name") if isinstance(policy, Policy) else policy
+    return "float32" if name.text(rt).startswith("mixed_") else as_dtype(name)
+
+
+@models.function(
+    *_spelled("mixed_precision.set_global_policy", "mixed_precision.set_policy"),
+    *_spelled("mixed_precision.set_dtype_policy", "config.set_dtype_policy"),
+)
+def set_global_policy(rt: Runtime, policy: Value) -> None:
+    rt.state(Configuration).policy.set(rt.heap, policy)
+
+
+@models.function(*_spelled("mixed_precision.global_policy", "config.dtype_policy"))
+def global_policy(rt: Runtime) -> Value:
+    configuration = rt.state(Configuration)
+    chosen = configuration.policy.get()
+    if isinstance(chosen, Policy):
+        return chosen
+    policy = Policy()
+    policy.configure(rt, configuration.floatx.get() if is_none(chosen) else chosen)
+    return policy
+
+
+for _module in _spelled("mixed_precision"):
+    models.alias(_module, f"{_module}.experimental")

@@ -1,0 +1,218 @@
+"""What a Keras layer holds: its variables and sublayers, in the order of each version."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tflint_ckpt.frameworks.keras import versions
+from tflint_ckpt.frameworks.keras.variables import is_keras_variable
+from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.native import attribute
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, opaque
+
+NAMED_WEIGHT = "weight "
+"""Starts the entry among the attributes that stands for the name given to `add_weight`."""
+
+Tracked = list[tuple[str, Value, bool]]
+Split = tuple[Elements, Elements]
+
+_BOOKKEEPING = frozenset(
+    "_trainable_weights _non_trainable_weights _weights _given build input output".split()  # noqa: SIM905
+)
+
+
+def entries_of(attributes: Entries) -> Tracked:
+    return [
+        (key.value.removeprefix(NAMED_WEIGHT), value, certain)
+        for key, value, certain in attributes.listing()
+        if isinstance(key, Const) and key.value not in _BOOKKEEPING
+    ]
+
+
+def distinct(*parts: Elements) -> Elements:
+    """One after the other, without repeats. What follows an unknown stretch is still listed."""
+    items = dict.fromkeys(item for part in parts for item in part.items)
+    rests = [part.rest for part in parts if part.rest is not None]
+    return Elements(tuple(items), opaque(*rests) if rests else None)
+
+
+def is_metric(value: Value) -> bool:
+    return "tf.keras.metrics.Metric" in (value.types or ())
+
+
+def _is_module(value: Value) -> bool:
+    return "tf.Module" in (value.types or ())
+
+
+class Holder(Layer):
+    """The part of a Keras layer that tracks what is assigned to it."""
+
+    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+        super().__init__(class_name, kind)
+        self.package = package
+        self._keras_3 = False
+        self._attached = List()
+        """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
+
+    def is_keras_3(self, rt: Runtime) -> bool:
+        self._keras_3 = versions.is_keras_3(rt, self.package)
+        return self._keras_3
+
+    def tracked(self) -> Tracked:
+        """Its attributes in the order of assignment, and whether each surely exists."""
+        return entries_of(self.attributes)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
+            self.is_keras_3(rt)
+            self._track(rt, value)
+            if isinstance(self.attributes.own(name), Const):
+                # `self.head = None` does not reserve a place.
+                super().set_attribute(rt, name, None)
+        super().set_attribute(rt, name, value)
+        if name == "trainable" and value is not None:
+            for child in self.children().items:
+                if isinstance(inner := child.unwrap(), Holder) and inner.option(name) is not value:
+                    inner.set_attribute(rt, name, value)
+
+    def _track(self, rt: Runtime, value: Value) -> None:
+        members = list(self._members(value))
+        own = self.own_weights().items if any(map(self._is_variable, members)) else ()
+        for variable in dict.fromkeys((*own, *filter(self._is_variable, members))):
+            if variable not in (*self.learned.content.all, *self.fixed.content.all):
+                (self.learned if _is_trainable(variable) else self.fixed).append(rt, variable)
+        if self._keras_3 and (layers := tuple(filter(self._is_child, members))):
+            self._attached.replace(rt, distinct(self.children(), Elements(layers)))
+
+    def _members(self, value: Value, depth: int = 4) -> Iterator[Value]:
+        """What tracking finds in a value. An `Unknown` stands for members that are not sure."""
+        inner = value.unwrap()
+        if isinstance(inner, Unknown):
+            found = [m for option in inner.options for m in self._members(option, depth)]
+            yield from found
+            if any(map(self._is_child, found)):
+                yield Unknown(options=tuple(found))
+        elif not depth or not isinstance(inner, Sequence | Dict | Set):
+            yield value
+        elif isinstance(inner, Dict):
+            entries = list(inner.entries.listing())
+            if not self._keras_3:
+                entries.sort(key=lambda entry: repr(entry[0]))
+            for _, item, certain in entries:
+                yield from self._members(item if certain else Unknown(options=(item,)), depth - 1)
+        elif isinstance(inner, Sequence):
+            items, rest, _ = inner.content
+            for item in (*items, Unknown(options=(rest,))) if rest else items:
+                yield from self._members(item, depth - 1)
+        elif self._keras_3:
+            yield from self._members(Unknown(options=tuple(inner.parts())), depth - 1)
+
+    def _held(self) -> Iterator[Value]:
+        for _, value, certain in self.tracked():
+            if not isinstance(value, Const):
+                yield from self._members(value if certain else Unknown(options=(value,)))
+
+    def _is_variable(self, value: Value) -> bool:
+        return isinstance(value, VariableValue) and (not self._keras_3 or is_keras_variable(value))
+
+    def _is_child(self, value: Value) -> bool:
+        if isinstance(inner := value.unwrap(), Layer):
+            return inner is not self and not is_metric(inner)
+        return not self._keras_3 and _is_module(value)
+
+    def children(self) -> Elements:
+        """Its direct sublayers. `rest` is set when it is not sure which they are."""
+        held = list(self._held())
+        found = list(filter(self._is_child, held))
+        if self._keras_3:
+            # What was appended to a list since the last assignment came in the order of creation.
+            found.sort(key=_birth)
+        doubts = [value for value in held if isinstance(value, Unknown)]
+        return distinct(self._attached.content, Elements(tuple(found), next(iter(doubts), None)))
+
+    def _own(self) -> Split:
+        learned, fixed = self.learned.content, self.fixed.content
+        known = {*learned.all, *fixed.all}
+        late = [value for value in self._held() if self._is_variable(value) and value not in known]
+        return (
+            distinct(learned, Elements(tuple(filter(_is_trainable, late)))),
+            distinct(fixed, Elements(tuple(v for v in late if not _is_trainable(v)))),
+        )
+
+    def own_weights(self) -> Elements:
+        return distinct(*self._own())
+
+    def arrange(self, own: Elements, inner: Elements) -> Elements:
+        """The order of its own weights and those of its sublayers."""
+        return distinct(own, inner)
+
+    def split_weights(self, rt: Runtime, above: tuple[Value, ...] = ()) -> Split:
+        """Its trainable weights, and the others."""
+        children = self.children()
+        inner = [
+            _split(rt, child, (*above, self))
+            for child in children.items
+            if child.unwrap() not in above
+        ]
+        unsure = Elements((), children.rest)
+        learned, fixed = (
+            self.arrange(own, distinct(*(split[side] for split in inner), unsure))
+            for side, own in enumerate(self._own())
+        )
+        if self.option("trainable").truth(rt) is False:
+            return Elements(), self.all_weights(rt, above, (learned, fixed))
+        return learned, fixed
+
+    def all_weights(
+        self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
+    ) -> Elements:
+        if self.is_keras_3(rt):
+            return distinct(self.own_weights(), self.inner_weights(rt, above))
+        return distinct(*(split or self.split_weights(rt, above)))
+
+    def inner_weights(self, rt: Runtime, above: tuple[Value, ...]) -> Elements:
+        """The weights of its sublayers, one layer after the other."""
+        children, above = self.children(), (*above, self)
+        parts = (
+            inner.all_weights(rt, above)
+            if isinstance(inner, Holder)
+            else distinct(*_split(rt, child, above))
+            for child in children.items
+            if (inner := child.unwrap()) not in above
+        )
+        return distinct(*parts, Elements((), children.rest))
+
+    @attribute("trainable_weights", "trainable_variables")
+    def trainable_weights(self, rt: Runtime) -> Value:
+        return List(self.split_weights(rt)[0])
+
+    @attribute("non_trainable_weights", "non_trainable_variables")
+    def non_trainable_weights(self, rt: Runtime) -> Value:
+        return List(self.split_weights(rt)[1])
+
+    @attribute("weights", "variables")
+    def weights(self, rt: Runtime) -> Value:
+        return List(self.all_weights(rt))
+
+
+def _is_trainable(variable: Value) -> bool:
+    return isinstance(variable, VariableValue) and variable.spec.trainable is not False
+
+
+def _birth(layer: Value) -> int:
+    inner = layer.unwrap()
+    return inner.attributes.born if isinstance(inner, Layer) else 0
+
+
+def _split(rt: Runtime, child: Value, above: tuple[Value, ...]) -> Split:
+    if isinstance(inner := child.unwrap(), Holder):
+        return inner.split_weights(rt, above)
+    return (
+        rt.getattr(child, "trainable_variables").elements(rt),
+        rt.getattr(child, "non_trainable_variables").elements(rt),
+    )

@@ -1,0 +1,198 @@
+"""`compile`, `fit` and `predict`, which build a model and its optimizer on a batch of the data."""
+
+from tflint_ckpt.core.events import Train, Use
+from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.core.target import OLDEST
+from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.keras import optimizers
+from tflint_ckpt.frameworks.keras.callbacks import notify
+from tflint_ckpt.frameworks.keras.models import METHODS, Model
+from tflint_ckpt.frameworks.keras.versions import Configuration
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.ops.data import Dataset, next_element
+from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, fetched, tensor
+from tflint_ckpt.frameworks.v1.variables import identities, variables_in
+from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
+from tflint_ckpt.interpreter.library.blocks import Shaped
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Const,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+    join_all,
+    opaque,
+)
+
+models = Models(METHODS)
+
+_RMSPROP = Const("rmsprop")
+
+
+def _model(value: Value) -> Model:
+    inner = value.unwrap()
+    if not isinstance(inner, Model):
+        raise NotKnown
+    return inner
+
+
+@models.function("compile")
+def configure(
+    rt: Runtime, model: Value, /, optimizer: Value = _RMSPROP, *args: Value, **kwargs: Value
+) -> None:
+    inner = _model(model)
+    if rt.state(Configuration).policy.get().text(rt) == "mixed_float16":
+        rt.gap("the variables of loss scaling are not modelled")
+    inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
+    inner.set_attribute(rt, "loss", args[0] if args else kwargs.get("loss", NONE))
+
+
+def _batch(rt: Runtime, x: Value, y: Value) -> Value:
+    """What a step gets: the inputs, or a tuple of them and the targets."""
+
+    def rows(value: Value) -> Value:
+        if not isinstance(value, Shaped):
+            return opaque(value)
+        dtype = "float32" if value.dtype == "float64" else value.dtype
+        return Tensor(value.shape and (Dim(), *value.shape[1:]), dtype)
+
+    def sliced(data: Value) -> Value:
+        plain = isinstance(data, Sequence) and all(
+            isinstance(item, Const | Sequence) for item in data.parts()
+        )
+        return rows(as_tensor(rt, data)) if plain else nest.mapped(rows, data)
+
+    if isinstance(x, Dataset):
+        return next_element(rt, x)
+    if isinstance(x, Instance) and x.special(rt, "__getitem__"):
+        return nest.mapped(rows, x.item(rt, Const(0)))
+    if isinstance(x, Iterator):
+        return nest.mapped(rows, join_all(x.content.all))
+    return sliced(x) if is_none(y) else Tuple((sliced(x), sliced(y)))
+
+
+def _inputs(batch: Value) -> Value:
+    return next(iter(batch.parts()), Unknown()) if type(batch) is Tuple else batch
+
+
+def _is_settled(rt: Runtime, model: Model) -> bool:
+    """Whether calling it would build nothing, so that the data need not be looked at."""
+    return model.network(rt) is not None and not model.user_method("call")
+
+
+def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | None:
+    """One step of the program's own, which gives None, or else the model's outputs."""
+    if model.user_method(step):
+        rt.invoke(model.owner, step, _batch(rt, x, y))
+        return None
+    if not _is_settled(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
+        return rt.call(model.owner, _inputs(_batch(rt, x, y)), training=step == "train_step")
+    eager.catch_up(rt)
+    used = frozenset(each.identity for each in variables_in(List(model.all_weights(rt))))
+    rt.emit(Use, variables=used)
+    return model.attributes.own("output") or Unknown()
+
+
+@models.function()
+def train_on_batch(
+    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **__: Value
+) -> Value:
+    inner = _model(model)
+    if _run(rt, inner, "train_step", x, y) is not None:
+        _optimize(rt, inner)
+    rt.record.work += 1
+    rt.may_raise()
+    return Unknown(exists=True)
+
+
+def _optimize(rt: Runtime, model: Model) -> None:
+    weights, optimizer = List(model.split_weights(rt)[0]), model.option("optimizer")
+    for each in optimizer.options if isinstance(optimizer, Unknown) else (optimizer,):
+        if not isinstance(each.unwrap(), optimizers.Optimizer) and not is_none(each):
+            rt.gap("the variables of this optimizer are not modelled")
+    if isinstance(optimizer, Unknown) and not optimizer.options:
+        rt.gap("it is not known which optimizer trains this model")
+    elif not is_none(optimizer) and weights.truth(rt) is not False:
+        rt.invoke(optimizer, "build", weights)
+    rt.emit(Train, variables=identities([weights]))
+
+
+@models.function("train_step")
+def default_train_step(rt: Runtime, model: Value, data: Value) -> Value:
+    rt.call(_model(model).owner, _inputs(data), training=True)
+    _optimize(rt, _model(model))
+    return Unknown(exists=True)
+
+
+@models.function("test_step", "predict_step")
+def default_step(rt: Runtime, model: Value, data: Value) -> Value:
+    return opaque(rt.call(_model(model).owner, _inputs(data), training=False))
+
+
+@models.function("compute_loss", "compiled_loss", "compute_metrics")
+def compute_loss(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    return tensor(rt, (), "float32", (*args, *kwargs.values()))
+
+
+def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
+    listed = given["callbacks"]
+    callbacks = [] if is_none(listed) else list(listed.elements(rt).all)
+    if SPREAD in given or any(type(each) is Unknown and not each.options for each in callbacks):
+        rt.gap("some callbacks of this training are not known")
+    for callback in callbacks:
+        rt.invoke(callback, "set_model", model.owner)
+    notify(rt, callbacks, "on_train_begin")
+    notify(rt, callbacks, "on_epoch_begin", counted=True)
+    notify(rt, callbacks, "on_train_batch_begin", counted=True)
+    train_on_batch(rt, model, given["x"], given.get("y", NONE))
+    notify(rt, callbacks, "on_train_batch_end", counted=True)
+    notify(rt, callbacks, "on_epoch_end", counted=True)
+    notify(rt, callbacks, "on_train_end")
+    return Unknown(exists=True)
+
+
+@models.function()
+def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    return _fit(rt, _model(model), bind("x y batch_size epochs verbose callbacks", args, kwargs))
+
+
+def _needs_keras_2(rt: Runtime, model: Model, api: str) -> None:
+    if model.is_keras_3(rt):
+        rt.require(OLDEST, (2, 15), api)
+
+
+@models.function()
+def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    _needs_keras_2(rt, _model(model), "fit_generator")
+    given = bind("generator steps_per_epoch epochs verbose callbacks", args, kwargs)
+    return _fit(rt, _model(model), given | {"x": given["generator"]})
+
+
+@models.function("evaluate", "test_on_batch", "evaluate_generator")
+def evaluate(
+    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **kwargs: Value
+) -> Value:
+    _run(rt, _model(model), "test_step", kwargs.get("generator", x), y)
+    rt.record.work += 1
+    return Unknown(exists=True)
+
+
+@models.function("predict", "predict_on_batch", "predict_generator", "predict_proba")
+def predict(rt: Runtime, model: Value, /, x: Value = NONE, *_: Value, **kwargs: Value) -> Value:
+    inputs = List(x.content) if type(x) is Tuple else kwargs.get("generator", x)
+    outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
+    rt.record.work += 1
+    return fetched(outputs or Unknown())
+
+
+@models.function()
+def predict_classes(rt: Runtime, model: Value, /, x: Value, *_: Value, **__: Value) -> Value:
+    _needs_keras_2(rt, _model(model), "predict_classes")
+    predict(rt, model, x)
+    return Unknown(exists=True)

@@ -1,0 +1,67 @@
+"""Keras 3's own variables, and the name scopes that it keeps apart from TensorFlow's."""
+
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+from tflint_ckpt.frameworks.keras.versions import Configuration, is_keras_3
+from tflint_ckpt.frameworks.tensors import as_dtype, as_shape, as_tensor
+from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, opaque
+
+models = Models()
+
+_TYPE = "keras.Variable"
+
+
+@dataclass
+class Scopes:
+    open: list[tuple[Value, Name]] = field(default_factory=list)
+    """Each with the layer that opened it."""
+
+
+def is_keras_variable(value: Value) -> bool:
+    return isinstance(value, VariableValue) and _TYPE in value.types
+
+
+def automatic_name(rt: Runtime, stem: str) -> Name:
+    before = default_graph(rt).layer_counts.increment(rt, f"keras 3 {stem}")
+    return Name(stem).numbered(before.times, certain=before.certain)
+
+
+def keras_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
+    """A variable that is named by its path."""
+    own = name or automatic_name(rt, "variable")
+    path = reduce(Name.child, [*(label for _, label in rt.state(Scopes).open), own])
+    variable = create(rt, path, replace(spec, resource=True))
+    variable.types = (_TYPE,)
+    variable.attributes.update(name=own.value(), path=path.value(), value=variable)
+    return variable
+
+
+@models.function(_TYPE, "tf.keras.Variable")
+def variable(
+    rt: Runtime,
+    initializer: Value,
+    shape: Value = NONE,
+    dtype: Value = NONE,
+    trainable: Value = TRUE,
+    *_: Value,
+    name: Value = NONE,
+    **__: Value,
+) -> Value:
+    rt.require((2, 16), rt.target.high, _TYPE)
+    if not is_keras_3(rt, "keras"):
+        rt.gap("`keras.Variable` needs Keras 3")
+        return opaque(initializer)
+    initial = as_tensor(rt, initializer)
+    inferred = initial.dtype if is_none(shape) else as_dtype(rt.state(Configuration).floatx.get())
+    spec = Spec(
+        shape=initial.shape if is_none(shape) else as_shape(rt, shape),
+        dtype=inferred if is_none(dtype) else as_dtype(dtype),
+        trainable=trainable.truth(rt),
+    )
+    return keras_variable(rt, None if is_none(name) else Name.of(rt, name), spec)
