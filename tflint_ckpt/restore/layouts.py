@@ -1,11 +1,16 @@
 """How each format finds the saved value of a variable."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.shape import sizes_of
+
+_CONTAINER = re.compile(r"/container(_\d+)?/")
 
 
 class Layout(NamedTuple):
@@ -17,6 +22,8 @@ class Layout(NamedTuple):
     """Saved variables that make the loader raise, because nothing takes them."""
     positional: bool = False
     """One variable more or less would move the others."""
+    uneven: frozenset[str] = frozenset()
+    """Wanted keys in layers with another number of weights, which `skip_mismatch` skips whole."""
 
 
 def _by_name(wanted: Inventory, saved: Inventory) -> Layout:
@@ -45,6 +52,7 @@ def _layers(inventory: Inventory) -> dict[str, list[Variable]]:
 def _within_layers(pairs: list[tuple[list[Variable], list[Variable]]]) -> Layout:
     """Keras insists that two layers have equally many weights, and pairs them in order."""
     found, surplus = dict[str, Variable](), list[Variable]()
+    uneven = frozenset(v.key for ours, theirs in pairs if len(ours) != len(theirs) for v in ours)
     for ours, theirs in pairs:
         if len(ours) != len(theirs):
             # It raises. Names then say better than positions which weights are the odd ones.
@@ -55,9 +63,22 @@ def _within_layers(pairs: list[tuple[list[Variable], list[Variable]]]) -> Layout
                 found |= {v.key: named.pop(_leaf(v)) for v in ours if _leaf(v) in named}
                 surplus += named.values()
                 continue
-        found |= {a.key: b for a, b in zip(ours, theirs, strict=False)}
+        before = [None, *ours]
+        found |= {a.key: _converted(a, b, c) for a, b, c in zip(ours, theirs, before, strict=False)}
         surplus += theirs[len(ours) :]
-    return Layout(found, surplus=tuple(surplus))
+    return Layout(found, surplus=tuple(surplus), uneven=uneven)
+
+
+def _converted(wanted: Variable, saved: Variable, previous: Variable | None) -> Variable:
+    """Reading an `.h5` file, Keras converts the doubled bias of cuDNN's LSTM and GRU both ways."""
+    is_recurrent = previous is not None and _leaf(previous).startswith("recurrent_kernel")
+    match sizes_of(previous.shape) if previous and is_recurrent else None:
+        case [int(units), int(width)]:
+            plain = (width,) if width == 4 * units else (2, width)
+            shapes = {tuple(sizes_of(each.shape) or ()) for each in (wanted, saved)}
+            if shapes == {plain, (2 * width,)}:
+                return replace(saved, shape=wanted.shape)
+    return saved
 
 
 def _leaf(variable: Variable) -> str:
@@ -88,8 +109,15 @@ def _by_path(wanted: Inventory, saved: Inventory) -> Layout:
     optimizers |= {name for name in ours if name.rpartition("/")[2].endswith("optimizer")}
     fitting = (n for n in ours if n not in optimizers or len(ours[n]) == len(theirs.get(n, ())))
     layout = _within_layers([(ours[name], theirs.get(name, [])) for name in fitting])
-    optional = frozenset(v.key for name in optimizers for v in ours[name])
+    lenient = optimizers | {name for name in ours if _lacks_container(name, theirs)}
+    optional = frozenset(v.key for name in lenient for v in ours[name])
     return layout._replace(optional=optional, positional=True)
+
+
+def _lacks_container(layer: str, saved: Iterable[str]) -> bool:
+    """Keras 3 only warns when the file lacks a whole list within a list."""
+    containers = (layer[: found.end()] for found in _CONTAINER.finditer(layer))
+    return any(not any(name.startswith(each) for name in saved) for each in containers)
 
 
 LAYOUTS: dict[Matching, Callable[[Inventory, Inventory], Layout]] = {
