@@ -41,7 +41,7 @@ def on_disk(rt: Runtime, prefix: str) -> Checkpoint | None:
     if HOLE in prefix:
         return None
     seen = not rt.command.discovered or any(
-        disk.is_visible(rt, prefix + suffix) for suffix in (".index", "")
+        disk.is_visible(rt, prefix + suffix) for suffix in (".index", "", "/saved_model.pb")
     )
     return rt.files.checkpoint(prefix) if seen else None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import json
 from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.core.origin import Origin, Origins, Source
@@ -66,6 +67,14 @@ def read_text(rt: Runtime, path: str, encoding: str = "utf-8") -> str | None:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class Serialized(Const):
+    """The JSON text of a document, which later runs can read back from a file."""
+
+    def __init__(self, document: dict[str, object]) -> None:
+        super().__init__(json.dumps(document))
+        self.document = document
 
 
 class File(Native):
@@ -132,6 +141,8 @@ class File(Native):
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:
         rt.settings.stored(data.origins, display(self.path))
+        if isinstance(data, Serialized) and rt.glancing is None:
+            rt.record.documents[self.path] = data.document
         written = rt.state(_Written)
         before = written.own(self.path) or Unknown()
         if not (isinstance(before, Const) and before.value == ""):
