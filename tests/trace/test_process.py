@@ -58,7 +58,7 @@ def grandchild_is_gone():
 )
 def test_a_failure_gives_one_note_with_the_output(source, message):
     result = trace(source)
-    assert result.exit_code == 0
+    assert result.exit_code == 2
     assert result.stderr.count("note:") == 1
     assert message in result.stderr
     assert "\n    loading\n" in result.stderr
@@ -107,6 +107,13 @@ def test_the_active_environment_is_the_default(monkeypatch):
     Path("env/bin/python").chmod(0o755)
     monkeypatch.setenv("VIRTUAL_ENV", str(Path("env").absolute()))
     assert "chosen" in CliRunner().invoke(main, ["variables", "main.py", "--trace"]).stderr
+
+
+def test_the_source_is_read_for_the_installed_version(monkeypatch):
+    write(Path(), {"main.py": "", "site/tensorflow_cpu-2.13.1.dist-info/METADATA": ""})
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").absolute()))
+    target = tflint_ckpt.check(runs=["main.py"], trace=True, python=sys.executable).target
+    assert (target.low, target.high) == ((2, 13), (2, 13))
 
 
 def old_pythons():
