@@ -12,6 +12,7 @@ _ROOTS = _files("roots")
 _KERAS = (
     "keras.ops",
     "keras.data",
+    "keras.applications.functions",
     "keras.layers",
     "keras.recurrent",
     "keras.models",
@@ -24,6 +25,7 @@ _KERAS = (
     "keras.optimizers",
     "keras.metrics",
     "keras.callbacks",
+    "keras.trackable",
     "keras.backend",
 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 from functools import singledispatch
 from itertools import pairwise
@@ -41,6 +41,10 @@ class Links(NamedTuple):
     edges: Iterable[Edge] = ()
     slots: Iterable[Slot] = ()
     gap: str | None = None
+    refuses_legacy: bool = False
+    """It raises when it is handed the state of a legacy optimizer."""
+    missed: Callable[[list[Variable]], list[Variable]] | None = None
+    """Which of the variables that are created after a restore it will leave unrestored."""
 
 
 class Trackable(Native):
@@ -138,6 +142,7 @@ class ObjectGraph:
         self._slots: list[tuple[Hashable, Slot]] = []
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
+        self.links: list[Links] = []
         start = _node(root)
         if not self._admit(root):
             self.gaps.append("it is not known which object is saved or restored")
@@ -156,6 +161,7 @@ class ObjectGraph:
         self._pending.append((node, found.edges))
         self._slots += ((node, slot) for slot in found.slots)
         self.gaps += filter(None, [found.gap])
+        self.links.append(found)
         return True
 
     def _connect(self, parent: Hashable, edges: Iterable[Edge]) -> None:

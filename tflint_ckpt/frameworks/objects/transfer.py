@@ -15,7 +15,7 @@ from tflint_ckpt.core.events import (
     Restore,
     Save,
 )
-from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
@@ -89,7 +89,9 @@ def restore_object(
         rejection=rejection,
         deferred=not (nontrivial or eager.is_eager(rt)),
         latest=fields["path"] in rt.state(Latest).prefixes,
+        refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
+    status.first = graph
     eager.watch(rt, status.catch_up)
     if nontrivial:
         status.assert_nontrivial_match(rt)
@@ -103,10 +105,13 @@ class Status(Native):
         super().__init__()
         self.graph = graph
         self.restore: Restore | None = None
+        self.first: ObjectGraph | None = None
+        """The graph at the time of the restore."""
+        self.late: list[Variable] = []
 
     def catch_up(self) -> None:
         """A saved value waits for the first variable that appears at its path."""
-        assert self.restore is not None
+        assert self.restore is not None and self.first is not None
         before, now = self.restore.inventory, self.graph().inventory()
         known = {variable.identity: variable for variable in before.variables}
         for variable in now.variables:
@@ -115,6 +120,12 @@ class Status(Native):
                 known[old.identity] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 known[variable.identity] = variable
+                self.late.append(variable)
+        if len(known) > len(before.variables):
+            missed = (
+                v for links in self.first.links if links.missed for v in links.missed(self.late)
+            )
+            self.restore.amend(missed=frozenset(variable.identity for variable in missed))
         # Code that is not followed matters only while the model is still being built.
         building = len(known) > len(before.variables) or not any(
             variable.is_model_state for variable in before.variables

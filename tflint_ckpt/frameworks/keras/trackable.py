@@ -1,0 +1,125 @@
+"""How Keras's layers, models and optimizers look to TensorFlow's object graph."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.metrics import Metric
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.sequential import Sequential
+from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
+from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Elements, Value
+
+models = Models()
+
+
+@links.register
+def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
+    return Links(
+        [Edge(*edge) for edge in native.tracked()],
+        [Slot(*slot) for slot in native.slots()],
+        refuses_legacy=native.generation is Generation.NEW,
+    )
+
+
+@links.register
+def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
+    network = native.network(rt) if isinstance(native, Model) else None
+    own = [Edge(*edge) for edge in native.tracked()]
+    lost = network is not None and not network.complete
+    gap = "not all layers of this model are known" if lost else None
+    if not native.is_keras_3(rt):
+        listed = _exported_lists(rt, native) if exported else ()
+        return Links([*_by_position(rt, native, network), *listed, *own], gap=gap)
+    if isinstance(native, Metric):
+        return None
+    # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.
+    direct = [edge for edge in own if type(edge.value) not in (List, Dict)]
+    inside = [edge for edge in own if exported and edge not in direct]
+    edges = [*_operations(native, network), *direct, *inside]
+    builds_itself = not isinstance(native, Sequential) and native.is_built(rt) is False
+    return Links(edges, gap=gap, missed=partial(_missed, rt, native) if builds_itself else None)
+
+
+def _holder(**children: Value) -> Trackable:
+    holder = Trackable()
+    holder.attributes.update(children)
+    return holder
+
+
+def _by_position(rt: Runtime, layer: KerasLayer, network: Network | None) -> Iterator[Edge]:
+    """Keras 2 numbers a model's layers twice: those that have weights, and all of them."""
+    if not isinstance(layer, Model) or not (network or isinstance(layer, Sequential)):
+        return
+    members, rest, _ = layer.layer_list(rt)
+    count, certain = 0, network is None or network.ordered
+    for index, member in enumerate(members):
+        native = member.unwrap()
+        weights = native.all_weights(rt) if isinstance(native, KerasLayer) else Elements((), member)
+        certain = certain and bool(weights.items or not weights.all)
+        if weights.all:
+            yield Edge(f"layer_with_weights-{count}", member, certain)
+            count += 1
+        if network is None or network.counted:
+            yield Edge(f"layer-{index}", member, certain)
+    if rest is not None:
+        yield Edge(f"layer_with_weights-{HOLE}", rest, False)
+
+
+def _exported_lists(rt: Runtime, layer: KerasLayer) -> list[Edge]:
+    """In a SavedModel, these are often a shorter way to a weight than its attributes."""
+    if isinstance(layer, Metric):
+        return []
+    is_model = isinstance(layer, Model)
+    metrics = rt.getattr(layer.owner, "metrics") if is_model else List()
+    return [
+        Edge("variables", List(layer.all_weights(rt))),
+        Edge("trainable_variables", List(layer.split_weights(rt)[0])),
+        Edge("keras_api", _holder(metrics=metrics)),
+    ]
+
+
+def _operations(layer: KerasLayer, network: Network | None) -> Iterator[Edge]:
+    """Keras 3 numbers every layer and op. A Sequential keeps them in a model of its own."""
+    if network is None:
+        return
+    operations = List(network.operations)
+    if isinstance(layer, Sequential):
+        yield Edge("_functional", _holder(_operations=operations), network.counted)
+    else:
+        yield Edge("_operations", operations, network.counted)
+
+
+def _missed(rt: Runtime, layer: KerasLayer, new: Sequence[Variable]) -> list[Variable]:
+    """Keras 3 first tries to build a layer that has no `build` by tracing its `call`.
+
+    The first deferred restore raises in that trace, and is then spent. It is that of one variable,
+    or that of a whole Sequential.
+    """
+    call = layer.user_method("call")
+    if call is None or layer.user_method("build"):
+        return []
+    graph = ObjectGraph(rt, layer.owner)
+    below = {variable.identity: variable.key for variable in graph.inventory().variables}
+    made = [v for v in new if v.identity in below and _is_made_in(v, call.location)]
+    if not made:
+        return []
+    first = min(made, key=lambda variable: variable.identity)
+    stem, found, _ = below[first.identity].partition("_functional/")
+    return [v for v in made if below[v.identity].startswith(stem + found)] if found else [first]
+
+
+def _is_made_in(variable: Variable, function: Location) -> bool:
+    return any(
+        site.location.path == function.path
+        and function.line <= site.location.line <= function.end_line
+        for site in variable.stack
+    )
