@@ -1,14 +1,26 @@
-"""`keras.backend`, and the other modules that both packages have in common."""
+"""`keras.backend`, and the other modules that all packages have in common."""
 
+from tflint_ckpt.core.events import Assign
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.tensors import (
+    Tensor,
+    as_dtype,
+    as_shape,
+    as_tensor,
+    dim_value,
+    fetched,
+    tensor,
+)
 from tflint_ckpt.frameworks.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.v1.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     Args,
+    Const,
     Kwargs,
     Unknown,
     Value,
@@ -24,8 +36,11 @@ for _module in (
 ):
     models.alias(f"tf.keras.{_module}", f"keras.{_module}", f"tf_keras.{_module}")
 models.alias(models.prefix, f"{models.prefix}.tensorflow_backend")
+models.alias(f"{models.prefix}.clear_session", "tf.keras.utils.clear_session")
 for _package in PACKAGES:
     _layers = f"{_package}.layers"
+    models.alias(models.prefix, f"{_package}.config")
+    models.alias(f"{_package}.Model", f"{_package}.engine.Model")
     for _module in (
         *("advanced_activations", "convolutional", "convolutional_recurrent", "core", "embeddings"),
         *("merge", "noise", "normalization", "pooling", "recurrent", "wrappers"),
@@ -49,11 +64,10 @@ for _name, _op in {
     **{name: f"nn.{name}" for name in ("softmax", "softplus")},
     "clip": "clip_by_value",
     "permute_dimensions": "transpose",
-    "clear_session": "reset_default_graph",
 }.items():
     models.alias(f"tf.{_op}", f"{models.prefix}.{_name}")
 
-_CREATORS = ("zeros", "ones", "eye", "_variable", "rnn", "set_value", "set_image_dim_ordering")
+_CREATORS = ("eye", "_variable", "rnn", "set_image_dim_ordering")
 
 
 @models.fallback()
@@ -67,6 +81,40 @@ def call_op(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
 @models.function("set_session", "set_learning_phase", "manual_variable_initialization")
 def ignore(rt: Runtime, /, *_: Value, **__: Value) -> None:
     pass
+
+
+@models.function()
+def clear_session(rt: Runtime, free_memory: Value = NONE) -> None:
+    """The counts behind automatic names start again with the graph."""
+    rt.state(Graphs).fallback.set(rt.heap, Graph())
+
+
+@models.function()
+def set_value(rt: Runtime, x: Value, value: Value) -> None:
+    if not isinstance(x, Const):
+        rt.emit(Assign, variables=identities([x]))
+
+
+@models.function()
+def batch_set_value(rt: Runtime, tuples: Value) -> None:
+    pairs = tuples.elements(rt)
+    set_value(rt, Tuple(pair.item(rt, Const(0)) for pair in pairs.all), NONE)
+
+
+@models.function("get_value", "batch_get_value", "eval")
+def get_value(rt: Runtime, x: Value) -> Value:
+    return fetched(x)
+
+
+@models.function()
+def epsilon(rt: Runtime) -> float:
+    return 1e-7
+
+
+@models.function()
+def get_uid(rt: Runtime, prefix: Value = NONE) -> Value:
+    before = default_graph(rt).layer_counts.increment(rt, prefix.text(rt))
+    return Const(before.times + 1) if before.certain else Unknown(exists=True)
 
 
 @models.function()
@@ -122,6 +170,16 @@ def variable(
 ) -> Value:
     chosen = floatx(rt) if is_none(dtype) else dtype
     return rt.call(rt.library.resolve(rt, "tf.Variable"), value, dtype=chosen, name=name)
+
+
+@models.function("zeros", "ones")
+def filled(rt: Runtime, shape: Value, dtype: Value = NONE, name: Value = NONE) -> Value:
+    """Before Keras 3 the result is a variable, if its shape is static."""
+    dims = as_shape(rt, shape)
+    result = tensor(rt, dims, as_dtype(floatx(rt) if is_none(dtype) else dtype), needs=[shape])
+    if opaque(shape).symbolic or rt.at_least((2, 16)):
+        return result
+    return variable(rt, result, dtype, name)
 
 
 @models.function()

@@ -152,7 +152,7 @@ def replay(rt: Runtime, network: Network, inputs: Value, use: Callable[[Value], 
     results = dict(zip(network.starts, flatten(inputs), strict=False))
 
     def current(structure: Value) -> Value:
-        return nest.mapped(lambda value: results.get(value, value), structure)
+        return nest.mapped(lambda value: results.get(value) or value, structure)
 
     for node in network.nodes:
         old = list(flatten(node.outputs))

@@ -26,7 +26,7 @@ from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import Spec, create, identities, new_variable
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
+from tflint_ckpt.interpreter.native import Builtin, NativeClass, attribute, class_method, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -35,6 +35,7 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Const,
+    Elements,
     Kwargs,
     Unknown,
     Value,
@@ -309,9 +310,19 @@ class KerasLayer(Holder):
     def _shapes_of(self, rt: Runtime, end: str) -> Value:
         return calls.shapes(rt, self.attributes.own(end) or Unknown(), plain=True)
 
-    @attribute("losses", "updates", "metrics", "metrics_names")
+    @attribute("losses", "updates", "metrics_names")
     def collected(self, rt: Runtime) -> Value:
         return List(opaque(self).elements(rt))
+
+    @attribute()
+    def compiled_metrics(self, rt: Runtime) -> Value:
+        """Stands for any metric that `compile` makes. No checkpoint holds its variables."""
+        blank = rt.library.resolve(rt, f"{self.package}.metrics.Metric")
+        return blank.make() if isinstance(blank, NativeClass) else blank
+
+    @attribute()
+    def metrics(self, rt: Runtime) -> Value:
+        return List(Elements((), self.compiled_metrics(rt)))
 
     @method("count_params", "compute_mask", "get_build_config")
     def unknown(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:

@@ -5,6 +5,7 @@ from functools import partial
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
@@ -56,6 +57,7 @@ class Metric(KerasLayer):
     def __init__(self, package: str, class_name: str) -> None:
         super().__init__(package, class_name, Kind(_METRICS[class_name][0]))
         self.types = (f"{package}.metrics.{class_name}", "tf.keras.metrics.Metric")
+        self.label = Name(HOLE, certain=False)
 
     def _state_shape(self, rt: Runtime) -> Shape:
         given = self.arguments

@@ -20,7 +20,7 @@ from tflint_ckpt.frameworks.v1.variables import variables_in
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.native import attribute, method
+from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
@@ -206,9 +206,36 @@ class Model(KerasLayer):
             outputs = nest.mapped(again, network.outputs)
         return _unpacked(outputs)
 
+    @method()
+    def get_config(self, rt: Runtime) -> Value:
+        return Blueprint(self) if self.owner is self else super().get_config(rt)
+
+    @class_method
+    def from_config(self, rt: Runtime, cls: Value, config: Value, *_: Value, **__: Value) -> Value:
+        if not isinstance(cls, NativeClass):
+            return super().from_config(rt, cls, config)
+        original = config.model if isinstance(config, Blueprint) else None
+        return rt.call(rt.library.resolve(rt, "keras.models.clone_model"), original or Unknown())
+
     @method("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
     def report(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
         pass
+
+
+class Blueprint(Value):
+    """A model's config. Once the program looks inside, it may describe another model."""
+
+    types = ("builtins.dict",)
+
+    def __init__(self, model: Model) -> None:
+        self.model: Model | None = model
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        self.model = None
+        return Unknown()
+
+    def attribute(self, rt: Runtime, name: str) -> Value:
+        return self.item(rt, Const(name))
 
 
 def _fed(rt: Runtime, shapes: Value) -> Value:

@@ -7,6 +7,7 @@ from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
+from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
@@ -20,7 +21,6 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
-    SPREAD,
     Const,
     Kwargs,
     Unknown,
@@ -140,11 +140,15 @@ def compute_loss(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) ->
     return tensor(rt, (), "float32", (*args, *kwargs.values()))
 
 
+def _is_followed(callback: Value) -> bool:
+    """One from a package without variables, such as a progress bar, changes nothing."""
+    if isinstance(callback, Unknown):
+        return bool(callback.options or callback.library or callback.user_code)
+    return not is_none(callback)
+
+
 def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
-    listed = given["callbacks"]
-    callbacks = [] if is_none(listed) else list(listed.elements(rt).all)
-    if SPREAD in given or any(type(each) is Unknown and not each.options for each in callbacks):
-        rt.gap("some callbacks of this training are not known")
+    callbacks = list(filter(_is_followed, flatten(given["callbacks"])))
     for callback in callbacks:
         rt.invoke(callback, "set_model", model.owner)
     notify(rt, callbacks, "on_train_begin")

@@ -18,9 +18,11 @@ _SWITCH = "TF_USE_LEGACY_KERAS"
 class Configuration:
     """What the program has set through the backend."""
 
-    data_format: Cell[Value] = field(default_factory=partial(Cell, Const("channels_last"), join))
-    floatx: Cell[Value] = field(default_factory=partial(Cell, Const("float32"), join))
-    policy: Cell[Value] = field(default_factory=partial(Cell, NONE, join))
+    data_format: Cell[Value] = field(
+        default_factory=partial(Cell[Value], Const("channels_last"), join)
+    )
+    floatx: Cell[Value] = field(default_factory=partial(Cell[Value], Const("float32"), join))
+    policy: Cell[Value] = field(default_factory=partial(Cell[Value], NONE, join))
     """The name of the global dtype policy."""
 
 
