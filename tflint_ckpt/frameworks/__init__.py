@@ -25,6 +25,7 @@ _KERAS = (
     "keras.optimizers",
     "keras.metrics",
     "keras.callbacks",
+    *(f"keras.saving.{name}" for name in ("weights", "whole", "custom_objects", "callbacks")),
     "keras.trackable",
     "keras.backend",
 )

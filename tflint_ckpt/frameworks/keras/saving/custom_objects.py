@@ -1,0 +1,90 @@
+"""The names under which Keras finds a program's own classes and functions again."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.native import Builtin, Context
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
+
+models = Models()
+
+
+@dataclass
+class Registry:
+    registered: Dict = field(default_factory=Dict)
+    scopes: list[Value] = field(default_factory=list)
+    allows_lambdas: bool = False
+
+
+def spellings(*names: str) -> list[str]:
+    return [f"{package}.{name}" for package in PACKAGES for name in names]
+
+
+def _utility(name: str) -> list[str]:
+    return spellings(f"utils.{name}", f"saving.{name}", f"utils.generic_utils.{name}")
+
+
+def registered_name(rt: Runtime, value: Value) -> str:
+    """The name that a config gives to a user's class or function."""
+    for name, each in rt.state(Registry).registered.pairs()[0]:
+        is_same = type(each) is type(value) and each.user_code and each.key() == value.key()
+        if is_same and ">" in name.text(rt):
+            return name.text(rt)
+    return rt.getattr(value, "__name__").text(rt)
+
+
+def find(rt: Runtime, name: str) -> Value | None:
+    """None when nothing has that name for sure."""
+    registry = rt.state(Registry)
+    for table in (*reversed(registry.scopes), registry.registered):
+        inner = table.unwrap()
+        if not isinstance(inner, Dict):
+            return Unknown()
+        if found := inner.lookup(rt, Const(name)):
+            return found
+    return None
+
+
+@contextmanager
+def in_scope(rt: Runtime, *tables: Value) -> Iterator[None]:
+    registry = rt.state(Registry)
+    before = registry.scopes
+    registry.scopes = [*before, *(table for table in tables if not is_none(table))]
+    try:
+        yield
+    finally:
+        registry.scopes = before
+
+
+@models.function(*_utility("custom_object_scope"), *_utility("CustomObjectScope"))
+def custom_object_scope(rt: Runtime, *tables: Value, custom_objects: Value = NONE) -> Value:
+    return Context(lambda: in_scope(rt, *tables, custom_objects))
+
+
+@models.function(*_utility("get_custom_objects"))
+def get_custom_objects(rt: Runtime) -> Value:
+    return rt.state(Registry).registered
+
+
+_CUSTOM = Const("Custom")
+
+
+@models.function(*_utility("register_keras_serializable"))
+def register_keras_serializable(rt: Runtime, package: Value = _CUSTOM, name: Value = NONE) -> Value:
+    def register(rt: Runtime, value: Value) -> Value:
+        own = rt.getattr(value, "__name__") if is_none(name) else name
+        key = string(f"{package.text(rt)}>{own.text(rt)}")
+        rt.state(Registry).registered.set_item(rt, key, value)
+        return value
+
+    return Builtin("keras.saving.register_keras_serializable", register)
+
+
+@models.function(*spellings("config.enable_unsafe_deserialization"))
+def enable_unsafe_deserialization(rt: Runtime) -> None:
+    rt.state(Registry).allows_lambdas = True

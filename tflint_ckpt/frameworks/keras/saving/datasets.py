@@ -1,0 +1,264 @@
+"""The datasets that Keras writes to its HDF5 files, and reads from them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.frameworks.keras.layer import KerasLayer, snake_name
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.tracking import is_metric
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.interpreter import branches
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Set
+from tflint_ckpt.interpreter.library.builtins.classes import Property
+from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Elements, Unknown, Value
+
+_TOP_LEVEL = "top_level_model_weights"
+_BOOKKEEPING = frozenset({"_layers", "_metrics", "_losses", "_inbound_nodes", "_outbound_nodes"})
+"""Keras 3 skips the attributes that every layer has, even when a subclass assigns to them."""
+
+
+@dataclass
+class Datasets:
+    """What a model puts into one file."""
+
+    rt: Runtime
+    variables: list[Variable] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    held: list[Variable] = field(default_factory=list)
+    """All that its attributes lead to, whether Keras sees it or not."""
+    unbuilt: dict[str, KerasLayer] = field(default_factory=dict)
+    """The layers, by path, that have yet to create their weights."""
+
+    @property
+    def inventory(self) -> Inventory:
+        gaps = dict.fromkeys((*self.rt.record.path_gaps.get(), *self.gaps))
+        return Inventory(tuple(self.variables), tuple(gaps))
+
+    @property
+    def omitted(self) -> tuple[Variable, ...]:
+        written = {variable.identity for variable in self.variables}
+        return tuple({v.identity: v for v in self.held if v.identity not in written}.values())
+
+    def doubt(self, what: str) -> None:
+        self.gaps.append(Gap(self.rt.location, f"{what} are not all known"))
+
+    def weights(self, listed: Elements, owner: str) -> list[tuple[VariableValue, Variable]]:
+        found = [(v, v.record) for v in listed.items if isinstance(v, VariableValue) and v.record]
+        if len(found) < len(listed.all):
+            self.doubt(f"the weights of `{owner}`")
+        return found
+
+
+def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
+    by_path = Datasets(rt)
+    _Walk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
+    if matching is Matching.PATH:
+        return by_path
+    return replace(_by_layer(rt, model), held=by_path.held)
+
+
+def _by_layer(rt: Runtime, model: Model) -> Datasets:
+    """An `.h5` file has a group for each of `model.layers`, with its trainable weights first."""
+    found, listed = Datasets(rt), model.layer_list(rt)
+    layers = [layer for each in listed.items if isinstance(layer := each.unwrap(), KerasLayer)]
+    if len(layers) < len(listed.all) or not _is_ordered(rt, model):
+        found.doubt("the layers of this model and their order")
+    groups = [(layer.label, Elements.concat(*layer.split_weights(rt))) for layer in layers]
+    own = model.own_weights()
+    if own.all and rt.at_least((2, 6)):
+        groups.append((Name(_TOP_LEVEL), own))
+    suffix = "" if model.is_keras_3(rt) else ":0"
+    for group, weights in groups:
+        for weight, record in found.weights(weights, group.text):
+            name = group.child(weight.name)
+            entry = replace(
+                record,
+                key=name.text + suffix,
+                certain=record.certain and name.certain,
+                layer=group.text,
+                auto_names=tuple(dict.fromkeys(name.automatic)),
+                name_origins=name.origins,
+            )
+            found.variables.append(entry)
+    if len({variable.key for variable in found.variables}) < len(found.variables):
+        found.doubt("two weights have one name, so the datasets")
+    return found
+
+
+def _is_ordered(rt: Runtime, model: Model) -> bool:
+    network = model.network(rt)
+    return network is None or (network.complete and network.ordered)
+
+
+@dataclass
+class _Walk:
+    """A `.weights.h5` file files each object under the first path of attributes that finds it."""
+
+    rt: Runtime
+    found: Datasets
+    is_keras_3: bool
+    seen: set[int] = field(default_factory=set)
+
+    def visit(self, saveable: KerasLayer | Optimizer, path: str) -> None:
+        if id(saveable) in self.seen:
+            return
+        self.seen.add(id(saveable))
+        if isinstance(saveable, Optimizer):
+            state = self._numbered(saveable.variable_list(), path)
+            self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
+            return
+        own = self._numbered(saveable.own_weights(), path)
+        if self.is_keras_3 and is_metric(saveable):
+            return
+        self.found.variables += own
+        if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
+            self.found.doubt(f"the values that `{saveable.type_name}` stores by itself")
+        if not own and saveable.is_built(self.rt) is False:
+            self.found.unbuilt[path] = saveable
+        unseen: list[Value] = []
+        for name, child in self._children(saveable):
+            inner = child.unwrap()
+            if not (self.is_keras_3 and name in _BOOKKEEPING):
+                self._descend(inner, f"{path}/{name}".lstrip("/"))
+            unseen += _held_by(inner, set())
+        taken = {variable.identity for variable in own}
+        others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
+        self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
+
+    def _numbered(self, weights: Elements, path: str, start: int = 0) -> list[Variable]:
+        return [
+            replace(
+                record,
+                key=f"{path}/vars/{index}".lstrip("/"),
+                # Names play no part here.
+                certain=record.certain or not weight.name.certain,
+                layer=path,
+                auto_names=(),
+                name_origins=frozenset(),
+            )
+            for index, (weight, record) in enumerate(self.found.weights(weights, path), start)
+        ]
+
+    def _children(self, layer: KerasLayer) -> list[tuple[str, Value]]:
+        """Keras goes through `dir(layer)`, which has its properties too."""
+        rt, children = self.rt, dict(_properties(self.rt, layer))
+        for name, value, certain in layer.tracked():
+            children[name] = value if certain else Unknown(options=(value,))
+        if not self.is_keras_3 and isinstance(metrics := layer.member(rt, "metrics"), List):
+            children["metrics"] = metrics
+        if isinstance(layer, Model):
+            children |= {
+                "layers": List(layer.layer_list(rt)),
+                "optimizer": layer.option("optimizer"),
+            }
+            if not _is_ordered(rt, layer):
+                self.found.doubt("the layers of this model and their order")
+        if not self.is_keras_3:
+            return sorted(children.items(), reverse=True)
+        has_graph = isinstance(layer, Model) and not is_subclassed(rt, layer)
+        first = "layers" if has_graph else None
+        return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
+
+    def _descend(self, value: Value, path: str) -> None:
+        if saveable := _saveable(value):
+            self.visit(saveable, path)
+        elif isinstance(value, Sequence | Dict) and id(value) not in self.seen:
+            self._members(value, path)
+        elif self._hides_layers(value) and not (self.is_keras_3 and isinstance(value, Set)):
+            self.found.doubt(f"the layers under `{path}`")
+
+    def _members(self, container: Sequence | Dict, path: str) -> None:
+        """Members go by their class, and are counted. A dict's keys play no part."""
+        if isinstance(container, Dict):
+            sure, rest = container.pairs()
+            members = Elements(tuple(value for _, value in sure), rest and rest[1])
+        else:
+            members = container.content
+        is_listing = path.rpartition("/")[2] == "layers"
+        if members.rest is not None and (is_listing or self._hides_layers(members.rest)):
+            self.found.doubt(f"the layers under `{path}`")
+        counts = Counter[str]()
+        self.seen.add(id(container))
+        for member in (item.unwrap() for item in members.items):
+            if saveable := _saveable(member):
+                if id(saveable) in self.seen and not self.is_keras_3:
+                    continue
+                stem = snake_name(self.rt, saveable.package, _type_name(saveable))
+            elif not isinstance(member, Container):
+                if is_listing or self._hides_layers(member):
+                    self.found.doubt(f"the layers under `{path}`")
+                continue
+            elif self.is_keras_3:
+                stem = "container"
+            else:
+                continue
+            self._descend(member, f"{path}/{stem}_{counts[stem]}".removesuffix("_0"))
+            counts[stem] += 1
+        self.seen.remove(id(container))
+
+    def _hides_layers(self, value: Value, depth: int = 4) -> bool:
+        inner = value.unwrap()
+        if saveable := _saveable(inner):
+            return id(saveable) not in self.seen
+        members = inner.options if isinstance(inner, Unknown) else ()
+        members = tuple(inner.parts()) if isinstance(inner, Container) else members
+        return depth > 0 and any(self._hides_layers(member, depth - 1) for member in members)
+
+
+def is_subclassed(rt: Runtime, model: Model) -> bool:
+    """Whether its structure is only in its code, unlike a functional model's or a Sequential's."""
+    return model.class_name != "Sequential" and model.network(rt) is None
+
+
+def _saveable(value: Value) -> KerasLayer | Optimizer | None:
+    if isinstance(value, Optimizer):
+        return None if value.generation is Generation.LEGACY else value
+    return value if isinstance(value, KerasLayer) else None
+
+
+def _type_name(saveable: KerasLayer | Optimizer) -> str:
+    if isinstance(saveable.owner, Instance):
+        return saveable.owner.cls.name
+    if isinstance(saveable, Model) and saveable.class_name == "Model":
+        return "Functional"
+    return saveable.class_name
+
+
+def _properties(rt: Runtime, layer: KerasLayer) -> Iterator[tuple[str, Value]]:
+    if hasattr(layer, "properties"):
+        yield from layer.properties(rt).items()
+    owner = layer.owner
+    for cls in owner.cls.mro if isinstance(owner, Instance) else ():
+        for name, member in cls.attributes.items():
+            if isinstance(member, Property) and isinstance(name, str):
+                read = Builtin(name, lambda rt, name=name: rt.getattr(owner, name))
+                if value := branches.unless_raised(rt, "Exception", read):
+                    yield name, value
+
+
+def _held_by(value: Value, seen: set[int], *, hidden: bool = False) -> Iterator[Value]:
+    """The variables in an attribute, less those of the layers that Keras finds there."""
+    if id(value) in seen:
+        return
+    seen.add(id(value))
+    inner = value.unwrap()
+    if isinstance(inner, VariableValue):
+        yield inner
+    elif isinstance(inner, Container):
+        for part in inner.parts():
+            yield from _held_by(part, seen, hidden=hidden or isinstance(inner, Set))
+    elif isinstance(inner, KerasLayer):
+        if hidden:
+            for part in (*inner.own_weights().items, *inner.sublayers()):
+                yield from _held_by(part, seen, hidden=True)
+    elif "tf.Module" in (value.types or ()) and isinstance(inner.owner, Instance):
+        for part in inner.owner.attributes.values():
+            yield from _held_by(part, seen, hidden=True)

@@ -1,0 +1,194 @@
+"""A model as the JSON that Keras stores with it, in the dialect of Keras 3.
+
+It is plain data, because another run reads it. `UNKNOWN` stands for whatever is not known.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.nodes import Node, flatten
+from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
+from tflint_ckpt.frameworks.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, as_tensor
+from tflint_ckpt.interpreter import branches
+from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.library.documents import MAX_DEPTH
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Const, Unknown, Value
+
+Json = Any
+
+UNKNOWN = {"class_name": "__unknown__"}
+TENSOR = "__keras_tensor__"
+OPERATIONS = ("Operation", "TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
+OWN = "user_defined"
+"""Marks a class or function that is surely the program's own, and no library's."""
+
+
+def describe(rt: Runtime, layer: KerasLayer, *, compiled: bool = False) -> Json:
+    with _without_gaps(rt):
+        writer = _Writer(rt)
+        entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
+        return entry | writer.training(layer) if compiled else entry
+
+
+def plain_json(rt: Runtime, value: Value) -> Json:
+    with _without_gaps(rt):
+        return _Writer(rt).value(value)
+
+
+@contextmanager
+def _without_gaps(rt: Runtime) -> Iterator[None]:
+    """What `get_config` does can leave a value unknown, but creates no variable."""
+    record = rt.record
+    on_path, count = record.path_gaps.get(), len(record.gaps)
+    try:
+        yield
+    finally:
+        record.path_gaps.set(rt.heap, on_path)
+        del record.gaps[count:]
+
+
+def _sizes(shape: Shape) -> Json:
+    return None if shape is None else [dim.size for dim in shape]
+
+
+@dataclass
+class _Writer:
+    rt: Runtime
+    histories: dict[int, list[object]] = field(default_factory=dict)
+    """For each tensor of a graph: its layer's entry, which call made it, and which output it is."""
+
+    def layer(self, layer: KerasLayer, depth: int = 0) -> dict[str, Json]:
+        rt, owner = self.rt, layer.owner
+        entry: dict[str, Json] = {"class_name": layer.class_name, "config": UNKNOWN}
+        if isinstance(owner, Instance):
+            entry |= self._own(owner.cls) | {"class_name": owner.cls.name}
+        if layer.class_name in OPERATIONS:
+            entry["class_name"] = "Operation"
+        elif layer.doubt or depth > MAX_DEPTH:
+            return entry
+        elif isinstance(layer, Model) and layer.class_name == "Sequential":
+            return entry if OWN in entry else entry | {"config": self._sequential(layer, depth)}
+        elif isinstance(layer, Model) and (network := layer.network(rt)):
+            config = self._functional(layer, network, depth)
+            return entry if OWN in entry else {"class_name": "Functional", "config": config}
+        elif config := branches.unless_raised(rt, "Exception", rt.getattr(owner, "get_config")):
+            entry["config"] = self.value(config, depth)
+        if layer.built_for is not None:
+            entry["build_config"] = {"input_shape": self.value(layer.built_for, depth)}
+        return entry
+
+    def _own(self, value: Value) -> dict[str, Json]:
+        return {"registered_name": registered_name(self.rt, value), OWN: True}
+
+    def _named(self, model: Model) -> dict[str, Json]:
+        name, trainable = model.label.value(), model.option("trainable")
+        return {"name": self.value(name), "trainable": self.value(trainable)}
+
+    def _sequential(self, model: Model, depth: int) -> Json:
+        network, listed = model.network(self.rt), model.layer_list(self.rt)
+        layers = [each.unwrap() for each in listed.items]
+        if listed.rest is not None or not all(isinstance(each, KerasLayer) for each in layers):
+            return UNKNOWN
+        entries = [
+            self.layer(each, depth + 1)
+            for each in layers
+            if isinstance(each, KerasLayer) and each.class_name != "InputLayer"
+        ]
+        if len({id(each) for each in layers}) < len(layers):
+            return UNKNOWN
+        first = [self._input(each) for each in flatten(network.inputs)] if network else []
+        built = {"build_input_shape": self.value(model.built_for)} if model.built_for else {}
+        return self._named(model) | {"layers": first[:1] + entries} | built
+
+    def _input(self, tensor: Value, name: Json = None) -> dict[str, Json]:
+        if not isinstance(tensor, Tensor):
+            return dict(UNKNOWN)
+        config = {"batch_shape": _sizes(tensor.shape), "dtype": tensor.dtype, "name": name}
+        return {"class_name": "InputLayer", "config": config}
+
+    def _functional(self, model: Model, network: Network, depth: int) -> Json:
+        if not (network.complete and network.ordered):
+            return UNKNOWN
+        graph = _Writer(self.rt)
+        calls: dict[KerasLayer, list[Node]] = {}
+        entries: list[Json] = []
+        for tensor in flatten(network.inputs):
+            graph.histories[id(tensor)] = [str(len(entries)), 0, 0]
+            entries.append(self._input(tensor, "input") | {"name": str(len(entries))})
+        for node in network.nodes:
+            if not isinstance(layer := node.layer.unwrap(), KerasLayer):
+                return UNKNOWN
+            if layer.class_name != "InputLayer":
+                calls.setdefault(layer, []).append(node)
+        for number, nodes in enumerate(calls.values(), len(entries)):
+            for index, node in enumerate(nodes):
+                for place, tensor in enumerate(flatten(node.outputs)):
+                    for alias in (tensor, *(tensor.sources if isinstance(tensor, Unknown) else ())):
+                        graph.histories.setdefault(id(alias), [str(number), index, place])
+        for layer, nodes in calls.items():
+            inbound = [graph._call(node) for node in nodes]
+            links = {"name": str(len(entries)), "inbound_nodes": inbound}
+            entries.append(self.layer(layer, depth + 1) | links)
+        return self._named(model) | {
+            "layers": entries,
+            "input_layers": graph.value(model.option("input")),
+            "output_layers": graph.value(model.option("output")),
+        }
+
+    def _call(self, node: Node) -> Json:
+        return {
+            "args": [self.value(each) for each in (node.inputs, *node.args)],
+            "kwargs": {name: self.value(each) for name, each in node.kwargs.items()},
+        }
+
+    def training(self, model: KerasLayer) -> dict[str, Json]:
+        optimizer = model.option("optimizer").unwrap()
+        if not isinstance(optimizer, Optimizer):
+            return {}
+        prefix = "legacy." if optimizer.generation is Generation.LEGACY else ""
+        described: Json = {
+            "class_name": prefix + optimizer.class_name,
+            "config": self.value(Dict.of(optimizer.arguments)),
+        }
+        return {
+            "compile_config": {
+                "optimizer": UNKNOWN if isinstance(optimizer.owner, Instance) else described,
+                "loss": self.value(model.option("loss")),
+            }
+        }
+
+    def value(self, value: Value, depth: int = 0) -> Json:
+        inner = value.unwrap()
+        if depth > MAX_DEPTH:
+            return UNKNOWN
+        if isinstance(inner, Const) and isinstance(inner.value, str | int | float | None):
+            return inner.value
+        if isinstance(inner, KerasLayer):
+            return self.layer(inner, depth + 1)
+        if history := self.histories.get(id(inner)):
+            known = as_tensor(self.rt, inner)
+            config = {"shape": _sizes(known.shape), "dtype": known.dtype, "keras_history": history}
+            return {"class_name": TENSOR, "config": config}
+        if isinstance(inner, TensorShape):
+            return _sizes(as_shape(self.rt, inner)) or UNKNOWN
+        if isinstance(inner, Function):
+            return {"class_name": "function", "config": inner.name} | self._own(inner)
+        if isinstance(inner, Sequence) and inner.content.rest is None:
+            items = [self.value(item, depth + 1) for item in inner.content.items]
+            return {"class_name": "__tuple__", "items": items} if type(inner) is Tuple else items
+        if isinstance(inner, Dict):
+            sure, rest = inner.pairs()
+            if rest is None and all(isinstance(key, Const) for key, _ in sure):
+                return {key.text(self.rt): self.value(item, depth + 1) for key, item in sure}
+        return ("tf.DType" in (inner.types or ()) and as_dtype(inner)) or UNKNOWN

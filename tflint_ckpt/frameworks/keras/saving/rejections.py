@@ -1,0 +1,119 @@
+"""Why Keras raises at a save or a load, whatever the weights are."""
+
+from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.events import Rejection
+
+_TF_FORMAT = "tf.train.Checkpoint(model).restore(PATH)"
+
+NO_PATH = Rejection(
+    Cause.PATH,
+    "there is no file to load",
+    "the path is None",
+    "load only when there is a file, and pass its path",
+)
+UNBUILT_LOAD = Rejection(
+    Cause.UNBUILT,
+    "the model is not built, so Keras will refuse to load it",
+    "this format fills only the weights that exist, and a model creates them at its first call",
+    "call the model once before loading it",
+)
+UNBUILT_SAVE = Rejection(
+    Cause.UNBUILT,
+    "the model is not built, so Keras will refuse to save it",
+    "a model creates its weights at its first call",
+    "call the model once before saving it",
+)
+WEIGHTS_SUFFIX = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse to save weights under this name",
+    "the name of a weights file must end in .weights.h5",
+    "use that suffix, for saving and for loading",
+)
+MODEL_SUFFIX = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse to save a model under this name",
+    "the name must end in .keras or .h5; Keras 3 writes a SavedModel only with export()",
+    "use the suffix .keras, for saving and for loading",
+)
+SAVE_FORMAT = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse this save_format",
+    "Keras 3 goes by the suffix alone, and Keras 2 allows only a format that fits the suffix",
+    "leave save_format out",
+)
+SUBCLASSED_HDF5 = Rejection(
+    Cause.FORMAT,
+    "Keras 2 will refuse to save a subclassed model as HDF5",
+    "that format holds only functional and Sequential models",
+    "use save_weights, or save to a folder",
+)
+UNREADABLE_WEIGHTS = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse to load weights from this path",
+    "it reads only .keras, .weights.h5 and .h5 files, and not TensorFlow's format",
+    f"save and load a .weights.h5 file, or read TensorFlow's format with {_TF_FORMAT}",
+)
+UNREADABLE_MODEL = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse to load a model from this path",
+    "it reads only .keras and .h5 files, and no SavedModel",
+    "save and load a .keras file, or wrap a SavedModel in keras.layers.TFSMLayer",
+)
+OTHER_LAYOUT = Rejection(
+    Cause.FORMAT,
+    "the file is not in the format that its suffix stands for",
+    "the suffix picks the reader, and .h5, .weights.h5 and .keras files are laid out differently",
+    "give the file the suffix of the format that it was saved in",
+)
+BY_NAME = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse by_name for this format",
+    "only .h5 files are matched by the names of layers",
+    "leave by_name out, or save an .h5 file",
+)
+SKIP_MISMATCH = Rejection(
+    Cause.FORMAT,
+    "Keras 2 will refuse skip_mismatch here",
+    "outside .weights.h5 and .keras files it skips only when it matches by name",
+    "pass by_name=True as well, with an .h5 file",
+)
+WEIGHTS_ONLY = Rejection(
+    Cause.FORMAT,
+    "there is no model to load in this file",
+    "it holds weights only, as save_weights and save_weights_only=True write them",
+    "build the model and call load_weights, or save the whole model",
+)
+UNSAFE_LAMBDA = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse to load the model's Lambda layer",
+    "it holds the code of a lambda, which safe mode does not run",
+    "use a registered layer instead, or pass safe_mode=False if you trust the file",
+)
+
+
+def unregistered(name: str) -> Rejection:
+    return Rejection(
+        Cause.FORMAT,
+        f"Keras will not find `{name}` to build the model again",
+        "the file has only its name, and it is neither registered nor among the custom_objects",
+        "pass it in custom_objects, or import a module that registers it as serializable",
+    )
+
+
+def unfit_config(name: str, argument: str, *, missing: bool) -> Rejection:
+    if missing:
+        reason = f"its saved config lacks the argument `{argument}`"
+        remedy = f"return `{argument}` from get_config"
+    else:
+        reason = f"its saved config has `{argument}`, which __init__ does not take"
+        remedy = "accept **kwargs in __init__ and pass them on, and return only arguments"
+    return Rejection(Cause.CONFIG, f"Keras cannot create `{name}` again", reason, remedy)
+
+
+def from_keras_2(what: str) -> Rejection:
+    return Rejection(
+        Cause.FORMAT,
+        "Keras 3 cannot build this Keras 2 model again",
+        f"its config has {what}, which Keras 3 does not know",
+        "build the model in code and call load_weights, or load it with tf_keras",
+    )

@@ -1,0 +1,41 @@
+"""What a load will find at its path: the file on disk, or what an earlier save writes there."""
+
+from typing import NamedTuple
+
+from tflint_ckpt.core.checkpoint import Format
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.v1.stored import last_save, on_disk
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value
+
+_WHOLE = (Format.SAVED_MODEL, Format.KERAS_ARCHIVE)
+
+
+class Stored(NamedTuple):
+    matching: Matching
+    inventory: Inventory
+    config: object
+    certain: bool
+    """It is surely what the path leads to, and not merely something that may be."""
+    weights_only: bool
+
+
+def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
+    path = disk.resolve(rt, filepath)
+    rt.record.sought.add(path)
+    save, override = last_save(rt, path), rt.environment.override(rt.command)
+    is_own = save is not None and save not in rt.past.saves
+    if not is_own and (override or save is None or rt.command.discovered):
+        found = on_disk(rt, path)
+        if file := found or override:
+            is_bare = file.config is None and file.format not in _WHOLE
+            return Stored(file.matching, file.inventory, file.config, bool(found), is_bare)
+    if save is None or save.rejection:
+        return None
+    certain = save.path == path or not (path.endswith(HOLE) or save.path.endswith(HOLE))
+    may_be_folder = save.matching is Matching.OBJECT and not save.listed
+    is_bare = save.config is None and not may_be_folder
+    return Stored(save.matching, save.inventory, save.config, certain, is_bare)

@@ -1,0 +1,97 @@
+"""The events of Keras's saves and loads, once the format is chosen."""
+
+from typing import Any
+
+from tflint_ckpt.core.events import Matching, Rejection, Save
+from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.target import OLDEST
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving.datasets import datasets
+from tflint_ckpt.frameworks.v1.saver import emit_restore
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value
+
+HDF5 = (".h5", ".hdf5")
+WEIGHTS = ".weights.h5"
+ARCHIVE = ".keras"
+_ERRORS = ("ValueError", "Exception", "BaseException")
+_PATHS = (2, 13)
+"""The first TensorFlow whose Keras files `.keras` and `.weights.h5` by path."""
+
+
+def may_end_in(name: str, *suffixes: str) -> bool:
+    _, hole, tail = name.rpartition(HOLE)
+    return name.endswith(suffixes) or (bool(hole) and any(s.endswith(tail) for s in suffixes))
+
+
+def is_open(name: str) -> bool:
+    """Whether the suffix of a file's name is not known."""
+    return may_end_in(name, *HDF5, ARCHIVE) and not name.endswith((*HDF5, ARCHIVE))
+
+
+def is_by_path(rt: Runtime, name: str) -> bool:
+    """Whether Keras 2 gives a file of this name the layout of Keras 3."""
+    return name.endswith((WEIGHTS, ARCHIVE)) and rt.at_least(_PATHS)
+
+
+def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
+    """A program that saves in a way that Keras 3 refuses was written for Keras 2."""
+    if model.package != "tf_keras":
+        rt.require(OLDEST, (2, 15), api)
+
+
+def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
+    return {"path": disk.resolve(rt, filepath), "path_origins": filepath.origins}
+
+
+def write(
+    rt: Runtime, model: Model, filepath: Value, matching: Matching, config: object = None
+) -> None:
+    eager.catch_up(rt)
+    found = datasets(rt, model, matching)
+    rt.emit(
+        Save,
+        **_fields(rt, filepath),
+        inventory=found.inventory,
+        omitted=found.omitted,
+        matching=matching,
+        listed=False,
+        config=config,
+    )
+    rt.record.work += 1
+
+
+def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
+    found = datasets(rt, model, matching)
+    _load(rt, filepath, found.inventory, matching, omitted=found.omitted, **fields)
+
+
+def refuse_save(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
+    unverified_save(rt, filepath, rejection.message, rejection=rejection)
+
+
+def unverified_save(rt: Runtime, filepath: Value, why: str, **fields: Any) -> None:
+    matching = Matching.ORDER if filepath.text(rt).endswith(HDF5) else Matching.PATH
+    inventory = Inventory((), (Gap(rt.location, why),))
+    fields |= _fields(rt, filepath)
+    rt.emit(Save, inventory=inventory, matching=matching, listed=False, **fields)
+    rt.record.work += 1
+
+
+def refuse_load(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
+    inventory = Inventory((), (Gap(rt.location, rejection.message),))
+    _load(rt, filepath, inventory, Matching.PATH, rejection=rejection)
+
+
+def unverified_load(rt: Runtime, filepath: Value, matching: Matching, why: str) -> None:
+    _load(rt, filepath, Inventory((), (Gap(rt.location, why),)), matching)
+
+
+def _load(
+    rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
+) -> None:
+    fields |= _fields(rt, filepath)
+    emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

@@ -1,0 +1,144 @@
+"""`save_weights` and `load_weights`: which format each Keras picks, and what it refuses."""
+
+from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving import rejections, transfer
+from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
+from tflint_ckpt.frameworks.keras.saving.transfer import (
+    ARCHIVE,
+    HDF5,
+    WEIGHTS,
+    is_by_path,
+    is_open,
+    may_end_in,
+)
+from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Value, is_none
+
+models = Models("tf.keras.Model")
+
+_TF_FORMATS = ("tf", "tensorflow")
+
+
+@models.function()
+def save_weights(
+    rt: Runtime,
+    model: Model,
+    filepath: Value,
+    overwrite: Value = TRUE,
+    save_format: Value = NONE,
+    *_: Value,
+    **options: Value,
+) -> None:
+    name = filepath.text(rt)
+    is_sharded = "max_shard_size" in options
+    if not (may_end_in(name, WEIGHTS) or is_sharded):
+        transfer.rule_out_keras_3(rt, model, "save_weights without .weights.h5")
+    writer = _writer(rt, model, name, save_format)
+    if is_sharded:
+        rt.gap("sharded weights are not modelled")
+        writer = Matching.PATH
+    if isinstance(writer, Rejection):
+        transfer.refuse_save(rt, filepath, writer)
+    elif writer is Matching.OBJECT:
+        save_object(rt, model.owner, filepath)
+    else:
+        transfer.write(rt, model, filepath, writer)
+
+
+def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matching | Rejection:
+    unbuilt = model.is_built(rt) is False
+    if model.is_multi_backend(rt):
+        return Matching.ORDER
+    if model.is_keras_3(rt):
+        if not may_end_in(name, WEIGHTS):
+            return rejections.WEIGHTS_SUFFIX
+        return rejections.UNBUILT_SAVE if unbuilt else Matching.PATH
+    if name.endswith(WEIGHTS) and is_by_path(rt, name):
+        return Matching.PATH
+    if unbuilt and model.class_name == "Sequential":
+        return rejections.UNBUILT_SAVE
+    looks_hdf5, asked = name.endswith((*HDF5, ARCHIVE)), save_format.text(rt).lower()
+    if asked in _TF_FORMATS:
+        return rejections.SAVE_FORMAT if looks_hdf5 else Matching.OBJECT
+    return Matching.ORDER if looks_hdf5 or not is_none(save_format) else Matching.OBJECT
+
+
+@models.function()
+def load_weights(
+    rt: Runtime, model: Model, filepath: Value, *args: Value, **options: Value
+) -> Value:
+    if args:
+        # `by_name` came first until the two swapped places.
+        is_swapped = not model.is_multi_backend(rt) and rt.at_least((2, 12))
+        names = ("skip_mismatch", "by_name") if is_swapped else ("by_name", "skip_mismatch")
+        options |= dict(zip(names, args, strict=False))
+    if is_none(filepath):
+        transfer.refuse_load(rt, filepath, rejections.NO_PATH)
+        return NONE
+    stored = stored_at(rt, filepath)
+    reader = _reader(rt, model, filepath.text(rt), stored)
+    by_name, skip = options.get("by_name", NONE), options.get("skip_mismatch", FALSE)
+    named, skips = by_name.truth(rt), skip.truth(rt)
+    if not isinstance(reader, Rejection):
+        reader = _refusal(rt, model, reader, by_name, skips) or _misread(reader, stored) or reader
+    if isinstance(reader, Rejection):
+        transfer.refuse_load(rt, filepath, reader)
+    elif reader is Matching.OBJECT:
+        return restore_object(rt, model.owner, filepath, nontrivial=True)
+    elif None in (named, skips) or options.keys() & {"objects_to_skip", "reshape"}:
+        transfer.unverified_load(rt, filepath, reader, "it is not known how these weights match")
+    else:
+        matching = Matching.LAYER_NAME if named and reader is Matching.ORDER else reader
+        is_ignored = model.is_multi_backend(rt) and not named
+        transfer.read(rt, model, filepath, matching, skip_mismatch=bool(skips and not is_ignored))
+    return NONE
+
+
+def _reader(rt: Runtime, model: Model, name: str, stored: Stored | None) -> Matching | Rejection:
+    found = stored.matching if stored else None
+    if model.is_multi_backend(rt):
+        return Matching.ORDER
+    if found is Matching.PATH and may_end_in(name, WEIGHTS, ARCHIVE):
+        return Matching.PATH
+    if found is Matching.ORDER and is_open(name):
+        return Matching.ORDER
+    if model.is_keras_3(rt):
+        is_hidden = is_open(name) and not (stored and stored.certain)
+        if is_hidden or name.endswith((WEIGHTS, ARCHIVE, ".weights.json")):
+            return Matching.PATH
+        return Matching.ORDER if name.endswith(HDF5) else rejections.UNREADABLE_WEIGHTS
+    # Keras 2 looks into a `.keras` file, since that once was a suffix for plain HDF5.
+    if is_by_path(rt, name) and not (name.endswith(ARCHIVE) and found is Matching.ORDER):
+        return Matching.PATH
+    is_hdf5 = name.endswith((*HDF5, ARCHIVE)) or found in (Matching.ORDER, Matching.PATH)
+    return Matching.ORDER if is_hdf5 else Matching.OBJECT
+
+
+def _refusal(
+    rt: Runtime, model: Model, reader: Matching, by_name: Value, skips: bool | None
+) -> Rejection | None:
+    unbuilt, named = model.is_built(rt) is False, by_name.truth(rt)
+    if model.is_multi_backend(rt):
+        return None
+    if model.is_keras_3(rt):
+        if reader is Matching.PATH and named:
+            return rejections.BY_NAME
+        needs_weights = reader is Matching.PATH or not (named or model.all_weights(rt).all)
+        return rejections.UNBUILT_LOAD if unbuilt and needs_weights else None
+    if reader is Matching.PATH:
+        return None
+    if skips and named is False:
+        return rejections.SKIP_MISMATCH
+    if reader is Matching.OBJECT:
+        return rejections.BY_NAME if named else None
+    return rejections.UNBUILT_LOAD if unbuilt and rt.at_least((1, 13)) else None
+
+
+def _misread(reader: Matching, stored: Stored | None) -> Rejection | None:
+    """One of the two HDF5 layouts is given to the reader of the other."""
+    if stored and stored.certain and {reader, stored.matching} == {Matching.ORDER, Matching.PATH}:
+        return rejections.OTHER_LAYOUT
+    return None

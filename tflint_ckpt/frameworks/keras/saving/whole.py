@@ -1,0 +1,234 @@
+"""Saving and loading a whole model: its config together with its weights."""
+
+import json
+
+from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving.custom_objects import Registry, spellings
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.describing import OWN, UNKNOWN, Json, describe, plain_json
+from tflint_ckpt.frameworks.keras.saving.rebuilding import Builder, Lost, Refused
+from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
+from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, is_by_path, is_open
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, is_keras_3
+from tflint_ckpt.frameworks.objects.graph import Trackable
+from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.library.file_objects import Serialized
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
+
+models = Models()
+
+_DESERIALIZERS = (
+    "layers.deserialize",
+    "saving.deserialize_keras_object",
+    "utils.deserialize_keras_object",
+)
+
+
+@models.function("tf.keras.Model.save", *spellings("models.save_model", "saving.save_model"))
+def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **options: Value) -> None:
+    native, name = model.unwrap(), filepath.text(rt)
+    if not isinstance(native, Model):
+        transfer.unverified_save(
+            rt, filepath, "it is not known which model is saved", config=UNKNOWN
+        )
+        return
+    options |= dict(zip(("overwrite", "include_optimizer", "save_format"), args, strict=False))
+    is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
+    if not (name.endswith((*HDF5, ARCHIVE)) or is_open(name) or is_unzipped):
+        transfer.rule_out_keras_3(rt, native, "saving a model without a suffix")
+    asked = options.get("save_format", NONE)
+    writer = Matching.PATH if is_unzipped else _writer(rt, native, name, asked)
+    if isinstance(writer, Rejection):
+        transfer.refuse_save(rt, filepath, writer)
+        return
+    compiled = options.get("include_optimizer", TRUE).truth(rt) is not False
+    config = describe(rt, native, compiled=compiled)
+    if writer is Matching.OBJECT:
+        save_object(rt, native.owner, filepath, config=config, exported=True)
+    else:
+        transfer.write(rt, native, filepath, writer, config)
+
+
+def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matching | Rejection:
+    asked = save_format.text(rt)
+    if model.is_multi_backend(rt):
+        return Matching.ORDER
+    if model.is_keras_3(rt):
+        if name.endswith(HDF5):
+            return Matching.ORDER
+        return Matching.PATH if name.endswith(ARCHIVE) or is_open(name) else rejections.MODEL_SUFFIX
+    is_archive = name.endswith(ARCHIVE) if is_none(save_format) else asked.startswith("keras")
+    if is_archive and is_by_path(rt, ARCHIVE):
+        return Matching.PATH
+    by_default = is_none(save_format) and not rt.at_least((2, 0))
+    if not (name.endswith((*HDF5, ARCHIVE)) or asked in ("h5", "hdf5") or by_default):
+        return Matching.OBJECT
+    if is_subclassed(rt, model):
+        return rejections.SUBCLASSED_HDF5
+    return rejections.UNBUILT_SAVE if model.is_built(rt) is False else Matching.ORDER
+
+
+@models.function("tf.keras.Model.export")
+def export(rt: Runtime, model: Model, filepath: Value, *args: Value, **options: Value) -> None:
+    """The SavedModel holds the weights in one list, and nothing of the model's structure."""
+    kind = next(iter(args), options.get("format", NONE))
+    if is_none(kind) or kind.text(rt) == "tf_saved_model":
+        archive = Trackable()
+        archive.attributes["variables"] = List(model.all_weights(rt))
+        save_object(rt, archive, filepath, exported=True)
+
+
+def load_model(
+    package: str,
+    rt: Runtime,
+    filepath: Value,
+    objects: Value,
+    compiles: Value,
+    safe_mode: Value,
+) -> Value:
+    stored = stored_at(rt, filepath)
+    try:
+        if rejection := _refusal(rt, package, filepath, stored):
+            raise Refused(rejection)
+        if stored is None or not isinstance(stored.config, dict):
+            raise Lost("it is not known which model this file holds")
+        is_safe = safe_mode.truth(rt) is True and not rt.state(Registry).allows_lambdas
+        builder = Builder(
+            rt,
+            package,
+            refuses_lambdas=is_safe and stored.matching is Matching.PATH,
+            is_traced=stored.matching is Matching.OBJECT,
+        )
+        with custom_objects.in_scope(rt, objects):
+            model = builder.model(stored.config)
+            training = stored.config.get("compile_config") if compiles.truth(rt) else None
+            loss = _loss(builder, training)
+        if not isinstance(native := model.unwrap(), Model):
+            raise Lost("it is not known which model `from_config` gives")
+    except Refused as refused:
+        if stored is None or stored.certain:
+            transfer.refuse_load(rt, filepath, refused.rejection)
+            return _unknown_model(rt)
+        return _unverified(rt, filepath, stored, refused.rejection.reason)
+    except Lost as lost:
+        return _unverified(rt, filepath, stored, str(lost))
+    if stored.matching is Matching.OBJECT:
+        status = restore_object(rt, model, filepath)
+        if status.restore:
+            status.restore.amend(config=stored.config, deferred=False)
+    else:
+        transfer.read(rt, native, filepath, stored.matching, config=stored.config)
+    if isinstance(training, dict) and training:
+        rt.invoke(model, "compile", _optimizer(builder, training), loss)
+    return model
+
+
+def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) -> Rejection | None:
+    name = filepath.text(rt)
+    if is_none(filepath):
+        return rejections.NO_PATH
+    if stored and stored.weights_only:
+        return rejections.WEIGHTS_ONLY
+    found = stored.matching if stored else None
+    if name.endswith(HDF5) and found is Matching.PATH:
+        return rejections.OTHER_LAYOUT
+    if name.endswith(HDF5) or is_open(name) or not is_keras_3(rt, package):
+        return None
+    if name.endswith(ARCHIVE):
+        return rejections.OTHER_LAYOUT if found is Matching.ORDER else None
+    # A folder may also hold the unzipped parts of a `.keras` file.
+    return rejections.UNREADABLE_MODEL if found in (Matching.OBJECT, Matching.ORDER) else None
+
+
+def _loss(builder: Builder, training: Json) -> Value:
+    loss = training.get("loss") if isinstance(training, dict) else None
+    if isinstance(loss, dict) and loss.get("class_name") == "function" and OWN in loss:
+        return builder.function(loss)
+    return Const(loss) if isinstance(loss, str) else Unknown(exists=True)
+
+
+def _optimizer(builder: Builder, training: Json) -> Value:
+    rt, described = builder.rt, training.get("optimizer") or training.get("optimizer_config")
+    if not isinstance(described, dict) or not isinstance(described.get("config"), dict):
+        return Const(described) if isinstance(described, str) else Unknown(exists=True)
+    name = str(described.get("class_name")).rpartition(">")[2]
+    cls = rt.library.resolve(rt, f"{builder.package}.optimizers.{name}")
+    arguments = {key: builder.value(each) for key, each in described["config"].items()}
+    return cls.call(rt, (), arguments)
+
+
+def _unknown_model(rt: Runtime) -> Value:
+    rt.gap("the variables of a loaded Keras model are not known")
+    return Unknown(exists=True, library="keras")
+
+
+def _unverified(rt: Runtime, filepath: Value, stored: Stored | None, why: str) -> Value:
+    transfer.unverified_load(rt, filepath, stored.matching if stored else Matching.PATH, why)
+    return _unknown_model(rt)
+
+
+@models.function("tf.keras.Model.to_json")
+def to_json(rt: Runtime, model: KerasLayer, **_: Value) -> Value:
+    return Serialized(describe(rt, model))
+
+
+def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> Value:
+    paths = {origin.name for origin in text.origins if origin.source is Source.DATA}
+    rt.record.sought.update(paths)
+    written = [each for path, each in rt.past.documents.items() if path in paths]
+    if written and rt.command.discovered and isinstance(text, Const):
+        rt.gap("it is not known whether this reads the committed config, or one that a run writes")
+    try:
+        config = written[-1] if written else json.loads(text.text(rt))
+    except (ValueError, RecursionError):
+        config = UNKNOWN
+    return _from_config(package, rt, config, objects)
+
+
+def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Value:
+    try:
+        with custom_objects.in_scope(rt, objects):
+            return Builder(rt, package).model(config)
+    except (Refused, Lost):
+        return _unknown_model(rt)
+
+
+@models.function(
+    *spellings("layers.serialize", "saving.serialize_keras_object", "utils.serialize_keras_object")
+)
+def serialize(rt: Runtime, obj: Value, **_: Value) -> Value:
+    return Builder(rt, PACKAGES[0]).value(plain_json(rt, obj))
+
+
+def _define(package: str) -> None:
+    @models.function(
+        *(f"{package}.{name}" for name in _DESERIALIZERS), f"{package}.models.model_from_config"
+    )
+    def deserialize(rt: Runtime, config: Value, custom_objects: Value = NONE, **_: Value) -> Value:
+        return _from_config(package, rt, plain_json(rt, config), custom_objects)
+
+    @models.function(f"{package}.models.load_model", f"{package}.saving.load_model")
+    def load(
+        rt: Runtime,
+        filepath: Value,
+        custom_objects: Value = NONE,
+        compile: Value = TRUE,
+        safe_mode: Value = TRUE,
+        **_: Value,
+    ) -> Value:
+        return load_model(package, rt, filepath, custom_objects, compile, safe_mode)
+
+    @models.function(f"{package}.models.model_from_json")
+    def from_json(rt: Runtime, json_string: Value, custom_objects: Value = NONE) -> Value:
+        return model_from_json(package, rt, json_string, custom_objects)
+
+
+for _package in PACKAGES:
+    _define(_package)
