@@ -1,0 +1,1 @@
+"""`keras.applications`: recorded graphs, replayed through the models of Keras's layers."""
