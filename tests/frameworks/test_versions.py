@@ -10,10 +10,15 @@ tf.layers.batch_normalization(tf.zeros([2, 3]), renorm=True, name="norm")
 """
 
 
-@pytest.mark.parametrize(("version", "doubted"), [("1.15", []), ("1.14", ["norm/moving_stddev"])])
-def test_renorm_doubts_only_what_changed(tmp_path, monkeypatch, version, doubted) -> None:
+@pytest.mark.parametrize(
+    ("version", "own"),
+    [("1.15", {"moving_stddev"}), ("1.14", {"renorm_mean_weight", "renorm_stddev_weight"})],
+)
+def test_renorm_follows_the_version(tmp_path, monkeypatch, version, own) -> None:
     (tmp_path / "main.py").write_text(RENORM)
     monkeypatch.chdir(tmp_path)
     (listing,) = tflint_ckpt.variables("main.py", tensorflow_version=version)
-    assert [v.key for v in listing.inventory.variables if not v.certain] == doubted
-    assert bool(listing.inventory.gaps) == bool(doubted)
+    shared = {"gamma", "beta", "moving_mean", "moving_variance", "renorm_mean", "renorm_stddev"}
+    certain = {v.key for v in listing.inventory.variables if v.certain}
+    assert certain == {f"norm/{name}" for name in shared | own}
+    assert not listing.inventory.gaps

@@ -15,6 +15,8 @@ _KERAS = (
     "keras.applications.functions",
     "keras.layers",
     "keras.recurrent",
+    "keras.attention",
+    "keras.vocabularies",
     "keras.models",
     "keras.inputs",
     "keras.sequential",

@@ -1,36 +1,70 @@
-"""Keras's built-in layers, apart from the recurrent ones."""
+"""Keras's built-in layers that a `Kind` describes, and the wrappers around one layer."""
 
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+
+from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.keras.layer import PACKAGES, Configuration, KerasLayer, define
-from tflint_ckpt.frameworks.layers.building import as_keywords
+from tflint_ckpt.frameworks.eager import is_eager
+from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
+from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.layers.building import as_keywords, output_tensor
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
-from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.layers.layer import BASE, first_shape
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.layer import first_shape
 from tflint_ckpt.frameworks.layers.sequences import all_steps, duration, one_step, without_time
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import (
-    as_dim,
-    as_dtype,
-    as_shape,
-    as_tensor,
-    shape_value,
-    tensor,
-)
+from tflint_ckpt.frameworks.ops.data import next_element
+from tflint_ckpt.frameworks.tensors import as_dim, as_tensor, shape_value, tensor
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.scopes import current_scope
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create
+from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create, operation
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Kwargs, Value, is_none, opaque
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
 
 models = Models()
 
+_KERAS_3_ATTRIBUTES = {
+    **{
+        name: {"kernel": "_kernel"}
+        for name in ("Dense", "TernaryDense", "EinsumDense", "Conv1D", "Conv2D", "Conv3D")
+    },
+    **{name: {"embeddings": "_embeddings"} for name in ("Embedding", "ReversibleEmbedding")},
+    **{f"DepthwiseConv{rank}D": {"depthwise_kernel": "kernel"} for rank in (1, 2)},
+}
+"""The weights that Keras 3 holds under another name than Keras 2, which changes their keys."""
 
-class Convolution(KerasLayer):
+
+class Described(BuiltIn):
+    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+        super().__init__(package, class_name, kind)
+        self.moved: dict[str, str] = {}
+
+    def attribute_name(self, parameter: str) -> str:
+        return self.moved.get(parameter) or super().attribute_name(parameter)
+
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        return super().member(rt, self.moved.get(name, name))
+
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        if self.class_name in _KERAS_3_ATTRIBUTES and self.is_keras_3(rt):
+            self.moved = _KERAS_3_ATTRIBUTES[self.class_name]
+        super().build(rt, input_shape)
+
+    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        if name is not None and name.text in self.moved:
+            name = name._replace(text=self.moved[name.text].lstrip("_"))
+        return super().keep(rt, name, spec, regularized)
+
+
+class Convolution(Described):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         # Standalone Keras 2 still reads `Conv2D(filters, rows, columns)` as Keras 1 did.
@@ -43,11 +77,17 @@ class Convolution(KerasLayer):
         super().initialize(rt, *args, **kwargs)
 
 
-class BatchNormalization(KerasLayer):
+class BatchNormalization(Described):
+    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        # Keras 3 no longer widens half precision.
+        if self.is_keras_3(rt):
+            spec = replace(spec, dtype=self.dtype_name(rt))
+        return super().keep(rt, name, spec, regularized)
+
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         outputs = as_tensor(rt, super().forward(rt, inputs))
-        if self.is_multi_backend(rt) is False:
+        if self.is_multi_backend(rt) is False or is_eager(rt):
             return outputs
         training = args[0] if args else kwargs.get("training", NONE)
         if is_none(training) or training.truth(rt) is not False:
@@ -68,7 +108,47 @@ def _debias(rt: Runtime, statistic: Value) -> None:
             create(rt, graph.unique(rt, stem.child(Name(name, certain=False))), spec)
 
 
-class Lambda(KerasLayer):
+class Normalization(Described):
+    def attribute_name(self, parameter: str) -> str:
+        """The arguments `mean` and `variance` have the names of weights."""
+        given = f"input_{parameter}" if parameter in ("mean", "variance") else parameter
+        return super().attribute_name(given)
+
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        def make(weight: Weight) -> None:
+            dtype = weight.dtype or self.dtype_name(rt)
+            spec = Spec(shape=weight.shape, dtype=dtype, trainable=False, role=weight.role)
+            held = weight.name if weight.dtype else f"adapt_{weight.name}"
+            self.set_attribute(rt, held, self.add_state(rt, Name(weight.name), spec))
+
+        with self.doubting(rt):
+            for weight in self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),))):
+                rt.when(weight.when, partial(make, weight))
+        self.set_attribute(rt, "built", TRUE)
+
+    @method()
+    def adapt(self, rt: Runtime, data: Value, *_: Value, **__: Value) -> None:
+        batch = as_tensor(rt, next_element(rt, data))
+        # Keras 2 enters the layer's name scope only to call it.
+        with self.scope(rt) if self.is_keras_3(rt) else nullcontext():
+            self.ensure_built(rt, batch)
+        operation(rt, Assign, self.fixed.content.all, [batch])
+
+
+class ReversibleEmbedding(Described):
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        def logits() -> Value:
+            x = as_tensor(rt, inputs)
+            shape = x.shape and (*x.shape[:-1], as_dim(self.option("input_dim")))
+            return output_tensor(rt, shape, x.dtype, x, self.own_variables)
+
+        reverse = args[0] if args else kwargs.get("reverse", NONE)
+        return rt.when(reverse, logits, partial(super().forward, rt, inputs))
+
+
+class Lambda(Composite):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         return self.option("function").call(
@@ -76,21 +156,16 @@ class Lambda(KerasLayer):
         )
 
 
-def build_inside(rt: Runtime, layer: Value, input_shape: Value) -> None:
-    """Build a wrapped layer without calling it, so that it opens no scope of its own."""
-
-    def build() -> None:
-        rt.invoke(layer, "build", input_shape)
-        layer.set_attribute(rt, "built", TRUE)
-
-    rt.when(rt.getattr(layer, "built"), lambda: None, build)
-
-
-class TimeDistributed(KerasLayer):
+class Wrapper(Composite):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        step = without_time(first_shape(rt, input_shape))
-        build_inside(rt, self.option("layer"), shape_value(step))
+        self.build_inner(rt, self.option("layer"), input_shape, scoped=False)
+
+
+class TimeDistributed(Wrapper):
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        super().build(rt, shape_value(without_time(first_shape(rt, input_shape))))
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -101,76 +176,63 @@ class TimeDistributed(KerasLayer):
         return all_steps(rt, output, duration(inputs, 1), 1)
 
 
-def placeholder(rt: Runtime, given: Kwargs) -> Value:
-    """The tensor that `Input` makes."""
-    if not is_none(given["tensor"]):
-        return given["tensor"]
-    if is_none(given["shape"]):
-        shape = as_shape(rt, given["batch_shape"])
-    else:
-        sample = as_shape(rt, given["shape"])
-        batch = Dim() if is_none(given["batch_size"]) else as_dim(given["batch_size"])
-        shape = None if sample is None else (batch, *sample)
-    dtype = rt.state(Configuration).floatx.get() if is_none(given["dtype"]) else given["dtype"]
-    return tensor(rt, shape, as_dtype(dtype))
+class SpectralNormalization(Wrapper):
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        super().build(rt, input_shape)
+        layer = self.option("layer")
+        embeds = "Embedding" in getattr(layer.unwrap(), "class_name", "")
+        kernel = rt.getattr(layer, "embeddings" if embeds else "kernel")
+        self.set_attribute(rt, "kernel", kernel)
+        width = Setup(rt, {}, (as_tensor(rt, kernel).shape,)).size(-1)
+        dtype = self.dtype_name(rt)
+        spec = Spec(shape=(Dim(1), width), dtype=dtype, trainable=False, role=Role.STATISTIC)
+        self.set_attribute(rt, "vector_u", self.add_state(rt, Name("vector_u"), spec))
+
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        return rt.call(self.option("layer"), inputs)
 
 
-def first_input(rt: Runtime, layer: KerasLayer) -> Value | None:
-    """The input that a layer's own arguments describe, as the first of a `Sequential` may."""
-    shape, whole = layer.option("_input_shape"), layer.option("batch_input_shape")
-    if layer.class_name == "Embedding" and is_none(shape):
-        shape = Tuple([layer.option("input_length")])
-    elif is_none(shape) and not is_none(layer.option("input_dim")):
-        shape = Tuple([layer.option("input_dim")])
-    given = {
-        "tensor": layer.option("input_tensor"),
-        "shape": shape if is_none(whole) else NONE,
-        "batch_shape": whole,
-    }
-    if all(map(is_none, given.values())):
-        return None
-    others = {"batch_size": layer.option("batch_size"), "dtype": layer.option("_dtype")}
-    return placeholder(rt, given | others)
+class Pipeline(Composite):
+    def attribute_name(self, parameter: str) -> str:
+        return "_pipeline_layers" if parameter == "layers" else super().attribute_name(parameter)
+
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        layers, rest, _ = self.option("_pipeline_layers").elements(rt)
+        for layer in layers:
+            inputs = rt.call(layer, inputs)
+        if rest is None:
+            return inputs
+        rt.gap("not all the layers of this `Pipeline` are known")
+        return opaque(inputs)
 
 
-def _define_functions(package: str) -> None:
-    second, last = ("batch_shape", "batch_size")[:: 1 if package == "keras" else -1]
-
-    @models.function(f"{package}.layers.Input", f"{package}.Input")
-    def make_input(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        return placeholder(
-            rt, bind(f"shape {second} name dtype sparse tensor {last}", args, kwargs)
-        )
-
-    def define_merge(class_name: str) -> None:
-        @models.function(f"{package}.layers.{class_name.lower()}")
-        def merge(rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-            layer = KerasLayer(package, class_name, KINDS[class_name])
-            layer.initialize(rt, *args, **kwargs)
-            return layer.run(rt, inputs, (), {})
-
-    for merger in (
-        "Add",
-        "Subtract",
-        "Multiply",
-        "Average",
-        "Maximum",
-        "Minimum",
-        "Concatenate",
-        "Dot",
-    ):
-        define_merge(merger)
+def _define_merge(package: str, class_name: str) -> None:
+    @models.function(f"{package}.layers.{class_name.lower()}")
+    def merge(rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        cls = rt.library.resolve(rt, f"{package}.layers.{class_name}")
+        return rt.call(cls.call(rt, args, kwargs), inputs)
 
 
 _SPECIAL: dict[str, type[KerasLayer]] = {
     **dict.fromkeys(("Conv2D", "Conv3D", "Conv2DTranspose", "SeparableConv2D"), Convolution),
     "BatchNormalization": BatchNormalization,
+    "Normalization": Normalization,
+    "ReversibleEmbedding": ReversibleEmbedding,
 }
+_MERGERS = ("Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum", "Concatenate", "Dot")
+
 for _name, _kind in KINDS.items():
-    define(models, _SPECIAL.get(_name, KerasLayer), _kind, *spellings(_name))
-define(models, KerasLayer, BASE, "Layer")
-define(models, KerasLayer, Kind("input_shape batch_size dtype input_tensor sparse"), "InputLayer")
+    define(models, _SPECIAL.get(_name, Described), _kind, *spellings(_name))
 define(models, Lambda, Kind("function output_shape mask arguments"), "Lambda")
+define(models, Pipeline, Kind("layers"), "Pipeline")
+define(models, Wrapper, Kind("layer"), "Wrapper")
 define(models, TimeDistributed, Kind("layer"), "TimeDistributed")
+define(models, SpectralNormalization, Kind("layer power_iterations"), "SpectralNormalization")
 for _package in PACKAGES:
-    _define_functions(_package)
+    _layers = f"{_package}.layers"
+    models.alias(_layers, f"{_layers}.experimental", f"{_layers}.preprocessing")
+    for _name in _MERGERS:
+        _define_merge(_package, _name)

@@ -1,13 +1,16 @@
 """Keras's recurrent layers and cells."""
 
+from functools import partial
+
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
-from tflint_ckpt.frameworks.keras.layers import build_inside
+from tflint_ckpt.frameworks.eager import is_eager
+from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
+from tflint_ckpt.frameworks.keras.layer import KerasLayer, define, snake_name
 from tflint_ckpt.frameworks.layers.building import input_tensors, output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
-from tflint_ckpt.frameworks.layers.layer import first_shape, snake_case
-from tflint_ckpt.frameworks.layers.recurrent import CONV_LSTM, KERAS_CELLS, CellKind
+from tflint_ckpt.frameworks.layers.layer import BASE, first_shape
+from tflint_ckpt.frameworks.layers.recurrent import KERAS_CELLS, CellKind, convolutional_lstm
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
     duration,
@@ -16,18 +19,21 @@ from tflint_ckpt.frameworks.layers.sequences import (
     without_time,
     zero_state,
 )
+from tflint_ckpt.frameworks.layers.signature import bind, parameters
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE, MERGE
-from tflint_ckpt.frameworks.tensors import as_tensor, shape_value, tensor
+from tflint_ckpt.frameworks.objects.graph import Trackable
+from tflint_ckpt.frameworks.tensors import as_dim, as_shape, as_tensor, shape_value, tensor
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.cells import pair
-from tflint_ckpt.frameworks.v1.variables import Spec, create
+from tflint_ckpt.frameworks.v1.variables import Spec, create, new_variable
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
+    TRUE,
     Const,
     Elements,
     Unknown,
@@ -39,122 +45,206 @@ from tflint_ckpt.interpreter.values import (
 models = Models()
 
 _LOOP = "return_sequences return_state go_backwards stateful unroll time_major"
+_REGULARIZERS = ("kernel_regularizer", "bias_regularizer")
 
 
-class Cell(KerasLayer):
+def _scopes_cells(rt: Runtime) -> bool:
+    """Whether a cell's name comes between the layer's and the weight's."""
+    return rt.target.high >= (2, 2)
+
+
+class Cell(BuiltIn):
     kind: CellKind
 
     def christen(self, rt: Runtime, name: Value) -> None:
-        # TensorFlow 2 changed the default, and with it the rank of a GRU's bias.
         if "reset_after" in self.attributes and is_none(self.option("reset_after")):
-            self.set_attribute(rt, "reset_after", NONE if rt.target.high < (2, 0) else Unknown())
+            self.set_attribute(rt, "reset_after", self._resets_after(rt))
         super().christen(rt, name)
 
+    def _resets_after(self, rt: Runtime) -> Value:
+        """TensorFlow 2 changed the default, but not in `compat.v1`. It sets the bias's rank."""
+        if not rt.at_least((2, 0)) or self.is_multi_backend(rt):
+            return NONE
+        return TRUE if is_eager(rt) and self.is_multi_backend(rt) is False else Unknown()
+
     def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
-        # Some releases of TensorFlow 2 put the cell's name between the layer's and the weight's.
-        if name is not None and rt.target.high >= (2, 0):
+        # In a graph the name is the key, and the cell's part in it differs between releases.
+        if name is not None and rt.target.high >= (2, 0) and not is_eager(rt):
             name = name._replace(certain=False)
         return super().new_weight(rt, name, spec, regularized)
 
     @attribute()
     def state_size(self, rt: Runtime) -> Value:
-        return List([self.option("units")] * 2) if self.kind.has_memory else self.option("units")
+        size = self.output_size(rt)
+        return List([size] * 2) if self.kind.has_memory else size
 
     @attribute()
     def output_size(self, rt: Runtime) -> Value:
-        return self.option("units")
+        return self.option("filters" if self.kind.rank else "units")
+
+    @method()
+    def get_initial_state(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        batch = as_dim(kwargs.get("batch_size", NONE))
+        return zero_state(rt, self.state_size(rt), batch, self.dtype_name(rt))
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         x, sources = as_tensor(rt, inputs), Tuple((inputs, *args, *kwargs.values()))
         shape = None if self.doubt else self.kind.output(self.setup(rt, (x.shape,)))
-        output = output_tensor(rt, shape, x.dtype, sources, self.own_variables)
+        dtype = self.dtype_name(rt) if is_eager(rt) else x.dtype
+        output = output_tensor(rt, shape, dtype, sources, self.own_variables)
         return Tuple((output, List([output] * (1 + self.kind.has_memory))))
 
 
-class Loop(KerasLayer):
+def _step(rt: Runtime, cell: Value, x: Value, states: Value) -> Value:
+    """One step of a cell, from zeros when there are no states."""
+    if is_none(states):
+        first = as_tensor(rt, x)
+        batch = Setup(rt, {}, (first.shape,)).size(0)
+        states = zero_state(rt, rt.getattr(cell, "state_size"), batch, first.dtype)
+    listed = states if isinstance(states.unwrap(), Sequence) else List([states])
+    return rt.invoke(cell, "call", x, listed)
+
+
+class Stack(Composite):
+    def members_known(self, rt: Runtime) -> tuple[Value, ...]:
+        cells, rest, _ = self.option("cells").elements(rt)
+        if rest is not None:
+            rt.gap("the number of stacked cells is not known")
+        return cells
+
+    @attribute()
+    def state_size(self, rt: Runtime) -> Value:
+        return Tuple(rt.getattr(cell, "state_size") for cell in self.members_known(rt))
+
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        batch = Setup(rt, {}, (first_shape(rt, input_shape),)).size(0)
+        for cell in self.members_known(rt):
+            self.build_inner(rt, cell, input_shape, scoped=_scopes_cells(rt))
+            size = as_shape(rt, cell.attribute(rt, "output_size") or Unknown())
+            input_shape = shape_value(size and (batch, *size))
+        self.set_attribute(rt, "built", TRUE)
+
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        before, after = args[0] if args else kwargs.get("states", NONE), []
+        for index, cell in enumerate(self.members_known(rt)):
+            inputs, states = pair(rt, _step(rt, cell, inputs, before.item(rt, Const(index))))
+            after.append(states)
+        return Tuple((inputs, List(after)))
+
+
+class Loop(Composite):
     """`RNN`, which runs the cell that it is given."""
 
-    keywords = f"{KerasLayer.keywords} {_LOOP} input_length"
+    keywords = f"{KerasLayer.keywords} {_LOOP} input_length zero_output_for_mask use_cudnn"
+
+    def christen(self, rt: Runtime, name: Value) -> None:
+        self.set_attribute(rt, "cell", self.make_cell(rt))
+        super().christen(rt, name)
+
+    def make_cell(self, rt: Runtime) -> Value:
+        cell = self.option("cell")
+        several = isinstance(cell, Sequence)
+        return self.sublayer(rt, "StackedRNNCells", cells=cell) if several else cell
 
     def axis(self, rt: Runtime) -> int | None:
         return time_axis(rt, self.option("time_major"))
 
-    def build_cell(self, rt: Runtime, step: Value) -> None:
-        if isinstance(self.option("cell"), Sequence):
-            rt.gap("a list of cells in a Keras `RNN` is not modelled")
-        else:
-            build_inside(rt, self.option("cell"), step)
-
-    def call_cell(self, rt: Runtime, step: Value, initial: Value) -> Value:
-        cell, x = self.option("cell"), as_tensor(rt, step)
-        if isinstance(cell, Sequence):
-            return opaque(step, cell)
-        if is_none(initial):
-            batch = Setup(rt, {}, (x.shape,)).size(0)
-            initial = zero_state(rt, rt.getattr(cell, "state_size"), batch, x.dtype)
-        states = initial if isinstance(initial.unwrap(), Sequence) else List([initial])
-        return rt.invoke(cell, "call", step, states)
-
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        self.build_cell(rt, shape_value(without_time(first_shape(rt, input_shape), self.axis(rt))))
-        if self.option("stateful").truth(rt) is not False:
-            rt.gap("the state variables of a stateful Keras layer are not modelled")
+        step = shape_value(without_time(first_shape(rt, input_shape), self.axis(rt)))
+        scoped = _scopes_cells(rt) and not self.kind.rank
+        self.build_inner(rt, self.option("cell"), step, scoped=scoped)
+        if self.option("stateful").truth(rt) is not False and not is_eager(rt):
+            rt.gap("the state variables of a stateful Keras layer in a graph are not modelled")
+        self.set_attribute(rt, "built", TRUE)
+
+    def first_states(self, rt: Runtime, step: Value) -> Value:
+        return NONE
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         sequence, *others = input_tensors(rt, inputs)
         initial = List(others) if others else args[0] if args else kwargs.get("initial_state", NONE)
         axis = self.axis(rt)
-        output, states = pair(rt, self.call_cell(rt, one_step(rt, sequence, axis), initial))
+        step = one_step(rt, sequence, axis)
+        initial = self.first_states(rt, step) if is_none(initial) else initial
+        output, states = pair(rt, _step(rt, self.option("cell"), step, initial))
+        if is_none(self.option("states")) and self.option("stateful").truth(rt) is not False:
+            rt.when(self.option("stateful"), partial(self._remember, rt, states))
         result = rt.when(
             self.option("return_sequences"),
             lambda: all_steps(rt, output, duration(sequence, axis), axis, states),
             lambda: output,
         )
+        listed = states if isinstance(states.unwrap(), Sequence | Unknown) else List([states])
         return rt.when(
             self.option("return_state"),
-            lambda: List(Elements((result,)).concat(states.elements(rt))),
+            lambda: List(Elements((result,)).concat(listed.elements(rt))),
             lambda: result,
         )
 
-
-class Recurrent(Loop, Cell):
-    """`LSTM` and its like, which are their own cell."""
-
-    def christen(self, rt: Runtime, name: Value) -> None:
-        # In Keras the cell is a layer apart, which uses up a number.
-        self.next_name(rt, snake_case(f"{self.class_name}Cell"))
-        super().christen(rt, name)
-
-    def build_cell(self, rt: Runtime, step: Value) -> None:
-        Cell.build(self, rt, step)
-
-    def call_cell(self, rt: Runtime, step: Value, initial: Value) -> Value:
-        return Cell.forward(self, rt, step, initial)
+    def _remember(self, rt: Runtime, states: Value) -> None:
+        # They are not among the weights, and only Keras 3 lets a checkpoint find them.
+        if self.is_keras_3(rt):
+            self.set_attribute(rt, "states", _state_variables(rt, states))
 
 
-class ConvolutionalLSTM(Recurrent):
-    def call_cell(self, rt: Runtime, step: Value, initial: Value) -> Value:
-        if is_none(initial) and self.is_multi_backend(rt) is not False:
-            # Up to Keras 2.2.5, the first state is a convolution with a variable full of zeros.
-            setup = self.setup(rt, (as_tensor(rt, step).shape,))
-            shape = (*setup.dims("kernel_size"), setup.channels, setup.dim("filters"))
-            name = default_graph(rt).unique(rt, Name("Variable", certain=False))
-            initial = create(rt, name, Spec(shape=shape, role=Role.OTHER))
-        return super().call_cell(rt, step, initial)
+def _state_variables(rt: Runtime, states: Value) -> Value:
+    if not isinstance(states, Sequence):
+        like = as_tensor(rt, states)
+        spec = Spec(shape=like.shape, dtype=like.dtype, trainable=False, role=Role.OTHER)
+        return new_variable(rt, Name("rnn_state"), spec)
+    holder = Trackable()
+    for index, state in enumerate(states.content.items):
+        holder.set_attribute(rt, str(index), _state_variables(rt, state))
+    return holder
 
 
-class Bidirectional(KerasLayer):
-    def christen(self, rt: Runtime, name: Value) -> None:
-        forward = self.option("layer")
-        backward = (
-            forward if is_none(self.option("backward_layer")) else self.option("backward_layer")
-        )
-        for way, original in (("forward", forward), ("backward", backward)):
-            self.set_attribute(rt, f"{way}_layer", _twin(rt, original, way))
-        super().christen(rt, name)
+class Recurrent(Loop):
+    """`LSTM` and its like, which make their own cell."""
+
+    def make_cell(self, rt: Runtime) -> Value:
+        stem = "ConvLSTM" if self.kind.rank else self.class_name
+        cell = Cell(self.package, f"{stem}Cell", self.kind)
+        names = (*parameters(self.kind.signature), *_REGULARIZERS, "trainable")
+        given = {name: self.option(name) for name in names}
+        # Earlier releases number the cells, as they do all layers.
+        if rt.target.high >= (2, 13):
+            given["name"] = Const(snake_name(rt, self.package, cell.class_name))
+        with self.doubting(rt):
+            cell.initialize(rt, dtype=self.option("_dtype"), **given)
+        return cell
+
+    def first_states(self, rt: Runtime, step: Value) -> Value:
+        cell = self.option("cell")
+        if not (self.kind.rank and isinstance(cell, Cell)) or is_eager(rt):
+            return NONE
+        if self.is_multi_backend(rt) is False:
+            return NONE
+        # Up to Keras 2.2.5, the first state is a convolution with a variable full of zeros.
+        setup = cell.setup(rt, (as_tensor(rt, step).shape,))
+        shape = (*setup.dims("kernel_size"), setup.channels, setup.dim("filters"))
+        name = default_graph(rt).unique(rt, Name("Variable", certain=False))
+        return create(rt, name, Spec(shape=shape, role=Role.OTHER))
+
+
+class Bidirectional(Composite):
+    @method("__init__")
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        given = bind(self.kind.signature, args, kwargs)
+        layer, backward = given["layer"], given["backward_layer"]
+        self.set_attribute(rt, "forward_layer", _renamed(rt, _copy(rt, layer), "forward"))
+        if is_none(backward):
+            second = _renamed(rt, _copy(rt, layer), "backward")
+        else:
+            second = backward if self.is_keras_3(rt) else _renamed(rt, backward, "backward")
+        self.set_attribute(rt, "backward_layer", second)
+        # The layer that it was given is only a pattern, which Keras does not track.
+        super().initialize(rt, **given | {"layer": NONE, "backward_layer": NONE})
+        self.arguments.update(layer=layer, backward_layer=backward)
 
     @property
     def directions(self) -> tuple[Value, Value]:
@@ -163,16 +253,15 @@ class Bidirectional(KerasLayer):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         for layer in self.directions:
-            if isinstance(layer, KerasLayer):
-                with default_graph(rt).naming(rt, layer.label):
-                    build_inside(rt, layer, input_shape)
+            self.build_inner(rt, layer, input_shape, scoped=True)
+        self.set_attribute(rt, "built", TRUE)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         sequence, *others = input_tensors(rt, inputs)
-        initial = opaque(*others, *args, *kwargs.values())
+        initial = opaque(*others, *args[:1], kwargs.get("initial_state", NONE))
         results = [
-            rt.invoke(layer, "call", sequence, initial if initial.symbolic else NONE)
+            rt.invoke(layer, "call", sequence, initial_state=initial if initial.symbolic else NONE)
             for layer in self.directions
         ]
         lists = [result.content.all for result in results if isinstance(result, List)]
@@ -192,23 +281,26 @@ class Bidirectional(KerasLayer):
         return [tensor(rt, shape, halves[0].dtype, halves)]
 
 
-def _twin(rt: Runtime, layer: Value, way: str) -> Value:
-    """An unbuilt copy for one direction, as Keras makes from the layer's configuration."""
-    if not isinstance(layer, Recurrent):
-        rt.gap("this layer inside `Bidirectional` is not modelled")
-        return Unknown()
-    twin = type(layer)(layer.package, layer.class_name, layer.kind)
-    twin.attributes.update({k: v for k, v in layer.attributes.items() if k not in twin.attributes})
-    twin.attributes["trainable"], twin.doubt = layer.option("trainable"), layer.doubt
-    twin.christen(rt, Const(way))
-    twin.label = layer.label._replace(text=f"{way}_{layer.label.text}")
-    return twin
+def _copy(rt: Runtime, layer: Value) -> Value:
+    if isinstance(inner := layer.unwrap(), KerasLayer):
+        return inner.fresh_copy(rt)
+    rt.gap("the layer inside `Bidirectional` is not known")
+    return Unknown()
+
+
+def _renamed(rt: Runtime, layer: Value, way: str) -> Value:
+    if isinstance(inner := layer.unwrap(), KerasLayer):
+        inner.label = inner.label._replace(text=f"{way}_{inner.label.text}")
+    return layer
 
 
 for _name, _kind in KERAS_CELLS.items():
     define(models, Recurrent, _kind, _name)
     define(models, Cell, _kind, f"{_name}Cell")
-define(models, ConvolutionalLSTM, CONV_LSTM, "ConvLSTM2D")
+for _rank in (1, 2, 3):
+    define(models, Recurrent, convolutional_lstm(_rank), f"ConvLSTM{_rank}D")
+define(models, KerasLayer, BASE, "AbstractRNNCell")
+define(models, Stack, Kind("cells"), "StackedRNNCells")
 define(models, Loop, Kind(f"cell {_LOOP}"), "RNN")
 define(
     models, Bidirectional, Kind("layer merge_mode='concat' weights backward_layer"), "Bidirectional"

@@ -36,13 +36,16 @@ def _batch_norm_weights(setup: Setup) -> Iterator[Weight]:
     yield from _affine(setup, shape)
     for name in ("moving_mean", "moving_variance"):
         yield Weight(name, shape, role=Role.STATISTIC)
-    measured = setup.rt.target.low >= (1, 15)
-    if not measured and renorm.truth(setup.rt) is not False:
-        setup.rt.gap("the variables of `renorm` are only modelled from TensorFlow 1.15 on")
-    yield Weight("moving_stddev", shape, renorm, Role.STATISTIC, certain=measured)
-    # Earlier versions have these two as well, each with a scalar weight beside it.
+    if renorm.truth(setup.rt) is False:
+        return
+    # TensorFlow 1.15 replaced the scalar weight beside each renorm statistic.
+    debiased = not setup.rt.at_least((1, 15))
+    if not debiased:
+        yield Weight("moving_stddev", shape, renorm, Role.STATISTIC)
     for name in ("renorm_mean", "renorm_stddev"):
         yield Weight(name, shape, renorm, Role.STATISTIC)
+        if debiased:
+            yield Weight(f"{name}_weight", (), renorm, Role.STATISTIC)
 
 
 BATCH_NORM = Kind(

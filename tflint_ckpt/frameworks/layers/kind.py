@@ -23,8 +23,6 @@ class Weight(NamedTuple):
     when: Value = TRUE
     """The test for whether the layer has it."""
     role: Role = Role.WEIGHT
-    certain: bool = True
-    """False when that also depends on the library's version."""
     dtype: str | None = None
     """Its type, where that is not the layer's."""
 

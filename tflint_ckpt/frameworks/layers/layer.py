@@ -165,7 +165,7 @@ class Layer(Native):
                 role=weight.role,
             )
             regularized = penalizes(self.option(f"{weight.name}_regularizer"))
-            return self.keep(rt, Name(weight.name, weight.certain), spec, regularized)
+            return self.keep(rt, Name(weight.name), spec, regularized)
 
         described = self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),)))
         with self.doubting(rt):

@@ -109,6 +109,3 @@ def convolutional_lstm(rank: int) -> CellKind:
         rank,
         has_memory=True,
     )
-
-
-CONV_LSTM = convolutional_lstm(2)

@@ -40,12 +40,19 @@ def _python2_divide(call: Call) -> Result:
 
 for _name in """
     exp expm1 log log1p rsqrt reciprocal sin cos tan asin acos atan sinh cosh asinh acosh atanh erf
-    erfc lgamma digamma sign log_sigmoid
+    erfc lgamma digamma sign log_sigmoid erfinv reciprocal_no_nan conj
 """.split():  # noqa: SIM905
     op(_math(_name), "+x", same)
 op(_math("tanh nn.tanh"), "+x", same)
 op(_math("sigmoid nn.sigmoid"), "+x", same)
-op(_math("abs"), "+x", _each(abs, 1))
+
+
+@rule(_math("abs"), "+x")
+def absolute(call: Call) -> Result:
+    call.dtype = {"complex64": "float32", "complex128": "float64"}.get(call.dtype or "", call.dtype)
+    return _each(abs, 1)(call)
+
+
 op(_math("negative neg"), "+x", _each(operator.neg, 1), "Neg")
 op(_math("sqrt"), "+x", _each(math.sqrt, 1))
 op(_math("square"), "+x", _each(lambda x: x * x, 1))
@@ -70,6 +77,11 @@ op(_math("pow"), "+x +y", _each(blocks.power, 2))
 op(_math("maximum"), "+x +y", _each(max, 2))
 op(_math("minimum"), "+x +y", _each(min, 2))
 op(_math("squared_difference"), "+x +y", _each(None, 2))
+for _name in ("multiply_no_nan", "xlogy", "xlog1py", "xdivy"):
+    op(_math(_name), "+x +y", _each(None, 2))
+op("complex dtypes.complex", "+real +imag", _each(None, 2), None, "")
+for _name in ("real", "imag", "angle"):
+    op(_math(_name), "+input", same, None, "")
 op(_math("atan2"), "+y +x", _each(None, 2))
 op(_math("scalar_mul"), "+scalar +x", _each(operator.mul, 2), "Mul")
 for _name in """
@@ -208,6 +220,11 @@ op(
 )
 op("trace linalg.trace", "+x", lambda c: c.dims("x")[:-2])
 op("matrix_determinant linalg.det", "+input", lambda c: c.dims("input")[:-2])
+op("linalg.logdet", "+matrix", lambda c: c.dims("matrix")[:-2], "logdet/")
+op("linalg.expm", "+input", same, "matrix_exponential/")
+op("linalg.pinv", "+a rcond", lambda c: _flipped(c.dims("a")), "pinv/")
+op("linalg.adjoint", "+matrix", lambda c: _flipped(c.dims("matrix")), "adjoint/")
+op("linalg.triangular_solve", "+matrix +rhs lower adjoint", lambda c: c.shape("rhs"), "")
 op("matrix_solve linalg.solve", "+matrix +rhs adjoint", lambda c: c.shape("rhs"))
 
 

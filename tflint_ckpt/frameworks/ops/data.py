@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.core.shape import Dim, shape_origins
 from tflint_ckpt.frameworks import nest
 from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
 from tflint_ckpt.frameworks.tensors import (
@@ -12,15 +14,31 @@ from tflint_ckpt.frameworks.tensors import (
     Tensor,
     as_dim,
     dtype_value,
+    fetched,
     shape_value,
 )
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Iterator as Steps
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.library.blocks import Shaped
+from tflint_ckpt.interpreter.library.file_objects import data_origins, read_text
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, SPREAD, Elements, Unknown, Value, is_none, join
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    contents,
+    is_none,
+    join,
+    origins_of,
+)
 
 models = Models("tf")
 models.alias("tf.data.experimental", "tf.contrib.data")
@@ -31,15 +49,20 @@ for _name in ("Dataset", "Iterator", "TextLineDataset", "TFRecordDataset"):
 class Source(Native):
     """What datasets and their iterators share."""
 
-    def __init__(self, element: Value) -> None:
+    def __init__(self, element: Value, samples: Value | None = None) -> None:
         super().__init__()
         self.element = element
+        self.samples = samples or Unknown()
+        """All that it yields, in any order and batching. It says which files they come from."""
 
     def join(self, other: Value) -> Value | None:
-        return type(self)(join(self.element, other.element)) if type(other) is type(self) else None
+        if type(other) is not type(self):
+            return None
+        return type(self)(join(self.element, other.element), _traces(self, other))
 
     def elements(self, rt: Runtime) -> Elements:
-        return Elements((), fresh(rt, self.element))
+        """A program that trains has a first batch, which is where lazy models are built."""
+        return Elements((fresh(rt, self.element),), fresh(rt, self.element))
 
     @attribute()
     def output_types(self, rt: Runtime) -> Value:
@@ -48,6 +71,25 @@ class Source(Native):
     @attribute()
     def output_shapes(self, rt: Runtime) -> Value:
         return _described(self.element, lambda leaf: shape_value(leaf.shape))
+
+
+def _traces(*sources: Value) -> Value:
+    """Samples of which only the origins are known."""
+    leaves = contents(sources)
+    origins = origins_of(*(leaf.samples if isinstance(leaf, Source) else leaf for leaf in leaves))
+    sized = (shape_origins(leaf.shape) for leaf in leaves if isinstance(leaf, Shaped))
+    return Unknown(origins.union(*sized))
+
+
+def data_of(rt: Runtime, source: Value) -> tuple[list[object] | None, Origins]:
+    """The scalars in a dataset or a nested list when all are known, and where they come from."""
+    samples = source.samples if isinstance(source, Source) else source
+    if isinstance(samples, Shaped) and samples.block.cells:
+        samples = List(samples.block.cells)
+    leaves = nest.leaves(samples)
+    known = [leaf.value for leaf in leaves.items if isinstance(leaf, Const)]
+    whole = len(known) == len(leaves.all) and all(isinstance(x, str | int) for x in known)
+    return known if whole else None, _traces(samples).origins | leaves.origins
 
 
 def _described(element: Value, describe: Callable[[Tensor], Value]) -> Value:
@@ -90,29 +132,47 @@ class Dataset(Source):
                 return function.call(rt, (), {SPREAD: element})
             return function.call(rt, args, {})
 
-    @method("shuffle", "repeat", "prefetch", "cache", "take", "skip", "shard", "filter")
+    def _yielding(self, element: Value) -> Dataset:
+        return Dataset(element, _traces(self))
+
+    @method("shuffle", "prefetch", "cache", "with_options", "snapshot")
     def reordered(self, rt: Runtime, *_: Value, **__: Value) -> Value:
-        return self
+        return Dataset(self.element, self.samples)
+
+    @method("repeat", "take", "take_while", "skip", "shard", "filter", "unique", "ignore_errors")
+    def thinned(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+        return self._yielding(self.element)
+
+    @attribute()
+    def element_spec(self, rt: Runtime) -> Value:
+        return self.element
 
     @method()
-    def with_options(self, rt: Runtime, options: Value) -> Value:
-        return self
+    def as_numpy_iterator(self, rt: Runtime) -> Value:
+        return Steps(Elements((), fetched(self.element)))
+
+    @method()
+    def get_single_element(self, rt: Runtime) -> Value:
+        return fresh(rt, self.element)
 
     @method("map", "map_with_legacy_function")
     def map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Dataset:
         result = self._trace(rt, map_func)
-        return Dataset(converted(rt, Tuple(result.content) if type(result) is List else result))
+        listed = type(result) is List
+        return self._yielding(converted(rt, Tuple(result.content) if listed else result))
 
     @method("flat_map", "interleave")
     def flat_map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Value:
-        return Dataset(_element(self._trace(rt, map_func)))
+        return self._yielding(_element(self._trace(rt, map_func)))
 
     @method()
     def batch(
         self, rt: Runtime, batch_size: Value, drop_remainder: Value = NONE, **_: Value
     ) -> Value:
+        if drop_remainder.truth(rt) is False:
+            return Dataset(fresh(rt, self.element, batched(Dim())), self.samples)
         size = as_dim(batch_size) if drop_remainder.truth(rt) else Dim()
-        return Dataset(fresh(rt, self.element, batched(size)))
+        return self._yielding(fresh(rt, self.element, batched(size)))
 
     @method()
     def padded_batch(
@@ -124,20 +184,20 @@ class Dataset(Source):
         drop_remainder: Value = NONE,
     ) -> Value:
         padded = declared(rt, self.output_types(rt), padded_shapes)
-        source = self if is_none(padded_shapes) else Dataset(padded)
+        source = self if is_none(padded_shapes) else self._yielding(padded)
         return source.batch(rt, batch_size, drop_remainder)
 
     @method()
     def unbatch(self, rt: Runtime) -> Value:
-        return Dataset(fresh(rt, self.element, unbatched))
+        return Dataset(fresh(rt, self.element, unbatched), self.samples)
 
     @method()
     def enumerate(self, rt: Runtime, start: Value = NONE) -> Value:
-        return Dataset(Tuple([Tensor((), "int64"), self.element]))
+        return self._yielding(Tuple([Tensor((), "int64"), self.element]))
 
     @method()
     def concatenate(self, rt: Runtime, dataset: Value) -> Value:
-        return Dataset(join(self.element, _element(dataset)))
+        return Dataset(join(self.element, _element(dataset)), _traces(self, dataset))
 
     @method()
     def apply(self, rt: Runtime, transformation_func: Value) -> Value:
@@ -165,17 +225,24 @@ def from_tensors(rt: Runtime, tensors: Value) -> Value:
 
 @models.function("data.Dataset.from_tensor_slices")
 def from_tensor_slices(rt: Runtime, tensors: Value) -> Value:
-    return Dataset(fresh(rt, converted(rt, tensors), unbatched))
+    return Dataset(fresh(rt, converted(rt, tensors), unbatched), nest.mapped(lambda x: x, tensors))
+
+
+def _specified(rt: Runtime, spec: Value) -> Value:
+    return declared(rt, rt.getattr(spec, "dtype"), rt.getattr(spec, "shape"))
 
 
 @models.function("data.Dataset.from_generator")
 def from_generator(
     rt: Runtime,
     generator: Value,
-    output_types: Value,
+    output_types: Value = NONE,
     output_shapes: Value = NONE,
     args: Value = NONE,
+    output_signature: Value = NONE,
 ) -> Value:
+    if not is_none(output_signature):
+        return Dataset(nest.mapped(partial(_specified, rt), output_signature))
     return Dataset(declared(rt, output_types, output_shapes))
 
 
@@ -185,16 +252,28 @@ def range_(rt: Runtime, *_: Value) -> Value:
 
 
 @models.function("data.Dataset.zip")
-def zip_(rt: Runtime, datasets: Value) -> Value:
-    return Dataset(nest.mapped(_element, datasets))
+def zip_(rt: Runtime, /, *several: Value, datasets: Value = NONE) -> Value:
+    zipped = Tuple(several) if len(several) > 1 else next(iter(several), datasets)
+    return Dataset(nest.mapped(_element, zipped), _traces(zipped))
 
 
-@models.function(
-    "data.TFRecordDataset",
-    "data.TextLineDataset",
-    "data.FixedLengthRecordDataset",
-    "data.Dataset.list_files",
-)
+@models.function("data.TextLineDataset")
+def text_lines(rt: Runtime, filenames: Value, *args: Value, **kwargs: Value) -> Value:
+    lines = Elements()
+    names = nest.leaves(filenames)
+    for name in names.all:
+        path = disk.resolve(rt, name)
+        origins = data_origins(rt, path)
+        text = None if args or kwargs or names.rest else read_text(rt, path)
+        if text is None:
+            lines = lines.concat(Elements((), Unknown(origins), origins))
+        else:
+            found = text.replace("\r", "").removesuffix("\n").split("\n") if text else []
+            lines = lines.concat(Elements(tuple(Const(x, origins) for x in found), None, origins))
+    return Dataset(Tensor((), "string"), List(lines))
+
+
+@models.function("data.TFRecordDataset", "data.FixedLengthRecordDataset", "data.Dataset.list_files")
 def records(rt: Runtime, *_: Value, **__: Value) -> Value:
     return Dataset(Tensor((), "string"))
 

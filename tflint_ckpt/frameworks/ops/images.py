@@ -1,6 +1,6 @@
 """`tf.image`. An image is height, width and channels, with or without a batch in front."""
 
-from tflint_ckpt.core.shape import Dim, Dims, sizes_of
+from tflint_ckpt.core.shape import Dim, Dims, product, sizes_of
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.library import shapes
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -12,6 +12,8 @@ for _name in """
     adjust_brightness adjust_contrast adjust_gamma adjust_hue adjust_saturation flip_left_right
     flip_up_down random_brightness random_contrast random_flip_left_right random_flip_up_down
     random_hue random_saturation rgb_to_yuv yuv_to_rgb rgb_to_yiq yiq_to_rgb
+    stateless_random_brightness stateless_random_contrast stateless_random_flip_left_right
+    stateless_random_flip_up_down stateless_random_hue stateless_random_saturation
 """.split():  # noqa: SIM905
     op(_name, "+image|images _1 _2 _3", same, f"{_name}/" if "flip" in _name else "")
 op("rgb_to_hsv", "+images", same, "RGBToHSV")
@@ -113,6 +115,18 @@ def crop_and_resize(call: Call) -> Result:
     return (call.dims("boxes", 2)[0], *call.sizes("crop_size", 2), call.dims("image", 4)[3])
 
 
+@rule("extract_patches", "+images sizes strides rates padding", "ExtractImagePatches")
+def extract_patches(call: Call) -> Result:
+    batch, *spatial, depth = call.dims("images", 4)
+    sizes, strides, rates = (call.sizes(name, 4)[1:3] for name in ("sizes", "strides", "rates"))
+    padded = call.text("padding") == "SAME"
+    counts = (
+        (whole if padded else whole - (size - 1) * rate).ceil_div(stride)
+        for whole, size, stride, rate in zip(spatial, sizes, strides, rates, strict=True)
+    )
+    return (batch, *counts, product(sizes) * depth)
+
+
 def _decoded(call: Call) -> Result:
     channels = call.size("channels")
     return (Dim(), Dim(), channels if channels.size != 0 else Dim())
@@ -122,6 +136,14 @@ op("decode_jpeg", "contents channels _1 _2 _3 _4 _5", _decoded, None, "uint8")
 op("decode_and_crop_jpeg", "contents crop_window channels _1 _2 _3 _4 _5", _decoded, None, "uint8")
 op("decode_png", "contents channels dtype", _decoded, None, "uint8")
 op("decode_bmp", "contents channels", _decoded, None, "uint8")
-op("decode_image", "contents channels dtype", lambda c: None, "decode_image/", "uint8")
+op(
+    "decode_image",
+    "contents channels dtype name expand_animations",
+    lambda c: (
+        _decoded(c) if c.has("expand_animations") and not c.flag("expand_animations") else None
+    ),
+    "decode_image/",
+    "uint8",
+)
 for _name in ("jpeg", "png", "bmp", "image"):
     models.alias(f"tf.image.decode_{_name}", f"tf.io.decode_{_name}")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.core.shape import Dim, Dims, Shape, product
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, vector
 from tflint_ckpt.frameworks.tensors import as_shape, broadcast, common_dtype, static
 from tflint_ckpt.interpreter.containers import Sequence, Slice, Tuple
@@ -72,6 +72,18 @@ def tile(call: Call) -> Result:
     if (shape := call.first.shape) is not None:
         return shapes.tile(shape, call.sizes("multiples", len(shape)))
     return shapes.unknown_dims(len(call.sizes("multiples")))
+
+
+@rule("repeat", "+input repeats axis", "Repeat/")
+def repeat(call: Call) -> Result:
+    dims = call.dims("input") if call.has("axis") else (product(call.dims("input")),)
+    axis = shapes.position(call.integer("axis"), len(dims))
+    times = call.size("repeats") if call.shape("repeats") == () else Dim()
+    return shapes.replaced(dims, axis, dims[axis] * times)
+
+
+for _name in ("update", "add", "sub", "min", "max"):
+    op(f"tensor_scatter_nd_{_name}", "+tensor indices +updates", same, "")
 
 
 def _swap(call: Call, a: str, b: str) -> None:

@@ -18,7 +18,8 @@ op, rule = models.op, models.rule
 for _name in ("relu", "relu6", "elu", "selu", "softsign"):
     op(f"nn.{_name}", "+features", same)
 op("nn.softplus math.softplus", "+features", same)
-op("nn.swish", "+features", same, "")
+op("nn.swish nn.silu", "+features beta", same, "")
+op("nn.gelu", "+features approximate", same, "Gelu/")
 op("nn.leaky_relu", "+features +alpha", same)
 op("nn.softmax math.softmax", "+logits axis|dim", same)
 op("nn.log_softmax math.log_softmax", "+logits axis|dim", same)

@@ -1,6 +1,7 @@
 """Ops that make a tensor from nothing: placeholders, constants and random numbers."""
 
 from tflint_ckpt.core.shape import Dim, product
+from tflint_ckpt.frameworks.eager import need_graph
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
 from tflint_ckpt.frameworks.tensors import Tensor, as_shape, tensor
 from tflint_ckpt.interpreter.library import blocks, shapes
@@ -25,7 +26,12 @@ def _filled(number: int) -> Rule:
     return fill
 
 
-op("placeholder", "dtype shape", _shaped)
+@rule("placeholder", "dtype shape")
+def _placeholder(call: Call) -> Result:
+    need_graph(call.rt, "tf.placeholder")
+    return _shaped(call)
+
+
 op("sparse_placeholder sparse.placeholder", "dtype shape", _shaped, "Placeholder/")
 op("placeholder_with_default", "+input shape", _shaped)
 op("zeros", "shape dtype", _filled(0), "zeros", "float32")
@@ -46,6 +52,9 @@ for _names, _signature, _label in (
 ):
     op(_names, _signature, _shaped, _label, "float32")
 
+for _name in ("normal", "truncated_normal", "uniform"):
+    _bounds = "+minval +maxval" if _name == "uniform" else "+mean +stddev"
+    op(f"random.stateless_{_name}", f"shape seed {_bounds} dtype", _shaped, "", "float32")
 op("random_shuffle random.shuffle", "value seed", same)
 op("random_crop image.random_crop", "+value shape|size seed", _shaped, "random_crop")
 op("is_variable_initialized", "variable", lambda c: (), None, "bool")

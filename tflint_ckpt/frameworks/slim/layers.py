@@ -114,7 +114,7 @@ def _compute(setup: Setup, kind: Kind, x: Tensor) -> Value:
             role=weight.role,
         )
         regularized = penalizes(setup[f"{group}_regularizer"]) or penalizes(setup["regularizer"])
-        return shared_variable(rt, Name(name, weight.certain), spec, regularized=regularized)
+        return shared_variable(rt, Name(name), spec, regularized=regularized)
 
     variables = make_weights(rt, kind.weights(setup), make)
     outputs = output_tensor(rt, kind.output(setup), dtype, x, variables.values())

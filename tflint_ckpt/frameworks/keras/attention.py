@@ -1,0 +1,168 @@
+"""Attention with several heads, whose projections are `EinsumDense` sublayers."""
+
+from functools import partial
+from string import ascii_uppercase
+
+from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks.keras.built_in import Composite
+from tflint_ckpt.frameworks.keras.layer import define
+from tflint_ckpt.frameworks.keras.layers import Described
+from tflint_ckpt.frameworks.layers import attention
+from tflint_ckpt.frameworks.layers.building import input_tensors
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.tensors import (
+    Tensor,
+    as_shape,
+    as_tensor,
+    dim_value,
+    shape_value,
+    tensor,
+)
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.native import method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
+
+models = Models()
+
+_PROJECTIONS = ("query", "key", "gate", "value")
+_OPTIONS = "sliding_window flash_attention use_gate seed"
+
+
+def _with_scores(rt: Runtime, wanted: Value, output: Value, shape: Shape) -> Value:
+    def both() -> Value:
+        return Tuple((output, tensor(rt, shape, as_tensor(rt, output).dtype, [opaque(output)])))
+
+    return rt.when(wanted, both, lambda: output)
+
+
+class Attention(Described):
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        given = bind("mask training return_attention_scores", args, kwargs)
+        setup = self.setup(rt, tuple(each.shape for each in input_tensors(rt, inputs)))
+        scores = setup.shape and (*setup.shape[:-1], setup.operand(1).size(-2))
+        output = super().forward(rt, inputs)
+        return _with_scores(rt, given["return_attention_scores"], output, scores)
+
+
+class MultiHead(Composite):
+    def heads(self, setup: Setup, projection: str) -> Dims:
+        """The number and the size of the heads of a projection."""
+        valued = projection in ("value", "gate") and not is_none(setup["value_dim"])
+        return setup.dim("num_heads"), setup.dim("value_dim" if valued else "key_dim")
+
+    def properties(self, rt: Runtime) -> dict[str, Value]:
+        names = ("query_dense", "key_dense", "value_dense", "output_dense")
+        return {name: self.option(f"_{name}") for name in names if self.is_keras_3(rt)}
+
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        return super().member(rt, name) or self.attributes.own(f"_{name}")
+
+    @method("build", "_build_from_signature")
+    def build(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        """Given the query alone, it leaves the work to the first call."""
+        given = {name.removesuffix("_shape"): value for name, value in kwargs.items()}
+        operands = bind("query value key", args, given)
+        if not is_none(operands["value"]):
+            shapes = {
+                name: operand.shape if isinstance(operand, Tensor) else as_shape(rt, operand)
+                for name, operand in operands.items()
+                if not is_none(operand)
+            }
+            self._project(rt, shapes)
+
+    def _project(self, rt: Runtime, shapes: dict[str, Shape]) -> None:
+        setup = self.setup(rt, (shapes["query"],))
+        shapes = {"key": shapes["value"], "gate": shapes["query"]} | shapes
+
+        def add(held: str, name: str, equation: str, sizes: Dims, shape: Shape) -> None:
+            axes = Const(equation.rpartition(".")[2])
+            layer = self.sublayer(
+                rt,
+                "EinsumDense",
+                equation=equation,
+                output_shape=Tuple(map(dim_value, sizes)),
+                bias_axes=rt.when(setup["use_bias"], lambda: axes, lambda: NONE),
+                name=name,
+            )
+            self.set_attribute(rt, f"_{held}_dense", layer)
+            self.build_inner(rt, layer, shape_value(shape), scoped=True)
+
+        for name in _PROJECTIONS:
+            heads = self.heads(setup, name)
+            make = partial(add, name, name, "...a,abc->...bc", heads, shapes[name])
+            rt.when(setup["use_gate"] if name == "gate" else TRUE, make)
+        # These two have no weights, but they take numbers from the layers that follow.
+        self.set_attribute(rt, "_softmax", self.sublayer(rt, "Softmax"))
+        self.set_attribute(
+            rt, "_dropout_layer", self.sublayer(rt, "Dropout", rate=setup["dropout"])
+        )
+        wanted = setup["output_shape"]
+        sizes = (setup.size(-1),) if is_none(wanted) else as_shape(rt, wanted)
+        if sizes is None:
+            rt.gap("the `output_shape` of this attention layer is not known")
+        else:
+            axes = ascii_uppercase[: len(sizes)]
+            equation = f"...ab,ab{axes}->...{axes}"
+            add("output", "attention_output", equation, sizes, self._attended(setup))
+        self.set_attribute(rt, "_built_from_signature", TRUE)
+        self.set_attribute(rt, "built", TRUE)
+
+    def _attended(self, setup: Setup) -> Dims:
+        return (*(setup.shape or (Dim(),) * 3)[:-1], *self.heads(setup, "gate"))
+
+    @method("call")
+    def forward(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        given = bind("query value key", args, kwargs)
+        if len(args) > 4:
+            rt.gap("the order of these arguments differs between versions of Keras")
+        query, value = as_tensor(rt, given["query"]), as_tensor(rt, given["value"])
+        key = value if is_none(given["key"]) else as_tensor(rt, given["key"])
+        operands = {"query": query, "key": key, "gate": query, "value": value}
+        shapes = {name: operand.shape for name, operand in operands.items()}
+        project = partial(self._project, rt, shapes)
+        rt.when(self.option("_built_from_signature"), lambda: None, project)
+        projected = [
+            rt.invoke(layer, "call", operand)
+            for name, operand in operands.items()
+            if not is_none(layer := self.option(f"_{name}_dense"))
+        ]
+        setup = self.setup(rt, (query.shape, key.shape))
+        attended = tensor(rt, query.shape and self._attended(setup), self.dtype_name(rt), projected)
+        output = rt.invoke(self.option("_output_dense"), "call", attended)
+        scores = None
+        if len(query.shape or ()) == 3:
+            count = self.heads(setup, "query")[0]
+            scores = (setup.size(0), count, setup.size(1), setup.operand(1).size(1))
+        return _with_scores(rt, given.get("return_attention_scores", NONE), output, scores)
+
+
+class GroupedQuery(MultiHead):
+    def heads(self, setup: Setup, projection: str) -> Dims:
+        count = "num_key_value_heads" if projection in ("key", "value") else "num_query_heads"
+        return setup.dim(count), setup.dim("head_dim")
+
+    def properties(self, rt: Runtime) -> dict[str, Value]:
+        return {}
+
+
+define(models, Attention, attention.DOT_PRODUCT, "Attention")
+define(models, Attention, attention.ADDITIVE, "AdditiveAttention")
+define(
+    models,
+    MultiHead,
+    Kind(
+        f"num_heads key_dim value_dim dropout use_bias=True output_shape attention_axes {_OPTIONS}"
+    ),
+    "MultiHeadAttention",
+)
+define(
+    models,
+    GroupedQuery,
+    Kind(f"head_dim num_query_heads num_key_value_heads dropout use_bias=True {_OPTIONS}"),
+    "GroupedQueryAttention",
+    "GroupQueryAttention",
+)

@@ -1,0 +1,223 @@
+"""The layers that turn tokens and numbers into indices. A vocabulary sizes the layers after it."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from string import punctuation
+
+from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.keras.built_in import Composite
+from tflint_ckpt.frameworks.keras.layer import define
+from tflint_ckpt.frameworks.layers.building import input_tensors
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.ops.data import data_of
+from tflint_ckpt.frameworks.tensors import as_dim, dim_value, tensor
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.native import method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import NONE, TRUE, Elements, Unknown, Value, is_none
+
+models = Models()
+
+_WITHOUT_PUNCTUATION = str.maketrans("", "", punctuation)
+
+
+def _encoded(setup: Setup, depth: Dim) -> Shape:
+    """The shape of indices in an `output_mode`."""
+    shape, mode = setup.shape, setup.word("output_mode")
+    if mode == "int" or shape is None:
+        return shape
+    if mode == "one_hot":
+        last = shape[-1].size if shape else 1
+        # A last axis of one is replaced, except for a batch of one.
+        if (last is None and len(shape) > 1) or (last == 1 and len(shape) < 2):
+            return None
+        return (*shape[: -1 if last == 1 else None], depth)
+    return None if mode is None else (*shape[:-1], depth)
+
+
+class Encoder(Composite):
+    def output_shape_of(self, setup: Setup) -> Shape:
+        return self.kind.output(setup)
+
+    @method("call")
+    def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
+        setup = self.setup(rt, (input_tensors(rt, inputs)[0].shape,))
+        mode = setup.word("output_mode")
+        # The type of indices and of encodings differs between layers and between versions.
+        dtype = "int64" if mode == "int" and setup["invert"].truth(rt) is False else None
+        return tensor(rt, None if self.doubt else self.output_shape_of(setup), dtype, (), [inputs])
+
+    def keep_table(self, rt: Runtime, name: str) -> None:
+        """What it learns counts as a weight in Keras 2, though not one with a key of its own."""
+        if not self.is_keras_3(rt):
+            spec = Spec(shape=None, dtype=None, trainable=False, role=Role.OTHER)
+            self.fixed.append(rt, self.new_weight(rt, Name(name, certain=False), spec, False))
+
+
+class Discretization(Encoder):
+    def christen(self, rt: Runtime, name: Value) -> None:
+        super().christen(rt, name)
+        if is_none(self.option("bin_boundaries")) and not self.is_keras_3(rt):
+            spec = Spec(shape=(Dim(2), Dim()), trainable=False, role=Role.STATISTIC)
+            self.set_attribute(rt, "summary", self.add_state(rt, Name("summary"), spec))
+
+    def output_shape_of(self, setup: Setup) -> Shape:
+        edges = setup["bin_boundaries"]
+        bins = setup.dim("num_bins") if is_none(edges) else as_dim(edges.length(setup.rt)) + 1
+        return _encoded(setup, bins)
+
+    @method()
+    def adapt(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+        pass
+
+
+class Lookup(Encoder):
+    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+        super().__init__(package, class_name, kind)
+        self.tokens = Cell(Elements((), Unknown()), Elements.join)
+        """The vocabulary, with its mask and its tokens for what is not in it."""
+
+    def christen(self, rt: Runtime, name: Value) -> None:
+        super().christen(rt, name)
+        if self.setup(rt, ()).word("output_mode") in ("tf_idf", "tf-idf"):
+            rt.gap(f"the weights of `{self.class_name}` for TF-IDF are not modelled")
+        if is_none(self.option("vocabulary")):
+            self.keep_table(rt, "table")
+        else:
+            self.set_vocabulary(rt, self.option("vocabulary"))
+
+    def reserved(self, rt: Runtime) -> list[object]:
+        mask, others = self.option("mask_token").plain(), self.option("num_oov_indices").plain()
+        if not isinstance(others, int):
+            raise NotKnown
+        masks = [mask] if mask is not None and self.option("output_mode").plain() == "int" else []
+        return masks + [self.option("oov_token").plain()] * others
+
+    def split(self, sample: object) -> list[object]:
+        return [sample]
+
+    def _learn(
+        self, rt: Runtime, source: Value, choose: Callable[[list[object]], list[object]]
+    ) -> None:
+        content, origins = data_of(rt, source)
+        origins |= self.option("max_tokens").origins
+        try:
+            if content is None or self.doubt:
+                raise NotKnown
+            tokens = Elements(tuple(lift(t, origins) for t in choose(content)), None, origins)
+        except NotKnown:
+            tokens = Elements((), Unknown(origins), origins)
+        self.tokens.set(rt.heap, tokens)
+
+    @method()
+    def set_vocabulary(self, rt: Runtime, vocabulary: Value, idf_weights: Value = NONE) -> None:
+        def choose(tokens: list[object]) -> list[object]:
+            reserved = self.reserved(rt)
+            return tokens if tokens[: len(reserved)] == reserved else reserved + tokens
+
+        if "builtins.str" in (vocabulary.types or ()):
+            vocabulary = rt.call(rt.library.resolve(rt, "tf.data.TextLineDataset"), vocabulary)
+        self._learn(rt, vocabulary, choose)
+
+    @method()
+    def adapt(self, rt: Runtime, data: Value, *_: Value, **__: Value) -> None:
+        def choose(samples: list[object]) -> list[object]:
+            reserved, limit = self.reserved(rt), self.option("max_tokens").plain()
+            counts = Counter(token for sample in samples for token in self.split(sample))
+            if len({type(token) for token in counts}) > 1 or not isinstance(limit, int | None):
+                raise NotKnown
+            ranked = sorted(counts, key=lambda token: (counts[token], token), reverse=True)
+            return (reserved + [token for token in ranked if token not in reserved])[:limit]
+
+        self._learn(rt, data, choose)
+
+    @method("vocabulary_size", "vocab_size")
+    def vocabulary_size(self, rt: Runtime) -> Value:
+        tokens = self.tokens.get()
+        return dim_value(Dim(None if tokens.rest else len(tokens.items), tokens.origins))
+
+    @method()
+    def get_vocabulary(self, rt: Runtime, include_special_tokens: Value = TRUE) -> Value:
+        tokens = self.tokens.get()
+        if include_special_tokens.truth(rt):
+            return List(tokens)
+        return List(Elements((), Unknown(tokens.origins), tokens.origins))
+
+    def depth(self, setup: Setup) -> Dim:
+        padded = setup["pad_to_max_tokens"].truth(setup.rt)
+        if padded is False:
+            return as_dim(self.vocabulary_size(setup.rt))
+        return setup.dim("max_tokens") if padded else Dim()
+
+    def output_shape_of(self, setup: Setup) -> Shape:
+        return _encoded(setup, self.depth(setup))
+
+
+class TextVectorization(Lookup):
+    def christen(self, rt: Runtime, name: Value) -> None:
+        super().christen(rt, name)
+        # Its own lookup takes a number from the layers that follow.
+        self.next_name(rt, "string_lookup")
+
+    def reserved(self, rt: Runtime) -> list[object]:
+        return ["", "[UNK]"] if self.option("output_mode").plain() == "int" else ["[UNK]"]
+
+    def split(self, sample: object) -> list[object]:
+        cleaning, unit = self.option("standardize").plain(), self.option("split").plain()
+        # TensorFlow changes the case of ASCII letters only, and splits only at ASCII spaces.
+        if not (isinstance(sample, str) and sample.isascii() and is_none(self.option("ngrams"))):
+            raise NotKnown
+        if "lower" in str(cleaning):
+            sample = sample.lower()
+        if "strip_punctuation" in str(cleaning):
+            sample = sample.translate(_WITHOUT_PUNCTUATION)
+        if unit == "whitespace":
+            return re.findall(r"\S+", sample, re.ASCII)
+        return list(sample) if unit == "character" else [sample]
+
+    def output_shape_of(self, setup: Setup) -> Shape:
+        mode = setup.word("output_mode")
+        if mode is None or not setup.shape or is_none(setup["split"]):
+            return None
+        width = setup.dim("output_sequence_length") if mode == "int" else self.depth(setup)
+        return (setup.size(0), width)
+
+
+def _fixed(signature: str, depth: str) -> Kind:
+    return Kind(f"{depth} {signature}", output=lambda setup: _encoded(setup, setup.dim(depth)))
+
+
+_ENCODING = "output_mode='int' sparse pad_to_max_tokens"
+for _name, _other in (("StringLookup", "'[UNK]'"), ("IntegerLookup", "-1")):
+    _signature = f"""
+        max_tokens num_oov_indices=1 mask_token oov_token={_other} vocabulary idf_weights invert
+        {_ENCODING} encoding vocabulary_dtype oov_method salt
+    """
+    define(models, Lookup, Kind(_signature), _name)
+define(
+    models,
+    TextVectorization,
+    Kind(
+        f"""
+        max_tokens standardize='lower_and_strip_punctuation' split='whitespace' ngrams
+        output_mode='int' output_sequence_length {_ENCODING} vocabulary idf_weights ragged encoding
+        """
+    ),
+    "TextVectorization",
+)
+define(
+    models,
+    Discretization,
+    Kind("bin_boundaries num_bins epsilon output_mode='int' sparse"),
+    "Discretization",
+)
+define(models, Encoder, _fixed("output_mode='multi_hot' sparse", "num_tokens"), "CategoryEncoding")
+define(models, Encoder, _fixed("mask_value salt output_mode='int' sparse", "num_bins"), "Hashing")
+define(models, Encoder, _fixed("output_mode='int' sparse", "num_bins"), "HashedCrossing")
