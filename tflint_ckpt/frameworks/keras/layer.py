@@ -13,7 +13,7 @@ from tflint_ckpt.core.inventory import Naming, Role, Site
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.nodes import Node
-from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder
+from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder, is_metric
 from tflint_ckpt.frameworks.keras.variables import Scopes, automatic_name, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors
@@ -26,7 +26,7 @@ from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import Spec, create, identities, new_variable
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.native import Builtin, NativeClass, attribute, class_method, method
+from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -35,7 +35,6 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Const,
-    Elements,
     Kwargs,
     Unknown,
     Value,
@@ -314,15 +313,22 @@ class KerasLayer(Holder):
     def collected(self, rt: Runtime) -> Value:
         return List(opaque(self).elements(rt))
 
-    @attribute()
-    def compiled_metrics(self, rt: Runtime) -> Value:
-        """Stands for any metric that `compile` makes. No checkpoint holds its variables."""
-        blank = rt.library.resolve(rt, f"{self.package}.metrics.Metric")
-        return blank.make() if isinstance(blank, NativeClass) else blank
+    def held_metrics(self) -> list[Value]:
+        """The metrics among its attributes and those of its sublayers."""
+        found: list[Value] = []
+        layers, seen = [self], {self}
+        for layer in layers:
+            found += (
+                m for _, value, _ in layer.tracked() for m in nodes.flatten(value) if is_metric(m)
+            )
+            below = [each for each in layer.sublayers() if each not in seen]
+            layers += below
+            seen.update(below)
+        return list(dict.fromkeys(found))
 
     @attribute()
     def metrics(self, rt: Runtime) -> Value:
-        return List(Elements((), self.compiled_metrics(rt)))
+        return List(self.held_metrics())
 
     @method("count_params", "compute_mask", "get_build_config")
     def unknown(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:

@@ -7,16 +7,18 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.tensors import as_dim, tensor
 from tflint_ckpt.frameworks.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none, string
 
 models = Models()
 
@@ -92,6 +94,27 @@ class Metric(KerasLayer):
     @method()
     def result(self, rt: Runtime) -> Value:
         return tensor(rt, (), self.dtype_name(rt))
+
+
+def named(rt: Runtime, package: str, class_name: str, name: str) -> Metric:
+    metric = Metric(package, class_name)
+    metric.initialize(rt, name=string(name))
+    return metric
+
+
+def compiled(rt: Runtime, package: str, given: Value, outputs: int) -> list[Value]:
+    """The objects that Keras 2 makes of `compile(metrics=...)`. A flat list is for each output."""
+
+    def make(each: Value, *, again: bool) -> Value:
+        if isinstance(inner := each.unwrap(), Metric):
+            return inner.fresh_copy(rt) if again else each
+        text = each.text(rt)
+        return named(rt, package, text if text in _METRICS else "MeanMetricWrapper", text)
+
+    leaves = [each for each in flatten(given) if not is_none(each)]
+    is_flat = not isinstance(given, Dict) and all(each in leaves for each in given.parts())
+    repeats = outputs if is_flat else 1
+    return [make(each, again=repeats > 1) for _ in range(repeats) for each in leaves]
 
 
 class Loss(Native):

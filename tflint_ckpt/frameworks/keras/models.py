@@ -7,7 +7,7 @@ from functools import partial
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks import eager, nest
-from tflint_ckpt.frameworks.keras import calls, graphs
+from tflint_ckpt.frameworks.keras import calls, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
@@ -56,6 +56,9 @@ class Model(KerasLayer):
         self.types = (f"{package}.{class_name}", f"{package}.Model", f"{package}.layers.Layer")
         self._network = Cell[Network | None](None, _either)
         self.attributes["optimizer"] = NONE
+        self.wanted_metrics: Value = NONE
+        self._loss_means, self._scores = List(), List()
+        """The metrics that Keras 2 makes in the first step after `compile`."""
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         found = super().member(rt, name)
@@ -149,9 +152,39 @@ class Model(KerasLayer):
         if split or self.is_keras_3(rt):
             return super().all_weights(rt, above, split)
         # In Keras 2 the variables of a model's own metrics are among its weights.
-        metrics = (value.unwrap() for _, value, _ in self.tracked() if is_metric(value))
-        state = (each.own_weights() for each in metrics if isinstance(each, KerasLayer))
+        held = (value.unwrap() for _, value, _ in self.tracked() if is_metric(value))
+        state = (each.own_weights() for each in held if isinstance(each, KerasLayer))
         return distinct(self.inner_weights(rt, above), *state, self.own_weights())
+
+    # Its metrics
+
+    def _keeps_metrics(self, rt: Runtime) -> bool:
+        return not self.is_keras_3(rt) and not self.builds_graph(rt)
+
+    def compile_metrics(self, rt: Runtime, wanted: Value) -> None:
+        self.wanted_metrics = wanted
+        for made in (self._loss_means, self._scores):
+            made.replace(rt, Elements())
+
+    def measure_loss(self, rt: Runtime, outputs: Value) -> None:
+        """A mean of the total loss, and one for each output if there are several."""
+        if self._keeps_metrics(rt) and not self._loss_means.content.all:
+            count = len([*flatten(outputs)])
+            for _ in range(count + (count > 1)):
+                self._loss_means.append(rt, metrics.named(rt, self.package, "Mean", "loss"))
+
+    @attribute()
+    def compiled_metrics(self, rt: Runtime) -> Value:
+        if self._keeps_metrics(rt) and not self._scores.content.all:
+            count = max(len(self._loss_means.content.all) - 1, 1)
+            made = metrics.compiled(rt, self.package, self.wanted_metrics, count)
+            self._scores.extend(rt, Elements(tuple(made)))
+        return metrics.Metric(self.package, "Metric")
+
+    @attribute("metrics")
+    def all_metrics(self, rt: Runtime) -> Value:
+        held = Elements(tuple(self.held_metrics()))
+        return List(distinct(self._loss_means.content, self._scores.content, held))
 
     # Building and calling
 

@@ -50,7 +50,9 @@ def configure(
     if rt.state(Configuration).policy.get().text(rt) == "mixed_float16":
         rt.gap("the variables of loss scaling are not modelled")
     inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
-    inner.set_attribute(rt, "loss", args[0] if args else kwargs.get("loss", NONE))
+    given = bind("loss metrics", args, kwargs)
+    inner.set_attribute(rt, "loss", given["loss"])
+    inner.compile_metrics(rt, given["metrics"])
 
 
 def _batch(rt: Runtime, x: Value, y: Value) -> Value:
@@ -104,7 +106,8 @@ def train_on_batch(
     rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **__: Value
 ) -> Value:
     inner = _model(model)
-    if _run(rt, inner, "train_step", x, y) is not None:
+    if outputs := _run(rt, inner, "train_step", x, y):
+        compute_metrics(rt, inner, y_pred=outputs)
         _optimize(rt, inner)
     rt.record.work += 1
     rt.may_raise()
@@ -125,7 +128,7 @@ def _optimize(rt: Runtime, model: Model) -> None:
 
 @models.function("train_step")
 def default_train_step(rt: Runtime, model: Value, data: Value) -> Value:
-    rt.call(_model(model).owner, _inputs(data), training=True)
+    compute_metrics(rt, model, y_pred=rt.call(_model(model).owner, _inputs(data), training=True))
     _optimize(rt, _model(model))
     return Unknown(exists=True)
 
@@ -135,9 +138,22 @@ def default_step(rt: Runtime, model: Value, data: Value) -> Value:
     return opaque(rt.call(_model(model).owner, _inputs(data), training=False))
 
 
-@models.function("compute_loss", "compiled_loss", "compute_metrics")
+@models.function()
 def compute_loss(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    _model(model).measure_loss(rt, bind("x y y_pred", args, kwargs)["y_pred"])
     return tensor(rt, (), "float32", (*args, *kwargs.values()))
+
+
+@models.function()
+def compiled_loss(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    return compute_loss(rt, model, NONE, *args, **kwargs)
+
+
+@models.function()
+def compute_metrics(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
+    _model(model).measure_loss(rt, bind("x y y_pred", args, kwargs)["y_pred"])
+    _model(model).compiled_metrics(rt)
+    return Unknown(exists=True)
 
 
 def _is_followed(callback: Value) -> bool:
@@ -182,7 +198,8 @@ def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -
 def evaluate(
     rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **kwargs: Value
 ) -> Value:
-    _run(rt, _model(model), "test_step", kwargs.get("generator", x), y)
+    if outputs := _run(rt, _model(model), "test_step", kwargs.get("generator", x), y):
+        compute_metrics(rt, model, y_pred=outputs)
     rt.record.work += 1
     return Unknown(exists=True)
 
