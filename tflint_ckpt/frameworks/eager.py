@@ -15,7 +15,7 @@ from tflint_ckpt.interpreter.values import Value
 models = Models("tf")
 models.alias("tf", "tf.contrib.eager")
 
-Watcher = Callable[[], None]
+Watcher = Callable[[], object]
 
 
 @dataclass

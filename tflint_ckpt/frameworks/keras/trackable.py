@@ -1,10 +1,9 @@
 """How Keras's layers, models and optimizers look to TensorFlow's object graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -14,6 +13,7 @@ from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
 from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Elements, Value
@@ -44,7 +44,7 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.
     direct = [edge for edge in own if type(edge.value) not in (List, Dict)]
     inside = [edge for edge in own if exported and edge not in direct]
-    edges = [*_operations(native, network), *direct, *inside]
+    edges = [*_operations(native, network, exported), *direct, *inside]
     builds_itself = not isinstance(native, Sequential) and native.is_built(rt) is False
     return Links(edges, gap=gap, missed=partial(_missed, rt, native) if builds_itself else None)
 
@@ -87,39 +87,38 @@ def _exported_lists(rt: Runtime, layer: KerasLayer) -> list[Edge]:
     ]
 
 
-def _operations(layer: KerasLayer, network: Network | None) -> Iterator[Edge]:
+def _operations(layer: KerasLayer, network: Network | None, exported: bool) -> Iterator[Edge]:
     """Keras 3 numbers every layer and op. A Sequential keeps them in a model of its own."""
     if network is None:
         return
     operations = List(network.operations)
     if isinstance(layer, Sequential):
         yield Edge("_functional", _holder(_operations=operations), network.counted)
+        if exported:
+            yield Edge("_layers", List(network.operations), network.counted)
     else:
         yield Edge("_operations", operations, network.counted)
 
 
-def _missed(rt: Runtime, layer: KerasLayer, new: Sequence[Variable]) -> list[Variable]:
+def _missed(
+    rt: Runtime, layer: KerasLayer, earlier: list[Variable], new: list[Variable]
+) -> list[Variable]:
     """Keras 3 first tries to build a layer that has no `build` by tracing its `call`.
 
     The first deferred restore raises in that trace, and is then spent. It is that of one variable,
     or that of a whole Sequential.
     """
     call = layer.user_method("call")
-    if call is None or layer.user_method("build"):
+    if call is None or layer.user_method("build") or not _is_running(rt, call, layer):
         return []
-    graph = ObjectGraph(rt, layer.owner)
-    below = {variable.identity: variable.key for variable in graph.inventory().variables}
-    made = [v for v in new if v.identity in below and _is_made_in(v, call.location)]
-    if not made:
+    below = {v.identity: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
+    made = [variable for variable in new if variable.identity in below]
+    if not made or any(variable.identity in below for variable in earlier):
         return []
     first = min(made, key=lambda variable: variable.identity)
     stem, found, _ = below[first.identity].partition("_functional/")
     return [v for v in made if below[v.identity].startswith(stem + found)] if found else [first]
 
 
-def _is_made_in(variable: Variable, function: Location) -> bool:
-    return any(
-        site.location.path == function.path
-        and function.line <= site.location.line <= function.end_line
-        for site in variable.stack
-    )
+def _is_running(rt: Runtime, method: Function, layer: KerasLayer) -> bool:
+    return any(f.definition is method.node and f.receiver is layer.owner for f in rt.frames)

@@ -43,8 +43,8 @@ class Links(NamedTuple):
     gap: str | None = None
     refuses_legacy: bool = False
     """It raises when it is handed the state of a legacy optimizer."""
-    missed: Callable[[list[Variable]], list[Variable]] | None = None
-    """Which of the variables that are created after a restore it will leave unrestored."""
+    missed: Callable[[list[Variable], list[Variable]], list[Variable]] | None = None
+    """Given the earlier and the newest variables since a restore, the newest that get no value."""
 
 
 class Trackable(Native):

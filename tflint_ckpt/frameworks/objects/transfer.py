@@ -75,12 +75,11 @@ def restore_object(
     rejection: Rejection | None = None,
 ) -> Status:
     """`nontrivial` is Keras's way: it asserts that something matches, and needs no restore ops."""
-    status = Status(lambda: ObjectGraph(rt, root, attached()))
     if is_none(path):
-        return status
-    graph = status.graph()
+        return Status(None)
+    graph = ObjectGraph(rt, root, attached())
     fields = _fields(rt, graph, path)
-    status.restore = emit_restore(
+    restore = emit_restore(
         rt,
         (*LOAD_ERRORS, "ValueError"),
         **fields,
@@ -91,55 +90,59 @@ def restore_object(
         latest=fields["path"] in rt.state(Latest).prefixes,
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
-    status.first = graph
-    eager.watch(rt, status.catch_up)
+    deferral = Deferral(restore, graph, lambda: ObjectGraph(rt, root, attached()))
+    eager.watch(rt, deferral.catch_up)
+    status = Status(deferral)
     if nontrivial:
         status.assert_nontrivial_match(rt)
     return status
 
 
-class Status(Native):
-    """What a restore returns."""
+class Deferral:
+    """A restore that waits: a saved value goes to the first variable that appears at its path."""
 
-    def __init__(self, graph: Callable[[], ObjectGraph]) -> None:
-        super().__init__()
-        self.graph = graph
-        self.restore: Restore | None = None
-        self.first: ObjectGraph | None = None
-        """The graph at the time of the restore."""
-        self.late: list[Variable] = []
+    def __init__(
+        self, restore: Restore, first: ObjectGraph, graph: Callable[[], ObjectGraph]
+    ) -> None:
+        self.restore, self._graph = restore, graph
+        self._hazards = [links.missed for links in first.links if links.missed]
+        self._late: list[Variable] = []
 
-    def catch_up(self) -> None:
-        """A saved value waits for the first variable that appears at its path."""
-        assert self.restore is not None and self.first is not None
-        before, now = self.restore.inventory, self.graph().inventory()
-        known = {variable.identity: variable for variable in before.variables}
+    def catch_up(self) -> frozenset[int]:
+        """Extend the restore, and return the variables that are under its root now."""
+        before, now = self.restore.inventory, self._graph().inventory()
+        known, new = {variable.identity: variable for variable in before.variables}, []
         for variable in now.variables:
             if old := known.get(variable.identity):
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
                 known[old.identity] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
-                known[variable.identity] = variable
-                self.late.append(variable)
-        if len(known) > len(before.variables):
-            missed = (
-                v for links in self.first.links if links.missed for v in links.missed(self.late)
-            )
-            self.restore.amend(missed=frozenset(variable.identity for variable in missed))
+                new.append(variable)
+        missed = {v.identity for hazard in self._hazards if new for v in hazard(self._late, new)}
+        self._late += new
         # Code that is not followed matters only while the model is still being built.
-        building = len(known) > len(before.variables) or not any(
-            variable.is_model_state for variable in before.variables
-        )
+        building = new or not any(variable.is_model_state for variable in before.variables)
         gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}
-        self.restore.amend(inventory=Inventory(tuple(known.values()), tuple(gaps.values())))
+        self.restore.amend(
+            inventory=Inventory((*known.values(), *new), tuple(gaps.values())),
+            missed=self.restore.missed | missed,
+        )
+        return frozenset(variable.identity for variable in now.variables)
+
+
+class Status(Native):
+    """What a restore returns."""
+
+    def __init__(self, deferral: Deferral | None) -> None:
+        super().__init__()
+        self.deferral = deferral
 
     def _claim(self, rt: Runtime, assertion: Assertion) -> Value:
-        if self.restore is not None and rt.glancing is None:
-            self.catch_up()
-            existing = frozenset(v.identity for v in self.graph().inventory().variables)
-            if rt.handler_for(("AssertionError", "Exception", "BaseException")) is None:
-                claim = Claim(assertion, rt.location, existing)
-                self.restore.amend(claims=(*self.restore.claims, claim))
+        is_caught = rt.handler_for(("AssertionError", "Exception", "BaseException")) is not None
+        if self.deferral is not None and rt.glancing is None and not is_caught:
+            restore = self.deferral.restore
+            claim = Claim(assertion, rt.location, self.deferral.catch_up())
+            restore.amend(claims=(*restore.claims, claim))
         rt.may_raise()
         return self
 
@@ -162,6 +165,5 @@ class Status(Native):
 
     @method("run_restore_ops", "initialize_or_restore")
     def run_restore_ops(self, rt: Runtime, session: Value = NONE) -> None:
-        if not eager.is_eager(rt):
-            variables = frozenset(v.identity for v in self.graph().inventory().variables)
-            rt.emit(Assign, variables=variables, session=number_of(rt, session))
+        if self.deferral is not None and rt.glancing is None and not eager.is_eager(rt):
+            rt.emit(Assign, variables=self.deferral.catch_up(), session=number_of(rt, session))
