@@ -43,10 +43,6 @@ def _lines() -> dict[str, str]:
     return dict(line.split(" ", 1) for line in lines)
 
 
-def names() -> list[str]:
-    return list(_lines())
-
-
 @cache
 def network(name: str, keras: int) -> Network | None:
     """A network as a major version of Keras builds it, if that has it."""
