@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
-from tflint_ckpt.core.events import Purpose, Restore, Save
+from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -38,7 +38,11 @@ class Counterpart:
 
     def as_read_by(self, restore: Restore) -> Inventory:
         source = self.save or self.file
-        if source and not reads(restore.matching, source.matching):
+        falls_back = source and (restore.matching, source.matching) == (
+            Matching.OBJECT,
+            Matching.NAME,
+        )
+        if source and not falls_back and not reads(restore.matching, source.matching):
             ours, theirs = restore.matching.value, source.matching.value
             message = f"it matches by {ours}, and {self.label} is laid out by {theirs}"
         elif source and restore.config is not None and restore.config != source.config:

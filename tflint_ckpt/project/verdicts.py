@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tflint_ckpt.core.diagnostic import RestoreResult, Status
+from tflint_ckpt.core.diagnostic import Cause, RestoreResult, Status
 from tflint_ckpt.core.events import Caught, Event, Matching, Restore, Train
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import Source
@@ -102,7 +102,9 @@ def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
     project = runner.project
     if fault := refused_outright(restore):
-        return Verdict(run, restore, fault=replace(fault, proved=not _aftermath(restore, run)))
+        by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
+        doubted = _aftermath(restore, run) or (by_path and _is_guessed(restore, run))
+        return Verdict(run, restore, fault=replace(fault, proved=not doubted))
     saves = counterparts(restore, run, runs)
     file = file_at(project, restore.path, run)
     written = any(option.by_path for option in saves)
@@ -140,8 +142,11 @@ def _bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
     aftermath = _aftermath(restore, run)
     if fault is None or any(isinstance(event, Restore) for event in aftermath):
         return None
-    guessed = run.command.discovered and bool(restore.path_origins)
-    return replace(fault, proved=fault.proved and not guessed and not aftermath)
+    return replace(fault, proved=fault.proved and not _is_guessed(restore, run) and not aftermath)
+
+
+def _is_guessed(restore: Restore, run: Run) -> bool:
+    return run.command.discovered and bool(restore.path_origins)
 
 
 def _aftermath(restore: Restore, run: Run) -> list[Event]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.shape import sizes_of
 
 _CONTAINER = re.compile(r"/container(_\d+)?/")
@@ -31,13 +32,22 @@ def _by_name(wanted: Inventory, saved: Inventory) -> Layout:
 
 
 def _by_object(wanted: Inventory, saved: Inventory) -> Layout:
-    """A variable is stored under one of its paths, and is found along any of them."""
+    """A variable is stored under one of its paths, and is found along any of them, but only once.
+
+    In a file that a Saver wrote, it is found by its name.
+    """
+    if not any(ATTRIBUTES in key for key in saved.by_key):
+        found = {v.key: saved.by_key[v.name] for v in wanted.variables if v.name in saved.by_key}
+        return Layout(found, frozenset(wanted.by_key))
     reachable = {path: v for v in saved.variables for path in v.aliases} | saved.by_key
-    found = {}
-    for variable in wanted.variables:
-        paths = (path for path in (variable.key, *variable.aliases) if path in reachable)
-        if path := next(paths, None):
-            found[variable.key] = reachable[path]
+    found, taken = {}, set()
+    offers = [(path, v) for v in wanted.variables for path in (v.key, *v.aliases)]
+    # TensorFlow walks the saved graph breadth first, which meets the stored paths first.
+    for path, variable in sorted(offers, key=lambda o: (o[0].count("/"), o[0] not in saved.by_key)):
+        value = reachable.get(path)
+        if value and variable.key not in found and value.key not in taken:
+            found[variable.key] = value
+            taken.add(value.key)
     return Layout(found, frozenset(wanted.by_key))
 
 

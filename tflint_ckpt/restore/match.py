@@ -99,7 +99,8 @@ def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Diff
     patterns = [key for key in doubtful if HOLE in key]
     adrift = layout.positional and not all(map(_is_whole, (wanted, saved)))
     for variable in wanted.variables:
-        found = layout.found.get(variable.key)
+        passed_over = loader.skip_mismatch and variable.key in layout.uneven
+        found = None if passed_over else layout.found.get(variable.key)
         if adrift or not _is_settled(variable, wanted) or (found and not _is_settled(found, saved)):
             unsure.append(variable)
         elif found is None:

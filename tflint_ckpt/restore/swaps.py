@@ -21,6 +21,9 @@ _REMEDIES = {
 
 
 def swapped(restore: Restore, difference: Difference) -> Fault | None:
+    if restore.config is not None:
+        # The model was built from the file's own description.
+        return None
     pairs = [pair for pair in difference.matched if pair.wanted.is_model_state]
     pairs = [pair for pair in pairs if _is_positional(pair.wanted, restore.matching)]
     return _from_a_set(restore, pairs) or _reordered(restore, pairs, difference)
