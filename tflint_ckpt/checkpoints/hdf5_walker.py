@@ -117,28 +117,33 @@ def legacy_layers(top: Any, keys: list[str]) -> dict[str, str]:
     }
 
 
-def decoded(document: str | bytes | None) -> Any:
+def decoded(source: str | bytes | None) -> Any:
     try:
-        return json.loads(document or "null")
+        return json.loads(source or "null")
     except (ValueError, RecursionError):
         return None
 
 
 def legacy_config(root: Any) -> Any:
     config = decoded(root.attrs.get("model_config"))
-    if isinstance(config, dict) and (training := decoded(root.attrs.get("training_config"))):
-        config["compile_config"] = training
-    return config
+    if not isinstance(config, dict):
+        return None
+    training, version = root.attrs.get("training_config"), root.attrs.get("keras_version")
+    return config | {"compile_config": decoded(training), "keras_version": text(version)}
 
 
 def archived_config(file: BinaryIO) -> Any:
     with zipfile.ZipFile(file) as archive:
-        if "config.json" not in archive.namelist():
-            return None
-        if archive.getinfo("config.json").compress_type not in _BOUNDED:
-            return None
-        with archive.open("config.json") as member:
-            return decoded(member.read(_MAX_CONFIG))
+        config, metadata = (document(archive, name) for name in ("config.json", "metadata.json"))
+    return config | {"keras_version": metadata.get("keras_version")} if config else None
+
+
+def document(archive: zipfile.ZipFile, name: str) -> dict[str, Any]:
+    if name not in archive.namelist() or archive.getinfo(name).compress_type not in _BOUNDED:
+        return {}
+    with archive.open(name) as member:
+        found = decoded(member.read(_MAX_CONFIG))
+    return found if isinstance(found, dict) else {}
 
 
 def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.frameworks.keras.built_in import BuiltIn
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, snake_name
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
@@ -34,8 +35,8 @@ class Datasets:
     gaps: list[Gap] = field(default_factory=list)
     held: list[Variable] = field(default_factory=list)
     """All that its attributes lead to, whether Keras sees it or not."""
-    unbuilt: dict[str, KerasLayer] = field(default_factory=dict)
-    """The layers, by path, that have yet to create their weights."""
+    unbuilt: set[str] = field(default_factory=set)
+    """The paths of the layers that have yet to create their weights."""
 
     @property
     def inventory(self) -> Inventory:
@@ -122,7 +123,7 @@ class _Walk:
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
             self.found.doubt(f"the values that `{saveable.type_name}` stores by itself")
         if not own and saveable.is_built(self.rt) is False:
-            self.found.unbuilt[path] = saveable
+            self.found.unbuilt.add(path)
         unseen: list[Value] = []
         for name, child in self._children(saveable):
             inner = child.unwrap()
@@ -152,9 +153,11 @@ class _Walk:
         rt, children = self.rt, dict(_properties(self.rt, layer))
         for name, value, certain in layer.tracked():
             children[name] = value if certain else Unknown(options=(value,))
-        if not self.is_keras_3 and isinstance(metrics := layer.member(rt, "metrics"), List):
-            children["metrics"] = metrics
+        if not self.is_keras_3:
+            children["metrics"] = List(layer.held_metrics())
         if isinstance(layer, Model):
+            if not self.is_keras_3:
+                children["metrics"] = layer.all_metrics(rt)
             children |= {
                 "layers": List(layer.layer_list(rt)),
                 "optimizer": layer.option("optimizer"),
@@ -233,7 +236,7 @@ def _type_name(saveable: KerasLayer | Optimizer) -> str:
 
 
 def _properties(rt: Runtime, layer: KerasLayer) -> Iterator[tuple[str, Value]]:
-    if hasattr(layer, "properties"):
+    if isinstance(layer, BuiltIn):
         yield from layer.properties(rt).items()
     owner = layer.owner
     for cls in owner.cls.mro if isinstance(owner, Instance) else ():

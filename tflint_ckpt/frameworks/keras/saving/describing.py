@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import Node, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, without_config
 from tflint_ckpt.frameworks.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, as_tensor
 from tflint_ckpt.interpreter import branches
@@ -34,9 +35,12 @@ OWN = "user_defined"
 """Marks a class or function that is surely the program's own, and no library's."""
 
 
-def describe(rt: Runtime, layer: KerasLayer, *, compiled: bool = False) -> Json:
+def describe(
+    rt: Runtime, layer: KerasLayer, *, compiled: bool = False, strict: bool = False
+) -> Json:
+    """`strict` raises `Refused` for a class that has no config."""
     with _without_gaps(rt):
-        writer = _Writer(rt)
+        writer = _Writer(rt, strict)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
         return entry | writer.training(layer) if compiled else entry
 
@@ -58,6 +62,23 @@ def _without_gaps(rt: Runtime) -> Iterator[None]:
         del record.gaps[count:]
 
 
+def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
+    """Newer releases record the constructor's arguments by themselves, if those are plain."""
+    init = layer.user_method("__init__")
+    if init is None or layer.user_method("get_config") or layer.is_multi_backend(rt) is not False:
+        return False
+    if isinstance(layer, Model):
+        required = set(init.parameters[1:]).difference(init.defaults)
+        return bool(required) and layer.is_keras_3(rt) and rt.at_least((2, 21))
+    if layer.class_name != "Layer":
+        return False
+    if not rt.at_least((2, 11)):
+        has_own = set(init.parameters[1:]) - {"name", "trainable", "dtype"}
+        return bool(has_own) and rt.at_least((1, 15))
+    objects = flatten(Dict.of(layer.own_arguments))
+    return any(isinstance(each.unwrap(), KerasLayer) for each in objects)
+
+
 def _sizes(shape: Shape) -> Json:
     return None if shape is None else [dim.size for dim in shape]
 
@@ -65,6 +86,7 @@ def _sizes(shape: Shape) -> Json:
 @dataclass
 class _Writer:
     rt: Runtime
+    strict: bool = False
     histories: dict[int, list[object]] = field(default_factory=dict)
     """For each tensor of a graph: its layer's entry, which call made it, and which output it is."""
 
@@ -82,6 +104,8 @@ class _Writer:
         elif isinstance(layer, Model) and (network := layer.network(rt)):
             config = self._functional(layer, network, depth)
             return entry if OWN in entry else {"class_name": "Functional", "config": config}
+        elif self.strict and _lacks_config(rt, layer):
+            raise Refused(without_config(layer.type_name))
         elif config := branches.unless_raised(rt, "Exception", rt.getattr(owner, "get_config")):
             entry["config"] = self.value(config, depth)
         if layer.built_for is not None:

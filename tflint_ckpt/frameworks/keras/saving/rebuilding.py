@@ -7,6 +7,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
 from tflint_ckpt.frameworks.keras.saving.describing import OPERATIONS, OWN, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.layers.signature import parameters
@@ -25,13 +26,6 @@ _DROPPED_IN_3 = ("time_major",)
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
-class Refused(Exception):
-    """Keras raises."""
-
-    def __init__(self, rejection: Rejection) -> None:
-        self.rejection = rejection
-
-
 class Lost(Exception):
     """It is not known what Keras builds. The argument says why."""
 
@@ -43,6 +37,8 @@ class Builder:
     refuses_lambdas: bool = False
     is_traced: bool = False
     """A SavedModel also stores traces, which stand in for a class that cannot be called."""
+    is_legacy: bool = False
+    """It comes from an `.h5` file."""
     from_keras_2: bool = False
 
     def model(self, entry: Json) -> Value:
@@ -191,8 +187,7 @@ class Builder:
             if entry["class_name"] == "InputLayer":
                 wiring.add_input(entry, input_of(self.rt, self.package, entry["config"]))
             elif _is_operation(entry):
-                self._check_dialect(entry)
-                wiring.add(entry, None)
+                wiring.add(entry, self._operation(entry))
             else:
                 wiring.add(entry, self.layer(entry))
         if not wiring.connect():
@@ -200,6 +195,14 @@ class Builder:
         ends = (wiring.ends(config[end]) for end in ("input_layers", "output_layers"))
         model = self.rt.call(self._library("Model"), *ends, name=self.value(config.get("name")))
         return self._freeze(model, config)
+
+    def _operation(self, entry: Json) -> Value | None:
+        """Keras 2 records which function it is, where Keras 3 records the shapes."""
+        self._check_dialect(entry)
+        if self.is_legacy and is_keras_3(self.rt, self.package):
+            raise Lost("Keras 3 may not read back the ops of a model from an .h5 file")
+        name = entry["config"].get("function", "") if entry["class_name"] == "TFOpLambda" else ""
+        return self.rt.library.find(self.rt, f"tf.{name.removeprefix('__operators__.')}")
 
     def _freeze(self, model: Value, config: Json) -> Value:
         if config.get("trainable") is False:

@@ -91,6 +91,22 @@ UNSAFE_LAMBDA = Rejection(
 )
 
 
+class Refused(Exception):
+    """Keras raises."""
+
+    def __init__(self, rejection: Rejection) -> None:
+        self.rejection = rejection
+
+
+def without_config(name: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras will refuse to save `{name}`",
+        "it has no get_config, and Keras cannot record the arguments of its __init__ by itself",
+        "return them from get_config, or save the weights only",
+    )
+
+
 def unregistered(name: str) -> Rejection:
     return Rejection(
         Cause.FORMAT,

@@ -1,8 +1,10 @@
 """The events of Keras's saves and loads, once the format is chosen."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from tflint_ckpt.core.events import Matching, Rejection, Save
+from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.target import OLDEST
 from tflint_ckpt.core.text import HOLE
@@ -66,7 +68,21 @@ def write(
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
     found = datasets(rt, model, matching)
-    _load(rt, filepath, found.inventory, matching, omitted=found.omitted, **fields)
+    restore = _load(rt, filepath, found.inventory, matching, omitted=found.omitted, **fields)
+    if found.unbuilt and model.is_keras_3(rt):
+        eager.watch(rt, partial(_note_late, rt, model, restore, found.unbuilt))
+
+
+def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
+    """Keras 3 passes over a layer that is not built, and does not come back to it."""
+    before = restore.inventory
+    known = {variable.identity for variable in before.variables}
+    now = datasets(rt, model, Matching.PATH).variables
+    if late := [v for v in now if v.layer in unbuilt and v.identity not in known]:
+        restore.amend(
+            inventory=replace(before, variables=(*before.variables, *late)),
+            missed=restore.missed | {variable.identity for variable in late},
+        )
 
 
 def refuse_save(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
@@ -92,6 +108,6 @@ def unverified_load(rt: Runtime, filepath: Value, matching: Matching, why: str) 
 
 def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
-) -> None:
+) -> Restore:
     fields |= _fields(rt, filepath)
-    emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)
+    return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

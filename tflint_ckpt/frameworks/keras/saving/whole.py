@@ -10,7 +10,8 @@ from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, tran
 from tflint_ckpt.frameworks.keras.saving.custom_objects import Registry, spellings
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.describing import OWN, UNKNOWN, Json, describe, plain_json
-from tflint_ckpt.frameworks.keras.saving.rebuilding import Builder, Lost, Refused
+from tflint_ckpt.frameworks.keras.saving.rebuilding import Builder, Lost
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, is_by_path, is_open
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, is_keras_3
@@ -49,7 +50,11 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         transfer.refuse_save(rt, filepath, writer)
         return
     compiled = options.get("include_optimizer", TRUE).truth(rt) is not False
-    config = describe(rt, native, compiled=compiled)
+    try:
+        config = describe(rt, native, compiled=compiled, strict=writer is not Matching.OBJECT)
+    except Refused as refused:
+        transfer.refuse_save(rt, filepath, refused.rejection)
+        return
     if writer is Matching.OBJECT:
         save_object(rt, native.owner, filepath, config=config, exported=True)
     else:
@@ -103,7 +108,8 @@ def load_model(
         builder = Builder(
             rt,
             package,
-            refuses_lambdas=is_safe and stored.matching is Matching.PATH,
+            refuses_lambdas=is_safe and _has_safe_mode(rt, package, stored.matching),
+            is_legacy=stored.matching is Matching.ORDER,
             is_traced=stored.matching is Matching.OBJECT,
         )
         with custom_objects.in_scope(rt, objects):
@@ -127,6 +133,8 @@ def load_model(
         transfer.read(rt, native, filepath, stored.matching, config=stored.config)
     if isinstance(training, dict) and training:
         rt.invoke(model, "compile", _optimizer(builder, training), loss)
+        if stored.matching is Matching.PATH or native.is_keras_3(rt):
+            rt.invoke(native.option("optimizer"), "build", List(native.split_weights(rt)[0]))
     return model
 
 
@@ -145,6 +153,11 @@ def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) 
         return rejections.OTHER_LAYOUT if found is Matching.ORDER else None
     # A folder may also hold the unzipped parts of a `.keras` file.
     return rejections.UNREADABLE_MODEL if found in (Matching.OBJECT, Matching.ORDER) else None
+
+
+def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
+    """It came to `.h5` files only in the later releases of Keras 3."""
+    return matching is Matching.PATH or (is_keras_3(rt, package) and rt.at_least((2, 21)))
 
 
 def _loss(builder: Builder, training: Json) -> Value:

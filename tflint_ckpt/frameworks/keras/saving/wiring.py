@@ -44,7 +44,7 @@ class _NotYet(LookupError):
 class _Entry:
     data: Json
     layer: Value | None
-    """None for an op, which has no weights and is not followed."""
+    """A layer or an op. None for an op that is not followed."""
     outputs: list[list[Value]] = field(default_factory=list)
     """Those of each call so far."""
 
