@@ -135,3 +135,15 @@ def test_an_optional_layer_makes_later_positions_uncertain(model, version):
 def test_legacy_keras_on_a_new_tensorflow(start, name):
     source = f"{start}\nkeras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])"
     assert interpret(source, version=(2, 22)).rt.record.made[0].name == name
+
+
+@VERSIONS
+def test_a_wrapper_leaves_its_layer_frozen(version):
+    source = """
+frozen = layers.TimeDistributed(layers.Dense(4, trainable=False))
+model = keras.Sequential([keras.Input((1, 3)), frozen, layers.Dense(2)])
+model.compile("adam", "mse")
+model.fit(np.zeros((8, 1, 3)), np.zeros((8, 1, 2)))
+"""
+    (step,) = events(run(source, version), Train)
+    assert len(step.variables) == 2

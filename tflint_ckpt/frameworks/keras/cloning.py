@@ -59,6 +59,11 @@ def clone(
     return rt.call(rt.library.resolve(rt, f"{package}.Model"), inputs, outputs, name=name)
 
 
+@models.function("tf.keras.utils.multi_gpu_model")
+def multi_gpu_model(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    return _unknown(rt)
+
+
 @models.function(*(f"{package}.models.clone_model" for package in PACKAGES))
 def clone_model(
     rt: Runtime, model: Value, input_tensors: Value = NONE, clone_function: Value = NONE

@@ -101,6 +101,8 @@ class KerasLayer(Holder):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         self.arguments = bind(f"{self.kind.signature} {self.keywords}", args, kwargs)
+        if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
+            versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
         outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
@@ -236,7 +238,9 @@ class KerasLayer(Holder):
 
     @method("add_weight", "add_variable")
     def add_weight(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        if args and self.is_keras_3(rt):
+        if args and "builtins.str" in (args[0].types or ()):
+            versions.need_keras_2(rt, self.package, "add_weight with the name first")
+        elif args and self.is_keras_3(rt):
             kwargs |= zip(("shape", "initializer", "dtype"), args, strict=False)
             args = ()
         return super().add_weight(rt, *args, **kwargs)

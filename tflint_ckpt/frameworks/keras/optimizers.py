@@ -9,12 +9,11 @@ from functools import partial
 from tflint_ckpt.core.events import Assign, Train
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.core.target import OLDEST
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group, Slot
 from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import fetched
 from tflint_ckpt.frameworks.v1.names import Name
@@ -76,9 +75,8 @@ class Optimizer(Native):
         return rt.getattr(self, "built").truth(rt)
 
     def _generation(self, rt: Runtime) -> Generation:
-        if self._chosen is Generation.LEGACY and self.package != "tf_keras":
-            rt.require(OLDEST, (2, 15), "keras.optimizers.legacy")
         if self._chosen:
+            need_keras_2(rt, self.package, "an optimizer of Keras 2")
             return self._chosen
         if is_keras_3(rt, self.package):
             return Generation.KERAS_3
@@ -87,6 +85,8 @@ class Optimizer(Native):
 
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        if "lr" in kwargs:
+            need_keras_2(rt, self.package, "an optimizer's `lr`")
         self.generation = self._generation(rt)
         self.arguments = bind(self.algorithm.signature, args, kwargs)
         if self.generation is Generation.LEGACY:

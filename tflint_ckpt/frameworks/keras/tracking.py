@@ -75,7 +75,8 @@ class Holder(Layer):
                 # `self.head = None` does not reserve a place.
                 super().set_attribute(rt, name, None)
         super().set_attribute(rt, name, value)
-        if name == "trainable" and value is not None:
+        # The constructor's default leaves a frozen layer frozen inside a wrapper.
+        if name == "trainable" and value is not None and self.label.text:
             for child in self.children().items:
                 if isinstance(inner := child.unwrap(), Holder) and inner.option(name) is not value:
                     inner.set_attribute(rt, name, value)
@@ -164,8 +165,11 @@ class Holder(Layer):
             self.arrange(own, distinct(*(split[side] for split in inner), unsure))
             for side, own in enumerate(self._own())
         )
-        if self.option("trainable").truth(rt) is False:
+        trainable = self.option("trainable").truth(rt)
+        if trainable is False:
             return Elements(), self.all_weights(rt, above, (learned, fixed))
+        if trainable is None and learned.all and not versions.builds_graph(rt, self.package):
+            return distinct(learned, Elements((), Unknown())), fixed
         return learned, fixed
 
     def all_weights(

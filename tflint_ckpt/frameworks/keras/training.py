@@ -2,13 +2,12 @@
 
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.core.target import OLDEST
 from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.versions import Configuration
+from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, fetched, tensor
@@ -182,14 +181,9 @@ def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
     return _fit(rt, _model(model), bind("x y batch_size epochs verbose callbacks", args, kwargs))
 
 
-def _needs_keras_2(rt: Runtime, model: Model, api: str) -> None:
-    if model.is_keras_3(rt):
-        rt.require(OLDEST, (2, 15), api)
-
-
 @models.function()
 def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
-    _needs_keras_2(rt, _model(model), "fit_generator")
+    need_keras_2(rt, _model(model).package, "fit_generator")
     given = bind("generator steps_per_epoch epochs verbose callbacks", args, kwargs)
     return _fit(rt, _model(model), given | {"x": given["generator"]})
 
@@ -214,6 +208,6 @@ def predict(rt: Runtime, model: Value, /, x: Value = NONE, *_: Value, **kwargs: 
 
 @models.function()
 def predict_classes(rt: Runtime, model: Value, /, x: Value, *_: Value, **__: Value) -> Value:
-    _needs_keras_2(rt, _model(model), "predict_classes")
+    need_keras_2(rt, _model(model).package, "predict_classes")
     predict(rt, model, x)
     return Unknown(exists=True)

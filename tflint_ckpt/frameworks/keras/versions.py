@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 
+from tflint_ckpt.core.target import OLDEST
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.library.os_ import environ
@@ -30,6 +31,12 @@ def is_keras_3(rt: Runtime, package: str) -> bool:
     if package == "tf_keras" or (package == "tf.keras" and _wants_legacy(rt)):
         return False
     return rt.at_least((2, 16))
+
+
+def need_keras_2(rt: Runtime, package: str, api: str) -> None:
+    """The program uses what Keras 3 has removed."""
+    if is_keras_3(rt, package):
+        rt.require(OLDEST, (2, 15), api)
 
 
 def _wants_legacy(rt: Runtime) -> bool:
