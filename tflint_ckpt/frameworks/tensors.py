@@ -131,7 +131,8 @@ class Tensor(Shaped):
         return dim_value(self.shape[0] if self.shape else Dim())
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        if op in ("eq", "ne"):
+        # Only TensorFlow 2 compares tensors by value.
+        if op in ("eq", "ne") and (is_none(other) or not eager.is_eager(rt)):
             return None
         operands = (other, self) if reflected else (self, other)
         if op == "matmul":

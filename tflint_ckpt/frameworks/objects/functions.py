@@ -53,8 +53,9 @@ class TensorSpec(Native):
 
 def _examples(structure: Value) -> Value:
     def example(leaf: Value) -> Value:
-        is_spec = isinstance(leaf, TensorSpec)
-        return Tensor(leaf.example.shape, leaf.example.dtype) if is_spec else leaf
+        if not isinstance(leaf, TensorSpec):
+            return leaf
+        return Tensor(leaf.example.shape, leaf.example.dtype)
 
     return nest.mapped(example, structure)
 
@@ -67,7 +68,7 @@ class TracedFunction(Descriptor):
         self.user_code = function.user_code
 
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
-        if instance is None or not isinstance(instance, Instance):
+        if not isinstance(instance, Instance):
             return self
         return TracedFunction(instance.bind(rt, self.function), self.signature)
 

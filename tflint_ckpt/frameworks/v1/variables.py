@@ -95,7 +95,7 @@ def identities(values: Iterable[Value]) -> frozenset[int] | None:
 class VariableValue(Tensor):
     """The program's handle on a variable. Its graph knows whether it surely exists."""
 
-    types = ("tf.Variable", "tf.VariableV1")
+    types: tuple[str, ...] = ("tf.Variable", "tf.VariableV1")
     name: Name
 
     def __init__(self, graph: Graph, identity: int, name: Name, spec: Spec) -> None:
@@ -122,9 +122,6 @@ class VariableValue(Tensor):
         twin = copy.copy(self)
         twin.shape = join_shapes(self.shape, other.shape)
         return twin
-
-    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        return None if op in ("eq", "ne") else super().operate(rt, op, other, reflected)
 
     @attribute("graph")
     def own_graph(self, rt: Runtime) -> Value:
