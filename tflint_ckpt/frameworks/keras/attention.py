@@ -62,10 +62,10 @@ class MultiHead(Composite):
         return super().member(rt, name) or self.attributes.own(f"_{name}")
 
     @method("build", "_build_from_signature")
-    def build(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+    def build(self, rt: Runtime, input_shape: Value = NONE, *args: Value, **kwargs: Value) -> None:
         """Given the query alone, it leaves the work to the first call."""
         given = {name.removesuffix("_shape"): value for name, value in kwargs.items()}
-        operands = bind("query value key", args, given)
+        operands = bind("query value key", (input_shape, *args), given)
         if not is_none(operands["value"]):
             shapes = {
                 name: operand.shape if isinstance(operand, Tensor) else as_shape(rt, operand)
@@ -75,8 +75,8 @@ class MultiHead(Composite):
             self._project(rt, shapes)
 
     def _project(self, rt: Runtime, shapes: dict[str, Shape]) -> None:
-        setup = self.setup(rt, (shapes["query"],))
-        shapes = {"key": shapes["value"], "gate": shapes["query"]} | shapes
+        setup = self.setup(rt, (shapes.get("query"),))
+        shapes = {"key": shapes["value"], "query": setup.shape, "gate": setup.shape} | shapes
 
         def add(held: str, name: str, equation: str, sizes: Dims, shape: Shape) -> None:
             axes = Const(equation.rpartition(".")[2])

@@ -148,8 +148,8 @@ class Batches(Dataset):
 
     types = ("tf.keras.utils.Sequence",)
 
-    @method("next", "__next__", "__getitem__")
-    def next(self, rt: Runtime, index: Value = NONE) -> Value:
+    @method("next", "__next__")
+    def next(self, rt: Runtime) -> Value:
         return self.element
 
     def item(self, rt: Runtime, key: Value) -> Value:

@@ -24,9 +24,9 @@ from tflint_ckpt.frameworks.v1.scopes import current_scope
 from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create, operation
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
-from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
+from tflint_ckpt.interpreter.values import NONE, TRUE, Args, Const, Kwargs, Value, is_none, opaque
 
 models = Models()
 
@@ -207,6 +207,12 @@ class Pipeline(Composite):
             return inputs
         rt.gap("not all the layers of this `Pipeline` are known")
         return opaque(inputs)
+
+
+@models.fallback(*(f"{package}.layers" for package in PACKAGES))
+def unsupported(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
+    """Any other layer may have weights, whatever its name."""
+    return rt.call_unknown(External(name), args, kwargs)
 
 
 def _define_merge(package: str, class_name: str) -> None:

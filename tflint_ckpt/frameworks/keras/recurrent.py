@@ -107,7 +107,7 @@ def _step(rt: Runtime, cell: Value, x: Value, states: Value) -> Value:
 
 
 class Stack(Composite):
-    def members_known(self, rt: Runtime) -> tuple[Value, ...]:
+    def stacked(self, rt: Runtime) -> tuple[Value, ...]:
         cells, rest, _ = self.option("cells").elements(rt)
         if rest is not None:
             rt.gap("the number of stacked cells is not known")
@@ -115,12 +115,12 @@ class Stack(Composite):
 
     @attribute()
     def state_size(self, rt: Runtime) -> Value:
-        return Tuple(rt.getattr(cell, "state_size") for cell in self.members_known(rt))
+        return Tuple(rt.getattr(cell, "state_size") for cell in self.stacked(rt))
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         batch = Setup(rt, {}, (first_shape(rt, input_shape),)).size(0)
-        for cell in self.members_known(rt):
+        for cell in self.stacked(rt):
             self.build_inner(rt, cell, input_shape, scoped=_scopes_cells(rt))
             size = as_shape(rt, cell.attribute(rt, "output_size") or Unknown())
             input_shape = shape_value(size and (batch, *size))
@@ -129,7 +129,7 @@ class Stack(Composite):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         before, after = args[0] if args else kwargs.get("states", NONE), []
-        for index, cell in enumerate(self.members_known(rt)):
+        for index, cell in enumerate(self.stacked(rt)):
             inputs, states = pair(rt, _step(rt, cell, inputs, before.item(rt, Const(index))))
             after.append(states)
         return Tuple((inputs, List(after)))

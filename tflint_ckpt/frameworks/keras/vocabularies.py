@@ -35,7 +35,7 @@ def _encoded(setup: Setup, depth: Dim) -> Shape:
         return shape
     if mode == "one_hot":
         last = shape[-1].size if shape else 1
-        # A last axis of one is replaced, except for a batch of one.
+        # A last axis of one is replaced, but a batch of one may not be.
         if (last is None and len(shape) > 1) or (last == 1 and len(shape) < 2):
             return None
         return (*shape[: -1 if last == 1 else None], depth)
@@ -120,18 +120,22 @@ class Lookup(Encoder):
     def set_vocabulary(self, rt: Runtime, vocabulary: Value, idf_weights: Value = NONE) -> None:
         def choose(tokens: list[object]) -> list[object]:
             reserved = self.reserved(rt)
-            return tokens if tokens[: len(reserved)] == reserved else reserved + tokens
+            complete = not is_file and tokens[: len(reserved)] == reserved
+            return tokens if complete else reserved + tokens
 
-        if "builtins.str" in (vocabulary.types or ()):
+        if is_file := "builtins.str" in (vocabulary.types or ()):
             vocabulary = rt.call(rt.library.resolve(rt, "tf.data.TextLineDataset"), vocabulary)
         self._learn(rt, vocabulary, choose)
 
     @method()
-    def adapt(self, rt: Runtime, data: Value, *_: Value, **__: Value) -> None:
+    def adapt(
+        self, rt: Runtime, data: Value, batch_size: Value = NONE, steps: Value = NONE
+    ) -> None:
         def choose(samples: list[object]) -> list[object]:
             reserved, limit = self.reserved(rt), self.option("max_tokens").plain()
             counts = Counter(token for sample in samples for token in self.split(sample))
-            if len({type(token) for token in counts}) > 1 or not isinstance(limit, int | None):
+            mixed = len({type(token) for token in counts}) > 1
+            if mixed or not is_none(steps) or not isinstance(limit, int | None):
                 raise NotKnown
             ranked = sorted(counts, key=lambda token: (counts[token], token), reverse=True)
             return (reserved + [token for token in ranked if token not in reserved])[:limit]

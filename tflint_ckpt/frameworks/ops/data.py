@@ -19,11 +19,10 @@ from tflint_ckpt.frameworks.tensors import (
 )
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Iterator as Steps
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.library.blocks import Shaped
-from tflint_ckpt.interpreter.library.file_objects import data_origins, read_text
+from tflint_ckpt.interpreter.library.file_objects import open_file
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -149,7 +148,7 @@ class Dataset(Source):
 
     @method()
     def as_numpy_iterator(self, rt: Runtime) -> Value:
-        return Steps(Elements((), fetched(self.element)))
+        return Steps(Elements((fetched(self.element),), fetched(self.element)))
 
     @method()
     def get_single_element(self, rt: Runtime) -> Value:
@@ -259,18 +258,14 @@ def zip_(rt: Runtime, /, *several: Value, datasets: Value = NONE) -> Value:
 
 @models.function("data.TextLineDataset")
 def text_lines(rt: Runtime, filenames: Value, *args: Value, **kwargs: Value) -> Value:
-    lines = Elements()
-    names = nest.leaves(filenames)
+    names, lines = nest.leaves(filenames), Elements()
     for name in names.all:
-        path = disk.resolve(rt, name)
-        origins = data_origins(rt, path)
-        text = None if args or kwargs or names.rest else read_text(rt, path)
-        if text is None:
-            lines = lines.concat(Elements((), Unknown(origins), origins))
-        else:
-            found = text.replace("\r", "").removesuffix("\n").split("\n") if text else []
-            lines = lines.concat(Elements(tuple(Const(x, origins) for x in found), None, origins))
-    return Dataset(Tensor((), "string"), List(lines))
+        lines = lines.concat(open_file(rt, name).elements(rt))
+    samples = nest.mapped(lambda line: rt.invoke(line, "rstrip", "\n"), List(lines))
+    # The other arguments may say that the files are compressed.
+    return Dataset(
+        Tensor((), "string"), _traces(samples) if args or kwargs or names.rest else samples
+    )
 
 
 @models.function("data.TFRecordDataset", "data.FixedLengthRecordDataset", "data.Dataset.list_files")
