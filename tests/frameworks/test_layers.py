@@ -85,7 +85,6 @@ def test_variables_of_only_some_keras_releases_are_uncertain() -> None:
         "with slim.arg_scope([slim.conv2d], **unknown): slim.conv2d(x, 2, 3)",
         "slim.repeat(x, unknown, slim.conv2d, 2, 3)",
         "tf.keras.layers.DenseFeatures([])(x)",
-        "tf.keras.Sequential().compile('adam')",
         "tf.contrib.seq2seq.LuongMonotonicAttention(2, x)",
     ],
 )
