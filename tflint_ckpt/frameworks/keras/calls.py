@@ -11,6 +11,7 @@ from tflint_ckpt.frameworks.v1.graph import pushed
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.library.arrays import Array
+from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Const, Kwargs, Unknown, Value, is_none
 
@@ -27,6 +28,29 @@ def phase(rt: Runtime, kwargs: Kwargs) -> Iterator[Value]:
     given = kwargs.get("training", NONE)
     with pushed(stack, stack[-1] if is_none(given) else given) as training:
         yield training
+
+
+def keywords_for(call: Function, args: Args, kwargs: Kwargs, training: Value) -> Kwargs:
+    """Keras fills in `training` and `mask` where `call` takes them."""
+    keywords, unfilled = dict(kwargs), call.parameters[len(args) + 2 :]
+    if "training" in unfilled:
+        keywords["training"] = (
+            call.defaults.get("training", NONE) if is_none(training) else training
+        )
+    elif not call.node.args.kwarg:
+        keywords.pop("training", None)
+    if "mask" in unfilled and "mask" not in call.defaults:
+        keywords.setdefault("mask", Unknown())
+    return keywords
+
+
+def is_built_in(activation: Value) -> bool:
+    """Whether it is one of Keras's own, or a name for one. Those all keep the shape."""
+    if isinstance(activation, External):
+        return activation.name.startswith("tf.keras.activations.")
+    if isinstance(activation, Unknown):
+        return not activation.library and all(map(is_built_in, activation.options))
+    return isinstance(activation, Const)
 
 
 def converted(rt: Runtime, inputs: Value, dtype: str | None) -> Value:

@@ -36,10 +36,16 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
 def base_config(rt: Runtime, layer: KerasLayer) -> Value:
     """What the library's `get_config` returns, with nested layers left as they are."""
     common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
-    if layer.user_method("__init__") and not layer.user_method("get_config"):
-        accepts = layer.user_method("__init__")
-        more = common if accepts and accepts.node.args.kwarg else {}
-        return Dict.of(layer.own_arguments | more)
+    if (constructor := layer.user_method("__init__")) and not layer.user_method("get_config"):
+        remembered = layer.own_arguments
+        if constructor.node.args.kwarg:
+            remembered = remembered | common
+        if not layer.is_keras_3(rt):
+            return Dict.of(remembered)
+        if f"{layer.package}.Model" in (layer.types or ()):
+            # A model forgets its arguments, and comes back with the constructor's defaults.
+            remembered = {**constructor.defaults, **(common if constructor.node.args.kwarg else {})}
+        return Dict.of(remembered | {"trainable": common["trainable"]})
     given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
     if layer.kind is not BASE:
         given |= {name: layer.arguments[name] for name in parameters(layer.kind.signature)}

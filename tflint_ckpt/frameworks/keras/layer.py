@@ -28,13 +28,12 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.objects import Instance
-from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
     Args,
-    Const,
     Kwargs,
     Unknown,
     Value,
@@ -288,19 +287,13 @@ class KerasLayer(Holder):
         self.build_for(rt, inputs, args, kwargs)
         own = self.user_method("call")
         with calls.phase(rt, kwargs) as training:
-            if own and "training" in own.parameters[len(args) + 2 :] and not is_none(training):
-                kwargs = {**kwargs, "training": training}
-            elif own and "training" not in own.parameters and not own.node.args.kwarg:
-                kwargs = {key: value for key, value in kwargs.items() if key != "training"}
-            if own and "mask" in own.parameters[len(args) + 2 :] and "mask" not in own.defaults:
-                kwargs = {"mask": Unknown(), **kwargs}
-            if own and "training" in own.parameters[len(args) + 2 :]:
-                kwargs = {"training": own.defaults.get("training", NONE), **kwargs}
+            if own:
+                kwargs = calls.keywords_for(own, args, kwargs, training)
             return rt.getattr(self.owner, "call").call(rt, (inputs, *args), kwargs)
 
     def activate(self, rt: Runtime, outputs: Tensor) -> Value:
         activation = self.option("activation")
-        return outputs if _is_built_in(activation) else apply_optional(rt, activation, outputs)
+        return outputs if calls.is_built_in(activation) else apply_optional(rt, activation, outputs)
 
     @attribute()
     def input_shape(self, rt: Runtime) -> Value:
@@ -364,15 +357,6 @@ class KerasLayer(Holder):
 
     def fresh_copy(self, rt: Runtime) -> Value:
         return rt.invoke(self.own_class(rt), "from_config", self.config(rt))
-
-
-def _is_built_in(activation: Value) -> bool:
-    """Whether it is one of Keras's own, or a name for one. Those all keep the shape."""
-    if isinstance(activation, External):
-        return activation.name.startswith("tf.keras.activations.")
-    if isinstance(activation, Unknown):
-        return not activation.library and all(map(_is_built_in, activation.options))
-    return isinstance(activation, Const)
 
 
 def define(
