@@ -205,8 +205,9 @@ class Builder:
         return self.rt.library.find(self.rt, f"tf.{name.removeprefix('__operators__.')}")
 
     def _freeze(self, model: Value, config: Json) -> Value:
-        if config.get("trainable") is False:
-            model.set_attribute(self.rt, "trainable", lift(False))
+        """Its layers have configs of their own, so this does not pass on to them."""
+        if config.get("trainable") is False and isinstance(model, Model):
+            self.rt.heap.write(model.attributes, "trainable", lift(False))
         return model
 
     def value(self, data: Json) -> Value:

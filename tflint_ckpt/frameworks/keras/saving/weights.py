@@ -3,6 +3,7 @@
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
+from tflint_ckpt.frameworks.keras.saving.datasets import datasets
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
@@ -84,6 +85,8 @@ def load_weights(
     named, skips = by_name.truth(rt), skip.truth(rt)
     if not isinstance(reader, Rejection):
         reader = _refusal(rt, model, reader, by_name, skips) or _misread(reader, stored) or reader
+    if reader is Matching.PATH and skips is False and _meets_unbuilt(rt, model, stored):
+        reader = rejections.UNBUILT_LOAD
     if isinstance(reader, Rejection):
         transfer.refuse_load(rt, filepath, reader)
     elif reader is Matching.OBJECT:
@@ -135,6 +138,15 @@ def _refusal(
     if reader is Matching.OBJECT:
         return rejections.BY_NAME if named else None
     return rejections.UNBUILT_LOAD if unbuilt and rt.at_least((1, 13)) else None
+
+
+def _meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+    """Keras 2 raises when the file has weights for a layer that has none yet."""
+    if model.is_keras_3(rt) or stored is None or not stored.certain:
+        return False
+    found = datasets(rt, model, Matching.PATH)
+    filled = {variable.layer for variable in stored.inventory.variables if variable.certain}
+    return not found.inventory.gaps and not filled.isdisjoint(found.unbuilt)
 
 
 def _misread(reader: Matching, stored: Stored | None) -> Rejection | None:
