@@ -165,3 +165,13 @@ tf.train.Checkpoint(net=net, step=step).write("ckpt")
 
 # --- a random generator
 tf.train.Checkpoint(noise=tf.random.Generator.from_seed(1)).write("ckpt")
+
+# --- a save that a tensor decides on
+step = tf.Variable(0)
+initial = tf.initializers.GlorotUniform()([3, 2])
+checkpoint = tf.train.Checkpoint(step=step, w=tf.Variable(initial))
+checkpoint.b = tf.Variable(tf.random_normal_initializer()(shape=[2], dtype=tf.float64))
+for _ in tf.range(4):
+    step.assign_add(1)
+    if step % 2 == 0:
+        checkpoint.write("ckpt")

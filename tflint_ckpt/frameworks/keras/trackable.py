@@ -11,9 +11,9 @@ from tflint_ckpt.frameworks.keras.metrics import Metric
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.sequential import Sequential
+from tflint_ckpt.frameworks.keras.variables import Scopes
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
 from tflint_ckpt.interpreter.containers import Dict, List
-from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Elements, Value
@@ -60,7 +60,7 @@ def _by_position(rt: Runtime, layer: KerasLayer, network: Network | None) -> Ite
     if not isinstance(layer, Model) or not (network or isinstance(layer, Sequential)):
         return
     members, rest, _ = layer.layer_list(rt)
-    count, certain = 0, network is None or network.ordered
+    count, certain = 0, network is None or (network.ordered and network.complete)
     for index, member in enumerate(members):
         native = member.unwrap()
         weights = native.all_weights(rt) if isinstance(native, KerasLayer) else Elements((), member)
@@ -91,13 +91,13 @@ def _operations(layer: KerasLayer, network: Network | None, exported: bool) -> I
     """Keras 3 numbers every layer and op. A Sequential keeps them in a model of its own."""
     if network is None:
         return
-    operations = List(network.operations)
+    operations, certain = List(network.operations), network.counted and network.complete
     if isinstance(layer, Sequential):
-        yield Edge("_functional", _holder(_operations=operations), network.counted)
+        yield Edge("_functional", _holder(_operations=operations), certain)
         if exported:
-            yield Edge("_layers", List(network.operations), network.counted)
+            yield Edge("_layers", List(network.operations), certain)
     else:
-        yield Edge("_operations", operations, network.counted)
+        yield Edge("_operations", operations, certain)
 
 
 def _missed(
@@ -108,8 +108,8 @@ def _missed(
     The first deferred restore raises in that trace, and is then spent. It is that of one variable,
     or that of a whole Sequential.
     """
-    call = layer.user_method("call")
-    if call is None or layer.user_method("build") or not _is_running(rt, call, layer):
+    is_called = any(owner.unwrap() is layer for owner, _ in rt.state(Scopes).open)
+    if not is_called or not layer.user_method("call") or layer.user_method("build"):
         return []
     below = {v.identity: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
     made = [variable for variable in new if variable.identity in below]
@@ -118,7 +118,3 @@ def _missed(
     first = min(made, key=lambda variable: variable.identity)
     stem, found, _ = below[first.identity].partition("_functional/")
     return [v for v in made if below[v.identity].startswith(stem + found)] if found else [first]
-
-
-def _is_running(rt: Runtime, method: Function, layer: KerasLayer) -> bool:
-    return any(f.definition is method.node and f.receiver is layer.owner for f in rt.frames)
