@@ -81,6 +81,8 @@ for name in ("Adam", "SGD"):
 
 # --- a legacy optimizer [2.15]
 model, optimizer = sequential(), keras.optimizers.legacy.Adam()
+if tf.random.uniform([]) < 0.5:
+    step(model, optimizer)
 step(model, optimizer)
 tf.train.Checkpoint(model=model, optimizer=optimizer).write("ckpt")
 

@@ -17,7 +17,14 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_ker
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import fetched
 from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create, identities, operation
+from tflint_ckpt.frameworks.v1.variables import (
+    Spec,
+    VariableValue,
+    affirm,
+    create,
+    identities,
+    operation,
+)
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function
@@ -133,7 +140,7 @@ class Optimizer(Native):
             self.set_attribute(rt, "_current_learning_rate", make())
 
     def _create_hyperparameters(self, rt: Runtime) -> None:
-        if "decay" not in self.attributes:
+        if not self.attributes.has("decay"):
             self._keep_rate(rt)
             for name in ("decay", *self.algorithm.hyperparameters.split()):
                 self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
@@ -144,6 +151,9 @@ class Optimizer(Native):
             return rt.getattr(self, "_iterations")
         if "iter" not in self.attributes:
             self.set_attribute(rt, "iter", self._listed(rt, "iter", (), "int64"))
+        elif not self.attributes.has("iter"):
+            affirm(rt, self.attributes.own("iter"))
+            self.set_attribute(rt, "iter", self.attributes.own("iter"))
         return rt.getattr(self, "iter")
 
     @attribute("learning_rate", "lr")
@@ -187,6 +197,8 @@ class Optimizer(Native):
                         rt, f"{weight.name.text}/{name}", weight.shape, weight.dtype
                     )
                     rt.heap.write(self._slots, (weight.identity, name), (weight, slot))
+                elif weight.record and weight.record.certain:
+                    affirm(rt, self._slots[weight.identity, name][1])
 
     def _slot(self, rt: Runtime, slot: Slot, weight: VariableValue) -> Value:
         name, shape = f"{slot.attribute.strip('_')}/{weight.name.text}", weight.shape

@@ -36,8 +36,12 @@ _KINDS = """
 models.cls(
     "keras.initializers.Initializer",
     *(f"{kind}_initializer" for kind in _KINDS),
-    *(f"{module}.{kind}" for module in ("initializers", "keras.initializers") for kind in _KINDS),
-    *(f"keras.initializers.{kind.title().replace('_', '')}" for kind in _KINDS),
+    *(
+        f"{module}.{spelled}"
+        for module in ("initializers", "keras.initializers")
+        for kind in _KINDS
+        for spelled in (kind, kind.title().replace("_", ""))
+    ),
     "contrib.layers.xavier_initializer",
     "contrib.layers.xavier_initializer_conv2d",
     "contrib.layers.variance_scaling_initializer",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.events import Access, Assign, Initialize, Train
 from tflint_ckpt.core.inventory import Naming, Role, Variable
@@ -206,6 +206,13 @@ def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
         trainable = (TRAINABLE,) if spec.trainable is not False else ()
         graph.collect(rt, (*spec.collections, *trainable), variable)
     return variable
+
+
+def affirm(rt: Runtime, variable: Value | None) -> None:
+    """What is made unless it exists is there afterwards, whichever path led here."""
+    if isinstance(variable, VariableValue) and variable.record and eager.is_eager(rt):
+        sure = replace(variable.record, certain=variable.record.certain or not rt.doubts)
+        rt.heap.write(variable.graph.variables, variable.identity, sure)
 
 
 def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
