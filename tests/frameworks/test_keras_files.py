@@ -49,3 +49,11 @@ def test_keras_3_refuses_an_argument_of_keras_2():
 def test_a_config_that_makes_no_sense_is_unverified():
     replace_config({"class_name": "Functional", "config": {"layers": [3]}})
     assert load("model.h5", "2.15")[0] == ["unverified"]
+
+
+def test_keras_2_builds_the_model_of_a_saved_model():
+    Path("train.py").write_text(
+        "import keras\nkeras.Sequential([keras.Input([3]), keras.layers.Dense(2)]).save('out')\n"
+    )
+    result = tflint_ckpt.check(".", runs=["train.py", "serve.py out"], tensorflow_version="2.15")
+    assert [each.status.value for each in result.restores] == ["verified"]

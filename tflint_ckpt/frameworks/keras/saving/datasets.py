@@ -129,7 +129,7 @@ class _Walk:
             inner = child.unwrap()
             if not (self.is_keras_3 and name in _BOOKKEEPING):
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
-            unseen += _held_by(inner, set())
+            unseen += _held_by(child, set())
         taken = {variable.identity for variable in own}
         others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
@@ -262,6 +262,6 @@ def _held_by(value: Value, seen: set[int], *, hidden: bool = False) -> Iterator[
         if hidden:
             for part in (*inner.own_weights().items, *inner.sublayers()):
                 yield from _held_by(part, seen, hidden=True)
-    elif "tf.Module" in (value.types or ()) and isinstance(inner.owner, Instance):
-        for part in inner.owner.attributes.values():
+    elif "tf.Module" in (value.types or ()) and isinstance(value, Instance):
+        for part in value.attributes.values():
             yield from _held_by(part, seen, hidden=True)

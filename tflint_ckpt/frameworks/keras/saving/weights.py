@@ -127,7 +127,8 @@ def _refusal(
     if model.is_multi_backend(rt):
         return None
     if model.is_keras_3(rt):
-        if reader is Matching.PATH and named:
+        # Even `by_name=False` raises.
+        if reader is Matching.PATH and named is not None and not is_none(by_name):
             return rejections.BY_NAME
         needs_weights = reader is Matching.PATH or not (named or model.all_weights(rt).all)
         return rejections.UNBUILT_LOAD if unbuilt and needs_weights else None

@@ -126,9 +126,8 @@ def load_model(
     except Lost as lost:
         return _unverified(rt, filepath, stored, str(lost))
     if stored.matching is Matching.OBJECT:
-        status = restore_object(rt, model, filepath)
-        if status.restore:
-            status.restore.amend(config=stored.config, deferred=False)
+        if deferral := restore_object(rt, model, filepath).deferral:
+            deferral.restore.amend(config=stored.config, deferred=False)
     else:
         transfer.read(rt, native, filepath, stored.matching, config=stored.config)
     if isinstance(training, dict) and training:
