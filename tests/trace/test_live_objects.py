@@ -147,7 +147,7 @@ def test_saves_equal_the_real_files(
         "model.fit": "best.weights.h5",
         "whole.h5": "whole.h5",
         "whole.keras": "whole.keras",
-        "out/exported": "exported",
+        "model.export" if tf_python.version == "newest" else "save_format": "exported",
         "out/written": "written",
         "out/numbered": "numbered-1",
         "out/managed": "managed",

@@ -188,7 +188,7 @@ def test_settings_cannot_turn_it_on():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--python", sys.executable], "only with --trace"),
+        (["--trace-timeout", "5"], "only with --trace"),
         (["--trace", "--python", "no-such-python"], "neither a program nor an environment"),
         (["--trace", "--trace-timeout=0"], "positive number"),
     ],
