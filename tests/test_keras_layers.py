@@ -100,3 +100,12 @@ result = run(L.Embedding({size}, 3), ids)[0][0]
     assert isinstance(table, VariableValue)
     assert sizes(table.shape) == [expected, 3]
     assert {o[:2] for o in shape_origins(table.shape)} == {(Source.DATA, "corpus.txt")}
+
+
+def test_instance_normalization_of_addons() -> None:
+    call = "run(tfa.layers.InstanceNormalization(), image)[0]"
+    source = f"import tensorflow_addons as tfa\n{PREAMBLE}result = {call}"
+    assert [describe(w) for w in nest.leaves(interpret(source, version=(2, 15)).result).all] == [
+        {"shape": [3], "name": f"instance_normalization/{name}", "dtype": "float32"}
+        for name in ("gamma", "beta")
+    ]

@@ -36,6 +36,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow": _ROOTS,
     "keras": _files(*_KERAS),
     "tf_keras": _files(*_KERAS),
+    "tensorflow_addons": _files("keras.addons"),
     "tf_slim": _files("slim.namespace"),
     "tf": _files(
         "roots",

@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.variables import Scopes
+from tflint_ckpt.frameworks.keras.vocabularies import learns_table
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
@@ -65,7 +66,7 @@ def _by_position(rt: Runtime, layer: KerasLayer, network: Network | None) -> Ite
         native = member.unwrap()
         weights = native.all_weights(rt) if isinstance(native, KerasLayer) else Elements((), member)
         certain = certain and bool(weights.items or not weights.all)
-        if weights.all:
+        if weights.all or learns_table(member):
             yield Edge(f"layer_with_weights-{count}", member, certain)
             count += 1
         if network is None or network.counted:

@@ -8,7 +8,7 @@ from string import punctuation
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.keras.built_in import Composite
-from tflint_ckpt.frameworks.keras.layer import define
+from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.layers.building import input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.ops.data import data_of
@@ -54,12 +54,6 @@ class Encoder(Composite):
         dtype = "int64" if mode == "int" and setup["invert"].truth(rt) is False else None
         return tensor(rt, None if self.doubt else self.output_shape_of(setup), dtype, (), [inputs])
 
-    def keep_table(self, rt: Runtime, name: str) -> None:
-        """What it learns counts as a weight in Keras 2, though not one with a key of its own."""
-        if not self.is_keras_3(rt):
-            spec = Spec(shape=None, dtype=None, trainable=False, role=Role.OTHER)
-            self.fixed.append(rt, self.new_weight(rt, Name(name, certain=False), spec, False))
-
 
 class Discretization(Encoder):
     def christen(self, rt: Runtime, name: Value) -> None:
@@ -88,9 +82,7 @@ class Lookup(Encoder):
         super().christen(rt, name)
         if self.setup(rt, ()).word("output_mode") in ("tf_idf", "tf-idf"):
             rt.gap(f"the weights of `{self.class_name}` for TF-IDF are not modelled")
-        if is_none(self.option("vocabulary")):
-            self.keep_table(rt, "table")
-        else:
+        if not is_none(self.option("vocabulary")):
             self.set_vocabulary(rt, self.option("vocabulary"))
 
     def reserved(self, rt: Runtime) -> list[object]:
@@ -162,6 +154,14 @@ class Lookup(Encoder):
 
     def output_shape_of(self, setup: Setup) -> Shape:
         return _encoded(setup, self.depth(setup))
+
+
+def learns_table(value: Value) -> bool:
+    """Whether a layer holds a vocabulary that Keras 2 counts as a weight, though it has no key."""
+    layer = value.unwrap()
+    if isinstance(layer, Lookup):
+        return is_none(layer.option("vocabulary"))
+    return isinstance(layer, KerasLayer) and any(map(learns_table, layer.sublayers()))
 
 
 class TextVectorization(Lookup):

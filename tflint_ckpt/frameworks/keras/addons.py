@@ -1,0 +1,13 @@
+"""The normalizations of TensorFlow Addons, which Keras later took over."""
+
+from functools import partial
+
+from tflint_ckpt.frameworks.keras.layers import Described
+from tflint_ckpt.frameworks.layers.elementwise import GROUP_NORM
+from tflint_ckpt.interpreter.registry import Models
+
+models = Models("tensorflow_addons.layers")
+models.alias(models.prefix, f"{models.prefix}.normalizations")
+
+for _name in ("GroupNormalization", "InstanceNormalization"):
+    models.cls(_name)(partial(Described, "tf.keras", _name, GROUP_NORM))
