@@ -114,8 +114,11 @@ class Holder(Layer):
             yield from self._members(Unknown(options=tuple(inner.parts())), depth - 1)
 
     def _held(self) -> Iterator[Value]:
-        for _, value, certain in self.tracked():
-            if not isinstance(value, Const):
+        attributes = self.attributes
+        # Most attributes are plain settings, and this runs for each layer on each use of a model.
+        for name in [name for name, value in attributes.items() if type(value) is not Const]:
+            if name not in _BOOKKEEPING and (value := attributes.own(name)):
+                certain = isinstance(name, str) and attributes.has(name)
                 yield from self._members(value if certain else Unknown(options=(value,)))
 
     def _is_variable(self, value: Value) -> bool:
