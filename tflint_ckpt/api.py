@@ -26,7 +26,8 @@ def check(
     """Lint the project that holds `paths`, as `tflint-ckpt check` does.
 
     The project's settings apply, and each argument acts like the option of the same name.
-    Raises `UsageError` where the command would exit with 2.
+    Raises `UsageError` for input that the command would refuse. A trace that fails is logged, and
+    gives what was learned.
     """
     from tflint_ckpt.pipeline import check_project
     from tflint_ckpt.project.project import Overrides, open_project, trace_options
@@ -39,6 +40,7 @@ def check(
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
         checkpoint=checkpoint,
+        python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
     return check_project(open_project(_several(paths), overrides))
@@ -67,6 +69,7 @@ def variables(
         runs=[source],
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
+        python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
     project = open_project(overrides=overrides)
