@@ -26,7 +26,7 @@ def diagnose(evidence: Evidence) -> Diagnosis:
 
 def _dtype(evidence: Evidence) -> Diagnosis | None:
     difference = evidence.difference
-    if difference.missing or difference.reshaped:
+    if difference.missing or difference.reshaped or not difference.retyped:
         return None
     wanted, saved = difference.retyped[0]
     return Diagnosis(
