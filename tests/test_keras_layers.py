@@ -15,6 +15,7 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.shape import shape_origins
 from tflint_ckpt.core.target import NEWEST, Version
 from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.objects.graph import ObjectGraph
 from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter.library.blocks import Shaped
 from tflint_ckpt.interpreter.native import NativeClass
@@ -109,3 +110,14 @@ def test_instance_normalization_of_addons() -> None:
         {"shape": [3], "name": f"instance_normalization/{name}", "dtype": "float32"}
         for name in ("gamma", "beta")
     ]
+
+
+@pytest.mark.parametrize(("vocabulary", "position"), [("None", 1), ("[4, 5]", 0)])
+def test_a_learned_vocabulary_takes_a_number_but_no_key(vocabulary: str, position: int) -> None:
+    source = f"""{PREAMBLE}
+lookup = L.IntegerLookup(vocabulary={vocabulary})
+result = keras.Sequential([keras.Input((3,), dtype="int64"), lookup, L.Embedding(9, 2)])
+"""
+    outcome = interpret(source, version=(2, 15))
+    (variable,) = ObjectGraph(outcome.rt, outcome.result).inventory().variables
+    assert variable.key.startswith(f"layer_with_weights-{position}/embeddings/")
