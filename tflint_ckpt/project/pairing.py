@@ -13,7 +13,7 @@ from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.project.discovery import related
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.paths import Written
+from tflint_ckpt.restore.paths import Written, names_a_file
 from tflint_ckpt.restore.timeline import ancestors
 
 RESEMBLANCE = 1 / 3
@@ -134,6 +134,9 @@ def _counterpart(run: Run, save: Save, *, by_path: bool = True) -> Counterpart:
 
 
 def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:
+    # The unknown number that ends a prefix never stands for the suffix of one of its files.
+    if save.path.endswith(f"-{HOLE}") and names_a_file(restore):
+        return False
     # Within one run, a path that is not known is still the same when it has the same source.
     alike = same_run and save.path == restore.path and save.path_origins == restore.path_origins
     return (alike and bool(save.path_origins)) or same_checkpoint(save.path, restore.path)

@@ -57,6 +57,10 @@ def _flatten(rt: Runtime, module: Value, certain: bool, seen: set[object]) -> It
     assert isinstance(native, Module | Layer)
     edges = sorted(edges_of(rt, native.attributes), key=lambda edge: edge.name)
     own = [leaf for e in edges for leaf in _leaves(rt, e.value, certain and e.certain, seen)]
+    if isinstance(native, Layer) and (layers := native.member(rt, "layers")):
+        # A Keras model holds layers that are none of its attributes.
+        for layer in layers.elements(rt).items:
+            own += _leaves(rt, layer, certain, seen)
     yield from own
     for value, sure in own:
         if _is_module(value):
