@@ -1,6 +1,13 @@
 """The kinds of layers by the name of their class, which tf.layers and Keras have in common."""
 
-from tflint_ckpt.frameworks.layers import attention, einsum, elementwise, linear, pictures, weightless
+from tflint_ckpt.frameworks.layers import (
+    attention,
+    einsum,
+    elementwise,
+    linear,
+    pictures,
+    weightless,
+)
 from tflint_ckpt.frameworks.layers.kind import Kind
 
 KINDS: dict[str, Kind] = {
