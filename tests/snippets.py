@@ -73,14 +73,18 @@ def _flag(rt: Runtime, name: Value, value: Value) -> Value:
     return rt.settings.read(Origin(Source.FLAG, name.plain(), Location("main.py")), value)
 
 
-def interpret(source: str, others: Mapping[str, str] | None = None) -> Outcome:
+def interpret(
+    source: str, others: Mapping[str, str] | None = None, python: int | None = 3
+) -> Outcome:
     """Interpret a script, which may use the value `unknown` and call `flag(name, default)`."""
     files = MemoryFiles({"main.py": source, **(others or {})})
 
     def parse(path: str) -> syntax.Module:
         return syntax.parse(path, files.read(path) or b"")
 
-    environment = Environment(files, parse, Library(INDEX), Target(), (), tuple(files.texts))
+    environment = Environment(
+        files, parse, Library(INDEX), Target(), (), tuple(files.texts), python=lambda _: python
+    )
     rt = Runtime(environment, Command("main.py"), {})
     module = Module("__main__", "main.py")
     module.scope.names.update(unknown=Unknown(), flag=Builtin("flag", _flag))

@@ -48,24 +48,13 @@ def test_encodings(text: str, encoding: str) -> None:
         ("  x = 1", "unexpected indent"),
         ("x = = 1  # print 'a' <> 0777", "syntax error"),
         (r"x = '\xz'", "escape"),
-        (r"x = 'C:\Users'", "escape"),
-        ("x = b'é'", "ASCII"),
-        ("x = 'a' b'b'", "bytes"),
+        (r"x = u'C:\Users'", "escape"),
+        ("x = b'é', f''", "ASCII"),
+        ("x = f'a' b'b'", "bytes"),
         ("x = t'{a}'", "syntax error"),
         ("x = " + "9" * 5000, "digits"),
         ("x = '\0'", "NUL"),
-        ("x.cuda(async=True)", "`async`"),
-        ("print 'a'", "Python 2"),
-        ("if a: print b", "Python 2"),
-        ("exec code", "Python 2"),
-        ("raise A, 'b'", "Python 2"),
-        ("x = `a`", "Python 2"),
-        ("x = a <> b", "Python 2"),
-        ("x = 0777", "Python 2"),
-        ("x = 1L", "Python 2"),
-        ("x = ur'a'", "Python 2"),
-        ("x = lambda (a, b): a", "Python 2"),
-        ("def f(a, (b, c)): pass", "Python 2"),
+        ("print f'{a}'", "syntax error"),
     ],
 )
 def test_errors_have_a_place_and_a_cause(source: str, cause: str) -> None:
@@ -74,8 +63,9 @@ def test_errors_have_a_place_and_a_cause(source: str, cause: str) -> None:
     assert str(error.location) == "m.py:2"
 
 
-def test_python_2_handler_is_not_taken_for_a_tuple() -> None:
-    assert "Python 2" in refusal("try: a\nexcept IOError, e: b").message
+def test_error_in_python_2_is_not_blamed_on_its_dialect() -> None:
+    error = refusal("print 'a'\nx = 0777 + = 1\n")
+    assert error.location[1:3] == (2, 12)
 
 
 def test_failure_inside_libcst_is_a_refusal(monkeypatch: pytest.MonkeyPatch) -> None:

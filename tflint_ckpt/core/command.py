@@ -1,7 +1,7 @@
 """How a program is started."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import display
@@ -24,6 +24,8 @@ class Command:
     """Its name in the settings."""
     checkpoint: str | None = None
     """A file that its main restore is checked against, relative to the root."""
+    python: int | None = field(default=None, compare=False)
+    """The major version, where the command spells it, as `python2.7` does."""
     discovered: bool = False
     location: Location | None = None
     """Where a README, shell script or Makefile documents it."""

@@ -22,6 +22,8 @@ class Source(str, Enum):
     """A file-exists test on a checkpoint prefix, which is never a file."""
     ORDER = "order"
     """The order of a set of strings, which differs from one process to the next."""
+    HASH = "hash order"
+    """The order of a dict in Python 2, which is the same in every process."""
 
 
 class Origin(NamedTuple):
@@ -48,7 +50,7 @@ NO_ORIGINS: Origins = frozenset()
 
 
 def without_order(origins: Origins) -> Origins:
-    return frozenset(origin for origin in origins if origin.source is not Source.ORDER)
+    return frozenset(o for o in origins if o.source not in (Source.ORDER, Source.HASH))
 
 
 _PHASE = r"train|training|test|testing|infer|inference|eval|evaluate|predict|predicting"

@@ -110,7 +110,7 @@ class Sequence(Container):
         return self.content
 
     def item(self, rt: Runtime, key: Value) -> Value:
-        items, rest, _ = self.content
+        items, rest, own = self.content
         origins = origins_of(key)
         try:
             index = key.plain()
@@ -125,6 +125,8 @@ class Sequence(Container):
             return join_all((*items[index:], rest)) if index < 0 else rest
         if not -len(items) <= index < len(items):
             return rt.fail("IndexError")
+        if any(origin.source is Source.HASH for origin in own):
+            return join_all(items).tagged(origins)
         return items[index].tagged(origins)
 
     def _slice(self, index: slice, origins: Origins) -> Value:
@@ -269,6 +271,10 @@ class Dict(Keyed):
         if rest is not None:
             raise NotKnown
         return {key.key(): value.plain() for key, value in sure}
+
+    def elements(self, rt: Runtime) -> Elements:
+        items, rest, origins = super().elements(rt)
+        return Elements(items, rest, origins | rt.dialect.order_of(self))
 
     def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
         """The value under `key`, else `default`."""

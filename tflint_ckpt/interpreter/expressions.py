@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import branches, decisions, formatting, loops, operators, targets
 from tflint_ckpt.interpreter.containers import Dict, Iterator, List, Set, Slice, Tuple
+from tflint_ckpt.interpreter.dialect import CHANGED_BUILTINS
+from tflint_ckpt.interpreter.division import divide
 from tflint_ckpt.interpreter.functions import Definition, Function
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -75,7 +77,8 @@ def _constant(rt: Runtime, node: ast.Constant) -> Value:
 @_evaluates(ast.Name)
 def _name(rt: Runtime, node: ast.Name) -> Value:
     scope = rt.frame.scope
-    builtin = f"builtins.{node.id}"
+    is_old = node.id in CHANGED_BUILTINS and rt.dialect.python == 2
+    builtin = f"builtins.python2.{node.id}" if is_old else f"builtins.{node.id}"
     if found := scope.find(node.id) or rt.library.find(rt, builtin):
         return found
     if hasattr(builtins, node.id):
@@ -175,7 +178,10 @@ def _dict(rt: Runtime, node: ast.Dict) -> Value:
 @_evaluates(ast.ListComp, ast.GeneratorExp, ast.SetComp)
 def _comprehension(rt: Runtime, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
     result = Iterator() if isinstance(node, ast.GeneratorExp) else List()
-    size = _generate(rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)))
+    leaks = isinstance(node, ast.ListComp) and rt.dialect.python == 2
+    size = _generate(
+        rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
+    )
     result.extend(rt, size)
     return (
         Set(origins=size.origins).add(rt, result.content) if type(node) is ast.SetComp else result
@@ -193,8 +199,13 @@ def _dict_comprehension(rt: Runtime, node: ast.DictComp) -> Value:
     return result
 
 
-def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action) -> Elements:
-    """Run a comprehension's clauses. The empty result carries what its length depends on."""
+def _generate(
+    rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action, *, leaks: bool = False
+) -> Elements:
+    """Run a comprehension's clauses. The empty result carries what its length depends on.
+
+    One that `leaks` binds its variables in the enclosing scope, as a list's does in Python 2.
+    """
     origins = NO_ORIGINS
 
     def loop(depth: int) -> None:
@@ -204,6 +215,8 @@ def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action)
         clause = clauses[depth]
         iterable = rt.evaluate(clause.iter)
         origins |= iterable.origins
+        if isinstance(iterable, Dict):
+            origins |= rt.dialect.order_of(iterable)
 
         def bind(value: Value) -> None:
             targets.assign(rt, clause.target, value)
@@ -219,10 +232,11 @@ def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action)
 
     frame = rt.frame
     outer = frame.scope
-    frame.scope = outer.child()
-    frame.scope.is_comprehension = True
-    if outer.is_class:
-        frame.scope.names.update(outer.names)
+    if not leaks:
+        frame.scope = outer.child()
+        frame.scope.is_comprehension = True
+        if outer.is_class:
+            frame.scope.names.update(outer.names)
     try:
         loop(0)
     finally:
@@ -233,7 +247,12 @@ def _generate(rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action)
 @_evaluates(ast.BinOp)
 def _binary(rt: Runtime, node: ast.BinOp) -> Value:
     left = rt.evaluate(node.left)
-    return operators.binary(rt, BINARY[type(node.op)], left, rt.evaluate(node.right))
+    return arithmetic(rt, BINARY[type(node.op)], left, rt.evaluate(node.right))
+
+
+def arithmetic(rt: Runtime, op: str, left: Value, right: Value) -> Value:
+    """An operator as the program spells it, where `/` depends on the version of Python."""
+    return divide(rt, left, right) if op == "truediv" else operators.binary(rt, op, left, right)
 
 
 @_evaluates(ast.UnaryOp)

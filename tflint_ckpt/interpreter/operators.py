@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
-from tflint_ckpt.interpreter.containers import Container, Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     if op == "mod" and _is_text(left):
         return formatting.percent(rt, left, right)
+    if op in ("add", "mul"):
+        left, right = _listed(rt, left), _listed(rt, right)
     if result := left.operate(rt, op, right, False) or right.operate(rt, op, left, True):
         return result
     if isinstance(left, Const) and isinstance(right, Const):
@@ -35,6 +37,12 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     if op == "add" and (_is_text(left) or _is_text(right)):
         return string(left.text(rt) + right.text(rt), left.origins | right.origins)
     return opaque(left, right)
+
+
+def _listed(rt: Runtime, value: Value) -> Value:
+    """A range that is added or repeated is the list of Python 2."""
+    is_range = isinstance(value, Const) and isinstance(value.value, range)
+    return List(value.elements(rt)) if is_range else value
 
 
 def _is_text(value: Value) -> bool:

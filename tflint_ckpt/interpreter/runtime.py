@@ -22,6 +22,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, expressions, limits, statements
 from tflint_ckpt.interpreter.branches import Arm, Handler
 from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.dialect import Dialect
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.heap import Cell, Heap
@@ -30,6 +31,7 @@ from tflint_ckpt.interpreter.record import Record
 from tflint_ckpt.interpreter.registry import External, Library
 from tflint_ckpt.interpreter.settings import Settings
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, lineage_of
+from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, contents, opaque
 from tflint_ckpt.syntax import Module
 
@@ -55,6 +57,9 @@ class Environment:
     """The files that are not ignored. Discovered runs see only the checkpoints among them."""
     override: Callable[[Command], Checkpoint | None] = lambda command: None
     """The checkpoint that the user wants a run's main restore to read."""
+    third_party: ThirdParty = field(default_factory=ThirdParty)
+    python: Callable[[Command], int | None] = lambda command: 3
+    """The major version that a run is written for; None when it may be either."""
     glances: dict[Hashable, decisions.Effect | None] = field(default_factory=dict)
 
 
@@ -77,6 +82,7 @@ class Runtime:
         self.heap = Heap()
         self.settings = Settings(overrides)
         self.importer = Importer(self)
+        self.dialect = Dialect(self)
         self.frames: list[Frame] = []
         self.handlers: list[list[Handler]] = []
         self.steps = 0
@@ -99,11 +105,15 @@ class Runtime:
 
     @property
     def location(self) -> Location:
-        return self.frames[-1].location
+        """The user's own line, which may be a call into a third-party library."""
+        for frame in reversed(self.frames):
+            if not frame.scope.module.is_third_party:
+                return frame.location
+        return self.frame.location
 
     @property
     def stack(self) -> tuple[Site, ...]:
-        return tuple(frame.site for frame in reversed(self.frames))
+        return tuple(f.site for f in reversed(self.frames) if not f.scope.module.is_third_party)
 
     @contextmanager
     def running(self, frame: Frame) -> Iterator[None]:
@@ -233,6 +243,8 @@ class Runtime:
     # Findings
 
     def gap(self, message: str, location: Location | None = None) -> None:
+        if self.frames and (module := self.frame.scope.module).is_third_party:
+            message = f"{message}, in `{module.name}`"
         gap = Gap(location or self.location, message)
         self.record.gaps.append(gap)
         gaps = self.record.path_gaps
@@ -267,9 +279,10 @@ class Runtime:
 
     def declare(self, variable: Variable) -> Variable:
         """Record a new variable, completed with how the run came to it."""
-        for location, message in self.doubts:
+        doubts = [*self.doubts, *self.dialect.doubts_about(variable)]
+        for location, message in doubts:
             self.gap(message, location)
-        certain = variable.certain and not self.doubts
+        certain = variable.certain and not doubts
         variable = replace(
             variable,
             stack=self._credited or self.stack,

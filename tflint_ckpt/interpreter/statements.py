@@ -11,7 +11,7 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import branches, decisions, loops, operators, patterns, targets
 from tflint_ckpt.interpreter.branches import Handler
 from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
-from tflint_ckpt.interpreter.expressions import BINARY, define
+from tflint_ckpt.interpreter.expressions import BINARY, arithmetic, define
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Class, lineage
@@ -94,7 +94,7 @@ def _augmented(rt: Runtime, node: ast.AugAssign) -> None:
     elif op == "or_" and isinstance(current, Set | Dict):
         rt.invoke(current, "update", operand)
     else:
-        store(operators.binary(rt, op, current, operand))
+        store(arithmetic(rt, op, current, operand))
 
 
 @_executes(ast.Delete)
@@ -261,12 +261,12 @@ def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
 @_executes(ast.Import)
 def _import(rt: Runtime, node: ast.Import) -> None:
     for alias in node.names:
-        module = rt.importer.load(alias.name)
+        module = rt.dialect.load(alias.name)
         if alias.asname:
             targets.bind(rt, alias.asname, module)
         else:
             package = alias.name.partition(".")[0]
-            targets.bind(rt, package, rt.importer.load(package))
+            targets.bind(rt, package, rt.dialect.load(package))
 
 
 @_executes(ast.ImportFrom)
@@ -275,7 +275,7 @@ def _import_from(rt: Runtime, node: ast.ImportFrom) -> None:
     if node.level:
         module = importer.load_relative(here, node.level, node.module)
     else:
-        module = importer.load(node.module or "")
+        module = rt.dialect.load(node.module or "")
     for alias in node.names:
         if alias.name == "*":
             importer.import_all(module, here)

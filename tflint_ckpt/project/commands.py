@@ -16,6 +16,7 @@ from tflint_ckpt.project.shell import ASSIGNMENT, Scope, UnclosedQuote, statemen
 from tflint_ckpt.project.spelling import did_you_mean
 
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")
+_MAJOR = re.compile(r"python([23])[^/\\]*$")
 _MODULE_OPTION = re.compile(r"-[bBdEiIOPqsSuv]*m(.*)")
 _FUNCTION = re.compile(r"(\w+(?:[./]\w+)*?)(?:\.py)?:(\w+)")
 _SHELLS = frozenset({"bash", "make", "sh", "zsh"})
@@ -32,8 +33,7 @@ def command_of(words: Sequence[str]) -> Command | None:
     while rest and (assignment := ASSIGNMENT.fullmatch(rest[0])):
         env[assignment[1]] = assignment[2]
         del rest[0]
-    if rest and is_python(rest[0]):
-        del rest[0]
+    major = _MAJOR.search(rest.pop(0)) if rest and is_python(rest[0]) else None
     is_module = False
     while rest and rest[0].startswith("-") and not is_module:
         option = rest.pop(0)
@@ -46,7 +46,13 @@ def command_of(words: Sequence[str]) -> Command | None:
             rest[:0] = filter(None, [module[1]])
     if not rest:
         return None
-    return Command(rest[0], tuple(rest[1:]), env=tuple(env.items()), is_module=is_module)
+    return Command(
+        rest[0],
+        tuple(rest[1:]),
+        env=tuple(env.items()),
+        is_module=is_module,
+        python=int(major[1]) if major else None,
+    )
 
 
 def parse_command(

@@ -33,7 +33,10 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
         runs += known
         if known or script in survey.scripts:
             home = known[0].command.cwd if known else home_of(project, script)
-            default = Command(posixpath.relpath(script, home), cwd=home, discovered=True)
+            python = known[0].command.python if known else None
+            default = Command(
+                posixpath.relpath(script, home), cwd=home, python=python, discovered=True
+            )
             runs += _undocumented(runner, default, known)
     runs = [_informed(runner, run, runs) for run in runs]
     # Those that save are traced first, so that the others can look up what they would write.

@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment
 from tflint_ckpt.interpreter.unreached import interpret_unreached
+from tflint_ckpt.project.dialects import Dialects
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.tracing import Tracing, as_installed
 
@@ -39,12 +40,14 @@ class Runner:
             project.sources,
             frozenset(project.paths),
             project.checkpoint_for,
+            project.third_party,
+            python=Dialects(project).of,
         )
 
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        key = command, repr(overrides or {}), tuple(earlier)
+        key = command, command.python, repr(overrides or {}), tuple(earlier)
         if key not in self._done:
             saves = tuple(save for run in earlier for save in run.saves)
             past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})

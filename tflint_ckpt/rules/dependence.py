@@ -38,7 +38,7 @@ class Dependence:
 
     @property
     def settings(self) -> list[Origin]:
-        passing = (Source.MODE, Source.STORED, Source.GUARD, Source.ORDER)
+        passing = (Source.MODE, Source.STORED, Source.GUARD, Source.ORDER, Source.HASH)
         return sorted(o for o in self.origins - self.run.modes if o.source not in passing)
 
 

@@ -3,10 +3,13 @@
 The tree is the one that `ast.parse` gives, with two differences. Columns count characters and not
 UTF-8 bytes. Syntax that Python 3.10 lacks takes its nearest older form on every host: `except*`
 is a `Try`, a `type` statement is an `Assign`, and type parameters are dropped.
+
+Python 2 is rewritten before it is parsed, and its nodes get the positions of the original text.
 """
 
 from tflint_ckpt.syntax.decoding import decode
+from tflint_ckpt.syntax.dialects import python_of
 from tflint_ckpt.syntax.module import Comment, Module, UnreadableSource
 from tflint_ckpt.syntax.parsing import parse
 
-__all__ = ["Comment", "Module", "UnreadableSource", "decode", "parse"]
+__all__ = ["Comment", "Module", "UnreadableSource", "decode", "parse", "python_of"]

@@ -10,35 +10,11 @@ from tflint_ckpt.syntax.module import UnreadableSource
 _LIBCST_NOISE = re.compile(
     r"^\w+ error: (?:error at \d+:\d+: )?|^unsupported syntax on line \d+: | at byte range \S+"
 )
-_STRING_OR_COMMENT = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*\1?|#.*""")
-
-_STATEMENT_START = r"(?:^|[:;])\s*"
-_PYTHON_2 = {
-    "a print statement": _STATEMENT_START + r"""print(?:\s+[\w\[{\\]|\s*["`])""",
-    "an exec statement": _STATEMENT_START + r"""exec(?:\s+\w|\s*")""",
-    "`except X, e`": r"^\s*except\b\s*(?:\(.*\)|[\w.]+)\s*,",
-    "`raise X, message`": _STATEMENT_START + r"raise\s+[\w.]+\s*,",
-    "backticks": r"`[^`]+`",
-    "the `<>` operator": r"<>",
-    "an octal literal without `0o`": r"(?<![\w.])0+[1-7][0-7]*(?![\w.])",
-    "a long literal": r"(?<![\w.])(?:\d+|0[xX][\da-fA-F]+)[lL]\b",
-    "a `ur` string": r"""\b[uU][rR]["]""",
-    "a tuple parameter": r"\blambda\s*\(|\bdef\s+\w+\s*\((?:[^()]*,)?\s*\(",
-}
-_ASYNC_AS_NAME = r"\basync\b(?!\s+(?:def|for|with)\b|\s*$)"
 
 
 def explain(error: UnreadableSource, source: str) -> UnreadableSource:
     """Restate a failure to parse `source` with the best place and cause that can be found."""
-    location, cause = _as_cpython_sees(error, source)
-    lines = source.split("\n")
-    code = _without_text(lines[location.line - 1]) if location.line <= len(lines) else ""
-    for construct, spelling in _PYTHON_2.items():
-        if re.search(spelling, code):
-            return UnreadableSource(location, f"this looks like Python 2: it has {construct}")
-    if re.search(_ASYNC_AS_NAME, code):
-        cause = "syntax error: `async` is used as a name, but is a keyword since Python 3.7"
-    return UnreadableSource(location, cause)
+    return UnreadableSource(*_as_cpython_sees(error, source))
 
 
 def _as_cpython_sees(error: UnreadableSource, source: str) -> tuple[Location, str]:
@@ -54,8 +30,3 @@ def _as_cpython_sees(error: UnreadableSource, source: str) -> tuple[Location, st
         pass  # CPython gave up before it reached the error.
     cause = " ".join(_LIBCST_NOISE.sub("", error.message).split())
     return error.location, f"unsupported syntax: {cause}"
-
-
-def _without_text(line: str) -> str:
-    """The line without its comment, and with each string reduced to one quote."""
-    return _STRING_OR_COMMENT.sub(lambda found: '"' if found[1] else "", line)

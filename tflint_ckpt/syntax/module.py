@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
 
 from tflint_ckpt.core.location import Location
 
@@ -19,6 +20,14 @@ class Module:
     path: str
     body: list[ast.stmt]
     comments: tuple[Comment, ...]
+    needs_python2: bool = False
+    """Whether it has syntax that Python 3 lacks."""
+
+    @cached_property
+    def futures(self) -> frozenset[str]:
+        """What it imports from `__future__`."""
+        imports = (node for node in self.body if isinstance(node, ast.ImportFrom))
+        return frozenset(a.name for i in imports if i.module == "__future__" for a in i.names)
 
 
 class UnreadableSource(Exception):

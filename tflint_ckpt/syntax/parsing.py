@@ -3,20 +3,29 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.syntax.cursor import Cursor
 from tflint_ckpt.syntax.decoding import decode
+from tflint_ckpt.syntax.dialects import has_python3_syntax
+from tflint_ckpt.syntax.edits import Rewrite
 from tflint_ckpt.syntax.errors import explain
 from tflint_ckpt.syntax.module import Module, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
+from tflint_ckpt.syntax.python2 import async_names, python2_edits
+from tflint_ckpt.syntax.tokens import logical_lines
+from tflint_ckpt.syntax.tuple_parameters import TupleParameters
 
 _FRAMES_PER_LEVEL = 8
 
 
 def parse(path: str, data: bytes) -> Module:
     """Parse and lower a file, or raise `UnreadableSource`."""
-    source = decode(data)
+    return parse_text(path, decode(data))
+
+
+def parse_text(path: str, source: str) -> Module:
     if "\0" in source:
         location = point_at(path, source, source.index("\0"))
         raise UnreadableSource(location, "contains a NUL byte: it is binary, or unmarked UTF-16")
@@ -25,7 +34,31 @@ def parse(path: str, data: bytes) -> Module:
         try:
             return _lower(path, source)
         except UnreadableSource as error:
-            raise explain(error, source) from None
+            return _lower_older(path, source, explain(error, source))
+
+
+def _lower_older(path: str, source: str, refusal: UnreadableSource) -> Module:
+    """Read it as Python 3.6, or else as Python 2. Of their errors, the latest is the real one."""
+    lines = list(logical_lines(source))
+    names, parameters = list(async_names(lines)), TupleParameters(lines)
+    attempts = {False: names}
+    if not has_python3_syntax(source):
+        attempts[True] = [*names, *parameters.edits, *python2_edits(source, lines)]
+    for is_python2, edits in attempts.items():
+        if not edits:
+            continue
+        rewrite = Rewrite(source, edits)
+        try:
+            check_nesting(path, rewrite.text)
+            module = rewrite.restored(_lower(path, rewrite.text))
+        except UnreadableSource as error:
+            later = explain(error, rewrite.text)
+            if (place := rewrite.original(later.location)) > refusal.location:
+                refusal = UnreadableSource(place, later.message)
+        else:
+            parameters.unpack(module.body)
+            return replace(module, needs_python2=is_python2)
+    raise refusal
 
 
 def _lower(path: str, source: str) -> Module:

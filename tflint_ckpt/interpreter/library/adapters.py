@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Tuple, lift
+from tflint_ckpt.interpreter.division import Twofold, either, in_both, reading
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, M, Model, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Descriptor
@@ -105,6 +107,8 @@ def pure(function: Callable[..., object], *, sized: bool = False) -> Model:
     """
 
     def model(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if any(isinstance(value, Twofold) for value in args):
+            return in_both(partial(model, rt, **kwargs), *args)
         plain = [value.plain() for value in args]
         named = {name: value.plain() for name, value in kwargs.items()}
         numbers = (abs(x) for x in (*plain, *named.values()) if isinstance(x, int))
@@ -115,6 +119,20 @@ def pure(function: Callable[..., object], *, sized: bool = False) -> Model:
             return lift(function(*plain, **named), origins)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             return rt.fail(type(error).__name__).tagged(origins)
+
+    return model
+
+
+def by_python(old: Callable[..., object], new: Callable[..., object]) -> Model:
+    """`pure`, for a function of numbers that Python 2 computes as `old` does."""
+
+    def model(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        def under(python: int) -> Value:
+            operands = (reading(value, python) for value in args)
+            return lift(pure(old if python == 2 else new)(rt, *operands, **kwargs))
+
+        python = rt.dialect.python
+        return under(python) if python else either(under(2), under(3))
 
     return model
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.expressions import BINARY
-from tflint_ckpt.interpreter.library.adapters import known_text, pure
+from tflint_ckpt.interpreter.library.adapters import by_python, known_text, pure
 from tflint_ckpt.interpreter.native import Builtin, Model
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import Value
@@ -22,12 +22,14 @@ models = Models()
 for _name in ("e", "inf", "nan", "pi", "tau"):
     models.define(getattr(math, _name), f"math.{_name}")
 for _name in (
-    *("acos", "asin", "atan", "atan2", "ceil", "copysign", "cos", "degrees", "exp", "fabs"),
-    *("floor", "fmod", "fsum", "gcd", "hypot", "isclose", "isfinite", "isinf", "isnan", "isqrt"),
+    *("acos", "asin", "atan", "atan2", "copysign", "cos", "degrees", "exp", "fabs"),
+    *("fmod", "fsum", "gcd", "hypot", "isclose", "isfinite", "isinf", "isnan", "isqrt"),
     *("log", "log10", "log1p", "log2", "modf", "pow", "radians", "sin", "sqrt", "tan", "tanh"),
     "trunc",
 ):
     models.function(f"math.{_name}")(pure(getattr(math, _name)))
+models.function("math.ceil")(by_python(lambda x: float(math.ceil(x)), math.ceil))
+models.function("math.floor")(by_python(lambda x: float(math.floor(x)), math.floor))
 for _name in ("comb", "factorial", "lcm", "perm"):
     models.function(f"math.{_name}")(pure(getattr(math, _name), sized=True))
 

@@ -1,4 +1,4 @@
-"""`six` and `future`, as they are on Python 3."""
+"""`six` and `future`."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 models = Models()
 
-models.define(False, "six.PY2", "future.utils.PY2")
-models.define(True, "six.PY3", "future.utils.PY3")
+models.provider("six.PY2", "future.utils.PY2")(lambda rt: rt.dialect.python == 2)
+models.provider("six.PY3", "future.utils.PY3")(lambda rt: rt.dialect.python != 2)
 models.alias("builtins", "__builtin__", "six.moves.builtins", "future.builtins", "past.builtins")
 models.alias("builtins.str", "six.text_type")
 models.alias("builtins.bytes", "six.binary_type")

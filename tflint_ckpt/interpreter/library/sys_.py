@@ -1,4 +1,4 @@
-"""`sys`, as a recent Python 3 on Linux shows it."""
+"""`sys`, as Python 2.7 or a recent Python 3 on Linux shows it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 models = Models("sys")
 
-_VERSION = {"major": 3, "minor": 10, "micro": 0, "releaselevel": "final", "serial": 0}
+_VERSION_FIELDS = ("major", "minor", "micro", "releaselevel", "serial")
 
 
 class _Sys(External):
@@ -28,7 +28,8 @@ class _Sys(External):
 
 class _VersionInfo(Tuple):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return lift(_VERSION[name]) if name in _VERSION else super().attribute(rt, name)
+        fields = dict(zip(_VERSION_FIELDS, self.content.items, strict=True))
+        return fields.get(name) or super().attribute(rt, name)
 
 
 class _Modules(Native):
@@ -47,15 +48,23 @@ class _Modules(Native):
 
 
 models.define(_Sys("sys", modelled=True), "")
-models.define("3.10.0", "version")
 models.define("linux", "platform")
 models.define(2**63 - 1, "maxsize", "maxint")
 models.provider("argv")(argv)
 
 
+def _version(rt: Runtime) -> tuple[int, int, int]:
+    return (2, 7, 18) if rt.dialect.python == 2 else (3, 10, 0)
+
+
+@models.provider("version")
+def version(rt: Runtime) -> str:
+    return ".".join(map(str, _version(rt)))
+
+
 @models.provider("version_info")
 def version_info(rt: Runtime) -> Value:
-    return _VersionInfo(map(lift, _VERSION.values()))
+    return _VersionInfo(map(lift, (*_version(rt), "final", 0)))
 
 
 @models.provider("path")

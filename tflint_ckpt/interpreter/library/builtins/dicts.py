@@ -19,9 +19,10 @@ models = Models("builtins")
 models.define(BuiltinType("builtins.dict", Dict), "dict")
 
 
-def _view(self: Dict, show: Callable[[Value, Value], Value]) -> Value:
+def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Value:
     sure, rest = self.pairs()
-    return List(Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), self.origins))
+    origins = self.origins | rt.dialect.order_of(self)
+    return List(Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), origins))
 
 
 @variadic(models, "dict.update", "dict.__init__")
@@ -36,17 +37,17 @@ def update(rt: Runtime, self: Dict, /, *sources: Value, **named: Value) -> None:
 
 @models.function("dict.keys", "dict.iterkeys", "dict.viewkeys")
 def keys(rt: Runtime, self: Dict, /) -> Value:
-    return _view(self, lambda key, _: key)
+    return _view(rt, self, lambda key, _: key)
 
 
 @models.function("dict.values", "dict.itervalues", "dict.viewvalues")
 def values(rt: Runtime, self: Dict, /) -> Value:
-    return _view(self, lambda _, value: value)
+    return _view(rt, self, lambda _, value: value)
 
 
 @models.function("dict.items", "dict.iteritems", "dict.viewitems")
 def items(rt: Runtime, self: Dict, /) -> Value:
-    return _view(self, lambda key, value: Tuple((key, value)))
+    return _view(rt, self, lambda key, value: Tuple((key, value)))
 
 
 @models.function("dict.has_key")

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits, operators
-from tflint_ckpt.interpreter.library.adapters import BuiltinType, pure
+from tflint_ckpt.interpreter.library.adapters import BuiltinType, by_python, pure
 from tflint_ckpt.interpreter.native import Model
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -68,7 +69,11 @@ def absolute(rt: Runtime, number: Value, /) -> Value:
 def rounded(rt: Runtime, number: Value, ndigits: Value = NONE) -> object:
     if isinstance(ndigits, Const) and isinstance(ndigits.value, int):
         ndigits = Const(max(ndigits.value, -limits.INTEGER_BITS), ndigits.origins)
-    return pure(round)(rt, number, ndigits)
+    return by_python(_round_half_away, round)(rt, number, ndigits)
+
+
+def _round_half_away(number: float, ndigits: int | None) -> float:
+    return float(Decimal(number).quantize(Decimal(1).scaleb(-(ndigits or 0)), ROUND_HALF_UP))
 
 
 @models.function("divmod")

@@ -72,6 +72,8 @@ def _plain_encoding(encoding: Value) -> Value:
 
 @models.function("str.encode")
 def encode(rt: Runtime, text: Value, encoding: Value = _UTF8, errors: Value = NONE) -> object:
+    if rt.dialect.python == 2:
+        return text
     return pure(str.encode)(rt, text, _plain_encoding(encoding))
 
 

@@ -1,0 +1,86 @@
+"""`/` between integers, which rounds down in Python 2.
+
+Where the version is open, a number has a reading for each. It is known again once they agree, as
+they do in `int(size / 2)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import operators
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, join, opaque
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+_COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
+
+
+class Twofold(Value):
+    """A number that differs between Python 2 and Python 3."""
+
+    readings: tuple[Const, Const]
+
+    def text(self, rt: Runtime) -> str:
+        return HOLE
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if not isinstance(other, Const | Twofold):
+            return None
+        apply = operators.compare if op in _COMPARISONS else operators.binary
+        operands = (other, self) if reflected else (self, other)
+        return in_both(lambda left, right: apply(rt, op, left, right), *operands)
+
+
+class _Whole(Twofold, Const):
+    """Such as 4 or 4.0, which differ only in type."""
+
+
+class _Disputed(Twofold, Unknown):
+    """Such as 3 or 3.5."""
+
+
+def in_both(compute: Callable[..., Value], *operands: Value) -> Value:
+    """Compute with each reading of the operands."""
+    return either(*(compute(*(reading(each, python) for each in operands)) for python in (2, 3)))
+
+
+def reading(value: Value, python: int) -> Value:
+    return value.readings[python - 2].tagged(value.origins) if isinstance(value, Twofold) else value
+
+
+def either(old: Value, new: Value) -> Value:
+    """The value that is `old` in Python 2 and `new` in Python 3."""
+    if not (isinstance(old, Const) and isinstance(new, Const)):
+        return join(old, new)
+    kinds = type(old.value), type(new.value)
+    if not {*kinds} <= {int, float} or (kinds[0] is kinds[1] and old.value == new.value):
+        return join(old, new)
+    origins = old.origins | new.origins
+    same = old.value == new.value
+    result: Twofold = _Whole(new.value, origins) if same else _Disputed(origins, exists=True)
+    result.readings = old, new
+    return result
+
+
+def divide(rt: Runtime, left: Value, right: Value) -> Value:
+    """`left / right`, as the running module means it."""
+    operands = reading(left, 2), reading(right, 2)
+    python = rt.dialect.python_for("division") if all(map(_is_integral, operands)) else 3
+    # Either quotient of tensors has the same shape, and one op must not be built twice.
+    if python == 3 or (python is None and opaque(left, right).symbolic):
+        return operators.binary(rt, "truediv", left, right)
+    floor = operators.binary(rt, "floordiv", *operands)
+    if python == 2:
+        return floor
+    return either(floor, operators.binary(rt, "truediv", reading(left, 3), reading(right, 3)))
+
+
+def _is_integral(value: Value) -> bool:
+    if isinstance(value, Const):
+        return isinstance(value.value, int)
+    dtype = getattr(value, "dtype", None)
+    return isinstance(dtype, str) and "int" in dtype

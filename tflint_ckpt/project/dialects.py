@@ -1,0 +1,55 @@
+"""Which major version of Python a run is written for."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.project.commands import join, script_path
+from tflint_ckpt.project.files import is_within, read_text
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.syntax import python_of
+
+_MAX_WITNESSES = 40
+_LEAST_SHARE = 0.2
+"""Python 2 files that are rarer than this may be leftovers which nobody runs."""
+_MENTION = re.compile(r"python[ `*:=>(v-]{0,5}([23])(?!\d)(?:[.\dx+ ]*(?:or|and|/|,) *([23]))?")
+
+
+@dataclass
+class Dialects:
+    project: Project
+    _needs: dict[str, int | None] = field(default_factory=dict)
+
+    def of(self, command: Command) -> int | None:
+        """The nearest evidence decides. None when there is none, or when it conflicts."""
+        project = self.project
+        script = script_path(command, project.files, project.import_paths)
+        if script is None:
+            return command.python
+        if version := command.python or self._need(script):
+            return version
+        for folder in map(str, PurePosixPath(script).parents):
+            below = [path for path in project.sources if is_within(path, folder)]
+            beside = [path for path in below if (posixpath.dirname(path) or ".") == folder]
+            versions = self._shown_by(beside) or self._mentioned(folder) or self._shown_by(below)
+            if versions:
+                return versions.pop() if len(versions) == 1 else None
+        return None
+
+    def _need(self, path: str) -> int | None:
+        if path not in self._needs:
+            self._needs[path] = python_of(read_text(self.project.files, path))
+        return self._needs[path]
+
+    def _shown_by(self, paths: list[str]) -> set[int]:
+        needs = [self._need(path) for path in paths[:_MAX_WITNESSES]]
+        is_rare = needs.count(2) < _LEAST_SHARE * len(needs)
+        return {need for need in needs if need and not (need == 2 and is_rare)}
+
+    def _mentioned(self, folder: str) -> set[int]:
+        files = self.project.files
+        readmes = (name for name in files.listing(folder) if name.lower().startswith("readme"))
+        text = "\n".join(read_text(files, join(folder, name)) for name in readmes).lower()
+        return {int(major) for majors in _MENTION.findall(text) for major in majors if major}
