@@ -1,0 +1,1 @@
+"""The bare command on public projects, which `projects.csv` lists."""
