@@ -71,7 +71,9 @@ def diff_sources(
         diagnostics=(diagnostic,) if diagnostic else (),
         restores=(result,),
         target=runs[-1].target if runs else Target(),
-        files_checked=len({path for run in runs for path in run.inputs if path.endswith(".py")}),
+        files_checked=len(
+            {path for run in runs for path in run.inputs if path.endswith((".py", ".ipynb"))}
+        ),
     )
     if project:
         report = respell_report(report, _from_current_folder(project))

@@ -57,7 +57,7 @@ VARIABLES = (
 LISTING = Listing("save", "train.py", Location.point("train.py", 9), Inventory(VARIABLES, (GAP,)))
 
 
-def source(path: str) -> list[str]:
+def source(path: str, cell: int | None) -> list[str]:
     return ["def load():", "    saver.restore(sess, ckpt)"]
 
 
@@ -94,7 +94,7 @@ def test_control_characters_stay_text() -> None:
         FAILURE, message=odd, help=odd, reason=odd, details=(odd,), location=Location(odd)
     )
     report = replace(REPORT, diagnostics=(diagnostic,))
-    output = text.full(report, lambda path: [odd], Pen()) + text.concise(report, Pen())
+    output = text.full(report, lambda path, cell: [odd], Pen()) + text.concise(report, Pen())
     assert output.count(r"a\x1b[2J\n\u202e\udc80") == 8
     assert output.replace("\n", "").isprintable()
     assert json.loads(report_json(report).encode("ascii"))["diagnostics"][0]["message"] == odd

@@ -47,10 +47,13 @@ def source_lines(project: Project | None) -> text.SourceLines:
     from tflint_ckpt.syntax import decode
 
     @cache
-    def lines(path: str) -> Sequence[str]:
+    def lines(path: str, cell: int | None) -> Sequence[str]:
         if project is None:
             return []
-        data = project.files.read(relative_path(Path(path).absolute(), project.root))
+        path = relative_path(Path(path).absolute(), project.root)
+        if cell and (notebook := project.notebook(path)):
+            return dict(notebook.cells)[cell].split("\n")
+        data = project.files.read(path)
         # A failure may be located at a checkpoint, which has no lines to show.
         return decode(data).split("\n") if data and b"\0" not in data else []
 

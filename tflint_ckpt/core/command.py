@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import display
 
 
@@ -29,6 +29,11 @@ class Command:
     discovered: bool = False
     location: Location | None = None
     """Where a README, shell script or Makefile documents it."""
+
+    @property
+    def is_run_by_hand(self) -> bool:
+        """People skip and repeat a notebook's cells. Only naming the run rules that out."""
+        return self.discovered and is_notebook(self.script)
 
     def __str__(self) -> str:
         start = ["-m"] * self.is_module + [self.script]

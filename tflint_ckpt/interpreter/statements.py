@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Class, lineage
 from tflint_ckpt.interpreter.signals import Jump, Leave, Raised, lineage_of
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
+from tflint_ckpt.syntax import Skipped
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -61,6 +62,11 @@ def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
 @_executes(ast.Pass)
 def _pass(rt: Runtime, node: ast.Pass) -> None:
     pass
+
+
+@_executes(Skipped)
+def _skipped(rt: Runtime, node: Skipped) -> None:
+    rt.gap(node.reason)
 
 
 @_executes(ast.Expr)

@@ -10,6 +10,7 @@ from pathlib import Path
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.shell import ASSIGNMENT, Scope, UnclosedQuote, statements
@@ -84,6 +85,9 @@ def parse_command(
         module = entry[1].replace("/", ".")
         command = replace(command, script=module, is_module=True, function=entry[2])
     script = command.script
+    if is_notebook(script) and os.path.isfile(notebook := os.path.join(folder, script)):
+        # Jupyter starts a kernel in the notebook's folder.
+        folder, script = os.path.split(os.path.realpath(notebook))
     return replace(
         command,
         script=relative_path(os.path.realpath(script), folder) if os.path.isabs(script) else script,
@@ -119,7 +123,9 @@ def require_script(command: Command, files: Files, import_paths: Iterable[str]) 
         raise UsageError(f"{label}: there is no module '{display(command.script)}' in the project")
     folder = posixpath.dirname(command.script)
     neighbours = files.listing(join(command.cwd, folder))
-    scripts = (posixpath.join(folder, name) for name in neighbours if name.endswith(".py"))
+    scripts = (
+        posixpath.join(folder, name) for name in neighbours if name.endswith((".py", ".ipynb"))
+    )
     hint = did_you_mean(command.script, scripts)
     raise UsageError(f"{label}: the script '{display(command.script)}' does not exist{hint}")
 

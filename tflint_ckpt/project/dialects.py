@@ -9,7 +9,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.project.commands import join, script_path
 from tflint_ckpt.project.files import is_within, read_text
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.syntax import python_of
+from tflint_ckpt.syntax import decode, python_of
 
 _MAX_WITNESSES = 40
 _LEAST_SHARE = 0.2
@@ -40,7 +40,9 @@ class Dialects:
 
     def _need(self, path: str) -> int | None:
         if path not in self._needs:
-            self._needs[path] = python_of(read_text(self.project.files, path))
+            notebook = self.project.notebook(path)
+            kernel = notebook.python if notebook else None
+            self._needs[path] = kernel or python_of(decode(self.project.code(path)))
         return self._needs[path]
 
     def _shown_by(self, paths: list[str]) -> set[int]:

@@ -1,4 +1,4 @@
-"""The runs that a project's READMEs, shell scripts and Makefiles describe."""
+"""The runs that a project's READMEs, shell scripts, notebooks and Makefiles describe."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,14 @@ from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import command_of, is_python, script_path
 from tflint_ckpt.project.files import read_text
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.shell import ASSIGNMENT
 from tflint_ckpt.project.shell_state import ROOT, ShellState, seen_from
-from tflint_ckpt.project.snippets import Snippet, reader_for
+from tflint_ckpt.project.snippets import Snippet, notebook_snippets, reader_for
 
 _LAUNCHERS = frozenset(
     {
@@ -28,8 +28,9 @@ _LAUNCHERS = frozenset(
 def documented_commands(project: Project) -> list[Command]:
     """Each distinct command that starts one of the project's files, the top README's first."""
     sources = frozenset(project.sources)
+    documents = (path for path in project.paths if reader_for(path) or is_notebook(path))
     distinct: dict[Command, Command] = {}
-    for path in sorted(filter(reader_for, project.paths), key=_prominence):
+    for path in sorted(documents, key=_prominence):
         for command in _commands_in(project, path, sources):
             distinct.setdefault(replace(command, location=None), command)
     return list(distinct.values())
@@ -39,12 +40,15 @@ def _prominence(path: str) -> tuple[int, bool]:
     return path.count("/"), not posixpath.basename(path).lower().startswith("readme")
 
 
+def _snippets(project: Project, path: str) -> list[Snippet]:
+    if notebook := project.notebook(path):
+        return list(notebook_snippets(notebook))
+    text, reader = read_text(project.files, path), reader_for(path)
+    return list(reader(text)) if reader and ("python" in text.lower() or ".py" in text) else []
+
+
 def _commands_in(project: Project, path: str, sources: frozenset[str]) -> list[Command]:
-    text = read_text(project.files, path)
-    reader = reader_for(path)
-    if reader is None or not ("python" in text.lower() or ".py" in text):
-        return []
-    snippets = list(reader(text))
+    snippets = _snippets(project, path)
 
     def read(start: str, fallbacks: Sequence[str] = ()) -> list[Command]:
         own_path = dict.fromkeys(("0", "BASH_SOURCE", "BASH_SOURCE[0]"), f"{ROOT}/{path}")

@@ -8,8 +8,14 @@ from pathlib import Path
 from tflint_ckpt.checkpoints import newest_prefix, read_exact
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.location import is_notebook
 
 MAX_FILE_SIZE = 32 * 2**20
+
+
+def size_limit(path: str) -> int:
+    """Most of a large notebook is pictures, which cost little to skip."""
+    return 8 * MAX_FILE_SIZE if is_notebook(path) else MAX_FILE_SIZE
 
 
 class DiskFiles:
@@ -34,7 +40,7 @@ class DiskFiles:
         real = self._locate(path)
         try:
             # Opening a pipe would block, and a device may never end.
-            if real is None or not os.path.isfile(real) or os.path.getsize(real) > MAX_FILE_SIZE:
+            if real is None or not os.path.isfile(real) or os.path.getsize(real) > size_limit(path):
                 return None
             return Path(real).read_bytes()
         except OSError:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +12,27 @@ from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.project.commands import join, parse_command, python_path, require_script
-from tflint_ckpt.project.files import MAX_FILE_SIZE, DiskFiles, is_within, relative_path
+from tflint_ckpt.project.files import DiskFiles, is_within, relative_path, size_limit
+from tflint_ckpt.project.installation import is_site, site_folders
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
 from tflint_ckpt.project.sources import open_named
 from tflint_ckpt.project.spelling import did_you_mean
 from tflint_ckpt.project.walk import exclusions, walk
-from tflint_ckpt.syntax import Module, UnreadableSource, parse
+from tflint_ckpt.syntax import (
+    Module,
+    Notebook,
+    UnreadableSource,
+    notebook_code,
+    parse,
+    parse_notebook,
+    read_notebook,
+)
+from tflint_ckpt.trace.environments import tensorflow_in
 
 StrPath = str | os.PathLike[str]
 
@@ -38,8 +50,8 @@ def trace_options(
 ) -> TraceOptions | None:
     if trace:
         return TraceOptions(None if python is None else os.fspath(python), timeout)
-    if python is not None or timeout is not None:
-        raise UsageError("--python and --trace-timeout apply only with --trace")
+    if timeout is not None:
+        raise UsageError("--trace-timeout applies only with --trace")
     return None
 
 
@@ -63,12 +75,14 @@ class Project:
     run_checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
     """Those in the settings, by `Command.checkpoint`."""
     trace: TraceOptions | None = None
+    third_party: ThirdParty = field(default_factory=ThirdParty)
     parsed: dict[str, Module] = field(default_factory=dict)
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
+    _notebooks: dict[str, Notebook] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
-        return tuple(path for path in self.paths if path.endswith(".py"))
+        return tuple(path for path in self.paths if path.endswith(".py") or is_notebook(path))
 
     def checkpoint_for(self, command: Command) -> Checkpoint | None:
         """The file that a run's main restore is checked against, whatever path it computes."""
@@ -83,12 +97,36 @@ class Project:
                 self.unreadable[path] = error
         return self.parsed.get(path)
 
+    def notebook(self, path: str) -> Notebook | None:
+        """None for another kind of file, and for a notebook that cannot be read."""
+        with suppress(UnreadableSource):
+            return self._read_notebook(path) if is_notebook(path) else None
+        return None
+
+    def code(self, path: str) -> bytes:
+        """A source file's code, to search without parsing it."""
+        if notebook := self.notebook(path):
+            return notebook_code(notebook).encode()
+        data = self.files.read(path) or b""
+        # The strings of a damaged notebook still show whether it matters.
+        return data.replace(b'"', b"\n") if is_notebook(path) else data
+
     def _parse(self, path: str) -> Module:
+        if is_notebook(path):
+            return parse_notebook(path, self._read_notebook(path))
+        return parse(path, self._read(path))
+
+    def _read_notebook(self, path: str) -> Notebook:
+        if path not in self._notebooks:
+            self._notebooks[path] = read_notebook(path, self._read(path))
+        return self._notebooks[path]
+
+    def _read(self, path: str) -> bytes:
         data = self.files.read(path)
         if data is None:
-            problem = f"the file cannot be opened, or is larger than {MAX_FILE_SIZE >> 20} MiB"
+            problem = f"the file cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
             raise UnreadableSource(Location(path), problem)
-        return parse(path, data)
+        return data
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +139,7 @@ class Overrides:
     exclude: Sequence[str] = ()
     tensorflow_version: str | None = None
     import_path: Sequence[StrPath] = ()
+    python: StrPath | None = None
     checkpoint: StrPath | None = None
     trace: TraceOptions | None = None
 
@@ -117,7 +156,9 @@ def open_project(
     import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
     runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)
     runs = runs or tuple(_configured(run, root) for run in settings.runs)
-    files = DiskFiles(root, [*import_paths, *(path for run in runs for path in _imports_of(run))])
+    third_party = _third_party(import_paths, overrides, root, cwd)
+    of_runs = (path for run in runs for path in _imports_of(run))
+    files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs])
     for run in runs:
         require_script(run, files, import_paths)
     checkpoint = None
@@ -128,23 +169,46 @@ def open_project(
     requested = tuple(relative_path(path, root) for path in located)
     walked = walk(files, exclusions(settings.exclude), requested)
     version = settings.tensorflow_version
+    if version is not None:
+        target = target_from_setting(version)
+    elif installed := tensorflow_in(root / site for site in third_party.sites):
+        target = Target(installed, installed, "installed")
+    else:
+        target = target_from_requirements(files, walked)
     return Project(
         root=root,
         files=files,
         settings=settings,
-        target=(
-            target_from_requirements(files, walked)
-            if version is None
-            else target_from_setting(version)
-        ),
+        target=target,
         runs=runs,
         import_paths=import_paths,
         paths=walked,
         requested=requested,
         checkpoint=checkpoint,
         trace=overrides.trace,
+        third_party=third_party,
         run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
     )
+
+
+def _third_party(
+    import_paths: Sequence[str], overrides: Overrides, root: Path, cwd: Path
+) -> ThirdParty:
+    def spelled(path: str) -> str:
+        """As the interpreter has it, which is absolute outside the root."""
+        return path if is_within(path, ".") else Path(os.path.normpath(root / path)).as_posix()
+
+    sites = [path for path in import_paths if path != "." and is_site(root / path)]
+    others = [path for path in import_paths if not root.is_relative_to((root / path).resolve())]
+    others = [path for path in others if not is_within(path, ".")]
+    if overrides.python is not None:
+        folders = site_folders(os.fspath(overrides.python), cwd)
+        # A trace can also run a wrapper script, which has no packages beside it.
+        if not folders and not overrides.trace:
+            python = os.fspath(overrides.python)
+            raise UsageError(f"--python: '{python}' has no site-packages; use --import-path")
+        sites += [relative_path(folder, root) for folder in folders]
+    return ThirdParty(tuple(map(spelled, sites)), tuple(map(spelled, others)))
 
 
 def _configured(run: RunSettings, root: Path) -> Command:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.project.project import Project
 
 _FRAMEWORKS = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "tflearn", "tensorlayer"})
@@ -26,7 +27,7 @@ class Survey:
 
 
 def survey(project: Project) -> Survey:
-    texts = {path: project.files.read(path) or b"" for path in project.sources}
+    texts = {path: project.code(path) for path in project.sources}
     importers: dict[str, set[str]] = defaultdict(set)
     for path, text in texts.items():
         for statement in _IMPORT.findall(text):
@@ -57,8 +58,8 @@ def _module_name(path: str) -> str:
 def home_of(project: Project, script: str) -> str:
     """The folder that a script is run in: the root, unless its relative paths belong beside it."""
     folder, files = posixpath.dirname(script), project.files
-    if not folder:
-        return "."
+    if not folder or is_notebook(script):
+        return folder or "."
     heads = {match[1].decode() for match in _RELATIVE_PATH.finditer(files.read(script) or b"")}
     beside = {name.partition(".")[0] for name in files.listing(folder)} | set(files.listing(folder))
     above = {name.partition(".")[0] for name in files.listing(".")} | set(files.listing("."))

@@ -1,12 +1,14 @@
-"""The shell text in READMEs, shell scripts and Makefiles."""
+"""The shell text in READMEs, shell scripts, notebooks and Makefiles."""
 
 import posixpath
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tflint_ckpt.core.location import CELL_STRIDE
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.shell import MAX_VALUE_LENGTH
+from tflint_ckpt.syntax import Notebook, translate
 
 
 class Snippet(NamedTuple):
@@ -108,6 +110,21 @@ def _code_spans(lines: list[str]) -> Iterator[Snippet]:
             position = span.start()
             yield Snippet(line, re.sub(r"\\?\n", " ", span[2]))
         number += paragraph.count("\n") + 2
+
+
+# Notebooks
+
+_INTERPOLATION = re.compile(r"(?<!\$)\{[^{}]*\}")
+
+
+def notebook_snippets(notebook: Notebook) -> Iterator[Snippet]:
+    for number, cell in notebook.cells:
+        for line, escape in translate(cell).escapes:
+            text, line = _INTERPOLATION.sub(HOLE, escape), number * CELL_STRIDE + line
+            if text.startswith("!"):
+                yield Snippet(line, f"({text[1:]}\n)")
+            elif text.startswith(("%cd ", "%run ")):
+                yield Snippet(line, text.replace("%cd", "cd", 1))
 
 
 # Makefiles

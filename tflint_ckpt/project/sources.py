@@ -13,7 +13,9 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.files import relative_path
 
 _LOG = logging.getLogger("tflint_ckpt")
-_RUN = re.compile(r"\.(py|sh)\b(?![/.])|(^|\s)-m|^\w+=\S*\s|^(\S*/)?(i?python[\d.]*|py)(\s|$)")
+_RUN = re.compile(
+    r"\.(py|ipynb|sh)\b(?![/.])|(^|\s)-m|^\w+=\S*\s|^(\S*/)?(i?python[\d.]*|py)(\s|$)"
+)
 _FUNCTION = re.compile(r"[\w./]+:[^\W\d]\w*(\s|$)")
 
 

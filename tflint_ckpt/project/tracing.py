@@ -8,7 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
@@ -41,6 +41,9 @@ class Tracing:
         transfers = [*run.saves, *run.restores]
         # Nobody asked for a discovered script by name, and it may well download or convert data.
         if command.discovered and not transfers:
+            return run
+        if is_notebook(command.script):
+            _log.warning("'%s' is not traced, since it is a notebook", run.label)
             return run
         if any(HOLE in word for word in (*command.args, *dict(command.env).values())):
             _log.warning("'%s' is not traced, since a part of the command is unknown", run.label)

@@ -30,7 +30,13 @@ from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_fo
 from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
-from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, never_listed, unjudged
+from tflint_ckpt.restore.tracking import (
+    left_initial,
+    loaded_too_early,
+    never_listed,
+    out_of_reach,
+    unjudged,
+)
 from tflint_ckpt.restore.wording import some
 
 
@@ -96,7 +102,17 @@ def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
         if earlier is None or earlier.status is not Status.FAILED:
             both = filter(None, (earlier, _judge(runner, restore, run, runs)))
             worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
-    return list(worst.values())
+    return [_allowing_for_reruns(verdict) for verdict in worst.values()]
+
+
+def _allowing_for_reruns(verdict: Verdict) -> Verdict:
+    runs = filter(None, (verdict.run, verdict.counterpart.run if verdict.counterpart else None))
+    by_hand = any(run.command.is_run_by_hand for run in runs)
+    if not by_hand or not verdict.is_proved:
+        return verdict
+    fault = verdict.fault and replace(verdict.fault, proved=False)
+    doubt = "this holds if the notebook's cells run once each, in order, in one kernel"
+    return replace(verdict, fault=fault, doubt=doubt)
 
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
@@ -163,7 +179,11 @@ def _other_fault(
     if fault := discarded(run, restore):
         return fault
     if restore.matching is not Matching.NAME:
-        return _object_fault(verdict, explain) or loaded_too_early(run, restore)
+        return (
+            _object_fault(verdict, explain)
+            or loaded_too_early(run, restore)
+            or out_of_reach(run, restore, other.run if other else None)
+        )
     if other is None or verdict.difference is None:
         return not_restored(run, restore, None, None, None)
     return (

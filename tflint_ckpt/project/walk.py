@@ -31,7 +31,7 @@ def walk(files: DiskFiles, excluded: GitIgnoreSpec, named: Iterable[str] = ()) -
     for path in (".", *sorted(named)):
         prefix = "" if path == "." else f"{path}/"
         if files.is_file(path):
-            if not excluded.match_file(path):
+            if not excluded.match_file(path) and ".ipynb_checkpoints/" not in path:
                 found.add(path)
         elif prefix not in entered:
             found.update(_descend(files, prefix, excluded, entered))

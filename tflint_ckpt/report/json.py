@@ -48,7 +48,9 @@ def _diagnostic(diagnostic: Diagnostic) -> Object:
         "severity": diagnostic.severity.value,
         "message": diagnostic.message,
         "help": diagnostic.help,
-        **diagnostic.location._asdict(),
+        **_point(diagnostic.location),
+        "end_line": diagnostic.location.end_line,
+        "end_column": diagnostic.location.end_column,
         "keys": diagnostic.keys,
         "cause": diagnostic.cause.value if diagnostic.cause else None,
         "reason": diagnostic.reason,
@@ -103,4 +105,5 @@ def _gap(gap: Gap) -> Object:
 
 
 def _point(location: Location) -> Object:
-    return {"path": location.path, "line": location.line, "column": location.column}
+    cell = {"cell": location.cell} if location.cell else {}
+    return {"path": location.path, **cell, "line": location.line, "column": location.column}

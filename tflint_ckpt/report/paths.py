@@ -1,4 +1,4 @@
-"""Results with their paths spelled as the reader needs them."""
+"""Results with their paths and cells spelled as the reader needs them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -44,4 +44,4 @@ def _gaps(gaps: tuple[Gap, ...], respell: Respell) -> tuple[Gap, ...]:
 
 
 def _location(location: Location, respell: Respell) -> Location:
-    return location._replace(path=respell(location.path))
+    return location._replace(path=respell(location.path)).by_cell()

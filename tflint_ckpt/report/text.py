@@ -8,8 +8,8 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.report.frame import code_frame
 from tflint_ckpt.report.terminal import Pen, Style, count, printable
 
-SourceLines = Callable[[str], Sequence[str]]
-"""A file's lines; none when it cannot be read."""
+SourceLines = Callable[[str, int | None], Sequence[str]]
+"""The lines of a file, or of one of its cells; none when it cannot be read."""
 
 _SEVERITY_STYLES = {
     Severity.ERROR: Style.RED,
@@ -32,7 +32,10 @@ def full(report: Report, source: SourceLines, pen: Pen) -> str:
 
 
 def findings(report: Report, source: SourceLines, pen: Pen) -> str:
-    blocks = (_diagnostic(each, source(each.location.path), pen) for each in report.diagnostics)
+    blocks = (
+        _diagnostic(each, source(each.location.path, each.location.cell), pen)
+        for each in report.diagnostics
+    )
     return "\n".join("\n".join(block) + "\n" for block in blocks)
 
 
@@ -56,7 +59,7 @@ def concise(report: Report, pen: Pen) -> str:
 
 
 def _position(location: Location) -> str:
-    return f"{location.path}:{location.line}:{location.column}"
+    return f"{location}:{location.column}"
 
 
 def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], pen: Pen) -> Iterator[str]:

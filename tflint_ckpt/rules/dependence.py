@@ -111,7 +111,7 @@ class Dependants:
     def severity(self, analysis: Analysis) -> Severity:
         """An entry of a committed file that both sides read changes only with a commit."""
         path = self.origin.location.path
-        committed = self.origin.source is Source.CONFIG and not path.endswith(".py")
+        committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
         shared = committed and both and len(self.origins) == 1 and path in analysis.project.paths

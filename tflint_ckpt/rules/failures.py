@@ -66,7 +66,8 @@ def faults(
     found.sort(key=lambda each: (not each[3], not each[0].proved))
     seen = set()
     for fault, run, inputs, always in found:
-        severity = Severity.ERROR if fault.proved else Severity.WARNING
+        is_proved = fault.proved and not run.command.is_run_by_hand
+        severity = Severity.ERROR if is_proved else Severity.WARNING
         caveat = [] if always else [f"not so on older versions of TensorFlow; {ADVICE}"]
         if fault.kind is kind and fault.location not in seen:
             seen.add(fault.location)

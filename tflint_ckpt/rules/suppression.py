@@ -45,7 +45,7 @@ class Suppression(NamedTuple):
 def suppressions_in(project: Project, rules: Sequence[Rule]) -> list[Suppression]:
     for path in project.sources:
         # The analysis skips files without TensorFlow, where a stale comment may yet remain.
-        if path not in project.parsed and _MENTION.search(project.files.read(path) or b""):
+        if path not in project.parsed and _MENTION.search(project.code(path)):
             project.module(path)
     return [
         Suppression(

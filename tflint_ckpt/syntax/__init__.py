@@ -7,9 +7,25 @@ is a `Try`, a `type` statement is an `Assign`, and type parameters are dropped.
 Python 2 is rewritten before it is parsed, and its nodes get the positions of the original text.
 """
 
+from tflint_ckpt.syntax.cells import notebook_code, parse_notebook
 from tflint_ckpt.syntax.decoding import decode
 from tflint_ckpt.syntax.dialects import python_of
-from tflint_ckpt.syntax.module import Comment, Module, UnreadableSource
+from tflint_ckpt.syntax.magics import translate
+from tflint_ckpt.syntax.module import Comment, Module, Skipped, UnreadableSource
+from tflint_ckpt.syntax.notebooks import Notebook, read_notebook
 from tflint_ckpt.syntax.parsing import parse
 
-__all__ = ["Comment", "Module", "UnreadableSource", "decode", "parse", "python_of"]
+__all__ = [
+    "Comment",
+    "Module",
+    "Notebook",
+    "Skipped",
+    "UnreadableSource",
+    "decode",
+    "notebook_code",
+    "parse",
+    "parse_notebook",
+    "python_of",
+    "read_notebook",
+    "translate",
+]

@@ -37,6 +37,8 @@ class Rewrite:
 
     def restored(self, module: Module) -> Module:
         """The module that was parsed from `text`, with the positions of the original."""
+        if not self._edits:
+            return module
         node: Any
         for node in ast.walk(ast.Module(module.body, [])):
             if hasattr(node, "lineno"):

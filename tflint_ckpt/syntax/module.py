@@ -30,6 +30,18 @@ class Module:
         return frozenset(a.name for i in imports if i.module == "__future__" for a in i.names)
 
 
+class Skipped(ast.stmt):
+    """Stands for code in a notebook that runs, but that we cannot see."""
+
+    reason: str
+
+    @classmethod
+    def at(cls, line: int, reason: str) -> "Skipped":
+        node = cls(lineno=line, col_offset=0, end_lineno=line, end_col_offset=0)
+        node.reason = reason
+        return node
+
+
 class UnreadableSource(Exception):
     """A file is not Python that we can read. The message gives the cause in one line."""
 

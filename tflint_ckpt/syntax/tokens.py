@@ -32,11 +32,11 @@ class Token(NamedTuple):
     """How many brackets enclose it. A bracket does not enclose itself."""
 
 
-def logical_lines(source: str) -> Iterator[list[Token]]:
+def logical_lines(source: str, offset: int = 0) -> Iterator[list[Token]]:
     """The tokens of each line that has code, with the lines that continue it."""
     line: list[Token] = []
     depth = 0
-    for found in _TOKEN.finditer(source):
+    for found in _TOKEN.finditer(source, offset):
         kind, text = found.lastgroup, found[0]
         if kind == "newline":
             if line and not depth:
