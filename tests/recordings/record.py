@@ -41,10 +41,15 @@ def variables(name, source):
     import tensorflow.compat.v1 as tf
 
     execute(name, source)
-    return [
-        [v.op.name, None if v.shape.ndims is None else v.shape.as_list(), v.dtype.base_dtype.name]
-        for v in tf.global_variables()
-    ]
+    return list({row[0]: row for row in map(as_saved, tf.global_variables())}.values())
+
+
+def as_saved(variable):
+    """The parts of a partitioned variable are saved as one."""
+    name, shape, whole = variable.op.name, variable.shape, variable._save_slice_info
+    if whole:
+        return [whole.full_name, list(map(int, whole.full_shape)), variable.dtype.base_dtype.name]
+    return [name, None if shape.ndims is None else shape.as_list(), variable.dtype.base_dtype.name]
 
 
 def record(path):

@@ -66,6 +66,7 @@ def check(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
         checkpoint=checkpoint,
+        python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
     project = open_project(paths, overrides)

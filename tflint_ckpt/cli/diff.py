@@ -39,6 +39,7 @@ def diff(
     overrides = Overrides(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
     comparison, report, project = diff_sources(saved, restored, overrides)

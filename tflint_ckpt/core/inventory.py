@@ -39,6 +39,8 @@ class AutoName(NamedTuple):
     naming: Naming
     name: str
     location: Location
+    third_party: bool = False
+    """Whether a third-party library left the name open, so that the user cannot give one."""
 
 
 class Site(NamedTuple):

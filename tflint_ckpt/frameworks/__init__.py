@@ -73,7 +73,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         *("slim.losses", "slim.namespace"),
         *("slim.nets.inception", "slim.nets.resnet", "slim.nets.sequential"),
         *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq", "v1.rnn.attention"),
-        "v1.rnn.tagging",
+        *("v1.rnn.tagging", "v1.rnn.legacy", "v1.rnn.projections", "v1.rnn.wrappers"),
         *_KERAS,
     ),
 }

@@ -165,15 +165,20 @@ class Tensor(Shaped):
     def element_type(self, rt: Runtime) -> Value:
         return dtype_value(self.dtype)
 
+    @property
+    def shown_name(self) -> Name | None:
+        return self.name
+
     @attribute("name")
     def full_name(self, rt: Runtime) -> Value:
+        name = self.shown_name
         suffix = "" if self.is_operation else f":{self.output}"
-        return self.name.value(suffix) if self.name else Unknown(pattern=HOLE + suffix, exists=True)
+        return name.value(suffix) if name else Unknown(pattern=HOLE + suffix, exists=True)
 
     @attribute("op")
     def producer(self, rt: Runtime) -> Value:
         node = Node(None, None)
-        node.needs, node.name = (self,), self.name
+        node.needs, node.name = (self,), self.shown_name
         return node
 
     @attribute("graph")

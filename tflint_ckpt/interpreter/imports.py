@@ -28,6 +28,7 @@ class Module(Value):
         self.scope = Scope(self)
         self.stars: list[Value] = []
         """The libraries that it imports with `*`."""
+        self.is_third_party = False
 
     def __repr__(self) -> str:
         return f"Module({self.name})"
@@ -99,7 +100,8 @@ class Importer:
     def _top_level(self, name: str, rest: list[str]) -> Value:
         rt = self.rt
         entries = [disk.resolve(rt, entry) for entry in self.search_path.content.items]
-        folders = [folder for folder in (*entries, ".") if HOLE not in folder]
+        sites = rt.environment.third_party.sites
+        folders = [f for f in (*entries, ".") if HOLE not in f and f not in sites]
         installed = rt.library.models(name) or name in INERT
         # Only the script's own folder hides an installed package, and a bare folder never does.
         for folder in folders[:1] if installed else folders:
@@ -107,6 +109,10 @@ class Importer:
             if module and not (installed and module is rt.frame.scope.module):
                 return module
         if not installed:
+            site = next((site for site in sites if self._holds(site, name)), None)
+            admitted = site and rt.environment.third_party.admits(rt.files, _child(site, name))
+            if site and admitted and (module := self._find(site, name, name)):
+                return module
             bare = [f for f in folders if self._holds(f, "/".join((name, *rest[:1])), bare=True)]
             for folder in bare[:1] or self._only_holder(name):
                 if module := self._find(folder, name, name):
@@ -151,10 +157,12 @@ class Importer:
         module.scope.names["__file__"] = lift(disk.absolute(rt, module.path))
         if not rt.files.is_file(module.path):
             return module
+        if module.name != "__main__":
+            module.is_third_party = rt.environment.third_party.owns(module.path)
         rt.record.inputs.add(module.path)
         source = rt.environment.parse(module.path)
         if source is None:
-            module.stars.append(Unknown(library=module.path))
+            module.stars.append(Unknown(library=module.name if module.is_third_party else module.path))
             return module
         with rt.running(Frame(module.scope)):
             rt.execute(source.body)

@@ -19,3 +19,6 @@ TEXT = 2_000_000
 INTEGER_BITS = 4_096
 OPTIONS = 8
 """Alternatives that a joined value keeps apart."""
+PACKAGE_FILES = 400
+"""An installed package with more source files than this is not interpreted."""
+PACKAGE_DEPTH = 8

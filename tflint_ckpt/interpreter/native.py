@@ -153,6 +153,10 @@ class Native(Value):
         self.owner: Value = self
         """What the program holds: the instance of the user's subclass, if there is one."""
 
+    def blank_copy(self) -> Native | None:
+        """For `copy`: a framework's object like this one, less the attributes that it will get."""
+        return None
+
     def member(self, rt: Runtime, name: str) -> Value | None:
         """A stored attribute or an exposed member."""
         if (stored := self.attributes.own(name)) is not None:
@@ -173,6 +177,10 @@ class Native(Value):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         return (self.member(rt, "__call__") or opaque(self)).call(rt, args, kwargs)
+
+
+class Patches(Entries):
+    """What the program has assigned to the attributes of library classes, by full name."""
 
 
 class NativeClass(Value):
@@ -214,6 +222,9 @@ class NativeClass(Value):
             return rt.getattr(receiver.unwrap(), name).call(rt, args, kwargs)
 
         return Builtin(f"{self.name}.{name}", unbound)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        rt.heap.write(rt.state(Patches), f"{self.name}.{name}", value)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         instance = self.make()

@@ -45,6 +45,7 @@ def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[V
         for variable in saved_variables(run):
             for name in variable.auto_names if variable.role not in _FOLLOWERS else ():
                 # A Saver that is given a dict may replace the name.
-                if name.naming in kinds and name.name in variable.key.split("/"):
+                is_kept = name.name in variable.key.split("/")
+                if name.naming in kinds and is_kept and not name.third_party:
                     found.setdefault(name.location, (name, {}))[1][variable.key] = variable
     return {name: sorted(keyed.values(), key=lambda v: v.key) for name, keyed in found.values()}

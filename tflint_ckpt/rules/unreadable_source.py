@@ -40,7 +40,9 @@ RULE = Rule("CKP001", "unreadable-source", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for error in analysis.project.unreadable.values():
+    for path, error in analysis.project.unreadable.items():
+        if analysis.project.third_party.owns(path):
+            continue
         yield RULE.diagnostic(
             error.location,
             f"this file is not checked: {error.message}",

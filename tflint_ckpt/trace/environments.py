@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tflint_ckpt.core.errors import UsageError
@@ -45,7 +46,11 @@ def installed_tensorflow(python: str) -> Version | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None
-    for folder in os.fsdecode(done.stdout).splitlines():
+    return tensorflow_in(os.fsdecode(done.stdout).splitlines())
+
+
+def tensorflow_in(folders: Iterable[str | os.PathLike[str]]) -> Version | None:
+    for folder in folders:
         with suppress(OSError):
             for found in filter(None, map(_DISTRIBUTION.fullmatch, os.listdir(folder))):
                 return int(found[1]), int(found[2])

@@ -184,14 +184,13 @@ class Layer(Native):
             # Keras 1 and Keras 3 take the shape first.
             kwargs["shape"], args = args[0], args[:0]
         given = bind(_ADD_WEIGHT, args, kwargs)
-        if not is_none(given.get("partitioner", NONE)):
-            rt.gap("partitioned variables are not modelled")
         trainable = is_none(given["trainable"]) or given["trainable"].truth(rt)
         spec = Spec(
             shape=() if is_none(given["shape"]) else as_shape(rt, given["shape"]),
             dtype=self.dtype_name(rt) if is_none(given["dtype"]) else as_dtype(given["dtype"]),
             trainable=trainable,
             role=Role.WEIGHT if trainable else None,
+            partitioned=not is_none(given.get("partitioner", NONE)),
         )
         name = None if is_none(given["name"]) else Name.of(rt, given["name"])
         return self.keep(rt, name, spec, penalizes(given["regularizer"]))

@@ -1,13 +1,13 @@
 """Recurrent cells. TF1's multiply input and state by one kernel, and Keras's by two."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.linear import slide
-from tflint_ckpt.frameworks.layers.signature import is_given
-from tflint_ckpt.interpreter.values import is_none
+from tflint_ckpt.frameworks.layers.signature import is_given, unless
+from tflint_ckpt.interpreter.values import TRUE, is_none
 
 
 @dataclass(frozen=True)
@@ -39,30 +39,96 @@ def _lstm_weights(setup: Setup) -> Iterator[Weight]:
     yield Weight("projection/kernel", (units, _emitted(setup)), is_given(setup["num_proj"]))
 
 
-def _fused(signature: str, weights: Callable[[Setup], list[Weight]] | None = None) -> CellKind:
+def _gru_weights(setup: Setup) -> list[Weight]:
+    return _affine(setup, 2, "gates/") + _affine(setup, 1, "candidate/")
+
+
+def _block_gru_weights(setup: Setup) -> Iterator[Weight]:
+    for name, weight in zip(("w_ru", "b_ru", "w_c", "b_c"), _gru_weights(setup), strict=True):
+        yield weight._replace(name=name)
+
+
+def _normalized_lstm_weights(setup: Setup) -> Iterator[Weight]:
+    kernel, bias = _affine(setup, 4)
+    yield kernel
+    yield bias._replace(when=unless(setup.rt, setup["layer_norm"], TRUE))
+    for gate in ("input", "transform", "forget", "output", "state"):
+        for name in ("gamma", "beta"):
+            yield Weight(f"{gate}/{name}", (setup.dim("num_units"),), setup["layer_norm"])
+
+
+def _coupled_lstm_weights(setup: Setup) -> Iterator[Weight]:
+    if any(setup.dim(f"num_{part}_shards").size != 1 for part in ("unit", "proj")):
+        setup.rt.gap("the shards of this cell are not modelled")
+    (kernel, bias), units = _affine(setup, 3), setup.dim("num_units")
+    yield from (kernel._replace(name="W_0"), bias._replace(name="B"))
+    for gate in "FO":
+        yield Weight(f"W_{gate}_diag", (units,), setup["use_peepholes"])
+    yield Weight("W_P_0", (units, _emitted(setup)), is_given(setup["num_proj"]))
+
+
+def _nas_weights(setup: Setup) -> Iterator[Weight]:
+    units = setup.dim("num_units")
+    yield Weight("recurrent_kernel", (_emitted(setup), units * 8))
+    yield Weight("kernel", (setup.size(-1), units * 8))
+    yield Weight("bias", (units * 8,), setup["use_bias"])
+    yield Weight("projection_weights", (units, _emitted(setup)), is_given(setup["num_proj"]))
+
+
+def _independent_weights(setup: Setup) -> Iterator[Weight]:
+    units = setup.dim("num_units")
+    yield Weight("kernel_w", (setup.size(-1), units))
+    yield Weight("kernel_u", (Dim(1), units))
+    yield Weight("bias", (units,))
+
+
+def _fused(
+    signature: str, weights: Callable[[Setup], Iterable[Weight]], *, has_memory: bool = False
+) -> CellKind:
     return CellKind(
         f"num_units {signature}",
-        weights or _lstm_weights,
+        weights,
         lambda setup: (setup.size(0), _emitted(setup)),
-        has_memory=weights is None,
+        has_memory=has_memory,
     )
+
+
+def _lstm(signature: str, weights: Callable[[Setup], Iterable[Weight]] = _lstm_weights) -> CellKind:
+    return _fused(signature, weights, has_memory=True)
 
 
 FUSED_CELLS = {
     "BasicRNNCell": _fused("activation reuse name", lambda setup: _affine(setup, 1)),
-    "GRUCell": _fused(
-        "activation reuse kernel_initializer bias_initializer name",
-        lambda setup: _affine(setup, 2, "gates/") + _affine(setup, 1, "candidate/"),
-    ),
-    "BasicLSTMCell": _fused("forget_bias state_is_tuple=True activation reuse name"),
-    "LSTMCell": _fused(
+    "GRUCell": _fused("activation reuse kernel_initializer bias_initializer name", _gru_weights),
+    "BasicLSTMCell": _lstm("forget_bias state_is_tuple=True activation reuse name"),
+    "LSTMCell": _lstm(
         """
         use_peepholes=False cell_clip initializer num_proj proj_clip num_unit_shards num_proj_shards
         forget_bias state_is_tuple=True activation reuse name
         """
     ),
-    "LSTMBlockCell": _fused(
-        "forget_bias cell_clip use_peephole=False dtype reuse name='lstm_cell'"
+    "LSTMBlockCell": _lstm("forget_bias cell_clip use_peephole=False dtype reuse name='lstm_cell'"),
+    "GRUBlockCell": _fused("cell_size reuse name='gru_cell'", _block_gru_weights),
+    "GRUBlockCellV2": _fused("cell_size reuse name='gru_cell'", _gru_weights),
+    "UGRNNCell": _fused(
+        "initializer forget_bias activation reuse", lambda setup: _affine(setup, 2)
+    ),
+    "IndRNNCell": _fused("activation reuse name", _independent_weights),
+    "NASCell": _lstm("num_proj use_bias=False reuse", _nas_weights),
+    "LayerNormBasicLSTMCell": _lstm(
+        """
+        forget_bias input_size activation layer_norm=True norm_gain norm_shift dropout_keep_prob
+        dropout_prob_seed reuse
+        """,
+        _normalized_lstm_weights,
+    ),
+    # Its layer norm is left out, so that asking for it leaves a gap.
+    "CoupledInputForgetGateLSTMCell": _lstm(
+        """
+        use_peepholes=False initializer num_proj proj_clip num_unit_shards=1 num_proj_shards=1
+        forget_bias state_is_tuple=True activation reuse
+        """,
+        _coupled_lstm_weights,
     ),
 }
 

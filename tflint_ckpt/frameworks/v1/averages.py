@@ -90,8 +90,8 @@ class MovingAverage(Native):
     @method()
     def average_name(self, rt: Runtime, var: Value) -> Value:
         if isinstance(shadow := self.shadows.own(var.key()), VariableValue):
-            return shadow.name.value()
-        if not isinstance(var, Tensor) or var.name is None:
+            return shadow.shown_name.value()
+        if not isinstance(var, Tensor) or var.name is None or var.shown_name != var.name:
             return Unknown(exists=True)
         return default_graph(rt).unique(rt, var.name.child(self.name), claim=False).value()
 

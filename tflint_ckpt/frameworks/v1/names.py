@@ -43,7 +43,8 @@ class Name(NamedTuple):
 
     def marked(self, rt: Runtime, naming: Naming) -> Name:
         """This name, noting that the library chose its last part at the present call."""
-        chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location)
+        third_party = rt.frame.scope.module.is_third_party
+        chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location, third_party)
         return self._replace(automatic=(*self.automatic, chosen))
 
     def value(self, suffix: str = "") -> Value:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -92,10 +93,9 @@ _KINDS = {
 
 def create_slot(rt: Runtime, primary: Tensor, name: Name, role: Role) -> Value:
     """A variable named after another. It lands in the present variable scope, not the other's."""
-    resource = isinstance(primary, VariableValue) and primary.spec.resource
-    spec = Spec(
-        shape=primary.shape, dtype=primary.dtype, trainable=False, role=role, resource=resource
-    )
+    spec = Spec(shape=primary.shape, dtype=primary.dtype, trainable=False, role=role)
+    if isinstance(primary, VariableValue):
+        spec = replace(spec, resource=primary.spec.resource, partitioned=primary.spec.partitioned)
     prefix = (primary.name or Name(HOLE, certain=False))._replace(automatic=())
     with enter_scope(rt, NONE, prefix.child(name)):
         return shared_variable(rt, "", spec)

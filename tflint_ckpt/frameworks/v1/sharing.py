@@ -55,7 +55,7 @@ def shared_variable(
     """The variable of this name in the present variable scope, made if need be."""
     scope = current_scope(rt)
     if scope.defaults.partitioned and spec.shape != ():
-        rt.gap("partitioned variables are not modelled")
+        spec = replace(spec, partitioned=True)
     request = Request(
         scope.name.child(Name.of(rt, name) if isinstance(name, str) else name),
         replace(spec, resource=spec.resource or scope.defaults.resource),
@@ -148,8 +148,8 @@ def get_variable(
     elif not is_none(initializer):
         initial = initial_tensor(rt, initializer)
         spec = replace(spec, shape=initial.shape, dtype=initial.dtype or as_dtype(dtype))
-    if not is_none(partitioner):
-        rt.gap("partitioned variables are not modelled")
+    if not is_none(partitioner) and spec.shape != ():
+        spec = replace(spec, partitioned=True)
     label, regularized = Name.of(rt, name), penalizes(regularizer)
     if is_none(custom_getter):
         return shared_variable(rt, label, spec, regularized=regularized)

@@ -40,6 +40,8 @@ class Spec:
     role: Role | None = None
     """None leaves it to be told from the rest."""
     resource: bool = False
+    partitioned: bool = False
+    """Its parts and their slots are saved whole, so one variable stands for them all."""
 
 
 class Operation(Tensor):
@@ -123,6 +125,11 @@ class VariableValue(Tensor):
         twin.shape = join_shapes(self.shape, other.shape)
         return twin
 
+    @property
+    def shown_name(self) -> Name:
+        """The name that the program sees, which for a partitioned variable is any part's."""
+        return self.name.child(Name(f"part_{HOLE}")) if self.spec.partitioned else self.name
+
     @attribute("graph")
     def own_graph(self, rt: Runtime) -> Value:
         return self.graph
@@ -133,7 +140,7 @@ class VariableValue(Tensor):
 
     @attribute("_shared_name")
     def shared_name(self, rt: Runtime) -> Value:
-        return self.name.value()
+        return self.shown_name.value()
 
     @attribute()
     def initializer(self, rt: Runtime) -> Value:

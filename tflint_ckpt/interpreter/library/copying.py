@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict, Keyed, Sequence
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.native import Native, Patches
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import INERT, Models
 from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value
@@ -35,8 +35,27 @@ class _Copier:
         if value.symbolic or not isinstance(value, Sequence | Keyed | Instance | Native):
             return value
         if library := _framework(value):
-            # Whether the copy of a layer has variables of its own is up to the framework.
+            return self.framework_object(value, library)
+        return self.plain(value)
+
+    def framework_object(self, value: Value, library: str) -> Value:
+        """Whether the copy of a layer has variables of its own is up to the framework."""
+        native, patches = value.unwrap(), self.rt.state(Patches)
+        for name in native.types or () if self.deep else ():
+            if patch := patches.own(f"{name}.__deepcopy__"):
+                return self.rt.call(patch, value, Dict())
+        blank = native.blank_copy() if self.deep and isinstance(native, Native) else None
+        if blank is None or not isinstance(native, Native):
             return Unknown(value.origins, exists=True, library=library)
+        self.values[id(native)] = blank
+        # The lists in which the blank keeps track of its variables stand in for the original's.
+        for name, own in blank.attributes.items():
+            if isinstance(own, Sequence) and (old := native.attributes.own(name)):
+                self.values[id(old)] = own
+        blank.attributes = self.table(native.attributes)
+        return blank if value is native else self.plain(value)
+
+    def plain(self, value: Value) -> Value:
         self.rt.step()
         twin = self.values[id(value)] = copy.copy(value)
         if isinstance(twin, Sequence):
@@ -46,7 +65,7 @@ class _Copier:
             twin.replace(self.rt, Elements(members, rest and self.member(rest), origins))
         elif isinstance(twin, Keyed):
             twin.entries = self.table(twin.entries)
-        else:
+        elif isinstance(twin, Instance | Native):
             twin.attributes = self.table(twin.attributes)
         if isinstance(twin, Instance) and twin.native:
             twin.native = self.copy(twin.native)

@@ -16,7 +16,7 @@ models = Models()
 
 @models.cls("easydict.EasyDict", "attrdict.AttrDict", "bunch.Bunch", "munch.Munch")
 class EasyDict(Dict):
-    types = ("easydict.EasyDict", "builtins.dict")
+    types: tuple[str, ...] = ("easydict.EasyDict", "builtins.dict")
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__dict__":
@@ -27,7 +27,7 @@ class EasyDict(Dict):
         self.set_item(rt, Const(name), value)
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        super().set_item(rt, key, value and nested(rt, value))
+        super().set_item(rt, key, value and nested(rt, value, type(self)))
 
     def update(self, rt: Runtime, source: Value) -> None:
         if isinstance(source, Const):
@@ -38,13 +38,17 @@ class EasyDict(Dict):
 
 
 @models.function("munch.munchify", "munch.Munch.fromDict", "bunch.bunchify")
-def nested(rt: Runtime, value: Value) -> Value:
+def munchify(rt: Runtime, value: Value) -> Value:
+    return nested(rt, value, EasyDict)
+
+
+def nested(rt: Runtime, value: Value, kind: type[EasyDict]) -> Value:
     """The value with the plain dicts in it converted."""
     if type(value) is Dict:
-        converted = EasyDict(origins=value.origins)
+        converted = kind(origins=value.origins)
         converted.update(rt, value)
         return converted
     if isinstance(value, Sequence) and any(type(item) is Dict for item in value.parts()):
-        items = tuple(nested(rt, item) for item in value.content.items)
+        items = tuple(nested(rt, item, kind) for item in value.content.items)
         return value.like(value.content._replace(items=items))
     return value

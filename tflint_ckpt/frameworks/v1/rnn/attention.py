@@ -5,9 +5,11 @@ from functools import partial
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.layer import snake_case
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
 from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper, pair
+from tflint_ckpt.frameworks.v1.rnn.projections import width
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.frameworks.v1.variables import Spec
@@ -29,11 +31,6 @@ def _dense(rt: Runtime, units: Value, name: str) -> Value:
     return rt.call(rt.library.resolve(rt, "tf.layers.Dense"), units, use_bias=False, name=name)
 
 
-def _width(rt: Runtime, value: Value) -> Dim:
-    shape = as_tensor(rt, value).shape
-    return shape[-1] if shape else Dim()
-
-
 def _each(value: Value) -> tuple[Value, ...]:
     return value.content.items if isinstance(value, Sequence) else (value,)
 
@@ -41,10 +38,11 @@ def _each(value: Value) -> tuple[Value, ...]:
 class Mechanism(Native):
     """It projects the memory when it is made, and creates its other variables when called."""
 
-    def __init__(self, style: str) -> None:
+    def __init__(self, style: str, *, monotonic: bool) -> None:
         super().__init__()
-        self.style = style
-        self.types = (f"{models.prefix}.{style}Attention", f"{models.prefix}.AttentionMechanism")
+        self.style, self.monotonic = style, monotonic
+        self.class_name = f"{style}{'Monotonic' * monotonic}Attention"
+        self.types = (f"{models.prefix}.{self.class_name}", f"{models.prefix}.AttentionMechanism")
 
     def __getitem__(self, name: str) -> Value:
         return self.attributes.own(name) or NONE
@@ -76,17 +74,20 @@ class Mechanism(Native):
             gain = weight("attention_g", ())
             return Tuple((gain, weight("attention_b", units))) if additive else gain
 
-        with enter_scope(rt, NONE, f"{self.style.lower()}_attention"):
+        with enter_scope(rt, NONE, snake_case(self.class_name)):
             parts = [query, self["keys"]]
             if additive:
                 parts += [rt.call(self["query_layer"], query), weight("attention_v", units)]
             parts.append(rt.when(self["_scaled"], scaling))
+            if self.monotonic:
+                parts.append(weight("attention_score_bias", ()))
         alignments = tensor(rt, (Dim(), Dim()), dtype, [Tuple(parts)])
         return Tuple((alignments, alignments))
 
 
 for _style in ("Bahdanau", "Luong"):
-    models.cls(f"{_style}Attention")(partial(Mechanism, _style))
+    models.cls(f"{_style}Attention")(partial(Mechanism, _style, monotonic=False))
+    models.cls(f"{_style}MonotonicAttention")(partial(Mechanism, _style, monotonic=True))
 
 
 class State(Namespace):
@@ -121,7 +122,7 @@ class AttentionCell(Wrapper):
         if layers := self._projections(rt):
             return sum((as_dim(rt.getattr(layer, "units")) for layer in layers), Dim(0))
         memories = (rt.getattr(m, "values") for m in _each(self.option("_attention_mechanism")))
-        return sum((_width(rt, memory) for memory in memories), Dim(0))
+        return sum((width(rt, memory) for memory in memories), Dim(0))
 
     @attribute()
     def output_size(self, rt: Runtime) -> Value:
@@ -150,7 +151,7 @@ class AttentionCell(Wrapper):
 
         previous = vector(self._attention_size(rt), rt.getattr(state, "attention"))
         if is_none(merge := self.option("_cell_input_fn")):
-            step = vector(_width(rt, x) + _width(rt, previous), inputs, previous)
+            step = vector(width(rt, x) + width(rt, previous), inputs, previous)
         else:
             step = rt.call(merge, inputs, previous)
         output, inner = pair(rt, rt.call(self.inner, step, rt.getattr(state, "cell_state")))
@@ -158,9 +159,9 @@ class AttentionCell(Wrapper):
         for index, mechanism in enumerate(_each(self.option("_attention_mechanism"))):
             memory = rt.getattr(mechanism, "values")
             alignments = rt.call(mechanism, output, opaque(state)).item(rt, Const(0))
-            context = vector(_width(rt, memory), alignments, memory)
+            context = vector(width(rt, memory), alignments, memory)
             if index < len(layers):
-                both = vector(_width(rt, output) + _width(rt, memory), output, context)
+                both = vector(width(rt, output) + width(rt, memory), output, context)
                 context = rt.call(layers[index], both)
             contexts.append(context)
         attention = vector(self._attention_size(rt), *contexts)

@@ -1,17 +1,19 @@
 """`tf.nn.rnn_cell`. A cell is a layer, so it keeps the scope of its first call."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.layers import linear
 from tflint_ckpt.frameworks.layers.building import apply_optional, output_tensor
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.recurrent import FUSED_CELLS, CellKind
 from tflint_ckpt.frameworks.layers.sequences import first_tensor, zero_state
 from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
+from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
 from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.frameworks.v1.variables import Spec
@@ -34,6 +36,8 @@ from tflint_ckpt.interpreter.values import (
 models = Models("tf")
 for _private in ("python", "ops", "rnn", "rnn_cell", "core_rnn_cell", "lstm_ops"):
     models.alias("tf.contrib.rnn", f"tf.contrib.rnn.{_private}")
+
+_SHARDS = {"kernel": "_num_unit_shards", "projection/kernel": "_num_proj_shards"}
 
 
 class _RecordTypes(dict[str, Value]):
@@ -76,6 +80,18 @@ class Cell(ScopedLayer):
     def attribute_name(self, parameter: str) -> str:
         return parameter if parameter == "trainable" else f"_{parameter.lstrip('_')}"
 
+    def blank_copy(self) -> "Cell | None":
+        if not is_none(self.option("_scope")):
+            return None
+        twin = type(self)(self.class_name, self.kind)
+        twin.label, twin.stem, twin.named, twin.doubt = (
+            self.label,
+            self.stem,
+            self.named,
+            self.doubt,
+        )
+        return twin
+
     @method("__call__")
     def step(
         self, rt: Runtime, /, inputs: Value, state: Value, scope: Value = NONE, **kwargs: Value
@@ -103,10 +119,13 @@ class FusedCell(LayerCell):
 
     def christen(self, rt: Runtime, name: Value) -> None:
         if rt.target.high < (1, 2):
-            self.doubt = "the names in RNN cells before TensorFlow 1.2 are not modelled"
-        if not all(is_none(self.option(f"_num_{part}_shards")) for part in ("unit", "proj")):
-            self.doubt = "partitioned variables are not modelled"
+            self.doubt = OLD_NAMES
         super().christen(rt, name)
+
+    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+        if name and name.text in _SHARDS and not is_none(self.option(_SHARDS[name.text])):
+            spec = replace(spec, partitioned=True)
+        return super().new_weight(rt, name, spec, regularized)
 
     def _state(self, rt: Runtime, whole: Callable[[Value], Value]) -> Value:
         """Its state, given how to make one part from the part's size."""
@@ -209,13 +228,7 @@ class TransparentWrapper(Wrapper):
 
 class ProjectingWrapper(Wrapper):
     def _project(self, rt: Runtime, value: Value, units: Value) -> Value:
-        x = as_tensor(rt, value)
-        setup = Setup(rt, {"units": units}, (x.shape,))
-        variables = [
-            shared_variable(rt, weight.name, Spec(shape=weight.shape, dtype=x.dtype))
-            for weight in linear.DENSE.weights(setup)
-        ]
-        projected = output_tensor(rt, linear.DENSE.output(setup), x.dtype, value, variables)
+        projected = project(rt, value, as_dim(units))
         return apply_optional(rt, self.option("_activation"), projected)
 
     def _embed(self, rt: Runtime, ids: Value, state: Value) -> Value:
@@ -250,6 +263,7 @@ _CELLS: dict[str, tuple[type[Cell], Kind]] = {
         ),
     ),
     "ResidualWrapper": (TransparentWrapper, Kind("cell residual_fn")),
+    "CompiledWrapper": (TransparentWrapper, Kind("cell compile_stateful")),
     "DeviceWrapper": (TransparentWrapper, Kind("cell device")),
     "OutputProjectionWrapper": (ProjectingWrapper, Kind("cell output_size activation reuse")),
     "InputProjectionWrapper": (

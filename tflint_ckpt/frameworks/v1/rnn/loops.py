@@ -1,7 +1,8 @@
-"""`dynamic_rnn`, `static_rnn` and their bidirectional forms."""
+"""`dynamic_rnn`, `static_rnn`, their bidirectional forms, and `raw_rnn`."""
 
 from collections.abc import Callable
 
+from tflint_ckpt.frameworks import nest
 from tflint_ckpt.frameworks.layers.kind import Setup
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
@@ -13,7 +14,7 @@ from tflint_ckpt.frameworks.layers.sequences import (
 )
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
-from tflint_ckpt.frameworks.tensors import as_dtype, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.tensors import as_dtype, as_tensor, dim_value, dtype_value, tensor
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell, pair
@@ -22,7 +23,7 @@ from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Const, Elements, Kwargs, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Const, Elements, Kwargs, Value, is_none, opaque
 
 models = Models("tf")
 
@@ -64,6 +65,27 @@ def _static(rt: Runtime, given: Kwargs) -> tuple[Value, Value]:
             scope.reuse_variables(rt)
     rest = None if steps.rest is None else outputs.pop()
     return List(Elements(tuple(outputs), rest, steps.origins)), state
+
+
+def _raw(rt: Runtime, given: Kwargs) -> Value:
+    time = tensor(rt, (), "int32")
+
+    def advance(*arguments: Value) -> list[Value]:
+        result = rt.call(given["loop_fn"], time, *arguments)
+        return [result.item(rt, Const(index)) for index in range(1, 5)]
+
+    def stored(emitted: Value) -> Value:
+        x = as_tensor(rt, emitted)
+        array = rt.call(rt.library.resolve(rt, "tf.TensorArray"), dtype_value(x.dtype), time)
+        return rt.invoke(array, "write", time, tensor(rt, x.shape, x.dtype, [emitted, carried]))
+
+    with enter_scope(rt, _scope(rt, given, "rnn")):
+        inputs, state, _, loop_state = advance(NONE, NONE, NONE)
+        with default_graph(rt).naming(rt, Name("while")):
+            output, state = pair(rt, rt.call(given["cell"], inputs, state))
+            inputs, state, emitted, loop_state = advance(output, state, loop_state)
+    carried = opaque(inputs, state, loop_state)
+    return Tuple((nest.mapped(stored, emitted), state, loop_state))
 
 
 def _both_ways(rt: Runtime, loop: _Loop, given: Kwargs) -> tuple[Tuple, Tuple]:
@@ -130,6 +152,7 @@ _STACK = "cells_fw cells_bw inputs initial_states_fw initial_states_bw dtype seq
 _WHILE = "parallel_iterations swap_memory time_major scope"
 
 _define(_dynamic, f"cell inputs sequence_length initial_state dtype {_WHILE}", "nn.dynamic_rnn")
+_define(_raw, "cell loop_fn parallel_iterations swap_memory scope", "nn.raw_rnn")
 _define(
     _static,
     "cell inputs initial_state dtype sequence_length scope",

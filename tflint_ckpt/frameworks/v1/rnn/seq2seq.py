@@ -17,27 +17,33 @@ from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import FALSE, NONE, Value, is_none, opaque
+from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, is_none, opaque
 
 models = Models("tf.contrib.seq2seq")
 for _private in ("python", "ops", "basic_decoder", "beam_search_decoder", "decoder", "helper"):
     models.alias(models.prefix, f"{models.prefix}.{_private}")
 
 _EMBEDDING = "embedding start_tokens end_token"
-_PARTS = {
+_HELPERS = {
     "TrainingHelper": "inputs sequence_length time_major",
     "ScheduledEmbeddingTrainingHelper": (
         "inputs sequence_length embedding sampling_probability time_major"
     ),
     "GreedyEmbeddingHelper": _EMBEDDING,
     "SampleEmbeddingHelper": _EMBEDDING,
+    "InferenceHelper": "sample_fn sample_shape sample_dtype start_inputs end_fn next_inputs_fn",
+    "CustomHelper": "initialize_fn sample_fn next_inputs_fn",
+    "Helper": "",
+}
+_DECODERS = {
     "BasicDecoder": "cell helper initial_state output_layer",
     "BeamSearchDecoder": f"cell {_EMBEDDING} initial_state beam_width output_layer",
+    "Decoder": "",
 }
 
 
 class Part(Native):
-    """A helper or decoder. It only holds its arguments until `dynamic_decode` runs it."""
+    """A helper or decoder. `dynamic_decode` runs one step, through methods that may be replaced."""
 
     def __init__(self, class_name: str) -> None:
         super().__init__()
@@ -46,7 +52,7 @@ class Part(Native):
 
     @method("__init__")
     def hold(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        for name, value in bind(_PARTS[self.class_name], args, kwargs).items():
+        for name, value in bind((_HELPERS | _DECODERS)[self.class_name], args, kwargs).items():
             self.set_attribute(rt, f"_{name}", value)
 
     def __getitem__(self, name: str) -> Value:
@@ -54,6 +60,8 @@ class Part(Native):
 
     def first_input(self, rt: Runtime) -> Value:
         embedding = self["embedding"]
+        if not is_none(self["start_inputs"]):
+            return self["start_inputs"]
         if not is_none(self["inputs"]):
             step = one_step(rt, self["inputs"], time_axis(rt, self["time_major"]))
             if isinstance(step, Tensor) and not is_none(embedding):
@@ -65,8 +73,69 @@ class Part(Native):
         return tensor(rt, table.shape and (Dim(), *table.shape[1:]), table.dtype, [embedding])
 
 
-for _name in _PARTS:
-    models.cls(_name)(partial(Part, _name))
+class Helper(Part):
+    @method()
+    def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
+        if self.class_name == "CustomHelper":
+            return rt.call(self["initialize_fn"])
+        return Tuple((tensor(rt, (Dim(),), "bool"), self.first_input(rt)))
+
+    @method()
+    def sample(self, rt: Runtime, time: Value, outputs: Value, state: Value, **_: Value) -> Value:
+        if self.class_name == "CustomHelper":
+            return rt.call(self["sample_fn"], time=time, outputs=outputs, state=state)
+        if self.class_name == "InferenceHelper":
+            return rt.call(self["sample_fn"], outputs)
+        return tensor(rt, (Dim(),), "int32", needs=[outputs])
+
+    @method()
+    def next_inputs(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        given = bind("time outputs state sample_ids name", args, kwargs)
+        del given["name"]
+        if self.class_name == "CustomHelper":
+            return rt.call(self["next_inputs_fn"], **given)
+        inputs = apply_optional(rt, self["next_inputs_fn"], given["sample_ids"])
+        return Tuple((tensor(rt, (Dim(),), "bool"), inputs, given["state"]))
+
+
+class Decoder(Part):
+    @method()
+    def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
+        if is_none(self["helper"]):
+            finished, inputs = NONE, self.first_input(rt)
+        else:
+            finished, inputs = pair(rt, rt.invoke(self["helper"], "initialize"))
+        return Tuple((finished, inputs, self["initial_state"]))
+
+    @method()
+    def step(
+        self, rt: Runtime, time: Value, inputs: Value, state: Value, name: Value = NONE
+    ) -> Value:
+        with default_graph(rt).naming(rt, Name(f"{self.class_name}Step")):
+            output, state = pair(rt, rt.call(self["cell"], inputs, state))
+            output = apply_optional(rt, self["output_layer"], output)
+            if is_none(self["helper"]):
+                chosen = opaque(tensor(rt, None, "int32", needs=[output]))
+                return Tuple((chosen, opaque(state), chosen, chosen))
+            given = {"time": time, "outputs": output, "state": state}
+            ids = rt.invoke(self["helper"], "sample", **given)
+            following = rt.invoke(self["helper"], "next_inputs", **given, sample_ids=ids)
+        finished, inputs, state = _items(rt, following, 3)
+        return Tuple((rt.call(decoder_output(rt), output, ids), state, inputs, finished))
+
+
+for _class, _names in ((Helper, _HELPERS), (Decoder, _DECODERS)):
+    for _name in _names:
+        models.cls(_name)(partial(_class, _name))
+
+
+@models.provider("BasicDecoderOutput")
+def decoder_output(rt: Runtime) -> Value:
+    return record_type(rt, "BasicDecoderOutput", "rnn_output sample_id")
+
+
+def _items(rt: Runtime, result: Value, count: int) -> list[Value]:
+    return [result.item(rt, Const(index)) for index in range(count)]
 
 
 @models.function()
@@ -80,27 +149,17 @@ def dynamic_decode(
     swap_memory: Value = NONE,
     scope: Value = NONE,
 ) -> Value:
-    if not isinstance(decoder, Part):
+    if not isinstance(decoder.unwrap(), Decoder):
         rt.gap("this decoder is not modelled")
         return opaque(decoder)
-    source = decoder if is_none(decoder["helper"]) else decoder["helper"]
-    graph = default_graph(rt)
     with enter_scope(rt, scope, "decoder"):
-        if isinstance(source, Part):
-            step = source.first_input(rt)
-        else:
-            rt.gap("the helper of this decoder is not modelled")
-            step = opaque(source)
-        with graph.naming(rt, Name("while")), graph.naming(rt, Name(f"{decoder.class_name}Step")):
-            output, state = pair(rt, rt.call(decoder["cell"], step, decoder["initial_state"]))
-            output = apply_optional(rt, decoder["output_layer"], output)
-    lengths = tensor(rt, None, "int32", needs=[output])
-    if source is decoder:
-        return Tuple((opaque(lengths), opaque(state), lengths))
-    logits = all_steps(rt, output, Dim(), time_axis(rt, output_time_major), state)
-    ids = tensor(rt, (Dim(), Dim()), "int32", needs=[output])
-    outputs = rt.call(record_type(rt, "BasicDecoderOutput", "rnn_output sample_id"), logits, ids)
-    return Tuple((outputs, state, lengths))
+        _, inputs, state = _items(rt, rt.invoke(decoder, "initialize"), 3)
+        with default_graph(rt).naming(rt, Name("while")):
+            result = rt.invoke(decoder, "step", tensor(rt, (), "int32"), inputs, state)
+    outputs, state, inputs = _items(rt, result, 3)
+    if not isinstance(outputs, Unknown):
+        outputs = all_steps(rt, outputs, Dim(), time_axis(rt, output_time_major), state, inputs)
+    return Tuple((outputs, state, tensor(rt, None, "int32", needs=[outputs])))
 
 
 @models.function()
