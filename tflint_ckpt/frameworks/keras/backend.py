@@ -37,6 +37,9 @@ for _module in (
     models.alias(f"tf.keras.{_module}", f"keras.{_module}", f"tf_keras.{_module}")
 models.alias(models.prefix, f"{models.prefix}.tensorflow_backend")
 models.alias(f"{models.prefix}.clear_session", "tf.keras.utils.clear_session")
+# Editors complete imports with the modules behind the public ones.
+models.alias("keras", "keras.src", "keras.api", "keras._v2", "keras._tf_keras", "keras.keras")
+models.alias("tf_keras", "tf_keras.src")
 for _package in PACKAGES:
     _layers = f"{_package}.layers"
     models.alias(models.prefix, f"{_package}.config")

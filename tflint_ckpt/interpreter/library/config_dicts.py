@@ -125,6 +125,13 @@ class ConfigDict(Tree):
         "update_from_flattened_dict": _update_flattened,
     }
 
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        """It is no dict, but it has a dict's methods."""
+        found = super().attribute(rt, name)
+        if found is None and (model := rt.library.find(rt, f"builtins.dict.{name}")):
+            return Bound(model, self)
+        return found
+
 
 @models.function("ml_collections.create")
 def create(rt: Runtime, /, **entries: Value) -> Value:
