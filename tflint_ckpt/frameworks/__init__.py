@@ -47,6 +47,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "tensor_shapes",
         *("ops.arithmetic", "ops.control", "ops.data", "ops.images", "ops.initializers"),
         *("ops.inputs", "ops.layout", "ops.losses", "ops.monitoring", "ops.nn", "ops.sources"),
+        "ops.lookups",
         "ops.signals",
         "ops.tensor_arrays",
         "ops.distributions",

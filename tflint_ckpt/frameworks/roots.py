@@ -54,6 +54,8 @@ for _target, _names in {
         *("ops.array_ops", "ops.math_ops", "ops.clip_ops", "ops.control_flow_ops", "ops.init_ops"),
         *("ops.random_ops", "ops.state_ops", "ops.variable_scope", "ops.variables", "ops.template"),
         *("ops.functional_ops", "ops.tensor_array_ops", "ops.gradients", "client.session"),
+        *("ops.io_ops", "ops.string_ops", "ops.parsing_ops", "ops.linalg_ops", "ops.check_ops"),
+        *("ops.logging_ops", "ops.sparse_ops", "ops.data_flow_ops", "ops.script_ops"),
     ),
     "tf.nn": ("ops.nn", "ops.nn_ops", "ops.nn_impl", "ops.embedding_ops", "ops.rnn"),
     "tf.nn.rnn_cell": ("ops.rnn_cell", "ops.rnn_cell_impl"),

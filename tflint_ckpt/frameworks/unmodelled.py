@@ -28,6 +28,7 @@ _NEVER_CREATE = (
         "contrib.tensorboard",
         "contrib.lookup",
     ),
+    *("contrib.framework.audio_ops", "python.ops.gen_audio_ops", "contrib.ffmpeg"),
     *("contrib.learn.datasets", "contrib.learn.preprocessing", "contrib.cluster_resolver"),
     *("train.queue_runner", "train.SaverDef", "train.CheckpointOptions", "saved_model.SaveOptions"),
     *("distribute.cluster_resolver", "distribute.ReduceOp", "experimental.numpy"),

@@ -75,15 +75,19 @@ class Receiver(Options):
 
 def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
     """Estimator passes only the arguments that a function has parameters for."""
-    target, bound = function, set[str]()
+    target, bound, filled = function, set[str](), 0
     while not isinstance(target, Function):
         inner = target.function if isinstance(target, Bound) else target.attribute(rt, "func")
         if inner is None or isinstance(inner, Unknown):
             return rt.call(function, **({} if "features" not in offered else offered))
         if isinstance(keywords := target.attribute(rt, "keywords"), Dict):
             bound |= set(map(str, keywords.entries))
+        if isinstance(target, Bound):
+            filled += 1
+        elif isinstance(args := target.attribute(rt, "args"), Tuple):
+            filled += len(args.content.items)
         target = inner
-    accepted = set(target.parameters) - bound
+    accepted = set(target.parameters[filled:]) - bound
     return rt.call(function, **{name: offered[name] for name in offered if name in accepted})
 
 

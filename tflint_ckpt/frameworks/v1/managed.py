@@ -68,6 +68,30 @@ class Hook(Options):
     types = ("tf.train.SessionRunHook",)
 
 
+@models.cls(
+    *(
+        f"{module}.{name}_hook"
+        for module in ("estimator.experimental", "contrib.estimator")
+        for name in (
+            *("make_early_stopping", "stop_if_higher", "stop_if_lower"),
+            *("stop_if_no_increase", "stop_if_no_decrease"),
+        )
+    )
+)
+class EarlyStopping(Hook):
+    """Its signal to other workers is a global variable, and so ends up in the checkpoint."""
+
+    def begin(self, rt: Runtime) -> None:
+        def call(name: str, *args: object, **kwargs: object) -> Value:
+            return rt.call(rt.library.resolve(rt, name), *args, **kwargs)
+
+        def create(_: Value) -> None:
+            call("tf.get_variable", "STOP", (), rt.library.resolve(rt, "tf.bool"), trainable=False)
+
+        reuse = rt.library.resolve(rt, "tf.AUTO_REUSE")
+        call("tf.variable_scope", "signal_early_stopping", reuse=reuse).enter(rt, create)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Startup:
     """How a managed session gets its values: from a checkpoint if there is one, else afresh."""
@@ -170,6 +194,8 @@ def _notify(rt: Runtime, hooks: list[Value], name: str, *args: Value) -> None:
     for hook in hooks:
         if isinstance(hook, Instance) and (callback := hook.special(rt, name)):
             rt.call(callback, *args)
+        elif isinstance(hook, EarlyStopping) and name == "begin":
+            hook.begin(rt)
 
 
 @models.function("train.MonitoredTrainingSession")
