@@ -10,10 +10,10 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import same_file
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, lift
-from tflint_ckpt.interpreter.library.file_objects import File, read_text, unix_lines
+from tflint_ckpt.interpreter.library.file_objects import Absent, Dumped, File, read_text, unix_lines
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none, origins_of
+from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -38,22 +38,13 @@ class Document(NamedTuple):
 Parse = Callable[[str], Document | None]
 
 
-class _Dumped(Unknown):
-    """Serialized text. It keeps the value, so that each entry comes back with its own origins."""
-
-    def __init__(self, value: Value) -> None:
-        super().__init__(origins_of(value), exists=True)
-        self.value = value
-
-
 def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
     """Serialize into `stream`, or give the text when there is no stream."""
-    text = _Dumped(rebuilt(value))
+    copy = rebuilt(value)
+    text = Dumped(copy, _storable(copy) if isinstance(copy, Dict) else None)
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
-    if isinstance(stream, File) and isinstance(text.value, Dict) and rt.glancing is None:
-        rt.record.documents[stream.path] = _storable(text.value)
     return None
 
 
@@ -100,9 +91,9 @@ def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: 
 def load(rt: Runtime, source: Value, parse: Parse) -> Value:
     """Parse a text or an open file."""
     content = source.read(rt) if isinstance(source, File) else source
-    if isinstance(content, _Dumped):
+    if isinstance(content, Dumped):
         return rebuilt(content.value)
-    if isinstance(source, File) and (stored := _read_back(rt, source.path)):
+    if isinstance(source, File | Absent) and (stored := _read_back(rt, source.path)):
         return stored
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):

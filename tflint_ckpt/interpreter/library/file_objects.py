@@ -24,6 +24,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
     opaque,
+    origins_of,
     string,
 )
 
@@ -75,6 +76,23 @@ class Serialized(Const):
     def __init__(self, document: dict[str, object]) -> None:
         super().__init__(json.dumps(document))
         self.document = document
+
+
+class Dumped(Unknown):
+    """Serialized text. It keeps the value, so that each entry comes back with its own origins."""
+
+    def __init__(self, value: Value, document: dict[str, object] | None) -> None:
+        super().__init__(origins_of(value), exists=True)
+        self.value = value
+        self.document = document
+
+
+class Absent(Unknown):
+    """The whole text of a file that is not on this disk, and that another run may write."""
+
+    def __init__(self, path: str, origins: Origins) -> None:
+        super().__init__(origins, exists=True)
+        self.path = path
 
 
 class File(Native):
@@ -141,7 +159,7 @@ class File(Native):
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:
         rt.settings.stored(data.origins, display(self.path))
-        if isinstance(data, Serialized) and rt.glancing is None:
+        if isinstance(data, Serialized | Dumped) and data.document and rt.glancing is None:
             rt.record.documents[self.path] = data.document
         written = rt.state(_Written)
         before = written.own(self.path) or Unknown()
@@ -190,6 +208,7 @@ def open_file(
         text = read_text(rt, path, "utf-8" if is_none(encoding) else encoding.text(rt))
         if text is None:
             rt.may_raise()
+            content = Absent(path, origins)
         elif HOLE not in how:
             content = Const(text.encode() if "b" in how else unix_lines(text), origins)
     opened = File(path, content, origins)
