@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.routes import ATTRIBUTES
-from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.core.shape import conflict, sizes_of
 
 _CONTAINER = re.compile(r"/container(_\d+)?/")
 
@@ -118,10 +118,20 @@ def _by_path(wanted: Inventory, saved: Inventory) -> Layout:
     optimizers = {v.layer for v in wanted.variables if v.role is Role.SLOT}
     optimizers |= {name for name in ours if name.rpartition("/")[2].endswith("optimizer")}
     fitting = (n for n in ours if n not in optimizers or len(ours[n]) == len(theirs.get(n, ())))
-    layout = _within_layers([(ours[name], theirs.get(name, [])) for name in fitting])
+    layout = _within_layers([(ours[name], _first_fit(ours[name], theirs)) for name in fitting])
     lenient = optimizers | {name for name in ours if _lacks_container(name, theirs)}
     optional = frozenset(v.key for name in lenient for v in ours[name])
     return layout._replace(optional=optional, positional=True)
+
+
+def _first_fit(layer: list[Variable], saved: dict[str, list[Variable]]) -> list[Variable]:
+    """A layer is loaded from the first of its paths that fits. Failing that, its own is blamed."""
+    paths = (layer[0].layer, *(alias.rpartition("/vars/")[0] for alias in layer[0].aliases))
+    for group in (saved.get(path, []) for path in paths):
+        pairs = zip(layer, group, strict=False)
+        if len(group) == len(layer) and not any(conflict(a.shape, b.shape) for a, b in pairs):
+            return group
+    return saved.get(paths[0], [])
 
 
 def _lacks_container(layer: str, saved: Iterable[str]) -> bool:

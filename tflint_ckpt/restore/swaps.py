@@ -1,6 +1,6 @@
 """Keys and shapes that fit, but belong to other variables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
@@ -72,11 +72,12 @@ def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) 
     for variable in difference.saved.variables:
         rivals[_mould(variable, restore.matching)].append(variable)
     own = {pair.saved.key: pair.wanted for pair in pairs}
-    found = [
-        (pair, owner)
-        for pair in pairs
-        if (owner := next(_owners(pair, rivals[_mould(pair.wanted, restore.matching)], own), None))
-    ]
+    counted = _counted_names(difference, restore.matching)
+    found = []
+    for pair in pairs:
+        alike = rivals[_mould(pair.wanted, restore.matching)]
+        if owner := _namesake(pair, alike, counted) or next(_owners(pair, alike, own), None):
+            found.append((pair, owner))
     if not found:
         return None
     (wanted, received), owner = found[0]
@@ -99,14 +100,28 @@ def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) 
     return Fault(Kind.SWAPPED, restore.location, message, diagnosis, variables)
 
 
+def _counted_names(difference: Difference, matching: Matching) -> set[str]:
+    """Names that differ only in a number, where the keys do not show whether Keras chose it."""
+    if matching not in (Matching.OBJECT, Matching.PATH):
+        return set()
+    sides = (difference.wanted, difference.saved)
+    counts = (Counter(unnumbered(v.name) for v in side.variables) for side in sides)
+    return {name for each in counts for name, times in each.items() if times > 1}
+
+
+def _namesake(pair: Pair, rivals: Sequence[Variable], counted: set[str]) -> Variable | None:
+    """Names that the program chose play no part in these formats, but do tell variables apart."""
+    wanted, received = pair
+    is_automatic = wanted.auto_names or received.auto_names or unnumbered(wanted.name) in counted
+    if wanted.name == received.name or is_automatic:
+        return None
+    namesakes = [rival for rival in rivals if rival.name == wanted.name]
+    return namesakes[0] if len(namesakes) == 1 else None
+
+
 def _owners(pair: Pair, rivals: Sequence[Variable], own: dict[str, Variable]) -> Iterator[Variable]:
     """The saved variables that the wanted one corresponds to better than to the one it receives."""
     wanted, received = pair
-    if wanted.name != received.name and not (wanted.auto_names or received.auto_names):
-        # Names that the program chose play no part in these formats, but do tell them apart.
-        namesakes = [rival for rival in rivals if rival.name == wanted.name]
-        if len(namesakes) == 1:
-            yield namesakes[0]
     depth = _shared_depth(wanted, received)
     label = _label(wanted, depth)
     if depth == len(wanted.stack) == len(received.stack) or label == _label(received, depth) != "":

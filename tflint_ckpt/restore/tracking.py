@@ -1,11 +1,13 @@
 """What object-based saving and Keras's files lose in silence."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
@@ -84,12 +86,38 @@ def left_initial(
     run: Run, restore: Restore, difference: Difference, explain: Explain
 ) -> Fault | None:
     """Weights that the loader skips, and that the run goes on to use."""
-    cold = _needed(run, restore, list(difference.skipped))
+    cold = _needed(run, restore, [_as_state(v, difference) for v in difference.skipped])
     trained = touched_by(descendants(run.events, restore), Train)
     loaded = sum(wanted.is_model_state for wanted, _ in difference.matched) + len(difference.unsure)
     if loaded > NEARLY_NOTHING * (loaded + len(cold)):
         cold = [v for v in cold if trained is not None and not trained]
     return _cold(restore, cold, explain()) if cold else None
+
+
+def _as_state(variable: Variable, difference: Difference) -> Variable:
+    """A frozen float may be a mere constant, unless the file has its like under another key."""
+    if variable.role is not Role.OTHER or "float" not in (variable.dtype or ""):
+        return variable
+    mould = Role.OTHER, variable.dtype, sizes_of(variable.shape)
+    is_moved = any((v.role, v.dtype, sizes_of(v.shape)) == mould for v in difference.unused)
+    return replace(variable, role=Role.STATISTIC) if is_moved else variable
+
+
+def out_of_reach(run: Run, restore: Restore, saving: Run | None) -> Fault | None:
+    """Weights that the restored object holds and computes with, but that the loader never sees."""
+    later = descendants(run.events, restore)
+    used = touched_by(later, Use) or frozenset()
+    hidden = [v for v in restore.omitted if v.certain and v.identity in used]
+    cold = _needed(run, restore, hidden)
+    # When the saving side changes them, the save is blamed.
+    if not cold or any(isinstance(e, Train) for e in later) or (saving and any(untracked(saving))):
+        return None
+    related = tuple(Related(v.location, "created here") for v in cold[:1] if v.location)
+    reason, remedy = _UNSEEN[restore.matching is Matching.OBJECT]
+    places = some(variable.location for variable in cold)
+    message = f"the restore does not reach {count(len(cold), 'variable')} from {places}"
+    diagnosis = Diagnosis(Cause.UNTRACKED, reason, remedy, related)
+    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(cold))
 
 
 def loaded_too_early(run: Run, restore: Restore) -> Fault | None:

@@ -150,3 +150,47 @@ fit(model, callbacks=[whole, weights])
 
 # --- export
 stack().export("folder")
+
+# --- layers made while a model is traced [2.15]
+class Late(keras.Model):
+    def build(self, shape):
+        self.dense = layers.Dense(2)
+
+    def call(self, x):
+        return self.dense(x)
+
+
+class Outer(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.first, self.late = layers.Dense(3), Late()
+
+    def call(self, x):
+        return self.late(self.first(x))
+
+
+keras.Sequential([keras.Input((3,)), layers.Dense(3), Late()]).save_weights("graph.h5")
+built, predicted = Outer(), Outer()
+built.build((None, 3))
+built.save_weights("built.h5")
+predicted.predict(np.ones((1, 3)), verbose=0)
+predicted.save_weights("predicted.h5")
+
+# --- a layer called after a nested graph [2.15]
+class Outer(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.body, self.head = stack(), layers.Dense(2)
+
+    def call(self, x):
+        return self.head(self.body(x))
+
+
+model = Outer()
+model(np.ones((1, 3)))
+model.save_weights("only.h5")
+
+# --- a compiled model that was never trained [2.15]
+model = stack()
+model.compile("sgd", "mse", metrics=["mae"])
+model.save("folder")

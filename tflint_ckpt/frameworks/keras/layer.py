@@ -127,6 +127,18 @@ class KerasLayer(Holder):
         number, certain = before.times + bool(standalone), before.certain and standalone is not None
         return Name(stem).numbered(number, certain=certain).marked(rt, Naming.LAYER)
 
+    @contextmanager
+    def counting_afresh(self, rt: Runtime) -> Iterator[None]:
+        """Keras 2 counts automatic names for each graph, and traces code in a new one."""
+        graph = default_graph(rt)
+        outer = graph.layer_counts
+        if not (self.is_keras_3(rt) or self.builds_graph(rt)):
+            graph.layer_counts = type(outer)()
+        try:
+            yield
+        finally:
+            graph.layer_counts = outer
+
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name in ("name", "_name") and value is not None:
             self.label = Name.of(rt, value)
@@ -280,6 +292,7 @@ class KerasLayer(Holder):
                 # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
                 stack.enter_context(eager.symbolic(rt))
                 stack.enter_context(default_graph(rt).naming(rt, Name()))
+                stack.enter_context(self.counting_afresh(rt))
             stack.enter_context(self.scope(rt))
             yield
 

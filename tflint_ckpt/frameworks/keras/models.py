@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
@@ -10,12 +10,13 @@ from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.keras import calls, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
-from tflint_ckpt.frameworks.keras.nodes import flatten
+from tflint_ckpt.frameworks.keras.nodes import concrete, flatten
 from tflint_ckpt.frameworks.keras.tracking import Split, distinct, is_metric
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
 from tflint_ckpt.frameworks.tensors import Tensor, as_shape, as_tensor, tensor
+from tflint_ckpt.frameworks.v1.gradients import variables_read
 from tflint_ckpt.frameworks.v1.variables import variables_in
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
 from tflint_ckpt.interpreter.functions import Bound
@@ -201,7 +202,7 @@ class Model(KerasLayer):
             self.built_for, inputs = input_shape, _fed(rt, input_shape)
             own = self.user_method("call")
             needed = own and "training" in own.parameters and "training" not in own.defaults
-            with eager.symbolic(rt):
+            with eager.symbolic(rt), self.counting_afresh(rt):
                 rt.invoke(self.owner, "call", inputs, **({"training": False} if needed else {}))
         self.set_attribute(rt, "built", TRUE)
 
@@ -213,6 +214,12 @@ class Model(KerasLayer):
                 rt.call(self.owner, _fed(rt, shape))
         else:
             rt.invoke(self.owner, "build", shape)
+
+    def used_variables(self, rt: Runtime) -> Iterator[int]:
+        """Its weights, and the variables that its graph reads although Keras does not see them."""
+        network = self.network(rt)
+        read = variables_read(flatten(network.outputs)) if network else ()
+        yield from (each.identity for each in (*variables_in(List(self.all_weights(rt))), *read))
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -235,8 +242,8 @@ class Model(KerasLayer):
         if network.complete and not self.builds_graph(rt) and _says_more(inputs, network):
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
-            eager.read(rt, (each.identity for each in variables_in(List(self.all_weights(rt)))))
-            outputs = nest.mapped(again, network.outputs)
+            eager.read(rt, self.used_variables(rt))
+            outputs = nest.mapped(again, concrete(rt, network.outputs))
         return _unpacked(outputs)
 
     @method()

@@ -1,5 +1,7 @@
 """`compile`, `fit` and `predict`, which build a model and its optimizer on a batch of the data."""
 
+from contextlib import nullcontext
+
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks import eager, nest
@@ -11,7 +13,7 @@ from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, fetched, tensor
-from tflint_ckpt.frameworks.v1.variables import identities, variables_in
+from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
 from tflint_ckpt.interpreter.library.blocks import Shaped
 from tflint_ckpt.interpreter.objects import Instance
@@ -51,6 +53,7 @@ def configure(
     inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
     given = bind("loss metrics", args, kwargs)
     inner.set_attribute(rt, "loss", given["loss"])
+    inner.set_attribute(rt, "run_eagerly", kwargs.get("run_eagerly", NONE))
     inner.compile_metrics(rt, given["metrics"])
 
 
@@ -93,10 +96,11 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
         rt.invoke(model.owner, step, _batch(rt, x, y))
         return None
     if not _is_settled(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
-        return rt.call(model.owner, _inputs(_batch(rt, x, y)), training=step == "train_step")
+        inputs, is_traced = _inputs(_batch(rt, x, y)), not model.option("run_eagerly").truth(rt)
+        with model.counting_afresh(rt) if is_traced else nullcontext():
+            return rt.call(model.owner, inputs, training=step == "train_step")
     eager.catch_up(rt)
-    used = frozenset(each.identity for each in variables_in(List(model.all_weights(rt))))
-    rt.emit(Use, variables=used)
+    rt.emit(Use, variables=frozenset(model.used_variables(rt)))
     return model.attributes.own("output") or Unknown()
 
 

@@ -221,7 +221,7 @@ def _is_variable(value: Value) -> bool:
 
 
 def _held(value: Value) -> Iterator[Value]:
-    if isinstance(value, Instance | Trackable | Layer):
+    if isinstance(value, Instance | Native):
         yield from (held for _, held, _ in value.attributes.listing())
     native = value.unwrap()
     if isinstance(native, Container | Layer):

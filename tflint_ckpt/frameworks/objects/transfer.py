@@ -110,7 +110,8 @@ class Deferral:
 
     def catch_up(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
-        before, now = self.restore.inventory, self._graph().inventory()
+        graph = self._graph()
+        before, now = self.restore.inventory, graph.inventory()
         known, new = {variable.identity: variable for variable in before.variables}, []
         for variable in now.variables:
             if old := known.get(variable.identity):
@@ -126,6 +127,7 @@ class Deferral:
         self.restore.amend(
             inventory=Inventory((*known.values(), *new), tuple(gaps.values())),
             missed=self.restore.missed | missed,
+            omitted=graph.untracked(),
         )
         return frozenset(variable.identity for variable in now.variables)
 

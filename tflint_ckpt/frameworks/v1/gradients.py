@@ -29,10 +29,15 @@ def _reached(losses: Iterable[Value], *, surely: bool) -> dict[object, Tensor]:
     return found
 
 
+def variables_read(results: Iterable[Value]) -> list[VariableValue]:
+    found = _reached(results, surely=False).values()
+    return [value for value in found if isinstance(value, VariableValue)]
+
+
 def variables_behind(loss: Value) -> list[VariableValue]:
     """The trainable variables that an eager loss is computed from."""
-    found = (v for v in _reached([loss], surely=False).values() if isinstance(v, VariableValue))
-    return sorted((v for v in found if v.spec.trainable is not False), key=lambda v: v.identity)
+    found = (v for v in variables_read([loss]) if v.spec.trainable is not False)
+    return sorted(found, key=lambda v: v.identity)
 
 
 @models.function()

@@ -107,11 +107,15 @@ class _Walk:
     found: Datasets
     is_keras_3: bool
     seen: set[int] = field(default_factory=set)
+    paths: dict[int, str] = field(default_factory=dict)
 
     def visit(self, saveable: KerasLayer | Optimizer, path: str) -> None:
         if id(saveable) in self.seen:
+            if self.is_keras_3 and self.paths[id(saveable)]:
+                self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
             return
         self.seen.add(id(saveable))
+        self.paths[id(saveable)] = path
         if isinstance(saveable, Optimizer):
             state = self._numbered(saveable.variable_list(), path)
             self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
@@ -133,6 +137,13 @@ class _Walk:
         taken = {variable.identity for variable in own}
         others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
+
+    def _alias(self, first: str, later: str) -> None:
+        """Keras 3 tries again, under each later path, to load a layer that failed."""
+        for index, variable in enumerate(self.found.variables):
+            below = (key for key in (variable.key, *variable.aliases) if key.startswith(first))
+            if more := tuple(later + key.removeprefix(first) for key in below):
+                self.found.variables[index] = replace(variable, aliases=variable.aliases + more)
 
     def _numbered(self, weights: Elements, path: str, start: int = 0) -> list[Variable]:
         return [

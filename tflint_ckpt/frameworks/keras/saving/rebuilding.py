@@ -6,6 +6,7 @@ from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.describing import OPERATIONS, OWN, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
@@ -46,7 +47,10 @@ class Builder:
         try:
             self.from_keras_2 = str(entry.get("keras_version")).startswith("2")
             model = self.layer(entry)
-            if isinstance(native := model.unwrap(), Model) and not native.is_built(self.rt):
+            native = model.unwrap()
+            # An `.h5` file records no input for a subclassed model, which therefore stays unbuilt.
+            stays = self.is_legacy and isinstance(native, Model) and is_subclassed(self.rt, native)
+            if isinstance(native, Model) and not native.is_built(self.rt) and not stays:
                 self._build(model, entry)
         except _MALFORMED as error:
             raise Lost("the model's config is not understood") from error

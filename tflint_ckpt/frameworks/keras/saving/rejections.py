@@ -17,6 +17,18 @@ UNBUILT_LOAD = Rejection(
     "this format fills only the weights that exist, and a model creates them at its first call",
     "call the model once before loading it",
 )
+UNBUILT_LAYERS = Rejection(
+    Cause.UNBUILT,
+    "some layers will not be built, so Keras will refuse their weights",
+    "load_model runs a model's own `build`, and does not call the layers that it creates",
+    "build those layers in `build` too, or call the model once and use load_weights",
+)
+SUBCLASSED_LOAD = Rejection(
+    Cause.UNBUILT,
+    "the model will not be built, so Keras will refuse its weights",
+    "an .h5 file does not record the input of a subclassed model",
+    "save it as a .keras file, or call the model once and use load_weights",
+)
 UNBUILT_SAVE = Rejection(
     Cause.UNBUILT,
     "the model is not built, so Keras will refuse to save it",

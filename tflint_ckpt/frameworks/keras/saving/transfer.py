@@ -11,6 +11,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets
+from tflint_ckpt.frameworks.keras.saving.stored import Stored
 from tflint_ckpt.frameworks.v1.saver import emit_restore
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -64,6 +65,15 @@ def write(
         config=config,
     )
     rt.record.work += 1
+
+
+def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+    """Keras 2 raises when the file has weights for a layer that has none yet."""
+    if model.is_keras_3(rt) or stored is None or not stored.certain:
+        return False
+    found = datasets(rt, model, Matching.PATH)
+    filled = {variable.layer for variable in stored.inventory.variables if variable.certain}
+    return not found.inventory.gaps and not filled.isdisjoint(found.unbuilt)
 
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:

@@ -3,7 +3,6 @@
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.datasets import datasets
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
@@ -13,6 +12,7 @@ from tflint_ckpt.frameworks.keras.saving.transfer import (
     is_open,
     may_end_in,
 )
+from tflint_ckpt.frameworks.objects.graph import ObjectGraph
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -85,7 +85,9 @@ def load_weights(
     named, skips = by_name.truth(rt), skip.truth(rt)
     if not isinstance(reader, Rejection):
         reader = _refusal(rt, model, reader, by_name, skips) or _misread(reader, stored) or reader
-    if reader is Matching.PATH and skips is False and _meets_unbuilt(rt, model, stored):
+    if reader is Matching.PATH and skips is False and transfer.meets_unbuilt(rt, model, stored):
+        reader = rejections.UNBUILT_LOAD
+    if reader is Matching.OBJECT and _is_bare(rt, model, stored):
         reader = rejections.UNBUILT_LOAD
     if isinstance(reader, Rejection):
         transfer.refuse_load(rt, filepath, reader)
@@ -141,13 +143,12 @@ def _refusal(
     return rejections.UNBUILT_LOAD if unbuilt and rt.at_least((1, 13)) else None
 
 
-def _meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
-    """Keras 2 raises when the file has weights for a layer that has none yet."""
-    if model.is_keras_3(rt) or stored is None or not stored.certain:
+def _is_bare(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+    """Keras 2 raises for a model that holds nothing, because its `build` makes its layers."""
+    if stored is None or stored.matching is not Matching.OBJECT or not model.user_method("build"):
         return False
-    found = datasets(rt, model, Matching.PATH)
-    filled = {variable.layer for variable in stored.inventory.variables if variable.certain}
-    return not found.inventory.gaps and not filled.isdisjoint(found.unbuilt)
+    graph = ObjectGraph(rt, model.owner)
+    return len(graph.objects) == 1 and not graph.inventory().gaps
 
 
 def _misread(reader: Matching, stored: Stored | None) -> Rejection | None:

@@ -56,9 +56,18 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         transfer.refuse_save(rt, filepath, refused.rejection)
         return
     if writer is Matching.OBJECT:
+        _build_compiled(rt, native)
         save_object(rt, native.owner, filepath, config=config, exported=True)
     else:
         transfer.write(rt, native, filepath, writer, config)
+
+
+def _build_compiled(rt: Runtime, model: Model) -> None:
+    """Keras 2 makes the metrics of a compiled graph before it exports them, trained or not."""
+    network = model.network(rt)
+    if network is not None and not is_none(model.option("optimizer")):
+        model.measure_loss(rt, network.outputs)
+        model.compiled_metrics(rt)
 
 
 def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matching | Rejection:
@@ -118,6 +127,11 @@ def load_model(
             loss = _loss(builder, training)
         if not isinstance(native := model.unwrap(), Model):
             raise Lost("it is not known which model `from_config` gives")
+        if stored.matching is Matching.PATH and transfer.meets_unbuilt(rt, native, stored):
+            raise Refused(rejections.UNBUILT_LAYERS)
+        is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
+        if builder.is_legacy and is_empty and stored.inventory.variables:
+            raise Refused(rejections.SUBCLASSED_LOAD)
     except Refused as refused:
         if stored is None or stored.certain:
             transfer.refuse_load(rt, filepath, refused.rejection)
