@@ -29,7 +29,6 @@ model = keras.Sequential([keras.Input((2,)), *(parts[name] for name in [{{}}])])
 TRUTH = Truth(saved={"w": ([3], "float32")})
 
 
-@pytest.mark.tensorflow("1.15")
 def test_programs_agree_with_tensorflow(tf_python, tmp_path) -> None:
     figures = Figures()
     with start(tf_python.python, tmp_path) as tensorflow:

@@ -146,7 +146,8 @@ def held_weights(owner: Any) -> Iterator[tuple[str, Any]]:
 def run(argv: list[str]) -> Exception | None:
     # This also resets the default graph, and Keras's automatic names.
     tf.keras.backend.clear_session()
-    tf.keras.utils.get_custom_objects().clear()
+    registry = tf.keras.utils.get_custom_objects()
+    registered = set(registry)
     flags.FLAGS.unparse_flags()
     known = set(flags.FLAGS)
     sys.argv = argv
@@ -157,6 +158,8 @@ def run(argv: list[str]) -> Exception | None:
     finally:
         for name in set(flags.FLAGS) - known:
             delattr(flags.FLAGS, name)
+        for name in set(registry) - registered:
+            del registry[name]
     return None
 
 

@@ -44,8 +44,6 @@ class Model:
     expression: str
     shape: tuple[int, ...]
     is_built: bool
-    is_graph: bool
-    """Keras knows how its layers connect, which a whole-model `.h5` file needs."""
 
 
 def model(c: Choices, definitions: Definitions) -> Model:
@@ -58,7 +56,7 @@ def model(c: Choices, definitions: Definitions) -> Model:
         arrange = _functional if arrange is _sequential else _sequential
     is_built = arrange is _functional or (arrange is _sequential and not c.one_in("input", 4))
     expression = arrange(c, definitions, units, shape if is_built else None)
-    return Model(expression, shape, is_built, is_graph=arrange is not _subclassed)
+    return Model(expression, shape, is_built)
 
 
 def _trunk(c: Choices, definitions: Definitions, depth: int) -> list[Unit]:

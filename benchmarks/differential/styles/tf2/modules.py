@@ -32,7 +32,7 @@ HOLDERS = [
 def tree(c: Choices, definitions: Definitions) -> Model:
     definitions.add_class("Bias", "tf.Module", _bias(c.within("bias")))
     definitions.add_class("Affine", "tf.Module", _affine(c.within("affine")))
-    return Model(_node(c, definitions, depth=0), (4,), is_built=False, is_graph=False)
+    return Model(_node(c, definitions, depth=0), (4,), is_built=False)
 
 
 def _bias(c: Choices) -> list[str]:
