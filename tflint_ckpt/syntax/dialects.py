@@ -26,12 +26,11 @@ _PYTHON_2 = re.compile(
     r"""
     ^[ \t]*(?:print(?:[ ]+[\w\[]|[ ]*(?:"|>>))|except[ ]+[\w.]+[ ]*,|raise[ ]+[\w.]+[ ]*,)
     | ^(?:import|from)[ ]+(?:ConfigParser|cPickle|cStringIO|Queue|StringIO|Tkinter|urllib2)\b
-    | \.has_key\(
     """,
     re.VERBOSE | re.MULTILINE,
 )
 _BACKPORTS = re.compile(r"\b(?:six|past|future|builtins|compat|version_info|NameError)\b|import \*")
-_OLD_BUILTIN = re.compile(r"(?<![\w.])(?:xrange|raw_input)\b(\(?)")
+_OLD_BUILTIN = re.compile(r"(?<![\w.])(def )?(?:xrange|raw_input)\b(\(?)")
 
 
 def has_python3_syntax(source: str) -> bool:
@@ -43,14 +42,16 @@ def python_of(source: str) -> int | None:
     code = _code(source)
     if _PYTHON_3_SYNTAX.search(code):
         return 3
-    # A name that is only ever called is not defined in the file.
-    uses = set(_OLD_BUILTIN.findall(code))
-    if _PYTHON_2.search(code) or (uses == {"("} and not _BACKPORTS.search(code)):
+    if _PYTHON_2.search(code):
         return 2
     if shebang := _SHEBANG.match(source):
         return int(shebang[1])
     has_function = "print_function" not in code and _PRINT_OPTION.search(code)
-    return 3 if has_function or _PYTHON_3_LIBRARY.search(code) else None
+    if has_function or _PYTHON_3_LIBRARY.search(code):
+        return 3
+    # This is the weakest sign, since a port can leave these in code that never runs.
+    only_called = set(_OLD_BUILTIN.findall(code)) == {("", "(")}
+    return 2 if only_called and not _BACKPORTS.search(code) else None
 
 
 def _code(source: str) -> str:
