@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Variable
@@ -97,9 +97,15 @@ class _Loop:
             self.rt.heap.join([self.before, self.rt.heap.snapshot()])
 
     def unknown_length(self, begin: Action) -> None:
-        """Run an unknown number of iterations, which may be none."""
+        """Run an unknown number of iterations, which may be none.
+
+        A program that trains has a first batch, so a loop that builds a lazy model is not skipped.
+        """
+        builds = False
 
         def iterations() -> None:
+            nonlocal builds
+            work = self.rt.record.work
             begin()
             self.once(repeatable=True)
             if self.made:
@@ -109,10 +115,16 @@ class _Loop:
                 if self.made:
                     self.rt.gap("a loop of unknown length creates variables")
                     return
+                builds = self.rt.record.work > work
             self.widen()
             self.summarize(begin)
 
-        branches.maybe(self.rt, iterations)
+        def arms() -> Iterator[Action]:
+            yield iterations
+            if not builds:
+                yield lambda: None
+
+        branches.fork(self.rt, arms())
 
 
 def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
