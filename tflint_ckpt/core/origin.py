@@ -49,6 +49,34 @@ Origins = frozenset[Origin]
 NO_ORIGINS: Origins = frozenset()
 
 
+Amount = tuple[object, Origins]
+"""A number, or None when it is not known, with its origins."""
+
+
+class _Quotient(frozenset[Origin]):
+    """The origins of `width // heads`, which know its parts until they are joined with others."""
+
+    dividend: Origins
+    divisor: Amount
+
+
+def quotient_origins(dividend: Origins, divisor: Amount) -> Origins:
+    """The origins of a division that leaves no remainder."""
+    if not divisor[1]:
+        return dividend
+    origins = _Quotient(dividend | divisor[1])
+    origins.dividend, origins.divisor = dividend, divisor
+    return origins
+
+
+def product_origins(a: Amount, b: Amount) -> Origins:
+    """`width // heads * heads` does not depend on `heads`."""
+    for (_, origins), factor in ((a, b), (b, a)):
+        if isinstance(origins, _Quotient) and origins.divisor == factor:
+            return origins.dividend
+    return a[1] | b[1]
+
+
 def without_order(origins: Origins) -> Origins:
     return frozenset(o for o in origins if o.source not in (Source.ORDER, Source.HASH))
 

@@ -94,6 +94,8 @@ class Run:
     """Those that were created on the paths that it may take."""
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
+    importing: Origins = frozenset()
+    """The settings that decide whether it imports a saved graph."""
     gaps: tuple[Gap, ...] = ()
     stopped: Gap | None = None
     """Why it ended before the end of its script."""

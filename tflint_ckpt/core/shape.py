@@ -3,8 +3,9 @@
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import reduce
 
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, product_origins, quotient_origins
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +33,17 @@ class Dim:
         return self.combine(other, operator.sub)
 
     def __mul__(self, other: "Dim | int") -> "Dim":
-        return self.combine(other, operator.mul)
+        result = self.combine(other, operator.mul)
+        if isinstance(other, int) or not result.origins:
+            return result
+        origins = product_origins((self.size, self.origins), (other.size, other.origins))
+        return Dim(result.size, origins)
 
     def __floordiv__(self, other: "Dim | int") -> "Dim":
-        return self.combine(other, operator.floordiv)
+        result = self.combine(other, operator.floordiv)
+        if isinstance(other, int) or self.combine(other, operator.mod).size:
+            return result
+        return Dim(result.size, quotient_origins(self.origins, (other.size, other.origins)))
 
     def ceil_div(self, other: "Dim | int") -> "Dim":
         return self.combine(other, lambda a, b: -(-a // b))
@@ -81,10 +89,9 @@ def join_shapes(a: Shape, b: Shape) -> Shape:
 
 
 def product(dims: Iterable[Dim]) -> Dim:
-    total = Dim(1)
-    for dim in dims:
-        total *= dim
-    return total
+    factors = tuple(dims)
+    # A copy of a lone factor, since two unknown sizes count as equal when they are one object.
+    return reduce(operator.mul, factors) if factors[1:] else reduce(operator.mul, factors, Dim(1))
 
 
 def shape_origins(shape: Shape) -> Origins:

@@ -59,7 +59,7 @@ def either(old: Value, new: Value) -> Value:
     kinds = type(old.value), type(new.value)
     if not {*kinds} <= {int, float} or (kinds[0] is kinds[1] and old.value == new.value):
         return join(old, new)
-    origins = old.origins | new.origins
+    origins = new.origins if new.origins == old.origins else old.origins | new.origins
     same = old.value == new.value
     result: Twofold = _Whole(new.value, origins) if same else _Disputed(origins, exists=True)
     result.readings = old, new

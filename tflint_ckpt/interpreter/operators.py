@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import TYPE_CHECKING, Any
 
+from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
@@ -36,7 +37,24 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
         return _compute(rt, op, left, right)
     if op == "add" and (_is_text(left) or _is_text(right)):
         return string(left.text(rt) + right.text(rt), left.origins | right.origins)
-    return opaque(left, right)
+    result = opaque(left, right)
+    if isinstance(left, Const | Unknown) and isinstance(right, Const | Unknown):
+        result.origins = result.origins if result.symbolic else _origins(op, left, right)
+    return result
+
+
+def _amount(value: Value) -> Amount:
+    return value.value if isinstance(value, Const) else None, value.origins
+
+
+def _origins(op: str, left: Value, right: Value) -> Origins:
+    if op == "mul":
+        return product_origins(_amount(left), _amount(right))
+    if op in ("floordiv", "truediv"):
+        (a, _), (b, _) = _amount(left), _amount(right)
+        if not (isinstance(a, int) and isinstance(b, int) and b and a % b):
+            return quotient_origins(left.origins, _amount(right))
+    return left.origins | right.origins
 
 
 def _listed(rt: Runtime, value: Value) -> Value:
@@ -52,7 +70,7 @@ def _is_text(value: Value) -> bool:
 
 
 def _compute(rt: Runtime, op: str, left: Const, right: Const) -> Value:
-    origins = left.origins | right.origins
+    origins = _origins(op, left, right)
     if _too_large(op, left.value, right.value):
         return Unknown(origins, exists=True)
     try:

@@ -104,6 +104,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         made=tuple(record.made),
         settings=rt.settings.seen,
         decisions=tuple(record.decisions),
+        importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
         target=rt.target,

@@ -9,6 +9,7 @@ from typing import TypeVar
 from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.target import Version
 from tflint_ckpt.interpreter.heap import Cell
@@ -38,6 +39,7 @@ class Record:
     requests: int = 0
     """Counts the variables that were created or reused."""
     decisions: list[Decision] = field(default_factory=list)
+    importing: set[Origin] = field(default_factory=set)
     assumed: set[Version] = field(default_factory=set)
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)

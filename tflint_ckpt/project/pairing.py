@@ -1,6 +1,7 @@
 """Which saves a restore is checked against."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,11 +14,12 @@ from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.project.discovery import related
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.paths import Written, names_a_file
+from tflint_ckpt.restore.paths import Written, differs_in_format, names_a_file
 from tflint_ckpt.restore.timeline import ancestors
 
 RESEMBLANCE = 1 / 3
 """The share of its weights that a restore has in common with a save that resembles it."""
+_SAVING = re.compile(rb"\.save\w*\(|Checkpoint|Saver|Supervisor|Estimator|TrainingSession")
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
                 written[prefix] = None
     saves = (save for other in (*_partners(run, runs), run) for save in reversed(other.saves))
     for save in saves:
-        if reads(restore.matching, save.matching) and HOLE not in posixpath.dirname(save.path):
+        fits = reads(restore.matching, save.matching) or differs_in_format(restore.path, save.path)
+        if fits and HOLE not in posixpath.dirname(save.path):
             written.setdefault(save.path, save.location)
     return written
 
@@ -127,6 +130,22 @@ def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counte
         if reads(restore.matching, save.matching)
         if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
     ]
+
+
+def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
+    """Code that was not followed, and that may hold the save which a run really reads."""
+    for path, error in project.unreadable.items():
+        if not project.third_party.owns(path) and _SAVING.search(project.code(path)):
+            return Gap(error.location, "its checkpoint may be saved by this unreadable file")
+    for other in _partners(run, runs):
+        if other is run or (other.restores and not other.saves):
+            continue
+        gaps = [gap for save in other.saves for gap in save.inventory.gaps]
+        if not other.saves and any(_SAVING.search(project.code(path)) for path in other.inputs):
+            gaps = list(filter(None, (other.stopped, *other.gaps)))
+        for location, message in gaps:
+            return Gap(location, f"its checkpoint may be saved by {other.label}, where {message}")
+    return None
 
 
 def _counterpart(run: Run, save: Save, *, by_path: bool = True) -> Counterpart:

@@ -17,6 +17,7 @@ from tflint_ckpt.project.pairing import (
     file_at,
     main_restores,
     resemblance,
+    unseen_saver,
     written_near,
 )
 from tflint_ckpt.project.runner import Runner
@@ -26,7 +27,8 @@ from tflint_ckpt.restore.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.omissions import not_restored, unused_weights
-from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder
+from tflint_ckpt.restore.outsiders import left_outside
+from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder, wrong_suffix
 from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
@@ -153,8 +155,10 @@ def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
 
 
 def _bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
-    # A run that saves may well start from one folder and write to its neighbour.
-    fault = near_miss(restore, nearby) or (None if run.saves else wrong_folder(restore, nearby))
+    # A run that saves may well start from one folder or format, and write to another.
+    fault = near_miss(restore, nearby)
+    if fault is None and not run.saves:
+        fault = wrong_folder(restore, nearby) or wrong_suffix(restore, nearby)
     aftermath = _aftermath(restore, run)
     if fault is None or any(isinstance(event, Restore) for event in aftermath):
         return None
@@ -183,6 +187,7 @@ def _other_fault(
             _object_fault(verdict, explain)
             or loaded_too_early(run, restore)
             or out_of_reach(run, restore, other.run if other else None)
+            or left_outside(run, restore, other.run if other and other.by_path else None)
         )
     if other is None or verdict.difference is None:
         return not_restored(run, restore, None, None, None)
@@ -203,7 +208,13 @@ def _object_fault(
     save = verdict.counterpart.save if verdict.counterpart.by_path else None
     fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
     if fault is None:
-        return left_initial(run, restore, difference, why) or swapped(restore, difference)
+        return (
+            left_initial(run, restore, difference, why)
+            or swapped(restore, difference)
+            or (
+                unused_weights(restore, difference) if restore.matching is Matching.OBJECT else None
+            )
+        )
     if fault.kind is Kind.REFUSED and _aftermath(restore, run):
         return None
     return replace(fault, proved=_doubt(verdict, fault.diagnosis) is None)
@@ -239,6 +250,8 @@ def _against(
     if any(isinstance(event, Train | Restore) for event in aftermath):
         caught = Gap(restore.location, "it would fail, and the program is prepared for that")
         return replace(verdict, gaps=(caught,))
+    if not compared[0][0].by_path and (unseen := unseen_saver(runner.project, run, runs)):
+        return replace(verdict, gaps=(unseen,))
     diagnosis = explain(verdict, difference)
     doubt = "the program catches the error and goes on" if aftermath else None
     return replace(verdict, diagnosis=diagnosis, doubt=doubt or _doubt(verdict, diagnosis))

@@ -8,7 +8,7 @@ from enum import Enum
 from tflint_ckpt.core.diagnostic import Related, Severity
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.run import Decision, Run
 from tflint_ckpt.core.shape import shape_origins, sizes_of
 from tflint_ckpt.project.analysis import Analysis
@@ -43,6 +43,7 @@ class Dependence:
 
 
 def dependences(analysis: Analysis) -> Iterator[Dependence]:
+    importing = NO_ORIGINS.union(*(run.importing for run in analysis.all_runs))
     for run in analysis.all_runs:
         saved = [v for v in saved_variables(run) if v.role is not Role.SLOT]
         for variable in saved:
@@ -55,7 +56,8 @@ def dependences(analysis: Analysis) -> Iterator[Dependence]:
                     yield Dependence(run, origins, aspect, variable, variable.location)
         identities = {variable.identity for variable in saved}
         for decision, variable in _conditional(run):
-            if variable.identity in identities:
+            # A graph that is not built here is imported elsewhere, with the same variables.
+            if variable.identity in identities and not decision.origins <= importing:
                 yield Dependence(
                     run, decision.origins, Aspect.EXISTENCE, variable, decision.location
                 )
@@ -118,8 +120,14 @@ class Dependants:
         return Severity.INFO if shared else Severity.WARNING
 
 
+def _is_described(run: Run, analysis: Analysis) -> bool:
+    """Whether it saves whole Keras models, which every reader builds from the file's own config."""
+    restores = (restore for other in analysis.runs for restore in other.restores)
+    return bool(run.saves) and all(each.config is not None for each in (*run.saves, *restores))
+
+
 def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[object, Dependants]:
-    everything = list(dependences(analysis))
+    everything = [each for each in dependences(analysis) if not _is_described(each.run, analysis)]
     safe = read_back(analysis.runs, ((each.run, each.origins) for each in everything))
     # One `open` call reads another path under each command, and is still one hazard.
     opened_at: dict[str, Location] = {}

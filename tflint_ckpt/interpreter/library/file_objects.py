@@ -12,6 +12,7 @@ from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Iterator, List, lift
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.library.unpickled import Unpickled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
@@ -237,8 +238,8 @@ def unpickle(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
     """Unpickling runs code, so the content stays unknown."""
     rt.may_raise()
     if isinstance(file, File):
-        return Unknown(file.origins)
-    return Unknown(data_origins(rt, disk.resolve(rt, file)))
+        return Unpickled(file.origins)
+    return Unpickled(data_origins(rt, disk.resolve(rt, file)))
 
 
 @models.function("pickle.dump", "dill.dump", "joblib.dump")

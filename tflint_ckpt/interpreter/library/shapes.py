@@ -101,7 +101,7 @@ def _quotient(dividend: Dims, divisor: list[Dim]) -> Dim:
         return above[0]
     total, part = product(above).size, product(below).size
     size = total // part if total is not None and part and total % part == 0 else None
-    ours, theirs = shape_origins(tuple(above)), shape_origins(tuple(below))
+    ours, theirs = product(above).origins, product(below).origins
     # A size that is not known may hide the very factor that it is divided by.
     return Dim(size, ours - theirs if total is None else ours ^ theirs)
 

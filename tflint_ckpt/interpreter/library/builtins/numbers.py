@@ -28,6 +28,10 @@ def _conversion(kind: Callable[..., object], hook: str) -> Model:
         first = args[0] if args else NONE
         if isinstance(first, Instance) and (special := first.special(rt, hook)):
             return rt.call(special)
+        is_float = isinstance(first, Const) and isinstance(first.value, float)
+        if kind is int and is_float and first.plain().is_integer():
+            # The very same origins, so that a divisor still cancels in `int(a / b) * b`.
+            return Const(int(first.plain()), first.origins)
         try:
             if isinstance(first, Const) and len(first.text(rt)) > limits.INTEGER_BITS:
                 raise NotKnown
