@@ -56,11 +56,11 @@ def variables(
     trace_timeout: float | None = None,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
-    from tflint_ckpt.project.sources import file_listing, is_file_source
+    from tflint_ckpt.project.sources import file_listings, is_file_source
 
     source = os.fspath(source)
     if is_file_source(source):
-        return (file_listing(source),)
+        return file_listings(source)
 
     from tflint_ckpt.pipeline import list_variables
     from tflint_ckpt.project.project import Overrides, open_project, trace_options

@@ -1,5 +1,6 @@
 """From an open project to results. The command line and the Python API both come through here."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,17 +11,31 @@ from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.project.analysis import analyse, listings
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.focus import Focus
+from tflint_ckpt.project.lock.changes import changes
+from tflint_ckpt.project.lock.entries import LOCK_FILE
+from tflint_ckpt.project.lock.file import parse_lock, render_lock
+from tflint_ckpt.project.lock.recording import relocked
 from tflint_ckpt.project.project import Overrides, Project, open_project
 from tflint_ckpt.project.runner import Runner
-from tflint_ckpt.project.sides import file_side, restoring_side, saving_side
-from tflint_ckpt.project.sources import is_file_source, open_named
+from tflint_ckpt.project.sides import (
+    Side,
+    file_side,
+    likest,
+    lock_sides,
+    restoring_side,
+    saving_side,
+)
+from tflint_ckpt.project.sources import is_file_source, is_lock, open_lock, open_named
 from tflint_ckpt.project.why import explain
+from tflint_ckpt.project.writing import write_atomically
 from tflint_ckpt.report.paths import Respell, respell_listing, respell_report
 from tflint_ckpt.restore.log import Log
 from tflint_ckpt.restore.symptoms import Symptom
@@ -41,6 +56,15 @@ def check_project(project: Project) -> Report:
     return respell_report(report, _from_current_folder(project))
 
 
+def lock_project(project: Project) -> list[str]:
+    """Write the lock, and say what has changed in it."""
+    data = render_lock(relocked(project, project.lock))
+    if not (lines := list(changes(project.lock, parse_lock(data)))):
+        return [f"{LOCK_FILE} is up to date."]
+    write_atomically(project.root / LOCK_FILE, data)
+    return [*lines, f"Wrote {_from_current_folder(project)(LOCK_FILE)}."]
+
+
 def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
     _readable_script(project, command)
     respell = _from_current_folder(project)
@@ -55,18 +79,23 @@ def diff_sources(
     project = open_project(overrides=replace(overrides, runs=commands)) if commands else None
     start = project.root if project else Path.cwd().resolve()
     named = (source for source in dict.fromkeys((saved, restored)) if source not in commands)
-    files = {source: open_named(source, start) for source in named}
+    files = {source: open_named(source, start) for source in named if not is_lock(source)}
     if project:
         # The restoring run may list the checkpoint to decide what to ask for.
         project = replace(project, checkpoint=files.get(saved))
     scripts = [_readable_script(project, command) for command in project.runs] if project else []
     runner = Runner(project) if project else None
     runs = runner.in_order(runner.project.runs) if runner else []
-    sides = (
-        file_side(files[saved]) if saved in files else saving_side(runs[0], scripts[0]),
-        file_side(files[restored]) if restored in files else restoring_side(runs[-1], scripts[-1]),
-    )
-    comparison, result, diagnostic = diff(*sides, runner)
+
+    def sides(source: str, of_run: Callable[[Run, str], Side], index: int) -> list[Side]:
+        if source in commands:
+            return [of_run(runs[index], scripts[index])]
+        if source in files:
+            return [file_side(files[source])]
+        return lock_sides(open_lock(source), Location(relative_path(Path(source).resolve(), start)))
+
+    pair = likest(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
+    comparison, result, diagnostic = diff(*pair, runner)
     report = Report(
         diagnostics=(diagnostic,) if diagnostic else (),
         restores=(result,),

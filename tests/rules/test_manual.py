@@ -3,11 +3,15 @@
 import re
 
 import pytest
+from click.testing import CliRunner
 
 import tflint_ckpt
-from tflint_ckpt.rules import all_rules, trace_disagrees
+from tflint_ckpt.cli import main
+from tflint_ckpt.rules import all_rules, breaks_lock, trace_disagrees
 
-STATIC_RULES = [rule for rule in all_rules() if rule is not trace_disagrees.RULE]
+STATIC_RULES = [
+    rule for rule in all_rules() if rule not in (trace_disagrees.RULE, breaks_lock.RULE)
+]
 
 
 def findings(rule, heading, root, monkeypatch, **options):
@@ -22,6 +26,13 @@ def findings(rule, heading, root, monkeypatch, **options):
 def test_example_fires_and_remedy_does_not(rule, tmp_path, monkeypatch):
     assert len(findings(rule, "Example", tmp_path, monkeypatch)) == 1
     assert findings(rule, "Use instead", tmp_path, monkeypatch) == []
+
+
+def test_example_that_needs_a_lock(tmp_path, monkeypatch):
+    assert findings(breaks_lock.RULE, "Use instead", tmp_path, monkeypatch) == []
+    CliRunner().invoke(main, ["lock"])
+    assert len(findings(breaks_lock.RULE, "Example", tmp_path, monkeypatch)) == 1
+    assert findings(breaks_lock.RULE, "Use instead", tmp_path, monkeypatch) == []
 
 
 @pytest.mark.tensorflow("newest")

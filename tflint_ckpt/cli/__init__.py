@@ -1,5 +1,6 @@
 """The command line. A command imports the analysis when it runs, so `--help` is quick."""
 
+import gc
 import logging
 import traceback
 from pathlib import Path
@@ -11,6 +12,7 @@ from tflint_ckpt import __version__
 from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import Notes, complain
 from tflint_ckpt.cli.diff import diff
+from tflint_ckpt.cli.lock import lock
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
@@ -19,6 +21,7 @@ from tflint_ckpt.core.errors import UsageError
 _HELP_OPTIONS = ["-h", "--help"]
 _COULD_NOT_CHECK = 2
 _INTERRUPTED = 130
+_ALLOCATIONS_PER_COLLECTION = 100_000
 
 
 class _Program(click.Group):
@@ -61,7 +64,7 @@ def _request_for_report(error: Exception) -> str:
 
 @click.group(
     cls=_Program,
-    commands=[check, diff, rule, variables, why],
+    commands=[check, diff, lock, rule, variables, why],
     context_settings={"help_option_names": _HELP_OPTIONS},
 )
 @click.version_option(__version__, message="tflint-ckpt %(version)s")
@@ -71,3 +74,5 @@ def main() -> None:
     The default command is check: `tflint-ckpt src/` lints src/, and `tflint-ckpt check --help`
     lists the options.
     """
+    # Nearly all that the analysis allocates stays alive, so frequent collections are wasted.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)

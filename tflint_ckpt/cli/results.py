@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,17 +43,10 @@ def exit_on_findings(report: Report, fail_on: str) -> None:
 def source_lines(project: Project | None) -> text.SourceLines:
     """Reads the project's files by their paths from the current folder."""
     from tflint_ckpt.project.files import relative_path
-    from tflint_ckpt.syntax import decode
 
-    @cache
     def lines(path: str, cell: int | None) -> Sequence[str]:
         if project is None:
             return []
-        path = relative_path(Path(path).absolute(), project.root)
-        if cell and (notebook := project.notebook(path)):
-            return dict(notebook.cells)[cell].split("\n")
-        data = project.files.read(path)
-        # A failure may be located at a checkpoint, which has no lines to show.
-        return decode(data).split("\n") if data and b"\0" not in data else []
+        return project.lines(relative_path(Path(path).absolute(), project.root), cell)
 
     return lines

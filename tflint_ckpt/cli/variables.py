@@ -33,7 +33,8 @@ def variables(
 ) -> None:
     """List the variables that a run saves and restores, or that a file holds.
 
-    SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint or a graph file.
+    SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint, a graph file or
+    a lock file.
     """
     found = api.variables(
         source,

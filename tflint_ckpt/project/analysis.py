@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
@@ -14,9 +14,10 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.discovery import discover
+from tflint_ckpt.project.lock.checking import Guard, guards
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
-from tflint_ckpt.project.scripts import survey
+from tflint_ckpt.project.scripts import Survey, survey
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.project.versions import Reading, readings, throughout
 from tflint_ckpt.restore.paths import skipping_guards
@@ -30,6 +31,7 @@ class Analysis:
     """For each file with code that no run reaches, that code under unknown arguments."""
     verdicts: tuple[Verdict, ...]
     readings: tuple[Reading, ...]
+    guards: tuple[Guard, ...]
 
     @property
     def all_runs(self) -> tuple[Run, ...]:
@@ -55,10 +57,9 @@ def analyse(project: Project) -> Analysis:
     for path in set(project.requested).intersection(project.sources):
         project.module(path)
 
-    def find_runs(runner: Runner) -> list[Run]:
-        return runner.in_order(project.runs) if project.runs else discover(runner, files)
-
-    by_version = tuple(readings(runner, find_runs))
+    # A damaged lock is refused before the work, not after it.
+    lock = project.lock
+    by_version = tuple(readings(runner, partial(find_runs, files=files)))
     runs = by_version[0].runs
     _require_restores(project, runs)
     entered = {location for run in runs for location in run.entered}
@@ -72,7 +73,13 @@ def analyse(project: Project) -> Analysis:
     judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
     if not project.runs:
         judged += _out_of_reach(unreached, {verdict.restore.location for verdict in judged})
-    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version)
+    guarded = tuple(guards(runner, lock, by_version))
+    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version, guarded)
+
+
+def find_runs(runner: Runner, files: Survey) -> list[Run]:
+    named = runner.project.runs
+    return runner.in_order(named) if named else discover(runner, files)
 
 
 def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdict]:

@@ -18,6 +18,8 @@ from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.project.commands import join, parse_command, python_path, require_script
 from tflint_ckpt.project.files import DiskFiles, is_within, relative_path, size_limit
 from tflint_ckpt.project.installation import is_site, site_folders
+from tflint_ckpt.project.lock.entries import LOCK_FILE, Entry
+from tflint_ckpt.project.lock.file import parse_lock
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
 from tflint_ckpt.project.sources import open_named
@@ -27,6 +29,7 @@ from tflint_ckpt.syntax import (
     Module,
     Notebook,
     UnreadableSource,
+    decode,
     notebook_code,
     parse,
     parse_notebook,
@@ -78,11 +81,39 @@ class Project:
     third_party: ThirdParty = field(default_factory=ThirdParty)
     parsed: dict[str, Module] = field(default_factory=dict)
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
+    _lines: dict[str, list[str]] = field(default_factory=dict)
     _notebooks: dict[str, Notebook] = field(default_factory=dict)
 
     @cached_property
     def sources(self) -> tuple[str, ...]:
         return tuple(path for path in self.paths if path.endswith(".py") or is_notebook(path))
+
+    @property
+    def runs_are_given(self) -> bool:
+        """Whether they come from the command line, and so may be only some of the project's."""
+        return any(run.name is None for run in self.runs)
+
+    @cached_property
+    def lock(self) -> tuple[Entry, ...]:
+        if not self.files.is_file(LOCK_FILE):
+            return ()
+        return parse_lock(self.files.read(LOCK_FILE))
+
+    def text_at(self, location: Location) -> str:
+        place = location.by_cell()
+        lines = self.lines(place.path, place.cell)[place.line - 1 : place.end_line]
+        if lines:
+            lines[-1] = lines[-1][: place.end_column - 1]
+        return "\n".join(lines)[place.column - 1 :]
+
+    def lines(self, path: str, cell: int | None = None) -> list[str]:
+        """None at all for a file that is not text, such as a checkpoint."""
+        if cell and (notebook := self.notebook(path)):
+            return dict(notebook.cells)[cell].split("\n")
+        if path not in self._lines:
+            data = self.files.read(path)
+            self._lines[path] = decode(data).split("\n") if data and b"\0" not in data else []
+        return self._lines[path]
 
     def checkpoint_for(self, command: Command) -> Checkpoint | None:
         """The file that a run's main restore is checked against, whatever path it computes."""

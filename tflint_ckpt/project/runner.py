@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tflint_ckpt import frameworks
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
@@ -76,16 +76,20 @@ class Runner:
             runs.append(self.traced(self.run(command, earlier=runs)))
         return runs
 
-    def again(self, run: Run, restore: Restore, overrides: Overrides) -> Inventory | None:
-        """What the same restore asks for under other settings."""
+    def again(self, run: Run, transfer: Transfer, overrides: Overrides) -> Inventory | None:
+        """What the same save or restore covers under other settings."""
         settings = {**run.overrides, **overrides}
         environment = replace(self._environment, target=run.target)
         changed = interpret(environment, run.command, settings, self._pasts[run], glances=False)
         before, after = (
-            [other for other in each.restores if other.location == restore.location]
+            [
+                e
+                for e in each.events
+                if isinstance(e, type(transfer)) and e.location == transfer.location
+            ]
             for each in (run, changed)
         )
-        return after[min(before.index(restore), len(after) - 1)].inventory if after else None
+        return after[min(before.index(transfer), len(after) - 1)].inventory if after else None
 
     def unreached(self, path: str, entered: Set[Location], *, imported: bool) -> Run | None:
         return interpret_unreached(self._environment, path, entered, imported=imported)

@@ -1,6 +1,8 @@
 """The inventory that a source contributes to a comparison."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
@@ -8,6 +10,7 @@ from tflint_ckpt.core.events import Matching, Purpose, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.project.lock.entries import Entry
 
 _RULES = {
     Matching.NAME: "by variable name",
@@ -37,6 +40,22 @@ class Side:
 def file_side(checkpoint: Checkpoint) -> Side:
     path, kind = checkpoint.path, checkpoint.format.value
     return Side(path, kind, Location(path), checkpoint.inventory, checkpoint.matching)
+
+
+def lock_sides(entries: Sequence[Entry], location: Location) -> list[Side]:
+    if not entries:
+        raise UsageError(f"{location.path} records no checkpoint")
+    return [Side(each.label, "lock", location, each.inventory, each.matching) for each in entries]
+
+
+def likest(saved: Sequence[Side], restored: Sequence[Side]) -> tuple[Side, Side]:
+    """The pair with the most keys in common, since a lock holds several checkpoints."""
+
+    def likeness(pair: tuple[Side, Side]) -> float:
+        ours, theirs = (side.inventory.by_key.keys() for side in pair)
+        return len(ours & theirs) / (len(ours | theirs) or 1)
+
+    return max(product(saved, restored), key=likeness)
 
 
 def saving_side(run: Run, script: str) -> Side:

@@ -10,7 +10,9 @@ from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.project.files import relative_path
+from tflint_ckpt.project.files import DiskFiles, relative_path
+from tflint_ckpt.project.lock.entries import Entry
+from tflint_ckpt.project.lock.file import parse_lock
 
 _LOG = logging.getLogger("tflint_ckpt")
 _RUN = re.compile(
@@ -48,7 +50,20 @@ def open_named(path: str | os.PathLike[str], start: Path) -> Checkpoint:
     return replace(checkpoint, path=relative_path(Path(folder).resolve() / name, start))
 
 
-def file_listing(path: str) -> Listing:
+def is_lock(source: str) -> bool:
+    return source.endswith(".lock") and os.path.isfile(source)
+
+
+def open_lock(path: str) -> tuple[Entry, ...]:
+    folder, name = os.path.split(os.path.realpath(path))
+    return parse_lock(DiskFiles(Path(folder)).read(name), path)
+
+
+def file_listings(path: str) -> tuple[Listing, ...]:
+    if is_lock(path):
+        return tuple(
+            Listing("file", e.runs[0], Location(path), e.inventory) for e in open_lock(path)
+        )
     checkpoint = open_named(path, Path.cwd().resolve())
     kind = "graph" if checkpoint.format is Format.GRAPH else "file"
-    return Listing(kind, None, Location(checkpoint.path), checkpoint.inventory)
+    return (Listing(kind, None, Location(checkpoint.path), checkpoint.inventory),)

@@ -4,8 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Assign, Initialize, Matching, Purpose, Restore, Save, Train, Use
+from tflint_ckpt.core.events import (
+    Assign,
+    Initialize,
+    Matching,
+    Purpose,
+    Restore,
+    Save,
+    Train,
+    Transfer,
+    Use,
+)
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.routes import VALUE
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.evidence import RENAMINGS, Diagnosis, Evidence
@@ -24,7 +35,7 @@ _NEARLY_NOTHING = 0.2
 
 
 def _layer(variable: Variable) -> str:
-    return variable.key.rpartition("/")[0]
+    return variable.key.removesuffix(VALUE).rpartition("/")[0]
 
 
 def _stranded_statistics(left_out: Sequence[Variable], covered: Inventory) -> list[Variable]:
@@ -182,7 +193,7 @@ def _uninitialized(
     return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(blank), proved=True)
 
 
-def unused_weights(restore: Restore, difference: Difference) -> Fault | None:
+def unused_weights(restore: Transfer, difference: Difference) -> Fault | None:
     """Saved weights of a restored layer, which the code no longer gives that layer."""
     if difference.wanted.gaps or difference.unsure:
         return None
@@ -190,13 +201,14 @@ def unused_weights(restore: Restore, difference: Difference) -> Fault | None:
     restored = {
         _layer(saved): wanted for wanted, saved in difference.matched if wanted.is_model_state
     }
+    by_object = restore.matching is Matching.OBJECT
     unusual = {_layer(v) for v in difference.saved.variables if _leaf(v) not in _LAYER_PARTS}
     dropped = [
         variable
         for variable in difference.unused
         if variable.certain and variable.is_model_state and variable.key not in built
         if _layer(variable) in restored.keys() - unusual - {""}
-        if restored[_layer(variable)].key == restored[_layer(variable)].name
+        if by_object or restored[_layer(variable)].key == restored[_layer(variable)].name
     ]
     if not dropped:
         return None
@@ -212,4 +224,4 @@ def unused_weights(restore: Restore, difference: Difference) -> Fault | None:
 
 
 def _leaf(variable: Variable) -> str:
-    return variable.key.rpartition("/")[2]
+    return variable.key.removesuffix(VALUE).rpartition("/")[2].removeprefix("_")

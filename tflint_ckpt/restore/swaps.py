@@ -25,18 +25,18 @@ def swapped(restore: Restore, difference: Difference) -> Fault | None:
         # The model was built from the file's own description.
         return None
     pairs = [pair for pair in difference.matched if pair.wanted.is_model_state]
-    pairs = [pair for pair in pairs if _is_positional(pair.wanted, restore.matching)]
+    pairs = [pair for pair in pairs if is_positional(pair.wanted, restore.matching)]
     return _from_a_set(restore, pairs) or _reordered(restore, pairs, difference)
 
 
-def _is_positional(variable: Variable, matching: Matching) -> bool:
+def is_positional(variable: Variable, matching: Matching) -> bool:
     """Whether order has a say in which value it gets."""
     if matching is Matching.OBJECT:
         return positionless(variable.key) != unnumbered(variable.key)
     return matching is not Matching.NAME or bool(variable.auto_names)
 
 
-def _mould(variable: Variable, matching: Matching) -> object:
+def mould(variable: Variable, matching: Matching) -> object:
     """Equal for variables that can take each other's place unnoticed."""
     return unnumbered(variable.key) if matching is Matching.NAME else None, sizes_of(variable.shape)
 
@@ -70,12 +70,12 @@ def _items(variable: Variable) -> str:
 def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) -> Fault | None:
     rivals = defaultdict(list)
     for variable in difference.saved.variables:
-        rivals[_mould(variable, restore.matching)].append(variable)
+        rivals[mould(variable, restore.matching)].append(variable)
     own = {pair.saved.key: pair.wanted for pair in pairs}
     counted = _counted_names(difference, restore.matching)
     found = []
     for pair in pairs:
-        alike = rivals[_mould(pair.wanted, restore.matching)]
+        alike = rivals[mould(pair.wanted, restore.matching)]
         if owner := _namesake(pair, alike, counted) or next(_owners(pair, alike, own), None):
             found.append((pair, owner))
     if not found:

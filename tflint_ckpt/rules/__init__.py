@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.project.spelling import did_you_mean
 from tflint_ckpt.rules import unused_suppression
@@ -20,7 +22,6 @@ from tflint_ckpt.rules.rule import Rule
 from tflint_ckpt.rules.suppression import suppressions_in
 
 if TYPE_CHECKING:
-    from tflint_ckpt.core.diagnostic import Diagnostic
     from tflint_ckpt.project.analysis import Analysis
 
 
@@ -53,11 +54,24 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     found: list[Diagnostic] = []
     for rule in rules:
         if rule is not unused_suppression.RULE:
-            found += _modules()[rule].check(analysis)
+            findings = _modules()[rule].check(analysis)
+            found += _eased(findings, analysis) if rule.lockable else findings
     suppressions = suppressions_in(analysis.project, all_rules())
     if unused_suppression.RULE in rules:
         found += list(unused_suppression.judge(suppressions, found, rules, all_rules()))
     return [each for each in found if not any(comment.hides(each) for comment in suppressions)]
+
+
+def _eased(findings: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
+    """A hazard is only a note where the lock guards its variables."""
+    trials = (guard.trial for guard in analysis.guards if guard.trial and not guard.gap)
+    guarded = {pair.wanted.key for trial in trials for pair in trial.difference.matched}
+    for finding in findings:
+        if guarded.isdisjoint(finding.keys):
+            yield finding
+        else:
+            details = (*finding.details, "the lock guards these keys against edits")
+            yield replace(finding, severity=Severity.INFO, details=details)
 
 
 @cache

@@ -38,7 +38,7 @@ from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.dependence import Aspect, by_setting
 from tflint_ckpt.rules.rule import Rule
 
-RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__)
+RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:

@@ -33,7 +33,7 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
     related = [Related(v.location, f"{v.key} is created here") for v in failing[:1] if v.location]
     if counterpart.save:
         related.append(Related(counterpart.save.location, "saved here"))
-    details = [*_evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
+    details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
     return rule.diagnostic(
         verdict.restore.location,
         f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
@@ -85,7 +85,7 @@ def faults(
             )
 
 
-def _evidence(difference: Difference) -> Iterator[str]:
+def evidence(difference: Difference) -> Iterator[str]:
     groups = (
         [
             f"{v.key}   code {format_shape(v.shape)}   not in the checkpoint"

@@ -39,12 +39,13 @@ with tf.Session() as session:
 from collections.abc import Iterator
 
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity, Status
-from tflint_ckpt.core.events import Train, Use
+from tflint_ckpt.core.events import Matching, Train, Use
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.omissions import never_saved
+from tflint_ckpt.restore.outsiders import untrained_copies
 from tflint_ckpt.restore.timeline import touched_by
 from tflint_ckpt.restore.tracking import untracked
 from tflint_ckpt.rules.failures import faults
@@ -64,7 +65,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     blamed = {verdict.fault.location for verdict in analysis.verdicts if verdict.fault}
     quiet = told | (set(map(_sufficient_saver, analysis.verdicts)) - blamed)
     found = faults(
-        analysis, RULE, Kind.NEVER_SAVED, lambda run: (*never_saved(run), *untracked(run))
+        analysis,
+        RULE,
+        Kind.NEVER_SAVED,
+        lambda run: (*never_saved(run), *untracked(run), *untrained_copies(run)),
     )
     return (diagnostic for diagnostic in found if diagnostic.location not in quiet)
 
@@ -75,4 +79,4 @@ def _sufficient_saver(verdict: Verdict) -> Location | None:
     if not save or verdict.status is not Status.VERIFIED:
         return None
     infers = touched_by(events, Use) and not any(isinstance(event, Train) for event in events)
-    return save.saver if infers else None
+    return save.saver if infers and save.matching is Matching.NAME else None

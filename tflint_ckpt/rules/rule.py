@@ -15,6 +15,8 @@ class Rule:
     """The default; one finding may be more or less certain."""
     manual: str
     """Its module's docstring: a summary line, then Markdown sections."""
+    lockable: bool = False
+    """It warns of edits, which a lock catches when they happen."""
 
     @property
     def summary(self) -> str:

@@ -34,7 +34,7 @@ from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.keyed import automatic_names
 from tflint_ckpt.rules.rule import Rule
 
-RULE = Rule("CKP102", "unnamed-layer", Severity.INFO, __doc__)
+RULE = Rule("CKP102", "unnamed-layer", Severity.INFO, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:

@@ -6,7 +6,8 @@ Silence about such a restore does not mean that it works. The diagnostic says wh
 lost track, such as at a library without a model, or that no run reaches the restore or saves the
 checkpoint.
 
-It is a warning for the runs in the settings, which are meant to stay verified.
+It is a warning for the runs in the settings, which are meant to stay verified, and for a gap that
+is new in a locked run.
 
 ## Example
 
@@ -54,6 +55,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             details=[f"run: {verdict.run.label}"],
             related=[Related(*gap) for gap in gaps[:3] if gap.location != location],
             inputs=verdict.inputs,
+        )
+    for gap, guard in {guard.gap: guard for guard in analysis.guards if guard.gap}.items():
+        yield RULE.diagnostic(
+            gap.location,
+            f"the locked checkpoint {guard.entry.label} is not verified: {gap.message}",
+            severity=Severity.WARNING,
+            help="run `tflint-ckpt lock` to accept that",
+            inputs=guard.inputs or analysis.project.paths,
         )
     for run in analysis.runs:
         if run.stopped and not run.command.discovered:

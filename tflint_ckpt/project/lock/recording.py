@@ -1,0 +1,138 @@
+"""Turning today's saves, or a released file, into entries."""
+
+import logging
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.core.checkpoint import Checkpoint
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import Restore, Save
+from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import is_known, sizes_of
+from tflint_ckpt.project.analysis import find_runs
+from tflint_ckpt.project.files import is_within
+from tflint_ckpt.project.lock.checking import closest
+from tflint_ckpt.project.lock.entries import Basis, Entry
+from tflint_ckpt.project.lock.marks import marks_to_lock
+from tflint_ckpt.project.lock.sources import given_settings, name_of, run_key, runs_for, saves_of
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.runner import Runner
+from tflint_ckpt.project.scripts import survey
+from tflint_ckpt.restore.evidence import follows
+from tflint_ckpt.restore.wording import some
+
+_LOG = logging.getLogger("tflint_ckpt")
+
+
+def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
+    """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
+    # A later check will not have the file, so the runs are read without it here too.
+    runner = Runner(replace(project, checkpoint=None))
+    runs = find_runs(runner, survey(project))
+    if project.checkpoint:
+        entry = _of_file(project, project.checkpoint, runs)
+        return [*(each for each in old if each.label != entry.label), entry]
+
+    basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
+    fresh = [entry for run in runs for entry in _of_run(project, run, basis)]
+    _report_unread(project)
+    covered = {run_key(project, run.command) for run in runs}
+    for entry in old:
+        key = entry.runs[0]
+        if entry.basis is Basis.FILE:
+            fresh.append(entry)
+            _report_broken(runner, entry, runs)
+        elif project.runs_are_given:
+            fresh += [entry] * (key not in covered)
+        elif entry.basis is Basis.COMMAND:
+            replayed = runs_for(runner, entry, key, ())
+            again = (each for run in replayed for each in _of_run(project, run, entry.basis))
+            fresh += (replace(each, settings=entry.settings) for each in again)
+    if not fresh:
+        raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
+    return _without_repeats(fresh)
+
+
+def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
+    def content(entry: Entry) -> object:
+        variables = ((v.key, v.dtype, sizes_of(v.shape)) for v in entry.inventory.variables)
+        return entry.runs, entry.checkpoint, entry.matching, tuple(variables)
+
+    return list({content(entry): entry for entry in reversed(entries)}.values())
+
+
+def _of_run(project: Project, run: Run, basis: Basis) -> Iterator[Entry]:
+    if run.stopped and not run.saves:
+        _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
+    elif not run.saves and not run.restores and not run.command.discovered:
+        _LOG.warning("`%s` saves nothing", run.label)
+    for save in saves_of(run):
+        _report_unknown(run, save)
+        if save.inventory.variables:
+            yield Entry(
+                basis=basis,
+                runs=(run_key(project, run.command),),
+                checkpoint=name_of(save),
+                matching=save.matching,
+                inventory=_settled(save.inventory),
+                marks=marks_to_lock(project, save.inventory, save.matching),
+                settings=given_settings(run, save),
+            )
+
+
+def _settled(inventory: Inventory) -> Inventory:
+    """Code that was not followed may have used up automatic numbers."""
+    if not inventory.gaps:
+        return inventory
+    variables = (replace(v, certain=False) if v.auto_names else v for v in inventory.variables)
+    return replace(inventory, variables=tuple(variables))
+
+
+def _of_file(project: Project, file: Checkpoint, runs: Sequence[Run]) -> Entry:
+    name = file.path if is_within(file.path, ".") else posixpath.basename(file.path)
+    entry = Entry(
+        basis=Basis.FILE, runs=(), checkpoint=name, matching=file.matching, inventory=file.inventory
+    )
+    trials = [trial for run in runs if (trial := closest(entry, [run]))]
+    if not trials:
+        raise UsageError(
+            f"no run restores or saves a {file.format.value}, so {name} has no code to guard; "
+            "name one with --run"
+        )
+    fitting = [trial for trial in trials if trial.fits and trial.difference.matched]
+    fitting = [trial for trial in fitting if not trial.difference.insisted().fails] or fitting
+    readers = [trial for trial in fitting if isinstance(trial.transfer, Restore)] or fitting
+    if not readers:
+        readers = [max(trials, key=lambda trial: trial.likeness[1:])]
+        _LOG.warning("%s does not fit `%s` even now", name, readers[0].run.label)
+    keys = sorted({run_key(project, trial.run.command) for trial in readers})
+    first = readers[0]
+    settings = given_settings(first.run, first.transfer) if project.runs_are_given else {}
+    skipped = (v.key for trial in fitting for v in trial.difference.skipped if not follows(v))
+    return replace(entry, runs=tuple(keys), settings=settings, skipped=frozenset(skipped))
+
+
+def _report_unknown(run: Run, save: Save) -> None:
+    variables = save.inventory.variables
+    where = f"the save at {save.location} in `{run.label}`"
+    for gap in save.inventory.gaps:
+        _LOG.warning("%s is not fully recorded: %s: %s", where, *gap)
+    if unsure := [v.key for v in variables if not v.certain]:
+        _LOG.warning("%s is not fully recorded: the keys %s are uncertain", where, some(unsure))
+    if unknown := [v.key for v in variables if not is_known(v.shape)]:
+        _LOG.warning("%s is not fully recorded: the shape of %s is unknown", where, some(unknown))
+    if not variables and not save.inventory.gaps:
+        _LOG.warning("%s has no variables to record", where)
+
+
+def _report_unread(project: Project) -> None:
+    for error in project.unreadable.values():
+        _LOG.warning("nothing is recorded from %s", error)
+
+
+def _report_broken(runner: Runner, entry: Entry, runs: Sequence[Run]) -> None:
+    trials = (closest(entry, runs_for(runner, entry, key, runs)) for key in entry.runs)
+    if any(trial and not trial.fits for trial in trials):
+        _LOG.warning("%s no longer restores; delete its entry to give it up", entry.checkpoint)
