@@ -1,5 +1,6 @@
 """Work that cannot change a checkpoint is cut short."""
 
+import pytest
 from graphs import interpret
 
 from tflint_ckpt.core.location import Location
@@ -27,3 +28,30 @@ def test_an_open_path_gains_no_values_to_try() -> None:
     settings, origin = Settings({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
     settings.compared(settings.read(origin, Unknown()), [Const("small")])
     assert settings.seen[origin].alternatives == ()
+
+
+@pytest.mark.parametrize(
+    ("absent", "place"),
+    [
+        ("'w' not in self.cache", "self.cache['w']"),
+        ("not hasattr(self, 'w')", "self.w"),
+        ("self.slot is None", "self.slot"),
+    ],
+)
+def test_what_may_be_cached_is_created_only_once_more(absent: str, place: str) -> None:
+    outcome = interpret(
+        "import random\n"
+        "import tensorflow as tf\n"
+        "class Lazy:\n"
+        "    def __init__(self):\n"
+        "        self.cache, self.slot = {}, None\n"
+        "    def get(self):\n"
+        f"        if {absent}:\n"
+        f"            {place} = tf.Variable(0.0)\n"
+        "lazy = Lazy()\n"
+        "if random.random() < 0.5:\n"
+        "    lazy.get()\n"
+        "for _ in range(5):\n"
+        "    lazy.get()\n"
+    )
+    assert len(outcome.rt.record.made) == 2

@@ -76,6 +76,9 @@ class Entries(Table[Hashable, Value]):
     def find(self, key: Hashable) -> Value | None:
         return self.own(key) or self.own(_OTHERS)
 
+    def held(self) -> list[Value]:
+        return [_bare(value) for value in self.values()]
+
     def listing(self) -> Iterator[tuple[Value, Value, bool]]:
         """Each key and value, and whether the entry is certain."""
         for key, value in list(self.items()):
@@ -94,6 +97,11 @@ class Entries(Table[Hashable, Value]):
                     heap.write(self, known, self.merge(old, None))
             else:
                 heap.write(self, _OTHERS, self.merge(self.get(_OTHERS), value))
+
+    def confirm(self, heap: Heap, key: Hashable) -> None:
+        """Make an entry certain, on a path that has found it."""
+        if isinstance(value := self.get(key), _Maybe) and _OTHERS not in self:
+            heap.write(self, key, value.value)
 
     def absorb(self, heap: Heap, other: Entries) -> None:
         """Update from `other`. Its unknown entries may replace any of ours."""

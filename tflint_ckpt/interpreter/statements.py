@@ -14,6 +14,7 @@ from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
 from tflint_ckpt.interpreter.expressions import BINARY, arithmetic, define
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.narrowing import narrow
 from tflint_ckpt.interpreter.objects import Class, lineage
 from tflint_ckpt.interpreter.signals import Jump, Leave, Raised, lineage_of
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
@@ -150,7 +151,7 @@ def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stm
 
 def _if(rt: Runtime, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def arm(body: Sequence[ast.stmt], holds: bool) -> None:
-        _narrow(rt, node.test, holds)
+        narrow(rt, node.test, holds)
         rt.execute([*body, *sequel] if sequel else body)
 
     arms = (partial(arm, node.body, True), partial(arm, node.orelse, False))
@@ -163,22 +164,6 @@ def _if(rt: Runtime, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> N
         jump.value = jump.value.tagged(test.origins)
         raise
     targets.taint(rt, node, test.origins)
-
-
-def _narrow(rt: Runtime, test: ast.expr, holds: bool) -> None:
-    """Learn from a test that a variable is not None."""
-    match test:
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            _narrow(rt, operand, not holds)
-        case ast.BoolOp(op=op, values=values) if isinstance(op, ast.And) == holds:
-            for value in values:
-                _narrow(rt, value, holds)
-        case ast.Compare(left=left, ops=[op], comparators=[ast.Constant(value=None)]):
-            if isinstance(op, ast.IsNot | ast.NotEq) == holds:
-                _narrow(rt, left, True)
-        case ast.Name(id=name) if holds:
-            if isinstance(unknown := rt.frame.scope.names.get(name), Unknown) and unknown.options:
-                targets.bind(rt, name, unknown.present())
 
 
 @_executes(ast.Match)
