@@ -24,6 +24,8 @@ class Eager:
     """What the program has switched it to."""
     likely: bool = False
     """The program is written in the style of TensorFlow 2."""
+    has_v1_keras: bool = False
+    """The program reaches for `tf.compat.v1.keras`."""
     graphs: int = 0
     """Above zero inside a TensorFlow 1 graph."""
     tracing: int = 0
@@ -110,6 +112,12 @@ def catch_up(rt: Runtime) -> None:
             watcher()
 
 
+def catch_up_if_grown(rt: Runtime) -> None:
+    """The same for what happens often, since each look walks all restored objects."""
+    if rt.state(Eager).created != len(rt.record.variables):
+        catch_up(rt)
+
+
 def read(rt: Runtime, identities: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
@@ -117,8 +125,7 @@ def read(rt: Runtime, identities: Iterable[int]) -> None:
         return
     if not (used := frozenset(identities)):
         return
-    if state.created != len(rt.record.variables):
-        catch_up(rt)
+    catch_up_if_grown(rt)
     match rt.record.last_events.get():
         case (Use(variables=frozenset() as before, session=None) as last,) if (
             rt.glancing is None and last is rt.record.events[-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
@@ -59,7 +59,7 @@ def analyse(project: Project) -> Analysis:
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    by_version = tuple(readings(runner, partial(find_runs, files=files)))
+    by_version = tuple(readings(runner, find_runs(runner, files)))
     runs = by_version[0].runs
     _require_restores(project, runs)
     entered = {location for run in runs for location in run.entered}

@@ -38,6 +38,17 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
                 posixpath.relpath(script, home), cwd=home, python=python, discovered=True
             )
             runs += _undocumented(runner, default, known)
+    return _completed(runner, runs)
+
+
+def repeated(runner: Runner, runs: Sequence[Run]) -> list[Run]:
+    """The same runs under another runner, without searching for modes again."""
+    if runner.project.runs:
+        return runner.in_order(runner.project.runs)
+    return _completed(runner, [runner.run(run.command, run.overrides) for run in runs])
+
+
+def _completed(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     runs = [_informed(runner, run, runs) for run in runs]
     # Those that save are traced first, so that the others can look up what they would write.
     traced = {run: runner.traced(run) for run in sorted(runs, key=lambda run: not run.saves)}

@@ -1,13 +1,13 @@
 """Verdicts that hold on every version of TensorFlow that a project may run on."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target, before
-from tflint_ckpt.project.discovery import related
+from tflint_ckpt.project.discovery import related, repeated
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.verdicts import Verdict, verdicts
 from tflint_ckpt.restore.faults import Kind
@@ -31,9 +31,9 @@ class Reading:
         return next((v for v in self.verdicts if (v.run.label, v.restore.location) == place), None)
 
 
-def readings(runner: Runner, find_runs: Callable[[Runner], Sequence[Run]]) -> Iterator[Reading]:
+def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:
     """The newest first. There is only one unless a run had to assume a version."""
-    runs = judged = find_runs(runner)
+    judged = runs
     while True:
         target = runner.project.target
         assumed = {version for run in runs if run.saves or run.restores for version in run.assumed}
@@ -44,7 +44,7 @@ def readings(runner: Runner, find_runs: Callable[[Runner], Sequence[Run]]) -> It
         if low == target.low:
             return
         runner = runner.up_to(before(low))
-        newer, runs = runs, find_runs(runner)
+        newer, runs = runs, repeated(runner, runs)
         changed = [run for run in runs if run not in newer]
         judged = [run for run in runs if any(related(run, other) for other in changed)]
 

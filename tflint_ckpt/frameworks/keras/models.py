@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
@@ -60,6 +60,7 @@ class Model(KerasLayer):
         self.wanted_metrics: Value = NONE
         self._loss_means, self._scores = List(), List()
         """The metrics that Keras 2 makes in the first step after `compile`."""
+        self._used: tuple[Hashable, frozenset[int]] = None, frozenset()
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         found = super().member(rt, name)
@@ -215,11 +216,15 @@ class Model(KerasLayer):
         else:
             rt.invoke(self.owner, "build", shape)
 
-    def used_variables(self, rt: Runtime) -> Iterator[int]:
+    def used_variables(self, rt: Runtime) -> frozenset[int]:
         """Its weights, and the variables that its graph reads although Keras does not see them."""
         network = self.network(rt)
-        read = variables_read(flatten(network.outputs)) if network else ()
-        yield from (each.identity for each in (*variables_in(List(self.all_weights(rt))), *read))
+        state = id(network), len(rt.record.variables)
+        if network is None or state != self._used[0]:
+            read = variables_read(flatten(network.outputs)) if network else ()
+            weights = variables_in(List(self.all_weights(rt)))
+            self._used = state, frozenset(each.identity for each in (*weights, *read))
+        return self._used[1]
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -242,7 +247,8 @@ class Model(KerasLayer):
         if network.complete and not self.builds_graph(rt) and _says_more(inputs, network):
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
-            eager.read(rt, self.used_variables(rt))
+            if rt.record.transfers:
+                eager.read(rt, self.used_variables(rt))
             outputs = nest.mapped(again, concrete(rt, network.outputs))
         return _unpacked(outputs)
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.v1.variables import VariableValue
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -21,6 +21,7 @@ NAMED_WEIGHT = "weight "
 Tracked = list[tuple[str, Value, bool]]
 Split = tuple[Elements, Elements]
 
+_NOTHING = Elements()
 _BOOKKEEPING = frozenset(
     "_trainable_weights _non_trainable_weights _weights _given build input output".split()  # noqa: SIM905
 )
@@ -36,7 +37,7 @@ def entries_of(attributes: Entries) -> Tracked:
 
 def distinct(*parts: Elements) -> Elements:
     """One after the other, without repeats. What follows an unknown stretch is still listed."""
-    items = dict.fromkeys(item for part in parts for item in part.items)
+    items = dict.fromkeys([item for part in parts for item in part.items])
     rests = [part.rest for part in parts if part.rest is not None]
     return Elements(tuple(items), opaque(*rests) if rests else None)
 
@@ -58,6 +59,8 @@ class Holder(Layer):
         self._keras_3 = False
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
+        self._surveyed: tuple[Hashable, list[Value]] = None, []
+        """What it held when its attributes were last the same."""
 
     def is_keras_3(self, rt: Runtime) -> bool:
         self._keras_3 = versions.is_keras_3(rt, self.package)
@@ -77,6 +80,8 @@ class Holder(Layer):
         super().set_attribute(rt, name, value)
         # The constructor's default leaves a frozen layer frozen inside a wrapper.
         if name == "trainable" and value is not None and self.label.text:
+            for variable in filter(_is_frozen, self.learned.content.items):
+                variable.set_attribute(rt, name, None)
             for child in self.children().items:
                 if isinstance(inner := child.unwrap(), Holder) and inner.option(name) is not value:
                     inner.set_attribute(rt, name, value)
@@ -113,13 +118,22 @@ class Holder(Layer):
         elif self._keras_3:
             yield from self._members(Unknown(options=tuple(inner.parts())), depth - 1)
 
-    def _held(self) -> Iterator[Value]:
+    def _held(self) -> list[Value]:
+        """This runs for each layer on each use of a model, and most layers never change."""
         attributes = self.attributes
-        # Most attributes are plain settings, and this runs for each layer on each use of a model.
-        for name in [name for name, value in attributes.items() if type(value) is not Const]:
-            if name not in _BOOKKEEPING and (value := attributes.own(name)):
-                certain = isinstance(name, str) and attributes.has(name)
-                yield from self._members(value if certain else Unknown(options=(value,)))
+        state = self._keras_3, *attributes, *attributes.values()
+        if state == self._surveyed[0]:
+            return self._surveyed[1]
+        values = [
+            value if isinstance(name, str) and attributes.has(name) else Unknown(options=(value,))
+            for name in attributes
+            if name not in _BOOKKEEPING and not isinstance(value := attributes.own(name), Const)
+            if value is not None
+        ]
+        held = [member for value in values for member in self._members(value)]
+        if not any(map(_may_change, values)):
+            self._surveyed = state, held
+        return held
 
     def _is_variable(self, value: Value) -> bool:
         return isinstance(value, VariableValue) and (not self._keras_3 or is_keras_variable(value))
@@ -131,7 +145,9 @@ class Holder(Layer):
 
     def children(self) -> Elements:
         """Its direct sublayers. `rest` is set when it is not sure which they are."""
-        held = list(self._held())
+        held = [value for value in self._held() if not isinstance(value, VariableValue | Const)]
+        if not held and not self._attached.content.all:
+            return _NOTHING
         found = list(filter(self._is_child, held))
         if self._keras_3:
             # What was appended to a list since the last assignment came in the order of creation.
@@ -143,6 +159,8 @@ class Holder(Layer):
         learned, fixed = self.learned.content, self.fixed.content
         known = {*learned.all, *fixed.all}
         late = [value for value in self._held() if self._is_variable(value) and value not in known]
+        if not late:
+            return distinct(learned), distinct(fixed)
         return (
             distinct(learned, Elements(tuple(filter(_is_trainable, late)))),
             distinct(fixed, Elements(tuple(v for v in late if not _is_trainable(v)))),
@@ -157,22 +175,27 @@ class Holder(Layer):
 
     def split_weights(self, rt: Runtime, above: tuple[Value, ...] = ()) -> Split:
         """Its trainable weights, and the others."""
-        children = self.children()
-        inner = [
-            _split(rt, child, (*above, self))
-            for child in children.items
-            if child.unwrap() not in above
-        ]
-        unsure = Elements((), children.rest)
-        learned, fixed = (
-            self.arrange(own, distinct(*(split[side] for split in inner), unsure))
-            for side, own in enumerate(self._own())
-        )
+        children, (learned, fixed) = self.children(), self._own()
+        if children.all:
+            inner = [
+                _split(rt, child, (*above, self))
+                for child in children.items
+                if child.unwrap() not in above
+            ]
+            unsure = Elements((), children.rest)
+            learned, fixed = (
+                self.arrange(own, distinct(*(split[side] for split in inner), unsure))
+                for side, own in enumerate((learned, fixed))
+            )
         trainable = self.option("trainable").truth(rt)
         if trainable is False:
             return Elements(), self.all_weights(rt, above, (learned, fixed))
         if trainable is None and learned.all and not versions.builds_graph(rt, self.package):
             return distinct(learned, Elements((), Unknown())), fixed
+        if self._keras_3 and any(map(_is_frozen, learned.items)):
+            kept = tuple(variable for variable in learned.items if not _is_frozen(variable))
+            others = (v for v in self.all_weights(rt, above).items if v not in kept)
+            return Elements(kept, learned.rest), Elements(tuple(others), fixed.rest)
         return learned, fixed
 
     def all_weights(
@@ -207,8 +230,24 @@ class Holder(Layer):
         return List(self.all_weights(rt))
 
 
+def _may_change(value: Value) -> bool:
+    """Whether what tracking finds in it can change without an assignment to the layer."""
+    inner = value.unwrap()
+    if isinstance(inner, Unknown):
+        return any(map(_may_change, inner.options))
+    if isinstance(inner, Tuple):
+        return any(map(_may_change, inner.parts()))
+    return isinstance(inner, Sequence | Dict | Set)
+
+
 def _is_trainable(variable: Value) -> bool:
     return isinstance(variable, VariableValue) and variable.spec.trainable is not False
+
+
+def _is_frozen(variable: Value) -> bool:
+    """Keras 3 lets a program freeze a single variable."""
+    flag = variable.attributes.own("trainable") if isinstance(variable, VariableValue) else None
+    return isinstance(flag, Const) and not flag.value
 
 
 def _birth(layer: Value) -> int:

@@ -100,7 +100,7 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
         with model.counting_afresh(rt) if is_traced else nullcontext():
             return rt.call(model.owner, inputs, training=step == "train_step")
     eager.catch_up(rt)
-    rt.emit(Use, variables=frozenset(model.used_variables(rt)))
+    rt.emit(Use, variables=model.used_variables(rt))
     return model.attributes.own("output") or Unknown()
 
 

@@ -59,7 +59,9 @@ def save_object(
         trace_signatures(rt, ObjectGraph(rt, root).objects)
     eager.catch_up(rt)
     fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
-    rt.emit(Save, **fields, saver=saver, listed=listed and not exported, config=config)
+    is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
+    listed = listed and not exported
+    rt.emit(Save, **fields, saver=saver, listed=listed, config=config, path_exists=is_folder)
     rt.record.work += 1
 
 
@@ -94,7 +96,7 @@ def restore_object(
     eager.watch(rt, deferral.catch_up)
     status = Status(deferral)
     if nontrivial:
-        status.assert_nontrivial_match(rt)
+        status.claim(rt, Assertion.NONTRIVIAL, lambda: _identities(restore.inventory))
     return status
 
 
@@ -129,7 +131,11 @@ class Deferral:
             missed=self.restore.missed | missed,
             omitted=graph.untracked(),
         )
-        return frozenset(variable.identity for variable in now.variables)
+        return _identities(now)
+
+
+def _identities(inventory: Inventory) -> frozenset[int]:
+    return frozenset(variable.identity for variable in inventory.variables)
 
 
 class Status(Native):
@@ -139,26 +145,28 @@ class Status(Native):
         super().__init__()
         self.deferral = deferral
 
-    def _claim(self, rt: Runtime, assertion: Assertion) -> Value:
+    def claim(
+        self, rt: Runtime, assertion: Assertion, present: Callable[[], frozenset[int]] | None = None
+    ) -> Value:
         is_caught = rt.handler_for(("AssertionError", "Exception", "BaseException")) is not None
         if self.deferral is not None and rt.glancing is None and not is_caught:
             restore = self.deferral.restore
-            claim = Claim(assertion, rt.location, self.deferral.catch_up())
+            claim = Claim(assertion, rt.location, (present or self.deferral.catch_up)())
             restore.amend(claims=(*restore.claims, claim))
         rt.may_raise()
         return self
 
     @method()
     def assert_consumed(self, rt: Runtime) -> Value:
-        return self._claim(rt, Assertion.CONSUMED)
+        return self.claim(rt, Assertion.CONSUMED)
 
     @method()
     def assert_existing_objects_matched(self, rt: Runtime) -> Value:
-        return self._claim(rt, Assertion.EXISTING)
+        return self.claim(rt, Assertion.EXISTING)
 
     @method()
     def assert_nontrivial_match(self, rt: Runtime) -> Value:
-        return self._claim(rt, Assertion.NONTRIVIAL)
+        return self.claim(rt, Assertion.NONTRIVIAL)
 
     @method()
     def expect_partial(self, rt: Runtime) -> Value:
