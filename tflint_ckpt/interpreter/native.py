@@ -206,7 +206,7 @@ class NativeClass(Value):
 
     def bound_to(self, cls: Value, name: str) -> Value | None:
         """A class method, for this class or a subclass."""
-        model = getattr(self.make(), name, None)
+        model: Any = getattr(self.make(), name, None)
         return Bound(Builtin(name, model), cls) if hasattr(model, "takes_class") else None
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:

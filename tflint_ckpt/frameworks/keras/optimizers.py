@@ -14,6 +14,7 @@ from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group,
 from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
+from tflint_ckpt.frameworks.layers.building import unless_built
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import fetched
 from tflint_ckpt.frameworks.v1.names import Name
@@ -140,10 +141,22 @@ class Optimizer(Native):
             self.set_attribute(rt, "_current_learning_rate", make())
 
     def _create_hyperparameters(self, rt: Runtime) -> None:
-        if not self.attributes.has("decay"):
+        names = ("decay", *self.algorithm.hyperparameters.split())
+        if "decay" not in self.attributes:
             self._keep_rate(rt)
-            for name in ("decay", *self.algorithm.hyperparameters.split()):
+            for name in names:
                 self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
+        elif not self.attributes.has("decay"):
+            # A rate that may be a schedule stays in doubt.
+            is_plain = not getattr(self.arguments["learning_rate"], "options", ())
+            for name in (*names, "learning_rate") if is_plain else names:
+                self._affirm(rt, name)
+
+    def _affirm(self, rt: Runtime, name: str) -> None:
+        """A variable that only some paths have made exists on all from here on."""
+        if variable := self.attributes.own(name):
+            affirm(rt, variable)
+            self.set_attribute(rt, name, variable)
 
     @attribute("iterations")
     def step_count(self, rt: Runtime) -> Value:
@@ -152,8 +165,7 @@ class Optimizer(Native):
         if "iter" not in self.attributes:
             self.set_attribute(rt, "iter", self._listed(rt, "iter", (), "int64"))
         elif not self.attributes.has("iter"):
-            affirm(rt, self.attributes.own("iter"))
-            self.set_attribute(rt, "iter", self.attributes.own("iter"))
+            self._affirm(rt, "iter")
         return rt.getattr(self, "iter")
 
     @attribute("learning_rate", "lr")
@@ -241,7 +253,7 @@ class Optimizer(Native):
             self._create_hyperparameters(rt)
             make()
         else:
-            rt.when(rt.getattr(self, "built"), lambda: None, make)
+            unless_built(rt, self, make)
 
     # Training
 

@@ -49,8 +49,8 @@ class _Copier:
             return Unknown(value.origins, exists=True, library=library)
         self.values[id(native)] = blank
         # The lists in which the blank keeps track of its variables stand in for the original's.
-        for name, own in blank.attributes.items():
-            if isinstance(own, Sequence) and (old := native.attributes.own(name)):
+        for key, own in blank.attributes.items():
+            if isinstance(own, Sequence) and (old := native.attributes.own(key)):
                 self.values[id(old)] = own
         blank.attributes = self.table(native.attributes)
         return blank if value is native else self.plain(value)
