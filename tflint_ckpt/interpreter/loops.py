@@ -67,7 +67,9 @@ class _Loop:
         idle = self.rt.steps - self.idle_since
         # A long loop that is bound to outlast our patience need not be waited for.
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
-        spent = idle + ahead > self.patience
+        # A generator that calls unknown code is making batches.
+        feeds = self.reads_data and self.rt.frame.on_yield is not None
+        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds else self.patience)
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
 
     def summarize(self, begin: Action) -> None:
