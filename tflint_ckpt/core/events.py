@@ -102,8 +102,8 @@ class Transfer(Event):
 class Save(Transfer):
     """A checkpoint is written."""
 
-    single_file: bool = False
-    """It has the V1 format, where the prefix itself is the file."""
+    path_exists: bool = False
+    """The path is more than a prefix: the file of the V1 format, or a folder."""
     listed: bool = True
     """It is recorded in its folder's state file, where `latest_checkpoint` looks."""
 

@@ -18,6 +18,8 @@ class Role(Enum):
     """Optimizer state."""
     SHADOW = "shadow"
     """The moving average of another variable."""
+    VOCABULARY = "vocabulary"
+    """The table of a Keras lookup layer, which is no variable to the library."""
     COUNTER = "counter"
     OTHER = "other"
 

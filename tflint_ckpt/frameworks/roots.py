@@ -30,8 +30,18 @@ class Root(External):
         return super().attribute(rt, name)
 
 
+class CompatV1(External):
+    """Its `keras` has the same names as `tf.keras`, but some of TensorFlow 1's defaults."""
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "keras":
+            rt.state(Eager).has_v1_keras = True
+        return super().attribute(rt, name)
+
+
 models.define(Root("tf", modelled=True), "tensorflow")
-models.alias("tf", "tf.compat.v1", "tf.compat.v2")
+models.define(CompatV1("tf", modelled=True), "tf.compat.v1")
+models.alias("tf", "tf.compat.v2")
 
 models.alias("absl.flags", "tf.flags", "tf.app.flags", "tf.python.platform.flags")
 models.alias("absl.app.run", "tf.app.run")
@@ -43,6 +53,7 @@ for _target, _names in {
     "os.path.exists": ("Exists", "exists"),
     "os.path.isdir": ("IsDirectory", "isdir"),
     "os.listdir": ("ListDirectory", "listdir"),
+    "os.makedirs": ("MakeDirs", "makedirs", "MkDir", "mkdir"),
     "glob.glob": ("Glob", "glob"),
 }.items():
     models.alias(_target, *(f"tf.gfile.{name}" for name in _names))

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
 
 
+class Folders(set[str]):
+    """The resolved paths of the folders that the run may have made."""
+
+
 def resolve(rt: Runtime, path: Value | str) -> str:
     """A program's path as one relative to the root. Unknown parts are `HOLE`."""
     text = (path if isinstance(path, str) else path.text(rt)).replace("\\", "/")
@@ -38,6 +42,11 @@ def read(rt: Runtime, path: str) -> bytes | None:
     data = None if HOLE in path else rt.files.read(path)
     (rt.record.sought if data is None else rt.record.inputs).add(path)
     return data
+
+
+def make_folder(rt: Runtime, path: Value) -> None:
+    rt.state(Folders).add(resolve(rt, path))
+    rt.may_raise()
 
 
 def is_visible(rt: Runtime, path: str) -> bool:
@@ -67,7 +76,7 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
 def _is_prefix(path: str, save: Save) -> bool:
     """A checkpoint's files extend its prefix, so nothing exists under the prefix itself."""
     name = posixpath.basename(save.path)
-    if save.single_file or save.matching is not Matching.NAME:
+    if save.path_exists or save.matching not in (Matching.NAME, Matching.OBJECT):
         return False
     if HOLE in path or name.endswith(HOLE):
         return path == save.path and not name.startswith(HOLE)

@@ -269,13 +269,14 @@ class Runtime:
             self.speculative = before
 
     @contextmanager
-    def attributing(self, stack: tuple[Site, ...]) -> Iterator[None]:
+    def attributing(self, stack: tuple[Site, ...], control: Origins = NO_ORIGINS) -> Iterator[None]:
         """Credit the variables that are created meanwhile to other calls than the present ones."""
-        before, self._credited = self._credited, stack
+        before = self._credited, self.control
+        self._credited, self.control = stack, self.control | control
         try:
             yield
         finally:
-            self._credited = before
+            self._credited, self.control = before
 
     def declare(self, variable: Variable) -> Variable:
         """Record a new variable, completed with how the run came to it."""

@@ -27,7 +27,7 @@ from tflint_ckpt.restore.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.omissions import not_restored, unused_weights
-from tflint_ckpt.restore.outsiders import left_outside
+from tflint_ckpt.restore.outsiders import empty_vocabulary, left_outside
 from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder, wrong_suffix
 from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
@@ -187,6 +187,7 @@ def _other_fault(
             _object_fault(verdict, explain)
             or loaded_too_early(run, restore)
             or out_of_reach(run, restore, other.run if other else None)
+            or empty_vocabulary(run, restore)
             or left_outside(run, restore, other.run if other and other.by_path else None)
         )
     if other is None or verdict.difference is None:

@@ -45,7 +45,7 @@ def _followers_only(evidence: Evidence) -> Diagnosis | None:
             "the restore asks for moving averages of the weights, which were not saved",
             "restore the weights themselves, or train with the moving average switched on",
         )
-    elif all(v.role is Role.SLOT or is_shadow(v) for v in failing):
+    elif failing and all(v.role is Role.SLOT or is_shadow(v) for v in failing):
         diagnosis = Diagnosis(
             Cause.OPTIMIZER_STATE,
             "only the optimizer's state differs; the model's own variables fit",

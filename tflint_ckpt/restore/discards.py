@@ -16,10 +16,9 @@ from tflint_ckpt.core.events import (
 )
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
-from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.restore.match import make_of
 from tflint_ckpt.restore.timeline import descendants, touched
 from tflint_ckpt.restore.wording import count
 
@@ -154,18 +153,15 @@ def _other_copy(
     run: Run, restore: Restore, restored: dict[int, Variable], later: list[Event]
 ) -> Fault | None:
     """The restored variables lie idle, while twins of theirs that nothing fills are used."""
-
-    def mould(variable: Variable) -> object:
-        return unnumbered(variable.name), sizes_of(variable.shape)
-
     if _consumers(later, restored) or any(
-        isinstance(event, Assign | Restore) and event is not restore and _fills_weights(run, event)
+        isinstance(event, Assign | Restore) and _fills_others(run, event, restored)
         for event in run.events
+        if event is not restore
     ):
         return None
     used = {i for event in later if isinstance(event, Use) for i in event.variables or ()}
-    moulds = set(map(mould, restored.values()))
-    twins = {v.identity: v for v in run.made if v.identity in used and mould(v) in moulds}
+    moulds = set(map(make_of, restored.values()))
+    twins = {v.identity: v for v in run.made if v.identity in used and make_of(v) in moulds}
     if not twins:
         return None
     twin = next(iter(twins.values()))
@@ -187,6 +183,7 @@ def _other_copy(
     return Fault(Kind.DISCARDED, restore.location, message, diagnosis, tuple(twins.values()), True)
 
 
-def _fills_weights(run: Run, event: Access | Restore) -> bool:
+def _fills_others(run: Run, event: Access | Restore, restored: dict[int, Variable]) -> bool:
     variables = touched(event)
-    return variables is None or any(v.is_model_state for v in run.made if v.identity in variables)
+    others = (v for v in run.made if v.is_model_state and v.identity not in restored)
+    return variables is None or any(variable.identity in variables for variable in others)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.core.shape import conflict, is_known
+from tflint_ckpt.core.shape import conflict, is_known, sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.restore.layouts import LAYOUTS
 
@@ -84,6 +84,11 @@ class Difference:
 def unnumbered(key: str) -> str:
     """A key without the numbers that TensorFlow appends to make names unique."""
     return _NUMBER.sub("", key)
+
+
+def make_of(variable: Variable) -> object:
+    """Equal for a variable and its twin in another instance of the model."""
+    return unnumbered(variable.name), sizes_of(variable.shape)
 
 
 def positionless(key: str) -> str:

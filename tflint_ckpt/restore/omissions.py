@@ -35,7 +35,7 @@ _NEARLY_NOTHING = 0.2
 
 
 def _layer(variable: Variable) -> str:
-    return variable.key.removesuffix(VALUE).rpartition("/")[0]
+    return variable.key.removesuffix(f"/{VALUE}").rpartition("/")[0]
 
 
 def _stranded_statistics(left_out: Sequence[Variable], covered: Inventory) -> list[Variable]:
@@ -224,4 +224,4 @@ def unused_weights(restore: Transfer, difference: Difference) -> Fault | None:
 
 
 def _leaf(variable: Variable) -> str:
-    return variable.key.removesuffix(VALUE).rpartition("/")[2].removeprefix("_")
+    return variable.key.removesuffix(f"/{VALUE}").rpartition("/")[2].removeprefix("_")

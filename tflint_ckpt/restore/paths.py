@@ -15,6 +15,7 @@ from tflint_ckpt.restore.faults import Fault, Kind
 
 _FILE_SUFFIX = re.compile(rf"\.(index|meta|data-[\d{HOLE}]+-of-[\d{HOLE}]+)$")
 _STEP = re.compile(rf"-[\d{HOLE}]+$")
+_FORMAT = re.compile(r"(\.weights\.h5|\.h5|\.hdf5|\.keras|/saved_model\.pb|/variables)$")
 _LATEST = "tf.train.latest_checkpoint(FOLDER)"
 
 Written = Mapping[str, Location | None]
@@ -98,6 +99,20 @@ def wrong_folder(restore: Restore, written: Written) -> Fault | None:
         if save and (nested or _letters(home) == _letters(folder)):
             reason = f"training writes to {home}, and only {folder} itself is searched"
             return _fault(restore, reason, f"pass the folder {home}", save, proved=False)
+    return None
+
+
+def differs_in_format(path: str, other: str) -> bool:
+    """Whether two paths are the same but for what tells Keras the format."""
+    stem = _FORMAT.sub("", path)
+    return path != other and HOLE not in stem and stem == _FORMAT.sub("", other)
+
+
+def wrong_suffix(restore: Restore, written: Written) -> Fault | None:
+    for path, save in written.items():
+        if save and differs_in_format(restore.path, path):
+            shown = display(path)
+            return _fault(restore, f"the model is saved as {shown}", f"load it from {shown}", save)
     return None
 
 

@@ -138,13 +138,17 @@ def _cold(restore: Restore, cold: list[Variable], diagnosis: Diagnosis) -> Fault
 
 
 def never_listed(restore: Restore, save: Save) -> Fault | None:
-    """`latest_checkpoint` reads a state file, which `write` does not keep."""
+    """`latest_checkpoint` reads a state file, which neither `write` nor an HDF5 save keeps."""
     if save.listed or not restore.latest:
         return None
+    writer, remedy = "Keras", "pass the name of the file itself"
+    if save.matching is Matching.OBJECT:
+        writer = "write()"
+        remedy = "save with save() or a CheckpointManager, or restore from the prefix itself"
     diagnosis = Diagnosis(
         Cause.PATH,
-        f"write() leaves no record of {display(save.path)}, so latest_checkpoint gives None",
-        "save with save() or a CheckpointManager, or restore from the prefix itself",
+        f"{writer} leaves no record of {display(save.path)}, so latest_checkpoint gives None",
+        remedy,
         (Related(save.location, "written here"),),
     )
     weights = tuple(variable for variable in restore.inventory.variables if variable.is_model_state)

@@ -10,13 +10,14 @@ from functools import partial
 
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Naming, Role, Site
+from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.nodes import Node
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder, is_metric
 from tflint_ckpt.frameworks.keras.variables import Scopes, automatic_name, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors
+from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE, snake_case
 from tflint_ckpt.frameworks.layers.signature import bind
@@ -70,6 +71,7 @@ class KerasLayer(Holder):
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
         self._made_at: tuple[Site, ...] = ()
+        self._made_under = NO_ORIGINS
         self._policy: Value = NONE
 
     def is_multi_backend(self, rt: Runtime) -> bool | None:
@@ -105,6 +107,7 @@ class KerasLayer(Holder):
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
         outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
+        self._made_under = rt.control
         self._policy = rt.state(Configuration).policy.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
@@ -198,7 +201,7 @@ class KerasLayer(Holder):
                 rt.invoke(self.owner, "build", input_shape)
             self.set_attribute(rt, "built", TRUE)
 
-        rt.when(self.option("built"), lambda: None, build)
+        unless_built(rt, self, build)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
         self.build_for(rt, inputs, (), {})
@@ -219,11 +222,11 @@ class KerasLayer(Holder):
             if not is_none(initial := self.option("_weights")):
                 self.set_weights(rt, initial)
 
-        rt.when(self.option("built"), lambda: None, build)
+        unless_built(rt, self, build)
 
     def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
         inside = tuple(frame.site for frame in reversed(rt.frames) if frame.receiver is self.owner)
-        with rt.attributing(inside + self._made_at):
+        with rt.attributing(inside + self._made_at, self._made_under):
             variable = super().keep(rt, name, spec, regularized)
         if name is not None and not self.is_keras_3(rt):
             rt.heap.write(self.attributes, NAMED_WEIGHT + name.text, variable)
@@ -354,7 +357,7 @@ class KerasLayer(Holder):
 
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
-        eager.catch_up(rt)
+        eager.catch_up_if_grown(rt)
         rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
 
     def config(self, rt: Runtime) -> Value:

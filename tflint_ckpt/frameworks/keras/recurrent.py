@@ -4,7 +4,7 @@ from functools import partial
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.frameworks.eager import is_eager
+from tflint_ckpt.frameworks.eager import Eager, is_eager
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define, snake_name
 from tflint_ckpt.frameworks.layers.building import input_tensors, output_tensor
@@ -65,6 +65,8 @@ class Cell(BuiltIn):
         """TensorFlow 2 changed the default, but not in `compat.v1`. It sets the bias's rank."""
         if not rt.at_least((2, 0)) or self.is_multi_backend(rt):
             return NONE
+        if rt.state(Eager).has_v1_keras:
+            return Unknown()
         return TRUE if is_eager(rt) and self.is_multi_backend(rt) is False else Unknown()
 
     def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:

@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.variables import Scopes
-from tflint_ckpt.frameworks.keras.vocabularies import learns_table
+from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
@@ -37,9 +37,10 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     own = [Edge(*edge) for edge in native.tracked()]
     lost = network is not None and not network.complete
     gap = "not all layers of this model are known" if lost else None
+    tables = native.counts if isinstance(native, Lookup) and rt.at_least((2, 7)) else ()
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()
-        return Links([*_by_position(rt, native, network), *listed, *own], gap=gap)
+        return Links([*_by_position(rt, native, network), *listed, *own], tables=tables, gap=gap)
     if isinstance(native, Metric):
         return None
     # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.
@@ -47,7 +48,8 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     inside = [edge for edge in own if exported and edge not in direct]
     edges = [*_operations(native, network, exported), *direct, *inside]
     builds_itself = not isinstance(native, Sequential) and native.is_built(rt) is False
-    return Links(edges, gap=gap, missed=partial(_missed, rt, native) if builds_itself else None)
+    missed = partial(_missed, rt, native) if builds_itself else None
+    return Links(edges, tables=tables, gap=gap, missed=missed)
 
 
 def _holder(**children: Value) -> Trackable:

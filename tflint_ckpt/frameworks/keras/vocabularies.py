@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Callable
 from string import punctuation
 
-from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras.built_in import Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.layers.building import input_tensors
@@ -14,7 +17,7 @@ from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.ops.data import data_of
 from tflint_ckpt.frameworks.tensors import as_dim, dim_value, tensor
 from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.frameworks.v1.variables import Spec, stand_in
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import method
@@ -77,6 +80,10 @@ class Lookup(Encoder):
         super().__init__(package, class_name, kind)
         self.tokens = Cell(Elements((), Unknown()), Elements.join)
         """The vocabulary, with its mask and its tokens for what is not in it."""
+        self.table: Variable | None = None
+        """Stands for the vocabulary, unless the constructor is given it."""
+        self.counts: tuple[Variable, ...] = ()
+        """The empty table that `adapt` leaves behind, as TensorFlow's format stores it."""
 
     def christen(self, rt: Runtime, name: Value) -> None:
         super().christen(rt, name)
@@ -84,6 +91,16 @@ class Lookup(Encoder):
             rt.gap(f"the weights of `{self.class_name}` for TF-IDF are not modelled")
         if not is_none(self.option("vocabulary")):
             self.set_vocabulary(rt, self.option("vocabulary"))
+            return
+        self.table = stand_in(rt, "vocabulary", None, None, Role.VOCABULARY)
+        owner = "_lookup_layer/" * isinstance(self, TextVectorization)
+        tokens = "int64" if self.class_name == "IntegerLookup" else "string"
+        self.counts = tuple(
+            stand_in(
+                rt, f"{owner}token_counts{ATTRIBUTES}table-{end}", (Dim(0),), dtype, Role.OTHER
+            )
+            for end, dtype in (("keys", tokens), ("values", "int64"))
+        )
 
     def reserved(self, rt: Runtime) -> list[object]:
         mask, others = self.option("mask_token").plain(), self.option("num_oov_indices").plain()
@@ -107,6 +124,8 @@ class Lookup(Encoder):
         except NotKnown:
             tokens = Elements((), Unknown(origins), origins)
         self.tokens.set(rt.heap, tokens)
+        if self.table:
+            eager.change(rt, Assign, [self.table.identity])
 
     @method()
     def set_vocabulary(self, rt: Runtime, vocabulary: Value, idf_weights: Value = NONE) -> None:

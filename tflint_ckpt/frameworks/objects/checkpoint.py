@@ -11,10 +11,10 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.eager import Eager
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
-from tflint_ckpt.frameworks.v1.graph import Graphs, default_graph
+from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.stored import latest_checkpoint, newest_in
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue
+from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, stand_in
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -31,13 +31,9 @@ class SaveCounter(VariableValue):
     """It stays out of the run's variables, since a loop that makes one builds no model."""
 
     def __init__(self, rt: Runtime) -> None:
-        known = rt.state(Graphs).identities
-        identity = known.setdefault((-1, str(len(known))), len(known))
+        self._record = stand_in(rt, _COUNTER, (), "int64", Role.COUNTER)
         spec = Spec(shape=(), dtype="int64", trainable=False)
-        super().__init__(default_graph(rt), identity, Name(_COUNTER), spec)
-        self._record = Variable(
-            _COUNTER, (), "int64", role=Role.COUNTER, identity=identity, stack=rt.stack
-        )
+        super().__init__(default_graph(rt), self._record.identity, Name(_COUNTER), spec)
 
     @property
     def record(self) -> Variable:

@@ -41,6 +41,8 @@ class Links(NamedTuple):
     edges: Iterable[Edge] = ()
     slots: Iterable[Slot] = ()
     gap: str | None = None
+    tables: Iterable[Variable] = ()
+    """Entries that are no variables, with keys that continue the object's path."""
     refuses_legacy: bool = False
     """It raises when it is handed the state of a legacy optimizer."""
     missed: Callable[[list[Variable], list[Variable]], list[Variable]] | None = None
@@ -140,6 +142,7 @@ class ObjectGraph:
         self._children: dict[Hashable, list[tuple[str, Hashable]]] = {}
         self._unsure: set[tuple[Hashable, Hashable]] = set()
         self._slots: list[tuple[Hashable, Slot]] = []
+        self._tables: list[tuple[Hashable, Variable]] = []
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
         self.links: list[Links] = []
@@ -160,12 +163,15 @@ class ObjectGraph:
         self._values[node], self._children[node] = value, []
         self._pending.append((node, found.edges))
         self._slots += ((node, slot) for slot in found.slots)
+        self._tables += ((node, table) for table in found.tables)
         self.gaps += filter(None, [found.gap])
         self.links.append(found)
         return True
 
     def _connect(self, parent: Hashable, edges: Iterable[Edge]) -> None:
         for name, value, certain in edges:
+            if type(value) is Const:
+                continue
             for option in _options(value):
                 if self._admit(option):
                     self._children[parent].append((name, _node(option)))
@@ -190,6 +196,13 @@ class ObjectGraph:
     def _entries(self) -> Iterator[Variable | None]:
         for node, value in self._values.items():
             yield self._entry(value, self._routes.get(node, []))
+        for node, table in self._tables:
+            if found := self._routes.get(node):
+                key, *aliases = dict.fromkeys(
+                    f"{path}/{table.key}".lstrip("/") for path, _ in found
+                )
+                certain = self._unsure.isdisjoint(pairwise(found[0][1]))
+                yield replace(table, key=key, aliases=tuple(aliases), certain=certain)
         for optimizer, (primary, name, slot) in self._slots:
             paths = self._routes.get(_node(primary), []), self._routes.get(optimizer, [])
             if entry := self._entry(slot, slot_routes(*paths, name)):
@@ -208,7 +221,7 @@ class ObjectGraph:
         found, seen, pending = [], set(self._values), self.objects
         while pending:
             for value in _held(pending.pop()):
-                if _node(value) not in seen:
+                if type(value) is not Const and _node(value) not in seen:
                     seen.add(_node(value))
                     pending.append(value)
                     if isinstance(value, VariableValue) and value.record:
@@ -222,7 +235,7 @@ def _is_variable(value: Value) -> bool:
 
 def _held(value: Value) -> Iterator[Value]:
     if isinstance(value, Instance | Native):
-        yield from (held for _, held, _ in value.attributes.listing())
+        yield from value.attributes.held()
     native = value.unwrap()
     if isinstance(native, Container | Layer):
         yield from native.parts()

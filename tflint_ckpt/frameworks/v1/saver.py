@@ -121,7 +121,7 @@ class Saver(Native):
         if not is_none(global_step):
             step = global_step.value if isinstance(global_step, Const) else HOLE
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
-        rt.emit(Save, **self._fields(rt, sess, path), single_file=self.single_file)
+        rt.emit(Save, **self._fields(rt, sess, path), path_exists=self.single_file)
         rt.record.work += 1
         return path
 

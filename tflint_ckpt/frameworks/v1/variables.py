@@ -72,6 +72,13 @@ def operation(
     return result
 
 
+def stand_in(rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role) -> Variable:
+    """A record of state that the library keeps for itself, outside the run's variables."""
+    known = rt.state(Graphs).identities
+    identity = known.setdefault((-1, str(len(known))), len(known))
+    return Variable(key, shape, dtype, role=role, identity=identity, stack=rt.stack)
+
+
 def variables_in(value: Value) -> list[VariableValue]:
     """The variables that a value is, holds, or may be."""
     found: dict[int, VariableValue] = {}

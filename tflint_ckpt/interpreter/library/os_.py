@@ -104,6 +104,12 @@ def chdir(rt: Runtime, path: Value) -> None:
     rt.cwd.set(rt.heap, disk.resolve(rt, path))
 
 
+@models.function("os.makedirs", "os.mkdir")
+def make_folder(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+    if path := next(iter(args), kwargs.get("name") or kwargs.get("path")):
+        disk.make_folder(rt, path)
+
+
 @models.function("os.listdir")
 def listdir(rt: Runtime, path: Value = _HERE) -> Value:
     return _listing(rt, disk.resolve(rt, path), HOLE)

@@ -218,6 +218,10 @@ class Path(Native):
         return string(self.path, self.origins)
 
     @method()
+    def mkdir(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+        disk.make_folder(rt, self.as_string(rt))
+
+    @method()
     def exists(self, rt: Runtime) -> Value:
         return exists(rt, self)
 

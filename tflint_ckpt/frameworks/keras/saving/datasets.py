@@ -11,6 +11,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer, snake_name
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
+from tflint_ckpt.frameworks.keras.vocabularies import Lookup
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter import branches
@@ -35,6 +36,8 @@ class Datasets:
     gaps: list[Gap] = field(default_factory=list)
     held: list[Variable] = field(default_factory=list)
     """All that its attributes lead to, whether Keras sees it or not."""
+    vocabularies: list[Variable] = field(default_factory=list)
+    """Those of its lookup layers, which only a whole model's file holds."""
     unbuilt: set[str] = field(default_factory=set)
     """The paths of the layers that have yet to create their weights."""
 
@@ -124,6 +127,8 @@ class _Walk:
         if self.is_keras_3 and is_metric(saveable):
             return
         self.found.variables += own
+        if isinstance(saveable, Lookup) and saveable.table:
+            self.found.vocabularies.append(saveable.table)
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
             self.found.doubt(f"the values that `{saveable.type_name}` stores by itself")
         if not own and saveable.is_built(self.rt) is False:
@@ -131,9 +136,10 @@ class _Walk:
         unseen: list[Value] = []
         for name, child in self._children(saveable):
             inner = child.unwrap()
-            if not (self.is_keras_3 and name in _BOOKKEEPING):
+            is_skipped = self.is_keras_3 and name in _BOOKKEEPING
+            if not is_skipped:
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
-            unseen += _held_by(child, set())
+            unseen += _held_by(child, set(), hidden=is_skipped)
         taken = {variable.identity for variable in own}
         others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))

@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets
 from tflint_ckpt.frameworks.keras.saving.stored import Stored
 from tflint_ckpt.frameworks.v1.saver import emit_restore
+from tflint_ckpt.frameworks.v1.stored import Latest
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -78,7 +79,9 @@ def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
     found = datasets(rt, model, matching)
-    restore = _load(rt, filepath, found.inventory, matching, omitted=found.omitted, **fields)
+    is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
+    omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
+    restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.unbuilt and model.is_keras_3(rt):
         eager.watch(rt, partial(_note_late, rt, model, restore, found.unbuilt))
 
@@ -120,4 +123,5 @@ def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
     fields |= _fields(rt, filepath)
+    fields["latest"] = fields["path"] in rt.state(Latest).prefixes
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

@@ -1,0 +1,106 @@
+"""Weights that lie outside the object that is saved or restored."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
+from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.restore.evidence import Diagnosis
+from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.match import make_of
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
+from tflint_ckpt.restore.tracking import untracked
+from tflint_ckpt.restore.wording import count, some
+
+
+def _weights(run: Run, identities: Iterable[int] | None) -> list[Variable]:
+    chosen = frozenset(identities or ())
+    return [v for v in run.made if v.identity in chosen and v.certain and v.role is Role.WEIGHT]
+
+
+def left_outside(run: Run, restore: Restore, saving: Run | None) -> Fault | None:
+    """An inference run computes with restored weights, and with others that no restore covers."""
+    filled = touched_by(run.events, Restore, Assign, Train)
+    if saving is None or filled is None or run.gaps or any(untracked(saving)):
+        return None
+    if any(isinstance(event, Train) for event in run.events):
+        return None
+    used = touched_by(descendants(run.events, restore), Use) or frozenset()
+    if used.isdisjoint(variable.identity for variable in restore.inventory.variables):
+        return None
+    # A second instance of the restored model may be an untrained baseline.
+    twins = set(map(make_of, _weights(run, filled)))
+    cold = _weights(run, used - filled)
+    saved = _weights(saving, touched_by(saving.events, Save))
+    learned = set(map(make_of, _weights(saving, touched_by(saving.events, Train))))
+    learned -= twins
+    if lost := [variable for variable in cold if make_of(variable) in learned]:
+        if set(map(make_of, saved)).issuperset(map(make_of, lost)):
+            cause, reason = Cause.SAVER_SCOPE, "training saves them, and this run leaves them out"
+            remedy = "restore the object that holds them too"
+        else:
+            cause, reason = Cause.UNTRACKED, "training learns them, but nothing saved holds them"
+            remedy = "add the object that holds them to the checkpoint, on both sides"
+    elif lost := _made_in_passing(cold, max(filled), saving, saved):
+        cause, reason = Cause.UNTRACKED, "each call creates them anew, so they are never saved"
+        remedy = "create their layer once, in __init__ or build, and keep it in an attribute"
+    else:
+        return None
+    places = some(variable.location for variable in lost)
+    message = f"the restore does not cover {count(len(lost), 'weight')} from {places}"
+    diagnosis = Diagnosis(cause, reason, remedy, _created(lost, "created here"))
+    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(lost))
+
+
+def _made_in_passing(
+    cold: list[Variable], last_filled: int, saving: Run, saved: list[Variable]
+) -> list[Variable]:
+    """Those that come after the model's own, from a line that training runs again and again."""
+    times = Counter(variable.location for variable in saving.made if variable.role is Role.WEIGHT)
+    once = Counter(variable.location for variable in cold)
+    kept = {variable.location for variable in saved}
+    late = (v for v in cold if v.identity > last_filled and v.location not in kept)
+    return [v for v in late if times[v.location] > once[v.location]]
+
+
+def empty_vocabulary(run: Run, restore: Restore) -> Fault | None:
+    """Lookup layers of the restored model that get no vocabulary, from the file or otherwise."""
+    filled = touched_by(run.events, Assign)
+    if filled is None or run.gaps or not touched_by(descendants(run.events, restore), Use):
+        return None
+    empty = [v for v in restore.omitted if v.role is Role.VOCABULARY and v.identity not in filled]
+    if not empty:
+        return None
+    diagnosis = Diagnosis(
+        Cause.UNTRACKED,
+        "a weights file does not hold the vocabulary of a lookup layer",
+        "save and load the whole model, or store the vocabulary and call set_vocabulary",
+        _created(empty, "this layer stays empty"),
+    )
+    message = "the model runs without its vocabulary, so every token is unknown"
+    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis)
+
+
+def untrained_copies(run: Run) -> Iterator[Fault]:
+    """Saves of a model that nothing ever changes, while another instance of it is trained."""
+    changed, saved = touched_by(run.events, Train, Assign, Restore), touched_by(run.events, Save)
+    if changed is None or saved is None or run.gaps or not changed.isdisjoint(saved):
+        return
+    for save in {s.location: s for s in run.saves if s.matching is not Matching.NAME}.values():
+        idle = _weights(run, touched_by([save], Save))
+        trained = _weights(run, touched_by(ancestors(save), Train))
+        if idle and set(map(make_of, idle)) == set(map(make_of, trained)):
+            diagnosis = Diagnosis(
+                Cause.UNTRACKED,
+                "the model that is trained is another instance than the one that is saved",
+                "save the trained model; make a Checkpoint after the model's last assignment",
+                _created(trained, "the instance that is trained"),
+            )
+            message = "the file will hold only initial values"
+            yield Fault(Kind.NEVER_SAVED, save.location, message, diagnosis, tuple(trained))
+
+
+def _created(variables: list[Variable], message: str) -> tuple[Related, ...]:
+    return tuple(Related(v.location, message) for v in variables[:1] if v.location)
