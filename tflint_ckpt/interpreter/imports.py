@@ -162,7 +162,8 @@ class Importer:
         rt.record.inputs.add(module.path)
         source = rt.environment.parse(module.path)
         if source is None:
-            module.stars.append(Unknown(library=module.name if module.is_third_party else module.path))
+            label = module.name if module.is_third_party else module.path
+            module.stars.append(Unknown(library=label))
             return module
         with rt.running(Frame(module.scope)):
             rt.execute(source.body)

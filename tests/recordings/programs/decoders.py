@@ -3,6 +3,7 @@ import copy
 import tensorflow as tf
 from tensorflow.contrib import legacy_seq2seq as legacy
 from tensorflow.contrib import rnn, seq2seq
+from tensorflow.contrib.rnn.python.ops.core_rnn_cell import _linear
 
 ids = [tf.placeholder(tf.int32, [None]) for _ in range(3)]
 weights = [tf.placeholder(tf.float32, [None]) for _ in range(3)]
@@ -49,10 +50,8 @@ def model(x, y):
 _, losses = legacy.model_with_buckets(ids, ids, ids, weights, [(1, 2), (3, 3)], model, sampled)
 train(losses[1])
 
+
 # --- a copied cell of the program's own
-from tensorflow.contrib.rnn.python.ops.core_rnn_cell import _linear
-
-
 class Own(rnn.RNNCell):
     state_size = output_size = 4
 
