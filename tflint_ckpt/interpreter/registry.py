@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
+from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, M, NativeClass
@@ -138,7 +139,8 @@ class Library:
 
     def method(self, receiver: Value, name: str) -> Value | None:
         """A method of a built-in type."""
-        for type_name in receiver.types or ():
+        is_array = name == "reshape" and _is_loaded_data(receiver)
+        for type_name in receiver.types or (("numpy.ndarray",) if is_array else ()):
             self._load(type_name)
             if isinstance(model := self._all.values.get(f"{type_name}.{name}"), Builtin):
                 return Bound(model, receiver)
@@ -151,6 +153,11 @@ class Library:
                 return handle(rt, name, args, kwargs)
             module = module.rpartition(".")[0]
         return rt.call_unknown(External(name), args, kwargs)
+
+
+def _is_loaded_data(value: Value) -> bool:
+    plain = isinstance(value, Unknown) and not value.symbolic and value.library is None
+    return plain and any(origin.source is Source.DATA for origin in value.origins)
 
 
 class External(Unknown):

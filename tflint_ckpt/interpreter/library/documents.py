@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
-from tflint_ckpt.core.text import same_file
+from tflint_ckpt.core.text import HOLE, same_file
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, lift
 from tflint_ckpt.interpreter.library.file_objects import Absent, Dumped, File, read_text, unix_lines
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -41,16 +41,18 @@ Parse = Callable[[str], Document | None]
 def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
     """Serialize into `stream`, or give the text when there is no stream."""
     copy = rebuilt(value)
-    text = Dumped(copy, _storable(copy) if isinstance(copy, Dict) else None)
+    text = Dumped(copy, storable(copy) if isinstance(copy, Dict) else None)
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
     return None
 
 
-def _storable(settings: Dict) -> dict[str, object]:
-    stored: dict[str, object] = {}
-    for key, value in settings.pairs()[0]:
+def storable(settings: Dict) -> dict[str, object]:
+    """What is not known of the values is `...`, and of the keys `HOLE`."""
+    pairs, rest = settings.pairs()
+    stored: dict[str, object] = {HOLE: ...} if pairs and rest else {}
+    for key, value in pairs:
         if isinstance(key, Const):
             stored[str(key.value)] = ...
             with suppress(NotKnown):
@@ -58,16 +60,21 @@ def _storable(settings: Dict) -> dict[str, object]:
     return stored
 
 
-def _read_back(rt: Runtime, path: str) -> Value | None:
+def stored_at(rt: Runtime, path: str) -> Mapping[str, object] | None:
     """The settings that another run stored at `path`."""
-    for written, entries in rt.past.documents.items():
-        if same_file(written, path):
-            where, result = rt.location, Dict()
-            for name, value in entries.items():
-                entry = rt.settings.read(Origin(Source.STORED, name, where), lift(value))
-                result.set_item(rt, Const(name), entry)
-            return result
-    return None
+    found = (each for written, each in rt.past.documents.items() if same_file(written, path))
+    return next(found, None)
+
+
+def read_back(rt: Runtime, stored: Mapping[str, object]) -> Dict:
+    where, result = rt.location, Dict()
+    for name, value in stored.items():
+        if name == HOLE:
+            result.set_item(rt, Unknown(), Unknown())
+        else:
+            entry = rt.settings.read(Origin(Source.STORED, name, where), lift(value))
+            result.set_item(rt, Const(name), entry)
+    return result
 
 
 def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: int = 0) -> Value:
@@ -93,8 +100,8 @@ def load(rt: Runtime, source: Value, parse: Parse) -> Value:
     content = source.read(rt) if isinstance(source, File) else source
     if isinstance(content, Dumped):
         return rebuilt(content.value)
-    if isinstance(source, File | Absent) and (stored := _read_back(rt, source.path)):
-        return stored
+    if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
+        return read_back(rt, stored)
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
         text = text.decode(errors="replace")
@@ -133,7 +140,7 @@ class _Config(NamedTuple):
         return self._entry((), data) if isinstance(data, dict) else lift(data, self.file_origins)
 
     def _entry(self, route: Route, data: object) -> Value:
-        if _is_table(data):
+        if is_table(data):
             return lift(data, self.file_origins)
         if isinstance(data, dict):
             pairs = [(lift(key), self._entry((*route, key), item)) for key, item in data.items()]
@@ -152,7 +159,7 @@ class _Config(NamedTuple):
         return Origin(Source.CONFIG, name, Location.point(self.path, line, column))
 
 
-def _is_table(data: object) -> bool:
+def is_table(data: object) -> bool:
     """Whether it is a long list, or numbers things as a vocabulary does."""
     if not isinstance(data, dict):
         return isinstance(data, list) and len(data) > _LONGEST

@@ -12,7 +12,6 @@ from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Iterator, List, lift
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.library.unpickled import Unpickled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
@@ -157,14 +156,19 @@ class File(Native):
         rewinds = isinstance(offset, Const) and offset.value == 0 and not whence.truth(rt)
         self._position.set(rt.heap, 0 if rewinds else _LOST)
 
+    def is_blank(self, rt: Runtime) -> bool:
+        """Whether it was opened for writing, and nothing is written yet."""
+        written = rt.state(_Written).own(self.path)
+        return isinstance(written, Const) and written.value == ""
+
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:
         rt.settings.stored(data.origins, display(self.path))
         if isinstance(data, Serialized | Dumped) and data.document and rt.glancing is None:
             rt.record.documents[self.path] = data.document
         written = rt.state(_Written)
-        before = written.own(self.path) or Unknown()
-        if not (isinstance(before, Const) and before.value == ""):
+        if not self.is_blank(rt):
+            before = written.own(self.path) or Unknown()
             data = string(before.text(rt) + data.text(rt), before.origins | data.origins)
         if isinstance(data, Const) and not isinstance(data.value, str):
             data = Unknown(data.origins)
@@ -231,24 +235,6 @@ def open_compressed(rt: Runtime, filename: Value, *args: Value, **kwargs: Value)
     origins = data_origins(rt, path)
     rt.may_raise()
     return File(path, Unknown(origins, exists=True), origins)
-
-
-@models.function("pickle.load", "dill.load", "joblib.load")
-def unpickle(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
-    """Unpickling runs code, so the content stays unknown."""
-    rt.may_raise()
-    if isinstance(file, File):
-        return Unpickled(file.origins)
-    return Unpickled(data_origins(rt, disk.resolve(rt, file)))
-
-
-@models.function("pickle.dump", "dill.dump", "joblib.dump")
-def pickle(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) -> None:
-    opened = file if isinstance(file, File) else open_file(rt, file, Const("wb"))
-    opened.write(rt, opaque(obj, obj.attribute(rt, "__dict__") or NONE))
-
-
-models.alias("pickle", "cPickle", "_pickle")
 
 
 @models.function("csv.reader")
