@@ -3,6 +3,7 @@
 from tflint_ckpt.frameworks.eager import is_eager
 from tflint_ckpt.frameworks.keras import policies
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.layers.building import unless_built
 from tflint_ckpt.frameworks.tensor_shapes import shape_value
 from tflint_ckpt.frameworks.tensors import Tensor, tensor
 from tflint_ckpt.interpreter.native import method
@@ -38,7 +39,7 @@ class BuiltIn(KerasLayer):
         if isinstance(inner, KerasLayer) and (scoped or self.is_keras_3(rt)):
             inner.build_once(rt, input_shape)
         else:
-            rt.when(rt.getattr(layer, "built"), lambda: None, build)
+            unless_built(rt, layer, build)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:

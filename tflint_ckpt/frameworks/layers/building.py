@@ -15,9 +15,35 @@ from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.frameworks.v1.variables import VariableValue, operation
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import SPREAD, Const, Unknown, Value, contents, is_none, opaque
+from tflint_ckpt.interpreter.values import (
+    SPREAD,
+    TRUE,
+    Const,
+    Unknown,
+    Value,
+    contents,
+    is_none,
+    opaque,
+)
 
 UPDATE_OPS = "update_ops"
+
+
+class _Doubted(set[Value]):
+    """The objects that were built although they may have been built before."""
+
+
+def unless_built(rt: Runtime, owner: Value, build: Callable[[], None]) -> None:
+    """Run `build`, which sets `built`, on the paths that have not."""
+    built, doubted = rt.getattr(owner, "built"), rt.state(_Doubted)
+    if built.truth(rt) is not None:
+        rt.when(built, lambda: None, build)
+        return
+    # Its variables stay uncertain, so further builds would only pile up copies of them.
+    if owner not in doubted:
+        doubted.add(owner)
+        rt.when(built, lambda: None, build)
+    owner.set_attribute(rt, "built", TRUE)
 
 
 def make_weights(

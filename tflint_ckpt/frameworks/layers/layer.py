@@ -14,6 +14,7 @@ from tflint_ckpt.frameworks.layers.building import (
     input_tensors,
     make_weights,
     output_tensor,
+    unless_built,
     weight_dtype,
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
@@ -152,7 +153,7 @@ class Layer(Native):
             rt.invoke(self.owner, "build", shapes_of(rt, inputs))
             self.set_attribute(rt, "built", TRUE)
 
-        rt.when(self.option("built"), lambda: None, build)
+        unless_built(rt, self, build)
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
