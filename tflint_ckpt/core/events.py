@@ -151,6 +151,10 @@ class Restore(Transfer):
     """It is reached only by repeating a loop that may not repeat."""
 
 
+class NoPath(Event):
+    """An object-based restore is given None, and so does nothing."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Peek(Event):
     """The program looks into a checkpoint by itself."""

@@ -1,15 +1,16 @@
 """The verdict on each restore."""
 
+import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from tflint_ckpt.core.diagnostic import Cause, RestoreResult, Status
-from tflint_ckpt.core.events import Caught, Event, Matching, Restore, Train
+from tflint_ckpt.core.events import Caught, Event, Matching, Restore, Train, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, Setting
-from tflint_ckpt.core.text import display
+from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.project.discovery import documented_runs, related
 from tflint_ckpt.project.pairing import (
     Counterpart,
@@ -28,7 +29,14 @@ from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.omissions import not_restored, unused_weights
 from tflint_ckpt.restore.outsiders import empty_vocabulary, left_outside
-from tflint_ckpt.restore.paths import Written, names_a_file, near_miss, wrong_folder, wrong_suffix
+from tflint_ckpt.restore.paths import (
+    Written,
+    empty_folder,
+    names_a_file,
+    near_miss,
+    wrong_folder,
+    wrong_suffix,
+)
 from tflint_ckpt.restore.refusals import refused, refused_outright
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import ancestors, descendants
@@ -136,7 +144,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
             return Verdict(run, restore, gaps=(gap,))
     if not file and not written:
         nearby = written_near(project, restore, run, runs)
-        if fault := _bad_path(restore, run, nearby):
+        if fault := _bad_path(restore, run, nearby) or _finds_nothing(restore, run, saves):
             return Verdict(run, restore, fault=fault)
     groups = [saves] if written or not file else []
     # A save that surely comes first replaces the file.
@@ -163,6 +171,20 @@ def _bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
     if fault is None or any(isinstance(event, Restore) for event in aftermath):
         return None
     return replace(fault, proved=fault.proved and not _is_guessed(restore, run) and not aftermath)
+
+
+def _finds_nothing(restore: Restore, run: Run, alike: Sequence[Counterpart]) -> Fault | None:
+    """Named runs are the whole story, so a folder that none of them writes to is empty."""
+    folder, name = posixpath.split(restore.path)
+    is_search = restore.latest and name == HOLE and HOLE not in folder
+    if not is_search or run.command.discovered or restore.matching is not Matching.OBJECT:
+        return None
+    if run.gaps or any(isinstance(e, Train | Transfer) and e is not restore for e in run.events):
+        return None
+    saves = [option.save for option in alike if option.save]
+    if not saves or any(HOLE in posixpath.dirname(save.path) for save in saves):
+        return None
+    return empty_folder(restore, saves[-1])
 
 
 def _is_guessed(restore: Restore, run: Run) -> bool:

@@ -204,6 +204,7 @@ _OBJECT_EXPLANATIONS: tuple[Callable[[Evidence], Diagnosis | None], ...] = (
     _config,
     naming.other_keras,
     naming.other_position,
+    naming.other_nesting,
     naming.other_attribute,
     _other_sizes,
     _other_model,

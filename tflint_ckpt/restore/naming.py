@@ -105,6 +105,22 @@ def other_keras(evidence: Evidence) -> Diagnosis | None:
     )
 
 
+def other_nesting(evidence: Evidence) -> Diagnosis | None:
+    """`by_name` looks only at the outermost layers, whose names start the keys."""
+    if evidence.difference.loader.matching is not Matching.LAYER_NAME:
+        return None
+    saved = {variable.key.partition("/")[2]: variable for variable in evidence.spare}
+    inner = ((variable, variable.key.partition("/")[2]) for variable in evidence.missing)
+    pairs = [Pair(variable, saved[name]) for variable, name in inner if name in saved]
+    if not _covers(pairs, min(evidence.missing, evidence.spare, key=len)):
+        return None
+    return Diagnosis(
+        Cause.SCOPE,
+        f"by_name does not look into nested models: {example(pairs[0])}",
+        "call load_weights on the model whose layers are those of the saved one",
+    )
+
+
 def other_attribute(evidence: Evidence) -> Diagnosis | None:
     diagnosis = scope(evidence) or renamed(evidence)
     if diagnosis is None:

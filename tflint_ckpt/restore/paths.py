@@ -5,7 +5,16 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore
+from tflint_ckpt.core.events import (
+    TEMPORARY,
+    Assign,
+    NoPath,
+    Purpose,
+    Restore,
+    Save,
+    Train,
+    Transfer,
+)
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
@@ -132,6 +141,27 @@ def _fault(
     message = f"there is no checkpoint at {display(restore.path)}"
     diagnosis = Diagnosis(Cause.PATH, reason, remedy, related)
     return Fault(Kind.BAD_PATH, restore.location, message, diagnosis, proved=proved)
+
+
+def empty_folder(restore: Restore, save: Save) -> Fault:
+    """A search for the newest checkpoint that gives None, for a model that is saved elsewhere."""
+    home = display(posixpath.dirname(save.path)) or "."
+    reason = f"training writes to {home}, so latest_checkpoint gives None and nothing is restored"
+    return _fault(restore, reason, f"pass the folder {home}", save.location, proved=False)
+
+
+def pathless(run: Run) -> Iterator[Fault]:
+    """Restores from None, in a run that gives its model no values in any other way."""
+    if run.gaps or any(isinstance(event, Assign | Train | Transfer) for event in run.events):
+        return
+    diagnosis = Diagnosis(
+        Cause.PATH,
+        "the path is None, which TensorFlow takes as a wish to start afresh",
+        "pass a checkpoint, and raise an error when there is none",
+    )
+    for event in run.events:
+        if isinstance(event, NoPath):
+            yield Fault(Kind.BAD_PATH, event.location, "no checkpoint is restored", diagnosis)
 
 
 def skipping_guards(run: Run) -> Iterator[Fault]:

@@ -10,6 +10,9 @@ A slip in `.ckpt`, a slash or the step counts as a near miss. It is a warning wh
 searches the folder next to the one that training writes, when it catches the error, and when an
 Estimator predicts without a `model_dir`.
 
+`latest_checkpoint` never finds Keras's HDF5 files, or what `Checkpoint.write` wrote. A
+`tf.train.Checkpoint` restores nothing from None, which is a warning in a run that does not train.
+
 A checkpoint that is merely absent from this disk is not reported.
 
 ## Example
@@ -44,7 +47,7 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.restore.paths import skipping_guards
+from tflint_ckpt.restore.paths import pathless, skipping_guards
 from tflint_ckpt.rules.failures import faults
 from tflint_ckpt.rules.rule import Rule
 
@@ -52,4 +55,6 @@ RULE = Rule("CKP204", "bad-checkpoint-path", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return faults(analysis, RULE, Kind.BAD_PATH, skipping_guards)
+    return faults(
+        analysis, RULE, Kind.BAD_PATH, lambda run: (*skipping_guards(run), *pathless(run))
+    )

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.core.events import Assign
-from tflint_ckpt.core.inventory import Naming, Role, Site
+from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
+from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name, snake_name
 from tflint_ckpt.frameworks.keras.nodes import Node
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder, is_metric
-from tflint_ckpt.frameworks.keras.variables import Scopes, automatic_name, keras_variable
+from tflint_ckpt.frameworks.keras.variables import Scopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.layers.layer import BASE, snake_case
+from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, dtype_value, fetched
 from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
@@ -41,18 +41,6 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
-
-__all__ = ["PACKAGES", "Configuration", "KerasLayer", "define", "snake_name"]
-
-_WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
-
-
-def snake_name(rt: Runtime, package: str, class_name: str) -> str:
-    """A class's automatic name. Before 2.6 a digit could end a word: `conv_lst_m2d`."""
-    old, new = snake_case(class_name), _WORD_START.sub("_", class_name).lower()
-    if old == new or not rt.at_least((2, 6)):
-        return old
-    return f"private{new}" if new[0] == "_" and not versions.is_keras_3(rt, package) else new
 
 
 class KerasLayer(Holder):
@@ -117,30 +105,9 @@ class KerasLayer(Holder):
         if self.kind.rank > 1 and is_none(self.option("data_format")):
             self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
         if name.truth(rt) is False:
-            self.label = self.next_name(rt, snake_name(rt, self.package, self.type_name))
+            self.label = next_name(rt, self.package, snake_name(rt, self.package, self.type_name))
         else:
             self.label = Name.of(rt, name)
-
-    def next_name(self, rt: Runtime, stem: str) -> Name:
-        if self.is_keras_3(rt):
-            return automatic_name(rt, stem).marked(rt, Naming.LAYER)
-        # Standalone Keras keeps counts of its own, and starts them at 1.
-        standalone, counts = self.is_multi_backend(rt), default_graph(rt).layer_counts
-        before = counts.increment(rt, f"keras {stem}" if standalone else stem)
-        number, certain = before.times + bool(standalone), before.certain and standalone is not None
-        return Name(stem).numbered(number, certain=certain).marked(rt, Naming.LAYER)
-
-    @contextmanager
-    def counting_afresh(self, rt: Runtime) -> Iterator[None]:
-        """Keras 2 counts automatic names for each graph, and traces code in a new one."""
-        graph = default_graph(rt)
-        outer = graph.layer_counts
-        if not (self.is_keras_3(rt) or self.builds_graph(rt)):
-            graph.layer_counts = type(outer)()
-        try:
-            yield
-        finally:
-            graph.layer_counts = outer
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name in ("name", "_name") and value is not None:
@@ -295,7 +262,7 @@ class KerasLayer(Holder):
                 # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
                 stack.enter_context(eager.symbolic(rt))
                 stack.enter_context(default_graph(rt).naming(rt, Name()))
-                stack.enter_context(self.counting_afresh(rt))
+                stack.enter_context(counting_afresh(rt, self.package))
             stack.enter_context(self.scope(rt))
             yield
 

@@ -10,6 +10,7 @@ from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.keras import calls, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name
 from tflint_ckpt.frameworks.keras.nodes import concrete, flatten
 from tflint_ckpt.frameworks.keras.tracking import Split, distinct, is_metric
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
@@ -83,7 +84,7 @@ class Model(KerasLayer):
         outputs = self.arguments.get("outputs", NONE)
         plain = self.owner is self and not is_none(outputs)
         if plain and name.truth(rt) is False and self.is_keras_3(rt):
-            self.label = self.next_name(rt, "functional")
+            self.label = next_name(rt, self.package, "functional")
         else:
             super().christen(rt, name)
         if not is_none(outputs):
@@ -203,7 +204,7 @@ class Model(KerasLayer):
             self.built_for, inputs = input_shape, _fed(rt, input_shape)
             own = self.user_method("call")
             needed = own and "training" in own.parameters and "training" not in own.defaults
-            with eager.symbolic(rt), self.counting_afresh(rt):
+            with eager.symbolic(rt), counting_afresh(rt, self.package):
                 rt.invoke(self.owner, "call", inputs, **({"training": False} if needed else {}))
         self.set_attribute(rt, "built", TRUE)
 

@@ -6,7 +6,8 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.eager import Eager, is_eager
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
-from tflint_ckpt.frameworks.keras.layer import KerasLayer, define, snake_name
+from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
+from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.layers.building import input_tensors, output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.layers.layer import BASE, first_shape

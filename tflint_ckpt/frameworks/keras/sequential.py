@@ -9,6 +9,7 @@ from tflint_ckpt.frameworks.keras.graphs import Network, trace
 from tflint_ckpt.frameworks.keras.inputs import InputLayer, declared_input, input_like, new_input
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.naming import next_name
 from tflint_ckpt.frameworks.keras.nodes import History
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
@@ -139,7 +140,7 @@ class Sequential(Model):
     def _rebuilt(self, rt: Runtime) -> None:
         """Keras 3 makes a new functional model each time, which uses up a name."""
         if self.is_keras_3(rt) and self._stack.get()[0] and not is_none(self._ends.get()[0]):
-            self.next_name(rt, "functional")
+            next_name(rt, self.package, "functional")
 
     @method()
     def pop(self, rt: Runtime, rebuild: Value = TRUE) -> Value:

@@ -8,6 +8,7 @@ from tflint_ckpt.frameworks import eager, nest
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
+from tflint_ckpt.frameworks.keras.naming import counting_afresh
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.layers.signature import bind
@@ -97,7 +98,7 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
         return None
     if not _is_settled(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
         inputs, is_traced = _inputs(_batch(rt, x, y)), not model.option("run_eagerly").truth(rt)
-        with model.counting_afresh(rt) if is_traced else nullcontext():
+        with counting_afresh(rt, model.package) if is_traced else nullcontext():
             return rt.call(model.owner, inputs, training=step == "train_step")
     eager.catch_up(rt)
     rt.emit(Use, variables=model.used_variables(rt))

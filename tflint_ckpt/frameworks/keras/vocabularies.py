@@ -12,6 +12,7 @@ from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras.built_in import Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
+from tflint_ckpt.frameworks.keras.naming import next_name
 from tflint_ckpt.frameworks.layers.building import input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.ops.data import data_of
@@ -187,7 +188,7 @@ class TextVectorization(Lookup):
     def christen(self, rt: Runtime, name: Value) -> None:
         super().christen(rt, name)
         # Its own lookup takes a number from the layers that follow.
-        self.next_name(rt, "string_lookup")
+        next_name(rt, self.package, "string_lookup")
 
     def reserved(self, rt: Runtime) -> list[object]:
         return ["", "[UNK]"] if self.option("output_mode").plain() == "int" else ["[UNK]"]

@@ -10,6 +10,7 @@ from tflint_ckpt.core.events import (
     Assign,
     Claim,
     Matching,
+    NoPath,
     Purpose,
     Rejection,
     Restore,
@@ -78,6 +79,7 @@ def restore_object(
 ) -> Status:
     """`nontrivial` is Keras's way: it asserts that something matches, and needs no restore ops."""
     if is_none(path):
+        rt.emit(NoPath)
         return Status(None)
     graph = ObjectGraph(rt, root, attached())
     fields = _fields(rt, graph, path)
