@@ -194,3 +194,35 @@ model.save_weights("only.h5")
 model = stack()
 model.compile("sgd", "mse", metrics=["mae"])
 model.save("folder")
+
+# --- freezing and the sublayers that it does not reach [newest]
+class Early(layers.Layer):
+    def __init__(self, **kwargs):
+        super().__init__(**kwargs)
+        self.dense, self.own = layers.Dense(2), self.add_weight(name="own", shape=(1,))
+
+    def call(self, x):
+        return self.dense(x) + self.own
+
+
+class Late(layers.Layer):
+    def build(self, shape):
+        self.dense = layers.Dense(3)
+
+    def call(self, x):
+        return self.dense(x)
+
+
+early, late = Early(), Late()
+early.trainable = late.trainable = False
+x = inputs = keras.Input((2, 4))
+x = layers.MultiHeadAttention(1, 5, trainable=False)(x, x)
+x = layers.TimeDistributed(layers.Dense(6), trainable=False)(x)
+x = layers.Bidirectional(layers.GRU(7, return_sequences=True), trainable=False)(x)
+x = layers.Bidirectional(layers.GRU(8, return_sequences=True, trainable=False))(x)
+x = layers.RNN(layers.LSTMCell(9), return_sequences=True, trainable=False)(x)
+x = layers.LSTM(10, trainable=False)(x)
+model = keras.Model(inputs, layers.Dense(1)(late(early(Early(trainable=False)(x)))))
+model.compile(keras.optimizers.Adagrad(), "mse")
+model.optimizer.build(model.trainable_variables)
+model.save_weights("only.weights.h5")

@@ -176,6 +176,10 @@ class Holder(Layer):
     def split_weights(self, rt: Runtime, above: tuple[Value, ...] = ()) -> Split:
         """Its trainable weights, and the others."""
         children, (learned, fixed) = self.children(), self._own()
+        trainable = self.option("trainable").truth(rt)
+        if trainable is False and above and self.is_keras_3(rt):
+            # Keras 3 asks each variable, and freezing never reached the sublayers that came later.
+            learned, fixed, trainable = Elements(), distinct(learned, fixed), True
         if children.all:
             inner = [
                 _split(rt, child, (*above, self))
@@ -187,7 +191,6 @@ class Holder(Layer):
                 self.arrange(own, distinct(*(split[side] for split in inner), unsure))
                 for side, own in enumerate((learned, fixed))
             )
-        trainable = self.option("trainable").truth(rt)
         if trainable is False:
             return Elements(), self.all_weights(rt, above, (learned, fixed))
         if trainable is None and learned.all and not versions.builds_graph(rt, self.package):
