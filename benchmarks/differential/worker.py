@@ -68,6 +68,7 @@ class Stamps:
         self.labels: dict[int, str] = {}
         self.owners: list[tuple[Any, str | None]] = []
         self.saved: dict[float, str | None] = {}
+        self.buffers: set[float] = set()
 
     def watch(self) -> None:
         for base in (tf.Module, tf.keras.layers.Layer):
@@ -110,18 +111,30 @@ class Stamps:
                         yield variable, label and f"{place}#{turns[place]}", place
 
     def _stamp(self, _: Any) -> None:
-        self.saved = {}
+        self.saved, self.buffers = {}, set()
         for value, (variable, identity, _) in enumerate(self._weights(), FIRST_STAMP):
             variable.assign(np.full_like(variable.numpy(), value))
             self.saved[value] = identity
+            if self._is_buffer(variable):
+                self.buffers.add(value)
+
+    def _is_buffer(self, variable: Any) -> bool:
+        """A frozen variable outside any layer."""
+        modules = (each for each, _ in self.owners if not isinstance(each, tf.keras.layers.Layer))
+        held = (each for module in modules for _, each in held_weights(module))
+        return not variable.trainable and any(each is variable for each in held)
 
     def misplaced(self) -> str | None:
         """What the twin's restore left or swapped."""
         weights = list(self._weights())
         ours = {identity for _, identity, _ in weights}
-        for variable, identity, place in weights:
-            value = float(np.ravel(variable.numpy())[0])
+        values = [float(np.ravel(variable.numpy())[0]) for variable, _, _ in weights]
+        for index, (variable, identity, place) in enumerate(weights):
+            value = values[index]
             if value not in self.saved:
+                # It is a constant that the twin has added, unless a saved buffer went astray.
+                if self._is_buffer(variable) and self.buffers <= set(values):
+                    continue
                 return f"left: {place} keeps its initial value"
             donor = self.saved[value]
             # When neither has a counterpart, one layer has merely replaced the other.
