@@ -95,7 +95,10 @@ class Stamps:
             for f, n in frames
             if f.f_globals.get("__name__") == "__main__" and f.f_code.co_filename != __file__
         )
-        if not isinstance(owner, tf.keras.metrics.Metric):
+        # Keras makes models of its own on a labelled line, as `Sequential.add` does.
+        if isinstance(owner, tf.keras.Model):
+            self.owners.append((owner, None))
+        elif not isinstance(owner, tf.keras.metrics.Metric):
             self.owners.append((owner, next(filter(None, ours), None)))
 
     def _weights(self) -> Iterator[tuple[Any, str | None, str]]:
