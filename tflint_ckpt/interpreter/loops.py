@@ -80,7 +80,7 @@ class _Loop:
         assert self.before is not None
         rt.heap.join([self.before, rt.heap.snapshot()])
 
-    def look_ahead(self, begin: Action) -> None:
+    def look_ahead(self, begin: Action, unclear: tuple[Variable, ...] = ()) -> None:
         """Learn what one more iteration would create. A first one may just fill a shared scope."""
 
         def iteration() -> None:
@@ -88,7 +88,7 @@ class _Loop:
             self.body()
 
         effect = decisions.glance(self.rt, iteration, NO_ORIGINS)
-        self.made = effect.variables if effect else ()
+        self.made = effect.variables if effect else unclear
 
     def at_stake(self, effect: decisions.Effect) -> decisions.Effect:
         return decisions.Effect(self.made)
@@ -166,6 +166,9 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
         if numbers is None:
             with decisions.depending(rt, elements.origins, loop.at_stake):
                 over_elements()
+                if elements.origins and loop.count == 1 and loop.made and not loop.trains:
+                    # Its only item stands in for the next. If that clashes, a next one would add.
+                    loop.look_ahead(lambda: bind(elements.all[0]), unclear=loop.made)
         else:
             with decisions.depending(rt, without_order(iterable.origins), loop.at_stake):
                 over_range(numbers)

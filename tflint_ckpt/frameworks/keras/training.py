@@ -100,7 +100,7 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
         inputs, is_traced = _inputs(_batch(rt, x, y)), not model.option("run_eagerly").truth(rt)
         with counting_afresh(rt, model.package) if is_traced else nullcontext():
             return rt.call(model.owner, inputs, training=step == "train_step")
-    eager.catch_up(rt)
+    eager.catch_up_if_grown(rt)
     rt.emit(Use, variables=model.used_variables(rt))
     return model.attributes.own("output") or Unknown()
 

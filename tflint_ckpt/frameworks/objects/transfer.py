@@ -58,7 +58,7 @@ def save_object(
     """`exported` writes a SavedModel, whose path is its folder."""
     if exported:
         trace_signatures(rt, ObjectGraph(rt, root).objects)
-    eager.catch_up(rt)
+    eager.catch_up_if_grown(rt)
     fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported

@@ -1,12 +1,12 @@
-"""`outputs_collections`, through which slim's networks return their end points."""
+"""Slim's `utils`: the collections through which networks return end points, and dimensions."""
 
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.tensors import Tensor, as_shape, dim_value, tensor
 from tflint_ckpt.frameworks.v1.collections import keys_of
 from tflint_ckpt.frameworks.v1.graph import default_graph
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import FALSE, Elements, Unknown, Value, string
+from tflint_ckpt.interpreter.values import FALSE, NONE, Elements, Unknown, Value, opaque, string
 
 models = Models("tf.contrib.layers.utils")
 
@@ -26,6 +26,19 @@ def collect_named_outputs(rt: Runtime, collections: Value, alias: Value, outputs
     outputs.set_attribute(rt, "aliases", List(_aliases(outputs).concat(Elements((name,)))))
     default_graph(rt).collect(rt, keys_of(rt, collections), outputs)
     return outputs
+
+
+@models.function()
+def get_variable_collections(rt: Runtime, variables_collections: Value, name: Value) -> Value:
+    if isinstance(variables_collections, Dict):
+        return rt.invoke(variables_collections, "get", name)
+    return variables_collections
+
+
+@models.function()
+def last_dimension(rt: Runtime, shape: Value, min_rank: Value = NONE) -> Value:
+    dims = as_shape(rt, shape)
+    return dim_value(dims[-1]) if dims else opaque(shape)
 
 
 @models.function()

@@ -54,7 +54,7 @@ def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
 def write(
     rt: Runtime, model: Model, filepath: Value, matching: Matching, config: object = None
 ) -> None:
-    eager.catch_up(rt)
+    eager.catch_up_if_grown(rt)
     found = datasets(rt, model, matching)
     rt.emit(
         Save,
