@@ -1,6 +1,6 @@
 """From an open project to results. The command line and the Python API both come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,13 +8,13 @@ from pathlib import Path
 from tflint_ckpt import rules
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.comparison import Comparison
-from tflint_ckpt.core.diagnostic import Report
+from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
-from tflint_ckpt.project.analysis import analyse, listings
+from tflint_ckpt.project.analysis import Analysis, analyse, listings
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
@@ -43,12 +43,23 @@ from tflint_ckpt.restore.symptoms import Symptom
 
 def check_project(project: Project) -> Report:
     # Selecting comes first, so that a typo is reported without waiting for the analysis.
-    selected = rules.selected(project.settings.select, project.settings.ignore)
+    rules.selected(project.settings.select, project.settings.ignore)
     analysis = analyse(project)
-    focus = Focus(project)
-    diagnostics = dict.fromkeys(filter(focus.shows, rules.apply(selected, analysis)))
+    return report_of(analysis, findings(analysis))
+
+
+def findings(analysis: Analysis) -> list[Diagnostic]:
+    """What the selected rules find in the requested paths, located from the root."""
+    project = analysis.project
+    selected = rules.selected(project.settings.select, project.settings.ignore)
+    shown = dict.fromkeys(filter(Focus(project).shows, rules.apply(selected, analysis)))
+    return sorted(shown, key=lambda each: (each.location, each.code, each.message))
+
+
+def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
+    project, focus = analysis.project, Focus(analysis.project)
     report = Report(
-        diagnostics=tuple(sorted(diagnostics, key=lambda d: (d.location, d.code, d.message))),
+        diagnostics=tuple(diagnostics),
         restores=tuple(filter(focus.shows_restore, analysis.restores)),
         target=analysis.target,
         files_checked=sum(map(focus.covers, {*project.sources} - {*project.unreadable})),

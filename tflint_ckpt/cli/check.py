@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import click
 
-from tflint_ckpt.cli import console, options, results
+from tflint_ckpt.cli import console, fixes, options, results
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 
@@ -31,6 +31,13 @@ from tflint_ckpt.report import text
     metavar="PATTERNS",
     help="Leave out files that match these .gitignore patterns, separated by commas.",
 )
+@click.option("--fix", is_flag=True, help="Pin automatic names, which changes no key.")
+@click.option("--diff", is_flag=True, help="Print the fixes as a patch, and change nothing.")
+@click.option(
+    "--unsafe-fixes",
+    is_flag=True,
+    help="Fix with meaningful names, which changes keys, and write the key map for remap.",
+)
 @options.fail_on
 @options.report_format
 def check(
@@ -45,6 +52,9 @@ def check(
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
+    fix: bool,
+    diff: bool,
+    unsafe_fixes: bool,
     fail_on: str | None,
     output_format: str,
 ) -> None:
@@ -70,6 +80,11 @@ def check(
         trace=trace_options(trace, python, trace_timeout),
     )
     project = open_project(paths, overrides)
+    if diff:
+        fixes.show_patch(project, unsafe=unsafe_fixes)
+        return
+    if fix or unsafe_fixes:
+        project = fixes.apply(project, unsafe=unsafe_fixes)
     report = check_project(project)
     if output_format == "text":
         console.show(text.full(report, results.source_lines(project), console.pen()))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.target import Target
@@ -66,6 +67,8 @@ class Diagnostic:
     details: tuple[str, ...] = ()
     """Lines of evidence, such as a key with its two shapes."""
     related: tuple[Related, ...] = ()
+    fix: Fix | None = None
+    """Only set for the formats that show fixes."""
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """For a failure, the files that its runs read. It is shown when any of them is checked."""
 

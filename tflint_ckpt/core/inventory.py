@@ -43,6 +43,8 @@ class AutoName(NamedTuple):
     location: Location
     third_party: bool = False
     """Whether a third-party library left the name open, so that the user cannot give one."""
+    parameter: str = "name"
+    """The call's parameter that takes a name; empty if it has none."""
 
 
 class Site(NamedTuple):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
@@ -20,6 +21,7 @@ from tflint_ckpt.project.files import DiskFiles, is_within, relative_path, size_
 from tflint_ckpt.project.installation import is_site, site_folders
 from tflint_ckpt.project.lock.entries import LOCK_FILE, Entry
 from tflint_ckpt.project.lock.file import parse_lock
+from tflint_ckpt.project.overlay import Overlay
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
 from tflint_ckpt.project.sources import open_named
@@ -37,6 +39,7 @@ from tflint_ckpt.syntax import (
 )
 from tflint_ckpt.trace.environments import tensorflow_in
 
+T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 
 
@@ -99,6 +102,22 @@ class Project:
             return ()
         return parse_lock(self.files.read(LOCK_FILE))
 
+    def edited(self, contents: Mapping[str, bytes]) -> "Project":
+        """The project with other contents in some files. What was parsed of the rest is kept."""
+
+        def others(by_path: dict[str, T]) -> dict[str, T]:
+            return {path: value for path, value in by_path.items() if path not in contents}
+
+        return replace(
+            self,
+            files=Overlay(self.files, contents),
+            paths=tuple(sorted({*self.paths, *contents})),
+            parsed=others(self.parsed),
+            unreadable=others(self.unreadable),
+            _lines=others(self._lines),
+            _notebooks=others(self._notebooks),
+        )
+
     def text_at(self, location: Location) -> str:
         place = location.by_cell()
         lines = self.lines(place.path, place.cell)[place.line - 1 : place.end_line]
@@ -140,7 +159,9 @@ class Project:
             return notebook_code(notebook).encode()
         data = self.files.read(path) or b""
         # The strings of a damaged notebook still show whether it matters.
-        return data.replace(b'"', b"\n") if is_notebook(path) else data
+        if is_notebook(path):
+            return data.replace(b'"', b"\n")
+        return decode(data).encode(errors="replace")
 
     def _parse(self, path: str) -> Module:
         if is_notebook(path):

@@ -26,7 +26,11 @@ def respell_listing(listing: Listing, respell: Respell) -> Listing:
 
 def _diagnostic(diagnostic: Diagnostic, respell: Respell) -> Diagnostic:
     related = tuple(Related(_location(place, respell), text) for place, text in diagnostic.related)
-    return replace(diagnostic, location=_location(diagnostic.location, respell), related=related)
+    fix = diagnostic.fix
+    if fix is not None:
+        fix = replace(fix, edit=fix.edit._replace(location=_location(fix.edit.location, respell)))
+    location = _location(diagnostic.location, respell)
+    return replace(diagnostic, location=location, related=related, fix=fix)
 
 
 def _restore(restore: RestoreResult, respell: Respell) -> RestoreResult:

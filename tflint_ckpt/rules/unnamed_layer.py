@@ -6,6 +6,10 @@ Unnamed layers are called `dense`, `dense_1` and so on, in the order in which th
 Adding, removing or reordering one renames the layers after it. A scope that is opened twice is
 numbered in the same way. The rule is quiet where names play no part, as under object-based saving.
 
+## Fix
+
+`--fix` pins today's name, and `--unsafe-fixes` gives a meaningful one, as for CKP101.
+
 ## Example
 
 ```python

@@ -7,8 +7,13 @@ repeated name in the same way. One more variable before them shifts every key. T
 fails, or, where shapes happen to agree, loads each value into the wrong variable.
 
 The rule is quiet where names play no part: under object-based saving, for variables that no Saver
-covers, and where a Saver is given its own keys. A new name changes the key, so checkpoints that
-were already saved need a Saver with a dict from the old keys.
+covers, and where a Saver is given its own keys.
+
+## Fix
+
+`--fix` pins today's name, which changes no key. There is no such fix where one call makes several
+variables, or where the name is uncertain or shifts with a setting: name those by hand, and convert
+old checkpoints with `remap`. `--unsafe-fixes` gives meaningful names, and writes the key map.
 
 ## Example
 
@@ -45,9 +50,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         if name.naming is Naming.REPEATED:
             problem, remedy = "this name is already taken", "give each variable its own name"
         elif len(keys) > 1:
-            problem, remedy = "these variables have no name", "pass a distinct name= for each"
+            problem, remedy = (
+                "these variables have no name",
+                "pass a distinct name= for each; --fix cannot, since one call makes them all",
+            )
         else:
-            problem, remedy = "this variable has no name", "pass name= to tf.Variable itself"
+            problem, remedy = (
+                "this variable has no name",
+                "pass name= to tf.Variable itself; --fix pins the present key, if it is certain",
+            )
         yield RULE.diagnostic(
             name.location,
             f"{problem}, so the order of creation decides the key: {some(keys)}",

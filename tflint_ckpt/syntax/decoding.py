@@ -25,17 +25,21 @@ def decode(data: bytes) -> str:
     Split it with `split("\n")`, since `splitlines` also breaks at form feeds. This never fails:
     stray bytes are nearly always in a comment, where any reading of them will do.
     """
-    return _text(data).replace("\r\n", "\n").replace("\r", "\n")
+    mark, encoding = encoding_of(data)
+    text = data[len(mark) :].decode(encoding, "replace" if mark else "strict")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _text(data: bytes) -> str:
+def encoding_of(data: bytes) -> tuple[bytes, str]:
+    """A file's byte order mark, if any, and the encoding of the rest."""
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
-            return data[len(mark) :].decode(encoding, "replace")
+            return mark, encoding
     for encoding in _likely_encodings(data):
         with suppress(LookupError, ValueError):
-            return data.decode(encoding)
-    return data.decode("latin-1")
+            data.decode(encoding)
+            return b"", encoding
+    return b"", "latin-1"
 
 
 def _likely_encodings(data: bytes) -> Iterator[str]:

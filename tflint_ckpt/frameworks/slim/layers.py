@@ -88,7 +88,9 @@ class _Function:
             with default_graph(rt).naming(rt, label) as name:
                 outputs = _compute(setup, kind, x)
         else:
-            with enter_scope(rt, scope, self.scope, reuse=setup["reuse"], getter=self.getter) as sc:
+            with enter_scope(
+                rt, scope, self.scope, parameter="scope", reuse=setup["reuse"], getter=self.getter
+            ) as sc:
                 name, outputs = sc.name, _compute(setup, kind, x)
         return collect_named_outputs(rt, setup["outputs_collections"], name.value(), outputs)
 

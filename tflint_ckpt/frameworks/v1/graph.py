@@ -122,7 +122,7 @@ class Graph(Native):
             for key in [key for key in self.names if key.startswith(f"{scope.text.lower()}/")]:
                 rt.heap.write(self.names, key, None)
         numbered = not scope.text.endswith(name.text.removesuffix("/"))
-        self.name_scope = scope.marked(rt, Naming.LAYER) if numbered else scope
+        self.name_scope = scope.marked(rt, Naming.LAYER, "") if numbered else scope
         try:
             yield self.name_scope
         finally:

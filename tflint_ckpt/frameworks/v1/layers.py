@@ -60,7 +60,7 @@ class ScopedLayer(Layer):
             reuse = self.option("_reuse").truth(rt)
             if is_none(scope) and reuse:
                 chosen = stem
-            with enter_scope(rt, chosen, stem) as captured:
+            with enter_scope(rt, chosen, stem, parameter="name") as captured:
                 numbered = not captured.name.text.endswith(stem.text)
                 if is_none(scope) and reuse is None and numbered:
                     captured.name = captured.name._replace(certain=False)

@@ -41,10 +41,10 @@ class Name(NamedTuple):
         text = f"{self.text}_{number}" if number else self.text
         return self._replace(text=text, certain=self.certain and certain)
 
-    def marked(self, rt: Runtime, naming: Naming) -> Name:
+    def marked(self, rt: Runtime, naming: Naming, parameter: str = "name") -> Name:
         """This name, noting that the library chose its last part at the present call."""
         third_party = rt.frame.scope.module.is_third_party
-        chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location, third_party)
+        chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location, third_party, parameter)
         return self._replace(automatic=(*self.automatic, chosen))
 
     def value(self, suffix: str = "") -> Value:

@@ -126,11 +126,15 @@ def enter_scope(
     default_name: Name | str = "",
     *,
     reuse: Value = NONE,
+    parameter: str = "",
     open_name_scope: bool = True,
     getter: Getter | Value | None = None,
     change: Callable[[Defaults], Defaults] = lambda defaults: defaults,
 ) -> Iterator[VariableScope]:
-    """`tf.variable_scope`. Without a name, `default_name` gets the first number that is free."""
+    """`tf.variable_scope`. Without a name, `default_name` gets the first number that is free.
+
+    `parameter` is that by which the user's call could have given a name.
+    """
     graph, outer = default_graph(rt), current_scope(rt)
     if isinstance(name_or_scope, Unknown):
         name_or_scope = name_or_scope.present() if not default_name else name_or_scope
@@ -143,7 +147,7 @@ def enter_scope(
         name = outer.name.child(label)
     else:
         label = Name.of(rt, default_name) if isinstance(default_name, str) else default_name
-        name = _unique_scope(rt, outer.name.child(label))
+        name = _unique_scope(rt, outer.name.child(label)).marked(rt, Naming.LAYER, parameter)
 
     parent = reentered or outer
     defaults = change(parent.defaults)
@@ -169,7 +173,7 @@ def _unique_scope(rt: Runtime, name: Name) -> Name:
     counts = default_graph(rt).scope_counts
     used = counts[name.text]
     free = counts.first_free(name.text) if used.times else Count()
-    return name.numbered(free.times, certain=used.certain and free.certain).marked(rt, Naming.LAYER)
+    return name.numbered(free.times, certain=used.certain and free.certain)
 
 
 def _close(rt: Runtime, name: str, before: dict[str, Count] | None) -> None:

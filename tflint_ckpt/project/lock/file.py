@@ -60,7 +60,7 @@ def _row(variable: Variable, marks: Marks) -> dict[str, object]:
         "role": variable.role.value,
         "uncertain": not variable.certain,
         "layer": variable.layer,
-        "aliases": sorted(variable.aliases),
+        "aliases": variable.aliases,
         **marks._asdict(),
     }
     return row | {name: value for name, value in optional.items() if value}

@@ -1,0 +1,160 @@
+"""`--fix`, `--diff` and `--unsafe-fixes`."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from trees import write
+
+import tflint_ckpt
+from tflint_ckpt.cli import main
+
+HEAD = "import sys\nimport tensorflow as tf\nx = tf.zeros([2, 3])\n"
+TAIL = "\ntf.train.Saver().save(tf.Session(), 'out/model')\n"
+SCRIPT = Path("train.py")
+
+
+def run(*args):
+    return CliRunner().invoke(main, args)
+
+
+def keys():
+    return [v.key for each in tflint_ckpt.variables("train.py") for v in each.inventory.variables]
+
+
+def fixed(body, *options):
+    SCRIPT.write_text(HEAD + body + TAIL)
+    result = run("--fix", *options)
+    assert result.exit_code < 2, result.output
+    once = SCRIPT.read_text()
+    run("--fix", *options)
+    assert SCRIPT.read_text() == once
+    return once.removeprefix(HEAD).removesuffix(TAIL)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            "a = tf.Variable(x)\nb = tf.Variable(x,)",
+            'a = tf.Variable(x, name="Variable")\nb = tf.Variable(x, name="Variable_1",)',
+        ),
+        (
+            "tf.Variable(x, name='w')\ntf.Variable(x, name='w')",
+            "tf.Variable(x, name='w')\ntf.Variable(x, name='w_1')",
+        ),
+        (
+            "if x is not None:\n  a = tf.Variable(\n      x  # why\n  )",
+            'if x is not None:\n  a = tf.Variable(\n      x, name="Variable"  # why\n  )',
+        ),
+        (
+            "tf.layers.dense(tf.layers.dense(x, 4), 2)",
+            'tf.layers.dense(tf.layers.dense(x, 4, name="dense"), 2, name="dense_1")',
+        ),
+        (
+            "tf.contrib.layers.fully_connected(x, 4)",
+            'tf.contrib.layers.fully_connected(x, 4, scope="fully_connected")',
+        ),
+        (
+            "x = tf.keras.layers.Dense(4)(x)\nx = tf.keras.layers.Dense(4)(x)",
+            'x = tf.keras.layers.Dense(4, name="dense")(x)\n'
+            'x = tf.keras.layers.Dense(4, name="dense_1")(x)',
+        ),
+        ("print 'old'; tf.Variable(x)", "print 'old'; tf.Variable(x, name=\"Variable\")"),
+    ],
+)
+def test_a_safe_fix_pins_todays_names(body, expected):
+    SCRIPT.write_text(HEAD + body + TAIL)
+    before = keys()
+    assert fixed(body) == expected
+    assert keys() == before
+    assert run("--select=CKP101,CKP102", "--fail-on=info").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for _ in range(2): tf.Variable(x)",
+        "if input(): tf.get_variable('Variable', [1])\ntf.Variable(x)",
+        "import os\nfor _ in range(int(os.getenv('N', 2))): tf.Variable(x)\ntf.Variable(x)",
+        "import sonnet\nsonnet.Linear(3)(x)\ntf.Variable(x)",
+        "def never_called(): return tf.Variable(x)",
+        "tf.Variable(x, **{})",
+        "tf.Variable(x)  # noqa: CKP101",
+    ],
+)
+def test_there_is_no_safe_fix(body):
+    assert fixed(body) == body
+
+
+def test_a_number_that_a_flag_shifts_is_not_pinned():
+    body = "import os\nif os.getenv('GATE', '1'): tf.Variable(x)\ntf.Variable(x)"
+    assert fixed(body) == body.replace("(x)\n", '(x, name="Variable")\n')
+
+
+@pytest.mark.parametrize(
+    ("encoding", "mark", "end"),
+    [
+        ("utf-8", "\ufeff", "\r\n"),
+        ("latin-1", "", "\n"),
+        ("cp1252", "# coding: cp1252\r", "\r"),
+        ("utf-16-le", "\ufeff", "\r\n"),
+    ],
+)
+def test_every_other_byte_stays(encoding, mark, end):
+    def spelled(call):
+        return (mark + f"{HEAD}\fs = 'é';  {call}\t# ü{TAIL}".replace("\n", end)).encode(encoding)
+
+    SCRIPT.write_bytes(spelled("tf.Variable(x)"))
+    SCRIPT.chmod(0o751)
+    run("--fix")
+    assert SCRIPT.read_bytes() == spelled('tf.Variable(x, name="Variable")')
+    assert SCRIPT.stat().st_mode & 0o777 == 0o751
+    assert [path.name for path in Path().iterdir()] == ["train.py"]
+
+
+def test_diff_changes_nothing_and_applies():
+    source = HEAD + "tf.Variable(x)" + TAIL.rstrip()
+    SCRIPT.write_text(source)
+    result = run("--diff")
+    assert result.exit_code == 1 and SCRIPT.read_text() == source
+    subprocess.run(["git", "apply"], input=result.stdout_bytes, check=True)
+    assert 'name="Variable"' in SCRIPT.read_text()
+    assert run("--diff").exit_code == 0
+
+
+def test_only_the_given_paths_are_fixed():
+    model = "import tensorflow as tf\ntf.Variable(0)\n"
+    write(Path(), {"model.py": model, "train.py": f"import model\n{HEAD}tf.Variable(x){TAIL}"})
+    run("--fix", "train.py")
+    assert Path("model.py").read_text() == model and "Variable_1" in SCRIPT.read_text()
+
+
+def test_unsafe_fixes_give_meaningful_names_and_a_map():
+    body = (
+        "w = {'h1': tf.Variable(x)}\n"
+        "b = tf.Variable(tf.zeros([3], name='bias'))\n"
+        "logits = tf.layers.dense(w['h1'] + b, 2)\n"
+        "tf.train.MomentumOptimizer(0.1, 0.9).minimize(logits, var_list=[b])"
+    )
+    result = fixed(body, "--unsafe-fixes")
+    assert 'tf.Variable(x, name="h1")' in result and "tf.zeros([3]), name='bias')" in result
+    assert json.loads(Path("tflint-ckpt.map.json").read_text())["runs"]["train.py"] == {
+        "Variable": "h1",
+        "Variable_1": "bias",
+        "dense/kernel": "logits/kernel",
+        "dense/bias": "logits/bias",
+        "Variable_1/Momentum": "bias/Momentum",
+    }
+    fixed("scale = tf.Variable(x)", "--unsafe-fixes")
+    assert "h1" in Path("tflint-ckpt.map.json").read_text()
+    assert "scale" in Path("tflint-ckpt.map.2.json").read_text()
+
+
+def test_unsafe_fixes_never_part_two_sides():
+    infer = f"{HEAD}other = tf.Variable(x){TAIL.replace('save', 'restore')}"
+    write(Path(), {"infer.py": infer})
+    assert fixed("w = tf.Variable(x)", "--unsafe-fixes") == "w = tf.Variable(x)"
+    assert Path("infer.py").read_text() == infer

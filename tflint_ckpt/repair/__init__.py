@@ -1,0 +1,1 @@
+"""Source fixes and checkpoint rewriting."""

@@ -1,0 +1,118 @@
+"""Fixes that are shown to do what they say, by interpreting their result."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.fix import Edit, Fix
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.project.analysis import Analysis, analyse
+from tflint_ckpt.repair.keymap import KeyMap
+from tflint_ckpt.repair.proposals import proposals
+from tflint_ckpt.repair.splicing import spliced
+
+MAX_TRIALS = 32
+"""How often the project is interpreted again in search of the fixes that hold."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    analysis: Analysis
+    """Of the project with the fixes applied."""
+    fixes: Mapping[Location, Fix] = field(default_factory=dict)
+    contents: Mapping[str, bytes] = field(default_factory=dict)
+    """The files that they change."""
+
+
+def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: bool) -> Outcome:
+    """The fixes, for the calls at these places, that hold when they are applied together."""
+    best = Outcome(analysis)
+    pending = [list(_apart(proposals(analysis, places, unsafe=unsafe)))]
+    for _ in range(MAX_TRIALS):
+        if not pending or not (batch := pending.pop()):
+            break
+        if outcome := _tried(analysis, {**best.fixes, **dict(batch)}):
+            best = outcome
+        elif len(batch) > 1:
+            # The later half goes first, since naming a call cannot shift the numbers before it.
+            pending += batch[: len(batch) // 2], batch[len(batch) // 2 :]
+    return best
+
+
+def _apart(fixes: Mapping[Location, Fix]) -> Iterator[tuple[Location, Fix]]:
+    """Without the fixes whose edit touches an earlier one's."""
+    taken: dict[str, list[Location]] = defaultdict(list)
+    for place, fix in fixes.items():
+        span = fix.edit.location
+        if all(span[3:5] < other[1:3] or other[3:5] < span[1:3] for other in taken[span.path]):
+            taken[span.path].append(span)
+            yield place, fix
+
+
+def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> Outcome | None:
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    for fix in fixes.values():
+        edits[fix.edit.location.path].append(fix.edit)
+    contents = {}
+    for path, own in edits.items():
+        if (data := spliced(before.project.files.read(path) or b"", own)) is None:
+            return None
+        contents[path] = data
+    after = analyse(replace(before.project.edited(contents), trace=None))
+    keep_keys = all(fix.safe for fix in fixes.values())
+    holds = (
+        _essence(before, fixes, keep_keys) == _essence(after, (), keep_keys)
+        and after.project.unreadable.keys() == before.project.unreadable.keys()
+        and _failures(after) <= _failures(before)
+    )
+    return Outcome(after, fixes, contents) if holds else None
+
+
+def _essence(analysis: Analysis, named: Collection[Location], keep_keys: bool) -> object:
+    """What must not change, given that the calls at `named` no longer leave their name open."""
+
+    def describe(variable: Variable, is_reached: bool) -> object:
+        automatic = sum(name.location not in named for name in variable.auto_names)
+        # Code that no run reaches starts from an empty graph, so its numbers mean nothing.
+        key = (variable.key, variable.certain) if keep_keys and is_reached else None
+        return key, sizes_of(variable.shape), variable.dtype, automatic
+
+    reached = [run for reading in analysis.readings for run in reading.runs]
+    return [
+        (
+            run.label,
+            len(run.gaps),
+            [[describe(v, run in reached) for v in each] for each in _lists(run)],
+        )
+        for run in (*reached, *analysis.unreached)
+    ]
+
+
+def _lists(run: Run) -> Iterator[Iterable[Variable]]:
+    """All of a run's variables, then those of each save and restore, in the order of creation."""
+    yield run.variables
+    order = {variable.identity: index for index, variable in enumerate(run.made)}
+    for event in run.events:
+        if isinstance(event, Transfer):
+            yield sorted(event.inventory.variables, key=lambda v: order.get(v.identity, -1))
+
+
+def _failures(analysis: Analysis) -> set[tuple[str, int]]:
+    failed = (verdict for verdict in analysis.verdicts if verdict.status is Status.FAILED)
+    return {(verdict.run.label, verdict.restore.location.line) for verdict in failed}
+
+
+def key_maps(before: Analysis, after: Analysis) -> dict[str, KeyMap]:
+    """For each run whose keys the fixes change, the old keys and the new."""
+    maps = {}
+    for old, new in zip(before.all_runs, after.all_runs, strict=True):
+        everything, *transferred = zip(_lists(old), _lists(new), strict=True)
+        pairs = (pair for lists in transferred or [everything] for pair in zip(*lists, strict=True))
+        if changed := {a.key: b.key for a, b in pairs if a.key != b.key}:
+            maps[old.command.name or old.command.script] = changed
+    return maps

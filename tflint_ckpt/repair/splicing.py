@@ -1,0 +1,28 @@
+"""Applying edits to a file's bytes, so that every other byte stays."""
+
+import re
+from collections.abc import Iterable
+
+from tflint_ckpt.core.fix import Edit
+from tflint_ckpt.syntax.decoding import encoding_of
+
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def spliced(data: bytes, edits: Iterable[Edit]) -> bytes | None:
+    """None when the file would not survive being decoded and encoded again."""
+    mark, encoding = encoding_of(data)
+    try:
+        text = data[len(mark) :].decode(encoding)
+        if mark + text.encode(encoding) != data:
+            return None
+        ends = list(_LINE_END.finditer(text))
+        starts = [0, *(end.end() for end in ends)]
+        for place, replacement in sorted(edits, reverse=True):
+            start = starts[place.line - 1] + place.column - 1
+            stop = starts[place.end_line - 1] + place.end_column - 1
+            line_end = ends[min(place.line, len(ends)) - 1][0] if ends else "\n"
+            text = text[:start] + replacement.replace("\n", line_end) + text[stop:]
+        return mark + text.encode(encoding)
+    except UnicodeError:
+        return None
