@@ -130,8 +130,8 @@ class Project:
         if cell and (notebook := self.notebook(path)):
             return dict(notebook.cells)[cell].split("\n")
         if path not in self._lines:
-            data = self.files.read(path)
-            self._lines[path] = decode(data).split("\n") if data and b"\0" not in data else []
+            text = decode(self.files.read(path) or b"")
+            self._lines[path] = text.split("\n") if text and "\0" not in text else []
         return self._lines[path]
 
     def checkpoint_for(self, command: Command) -> Checkpoint | None:
