@@ -55,3 +55,31 @@ def test_what_may_be_cached_is_created_only_once_more(absent: str, place: str) -
         "    lazy.get()\n"
     )
     assert len(outcome.rt.record.made) == 2
+
+
+def test_a_layer_that_may_be_built_is_built_only_once_more() -> None:
+    outcome = interpret(
+        "import random\n"
+        "import tensorflow as tf\n"
+        "layer, x = tf.keras.layers.Dense(2, use_bias=False), tf.zeros([1, 3])\n"
+        "if random.random() < 0.5:\n"
+        "    layer(x)\n"
+        "for _ in range(5):\n"
+        "    layer(x)\n"
+    )
+    assert len(outcome.rt.record.made) == 2
+
+
+@pytest.mark.parametrize(("leaf", "gaps"), [("tf.abs(tree)", 0), ("tf.Variable(0.0)", 1)])
+def test_a_walk_over_an_unknown_tree_matters_only_if_it_creates_variables(
+    leaf: str, gaps: int
+) -> None:
+    outcome = interpret(
+        "import tensorflow as tf\n"
+        "def walk(tree):\n"
+        "    if isinstance(tree, dict):\n"
+        "        return walk(tree['child'])\n"
+        f"    return {leaf}\n"
+        "walk(tf.some_op(tf.zeros([2])))\n"
+    )
+    assert outcome.gaps == ["the recursion of `walk` is not followed"] * gaps

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from tflint_ckpt.core.inventory import Site
+from tflint_ckpt.core.inventory import Gap, Site
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.namespaces import Bindings
@@ -88,6 +88,8 @@ class Frame:
     """The string that the innermost loop over strings is at."""
     forks: int = 0
     """How many unknown conditions were open when it began."""
+    unfollowed: Gap | None = None
+    """A recursive call of its function that was cut short. It matters if variables are made."""
     handling: tuple[str, ...] = ()
     """What the innermost running `except` clause catches, for a bare `raise`."""
     parked: list[Outcome] = field(default_factory=list)

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.interpreter import branches, limits
@@ -24,6 +25,7 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
+    is_none,
     opaque,
 )
 
@@ -87,8 +89,13 @@ class Function(Value):
         blind = sum(f.definition is self.node and f.forks < rt.open_forks for f in rt.frames)
         if len(rt.frames) > limits.CALL_DEPTH or blind > 1:
             result = opaque(*args, *kwargs.values())
-            if result.symbolic or len(rt.frames) > limits.CALL_DEPTH:
-                rt.gap(f"the recursion of `{self.name}` is not followed")
+            gap = Gap(rt.location, f"the recursion of `{self.name}` is not followed")
+            # Without a counter or the like, deeper calls do only what the outer ones are seen to.
+            counts = any(isinstance(a, Const) and not is_none(a) for a in (*args, *kwargs.values()))
+            if len(rt.frames) > limits.CALL_DEPTH or (result.symbolic and counts):
+                rt.gap(gap.message)
+            elif result.symbolic:
+                next(f for f in rt.frames if f.definition is self.node).unfollowed = gap
             return result
         scope = self.closure.child()
         if not self._bind(rt, scope, args, kwargs):
@@ -96,10 +103,15 @@ class Function(Value):
         receiver = args[0] if args else None
         frame = Frame(scope, None, None, self.node, receiver, on_yield, forks=rt.open_forks)
         rt.record.entered.add(self.location)
+        requests = rt.record.requests
         with rt.running(frame):
             if isinstance(self.node, ast.Lambda):
-                return rt.evaluate(self.node.body)
-            return branches.until_return(rt, self.node.body)
+                value = rt.evaluate(self.node.body)
+            else:
+                value = branches.until_return(rt, self.node.body)
+        if frame.unfollowed and rt.record.requests > requests:
+            rt.gap(frame.unfollowed.message, frame.unfollowed.location)
+        return value
 
     def _bind(self, rt: Runtime, scope: Scope, args: Args, kwargs: Kwargs) -> bool:
         arguments = self.node.args

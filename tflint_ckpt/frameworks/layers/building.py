@@ -16,6 +16,7 @@ from tflint_ckpt.frameworks.v1.variables import VariableValue, operation
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
+    FALSE,
     SPREAD,
     TRUE,
     Const,
@@ -39,10 +40,15 @@ def unless_built(rt: Runtime, owner: Value, build: Callable[[], None]) -> None:
     if built.truth(rt) is not None:
         rt.when(built, lambda: None, build)
         return
+
+    def first_build() -> None:
+        owner.set_attribute(rt, "built", FALSE)
+        build()
+
     # Its variables stay uncertain, so further builds would only pile up copies of them.
     if owner not in doubted:
         doubted.add(owner)
-        rt.when(built, lambda: None, build)
+        rt.when(built, lambda: None, first_build)
     owner.set_attribute(rt, "built", TRUE)
 
 
