@@ -49,6 +49,7 @@ def test_flags_are_parsed(args, changed):
         "UNITS.value",
         "FLAGS['units'].value",
         "FLAGS.__flags['units'].value",
+        "FLAGS.__flags['units'] + 0",
         "FLAGS.__dict__['__flags']['units']",
         "getattr(FLAGS, 'units', 0)",
     ],

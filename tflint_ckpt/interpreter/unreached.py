@@ -21,6 +21,7 @@ from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
 
 _OF_TENSORS = frozenset({"shape", "get_shape", "dtype", "ndim", "name", "op", "value", "as_list"})
+_OF_CELLS = frozenset({"output_size", "state_size"})
 _DATA = frozenset({"features", "labels", "inputs", "end_points", "endpoints", "batch", "weights"})
 
 
@@ -39,7 +40,8 @@ class Parameter(Unknown):
         return Parameter(full, origin)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return Unknown(member=name) if name in _OF_TENSORS else self._entry(rt, name)
+        is_derived = name in _OF_TENSORS or (name in _OF_CELLS and "cell" in self.name)
+        return Unknown(member=name) if is_derived else self._entry(rt, name)
 
     def item(self, rt: Runtime, key: Value) -> Value:
         if isinstance(key, Const) and isinstance(key.value, str):

@@ -73,13 +73,31 @@ def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
     for decisions in grouped.values():
         # `if training: a()` may be balanced by a later `if not training: a()`.
         overall = _unbalanced(decisions)
+        anyway = _made_either_way(decisions, run)
         for decision in decisions:
             odd = _unbalanced([decision]) & overall
-            yield from ((decision, v) for arm in decision.arms for v in arm if _mould(v) in odd)
+            found = (v for arm in decision.arms for v in arm if _mould(v) in odd)
+            yield from ((decision, v) for v in found if v.key not in anyway)
 
 
 def _mould(variable: Variable) -> object:
     return unnumbered(variable.key), sizes_of(variable.shape)
+
+
+def _made_either_way(decisions: Iterable[Decision], run: Run) -> set[str]:
+    """The keys of variables that one way merely creates earlier, so that later code reuses them."""
+    ours, theirs = set[tuple[str, object]](), set[tuple[str, object]]()
+    for decision in decisions:
+        ours |= _named(decision.arms[0])
+        others = _named(variable for arm in decision.arms[1:] for variable in arm)
+        theirs |= others
+        if others and not decision.forked:
+            ours |= _named(run.made)
+    return {key for key, _ in ours & theirs}
+
+
+def _named(variables: Iterable[Variable]) -> set[tuple[str, object]]:
+    return {(v.key, sizes_of(v.shape)) for v in variables if not v.auto_names}
 
 
 def _unbalanced(decisions: Iterable[Decision]) -> set[object]:

@@ -94,6 +94,30 @@ class Flag(Native):
         self.parse(rt, words_of(rt, argv(rt))[0][1:])
 
 
+class _Listed(Const):
+    """An entry of `FLAGS.__flags`: the value up to TensorFlow 1.4, and the flag after that.
+
+    It serves as both, since code that runs uses it as the one that it is.
+    """
+
+    flag: Flag
+
+    @classmethod
+    def of(cls, flag: Flag) -> Value:
+        value = flag.value
+        if not isinstance(value, Const):
+            return value if isinstance(value, Unknown) else flag
+        listed = cls(value.value, value.origins)
+        listed.flag = flag
+        return listed
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return super().attribute(rt, name) or self.flag.attribute(rt, name)
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        self.flag.set_attribute(rt, name, value)
+
+
 @models.cls("flags.FlagValues")
 class FlagValues(Native):
     """Each flag is parsed as it is defined, since TensorFlow 1 parses on first use."""
@@ -118,7 +142,7 @@ class FlagValues(Native):
         if found is not None:
             return found.attribute(rt, "value")
         if name.endswith("__flags"):
-            return Dict(self.flags)
+            return Dict.of({name: _Listed.of(flag) for name, flag in self._all().items()})
         if name == "__dict__":
             # Before it wrapped absl, TensorFlow kept the plain values here.
             return Dict.of({"__flags": self.values(rt), "__wrapped": self, "__parsed": TRUE})
