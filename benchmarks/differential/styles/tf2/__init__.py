@@ -127,6 +127,6 @@ def _serve(side: Side) -> list[str]:
 def _load_model(side: Side) -> str:
     c, classes = side.choices, side.definitions.classes
     options = c.settle("compiled", ["", ", compile=False"])
-    if classes and c.settle("custom objects", [True, True, False]):
+    if classes and c.settle("custom objects", range(3)) < 2:
         options += f", custom_objects=dict({', '.join(f'{name}={name}' for name in classes)})"
     return f"keras.models.load_model('{side.format.path}'{options})"
