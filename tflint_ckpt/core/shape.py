@@ -50,6 +50,8 @@ class Dim:
 
     def join(self, other: "Dim") -> "Dim":
         """What is known of a dimension that is either of the two."""
+        if self == other and self.size is not None:
+            return self
         return Dim(self.size if self.size == other.size else None, self.origins | other.origins)
 
     def __str__(self) -> str:

@@ -7,7 +7,8 @@ records that value. Forgetting the flag at inference gives "Assign requires shap
 to match".
 
 Each setting is reported once. It is only info for an entry of a committed file that both sides
-read, and quiet when the restoring side reads the value back from what training stored.
+read, or a value that both put into the checkpoint's path. It is quiet when the restoring side reads
+the value back from what training stored.
 
 ## Example
 

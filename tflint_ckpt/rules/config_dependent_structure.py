@@ -6,8 +6,8 @@ Under another value the model has other keys, and the restore fails with "Key ..
 checkpoint", or leaves saved layers unused.
 
 Each setting is reported once, and not again when it also sets a shape. It is only info for an entry
-of a committed file that both sides read, and quiet when the restoring side reads the value back
-from what training stored.
+of a committed file that both sides read, or a value that both put into the checkpoint's path. It is
+quiet when the restoring side reads the value back from what training stored.
 
 ## Example
 

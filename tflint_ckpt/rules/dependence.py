@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from tflint_ckpt.core.diagnostic import Related, Severity
+from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
@@ -45,7 +46,10 @@ class Dependence:
 def dependences(analysis: Analysis) -> Iterator[Dependence]:
     importing = NO_ORIGINS.union(*(run.importing for run in analysis.all_runs))
     for run in analysis.all_runs:
-        saved = [v for v in saved_variables(run) if v.role is not Role.SLOT]
+        loaded = _built_from_files(run)
+        saved = [
+            v for v in saved_variables(run) if v.role is not Role.SLOT and v.identity not in loaded
+        ]
         for variable in saved:
             aspects = {
                 Aspect.SHAPE: shape_origins(variable.shape),
@@ -61,6 +65,12 @@ def dependences(analysis: Analysis) -> Iterator[Dependence]:
                 yield Dependence(
                     run, decision.origins, Aspect.EXISTENCE, variable, decision.location
                 )
+
+
+def _built_from_files(run: Run) -> set[int]:
+    """The variables of models that a file describes, so that no setting can make them misfit."""
+    whole = (restore for restore in run.restores if restore.config is not None)
+    return {variable.identity for restore in whole for variable in restore.inventory.variables}
 
 
 def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
@@ -135,7 +145,24 @@ class Dependants:
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
         shared = committed and both and len(self.origins) == 1 and path in analysis.project.paths
-        return Severity.INFO if shared else Severity.WARNING
+        return Severity.INFO if shared or self._names_checkpoint() else Severity.WARNING
+
+    def _names_checkpoint(self) -> bool:
+        """Whether both sides spell the value into the path, so that another reads another file."""
+        runs = {each.run for each in self.found}
+        saves = [save for run in runs for save in run.saves]
+        restores = [r for run in runs for r in run.restores if r.purpose is Purpose.LOAD]
+        values = {
+            str(setting.value)
+            for run in runs
+            for setting in filter(None, map(run.settings.get, self.origins))
+        }
+        # A folder that holds both the data and the checkpoints says nothing about the data.
+        if not values or any("/" in value for value in values):
+            return False
+        return bool(saves and restores) and all(
+            not transfer.path_origins.isdisjoint(self.origins) for transfer in (*saves, *restores)
+        )
 
 
 def _is_described(run: Run, analysis: Analysis) -> bool:

@@ -107,7 +107,12 @@ def concat(call: Call) -> Result:
         operands.append(Block(more and shapes.replaced(more, axis, Dim(None, origins))))
     block = blocks.concat(operands, axis)
     dims = block.shape or ()
-    return replace(block, shape=shapes.replaced(dims, axis, dims[axis] + Dim(0, origins)))
+    total = dims[axis] + Dim(0, origins)
+    first, *others = (operand.shape and operand.shape[axis] for operand in operands)
+    if origins and first and rest is None and all(other == first for other in others):
+        # The count of equal pieces cancels that of the split which made them.
+        total = first * Dim(len(operands), origins)
+    return replace(block, shape=shapes.replaced(dims, axis, total))
 
 
 @rule("stack pack parallel_stack", "+values axis", "stack")
