@@ -10,6 +10,7 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.tensors import as_dim, as_shape
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -49,7 +50,7 @@ class Setup:
 
     def dims(self, name: str, default: int | None = None) -> Dims:
         """An argument that is one size for each spatial axis, or one for all."""
-        if not isinstance(self[name], Sequence):
+        if not isinstance(self[name], Sequence | TensorShape):
             return (self.dim(name, default),) * self.rank
         sizes = as_shape(self.rt, self[name]) or ()
         if len(sizes) == 1:

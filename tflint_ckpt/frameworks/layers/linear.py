@@ -75,6 +75,9 @@ def slide(setup: Setup, window: str = "kernel_size") -> Dims:
     def after(size: Dim, extent: Dim, stride: Dim) -> Dim:
         if padding in ("same", "causal"):
             return size.ceil_div(stride)
+        if padding == "valid" and size.size and size == extent:
+            # Global pooling, whose result does not depend on the size.
+            return Dim(1)
         return (size - extent + 1).ceil_div(stride) if padding == "valid" else Dim()
 
     sizes = map(after, setup.spatial, _extents(setup, window), strides)
