@@ -233,12 +233,21 @@ def _try(rt: Runtime, node: ast.Try) -> None:
 
     def attempt() -> None:
         clauses: list[tuple[Handler, branches.Arm]] = [
-            (Handler(_caught(rt, clause)), partial(handle, clause)) for clause in node.handlers
+            (Handler(_expected(_caught(rt, clause), node.body)), partial(handle, clause))
+            for clause in node.handlers
         ]
         body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
         branches.try_except(rt, body, orelse, clauses)
 
     branches.finally_(rt, attempt, partial(rt.execute, node.finalbody))
+
+
+def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str]:
+    """A broad clause around a lone lookup is there for that lookup's failure."""
+    if len(body) > 1 or any(isinstance(node, ast.Call) for node in ast.walk(body[0])):
+        return caught
+    failures = ("AttributeError", "IndexError", "KeyError")
+    return caught.union(name for name in failures if not caught.isdisjoint(lineage_of(name)))
 
 
 def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:

@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Iterator, List, lift
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -227,6 +227,20 @@ def open_encoded(
 ) -> File:
     text_mode = mode if is_none(encoding) else string(mode.text(rt).replace("b", ""))
     return open_file(rt, filename, text_mode, encoding=encoding)
+
+
+@models.function("codecs.getreader", "codecs.getwriter")
+def codec(rt: Runtime, encoding: Value) -> Value:
+    def wrap(rt: Runtime, stream: Value, errors: Value = NONE) -> Value:
+        if not isinstance(stream, File):
+            raise NotKnown
+        content = stream.read(rt)
+        if isinstance(content, Const) and isinstance(content.value, bytes):
+            text = read_text(rt, stream.path, encoding.text(rt))
+            content = opaque(content) if text is None else Const(text, content.origins)
+        return File(stream.path, content, stream.origins)
+
+    return Builtin("codecs.StreamReaderWriter", wrap)
 
 
 @models.function("gzip.open", "gzip.GzipFile", "bz2.open", "bz2.BZ2File", "lzma.open")
