@@ -35,6 +35,7 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
     Args,
+    Elements,
     Kwargs,
     Unknown,
     Value,
@@ -58,6 +59,8 @@ class KerasLayer(Holder):
         """The same for the constructor of the program's subclass."""
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
+        self.prebuilt: Elements | None = None
+        """Its weights after `build`, when Keras 3 can infer its outputs without calling it."""
         self._made_at: tuple[Site, ...] = ()
         self._made_under = NO_ORIGINS
         self._policy: Value = NONE
@@ -151,6 +154,8 @@ class KerasLayer(Holder):
             self.built_for = next(iter((*args, *kwargs.values())), None)
             with self.scope(rt):
                 build.call(rt, args, kwargs)
+            if self.user_method("compute_output_shape"):
+                self.prebuilt = self.all_weights(rt)
             self.set_attribute(rt, "built", TRUE)
 
         return Builtin("keras.Layer.build", wrapper)

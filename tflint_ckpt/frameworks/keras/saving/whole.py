@@ -129,6 +129,8 @@ def load_model(
             raise Lost("it is not known which model `from_config` gives")
         if stored.matching is Matching.PATH and transfer.meets_unbuilt(rt, native, stored):
             raise Refused(rejections.UNBUILT_LAYERS)
+        if stored.matching is Matching.PATH and _has_uncalled_layers(rt, native):
+            raise Refused(rejections.UNBUILT_LAYERS)
         is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
         if builder.is_legacy and is_empty and stored.inventory.variables:
             raise Refused(rejections.SUBCLASSED_LOAD)
@@ -166,6 +168,22 @@ def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) 
         return rejections.OTHER_LAYOUT if found is Matching.ORDER else None
     # A folder may also hold the unzipped parts of a `.keras` file.
     return rejections.UNREADABLE_MODEL if found in (Matching.OBJECT, Matching.ORDER) else None
+
+
+def _has_uncalled_layers(rt: Runtime, model: Model) -> bool:
+    """A graph asks a layer only for its `compute_output_shape`, which builds none of its sublayers.
+
+    The earlier releases of Keras 3 pass over some unbuilt layers in silence.
+    """
+    if is_subclassed(rt, model) or rt.record.path_gaps.get():
+        return False
+    for each in model.layer_list(rt).items:
+        layer = each.unwrap()
+        if isinstance(layer, KerasLayer) and layer.user_method("build") and layer.prebuilt:
+            before, now = layer.prebuilt, layer.all_weights(rt)
+            if before.rest is None and len(now.items) > len(before.items):
+                return rt.at_least((2, 22))
+    return False
 
 
 def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
