@@ -47,7 +47,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         origin = dependants.origin
         yield RULE.diagnostic(
             origin.location,
-            f"the {origin.source.value} {origin.name} sets the shape of {some(dependants.keys, 2)}",
+            f"{dependants.subject} sets the shape of {some(dependants.keys, 2)}",
             severity=dependants.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",
             keys=dependants.keys,

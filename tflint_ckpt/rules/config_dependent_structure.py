@@ -49,7 +49,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         origin, keys = dependants.origin, dependants.keys
         yield RULE.diagnostic(
             origin.location,
-            f"the {origin.source.value} {origin.name} decides if the model has {some(keys, 2)}",
+            f"{dependants.subject} decides if the model has {some(keys, 2)}",
             severity=dependants.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",
             keys=keys,

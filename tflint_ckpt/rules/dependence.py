@@ -14,7 +14,7 @@ from tflint_ckpt.core.run import Decision, Run
 from tflint_ckpt.core.shape import shape_origins, sizes_of
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.match import unnumbered
-from tflint_ckpt.rules.keyed import saved_variables
+from tflint_ckpt.rules.keyed import never_checkpointed, saved_variables
 from tflint_ckpt.rules.stored_settings import read_back
 
 
@@ -45,10 +45,15 @@ class Dependence:
 
 def dependences(analysis: Analysis) -> Iterator[Dependence]:
     importing = NO_ORIGINS.union(*(run.importing for run in analysis.all_runs))
+    stacks = {_calls(variable) for run in analysis.runs for variable in run.variables}
+    reached = {stack[:end] for stack in stacks for end in range(1, len(stack) + 1)}
     for run in analysis.all_runs:
-        loaded = _built_from_files(run)
+        ignored = _built_from_files(run)
+        if run in analysis.unreached:
+            # A run shows the real arguments of a constructor that is only called again here.
+            ignored |= {v.identity for v in run.variables if _calls(v)[:-1] in reached}
         saved = [
-            v for v in saved_variables(run) if v.role is not Role.SLOT and v.identity not in loaded
+            v for v in saved_variables(run) if v.role is not Role.SLOT and v.identity not in ignored
         ]
         for variable in saved:
             aspects = {
@@ -65,6 +70,11 @@ def dependences(analysis: Analysis) -> Iterator[Dependence]:
                 yield Dependence(
                     run, decision.origins, Aspect.EXISTENCE, variable, decision.location
                 )
+
+
+def _calls(variable: Variable) -> tuple[Location, ...]:
+    """The calls that made it, innermost first. The last is the start of the program."""
+    return tuple(site.location for site in variable.stack)
 
 
 def _built_from_files(run: Run) -> set[int]:
@@ -130,6 +140,11 @@ class Dependants:
         return min(self.origins, key=lambda origin: (origin.location, origin.name.count("*")))
 
     @property
+    def subject(self) -> str:
+        source, name, _ = self.origin
+        return f"a {source.value}" if name == "*" else f"the {source.value} {name}"
+
+    @property
     def keys(self) -> list[str]:
         return list(dict.fromkeys(each.variable.key for each in self.found))
 
@@ -145,11 +160,12 @@ class Dependants:
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
         shared = committed and both and len(self.origins) == 1 and path in analysis.project.paths
-        return Severity.INFO if shared or self._names_checkpoint() else Severity.WARNING
-
-    def _names_checkpoint(self) -> bool:
-        """Whether both sides spell the value into the path, so that another reads another file."""
         runs = {each.run for each in self.found}
+        harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
+        return Severity.INFO if harmless else Severity.WARNING
+
+    def _names_checkpoint(self, runs: set[Run]) -> bool:
+        """Whether both sides spell the value into the path, so that another reads another file."""
         saves = [save for run in runs for save in run.saves]
         restores = [r for run in runs for r in run.restores if r.purpose is Purpose.LOAD]
         values = {

@@ -1,8 +1,8 @@
 """The variables whose keys and shapes matter, which the hazard rules share."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from tflint_ckpt.core.events import Matching, Transfer
+from tflint_ckpt.core.events import Matching, Train, Transfer
 from tflint_ckpt.core.inventory import AutoName, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
@@ -29,6 +29,13 @@ def saved_variables(run: Run) -> Iterator[Variable]:
         for variable in (*transfer.inventory.variables, *transfer.omitted)
     }
     yield from (v for v in run.variables if v.identity not in judged and not v.local)
+
+
+def never_checkpointed(runs: Collection[Run]) -> bool:
+    """Whether a model is trained to the end, and none of the runs that build it keeps it."""
+    if any(_transfers(run) or run.selectors for run in runs):
+        return False
+    return any(isinstance(e, Train) for run in runs if not run.stopped for e in run.events)
 
 
 def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[Variable]]:

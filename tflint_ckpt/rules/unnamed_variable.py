@@ -15,6 +15,8 @@ covers, and where a Saver is given its own keys.
 variables, or where the name is uncertain or shifts with a setting: name those by hand, and convert
 old checkpoints with `remap`. `--unsafe-fixes` gives meaningful names, and writes the key map.
 
+It is only info in a program that trains a model and never saves it.
+
 ## Example
 
 ```python
@@ -32,19 +34,26 @@ weights = tf.Variable(tf.zeros([784, 10]), name="weights")
 ```
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.keyed import automatic_names
+from tflint_ckpt.rules.keyed import automatic_names, never_checkpointed
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP101", "unnamed-variable", Severity.WARNING, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
+    makers: dict[Location, set[Run]] = defaultdict(set)
+    for run in analysis.all_runs:
+        for name in {name for variable in run.variables for name in variable.auto_names}:
+            makers[name.location].add(run)
     for name, variables in automatic_names(analysis, Naming.UNNAMED, Naming.REPEATED).items():
         keys = [variable.key for variable in variables]
         if name.naming is Naming.REPEATED:
@@ -62,6 +71,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         yield RULE.diagnostic(
             name.location,
             f"{problem}, so the order of creation decides the key: {some(keys)}",
+            severity=Severity.INFO if never_checkpointed(makers[name.location]) else RULE.severity,
             help=remedy,
             keys=keys,
         )
