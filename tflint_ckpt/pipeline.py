@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from tflint_ckpt import rules
+from tflint_ckpt.checkpoints import open_checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Diagnostic, Report
@@ -14,7 +15,15 @@ from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.project.account import account
 from tflint_ckpt.project.analysis import Analysis, analyse, listings
+from tflint_ckpt.project.baseline import (
+    Accepted,
+    entry_for,
+    fingerprinted,
+    read_baseline,
+    update_baseline,
+)
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
@@ -36,24 +45,67 @@ from tflint_ckpt.project.sides import (
 from tflint_ckpt.project.sources import is_file_source, is_lock, open_lock, open_named
 from tflint_ckpt.project.why import explain
 from tflint_ckpt.project.writing import write_atomically
+from tflint_ckpt.repair.keymap import read_maps
+from tflint_ckpt.repair.remap.advice import advise_check, advise_diff
+from tflint_ckpt.repair.remap.plan import Plan, make_plan, require_values
 from tflint_ckpt.report.paths import Respell, respell_listing, respell_report
 from tflint_ckpt.restore.log import Log
 from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.rules.rule import Rule
 
 
 def check_project(project: Project) -> Report:
-    # Selecting comes first, so that a typo is reported without waiting for the analysis.
-    rules.selected(project.settings.select, project.settings.ignore)
-    analysis = analyse(project)
+    analysis = analyse_checked(project)
     return report_of(analysis, findings(analysis))
+
+
+def analyse_checked(project: Project) -> Analysis:
+    """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
+    _selected(project)
+    _accepted(project)
+    return analyse(project)
 
 
 def findings(analysis: Analysis) -> list[Diagnostic]:
     """What the selected rules find in the requested paths, located from the root."""
+    accepted = _accepted(analysis.project)
+    new = (each for each in _all_findings(analysis) if entry_for(each) not in accepted)
+    return [advise_check(diagnostic, analysis) for diagnostic in new]
+
+
+def _all_findings(analysis: Analysis) -> list[Diagnostic]:
     project = analysis.project
-    selected = rules.selected(project.settings.select, project.settings.ignore)
-    shown = dict.fromkeys(filter(Focus(project).shows, rules.apply(selected, analysis)))
-    return sorted(shown, key=lambda each: (each.location, each.code, each.message))
+    found = dict.fromkeys(rules.apply(_selected(project), analysis))
+    ordered = sorted(found, key=lambda each: (each.location, each.code, each.message))
+    return list(filter(Focus(project).shows, fingerprinted(project, ordered)))
+
+
+def _selected(project: Project) -> list[Rule]:
+    return rules.selected(project.settings.select, project.settings.ignore)
+
+
+def _accepted(project: Project) -> frozenset[Accepted]:
+    baseline = project.settings.baseline
+    return frozenset() if baseline is None else read_baseline(project, baseline)
+
+
+def accept_findings(project: Project) -> int:
+    """Write today's findings to the baseline, and count them."""
+    if project.settings.baseline is None:
+        raise UsageError("--update-baseline needs --baseline FILE, or `baseline` in the settings")
+    focus, codes = Focus(project), {rule.code for rule in _selected(project)}
+    found = _all_findings(analyse(project))
+
+    def was_checked(entry: Accepted) -> bool:
+        return entry.code in codes and focus.covers(entry.path) and not project.runs_are_given
+
+    update_baseline(project, project.settings.baseline, found, was_checked)
+    return len(found)
+
+
+def account_of(analysis: Analysis) -> list[str]:
+    respell = _from_current_folder(analysis.project)
+    return list(account(analysis, lambda at: str(at._replace(path=respell(at.path)))))
 
 
 def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
@@ -86,6 +138,40 @@ def diff_sources(
     saved: str, restored: str, overrides: Overrides
 ) -> tuple[Comparison, Report, Project | None]:
     """The project is None between two files, which need none."""
+    pair, runs, runner = _sides(saved, restored, overrides)
+    project = runner.project if runner else None
+    comparison, result, diagnostic = diff(*pair, runner)
+    diagnostic = diagnostic and advise_diff(diagnostic, *pair, project)
+    report = Report(
+        diagnostics=(diagnostic,) if diagnostic else (),
+        restores=(result,),
+        target=runs[-1].target if runs else Target(),
+        files_checked=len(
+            {path for run in runs for path in run.inputs if path.endswith((".py", ".ipynb"))}
+        ),
+    )
+    if project:
+        report = respell_report(report, _from_current_folder(project))
+    return comparison, report, project
+
+
+def plan_remap(
+    saved: str, restored: str, key_map: str | None, overrides: Overrides
+) -> tuple[str, str, Plan]:
+    """The checkpoint's prefix, what it is made to fit, and how."""
+    if not is_file_source(saved) or is_lock(saved):
+        raise UsageError(f"SAVED must be a checkpoint, and '{saved}' holds no values")
+    checkpoint = open_checkpoint(saved)
+    require_values(checkpoint)
+    maps = None if key_map is None else read_maps(key_map)
+    (_, side), _, _ = _sides(saved, restored, overrides)
+    plan = make_plan(checkpoint.inventory, side, maps)
+    return checkpoint.path, f"{side.label} ({side.kind})", plan
+
+
+def _sides(
+    saved: str, restored: str, overrides: Overrides
+) -> tuple[tuple[Side, Side], list[Run], Runner | None]:
     commands = [source for source in (saved, restored) if not is_file_source(source)]
     project = open_project(overrides=replace(overrides, runs=commands)) if commands else None
     start = project.root if project else Path.cwd().resolve()
@@ -106,18 +192,7 @@ def diff_sources(
         return lock_sides(open_lock(source), Location(relative_path(Path(source).resolve(), start)))
 
     pair = likest(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
-    comparison, result, diagnostic = diff(*pair, runner)
-    report = Report(
-        diagnostics=(diagnostic,) if diagnostic else (),
-        restores=(result,),
-        target=runs[-1].target if runs else Target(),
-        files_checked=len(
-            {path for run in runs for path in run.inputs if path.endswith((".py", ".ipynb"))}
-        ),
-    )
-    if project:
-        report = respell_report(report, _from_current_folder(project))
-    return comparison, report, project
+    return pair, runs, runner
 
 
 def explain_log(project: Project, log: Log, name: str) -> Report:

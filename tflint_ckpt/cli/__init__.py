@@ -2,9 +2,7 @@
 
 import gc
 import logging
-import traceback
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,10 +11,16 @@ from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import Notes, complain
 from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.lock import lock
+from tflint_ckpt.cli.remap import remap
 from tflint_ckpt.cli.rule import rule
+from tflint_ckpt.cli.server import server
 from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.report.bugs import request_for_report
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 _HELP_OPTIONS = ["-h", "--help"]
 _COULD_NOT_CHECK = 2
@@ -28,9 +32,16 @@ class _Program(click.Group):
     """Makes `check` the default command, and keeps exit code 1 for findings alone."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *_HELP_OPTIONS, "--version"):
+        is_completing = ctx.resilient_parsing and not args
+        if not is_completing and not {*args[:1]} & {*self.commands, *_HELP_OPTIONS, "--version"}:
             args = ["check", *args]
         return super().parse_args(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        from click.shell_completion import CompletionItem
+
+        own = super().shell_complete(ctx, incomplete) or check.shell_complete(ctx, incomplete)
+        return own or [CompletionItem(incomplete, type="file")]
 
     def invoke(self, ctx: click.Context) -> Any:
         log, notes = logging.getLogger("tflint_ckpt"), Notes()
@@ -48,23 +59,13 @@ class _Program(click.Group):
         except UsageError as error:
             complain(str(error))
         except Exception as error:
-            complain(_request_for_report(error))
+            complain(request_for_report(error))
         raise click.exceptions.Exit(_COULD_NOT_CHECK)
-
-
-def _request_for_report(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = "/".join(Path(frame.filename).parts[-2:])
-    return (
-        f"internal error at {place}:{frame.lineno}: {type(error).__name__}: {error}. "
-        f"This is a bug in tflint-ckpt {__version__}. "
-        "Please report it, with this message and the code that was being checked."
-    )
 
 
 @click.group(
     cls=_Program,
-    commands=[check, diff, lock, rule, variables, why],
+    commands=[check, diff, lock, remap, rule, server, variables, why],
     context_settings={"help_option_names": _HELP_OPTIONS},
 )
 @click.version_option(__version__, message="tflint-ckpt %(version)s")

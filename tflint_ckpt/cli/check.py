@@ -1,16 +1,25 @@
 """`tflint-ckpt check`"""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 
 from tflint_ckpt.cli import console, fixes, options, results
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
+from tflint_ckpt.report.json import statistics_json
+from tflint_ckpt.report.terminal import Pen, count, inert, printable
+
+if TYPE_CHECKING:
+    from tflint_ckpt.core.diagnostic import Report
+    from tflint_ckpt.project.project import Project
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @options.runs
 @options.checkpoint
 @options.tensorflow_version
@@ -39,7 +48,18 @@ from tflint_ckpt.report import text
     help="Fix with meaningful names, which changes keys, and write the key map for remap.",
 )
 @options.fail_on
-@options.report_format
+@click.option("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
+@click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "concise", "json", "sarif", "github", "gitlab"]),
+    default="text",
+    help="Default: text.",
+)
+@click.option("--output-file", metavar="FILE", help="Write the results to this file.")
+@click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
+@click.option("--verbose", is_flag=True, help="Show the runs, how they are paired, and each gap.")
 def check(
     paths: tuple[str, ...],
     runs: tuple[str, ...],
@@ -56,18 +76,25 @@ def check(
     diff: bool,
     unsafe_fixes: bool,
     fail_on: str | None,
+    baseline: str | None,
+    update_baseline: bool,
     output_format: str,
+    output_file: str | None,
+    statistics: bool,
+    verbose: bool,
 ) -> None:
     """Lint a project. This is the default command.
 
     The whole project is analysed, and the findings that concern each PATH are shown. PATH
     defaults to the current folder.
     """
-    from tflint_ckpt.pipeline import check_project
+    from tflint_ckpt.pipeline import accept_findings
     from tflint_ckpt.project.project import Overrides, open_project, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")
+    if statistics and output_format not in ("text", "concise", "json"):
+        raise UsageError(f"--statistics has no {output_format} format")
     overrides = Overrides(
         runs=runs,
         select=_split(select) or None,
@@ -76,6 +103,7 @@ def check(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
         checkpoint=checkpoint,
+        baseline=baseline,
         python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
@@ -85,12 +113,35 @@ def check(
         return
     if fix or unsafe_fixes:
         project = fixes.apply(project, unsafe=unsafe_fixes)
-    report = check_project(project)
-    if output_format == "text":
-        console.show(text.full(report, results.source_lines(project), console.pen()))
+    if update_baseline:
+        console.complain(f"the baseline accepts {count(accept_findings(project), 'finding')}")
+        return
+    report = _report(project, verbose=verbose, with_fixes=output_format == "sarif")
+    if statistics:
+        content = statistics_json(report) if output_format == "json" else text.statistics(report)
     else:
-        results.show_for_programs(report, output_format)
+        pen = console.pen() if output_file is None else Pen()
+        content = results.rendered(report, project, output_format, pen)
+    if output_file is None:
+        console.show(content)
+    else:
+        results.write(output_file, content)
     results.exit_on_findings(report, fail_on or project.settings.fail_on)
+
+
+def _report(project: Project, *, verbose: bool, with_fixes: bool) -> Report:
+    from tflint_ckpt import pipeline
+
+    if not verbose and not with_fixes:
+        return pipeline.check_project(project)
+
+    from tflint_ckpt import fixing
+
+    analysis = pipeline.analyse_checked(project)
+    for line in pipeline.account_of(analysis) if verbose else ():
+        click.echo(inert(printable(line)), err=True)
+    found = pipeline.findings(analysis)
+    return pipeline.report_of(analysis, fixing.with_fixes(analysis, found) if with_fixes else found)
 
 
 def _split(values: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ import sys
 import click
 
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.report.terminal import Pen, printable
+from tflint_ckpt.report.terminal import Pen, inert, printable
 
 
 def pen() -> Pen:
@@ -30,6 +30,10 @@ def show(text: str) -> None:
             raise UsageError(f"cannot write the results: {error.strerror}") from error
 
 
+def show_text(text: str) -> None:
+    show(inert(text))
+
+
 class Notes(logging.Handler):
     """Prints what the user should know beside the results."""
 
@@ -41,8 +45,8 @@ class Notes(logging.Handler):
         first, *rest = record.getMessage().split("\n")
         complain(f"note: {first}")
         for line in rest:
-            click.echo(printable(line), err=True)
+            click.echo(inert(printable(line)), err=True)
 
 
 def complain(message: str) -> None:
-    click.echo(f"tflint-ckpt: {printable(message)}", err=True)
+    click.echo(inert(f"tflint-ckpt: {printable(message)}"), err=True)

@@ -46,7 +46,7 @@ def diff(
     if output_format == "text":
         pen = console.pen()
         findings = text.findings(report, results.source_lines(project), pen)
-        console.show("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
+        console.show_text("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
     else:
         results.show_for_programs(report, output_format, comparison)
     results.exit_on_findings(

@@ -41,4 +41,4 @@ def lock(
         python=python,
     )
     lines = lock_project(open_project([path], overrides))
-    console.show("".join(f"{printable(line)}\n" for line in lines))
+    console.show_text("".join(f"{printable(line)}\n" for line in lines))

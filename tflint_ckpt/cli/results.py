@@ -11,8 +11,10 @@ import click
 from tflint_ckpt.cli import console
 from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report, Severity
+from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import report_json
+from tflint_ckpt.report.terminal import Pen, inert
 
 if TYPE_CHECKING:
     from tflint_ckpt.project.project import Project
@@ -28,11 +30,58 @@ FAILING = {
 def show_for_programs(
     report: Report, output_format: str, comparison: Comparison | None = None
 ) -> None:
-    """Every format but `text`, which each command lays out in its own way."""
+    """Every format of `diff` and `why` but `text`, which each lays out in its own way."""
     if output_format == "json":
         console.show(report_json(report, comparison))
     else:
-        console.show(text.concise(report, console.pen()))
+        console.show_text(text.concise(report, console.pen()))
+
+
+def rendered(report: Report, project: Project, output_format: str, pen: Pen) -> str:
+    """The result of `check`."""
+    match output_format:
+        case "text":
+            return inert(text.full(report, source_lines(project), pen))
+        case "concise":
+            return inert(text.concise(report, pen))
+        case "json":
+            return report_json(report)
+    return _for_a_forge(_from_repository(report, project), output_format)
+
+
+def _for_a_forge(report: Report, output_format: str) -> str:
+    from tflint_ckpt import __version__
+    from tflint_ckpt.report import github, gitlab, sarif
+    from tflint_ckpt.rules import all_rules
+
+    if output_format == "sarif":
+        return sarif.sarif(report, all_rules(), __version__)
+    return github.github(report) if output_format == "github" else gitlab.gitlab(report)
+
+
+def _from_repository(report: Report, project: Project) -> Report:
+    """A forge finds files from the top of the repository, wherever the job runs."""
+    from tflint_ckpt.project.files import relative_path
+    from tflint_ckpt.report.paths import respell_report
+
+    cwd, folders = Path.cwd().resolve(), (project.root, *project.root.parents)
+    top = next((folder for folder in folders if (folder / ".git").exists()), cwd)
+    return respell_report(report, lambda path: relative_path(cwd / path, top))
+
+
+def write(name: str, content: str) -> None:
+    from tflint_ckpt.project.writing import write_atomically
+
+    path, data = Path(name), content.encode(errors="backslashreplace")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            # A pipe or a device must not be replaced.
+            path.write_bytes(data)
+        else:
+            write_atomically(path, data)
+    except OSError as error:
+        raise UsageError(f"cannot write {name}: {error.strerror}") from error
 
 
 def exit_on_findings(report: Report, fail_on: str) -> None:

@@ -44,4 +44,7 @@ def variables(
         python=python,
         trace_timeout=trace_timeout,
     )
-    console.show(listings_json(found) if output_format == "json" else tables(found, console.pen()))
+    if output_format == "json":
+        console.show(listings_json(found))
+    else:
+        console.show_text(tables(found, console.pen()))

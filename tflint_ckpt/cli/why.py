@@ -59,7 +59,7 @@ def why(
     project = open_project(paths, overrides)
     report = explain_log(project, parsed, name)
     if output_format == "text":
-        console.show(text.findings(report, results.source_lines(project), console.pen()))
+        console.show_text(text.findings(report, results.source_lines(project), console.pen()))
     else:
         results.show_for_programs(report, output_format)
     results.exit_on_findings(report, fail_on or project.settings.fail_on)

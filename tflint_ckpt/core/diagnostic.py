@@ -1,5 +1,6 @@
 """What a check tells the user."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -67,6 +68,8 @@ class Diagnostic:
     details: tuple[str, ...] = ()
     """Lines of evidence, such as a key with its two shapes."""
     related: tuple[Related, ...] = ()
+    fingerprint: str = ""
+    """Stays the same when its lines move."""
     fix: Fix | None = None
     """Only set for the formats that show fixes."""
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
@@ -92,3 +95,9 @@ class Report:
     restores: tuple[RestoreResult, ...]
     target: Target
     files_checked: int
+
+
+def by_rule(report: Report) -> list[tuple[tuple[str, str], int]]:
+    """Each rule's code and name with its number of findings, the commonest first."""
+    rules = sorted((diagnostic.code, diagnostic.rule) for diagnostic in report.diagnostics)
+    return Counter(rules).most_common()

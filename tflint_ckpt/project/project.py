@@ -193,6 +193,7 @@ class Overrides:
     import_path: Sequence[StrPath] = ()
     python: StrPath | None = None
     checkpoint: StrPath | None = None
+    baseline: StrPath | None = None
     trace: TraceOptions | None = None
 
 
@@ -210,7 +211,8 @@ def open_project(
     runs = runs or tuple(_configured(run, root) for run in settings.runs)
     third_party = _third_party(import_paths, overrides, root, cwd)
     of_runs = (path for run in runs for path in _imports_of(run))
-    files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs])
+    baseline = [settings.baseline] if settings.baseline else []
+    files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs, *baseline])
     for run in runs:
         require_script(run, files, import_paths)
     checkpoint = None
@@ -322,6 +324,8 @@ def _override(settings: Settings, overrides: Overrides, root: Path, cwd: Path) -
         settings = replace(settings, select=tuple(overrides.select), ignore=())
     if overrides.tensorflow_version is not None:
         settings = replace(settings, tensorflow_version=overrides.tensorflow_version)
+    if overrides.baseline is not None:
+        settings = replace(settings, baseline=relative_path(cwd / overrides.baseline, root))
     folders = (relative_path(cwd / path, root) for path in overrides.import_path)
     return replace(
         settings,

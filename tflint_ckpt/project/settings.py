@@ -14,7 +14,16 @@ from tflint_ckpt.project.spelling import did_you_mean
 SETTINGS_FILES = ("tflint-ckpt.toml", "pyproject.toml")
 FAIL_ON = ("error", "warning", "info", "never")
 
-_KEYS = ("select", "ignore", "exclude", "fail-on", "tensorflow-version", "import-path", "runs")
+_KEYS = (
+    "select",
+    "ignore",
+    "exclude",
+    "fail-on",
+    "tensorflow-version",
+    "import-path",
+    "baseline",
+    "runs",
+)
 _RUN_KEYS = ("command", "cwd", "env", "checkpoint")
 _OUR_TABLE = re.compile(r"^[ \t]*\[?[ \t]*tool\.[\"']?tflint[-_]ckpt", re.MULTILINE)
 
@@ -39,6 +48,7 @@ class Settings:
     fail_on: str = "warning"
     tensorflow_version: str | None = None
     import_path: tuple[str, ...] = ()
+    baseline: str | None = None
     runs: tuple[RunSettings, ...] = ()
 
 
@@ -60,7 +70,11 @@ def read_settings(root: Path) -> Settings:
     if fail_on is not None and fail_on not in FAIL_ON:
         hint = did_you_mean(fail_on, FAIL_ON)
         raise table.error("fail-on", f"must be one of {', '.join(FAIL_ON)}, not '{fail_on}'{hint}")
+    baseline = table.string("baseline")
+    if baseline is not None and not (root / baseline).resolve().is_relative_to(root):
+        raise table.error("baseline", "must lie in the project")
     return Settings(
+        baseline=baseline,
         select=table.strings("select") if "select" in table.entries else None,
         ignore=table.strings("ignore"),
         exclude=table.strings("exclude"),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from tflint_ckpt.core.comparison import Comparison
-from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, by_rule
 from tflint_ckpt.core.inventory import Gap, Listing, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import sizes_of
@@ -31,6 +31,13 @@ def report_json(report: Report, comparison: Comparison | None = None) -> str:
     )
 
 
+def statistics_json(report: Report) -> str:
+    rows = [
+        {"code": code, "rule": rule, "count": number} for (code, rule), number in by_rule(report)
+    ]
+    return _document(statistics=rows)
+
+
 def listings_json(listings: Iterable[Listing]) -> str:
     return _document(inventories=[_inventory(listing) for listing in listings])
 
@@ -55,6 +62,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Object:
         "cause": diagnostic.cause.value if diagnostic.cause else None,
         "reason": diagnostic.reason,
         "details": diagnostic.details,
+        "fingerprint": diagnostic.fingerprint,
         "related": [{**_point(place), "message": message} for place, message in diagnostic.related],
     }
 

@@ -1,10 +1,13 @@
 """Making users' text safe to print, and colouring it."""
 
+import re
 import unicodedata
 from enum import Enum
 from typing import NamedTuple
 
 from tflint_ckpt.core.text import display
+
+_LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?=(?:vso|teamcity)?\[)", re.M)
 
 
 class Style(Enum):
@@ -32,6 +35,11 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def inert(text: str) -> str:
+    """Lines that a CI runner, reading its own log, will not take for commands."""
+    return _LOG_COMMAND.sub(r"\g<0>\\", text)
 
 
 def width(text: str) -> int:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status, by_rule
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.report.frame import code_frame
 from tflint_ckpt.report.terminal import Pen, Style, count, printable
@@ -56,6 +56,24 @@ def concise(report: Report, pen: Pen) -> str:
         f"{printable(each.message)}\n"
         for each in report.diagnostics
     )
+
+
+def statistics(report: Report) -> str:
+    rows = by_rule(report)
+    digits = len(str(rows[0][1])) if rows else 0
+    return "".join(f"{number:>{digits}}  {code}  {rule}\n" for (code, rule), number in rows)
+
+
+def prose(diagnostic: Diagnostic, *, details: bool = True) -> list[str]:
+    """All that it says, as printable lines, for formats that have a single text."""
+    cell = diagnostic.location.cell
+    lines = [
+        f"{f'cell {cell}, line {diagnostic.location.line}: ' if cell else ''}{diagnostic.message}",
+        *(diagnostic.details if details else ()),
+        diagnostic.reason and f"cause: {diagnostic.reason}",
+        diagnostic.help and f"help: {diagnostic.help}",
+    ]
+    return [printable(line) for line in lines if line]
 
 
 def _position(location: Location) -> str:

@@ -1,0 +1,25 @@
+"""GitLab's Code Quality report."""
+
+import json
+
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, Severity
+from tflint_ckpt.report.json import Object
+from tflint_ckpt.report.text import prose
+
+_SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "minor", Severity.INFO: "info"}
+
+
+def gitlab(report: Report) -> str:
+    return json.dumps(list(map(_issue, report.diagnostics)), indent=2) + "\n"
+
+
+def _issue(diagnostic: Diagnostic) -> Object:
+    place = diagnostic.location
+    lines = {"begin": 1} if place.cell else {"begin": place.line, "end": place.end_line}
+    return {
+        "description": ". ".join(prose(diagnostic, details=False)),
+        "check_name": diagnostic.code,
+        "fingerprint": diagnostic.fingerprint,
+        "severity": _SEVERITIES[diagnostic.severity],
+        "location": {"path": place.path, "lines": lines},
+    }
