@@ -37,7 +37,7 @@ class Tracing:
 
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""
-        project, command = self._project, _spelled_out(run)
+        project, command = self._project, spelled_out(run)
         transfers = [*run.saves, *run.restores]
         # Nobody asked for a discovered script by name, and it may well download or convert data.
         if command.discovered and not transfers:
@@ -70,7 +70,7 @@ class Tracing:
         return replace(merged, stopped=merged.stopped or stopped)
 
 
-def _spelled_out(run: Run) -> Command:
+def spelled_out(run: Run) -> Command:
     """The command that gives a discovered mode its settings."""
     args, env = list(run.command.args), dict(run.command.env)
     for name, value in run.overrides.items():

@@ -65,10 +65,11 @@ def _paired(
 
 
 def by_library(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
-    def modern(key: str) -> Hashable:
-        return tuple(filter(None, map(_modern, key.split("/"))))
+    return _paired(missing, spare, modern_parts)
 
-    return _paired(missing, spare, modern)
+
+def modern_parts(key: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(_modern, key.split("/"))))
 
 
 def _modern(part: str) -> str:

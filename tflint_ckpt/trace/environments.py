@@ -11,6 +11,8 @@ from contextlib import suppress
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
 
+NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?tensorflow'?")
+
 _PRINT_PATH = "import sys; print('\\n'.join(sys.path))"
 _DISTRIBUTION = re.compile(
     r"(?:tensorflow|tf_nightly)(?:_(?:[cg]pu|macos|intel|rocm|aarch64|cpu_aws))?"

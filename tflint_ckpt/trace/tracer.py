@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import shutil
 import tempfile
 import weakref
@@ -16,14 +15,13 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Transfer
 from tflint_ckpt.trace import records
-from tflint_ckpt.trace.environments import find_python
+from tflint_ckpt.trace.environments import NO_TENSORFLOW, find_python
 from tflint_ckpt.trace.process import supervise, tail
 from tflint_ckpt.trace.records import Record, Trace
 
 DEFAULT_TIMEOUT = 120.0
 
 _LAUNCHER = Path(__file__).parent / "probe" / "launch.py"
-_NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?tensorflow'?")
 _DEFAULTS = {"TF_CPP_MIN_LOG_LEVEL": "2", "MPLBACKEND": "Agg"}
 _FORCED = {
     "CUDA_VISIBLE_DEVICES": "-1",
@@ -137,7 +135,7 @@ class Tracer:
                 return f"ended abruptly, with exit code {code}"
             case {"reason": "exit", "error": error}:
                 return f"exited with {error}"
-            case {"error": error} if _NO_TENSORFLOW.fullmatch(error):
+            case {"error": error} if NO_TENSORFLOW.fullmatch(error):
                 return f"needs TensorFlow, which {self._python} lacks; name another with --python"
             case {"error": error} if error.startswith("EOFError: EOF when reading a line"):
                 return "asked for input, which a trace cannot give"

@@ -1,0 +1,143 @@
+"""The `remap` command, in the help of the findings that it cures."""
+
+import os
+import posixpath
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tflint_ckpt.checkpoints import read_exact
+from tflint_ckpt.checkpoints.tensors import stored_variable
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import Matching, Transfer
+from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.files import relative_path
+from tflint_ckpt.project.lock.entries import Basis
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.settings import read_settings
+from tflint_ckpt.project.sides import Side, restoring_side
+from tflint_ckpt.project.tracing import spelled_out
+from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
+from tflint_ckpt.restore.evidence import RENAMINGS
+from tflint_ckpt.restore.match import Difference, compare
+
+_CURABLE = (*RENAMINGS, Cause.EMA, Cause.DTYPE)
+_OUTPUT = "remapped/"
+_PLACEHOLDER = "CHECKPOINT"
+
+
+def advise_check(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
+    if diagnostic.cause not in _CURABLE:
+        return diagnostic
+    for location, run, difference, path in _failures(analysis):
+        if (location, _keys(difference.failing)) == (diagnostic.location, diagnostic.keys):
+            return _advised(diagnostic, _for_run(analysis.project, run, difference, path))
+    return diagnostic
+
+
+def advise_diff(
+    diagnostic: Diagnostic, saved: Side, restored: Side, project: Project | None
+) -> Diagnostic:
+    if diagnostic.cause not in _CURABLE or {saved.matching, restored.matching} != {Matching.NAME}:
+        return diagnostic
+    difference = compare(restored.inventory, saved.inventory)
+    root = project.root if project else Path.cwd().resolve()
+    path = _written_at(saved.transfer) if saved.run else _if_convertible(root, saved.label)
+    if project and restored.run:
+        return _advised(diagnostic, _for_run(project, restored.run, difference, path))
+    if not _cures(restored.inventory, difference):
+        return diagnostic
+    here = Path.cwd().resolve()
+    words = [_source(root, path, here), _source(root, restored.location.path, here)]
+    return _advised(diagnostic, _command(words))
+
+
+def _advised(diagnostic: Diagnostic, command: str | None) -> Diagnostic:
+    if command is None:
+        return diagnostic
+    return replace(diagnostic, help=f"{diagnostic.help}. To convert a checkpoint, run `{command}`")
+
+
+def _keys(variables: Iterable[Variable]) -> tuple[str, ...]:
+    return tuple(sorted(variable.key for variable in variables))
+
+
+def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, str | None]]:
+    """Each with its checkpoint's path, in the order in which the rules choose among them."""
+    root = analysis.project.root
+    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None):
+        if verdict.diagnosis and verdict.difference and (other := verdict.counterpart):
+            path = _written_at(other.save) if other.save else _if_convertible(root, other.label)
+            yield verdict.restore.location, verdict.run, verdict.difference, path
+    for guard in analysis.guards:
+        if guard.fault and (trial := guard.trial):
+            path = None if guard.entry.basis is Basis.FILE else _written_at(trial.transfer)
+            yield guard.fault.location, trial.run, trial.strictly, path
+
+
+def _written_at(transfer: Transfer | None) -> str | None:
+    """A prefix without its step stands for the newest."""
+    path = transfer.path.removesuffix(f"-{HOLE}") if transfer else ""
+    return path if posixpath.basename(path) and HOLE not in path else None
+
+
+def _if_convertible(root: Path, path: str) -> str | None:
+    """A lock or a graph only describes the checkpoint that the user has."""
+    checkpoint = read_exact(str(root / path))
+    return path if checkpoint and checkpoint.format in CONVERTIBLE else None
+
+
+def _cures(asked: Inventory, difference: Difference) -> bool:
+    """Whether the checkpoint that is made for `asked` surely restores where this one fails."""
+    saved = difference.saved
+    if difference.loader.matching is not Matching.NAME or asked.gaps or saved.gaps:
+        return False
+    if not all(variable.certain for variable in saved.variables):
+        return False
+    stored = Inventory(tuple(stored_variable(v.key, v.shape, v.dtype) for v in saved.variables))
+    try:
+        plan = derived_plan(asked, stored)
+    except UsageError:
+        return False
+    after = compare(difference.wanted, plan.inventory)
+    return all(copy.is_sure for copy in plan.copies) and not (after.fails or after.unsure)
+
+
+def _for_run(project: Project, run: Run, difference: Difference, path: str | None) -> str | None:
+    command = spelled_out(run)
+    # remap reads the source alone, and a command with an unknown part cannot be typed.
+    if project.trace or any(HOLE in word for word in (*command.args, *dict(command.env).values())):
+        return None
+    side = restoring_side(run, command.script)
+    if side.matching is not Matching.NAME or not _cures(side.inventory, difference):
+        return None
+    folder, here = (project.root / command.cwd).resolve(), Path.cwd().resolve()
+    words = [_source(project.root, path, folder), str(command), *_options(project, folder)]
+    change = f"cd {shlex.quote(relative_path(folder, here))} && " * (folder != here)
+    return change + _command(words)
+
+
+def _options(project: Project, folder: Path) -> Iterator[str]:
+    """What the command line has changed in the settings."""
+    given, stored = project.settings, read_settings(project.root)
+    if given.tensorflow_version != stored.tensorflow_version:
+        yield f"--tensorflow-version={given.tensorflow_version}"
+    for path in dict.fromkeys((*given.import_path, *project.third_party.sites)):
+        if path not in stored.import_path:
+            yield f"--import-path={relative_path(project.root / path, folder)}"
+
+
+def _source(root: Path, path: str | None, folder: Path) -> str:
+    if path is None:
+        return _PLACEHOLDER
+    return path if os.path.isabs(path) else relative_path(root / path, folder)
+
+
+def _command(words: Iterable[str]) -> str:
+    return shlex.join(["tflint-ckpt", "remap", *words, "--output", _OUTPUT])
