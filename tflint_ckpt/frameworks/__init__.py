@@ -67,6 +67,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.managed",
         "v1.estimator",
         "v1.slim_training",
+        "v1.mnist",
         *("eager", "objects.module", "objects.checkpoint", "objects.functions"),
         "objects.saved_model",
         "v1.layers",

@@ -1,0 +1,82 @@
+"""The MNIST reader of TensorFlow 1's tutorials, whose images often size the first layer."""
+
+from tflint_ckpt.core.shape import Dim, Dims, Shape, shape_of
+from tflint_ckpt.frameworks.tensors import as_dim, as_dtype
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.library.arrays import Array
+from tflint_ckpt.interpreter.library.blocks import Block
+from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import FALSE, TRUE, Const, Elements, Unknown, Value, opaque
+
+models = Models("tf.contrib.learn.datasets.mnist")
+models.alias(
+    models.prefix,
+    "tf.examples.tutorials.mnist.input_data",
+    "tf.contrib.learn.python.learn.datasets.mnist",
+)
+
+_FLOAT = Const("float32")
+
+
+class _Data(Native):
+    """Whatever is not described here is plain data."""
+
+    def attribute(self, rt: Runtime, name: str) -> Value:
+        return super().attribute(rt, name) or Unknown(exists=True)
+
+    def elements(self, rt: Runtime) -> Elements:
+        return Unknown().elements(rt)
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        return Unknown(exists=True)
+
+
+class _Split(_Data):
+    """Its length stays open, since the folder may hold another set in the same format."""
+
+    def __init__(self, image: Block, label: Block) -> None:
+        super().__init__()
+        self._image, self._label = image, label
+
+    @attribute()
+    def images(self, rt: Runtime) -> Value:
+        return _rows(Dim(), self._image)
+
+    @attribute()
+    def labels(self, rt: Runtime) -> Value:
+        return _rows(Dim(), self._label)
+
+    @method()
+    def next_batch(self, rt: Runtime, batch_size: Value, *_: Value, **__: Value) -> Value:
+        return Tuple(_rows(as_dim(batch_size), row) for row in (self._image, self._label))
+
+
+def _rows(count: Dim, row: Block) -> Array:
+    return Array(Block(None if row.shape is None else (count, *row.shape), row.dtype))
+
+
+def _either(rt: Runtime, switch: Value, on: Dims, off: Dims) -> Shape:
+    return {True: on, False: off, None: None}[switch.truth(rt)]
+
+
+@models.function()
+def read_data_sets(
+    rt: Runtime,
+    train_dir: Value,
+    fake_data: Value = FALSE,
+    one_hot: Value = FALSE,
+    dtype: Value = _FLOAT,
+    reshape: Value = TRUE,
+    *_: Value,
+    **__: Value,
+) -> Value:
+    if fake_data.truth(rt) is not False:
+        return opaque(train_dir, fake_data)
+    image = Block(_either(rt, reshape, shape_of([784]), shape_of([28, 28, 1])), as_dtype(dtype))
+    label = Block(_either(rt, one_hot, shape_of([10]), ()), None)
+    splits = _Data()
+    for name in ("train", "validation", "test"):
+        splits.attributes[name] = _Split(image, label)
+    return splits
