@@ -157,8 +157,9 @@ class Dataset(Source):
     @method("map", "map_with_legacy_function")
     def map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Dataset:
         result = self._trace(rt, map_func)
-        listed = type(result) is List
-        return self._yielding(converted(rt, Tuple(result.content) if listed else result))
+        if type(result) is List:
+            result = Tuple(result.content)
+        return self._yielding(converted(rt, result))
 
     @method("flat_map", "interleave")
     def flat_map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Value:

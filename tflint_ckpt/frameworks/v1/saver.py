@@ -94,7 +94,7 @@ class Saver(Native):
         if scope.text == "save":
             default_graph(rt).collect(rt, [FIRST_SAVER], self)
 
-    def _fields(self, rt: Runtime, session: Value, path: Value) -> dict[str, object]:
+    def _fields(self, rt: Runtime, session: Value, path: Value) -> dict[str, Any]:
         if self.location is None:
             self.build(rt, Unknown())
         return {

@@ -141,15 +141,24 @@ def load_model(
         return _unverified(rt, filepath, stored, refused.rejection.reason)
     except Lost as lost:
         return _unverified(rt, filepath, stored, str(lost))
+
+    def compile_again() -> None:
+        if isinstance(training, dict) and training:
+            rt.invoke(model, "compile", _optimizer(builder, training), loss)
+            if stored.matching is Matching.PATH or native.is_keras_3(rt):
+                rt.invoke(native.option("optimizer"), "build", List(native.split_weights(rt)[0]))
+
+    # Keras 3 builds the optimizer first, and raises when its saved state has other shapes.
+    compiles_first = stored.matching is Matching.PATH and native.is_keras_3(rt)
+    if compiles_first:
+        compile_again()
     if stored.matching is Matching.OBJECT:
         if deferral := restore_object(rt, model, filepath).deferral:
             deferral.restore.amend(config=stored.config, deferred=False)
     else:
         transfer.read(rt, native, filepath, stored.matching, config=stored.config)
-    if isinstance(training, dict) and training:
-        rt.invoke(model, "compile", _optimizer(builder, training), loss)
-        if stored.matching is Matching.PATH or native.is_keras_3(rt):
-            rt.invoke(native.option("optimizer"), "build", List(native.split_weights(rt)[0]))
+    if not compiles_first:
+        compile_again()
     return model
 
 

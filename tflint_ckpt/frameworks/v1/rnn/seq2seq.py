@@ -102,9 +102,8 @@ class Decoder(Part):
     @method()
     def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
         if is_none(self["helper"]):
-            finished, inputs = NONE, self.first_input(rt)
-        else:
-            finished, inputs = pair(rt, rt.invoke(self["helper"], "initialize"))
+            return Tuple((NONE, self.first_input(rt), self["initial_state"]))
+        finished, inputs = pair(rt, rt.invoke(self["helper"], "initialize"))
         return Tuple((finished, inputs, self["initial_state"]))
 
     @method()
