@@ -1,7 +1,8 @@
 """`--fix` and `--diff`: fix what the rules find, until nothing is left to fix."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,10 +16,10 @@ from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.writing import write_atomically
 from tflint_ckpt.repair.fixes import key_maps, verified_fixes
-from tflint_ckpt.repair.keymap import KeyMap, write_maps
+from tflint_ckpt.repair.keymap import Renaming, write_maps
 from tflint_ckpt.rules import unnamed_layer, unnamed_variable
 
-_FIXABLE = (unnamed_variable.RULE.code, unnamed_layer.RULE.code)
+FIXABLE = (unnamed_variable.RULE.code, unnamed_layer.RULE.code)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Repair:
     """As it is on disk."""
     count: int
     contents: Mapping[str, bytes]
-    maps: Mapping[str, KeyMap]
+    maps: Sequence[Renaming]
 
     def apply(self) -> Path | None:
         """Write the files, and return the key map's path if keys change."""
@@ -35,6 +36,8 @@ class Repair:
         for path in self.contents:
             if project.files.read(path) != _on_disk(project.root / path):
                 raise UsageError(f"{path} changed while it was being fixed; nothing was written")
+            if not _is_writable((project.root / path).resolve()):
+                raise UsageError(f"{path} is read-only; nothing was written")
         # The map goes first, so that an interruption never leaves new keys without it.
         map_path = write_maps(project.root, self.maps) if self.maps else None
         for path, data in self.contents.items():
@@ -59,6 +62,12 @@ def _on_disk(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
+def _is_writable(path: Path) -> bool:
+    """Replacing a file takes only its folder's permission, and would override the file's own."""
+    has_write_bit = bool(path.stat().st_mode & 0o222)
+    return has_write_bit and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
 def repair(project: Project, *, unsafe: bool) -> Repair:
     first = analysis = analyse(replace(project, trace=None))
     count, originals, contents = 0, dict[str, bytes](), dict[str, bytes]()
@@ -74,15 +83,15 @@ def repair(project: Project, *, unsafe: bool) -> Repair:
 def _fixable(analysis: Analysis) -> set[Location]:
     """Only files that the user asked about are changed."""
     focus = Focus(analysis.project)
-    places = (finding.location for finding in findings(analysis) if finding.code in _FIXABLE)
+    places = (finding.location for finding in findings(analysis) if finding.code in FIXABLE)
     return {place for place in places if focus.covers(place.path)}
 
 
 def with_fixes(analysis: Analysis, found: list[Diagnostic]) -> list[Diagnostic]:
     """The findings, each with its safe fix if it has one."""
-    places = {finding.location for finding in found if finding.code in _FIXABLE}
+    places = {finding.location for finding in found if finding.code in FIXABLE}
     fixes = verified_fixes(analysis, places, unsafe=False).fixes
     return [
-        replace(finding, fix=fixes.get(finding.location)) if finding.code in _FIXABLE else finding
+        replace(finding, fix=fixes.get(finding.location)) if finding.code in FIXABLE else finding
         for finding in found
     ]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Event, Transfer
@@ -126,6 +127,8 @@ class Runtime:
 
     def step(self) -> None:
         self.steps += 1
+        if not self.steps % 256:
+            stop_if_cancelled()
         if self.steps > self.step_limit:
             raise Halt(Gap(self.location, "the budget of steps is spent"))
 

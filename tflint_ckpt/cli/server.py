@@ -1,0 +1,16 @@
+"""`tflint-ckpt server`"""
+
+import click
+
+
+@click.command()
+# Many editors add this to the command of every server.
+@click.option("--stdio", is_flag=True, hidden=True, expose_value=False)
+def server() -> None:
+    """Run the language server on standard input and output.
+
+    An editor starts it. It follows the project's settings, and never runs the project's code.
+    """
+    from tflint_ckpt.server.handlers import serve
+
+    serve()

@@ -1,0 +1,110 @@
+"""The projects of the open documents, each analysed again only when its inputs have changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from tflint_ckpt.core.diagnostic import Diagnostic
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.pipeline import findings
+from tflint_ckpt.project.analysis import Analysis, analyse
+from tflint_ckpt.project.buffers import with_buffers
+from tflint_ckpt.project.files import relative_path
+from tflint_ckpt.project.project import Project, open_project
+from tflint_ckpt.project.requirements import target_from_requirements
+from tflint_ckpt.project.settings import SETTINGS_FILES, find_root
+from tflint_ckpt.report.bugs import request_for_report
+from tflint_ckpt.server.editor import Editor
+from tflint_ckpt.server.watching import Watch, WatchedFiles
+from tflint_ckpt.syntax import Module
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    analysis: Analysis
+    findings: list[Diagnostic]
+
+
+class Failure(NamedTuple):
+    """Why a project could not be checked."""
+
+    message: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        return cls(str(error) if isinstance(error, UsageError) else request_for_report(error))
+
+
+Outcomes = Mapping[Path, Check | Failure]
+"""For each open document, the outcome of its project."""
+
+
+@dataclass
+class Projects:
+    _by_root: dict[Path, "_Session"] = field(default_factory=dict)
+
+    def check(self, editor: Editor) -> Outcomes:
+        """It costs little when nothing has changed."""
+        outcomes: dict[Path, Check | Failure] = {}
+        roots = {}
+        for path in editor.documents:
+            try:
+                roots[path] = find_root(path.parent) or editor.folder_of(path) or path.parent
+            except Exception as error:
+                outcomes[path] = Failure.of(error)
+        self._by_root = {root: self._by_root.get(root) or _Session(root) for root in roots.values()}
+        by_root = {root: session.check(editor) for root, session in self._by_root.items()}
+        return outcomes | {path: by_root[root] for path, root in roots.items()}
+
+
+class _Session:
+    """One project, and what is kept from one of its analyses to the next."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._watch = root, Watch(root)
+        self._on_disk: Project | None = None
+        self._buffers: Mapping[str, bytes] = {}
+        self._parsed: dict[str, Module] = {}
+        self._outcome: Check | Failure | None = None
+
+    def check(self, editor: Editor) -> Check | Failure:
+        buffers = {
+            relative_path(path, self._root): document.data
+            for path, document in editor.documents.items()
+            if path.is_relative_to(self._root)
+        }
+        if changed := self._watch.take_changed():
+            self._on_disk = None
+        changed |= {path for path, _ in buffers.items() ^ self._buffers.items()}
+        # A project that fails to open is tried each time, since what it waits for is not known.
+        if changed or self._outcome is None or self._on_disk is None:
+            # No outcome stands while the work goes on, since it may be cancelled.
+            self._buffers, self._outcome = buffers, None
+            self._parsed = {path: m for path, m in self._parsed.items() if path not in changed}
+            try:
+                self._outcome = self._analyse()
+            except Exception as error:
+                self._outcome = Failure.of(error)
+        return self._outcome
+
+    def _analyse(self) -> Check:
+        self._on_disk = self._on_disk or self._open()
+        analysis = analyse(replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed))
+        return Check(analysis, findings(analysis))
+
+    def _open(self) -> Project:
+        """Opening reads the disk directly, so what it depends on is put on the watch here."""
+        for path in (*SETTINGS_FILES, ".gitignore", "."):
+            self._watch.add(path)
+        project = open_project(cwd=self._root)
+        for folder in {
+            folder for path in project.sources for folder in PurePosixPath(path).parents
+        }:
+            self._watch.add(str(folder))
+        for name, checkpoint in project.run_checkpoints.items():
+            self._watch.add_checkpoint(name)
+            self._watch.add_checkpoint(checkpoint.path)
+        files = WatchedFiles(project.files, self._watch)
+        target_from_requirements(files, project.paths)
+        return replace(project, files=files)
