@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _HELP_OPTIONS = ["-h", "--help"]
 _COULD_NOT_CHECK = 2
 _INTERRUPTED = 130
-_ALLOCATIONS_PER_COLLECTION = 100_000
+_COLLECTION_THRESHOLDS = (500_000, 10, 100)
 
 
 class _Program(click.Group):
@@ -75,5 +75,5 @@ def main() -> None:
     The default command is check: `tflint-ckpt src/` lints src/, and `tflint-ckpt check --help`
     lists the options.
     """
-    # Nearly all that the analysis allocates stays alive, so frequent collections are wasted.
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # What a run allocates stays alive until it ends, so frequent collections are wasted.
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
