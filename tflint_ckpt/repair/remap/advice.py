@@ -27,7 +27,7 @@ from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
 from tflint_ckpt.restore.evidence import RENAMINGS
 from tflint_ckpt.restore.match import Difference, compare
 
-_CURABLE = (*RENAMINGS, Cause.EMA, Cause.DTYPE)
+_CURABLE = (*RENAMINGS, Cause.EMA, Cause.DTYPE, Cause.OPTIMIZER_STATE)
 _OUTPUT = "remapped/"
 _PLACEHOLDER = "CHECKPOINT"
 
@@ -72,11 +72,13 @@ def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, s
     """Each with its checkpoint's path, in the order in which the rules choose among them."""
     root = analysis.project.root
     for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None):
-        if verdict.diagnosis and verdict.difference and (other := verdict.counterpart):
+        other = verdict.counterpart
+        source = other and (other.save or other.file)
+        if verdict.difference and other and source and source.matching is Matching.NAME:
             path = _written_at(other.save) if other.save else _if_convertible(root, other.label)
             yield verdict.restore.location, verdict.run, verdict.difference, path
     for guard in analysis.guards:
-        if guard.fault and (trial := guard.trial):
+        if guard.fault and (trial := guard.trial) and guard.entry.matching is Matching.NAME:
             path = None if guard.entry.basis is Basis.FILE else _written_at(trial.transfer)
             yield guard.fault.location, trial.run, trial.strictly, path
 
@@ -88,7 +90,7 @@ def _written_at(transfer: Transfer | None) -> str | None:
 
 
 def _if_convertible(root: Path, path: str) -> str | None:
-    """A lock or a graph only describes the checkpoint that the user has."""
+    """A lock, a graph or a SavedModel only describes a checkpoint that the user may have."""
     checkpoint = read_exact(str(root / path))
     return path if checkpoint and checkpoint.format in CONVERTIBLE else None
 

@@ -48,9 +48,11 @@ def _run_writer(plan: Plan, source: Path, draft: Path, python: str) -> None:
 
     def status() -> str:
         started = {name.partition(".")[0] for name in os.listdir(draft) if ".data-" in name}
-        if not started:
-            return "starting TensorFlow"
-        return f"writing shard {min(len(started), len(shards))} of {len(shards)}"
+        if DRAFT_NAME in started:
+            return "merging the shards"
+        return (
+            f"writing shard {len(started)} of {len(shards)}" if started else "starting TensorFlow"
+        )
 
     env = {"TF_CPP_MIN_LOG_LEVEL": "2", **os.environ, **_ENVIRONMENT}
     words = [python, str(_WRITER), str(request)]
