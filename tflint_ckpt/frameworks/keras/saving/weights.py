@@ -83,6 +83,9 @@ def load_weights(
     reader = _reader(rt, model, filepath.text(rt), stored)
     by_name, skip = options.get("by_name", NONE), options.get("skip_mismatch", FALSE)
     named, skips = by_name.truth(rt), skip.truth(rt)
+    if reader is Matching.OBJECT and named and is_open(filepath.text(rt)):
+        # The suffix is not known, and only an `.h5` file can be meant.
+        reader = Matching.ORDER
     if not isinstance(reader, Rejection):
         reader = _refusal(rt, model, reader, by_name, skips) or _misread(reader, stored) or reader
     if reader is Matching.PATH and skips is False and transfer.meets_unbuilt(rt, model, stored):
