@@ -83,3 +83,32 @@ def test_a_walk_over_an_unknown_tree_matters_only_if_it_creates_variables(
         "walk(tf.some_op(tf.zeros([2])))\n"
     )
     assert outcome.gaps == ["the recursion of `walk` is not followed"] * gaps
+
+
+def test_a_generator_does_not_read_each_sample_of_a_batch() -> None:
+    outcome = interpret(
+        "import cv2\n"
+        "def batches():\n"
+        "    while True:\n"
+        "        batch = []\n"
+        "        for index in range(60):\n"
+        "            for channel in range(20):\n"
+        "                batch.append(cv2.imread(str(index)))\n"
+        "        yield batch\n"
+        "batches()\n"
+    )
+    assert outcome.rt.steps < 4_000
+
+
+def test_a_pool_of_readers_is_looked_into_once() -> None:
+    def steps(threads: int) -> int:
+        return interpret(
+            "import threading\n"
+            "def read():\n"
+            "    for index in range(50):\n"
+            "        pass\n"
+            f"for _ in range({threads}):\n"
+            "    threading.Thread(target=read).start()\n"
+        ).rt.record.glance_steps
+
+    assert steps(16) == steps(1) > 0
