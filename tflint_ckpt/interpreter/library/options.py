@@ -120,7 +120,9 @@ class Option:
         blank = isinstance(value, Const) and value.value in (None, "")
         numeric = getattr(self.convert, "name", "") in ("builtins.int", "builtins.float")
         path = _PATH_NAME.search(self.dest) and not numeric and not self.choices
-        return rt.command.discovered and blank and bool(path)
+        # A documented command with arguments of its own shows all that it needs.
+        is_complete = rt.command.location is not None and bool(rt.command.args)
+        return rt.command.discovered and not is_complete and blank and bool(path)
 
 
 def is_text(value: Value) -> bool:
