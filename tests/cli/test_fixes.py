@@ -24,6 +24,10 @@ def keys():
     return [v.key for each in tflint_ckpt.variables("train.py") for v in each.inventory.variables]
 
 
+def maps():
+    return json.loads(Path("tflint-ckpt.map.json").read_text())["maps"]
+
+
 def fixed(body, *options):
     SCRIPT.write_text(HEAD + body + TAIL)
     result = run("--fix", *options)
@@ -141,7 +145,9 @@ def test_unsafe_fixes_give_meaningful_names_and_a_map():
     )
     result = fixed(body, "--unsafe-fixes")
     assert 'tf.Variable(x, name="h1")' in result and "tf.zeros([3]), name='bias')" in result
-    assert json.loads(Path("tflint-ckpt.map.json").read_text())["runs"]["train.py"] == {
+    (written,) = maps()
+    assert written.keys() == {"run", "keys"} and written["run"] == "train.py"
+    assert written["keys"] == {
         "Variable": "h1",
         "Variable_1": "bias",
         "dense/kernel": "logits/kernel",
@@ -158,3 +164,37 @@ def test_unsafe_fixes_never_part_two_sides():
     write(Path(), {"infer.py": infer})
     assert fixed("w = tf.Variable(x)", "--unsafe-fixes") == "w = tf.Variable(x)"
     assert Path("infer.py").read_text() == infer
+
+
+def test_checkpoints_that_disagree_on_a_key_get_a_map_each():
+    fixed(
+        f"a = tf.Variable(x){TAIL}tf.reset_default_graph()\nb = tf.Variable(0.0)", "--unsafe-fixes"
+    )
+    assert [each["keys"] for each in maps()] == [{"Variable": "a"}, {"Variable": "b"}]
+
+
+def test_a_map_from_a_run_with_a_gap_says_so():
+    SCRIPT.write_text(f"{HEAD}import sonnet\nsonnet.Linear(3)(x)\nw = tf.Variable(x){TAIL}")
+    assert "check the old keys" in run("--unsafe-fixes").stderr
+    assert maps() == [{"run": "train.py", "keys": {"Variable": "w"}, "uncertain": True}]
+
+
+def test_a_name_that_the_code_looks_up_stays():
+    body = (
+        "a = tf.Variable(x)\nb = tf.layers.dense(a, 2)\n"
+        "tf.get_default_graph().get_tensor_by_name('dense/BiasAdd:0')"
+    )
+    assert 'dense(a, 2, name="dense")' in fixed(body, "--unsafe-fixes")
+    assert [each["keys"] for each in maps()] == [{"Variable": "a"}]
+
+
+def test_a_read_only_file_stops_all_writing():
+    files = {
+        "model.py": "import tensorflow as tf\na = tf.Variable(0)\n",
+        "train.py": f"import model\n{HEAD}b = tf.Variable(x){TAIL}",
+    }
+    write(Path(), files)
+    SCRIPT.chmod(0o444)
+    result = run("--unsafe-fixes")
+    assert result.exit_code == 2 and "train.py is read-only" in result.stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files

@@ -194,6 +194,9 @@ def test_the_lock_is_a_source():
         (lambda text: f"<<<<<<< ours\n{text}=======\n>>>>>>> theirs\n", "merge conflicts"),
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace("[4, 4]", '["4"]'), "`shape` is of the wrong type"),
+        (lambda text: text.partition("[[checkpoint]]")[0], "cut off"),
+        (lambda text: text.replace("[end]", ""), "cut off"),
+        (lambda text: text.replace("basis", "settings = { a = 2020-01-01 }\nbasis"), "`settings`"),
         (lambda text: "", "`version` is missing"),
     ],
 )
@@ -216,3 +219,59 @@ def test_a_lock_from_a_windows_checkout_reads_the_same():
 def test_nothing_to_record():
     write(Path(), {"model.py": "import tensorflow as tf"})
     assert run("lock").exit_code == 2 and not LOCK.exists()
+
+
+def test_the_last_entry_can_be_deleted_by_hand():
+    project({"train.py": GRAPH})
+    LOCK.write_text("version = 1\n[end]\n")
+    edit("[3]", "[5]")
+    assert findings() == []
+
+
+def test_a_second_gap_of_a_known_kind_is_new():
+    hidden = "import sonnet; sonnet.Linear(3)(net)\n"
+    project({"train.py": GRAPH.replace("extra =", f"{hidden}    extra =")})
+    edit("extra =", f"{hidden}extra =")
+    assert findings() == [("CKP003", 11, None)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("save(3,", "save(7,", [("CKP301", 4)]),
+        ("save(4,", "save(7,", [("CKP301", 4)]),
+        ('save(3, "small/model")', "", [("CKP003", 1)]),
+        ("small/", "little/", []),
+    ],
+)
+def test_one_line_may_save_several_models_under_one_name(old, new, expected):
+    source = """
+        import tensorflow as tf
+        def save(size, path):
+            with tf.Graph().as_default():
+                tf.get_variable("w", [size])
+                tf.train.Saver().save(tf.Session(), path)
+        save(3, "small/model")
+        save(4, "large/model")
+    """
+    project({"train.py": source})
+    edit(old, new)
+    assert [found[:2] for found in findings()] == expected
+
+
+def test_two_releases_from_outside_may_share_a_name(tmp_path_factory):
+    source = KERAS.replace("save_weights", "load_weights") % "m.weights.h5"
+    write(Path(), {"infer.py": source, "requirements.txt": "keras>=3"})
+    for units in (2, 3, 3):
+        path = tmp_path_factory.mktemp("release") / "m.weights.h5"
+        with h5py.File(path, "w") as file:
+            file.create_dataset("layers/dense/vars/0", (4, units), "float32")
+        assert run("lock", "--checkpoint", str(path)).exit_code == 0
+    assert LOCK.read_text().count("[[checkpoint]]") == 2
+
+
+def test_any_key_survives():
+    key = 'a"\n<<<<<<< \\\x1b\x7f\u2028é'
+    result = project({"train.py": GRAPH.replace("Saver()", f"Saver({{{key!a}: extra}})")})
+    assert "\x1b" not in result.output and findings() == []
+    assert [v.key for v in tflint_ckpt.variables(str(LOCK))[0].inventory.variables] == [key]

@@ -12,7 +12,8 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.repair.keymap import KeyMap
+from tflint_ckpt.project.lock.sources import run_key
+from tflint_ckpt.repair.keymap import KeyMap, Renaming
 from tflint_ckpt.repair.proposals import proposals
 from tflint_ckpt.repair.splicing import spliced
 
@@ -107,12 +108,26 @@ def _failures(analysis: Analysis) -> set[tuple[str, int]]:
     return {(verdict.run.label, verdict.restore.location.line) for verdict in failed}
 
 
-def key_maps(before: Analysis, after: Analysis) -> dict[str, KeyMap]:
-    """For each run whose keys the fixes change, the old keys and the new."""
-    maps = {}
+def key_maps(before: Analysis, after: Analysis) -> list[Renaming]:
+    """The old keys and the new. A run has several maps where its checkpoints disagree on a key."""
+    found: list[Renaming] = []
     for old, new in zip(before.all_runs, after.all_runs, strict=True):
         everything, *transferred = zip(_lists(old), _lists(new), strict=True)
-        pairs = (pair for lists in transferred or [everything] for pair in zip(*lists, strict=True))
-        if changed := {a.key: b.key for a, b in pairs if a.key != b.key}:
-            maps[old.command.name or old.command.script] = changed
-    return maps
+        maps: list[KeyMap] = []
+        for lists in transferred or [everything]:
+            keys = {a.key: b.key for a, b in zip(*lists, strict=True)}
+            if (agreeing := next((each for each in maps if _agree(each, keys)), None)) is None:
+                maps.append(keys)
+            else:
+                agreeing.update(keys)
+        is_sure = old in before.runs and not old.gaps and all(v.certain for v in old.variables)
+        for keys in maps:
+            changed = {a: b for a, b in keys.items() if a != b}
+            renaming = Renaming(run_key(before.project, old.command), changed, not is_sure)
+            if changed and renaming not in found:
+                found.append(renaming)
+    return found
+
+
+def _agree(a: KeyMap, b: KeyMap) -> bool:
+    return all(a[key] == b[key] for key in a.keys() & b.keys())

@@ -1,9 +1,12 @@
 """Key maps: JSON files from old checkpoint keys to new ones. docs/fixes.md describes the format."""
 
 import json
-from collections.abc import Mapping
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.project.writing import write_atomically
@@ -11,6 +14,18 @@ from tflint_ckpt.project.writing import write_atomically
 VERSION = 1
 
 KeyMap = dict[str, str]
+
+_LOG = logging.getLogger("tflint_ckpt")
+
+
+@dataclass(frozen=True)
+class Renaming:
+    """What becomes of the keys of one checkpoint, or of several that agree."""
+
+    run: str
+    keys: KeyMap
+    uncertain: bool = False
+    """The automatic numbers in the old keys may be wrong."""
 
 
 def read_maps(path: str | Path) -> list[KeyMap]:
@@ -39,8 +54,8 @@ def _maps_in(document: object) -> list[KeyMap]:
     match document:
         case {"version": int(version)} if version > VERSION:
             raise ValueError(f"its format version {version} is too new; upgrade tflint-ckpt")
-        case {"version": int(), "runs": dict(runs)}:
-            maps = list(runs.values())
+        case {"version": int(), "maps": list(items)}:
+            maps = list(map(_keys_in, items))
         case _:
             maps = [document]
     for each in maps:
@@ -49,10 +64,25 @@ def _maps_in(document: object) -> list[KeyMap]:
     return maps
 
 
-def write_maps(folder: Path, maps: Mapping[str, KeyMap]) -> Path:
-    """Write a map for each run. An earlier file stays, since older checkpoints need it."""
+def _keys_in(item: object) -> Any:
+    if not isinstance(item, dict) or "keys" not in item:
+        raise ValueError("one of its `maps` has no `keys`")
+    if item.get("uncertain"):
+        _warn(str(item.get("run")))
+    return item["keys"]
+
+
+def _warn(run: str) -> None:
+    _LOG.warning("`%s` was not fully followed, so check the old keys in its map", run)
+
+
+def write_maps(folder: Path, renamings: Sequence[Renaming]) -> Path:
+    """An earlier file stays, since older checkpoints need it."""
+    for run in dict.fromkeys(each.run for each in renamings if each.uncertain):
+        _warn(run)
     names = (f"tflint-ckpt.map{f'.{number}' * (number > 1)}.json" for number in count(1))
     path = next(folder / name for name in names if not (folder / name).exists())
-    text = json.dumps({"version": VERSION, "runs": maps}, indent=2)
+    maps = [{name: value for name, value in asdict(each).items() if value} for each in renamings]
+    text = json.dumps({"version": VERSION, "maps": maps}, indent=2)
     write_atomically(path, f"{text}\n".encode())
     return path

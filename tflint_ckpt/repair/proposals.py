@@ -11,11 +11,13 @@ from tflint_ckpt.core.inventory import AutoName, Naming, Variable
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.project import Project
 from tflint_ckpt.repair.calls import Call
 from tflint_ckpt.restore.evidence import follows
 from tflint_ckpt.restore.match import unnumbered
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.\-]*")
+_TENSOR_NAME = re.compile(r"""(?<=["'])[\w./-]+(?=:\d+\\?["'])""")
 _SAYS_NOTHING = frozenset({"x", "y", "net", "out", "output", "outputs", "layer", "model"})
 
 
@@ -49,13 +51,15 @@ def proposals(
         run: {prefix for variable in run.variables for prefix in _prefixes(variable)}
         for run in analysis.all_runs
     }
+    spelled = _names_in_strings(analysis.project) if unsafe else set()
     found = {}
     for place, own in uses.items():
         call = None if is_notebook(place.path) else Call.at(place, analysis.project.text_at(place))
         if call is None or any(len(use.names) > 1 for use in own) or not own[0].name.parameter:
             continue
         if unsafe:
-            offers = _meaningful(call, own[0], uses)
+            is_looked_up = own[0].name.name in spelled
+            offers = [] if is_looked_up else _meaningful(call, own[0], uses)
             free = (n for n in offers if all(taken[u.run].isdisjoint(u.renamed(n)) for u in own))
             name = next(free, own[0].name.name)
             for use in own:
@@ -69,6 +73,13 @@ def proposals(
             title = f"Name it {name}, which changes its key" if unsafe else f"Pin the name {name}"
             found[place] = Fix(title, edit, safe=not unsafe)
     return found
+
+
+def _names_in_strings(project: Project) -> set[str]:
+    """The parts of graph names that the code spells out, as for `get_tensor_by_name`."""
+    texts = ((project.files.read(path) or b"").decode("latin-1") for path in project.sources)
+    names = (name for text in texts for name in _TENSOR_NAME.findall(text))
+    return {part for name in names for part in name.split("/")}
 
 
 def _uses(runs: Sequence[Run], places: Collection[Location]) -> dict[Location, list[_Use]]:

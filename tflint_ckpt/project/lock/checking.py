@@ -1,16 +1,17 @@
 """Whether the locked checkpoints would still restore."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
-from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry
+from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, contents
 from tflint_ckpt.project.lock.marks import misplaced
 from tflint_ckpt.project.lock.sources import name_of, runs_for, saves_of
 from tflint_ckpt.project.runner import Runner
@@ -85,21 +86,33 @@ def guards(
         for key in entry.runs:
             # The lock was made under one of the possible versions.
             runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
-            if trial := closest(entry, runs, verdicts):
+            if trial := closest(entry, runs, verdicts, _taken(entry, entries, runs)):
                 fault = _fault(runner, trial)
                 yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
             elif runs or not project.runs_are_given:
                 yield Guard(entry, gap=_lost(entry, key, runs))
 
 
-def closest(entry: Entry, runs: Sequence[Run], verdicts: Sequence[Verdict] = ()) -> Trial | None:
+def _taken(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
+    """For each other checkpoint of the run, the save that still writes just that."""
+    if entry.basis is Basis.FILE:
+        return []
+    saves = {(name_of(s), contents(s.inventory)): s for run in runs for s in saves_of(run)}
+    saves.pop((entry.checkpoint, contents(entry.inventory)), None)
+    others = (each for each in entries if (each.runs, each.basis) == (entry.runs, entry.basis))
+    return [s for each in others if (s := saves.get((each.checkpoint, contents(each.inventory))))]
+
+
+def closest(
+    entry: Entry, runs: Sequence[Run], verdicts: Sequence[Verdict] = (), taken: Sequence[Save] = ()
+) -> Trial | None:
     def trials(pairs: Iterator[tuple[Run, Transfer]]) -> list[Trial]:
         readable = (pair for pair in pairs if reads(pair[1].matching, entry.matching))
         return [_trial(entry, run, transfer, verdicts) for run, transfer in readable]
 
     # A restore that adapts itself to the file, or takes its model from it, fits any.
     restores = trials((run, r) for run in runs for r in run.restores if _is_fixed(r))
-    saves = trials((run, save) for run in runs for save in saves_of(run))
+    saves = trials((run, save) for run in runs for save in saves_of(run) if save not in taken)
     found = (restores or saves) if entry.basis is Basis.FILE else (saves or restores)
     return max(found, key=lambda trial: trial.likeness, default=None)
 
@@ -175,9 +188,11 @@ def _line_of(variable: Variable, trial: Trial) -> Location:
 def _new_gap(trial: Trial) -> Gap | None:
     """What is unknown now, and was known when the entry was written."""
     locked, difference = trial.entry.inventory, trial.difference
-    old = {gap.message for gap in locked.gaps}
-    if gap := next((gap for gap in difference.wanted.gaps if gap.message not in old), None):
-        return gap
+    allowed = Counter(gap.message for gap in locked.gaps)
+    for gap in dict.fromkeys(difference.wanted.gaps):
+        allowed[gap.message] -= 1
+        if allowed[gap.message] < 0:
+            return gap
     for variable in difference.unsure:
         before = locked.by_key.get(variable.key)
         if before is None or (before.certain and not variable.certain):
@@ -194,4 +209,4 @@ def _lost(entry: Entry, key: str, runs: Sequence[Run]) -> Gap:
     if not runs:
         return Gap(Location(LOCK_FILE), f"there is no run {key} any more")
     verb = "reads" if entry.basis is Basis.FILE else "saves"
-    return Gap(Location(LOCK_FILE), f"{key} no longer {verb} a checkpoint of this format")
+    return Gap(Location(LOCK_FILE), f"{key} no longer {verb} such a checkpoint")

@@ -1,5 +1,7 @@
 """What the lock holds."""
 
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -7,8 +9,11 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.shape import sizes_of
 
 LOCK_FILE = "tflint-ckpt.lock"
+
+_MACHINE_PATH = re.compile(r"[/~\\]|[A-Za-z]:[/\\]")
 
 
 class Basis(Enum):
@@ -51,3 +56,16 @@ class Entry:
         if self.basis is Basis.FILE:
             return self.checkpoint
         return f"{self.checkpoint} of {self.runs[0]}"
+
+
+def contents(inventory: Inventory) -> frozenset[object]:
+    """Equal for two inventories that a checkpoint does not tell apart."""
+    return frozenset((v.key, v.dtype, sizes_of(v.shape)) for v in inventory.variables)
+
+
+def is_storable(setting: object) -> bool:
+    if isinstance(setting, list | tuple):
+        return all(map(is_storable, setting))
+    if isinstance(setting, str):
+        return not _MACHINE_PATH.match(setting)
+    return isinstance(setting, int) or (isinstance(setting, float) and math.isfinite(setting))

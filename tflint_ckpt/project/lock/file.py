@@ -12,7 +12,7 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
-from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, Marks
+from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, Marks, is_storable
 
 T = TypeVar("T")
 
@@ -21,13 +21,15 @@ VERSION = 1
 _HEADER = "# The checkpoints that this project must go on restoring. Written by `tflint-ckpt lock`."
 _CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.M)
 _UNKNOWN_SIZE = -1
+_END = "end"
+"""The last table. A file that is cut off between two entries is still valid TOML."""
 
 
 def render_lock(entries: Iterable[Entry]) -> bytes:
     ordered = sorted((each.basis is Basis.FILE, "\n".join(_lines(each))) for each in entries)
     sections = [f"{_HEADER}\nversion = {VERSION}", *dict.fromkeys(text for _, text in ordered)]
     # A key that is no valid Unicode cannot be spelled in TOML.
-    return ("\n\n".join(sections) + "\n").encode(errors="replace")
+    return "\n\n".join([*sections, f"[{_END}]\n"]).encode(errors="replace")
 
 
 def _lines(entry: Entry) -> Iterator[str]:
@@ -38,7 +40,7 @@ def _lines(entry: Entry) -> Iterator[str]:
         "matching": entry.matching.value,
         "settings": dict(sorted(entry.settings.items())),
         "skipped": sorted(entry.skipped),
-        "gaps": sorted({gap.message for gap in entry.inventory.gaps}),
+        "gaps": sorted(gap.message for gap in entry.inventory.gaps),
     }
     yield "[[checkpoint]]"
     yield from (f"{name} = {_toml(value)}" for name, value in fields.items() if value)
@@ -94,7 +96,9 @@ def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
             )
         if version < 1:
             raise ValueError(f"there is no format version {version}")
-        return tuple(_entry(table, path) for table in _items(document, "checkpoint", dict))
+        if _END not in document:
+            raise ValueError(f"it is cut off, or has lost its last line, [{_END}]")
+        return tuple(_entry(table, path) for table in _items(document, "checkpoint", dict, []))
     except (ValueError, RecursionError) as error:
         raise UsageError(
             f"{path} is damaged: {error}; restore it from version control, or delete it and run "
@@ -107,6 +111,9 @@ def _entry(table: dict[str, Any], path: str) -> Entry:
     gaps = tuple(Gap(Location(path), message) for message in _items(table, "gaps", str, []))
     if not (runs := _items(table, "runs", str)):
         raise ValueError("`runs` is empty")
+    settings = _field(table, "settings", dict, {})
+    if not all(map(is_storable, settings.values())):
+        raise ValueError("`settings` has a value of the wrong type")
     variables = tuple(map(_variable, rows))
     marks = (Marks(*(_field(row, name, str, "") for name in Marks._fields)) for row in rows)
     return Entry(
@@ -116,7 +123,7 @@ def _entry(table: dict[str, Any], path: str) -> Entry:
         matching=Matching(_field(table, "matching", str)),
         inventory=Inventory(variables, gaps),
         marks={variable.key: each for variable, each in zip(variables, marks, strict=True)},
-        settings=_field(table, "settings", dict, {}),
+        settings=settings,
         skipped=frozenset(_items(table, "skipped", str, [])),
     )
 

@@ -10,11 +10,11 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.shape import is_known, sizes_of
+from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.project.analysis import find_runs
 from tflint_ckpt.project.files import is_within
 from tflint_ckpt.project.lock.checking import closest
-from tflint_ckpt.project.lock.entries import Basis, Entry
+from tflint_ckpt.project.lock.entries import Basis, Entry, contents
 from tflint_ckpt.project.lock.marks import marks_to_lock
 from tflint_ckpt.project.lock.sources import given_settings, name_of, run_key, runs_for, saves_of
 from tflint_ckpt.project.project import Project
@@ -33,7 +33,7 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     runs = find_runs(runner, survey(project))
     if project.checkpoint:
         entry = _of_file(project, project.checkpoint, runs)
-        return [*(each for each in old if each.label != entry.label), entry]
+        return [*(each for each in old if not _is_replaced(each, entry, project)), entry]
 
     basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
     fresh = [entry for run in runs for entry in _of_run(project, run, basis)]
@@ -55,10 +55,17 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     return _without_repeats(fresh)
 
 
+def _is_replaced(old: Entry, new: Entry, project: Project) -> bool:
+    """Files outside the project are known by their last name, which two releases may share."""
+    if old.basis is not Basis.FILE or old.checkpoint != new.checkpoint:
+        return False
+    is_inside = project.checkpoint is not None and project.checkpoint.path == new.checkpoint
+    return is_inside or contents(old.inventory) == contents(new.inventory)
+
+
 def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     def content(entry: Entry) -> object:
-        variables = ((v.key, v.dtype, sizes_of(v.shape)) for v in entry.inventory.variables)
-        return entry.runs, entry.checkpoint, entry.matching, tuple(variables)
+        return entry.runs, entry.checkpoint, entry.matching, contents(entry.inventory)
 
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
@@ -87,7 +94,7 @@ def _settled(inventory: Inventory) -> Inventory:
     if not inventory.gaps:
         return inventory
     variables = (replace(v, certain=False) if v.auto_names else v for v in inventory.variables)
-    return replace(inventory, variables=tuple(variables))
+    return Inventory(tuple(variables), tuple(dict.fromkeys(inventory.gaps)))
 
 
 def _of_file(project: Project, file: Checkpoint, runs: Sequence[Run]) -> Entry:

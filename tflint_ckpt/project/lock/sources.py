@@ -1,6 +1,5 @@
 """The runs and saves of today's code that an entry stands for."""
 
-import math
 import posixpath
 import re
 from collections.abc import Sequence
@@ -13,13 +12,12 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import shape_origins
 from tflint_ckpt.core.text import display
 from tflint_ckpt.project.commands import script_path
-from tflint_ckpt.project.lock.entries import Basis, Entry
+from tflint_ckpt.project.lock.entries import Basis, Entry, contents, is_storable
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import home_of
 
 _STEP = re.compile(r"(?<![a-zA-Z\d])\d+")
-_MACHINE_PATH = re.compile(r"[/~\\]|[A-Za-z]:[/\\]")
 
 
 def run_key(project: Project, command: Command) -> str:
@@ -36,8 +34,13 @@ def name_of(transfer: Transfer) -> str:
 
 
 def saves_of(run: Run) -> list[Save]:
-    """Of the saves that one line makes under one name, the last counts."""
-    return list({(save.location, name_of(save)): save for save in run.saves}.values())
+    """Without those that one line overwrites, or follows with a later step of the same model."""
+    kept: list[Save] = []
+    for save in reversed({(each.location, each.path): each for each in run.saves}.values()):
+        later = (k for k in kept if (k.location, name_of(k)) == (save.location, name_of(save)))
+        if not any(contents(save.inventory) <= contents(each.inventory) for each in later):
+            kept.insert(0, save)
+    return kept
 
 
 def given_settings(run: Run, transfer: Transfer) -> dict[str, object]:
@@ -50,16 +53,8 @@ def given_settings(run: Run, transfer: Transfer) -> dict[str, object]:
         origin.name: list(setting.value) if isinstance(setting.value, tuple) else setting.value
         for origin, setting in run.settings.items()
         if origin in origins and origin.source in (Source.FLAG, Source.ENVIRONMENT)
-        if (setting.given or origin.name in run.overrides) and _is_portable(setting.value)
+        if (setting.given or origin.name in run.overrides) and is_storable(setting.value)
     }
-
-
-def _is_portable(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_portable, value))
-    if isinstance(value, str):
-        return not _MACHINE_PATH.match(value)
-    return isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
 
 
 def runs_for(runner: Runner, entry: Entry, key: str, runs: Sequence[Run]) -> list[Run]:

@@ -1,0 +1,1 @@
+"""Whether `lock`, `--fix` and `remap` keep their promises in real TensorFlow."""
