@@ -1,19 +1,23 @@
 """Find TensorFlow checkpoint restore faults from source."""
 
-from tflint_ckpt.api import check, variables
-from tflint_ckpt.core.diagnostic import (
-    Cause,
-    Diagnostic,
-    Related,
-    Report,
-    RestoreResult,
-    Severity,
-    Status,
-)
-from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
-from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.target import Target
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tflint_ckpt.api import check, variables
+    from tflint_ckpt.core.diagnostic import (
+        Cause,
+        Diagnostic,
+        Related,
+        Report,
+        RestoreResult,
+        Severity,
+        Status,
+    )
+    from tflint_ckpt.core.errors import UsageError
+    from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
+    from tflint_ckpt.core.location import Location
+    from tflint_ckpt.core.target import Target
 
 __version__ = "0.1.0"
 
@@ -36,3 +40,17 @@ __all__ = [
     "check",
     "variables",
 ]
+
+_HOMES = ("api", "core.diagnostic", "core.errors", "core.inventory", "core.location", "core.target")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Loads the API on first use, since a run that is answered from the cache needs none."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -22,6 +22,7 @@ def check(
     trace: bool = False,
     python: StrPath | None = None,
     trace_timeout: float | None = None,
+    no_cache: bool = False,
 ) -> Report:
     """Lint the project that holds `paths`, as `tflint-ckpt check` does.
 
@@ -42,6 +43,7 @@ def check(
         checkpoint=checkpoint,
         python=python,
         trace=trace_options(trace, python, trace_timeout),
+        no_cache=no_cache,
     )
     return check_project(open_project(_several(paths), overrides))
 
@@ -54,6 +56,7 @@ def variables(
     trace: bool = False,
     python: StrPath | None = None,
     trace_timeout: float | None = None,
+    no_cache: bool = False,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
     from tflint_ckpt.project.sources import file_listings, is_file_source
@@ -71,6 +74,7 @@ def variables(
         import_path=_several(import_path),
         python=python,
         trace=trace_options(trace, python, trace_timeout),
+        no_cache=no_cache,
     )
     project = open_project(overrides=overrides)
     return list_variables(project, project.runs[0])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from tflint_ckpt import rules
+from tflint_ckpt import observed, rules
 from tflint_ckpt.checkpoints import open_checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.comparison import Comparison
@@ -189,7 +189,9 @@ def _sides(
             return [of_run(runs[index], scripts[index])]
         if source in files:
             return [file_side(files[source])]
-        return lock_sides(open_lock(source), Location(relative_path(Path(source).resolve(), start)))
+        return lock_sides(
+            open_lock(source), Location(relative_path(observed.real_path(source), start))
+        )
 
     pair = likest(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
     return pair, runs, runner

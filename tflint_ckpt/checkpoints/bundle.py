@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import BinaryIO
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.object_graph import with_paths
 from tflint_ckpt.checkpoints.refusal import corrupt, head_of, impostor, reading
@@ -76,7 +77,7 @@ def _string_at(file: BinaryIO, offset: int, size: int) -> bytes:
 def _shard_notes(sizes: Mapping[str, int]) -> Iterator[str]:
     missing = []
     for path, needed in sorted(sizes.items()):
-        if not os.path.isfile(path):
+        if not observed.is_file(path):
             missing.append(path)
         elif fault := _shard_fault(path, needed):
             yield fault
@@ -86,7 +87,7 @@ def _shard_notes(sizes: Mapping[str, int]) -> Iterator[str]:
 
 
 def _shard_fault(path: str, needed: int) -> str | None:
-    size = os.path.getsize(path)
+    size = observed.size(path)
     if size == needed:
         return None
     try:

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
@@ -17,13 +18,13 @@ from tflint_ckpt.core.errors import UsageError
 def read_exact(prefix: str) -> Checkpoint | None:
     """The checkpoint with this prefix, or what is in this file or SavedModel; None if nothing."""
     try:
-        if os.path.isfile(f"{prefix}.index"):
+        if observed.is_file(f"{prefix}.index"):
             return read_bundle(prefix)
-        if any(os.path.isfile(os.path.join(prefix, name)) for name in SAVED_MODEL_FILES):
+        if any(observed.is_file(os.path.join(prefix, name)) for name in SAVED_MODEL_FILES):
             model = read_saved_model(prefix)
             # A Saver takes no folder.
             return None if model.by_name else replace(model, path=prefix)
-        head = head_of(prefix) if os.path.isfile(prefix) else b""
+        head = head_of(prefix) if observed.is_file(prefix) else b""
         if head.startswith(HDF5_SIGNATURE):
             return read_hdf5(prefix)
         if head.startswith(ZIP_SIGNATURE):

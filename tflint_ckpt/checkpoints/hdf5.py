@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
@@ -77,8 +78,11 @@ def _walk(path: str, container: str) -> Any:
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT, check=True
         )
     except subprocess.TimeoutExpired as error:
+        # This, like a crash, may be the fault of a busy machine.
+        observed.unrepeatable()
         raise corrupt(f"the HDF5 library did not list it in {_TIMEOUT} seconds") from error
     except subprocess.CalledProcessError as error:
+        observed.unrepeatable()
         raise corrupt("the HDF5 library crashed on it") from error
     found = json.loads(done.stdout)
     if "refusal" in found:

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
@@ -28,27 +29,27 @@ _CHECKPOINT_NAME = re.compile(
 
 def open_checkpoint(path: str | Path) -> Checkpoint:
     """Read whatever the path most plausibly means, or raise a `UsageError` that names the cause."""
-    path = os.path.expanduser(path)
-    if os.path.isfile(f"{path}.index") and os.path.basename(path):
+    path = observed.expand_user(path)
+    if observed.is_file(f"{path}.index") and os.path.basename(path):
         return read_bundle(path)
-    if os.path.isdir(path):
+    if observed.is_dir(path):
         return _open_folder(path)
     if shard := _DATA_SHARD.search(path):
         return _open_data_shard(path, path[: shard.start()])
-    if os.path.exists(path):
+    if observed.exists(path):
         return _open_file(path)
     return _open_v1(path) if _is_pattern(path) else _open_absent(path)
 
 
 def looks_like_checkpoint(path: str | Path) -> bool:
     """Whether a source is meant as a checkpoint or graph, even a broken one, and not as a run."""
-    path = os.path.expanduser(path)
-    if os.path.isdir(path) or os.path.isfile(f"{path}.index"):
+    path = observed.expand_user(path)
+    if observed.is_dir(path) or observed.is_file(f"{path}.index"):
         return True
     if path.endswith(_OTHER_SOURCES):
         return False
     named_so = _CHECKPOINT_NAME.search(path) is not None
-    if not os.path.isfile(path):
+    if not observed.is_file(path):
         return (named_so and len(path.split()) == 1) or bool(_completions(path))
     try:
         head = head_of(path)
@@ -81,7 +82,7 @@ def _open_file(path: str) -> Checkpoint:
 
 
 def _open_prefix(prefix: str) -> Checkpoint:
-    if os.path.isfile(f"{prefix}.index"):
+    if observed.is_file(f"{prefix}.index"):
         return read_bundle(prefix)
     if prefix.endswith((*_KERAS_SUFFIXES, *GRAPH_SUFFIXES)):
         return _open_file(prefix)
@@ -96,14 +97,14 @@ def _open_v1(pattern: str) -> Checkpoint:
 
 
 def _open_data_shard(path: str, prefix: str) -> Checkpoint:
-    if not os.path.isfile(f"{prefix}.index"):
-        if not os.path.isfile(path):
+    if not observed.is_file(f"{prefix}.index"):
+        if not observed.is_file(path):
             raise UsageError(f"{path} does not exist")
         with reading(path):
             raise Unreadable(f"holds only values; their names are in the missing {prefix}.index")
     checkpoint = read_bundle(prefix)
     for note in checkpoint.notes:
-        if note.startswith(f"{path} ") and os.path.isfile(path):
+        if note.startswith(f"{path} ") and observed.is_file(path):
             raise UsageError(note)
     return checkpoint
 

@@ -1,11 +1,11 @@
 """Saying why a file cannot be read, and what it is instead."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
+from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
 
 _HEAD_SIZE = 1024
@@ -48,8 +48,9 @@ def corrupt(detail: str) -> Unreadable:
 def reading(path: str) -> Iterator[BinaryIO]:
     """Open a regular file, and turn whatever stops its reader into a `UsageError`."""
     # Opening a pipe would block, and a device may never end.
-    if not os.path.isfile(path):
+    if not observed.is_file(path):
         raise UsageError(f"{path} is not a regular file")
+    observed.depend_on(path)
     try:
         with open(path, "rb") as file:
             yield file

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import replace
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.refusal import reading
@@ -16,7 +17,7 @@ _MAX_METADATA_SIZE = 32 * 2**20
 
 def read_saved_model(folder: str) -> Checkpoint:
     prefix = os.path.join(folder, "variables", "variables")
-    if not os.path.isfile(f"{prefix}.index"):
+    if not observed.is_file(f"{prefix}.index"):
         raise UsageError(f"{prefix}.index is missing: the SavedModel is frozen or incomplete")
     return replace(read_bundle(prefix), format=Format.SAVED_MODEL, config=_keras_config(folder))
 

@@ -3,6 +3,7 @@
 import fnmatch
 import os
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.refusal import Unreadable, reading
 from tflint_ckpt.checkpoints.table import Table
@@ -13,16 +14,13 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 
 def file_names(folder: str) -> list[str]:
     """The sorted names of a folder's regular files; none when it cannot be listed."""
-    try:
-        names = os.listdir(folder or ".")
-    except (OSError, ValueError):
-        return []
-    return sorted(name for name in names if os.path.isfile(os.path.join(folder, name)))
+    names = (entry.name for entry in observed.entries(folder or "."))
+    return [name for name in names if observed.is_file(os.path.join(folder, name))]
 
 
 def matching_files(pattern: str) -> list[str]:
     """A V1 path is a pattern: a sharded save returns `model-?????-of-00002`."""
-    if os.path.isfile(pattern):
+    if observed.is_file(pattern):
         return [pattern]
     folder, name = os.path.split(pattern)
     if not any(wildcard in name for wildcard in "?*["):

@@ -3,6 +3,7 @@
 import os
 import re
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints.messages import parse_text
 from tflint_ckpt.checkpoints.refusal import corrupt, reading
 from tflint_ckpt.checkpoints.single_file import matching_files
@@ -32,4 +33,4 @@ def locate(folder: str, recorded: str) -> str | None:
     # The path may be another machine's, with that system's separator.
     places = (recorded, re.split(r"[/\\]", recorded)[-1])
     prefixes = (os.path.join(folder, place) for place in places)
-    return next((p for p in prefixes if os.path.isfile(f"{p}.index") or matching_files(p)), None)
+    return next((p for p in prefixes if observed.is_file(f"{p}.index") or matching_files(p)), None)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tflint_ckpt.cli import console, fixes, options, results
+from tflint_ckpt.cli import console, fixes, options, results, stdin
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import statistics_json
-from tflint_ckpt.report.terminal import Pen, count, inert, printable
+from tflint_ckpt.report.terminal import Pen, count
 
 if TYPE_CHECKING:
     from tflint_ckpt.core.diagnostic import Report
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @options.checkpoint
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 @options.trace
 @options.python
 @options.trace_timeout
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Fix with meaningful names, which changes keys, and write the key map for remap.",
 )
+@stdin.option
 @options.fail_on
 @click.option("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
@@ -66,6 +68,7 @@ def check(
     checkpoint: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
@@ -75,6 +78,7 @@ def check(
     fix: bool,
     diff: bool,
     unsafe_fixes: bool,
+    stdin_filename: str | None,
     fail_on: str | None,
     baseline: str | None,
     update_baseline: bool,
@@ -95,6 +99,8 @@ def check(
         raise UsageError("--select names no rule")
     if statistics and output_format not in ("text", "concise", "json"):
         raise UsageError(f"--statistics has no {output_format} format")
+    if stdin_filename is not None:
+        stdin.refuse(unsafe_fixes=unsafe_fixes, trace=trace, update_baseline=update_baseline)
     overrides = Overrides(
         runs=runs,
         select=_split(select) or None,
@@ -102,20 +108,28 @@ def check(
         exclude=_split(exclude),
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        no_cache=no_cache,
         checkpoint=checkpoint,
         baseline=baseline,
         python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
-    project = open_project(paths, overrides)
+    if stdin_filename is None:
+        project = open_project(paths, overrides)
+    else:
+        project = stdin.read(stdin_filename, paths, overrides)
     if diff:
         fixes.show_patch(project, unsafe=unsafe_fixes)
         return
     if fix or unsafe_fixes:
-        project = fixes.apply(project, unsafe=unsafe_fixes)
+        project = (
+            stdin.fix(project) if stdin_filename else fixes.apply(project, unsafe=unsafe_fixes)
+        )
     if update_baseline:
         console.complain(f"the baseline accepts {count(accept_findings(project), 'finding')}")
         return
+    if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
+        console.only_prints()
     report = _report(project, verbose=verbose, with_fixes=output_format == "sarif")
     if statistics:
         content = statistics_json(report) if output_format == "json" else text.statistics(report)
@@ -139,7 +153,7 @@ def _report(project: Project, *, verbose: bool, with_fixes: bool) -> Report:
 
     analysis = pipeline.analyse_checked(project)
     for line in pipeline.account_of(analysis) if verbose else ():
-        click.echo(inert(printable(line)), err=True)
+        console.tell(line)
     found = pipeline.findings(analysis)
     return pipeline.report_of(analysis, fixing.with_fixes(analysis, found) if with_fixes else found)
 

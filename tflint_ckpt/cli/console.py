@@ -6,22 +6,26 @@ import sys
 
 import click
 
+from tflint_ckpt import observed
+from tflint_ckpt.cache.transcript import Transcript
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report.terminal import Pen, inert, printable
 
 
 def pen() -> Pen:
-    if os.environ.get("NO_COLOR"):
+    if observed.variable("NO_COLOR"):
         return Pen(colour=False)
-    if os.environ.get("FORCE_COLOR", "") not in ("", "0"):
+    if observed.variable("FORCE_COLOR") not in ("", "0"):
         return Pen(colour=True)
-    return Pen(colour=sys.stdout.isatty() and os.environ.get("TERM") != "dumb")
+    return Pen(colour=sys.stdout.isatty() and observed.variable("TERM") != "dumb")
 
 
 def show(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
+    text = text.encode(encoding, "backslashreplace").decode(encoding)
+    _transcript().lines.append(("stdout", text))
     try:
-        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False, color=True)
+        click.echo(text, nl=False, color=True)
     except OSError as error:
         # Python flushes again at exit, which would fail in the same way.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -45,8 +49,24 @@ class Notes(logging.Handler):
         first, *rest = record.getMessage().split("\n")
         complain(f"note: {first}")
         for line in rest:
-            click.echo(inert(printable(line)), err=True)
+            tell(line)
 
 
 def complain(message: str) -> None:
-    click.echo(inert(f"tflint-ckpt: {printable(message)}"), err=True)
+    tell(f"tflint-ckpt: {message}")
+
+
+def tell(line: str) -> None:
+    line = inert(printable(line))
+    _transcript().lines.append(("stderr", f"{line}\n"))
+    click.echo(line, err=True)
+
+
+def only_prints() -> None:
+    """The command reads no standard input and writes no file, so its output can stand for it."""
+    _transcript().is_whole = True
+
+
+def _transcript() -> Transcript:
+    context = click.get_current_context(silent=True)
+    return context.ensure_object(Transcript) if context else Transcript()

@@ -12,6 +12,7 @@ from tflint_ckpt.report.tree import tree
 @click.argument("restored")
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 @options.trace
 @options.python
 @options.trace_timeout
@@ -22,6 +23,7 @@ def diff(
     restored: str,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
@@ -39,9 +41,11 @@ def diff(
     overrides = Overrides(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        no_cache=no_cache,
         python=python,
         trace=trace_options(trace, python, trace_timeout),
     )
+    console.only_prints()
     comparison, report, project = diff_sources(saved, restored, overrides)
     if output_format == "text":
         pen = console.pen()

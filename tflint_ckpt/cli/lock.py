@@ -16,6 +16,7 @@ from tflint_ckpt.report.terminal import printable
 )
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 @options.python
 def lock(
     path: str,
@@ -23,6 +24,7 @@ def lock(
     checkpoint: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
     python: str | None,
 ) -> None:
     """Record what the runs save in tflint-ckpt.lock.
@@ -37,6 +39,7 @@ def lock(
         runs=runs,
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        no_cache=no_cache,
         checkpoint=checkpoint,
         python=python,
     )

@@ -44,6 +44,7 @@ trace_timeout = click.option(
     metavar="SECONDS",
     help="How long the trace of one run may take. Default: 120.",
 )
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 fail_on = click.option(
     "--fail-on",
     type=click.Choice(list(FAILING)),

@@ -33,6 +33,7 @@ from tflint_ckpt.report.terminal import printable
 )
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 def remap(
     saved: str,
     restored: str,
@@ -42,6 +43,7 @@ def remap(
     python: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
 ) -> None:
     """Write a copy of a checkpoint that fits other code.
 
@@ -57,7 +59,9 @@ def remap(
     from tflint_ckpt.trace.environments import find_python
 
     interpreter = find_python(python)
-    overrides = Overrides(tensorflow_version=tensorflow_version, import_path=import_path)
+    overrides = Overrides(
+        tensorflow_version=tensorflow_version, import_path=import_path, no_cache=no_cache
+    )
     try:
         source, target, plan = plan_remap(saved, restored, key_map, overrides)
     except Unfit as refusal:

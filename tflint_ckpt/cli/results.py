@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tflint_ckpt import observed
 from tflint_ckpt.cli import console
 from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report, Severity
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.roots import REPOSITORY
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import report_json
 from tflint_ckpt.report.terminal import Pen, inert
@@ -65,7 +67,7 @@ def _from_repository(report: Report, project: Project) -> Report:
     from tflint_ckpt.report.paths import respell_report
 
     cwd, folders = Path.cwd().resolve(), (project.root, *project.root.parents)
-    top = next((folder for folder in folders if (folder / ".git").exists()), cwd)
+    top = next((folder for folder in folders if observed.exists(folder / REPOSITORY)), cwd)
     return respell_report(report, lambda path: relative_path(cwd / path, top))
 
 

@@ -12,6 +12,7 @@ from tflint_ckpt.report.listing import tables
 @click.argument("source")
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 @options.trace
 @options.python
 @options.trace_timeout
@@ -26,6 +27,7 @@ def variables(
     source: str,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
@@ -36,10 +38,12 @@ def variables(
     SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint, a graph file or
     a lock file.
     """
+    console.only_prints()
     found = api.variables(
         source,
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        no_cache=no_cache,
         trace=trace,
         python=python,
         trace_timeout=trace_timeout,

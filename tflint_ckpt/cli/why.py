@@ -20,6 +20,7 @@ _STANDARD_INPUT = "-"
 @options.checkpoint
 @options.tensorflow_version
 @options.import_path
+@options.no_cache
 @options.fail_on
 @options.report_format
 def why(
@@ -29,6 +30,7 @@ def why(
     checkpoint: str | None,
     tensorflow_version: str | None,
     import_path: tuple[str, ...],
+    no_cache: bool,
     fail_on: str | None,
     output_format: str,
 ) -> None:
@@ -55,6 +57,7 @@ def why(
         checkpoint=checkpoint,
         tensorflow_version=tensorflow_version,
         import_path=import_path,
+        no_cache=no_cache,
     )
     project = open_project(paths, overrides)
     report = explain_log(project, parsed, name)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt import observed
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
@@ -67,7 +68,7 @@ def parse_command(
     """A named run, from `--run` or the settings. `cwd` is relative to the root."""
     label = f"run '{name or text}'"
     folder = os.path.normpath(root / cwd)
-    if not os.path.isdir(folder):
+    if not observed.is_dir(folder):
         raise UsageError(f"{label}: its folder '{cwd}' does not exist")
     variables = dict(env)
     scope = Scope({"PWD": folder, **variables})
@@ -85,12 +86,14 @@ def parse_command(
         module = entry[1].replace("/", ".")
         command = replace(command, script=module, is_module=True, function=entry[2])
     script = command.script
-    if is_notebook(script) and os.path.isfile(notebook := os.path.join(folder, script)):
+    if is_notebook(script) and observed.is_file(notebook := os.path.join(folder, script)):
         # Jupyter starts a kernel in the notebook's folder.
-        folder, script = os.path.split(os.path.realpath(notebook))
+        folder, script = os.path.split(observed.real_path(notebook))
     return replace(
         command,
-        script=relative_path(os.path.realpath(script), folder) if os.path.isabs(script) else script,
+        script=relative_path(observed.real_path(script), folder)
+        if os.path.isabs(script)
+        else script,
         cwd=relative_path(folder, root),
         env=tuple({**variables, **dict(command.env)}.items()),
         name=name,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints import newest_prefix, read_exact
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.files import Files
@@ -26,9 +27,9 @@ class DiskFiles:
     """
 
     def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
-        self._root = os.path.realpath(root)
+        self._root = observed.real_path(root)
         self._bounds = tuple(
-            os.path.join(os.path.realpath(root / path), "") for path in (".", *allowed)
+            os.path.join(observed.real_path(root / path), "") for path in (".", *allowed)
         )
         self._checkpoints: dict[str, Checkpoint | None] = {}
 
@@ -38,21 +39,21 @@ class DiskFiles:
 
     def read(self, path: str) -> bytes | None:
         real = self._locate(path)
+        # Opening a pipe would block, and a device may never end.
+        if real is None or not observed.is_file(real) or observed.size(real) > size_limit(path):
+            return None
         try:
-            # Opening a pipe would block, and a device may never end.
-            if real is None or not os.path.isfile(real) or os.path.getsize(real) > size_limit(path):
-                return None
-            return Path(real).read_bytes()
+            return observed.read(real)
         except OSError:
             return None
 
     def is_file(self, path: str) -> bool:
         real = self._locate(path)
-        return real is not None and os.path.isfile(real)
+        return real is not None and observed.is_file(real)
 
     def is_dir(self, path: str) -> bool:
         real = self._locate(path)
-        return real is not None and os.path.isdir(real)
+        return real is not None and observed.is_dir(real)
 
     def listing(self, path: str) -> tuple[str, ...]:
         return tuple(entry.name for entry in self.entries(path))
@@ -70,13 +71,7 @@ class DiskFiles:
     def entries(self, path: str) -> list[os.DirEntry[str]]:
         """A folder's entries by name. They know their kind, which spares a walk a call for each."""
         real = self._locate(path)
-        if real is None:
-            return []
-        try:
-            with os.scandir(real) as entries:
-                return sorted(entries, key=lambda entry: entry.name)
-        except OSError:
-            return []
+        return [] if real is None else observed.entries(real)
 
     def _relative(self, prefix: str) -> str:
         """A prefix may end in `/`, for files named just `.index`, so it is normalized as a file."""
@@ -84,7 +79,7 @@ class DiskFiles:
 
     def _locate(self, path: str) -> str | None:
         try:
-            real = os.path.realpath(os.path.join(self._root, path))
+            real = observed.real_path(os.path.join(self._root, path))
         except (OSError, ValueError):  # A program may compute a path that no system accepts.
             return None
         return real if os.path.join(real, "").startswith(self._bounds) else None

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from tflint_ckpt.core.diagnostic import Diagnostic, RestoreResult
+from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.project.files import is_within
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.settings import SETTINGS_FILES
 from tflint_ckpt.project.walk import exclusions
 
 

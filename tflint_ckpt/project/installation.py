@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from tflint_ckpt import observed
 from tflint_ckpt.trace.environments import find_python
 
 _SITE_NAMES = ("site-packages", "dist-packages")
@@ -25,7 +26,8 @@ def site_folders(python: str, cwd: Path) -> list[Path]:
 
 
 def is_site(folder: Path) -> bool:
-    return folder.name in _SITE_NAMES or any(folder.glob("*.dist-info"))
+    names = (entry.name for entry in observed.entries(folder))
+    return folder.name in _SITE_NAMES or any(name.endswith(".dist-info") for name in names)
 
 
 def _prefix(program: Path) -> Path:
@@ -55,7 +57,7 @@ def _behind_shim(program: Path, cwd: Path) -> Path:
     chosen = os.environ.get("PYENV_VERSION") or next(filter(None, map(_text, files)), "")
     versions = chosen.replace(":", " ").split()
     candidates = (home / "versions" / version / "bin" / program.name for version in versions)
-    return next(filter(os.path.isfile, candidates), program)
+    return next(filter(Path.is_file, candidates), program)
 
 
 def _text(path: Path) -> str:

@@ -9,6 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
+from tflint_ckpt import observed
+from tflint_ckpt.cache.modules import cached_module
+from tflint_ckpt.cache.store import Store, store_outside
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
@@ -82,6 +85,8 @@ class Project:
     """Those in the settings, by `Command.checkpoint`."""
     trace: TraceOptions | None = None
     third_party: ThirdParty = field(default_factory=ThirdParty)
+    store: Store | None = None
+    """Where parsed files are kept between runs."""
     parsed: dict[str, Module] = field(default_factory=dict)
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
     _lines: dict[str, list[str]] = field(default_factory=dict)
@@ -164,9 +169,16 @@ class Project:
         return decode(data).encode(errors="replace")
 
     def _parse(self, path: str) -> Module:
-        if is_notebook(path):
-            return parse_notebook(path, self._read_notebook(path))
-        return parse(path, self._read(path))
+        data = self._read(path)
+
+        def afresh() -> Module:
+            if is_notebook(path):
+                return parse_notebook(path, read_notebook(path, data))
+            return parse(path, data)
+
+        if self.store is None:
+            return afresh()
+        return cached_module(self.store, self.files.root, path, data, afresh)
 
     def _read_notebook(self, path: str) -> Notebook:
         if path not in self._notebooks:
@@ -194,6 +206,7 @@ class Overrides:
     python: StrPath | None = None
     checkpoint: StrPath | None = None
     baseline: StrPath | None = None
+    no_cache: bool = False
     trace: TraceOptions | None = None
 
 
@@ -202,6 +215,9 @@ def open_project(
 ) -> Project:
     """The project that holds `paths`, which default to the current folder."""
     overrides = overrides or Overrides()
+    if overrides.trace or overrides.python is not None:
+        # Both depend on a whole Python environment, and on how it is found.
+        observed.unrepeatable()
     cwd = (cwd or Path.cwd()).resolve()
     located = [_locate(path, cwd) for path in paths] or [cwd]
     root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
@@ -241,6 +257,7 @@ def open_project(
         checkpoint=checkpoint,
         trace=overrides.trace,
         third_party=third_party,
+        store=None if overrides.no_cache else store_outside([root]),
         run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
     )
 
@@ -253,7 +270,9 @@ def _third_party(
         return path if is_within(path, ".") else Path(os.path.normpath(root / path)).as_posix()
 
     sites = [path for path in import_paths if path != "." and is_site(root / path)]
-    others = [path for path in import_paths if not root.is_relative_to((root / path).resolve())]
+    others = [
+        path for path in import_paths if not root.is_relative_to(observed.resolved(root / path))
+    ]
     others = [path for path in others if not is_within(path, ".")]
     if overrides.python is not None:
         folders = site_folders(os.fspath(overrides.python), cwd)
@@ -289,16 +308,18 @@ def _typed(path: Path) -> Path:
 
 def _locate(path: StrPath, cwd: Path) -> Path:
     full = cwd / path
-    if not os.path.exists(full):
+    if not observed.exists(full):
         names = DiskFiles(full.parent).listing(".")
         hint = did_you_mean(full.name, names)
         raise UsageError(f"the path '{os.fspath(path)}' does not exist{hint}")
     # A link to a file is part of the project that it lies in, wherever it leads.
-    return full.resolve() if full.is_dir() else full.parent.resolve() / full.name
+    if observed.is_dir(full):
+        return observed.resolved(full)
+    return observed.resolved(full.parent) / full.name
 
 
 def _common_folder(paths: Iterable[Path]) -> Path:
-    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+    return Path(os.path.commonpath([p if observed.is_dir(p) else p.parent for p in paths]))
 
 
 def _root(paths: Sequence[Path], cwd: Path) -> Path:
@@ -343,7 +364,7 @@ def _anchor(pattern: str, root: Path, cwd: Path) -> str:
 
 
 def _import_folder(path: str, root: Path) -> str:
-    if not os.path.isdir(root / path):
+    if not observed.is_dir(root / path):
         raise UsageError(f"the import path '{path}' is not a folder in {root}")
     return relative_path(root / path, root)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import tomli
 
+from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
 from tflint_ckpt.project.spelling import did_you_mean
 
-SETTINGS_FILES = ("tflint-ckpt.toml", "pyproject.toml")
 FAIL_ON = ("error", "warning", "info", "never")
 
 _KEYS = (
@@ -56,7 +57,7 @@ def find_root(start: Path) -> Path | None:
     """The nearest folder with settings, else the git root, from `start` upwards."""
     folders = (start, *start.parents)
     with_settings = (folder for folder in folders if _find_table(folder) is not None)
-    repositories = (folder for folder in folders if (folder / ".git").exists())
+    repositories = (folder for folder in folders if observed.exists(folder / REPOSITORY))
     return next(with_settings, None) or next(repositories, None)
 
 
@@ -71,7 +72,7 @@ def read_settings(root: Path) -> Settings:
         hint = did_you_mean(fail_on, FAIL_ON)
         raise table.error("fail-on", f"must be one of {', '.join(FAIL_ON)}, not '{fail_on}'{hint}")
     baseline = table.string("baseline")
-    if baseline is not None and not (root / baseline).resolve().is_relative_to(root):
+    if baseline is not None and not observed.resolved(root / baseline).is_relative_to(root):
         raise table.error("baseline", "must lie in the project")
     return Settings(
         baseline=baseline,
@@ -138,9 +139,9 @@ def _read_run(name: str, table: _Table) -> RunSettings:
 
 def _find_table(folder: Path) -> _Table | None:
     own, pyproject = (folder / name for name in SETTINGS_FILES)
-    if own.is_file():
+    if observed.is_file(own):
         return _parse(own, _read(own))
-    if not pyproject.is_file():
+    if not observed.is_file(pyproject):
         return None
     text = _read(pyproject)
     try:
@@ -157,7 +158,7 @@ def _find_table(folder: Path) -> _Table | None:
 
 def _read(file: Path) -> str:
     try:
-        return file.read_bytes().decode("utf-8-sig", errors="replace")
+        return observed.read(file).decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}") from error
 

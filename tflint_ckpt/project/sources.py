@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt import observed
 from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Listing
@@ -23,7 +24,7 @@ _FUNCTION = re.compile(r"[\w./]+:[^\W\d]\w*(\s|$)")
 
 def is_file_source(source: str) -> bool:
     """Whether a SOURCE names a checkpoint or graph file, as opposed to a run."""
-    if _RUN.search(source) and not os.path.isdir(source):
+    if _RUN.search(source) and not observed.is_dir(source):
         return False
     if _FUNCTION.match(source) and not looks_like_checkpoint(source):
         return False
@@ -32,8 +33,9 @@ def is_file_source(source: str) -> bool:
 
 
 def _is_script(path: str) -> bool:
-    if not os.path.isfile(path):
+    if not observed.is_file(path):
         return False
+    observed.depend_on(path)
     try:
         with open(path, "rb") as file:
             return file.read(64).startswith((b"#!", b"import ", b"from ", b'"""'))
@@ -47,15 +49,15 @@ def open_named(path: str | os.PathLike[str], start: Path) -> Checkpoint:
     for note in checkpoint.notes:
         _LOG.warning(note)
     folder, name = os.path.split(os.path.abspath(checkpoint.path))
-    return replace(checkpoint, path=relative_path(Path(folder).resolve() / name, start))
+    return replace(checkpoint, path=relative_path(Path(observed.real_path(folder), name), start))
 
 
 def is_lock(source: str) -> bool:
-    return source.endswith(".lock") and os.path.isfile(source)
+    return source.endswith(".lock") and observed.is_file(source)
 
 
 def open_lock(path: str) -> tuple[Entry, ...]:
-    folder, name = os.path.split(os.path.realpath(path))
+    folder, name = os.path.split(observed.real_path(path))
     return parse_lock(DiskFiles(Path(folder)).read(name), path)
 
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.pipeline import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.buffers import with_buffers
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.project import Project, open_project
 from tflint_ckpt.project.requirements import target_from_requirements
-from tflint_ckpt.project.settings import SETTINGS_FILES, find_root
+from tflint_ckpt.project.settings import find_root
 from tflint_ckpt.report.bugs import request_for_report
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 
+from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
 
@@ -53,7 +53,7 @@ def installed_tensorflow(python: str) -> Version | None:
 
 def tensorflow_in(folders: Iterable[str | os.PathLike[str]]) -> Version | None:
     for folder in folders:
-        with suppress(OSError):
-            for found in filter(None, map(_DISTRIBUTION.fullmatch, os.listdir(folder))):
+        for entry in observed.entries(folder):
+            if found := _DISTRIBUTION.fullmatch(entry.name):
                 return int(found[1]), int(found[2])
     return None

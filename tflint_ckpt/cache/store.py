@@ -1,0 +1,119 @@
+"""A folder of plain values. Whatever goes wrong with it amounts to a miss."""
+
+import marshal
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from platformdirs import user_cache_dir
+
+import tflint_ckpt
+from tflint_ckpt.observed import StrPath, digest, stamp
+
+FOLDER_VARIABLE = "TFLINT_CKPT_CACHE_DIR"
+MAX_AGE = 30 * 86_400
+MAX_SIZE = 512 * 2**20
+
+_PACKAGE = os.path.dirname(tflint_ckpt.__file__)
+_PRUNING_INTERVAL = 86_400
+_PRUNING_MARK = "pruned"
+_ENTRY = r"[0-9a-f]{32}(\.[0-9a-f]{8})?\.entry"
+
+
+class Store:
+    """Each name holds its latest value, so editing a file all day does not fill the disk."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+
+    def load(self, name: object, source: bytes = b"") -> Any:
+        """What this very program stored for the same `source`, or else None."""
+        path = f"{self._stem(name)}.entry"
+        try:
+            with open(path, "rb") as file:
+                seal, data = file.read(len(digest(b""))), file.read()
+        except OSError:
+            return None
+        # `marshal` trusts its input, so it never sees a damaged entry.
+        if seal != _seal(source, data):
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return marshal.loads(data)
+
+    def save(self, name: object, value: object, source: bytes = b"") -> None:
+        data, stem = marshal.dumps(value), self._stem(name)
+        draft = f"{stem}.{os.urandom(4).hex()}.entry"
+        with suppress(OSError):
+            os.makedirs(self._folder, mode=0o700, exist_ok=True)
+            with open(draft, "xb") as file:
+                file.write(_seal(source, data) + data)
+            os.replace(draft, f"{stem}.entry")
+            self._prune_daily()
+
+    def _stem(self, name: object) -> str:
+        # Two installations would otherwise keep replacing each other's entries.
+        return os.path.join(self._folder, digest(ascii((sys.prefix, name)).encode()).hex())
+
+    def _prune_daily(self) -> None:
+        mark, now = os.path.join(self._folder, _PRUNING_MARK), time.time()
+        if os.path.exists(mark) and abs(now - os.path.getmtime(mark)) < _PRUNING_INTERVAL:
+            return
+        with open(mark, "wb"):
+            pass
+        total = 0
+        for used, size, path in sorted(self._entries(), reverse=True):
+            total += size
+            if total > MAX_SIZE or now - used > MAX_AGE:
+                with suppress(OSError):
+                    os.remove(path)
+
+    def _entries(self) -> Iterator[tuple[float, int, str]]:
+        """The user may have named a folder that holds other things too."""
+        for name in os.listdir(self._folder):
+            if re.fullmatch(_ENTRY, name):
+                with suppress(OSError):
+                    status = os.stat(path := os.path.join(self._folder, name))
+                    yield status.st_mtime, status.st_size, path
+
+
+def store_outside(projects: Iterable[StrPath]) -> Store | None:
+    """None when the cache lies in one of these folders, whose author could have filled it."""
+    folder = os.environ.get(FOLDER_VARIABLE) or user_cache_dir("tflint-ckpt", appauthor=False)
+    # A link in a project could lead out of it, to another folder that came with it.
+    spellings = [_as_prefix(spell(folder)) for spell in (os.path.abspath, os.path.realpath)]
+    bounds = tuple(_as_prefix(os.path.realpath(project)) for project in projects)
+    if any(spelling.startswith(bounds) for spelling in spellings):
+        return None
+    _program()  # As early as can be: the sources may change while they run.
+    return Store(os.path.abspath(folder))
+
+
+def _as_prefix(folder: str) -> str:
+    return os.path.join(os.path.normcase(folder), "")
+
+
+def _seal(source: bytes, data: bytes) -> bytes:
+    return digest(_program() + digest(source) + data)
+
+
+@cache
+def _program() -> bytes:
+    """Changes with Python, with our sources, and when any library is installed beside us."""
+    sites = [path for path in sys.path if path.endswith("-packages")]
+    stamps = []
+    for path in (*sites, *_own_files()):
+        with suppress(OSError):
+            stamps.append((path, stamp(os.stat(path))))
+    return digest(ascii((tflint_ckpt.__version__, sys.version, sorted(stamps))).encode())
+
+
+def _own_files() -> Iterator[str]:
+    for folder, below, names in os.walk(_PACKAGE):
+        below[:] = set(below) - {"__pycache__"}
+        yield from (os.path.join(folder, name) for name in names)
