@@ -79,8 +79,11 @@ def _calls(variable: Variable) -> tuple[Location, ...]:
 
 def _built_from_files(run: Run) -> set[int]:
     """The variables of models that a file describes, so that no setting can make them misfit."""
-    whole = (restore for restore in run.restores if restore.config is not None)
-    return {variable.identity for restore in whole for variable in restore.inventory.variables}
+    whole = [restore for restore in run.restores if restore.config is not None]
+    # Loading also makes variables that the file does not hold, such as batch norm's accumulators.
+    lines = {restore.location for restore in whole}
+    made = {variable.identity for variable in run.variables if variable.location in lines}
+    return made | {v.identity for restore in whole for v in restore.inventory.variables}
 
 
 def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
