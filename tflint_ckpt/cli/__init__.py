@@ -16,8 +16,8 @@ from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.server import server
 from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
+from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.report.bugs import request_for_report
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

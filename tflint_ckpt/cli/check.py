@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tflint_ckpt.cli import console, fixes, options, results, stdin
+from tflint_ckpt.core.bugs import surviving
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import statistics_json
@@ -130,7 +131,8 @@ def check(
         return
     if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
         console.only_prints()
-    report = _report(project, verbose=verbose, with_fixes=output_format == "sarif")
+    with surviving():
+        report = _report(project, verbose=verbose, with_fixes=output_format == "sarif")
     if statistics:
         content = statistics_json(report) if output_format == "json" else text.statistics(report)
     else:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -35,7 +36,7 @@ def interpret(
         rt = Runtime(environment, command, overrides or {}, past)
         if not glances:
             rt.record.glance_steps = limits.ALL_GLANCES_STEPS
-        return finish(rt, guarded(rt, command.script, lambda: _start(rt)))
+        return finish(rt, guarded(rt, _path_of(command), lambda: _start(rt)))
 
     return consistently(environment, attempt)
 
@@ -49,10 +50,16 @@ def consistently(environment: Environment, attempt: Callable[[Environment], Run]
             environment = replace(environment, target=refuted.target)
 
 
+def _path_of(command: Command) -> str:
+    if command.is_module:
+        return command.script
+    return posixpath.normpath(posixpath.join(command.cwd, command.script))
+
+
 def _start(rt: Runtime) -> None:
     command, importer = rt.command, rt.importer
     if not command.is_module:
-        path = posixpath.normpath(posixpath.join(command.cwd, command.script))
+        path = _path_of(command)
         importer.start(posixpath.dirname(path) or ".")
         importer.run(Module("__main__", path))
         return
@@ -91,6 +98,11 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
             return Gap(raised.location, f"the program raises {raised.lineage[0]} here")
     except Jump:
         return Gap(Location(path), "a jump has no function or loop to leave")
+    except TooNew:
+        raise
+    except Exception as error:
+        survive(error, path)
+        return Gap(Location(path), INTERNAL_ERROR)
     return None
 
 

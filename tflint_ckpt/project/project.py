@@ -12,6 +12,7 @@ from typing import TypeVar
 from tflint_ckpt import observed
 from tflint_ckpt.cache.modules import cached_module
 from tflint_ckpt.cache.store import Store, store_outside
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
@@ -103,7 +104,8 @@ class Project:
 
     @cached_property
     def lock(self) -> tuple[Entry, ...]:
-        if not self.files.is_file(LOCK_FILE):
+        # One that cannot be read, such as a link out of the project, must not pass for none.
+        if not observed.exists(self.root / LOCK_FILE):
             return ()
         return parse_lock(self.files.read(LOCK_FILE))
 
@@ -150,6 +152,9 @@ class Project:
                 self.parsed[path] = self._parse(path)
             except UnreadableSource as error:
                 self.unreadable[path] = error
+            except Exception as error:
+                survive(error, path)
+                self.unreadable[path] = UnreadableSource(Location(path), INTERNAL_ERROR)
         return self.parsed.get(path)
 
     def notebook(self, path: str) -> Notebook | None:

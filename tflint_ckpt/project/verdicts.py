@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.diagnostic import Cause, RestoreResult, Status
 from tflint_ckpt.core.events import Caught, Event, Matching, Restore, Train, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
@@ -110,9 +111,22 @@ def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
     for restore in run.restores:
         earlier = worst.get(restore.location)
         if earlier is None or earlier.status is not Status.FAILED:
-            both = filter(None, (earlier, _judge(runner, restore, run, runs)))
+            both = filter(None, (earlier, _despite_bugs(runner, restore, run, runs)))
             worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
     return [_allowing_for_reruns(verdict) for verdict in worst.values()]
+
+
+def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+    """A run that we failed to finish may hold the save that the restore really reads."""
+    try:
+        verdict = _judge(runner, restore, run, runs)
+    except Exception as error:
+        survive(error, restore.location.path)
+        return Verdict(run, restore, gaps=(Gap(restore.location, INTERNAL_ERROR),))
+    for other in runs:
+        if other.stopped and other.stopped.message == INTERNAL_ERROR and related(run, other):
+            return Verdict(run, restore, gaps=(other.stopped,))
+    return verdict
 
 
 def _allowing_for_reruns(verdict: Verdict) -> Verdict:

@@ -14,6 +14,7 @@ from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.project.spelling import did_you_mean
@@ -52,13 +53,18 @@ def selected(select: Iterable[str] | None, ignore: Iterable[str]) -> list[Rule]:
 def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     """What the rules find, less what comments suppress."""
     found: list[Diagnostic] = []
+    applied = list(rules)
     for rule in rules:
         if rule is not unused_suppression.RULE:
-            findings = _modules()[rule].check(analysis)
-            found += _eased(findings, analysis) if rule.lockable else findings
+            try:
+                findings = _modules()[rule].check(analysis)
+                found += _eased(findings, analysis) if rule.lockable else findings
+            except Exception as error:
+                survive(error, f"{analysis.project.root.name} for {rule.code}")
+                applied.remove(rule)
     suppressions = suppressions_in(analysis.project, all_rules())
     if unused_suppression.RULE in rules:
-        found += list(unused_suppression.judge(suppressions, found, rules, all_rules()))
+        found += list(unused_suppression.judge(suppressions, found, applied, all_rules()))
     return [each for each in found if not any(comment.hides(each) for comment in suppressions)]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import SETTINGS_FILES
@@ -15,7 +16,6 @@ from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.project import Project, open_project
 from tflint_ckpt.project.requirements import target_from_requirements
 from tflint_ckpt.project.settings import find_root
-from tflint_ckpt.report.bugs import request_for_report
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles
 from tflint_ckpt.syntax import Module

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
@@ -80,17 +81,25 @@ class Guard:
 def guards(
     runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
 ) -> Iterator[Guard]:
-    project = runner.project
-    verdicts = readings[0].verdicts
     for entry in entries:
-        for key in entry.runs:
-            # The lock was made under one of the possible versions.
-            runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
-            if trial := closest(entry, runs, verdicts, _taken(entry, entries, runs)):
-                fault = _fault(runner, trial)
-                yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
-            elif runs or not project.runs_are_given:
-                yield Guard(entry, gap=_lost(entry, key, runs))
+        try:
+            yield from _guards_of(entry, runner, entries, readings)
+        except Exception as error:
+            survive(error, LOCK_FILE)
+            yield Guard(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
+
+
+def _guards_of(
+    entry: Entry, runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
+) -> Iterator[Guard]:
+    for key in entry.runs:
+        # The lock was made under one of the possible versions.
+        runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
+        if trial := closest(entry, runs, readings[0].verdicts, _taken(entry, entries, runs)):
+            fault = _fault(runner, trial)
+            yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
+        elif runs or not runner.project.runs_are_given:
+            yield Guard(entry, gap=_lost(entry, key, runs))
 
 
 def _taken(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
