@@ -10,16 +10,14 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from platformdirs import user_cache_dir
-
 import tflint_ckpt
 from tflint_ckpt.observed import StrPath, digest, stamp
 
-FOLDER_VARIABLE = "TFLINT_CKPT_CACHE_DIR"
 MAX_AGE = 30 * 86_400
 MAX_SIZE = 512 * 2**20
 
 _PACKAGE = os.path.dirname(tflint_ckpt.__file__)
+_SYSTEM_FOLDERS = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _PRUNING_INTERVAL = 86_400
 _PRUNING_MARK = "pruned"
 _ENTRY = r"[0-9a-f]{32}(\.[0-9a-f]{8})?\.entry"
@@ -82,16 +80,26 @@ class Store:
                     yield status.st_mtime, status.st_size, path
 
 
+def cache_folder() -> str:
+    """Importing platformdirs for this would add half to the time of a cached run."""
+    if named := os.environ.get("TFLINT_CKPT_CACHE_DIR"):
+        return os.path.abspath(os.path.expanduser(named))
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(base):
+        base = os.path.expanduser(_SYSTEM_FOLDERS.get(sys.platform, "~/.cache"))
+    return os.path.abspath(os.path.join(base, "tflint-ckpt"))
+
+
 def store_outside(projects: Iterable[StrPath]) -> Store | None:
     """None when the cache lies in one of these folders, whose author could have filled it."""
-    folder = os.environ.get(FOLDER_VARIABLE) or user_cache_dir("tflint-ckpt", appauthor=False)
+    folder = cache_folder()
     # A link in a project could lead out of it, to another folder that came with it.
-    spellings = [_as_prefix(spell(folder)) for spell in (os.path.abspath, os.path.realpath)]
+    spellings = map(_as_prefix, (folder, os.path.realpath(folder)))
     bounds = tuple(_as_prefix(os.path.realpath(project)) for project in projects)
     if any(spelling.startswith(bounds) for spelling in spellings):
         return None
     _program()  # As early as can be: the sources may change while they run.
-    return Store(os.path.abspath(folder))
+    return Store(folder)
 
 
 def _as_prefix(folder: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -71,6 +70,8 @@ def _natural(key: str) -> str:
 
 def _walk(path: str, container: str) -> Any:
     """The HDF5 library crashes or spins on some damaged files, so it gets a process of its own."""
+    import subprocess
+
     # Run by path, because `-m` would let modules in the user's folder stand in for ours.
     command = [sys.executable, str(_WALKER), container, path]
     try:

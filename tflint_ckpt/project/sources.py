@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tflint_ckpt import observed
 from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
@@ -12,8 +13,9 @@ from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.files import DiskFiles, relative_path
-from tflint_ckpt.project.lock.entries import Entry
-from tflint_ckpt.project.lock.file import parse_lock
+
+if TYPE_CHECKING:
+    from tflint_ckpt.project.lock.entries import Entry
 
 _LOG = logging.getLogger("tflint_ckpt")
 _RUN = re.compile(
@@ -56,7 +58,9 @@ def is_lock(source: str) -> bool:
     return source.endswith(".lock") and observed.is_file(source)
 
 
-def open_lock(path: str) -> tuple[Entry, ...]:
+def open_lock(path: str) -> tuple["Entry", ...]:
+    from tflint_ckpt.project.lock.file import parse_lock
+
     folder, name = os.path.split(observed.real_path(path))
     return parse_lock(DiskFiles(Path(folder)).read(name), path)
 

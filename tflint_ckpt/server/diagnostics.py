@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from lsprotocol import types
-from platformdirs import user_cache_path
 
 from tflint_ckpt import __version__, rules
+from tflint_ckpt.cache.store import cache_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
@@ -82,7 +82,7 @@ def _with_cell(location: Location, message: str) -> str:
 @cache
 def _manual_page(code: str) -> types.CodeDescription | None:
     """A link to the rule's page, which is written to the user's cache folder if that can be."""
-    page = user_cache_path(NAME).absolute() / "rules" / __version__ / f"{code}.md"
+    page = Path(cache_folder(), "rules", __version__, f"{code}.md")
     try:
         page.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(page, rules.matching(code)[0].page.encode())
