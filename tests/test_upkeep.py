@@ -5,20 +5,25 @@ from collections import Counter
 import pytest
 
 from benchmarks.differential.oracle import start
-from benchmarks.differential.program import Script
+from benchmarks.differential.program import Program, Script
 from benchmarks.differential.upkeep.batch import outcomes
 from benchmarks.differential.upkeep.fixing import restore, save
+from benchmarks.differential.upkeep.locking import locked
 from benchmarks.differential.upkeep.outcomes import Kind
 
 PAIR = """
 import numpy as np
 import tensorflow as tf
-tf.Variable(0.0, name="{}")
-tf.Variable(0.0, name="{}")
+{}
+{}
 saver = tf.train.Saver()
 with tf.Session() as session:
     saver.save(session, "out/model")
 """
+
+
+def pair(line, names):
+    return Script(PAIR.format(*map(line.format, names)))
 
 
 def measured(promise, tf_python, count, folder):
@@ -39,10 +44,13 @@ def test_the_lock_breaks_when_a_resume_does(tf_python, tmp_path):
 
 @pytest.mark.tensorflow("1.15")
 def test_the_measure_sees_values_that_went_astray(tf_python, tmp_path):
-    same, swapped, renamed = (Script(PAIR.format(*names)) for names in ("ab", "ba", "ac"))
+    same, swapped, renamed = (pair('tf.Variable(0.0, name="{}")', n) for n in ("ab", "ba", "ac"))
     checkpoint = tmp_path / "model"
     with start(tf_python.python, tmp_path) as tensorflow:
         assert save(tensorflow, same, checkpoint) is None
         assert restore(tensorflow, same, checkpoint) is None
         assert restore(tensorflow, swapped, checkpoint).startswith("AssertionError")
         assert restore(tensorflow, renamed, checkpoint).startswith("NotFoundError")
+        old, new = (pair("{} = tf.Variable(0.0)", names) for names in ("ab", "ba"))
+        outcome = locked(tensorflow, Program(old, new, "order"), new, tmp_path / "project")
+    assert outcome.kind is Kind.CAUGHT

@@ -198,3 +198,11 @@ def test_a_read_only_file_stops_all_writing():
     result = run("--unsafe-fixes")
     assert result.exit_code == 2 and "train.py is read-only" in result.stderr
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+@pytest.mark.parametrize("caller", ["", "\nimport helpers"])
+def test_code_that_no_run_reaches_adds_no_map(caller):
+    spare = "\ndef spare():\n    unused = tf.Variable(1.0)\n"
+    write(Path(), {"helpers.py": f"import tensorflow as tf{spare}"})
+    fixed(f"w = tf.Variable(x){caller}{spare}", "--unsafe-fixes")
+    assert maps() == [{"run": "train.py", "keys": {"Variable": "w"}}]

@@ -275,3 +275,28 @@ def test_any_key_survives():
     result = project({"train.py": GRAPH.replace("Saver()", f"Saver({{{key!a}: extra}})")})
     assert "\x1b" not in result.output and findings() == []
     assert [v.key for v in tflint_ckpt.variables(str(LOCK))[0].inventory.variables] == [key]
+
+
+def test_a_lock_marks_the_root(monkeypatch):
+    project({"models/train.py": GRAPH})
+    monkeypatch.chdir("models")
+    edit("[3]", "[5]")
+    assert findings() == [("CKP301", 10, "config")]
+
+
+@pytest.mark.parametrize("command", ["check", "lock"])
+def test_a_link_out_of_the_project_is_refused_and_left(command, tmp_path_factory):
+    write(Path(), {"train.py": GRAPH})
+    target = tmp_path_factory.mktemp("elsewhere") / "notes"
+    target.write_text("mine")
+    LOCK.symlink_to(target)
+    result = run(command)
+    assert result.exit_code == 2 and "outside the project" in result.stderr
+    assert target.read_text() == "mine"
+
+
+def test_a_syntax_error_drops_no_entry():
+    project({"train.py": GRAPH, "other.py": GRAPH})
+    edit("extra =", "extra = (")
+    result = run("lock")
+    assert "up to date" in result.stdout and "syntax error" in result.stderr

@@ -11,6 +11,7 @@ import tomli
 from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
+from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.spelling import did_you_mean
 
 FAIL_ON = ("error", "warning", "info", "never")
@@ -54,11 +55,12 @@ class Settings:
 
 
 def find_root(start: Path) -> Path | None:
-    """The nearest folder with settings, else the git root, from `start` upwards."""
+    """The nearest folder with settings, else the git root, else a lock's, from `start` upwards."""
     folders = (start, *start.parents)
     with_settings = (folder for folder in folders if _find_table(folder) is not None)
     repositories = (folder for folder in folders if observed.exists(folder / REPOSITORY))
-    return next(with_settings, None) or next(repositories, None)
+    locked = (folder for folder in folders if observed.exists(folder / LOCK_FILE))
+    return next(with_settings, None) or next(repositories, None) or next(locked, None)
 
 
 def read_settings(root: Path) -> Settings:

@@ -120,11 +120,16 @@ def key_maps(before: Analysis, after: Analysis) -> list[Renaming]:
                 maps.append(keys)
             else:
                 agreeing.update(keys)
-        is_sure = old in before.runs and not old.gaps and all(v.certain for v in old.variables)
+        is_reached = old in before.runs
+        is_sure = is_reached and not old.gaps and all(v.certain for v in old.variables)
         for keys in maps:
             changed = {a: b for a, b in keys.items() if a != b}
             renaming = Renaming(run_key(before.project, old.command), changed, not is_sure)
-            if changed and renaming not in found:
+            # Code that no run reaches only earns a map for checkpoints of its own.
+            is_idle = not is_reached and any(
+                not transferred or changed.items() <= each.keys.items() for each in found
+            )
+            if changed and not is_idle and renaming not in found:
                 found.append(renaming)
     return found
 

@@ -19,11 +19,29 @@ _RESUMES = {
 }
 """By how the statement that saves begins."""
 
+# The oracle sees no swap in a graph, so the scripts tell weights apart by the lines that make them.
+_MAKERS = (
+    "import json",
+    "listed = [v for v in tf.trainable_variables() if v in tf.nest.flatten(saver._var_list)]",
+    "frames = {v.name: [f[3] for f in v.op.traceback if f[0] == __file__] for v in listed}",
+    "makers = {k: [f for f in frames[k] if f != 'main()'] for k in frames}",
+)
+_KEEP_MAKERS = "with open('makers.json', 'w') as file: json.dump(makers, file)"
+_FIND_SWAPS = (
+    "with open('makers.json') as file: old = json.load(file)",
+    "moved = [k for k in makers if k in old and makers[k] != old[k]]",
+    "moved = [k for k in moved if makers[k] in old.values() or old[k] in makers.values()]",
+    f"assert not moved, f'swapped: {{moved}}'  {RESTORE_MARK}",
+)
+
 
 def _resume(tensorflow: Oracle, program: Program, script: Script) -> Truth:
     load = next(load for start, load in _RESUMES.items() if save_of(script).startswith(start))
-    resuming = ending_in(script, f"{load.format(program.checkpoint)}  {RESTORE_MARK}")
-    return tensorflow.truth(Program(program.original, resuming, "", program.checkpoint))
+    saving, lines = program.original, [f"{load.format(program.checkpoint)}  {RESTORE_MARK}"]
+    if tensorflow.version < (2, 0):
+        saving = ending_in(saving, *_MAKERS, _KEEP_MAKERS, save_of(saving))
+        lines += [*_MAKERS, *_FIND_SWAPS]
+    return tensorflow.truth(Program(saving, ending_in(script, *lines), "", program.checkpoint))
 
 
 def locked(tensorflow: Oracle, program: Program, edited: Script, folder: Path) -> Outcome:

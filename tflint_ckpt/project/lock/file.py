@@ -81,7 +81,7 @@ def _toml(value: object) -> str:
 
 def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
     if data is None:
-        raise UsageError(f"{path} cannot be opened, or is too large")
+        raise UsageError(f"{path} cannot be opened, is too large, or lies outside the project")
     if _CONFLICT.search(data):
         raise UsageError(
             f"{path} has unresolved merge conflicts; keep one side, then run `tflint-ckpt lock`"

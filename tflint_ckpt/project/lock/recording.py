@@ -44,6 +44,8 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
         if entry.basis is Basis.FILE:
             fresh.append(entry)
             _report_broken(runner, entry, runs)
+        elif key in project.unreadable:
+            fresh.append(entry)
         elif project.runs_are_given:
             fresh += [entry] * (key not in covered)
         elif entry.basis is Basis.COMMAND:
