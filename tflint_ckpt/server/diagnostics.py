@@ -1,6 +1,5 @@
 """Findings as the protocol's diagnostics."""
 
-from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
@@ -33,9 +32,10 @@ def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishD
     # Where one project lies inside another, the inner has the last word on a file.
     for check in sorted(checks, key=lambda check: check.analysis.project.root):
         places = Places(check.analysis.project, editor)
-        found = defaultdict(list, {path: [] for path in outcomes if outcomes[path] is check})
+        found: dict[Path, list[types.Diagnostic]]
+        found = {path: [] for path in outcomes if outcomes[path] is check}
         for finding in check.findings:
-            found[places.file(finding.location)].append(diagnostic(finding, places))
+            found.setdefault(places.file(finding.location), []).append(diagnostic(finding, places))
         by_file |= found
     for path, outcome in outcomes.items():
         if isinstance(outcome, Failure):

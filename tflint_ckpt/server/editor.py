@@ -41,7 +41,7 @@ class Editor:
     @classmethod
     def of(cls, workspace: Workspace) -> "Editor":
         uris = list(workspace.folders) or filter(None, [workspace.root_uri])
-        spelled = (Path(path) for uri in uris if (path := to_fs_path(uri)))
+        spelled = (Path(name) for uri in uris if (name := to_fs_path(uri)))
         folders = dict(sorted(((path.resolve(), path) for path in spelled), reverse=True))
         documents = {
             path: Document(each.uri, each.version, each.source)

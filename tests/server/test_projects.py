@@ -1,0 +1,53 @@
+"""What is kept between analyses, and how one is abandoned."""
+
+from threading import Event
+
+import pytest
+from editors import BROKEN_MODEL, PROJECT
+from trees import write
+
+from tflint_ckpt.core.cancellation import Cancelled, cancellable
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.server import projects
+from tflint_ckpt.server.editor import Document, Editor
+
+
+@pytest.fixture
+def check(tmp_path):
+    path = write(tmp_path.resolve(), PROJECT) / "model.py"
+    kept = projects.Projects()
+    return lambda text: kept.check(Editor({path: Document("", 1, text)}, {}, "utf-16"))[path]
+
+
+def test_only_what_changed_is_done_again(check, tmp_path):
+    first = check(PROJECT["model.py"])
+    write(tmp_path, {".model.py.swp": ""})
+    assert check(PROJECT["model.py"]) is first
+    before = dict(first.analysis.project.parsed)
+    after = check(BROKEN_MODEL).analysis.project.parsed
+    assert [path for path in before if after[path] is not before[path]] == ["model.py"]
+
+
+def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
+    signal, step, seen = Event(), Runtime.step, []
+
+    def counted(rt):
+        seen.append(rt.steps)
+        if rt.steps == 1000:
+            signal.set()
+        step(rt)
+
+    text = BROKEN_MODEL + "for i in range(1000):\n    tf.get_variable(f'v{i}', [1])\n"
+    check(PROJECT["model.py"])
+    monkeypatch.setattr(Runtime, "step", counted)
+    with pytest.raises(Cancelled):
+        cancellable(signal, lambda: check(text))
+    assert max(seen) < 1500
+    assert [finding.code for finding in check(text).findings] == ["CKP201"]
+
+
+def test_a_crash_becomes_a_message(check, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(projects, "analyse", lambda project: 1 / 0)
+        assert "internal error" in check("").message
+    assert [finding.code for finding in check(BROKEN_MODEL).findings] == ["CKP202"]

@@ -1,0 +1,101 @@
+"""Hovers and code actions."""
+
+import asyncio
+
+import pytest
+from editors import PROJECT, editor_on, with_editor
+from lsprotocol import types
+from pygls.exceptions import JsonRpcException
+
+HEAD = "import tensorflow.compat.v1 as tf\n"
+TAIL = "tf.train.Saver().save(tf.Session(), 'out/model')\n"
+TWO = f"{HEAD}a = tf.Variable(len('😀'))\nb = tf.Variable(1)\n{TAIL}"
+COMMENT = "  # tflint-ckpt: ignore[unnamed-variable]"
+KERAS = """\
+import argparse
+import tensorflow as tf
+parser = argparse.ArgumentParser()
+parser.add_argument("--units", type=int, default=8)
+model = tf.keras.Sequential()
+head = tf.keras.layers.Dense(parser.parse_args().units, input_shape=(4,))
+model.add(head)
+model.save_weights("model.weights.h5")
+"""
+
+
+@with_editor(PROJECT)
+async def test_a_hover_shows_keys_shapes_and_settings(editor):
+    editor.open("model.py")
+    assert await editor.hover("model.py", "get_variable") == (
+        "```text\nRestored by `infer.py`:\n  weights  [784,10]  float32\n```"
+    )
+    assert await editor.hover("model.py", "import") is None
+
+    editor.open("net.py", KERAS)
+    layer = await editor.hover("net.py", "Dense")
+    assert "layers/dense/vars/0  [4,8]" in layer
+    assert "shape depends on --units = 8 (net.py:4)" in layer
+    assert await editor.hover("net.py", "head") == layer
+
+    editor.change("net.py", KERAS.replace("=8", "=9"))
+    assert "[4,9]" in await editor.hover("net.py", "Dense")
+
+
+@with_editor({})
+async def test_a_hover_is_short_and_keeps_a_key_as_text(editor):
+    make = "for i in range(40):\n    v = tf.get_variable(f'v{i}', [1])\n"
+    odd = "w = tf.get_variable('w', [1])\n"
+    save = "tf.train.Saver({'\\n```\\n\\x1b': w}).save(tf.Session(), 'out/model')\n"
+    editor.open("a.py", HEAD + make + odd + save)
+    assert "and 24 more keys" in await editor.hover("a.py", "v = ")
+    assert (await editor.hover("a.py", "w = ")).split("\n")[2:] == [
+        "  \\n```\\n\\x1b  [1]  float32",
+        "```",
+    ]
+
+
+@with_editor({})
+async def test_a_fix_is_resolved_when_chosen_and_keeps_the_key(editor):
+    editor.open("a.py", TWO)
+    fix, _ = await editor.actions("a.py", "b = ", only=["quickfix"])
+    assert fix.edit is None
+    assert await editor.apply("a.py", fix) == TWO.replace("(1)", '(1, name="Variable_1")')
+    await editor.shows("a.py", "CKP101")
+    with pytest.raises(JsonRpcException, match="Content Modified"):
+        await editor.client.code_action_resolve_async(fix)
+
+    editor.change("a.py", TWO)
+    (fix_all,) = await editor.actions("a.py", "import", only=["source.fixAll"])
+    assert "len('😀'), name='Variable')" in await editor.apply("a.py", fix_all)
+    await editor.shows("a.py")
+
+
+def test_a_plain_client_gets_edits_at_once_and_plain_text(tmp_path):
+    async def scenario():
+        async with editor_on(tmp_path, capable=False) as editor:
+            editor.open("a.py", TWO)
+            actions = await editor.actions("a.py", "b = ")
+            assert [bool(action.edit) for action in actions] == [True] * 3
+            assert (await editor.hover("a.py", "b = ")).startswith("Saved by `a.py`:")
+
+    asyncio.run(scenario())
+
+
+@with_editor({})
+async def test_a_suppression_goes_where_a_comment_can_stand(editor):
+    cases = [
+        "w = tf.Variable(0){}\n",
+        "w = tf.Variable(0)  # noqa: E501{}\r\n",
+        "w = tf.Variable({}\n    0\n)\n",
+        "w = tf.Variable(\\\n    0){}\n",
+        "w = tf.Variable(len('''\n''')){}\n",
+    ]
+    pairs = [(case.format(""), case.format(COMMENT)) for case in cases]
+    listed = "w = tf.Variable(0)  # tflint-ckpt: ignore[CKP2{}] why\n"
+    editor.open("a.py", "")
+    for before, after in [*pairs, (listed.format(""), listed.format(", unnamed-variable"))]:
+        editor.change("a.py", HEAD + before + TAIL)
+        actions = await editor.actions("a.py", "w = ", only=[types.CodeActionKind.QuickFix])
+        (suppress,) = (action for action in actions if action.title.startswith("Suppress"))
+        assert await editor.apply("a.py", suppress) == HEAD + after + TAIL
+        await editor.shows("a.py", *["CKP002"] * ("CKP2" in after))
