@@ -14,14 +14,20 @@ from tflint_ckpt.server.editor import Document, Editor
 
 @pytest.fixture
 def check(tmp_path):
-    path = write(tmp_path.resolve(), PROJECT) / "model.py"
-    kept = projects.Projects()
-    return lambda text: kept.check(Editor({path: Document("", 1, text)}, {}, "utf-16"))[path]
+    root, kept = write(tmp_path.resolve(), PROJECT), projects.Projects()
+
+    def check(text, **others):
+        texts = {"model": text, **others}
+        documents = {root / f"{name}.py": Document("", 1, each) for name, each in texts.items()}
+        return kept.check(Editor(documents, {}, "utf-16"))[root / "model.py"]
+
+    return check
 
 
 def test_only_what_changed_is_done_again(check, tmp_path):
     first = check(PROJECT["model.py"])
     write(tmp_path, {".model.py.swp": ""})
+    assert check(PROJECT["model.py"], infer=PROJECT["infer.py"]) is first
     assert check(PROJECT["model.py"]) is first
     before = dict(first.analysis.project.parsed)
     after = check(BROKEN_MODEL).analysis.project.parsed

@@ -99,3 +99,12 @@ async def test_a_suppression_goes_where_a_comment_can_stand(editor):
         (suppress,) = (action for action in actions if action.title.startswith("Suppress"))
         assert await editor.apply("a.py", suppress) == HEAD + after + TAIL
         await editor.shows("a.py", *["CKP002"] * ("CKP2" in after))
+
+
+@with_editor({})
+async def test_a_fix_that_cannot_be_proved_changes_nothing_and_says_so(editor):
+    editor.open("a.py", TWO)
+    fix, _ = await editor.actions("a.py", "b = ", only=["quickfix"])
+    fix.data["calls"] = []
+    assert (await editor.client.code_action_resolve_async(fix)).edit is None
+    assert "nothing was changed" in editor.messages[0]

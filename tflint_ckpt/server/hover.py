@@ -76,7 +76,7 @@ def _uses(run: Run, call: Location) -> list[tuple[str, list[Variable]]]:
 
 
 def _heading(uses: Sequence[str]) -> str:
-    text = ", ".join(_shortened(list(dict.fromkeys(uses)), _MAX_RUNS, "more run"))
+    text = ", ".join(_shortened(list(dict.fromkeys(uses)), _MAX_RUNS, "more use"))
     return f"{text[0].upper()}{text[1:]}:"
 
 

@@ -77,17 +77,27 @@ class _Session:
         }
         if changed := self._watch.take_changed():
             self._on_disk = None
-        changed |= {path for path, _ in buffers.items() ^ self._buffers.items()}
+        changed |= self._edited(buffers)
+        self._buffers = buffers
         # A project that fails to open is tried each time, since what it waits for is not known.
         if changed or self._outcome is None or self._on_disk is None:
             # No outcome stands while the work goes on, since it may be cancelled.
-            self._buffers, self._outcome = buffers, None
+            self._outcome = None
             self._parsed = {path: m for path, m in self._parsed.items() if path not in changed}
             try:
                 self._outcome = self._analyse()
             except Exception as error:
                 self._outcome = Failure.of(error)
         return self._outcome
+
+    def _edited(self, buffers: Mapping[str, bytes]) -> set[str]:
+        """Merely opening or closing a file does not count."""
+        differing = {path for path, _ in buffers.items() ^ self._buffers.items()}
+        if self._on_disk is None:
+            return differing
+        saved = {path: self._on_disk.files.read(path) for path in buffers.keys() ^ self._buffers}
+        old, new = saved | dict(self._buffers), saved | dict(buffers)
+        return {path for path in differing if old[path] != new[path]}
 
     def _analyse(self) -> Check:
         self._on_disk = self._on_disk or self._open()
