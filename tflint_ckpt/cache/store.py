@@ -44,7 +44,7 @@ class Store:
             os.utime(path)
         return marshal.loads(data)
 
-    def save(self, name: object, value: object, source: bytes = b"") -> None:
+    def save(self, name: object, value: Any, source: bytes = b"") -> None:
         data, stem = marshal.dumps(value), self._stem(name)
         draft = f"{stem}.{os.urandom(4).hex()}.entry"
         with suppress(OSError):
