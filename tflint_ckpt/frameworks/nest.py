@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_vast
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -17,6 +17,10 @@ _MAX_DEPTH = 16
 """A list can hold itself."""
 
 
+def _is_too_large(structure: Value, depth: int) -> bool:
+    return depth > _MAX_DEPTH or (not depth and is_vast(structure))
+
+
 def mapped(
     function: Callable[..., Value],
     *structures: Value,
@@ -27,7 +31,7 @@ def mapped(
     first, *others = (structure.unwrap() for structure in structures)
     if not isinstance(first, kinds):
         return function(*structures)
-    if depth > _MAX_DEPTH:
+    if _is_too_large(first, depth):
         return opaque(*structures)
 
     def child(value: Value, key: Hashable) -> Value:
@@ -61,7 +65,7 @@ def _sorted(pairs: list[tuple[Value, Value]]) -> list[tuple[Value, Value]]:
 def leaves(structure: Value, depth: int = 0) -> Elements:
     """An unknown value may be a structure, so the leaves from there on are not counted."""
     inner = structure.unwrap()
-    if isinstance(inner, Unknown) or depth > _MAX_DEPTH:
+    if isinstance(inner, Unknown) or _is_too_large(inner, depth):
         return Elements((), opaque(inner))
     if isinstance(inner, Dict):
         sure, unsure = inner.pairs()

@@ -56,6 +56,20 @@ class Container(Value):
             return HOLE
 
 
+def is_vast(value: Value) -> bool:
+    """Whether it is too large to unfold. A few lists that share their items can hold billions."""
+    room, pending = limits.NESTED_ITEMS, [value]
+    while pending and room >= 0:
+        each = pending.pop().unwrap()
+        if isinstance(each, Container):
+            parts = tuple(each.parts())
+            room -= len(parts)
+            pending += parts
+        elif isinstance(each, Const) and isinstance(each.value, str | bytes):
+            room -= len(each.value) // limits.CHARACTERS_PER_STEP
+    return room < 0
+
+
 class Sequence(Container):
     def __init__(self, content: Elements | Iterable[Value] = ()) -> None:
         if not isinstance(content, Elements):
@@ -90,7 +104,7 @@ class Sequence(Container):
         return self.content.all
 
     def plain(self) -> Any:
-        if self.content.rest is not None:
+        if self.content.rest is not None or is_vast(self):
             raise NotKnown
         return [item.plain() for item in self.content.items]
 
@@ -102,7 +116,11 @@ class Sequence(Container):
         return self.like(Elements(tuple(i.tagged(origins) for i in items), rest, own | origins))
 
     def join(self, other: Value) -> Value | None:
-        if type(other) is type(self) and type(self) in (List, Tuple, Iterator):
+        if (
+            type(other) is type(self)
+            and type(self) in (List, Tuple, Iterator)
+            and not is_vast(self)
+        ):
             return self.like(self.content.join(other.content))
         return None
 
@@ -201,7 +219,7 @@ class Tuple(Sequence):
         return Tuple(content)
 
     def key(self) -> Hashable:
-        if self.content.rest is not None:
+        if self.content.rest is not None or is_vast(self):
             raise NotKnown
         return tuple(item.key() for item in self.content.items)
 
@@ -254,7 +272,7 @@ class Keyed(Container):
             return boolean(None if self.entries else False, origins)
 
     def join(self, other: Value) -> Value | None:
-        if type(other) is not type(self) or type(self) not in (Dict, Set):
+        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_vast(self):
             return None
         return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
 
@@ -268,7 +286,7 @@ class Dict(Keyed):
 
     def plain(self) -> Any:
         sure, rest = self.pairs()
-        if rest is not None:
+        if rest is not None or is_vast(self):
             raise NotKnown
         return {key.key(): value.plain() for key, value in sure}
 

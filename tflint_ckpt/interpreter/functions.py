@@ -86,16 +86,20 @@ class Function(Value):
     def run(self, rt: Runtime, args: Args, kwargs: Kwargs, on_yield: Body | None = None) -> Value:
         """Run the body to its end, handing each yielded value to `on_yield`."""
         # Recursion that an unknown condition has to end would never end.
-        blind = sum(f.definition is self.node and f.forks < rt.open_forks for f in rt.frames)
-        if len(rt.frames) > limits.CALL_DEPTH or blind > 1:
+        running = [frame for frame in rt.frames if frame.definition is self.node]
+        spent = len(rt.frames) > limits.CALL_DEPTH
+        if len(running) > limits.SHALLOW_RECURSION:
+            rt.record.deep_calls += 1
+            spent |= rt.record.deep_calls > limits.DEEP_CALLS
+        if spent or (running and sum(frame.forks < rt.open_forks for frame in running) > 1):
             result = opaque(*args, *kwargs.values())
             gap = Gap(rt.location, f"the recursion of `{self.name}` is not followed")
             # Without a counter or the like, deeper calls do only what the outer ones are seen to.
             counts = any(isinstance(a, Const) and not is_none(a) for a in (*args, *kwargs.values()))
-            if len(rt.frames) > limits.CALL_DEPTH or (result.symbolic and counts):
+            if spent or (result.symbolic and counts):
                 rt.gap(gap.message)
             elif result.symbolic:
-                next(f for f in rt.frames if f.definition is self.node).unfollowed = gap
+                running[0].unfollowed = gap
             return result
         scope = self.closure.child()
         if not self._bind(rt, scope, args, kwargs):

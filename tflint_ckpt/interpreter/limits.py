@@ -11,11 +11,20 @@ LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""
 BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
+BUILDING_ITERATIONS = 2_000
+"""Iterations that create variables, in a loop without an end in sight."""
 CALL_DEPTH = 80
+SHALLOW_RECURSION = 8
+DEEP_CALLS = 2_000
+"""Calls in one run to a function that is already running more than `SHALLOW_RECURSION` times."""
 ITEMS = 20_000
 """Elements of a container that are tracked one by one."""
+NESTED_ITEMS = 100_000
+"""Elements of nested containers that are copied, compared or printed as a whole."""
 TEXT = 2_000_000
 """Characters in a string."""
+CHARACTERS_PER_STEP = 200
+"""Building a long string costs steps, which bounds the memory of all strings together."""
 INTEGER_BITS = 4_096
 OPTIONS = 8
 """Alternatives that a joined value keeps apart."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, limits
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Halt, Leave, Raised, lineage_of
 from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ Action = Callable[[], None]
 
 _LONG = 64
 """Beyond this many iterations, a loop that calls unknown code is taken to be processing data."""
+_ENDLESS = limits.ITEMS + 1
 
 
 class _Loop:
@@ -62,6 +63,8 @@ class _Loop:
             self.idle_since, self.reads_data = rt.steps, False
 
     def only_repeats(self, *, counting: bool, remaining: int, bounded: bool = True) -> bool:
+        if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
+            raise Halt(Gap(self.rt.location, "this loop creates variables without end"))
         if self.count < 2 or self.made:
             return False
         idle = self.rt.steps - self.idle_since
@@ -134,7 +137,7 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
 
     def over_range(numbers: range) -> None:
         for index, number in enumerate(numbers):
-            remaining = len(numbers[index : index + _LONG + 1])
+            remaining = len(numbers[index : index + _ENDLESS])
             if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
                 loop.widen()
                 loop.summarize(lambda: bind(Unknown(exists=True)))
@@ -207,7 +210,7 @@ def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Act
         condition = test()
         with decisions.depending(rt, condition.origins, loop.at_stake):
             while condition.truth(rt):
-                if loop.only_repeats(counting=True, remaining=_LONG + 1, bounded=False):
+                if loop.only_repeats(counting=True, remaining=_ENDLESS, bounded=False):
                     loop.widen()
                     loop.summarize(retest)
                     if test().truth(rt):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
-from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple, is_vast
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -74,9 +74,12 @@ def _compute(rt: Runtime, op: str, left: Const, right: Const) -> Value:
     if _too_large(op, left.value, right.value):
         return Unknown(origins, exists=True)
     try:
-        return Const(getattr(operator, op)(left.value, right.value), origins)
+        result = getattr(operator, op)(left.value, right.value)
     except (ArithmeticError, TypeError, ValueError) as error:
         return rt.fail(type(error).__name__).tagged(origins)
+    if isinstance(result, str | bytes):
+        rt.steps += len(result) // limits.CHARACTERS_PER_STEP
+    return Const(result, origins)
 
 
 def _too_large(op: str, a: Any, b: Any) -> bool:
@@ -142,6 +145,8 @@ def equal(rt: Runtime, left: Value, right: Value) -> bool | None:
 
 
 def _equal_sequences(rt: Runtime, left: Sequence, right: Sequence) -> bool | None:
+    if is_vast(left) and is_vast(right):
+        return None
     a, b = left.content, right.content
     results = {equal(rt, x, y) for x, y in zip(a.items, b.items, strict=False)}
     if False in results or isinstance(left, Tuple) != isinstance(right, Tuple):

@@ -46,6 +46,7 @@ class Record:
     entered: set[Location] = field(default_factory=set)
     glanced: set[Hashable] = field(default_factory=set)
     glance_steps: int = 0
+    deep_calls: int = 0
     transfers: list[type[Transfer]] = field(default_factory=list)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     work: int = 0

@@ -87,7 +87,10 @@ class DiskFiles:
 
 def read_text(files: Files, path: str) -> str:
     """A document's text with `\\n` line ends; empty when it cannot be read."""
-    data = files.read(path) or b""
+    return document_text(files.read(path) or b"")
+
+
+def document_text(data: bytes) -> str:
     # `pip freeze > requirements.txt` writes UTF-16 in PowerShell.
     encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
     return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")

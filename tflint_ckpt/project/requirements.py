@@ -15,6 +15,7 @@ _UNBOUNDED: Version = (99, 0)
 _FIRST_WITH_KERAS_3: Version = (2, 16)
 _FIRST_IN_STEP: Version = (2, 6)
 """From here to 2.15, TensorFlow requires the Keras of its own number."""
+_LONGEST_LINE = 2_000
 
 _FILE = re.compile(
     r"(?:(.*?)/)??(?:requirements/[^/]+\.(?:txt|in)|[^/]*requirements[^/]*\.(?:txt|in)"
@@ -80,7 +81,7 @@ def _governing(paths: Sequence[str]) -> Iterator[str]:
 def _requirements(files: Files, path: str) -> Iterator[tuple[bool, Target]]:
     """Whether each requirement is on Keras, and the TensorFlow versions that it allows."""
     for line in read_text(files, path).splitlines():
-        for requirement in _REQUIREMENT.finditer(line.partition("#")[0]):
+        for requirement in _REQUIREMENT.finditer(line[:_LONGEST_LINE].partition("#")[0]):
             keras, clauses = requirement["keras"], requirement["range"]
             low, high = (
                 _keras_bounds(clauses) if (keras or "").lower() == "keras" else _bounds(clauses)

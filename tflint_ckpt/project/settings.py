@@ -11,6 +11,7 @@ import tomli
 from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
+from tflint_ckpt.project.files import DiskFiles, document_text
 from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.spelling import did_you_mean
 
@@ -145,8 +146,9 @@ def _find_table(folder: Path) -> _Table | None:
         return _parse(own, _read(own))
     if not observed.is_file(pyproject):
         return None
-    text = _read(pyproject)
+    text = ""
     try:
+        text = _read(pyproject)
         tools = _parse(pyproject, text).table("tool")
     except UsageError:
         # A broken pyproject.toml is only our business when it holds our settings.
@@ -159,14 +161,14 @@ def _find_table(folder: Path) -> _Table | None:
 
 
 def _read(file: Path) -> str:
-    try:
-        return observed.read(file).decode("utf-8-sig", errors="replace")
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {error.strerror}") from error
+    data = DiskFiles(file.parent).read(file.name)
+    if data is None:
+        raise UsageError(f"{file} cannot be opened, is too large, or is a link out of its folder")
+    return document_text(data)
 
 
 def _parse(file: Path, text: str) -> _Table:
     try:
         return _Table(file, "", tomli.loads(text))
-    except (tomli.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"{file} is not valid TOML: {error}") from error

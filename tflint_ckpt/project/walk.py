@@ -10,6 +10,7 @@ from tflint_ckpt.project.files import DiskFiles, read_text
 
 _INSTALLED = frozenset({"__pycache__", "dist-packages", "node_modules", "site-packages"})
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
+_WILDCARDS_IN_NAME = 4
 
 _Ignores = tuple[tuple[str, GitIgnoreSpec], ...]
 """The .gitignore files in force, innermost first, each with its folder's prefix."""
@@ -76,6 +77,10 @@ def _is_environment(files: DiskFiles, prefix: str) -> bool:
 
 
 def _is_valid(pattern: str) -> bool:
+    # Each wildcard multiplies the ways in which a name can fail to match.
+    wildcards = [len(re.findall(r"\*+", part)) for part in pattern.split("/")]
+    if max(wildcards) > _WILDCARDS_IN_NAME or sum(wildcards) > 2 * _WILDCARDS_IN_NAME:
+        return False
     try:
         GitIgnoreSpec.from_lines([pattern])
     except (ValueError, re.error):

@@ -14,9 +14,11 @@ from tflint_ckpt.syntax.errors import explain
 from tflint_ckpt.syntax.module import Module, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
 from tflint_ckpt.syntax.python2 import async_names, python2_edits
-from tflint_ckpt.syntax.tokens import logical_lines
+from tflint_ckpt.syntax.tokens import has_more_tokens, logical_lines
 from tflint_ckpt.syntax.tuple_parameters import TupleParameters
 
+MAX_TOKENS = 250_000
+"""LibCST takes up to 3 kB for each, and kills the process when memory runs out."""
 _FRAMES_PER_LEVEL = 8
 
 
@@ -29,6 +31,8 @@ def parse_text(path: str, source: str) -> Module:
     if "\0" in source:
         location = point_at(path, source, source.index("\0"))
         raise UnreadableSource(location, "contains a NUL byte: it is binary, or unmarked UTF-16")
+    if has_more_tokens(source, MAX_TOKENS):
+        raise UnreadableSource(Location(path), f"too long: it has more than {MAX_TOKENS:,} tokens")
     check_nesting(path, source)
     with _room_to_recurse():
         try:

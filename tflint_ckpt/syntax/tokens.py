@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 QUOTED = r"""(?:'''(?:\\.|[^\\])*?(?:'''|\\?\Z)|\"\"\"(?:\\.|[^\\])*?(?:\"\"\"|\\?\Z)
@@ -30,6 +31,10 @@ class Token(NamedTuple):
     end: int
     depth: int
     """How many brackets enclose it. A bracket does not enclose itself."""
+
+
+def has_more_tokens(source: str, limit: int) -> bool:
+    return len(source) > limit and any(islice(_TOKEN.finditer(source), limit, None))
 
 
 def logical_lines(source: str, offset: int = 0) -> Iterator[list[Token]]:

@@ -11,7 +11,7 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.library.file_objects import File, open_file
+from tflint_ckpt.interpreter.library.file_objects import File, open_file, read_config
 from tflint_ckpt.interpreter.library.options import TO_BOOL, known
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
@@ -117,7 +117,7 @@ class ConfigParser(Native):
 
     @method("read_file", "readfp", "read_string")
     def read_file(self, rt: Runtime, source: Value, *args: Value, **kwargs: Value) -> None:
-        content = source.read(rt) if isinstance(source, File) else source
+        content = read_config(rt, source)
         text = content.text(rt).removeprefix("\ufeff")
         parsed = None if HOLE in text else self._parse(text)
         if parsed is None:

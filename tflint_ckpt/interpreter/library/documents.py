@@ -9,8 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, same_file
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, lift
-from tflint_ckpt.interpreter.library.file_objects import Absent, Dumped, File, read_text, unix_lines
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_vast, lift
+from tflint_ckpt.interpreter.library.file_objects import (
+    Absent,
+    Dumped,
+    File,
+    config_text,
+    read_config,
+    unix_lines,
+)
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
@@ -82,7 +89,7 @@ def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: 
     inner = value.unwrap()
     if not isinstance(inner, Dict | Sequence):
         return value
-    if depth > MAX_DEPTH:
+    if depth > MAX_DEPTH or (not depth and is_vast(inner)):
         raise NotKnown
     if isinstance(inner, Sequence):
         items = tuple(rebuilt(item, finish, depth + 1) for item in inner.content.items)
@@ -97,7 +104,7 @@ def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: 
 
 def load(rt: Runtime, source: Value, parse: Parse) -> Value:
     """Parse a text or an open file."""
-    content = source.read(rt) if isinstance(source, File) else source
+    content = read_config(rt, source)
     if isinstance(content, Dumped):
         return rebuilt(content.value)
     if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
@@ -123,7 +130,7 @@ def _normalized(text: str) -> str:
 def _file_behind(rt: Runtime, text: str, origins: Origins) -> tuple[str | None, str]:
     """The file whose whole content `text` is, and the text with its lines where they were."""
     for origin in origins:
-        stored = read_text(rt, origin.name) if origin.source is Source.DATA else None
+        stored = config_text(rt, origin.name) if origin.source is Source.DATA else None
         if stored is not None and _normalized(stored).strip() == text.strip():
             return origin.name, _normalized(stored)
     return None, text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+import re
 from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.core.origin import Origin, Origins, Source
@@ -27,6 +28,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
+from tflint_ckpt.syntax import decode
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -64,6 +66,23 @@ def read_text(rt: Runtime, path: str, encoding: str = "utf-8") -> str | None:
     except (LookupError, ValueError):
         return None
     return None if HOLE in text else text
+
+
+def config_text(rt: Runtime, path: str) -> str | None:
+    """The same in whatever encoding, since a config's stray bytes are nearly always in comments."""
+    data = disk.read(rt, path)
+    if data is None or len(data) > SMALL:
+        return None
+    # What stands for a stray byte may be a control character, which YAML forbids.
+    text = re.sub(r"[\x80-\x9f]", "\ufffd", decode(data))
+    return None if HOLE in text or "\0" in text else text
+
+
+def read_config(rt: Runtime, source: Value) -> Value:
+    """The text that a parser of settings gets, from a file or a string."""
+    content = source.read(rt) if isinstance(source, File) else source
+    text = config_text(rt, content.path) if isinstance(content, Absent) else None
+    return content if text is None else Const(text, content.origins)
 
 
 def unix_lines(text: str) -> str:

@@ -29,6 +29,14 @@ _FOREIGN = object()
 """Stands for a date or a Python object, and becomes `Unknown`."""
 
 
+class _Loader(yaml.SafeLoader):
+    def fetch_flow_collection_start(self, kind: Any) -> None:
+        """The scanner's time grows with the square of the depth."""
+        if self.flow_level > documents.MAX_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(kind)  # type: ignore[no-untyped-call]
+
+
 class _Builder:
     def __init__(self) -> None:
         self.positions: dict[Route, tuple[int, int]] = {}
@@ -69,7 +77,7 @@ def _parse(text: str) -> Document | None:
         return None
     builder = _Builder()
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, _Loader)
         return Document(root and builder.build(root, ()), builder.positions)
     except (yaml.YAMLError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
         return None
