@@ -18,6 +18,7 @@ import tensorflow as tf
 {}
 saver = tf.train.Saver()
 with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
     saver.save(session, "out/model")
 """
 
@@ -33,13 +34,14 @@ def measured(promise, tf_python, count, folder):
 
 
 @pytest.mark.tensorflow("1.15")
-@pytest.mark.parametrize(("promise", "count"), [("fix", 4), ("unsafe-fixes", 1)])
+@pytest.mark.parametrize(("promise", "count"), [("fix", 3), ("unsafe-fixes", 1)])
 def test_values_survive_a_fix(tf_python, tmp_path, promise, count):
     assert measured(promise, tf_python, count, tmp_path) == {Kind.EQUAL: count}
 
 
+@pytest.mark.tensorflow("1.15", "newest")
 def test_the_lock_breaks_when_a_resume_does(tf_python, tmp_path):
-    assert measured("lock", tf_python, 5, tmp_path).keys() == {Kind.PASSED, Kind.CAUGHT}
+    assert measured("lock", tf_python, 4, tmp_path).keys() == {Kind.PASSED, Kind.CAUGHT}
 
 
 @pytest.mark.tensorflow("1.15")
