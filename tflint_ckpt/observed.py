@@ -50,14 +50,6 @@ def observing() -> Iterator[Observations]:
         _current.reset(token)
 
 
-def adopt(other: Observations) -> None:
-    """Take over what a worker observed."""
-    if observations := _current.get():
-        observations.are_complete &= other.are_complete
-        for question, answer in other.answers.items():
-            observations.add(question, answer)
-
-
 def unrepeatable() -> None:
     """The result depends on something that cannot be asked again, such as another program."""
     if observations := _current.get():

@@ -85,13 +85,3 @@ def test_a_link_that_leads_elsewhere_is_a_change() -> None:
     os.remove("link")
     os.symlink("b", "link")
     assert not observed.still_hold(seen.answers)
-
-
-def test_what_a_worker_observed_counts() -> None:
-    with observed.observing() as worker:
-        observed.exists("later")
-        observed.unrepeatable()
-    with observed.observing() as seen:
-        observed.adopt(worker)
-    Path("later").touch()
-    assert not seen.are_complete and not observed.still_hold(seen.answers)
