@@ -99,6 +99,7 @@ class Run:
     gaps: tuple[Gap, ...] = ()
     stopped: Gap | None = None
     """Why it ended before the end of its script."""
+    is_over_budget: bool = False
     target: Target = field(default_factory=Target)
     assumed: frozenset[Version] = frozenset()
     """The versions that it took TensorFlow to have reached, where the target leaves that open."""

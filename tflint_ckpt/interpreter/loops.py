@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, limits
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import Halt, Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
 from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class _Loop:
 
     def only_repeats(self, *, counting: bool, remaining: int, bounded: bool = True) -> bool:
         if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
-            raise Halt(Gap(self.rt.location, "this loop creates variables without end"))
+            self.rt.give_up("this loop creates variables without end")
         if self.count < 2 or self.made:
             return False
         idle = self.rt.steps - self.idle_since

@@ -119,6 +119,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
+        is_over_budget=stopped is not None and stopped is record.spent,
         target=rt.target,
         assumed=frozenset(version for version in record.assumed if version > rt.target.low),
         inputs=frozenset(record.inputs),

@@ -47,6 +47,8 @@ class Record:
     glanced: set[Hashable] = field(default_factory=set)
     glance_steps: int = 0
     deep_calls: int = 0
+    spent: Gap | None = None
+    """The latest place where a budget ran out."""
     transfers: list[type[Transfer]] = field(default_factory=list)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     work: int = 0

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -130,7 +130,12 @@ class Runtime:
         if not self.steps % 256:
             stop_if_cancelled()
         if self.steps > self.step_limit:
-            raise Halt(Gap(self.location, "the budget of steps is spent"))
+            self.give_up("the budget of steps is spent")
+
+    def give_up(self, message: str) -> NoReturn:
+        """Stop for a limit of ours, as opposed to something that the program does."""
+        self.record.spent = Gap(self.location, message)
+        raise Halt(self.record.spent)
 
     def state(self, kind: type[T]) -> T:
         """A model's own state for this run. What paths may change in it belongs in tables."""

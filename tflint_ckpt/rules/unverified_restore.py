@@ -65,7 +65,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             inputs=guard.inputs or analysis.project.paths,
         )
     for run in analysis.runs:
-        if run.stopped and not run.command.discovered:
+        # A discovered run may well stop for want of the arguments that its user gives.
+        if run.stopped and (run.is_over_budget or not run.command.discovered):
             yield RULE.diagnostic(
                 run.stopped.location,
                 f"the rest of this run is not verified: {run.stopped.message}",
