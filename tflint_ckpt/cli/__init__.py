@@ -11,6 +11,7 @@ from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import Notes, complain
 from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.lock import lock
+from tflint_ckpt.cli.progress import full_pace
 from tflint_ckpt.cli.remap import remap
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.server import server
@@ -18,6 +19,7 @@ from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.pace import pace
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -77,3 +79,5 @@ def main() -> None:
     """
     # What a run allocates stays alive until it ends, so frequent collections are wasted.
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    before = pace.set(full_pace())
+    click.get_current_context().call_on_close(lambda: pace.reset(before))

@@ -1,5 +1,6 @@
 """What was learned by interpreting one command."""
 
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -112,11 +113,11 @@ class Run:
     """The functions that it called."""
     disagreements: tuple[Disagreement, ...] = ()
 
-    @property
+    @cached_property
     def saves(self) -> list[Save]:
         return [event for event in self.events if isinstance(event, Save) and not event.rejection]
 
-    @property
+    @cached_property
     def restores(self) -> list[Restore]:
         return [event for event in self.events if isinstance(event, Restore)]
 
@@ -135,7 +136,12 @@ class Run:
     def setting(self, name: str) -> Setting | None:
         return next((s for s in self.settings.values() if s.origin.name == name), None)
 
-    @property
+    @cached_property
+    def folder(self) -> str:
+        """Where its script lies."""
+        return posixpath.normpath(posixpath.join(self.command.cwd, self.command.script, ".."))
+
+    @cached_property
     def label(self) -> str:
         if self.command.name is not None:
             return self.command.name

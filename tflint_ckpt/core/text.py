@@ -1,6 +1,8 @@
 """Text that is only partly known, such as a path that holds a step number."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 
 HOLE = "\ufffc"
 """Stands for any run of characters."""
@@ -17,6 +19,12 @@ def may_equal(a: str, b: str) -> bool:
     if HOLE not in a:
         return a == b
     return re.fullmatch(".*".join(map(re.escape, a.split(HOLE))), b, re.DOTALL) is not None
+
+
+def below(paths: Sequence[str], folder: str) -> Sequence[str]:
+    """Those of some sorted paths that lie below a folder."""
+    # `0` is the character after `/`.
+    return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
 
 
 def display(text: str) -> str:

@@ -5,16 +5,19 @@ To learn that, the arm that is not taken is *glanced* at: it runs, and its effec
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.interpreter import branches, limits
 from tflint_ckpt.interpreter.branches import Arm
+from tflint_ckpt.interpreter.frames import Node, locate
 from tflint_ckpt.interpreter.signals import Halt, Jump, Raised
 from tflint_ckpt.interpreter.values import NONE, Value
 
@@ -27,7 +30,7 @@ class Effect(NamedTuple):
     transfers: frozenset[type[Transfer]] = frozenset()
 
 
-def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable | None) -> Value:
+def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None) -> Value:
     """Run the arm that `test` selects, or both. Each `site` is glanced from once per setting."""
     truth, origins = test.truth(rt), test.origins
     if rt.glancing is not None and origins & rt.glancing:
@@ -55,7 +58,9 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
         other = None
         if site is not None and (site, origins) not in rt.record.glanced:
             rt.record.glanced.add((site, origins))
-            other = _recalled(rt, (site, origins, truth), otherwise if truth else then, origins)
+            # A file may be parsed again, so its nodes do not identify a place across runs.
+            place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
+            other = _recalled(rt, (place, origins, truth), otherwise if truth else then, origins)
         if other is None:
             with _watching(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
@@ -75,7 +80,7 @@ def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Hashable |
 
 def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
     """A glance, which another run of the script may have taken. Variables belong to one run."""
-    memory, key = rt.environment.glances, (rt.command.script, rt.target.high, place)
+    memory, key = rt.environment.glances, (rt.target.high, place)
     if key in memory:
         return memory[key]
     can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS

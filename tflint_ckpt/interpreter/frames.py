@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.imports import Module
     from tflint_ckpt.interpreter.objects import Class
 
-Node = ast.stmt | ast.expr
+Node = ast.stmt | ast.expr | ast.pattern
 
 
 def locate(path: str, node: Node) -> Location:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.core.text import HOLE, below
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, lift
 from tflint_ckpt.interpreter.frames import Frame, Scope
@@ -123,15 +124,11 @@ class Importer:
         base, files = _child(folder, name), self.rt.files
         if files.is_file(f"{base}.py") or files.is_file(f"{base}/__init__.py"):
             return True
-        return bare and any(path.startswith(f"{base}/") for path in self.rt.environment.sources)
+        return bare and bool(below(self.rt.environment.sources, base))
 
     def _only_holder(self, name: str) -> list[str]:
         """The folder to import from when the search path fails: a near one, or the only one."""
-        holders = set()
-        for path in self.rt.environment.sources:
-            parts = path.removesuffix(".py").split("/")
-            if name in parts:
-                holders.add("/".join(parts[: parts.index(name)]))
+        holders = _holders(self.rt.environment.sources).get(name, set())
         here = self.rt.frame.scope.module.path
         above = sorted((f for f in holders if here.startswith(f"{f}/") or not f), key=len)
         found = above[-1:] or (list(holders) if len(holders) == 1 else [])
@@ -182,6 +179,17 @@ class Importer:
             names = [item.text(rt) for item in items] + (names if rest else [])
         for name in names:
             target.set_attribute(rt, name, source.attribute(rt, name))
+
+
+@lru_cache(maxsize=1)
+def _holders(sources: tuple[str, ...]) -> dict[str, set[str]]:
+    """For each name of a module or package, the folders that hold one."""
+    found: dict[str, set[str]] = {}
+    for path in sources:
+        parts = path.removesuffix(".py").split("/")
+        for name in parts:
+            found.setdefault(name, set()).add("/".join(parts[: parts.index(name)]))
+    return found
 
 
 def _child(folder: str, name: str) -> str:

@@ -62,6 +62,7 @@ class Environment:
     python: Callable[[Command], int | None] = lambda command: 3
     """The major version that a run is written for; None when it may be either."""
     glances: dict[Hashable, decisions.Effect | None] = field(default_factory=dict)
+    """What the earlier runs of the same script saw."""
 
 
 class Runtime:

@@ -177,7 +177,8 @@ def _match(rt: Runtime, node: ast.Match) -> None:
         test = patterns.matches(rt, case.pattern, subject)
         if case.guard and test.truth(rt) is not False:
             test = operators.combine(rt, [test, rt.evaluate(case.guard)], False)
-        decisions.decide(rt, test, lambda: rt.execute(case.body), lambda: try_case(index + 1), case)
+        arms = (lambda: rt.execute(case.body), lambda: try_case(index + 1))
+        decisions.decide(rt, test, *arms, case.pattern)
 
     try_case(0)
     if subject.origins:

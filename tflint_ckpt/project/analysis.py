@@ -1,5 +1,6 @@
 """One analysis of a project, from which all rules read."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
@@ -20,6 +21,7 @@ from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import Survey, survey
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.project.versions import Reading, readings, throughout
+from tflint_ckpt.project.workers import each
 from tflint_ckpt.restore.paths import skipping_guards
 
 
@@ -54,7 +56,7 @@ class Analysis:
 
 def analyse(project: Project) -> Analysis:
     runner, files = Runner(project), survey(project)
-    for path in set(project.requested).intersection(project.sources):
+    for path in sorted(set(project.requested).intersection(project.sources)):
         project.module(path)
 
     # A damaged lock is refused before the work, not after it.
@@ -62,24 +64,41 @@ def analyse(project: Project) -> Analysis:
     by_version = tuple(readings(runner, find_runs(runner, files)))
     runs = by_version[0].runs
     _require_restores(project, runs)
-    entered = {location for run in runs for location in run.entered}
-    unreached = []
-    # Scripts go first, since they call into the other files with real arguments.
-    for path in sorted(files.relevant, key=lambda path: path not in files.scripts):
-        imported = any(path in run.inputs for run in runs)
-        if run := runner.unreached(path, entered, imported=imported):
-            unreached.append(run)
-            entered |= run.entered
+    unreached = _unreached(runner, files, runs)
     judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
     if not project.runs:
         judged += _out_of_reach(unreached, {verdict.restore.location for verdict in judged})
     guarded = tuple(guards(runner, lock, by_version))
+    project.memory.age()
     return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version, guarded)
 
 
 def find_runs(runner: Runner, files: Survey) -> list[Run]:
     named = runner.project.runs
     return runner.in_order(named) if named else discover(runner, files)
+
+
+def _unreached(runner: Runner, files: Survey, runs: Sequence[Run]) -> list[Run]:
+    imported = {path for run in runs for path in run.inputs}
+    entered: dict[str, set[Location]] = defaultdict(set)
+
+    def note(run: Run) -> None:
+        for function in run.entered:
+            entered[function.path].add(function)
+
+    def rest_of(path: str) -> Run | None:
+        if run := runner.unreached(path, entered[path], imported=path in imported):
+            note(run)
+        return run
+
+    for run in runs:
+        note(run)
+    # Scripts go first, since they call into the other files with real arguments.
+    scripts = [path for path in files.relevant if path in files.scripts]
+    others = [path for path in files.relevant if path not in files.scripts]
+    memory = runner.project.memory
+    found = (each("Reading unreached code", memory, rest_of, paths) for paths in (scripts, others))
+    return [run for of_stage in found for run in of_stage if run]
 
 
 def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdict]:
@@ -94,10 +113,10 @@ def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdi
 
 def _require_restores(project: Project, runs: Sequence[Run]) -> None:
     """A checkpoint that nothing reads would pass for verified."""
-    for run in runs:
-        checkpoint = project.checkpoint_for(run.command)
-        users = [other for other in runs if project.checkpoint_for(other.command) is checkpoint]
-        if checkpoint and not any(user.restores or any(skipping_guards(user)) for user in users):
+    given = filter(None, (project.checkpoint_for(run.command) for run in runs))
+    for checkpoint in {id(checkpoint): checkpoint for checkpoint in given}.values():
+        users = [run for run in runs if project.checkpoint_for(run.command) is checkpoint]
+        if not any(user.restores or any(skipping_guards(user)) for user in users):
             stops = [(user.label, *user.stopped) for user in users if user.stopped]
             why = "; {} stops at {}: {}".format(*stops[0]) if stops else ""
             raise UsageError(f"no run restores anything, so {checkpoint.path} is not used{why}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.text import below
 from tflint_ckpt.project.commands import join, script_path
 from tflint_ckpt.project.files import is_within, read_text
 from tflint_ckpt.project.project import Project
@@ -21,6 +22,7 @@ _MENTION = re.compile(r"python[ `*:=>(v-]{0,5}([23])(?!\d)(?:[.\dx+ ]*(?:or|and|
 class Dialects:
     project: Project
     _needs: dict[str, int | None] = field(default_factory=dict)
+    _folders: dict[str, set[int]] = field(default_factory=dict)
 
     def of(self, command: Command) -> int | None:
         """The nearest evidence decides. None when there is none, or when it conflicts."""
@@ -31,12 +33,19 @@ class Dialects:
         if version := command.python or self._need(script):
             return version
         for folder in map(str, PurePosixPath(script).parents):
-            below = [path for path in project.sources if is_within(path, folder)]
-            beside = [path for path in below if (posixpath.dirname(path) or ".") == folder]
-            versions = self._shown_by(beside) or self._mentioned(folder) or self._shown_by(below)
-            if versions:
-                return versions.pop() if len(versions) == 1 else None
+            if versions := self._of_folder(folder):
+                return min(versions) if len(versions) == 1 else None
         return None
+
+    def _of_folder(self, folder: str) -> set[int]:
+        if folder not in self._folders:
+            sources = self.project.sources
+            nearby = sources if folder == "." else below(sources, folder)
+            inside = [path for path in nearby if is_within(path, folder)]
+            beside = [path for path in inside if (posixpath.dirname(path) or ".") == folder]
+            versions = self._shown_by(beside) or self._mentioned(folder) or self._shown_by(inside)
+            self._folders[folder] = versions
+        return self._folders[folder]
 
     def _need(self, path: str) -> int | None:
         if path not in self._needs:

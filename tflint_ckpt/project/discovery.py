@@ -13,6 +13,7 @@ from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.documented import documented_commands
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import Survey, home_of
+from tflint_ckpt.project.workers import each
 
 MAX_DOCUMENTED = 12
 """Commands that are followed for one script."""
@@ -27,29 +28,37 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
     documented: dict[str | None, list[Command]] = defaultdict(list)
     for command in documented_commands(project):
         documented[script_path(command, project.files, project.import_paths)].append(command)
-    runs: list[Run] = []
-    for script in survey.relevant:
+
+    def runs_of(script: str) -> list[Run]:
         known = [runner.run(command) for command in documented[script][:MAX_DOCUMENTED]]
-        runs += known
-        if known or script in survey.scripts:
-            home = known[0].command.cwd if known else home_of(project, script)
-            python = known[0].command.python if known else None
-            default = Command(
-                posixpath.relpath(script, home), cwd=home, python=python, discovered=True
-            )
-            runs += _undocumented(runner, default, known)
-    return _completed(runner, runs)
+        home = known[0].command.cwd if known else home_of(project, script)
+        python = known[0].command.python if known else None
+        default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
+        return known + _undocumented(runner, default, known)
+
+    scripts = [path for path in survey.relevant if documented[path] or path in survey.scripts]
+    found = each("Reading scripts", project.memory, runs_of, scripts)
+    return _completed(runner, [run for runs in found for run in runs])
 
 
 def repeated(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     """The same runs under another runner, without searching for modes again."""
     if runner.project.runs:
         return runner.in_order(runner.project.runs)
-    return _completed(runner, [runner.run(run.command, run.overrides) for run in runs])
+
+    def anew(run: Run) -> Run:
+        return runner.run(run.command, run.overrides)
+
+    return _completed(runner, each("Trying older versions", runner.project.memory, anew, runs))
 
 
 def _completed(runner: Runner, runs: Sequence[Run]) -> list[Run]:
-    runs = [_informed(runner, run, runs) for run in runs]
+    circle = Circles(runs)
+
+    def informed(run: Run) -> Run:
+        return _informed(runner, run, circle(run)) if run.sought else run
+
+    runs = each("Following saves", runner.project.memory, informed, runs)
     # Those that save are traced first, so that the others can look up what they would write.
     traced = {run: runner.traced(run) for run in sorted(runs, key=lambda run: not run.saves)}
     return [traced[run] for run in runs]
@@ -116,14 +125,25 @@ def _informed(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
             for path in run.sought
         )
 
-    sources = [other for other in runs if related(run, other) and supplies(other)]
+    sources = [other for other in runs if supplies(other)]
     return runner.run(run.command, run.overrides, sources) if sources else run
 
 
 def related(a: Run, b: Run) -> bool:
     """Whether two runs belong together, unlike two examples that merely share a repository."""
-    return not a.inputs.isdisjoint(b.inputs) or _folder(a) == _folder(b)
+    return not a.inputs.isdisjoint(b.inputs) or a.folder == b.folder
 
 
-def _folder(run: Run) -> str:
-    return posixpath.normpath(posixpath.join(run.command.cwd, run.command.script, ".."))
+class Circles:
+    """Finds the runs that are `related` to one, in their order, without trying them all."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs = runs
+        self._sharers: dict[str, set[int]] = defaultdict(set)
+        for index, run in enumerate(runs):
+            for path in (*run.inputs, run.folder):
+                self._sharers[path].add(index)
+
+    def __call__(self, run: Run) -> list[Run]:
+        found = set[int]().union(*(self._sharers[path] for path in (*run.inputs, run.folder)))
+        return [self._runs[index] for index in sorted(found)]

@@ -70,7 +70,7 @@ def main_restores(run: Run, checkpoint: Checkpoint) -> list[Restore]:
 def file_at(project: Project, prefix: str, run: Run) -> Checkpoint | None:
     """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
     spellings = {prefix, f"{prefix}.index", f"{prefix}/saved_model.pb"}
-    hidden = run.command.discovered and spellings.isdisjoint(project.paths)
+    hidden = run.command.discovered and spellings.isdisjoint(project.committed)
     found = None if HOLE in prefix or hidden else project.files.checkpoint(prefix)
     return found if found and found.format is not Format.GRAPH else None
 

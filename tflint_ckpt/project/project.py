@@ -25,6 +25,7 @@ from tflint_ckpt.project.files import DiskFiles, is_within, relative_path, size_
 from tflint_ckpt.project.installation import is_site, site_folders
 from tflint_ckpt.project.lock.entries import LOCK_FILE, Entry
 from tflint_ckpt.project.lock.file import parse_lock
+from tflint_ckpt.project.memory import Memory
 from tflint_ckpt.project.overlay import Overlay
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
@@ -45,6 +46,9 @@ from tflint_ckpt.trace.environments import tensorflow_in
 
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
+
+_PARSED_LINES = 50_000
+"""How many are held in memory at once. A thousand take about three megabytes."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,9 @@ class Project:
     third_party: ThirdParty = field(default_factory=ThirdParty)
     store: Store | None = None
     """Where parsed files are kept between runs."""
+    memory: Memory = field(default_factory=Memory)
     parsed: dict[str, Module] = field(default_factory=dict)
+    """The most recently used last."""
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _notebooks: dict[str, Notebook] = field(default_factory=dict)
@@ -96,6 +102,10 @@ class Project:
     @cached_property
     def sources(self) -> tuple[str, ...]:
         return tuple(path for path in self.paths if path.endswith(".py") or is_notebook(path))
+
+    @cached_property
+    def committed(self) -> frozenset[str]:
+        return frozenset(self.paths)
 
     @property
     def runs_are_given(self) -> bool:
@@ -146,8 +156,13 @@ class Project:
         return self.checkpoint or self.run_checkpoints.get(command.checkpoint or "")
 
     def module(self, path: str) -> Module | None:
-        """A source file, parsed once. None when it is absent, or is listed in `unreadable`."""
-        if path not in self.parsed and path not in self.unreadable and self.files.is_file(path):
+        """A source file, parsed. None when it is absent, or is listed in `unreadable`."""
+        if path in self.parsed:
+            self.parsed[path] = self.parsed.pop(path)
+        elif path not in self.unreadable and self.files.is_file(path):
+            lines = sum(module.length for module in self.parsed.values())
+            while lines > _PARSED_LINES:
+                lines -= self.parsed.pop(next(iter(self.parsed))).length
             try:
                 self.parsed[path] = self._parse(path)
             except UnreadableSource as error:

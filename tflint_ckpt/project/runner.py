@@ -1,9 +1,11 @@
 """Interpreting a project's commands."""
 
-from collections.abc import Hashable, Sequence, Set
+import os
+from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 
-from tflint_ckpt import frameworks
+from tflint_ckpt import frameworks, observed
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Inventory
@@ -16,43 +18,54 @@ from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment
 from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.project.dialects import Dialects
+from tflint_ckpt.project.memory import Question, Recollection, Witness
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.tracing import Tracing, as_installed
+from tflint_ckpt.syntax import Module
+
+T = TypeVar("T")
 
 _LIBRARY = Library(library.INDEX | frameworks.INDEX)
+
+
+class _Making(NamedTuple):
+    """How a run came about."""
+
+    past: Past
+    stamp: bytes
+    """It stands for the run in memory, where its identity would not survive a worker's pickle."""
 
 
 @dataclass
 class Runner:
     project: Project
-    _pasts: dict[Run, Past] = field(default_factory=dict)
+    _makings: dict[Run, _Making] = field(default_factory=dict)
     _done: dict[Hashable, Run] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         project = self.project = as_installed(self.project)
         self._tracing = Tracing(project, project.trace) if project.trace else None
-        self._environment = Environment(
-            project.files,
-            project.module,
-            _LIBRARY,
-            project.target,
-            project.import_paths,
-            project.sources,
-            frozenset(project.paths),
-            project.checkpoint_for,
-            project.third_party,
-            python=Dialects(project).of,
-        )
+        self._dialects = Dialects(project)
+        self._answers: dict[Question, object] = {}
+        self._glances: dict[Hashable, frozenset[Any]] = {}
+        checkpoints = project.checkpoint, project.run_checkpoints
+        setup = project.paths, project.import_paths, project.third_party, checkpoints
+        project.memory.prepare(setup)
 
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        key = command, command.python, repr(overrides or {}), tuple(earlier)
+        stamps = tuple(self._makings[run].stamp for run in earlier)
+        key = command, command.python, repr(overrides or {}), stamps
         if key not in self._done:
             saves = tuple(save for run in earlier for save in run.saves)
             past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
-            self._done[key] = interpret(self._environment, command, overrides, past)
-            self._pasts[self._done[key]] = past
+
+            def stamped(environment: Environment) -> tuple[Run, bytes]:
+                return interpret(environment, command, overrides, past), os.urandom(16)
+
+            run, stamp = self._recalled(command, key, stamped)
+            self._done[key], self._makings[run] = run, _Making(past, stamp)
         return self._done[key]
 
     def up_to(self, high: Version) -> "Runner":
@@ -61,12 +74,12 @@ class Runner:
             key: run for key, run in self._done.items() if max(run.assumed, default=high) <= high
         }
         project = replace(self.project, target=self.project.target._replace(high=high))
-        return Runner(project, self._pasts, kept)
+        return Runner(project, self._makings, kept)
 
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
         confirmed = self._tracing.confirm(run) if self._tracing else run
-        self._pasts[confirmed] = self._pasts[run]
+        self._makings.setdefault(confirmed, self._makings[run]._replace(stamp=os.urandom(16)))
         return confirmed
 
     def in_order(self, commands: Sequence[Command]) -> list[Run]:
@@ -78,18 +91,82 @@ class Runner:
 
     def again(self, run: Run, transfer: Transfer, overrides: Overrides) -> Inventory | None:
         """What the same save or restore covers under other settings."""
-        settings = {**run.overrides, **overrides}
-        environment = replace(self._environment, target=run.target)
-        changed = interpret(environment, run.command, settings, self._pasts[run], glances=False)
-        before, after = (
-            [
-                e
-                for e in each.events
-                if isinstance(e, type(transfer)) and e.location == transfer.location
-            ]
-            for each in (run, changed)
-        )
-        return after[min(before.index(transfer), len(after) - 1)].inventory if after else None
+        past, stamp = self._makings[run]
+        index = _at_the_same_call(run, transfer).index(transfer)
+
+        def inventory(environment: Environment) -> Inventory | None:
+            environment = replace(environment, target=run.target)
+            settings = {**run.overrides, **overrides}
+            changed = interpret(environment, run.command, settings, past, glances=False)
+            after = _at_the_same_call(changed, transfer)
+            return after[min(index, len(after) - 1)].inventory if after else None
+
+        key = stamp, run.events.index(transfer), repr(overrides)
+        return self._recalled(run.command, key, inventory)
 
     def unreached(self, path: str, entered: Set[Location], *, imported: bool) -> Run | None:
-        return interpret_unreached(self._environment, path, entered, imported=imported)
+        """`entered` are the file's functions that have been called."""
+        return self._recalled(
+            Command(path),
+            (path, frozenset(entered), imported),
+            lambda environment: interpret_unreached(environment, path, entered, imported=imported),
+        )
+
+    def _recalled(self, command: Command, key: Hashable, work: Callable[[Environment], T]) -> T:
+        """The result of `work`, from memory if possible. The runs of a script share its glances."""
+        project, script = self.project, (command.cwd, command.script)
+        glances = self._glances.get(script, frozenset())
+        key = key, project.target, glances
+        if not (found := project.memory.recall(key, self._answer)):
+            witness = Witness(project.files.root, self._answer, project.files.read)
+            environment = self._environment(witness, glances)
+            outcome = work(environment), frozenset(environment.glances.items())
+            project.memory.keep(key, found := Recollection(outcome, witness.answers))
+        result: T
+        result, self._glances[script] = found.result
+        return result
+
+    def _environment(self, witness: Witness, glances: frozenset[Any]) -> Environment:
+        project = self.project
+
+        def parse(path: str) -> Module | None:
+            witness.ask("digest", path)
+            if (module := project.module(path)) is None:
+                # Asking again has the file reported again.
+                witness.ask("unreadable", path)
+            return module
+
+        return Environment(
+            witness,
+            parse,
+            _LIBRARY,
+            project.target,
+            project.import_paths,
+            project.sources,
+            project.committed,
+            project.checkpoint_for,
+            project.third_party,
+            python=lambda command: witness.ask("python", (command, command.python)),
+            glances=dict(glances),
+        )
+
+    def _answer(self, question: Question) -> object:
+        if question not in self._answers:
+            answer: object
+            match question:
+                case "digest", path:
+                    data = self.project.files.read(path)
+                    answer = data if data is None else observed.digest(data)
+                case "unreadable", path:
+                    answer = self.project.module(path) is None
+                case "python", (command, _):
+                    answer = self._dialects.of(command)
+                case method, path:
+                    answer = getattr(self.project.files, method)(path)
+            self._answers[question] = answer
+        return self._answers[question]
+
+
+def _at_the_same_call(run: Run, transfer: Transfer) -> list[Transfer]:
+    alike = (event for event in run.events if isinstance(event, type(transfer)))
+    return [event for event in alike if event.location == transfer.location]

@@ -22,7 +22,7 @@ _RELATIVE_PATH = re.compile(rb"""['"](?:\./)?([\w.-]+)(?:/[^'"\s]*|\.\w+)?['"]""
 class Survey:
     relevant: tuple[str, ...]
     """The files that import a framework, directly or through others, unit tests aside."""
-    scripts: tuple[str, ...]
+    scripts: frozenset[str]
     """Those of them that have a main guard, or that nothing imports."""
 
 
@@ -33,6 +33,7 @@ def survey(project: Project) -> Survey:
         for statement in _IMPORT.findall(text):
             for word in re.findall(r"\w+", statement.decode("latin-1")):
                 importers[word].add(path)
+    imported = {p for p in texts if any(other != p for other in importers[_module_name(p)])}
     pending = [path for name in _FRAMEWORKS for path in importers[name]]
     if pending:
         pending += [path for path, text in texts.items() if _DYNAMIC.search(text)]
@@ -40,15 +41,15 @@ def survey(project: Project) -> Survey:
     while pending:
         if (path := pending.pop()) not in relevant:
             relevant.add(path)
-            pending += importers[_module_name(path)]
+            pending += importers.pop(_module_name(path), ())
     kept = [path for path in sorted(relevant) if not _UNIT_TEST.search(texts[path])]
     scripts = (
         path
         for path in kept
         if _MAIN_GUARD.search(texts[path])
-        or not (importers[_module_name(path)] - {path} or path.endswith("__init__.py"))
+        or not (path in imported or path.endswith("__init__.py"))
     )
-    return Survey(tuple(kept), tuple(scripts))
+    return Survey(tuple(kept), frozenset(scripts))
 
 
 def _module_name(path: str) -> str:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target, before
-from tflint_ckpt.project.discovery import related, repeated
+from tflint_ckpt.project.discovery import Circles, repeated
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.verdicts import Verdict, verdicts
+from tflint_ckpt.project import workers
 from tflint_ckpt.restore.faults import Kind
 
 ADVICE = "set tensorflow-version to be sure"
@@ -24,11 +26,18 @@ class Reading:
     verdicts: Sequence[Verdict]
 
     def run(self, like: Run) -> Run | None:
-        return next((run for run in self.runs if run.label == like.label), None)
+        return self._runs.get(like.label)
 
     def verdict(self, like: Verdict) -> Verdict | None:
-        place = like.run.label, like.restore.location
-        return next((v for v in self.verdicts if (v.run.label, v.restore.location) == place), None)
+        return self._verdicts.get((like.run.label, like.restore.location))
+
+    @cached_property
+    def _runs(self) -> dict[str, Run]:
+        return {run.label: run for run in reversed(self.runs)}
+
+    @cached_property
+    def _verdicts(self) -> dict[object, Verdict]:
+        return {(v.run.label, v.restore.location): v for v in reversed(self.verdicts)}
 
 
 def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:
@@ -39,14 +48,24 @@ def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:
         assumed = {version for run in runs if run.saves or run.restores for version in run.assumed}
         # A trace shows what the installed version does.
         low = target.low if runner.project.trace else max(assumed, default=target.low)
-        found = [verdict for run in judged for verdict in verdicts(runner, run, runs)]
-        yield Reading(target._replace(low=low), runs, found)
+        yield Reading(target._replace(low=low), runs, _judged(runner, judged, runs))
         if low == target.low:
             return
         runner = runner.up_to(before(low))
-        newer, runs = runs, repeated(runner, runs)
-        changed = [run for run in runs if run not in newer]
-        judged = [run for run in runs if any(related(run, other) for other in changed)]
+        newer, runs = set(runs), repeated(runner, runs)
+        changed_near = Circles([run for run in runs if run not in newer])
+        judged = [run for run in runs if changed_near(run)]
+
+
+def _judged(runner: Runner, judged: Sequence[Run], runs: Sequence[Run]) -> list[Verdict]:
+    circle = Circles(runs)
+
+    def judge(run: Run) -> list[Verdict]:
+        return verdicts(runner, run, circle(run) if run.command.discovered else runs)
+
+    restoring = [run for run in judged if run.restores]
+    found = workers.each("Checking restores", runner.project.memory, judge, restoring)
+    return [verdict for of_run in found for verdict in of_run]
 
 
 def throughout(verdict: Verdict, readings: Sequence[Reading]) -> Verdict:

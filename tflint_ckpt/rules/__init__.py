@@ -11,6 +11,7 @@ import pkgutil
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -62,10 +63,15 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
             except Exception as error:
                 survive(error, f"{analysis.project.root.name} for {rule.code}")
                 applied.remove(rule)
-    suppressions = suppressions_in(analysis.project, all_rules())
+    suppressions = suppressions_in(analysis, all_rules())
     if unused_suppression.RULE in rules:
         found += list(unused_suppression.judge(suppressions, found, applied, all_rules()))
-    return [each for each in found if not any(comment.hides(each) for comment in suppressions)]
+    by_path = {path: list(its) for path, its in groupby(suppressions, lambda s: s.location.path)}
+    return [
+        finding
+        for finding in found
+        if not any(each.hides(finding) for each in by_path.get(finding.location.path, ()))
+    ]
 
 
 def _eased(findings: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:

@@ -47,9 +47,10 @@ def dependences(analysis: Analysis) -> Iterator[Dependence]:
     importing = NO_ORIGINS.union(*(run.importing for run in analysis.all_runs))
     stacks = {_calls(variable) for run in analysis.runs for variable in run.variables}
     reached = {stack[:end] for stack in stacks for end in range(1, len(stack) + 1)}
+    unreached = set(analysis.unreached)
     for run in analysis.all_runs:
         ignored = _built_from_files(run)
-        if run in analysis.unreached:
+        if run in unreached:
             # A run shows the real arguments of a constructor that is only called again here.
             ignored |= {v.identity for v in run.variables if _calls(v)[:-1] in reached}
         saved = [
@@ -162,7 +163,7 @@ class Dependants:
         committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
-        shared = committed and both and len(self.origins) == 1 and path in analysis.project.paths
+        shared = committed and both and len(self.origins) == 1 and path in analysis.project.committed
         runs = {each.run for each in self.found}
         harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
         return Severity.INFO if harmless else Severity.WARNING
@@ -184,14 +185,17 @@ class Dependants:
         )
 
 
-def _is_described(run: Run, analysis: Analysis) -> bool:
-    """Whether it saves whole Keras models, which every reader builds from the file's own config."""
-    restores = (restore for other in analysis.runs for restore in other.restores)
-    return bool(run.saves) and all(each.config is not None for each in (*run.saves, *restores))
+def _described(analysis: Analysis) -> set[Run]:
+    """The runs that save whole Keras models, which every reader builds from the file's config."""
+    if any(restore.config is None for run in analysis.runs for restore in run.restores):
+        return set()
+    savers = (run for run in analysis.all_runs if run.saves)
+    return {run for run in savers if all(save.config is not None for save in run.saves)}
 
 
 def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[object, Dependants]:
-    everything = [each for each in dependences(analysis) if not _is_described(each.run, analysis)]
+    described = _described(analysis)
+    everything = [each for each in dependences(analysis) if each.run not in described]
     safe = read_back(analysis.runs, ((each.run, each.origins) for each in everything))
     # One `open` call reads another path under each command, and is still one hazard.
     opened_at: dict[str, Location] = {}

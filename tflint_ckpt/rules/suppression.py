@@ -15,7 +15,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.rules.rule import Rule
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.project import Project
+    from tflint_ckpt.project.analysis import Analysis
 
 _NOQA = re.compile(r"#\s*noqa\s*:\s*((?:[A-Z]+\d+[\s,]*)+)", re.IGNORECASE)
 _OUR_CODE = re.compile(r"\bCKP\d+", re.IGNORECASE)
@@ -42,18 +42,19 @@ class Suppression(NamedTuple):
         )
 
 
-def suppressions_in(project: Project, rules: Sequence[Rule]) -> list[Suppression]:
-    for path in project.sources:
-        # The analysis skips files without TensorFlow, where a stale comment may yet remain.
-        if path not in project.parsed and _MENTION.search(project.code(path)):
-            project.module(path)
+def suppressions_in(analysis: Analysis, rules: Sequence[Rule]) -> list[Suppression]:
+    project = analysis.project
+    read = (path for run in analysis.all_runs for path in run.inputs if path.endswith(".py"))
+    # The analysis skips files without TensorFlow, where a stale comment may yet remain.
+    paths = sorted({*project.sources, *read})
+    modules = (project.module(path) for path in paths if _MENTION.search(project.code(path)))
     return [
         Suppression(
             comment.location,
             selector,
             frozenset(rule for rule in rules if selector is None or rule.answers_to(selector)),
         )
-        for module in project.parsed.values()
+        for module in filter(None, modules)
         for comment in module.comments
         for selector in _selectors(comment.text)
     ]

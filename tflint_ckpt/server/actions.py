@@ -81,7 +81,7 @@ def _workspace_edit(edits: Sequence[Edit], places: Places) -> types.WorkspaceEdi
 def _suppression(project: Project, finding: Diagnostic) -> Edit | None:
     """On the first line of the finding that can take a comment."""
     span = finding.location
-    module = project.parsed.get(span.path)
+    module = project.module(span.path)
     if module is None or finding.code == unused_suppression.RULE.code:
         return None
     comments = {comment.location.line: comment for comment in module.comments}

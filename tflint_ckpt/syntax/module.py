@@ -24,6 +24,11 @@ class Module:
     """Whether it has syntax that Python 3 lacks."""
 
     @cached_property
+    def length(self) -> int:
+        """In lines. A notebook's line numbers jump from cell to cell."""
+        return sum((node.end_lineno or node.lineno) - node.lineno + 1 for node in self.body)
+
+    @cached_property
     def futures(self) -> frozenset[str]:
         """What it imports from `__future__`."""
         imports = (node for node in self.body if isinstance(node, ast.ImportFrom))
