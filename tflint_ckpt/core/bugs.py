@@ -37,6 +37,10 @@ def survive(error: Exception, subject: str) -> None:
         _LOG.error(message)
 
 
+def has_survived() -> bool:
+    return bool(_reported.get())
+
+
 def request_for_report(error: Exception) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = "/".join(Path(frame.filename).parts[-2:])

@@ -93,8 +93,7 @@ def landing(rt: Runtime, kind: Leave, arm: Arm) -> Value:
         value, signal = jump.value, None if jump.kind is kind else jump
     except Raised as raised:
         value, signal = NONE, raised
-    arrived = [Outcome(o.state, o.value) for o in parked[mark:] if _reach(o) == kind]
-    if arrived:
+    if parked and (arrived := [Outcome(*o[:2]) for o in parked[mark:] if _reach(o) == kind]):
         parked[mark:] = [outcome for outcome in parked[mark:] if _reach(outcome) != kind]
         return settle(rt, [*arrived, Outcome(rt.heap.snapshot(), value, signal)])
     if signal:
@@ -166,7 +165,8 @@ class Suspended:
 
     def resume(self, value: Value) -> None:
         self.resumed = True
-        inner, self._rt.frames = self._rt.frames, list(self._frames)
+        inner = self._rt.frames
+        self._rt.switch_to(list(self._frames))
         try:
             self._body(value)
         except Jump as jump:
@@ -175,7 +175,7 @@ class Suspended:
                 jump.value = join_all((self._jump.value, jump.value))
             self._jump = jump
         finally:
-            self._rt.frames = inner
+            self._rt.switch_to(inner)
 
     def finish(self) -> None:
         if self._jump is not None:

@@ -373,11 +373,14 @@ class Set(Keyed):
         return Set(origins=members.origins).add(rt, Elements(kept))
 
 
+_IMMUTABLE = (int, float, complex, str, bytes, range)
+
+
 def lift(value: object, origins: Origins = NO_ORIGINS) -> Value:
     """The abstract form of a concrete value, which may hold abstract ones."""
     if isinstance(value, Value):
         return value.tagged(origins)
-    if value is None or isinstance(value, int | float | complex | str | bytes | range):
+    if value is None or isinstance(value, _IMMUTABLE):
         return Const(value, origins)
     if isinstance(value, list | tuple):
         items = tuple(lift(item, origins) for item in value[: limits.ITEMS])

@@ -30,7 +30,9 @@ class Effect(NamedTuple):
     transfers: frozenset[type[Transfer]] = frozenset()
 
 
-def decide(rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None) -> Value:
+def decide(
+    rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None
+) -> Value:
     """Run the arm that `test` selects, or both. Each `site` is glanced from once per setting."""
     truth, origins = test.truth(rt), test.origins
     if rt.glancing is not None and origins & rt.glancing:

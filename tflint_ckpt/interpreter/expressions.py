@@ -77,9 +77,11 @@ def _constant(rt: Runtime, node: ast.Constant) -> Value:
 @_evaluates(ast.Name)
 def _name(rt: Runtime, node: ast.Name) -> Value:
     scope = rt.frame.scope
+    if found := scope.find(node.id):
+        return found
     is_old = node.id in CHANGED_BUILTINS and rt.dialect.python == 2
     builtin = f"builtins.python2.{node.id}" if is_old else f"builtins.{node.id}"
-    if found := scope.find(node.id) or rt.library.find(rt, builtin):
+    if found := rt.library.find(rt, builtin):
         return found
     if hasattr(builtins, node.id):
         return rt.library.resolve(rt, builtin)
@@ -138,7 +140,7 @@ def keywords_of(rt: Runtime, mapping: Value) -> dict[str, Value]:
 
 
 def _unpack(rt: Runtime, nodes: list[ast.expr]) -> Elements:
-    if not any(isinstance(node, ast.Starred) for node in nodes):
+    if ast.Starred not in map(type, nodes):
         return Elements(tuple([rt.evaluate(node) for node in nodes]))
     elements = Elements()
     for node in nodes:

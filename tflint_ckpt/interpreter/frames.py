@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.inventory import Gap, Site
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Node = ast.stmt | ast.expr | ast.pattern
 
 
+@lru_cache(maxsize=8192)
 def locate(path: str, node: Node) -> Location:
     end_line, end_column = node.end_lineno or node.lineno, node.end_col_offset or 0
     return Location(path, node.lineno, node.col_offset + 1, end_line, end_column + 1)
@@ -94,6 +96,8 @@ class Frame:
     """What the innermost running `except` clause catches, for a bare `raise`."""
     parked: list[Outcome] = field(default_factory=list)
     """Paths that jumped while others went on. They rejoin where the jump lands."""
+    _sites: dict[tuple[Node | None, ast.stmt | None, str], Site] = field(default_factory=dict)
+    """The variables that are made below one call share its site."""
 
     @property
     def location(self) -> Location:
@@ -102,6 +106,12 @@ class Frame:
 
     @property
     def site(self) -> Site:
+        key = self.node, self.statement, self.item
+        if key not in self._sites:
+            self._sites[key] = self._site()
+        return self._sites[key]
+
+    def _site(self) -> Site:
         match self.statement:
             case ast.Assign(value=ast.Dict() as table) if key := _key_above(table, self.node):
                 return Site(self.location, key, self.item)

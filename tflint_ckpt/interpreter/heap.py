@@ -2,7 +2,8 @@
 
 Every write is appended to a tree of changes, so a snapshot is a pointer into that tree. Going to
 a snapshot undoes and redoes the changes in between, and joining two snapshots only looks at what
-changed since they parted.
+changed since they parted. All links lead towards the present state, so a past that no snapshot
+refers to is freed.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ class Table(dict[K, V]):
     __slots__ = ("born",)
 
     def __init__(self, *initial: Any) -> None:
-        super().__init__(*initial)
+        if initial:
+            super().__init__(*initial)
         self.born = next(_clock.ticks)
 
     def merge(self, a: V | None, b: V | None) -> V | None:
@@ -77,22 +79,25 @@ _Changes = dict[tuple[int, Hashable], tuple[Table[Any, Any], Any]]
 
 
 class Snapshot:
-    """A state of the heap: its parent's, plus some writes."""
+    """A state of the heap: a neighbour's, plus or less some writes."""
 
-    __slots__ = ("depth", "parent", "time", "writes")
+    __slots__ = ("depth", "nearer", "time", "writes")
 
-    def __init__(self, parent: Snapshot | None, writes: list[_Write]) -> None:
-        self.parent = parent
-        self.depth: int = parent.depth + 1 if parent else 0
-        self.writes = writes
+    def __init__(self, depth: int) -> None:
+        self.depth = depth
         self.time = next(_clock.ticks)
+        self.nearer: Snapshot | None = None
+        """Its parent or child on the way to the present state."""
+        self.writes: Sequence[_Write] = ()
+        """What leads from the shallower of those two to the deeper."""
 
 
 class Heap:
     def __init__(self) -> None:
-        self._base = Snapshot(None, [])
+        self._base = Snapshot(0)
         self._writes: list[_Write] = []
         self._newest = self._base.time
+        self.merges = 0
 
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
@@ -110,20 +115,23 @@ class Heap:
             _clock.ticks = ticks
 
     def snapshot(self) -> Snapshot:
-        self._base = Snapshot(self._base, self._writes)
-        self._writes = []
+        parent, self._base = self._base, Snapshot(self._base.depth + 1)
+        parent.nearer, parent.writes, self._writes = self._base, self._writes, []
         self._newest = self._base.time
         return self._base
 
     def goto(self, target: Snapshot) -> None:
-        _, undo, redo = _routes(self.snapshot(), target)
-        for snapshot in undo:
-            for table, key, old, _ in reversed(snapshot.writes):
-                table.store(key, old)
-        for snapshot in reversed(redo):
-            for table, key, _, new in snapshot.writes:
-                table.store(key, new)
-        self._base = target
+        self.snapshot()
+        *way, here = _way_home(target)
+        for there in reversed(way):
+            if there.depth < here.depth:
+                for table, key, old, _ in reversed(there.writes):
+                    table.store(key, old)
+            else:
+                for table, key, _, new in there.writes:
+                    table.store(key, new)
+            here.nearer, here.writes, here = there, there.writes, there
+        target.nearer, target.writes, self._base = None, (), target
 
     def join(self, snapshots: Sequence[Snapshot]) -> None:
         """Go to a state that stands for all the given ones."""
@@ -135,8 +143,10 @@ class Heap:
             last = self.snapshot()
 
     def _join_pair(self, a: Snapshot, b: Snapshot) -> None:
-        fork, route_a, route_b = _routes(a, b)
-        left, right = _changes(route_a), _changes(route_b)
+        path = _path(a, b)
+        fork = min(path, key=lambda snapshot: snapshot.depth)
+        turn = path.index(fork)
+        left, right = _changes(path[turn::-1]), _changes(path[turn:])
         self.goto(fork)
         contested = []
         for cell, (table, value) in (left | right).items():
@@ -149,28 +159,29 @@ class Heap:
             ours = left[cell][1] if cell in left else old
             theirs = right[cell][1] if cell in right else old
             contested.append((table, key, ours, theirs))
+        self.merges += len(contested)
         for table, key, ours, theirs in contested:
             self.write(table, key, ours if ours is theirs else table.merge(ours, theirs))
 
 
-def _routes(a: Snapshot, b: Snapshot) -> tuple[Snapshot, list[Snapshot], list[Snapshot]]:
-    """The last common ancestor, and the way up to it from each side."""
-    route_a, route_b = [], []
-    while a is not b:
-        if a.depth >= b.depth:
-            assert a.parent is not None
-            route_a.append(a)
-            a = a.parent
-        else:
-            assert b.parent is not None
-            route_b.append(b)
-            b = b.parent
-    return a, route_a, route_b
+def _way_home(start: Snapshot) -> list[Snapshot]:
+    way = [start]
+    while nearer := way[-1].nearer:
+        way.append(nearer)
+    return way
 
 
-def _changes(route: list[Snapshot]) -> _Changes:
+def _path(a: Snapshot, b: Snapshot) -> list[Snapshot]:
+    """The snapshots from one to another, both included."""
+    from_a, from_b = _way_home(a), _way_home(b)
+    while from_a and from_b and from_a[-1] is from_b[-1]:
+        meeting, _ = from_a.pop(), from_b.pop()
+    return [*from_a, meeting, *reversed(from_b)]
+
+
+def _changes(descent: list[Snapshot]) -> _Changes:
     return {
         (id(table), key): (table, new)
-        for snapshot in reversed(route)
-        for table, key, _, new in snapshot.writes
+        for parent, child in itertools.pairwise(descent)
+        for table, key, _, new in (parent if parent.nearer is child else child).writes
     }

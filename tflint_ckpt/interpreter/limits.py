@@ -2,8 +2,16 @@
 
 RUN_STEPS = 1_500_000
 """Statements, calls and loop iterations in one run."""
+RUN_EFFORT = 200_000
+"""For a run that nobody named: its steps, those of its glances, its variables and its joins."""
+SCRIPT_EFFORT = 400_000
+"""The same, for all such runs of one script together."""
+LEAST_EFFORT = 10_000
+"""What each further run of the script gets once that is spent."""
+VARIABLE_EFFORT = 8
+MERGES_PER_EFFORT = 4
 FUNCTION_STEPS = 50_000
-"""The same, for one function that no run reaches."""
+"""The steps for one function that no run reaches."""
 GLANCE_STEPS = 60_000
 """The same, for one look into an arm that is not taken."""
 ALL_GLANCES_STEPS = 300_000

@@ -10,7 +10,6 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 from tflint_ckpt.core.origin import Origins
@@ -45,6 +44,9 @@ class _Signature(NamedTuple):
     more_keywords: bool
 
     def accepts(self, count: int, names: Kwargs) -> bool:
+        if not names:
+            fits = count <= len(self.positional) or self.more_positional
+            return fits and self.required.issubset(self.positional[:count])
         filled = self.positional[:count]
         return (
             (count <= len(self.positional) or self.more_positional)
@@ -56,8 +58,12 @@ class _Signature(NamedTuple):
         )
 
 
-@cache
-def _signature(code: Any, defaults: int, optional: frozenset[str], skip: int) -> _Signature:
+_SIGNATURES: dict[Hashable, _Signature] = {}
+
+
+def _signature(model: Any) -> _Signature:
+    code, skip = model.__code__, 1 + inspect.ismethod(model)
+    defaults, optional = len(model.__defaults__ or ()), frozenset(model.__kwdefaults__ or ())
     positional = code.co_varnames[: code.co_argcount]
     keyword_only = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
     required = {*positional[skip : len(positional) - defaults], *keyword_only} - optional
@@ -107,8 +113,10 @@ class Builtin(Value):
 
     def _accepts(self, count: int, kwargs: Kwargs) -> bool:
         model: Any = self.model
-        defaults, optional = len(model.__defaults__ or ()), frozenset(model.__kwdefaults__ or ())
-        signature = _signature(model.__code__, defaults, optional, 1 + inspect.ismethod(model))
+        # Code is slow to hash. That of a model lives as long as its module.
+        key = id(model.__code__), type(model)
+        if (signature := _SIGNATURES.get(key)) is None:
+            signature = _SIGNATURES[key] = _signature(model)
         return signature.accepts(count, kwargs) and "rt" not in kwargs
 
 

@@ -85,7 +85,7 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
     try:
         with rt.running(Frame(Module("", path).scope)):
             try:
-                action()
+                _with_room(action)
             finally:
                 for close in rt.record.closing.values():
                     close()
@@ -106,8 +106,19 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
     return None
 
 
+def _with_room(action: Callable[[], object]) -> None:
+    action()
+
+
+# From 3.11, CPython keeps frames in small chunks, and maps and unmaps one whenever a call crosses
+# the end of another. A frame of just over a megabyte makes it allocate two, and ours fit in the rest.
+if sys.version_info >= (3, 11):
+    _with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
+
+
 def finish(rt: Runtime, stopped: Gap | None) -> Run:
     record = rt.record
+    rt.environment.spend(rt.effort)
     return Run(
         command=rt.command,
         overrides=rt.settings.overrides,

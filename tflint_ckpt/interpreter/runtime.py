@@ -63,6 +63,10 @@ class Environment:
     """The major version that a run is written for; None when it may be either."""
     glances: dict[Hashable, decisions.Effect | None] = field(default_factory=dict)
     """What the earlier runs of the same script saw."""
+    allowance: int = limits.RUN_EFFORT
+    """The effort that a discovered run may take."""
+    spend: Callable[[int], None] = lambda effort: None
+    """Hears the effort of a run when it ends."""
 
 
 class Runtime:
@@ -86,8 +90,10 @@ class Runtime:
         self.importer = Importer(self)
         self.dialect = Dialect(self)
         self.frames: list[Frame] = []
+        self.frame: Frame
+        """The last of them."""
         self.handlers: list[list[Handler]] = []
-        self.steps = 0
+        self.steps = self._all_steps = 0
         self.step_limit = limits.RUN_STEPS
         self.open_forks = 0
         self.control: Origins = NO_ORIGINS
@@ -102,10 +108,6 @@ class Runtime:
     # Where the run is
 
     @property
-    def frame(self) -> Frame:
-        return self.frames[-1]
-
-    @property
     def location(self) -> Location:
         """The user's own line, which may be a call into a third-party library."""
         for frame in reversed(self.frames):
@@ -115,21 +117,35 @@ class Runtime:
 
     @property
     def stack(self) -> tuple[Site, ...]:
-        return tuple(f.site for f in reversed(self.frames) if not f.scope.module.is_third_party)
+        return tuple([f.site for f in reversed(self.frames) if not f.scope.module.is_third_party])
 
     @contextmanager
     def running(self, frame: Frame) -> Iterator[None]:
         frames = self.frames
         frames.append(frame)
+        self.frame = frame
         try:
             yield
         finally:
             frames.pop()
+            self.frame = frames[-1] if frames else frame
+
+    def switch_to(self, frames: list[Frame]) -> None:
+        self.frames, self.frame = frames, frames[-1]
+
+    @property
+    def effort(self) -> int:
+        """A measure of the time taken that is the same on every machine."""
+        variables = limits.VARIABLE_EFFORT * len(self.record.variables)
+        return self._all_steps + variables + self.heap.merges // limits.MERGES_PER_EFFORT
 
     def step(self) -> None:
         self.steps += 1
-        if not self.steps % 256:
+        self._all_steps += 1
+        if not self._all_steps % 256:
             stop_if_cancelled()
+            if self.command.discovered and self.effort > self.environment.allowance:
+                raise Halt(Gap(self.location, "the budget is spent; a named run has a larger one"))
         if self.steps > self.step_limit:
             self.give_up("the budget of steps is spent")
 

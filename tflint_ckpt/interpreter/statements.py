@@ -27,6 +27,7 @@ Executor = Callable[["Runtime", Any], None]
 _F = TypeVar("_F", bound=Executor)
 
 _EXECUTORS: dict[type[ast.stmt], Executor] = {}
+_TESTS = (ast.If, ast.Assert)
 
 
 def _executes(*kinds: type[ast.stmt]) -> Callable[[_F], _F]:
@@ -42,7 +43,7 @@ def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
     for index, node in enumerate(body):
         frame.node = frame.statement = node
         rt.step()
-        if not isinstance(node, ast.If | ast.Assert):
+        if not isinstance(node, _TESTS):
             _EXECUTORS[type(node)](rt, node)
             continue
         test = rt.evaluate(node.test)

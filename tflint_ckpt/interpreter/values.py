@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -136,9 +135,14 @@ class Value:
     def _with_origins(self: _V, origins: Origins) -> _V:
         if origins <= self.origins:
             return self
-        twin = copy.copy(self)
-        twin.origins = self.origins | origins
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, origins=self.origins | origins)
         return twin
+
+
+@cache
+def _builtin_types(kind: Any) -> tuple[str, ...]:
+    return tuple(f"builtins.{base.__name__}" for base in kind.__mro__)
 
 
 class Const(Value):
@@ -153,7 +157,7 @@ class Const(Value):
 
     @property
     def types(self) -> tuple[str, ...]:  # type: ignore[override]
-        return tuple(f"builtins.{base.__name__}" for base in type(self.value).__mro__)
+        return _builtin_types(type(self.value))
 
     def tagged(self, origins: Origins) -> Value:
         return self._with_origins(origins)
@@ -344,13 +348,13 @@ def contents(values: Iterable[Value]) -> list[Value]:
         value = pending.pop()
         if id(value) not in found:
             found[id(value)] = value
-            if not value.symbolic:
+            if not value.symbolic and type(value) is not Const:
                 pending.extend(value.parts())
     return list(reversed(found.values()))
 
 
 def origins_of(*values: Value) -> Origins:
-    return NO_ORIGINS.union(*(value.origins for value in contents(values)))
+    return NO_ORIGINS.union(*[value.origins for value in contents(values)])
 
 
 def opaque(*inputs: Value) -> Unknown:
@@ -358,8 +362,8 @@ def opaque(*inputs: Value) -> Unknown:
     found = contents(inputs)
     first = inputs[0] if inputs else None
     return Unknown(
-        NO_ORIGINS.union(*(value.origins for value in found)),
-        sources=tuple(value for value in found if value.symbolic),
+        NO_ORIGINS.union(*[value.origins for value in found]),
+        sources=tuple([value for value in found if value.symbolic]),
         library=first.library if isinstance(first, Unknown) else None,
     )
 

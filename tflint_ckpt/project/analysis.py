@@ -25,7 +25,7 @@ from tflint_ckpt.project.workers import each
 from tflint_ckpt.restore.paths import skipping_guards
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Analysis:
     project: Project
     runs: tuple[Run, ...]

@@ -3,16 +3,18 @@
 import os
 from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tflint_ckpt import frameworks, observed
+from tflint_ckpt.core.bugs import has_survived
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.core.target import Version
-from tflint_ckpt.interpreter import library
+from tflint_ckpt.interpreter import library, limits
+from tflint_ckpt.interpreter.decisions import Effect
 from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment
@@ -36,18 +38,25 @@ class _Making(NamedTuple):
     """It stands for the run in memory, where its identity would not survive a worker's pickle."""
 
 
+class _History(NamedTuple):
+    """What the runs of one script leave to its next."""
+
+    glances: frozenset[tuple[Hashable, Effect | None]] = frozenset()
+    effort: int = 0
+
+
 @dataclass
 class Runner:
     project: Project
     _makings: dict[Run, _Making] = field(default_factory=dict)
     _done: dict[Hashable, Run] = field(default_factory=dict)
+    _histories: dict[Hashable, _History] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         project = self.project = as_installed(self.project)
         self._tracing = Tracing(project, project.trace) if project.trace else None
         self._dialects = Dialects(project)
         self._answers: dict[Question, object] = {}
-        self._glances: dict[Hashable, frozenset[Any]] = {}
         checkpoints = project.checkpoint, project.run_checkpoints
         setup = project.paths, project.import_paths, project.third_party, checkpoints
         project.memory.prepare(setup)
@@ -74,7 +83,11 @@ class Runner:
             key: run for key, run in self._done.items() if max(run.assumed, default=high) <= high
         }
         project = replace(self.project, target=self.project.target._replace(high=high))
-        return Runner(project, self._makings, kept)
+        # Each version gets a new share of the budget, but a smaller one after much was spent.
+        histories = {
+            script: _History(effort=h.effort // 2) for script, h in self._histories.items()
+        }
+        return Runner(project, self._makings, kept, histories)
 
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
@@ -113,20 +126,25 @@ class Runner:
         )
 
     def _recalled(self, command: Command, key: Hashable, work: Callable[[Environment], T]) -> T:
-        """The result of `work`, from memory if possible. The runs of a script share its glances."""
+        """The result of `work`, from memory if possible."""
         project, script = self.project, (command.cwd, command.script)
-        glances = self._glances.get(script, frozenset())
-        key = key, project.target, glances
+        glances, effort = self._histories.get(script, _History())
+        allowance = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
+        key = key, project.target, glances, allowance
         if not (found := project.memory.recall(key, self._answer)):
             witness = Witness(project.files.root, self._answer, project.files.read)
-            environment = self._environment(witness, glances)
-            outcome = work(environment), frozenset(environment.glances.items())
-            project.memory.keep(key, found := Recollection(outcome, witness.answers))
-        result: T
-        result, self._glances[script] = found.result
+            seen, efforts = dict(glances), list[int]()
+            shared = self._environment(witness)
+            result = work(replace(shared, glances=seen, allowance=allowance, spend=efforts.append))
+            found = Recollection((result, frozenset(seen.items()), sum(efforts)), witness.answers)
+            # An internal error has to be met again in order to be reported again.
+            if not has_survived():
+                project.memory.keep(key, found)
+        result, glances, spent = found.result
+        self._histories[script] = _History(glances, effort + spent)
         return result
 
-    def _environment(self, witness: Witness, glances: frozenset[Any]) -> Environment:
+    def _environment(self, witness: Witness) -> Environment:
         project = self.project
 
         def parse(path: str) -> Module | None:
@@ -147,7 +165,6 @@ class Runner:
             project.checkpoint_for,
             project.third_party,
             python=lambda command: witness.ask("python", (command, command.python)),
-            glances=dict(glances),
         )
 
     def _answer(self, question: Question) -> object:

@@ -46,8 +46,7 @@ def survey(project: Project) -> Survey:
     scripts = (
         path
         for path in kept
-        if _MAIN_GUARD.search(texts[path])
-        or not (path in imported or path.endswith("__init__.py"))
+        if _MAIN_GUARD.search(texts[path]) or not (path in imported or path.endswith("__init__.py"))
     )
     return Survey(tuple(kept), frozenset(scripts))
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching, Restore
@@ -81,6 +82,7 @@ class Difference:
         return [a for a, b in self.matched if not (is_known(a.shape) and is_known(b.shape))]
 
 
+@lru_cache(maxsize=2**14)
 def unnumbered(key: str) -> str:
     """A key without the numbers that TensorFlow appends to make names unique."""
     return _NUMBER.sub("", key)

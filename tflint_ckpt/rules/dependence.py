@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
+from weakref import WeakKeyDictionary
 
 from tflint_ckpt.core.diagnostic import Related, Severity
 from tflint_ckpt.core.events import Purpose
@@ -43,7 +44,16 @@ class Dependence:
         return sorted(o for o in self.origins - self.run.modes if o.source not in passing)
 
 
-def dependences(analysis: Analysis) -> Iterator[Dependence]:
+_FOUND: WeakKeyDictionary[Analysis, list[Dependence]] = WeakKeyDictionary()
+
+
+def dependences(analysis: Analysis) -> list[Dependence]:
+    if analysis not in _FOUND:
+        _FOUND[analysis] = list(_dependences(analysis))
+    return _FOUND[analysis]
+
+
+def _dependences(analysis: Analysis) -> Iterator[Dependence]:
     importing = NO_ORIGINS.union(*(run.importing for run in analysis.all_runs))
     stacks = {_calls(variable) for run in analysis.runs for variable in run.variables}
     reached = {stack[:end] for stack in stacks for end in range(1, len(stack) + 1)}
@@ -163,7 +173,9 @@ class Dependants:
         committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
-        shared = committed and both and len(self.origins) == 1 and path in analysis.project.committed
+        shared = (
+            committed and both and len(self.origins) == 1 and path in analysis.project.committed
+        )
         runs = {each.run for each in self.found}
         harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
         return Severity.INFO if harmless else Severity.WARNING

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from tflint_ckpt.core.events import Matching, Train, Transfer
-from tflint_ckpt.core.inventory import AutoName, Naming, Role, Variable
+from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
 
@@ -17,11 +17,12 @@ def _transfers(run: Run) -> list[Transfer]:
 def saved_variables(run: Run) -> Iterator[Variable]:
     """The run's variables that are saved or restored, or that may be once it has a Saver."""
     transfers = _transfers(run)
-    yield from (
-        v
-        for inventory in dict.fromkeys(t.inventory for t in transfers)
-        for v in inventory.variables
-    )
+    inventories: list[Inventory] = []
+    for transfer in transfers:
+        # Hashing an inventory costs far more than finding that two differ.
+        if transfer.inventory not in inventories:
+            inventories.append(transfer.inventory)
+            yield from transfer.inventory.variables
     judged = {
         variable.identity
         for transfer in transfers

@@ -34,7 +34,7 @@ class Variables(Table[int, Variable]):
     def merge(self, a: Variable | None, b: Variable | None) -> Variable | None:
         if a is None or b is None:
             only = a or b
-            return only and replace(only, certain=False)
+            return replace(only, certain=False) if only and only.certain else only
         return replace(
             a,
             shape=join_shapes(a.shape, b.shape),

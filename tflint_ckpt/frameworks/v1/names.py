@@ -39,7 +39,7 @@ class Name(NamedTuple):
 
     def numbered(self, number: int, *, certain: bool) -> Name:
         text = f"{self.text}_{number}" if number else self.text
-        return self._replace(text=text, certain=self.certain and certain)
+        return Name(text, self.certain and certain, self.origins, self.automatic)
 
     def marked(self, rt: Runtime, naming: Naming, parameter: str = "name") -> Name:
         """This name, noting that the library chose its last part at the present call."""
@@ -81,7 +81,7 @@ class Counts(Table[str, Count]):
     def increment(self, rt: Runtime, key: str) -> Count:
         """Count one more use, and return the count before it."""
         before = self[key]
-        rt.heap.write(self, key, before._replace(times=before.times + 1))
+        rt.heap.write(self, key, Count(before.times + 1, before.certain))
         return before
 
     def first_free(self, base: str, start: int = 1) -> Count:

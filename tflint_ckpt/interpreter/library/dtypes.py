@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from functools import cache
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
@@ -74,6 +75,7 @@ def dtype_named(value: Value) -> str | None:
     return name if name in NAMES else SYNONYMS.get(name)
 
 
+@cache
 def kind(dtype: str | None) -> str | None:
     """`bool`, `int`, `float` or `complex`."""
     return next((kind for kind in _KINDS if kind in (dtype or "")), None)
