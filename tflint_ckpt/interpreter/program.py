@@ -111,7 +111,7 @@ def _with_room(action: Callable[[], object]) -> None:
 
 
 # From 3.11, CPython keeps frames in small chunks, and maps and unmaps one whenever a call crosses
-# the end of another. A frame of just over a megabyte makes it allocate two, and ours fit in the rest.
+# the end of another. A frame of a megabyte gets a chunk of two, and ours fit in the rest.
 if sys.version_info >= (3, 11):
     _with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
 
