@@ -19,7 +19,7 @@ from tflint_ckpt.project import runner, workers
 from tflint_ckpt.project.analysis import analyse
 from tflint_ckpt.project.project import open_project
 
-MODEL = """
+MODEL = """\
 import argparse, json
 import tensorflow as tf
 parser = argparse.ArgumentParser()

@@ -58,7 +58,7 @@ class _Signature(NamedTuple):
         )
 
 
-_SIGNATURES: dict[Hashable, _Signature] = {}
+_SIGNATURES: dict[tuple[int, int], _Signature] = {}
 
 
 def _signature(model: Any) -> _Signature:
@@ -114,7 +114,7 @@ class Builtin(Value):
     def _accepts(self, count: int, kwargs: Kwargs) -> bool:
         model: Any = self.model
         # Code is slow to hash. That of a model lives as long as its module.
-        key = id(model.__code__), type(model)
+        key = id(model.__code__), id(type(model))
         if (signature := _SIGNATURES.get(key)) is None:
             signature = _SIGNATURES[key] = _signature(model)
         return signature.accepts(count, kwargs) and "rt" not in kwargs

@@ -141,7 +141,7 @@ class Value:
 
 
 @cache
-def _builtin_types(kind: Any) -> tuple[str, ...]:
+def _builtin_types(kind: type) -> tuple[str, ...]:
     return tuple(f"builtins.{base.__name__}" for base in kind.__mro__)
 
 
@@ -157,7 +157,8 @@ class Const(Value):
 
     @property
     def types(self) -> tuple[str, ...]:  # type: ignore[override]
-        return _builtin_types(type(self.value))
+        kind: type = type(self.value)
+        return _builtin_types(kind)
 
     def tagged(self, origins: Origins) -> Value:
         return self._with_origins(origins)
