@@ -56,6 +56,12 @@ def unrepeatable() -> None:
         observations.are_complete = False
 
 
+def is_repeatable() -> bool:
+    """False once a file has changed between two reads, among other things."""
+    observations = _current.get()
+    return observations is None or observations.are_complete
+
+
 def still_hold(answers: Answers) -> bool:
     return all(_QUESTIONS[name](subject) == old for (name, subject), old in answers.items())
 

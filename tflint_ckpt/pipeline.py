@@ -33,6 +33,7 @@ from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.lock.file import parse_lock, render_lock
 from tflint_ckpt.project.lock.recording import relocked
 from tflint_ckpt.project.project import Overrides, Project, open_project
+from tflint_ckpt.project.resuming import resuming
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.sides import (
     Side,
@@ -63,7 +64,8 @@ def analyse_checked(project: Project) -> Analysis:
     """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
     _selected(project)
     _accepted(project)
-    return analyse(project)
+    with resuming(project):
+        return analyse(project)
 
 
 def findings(analysis: Analysis) -> list[Diagnostic]:

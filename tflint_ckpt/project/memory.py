@@ -15,6 +15,9 @@ class Recollection(NamedTuple):
     answers: Mapping[Question, object]
 
 
+Snapshot = tuple[object, dict[Hashable, Recollection]]
+
+
 @dataclass
 class Memory:
     """It outlives an analysis, and so serves the next one: after an edit, or to verify a fix."""
@@ -43,6 +46,17 @@ class Memory:
         """What was kept since the last call."""
         news, self._news = self._news, {}
         return news
+
+    @property
+    def is_blank(self) -> bool:
+        return self._setup is None
+
+    def snapshot(self) -> Snapshot:
+        """What the last analysis used."""
+        return self._setup, self._stale
+
+    def resume(self, snapshot: Snapshot) -> None:
+        self._setup, self._stale = snapshot
 
     def age(self) -> None:
         """Forget what has not been used since the last call."""
