@@ -106,7 +106,7 @@ def test_a_file_may_be_dropped_and_parsed_again(root, monkeypatch):
     monkeypatch.setattr(projects, "_PARSED_LINES", 0)
     project = open_project()
     assert check_project(project) == expected
-    assert len(project.parsed) <= 2
+    assert len(project.parsed) < len(project.sources)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")

@@ -145,7 +145,7 @@ class Runtime:
         if not self._all_steps % 256:
             stop_if_cancelled()
             if self.command.discovered and self.effort > self.environment.allowance:
-                raise Halt(Gap(self.location, "the budget is spent; a named run has a larger one"))
+                self.give_up("the budget is spent; a named run has a larger one")
         if self.steps > self.step_limit:
             self.give_up("the budget of steps is spent")
 

@@ -47,8 +47,8 @@ from tflint_ckpt.trace.environments import tensorflow_in
 T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 
-_PARSED_LINES = 50_000
-"""How many are held in memory at once. A thousand take about three megabytes."""
+_PARSED_LINES = 20_000
+"""How many stay in memory, unless a run needs more. A thousand take about two megabytes."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,7 @@ class Project:
     parsed: dict[str, Module] = field(default_factory=dict)
     """The most recently used last."""
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
+    _largest_need: int = 0
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _notebooks: dict[str, Notebook] = field(default_factory=dict)
 
@@ -160,9 +161,6 @@ class Project:
         if path in self.parsed:
             self.parsed[path] = self.parsed.pop(path)
         elif path not in self.unreadable and self.files.is_file(path):
-            lines = sum(module.length for module in self.parsed.values())
-            while lines > _PARSED_LINES:
-                lines -= self.parsed.pop(next(iter(self.parsed))).length
             try:
                 self.parsed[path] = self._parse(path)
             except UnreadableSource as error:
@@ -171,6 +169,14 @@ class Project:
                 survive(error, path)
                 self.unreadable[path] = UnreadableSource(Location(path), INTERNAL_ERROR)
         return self.parsed.get(path)
+
+    def release(self, needed: Iterable[str]) -> None:
+        """Drop the modules that have long been idle. `needed` are those that the last run read."""
+        need = sum(self.parsed[path].length for path in needed if path in self.parsed)
+        self._largest_need = max(self._largest_need, need)
+        lines = sum(module.length for module in self.parsed.values())
+        while lines > _PARSED_LINES + self._largest_need:
+            lines -= self.parsed.pop(next(iter(self.parsed))).length
 
     def notebook(self, path: str) -> Notebook | None:
         """None for another kind of file, and for a notebook that cannot be read."""

@@ -137,6 +137,7 @@ class Runner:
             shared = self._environment(witness)
             result = work(replace(shared, glances=seen, allowance=allowance, spend=efforts.append))
             found = Recollection((result, frozenset(seen.items()), sum(efforts)), witness.answers)
+            project.release(path for what, path in witness.answers if what == "digest")
             # An internal error has to be met again in order to be reported again.
             if not has_survived():
                 project.memory.keep(key, found)

@@ -4,6 +4,7 @@ The jobs are always done here, in order. Forked workers merely do them first, an
 they interpreted, so that it is found in memory. Hence the result cannot depend on the workers.
 """
 
+import gc
 import logging
 import os
 import signal
@@ -88,6 +89,8 @@ def _ahead(
 def _start(memory: Memory, job: Callable[[Any], object], subjects: Sequence[Any]) -> None:
     global _assignment
     _assignment = memory, job, subjects
+    # A collection would write to, and so copy, every page that is shared with the parent.
+    gc.freeze()
     memory.take_news()
     logging.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

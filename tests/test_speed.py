@@ -1,0 +1,30 @@
+"""The speed benchmark measures real checks. Its figures are not tested, since machines vary."""
+
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.speed import synthetic
+from benchmarks.speed.__main__ import main
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.pipeline import check_project
+from tflint_ckpt.project.project import open_project
+
+
+@pytest.mark.parametrize(
+    ("files", "restores"),
+    [(synthetic.of_lines(2000), 2), (synthetic.of_runs(6), 3), (synthetic.of_keys(10), 1)],
+)
+def test_generated_projects_are_followed_to_the_end(tmp_path, files, restores):
+    report = check_project(open_project(cwd=synthetic.write(tmp_path, files)))
+    assert [each.status for each in report.restores] == [Status.VERIFIED] * restores
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
+def test_a_row_that_cannot_be_measured_fails_after_the_others(tmp_path):
+    options = ["--only=listing", "--only=large", "--lines=1000"]
+    result = CliRunner().invoke(main, ["--project", str(tmp_path), *options])
+    assert result.stderr == "listing is not measured: it needs --python\n"
+    assert result.stdout.splitlines()[-1].startswith("| 1,000 lines")
+    assert result.exit_code == 1
