@@ -63,3 +63,22 @@ def test_a_mutated_program_is_checked(tmp_path: Path) -> None:
         source = f"import tensorflow as tf\n{mutated(chance.choice(corpus), chance)}"
         root = write(tmp_path / str(number), {"main.py": source.encode()})
         assert tflint_ckpt.check(root, no_cache=True).files_checked == 1, source
+
+
+@pytest.mark.parametrize("base", ["tf.keras.Model", "tf.keras.models.Model"])
+def test_a_method_called_through_its_class_takes_any_receiver(tmp_path: Path, base: str) -> None:
+    source = f"""
+        import tensorflow as tf
+
+        class Net({base}):
+            def __init__(self, units):
+                super().__init__()
+                self.w = tf.Variable(tf.zeros([units]))
+
+        {base}.save_weights(Net(2), "model")
+        {base}.load_weights(Net(3), "model")
+        {base}.to_json(input())
+    """
+    root = write(tmp_path, {"main.py": source})
+    found = tflint_ckpt.check(root, select="CKP2", tensorflow_version="2.15").diagnostics
+    assert [each.code for each in found] == ["CKP202"]

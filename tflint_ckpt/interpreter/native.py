@@ -177,6 +177,10 @@ class Native(Value):
             return Builtin(name, model).call(rt, (), {})
         return Builtin(f"{self.types[0] if self.types else 'builtins.object'}.{name}", model)
 
+    def borrows(self, rt: Runtime, name: str) -> bool:
+        """Whether it has a method of this name that is modelled outside its class."""
+        return name not in self.members and isinstance(self.member(rt, name), Bound)
+
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.member(rt, name) or opaque(self).attribute(rt, name)
 
@@ -220,11 +224,13 @@ class NativeClass(Value):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__name__":
             return Const(self.name.rpartition(".")[2])
-        if found := rt.library.find(rt, f"{self.name}.{name}") or self.bound_to(self, name):
-            return found
         blank = self.make()
-        if not (isinstance(blank, Native) and name in blank.members):
-            return rt.library.resolve(rt, f"{self.name}.{name}")
+        # A function that the object binds to itself expects that object, and no subclass's.
+        if not (isinstance(blank, Native) and blank.borrows(rt, name)):
+            if found := rt.library.find(rt, f"{self.name}.{name}") or self.bound_to(self, name):
+                return found
+            if not (isinstance(blank, Native) and name in blank.members):
+                return rt.library.resolve(rt, f"{self.name}.{name}")
 
         def unbound(rt: Runtime, receiver: Value, /, *args: Value, **kwargs: Value) -> Value:
             return rt.getattr(receiver.unwrap(), name).call(rt, args, kwargs)

@@ -308,7 +308,7 @@ def define_alias(rt: Runtime, name: Value, original_name: Value, **_: Value) -> 
 
 @models.function("flags.mark_flag_as_required", "flags.MarkFlagAsRequired")
 def mark_required(rt: Runtime, flag_name: Value, **_: Value) -> None:
-    flag = flag_name if isinstance(flag_name, Flag) else global_flags(rt).flag(flag_name.plain())
+    flag = flag_name if isinstance(flag_name, Flag) else global_flags(rt).flag(flag_name.key())
     if flag and is_none(flag.value):
         flag.option = replace(flag.option, required=True)
         flag.reparse(rt)

@@ -11,6 +11,7 @@ from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.library import options
+from tflint_ckpt.interpreter.library.adapters import known_text
 from tflint_ckpt.interpreter.library.options import TO_BOOL, Option, Use, known
 from tflint_ckpt.interpreter.library.os_ import environ
 from tflint_ckpt.interpreter.native import Builtin, Native, method
@@ -178,8 +179,8 @@ def argument(rt: Runtime, name: Value, **spec: Value) -> Value:
     nargs = _count(spec)
     required = bool(known(spec.get("required"), "default" not in spec and nargs != "*"))
     declared = Option(
-        dest=_identifier(name.plain()),
-        location=options.definition(rt, name.plain()),
+        dest=_identifier(known_text(name)),
+        location=options.definition(rt, known_text(name)),
         nargs=nargs or (None if required else "?"),
         default=spec.get("default", NONE),
         required=required,

@@ -34,7 +34,7 @@ class _Loader(yaml.SafeLoader):
         """The scanner's time grows with the square of the depth."""
         if self.flow_level > documents.MAX_DEPTH:
             raise RecursionError
-        super().fetch_flow_collection_start(kind)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(kind)
 
 
 class _Builder:
