@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from tflint_ckpt.core.comparison import Comparison, Entry, Fit
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, RestoreResult, Severity, Status
@@ -15,12 +16,12 @@ from tflint_ckpt.project.sides import Side, restoring_side
 from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults import Fault
+from tflint_ckpt.restore.gaps import gaps_by_kind
 from tflint_ckpt.restore.layouts import reads
 from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.refusals import surplus
 from tflint_ckpt.restore.search import Reinterpret
 from tflint_ckpt.restore.symptoms import Symptom
-from tflint_ckpt.restore.wording import some
 
 _PREDICATES = {
     Symptom.MISSING: "cannot be restored",
@@ -43,7 +44,10 @@ def diff(
         tuple(sorted(_entries(difference), key=lambda entry: entry.key)),
         caveats,
     )
-    gaps = (*_gaps(difference, restored), *(Gap(restored.location, each) for each in caveats))
+    gaps = (
+        *chain.from_iterable(gaps_by_kind(difference, restored.location)),
+        *(Gap(restored.location, each) for each in caveats),
+    )
     status = Status.UNVERIFIED if gaps else Status.VERIFIED
     result = RestoreResult(
         location=restored.location,
@@ -104,17 +108,6 @@ def _entries(difference: Difference) -> Iterator[Entry]:
     yield from (Entry(v.key, Fit.MISSING, None, v) for v in difference.missing)
     yield from (Entry(v.key, Fit.UNSURE, held.get(v.key), v) for v in difference.unsure)
     yield from (Entry(v.key, Fit.UNUSED, v, None) for v in difference.unused)
-
-
-def _gaps(difference: Difference, restored: Side) -> Iterator[Gap]:
-    yield from dict.fromkeys((*difference.wanted.gaps, *difference.saved.gaps))
-    for variables, doubt in (
-        (difference.unsure, "it is not certain that both sides have {}"),
-        (difference.unmeasured, "the shape of {} is not fully known"),
-    ):
-        if variables:
-            where = variables[0].location or restored.location
-            yield Gap(where, doubt.format(some(variable.key for variable in variables)))
 
 
 def _diagnose(

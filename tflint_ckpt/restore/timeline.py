@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from tflint_ckpt.core.events import Access, Event, Transfer
+from tflint_ckpt.core.events import Access, Caught, Event, Restore, Transfer
+from tflint_ckpt.core.run import Run
 
 
 def descendants(events: Sequence[Event], start: Event) -> list[Event]:
@@ -39,3 +40,9 @@ def touched_by(events: Iterable[Event], *kinds: type[Event]) -> frozenset[int] |
     """What the events of some kinds concern between them; None when that is not known."""
     found = [touched(event) for event in events if isinstance(event, kinds)]
     return None if None in found else frozenset[int]().union(*filter(None, found))
+
+
+def after_catching(restore: Restore, run: Run) -> list[Event]:
+    """What the program goes on to do after it has caught the restore's error."""
+    caught = (e for e in run.events if isinstance(e, Caught) and e.restore is restore)
+    return [later for event in caught for later in descendants(run.events, event)]
