@@ -19,14 +19,15 @@ from tflint_ckpt.project.account import account
 from tflint_ckpt.project.analysis import Analysis, analyse, listings
 from tflint_ckpt.project.baseline import (
     Accepted,
-    entry_for,
-    fingerprinted,
+    Baseline,
+    accepts,
     read_baseline,
     update_baseline,
 )
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
+from tflint_ckpt.project.fingerprints import fingerprinted
 from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.lock.changes import changes
 from tflint_ckpt.project.lock.entries import LOCK_FILE
@@ -71,7 +72,7 @@ def analyse_checked(project: Project) -> Analysis:
 def findings(analysis: Analysis) -> list[Diagnostic]:
     """What the selected rules find in the requested paths, located from the root."""
     accepted = _accepted(analysis.project)
-    new = (each for each in _all_findings(analysis) if entry_for(each) not in accepted)
+    new = (each for each in _all_findings(analysis) if not accepts(accepted, each))
     return [advise_check(diagnostic, analysis) for diagnostic in new]
 
 
@@ -86,9 +87,9 @@ def _selected(project: Project) -> list[Rule]:
     return rules.selected(project.settings.select, project.settings.ignore)
 
 
-def _accepted(project: Project) -> frozenset[Accepted]:
+def _accepted(project: Project) -> Baseline:
     baseline = project.settings.baseline
-    return frozenset() if baseline is None else read_baseline(project, baseline)
+    return {} if baseline is None else read_baseline(project, baseline)
 
 
 def accept_findings(project: Project) -> int:

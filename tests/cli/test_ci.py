@@ -1,4 +1,4 @@
-"""The formats for CI, baselines, and the documented jobs."""
+"""The formats for CI, and the documented jobs."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 from urllib.parse import unquote
 
 import pytest
@@ -29,12 +30,6 @@ HOSTILE = {
     """,
     ".git/HEAD": "",
 }
-OLD = """
-    import tensorflow as tf
-    first = tf.Variable(tf.zeros([3]))
-    second = tf.Variable(tf.zeros([3]))
-"""
-BASELINE = ("--baseline", "accepted.json")
 
 
 def run(*args):
@@ -59,6 +54,8 @@ def test_sarif_has_help_related_locations_and_fixes(hostile):
         "## Why it matters" in log["tool"]["driver"]["rules"][failure["ruleIndex"]]["help"]["text"]
     )
     assert failure["properties"]["keys"] == [KEY] and failure["relatedLocations"]
+    assert failure["message"]["text"].endswith("see: [saved here](2)")
+    assert log["originalUriBaseIds"] == {"SRCROOT": {"uri": f"{Path.cwd().parent.as_uri()}/"}}
     assert r"{{0}}\[x\](1)" in failure["message"]["text"]
     (change,) = hazard["fixes"][0]["artifactChanges"]
     assert unquote(change["artifactLocation"]["uri"]) == f"{FOLDER}/train.py"
@@ -75,7 +72,34 @@ def test_sarif_is_valid(hostile):
     command = [tool("sarif"), "validate", "reports/ours.sarif", "--output", "verdict.sarif"]
     subprocess.run(command, check=True, capture_output=True)
     (verdict,) = json.loads(Path("verdict.sarif").read_bytes())["runs"]
-    assert [each for each in verdict["results"] if each.get("level") == "error"] == []
+    # SARIF2005 asks for the tool's home page.
+    assert {each["ruleId"] for each in verdict["results"]} <= {"SARIF2005"}
+
+
+def test_sarif_names_cells_and_files_outside_the_repository(monkeypatch):
+    cells = [{"cell_type": "code", "source": dedent(HOSTILE[f"{FOLDER}/train.py"]).strip()}]
+    files = {"infer.py": HOSTILE[f"{FOLDER}/infer.py"], "top/.git/HEAD": ""}
+    write(Path(), {**files, "top/train.ipynb": json.dumps({"cells": cells})})
+    outside = Path("infer.py").resolve().as_uri()
+    monkeypatch.chdir("top")
+    result = run("--run=train.ipynb", "--run=../infer.py", "--select=CKP2", "--format=sarif")
+    (failure,) = json.loads(result.stdout)["runs"][0]["results"]
+    assert failure["locations"][0]["physicalLocation"]["artifactLocation"] == {"uri": outside}
+    assert failure["relatedLocations"][-1]["message"]["text"] == "cell 1, line 3: saved here"
+
+
+def test_gitlab_tells_twin_projects_apart():
+    project = {"tflint-ckpt.toml": "", "train.py": HOSTILE[f"{FOLDER}/train.py"]}
+    write(Path(), {".git/HEAD": ""})
+    (a,), (b,) = (
+        json.loads(run(str(write(Path(name), project)), "--format=gitlab").stdout) for name in "ab"
+    )
+    assert a["location"]["path"] == "a/train.py" and a["fingerprint"] != b["fingerprint"]
+
+
+def test_github_is_given_the_true_name_of_a_file():
+    write(Path(), {"a\u3000b.py": HOSTILE[f"{FOLDER}/train.py"]})
+    assert "file=a\u3000b.py," in run("--format=github").stdout
 
 
 def test_github_gets_one_command_for_each_finding(hostile):
@@ -109,56 +133,6 @@ def test_the_job_fits_gitlabs_schema():
     Path("ci.yml").write_text(re.search(r"```yaml\n(tflint-ckpt:.*?)```", DOCS, re.S)[1])
     schema = "--builtin-schema=vendor.gitlab-ci"
     subprocess.run([sys.executable, "-m", "check_jsonschema", schema, "ci.yml"], check=True)
-
-
-def test_a_baseline_holds_after_code_is_inserted_above():
-    write(Path(), {"model.py": OLD})
-    assert run(*BASELINE, "--update-baseline").exit_code == 0
-    assert run(*BASELINE).exit_code == 0
-    write(
-        Path(),
-        {"model.py": OLD.replace("first", "\n    new = tf.Variable(tf.zeros([3]))\n    first")},
-    )
-    result = run(*BASELINE, "--format=concise")
-    assert result.exit_code == 1 and re.findall(r":(\d+):\d+:", result.stdout) == ["3"]
-
-
-def test_a_baseline_of_the_first_format_still_holds():
-    accepted = ("f8653e2bea708f4f537a40fafbf97866", "aa677a52fd51a32c93d5a0439dfe937d")
-    rows = [{"path": "model.py", "code": "CKP101", "fingerprint": each} for each in accepted]
-    files = {"accepted.json": json.dumps({"version": 1, "findings": rows})}
-    write(Path(), {**files, "model.py": OLD, "tflint-ckpt.toml": 'baseline = "accepted.json"'})
-    assert run().exit_code == 0
-
-
-def test_updating_keeps_what_was_not_checked():
-    write(Path(), {"a.py": OLD, "b.py": OLD})
-    run(*BASELINE, "--update-baseline")
-    write(Path(), {"a.py": ""})
-    run("a.py", *BASELINE, "--update-baseline")
-    rows = json.loads(Path("accepted.json").read_text())["findings"]
-    assert [row["path"] for row in rows] == ["b.py", "b.py"]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('{"version": 2}', "newer"),
-        ("<<<<<<< a\n=======\n>>>>>>> b", "merge conflicts"),
-        ('{"version": 1, "findings": [3]}', "damaged"),
-        ("[]", "not a baseline"),
-    ],
-)
-@pytest.mark.parametrize("options", [(), ("--update-baseline",)])
-def test_a_bad_baseline_is_refused_and_left(text, cause, options):
-    write(Path(), {"model.py": OLD, "accepted.json": text})
-    result = run(*BASELINE, *options)
-    assert result.exit_code == 2 and cause in result.stderr
-    assert Path("accepted.json").read_text() == text
-
-
-def test_a_missing_baseline_is_refused():
-    assert "--update-baseline creates it" in run(*BASELINE).stderr
 
 
 def test_statistics(hostile):

@@ -139,6 +139,7 @@ def test_report_json() -> None:
             "cause": "config",
             "reason": "it depends on --units",
             "details": ["w   code [4]   checkpoint [8]"],
+            "fingerprint": "",
             "related": [{"path": "train.py", "line": 9, "column": 3, "message": "saved here"}],
         }
     ]

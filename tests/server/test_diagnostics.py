@@ -48,16 +48,7 @@ async def test_closing_a_buffer_goes_back_to_the_disk(editor):
 
 
 @with_editor(PROJECT)
-async def test_saving_publishes(editor):
-    editor.open("model.py")
-    await editor.shows("model.py")
-    params = types.DidSaveTextDocumentParams(editor.identifier("model.py"))
-    editor.client.text_document_did_save(params)
-    await editor.until(lambda: len(editor.history[editor.uri("model.py")]) == 2)
-
-
-@with_editor(PROJECT)
-async def test_a_burst_of_changes_is_analysed_once(editor):
+async def test_a_burst_of_changes_is_published_once_and_a_save_again(editor):
     editor.open("model.py")
     await editor.shows("model.py")
     for end in range(len(MODEL) + 1):
@@ -65,6 +56,10 @@ async def test_a_burst_of_changes_is_analysed_once(editor):
     await editor.shows("model.py")
     versions = [each.version for each in editor.history[editor.uri("model.py")]]
     assert versions == [1, len(MODEL) + 2]
+
+    params = types.DidSaveTextDocumentParams(editor.identifier("model.py"))
+    editor.client.text_document_did_save(params)
+    await editor.until(lambda: len(editor.history[editor.uri("model.py")]) == 3)
 
 
 @with_editor(PROJECT)
@@ -79,6 +74,23 @@ async def test_half_typed_code_gives_no_error(editor):
     editor.change("model.py", BROKEN_MODEL)
     await editor.shows("infer.py", "CKP202")
     assert not editor.messages
+
+
+@with_editor({**PROJECT, "model.py": BROKEN_MODEL + "tf.Variable(0.0)\n"})
+async def test_findings_stay_and_follow_their_lines_while_code_is_half_typed(editor):
+    editor.open("model.py")
+    editor.open("infer.py")
+    (before,) = await editor.shows("model.py", "CKP101")
+    editor.change("model.py", "import\n\n" + editor.texts["model.py"])
+    after, error = await editor.shows("model.py", "CKP101", "CKP001")
+    assert (after.range.start.line, error.range.start.line) == (before.range.start.line + 2, 0)
+    assert not await editor.actions("model.py", "tf.Variable")
+    assert all(each.diagnostics for each in editor.history[editor.uri("infer.py")])
+
+    editor.change("infer.py", "")
+    await editor.shows("infer.py")
+    editor.change("model.py", MODEL)
+    await editor.shows("model.py")
 
 
 @pytest.mark.parametrize(("encoding", "start"), [("utf-8", 18), (None, 15), ("utf-32", 14)])
@@ -112,27 +124,24 @@ async def test_settings_and_sources_are_reloaded(editor):
     await editor.shows("more/new.py")
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "word"),
-    [
+@with_editor({**PROJECT, "model.py": BROKEN_MODEL})
+async def test_a_bad_file_is_reported_once_and_can_be_mended(editor):
+    editor.open("infer.py")
+    for name, content, word in [
         ("tflint-ckpt.toml", "ignore = [", "tflint-ckpt.toml"),
         ("tflint-ckpt.toml", 'ignore = ["CKP999"]', "CKP999"),
         ("tflint-ckpt.toml", 'runs.a.command = "absent.py"', "absent.py"),
         ("tflint-ckpt.lock", "<<<<<<< HEAD", "tflint-ckpt.lock"),
-    ],
-)
-@with_editor({**PROJECT, "model.py": BROKEN_MODEL})
-async def test_a_bad_file_is_reported_once_and_can_be_mended(editor, name, content, word):
-    write(editor.root, {name: content})
-    editor.open("infer.py")
-    (notice,) = await editor.shows("infer.py", None)
-    assert word in notice.message
-    editor.change("infer.py", INFER + "\n")
-    await editor.shows("infer.py", None)
-    assert await editor.hover("infer.py", "build(10)") is None
-    (message,) = editor.messages
-    assert word in message
-    (editor.root / name).unlink()
+    ]:
+        await editor.shows("infer.py", "CKP202")
+        write(editor.root, {name: content})
+        (notice,) = await editor.shows("infer.py", None)
+        assert word in notice.message
+        editor.change("infer.py", INFER + "\n")
+        await editor.shows("infer.py", None)
+        assert await editor.hover("infer.py", "build(10)") is None
+        assert word in editor.messages.pop() and not editor.messages
+        (editor.root / name).unlink()
     await editor.shows("infer.py", "CKP202")
 
 

@@ -34,6 +34,22 @@ def test_only_what_changed_is_done_again(check, tmp_path):
     assert [path for path in before if after[path] is not before[path]] == ["model.py"]
 
 
+def test_a_save_interprets_nothing_again(check, tmp_path, monkeypatch):
+    before = check(BROKEN_MODEL)
+    write(tmp_path, {"model.py": BROKEN_MODEL})
+    monkeypatch.setattr(Runtime, "step", lambda rt: pytest.fail("a run was not reused"))
+    after = check(BROKEN_MODEL)
+    assert after is not before and after.findings == before.findings
+
+
+def test_only_a_file_in_use_has_its_last_good_text_analysed(check):
+    check(BROKEN_MODEL, notes="x = 1")
+    half_typed = check(BROKEN_MODEL + "(", notes="x = (")
+    assert [each.code for each in half_typed.findings] == ["CKP202"]
+    assert [each.location.path for each in half_typed.syntax_errors] == ["model.py"]
+    assert check(BROKEN_MODEL + "((").findings == half_typed.findings
+
+
 def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
     signal, step, seen = Event(), Runtime.step, []
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,27 +49,28 @@ def rendered(report: Report, project: Project, output_format: str, pen: Pen) -> 
             return inert(text.concise(report, pen))
         case "json":
             return report_json(report)
-    return _for_a_forge(_from_repository(report, project), output_format)
+    return _for_a_forge(report, project, output_format)
 
 
-def _for_a_forge(report: Report, output_format: str) -> str:
-    from tflint_ckpt import __version__
-    from tflint_ckpt.report import github, gitlab, sarif
-    from tflint_ckpt.rules import all_rules
-
-    if output_format == "sarif":
-        return sarif.sarif(report, all_rules(), __version__)
-    return github.github(report) if output_format == "github" else gitlab.gitlab(report)
-
-
-def _from_repository(report: Report, project: Project) -> Report:
+def _for_a_forge(report: Report, project: Project, output_format: str) -> str:
     """A forge finds files from the top of the repository, wherever the job runs."""
-    from tflint_ckpt.project.files import relative_path
+    from tflint_ckpt import __version__
+    from tflint_ckpt.project.files import is_within, relative_path
+    from tflint_ckpt.report import github, gitlab, sarif
     from tflint_ckpt.report.paths import respell_report
+    from tflint_ckpt.rules import all_rules
 
     cwd, folders = Path.cwd().resolve(), (project.root, *project.root.parents)
     top = next((folder for folder in folders if observed.exists(folder / REPOSITORY)), cwd)
-    return respell_report(report, lambda path: relative_path(cwd / path, top))
+
+    def from_top(path: str) -> str:
+        inner = relative_path(cwd / path, top)
+        return inner if is_within(inner, ".") else Path(os.path.normpath(cwd / path)).as_posix()
+
+    report = respell_report(report, from_top)
+    if output_format == "sarif":
+        return sarif.sarif(report, all_rules(), __version__, top)
+    return github.github(report) if output_format == "github" else gitlab.gitlab(report)
 
 
 def write(name: str, content: str) -> None:

@@ -68,6 +68,8 @@ class Diagnostic:
     details: tuple[str, ...] = ()
     """Lines of evidence, such as a key with its two shapes."""
     related: tuple[Related, ...] = ()
+    subject: str = field(default="", repr=False, compare=False)
+    """What it is about, if its place is only one of many. Baselines know it by this text."""
     fingerprint: str = ""
     """Stays the same when its lines move."""
     fix: Fix | None = None

@@ -1,51 +1,53 @@
-"""Findings that a project has accepted, known by fingerprints that survive moved lines."""
+"""The findings that a project has accepted."""
 
-import hashlib
 import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tflint_ckpt.core.diagnostic import Diagnostic
+from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.project.fingerprints import stored_path
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.writing import write_atomically
 
 VERSION = 1
+
+_WORST_FIRST = list(Severity)
 
 
 class Accepted(NamedTuple):
     path: str
     code: str
     fingerprint: str
+    severity: Severity
+    keys: int
+    """How many keys failed to restore. A hazard has 0, since it is no worse in a larger model."""
 
 
-def fingerprinted(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """Baselines store these, so the recipe is part of their format.
-
-    Messages play no part: they hold line numbers, and automatic keys that shift.
-    """
-    seen = Counter[str]()
-    for finding in findings:
-        place = finding.location
-        # From the start of the line, since what a call is assigned to tells it from its twins.
-        lines = project.text_at(place._replace(column=1))
-        if place[1:3] == place[3:5]:
-            lines = project.text_at(place._replace(column=1, end_column=2**31))
-        cause = finding.cause.value if finding.cause else ""
-        content = "\0".join((finding.code, place.path, cause, "".join(lines.split())))
-        seen[content] += 1
-        digest = hashlib.sha256(f"{content}\0{seen[content]}".encode(errors="replace"))
-        yield replace(finding, fingerprint=digest.hexdigest()[:32])
+Baseline = Mapping[str, Accepted]
+"""By fingerprint."""
 
 
-def entry_for(finding: Diagnostic) -> Accepted:
-    return Accepted(finding.location.path, finding.code, finding.fingerprint)
+def accepts(baseline: Baseline, finding: Diagnostic) -> bool:
+    """A finding that has become worse is new."""
+    entry = baseline.get(finding.fingerprint)
+    return (
+        entry is not None
+        and _WORST_FIRST.index(finding.severity) >= _WORST_FIRST.index(entry.severity)
+        and _failing_keys(finding) <= entry.keys
+    )
 
 
-def read_baseline(project: Project, name: str) -> frozenset[Accepted]:
+def _failing_keys(finding: Diagnostic) -> int:
+    return len(finding.keys) if finding.cause else 0
+
+
+def _by_fingerprint(entries: Iterable[Accepted]) -> Baseline:
+    return {entry.fingerprint: entry for entry in entries}
+
+
+def read_baseline(project: Project, name: str) -> Baseline:
     data = project.files.read(name)
     if data is None:
         raise UsageError(f"the baseline {name} cannot be read; --update-baseline creates it")
@@ -58,15 +60,22 @@ def read_baseline(project: Project, name: str) -> frozenset[Accepted]:
         case {"version": int(version)} if version > VERSION:
             raise UsageError(f"the baseline {name} has a newer format; upgrade tflint-ckpt")
         case {"version": 1, "findings": list(rows)}:
-            return frozenset(_entry(row, name) for row in rows)
+            return _by_fingerprint(_entry(row, name) for row in rows)
     raise UsageError(f"{name} is not a baseline: it lacks `version` or `findings`")
 
 
 def _entry(row: object, name: str) -> Accepted:
     match row:
-        case {"path": str(path), "code": str(code), "fingerprint": str(fingerprint)}:
-            return Accepted(path, code, fingerprint)
-    raise UsageError(f"the baseline {name} is damaged: an entry lacks path, code or fingerprint")
+        case {
+            "path": str(path),
+            "code": str(code),
+            "fingerprint": str(fingerprint),
+            "severity": str(severity),
+            "keys": int(keys),
+        } if severity in _WORST_FIRST:
+            return Accepted(path, code, fingerprint, Severity(severity), keys)
+    fields = ", ".join(Accepted._fields)
+    raise UsageError(f"the baseline {name} is damaged: an entry needs {fields}")
 
 
 def update_baseline(
@@ -77,7 +86,13 @@ def update_baseline(
 ) -> None:
     """Entries for files and rules that this check left out are kept."""
     path = Path(project.root, name)
-    old = read_baseline(project, name) if path.exists() else ()
-    entries = {*map(entry_for, findings), *(entry for entry in old if not was_checked(entry))}
-    rows = ",\n".join(f"  {json.dumps(entry._asdict())}" for entry in sorted(entries))
+    old = read_baseline(project, name) if path.exists() else {}
+    kept = (entry for entry in old.values() if not was_checked(entry))
+    entries = _by_fingerprint((*kept, *(_entry_for(finding, project) for finding in findings)))
+    rows = ",\n".join(f"  {json.dumps(entry._asdict())}" for entry in sorted(entries.values()))
     write_atomically(path, f'{{"version": {VERSION}, "findings": [\n{rows}\n]}}\n'.encode())
+
+
+def _entry_for(finding: Diagnostic, project: Project) -> Accepted:
+    path, keys = stored_path(project, finding.location), _failing_keys(finding)
+    return Accepted(path, finding.code, finding.fingerprint, finding.severity, keys)

@@ -17,7 +17,8 @@ def _annotation(diagnostic: Diagnostic) -> str:
     place = diagnostic.location
     properties: dict[str, object] = {
         "title": f"{diagnostic.code} {diagnostic.rule}",
-        "file": printable(place.path),
+        # A file is not found unless its spaces and line breaks stay what they are.
+        "file": "".join(c if c.isspace() else printable(c) for c in place.path),
     }
     if not place.cell:
         properties |= {"line": place.line, "endLine": place.end_line}

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Protocol
 from urllib.parse import quote
 
@@ -10,11 +11,12 @@ from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.report.json import Object
 from tflint_ckpt.report.terminal import printable
-from tflint_ckpt.report.text import prose
+from tflint_ckpt.report.text import prose, with_cell
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
+_BASE = "SRCROOT"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
 
@@ -33,11 +35,13 @@ class Described(Protocol):
     def manual(self) -> str: ...
 
 
-def sarif(report: Report, rules: Sequence[Described], version: str) -> str:
+def sarif(report: Report, rules: Sequence[Described], version: str, top: Path) -> str:
+    """The report's paths start at `top`, or are absolute."""
     indices = {rule.code: index for index, rule in enumerate(rules)}
     driver = {"name": "tflint-ckpt", "semanticVersion": version, "rules": list(map(_rule, rules))}
     run = {
         "tool": {"driver": driver},
+        "originalUriBaseIds": {_BASE: {"uri": f"{top.as_uri().removesuffix('/')}/"}},
         "columnKind": "unicodeCodePoints",
         "results": [_result(each, indices) for each in report.diagnostics],
     }
@@ -58,15 +62,21 @@ def _rule(rule: Described) -> Object:
 
 def _result(diagnostic: Diagnostic, indices: Mapping[str, int]) -> Object:
     related = [
-        {"id": number, **_location(place), "message": _message(printable(message))}
+        {"id": number, **_location(place), "message": _message(with_cell(place, message))}
         for number, (place, message) in enumerate(diagnostic.related, 1)
     ]
+    # GitHub shows a related location only where the message links to it.
+    links = (
+        f"see: [{_literal(with_cell(place, message))}]({number})"
+        for number, (place, message) in enumerate(diagnostic.related, 1)
+    )
+    text = "\n".join((*map(_unlinked, prose(diagnostic)), *links))
     cause = {"cause": diagnostic.cause.value} if diagnostic.cause else {}
     return {
         "ruleId": diagnostic.code,
         "ruleIndex": indices[diagnostic.code],
         "level": _LEVELS[diagnostic.severity],
-        "message": _message("\n".join(prose(diagnostic))),
+        "message": {"text": _without_placeholders(text)},
         "locations": [_location(diagnostic.location)],
         **({"relatedLocations": related} if related else {}),
         **({"fixes": [_fix(diagnostic.fix)]} if diagnostic.fix else {}),
@@ -84,13 +94,14 @@ def _fix(fix: Fix) -> Object:
 
 def _location(place: Location) -> Object:
     # The lines of a cell are not those of its file, so the message names the cell.
-    region = {"startLine": 1} if place.cell else _region(place)
+    region = _region(Location(place.path) if place.cell else place)
     return {"physicalLocation": {"artifactLocation": _artifact(place), "region": region}}
 
 
 def _artifact(place: Location) -> Object:
-    uri = quote(place.path, errors="surrogateescape")
-    return {"uri": f"file://{uri}"} if uri.startswith("/") else {"uri": uri, "uriBaseId": "SRCROOT"}
+    if (path := Path(place.path)).is_absolute():
+        return {"uri": path.as_uri()}
+    return {"uri": quote(place.path, errors="surrogateescape"), "uriBaseId": _BASE}
 
 
 def _region(place: Location) -> Object:
@@ -103,10 +114,16 @@ def _region(place: Location) -> Object:
 
 
 def _message(text: str) -> Object:
-    if "](" in text:
-        # Even plain text may embed a link, as `[text](target)`.
-        text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
-    return {"text": _without_placeholders(text)}
+    return {"text": _without_placeholders(_unlinked(text))}
+
+
+def _unlinked(text: str) -> str:
+    """Even plain text may embed a link, as `[text](target)`."""
+    return _literal(text) if "](" in text else text
+
+
+def _literal(text: str) -> str:
+    return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
 
 
 def _without_placeholders(text: str) -> str:

@@ -66,14 +66,19 @@ def statistics(report: Report) -> str:
 
 def prose(diagnostic: Diagnostic, *, details: bool = True) -> list[str]:
     """All that it says, as printable lines, for formats that have a single text."""
-    cell = diagnostic.location.cell
     lines = [
-        f"{f'cell {cell}, line {diagnostic.location.line}: ' if cell else ''}{diagnostic.message}",
+        with_cell(diagnostic.location, diagnostic.message),
         *(diagnostic.details if details else ()),
         diagnostic.reason and f"cause: {diagnostic.reason}",
         diagnostic.help and f"help: {diagnostic.help}",
     ]
     return [printable(line) for line in lines if line]
+
+
+def with_cell(location: Location, message: str) -> str:
+    """A printable message, for formats whose positions cannot point into a notebook."""
+    place = location.by_cell()
+    return printable(f"cell {place.cell}, line {place.line}: {message}" if place.cell else message)
 
 
 def _position(location: Location) -> str:

@@ -52,4 +52,5 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             help="store the value beside the checkpoint, and read it back before restoring",
             keys=dependants.keys,
             related=dependants.related("it sizes this variable"),
+            subject=dependants.word,
         )

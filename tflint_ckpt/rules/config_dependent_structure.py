@@ -54,4 +54,5 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             help="store the value beside the checkpoint, and read it back before restoring",
             keys=keys,
             related=dependants.related("it takes effect here"),
+            subject=dependants.word,
         )

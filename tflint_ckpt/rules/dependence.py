@@ -159,6 +159,11 @@ class Dependants:
         return f"a {source.value}" if name == "*" else f"the {source.value} {name}"
 
     @property
+    def word(self) -> str:
+        """Empty for a data file, whose path differs from one command to the next."""
+        return "" if self.origin.source is Source.DATA else self.origin.word
+
+    @property
     def keys(self) -> list[str]:
         return list(dict.fromkeys(each.variable.key for each in self.found))
 

@@ -55,10 +55,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         related = [Related(mode.location, f"{mode.name} comes from here")]
         if aspect is Aspect.EXISTENCE and first.variable.location:
             related.insert(0, Related(first.variable.location, "created in only one mode"))
+        spread = f"{aspect.value} {mode.word} {mode.location.path}"
         yield RULE.diagnostic(
             first.location,
             f"the {aspect.value} of {some(keys, 2)} depends on {mode.name}",
             help="build the same variables in every mode, and let the mode change only their use",
             keys=keys,
             related=related,
+            subject="" if aspect is Aspect.EXISTENCE else spread,
         )

@@ -46,6 +46,7 @@ class Rule:
         details: Iterable[str] = (),
         related: Iterable[Related] = (),
         inputs: Iterable[str] = (),
+        subject: str = "",
     ) -> Diagnostic:
         return Diagnostic(
             code=self.code,
@@ -60,4 +61,5 @@ class Rule:
             details=tuple(details),
             related=tuple(related),
             inputs=frozenset(inputs),
+            subject=subject,
         )

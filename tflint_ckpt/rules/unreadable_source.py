@@ -47,4 +47,5 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             error.location,
             f"this file is not checked: {error.message}",
             help="fix the file, or add it to `exclude`",
+            subject=path,
         )

@@ -63,6 +63,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             severity=Severity.WARNING,
             help="run `tflint-ckpt lock` to accept that",
             inputs=guard.inputs or analysis.project.paths,
+            subject=f"lock {guard.entry.label}",
         )
     for run in analysis.runs:
         # A discovered run may well stop for want of the arguments that its user gives.
@@ -73,6 +74,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 severity=_severity(run.command.name),
                 details=[f"run: {run.label}"],
                 inputs=run.inputs,
+                subject=f"run {run.label}",
             )
 
 

@@ -60,7 +60,7 @@ class Checker:
             signal.set()
 
     async def answer(self, uri: str, question: Callable[[Check, Places, Path], T]) -> T | None:
-        """Ask about a document once its analysis is up to date. None if it has none."""
+        """Ask about a document once its analysis is up to date. None if it is not analysed."""
         path = path_of(uri)
         if path is None or (asked := Editor.of(self._server.workspace).documents.get(path)) is None:
             return None
@@ -72,7 +72,9 @@ class Checker:
                 raise JsonRpcContentModified
             if not isinstance(check := outcomes[path], Check):
                 return None
-            places = Places(check.analysis.project, editor)
+            places = Places(check.analysis.project, editor, check.typed)
+            if any(places.file(error.location) == path for error in check.syntax_errors):
+                return None
             with suppress(Cancelled):
                 result = await self._work(partial(question, check, places, path))
                 if self._settled.is_set():

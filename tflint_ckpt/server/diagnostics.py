@@ -9,9 +9,9 @@ from tflint_ckpt import __version__, rules
 from tflint_ckpt.cache.store import cache_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.writing import write_atomically
 from tflint_ckpt.report.terminal import printable
+from tflint_ckpt.report.text import prose, with_cell
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.places import TOP, Places
 from tflint_ckpt.server.projects import Check, Failure, Outcomes
@@ -31,11 +31,14 @@ def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishD
     checks = {each for each in outcomes.values() if isinstance(each, Check)}
     # Where one project lies inside another, the inner has the last word on a file.
     for check in sorted(checks, key=lambda check: check.analysis.project.root):
-        places = Places(check.analysis.project, editor)
+        places = Places(check.analysis.project, editor, check.typed)
         found: dict[Path, list[types.Diagnostic]]
         found = {path: [] for path in outcomes if outcomes[path] is check}
         for finding in check.findings:
             found.setdefault(places.file(finding.location), []).append(diagnostic(finding, places))
+        typed = Places(check.typed, editor, check.typed)
+        for error in check.syntax_errors:
+            found.setdefault(typed.file(error.location), []).append(diagnostic(error, typed))
         by_file |= found
     for path, outcome in outcomes.items():
         if isinstance(outcome, Failure):
@@ -53,30 +56,22 @@ def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishD
 
 
 def diagnostic(finding: Diagnostic, places: Places) -> types.Diagnostic:
-    lines = [_with_cell(finding.location, finding.message), *finding.details]
-    labelled = {"cause": finding.reason, "help": finding.help}
-    lines += [f"{label}: {text}" for label, text in labelled.items() if text]
     related = [
         types.DiagnosticRelatedInformation(
             types.Location(places.uri(location), places.range(location)),
-            printable(_with_cell(location, message)),
+            with_cell(location, message),
         )
         for location, message in finding.related
     ]
     return types.Diagnostic(
         range=places.range(finding.location),
-        message="\n".join(map(printable, lines)),
+        message="\n".join(prose(finding)),
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
         code_description=_manual_page(finding.code),
         source=NAME,
         related_information=related or None,
     )
-
-
-def _with_cell(location: Location, message: str) -> str:
-    place = location.by_cell()
-    return f"cell {place.cell}, line {place.line}: {message}" if place.cell else message
 
 
 @cache

@@ -1,7 +1,10 @@
 """Between our locations, which count characters from 1, and the protocol's."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import lru_cache
 from pathlib import Path
 
 from lsprotocol import types
@@ -19,6 +22,8 @@ TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 class Places:
     project: Project
     editor: Editor
+    typed: Project
+    """The project as the editor shows it. It differs in the files that do not parse."""
 
     def file(self, location: Location) -> Path:
         return Path(os.path.normpath(self.project.root / location.path))
@@ -30,15 +35,15 @@ class Places:
         """A notebook's cells are no lines of its file, so its findings stand at the top."""
         if is_notebook(location.path):
             return TOP
-        lines = self.project.lines(location.path) or [""]
+        analysed, lines = (p.lines(location.path) or [""] for p in (self.project, self.typed))
         codec = PositionCodec(self.editor.encoding)
 
         def position(line: int, column: int) -> types.Position:
-            index = min(line, len(lines)) - 1
+            index = min(_moved(line - 1, analysed, lines), len(lines) - 1)
             return types.Position(index, codec.client_num_units(lines[index][: column - 1]))
 
-        start, end = location[1:3], location[3:5]
-        return types.Range(position(*start), position(*max(start, end)))
+        start, end = position(*location[1:3]), position(*location[3:5])
+        return types.Range(start, max(start, end))
 
     def location(self, file: Path, span: types.Range) -> Location:
         path = relative_path(file, self.project.root)
@@ -48,3 +53,19 @@ class Places:
         )
         start, end = inner.start, inner.end
         return Location(path, start.line + 1, start.character + 1, end.line + 1, end.character + 1)
+
+
+def _moved(index: int, old: Sequence[str], new: Sequence[str]) -> int:
+    """Where a line is now. One that was edited stays within what replaced it."""
+    if old != new:
+        for _, start, stop, new_start, new_stop in _changes(tuple(old), tuple(new)):
+            if start <= index < stop:
+                return max(new_start, min(new_start + index - start, new_stop - 1))
+    return index
+
+
+@lru_cache(maxsize=8)
+def _changes(
+    old: tuple[str, ...], new: tuple[str, ...]
+) -> Sequence[tuple[str, int, int, int, int]]:
+    return SequenceMatcher(None, old, new).get_opcodes()

@@ -1,6 +1,6 @@
 """The projects of the open documents, each analysed again only when its inputs have changed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,9 +13,11 @@ from tflint_ckpt.pipeline import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.buffers import with_buffers
 from tflint_ckpt.project.files import relative_path
+from tflint_ckpt.project.memory import Memory
 from tflint_ckpt.project.project import Project, open_project
 from tflint_ckpt.project.requirements import target_from_requirements
 from tflint_ckpt.project.settings import find_root
+from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles
 from tflint_ckpt.syntax import Module
@@ -24,7 +26,11 @@ from tflint_ckpt.syntax import Module
 @dataclass(frozen=True, eq=False)
 class Check:
     analysis: Analysis
+    """Of the last text that parsed, so that findings do not flicker while code is half typed."""
     findings: list[Diagnostic]
+    typed: Project
+    syntax_errors: list[Diagnostic]
+    """Of the files whose older text was analysed. They are located in `typed`."""
 
 
 class Failure(NamedTuple):
@@ -66,6 +72,8 @@ class _Session:
         self._root, self._watch = root, Watch(root)
         self._on_disk: Project | None = None
         self._buffers: Mapping[str, bytes] = {}
+        self._last_good: dict[str, bytes] = {}
+        self._memory = Memory()
         self._parsed: dict[str, Module] = {}
         self._outcome: Check | Failure | None = None
 
@@ -88,6 +96,8 @@ class _Session:
                 self._outcome = self._analyse()
             except Exception as error:
                 self._outcome = Failure.of(error)
+        if isinstance(self._outcome, Check):
+            self._last_good = _code_in_use(self._outcome.analysis, buffers)
         return self._outcome
 
     def _edited(self, buffers: Mapping[str, bytes]) -> set[str]:
@@ -101,8 +111,15 @@ class _Session:
 
     def _analyse(self) -> Check:
         self._on_disk = self._on_disk or self._open()
-        analysis = analyse(replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed))
-        return Check(analysis, findings(analysis))
+        typed = replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed)
+        stand_ins = {
+            path: data
+            for path, data in self._last_good.items()
+            if path in self._buffers and typed.module(path) is None
+        }
+        analysis = analyse(typed.edited(stand_ins) if stand_ins else typed)
+        errors = unreadable_source.check(replace(analysis, project=typed)) if stand_ins else ()
+        return Check(analysis, findings(analysis), typed, list(errors))
 
     def _open(self) -> Project:
         """Opening reads the disk directly, so what it depends on is put on the watch here."""
@@ -118,4 +135,16 @@ class _Session:
             self._watch.add_checkpoint(checkpoint.path)
         files = WatchedFiles(project.files, self._watch)
         target_from_requirements(files, project.paths)
-        return replace(project, files=files)
+        return replace(project, files=files, memory=self._memory)
+
+
+def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:
+    """A syntax error in any other file is none of our business."""
+    project = analysis.project
+    return {
+        path: project.files.read(path) or b""
+        for path in paths
+        if path in project.sources
+        and path not in project.unreadable
+        and any(path in run.inputs for run in analysis.all_runs)
+    }
