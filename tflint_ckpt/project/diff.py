@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 
 from tflint_ckpt.core.comparison import Comparison, Entry, Fit
-from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, RestoreResult, Severity, Status
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, RestoreResult, Severity, Status
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Overrides
@@ -22,6 +22,7 @@ from tflint_ckpt.restore.match import Difference, Loader, compare
 from tflint_ckpt.restore.refusals import surplus
 from tflint_ckpt.restore.search import Reinterpret
 from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
 
 _PREDICATES = {
     Symptom.MISSING: "cannot be restored",
@@ -63,17 +64,16 @@ def diff(
     symptom, failing = Symptom.of(difference), difference.failing
     raises = compare(restored.inventory, saved.inventory, Loader(restored.matching)).fails
     diagnosis = _diagnose(difference, saved, restored, runner)
-    related = [Related(v.location, f"{v.key} is created here") for v in failing[:1] if v.location]
     diagnostic = symptom.diagnostic(
         severity=Severity.ERROR if comparable and raises else Severity.WARNING,
         message=f"{len(failing)} of {len(difference.wanted.variables)} variables "
         + ("differ in key or shape" if caveats else _PREDICATES[symptom]),
         location=restored.location,
-        keys=tuple(sorted(variable.key for variable in failing)),
+        keys=sorted_keys(failing),
         cause=diagnosis.cause,
         reason=diagnosis.reason,
         help=diagnosis.help,
-        related=tuple({each.location: each for each in (*diagnosis.related, *related)}.values()),
+        related=one_per_place((*diagnosis.related, *where_created(failing))),
     )
     return comparison, result, diagnostic
 
@@ -82,7 +82,7 @@ def _refusal(fault: Fault) -> Diagnostic:
     return Symptom.REFUSED.diagnostic(
         message=fault.message,
         location=fault.location,
-        keys=tuple(sorted(variable.key for variable in fault.variables)),
+        keys=sorted_keys(fault.variables),
         cause=fault.diagnosis.cause,
         reason=fault.diagnosis.reason,
         help=fault.diagnosis.help,

@@ -17,7 +17,7 @@ from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.log import Complaint
 from tflint_ckpt.restore.search import Change
 from tflint_ckpt.restore.symptoms import Symptom
-from tflint_ckpt.restore.wording import count, some
+from tflint_ckpt.restore.wording import count, one_per_place, some
 
 _MAX_SHOWN = 4
 _MAX_CALLERS = 2
@@ -67,7 +67,7 @@ def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[Complaint]
         reason=diagnosis.reason,
         help=diagnosis.help,
         details=tuple(_details(sighting, variables, settings)),
-        related=tuple({each.location: each for each in related}.values()),
+        related=one_per_place(related),
     )
 
 

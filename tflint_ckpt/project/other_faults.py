@@ -23,18 +23,14 @@ from tflint_ckpt.restore.paths import (
     Written,
     empty_folder,
     near_miss,
+    never_listed,
     wrong_folder,
     wrong_suffix,
 )
 from tflint_ckpt.restore.refusals import refused
 from tflint_ckpt.restore.swaps import swapped
 from tflint_ckpt.restore.timeline import after_catching
-from tflint_ckpt.restore.tracking import (
-    left_initial,
-    loaded_too_early,
-    never_listed,
-    out_of_reach,
-)
+from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, out_of_reach
 
 
 def other_fault(

@@ -19,7 +19,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import make_of
-from tflint_ckpt.restore.timeline import descendants, touched
+from tflint_ckpt.restore.timeline import descendants, surely_touched_by, touched
 from tflint_ckpt.restore.wording import count
 
 
@@ -159,7 +159,7 @@ def _other_copy(
         if event is not restore
     ):
         return None
-    used = {i for event in later if isinstance(event, Use) for i in event.variables or ()}
+    used = surely_touched_by(later, Use)
     moulds = set(map(make_of, restored.values()))
     twins = {v.identity: v for v in run.made if v.identity in used and make_of(v) in moulds}
     if not twins:

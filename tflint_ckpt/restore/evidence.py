@@ -1,7 +1,7 @@
 """What a diagnosis rests on, and what it says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tflint_ckpt.core.diagnostic import Cause, Related
@@ -14,6 +14,9 @@ from tflint_ckpt.restore.search import Change, Reinterpret, involved, search
 RENAMINGS = (Cause.SCOPE, Cause.AUTO_NAME, Cause.API_RENAME, Cause.BUILT_TWICE)
 """The causes under which the checkpoint holds the right values, but under other keys."""
 
+NEARLY_NOTHING = 0.2
+"""Fine-tuning leaves out some layers on purpose, but loads more than this share of a model."""
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -23,6 +26,10 @@ class Diagnosis:
     related: tuple[Related, ...] = ()
     settings: tuple[Setting, ...] = ()
     """The restoring run's settings that the fault rests on."""
+
+    def as_skipped(self) -> "Diagnosis":
+        """For a loader that passes over what would make another raise."""
+        return replace(self, reason=f"the loader skips them; {self.reason}")
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """A restore that goes wrong in some other way than not fitting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.restore.evidence import Diagnosis
+from tflint_ckpt.restore.wording import some
 
 
 class Kind(Enum):
@@ -26,3 +28,8 @@ class Fault:
     diagnosis: Diagnosis
     variables: tuple[Variable, ...] = ()
     proved: bool = False
+
+
+def runs_cold(location: Location, cold: Sequence[Variable], diagnosis: Diagnosis) -> Fault:
+    message = f"the model runs with the initial values of {some(v.key for v in cold)}"
+    return Fault(Kind.NOT_RESTORED, location, message, diagnosis, tuple(cold))

@@ -1,7 +1,6 @@
 """Hand-written loaders that look into a checkpoint and then take nothing from it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Peek, Train, Use
@@ -9,10 +8,9 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.evidence import RENAMINGS, Diagnosis, Evidence
-from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.faults import Fault, runs_cold
 from tflint_ckpt.restore.match import compare
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
-from tflint_ckpt.restore.wording import some
+from tflint_ckpt.restore.timeline import ancestors, descendants, surely_touched_by, touched_by
 
 
 def idle_loaders(run: Run) -> Iterator[Fault]:
@@ -25,12 +23,11 @@ def idle_loaders(run: Run) -> Iterator[Fault]:
     if filled is None or any(isinstance(event, Train) for event in ancestors(peek)):
         return
     later = descendants(run.events, peek)
-    read = {i for event in later if isinstance(event, Use) for i in event.variables or ()} - filled
+    read = surely_touched_by(later, Use) - filled
     cold = tuple(v for v in run.made if v.certain and v.is_model_state and v.identity in read)
     trains = any(isinstance(event, Train) for event in later)
     if cold and (diagnosis := _why_skipped(cold, peek.stored, trains=trains)):
-        message = f"the model runs with the initial values of {some(v.key for v in cold)}"
-        yield Fault(Kind.NOT_RESTORED, peek.location, message, diagnosis, cold)
+        yield runs_cold(peek.location, cold, diagnosis)
 
 
 def _takes_weights(peek: Peek) -> bool:
@@ -46,8 +43,7 @@ def _why_skipped(
     difference = compare(Inventory(cold), stored)
     if difference.fails:
         diagnosis = diagnose(Evidence(difference))
-        skipped = replace(diagnosis, reason=f"the loader skips them; {diagnosis.reason}")
-        return skipped if diagnosis.cause in RENAMINGS else None
+        return diagnosis.as_skipped() if diagnosis.cause in RENAMINGS else None
     if trains:
         return None
     return Diagnosis(

@@ -19,11 +19,11 @@ from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.routes import VALUE
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.diagnose import diagnose
-from tflint_ckpt.restore.evidence import RENAMINGS, Diagnosis, Evidence
-from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.evidence import NEARLY_NOTHING, RENAMINGS, Diagnosis, Evidence
+from tflint_ckpt.restore.faults import Fault, Kind, runs_cold
 from tflint_ckpt.restore.match import Difference, compare
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
-from tflint_ckpt.restore.wording import count, some
+from tflint_ckpt.restore.timeline import ancestors, descendants, surely_touched_by, touched_by
+from tflint_ckpt.restore.wording import count, some, where_created
 
 _LAYER_PARTS = frozenset(
     """
@@ -31,7 +31,10 @@ _LAYER_PARTS = frozenset(
     depthwise_kernel pointwise_kernel depthwise_weights pointwise_weights
     """.split()  # noqa: SIM905
 )
-_NEARLY_NOTHING = 0.2
+_EARLY_SAVER = (
+    "a Saver covers the variables that exist when it is made, and these come later",
+    "make the Saver after the whole model is built",
+)
 
 
 def _layer(variable: Variable) -> str:
@@ -51,8 +54,8 @@ def never_saved(run: Run) -> Iterator[Fault]:
         return
     for save in {s.saver: s for s in run.saves if s.matching is Matching.NAME}.values():
         before = ancestors(save)
-        trained = {i for e in before if isinstance(e, Train) for i in e.variables or ()}
-        moved = {i for e in before if isinstance(e, Assign) for i in e.variables or ()} | trained
+        trained = surely_touched_by(before, Train)
+        moved = surely_touched_by(before, Train, Assign)
         left_out = [v for v in save.omitted if v.certain and v.identity not in saved]
         if save.covers_all:
             lost = [v for v in left_out if v.is_model_state and v.identity in trained]
@@ -66,15 +69,13 @@ def never_saved(run: Run) -> Iterator[Fault]:
 
 def _unsaved(save: Save, lost: Sequence[Variable]) -> Fault:
     if save.covers_all:
-        reason = "a Saver covers the variables that exist when it is made, and these come later"
-        remedy = "make the Saver after the whole model is built"
+        reason, remedy = _EARLY_SAVER
     else:
         statistics = all(variable.role is Role.STATISTIC for variable in lost)
         reason = "var_list leaves them out" + "; statistics are not trainable" * statistics
         remedy = "leave out var_list, or add these variables to it"
-    related = [Related(v.location, f"{v.key} is created here") for v in lost[:1] if v.location]
     message = f"the checkpoint will lack {some(variable.key for variable in lost)}"
-    diagnosis = Diagnosis(Cause.SAVER_SCOPE, reason, remedy, tuple(related))
+    diagnosis = Diagnosis(Cause.SAVER_SCOPE, reason, remedy, where_created(lost))
     return Fault(Kind.NEVER_SAVED, save.saver or save.location, message, diagnosis, tuple(lost))
 
 
@@ -90,8 +91,8 @@ def not_restored(
         return None
     uses = [e for e in later if isinstance(e, Use) and e.session in (restore.session, None)]
     uses = uses or [event for event in later if isinstance(event, Use) and restore.session is None]
-    read = {identity for use in uses for identity in use.variables or ()}
-    trained = {i for event in run.events if isinstance(event, Train) for i in event.variables or ()}
+    read = surely_touched_by(uses, Use)
+    trained = surely_touched_by(run.events, Train)
     everything = {v.identity: v for v in run.made if v.certain}
     cold = [everything[i] for i in sorted(read - filled) if i in everything]
     initialized = touched_by(run.events, Initialize)
@@ -108,12 +109,12 @@ def not_restored(
         # Fine-tuning leaves out layers on purpose, but neither their statistics nor nearly all.
         loaded = sum(variable.is_model_state for variable in restore.inventory.variables)
         deliberate = bool(restore.inventory.variables) and not restore.tolerant
-        if loaded > _NEARLY_NOTHING * (loaded + len(cold)) or deliberate:
+        if loaded > NEARLY_NOTHING * (loaded + len(cold)) or deliberate:
             untrained = [v for v in cold if v.identity not in trained]
             cold = _stranded_statistics(untrained, restore.inventory)
     if saved is None:
         cold = _stranded_statistics(cold, restore.inventory)
-        return _cold(restore, cold, _left_out(restore, cold)) if cold else None
+        return runs_cold(restore.location, cold, _left_out(restore, cold)) if cold else None
 
     if save is not None and saving_run is not None:
         learned = touched_by(saving_run.events, Train)
@@ -124,22 +125,22 @@ def not_restored(
         cold = [v for v in cold if v.key not in constant or not learned]
     difference = compare(Inventory(tuple(cold)), _spare(saved, restore))
     if available := [variable for variable, _ in difference.matched]:
-        return _cold(restore, available, _left_out(restore, available))
+        return runs_cold(restore.location, available, _left_out(restore, available))
     if not difference.fails:
         return None
     if _stranded_statistics(cold, restore.inventory) == cold and not restore.tolerant:
-        return _cold(restore, cold, _left_out(restore, cold))
+        return runs_cold(restore.location, cold, _left_out(restore, cold))
     diagnosis = _explain(restore, cold, saved, saving_run)
     if diagnosis.cause not in RENAMINGS and not restore.tolerant:
         return None
     if restore.tolerant:
-        diagnosis = replace(diagnosis, reason=f"the loader skips them; {diagnosis.reason}")
-    return _cold(restore, difference.failing, diagnosis)
+        diagnosis = diagnosis.as_skipped()
+    return runs_cold(restore.location, difference.failing, diagnosis)
 
 
 def _changed_by_training(save: Save, run: Run) -> dict[str, Variable]:
     """By name. It includes what the program assigns, such as a target network or an input mean."""
-    moved = {i for e in run.events if isinstance(e, Train | Assign) for i in e.variables or ()}
+    moved = surely_touched_by(run.events, Train, Assign)
     return {
         v.name: v
         for v in (*save.inventory.variables, *save.omitted)
@@ -163,8 +164,7 @@ def _explain(
 
 def _left_out(restore: Restore, cold: Sequence[Variable]) -> Diagnosis:
     if restore.covers_all:
-        reason = "a Saver covers the variables that exist when it is made, and these come later"
-        remedy = "make the Saver after the whole model is built"
+        reason, remedy = _EARLY_SAVER
     elif not restore.inventory.variables:
         reason, remedy = "the selection matches no variable", "check it against their names"
     elif all(variable.role is Role.STATISTIC for variable in cold):
@@ -174,11 +174,6 @@ def _left_out(restore: Restore, cold: Sequence[Variable]) -> Diagnosis:
         reason, remedy = "the restore leaves them out", "add them to the variables to restore"
     related = (Related(restore.saver, "the variables are chosen here"),) if restore.saver else ()
     return Diagnosis(Cause.SAVER_SCOPE, reason, remedy, related)
-
-
-def _cold(restore: Restore, cold: Sequence[Variable], diagnosis: Diagnosis) -> Fault:
-    message = f"the model runs with the initial values of {some(v.key for v in cold)}"
-    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(cold))
 
 
 def _uninitialized(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
@@ -12,7 +12,7 @@ from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import make_of
 from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
 from tflint_ckpt.restore.tracking import untracked
-from tflint_ckpt.restore.wording import count, some
+from tflint_ckpt.restore.wording import count, some, where_created
 
 
 def _weights(run: Run, identities: Iterable[int] | None) -> list[Variable]:
@@ -50,7 +50,7 @@ def left_outside(run: Run, restore: Restore, saving: Run | None) -> Fault | None
         return None
     places = some(variable.location for variable in lost)
     message = f"the restore does not cover {count(len(lost), 'weight')} from {places}"
-    diagnosis = Diagnosis(cause, reason, remedy, _created(lost, "created here"))
+    diagnosis = Diagnosis(cause, reason, remedy, where_created(lost, "created here"))
     return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(lost))
 
 
@@ -77,7 +77,7 @@ def empty_vocabulary(run: Run, restore: Restore) -> Fault | None:
         Cause.UNTRACKED,
         "a weights file does not hold the vocabulary of a lookup layer",
         "save and load the whole model, or store the vocabulary and call set_vocabulary",
-        _created(empty, "this layer stays empty"),
+        where_created(empty, "this layer stays empty"),
     )
     message = "the model runs without its vocabulary, so every token is unknown"
     return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis)
@@ -96,11 +96,7 @@ def untrained_copies(run: Run) -> Iterator[Fault]:
                 Cause.UNTRACKED,
                 "the model that is trained is another instance than the one that is saved",
                 "save the trained model; make a Checkpoint after the model's last assignment",
-                _created(trained, "the instance that is trained"),
+                where_created(trained, "the instance that is trained"),
             )
             message = "the file will hold only initial values"
             yield Fault(Kind.NEVER_SAVED, save.location, message, diagnosis, tuple(trained))
-
-
-def _created(variables: list[Variable], message: str) -> tuple[Related, ...]:
-    return tuple(Related(v.location, message) for v in variables[:1] if v.location)

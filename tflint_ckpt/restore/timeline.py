@@ -42,6 +42,12 @@ def touched_by(events: Iterable[Event], *kinds: type[Event]) -> frozenset[int] |
     return None if None in found else frozenset[int]().union(*filter(None, found))
 
 
+def surely_touched_by(events: Iterable[Event], *kinds: type[Access]) -> set[int]:
+    """The same, passing over the events whose variables are not known."""
+    chosen = (event for event in events if isinstance(event, kinds))
+    return {identity for event in chosen for identity in event.variables or ()}
+
+
 def after_catching(restore: Restore, run: Run) -> list[Event]:
     """What the program goes on to do after it has caught the restore's error."""
     caught = (e for e in run.events if isinstance(e, Caught) and e.restore is restore)

@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
+from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Transfer, Use
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.core.text import display
-from tflint_ckpt.restore.evidence import Diagnosis
-from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.evidence import NEARLY_NOTHING, Diagnosis
+from tflint_ckpt.restore.faults import Fault, Kind, runs_cold
 from tflint_ckpt.restore.match import Difference
 from tflint_ckpt.restore.refusals import Explain
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched, touched_by
-from tflint_ckpt.restore.wording import count, some
-
-NEARLY_NOTHING = 0.2
-"""Fine-tuning leaves out some layers on purpose, but loads more than this share of a model."""
+from tflint_ckpt.restore.timeline import (
+    ancestors,
+    descendants,
+    surely_touched_by,
+    touched,
+    touched_by,
+)
+from tflint_ckpt.restore.wording import count, some, where_created
 
 
 def untracked(run: Run) -> Iterator[Fault]:
@@ -25,8 +27,7 @@ def untracked(run: Run) -> Iterator[Fault]:
     saved = touched_by(run.events, Save)
     saves = {save.location: save for save in run.saves if save.matching is not Matching.NAME}
     for save in saves.values() if saved is not None else ():
-        changes = (e for e in ancestors(save) if isinstance(e, Train | Assign))
-        changed = {identity for event in changes for identity in event.variables or ()}
+        changed = surely_touched_by(ancestors(save), Train, Assign)
         lost = [
             variable
             for variable in save.omitted
@@ -34,28 +35,25 @@ def untracked(run: Run) -> Iterator[Fault]:
             if variable.identity in changed.difference(saved or ())
         ]
         if lost:
-            diagnosis = Diagnosis(
-                Cause.UNTRACKED,
-                _UNSEEN[save.matching is Matching.OBJECT][0],
-                _UNSEEN[save.matching is Matching.OBJECT][1],
-                tuple(Related(v.location, "created here") for v in lost[:1] if v.location),
-            )
             places = some(variable.location for variable in lost)
             message = f"the file will lack {count(len(lost), 'variable')} from {places}"
-            yield Fault(Kind.NEVER_SAVED, save.location, message, diagnosis, tuple(lost))
+            yield Fault(Kind.NEVER_SAVED, save.location, message, _unseen(save, lost), tuple(lost))
 
 
-_UNSEEN = {
-    True: (
-        "TensorFlow follows attributes, lists and dicts of trackable objects; it sees no sets, no "
-        "plain objects, and no lists or dicts inside a Keras 3 layer",
-        "hold them in attributes of a tf.Module or a Sequential, or use the model's save_weights",
-    ),
-    False: (
-        "Keras 3 tracks only its own variables, and layers in attributes, lists and dicts",
-        "create them with add_weight or keras.Variable, and keep layers in attributes",
-    ),
-}
+def _unseen(transfer: Transfer, variables: list[Variable]) -> Diagnosis:
+    if transfer.matching is Matching.OBJECT:
+        reason = (
+            "TensorFlow follows attributes, lists and dicts of trackable objects; it sees no sets, "
+            "no plain objects, and no lists or dicts inside a Keras 3 layer"
+        )
+        remedy = (
+            "hold them in attributes of a tf.Module or a Sequential, "
+            "or use the model's save_weights"
+        )
+    else:
+        reason = "Keras 3 tracks only its own variables, and layers in attributes, lists and dicts"
+        remedy = "create them with add_weight or keras.Variable, and keep layers in attributes"
+    return Diagnosis(Cause.UNTRACKED, reason, remedy, where_created(variables, "created here"))
 
 
 def _needed(run: Run, restore: Restore, candidates: list[Variable]) -> list[Variable]:
@@ -91,7 +89,7 @@ def left_initial(
     loaded = sum(wanted.is_model_state for wanted, _ in difference.matched) + len(difference.unsure)
     if loaded > NEARLY_NOTHING * (loaded + len(cold)):
         cold = [v for v in cold if trained is not None and not trained]
-    return _cold(restore, cold, explain()) if cold else None
+    return runs_cold(restore.location, cold, explain()) if cold else None
 
 
 def _as_state(variable: Variable, difference: Difference) -> Variable:
@@ -112,12 +110,9 @@ def out_of_reach(run: Run, restore: Restore, saving: Run | None) -> Fault | None
     # When the saving side changes them, the save is blamed.
     if not cold or any(isinstance(e, Train) for e in later) or (saving and any(untracked(saving))):
         return None
-    related = tuple(Related(v.location, "created here") for v in cold[:1] if v.location)
-    reason, remedy = _UNSEEN[restore.matching is Matching.OBJECT]
     places = some(variable.location for variable in cold)
     message = f"the restore does not reach {count(len(cold), 'variable')} from {places}"
-    diagnosis = Diagnosis(Cause.UNTRACKED, reason, remedy, related)
-    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(cold))
+    return Fault(Kind.NOT_RESTORED, restore.location, message, _unseen(restore, cold), tuple(cold))
 
 
 def loaded_too_early(run: Run, restore: Restore) -> Fault | None:
@@ -129,28 +124,4 @@ def loaded_too_early(run: Run, restore: Restore) -> Fault | None:
         "they do not exist yet, and Keras 3 does not fill them in when they are created",
         "call the model once before restoring it",
     )
-    return _cold(restore, cold, diagnosis)
-
-
-def _cold(restore: Restore, cold: list[Variable], diagnosis: Diagnosis) -> Fault:
-    message = f"the model runs with the initial values of {some(v.key for v in cold)}"
-    return Fault(Kind.NOT_RESTORED, restore.location, message, diagnosis, tuple(cold))
-
-
-def never_listed(restore: Restore, save: Save) -> Fault | None:
-    """`latest_checkpoint` reads a state file, which neither `write` nor an HDF5 save keeps."""
-    if save.listed or not restore.latest:
-        return None
-    writer, remedy = "Keras", "pass the name of the file itself"
-    if save.matching is Matching.OBJECT:
-        writer = "write()"
-        remedy = "save with save() or a CheckpointManager, or restore from the prefix itself"
-    diagnosis = Diagnosis(
-        Cause.PATH,
-        f"{writer} leaves no record of {display(save.path)}, so latest_checkpoint gives None",
-        remedy,
-        (Related(save.location, "written here"),),
-    )
-    weights = tuple(variable for variable in restore.inventory.variables if variable.is_model_state)
-    message = "this never finds the checkpoint, and so restores nothing"
-    return Fault(Kind.BAD_PATH, restore.location, message, diagnosis, weights, proved=True)
+    return runs_cold(restore.location, cold, diagnosis)

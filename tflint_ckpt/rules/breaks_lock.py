@@ -39,6 +39,7 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.lock.entries import Basis
+from tflint_ckpt.restore.wording import sorted_keys
 from tflint_ckpt.rules.failures import evidence
 from tflint_ckpt.rules.rule import Rule
 
@@ -61,7 +62,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             f"the locked checkpoint {entry.label} would no longer restore: {fault.message}",
             severity=Severity.ERROR if fault.proved else Severity.WARNING,
             help=f"{fault.diagnosis.help}. To give up the old checkpoints, {accept}",
-            keys=sorted(variable.key for variable in fault.variables),
+            keys=sorted_keys(fault.variables),
             cause=fault.diagnosis.cause,
             reason=fault.diagnosis.reason,
             details=[*evidence(trial.strictly), f"run: {trial.run.label}"],

@@ -10,6 +10,7 @@ from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.project.versions import ADVICE, older_runs
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
+from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
 from tflint_ckpt.rules.rule import Rule
 
 
@@ -30,7 +31,7 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
     difference, diagnosis, counterpart = verdict.difference, verdict.diagnosis, verdict.counterpart
     assert difference and diagnosis and counterpart
     failing = difference.failing
-    related = [Related(v.location, f"{v.key} is created here") for v in failing[:1] if v.location]
+    related = [*diagnosis.related, *where_created(failing)]
     if counterpart.save:
         related.append(Related(counterpart.save.location, "saved here"))
     details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
@@ -39,11 +40,11 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
         f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
         severity=Severity.WARNING if verdict.doubt else Severity.ERROR,
         help=diagnosis.help,
-        keys=sorted(variable.key for variable in failing),
+        keys=sorted_keys(failing),
         cause=diagnosis.cause,
         reason=diagnosis.reason,
         details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
-        related={each.location: each for each in (*diagnosis.related, *related)}.values(),
+        related=one_per_place(related),
         inputs=verdict.inputs,
     )
 
@@ -76,7 +77,7 @@ def faults(
                 fault.message,
                 severity=severity if always else Severity.INFO,
                 help=fault.diagnosis.help,
-                keys=sorted(variable.key for variable in fault.variables),
+                keys=sorted_keys(fault.variables),
                 cause=fault.diagnosis.cause,
                 reason=fault.diagnosis.reason,
                 details=[f"run: {run.label}", *caveat],

@@ -12,7 +12,7 @@ from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Matching, Transfer
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
@@ -26,6 +26,7 @@ from tflint_ckpt.project.tracing import spelled_out
 from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
 from tflint_ckpt.restore.evidence import RENAMINGS
 from tflint_ckpt.restore.match import Difference, compare
+from tflint_ckpt.restore.wording import sorted_keys
 
 _CURABLE = (*RENAMINGS, Cause.EMA, Cause.DTYPE, Cause.OPTIMIZER_STATE)
 _OUTPUT = "remapped/"
@@ -36,7 +37,7 @@ def advise_check(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
     if diagnostic.cause not in _CURABLE:
         return diagnostic
     for location, run, difference, path in _failures(analysis):
-        if (location, _keys(difference.failing)) == (diagnostic.location, diagnostic.keys):
+        if (location, sorted_keys(difference.failing)) == (diagnostic.location, diagnostic.keys):
             return _advised(diagnostic, _for_run(analysis.project, run, difference, path))
     return diagnostic
 
@@ -62,10 +63,6 @@ def _advised(diagnostic: Diagnostic, command: str | None) -> Diagnostic:
     if command is None:
         return diagnostic
     return replace(diagnostic, help=f"{diagnostic.help}. To convert a checkpoint, run `{command}`")
-
-
-def _keys(variables: Iterable[Variable]) -> tuple[str, ...]:
-    return tuple(sorted(variable.key for variable in variables))
 
 
 def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, str | None]]:
