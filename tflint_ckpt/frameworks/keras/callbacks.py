@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -57,5 +57,5 @@ _HARMLESS = """
 """.split()  # noqa: SIM905
 
 for _name in _HARMLESS:
-    models.cls(*(f"{package}.callbacks.{_name}" for package in PACKAGES))(partial(Callback))
-models.cls(*(f"{package}.callbacks.LambdaCallback" for package in PACKAGES))(LambdaCallback)
+    models.cls(*in_packages(f"callbacks.{_name}"))(partial(Callback))
+models.cls(*in_packages("callbacks.LambdaCallback"))(LambdaCallback)

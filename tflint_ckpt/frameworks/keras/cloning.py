@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import History
 from tflint_ckpt.frameworks.keras.sequential import Sequential
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.frameworks.tensors import as_tensor, dtype_value
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -64,7 +64,7 @@ def multi_gpu_model(rt: Runtime, /, *_: Value, **__: Value) -> Value:
     return _unknown(rt)
 
 
-@models.function(*(f"{package}.models.clone_model" for package in PACKAGES))
+@models.function(*in_packages("models.clone_model"))
 def clone_model(
     rt: Runtime, model: Value, input_tensors: Value = NONE, clone_function: Value = NONE
 ) -> Value:

@@ -10,7 +10,7 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.eager import is_eager
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.building import as_keywords, output_tensor
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
@@ -209,7 +209,7 @@ class Pipeline(Composite):
         return opaque(inputs)
 
 
-@models.fallback(*(f"{package}.layers" for package in PACKAGES))
+@models.fallback(*in_packages("layers"))
 def unsupported(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     """Any other layer may have weights, whatever its name."""
     return rt.call_unknown(External(name), args, kwargs)

@@ -8,7 +8,7 @@ from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.tensors import as_dim, tensor
 from tflint_ckpt.frameworks.unmodelled import call_unmodelled
@@ -143,7 +143,7 @@ _LOSSES = """
 """.split()  # noqa: SIM905
 
 
-@models.fallback(*(f"{package}.metrics" for package in PACKAGES))
+@models.fallback(*in_packages("metrics"))
 def call_function(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     """The functions among the metrics have no state."""
     function = name.rpartition(".")[2]

@@ -1,6 +1,6 @@
 """Dtype policies, of which only the dtype of variables reaches a checkpoint."""
 
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
+from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages
 from tflint_ckpt.frameworks.tensors import as_dtype
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
@@ -10,13 +10,9 @@ from tflint_ckpt.interpreter.values import Value, is_none
 models = Models()
 
 
-def _spelled(*names: str) -> list[str]:
-    return [f"{package}.{name}" for package in PACKAGES for name in names]
-
-
 @models.cls(
-    *_spelled("mixed_precision.Policy", "mixed_precision.DTypePolicy", "DTypePolicy"),
-    *_spelled("dtype_policies.DTypePolicy"),
+    *in_packages("mixed_precision.Policy", "mixed_precision.DTypePolicy", "DTypePolicy"),
+    *in_packages("dtype_policies.DTypePolicy"),
 )
 class Policy(Native):
     types = ("tf.keras.mixed_precision.Policy",)
@@ -32,14 +28,14 @@ def variable_dtype(rt: Runtime, policy: Value) -> str | None:
 
 
 @models.function(
-    *_spelled("mixed_precision.set_global_policy", "mixed_precision.set_policy"),
-    *_spelled("mixed_precision.set_dtype_policy", "config.set_dtype_policy"),
+    *in_packages("mixed_precision.set_global_policy", "mixed_precision.set_policy"),
+    *in_packages("mixed_precision.set_dtype_policy", "config.set_dtype_policy"),
 )
 def set_global_policy(rt: Runtime, policy: Value) -> None:
     rt.state(Configuration).policy.set(rt.heap, policy)
 
 
-@models.function(*_spelled("mixed_precision.global_policy", "config.dtype_policy"))
+@models.function(*in_packages("mixed_precision.global_policy", "config.dtype_policy"))
 def global_policy(rt: Runtime) -> Value:
     configuration = rt.state(Configuration)
     chosen = configuration.policy.get()
@@ -50,5 +46,5 @@ def global_policy(rt: Runtime) -> Value:
     return policy
 
 
-for _module in _spelled("mixed_precision"):
+for _module in in_packages("mixed_precision"):
     models.alias(_module, f"{_module}.experimental")

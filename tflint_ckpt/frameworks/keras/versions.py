@@ -27,6 +27,10 @@ class Configuration:
     """The name of the global dtype policy."""
 
 
+def in_packages(*names: str) -> list[str]:
+    return [f"{package}.{name}" for package in PACKAGES for name in names]
+
+
 def is_keras_3(rt: Runtime, package: str) -> bool:
     if package == "tf_keras" or (package == "tf.keras" and _wants_legacy(rt)):
         return False

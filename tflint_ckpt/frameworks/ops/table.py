@@ -241,10 +241,6 @@ def vector(call: Call) -> Shape:
     return (Dim(),)
 
 
-def without_last(call: Call) -> Shape:
-    return shapes.ranked(call.first.shape)[:-1]
-
-
 def node(call: Call) -> Value:
     """An op that is only run for its effect, or for those of its operands."""
     result = tensors.Node(None, None)

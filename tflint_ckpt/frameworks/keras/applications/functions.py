@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_i
 from tflint_ckpt.frameworks.keras.applications.replay import Replay
 from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration, is_keras_3
+from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
 from tflint_ckpt.frameworks.tensors import as_shape, as_tensor
 from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter import branches, decisions
@@ -56,7 +56,7 @@ class _Unanswered(Exception):
     """The table has no variant for the value of this argument."""
 
 
-@models.fallback(*(f"{package}.applications" for package in PACKAGES))
+@models.fallback(*in_packages("applications"))
 def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     package, _, below = name.partition(".applications.")
     family, _, function = below.rpartition(".")

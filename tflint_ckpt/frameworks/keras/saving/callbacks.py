@@ -4,8 +4,8 @@ import posixpath
 
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.custom_objects import spellings
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
+from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.native import method
@@ -20,7 +20,7 @@ _PARAMETERS = """
 """
 
 
-@models.cls(*spellings("callbacks.ModelCheckpoint"))
+@models.cls(*in_packages("callbacks.ModelCheckpoint"))
 class ModelCheckpoint(Callback):
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
@@ -44,7 +44,7 @@ def _has_no_config(rt: Runtime, model: Value) -> bool:
     return isinstance(model, Model) and is_subclassed(rt, model) and not rt.at_least((2, 5))
 
 
-@models.cls(*spellings("callbacks.BackupAndRestore", "callbacks.experimental.BackupAndRestore"))
+@models.cls(*in_packages("callbacks.BackupAndRestore", "callbacks.experimental.BackupAndRestore"))
 class BackupAndRestore(Callback):
     """It reads back only what the same `fit` wrote before it was interrupted."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import Models
@@ -21,12 +21,8 @@ class Registry:
     allows_lambdas: bool = False
 
 
-def spellings(*names: str) -> list[str]:
-    return [f"{package}.{name}" for package in PACKAGES for name in names]
-
-
 def _utility(name: str) -> list[str]:
-    return spellings(f"utils.{name}", f"saving.{name}", f"utils.generic_utils.{name}")
+    return in_packages(f"utils.{name}", f"saving.{name}", f"utils.generic_utils.{name}")
 
 
 def registered_name(rt: Runtime, value: Value) -> str:
@@ -85,6 +81,6 @@ def register_keras_serializable(rt: Runtime, package: Value = _CUSTOM, name: Val
     return Builtin("keras.saving.register_keras_serializable", register)
 
 
-@models.function(*spellings("config.enable_unsafe_deserialization"))
+@models.function(*in_packages("config.enable_unsafe_deserialization"))
 def enable_unsafe_deserialization(rt: Runtime) -> None:
     rt.state(Registry).allows_lambdas = True

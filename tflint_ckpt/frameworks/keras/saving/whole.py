@@ -7,14 +7,14 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.custom_objects import Registry, spellings
+from tflint_ckpt.frameworks.keras.saving.custom_objects import Registry
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.describing import OWN, UNKNOWN, Json, describe, plain_json
 from tflint_ckpt.frameworks.keras.saving.rebuilding import Builder, Lost
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, is_by_path, is_open
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, is_keras_3
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
@@ -32,7 +32,7 @@ _DESERIALIZERS = (
 )
 
 
-@models.function("tf.keras.Model.save", *spellings("models.save_model", "saving.save_model"))
+@models.function("tf.keras.Model.save", *in_packages("models.save_model", "saving.save_model"))
 def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **options: Value) -> None:
     native, name = model.unwrap(), filepath.text(rt)
     if not isinstance(native, Model):
@@ -254,7 +254,9 @@ def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Val
 
 
 @models.function(
-    *spellings("layers.serialize", "saving.serialize_keras_object", "utils.serialize_keras_object")
+    *in_packages(
+        "layers.serialize", "saving.serialize_keras_object", "utils.serialize_keras_object"
+    )
 )
 def serialize(rt: Runtime, obj: Value, **_: Value) -> Value:
     return Builder(rt, PACKAGES[0]).value(plain_json(rt, obj))
