@@ -376,7 +376,7 @@ def join(a: Value, b: Value) -> Value:
     if joined := a.join(b) or b.join(a):
         return joined
     options: list[Value] = []
-    for candidate in (*_options(a), *_options(b)):
+    for candidate in (*options_of(a), *options_of(b)):
         for index, option in enumerate(options):
             if merged := (option if option is candidate else option.join(candidate)):
                 options[index] = merged
@@ -401,7 +401,8 @@ def join_all(values: Iterable[Value]) -> Value:
     return reduce(join, list(values) or [Unknown()])
 
 
-def _options(value: Value) -> tuple[Value, ...]:
+def options_of(value: Value) -> tuple[Value, ...]:
+    """The values that it may be, or itself where they are not known."""
     return value.options if isinstance(value, Unknown) and value.options else (value,)
 
 

@@ -43,6 +43,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
     opaque,
+    options_of,
 )
 
 models = Models()
@@ -127,7 +128,7 @@ class Optimizer(Native):
 
     def _keep_rate(self, rt: Runtime) -> None:
         rate, modern = self.arguments["learning_rate"], self.generation is Generation.KERAS_3
-        choices = rate.options if isinstance(rate, Unknown) and rate.options else (rate,)
+        choices = options_of(rate)
         scheduled = set(map(_is_schedule, choices))
         make = partial(self._listed if modern else self._new, rt, "learning_rate", (), "float32")
         name = "learning_rate" if self.generation is Generation.LEGACY else "_learning_rate"

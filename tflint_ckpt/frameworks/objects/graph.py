@@ -19,7 +19,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Unknown, Value
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, options_of
 
 
 class Edge(NamedTuple):
@@ -119,11 +119,7 @@ def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
 
 
 def is_tracked(rt: Runtime, value: Value) -> bool:
-    return all(_links(rt, option, False) is not None for option in _options(value))
-
-
-def _options(value: Value) -> tuple[Value, ...]:
-    return value.options if isinstance(value, Unknown) and value.options else (value,)
+    return all(_links(rt, option, False) is not None for option in options_of(value))
 
 
 def _node(value: Value) -> Hashable:
@@ -172,7 +168,7 @@ class ObjectGraph:
         for name, value, certain in edges:
             if type(value) is Const:
                 continue
-            for option in _options(value):
+            for option in options_of(value):
                 if self._admit(option):
                     self._children[parent].append((name, _node(option)))
                     if not certain or option is not value or HOLE in name:

@@ -28,6 +28,7 @@ from tflint_ckpt.interpreter.values import (
     Unknown,
     Value,
     is_none,
+    options_of,
     origins_of,
     string,
 )
@@ -144,7 +145,7 @@ def _image_dims(rt: Runtime, given: Kwargs) -> Dims:
 
 
 def _sources(weights: Value) -> tuple[Value, ...]:
-    return (weights.options if isinstance(weights, Unknown) else ()) or (weights,)
+    return options_of(weights)
 
 
 def _is_pretrained(rt: Runtime, weights: Value) -> bool:
