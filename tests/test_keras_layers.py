@@ -113,11 +113,15 @@ def test_instance_normalization_of_addons() -> None:
 
 
 @pytest.mark.parametrize(("vocabulary", "position"), [("None", 1), ("[4, 5]", 0)])
-def test_a_learned_vocabulary_takes_a_number_but_no_key(vocabulary: str, position: int) -> None:
+def test_a_learned_vocabulary_takes_a_number(vocabulary: str, position: int) -> None:
     source = f"""{PREAMBLE}
 lookup = L.IntegerLookup(vocabulary={vocabulary})
 result = keras.Sequential([keras.Input((3,), dtype="int64"), lookup, L.Embedding(9, 2)])
 """
     outcome = interpret(source, version=(2, 15))
-    (variable,) = ObjectGraph(outcome.rt, outcome.result).inventory().variables
-    assert variable.key.startswith(f"layer_with_weights-{position}/embeddings/")
+    keys = ObjectGraph(outcome.rt, outcome.result).inventory().by_key.keys()
+    table = "layer_with_weights-0/token_counts/.ATTRIBUTES/table"
+    assert keys == {
+        f"layer_with_weights-{position}/embeddings/.ATTRIBUTES/VARIABLE_VALUE",
+        *([f"{table}-keys", f"{table}-values"] if position else []),
+    }

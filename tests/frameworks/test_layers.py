@@ -66,7 +66,7 @@ def test_frozen_weights_and_statistics_keep_their_roles() -> None:
 
 def test_an_automatic_keras_name_is_located_at_the_constructor() -> None:
     found = variables(run("layer = tf.keras.layers.Dense(2)\nlayer(x)"))
-    ((naming, name, location),) = found["dense/kernel"].auto_names
+    ((naming, name, location, *_),) = found["dense/kernel"].auto_names
     assert (naming, name, location.line) == (Naming.LAYER, "dense", PREAMBLE.count("\n") + 1)
 
 
@@ -85,7 +85,7 @@ def test_variables_of_only_some_keras_releases_are_uncertain() -> None:
         "with slim.arg_scope([slim.conv2d], **unknown): slim.conv2d(x, 2, 3)",
         "slim.repeat(x, unknown, slim.conv2d, 2, 3)",
         "tf.keras.layers.DenseFeatures([])(x)",
-        "tf.contrib.seq2seq.LuongMonotonicAttention(2, x)",
+        "tf.contrib.rnn.GridLSTMCell(2)(x, x)",
     ],
 )
 def test_what_is_not_modelled_is_a_gap_and_nothing_certain(source: str) -> None:
