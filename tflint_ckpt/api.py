@@ -31,7 +31,8 @@ def check(
     gives what was learned.
     """
     from tflint_ckpt.pipeline import check_project
-    from tflint_ckpt.project.project import Overrides, open_project, trace_options
+    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.project.overrides import Overrides, trace_options
 
     overrides = Overrides(
         runs=_several(runs),
@@ -66,7 +67,8 @@ def variables(
         return file_listings(source)
 
     from tflint_ckpt.pipeline import list_variables
-    from tflint_ckpt.project.project import Overrides, open_project, trace_options
+    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.project.overrides import Overrides, trace_options
 
     overrides = Overrides(
         runs=[source],

@@ -33,7 +33,9 @@ from tflint_ckpt.project.lock.changes import changes
 from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.lock.file import parse_lock, render_lock
 from tflint_ckpt.project.lock.recording import relocked
-from tflint_ckpt.project.project import Overrides, Project, open_project
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
+from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.resuming import resuming
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.sides import (

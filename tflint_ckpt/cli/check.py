@@ -94,7 +94,8 @@ def check(
     defaults to the current folder.
     """
     from tflint_ckpt.pipeline import accept_findings
-    from tflint_ckpt.project.project import Overrides, open_project, trace_options
+    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.project.overrides import Overrides, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")

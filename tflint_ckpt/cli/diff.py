@@ -36,7 +36,7 @@ def diff(
     or a graph file.
     """
     from tflint_ckpt.pipeline import diff_sources
-    from tflint_ckpt.project.project import Overrides, trace_options
+    from tflint_ckpt.project.overrides import Overrides, trace_options
 
     overrides = Overrides(
         tensorflow_version=tensorflow_version,

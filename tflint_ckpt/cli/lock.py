@@ -33,7 +33,8 @@ def lock(
     again to accept such an edit. PATH lies in the project, and defaults to the current folder.
     """
     from tflint_ckpt.pipeline import lock_project
-    from tflint_ckpt.project.project import Overrides, open_project
+    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.project.overrides import Overrides
 
     overrides = Overrides(
         runs=runs,

@@ -51,7 +51,7 @@ def remap(
     as "predict.py --units=64", or a checkpoint or graph file with the keys that are wanted.
     """
     from tflint_ckpt.pipeline import plan_remap
-    from tflint_ckpt.project.project import Overrides
+    from tflint_ckpt.project.overrides import Overrides
     from tflint_ckpt.repair.remap.output import output_prefix
     from tflint_ckpt.repair.remap.plan import Unfit
     from tflint_ckpt.repair.remap.summary import summary

@@ -12,7 +12,8 @@ import click
 from tflint_ckpt.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.project import Overrides, Project
+    from tflint_ckpt.project.overrides import Overrides
+    from tflint_ckpt.project.project import Project
 
 option = click.option(
     "--stdin-filename",

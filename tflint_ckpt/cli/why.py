@@ -50,7 +50,8 @@ def why(
         )
 
     from tflint_ckpt.pipeline import explain_log
-    from tflint_ckpt.project.project import Overrides, open_project
+    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.project.overrides import Overrides
 
     overrides = Overrides(
         runs=runs,

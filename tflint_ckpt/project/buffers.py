@@ -7,7 +7,9 @@ from pathlib import Path
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.project.files import relative_path
-from tflint_ckpt.project.project import Overrides, Project, open_project
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
+from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.walk import exclusions
 
 

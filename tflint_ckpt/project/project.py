@@ -1,8 +1,6 @@
-"""A project, opened from what the user typed."""
+"""An open project, and its source files as they are read and parsed."""
 
-import os
-import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,27 +9,21 @@ from typing import TypeVar
 
 from tflint_ckpt import observed
 from tflint_ckpt.cache.modules import cached_module
-from tflint_ckpt.cache.store import Store, store_outside
+from tflint_ckpt.cache.store import Store
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.third_party import ThirdParty
-from tflint_ckpt.project.commands import join, parse_command, python_path, require_script
-from tflint_ckpt.project.files import DiskFiles, is_within, relative_path, size_limit
-from tflint_ckpt.project.installation import is_site, site_folders
+from tflint_ckpt.project.files import size_limit
 from tflint_ckpt.project.lock.entries import LOCK_FILE, Entry
 from tflint_ckpt.project.lock.file import parse_lock
 from tflint_ckpt.project.memory import Memory
 from tflint_ckpt.project.overlay import Overlay
-from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
-from tflint_ckpt.project.settings import RunSettings, Settings, find_root, read_settings
-from tflint_ckpt.project.sources import open_named
-from tflint_ckpt.project.spelling import did_you_mean
-from tflint_ckpt.project.walk import exclusions, walk
+from tflint_ckpt.project.overrides import TraceOptions
+from tflint_ckpt.project.settings import Settings
 from tflint_ckpt.syntax import (
     Module,
     Notebook,
@@ -42,31 +34,11 @@ from tflint_ckpt.syntax import (
     parse_notebook,
     read_notebook,
 )
-from tflint_ckpt.trace.environments import tensorflow_in
 
 T = TypeVar("T")
-StrPath = str | os.PathLike[str]
 
 _PARSED_LINES = 20_000
 """How many stay in memory, unless a run needs more. A thousand take about two megabytes."""
-
-
-@dataclass(frozen=True)
-class TraceOptions:
-    """A trace executes the user's code, so these never come from a settings file."""
-
-    python: str | None = None
-    timeout: float | None = None
-
-
-def trace_options(
-    trace: bool, python: StrPath | None, timeout: float | None
-) -> TraceOptions | None:
-    if trace:
-        return TraceOptions(None if python is None else os.fspath(python), timeout)
-    if timeout is not None:
-        raise UsageError("--trace-timeout applies only with --trace")
-    return None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -217,185 +189,3 @@ class Project:
             problem = f"the file cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
             raise UnreadableSource(Location(path), problem)
         return data
-
-
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """What the command line changes in the settings. Its paths start at the current folder."""
-
-    runs: Sequence[str] = ()
-    select: Sequence[str] | None = None
-    ignore: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    tensorflow_version: str | None = None
-    import_path: Sequence[StrPath] = ()
-    python: StrPath | None = None
-    checkpoint: StrPath | None = None
-    baseline: StrPath | None = None
-    no_cache: bool = False
-    trace: TraceOptions | None = None
-
-
-def open_project(
-    paths: Iterable[StrPath] = (), overrides: Overrides | None = None, cwd: Path | None = None
-) -> Project:
-    """The project that holds `paths`, which default to the current folder."""
-    overrides = overrides or Overrides()
-    if overrides.trace or overrides.python is not None:
-        # Both depend on a whole Python environment, and on how it is found.
-        observed.unrepeatable()
-    cwd = (cwd or Path.cwd()).resolve()
-    located = [_locate(path, cwd) for path in paths] or [cwd]
-    root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
-    settings = _override(read_settings(root), overrides, root, cwd)
-    import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
-    runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)
-    runs = runs or tuple(_configured(run, root) for run in settings.runs)
-    third_party = _third_party(import_paths, overrides, root, cwd)
-    of_runs = (path for run in runs for path in _imports_of(run))
-    baseline = [settings.baseline] if settings.baseline else []
-    files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs, *baseline])
-    for run in runs:
-        require_script(run, files, import_paths)
-    checkpoint = None
-    if overrides.checkpoint is not None:
-        if not os.fspath(overrides.checkpoint):
-            raise UsageError("--checkpoint names no path")
-        checkpoint = open_named(_typed(cwd / overrides.checkpoint), root)
-    requested = tuple(relative_path(path, root) for path in located)
-    walked = walk(files, exclusions(settings.exclude), requested)
-    version = settings.tensorflow_version
-    if version is not None:
-        target = target_from_setting(version)
-    elif installed := tensorflow_in(root / site for site in third_party.sites):
-        target = Target(installed, installed, "installed")
-    else:
-        target = target_from_requirements(files, walked)
-    return Project(
-        root=root,
-        files=files,
-        settings=settings,
-        target=target,
-        runs=runs,
-        import_paths=import_paths,
-        paths=walked,
-        requested=requested,
-        checkpoint=checkpoint,
-        trace=overrides.trace,
-        third_party=third_party,
-        store=None if overrides.no_cache else store_outside([root]),
-        run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
-    )
-
-
-def _third_party(
-    import_paths: Sequence[str], overrides: Overrides, root: Path, cwd: Path
-) -> ThirdParty:
-    def spelled(path: str) -> str:
-        """As the interpreter has it, which is absolute outside the root."""
-        return path if is_within(path, ".") else Path(os.path.normpath(root / path)).as_posix()
-
-    sites = [path for path in import_paths if path != "." and is_site(root / path)]
-    others = [
-        path for path in import_paths if not root.is_relative_to(observed.resolved(root / path))
-    ]
-    others = [path for path in others if not is_within(path, ".")]
-    if overrides.python is not None:
-        folders = site_folders(os.fspath(overrides.python), cwd)
-        # A trace can also run a wrapper script, which has no packages beside it.
-        if not folders and not overrides.trace:
-            python = os.fspath(overrides.python)
-            raise UsageError(f"--python: '{python}' has no site-packages; use --import-path")
-        sites += [relative_path(folder, root) for folder in folders]
-    return ThirdParty(tuple(map(spelled, sites)), tuple(map(spelled, others)))
-
-
-def _configured(run: RunSettings, root: Path) -> Command:
-    command = parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
-    return replace(command, checkpoint=run.checkpoint)
-
-
-def _run_checkpoints(runs: Iterable[Command], root: Path) -> dict[str, Checkpoint]:
-    opened = {}
-    for run in runs:
-        if run.checkpoint and run.checkpoint not in opened:
-            try:
-                opened[run.checkpoint] = open_named(_typed(root / run.checkpoint), root)
-            except UsageError as error:
-                raise UsageError(f"run '{run.name}': {error}") from error
-    return opened
-
-
-def _typed(path: Path) -> Path:
-    """A path as it reads best in a message: from the current folder, if it lies below it."""
-    here = Path.cwd().resolve()
-    return path.relative_to(here) if path.is_relative_to(here) else path
-
-
-def _locate(path: StrPath, cwd: Path) -> Path:
-    full = cwd / path
-    if not observed.exists(full):
-        names = DiskFiles(full.parent).listing(".")
-        hint = did_you_mean(full.name, names)
-        raise UsageError(f"the path '{os.fspath(path)}' does not exist{hint}")
-    # A link to a file is part of the project that it lies in, wherever it leads.
-    if observed.is_dir(full):
-        return observed.resolved(full)
-    return observed.resolved(full.parent) / full.name
-
-
-def _common_folder(paths: Iterable[Path]) -> Path:
-    return Path(os.path.commonpath([p if observed.is_dir(p) else p.parent for p in paths]))
-
-
-def _root(paths: Sequence[Path], cwd: Path) -> Path:
-    start = _common_folder(paths)
-    return find_root(start) or (cwd if start.is_relative_to(cwd) else start)
-
-
-def _root_for_runs(paths: Sequence[Path], cwd: Path) -> Path:
-    """Runs from the command line start in the current folder, so the project must hold it."""
-    start = _common_folder([cwd, *paths])
-    root = find_root(start)
-    if root is None and start not in (cwd, *paths):
-        raise UsageError(
-            "a run starts in the current folder, which is outside the project; "
-            f"change to {_root(paths, cwd)} first"
-        )
-    return root or start
-
-
-def _override(settings: Settings, overrides: Overrides, root: Path, cwd: Path) -> Settings:
-    if overrides.select is not None:
-        # Asking for a rule must show it, even if the settings ignore it.
-        settings = replace(settings, select=tuple(overrides.select), ignore=())
-    if overrides.tensorflow_version is not None:
-        settings = replace(settings, tensorflow_version=overrides.tensorflow_version)
-    if overrides.baseline is not None:
-        settings = replace(settings, baseline=relative_path(cwd / overrides.baseline, root))
-    folders = (relative_path(cwd / path, root) for path in overrides.import_path)
-    return replace(
-        settings,
-        ignore=(*settings.ignore, *overrides.ignore),
-        exclude=(*settings.exclude, *(_anchor(each, root, cwd) for each in overrides.exclude)),
-        import_path=(*folders, *settings.import_path),
-    )
-
-
-def _anchor(pattern: str, root: Path, cwd: Path) -> str:
-    """An exclude pattern with a folder in it, made to start at the root."""
-    path = relative_path(cwd / pattern, root)
-    has_folder = "/" in pattern.rstrip("/") and not pattern.startswith(("!", "**/"))
-    return f"/{path}" if has_folder and is_within(path, ".") else pattern
-
-
-def _import_folder(path: str, root: Path) -> str:
-    if not observed.is_dir(root / path):
-        raise UsageError(f"the import path '{path}' is not a folder in {root}")
-    return relative_path(root / path, root)
-
-
-def _imports_of(run: Command) -> tuple[str, ...]:
-    """The folders that Python imports from in a run. Naming the run names these too."""
-    own = run.cwd if run.is_module else join(run.cwd, posixpath.dirname(run.script))
-    return own, *python_path(run)

@@ -13,7 +13,8 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import script_path
-from tflint_ckpt.project.project import Project, TraceOptions
+from tflint_ckpt.project.overrides import TraceOptions
+from tflint_ckpt.project.project import Project
 from tflint_ckpt.trace.environments import find_python, installed_tensorflow
 from tflint_ckpt.trace.merge import merge, shows_all
 from tflint_ckpt.trace.tracer import Forecast, Tracer

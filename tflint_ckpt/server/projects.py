@@ -14,7 +14,8 @@ from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.buffers import with_buffers
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.memory import Memory
-from tflint_ckpt.project.project import Project, open_project
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.requirements import target_from_requirements
 from tflint_ckpt.project.settings import find_root
 from tflint_ckpt.rules import unreadable_source
