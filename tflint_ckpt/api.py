@@ -30,7 +30,7 @@ def check(
     Raises `UsageError` for input that the command would refuse. A trace that fails is logged, and
     gives what was learned.
     """
-    from tflint_ckpt.pipeline import check_project
+    from tflint_ckpt.pipeline.check import check_project
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides, trace_options
 
@@ -66,7 +66,7 @@ def variables(
     if is_file_source(source):
         return file_listings(source)
 
-    from tflint_ckpt.pipeline import list_variables
+    from tflint_ckpt.pipeline.variables import list_variables
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides, trace_options
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.pipeline import findings
+from tflint_ckpt.pipeline.check import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.focus import Focus

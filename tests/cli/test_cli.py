@@ -123,7 +123,7 @@ def test_colour(env: dict[str, str], coloured: bool) -> None:
 
 
 def test_an_internal_error_asks_for_a_report(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("tflint_ckpt.pipeline.analyse", lambda project: 1 / 0)
+    monkeypatch.setattr("tflint_ckpt.pipeline.check.analyse", lambda project: 1 / 0)
     result = invoke()
     assert result.exit_code == 2
     assert "ZeroDivisionError" in result.stderr and "Please report it" in result.stderr

@@ -93,7 +93,7 @@ def check(
     The whole project is analysed, and the findings that concern each PATH are shown. PATH
     defaults to the current folder.
     """
-    from tflint_ckpt.pipeline import accept_findings
+    from tflint_ckpt.pipeline.check import accept_findings
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides, trace_options
 
@@ -147,18 +147,24 @@ def check(
 
 
 def _report(project: Project, *, verbose: bool, with_fixes: bool) -> Report:
-    from tflint_ckpt import pipeline
+    from tflint_ckpt.pipeline.check import (
+        account_of,
+        analyse_checked,
+        check_project,
+        findings,
+        report_of,
+    )
 
     if not verbose and not with_fixes:
-        return pipeline.check_project(project)
+        return check_project(project)
 
     from tflint_ckpt import fixing
 
-    analysis = pipeline.analyse_checked(project)
-    for line in pipeline.account_of(analysis) if verbose else ():
+    analysis = analyse_checked(project)
+    for line in account_of(analysis) if verbose else ():
         console.tell(line)
-    found = pipeline.findings(analysis)
-    return pipeline.report_of(analysis, fixing.with_fixes(analysis, found) if with_fixes else found)
+    found = findings(analysis)
+    return report_of(analysis, fixing.with_fixes(analysis, found) if with_fixes else found)
 
 
 def _split(values: Iterable[str]) -> list[str]:

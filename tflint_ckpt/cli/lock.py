@@ -32,7 +32,7 @@ def lock(
     From then on, check reports an edit after which those checkpoints would not restore. Run it
     again to accept such an edit. PATH lies in the project, and defaults to the current folder.
     """
-    from tflint_ckpt.pipeline import lock_project
+    from tflint_ckpt.pipeline.lock import lock_project
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides
 

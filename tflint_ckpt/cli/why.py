@@ -49,7 +49,7 @@ def why(
             'the shapes or the path, such as "Key dense/bias not found in checkpoint"'
         )
 
-    from tflint_ckpt.pipeline import explain_log
+    from tflint_ckpt.pipeline.why import explain_log
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides
 

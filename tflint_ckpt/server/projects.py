@@ -9,7 +9,7 @@ from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import SETTINGS_FILES
-from tflint_ckpt.pipeline import findings
+from tflint_ckpt.pipeline.check import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.buffers import with_buffers
 from tflint_ckpt.project.files import relative_path

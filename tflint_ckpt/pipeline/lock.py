@@ -1,0 +1,19 @@
+"""Bringing the lock up to date."""
+
+from tflint_ckpt.pipeline.paths import from_current_folder
+
+from tflint_ckpt.project.lock.changes import changes
+from tflint_ckpt.project.lock.entries import LOCK_FILE
+from tflint_ckpt.project.lock.file import parse_lock, render_lock
+from tflint_ckpt.project.lock.recording import relocked
+from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.writing import write_atomically
+
+
+def lock_project(project: Project) -> list[str]:
+    """Write the lock, and say what has changed in it."""
+    data = render_lock(relocked(project, project.lock))
+    if not (lines := list(changes(project.lock, parse_lock(data)))):
+        return [f"{LOCK_FILE} is up to date."]
+    write_atomically(project.root / LOCK_FILE, data)
+    return [*lines, f"Wrote {from_current_folder(project)(LOCK_FILE)}."]
