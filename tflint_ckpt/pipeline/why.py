@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from tflint_ckpt.pipeline.paths import from_current_folder
-
 from tflint_ckpt import rules
 from tflint_ckpt.core.diagnostic import Report
+from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.analysis import analyse
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.why import explain
+from tflint_ckpt.project.why.inquiry import explain
 from tflint_ckpt.report.paths import respell_report
 from tflint_ckpt.restore.log import Log
 from tflint_ckpt.restore.symptoms import Symptom

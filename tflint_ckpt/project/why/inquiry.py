@@ -1,4 +1,4 @@
-"""From the errors in a log to the lines and settings behind them."""
+"""A diagnostic for each kind of error in a log."""
 
 import re
 from collections import defaultdict
@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
+from tflint_ckpt.project.why.leads import lead
+from tflint_ckpt.project.why.sightings import best_sighting, likelihood, project_frames
+
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.leads import lead
-from tflint_ckpt.project.sightings import best_sighting, likelihood, project_frames
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.log import Complaint, Log
 from tflint_ckpt.restore.match import unnumbered
@@ -28,7 +29,7 @@ _MAX_NEAREST = 3
 def explain(
     log: Log, log_path: str, analysis: Analysis, predicted: Sequence[Diagnostic]
 ) -> Iterator[Diagnostic]:
-    """A diagnostic for each kind of error. `predicted` has the rules' findings on paths."""
+    """`predicted` has the rules' findings on paths."""
     inquiry = _Inquiry(analysis, project_frames(log.frames, analysis.project), log_path)
     kinds: dict[Meaning, list[Complaint]] = defaultdict(list)
     for complaint in log.complaints:
