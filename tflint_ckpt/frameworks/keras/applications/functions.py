@@ -113,7 +113,9 @@ def _plain(key: str, value: Value) -> object:
 def _choice(rt: Runtime, key: str, given: Kwargs) -> tuple[object, ...]:
     """The recorded values of an option that the arguments may stand for."""
     if key == "weights":
-        return tuple({"imagenet" if _is_pretrained(rt, w) else None for w in _sources(given[key])})
+        return tuple(
+            {"imagenet" if _is_pretrained(rt, w) else None for w in options_of(given[key])}
+        )
     if key == "pooling":
         pooling = None if given["include_top"].truth(rt) else _plain(key, given[key])
         return (pooling if pooling in ("avg", "max") else None,)
@@ -142,10 +144,6 @@ def _image_dims(rt: Runtime, given: Kwargs) -> Dims:
         return _dims(as_shape(rt, given["input_shape"]))
     batch = as_tensor(rt, given["input_tensor"]).shape
     return _dims(batch and batch[1:])
-
-
-def _sources(weights: Value) -> tuple[Value, ...]:
-    return options_of(weights)
 
 
 def _is_pretrained(rt: Runtime, weights: Value) -> bool:
@@ -200,4 +198,4 @@ def _load(rt: Runtime, model: Value, weights: Value) -> None:
         elif not is_none(source):
             rt.invoke(model, "load_weights", source)
 
-    branches.fork(rt, [partial(load, source) for source in _sources(weights)])
+    branches.fork(rt, [partial(load, source) for source in options_of(weights)])
