@@ -98,7 +98,7 @@ class Lookup(Encoder):
         tokens = "int64" if self.class_name == "IntegerLookup" else "string"
         self.counts = tuple(
             stand_in(
-                rt, f"{owner}token_counts{ATTRIBUTES}table-{end}", (Dim(0),), dtype, Role.OTHER
+                rt, f"{owner}token_counts/{ATTRIBUTES}table-{end}", (Dim(0),), dtype, Role.OTHER
             )
             for end, dtype in (("keys", tokens), ("values", "int64"))
         )

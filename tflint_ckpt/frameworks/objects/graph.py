@@ -194,9 +194,7 @@ class ObjectGraph:
             yield self._entry(value, self._routes.get(node, []))
         for node, table in self._tables:
             if found := self._routes.get(node):
-                key, *aliases = dict.fromkeys(
-                    f"{path}/{table.key}".lstrip("/") for path, _ in found
-                )
+                key, *aliases = dict.fromkeys(path + table.key for path, _ in found)
                 certain = self._unsure.isdisjoint(pairwise(found[0][1]))
                 yield replace(table, key=key, aliases=tuple(aliases), certain=certain)
         for optimizer, (primary, name, slot) in self._slots:
