@@ -4,11 +4,11 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from tflint_ckpt.pipeline.check import check_project
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.__main__ import main
 from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.pipeline.check import check_project
 from tflint_ckpt.project.opening import open_project
 
 

@@ -7,14 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from tflint_ckpt.pipeline.check import check_project
-from tflint_ckpt.pipeline.variables import list_variables
-
 from benchmarks.differential.oracle import Truth
 from benchmarks.differential.program import Program
 from tflint_ckpt.core.diagnostic import Report, Severity, Status
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import conflict, format_shape, is_known, shape_of
+from tflint_ckpt.pipeline.check import check_project
+from tflint_ckpt.pipeline.variables import list_variables
 from tflint_ckpt.project.opening import open_project
 
 

@@ -12,10 +12,9 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from tflint_ckpt.project.opening import open_project
-
 from benchmarks.speed import editing, synthetic
 from benchmarks.speed.timing import Cost, Failed, cost_of
+from tflint_ckpt.project.opening import open_project
 from tflint_ckpt.project.scripts import survey
 
 _EDITED_FILES = 7

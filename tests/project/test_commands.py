@@ -2,13 +2,13 @@ import shlex
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.overrides import Overrides
 from trees import write
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
 
 
 def run(root: Path, text: str) -> Command:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.pipeline.variables import list_variables
 from trees import write
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.pipeline.variables import list_variables
 from tflint_ckpt.project.opening import open_project
 from tflint_ckpt.project.overrides import Overrides
 

@@ -2,11 +2,11 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from tflint_ckpt.project.opening import open_project
 from trees import write
 
 from tflint_ckpt.core.text import display
 from tflint_ckpt.project.documented import documented_commands
+from tflint_ckpt.project.opening import open_project
 
 SCRIPTS = {"train.py": "#!/usr/bin/env python", "model.py": "", "src/infer.py": ""}
 

@@ -8,12 +8,12 @@ import sys
 
 import pytest
 from click.testing import CliRunner
-from tflint_ckpt.pipeline.check import check_project
 from trees import write
 
 from tflint_ckpt.cli import main, progress
 from tflint_ckpt.core.pace import Pace, pace
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.pipeline.check import check_project
 from tflint_ckpt.project import project as projects
 from tflint_ckpt.project import runner, workers
 from tflint_ckpt.project.analysis import analyse

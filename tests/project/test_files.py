@@ -2,11 +2,11 @@ import os
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.overrides import Overrides
 from trees import write
 
 from tflint_ckpt.project.files import MAX_FILE_SIZE, DiskFiles
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
 
 
 def test_nothing_outside_the_root_is_read_unless_allowed(tmp_path: Path) -> None:

@@ -2,12 +2,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.overrides import Overrides
 from trees import write
 
 from tflint_ckpt import Diagnostic, Location, Related, Severity
 from tflint_ckpt.project.focus import Focus
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
 
 HAZARD = Diagnostic(
     code="CKP103",

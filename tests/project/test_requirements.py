@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.project.opening import open_project
 from trees import write
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.project.opening import open_project
 from tflint_ckpt.project.requirements import target_from_setting
 
 

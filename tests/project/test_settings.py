@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.overrides import Overrides
 from trees import write
 
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.project.overrides import Overrides
 from tflint_ckpt.project.settings import RunSettings, Settings, read_settings
 
 

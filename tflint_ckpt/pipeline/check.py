@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from tflint_ckpt.pipeline.paths import from_current_folder
-
 from tflint_ckpt import rules
 from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.account import account
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.baseline import (

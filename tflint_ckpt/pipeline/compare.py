@@ -4,9 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from tflint_ckpt.pipeline.paths import from_current_folder
-from tflint_ckpt.pipeline.variables import readable_script
-
 from tflint_ckpt import observed
 from tflint_ckpt.checkpoints import open_checkpoint
 from tflint_ckpt.core.comparison import Comparison
@@ -15,6 +12,8 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.pipeline.paths import from_current_folder
+from tflint_ckpt.pipeline.variables import readable_script
 from tflint_ckpt.project.diff import diff
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.opening import open_project

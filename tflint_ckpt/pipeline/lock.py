@@ -1,7 +1,6 @@
 """Bringing the lock up to date."""
 
 from tflint_ckpt.pipeline.paths import from_current_folder
-
 from tflint_ckpt.project.lock.changes import changes
 from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.lock.file import parse_lock, render_lock

@@ -1,10 +1,9 @@
 """The variables of one run."""
 
-from tflint_ckpt.pipeline.paths import from_current_folder
-
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.analysis import listings
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.project import Project

@@ -4,13 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tflint_ckpt.project.opening import open_project
-
 from benchmarks.differential.oracle import Oracle
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import SCRIPT, command, ending_in, write_project
 from tflint_ckpt.fixing import repair
+from tflint_ckpt.project.opening import open_project
 
 _IDLE = Script("")
 # A fix keeps the order of creation, so that tells which variable is which.

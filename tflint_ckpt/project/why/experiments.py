@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from tflint_ckpt.project.why.sightings import Sighting
-
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Setting
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.runner import Runner
+from tflint_ckpt.project.why.sightings import Sighting
 from tflint_ckpt.restore.match import compare
 from tflint_ckpt.restore.search import Change, search
 

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from tflint_ckpt.project.why.leads import lead
-from tflint_ckpt.project.why.sightings import best_sighting, likelihood, project_frames
-
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.why.leads import lead
+from tflint_ckpt.project.why.sightings import best_sighting, likelihood, project_frames
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.log import Complaint, Log
 from tflint_ckpt.restore.match import unnumbered

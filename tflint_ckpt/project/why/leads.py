@@ -3,9 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.project.why.experiments import Experiments
-from tflint_ckpt.project.why.sightings import Sighting
-
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
@@ -13,6 +10,8 @@ from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Setting
 from tflint_ckpt.core.shape import Shape, conflict, format_shape, shape_origins
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.why.experiments import Experiments
+from tflint_ckpt.project.why.sightings import Sighting
 from tflint_ckpt.restore import messages
 from tflint_ckpt.restore.evidence import Diagnosis
 from tflint_ckpt.restore.log import Complaint
