@@ -11,6 +11,7 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.lock.entries import Entry
+from tflint_ckpt.restore.match import overlap
 
 _RULES = {
     Matching.NAME: "by variable name",
@@ -52,8 +53,7 @@ def likest(saved: Sequence[Side], restored: Sequence[Side]) -> tuple[Side, Side]
     """The pair with the most keys in common, since a lock holds several checkpoints."""
 
     def likeness(pair: tuple[Side, Side]) -> float:
-        ours, theirs = (side.inventory.by_key.keys() for side in pair)
-        return len(ours & theirs) / (len(ours | theirs) or 1)
+        return overlap(*(side.inventory.by_key.keys() for side in pair))
 
     return max(product(saved, restored), key=likeness)
 

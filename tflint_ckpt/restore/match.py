@@ -1,6 +1,7 @@
 """How the variables that a restore asks for fare against those that were saved."""
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -96,6 +97,11 @@ def make_of(variable: Variable) -> object:
 def positionless(key: str) -> str:
     """A key without the positions by which an object graph or Keras tells layers apart."""
     return _POSITION.sub("", unnumbered(key))
+
+
+def overlap(ours: Set[str], theirs: Set[str]) -> float:
+    """The share of all the keys that both sides have."""
+    return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
 def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Difference:

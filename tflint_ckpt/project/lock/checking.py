@@ -22,7 +22,7 @@ from tflint_ckpt.restore.diagnose import diagnose
 from tflint_ckpt.restore.evidence import Diagnosis, Evidence, follows
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.match import Difference, Loader, compare
+from tflint_ckpt.restore.match import Difference, Loader, compare, overlap
 from tflint_ckpt.restore.omissions import unused_weights
 from tflint_ckpt.restore.refusals import surplus
 from tflint_ckpt.restore.wording import count, some
@@ -56,9 +56,8 @@ class Trial:
         """A small save that happens to fit must not stand in for the one that was locked."""
         ours = {v.key for v in self.difference.wanted.variables if not follows(v)}
         theirs = {v.key for v in self.difference.saved.variables if not follows(v)}
-        overlap = len(ours & theirs) / (len(ours | theirs) or 1)
         same_name = name_of(self.transfer) == self.entry.checkpoint
-        return same_name, overlap, self.fits, -len(self.strictly.failing)
+        return same_name, overlap(ours, theirs), self.fits, -len(self.strictly.failing)
 
 
 @dataclass(frozen=True)
