@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 from click.testing import CliRunner
@@ -156,6 +157,17 @@ def test_a_baseline_holds_after_code_is_inserted_above():
     assert result.exit_code == 1 and re.findall(r":(\d+):\d+:", result.stdout) == ["3"]
 
 
+def test_a_baseline_holds_after_a_cell_is_inserted_above():
+    def write_cells(*sources):
+        cells = [{"cell_type": "code", "source": source} for source in sources]
+        write(Path(), {"model.ipynb": json.dumps({"cells": cells})})
+
+    write_cells(dedent(OLD))
+    run(*BASELINE, "--update-baseline")
+    write_cells("import tensorflow as tf\nnew = tf.Variable(tf.zeros([3]))", dedent(OLD))
+    assert re.findall(r"cell \d+:\d+", run(*BASELINE, "--format=concise").stdout) == ["cell 1:2"]
+
+
 def test_updating_keeps_what_was_not_checked():
     write(Path(), {"a.py": OLD, "b.py": OLD})
     run(*BASELINE, "--update-baseline")
@@ -180,6 +192,11 @@ def test_a_bad_baseline_is_refused_and_left(text, cause, options):
     result = run(*BASELINE, *options)
     assert result.exit_code == 2 and cause in result.stderr
     assert Path("accepted.json").read_text() == text
+
+
+def test_a_preview_does_not_pass_for_an_update(accepted):
+    result = run(*BASELINE, "--update-baseline", "--diff")
+    assert result.exit_code == 2 and "--diff changes nothing" in result.stderr
 
 
 def test_a_missing_baseline_is_refused():

@@ -101,6 +101,8 @@ def check(
         raise UsageError("--select names no rule")
     if statistics and output_format not in ("text", "concise", "json"):
         raise UsageError(f"--statistics has no {output_format} format")
+    if diff and update_baseline:
+        raise UsageError("--diff changes nothing, so it cannot go with --update-baseline")
     if stdin_filename is not None:
         stdin.refuse(unsafe_fixes=unsafe_fixes, trace=trace, update_baseline=update_baseline)
     overrides = Overrides(

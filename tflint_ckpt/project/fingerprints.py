@@ -57,7 +57,7 @@ def _spans(place: Location, statements: Iterable[ast.stmt]) -> list[Location]:
     """The code that stands for a place."""
     if place[1:3] == place[3:5]:
         return [place._replace(column=1, end_column=2**31)]
-    for node in statements:
+    for node in (s for s in statements if s.lineno <= place.line <= (s.end_lineno or 0)):
         whole = _span(place.path, node)
         if isinstance(node, ast.If | ast.While) and whole[1:3] == place[1:3]:
             # Editing its body leaves a condition the same finding.
