@@ -12,7 +12,7 @@ import tflint_ckpt
 from tflint_ckpt.__main__ import start
 from tflint_ckpt.cli import main
 from tflint_ckpt.interpreter.imports import Importer
-from tflint_ckpt.project import project, verdicts
+from tflint_ckpt.project import documented, project, verdicts, workers
 from tflint_ckpt.project.lock import checking
 from tflint_ckpt.rules import unreadable_source
 
@@ -69,6 +69,19 @@ def test_in_a_rule(monkeypatch: pytest.MonkeyPatch) -> None:
     assert sorted(statuses_despite("CKP001").values()) == ["failed", "verified"]
 
 
+def test_in_a_document(monkeypatch: pytest.MonkeyPatch) -> None:
+    Path("README.md").write_text("`python good/save.py`")
+    fail(monkeypatch, documented, "_commands_in")
+    statuses_despite("README.md")
+
+
+def test_in_a_worker(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(workers, "WARM_UP", 0)
+    monkeypatch.setattr(workers, "WORTH_FORKING", 0)
+    fail(monkeypatch, *FAULTS["run"][:3])
+    assert sorted(statuses_despite("good/save.py").values()) == ["failed", "unverified"]
+
+
 def test_in_the_lock(monkeypatch: pytest.MonkeyPatch) -> None:
     assert CliRunner().invoke(main, ["lock"]).exit_code == 0
     fail(monkeypatch, checking, "closest")
@@ -83,13 +96,16 @@ def test_nothing_is_written(monkeypatch: pytest.MonkeyPatch, arguments: list[str
     assert sorted(path.name for path in Path().iterdir()) == ["bad", "good"]
 
 
-def test_it_is_not_cached(monkeypatch: pytest.MonkeyPatch) -> None:
+@pytest.mark.parametrize("stage", FAULTS)
+def test_it_is_not_cached(monkeypatch: pytest.MonkeyPatch, capsys, stage: str) -> None:
     monkeypatch.setattr(sys, "argv", ["tflint-ckpt"])
     monkeypatch.setattr("gc.freeze", lambda: None)
     with monkeypatch.context() as broken:
-        fail(broken, *FAULTS["run"][:3])
-        assert start() == 2
+        fail(broken, *FAULTS[stage][:3])
+        assert start() == start() == 2
+    capsys.readouterr()
     assert start() == 1
+    assert "1 verified" in capsys.readouterr().out
 
 
 def test_the_python_api_raises_it(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -82,3 +82,20 @@ def test_a_method_called_through_its_class_takes_any_receiver(tmp_path: Path, ba
     root = write(tmp_path, {"main.py": source})
     found = tflint_ckpt.check(root, select="CKP2", tensorflow_version="2.15").diagnostics
     assert [each.code for each in found] == ["CKP202"]
+
+
+def test_a_mode_may_have_any_default(tmp_path: Path) -> None:
+    source = """
+        import argparse
+        import tensorflow.compat.v1 as tf
+
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--mode", default={"a": 1})
+        tf.get_variable("w", [1])
+        if parser.parse_args().mode == "train":
+            tf.train.Saver().save(tf.Session(), "model")
+        else:
+            tf.train.Saver().restore(tf.Session(), "model")
+    """
+    report = tflint_ckpt.check(write(tmp_path, {"main.py": source}))
+    assert {restore.status.value for restore in report.restores} == {"verified"}

@@ -19,7 +19,7 @@ LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""
 BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
-BUILDING_ITERATIONS = 2_000
+BUILDING_ITERATIONS = 300
 """Iterations that create variables, in a loop without an end in sight."""
 CALL_DEPTH = 80
 SHALLOW_RECURSION = 8

@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.origin import Origins, Source
@@ -34,7 +35,11 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
         home = known[0].command.cwd if known else home_of(project, script)
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
-        return known + _undocumented(runner, default, known)
+        try:
+            return known + _undocumented(runner, default, known)
+        except Exception as error:
+            survive(error, script)
+            return [*known, runner.run(default)]
 
     scripts = [path for path in survey.relevant if documented[path] or path in survey.scripts]
     found = each("Reading scripts", project.memory, runs_of, scripts)
@@ -109,7 +114,7 @@ def _other_values(setting: Setting, run: Run) -> list[object]:
         return [True, False]
     values = [value for value in setting.alternatives if value != setting.value]
     # `if mode == "train": ... else: ...` never spells the other mode.
-    if setting.origin in run.modes and {setting.value, *values} <= {"train", None}:
+    if setting.origin in run.modes and all(v in ("train", None) for v in (setting.value, *values)):
         values.append("test")
     return values
 

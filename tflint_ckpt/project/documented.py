@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
+from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE
@@ -31,8 +32,11 @@ def documented_commands(project: Project) -> list[Command]:
     documents = (path for path in project.paths if reader_for(path) or is_notebook(path))
     distinct: dict[Command, Command] = {}
     for path in sorted(documents, key=_prominence):
-        for command in _commands_in(project, path, sources):
-            distinct.setdefault(replace(command, location=None), command)
+        try:
+            for command in _commands_in(project, path, sources):
+                distinct.setdefault(replace(command, location=None), command)
+        except Exception as error:
+            survive(error, path)
     return list(distinct.values())
 
 
