@@ -167,3 +167,30 @@ saver.restore(session, "m")
     assert "budget" in run.stopped.message
     result = CliRunner().invoke(main, ["--run=main.py", "--format=json"])
     assert [each["status"] for each in json.loads(result.stdout)["restores"]] == ["verified"]
+
+
+def test_a_flag_that_only_names_the_checkpoint_is_no_mode(tmp_path, monkeypatch):
+    script = """
+import argparse, tensorflow as tf
+parser = argparse.ArgumentParser()
+parser.add_argument("--loss", default="a", choices=["a", "b"])
+parser.add_argument("--export", action="store_true")
+args = parser.parse_args()
+tf.get_variable("w", [1])
+saver, session = tf.train.Saver(), tf.Session()
+state = tf.train.get_checkpoint_state("runs/" + args.loss)
+if state and state.model_checkpoint_path:
+    saver.restore(session, state.model_checkpoint_path)
+if args.export:
+    saver.save(session, "exported")
+"""
+    monkeypatch.chdir(write(tmp_path, {"main.py": script}))
+    tried, interpret = set(), runner.interpret
+
+    def noted(environment, command, overrides, *args, **kwargs):
+        tried.update(overrides or ())
+        return interpret(environment, command, overrides, *args, **kwargs)
+
+    monkeypatch.setattr(runner, "interpret", noted)
+    assert "--loss" in {origin.name for origin in analyse(open_project()).runs[0].selectors}
+    assert tried == {"--export"}

@@ -102,9 +102,22 @@ def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -
 def _other_modes(run: Run, tried: Origins) -> Iterator[Overrides]:
     origins = sorted((run.selectors | run.modes) - tried, key=lambda o: (o not in run.modes, o))
     for setting in filter(None, map(run.settings.get, origins)):
+        if _only_names_the_file(setting, run):
+            continue
         name = setting.origin.name
         if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in run.overrides:
             yield from ({**run.overrides, name: value} for value in _other_values(setting, run))
+
+
+def _only_names_the_file(setting: Setting, run: Run) -> bool:
+    """Whether it selects merely through `if exists(path)`, of which both arms are taken anyway."""
+    origin = setting.origin
+    return (
+        setting.known
+        and origin not in run.modes
+        and any(origin in restore.path_origins for restore in run.restores)
+        and all(d.forked for d in run.decisions if origin in d.origins and any(d.transfers))
+    )
 
 
 def _other_values(setting: Setting, run: Run) -> list[object]:

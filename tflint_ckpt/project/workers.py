@@ -36,7 +36,8 @@ def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S
     """`job` of each subject. Neighbours should share their files, as those in one folder do."""
     (cores, show), total = pace.get(), len(subjects)
     start, results = time.process_time(), list[T]()
-    is_slow, ahead = False, None
+    is_slow, interprets, ahead = False, False, None
+    memory.take_news()
     with ExitStack() as stack:
         for done, subject in enumerate(subjects):
             spent = time.process_time() - start
@@ -45,9 +46,11 @@ def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S
                 stack.callback(show, stage, total, total)
             if is_slow:
                 show(stage, done, total)
+                # Interpreting is all that a worker can spare us.
+                interprets |= bool(memory.take_news())
                 left = total - done
                 is_worth = min(cores, left) > 1 and spent * left / done >= WORTH_FORKING
-                if ahead is None and is_worth and _can_fork():
+                if ahead is None and interprets and is_worth and _can_fork():
                     ahead = _ahead(memory, job, subjects[done:], min(cores, left))
                     stack.enter_context(closing(ahead))
             if ahead:
