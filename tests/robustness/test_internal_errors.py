@@ -12,7 +12,8 @@ import tflint_ckpt
 from tflint_ckpt.__main__ import start
 from tflint_ckpt.cli import main
 from tflint_ckpt.interpreter.imports import Importer
-from tflint_ckpt.project import documented, project, verdicts, workers
+from tflint_ckpt.project import documented, project, workers
+from tflint_ckpt.project.judging import judge
 from tflint_ckpt.project.lock import checking
 from tflint_ckpt.rules import unreadable_source
 
@@ -25,7 +26,7 @@ FAULTS = {
     "parse": (project, "parse", lambda path, *_: path == "good/save.py", "good/save.py"),
     "run": (Importer, "run", lambda _, module: module.path == "good/save.py", "good/save.py"),
     "verdict": (
-        verdicts,
+        judge,
         "_judge",
         lambda _, restore, *__: restore.location.path == "good/restore.py",
         "good/restore.py",

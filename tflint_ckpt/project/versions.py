@@ -10,7 +10,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target, before
 from tflint_ckpt.project import workers
 from tflint_ckpt.project.discovery import Circles, repeated
-from tflint_ckpt.project.judging import verdicts
+from tflint_ckpt.project.judging.judge import verdicts
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.faults import Kind

@@ -1,4 +1,4 @@
-"""Reaching a verdict on each restore of a run."""
+"""Holding a restore against the files and saves that it may read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +11,8 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.project.discovery import documented_runs, related
-from tflint_ckpt.project.doubts import allowing_for_reruns, doubt_about, path_is_guessed
-from tflint_ckpt.project.other_faults import bad_path, finds_nothing, other_fault
+from tflint_ckpt.project.judging.doubts import allowing_for_reruns, doubt_about, path_is_guessed
+from tflint_ckpt.project.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.project.pairing import (
     Counterpart,
     counterparts,

@@ -8,7 +8,7 @@ from functools import partial
 from tflint_ckpt.core.events import Matching, Restore, Train, Transfer
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.project.doubts import doubt_about, path_is_guessed
+from tflint_ckpt.project.judging.doubts import doubt_about, path_is_guessed
 from tflint_ckpt.project.pairing import (
     Counterpart,
 )

@@ -1,0 +1,1 @@
+"""Reaching a verdict on each restore of a run."""
