@@ -14,7 +14,7 @@ from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.project.files import relative_path
-from tflint_ckpt.project.shell import ASSIGNMENT, Scope, UnclosedQuote, statements
+from tflint_ckpt.project.shell.grammar import ASSIGNMENT, Scope, UnclosedQuote, statements
 from tflint_ckpt.project.spelling import did_you_mean
 
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")

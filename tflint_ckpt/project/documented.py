@@ -13,9 +13,9 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import command_of, is_python, script_path
 from tflint_ckpt.project.files import read_text
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.shell import ASSIGNMENT
-from tflint_ckpt.project.shell_state import ROOT, ShellState, seen_from
-from tflint_ckpt.project.snippets import Snippet, notebook_snippets, reader_for
+from tflint_ckpt.project.shell.grammar import ASSIGNMENT
+from tflint_ckpt.project.shell.snippets import Snippet, notebook_snippets, reader_for
+from tflint_ckpt.project.shell.state import ROOT, ShellState, seen_from
 
 _LAUNCHERS = frozenset(
     {

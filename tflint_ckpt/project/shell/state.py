@@ -10,8 +10,8 @@ from itertools import dropwhile
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import join
-from tflint_ckpt.project.shell import ASSIGNMENT, Scope, UnclosedQuote, statements
-from tflint_ckpt.project.snippets import Snippet
+from tflint_ckpt.project.shell.grammar import ASSIGNMENT, Scope, UnclosedQuote, statements
+from tflint_ckpt.project.shell.snippets import Snippet
 
 ROOT = "\ue000"
 """Stands for the root's absolute path, so that `$PWD` puts no machine's path in a result."""

@@ -1,4 +1,4 @@
-"""Enough of the shell's grammar to read a command line. Nothing is ever run."""
+"""Enough of the shell's grammar to read a command line."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.location import CELL_STRIDE
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.project.shell import MAX_VALUE_LENGTH
+from tflint_ckpt.project.shell.grammar import MAX_VALUE_LENGTH
 from tflint_ckpt.syntax import Notebook, translate
 
 

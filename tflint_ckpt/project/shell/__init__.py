@@ -1,0 +1,1 @@
+"""Shell text: where documents hold it, and what it says. Nothing is ever run."""
