@@ -129,6 +129,12 @@ class Peeks:
     prefixes: set[str] = field(default_factory=set)
 
 
+def file_comes_first(rt: Runtime, save: Save | None, override: Checkpoint | None) -> bool:
+    """Whether to believe a file rather than the last save to its path."""
+    is_own = save is not None and save not in rt.past.saves
+    return not is_own and (override is not None or save is None or rt.command.discovered)
+
+
 def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:
     """What a checkpoint holds, or the graph that is saved beside it, when all keys are known."""
     prefix = disk.resolve(rt, prefix_of(rt, path))
@@ -136,8 +142,7 @@ def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> 
     if not whole_graph:
         rt.state(Peeks).prefixes.add(prefix)
     save, override = last_save(rt, prefix), rt.environment.override(rt.command)
-    is_own = save is not None and save not in rt.past.saves
-    if not is_own and (override or save is None or rt.command.discovered):
+    if file_comes_first(rt, save, override):
         file = override or on_disk(rt, prefix)
         graph = file and whole_graph and rt.files.checkpoint(f"{file.path}.meta")
         if file:

@@ -6,7 +6,7 @@ from tflint_ckpt.core.checkpoint import Format
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.v1.stored import last_save, on_disk
+from tflint_ckpt.frameworks.v1.stored import file_comes_first, last_save, on_disk
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -27,8 +27,7 @@ def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
     path = disk.resolve(rt, filepath)
     rt.record.sought.add(path)
     save, override = last_save(rt, path), rt.environment.override(rt.command)
-    is_own = save is not None and save not in rt.past.saves
-    if not is_own and (override or save is None or rt.command.discovered):
+    if file_comes_first(rt, save, override):
         found = on_disk(rt, path)
         if file := found or override:
             is_bare = file.config is None and file.format not in _WHOLE
