@@ -122,7 +122,7 @@ def is_tracked(rt: Runtime, value: Value) -> bool:
     return all(_links(rt, option, False) is not None for option in options_of(value))
 
 
-def _node(value: Value) -> Hashable:
+def node_of(value: Value) -> Hashable:
     native = value.unwrap()
     return native.key() if isinstance(native, VariableValue) else id(native)
 
@@ -142,7 +142,7 @@ class ObjectGraph:
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
         self.links: list[Links] = []
-        start = _node(root)
+        start = node_of(root)
         if not self._admit(root):
             self.gaps.append("it is not known which object is saved or restored")
             self._children[start] = []
@@ -152,7 +152,7 @@ class ObjectGraph:
         self._routes = routes(start, self._children.__getitem__)
 
     def _admit(self, value: Value) -> bool:
-        if (node := _node(value)) in self._values:
+        if (node := node_of(value)) in self._values:
             return True
         if (found := _links(self._rt, value, self._exported)) is None:
             return False
@@ -170,9 +170,9 @@ class ObjectGraph:
                 continue
             for option in options_of(value):
                 if self._admit(option):
-                    self._children[parent].append((name, _node(option)))
+                    self._children[parent].append((name, node_of(option)))
                     if not certain or option is not value or HOLE in name:
-                        self._unsure.add((parent, _node(option)))
+                        self._unsure.add((parent, node_of(option)))
                 elif isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
                     self.gaps.append(f"it is not known what `{name}` holds")
 
@@ -198,7 +198,7 @@ class ObjectGraph:
                 certain = self._unsure.isdisjoint(pairwise(found[0][1]))
                 yield replace(table, key=key, aliases=tuple(aliases), certain=certain)
         for optimizer, (primary, name, slot) in self._slots:
-            paths = self._routes.get(_node(primary), []), self._routes.get(optimizer, [])
+            paths = self._routes.get(node_of(primary), []), self._routes.get(optimizer, [])
             if entry := self._entry(slot, slot_routes(*paths, name)):
                 along = (pair for found in paths for pair in pairwise(found[0][1]))
                 yield replace(entry, certain=entry.certain and self._unsure.isdisjoint(along))
@@ -215,8 +215,8 @@ class ObjectGraph:
         found, seen, pending = [], set(self._values), self.objects
         while pending:
             for value in _held(pending.pop()):
-                if type(value) is not Const and _node(value) not in seen:
-                    seen.add(_node(value))
+                if type(value) is not Const and node_of(value) not in seen:
+                    seen.add(node_of(value))
                     pending.append(value)
                     if isinstance(value, VariableValue) and value.record:
                         found.append(value.record)

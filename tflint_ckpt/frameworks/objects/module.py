@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
-from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of
+from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
 from tflint_ckpt.frameworks.v1.graph import default_graph, name_scope
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, new_variable
@@ -28,7 +28,7 @@ Member = tuple[Value, bool]
 def _leaves(rt: Runtime, value: Value, certain: bool, seen: set[object]) -> Iterator[Member]:
     """In the order of `tf.nest.flatten`."""
     native = value.unwrap()
-    if (key := native.key() if isinstance(native, VariableValue) else id(native)) in seen:
+    if (key := node_of(value)) in seen:
         return
     seen.add(key)
     members: list[Member]
