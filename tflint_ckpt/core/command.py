@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.location import Location, is_notebook
-from tflint_ckpt.core.text import display
+from tflint_ckpt.core.text import HOLE, display
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Command:
     def is_run_by_hand(self) -> bool:
         """People skip and repeat a notebook's cells. Only naming the run rules that out."""
         return self.discovered and is_notebook(self.script)
+
+    @property
+    def is_fully_known(self) -> bool:
+        return not any(HOLE in word for word in (*self.args, *dict(self.env).values()))
 
     def __str__(self) -> str:
         start = ["-m"] * self.is_module + [self.script]

@@ -11,7 +11,6 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.project import Project
@@ -19,7 +18,7 @@ from tflint_ckpt.trace.environments import find_python, installed_tensorflow
 from tflint_ckpt.trace.merge import merge, shows_all
 from tflint_ckpt.trace.tracer import Forecast, Tracer
 
-_log = logging.getLogger(__name__)
+_LOG = logging.getLogger(__name__)
 
 
 def as_installed(project: Project) -> Project:
@@ -44,10 +43,10 @@ class Tracing:
         if command.discovered and not transfers:
             return run
         if is_notebook(command.script):
-            _log.warning("'%s' is not traced, since it is a notebook", run.label)
+            _LOG.warning("'%s' is not traced, since it is a notebook", run.label)
             return run
-        if any(HOLE in word for word in (*command.args, *dict(command.env).values())):
-            _log.warning("'%s' is not traced, since a part of the command is unknown", run.label)
+        if not command.is_fully_known:
+            _LOG.warning("'%s' is not traced, since a part of the command is unknown", run.label)
             return run
         script = script_path(command, project.files, project.import_paths) or command.script
         followed = not run.gaps and not run.stopped
@@ -64,7 +63,7 @@ class Tracing:
             self._told.add((trace.problem, level))
             output = textwrap.indent(trace.output, "    ")
             ending = f". Its output ends with:\n{output}" if output else ""
-            _log.log(
+            _LOG.log(
                 level, "the trace of '%s' is incomplete: it %s%s", run.label, trace.problem, ending
             )
         stopped = Gap(Location(script), f"under --trace, it {trace.problem}")

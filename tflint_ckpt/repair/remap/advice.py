@@ -111,7 +111,7 @@ def _cures(asked: Inventory, difference: Difference) -> bool:
 def _for_run(project: Project, run: Run, difference: Difference, path: str | None) -> str | None:
     command = spelled_out(run)
     # remap reads the source alone, and a command with an unknown part cannot be typed.
-    if project.trace or any(HOLE in word for word in (*command.args, *dict(command.env).values())):
+    if project.trace or not command.is_fully_known:
         return None
     side = restoring_side(run, command.script)
     if side.matching is not Matching.NAME or not _cures(side.inventory, difference):
