@@ -41,8 +41,9 @@ _BOOKKEEPING = (
     r"(^|/)(keras_api/metrics|_?metrics|_compile_metrics|_loss_tracker|seed_generator)/"
     r"|(^|/)(total|count)/\.ATTRIBUTES/"
 )
+SHADOW_SUFFIX = re.compile(r"/ExponentialMovingAverage(_\d+)?$")
 _ROLES = (
-    (Role.SHADOW, re.compile(r"/ExponentialMovingAverage(_\d+)?$")),
+    (Role.SHADOW, SHADOW_SUFFIX),
     (Role.OTHER, re.compile(_BOOKKEEPING)),
     (Role.SLOT, re.compile("|".join(_SLOT))),
     (Role.STATISTIC, re.compile("|".join(_STATISTIC))),

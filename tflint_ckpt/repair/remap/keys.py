@@ -1,6 +1,5 @@
 """How the keys of one inventory relate to each other."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -8,12 +7,11 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
+from tflint_ckpt.checkpoints.tensors import SHADOW_SUFFIX
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.restore.evidence import follows, is_shadow
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.restore.renames import modern_parts
-
-_SHADOW = re.compile(r"/ExponentialMovingAverage(_\d+)?$")
 
 
 class Member(NamedTuple):
@@ -78,7 +76,7 @@ class Keys:
 
 
 def shadow_suffix(key: str) -> str:
-    found = _SHADOW.search(key)
+    found = SHADOW_SUFFIX.search(key)
     return found[0] if found else ""
 
 
