@@ -206,3 +206,19 @@ def test_code_that_no_run_reaches_adds_no_map(caller):
     write(Path(), {"helpers.py": f"import tensorflow as tf{spare}"})
     fixed(f"w = tf.Variable(x){caller}{spare}", "--unsafe-fixes")
     assert maps() == [{"run": "train.py", "keys": {"Variable": "w"}}]
+
+
+@pytest.mark.tensorflow("1.15")
+def test_an_old_checkpoint_neither_stops_unsafe_fixes_nor_hides_parted_sides(tf_python):
+    body = "w = tf.Variable(x)"
+    SCRIPT.write_text(
+        f"{HEAD}{body}\ns = tf.Session()\ns.run(w.initializer)\n"
+        "tf.train.Saver().save(s, 'out/model')"
+    )
+    subprocess.run([tf_python.python, SCRIPT], check=True, capture_output=True)
+    restore = TAIL.replace("save", "restore")
+    write(Path(), {"infer.py": f"{HEAD}other = tf.Variable(x){restore}"})
+    assert fixed(body, "--unsafe-fixes") == body
+    write(Path(), {"infer.py": f"{HEAD}{body}{restore}"})
+    assert fixed(body, "--unsafe-fixes") == 'w = tf.Variable(x, name="w")'
+    assert [each["keys"] for each in maps()] == [{"Variable": "w"}] * 2

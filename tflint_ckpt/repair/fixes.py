@@ -13,6 +13,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.lock.sources import run_key
+from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.repair.keymap import KeyMap, Renaming
 from tflint_ckpt.repair.proposals import proposals
 from tflint_ckpt.repair.splicing import spliced
@@ -69,7 +70,7 @@ def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> Outcome | None:
     holds = (
         _essence(before, fixes, keep_keys) == _essence(after, (), keep_keys)
         and after.project.unreadable.keys() == before.project.unreadable.keys()
-        and _failures(after) <= _failures(before)
+        and _restores_hold(before, after)
     )
     return Outcome(after, fixes, contents) if holds else None
 
@@ -103,9 +104,30 @@ def _lists(run: Run) -> Iterator[Iterable[Variable]]:
             yield sorted(event.inventory.variables, key=lambda v: order.get(v.identity, -1))
 
 
-def _failures(analysis: Analysis) -> set[tuple[str, int]]:
+def _restores_hold(before: Analysis, after: Analysis) -> bool:
+    """No restore newly fails, but against a file from before, which the key map converts."""
+    failures = _failures(after)
+    stale = {at for at, v in failures.items() if v.counterpart and v.counterpart.file}
+    if not failures.keys() - stale <= _failures(before).keys():
+        return False
+    # Such a file hides whether its readers still agree with the runs that save.
+    return not stale or _is_renamed_alike(before, after)
+
+
+def _failures(analysis: Analysis) -> dict[tuple[str, int], Verdict]:
     failed = (verdict for verdict in analysis.verdicts if verdict.status is Status.FAILED)
-    return {(verdict.run.label, verdict.restore.location.line) for verdict in failed}
+    return {(verdict.run.label, verdict.restore.location.line): verdict for verdict in failed}
+
+
+def _is_renamed_alike(before: Analysis, after: Analysis) -> bool:
+    """Whether each old key becomes the same new key in every save and restore."""
+    keys: KeyMap = {}
+    for old, new in zip(before.runs, after.runs, strict=True):
+        _, *transferred = zip(_lists(old), _lists(new), strict=True)
+        for lists in transferred:
+            if any(keys.setdefault(a.key, b.key) != b.key for a, b in zip(*lists, strict=True)):
+                return False
+    return True
 
 
 def key_maps(before: Analysis, after: Analysis) -> list[Renaming]:
