@@ -51,6 +51,10 @@ MESSAGES = {
     "number): perhaps your file is in a different file format": "204 m/c.data-00000-of-00001",
     'Tensor name "a" not found in checkpoint files out/m.index': "204 out/m",
     "ValueError: Can't load save_path when it is None.": "204",
+    "ValueError: Unknown layer: Block": "210",
+    "ValueError: Unknown activation function: 'mish'. Please ensure you are using a "
+    "`keras.utils.custom_object_scope` and that this object is included in the scope.": "210",
+    "TypeError: Could not locate class 'Block'. Make sure custom classes are decorated": "210",
     "Unresolved object in checkpoint (root).optimizer.iter: attributes {": "201 optimizer.iter",
     "You are trying to load a weight file containing 16 layers into a model with 0 layers.": (
         "201 0 16"

@@ -93,6 +93,14 @@ _OTHER_OPTIMIZER = Meaning(
     "Keras 2.11 replaced the optimizers, and the new ones store their state under other keys",
     "use the class in tf.keras.optimizers.legacy, or leave the optimizer out of the restore",
 )
+_UNREGISTERED = Meaning(
+    Symptom.REFUSED,
+    "Keras cannot find a custom class or function that the file names",
+    Cause.FORMAT,
+    "the file has only its name, and it is neither registered nor among the custom_objects",
+    "pass it in custom_objects, or import a module that registers it as serializable",
+    in_code=False,
+)
 _NOT_A_TABLE = Meaning(
     Symptom.PATH,
     "{subject} is not a checkpoint prefix",
@@ -217,6 +225,11 @@ MESSAGES: dict[Meaning, tuple[str, ...]] = {
         "You are loading weights into a model that has not yet been built",
     ),
     _OTHER_OPTIMIZER: ("restore a checkpoint from a legacy Keras optimizer",),
+    _UNREGISTERED: (
+        "Could not locate {...}Make sure custom classes",
+        "ValueError: Unknown layer:",
+        "Please ensure you are using a `keras.utils.custom_object_scope`",
+    ),
     _NOT_A_TABLE: (
         "Unable to open table file {path}: Data loss",
         "Unable to open table file {path}: DATA_LOSS",
