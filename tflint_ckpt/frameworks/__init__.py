@@ -59,6 +59,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.session",
         "v1.gradients",
         "v1.optimizers",
+        "v1.loss_scaling",
         "v1.averages",
         "v1.stored",
         "v1.saver",
@@ -76,6 +77,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         *("slim.nets.inception", "slim.nets.resnet", "slim.nets.sequential"),
         *("v1.rnn.cells", "v1.rnn.loops", "v1.rnn.seq2seq", "v1.rnn.attention"),
         *("v1.rnn.tagging", "v1.rnn.legacy", "v1.rnn.projections", "v1.rnn.wrappers"),
+        *("v1.rnn.fused", "v1.rnn.convolutional"),
         *_KERAS,
     ),
 }

@@ -41,3 +41,23 @@ def branch():
 
 
 tf.cond(tf.placeholder(tf.bool, []), branch, lambda: tf.zeros([2]))
+
+# --- queues
+queue = tf.FIFOQueue(10, [tf.float32, tf.int32], shapes=[[5, 3], []])
+tf.layers.dense(tf.layers.flatten(queue.dequeue_many(4)[0]), 2)
+tf.layers.dense(tf.PaddingFIFOQueue(10, ["float32"], shapes=[(None, 7)]).dequeue_many(2), 2)
+tf.layers.dense(tf.RandomShuffleQueue(10, 2, tf.float32, shapes=[3, 4]).dequeue(), 2)
+_, data = tf.WholeFileReader().read(tf.train.string_input_producer(["a"], num_epochs=2))
+image = tf.image.resize_images(tf.image.decode_jpeg(data, channels=3), [8, 8])
+tf.layers.dense(tf.layers.flatten(tf.train.shuffle_batch([image], 4, 100, 10)), 2)
+
+# --- gradients through a while loop
+x = tf.placeholder(tf.float32, [None, 6])
+
+
+def body(index, steps):
+    return index + 1, steps.write(index, tf.matmul(x, tf.get_variable("kernel", [6, 4])))
+
+
+_, steps = tf.while_loop(lambda index, _: index < 3, body, (0, tf.TensorArray(tf.float32, 3)))
+tf.train.RMSPropOptimizer(0.1).minimize(tf.layers.dense(steps.stack(), 2))

@@ -11,7 +11,12 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.layers.building import input_tensors, output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.layers.layer import BASE, first_shape
-from tflint_ckpt.frameworks.layers.recurrent import KERAS_CELLS, CellKind, convolutional_lstm
+from tflint_ckpt.frameworks.layers.recurrent import (
+    CUDNN_LAYERS,
+    KERAS_CELLS,
+    CellKind,
+    convolutional_lstm,
+)
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
     duration,
@@ -92,11 +97,16 @@ class Cell(BuiltIn):
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        x, sources = as_tensor(rt, inputs), Tuple((inputs, *args, *kwargs.values()))
-        shape = None if self.doubt else self.kind.output(self.setup(rt, (x.shape,)))
-        dtype = self.dtype_name(rt) if is_eager(rt) else x.dtype
-        output = output_tensor(rt, shape, dtype, sources, self.own_variables)
-        return Tuple((output, List([output] * (1 + self.kind.has_memory))))
+        return _advance(rt, self, self.kind, inputs, Tuple((inputs, *args, *kwargs.values())))
+
+
+def _advance(rt: Runtime, layer: BuiltIn, kind: CellKind, step: Value, sources: Value) -> Value:
+    """The output and the states after one step of a layer that holds a cell's weights."""
+    x = as_tensor(rt, step)
+    shape = None if layer.doubt else kind.output(layer.setup(rt, (x.shape,)))
+    dtype = layer.dtype_name(rt) if is_eager(rt) else x.dtype
+    output = output_tensor(rt, shape, dtype, sources, layer.own_variables)
+    return Tuple((output, List([output] * (1 + kind.has_memory))))
 
 
 def _step(rt: Runtime, cell: Value, x: Value, states: Value) -> Value:
@@ -160,9 +170,15 @@ class Loop(Composite):
         step = shape_value(without_time(first_shape(rt, input_shape), self.axis(rt)))
         scoped = _scopes_cells(rt) and not self.kind.rank
         self.build_inner(rt, self.option("cell"), step, scoped=scoped)
+        self.doubt_states(rt)
+        self.set_attribute(rt, "built", TRUE)
+
+    def doubt_states(self, rt: Runtime) -> None:
         if self.option("stateful").truth(rt) is not False and not is_eager(rt):
             rt.gap("the state variables of a stateful Keras layer in a graph are not modelled")
-        self.set_attribute(rt, "built", TRUE)
+
+    def advance(self, rt: Runtime, step: Value, states: Value) -> Value:
+        return _step(rt, self.option("cell"), step, states)
 
     def first_states(self, rt: Runtime, step: Value) -> Value:
         return NONE
@@ -174,7 +190,7 @@ class Loop(Composite):
         axis = self.axis(rt)
         step = one_step(rt, sequence, axis)
         initial = self.first_states(rt, step) if is_none(initial) else initial
-        output, states = pair(rt, _step(rt, self.option("cell"), step, initial))
+        output, states = pair(rt, self.advance(rt, step, initial))
         if is_none(self.option("states")) and self.option("stateful").truth(rt) is not False:
             rt.when(self.option("stateful"), partial(self._remember, rt, states))
         result = rt.when(
@@ -232,6 +248,23 @@ class Recurrent(Loop):
         shape = (*setup.dims("kernel_size"), setup.channels, setup.dim("filters"))
         name = default_graph(rt).unique(rt, Name("Variable", certain=False))
         return create(rt, name, Spec(shape=shape, role=Role.OTHER))
+
+
+class Cudnn(Loop):
+    """`CuDNNLSTM` and `CuDNNGRU`, which hold their weights themselves."""
+
+    kind: CellKind
+
+    def make_cell(self, rt: Runtime) -> Value:
+        return NONE
+
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        BuiltIn.build(self, rt, input_shape)
+        self.doubt_states(rt)
+
+    def advance(self, rt: Runtime, step: Value, states: Value) -> Value:
+        return _advance(rt, self, self.kind, step, Tuple((step, states)))
 
 
 class Bidirectional(Composite):
@@ -300,6 +333,8 @@ def _renamed(rt: Runtime, layer: Value, way: str) -> Value:
 for _name, _kind in KERAS_CELLS.items():
     define(models, Recurrent, _kind, _name)
     define(models, Cell, _kind, f"{_name}Cell")
+for _name, _kind in CUDNN_LAYERS.items():
+    define(models, Cudnn, _kind, _name)
 for _rank in (1, 2, 3):
     define(models, Recurrent, convolutional_lstm(_rank), f"ConvLSTM{_rank}D")
 define(models, KerasLayer, BASE, "AbstractRNNCell")

@@ -1,7 +1,7 @@
 """Recurrent cells. TF1's multiply input and state by one kernel, and Keras's by two."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
@@ -46,6 +46,15 @@ def _gru_weights(setup: Setup) -> list[Weight]:
 def _block_gru_weights(setup: Setup) -> Iterator[Weight]:
     for name, weight in zip(("w_ru", "b_ru", "w_c", "b_c"), _gru_weights(setup), strict=True):
         yield weight._replace(name=name)
+
+
+def _compatible_gru_weights(setup: Setup) -> Iterator[Weight]:
+    units = setup.dim("num_units")
+    yield from _affine(setup, 2, "gates/")
+    yield Weight("candidate/input_projection/kernel", (setup.size(-1), units))
+    yield Weight("candidate/hidden_projection/kernel", (units, units))
+    for part in ("input", "hidden"):
+        yield Weight(f"candidate/{part}_projection/bias", (units,))
 
 
 def _normalized_lstm_weights(setup: Setup) -> Iterator[Weight]:
@@ -110,6 +119,8 @@ FUSED_CELLS = {
     "LSTMBlockCell": _lstm("forget_bias cell_clip use_peephole=False dtype reuse name='lstm_cell'"),
     "GRUBlockCell": _fused("cell_size reuse name='gru_cell'", _block_gru_weights),
     "GRUBlockCellV2": _fused("cell_size reuse name='gru_cell'", _gru_weights),
+    "CudnnCompatibleLSTMCell": _lstm("reuse name='cudnn_compatible_lstm_cell'"),
+    "CudnnCompatibleGRUCell": _fused("reuse kernel_initializer", _compatible_gru_weights),
     "UGRNNCell": _fused(
         "initializer forget_bias activation reuse", lambda setup: _affine(setup, 2)
     ),
@@ -131,6 +142,10 @@ FUSED_CELLS = {
         _coupled_lstm_weights,
     ),
 }
+
+BLOCK_FUSED_LSTM = _lstm(
+    "forget_bias cell_clip use_peephole=False reuse dtype name='lstm_fused_cell'"
+)
 
 
 def _split(setup: Setup, window: Dims, depth: Dim, units: Dim, gates: int) -> Iterator[Weight]:
@@ -159,6 +174,19 @@ KERAS_CELLS = {
     "GRU": _keras(f"{_GATED} reset_after", 3),
     "LSTM": _keras(f"{_GATED} unit_forget_bias", 4),
 }
+
+
+def _cudnn(gates: int) -> CellKind:
+    """Its bias is two in one: that of the input, and that of the state."""
+
+    def weights(setup: Setup) -> Iterator[Weight]:
+        kernel, recurrent, _ = _split(setup, (), setup.size(-1), setup.dim("units"), gates)
+        yield from (kernel, recurrent, Weight("bias", (setup.dim("units") * (2 * gates),)))
+
+    return replace(_keras("unit_forget_bias", gates), weights=weights)
+
+
+CUDNN_LAYERS = {"CuDNNGRU": _cudnn(3), "CuDNNLSTM": _cudnn(4)}
 
 
 def convolutional_lstm(rank: int) -> CellKind:

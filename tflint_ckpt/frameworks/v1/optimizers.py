@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.v1.collections import TRAINABLE, get_collection
 from tflint_ckpt.frameworks.v1.gradients import gradients, variables_behind
@@ -63,6 +64,15 @@ _KINDS = {
     ),
     "train.MomentumOptimizer": Kind(
         "Momentum", "learning_rate momentum use_locking name", ("momentum",)
+    ),
+    "contrib.opt.MomentumWOptimizer": Kind(
+        "MomentumW", "weight_decay learning_rate momentum use_locking name", ("momentum",)
+    ),
+    "contrib.opt.AdaMaxOptimizer": _ADAM._replace(name="AdaMax", scalars=("beta1_power",)),
+    "contrib.opt.LARSOptimizer": Kind(
+        "LARSOptimizer",
+        "learning_rate momentum weight_decay eeta epsilon name",
+        ("momentum",),
     ),
     "train.RMSPropOptimizer": Kind(
         "RMSProp",
@@ -236,6 +246,30 @@ class Optimizer(Native):
     def scalars(self, rt: Runtime) -> Value:
         graph = default_graph(rt)
         return Tuple(self.state.own((name, graph)) or NONE for name in self.kind.scalars)
+
+
+class Wrapper(Optimizer):
+    """It leaves the slots to the optimizer inside it."""
+
+    def __init__(self, inner: Value = NONE, class_name: str = "tf.train.Optimizer") -> None:
+        super().__init__(class_name, _KINDS["train.Optimizer"])
+        self.attributes["_opt"] = inner
+
+    @method("__init__")
+    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        self.set_attribute(rt, "_opt", bind("opt", args[:1], kwargs)["opt"])
+
+    @method()
+    def apply_gradients(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        return rt.invoke(self.attributes["_opt"], "apply_gradients", *args, **kwargs)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name in ("compute_gradients", "get_slot", "get_slot_names", "variables"):
+            return self.attributes["_opt"].attribute(rt, name)
+        return super().attribute(rt, name)
+
+
+models.cls("train.SyncReplicasOptimizer")(partial(Wrapper, NONE, "tf.train.SyncReplicasOptimizer"))
 
 
 def _exists(variable: VariableValue) -> bool:

@@ -36,6 +36,8 @@ from tflint_ckpt.interpreter.values import (
 models = Models("tf")
 for _private in ("python", "ops", "rnn", "rnn_cell", "core_rnn_cell", "lstm_ops"):
     models.alias("tf.contrib.rnn", f"tf.contrib.rnn.{_private}")
+for _name in ("CudnnCompatibleLSTMCell", "CudnnCompatibleGRUCell"):
+    models.alias(f"tf.contrib.rnn.{_name}", f"tf.contrib.cudnn_rnn.{_name}")
 
 _SHARDS = {"kernel": "_num_unit_shards", "projection/kernel": "_num_proj_shards"}
 
