@@ -43,6 +43,10 @@ UNKNOWN = {
     "result = hasattr(a, 'x')",
     "a key of one arm": "d = {}\nif unknown: d[1] = 2\nresult = 1 in d",
     "a key that may be overwritten": "d = {1: 2}\nd.update(unknown)\nresult = d[1]",
+    "a list under an unknown key": "d = {1: [], 2: []}\nd[unknown].append(1)\nresult = len(d[1])",
+    "one of two lists": "a, b = [1], [2]\n(a if unknown else b)[0] = 3\nresult = a[0]",
+    "a buffer that is written to": "import io\nf = io.StringIO()\nprint(1, file=f)\n"
+    "result = f.getvalue()",
     "a length": "xs = []\nif unknown: xs.append(1)\nresult = len(xs)",
     "a call that may raise": "try:\n unknown()\n result = 1\nexcept OSError: result = 2",
     "a count of unknown iterations": "result = 0\nfor x in range(unknown): result += 1",

@@ -111,6 +111,8 @@ class Run:
     documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
+    passed_over: frozenset[Location] = frozenset()
+    """The restores in arms that its settings did not select."""
     disagreements: tuple[Disagreement, ...] = ()
 
     @cached_property

@@ -177,6 +177,41 @@ class Sequence(Container):
 
 class List(Sequence):
     types = ("builtins.list",)
+    _stands_for: tuple[List, ...] = ()
+    """When it is a join, as `buckets[unknown]` is, the lists that it may really be."""
+
+    def join(self, other: Value) -> Value | None:
+        joined = super().join(other)
+        if isinstance(joined, List) and isinstance(other, List):
+            joined._stands_for = (self, other)
+        return joined
+
+    def tagged(self, origins: Origins) -> Value:
+        copy = super().tagged(origins)
+        if isinstance(copy, List) and copy is not self and self._stands_for:
+            copy._stands_for = (self,)
+        return copy
+
+    def replace(self, rt: Runtime, content: Elements) -> None:
+        super().replace(rt, content)
+        for each in self._originals():
+            each._cell.set(rt.heap, each.content.join(content))
+
+    def extend(self, rt: Runtime, more: Elements) -> None:
+        if not self._stands_for or not more.all:
+            super().extend(rt, more)
+            return
+        for each in self._originals():
+            each._cell.set(rt.heap, each.content.concat(Elements((), join_all(more.all))))
+        super().replace(rt, self.content.concat(more))
+
+    def _originals(self) -> Iterable[List]:
+        pending, seen = list(self._stands_for), set[int]()
+        while pending:
+            if id(each := pending.pop()) not in seen:
+                seen.add(id(each))
+                pending += each._stands_for
+                yield each
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
         items, rest, origins = self.content

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 class Effect(NamedTuple):
     variables: tuple[Variable, ...] = ()
     transfers: frozenset[type[Transfer]] = frozenset()
+    restore: Location | None = None
+    """Where a glance ended, if that is at a restore."""
 
 
 def decide(
@@ -67,6 +69,7 @@ def decide(
             with _watching(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
         effects.append(other)
+        rt.record.passed_over.update(filter(None, [other.restore]))
         try:
             return watched(then if truth else otherwise)
         finally:
@@ -74,7 +77,7 @@ def decide(
     finally:
         if any(map(any, effects)):
             compared = [effect._replace(variables=()) for effect in effects] if blind else effects
-            variables, transfers = zip(*compared, strict=True)
+            variables, transfers, _ = zip(*compared, strict=True)
             rt.record.decisions.append(
                 Decision(location, origins, variables, transfers, truth is None)
             )
@@ -110,7 +113,7 @@ def depending(
         with _watching(rt, origins, effects):
             yield
     finally:
-        variables, transfers = at_stake(effects[0])
+        variables, transfers, _ = at_stake(effects[0])
         if variables or transfers:
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
 
@@ -143,7 +146,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
     rt.glancing, rt.step_limit, rt.handlers = origins, steps + allowance, []
     frame.parked, frame.on_yield = [], None
     effects: list[Effect] = []
-    clear = False
+    clear, record.last_restore = False, None
     with _watching(rt, origins, effects), suppress(Halt, Raised):
         with suppress(Jump):
             arm()
@@ -154,4 +157,5 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
     rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
     frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
     rt.heap.goto(start)
-    return effects[0] if clear or effects[0].transfers else None
+    effect = effects[0]._replace(restore=record.last_restore)
+    return effect if clear or effect.transfers else None

@@ -137,4 +137,5 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         sought=frozenset(record.sought),
         documents=record.documents,
         entered=frozenset(record.entered),
+        passed_over=frozenset(record.passed_over),
     )

@@ -50,6 +50,8 @@ class Record:
     spent: Gap | None = None
     """The latest place where a budget ran out."""
     transfers: list[type[Transfer]] = field(default_factory=list)
+    last_restore: Location | None = None
+    passed_over: set[Location] = field(default_factory=set)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     work: int = 0
     """Counts what a training loop does, such as running a graph."""

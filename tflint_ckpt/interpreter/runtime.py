@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Transfer
+from tflint_ckpt.core.events import Event, Restore, Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
@@ -20,7 +20,7 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
 from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import branches, decisions, expressions, limits, statements
+from tflint_ckpt.interpreter import branches, decisions, expressions, foreign, limits, statements
 from tflint_ckpt.interpreter.branches import Arm, Handler
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.dialect import Dialect
@@ -209,7 +209,9 @@ class Runtime:
         inputs = (*args, *kwargs.values())
         result = opaque(callee, *inputs)
         name = callee.name if isinstance(callee, External) else callee.member
-        if callee.library is not None:
+        if callee.library is not None and foreign.restores(callee.library, name):
+            foreign.restore(self, callee.library)
+        elif callee.library is not None:
             self.gap(f"`{name}` is not modelled" if "." in name else _unmodelled(callee.library))
         elif callee.user_code:
             self.gap("it is not known which function is called here")
@@ -326,6 +328,8 @@ class Runtime:
         event = kind(location=self.location, after=record.last_events.get(), **fields)
         if isinstance(event, Transfer):
             record.transfers.append(type(event))
+        if isinstance(event, Restore):
+            record.last_restore = event.location
         if self.glancing is None:
             record.events.append(event)
             record.last_events.set(self.heap, (event,))

@@ -8,11 +8,12 @@ from functools import reduce
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.discovery import discover
 from tflint_ckpt.project.lock.checking import Guard, guards
@@ -67,7 +68,7 @@ def analyse(project: Project) -> Analysis:
     unreached = _unreached(runner, files, runs)
     judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
     if not project.runs:
-        judged += _out_of_reach(unreached, {verdict.restore.location for verdict in judged})
+        judged += _out_of_reach(runs, unreached, {verdict.restore.location for verdict in judged})
     guarded = tuple(guards(runner, lock, by_version))
     project.memory.age()
     return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version, guarded)
@@ -101,9 +102,16 @@ def _unreached(runner: Runner, files: Survey, runs: Sequence[Run]) -> list[Run]:
     return [run for of_stage in found for run in of_stage if run]
 
 
-def _out_of_reach(unreached: Sequence[Run], judged: Set[Location]) -> list[Verdict]:
-    """The restores in code that no run reaches, such as a web handler."""
-    found = {restore.location: (run, restore) for run in unreached for restore in run.restores}
+def _out_of_reach(
+    runs: Sequence[Run], unreached: Sequence[Run], judged: Set[Location]
+) -> list[Verdict]:
+    """The restores that no run reaches, such as in a web handler or behind an unusual flag."""
+    found = {
+        location: (run, Restore(location=location, inventory=Inventory(), path=HOLE))
+        for run in runs
+        for location in sorted(run.passed_over)
+    }
+    found |= {restore.location: (run, restore) for run in unreached for restore in run.restores}
     return [
         Verdict(run, restore, gaps=(Gap(location, "no run reaches it"),))
         for location, (run, restore) in found.items()

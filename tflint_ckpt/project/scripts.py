@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tflint_ckpt.core.location import is_notebook
+from tflint_ckpt.interpreter.foreign import LAYER_LIBRARIES
 from tflint_ckpt.project.project import Project
 
-_FRAMEWORKS = frozenset({"tensorflow", "keras", "tf_keras", "tf_slim", "tflearn", "tensorlayer"})
+_FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
 _IMPORT = re.compile(
     rb"(?:^|[;:])[ \t]*(?:from|import)[ \t]+((?:\\\r?\n|\([^)]*\)|[^\r\n#(])+)", re.M
 )

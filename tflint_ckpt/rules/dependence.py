@@ -156,7 +156,10 @@ class Dependants:
     @property
     def subject(self) -> str:
         source, name, _ = self.origin
-        return f"a {source.value}" if name == "*" else f"the {source.value} {name}"
+        if "*" not in name:
+            return f"the {source.value} {name}"
+        one = f"{'an' if source is Source.ENVIRONMENT else 'a'} {source.value}"
+        return f"{one} that matches {name}" if any(map(str.isalnum, name)) else one
 
     @property
     def word(self) -> str:

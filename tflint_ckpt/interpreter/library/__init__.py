@@ -24,6 +24,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("argparse", "optparse"), _files("argparse_")),
     **dict.fromkeys(("glob", "os", "pathlib", "posixpath"), _files("os_", "os_path")),
     **dict.fromkeys(("bz2", "codecs", "csv", "gzip", "io", "lzma"), _files("file_objects")),
+    **dict.fromkeys(("cStringIO", "StringIO"), _files("file_objects")),
     **dict.fromkeys(("_pickle", "cPickle", "dill", "joblib", "pickle"), _files("pickle_")),
     **dict.fromkeys(("json", "simplejson", "ujson"), _files("json_")),
     **dict.fromkeys(("oyaml", "ruamel", "ruamel_yaml", "yaml"), _files("yaml_")),

@@ -25,6 +25,7 @@ models.alias("builtins.bytes", "six.binary_type")
 models.alias("builtins.print", "six.print_")
 models.alias("functools.wraps", "six.wraps")
 models.alias("itertools.zip_longest", "six.moves.zip_longest")
+models.alias("io.StringIO", "six.StringIO", "six.moves.StringIO", "six.moves.cStringIO")
 models.alias("pickle", "six.moves.cPickle")
 models.alias("configparser", "six.moves.configparser")
 for _name in ("filter", "input", "map", "range", "reduce", "xrange", "zip"):

@@ -128,7 +128,7 @@ class ConfigParser(Native):
             self.add_section(rt, Const(section))
             for option, raw in parsed.items(section):
                 value: Value = Const(raw, content.origins)
-                if isinstance(source, File):
+                if isinstance(source, File) and source.path != HOLE:
                     where = Location.point(source.path, lines.get((section, option), 1))
                     origin = Origin(Source.CONFIG, f"{section}.{option}", where)
                     value = rt.settings.read(origin, value)

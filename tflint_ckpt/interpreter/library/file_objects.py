@@ -240,6 +240,29 @@ def open_file(
     return opened
 
 
+class Buffer(File):
+    """A file in memory. What is written to it is not followed."""
+
+    types = ("io.StringIO", "io.IOBase")
+
+    @method()
+    def getvalue(self, rt: Runtime) -> Value:
+        return self._content
+
+    @method("write", "writelines", "truncate")
+    def write(self, rt: Runtime, data: Value = NONE) -> Value:
+        self._content = Unknown(self.origins | data.origins, exists=True)
+        return Unknown(exists=True)
+
+
+@models.function("io.StringIO", "io.BytesIO", "StringIO.StringIO", "cStringIO.StringIO")
+def open_buffer(rt: Runtime, initial_value: Value = NONE, *args: Value, **kwargs: Value) -> File:
+    # Whatever is handed an empty one, such as `print`, may write to it unseen.
+    is_known = isinstance(initial_value, Const) and initial_value.truth(rt)
+    content = initial_value if is_known else Unknown(initial_value.origins, exists=True)
+    return Buffer(HOLE, content, initial_value.origins)
+
+
 @models.function("codecs.open")
 def open_encoded(
     rt: Runtime, filename: Value, mode: Value = _READ, encoding: Value = NONE, **_: Value
