@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Event, Restore, Save, Transfer
-from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.target import Target, Version
@@ -116,12 +116,22 @@ class Run:
     disagreements: tuple[Disagreement, ...] = ()
 
     @cached_property
+    def transfers(self) -> list[Transfer]:
+        return [event for event in self.events if isinstance(event, Transfer)]
+
+    @cached_property
     def saves(self) -> list[Save]:
         return [event for event in self.events if isinstance(event, Save) and not event.rejection]
 
     @cached_property
     def restores(self) -> list[Restore]:
         return [event for event in self.events if isinstance(event, Restore)]
+
+    @property
+    def graph(self) -> Inventory:
+        """What a Saver would cover if it were made at the end."""
+        variables = {v.key: v for v in self.made if not v.local}.values()
+        return Inventory(tuple(variables), (*self.gaps, *filter(None, [self.stopped])))
 
     @cached_property
     def selectors(self) -> frozenset[Origin]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
@@ -34,7 +34,7 @@ def _provenance(run: Run, place: Place) -> str:
 
 def _details(run: Run, analysis: Analysis, place: Place) -> Iterator[str]:
     verdicts = {v.restore.location: v for v in analysis.verdicts if v.run is run}
-    for location, event in {e.location: e for e in run.events if isinstance(e, Transfer)}.items():
+    for location, event in {e.location: e for e in run.transfers}.items():
         verb = "saves" if isinstance(event, Save) else "restores"
         variables = count(len(event.inventory.variables), "variable")
         yield f"  {place(location)} {verb} {variables} by {event.matching.value}: {event.path}"

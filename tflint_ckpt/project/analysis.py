@@ -8,7 +8,7 @@ from functools import reduce
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.events import Restore, Save, Transfer
+from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -139,11 +139,8 @@ def listings(project: Project, command: Command) -> tuple[Listing, ...]:
 
 
 def _listings(run: Run, script: str) -> Iterator[Listing]:
-    transfers = [event for event in run.events if isinstance(event, Transfer)]
-    for event in transfers:
+    for event in run.transfers:
         kind = "save" if isinstance(event, Save) else "restore"
         yield Listing(kind, run.label, event.location, event.inventory)
-    if not transfers:
-        variables = tuple({v.key: v for v in run.made if not v.local}.values())
-        gaps = (*run.gaps, *filter(None, [run.stopped]))
-        yield Listing("graph", run.label, Location(script), Inventory(variables, gaps))
+    if not run.transfers:
+        yield Listing("graph", run.label, Location(script), run.graph)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.text import same_checkpoint, same_file
@@ -74,7 +73,7 @@ def documented_runs(runner: Runner) -> list[Run]:
 
 
 def _sites(run: Run) -> Sites:
-    return frozenset((type(e), e.location) for e in run.events if isinstance(e, Transfer))
+    return frozenset((type(e), e.location) for e in run.transfers)
 
 
 def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -> list[Run]:

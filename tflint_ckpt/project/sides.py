@@ -82,10 +82,9 @@ def _run_side(run: Run, script: str, transfer: Transfer | None) -> Side:
         kind = f"{'save' if isinstance(transfer, Save) else 'restore'} at {transfer.location}"
         at, inventory = transfer.location, transfer.inventory
         return Side(run.label, kind, at, inventory, transfer.matching, run, transfer)
-    variables = tuple({v.key: v for v in run.made if not v.local}.values())
-    gaps = (*run.gaps, *filter(None, [run.stopped]))
-    if not variables:
-        problem = f"; {gaps[-1].location}: {gaps[-1].message}" if gaps else ""
+    graph = run.graph
+    if not graph.variables:
+        problem = "".join(f"; {gap.location}: {gap.message}" for gap in graph.gaps[-1:])
         raise UsageError(f"run '{run.label}' creates no variable that could be followed{problem}")
     kind = "its graph, since it neither saves nor restores"
-    return Side(run.label, kind, Location(script), Inventory(variables, gaps), Matching.NAME, run)
+    return Side(run.label, kind, Location(script), graph, Matching.NAME, run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from tflint_ckpt.core.events import Matching, Train, Transfer
+from tflint_ckpt.core.events import Matching, Train
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
@@ -10,13 +10,9 @@ from tflint_ckpt.project.analysis import Analysis
 _FOLLOWERS = (Role.SLOT, Role.SHADOW)
 
 
-def _transfers(run: Run) -> list[Transfer]:
-    return [event for event in run.events if isinstance(event, Transfer)]
-
-
 def saved_variables(run: Run) -> Iterator[Variable]:
     """The run's variables that are saved or restored, or that may be once it has a Saver."""
-    transfers = _transfers(run)
+    transfers = run.transfers
     inventories: list[Inventory] = []
     for transfer in transfers:
         # Hashing an inventory costs far more than finding that two differ.
@@ -34,20 +30,20 @@ def saved_variables(run: Run) -> Iterator[Variable]:
 
 def never_checkpointed(runs: Collection[Run]) -> bool:
     """Whether a model is trained to the end, and none of the runs that build it keeps it."""
-    if any(_transfers(run) or run.selectors for run in runs):
+    if any(run.transfers or run.selectors for run in runs):
         return False
     return any(isinstance(e, Train) for run in runs if not run.stopped for e in run.events)
 
 
 def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[Variable]]:
     """For each call that leaves a name to the library, the variables whose key holds that name."""
-    matchings = {t.matching for run in analysis.all_runs for t in _transfers(run)}
+    matchings = {t.matching for run in analysis.all_runs for t in run.transfers}
     by_name = {Matching.NAME, Matching.LAYER_NAME}
     if not matchings & by_name and (matchings or analysis.target.low >= (2, 0)):
         return {}
     found: dict[object, tuple[AutoName, dict[str, Variable]]] = {}
     for run in analysis.all_runs:
-        own = {transfer.matching for transfer in _transfers(run)}
+        own = {transfer.matching for transfer in run.transfers}
         if own and not own & by_name:
             continue
         for variable in saved_variables(run):
