@@ -35,7 +35,8 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.dependence import Aspect, by_setting
+from tflint_ckpt.rules.dependants import by_setting
+from tflint_ckpt.rules.dependence import Aspect
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP104", "config-dependent-structure", Severity.WARNING, __doc__, lockable=True)

@@ -2,12 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 from weakref import WeakKeyDictionary
 
-from tflint_ckpt.core.diagnostic import Related, Severity
-from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
@@ -15,8 +13,7 @@ from tflint_ckpt.core.run import Decision, Run
 from tflint_ckpt.core.shape import shape_origins, sizes_of
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.match import unnumbered
-from tflint_ckpt.rules.keyed import never_checkpointed, saved_variables
-from tflint_ckpt.rules.stored_settings import read_back
+from tflint_ckpt.rules.keyed import saved_variables
 
 
 class Aspect(Enum):
@@ -140,93 +137,3 @@ def _unbalanced(decisions: Iterable[Decision]) -> set[object]:
         balance.update(map(_mould, decision.arms[0]))
         balance.subtract(_mould(variable) for arm in decision.arms[1:] for variable in arm)
     return {mould for mould, surplus in balance.items() if surplus}
-
-
-@dataclass
-class Dependants:
-    """What depends on one setting, however many scripts define it."""
-
-    origins: dict[Origin, None] = field(default_factory=dict)
-    found: list[Dependence] = field(default_factory=list)
-
-    @property
-    def origin(self) -> Origin:
-        return min(self.origins, key=lambda origin: (origin.location, origin.name.count("*")))
-
-    @property
-    def subject(self) -> str:
-        source, name, _ = self.origin
-        if "*" not in name:
-            return f"the {source.value} {name}"
-        one = f"{'an' if source is Source.ENVIRONMENT else 'a'} {source.value}"
-        return f"{one} that matches {name}" if any(map(str.isalnum, name)) else one
-
-    @property
-    def word(self) -> str:
-        """Empty for a data file, whose path differs from one command to the next."""
-        return "" if self.origin.source is Source.DATA else self.origin.word
-
-    @property
-    def keys(self) -> list[str]:
-        return list(dict.fromkeys(each.variable.key for each in self.found))
-
-    def related(self, message: str) -> list[Related]:
-        others = sorted({o.location for o in self.origins} - {self.origin.location})
-        again = (Related(location, "also defined here") for location in others)
-        return [Related(self.found[0].location, message), *again]
-
-    def severity(self, analysis: Analysis) -> Severity:
-        """An entry of a committed file that both sides read changes only with a commit."""
-        path = self.origin.location.path
-        committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
-        readers = [each.run for each in self.found if path in each.run.inputs]
-        both = any(run.saves for run in readers) and any(run.restores for run in readers)
-        shared = (
-            committed and both and len(self.origins) == 1 and path in analysis.project.committed
-        )
-        runs = {each.run for each in self.found}
-        harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
-        return Severity.INFO if harmless else Severity.WARNING
-
-    def _names_checkpoint(self, runs: set[Run]) -> bool:
-        """Whether both sides spell the value into the path, so that another reads another file."""
-        saves = [save for run in runs for save in run.saves]
-        restores = [r for run in runs for r in run.restores if r.purpose is Purpose.LOAD]
-        values = {
-            str(setting.value)
-            for run in runs
-            for setting in filter(None, map(run.settings.get, self.origins))
-        }
-        # A folder that holds both the data and the checkpoints says nothing about the data.
-        if not values or any("/" in value for value in values):
-            return False
-        return bool(saves and restores) and all(
-            not transfer.path_origins.isdisjoint(self.origins) for transfer in (*saves, *restores)
-        )
-
-
-def _described(analysis: Analysis) -> set[Run]:
-    """The runs that save whole Keras models, which every reader builds from the file's config."""
-    if any(restore.config is None for run in analysis.runs for restore in run.restores):
-        return set()
-    savers = (run for run in analysis.all_runs if run.saves)
-    return {run for run in savers if all(save.config is not None for save in run.saves)}
-
-
-def by_setting(analysis: Analysis, *aspects: Aspect) -> dict[object, Dependants]:
-    described = _described(analysis)
-    everything = [each for each in dependences(analysis) if each.run not in described]
-    safe = read_back(analysis.runs, ((each.run, each.origins) for each in everything))
-    # One `open` call reads another path under each command, and is still one hazard.
-    opened_at: dict[str, Location] = {}
-    for origin in sorted({o for each in everything for o in each.origins}):
-        if origin.source is Source.DATA:
-            opened_at.setdefault(origin.word, origin.location)
-    grouped: dict[object, Dependants] = defaultdict(Dependants)
-    for dependence in everything:
-        for origin in dependence.settings if dependence.aspect in aspects else ():
-            if origin.word not in safe:
-                dependants = grouped[opened_at.get(origin.word, origin.word)]
-                dependants.origins[origin] = None
-                dependants.found.append(dependence)
-    return dict(grouped)
