@@ -5,7 +5,6 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.analysis import listings
-from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.report.paths import respell_listing
 
@@ -17,7 +16,7 @@ def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
 
 
 def readable_script(project: Project, command: Command) -> str:
-    script = script_path(command, project.files, project.import_paths)
+    script = project.script_of(command)
     if script is not None and project.module(script) is None:
         error = project.unreadable[script]
         place = f"{from_current_folder(project)(script)}:{error.location.line}"

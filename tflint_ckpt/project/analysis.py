@@ -14,7 +14,6 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.discovery import discover
 from tflint_ckpt.project.lock.checking import Guard, guards
 from tflint_ckpt.project.project import Project
@@ -134,7 +133,7 @@ def _require_restores(project: Project, runs: Sequence[Run]) -> None:
 
 def listings(project: Project, command: Command) -> tuple[Listing, ...]:
     """The inventory of each save and restore of a run, or of its graph when it has none."""
-    script = script_path(command, project.files, project.import_paths) or command.script
+    script = project.script_of(command) or command.script
     return tuple(dict.fromkeys(_listings(Runner(project).in_order([command])[0], script)))
 
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.text import below
-from tflint_ckpt.project.commands import join, script_path
+from tflint_ckpt.project.commands import join
 from tflint_ckpt.project.files import is_within, read_text
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.syntax import decode, python_of
@@ -27,7 +27,7 @@ class Dialects:
     def of(self, command: Command) -> int | None:
         """The nearest evidence decides. None when there is none, or when it conflicts."""
         project = self.project
-        script = script_path(command, project.files, project.import_paths)
+        script = project.script_of(command)
         if script is None:
             return command.python
         if version := command.python or self._need(script):

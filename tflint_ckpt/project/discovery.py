@@ -9,7 +9,6 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.text import same_checkpoint, same_file
-from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.documented import documented_commands
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import Survey, home_of
@@ -27,7 +26,7 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
     project = runner.project
     documented: dict[str | None, list[Command]] = defaultdict(list)
     for command in documented_commands(project):
-        documented[script_path(command, project.files, project.import_paths)].append(command)
+        documented[project.script_of(command)].append(command)
 
     def runs_of(script: str) -> list[Run]:
         known = [runner.run(command) for command in documented[script][:MAX_DOCUMENTED]]

@@ -17,6 +17,7 @@ from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.third_party import ThirdParty
+from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.files import size_limit
 from tflint_ckpt.project.lock.entries import LOCK_FILE, Entry
 from tflint_ckpt.project.lock.file import parse_lock
@@ -123,6 +124,9 @@ class Project:
             text = decode(self.files.read(path) or b"")
             self._lines[path] = text.split("\n") if text and "\0" not in text else []
         return self._lines[path]
+
+    def script_of(self, command: Command) -> str | None:
+        return script_path(command, self.files, self.import_paths)
 
     def checkpoint_for(self, command: Command) -> Checkpoint | None:
         """The file that a run's main restore is checked against, whatever path it computes."""

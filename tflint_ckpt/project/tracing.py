@@ -11,7 +11,6 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.trace.environments import find_python, installed_tensorflow
@@ -48,7 +47,7 @@ class Tracing:
         if not command.is_fully_known:
             _LOG.warning("'%s' is not traced, since a part of the command is unknown", run.label)
             return run
-        script = script_path(command, project.files, project.import_paths) or command.script
+        script = project.script_of(command) or command.script
         followed = not run.gaps and not run.stopped
         exhaustive = followed and all(each.matching is Matching.NAME for each in transfers)
         file = project.checkpoint_for(run.command)

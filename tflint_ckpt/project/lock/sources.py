@@ -11,7 +11,6 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import shape_origins
 from tflint_ckpt.core.text import display
-from tflint_ckpt.project.commands import script_path
 from tflint_ckpt.project.lock.entries import Basis, Entry, contents, is_storable
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
@@ -24,7 +23,7 @@ def run_key(project: Project, command: Command) -> str:
     """It holds nothing that a README decides."""
     if command.name is not None:
         return command.name
-    script = script_path(command, project.files, project.import_paths) or command.script
+    script = project.script_of(command) or command.script
     return f"{script}:{command.function}" if command.function else script
 
 
