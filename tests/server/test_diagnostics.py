@@ -20,7 +20,7 @@ UNNAMED = "import tensorflow.compat.v1 as tf\n{}w = tf.Variable(0.0)\ntf.train.S
 
 
 @with_editor(PROJECT)
-async def test_an_unsaved_edit_updates_the_error_in_another_file(editor):
+async def test_an_unsaved_edit_updates_the_error_in_another_file_until_it_is_closed(editor):
     editor.open("model.py")
     await editor.shows("model.py")
     editor.change("model.py", "\n" + BROKEN_MODEL)
@@ -37,11 +37,8 @@ async def test_an_unsaved_edit_updates_the_error_in_another_file(editor):
     await editor.shows("infer.py")
     assert (editor.root / "model.py").read_text() == MODEL
 
-
-@with_editor(PROJECT)
-async def test_closing_a_buffer_goes_back_to_the_disk(editor):
     editor.open("infer.py")
-    editor.open("model.py", BROKEN_MODEL)
+    editor.change("model.py", BROKEN_MODEL)
     await editor.shows("infer.py", "CKP202")
     editor.close("model.py")
     await editor.shows("infer.py")
@@ -93,7 +90,7 @@ async def test_findings_stay_and_follow_their_lines_while_code_is_half_typed(edi
     await editor.shows("model.py")
 
 
-@pytest.mark.parametrize(("encoding", "start"), [("utf-8", 18), (None, 15), ("utf-32", 14)])
+@pytest.mark.parametrize(("encoding", "start"), [("utf-8", 18), (None, 15)])
 def test_columns_are_counted_in_the_negotiated_encoding(tmp_path, encoding, start):
     async def scenario():
         async with editor_on(tmp_path, encoding=encoding) as editor:

@@ -7,9 +7,11 @@ from editors import BROKEN_MODEL, PROJECT
 from trees import write
 
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.server import projects
 from tflint_ckpt.server.editor import Document, Editor
+from tflint_ckpt.server.places import Places
 
 
 @pytest.fixture
@@ -48,6 +50,13 @@ def test_only_a_file_in_use_has_its_last_good_text_analysed(check):
     assert [each.code for each in half_typed.findings] == ["CKP202"]
     assert [each.location.path for each in half_typed.syntax_errors] == ["model.py"]
     assert check(BROKEN_MODEL + "((").findings == half_typed.findings
+
+
+@pytest.mark.parametrize(("encoding", "start"), [("utf-8", 14), ("utf-16", 11), ("utf-32", 10)])
+def test_columns_in_each_encoding(check, encoding, start):
+    project = check("s = 'é😀'; x = 1").typed
+    places = Places(project, Editor({}, {}, encoding), project)
+    assert places.range(Location.point("model.py", 1, 11)).start.character == start
 
 
 def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):

@@ -24,7 +24,7 @@ model.save_weights("model.weights.h5")
 
 
 @with_editor(PROJECT)
-async def test_a_hover_shows_keys_shapes_and_settings(editor):
+async def test_a_hover_shows_keys_shapes_and_settings_briefly_and_as_text(editor):
     editor.open("model.py")
     assert await editor.hover("model.py", "get_variable") == (
         "```text\nRestored by `infer.py`:\n  weights  [784,10]  float32\n```"
@@ -40,9 +40,6 @@ async def test_a_hover_shows_keys_shapes_and_settings(editor):
     editor.change("net.py", KERAS.replace("=8", "=9"))
     assert "[4,9]" in await editor.hover("net.py", "Dense")
 
-
-@with_editor({})
-async def test_a_hover_is_short_and_keeps_a_key_as_text(editor):
     make = "for i in range(40):\n    v = tf.get_variable(f'v{i}', [1])\n"
     odd = "w = tf.get_variable('w', [1])\n"
     save = "tf.train.Saver({'\\n```\\n\\x1b': w}).save(tf.Session(), 'out/model')\n"
@@ -55,10 +52,13 @@ async def test_a_hover_is_short_and_keeps_a_key_as_text(editor):
 
 
 @with_editor({})
-async def test_a_fix_is_resolved_when_chosen_and_keeps_the_key(editor):
+async def test_a_fix_is_proved_when_chosen_and_keeps_the_key(editor):
     editor.open("a.py", TWO)
     fix, _ = await editor.actions("a.py", "b = ", only=["quickfix"])
     assert fix.edit is None
+    unprovable = types.CodeAction(fix.title, data={**fix.data, "calls": []})
+    assert (await editor.client.code_action_resolve_async(unprovable)).edit is None
+    assert "nothing was changed" in editor.messages[0]
     assert await editor.apply("a.py", fix) == TWO.replace("(1)", '(1, name="Variable_1")')
     await editor.shows("a.py", "CKP101")
     with pytest.raises(JsonRpcException, match="Content Modified"):
@@ -99,12 +99,3 @@ async def test_a_suppression_goes_where_a_comment_can_stand(editor):
         (suppress,) = (action for action in actions if action.title.startswith("Suppress"))
         assert await editor.apply("a.py", suppress) == HEAD + after + TAIL
         await editor.shows("a.py", *["CKP002"] * ("CKP2" in after))
-
-
-@with_editor({})
-async def test_a_fix_that_cannot_be_proved_changes_nothing_and_says_so(editor):
-    editor.open("a.py", TWO)
-    fix, _ = await editor.actions("a.py", "b = ", only=["quickfix"])
-    fix.data["calls"] = []
-    assert (await editor.client.code_action_resolve_async(fix)).edit is None
-    assert "nothing was changed" in editor.messages[0]
