@@ -87,8 +87,16 @@ def test_weights_that_may_be_a_file_leave_a_gap():
     assert "`weights`" in str(run("applications.VGG16(weights=unknown)").gaps)
 
 
-def test_an_older_keras_is_uncertain():
-    outcome = interpret("import keras\nkeras.applications.VGG16()", version=(1, 15))
+@pytest.mark.parametrize("call", ["VGG16()", "ResNet50(include_top=False)"])
+def test_some_networks_were_the_same_in_tensorflow_1(call):
+    outcome = interpret(f"from tensorflow import keras\nkeras.applications.{call}")
+    assert outcome.gaps == []
+    assert {variable.certain for variable in outcome.rt.record.variables} == {True}
+
+
+@pytest.mark.parametrize("call", ["MobileNet()", "ResNet50(include_top=False)"])
+def test_an_older_keras_is_uncertain(call):
+    outcome = interpret(f"import keras\nkeras.applications.{call}", version=(1, 15))
     assert outcome.gaps
     assert {variable.certain for variable in outcome.rt.record.variables} == {False}
 

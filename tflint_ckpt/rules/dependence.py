@@ -55,6 +55,8 @@ def _dependences(analysis: Analysis) -> Iterator[Dependence]:
     stacks = {_calls(variable) for run in analysis.runs for variable in run.variables}
     reached = {stack[:end] for stack in stacks for end in range(1, len(stack) + 1)}
     unreached = set(analysis.unreached)
+    # Only a run that passes over an arm can see that later code makes its variables anyway.
+    anyway = {pair for run in analysis.all_runs for pair in _made_anyway(run)}
     for run in analysis.all_runs:
         ignored = _built_from_files(run)
         if run in unreached:
@@ -73,6 +75,8 @@ def _dependences(analysis: Analysis) -> Iterator[Dependence]:
                     yield Dependence(run, origins, aspect, variable, variable.location)
         identities = {variable.identity for variable in saved}
         for decision, variable in _conditional(run):
+            if (decision.location, variable.key) in anyway:
+                continue
             # A graph that is not built here is imported elsewhere, with the same variables.
             if variable.identity in identities and not decision.origins <= importing:
                 yield Dependence(
@@ -94,21 +98,31 @@ def _built_from_files(run: Run) -> set[int]:
     return made | {v.identity for restore in whole for v in restore.inventory.variables}
 
 
-def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
-    """The variables that one value of a setting creates and another does not."""
+def _by_origins(run: Run) -> Iterable[list[Decision]]:
     grouped: dict[Origins, list[Decision]] = defaultdict(list)
     for decision in run.decisions:
         # An arm that saves or restores is a program of its own, and is judged by its restores.
         if not any(decision.transfers):
             grouped[decision.origins].append(decision)
-    for decisions in grouped.values():
+    return grouped.values()
+
+
+def _made_anyway(run: Run) -> Iterator[tuple[Location, str]]:
+    for decisions in _by_origins(run):
+        keys = _made_either_way(decisions, run)
+        for decision in decisions:
+            found = (v.key for arm in decision.arms for v in arm if v.key in keys)
+            yield from ((decision.location, key) for key in found)
+
+
+def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
+    """The variables that one value of a setting creates and another does not."""
+    for decisions in _by_origins(run):
         # `if training: a()` may be balanced by a later `if not training: a()`.
         overall = _unbalanced(decisions)
-        anyway = _made_either_way(decisions, run)
         for decision in decisions:
             odd = _unbalanced([decision]) & overall
-            found = (v for arm in decision.arms for v in arm if _mould(v) in odd)
-            yield from ((decision, v) for v in found if v.key not in anyway)
+            yield from ((decision, v) for arm in decision.arms for v in arm if _mould(v) in odd)
 
 
 def _mould(variable: Variable) -> object:

@@ -61,6 +61,8 @@ class KerasLayer(Holder):
         """The shapes of the inputs that it was built for."""
         self.prebuilt: Elements | None = None
         """Its weights after `build`, when Keras 3 can infer its outputs without calling it."""
+        self.gaps_before: int | None = None
+        """How many gaps the run had when it was made. None for a stand-in."""
         self._made_at: tuple[Site, ...] = ()
         self._made_under = NO_ORIGINS
         self._policy: Value = NONE
@@ -98,7 +100,7 @@ class KerasLayer(Holder):
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
         outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
-        self._made_under = rt.control
+        self._made_under, self.gaps_before = rt.control, len(rt.record.gaps)
         self._policy = rt.state(Configuration).policy.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))

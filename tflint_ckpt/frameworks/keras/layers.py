@@ -232,6 +232,7 @@ _MERGERS = ("Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum", "Con
 
 for _name, _kind in KINDS.items():
     define(models, _SPECIAL.get(_name, Described), _kind, *spellings(_name))
+define(models, BatchNormalization, KINDS["BatchNormalization"], "SyncBatchNormalization")
 define(models, Lambda, Kind("function output_shape mask arguments"), "Lambda")
 define(models, Pipeline, Kind("layers"), "Pipeline")
 define(models, Wrapper, Kind("layer"), "Wrapper")

@@ -6,6 +6,7 @@ from functools import partial
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.metrics import Metric
 from tflint_ckpt.frameworks.keras.models import Model
@@ -40,7 +41,8 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     tables = native.counts if isinstance(native, Lookup) and rt.at_least((2, 7)) else ()
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()
-        return Links([*_by_position(rt, native, network), *listed, *own], tables=tables, gap=gap)
+        edges = [*_by_position(rt, native, network), *listed, *own]
+        return Links(edges, tables=tables, gap=gap, isolated=partial(is_isolated, rt, native))
     if isinstance(native, Metric):
         return None
     # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.

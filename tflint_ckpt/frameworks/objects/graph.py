@@ -47,6 +47,8 @@ class Links(NamedTuple):
     """It raises when it is handed the state of a legacy optimizer."""
     missed: Callable[[list[Variable], list[Variable]], list[Variable]] | None = None
     """Given the earlier and the newest variables since a restore, the newest that get no value."""
+    isolated: Callable[[], bool] = lambda: False
+    """Whether the run's earlier gaps have no bearing on what lies below it."""
 
 
 class Trackable(Native):
@@ -208,7 +210,9 @@ class ObjectGraph:
         for entry in filter(None, self._entries()):
             by_key.setdefault(entry.key, entry)
         own = (Gap(self._rt.location, message) for message in dict.fromkeys(self.gaps))
-        return Inventory(tuple(by_key.values()), (*self._rt.record.path_gaps.get(), *own))
+        is_isolated = self.links and self.links[0].isolated()
+        earlier = () if is_isolated else self._rt.record.path_gaps.get()
+        return Inventory(tuple(by_key.values()), (*earlier, *own))
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""

@@ -51,6 +51,8 @@ _PUBLISHED_SIZES = {"MobileNet": (128, 160, 192, 224), "MobileNetV2": (96, 128, 
 """These networks have the width and the image's size in their names."""
 _FIRST_AS_RECORDED = (2, 2)
 """Until then they came from the package Keras-Applications, and several had other layers."""
+_UNCHANGED = ("VGG", "InceptionV3", "Xception")
+_RENAMED_TOP = ("DenseNet", "ResNet")
 
 
 class _Unanswered(Exception):
@@ -76,10 +78,20 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
         rt.gap(f"`{function}` is not modelled with this `{unanswered}`")
         return Unknown(origins_of(*given.values()), exists=True, library="keras")
     older = f"`{function}` is only modelled from TensorFlow 2.2 on"
-    with rt.doubting(older) if rt.target.high < _FIRST_AS_RECORDED else nullcontext():
+    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.doubting(older):
         model = _build(rt, package, function, variant, given)
     _load(rt, model, given["weights"])
     return model
+
+
+def _is_as_recorded(rt: Runtime, package: str, function: str, given: Kwargs) -> bool:
+    if rt.target.high >= _FIRST_AS_RECORDED:
+        return True
+    # Standalone Keras, like TensorFlow before 1.15, has an older network under this name.
+    if function == "ResNet50" and package == "keras":
+        return False
+    is_headless = function.startswith(_RENAMED_TOP) and given["include_top"].truth(rt) is False
+    return (is_headless or function.startswith(_UNCHANGED)) and rt.at_least((1, 15))
 
 
 def _variant(rt: Runtime, network: Network, given: Kwargs) -> Variant:

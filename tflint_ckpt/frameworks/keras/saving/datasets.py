@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn
+from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.naming import snake_name
@@ -41,10 +42,13 @@ class Datasets:
     """Those of its lookup layers, which only a whole model's file holds."""
     unbuilt: set[str] = field(default_factory=set)
     """The paths of the layers that have yet to create their weights."""
+    isolated: bool = False
+    """The run's earlier gaps have no bearing on it."""
 
     @property
     def inventory(self) -> Inventory:
-        gaps = dict.fromkeys((*self.rt.record.path_gaps.get(), *self.gaps))
+        earlier = () if self.isolated else self.rt.record.path_gaps.get()
+        gaps = dict.fromkeys((*earlier, *self.gaps))
         return Inventory(tuple(self.variables), tuple(gaps))
 
     @property
@@ -63,7 +67,7 @@ class Datasets:
 
 
 def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
-    by_path = Datasets(rt)
+    by_path = Datasets(rt, isolated=is_isolated(rt, model))
     _Walk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
     if matching is Matching.PATH:
         return by_path

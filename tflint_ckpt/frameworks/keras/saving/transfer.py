@@ -9,6 +9,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.target import OLDEST
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets
 from tflint_ckpt.frameworks.keras.saving.stored import Stored
@@ -79,6 +80,8 @@ def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
     found = datasets(rt, model, matching)
+    # A gap may shift the names in an `.h5` file, which a load by order does not look at.
+    found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
