@@ -108,6 +108,8 @@ class Run:
     """The files that it read."""
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
+    copies: frozenset[str] = frozenset()
+    """The paths to which it copies or moves files."""
     documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""

@@ -135,6 +135,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         assumed=frozenset(version for version in record.assumed if version > rt.target.low),
         inputs=frozenset(record.inputs),
         sought=frozenset(record.sought),
+        copies=frozenset(record.copies),
         documents=record.documents,
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),

@@ -43,6 +43,7 @@ class Record:
     assumed: set[Version] = field(default_factory=set)
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
+    copies: set[str] = field(default_factory=set)
     entered: set[Location] = field(default_factory=set)
     glanced: set[Hashable] = field(default_factory=set)
     glance_steps: int = 0

@@ -10,7 +10,7 @@ from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.text import HOLE, same_checkpoint
+from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
 from tflint_ckpt.project.discovery import related
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.restore.layouts import reads
@@ -19,7 +19,10 @@ from tflint_ckpt.restore.timeline import ancestors
 
 RESEMBLANCE = 1 / 3
 """The share of its weights that a restore has in common with a save that resembles it."""
-_SAVING = re.compile(rb"\.save\w*\(|Checkpoint|Saver|Supervisor|Estimator|TrainingSession")
+_SAVING = re.compile(
+    rb"Checkpoint|Saver|Supervisor|Estimator|TrainingSession"
+    rb"|\.save_(weights|model)\(|(?i:model|net|saver)\w*\.save\("
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,16 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
         if fits and HOLE not in posixpath.dirname(save.path):
             written.setdefault(save.path, save.location)
     return written
+
+
+def is_copied_to(restore: Restore, run: Run, runs: Sequence[Run]) -> bool:
+    """Whether a run may put a checkpoint at its path by copying, as a keeper of the best does."""
+    copies = (path for other in (*_partners(run, runs), run) for path in other.copies)
+    return any(
+        may_equal(f"{path}/{HOLE}", restore.path) or may_equal(path, restore.path + HOLE)
+        for path in copies
+        if not path.startswith(HOLE)
+    )
 
 
 def _partners(run: Run, runs: Sequence[Run]) -> list[Run]:

@@ -17,6 +17,7 @@ from tflint_ckpt.project.pairing import (
     Counterpart,
     counterparts,
     file_at,
+    is_copied_to,
     main_restores,
     resemblance,
     unseen_saver,
@@ -77,7 +78,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
         if restore.tolerant:
             gap = Gap(restore.location, "it reads another checkpoint than the one given")
             return Verdict(run, restore, gaps=(gap,))
-    if not file and not written:
+    if not file and not written and not is_copied_to(restore, run, runs):
         nearby = written_near(project, restore, run, runs)
         if fault := bad_path(restore, run, nearby) or finds_nothing(restore, run, saves):
             return Verdict(run, restore, fault=fault)
