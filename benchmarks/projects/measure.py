@@ -37,7 +37,8 @@ def measure(entry: Entry, clones: Path, timeout: float) -> Result:
         try:
             try:
                 # Without -I, Python would import the project's modules in place of its own.
-                report = _json(["-I", "-m", "tflint_ckpt", ".", "--format=json"], folder, timeout)
+                command = ["-I", "-m", "tflint_ckpt", ".", "--format=json", "--no-cache"]
+                report = _json(command, folder, timeout)
             finally:
                 seconds = time.monotonic() - start
             inventories = _json(["-m", "benchmarks.projects.inventories", name], _ROOT, timeout)
