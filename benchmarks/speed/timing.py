@@ -2,16 +2,25 @@
 
 import os
 import subprocess
-import tempfile
-import time
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from threading import Event, Thread
+from subprocess import PIPE
 from typing import NamedTuple
 
 _SAMPLING_INTERVAL = 0.25
 _KILOBYTES_PER_MEGABYTE = 1000**2 / 1024
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+process = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence)
+_, status, usage = os.wait4(process, 0)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+"""A child's peak memory starts at its parent's, so the parent has to be small."""
 
 
 class Failed(Exception):
@@ -32,38 +41,29 @@ def cost_of(
     exits: Collection[int] = (0, 1),
 ) -> Cost:
     """Memory is the peak of the largest process, or of all of them together if that is more."""
-    ended, peaks = Event(), list[int]()
-
-    def sample() -> None:
-        while not ended.wait(_SAMPLING_INTERVAL):
-            peaks.append(_kilobytes(process.pid))
-
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-        )
-        Thread(target=sample, daemon=True).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        ended.set()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in exits:
-            errors.seek(0)
-            said = errors.read().decode(errors="replace")[-500:]
-            raise Failed(f"{command[0]} exited with {process.returncode}: {said}")
-    megabytes = max([usage.ru_maxrss, *peaks]) / _KILOBYTES_PER_MEGABYTE
-    return Cost(seconds, megabytes, (usage.ru_utime + usage.ru_stime) / seconds)
+    launch = [sys.executable, "-I", "-S", "-c", _LAUNCHER, *map(str, command)]
+    launcher = subprocess.Popen(
+        launch, cwd=cwd, env={**os.environ, **(env or {})}, stdout=PIPE, stderr=PIPE
+    )
+    peak = 0
+    while True:
+        try:
+            report, errors = launcher.communicate(timeout=_SAMPLING_INTERVAL)
+            break
+        except subprocess.TimeoutExpired:
+            peak = max(peak, _kilobytes_below(launcher.pid))
+    if launcher.returncode not in exits or not report:
+        said = errors.decode(errors="replace")[-500:]
+        raise Failed(f"{command[0]} exited with {launcher.returncode}: {said}")
+    seconds, largest, busy = map(float, report.split())
+    return Cost(seconds, max(peak, largest) / _KILOBYTES_PER_MEGABYTE, busy / seconds)
 
 
-def _kilobytes(process: int) -> int:
-    """Of a process and its children. A page that they share counts once."""
+def _kilobytes_below(process: int) -> int:
+    """Of all its descendants. A page that they share counts once."""
+    total = 0
     with suppress(OSError, IndexError):
-        own = Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
-        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-        return int(own) + sum(_kilobytes(int(child)) for child in children)
-    return 0
+        for child in Path(f"/proc/{process}/task/{process}/children").read_text().split():
+            rollup = Path(f"/proc/{child}/smaps_rollup").read_text()
+            total += int(rollup.split("Pss:")[1].split()[0]) + _kilobytes_below(int(child))
+    return total
