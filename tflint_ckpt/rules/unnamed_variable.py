@@ -7,15 +7,14 @@ repeated name in the same way. One more variable before them shifts every key. T
 fails, or, where shapes happen to agree, loads each value into the wrong variable.
 
 The rule is quiet where names play no part: under object-based saving, for variables that no Saver
-covers, and where a Saver is given its own keys.
+covers, and where a Saver is given its own keys. It is only info in a program that trains a model
+and never saves it.
 
 ## Fix
 
 `--fix` pins today's name, which changes no key. There is no such fix where one call makes several
 variables, or where the name is uncertain or shifts with a setting: name those by hand, and convert
 old checkpoints with `remap`. `--unsafe-fixes` gives meaningful names, and writes the key map.
-
-It is only info in a program that trains a model and never saves it.
 
 ## Example
 
