@@ -48,3 +48,12 @@ def test_the_scope_of_a_scaled_update_is_uncertain():
     )
     unsure = [variable.key for variable in outcome.rt.record.variables if not variable.certain]
     assert unsure == ["cond_1/beta1_power", "cond_1/beta2_power"]
+
+
+def test_synchronized_batch_norm_leaves_no_gap():
+    outcome = interpret(
+        "import tensorflow as tf\nlayer = tf.keras.layers.experimental.SyncBatchNormalization()\n"
+        "layer(tf.zeros([1, 3]))\nresult = layer.weights[0].name",
+        version=(2, 15),
+    )
+    assert (outcome.result.plain(), outcome.gaps) == ("sync_batch_normalization/gamma:0", [])

@@ -8,7 +8,7 @@ from tflint_ckpt.frameworks.v1.variables import Spec, new_variable
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Value
+from tflint_ckpt.interpreter.values import NONE, Const, Value
 
 models = Models("tf")
 _DYNAMIC = Const("dynamic")
@@ -26,13 +26,15 @@ class Scaling(Wrapper):
         """How many times it calls `tf.cond`. The last of them holds the update."""
 
     @method()
-    def apply_gradients(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+    def apply_gradients(
+        self, rt: Runtime, grads_and_vars: Value, global_step: Value = NONE, name: Value = NONE
+    ) -> Value:
         graph = default_graph(rt)
         for _ in range(self.conditions - 1):
             graph.unique(rt, Name("cond"))
         # Many library functions call `tf.cond` unseen, and so shift the number.
         with graph.naming(rt, Name("cond", certain=False)):
-            return super().apply_gradients(rt, *args, **kwargs)
+            return super().apply_gradients(rt, grads_and_vars, global_step, name)
 
 
 @models.function(

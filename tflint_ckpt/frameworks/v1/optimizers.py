@@ -256,12 +256,14 @@ class Wrapper(Optimizer):
         self.attributes["_opt"] = inner
 
     @method("__init__")
-    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+    def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
         self.set_attribute(rt, "_opt", bind("opt", args[:1], kwargs)["opt"])
 
     @method()
-    def apply_gradients(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        return rt.invoke(self.attributes["_opt"], "apply_gradients", *args, **kwargs)
+    def apply_gradients(
+        self, rt: Runtime, grads_and_vars: Value, global_step: Value = NONE, name: Value = NONE
+    ) -> Value:
+        return rt.invoke(self.attributes["_opt"], "apply_gradients", grads_and_vars, global_step)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name in ("compute_gradients", "get_slot", "get_slot_names", "variables"):
