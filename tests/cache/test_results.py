@@ -94,7 +94,8 @@ def test_concurrent_runs_agree_and_leave_a_sound_cache(cache: Path) -> None:
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     runs = [subprocess.Popen(PROGRAM, text=True, **pipes) for _ in range(3)]
     assert {run.communicate()[0] for run in runs} == {start("--no-cache").out}
-    assert len(list(cache.glob("*.entry"))) == len(["model.py", "train.py", "infer.py", "output"])
+    entries = ["model.py", "train.py", "infer.py", "runs", "output"]
+    assert len(list(cache.glob("*.entry"))) == len(entries)
 
 
 def test_only_what_is_needed_is_imported_until_our_own_source_changes(tmp_path: Path) -> None:

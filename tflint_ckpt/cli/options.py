@@ -36,7 +36,7 @@ trace = click.option(
 python = click.option(
     "--python",
     metavar="PYTHON",
-    help="The interpreter or environment whose libraries are read, and that --trace runs in.",
+    help="The interpreter or environment whose libraries are read, and that a trace runs in.",
 )
 trace_timeout = click.option(
     "--trace-timeout",

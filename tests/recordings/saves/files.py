@@ -63,6 +63,7 @@ model.save_weights("before.weights.h5")
 fit(model)
 model.save_weights("after.weights.h5")
 
+
 # --- attributes sort before or after `layers`
 class Net(keras.Model):
     def __init__(self):
@@ -83,6 +84,7 @@ class Net(keras.Model):
 model = Net()
 model(np.ones((1, 3)))
 model.save_weights("only.weights.h5")
+
 
 # --- properties, nested lists and plain variables in a layer
 class Block(layers.Layer):
@@ -119,6 +121,7 @@ x = layers.Lambda(lambda x: x[:, :2])(layers.Dense(4)(inputs) * 2)
 keras.Model(inputs, layers.Dense(1)(x)).save("whole.keras")
 keras.models.load_model("whole.keras", safe_mode=False).save_weights("again.weights.h5")
 
+
 # --- a subclassed model is built again for its input
 class Head(keras.Model):
     def __init__(self, units, **kwargs):
@@ -151,6 +154,7 @@ fit(model, callbacks=[whole, weights])
 # --- export
 stack().export("folder")
 
+
 # --- layers made while a model is traced [2.15]
 class Late(keras.Model):
     def build(self, shape):
@@ -176,6 +180,7 @@ built.save_weights("built.h5")
 predicted.predict(np.ones((1, 3)), verbose=0)
 predicted.save_weights("predicted.h5")
 
+
 # --- a layer called after a nested graph [2.15]
 class Outer(keras.Model):
     def __init__(self):
@@ -194,6 +199,7 @@ model.save_weights("only.h5")
 model = stack()
 model.compile("sgd", "mse", metrics=["mae"])
 model.save("folder")
+
 
 # --- freezing and the sublayers that it does not reach [newest]
 class Early(layers.Layer):
