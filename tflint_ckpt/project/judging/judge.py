@@ -6,7 +6,7 @@ from functools import partial
 
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.diagnostic import Cause, Status
-from tflint_ckpt.core.events import Restore, Train
+from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
@@ -79,6 +79,9 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
             gap = Gap(restore.location, "it reads another checkpoint than the one given")
             return Verdict(run, restore, gaps=(gap,))
     if not file and not written and not is_copied_to(restore, run, runs):
+        if _is_warm_started(restore, run):
+            gap = Gap(restore.location, "its folder is empty, and a warm start gives the values")
+            return Verdict(run, restore, gaps=(gap,))
         nearby = written_near(project, restore, run, runs)
         if fault := bad_path(restore, run, nearby) or finds_nothing(restore, run, saves):
             return Verdict(run, restore, fault=fault)
@@ -90,6 +93,12 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     return min(
         judged, key=lambda v: (v.status is not Status.FAILED, v.doubt is not None, len(v.gaps))
     )
+
+
+def _is_warm_started(restore: Restore, run: Run) -> bool:
+    """An Estimator without a model_dir may predict from `init_from_checkpoint` alone."""
+    is_empty = restore.path.startswith(TEMPORARY) and restore.purpose is Purpose.LOAD
+    return is_empty and any(other.purpose is Purpose.WARM_START for other in run.restores)
 
 
 def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
