@@ -6,15 +6,17 @@ To learn that, the arm that is not taken is *glanced* at: it runs, and its effec
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Decision
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter import branches, limits
 from tflint_ckpt.interpreter.branches import Arm
 from tflint_ckpt.interpreter.frames import Node, locate
@@ -116,6 +118,24 @@ def depending(
         variables, transfers, _ = at_stake(effects[0])
         if variables or transfers:
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
+
+
+def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
+    """Run arms that settings choose between. What all of them create is not at stake."""
+    effects: list[Effect] = []
+
+    def watched(arm: Arm) -> Value:
+        with _watching(rt, NO_ORIGINS, effects):
+            return arm() or NONE
+
+    def at_stake(effect: Effect) -> Effect:
+        made = [{(v.key, sizes_of(v.shape)) for v in each.variables} for each in effects]
+        shared = set.intersection(*made) if len(made) > 1 else set()
+        rest = (v for v in effect.variables if (v.key, sizes_of(v.shape)) not in shared)
+        return effect._replace(variables=tuple(rest))
+
+    with depending(rt, origins, at_stake):
+        return branches.fork(rt, [partial(watched, arm) for arm in arms])
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
 from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import branches, decisions, expressions, foreign, limits, statements
+from tflint_ckpt.interpreter import decisions, expressions, foreign, limits, statements
 from tflint_ckpt.interpreter.branches import Arm, Handler
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.dialect import Dialect
@@ -199,8 +199,8 @@ class Runtime:
 
     def call_each(self, callees: Args, origins: Origins, args: Args, kwargs: Kwargs) -> Value:
         """Call one of several values."""
-        with decisions.depending(self, origins):
-            return branches.fork(self, [partial(c.call, self, args, kwargs) for c in callees])
+        arms = [partial(callee.call, self, args, kwargs) for callee in callees]
+        return decisions.choose(self, origins, arms)
 
     def call_unknown(self, callee: Unknown, args: Args, kwargs: Kwargs) -> Value:
         """Call what has no model. Where that may create variables, it leaves a gap."""

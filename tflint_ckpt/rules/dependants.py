@@ -28,7 +28,7 @@ class Dependants:
     @property
     def subject(self) -> str:
         source, name, _ = self.origin
-        if "*" not in name:
+        if "*" not in name and name != ".":
             return f"the {source.value} {name}"
         one = f"{'an' if source is Source.ENVIRONMENT else 'a'} {source.value}"
         return f"{one} that matches {name}" if any(map(str.isalnum, name)) else one
