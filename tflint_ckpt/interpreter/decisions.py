@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter import branches, limits
@@ -134,7 +134,9 @@ def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
         rest = (v for v in effect.variables if (v.key, sizes_of(v.shape)) not in shared)
         return effect._replace(variables=tuple(rest))
 
-    with depending(rt, origins, at_stake):
+    # A mode among other settings has mostly just switched dropout on in one of the callees.
+    settings = frozenset(origin for origin in origins if origin.source is not Source.MODE)
+    with depending(rt, settings or origins, at_stake):
         return branches.fork(rt, [partial(watched, arm) for arm in arms])
 
 
