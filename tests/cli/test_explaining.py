@@ -187,3 +187,9 @@ def test_why_names_the_prefix_for_a_data_file() -> None:
 def test_diff_tries_the_documented_settings_against_a_file() -> None:
     Path("README.md").write_text("```\npython train.py --units=16\n```\n")
     assert "README.md" in finding("diff", graph_file("graph.pbtxt", 32), "infer.py")["help"]
+
+
+def test_a_source_may_start_with_a_module() -> None:
+    write(Path(), {"package/model.py": MODEL})
+    result = CliRunner().invoke(main, ["variables", "-m package.model --units=3"])
+    assert result.exit_code == 0 and "[5,6]" in result.stdout

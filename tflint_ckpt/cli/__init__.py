@@ -37,6 +37,8 @@ class _Program(click.Group):
         is_completing = ctx.resilient_parsing and not args
         if not is_completing and not {*args[:1]} & {*self.commands, *_HELP_OPTIONS, "--version"}:
             args = ["check", *args]
+        # A quoted run that starts with -m would be taken for an option.
+        args = [f"python {word}" if word.startswith("-m ") else word for word in args]
         return super().parse_args(ctx, args)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
