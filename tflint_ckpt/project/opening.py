@@ -58,7 +58,8 @@ def open_project(
     version = settings.tensorflow_version
     if version is not None:
         target = target_from_setting(version)
-    elif installed := tensorflow_in(root / site for site in third_party.sites):
+    elif not overrides.trace and (installed := tensorflow_in(root / s for s in third_party.sites)):
+        # A trace asks the interpreter itself, which also sees PYTHONPATH.
         target = Target(installed, installed, "installed")
     else:
         target = target_from_requirements(files, walked)
