@@ -85,9 +85,13 @@ def throughout(verdict: Verdict, readings: Sequence[Reading]) -> Verdict:
     if len(failed) == len(found):
         return worst
     span = Target(min(each.low for each, _ in failed), max(each.high for each, _ in failed))
-    if by_status[Status.VERIFIED] or _is_refused(worst):
+    is_silent = worst.fault is not None and not worst.fault.proved
+    if by_status[Status.VERIFIED] or _is_refused(worst) or is_silent:
         why = worst.reason
-        gap = Gap(verdict.restore.location, f"it fails on TensorFlow {span} only: {why}; {ADVICE}")
+        gap = Gap(
+            verdict.restore.location,
+            f"it is seen to fail on TensorFlow {span} only: {why}; {ADVICE}",
+        )
         return replace(worst, diagnosis=None, doubt=None, fault=None, gaps=(gap,))
     fault = worst.fault and replace(worst.fault, proved=False)
     return replace(worst, fault=fault, doubt=f"it is only shown for TensorFlow {span}; {ADVICE}")
