@@ -55,6 +55,12 @@ def temporary_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
         yield
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    """Importing TensorFlow 2 sets this, and would make a later test's TensorFlow 1 run eagerly."""
+    os.environ.pop("TF2_BEHAVIOR", None)
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "tensorflow(*versions): the only versions of `tf_python` that a test is for"

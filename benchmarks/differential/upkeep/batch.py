@@ -37,7 +37,9 @@ def outcomes(promise: str, python: Path, seed: int, count: int, keep: Path) -> I
                     shutil.copytree(folder, kept, dirs_exist_ok=True)
                     outcome = outcome._replace(detail=f"{kept}: {outcome.detail}")
             yield outcome
-            invalid_in_a_row = invalid_in_a_row + 1 if outcome.kind is Kind.INVALID else 0
+            # Only a program that counts shows that TensorFlow works.
+            is_invalid = outcome.kind is Kind.INVALID
+            invalid_in_a_row = 0 if outcome.kind.counts else invalid_in_a_row + is_invalid
             if invalid_in_a_row == MOST_INVALID_IN_A_ROW:
                 raise OracleError(f"TensorFlow runs no program: {outcome.detail}")
             if not (count := count - outcome.kind.counts):
