@@ -196,10 +196,10 @@ def datasets(file: Any) -> dict[str, Any]:
 
 
 def saved(path: str) -> dict[str, Any]:
-    if path.endswith(".keras"):
+    if path.endswith(".keras") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             return datasets(io.BytesIO(archive.read("model.weights.h5")))
-    if path.endswith(".h5"):
+    if path.endswith((".h5", ".keras")):
         return datasets(path)
     reader = tf.train.load_checkpoint(
         f"{path}/variables/variables" if os.path.isdir(path) else path

@@ -57,3 +57,47 @@ def test_keras_2_builds_the_model_of_a_saved_model():
     )
     result = tflint_ckpt.check(".", runs=["train.py", "serve.py out"], tensorflow_version="2.15")
     assert [each.status.value for each in result.restores] == ["verified"]
+
+
+def write_dense_layers(*groups):
+    with h5py.File("m.weights.h5", "w") as file:
+        for group in groups:
+            file.create_dataset(f"{group}/vars/0", (3, 3), "float32")
+            file.create_dataset(f"{group}/vars/1", (3,), "float32")
+    Path("serve.py").write_text(
+        "import sys\nfrom keras import Input, Sequential, layers\n"
+        "Sequential([Input([3]), layers.Dense(3), layers.Dense(3)]).load_weights(sys.argv[1])\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("second", "version", "status"),
+    [
+        ("dense_2", "2.13", "verified"),
+        ("dense_2", "2.14", "failed"),
+        ("dense_2", "2.22", "failed"),
+        ("dense_1", "2.14", "verified"),
+        ("dense_1", "2.15", "failed"),
+        ("dense_1", "2.22", "verified"),
+        ("dense_2", ">=2.13", "unverified"),
+    ],
+)
+def test_the_layouts_of_2_13_and_2_14_suit_only_some_releases(second, version, status):
+    write_dense_layers(*(f"_layer_checkpoint_dependencies/{name}" for name in ("dense", second)))
+    assert load("m.weights.h5", version)[0] == [status]
+
+
+def test_nadam_saved_before_keras_3_10_gets_no_error():
+    write_dense_layers("layers/dense", "layers/dense_1")
+    with h5py.File("m.weights.h5", "r+") as file:
+        for index, shape in enumerate([(), (), (), *[(3, 3), (3, 3), (3,), (3,)] * 2]):
+            file.create_dataset(f"optimizer/vars/{index}", shape, "float32" if index else "int64")
+    Path("serve.py").write_text(
+        "from keras import Input, Sequential, layers\n"
+        "model = Sequential([Input([3]), layers.Dense(3), layers.Dense(3)])\n"
+        "model.compile('nadam', 'mse')\n"
+        "model.optimizer.build(model.trainable_variables)\n"
+        "model.load_weights('m.weights.h5')\n"
+    )
+    assert load("", "2.18")[0] == ["unverified"]
+    assert load("", "2.22")[0] == ["failed"]

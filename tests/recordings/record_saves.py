@@ -50,7 +50,7 @@ def datasets(file):
         if isinstance(item, h5py.Dataset):
             rows.append([key, list(item.shape), item.dtype.name])
 
-    with h5py.File(file) as root:
+    with h5py.File(file, "r") as root:
         root.get("model_weights", root).visititems(visit)
     return rows
 
@@ -60,12 +60,12 @@ def written():
     for path in sorted(Path().rglob("*.*")):
         if path.suffix == ".index":
             prefix = path.with_suffix("").as_posix()
-            yield prefix.removesuffix("/variables/variables"), bundle(prefix)
-        elif path.suffix in (".h5", ".hdf5"):
-            yield path.as_posix(), datasets(path)
-        elif path.suffix == ".keras":
+            yield prefix.partition("/variables/variables")[0], bundle(prefix)
+        elif path.suffix == ".keras" and zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 yield path.as_posix(), datasets(io.BytesIO(archive.read("model.weights.h5")))
+        elif path.suffix in (".h5", ".hdf5", ".keras"):
+            yield path.as_posix(), datasets(path)
 
 
 def record(path, version):

@@ -85,6 +85,10 @@ class Model(KerasLayer):
         plain = self.owner is self and not is_none(outputs)
         if plain and name.truth(rt) is False and self.is_keras_3(rt):
             self.label = next_name(rt, self.package, "functional")
+        elif plain and name.truth(rt) is False and rt.target.high == (2, 3):
+            # This one release initializes the model twice, and names it both times.
+            next_name(rt, self.package, "functional")
+            self.label = next_name(rt, self.package, "functional")
         else:
             super().christen(rt, name)
         if not is_none(outputs):

@@ -16,9 +16,9 @@ _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 
 
 def snake_name(rt: Runtime, package: str, class_name: str) -> str:
-    """A class's automatic name. Before 2.6 a digit could end a word: `conv_lst_m2d`."""
+    """A class's automatic name. Before 2.7 a digit could end a word: `conv_lst_m2d`."""
     old, new = snake_case(class_name), _WORD_START.sub("_", class_name).lower()
-    if old == new or not rt.at_least((2, 6)):
+    if old == new or not rt.at_least((2, 7)):
         return old
     return f"private{new}" if new[0] == "_" and not versions.is_keras_3(rt, package) else new
 

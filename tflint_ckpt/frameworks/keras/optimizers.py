@@ -230,6 +230,14 @@ class Optimizer(Native):
             name = "momentums" if bare and group is not AVERAGES else slot.attribute
             self.set_attribute(rt, name, List(row[index] for row in rows))
 
+    def _product(self, rt: Runtime) -> VariableValue:
+        """Nadam's one scalar, which came before its slots until Keras 3.10."""
+        if self.generation is not Generation.KERAS_3:
+            return self._new(rt, "u_product", (), "float32")
+        if not rt.at_least((2, 20)):
+            rt.gap("the order of Nadam's variables depends on the release of Keras 3")
+        return self._listed(rt, "u_product", (), "float32")
+
     @method("build", "_create_all_weights")
     def build(self, rt: Runtime, var_list: Value) -> None:
         items, rest, _ = var_list.elements(rt)
@@ -245,8 +253,7 @@ class Optimizer(Native):
             for group in (AVERAGES, *self.algorithm.groups):
                 rt.when(self._wanted(group), partial(add, rt, group, weights))
             if self.class_name == "Nadam" and self.generation is not Generation.LEGACY:
-                new = self._listed if self.generation is Generation.KERAS_3 else self._new
-                self.set_attribute(rt, "_u_product", new(rt, "u_product", (), "float32"))
+                self.set_attribute(rt, "_u_product", self._product(rt))
             self.set_attribute(rt, "built", TRUE)
 
         if self.generation is Generation.LEGACY:

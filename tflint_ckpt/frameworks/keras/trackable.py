@@ -25,8 +25,12 @@ models = Models()
 
 @links.register
 def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
+    edges = [Edge(*edge) for edge in native.tracked()]
+    if native.generation is Generation.KERAS_3 and rt.target.low < (2, 18):
+        # Its name before Keras 3.5, which these versions allow but do not require.
+        edges.append(Edge("iterations", native.step_count(rt)))
     return Links(
-        [Edge(*edge) for edge in native.tracked()],
+        edges,
         [Slot(*slot) for slot in native.slots()],
         refuses_legacy=native.generation is Generation.NEW,
     )
@@ -38,7 +42,9 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     own = [Edge(*edge) for edge in native.tracked()]
     lost = network is not None and not network.complete
     gap = "not all layers of this model are known" if lost else None
-    tables = native.counts if isinstance(native, Lookup) and rt.at_least((2, 7)) else ()
+    tables = native.counts if isinstance(native, Lookup) else ()
+    if isinstance(native, Lookup) and not rt.at_least((2, 6)):
+        tables, gap = (), "the table of a lookup layer is not modelled before TensorFlow 2.6"
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()
         edges = [*_by_position(rt, native, network), *listed, *own]

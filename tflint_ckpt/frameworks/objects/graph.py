@@ -105,9 +105,9 @@ def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
 
 
 def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
-    """Of the containers, TensorFlow wraps lists and dicts but not their subclasses, and tuples."""
+    """TensorFlow wraps lists and dicts but not their subclasses, and from 2.1 on all tuples."""
     native = value.unwrap()
-    if isinstance(native, Tuple):
+    if isinstance(native, Tuple) and rt.target.high >= (2, 1):
         edges = numbered(native)
         fields = value.cls.lookup("_fields") if isinstance(value, Instance) else None
         names = fields.elements(rt).items if fields else ()

@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
-from tflint_ckpt.frameworks.keras.vocabularies import Lookup
+from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
 from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter import branches
@@ -25,6 +25,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Elements, Unknown, Value
 
 _TOP_LEVEL = "top_level_model_weights"
+_EARLY_LAYERS = "_layer_checkpoint_dependencies"
+"""Before 2.15, Keras finds the layers of a graph here first."""
 _BOOKKEEPING = frozenset({"_layers", "_metrics", "_losses", "_inbound_nodes", "_outbound_nodes"})
 """Keras 3 skips the attributes that every layer has, even when a subclass assigns to them."""
 
@@ -56,6 +58,14 @@ class Datasets:
         written = {variable.identity for variable in self.variables}
         return tuple({v.identity: v for v in self.held if v.identity not in written}.values())
 
+    def accept_early_paths(self, saved: Inventory) -> None:
+        """In a file from before 2.15, Keras 3 also looks for `layers` under their name there."""
+        if any(variable.key.startswith(f"{_EARLY_LAYERS}/") for variable in saved.variables):
+            self.variables = [
+                replace(v, aliases=(*v.aliases, v.key.replace("layers", _EARLY_LAYERS)))
+                for v in self.variables
+            ]
+
     def doubt(self, what: str) -> None:
         self.gaps.append(Gap(self.rt.location, f"{what} are not all known"))
 
@@ -82,7 +92,7 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
         found.doubt("the layers of this model and their order")
     groups = [(layer.label, Elements.concat(*layer.split_weights(rt))) for layer in layers]
     own = model.own_weights()
-    if own.all and rt.at_least((2, 6)):
+    if own.all and rt.at_least((2, 7)):
         groups.append((Name(_TOP_LEVEL), own))
     suffix = "" if model.is_keras_3(rt) else ":0"
     for group, weights in groups:
@@ -186,11 +196,16 @@ class _Walk:
             }
             if not _is_ordered(rt, layer):
                 self.found.doubt("the layers of this model and their order")
-        if not self.is_keras_3:
-            return sorted(children.items(), reverse=True)
         has_graph = isinstance(layer, Model) and not is_subclassed(rt, layer)
-        first = "layers" if has_graph else None
-        return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
+        if self.is_keras_3:
+            first = "layers" if has_graph else None
+            return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
+        if rt.at_least((2, 15)):
+            return sorted(children.items(), reverse=True)
+        children["_metrics"] = List(layer.held_metrics())
+        if has_graph and isinstance(layer, Model):
+            children[_EARLY_LAYERS] = List(_listed_twice(rt, layer))
+        return sorted(children.items())
 
     def _descend(self, value: Value, path: str) -> None:
         if saveable := _saveable(value):
@@ -207,14 +222,14 @@ class _Walk:
             members = Elements(tuple(value for _, value in sure), rest and rest[1])
         else:
             members = container.content
-        is_listing = path.rpartition("/")[2] == "layers"
+        is_listing = path.rpartition("/")[2] in ("layers", _EARLY_LAYERS)
         if members.rest is not None and (is_listing or self._hides_layers(members.rest)):
             self.found.doubt(f"the layers under `{path}`")
         counts = Counter[str]()
         self.seen.add(id(container))
         for member in (item.unwrap() for item in members.items):
             if saveable := _saveable(member):
-                if id(saveable) in self.seen and not self.is_keras_3:
+                if id(saveable) in self.seen and not self._counts_repeats():
                     continue
                 stem = snake_name(self.rt, saveable.package, _type_name(saveable))
             elif not isinstance(member, Container):
@@ -229,6 +244,10 @@ class _Walk:
             counts[stem] += 1
         self.seen.remove(id(container))
 
+    def _counts_repeats(self) -> bool:
+        """Whether a member that was already filed still takes a number."""
+        return self.is_keras_3 or not self.rt.at_least((2, 14))
+
     def _hides_layers(self, value: Value, depth: int = 4) -> bool:
         inner = value.unwrap()
         if saveable := _saveable(inner):
@@ -241,6 +260,16 @@ class _Walk:
 def is_subclassed(rt: Runtime, model: Model) -> bool:
     """Whether its structure is only in its code, unlike a functional model's or a Sequential's."""
     return model.class_name != "Sequential" and model.network(rt) is None
+
+
+def _listed_twice(rt: Runtime, model: Model) -> Elements:
+    """Its layers, with a second place for each that has weights."""
+    listed, members = model.layer_list(rt), list[Value]()
+    for member in listed.items:
+        layer = member.unwrap()
+        has_weights = isinstance(layer, KerasLayer) and bool(layer.all_weights(rt).all)
+        members += [member] * (2 if has_weights or learns_table(member) else 1)
+    return listed._replace(items=tuple(members))
 
 
 def _saveable(value: Value) -> KerasLayer | Optimizer | None:

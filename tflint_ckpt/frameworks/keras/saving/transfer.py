@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets
-from tflint_ckpt.frameworks.keras.saving.stored import Stored
+from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.v1.saver import emit_restore
 from tflint_ckpt.frameworks.v1.stored import Latest
 from tflint_ckpt.interpreter import disk
@@ -23,8 +23,8 @@ HDF5 = (".h5", ".hdf5")
 WEIGHTS = ".weights.h5"
 ARCHIVE = ".keras"
 _ERRORS = ("ValueError", "Exception", "BaseException")
-_PATHS = (2, 13)
-"""The first TensorFlow whose Keras files `.keras` and `.weights.h5` by path."""
+_BY_PATH_SINCE = {WEIGHTS: (2, 12), ARCHIVE: (2, 13)}
+"""Until then, each was one more suffix for a plain `.h5` file."""
 
 
 def may_end_in(name: str, *suffixes: str) -> bool:
@@ -39,7 +39,7 @@ def is_open(name: str) -> bool:
 
 def is_by_path(rt: Runtime, name: str) -> bool:
     """Whether Keras 2 gives a file of this name the layout of Keras 3."""
-    return name.endswith((WEIGHTS, ARCHIVE)) and rt.at_least(_PATHS)
+    return any(name.endswith(end) and rt.at_least(since) for end, since in _BY_PATH_SINCE.items())
 
 
 def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
@@ -84,6 +84,8 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
+    if model.is_keras_3(rt) and (stored := stored_at(rt, filepath)):
+        found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.unbuilt and model.is_keras_3(rt):
         eager.watch(rt, partial(_note_late, rt, model, restore, found.unbuilt))

@@ -50,21 +50,30 @@ def save_weights(
 
 
 def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matching | Rejection:
-    unbuilt = model.is_built(rt) is False
     if model.is_multi_backend(rt):
         return Matching.ORDER
     if model.is_keras_3(rt):
         if not may_end_in(name, WEIGHTS):
             return rejections.WEIGHTS_SUFFIX
-        return rejections.UNBUILT_SAVE if unbuilt else Matching.PATH
+        return rejections.UNBUILT_SAVE if _fails_unbuilt(rt, model) else Matching.PATH
     if name.endswith(WEIGHTS) and is_by_path(rt, name):
         return Matching.PATH
-    if unbuilt and model.class_name == "Sequential":
+    if model.is_built(rt) is False and model.class_name == "Sequential":
         return rejections.UNBUILT_SAVE
     looks_hdf5, asked = name.endswith((*HDF5, ARCHIVE)), save_format.text(rt).lower()
     if asked in _TF_FORMATS:
         return rejections.SAVE_FORMAT if looks_hdf5 else Matching.OBJECT
     return Matching.ORDER if looks_hdf5 or not is_none(save_format) else Matching.OBJECT
+
+
+def _fails_unbuilt(rt: Runtime, model: Model) -> bool:
+    """Keras 3.7 began to refuse an unbuilt model. Before, it took the weights that existed."""
+    if model.is_built(rt) is not False:
+        return False
+    if not model.all_weights(rt).all or rt.at_least((2, 20)):
+        return True
+    rt.gap("the model is not built, which Keras refuses from 3.7 on")
+    return False
 
 
 @models.function()
@@ -129,21 +138,25 @@ def _refusal(
     rt: Runtime, model: Model, reader: Matching, by_name: Value, skips: bool | None
 ) -> Rejection | None:
     unbuilt, named = model.is_built(rt) is False, by_name.truth(rt)
+    lacks_weights = unbuilt and not (named or model.all_weights(rt).all)
     if model.is_multi_backend(rt):
         return None
     if model.is_keras_3(rt):
         # Even `by_name=False` raises.
         if reader is Matching.PATH and named is not None and not is_none(by_name):
             return rejections.BY_NAME
-        needs_weights = reader is Matching.PATH or not (named or model.all_weights(rt).all)
-        return rejections.UNBUILT_LOAD if unbuilt and needs_weights else None
+        if reader is Matching.PATH:
+            return rejections.UNBUILT_LOAD if _fails_unbuilt(rt, model) else None
+        return rejections.UNBUILT_LOAD if lacks_weights else None
     if reader is Matching.PATH:
         return None
     if skips and named is False:
         return rejections.SKIP_MISMATCH
     if reader is Matching.OBJECT:
         return rejections.BY_NAME if named else None
-    return rejections.UNBUILT_LOAD if unbuilt and rt.at_least((1, 13)) else None
+    # Until 2.3, only a model with a `build` of its own is asked whether it is built.
+    since = (1, 15) if model.user_method("build") else (2, 3)
+    return rejections.UNBUILT_LOAD if lacks_weights or (unbuilt and rt.at_least(since)) else None
 
 
 def _is_bare(rt: Runtime, model: Model, stored: Stored | None) -> bool:

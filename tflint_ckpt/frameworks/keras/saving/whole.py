@@ -130,6 +130,9 @@ def load_model(
         if stored.matching is Matching.PATH and transfer.meets_unbuilt(rt, native, stored):
             raise Refused(rejections.UNBUILT_LAYERS)
         if stored.matching is Matching.PATH and _has_uncalled_layers(rt, native):
+            # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
+            if not rt.at_least((2, 22)):
+                raise Lost("a layer is not built, which not every release of Keras 3 accepts")
             raise Refused(rejections.UNBUILT_LAYERS)
         is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
         if builder.is_legacy and is_empty and stored.inventory.variables:
@@ -180,18 +183,15 @@ def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) 
 
 
 def _has_uncalled_layers(rt: Runtime, model: Model) -> bool:
-    """A graph asks a layer only for its `compute_output_shape`, which builds none of its sublayers.
-
-    The earlier releases of Keras 3 pass over some unbuilt layers in silence.
-    """
-    if is_subclassed(rt, model) or rt.record.path_gaps.get():
+    """Keras 3's graph asks a layer only for its output shape, which builds no sublayer."""
+    if not model.is_keras_3(rt) or is_subclassed(rt, model) or rt.record.path_gaps.get():
         return False
     for each in model.layer_list(rt).items:
         layer = each.unwrap()
         if isinstance(layer, KerasLayer) and layer.user_method("build") and layer.prebuilt:
             before, now = layer.prebuilt, layer.all_weights(rt)
             if before.rest is None and len(now.items) > len(before.items):
-                return rt.at_least((2, 22))
+                return True
     return False
 
 
