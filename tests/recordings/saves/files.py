@@ -232,3 +232,29 @@ model = keras.Model(inputs, layers.Dense(1)(late(early(Early(trainable=False)(x)
 model.compile(keras.optimizers.Adagrad(), "mse")
 model.optimizer.build(model.trainable_variables)
 model.save_weights("only.weights.h5")
+
+
+# --- each attribute of a model lists its own weights [2.15]
+class Mixed(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.scale = tf.Variable(tf.ones(1))
+        self.seen = keras.metrics.Mean()
+        self.shifts = [tf.Variable(tf.ones(2), trainable=False), tf.Variable(tf.ones(9))]
+        self.blocks = [layers.BatchNormalization(), [layers.Dense(4, trainable=False)]]
+        self.blocks.append(layers.Dense(5))
+        self.scores = [keras.metrics.MeanAbsoluteError()]
+        self.norm = layers.BatchNormalization()
+        self.pair = (layers.BatchNormalization(), layers.Dense(6))
+        self.towers = {"b": layers.Dense(7), "a": layers.BatchNormalization()}
+
+    def call(self, x):
+        x = self.blocks[2](self.blocks[1][0](self.blocks[0](x)))
+        x = self.pair[1](self.pair[0](self.norm(x)))
+        return self.towers["b"](self.towers["a"](x))
+
+
+model = Mixed()
+model(np.ones((1, 3)))
+model.save("folder")
+tf.train.Checkpoint(listed=model.weights).write("all")

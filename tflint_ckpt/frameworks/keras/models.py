@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name
 from tflint_ckpt.frameworks.keras.nodes import concrete, flatten
-from tflint_ckpt.frameworks.keras.tracking import Split, distinct, is_metric
+from tflint_ckpt.frameworks.keras.tracking import Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
@@ -158,10 +158,9 @@ class Model(KerasLayer):
     ) -> Elements:
         if split or self.is_keras_3(rt):
             return super().all_weights(rt, above, split)
-        # In Keras 2 the variables of a model's own metrics are among its weights.
-        held = (value.unwrap() for _, value, _ in self.tracked() if is_metric(value))
-        state = (each.own_weights() for each in held if isinstance(each, KerasLayer))
-        return distinct(self.inner_weights(rt, above), *state, self.own_weights())
+        # Keras 2 asks each attribute, so the variables of a model's own metrics are among them.
+        held = (*self.graph_layers().items, *(value for _, value, _ in self.tracked()))
+        return distinct(self.weights_in(rt, held, above), self.own_weights())
 
     # Its metrics
 

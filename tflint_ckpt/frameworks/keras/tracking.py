@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import filterfalse
 
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
@@ -161,10 +162,8 @@ class Holder(Layer):
         late = [value for value in self._held() if self._is_variable(value) and value not in known]
         if not late:
             return distinct(learned), distinct(fixed)
-        return (
-            distinct(learned, Elements(tuple(filter(_is_trainable, late)))),
-            distinct(fixed, Elements(tuple(v for v in late if not _is_trainable(v)))),
-        )
+        late_learned, late_fixed = _by_training(late)
+        return distinct(learned, late_learned), distinct(fixed, late_fixed)
 
     def own_weights(self) -> Elements:
         return distinct(*self._own())
@@ -205,20 +204,23 @@ class Holder(Layer):
         self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
     ) -> Elements:
         if self.is_keras_3(rt):
-            return distinct(self.own_weights(), self.inner_weights(rt, above))
+            return distinct(self.own_weights(), self.weights_in(rt, self.children().items, above))
         return distinct(*(split or self.split_weights(rt, above)))
 
-    def inner_weights(self, rt: Runtime, above: tuple[Value, ...]) -> Elements:
-        """The weights of its sublayers, one layer after the other."""
-        children, above = self.children(), (*above, self)
-        parts = (
-            inner.all_weights(rt, above)
-            if isinstance(inner, Holder)
-            else distinct(*_split(rt, child, above))
-            for child in children.items
-            if (inner := child.unwrap()) not in above
-        )
-        return distinct(*parts, Elements((), children.rest))
+    def weights_in(self, rt: Runtime, held: Iterable[Value], above: tuple[Value, ...]) -> Elements:
+        """The weights of one value after the other. A container lists its trainable ones first."""
+        parts, above = list[Elements](), (*above, self)
+        for value in held:
+            if (inner := value.unwrap()) in above or self._is_variable(value):
+                continue
+            if isinstance(inner, Holder):
+                parts.append(inner.all_weights(rt, above))
+                continue
+            members = [each for each in self._members(value) if each.unwrap() not in above]
+            splits = [_split(rt, m, above) for m in members if self._is_child(m) or is_metric(m)]
+            splits.append(_by_training(list(filter(self._is_variable, members))))
+            parts += (split[side] for side in (0, 1) for split in splits)
+        return distinct(*parts, Elements((), self.children().rest))
 
     @attribute("trainable_weights", "trainable_variables")
     def trainable_weights(self, rt: Runtime) -> Value:
@@ -245,6 +247,13 @@ def _may_change(value: Value) -> bool:
 
 def _is_trainable(variable: Value) -> bool:
     return isinstance(variable, VariableValue) and variable.spec.trainable is not False
+
+
+def _by_training(variables: list[Value]) -> Split:
+    return (
+        Elements(tuple(filter(_is_trainable, variables))),
+        Elements(tuple(filterfalse(_is_trainable, variables))),
+    )
 
 
 def _is_frozen(variable: Value) -> bool:
