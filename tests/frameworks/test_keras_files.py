@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import h5py
@@ -101,3 +102,64 @@ def test_nadam_saved_before_keras_3_10_gets_no_error():
     )
     assert load("", "2.18")[0] == ["unverified"]
     assert load("", "2.22")[0] == ["failed"]
+
+
+@pytest.mark.parametrize(("version", "status"), [(None, "verified"), ("2.14", "failed")])
+def test_the_layout_of_a_file_narrows_an_open_version(version, status):
+    write_dense_layers("layers/dense", "layers/dense_1")
+    assert load("m.weights.h5", version)[0] == [status]
+
+
+@pytest.mark.parametrize(("version", "status"), [("2.15", "verified"), ("2.22", "failed")])
+def test_keras_3_refuses_an_input_shape_in_an_archive_of_keras_2(version, status):
+    shape = {"batch_input_shape": [None, 3]}
+    layers = [
+        {"module": "keras.layers", "class_name": "InputLayer", "config": shape},
+        {"module": "keras.layers", "class_name": "Dense", "config": {"units": 3, **shape}},
+    ]
+    config = {"module": "keras", "class_name": "Sequential", "config": {"layers": layers}}
+    serve = Path("serve.py").read_text()
+    write_dense_layers("layers/dense")
+    Path("serve.py").write_text(serve)
+    with zipfile.ZipFile("old.keras", "w") as archive:
+        archive.writestr("metadata.json", json.dumps({"keras_version": "2.15.0"}))
+        archive.writestr("config.json", json.dumps(config))
+        archive.write("m.weights.h5", "model.weights.h5")
+    assert load("old.keras", version)[0] == [status]
+
+
+@pytest.mark.parametrize(
+    ("version", "status"), [("1.15", "unverified"), ("2.4", "unverified"), ("2.5", "failed")]
+)
+def test_an_h5_file_holds_metrics_before_2_5(version, status):
+    groups = {"dense": {"kernel:0": (3, 2), "bias:0": (2,)}, "t": {"total:0": (), "count:0": ()}}
+    with h5py.File("m.h5", "w") as file:
+        file.attrs["layer_names"] = list(groups)
+        for name, weights in groups.items():
+            file.create_group(name).attrs["weight_names"] = list(weights)
+            for weight, shape in weights.items():
+                file[name].create_dataset(weight, shape, "float32")
+    Path("serve.py").write_text(
+        "import tensorflow as tf\n"
+        "class Tracker(tf.keras.layers.Layer):\n"
+        "    def __init__(self):\n"
+        "        super().__init__()\n"
+        "        self.mean = tf.keras.metrics.Mean()\n"
+        "layers = [tf.keras.layers.Dense(2, input_shape=[3]), Tracker()]\n"
+        "tf.keras.Sequential(layers).load_weights('m.h5')\n"
+    )
+    assert load("", version)[0] == [status]
+
+
+def test_a_metric_leaves_a_mismatch_proved_on_any_version():
+    Path("serve.py").write_text(
+        "import tensorflow as tf\n"
+        "def build(units):\n"
+        "    layer = tf.keras.layers.Dense(units, input_shape=[3])\n"
+        "    layer.mean = tf.keras.metrics.Mean()\n"
+        "    return tf.keras.Sequential([layer])\n"
+        "build(2).save_weights('m.weights.h5')\n"
+        "build(3).load_weights('m.weights.h5')\n"
+    )
+    found = tflint_ckpt.check(".", runs=["serve.py"]).diagnostics
+    assert [(each.code, each.severity.value) for each in found] == [("CKP202", "error")]

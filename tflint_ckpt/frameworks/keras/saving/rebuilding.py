@@ -94,6 +94,9 @@ class Builder:
             raise Refused(rejections.from_keras_2("TensorFlow ops as layers"))
         if module.startswith("keras.src.engine."):
             raise Refused(rejections.from_keras_2(f"the module {module}"))
+        has_shape = name != "InputLayer" and "batch_input_shape" in entry["config"]
+        if has_shape and module == "keras.layers" and not self.is_legacy:
+            raise Refused(rejections.from_keras_2(f"the argument `batch_input_shape` of {name}"))
         for argument in _DROPPED_IN_3:
             if argument in entry["config"] and name in ("LSTM", "GRU", "SimpleRNN"):
                 raise Refused(rejections.from_keras_2(f"the argument `{argument}` of {name}"))

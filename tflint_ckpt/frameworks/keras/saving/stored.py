@@ -21,6 +21,7 @@ class Stored(NamedTuple):
     certain: bool
     """It is surely what the path leads to, and not merely something that may be."""
     weights_only: bool
+    predicted: bool = False
 
 
 def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
@@ -37,4 +38,4 @@ def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
     certain = save.path == path or not (path.endswith(HOLE) or save.path.endswith(HOLE))
     may_be_folder = save.matching is Matching.OBJECT and not save.listed
     is_bare = save.config is None and not may_be_folder
-    return Stored(save.matching, save.inventory, save.config, certain, is_bare)
+    return Stored(save.matching, save.inventory, save.config, certain, is_bare, predicted=True)

@@ -6,12 +6,12 @@ from typing import Any
 
 from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
-from tflint_ckpt.core.target import OLDEST
+from tflint_ckpt.core.target import NEWEST, OLDEST
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks import eager
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.datasets import datasets
+from tflint_ckpt.frameworks.keras.saving.datasets import datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
 from tflint_ckpt.frameworks.v1.saver import emit_restore
 from tflint_ckpt.frameworks.v1.stored import Latest
@@ -48,6 +48,14 @@ def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
         rt.require(OLDEST, (2, 15), api)
 
 
+def _rule_out_early_layout(rt: Runtime, model: Model, stored: Stored) -> None:
+    """A real file with a graph's layers under `layers` is for 2.15 or later."""
+    if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):
+        return
+    if any(variable.key.startswith("layers/") for variable in stored.inventory.variables):
+        rt.require((2, 15), NEWEST, "the layout of a file loaded")
+
+
 def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
     return {"path": disk.resolve(rt, filepath), "path_origins": filepath.origins}
 
@@ -79,12 +87,17 @@ def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
 
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
+    if stored := stored_at(rt, filepath):
+        _rule_out_early_layout(rt, model, stored)
     found = datasets(rt, model, matching)
     # A gap may shift the names in an `.h5` file, which a load by order does not look at.
     found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
+    has_more = stored is not None and len(stored.inventory.variables) > len(found.variables)
+    if has_more and matching is Matching.ORDER and model.held_metrics() and not rt.at_least((2, 5)):
+        found.doubt("before TensorFlow 2.5 a model also loads its metrics, so its weights")
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
-    if model.is_keras_3(rt) and (stored := stored_at(rt, filepath)):
+    if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.unbuilt and model.is_keras_3(rt):
