@@ -163,3 +163,31 @@ def test_a_metric_leaves_a_mismatch_proved_on_any_version():
     )
     found = tflint_ckpt.check(".", runs=["serve.py"]).diagnostics
     assert [(each.code, each.severity.value) for each in found] == [("CKP202", "error")]
+
+
+@pytest.mark.parametrize("version", ["2.2", "2.22"])
+@pytest.mark.parametrize(("by_name", "status"), [("False", "failed"), ("other.flag", "unverified")])
+def test_an_unbuilt_model_is_refused_only_when_it_surely_loads_by_order(by_name, status, version):
+    Path("serve.py").write_text(
+        "import other, tensorflow as tf\n"
+        "model = tf.keras.Sequential([tf.keras.layers.Dense(2)])\n"
+        f"model.load_weights('model.h5', by_name={by_name})\n"
+    )
+    assert load("", version)[0] == [status]
+
+
+@pytest.mark.parametrize(
+    ("version", "status"), [("2.2", "verified"), ("2.3", "failed"), (">=2.2,<2.4", "unverified")]
+)
+def test_only_2_3_names_a_model_functional(version, status):
+    with h5py.File("m.h5", "w") as file:
+        file.attrs["layer_names"] = ["model"]
+        file.create_group("model").attrs["weight_names"] = ["kernel:0"]
+        file["model"].create_dataset("kernel:0", (3, 2), "float32")
+    Path("serve.py").write_text(
+        "from tensorflow.keras import Input, Model, Sequential, layers\n"
+        "x = Input([3])\n"
+        "inner = Model(x, layers.Dense(2, use_bias=False)(x))\n"
+        "Sequential([Input([3]), inner]).load_weights('m.h5', by_name=True)\n"
+    )
+    assert load("", version)[0] == [status]

@@ -52,6 +52,11 @@ def _either(a: Network | None, b: Network | None) -> Network | None:
     return Network(a.inputs, opaque(a.outputs, b.outputs), (), operations, False, False, False)
 
 
+def _is_release_2_3(rt: Runtime) -> bool:
+    """A range that ends at it is split there. Splitting every range would cost two more runs."""
+    return rt.target.high == (2, 3) and rt.at_least((2, 3))
+
+
 class Model(KerasLayer):
     def __init__(self, package: str, class_name: str, kind: Kind) -> None:
         super().__init__(package, class_name, kind)
@@ -85,7 +90,7 @@ class Model(KerasLayer):
         plain = self.owner is self and not is_none(outputs)
         if plain and name.truth(rt) is False and self.is_keras_3(rt):
             self.label = next_name(rt, self.package, "functional")
-        elif plain and name.truth(rt) is False and rt.target.high == (2, 3):
+        elif plain and name.truth(rt) is False and _is_release_2_3(rt):
             # This one release initializes the model twice, and names it both times.
             next_name(rt, self.package, "functional")
             self.label = next_name(rt, self.package, "functional")

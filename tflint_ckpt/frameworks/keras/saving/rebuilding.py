@@ -1,5 +1,6 @@
 """Building a model again from its JSON, by calling the classes that it names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tflint_ckpt.core.events import Rejection
@@ -23,7 +24,13 @@ from tflint_ckpt.interpreter.values import Unknown, Value
 _LIBRARIES = ("keras", "tf_keras", "tensorflow")
 _NESTED = ("layer", "backward_layer", "cell", "cells", "activation")
 """The arguments that built-in layers deserialize."""
-_DROPPED_IN_3 = ("time_major",)
+_DROPPED_IN_3: dict[str, Callable[[str, str, bool], bool]] = {
+    "batch_input_shape": lambda name, module, is_legacy: (
+        module == "keras.layers" and name != "InputLayer" and not is_legacy
+    ),
+    "time_major": lambda name, *_: name in ("LSTM", "GRU", "SimpleRNN"),
+}
+"""Whether Keras 3 refuses each, given a layer's class and module, and whether the file is `.h5`."""
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
@@ -94,11 +101,8 @@ class Builder:
             raise Refused(rejections.from_keras_2("TensorFlow ops as layers"))
         if module.startswith("keras.src.engine."):
             raise Refused(rejections.from_keras_2(f"the module {module}"))
-        has_shape = name != "InputLayer" and "batch_input_shape" in entry["config"]
-        if has_shape and module == "keras.layers" and not self.is_legacy:
-            raise Refused(rejections.from_keras_2(f"the argument `batch_input_shape` of {name}"))
-        for argument in _DROPPED_IN_3:
-            if argument in entry["config"] and name in ("LSTM", "GRU", "SimpleRNN"):
+        for argument, applies in _DROPPED_IN_3.items():
+            if argument in entry["config"] and applies(name, module, self.is_legacy):
                 raise Refused(rejections.from_keras_2(f"the argument `{argument}` of {name}"))
 
     def _class(self, entry: Json) -> Value:

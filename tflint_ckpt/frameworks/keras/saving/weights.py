@@ -138,7 +138,7 @@ def _refusal(
     rt: Runtime, model: Model, reader: Matching, by_name: Value, skips: bool | None
 ) -> Rejection | None:
     unbuilt, named = model.is_built(rt) is False, by_name.truth(rt)
-    lacks_weights = unbuilt and not (named or model.all_weights(rt).all)
+    lacks_weights = unbuilt and named is False and not model.all_weights(rt).all
     if model.is_multi_backend(rt):
         return None
     if model.is_keras_3(rt):
