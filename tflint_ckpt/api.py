@@ -22,6 +22,7 @@ def check(
     trace: bool = False,
     python: StrPath | None = None,
     trace_timeout: float | None = None,
+    trace_unconfined: bool = False,
     no_cache: bool = False,
 ) -> Report:
     """Lint the project that holds `paths`, as `tflint-ckpt check` does.
@@ -43,7 +44,7 @@ def check(
         import_path=_several(import_path),
         checkpoint=checkpoint,
         python=python,
-        trace=trace_options(trace, python, trace_timeout),
+        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
         no_cache=no_cache,
     )
     return check_project(open_project(_several(paths), overrides))
@@ -57,6 +58,7 @@ def variables(
     trace: bool = False,
     python: StrPath | None = None,
     trace_timeout: float | None = None,
+    trace_unconfined: bool = False,
     no_cache: bool = False,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
@@ -75,7 +77,7 @@ def variables(
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
         python=python,
-        trace=trace_options(trace, python, trace_timeout),
+        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
         no_cache=no_cache,
     )
     project = open_project(overrides=overrides)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 @options.trace
 @options.python
 @options.trace_timeout
+@options.trace_unconfined
 @click.option(
     "--select",
     multiple=True,
@@ -73,6 +74,7 @@ def check(
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
+    trace_unconfined: bool,
     select: tuple[str, ...],
     ignore: tuple[str, ...],
     exclude: tuple[str, ...],
@@ -116,7 +118,7 @@ def check(
         checkpoint=checkpoint,
         baseline=baseline,
         python=python,
-        trace=trace_options(trace, python, trace_timeout),
+        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
     )
     if stdin_filename is None:
         project = open_project(paths, overrides)

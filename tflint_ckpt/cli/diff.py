@@ -16,6 +16,7 @@ from tflint_ckpt.report.tree import tree
 @options.trace
 @options.python
 @options.trace_timeout
+@options.trace_unconfined
 @options.fail_on
 @options.report_format
 def diff(
@@ -27,6 +28,7 @@ def diff(
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
+    trace_unconfined: bool,
     fail_on: str | None,
     output_format: str,
 ) -> None:
@@ -43,7 +45,7 @@ def diff(
         import_path=import_path,
         no_cache=no_cache,
         python=python,
-        trace=trace_options(trace, python, trace_timeout),
+        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
     )
     console.only_prints()
     comparison, report, project = diff_sources(saved, restored, overrides)

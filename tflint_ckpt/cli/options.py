@@ -31,7 +31,7 @@ import_path = click.option(
 trace = click.option(
     "--trace",
     is_flag=True,
-    help="Also execute the runs in real TensorFlow, without training or touching checkpoints.",
+    help="Also execute the runs in real TensorFlow, without training or changing your files.",
 )
 python = click.option(
     "--python",
@@ -43,6 +43,11 @@ trace_timeout = click.option(
     type=float,
     metavar="SECONDS",
     help="How long the trace of one run may take. Default: 120.",
+)
+trace_unconfined = click.option(
+    "--trace-unconfined",
+    is_flag=True,
+    help="Let a traced program change real files, where the system cannot prevent that.",
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 fail_on = click.option(

@@ -16,6 +16,7 @@ from tflint_ckpt.report.listing import tables
 @options.trace
 @options.python
 @options.trace_timeout
+@options.trace_unconfined
 @click.option(
     "--format",
     "output_format",
@@ -31,6 +32,7 @@ def variables(
     trace: bool,
     python: str | None,
     trace_timeout: float | None,
+    trace_unconfined: bool,
     output_format: str,
 ) -> None:
     """List the variables that a run saves and restores, or that a file holds.
@@ -47,6 +49,7 @@ def variables(
         trace=trace,
         python=python,
         trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
     )
     if output_format == "json":
         console.show(listings_json(found))

@@ -17,15 +17,18 @@ class TraceOptions:
 
     python: str | None = None
     timeout: float | None = None
+    unconfined: bool = False
 
 
 def trace_options(
-    trace: bool, python: StrPath | None, timeout: float | None
+    trace: bool, python: StrPath | None, timeout: float | None, unconfined: bool
 ) -> TraceOptions | None:
     if trace:
-        return TraceOptions(None if python is None else os.fspath(python), timeout)
+        return TraceOptions(None if python is None else os.fspath(python), timeout, unconfined)
     if timeout is not None:
         raise UsageError("--trace-timeout applies only with --trace")
+    if unconfined:
+        raise UsageError("--trace-unconfined applies only with --trace")
     return None
 
 
