@@ -95,7 +95,7 @@ def check(
     The whole project is analysed, and the findings that concern each PATH are shown. PATH
     defaults to the current folder.
     """
-    from tflint_ckpt.pipeline.check import accept_findings
+    from tflint_ckpt.pipeline.baseline import accept_findings
     from tflint_ckpt.project.opening import open_project
     from tflint_ckpt.project.overrides import Overrides, trace_options
 

@@ -29,6 +29,16 @@ Baseline = Mapping[str, Accepted]
 """By fingerprint."""
 
 
+def baseline_of(project: Project) -> Baseline:
+    name = project.settings.baseline
+    return {} if name is None else read_baseline(project, name)
+
+
+def unaccepted(project: Project, findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    baseline = baseline_of(project)
+    return [each for each in findings if not accepts(baseline, each)]
+
+
 def accepts(baseline: Baseline, finding: Diagnostic) -> bool:
     """A finding that has become worse is new."""
     entry = baseline.get(finding.fingerprint)
