@@ -9,12 +9,12 @@ from pathlib import Path
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.pipeline.check import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.writing import write_atomically
 from tflint_ckpt.repair.fixes import key_maps, verified_fixes
 from tflint_ckpt.repair.keymap import Renaming, write_maps
 from tflint_ckpt.rules import unnamed_layer, unnamed_variable

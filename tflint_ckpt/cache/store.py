@@ -20,7 +20,7 @@ _PACKAGE = os.path.dirname(tflint_ckpt.__file__)
 _SYSTEM_FOLDERS = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _PRUNING_INTERVAL = 86_400
 _PRUNING_MARK = "pruned"
-_ENTRY = r"[0-9a-f]{32}(\.[0-9a-f]{8})?\.entry"
+_ENTRY = r"[0-9a-f]{32}\.entry"
 
 
 class Store:
@@ -31,7 +31,7 @@ class Store:
 
     def load(self, name: object, source: bytes = b"") -> Any:
         """What this very program stored for the same `source`, or else None."""
-        path = f"{self._stem(name)}.entry"
+        path = self._path(name)
         try:
             with open(path, "rb") as file:
                 seal, data = file.read(len(digest(b""))), file.read()
@@ -45,18 +45,18 @@ class Store:
         return marshal.loads(data)
 
     def save(self, name: object, value: Any, source: bytes = b"") -> None:
-        data, stem = marshal.dumps(value), self._stem(name)
-        draft = f"{stem}.{os.urandom(4).hex()}.entry"
+        from tflint_ckpt.core.writing import replace_file
+
+        data = marshal.dumps(value)
         with suppress(OSError):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            with open(draft, "xb") as file:
-                file.write(_seal(source, data) + data)
-            os.replace(draft, f"{stem}.entry")
+            replace_file(self._path(name), _seal(source, data) + data, sync=False)
             self._prune_daily()
 
-    def _stem(self, name: object) -> str:
+    def _path(self, name: object) -> str:
         # Two installations would otherwise keep replacing each other's entries.
-        return os.path.join(self._folder, digest(ascii((sys.prefix, name)).encode()).hex())
+        stem = digest(ascii((sys.prefix, name)).encode()).hex()
+        return os.path.join(self._folder, f"{stem}.entry")
 
     def _prune_daily(self) -> None:
         mark, now = os.path.join(self._folder, _PRUNING_MARK), time.time()
@@ -73,8 +73,10 @@ class Store:
 
     def _entries(self) -> Iterator[tuple[float, int, str]]:
         """The user may have named a folder that holds other things too."""
+        from tflint_ckpt.core.writing import DRAFT_PATTERN
+
         for name in os.listdir(self._folder):
-            if re.fullmatch(_ENTRY, name):
+            if re.fullmatch(f"{_ENTRY}|{DRAFT_PATTERN}", name):
                 with suppress(OSError):
                     status = os.stat(path := os.path.join(self._folder, name))
                     yield status.st_mtime, status.st_size, path

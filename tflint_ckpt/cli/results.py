@@ -74,7 +74,7 @@ def _for_a_forge(report: Report, project: Project, output_format: str) -> str:
 
 
 def write(name: str, content: str) -> None:
-    from tflint_ckpt.project.writing import write_atomically
+    from tflint_ckpt.core.writing import write_atomically
 
     path, data = Path(name), content.encode(errors="backslashreplace")
     try:

@@ -1,1 +1,1 @@
-"""Plain data that every other package shares. It imports none of them."""
+"""Plain data and plumbing that every other package shares. It imports none of them."""

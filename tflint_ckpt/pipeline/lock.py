@@ -1,12 +1,12 @@
 """Bringing the lock up to date."""
 
+from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.lock.changes import changes
 from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.lock.file import parse_lock, render_lock
 from tflint_ckpt.project.lock.recording import relocked
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.writing import write_atomically
 
 
 def lock_project(project: Project) -> list[str]:

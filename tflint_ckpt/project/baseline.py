@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.project.fingerprints import stored_path
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.writing import write_atomically
 
 VERSION = 1
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.project.writing import write_atomically
+from tflint_ckpt.core.writing import write_atomically
 
 VERSION = 1
 

@@ -9,7 +9,7 @@ from tflint_ckpt import __version__, rules
 from tflint_ckpt.cache.store import cache_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.project.writing import write_atomically
+from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.report.text import prose, with_cell
 from tflint_ckpt.server.editor import Editor
