@@ -168,6 +168,17 @@ def test_the_command_starts_in_the_folder_of_its_run() -> None:
     )
 
 
+def test_a_new_layer_gets_old_weights_only_under_the_printed_map() -> None:
+    write(Path(), {"infer.py": MODEL % ("spam", "restore")})
+    assert advice("check") == advice("diff", "old", "infer.py") == []
+    before, words = files(), ("remap", "old", "infer.py", "--output=new/")
+    result = run(*words)
+    assert "spam/kernel: only its shape suggests the saved z/kernel" in result.stderr
+    assert (result.exit_code, files()) == (2, before)
+    Path("map.json").write_text(result.stdout)
+    assert "z/kernel -> spam/kernel" in run(*words, "--map=map.json", "--dry-run").stdout
+
+
 def test_no_command_is_printed_when_a_variable_has_no_source() -> None:
     wrong = (MODEL % ("net/z", "restore")).replace("[2], tf.float64", "[5], tf.float64")
     write(Path(), {"infer.py": wrong})

@@ -37,8 +37,11 @@ def moves(plan: Plan) -> set[str]:
     ("saved", "wanted", "expected"),
     [
         ("a/w a/b", "w b", "a/w>w a/b>b"),
-        ("a/x/w b/y/w", "c/x/w d/y/w", "a/x/w>c/x/w b/y/w>d/y/w"),
-        ("G/w D/w:3", "gen/w", "G/w>gen/w"),
+        ("a/x/w a/y/w", "c/x/w c/y/w", "a/x/w>c/x/w a/y/w>c/y/w"),
+        ("a/fc/kernel step::int64", "b/c/fc/kernel step::int64", "a/fc/kernel>b/c/fc/kernel"),
+        ("body/w:3 dense/w", "body/w:3 logits/w", "dense/w>logits/w"),
+        ("body/w:3 head/w", "body/w:3 net/head/w", "head/w>net/head/w"),
+        ("a/body/w:3 a/dense/w", "b/body/w:3 b/out/w", "a/body/w>b/body/w a/dense/w>b/out/w"),
         ("c_1/w c_2/w c_3/w", "n/c_1/w n/c_2/w", "c_1/w>n/c_1/w c_2/w>n/c_2/w"),
         ("dense/w dense_1/w", "dense_1/w dense_2/w", "dense/w>dense_1/w dense_1/w>dense_2/w"),
         (
@@ -100,6 +103,45 @@ def test_refused(saved: str, wanted: str, line: str) -> None:
     with pytest.raises(Unfit) as refusal:
         derived_plan(inventory(wanted), inventory(saved))
     assert any(each.startswith(line) for each in refusal.value.lines), refusal.value.lines
+
+
+@pytest.mark.parametrize(
+    ("saved", "wanted", "expected"),
+    [
+        ("body/w:3 old/kernel", "body/w:3 new/kernel", "old/kernel>new/kernel"),
+        ("body/w:3 old/fc/w", "body/w:3 new/fc/w", "old/fc/w>new/fc/w"),
+        ("body/w:3 old/dense/w", "body/w:3 new/dense/w", "old/dense/w>new/dense/w"),
+        ("body/w:3 old/Variable", "body/w:3 new/Variable", "old/Variable>new/Variable"),
+        ("body/w:3 old/w", "body/w:3 dense/w", "old/w>dense/w"),
+        ("body/w:3 task_1/w", "body/w:3 task_2/w", "task_1/w>task_2/w"),
+        ("a/body/w:3 a/old/w", "b/body/w:3 b/new/w", "a/body/w>b/body/w a/old/w>b/new/w"),
+        ("m/old/kernel", "m/new/kernel", "m/old/kernel>m/new/kernel"),
+        ("old/dense/kernel", "new/dense/kernel", "old/dense/kernel>new/dense/kernel"),
+        ("users", "items", "users>items"),
+        ("weights", "items", "weights>items"),
+        ("users users/Adam", "items items/Adam", "users>items users/Adam>items/Adam"),
+        ("users users/EMA", "items/EMA", "users/EMA>items/EMA"),
+        ("a/x/w b/y/w", "c/x/w d/y/w", "a/x/w>c/x/w b/y/w>d/y/w"),
+        ("G/w D/w:3", "gen/w", "G/w>gen/w"),
+        (
+            "dense/w:3 dense_1/w old/v:4",
+            "dense/w new/v:4",
+            "dense/w>unused/dense/w dense_1/w>dense/w old/v>new/v",
+        ),
+    ],
+)
+def test_a_chosen_name_gives_way_only_under_a_map(saved: str, wanted: str, expected: str) -> None:
+    with pytest.raises(Unfit, match="cannot be told from a renamed one") as refusal:
+        derived_plan(inventory(wanted), inventory(saved))
+    plan = given_plan(inventory(wanted), inventory(saved), [refusal.value.key_map])
+    assert moves(plan) == set(expected.split())
+
+
+def test_a_guess_is_named_beside_what_has_no_source() -> None:
+    with pytest.raises(Unfit) as refusal:
+        derived_plan(inventory("items extra:5"), inventory("users"))
+    assert "items: only its shape suggests the saved users" in refusal.value.lines
+    assert refusal.value.key_map is None
 
 
 def test_an_uncertain_key_is_not_guessed() -> None:

@@ -1,5 +1,6 @@
 """`tflint-ckpt remap`"""
 
+import json
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -68,6 +69,9 @@ def remap(
         console.complain(f"cannot remap: {refusal}")
         for line in refusal.lines:
             click.echo(f"  {printable(line)}", err=True)
+        if refusal.key_map:
+            console.complain("if they are the same, save this map as FILE, and pass --map FILE")
+            click.echo(json.dumps(refusal.key_map, indent=2))
         raise click.exceptions.Exit(2) from None
     prefix = output_prefix(output, source)
     _show([f"saved:    {source}", f"restored: {target}", "", *summary(plan)])

@@ -9,12 +9,11 @@ from functools import partial
 from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.repair.remap.groups import Matches, grouped, match_builds, match_group
-from tflint_ckpt.repair.remap.keys import Keys, Member, shadow_suffix
+from tflint_ckpt.repair.remap.guesses import guesses
+from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, Keys, Member, shadow_suffix
 from tflint_ckpt.restore.match import unnumbered
 
 _UNNAMED = "Variable"
-_LIBRARY_NAMES = {"kernel", "bias", "beta", "gamma", "moving_mean", "moving_variance"}
-"""These say what a variable is for, so none of them is another under a new name."""
 
 
 def derive(wanted: Inventory, saved: Inventory) -> Matches:
@@ -25,6 +24,7 @@ def derive(wanted: Inventory, saved: Inventory) -> Matches:
             match_group(*group, depth, found)
     _match_shapes(*_open(ours, theirs, found), found)
     _drop_coincidences(ours, theirs, found)
+    found.guesses = guesses(ours, theirs, found.sources)
     _match_followers(ours, theirs, found)
     _prefer_shadows(ours, theirs, found)
     return found
@@ -61,7 +61,7 @@ def _match_shapes(wanted: list[Member], saved: list[Member], found: Matches) -> 
 def _may_be_renamed(wanted: Member, saved: Member) -> bool:
     names = {wanted.family[-1], saved.family[-1]}
     is_weight = bool(saved.variable.shape) and saved.variable.is_model_state
-    return _UNNAMED in names or (is_weight and not names <= _LIBRARY_NAMES)
+    return _UNNAMED in names or (is_weight and not names <= LIBRARY_LEAVES)
 
 
 def _drop_coincidences(ours: Keys, theirs: Keys, found: Matches) -> None:

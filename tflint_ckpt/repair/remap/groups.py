@@ -17,11 +17,13 @@ _Pairs = list[tuple[Member, Member]]
 
 @dataclass
 class Matches:
-    """Both are by the key that is asked for."""
+    """All are by the key that is asked for."""
 
     sources: dict[str, str] = field(default_factory=dict)
     rivals: dict[str, list[str]] = field(default_factory=dict)
     """The saved keys between which nothing decides."""
+    guesses: dict[str, str] = field(default_factory=dict)
+    """The sources that only their shape speaks for."""
 
     def add(self, pairs: _Pairs) -> None:
         self.sources.update((wanted.key, saved.key) for wanted, saved in pairs)

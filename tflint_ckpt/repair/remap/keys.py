@@ -13,6 +13,9 @@ from tflint_ckpt.restore.evidence import follows, is_shadow
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.restore.renames import modern_parts
 
+LIBRARY_LEAVES = {"kernel", "bias", "beta", "gamma", "moving_mean", "moving_variance"}
+"""These say what a variable is for, so none of them is another under a new name."""
+
 
 class Member(NamedTuple):
     """A variable, and the path by which it is recognized."""

@@ -27,9 +27,13 @@ _NAME_BASED = "remap converts only the name-based checkpoints of tf.train.Saver 
 class Unfit(UsageError):
     """No checkpoint that fits can be made. There is a line for each variable in the way."""
 
-    def __init__(self, message: str, lines: Iterable[str] = ()) -> None:
+    def __init__(
+        self, message: str, lines: Iterable[str] = (), key_map: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message)
         self.lines = tuple(lines)
+        self.key_map = key_map
+        """The renames under which it would fit, for the user to confirm."""
 
 
 class Copy(NamedTuple):
@@ -102,12 +106,33 @@ def derived_plan(wanted: Inventory, saved: Inventory) -> Plan:
         )
     found = derive(wanted, saved)
     sources = {key: saved.by_key[source] for key, source in found.sources.items()}
+    guessed = [
+        f"{key}: only its shape suggests the saved {source}"
+        for key, source in sorted(found.guesses.items())
+    ]
     if lost := [variable for variable in wanted.by_key.values() if variable.key not in sources]:
         advice = "; pass --map to say which key is which" * bool(found.rivals)
         raise Unfit(
             f"not every variable has one sure source{advice}",
-            _unmatched(lost, saved, set(found.sources.values()), found.rivals),
+            [*_unmatched(lost, saved, set(found.sources.values()), found.rivals), *guessed],
         )
+    plan = _with_unasked(wanted, saved, sources)
+    if guessed:
+        raise Unfit("a new variable cannot be told from a renamed one", guessed, _as_map(plan))
+    return plan
+
+
+def _as_map(plan: Plan) -> dict[str, str] | None:
+    """None when one saved value fills two keys, which a map cannot say."""
+    keys = {copy.source.key: copy.key for copy in plan.copies}
+    if len(keys) < len(plan.copies):
+        return None
+    # A map leaves nothing out, so what loses its key needs another.
+    keys |= {variable.key: f"unused/{variable.key}" for variable in plan.dropped}
+    return {old: new for old, new in sorted(keys.items()) if old != new}
+
+
+def _with_unasked(wanted: Inventory, saved: Inventory, sources: dict[str, Variable]) -> Plan:
     taken = {source.key: key for key, source in sources.items()}
     # A slot that stayed behind would be read for whichever variable takes its owner's key.
     moved = {

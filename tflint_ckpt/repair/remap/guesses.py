@@ -1,0 +1,57 @@
+"""Telling a variable that was renamed from a new one that only has its shape.
+
+TensorFlow's automatic names say nothing about a variable's purpose, and the user's names do. So a
+pair is a guess when it gives up a name that the user chose for another.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+
+from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, Keys, Member
+from tflint_ckpt.restore.match import unnumbered
+
+_AUTOMATIC = re.compile(
+    r"Variable|dense|(separable_|depthwise_)?conv[123]d(_transpose)?|(batch|layer)_normalization"
+    r"|LayerNorm|InstanceNorm|GroupNorm|(basic_rnn|simple_rnn|lstm|gru)_cell|sequential"
+)
+"""A file does not record who chose a name. These are the defaults that few would choose."""
+
+
+def guesses(wanted: Keys, saved: Keys, sources: Mapping[str, str]) -> dict[str, str]:
+    """Those of the sources, by wanted key, that only their shape speaks for."""
+    by_key = {member.key: member for member in saved.members}
+    weights = [member for member in saved.members if member.variable.is_model_state]
+    outer = _outer_scopes(weights)
+    return {
+        member.key: source.key
+        for member in wanted.members
+        if (source := by_key.get(sources.get(member.key, ""))) and _is_guess(member, source, outer)
+    }
+
+
+def _outer_scopes(weights: Sequence[Member]) -> set[str]:
+    """The scopes that hold the whole model, and so do not say which part of it a variable is."""
+    layers = {member.path[:-1] for member in weights}
+    if len(layers) != 1:
+        levels = map(set, zip(*layers, strict=False))
+        return set[str]().union(*takewhile(lambda names: len(names) == 1, levels))
+    (layer,) = layers
+    if any(member.family[-1] not in (*LIBRARY_LEAVES, "Variable") for member in weights):
+        return set(layer)
+    # A lone layer is known by the innermost name that it was given.
+    return set([part for part in layer if not _AUTOMATIC.fullmatch(unnumbered(part))][:-1])
+
+
+def _is_guess(wanted: Member, saved: Member, outer: set[str]) -> bool:
+    numbered = {unnumbered(each.name) for each in wanted.variable.auto_names}
+
+    def is_automatic(part: str) -> bool:
+        return unnumbered(part) in numbered or bool(_AUTOMATIC.fullmatch(unnumbered(part)))
+
+    ours, theirs = (
+        {unnumbered(part) if is_automatic(part) else part for part in member.path}
+        for member in (wanted, saved)
+    )
+    scopes = outer - {saved.path[-1]}
+    return bool(ours - theirs) and not all(map(is_automatic, theirs - ours - scopes))
