@@ -1,25 +1,31 @@
 """`--fix` and `--diff`: fix what the rules find, until nothing is left to fix."""
 
-import difflib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.writing import write_atomically
+from tflint_ckpt.core.writing import uninterrupted, write_atomically
 from tflint_ckpt.pipeline.check import findings
 from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.repair.fixes import key_maps, verified_fixes
 from tflint_ckpt.repair.keymap import Renaming, write_maps
+from tflint_ckpt.repair.patch import file_patch, patch_folder
 from tflint_ckpt.rules import unnamed_layer, unnamed_variable
 
 FIXABLE = (unnamed_variable.RULE.code, unnamed_layer.RULE.code)
+
+
+class _Change(NamedTuple):
+    path: str
+    old: bytes
+    new: bytes
 
 
 @dataclass(frozen=True)
@@ -31,31 +37,46 @@ class Repair:
     maps: Sequence[Renaming]
 
     def apply(self) -> Path | None:
-        """Write the files, and return the key map's path if keys change."""
-        project = self.project
-        for path in self.contents:
-            if project.files.read(path) != _on_disk(project.root / path):
-                raise UsageError(f"{path} changed while it was being fixed; nothing was written")
-            if not _is_writable((project.root / path).resolve()):
-                raise UsageError(f"{path} is read-only; nothing was written")
-        # The map goes first, so that an interruption never leaves new keys without it.
-        map_path = write_maps(project.root, self.maps) if self.maps else None
-        for path, data in self.contents.items():
-            write_atomically(project.root / path, data)
+        """Write all the files or none, and return the key map's path if keys change."""
+        changes = self._changes()
+        for file, change in changes.items():
+            if change.old != _on_disk(file):
+                raise UsageError(
+                    f"{change.path} changed while it was being fixed; nothing was written"
+                )
+            if not _is_writable(file):
+                raise UsageError(f"{change.path} is read-only; nothing was written")
+        with uninterrupted():
+            # The map comes first and goes last, so that new keys are never left without it.
+            map_path = write_maps(self.project.root, self.maps) if self.maps else None
+            written = list[Path]()
+            try:
+                for file, change in changes.items():
+                    write_atomically(file, change.new)
+                    written.append(file)
+            except UsageError as error:
+                for file in reversed(written):
+                    write_atomically(file, changes[file].old)
+                if map_path:
+                    map_path.unlink()
+                raise UsageError(f"{error}; nothing was changed") from error
         return map_path
 
-    def patch(self) -> Iterator[bytes]:
-        """A unified diff, in the files' own bytes, that applies from the current folder."""
-        for path, data in sorted(self.contents.items()):
-            name = relative_path(self.project.root / path, Path.cwd().resolve()).encode()
-            old, new = (
-                each.splitlines(True) for each in (self.project.files.read(path) or b"", data)
-            )
-            for line in difflib.diff_bytes(
-                difflib.unified_diff, old, new, b"a/" + name, b"b/" + name
-            ):
-                is_ended = line.endswith((b"\n", b"\r"))
-                yield line if is_ended else line + b"\n\\ No newline at end of file\n"
+    def patch(self) -> tuple[Path, list[bytes]]:
+        """The folder in which `git apply` takes the patch, and its lines."""
+        changes = self._changes()
+        folder, lines = patch_folder(changes), list[bytes]()
+        for file, change in changes.items():
+            lines += file_patch(file, change.old, change.new, folder)
+        return folder, lines
+
+    def _changes(self) -> dict[Path, _Change]:
+        """By the file that holds the text, which is not the link that leads to it."""
+        changes: dict[Path, _Change] = {}
+        for path, new in sorted(self.contents.items()):
+            old = self.project.files.read(path) or b""
+            changes[(self.project.root / path).resolve()] = _Change(path, old, new)
+        return changes
 
 
 def _on_disk(path: Path) -> bytes | None:
@@ -65,7 +86,7 @@ def _on_disk(path: Path) -> bytes | None:
 def _is_writable(path: Path) -> bool:
     """Replacing a file takes only its folder's permission, and would override the file's own."""
     has_write_bit = bool(path.stat().st_mode & 0o222)
-    return has_write_bit and os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+    return has_write_bit and os.access(path, os.W_OK)
 
 
 def repair(project: Project, *, unsafe: bool) -> Repair:

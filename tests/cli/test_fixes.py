@@ -1,7 +1,9 @@
 """`--fix`, `--diff` and `--unsafe-fixes`."""
 
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,8 @@ from trees import write
 
 import tflint_ckpt
 from tflint_ckpt.cli import main
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.writing import write_atomically
 
 HEAD = "import sys\nimport tensorflow as tf\nx = tf.zeros([2, 3])\n"
 TAIL = "\ntf.train.Saver().save(tf.Session(), 'out/model')\n"
@@ -127,6 +131,94 @@ def test_diff_changes_nothing_and_applies():
     subprocess.run(["git", "apply"], input=result.stdout_bytes, check=True)
     assert 'name="Variable"' in SCRIPT.read_text()
     assert run("--diff").exit_code == 0
+
+
+UNNAMED = HEAD + "tf.Variable(x)" + TAIL
+NAMED = UNNAMED.replace("(x)", '(x, name="Variable")')
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it takes links and odd file names")
+
+
+def git(*words, **options):
+    subprocess.run(["git", *words], check=True, capture_output=True, **options)
+
+
+@pytest.mark.parametrize("autocrlf", ["false", "true"])
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda text: text.replace("\n", "\r").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").rstrip().encode(),
+        lambda text: text.replace("\n", "\r", 2).replace("\n", "\r\n", 1).encode(),
+        lambda text: text.replace("\nx", "\n\f\n# \x85\x1cé\nx").encode("latin-1"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    ],
+)
+def test_a_patch_applies_whatever_the_line_ends(spell, autocrlf):
+    git("init")
+    SCRIPT.write_bytes(spell(UNNAMED))
+    git("-c", f"core.autocrlf={autocrlf}", "apply", input=run("--diff").stdout_bytes)
+    if autocrlf == "false":
+        assert SCRIPT.read_bytes() == spell(NAMED)
+    assert run("--diff").exit_code == 0
+
+
+@posix
+@pytest.mark.parametrize("name", ["my train.py", "a b/träin.py", 'q"\\.py', "tab\t.py"])
+def test_a_patch_applies_whatever_the_name(name):
+    write(Path(), {name: UNNAMED})
+    git("apply", input=run("--diff").stdout_bytes)
+    assert Path(name).read_text() == NAMED
+
+
+@pytest.mark.parametrize(
+    ("made_in", "applied_in"), [("src", "src"), ("src", "."), ("docs", "."), (".", ".")]
+)
+def test_a_patch_from_a_subfolder_applies(made_in, applied_in):
+    git("init")
+    write(Path(), {"src/train.py": UNNAMED, "docs/index.md": ""})
+    top = Path.cwd()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(made_in)
+        result = run("--diff", str(top))
+    assert (f"apply it in {top}" in result.stderr) == (made_in == "docs")
+    git("apply", input=result.stdout_bytes, cwd=applied_in)
+    assert Path("src/train.py").read_text() == NAMED
+
+
+@posix
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_linked_file_is_fixed_under_each_name(link):
+    SCRIPT.write_text(UNNAMED)
+    link(SCRIPT, "other.py")
+    git("apply", "--check", input=run("--diff", "other.py").stdout_bytes)
+    run("--fix", "other.py")
+    assert SCRIPT.samefile("other.py") and SCRIPT.read_text() == NAMED
+
+
+@posix
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_fix_that_changes_keys_through_a_link_is_left_out(link):
+    model = "import tensorflow as tf\ntf.Variable(0)\n"
+    first, second = f"{HEAD}import model{TAIL}", f"{HEAD}tf.Variable(x)\nimport twin{TAIL}"
+    write(Path(), {"model.py": model, "train.py": second, "first.py": first})
+    link("model.py", "twin.py")
+    run("--fix")
+    assert Path("model.py").read_text() == model
+
+
+def test_a_failed_write_undoes_the_others(monkeypatch):
+    def write_unless_last(path, data):
+        if path.name == "train.py":
+            raise UsageError("the disk is full")
+        write_atomically(path, data)
+
+    files = {"a.py": f"{HEAD}a = tf.Variable(x)", "train.py": f"import a\n{UNNAMED}"}
+    write(Path(), files)
+    monkeypatch.setattr("tflint_ckpt.fixing.write_atomically", write_unless_last)
+    result = run("--unsafe-fixes")
+    assert result.exit_code == 2 and "full; nothing was changed" in result.stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
 
 
 def test_only_the_given_paths_are_fixed():

@@ -20,12 +20,15 @@ def show_patch(project: Project, *, unsafe: bool) -> None:
     from tflint_ckpt.fixing import repair
 
     plan = repair(project, unsafe=unsafe)
-    for line in plan.patch():
+    folder, lines = plan.patch()
+    for line in lines:
         if sys.stdout.isatty():
             click.echo(printable(line.decode(errors="replace").rstrip("\r\n").expandtabs()))
         else:
             click.echo(line, nl=False)
     console.complain(f"would fix {count(plan.count, 'finding')}")
+    if not folder.samefile(os.curdir):
+        console.complain(f"the patch reaches outside this folder, so apply it in {folder}")
     if plan.count:
         raise click.exceptions.Exit(1)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.events import Transfer
@@ -60,19 +61,37 @@ def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> Outcome | None:
     edits: dict[str, list[Edit]] = defaultdict(list)
     for fix in fixes.values():
         edits[fix.edit.location.path].append(fix.edit)
-    contents = {}
+    contents: dict[str, bytes] = {}
+    spellings = _spellings(before, edits)
     for path, own in edits.items():
-        if (data := spliced(before.project.files.read(path) or b"", own)) is None:
+        data = spliced(before.project.files.read(path) or b"", own)
+        if data is None or any(contents.setdefault(each, data) != data for each in spellings[path]):
             return None
-        contents[path] = data
+    named = {place._replace(path=each) for place in fixes for each in spellings[place.path]}
     after = analyse(replace(before.project.edited(contents), trace=None))
     keep_keys = all(fix.safe for fix in fixes.values())
     holds = (
-        _essence(before, fixes, keep_keys) == _essence(after, (), keep_keys)
+        _essence(before, named, keep_keys) == _essence(after, (), keep_keys)
         and after.project.unreadable.keys() == before.project.unreadable.keys()
         and _restores_hold(before, after)
     )
     return Outcome(after, fixes, contents) if holds else None
+
+
+def _spellings(analysis: Analysis, paths: Collection[str]) -> dict[str, set[str]]:
+    """An edit shows under every link by which a run reads the file."""
+    root, by_file = analysis.project.root, defaultdict[object, set[str]](set)
+    for path in {*paths, *(path for run in analysis.all_runs for path in run.inputs)}:
+        by_file[_identity(root / path)].add(path)
+    return {path: links for links in by_file.values() for path in links}
+
+
+def _identity(path: Path) -> object:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path
 
 
 def _essence(analysis: Analysis, named: Collection[Location], keep_keys: bool) -> object:
