@@ -66,7 +66,7 @@ def test_main_receives_the_other_arguments():
 
 def test_an_unknown_flag_leaves_a_gap():
     outcome = launch(SCRIPT.format(expression="1"), "--unit=1")
-    assert outcome.gaps == ["the program does not recognise `--unit=1`"]
+    assert outcome.gaps == ["the program does not recognise `--unit`"]
 
 
 def test_a_discovered_run_leaves_paths_open():

@@ -169,10 +169,10 @@ def test_text_that_a_shell_fills_in_is_unknown():
     assert isinstance(launch(source, f"--n={HOLE}").result, Unknown)
 
 
-@pytest.mark.parametrize("args", ["--typo=1", "--n"])
-def test_only_a_named_run_reports_what_is_not_understood(args):
+@pytest.mark.parametrize(("args", "named"), [("--typo=1", "--typo"), ("--n", "--n")])
+def test_only_a_named_run_reports_what_is_not_understood(args, named):
     source = program("p.add_argument('--n')", "p.parse_args()")
-    assert launch(source, args).gaps == [f"the program does not recognise `{args}`"]
+    assert launch(source, args).gaps == [f"the program does not recognise `{named}`"]
     assert launch(source, args, discovered=True).gaps == []
 
 

@@ -4,7 +4,6 @@ from textwrap import dedent
 import pytest
 from trees import write
 
-from tflint_ckpt.core.text import display
 from tflint_ckpt.project.documented import documented_commands
 from tflint_ckpt.project.opening import open_project
 
@@ -15,7 +14,7 @@ def found(root: Path, name: str, text: str) -> list[str]:
     """Each command as `line cwd: words`, without quotes."""
     project = open_project(cwd=write(root, {**SCRIPTS, name: text}))
     return [
-        f"{command.location.line} {command.cwd}: " + display(str(command)).replace("'", "")
+        f"{command.location.line} {command.cwd}: " + command.with_all_values().replace("'", "")
         for command in documented_commands(project)
         if command.discovered and command.location
     ]

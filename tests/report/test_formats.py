@@ -91,7 +91,7 @@ def test_concise() -> None:
 def test_control_characters_stay_text() -> None:
     odd = "a\x1b[2J\n\u202e\udc80"
     diagnostic = replace(
-        FAILURE, message=odd, help=odd, reason=odd, details=(odd,), location=Location(odd)
+        FAILURE, message=odd, help=odd, reason=odd, details=(odd,), location=Location(f"{odd}.py")
     )
     report = replace(REPORT, diagnostics=(diagnostic,))
     output = text.full(report, lambda path, cell: [odd], Pen()) + text.concise(report, Pen())

@@ -1,7 +1,7 @@
 """How a program is started."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE, display
@@ -9,14 +9,17 @@ from tflint_ckpt.core.text import HOLE, display
 
 @dataclass(frozen=True)
 class Command:
-    """A run. In `args` and `env`, text that a shell would fill in is `HOLE`."""
+    """A run. In `args` and `env`, text that a shell would fill in is `HOLE`.
+
+    Both may hold secrets, so neither `str` nor `repr` has them. Show a run by `Run.label`.
+    """
 
     script: str
     """The script as typed, relative to `cwd`; or a module's name, when `is_module`."""
-    args: tuple[str, ...] = ()
+    args: tuple[str, ...] = field(default=(), repr=False)
     cwd: str = "."
     """Relative to the project's root."""
-    env: tuple[tuple[str, str], ...] = ()
+    env: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     is_module: bool = False
     function: str | None = None
     """Called without arguments once the module is imported, for a run spelled `module:function`."""
@@ -40,6 +43,10 @@ class Command:
         return not any(HOLE in word for word in (*self.args, *dict(self.env).values()))
 
     def __str__(self) -> str:
+        return replace(self, args=(), env=()).with_all_values()
+
+    def with_all_values(self) -> str:
+        """As a shell would take it. Only that of `Run.shown` is fit to print."""
         start = ["-m"] * self.is_module + [self.script]
         words = [*([f"{self.script}:{self.function}"] if self.function else start), *self.args]
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.env]

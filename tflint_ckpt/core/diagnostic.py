@@ -9,6 +9,7 @@ from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.text import without_credentials
 
 
 class Severity(str, Enum):
@@ -76,6 +77,16 @@ class Diagnostic:
     """Only set for the formats that show fixes."""
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """For a failure, the files that its runs read. It is shown when any of them is checked."""
+
+    def __post_init__(self) -> None:
+        """Any text may quote a path, and any path may be a URL."""
+        vars(self).update(
+            message=without_credentials(self.message),
+            help=without_credentials(self.help),
+            reason=without_credentials(self.reason),
+            details=tuple(map(without_credentials, self.details)),
+            related=tuple(Related(at, without_credentials(text)) for at, text in self.related),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,8 @@
 """What was learned by interpreting one command."""
 
 import posixpath
-from collections.abc import Mapping
+import shlex
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -13,6 +14,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.target import Target, Version
+from tflint_ckpt.core.text import HOLE, display
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
@@ -27,12 +29,20 @@ class Past(NamedTuple):
     documents: Documents = MappingProxyType({})
 
 
+class Typed(NamedTuple):
+    """One place where a command gives a setting. A positional argument has no flag."""
+
+    flag: str
+    values: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Setting:
     """The value that a flag, environment variable or config entry has in a run."""
 
     origin: Origin
-    value: object
+    value: object = field(repr=False)
+    """It may be a secret. Print `shown`, and store `public`."""
     known: bool = True
     given: bool = False
     """The command sets it, as opposed to leaving the default."""
@@ -40,20 +50,38 @@ class Setting:
     """Its `choices`, and the literals that the code compares it with."""
     switch: bool | None = None
     """For a flag that takes no value, the value that passing it gives."""
+    typed: tuple[Typed, ...] = field(default=(), repr=False)
+    public: object = HOLE
+    """Its value, with `HOLE` for any text that is not seen at work in the run."""
+    matters: bool = False
+    """The run's variables, its way to a save or restore, or such a path may depend on it."""
 
-    def show(self, value: object) -> str:
-        if isinstance(value, list | tuple):
-            return " ".join(map(str, value))
-        return str(value)
+    @property
+    def shown(self) -> str:
+        """Its value, as a report may have it."""
+        return display(as_text(self.public)) if self.known else "?"
 
-    def spell(self, value: object) -> str:
-        """What a user would add to the command to give it this value."""
+    def words(self, value: object) -> list[str]:
+        """What a command needs to give it this value."""
         name = self.origin.name
         if self.switch is not None:
-            return name if value == self.switch else ""
-        if self.origin.source is Source.FLAG and not name.startswith("-"):
-            return self.show(value)
-        return f"{name}{' ' if isinstance(value, list | tuple) else '='}{self.show(value)}"
+            return [name] if value == self.switch else []
+        if self.origin.source is not Source.FLAG:
+            return [f"{name}={as_text(value)}"]
+        flag = [name] if name.startswith("-") else []
+        if isinstance(value, list | tuple):
+            return [*flag, *map(str, value)]
+        return ["=".join([*flag, str(value)])]
+
+    def spell(self, value: object) -> str:
+        """The same, to be pasted into a shell."""
+        if self.origin.source is Source.ENVIRONMENT:
+            return f"{self.origin.name}={shlex.quote(display(as_text(value)))}"
+        return shlex.join(map(display, self.words(value)))
+
+
+def as_text(value: object) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
 class Decision(NamedTuple):
@@ -87,7 +115,9 @@ def _is_choice(setting: Setting | None) -> bool:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run:
     command: Command
-    overrides: Overrides = field(default_factory=dict)
+    shown: Command | None = None
+    """The command with only the settings that matter, and their public values."""
+    overrides: Overrides = field(default_factory=dict, repr=False)
     events: tuple[Event, ...] = ()
     variables: tuple[Variable, ...] = ()
     """All that were created, also in arms that the run only looked into."""
@@ -95,6 +125,8 @@ class Run:
     """Those that were created on the paths that it may take."""
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
+    tested: Origins = frozenset()
+    """The settings that any condition depends on."""
     importing: Origins = frozenset()
     """The settings that decide whether it imports a saved graph."""
     gaps: tuple[Gap, ...] = ()
@@ -155,12 +187,20 @@ class Run:
         """Where its script lies."""
         return posixpath.normpath(posixpath.join(self.command.cwd, self.command.script, ".."))
 
+    @property
+    def key(self) -> Hashable:
+        """What it is known by in another analysis. Different runs may have one label."""
+        return self.command, repr(self.overrides)
+
     @cached_property
     def label(self) -> str:
-        if self.command.name is not None:
-            return self.command.name
-        words = [str(self.command)]
-        for name, value in self.overrides.items():
-            if setting := self.setting(name):
-                words.append(setting.spell(value))
+        return self.spelled if self.command.name is None else self.command.name
+
+    @cached_property
+    def spelled(self) -> str:
+        """Its command and mode for a shell, as far as they matter."""
+        words = [self.shown.with_all_values() if self.shown else str(self.command)]
+        for setting in filter(None, map(self.setting, self.overrides)):
+            is_variable = setting.origin.source is Source.ENVIRONMENT
+            words.insert(0 if is_variable else len(words), setting.spell(setting.public))
         return " ".join(filter(None, words))

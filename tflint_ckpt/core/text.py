@@ -7,6 +7,13 @@ from collections.abc import Sequence
 HOLE = "\ufffc"
 """Stands for any run of characters."""
 
+_CREDENTIALS = re.compile(
+    # A normalized path has one slash after the scheme, and a password may hold slashes.
+    r"(?:(?<=\w\w:/)|(?<=\w\w://))(?:[^\s/:@]*:(?!\d+/)\S*|[^\s/]+)(?=@)"
+    # A file that is named after a URL keeps its query.
+    r"|(?<=[^\s(\[,]\?)[\w.%-]+=(?:[^\s`'\"]*[^\s`'\",;:.)])?"
+)
+
 
 def may_equal(a: str, b: str) -> bool:
     """Whether the holes of the two texts can be filled so that they are equal."""
@@ -25,6 +32,11 @@ def below(paths: Sequence[str], folder: str) -> Sequence[str]:
     """Those of some sorted paths that lie below a folder."""
     # `0` is the character after `/`.
     return paths[bisect_left(paths, f"{folder}/") : bisect_left(paths, f"{folder}0")]
+
+
+def without_credentials(text: str, *, keep_width: bool = False) -> str:
+    """`text` with `*` for the user, the password and the query of each URL in it."""
+    return _CREDENTIALS.sub(lambda found: "*" * len(found[0]) if keep_width else "*", text)
 
 
 def display(text: str) -> str:

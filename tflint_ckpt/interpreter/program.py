@@ -13,6 +13,7 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.disclosure import disclosed
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
@@ -119,7 +120,7 @@ if sys.version_info >= (3, 11):
 def finish(rt: Runtime, stopped: Gap | None) -> Run:
     record = rt.record
     rt.environment.spend(rt.effort)
-    return Run(
+    run = Run(
         command=rt.command,
         overrides=rt.settings.overrides,
         events=tuple(record.events),
@@ -127,6 +128,7 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         made=tuple(record.made),
         settings=rt.settings.seen,
         decisions=tuple(record.decisions),
+        tested=frozenset(origin for _, origins in record.glanced for origin in origins),
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
@@ -140,3 +142,4 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),
     )
+    return disclosed(run, rt.files)

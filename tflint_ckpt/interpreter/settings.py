@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
-from tflint_ckpt.core.run import Overrides, Setting
+from tflint_ckpt.core.run import Overrides, Setting, Typed
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Value
@@ -31,6 +31,7 @@ class Settings:
         given: bool = False,
         choices: Iterable[object] = (),
         switch: bool | None = None,
+        typed: Iterable[Typed] = (),
     ) -> Value:
         """The value that the program gets for a setting: `value`, unless this run overrides it."""
         if origin.name in self.overrides:
@@ -41,7 +42,7 @@ class Settings:
             plain, known = None, False
         earlier = self.seen.get(origin)
         alternatives = earlier.alternatives if earlier else tuple(choices)
-        self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch)
+        self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch, tuple(typed))
         origins = frozenset({origin})
         return lift(plain, origins) if known else value.tagged(origins)
 

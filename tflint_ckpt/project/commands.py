@@ -21,6 +21,7 @@ _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")
 _MAJOR = re.compile(r"python([23])[^/\\]*$")
 _MODULE_OPTION = re.compile(r"-[bBdEiIOPqsSuv]*m(.*)")
 _FUNCTION = re.compile(r"(\w+(?:[./]\w+)*?)(?:\.py)?:(\w+)")
+_SCRIPT = re.compile(r"[\w./-]+\.(py|ipynb|sh)")
 _SHELLS = frozenset({"bash", "make", "sh", "zsh"})
 
 
@@ -66,7 +67,7 @@ def parse_command(
     name: str | None = None,
 ) -> Command:
     """A named run, from `--run` or the settings. `cwd` is relative to the root."""
-    label = f"run '{name or text}'"
+    label = f"run '{name or _outline(text)}'"
     folder = os.path.normpath(root / cwd)
     if not observed.is_dir(folder):
         raise UsageError(f"{label}: its folder '{cwd}' does not exist")
@@ -98,6 +99,13 @@ def parse_command(
         env=tuple({**variables, **dict(command.env)}.items()),
         name=name,
     )
+
+
+def _outline(text: str) -> str:
+    """What tells a run that could not be parsed from others, without any of its values."""
+    first, *rest = text.split() or [""]
+    script = next((word for word in (first, *rest) if _SCRIPT.fullmatch(word)), None)
+    return (script or first.partition("=")[0]) + " ..." * bool(rest)
 
 
 def python_path(command: Command) -> tuple[str, ...]:

@@ -109,19 +109,19 @@ class _Table:
     def string(self, key: str) -> str | None:
         value = self.entries.get(key)
         if value is not None and not isinstance(value, str):
-            raise self.error(key, f"must be a string in quotes, not {value!r}")
+            raise self.error(key, "must be a string in quotes")
         return value
 
     def strings(self, key: str) -> tuple[str, ...]:
         value = self.entries.get(key, [])
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise self.error(key, f"must be a list of strings, not {value!r}")
+            raise self.error(key, "must be a list of strings")
         return tuple(value)
 
     def table(self, key: str) -> "_Table":
         value = self.entries.get(key, {})
         if not isinstance(value, dict):
-            raise self.error(key, f"must be a table, not {value!r}")
+            raise self.error(key, "must be a table")
         return _Table(self.file, f"{self.prefix}{key}.", value)
 
 

@@ -1,7 +1,6 @@
 """Checking an interpreted run against the real one."""
 
 import logging
-import shlex
 import textwrap
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.run import Run, as_text
 from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.trace.environments import find_python, installed_tensorflow
@@ -75,7 +74,7 @@ def spelled_out(run: Run) -> Command:
     for name, value in run.overrides.items():
         setting = run.setting(name)
         if setting and setting.origin.source is Source.ENVIRONMENT:
-            env[name.lstrip("$")] = setting.show(value)
+            env[name.lstrip("$")] = as_text(value)
         elif setting:
-            args += shlex.split(setting.spell(value))
+            args += setting.words(value)
     return replace(run.command, args=tuple(args), env=tuple(env.items()))

@@ -27,18 +27,18 @@ class Reading:
     verdicts: Sequence[Verdict]
 
     def run(self, like: Run) -> Run | None:
-        return self._runs.get(like.label)
+        return self._runs.get(like.key)
 
     def verdict(self, like: Verdict) -> Verdict | None:
-        return self._verdicts.get((like.run.label, like.restore.location))
+        return self._verdicts.get((like.run.key, like.restore.location))
 
     @cached_property
-    def _runs(self) -> dict[str, Run]:
-        return {run.label: run for run in reversed(self.runs)}
+    def _runs(self) -> dict[object, Run]:
+        return {run.key: run for run in reversed(self.runs)}
 
     @cached_property
     def _verdicts(self) -> dict[object, Verdict]:
-        return {(v.run.label, v.restore.location): v for v in reversed(self.verdicts)}
+        return {(v.run.key, v.restore.location): v for v in reversed(self.verdicts)}
 
 
 def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:

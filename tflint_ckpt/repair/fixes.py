@@ -106,7 +106,7 @@ def _essence(analysis: Analysis, named: Collection[Location], keep_keys: bool) -
     reached = [run for reading in analysis.readings for run in reading.runs]
     return [
         (
-            run.label,
+            run.key,
             len(run.gaps),
             [[describe(v, run in reached) for v in each] for each in _lists(run)],
         )
@@ -133,9 +133,9 @@ def _restores_hold(before: Analysis, after: Analysis) -> bool:
     return not stale or _is_renamed_alike(before, after)
 
 
-def _failures(analysis: Analysis) -> dict[tuple[str, int], Verdict]:
+def _failures(analysis: Analysis) -> dict[tuple[object, int], Verdict]:
     failed = (verdict for verdict in analysis.verdicts if verdict.status is Status.FAILED)
-    return {(verdict.run.label, verdict.restore.location.line): verdict for verdict in failed}
+    return {(verdict.run.key, verdict.restore.location.line): verdict for verdict in failed}
 
 
 def _is_renamed_alike(before: Analysis, after: Analysis) -> bool:

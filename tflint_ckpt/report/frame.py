@@ -1,22 +1,28 @@
 """The lines of source that a diagnostic points at."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
+from tflint_ckpt.core.text import without_credentials
 from tflint_ckpt.report.terminal import Pen, Style, printable, width
 
 _MAX_LINES = 4
 _MAX_COLUMNS = 160
 _LEAD_IN = 40
+_MAGIC = re.compile(r"\s*(\w+\s*=\s*)?(!|%%?(?=[a-z]))[\w./-]* ?")
 
 
 def code_frame(span: Location, source: Sequence[str], pen: Pen, style: Style) -> Iterator[str]:
+    """Only Python is quoted. A line of a launch script or a config file may hold a secret."""
+    if not (span.path.endswith(".py") or is_notebook(span.path)):
+        return
     numbers = range(max(span.line, 1), min(max(span.line, span.end_line), len(source)) + 1)
     shown = numbers[:_MAX_LINES]
     margin = max(3, len(str(shown.stop - 1)))
     gutter = pen(f"{'':{margin}} |", Style.BLUE)
     for number in shown:
-        line = source[number - 1].rstrip()
+        line = _quotable(source[number - 1].rstrip(), in_notebook=is_notebook(span.path))
         start = span.column - 1 if number == span.line else len(line) - len(line.lstrip())
         end = span.end_column - 1 if number == span.end_line else len(line)
         before, marked, after = _window(line, start, max(start, end))
@@ -25,6 +31,13 @@ def code_frame(span: Location, source: Sequence[str], pen: Pen, style: Style) ->
             yield f"{gutter} {' ' * width(before)}{pen('^' * max(1, width(marked)), style)}"
     if len(numbers) > len(shown):
         yield f"{gutter} ..."
+
+
+def _quotable(line: str, *, in_notebook: bool) -> str:
+    """Its columns stay where they are."""
+    if in_notebook and (magic := _MAGIC.match(line)):
+        return magic[0] + "*" * (len(line) - magic.end())
+    return without_credentials(line, keep_width=True)
 
 
 def _window(line: str, start: int, end: int) -> tuple[str, str, str]:

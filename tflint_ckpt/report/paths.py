@@ -6,6 +6,7 @@ from dataclasses import replace
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Report, RestoreResult
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.text import without_credentials
 
 Respell = Callable[[str], str]
 
@@ -44,7 +45,7 @@ def _variable(variable: Variable, respell: Respell) -> Variable:
 
 
 def _gaps(gaps: tuple[Gap, ...], respell: Respell) -> tuple[Gap, ...]:
-    return tuple(Gap(_location(place, respell), text) for place, text in gaps)
+    return tuple(Gap(_location(at, respell), without_credentials(text)) for at, text in gaps)
 
 
 def _location(location: Location, respell: Respell) -> Location:

@@ -5,7 +5,7 @@ import unicodedata
 from enum import Enum
 from typing import NamedTuple
 
-from tflint_ckpt.core.text import display
+from tflint_ckpt.core.text import display, without_credentials
 
 _LOG_COMMAND = re.compile(r"^\s*:(?=:)|##(?=(?:vso|teamcity)?\[)", re.M)
 
@@ -30,8 +30,8 @@ class Pen(NamedTuple):
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with nothing that a terminal would act on."""
-    text = display(text)
+    """`text` on one line, without credentials, and with nothing that a terminal would act on."""
+    text = without_credentials(display(text))
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -1,12 +1,15 @@
 """Why a restore does not fit, and what to do about it."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import as_text
 from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.text import display
 from tflint_ckpt.restore import copies, naming
 from tflint_ckpt.restore.evidence import Diagnosis, Evidence, is_shadow
 from tflint_ckpt.restore.search import Change
@@ -64,7 +67,7 @@ def _config(evidence: Evidence) -> Diagnosis | None:
     if not changes:
         return None
     what = "which variables exist depends" if evidence.difference.missing else "these shapes depend"
-    values = (f"{c.setting.origin}, which is {c.setting.show(c.setting.value)}" for c in changes)
+    values = (f"{c.setting.origin}, which is {c.setting.shown}" for c in changes)
     remedies = " and ".join(map(_remedy, changes))
     return Diagnosis(
         Cause.CONFIG,
@@ -84,9 +87,11 @@ def _remedy(change: Change) -> str:
         setting.origin.name,
         f" ({command.location})" if command and command.location else "",
     )
+    if setting.origin.source is Source.ENVIRONMENT:
+        return f"set {name} to {shlex.quote(display(as_text(change.public)))}{source}"
     if setting.origin.source is not Source.FLAG:
-        return f"set {name} to {setting.show(change.value)}{source}"
-    spelled = setting.spell(change.value)
+        return f"set {name} to {display(as_text(change.public))}{source}"
+    spelled = setting.spell(change.public)
     return f"pass {spelled}{source}" if spelled else f"leave out {name}{source}"
 
 
@@ -119,7 +124,7 @@ def _data_shape(evidence: Evidence) -> Diagnosis | None:
 
 
 def _involving(evidence: Evidence) -> str:
-    named = (f"{s.origin} = {s.show(s.value) if s.known else '?'}" for s in evidence.suspects)
+    named = (f"{s.origin} = {s.shown}" for s in evidence.suspects)
     return f"; the settings involved are {some(named, 6)}" if evidence.suspects else ""
 
 

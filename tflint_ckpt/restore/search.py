@@ -23,6 +23,13 @@ class Change:
     value: object
     model: Run | None = None
     """The run that uses this value."""
+    twin: Setting | None = None
+    """The setting that has it there."""
+
+    @property
+    def public(self) -> object:
+        """As a report may have it. A value that no run uses comes from the code or a shape."""
+        return self.twin.public if self.twin else self.value
 
 
 def involved(difference: Difference, run: Run) -> list[Setting]:
@@ -114,7 +121,7 @@ def _borrowed(difference: Difference, run: Run, other: Run) -> Iterator[Change]:
         if not (twin and twin.origin in shaping):
             twin = by_name.get(origin.name, twin)
         if twin and twin.value != setting.value and origin not in modes:
-            yield Change(setting, twin.value, other)
+            yield Change(setting, twin.value, other, twin)
 
 
 def _candidates(

@@ -102,7 +102,7 @@ def _rows(run: Run, variables: Sequence[Variable]) -> Iterator[str]:
 def _with_value(run: Run, origin: Origin) -> str:
     setting = run.settings.get(origin)
     is_known = setting is not None and setting.known
-    return f"{origin.name} = {setting.show(setting.value)}" if setting and is_known else origin.name
+    return f"{origin.name} = {setting.shown}" if setting and is_known else origin.name
 
 
 def _shortened(items: list[str], limit: int, noun: str) -> list[str]:

@@ -75,7 +75,7 @@ class Flag(Native):
         for use in uses:
             value = option.apply(rt, use, value)
         if typed:
-            value = option.read(rt, value, given=bool(uses))
+            value = option.read(rt, value, uses)
         self.set_attribute(rt, "value", value)
         self.set_attribute(rt, "present", Const(len(uses)))
         self.set_attribute(rt, "using_default_value", Const(not uses))

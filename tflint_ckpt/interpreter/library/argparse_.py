@@ -249,7 +249,7 @@ class Parser(Native):
                 option.dest in values or option.origin.name in rt.settings.overrides
             ):
                 value = values.get(option.dest, NONE)
-                values[option.dest] = option.read(rt, value, given=bool(given))
+                values[option.dest] = option.read(rt, value, given)
         return values, extra
 
     def _starting_values(self, rt: Runtime, uses: list[Use], origins: Origins) -> dict[str, Value]:
@@ -294,9 +294,7 @@ class _Subparsers(Native):
         words = request.words
         choice = string(words[0]) if words else Unknown()
         if request.typed:
-            choice = rt.settings.read(
-                option.origin, choice, given=bool(words), choices=self.parsers
-            )
+            choice = options.read_subcommand(rt, option.origin, words, self.parsers)
         chosen = (self.parsers | self.aliases).get(choice.text(rt))
         request = _Request(words[1:], request.typed, choice.origins)
         values: dict[str, Value] = {}

@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.run import Typed
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -52,7 +53,8 @@ class Argv(List):
         if position == 0:
             return value
         origin = rt.state(CommandLine).origin(rt, f"argv[{position}]")
-        return rt.settings.read(origin, value, given=given)
+        typed = [Typed("", (value.text(rt),))] if given else []
+        return rt.settings.read(origin, value, given=given, typed=typed)
 
     def item(self, rt: Runtime, key: Value) -> Value:
         items, rest, _ = self.content
@@ -89,7 +91,8 @@ class Argv(List):
             return boolean(None)
         given = any(item.text(rt) == name for item in self.content.items)
         origin = rt.state(CommandLine).origin(rt, name)
-        return rt.settings.read(origin, Const(given), given=given, switch=True)
+        typed = [Typed(name)] if given else []
+        return rt.settings.read(origin, Const(given), given=given, switch=True, typed=typed)
 
 
 class _AtLeast(Unknown):

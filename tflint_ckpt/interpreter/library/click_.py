@@ -81,7 +81,7 @@ class _Parameter(Value):
         for use in own:
             value = option.apply(rt, use, value)
         if context.typed:
-            value = option.read(rt, value, given=bool(own))
+            value = option.read(rt, value, own)
         if isinstance(value, List) and self._is_plural:
             value = Tuple(value.content)
         callback = self.spec.get("callback", NONE)
@@ -305,8 +305,7 @@ class Command(Native):
         rest = next((use.words for use in uses if use.option is self.selector), [])
         name = string(rest[0]) if rest else Unknown()
         if context.typed:
-            origin = self.selector.origin
-            name = rt.settings.read(origin, name, given=bool(rest), choices=self.commands)
+            name = options.read_subcommand(rt, self.selector.origin, rest, self.commands)
         # Before version 7, click kept the underscores of a function's name.
         text = name.text(rt)
         chosen = self.commands.get(text) or self.commands.get(text.replace("_", "-"))

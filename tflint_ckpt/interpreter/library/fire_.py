@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Typed
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import Dict, lift
@@ -66,7 +67,8 @@ def _arguments(rt: Runtime, function: Value | None, words: _Words, *, skip: int 
         value = function.defaults.get(name, Unknown()) if text is None else _literal(text)
         where = Location.point(path, parameter.lineno, parameter.col_offset + 1)
         origin = Origin(Source.FLAG, f"--{name}", where)
-        named[name] = rt.settings.read(origin, value, given=text is not None)
+        typed = [] if text is None else [Typed(origin.name, (text,))]
+        named[name] = rt.settings.read(origin, value, given=bool(typed), typed=typed)
     return named
 
 
@@ -99,7 +101,10 @@ def _launch(rt: Runtime, component: Value, words: _Words) -> Value:
     commands = _commands(rt, component)
     word, *rest = words.positional or [HOLE]
     origin = Origin(Source.FLAG, "command", rt.location)
-    chosen = rt.settings.read(origin, string(word), given=word != HOLE, choices=commands)
+    typed = [] if word == HOLE else [Typed("", (word,))]
+    chosen = rt.settings.read(
+        origin, string(word), given=bool(typed), choices=commands, typed=typed
+    )
     arms = {
         name: partial(_launch, rt, command, _Words(list(rest), words.flags))
         for name, command in commands.items()

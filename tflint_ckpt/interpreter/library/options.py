@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Typed
 from tflint_ckpt.core.text import display
 from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.disclosure import flag_name
 from tflint_ckpt.interpreter.frames import locate
 from tflint_ckpt.interpreter.library.argv import CommandLine, argv, words_of
 from tflint_ckpt.interpreter.native import Builtin
@@ -97,19 +99,22 @@ class Option:
             return List(earlier.concat(more))
         return value if self.action in ("store", "store_const") else Unknown()
 
-    def read(self, rt: Runtime, value: Value, *, given: bool) -> Value:
+    def read(self, rt: Runtime, value: Value, uses: Sequence[Use]) -> Value:
         """Pass the parsed value through the run's settings."""
         origin, settings = self.origin, rt.settings
-        switch = None
+        given, switch = bool(uses), None
+        typed = [Typed(use.flag, tuple(use.words)) for use in uses]
         if self.action == "store_const":
             if not (isinstance(self.const, Const) and isinstance(self.const.value, bool)):
-                passed = settings.read(origin, Const(given), given=given, switch=True)
+                passed = settings.read(origin, Const(given), given=given, switch=True, typed=typed)
                 chosen = self.const if passed.truth(rt) and not given else value
                 return chosen.tagged(passed.origins)
             switch = self.const.value
         elif not given and self._is_left_open(rt, value):
             value = Unknown(exists=self.required)
-        result = settings.read(origin, value, given=given, choices=self.choices, switch=switch)
+        result = settings.read(
+            origin, value, given=given, choices=self.choices, switch=switch, typed=typed
+        )
         # A default may itself come from a setting, such as an environment variable.
         return result if origin.name in settings.overrides else result.tagged(origins_of(value))
 
@@ -160,10 +165,20 @@ def arguments(rt: Runtime, args: Value) -> tuple[list[str], bool]:
     return words, typed
 
 
+def read_subcommand(
+    rt: Runtime, origin: Origin, words: Sequence[str], choices: Iterable[str]
+) -> Value:
+    """The first of `words`, as a setting."""
+    name = string(words[0]) if words else Unknown()
+    typed = [Typed("", (word,)) for word in words[:1]]
+    return rt.settings.read(origin, name, given=bool(words), choices=choices, typed=typed)
+
+
 def report_unrecognised(rt: Runtime, words: Sequence[str]) -> None:
     """A README may be out of date, but a command that the user typed should be understood."""
     if words and not rt.command.discovered:
-        rt.gap(f"the program does not recognise `{display(' '.join(words))}`")
+        names = " ".join(map(flag_name, words))
+        rt.gap(f"the program does not recognise `{display(names)}`")
 
 
 class _Scanner(argparse.ArgumentParser):

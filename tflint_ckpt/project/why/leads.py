@@ -93,7 +93,7 @@ def _details(
 
 
 def _values(settings: Sequence[Setting]) -> str:
-    return some((f"{s.origin} = {s.show(s.value) if s.known else '?'}" for s in settings), 8)
+    return some((f"{s.origin} = {s.shown}" for s in settings), 8)
 
 
 def _sizing(variable: Variable, complaint: Complaint) -> list[Origin]:
@@ -112,7 +112,7 @@ def _origins(variable: Variable, complaint: Complaint) -> list[Origin]:
 def _spelled(changes: Sequence[Change]) -> str:
     def spell(change: Change) -> str:
         setting, at = change.setting, change.model.command.location if change.model else None
-        return (setting.spell(change.value) or f"no {setting.origin.name}") + f" ({at})" * bool(at)
+        return (setting.spell(change.public) or f"no {setting.origin.name}") + f" ({at})" * bool(at)
 
     return " and ".join(map(spell, changes))
 

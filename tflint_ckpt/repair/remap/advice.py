@@ -20,9 +20,9 @@ from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.files import relative_path
 from tflint_ckpt.project.lock.entries import Basis
 from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.settings import read_settings
 from tflint_ckpt.project.sides import Side, restoring_side
-from tflint_ckpt.project.tracing import spelled_out
 from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
 from tflint_ckpt.restore.evidence import RENAMINGS
 from tflint_ckpt.restore.match import Difference, compare
@@ -109,15 +109,20 @@ def _cures(asked: Inventory, difference: Difference) -> bool:
 
 
 def _for_run(project: Project, run: Run, difference: Difference, path: str | None) -> str | None:
-    command = spelled_out(run)
+    command = run.shown or run.command
     # remap reads the source alone, and a command with an unknown part cannot be typed.
     if project.trace or not command.is_fully_known:
         return None
+    if command != run.command:
+        # The advice has only the words that may be shown, and must hold with those.
+        run = Runner(project).run(command, run.overrides)
+        if not run.made:
+            return None
     side = restoring_side(run, command.script)
     if side.matching is not Matching.NAME or not _cures(side.inventory, difference):
         return None
     folder, here = (project.root / command.cwd).resolve(), Path.cwd().resolve()
-    words = [_source(project.root, path, folder), str(command), *_options(project, folder)]
+    words = [_source(project.root, path, folder), run.spelled, *_options(project, folder)]
     change = f"cd {shlex.quote(relative_path(folder, here))} && " * (folder != here)
     return change + _command(words)
 
