@@ -95,3 +95,10 @@ def test_a_write_without_room_leaves_the_old_file(file, room):
     done = write_after(f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))", file)
     assert b"UsageError: cannot write" in done.stderr
     assert contents(file) == [OLD]
+
+
+def test_a_pipe_is_written_to(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_atomically(pipe, OLD)
+        assert reader.read() == OLD and pipe.is_fifo()

@@ -79,11 +79,7 @@ def write(name: str, content: str) -> None:
     path, data = Path(name), content.encode(errors="backslashreplace")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and not path.is_file():
-            # A pipe or a device must not be replaced.
-            path.write_bytes(data)
-        else:
-            write_atomically(path, data)
+        write_atomically(path, data)
     except OSError as error:
         raise UsageError(f"cannot write {name}: {error.strerror}") from error
 

@@ -22,8 +22,12 @@ def write_atomically(path: os.PathLike[str], data: bytes) -> None:
     """Write a user's file. One that exists keeps its owner, mode, attributes and links."""
     target = os.path.realpath(path)
     try:
-        if not os.path.exists(target):
+        if not os.path.exists(path):
             replace_file(target, data)
+        elif not os.path.isfile(path):
+            # A pipe or a device must not be replaced.
+            with open(path, "wb") as file:
+                file.write(data)
         elif os.stat(target).st_nlink > 1:
             _overwrite(target, data)
         else:
