@@ -77,7 +77,7 @@ def parse_text(kind: str, data: bytes) -> Any:
 
 @cache
 def _classes() -> dict[str, Any]:
-    from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+    from google.protobuf import descriptor_pb2, message_factory
 
     file = descriptor_pb2.FileDescriptorProto(name="checkpoints.proto", syntax="proto3")
     data_type = file.enum_type.add(name="DataType")
@@ -95,8 +95,4 @@ def _classes() -> dict[str, Any]:
             else:
                 field.type = field.TYPE_MESSAGE if type_name in _SCHEMA else field.TYPE_ENUM
                 field.type_name = f".{type_name}"
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    return {
-        kind: message_factory.GetMessageClass(pool.FindMessageTypeByName(kind)) for kind in _SCHEMA
-    }
+    return dict(message_factory.GetMessages([file]))
