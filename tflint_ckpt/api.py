@@ -25,14 +25,14 @@ def check(
     trace_unconfined: bool = False,
     no_cache: bool = False,
 ) -> Report:
-    """Lint the project that holds `paths`, as `tflint-ckpt check` does.
+    """Lint the projects that hold `paths`, as `tflint-ckpt check` does.
 
-    The project's settings apply, and each argument acts like the option of the same name.
+    Each project's settings apply, and each argument acts like the option of the same name.
     Raises `UsageError` for input that the command would refuse. A trace that fails is logged, and
     gives what was learned.
     """
-    from tflint_ckpt.pipeline.check import check_project
-    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.pipeline.projects import check_projects
+    from tflint_ckpt.project.opening import open_projects
     from tflint_ckpt.project.overrides import Overrides, trace_options
 
     overrides = Overrides(
@@ -47,7 +47,8 @@ def check(
         trace=trace_options(trace, python, trace_timeout, trace_unconfined),
         no_cache=no_cache,
     )
-    return check_project(open_project(_several(paths), overrides))
+    report, _ = check_projects(open_projects(_several(paths), overrides))
+    return report
 
 
 def variables(

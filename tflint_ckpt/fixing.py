@@ -11,6 +11,8 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.writing import uninterrupted, write_atomically
 from tflint_ckpt.pipeline.check import findings
+from tflint_ckpt.pipeline.paths import from_current_folder
+from tflint_ckpt.pipeline.projects import sparing_shared_files
 from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.project import Project
@@ -36,47 +38,50 @@ class Repair:
     contents: Mapping[str, bytes]
     maps: Sequence[Renaming]
 
-    def apply(self) -> Path | None:
-        """Write all the files or none, and return the key map's path if keys change."""
-        changes = self._changes()
-        for file, change in changes.items():
-            if change.old != _on_disk(file):
-                raise UsageError(
-                    f"{change.path} changed while it was being fixed; nothing was written"
-                )
-            if not _is_writable(file):
-                raise UsageError(f"{change.path} is read-only; nothing was written")
-        with uninterrupted():
-            # The map comes first and goes last, so that new keys are never left without it.
-            map_path = write_maps(self.project.root, self.maps) if self.maps else None
-            written = list[Path]()
-            try:
-                for file, change in changes.items():
-                    write_atomically(file, change.new)
-                    written.append(file)
-            except UsageError as error:
-                for file in reversed(written):
-                    write_atomically(file, changes[file].old)
-                if map_path:
-                    map_path.unlink()
-                raise UsageError(f"{error}; nothing was changed") from error
-        return map_path
 
-    def patch(self) -> tuple[Path, list[bytes]]:
-        """The folder in which `git apply` takes the patch, and its lines."""
-        changes = self._changes()
-        folder, lines = patch_folder(changes), list[bytes]()
-        for file, change in changes.items():
-            lines += file_patch(file, change.old, change.new, folder)
-        return folder, lines
+def apply_all(repairs: Sequence[Repair]) -> list[Path]:
+    """Write all the files or none, and return the key maps of the projects whose keys change."""
+    changes = _changes(repairs)
+    for file, change in changes.items():
+        if change.old != _on_disk(file):
+            raise UsageError(f"{change.path} changed while it was being fixed; nothing was written")
+        if not _is_writable(file):
+            raise UsageError(f"{change.path} is read-only; nothing was written")
+    maps, written = list[Path](), list[Path]()
+    with uninterrupted():
+        try:
+            # The maps come first and go last, so that new keys are never left without them.
+            maps.extend(write_maps(each.project.root, each.maps) for each in repairs if each.maps)
+            for file, change in changes.items():
+                write_atomically(file, change.new)
+                written.append(file)
+        except UsageError as error:
+            for file in reversed(written):
+                write_atomically(file, changes[file].old)
+            for path in maps:
+                path.unlink()
+            raise UsageError(f"{error}; nothing was changed") from error
+    return maps
 
-    def _changes(self) -> dict[Path, _Change]:
-        """By the file that holds the text, which is not the link that leads to it."""
-        changes: dict[Path, _Change] = {}
-        for path, new in sorted(self.contents.items()):
-            old = self.project.files.read(path) or b""
-            changes[(self.project.root / path).resolve()] = _Change(path, old, new)
-        return changes
+
+def patch(repairs: Sequence[Repair]) -> tuple[Path, list[bytes]]:
+    """The folder in which `git apply` takes the patch, and its lines."""
+    changes = _changes(repairs)
+    folder, lines = patch_folder(changes), list[bytes]()
+    for file, change in changes.items():
+        lines += file_patch(file, change.old, change.new, folder)
+    return folder, lines
+
+
+def _changes(repairs: Sequence[Repair]) -> dict[Path, _Change]:
+    """By the file that holds the text, which is not the link that leads to it."""
+    changes: dict[Path, _Change] = {}
+    for each in repairs:
+        project, respell = each.project, from_current_folder(each.project)
+        for path, new in sorted(each.contents.items()):
+            old = project.files.read(path) or b""
+            changes[(project.root / path).resolve()] = _Change(respell(path), old, new)
+    return changes
 
 
 def _on_disk(path: Path) -> bytes | None:
@@ -87,6 +92,10 @@ def _is_writable(path: Path) -> bool:
     """Replacing a file takes only its folder's permission, and would override the file's own."""
     has_write_bit = bool(path.stat().st_mode & 0o222)
     return has_write_bit and os.access(path, os.W_OK)
+
+
+def repair_all(projects: Sequence[Project], *, unsafe: bool) -> list[Repair]:
+    return [repair(project, unsafe=unsafe) for project in sparing_shared_files(projects)]
 
 
 def repair(project: Project, *, unsafe: bool) -> Repair:

@@ -59,10 +59,14 @@ _SCHEMA = {
 def parse(kind: str, data: bytes) -> Any:
     from google.protobuf.message import DecodeError
 
+    message = _classes()[kind]()
     try:
-        return _classes()[kind].FromString(data)
+        # protobuf 3 stops at a stray end-group tag, and only warns.
+        if message.MergeFromString(data) != len(data):
+            raise DecodeError
     except DecodeError as error:
         raise corrupt(f"a {kind} record does not decode") from error
+    return message
 
 
 def parse_text(kind: str, data: bytes) -> Any:

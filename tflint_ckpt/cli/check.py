@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -16,6 +16,7 @@ from tflint_ckpt.report.terminal import Pen, count
 
 if TYPE_CHECKING:
     from tflint_ckpt.core.diagnostic import Report
+    from tflint_ckpt.pipeline.projects import Checked
     from tflint_ckpt.project.project import Project
 
 
@@ -52,7 +53,7 @@ if TYPE_CHECKING:
 )
 @stdin.option
 @options.fail_on
-@click.option("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
+@options.single("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
 @click.option(
     "--format",
@@ -61,7 +62,7 @@ if TYPE_CHECKING:
     default="text",
     help="Default: text.",
 )
-@click.option("--output-file", metavar="FILE", help="Write the results to this file.")
+@options.single("--output-file", metavar="FILE", help="Write the results to this file.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--verbose", is_flag=True, help="Show the runs, how they are paired, and each gap.")
 def check(
@@ -92,11 +93,11 @@ def check(
 ) -> None:
     """Lint a project. This is the default command.
 
-    The whole project is analysed, and the findings that concern each PATH are shown. PATH
-    defaults to the current folder.
+    The whole project of each PATH is analysed under its own settings, and the findings that
+    concern the PATH are shown. PATH defaults to the current folder.
     """
-    from tflint_ckpt.pipeline.baseline import accept_findings
-    from tflint_ckpt.project.opening import open_project
+    from tflint_ckpt.pipeline.projects import update_baselines
+    from tflint_ckpt.project.opening import open_projects
     from tflint_ckpt.project.overrides import Overrides, trace_options
 
     if select and not _split(select):
@@ -121,54 +122,59 @@ def check(
         trace=trace_options(trace, python, trace_timeout, trace_unconfined),
     )
     if stdin_filename is None:
-        project = open_project(paths, overrides)
+        projects = open_projects(paths, overrides)
     else:
-        project = stdin.read(stdin_filename, paths, overrides)
+        projects = [stdin.read(stdin_filename, paths, overrides)]
     if diff:
-        fixes.show_patch(project, unsafe=unsafe_fixes)
+        fixes.show_patch(projects, unsafe=unsafe_fixes)
         return
-    if fix or unsafe_fixes:
-        project = (
-            stdin.fix(project) if stdin_filename else fixes.apply(project, unsafe=unsafe_fixes)
-        )
+    if fix and stdin_filename is not None:
+        projects = list(map(stdin.fix, projects))
+    elif fix or unsafe_fixes:
+        projects = fixes.apply(projects, unsafe=unsafe_fixes)
     if update_baseline:
-        console.complain(f"the baseline accepts {count(accept_findings(project), 'finding')}")
+        console.complain(f"the baseline accepts {count(update_baselines(projects), 'finding')}")
         return
     if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
         console.only_prints()
     with surviving():
-        report = _report(project, verbose=verbose, with_fixes=output_format == "sarif")
+        report, parts = _check(projects, with_fixes=output_format == "sarif")
+        if verbose:
+            _tell_runs(parts)
     if statistics:
         content = statistics_json(report) if output_format == "json" else text.statistics(report)
     else:
         pen = console.pen() if output_file is None else Pen()
-        content = results.rendered(report, project, output_format, pen)
+        content = results.rendered(report, projects, output_format, pen)
     if output_file is None:
         console.show(content)
     else:
         results.write(output_file, content)
-    results.exit_on_findings(report, fail_on or project.settings.fail_on)
+    for part in parts:
+        results.exit_on_findings(part.report, fail_on or part.project.settings.fail_on)
 
 
-def _report(project: Project, *, verbose: bool, with_fixes: bool) -> Report:
-    from tflint_ckpt.pipeline.check import (
-        account_of,
-        analyse_checked,
-        check_project,
-        findings,
-        report_of,
-    )
+def _check(projects: Sequence[Project], *, with_fixes: bool) -> tuple[Report, list[Checked]]:
+    from tflint_ckpt.pipeline.check import findings
+    from tflint_ckpt.pipeline.projects import check_projects
 
-    if not verbose and not with_fixes:
-        return check_project(project)
+    if not with_fixes:
+        return check_projects(projects)
 
     from tflint_ckpt import fixing
 
-    analysis = analyse_checked(project)
-    for line in account_of(analysis) if verbose else ():
-        console.tell(line)
-    found = findings(analysis)
-    return report_of(analysis, fixing.with_fixes(analysis, found) if with_fixes else found)
+    return check_projects(projects, lambda each: fixing.with_fixes(each, findings(each)))
+
+
+def _tell_runs(parts: Sequence[Checked]) -> None:
+    from tflint_ckpt.pipeline.check import account_of
+    from tflint_ckpt.pipeline.paths import root_name
+
+    for part in parts:
+        if len(parts) > 1:
+            console.tell(f"project {root_name(part.project)}")
+        for line in account_of(part.analysis):
+            console.tell(line)
 
 
 def _split(values: Iterable[str]) -> list[str]:

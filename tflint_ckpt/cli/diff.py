@@ -51,7 +51,8 @@ def diff(
     comparison, report, project = diff_sources(saved, restored, overrides)
     if output_format == "text":
         pen = console.pen()
-        findings = text.findings(report, results.source_lines(project), pen)
+        lines = results.source_lines(project) if project else results.source_lines()
+        findings = text.findings(report, lines, pen)
         console.show_text("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
     else:
         results.show_for_programs(report, output_format, comparison)

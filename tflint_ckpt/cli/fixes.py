@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -15,34 +16,36 @@ if TYPE_CHECKING:
     from tflint_ckpt.project.project import Project
 
 
-def show_patch(project: Project, *, unsafe: bool) -> None:
+def show_patch(projects: Sequence[Project], *, unsafe: bool) -> None:
     """Exits with 1 when there is something to fix."""
-    from tflint_ckpt.fixing import repair
+    from tflint_ckpt.fixing import patch, repair_all
 
-    plan = repair(project, unsafe=unsafe)
-    folder, lines = plan.patch()
+    plans = repair_all(projects, unsafe=unsafe)
+    folder, lines = patch(plans)
     for line in lines:
         if sys.stdout.isatty():
             click.echo(printable(line.decode(errors="replace").rstrip("\r\n").expandtabs()))
         else:
             click.echo(line, nl=False)
-    console.complain(f"would fix {count(plan.count, 'finding')}")
+    total = sum(plan.count for plan in plans)
+    console.complain(f"would fix {count(total, 'finding')}")
     if not folder.samefile(os.curdir):
         console.complain(f"the patch reaches outside this folder, so apply it in {folder}")
-    if plan.count:
+    if total:
         raise click.exceptions.Exit(1)
 
 
-def apply(project: Project, *, unsafe: bool) -> Project:
-    """Write the fixes, and return the project as it then is."""
-    from tflint_ckpt.fixing import repair
+def apply(projects: Sequence[Project], *, unsafe: bool) -> list[Project]:
+    """Write the fixes, and return the projects as they then are."""
+    from tflint_ckpt.fixing import apply_all, repair_all
 
-    plan = repair(project, unsafe=unsafe)
-    key_map = plan.apply()
-    console.complain(f"fixed {count(plan.count, 'finding')} in {count(len(plan.contents), 'file')}")
-    if key_map:
+    plans = repair_all(projects, unsafe=unsafe)
+    key_maps = apply_all(plans)
+    total, files = sum(plan.count for plan in plans), sum(len(plan.contents) for plan in plans)
+    console.complain(f"fixed {count(total, 'finding')} in {count(files, 'file')}")
+    for key_map in key_maps:
         console.complain(
             "keys have changed; convert an old checkpoint with `tflint-ckpt remap CHECKPOINT RUN "
             f"--map {os.path.relpath(key_map)} --output NEW`"
         )
-    return project.edited(plan.contents)
+    return [each.edited(plan.contents) for each, plan in zip(projects, plans, strict=True)]

@@ -9,7 +9,7 @@ from tflint_ckpt.report.terminal import printable
 @click.command()
 @click.argument("path", default=".")
 @options.runs
-@click.option(
+@options.single(
     "--checkpoint",
     metavar="PATH",
     help="Record this released checkpoint instead, so that later checks need no weights.",

@@ -14,20 +14,20 @@ from tflint_ckpt.report.terminal import printable
 @click.command()
 @click.argument("saved")
 @click.argument("restored")
-@click.option(
+@options.single(
     "--output",
     required=True,
     metavar="PATH",
     help="The prefix of the new checkpoint, or a folder to put it in.",
 )
-@click.option(
+@options.single(
     "--map",
     "key_map",
     metavar="FILE",
     help="Old keys to new keys, as JSON. Default: derive them.",
 )
 @click.option("--dry-run", is_flag=True, help="Print the plan, and write nothing.")
-@click.option(
+@options.single(
     "--python",
     metavar="PYTHON",
     help="The interpreter or environment whose TensorFlow writes. Default: the active one.",

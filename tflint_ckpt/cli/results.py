@@ -40,19 +40,19 @@ def show_for_programs(
         console.show_text(text.concise(report, console.pen()))
 
 
-def rendered(report: Report, project: Project, output_format: str, pen: Pen) -> str:
+def rendered(report: Report, projects: Sequence[Project], output_format: str, pen: Pen) -> str:
     """The result of `check`."""
     match output_format:
         case "text":
-            return inert(text.full(report, source_lines(project), pen))
+            return inert(text.full(report, source_lines(*projects), pen))
         case "concise":
             return inert(text.concise(report, pen))
         case "json":
             return report_json(report)
-    return _for_a_forge(report, project, output_format)
+    return _for_a_forge(report, projects, output_format)
 
 
-def _for_a_forge(report: Report, project: Project, output_format: str) -> str:
+def _for_a_forge(report: Report, projects: Sequence[Project], output_format: str) -> str:
     """A forge finds files from the top of the repository, wherever the job runs."""
     from tflint_ckpt import __version__
     from tflint_ckpt.project.files import is_within, relative_path
@@ -60,7 +60,8 @@ def _for_a_forge(report: Report, project: Project, output_format: str) -> str:
     from tflint_ckpt.report.paths import respell_report
     from tflint_ckpt.rules import all_rules
 
-    cwd, folders = Path.cwd().resolve(), (project.root, *project.root.parents)
+    cwd, common = Path.cwd().resolve(), Path(os.path.commonpath([each.root for each in projects]))
+    folders = (common, *common.parents)
     top = next((folder for folder in folders if observed.exists(folder / REPOSITORY)), cwd)
 
     def from_top(path: str) -> str:
@@ -89,13 +90,13 @@ def exit_on_findings(report: Report, fail_on: str) -> None:
         raise click.exceptions.Exit(1)
 
 
-def source_lines(project: Project | None) -> text.SourceLines:
-    """Reads the project's files by their paths from the current folder."""
+def source_lines(*projects: Project) -> text.SourceLines:
+    """Reads the projects' files by their paths from the current folder."""
     from tflint_ckpt.project.files import relative_path
 
     def lines(path: str, cell: int | None) -> Sequence[str]:
-        if project is None:
-            return []
-        return project.lines(relative_path(Path(path).absolute(), project.root), cell)
+        file = Path(path).absolute()
+        found = (project.lines(relative_path(file, project.root), cell) for project in projects)
+        return next(filter(None, found), [])
 
     return lines

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tflint_ckpt.cli import options
 from tflint_ckpt.core.errors import UsageError
 
 if TYPE_CHECKING:
     from tflint_ckpt.project.overrides import Overrides
     from tflint_ckpt.project.project import Project
 
-option = click.option(
+option = options.single(
     "--stdin-filename",
     metavar="NAME",
     help="Check standard input as this file of the project. With --fix, print the fixed source.",

@@ -10,6 +10,7 @@ from tflint_ckpt.project.analysis import Analysis, analyse
 from tflint_ckpt.project.baseline import baseline_of, unaccepted
 from tflint_ckpt.project.fingerprints import fingerprinted
 from tflint_ckpt.project.focus import Focus
+from tflint_ckpt.project.nesting import without_nested
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.resuming import resuming
 from tflint_ckpt.repair.remap.advice import advise_check
@@ -38,9 +39,19 @@ def findings(analysis: Analysis) -> list[Diagnostic]:
 
 def all_findings(analysis: Analysis) -> list[Diagnostic]:
     project = analysis.project
-    found = dict.fromkeys(rules.apply(selected_rules(project), analysis))
+    found = dict.fromkeys(_apply_rules(analysis))
     ordered = sorted(found, key=lambda each: (each.location, each.code, each.message))
     return list(filter(Focus(project).shows, fingerprinted(project, ordered)))
+
+
+def _apply_rules(analysis: Analysis) -> list[Diagnostic]:
+    """A failure belongs to the project of its runs, and a hazard to that of its code."""
+    selected = selected_rules(analysis.project)
+    found = rules.apply(selected, analysis)
+    if not analysis.project.nested:
+        return found
+    failures = (each for each in rules.apply(selected, without_nested(analysis)) if each.inputs)
+    return [*(each for each in found if not each.inputs), *failures]
 
 
 def selected_rules(project: Project) -> list[Rule]:
@@ -48,16 +59,20 @@ def selected_rules(project: Project) -> list[Rule]:
 
 
 def account_of(analysis: Analysis) -> list[str]:
-    respell = from_current_folder(analysis.project)
-    return list(account(analysis, lambda at: str(at._replace(path=respell(at.path)))))
+    own, respell = without_nested(analysis), from_current_folder(analysis.project)
+    return list(account(own, lambda at: str(at._replace(path=respell(at.path)))))
+
+
+def checked_files(project: Project) -> set[str]:
+    return set(filter(Focus(project).covers, project.sources)) - {*project.unreadable}
 
 
 def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
     project, focus = analysis.project, Focus(analysis.project)
     report = Report(
         diagnostics=tuple(diagnostics),
-        restores=tuple(filter(focus.shows_restore, analysis.restores)),
+        restores=tuple(filter(focus.shows_restore, without_nested(analysis).restores)),
         target=analysis.target,
-        files_checked=sum(map(focus.covers, {*project.sources} - {*project.unreadable})),
+        files_checked=len(checked_files(project)),
     )
     return respell_report(report, from_current_folder(project))

@@ -11,3 +11,7 @@ from tflint_ckpt.report.paths import Respell
 def from_current_folder(project: Project) -> Respell:
     cwd = Path.cwd().resolve()
     return cache(lambda path: relative_path(project.root / path, cwd))
+
+
+def root_name(project: Project) -> str:
+    return f"{from_current_folder(project)('.')}/"

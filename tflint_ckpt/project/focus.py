@@ -14,9 +14,13 @@ class Focus:
     def __init__(self, project: Project) -> None:
         self._requested = frozenset(project.requested)
         self._excluded = exclusions(project.settings.exclude)
+        self._nested = project.nested
+
+    def owns(self, path: str) -> bool:
+        return is_within(path, ".") and not any(nested.holds(path) for nested in self._nested)
 
     def covers(self, path: str) -> bool:
-        if not is_within(path, ".") or self._excluded.match_file(path):
+        if not self.owns(path) or self._excluded.match_file(path):
             return False
         return not self._requested.isdisjoint([path, *map(str, PurePosixPath(path).parents)])
 

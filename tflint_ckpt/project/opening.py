@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from tflint_ckpt import observed
@@ -20,24 +21,73 @@ from tflint_ckpt.project.installation import is_site, site_folders
 from tflint_ckpt.project.overrides import Overrides, overridden
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.requirements import target_from_requirements, target_from_setting
-from tflint_ckpt.project.settings import RunSettings, find_root, read_settings
+from tflint_ckpt.project.roots import find_root, nested_projects
+from tflint_ckpt.project.settings import RunSettings, read_settings
 from tflint_ckpt.project.sources import open_named
 from tflint_ckpt.project.spelling import did_you_mean
 from tflint_ckpt.project.walk import exclusions, walk
 from tflint_ckpt.trace.environments import tensorflow_in
 
 
+def open_projects(paths: Iterable[StrPath], overrides: Overrides) -> list[Project]:
+    """The project of each path, and every project inside a folder among them."""
+    if overrides.runs:
+        return [open_project(paths, overrides)]
+    cwd = Path.cwd().resolve()
+    root_of = cache(lambda folder: _root([folder], cwd))
+    pending: dict[Path, list[Path]] = {}
+    for path in [_locate(path, cwd) for path in paths] or [cwd]:
+        pending.setdefault(root_of(_common_folder([path])), []).append(path)
+    projects = []
+    while pending:
+        # The outermost comes first, since it may ask for all of one inside it.
+        root = min(pending)
+        project = _open(root, pending.pop(root), overrides, cwd)
+        project.nested = nested_projects(root, project.paths)
+        projects.append(project)
+        for nested in project.nested:
+            if any(is_within(nested.root, path) for path in project.requested):
+                pending.setdefault(root / nested.root, []).append(root / nested.root)
+        if project.store is None:
+            overrides = replace(overrides, no_cache=True)
+    if overrides.baseline is not None and len(projects) > 1:
+        holder = _holder(observed.resolved(cwd / overrides.baseline), projects)
+        for project in projects:
+            if project is not holder:
+                own = read_settings(project.root).baseline
+                project.settings = replace(project.settings, baseline=own)
+    return projects
+
+
+def _holder(baseline: Path, projects: Sequence[Project]) -> Project:
+    """A baseline's entries start at one root. `projects` are sorted by theirs."""
+    for project in reversed(projects):
+        if baseline.is_relative_to(project.root):
+            return project
+    if all(project.root.is_relative_to(projects[0].root) for project in projects):
+        return projects[0]
+    roots = ", ".join(f"{_typed(project.root)}/" for project in projects)
+    raise UsageError(
+        f"--baseline serves one project, and its file lies in none of {roots}; "
+        "set `baseline` in the settings of each"
+    )
+
+
 def open_project(
     paths: Iterable[StrPath] = (), overrides: Overrides | None = None, cwd: Path | None = None
 ) -> Project:
-    """The project that holds `paths`, which default to the current folder."""
+    """The one project that holds all of `paths`, which default to the current folder."""
     overrides = overrides or Overrides()
-    if overrides.trace or overrides.python is not None:
-        # Both depend on a whole Python environment, and on how it is found.
-        observed.unrepeatable()
     cwd = (cwd or Path.cwd()).resolve()
     located = [_locate(path, cwd) for path in paths] or [cwd]
     root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
+    return _open(root, located, overrides, cwd)
+
+
+def _open(root: Path, located: Sequence[Path], overrides: Overrides, cwd: Path) -> Project:
+    if overrides.trace or overrides.python is not None:
+        # Both depend on a whole Python environment, and on how it is found.
+        observed.unrepeatable()
     settings = overridden(read_settings(root), overrides, root, cwd)
     import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
     runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)

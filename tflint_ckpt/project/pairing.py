@@ -145,6 +145,15 @@ def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counte
     ]
 
 
+def closest_to_home(project: Project, run: Run, saves: list[Counterpart]) -> list[Counterpart]:
+    """Two projects may each write out/model, and each then reads its own."""
+    if not project.nested:
+        return saves
+    homes = project.homes_of(run.command)
+    own = [save for save in saves if save.run and project.homes_of(save.run.command) == homes]
+    return own or saves
+
+
 def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
     """Code that was not followed, and that may hold the save which a run really reads."""
     for path, error in project.unreadable.items():

@@ -24,6 +24,7 @@ from tflint_ckpt.project.lock.file import parse_lock
 from tflint_ckpt.project.memory import Memory
 from tflint_ckpt.project.overlay import Overlay
 from tflint_ckpt.project.overrides import TraceOptions
+from tflint_ckpt.project.roots import Nested
 from tflint_ckpt.project.settings import Settings
 from tflint_ckpt.syntax import (
     Module,
@@ -57,6 +58,8 @@ class Project:
     """Every file that is neither excluded nor ignored, sorted."""
     requested: tuple[str, ...] = (".",)
     """The files and folders whose findings the user wants to see."""
+    nested: tuple[Nested, ...] = ()
+    """The projects inside it, when a check leaves their files to them."""
     checkpoint: Checkpoint | None = None
     """The command line's, which overrides those of the runs."""
     run_checkpoints: Mapping[str, Checkpoint] = field(default_factory=dict)
@@ -127,6 +130,11 @@ class Project:
 
     def script_of(self, command: Command) -> str | None:
         return script_path(command, self.files, self.import_paths)
+
+    def homes_of(self, command: Command) -> list[Nested]:
+        """The nested projects that hold its script."""
+        script = self.script_of(command) or command.script
+        return [nested for nested in self.nested if nested.holds(script)]
 
     def checkpoint_for(self, command: Command) -> Checkpoint | None:
         """The file that a run's main restore is checked against, whatever path it computes."""

@@ -1,4 +1,4 @@
-"""Settings, and the search for the folder that holds them."""
+"""A project's settings."""
 
 import re
 from collections.abc import Collection
@@ -10,9 +10,8 @@ import tomli
 
 from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
+from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.project.files import DiskFiles, document_text
-from tflint_ckpt.project.lock.entries import LOCK_FILE
 from tflint_ckpt.project.spelling import did_you_mean
 
 FAIL_ON = ("error", "warning", "info", "never")
@@ -55,13 +54,8 @@ class Settings:
     runs: tuple[RunSettings, ...] = ()
 
 
-def find_root(start: Path) -> Path | None:
-    """The nearest folder with settings, else the git root, else a lock's, from `start` upwards."""
-    folders = (start, *start.parents)
-    with_settings = (folder for folder in folders if _find_table(folder) is not None)
-    repositories = (folder for folder in folders if observed.exists(folder / REPOSITORY))
-    locked = (folder for folder in folders if observed.exists(folder / LOCK_FILE))
-    return next(with_settings, None) or next(repositories, None) or next(locked, None)
+def has_settings(folder: Path) -> bool:
+    return _find_table(folder) is not None
 
 
 def read_settings(root: Path) -> Settings:

@@ -17,7 +17,7 @@ from tflint_ckpt.project.memory import Memory
 from tflint_ckpt.project.opening import open_project
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.requirements import target_from_requirements
-from tflint_ckpt.project.settings import find_root
+from tflint_ckpt.project.roots import find_root
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles

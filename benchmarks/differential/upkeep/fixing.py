@@ -8,7 +8,7 @@ from benchmarks.differential.oracle import Oracle
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import SCRIPT, command, ending_in, write_project
-from tflint_ckpt.fixing import repair
+from tflint_ckpt.fixing import apply_all, repair
 from tflint_ckpt.project.opening import open_project
 
 _IDLE = Script("")
@@ -24,7 +24,7 @@ def fixed(tensorflow: Oracle, script: Script, folder: Path, python: Path | None)
     """With `python`, the fixes are the unsafe ones, and it remaps the checkpoint."""
     write_project(folder, script, tensorflow.version)
     first = repair(open_project(cwd=folder), unsafe=bool(python))
-    key_map = first.apply()
+    key_map = next(iter(apply_all([first])), None)
     if not (key_map if python else first.count):
         return Outcome(Kind.UNCHANGED)
     if repair(open_project(cwd=folder), unsafe=bool(python)).count:

@@ -15,6 +15,7 @@ from tflint_ckpt.project.judging.doubts import allowing_for_reruns, doubt_about,
 from tflint_ckpt.project.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.project.pairing import (
     Counterpart,
+    closest_to_home,
     counterparts,
     file_at,
     is_copied_to,
@@ -67,7 +68,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
         doubted = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
         return Verdict(run, restore, fault=replace(fault, proved=not doubted))
-    saves = counterparts(restore, run, runs)
+    saves = closest_to_home(project, run, counterparts(restore, run, runs))
     file = file_at(project, restore.path, run)
     written = any(option.by_path for option in saves)
     if not file and not written and (fault := names_a_file(restore)):
