@@ -60,6 +60,7 @@ def test_damaged_json_is_reported_but_not_in_a_backup(tmp_path: Path) -> None:
 
 
 def test_a_shell_escape_documents_a_command(tmp_path: Path) -> None:
-    script = f"import tensorflow as tf\n{RESTORE}"
+    size = "tf.flags.DEFINE_integer('n', 2, '')\ntf.get_variable('v', [tf.flags.FLAGS.n])"
+    script = f"import tensorflow as tf\n{size}\n{RESTORE}"
     write(tmp_path, {"a.ipynb": notebook("%cd src", "!python use.py --n=1"), "src/use.py": script})
     assert [restore.run for restore in tflint_ckpt.check().restores] == ["use.py --n=1"]

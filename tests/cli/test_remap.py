@@ -24,8 +24,7 @@ MODEL = """
     import tensorflow as tf
     parser = argparse.ArgumentParser()
     parser.add_argument("--note")
-    parser.parse_args()
-    tf.get_variable("%s/kernel", [3, 2])
+    tf.get_variable("%s/kernel", [len(parser.parse_args().note or "abc"), 2])
     tf.get_variable("a/bias", [2], tf.float64)
     tf.train.Saver().%s(tf.Session(), "old/model.ckpt-7")
 """

@@ -21,6 +21,14 @@ head = tf.keras.layers.Dense(parser.parse_args().units, input_shape=(4,))
 model.add(head)
 model.save_weights("model.weights.h5")
 """
+GUARDED = f"import os\n{HEAD}if os.environ.get('KEY'): tf.get_variable('v', [1])\n{TAIL}"
+
+
+@with_editor({**PROJECT, "net.py": GUARDED, "run.sh": "KEY=hf_Zq81xKw python net.py"})
+async def test_a_hover_withholds_a_token(editor):
+    editor.open("net.py")
+    text = await editor.hover("net.py", "get_variable")
+    assert "existence depends on KEY = *" in text and "Zq81xKw" not in text
 
 
 @with_editor(PROJECT)

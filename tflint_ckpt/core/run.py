@@ -14,12 +14,15 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.target import Target, Version
-from tflint_ckpt.core.text import HOLE, display
+from tflint_ckpt.core.text import HOLE, display, without_credentials
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
 Documents = Mapping[str, Mapping[str, object]]
 """The settings that were stored as JSON or YAML, by path. A value that is not known is `...`."""
+
+_SHORTEST_SECRET = 6
+"""A shorter value would also match parts of ordinary words and numbers."""
 
 
 class Past(NamedTuple):
@@ -125,8 +128,6 @@ class Run:
     """Those that were created on the paths that it may take."""
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
-    tested: Origins = frozenset()
-    """The settings that any condition depends on."""
     importing: Origins = frozenset()
     """The settings that decide whether it imports a saved graph."""
     gaps: tuple[Gap, ...] = ()
@@ -204,3 +205,15 @@ class Run:
             is_variable = setting.origin.source is Source.ENVIRONMENT
             words.insert(0 if is_variable else len(words), setting.spell(setting.public))
         return " ".join(filter(None, words))
+
+    def censored(self, text: str) -> str:
+        """What the real program printed, without the values that its label withholds."""
+        args = (word.partition("=")[2] if word[:1] == "-" else word for word in self.command.args)
+        values = {*args, *dict(self.command.env).values()}
+        entries = (s for s in self.settings.values() if s.origin.source is Source.CONFIG)
+        values |= {s.value for s in entries if isinstance(s.value, str) and s.public == HOLE}
+        text = without_credentials(text)
+        for value in sorted(values, key=len, reverse=True):
+            if len(value) >= _SHORTEST_SECRET and value not in self.spelled:
+                text = text.replace(value, "*")
+        return text

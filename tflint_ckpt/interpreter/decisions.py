@@ -39,6 +39,7 @@ def decide(
 ) -> Value:
     """Run the arm that `test` selects, or both. Each `site` is glanced from once per setting."""
     truth, origins = test.truth(rt), test.origins
+    rt.settings.tested.update(origins)
     if rt.glancing is not None and origins & rt.glancing:
         truth = None
     if not origins or rt.glancing is not None:

@@ -6,7 +6,7 @@ there is one. So a text is shown where it is seen at work, and is `HOLE` otherwi
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -32,9 +32,9 @@ def flag_name(word: str) -> str:
     return name if _FLAG.fullmatch(name) else HOLE
 
 
-def disclosed(run: Run, files: Files) -> Run:
+def disclosed(run: Run, tested: Set[Origin], files: Files) -> Run:
     """The run with its `shown` command, and with the `public` value of each setting."""
-    uses = _Uses(run, files)
+    uses = _Uses(run, tested, files)
     settings = {
         origin: replace(each, public=uses.public(each, each.value), matters=uses.matters(each))
         for origin, each in run.settings.items()
@@ -45,7 +45,7 @@ def disclosed(run: Run, files: Files) -> Run:
 class _Uses:
     """What a run does with its settings."""
 
-    def __init__(self, run: Run, files: Files) -> None:
+    def __init__(self, run: Run, tested: Set[Origin], files: Files) -> None:
         self.run, self._files = run, files
         self._certain: set[Origin] = set()
         """They give a known size, name or number of variables."""
@@ -65,6 +65,7 @@ class _Uses:
                 is_known = not forked and any(arms) and all(v.certain for v in arms[0])
                 self._note(origins, is_known=is_known)
         self._deciding = self._certain | self._vague | self._steering
+        self._certain -= tested
 
     def _note(self, origins: Origins, *, is_known: bool) -> None:
         (self._certain if is_known else self._vague).update(origins)
@@ -72,14 +73,7 @@ class _Uses:
     def matters(self, setting: Setting) -> bool:
         if setting.origin in self._deciding:
             return True
-        if not setting.given:
-            return False
-        # `if args.large: units = 512` leaves no origin on the size.
-        value = setting.value
-        if isinstance(value, str):
-            return value in setting.alternatives or self._names_a_source(value)
-        is_compared = isinstance(value, bool) or any(setting.alternatives)
-        return is_compared and setting.origin in self.run.tested
+        return setting.given and any(self._names_a_source(str(each)) for each in _values(setting))
 
     def public(self, setting: Setting, value: object) -> object:
         if isinstance(value, list | tuple):
@@ -94,10 +88,10 @@ class _Uses:
         origin, text = setting.origin, without_credentials(text)
         if text in setting.alternatives:
             return text
-        is_compared = any(setting.alternatives) and origin not in self._vague
-        is_at_work = is_compared or origin in self._certain
-        if not (is_at_work or setting.given or origin in self._deciding):
+        if not (setting.given or origin in self._deciding):
             return text if _PLAIN.fullmatch(text) or not text else HOLE
+        is_compared = any(setting.alternatives) and origin in self._deciding
+        is_at_work = origin in self._certain or (is_compared and origin not in self._vague)
         if self._is_familiar(text):
             return text
         if is_at_work or self._is_familiar(_ENTRY.sub(r"\1", text)):
@@ -118,10 +112,10 @@ class _Uses:
 
     @cached_property
     def _sources(self) -> list[set[str]]:
-        """The words in the path of each file that the variables come from."""
+        """The words in the path of each module, and of each file that the variables depend on."""
         paths = {o.location.path for o in self._deciding if o.source is Source.CONFIG}
         paths |= {o.name for o in self._deciding if o.source is Source.DATA}
-        paths |= {site.location.path for v in self.run.variables for site in v.stack}
+        paths |= {path for path in self.run.inputs if path.endswith(".py")}
         return [set(_WORD.findall(without_credentials(path))) for path in paths]
 
     @cached_property
@@ -135,6 +129,11 @@ class _Uses:
         # A notebook is left out, since it holds shell commands too.
         code = (self._files.read(path) for path in self.run.inputs if path.endswith(".py"))
         return set(_WORD.findall(b"\n".join(filter(None, code)).decode(errors="replace")))
+
+
+def _values(setting: Setting) -> list[object]:
+    """As they were typed, since a parser may have made an open file or a path of them."""
+    return [word for typed in setting.typed for word in typed.values] or [setting.value]
 
 
 def _reduced(command: Command, uses: _Uses) -> Command:

@@ -274,6 +274,7 @@ def _boolean(rt: Runtime, node: ast.BoolOp) -> Value:
         if index == len(node.values) - 1:
             return value
         truth = value.truth(rt)
+        rt.settings.tested.update(value.origins)
         if truth is stop_on:
             return value
         if truth is not None:

@@ -128,7 +128,6 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         made=tuple(record.made),
         settings=rt.settings.seen,
         decisions=tuple(record.decisions),
-        tested=frozenset(origin for _, origins in record.glanced for origin in origins),
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
@@ -142,4 +141,4 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),
     )
-    return disclosed(run, rt.files)
+    return disclosed(run, rt.settings.tested, rt.files)

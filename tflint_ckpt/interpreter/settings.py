@@ -22,6 +22,8 @@ class Settings:
     def __init__(self, overrides: Overrides) -> None:
         self.overrides = overrides
         self.seen: dict[Origin, Setting] = {}
+        self.tested: set[Origin] = set()
+        """Those in a condition. What it selects gets their origin, but nothing of their value."""
 
     def read(
         self,

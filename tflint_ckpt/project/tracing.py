@@ -56,15 +56,14 @@ class Tracing:
         merged = merge(run, trace)
         if trace.problem is None:
             return merged
+        problem = run.censored(trace.problem)
         level = logging.WARNING if shows_all(run, trace) else logging.ERROR
-        if (trace.problem, level) not in self._told:
-            self._told.add((trace.problem, level))
-            output = textwrap.indent(trace.output, "    ")
+        if (problem, level) not in self._told:
+            self._told.add((problem, level))
+            output = textwrap.indent(run.censored(trace.output), "    ")
             ending = f". Its output ends with:\n{output}" if output else ""
-            _LOG.log(
-                level, "the trace of '%s' is incomplete: it %s%s", run.label, trace.problem, ending
-            )
-        stopped = Gap(Location(script), f"under --trace, it {trace.problem}")
+            _LOG.log(level, "the trace of '%s' is incomplete: it %s%s", run.label, problem, ending)
+        stopped = Gap(Location(script), f"under --trace, it {problem}")
         return replace(merged, stopped=merged.stopped or stopped)
 
 

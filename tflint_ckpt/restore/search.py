@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.match import Difference, compare
 
 Reinterpret = Callable[[Overrides], Inventory | None]
@@ -20,16 +21,11 @@ BUDGET = 24
 @dataclass(frozen=True)
 class Change:
     setting: Setting
-    value: object
+    value: object = field(repr=False)
+    public: object
+    """The value as a report may have it."""
     model: Run | None = None
     """The run that uses this value."""
-    twin: Setting | None = None
-    """The setting that has it there."""
-
-    @property
-    def public(self) -> object:
-        """As a report may have it. A value that no run uses comes from the code or a shape."""
-        return self.twin.public if self.twin else self.value
 
 
 def involved(difference: Difference, run: Run) -> list[Setting]:
@@ -67,6 +63,19 @@ def search(
         doubts = len(result.unsure) + len(result.unmeasured)
         return doubts <= len(difference.unsure) + len(difference.unmeasured) + _slack(difference)
 
+    def named(change: Change, changes: Mapping[str, Change]) -> Change:
+        """A withheld text is shown after all if other text in its place gives other variables."""
+        text = change.value
+        if change.public != HOLE or not isinstance(text, str) or "=" in text or ":" in text:
+            return change
+        overrides = {name: each.value for name, each in changes.items()}
+        # A test of a token's prefix or length holds for this too.
+        other_text = text[: len(text) // 2].ljust(len(text), "1")
+        wanted = reinterpret(overrides | {change.setting.origin.name: other_text})
+        if not wanted or wanted.gaps or fits(compare(wanted, difference.saved, difference.loader)):
+            return change
+        return replace(change, public=text)
+
     for other in others:
         # Another run's values often work only together. Those that play no part are dropped again.
         changes = {c.setting.origin.name: c for c in _borrowed(difference, run, other)}
@@ -77,7 +86,7 @@ def search(
             for name in list(changes):
                 rest = {key: change for key, change in changes.items() if key != name}
                 changes = rest if rest and fits(outcome(rest)) else changes
-            return list(changes.values())
+            return [named(change, changes) for change in changes.values()]
 
     chosen: dict[str, Change] = {}
     best = difference
@@ -86,7 +95,7 @@ def search(
             attempt = chosen | {change.setting.origin.name: change}
             result = outcome(attempt)
             if fits(result):
-                return list(attempt.values())
+                return [named(each, attempt) for each in attempt.values()]
             if result is not None and _distance(result) < _distance(best):
                 chosen, best = attempt, result
                 break
@@ -121,7 +130,14 @@ def _borrowed(difference: Difference, run: Run, other: Run) -> Iterator[Change]:
         if not (twin and twin.origin in shaping):
             twin = by_name.get(origin.name, twin)
         if twin and twin.value != setting.value and origin not in modes:
-            yield Change(setting, twin.value, other, twin)
+            yield Change(setting, twin.value, _as_typed(twin), other)
+
+
+def _as_typed(setting: Setting) -> object:
+    """Its public value; as one word where a parser made a list or a dict of one, as of `8,8`."""
+    words = [word for typed in setting.typed for word in typed.values]
+    is_parsed = len(words) == 1 and isinstance(setting.value, list | tuple | dict)
+    return words[0] if is_parsed and setting.public == setting.value else setting.public
 
 
 def _candidates(
@@ -132,7 +148,9 @@ def _candidates(
         yield from (c for c in _borrowed(difference, run, other) if c.setting in suspects)
     for setting in suspects:
         current = chosen.get(setting.origin.name, setting).value
-        yield from (Change(setting, value) for value in _solved(difference, setting, current))
+        is_public = current == chosen.get(setting.origin.name, setting).public
+        for value in _solved(difference, setting, current):
+            yield Change(setting, value, value if is_public else HOLE)
     # What a switch turns off leaves no trace on the variables that remain.
     deciding = {origin for d in run.decisions if any(d.arms) for origin in d.origins} - run.modes
     for setting in (*suspects, *filter(None, map(run.settings.get, sorted(deciding)))):
@@ -140,7 +158,7 @@ def _candidates(
         values: Sequence[object] = [not current] if type(current) is bool else setting.alternatives
         if type(current) is int and not setting.alternatives and setting.origin in deciding:
             values = [current + step for step in (-1, 1, -2, 2) if current + step >= 0]
-        yield from (Change(setting, value) for value in values if value != current)
+        yield from (Change(setting, value, value) for value in values if value != current)
 
 
 def _solved(difference: Difference, setting: Setting, current: object) -> Iterator[object]:

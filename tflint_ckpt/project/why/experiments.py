@@ -59,10 +59,11 @@ class Experiments:
             if setting.origin.source is Source.STORED or not setting.known:
                 continue
             twins = (run.setting(setting.origin.name) for run in self.analysis.runs)
-            values = [*(t.value for t in twins if t and t.known), *setting.alternatives]
-            values = [not setting.value] if isinstance(setting.value, bool) else values
-            distinct = {repr(value): value for value in values if value != setting.value}
-            yield from (Change(setting, value) for value in distinct.values())
+            changes = [Change(setting, t.value, t.public) for t in twins if t and t.known]
+            changes += [Change(setting, value, value) for value in setting.alternatives]
+            if isinstance(setting.value, bool):
+                changes = [Change(setting, not setting.value, not setting.value)]
+            yield from {repr(c.value): c for c in changes if c.value != setting.value}.values()
 
     def _under(self, overrides: Overrides) -> Inventory:
         run, restore, runs = self.sighting.run, self.sighting.restore, self.analysis.runs

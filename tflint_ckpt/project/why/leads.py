@@ -164,10 +164,11 @@ def _by_setting(
     )
     if not fits_already:
         return diagnosis
+    current = [Change(c.setting, c.setting.value, c.setting.public) for c in changes]
     return replace(
         diagnosis,
         reason=f"the run that failed had other settings; {_spelled(changes)} gives its shape",
-        help=f"use {values}, which gives the checkpoint's shape",
+        help=f"use {_spelled(current)}, which gives the checkpoint's shape",
     )
 
 
