@@ -19,6 +19,7 @@ OLD = """
 """
 BASELINE = ("--baseline", "accepted.json")
 STORED = Path(__file__).with_name("fixtures") / "version1" / "baseline.json"
+VERSION_2 = STORED.parents[1] / "version2" / "baseline.json"
 PROJECT = {
     ".git/HEAD": "",
     "src/model.py": """
@@ -72,11 +73,30 @@ def accepted():
     shutil.copy(STORED, "accepted.json")
 
 
-def test_the_first_format_is_still_written_and_read(accepted):
+@pytest.fixture(params=[STORED, VERSION_2], ids=["version1", "version2"])
+def either(request):
+    write(Path(), PROJECT)
+    shutil.copy(request.param, "accepted.json")
+
+
+def test_each_format_is_read_and_the_second_is_written(either):
     assert {"CKP001", "CKP002", "CKP101", "CKP103", "CKP105", "CKP201"} == set(shown())
     assert shown(*BASELINE) == []
-    run("--baseline=again.json", "--update-baseline")
-    assert json.loads(Path("again.json").read_bytes()) == json.loads(STORED.read_bytes())
+    run(*BASELINE, "--update-baseline")
+    written, stored = (json.loads(path.read_bytes()) for path in (Path("accepted.json"), VERSION_2))
+    assert written == stored
+
+
+def test_version_1_counts_keys(accepted):
+    edit("infer.py", "'extra'", "'other'")
+    edit("model.py", "    if is_training:", "    tf.get_variable('a', [size])\n    if is_training:")
+    assert shown(*BASELINE) == []
+
+
+def test_version_1_entries_outlast_an_update_that_leaves_them_out(accepted):
+    run("src/draft.py", *BASELINE, "--update-baseline")
+    assert json.loads(Path("accepted.json").read_text())["version"] == 2
+    assert shown(*BASELINE) == []
 
 
 @pytest.mark.parametrize(
@@ -93,28 +113,23 @@ def test_the_first_format_is_still_written_and_read(accepted):
         ),
         ("model.py", "scale =", "scale: tf.Variable ="),
         ("model.py", "'UNITS', 3", "'UNITS', 4"),
-        (
-            "model.py",
-            "    tf.get_variable('first'",
-            "    tf.get_variable('a', [size])\n    tf.get_variable('first'",
-        ),
         ("model.py", "'noise', [])", "'noise', [])\n        print('noisy')"),
         ("infer.py", "tf.train.Saver().r", "if True:\n    tf.train.Saver().r"),
         ("draft.py", "tf.train", "def f(:\ntf.train"),
     ],
 )
-def test_an_innocent_edit_loses_no_entry(accepted, name, old, new):
+def test_an_innocent_edit_loses_no_entry(either, name, old, new):
     edit(name, old, new)
     assert shown(*BASELINE) == []
 
 
-def test_a_setting_is_known_wherever_it_is_reported(accepted):
+def test_a_setting_is_known_wherever_it_is_reported(either):
     edit("infer.py", "build(True)", "import os\nprint(os.environ.get('UNITS'))\nbuild(True)")
     assert "src/infer.py" in run("--select=CKP103", "--format=concise").stdout
     assert shown(*BASELINE) == []
 
 
-def test_it_holds_for_some_files_and_from_a_subfolder(accepted, monkeypatch):
+def test_it_holds_for_some_files_and_from_a_subfolder(either, monkeypatch):
     assert shown("src/infer.py", *BASELINE) == shown("src/model.py", *BASELINE) == []
     monkeypatch.chdir("src")
     assert shown("--baseline=../accepted.json") == []
@@ -133,7 +148,7 @@ def test_it_holds_for_some_files_and_from_a_subfolder(accepted, monkeypatch):
         ),
     ],
 )
-def test_a_new_fault_is_not_hidden_by_an_old_one(accepted, name, old, new, code):
+def test_a_new_fault_is_not_hidden_by_an_old_one(either, name, old, new, code):
     edit(name, old, new)
     assert shown(*BASELINE) == [code]
 
@@ -180,7 +195,9 @@ def test_updating_keeps_what_was_not_checked():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2}', "newer"),
+        ('{"version": 3}', "newer"),
+        ('{"version": 2, "findings": [], "gaps": 3}', "damaged"),
+        ('{"version": 2, "findings": [{"path": "a.py"}]}', "damaged"),
         ("<<<<<<< a\n=======\n>>>>>>> b", "merge conflicts"),
         ('{"version": 1, "findings": [3]}', "damaged"),
         ("[]", "not a baseline"),

@@ -71,12 +71,20 @@ class Diagnostic:
     related: tuple[Related, ...] = ()
     subject: str = field(default="", repr=False, compare=False)
     """What it is about, if its place is only one of many. Baselines know it by this text."""
+    version_1_subject: str = field(default="", repr=False, compare=False)
+    """The text by which version 1 of the baseline knows it, if other. It may hold secrets."""
     fingerprint: str = ""
     """Stays the same when its lines move."""
     fix: Fix | None = None
     """Only set for the formats that show fixes."""
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """For a failure, the files that its runs read. It is shown when any of them is checked."""
+    source: str = field(default="", repr=False, compare=False)
+    """For a failure, the script of its run, or the locked checkpoint."""
+    failures: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Each key and how it fails, which a baseline accepts one by one."""
+    others: tuple["Diagnostic", ...] = field(default=(), repr=False, compare=False)
+    """The findings of other runs at the same line, for which this one stands."""
 
     def __post_init__(self) -> None:
         """Any text may quote a path, and any path may be a URL."""

@@ -56,6 +56,8 @@ class Setting:
     typed: tuple[Typed, ...] = field(default=(), repr=False)
     public: object = HOLE
     """Its value, with `HOLE` for any text that is not seen at work in the run."""
+    tested: bool = False
+    """A condition depends on it."""
     matters: bool = False
     """The run's variables, its way to a save or restore, or such a path may depend on it."""
 

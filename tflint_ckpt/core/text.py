@@ -39,6 +39,11 @@ def without_credentials(text: str, *, keep_width: bool = False) -> str:
     return _CREDENTIALS.sub(lambda found: "*" * len(found[0]) if keep_width else "*", text)
 
 
+def has_conflict(data: bytes) -> bool:
+    """Whether a file holds the markers of an unfinished merge."""
+    return re.search(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)", data) is not None
+
+
 def display(text: str) -> str:
     return text.replace(HOLE, "*")
 

@@ -36,7 +36,12 @@ def disclosed(run: Run, tested: Set[Origin], files: Files) -> Run:
     """The run with its `shown` command, and with the `public` value of each setting."""
     uses = _Uses(run, tested, files)
     settings = {
-        origin: replace(each, public=uses.public(each, each.value), matters=uses.matters(each))
+        origin: replace(
+            each,
+            public=uses.public(each, each.value),
+            matters=uses.matters(each),
+            tested=origin in tested,
+        )
         for origin, each in run.settings.items()
     }
     return replace(run, settings=settings, shown=_reduced(run.command, uses))

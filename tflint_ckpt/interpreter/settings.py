@@ -12,7 +12,7 @@ from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Overrides, Setting, Typed
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Value
+from tflint_ckpt.interpreter.values import Const, Value, string
 
 _PATH = re.compile(r"(dir|path|file|ckpt|checkpoint)$")
 """What an open path is compared with is some part of it, and no value for the whole."""
@@ -37,7 +37,8 @@ class Settings:
     ) -> Value:
         """The value that the program gets for a setting: `value`, unless this run overrides it."""
         if origin.name in self.overrides:
-            value = lift(self.overrides[origin.name])
+            override = self.overrides[origin.name]
+            value = string(override) if isinstance(override, str) else lift(override)
         try:
             plain, known = value.plain(), True
         except NotKnown:

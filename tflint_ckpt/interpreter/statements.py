@@ -143,6 +143,7 @@ def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stm
     def fail() -> None:
         raise Raised(lineage_of("AssertionError"), rt.location)
 
+    rt.settings.tested.update(test.origins)
     if sequel:
         decisions.decide(rt, test, partial(rt.execute, sequel), fail, node)
     # Only a check of settings is believed. Others may well fail for want of the user's data.

@@ -7,7 +7,8 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.pipeline.paths import from_current_folder
 from tflint_ckpt.project.account import account
 from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.project.baseline import baseline_of, unaccepted
+from tflint_ckpt.project.baseline.file import baseline_of
+from tflint_ckpt.project.baseline.matching import unaccepted
 from tflint_ckpt.project.fingerprints import fingerprinted
 from tflint_ckpt.project.focus import Focus
 from tflint_ckpt.project.nesting import without_nested

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.location import Location, is_notebook
@@ -23,23 +24,67 @@ _STRING_OR_COMMENT = re.compile(
 _NUMBER_OR_NAME = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)|(\w+)")
 
 
+class Identity(NamedTuple):
+    fingerprint: str
+    """Shared by twins, which are findings that read the same. It is that of the first."""
+    function: str
+    """The function that it lies in, which tells twins apart. Empty for one with a subject."""
+
+
 def fingerprinted(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
-    """`findings` are in the order of their lines, which is all that tells twins apart."""
+    """`findings` are in the order of their lines, by which twins are numbered."""
     statements = cache(partial(_statements, project))
     seen = Counter[str]()
     for finding in findings:
-        place = finding.location
-        parts = [finding.code, finding.cause.value if finding.cause else ""]
-        if finding.subject:
-            parts.append(finding.subject)
-        else:
-            parts.append(stored_path(project, place))
-            for span in _spans(place, statements(place.path)):
-                parts += _words(project.text_at(span))
-        content = "\0".join(parts)
+        nodes = [] if finding.subject else statements(finding.location.path)
+        content = _content(project, finding, nodes)
         seen[content] += 1
-        digest = hashlib.sha256(f"{content}\0{seen[content]}".encode(errors="replace"))
-        yield replace(finding, fingerprint=digest.hexdigest()[:32])
+        yield replace(finding, fingerprint=_digest(content, seen[content]))
+
+
+def version_1_fingerprint(project: Project, finding: Diagnostic) -> str:
+    if not finding.version_1_subject:
+        return finding.fingerprint
+    return _digest(_content(project, replace(finding, subject=finding.version_1_subject), ()), 1)
+
+
+def identities(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Identity]:
+    statements = cache(partial(_statements, project))
+    for finding in findings:
+        place = finding.location
+        nodes = [] if finding.subject else statements(place.path)
+        around = (
+            name
+            for name, node in _functions(nodes)
+            if node.lineno <= place.line <= (node.end_lineno or 0)
+        )
+        yield Identity(_digest(_content(project, finding, nodes), 1), ".".join(around))
+
+
+def defines(project: Project, path: str, function: str) -> bool:
+    """Whether the function of an `Identity` is still there."""
+    return {name for name, _ in _functions(_statements(project, path))} >= {*function.split(".")}
+
+
+def _functions(statements: Iterable[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
+    for node in statements:
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name, node
+
+
+def _content(project: Project, finding: Diagnostic, statements: Iterable[ast.stmt]) -> str:
+    parts = [finding.code, finding.cause.value if finding.cause else ""]
+    if finding.subject:
+        parts.append(finding.subject)
+    else:
+        parts.append(stored_path(project, finding.location))
+        for span in _spans(finding.location, statements):
+            parts += _words(project.text_at(span))
+    return "\0".join(parts)
+
+
+def _digest(content: str, number: int) -> str:
+    return hashlib.sha256(f"{content}\0{number}".encode(errors="replace")).hexdigest()[:32]
 
 
 def stored_path(project: Project, place: Location) -> str:

@@ -53,7 +53,7 @@ def target_from_setting(version: str) -> Target:
 
 def target_from_requirements(files: Files, paths: Sequence[str]) -> Target:
     """The range that covers every requirement, since files such as CPU and GPU are alternatives."""
-    found = [pair for path in _governing(paths) for pair in _requirements(files, path)]
+    found = [pair for path in requirement_files(paths) for pair in _requirements(files, path)]
     tensorflow = _covering([target for is_keras, target in found if not is_keras])
     return tensorflow.narrow(*_covering([target for is_keras, target in found if is_keras]))
 
@@ -68,7 +68,7 @@ def _covering(found: Sequence[Target]) -> Target:
     )
 
 
-def _governing(paths: Sequence[str]) -> Iterator[str]:
+def requirement_files(paths: Sequence[str]) -> Iterator[str]:
     """Requirement files that speak for all the code, unlike that of one example among many."""
     folders = [posixpath.dirname(path) for path in paths if path.endswith(".py")]
     common = PurePosixPath(posixpath.commonpath(folders) if folders else "")

@@ -39,20 +39,23 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.project.lock.entries import Basis
+from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.wording import sorted_keys
-from tflint_ckpt.rules.failures import evidence
+from tflint_ckpt.rules.failures import evidence, folded
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP301", "breaks-lock", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    seen = set()
+    return folded(_breaks(analysis))
+
+
+def _breaks(analysis: Analysis) -> Iterator[Diagnostic]:
     for guard in analysis.guards:
         entry, trial, fault = guard.entry, guard.trial, guard.fault
-        if trial is None or fault is None or fault.location in seen:
+        if trial is None or fault is None:
             continue
-        seen.add(fault.location)
         is_file = entry.basis is Basis.FILE
         accept = "delete its entry from the lock" if is_file else "run `tflint-ckpt lock`"
         verb = "saved here" if isinstance(trial.transfer, Save) else "restored here"
@@ -68,4 +71,6 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             details=[*evidence(trial.strictly), f"run: {trial.run.label}"],
             related=[each for each in related if each.location != fault.location],
             inputs=guard.inputs,
+            source=entry.label,
+            failures=[*failing_keys.of_difference(trial.strictly)] or failing_keys.of_fault(fault),
         )

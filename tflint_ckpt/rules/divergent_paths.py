@@ -35,6 +35,7 @@ from collections.abc import Iterator
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.restore.failing_keys import stable_key
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.dependence import Aspect, Dependence, dependences
 from tflint_ckpt.rules.rule import Rule
@@ -63,4 +64,5 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             keys=keys,
             related=related,
             subject="" if aspect is Aspect.EXISTENCE else spread,
+            failures={stable_key(each.variable) for each in found},
         )

@@ -1,13 +1,18 @@
 """One diagnostic for each restore that goes wrong, under the rule that its fault belongs to."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from operator import attrgetter
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.project.analysis import Analysis
+from tflint_ckpt.project.lock.sources import script_key
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.project.versions import ADVICE, older_runs
+from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference
 from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
@@ -18,16 +23,25 @@ def failures(
     analysis: Analysis, rule: Rule, applies: Callable[[Difference], object], predicate: str
 ) -> Iterator[Diagnostic]:
     """Runs that fail at one line for one cause share a diagnostic, and a proved one leads."""
-    seen = set()
-    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None):
-        if verdict.diagnosis and verdict.difference and applies(verdict.difference):
-            fault = (verdict.restore.location, verdict.diagnosis.cause)
-            if fault not in seen:
-                seen.add(fault)
-                yield _diagnostic(rule, verdict, predicate)
+    found = (
+        _diagnostic(analysis, rule, verdict, predicate)
+        for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None)
+        if verdict.diagnosis and verdict.difference and applies(verdict.difference)
+    )
+    return folded(found, lambda each: (each.location, each.cause))
 
 
-def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
+def folded(
+    found: Iterable[Diagnostic], place: Callable[[Diagnostic], object] = attrgetter("location")
+) -> Iterator[Diagnostic]:
+    """The first at each place. It carries the others, which a baseline may not have accepted."""
+    groups = defaultdict(list)
+    for diagnostic in found:
+        groups[place(diagnostic)].append(diagnostic)
+    return (replace(first, others=tuple(others)) for first, *others in groups.values())
+
+
+def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
     difference, diagnosis, counterpart = verdict.difference, verdict.diagnosis, verdict.counterpart
     assert difference and diagnosis and counterpart
     failing = difference.failing
@@ -46,6 +60,8 @@ def _diagnostic(rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
         details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
         related=one_per_place(related),
         inputs=verdict.inputs,
+        source=script_key(analysis.project, verdict.run.command),
+        failures=failing_keys.of_difference(difference),
     )
 
 
@@ -65,25 +81,27 @@ def faults(
     for run in analysis.runs:
         found += [(fault, run, run.inputs, on_all_versions(fault, run)) for fault in of_run(run)]
     found.sort(key=lambda each: (not each[3], not each[0].proved))
-    seen = set()
-    for fault, run, inputs, always in found:
+
+    def diagnostic(fault: Fault, run: Run, inputs: frozenset[str], always: bool) -> Diagnostic:
         is_proved = fault.proved and not run.command.is_run_by_hand
         severity = Severity.ERROR if is_proved else Severity.WARNING
         caveat = [] if always else [f"not so on older versions of TensorFlow; {ADVICE}"]
-        if fault.kind is kind and fault.location not in seen:
-            seen.add(fault.location)
-            yield rule.diagnostic(
-                fault.location,
-                fault.message,
-                severity=severity if always else Severity.INFO,
-                help=fault.diagnosis.help,
-                keys=sorted_keys(fault.variables),
-                cause=fault.diagnosis.cause,
-                reason=fault.diagnosis.reason,
-                details=[f"run: {run.label}", *caveat],
-                related=[r for r in fault.diagnosis.related if r.location != fault.location],
-                inputs=inputs,
-            )
+        return rule.diagnostic(
+            fault.location,
+            fault.message,
+            severity=severity if always else Severity.INFO,
+            help=fault.diagnosis.help,
+            keys=sorted_keys(fault.variables),
+            cause=fault.diagnosis.cause,
+            reason=fault.diagnosis.reason,
+            details=[f"run: {run.label}", *caveat],
+            related=[r for r in fault.diagnosis.related if r.location != fault.location],
+            inputs=inputs,
+            source=script_key(analysis.project, run.command),
+            failures=failing_keys.of_fault(fault),
+        )
+
+    return folded(diagnostic(*each) for each in found if each[0].kind is kind)
 
 
 def evidence(difference: Difference) -> Iterator[str]:

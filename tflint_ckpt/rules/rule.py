@@ -47,6 +47,9 @@ class Rule:
         related: Iterable[Related] = (),
         inputs: Iterable[str] = (),
         subject: str = "",
+        version_1_subject: str = "",
+        source: str = "",
+        failures: Iterable[str] = (),
     ) -> Diagnostic:
         return Diagnostic(
             code=self.code,
@@ -62,4 +65,7 @@ class Rule:
             related=tuple(related),
             inputs=frozenset(inputs),
             subject=subject,
+            version_1_subject=version_1_subject,
+            source=source,
+            failures=tuple(failures),
         )

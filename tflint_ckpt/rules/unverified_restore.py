@@ -38,6 +38,7 @@ with tf.Session() as session:
 from collections.abc import Iterator
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.rules.rule import Rule
 
@@ -61,7 +62,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             gap.location,
             f"the locked checkpoint {guard.entry.label} is not verified: {gap.message}",
             severity=Severity.WARNING,
-            help="run `tflint-ckpt lock` to accept that",
+            help="to accept that, delete its entry from the lock and run `tflint-ckpt lock`",
             inputs=guard.inputs or analysis.project.paths,
             subject=f"lock {guard.entry.label}",
         )
@@ -75,7 +76,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 details=[f"run: {run.label}"],
                 inputs=run.inputs,
                 subject=f"run {run.label}",
+                version_1_subject=f"run {run.command.name or _as_typed(run)}",
             )
+
+
+def _as_typed(run: Run) -> str:
+    modes = ((run.setting(name), value) for name, value in run.overrides.items())
+    words = (word for setting, value in modes if setting for word in setting.words(value))
+    return " ".join([run.command.with_all_values(), *words])
 
 
 def _severity(name_in_settings: str | None) -> Severity:

@@ -12,7 +12,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
-from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, contents
+from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, contents, stored_gap
 from tflint_ckpt.project.lock.marks import misplaced
 from tflint_ckpt.project.lock.sources import name_of, runs_for, saves_of
 from tflint_ckpt.project.runner import Runner
@@ -94,14 +94,14 @@ def _guards_of(
     for key in entry.runs:
         # The lock was made under one of the possible versions.
         runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
-        if trial := closest(entry, runs, readings[0].verdicts, _taken(entry, entries, runs)):
+        if trial := closest(entry, runs, readings[0].verdicts, taken_saves(entry, entries, runs)):
             fault = _fault(runner, trial)
             yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
         elif runs or not runner.project.runs_are_given:
             yield Guard(entry, gap=_lost(entry, key, runs))
 
 
-def _taken(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
+def taken_saves(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
     """For each other checkpoint of the run, the save that still writes just that."""
     if entry.basis is Basis.FILE:
         return []
@@ -196,11 +196,8 @@ def _line_of(variable: Variable, trial: Trial) -> Location:
 def _new_gap(trial: Trial) -> Gap | None:
     """What is unknown now, and was known when the entry was written."""
     locked, difference = trial.entry.inventory, trial.difference
-    allowed = Counter(gap.message for gap in locked.gaps)
-    for gap in dict.fromkeys(difference.wanted.gaps):
-        allowed[gap.message] -= 1
-        if allowed[gap.message] < 0:
-            return gap
+    if gap := next(new_gaps(locked, difference.wanted), None):
+        return gap
     for variable in difference.unsure:
         before = locked.by_key.get(variable.key)
         if before is None or (before.certain and not variable.certain):
@@ -209,6 +206,15 @@ def _new_gap(trial: Trial) -> Gap | None:
         if is_known(before.shape) and not is_known(variable.shape):
             return Gap(_line_of(variable, trial), f"the shape of {variable.key} is not known")
     return None
+
+
+def new_gaps(locked: Inventory, today: Inventory) -> Iterator[Gap]:
+    allowed = Counter(gap.message for gap in locked.gaps)
+    for gap in dict.fromkeys(today.gaps):
+        message = stored_gap(gap.message)
+        allowed[message] -= 1
+        if allowed[message] < 0:
+            yield gap
 
 
 def _lost(entry: Entry, key: str, runs: Sequence[Run]) -> Gap:

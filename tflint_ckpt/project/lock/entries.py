@@ -10,10 +10,13 @@ from typing import NamedTuple
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.core.text import display, without_credentials
+from tflint_ckpt.interpreter.disclosure import flag_name
 
 LOCK_FILE = "tflint-ckpt.lock"
 
 _MACHINE_PATH = re.compile(r"[/~\\]|[A-Za-z]:[/\\]")
+_UNRECOGNISED = re.compile(r"(?<=^the program does not recognise `).*(?=`$)", re.S)
 
 
 class Basis(Enum):
@@ -61,6 +64,15 @@ class Entry:
 def contents(inventory: Inventory) -> frozenset[object]:
     """Equal for two inventories that a checkpoint does not tell apart."""
     return frozenset((v.key, v.dtype, sizes_of(v.shape)) for v in inventory.variables)
+
+
+def stored_gap(message: str) -> str:
+    """Its message without secrets. An older lock quotes whole arguments there."""
+
+    def names(words: re.Match[str]) -> str:
+        return display(" ".join(map(flag_name, words[0].split(" "))))
+
+    return without_credentials(_UNRECOGNISED.sub(names, message))
 
 
 def is_storable(setting: object) -> bool:

@@ -12,14 +12,14 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
-from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, Marks, is_storable
+from tflint_ckpt.core.text import has_conflict, without_credentials
+from tflint_ckpt.project.lock.entries import LOCK_FILE, Basis, Entry, Marks, is_storable, stored_gap
 
 T = TypeVar("T")
 
 VERSION = 1
 
 _HEADER = "# The checkpoints that this project must go on restoring. Written by `tflint-ckpt lock`."
-_CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.M)
 _UNKNOWN_SIZE = -1
 _END = "end"
 """The last table. A file that is cut off between two entries is still valid TOML."""
@@ -40,7 +40,7 @@ def _lines(entry: Entry) -> Iterator[str]:
         "matching": entry.matching.value,
         "settings": dict(sorted(entry.settings.items())),
         "skipped": sorted(entry.skipped),
-        "gaps": sorted(gap.message for gap in entry.inventory.gaps),
+        "gaps": sorted(stored_gap(gap.message) for gap in entry.inventory.gaps),
     }
     yield "[[checkpoint]]"
     yield from (f"{name} = {_toml(value)}" for name, value in fields.items() if value)
@@ -79,10 +79,15 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def says_the_same(a: bytes, b: bytes) -> bool:
+    """Whether two sound locks differ only in layout."""
+    return tomli.loads(a.decode("utf-8-sig")) == tomli.loads(b.decode("utf-8-sig"))
+
+
 def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
     if data is None:
         raise UsageError(f"{path} cannot be opened, is too large, or lies outside the project")
-    if _CONFLICT.search(data):
+    if has_conflict(data):
         raise UsageError(
             f"{path} has unresolved merge conflicts; keep one side, then run `tflint-ckpt lock`"
         )
@@ -108,7 +113,7 @@ def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
 
 def _entry(table: dict[str, Any], path: str) -> Entry:
     rows = _items(table, "variables", dict)
-    gaps = tuple(Gap(Location(path), message) for message in _items(table, "gaps", str, []))
+    gaps = tuple(Gap(Location(path), stored_gap(each)) for each in _items(table, "gaps", str, []))
     if not (runs := _items(table, "runs", str)):
         raise ValueError("`runs` is empty")
     settings = _field(table, "settings", dict, {})
@@ -119,7 +124,7 @@ def _entry(table: dict[str, Any], path: str) -> Entry:
     return Entry(
         basis=Basis(_field(table, "basis", str)),
         runs=tuple(runs),
-        checkpoint=_field(table, "name", str),
+        checkpoint=without_credentials(_field(table, "name", str)),
         matching=Matching(_field(table, "matching", str)),
         inventory=Inventory(variables, gaps),
         marks={variable.key: each for variable, each in zip(variables, marks, strict=True)},

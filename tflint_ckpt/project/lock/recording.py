@@ -8,15 +8,25 @@ from dataclasses import replace
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
-from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.project.analysis import find_runs
 from tflint_ckpt.project.files import is_within
 from tflint_ckpt.project.lock.checking import closest
 from tflint_ckpt.project.lock.entries import Basis, Entry, contents
+from tflint_ckpt.project.lock.keeping import obstacle
 from tflint_ckpt.project.lock.marks import marks_to_lock
-from tflint_ckpt.project.lock.sources import given_settings, name_of, run_key, runs_for, saves_of
+from tflint_ckpt.project.lock.sources import (
+    given_settings,
+    name_of,
+    replay,
+    run_key,
+    runs_for,
+    saves_of,
+    stored_settings,
+)
+from tflint_ckpt.project.obstacles import damaged_inputs
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import survey
@@ -31,21 +41,21 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     # A later check will not have the file, so the runs are read without it here too.
     runner = Runner(replace(project, checkpoint=None))
     runs = find_runs(runner, survey(project))
+    old = [_without_secrets(runner, entry) for entry in old]
     if project.checkpoint:
-        entry = _of_file(project, project.checkpoint, runs)
-        return [*(each for each in old if not _is_replaced(each, entry, project)), entry]
+        return _with_file(runner, project.checkpoint, old, runs)
 
-    basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
-    fresh = [entry for run in runs for entry in _of_run(project, run, basis)]
     _report_unread(project)
+    kept, obstructed = _kept(runner, old, runs)
+    basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
+    followed = (run for run in runs if run not in obstructed)
+    fresh = [*kept, *(entry for run in followed for entry in _of_run(project, run, basis))]
     covered = {run_key(project, run.command) for run in runs}
-    for entry in old:
+    for entry in (entry for entry in old if entry not in kept):
         key = entry.runs[0]
         if entry.basis is Basis.FILE:
             fresh.append(entry)
             _report_broken(runner, entry, runs)
-        elif key in project.unreadable:
-            fresh.append(entry)
         elif project.runs_are_given:
             fresh += [entry] * (key not in covered)
         elif entry.basis is Basis.COMMAND:
@@ -57,12 +67,62 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     return _without_repeats(fresh)
 
 
-def _is_replaced(old: Entry, new: Entry, project: Project) -> bool:
+def _without_secrets(runner: Runner, entry: Entry) -> Entry:
+    """An older lock holds each value as it was typed. Only a run shows which are needed."""
+    if not any(isinstance(value, str | list) for value in entry.settings.values()):
+        return entry
+    runs = [run for key in entry.runs if (run := replay(runner, entry, key))]
+    if any(any(damaged_inputs(runner.project, run)) for run in runs):
+        return entry
+    if entry.basis is not Basis.FILE and obstacle(runner.project, entry, runs):
+        return entry
+    read = (setting for run in runs for setting in map(run.setting, entry.settings) if setting)
+    return replace(entry, settings={**entry.settings, **stored_settings(read)})
+
+
+def _kept(
+    runner: Runner, old: Sequence[Entry], runs: Sequence[Run]
+) -> tuple[list[Entry], set[Run]]:
+    """The entries that cannot be recomputed, and their runs. A script's entries stay together."""
+    saved = [entry for entry in old if entry.basis is not Basis.FILE]
+    gaps: dict[str, Gap] = {}
+    obstructed: set[Run] = set()
+    for entry in saved:
+        its_runs = runs_for(runner, entry, entry.runs[0], runs)
+        if gap := obstacle(runner.project, entry, its_runs):
+            gaps.setdefault(entry.runs[0], gap)
+            obstructed.update(its_runs)
+    kept = [entry for entry in saved if entry.runs[0] in gaps]
+    for entry in kept:
+        _report_kept(entry, gaps[entry.runs[0]])
+    return kept, obstructed
+
+
+def _with_file(
+    runner: Runner, file: Checkpoint, old: Sequence[Entry], runs: Sequence[Run]
+) -> list[Entry]:
+    project = runner.project
+    name = file.path if is_within(file.path, ".") else posixpath.basename(file.path)
+    entry = Entry(
+        basis=Basis.FILE, runs=(), checkpoint=name, matching=file.matching, inventory=file.inventory
+    )
+    replaced = [each for each in old if _is_replaced(each, entry, file)]
+    for before in replaced:
+        readers = (run for key in before.runs for run in runs_for(runner, before, key, runs))
+        if gap := next((gap for run in readers for gap in damaged_inputs(project, run)), None):
+            _report_kept(before, gap)
+            return list(old)
+    return [
+        *(each for each in old if each not in replaced),
+        _with_readers(project, entry, file, runs),
+    ]
+
+
+def _is_replaced(old: Entry, new: Entry, file: Checkpoint) -> bool:
     """Files outside the project are known by their last name, which two releases may share."""
     if old.basis is not Basis.FILE or old.checkpoint != new.checkpoint:
         return False
-    is_inside = project.checkpoint is not None and project.checkpoint.path == new.checkpoint
-    return is_inside or contents(old.inventory) == contents(new.inventory)
+    return file.path == new.checkpoint or contents(old.inventory) == contents(new.inventory)
 
 
 def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
@@ -99,11 +159,8 @@ def _settled(inventory: Inventory) -> Inventory:
     return Inventory(tuple(variables), tuple(dict.fromkeys(inventory.gaps)))
 
 
-def _of_file(project: Project, file: Checkpoint, runs: Sequence[Run]) -> Entry:
-    name = file.path if is_within(file.path, ".") else posixpath.basename(file.path)
-    entry = Entry(
-        basis=Basis.FILE, runs=(), checkpoint=name, matching=file.matching, inventory=file.inventory
-    )
+def _with_readers(project: Project, entry: Entry, file: Checkpoint, runs: Sequence[Run]) -> Entry:
+    name = entry.checkpoint
     trials = [trial for run in runs if (trial := closest(entry, [run]))]
     if not trials:
         raise UsageError(
@@ -134,6 +191,11 @@ def _report_unknown(run: Run, save: Save) -> None:
         _LOG.warning("%s is not fully recorded: the shape of %s is unknown", where, some(unknown))
     if not variables and not save.inventory.gaps:
         _LOG.warning("%s has no variables to record", where)
+
+
+def _report_kept(entry: Entry, gap: Gap) -> None:
+    advice = "if that is intended, delete its entry and lock again"
+    _LOG.warning("kept %s, which cannot be recomputed: %s: %s; %s", entry.label, *gap, advice)
 
 
 def _report_unread(project: Project) -> None:
