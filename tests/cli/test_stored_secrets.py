@@ -129,6 +129,26 @@ def test_locking_again_drops_the_secret_and_keeps_the_entry(basis, options):
     assert '"--key" = "\ufffc", "--units" = 8' in LOCK.read_text() and lock_findings() == []
 
 
+def test_an_entry_that_is_kept_loses_its_secret_too():
+    source = (TRAIN % (False, GATED)).replace("width = 2", "width = len(input())")
+    write(Path(), {"train.py": source, str(LOCK): OLDER % "command"})
+    assert "kept" in run("lock").stderr
+    assert "xyzzy" not in LOCK.read_text() and "[8, 2]" in LOCK.read_text()
+
+
+@pytest.mark.parametrize("damage", ["config", "import"])
+def test_a_value_that_the_variables_need_outlasts_a_broken_run(damage):
+    use = "from sizes import read; tf.get_variable('v', [read(args.key)])"
+    sizes = "import json\ndef read(path): return json.load(open(path))['n']"
+    files = {"train.py": TRAIN % (True, use), "sizes.py": sizes, "wide7.json": '{"n": 7}'}
+    write(Path(), files)
+    run("lock", "--run", "train.py --key=wide7.json")
+    before = LOCK.read_text()
+    Path("wide7.json" if damage == "config" else "sizes.py").unlink()
+    assert "kept" in run("lock").stderr
+    assert "wide7.json" in before and LOCK.read_text() == before
+
+
 def test_version_1_of_the_baseline_knows_a_run_by_its_whole_command():
     command = f"train.py --key={SECRET}"
     digest = hashlib.sha256(f"CKP003\0\0run {command}\0{1}".encode()).hexdigest()[:32]

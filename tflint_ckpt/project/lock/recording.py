@@ -17,14 +17,13 @@ from tflint_ckpt.project.lock.checking import closest
 from tflint_ckpt.project.lock.entries import Basis, Entry, contents
 from tflint_ckpt.project.lock.keeping import obstacle
 from tflint_ckpt.project.lock.marks import marks_to_lock
+from tflint_ckpt.project.lock.redacting import without_secrets
 from tflint_ckpt.project.lock.sources import (
     given_settings,
     name_of,
-    replay,
     run_key,
     runs_for,
     saves_of,
-    stored_settings,
 )
 from tflint_ckpt.project.obstacles import damaged_inputs
 from tflint_ckpt.project.project import Project
@@ -41,7 +40,7 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     # A later check will not have the file, so the runs are read without it here too.
     runner = Runner(replace(project, checkpoint=None))
     runs = find_runs(runner, survey(project))
-    old = [_without_secrets(runner, entry) for entry in old]
+    old = [without_secrets(runner, entry) for entry in old]
     if project.checkpoint:
         return _with_file(runner, project.checkpoint, old, runs)
 
@@ -65,19 +64,6 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     if not fresh:
         raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return _without_repeats(fresh)
-
-
-def _without_secrets(runner: Runner, entry: Entry) -> Entry:
-    """An older lock holds each value as it was typed. Only a run shows which are needed."""
-    if not any(isinstance(value, str | list) for value in entry.settings.values()):
-        return entry
-    runs = [run for key in entry.runs if (run := replay(runner, entry, key))]
-    if any(any(damaged_inputs(runner.project, run)) for run in runs):
-        return entry
-    if entry.basis is not Basis.FILE and obstacle(runner.project, entry, runs):
-        return entry
-    read = (setting for run in runs for setting in map(run.setting, entry.settings) if setting)
-    return replace(entry, settings={**entry.settings, **stored_settings(read)})
 
 
 def _kept(
