@@ -252,6 +252,14 @@ def test_advice_can_be_pasted(use, value):
     assert shlex.split(failure.help)[:2] == ["pass", word]
 
 
+def test_a_default_that_the_code_spells_is_shown():
+    model = "import json, tensorflow as tf\ntf.flags.DEFINE_string('more', '{}', '')\n"
+    model += "sizes = {'n': 4}\nsizes.update(json.loads(tf.flags.FLAGS.more))\n"
+    model += "tf.get_variable('w', [sizes['n']])\npath = 'out/m'"
+    launched("""python train.py '--more={"n":8}'""", "python infer.py", model=model)
+    assert "--more (model.py:2), which is {} in this run" in output("check")
+
+
 def test_advice_spells_a_list_as_its_parser_takes_it():
     model = "import tensorflow as tf\ntf.flags.DEFINE_list('n', '1,2', '')\npath = 'out/m'\n"
     model += "tf.get_variable('w', [int(each) for each in tf.flags.FLAGS.n])"

@@ -93,8 +93,8 @@ class _Uses:
         origin, text = setting.origin, without_credentials(text)
         if text in setting.alternatives:
             return text
-        if not (setting.given or origin in self._deciding):
-            return text if _PLAIN.fullmatch(text) or not text else HOLE
+        if origin.source is Source.CONFIG and origin not in self._deciding:
+            return text if all(map(_PLAIN.fullmatch, _WORD.findall(text))) else HOLE
         is_compared = any(setting.alternatives) and origin in self._deciding
         is_at_work = origin in self._certain or (is_compared and origin not in self._vague)
         if self._is_familiar(text):
