@@ -22,7 +22,7 @@ from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.project.dialects import Dialects
 from tflint_ckpt.project.memory import Question, Recollection, Witness
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.tracing import Tracing, as_installed
+from tflint_ckpt.project.tracing import Tracing
 from tflint_ckpt.syntax import Module
 
 T = TypeVar("T")
@@ -53,8 +53,10 @@ class Runner:
     _histories: dict[Hashable, _History] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        project = self.project = as_installed(self.project)
+        project = self.project
         self._tracing = Tracing(project, project.trace) if project.trace else None
+        if self._tracing:
+            project = self.project = self._tracing.as_installed()
         self._dialects = Dialects(project)
         self._answers: dict[Question, object] = {}
         checkpoints = project.checkpoint, project.run_checkpoints

@@ -12,26 +12,26 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, as_text
 from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.project import Project
-from tflint_ckpt.trace.environments import find_python, installed_tensorflow
 from tflint_ckpt.trace.merge import merge, shows_all
 from tflint_ckpt.trace.tracer import Forecast, Tracer
 
 _LOG = logging.getLogger(__name__)
 
 
-def as_installed(project: Project) -> Project:
-    """Under a trace, the source is read for the version of TensorFlow that will run it."""
-    version = project.trace and installed_tensorflow(find_python(project.trace.python))
-    if not version:
-        return project
-    return replace(project, target=project.target.narrow(version, version, "installed"))
-
-
 class Tracing:
     def __init__(self, project: Project, options: TraceOptions) -> None:
         self._project = project
-        self._tracer = Tracer(project.root, project.import_paths, options.python, options.timeout)
+        self._tracer = Tracer(
+            project.root, project.import_paths, options.python, options.timeout, options.unconfined
+        )
         self._told: set[tuple[str, int]] = set()
+
+    def as_installed(self) -> Project:
+        """The source is read for the version of TensorFlow that will run it."""
+        project, version = self._project, self._tracer.tensorflow_version()
+        if not version:
+            return project
+        return replace(project, target=project.target.narrow(version, version, "installed"))
 
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from tflint_ckpt import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
+from tflint_ckpt.trace.sandbox.client import Sandbox
 
 NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?tensorflow'?")
 
@@ -37,11 +39,14 @@ def _python_in(environment: str) -> str | None:
     return shutil.which("python", path=os.pathsep.join(folders))
 
 
-def installed_tensorflow(python: str) -> Version | None:
+def installed_tensorflow(python: str, sandbox: Sandbox) -> Version | None:
     """Read from the name of its metadata, since importing TensorFlow takes seconds."""
+    # Starting an interpreter runs its `.pth` files and `sitecustomize`.
+    launch = sandbox.launch([python, "-c", _PRINT_PATH], Path.cwd())
     try:
         done = subprocess.run(
-            [python, "-c", _PRINT_PATH],
+            launch.words,
+            cwd=launch.cwd,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_SECONDS,

@@ -3,9 +3,6 @@
 import json
 import math
 import os
-import shutil
-import tempfile
-import weakref
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,10 +11,12 @@ from pathlib import Path
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.core.target import Version
 from tflint_ckpt.trace import records
-from tflint_ckpt.trace.environments import NO_TENSORFLOW, find_python
+from tflint_ckpt.trace.environments import NO_TENSORFLOW, find_python, installed_tensorflow
 from tflint_ckpt.trace.process import supervise, tail
 from tflint_ckpt.trace.records import Record, Trace
+from tflint_ckpt.trace.sandbox.client import Confined, Sandbox, Unconfined
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -41,10 +40,15 @@ class Forecast:
 
 
 class Tracer:
-    """Traces runs in turn. Each can look up what the earlier ones would have saved."""
+    """Traces runs in turn. Each sees what the earlier ones wrote."""
 
     def __init__(
-        self, root: Path, import_paths: Sequence[str], python: str | None, timeout: float | None
+        self,
+        root: Path,
+        import_paths: Sequence[str],
+        python: str | None,
+        timeout: float | None,
+        unconfined: bool,
     ) -> None:
         self._root = root
         self._import_paths = [str((root / path).resolve()) for path in import_paths]
@@ -52,17 +56,22 @@ class Tracer:
         self._timeout = DEFAULT_TIMEOUT if timeout is None else timeout
         if not 0 < self._timeout < math.inf:
             raise UsageError("--trace-timeout must be a positive number of seconds")
-        self._scratch = Path(tempfile.mkdtemp(prefix="tflint-ckpt-")).resolve()
-        weakref.finalize(self, shutil.rmtree, self._scratch, ignore_errors=True)
+        self._confined = not unconfined
+        self._sandbox: Sandbox = Unconfined() if unconfined else Confined([root])
+
+    def tensorflow_version(self) -> Version | None:
+        return installed_tensorflow(self._python, self._sandbox)
 
     def trace(
         self, command: Command, script: str, forecast: Forecast, checkpoint: str | None = None
     ) -> Trace:
         """`script` is the file that it starts, and `checkpoint` one that it is to look into."""
-        request, channel, output = (self._scratch / n for n in ("request", "records", "output"))
+        shared, inside = self._sandbox.shared, self._sandbox.shared_inside
+        request, channel, output = (shared / name for name in ("request", "records", "output"))
         channel.write_bytes(b"")
         fields = self._request(command, script, forecast)
-        fields |= {"records": str(channel), "checkpoint": checkpoint and self._full(checkpoint)}
+        fields["records"] = str(inside / channel.name)
+        fields["checkpoint"] = checkpoint and self._full(checkpoint)
         request.write_text(json.dumps(fields))
 
         def status() -> str:
@@ -70,12 +79,14 @@ class Tracer:
             transfers = seen["save"] + seen["restore"]
             return f"{seen['variable']} variables, {transfers} saves and restores: {command}"
 
-        # Keras stages its files in the temporary folder, where the probe must let it delete them.
         env = {**_DEFAULTS, **os.environ, **dict(command.env), **_FORCED}
-        env["TMPDIR"] = str(self._scratch)
-        words = [self._python, str(_LAUNCHER), str(request)]
+        if not self._confined:
+            # A program that is stopped midway does not remove its temporary files.
+            env["TMPDIR"] = str(shared)
+        words = [self._python, str(_LAUNCHER), str(inside / request.name)]
+        launch = self._sandbox.launch(words, self._root / command.cwd)
         try:
-            code = supervise(words, self._root / command.cwd, env, output, self._timeout, status)
+            code = supervise(launch.words, launch.cwd, env, output, self._timeout, status)
         except OSError as error:
             raise UsageError(f"cannot run {self._python}: {error.strerror}") from error
         found = list(records.parse(channel.read_bytes()))
@@ -104,7 +115,8 @@ class Tracer:
             "path": [str(home.resolve()), *self._import_paths, *extra],
             "root": str(self._root),
             "folders": [os.path.join(path, "") for path in folders],
-            "scratch": str(self._scratch),
+            "scratch": str(self._sandbox.shared_inside),
+            "confined": self._confined,
             "expected": [self._expected(transfer) for transfer in distinct.values()],
             "exhaustive": forecast.exhaustive and bool(distinct),
         }

@@ -4,6 +4,7 @@ What Keras stores in TensorFlow's format goes on to the hooks in `objects.py`. I
 `tf.Variable`s underneath, and are recorded as such.
 """
 
+import functools
 import os
 
 from . import keras_fit, keras_keys, objects
@@ -66,8 +67,9 @@ class _Keras(object):
         self._hdf5_format = module
 
         @around(module, "save_model_to_hdf5")
-        def save(_, model, filepath, *args, **kwargs):
+        def save(original, model, filepath, *args, **kwargs):
             # type: (Hook, Any, Any, *Any, **Any) -> None
+            self._write(filepath, lambda: original(model, filepath, *args, **kwargs))
             self._by_layer("save", model, filepath)
 
     def _patch_saving_lib(self, module):
@@ -75,13 +77,15 @@ class _Keras(object):
         self._saving_lib = module
 
         @around(module, "save_model")
-        def save(_, model, filepath, *args, **kwargs):
+        def save(original, model, filepath, *args, **kwargs):
             # type: (Hook, Any, Any, *Any, **Any) -> None
+            self._write(filepath, lambda: original(model, filepath, *args, **kwargs))
             self._by_path("save", model, filepath)
 
         @around(module, "save_weights_only")
-        def save_weights(_, model, filepath, *args, **kwargs):
+        def save_weights(original, model, filepath, *args, **kwargs):
             # type: (Hook, Any, Any, *Any, **Any) -> None
+            self._write(filepath, lambda: original(model, filepath, *args, **kwargs))
             self._by_path("save", model, filepath, kwargs.get("objects_to_skip"))
 
         @around(module, "load_weights_only")
@@ -117,8 +121,8 @@ class _Keras(object):
         def save(original, model, filepath, overwrite, *args, **kwargs):
             # type: (Hook, Any, Any, bool, *Any, **Any) -> Any
             """Keras adds a file of its own to the folder."""
-            with objects.exporting(filepath) as scratch:
-                return original(model, scratch, True, *args, **kwargs)
+            with objects.exporting(self._recorder, filepath) as folder:
+                return original(model, folder, True, *args, **kwargs)
 
     def _patch_load_model(self, module):
         # type: (Any) -> None
@@ -141,12 +145,15 @@ class _Keras(object):
         @around(module.Model, "save_weights")
         def save_weights(original, model, filepath, overwrite=True, save_format=None, **kwargs):
             # type: (Hook, Any, Any, bool, str | None, **Any) -> Any
+            save = functools.partial(original, model, filepath, True, save_format, **kwargs)
             if text(filepath).endswith(_WEIGHTS) and self._is_by_path(filepath):
+                self._write(filepath, save)
                 return self._by_path("save", model, filepath)
             asks_for_h5 = (save_format or "").lower().strip() in ("h5", "hdf5", "keras")
             if asks_for_h5 or _is_keras_2_hdf5(model, filepath):
+                self._write(filepath, save)
                 return self._by_layer("save", model, filepath)
-            return original(model, filepath, True, save_format, **kwargs)
+            return save()
 
         @around(module.Model, "load_weights")
         def load_weights(_, model, filepath, *args, **kwargs):
@@ -165,9 +172,15 @@ class _Keras(object):
                 return self._by_layer("restore", model, filepath, by_name, skip_mismatch)
             return _saver(model).restore(filepath).assert_nontrivial_match()
 
+    def _write(self, filepath, save):
+        # type: (Any, Callable[[], Any]) -> None
+        is_written = self._recorder.write(filepath, save)
+        if _path(filepath) is not None:
+            self._shelf.mark(filepath, not is_written)
+
     def _is_current(self, path):
         # type: (str) -> bool
-        """Whether it exists, and no traced save would have replaced it."""
+        """Whether it exists, and no save that was left unwritten would have replaced it."""
         return os.path.exists(path) and not self._shelf.is_marked(path)
 
     def _is_by_path(self, filepath):
@@ -190,8 +203,6 @@ class _Keras(object):
         path = _path(filepath)
         if not getattr(model, "built", True):
             self._recorder.gap("the model is not built yet, so Keras may refuse this " + kind)
-        if kind == "save" and path is not None:
-            self._shelf.mark(path)
         self._recorder.transfer(kind, matching, path, entries, skip_mismatch=bool(skip_mismatch))
 
 

@@ -4,7 +4,7 @@ import importlib
 import os
 import re
 
-from .patching import around
+from .patching import around, disable
 from .recorder import describe, text
 from .shelf import PRETENDED, Shelf
 
@@ -14,7 +14,7 @@ if MYPY:
 
     from .recorder import Recorder
 
-MANAGEMENT = (
+_MANAGEMENT = (
     "tensorflow.python.training.checkpoint_management",
     "tensorflow.python.checkpoint.checkpoint_management",
 )
@@ -29,7 +29,7 @@ _HOLE = b"\xef\xbf\xbc".decode("utf-8")
 def install(recorder):
     # type: (Recorder) -> None
     lookups = _Lookups(recorder)
-    for name in MANAGEMENT:
+    for name in _MANAGEMENT:
         recorder.on_import(name, lookups.patch_management)
     for name in _READERS:
         recorder.on_import(name, lambda m: around(m, "NewCheckpointReader")(lookups.reader))
@@ -58,6 +58,9 @@ class _Lookups(object):
         # Later versions keep the older module, which only borrows the functions.
         if not hasattr(module, "CheckpointState"):
             return
+        if not self._recorder.request["confined"]:
+            # The state file would name a checkpoint that was not written.
+            disable(module, "update_checkpoint_state_internal")
 
         @around(module, "latest_checkpoint")
         def latest_checkpoint(original, checkpoint_dir, *args, **kwargs):

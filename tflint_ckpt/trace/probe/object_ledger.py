@@ -18,7 +18,7 @@ if MYPY:
 class Ledger(object):
     def __init__(self, recorder):
         # type: (Recorder) -> None
-        self._recorder = recorder
+        self.recorder = recorder
         self._restores = {}  # type: dict[int, tuple[Any, list[str]]]
         """By the number of its report, the view of each eager restore and the keys reported."""
         self._held = []  # type: list[Any]
@@ -31,7 +31,7 @@ class Ledger(object):
 
     def made(self, checkpoint):
         # type: (Any) -> None
-        stack = self._recorder.stack()
+        stack = self.recorder.stack()
         # Keras 2 gives each model a checkpoint of its own, which refers to it weakly.
         if stack and not isinstance(getattr(checkpoint, "_root", None), weakref.ref):
             self._roots.append(_Root(checkpoint, stack))
@@ -41,7 +41,7 @@ class Ledger(object):
         for root in self._roots:
             if root.checkpoint is checkpoint:
                 root.path = prefix + "-1"
-                root.lines += self._recorder.stack()
+                root.lines += self.recorder.stack()
 
     def save(self, view, path):
         # type: (Any, Any) -> None
@@ -57,7 +57,7 @@ class Ledger(object):
             root.was_restored |= root.view is view
         nodes = object_keys.nodes(view)
         if any(_is_keras_3_model(node) and not node.built for node in nodes):
-            self._recorder.gap("a Keras 3 model that is not built yet may keep initial values")
+            self.recorder.gap("a Keras 3 model that is not built yet may keep initial values")
         number = self._report(
             "restore",
             view,
@@ -74,9 +74,9 @@ class Ledger(object):
     def claim(self, number, view, assertion):
         # type: (int | None, Any, str) -> None
         if number is not None:
-            existing = self._recorder.listed(object_keys.serialize(view)[0])
-            stack = self._recorder.stack()
-            self._recorder.emit(
+            existing = self.recorder.listed(object_keys.serialize(view)[0])
+            stack = self.recorder.stack()
+            self.recorder.emit(
                 "claim", number=number, assertion=assertion, variables=existing, stack=stack
             )
 
@@ -87,9 +87,9 @@ class Ledger(object):
             entries, graph = object_keys.serialize(view)
             if final or keys != [entry[0] for entry in entries]:
                 keys[:] = [entry[0] for entry in entries]
-                variables = self._recorder.listed(entries)
+                variables = self.recorder.listed(entries)
                 partial = not final and _is_unbuilt(view)
-                self._recorder.emit(
+                self.recorder.emit(
                     "amendment", number=number, variables=variables, graph=graph, partial=partial
                 )
 
@@ -124,9 +124,9 @@ class Ledger(object):
     def _report(self, kind, view, path, site=None, **details):
         # type: (str, Any, Any, Line | None, **Any) -> int | None
         if object_keys.has_registered_savers(view):
-            self._recorder.gap("an object has a registered saver, whose keys are not known")
+            self.recorder.gap("an object has a registered saver, whose keys are not known")
         entries, graph = object_keys.serialize(view)
-        return self._recorder.transfer(kind, "object", path, entries, site, graph=graph, **details)
+        return self.recorder.transfer(kind, "object", path, entries, site, graph=graph, **details)
 
 
 class _Root(object):

@@ -50,13 +50,13 @@ def install(recorder):
 
 
 @contextlib.contextmanager
-def exporting(folder):
-    # type: (Any) -> Iterator[str]
-    """Give a scratch folder for a SavedModel's graph, and report its variables under `folder`."""
+def exporting(recorder, folder):
+    # type: (Recorder, Any) -> Iterator[Any]
+    """Give the folder to write a SavedModel to, and report its variables under `folder`."""
     scratch = tempfile.mkdtemp(prefix="tflint-ckpt-")
     _exports.append([])
     try:
-        yield scratch
+        yield folder if recorder.may_write(folder) else scratch
     finally:
         saved = _exports.pop()
         shutil.rmtree(scratch, ignore_errors=True)
@@ -113,11 +113,15 @@ def _patch_checkpoints(module, ledger):
         return
 
     @around(module.TrackableSaver, "save")
-    def save(_, saver, file_prefix, checkpoint_number=None, *args, **kwargs):
+    def save(original, saver, file_prefix, checkpoint_number=None, *args, **kwargs):
         # type: (Hook, Any, Any, Any, *Any, **Any) -> Any
         path = _path(file_prefix)
         if path is not None and checkpoint_number:
             path = "{}-{}".format(path, checkpoint_number)
+        if path is not None:
+            ledger.recorder.write(
+                path, lambda: original(saver, file_prefix, checkpoint_number, *args, **kwargs)
+            )
         if _exports:
             _exports[0].append((ledger, saver._graph_view))
         else:
@@ -170,7 +174,9 @@ def _patch_managers(module, ledger):
     if not _defines(module, "CheckpointManager"):
         return
     manager_class = module.CheckpointManager
-    disable(manager_class, "_sweep")
+    if not ledger.recorder.request["confined"]:
+        # It would delete real checkpoints to make room for one that was not written.
+        disable(manager_class, "_sweep")
 
     @around(manager_class, "__init__")
     def init(original, manager, *args, **kwargs):
@@ -194,8 +200,8 @@ def _patch_export(module, ledger):
     @around(module, "save_and_return_nodes" if hasattr(module, "save_and_return_nodes") else "save")
     def export(original, obj, export_dir, *args, **kwargs):
         # type: (Hook, Any, Any, *Any, **Any) -> Any
-        with exporting(export_dir) as scratch:
-            return original(obj, scratch, *args, **kwargs)
+        with exporting(ledger.recorder, export_dir) as folder:
+            return original(obj, folder, *args, **kwargs)
 
 
 def _patch_loader(module, ledger):

@@ -17,7 +17,8 @@ if MYPY:
     from typing import Any
 
 _PATCHES = (
-    "guards",
+    "overlays",
+    "remote",
     "variables",
     "savers",
     "sessions",
@@ -32,7 +33,7 @@ def main(request_path):
     # type: (str) -> None
     with open(request_path) as file:
         request = json.load(file)
-    if os.name == "posix":
+    if os.name == "posix" and not request["confined"]:
         watchdog = threading.Thread(target=_end_with, args=[os.getppid()])
         watchdog.daemon = True
         watchdog.start()

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import sys
 import threading
 import time
@@ -25,6 +26,7 @@ MAX_PATHS = 16
 GRACE_SECONDS = 10.0
 """How long to wait for a save or restore that the source gave no sign of."""
 
+_URL = re.compile(r"(?!file:|ram:)[a-zA-Z][\w.+-]+://")
 _LIBRARIES = (os.path.dirname(os.path.realpath(__file__)), os.path.dirname(os.__file__))
 
 
@@ -138,6 +140,26 @@ class Recorder(object):
                 self._all_seen()
         return number
 
+    def may_write(self, path):
+        # type: (Any) -> bool
+        """Whether a save is carried out too. Its initial values must never replace real ones."""
+        return bool(self.request["confined"]) and not is_remote(path)
+
+    def write(self, path, save):
+        # type: (Any, Callable[[], Any]) -> bool
+        """Carry out a save where that is harmless, so that the program finds its files.
+
+        This comes before `transfer`, which may end the process. It tells whether it succeeded.
+        """
+        if not self.may_write(path):
+            return False
+        try:
+            save()
+        except Exception:
+            # The trace itself may be the cause, since it skips restores and training.
+            return False
+        return True
+
     def listed(self, entries):
         # type: (Iterable[Entry]) -> list[dict[str, Any]]
         return [self._entry(*entry) for entry in entries]
@@ -250,6 +272,11 @@ def text(value):
     # type: (Any) -> str
     """A path or key, which may be bytes or a `Path`."""
     return value.decode("utf-8", "replace") if isinstance(value, bytes) else "%s" % (value,)
+
+
+def is_remote(path):
+    # type: (Any) -> bool
+    return _URL.match(text(path)) is not None
 
 
 def describe(variable, shape=None, dtype=None):

@@ -1,4 +1,4 @@
-"""`tf.train.Saver`, which reports its variables and touches no checkpoint."""
+"""`tf.train.Saver`, which reports its variables and reads no checkpoint."""
 
 import numbers
 import os
@@ -86,13 +86,16 @@ class _Savers(object):
         original(saver, *args, **kwargs)
         self._made.append((saver, self._recorder.stack(), self._module.ops.get_default_graph()))
 
-    def _save(self, _, saver, sess, save_path, global_step=None, *args, **kwargs):
+    def _save(self, original, saver, sess, save_path, global_step=None, *args, **kwargs):
         # type: (Any, Any, Any, Any, Any, *Any, **Any) -> str
         path = text(save_path)
         if global_step is not None:
             if not isinstance(global_step, numbers.Integral):
                 global_step = self._module.training_util.global_step(sess, global_step)
             path = "{}-{}".format(path, global_step)
+        self._recorder.write(
+            path, lambda: original(saver, sess, save_path, global_step, *args, **kwargs)
+        )
         site = None
         if not self._recorder.stack():
             # A Supervisor saves from a thread of its own, where no line of the user's is running.

@@ -1,4 +1,4 @@
-"""What the traced runs would have saved, kept in a scratch folder for them to look up."""
+"""What the traced runs saved, for them to look up, since a save may leave no file."""
 
 import hashlib
 import json
@@ -23,21 +23,24 @@ class Shelf(object):
         # type: (Any, dict[str, Any]) -> None
         """`listing` gives each key's shape and dtype."""
         self._write(prefix, ".listing", listing)
+        self._write(prefix, ".written", _is_on_disk(prefix))
         self._write(os.path.dirname(text(prefix)), ".latest", os.path.basename(text(prefix)))
 
     def listing(self, prefix):
         # type: (Any) -> Any
-        return self._read(prefix, ".listing")
+        was_deleted = self._read(prefix, ".written") and not _is_on_disk(prefix)
+        return None if was_deleted else self._read(prefix, ".listing")
 
     def latest(self, folder):
         # type: (Any) -> str | None
         name = self._read(folder, ".latest")
-        return os.path.join(text(folder), str(name)) if name else None
+        prefix = os.path.join(text(folder), str(name))
+        return prefix if name and self.listing(prefix) is not None else None
 
-    def mark(self, path):
-        # type: (Any) -> None
-        """Note a file that would have been written, and whose contents are not kept."""
-        self._write(path, ".mark", True)
+    def mark(self, path, is_outdated):
+        # type: (Any, bool) -> None
+        """A file is outdated when a save that would have replaced it was not carried out."""
+        self._write(path, ".mark", is_outdated)
 
     def is_marked(self, path):
         # type: (Any) -> bool
@@ -59,3 +62,8 @@ class Shelf(object):
             return None
         with open(self.place(path, suffix)) as file:
             return json.load(file)
+
+
+def _is_on_disk(prefix):
+    # type: (Any) -> bool
+    return os.access(text(prefix) + ".index", os.F_OK)
