@@ -112,10 +112,10 @@ def inventories(folder: Path, *arguments: str) -> list[Json]:
     return found
 
 
-def trace(folder: Path, tf_python: TensorFlowPython, program: str) -> list[Json]:
+def trace(folder: Path, tf_python: TensorFlowPython, program: str, *options: str) -> list[Json]:
     (folder / "main.py").write_text(PRELUDE + program)
     (folder / "out").mkdir(exist_ok=True)
-    found = inventories(folder, "main.py", "--trace", f"--python={tf_python.python}")
+    found = inventories(folder, "main.py", "--trace", f"--python={tf_python.python}", *options)
     # A line that the source predicts and the run never reaches may be listed without variables.
     return [item for item in found if item["variables"]]
 
@@ -158,6 +158,12 @@ def test_saves_equal_the_real_files(
     for text, name in written.items():
         [real] = inventories(tmp_path, f"out/{name}")
         assert contents(at(found, SAVES, text)) == contents(real), name
+
+
+def test_unconfined_saves_write_nothing(tmp_path: Path, tf_python: TensorFlowPython) -> None:
+    found = trace(tmp_path, tf_python, SAVES, "--trace-unconfined")
+    assert at(found, SAVES, "out/module")["kind"] == "save"
+    assert files(tmp_path) == []
 
 
 def test_restores_need_no_files(tmp_path: Path, tf_python: TensorFlowPython) -> None:

@@ -70,8 +70,14 @@ def test_missing_tensorflow_points_at_the_option():
     assert "lacks; name another with --python" in result.stderr
 
 
-def test_a_timeout_ends_the_process_group():
+def test_a_timeout_ends_a_confined_run():
     result = trace(HANGS, "--trace-timeout=3")
+    assert "stopped after 3 s" in result.stderr
+    assert "waiting for data" in result.stderr
+
+
+def test_a_timeout_ends_the_process_group():
+    result = trace(HANGS, "--trace-timeout=3", "--trace-unconfined")
     assert "stopped after 3 s" in result.stderr
     assert "waiting for data" in result.stderr
     assert eventually(grandchild_is_gone)
@@ -81,6 +87,7 @@ def test_a_timeout_ends_the_process_group():
 def test_a_signal_ends_the_process_group(sent, code):
     write(Path(), {"main.py": HANGS})
     command = [sys.executable, "-m", "tflint_ckpt", "variables", "main.py", "--trace"]
+    command.append("--trace-unconfined")
     with subprocess.Popen(
         command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as tool:
@@ -124,32 +131,28 @@ def old_pythons():
 
 @pytest.mark.parametrize("python", [sys.executable, *old_pythons()])
 def test_the_program_runs_as_it_would_alone(python):
-    write(Path(), {"recorder.py": "NAME = 'mine'", "out/model.index": "", "cache/a.txt": ""})
+    write(Path(), {"recorder.py": "NAME = 'mine'"})
     source = """
-        import os, shutil, sys, recorder
-        shutil.rmtree("cache")
-        shutil.rmtree("out")
-        os.makedirs("out")
-        os.remove("out/model.index")
+        import os, sys, recorder
         facts = [__name__, recorder.NAME, os.environ["CUDA_VISIBLE_DEVICES"], os.environ["A"]]
-        with open("facts", "w") as file:
-            file.write(repr(facts + sys.argv))
+        sys.exit(repr(facts + sys.argv))
     """
-    assert trace(source, run="A=1 main.py --units=3", python=python).stderr == ""
     facts = ["__main__", "mine", "-1", "1", "main.py", "--units=3"]
-    assert Path("facts").read_text() == repr(facts)
-    assert Path("out/model.index").exists()
-    assert not Path("cache").exists()
+    assert (
+        f"exited with {facts}" in trace(source, run="A=1 main.py --units=3", python=python).stderr
+    )
 
 
 @pytest.mark.parametrize("python", [sys.executable, *old_pythons()])
-def test_checkpoints_are_neither_replaced_nor_missed(python):
-    write(Path(), {"best.h5": "best", "last.h5": "last"})
+def test_checkpoints_are_replaced_only_for_the_program(python):
+    write(Path(), {"best.h5": "best", "last.h5": "last", "out/model.index": ""})
     source = """
         import os, shutil, sys
         shutil.copy("last.h5", "best.h5")
-        shutil.copy("unwritten.h5", "copy.h5")
-        os.rename("unwritten.h5", "renamed.h5")
+        assert open("best.h5").read() == "last"
+        os.rename("out", "old")
+        shutil.rmtree("old")
+        os.makedirs("out")
         if sys.version_info >= (3, 6):
             from pathlib import Path
             Path("logs").mkdir()
@@ -159,12 +162,13 @@ def test_checkpoints_are_neither_replaced_nor_missed(python):
     """
     assert trace(source, python=python).stderr == ""
     assert {p.stem: p.read_text() for p in Path().glob("*.h5")} == {"best": "best", "last": "last"}
+    assert Path("out/model.index").exists()
 
 
 def test_a_function_is_a_run():
     source = """
         def touch():
-            open("called", "w").close()
+            raise SystemExit("called")
 
         def build():
             import tensorflow as tf
@@ -173,8 +177,7 @@ def test_a_function_is_a_run():
         if __name__ == "__main__":
             raise RuntimeError
     """
-    assert trace(source, run="main:touch").stderr == ""
-    assert Path("called").exists()
+    assert "exited with called" in trace(source, run="main:touch").stderr
     (listing,) = tflint_ckpt.variables("main:build")
     assert (listing.run, list(listing.inventory.by_key)) == ("main:build", ["weights"])
 
@@ -189,6 +192,7 @@ def test_settings_cannot_turn_it_on():
     ("options", "message"),
     [
         (["--trace-timeout", "5"], "only with --trace"),
+        (["--trace-unconfined"], "only with --trace"),
         (["--trace", "--python", "no-such-python"], "neither a program nor an environment"),
         (["--trace", "--trace-timeout=0"], "positive number"),
     ],

@@ -31,25 +31,31 @@ def paths_to_copy(places: Iterable[Path]) -> set[Path]:
 
 
 def _writable(starts: Iterable[Path], whole: bool) -> Iterator[Path]:
-    """Nearest first. Unless `whole`, the search ends at each folder that is the user's own."""
-    waiting = deque(starts)
-    seen = {*waiting, *_SYSTEM}
+    """Those that may be foreign or lie in a foreign folder, nearest first.
+
+    Unless `whole`, the search ends at each folder that is the user's own.
+    """
+    waiting = deque(map(str, starts))
+    seen = {*waiting, *map(str, _SYSTEM)}
     while waiting and len(seen) < _MAX_ENTRIES:
-        with suppress(OSError), os.scandir(waiting.popleft()) as entries:
+        folder = waiting.popleft()
+        in_foreign = _is_foreign(folder)
+        with suppress(OSError), os.scandir(folder) as entries:
             for entry in islice(entries, _MAX_FOLDER_ENTRIES):
-                path = Path(os.path.realpath(entry) if entry.is_symlink() else entry)
+                path = os.path.realpath(entry) if entry.is_symlink() else entry.path
                 if path in seen:
                     continue
                 seen.add(path)
-                if os.access(path, os.W_OK):
-                    yield path
-                if os.path.isdir(path) and (whole or _is_foreign(path)):
+                is_foreign = _is_foreign(path)
+                if (is_foreign or in_foreign or entry.is_symlink()) and os.access(path, os.W_OK):
+                    yield Path(path)
+                if (whole or is_foreign) and os.path.isdir(path):
                     waiting.append(path)
 
 
-def _is_foreign(path: Path) -> bool:
+def _is_foreign(path: str | Path) -> bool:
     try:
-        status = path.stat()
+        status = os.stat(path)
     except OSError:
         return False
     is_ours = (status.st_uid, status.st_gid) == (os.geteuid(), os.getegid())
