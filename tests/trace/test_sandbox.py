@@ -24,6 +24,7 @@ USERS = {
     "ordinary": ["unshare", "--user", "--map-user=1000", "--map-group=1000"],
     "root who may not mount": ["setpriv", "--bounding-set=-sys_admin"],
 }
+PRIVATE_MOUNTS = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
 FILES = {
     name: "real"
     for name in (
@@ -130,8 +131,7 @@ def test_links_lead_to_no_real_file(machine):
 def test_a_mount_inside_the_project_is_covered(machine):
     Path("data set").mkdir()
     mount = ["sh", "-c", 'mount --bind "$0" "data set" && exec "$@"', str(machine.outside)]
-    private = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    machine.prefix = [*private, *mount, *machine.prefix]
+    machine.prefix = [*PRIVATE_MOUNTS, *mount, *machine.prefix]
     machine.trace_harmlessly(["vandal.py", ".", "data set"])
 
 
@@ -141,6 +141,33 @@ def test_files_of_another_owner_can_be_written(machine):
         os.chown(path, 4321, os.getegid())
         path.chmod(0o775)
     machine.trace_harmlessly(["vandal.py", "."])
+
+
+def test_what_cannot_be_overlaid_is_read_only(machine):
+    with open(machine.outside / "large", "wb") as file:
+        file.truncate(65 * 2**20)
+    mount = ["sh", "-c", 'mount --bind "$0" a.txt && exec "$@"', str(machine.outside / "large")]
+    machine.prefix = [*PRIVATE_MOUNTS, *mount, *machine.prefix]
+    source = """
+        import errno, os, pytest
+        assert os.path.getsize("a.txt") == 65 * 2**20
+        with pytest.raises(OSError) as raised:
+            open("a.txt", "w")
+        assert raised.value.errno == errno.EROFS
+    """
+    write(Path(), {"main.py": source})
+    machine.trace_harmlessly(["main.py"])
+
+
+def test_devices_work(machine):
+    source = """
+        import multiprocessing, os
+        multiprocessing.Lock()
+        os.openpty()
+        open("/dev/null", "w").write(str(open("/dev/urandom", "rb").read(1)))
+    """
+    write(Path(), {"main.py": source})
+    machine.trace_harmlessly(["main.py"])
 
 
 def test_a_later_run_sees_the_earlier_one(machine):

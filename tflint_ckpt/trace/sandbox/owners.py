@@ -8,21 +8,24 @@ team's folder, so those are copied beforehand. A write to one that is missed fai
 import os
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 from tflint_ckpt.trace.sandbox.view import DEVICES, KERNEL, small_files
 
-_MAX_ENTRIES = 20_000
+_MAX_ENTRIES = 10_000
 _MAX_FOLDER_ENTRIES = 1_000
 _SYSTEM = {*KERNEL, DEVICES, Path("/usr")}
 
 
-def paths_to_copy(places: Iterable[Path]) -> set[Path]:
-    """What the user may write to near `places` or near the root, with the folders above that."""
-    found = {*places, *_writable(places, whole=True), *_writable([Path("/")], whole=False)}
+def paths_to_copy(places: Sequence[Path]) -> set[Path]:
+    """What the user may write to in and around `places`, with the folders above that."""
+    around = dict.fromkeys(above for place in places for above in place.parents)
+    found = {*places, *_writable(around, whole=False)}
+    for place in places:
+        found.update(_writable([place], whole=True))
     folders = {above for path in found for above in path.parents}
     folders.update(filter(os.path.isdir, found))
     files = small_files(path for path in found - folders if _is_foreign(path))
@@ -41,13 +44,15 @@ def _writable(starts: Iterable[Path], whole: bool) -> Iterator[Path]:
         folder = waiting.popleft()
         in_foreign = _is_foreign(folder)
         with suppress(OSError), os.scandir(folder) as entries:
+            may_delete = os.access(folder, os.W_OK) and not os.stat(folder).st_mode & stat.S_ISVTX
             for entry in islice(entries, _MAX_FOLDER_ENTRIES):
                 path = os.path.realpath(entry) if entry.is_symlink() else entry.path
                 if path in seen:
                     continue
                 seen.add(path)
                 is_foreign = _is_foreign(path)
-                if (is_foreign or in_foreign or entry.is_symlink()) and os.access(path, os.W_OK):
+                is_suspect = is_foreign or in_foreign or entry.is_symlink()
+                if is_suspect and (may_delete or os.access(path, os.W_OK)):
                     yield Path(path)
                 if (whole or is_foreign) and os.path.isdir(path):
                     waiting.append(path)

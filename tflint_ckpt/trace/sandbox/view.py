@@ -1,7 +1,7 @@
 """Building a copy-on-write view of every mount.
 
-The view starts empty. Whatever is put in it is an overlay, a copy or read-only, so that a case
-which is overlooked leaves a file out, and never leaves it writable.
+The view starts empty. Apart from the kernel's own file systems, whatever is put in it is an
+overlay, a copy or read-only. A failure may leave a file out, but never leaves it writable.
 """
 
 import os
@@ -16,14 +16,13 @@ KERNEL = (Path("/proc"), Path("/sys"))
 DEVICES = Path("/dev")
 
 _MAX_COPIED_BYTES = 64 * 2**20
-_TERMINALS = DEVICES / "pts"
+_TERMINALS, _NEW_TERMINAL = DEVICES / "pts", DEVICES / "ptmx"
 
 
 class View:
     def __init__(self, folder: Path, places: Iterable[Path], copied: set[Path]) -> None:
         """`places` are shown even beneath a folder that cannot be listed."""
-        # The mount that hides another is reached by the same path, or leaves it no path at all.
-        self._mounts = set(filter(os.path.exists, linux.mount_points()))
+        self._mounts = linux.mount_points()
         self._known = {*self._mounts, *places}
         self._copied = copied
         self._layers = Layers(folder)
@@ -35,8 +34,10 @@ class View:
 
     def _show_folder(self, folder: Path) -> None:
         nested = {mount for mount in self._mounts if folder in mount.parents}
-        if folder in (*KERNEL, _TERMINALS):
-            self._show_read_only(folder, nested)
+        if folder in KERNEL:
+            linux.bind(folder, self.inside(folder), linux.RECURSIVE)
+        elif folder == _TERMINALS:
+            linux.mount("devpts", self.inside(folder), options="newinstance,ptmxmode=666")
         elif folder == DEVICES:
             # Device files do not work through an overlay.
             self._rebuild(folder)
@@ -73,27 +74,38 @@ class View:
         files = {path for path in paths if os.path.isfile(path) and not os.path.islink(path)}
         small = small_files(path for path in files if os.access(path, os.R_OK | os.W_OK))
         for path in sorted(paths):
-            target = self.inside(path)
-            # Other programs go on deleting files, and their servers go away.
-            if not os.path.lexists(path):
-                continue
-            if path.is_symlink():
-                target.symlink_to(path.readlink())
-            elif path.is_dir():
-                target.mkdir(exist_ok=True)
-                self._show_folder(path)
-            elif path in small:
-                copy_entry(path, target)
-            elif path in files or path.is_char_device():
-                if not target.exists():
-                    target.touch()
-                self._show_read_only(path)
+            # It may be out of reach, on a server that is gone, or deleted by now.
+            with suppress(OSError):
+                self._show(path, path in small)
 
-    def _show_read_only(self, path: Path, nested: Iterable[Path] = ()) -> None:
-        nested = list(nested)
-        linux.bind(path, self.inside(path), linux.RECURSIVE if nested else 0)
-        for mount in (path, *nested):
-            linux.make_read_only(self.inside(mount))
+    def _show(self, path: Path, is_copied: bool) -> None:
+        target = self.inside(path)
+        if os.path.realpath(path.parent) != str(path.parent):
+            # A later mount has hidden this one behind a link, which could lead out of the view.
+            return
+        if path == _NEW_TERMINAL:
+            target.symlink_to(_TERMINALS / path.name)
+        elif path.is_symlink():
+            target.symlink_to(path.readlink())
+        elif path.is_dir():
+            target.mkdir(exist_ok=True)
+            self._show_folder(path)
+        elif is_copied:
+            copy_entry(path, target)
+        elif path.is_file() or path.is_char_device():
+            if not target.exists():
+                target.touch()
+            self._show_read_only(path)
+
+    def _show_read_only(self, path: Path) -> None:
+        # It enters the view only once it is read-only. Its copy inherits that.
+        stage = self._layers.new_folder()
+        if not path.is_dir():
+            stage /= "file"
+            stage.touch()
+        linux.bind(path, stage)
+        linux.make_read_only(stage)
+        linux.bind(stage, self.inside(path))
 
 
 def small_files(files: Iterable[Path]) -> set[Path]:
