@@ -25,13 +25,11 @@ USERS = {
     "root who may not mount": ["setpriv", "--bounding-set=-sys_admin"],
 }
 PRIVATE_MOUNTS = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-FILES = {
-    name: "real"
-    for name in (
-        *("a.txt", "b.txt", "c.txt", "d.txt", "e.txt", "f.txt", "model.h5", "data.h5"),
-        *("logs/run/events", "export/saved_model.pb", "old/deep/weights", "other/weights"),
-    )
-}
+NAMES = """
+    a.txt b.txt c.txt d.txt e.txt f.txt model.h5 data.h5
+    logs/run/events export/saved_model.pb old/deep/weights other/weights
+"""
+FILES = dict.fromkeys(NAMES.split(), "real")
 VANDAL = """
     import mmap, os, shutil, subprocess, sys
     from pathlib import Path
@@ -157,6 +155,16 @@ def test_what_cannot_be_overlaid_is_read_only(machine):
     """
     write(Path(), {"main.py": source})
     machine.trace_harmlessly(["main.py"])
+
+
+@pytest.mark.parametrize("machine", ["self", "ordinary"], indirect=True)
+def test_the_temporary_folder_may_be_an_overlay(machine, tmp_path):
+    for name in ("upper", "work"):
+        (tmp_path / name).mkdir()
+    options = f"lowerdir=$TMPDIR,upperdir={tmp_path}/upper,workdir={tmp_path}/work"
+    mount = ["sh", "-c", f'mount -t overlay overlay -o {options} $TMPDIR && exec "$@"', "sh"]
+    machine.prefix = [*PRIVATE_MOUNTS, *mount, *machine.prefix]
+    machine.trace_harmlessly(["vandal.py", "."])
 
 
 def test_devices_work(machine):

@@ -23,6 +23,8 @@ _REMOVAL_ATTEMPTS = 20
 
 
 def main(scratch: str, shared: str, shared_inside: str, *places: str) -> None:
+    # A job runner signals every process, and this one has yet to clean up after the others.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     ours, theirs = Pipe()
     holder = os.fork()
     if holder == 0:
