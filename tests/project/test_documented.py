@@ -137,10 +137,15 @@ def test_makefile(tmp_path: Path) -> None:
     ("name", "text"),
     [
         ("go.sh", "A=x\n" + "A=$A$A\n" * 80 + "python train.py $A"),
-        ("Makefile", "A = $(A)\nall:\n\tpython train.py $(A)"),
-        ("Makefile", "A := x\n" + "A := $(A)$(A)\n" * 14 + "all:\n\tpython train.py $(A)"),
+        ("Makefile", "A := x\n" + "A := $(A)$(A)\n" * 18 + "all:\n\tpython train.py $(A)"),
     ],
 )
-def test_endless_values_become_unknown(tmp_path: Path, name: str, text: str) -> None:
-    [command] = found(tmp_path, name, text)
-    assert "train.py *" in command
+def test_a_command_with_an_endless_value_is_a_cutoff(tmp_path: Path, name: str, text: str) -> None:
+    project = open_project(cwd=write(tmp_path, {**SCRIPTS, name: text}))
+    assert documented_commands(project) == []
+    assert [gap.location.path for gap in project.cutoffs] == [name]
+
+
+def test_a_variable_of_make_that_holds_itself_is_unknown(tmp_path: Path) -> None:
+    text = "A = $(A)\nall:\n\tpython train.py $(A)"
+    assert found(tmp_path, "Makefile", text) == ["3 .: train.py *"]

@@ -129,8 +129,13 @@ def test_documents(tmp_path: Path) -> None:
         "a" * 100: "",
         "deep.ipynb": "[" * 10**5,
     }
-    messages, _ = check(write(tmp_path, files))
-    assert messages == {}
+    # The bystanders' runs are named, since a command that is not read may be the save that fits.
+    write(tmp_path, files | BYSTANDERS)
+    assert check(tmp_path, "--run=other/save.py", "--run=other/restore.py")[0] == {}
+    document = json.loads(run(tmp_path, "--format=json", "--no-cache").stdout)
+    notes = [each for each in document["diagnostics"] if "some runs" in each["message"]]
+    assert [each["path"] for each in notes] == ["Makefile", "README.md"]
+    assert [each["status"] for each in document["restores"]] == ["unverified"]
 
 
 def test_devices_and_pipes_are_not_opened(tmp_path: Path) -> None:

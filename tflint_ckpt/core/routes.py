@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 N = TypeVar("N", bound=Hashable)
@@ -10,9 +11,9 @@ ATTRIBUTES = ".ATTRIBUTES/"
 VALUE = f"{ATTRIBUTES}VARIABLE_VALUE"
 SLOT = ".OPTIMIZER_SLOT/"
 
-_MAX_PATHS = 16
+MAX_PATHS = 64
 """For each object. Shared layers can make their number grow exponentially."""
-_MAX_PATH_LENGTH = 1024
+MAX_PATH_LENGTH = 1024
 
 Route = tuple[str, tuple[N, ...]]
 """A path that ends in a slash, and the objects along it."""
@@ -32,9 +33,9 @@ def routes(root: N, children: Callable[[N], Iterable[tuple[str, N]]]) -> dict[N,
     pending = deque(found[root])
     while pending:
         path, along = pending.popleft()
-        for name, child in children(along[-1]) if len(path) < _MAX_PATH_LENGTH else ():
+        for name, child in children(along[-1]) if len(path) < MAX_PATH_LENGTH else ():
             known = found.setdefault(child, [])
-            if len(known) < _MAX_PATHS and child not in along:
+            if len(known) < MAX_PATHS and child not in along:
                 known.append((f"{path}{_escaped(name)}/", (*along, child)))
                 pending.append(known[-1])
     return found
@@ -44,8 +45,9 @@ def slot_routes(
     primary: Sequence[Route[N]], optimizer: Sequence[Route[N]], name: str
 ) -> list[Route[N]]:
     """A slot is found through its variable, and only where the optimizer is saved too."""
-    return [
+    found = (
         (f"{path}{SLOT}{owner or '/'}{_escaped(name)}/", along[-1:])
-        for path, _ in primary[:_MAX_PATHS]
-        for owner, along in optimizer[:2]
-    ]
+        for path, _ in primary
+        for owner, along in optimizer
+    )
+    return list(islice(found, MAX_PATHS))

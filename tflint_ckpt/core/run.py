@@ -135,7 +135,10 @@ class Run:
     gaps: tuple[Gap, ...] = ()
     stopped: Gap | None = None
     """Why it ended before the end of its script."""
-    is_over_budget: bool = False
+    cutoff: Gap | None = None
+    """Where it first met a limit of ours, so that it may do more than is seen."""
+    unexplored: Origins = frozenset()
+    """The settings that select an arm which was too long to look into."""
     target: Target = field(default_factory=Target)
     assumed: frozenset[Version] = frozenset()
     """The versions that it took TensorFlow to have reached, where the target leaves that open."""

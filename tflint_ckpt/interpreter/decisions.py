@@ -32,6 +32,8 @@ class Effect(NamedTuple):
     transfers: frozenset[type[Transfer]] = frozenset()
     restore: Location | None = None
     """Where a glance ended, if that is at a restore."""
+    is_cut_off: bool = False
+    """A glance met a limit before it came to a save, a restore or its end."""
 
 
 def decide(
@@ -68,7 +70,9 @@ def decide(
             # A file may be parsed again, so its nodes do not identify a place across runs.
             place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
             other = _recalled(rt, (place, origins, truth), otherwise if truth else then, origins)
-        if other is None:
+        if other and other.is_cut_off:
+            rt.record.unexplored.update(origins)
+        if other is None or other.is_cut_off:
             with _watching(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
         effects.append(other)
@@ -80,7 +84,7 @@ def decide(
     finally:
         if any(map(any, effects)):
             compared = [effect._replace(variables=()) for effect in effects] if blind else effects
-            variables, transfers, _ = zip(*compared, strict=True)
+            variables, transfers, *_ = zip(*compared, strict=True)
             rt.record.decisions.append(
                 Decision(location, origins, variables, transfers, truth is None)
             )
@@ -91,7 +95,7 @@ def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effec
     memory, key = rt.environment.glances, (rt.target.high, place)
     if key in memory:
         return memory[key]
-    can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS
+    can_afford = rt.record.may_glance and rt.record.glance_steps < limits.ALL_GLANCES_STEPS
     effect = glance(rt, arm, origins)
     if effect and effect.transfers:
         memory[key] = effect._replace(variables=())
@@ -116,7 +120,7 @@ def depending(
         with _watching(rt, origins, effects):
             yield
     finally:
-        variables, transfers, _ = at_stake(effects[0])
+        variables, transfers, *_ = at_stake(effects[0])
         if variables or transfers:
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
 
@@ -160,8 +164,10 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
     """
     record = rt.record
     allowance = min(limits.GLANCE_STEPS, limits.ALL_GLANCES_STEPS - record.glance_steps)
-    if allowance <= 0 or rt.glancing is not None:
+    if not record.may_glance or rt.glancing is not None:
         return None
+    if allowance <= 0:
+        return Effect(is_cut_off=True)
     start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
     frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
     made, transfers, gaps = len(record.made), len(record.transfers), len(record.gaps)
@@ -170,6 +176,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
     frame.parked, frame.on_yield = [], None
     effects: list[Effect] = []
     clear, record.last_restore = False, None
+    cutoff, record.cutoff = record.cutoff, None
     with _watching(rt, origins, effects), suppress(Halt, Raised):
         with suppress(Jump):
             arm()
@@ -181,4 +188,7 @@ def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
     frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
     rt.heap.goto(start)
     effect = effects[0]._replace(restore=record.last_restore)
+    met, record.cutoff = record.cutoff, cutoff
+    if met and not effect.transfers:
+        return Effect(is_cut_off=True)
     return effect if clear or effect.transfers else None

@@ -96,7 +96,9 @@ class Function(Value):
             gap = Gap(rt.location, f"the recursion of `{self.name}` is not followed")
             # Without a counter or the like, deeper calls do only what the outer ones are seen to.
             counts = any(isinstance(a, Const) and not is_none(a) for a in (*args, *kwargs.values()))
-            if spent or (result.symbolic and counts):
+            if spent:
+                rt.gap(rt.cut_off(gap._replace(message=f"{gap.message} this deep")).message)
+            elif result.symbolic and counts:
                 rt.gap(gap.message)
             elif result.symbolic:
                 running[0].unfollowed = gap

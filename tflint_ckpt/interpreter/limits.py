@@ -6,8 +6,10 @@ RUN_EFFORT = 200_000
 """For a run that nobody named: its steps, those of its glances, its variables and its joins."""
 SCRIPT_EFFORT = 400_000
 """The same, for all such runs of one script together."""
+DOCUMENTED_DISCOUNT = 10
+"""A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000
-"""What each further run of the script gets once that is spent."""
+"""What each further run of a script gets once its effort is spent."""
 VARIABLE_EFFORT = 8
 MERGES_PER_EFFORT = 4
 FUNCTION_STEPS = 50_000

@@ -91,7 +91,7 @@ class _Loop:
             self.body()
 
         effect = decisions.glance(self.rt, iteration, NO_ORIGINS)
-        self.made = effect.variables if effect else unclear
+        self.made = effect.variables if effect and not effect.is_cut_off else unclear
 
     def at_stake(self, effect: decisions.Effect) -> decisions.Effect:
         return decisions.Effect(self.made)

@@ -12,7 +12,6 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
-from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.disclosure import disclosed
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.imports import Module
@@ -35,8 +34,7 @@ def interpret(
 
     def attempt(environment: Environment) -> Run:
         rt = Runtime(environment, command, overrides or {}, past)
-        if not glances:
-            rt.record.glance_steps = limits.ALL_GLANCES_STEPS
+        rt.record.may_glance = glances
         return finish(rt, guarded(rt, _path_of(command), lambda: _start(rt)))
 
     return consistently(environment, attempt)
@@ -93,7 +91,7 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
     except Halt as halt:
         return halt.gap
     except RecursionError:
-        return Gap(Location(path), "the code is nested too deeply")
+        return rt.cut_off(Gap(Location(path), "the code is nested too deeply"))
     except Raised as raised:
         if raised.lineage[0] not in ("SystemExit", "KeyboardInterrupt"):
             return Gap(raised.location, f"the program raises {raised.lineage[0]} here")
@@ -131,7 +129,8 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),
         stopped=stopped,
-        is_over_budget=stopped is not None and stopped is record.spent,
+        cutoff=record.cutoff,
+        unexplored=frozenset(record.unexplored),
         target=rt.target,
         assumed=frozenset(version for version in record.assumed if version > rt.target.low),
         inputs=frozenset(record.inputs),

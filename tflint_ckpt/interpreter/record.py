@@ -47,9 +47,11 @@ class Record:
     entered: set[Location] = field(default_factory=set)
     glanced: set[Hashable] = field(default_factory=set)
     glance_steps: int = 0
+    may_glance: bool = True
     deep_calls: int = 0
-    spent: Gap | None = None
-    """The latest place where a budget ran out."""
+    cutoff: Gap | None = None
+    """The first place where a limit was met."""
+    unexplored: set[Origin] = field(default_factory=set)
     transfers: list[type[Transfer]] = field(default_factory=list)
     last_restore: Location | None = None
     passed_over: set[Location] = field(default_factory=set)

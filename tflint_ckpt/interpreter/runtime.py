@@ -151,8 +151,12 @@ class Runtime:
 
     def give_up(self, message: str) -> NoReturn:
         """Stop for a limit of ours, as opposed to something that the program does."""
-        self.record.spent = Gap(self.location, message)
-        raise Halt(self.record.spent)
+        raise Halt(self.cut_off(Gap(self.location, message)))
+
+    def cut_off(self, gap: Gap) -> Gap:
+        """Note that a limit keeps some of the program from being followed."""
+        self.record.cutoff = self.record.cutoff or gap
+        return gap
 
     def state(self, kind: type[T]) -> T:
         """A model's own state for this run. What paths may change in it belongs in tables."""
@@ -228,7 +232,7 @@ class Runtime:
                 self.gap(f"a function that `{name or 'a call'}` may call is not followed")
 
     def matters(self, arm: Arm) -> bool:
-        """Whether running it would create variables, save or restore."""
+        """Whether running it would create variables, save or restore, or is too long to tell."""
         effect = decisions.glance(self, arm, NO_ORIGINS)
         return effect is not None and any(effect)
 

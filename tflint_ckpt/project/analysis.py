@@ -66,6 +66,7 @@ def analyse(project: Project) -> Analysis:
     _require_restores(project, runs)
     unreached = _unreached(runner, files, runs)
     judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
+    judged += _beyond_cutoffs(runs)
     if not project.runs:
         judged += _out_of_reach(runs, unreached, {verdict.restore.location for verdict in judged})
     guarded = tuple(guards(runner, lock, by_version))
@@ -99,6 +100,17 @@ def _unreached(runner: Runner, files: Survey, runs: Sequence[Run]) -> list[Run]:
     memory = runner.project.memory
     found = (each("Reading unreached code", memory, rest_of, paths) for paths in (scripts, others))
     return [run for of_stage in found for run in of_stage if run]
+
+
+def _beyond_cutoffs(runs: Sequence[Run]) -> Iterator[Verdict]:
+    """The restores that a script's other runs reach, for each run that met a limit before any."""
+    for run in runs:
+        if run.cutoff and not run.restores:
+            script = run.command.cwd, run.command.script
+            alike = (other for other in runs if (other.command.cwd, other.command.script) == script)
+            for location in sorted({event.location for other in alike for event in other.restores}):
+                restore = Restore(location=location, inventory=Inventory(), path=HOLE)
+                yield Verdict(run, restore, gaps=(run.cutoff,))
 
 
 def _out_of_reach(

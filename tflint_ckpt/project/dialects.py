@@ -12,7 +12,6 @@ from tflint_ckpt.project.files import is_within, read_text
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.syntax import decode, python_of
 
-_MAX_WITNESSES = 40
 _LEAST_SHARE = 0.2
 """Python 2 files that are rarer than this may be leftovers which nobody runs."""
 _MENTION = re.compile(r"python[ `*:=>(v-]{0,5}([23])(?!\d)(?:[.\dx+ ]*(?:or|and|/|,) *([23]))?")
@@ -55,7 +54,7 @@ class Dialects:
         return self._needs[path]
 
     def _shown_by(self, paths: list[str]) -> set[int]:
-        needs = [self._need(path) for path in paths[:_MAX_WITNESSES]]
+        needs = [self._need(path) for path in paths]
         is_rare = needs.count(2) < _LEAST_SHARE * len(needs)
         return {need for need in needs if need and not (need == 2 and is_rare)}
 

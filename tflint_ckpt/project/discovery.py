@@ -2,22 +2,25 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.text import same_checkpoint, same_file
-from tflint_ckpt.project.documented import documented_commands
+from tflint_ckpt.project.documented import documented_commands, with_iterations
 from tflint_ckpt.project.runner import Runner
 from tflint_ckpt.project.scripts import Survey, home_of
 from tflint_ckpt.project.workers import each
 
-MAX_DOCUMENTED = 12
-"""Commands that are followed for one script."""
-MAX_MODES = 12
-"""Values of selecting settings that are tried for one script."""
+MAX_MODES = 256
+"""Combinations of selecting settings that are tried for one script."""
+_ADVISING_COMMANDS = 12
 
 Sites = frozenset[object]
 
@@ -25,11 +28,17 @@ Sites = frozenset[object]
 def discover(runner: Runner, survey: Survey) -> list[Run]:
     project = runner.project
     documented: dict[str | None, list[Command]] = defaultdict(list)
-    for command in documented_commands(project):
+    iterations = with_iterations(project)
+    for command in iterations:
         documented[project.script_of(command)].append(command)
 
     def runs_of(script: str) -> list[Run]:
-        known = [runner.run(command) for command in documented[script][:MAX_DOCUMENTED]]
+        commands: dict[Command, Command] = {}
+        for command in documented[script]:
+            is_vague = not command.is_fully_known and _model_is_open(runner.run(command))
+            for exact in iterations[command] if is_vague else [command]:
+                commands.setdefault(replace(exact, location=None), exact)
+        known = [runner.run(command) for command in commands.values()]
         home = known[0].command.cwd if known else home_of(project, script)
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
@@ -68,7 +77,19 @@ def _completed(runner: Runner, runs: Sequence[Run]) -> list[Run]:
 
 
 def documented_runs(runner: Runner) -> list[Run]:
-    return [runner.run(command) for command in documented_commands(runner.project)[:MAX_DOCUMENTED]]
+    """The most prominent ones, whose settings may explain a failure. No verdict rests on them."""
+    return [runner.run(each) for each in documented_commands(runner.project)[:_ADVISING_COMMANDS]]
+
+
+def _model_is_open(run: Run) -> bool:
+    """Whether a value that its command leaves open matters. A seed, for one, does not."""
+    given = {origin for origin, s in run.settings.items() if s.given and not s.known}
+    used = (
+        *(decision.origins for decision in run.decisions),
+        *(variable.name_origins for variable in run.made),
+        *(dim.origins for variable in run.made for dim in variable.shape or ()),
+    )
+    return any(not given.isdisjoint(origins) for origins in used)
 
 
 def _sites(run: Run) -> Sites:
@@ -79,26 +100,56 @@ def _undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -
     """The script under its defaults, and under each value that makes it save or restore anew."""
     same = (run for run in documented if not run.command.args and not run.command.env)
     base = next(same, None) or runner.run(default)
-    candidates = [base]
-    tried: list[Overrides] = []
-    for run in candidates:
-        # Only a setting that a mode brings to light is combined with that mode.
-        for overrides in _other_modes(run, frozenset() if run is base else base.selectors):
-            if overrides not in tried and len(tried) < MAX_MODES:
-                tried.append(overrides)
-                other = runner.run(default, overrides)
-                if _sites(other) and _sites(other) not in map(_sites, candidates):
-                    candidates.append(other)
+    candidates = _modes(runner, default, base)
     # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
     unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
     if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
         del candidates[0]
     covered = {_sites(run) for run in documented}
-    return [run for run in candidates if _sites(run) not in covered]
+    return [
+        run
+        for run in candidates
+        if _sites(run) not in covered or (run.cutoff and run not in documented)
+    ]
+
+
+def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
+    """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
+    found = [base]
+    pending: list[Overrides] = []
+
+    def add(modes: Iterable[Overrides]) -> None:
+        pending.extend(mode for mode in modes if mode not in pending)
+
+    add(_other_modes(base, frozenset()))
+    for overrides in islice(pending, MAX_MODES):
+        run = runner.run(default, overrides)
+        add(_further_values(run, base))
+        is_new = _sites(run) and _sites(run) not in map(_sites, found)
+        if is_new or run.cutoff:
+            found.append(run)
+        if is_new:
+            # Only a setting that a mode brings to light is combined with that mode.
+            add(_other_modes(run, base.selectors | base.unexplored))
+    if len(pending) > MAX_MODES:
+        script = runner.project.script_of(default) or default.script
+        message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
+        runner.project.cutoffs[Gap(Location(script), message)] = script
+    return found
+
+
+def _further_values(run: Run, base: Run) -> Iterator[Overrides]:
+    """A glance ends at a save or restore, so a chain of `elif` shows its values one by one."""
+    name = next(reversed(list(run.overrides)))
+    setting, default = run.setting(name), base.setting(name)
+    for value in setting.alternatives if setting else ():
+        if default is None or value != default.value:
+            yield {**run.overrides, name: value}
 
 
 def _other_modes(run: Run, tried: Origins) -> Iterator[Overrides]:
-    origins = sorted((run.selectors | run.modes) - tried, key=lambda o: (o not in run.modes, o))
+    selecting = run.selectors | run.modes | run.unexplored
+    origins = sorted(selecting - tried, key=lambda o: (o not in run.modes, o))
     for setting in filter(None, map(run.settings.get, origins)):
         if _only_names_the_file(setting, run):
             continue
@@ -112,7 +163,7 @@ def _only_names_the_file(setting: Setting, run: Run) -> bool:
     origin = setting.origin
     return (
         setting.known
-        and origin not in run.modes
+        and origin not in run.modes | run.unexplored
         and any(origin in restore.path_origins for restore in run.restores)
         and all(d.forked for d in run.decisions if origin in d.origins and any(d.transfers))
     )

@@ -14,6 +14,7 @@ from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.third_party import ThirdParty
@@ -27,6 +28,7 @@ from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.roots import Nested
 from tflint_ckpt.project.settings import Settings
 from tflint_ckpt.syntax import (
+    BeyondLimit,
     Module,
     Notebook,
     UnreadableSource,
@@ -72,6 +74,8 @@ class Project:
     parsed: dict[str, Module] = field(default_factory=dict)
     """The most recently used last."""
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
+    cutoffs: dict[Gap, str | None] = field(default_factory=dict)
+    """The limits that kept runs from being discovered, each with its script if that is known."""
     _largest_need: int = 0
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _notebooks: dict[str, Notebook] = field(default_factory=dict)
@@ -108,6 +112,7 @@ class Project:
             paths=tuple(sorted({*self.paths, *contents})),
             parsed=others(self.parsed),
             unreadable=others(self.unreadable),
+            cutoffs={},
             _lines=others(self._lines),
             _notebooks=others(self._notebooks),
         )
@@ -199,5 +204,5 @@ class Project:
         data = self.files.read(path)
         if data is None:
             problem = f"the file cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
-            raise UnreadableSource(Location(path), problem)
+            raise BeyondLimit(Location(path), problem)
         return data

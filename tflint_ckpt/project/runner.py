@@ -75,7 +75,10 @@ class Runner:
             def stamped(environment: Environment) -> tuple[Run, bytes]:
                 return interpret(environment, command, overrides, past), os.urandom(16)
 
-            run, stamp = self._recalled(command, key, stamped)
+            def is_discounted(result: tuple[Run, bytes]) -> bool:
+                return command.location is not None and result[0].cutoff is None
+
+            run, stamp = self._recalled(command, key, stamped, is_discounted)
             self._done[key], self._makings[run] = run, _Making(past, stamp)
         return self._done[key]
 
@@ -127,7 +130,13 @@ class Runner:
             lambda environment: interpret_unreached(environment, path, entered, imported=imported),
         )
 
-    def _recalled(self, command: Command, key: Hashable, work: Callable[[Environment], T]) -> T:
+    def _recalled(
+        self,
+        command: Command,
+        key: Hashable,
+        work: Callable[[Environment], T],
+        is_discounted: Callable[[T], bool] = lambda result: False,
+    ) -> T:
         """The result of `work`, from memory if possible."""
         project, script = self.project, (command.cwd, command.script)
         glances, effort = self._histories.get(script, _History())
@@ -144,6 +153,8 @@ class Runner:
             if not has_survived():
                 project.memory.keep(key, found)
         result, glances, spent = found.result
+        if is_discounted(result):
+            spent //= limits.DOCUMENTED_DISCOUNT
         self._histories[script] = _History(glances, effort + spent)
         return result
 

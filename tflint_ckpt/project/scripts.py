@@ -29,6 +29,10 @@ class Survey:
 
 def survey(project: Project) -> Survey:
     texts = {path: project.code(path) for path in project.sources}
+    for path, text in texts.items():
+        if not text and project.files.read(path) is None:
+            # Nothing shows that it does not matter, so it is listed as unreadable.
+            project.module(path)
     importers: dict[str, set[str]] = defaultdict(set)
     for path, text in texts.items():
         for statement in _IMPORT.findall(text):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.core.routes import ATTRIBUTES
+from tflint_ckpt.core.routes import ATTRIBUTES, MAX_PATHS
 from tflint_ckpt.core.shape import conflict, sizes_of
 
 _CONTAINER = re.compile(r"/container(_\d+)?/")
@@ -25,6 +25,8 @@ class Layout(NamedTuple):
     """One variable more or less would move the others."""
     uneven: frozenset[str] = frozenset()
     """Wanted keys in layers with another number of weights, which `skip_mismatch` skips whole."""
+    unsure: frozenset[str] = frozenset()
+    """Wanted keys that may find a value along a path beyond the limit."""
 
 
 def _by_name(wanted: Inventory, saved: Inventory) -> Layout:
@@ -48,7 +50,18 @@ def _by_object(wanted: Inventory, saved: Inventory) -> Layout:
         if value and variable.key not in found and value.key not in taken:
             found[variable.key] = value
             taken.add(value.key)
-    return Layout(found, frozenset(wanted.by_key))
+    spare = [value for value in saved.variables if value.key not in taken]
+    crowded = list(filter(_has_more_paths, spare))
+    unsure = frozenset(
+        variable.key
+        for variable in wanted.variables
+        if variable.key not in found and (spare if _has_more_paths(variable) else crowded)
+    )
+    return Layout(found, frozenset(wanted.by_key), unsure=unsure)
+
+
+def _has_more_paths(variable: Variable) -> bool:
+    return 1 + len(variable.aliases) >= MAX_PATHS
 
 
 def _layers(inventory: Inventory) -> dict[str, list[Variable]]:

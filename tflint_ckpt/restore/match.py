@@ -118,7 +118,8 @@ def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Diff
             unsure.append(variable)
         elif found is None:
             stem = unnumbered(variable.key)
-            if saved.gaps or stem in doubtful or any(may_equal(stem, p) for p in patterns):
+            is_open = saved.gaps or variable.key in layout.unsure
+            if is_open or stem in doubtful or any(may_equal(stem, p) for p in patterns):
                 unsure.append(variable)
             else:
                 lenient = loader.skip_mismatch or variable.key in layout.optional

@@ -66,12 +66,21 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             inputs=guard.inputs or analysis.project.paths,
             subject=f"lock {guard.entry.label}",
         )
-    for run in analysis.runs:
+    for gap in () if analysis.project.runs else analysis.project.cutoffs:
+        yield RULE.diagnostic(
+            gap.location,
+            f"some runs are not verified: {gap.message}",
+            help="name the runs that matter, with --run or in the settings",
+            inputs=analysis.project.paths,
+            subject=f"runs of {gap.location.path}",
+        )
+    for run in analysis.all_runs:
         # A discovered run may well stop for want of the arguments that its user gives.
-        if run.stopped and (run.is_over_budget or not run.command.discovered):
+        if stop := run.cutoff if run.command.discovered else run.stopped or run.cutoff:
+            part = "the rest" if stop == run.stopped else "a part"
             yield RULE.diagnostic(
-                run.stopped.location,
-                f"the rest of this run is not verified: {run.stopped.message}",
+                stop.location,
+                f"{part} of this run is not verified: {stop.message}",
                 severity=_severity(run.command.name),
                 details=[f"run: {run.label}"],
                 inputs=run.inputs,

@@ -63,3 +63,7 @@ def point_at(path: str, source: str, offset: int) -> Location:
     """The place of the character at `offset`."""
     line = source.count("\n", 0, offset) + 1
     return Location.point(path, line, offset - source.rfind("\n", 0, offset))
+
+
+class BeyondLimit(UnreadableSource):
+    """A file that Python may well run, and that is too large or too deep to be parsed here."""

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import NoReturn
 
-from tflint_ckpt.syntax.module import UnreadableSource, point_at
+from tflint_ckpt.syntax.module import BeyondLimit, point_at
 
 MAX_DEPTH = 1000
 MAX_BRACKETS = 100
@@ -148,4 +148,4 @@ class _Scan:
 
     def _refuse(self, reason: str) -> NoReturn:
         location = point_at(self._path, self._source, self._offset - 1)
-        raise UnreadableSource(location, f"too deeply nested: {reason}")
+        raise BeyondLimit(location, f"too deeply nested: {reason}")

@@ -11,7 +11,7 @@ from tflint_ckpt.syntax.decoding import decode
 from tflint_ckpt.syntax.dialects import has_python3_syntax
 from tflint_ckpt.syntax.edits import Rewrite
 from tflint_ckpt.syntax.errors import explain
-from tflint_ckpt.syntax.module import Module, UnreadableSource, point_at
+from tflint_ckpt.syntax.module import BeyondLimit, Module, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
 from tflint_ckpt.syntax.python2 import async_names, python2_edits
 from tflint_ckpt.syntax.tokens import has_more_tokens, logical_lines
@@ -32,7 +32,7 @@ def parse_text(path: str, source: str) -> Module:
         location = point_at(path, source, source.index("\0"))
         raise UnreadableSource(location, "contains a NUL byte: it is binary, or unmarked UTF-16")
     if has_more_tokens(source, MAX_TOKENS):
-        raise UnreadableSource(Location(path), f"too long: it has more than {MAX_TOKENS:,} tokens")
+        raise BeyondLimit(Location(path), f"too long: it has more than {MAX_TOKENS:,} tokens")
     check_nesting(path, source)
     with _room_to_recurse():
         try:

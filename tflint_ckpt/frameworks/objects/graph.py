@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
-from tflint_ckpt.core.routes import VALUE, Route, routes, slot_routes
+from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.v1.optimizers import Optimizer
@@ -152,6 +152,8 @@ class ObjectGraph:
         for parent, edges in self._pending:
             self._connect(parent, edges)
         self._routes = routes(start, self._children.__getitem__)
+        if not self._values.keys() <= self._routes.keys():
+            self.gaps.append(f"paths of more than {MAX_PATH_LENGTH:,} characters are not followed")
 
     def _admit(self, value: Value) -> bool:
         if (node := node_of(value)) in self._values:

@@ -11,6 +11,7 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.project.discovery import documented_runs, related
+from tflint_ckpt.project.judging.cutoffs import allowing_for_cutoffs
 from tflint_ckpt.project.judging.doubts import allowing_for_reruns, doubt_about, path_is_guessed
 from tflint_ckpt.project.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.project.pairing import (
@@ -59,7 +60,7 @@ def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
     for other in runs:
         if other.stopped and other.stopped.message == INTERNAL_ERROR and related(run, other):
             return Verdict(run, restore, gaps=(other.stopped,))
-    return verdict
+    return allowing_for_cutoffs(runner.project, verdict, runs)
 
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:

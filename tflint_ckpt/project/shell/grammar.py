@@ -7,10 +7,12 @@ from typing import NamedTuple
 from tflint_ckpt.core.text import HOLE
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-MAX_VALUE_LENGTH = 10_000
-"""Stops a variable that doubles on each line."""
+MAX_VALUE_LENGTH = 2**17
+"""Stops a variable that doubles on each line. Linux allows no longer argument."""
+MAX_NESTING = 50
+CUT = "\ue001"
+"""Stands for text that is beyond a limit. Unlike `HOLE`, it may be any number of arguments."""
 
-_MAX_NESTING = 20
 _CLOSERS = {'"': '"', "'": "'", "`": "`", "$(": ")", "${": "}", "(": ")"}
 _BLANK = re.compile(r"(?:[^\S\n]|\\\n|#[^\n]*)+")
 _REDIRECTION = re.compile(r"(?:\d*(?:<<<|<<-?|>>|[<>][&|]?)|&>>?)[ \t]*")
@@ -31,6 +33,14 @@ class Statement(NamedTuple):
 
 class UnclosedQuote(ValueError):
     """A quote or substitution has no end."""
+
+
+class TooDeep(ValueError):
+    """Quotes and substitutions are nested beyond the limit."""
+
+
+def bounded(text: str) -> str:
+    return text if len(text) <= MAX_VALUE_LENGTH and CUT not in text else CUT
 
 
 def statements(text: str, line: int = 1) -> Iterator[Statement]:
@@ -88,8 +98,7 @@ class Scope(NamedTuple):
 
     def value(self, word: str, *, quoted: bool = False) -> str:
         """A word as the right side of an assignment, where nothing is split."""
-        text = "".join(text for text, _ in self._pieces(word, quoted=quoted))
-        return text if len(text) <= MAX_VALUE_LENGTH else HOLE
+        return bounded("".join(text for text, _ in self._pieces(word, quoted=quoted)))
 
     def _pieces(self, word: str, *, quoted: bool) -> Iterator[tuple[str, bool]]:
         """Each part's text, and whether white space in it separates arguments."""
@@ -143,7 +152,9 @@ def _opener(text: str, position: int, inside: str) -> str | None:
 def _end_of_group(text: str, position: int, opener: str) -> int:
     stack = [opener]
     position += len(opener)
-    while position < len(text) and len(stack) <= _MAX_NESTING:
+    while position < len(text):
+        if len(stack) > MAX_NESTING:
+            raise TooDeep
         if text[position] == _CLOSERS[stack[-1]]:
             stack.pop()
             position += 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.location import CELL_STRIDE
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.project.shell.grammar import MAX_VALUE_LENGTH
+from tflint_ckpt.project.shell.grammar import CUT, MAX_NESTING, MAX_VALUE_LENGTH, bounded
 from tflint_ckpt.syntax import Notebook, translate
 
 
@@ -85,7 +85,8 @@ def _code(text: str) -> Iterator[Snippet]:
             fence = "" if fence else marker[1]
         elif fence or _UNMARKED_COMMAND.match(line) or (line[:1].isspace() and "`" not in line):
             while index < len(lines) and _continues(line, lines[index]):
-                line = line.rstrip().removesuffix("\\") + " " + lines[index].strip()
+                more = lines[index].strip() if len(line) <= MAX_VALUE_LENGTH else CUT
+                line = line.rstrip().removesuffix("\\") + " " + more
                 index += 1
             yield Snippet(start + 1, line.rstrip("\\ ").removesuffix("```"))
             fence = "" if line.rstrip().endswith("```") else fence
@@ -95,7 +96,7 @@ def _code(text: str) -> Iterator[Snippet]:
 
 
 def _continues(line: str, following: str) -> bool:
-    if _FENCE.fullmatch(following) or len(line) > MAX_VALUE_LENGTH:
+    if _FENCE.fullmatch(following) or line.endswith(CUT):
         return False
     # Authors often wrap a long command and forget the backslash.
     return line.rstrip().endswith("\\") or bool(".py" in line and _MORE_OPTIONS.match(following))
@@ -179,9 +180,9 @@ def _expand(text: str, variables: dict[str, str], expanded: dict[str, str], dept
             return f"${{{name}}}" if name.isidentifier() else HOLE
         if name not in expanded:
             expanded[name] = HOLE  # What a definition sees of itself.
-            if depth < 20:
-                expanded[name] = _expand(variables[name], variables, expanded, depth + 1)
+            is_deep = depth >= MAX_NESTING
+            value = CUT if is_deep else _expand(variables[name], variables, expanded, depth + 1)
+            expanded[name] = value
         return expanded[name]
 
-    result = _MAKE_REFERENCE.sub(value_of, text)
-    return result if len(result) <= MAX_VALUE_LENGTH else HOLE
+    return bounded(_MAKE_REFERENCE.sub(value_of, text))

@@ -3,20 +3,29 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.project.commands import join
-from tflint_ckpt.project.shell.grammar import ASSIGNMENT, Scope, UnclosedQuote, statements
+from tflint_ckpt.project.shell import loops
+from tflint_ckpt.project.shell.grammar import (
+    ASSIGNMENT,
+    CUT,
+    Scope,
+    Statement,
+    TooDeep,
+    UnclosedQuote,
+    statements,
+)
 from tflint_ckpt.project.shell.snippets import Snippet
 
 ROOT = "\ue000"
 """Stands for the root's absolute path, so that `$PWD` puts no machine's path in a result."""
 
 _ROOTED = re.compile(rf"{ROOT}([^:,{ROOT}]*)")
+_SEQ = re.compile(r"-?\d{1,9}(?: -?\d{1,9}){0,2}")
 _KEYWORDS = frozenset({"!", "{", "do", "elif", "else", "if", "then", "until", "while"})
 _DECLARATIONS = frozenset({"declare", "export", "local", "readonly"})
 
@@ -31,6 +40,16 @@ def seen_from(cwd: str, text: str) -> str:
     return _ROOTED.sub(relative, text)
 
 
+def _statements(snippets: Iterable[Snippet]) -> Iterator[Statement]:
+    for snippet in snippets:
+        try:
+            yield from statements(snippet.text, snippet.line)
+        except UnclosedQuote:
+            continue
+        except TooDeep:
+            yield Statement(snippet.line, (CUT,))
+
+
 @dataclass
 class ShellState:
     files: Files
@@ -39,6 +58,8 @@ class ShellState:
     """Folders that a reader may have gone back to without being told."""
     variables: dict[str, str] = field(default_factory=dict)
     exported: tuple[str, ...] = ("PYTHONPATH",)
+    iterations: int = 0
+    """How many it may still follow one by one. Beyond that, a loop's variable is unknown."""
     _subshells: list["ShellState"] = field(default_factory=list, init=False)
     _branches: list[dict[str, str]] = field(default_factory=list, init=False)
 
@@ -48,11 +69,30 @@ class ShellState:
 
     def follow(self, snippets: Iterable[Snippet]) -> Iterator[tuple[int, list[str]]]:
         """Each program that is started, with its line. Meanwhile, the state is as it sees it."""
-        for snippet in snippets:
-            with suppress(UnclosedQuote):
-                for line, words in statements(snippet.text, snippet.line):
-                    if program := self._step(words):
-                        yield line, program
+        return self._block(list(_statements(snippets)))
+
+    def _block(self, block: Sequence[Statement]) -> Iterator[tuple[int, list[str]]]:
+        position = 0
+        while position < len(block):
+            line, words = statement = block[position]
+            position += 1
+            values = self._loop_values(statement)
+            if values and (length := loops.body_length(block[position:])):
+                self.iterations -= len(values)
+                for value in values:
+                    self.variables[loops.words_of(statement)[1]] = value
+                    yield from self._block(block[position : position + length])
+                position += length
+            elif program := self._step(words):
+                yield line, program
+
+    def _loop_values(self, statement: Statement) -> list[str] | None:
+        match loops.words_of(statement):
+            case ["for", _, "in", *words] if self.iterations:
+                scope = self._scope()
+                values = loops.values_of([each for word in words for each in scope.fields(word)])
+                return values if values and len(values) <= self.iterations else None
+        return None
 
     def _step(self, words: Sequence[str]) -> list[str]:
         self._track_blocks(words)
@@ -124,7 +164,7 @@ class ShellState:
         self.cwd = next(filter(self.files.is_dir, inside), self.cwd)
 
     def _output_of(self, command: str) -> str:
-        """What the usual ways for a script to find its own folder print."""
+        """What `seq` prints, and the usual ways for a script to find its own folder."""
         subshell = replace(self, variables=dict(self.variables))
         programs = [words for _, words in subshell.follow([Snippet(1, command)])]
         match programs[-1] if programs else None:
@@ -134,6 +174,10 @@ class ShellState:
                 return posixpath.dirname(path) or "."
             case ["readlink" | "realpath", *_, path] if HOLE not in path:
                 return path if path.startswith(ROOT) else join(ROOT, join(subshell.cwd, path))
+            case ["seq", *bounds] if _SEQ.fullmatch(" ".join(bounds)) and self.iterations:
+                *start, last = map(int, bounds)
+                first, step, *_ = (*start, 1, 1)
+                return loops.sequence(first, step, last)
             case ["git", "rev-parse", "--show-toplevel"]:
                 return ROOT
         return HOLE
