@@ -3,12 +3,11 @@
 import pytest
 from trees import write
 
-from tflint_ckpt.core import routes
+from tflint_ckpt.core.routes import MAX_PATHS
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.pipeline.check import check_project
 from tflint_ckpt.project import discovery, files
 from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.restore import layouts
 from tflint_ckpt.syntax import parsing
 
 MODEL = """
@@ -164,7 +163,7 @@ def test_a_mode_over_its_budget_is_reported(check, small_budget, monkeypatch):
 def test_a_named_run_over_its_budget_may_replace_the_save(check, monkeypatch):
     monkeypatch.setattr(limits, "RUN_STEPS", 500)
     runs = {"a": "train.py", "b": "train.py --units=8 --work=500", "c": "infer.py"}
-    table = "".join(f'{name} = "{command}"\n' for name, command in runs.items())
+    table = "".join(f'{name}.command = "{command}"\n' for name, command in runs.items())
     statuses, _ = check({"pyproject.toml": f"[tool.tflint-ckpt.runs]\n{table}"})
     assert statuses == {"c": "unverified"}
 
@@ -238,12 +237,10 @@ def objects(saved, restored):
     }
 
 
-def test_a_variable_may_be_found_along_a_path_beyond_the_limit(check, monkeypatch):
-    changes = objects(", ".join(f"p{n:02}=v" for n in range(20)), "p19=v")
-    assert check(changes)[0] == {"infer.py": "verified"}
-    for module in (routes, layouts):
-        monkeypatch.setattr(module, "MAX_PATHS", 4)
-    assert check(changes)[0] == {"infer.py": "unverified"}
+@pytest.mark.parametrize(("count", "status"), [(20, "verified"), (MAX_PATHS + 1, "unverified")])
+def test_a_variable_may_be_found_along_its_last_path(check, count, status):
+    changes = objects(", ".join(f"p{n:02}=v" for n in range(count)), f"p{count - 1}=v")
+    assert check(changes)[0] == {"infer.py": status}
 
 
 def test_a_path_beyond_the_longest_leaves_a_gap(check):

@@ -98,7 +98,7 @@ def _follow(
             placed = _place(command, cwd, shell.environment)
             script = script_path(placed, project.files, project.import_paths)
             if script in sources:
-                if CUT in str(placed):
+                if any(CUT in word for word in (*placed.args, *dict(placed.env).values())):
                     project.cutoffs[too_large] = script
                 elif len(words) > 1 or read_text(project.files, script).startswith("#!"):
                     yield replace(placed, discovered=True, location=location)
