@@ -74,8 +74,17 @@ def test_documented_commands_outlast_the_budget_of_their_script(check, monkeypat
     monkeypatch.setattr(limits, "SCRIPT_EFFORT", 3000)
     monkeypatch.setattr(limits, "LEAST_EFFORT", 1)
     commands = (f"infer.py --work=60 --seed={n}" for n in range(12))
-    statuses, notes = check(script("train.py", *commands))
-    assert (list(statuses.values()), notes) == (["verified"] * 12, "")
+    statuses, notes = check(script("train.py", *commands, "infer.py --work=60 --units=9"))
+    assert (sorted(statuses.values()), notes) == (["failed", "verified"], "")
+
+
+@pytest.mark.parametrize(("units", "status"), [(8, "verified"), (9, "failed")])
+def test_a_saver_that_its_script_cannot_afford_is_repeated(check, monkeypatch, units, status):
+    monkeypatch.setattr(limits, "SCRIPT_EFFORT", 1000)
+    monkeypatch.setattr(limits, "LEAST_EFFORT", 1000)
+    restore = f"infer.py --units={units}"
+    statuses, _ = check(script("train.py", "train.py --units=8 --work=500", restore))
+    assert statuses == {restore: status}
 
 
 @pytest.mark.parametrize("values", [" ".join(map(str, range(1, 31))), "{1..30}", "$(seq 1 30)"])

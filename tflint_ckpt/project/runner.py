@@ -82,6 +82,19 @@ class Runner:
             self._done[key], self._makings[run] = run, _Making(past, stamp)
         return self._done[key]
 
+    def afresh(self, run: Run) -> Run:
+        """The same run with a whole budget, whatever its script has spent."""
+        past, stamp = self._makings[run]
+        key = "afresh", stamp
+
+        def whole(environment: Environment) -> Run:
+            environment = replace(environment, allowance=limits.RUN_EFFORT, spend=lambda _: None)
+            return interpret(environment, run.command, run.overrides, past)
+
+        if key not in self._done:
+            self._done[key] = self._recalled(run.command, key, whole)
+        return self._done[key]
+
     def up_to(self, high: Version) -> "Runner":
         """A runner for older versions. It keeps the runs that assumed none of the newer ones."""
         kept = {

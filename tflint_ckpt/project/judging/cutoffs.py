@@ -15,6 +15,7 @@ from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.timeline import ancestors
 from tflint_ckpt.syntax import BeyondLimit
 
+_MOST_REPEATED = 8
 _SAVES = re.compile(
     rb"(?<!\bnp)(?<!numpy)\.save(?:_weights|_model)?\b|(?:ckpt|checkpoint)\w*\.write\b"
     rb"|\bsave_model\b|ModelCheckpoint|Supervisor|Estimator|TrainingSession|SaverHook"
@@ -29,6 +30,15 @@ def allowing_for_cutoffs(project: Project, verdict: Verdict, runs: Sequence[Run]
         return verdict
     gap = gap._replace(message=f"its checkpoint may be saved beyond a limit: {gap.message}")
     return replace(verdict, diagnosis=None, doubt=None, fault=None, gaps=(gap,))
+
+
+def worth_repeating(project: Project, verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
+    """The discovered runs that stand in the verdict's way, and that a new budget may complete."""
+    if not verdict.run.command.discovered or not _rests_on_others(verdict):
+        return []
+    cut = _cut_savers(project, _silent_partners(verdict, runs))
+    found = [run for run in cut if run.cutoff == run.stopped and run is not verdict.run]
+    return found if len(found) <= _MOST_REPEATED else []
 
 
 def _rests_on_others(verdict: Verdict) -> bool:
@@ -47,17 +57,15 @@ def _rests_on_others(verdict: Verdict) -> bool:
 
 
 def _unseen_saves(project: Project, verdict: Verdict, runs: Sequence[Run]) -> Iterator[Gap]:
-    run, restore, saver = verdict.run, verdict.restore, verdict.saving_run
+    run, saver = verdict.run, verdict.saving_run
     if not run.command.discovered:
         # The last named run that saves a path decides what is there.
         by_path = verdict.counterpart is not None and verdict.counterpart.by_path
         earlier = runs[runs.index(saver) if saver and by_path else 0 : runs.index(run)]
-        yield from _cut_savers(project, earlier)
+        yield from _cutoffs_of(_cut_savers(project, earlier))
         return
-    near = [other for other in runs if related(run, other)]
-    unseen = [o for o in near if not any(same_checkpoint(s.path, restore.path) for s in o.saves)]
-    yield from _cut_savers(project, unseen)
-    inputs = {path for other in near for path in other.inputs}
+    yield from _cutoffs_of(_cut_savers(project, _silent_partners(verdict, runs)))
+    inputs = {path for other in runs if related(run, other) for path in other.inputs}
     yield from (gap for gap, script in project.cutoffs.items() if not script or script in inputs)
     modules = {posixpath.basename(path).removesuffix(".py").encode() for path in run.inputs}
     for path, error in project.unreadable.items():
@@ -69,7 +77,19 @@ def _unseen_saves(project: Project, verdict: Verdict, runs: Sequence[Run]) -> It
                 yield Gap(error.location, f"{path} is not read")
 
 
-def _cut_savers(project: Project, runs: Sequence[Run]) -> Iterator[Gap]:
+def _silent_partners(verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
+    """The related runs that are not seen to save the restore's path."""
+    near = (other for other in runs if other.cutoff and related(verdict.run, other))
+    path = verdict.restore.path
+    return [run for run in near if not any(same_checkpoint(s.path, path) for s in run.saves)]
+
+
+def _cut_savers(project: Project, runs: Sequence[Run]) -> list[Run]:
+    cut = (run for run in runs if run.cutoff)
+    return [run for run in cut if any(_SAVES.search(project.code(path)) for path in run.inputs)]
+
+
+def _cutoffs_of(runs: Sequence[Run]) -> Iterator[Gap]:
     for run in runs:
-        if run.cutoff and any(_SAVES.search(project.code(path)) for path in run.inputs):
+        if run.cutoff:
             yield run.cutoff._replace(message=f"in `{run.label}`, {run.cutoff.message}")

@@ -11,7 +11,7 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.project.discovery import documented_runs, related
-from tflint_ckpt.project.judging.cutoffs import allowing_for_cutoffs
+from tflint_ckpt.project.judging.cutoffs import allowing_for_cutoffs, worth_repeating
 from tflint_ckpt.project.judging.doubts import allowing_for_reruns, doubt_about, path_is_guessed
 from tflint_ckpt.project.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.project.pairing import (
@@ -54,6 +54,9 @@ def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
     """A run that we failed to finish may hold the save that the restore really reads."""
     try:
         verdict = _judge(runner, restore, run, runs)
+        if cut := worth_repeating(runner.project, verdict, runs):
+            runs = [runner.afresh(other) if other in cut else other for other in runs]
+            verdict = _judge(runner, restore, run, runs)
     except Exception as error:
         survive(error, restore.location.path)
         return Verdict(run, restore, gaps=(Gap(restore.location, INTERNAL_ERROR),))
