@@ -35,9 +35,8 @@ def survey(project: Project) -> Survey:
             project.module(path)
     importers: dict[str, set[str]] = defaultdict(set)
     for path, text in texts.items():
-        for statement in _IMPORT.findall(text):
-            for word in re.findall(r"\w+", statement.decode("latin-1")):
-                importers[word].add(path)
+        for word in imported_words(text):
+            importers[word].add(path)
     imported = {p for p in texts if any(other != p for other in importers[_module_name(p)])}
     pending = [path for name in _FRAMEWORKS for path in importers[name]]
     if pending:
@@ -54,6 +53,11 @@ def survey(project: Project) -> Survey:
         if _MAIN_GUARD.search(texts[path]) or not (path in imported or path.endswith("__init__.py"))
     )
     return Survey(tuple(kept), frozenset(scripts))
+
+
+def imported_words(code: bytes) -> list[str]:
+    """The names in its import statements."""
+    return re.findall(r"\w+", b" ".join(_IMPORT.findall(code)).decode("latin-1"))
 
 
 def _module_name(path: str) -> str:

@@ -11,6 +11,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
 from tflint_ckpt.project.discovery import related
 from tflint_ckpt.project.project import Project
+from tflint_ckpt.project.scripts import imported_words
 from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.timeline import ancestors
 from tflint_ckpt.syntax import BeyondLimit
@@ -67,12 +68,12 @@ def _unseen_saves(project: Project, verdict: Verdict, runs: Sequence[Run]) -> It
     yield from _cutoffs_of(_cut_savers(project, _silent_partners(verdict, runs)))
     inputs = {path for other in runs if related(run, other) for path in other.inputs}
     yield from (gap for gap, script in project.cutoffs.items() if not script or script in inputs)
-    modules = {posixpath.basename(path).removesuffix(".py").encode() for path in run.inputs}
+    modules = {posixpath.basename(path).removesuffix(".py") for path in run.inputs}
     for path, error in project.unreadable.items():
         if isinstance(error, BeyondLimit) and not project.third_party.owns(path):
             code = project.code(path)
             is_beside = (posixpath.dirname(path) or ".") == run.folder
-            is_near = is_beside or any(module in code for module in modules)
+            is_near = is_beside or not modules.isdisjoint(imported_words(code))
             if is_near and (not code or _SAVES.search(code)):
                 yield Gap(error.location, f"{path} is not read")
 
