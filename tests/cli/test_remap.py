@@ -90,7 +90,8 @@ def test_a_dry_run_prints_the_plan() -> None:
 )
 def test_refusals(words: list[object], message: str) -> None:
     before = files()
-    result = run("remap", "--output=new/", *words)
+    output = [] if str(words[-1]).startswith("--output") else ["--output=new/"]
+    result = run("remap", *output, *words)
     assert message in result.stderr
     assert (result.exit_code, files()) == (2, before)
 
