@@ -188,7 +188,7 @@ def test_a_save_below_the_deepest_call_may_be_the_one_that_fits(check):
     deep = f"{HEAD}{WIDER}{calls}def f100(): {SAVE}f0()\n"
     statuses, notes = check({"deep.py": deep, "infer.py": HEAD + WIDER + RESTORE})
     assert statuses == {"infer.py": "unverified"}
-    assert "this deep" in notes
+    assert "a part of this run is not verified: the recursion of" in notes
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ class Function(Value):
             # Without a counter or the like, deeper calls do only what the outer ones are seen to.
             counts = any(isinstance(a, Const) and not is_none(a) for a in (*args, *kwargs.values()))
             if spent:
-                rt.gap(rt.cut_off(gap._replace(message=f"{gap.message} this deep")).message)
+                rt.gap(rt.cut_off(gap).message)
             elif result.symbolic and counts:
                 rt.gap(gap.message)
             elif result.symbolic:
