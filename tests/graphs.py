@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 from snippets import MemoryFiles, Outcome
 
-from tflint_ckpt import frameworks, syntax
+from tflint_ckpt import frameworks, libraries, syntax
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.target import Target, Version
-from tflint_ckpt.interpreter import library
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.program import guarded
@@ -19,7 +18,7 @@ from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
 
-_LIBRARY = Library(library.INDEX | frameworks.INDEX)
+_LIBRARY = Library(libraries.INDEX | frameworks.INDEX)
 
 
 @dataclass

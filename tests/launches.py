@@ -16,11 +16,11 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.run import Overrides, Setting
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.imports import Module
-from tflint_ckpt.interpreter.library import INDEX
 from tflint_ckpt.interpreter.program import guarded
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Value, origins_of
+from tflint_ckpt.libraries import INDEX
 
 
 def launch(

@@ -20,12 +20,12 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.imports import Module
-from tflint_ckpt.interpreter.library import INDEX
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.program import guarded
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
+from tflint_ckpt.libraries import INDEX
 
 
 @dataclass

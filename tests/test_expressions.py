@@ -9,13 +9,13 @@ from graphs import interpret, sizes
 from recordings.record_expressions import FOLDER, MAX_CONTENT, expressions
 
 from tflint_ckpt.core.shape import product
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.tensors import Tensor, upstream
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, upstream
 from tflint_ckpt.interpreter.containers import Sequence
-from tflint_ckpt.interpreter.library.blocks import Scalar, Shaped, block_of
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, is_none
+from tflint_ckpt.libraries.numpy.blocks import Scalar, Shaped, block_of
 
 OPS_PREAMBLE, OPS = expressions("ops")
 NUMPY_PREAMBLE, NUMPY = expressions("numpy")

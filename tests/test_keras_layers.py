@@ -14,12 +14,12 @@ from recordings.record_expressions import FOLDER, expressions
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.shape import shape_origins
 from tflint_ckpt.core.target import NEWEST, Version
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
-from tflint_ckpt.frameworks.v1.variables import VariableValue
-from tflint_ckpt.interpreter.library.blocks import Shaped
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.values import Value
+from tflint_ckpt.libraries.numpy.blocks import Shaped
 
 PREAMBLE, LINES = expressions("keras")
 VERSIONS: dict[str, Version] = {"2.15": (2, 15), "newest": NEWEST}

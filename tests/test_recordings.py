@@ -8,8 +8,8 @@ import pytest
 from graphs import interpret, sizes
 from recordings.record import programs
 
-from tflint_ckpt.frameworks.v1.collections import GLOBAL
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.collections import GLOBAL
+from tflint_ckpt.frameworks.base.graph import default_graph
 
 RECORDINGS = Path(__file__).parent / "recordings"
 

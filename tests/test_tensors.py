@@ -4,9 +4,9 @@ import pytest
 from graphs import interpret, sizes
 
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.frameworks.tensors import Tensor, fetched, upstream
-from tflint_ckpt.interpreter.library.arrays import Array
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched, upstream
 from tflint_ckpt.interpreter.values import Unknown, Value
+from tflint_ckpt.libraries.numpy.arrays import Array
 
 PREAMBLE = """
 import numpy as np

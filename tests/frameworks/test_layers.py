@@ -5,7 +5,7 @@ from graphs import interpret, sizes
 from snippets import Outcome
 
 from tflint_ckpt.core.inventory import Naming, Role, Variable
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.graph import default_graph
 
 PREAMBLE = """
 import keras

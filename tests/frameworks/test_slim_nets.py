@@ -4,7 +4,7 @@ import pytest
 from graphs import interpret, sizes
 
 from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.graph import default_graph
 
 PREAMBLE = """
 import tensorflow as tf

@@ -8,7 +8,7 @@ def _files(*names: str) -> tuple[str, ...]:
     return tuple(f"{__name__}.{name}" for name in names)
 
 
-_ROOTS = _files("roots")
+_ROOTS = _files("base.roots")
 _KERAS = (
     "keras.ops",
     "keras.data",
@@ -39,25 +39,25 @@ INDEX: dict[str, tuple[str, ...]] = {
     "tensorflow_addons": _files("keras.addons"),
     "tf_slim": _files("slim.namespace"),
     "tf": _files(
-        "roots",
-        "unmodelled",
-        "dtypes",
-        "hparams",
-        "nest",
-        "tensor_shapes",
+        "base.roots",
+        "base.unmodelled",
+        "base.dtypes",
+        "v1.hparams",
+        "base.nest",
+        "base.tensor_shapes",
         *("ops.arithmetic", "ops.control", "ops.data", "ops.images", "ops.initializers"),
         *("ops.inputs", "ops.layout", "ops.losses", "ops.monitoring", "ops.nn", "ops.sources"),
         "ops.lookups",
         "ops.signals",
         "ops.tensor_arrays",
         "ops.distributions",
-        "v1.graph",
-        "v1.collections",
+        "base.graph",
+        "base.collections",
         "v1.scopes",
-        "v1.variables",
+        "base.variables",
         "v1.sharing",
         "v1.session",
-        "v1.gradients",
+        "base.gradients",
         "v1.optimizers",
         "v1.loss_scaling",
         "v1.averages",
@@ -69,7 +69,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         "v1.estimator",
         "v1.slim_training",
         "v1.mnist",
-        *("eager", "objects.module", "objects.checkpoint", "objects.functions"),
+        *("base.eager", "objects.module", "objects.checkpoint", "objects.functions"),
         "objects.saved_model",
         "v1.layers",
         *("slim.arg_scope", "slim.variables", "slim.outputs", "slim.layers", "slim.repetition"),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
-from tflint_ckpt import frameworks, observed
+from tflint_ckpt import frameworks, libraries, observed
 from tflint_ckpt.core.bugs import has_survived
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
@@ -13,7 +13,7 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.core.target import Version
-from tflint_ckpt.interpreter import library, limits
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.decisions import Effect
 from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.registry import Library
@@ -27,7 +27,7 @@ from tflint_ckpt.syntax import Module
 
 T = TypeVar("T")
 
-_LIBRARY = Library(library.INDEX | frameworks.INDEX)
+_LIBRARY = Library(libraries.INDEX | frameworks.INDEX)
 
 
 class _Making(NamedTuple):

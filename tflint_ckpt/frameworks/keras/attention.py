@@ -4,14 +4,7 @@ from functools import partial
 from string import ascii_uppercase
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
-from tflint_ckpt.frameworks.keras.built_in import Composite
-from tflint_ckpt.frameworks.keras.layer import define
-from tflint_ckpt.frameworks.keras.layers import Described
-from tflint_ckpt.frameworks.layers import attention
-from tflint_ckpt.frameworks.layers.building import input_tensors
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base.tensors import (
     Tensor,
     as_shape,
     as_tensor,
@@ -19,6 +12,13 @@ from tflint_ckpt.frameworks.tensors import (
     shape_value,
     tensor,
 )
+from tflint_ckpt.frameworks.keras.built_in import Composite
+from tflint_ckpt.frameworks.keras.layer import define
+from tflint_ckpt.frameworks.keras.layers import Described
+from tflint_ckpt.frameworks.layers import attention
+from tflint_ckpt.frameworks.layers.building import input_tensors
+from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models

@@ -1,8 +1,8 @@
 """`keras.backend`, and the other modules that all packages have in common."""
 
 from tflint_ckpt.core.events import Assign
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.base.tensors import (
     Tensor,
     as_dtype,
     as_shape,
@@ -11,9 +11,9 @@ from tflint_ckpt.frameworks.tensors import (
     fetched,
     tensor,
 )
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.v1.graph import Graph, Graphs, default_graph
-from tflint_ckpt.frameworks.v1.variables import identities
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.base.variables import identities
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime

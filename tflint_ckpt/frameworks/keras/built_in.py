@@ -1,11 +1,11 @@
 """What Keras's own layers share: where they hold their weights, and how they make sublayers."""
 
-from tflint_ckpt.frameworks.eager import is_eager
+from tflint_ckpt.frameworks.base.eager import is_eager
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras import policies
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.layers.building import unless_built
-from tflint_ckpt.frameworks.tensor_shapes import shape_value
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value, is_none

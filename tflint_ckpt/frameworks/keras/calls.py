@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import pushed
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, dim_value, shape_value
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, dim_value, shape_value
-from tflint_ckpt.frameworks.v1.graph import pushed
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.library.arrays import Array
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Const, Kwargs, Unknown, Value, is_none
+from tflint_ckpt.libraries.numpy.arrays import Array
 
 
 @dataclass

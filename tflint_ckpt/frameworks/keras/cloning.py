@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensors import as_tensor, dtype_value
 from tflint_ckpt.frameworks.keras import graphs
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -11,7 +12,6 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import History
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.versions import in_packages
-from tflint_ckpt.frameworks.tensors import as_tensor, dtype_value
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none

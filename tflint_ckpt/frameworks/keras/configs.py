@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.tracking import Holder
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE

@@ -2,19 +2,26 @@
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, shape_of
+from tflint_ckpt.frameworks.base.tensors import (
+    Tensor,
+    as_dim,
+    as_dtype,
+    as_shape,
+    dim_value,
+    static,
+)
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, data_of
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_dtype, as_shape, dim_value, static
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List, Tuple
-from tflint_ckpt.interpreter.library import shapes
-from tflint_ckpt.interpreter.library.arrays import Array
-from tflint_ckpt.interpreter.library.blocks import Block
-from tflint_ckpt.interpreter.library.file_objects import data_origins
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Elements, Kwargs, Unknown, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.arrays import Array
+from tflint_ckpt.libraries.numpy.blocks import Block
+from tflint_ckpt.libraries.stdlib.file_objects import data_origins
 
 models = Models("tf.keras")
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import History, Node, flatten
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Unknown, Value, opaque

@@ -1,15 +1,15 @@
 """`Input`, where a functional model starts, and the base class of layers."""
 
 from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_shape, shape_value, tensor
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration, is_multi_backend
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_shape, shape_value, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models

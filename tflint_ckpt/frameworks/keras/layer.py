@@ -10,7 +10,11 @@ from functools import partial
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.graph import default_graph, pushed
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, dtype_value, fetched
+from tflint_ckpt.frameworks.base.variables import Spec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name, snake_name
 from tflint_ckpt.frameworks.keras.nodes import Node
@@ -21,10 +25,6 @@ from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, dtype_value, fetched
-from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, create, identities, new_variable
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method

@@ -6,14 +6,14 @@ from functools import partial
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dim, tensor
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.tensors import as_dim, tensor
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models

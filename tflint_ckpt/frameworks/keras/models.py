@@ -6,7 +6,10 @@ from collections.abc import Hashable, Iterable
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.gradients import variables_read
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, as_tensor, tensor
+from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras import calls, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -16,9 +19,6 @@ from tflint_ckpt.frameworks.keras.tracking import Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.frameworks.tensors import Tensor, as_shape, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.gradients import variables_read
-from tflint_ckpt.frameworks.v1.variables import variables_in
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import automatic_name
 from tflint_ckpt.frameworks.layers.layer import snake_case
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.interpreter.runtime import Runtime
 
 _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")

@@ -6,9 +6,9 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
-from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value

@@ -2,15 +2,15 @@
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.core.target import NEWEST
+from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value, fetched
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.ops import arithmetic, layout, nn, sources
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same
-from tflint_ckpt.frameworks.tensors import as_tensor, dim_value, fetched
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.library import shapes
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, opaque
+from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf.keras")
 for _module in ("ops", "random"):

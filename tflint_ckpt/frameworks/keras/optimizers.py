@@ -10,15 +10,9 @@ from tflint_ckpt.core.events import Assign, Train
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group, Slot
-from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
-from tflint_ckpt.frameworks.keras.variables import keras_variable
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
-from tflint_ckpt.frameworks.layers.building import unless_built
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import fetched
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import (
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import fetched
+from tflint_ckpt.frameworks.base.variables import (
     Spec,
     VariableValue,
     affirm,
@@ -26,6 +20,12 @@ from tflint_ckpt.frameworks.v1.variables import (
     identities,
     operation,
 )
+from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group, Slot
+from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
+from tflint_ckpt.frameworks.keras.variables import keras_variable
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
+from tflint_ckpt.frameworks.layers.building import unless_built
+from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function

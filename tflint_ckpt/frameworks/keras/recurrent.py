@@ -4,7 +4,11 @@ from functools import partial
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.frameworks.eager import Eager, is_eager
+from tflint_ckpt.frameworks.base.eager import Eager, is_eager
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape, as_tensor, shape_value, tensor
+from tflint_ckpt.frameworks.base.variables import Spec, create, new_variable
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.naming import snake_name
@@ -28,11 +32,7 @@ from tflint_ckpt.frameworks.layers.sequences import (
 from tflint_ckpt.frameworks.layers.signature import bind, parameters
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE, MERGE
 from tflint_ckpt.frameworks.objects.graph import Trackable
-from tflint_ckpt.frameworks.tensors import as_dim, as_shape, as_tensor, shape_value, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.cells import pair
-from tflint_ckpt.frameworks.v1.variables import Spec, create, new_variable
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models

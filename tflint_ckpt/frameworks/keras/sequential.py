@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from functools import partial
 
 from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, dtype_value
 from tflint_ckpt.frameworks.keras.graphs import Network, trace
 from tflint_ckpt.frameworks.keras.inputs import InputLayer, declared_input, input_like, new_input
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -14,7 +15,6 @@ from tflint_ckpt.frameworks.keras.nodes import History
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.frameworks.tensors import Tensor, as_shape, dtype_value
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.heap import Cell

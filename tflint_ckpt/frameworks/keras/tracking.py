@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import filterfalse
 
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import Layer
-from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute

@@ -4,7 +4,9 @@ from contextlib import nullcontext
 
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
+from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
@@ -13,10 +15,7 @@ from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, fetched, tensor
-from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
-from tflint_ckpt.interpreter.library.blocks import Shaped
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -31,6 +30,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.blocks import Shaped
 
 models = Models(METHODS)
 

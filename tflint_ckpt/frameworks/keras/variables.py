@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dtype, as_shape, as_tensor
+from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create
 from tflint_ckpt.frameworks.keras.versions import Configuration, is_keras_3
-from tflint_ckpt.frameworks.tensors import as_dtype, as_shape, as_tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, opaque

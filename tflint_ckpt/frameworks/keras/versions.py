@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tflint_ckpt.core.target import OLDEST
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.library.os_ import environ
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, join
+from tflint_ckpt.libraries.stdlib.os_ import environ
 
 PACKAGES = ("tf.keras", "keras", "tf_keras")
 

@@ -9,16 +9,16 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dim, dim_value, tensor
+from tflint_ckpt.frameworks.base.variables import Spec, stand_in
 from tflint_ckpt.frameworks.keras.built_in import Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.naming import next_name
 from tflint_ckpt.frameworks.layers.building import input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.ops.data import data_of
-from tflint_ckpt.frameworks.tensors import as_dim, dim_value, tensor
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, stand_in
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import method

@@ -7,12 +7,12 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue, operation
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM
 from tflint_ckpt.frameworks.layers.kind import Kind, Weight
 from tflint_ckpt.frameworks.layers.signature import is_given
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.variables import VariableValue, operation
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (

@@ -10,8 +10,8 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import as_dim, as_shape
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

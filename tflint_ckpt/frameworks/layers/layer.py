@@ -9,6 +9,10 @@ from typing import ClassVar
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
     input_tensors,
@@ -20,10 +24,6 @@ from tflint_ckpt.frameworks.layers.building import (
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.signature import bind, parameters, strangers
 from tflint_ckpt.frameworks.ops.losses import penalizes
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Native, attribute, method

@@ -1,9 +1,9 @@
 """Going between a sequence and one of its steps. One step makes all of a loop's variables."""
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor, tensor
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value, opaque

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import nullcontext
 
-from tflint_ckpt.frameworks import eager, nest
-from tflint_ckpt.frameworks.ops.structures import derived
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.gradients import gradients
+from tflint_ckpt.frameworks.base.tensors import (
     Tensor,
     as_dtype,
     as_shape,
     dtype_value,
     shape_value,
 )
-from tflint_ckpt.frameworks.v1.gradients import gradients
+from tflint_ckpt.frameworks.ops.structures import derived
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance

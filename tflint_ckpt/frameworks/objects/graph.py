@@ -11,9 +11,9 @@ from typing import NamedTuple
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.routes import VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.v1.optimizers import Optimizer
-from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native

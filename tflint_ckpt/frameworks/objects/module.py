@@ -6,18 +6,18 @@ from collections.abc import Iterator
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.graph import default_graph, name_scope
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, new_variable
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
 from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
-from tflint_ckpt.frameworks.v1.graph import default_graph, name_scope
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, new_variable
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
-from tflint_ckpt.interpreter.library.adapters import Method
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, is_none, join_all
+from tflint_ckpt.libraries.adapters import Method
 
 models = Models("tf")
 

@@ -18,7 +18,7 @@ from tflint_ckpt.core.events import (
 )
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.saver import emit_restore

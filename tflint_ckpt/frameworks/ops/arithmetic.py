@@ -4,13 +4,13 @@ import math
 import operator
 
 from tflint_ckpt.core.shape import Dim, Dims
+from tflint_ckpt.frameworks.base.tensors import Tensor, broadcast, quotient_dtype, static
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same, scalar
-from tflint_ckpt.frameworks.tensors import Tensor, broadcast, quotient_dtype, static
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Arithmetic
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.blocks import Arithmetic
 
 models = Ops("tf")
 op, rule = models.op, models.rule

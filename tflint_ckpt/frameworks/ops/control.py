@@ -7,11 +7,9 @@ from contextlib import contextmanager
 from functools import reduce
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.ops.structures import batched, derived, only_or_all, unbatched
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
-from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import (
     Tensor,
     as_dtype,
     as_shape,
@@ -20,9 +18,10 @@ from tflint_ckpt.frameworks.tensors import (
     tensor,
     upstream,
 )
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.ops.structures import batched, derived, only_or_all, unbatched
+from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
+from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
-from tflint_ckpt.interpreter.library.blocks import Block
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -33,6 +32,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.blocks import Block
 
 models = Ops("tf")
 op, rule = models.op, models.rule

@@ -7,9 +7,10 @@ from functools import partial
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, shape_origins
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import (
     Node,
     Tensor,
     as_dim,
@@ -17,12 +18,9 @@ from tflint_ckpt.frameworks.tensors import (
     fetched,
     shape_value,
 )
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
 from tflint_ckpt.interpreter.containers import Iterator as Steps
 from tflint_ckpt.interpreter.containers import List, Tuple
-from tflint_ckpt.interpreter.library.blocks import Shaped
-from tflint_ckpt.interpreter.library.file_objects import open_file
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -38,6 +36,8 @@ from tflint_ckpt.interpreter.values import (
     join,
     origins_of,
 )
+from tflint_ckpt.libraries.numpy.blocks import Shaped
+from tflint_ckpt.libraries.stdlib.file_objects import open_file
 
 models = Models("tf")
 models.alias("tf.data.experimental", "tf.contrib.data")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -2,8 +2,8 @@
 
 from tflint_ckpt.core.shape import Dim, Dims, product, sizes_of
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar
-from tflint_ckpt.interpreter.library import shapes
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf.image")
 op, rule = models.op, models.rule

@@ -1,7 +1,7 @@
 """Initializers. They matter only where a program calls one to get a tensor."""
 
-from tflint_ckpt.frameworks.dtypes import DType
-from tflint_ckpt.frameworks.tensors import as_dtype, as_shape, tensor
+from tflint_ckpt.frameworks.base.dtypes import DType
+from tflint_ckpt.frameworks.base.tensors import as_dtype, as_shape, tensor
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -1,19 +1,13 @@
 """Parsing records, and the queues that fed graphs before `tf.data`."""
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.dtypes import DType
-from tflint_ckpt.frameworks.ops.structures import (
-    batched,
-    declared,
-    derived,
-    fresh,
-    only_or_all,
-    unbatched,
-)
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar, vector
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.collections import LOCAL
+from tflint_ckpt.frameworks.base.dtypes import DType
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import (
     Node,
     Tensor,
     as_dim,
@@ -23,16 +17,22 @@ from tflint_ckpt.frameworks.tensors import (
     static,
     tensor,
 )
-from tflint_ckpt.frameworks.v1.collections import LOCAL
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, new_variable
+from tflint_ckpt.frameworks.base.variables import Spec, new_variable
+from tflint_ckpt.frameworks.ops.structures import (
+    batched,
+    declared,
+    derived,
+    fresh,
+    only_or_all,
+    unbatched,
+)
+from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar, vector
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
-from tflint_ckpt.interpreter.library import shapes
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, join_all
+from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf")
 op, rule = models.op, models.rule

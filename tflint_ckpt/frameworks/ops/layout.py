@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
+from tflint_ckpt.frameworks.base.tensors import as_shape, broadcast, common_dtype, static
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, vector
-from tflint_ckpt.frameworks.tensors import as_shape, broadcast, common_dtype, static
 from tflint_ckpt.interpreter.containers import Sequence, Slice, Tuple
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Block, dim_value
-from tflint_ckpt.interpreter.library.indexing import subscript
 from tflint_ckpt.interpreter.limits import ITEMS
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.blocks import Block, dim_value
+from tflint_ckpt.libraries.numpy.indexing import subscript
 
 models = Ops("tf")
 op, rule = models.op, models.rule

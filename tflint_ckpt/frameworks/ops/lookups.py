@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tflint_ckpt.frameworks.tensors import static, tensor
+from tflint_ckpt.frameworks.base.tensors import static, tensor
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

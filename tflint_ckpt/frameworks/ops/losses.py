@@ -1,10 +1,10 @@
 """`tf.losses`, and the regularizers that add to them."""
 
+from tflint_ckpt.frameworks.base.collections import LOSSES, REGULARIZATION, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, scalar
-from tflint_ckpt.frameworks.tensors import tensor
-from tflint_ckpt.frameworks.v1.collections import LOSSES, REGULARIZATION, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.runtime import Runtime

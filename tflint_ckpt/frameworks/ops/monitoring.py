@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.collections import LOCAL, get_collection, keys_of
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import tensor
+from tflint_ckpt.frameworks.base.variables import Spec, new_variable
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, scalar
-from tflint_ckpt.frameworks.tensors import tensor
-from tflint_ckpt.frameworks.v1.collections import LOCAL, get_collection, keys_of
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
-from tflint_ckpt.frameworks.v1.variables import Spec, new_variable
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.values import NONE
 

@@ -2,7 +2,7 @@
 
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, same
-from tflint_ckpt.interpreter.library import shapes
+from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf.signal")
 op, rule = models.op, models.rule

@@ -1,13 +1,13 @@
 """Ops that make a tensor from nothing: placeholders, constants and random numbers."""
 
 from tflint_ckpt.core.shape import Dim, product
-from tflint_ckpt.frameworks.eager import need_graph
+from tflint_ckpt.frameworks.base.eager import need_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, tensor
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
-from tflint_ckpt.frameworks.tensors import Tensor, as_shape, tensor
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Block, dim_value
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean, opaque
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.blocks import Block, dim_value
 
 models = Ops("tf")
 op, rule = models.op, models.rule

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, static, tensor
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, static, tensor
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none, opaque

@@ -16,13 +16,11 @@ from typing import TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
-from tflint_ckpt.frameworks import tensors
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_dtype, as_shape
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base import tensors
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_dtype, as_shape
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Block
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -37,6 +35,8 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.blocks import Block
 
 Result = Shape | Block | Value
 Rule = Callable[["Call"], Result]

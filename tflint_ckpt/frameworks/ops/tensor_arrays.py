@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result
-from tflint_ckpt.frameworks.tensors import (
+from tflint_ckpt.frameworks.base.tensors import (
     Tensor,
     as_shape,
     as_tensor,
@@ -14,13 +13,14 @@ from tflint_ckpt.frameworks.tensors import (
     static,
     tensor,
 )
-from tflint_ckpt.interpreter.library import shapes
+from tflint_ckpt.frameworks.ops.table import Call, Ops, Result
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     Value,
 )
+from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf")
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.frameworks.base.graph import pushed
 from tflint_ckpt.frameworks.layers.building import as_keywords
-from tflint_ckpt.frameworks.v1.graph import pushed
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.native import Builtin, Context, M
 from tflint_ckpt.interpreter.registry import External, Models

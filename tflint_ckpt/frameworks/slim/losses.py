@@ -1,8 +1,8 @@
 """`tf.contrib.losses`, which collects its losses where `tf.losses` does."""
 
-from tflint_ckpt.frameworks.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.v1.collections import LOSSES
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.collections import LOSSES
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value

@@ -1,8 +1,8 @@
 """Slim's `utils`: the collections through which networks return end points, and dimensions."""
 
-from tflint_ckpt.frameworks.tensors import Tensor, as_shape, dim_value, tensor
-from tflint_ckpt.frameworks.v1.collections import keys_of
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.collections import keys_of
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, dim_value, tensor
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

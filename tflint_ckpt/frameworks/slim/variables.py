@@ -3,9 +3,7 @@
 import re
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.slim.arg_scope import scoped
-from tflint_ckpt.frameworks.v1.collections import (
+from tflint_ckpt.frameworks.base.collections import (
     GLOBAL,
     LOCAL,
     MODEL,
@@ -13,9 +11,11 @@ from tflint_ckpt.frameworks.v1.collections import (
     get_collection,
     keys_of,
 )
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.v1.scopes import VariableScope
-from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -6,14 +6,14 @@ from functools import partial
 
 from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.inventory import Role
-from tflint_ckpt.frameworks.tensors import Tensor
-from tflint_ckpt.frameworks.v1.collections import AVERAGED, GLOBAL, TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.collections import AVERAGED, GLOBAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor
+from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, operation, variables_in
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
 from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, operation, variables_in
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings

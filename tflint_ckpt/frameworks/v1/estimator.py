@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from tflint_ckpt.core.events import TEMPORARY
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.frameworks.base.graph import Graph
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.frameworks.v1.graph import Graph
 from tflint_ckpt.frameworks.v1.managed import ManagedSession, Options, option
 from tflint_ckpt.frameworks.v1.session import run
 from tflint_ckpt.frameworks.v1.sharing import global_step

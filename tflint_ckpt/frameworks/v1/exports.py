@@ -2,13 +2,13 @@
 
 from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Inventory, Role
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import Spec, create
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.stored import stored_inventory
-from tflint_ckpt.frameworks.v1.variables import Spec, create
 from tflint_ckpt.frameworks.v1.warm_start import loader
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models

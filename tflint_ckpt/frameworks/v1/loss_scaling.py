@@ -1,10 +1,10 @@
 """Mixed precision in graphs. A dynamic loss scale is saved, and updates run inside a `tf.cond`."""
 
 from tflint_ckpt.core.inventory import Role
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import Spec, new_variable
 from tflint_ckpt.frameworks.v1.optimizers import Wrapper
-from tflint_ckpt.frameworks.v1.variables import Spec, new_variable
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -9,21 +9,21 @@ from typing import NamedTuple
 from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor
-from tflint_ckpt.frameworks.v1.collections import TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.gradients import gradients, variables_behind
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import (
+from tflint_ckpt.frameworks.base.collections import TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.gradients import gradients, variables_behind
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
+from tflint_ckpt.frameworks.base.variables import (
     Spec,
     VariableValue,
     new_variable,
     operation,
     variables_in,
 )
+from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.v1.scopes import enter_scope
+from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.namespaces import Bindings

@@ -10,13 +10,13 @@ from tflint_ckpt.core.events import Caught, Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.eager import need_graph
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
-from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.collections import GLOBAL, get_collection
+from tflint_ckpt.frameworks.base.eager import need_graph
+from tflint_ckpt.frameworks.base.graph import Graph, default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Peeks
-from tflint_ckpt.frameworks.v1.variables import VariableValue, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph, pushed
+from tflint_ckpt.frameworks.base.names import Count, Name
+from tflint_ckpt.frameworks.base.tensors import as_dtype, dtype_value
 from tflint_ckpt.frameworks.ops.losses import penalizes
-from tflint_ckpt.frameworks.tensors import as_dtype, dtype_value
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
-from tflint_ckpt.frameworks.v1.names import Count, Name
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.events import Assign, Initialize, Train, Use
-from tflint_ckpt.frameworks.tensors import Tensor, fetched
-from tflint_ckpt.frameworks.v1.graph import Graph, graph_or_default, pushed
-from tflint_ckpt.frameworks.v1.variables import Operation, VariableValue
+from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
+from tflint_ckpt.frameworks.base.variables import Operation, VariableValue
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models

@@ -7,30 +7,30 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.ops.losses import penalizes
-from tflint_ckpt.frameworks.tensors import (
-    as_dtype,
-    as_shape,
-    dtype_value,
-    shape_value,
-    tensor,
-)
-from tflint_ckpt.frameworks.v1.collections import (
+from tflint_ckpt.frameworks.base.collections import (
     GLOBAL,
     GLOBAL_STEP,
     LOCAL,
     REGULARIZATION,
     keys_of,
 )
-from tflint_ckpt.frameworks.v1.graph import default_graph, graph_or_default
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.graph import default_graph, graph_or_default
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import (
+    as_dtype,
+    as_shape,
+    dtype_value,
+    shape_value,
+    tensor,
+)
+from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, initial_tensor
+from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.v1.scopes import (
     AUTO_REUSE,
     Getter,
     current_scope,
     enter_scope,
 )
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, create, initial_tensor
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models

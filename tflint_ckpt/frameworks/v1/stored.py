@@ -9,7 +9,7 @@ from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.events import Matching, Peek, Restore, Save
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.text import HOLE, same_checkpoint
-from tflint_ckpt.frameworks.tensors import Tensor, dim_value, dtype_value, fetched
+from tflint_ckpt.frameworks.base.tensors import Tensor, dim_value, dtype_value, fetched
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
 from tflint_ckpt.interpreter.native import Native, method

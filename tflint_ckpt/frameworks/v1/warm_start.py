@@ -7,11 +7,11 @@ from dataclasses import replace
 from tflint_ckpt.core.events import Assign, Purpose, Restore
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.collections import GLOBAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.variables import VariableValue, operation, variables_in
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
 from tflint_ckpt.frameworks.v1.stored import Peeks, prefix_of, stored_inventory
-from tflint_ckpt.frameworks.v1.variables import VariableValue, operation, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
 from tflint_ckpt.interpreter.frames import Frame

@@ -6,6 +6,8 @@ from functools import partial
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.tensors import as_shape, as_tensor
+from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
 from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_input
@@ -13,8 +15,6 @@ from tflint_ckpt.frameworks.keras.applications.replay import Replay
 from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
-from tflint_ckpt.frameworks.tensors import as_shape, as_tensor
-from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.registry import External, Models

@@ -1,12 +1,12 @@
 """`preprocess_input`, whose operations take places among the layers of a functional model."""
 
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
-from tflint_ckpt.interpreter.library.arrays import Array
-from tflint_ckpt.interpreter.library.blocks import Block
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Kwargs, Value, opaque
+from tflint_ckpt.libraries.numpy.arrays import Array
+from tflint_ckpt.libraries.numpy.blocks import Block
 
 _MODES = {
     **dict.fromkeys(("resnet", "resnet50", "vgg16", "vgg19"), "caffe"),

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.keras.applications.table import Step
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.tensors import as_tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import List, Tuple, lift
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque, string

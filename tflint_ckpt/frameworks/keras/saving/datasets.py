@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -14,15 +16,13 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import VariableValue
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Set
-from tflint_ckpt.interpreter.library.builtins.classes import Property
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Elements, Unknown, Value
+from tflint_ckpt.libraries.builtins.classes import Property
 
 _TOP_LEVEL = "top_level_model_weights"
 _EARLY_LAYERS = "_layer_checkpoint_dependencies"

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, as_tensor
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
@@ -16,15 +18,13 @@ from tflint_ckpt.frameworks.keras.nodes import Node, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, without_config
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, as_shape, as_tensor
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.library.documents import MAX_DEPTH
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
+from tflint_ckpt.libraries.settings.documents import MAX_DEPTH
 
 Json = Any
 

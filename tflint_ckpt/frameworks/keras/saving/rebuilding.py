@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tflint_ckpt.core.events import Rejection
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
@@ -13,7 +14,6 @@ from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.layers.signature import parameters
-from tflint_ckpt.frameworks.tensors import Tensor, tensor
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, NativeClass

@@ -8,7 +8,7 @@ from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.target import NEWEST, OLDEST
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets, is_subclassed

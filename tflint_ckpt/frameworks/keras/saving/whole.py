@@ -18,10 +18,10 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_kera
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.library.file_objects import Serialized
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
+from tflint_ckpt.libraries.stdlib.file_objects import Serialized
 
 models = Models()
 

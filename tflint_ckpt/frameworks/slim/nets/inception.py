@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value
 from tflint_ckpt.frameworks.slim.nets import inception_tables as tables
 from tflint_ckpt.frameworks.slim.nets.calls import LINEAR, NETS, arg_scope, call, function, squeezed
 from tflint_ckpt.frameworks.slim.nets.specs import Width, avg_pool, chain, conv
-from tflint_ckpt.frameworks.tensors import as_tensor, dim_value
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare

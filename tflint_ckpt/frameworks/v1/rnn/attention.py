@@ -3,22 +3,22 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim, Dims
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import snake_case
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
 from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper, pair
 from tflint_ckpt.frameworks.v1.rnn.projections import width
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
-from tflint_ckpt.interpreter.library.simple_types import Namespace
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all, opaque
+from tflint_ckpt.libraries.stdlib.simple_types import Namespace
 
 models = Models("tf.contrib.seq2seq")
 models.alias(models.prefix, f"{models.prefix}.attention_wrapper")

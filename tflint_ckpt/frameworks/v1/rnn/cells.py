@@ -5,18 +5,18 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import apply_optional, output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.recurrent import FUSED_CELLS, CellKind
 from tflint_ckpt.frameworks.layers.sequences import first_tensor, zero_state
-from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
 from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method

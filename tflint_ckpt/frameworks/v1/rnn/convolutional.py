@@ -3,14 +3,14 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape, as_tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.tensor_shapes import shape_value
-from tflint_ckpt.frameworks.tensors import as_dim, as_shape, as_tensor
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell, state_tuple
 from tflint_ckpt.frameworks.v1.rnn.projections import weight, width
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.recurrent import BLOCK_FUSED_LSTM
 from tflint_ckpt.frameworks.layers.sequences import all_steps, duration, without_time
-from tflint_ckpt.frameworks.tensors import as_tensor
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.cells import state_tuple
 from tflint_ckpt.interpreter.containers import List, Tuple

@@ -5,14 +5,14 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dtype_value, tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.sequences import first_tensor
 from tflint_ckpt.frameworks.layers.signature import bind, is_given
-from tflint_ckpt.frameworks.tensors import as_dim, as_dtype, as_tensor, dtype_value, tensor
 from tflint_ckpt.frameworks.v1.rnn.cells import pair
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
 from tflint_ckpt.frameworks.v1.scopes import Defaults, VariableScope, current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import as_dtype, as_tensor, dim_value, dtype_value, tensor
 from tflint_ckpt.frameworks.layers.kind import Setup
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
@@ -14,9 +17,6 @@ from tflint_ckpt.frameworks.layers.sequences import (
 )
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
-from tflint_ckpt.frameworks.tensors import as_dtype, as_tensor, dim_value, dtype_value, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell, pair
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter import decisions

@@ -3,12 +3,12 @@
 from contextlib import nullcontext
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.sequences import first_tensor
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value

@@ -3,13 +3,13 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
 from tflint_ckpt.frameworks.v1.rnn.cells import pair, record_type
 from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Tuple

@@ -1,9 +1,9 @@
 """Labelling each step of a sequence: `tf.contrib.crf`."""
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.tensors import as_tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
+from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -3,8 +3,8 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.tensors import as_dim, dim_value
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.tensors import as_dim, dim_value
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell, Wrapper, pair
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
 from tflint_ckpt.frameworks.v1.scopes import enter_scope

@@ -1,0 +1,113 @@
+"""A graph's collections."""
+
+import re
+
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none, opaque
+
+models = Models("tf")
+
+GLOBAL = "variables"
+LOCAL = "local_variables"
+TRAINABLE = "trainable_variables"
+MODEL = "model_variables"
+AVERAGED = "moving_average_variables"
+GLOBAL_STEP = "global_step"
+LOSSES = "losses"
+REGULARIZATION = "regularization_losses"
+
+_KEYS = {
+    "GLOBAL_VARIABLES": GLOBAL,
+    "VARIABLES": GLOBAL,
+    "SAVEABLE_OBJECTS": "saveable_objects",
+    "TABLE_INITIALIZERS": "table_initializer",
+}
+for _key in (
+    *(LOCAL, TRAINABLE, MODEL, AVERAGED, GLOBAL_STEP, LOSSES, REGULARIZATION),
+    *("update_ops", "summaries", "weights", "biases", "activations", "savers", "train_op"),
+    *("metric_variables", "queue_runners", "init_op"),
+):
+    _KEYS[_key.upper()] = _key
+for _name, _key in _KEYS.items():
+    models.define(_key, f"GraphKeys.{_name}")
+
+
+def keys_of(rt: Runtime, names: Value) -> tuple[str, ...]:
+    """The keys in a `collections=` argument."""
+    if is_none(names):
+        return ()
+    members = (names,) if isinstance(names, Const) else names.elements(rt).all
+    return tuple(member.text(rt) for member in members)
+
+
+@models.function("get_collection")
+def get_collection(rt: Runtime, key: Value | str, scope: Value = NONE) -> List:
+    """The members whose name matches the regular expression `scope` at its start."""
+    graph = default_graph(rt)
+    name = key if isinstance(key, str) else key.text(rt)
+    if HOLE in name:
+        return List(Elements((), opaque(*(m for ms in graph.collections.values() for m in ms))))
+    members = graph.collection(name)
+    if graph.has_imports and name not in (GLOBAL, TRAINABLE, LOCAL):
+        return List(Elements((), opaque(*members)))
+    if is_none(scope):
+        return List(members)
+    try:
+        pattern = None if HOLE in scope.text(rt) else re.compile(scope.text(rt))
+    except re.error:
+        pattern = None
+    sure, unsure = [], []
+    for member in members:
+        text = member.name.text if isinstance(member, Tensor) and member.name else HOLE
+        if pattern and pattern.match(f"{text}:0"):
+            sure.append(member)
+        elif pattern is None or HOLE in text:
+            unsure.append(member)
+    return List(Elements(tuple(sure), opaque(*unsure) if unsure else None))
+
+
+class _Reference(List):
+    """The list that `get_collection_ref` gives. Changing it changes the collection."""
+
+    collection_key = ""
+
+    def replace(self, rt: Runtime, content: Elements) -> None:
+        super().replace(rt, content)
+        rt.heap.write(default_graph(rt).collections, self.collection_key, content.all)
+
+
+@models.function()
+def get_collection_ref(rt: Runtime, key: Value) -> Value:
+    reference = _Reference(get_collection(rt, key).content)
+    reference.collection_key = key.text(rt)
+    return reference
+
+
+@models.function()
+def add_to_collection(rt: Runtime, name: Value, value: Value) -> None:
+    default_graph(rt).collect(rt, [name.text(rt)], value)
+
+
+@models.function()
+def add_to_collections(rt: Runtime, names: Value, value: Value) -> None:
+    default_graph(rt).collect(rt, keys_of(rt, names), value)
+
+
+def _reader(key: str, *names: str) -> None:
+    def read(rt: Runtime, scope: Value = NONE) -> Value:
+        return get_collection(rt, key, scope)
+
+    models.define(Builtin(f"tf.{names[0]}", read), *names)
+
+
+_reader(GLOBAL, "global_variables", "all_variables")
+_reader(LOCAL, "local_variables")
+_reader(TRAINABLE, "trainable_variables")
+_reader(MODEL, "model_variables")
+_reader(AVERAGED, "moving_average_variables")

@@ -1,0 +1,78 @@
+"""Which variables a loss has a gradient for. Only those get optimizer slots."""
+
+from collections.abc import Iterable
+
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, contents, opaque
+
+models = Models("tf")
+
+
+def _reached(losses: Iterable[Value], *, surely: bool) -> dict[object, Tensor]:
+    found: dict[object, Tensor] = {}
+    seen: set[int] = set()
+    pending = list(losses)
+    while pending:
+        node = pending.pop()
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, Tensor):
+            found[node.key()] = node
+            pending += node.inputs
+        elif not surely:
+            pending += node.parts()
+    return found
+
+
+def variables_read(results: Iterable[Value]) -> list[VariableValue]:
+    found = _reached(results, surely=False).values()
+    return [value for value in found if isinstance(value, VariableValue)]
+
+
+def variables_behind(loss: Value) -> list[VariableValue]:
+    """The trainable variables that an eager loss is computed from."""
+    found = (v for v in variables_read([loss]) if v.spec.trainable is not False)
+    return sorted(found, key=lambda v: v.identity)
+
+
+@models.function()
+def gradients(rt: Runtime, ys: Value, xs: Value, *_: Value, **__: Value) -> List:
+    losses = [value for value in contents([ys]) if value.symbolic]
+    sure, possible = _reached(losses, surely=True), _reached(losses, surely=False)
+    # TensorFlow refuses a loss without any gradient, so then the trail to it was lost.
+    lost = bool(rt.record.path_gaps.get()) or not any(isinstance(k, tuple) for k in possible)
+
+    def gradient(x: Value) -> Value:
+        if not isinstance(x, Tensor):
+            return opaque(tensor(rt, None, None, losses))
+        result = tensor(rt, x.shape, x.dtype, losses)
+        if x.key() in sure:
+            return result
+        if x.key() in possible or lost or not isinstance(x, VariableValue):
+            return Unknown(options=(NONE, result), sources=(result,))
+        return NONE
+
+    items, rest, origins = Elements((xs,)) if isinstance(xs, Tensor) else xs.elements(rt)
+    return List(Elements(tuple(map(gradient, items)), rest and gradient(rest), origins))
+
+
+@models.function()
+def clip_by_global_norm(rt: Runtime, t_list: Value, *_: Value, **__: Value) -> Value:
+    """Clipping changes neither shapes, nor which gradients are None."""
+    clipped = List(t_list.elements(rt))
+    return Tuple([clipped, tensor(rt, (), "float32", [clipped])])
+
+
+@models.function(
+    "contrib.training.clip_gradient_norms",
+    "contrib.training.multiply_gradients",
+    "contrib.slim.learning.clip_gradient_norms",
+    "contrib.slim.learning.multiply_gradients",
+)
+def rescale_gradients(rt: Runtime, grads_and_vars: Value, *_: Value, **__: Value) -> Sequence:
+    return List(grads_and_vars.elements(rt))

@@ -1,0 +1,319 @@
+"""Tensors: a shape, a dtype, and the values that they were computed from."""
+
+from __future__ import annotations
+
+import importlib
+import operator
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value, has_gradient
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, shape_value
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.native import attribute, method
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    contents,
+    is_none,
+    opaque,
+    string,
+)
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.arrays import COMPARISONS, Array
+from tflint_ckpt.libraries.numpy.blocks import (
+    Arithmetic,
+    Block,
+    Scalar,
+    Shaped,
+    as_dim,
+    as_shape,
+    dim_value,
+)
+from tflint_ckpt.libraries.numpy.indexing import subscript
+
+__all__ = [
+    "Node",
+    "Tensor",
+    "as_dim",
+    "as_dtype",
+    "as_shape",
+    "as_tensor",
+    "broadcast",
+    "common_dtype",
+    "dim_value",
+    "dtype_value",
+    "fetched",
+    "quotient_dtype",
+    "shape_value",
+    "static",
+    "tensor",
+    "upstream",
+]
+
+_OPERATOR_NAMES = {
+    "lt": "Less",
+    "le": "LessEqual",
+    "gt": "Greater",
+    "ge": "GreaterEqual",
+    "and_": "and",
+    "or_": "or",
+    "neg": "Neg",
+    "abs": "Abs",
+    "invert": "LogicalNot",
+}
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_NARROWED: dict[str | None, str] = {"float64": "float32", "int64": "int32"}
+
+
+class Tensor(Shaped):
+    types: tuple[str, ...] = ("tf.Tensor",)
+    symbolic = True
+    identity = -1
+    """That of a variable."""
+
+    def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
+        super().__init__(Block(shape, dtype))
+        self.inputs = _symbolic(inputs)
+        """What a gradient flows back to. Through an `Unknown`, it only may."""
+        self.needs: tuple[Value, ...] = ()
+        """What else has to be computed first: control inputs, and inputs without a gradient."""
+        self.name: Name | None = None
+        """The name of its op, when that is known."""
+        self.output = 0
+        """Which of its op's results it is."""
+
+    @property
+    def is_operation(self) -> bool:
+        return "tf.Operation" in self.types
+
+    def join(self, other: Value) -> Value | None:
+        if type(self) is not Tensor or type(other) is not Tensor:
+            return None
+        result = Tensor(None, None, [*_shared_inputs(self, other), opaque(self, other)])
+        result.block = self.block.join(other.block)
+        if (self.name, self.output) == (other.name, other.output):
+            result.name, result.output = self.name, self.output
+        return result
+
+    def truth(self, rt: Runtime) -> bool | None:
+        return self.is_operation or None
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        if isinstance(key, List):
+            key = Tuple(key.content)
+        if isinstance(key, Shaped) and key.dtype == "bool":
+            return rt.call(rt.library.resolve(rt, "tf.boolean_mask"), self, key)
+        try:
+            block = subscript(rt, self.block, key, fancy=False)
+        except NotKnown:
+            block = Block(None, self.dtype)
+        return _result(rt, "strided_slice", block, [self], [key])
+
+    def elements(self, rt: Runtime) -> Elements:
+        first, inner = (self.shape[0], self.shape[1:]) if self.shape else (Dim(), None)
+        if first.size is None or first.size > blocks.MAX_CELLS:
+            return Elements((), tensor(rt, inner, self.dtype, [self]), first.origins)
+        rows = tuple(self.item(rt, Const(index)) for index in range(first.size))
+        return Elements(rows, None, first.origins)
+
+    def length(self, rt: Runtime) -> Value:
+        return dim_value(self.shape[0] if self.shape else Dim())
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        # Only TensorFlow 2 compares tensors by value.
+        if op in ("eq", "ne") and (is_none(other) or not eager.is_eager(rt)):
+            return None
+        operands = (other, self) if reflected else (self, other)
+        if op == "matmul":
+            return rt.call(rt.library.resolve(rt, "tf.matmul"), *operands, name="matmul")
+        dtype = "bool" if op in COMPARISONS else common_dtype(rt, operands)
+        dtype = quotient_dtype(dtype) if op == "truediv" else dtype
+        block = broadcast(rt, blocks.arithmetic(op), operands, dtype)
+        spelled = _MIRRORED.get(op, op) if reflected else op
+        inputs, needs = ((), operands) if op == "floordiv" else (operands, ())
+        return _result(rt, _OPERATOR_NAMES.get(spelled, spelled), block, inputs, needs)
+
+    def unary(self, rt: Runtime, op: str) -> Value:
+        function = operator.not_ if op == "invert" else getattr(operator, op, None)
+        block = blocks.elementwise(function, [self.block], self.dtype)
+        return _result(rt, _OPERATOR_NAMES.get(op, op), block, [self], ())
+
+    @attribute("shape")
+    def static_shape(self, rt: Runtime) -> Value:
+        return shape_value(self.shape)
+
+    @method()
+    def get_shape(self, rt: Runtime) -> Value:
+        return shape_value(self.shape)
+
+    @method()
+    def set_shape(self, rt: Runtime, shape: Value) -> None:
+        self.change(rt, self.block.reshaped(shapes.merge(self.shape, as_shape(rt, shape))))
+
+    @attribute("dtype")
+    def element_type(self, rt: Runtime) -> Value:
+        return dtype_value(self.dtype)
+
+    @property
+    def shown_name(self) -> Name | None:
+        return self.name
+
+    @attribute("name")
+    def full_name(self, rt: Runtime) -> Value:
+        name = self.shown_name
+        suffix = "" if self.is_operation else f":{self.output}"
+        return name.value(suffix) if name else Unknown(pattern=HOLE + suffix, exists=True)
+
+    @attribute("op")
+    def producer(self, rt: Runtime) -> Value:
+        node = Node(None, None)
+        node.needs, node.name = (self,), self.shown_name
+        return node
+
+    @attribute("graph")
+    def own_graph(self, rt: Runtime) -> Value:
+        return default_graph(rt)
+
+    @attribute()
+    def device(self, rt: Runtime) -> Value:
+        return string(HOLE)
+
+    @method("eval", "run")
+    def evaluate(self, rt: Runtime, feed_dict: Value = NONE, session: Value = NONE) -> Value:
+        # Sessions are built on tensors, so their module cannot be imported any earlier.
+        sessions = importlib.import_module("tflint_ckpt.frameworks.v1.session")
+        result: Value = sessions.run(rt, session, self)
+        return result
+
+    @method()
+    def numpy(self, rt: Runtime) -> Value:
+        eager.need_eager(rt, "Tensor.numpy")
+        return fetched(tensor(rt, self.shape, self.dtype, [self]))
+
+
+class Node(Tensor):
+    """An op without a result."""
+
+    types = ("tf.Operation",)
+
+
+def _symbolic(values: Iterable[Value]) -> tuple[Value, ...]:
+    return tuple(value for value in contents(values) if value.symbolic)
+
+
+def _shared_inputs(a: Tensor, b: Tensor) -> Iterator[Tensor]:
+    """The nearest tensors that a gradient surely reaches from both."""
+    ours = {value.key() for value in upstream(a, ())}
+    return (value for value in upstream(b, ours) if value.key() in ours)
+
+
+def upstream(start: Tensor, boundary: Container[Hashable]) -> Iterator[Tensor]:
+    """The tensors that a gradient surely reaches, as far as those whose key is in `boundary`."""
+    pending, seen = [start], {id(start)}
+    while pending:
+        yield (current := pending.pop())
+        for value in () if current.key() in boundary else current.inputs:
+            if isinstance(value, Tensor) and id(value) not in seen:
+                seen.add(id(value))
+                pending.append(value)
+
+
+def tensor(
+    rt: Runtime,
+    shape: Shape,
+    dtype: str | None,
+    inputs: Iterable[Value] = (),
+    needs: Iterable[Value] = (),
+) -> Tensor:
+    """A new tensor in the default graph. No gradient passes integers, booleans or strings."""
+    flowing: list[Value] = []
+    blocked = [*needs, *default_graph(rt).control_inputs]
+    for value in _symbolic(inputs):
+        flows = has_gradient(dtype) and (not isinstance(value, Tensor) or has_gradient(value.dtype))
+        (flowing if flows else blocked).append(value)
+    result = Tensor(shape, dtype, flowing)
+    result.needs = _symbolic(blocked)
+    operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
+    eager.read(rt, (value.identity for value in operands if value.identity >= 0))
+    return result
+
+
+def _result(
+    rt: Runtime, name: str, block: Block, inputs: Iterable[Value], needs: Iterable[Value]
+) -> Tensor:
+    result = tensor(rt, block.shape, block.dtype, inputs, needs)
+    result.block, result.name = block, default_graph(rt).unique(rt, Name(name))
+    return result
+
+
+def static(rt: Runtime, value: Value) -> Block:
+    """What is known of the tensor that a value converts to."""
+    if isinstance(value, Shaped):
+        return value.block
+    block = blocks.block_of(rt, List(value.elements(rt)) if type(value) is TensorShape else value)
+    if tensors := _symbolic([value]):
+        known = (found.dtype for found in tensors if isinstance(found, Tensor) and found.dtype)
+        return block if isinstance(value, Unknown) else replace(block, dtype=next(known, None))
+    if isinstance(value, Unknown) and any(isinstance(o, Array | Scalar) for o in value.options):
+        return replace(block, dtype=None)
+    if isinstance(value, Scalar):
+        return block
+    return replace(block, dtype=_NARROWED.get(block.dtype, block.dtype))
+
+
+def as_tensor(rt: Runtime, value: Value) -> Tensor:
+    """What `tf.convert_to_tensor` makes of a tensor, array, number or nested list."""
+    if isinstance(value, Tensor):
+        return value
+    result = Tensor(None, None, [value])
+    result.block = static(rt, value)
+    return result
+
+
+def common_dtype(rt: Runtime, operands: Sequence[Value]) -> str | None:
+    """The dtype of operands that must agree. Python's values take on that of a tensor."""
+    deciding = [value for value in operands if _symbolic([value]) or isinstance(value, Unknown)]
+    return next(filter(None, (static(rt, value).dtype for value in deciding or operands[:1])), None)
+
+
+def quotient_dtype(dtype: str | None) -> str | None:
+    if dtype is None or "int" not in dtype:
+        return dtype
+    return "float64" if dtype.endswith(("32", "64")) else "float32"
+
+
+def broadcast(
+    rt: Runtime, function: Arithmetic | None, operands: Sequence[Value], dtype: str | None
+) -> Block:
+    """The result of an elementwise op."""
+    known = [static(rt, operand) for operand in operands]
+    rank = max(len(block.shape or ()) for block in known)
+    for index, operand in enumerate(operands):
+        # A Python value is a factor or an offset, which adds no axes to a batch.
+        if known[index].shape is None and not operand.symbolic and rank >= 2:
+            known[index] = Block(shapes.unknown_dims(rank))
+    return blocks.elementwise(function, known, dtype)
+
+
+def fetched(value: Value) -> Value:
+    """The numpy arrays that running nested tensors gives."""
+    return nest.mapped(_fetched, value)
+
+
+def _fetched(value: Value) -> Value:
+    if is_none(value) or (isinstance(value, Tensor) and value.types == Node.types):
+        return NONE
+    if isinstance(value, Tensor) and value.shape is not None:
+        return Array(Block(value.shape, value.dtype))
+    return Unknown()

@@ -1,0 +1,307 @@
+"""Variables, and `tf.Variable`, which names them after the name scope."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+
+from tflint_ckpt.core.events import Access, Assign, Initialize, Train
+from tflint_ckpt.core.inventory import Naming, Role, Variable
+from tflint_ckpt.core.shape import Shape, join_shapes
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
+from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, as_tensor, tensor
+from tflint_ckpt.frameworks.v1.scopes import current_scope
+from tflint_ckpt.interpreter.containers import Container
+from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.native import Builtin, attribute, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
+
+models = Models("tf")
+
+_STATISTIC = re.compile(r"((moving|running|pop|population)_?(mean|var|variance|std))(_\d+)?$", re.I)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec:
+    """Everything about a new variable but its name."""
+
+    shape: Shape
+    dtype: str | None = "float32"
+    trainable: bool | None = True
+    collections: tuple[str, ...] = (GLOBAL,)
+    role: Role | None = None
+    """None leaves it to be told from the rest."""
+    resource: bool = False
+    partitioned: bool = False
+    """Its parts and their slots are saved whole, so one variable stands for them all."""
+
+
+class Operation(Tensor):
+    """A node that changes variables when it runs. `targets` is None when they are not known."""
+
+    types = ("tf.Operation", "tf.Tensor")
+    effect: type[Access]
+    targets: frozenset[int] | None
+
+
+def operation(
+    rt: Runtime, effect: type[Access], targets: Iterable[Value], needs: Iterable[Value] = ()
+) -> Operation:
+    result = Operation(None, None)
+    result.needs = tensor(rt, None, None, needs=needs).needs
+    result.effect, result.targets = effect, identities(targets)
+    if eager.is_eager(rt):
+        if effect is Train:
+            eager.train(rt, result.targets)
+        elif effect is Assign:
+            eager.change(rt, Assign, result.targets)
+    elif effect is Initialize and result.targets:
+        # The initializer of a warm-started variable assigns the checkpoint's value.
+        load = Operation(None, None)
+        load.effect, load.targets = Assign, result.targets.intersection(default_graph(rt).preloaded)
+        result.targets -= load.targets
+        result.needs = (*result.needs, load)
+    return result
+
+
+def stand_in(rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role) -> Variable:
+    """A record of state that the library keeps for itself, outside the run's variables."""
+    known = rt.state(Graphs).identities
+    identity = known.setdefault((-1, str(len(known))), len(known))
+    return Variable(key, shape, dtype, role=role, identity=identity, stack=rt.stack)
+
+
+def variables_in(value: Value) -> list[VariableValue]:
+    """The variables that a value is, holds, or may be."""
+    found: dict[int, VariableValue] = {}
+    seen: set[int] = set()
+    pending = [value]
+    while pending:
+        if id(item := pending.pop()) not in seen:
+            seen.add(id(item))
+            if isinstance(item, VariableValue):
+                found[item.identity] = item
+            elif not isinstance(item, Tensor):
+                pending += reversed(list(item.parts()))
+    return list(found.values())
+
+
+def identities(values: Iterable[Value]) -> frozenset[int] | None:
+    """The variables in nested containers; None when something else is among them."""
+    found = [value for value in contents(values) if not isinstance(value, Container)]
+    variables = [value.identity for value in found if isinstance(value, VariableValue)]
+    return frozenset(variables) if len(variables) == len(found) else None
+
+
+class VariableValue(Tensor):
+    """The program's handle on a variable. Its graph knows whether it surely exists."""
+
+    types: tuple[str, ...] = ("tf.Variable", "tf.VariableV1")
+    name: Name
+
+    def __init__(self, graph: Graph, identity: int, name: Name, spec: Spec) -> None:
+        super().__init__(spec.shape, spec.dtype)
+        self.graph = graph
+        self.identity = identity
+        self.name = name
+        self.spec = spec
+
+    def __repr__(self) -> str:
+        return f"VariableValue({self.name.text})"
+
+    @property
+    def record(self) -> Variable | None:
+        """None when the present path never made it."""
+        return self.graph.variables.get(self.identity)
+
+    def key(self) -> Hashable:
+        return ("variable", self.identity)
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, VariableValue) or other.identity != self.identity:
+            return None
+        twin = copy.copy(self)
+        twin.shape = join_shapes(self.shape, other.shape)
+        return twin
+
+    @property
+    def shown_name(self) -> Name:
+        """The name that the program sees, which for a partitioned variable is any part's."""
+        return self.name.child(Name(f"part_{HOLE}")) if self.spec.partitioned else self.name
+
+    @attribute("graph")
+    def own_graph(self, rt: Runtime) -> Value:
+        return self.graph
+
+    @attribute("trainable", "_trainable")
+    def is_trainable(self, rt: Runtime) -> Value:
+        return boolean(self.spec.trainable)
+
+    @attribute("_shared_name")
+    def shared_name(self, rt: Runtime) -> Value:
+        return self.shown_name.value()
+
+    @attribute()
+    def initializer(self, rt: Runtime) -> Value:
+        return operation(rt, Initialize, [self])
+
+    @method("value", "read_value", "initialized_value")
+    def read(self, rt: Runtime) -> Value:
+        return tensor(rt, self.shape, self.dtype, [self])
+
+    @method("ref", "experimental_ref", "deref")
+    def reference(self, rt: Runtime) -> Value:
+        return self
+
+    @method("assign_add", "assign_sub", "scatter_add", "scatter_sub", "scatter_nd_add")
+    def update(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        if not (eager.is_eager(rt) and self.record and self.record.role is Role.WEIGHT):
+            return assign(rt, self, *args, **kwargs)
+        # A step by hand. The loop around it is over the weights, and so is no training loop.
+        eager.change(rt, Train, [self.identity])
+        return self.read(rt)
+
+    @method("assign", "scatter_update", "scatter_nd_update")
+    def assign(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        return assign(rt, self, *args, **kwargs)
+
+    @method()
+    def load(self, rt: Runtime, value: Value, session: Value = NONE) -> None:
+        rt.invoke(assign(rt, self, value), "eval", session=session)
+
+
+@models.function(
+    "assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub"
+)
+def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
+    result = operation(rt, Assign, [ref], (*args, *kwargs.values()))
+    if isinstance(ref, Tensor):
+        result.shape, result.dtype = ref.shape, ref.dtype
+    return result
+
+
+def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
+    """Add a variable to the default graph, under a name that is already unique.
+
+    Eager variables may share a name. Their keys are numbered only to tell them apart.
+    """
+    graph, known = default_graph(rt), rt.state(Graphs).identities
+    is_eager = eager.is_eager(rt)
+    repeats = graph.namesakes.increment(rt, name.text).times if is_eager else 0
+    key = name.numbered(repeats, certain=True).text
+    label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
+    identity = known.setdefault((graph.variables.born, label), len(known))
+    variable = VariableValue(graph, identity, name, spec)
+    record = Variable(
+        key=key,
+        shape=spec.shape,
+        dtype=spec.dtype,
+        certain=is_eager or (name.certain and spec.trainable is not None),
+        role=_role(rt, name, spec),
+        identity=identity,
+        name=name.text,
+        auto_names=name.automatic,
+        name_origins=name.origins,
+        resource=spec.resource or is_eager,
+        local=GLOBAL not in spec.collections,
+    )
+    is_new = identity not in graph.variables
+    rt.heap.write(graph.variables, identity, rt.declare(record))
+    rt.heap.write(graph.tensors, name.text, variable)
+    if is_new:
+        trainable = (TRAINABLE,) if spec.trainable is not False else ()
+        graph.collect(rt, (*spec.collections, *trainable), variable)
+    return variable
+
+
+def affirm(rt: Runtime, variable: Value | None) -> None:
+    """What is made unless it exists is there afterwards, whichever path led here."""
+    if isinstance(variable, VariableValue) and variable.record and eager.is_eager(rt):
+        sure = replace(variable.record, certain=variable.record.certain or not rt.doubts)
+        rt.heap.write(variable.graph.variables, variable.identity, sure)
+
+
+def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
+    if spec.role is not None:
+        return spec.role
+    receivers = (frame.receiver for frame in rt.frames if frame.receiver)
+    if any("tf.train.Optimizer" in (receiver.types or ()) for receiver in receivers):
+        return Role.SLOT
+    if LOCAL in spec.collections:
+        return Role.OTHER
+    if spec.shape == () and "int" in (spec.dtype or ""):
+        return Role.COUNTER
+    if spec.trainable is not False:
+        return Role.WEIGHT
+    return Role.STATISTIC if _STATISTIC.search(name.text) else Role.OTHER
+
+
+def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
+    """A variable under the name scope. A name that is taken, or missing, gets a number."""
+    graph = default_graph(rt)
+    if eager.is_eager(rt):
+        return create(rt, graph.unique(rt, name or Name("Variable")), spec)
+    # A name that only some paths have taken may come from an arm that excludes this one.
+    surely_taken = name is not None and graph.is_taken(name)
+    unique = graph.unique(rt, name or Name("Variable"))
+    if name is None:
+        unique = unique.marked(rt, Naming.UNNAMED)
+    elif surely_taken and not unique.text.endswith(name.text.removesuffix("/")):
+        unique = unique.marked(rt, Naming.REPEATED)
+    return create(rt, unique, spec)
+
+
+def initial_tensor(rt: Runtime, initial_value: Value) -> Tensor:
+    if isinstance(initial_value, Function | Bound | Builtin):
+        initial_value = rt.call(initial_value)
+    return as_tensor(rt, initial_value)
+
+
+@models.function("Variable", "VariableV1", "RefVariable")
+def variable(
+    rt: Runtime,
+    initial_value: Value = NONE,
+    trainable: Value = NONE,
+    collections: Value = NONE,
+    validate_shape: Value = NONE,
+    caching_device: Value = NONE,
+    name: Value = NONE,
+    variable_def: Value = NONE,
+    dtype: Value = NONE,
+    *_: Value,
+    use_resource: Value = NONE,
+    shape: Value = NONE,
+    **__: Value,
+) -> Value:
+    initial = initial_tensor(rt, initial_value)
+    spec = Spec(
+        shape=initial.shape if is_none(shape) else as_shape(rt, shape),
+        dtype=initial.dtype if is_none(dtype) else as_dtype(dtype),
+        trainable=is_none(trainable) or trainable.truth(rt),
+        collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
+        resource=bool(use_resource.truth(rt)) or current_scope(rt).defaults.resource,
+    )
+    return new_variable(rt, None if name.truth(rt) is False else Name.of(rt, name), spec)
+
+
+@models.function("variables_initializer", "initialize_variables")
+def variables_initializer(rt: Runtime, var_list: Value, name: Value = NONE) -> Value:
+    return operation(rt, Initialize, [var_list])
+
+
+@models.function("global_variables_initializer", "initialize_all_variables")
+def global_variables_initializer(rt: Runtime) -> Value:
+    return operation(rt, Initialize, default_graph(rt).collection(GLOBAL))
+
+
+@models.function("local_variables_initializer", "initialize_local_variables")
+def local_variables_initializer(rt: Runtime) -> Value:
+    return operation(rt, Initialize, default_graph(rt).collection(LOCAL))

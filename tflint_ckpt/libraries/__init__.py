@@ -1,0 +1,68 @@
+"""Models of the standard library and of common packages: a file for each."""
+
+
+def _files(*names: str) -> tuple[str, ...]:
+    return tuple(f"{__name__}.{name}" for name in names)
+
+
+INDEX: dict[str, tuple[str, ...]] = {
+    "builtins": _files(
+        "builtins.attributes",
+        "builtins.classes",
+        "builtins.dicts",
+        "builtins.execution",
+        "builtins.iteration",
+        "builtins.numbers",
+        "builtins.python2",
+        "builtins.sequences",
+        "builtins.sets",
+        "builtins.strings",
+        "builtins.type_tests",
+        "stdlib.file_objects",
+    ),
+    **dict.fromkeys(("absl", "gflags"), _files("settings.absl_", "settings.argparse_")),
+    **dict.fromkeys(("argparse", "optparse"), _files("settings.argparse_")),
+    **dict.fromkeys(
+        ("glob", "os", "pathlib", "posixpath"),
+        _files("stdlib.os_", "stdlib.os_path", "stdlib.shutil_"),
+    ),
+    **dict.fromkeys(("bz2", "codecs", "csv", "gzip", "io", "lzma"), _files("stdlib.file_objects")),
+    **dict.fromkeys(("cStringIO", "StringIO"), _files("stdlib.file_objects")),
+    **dict.fromkeys(("_pickle", "cPickle", "dill", "joblib", "pickle"), _files("settings.pickle_")),
+    **dict.fromkeys(("json", "simplejson", "ujson"), _files("settings.json_")),
+    **dict.fromkeys(("oyaml", "ruamel", "ruamel_yaml", "yaml"), _files("settings.yaml_")),
+    **dict.fromkeys(("toml", "tomli", "tomli_w", "tomllib"), _files("settings.toml_")),
+    **dict.fromkeys(("ConfigParser", "configparser"), _files("settings.configparser_")),
+    **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("settings.easydict_")),
+    **dict.fromkeys(("addict", "ml_collections", "yacs"), _files("settings.config_dicts")),
+    **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers")),
+    "click": _files("settings.click_"),
+    "fire": _files("settings.fire_"),
+    "sys": _files("stdlib.sys_"),
+    "__builtin__": _files("stdlib.compatibility"),
+    "abc": _files("stdlib.simple_types"),
+    "ast": _files("stdlib.introspection"),
+    "collections": _files("stdlib.collections", "stdlib.named_tuples"),
+    "contextlib": _files("stdlib.contextlib"),
+    "copy": _files("stdlib.copying"),
+    "dataclasses": _files("stdlib.dataclasses"),
+    "enum": _files("stdlib.enums"),
+    "functools": _files("stdlib.functools"),
+    "future": _files("stdlib.compatibility"),
+    "importlib": _files("stdlib.introspection"),
+    "inspect": _files("stdlib.introspection"),
+    "itertools": _files("stdlib.itertools"),
+    "math": _files("stdlib.arithmetic"),
+    "numpy": _files("numpy.functions", "numpy.arithmetic", "numpy.npy"),
+    "operator": _files("stdlib.arithmetic"),
+    "past": _files("stdlib.compatibility"),
+    "random": _files("stdlib.randomness"),
+    "re": _files("stdlib.regex"),
+    "shutil": _files("stdlib.shutil_"),
+    "six": _files("stdlib.compatibility"),
+    "string": _files("stdlib.characters"),
+    "tqdm": _files("stdlib.progress"),
+    "types": _files("stdlib.simple_types"),
+    "typing": _files("stdlib.named_tuples", "stdlib.simple_types"),
+}
+"""For each top-level package, the files whose `models` cover it."""

@@ -1,0 +1,190 @@
+"""Functions over iterables. Those that are lazy in Python are eager here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.interpreter import branches, decisions, loops, operators
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
+from tflint_ckpt.interpreter.native import Model, Native
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    SPREAD,
+    Body,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    is_none,
+    join,
+    join_all,
+    opaque,
+    origins_of,
+)
+from tflint_ckpt.libraries.adapters import variadic
+from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
+from tflint_ckpt.libraries.builtins.sequences import backwards
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("builtins")
+
+_ZERO = Const(0)
+
+
+def each(rt: Runtime, elements: Elements, body: Body) -> None:
+    """Run `body` on the elements as a `for` loop would, within the same budgets."""
+    current: list[Value] = []
+    loops.for_each(rt, List(elements), current.append, lambda: body(current[-1]), lambda: None)
+
+
+def mapped(rt: Runtime, source: Value, function: Callable[[Value], Value]) -> Iterator:
+    elements = source.elements(rt)
+    result = Iterator(Elements(origins=elements.origins))
+    each(rt, elements, lambda item: result.append(rt, function(item)))
+    return result
+
+
+def kept(rt: Runtime, source: Value, test: Callable[[Value], Value]) -> Iterator:
+    elements = source.elements(rt)
+    result = Iterator(Elements(origins=elements.origins))
+
+    def consider(item: Value) -> None:
+        decisions.decide(rt, test(item), lambda: result.append(rt, item), lambda: None, None)
+
+    each(rt, elements, consider)
+    return result
+
+
+@models.function("iter", *(f"{kind}.__iter__" for kind in ("list", "tuple", "dict", "set")))
+def iterate(rt: Runtime, source: Value, /) -> Value:
+    if isinstance(source, Instance) and (begin := source.special(rt, "__iter__")):
+        return rt.call(begin)
+    return source if isinstance(source, Iterator) else Iterator(source.elements(rt))
+
+
+@models.function("next")
+def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Value:
+    if isinstance(source, Instance):
+        step = source.special(rt, "__next__") or source.special(rt, "next") or opaque(source)
+        if default is None:
+            return rt.call(step)
+        return branches.unless_raised(rt, "StopIteration", step) or default
+    if isinstance(source, Native) and (own_step := source.member(rt, "__next__")):
+        return rt.call(own_step)
+    items, rest, origins = source.elements(rt)
+    if items and isinstance(source, Iterator):
+        source.replace(rt, Elements(items[1:], rest, origins))
+        return items[0]
+    if not items and rest is None:
+        return default or rt.fail("StopIteration")
+    rt.may_raise()
+    item = join_all((*items, rest) if rest else items)
+    return item if default is None else join(item, default)
+
+
+@models.function("enumerate")
+def enumerate_(rt: Runtime, iterable: Value, start: Value = _ZERO) -> Value:
+    items, rest, origins = iterable.elements(rt)
+    numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
+    pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
+    return Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
+
+
+@variadic(models, "zip")
+def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
+    if SPREAD in options:
+        return Iterator(opaque(*sources, options[SPREAD]).elements(rt))
+    columns = [source.elements(rt) for source in sources]
+    rows = tuple(map(Tuple, zip(*(column.items for column in columns), strict=False)))
+    tails = [column.all[len(rows) :] for column in columns]
+    rest = Tuple(map(join_all, tails)) if tails and all(tails) else None
+    return Iterator(Elements(rows, rest, NO_ORIGINS.union(*(c.origins for c in columns))))
+
+
+@models.function("map")
+def map_(rt: Runtime, function: Value, /, *sources: Value) -> Value:
+    if len(sources) == 1:
+        return mapped(rt, sources[0], lambda item: rt.call(function, item))
+    return mapped(rt, zip_(rt, *sources), lambda row: rt.call(function, *row.elements(rt).items))
+
+
+@models.function("filter")
+def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
+    return kept(rt, source, lambda item: item if is_none(test) else rt.call(test, item))
+
+
+@models.function("reversed")
+def reversed_(rt: Runtime, source: Value, /) -> Value:
+    return Iterator(backwards(source.elements(rt)))
+
+
+@models.function("sorted")
+def sorted_(rt: Runtime, source: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Value:
+    return List(ordered(rt, source.elements(rt), key, reverse.truth(rt)))
+
+
+@models.function("sum")
+def sum_(rt: Runtime, source: Value, /, start: Value = _ZERO) -> Value:
+    items, rest, origins = source.elements(rt)
+    total = start
+    for item in items:
+        total = operators.binary(rt, "add", total, item)
+    if rest is not None:
+        total = join(total, operators.binary(rt, "add", total, opaque(rest)))
+    return total.tagged(origins)
+
+
+@models.function("reduce")
+def reduce(rt: Runtime, function: Value, source: Value, initial: Value | None = None, /) -> Value:
+    items, rest, origins = source.elements(rt)
+    if initial is None:
+        if not items and rest is None:
+            return rt.fail("TypeError")
+        initial, items = items[0] if items else rest, items[1:]
+    # A list is on the heap, so the total takes part in the joins of the loop.
+    total = List([initial or NONE])
+
+    def fold(item: Value) -> None:
+        total.set_item(rt, _ZERO, rt.call(function, total.item(rt, _ZERO), item))
+
+    each(rt, Elements(items, rest, origins), fold)
+    return total.item(rt, _ZERO).tagged(origins)
+
+
+def _extreme(*, largest: bool) -> Model:
+    def choose(
+        rt: Runtime, first: Value, /, *more: Value, key: Value = NONE, default: Value | None = None
+    ) -> Value:
+        elements = Elements((first, *more)) if more else first.elements(rt)
+        if not elements.all:
+            return default or rt.fail("ValueError")
+        winner = extreme(rt, elements, key, largest=largest)
+        return winner if default is None or elements.items else join(winner, default)
+
+    return choose
+
+
+def _quantifier(*, decisive: bool) -> Model:
+    def test(rt: Runtime, source: Value, /) -> Value:
+        items, rest, origins = source.elements(rt)
+        tests = list(items)
+        # There may be no further item, so one that would decide leaves the answer open.
+        if rest is not None and rest.truth(rt) in (decisive, None):
+            tests.append(boolean(None, origins_of(rest)))
+        return operators.combine(rt, tests, decisive).tagged(origins)
+
+    return test
+
+
+models.function("min")(_extreme(largest=False))
+models.function("max")(_extreme(largest=True))
+models.function("any")(_quantifier(decisive=True))
+models.function("all")(_quantifier(decisive=False))

@@ -1,0 +1,1 @@
+"""numpy, and the shape algebra that tensors share with its arrays."""

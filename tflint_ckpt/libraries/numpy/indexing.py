@@ -1,0 +1,91 @@
+"""Subscripts of arrays and tensors."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.shape import Dim, Dims
+from tflint_ckpt.interpreter.containers import Slice, Tuple
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, origins_of
+from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy.blocks import Block, Cells
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+_ALL = Slice(NONE, NONE, NONE)
+
+
+def subscript(rt: Runtime, block: Block, key: Value, *, fancy: bool) -> Block:
+    """`block[key]`. With `fancy`, an index may be an array, and so an unknown one has no rank."""
+    dims = shapes.ranked(block.shape)
+    parts = _parts(key, len(dims))
+    result: list[Dim] = []
+    remaining = iter(dims)
+    for part in parts:
+        if is_none(part):
+            result.append(Dim(1))
+        elif isinstance(part, Slice):
+            bounds = (None if is_none(bound) else blocks.as_dim(bound) for bound in part.bounds)
+            result.append(shapes.sliced(next(remaining), *bounds))
+        else:
+            next(remaining)
+            result.extend(_picked(rt, part, parts) if fancy else ())
+    try:
+        return Block(tuple(result), block.dtype, _cells(rt, block, parts))
+    except NotKnown:
+        unknown = (Unknown(origins_of(key, *block.cells)),) if block.cells and not result else None
+        return Block(tuple(result), block.dtype, unknown)
+
+
+def _parts(key: Value, rank: int) -> list[Value]:
+    """One index for each axis, with None where an axis is added."""
+    if isinstance(key, Tuple) and key.content.rest is not None:
+        raise NotKnown
+    parts = list(key.content.items) if isinstance(key, Tuple) else [key]
+    dots = [i for i, part in enumerate(parts) if isinstance(part, Const) and part.value is ...]
+    missing = rank - sum(not is_none(part) for part in parts) + len(dots)
+    if missing < 0 or len(dots) > 1:
+        raise NotKnown
+    at = dots[0] if dots else len(parts)
+    return [*parts[:at], *[_ALL] * missing, *parts[at + 1 :]]
+
+
+def _picked(rt: Runtime, part: Value, parts: list[Value]) -> Dims:
+    index = blocks.block_of(rt, part)
+    dims = shapes.ranked(index.shape)
+    # Several arrays of indices broadcast together, and may move their axes to the front.
+    alone = sum(not isinstance(other, Slice) and not is_none(other) for other in parts) == 1
+    if (dims and not alone) or (index.dtype == "bool" and len(dims) != 1):
+        raise NotKnown
+    return (Dim(),) if dims and "int" not in (index.dtype or "") and len(dims) == 1 else dims
+
+
+def _cells(rt: Runtime, block: Block, parts: list[Value]) -> Cells:
+    if not block.cells:
+        raise NotKnown
+    sizes = [dim.size or 0 for dim in block.shape or ()]
+    indices = [part for part in parts if not is_none(part)]
+    chosen = [_positions(rt, part, size) for part, size in zip(indices, sizes, strict=True)]
+    origins = origins_of(*indices)
+    cells = []
+    for coordinates in product(*chosen):
+        offset = 0
+        for coordinate, size in zip(coordinates, sizes, strict=True):
+            offset = offset * size + coordinate
+        cells.append(block.cells[offset].tagged(origins))
+    return tuple(cells)
+
+
+def _positions(rt: Runtime, part: Value, size: int) -> list[int]:
+    if isinstance(part, Slice):
+        start, stop, step = (None if is_none(b) else blocks.as_int(b) for b in part.bounds)
+        if step == 0:
+            raise NotKnown
+        return list(range(size)[start:stop:step])
+    index = blocks.block_of(rt, part)
+    if index.cells is None or "int" not in (index.dtype or ""):
+        raise NotKnown
+    return [shapes.position(blocks.as_int(cell), size) for cell in index.cells]

@@ -1,0 +1,244 @@
+"""The nested configs of `ml_collections`, `yacs` and `addict`."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, ClassVar
+
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Dict, lift
+from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.imports import Module
+from tflint_ckpt.interpreter.native import Builtin, Context
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, opaque, string
+from tflint_ckpt.libraries.settings.argv import argv, words_of
+from tflint_ckpt.libraries.settings.easydict_ import EasyDict
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+for _module in ("config_dict", "config_flags"):
+    models.alias("ml_collections", f"ml_collections.{_module}")
+models.alias("yacs", "yacs.config")
+
+
+def _itself(rt: Runtime, config: Tree, /, *_: Value) -> Value:
+    return config
+
+
+def _as_dict(rt: Runtime, config: Value, /) -> Value:
+    if not isinstance(config, Tree):
+        return config
+    plain = Dict(origins=config.origins)
+    plain.update(rt, config)
+    for key, value in config.pairs()[0]:
+        plain.set_item(rt, key, _as_dict(rt, value))
+    return plain
+
+
+class Tree(EasyDict):
+    """Its `update` merges nested configs, where a dict's would replace them."""
+
+    methods: ClassVar[dict[str, Callable[..., object]]] = {}
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name in self.methods:
+            return Bound(Builtin(name, self.methods[name]), self)
+        return super().attribute(rt, name)
+
+    def update(self, rt: Runtime, source: Value) -> None:
+        if isinstance(mapping := source.unwrap(), Dict):
+            sure, rest = mapping.pairs()
+            for key, value in sure:
+                old = self.entries.own(key.key())
+                if isinstance(old, Tree) and not isinstance(value, Const):
+                    old.update(rt, value)
+                else:
+                    self.set_item(rt, key, value)
+            if rest is not None:
+                self.blur(rt, opaque(rest[1]))
+        elif isinstance(source, Unknown):
+            self.blur(rt, opaque(source))
+        else:
+            super().update(rt, source)
+
+    def blur(self, rt: Runtime, value: Value) -> None:
+        """Any entry, at any depth, may have been given this value."""
+        for key, old in self.pairs()[0]:
+            if isinstance(old, Tree):
+                old.blur(rt, value)
+            else:
+                self.set_item(rt, key, opaque(value, old))
+
+    def assign(self, rt: Runtime, dotted: str, value: Value) -> None:
+        """Set an entry such as `model.units`."""
+        if HOLE in dotted:
+            self.blur(rt, Unknown())
+            return
+        *route, name = dotted.split(".")
+        self.at(rt, route).set_item(rt, Const(name), value)
+
+    def at(self, rt: Runtime, route: list[str]) -> Value:
+        found: Value = self
+        for part in route:
+            found = found.item(rt, Const(part))
+        return found
+
+
+def _literal(value: Value) -> Value:
+    """Text that spells a Python literal stands for it."""
+    if not (isinstance(value, Const) and isinstance(value.value, str)):
+        return value
+    try:
+        return lift(ast.literal_eval(value.value), value.origins)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return value
+
+
+def _initialize(rt: Runtime, config: Tree, /, *args: Value, **kwargs: Value) -> None:
+    """Only the first argument holds entries. The others are options."""
+    for source in (*args[:1], kwargs.get("initial_dictionary"), kwargs.get("init_dict")):
+        config.update(rt, source or NONE)
+
+
+def _update_flattened(rt: Runtime, config: Tree, flattened_dict: Value) -> None:
+    for key in flattened_dict.elements(rt).all:
+        config.assign(rt, key.text(rt), flattened_dict.item(rt, key))
+
+
+@models.cls("ml_collections.ConfigDict", "ml_collections.FrozenConfigDict")
+class ConfigDict(Tree):
+    types = ("ml_collections.ConfigDict",)
+    methods: ClassVar = {
+        "__init__": _initialize,
+        **dict.fromkeys(("lock", "unlock", "as_configdict"), _itself),
+        **dict.fromkeys(("unlocked", "ignore_type"), lambda rt, _: Context(nullcontext)),
+        **dict.fromkeys(("get_ref", "get_oneway_ref"), lambda rt, c, key: opaque(c.item(rt, key))),
+        **dict.fromkeys(("to_json", "to_json_best_effort", "to_yaml"), lambda rt, _: string(HOLE)),
+        "to_dict": _as_dict,
+        "update_from_flattened_dict": _update_flattened,
+    }
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        """It is no dict, but it has a dict's methods."""
+        found = super().attribute(rt, name)
+        if found is None and (model := rt.library.find(rt, f"builtins.dict.{name}")):
+            return Bound(model, self)
+        return found
+
+
+@models.function("ml_collections.create")
+def create(rt: Runtime, /, **entries: Value) -> Value:
+    config = ConfigDict()
+    config.update(rt, Dict.of(entries))
+    return config
+
+
+models.function("ml_collections.placeholder")(lambda rt, field_type, required=NONE: NONE)
+
+
+@models.function("ml_collections.DEFINE_config_file")
+def define_file(
+    rt: Runtime, name: Value, default: Value = NONE, *args: Value, **kwargs: Value
+) -> Value:
+    """The flag names a file, whose `get_config` takes what follows a colon."""
+    flag = rt.call(rt.library.resolve(rt, "absl.flags.DEFINE_string"), name, default, "")
+    chosen = rt.getattr(flag, "value")
+    path, colon, variant = chosen.text(rt).partition(":")
+    config: Value = opaque(chosen)
+    if not is_none(chosen) and rt.files.is_file(path := disk.resolve(rt, path)):
+        module = rt.importer.run(Module(posixpath.basename(path).removesuffix(".py"), path))
+        config = rt.call(rt.getattr(module, "get_config"), *([string(variant)] if colon else []))
+    return _hold(rt, flag, config)
+
+
+@models.function("ml_collections.DEFINE_config_dict")
+def define_dict(rt: Runtime, name: Value, config: Value, *args: Value, **kwargs: Value) -> Value:
+    flag = rt.call(rt.library.resolve(rt, "absl.flags.DEFINE_string"), name, NONE, "")
+    return _hold(rt, flag, config)
+
+
+def _hold(rt: Runtime, flag: Value, config: Value) -> Value:
+    """Give the flag its config, with each `--config.entry=value` of the command applied."""
+    prefix = f"--{rt.getattr(flag, 'name').text(rt)}."
+    words = words_of(rt, argv(rt))[0]
+    for option in (word.partition("=")[0] for word in words if word.startswith(prefix)):
+        if isinstance(config, Tree):
+            _override(rt, config, option, option.removeprefix(prefix))
+    flag.set_attribute(rt, "value", config)
+    return flag
+
+
+def _override(rt: Runtime, config: Tree, option: str, entry: str) -> None:
+    old = config.at(rt, entry.split("."))
+    kind = type(old.value) if isinstance(old, Const) else None
+    definer = rt.library.resolve(rt, f"absl.flags.DEFINE_{_FLAG_KINDS.get(kind, 'string')}")
+    value = rt.getattr(rt.call(definer, option.removeprefix("--"), old, ""), "value")
+    config.assign(rt, entry, value if kind in _FLAG_KINDS else opaque(value))
+
+
+_FLAG_KINDS: dict[type | None, str] = {
+    bool: "boolean",
+    int: "integer",
+    float: "float",
+    str: "string",
+}
+
+
+def _decoded(rt: Runtime, value: Value) -> Value:
+    if isinstance(value, Dict):
+        for key, item in value.pairs()[0]:
+            value.set_item(rt, key, _decoded(rt, item))
+    return _literal(value)
+
+
+def _merge_file(rt: Runtime, config: Tree, cfg_filename: Value) -> None:
+    stream = rt.call(rt.library.resolve(rt, "builtins.open"), cfg_filename)
+    config.update(rt, _decoded(rt, rt.call(rt.library.resolve(rt, "yaml.safe_load"), stream)))
+
+
+def _merge_list(rt: Runtime, config: Tree, cfg_list: Value) -> None:
+    items, rest, _ = cfg_list.elements(rt)
+    for key, value in zip(items[::2], items[1::2], strict=False):
+        config.assign(rt, key.text(rt), _literal(value))
+    if rest is not None:
+        config.blur(rt, opaque(rest))
+
+
+def _clone(rt: Runtime, config: Tree) -> Value:
+    return rt.call(rt.library.resolve(rt, "copy.deepcopy"), config)
+
+
+@models.cls("yacs.CfgNode")
+class CfgNode(Tree):
+    types = ("yacs.CfgNode", "builtins.dict")
+    methods: ClassVar = {
+        "__init__": _initialize,
+        **dict.fromkeys(("freeze", "defrost", "set_new_allowed"), _itself),
+        "update": lambda rt, config, other: EasyDict.update(config, rt, other),
+        "merge_from_other_cfg": lambda rt, config, other: config.update(rt, _clone(rt, other)),
+        "merge_from_file": _merge_file,
+        "merge_from_list": _merge_list,
+        "clone": _clone,
+        "dump": lambda rt, _: string(HOLE),
+    }
+
+
+@models.cls("addict.Dict", "addict.Addict")
+class Addict(Tree):
+    """An absent entry reads as an empty config, which is kept so that it can be filled."""
+
+    types = ("addict.Dict", "builtins.dict")
+    methods: ClassVar = {"to_dict": _as_dict, "freeze": _itself, "unfreeze": _itself}
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        found = super().attribute(rt, name)
+        if found is None and not name.startswith("__"):
+            self.set_item(rt, Const(name), found := Addict())
+        return found

@@ -1,0 +1,182 @@
+"""Parsed JSON, YAML and TOML: the entries of a config file are settings, and the rest is data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.text import HOLE, same_file
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_vast, lift
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
+from tflint_ckpt.libraries.stdlib.file_objects import (
+    Absent,
+    Dumped,
+    File,
+    config_text,
+    read_config,
+    unix_lines,
+)
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+Route = tuple[Hashable, ...]
+"""The keys and indices that lead to an entry."""
+
+MAX_DEPTH = 32
+_MOST_ENTRIES = 2_000
+"""A file with more was not written by hand."""
+_LONGEST = 100
+"""A list with more items is a table, not a setting."""
+_BOM = "\ufeff"
+
+
+class Document(NamedTuple):
+    data: object
+    positions: Mapping[Route, tuple[int, int]]
+    """The line and column of each key."""
+
+
+Parse = Callable[[str], Document | None]
+
+
+def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
+    """Serialize into `stream`, or give the text when there is no stream."""
+    copy = rebuilt(value)
+    text = Dumped(copy, storable(copy) if isinstance(copy, Dict) else None)
+    if is_none(stream):
+        return text
+    rt.invoke(stream, "write", text)
+    return None
+
+
+def storable(settings: Dict) -> dict[str, object]:
+    """What is not known of the values is `...`, and of the keys `HOLE`."""
+    pairs, rest = settings.pairs()
+    stored: dict[str, object] = {HOLE: ...} if pairs and rest else {}
+    for key, value in pairs:
+        if isinstance(key, Const):
+            stored[str(key.value)] = ...
+            with suppress(NotKnown):
+                stored[str(key.value)] = value.plain()
+    return stored
+
+
+def stored_at(rt: Runtime, path: str) -> Mapping[str, object] | None:
+    """The settings that another run stored at `path`."""
+    found = (each for written, each in rt.past.documents.items() if same_file(written, path))
+    return next(found, None)
+
+
+def read_back(rt: Runtime, stored: Mapping[str, object]) -> Dict:
+    where, result = rt.location, Dict()
+    for name, value in stored.items():
+        if name == HOLE:
+            result.set_item(rt, Unknown(), Unknown())
+        else:
+            entry = rt.settings.read(Origin(Source.STORED, name, where), lift(value))
+            result.set_item(rt, Const(name), entry)
+    return result
+
+
+def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: int = 0) -> Value:
+    """A copy of nested dicts and lists. `finish` replaces each dict, the innermost first."""
+    inner = value.unwrap()
+    if not isinstance(inner, Dict | Sequence):
+        return value
+    if depth > MAX_DEPTH or (not depth and is_vast(inner)):
+        raise NotKnown
+    if isinstance(inner, Sequence):
+        items = tuple(rebuilt(item, finish, depth + 1) for item in inner.content.items)
+        return List(inner.content._replace(items=items))
+    sure, rest = inner.pairs()
+    pairs = [(key, rebuilt(item, finish, depth + 1)) for key, item in sure]
+    if rest is not None:
+        pairs.append((Unknown(), rest[1]))
+    copy = Dict(Entries.from_pairs(pairs), inner.origins)
+    return finish(copy) if finish else copy
+
+
+def load(rt: Runtime, source: Value, parse: Parse) -> Value:
+    """Parse a text or an open file."""
+    content = read_config(rt, source)
+    if isinstance(content, Dumped):
+        return rebuilt(content.value)
+    if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
+        return read_back(rt, stored)
+    text = content.value if isinstance(content, Const) else None
+    if isinstance(text, bytes):
+        text = text.decode(errors="replace")
+    if isinstance(text, str):
+        text = _normalized(text)
+        path, whole = _file_behind(rt, text, content.origins)
+        if document := parse(whole):
+            if path is None or len(document.positions) > _MOST_ENTRIES:
+                return lift(document.data, content.origins)
+            return _Config(rt, path, document, content.origins).expose()
+    rt.may_raise()
+    return Unknown(content.origins)
+
+
+def _normalized(text: str) -> str:
+    return unix_lines(text).removeprefix(_BOM)
+
+
+def _file_behind(rt: Runtime, text: str, origins: Origins) -> tuple[str | None, str]:
+    """The file whose whole content `text` is, and the text with its lines where they were."""
+    for origin in origins:
+        stored = config_text(rt, origin.name) if origin.source is Source.DATA else None
+        if stored is not None and _normalized(stored).strip() == text.strip():
+            return origin.name, _normalized(stored)
+    return None, text
+
+
+class _Config(NamedTuple):
+    rt: Runtime
+    path: str
+    document: Document
+    file_origins: Origins
+
+    def expose(self) -> Value:
+        data = self.document.data
+        return self._entry((), data) if isinstance(data, dict) else lift(data, self.file_origins)
+
+    def _entry(self, route: Route, data: object) -> Value:
+        if is_table(data):
+            return lift(data, self.file_origins)
+        if isinstance(data, dict):
+            pairs = [(lift(key), self._entry((*route, key), item)) for key, item in data.items()]
+            return Dict(Entries.from_pairs(pairs))
+        origin = self._origin(route)
+        if isinstance(data, list) and any(isinstance(item, dict) for item in data):
+            items = tuple(self._entry((*route, i), item) for i, item in enumerate(data))
+            return List(Elements(items, None, frozenset({origin})))
+        return self.rt.settings.read(origin, lift(data))
+
+    def _origin(self, route: Route) -> Origin:
+        positions = self.document.positions
+        enclosing = (route[:end] for end in range(len(route), 0, -1))
+        line, column = next((positions[r] for r in enclosing if r in positions), (1, 1))
+        name = ".".join(map(str, route))
+        return Origin(Source.CONFIG, name, Location.point(self.path, line, column))
+
+
+def is_table(data: object) -> bool:
+    """Whether it is a long list, or numbers things as a vocabulary does."""
+    if not isinstance(data, dict):
+        return isinstance(data, list) and len(data) > _LONGEST
+    return _is_numbering(list(data.values())) or _is_numbering([str(key) for key in data])
+
+
+def _is_numbering(items: list[object]) -> bool:
+    if len(items) < 3 or not all(isinstance(item, int | str) for item in items):
+        return False
+    texts = set(map(str, items))
+    # Three settings may well be 1, 2 and 3 by chance.
+    starts = (0, 1) if len(items) > 3 else (0,)
+    return any(texts == set(map(str, range(start, start + len(items)))) for start in starts)

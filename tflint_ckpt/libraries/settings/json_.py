@@ -1,0 +1,79 @@
+"""`json` and its faster twins."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import NONE, Value, is_none
+from tflint_ckpt.libraries.settings import documents
+from tflint_ckpt.libraries.settings.documents import Document, Route
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("json")
+models.alias("json", "simplejson", "ujson")
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?')
+
+
+def _key_positions(text: str) -> Iterator[tuple[int, int]]:
+    line, line_start, seen = 1, 0, 0
+    for match in _STRING.finditer(text):
+        if match[1]:
+            line += text.count("\n", seen, match.start())
+            line_start = max(line_start, text.rfind("\n", seen, match.start()) + 1)
+            seen = match.start()
+            yield line, seen - line_start + 1
+
+
+@lru_cache(maxsize=16)
+def _parse(text: str) -> Document | None:
+    positions: dict[Route, tuple[int, int]] = {}
+    keys = _key_positions(text)
+
+    def build(node: object, route: Route) -> object:
+        if len(route) > documents.MAX_DEPTH:
+            raise RecursionError
+        if isinstance(node, list):
+            return [build(item, (*route, index)) for index, item in enumerate(node)]
+        if not isinstance(node, tuple):
+            return node
+        # Objects come as tuples of pairs, in the order in which their keys stand in the text.
+        entries = {}
+        for key, item in node:
+            positions[(*route, key)] = next(keys)
+            entries[key] = build(item, (*route, key))
+        return entries
+
+    try:
+        return Document(build(json.loads(text, object_pairs_hook=tuple), ()), positions)
+    except (ValueError, RecursionError):
+        return None
+
+
+@models.function("load", "loads")
+def load(
+    rt: Runtime,
+    source: Value,
+    *_: Value,
+    object_hook: Value = NONE,
+    object_pairs_hook: Value = NONE,
+    **options: Value,
+) -> Value:
+    value = documents.load(rt, source, _parse)
+    if not is_none(object_pairs_hook):
+        return documents.rebuilt(value, lambda d: rt.call(object_pairs_hook, rt.invoke(d, "items")))
+    if not is_none(object_hook):
+        return documents.rebuilt(value, lambda d: rt.call(object_hook, d))
+    return value
+
+
+@models.function("dump", "dumps")
+def dump(rt: Runtime, obj: Value, fp: Value = NONE, **_: Value) -> Value | None:
+    return documents.dump(rt, obj, fp)

@@ -1,0 +1,243 @@
+"""What the command-line parsers share: declaring an option, finding its words, and reading it."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.text import display
+from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.frames import locate
+from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.operators import binary
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    is_none,
+    origins_of,
+    string,
+)
+from tflint_ckpt.libraries.settings.argv import CommandLine, argv, words_of
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+_PATH_NAME = re.compile(
+    r"dir(?!ect)|directory|folder|path|(?<!pro)file|ckpt|chkpt|check_?point|restore|resume"
+    r"|(?<!down)(?<!pay)load|weights|snapshot|pre_?train|_from$"
+    r"|(^|_)(model|data|dataset|dataset_name|pattern|input|output)$",
+    re.IGNORECASE,
+)
+_TRUTHS = {
+    **dict.fromkeys(("true", "t", "1", "yes", "y", "on"), True),
+    **dict.fromkeys(("false", "f", "0", "no", "n", "off"), False),
+}
+
+
+class Use(NamedTuple):
+    """One occurrence of an option on a command line."""
+
+    option: Option
+    flag: str
+    words: list[str]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Option:
+    """An option or, without `flags`, a positional argument. The fields follow argparse."""
+
+    dest: str
+    location: Location
+    flags: tuple[str, ...] = ()
+    negations: tuple[str, ...] = ()
+    """Flags that store False."""
+    action: str = "store"
+    nargs: int | str | None = None
+    convert: Value | None = None
+    default: Value | None = NONE
+    """None when it is suppressed."""
+    const: Value = NONE
+    choices: tuple[object, ...] = ()
+    required: bool = False
+
+    @property
+    def origin(self) -> Origin:
+        long = [flag for flag in self.flags if flag.startswith("--")]
+        return Origin(Source.FLAG, (*long, *self.flags, self.dest)[0], self.location)
+
+    def converted(self, rt: Runtime, word: Value) -> Value:
+        return rt.call(self.convert, word) if self.convert else word
+
+    def apply(self, rt: Runtime, use: Use, current: Value) -> Value:
+        """The value of `dest` after one use."""
+        if use.flag in self.negations:
+            return Const(False)
+        if self.action == "count":
+            return Const(1) if is_none(current) else binary(rt, "add", current, Const(1))
+        values = [self.converted(rt, string(word)) for word in use.words]
+        value: Value = List(values)
+        if self.nargs in (None, "?", 0):
+            value = values[0] if values else self.const
+            if self.nargs == "?" and not values and is_text(value):
+                value = self.converted(rt, value)
+        if self.action in ("append", "append_const", "extend"):
+            earlier = Elements() if is_none(current) else current.elements(rt)
+            more = value.elements(rt) if self.action == "extend" else Elements((value,))
+            return List(earlier.concat(more))
+        return value if self.action in ("store", "store_const") else Unknown()
+
+    def read(self, rt: Runtime, value: Value, *, given: bool) -> Value:
+        """Pass the parsed value through the run's settings."""
+        origin, settings = self.origin, rt.settings
+        switch = None
+        if self.action == "store_const":
+            if not (isinstance(self.const, Const) and isinstance(self.const.value, bool)):
+                passed = settings.read(origin, Const(given), given=given, switch=True)
+                chosen = self.const if passed.truth(rt) and not given else value
+                return chosen.tagged(passed.origins)
+            switch = self.const.value
+        elif not given and self._is_left_open(rt, value):
+            value = Unknown(exists=self.required)
+        result = settings.read(origin, value, given=given, choices=self.choices, switch=switch)
+        # A default may itself come from a setting, such as an environment variable.
+        return result if origin.name in settings.overrides else result.tagged(origins_of(value))
+
+    def _is_left_open(self, rt: Runtime, value: Value) -> bool:
+        """Whether a user would have filled it in."""
+        if self.required:
+            return True
+        blank = isinstance(value, Const) and value.value in (None, "")
+        numeric = getattr(self.convert, "name", "") in ("builtins.int", "builtins.float")
+        path = _PATH_NAME.search(self.dest) and not numeric and not self.choices
+        # A documented command with arguments of its own shows all that it needs.
+        is_complete = rt.command.location is not None and bool(rt.command.args)
+        return rt.command.discovered and not is_complete and blank and bool(path)
+
+
+def is_text(value: Value) -> bool:
+    return isinstance(value, Const) and isinstance(value.value, str)
+
+
+def _to_bool(rt: Runtime, word: Value) -> Value:
+    return lift(_TRUTHS.get(str(word.plain()).lower(), Unknown(exists=True)), word.origins)
+
+
+TO_BOOL = Builtin("builtins.bool", _to_bool)
+"""The conversion of libraries that understand `--flag=false`."""
+
+
+def plain_choices(rt: Runtime, choices: Value | None) -> tuple[object, ...]:
+    if choices is None or is_none(choices):
+        return ()
+    return tuple(item.value for item in choices.elements(rt).items if isinstance(item, Const))
+
+
+def known(value: Value | None, default: Any = None) -> Any:
+    """The concrete value of an optional argument."""
+    with suppress(NotKnown):
+        return default if value is None else value.plain()
+    return default
+
+
+def arguments(rt: Runtime, args: Value) -> tuple[list[str], bool]:
+    """The words to parse, and whether they come from the command line."""
+    if is_none(args):
+        words, typed = words_of(rt, argv(rt))[0][1:], True
+    else:
+        words, typed = words_of(rt, args)
+    rt.state(CommandLine).parsed |= typed
+    return words, typed
+
+
+def report_unrecognised(rt: Runtime, words: Sequence[str]) -> None:
+    """A README may be out of date, but a command that the user typed should be understood."""
+    if words and not rt.command.discovered:
+        rt.gap(f"the program does not recognise `{display(' '.join(words))}`")
+
+
+class _Scanner(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(message)
+
+
+def scan(
+    options: Iterable[Option], words: list[str], *, abbreviate: bool = False, prefixes: str = "-"
+) -> tuple[list[Use], list[str]]:
+    """Assign words to options by argparse's own rules. The second result is what is left over."""
+    uses: list[Use] = []
+    if not words:
+        return uses, []
+
+    class Note(argparse.Action):
+        def __call__(
+            self, parser: object, namespace: object, values: Any, flag: str | None = None
+        ) -> None:
+            found = [values] if isinstance(values, str) else list(values or ())
+            if found or flag:
+                uses.append(Use(declared[self], flag or "", found))
+
+    scanner = _Scanner(
+        prog="",
+        add_help=False,
+        allow_abbrev=abbreviate,
+        prefix_chars=prefixes or "-",
+        conflict_handler="resolve",
+    )
+    declared: dict[argparse.Action, Option] = {}
+    for option in options:
+        names = (*option.flags, *option.negations) or (option.dest,)
+        nargs: Any = option.nargs
+        with suppress(ValueError, TypeError):
+            action = scanner.add_argument(*names, action=Note, nargs=nargs)
+            action.required = False
+            declared[action] = option
+    try:
+        return uses, scanner.parse_known_args(words)[1]
+    except (ValueError, argparse.ArgumentError):
+        used = {word for use in uses for word in (use.flag, *use.words)}
+        return uses, [word for word in words if word.partition("=")[0] not in used]
+
+
+@dataclass
+class _Literals:
+    by_file: dict[str, dict[str, Location]] = field(default_factory=dict)
+
+
+def definition(rt: Runtime, name: str) -> Location:
+    """Where an option's name is written: in this call, in a helper's caller, or in a table."""
+    bare = _bare(name)
+    for frame in reversed(rt.frames):
+        if frame.node and bare in _literals(frame.scope.module.path, [frame.node]):
+            return frame.location
+    tables = rt.state(_Literals).by_file
+    for frame in reversed(rt.frames):
+        path = frame.scope.module.path
+        if path not in tables:
+            source = rt.environment.parse(path) if frame.node else None
+            tables[path] = _literals(path, source.body if source else ())
+        if bare in tables[path]:
+            return tables[path][bare]
+    return rt.location
+
+
+def _literals(path: str, nodes: Iterable[ast.AST]) -> dict[str, Location]:
+    found: dict[str, Location] = {}
+    for node in (child for root in nodes for child in ast.walk(root)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            found.setdefault(_bare(node.value), locate(path, node))
+    return found
+
+
+def _bare(name: str) -> str:
+    return name.lstrip("-").replace("-", "_")

@@ -1,0 +1,61 @@
+"""`pickle` and its twins. No pickle is ever read, but another run may show what it holds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque
+from tflint_ckpt.libraries.settings import argparse_, documents
+from tflint_ckpt.libraries.settings.unpickled import Unpickled
+from tflint_ckpt.libraries.stdlib import simple_types
+from tflint_ckpt.libraries.stdlib.file_objects import Dumped, File, data_origins, open_file
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+models.alias("pickle", "cPickle", "_pickle")
+
+
+class _Attributes(dict[str, object]):
+    """Stored settings that come back as the attributes of a namespace."""
+
+
+@models.function("pickle.load", "dill.load", "joblib.load")
+def load(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
+    path = file.path if isinstance(file, File) else disk.resolve(rt, file)
+    stored = documents.stored_at(rt, path)
+    if not stored:
+        rt.may_raise()
+        return Unpickled(file.origins if isinstance(file, File) else data_origins(rt, path))
+    settings = documents.read_back(rt, stored)
+    if not isinstance(stored, _Attributes):
+        return settings
+    namespace = argparse_.Namespace()
+    namespace.attributes.absorb(rt.heap, settings.entries)
+    return namespace
+
+
+@models.function("pickle.dump", "dill.dump", "joblib.dump")
+def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) -> None:
+    opened = file if isinstance(file, File) else open_file(rt, file, Const("wb"))
+    content = opaque(obj, obj.attribute(rt, "__dict__") or NONE)
+    # A file may hold one pickle after another, and those are not told apart.
+    is_first = opened.is_blank(rt)
+    opened.write(rt, Dumped(content, _settings(obj) if is_first else None))
+    if not is_first and rt.glancing is None:
+        rt.record.documents.pop(opened.path, None)
+
+
+def _settings(obj: Value) -> dict[str, object] | None:
+    if isinstance(obj, argparse_.Namespace | simple_types.Namespace):
+        return _Attributes(documents.storable(Dict(obj.attributes)))
+    if type(obj) is not Dict or obj.pairs()[1] is not None:
+        return None
+    if not all(isinstance(key, Const) and type(key.value) is str for key, _ in obj.pairs()[0]):
+        return None
+    stored = documents.storable(obj)
+    return None if documents.is_table(stored) else stored

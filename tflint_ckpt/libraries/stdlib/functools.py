@@ -1,0 +1,119 @@
+"""`functools`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.expressions import keywords_of
+from tflint_ckpt.interpreter.native import Builtin, Native
+from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value
+from tflint_ckpt.libraries.adapters import Method, Variadic, variadic
+from tflint_ckpt.libraries.builtins.classes import Property
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("functools")
+models.alias("builtins.reduce", "functools.reduce")
+
+
+class Partial(Native):
+    types = ("functools.partial",)
+
+    def __init__(self, function: Value, args: Args, kwargs: Kwargs) -> None:
+        super().__init__()
+        self.function = function
+        self.args = args
+        self.spread = kwargs.get(SPREAD)
+        self.keywords = Dict.of({name: value for name, value in kwargs.items() if name != SPREAD})
+        self.attributes.update(func=function, args=Tuple(args), keywords=self.keywords)
+        self.origins = function.origins
+
+    def tagged(self, origins: Origins) -> Value:
+        return self._with_origins(origins)
+
+    def parts(self) -> Iterable[Value]:
+        return (self.function, *self.args, self.keywords)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return self.member(rt, name)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        stored = keywords_of(rt, self.keywords) | ({SPREAD: self.spread} if self.spread else {})
+        return self.function.call(rt, (*self.args, *args), {**stored, **kwargs})
+
+
+@variadic(models, "partial")
+def partial(rt: Runtime, function: Value, /, *args: Value, **kwargs: Value) -> Value:
+    return Partial(function, args, kwargs)
+
+
+@variadic(models, "partialmethod")
+def partial_method(rt: Runtime, function: Value, /, *stored: Value, **named: Value) -> Value:
+    def call(rt: Runtime, receiver: Value, /, *args: Value, **kwargs: Value) -> Value:
+        return function.call(rt, (receiver, *stored, *args), named | kwargs)
+
+    return Method(Variadic("functools.partialmethod", call))
+
+
+@models.function()
+def update_wrapper(rt: Runtime, wrapper: Value, wrapped: Value, *_: Value, **__: Value) -> Value:
+    for name in ("__name__", "__module__"):
+        if found := wrapped.attribute(rt, name):
+            wrapper.set_attribute(rt, name, found)
+    wrapper.set_attribute(rt, "__wrapped__", wrapped)
+    return wrapper
+
+
+@models.function()
+def wraps(rt: Runtime, wrapped: Value, *_: Value, **__: Value) -> Value:
+    return Builtin("functools.wraps", lambda rt, wrapper: update_wrapper(rt, wrapper, wrapped))
+
+
+def _memoize(rt: Runtime, function: Value) -> Value:
+    """A cache decides whether a second call creates its variables again."""
+    results = Dict()
+
+    def call(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        key = Tuple((Tuple(args), *(Tuple((Const(name), kwargs[name])) for name in kwargs)))
+        try:
+            cached = results.entries.has(key.key())
+        except NotKnown:
+            cached = None
+        if cached is None:
+            with rt.doubting("it is not known whether this call is cached"):
+                return function.call(rt, args, kwargs)
+        if not cached:
+            results.set_item(rt, key, function.call(rt, args, kwargs))
+        return results.item(rt, key)
+
+    return Method(Variadic("functools.lru_cache", call))
+
+
+@models.function("lru_cache", "cache")
+def lru_cache(rt: Runtime, maxsize: Value = NONE, typed: Value = NONE) -> Value:
+    if isinstance(maxsize, Const | Unknown):
+        return Builtin("functools.lru_cache", _memoize)
+    return _memoize(rt, maxsize)
+
+
+class CachedProperty(Property):
+    def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
+        value = super().get(rt, instance, owner)
+        if isinstance(instance, Instance):
+            rt.heap.write(instance.attributes, rt.getattr(self.getter, "__name__").text(rt), value)
+        return value
+
+    def set(self, rt: Runtime, instance: Value, value: Value) -> bool:
+        return False
+
+
+@models.function()
+def cached_property(rt: Runtime, func: Value) -> Value:
+    return CachedProperty(func, NONE)

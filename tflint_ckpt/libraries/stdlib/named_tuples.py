@@ -1,0 +1,112 @@
+"""Named tuples. They are classes like those of the user, and so can be extended."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.native import Builtin, Native
+from tflint_ckpt.interpreter.objects import Class, Instance, Metabase
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Args,
+    Const,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+)
+from tflint_ckpt.libraries.adapters import Method, known_text
+from tflint_ckpt.libraries.builtins.classes import ClassMethod, Property
+from tflint_ckpt.libraries.builtins.sequences import TUPLE
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models()
+
+
+class _Constructor(Native):
+    """`__new__`, whose `__defaults__` programs assign to."""
+
+    def __init__(self, fields: list[str], defaults: Args) -> None:
+        super().__init__()
+        self.fields = fields
+        self.attributes["__defaults__"] = Tuple(defaults)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        cls, *given = args or (NONE,)
+        defaults = rt.getattr(self, "__defaults__").elements(rt).items
+        values = dict(zip(reversed(self.fields), reversed(defaults), strict=False))
+        if spread := kwargs.get(SPREAD):
+            values = dict.fromkeys(self.fields, opaque(spread))
+        values |= dict(zip(self.fields, given, strict=False)) | dict(kwargs)
+        values.pop(SPREAD, None)
+        fits = values.keys() == set(self.fields) and len(given) <= len(self.fields)
+        if not fits or not isinstance(cls, Class):
+            return opaque(rt.fail("TypeError"), *values.values())
+        return Instance(cls, Tuple(values[field] for field in self.fields))
+
+
+def _field(index: int) -> Value:
+    return Property(Builtin("field", lambda rt, self: self.unwrap().item(rt, Const(index))), NONE)
+
+
+def _define(name: str, fields: list[str], defaults: Args) -> Class:
+    new = _Constructor(fields, defaults)
+
+    def by_name(rt: Runtime, self: Value) -> dict[str, Value]:
+        return dict(zip(fields, self.unwrap().elements(rt).items, strict=False))
+
+    def replace(rt: Runtime, self: Value, /, **changes: Value) -> Value:
+        return new.call(rt, [rt.getattr(self, "__class__")], by_name(rt, self) | changes)
+
+    def make(rt: Runtime, cls: Value, source: Value) -> Value:
+        items, rest, _ = source.elements(rt)
+        return new.call(rt, (cls, *items), {SPREAD: rest} if rest else {})
+
+    attributes = Entries({field: _field(index) for index, field in enumerate(fields)})
+    attributes.update(
+        __new__=new,
+        _fields=Tuple(map(Const, fields)),
+        _asdict=Method(Builtin("collections.namedtuple._asdict", by_name)),
+        _replace=Method(Builtin("collections.namedtuple._replace", replace)),
+        _make=ClassMethod(Builtin("collections.namedtuple._make", make)),
+    )
+    return Class(name, [TUPLE], attributes)
+
+
+def names_in(rt: Runtime, listing: Value) -> list[str]:
+    """The names in a string with commas or spaces, or in a sequence. Raises `NotKnown`."""
+    if isinstance(listing, Const):
+        return known_text(listing).replace(",", " ").split()
+    return [known_text(name) for name in listing.elements(rt).all]
+
+
+@models.function("collections.namedtuple")
+def named_tuple(
+    rt: Runtime, typename: Value, field_names: Value, *, defaults: Value = NONE, **_: Value
+) -> Value:
+    values = () if is_none(defaults) else defaults.elements(rt).items
+    return _define(typename.text(rt), names_in(rt, field_names), values)
+
+
+class _NamedTuple(Metabase):
+    def derive(self, rt: Runtime, cls: Class) -> Value:
+        annotations = cls.attributes.own("__annotations__") or Dict()
+        fields = names_in(rt, annotations)
+        defaults = [cls.attributes.pop(field) for field in fields if field in cls.attributes]
+        return Class(cls.name, [_define(cls.name, fields, defaults)], cls.attributes)
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        if len(args) != 2:
+            return Unknown()
+        fields = Tuple(pair.item(rt, Const(0)) for pair in args[1].elements(rt).all)
+        return Builtin("typing.NamedTuple", named_tuple).call(rt, (args[0], fields), {})
+
+
+models.define(_NamedTuple(), "typing.NamedTuple")

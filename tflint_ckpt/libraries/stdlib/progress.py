@@ -1,0 +1,25 @@
+"""Progress bars, which leave the iteration as it is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
+from tflint_ckpt.libraries.builtins.sequences import range_
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("tqdm")
+models.alias("tqdm", "tqdm.auto", "tqdm.autonotebook", "tqdm.notebook", "tqdm.std")
+
+
+@models.function("tqdm", "tqdm_notebook")
+def bar(rt: Runtime, iterable: Value = NONE, *_: Value, **__: Value) -> Value:
+    return Unknown(exists=True) if is_none(iterable) else iterable
+
+
+@models.function("trange", "tnrange")
+def counting_bar(rt: Runtime, first: Value, /, *others: Value, **_: Value) -> Value:
+    return range_(rt, first, *others)

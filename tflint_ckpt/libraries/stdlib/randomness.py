@@ -1,0 +1,26 @@
+"""`random`, where it picks from or reorders known values."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.values import Value, join_all
+from tflint_ckpt.libraries.builtins.ordering import shuffled
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("random")
+
+
+@models.function()
+def shuffle(rt: Runtime, x: Value, *_: Value) -> None:
+    if isinstance(sequence := x.unwrap(), List):
+        sequence.replace(rt, shuffled(sequence.content))
+
+
+@models.function()
+def choice(rt: Runtime, seq: Value) -> Value:
+    return join_all(seq.elements(rt).all)
