@@ -87,7 +87,7 @@ def decide(
 
 def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
     """A glance, which another run of the script may have taken. Variables belong to one run."""
-    memory, key = rt.environment.glances, (rt.target.high, place)
+    memory, key = rt.environment.glances, (rt.env.newest, place)
     if key in memory:
         return memory[key]
     can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS

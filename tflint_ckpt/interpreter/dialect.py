@@ -6,6 +6,7 @@ import posixpath
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 
 CHANGED_BUILTINS = frozenset({"bytes", "filter", "map", "range", "zip"})
 """Those that `library/builtins/python2.py` models anew."""
-
-_FIRST_WITHOUT_PYTHON_2 = (2, 2)
 
 
 class Dialect:
@@ -36,7 +35,7 @@ class Dialect:
             return self._of_run
         if any(self._needs_python2(module.path) for module in rt.importer.modules.values()):
             return 2
-        return 3 if rt.target.low >= _FIRST_WITHOUT_PYTHON_2 else None
+        return 3 if rt.env.must_have(Behaviour.NEEDS_PYTHON_3) else None
 
     def python_for(self, feature: str) -> int | None:
         """The version whose behaviour applies, given the module's `__future__` imports."""
@@ -73,7 +72,7 @@ class Dialect:
 
     @cached_property
     def _of_run(self) -> int | None:
-        return self._rt.environment.python(self._rt.command)
+        return self._rt.env.python()
 
     def _needs_python2(self, path: str) -> bool:
         source = self._source(path)

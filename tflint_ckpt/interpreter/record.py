@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin
 from tflint_ckpt.core.run import Decision
-from tflint_ckpt.core.target import Version
 from tflint_ckpt.interpreter.heap import Cell
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Record:
     """Counts the variables that were created or reused."""
     decisions: list[Decision] = field(default_factory=list)
     importing: set[Origin] = field(default_factory=set)
-    assumed: set[Version] = field(default_factory=set)
+    assumed: set[Behaviour] = field(default_factory=set)
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
     copies: set[str] = field(default_factory=set)

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
+from tflint_ckpt.core import environment as releases
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
@@ -18,7 +20,7 @@ from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.core.target import Target, Version
+from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import decisions, expressions, foreign, limits, statements
 from tflint_ckpt.interpreter.branches import Arm, Handler
@@ -80,7 +82,11 @@ class Runtime:
         self.environment = environment
         self.files = environment.files
         self.library = environment.library
-        self.target = environment.target
+        self.env = releases.Environment(
+            environment.target,
+            releases.asks_for_legacy_keras(dict(command.env).get(releases.LEGACY_KERAS)),
+            partial(environment.python, command),
+        )
         self.command = command
         self.past = past or Past()
         self.record = Record()
@@ -162,20 +168,33 @@ class Runtime:
         state: T = self._states[kind]
         return state
 
-    def at_least(self, version: Version) -> bool:
-        """Whether the target has reached a version. Where that is open, the newer is assumed.
+    # Releases
 
-        The project is then analysed for the older one too, and only what both share is an error.
+    def has(self, behaviour: Behaviour) -> bool:
+        """Whether the environment behaves so. Where that is open, it is assumed to.
+
+        The project is then analysed without it too, and only what both share is an error.
         """
-        if self.target.low < version <= self.target.high:
-            self.record.assumed.add(version)
-        return version <= self.target.high
+        if not self.env.may_have(behaviour):
+            return False
+        if not self.env.must_have(behaviour):
+            self.record.assumed.add(behaviour)
+        return True
 
-    def require(self, low: Version, high: Version, api: str) -> None:
-        """Narrow the target to the versions that have an API which the program uses."""
-        self.target = self.target.narrow(low, high, f"{api} in {self.location.path}")
-        if any(version > self.target.high for version in self.record.assumed):
-            raise TooNew(self.target)
+    def is_implied(self, behaviour: Behaviour) -> bool:
+        """Whether it follows from the environment and from what has been assumed so far."""
+        assumed = (each.implies(behaviour) for each in self.record.assumed)
+        return self.env.must_have(behaviour) or any(assumed)
+
+    def require(self, behaviour: Behaviour, api: str) -> None:
+        """The program uses an API that only the releases with this behaviour have."""
+        self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
+
+    def rule_out(self, behaviour: Behaviour, api: str) -> None:
+        """The program uses an API that the releases with this behaviour lack."""
+        self.env = self.env.lacking(behaviour, f"{api} in {self.location.path}")
+        if not all(map(self.env.may_have, self.record.assumed)):
+            raise TooNew(self.env.tensorflow)
 
     # Evaluation
 

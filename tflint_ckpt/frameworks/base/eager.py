@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Access, Train, Use
-from tflint_ckpt.core.target import NEWEST, OLDEST
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
@@ -43,16 +43,16 @@ def is_eager(rt: Runtime) -> bool:
     state = rt.state(Eager)
     if state.graphs or state.enabled is not None:
         return not state.graphs and bool(state.enabled)
-    if rt.target.high < (2, 0):
+    if not rt.env.may_have(Behaviour.IS_EAGER):
         return False
-    return state.likely or max((rt.target.low, *rt.record.assumed)) >= (2, 0)
+    return state.likely or rt.is_implied(Behaviour.IS_EAGER)
 
 
 def need_eager(rt: Runtime, api: str) -> None:
     """The program does what makes no sense in a graph, so it is eager by default or by choice."""
     state = rt.state(Eager)
     if state.enabled is None and not state.graphs and rt.glancing is None:
-        rt.require((2, 0), NEWEST, api)
+        rt.require(Behaviour.IS_EAGER, api)
 
 
 def need_graph(rt: Runtime, api: str) -> None:
@@ -60,7 +60,7 @@ def need_graph(rt: Runtime, api: str) -> None:
     state = rt.state(Eager)
     if state.enabled is None and not state.graphs and rt.glancing is None:
         if is_eager(rt):
-            rt.require(OLDEST, (1, 15), api)
+            rt.rule_out(Behaviour.IS_EAGER, api)
         state.enabled = False
 
 

@@ -1,6 +1,6 @@
 """The many spellings of TensorFlow's modules, and what using them says about its version."""
 
-from tflint_ckpt.core.target import NEWEST, OLDEST
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -22,9 +22,9 @@ class Root(External):
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name in _REMOVED_IN_2:
-            rt.require(OLDEST, (1, 15), f"tf.{name}")
+            rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
         elif name == "compat":
-            rt.require((1, 13), NEWEST, "tf.compat")
+            rt.require(Behaviour.HAS_COMPAT_V1, "tf.compat")
         elif name in ("Module", "function"):
             rt.state(Eager).likely = True
         return super().attribute(rt, name)

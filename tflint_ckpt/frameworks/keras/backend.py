@@ -1,5 +1,6 @@
 """`keras.backend`, and the other modules that all packages have in common."""
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.tensors import (
@@ -181,7 +182,7 @@ def filled(rt: Runtime, shape: Value, dtype: Value = NONE, name: Value = NONE) -
     """Before Keras 3 the result is a variable, if its shape is static."""
     dims = as_shape(rt, shape)
     result = tensor(rt, dims, as_dtype(floatx(rt) if is_none(dtype) else dtype), needs=[shape])
-    if opaque(shape).symbolic or rt.at_least((2, 16)):
+    if opaque(shape).symbolic or rt.has(Behaviour.IS_KERAS_3):
         return result
     return variable(rt, result, dtype, name)
 

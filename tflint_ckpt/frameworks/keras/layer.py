@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
@@ -126,7 +127,11 @@ class KerasLayer(Holder):
             return policies.variable_dtype(rt, self._policy)
         floatx = as_dtype(rt.state(Configuration).floatx.get())
         # In TensorFlow 1, tf.keras takes the dtype of the first input.
-        if self.input_dtype == floatx or self.is_multi_backend(rt) or rt.at_least((2, 0)):
+        if (
+            self.input_dtype == floatx
+            or self.is_multi_backend(rt)
+            or rt.has(Behaviour.DTYPE_IS_FLOATX)
+        ):
             return floatx
         return self.input_dtype
 
@@ -217,7 +222,11 @@ class KerasLayer(Holder):
         if standalone:
             # It never tells TensorFlow that a variable is frozen.
             spec = replace(spec, trainable=True, role=spec.role or Role.OTHER)
-        elif spec.trainable and not self.option("trainable").truth(rt) and not rt.at_least((1, 15)):
+        elif (
+            spec.trainable
+            and not self.option("trainable").truth(rt)
+            and not rt.has(Behaviour.FROZEN_LAYER_KEEPS_FLAGS)
+        ):
             spec = replace(spec, trainable=None)
         spec = replace(spec, resource=not standalone)
         if name is None or not self.builds_graph(rt):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.gradients import variables_read
@@ -52,9 +53,11 @@ def _either(a: Network | None, b: Network | None) -> Network | None:
     return Network(a.inputs, opaque(a.outputs, b.outputs), (), operations, False, False, False)
 
 
-def _is_release_2_3(rt: Runtime) -> bool:
-    """A range that ends at it is split there. Splitting every range would cost two more runs."""
-    return rt.target.high == (2, 3) and rt.at_least((2, 3))
+def _is_named_twice(rt: Runtime) -> bool:
+    """One release does so. Only a range that ends at it is split, which saves two runs."""
+    if rt.env.may_have(Behaviour.NAMES_FUNCTIONAL_ONCE):
+        return False
+    return rt.has(Behaviour.NAMES_FUNCTIONAL_TWICE)
 
 
 class Model(KerasLayer):
@@ -90,7 +93,7 @@ class Model(KerasLayer):
         plain = self.owner is self and not is_none(outputs)
         if plain and name.truth(rt) is False and self.is_keras_3(rt):
             self.label = next_name(rt, self.package, "functional")
-        elif plain and name.truth(rt) is False and _is_release_2_3(rt):
+        elif plain and name.truth(rt) is False and _is_named_twice(rt):
             # This one release initializes the model twice, and names it both times.
             next_name(rt, self.package, "functional")
             self.label = next_name(rt, self.package, "functional")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Naming
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -18,7 +19,7 @@ _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 def snake_name(rt: Runtime, package: str, class_name: str) -> str:
     """A class's automatic name. Before 2.7 a digit could end a word: `conv_lst_m2d`."""
     old, new = snake_case(class_name), _WORD_START.sub("_", class_name).lower()
-    if old == new or not rt.at_least((2, 7)):
+    if old == new or not rt.has(Behaviour.DIGITS_STAY_IN_WORDS):
         return old
     return f"private{new}" if new[0] == "_" and not versions.is_keras_3(rt, package) else new
 

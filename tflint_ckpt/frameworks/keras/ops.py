@@ -1,7 +1,7 @@
 """`keras.ops`, `keras.random` and `keras.activations`: TensorFlow's ops under numpy's names."""
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.core.target import NEWEST
 from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value, fetched
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.ops import arithmetic, layout, nn, sources
@@ -29,7 +29,7 @@ _TENSORFLOW = {
 
 def _op(names: str, signature: str, rule: Rule, dtype: str | None = None, **defaults: int) -> None:
     def apply(call: Call) -> Result:
-        call.rt.require((2, 16), NEWEST, "keras.ops")
+        call.rt.require(Behaviour.IS_KERAS_3, "keras.ops")
         for parameter, default in defaults.items():
             call.arguments.setdefault(parameter, Const(default))
         return rule(call)

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from enum import Enum
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign, Train
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
@@ -89,7 +90,7 @@ class Optimizer(Native):
             return self._chosen
         if is_keras_3(rt, self.package):
             return Generation.KERAS_3
-        is_new = not builds_graph(rt, self.package) and rt.at_least((2, 11))
+        is_new = not builds_graph(rt, self.package) and rt.has(Behaviour.HAS_NEW_OPTIMIZERS)
         return Generation.NEW if is_new else Generation.LEGACY
 
     @method("__init__")
@@ -234,7 +235,7 @@ class Optimizer(Native):
         """Nadam's one scalar, which came before its slots until Keras 3.10."""
         if self.generation is not Generation.KERAS_3:
             return self._new(rt, "u_product", (), "float32")
-        if not rt.at_least((2, 20)):
+        if not rt.has(Behaviour.NADAM_PRODUCT_IS_LAST):
             rt.gap("the order of Nadam's variables depends on the release of Keras 3")
         return self._listed(rt, "u_product", (), "float32")
 

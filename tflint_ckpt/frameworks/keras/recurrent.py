@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.eager import Eager, is_eager
@@ -54,11 +55,6 @@ _LOOP = "return_sequences return_state go_backwards stateful unroll time_major"
 _REGULARIZERS = ("kernel_regularizer", "bias_regularizer")
 
 
-def _scopes_cells(rt: Runtime) -> bool:
-    """Whether a cell's name comes between the layer's and the weight's."""
-    return rt.target.high >= (2, 2)
-
-
 class Cell(BuiltIn):
     kind: CellKind
 
@@ -69,7 +65,7 @@ class Cell(BuiltIn):
 
     def _resets_after(self, rt: Runtime) -> Value:
         """TensorFlow 2 changed the default, but not in `compat.v1`. It sets the bias's rank."""
-        if not rt.at_least((2, 0)) or self.is_multi_backend(rt):
+        if not rt.has(Behaviour.GRU_RESETS_AFTER) or self.is_multi_backend(rt):
             return NONE
         if rt.state(Eager).has_v1_keras:
             return Unknown()
@@ -77,7 +73,7 @@ class Cell(BuiltIn):
 
     def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
         # In a graph the name is the key, and the cell's part in it differs between releases.
-        if name is not None and rt.target.high >= (2, 0) and not is_eager(rt):
+        if name is not None and rt.env.may_have(Behaviour.CELL_SCOPE_VARIES) and not is_eager(rt):
             name = name._replace(certain=False)
         return super().new_weight(rt, name, spec, regularized)
 
@@ -134,7 +130,7 @@ class Stack(Composite):
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         batch = Setup(rt, {}, (first_shape(rt, input_shape),)).size(0)
         for cell in self.stacked(rt):
-            self.build_inner(rt, cell, input_shape, scoped=_scopes_cells(rt))
+            self.build_inner(rt, cell, input_shape, scoped=rt.env.may_have(Behaviour.SCOPES_CELLS))
             size = as_shape(rt, cell.attribute(rt, "output_size") or Unknown())
             input_shape = shape_value(size and (batch, *size))
         self.set_attribute(rt, "built", TRUE)
@@ -168,7 +164,7 @@ class Loop(Composite):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         step = shape_value(without_time(first_shape(rt, input_shape), self.axis(rt)))
-        scoped = _scopes_cells(rt) and not self.kind.rank
+        scoped = rt.env.may_have(Behaviour.SCOPES_CELLS) and not self.kind.rank
         self.build_inner(rt, self.option("cell"), step, scoped=scoped)
         self.doubt_states(rt)
         self.set_attribute(rt, "built", TRUE)
@@ -231,7 +227,7 @@ class Recurrent(Loop):
         names = (*parameters(self.kind.signature), *_REGULARIZERS, "trainable")
         given = {name: self.option(name) for name in names}
         # Earlier releases number the cells, as they do all layers.
-        if rt.target.high >= (2, 13):
+        if rt.env.may_have(Behaviour.CELLS_HAVE_FIXED_NAMES):
             given["name"] = Const(snake_name(rt, self.package, cell.class_name))
         with self.doubting(rt):
             cell.initialize(rt, dtype=self.option("_dtype"), **given)

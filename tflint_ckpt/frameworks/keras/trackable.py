@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.graphs import Network
@@ -26,7 +27,7 @@ models = Models()
 @links.register
 def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
     edges = [Edge(*edge) for edge in native.tracked()]
-    if native.generation is Generation.KERAS_3 and rt.target.low < (2, 18):
+    if native.generation is Generation.KERAS_3 and not rt.env.must_have(Behaviour.HIDES_ITERATIONS):
         # Its name before Keras 3.5, which these versions allow but do not require.
         edges.append(Edge("iterations", native.step_count(rt)))
     return Links(
@@ -43,7 +44,7 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     lost = network is not None and not network.complete
     gap = "not all layers of this model are known" if lost else None
     tables = native.counts if isinstance(native, Lookup) else ()
-    if isinstance(native, Lookup) and not rt.at_least((2, 6)):
+    if isinstance(native, Lookup) and not rt.has(Behaviour.TRACKS_LOOKUP_TABLES):
         tables, gap = (), "the table of a lookup layer is not modelled before TensorFlow 2.6"
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()

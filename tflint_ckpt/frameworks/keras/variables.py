@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import as_dtype, as_shape, as_tensor
@@ -53,7 +54,7 @@ def variable(
     name: Value = NONE,
     **__: Value,
 ) -> Value:
-    rt.require((2, 16), rt.target.high, _TYPE)
+    rt.require(Behaviour.IS_KERAS_3, _TYPE)
     if not is_keras_3(rt, "keras"):
         rt.gap("`keras.Variable` needs Keras 3")
         return opaque(initializer)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-from tflint_ckpt.core.target import OLDEST
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.environment import LEGACY_KERAS, asks_for_legacy_keras
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -11,8 +12,6 @@ from tflint_ckpt.interpreter.values import NONE, Const, Value, join
 from tflint_ckpt.libraries.stdlib.os_ import environ
 
 PACKAGES = ("tf.keras", "keras", "tf_keras")
-
-_SWITCH = "TF_USE_LEGACY_KERAS"
 
 
 @dataclass
@@ -34,26 +33,25 @@ def in_packages(*names: str) -> list[str]:
 def is_keras_3(rt: Runtime, package: str) -> bool:
     if package == "tf_keras" or (package == "tf.keras" and _wants_legacy(rt)):
         return False
-    return rt.at_least((2, 16))
+    return rt.has(Behaviour.IS_KERAS_3)
 
 
 def need_keras_2(rt: Runtime, package: str, api: str) -> None:
     """The program uses what Keras 3 has removed."""
     if is_keras_3(rt, package):
-        rt.require(OLDEST, (2, 15), api)
+        rt.rule_out(Behaviour.IS_KERAS_3, api)
 
 
 def _wants_legacy(rt: Runtime) -> bool:
-    assigned = environ(rt).assigned.own(_SWITCH)
-    text = assigned.text(rt) if assigned else dict(rt.command.env).get(_SWITCH)
-    return text in ("1", "true", "True")
+    assigned = environ(rt).assigned.own(LEGACY_KERAS)
+    return asks_for_legacy_keras(assigned.text(rt)) if assigned else rt.env.legacy_keras
 
 
 def is_multi_backend(rt: Runtime, package: str) -> bool | None:
     """Whether it is Keras 2.3 or earlier. From 2.4 on, `keras` is `tf.keras`."""
-    if package != "keras" or rt.at_least((2, 2)):
+    if package != "keras" or rt.has(Behaviour.KERAS_IS_TF_KERAS):
         return False
-    return True if rt.target.high < (2, 0) else None
+    return None if rt.env.may_have(Behaviour.DROPS_V1_API) else True
 
 
 def builds_graph(rt: Runtime, package: str) -> bool:

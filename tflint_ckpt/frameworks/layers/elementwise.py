@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
@@ -39,7 +40,7 @@ def _batch_norm_weights(setup: Setup) -> Iterator[Weight]:
     if renorm.truth(setup.rt) is False:
         return
     # TensorFlow 1.15 replaced the scalar weight beside each renorm statistic.
-    debiased = not setup.rt.at_least((1, 15))
+    debiased = not setup.rt.has(Behaviour.HAS_MOVING_STDDEV)
     if not debiased:
         yield Weight("moving_stddev", shape, renorm, Role.STATISTIC)
     for name in ("renorm_mean", "renorm_stddev"):

@@ -8,6 +8,7 @@ from functools import singledispatch
 from itertools import pairwise
 from typing import NamedTuple
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.routes import VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE
@@ -107,7 +108,7 @@ def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
 def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
     """TensorFlow wraps lists and dicts but not their subclasses, and from 2.1 on all tuples."""
     native = value.unwrap()
-    if isinstance(native, Tuple) and rt.target.high >= (2, 1):
+    if isinstance(native, Tuple) and rt.env.may_have(Behaviour.TRACKS_TUPLES):
         edges = numbered(native)
         fields = value.cls.lookup("_fields") if isinstance(value, Instance) else None
         names = fields.elements(rt).items if fields else ()

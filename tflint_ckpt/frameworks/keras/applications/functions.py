@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
@@ -49,8 +50,6 @@ _RATES = ("drop_connect_rate", "dropout_rate")
 """Any rate gives the same layers, except for 0."""
 _PUBLISHED_SIZES = {"MobileNet": (128, 160, 192, 224), "MobileNetV2": (96, 128, 160, 192, 224)}
 """These networks have the width and the image's size in their names."""
-_FIRST_AS_RECORDED = (2, 2)
-"""Until then they came from the package Keras-Applications, and several had other layers."""
 _UNCHANGED = ("VGG", "InceptionV3", "Xception")
 _RENAMED_TOP = ("DenseNet", "ResNet")
 
@@ -85,13 +84,13 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
 
 
 def _is_as_recorded(rt: Runtime, package: str, function: str, given: Kwargs) -> bool:
-    if rt.target.high >= _FIRST_AS_RECORDED:
+    if rt.env.may_have(Behaviour.OWNS_APPLICATIONS):
         return True
     # Standalone Keras, like TensorFlow before 1.15, has an older network under this name.
     if function == "ResNet50" and package == "keras":
         return False
     is_headless = function.startswith(_RENAMED_TOP) and given["include_top"].truth(rt) is False
-    return (is_headless or function.startswith(_UNCHANGED)) and rt.at_least((1, 15))
+    return (is_headless or function.startswith(_UNCHANGED)) and rt.has(Behaviour.HAS_NEW_RESNET50)
 
 
 def _variant(rt: Runtime, network: Network, given: Kwargs) -> Variant:

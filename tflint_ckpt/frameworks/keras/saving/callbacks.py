@@ -2,6 +2,7 @@
 
 import posixpath
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
@@ -41,7 +42,11 @@ class ModelCheckpoint(Callback):
 
 def _has_no_config(rt: Runtime, model: Value) -> bool:
     """Until 2.5, the callback saves only the weights of a subclassed model, whatever it is told."""
-    return isinstance(model, Model) and is_subclassed(rt, model) and not rt.at_least((2, 5))
+    return (
+        isinstance(model, Model)
+        and is_subclassed(rt, model)
+        and not rt.has(Behaviour.CALLBACK_SAVES_SUBCLASSES)
+    )
 
 
 @models.cls(*in_packages("callbacks.BackupAndRestore", "callbacks.experimental.BackupAndRestore"))

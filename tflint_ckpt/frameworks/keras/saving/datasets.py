@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.frameworks.base.names import Name
@@ -92,7 +93,7 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
         found.doubt("the layers of this model and their order")
     groups = [(layer.label, Elements.concat(*layer.split_weights(rt))) for layer in layers]
     own = model.own_weights()
-    if own.all and rt.at_least((2, 7)):
+    if own.all and rt.has(Behaviour.SAVES_TOP_LEVEL_WEIGHTS):
         groups.append((Name(_TOP_LEVEL), own))
     suffix = "" if model.is_keras_3(rt) else ":0"
     for group, weights in groups:
@@ -200,7 +201,7 @@ class _Walk:
         if self.is_keras_3:
             first = "layers" if has_graph else None
             return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
-        if rt.at_least((2, 15)):
+        if rt.has(Behaviour.SAVES_UNDER_LAYERS):
             return sorted(children.items(), reverse=True)
         children["_metrics"] = List(layer.held_metrics())
         if has_graph and isinstance(layer, Model):
@@ -246,7 +247,7 @@ class _Walk:
 
     def _counts_repeats(self) -> bool:
         """Whether a member that was already filed still takes a number."""
-        return self.is_keras_3 or not self.rt.at_least((2, 14))
+        return self.is_keras_3 or not self.rt.has(Behaviour.SKIPS_REPEATED_MEMBERS)
 
     def _hides_layers(self, value: Value, depth: int = 4) -> bool:
         inner = value.unwrap()

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, as_tensor
@@ -69,12 +70,12 @@ def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
         return False
     if isinstance(layer, Model):
         required = set(init.parameters[1:]).difference(init.defaults)
-        return bool(required) and layer.is_keras_3(rt) and rt.at_least((2, 21))
+        return bool(required) and layer.is_keras_3(rt) and rt.has(Behaviour.MODEL_NEEDS_GET_CONFIG)
     if layer.class_name != "Layer":
         return False
-    if not rt.at_least((2, 11)):
+    if not rt.has(Behaviour.RECORDS_ARGUMENTS):
         has_own = set(init.parameters[1:]) - {"name", "trainable", "dtype"}
-        return bool(has_own) and rt.at_least((1, 15))
+        return bool(has_own) and rt.has(Behaviour.NEEDS_GET_CONFIG)
     objects = flatten(Dict.of(layer.own_arguments))
     return any(isinstance(each.unwrap(), KerasLayer) for each in objects)
 

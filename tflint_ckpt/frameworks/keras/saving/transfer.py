@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
-from tflint_ckpt.core.target import NEWEST, OLDEST
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
@@ -23,8 +23,8 @@ HDF5 = (".h5", ".hdf5")
 WEIGHTS = ".weights.h5"
 ARCHIVE = ".keras"
 _ERRORS = ("ValueError", "Exception", "BaseException")
-_BY_PATH_SINCE = {WEIGHTS: (2, 12), ARCHIVE: (2, 13)}
-"""Until then, each was one more suffix for a plain `.h5` file."""
+_BY_PATH = {WEIGHTS: Behaviour.HAS_WEIGHTS_H5, ARCHIVE: Behaviour.HAS_KERAS_ARCHIVE}
+"""Without its behaviour, each is one more suffix for a plain `.h5` file."""
 
 
 def may_end_in(name: str, *suffixes: str) -> bool:
@@ -39,13 +39,13 @@ def is_open(name: str) -> bool:
 
 def is_by_path(rt: Runtime, name: str) -> bool:
     """Whether Keras 2 gives a file of this name the layout of Keras 3."""
-    return any(name.endswith(end) and rt.at_least(since) for end, since in _BY_PATH_SINCE.items())
+    return any(name.endswith(end) and rt.has(behaviour) for end, behaviour in _BY_PATH.items())
 
 
 def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
     """A program that saves in a way that Keras 3 refuses was written for Keras 2."""
     if model.package != "tf_keras":
-        rt.require(OLDEST, (2, 15), api)
+        rt.rule_out(Behaviour.IS_KERAS_3, api)
 
 
 def _rule_out_early_layout(rt: Runtime, model: Model, stored: Stored) -> None:
@@ -53,7 +53,7 @@ def _rule_out_early_layout(rt: Runtime, model: Model, stored: Stored) -> None:
     if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):
         return
     if any(variable.key.startswith("layers/") for variable in stored.inventory.variables):
-        rt.require((2, 15), NEWEST, "the layout of a file loaded")
+        rt.require(Behaviour.SAVES_UNDER_LAYERS, "the layout of a file loaded")
 
 
 def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
@@ -93,7 +93,12 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     # A gap may shift the names in an `.h5` file, which a load by order does not look at.
     found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
     has_more = stored is not None and len(stored.inventory.variables) > len(found.variables)
-    if has_more and matching is Matching.ORDER and model.held_metrics() and not rt.at_least((2, 5)):
+    if (
+        has_more
+        and matching is Matching.ORDER
+        and model.held_metrics()
+        and not rt.has(Behaviour.LOADS_WITHOUT_METRICS)
+    ):
         found.doubt("before TensorFlow 2.5 a model also loads its metrics, so its weights")
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))

@@ -1,5 +1,6 @@
 """`save_weights` and `load_weights`: which format each Keras picks, and what it refuses."""
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
@@ -70,7 +71,7 @@ def _fails_unbuilt(rt: Runtime, model: Model) -> bool:
     """Keras 3.7 began to refuse an unbuilt model. Before, it took the weights that existed."""
     if model.is_built(rt) is not False:
         return False
-    if not model.all_weights(rt).all or rt.at_least((2, 20)):
+    if not model.all_weights(rt).all or rt.has(Behaviour.REFUSES_UNBUILT_SAVE):
         return True
     rt.gap("the model is not built, which Keras refuses from 3.7 on")
     return False
@@ -82,7 +83,7 @@ def load_weights(
 ) -> Value:
     if args:
         # `by_name` came first until the two swapped places.
-        is_swapped = not model.is_multi_backend(rt) and rt.at_least((2, 12))
+        is_swapped = not model.is_multi_backend(rt) and rt.has(Behaviour.SKIP_MISMATCH_IS_FIRST)
         names = ("skip_mismatch", "by_name") if is_swapped else ("by_name", "skip_mismatch")
         options |= dict(zip(names, args, strict=False))
     if is_none(filepath):
@@ -154,9 +155,10 @@ def _refusal(
         return rejections.SKIP_MISMATCH
     if reader is Matching.OBJECT:
         return rejections.BY_NAME if named else None
-    # Until 2.3, only a model with a `build` of its own is asked whether it is built.
-    since = (1, 15) if model.user_method("build") else (2, 3)
-    return rejections.UNBUILT_LOAD if lacks_weights or (unbuilt and rt.at_least(since)) else None
+    check = (
+        Behaviour.CHECKS_OWN_BUILD if model.user_method("build") else Behaviour.REFUSES_UNBUILT_LOAD
+    )
+    return rejections.UNBUILT_LOAD if lacks_weights or (unbuilt and rt.has(check)) else None
 
 
 def _is_bare(rt: Runtime, model: Model, stored: Stored | None) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -81,7 +82,7 @@ def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matchin
     is_archive = name.endswith(ARCHIVE) if is_none(save_format) else asked.startswith("keras")
     if is_archive and is_by_path(rt, ARCHIVE):
         return Matching.PATH
-    by_default = is_none(save_format) and not rt.at_least((2, 0))
+    by_default = is_none(save_format) and not rt.has(Behaviour.DEFAULTS_TO_SAVED_MODEL)
     if not (name.endswith((*HDF5, ARCHIVE)) or asked in ("h5", "hdf5") or by_default):
         return Matching.OBJECT
     if is_subclassed(rt, model):
@@ -131,7 +132,7 @@ def load_model(
             raise Refused(rejections.UNBUILT_LAYERS)
         if stored.matching is Matching.PATH and _has_uncalled_layers(rt, native):
             # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
-            if not rt.at_least((2, 22)):
+            if not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
                 raise Lost("a layer is not built, which not every release of Keras 3 accepts")
             raise Refused(rejections.UNBUILT_LAYERS)
         is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
@@ -197,7 +198,9 @@ def _has_uncalled_layers(rt: Runtime, model: Model) -> bool:
 
 def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
     """It came to `.h5` files only in the later releases of Keras 3."""
-    return matching is Matching.PATH or (is_keras_3(rt, package) and rt.at_least((2, 21)))
+    return matching is Matching.PATH or (
+        is_keras_3(rt, package) and rt.has(Behaviour.H5_HAS_SAFE_MODE)
+    )
 
 
 def _loss(builder: Builder, training: Json) -> Value:

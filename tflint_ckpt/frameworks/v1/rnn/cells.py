@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
@@ -120,7 +121,7 @@ class FusedCell(LayerCell):
     kind: CellKind
 
     def christen(self, rt: Runtime, name: Value) -> None:
-        if rt.target.high < (1, 2):
+        if not rt.env.may_have(Behaviour.NAMES_CELL_KERNELS):
             self.doubt = OLD_NAMES
         super().christen(rt, name)
 

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor
@@ -39,7 +40,7 @@ def vector(rt: Runtime, size: Dim, source: Value, *variables: Value) -> Tensor:
 
 
 def project(rt: Runtime, inputs: Value, units: Dim, bias: Value = TRUE) -> Value:
-    with rt.doubting(OLD_NAMES) if rt.target.high < (1, 2) else nullcontext():
+    with nullcontext() if rt.env.may_have(Behaviour.NAMES_CELL_KERNELS) else rt.doubting(OLD_NAMES):
         kernel = weight(rt, "kernel", inputs, width(rt, inputs), units)
         offset = rt.when(bias, lambda: weight(rt, "bias", inputs, units))
     return vector(rt, units, inputs, kernel, offset)
