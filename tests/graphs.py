@@ -39,7 +39,7 @@ def interpret(
     """Interpret a script, which may use the value `unknown` and call `flag(name, value)`."""
     files = _Files({"main.py": source}, data=data or {})
 
-    def parse(path: str) -> syntax.Module:
+    def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, files.read(path) or b"")
 
     target = Target().narrow(version, version, "the recordings")

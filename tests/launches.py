@@ -33,7 +33,7 @@ def launch(
 ) -> Outcome:
     disk = MemoryFiles({"main.py": source, **(files or {})})
 
-    def parse(path: str) -> syntax.Module:
+    def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, disk.read(path) or b"")
 
     environment = Environment(disk, parse, Library(INDEX), Target(), (), tuple(disk.texts))

@@ -79,7 +79,7 @@ def interpret(
     """Interpret a script, which may use the value `unknown` and call `flag(name, default)`."""
     files = MemoryFiles({"main.py": source, **(others or {})})
 
-    def parse(path: str) -> syntax.Module:
+    def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, files.read(path) or b"")
 
     environment = Environment(

@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 from graphs import interpret, sizes
 from recordings.record_expressions import FOLDER, MAX_CONTENT, expressions
+from tflint_ckpt.libraries.numpy.blocks import Scalar, Shaped, block_of
 
 from tflint_ckpt.core.shape import product
 from tflint_ckpt.frameworks.base import nest
@@ -15,7 +16,6 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, upstream
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, is_none
-from tflint_ckpt.libraries.numpy.blocks import Scalar, Shaped, block_of
 
 OPS_PREAMBLE, OPS = expressions("ops")
 NUMPY_PREAMBLE, NUMPY = expressions("numpy")

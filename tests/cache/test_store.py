@@ -9,14 +9,14 @@ import pytest
 from tflint_ckpt.cache import store
 from tflint_ckpt.cache.modules import cached_module
 from tflint_ckpt.cache.store import Store, cache_folder
-from tflint_ckpt.syntax import Module, UnreadableSource, parse, parse_notebook, read_notebook
+from tflint_ckpt.syntax import ParsedFile, UnreadableSource, parse, parse_notebook, read_notebook
 
 
-def refuse() -> Module:
+def refuse() -> ParsedFile:
     pytest.fail("parsed again")
 
 
-def nodes(module: Module) -> list[object]:
+def nodes(module: ParsedFile) -> list[object]:
     tree = ast.Module(module.body, [])
     reasons = [vars(node).get("reason") for node in module.body]
     return [ast.dump(tree, include_attributes=True), reasons, module.comments, module.needs_python2]
@@ -56,7 +56,7 @@ def test_a_tree_too_deep_to_keep_is_still_returned(cache: Path) -> None:
     node: ast.expr = ast.Constant(1)
     for _ in range(5_000):
         node = ast.UnaryOp(ast.USub(), node)
-    module = Module("a.py", [ast.Expr(node)], ())
+    module = ParsedFile("a.py", [ast.Expr(node)], ())
     assert cached_module(Store(str(cache)), "root", "a.py", b"", lambda: module) is module
 
 

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from tflint_ckpt.core.location import CELL_STRIDE
-from tflint_ckpt.syntax import Module, Skipped, UnreadableSource, parse_notebook, read_notebook
+from tflint_ckpt.syntax import ParsedFile, Skipped, UnreadableSource, parse_notebook, read_notebook
 
 EQUIVALENTS = {
     "%matplotlib inline\n!echo it's (odd \\\n  more\na = 1": "pass\npass\na = 1",
@@ -24,7 +24,7 @@ EQUIVALENTS = {
 }
 
 
-def parsed(*cells: str, **metadata: object) -> Module:
+def parsed(*cells: str, **metadata: object) -> ParsedFile:
     listed = [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]
     data = json.dumps({"cells": listed, "metadata": metadata}).encode()
     return parse_notebook("n.ipynb", read_notebook("n.ipynb", data))

@@ -7,7 +7,7 @@ from typing import Any
 
 from tflint_ckpt.cache.store import Store
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.syntax import Comment, Module, Skipped, UnreadableSource
+from tflint_ckpt.syntax import Comment, ParsedFile, Skipped, UnreadableSource
 
 _NODES: dict[str, type[ast.AST]] = {
     kind.__name__: kind
@@ -18,8 +18,8 @@ _NESTED = (tuple, list)
 
 
 def cached_module(
-    store: Store, root: str, path: str, data: bytes, parse: Callable[[], Module]
-) -> Module:
+    store: Store, root: str, path: str, data: bytes, parse: Callable[[], ParsedFile]
+) -> ParsedFile:
     """What `parse` returns or raises, which must follow from `path` and `data` alone."""
     name = ("module", root, path)
     match store.load(name, data):
@@ -29,7 +29,7 @@ def cached_module(
             # The parser makes room for a deep tree, and we do not.
             with suppress(RecursionError):
                 comments = tuple(Comment(Location(*place), text) for place, text in comments)
-                return Module(path, _unpacked(body), comments, needs_python2)
+                return ParsedFile(path, _unpacked(body), comments, needs_python2)
     try:
         module = parse()
     except UnreadableSource as error:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter.frames import Outcome
+from tflint_ckpt.interpreter.frames import PathEnd
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import Jump, Leave, Raised
+from tflint_ckpt.interpreter.signals import Jump, JumpKind, Raised
 from tflint_ckpt.interpreter.values import NONE, Value, join_all
 
 if TYPE_CHECKING:
@@ -26,19 +26,19 @@ class Handler:
     entries: dict[object, Snapshot] = field(default_factory=dict)
     """Of the states with one cause, only the latest is kept."""
 
-    def catches(self, lineage: Iterable[str]) -> bool:
-        return not self.names.isdisjoint(lineage)
+    def catches(self, names: Iterable[str]) -> bool:
+        return not self.names.isdisjoint(names)
 
 
-def attempt(rt: Runtime, arm: Arm) -> Outcome:
+def attempt(rt: Runtime, arm: Arm) -> PathEnd:
     """Run one path to its end, whichever way it ends."""
     try:
         value = arm() or NONE
     except Jump as jump:
-        return Outcome(rt.heap.snapshot(), jump.value, jump)
+        return PathEnd(rt.heap.snapshot(), jump.value, jump)
     except Raised as raised:
-        return Outcome(rt.heap.snapshot(), NONE, raised)
-    return Outcome(rt.heap.snapshot(), value)
+        return PathEnd(rt.heap.snapshot(), NONE, raised)
+    return PathEnd(rt.heap.snapshot(), value)
 
 
 def fork(rt: Runtime, arms: Iterable[Arm]) -> Value:
@@ -52,10 +52,10 @@ def fork(rt: Runtime, arms: Iterable[Arm]) -> Value:
             outcomes.append(attempt(rt, arm))
     finally:
         rt.open_forks -= 1
-    return settle(rt, outcomes)
+    return rejoin(rt, outcomes)
 
 
-def settle(rt: Runtime, outcomes: Sequence[Outcome]) -> Value:
+def rejoin(rt: Runtime, outcomes: Sequence[PathEnd]) -> Value:
     """Join the paths that go the least far, and park the others. One that raises is dropped."""
     live = [outcome for outcome in outcomes if not isinstance(outcome.signal, Raised)]
     if not live:
@@ -63,26 +63,26 @@ def settle(rt: Runtime, outcomes: Sequence[Outcome]) -> Value:
         assert outcomes[-1].signal is not None
         raise outcomes[-1].signal
     for state, _, signal in outcomes:
-        if isinstance(signal, Raised) and (handler := rt.handler_for(signal.lineage)):
+        if isinstance(signal, Raised) and (handler := rt.handler_for(signal.names)):
             handler.entries[signal.location] = state
     nearest = min(map(_reach, live))
     rt.frame.parked += [outcome for outcome in live if _reach(outcome) != nearest]
     value = _join(rt, [outcome for outcome in live if _reach(outcome) == nearest])
     if nearest:
-        raise Jump(Leave(nearest), value)
+        raise Jump(JumpKind(nearest), value)
     return value
 
 
-def _reach(outcome: Outcome) -> int:
+def _reach(outcome: PathEnd) -> int:
     return outcome.signal.kind if isinstance(outcome.signal, Jump) else 0
 
 
-def _join(rt: Runtime, outcomes: Sequence[Outcome]) -> Value:
+def _join(rt: Runtime, outcomes: Sequence[PathEnd]) -> Value:
     rt.heap.join([outcome.state for outcome in outcomes])
     return join_all(outcome.value for outcome in outcomes)
 
 
-def landing(rt: Runtime, kind: Leave, arm: Arm) -> Value:
+def jump_target(rt: Runtime, kind: JumpKind, arm: Arm) -> Value:
     """Run `arm` as the target of the jumps of one kind, and pick up the paths that they parked."""
     parked = rt.frame.parked
     mark = len(parked)
@@ -93,16 +93,16 @@ def landing(rt: Runtime, kind: Leave, arm: Arm) -> Value:
         value, signal = jump.value, None if jump.kind is kind else jump
     except Raised as raised:
         value, signal = NONE, raised
-    if parked and (arrived := [Outcome(*o[:2]) for o in parked[mark:] if _reach(o) == kind]):
+    if parked and (arrived := [PathEnd(*o[:2]) for o in parked[mark:] if _reach(o) == kind]):
         parked[mark:] = [outcome for outcome in parked[mark:] if _reach(outcome) != kind]
-        return settle(rt, [*arrived, Outcome(rt.heap.snapshot(), value, signal)])
+        return rejoin(rt, [*arrived, PathEnd(rt.heap.snapshot(), value, signal)])
     if signal:
         raise signal
     return value
 
 
 def until_return(rt: Runtime, body: list[ast.stmt]) -> Value:
-    return landing(rt, Leave.RETURN, lambda: rt.execute(body))
+    return jump_target(rt, JumpKind.RETURN, lambda: rt.execute(body))
 
 
 def try_except(rt: Runtime, body: Arm, orelse: Arm, clauses: list[tuple[Handler, Arm]]) -> None:
@@ -121,14 +121,14 @@ def try_except(rt: Runtime, body: Arm, orelse: Arm, clauses: list[tuple[Handler,
         outcomes = [attempt(rt, orelse)]
     elif isinstance(signal, Raised):
         for handler, _ in clauses:
-            if handler.catches(signal.lineage):
+            if handler.catches(signal.names):
                 handler.entries[signal.location] = outcomes.pop().state
                 break
     for handler, arm in clauses:
         if handler.entries:
             rt.heap.join(list(handler.entries.values()))
             outcomes.append(attempt(rt, arm))
-    settle(rt, outcomes)
+    rejoin(rt, outcomes)
 
 
 def finally_(rt: Runtime, body: Arm, cleanup: Arm) -> None:
@@ -146,7 +146,7 @@ def unless_raised(rt: Runtime, name: str, callee: Value, *args: Value) -> Value 
     try:
         return rt.call(callee, *args)
     except Raised as raised:
-        if name not in raised.lineage:
+        if name not in raised.names:
             raise
         return None
     finally:

@@ -56,7 +56,7 @@ class Container(Value):
             return HOLE
 
 
-def is_vast(value: Value) -> bool:
+def is_too_large(value: Value) -> bool:
     """Whether it is too large to unfold. A few lists that share their items can hold billions."""
     room, pending = limits.NESTED_ITEMS, [value]
     while pending and room >= 0:
@@ -104,7 +104,7 @@ class Sequence(Container):
         return self.content.all
 
     def plain(self) -> Any:
-        if self.content.rest is not None or is_vast(self):
+        if self.content.rest is not None or is_too_large(self):
             raise NotKnown
         return [item.plain() for item in self.content.items]
 
@@ -119,7 +119,7 @@ class Sequence(Container):
         if (
             type(other) is type(self)
             and type(self) in (List, Tuple, Iterator)
-            and not is_vast(self)
+            and not is_too_large(self)
         ):
             return self.like(self.content.join(other.content))
         return None
@@ -230,18 +230,18 @@ class List(Sequence):
             else:
                 raise NotKnown
         except NotKnown:
-            self._blur(rt, new)
+            self._change_anywhere(rt, new)
         except (IndexError, TypeError, ValueError) as error:
             rt.fail(type(error).__name__)
         else:
             self.replace(rt, Elements(tuple(changed), rest, origins))
 
-    def _blur(self, rt: Runtime, new: Value | Elements | None) -> None:
+    def _change_anywhere(self, rt: Runtime, new: Value | Elements | None) -> None:
         """Account for a change at an unknown position."""
         items, rest, origins = self.content
         if isinstance(new, Value):
-            blurred = tuple(join(item, new) for item in items)
-            self.replace(rt, Elements(blurred, rest and join(rest, new), origins))
+            joined = tuple(join(item, new) for item in items)
+            self.replace(rt, Elements(joined, rest and join(rest, new), origins))
         else:
             members = (*self.content.all, *(new.all if new is not None else ()))
             self.replace(rt, Elements((), join_all(members), origins))
@@ -254,7 +254,7 @@ class Tuple(Sequence):
         return Tuple(content)
 
     def key(self) -> Hashable:
-        if self.content.rest is not None or is_vast(self):
+        if self.content.rest is not None or is_too_large(self):
             raise NotKnown
         return tuple(item.key() for item in self.content.items)
 
@@ -307,7 +307,7 @@ class Keyed(Container):
             return boolean(None if self.entries else False, origins)
 
     def join(self, other: Value) -> Value | None:
-        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_vast(self):
+        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_too_large(self):
             return None
         return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
 
@@ -321,7 +321,7 @@ class Dict(Keyed):
 
     def plain(self) -> Any:
         sure, rest = self.pairs()
-        if rest is not None or is_vast(self):
+        if rest is not None or is_too_large(self):
             raise NotKnown
         return {key.key(): value.plain() for key, value in sure}
 
@@ -358,7 +358,7 @@ class Dict(Keyed):
         for pair in items:
             self.set_item(rt, pair.item(rt, Const(0)), pair.item(rt, Const(1)))
         if rest is not None:
-            self.entries.blur(rt.heap, rest.item(rt, Const(1)))
+            self.entries.put_anywhere(rt.heap, rest.item(rt, Const(1)))
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op != "or_" or not isinstance(other, Dict):

@@ -101,11 +101,11 @@ def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effec
 
 @contextmanager
 def depending(
-    rt: Runtime, origins: Origins, at_stake: Callable[[Effect], Effect] = lambda effect: effect
+    rt: Runtime, origins: Origins, affected: Callable[[Effect], Effect] = lambda effect: effect
 ) -> Iterator[None]:
     """Run a loop whose length, or a call whose callee, depends on settings.
 
-    `at_stake` narrows what it did to what would change with the settings.
+    `affected` narrows what it did to what would change with the settings.
     """
     if not origins or rt.glancing is not None:
         yield
@@ -115,7 +115,7 @@ def depending(
         with _watching(rt, origins, effects):
             yield
     finally:
-        variables, transfers, _ = at_stake(effects[0])
+        variables, transfers, _ = affected(effects[0])
         if variables or transfers:
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
 
@@ -128,7 +128,7 @@ def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
         with _watching(rt, NO_ORIGINS, effects):
             return arm() or NONE
 
-    def at_stake(effect: Effect) -> Effect:
+    def affected(effect: Effect) -> Effect:
         made = [{(v.key, sizes_of(v.shape)) for v in each.variables} for each in effects]
         shared = set.intersection(*made) if len(made) > 1 else set()
         rest = (v for v in effect.variables if (v.key, sizes_of(v.shape)) not in shared)
@@ -136,7 +136,7 @@ def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
 
     # A mode among other settings has mostly just switched dropout on in one of the callees.
     settings = frozenset(origin for origin in origins if origin.source is not Source.MODE)
-    with depending(rt, settings or origins, at_stake):
+    with depending(rt, settings or origins, affected):
         return branches.fork(rt, [partial(watched, arm) for arm in arms])
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.containers import Dict
     from tflint_ckpt.interpreter.runtime import Runtime
     from tflint_ckpt.interpreter.values import Value
-    from tflint_ckpt.syntax import Module
+    from tflint_ckpt.syntax import ParsedFile
 
 CHANGED_BUILTINS = frozenset({"bytes", "filter", "map", "range", "zip"})
 """Those that `library/builtins/python2.py` models anew."""
@@ -23,7 +23,7 @@ CHANGED_BUILTINS = frozenset({"bytes", "filter", "map", "range", "zip"})
 class Dialect:
     def __init__(self, rt: Runtime) -> None:
         self._rt = rt
-        self._sources: dict[str, Module | None] = {}
+        self._sources: dict[str, ParsedFile | None] = {}
 
     @property
     def python(self) -> int | None:
@@ -78,7 +78,7 @@ class Dialect:
         source = self._source(path)
         return source is not None and source.needs_python2
 
-    def _source(self, path: str) -> Module | None:
+    def _source(self, path: str) -> ParsedFile | None:
         if path not in self._sources:
             self._sources[path] = self._rt.environment.parse(path)
         return self._sources[path]

@@ -1,6 +1,6 @@
 """`/` between integers, which rounds down in Python 2.
 
-Where the version is open, a number has a reading for each. It is known again once they agree, as
+Where the version is open, a number has a value for each. It is known again once they agree, as
 they do in `int(size / 2)`.
 """
 
@@ -19,37 +19,41 @@ if TYPE_CHECKING:
 _COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 
 
-class Twofold(Value):
+class NumberByPython(Value):
     """A number that differs between Python 2 and Python 3."""
 
-    readings: tuple[Const, Const]
+    values: tuple[Const, Const]
 
     def text(self, rt: Runtime) -> str:
         return HOLE
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        if not isinstance(other, Const | Twofold):
+        if not isinstance(other, Const | NumberByPython):
             return None
         apply = operators.compare if op in _COMPARISONS else operators.binary
         operands = (other, self) if reflected else (self, other)
         return in_both(lambda left, right: apply(rt, op, left, right), *operands)
 
 
-class _Whole(Twofold, Const):
+class _SameValue(NumberByPython, Const):
     """Such as 4 or 4.0, which differ only in type."""
 
 
-class _Disputed(Twofold, Unknown):
+class _DifferentValues(NumberByPython, Unknown):
     """Such as 3 or 3.5."""
 
 
 def in_both(compute: Callable[..., Value], *operands: Value) -> Value:
-    """Compute with each reading of the operands."""
-    return either(*(compute(*(reading(each, python) for each in operands)) for python in (2, 3)))
+    """Compute with each version's value of the operands."""
+    return either(*(compute(*(in_python(each, python) for each in operands)) for python in (2, 3)))
 
 
-def reading(value: Value, python: int) -> Value:
-    return value.readings[python - 2].tagged(value.origins) if isinstance(value, Twofold) else value
+def in_python(value: Value, python: int) -> Value:
+    return (
+        value.values[python - 2].tagged(value.origins)
+        if isinstance(value, NumberByPython)
+        else value
+    )
 
 
 def either(old: Value, new: Value) -> Value:
@@ -61,14 +65,16 @@ def either(old: Value, new: Value) -> Value:
         return join(old, new)
     origins = new.origins if new.origins == old.origins else old.origins | new.origins
     same = old.value == new.value
-    result: Twofold = _Whole(new.value, origins) if same else _Disputed(origins, exists=True)
-    result.readings = old, new
+    result: NumberByPython = (
+        _SameValue(new.value, origins) if same else _DifferentValues(origins, exists=True)
+    )
+    result.values = old, new
     return result
 
 
 def divide(rt: Runtime, left: Value, right: Value) -> Value:
     """`left / right`, as the running module means it."""
-    operands = reading(left, 2), reading(right, 2)
+    operands = in_python(left, 2), in_python(right, 2)
     python = rt.dialect.python_for("division") if all(map(_is_integral, operands)) else 3
     # Either quotient of tensors has the same shape, and one op must not be built twice.
     if python == 3 or (python is None and opaque(left, right).symbolic):
@@ -76,7 +82,7 @@ def divide(rt: Runtime, left: Value, right: Value) -> Value:
     floor = operators.binary(rt, "floordiv", *operands)
     if python == 2:
         return floor
-    return either(floor, operators.binary(rt, "truediv", reading(left, 3), reading(right, 3)))
+    return either(floor, operators.binary(rt, "truediv", in_python(left, 3), in_python(right, 3)))
 
 
 def _is_integral(value: Value) -> bool:

@@ -68,7 +68,7 @@ class Scope:
         return name
 
 
-class Outcome(NamedTuple):
+class PathEnd(NamedTuple):
     """How one path ended."""
 
     state: Snapshot
@@ -94,7 +94,7 @@ class Frame:
     """A recursive call of its function that was cut short. It matters if variables are made."""
     handling: tuple[str, ...] = ()
     """What the innermost running `except` clause catches, for a bare `raise`."""
-    parked: list[Outcome] = field(default_factory=list)
+    parked: list[PathEnd] = field(default_factory=list)
     """Paths that jumped while others went on. They rejoin where the jump lands."""
     _sites: dict[tuple[Node | None, ast.stmt | None, str], Site] = field(default_factory=dict)
     """The variables that are made below one call share its site."""

@@ -77,9 +77,9 @@ class Function(Value):
             self.run(rt, args, kwargs, lambda value: yielded.append(rt, value))
         except Raised as raised:
             # An endless loop ends as if interrupted, which must not end the generator's caller.
-            if raised.lineage[0] == "KeyboardInterrupt":
+            if raised.names[0] == "KeyboardInterrupt":
                 yielded.extend(rt, Elements((), yielded.content.rest or opaque(yielded)))
-            elif raised.lineage[0] != "StopIteration":
+            elif raised.names[0] != "StopIteration":
                 raise
         return yielded
 

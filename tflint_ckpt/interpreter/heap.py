@@ -106,7 +106,7 @@ class Heap:
         table.store(key, value)
 
     @contextmanager
-    def primordial(self) -> Iterator[None]:
+    def preexisting(self) -> Iterator[None]:
         """Make tables as if they had always existed, for state that is set up on first use."""
         ticks, _clock.ticks = _clock.ticks, itertools.repeat(-1)
         try:

@@ -52,7 +52,7 @@ class Module(Value):
 class Importer:
     def __init__(self, rt: Runtime) -> None:
         self.rt = rt
-        with rt.heap.primordial():
+        with rt.heap.preexisting():
             self.modules: Table[str, Module] = Table()
             """By path."""
             self.search_path = List()

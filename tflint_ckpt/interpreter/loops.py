@@ -11,7 +11,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import branches, decisions, limits
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.signals import JumpKind, Raised, exception_names
 from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class _Loop:
         self.count = 0
         self.idle_since = rt.steps
         in_batch = any(work < rt.record.work for work in rt.record.work_before)
-        self.patience = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
+        self.idle_limit = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
         self.made: tuple[Variable, ...] = ()
         """What the latest iteration created."""
         self.keys: list[str] = []
@@ -48,7 +48,7 @@ class _Loop:
         work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
         record.work_before.append(work)
         try:
-            branches.landing(rt, Leave.CONTINUE, self.body)
+            branches.jump_target(rt, JumpKind.CONTINUE, self.body)
         finally:
             record.work_before.pop()
         self.count += 1
@@ -68,11 +68,11 @@ class _Loop:
         if self.count < 2 or self.made:
             return False
         idle = self.rt.steps - self.idle_since
-        # A long loop that is bound to outlast our patience need not be waited for.
+        # A long loop that is bound to pass the limit need not be waited for.
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
         # A generator that calls unknown code is making batches.
         feeds = self.reads_data and self.rt.frame.on_yield is not None
-        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds else self.patience)
+        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds else self.idle_limit)
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
 
     def summarize(self, begin: Action) -> None:
@@ -93,7 +93,7 @@ class _Loop:
         effect = decisions.glance(self.rt, iteration, NO_ORIGINS)
         self.made = effect.variables if effect else unclear
 
-    def at_stake(self, effect: decisions.Effect) -> decisions.Effect:
+    def affected(self, effect: decisions.Effect) -> decisions.Effect:
         return decisions.Effect(self.made)
 
     def widen(self) -> None:
@@ -167,13 +167,13 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
 
     def run() -> None:
         if numbers is None:
-            with decisions.depending(rt, elements.origins, loop.at_stake):
+            with decisions.depending(rt, elements.origins, loop.affected):
                 over_elements()
                 if elements.origins and loop.count == 1 and loop.made and not loop.trains:
                     # Its only item stands in for the next. If that clashes, a next one would add.
                     loop.look_ahead(lambda: bind(elements.all[0]), unclear=loop.made)
         else:
-            with decisions.depending(rt, without_order(iterable.origins), loop.at_stake):
+            with decisions.depending(rt, without_order(iterable.origins), loop.affected):
                 over_range(numbers)
                 if iterable.origins and loop.count < 2 and not loop.trains:
                     following = Const(numbers.start + loop.count * numbers.step)
@@ -183,7 +183,7 @@ def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Act
     numbers = iterable.value if isinstance(iterable, Const) else None
     if not isinstance(numbers, range):
         numbers, elements = None, iterable.elements(rt)
-    branches.landing(rt, Leave.BREAK, run)
+    branches.jump_target(rt, JumpKind.BREAK, run)
 
 
 def _label(item: Value) -> str:
@@ -208,14 +208,14 @@ def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Act
 
     def run() -> None:
         condition = test()
-        with decisions.depending(rt, condition.origins, loop.at_stake):
+        with decisions.depending(rt, condition.origins, loop.affected):
             while condition.truth(rt):
                 if loop.only_repeats(counting=True, remaining=_ENDLESS, bounded=False):
                     loop.widen()
                     loop.summarize(retest)
                     if test().truth(rt):
                         # Only a jump or an exception leaves this loop.
-                        raise Raised(lineage_of("KeyboardInterrupt"), rt.location)
+                        raise Raised(exception_names("KeyboardInterrupt"), rt.location)
                     break
                 loop.once(repeatable=True)
                 condition = test()
@@ -224,4 +224,4 @@ def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Act
                     loop.unknown_length(retest)
         orelse()
 
-    branches.landing(rt, Leave.BREAK, run)
+    branches.jump_target(rt, JumpKind.BREAK, run)

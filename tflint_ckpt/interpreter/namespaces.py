@@ -107,7 +107,7 @@ class Entries(Table[Hashable, Value]):
         """Update from `other`. Its unknown entries may replace any of ours."""
         self._keys |= other._keys
         if (unknown := other.own(_OTHERS)) is not None:
-            self.blur(heap, unknown)
+            self.put_anywhere(heap, unknown)
         for key, value in list(other.items()):
             old = self.get(key)
             if isinstance(value, _Maybe) and old is not None:
@@ -115,7 +115,7 @@ class Entries(Table[Hashable, Value]):
             else:
                 heap.write(self, key, value)
 
-    def blur(self, heap: Heap, value: Value) -> None:
+    def put_anywhere(self, heap: Heap, value: Value) -> None:
         """Account for `value` having been stored under any keys, old or new."""
         for key, old in list(self.items()):
             heap.write(self, key, self.merge(old, value))

@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.signals import lineage_of
+from tflint_ckpt.interpreter.signals import exception_names
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -45,7 +45,7 @@ class Descriptor(Value):
         return False
 
 
-class Metabase(Value):
+class RewritingBase(Value):
     """A base class that rewrites its subclasses, like `NamedTuple` or `Enum`."""
 
     def derive(self, rt: Runtime, cls: Class) -> Value:
@@ -83,7 +83,7 @@ class Class(Value):
     def complete(self, rt: Runtime) -> Value:
         """Let the bases react to this new subclass."""
         for base in self.bases:
-            if isinstance(base, Metabase):
+            if isinstance(base, RewritingBase):
                 return base.derive(rt, self)
         hook = self.lookup("__init_subclass__", self)
         if isinstance(hook, Function):
@@ -236,7 +236,7 @@ class Instance(Value):
             if isinstance(mapping, Dict):
                 self.attributes = mapping.entries
             else:
-                self.attributes.blur(rt.heap, opaque(value))
+                self.attributes.put_anywhere(rt.heap, opaque(value))
         elif isinstance(self.native, Native):
             self.native.set_attribute(rt, name, value)
         else:
@@ -348,12 +348,12 @@ def new(rt: Runtime, cls: Value, /, *args: Value, **kwargs: Value) -> Value:
     return instance
 
 
-def lineage(cls: Value) -> tuple[str, ...]:
+def ancestry(cls: Value) -> tuple[str, ...]:
     """The names of an exception class and its bases."""
     if isinstance(cls, Instance):
         cls = cls.cls
     if isinstance(cls, Class):
-        return (*(c.name for c in cls.mro), *(name for b in cls.foreign for name in lineage(b)))
+        return (*(c.name for c in cls.mro), *(name for b in cls.foreign for name in ancestry(b)))
     if isinstance(cls, External | Builtin | NativeClass):
-        return lineage_of(cls.name.rpartition(".")[2])
+        return exception_names(cls.name.rpartition(".")[2])
     return ("Exception", "BaseException")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
-from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple, is_vast
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple, is_too_large
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -145,7 +145,7 @@ def equal(rt: Runtime, left: Value, right: Value) -> bool | None:
 
 
 def _equal_sequences(rt: Runtime, left: Sequence, right: Sequence) -> bool | None:
-    if is_vast(left) and is_vast(right):
+    if is_too_large(left) and is_too_large(right):
         return None
     a, b = left.content, right.content
     results = {equal(rt, x, y) for x, y in zip(a.items, b.items, strict=False)}

@@ -94,8 +94,8 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
     except RecursionError:
         return Gap(Location(path), "the code is nested too deeply")
     except Raised as raised:
-        if raised.lineage[0] not in ("SystemExit", "KeyboardInterrupt"):
-            return Gap(raised.location, f"the program raises {raised.lineage[0]} here")
+        if raised.names[0] not in ("SystemExit", "KeyboardInterrupt"):
+            return Gap(raised.location, f"the program raises {raised.names[0]} here")
     except Jump:
         return Gap(Location(path), "a jump has no function or loop to leave")
     except TooNew:

@@ -33,10 +33,10 @@ from tflint_ckpt.interpreter.imports import Importer
 from tflint_ckpt.interpreter.record import Record
 from tflint_ckpt.interpreter.registry import External, Library
 from tflint_ckpt.interpreter.settings import Settings
-from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, lineage_of
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
 from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, contents, opaque
-from tflint_ckpt.syntax import Module
+from tflint_ckpt.syntax import ParsedFile
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
@@ -51,7 +51,7 @@ class Environment:
     """What all runs of a project share."""
 
     files: Files
-    parse: Callable[[str], Module | None]
+    parse: Callable[[str], ParsedFile | None]
     library: Library
     target: Target
     import_paths: tuple[str, ...] = ()
@@ -163,7 +163,7 @@ class Runtime:
     def state(self, kind: type[T]) -> T:
         """A model's own state for this run. What paths may change in it belongs in tables."""
         if kind not in self._states:
-            with self.heap.primordial():
+            with self.heap.preexisting():
                 self._states[kind] = kind()
         state: T = self._states[kind]
         return state
@@ -240,7 +240,7 @@ class Runtime:
         return result
 
     def follow_callbacks(self, name: str, arguments: Args) -> None:
-        """Leave a gap when code without a model is handed a function that matters."""
+        """JumpKind a gap when code without a model is handed a function that matters."""
         for callback in contents(arguments):
             blind_call = partial(callback.call, self, (), {"**": Unknown()})
             if isinstance(callback, Function | Bound) and self.matters(blind_call):
@@ -257,8 +257,8 @@ class Runtime:
 
     # Exceptions
 
-    def handler_for(self, lineage: Iterable[str]) -> Handler | None:
-        names = tuple(lineage)
+    def handler_for(self, ancestry: Iterable[str]) -> Handler | None:
+        names = tuple(ancestry)
         clauses = (handler for statement in reversed(self.handlers) for handler in statement)
         return next((handler for handler in clauses if handler.catches(names)), None)
 
@@ -268,9 +268,9 @@ class Runtime:
         That is believed only where the program expects it. Elsewhere a flaw in our picture is
         likelier than a program that cannot run, so the result is unknown.
         """
-        handler = self.handler_for(lineage_of(exception))
+        handler = self.handler_for(exception_names(exception))
         if handler is not None and exception in handler.names:
-            raise Raised(lineage_of(exception), self.location)
+            raise Raised(exception_names(exception), self.location)
         if handler is not None:
             handler.entries[exception] = self.heap.snapshot()
         if gap is not None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.values import Value
 
 
-class Leave(IntEnum):
+class JumpKind(IntEnum):
     """Kinds of jump, by how far they go."""
 
     CONTINUE = 1
@@ -22,16 +22,16 @@ class Leave(IntEnum):
 
 
 class Jump(Exception):
-    def __init__(self, kind: Leave, value: Value) -> None:
+    def __init__(self, kind: JumpKind, value: Value) -> None:
         self.kind = kind
         self.value = value
 
 
 class Raised(Exception):
-    """The interpreted program raises. `lineage` names the exception's class and its bases."""
+    """The interpreted program raises. `names` are those of the class and its bases."""
 
-    def __init__(self, lineage: tuple[str, ...], location: Location) -> None:
-        self.lineage = lineage
+    def __init__(self, names: tuple[str, ...], location: Location) -> None:
+        self.names = names
         self.location = location
 
 
@@ -53,7 +53,7 @@ class NotKnown(Exception):
     """A model needs a concrete value, and has none. Its call then gives `Unknown`."""
 
 
-def lineage_of(name: str) -> tuple[str, ...]:
+def exception_names(name: str) -> tuple[str, ...]:
     """The ancestry of a built-in or library exception."""
     builtin = getattr(builtins, name, None)
     if isinstance(builtin, type):

@@ -15,8 +15,8 @@ from tflint_ckpt.interpreter.expressions import BINARY, arithmetic, define
 from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.narrowing import narrow
-from tflint_ckpt.interpreter.objects import Class, lineage
-from tflint_ckpt.interpreter.signals import Jump, Leave, Raised, lineage_of
+from tflint_ckpt.interpreter.objects import Class, ancestry
+from tflint_ckpt.interpreter.signals import Jump, JumpKind, Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
 from tflint_ckpt.syntax import Skipped
 
@@ -123,12 +123,12 @@ def _declare(rt: Runtime, node: ast.Global | ast.Nonlocal) -> None:
 
 @_executes(ast.Return)
 def _return(rt: Runtime, node: ast.Return) -> None:
-    raise Jump(Leave.RETURN, rt.evaluate(node.value) if node.value else NONE)
+    raise Jump(JumpKind.RETURN, rt.evaluate(node.value) if node.value else NONE)
 
 
 @_executes(ast.Break, ast.Continue)
 def _leave(rt: Runtime, node: ast.Break | ast.Continue) -> None:
-    raise Jump(Leave.BREAK if isinstance(node, ast.Break) else Leave.CONTINUE, NONE)
+    raise Jump(JumpKind.BREAK if isinstance(node, ast.Break) else JumpKind.CONTINUE, NONE)
 
 
 @_executes(ast.Raise)
@@ -136,12 +136,12 @@ def _raise(rt: Runtime, node: ast.Raise) -> None:
     exception = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
     raised = rt.evaluate(exception) if exception else Unknown()
     is_caught_one = type(raised) is Unknown and rt.frame.handling
-    raise Raised(rt.frame.handling if is_caught_one else lineage(raised), rt.location)
+    raise Raised(rt.frame.handling if is_caught_one else ancestry(raised), rt.location)
 
 
 def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def fail() -> None:
-        raise Raised(lineage_of("AssertionError"), rt.location)
+        raise Raised(exception_names("AssertionError"), rt.location)
 
     if sequel:
         decisions.decide(rt, test, partial(rt.execute, sequel), fail, node)
@@ -227,7 +227,9 @@ def _try(rt: Runtime, node: ast.Try) -> None:
             targets.bind(rt, clause.name, Unknown(exists=True))
         frame = rt.frame
         outer = frame.handling
-        frame.handling = tuple(n for name in sorted(_caught(rt, clause)) for n in lineage_of(name))
+        frame.handling = tuple(
+            n for name in sorted(_caught(rt, clause)) for n in exception_names(name)
+        )
         try:
             rt.execute(clause.body)
         finally:
@@ -249,7 +251,7 @@ def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str
     if len(body) > 1 or any(isinstance(node, ast.Call) for node in ast.walk(body[0])):
         return caught
     failures = ("AttributeError", "IndexError", "KeyError")
-    return caught.union(name for name in failures if not caught.isdisjoint(lineage_of(name)))
+    return caught.union(name for name in failures if not caught.isdisjoint(exception_names(name)))
 
 
 def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
@@ -257,7 +259,7 @@ def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
         return frozenset({"BaseException"})
     caught = rt.evaluate(clause.type)
     classes = caught.content.all if isinstance(caught, Tuple) else (caught,)
-    return frozenset(lineage(cls)[0] for cls in classes)
+    return frozenset(ancestry(cls)[0] for cls in classes)
 
 
 @_executes(ast.Import)

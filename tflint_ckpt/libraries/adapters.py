@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Tuple, lift
-from tflint_ckpt.interpreter.division import Twofold, either, in_both, reading
+from tflint_ckpt.interpreter.division import NumberByPython, either, in_both, in_python
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, M, Model, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Descriptor
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
 
 
-class Variadic(Builtin):
+class SpreadBuiltin(Builtin):
     """A function whose model finds unknown arguments in its `**kwargs`, under `SPREAD`."""
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
@@ -32,11 +32,11 @@ class Variadic(Builtin):
             return opaque(*args, *kwargs.values())
 
 
-def variadic(models: Models, *names: str) -> Callable[[M], M]:
-    """Like `Models.function`, for a `Variadic`."""
+def spread_function(models: Models, *names: str) -> Callable[[M], M]:
+    """Like `Models.function`, for a `SpreadBuiltin`."""
 
     def register(model: M) -> M:
-        models.define(Variadic(f"{models.prefix}.{names[0]}".lstrip("."), model), *names)
+        models.define(SpreadBuiltin(f"{models.prefix}.{names[0]}".lstrip("."), model), *names)
         return model
 
     return register
@@ -92,7 +92,7 @@ class BuiltinType(NativeClass):
             member = receiver.unwrap().attribute(rt, name) or opaque(receiver)
             return member.call(rt, args, kwargs)
 
-        return Method(Variadic(full_name, unbound))
+        return Method(SpreadBuiltin(full_name, unbound))
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if self._convert is None:
@@ -107,7 +107,7 @@ def pure(function: Callable[..., object], *, sized: bool = False) -> Model:
     """
 
     def model(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        if any(isinstance(value, Twofold) for value in args):
+        if any(isinstance(value, NumberByPython) for value in args):
             return in_both(partial(model, rt, **kwargs), *args)
         plain = [value.plain() for value in args]
         named = {name: value.plain() for name, value in kwargs.items()}
@@ -128,7 +128,7 @@ def by_python(old: Callable[..., object], new: Callable[..., object]) -> Model:
 
     def model(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         def under(python: int) -> Value:
-            operands = (reading(value, python) for value in args)
+            operands = (in_python(value, python) for value in args)
             return lift(pure(old if python == 2 else new)(rt, *operands, **kwargs))
 
         python = rt.dialect.python

@@ -26,8 +26,8 @@ from tflint_ckpt.project.overlay import Overlay
 from tflint_ckpt.project.overrides import TraceOptions
 from tflint_ckpt.project.settings import Settings
 from tflint_ckpt.syntax import (
-    Module,
     Notebook,
+    ParsedFile,
     UnreadableSource,
     decode,
     notebook_code,
@@ -66,7 +66,7 @@ class Project:
     store: Store | None = None
     """Where parsed files are kept between runs."""
     memory: Memory = field(default_factory=Memory)
-    parsed: dict[str, Module] = field(default_factory=dict)
+    parsed: dict[str, ParsedFile] = field(default_factory=dict)
     """The most recently used last."""
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
     _largest_need: int = 0
@@ -132,7 +132,7 @@ class Project:
         """The file that a run's main restore is checked against, whatever path it computes."""
         return self.checkpoint or self.run_checkpoints.get(command.checkpoint or "")
 
-    def module(self, path: str) -> Module | None:
+    def module(self, path: str) -> ParsedFile | None:
         """A source file, parsed. None when it is absent, or is listed in `unreadable`."""
         if path in self.parsed:
             self.parsed[path] = self.parsed.pop(path)
@@ -170,10 +170,10 @@ class Project:
             return data.replace(b'"', b"\n")
         return decode(data).encode(errors="replace")
 
-    def _parse(self, path: str) -> Module:
+    def _parse(self, path: str) -> ParsedFile:
         data = self._read(path)
 
-        def afresh() -> Module:
+        def afresh() -> ParsedFile:
             if is_notebook(path):
                 return parse_notebook(path, read_notebook(path, data))
             return parse(path, data)

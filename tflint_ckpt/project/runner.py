@@ -23,7 +23,7 @@ from tflint_ckpt.project.dialects import Dialects
 from tflint_ckpt.project.memory import Question, Recollection, Witness
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.tracing import Tracing, as_installed
-from tflint_ckpt.syntax import Module
+from tflint_ckpt.syntax import ParsedFile
 
 T = TypeVar("T")
 
@@ -148,7 +148,7 @@ class Runner:
     def _environment(self, witness: Witness) -> Environment:
         project = self.project
 
-        def parse(path: str) -> Module | None:
+        def parse(path: str) -> ParsedFile | None:
             witness.ask("digest", path)
             if (module := project.module(path)) is None:
                 # Asking again has the file reported again.

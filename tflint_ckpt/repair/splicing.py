@@ -11,10 +11,10 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 def spliced(data: bytes, edits: Iterable[Edit]) -> bytes | None:
     """None when the file would not survive being decoded and encoded again."""
-    mark, encoding = encoding_of(data)
+    encoding = encoding_of(data)
     try:
-        text = data[len(mark) :].decode(encoding)
-        if mark + text.encode(encoding) != data:
+        text = data.decode(encoding, "surrogateescape")
+        if text.encode(encoding, "surrogateescape") != data:
             return None
         ends = list(_LINE_END.finditer(text))
         starts = [0, *(end.end() for end in ends)]
@@ -23,6 +23,6 @@ def spliced(data: bytes, edits: Iterable[Edit]) -> bytes | None:
             stop = starts[place.end_line - 1] + place.end_column - 1
             line_end = ends[min(place.line, len(ends)) - 1][0] if ends else "\n"
             text = text[:start] + replacement.replace("\n", line_end) + text[stop:]
-        return mark + text.encode(encoding)
+        return text.encode(encoding, "surrogateescape")
     except UnicodeError:
         return None

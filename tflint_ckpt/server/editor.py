@@ -24,7 +24,7 @@ class Document(NamedTuple):
     def data(self) -> bytes:
         data = self.text.encode(errors="replace")
         # The editor has obeyed the coding declaration already, and a byte order mark overrules it.
-        is_misread = not data.isascii() and encoding_of(data)[1] != "utf-8"
+        is_misread = not data.isascii() and not encoding_of(data).startswith("utf-8")
         return codecs.BOM_UTF8 + data if is_misread else data
 
 

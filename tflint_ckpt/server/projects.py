@@ -21,7 +21,7 @@ from tflint_ckpt.project.settings import find_root
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles
-from tflint_ckpt.syntax import Module
+from tflint_ckpt.syntax import ParsedFile
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class _Session:
         self._buffers: Mapping[str, bytes] = {}
         self._last_good: dict[str, bytes] = {}
         self._memory = Memory()
-        self._parsed: dict[str, Module] = {}
+        self._parsed: dict[str, ParsedFile] = {}
         self._outcome: Check | Failure | None = None
 
     def check(self, editor: Editor) -> Check | Failure:

@@ -11,14 +11,14 @@ from tflint_ckpt.syntax.cells import notebook_code, parse_notebook
 from tflint_ckpt.syntax.decoding import decode
 from tflint_ckpt.syntax.dialects import python_of
 from tflint_ckpt.syntax.magics import translate
-from tflint_ckpt.syntax.module import Comment, Module, Skipped, UnreadableSource
+from tflint_ckpt.syntax.module import Comment, ParsedFile, Skipped, UnreadableSource
 from tflint_ckpt.syntax.notebooks import Notebook, read_notebook
 from tflint_ckpt.syntax.parsing import parse
 
 __all__ = [
     "Comment",
-    "Module",
     "Notebook",
+    "ParsedFile",
     "Skipped",
     "UnreadableSource",
     "decode",

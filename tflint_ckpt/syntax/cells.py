@@ -6,8 +6,8 @@ from dataclasses import replace
 from tflint_ckpt.core.location import CELL_STRIDE
 from tflint_ckpt.syntax.edits import Rewrite
 from tflint_ckpt.syntax.magics import translate
-from tflint_ckpt.syntax.module import Comment, Module, Skipped, UnreadableSource
-from tflint_ckpt.syntax.notebooks import Cell, Notebook
+from tflint_ckpt.syntax.module import Comment, ParsedFile, Skipped, UnreadableSource
+from tflint_ckpt.syntax.notebooks import CodeCell, Notebook
 from tflint_ckpt.syntax.parsing import parse_text
 
 
@@ -16,10 +16,10 @@ def notebook_code(notebook: Notebook) -> str:
     return "\n".join(Rewrite(text, translate(text).edits).text for _, text in notebook.cells)
 
 
-def parse_notebook(path: str, notebook: Notebook) -> Module:
+def parse_notebook(path: str, notebook: Notebook) -> ParsedFile:
     """The cells in order. One that cannot be parsed becomes a `Skipped` statement."""
     modules = [_shifted(_parse_cell(path, cell), cell.number) for cell in notebook.cells]
-    return Module(
+    return ParsedFile(
         path,
         [statement for module in modules for statement in module.body],
         tuple(comment for module in modules for comment in module.comments),
@@ -27,14 +27,14 @@ def parse_notebook(path: str, notebook: Notebook) -> Module:
     )
 
 
-def _parse_cell(path: str, cell: Cell) -> Module:
+def _parse_cell(path: str, cell: CodeCell) -> ParsedFile:
     edits, escapes = translate(cell.text)
     rewrite = Rewrite(cell.text, edits)
     try:
         module = rewrite.restored(parse_text(path, rewrite.text))
     except UnreadableSource as error:
         reason = f"this cell is not read: {error.message}"
-        return Module(path, [Skipped.at(error.location.line, reason)], ())
+        return ParsedFile(path, [Skipped.at(error.location.line, reason)], ())
     module.body[:0] = (
         Skipped.at(line, "the code that `%run` runs is not followed")
         for line, text in escapes
@@ -43,7 +43,7 @@ def _parse_cell(path: str, cell: Cell) -> Module:
     return module
 
 
-def _shifted(module: Module, number: int) -> Module:
+def _shifted(module: ParsedFile, number: int) -> ParsedFile:
     shift = number * CELL_STRIDE
     for statement in module.body:
         ast.increment_lineno(statement, shift)

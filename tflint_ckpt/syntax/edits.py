@@ -8,10 +8,10 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.syntax.module import Comment, Module
+from tflint_ckpt.syntax.module import Comment, ParsedFile
 
 
-class Edit(NamedTuple):
+class Replacement(NamedTuple):
     """New text for a span of offsets. Neither the old text nor the new holds a line break."""
 
     start: int
@@ -20,8 +20,8 @@ class Edit(NamedTuple):
 
 
 class Rewrite:
-    def __init__(self, source: str, edits: Iterable[Edit]) -> None:
-        self._edits: list[Edit] = []
+    def __init__(self, source: str, edits: Iterable[Replacement]) -> None:
+        self._edits: list[Replacement] = []
         self._starts: list[int] = []
         """Where the text of each edit begins in `text`."""
         pieces: list[str] = []
@@ -35,7 +35,7 @@ class Rewrite:
         self.text = "".join((*pieces, source[done:]))
         self._old_lines, self._new_lines = _line_starts(source), _line_starts(self.text)
 
-    def restored(self, module: Module) -> Module:
+    def restored(self, module: ParsedFile) -> ParsedFile:
         """The module that was parsed from `text`, with the positions of the original."""
         if not self._edits:
             return module

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tflint_ckpt.syntax.edits import Edit
+from tflint_ckpt.syntax.edits import Replacement
 from tflint_ckpt.syntax.tokens import logical_lines
 
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w+|!).*")
@@ -35,7 +35,7 @@ class Escape(NamedTuple):
 
 
 class Translation(NamedTuple):
-    edits: list[Edit]
+    edits: list[Replacement]
     """These leave only Python."""
     escapes: list[Escape]
 
@@ -57,10 +57,10 @@ def translate(cell: str) -> Translation:
         line_start = cell.rfind("\n", 0, start) + 1
         margin = cell[line_start:start] if margin is None else margin
         if margin.isspace() and cell.startswith(margin, line_start):
-            result.edits.append(Edit(line_start, line_start + len(margin), ""))
+            result.edits.append(Replacement(line_start, line_start + len(margin), ""))
         magic = _MAGIC.match(cell, start)
         if magic and magic["timed"]:
-            result.edits.append(Edit(*magic.span("timed"), ""))
+            result.edits.append(Replacement(*magic.span("timed"), ""))
         elif magic:
             begin, offset = magic.span("escape" if magic["escape"] else "help")
             result.edits.extend(
@@ -74,7 +74,7 @@ def _line(cell: str, offset: int) -> int:
     return cell.count("\n", 0, offset) + 1
 
 
-def _replaced(cell: str, start: int, end: int, text: str = "") -> Iterator[Edit]:
+def _replaced(cell: str, start: int, end: int, text: str = "") -> Iterator[Replacement]:
     for line in cell[start:end].split("\n"):
-        yield Edit(start, start + len(line), text)
+        yield Replacement(start, start + len(line), text)
         start, text = start + len(line) + 1, ""

@@ -16,7 +16,7 @@ class Comment:
 
 
 @dataclass(frozen=True)
-class Module:
+class ParsedFile:
     path: str
     body: list[ast.stmt]
     comments: tuple[Comment, ...]

@@ -12,7 +12,7 @@ from tflint_ckpt.syntax.module import UnreadableSource
 _KERNEL_VERSION = re.compile(r"(?:python ?)?([23])\b", re.IGNORECASE)
 
 
-class Cell(NamedTuple):
+class CodeCell(NamedTuple):
     number: int
     """From 1, among cells of all kinds."""
     text: str
@@ -20,7 +20,7 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Notebook:
-    cells: tuple[Cell, ...]
+    cells: tuple[CodeCell, ...]
     """The code cells of a Python kernel, in order."""
     python: int | None
     """The kernel's major version."""
@@ -38,7 +38,7 @@ def read_notebook(path: str, data: bytes) -> Notebook:
     version = _get(metadata, str, "language_info", "version")
     major = _KERNEL_VERSION.match(version or _get(metadata, str, "kernelspec", "name"))
     cells = (
-        Cell(number, _source(cell))
+        CodeCell(number, _source(cell))
         for number, cell in enumerate((cell for sheet in sheets for cell in sheet["cells"]), 1)
         if _get(cell, str, "cell_type") == "code"
         and _is_python(_get(cell, str, "metadata", "vscode", "languageId") or language)

@@ -11,7 +11,7 @@ from tflint_ckpt.syntax.decoding import decode
 from tflint_ckpt.syntax.dialects import has_python3_syntax
 from tflint_ckpt.syntax.edits import Rewrite
 from tflint_ckpt.syntax.errors import explain
-from tflint_ckpt.syntax.module import Module, UnreadableSource, point_at
+from tflint_ckpt.syntax.module import ParsedFile, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
 from tflint_ckpt.syntax.python2 import async_names, python2_edits
 from tflint_ckpt.syntax.tokens import has_more_tokens, logical_lines
@@ -22,12 +22,12 @@ MAX_TOKENS = 250_000
 _FRAMES_PER_LEVEL = 8
 
 
-def parse(path: str, data: bytes) -> Module:
+def parse(path: str, data: bytes) -> ParsedFile:
     """Parse and lower a file, or raise `UnreadableSource`."""
     return parse_text(path, decode(data))
 
 
-def parse_text(path: str, source: str) -> Module:
+def parse_text(path: str, source: str) -> ParsedFile:
     if "\0" in source:
         location = point_at(path, source, source.index("\0"))
         raise UnreadableSource(location, "contains a NUL byte: it is binary, or unmarked UTF-16")
@@ -41,7 +41,7 @@ def parse_text(path: str, source: str) -> Module:
             return _lower_older(path, source, explain(error, source))
 
 
-def _lower_older(path: str, source: str, refusal: UnreadableSource) -> Module:
+def _lower_older(path: str, source: str, refusal: UnreadableSource) -> ParsedFile:
     """Read it as Python 3.6, or else as Python 2. Of their errors, the latest is the real one."""
     lines = list(logical_lines(source))
     names, parameters = list(async_names(lines)), TupleParameters(lines)
@@ -65,7 +65,7 @@ def _lower_older(path: str, source: str, refusal: UnreadableSource) -> Module:
     raise refusal
 
 
-def _lower(path: str, source: str) -> Module:
+def _lower(path: str, source: str) -> ParsedFile:
     # Importing LibCST takes longer than a whole run that is answered from the cache.
     import libcst
 
@@ -81,7 +81,7 @@ def _lower(path: str, source: str) -> Module:
         raise UnreadableSource(Location(path), str(error)) from None
     cursor = Cursor(path, source)
     body = statements(cursor, tree.body)
-    return Module(path, body, tuple(cursor.comments))
+    return ParsedFile(path, body, tuple(cursor.comments))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from tflint_ckpt.syntax.edits import Edit
+from tflint_ckpt.syntax.edits import Replacement
 from tflint_ckpt.syntax.tokens import CLOSING, Token
 
 Tokens = Sequence[Token]
@@ -15,7 +15,7 @@ _UNICODE_ESCAPE = re.compile(r"\\(?:([uUN])|.)", re.DOTALL)
 _NAMES_IN_PYTHON_2 = ("True", "False", "None", "async", "await", "nonlocal")
 
 
-def async_names(lines: Sequence[Tokens]) -> Iterator[Edit]:
+def async_names(lines: Sequence[Tokens]) -> Iterator[Replacement]:
     """`async` and `await` were ordinary names up to Python 3.6, except around a coroutine."""
     has_coroutine = any([t.text for t in line[:2]] == ["async", "def"] for line in lines)
     for line in lines:
@@ -26,7 +26,7 @@ def async_names(lines: Sequence[Tokens]) -> Iterator[Edit]:
                     yield _as_name(token)
 
 
-def python2_edits(source: str, lines: Sequence[Tokens]) -> Iterator[Edit]:
+def python2_edits(source: str, lines: Sequence[Tokens]) -> Iterator[Replacement]:
     futures = {t.text for line in lines if _text(line, 1) == "__future__" for t in line}
     for line in lines:
         yield from _indentation(source, line[0])
@@ -51,17 +51,17 @@ def _text(tokens: Tokens, index: int) -> str:
     return tokens[index].text if 0 <= index < len(tokens) else ""
 
 
-def _replace(token: Token, text: str) -> Edit:
-    return Edit(token.start, token.end, text)
+def _replace(token: Token, text: str) -> Replacement:
+    return Replacement(token.start, token.end, text)
 
 
-def _after(token: Token, text: str) -> Edit:
-    return Edit(token.end, token.end, text)
+def _after(token: Token, text: str) -> Replacement:
+    return Replacement(token.end, token.end, text)
 
 
-def _as_name(token: Token) -> Edit:
+def _as_name(token: Token) -> Replacement:
     """Identifiers are normalized after keywords are recognized, so this spells the same name."""
-    return Edit(token.start, token.start + 1, chr(ord(token.text[0]) + _FULL_WIDTH))
+    return Replacement(token.start, token.start + 1, chr(ord(token.text[0]) + _FULL_WIDTH))
 
 
 def _statements(line: Tokens) -> Iterator[Tokens]:
@@ -84,14 +84,14 @@ def _outermost(statement: Tokens, text: str) -> Token | None:
     return next((token for token in statement if token.text == text and not token.depth), None)
 
 
-def _indentation(source: str, first: Token) -> Iterator[Edit]:
+def _indentation(source: str, first: Token) -> Iterator[Replacement]:
     start = source.rfind("\n", 0, first.start) + 1
     blanks = source[start : first.start]
     if "\t" in blanks and blanks.isspace():
-        yield Edit(start, first.start, blanks.rpartition("\f")[2].expandtabs(8))
+        yield Replacement(start, first.start, blanks.rpartition("\f")[2].expandtabs(8))
 
 
-def _backticks(line: Tokens) -> Iterator[Edit]:
+def _backticks(line: Tokens) -> Iterator[Replacement]:
     after_operand = False
     for index, token in enumerate(line):
         if token.text == "`":
@@ -104,26 +104,26 @@ def _backticks(line: Tokens) -> Iterator[Edit]:
             after_operand = token.kind != "operator" or token.text in CLOSING
 
 
-def _string(token: Token, *, is_unicode: bool) -> Iterator[Edit]:
+def _string(token: Token, *, is_unicode: bool) -> Iterator[Replacement]:
     """Text and bytes are one type here, as they nearly are in Python 2."""
     length = len(token.text) - len(token.text.lstrip("bBfFrRuU"))
     prefix = token.text[:length].lower()
     if prefix in ("b", "br", "ur"):
-        yield Edit(token.start, token.start + length, "r" if "r" in prefix else "u")
+        yield Replacement(token.start, token.start + length, "r" if "r" in prefix else "u")
     if prefix == "b" or not (prefix or is_unicode):
         for escape in _UNICODE_ESCAPE.finditer(token.text):
             if escape[1]:
                 offset = token.start + escape.start()
-                yield Edit(offset, offset, "\\")
+                yield Replacement(offset, offset, "\\")
 
 
-def _number(token: Token) -> Iterator[Edit]:
+def _number(token: Token) -> Iterator[Replacement]:
     text = re.sub(r"^0(?=[0-7]+$)", "0o", token.text.rstrip("lL"))
     if text != token.text:
         yield _replace(token, text)
 
 
-def _bare_tuple(line: Tokens, index: int) -> Iterator[Edit]:
+def _bare_tuple(line: Tokens, index: int) -> Iterator[Replacement]:
     """`[x for x in 1, 2]`."""
     depth, start, has_comma = line[index].depth, None, False
     for position in range(index + 1, len(line)):
@@ -137,7 +137,7 @@ def _bare_tuple(line: Tokens, index: int) -> Iterator[Edit]:
             start = start or (token if token.text == "in" else None)
 
 
-def _constants_as_names(statement: Tokens) -> Iterator[Edit]:
+def _constants_as_names(statement: Tokens) -> Iterator[Replacement]:
     assignment = _outermost(statement, "=")
     for index, token in enumerate(statement):
         if token.text == "nonlocal":
@@ -154,7 +154,7 @@ def _is_call(statement: Tokens) -> bool:
     return [token.text for token in statement[1:] if not token.depth] == ["(", ")"]
 
 
-def _print(statement: Tokens) -> Iterator[Edit]:
+def _print(statement: Tokens) -> Iterator[Replacement]:
     if _is_call(statement):
         return
     yield _after(statement[0], "(")
@@ -165,19 +165,19 @@ def _print(statement: Tokens) -> Iterator[Edit]:
     yield _after(statement[-1], ")")
 
 
-def _exec(statement: Tokens) -> Iterator[Edit]:
+def _exec(statement: Tokens) -> Iterator[Replacement]:
     if not _is_call(statement):
         yield from (_after(statement[0], "("), _after(statement[-1], ")"))
         if namespaces := _outermost(statement, "in"):
             yield _replace(namespaces, ",")
 
 
-def _raise(statement: Tokens) -> Iterator[Edit]:
+def _raise(statement: Tokens) -> Iterator[Replacement]:
     if comma := _outermost(statement, ","):
         yield from (_replace(comma, "("), _after(statement[-1], ")"))
 
 
-def _except(statement: Tokens) -> Iterator[Edit]:
+def _except(statement: Tokens) -> Iterator[Replacement]:
     if comma := _outermost(statement, ","):
         target = statement[statement.index(comma) + 1 :]
         if len(target) == 1:

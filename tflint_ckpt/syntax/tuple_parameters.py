@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from tflint_ckpt.syntax.edits import Edit
+from tflint_ckpt.syntax.edits import Replacement
 from tflint_ckpt.syntax.tokens import Token
 
 _LONGEST_PATTERN = 100
@@ -12,15 +12,15 @@ _LONGEST_PATTERN = 100
 
 class TupleParameters:
     def __init__(self, lines: Sequence[Sequence[Token]]) -> None:
-        self.edits: list[Edit] = []
+        self.edits: list[Replacement] = []
         self._targets: dict[str, ast.expr] = {}
         for pattern in (pattern for line in lines for pattern in _patterns(line)):
             if target := _target(pattern):
                 first, *rest = pattern
                 name = f"_tuple_at_{first.start}"
                 self._targets[name] = target
-                self.edits.append(Edit(first.start, first.end, f" {name}"))
-                self.edits += (Edit(token.start, token.end, "") for token in rest)
+                self.edits.append(Replacement(first.start, first.end, f" {name}"))
+                self.edits += (Replacement(token.start, token.end, "") for token in rest)
 
     def unpack(self, body: list[ast.stmt]) -> None:
         """Add the unpacking to the functions that were parsed from the edited text."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_vast
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_too_large
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -18,7 +18,7 @@ _MAX_DEPTH = 16
 
 
 def _is_too_large(structure: Value, depth: int) -> bool:
-    return depth > _MAX_DEPTH or (not depth and is_vast(structure))
+    return depth > _MAX_DEPTH or (not depth and is_too_large(structure))
 
 
 def mapped(

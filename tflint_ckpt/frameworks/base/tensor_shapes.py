@@ -22,7 +22,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 from tflint_ckpt.libraries.numpy import shapes
-from tflint_ckpt.libraries.numpy.blocks import as_dim, as_int, as_shape, dim_value
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_int, as_shape, dim_value
 
 models = Models("tf")
 

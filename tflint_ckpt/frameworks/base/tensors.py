@@ -29,17 +29,17 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     string,
 )
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.arrays import COMPARISONS, Array
-from tflint_ckpt.libraries.numpy.blocks import (
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import (
     Arithmetic,
-    Block,
+    ArrayInfo,
     Scalar,
     Shaped,
     as_dim,
     as_shape,
     dim_value,
 )
+from tflint_ckpt.libraries.numpy.arrays import COMPARISONS, Array
 from tflint_ckpt.libraries.numpy.indexing import subscript
 
 __all__ = [
@@ -83,7 +83,7 @@ class Tensor(Shaped):
     """That of a variable."""
 
     def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
-        super().__init__(Block(shape, dtype))
+        super().__init__(ArrayInfo(shape, dtype))
         self.inputs = _symbolic(inputs)
         """What a gradient flows back to. Through an `Unknown`, it only may."""
         self.needs: tuple[Value, ...] = ()
@@ -101,7 +101,7 @@ class Tensor(Shaped):
         if type(self) is not Tensor or type(other) is not Tensor:
             return None
         result = Tensor(None, None, [*_shared_inputs(self, other), opaque(self, other)])
-        result.block = self.block.join(other.block)
+        result.info = self.info.join(other.info)
         if (self.name, self.output) == (other.name, other.output):
             result.name, result.output = self.name, self.output
         return result
@@ -115,14 +115,14 @@ class Tensor(Shaped):
         if isinstance(key, Shaped) and key.dtype == "bool":
             return rt.call(rt.library.resolve(rt, "tf.boolean_mask"), self, key)
         try:
-            block = subscript(rt, self.block, key, fancy=False)
+            info = subscript(rt, self.info, key, fancy=False)
         except NotKnown:
-            block = Block(None, self.dtype)
-        return _result(rt, "strided_slice", block, [self], [key])
+            info = ArrayInfo(None, self.dtype)
+        return _result(rt, "strided_slice", info, [self], [key])
 
     def elements(self, rt: Runtime) -> Elements:
         first, inner = (self.shape[0], self.shape[1:]) if self.shape else (Dim(), None)
-        if first.size is None or first.size > blocks.MAX_CELLS:
+        if first.size is None or first.size > array_info.MAX_CELLS:
             return Elements((), tensor(rt, inner, self.dtype, [self]), first.origins)
         rows = tuple(self.item(rt, Const(index)) for index in range(first.size))
         return Elements(rows, None, first.origins)
@@ -139,15 +139,15 @@ class Tensor(Shaped):
             return rt.call(rt.library.resolve(rt, "tf.matmul"), *operands, name="matmul")
         dtype = "bool" if op in COMPARISONS else common_dtype(rt, operands)
         dtype = quotient_dtype(dtype) if op == "truediv" else dtype
-        block = broadcast(rt, blocks.arithmetic(op), operands, dtype)
+        info = broadcast(rt, array_info.arithmetic(op), operands, dtype)
         spelled = _MIRRORED.get(op, op) if reflected else op
         inputs, needs = ((), operands) if op == "floordiv" else (operands, ())
-        return _result(rt, _OPERATOR_NAMES.get(spelled, spelled), block, inputs, needs)
+        return _result(rt, _OPERATOR_NAMES.get(spelled, spelled), info, inputs, needs)
 
     def unary(self, rt: Runtime, op: str) -> Value:
         function = operator.not_ if op == "invert" else getattr(operator, op, None)
-        block = blocks.elementwise(function, [self.block], self.dtype)
-        return _result(rt, _OPERATOR_NAMES.get(op, op), block, [self], ())
+        info = array_info.elementwise(function, [self.info], self.dtype)
+        return _result(rt, _OPERATOR_NAMES.get(op, op), info, [self], ())
 
     @attribute("shape")
     def static_shape(self, rt: Runtime) -> Value:
@@ -159,7 +159,7 @@ class Tensor(Shaped):
 
     @method()
     def set_shape(self, rt: Runtime, shape: Value) -> None:
-        self.change(rt, self.block.reshaped(shapes.merge(self.shape, as_shape(rt, shape))))
+        self.change(rt, self.info.reshaped(shapes.merge(self.shape, as_shape(rt, shape))))
 
     @attribute("dtype")
     def element_type(self, rt: Runtime) -> Value:
@@ -250,26 +250,26 @@ def tensor(
 
 
 def _result(
-    rt: Runtime, name: str, block: Block, inputs: Iterable[Value], needs: Iterable[Value]
+    rt: Runtime, name: str, info: ArrayInfo, inputs: Iterable[Value], needs: Iterable[Value]
 ) -> Tensor:
-    result = tensor(rt, block.shape, block.dtype, inputs, needs)
-    result.block, result.name = block, default_graph(rt).unique(rt, Name(name))
+    result = tensor(rt, info.shape, info.dtype, inputs, needs)
+    result.info, result.name = info, default_graph(rt).unique(rt, Name(name))
     return result
 
 
-def static(rt: Runtime, value: Value) -> Block:
+def static(rt: Runtime, value: Value) -> ArrayInfo:
     """What is known of the tensor that a value converts to."""
     if isinstance(value, Shaped):
-        return value.block
-    block = blocks.block_of(rt, List(value.elements(rt)) if type(value) is TensorShape else value)
+        return value.info
+    info = array_info.info_of(rt, List(value.elements(rt)) if type(value) is TensorShape else value)
     if tensors := _symbolic([value]):
         known = (found.dtype for found in tensors if isinstance(found, Tensor) and found.dtype)
-        return block if isinstance(value, Unknown) else replace(block, dtype=next(known, None))
+        return info if isinstance(value, Unknown) else replace(info, dtype=next(known, None))
     if isinstance(value, Unknown) and any(isinstance(o, Array | Scalar) for o in value.options):
-        return replace(block, dtype=None)
+        return replace(info, dtype=None)
     if isinstance(value, Scalar):
-        return block
-    return replace(block, dtype=_NARROWED.get(block.dtype, block.dtype))
+        return info
+    return replace(info, dtype=_NARROWED.get(info.dtype, info.dtype))
 
 
 def as_tensor(rt: Runtime, value: Value) -> Tensor:
@@ -277,7 +277,7 @@ def as_tensor(rt: Runtime, value: Value) -> Tensor:
     if isinstance(value, Tensor):
         return value
     result = Tensor(None, None, [value])
-    result.block = static(rt, value)
+    result.info = static(rt, value)
     return result
 
 
@@ -295,15 +295,15 @@ def quotient_dtype(dtype: str | None) -> str | None:
 
 def broadcast(
     rt: Runtime, function: Arithmetic | None, operands: Sequence[Value], dtype: str | None
-) -> Block:
+) -> ArrayInfo:
     """The result of an elementwise op."""
     known = [static(rt, operand) for operand in operands]
-    rank = max(len(block.shape or ()) for block in known)
+    rank = max(len(info.shape or ()) for info in known)
     for index, operand in enumerate(operands):
         # A Python value is a factor or an offset, which adds no axes to a batch.
         if known[index].shape is None and not operand.symbolic and rank >= 2:
-            known[index] = Block(shapes.unknown_dims(rank))
-    return blocks.elementwise(function, known, dtype)
+            known[index] = ArrayInfo(shapes.unknown_dims(rank))
+    return array_info.elementwise(function, known, dtype)
 
 
 def fetched(value: Value) -> Value:
@@ -315,5 +315,5 @@ def _fetched(value: Value) -> Value:
     if is_none(value) or (isinstance(value, Tensor) and value.types == Node.types):
         return NONE
     if isinstance(value, Tensor) and value.shape is not None:
-        return Array(Block(value.shape, value.dtype))
+        return Array(ArrayInfo(value.shape, value.dtype))
     return Unknown()

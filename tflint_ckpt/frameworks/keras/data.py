@@ -19,8 +19,8 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Elements, Kwargs, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 from tflint_ckpt.libraries.numpy.arrays import Array
-from tflint_ckpt.libraries.numpy.blocks import Block
 from tflint_ckpt.libraries.stdlib.file_objects import data_origins
 
 models = Models("tf.keras")
@@ -50,8 +50,8 @@ def _define_dataset(name: str) -> None:
         return Tuple(
             Tuple(
                 (
-                    Array(Block((Dim(count), *_laid_out(rt, shape_of(image))), "uint8")),
-                    Array(Block(shape_of((count, *label)), dtype)),
+                    Array(ArrayInfo((Dim(count), *_laid_out(rt, shape_of(image))), "uint8")),
+                    Array(ArrayInfo(shape_of((count, *label)), dtype)),
                 )
             )
             for count in (training, 10000)
@@ -71,7 +71,7 @@ def to_categorical(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         return opaque(labels, classes)
     outer = shape[:-1] if len(shape) > 1 and shape[-1].size == 1 else shape
     depth = Dim(None, data_of(rt, labels)[1]) if is_none(classes) else as_dim(classes)
-    return Array(Block((*outer, depth)))
+    return Array(ArrayInfo((*outer, depth)))
 
 
 @models.function("utils.pad_sequences", "preprocessing.sequence.pad_sequences")
@@ -83,7 +83,7 @@ def pad_sequences(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         return opaque(*given.values())
     longest = Dim(None, data_of(rt, sequences)[1])
     width = longest if is_none(given["maxlen"]) else as_dim(given["maxlen"])
-    return Array(Block((as_dim(sequences.length(rt)), width), dtype))
+    return Array(ArrayInfo((as_dim(sequences.length(rt)), width), dtype))
 
 
 @models.cls("preprocessing.text.Tokenizer")
@@ -104,7 +104,7 @@ class Tokenizer(Native):
     def texts_to_matrix(self, rt: Runtime, texts: Value, mode: Value = NONE) -> Value:
         limit, words = rt.getattr(self, "num_words"), rt.getattr(self, "word_index")
         width = Dim(None, words.origins) if is_none(limit) else as_dim(limit)
-        return Array(Block((as_dim(texts.length(rt)), width), "float64"))
+        return Array(ArrayInfo((as_dim(texts.length(rt)), width), "float64"))
 
 
 def _picture(rt: Runtime, given: Kwargs, size: str) -> Dims:

@@ -30,7 +30,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     opaque,
 )
-from tflint_ckpt.libraries.numpy.blocks import Shaped
+from tflint_ckpt.libraries.numpy.array_info import Shaped
 
 models = Models(METHODS)
 

@@ -9,8 +9,8 @@ from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same, 
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.blocks import Arithmetic
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import Arithmetic
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -73,7 +73,7 @@ op(_math("div_no_nan divide_no_nan"), "+x +y", _each(None, 2), "div_no_nan")
 op(_math("floordiv"), "x y", _each(operator.floordiv, 2), "floordiv")
 op("floor_div", "x y", _each(operator.floordiv, 2))
 op(_math("mod floormod"), "+x +y", _each(operator.mod, 2), "FloorMod")
-op(_math("pow"), "+x +y", _each(blocks.power, 2))
+op(_math("pow"), "+x +y", _each(array_info.power, 2))
 op(_math("maximum"), "+x +y", _each(max, 2))
 op(_math("minimum"), "+x +y", _each(min, 2))
 op(_math("squared_difference"), "+x +y", _each(None, 2))
@@ -110,7 +110,9 @@ for _name, _dtype in (("float", "float32"), ("double", "float64"), ("int32",) * 
 
 
 def _reduction(function: Arithmetic | None) -> Rule:
-    return lambda call: blocks.fold(function, call.first, call.axes(), keep=call.flag("keepdims"))
+    return lambda call: array_info.fold(
+        function, call.first, call.axes(), keep=call.flag("keepdims")
+    )
 
 
 _REDUCTION = "+input_tensor axis|reduction_indices keepdims|keep_dims"
@@ -179,7 +181,7 @@ def matmul(call: Call) -> Result:
 
 @rule("tensordot linalg.tensordot", "+a +b axes")
 def tensordot(call: Call) -> Result:
-    return blocks.tensordot(call.rt, call.dims("a"), call.dims("b"), call["axes"])
+    return array_info.tensordot(call.rt, call.dims("a"), call.dims("b"), call["axes"])
 
 
 def _einsum(call: Call) -> Result:

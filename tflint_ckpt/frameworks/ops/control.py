@@ -32,7 +32,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
-from tflint_ckpt.libraries.numpy.blocks import Block
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -69,7 +69,7 @@ def tuple_(call: Call) -> Result:
 
 @rule("with_dependencies", "dependencies +output_tensor", "control_dependency")
 def with_dependencies(call: Call) -> Result:
-    return call.block("output_tensor")
+    return call.info("output_tensor")
 
 
 @rule("py_func py_function numpy_function", "func inp Tout stateful", "PyFunc")
@@ -101,9 +101,9 @@ def _either(rt: Runtime, arms: list[Value], needs: Value) -> Value:
     def merged(*leaves: Value) -> Value:
         if all(map(is_none, leaves)):
             return NONE
-        block = reduce(Block.join, (static(rt, leaf) for leaf in leaves))
-        dtype = block.dtype or common_dtype(rt, leaves)
-        made = tensor(rt, block.shape, dtype, leaves, [needs])
+        info = reduce(ArrayInfo.join, (static(rt, leaf) for leaf in leaves))
+        dtype = info.dtype or common_dtype(rt, leaves)
+        made = tensor(rt, info.shape, dtype, leaves, [needs])
         return opaque(made) if all(isinstance(leaf, Unknown) for leaf in leaves) else made
 
     return nest.mapped(merged, *sorted(arms, key=lambda arm: isinstance(arm, Unknown)))

@@ -36,7 +36,7 @@ from tflint_ckpt.interpreter.values import (
     join,
     origins_of,
 )
-from tflint_ckpt.libraries.numpy.blocks import Shaped
+from tflint_ckpt.libraries.numpy.array_info import Shaped
 from tflint_ckpt.libraries.stdlib.file_objects import open_file
 
 models = Models("tf")
@@ -83,8 +83,8 @@ def _traces(*sources: Value) -> Value:
 def data_of(rt: Runtime, source: Value) -> tuple[list[object] | None, Origins]:
     """The scalars in a dataset or a nested list when all are known, and where they come from."""
     samples = source.samples if isinstance(source, Source) else source
-    if isinstance(samples, Shaped) and samples.block.cells:
-        samples = List(samples.block.cells)
+    if isinstance(samples, Shaped) and samples.info.cells:
+        samples = List(samples.info.cells)
     leaves = nest.leaves(samples)
     known = [leaf.value for leaf in leaves.items if isinstance(leaf, Const)]
     whole = len(known) == len(leaves.all) and all(isinstance(x, str | int) for x in known)

@@ -265,8 +265,8 @@ def _batch(call: Call) -> Result:
     if call.has("shapes") and isinstance(element, Sequence):
 
         def stated(leaf: Value, sizes: Value) -> Value:
-            block = static(rt, leaf)
-            return Tensor(shapes.merge(block.shape, as_shape(rt, sizes)), block.dtype)
+            info = static(rt, leaf)
+            return Tensor(shapes.merge(info.shape, as_shape(rt, sizes)), info.dtype)
 
         element = nest.mapped(stated, element, call["shapes"])
     exact = call["allow_smaller_final_batch"].truth(rt) is False

@@ -9,8 +9,8 @@ from tflint_ckpt.interpreter.containers import Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.limits import ITEMS
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.blocks import Block, dim_value
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, dim_value
 from tflint_ckpt.libraries.numpy.indexing import subscript
 
 models = Ops("tf")
@@ -54,7 +54,7 @@ def pad(call: Call) -> Result:
         call.label = "MirrorPad"
     elif call["constant_values"].truth(call.rt):
         call.label = "PadV2"
-    return blocks.padded(call.rt, call.first.shape, call["paddings"])
+    return array_info.padded(call.rt, call.first.shape, call["paddings"])
 
 
 @rule("expand_dims", "+input axis|dim")
@@ -104,15 +104,15 @@ def concat(call: Call) -> Result:
     operands, axis = [static(call.rt, item) for item in items], call.integer("axis")
     if rest is not None:
         more = static(call.rt, rest).shape
-        operands.append(Block(more and shapes.replaced(more, axis, Dim(None, origins))))
-    block = blocks.concat(operands, axis)
-    dims = block.shape or ()
+        operands.append(ArrayInfo(more and shapes.replaced(more, axis, Dim(None, origins))))
+    info = array_info.concat(operands, axis)
+    dims = info.shape or ()
     total = dims[axis] + Dim(0, origins)
     first, *others = (operand.shape and operand.shape[axis] for operand in operands)
     if origins and first and rest is None and all(other == first for other in others):
         # The count of equal pieces cancels that of the split which made them.
         total = first * Dim(len(operands), origins)
-    return replace(block, shape=shapes.replaced(dims, axis, total))
+    return replace(info, shape=shapes.replaced(dims, axis, total))
 
 
 @rule("stack pack parallel_stack", "+values axis", "stack")
@@ -122,7 +122,7 @@ def stack(call: Call) -> Result:
     members = call.members("values")
     count = Dim(None if members.rest else len(members.items), members.origins)
     operands = [static(call.rt, member) for member in members.all]
-    return blocks.stack(operands, members.all, count, call.integer("axis"))
+    return array_info.stack(operands, members.all, count, call.integer("axis"))
 
 
 def _count(dim: Dim) -> Dim:
@@ -131,15 +131,15 @@ def _count(dim: Dim) -> Dim:
 
 @rule("unstack unpack", "+value num axis", "unstack")
 def unstack(call: Call) -> Result:
-    block, count, inner = call.first, call.size("num"), None
+    info, count, inner = call.first, call.size("num"), None
     axis = call.size("axis", 0).size
-    if block.shape and axis is not None and -len(block.shape) <= axis < len(block.shape):
+    if info.shape and axis is not None and -len(info.shape) <= axis < len(info.shape):
         count, inner = (
-            shapes.merge_dims(block.shape[axis], count),
-            shapes.reduced(block.shape, [axis]),
+            shapes.merge_dims(info.shape[axis], count),
+            shapes.reduced(info.shape, [axis]),
         )
-    if block.cells and inner == ():
-        return call.outputs((Block((), None, (cell,)) for cell in block.cells), count)
+    if info.cells and inner == ():
+        return call.outputs((ArrayInfo((), None, (cell,)) for cell in info.cells), count)
     count = _count(count)
     return call.outputs([inner] * (1 if count.size is None else count.size), count)
 
@@ -157,7 +157,7 @@ def split(call: Call) -> Result:
 
     sizes = None if call.shape("num_or_size_splits") == () else as_shape(call.rt, parts)
     if sizes is None:
-        count = _count(blocks.as_dim(parts))
+        count = _count(array_info.as_dim(parts))
         return call.outputs([piece(whole // count)] * (count.size or 1), count)
     left = whole - sum((size for size in sizes if size.size != -1), Dim(0))
     return call.outputs((piece(left if s.size == -1 else s) for s in sizes), Dim(len(sizes)))

@@ -10,7 +10,7 @@ from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Value
-from tflint_ckpt.libraries.numpy import blocks, shapes
+from tflint_ckpt.libraries.numpy import array_info, shapes
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -258,7 +258,9 @@ def _row(call: Call) -> Dims:
 def moments(call: Call) -> Result:
     keep = call["keepdims"].truth(call.rt)
     try:
-        shape = blocks.fold(None, call.first, call.axes("axes"), keep=call.flag("keepdims")).shape
+        shape = array_info.fold(
+            None, call.first, call.axes("axes"), keep=call.flag("keepdims")
+        ).shape
     except NotKnown:
         shape = None
     parts = {True: ("mean", "variance"), False: ("Squeeze", "Squeeze_1"), None: ("", "")}[keep]

@@ -6,8 +6,8 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, tensor
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean, opaque
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.blocks import Block, dim_value
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, dim_value
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -21,7 +21,7 @@ def _filled(number: int) -> Rule:
     def fill(call: Call) -> Result:
         dims = call.sizes("shape")
         # Only integers go on to become sizes.
-        return blocks.filled(dims, call.dtype, Const(number)) if call.dtype == "int32" else dims
+        return array_info.filled(dims, call.dtype, Const(number)) if call.dtype == "int32" else dims
 
     return fill
 
@@ -72,12 +72,12 @@ op("random.categorical", "logits num_samples dtype seed", _samples, "categorical
 
 @rule("constant", "value dtype shape", "Const")
 def constant(call: Call) -> Result:
-    block = call.first.cast(call.dtype)
+    info = call.first.cast(call.dtype)
     if not call.has("shape"):
-        return block
-    if block.shape == () and block.cells and call.dtype == "int32":
-        return blocks.filled(call.sizes("shape"), call.dtype, block.cells[0])
-    return block.reshaped(call.sizes("shape"))
+        return info
+    if info.shape == () and info.cells and call.dtype == "int32":
+        return array_info.filled(call.sizes("shape"), call.dtype, info.cells[0])
+    return info.reshaped(call.sizes("shape"))
 
 
 @rule("convert_to_tensor convert_to_tensor_or_indexed_slices", "+value dtype", "Const")
@@ -102,33 +102,37 @@ def range_(call: Call) -> Result:
     given = [name for name in ("start", "limit", "delta") if call.has(name)]
     if "start" not in given:
         return (Dim(),)
-    cells = {name: (call.block(name).cells or (opaque(call[name]),))[0] for name in given}
+    cells = {name: (call.info(name).cells or (opaque(call[name]),))[0] for name in given}
     start, limit = (
         (cells["start"], cells["limit"]) if "limit" in cells else (Const(0), cells["start"])
     )
-    kinds = [call.block(name).dtype for name in given]
+    kinds = [call.info(name).dtype for name in given]
     if not call.has("dtype"):
         widest = (kind for kind in ("float64", "float32", "int64", "int32") if kind in kinds)
         call.dtype = None if None in kinds else next(widest, None)
-    return blocks.arange(start, limit, cells.get("delta", Const(1)))
+    return array_info.arange(start, limit, cells.get("delta", Const(1)))
 
 
 @rule("shape", "input name dtype|out_type", None, "int32")
 def shape(call: Call) -> Result:
     dims = call.first.shape
-    return (Dim(),) if dims is None else Block((Dim(len(dims)),), None, tuple(map(dim_value, dims)))
+    return (
+        (Dim(),)
+        if dims is None
+        else ArrayInfo((Dim(len(dims)),), None, tuple(map(dim_value, dims)))
+    )
 
 
 @rule("size", "input name dtype|out_type", None, "int32")
 def size(call: Call) -> Result:
     dims = call.first.shape
-    return () if dims is None else Block((), None, (dim_value(product(dims)),))
+    return () if dims is None else ArrayInfo((), None, (dim_value(product(dims)),))
 
 
 @rule("rank", "input", None, "int32")
 def rank(call: Call) -> Result:
     dims = call.first.shape
-    return () if dims is None else Block((), None, (Const(len(dims)),))
+    return () if dims is None else ArrayInfo((), None, (Const(len(dims)),))
 
 
 op("identity", "+input", unchanged)

@@ -17,10 +17,10 @@ def fresh(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape)
     """New tensors like the given ones, which no gradient passes."""
 
     def renew(leaf: Value) -> Value:
-        block = static(rt, leaf)
-        made = tensor(rt, reshape(block.shape), block.dtype)
+        info = static(rt, leaf)
+        made = tensor(rt, reshape(info.shape), info.dtype)
         # What is not known may be a structure itself.
-        vague = isinstance(leaf, Unknown) and block.shape is None
+        vague = isinstance(leaf, Unknown) and info.shape is None
         return leaf if is_none(leaf) else Unknown(sources=(made,), exists=True) if vague else made
 
     return nest.mapped(renew, structure)
@@ -32,9 +32,9 @@ def derived(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shap
     def derive(leaf: Value) -> Value:
         if isinstance(leaf, TensorArray) or is_none(leaf):
             return leaf
-        block = static(rt, leaf)
-        made = tensor(rt, reshape(block.shape), block.dtype, [leaf])
-        return opaque(made) if isinstance(leaf, Unknown) and block.shape is None else made
+        info = static(rt, leaf)
+        made = tensor(rt, reshape(info.shape), info.dtype, [leaf])
+        return opaque(made) if isinstance(leaf, Unknown) and info.shape is None else made
 
     return nest.mapped(derive, structure)
 
@@ -43,8 +43,8 @@ def converted(rt: Runtime, value: Value) -> Value:
     """To `tf.data`, tuples and dicts are structure, and a list is one tensor."""
 
     def convert(leaf: Value) -> Value:
-        block = static(rt, leaf)
-        return leaf if isinstance(leaf, Unknown) else Tensor(block.shape, block.dtype)
+        info = static(rt, leaf)
+        return leaf if isinstance(leaf, Unknown) else Tensor(info.shape, info.dtype)
 
     return nest.mapped(convert, value, kinds=(Tuple, Dict))
 

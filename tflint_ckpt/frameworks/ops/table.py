@@ -35,12 +35,12 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.blocks import Block
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 
-Result = Shape | Block | Value
+Result = Shape | ArrayInfo | Value
 Rule = Callable[["Call"], Result]
-"""Gives one result's shape or block, or else a finished value. `NotKnown` means any shape."""
+"""Gives one result's shape or `ArrayInfo`, or else a finished value. `NotKnown` means any shape."""
 _R = TypeVar("_R", bound=Rule)
 
 
@@ -109,14 +109,14 @@ class Call:
         return not is_none(self[parameter])
 
     @property
-    def first(self) -> Block:
-        return self.block(self.op.parameters[0])
+    def first(self) -> ArrayInfo:
+        return self.info(self.op.parameters[0])
 
-    def block(self, parameter: str) -> Block:
+    def info(self, parameter: str) -> ArrayInfo:
         return tensors.static(self.rt, self[parameter])
 
     def shape(self, parameter: str) -> Shape:
-        return self.block(parameter).shape
+        return self.info(parameter).shape
 
     def dims(self, parameter: str, rank: int | None = None) -> Dims:
         """An operand's dimensions. Those of an operand that must have `rank` are always there."""
@@ -132,10 +132,10 @@ class Call:
         return as_dim(self[parameter]) if self.has(parameter) else Dim(default)
 
     def integer(self, parameter: str, default: int = 0) -> int:
-        return blocks.as_int(self[parameter]) if self.has(parameter) else default
+        return array_info.as_int(self[parameter]) if self.has(parameter) else default
 
     def axes(self, parameter: str = "axis") -> list[int] | None:
-        return blocks.as_ints(self.rt, self[parameter]) if self.has(parameter) else None
+        return array_info.as_ints(self.rt, self[parameter]) if self.has(parameter) else None
 
     def flag(self, parameter: str) -> bool:
         if (truth := self[parameter].truth(self.rt)) is None:
@@ -166,15 +166,15 @@ class Call:
         return tensors.common_dtype(self.rt, [self[name] for name in deciding if self.has(name)])
 
     def output(
-        self, result: Shape | Block, dtype: str | None = None, *, index: int = 0, part: str = ""
+        self, result: Shape | ArrayInfo, dtype: str | None = None, *, index: int = 0, part: str = ""
     ) -> Tensor:
         """One of the op's results. `part` names the op inside its scope that produces it."""
-        block = result if isinstance(result, Block) else Block(result)
+        info = result if isinstance(result, ArrayInfo) else ArrayInfo(result)
         flowing = self.op.differentiable
         inputs = [self[name] for name in flowing]
         needs = [value for name, value in self.arguments.items() if name not in flowing]
-        made = tensors.tensor(self.rt, _possible(block.shape), dtype or self.dtype, inputs, needs)
-        made.block, made.output = Block(made.shape, made.dtype, block.cells), index
+        made = tensors.tensor(self.rt, _possible(info.shape), dtype or self.dtype, inputs, needs)
+        made.info, made.output = ArrayInfo(made.shape, made.dtype, info.cells), index
         if part:
             made.name = self.claim().child(Name(part))
         elif self.claim().text and not self.label.endswith("/"):
@@ -183,7 +183,7 @@ class Call:
             self.rt.heap.write(default_graph(self.rt).tensors, made.name.text, made)
         return made
 
-    def outputs(self, results: Iterable[Shape | Block], count: Dim) -> List:
+    def outputs(self, results: Iterable[Shape | ArrayInfo], count: Dim) -> List:
         """`count` results. Where that is unknown, the one that is given stands for each."""
         made = tuple(self.output(result, index=index) for index, result in enumerate(results))
         if count.size is not None:
@@ -229,7 +229,7 @@ def same(call: Call) -> Shape:
     return call.first.shape
 
 
-def unchanged(call: Call) -> Block:
+def unchanged(call: Call) -> ArrayInfo:
     return call.first
 
 

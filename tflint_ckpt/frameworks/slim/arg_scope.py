@@ -91,7 +91,7 @@ def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
         elif not isinstance(function, External):
             rest = function
     if rest is not None:
-        scope.entries.blur(rt.heap, Unknown())
+        scope.entries.put_anywhere(rt.heap, Unknown())
     return scope
 
 

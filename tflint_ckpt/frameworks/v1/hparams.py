@@ -9,7 +9,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, boolean, opaque
 from tflint_ckpt.libraries.settings import documents, json_
-from tflint_ckpt.libraries.stdlib.simple_types import Namespace
+from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 models = Models("tf.contrib.training")
 models.alias(models.prefix, *(f"{models.prefix}.{n}" for n in ("python", "training", "hparam")))
@@ -32,7 +32,7 @@ def _converted(text: str, like: Value | None) -> Value:
 
 
 @models.cls("HParams")
-class HParams(Namespace):
+class HParams(SimpleNamespace):
     types = ("tf.contrib.training.HParams",)
 
     def contains(self, rt: Runtime, member: Value) -> Value:
@@ -72,7 +72,7 @@ class HParams(Namespace):
     def parse(self, rt: Runtime, values: Value) -> Value:
         text = values.text(rt)
         if HOLE in _ASSIGNMENT.sub("", text):
-            self.attributes.blur(rt.heap, opaque(values))
+            self.attributes.put_anywhere(rt.heap, opaque(values))
         for name, index, items, single in _ASSIGNMENT.findall(text):
             value = _converted(items or single, None if index else self.attributes.own(name))
             self.set_attribute(rt, name, value.tagged(values.origins))

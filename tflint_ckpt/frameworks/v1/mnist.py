@@ -7,8 +7,8 @@ from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, TRUE, Const, Elements, Unknown, Value, opaque
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 from tflint_ckpt.libraries.numpy.arrays import Array
-from tflint_ckpt.libraries.numpy.blocks import Block
 
 models = Models("tf.contrib.learn.datasets.mnist")
 models.alias(
@@ -36,7 +36,7 @@ class _Data(Native):
 class _Split(_Data):
     """Its length stays open, since the folder may hold another set in the same format."""
 
-    def __init__(self, image: Block, label: Block) -> None:
+    def __init__(self, image: ArrayInfo, label: ArrayInfo) -> None:
         super().__init__()
         self._image, self._label = image, label
 
@@ -53,8 +53,8 @@ class _Split(_Data):
         return Tuple(_rows(as_dim(batch_size), row) for row in (self._image, self._label))
 
 
-def _rows(count: Dim, row: Block) -> Array:
-    return Array(Block(None if row.shape is None else (count, *row.shape), row.dtype))
+def _rows(count: Dim, row: ArrayInfo) -> Array:
+    return Array(ArrayInfo(None if row.shape is None else (count, *row.shape), row.dtype))
 
 
 def _either(rt: Runtime, switch: Value, on: Dims, off: Dims) -> Shape:
@@ -74,8 +74,8 @@ def read_data_sets(
 ) -> Value:
     if fake_data.truth(rt) is not False:
         return opaque(train_dir, fake_data)
-    image = Block(_either(rt, reshape, shape_of([784]), shape_of([28, 28, 1])), as_dtype(dtype))
-    label = Block(_either(rt, one_hot, shape_of([10]), ()), None)
+    image = ArrayInfo(_either(rt, reshape, shape_of([784]), shape_of([28, 28, 1])), as_dtype(dtype))
+    label = ArrayInfo(_either(rt, one_hot, shape_of([10]), ()), None)
     splits = _Data()
     for name in ("train", "validation", "test"):
         splits.attributes[name] = _Split(image, label)

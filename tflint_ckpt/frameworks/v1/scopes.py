@@ -113,7 +113,7 @@ class VariableScope(Native):
 def current_scope(rt: Runtime) -> VariableScope:
     scopes = default_graph(rt).variable_scopes
     if not scopes:
-        with rt.heap.primordial():
+        with rt.heap.preexisting():
             scopes.append(VariableScope(Name(), FALSE, Defaults(), Name()))
     assert isinstance(scopes[-1], VariableScope)
     return scopes[-1]

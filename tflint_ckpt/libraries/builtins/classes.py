@@ -14,13 +14,13 @@ from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, Super
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, is_none
-from tflint_ckpt.libraries.adapters import known_text, variadic
+from tflint_ckpt.libraries.adapters import known_text, spread_function
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
-variadic(models, "object.__new__")(objects.new)
+spread_function(models, "object.__new__")(objects.new)
 
 
 @models.function("object")
@@ -29,7 +29,7 @@ def object_(rt: Runtime) -> Value:
     return Instance(Class("object", (), Entries()))
 
 
-@variadic(models, "object.__init__", "object.__init_subclass__")
+@spread_function(models, "object.__init__", "object.__init_subclass__")
 def initialize(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
     pass
 

@@ -10,7 +10,7 @@ from tflint_ckpt.interpreter.containers import Dict, Keyed, List, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Const, Elements, Value, opaque
-from tflint_ckpt.libraries.adapters import BuiltinType, variadic
+from tflint_ckpt.libraries.adapters import BuiltinType, spread_function
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -25,12 +25,12 @@ def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Val
     return List(Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), origins))
 
 
-@variadic(models, "dict.update", "dict.__init__")
+@spread_function(models, "dict.update", "dict.__init__")
 def update(rt: Runtime, self: Dict, /, *sources: Value, **named: Value) -> None:
     for source in sources:
         self.update(rt, source)
     if spread := named.pop(SPREAD, None):
-        self.entries.blur(rt.heap, opaque(spread))
+        self.entries.put_anywhere(rt.heap, opaque(spread))
     for name, value in named.items():
         self.set_item(rt, Const(name), value)
 

@@ -9,7 +9,7 @@ from tflint_ckpt import syntax
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter.expressions import keywords_of
 from tflint_ckpt.interpreter.registry import Models
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, opaque
 
 if TYPE_CHECKING:
@@ -85,4 +85,4 @@ def import_(
 
 @models.function("exit", "quit")
 def leave(rt: Runtime, code: Value = NONE) -> None:
-    raise Raised(lineage_of("SystemExit"), rt.location)
+    raise Raised(exception_names("SystemExit"), rt.location)

@@ -27,7 +27,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-from tflint_ckpt.libraries.adapters import variadic
+from tflint_ckpt.libraries.adapters import spread_function
 from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
 from tflint_ckpt.libraries.builtins.sequences import backwards
 
@@ -98,7 +98,7 @@ def enumerate_(rt: Runtime, iterable: Value, start: Value = _ZERO) -> Value:
     return Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
 
 
-@variadic(models, "zip")
+@spread_function(models, "zip")
 def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
     if SPREAD in options:
         return Iterator(opaque(*sources, options[SPREAD]).elements(rt))

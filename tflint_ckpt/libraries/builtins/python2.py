@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import Const, Value, is_none, string
-from tflint_ckpt.libraries.adapters import variadic
+from tflint_ckpt.libraries.adapters import spread_function
 from tflint_ckpt.libraries.builtins import iteration, sequences
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ models = Models("builtins.python2")
 models.alias("builtins.str", "builtins.python2.bytes")
 
 
-@variadic(models, "zip")
+@spread_function(models, "zip")
 def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
     return List(iteration.zip_(rt, *sources, **options).elements(rt))
 

@@ -19,7 +19,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     origins_of,
 )
-from tflint_ckpt.libraries.adapters import BuiltinType, integer, variadic
+from tflint_ckpt.libraries.adapters import BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins.ordering import ordered, shuffled
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def slice_(rt: Runtime, a: Value, b: Value | None = None, step: Value = NONE, /)
     return Slice(NONE, a, step) if b is None else Slice(a, b, step)
 
 
-@variadic(models, "list.__init__", "tuple.__init__")
+@spread_function(models, "list.__init__", "tuple.__init__")
 def fill(rt: Runtime, self: Sequence, /, *args: Value, **kwargs: Value) -> None:
     # A tuple that `__new__` has filled ignores the arguments of `__init__`.
     if isinstance(self, Tuple) and self.content.all:

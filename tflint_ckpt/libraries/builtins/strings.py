@@ -21,7 +21,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
-from tflint_ckpt.libraries.adapters import BuiltinType, known_text, pure, variadic
+from tflint_ckpt.libraries.adapters import BuiltinType, known_text, pure, spread_function
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -108,7 +108,7 @@ def join(rt: Runtime, separator: Value, pieces: Value, /) -> Value:
     return string(glue.join(texts) + (HOLE if rest else ""), origins)
 
 
-@variadic(models, "str.format")
+@spread_function(models, "str.format")
 def format_(rt: Runtime, template: Value, /, *args: Value, **kwargs: Value) -> Value:
     return formatting.braces(rt, template, args, kwargs)
 
@@ -150,7 +150,7 @@ def format_value(rt: Runtime, value: Value, spec: Value = _EMPTY, /) -> Value:
     return string(formatting.field(rt, value, None, spec.text(rt)), origins_of(value, spec))
 
 
-@variadic(models, "print")
+@spread_function(models, "print")
 def print_(rt: Runtime, /, *values: Value, file: Value = NONE, **options: Value) -> None:
     if isinstance(file, Native):
         separator = options.get("sep", Const(" ")).text(rt)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter.containers import Container, Iterator, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
-from tflint_ckpt.interpreter.objects import Class, Instance, lineage
+from tflint_ckpt.interpreter.objects import Class, Instance, ancestry
 from tflint_ckpt.interpreter.registry import INERT, External, Models
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean
 from tflint_ckpt.libraries.adapters import Method
@@ -127,7 +127,7 @@ def _is_instance(rt: Runtime, value: Value, cls: Value) -> bool | None:
 
 
 def _inherits(instance: Instance, name: str) -> bool:
-    if name.startswith("builtins.") and name.removeprefix("builtins.") in lineage(instance):
+    if name.startswith("builtins.") and name.removeprefix("builtins.") in ancestry(instance):
         return True
     bases = instance.cls.foreign
     return any(isinstance(base, NativeClass | External) and base.name == name for base in bases)

@@ -17,14 +17,14 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
-from tflint_ckpt.libraries.numpy import blocks, dtypes, shapes
+from tflint_ckpt.libraries.numpy import array_info, dtypes, shapes
+from tflint_ckpt.libraries.numpy.array_info import Arithmetic, ArrayInfo, info_of
 from tflint_ckpt.libraries.numpy.arrays import (
     array_value,
     floating,
     result_type,
     universal,
 )
-from tflint_ckpt.libraries.numpy.blocks import Arithmetic, Block, block_of
 from tflint_ckpt.libraries.numpy.functions import also_method, axes_in, dims_of, dtype_or, ravel
 from tflint_ckpt.libraries.numpy.shapes import ranked
 
@@ -54,7 +54,7 @@ _universal("subtract", operator.sub)
 _universal("multiply", operator.mul)
 _universal("floor_divide", operator.floordiv)
 _universal("mod remainder", operator.mod)
-_universal("power", blocks.power)
+_universal("power", array_info.power)
 _universal("maximum", max)
 _universal("minimum", min)
 _universal("clip ndarray.clip", lambda x, low, high: min(max(x, low), high))
@@ -73,11 +73,11 @@ def _reduction(
     def reduce(
         rt: Runtime, a: Value, axis: Value = NONE, *, dtype: Value = NONE, keepdims: Value = FALSE
     ) -> Value:
-        block = block_of(rt, a)
-        if block.shape is None:
+        info = info_of(rt, a)
+        if info.shape is None:
             raise NotKnown
-        folded = blocks.fold(function, block, axes_in(rt, axis), keep=bool(keepdims.plain()))
-        return array_value(replace(folded, dtype=None).cast(dtype_or(dtype, typed(block.dtype))), a)
+        folded = array_info.fold(function, info, axes_in(rt, axis), keep=bool(keepdims.plain()))
+        return array_value(replace(folded, dtype=None).cast(dtype_or(dtype, typed(info.dtype))), a)
 
     models.function(*also_method(*names.split()))(reduce)
 
@@ -97,11 +97,11 @@ _reduction("any", any, lambda dtype: "bool")
 
 def _running(name: str, function: Arithmetic) -> None:
     def run(rt: Runtime, a: Value, axis: Value = NONE) -> Value:
-        block = block_of(rt, ravel(rt, a) if is_none(axis) else a)
+        info = info_of(rt, ravel(rt, a) if is_none(axis) else a)
         cells = None
-        if block.cells and len(ranked(block.shape)) == 1:
-            cells = tuple(accumulate(block.cells, lambda x, y: blocks.compute(function, x, y)))
-        return array_value(Block(block.shape, _widened(block.dtype), cells), a)
+        if info.cells and len(ranked(info.shape)) == 1:
+            cells = tuple(accumulate(info.cells, lambda x, y: array_info.compute(function, x, y)))
+        return array_value(ArrayInfo(info.shape, _widened(info.dtype), cells), a)
 
     models.function(*also_method(name))(run)
 
@@ -112,9 +112,9 @@ _running("cumprod", operator.mul)
 
 @models.function(*also_method("dot"), "matmul")
 def dot(rt: Runtime, a: Value, b: Value) -> Value:
-    operands = [block_of(rt, a), block_of(rt, b)]
+    operands = [info_of(rt, a), info_of(rt, b)]
     if len(dims_of(rt, b)) > 2:
         raise NotKnown
     return array_value(
-        Block(shapes.matmul(dims_of(rt, a), dims_of(rt, b)), result_type(operands)), a, b
+        ArrayInfo(shapes.matmul(dims_of(rt, a), dims_of(rt, b)), result_type(operands)), a, b
     )

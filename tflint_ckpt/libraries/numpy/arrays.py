@@ -26,8 +26,8 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-from tflint_ckpt.libraries.numpy import blocks, dtypes, shapes
-from tflint_ckpt.libraries.numpy.blocks import Arithmetic, Block, Scalar, Shaped, dim_value
+from tflint_ckpt.libraries.numpy import array_info, dtypes, shapes
+from tflint_ckpt.libraries.numpy.array_info import Arithmetic, ArrayInfo, Scalar, Shaped, dim_value
 from tflint_ckpt.libraries.numpy.indexing import subscript
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class NumpyType(dtypes.DataType):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         return array_value(
-            blocks.block_of(rt, args[0] if args else Const(0)).cast(self.name), *args
+            array_info.info_of(rt, args[0] if args else Const(0)).cast(self.name), *args
         )
 
     @attribute("type")
@@ -59,29 +59,29 @@ class Array(Shaped):
 
     types = ("numpy.ndarray",)
 
-    def __init__(self, block: Block, origins: Origins = NO_ORIGINS) -> None:
-        super().__init__(block)
-        self.origins = origins | origins_of(*block.cells or ())
+    def __init__(self, info: ArrayInfo, origins: Origins = NO_ORIGINS) -> None:
+        super().__init__(info)
+        self.origins = origins | origins_of(*info.cells or ())
 
     @property
     def dims(self) -> Dims:
         return self.shape or ()
 
     def tagged(self, origins: Origins) -> Value:
-        if not self.block.cells or origins <= self.origins:
+        if not self.info.cells or origins <= self.origins:
             return self
-        return Array(replace(self.block, cells=tuple(c.tagged(origins) for c in self.block.cells)))
+        return Array(replace(self.info, cells=tuple(c.tagged(origins) for c in self.info.cells)))
 
     def join(self, other: Value) -> Value | None:
         if isinstance(other, Array) and len(other.dims) == len(self.dims):
-            return Array(self.block.join(other.block), self.origins | other.origins)
+            return Array(self.info.join(other.info), self.origins | other.origins)
         return None
 
     def key(self) -> Any:
         raise NotKnown
 
     def truth(self, rt: Runtime) -> bool | None:
-        cells = self.block.cells
+        cells = self.info.cells
         return cells[0].truth(rt) if cells and len(cells) == 1 else None
 
     def member(self, rt: Runtime, name: str) -> Value | None:
@@ -89,34 +89,34 @@ class Array(Shaped):
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name == "shape" and value is not None:
-            target = blocks.as_shape(rt, value)
-            self.change(rt, self.block.reshaped(target and shapes.reshape(self.shape, target)))
+            target = array_info.as_shape(rt, value)
+            self.change(rt, self.info.reshaped(target and shapes.reshape(self.shape, target)))
 
     def item(self, rt: Runtime, key: Value) -> Value:
         try:
-            return array_value(subscript(rt, self.block, key, fancy=True), self, key)
+            return array_value(subscript(rt, self.info, key, fancy=True), self, key)
         except NotKnown:
             return opaque(self, key)
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        cells, new = self.block.cells, blocks.block_of(rt, value or NONE).cast(self.dtype)
+        cells, new = self.info.cells, array_info.info_of(rt, value or NONE).cast(self.dtype)
         if not cells:
             return
-        index = blocks.as_dim(key).size
+        index = array_info.as_dim(key).size
         if len(self.dims) == 1 and new.cells and index is not None and abs(index) < len(cells):
             changed = list(cells)
             changed[index] = new.cells[0]
         else:
             changed = [Unknown(origins_of(cell, value or NONE)) for cell in cells]
-        self.change(rt, replace(self.block, cells=tuple(changed)))
+        self.change(rt, replace(self.info, cells=tuple(changed)))
 
     def elements(self, rt: Runtime) -> Elements:
         if not self.dims:
             return Elements((), opaque(self), self.origins)
         first = self.dims[0]
-        if first.size is None or first.size > blocks.MAX_CELLS:
+        if first.size is None or first.size > array_info.MAX_CELLS:
             return Elements(
-                (), Array(Block(self.dims[1:], self.dtype), self.origins), first.origins
+                (), Array(ArrayInfo(self.dims[1:], self.dtype), self.origins), first.origins
             )
         return Elements(
             tuple(self.item(rt, Const(i)) for i in range(first.size)), None, first.origins
@@ -130,7 +130,7 @@ class Array(Shaped):
 
     def unary(self, rt: Runtime, op: str) -> Value:
         function = None if op == "invert" else getattr(operator, op, None)
-        return array_value(blocks.elementwise(function, [self.block], self.dtype), self)
+        return array_value(array_info.elementwise(function, [self.info], self.dtype), self)
 
     @attribute("shape")
     def sizes(self, rt: Runtime) -> Value:
@@ -150,7 +150,7 @@ class Array(Shaped):
 
     @attribute("T")
     def transposed(self, rt: Runtime) -> Value:
-        return self if len(self.dims) < 2 else Array(Block(self.dims[::-1], self.dtype))
+        return self if len(self.dims) < 2 else Array(ArrayInfo(self.dims[::-1], self.dtype))
 
     @method()
     def tolist(self, rt: Runtime) -> Value:
@@ -158,7 +158,7 @@ class Array(Shaped):
 
     @method("item")
     def only(self, rt: Runtime) -> Value:
-        return _as_python(rt, array_value(self.block.reshaped(()), self))
+        return _as_python(rt, array_value(self.info.reshaped(()), self))
 
     @method("fill", "sort", "put", "itemset", "partition")
     def scramble(self, rt: Runtime, *args: Value, **_: Value) -> None:
@@ -166,8 +166,8 @@ class Array(Shaped):
 
     @method()
     def resize(self, rt: Runtime, *args: Value, **_: Value) -> None:
-        shape = blocks.as_shape(rt, args[0] if len(args) == 1 else Tuple(args))
-        self.change(rt, Block(shape, self.dtype))
+        shape = array_info.as_shape(rt, args[0] if len(args) == 1 else Tuple(args))
+        self.change(rt, ArrayInfo(shape, self.dtype))
 
 
 class Number(Scalar):
@@ -184,7 +184,7 @@ class Number(Scalar):
         return (f"numpy.{self.dtype}", family, "numpy.number", "numpy.generic", *python)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return Array(blocks.block_of(rt, self)).attribute(rt, name)
+        return Array(array_info.info_of(rt, self)).attribute(rt, name)
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op in COMPARISONS or not isinstance(other, Const) or isinstance(other.value, str):
@@ -192,22 +192,22 @@ class Number(Scalar):
         return _operate(rt, op, (other, self) if reflected else (self, other))
 
     def unary(self, rt: Runtime, op: str) -> Value:
-        return Array(blocks.block_of(rt, self)).unary(rt, op)
+        return Array(array_info.info_of(rt, self)).unary(rt, op)
 
 
-def array_value(block: Block, *operands: Value) -> Value:
+def array_value(info: ArrayInfo, *operands: Value) -> Value:
     """The value for a result that was computed from `operands`."""
-    if block.shape is None:
+    if info.shape is None:
         return opaque(NONE, *operands)
-    if block.shape == () and block.cells:
-        cell = block.cells[0]
-        return Number(cell, block.dtype) if isinstance(cell, Const) else cell
-    return Array(block, NO_ORIGINS if block.cells or block.shape else origins_of(*operands))
+    if info.shape == () and info.cells:
+        cell = info.cells[0]
+        return Number(cell, info.dtype) if isinstance(cell, Const) else cell
+    return Array(info, NO_ORIGINS if info.cells or info.shape else origins_of(*operands))
 
 
-def result_type(operands: Sequence[Block]) -> str | None:
-    arrays = [block.dtype for block in operands if block.shape != ()]
-    scalars = [block.dtype for block in operands if block.shape == ()]
+def result_type(operands: Sequence[ArrayInfo]) -> str | None:
+    arrays = [info.dtype for info in operands if info.shape != ()]
+    scalars = [info.dtype for info in operands if info.shape == ()]
     if not arrays:
         return reduce(dtypes.promote, scalars)
     return reduce(dtypes.promote_scalar, scalars, reduce(dtypes.promote, arrays))
@@ -224,12 +224,12 @@ def universal(
     rt: Runtime, function: Arithmetic | None, operands: Args, result: str = "same"
 ) -> Value:
     """Apply a function to each element. `result` is `same`, `float` or `bool`."""
-    known = [blocks.block_of(rt, operand) for operand in operands]
+    known = [array_info.info_of(rt, operand) for operand in operands]
     dtype = result_type(known)
     dtype = {"same": dtype, "float": floating(dtype), "bool": "bool"}[result]
     if function is operator.truediv and dtypes.kind(result_type(known)) == "int":
         dtype = "float64"
-    return array_value(blocks.elementwise(function, known, dtype), *operands)
+    return array_value(array_info.elementwise(function, known, dtype), *operands)
 
 
 def _operate(rt: Runtime, op: str, operands: tuple[Value, Value]) -> Value | None:
@@ -238,17 +238,20 @@ def _operate(rt: Runtime, op: str, operands: tuple[Value, Value]) -> Value | Non
     if op == "matmul":
         return rt.call(rt.library.resolve(rt, "numpy.matmul"), *operands)
     result = "bool" if op in COMPARISONS else "float" if op == "truediv" else "same"
-    return universal(rt, blocks.arithmetic(op), operands, result)
+    return universal(rt, array_info.arithmetic(op), operands, result)
 
 
 def _as_python(rt: Runtime, value: Value) -> Value:
     if isinstance(value, Const):
         return Const(value.value, value.origins)
     if not isinstance(value, Array) or not value.dims:
-        cells = value.block.cells if isinstance(value, Array) else None
+        cells = value.info.cells if isinstance(value, Array) else None
         return _as_python(rt, cells[0]) if cells else Unknown(value.origins, exists=True)
     items, rest, origins = value.elements(rt)
-    if value.block.cells is None and math.prod(d.size or 1 for d in value.dims) > blocks.MAX_CELLS:
-        row = _as_python(rt, Array(Block(value.dims[1:], value.dtype)))
+    if (
+        value.info.cells is None
+        and math.prod(d.size or 1 for d in value.dims) > array_info.MAX_CELLS
+    ):
+        row = _as_python(rt, Array(ArrayInfo(value.dims[1:], value.dtype)))
         return List(Elements((row,) * len(items), rest and row, origins))
     return List(Elements(tuple(_as_python(rt, i) for i in items), rest and opaque(rest), origins))

@@ -22,14 +22,14 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-from tflint_ckpt.libraries.numpy import blocks, dtypes, shapes
+from tflint_ckpt.libraries.numpy import array_info, dtypes, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_int, info_of
 from tflint_ckpt.libraries.numpy.arrays import (
     Array,
     NumpyType,
     array_value,
     result_type,
 )
-from tflint_ckpt.libraries.numpy.blocks import Block, as_dim, as_int, block_of
 from tflint_ckpt.libraries.numpy.shapes import ranked
 
 if TYPE_CHECKING:
@@ -59,19 +59,19 @@ def dtype_or(given: Value, default: str | None) -> str | None:
 
 
 def sizes_in(rt: Runtime, shape: Value) -> Dims:
-    return ranked(blocks.as_shape(rt, shape))
+    return ranked(array_info.as_shape(rt, shape))
 
 
 def dims_of(rt: Runtime, a: Value) -> Dims:
-    return ranked(block_of(rt, a).shape)
+    return ranked(info_of(rt, a).shape)
 
 
 def axes_in(rt: Runtime, axis: Value) -> list[int] | None:
-    return None if is_none(axis) else blocks.as_ints(rt, axis)
+    return None if is_none(axis) else array_info.as_ints(rt, axis)
 
 
 def _like(rt: Runtime, a: Value, shape: Shape) -> Value:
-    return array_value(Block(shape, block_of(rt, a).dtype), a)
+    return array_value(ArrayInfo(shape, info_of(rt, a).dtype), a)
 
 
 @models.function("dtype")
@@ -85,10 +85,10 @@ def data_type(rt: Runtime, dtype: Value) -> Value:
 
 @models.function("array", "asarray", "asanyarray", "ascontiguousarray", "copy", "ndarray.astype")
 def array(rt: Runtime, a: Value, dtype: Value = NONE, *_: Value, **options: Value) -> Value:
-    block = block_of(rt, a)
+    info = info_of(rt, a)
     if "ndmin" in options:
-        block = _at_least(min(as_int(options["ndmin"]), shapes.MAX_RANK), block)
-    return array_value(block.cast(dtype_or(dtype, block.dtype)), a)
+        info = _at_least(min(as_int(options["ndmin"]), shapes.MAX_RANK), info)
+    return array_value(info.cast(dtype_or(dtype, info.dtype)), a)
 
 
 @models.function("ndarray.copy")
@@ -100,17 +100,17 @@ def duplicate(rt: Runtime, a: Value, order: Value = NONE) -> Value:
 def full(
     rt: Runtime, shape: Value, fill_value: Value, dtype: Value = NONE, order: Value = NONE
 ) -> Value:
-    kind = dtype_or(dtype, block_of(rt, fill_value).dtype)
-    return array_value(blocks.filled(sizes_in(rt, shape), kind, fill_value))
+    kind = dtype_or(dtype, info_of(rt, fill_value).dtype)
+    return array_value(array_info.filled(sizes_in(rt, shape), kind, fill_value))
 
 
 def _constant(name: str, cell: Value) -> None:
     def new(rt: Runtime, shape: Value, dtype: Value = NONE, order: Value = NONE) -> Value:
-        return array_value(blocks.filled(sizes_in(rt, shape), dtype_or(dtype, "float64"), cell))
+        return array_value(array_info.filled(sizes_in(rt, shape), dtype_or(dtype, "float64"), cell))
 
     def like(rt: Runtime, a: Value, dtype: Value = NONE) -> Value:
-        block = block_of(rt, a)
-        return array_value(blocks.filled(block.shape, dtype_or(dtype, block.dtype), cell), a)
+        info = info_of(rt, a)
+        return array_value(array_info.filled(info.shape, dtype_or(dtype, info.dtype), cell), a)
 
     models.function(name)(new)
     models.function(f"{name}_like")(like)
@@ -123,7 +123,7 @@ _constant("empty", Unknown())
 
 @models.function()
 def eye(rt: Runtime, N: Value, M: Value = NONE, k: Value = NONE, dtype: Value = NONE) -> Value:
-    return Array(Block((as_dim(N), as_dim(N if is_none(M) else M)), dtype_or(dtype, "float64")))
+    return Array(ArrayInfo((as_dim(N), as_dim(N if is_none(M) else M)), dtype_or(dtype, "float64")))
 
 
 @models.function()
@@ -136,8 +136,8 @@ def arange(
     rt: Runtime, start: Value, stop: Value = NONE, step: Value = _ONE, dtype: Value = NONE
 ) -> Value:
     bounds = (_ZERO, start, step) if is_none(stop) else (start, stop, step)
-    kind = dtype_or(dtype, result_type([block_of(rt, bound) for bound in bounds]))
-    return Array(blocks.arange(*bounds).cast(kind))
+    kind = dtype_or(dtype, result_type([info_of(rt, bound) for bound in bounds]))
+    return Array(array_info.arange(*bounds).cast(kind))
 
 
 @models.function()
@@ -156,13 +156,14 @@ def linspace(
         steps = total - closed
         return high if index == steps > 0 else low + index * ((high - low) / max(steps, 1))
 
-    block = Block((count,))
-    if count.size is not None and count.size <= blocks.MAX_CELLS:
+    info = ArrayInfo((count,))
+    if count.size is not None and count.size <= array_info.MAX_CELLS:
         cells = (
-            blocks.compute(point, Const(i), start, stop, num, endpoint) for i in range(count.size)
+            array_info.compute(point, Const(i), start, stop, num, endpoint)
+            for i in range(count.size)
         )
-        block = replace(block, cells=tuple(cells))
-    return Array(block.cast(dtype_or(dtype, "float64")))
+        info = replace(info, cells=tuple(cells))
+    return Array(info.cast(dtype_or(dtype, "float64")))
 
 
 def _sampler(names: str, parameters: int, dtype: str = "float64") -> None:
@@ -172,9 +173,9 @@ def _sampler(names: str, parameters: int, dtype: str = "float64") -> None:
         size = args[parameters] if len(args) > parameters else kwargs.get("size", NONE)
         kind = dtype_or(kwargs.pop("dtype", NONE), dtype)
         if not is_none(size):
-            return Array(Block(sizes_in(rt, size), kind))
+            return Array(ArrayInfo(sizes_in(rt, size), kind))
         operands = (dims_of(rt, value) for value in (*args, *kwargs.values()) if not is_none(value))
-        return array_value(Block(shapes.broadcast(*operands), kind))
+        return array_value(ArrayInfo(shapes.broadcast(*operands), kind))
 
     models.function(*(f"random.{name}" for name in names.split()))(sample)
 
@@ -187,7 +188,7 @@ _sampler("randint binomial", 2, "int64")
 
 @models.function("random.rand", "random.randn")
 def rand(rt: Runtime, *sizes: Value) -> Value:
-    return Array(Block(tuple(map(as_dim, sizes)), "float64"))
+    return Array(ArrayInfo(tuple(map(as_dim, sizes)), "float64"))
 
 
 @models.function("random.shuffle")
@@ -220,7 +221,7 @@ models.cls("random.RandomState", "random.default_rng")(_RandomState)
 
 @models.function()
 def shape(rt: Runtime, a: Value) -> Value:
-    return Tuple(map(blocks.dim_value, dims_of(rt, a)))
+    return Tuple(map(array_info.dim_value, dims_of(rt, a)))
 
 
 @models.function()
@@ -230,13 +231,13 @@ def ndim(rt: Runtime, a: Value) -> int:
 
 @models.function()
 def size(rt: Runtime, a: Value) -> Value:
-    return blocks.dim_value(product(dims_of(rt, a)))
+    return array_info.dim_value(product(dims_of(rt, a)))
 
 
 @models.function()
 def reshape(rt: Runtime, a: Value, newshape: Value) -> Value:
-    block = block_of(rt, a)
-    return array_value(block.reshaped(shapes.reshape(block.shape, sizes_in(rt, newshape))), a)
+    info = info_of(rt, a)
+    return array_value(info.reshaped(shapes.reshape(info.shape, sizes_in(rt, newshape))), a)
 
 
 @models.function("ndarray.reshape")
@@ -251,20 +252,20 @@ def ravel(rt: Runtime, a: Value) -> Value:
 
 @models.function()
 def expand_dims(rt: Runtime, a: Value, axis: Value) -> Value:
-    return Array(block_of(rt, a).reshaped(shapes.inserted(dims_of(rt, a), as_int(axis), Dim(1))))
+    return Array(info_of(rt, a).reshaped(shapes.inserted(dims_of(rt, a), as_int(axis), Dim(1))))
 
 
 @models.function(*also_method("squeeze"))
 def squeeze(rt: Runtime, a: Value, axis: Value = NONE) -> Value:
     return array_value(
-        block_of(rt, a).reshaped(shapes.squeeze(dims_of(rt, a), axes_in(rt, axis))), a
+        info_of(rt, a).reshaped(shapes.squeeze(dims_of(rt, a), axes_in(rt, axis))), a
     )
 
 
 @models.function(*also_method("transpose"))
 def transpose(rt: Runtime, a: Value, axes: Value = NONE, *more: Value) -> Value:
     order = axes_in(rt, Tuple((axes, *more)) if more else axes)
-    return _like(rt, a, shapes.transpose(block_of(rt, a).shape, order))
+    return _like(rt, a, shapes.transpose(info_of(rt, a).shape, order))
 
 
 @models.function(*also_method("swapaxes"))
@@ -283,13 +284,13 @@ def tile(rt: Runtime, A: Value, reps: Value) -> Value:
 @models.function(*also_method("repeat"))
 def repeat(rt: Runtime, a: Value, repeats: Value, axis: Value = NONE) -> Value:
     dims, at = ((product(dims_of(rt, a)),), 0) if is_none(axis) else (dims_of(rt, a), as_int(axis))
-    times = as_dim(repeats) if block_of(rt, repeats).shape == () else Dim()
+    times = as_dim(repeats) if info_of(rt, repeats).shape == () else Dim()
     return _like(rt, a, shapes.replaced(dims, at, dims[shapes.position(at, len(dims))] * times))
 
 
 @models.function()
 def pad(rt: Runtime, array: Value, pad_width: Value, *_: Value, **__: Value) -> Value:
-    return _like(rt, array, blocks.padded(rt, block_of(rt, array).shape, pad_width))
+    return _like(rt, array, array_info.padded(rt, info_of(rt, array).shape, pad_width))
 
 
 @models.function("sort", "flip", "fliplr", "flipud", "roll", "nan_to_num")
@@ -297,22 +298,22 @@ def reordered(rt: Runtime, a: Value, *_: Value, **__: Value) -> Value:
     return _like(rt, a, dims_of(rt, a))
 
 
-def _operands(rt: Runtime, arrays: Value) -> list[Block]:
+def _operands(rt: Runtime, arrays: Value) -> list[ArrayInfo]:
     items, rest, _ = arrays.elements(rt)
     if rest is not None or not items:
         raise NotKnown
-    return [block_of(rt, item) for item in items]
+    return [info_of(rt, item) for item in items]
 
 
 @models.function()
 def concatenate(rt: Runtime, arrays: Value, axis: Value = _ZERO) -> Value:
-    block = blocks.concat(_operands(rt, arrays), as_int(axis))
+    info = array_info.concat(_operands(rt, arrays), as_int(axis))
     if any(operand.shape is None for operand in _operands(rt, arrays)):
         # The length that is not known depends on whatever the unknown operand does.
-        at, dims = as_int(axis), block.shape or ()
+        at, dims = as_int(axis), info.shape or ()
         origins = origins_of(*(part for part in arrays.parts() if isinstance(part, Unknown)))
-        block = replace(block, shape=shapes.replaced(dims, at, dims[at] + Dim(0, origins)))
-    return Array(block)
+        info = replace(info, shape=shapes.replaced(dims, at, dims[at] + Dim(0, origins)))
+    return Array(info)
 
 
 @models.function()
@@ -322,24 +323,24 @@ def append(rt: Runtime, arr: Value, values: Value, axis: Value = NONE) -> Value:
     return concatenate(rt, Tuple([arr, values]), axis)
 
 
-def _at_least(rank: int, block: Block) -> Block:
-    return block.reshaped(shapes.broadcast(ranked(block.shape), (Dim(1),) * rank))
+def _at_least(rank: int, info: ArrayInfo) -> ArrayInfo:
+    return info.reshaped(shapes.broadcast(ranked(info.shape), (Dim(1),) * rank))
 
 
 @models.function()
 def vstack(rt: Runtime, tup: Value) -> Value:
-    return Array(blocks.concat([_at_least(2, block) for block in _operands(rt, tup)], 0))
+    return Array(array_info.concat([_at_least(2, info) for info in _operands(rt, tup)], 0))
 
 
 @models.function()
 def hstack(rt: Runtime, tup: Value) -> Value:
-    operands = [_at_least(1, block) for block in _operands(rt, tup)]
-    return Array(blocks.concat(operands, min(len(operands[0].shape or ()) - 1, 1)))
+    operands = [_at_least(1, info) for info in _operands(rt, tup)]
+    return Array(array_info.concat(operands, min(len(operands[0].shape or ()) - 1, 1)))
 
 
 @models.function()
 def stack(rt: Runtime, arrays: Value, axis: Value = _ZERO) -> Value:
     members = arrays.elements(rt)
     count = Dim(None if members.rest else len(members.items), members.origins)
-    operands = [block_of(rt, member) for member in members.all]
-    return array_value(blocks.stack(operands, members.all, count, as_int(axis)), arrays)
+    operands = [info_of(rt, member) for member in members.all]
+    return array_value(array_info.stack(operands, members.all, count, as_int(axis)), arrays)

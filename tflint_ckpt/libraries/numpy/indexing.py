@@ -9,8 +9,8 @@ from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.interpreter.containers import Slice, Tuple
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, origins_of
-from tflint_ckpt.libraries.numpy import blocks, shapes
-from tflint_ckpt.libraries.numpy.blocks import Block, Cells
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, Cells
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 _ALL = Slice(NONE, NONE, NONE)
 
 
-def subscript(rt: Runtime, block: Block, key: Value, *, fancy: bool) -> Block:
-    """`block[key]`. With `fancy`, an index may be an array, and so an unknown one has no rank."""
-    dims = shapes.ranked(block.shape)
+def subscript(rt: Runtime, info: ArrayInfo, key: Value, *, fancy: bool) -> ArrayInfo:
+    """`array[key]`. With `fancy`, an index may be an array, and so an unknown one has no rank."""
+    dims = shapes.ranked(info.shape)
     parts = _parts(key, len(dims))
     result: list[Dim] = []
     remaining = iter(dims)
@@ -28,16 +28,16 @@ def subscript(rt: Runtime, block: Block, key: Value, *, fancy: bool) -> Block:
         if is_none(part):
             result.append(Dim(1))
         elif isinstance(part, Slice):
-            bounds = (None if is_none(bound) else blocks.as_dim(bound) for bound in part.bounds)
+            bounds = (None if is_none(bound) else array_info.as_dim(bound) for bound in part.bounds)
             result.append(shapes.sliced(next(remaining), *bounds))
         else:
             next(remaining)
             result.extend(_picked(rt, part, parts) if fancy else ())
     try:
-        return Block(tuple(result), block.dtype, _cells(rt, block, parts))
+        return ArrayInfo(tuple(result), info.dtype, _cells(rt, info, parts))
     except NotKnown:
-        unknown = (Unknown(origins_of(key, *block.cells)),) if block.cells and not result else None
-        return Block(tuple(result), block.dtype, unknown)
+        unknown = (Unknown(origins_of(key, *info.cells)),) if info.cells and not result else None
+        return ArrayInfo(tuple(result), info.dtype, unknown)
 
 
 def _parts(key: Value, rank: int) -> list[Value]:
@@ -54,7 +54,7 @@ def _parts(key: Value, rank: int) -> list[Value]:
 
 
 def _picked(rt: Runtime, part: Value, parts: list[Value]) -> Dims:
-    index = blocks.block_of(rt, part)
+    index = array_info.info_of(rt, part)
     dims = shapes.ranked(index.shape)
     # Several arrays of indices broadcast together, and may move their axes to the front.
     alone = sum(not isinstance(other, Slice) and not is_none(other) for other in parts) == 1
@@ -63,10 +63,10 @@ def _picked(rt: Runtime, part: Value, parts: list[Value]) -> Dims:
     return (Dim(),) if dims and "int" not in (index.dtype or "") and len(dims) == 1 else dims
 
 
-def _cells(rt: Runtime, block: Block, parts: list[Value]) -> Cells:
-    if not block.cells:
+def _cells(rt: Runtime, info: ArrayInfo, parts: list[Value]) -> Cells:
+    if not info.cells:
         raise NotKnown
-    sizes = [dim.size or 0 for dim in block.shape or ()]
+    sizes = [dim.size or 0 for dim in info.shape or ()]
     indices = [part for part in parts if not is_none(part)]
     chosen = [_positions(rt, part, size) for part, size in zip(indices, sizes, strict=True)]
     origins = origins_of(*indices)
@@ -75,17 +75,17 @@ def _cells(rt: Runtime, block: Block, parts: list[Value]) -> Cells:
         offset = 0
         for coordinate, size in zip(coordinates, sizes, strict=True):
             offset = offset * size + coordinate
-        cells.append(block.cells[offset].tagged(origins))
+        cells.append(info.cells[offset].tagged(origins))
     return tuple(cells)
 
 
 def _positions(rt: Runtime, part: Value, size: int) -> list[int]:
     if isinstance(part, Slice):
-        start, stop, step = (None if is_none(b) else blocks.as_int(b) for b in part.bounds)
+        start, stop, step = (None if is_none(b) else array_info.as_int(b) for b in part.bounds)
         if step == 0:
             raise NotKnown
         return list(range(size)[start:stop:step])
-    index = blocks.block_of(rt, part)
+    index = array_info.info_of(rt, part)
     if index.cells is None or "int" not in (index.dtype or ""):
         raise NotKnown
-    return [shapes.position(blocks.as_int(cell), size) for cell in index.cells]
+    return [shapes.position(array_info.as_int(cell), size) for cell in index.cells]

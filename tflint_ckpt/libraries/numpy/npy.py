@@ -11,8 +11,8 @@ from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 from tflint_ckpt.libraries.numpy import dtypes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 from tflint_ckpt.libraries.numpy.arrays import Array
-from tflint_ckpt.libraries.numpy.blocks import Block
 from tflint_ckpt.libraries.stdlib.file_objects import File, data_origins
 
 if TYPE_CHECKING:
@@ -28,12 +28,14 @@ _HEADER = re.compile(
 _HEADER_SIZE = 1024
 
 
-def _header(data: bytes, origins: Origins) -> Block | None:
+def _header(data: bytes, origins: Origins) -> ArrayInfo | None:
     match = _HEADER.match(data[:_HEADER_SIZE])
     # An array of objects or text says nothing about what the program takes out of it.
     if match is None or (dtype := dtypes.dtype_named(Const(match[1].decode()))) is None:
         return None
-    return Block(tuple(Dim(int(size), origins) for size in re.findall(rb"\d+", match[2])), dtype)
+    return ArrayInfo(
+        tuple(Dim(int(size), origins) for size in re.findall(rb"\d+", match[2])), dtype
+    )
 
 
 def _path(rt: Runtime, file: Value) -> str:
@@ -45,8 +47,8 @@ def load(rt: Runtime, file: Value, *_: Value, **__: Value) -> Value:
     rt.may_raise()
     path = _path(rt, file)
     origins = data_origins(rt, path)
-    block = _header(disk.read(rt, path) or b"", origins)
-    return Unknown(origins, exists=True) if block is None else Array(block, origins)
+    info = _header(disk.read(rt, path) or b"", origins)
+    return Unknown(origins, exists=True) if info is None else Array(info, origins)
 
 
 @models.function("loadtxt", "genfromtxt", "fromfile", "memmap")

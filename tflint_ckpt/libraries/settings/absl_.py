@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -25,7 +25,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.argv import CommandLine, argv, leftover, words_of
-from tflint_ckpt.libraries.settings.options import TO_BOOL, Option, Use, is_text
+from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, is_text
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -56,7 +56,7 @@ class Flag(Native):
     def spelled(self, name: str) -> bool:
         return f"--{name}" in (*self.option.flags, *self.option.negations)
 
-    def uses(self, words: list[str]) -> Iterator[Use]:
+    def uses(self, words: list[str]) -> Iterator[Occurrence]:
         for index, word in enumerate(words):
             if word == "--":
                 return
@@ -67,7 +67,7 @@ class Flag(Native):
                 given = [match[2]]
             else:
                 given = [] if self.option.negations else words[index + 1 : index + 2] or [HOLE]
-            yield Use(self.option, f"--{match[1]}", given)
+            yield Occurrence(self.option, f"--{match[1]}", given)
 
     def parse(self, rt: Runtime, words: list[str], *, typed: bool = True) -> None:
         option, uses = self.option, list(self.uses(words))
@@ -338,4 +338,4 @@ def run(rt: Runtime, main: Value = NONE, argv: Value = NONE, flags_parser: Value
     arguments = rt.library.resolve(rt, "sys.argv") if is_none(argv) else argv
     parser = global_flags(rt) if is_none(flags_parser) else flags_parser
     rt.call(main, rt.call(parser, arguments))
-    raise Raised(lineage_of("SystemExit"), rt.location)
+    raise Raised(exception_names("SystemExit"), rt.location)

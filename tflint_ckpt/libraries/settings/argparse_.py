@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -30,7 +30,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.argv import leftover
-from tflint_ckpt.libraries.settings.options import Option, Use, is_text, known
+from tflint_ckpt.libraries.settings.options import Occurrence, Option, is_text, known
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -195,7 +195,7 @@ class Parser(Native):
 
     @method("error", "exit")
     def leave(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        raise Raised(lineage_of("SystemExit"), rt.location)
+        raise Raised(exception_names("SystemExit"), rt.location)
 
     @method("parse_args", "parse_intermixed_args")
     def parse_all(self, rt: Runtime, args: Value = NONE, namespace: Value = NONE) -> Value:
@@ -252,7 +252,9 @@ class Parser(Native):
                 values[option.dest] = option.read(rt, value, given=bool(given))
         return values, extra
 
-    def _starting_values(self, rt: Runtime, uses: list[Use], origins: Origins) -> dict[str, Value]:
+    def _starting_values(
+        self, rt: Runtime, uses: list[Occurrence], origins: Origins
+    ) -> dict[str, Value]:
         used = {use.option.dest for use in uses}
         values: dict[str, Value] = {}
         for option in self.options.get():

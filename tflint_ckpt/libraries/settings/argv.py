@@ -119,7 +119,7 @@ def argv(rt: Runtime) -> Argv:
                 words += [HOLE] * (position + 1 - len(words))
                 words[position] = str(value)
         rest = Unknown(exists=True) if command.discovered else None
-        with rt.heap.primordial():
+        with rt.heap.preexisting():
             state.argv = Argv(Elements(tuple(map(string, words)), rest))
         state.filled = True
     return state.argv

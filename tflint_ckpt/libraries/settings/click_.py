@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -26,7 +26,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.adapters import known_text
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.options import TO_BOOL, Option, Use, known
+from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, known
 from tflint_ckpt.libraries.stdlib.os_ import environ
 
 if TYPE_CHECKING:
@@ -74,7 +74,9 @@ class _Parameter(Value):
     def __init__(self, option: Option, spec: Kwargs) -> None:
         self.option, self.spec = option, spec
 
-    def value(self, rt: Runtime, uses: list[Use], context: _Context, current: Value) -> Value:
+    def value(
+        self, rt: Runtime, uses: list[Occurrence], context: _Context, current: Value
+    ) -> Value:
         option = self.option
         own = [use for use in uses if use.option is option]
         value = NONE if own else self._default(rt, current)
@@ -122,7 +124,7 @@ def _typed(rt: Runtime, spec: Kwargs) -> dict[str, Any]:
 
 def _attaching(parameter: _Parameter) -> Builtin:
     def attach(rt: Runtime, function: Value) -> Value:
-        target = function.callback if isinstance(function, Command) else function
+        target = function.callback if isinstance(function, ClickCommand) else function
         target.set_attribute(rt, _PARAMETERS, Tuple((parameter, *_parameters(rt, target))))
         return function
 
@@ -211,14 +213,14 @@ class _Context(Native):
 
     @method()
     def invoke(self, rt: Runtime, callee: Value, /, *args: Value, **kwargs: Value) -> Value:
-        if not isinstance(callee, Command):
+        if not isinstance(callee, ClickCommand):
             return callee.call(rt, args, kwargs)
         defaults = callee.values(rt, [], _Context(NONE, typed=False))
         return callee.run(rt, self, args, {**defaults, **kwargs})
 
     @method("exit", "abort", "fail")
     def leave(self, rt: Runtime, *_: Value) -> None:
-        raise Raised(lineage_of("SystemExit"), rt.location)
+        raise Raised(exception_names("SystemExit"), rt.location)
 
 
 class _Passing(Native):
@@ -241,7 +243,7 @@ def pass_obj(rt: Runtime, function: Value) -> Value:
     return _Passing(rt, function, lambda context: rt.getattr(context, "obj"))
 
 
-class Command(Native):
+class ClickCommand(Native):
     types = ("click.Command",)
 
     def __init__(self, rt: Runtime, callback: Value, name: Value, *, is_group: bool) -> None:
@@ -249,14 +251,14 @@ class Command(Native):
         self.callback = self.attributes["callback"] = callback
         derived = rt.getattr(callback, "__name__").text(rt).lower().replace("_", "-")
         self.name = derived if is_none(name) else name.text(rt)
-        self.commands: dict[str, Command] = {}
+        self.commands: dict[str, ClickCommand] = {}
         self.selector: Option | None = None
         if is_group:
             self.selector = Option(dest="<command>", location=rt.location, nargs=argparse.PARSER)
 
     @method()
     def add_command(self, rt: Runtime, command: Value, name: Value = NONE) -> None:
-        if isinstance(command, Command):
+        if isinstance(command, ClickCommand):
             self.commands[command.name if is_none(name) else name.text(rt)] = command
         else:
             rt.gap("a command that is not known is added to the group")
@@ -274,10 +276,10 @@ class Command(Native):
         words, typed = options.arguments(rt, args)
         result = self._dispatch(rt, words, _Context(settings.get("obj", NONE), typed=typed))
         if known(settings.get("standalone_mode"), True):
-            raise Raised(lineage_of("SystemExit"), rt.location)
+            raise Raised(exception_names("SystemExit"), rt.location)
         return result
 
-    def values(self, rt: Runtime, uses: list[Use], context: _Context) -> dict[str, Value]:
+    def values(self, rt: Runtime, uses: list[Occurrence], context: _Context) -> dict[str, Value]:
         values: dict[str, Value] = {}
         for parameter in _parameters(rt, self.callback):
             dest = parameter.option.dest
@@ -319,12 +321,12 @@ class Command(Native):
             return branches.fork(rt, [partial(c._dispatch, rt, rest[1:], inner) for c in commands])
 
 
-def _declaring(rt: Runtime, name: Value, parent: Command | None, *, is_group: bool) -> Value:
+def _declaring(rt: Runtime, name: Value, parent: ClickCommand | None, *, is_group: bool) -> Value:
     """The decorator that makes a command, or the command when used without parentheses."""
     bare = isinstance(name, Function | _Passing)
 
     def declare(rt: Runtime, function: Value) -> Value:
-        command = Command(rt, function, NONE if bare else name, is_group=is_group)
+        command = ClickCommand(rt, function, NONE if bare else name, is_group=is_group)
         if parent is not None:
             parent.add_command(rt, command)
         return command

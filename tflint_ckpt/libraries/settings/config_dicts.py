@@ -62,24 +62,24 @@ class Tree(EasyDict):
                 else:
                     self.set_item(rt, key, value)
             if rest is not None:
-                self.blur(rt, opaque(rest[1]))
+                self.put_anywhere(rt, opaque(rest[1]))
         elif isinstance(source, Unknown):
-            self.blur(rt, opaque(source))
+            self.put_anywhere(rt, opaque(source))
         else:
             super().update(rt, source)
 
-    def blur(self, rt: Runtime, value: Value) -> None:
+    def put_anywhere(self, rt: Runtime, value: Value) -> None:
         """Any entry, at any depth, may have been given this value."""
         for key, old in self.pairs()[0]:
             if isinstance(old, Tree):
-                old.blur(rt, value)
+                old.put_anywhere(rt, value)
             else:
                 self.set_item(rt, key, opaque(value, old))
 
     def assign(self, rt: Runtime, dotted: str, value: Value) -> None:
         """Set an entry such as `model.units`."""
         if HOLE in dotted:
-            self.blur(rt, Unknown())
+            self.put_anywhere(rt, Unknown())
             return
         *route, name = dotted.split(".")
         self.at(rt, route).set_item(rt, Const(name), value)
@@ -208,7 +208,7 @@ def _merge_list(rt: Runtime, config: Tree, cfg_list: Value) -> None:
     for key, value in zip(items[::2], items[1::2], strict=False):
         config.assign(rt, key.text(rt), _literal(value))
     if rest is not None:
-        config.blur(rt, opaque(rest))
+        config.put_anywhere(rt, opaque(rest))
 
 
 def _clone(rt: Runtime, config: Tree) -> Value:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, same_file
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_vast, lift
+from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_too_large, lift
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
@@ -36,13 +36,13 @@ _LONGEST = 100
 _BOM = "\ufeff"
 
 
-class Document(NamedTuple):
+class ParsedConfig(NamedTuple):
     data: object
     positions: Mapping[Route, tuple[int, int]]
     """The line and column of each key."""
 
 
-Parse = Callable[[str], Document | None]
+Parse = Callable[[str], ParsedConfig | None]
 
 
 def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
@@ -89,7 +89,7 @@ def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: 
     inner = value.unwrap()
     if not isinstance(inner, Dict | Sequence):
         return value
-    if depth > MAX_DEPTH or (not depth and is_vast(inner)):
+    if depth > MAX_DEPTH or (not depth and is_too_large(inner)):
         raise NotKnown
     if isinstance(inner, Sequence):
         items = tuple(rebuilt(item, finish, depth + 1) for item in inner.content.items)
@@ -139,7 +139,7 @@ def _file_behind(rt: Runtime, text: str, origins: Origins) -> tuple[str | None, 
 class _Config(NamedTuple):
     rt: Runtime
     path: str
-    document: Document
+    document: ParsedConfig
     file_origins: Origins
 
     def expose(self) -> Value:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
 from tflint_ckpt.libraries.settings import documents
-from tflint_ckpt.libraries.settings.documents import Document, Route
+from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -33,7 +33,7 @@ def _key_positions(text: str) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(maxsize=16)
-def _parse(text: str) -> Document | None:
+def _parse(text: str) -> ParsedConfig | None:
     positions: dict[Route, tuple[int, int]] = {}
     keys = _key_positions(text)
 
@@ -52,7 +52,7 @@ def _parse(text: str) -> Document | None:
         return entries
 
     try:
-        return Document(build(json.loads(text, object_pairs_hook=tuple), ()), positions)
+        return ParsedConfig(build(json.loads(text, object_pairs_hook=tuple), ()), positions)
     except (ValueError, RecursionError):
         return None
 

@@ -45,7 +45,7 @@ _TRUTHS = {
 }
 
 
-class Use(NamedTuple):
+class Occurrence(NamedTuple):
     """One occurrence of an option on a command line."""
 
     option: Option
@@ -79,7 +79,7 @@ class Option:
     def converted(self, rt: Runtime, word: Value) -> Value:
         return rt.call(self.convert, word) if self.convert else word
 
-    def apply(self, rt: Runtime, use: Use, current: Value) -> Value:
+    def apply(self, rt: Runtime, use: Occurrence, current: Value) -> Value:
         """The value of `dest` after one use."""
         if use.flag in self.negations:
             return Const(False)
@@ -173,9 +173,9 @@ class _Scanner(argparse.ArgumentParser):
 
 def scan(
     options: Iterable[Option], words: list[str], *, abbreviate: bool = False, prefixes: str = "-"
-) -> tuple[list[Use], list[str]]:
+) -> tuple[list[Occurrence], list[str]]:
     """Assign words to options by argparse's own rules. The second result is what is left over."""
-    uses: list[Use] = []
+    uses: list[Occurrence] = []
     if not words:
         return uses, []
 
@@ -185,7 +185,7 @@ def scan(
         ) -> None:
             found = [values] if isinstance(values, str) else list(values or ())
             if found or flag:
-                uses.append(Use(declared[self], flag or "", found))
+                uses.append(Occurrence(declared[self], flag or "", found))
 
     scanner = _Scanner(
         prog="",

@@ -51,7 +51,7 @@ def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) ->
 
 
 def _settings(obj: Value) -> dict[str, object] | None:
-    if isinstance(obj, argparse_.Namespace | simple_types.Namespace):
+    if isinstance(obj, argparse_.Namespace | simple_types.SimpleNamespace):
         return _Attributes(documents.storable(Dict(obj.attributes)))
     if type(obj) is not Dict or obj.pairs()[1] is not None:
         return None

@@ -11,7 +11,7 @@ import tomli
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import NONE, Value
 from tflint_ckpt.libraries.settings import documents
-from tflint_ckpt.libraries.settings.documents import Document, Route
+from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 from tflint_ckpt.libraries.stdlib.file_objects import File
 
 if TYPE_CHECKING:
@@ -55,10 +55,14 @@ def _depth(data: object) -> int:
 
 
 @lru_cache(maxsize=16)
-def _parse(text: str) -> Document | None:
+def _parse(text: str) -> ParsedConfig | None:
     try:
         data = tomli.loads(text)
-        return Document(data, _key_positions(text)) if _depth(data) <= documents.MAX_DEPTH else None
+        return (
+            ParsedConfig(data, _key_positions(text))
+            if _depth(data) <= documents.MAX_DEPTH
+            else None
+        )
     except (ValueError, RecursionError):
         return None
 

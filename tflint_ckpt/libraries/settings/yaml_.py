@@ -11,7 +11,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import NONE, Value
 from tflint_ckpt.libraries.settings import documents
-from tflint_ckpt.libraries.settings.documents import Document, Route
+from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -29,7 +29,7 @@ _FOREIGN = object()
 """Stands for a date or a Python object, and becomes `Unknown`."""
 
 
-class _Loader(yaml.SafeLoader):
+class _BoundedLoader(yaml.SafeLoader):
     def fetch_flow_collection_start(self, kind: Any) -> None:
         """The scanner's time grows with the square of the depth."""
         if self.flow_level > documents.MAX_DEPTH:
@@ -72,13 +72,13 @@ class _Builder:
 
 
 @lru_cache(maxsize=16)
-def _parse(text: str) -> Document | None:
+def _parse(text: str) -> ParsedConfig | None:
     if len(text) > _LONGEST_TEXT:
         return None
     builder = _Builder()
     try:
-        root = yaml.compose(text, _Loader)
-        return Document(root and builder.build(root, ()), builder.positions)
+        root = yaml.compose(text, _BoundedLoader)
+        return ParsedConfig(root and builder.build(root, ()), builder.positions)
     except (yaml.YAMLError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
         return None
 

@@ -19,7 +19,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     join_all,
 )
-from tflint_ckpt.libraries.adapters import BuiltinType, integer, variadic
+from tflint_ckpt.libraries.adapters import BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins import dicts, sequences
 from tflint_ckpt.libraries.builtins.iteration import each
 from tflint_ckpt.libraries.builtins.ordering import ordered, shuffled
@@ -57,7 +57,7 @@ class DefaultDict(Dict):
         return dicts.set_default(rt, self, key, rt.call(self.factory))
 
 
-@variadic(models, "defaultdict.__init__")
+@spread_function(models, "defaultdict.__init__")
 def fill_default(
     rt: Runtime, self: DefaultDict, factory: Value = NONE, /, *args: Value, **kwargs: Value
 ) -> None:
@@ -87,7 +87,7 @@ def tally(rt: Runtime, self: Counter, source: Value = NONE, /, **named: Value) -
 
 @models.function("Counter.subtract")
 def subtract(rt: Runtime, self: Counter, /, *_: Value) -> None:
-    self.entries.blur(rt.heap, Unknown(exists=True))
+    self.entries.put_anywhere(rt.heap, Unknown(exists=True))
 
 
 @models.function("Counter.most_common")

@@ -11,10 +11,10 @@ from tflint_ckpt.interpreter.branches import Handler
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Function, GeneratorContext
 from tflint_ckpt.interpreter.native import Context, Native, method
-from tflint_ckpt.interpreter.objects import lineage
+from tflint_ckpt.interpreter.objects import ancestry
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import NONE, Body, Elements, Unknown, Value
-from tflint_ckpt.libraries.adapters import Method, Variadic
+from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin
 from tflint_ckpt.libraries.stdlib.functools import Partial
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def contextmanager(rt: Runtime, function: Value, /) -> Value:
     def manage(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         return GeneratorContext(function, args, kwargs)
 
-    return Method(Variadic(function.name, manage))
+    return Method(SpreadBuiltin(function.name, manage))
 
 
 @models.function("nullcontext", "closing")
@@ -50,7 +50,7 @@ class Suppress(Value):
 
 @models.function()
 def suppress(rt: Runtime, /, *exceptions: Value) -> Value:
-    return Suppress(frozenset(lineage(exception)[0] for exception in exceptions))
+    return Suppress(frozenset(ancestry(exception)[0] for exception in exceptions))
 
 
 @models.cls("ExitStack")

@@ -21,8 +21,8 @@ from tflint_ckpt.interpreter.values import (
     Value,
     opaque,
 )
-from tflint_ckpt.libraries.adapters import Method, Variadic
-from tflint_ckpt.libraries.stdlib.simple_types import Namespace
+from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin
+from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -104,7 +104,7 @@ def _initializer(fields: dict[str, Field]) -> Value:
         if finish := self.special(rt, "__post_init__"):
             rt.call(finish, *passed_on)
 
-    return Method(Variadic("dataclasses.dataclass.__init__", initialize))
+    return Method(SpreadBuiltin("dataclasses.dataclass.__init__", initialize))
 
 
 def _equal(rt: Runtime, self: Instance, other: Value) -> Value:
@@ -141,7 +141,7 @@ def is_dataclass(rt: Runtime, value: Value, /) -> bool:
 @models.function("fields")
 def describe(rt: Runtime, value: Value, /) -> Value:
     return Tuple(
-        Namespace({"name": Const(name), "default": f.default or Unknown(), "type": Unknown()})
+        SimpleNamespace({"name": Const(name), "default": f.default or Unknown(), "type": Unknown()})
         for name, f in _fields(value).items()
         if f.is_stored
     )

@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, Metabase
+from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, RewritingBase
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import Args, Const, Elements, Kwargs, Value, join_all
 from tflint_ckpt.libraries.adapters import BuiltinType
@@ -28,7 +28,7 @@ models.function("auto")(lambda rt: _AUTO)
 models.function("unique")(lambda rt, cls: cls)
 
 
-class Member(Instance):
+class EnumMember(Instance):
     def __init__(self, cls: Enumeration, name: str, value: Value) -> None:
         super().__init__(cls, value if cls.is_mixed else None)
         self.name, self.value = name, value
@@ -41,7 +41,7 @@ class Member(Instance):
         return self.native.key() if self.native else ("member", self.attributes.born)
 
     def join(self, other: Value) -> Value | None:
-        same = isinstance(other, Member) and other.attributes is self.attributes
+        same = isinstance(other, EnumMember) and other.attributes is self.attributes
         return self.tagged(other.origins) if same else None
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
@@ -61,12 +61,12 @@ class Member(Instance):
         return operators.binary(rt, op, *((other, value) if reflected else (value, other)))
 
 
-class Enumeration(Class, Metabase):
+class Enumeration(Class, RewritingBase):
     def __init__(self, name: str, bases: Args, attributes: Entries, *, is_mixed: bool) -> None:
         super().__init__(name, bases, attributes)
         self.is_mixed = is_mixed
         """Whether its members are also strings or numbers."""
-        self.members: list[Member] = []
+        self.members: list[EnumMember] = []
         self.by_name = Dict()
 
     def derive(self, rt: Runtime, cls: Class) -> Value:
@@ -84,7 +84,7 @@ class Enumeration(Class, Metabase):
     def add(self, rt: Runtime, name: str, value: Value) -> None:
         member = next((m for m in self.members if operators.equal(rt, m.value, value)), None)
         if member is None:
-            self.members.append(member := Member(self, name, value))
+            self.members.append(member := EnumMember(self, name, value))
             if initializer := member.special(rt, "__init__"):
                 rt.call(
                     initializer, *(value.content.items if isinstance(value, Tuple) else [value])
@@ -104,7 +104,7 @@ class Enumeration(Class, Metabase):
         )
 
     def _find(self, rt: Runtime, value: Value) -> Value:
-        if isinstance(value, Member):
+        if isinstance(value, EnumMember):
             return value
         rt.settings.compared(value, [member.value for member in self.members])
         fitting = [m for m in self.members if operators.equal(rt, m.value, value) is not False]

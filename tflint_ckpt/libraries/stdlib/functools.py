@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value
-from tflint_ckpt.libraries.adapters import Method, Variadic, variadic
+from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin, spread_function
 from tflint_ckpt.libraries.builtins.classes import Property
 
 if TYPE_CHECKING:
@@ -49,17 +49,17 @@ class Partial(Native):
         return self.function.call(rt, (*self.args, *args), {**stored, **kwargs})
 
 
-@variadic(models, "partial")
+@spread_function(models, "partial")
 def partial(rt: Runtime, function: Value, /, *args: Value, **kwargs: Value) -> Value:
     return Partial(function, args, kwargs)
 
 
-@variadic(models, "partialmethod")
+@spread_function(models, "partialmethod")
 def partial_method(rt: Runtime, function: Value, /, *stored: Value, **named: Value) -> Value:
     def call(rt: Runtime, receiver: Value, /, *args: Value, **kwargs: Value) -> Value:
         return function.call(rt, (receiver, *stored, *args), named | kwargs)
 
-    return Method(Variadic("functools.partialmethod", call))
+    return Method(SpreadBuiltin("functools.partialmethod", call))
 
 
 @models.function()
@@ -93,7 +93,7 @@ def _memoize(rt: Runtime, function: Value) -> Value:
             results.set_item(rt, key, function.call(rt, args, kwargs))
         return results.item(rt, key)
 
-    return Method(Variadic("functools.lru_cache", call))
+    return Method(SpreadBuiltin("functools.lru_cache", call))
 
 
 @models.function("lru_cache", "cache")

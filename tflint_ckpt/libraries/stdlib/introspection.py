@@ -18,7 +18,7 @@ from tflint_ckpt.libraries.builtins.execution import import_by_name, parse_expre
 from tflint_ckpt.libraries.builtins.iteration import kept, mapped
 from tflint_ckpt.libraries.builtins.type_tests import is_instance
 from tflint_ckpt.libraries.stdlib.named_tuples import named_tuple
-from tflint_ckpt.libraries.stdlib.simple_types import Namespace
+from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -77,7 +77,7 @@ def signature(rt: Runtime, callee: Value, /) -> Value:
         {parameter.arg: Unknown(exists=True) for parameter in declared if parameter}
     )
     unknown = Unknown(exists=True)
-    return Namespace({"parameters": parameters, "bind": unknown, "bind_partial": unknown})
+    return SimpleNamespace({"parameters": parameters, "bind": unknown, "bind_partial": unknown})
 
 
 @models.function("inspect.getmembers")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native
-from tflint_ckpt.interpreter.objects import Class, Instance, Metabase
+from tflint_ckpt.interpreter.objects import Class, Instance, RewritingBase
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -95,7 +95,7 @@ def named_tuple(
     return _define(typename.text(rt), names_in(rt, field_names), values)
 
 
-class _NamedTuple(Metabase):
+class _NamedTuple(RewritingBase):
     def derive(self, rt: Runtime, cls: Class) -> Value:
         annotations = cls.attributes.own("__annotations__") or Dict()
         fields = names_in(rt, annotations)

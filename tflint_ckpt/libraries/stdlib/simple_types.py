@@ -10,7 +10,7 @@ from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.values import Kwargs, Unknown, Value
-from tflint_ckpt.libraries.adapters import BuiltinType, Variadic
+from tflint_ckpt.libraries.adapters import BuiltinType, SpreadBuiltin
 from tflint_ckpt.libraries.builtins import dicts
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 models = Models()
 
 
-class Namespace(Native):
+class SimpleNamespace(Native):
     types = ("types.SimpleNamespace",)
 
     def __init__(self, values: Kwargs | None = None) -> None:
@@ -34,7 +34,9 @@ class Namespace(Native):
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         if name == "__init__":
-            return Bound(Variadic("types.SimpleNamespace", dicts.update), Dict(self.attributes))
+            return Bound(
+                SpreadBuiltin("types.SimpleNamespace", dicts.update), Dict(self.attributes)
+            )
         return Dict(self.attributes) if name == "__dict__" else super().member(rt, name)
 
 
@@ -49,7 +51,7 @@ def _unchanged(rt: Runtime, value: Value, /) -> Value:
     return value
 
 
-models.cls("types.SimpleNamespace")(Namespace)
+models.cls("types.SimpleNamespace")(SimpleNamespace)
 models.define(
     BuiltinType("types.MethodType", Unknown, lambda rt, f, x: Bound(f, x)), "types.MethodType"
 )

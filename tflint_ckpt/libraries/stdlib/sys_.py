@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value
 from tflint_ckpt.libraries.settings.argv import Argv, argv
 
@@ -79,4 +79,4 @@ def modules(rt: Runtime) -> Value:
 
 @models.function("exit")
 def leave(rt: Runtime, status: Value = NONE) -> None:
-    raise Raised(lineage_of("SystemExit"), rt.location)
+    raise Raised(exception_names("SystemExit"), rt.location)

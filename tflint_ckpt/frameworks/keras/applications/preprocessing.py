@@ -5,8 +5,8 @@ from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Kwargs, Value, opaque
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 from tflint_ckpt.libraries.numpy.arrays import Array
-from tflint_ckpt.libraries.numpy.blocks import Block
 
 _MODES = {
     **dict.fromkeys(("resnet", "resnet50", "vgg16", "vgg19"), "caffe"),
@@ -29,7 +29,7 @@ def preprocess_input(rt: Runtime, package: str, family: str, args: Args, kwargs:
         return images
     if isinstance(images, Array):
         is_float = images.dtype is None or "float" in images.dtype
-        return Array(Block(images.shape, images.dtype if is_float else "float32"))
+        return Array(ArrayInfo(images.shape, images.dtype if is_float else "float32"))
     if not isinstance(images, Tensor) or mode not in _OPERATIONS:
         return opaque(images)
     is_stacked = mode == "caffe" and is_keras_3(rt, package)

@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, origins_of, string
 
 models = Models(NETS)
@@ -56,7 +56,7 @@ def _base(
 
     def build(x: Value, rows: tables.Table) -> Value:
         if not rows:
-            raise Raised(lineage_of("ValueError"), rt.location)
+            raise Raised(exception_names("ValueError"), rt.location)
         name, output = Const(rows[0].scope), rows[0].apply(rt, x, width)
         end_points.set_item(rt, name, output)
         is_last = compare(rt, "eq", final, name)

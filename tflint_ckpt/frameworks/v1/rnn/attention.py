@@ -18,7 +18,7 @@ from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all, opaque
-from tflint_ckpt.libraries.stdlib.simple_types import Namespace
+from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 models = Models("tf.contrib.seq2seq")
 models.alias(models.prefix, f"{models.prefix}.attention_wrapper")
@@ -90,7 +90,7 @@ for _style in ("Bahdanau", "Luong"):
     models.cls(f"{_style}MonotonicAttention")(partial(Mechanism, _style, monotonic=True))
 
 
-class State(Namespace):
+class State(SimpleNamespace):
     """`AttentionWrapperState`. Only the inner cell's state and the attention size any variable."""
 
     def attribute(self, rt: Runtime, name: str) -> Value:

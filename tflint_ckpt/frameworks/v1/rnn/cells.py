@@ -50,7 +50,7 @@ class _RecordTypes(dict[str, Value]):
 def record_type(rt: Runtime, name: str, fields: str) -> Value:
     known = rt.state(_RecordTypes)
     if name not in known:
-        with rt.heap.primordial():
+        with rt.heap.preexisting():
             known[name] = rt.call(rt.library.resolve(rt, "collections.namedtuple"), name, fields)
     return known[name]
 

@@ -33,68 +33,68 @@ _CONVERSIONS: dict[str | None, Arithmetic] = {"bool": bool, "int": int, "float":
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ArrayInfo:
     shape: Shape = None
     dtype: str | None = None
     cells: Cells | None = None
     """The elements in row-major order, each `Const` or `Unknown`."""
 
-    def join(self, other: Block) -> Block:
+    def join(self, other: ArrayInfo) -> ArrayInfo:
         cells = None
         if self.cells and other.cells and sizes_of(self.shape) == sizes_of(other.shape):
             cells = tuple(map(join, self.cells, other.cells))
         dtype = self.dtype if self.dtype == other.dtype else None
-        return Block(join_shapes(self.shape, other.shape), dtype, cells)
+        return ArrayInfo(join_shapes(self.shape, other.shape), dtype, cells)
 
-    def reshaped(self, shape: Shape) -> Block:
+    def reshaped(self, shape: Shape) -> ArrayInfo:
         fits = (
             self.cells is not None and shape is not None and product(shape).size == len(self.cells)
         )
-        return Block(shape, self.dtype, self.cells if fits else None)
+        return ArrayInfo(shape, self.dtype, self.cells if fits else None)
 
-    def cast(self, dtype: str | None) -> Block:
+    def cast(self, dtype: str | None) -> ArrayInfo:
         if dtype == self.dtype:
             return self
         convert = _CONVERSIONS.get(dtypes.kind(dtype))
         cells = (
             tuple(compute(convert, cell) for cell in self.cells) if convert and self.cells else None
         )
-        return Block(self.shape, dtype, cells)
+        return ArrayInfo(self.shape, dtype, cells)
 
 
 class Shaped(Native):
-    """An array or a tensor. The program can change its block on one path and not on another."""
+    """An array or a tensor. The program can change it on one path and not on another."""
 
-    def __init__(self, block: Block) -> None:
+    def __init__(self, info: ArrayInfo) -> None:
         super().__init__()
-        self.block = block
+        self.info = info
 
     @property
-    def block(self) -> Block:
-        return self._block.get()
+    def info(self) -> ArrayInfo:
+        return self._info.get()
 
-    @block.setter
-    def block(self, block: Block) -> None:
-        self._block = Cell(block, Block.join)
+    @info.setter
+    def info(self, info: ArrayInfo) -> None:
+        self._info = Cell(info, ArrayInfo.join)
 
     @property
     def shape(self) -> Shape:
-        return self.block.shape
+        return self.info.shape
 
     @shape.setter
     def shape(self, shape: Shape) -> None:
-        self.block = Block(shape, self.dtype)
+        self.info = ArrayInfo(shape, self.dtype)
 
     @property
     def dtype(self) -> str | None:
-        return self.block.dtype
+        return self.info.dtype
 
     @dtype.setter
     def dtype(self, dtype: str | None) -> None:
-        self.block = Block(self.shape, dtype)
+        self.info = ArrayInfo(self.shape, dtype)
 
-    def change(self, rt: Runtime, block: Block) -> None:
-        self._block.set(rt.heap, block)
+    def change(self, rt: Runtime, info: ArrayInfo) -> None:
+        self._info.set(rt.heap, info)
 
 
 class Scalar(Const):
@@ -126,7 +126,7 @@ def dim_value(dim: Dim) -> Value:
 
 def as_dim(value: Value) -> Dim:
     """A number, or an array or tensor that holds one, as a size."""
-    if isinstance(value, Shaped) and (cells := value.block.cells) and len(cells) == 1:
+    if isinstance(value, Shaped) and (cells := value.info.cells) and len(cells) == 1:
         value = cells[0]
     if isinstance(value, Size) and value.origins == value.dim.origins:
         return value.dim
@@ -145,8 +145,8 @@ def as_shape(rt: Runtime, value: Value) -> Shape:
     if isinstance(value, Size) or (isinstance(value, Const) and not isinstance(value.value, range)):
         return (as_dim(value),)
     if isinstance(value, Shaped):
-        if value.block.cells is not None:
-            return tuple(map(as_dim, value.block.cells))
+        if value.info.cells is not None:
+            return tuple(map(as_dim, value.info.cells))
         rank = None if value.shape is None else product(value.shape).size
         return None if rank is None or rank > shapes.MAX_RANK else shapes.unknown_dims(rank)
     items, rest, _ = value.elements(rt)
@@ -167,61 +167,65 @@ def as_int(value: Value) -> int:
     return size
 
 
-def block_of(rt: Runtime, value: Value, depth: int = 0) -> Block:
+def info_of(rt: Runtime, value: Value, depth: int = 0) -> ArrayInfo:
     """What `numpy.array` makes of a value."""
     value = value.unwrap()
     if isinstance(value, Shaped):
-        return value.block
+        return value.info
     if isinstance(value, Const) and not isinstance(value.value, range):
         dtype = value.dtype if isinstance(value, Scalar) else _PYTHON_TYPES.get(type(value.value))
-        return Block() if is_none(value) else Block((), dtype, (value,))
+        return ArrayInfo() if is_none(value) else ArrayInfo((), dtype, (value,))
     if isinstance(value, Size):
-        return Block((), "int64", (value,))
+        return ArrayInfo((), "int64", (value,))
     if isinstance(value, Unknown) and value.options and not is_none(value := value.present()):
         options = value.options if isinstance(value, Unknown) else (value,)
-        return reduce(Block.join, [block_of(rt, option, depth) for option in options] or [Block()])
+        return reduce(
+            ArrayInfo.join, [info_of(rt, option, depth) for option in options] or [ArrayInfo()]
+        )
     if not isinstance(value, containers.Sequence | Const) or depth > shapes.MAX_RANK:
-        return Block()
+        return ArrayInfo()
     items, rest, origins = value.elements(rt)
     if not items and not rest:
-        return Block((Dim(0, origins),), "float64", ())
+        return ArrayInfo((Dim(0, origins),), "float64", ())
     members = (*items, rest) if rest else items
-    blocks = {id(member): block_of(rt, member, depth + 1) for member in dict.fromkeys(members)}
+    infos = {id(member): info_of(rt, member, depth + 1) for member in dict.fromkeys(members)}
     count = Dim(None if rest else len(items), origins)
-    return stack([blocks[id(member)] for member in members], members, count)
+    return stack([infos[id(member)] for member in members], members, count)
 
 
-def stack(blocks: Sequence[Block], members: Sequence[Value], count: Dim, axis: int = 0) -> Block:
-    """`count` blocks side by side. `members` are the values that they describe."""
-    dtype = reduce(dtypes.promote, [block.dtype for block in blocks] or [None])
-    inner = shapes.merge(*(block.shape for block in blocks))
+def stack(
+    infos: Sequence[ArrayInfo], members: Sequence[Value], count: Dim, axis: int = 0
+) -> ArrayInfo:
+    """`count` arrays side by side. `members` are the values that they describe."""
+    dtype = reduce(dtypes.promote, [info.dtype for info in infos] or [None])
+    inner = shapes.merge(*(info.shape for info in infos))
     if inner is None:
-        return Block(None, dtype)
-    result = Block(shapes.inserted(inner, axis, count), dtype)
+        return ArrayInfo(None, dtype)
+    result = ArrayInfo(shapes.inserted(inner, axis, count), dtype)
     if inner == () and count.size is not None and count.size <= MAX_CELLS:
-        pairs = zip(blocks, members, strict=True)
+        pairs = zip(infos, members, strict=True)
         return replace(result, cells=tuple((b.cells or [Unknown(m.origins)])[0] for b, m in pairs))
-    return replace(result, cells=_chained(blocks) if axis == 0 and count.size else None)
+    return replace(result, cells=_chained(infos) if axis == 0 and count.size else None)
 
 
-def concat(blocks: Sequence[Block], axis: int) -> Block:
-    shape = shapes.concat([block.shape for block in blocks], axis)
-    dtype = reduce(dtypes.promote, (block.dtype for block in blocks))
-    return Block(shape, dtype, _chained(blocks) if axis % len(shape) == 0 else None)
+def concat(infos: Sequence[ArrayInfo], axis: int) -> ArrayInfo:
+    shape = shapes.concat([info.shape for info in infos], axis)
+    dtype = reduce(dtypes.promote, (info.dtype for info in infos))
+    return ArrayInfo(shape, dtype, _chained(infos) if axis % len(shape) == 0 else None)
 
 
-def _chained(blocks: Sequence[Block]) -> Cells | None:
-    counts = [None if block.shape is None else product(block.shape).size for block in blocks]
-    if None in counts or sum(filter(None, counts)) > MAX_CELLS or not any(b.cells for b in blocks):
+def _chained(infos: Sequence[ArrayInfo]) -> Cells | None:
+    counts = [None if info.shape is None else product(info.shape).size for info in infos]
+    if None in counts or sum(filter(None, counts)) > MAX_CELLS or not any(b.cells for b in infos):
         return None
-    parts = (b.cells or (Unknown(),) * (n or 0) for b, n in zip(blocks, counts, strict=True))
+    parts = (b.cells or (Unknown(),) * (n or 0) for b, n in zip(infos, counts, strict=True))
     return tuple(chain.from_iterable(parts))
 
 
-def filled(shape: Shape, dtype: str | None, cell: Value) -> Block:
+def filled(shape: Shape, dtype: str | None, cell: Value) -> ArrayInfo:
     count = None if shape is None else product(shape).size
     small = count is not None and count <= MAX_CELLS and isinstance(cell, Const)
-    return Block(shape, None, (cell,) * (count or 0) if small else None).cast(dtype)
+    return ArrayInfo(shape, None, (cell,) * (count or 0) if small else None).cast(dtype)
 
 
 def compute(function: Arithmetic, *cells: Value) -> Value:
@@ -249,44 +253,46 @@ def arithmetic(op: str) -> Arithmetic | None:
     return power if op == "pow" else None if op == "lshift" else getattr(operator, op, None)
 
 
-def elementwise(function: Arithmetic | None, operands: Sequence[Block], dtype: str | None) -> Block:
-    if any(block.shape is None for block in operands):
-        return Block(None, dtype)
-    shape = shapes.broadcast(*(block.shape or () for block in operands))
+def elementwise(
+    function: Arithmetic | None, operands: Sequence[ArrayInfo], dtype: str | None
+) -> ArrayInfo:
+    if any(info.shape is None for info in operands):
+        return ArrayInfo(None, dtype)
+    shape = shapes.broadcast(*(info.shape or () for info in operands))
     count = product(shape).size
-    columns = [block.cells for block in operands if block.cells and len(block.cells) in (1, count)]
+    columns = [info.cells for info in operands if info.cells and len(info.cells) in (1, count)]
     if function is None or not count or count > MAX_CELLS or len(columns) < len(operands):
-        return Block(shape, dtype)
+        return ArrayInfo(shape, dtype)
     cells = (compute(function, *(c[i % len(c)] for c in columns)) for i in range(count))
-    return Block(shape, None, tuple(cells)).cast(dtype)
+    return ArrayInfo(shape, None, tuple(cells)).cast(dtype)
 
 
 def fold(
-    function: Arithmetic | None, block: Block, axes: Sequence[int] | None, *, keep: bool = False
-) -> Block:
+    function: Arithmetic | None, info: ArrayInfo, axes: Sequence[int] | None, *, keep: bool = False
+) -> ArrayInfo:
     """A reduction. `function` takes the list of all elements."""
-    dims = () if block.shape is None and axes is None and not keep else shapes.ranked(block.shape)
+    dims = () if info.shape is None and axes is None and not keep else shapes.ranked(info.shape)
     shape = shapes.reduced(dims, axes, keep=keep)
-    if function is None or block.cells is None or product(shape).size != 1:
-        return Block(shape, block.dtype)
-    return Block(shape, block.dtype, (compute(lambda *xs: function(xs), *block.cells),))
+    if function is None or info.cells is None or product(shape).size != 1:
+        return ArrayInfo(shape, info.dtype)
+    return ArrayInfo(shape, info.dtype, (compute(lambda *xs: function(xs), *info.cells),))
 
 
-def arange(start: Value, stop: Value, step: Value) -> Block:
+def arange(start: Value, stop: Value, step: Value) -> ArrayInfo:
     length = compute(lambda a, b, c: max(0, math.ceil((b - a) / c)), start, stop, step)
     count = as_dim(length)
     if count.size is None or count.size > MAX_CELLS:
-        return Block((count,))
+        return ArrayInfo((count,))
     cells = (compute(lambda a, c, i: a + c * i, start, step, Const(i)) for i in range(count.size))
-    return Block((count,), None, tuple(cells))
+    return ArrayInfo((count,), None, tuple(cells))
 
 
 def padded(rt: Runtime, shape: Shape, paddings: Value) -> Dims:
     """The shape after padding with a pair of widths for each axis, or the same for all."""
-    block = block_of(rt, paddings)
-    rows = block.shape[0].size if block.shape and len(block.shape) == 2 else None
+    info = info_of(rt, paddings)
+    rows = info.shape[0].size if info.shape and len(info.shape) == 2 else None
     dims = shapes.with_rank(shape, rows) if shape is None and rows else shapes.ranked(shape)
-    widths = list(map(as_dim, block.cells or ()))
+    widths = list(map(as_dim, info.cells or ()))
     if len(widths) not in (1, 2, 2 * len(dims)) or not widths:
         return shapes.unknown_dims(len(dims))
     extras = (
