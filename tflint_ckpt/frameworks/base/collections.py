@@ -111,3 +111,17 @@ _reader(LOCAL, "local_variables")
 _reader(TRAINABLE, "trainable_variables")
 _reader(MODEL, "model_variables")
 _reader(AVERAGED, "moving_average_variables")
+
+
+def _nothing(rt: Runtime, *_: Value, **__: Value) -> None:
+    pass
+
+
+NO_REGULARIZER = Builtin("tf.no_regularizer", _nothing)
+models.define(NO_REGULARIZER, "no_regularizer")
+
+
+def penalizes(regularizer: Value) -> bool:
+    """Whether a `regularizer=` argument adds a loss."""
+    disabled = isinstance(regularizer, Builtin) and regularizer.model is _nothing
+    return not disabled and not is_none(regularizer)

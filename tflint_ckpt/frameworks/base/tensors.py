@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import operator
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from dataclasses import replace
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager, nest
-from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value, has_gradient
+from tflint_ckpt.frameworks.base.dtypes import dtype_value, has_gradient
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, shape_value
@@ -35,31 +34,11 @@ from tflint_ckpt.libraries.numpy.array_info import (
     ArrayInfo,
     Scalar,
     Shaped,
-    as_dim,
     as_shape,
     dim_value,
 )
 from tflint_ckpt.libraries.numpy.arrays import COMPARISONS, Array
 from tflint_ckpt.libraries.numpy.indexing import subscript
-
-__all__ = [
-    "Node",
-    "Tensor",
-    "as_dim",
-    "as_dtype",
-    "as_shape",
-    "as_tensor",
-    "broadcast",
-    "common_dtype",
-    "dim_value",
-    "dtype_value",
-    "fetched",
-    "quotient_dtype",
-    "shape_value",
-    "static",
-    "tensor",
-    "upstream",
-]
 
 _OPERATOR_NAMES = {
     "lt": "Less",
@@ -191,10 +170,8 @@ class Tensor(Shaped):
 
     @method("eval", "run")
     def evaluate(self, rt: Runtime, feed_dict: Value = NONE, session: Value = NONE) -> Value:
-        # Sessions are built on tensors, so their module cannot be imported any earlier.
-        sessions = importlib.import_module("tflint_ckpt.frameworks.v1.session")
-        result: Value = sessions.run(rt, session, self)
-        return result
+        """Sessions are built on tensors, and so it is their file that models this."""
+        return rt.library.resolve(rt, "tf.Tensor.eval").call(rt, (self, session), {})
 
     @method()
     def numpy(self, rt: Runtime) -> Value:

@@ -13,16 +13,18 @@ from tflint_ckpt.core.shape import Shape, join_shapes
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.scopes import current_scope
+from tflint_ckpt.frameworks.base.scopes import current_scope
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 

@@ -4,14 +4,8 @@ from functools import partial
 from string import ascii_uppercase
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_shape,
-    as_tensor,
-    dim_value,
-    shape_value,
-    tensor,
-)
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.keras.built_in import Composite
 from tflint_ckpt.frameworks.keras.layer import define
 from tflint_ckpt.frameworks.keras.layers import Described
@@ -24,6 +18,7 @@ from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
 
 models = Models()
 

@@ -2,16 +2,9 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_dtype,
-    as_shape,
-    as_tensor,
-    dim_value,
-    fetched,
-    tensor,
-)
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
@@ -28,6 +21,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
 
 models = Models("tf.keras.backend")
 

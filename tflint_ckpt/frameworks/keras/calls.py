@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.graph import pushed
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, dim_value, shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Const, Kwargs, Unknown, Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 from tflint_ckpt.libraries.numpy.arrays import Array
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.base.tensors import as_tensor, dtype_value
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.keras import graphs
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer

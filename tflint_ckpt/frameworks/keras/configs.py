@@ -1,9 +1,5 @@
 """`get_config` and `from_config` of layers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.tracking import Holder
 from tflint_ckpt.frameworks.layers.building import as_keywords
@@ -15,9 +11,6 @@ from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, is_none
-
-if TYPE_CHECKING:
-    from tflint_ckpt.frameworks.keras.layer import KerasLayer
 
 
 def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
@@ -33,7 +26,7 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
     return {}
 
 
-def base_config(rt: Runtime, layer: KerasLayer) -> Value:
+def base_config(rt: Runtime, layer: Holder) -> Value:
     """What the library's `get_config` returns, with nested layers left as they are."""
     common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
     if (constructor := layer.user_method("__init__")) and not layer.user_method("get_config"):

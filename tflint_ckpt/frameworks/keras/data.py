@@ -2,14 +2,8 @@
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, shape_of
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_dim,
-    as_dtype,
-    as_shape,
-    dim_value,
-    static,
-)
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.tensors import Tensor, static
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, data_of
 from tflint_ckpt.interpreter import disk
@@ -19,7 +13,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Elements, Kwargs, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy import shapes
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape, dim_value
 from tflint_ckpt.libraries.numpy.arrays import Array
 from tflint_ckpt.libraries.stdlib.file_objects import data_origins
 

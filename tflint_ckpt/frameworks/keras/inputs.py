@@ -1,9 +1,11 @@
 """`Input`, where a functional model starts, and the base class of layers."""
 
 from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_shape, shape_value, tensor
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration, is_multi_backend
@@ -15,6 +17,7 @@ from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Kwargs, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Models()
 

@@ -12,9 +12,10 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, dtype_value, fetched
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.frameworks.base.variables import Spec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name, snake_name
@@ -54,10 +55,6 @@ class KerasLayer(Holder):
     def __init__(self, package: str, class_name: str = "Layer", kind: Kind = BASE) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
-        self.arguments: dict[str, Value] = {}
-        """What the library's constructor was given, by parameter."""
-        self.own_arguments: dict[str, Value] = {}
-        """The same for the constructor of the program's subclass."""
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
         self.prebuilt: Elements | None = None

@@ -10,7 +10,9 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_tensor, shape_value, tensor
+from tflint_ckpt.frameworks.base.scopes import current_scope
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, operation
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
@@ -21,12 +23,12 @@ from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.layer import first_shape
 from tflint_ckpt.frameworks.layers.sequences import all_steps, duration, one_step, without_time
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.frameworks.v1.scopes import current_scope
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Args, Const, Kwargs, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models()
 

@@ -7,7 +7,7 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, tensor
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -19,6 +19,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none, string
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models()
 

@@ -9,7 +9,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.gradients import variables_read
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, as_tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras import calls, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import Network
@@ -39,6 +39,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models()
 

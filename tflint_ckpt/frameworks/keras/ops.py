@@ -2,7 +2,7 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value, fetched
+from tflint_ckpt.frameworks.base.tensors import as_tensor, fetched
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.ops import arithmetic, layout, nn, sources
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same
@@ -11,6 +11,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, opaque
 from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Ops("tf.keras")
 for _module in ("ops", "random"):

@@ -1,6 +1,6 @@
 """Dtype policies, of which only the dtype of variables reaches a checkpoint."""
 
-from tflint_ckpt.frameworks.base.tensors import as_dtype
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models

@@ -8,7 +8,8 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.eager import Eager, is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape, as_tensor, shape_value, tensor
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec, create, new_variable
 from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
@@ -26,6 +27,7 @@ from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
     duration,
     one_step,
+    pair,
     time_axis,
     without_time,
     zero_state,
@@ -33,7 +35,6 @@ from tflint_ckpt.frameworks.layers.sequences import (
 from tflint_ckpt.frameworks.layers.signature import bind, parameters
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE, MERGE
 from tflint_ckpt.frameworks.objects.graph import Trackable
-from tflint_ckpt.frameworks.v1.rnn.cells import pair
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -48,6 +49,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Models()
 

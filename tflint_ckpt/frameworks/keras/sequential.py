@@ -5,7 +5,8 @@ from contextlib import nullcontext
 from functools import partial
 
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, dtype_value
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.keras.graphs import Network, trace
 from tflint_ckpt.frameworks.keras.inputs import InputLayer, declared_input, input_like, new_input
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -34,6 +35,7 @@ from tflint_ckpt.interpreter.values import (
     join,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models()
 

@@ -52,11 +52,15 @@ def _is_module(value: Value) -> bool:
 
 
 class Holder(Layer):
-    """The part of a Keras layer that tracks what is assigned to it."""
+    """The part of a Keras layer that keeps what is given and assigned to it."""
 
     def __init__(self, package: str, class_name: str, kind: Kind) -> None:
         super().__init__(class_name, kind)
         self.package = package
+        self.arguments: dict[str, Value] = {}
+        """What the library's constructor was given, by parameter."""
+        self.own_arguments: dict[str, Value] = {}
+        """The same for the constructor of the program's subclass."""
         self._keras_3 = False
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""

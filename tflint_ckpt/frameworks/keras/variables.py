@@ -4,14 +4,16 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dtype, as_shape, as_tensor
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create
 from tflint_ckpt.frameworks.keras.versions import Configuration, is_keras_3
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models()
 

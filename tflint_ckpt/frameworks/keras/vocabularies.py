@@ -11,7 +11,7 @@ from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, dim_value, tensor
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.base.variables import Spec, stand_in
 from tflint_ckpt.frameworks.keras.built_in import Composite
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
@@ -26,6 +26,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, TRUE, Elements, Unknown, Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 
 models = Models()
 

@@ -11,11 +11,11 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, origins_of
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 
 class Weight(NamedTuple):

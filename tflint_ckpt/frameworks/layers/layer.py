@@ -9,9 +9,11 @@ from typing import ClassVar
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.base.collections import penalizes
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, dtype_value, shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, shape_value
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
@@ -23,7 +25,6 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.signature import bind, parameters, strangers
-from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Native, attribute, method
@@ -40,6 +41,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 BASE = Kind("trainable=True name dtype dynamic")
 

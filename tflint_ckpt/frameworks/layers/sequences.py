@@ -3,10 +3,11 @@
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 
 def time_axis(rt: Runtime, time_major: Value) -> int | None:
@@ -63,3 +64,8 @@ def zero_state(rt: Runtime, state_size: Value, batch: Dim, dtype: str | None) ->
         return opaque(tensor(rt, None, dtype))
 
     return nest.mapped(zeros, state_size)
+
+
+def pair(rt: Runtime, result: Value) -> tuple[Value, Value]:
+    """The output and the new state that a cell returns."""
+    return result.item(rt, Const(0)), result.item(rt, Const(1))

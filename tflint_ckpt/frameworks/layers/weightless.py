@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import reduce
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
 from tflint_ckpt.frameworks.layers.linear import slide
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.values import Const, Value
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 DROPOUT = Kind("rate noise_shape seed")
 

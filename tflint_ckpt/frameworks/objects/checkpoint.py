@@ -8,13 +8,14 @@ from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, stand_in
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
-from tflint_ckpt.frameworks.v1.stored import latest_checkpoint, newest_in
+from tflint_ckpt.frameworks.v1.readers import latest_checkpoint
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models

@@ -6,14 +6,10 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 
 from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.gradients import gradients
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_dtype,
-    as_shape,
-    dtype_value,
-    shape_value,
-)
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
@@ -30,6 +26,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 

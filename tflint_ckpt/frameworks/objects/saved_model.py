@@ -6,12 +6,12 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.core.routes import SLOT, VALUE, unescaped
 from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.checkpoints import last_save, on_disk
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import Spec, new_variable
 from tflint_ckpt.frameworks.objects.functions import trace_each
 from tflint_ckpt.frameworks.objects.graph import Links, Trackable
 from tflint_ckpt.frameworks.objects.transfer import save_object
-from tflint_ckpt.frameworks.v1.stored import last_save, on_disk
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

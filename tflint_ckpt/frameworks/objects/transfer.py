@@ -19,11 +19,10 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, Latest, emit_restore
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
-from tflint_ckpt.frameworks.v1.saver import emit_restore
 from tflint_ckpt.frameworks.v1.session import number_of
-from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Latest
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.record import union

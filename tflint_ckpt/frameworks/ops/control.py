@@ -8,16 +8,9 @@ from functools import reduce
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_dtype,
-    as_shape,
-    common_dtype,
-    static,
-    tensor,
-    upstream,
-)
+from tflint_ckpt.frameworks.base.tensors import Tensor, common_dtype, static, tensor, upstream
 from tflint_ckpt.frameworks.ops.structures import batched, derived, only_or_all, unbatched
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
@@ -32,7 +25,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape
 
 models = Ops("tf")
 op, rule = models.op, models.rule

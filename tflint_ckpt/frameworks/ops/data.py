@@ -8,16 +8,11 @@ from functools import partial
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, shape_origins
 from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import (
-    Node,
-    Tensor,
-    as_dim,
-    dtype_value,
-    fetched,
-    shape_value,
-)
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import Node, Tensor, fetched
 from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
 from tflint_ckpt.interpreter.containers import Iterator as Steps
 from tflint_ckpt.interpreter.containers import List, Tuple
@@ -36,7 +31,7 @@ from tflint_ckpt.interpreter.values import (
     join,
     origins_of,
 )
-from tflint_ckpt.libraries.numpy.array_info import Shaped
+from tflint_ckpt.libraries.numpy.array_info import Shaped, as_dim
 from tflint_ckpt.libraries.stdlib.file_objects import open_file
 
 models = Models("tf")

@@ -1,11 +1,12 @@
 """Initializers. They matter only where a program calls one to get a tensor."""
 
-from tflint_ckpt.frameworks.base.dtypes import DType
-from tflint_ckpt.frameworks.base.tensors import as_dtype, as_shape, tensor
+from tflint_ckpt.frameworks.base.dtypes import DType, as_dtype
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 

@@ -3,20 +3,11 @@
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.collections import LOCAL
-from tflint_ckpt.frameworks.base.dtypes import DType
+from tflint_ckpt.frameworks.base.dtypes import DType, as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import (
-    Node,
-    Tensor,
-    as_dim,
-    as_dtype,
-    as_shape,
-    as_tensor,
-    static,
-    tensor,
-)
+from tflint_ckpt.frameworks.base.tensors import Node, Tensor, as_tensor, static, tensor
 from tflint_ckpt.frameworks.base.variables import Spec, new_variable
 from tflint_ckpt.frameworks.ops.structures import (
     batched,
@@ -33,6 +24,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, join_all
 from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Ops("tf")
 op, rule = models.op, models.rule

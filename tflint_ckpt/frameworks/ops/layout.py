@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
-from tflint_ckpt.frameworks.base.tensors import as_shape, broadcast, common_dtype, static
+from tflint_ckpt.frameworks.base.tensors import broadcast, common_dtype, static
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, vector
 from tflint_ckpt.interpreter.containers import Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.limits import ITEMS
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const
 from tflint_ckpt.libraries.numpy import array_info, shapes
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, dim_value
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape, dim_value
 from tflint_ckpt.libraries.numpy.indexing import subscript
 
 models = Ops("tf")

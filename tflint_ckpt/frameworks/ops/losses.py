@@ -1,12 +1,16 @@
 """`tf.losses`, and the regularizers that add to them."""
 
-from tflint_ckpt.frameworks.base.collections import LOSSES, REGULARIZATION, get_collection
+from tflint_ckpt.frameworks.base.collections import (
+    LOSSES,
+    NO_REGULARIZER,
+    REGULARIZATION,
+    get_collection,
+)
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, scalar
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
 
@@ -111,17 +115,11 @@ def _regularizer(names: str, label: str, *, skips_zero: bool) -> None:
     def make(rt: Runtime, *args: Value, **kwargs: Value) -> Value:
         scale = args[0] if args else kwargs.get("scale", TRUE)
         # With a scale of zero, `tf.contrib` gives a function that returns None.
-        return _DISABLED if skips_zero and scale.truth(rt) is False else penalty
+        return NO_REGULARIZER if skips_zero and scale.truth(rt) is False else penalty
 
     models.function(*names.split())(make)
 
 
-def _nothing(rt: Runtime, *_: Value, **__: Value) -> None:
-    pass
-
-
-_DISABLED = Builtin("tf.no_regularizer", _nothing)
-models.define(_DISABLED, "no_regularizer")
 for _name in ("l1", "l2", "l1_l2"):
     _regularizer(
         f"contrib.layers.{_name}_regularizer", f"{_name}_regularizer", skips_zero=_name != "l1_l2"
@@ -132,12 +130,6 @@ for _name in ("l1", "l2", "l1_l2"):
         skips_zero=False,
     )
 _regularizer("contrib.layers.sum_regularizer", "sum_regularizer", skips_zero=False)
-
-
-def penalizes(regularizer: Value) -> bool:
-    """Whether a `regularizer=` argument adds a loss."""
-    disabled = isinstance(regularizer, Builtin) and regularizer.model is _nothing
-    return not disabled and not is_none(regularizer)
 
 
 @models.function("contrib.layers.apply_regularization")

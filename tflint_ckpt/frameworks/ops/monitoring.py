@@ -8,10 +8,10 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.collections import LOCAL, get_collection, keys_of
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.base.variables import Spec, new_variable
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, scalar
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.values import NONE
 

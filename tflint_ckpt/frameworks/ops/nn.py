@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tflint_ckpt.core.shape import Dim, Dims
-from tflint_ckpt.frameworks.base.tensors import as_shape, static
+from tflint_ckpt.frameworks.base.tensors import static
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.containers import Sequence as Members
 from tflint_ckpt.interpreter.containers import Tuple
@@ -11,6 +11,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Value
 from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Ops("tf")
 op, rule = models.op, models.rule

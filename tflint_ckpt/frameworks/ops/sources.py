@@ -2,12 +2,12 @@
 
 from tflint_ckpt.core.shape import Dim, product
 from tflint_ckpt.frameworks.base.eager import need_graph
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean, opaque
 from tflint_ckpt.libraries.numpy import array_info, shapes
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, dim_value
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape, dim_value
 
 models = Ops("tf")
 op, rule = models.op, models.rule

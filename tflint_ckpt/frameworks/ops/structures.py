@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, static, tensor
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.tensors import Tensor, static, tensor
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 Reshape = Callable[[Shape], Shape]
 

@@ -17,9 +17,10 @@ from typing import TypeVar
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.frameworks.base import tensors
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_dtype, as_shape
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -36,7 +37,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
 )
 from tflint_ckpt.libraries.numpy import array_info, shapes
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape
 
 Result = Shape | ArrayInfo | Value
 Rule = Callable[["Call"], Result]

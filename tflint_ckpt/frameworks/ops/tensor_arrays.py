@@ -5,14 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks.base.tensors import (
-    Tensor,
-    as_shape,
-    as_tensor,
-    dtype_value,
-    static,
-    tensor,
-)
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, static, tensor
 from tflint_ckpt.frameworks.ops.table import Call, Ops, Result
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -21,6 +15,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
 )
 from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Ops("tf")
 

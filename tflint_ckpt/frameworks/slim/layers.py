@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.frameworks.base.collections import GLOBAL, MODEL, keys_of
+from tflint_ckpt.frameworks.base.collections import GLOBAL, MODEL, keys_of, penalizes
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import Getter, enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue
 from tflint_ckpt.frameworks.layers import elementwise, linear, weightless
@@ -23,10 +24,8 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.signature import bind, is_given, strangers, unless
-from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.frameworks.v1.scopes import Getter, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import Request, shared_variable
 from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
 from tflint_ckpt.interpreter.registry import Models

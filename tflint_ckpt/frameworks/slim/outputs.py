@@ -2,11 +2,12 @@
 
 from tflint_ckpt.frameworks.base.collections import keys_of
 from tflint_ckpt.frameworks.base.graph import default_graph
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_shape, dim_value, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, Elements, Unknown, Value, opaque, string
+from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
 
 models = Models("tf.contrib.layers.utils")
 

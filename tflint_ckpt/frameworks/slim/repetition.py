@@ -2,7 +2,7 @@
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.interpreter import decisions, limits
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.registry import Models

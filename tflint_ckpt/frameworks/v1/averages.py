@@ -9,10 +9,10 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.frameworks.base.collections import AVERAGED, GLOBAL, TRAINABLE, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, operation, variables_in
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
-from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict

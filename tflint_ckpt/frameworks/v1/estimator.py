@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from tflint_ckpt.core.events import TEMPORARY
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.graph import Graph
 from tflint_ckpt.frameworks.ops.data import next_element
 from tflint_ckpt.frameworks.v1.managed import ManagedSession, Options, option
 from tflint_ckpt.frameworks.v1.session import run
 from tflint_ckpt.frameworks.v1.sharing import global_step
-from tflint_ckpt.frameworks.v1.stored import newest_in
 from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function

@@ -6,9 +6,9 @@ from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collectio
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import Spec, create
+from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
-from tflint_ckpt.frameworks.v1.stored import stored_inventory
 from tflint_ckpt.frameworks.v1.warm_start import loader
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models

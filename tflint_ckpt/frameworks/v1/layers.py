@@ -7,6 +7,7 @@ from functools import partial
 
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import VariableScope, enter_scope
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import UPDATE_OPS, collect_updates
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
@@ -14,7 +15,6 @@ from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM, BATCH_NORM_OPE
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE, Layer, snake_case
 from tflint_ckpt.frameworks.layers.signature import parameters
-from tflint_ckpt.frameworks.v1.scopes import VariableScope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.registry import Models

@@ -6,12 +6,12 @@ import posixpath
 from dataclasses import dataclass
 
 from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.frameworks.base.checkpoints import is_written, newest_in
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph, graph_or_default
 from tflint_ckpt.frameworks.base.variables import global_variables_initializer
 from tflint_ckpt.frameworks.v1.saver import default_saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.sharing import get_global_step
-from tflint_ckpt.frameworks.v1.stored import is_written, newest_in
 from tflint_ckpt.interpreter import branches, disk
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.objects import Instance

@@ -1,13 +1,13 @@
 """The MNIST reader of TensorFlow 1's tutorials, whose images often size the first layer."""
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, shape_of
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, TRUE, Const, Elements, Unknown, Value, opaque
-from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim
 from tflint_ckpt.libraries.numpy.arrays import Array
 
 models = Models("tf.contrib.learn.datasets.mnist")

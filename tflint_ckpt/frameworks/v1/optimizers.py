@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.base.collections import TRAINABLE, get_collection
 from tflint_ckpt.frameworks.base.gradients import gradients, variables_behind
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import (
     Spec,
@@ -22,7 +23,6 @@ from tflint_ckpt.frameworks.base.variables import (
     variables_in,
 )
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import List, Tuple

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.events import Caught, Purpose, Restore, Save
+from tflint_ckpt.core.events import Purpose, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.base.collections import GLOBAL, get_collection
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
+from tflint_ckpt.frameworks.v1.readers import Peeks
 from tflint_ckpt.frameworks.v1.session import number_of
-from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Peeks
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method
@@ -153,25 +154,6 @@ class Saver(Native):
             tolerant=selective and fields["path"] in rt.state(Peeks).prefixes,
             imported=self.imported,
         )
-
-
-def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: Any) -> Restore:
-    """Record a restore, and enter the handlers of its errors.
-
-    `misfit` are those for a checkpoint that does not fit. For a Saver, an absent one is a
-    ValueError.
-    """
-    before = rt.heap.snapshot()
-    restore = rt.emit(Restore, **fields, speculative=rt.speculative)
-    after = rt.heap.snapshot()
-    for errors in (misfit, ("ValueError",)):
-        if (handler := rt.handler_for(errors)) and restore not in handler.entries:
-            rt.heap.goto(before)
-            if errors is misfit:
-                rt.emit(Caught, restore=restore)
-            handler.entries[restore] = rt.heap.snapshot()
-            rt.heap.goto(after)
-    return restore
 
 
 def default_saver(rt: Runtime, given: Value = NONE) -> Value:

@@ -93,6 +93,11 @@ def debug_wrapper(rt: Runtime, sess: Value, *_: Value, **__: Value) -> Value:
     return sess
 
 
+@models.function("Tensor.eval")
+def evaluate(rt: Runtime, tensor: Value, /, session: Value) -> Value:
+    return run(rt, session, tensor)
+
+
 def number_of(rt: Runtime, session: Value) -> int | None:
     """Which session a value is, where None stands for the default one."""
     found = (get_default_session(rt) if is_none(session) else session).unwrap()

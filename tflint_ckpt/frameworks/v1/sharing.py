@@ -13,29 +13,26 @@ from tflint_ckpt.frameworks.base.collections import (
     LOCAL,
     REGULARIZATION,
     keys_of,
+    penalizes,
 )
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, graph_or_default
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import (
-    as_dtype,
-    as_shape,
-    dtype_value,
-    shape_value,
-    tensor,
-)
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, initial_tensor
-from tflint_ckpt.frameworks.ops.losses import penalizes
-from tflint_ckpt.frameworks.v1.scopes import (
+from tflint_ckpt.frameworks.base.scopes import (
     AUTO_REUSE,
     Getter,
     current_scope,
     enter_scope,
 )
+from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensors import tensor
+from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, initial_tensor
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Value, boolean, is_none
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 

@@ -10,8 +10,8 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.collections import GLOBAL, TRAINABLE, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.variables import VariableValue, operation, variables_in
+from tflint_ckpt.frameworks.v1.readers import Peeks, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
-from tflint_ckpt.frameworks.v1.stored import Peeks, prefix_of, stored_inventory
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
 from tflint_ckpt.interpreter.frames import Frame

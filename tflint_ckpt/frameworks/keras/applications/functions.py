@@ -7,7 +7,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.tensors import as_shape, as_tensor
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
@@ -33,6 +33,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models()
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dtype, as_shape, as_tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.keras.graphs import Network
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
@@ -25,6 +26,7 @@ from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 from tflint_ckpt.libraries.settings.documents import MAX_DEPTH
 
 Json = Any

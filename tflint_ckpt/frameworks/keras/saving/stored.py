@@ -6,7 +6,7 @@ from tflint_ckpt.core.checkpoint import Format
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.v1.stored import file_comes_first, last_save, on_disk
+from tflint_ckpt.frameworks.base.checkpoints import file_comes_first, last_save, on_disk
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value

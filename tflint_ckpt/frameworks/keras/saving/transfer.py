@@ -9,12 +9,11 @@ from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.checkpoints import Latest, emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
-from tflint_ckpt.frameworks.v1.saver import emit_restore
-from tflint_ckpt.frameworks.v1.stored import Latest
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value

@@ -5,17 +5,18 @@ from contextlib import contextmanager
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.slim.nets import inception_tables as tables
 from tflint_ckpt.frameworks.slim.nets.calls import LINEAR, NETS, arg_scope, call, function, squeezed
 from tflint_ckpt.frameworks.slim.nets.specs import Width, avg_pool, chain, conv
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, origins_of, string
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models(NETS)
 

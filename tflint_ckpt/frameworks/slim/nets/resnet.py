@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_tensor, dim_value
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.signature import is_given
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
@@ -19,13 +20,13 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     function,
 )
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, join, opaque
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 from tflint_ckpt.libraries.stdlib.named_tuples import named_tuple
 
 models = Models(NETS)

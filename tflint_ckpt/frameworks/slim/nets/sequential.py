@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.slim.nets.calls import (
     LINEAR,
     NETS,
@@ -13,7 +14,6 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     squeezed,
 )
 from tflint_ckpt.frameworks.slim.nets.specs import Layer, Repeat, chain, conv, max_pool
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -3,21 +3,24 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim, Dims
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import snake_case
+from tflint_ckpt.frameworks.layers.sequences import pair
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper, pair
+from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper
 from tflint_ckpt.frameworks.v1.rnn.projections import width
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 models = Models("tf.contrib.seq2seq")

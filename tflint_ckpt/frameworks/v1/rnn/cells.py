@@ -6,17 +6,18 @@ from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dim_value, tensor
+from tflint_ckpt.frameworks.base.scopes import current_scope, enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import apply_optional, output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.recurrent import FUSED_CELLS, CellKind
-from tflint_ckpt.frameworks.layers.sequences import first_tensor, zero_state
+from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair, zero_state
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
-from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import Tuple
@@ -33,6 +34,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 
 models = Models("tf")
 for _private in ("python", "ops", "rnn", "rnn_cell", "core_rnn_cell", "lstm_ops"):
@@ -62,11 +64,6 @@ def _public(name: str) -> tuple[str, str]:
 @models.provider(*_public("LSTMStateTuple"))
 def state_tuple(rt: Runtime) -> Value:
     return record_type(rt, "LSTMStateTuple", "c h")
-
-
-def pair(rt: Runtime, result: Value) -> tuple[Value, Value]:
-    """The output and the new state that a cell returns."""
-    return result.item(rt, Const(0)), result.item(rt, Const(1))
 
 
 @models.cls(*_public("RNNCell"))

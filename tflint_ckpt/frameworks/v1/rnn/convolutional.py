@@ -4,7 +4,7 @@ from functools import partial
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_shape, as_tensor
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
@@ -16,6 +16,7 @@ from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Models("tf.contrib.rnn")
 

@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.base.tensors import as_dim, as_dtype, as_tensor, dtype_value, tensor
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
+from tflint_ckpt.frameworks.base.scopes import Defaults, VariableScope, current_scope, enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec
-from tflint_ckpt.frameworks.layers.sequences import first_tensor
+from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair
 from tflint_ckpt.frameworks.layers.signature import bind, is_given
-from tflint_ckpt.frameworks.v1.rnn.cells import pair
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
-from tflint_ckpt.frameworks.v1.scopes import Defaults, VariableScope, current_scope, enter_scope
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
@@ -27,6 +27,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     join_all,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models("tf.contrib.legacy_seq2seq")
 for _private in ("python", "ops", "seq2seq"):

@@ -3,27 +3,30 @@
 from collections.abc import Callable
 
 from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import as_dtype, as_tensor, dim_value, dtype_value, tensor
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.layers.kind import Setup
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
     duration,
     first_tensor,
     one_step,
+    pair,
     time_axis,
     zero_state,
 )
 from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
-from tflint_ckpt.frameworks.v1.rnn.cells import Cell, pair
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
+from tflint_ckpt.frameworks.v1.rnn.cells import Cell
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Kwargs, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models("tf")
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.sequences import first_tensor
@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models("tf")
 

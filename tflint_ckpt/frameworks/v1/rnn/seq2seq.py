@@ -6,18 +6,19 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_dim, as_tensor, tensor
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
-from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis
+from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, pair, time_axis
 from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.v1.rnn.cells import pair, record_type
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
+from tflint_ckpt.frameworks.v1.rnn.cells import record_type
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models("tf.contrib.seq2seq")
 for _private in ("python", "ops", "basic_decoder", "beam_search_decoder", "decoder", "helper"):

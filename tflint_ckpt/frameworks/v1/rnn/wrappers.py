@@ -3,16 +3,17 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.base.tensors import as_dim, dim_value
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.v1.rnn.cells import Cell, Wrapper, pair
+from tflint_ckpt.frameworks.layers.sequences import pair
+from tflint_ckpt.frameworks.v1.rnn.cells import Cell, Wrapper
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all
+from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 
 models = Models("tf.contrib.rnn")
 

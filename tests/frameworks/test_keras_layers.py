@@ -36,7 +36,7 @@ for name, cls in vars(keras.layers).items():
 
 
 def unsupported() -> list[str]:
-    page = (Path(__file__).parents[1] / "docs/supported.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/supported.md").read_text(encoding="utf-8")
     paragraph = page.partition("These layers are not supported")[2].partition("\n\n")[0]
     return re.findall(r"`([A-Z]\w+)`", paragraph)
 

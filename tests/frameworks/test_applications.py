@@ -8,7 +8,7 @@ from recordings.record_networks import CALLS_BY_VERSION, program, recording, sum
 from recordings.record_saves import VERSIONS
 
 from tflint_ckpt.core.events import Assign, Restore
-from tflint_ckpt.frameworks.base.tensors import as_shape
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 
 def run(source, version="2.15"):

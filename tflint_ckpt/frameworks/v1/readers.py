@@ -5,11 +5,20 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.checkpoint import Checkpoint
-from tflint_ckpt.core.events import Matching, Peek, Restore, Save
+from tflint_ckpt.core.events import Matching, Peek, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.core.text import HOLE, same_checkpoint
-from tflint_ckpt.frameworks.base.tensors import Tensor, dim_value, dtype_value, fetched
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.checkpoints import (
+    LOAD_ERRORS,
+    Latest,
+    file_comes_first,
+    is_written,
+    last_save,
+    newest_in,
+    on_disk,
+)
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
 from tflint_ckpt.interpreter.native import Native, method
@@ -25,55 +34,9 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     string,
 )
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models("tf")
-
-LOAD_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
-"""The handlers that catch a checkpoint that does not fit."""
-
-
-def last_save(rt: Runtime, prefix: str) -> Save | None:
-    saves = [save for save in disk.saves(rt) if same_checkpoint(save.path, prefix)]
-    return saves[-1] if saves else None
-
-
-def on_disk(rt: Runtime, prefix: str) -> Checkpoint | None:
-    if HOLE in prefix:
-        return None
-    seen = not rt.command.discovered or any(
-        disk.is_visible(rt, prefix + suffix) for suffix in (".index", "", "/saved_model.pb")
-    )
-    return rt.files.checkpoint(prefix) if seen else None
-
-
-def is_written(rt: Runtime, prefix: str) -> bool:
-    """Whether the checkpoint is surely there: named by the user, on disk, or saved before."""
-    if rt.environment.override(rt.command) or on_disk(rt, prefix):
-        return True
-    earlier = () if rt.command.discovered else rt.past.saves
-    return any(same_checkpoint(save.path, prefix) for save in earlier)
-
-
-def newest_in(rt: Runtime, folder: Value) -> Value:
-    """The path of a folder's newest checkpoint, given that it has one."""
-    resolved = disk.resolve(rt, folder)
-    inside = posixpath.join(resolved, HOLE).removeprefix("./")
-    saves = [
-        save
-        for save in disk.saves(rt)
-        if save.matching in (Matching.NAME, Matching.OBJECT) and same_checkpoint(save.path, inside)
-    ]
-    # One that is not listed is never found. Naming it lets the restore be blamed for that.
-    save = next(reversed([save for save in saves if save.listed] or saves), None)
-    stored = None if HOLE in resolved else rt.files.newest_checkpoint(resolved)
-    is_alternative = save in rt.past.saves and rt.command.discovered
-    if stored and (save is None or is_alternative) and on_disk(rt, stored):
-        if posixpath.dirname(stored) != ("" if resolved == "." else resolved):
-            return string(disk.absolute(rt, stored), folder.origins)
-        name = posixpath.basename(stored)
-    else:
-        name = posixpath.basename(save.path) if save else HOLE
-    return string(posixpath.join(folder.text(rt), name), folder.origins)
 
 
 def prefix_of(rt: Runtime, path: Value) -> Value:
@@ -87,13 +50,6 @@ def prefix_of(rt: Runtime, path: Value) -> Value:
 
 def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
     return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
-
-
-@dataclass
-class Latest:
-    """The prefixes that `latest_checkpoint` has given."""
-
-    prefixes: set[str] = field(default_factory=set)
 
 
 @models.function("train.latest_checkpoint")
@@ -127,12 +83,6 @@ class Peeks:
     """The prefixes that the program has looked into."""
 
     prefixes: set[str] = field(default_factory=set)
-
-
-def file_comes_first(rt: Runtime, save: Save | None, override: Checkpoint | None) -> bool:
-    """Whether to believe a file rather than the last save to its path."""
-    is_own = save is not None and save not in rt.past.saves
-    return not is_own and (override is not None or save is None or rt.command.discovered)
 
 
 def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:

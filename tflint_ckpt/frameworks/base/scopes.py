@@ -5,29 +5,30 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Naming
-from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.collections import (
+    GLOBAL,
+    LOCAL,
+    TRAINABLE,
+    get_collection,
+    penalizes,
+)
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Count, Name
-from tflint_ckpt.frameworks.base.tensors import as_dtype, dtype_value
-from tflint_ckpt.frameworks.ops.losses import penalizes
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, join
-
-if TYPE_CHECKING:
-    from tflint_ckpt.frameworks.v1.sharing import Request
 
 models = Models("tf")
 
 AUTO_REUSE = Const("AUTO_REUSE")
 models.define(AUTO_REUSE, "AUTO_REUSE")
 
-Getter = Callable[[Runtime, "Request", Callable[["Request"], Value]], Value]
-"""A custom getter that is modelled here. It passes a changed request on to the next one."""
+Getter = Callable[..., Value]
+"""A custom getter that is modelled here. It passes a changed `Request` on to the next getter."""
 
 
 @dataclass(frozen=True)

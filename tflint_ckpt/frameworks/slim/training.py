@@ -1,17 +1,17 @@
 """The training and evaluation loops of slim and `tf.contrib`."""
 
 from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.collections import get_collection
 from tflint_ckpt.frameworks.base.graph import graph_or_default
+from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import Spec
 from tflint_ckpt.frameworks.v1.managed import ManagedSession, Scaffold, Startup, save_into
 from tflint_ckpt.frameworks.v1.saver import Saver, default_saver
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.sharing import global_step as get_or_create_step
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.stored import newest_in
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

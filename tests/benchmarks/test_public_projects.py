@@ -13,7 +13,7 @@ from trees import write
 from benchmarks.projects.__main__ import main
 from benchmarks.projects.clones import LIST, entries
 
-BUNDLE = Path(__file__).parent / "checkpoints/fixtures/tf1/bundle"
+BUNDLE = Path(__file__).parents[1] / "checkpoints/fixtures/tf1/bundle"
 FILES = {
     "infer.py": """
         import tensorflow as tf

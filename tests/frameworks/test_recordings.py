@@ -11,7 +11,7 @@ from recordings.record import programs
 from tflint_ckpt.frameworks.base.collections import GLOBAL
 from tflint_ckpt.frameworks.base.graph import default_graph
 
-RECORDINGS = Path(__file__).parent / "recordings"
+RECORDINGS = Path(__file__).parents[1] / "recordings"
 
 
 @cache
