@@ -2,21 +2,21 @@
 
 A model's first parameter is the `Runtime`. The others mirror the library's own signature, and
 receive abstract values. It may return a concrete Python value, which is lifted, and it may let
-`NotKnown` escape, which makes the result unknown.
+`NotKnown` escape, which makes the result unknown. `signature.py` binds the arguments.
 """
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import M, Model, ignoring, signature_of
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -31,49 +31,6 @@ from tflint_ckpt.interpreter.values import (
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
-
-Model = Callable[..., object]
-M = TypeVar("M", bound=Model)
-
-
-class _Signature(NamedTuple):
-    positional: tuple[str, ...]
-    required: frozenset[str]
-    keywords: frozenset[str]
-    more_positional: bool
-    more_keywords: bool
-
-    def accepts(self, count: int, names: Kwargs) -> bool:
-        if not names:
-            fits = count <= len(self.positional) or self.more_positional
-            return fits and self.required.issubset(self.positional[:count])
-        filled = self.positional[:count]
-        return (
-            (count <= len(self.positional) or self.more_positional)
-            and self.required.issubset((*filled, *names))
-            and all(
-                name not in filled if name in self.keywords else self.more_keywords
-                for name in names
-            )
-        )
-
-
-_SIGNATURES: dict[tuple[int, int], _Signature] = {}
-
-
-def _signature(model: Any) -> _Signature:
-    code, skip = model.__code__, 1 + inspect.ismethod(model)
-    defaults, optional = len(model.__defaults__ or ()), frozenset(model.__kwdefaults__ or ())
-    positional = code.co_varnames[: code.co_argcount]
-    keyword_only = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
-    required = {*positional[skip : len(positional) - defaults], *keyword_only} - optional
-    return _Signature(
-        positional[skip:],
-        frozenset(required),
-        frozenset((*positional[max(skip, code.co_posonlyargcount) :], *keyword_only)),
-        bool(code.co_flags & inspect.CO_VARARGS),
-        bool(code.co_flags & inspect.CO_VARKEYWORDS),
-    )
 
 
 class Builtin(Value):
@@ -104,25 +61,19 @@ class Builtin(Value):
             known = {name: value for name, value in kwargs.items() if name != SPREAD}
             with rt.doubting(f"some arguments of `{self.name}` are not known"):
                 return opaque(self.call(rt, args, known), kwargs[SPREAD])
-        if not self._accepts(len(args), kwargs):
+        signature = signature_of(self.model)
+        if not signature.accepts(len(args), kwargs) or "rt" in kwargs:
             return rt.library.call_unmodelled(rt, self.name, args, kwargs)
+        taken, named = signature.taken(args, kwargs) if signature.ignores else (args, kwargs)
         try:
-            return lift(self.model(rt, *args, **kwargs))
+            return lift(self.model(rt, *taken, **named))
         except NotKnown:
             return opaque(NONE, *args, *kwargs.values())
 
-    def _accepts(self, count: int, kwargs: Kwargs) -> bool:
-        model: Any = self.model
-        # Code is slow to hash. That of a model lives as long as its module.
-        key = id(model.__code__), id(type(model))
-        if (signature := _SIGNATURES.get(key)) is None:
-            signature = _SIGNATURES[key] = _signature(model)
-        return signature.accepts(count, kwargs) and "rt" not in kwargs
 
-
-def method(*names: str) -> Callable[[M], M]:
+def method(*names: str, ignores: str = "") -> Callable[[M], M]:
     """Expose a method of a `Native` under its own name, or under the given ones."""
-    return _expose(names, is_property=False)
+    return lambda model: _expose(names, is_property=False)(ignoring(ignores)(model))
 
 
 def class_method(model: M) -> M:
@@ -266,7 +217,7 @@ class Context(Native):
         self._entered.append(self._open())
         return self._entered[-1].__enter__() or NONE
 
-    @method("__exit__", "close")
-    def end(self, rt: Runtime, *_: Value) -> None:
+    @method("__exit__", "close", ignores="*args")
+    def end(self, rt: Runtime) -> None:
         if self._entered:
             self._entered.pop().__exit__(None, None, None)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.native import Builtin, M, NativeClass
+from tflint_ckpt.interpreter.native import Builtin, NativeClass
+from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Models:
         """Add a constant, which all runs share and so must be immutable."""
         self.values.update(dict.fromkeys(map(self._full, names), lift(value)))
 
-    def function(self, *names: str) -> Callable[[M], M]:
+    def function(self, *names: str, ignores: str = "") -> Callable[[M], M]:
         """Add a function under its own name, or under the given ones.
 
         `builtins.list.append` and the like are the methods of the values of that type.
@@ -67,7 +68,7 @@ class Models:
 
         def register(model: M) -> M:
             spellings = names or (model.__name__,)
-            self.define(Builtin(self._full(spellings[0]), model), *spellings)
+            self.define(Builtin(self._full(spellings[0]), ignoring(ignores)(model)), *spellings)
             return model
 
         return register

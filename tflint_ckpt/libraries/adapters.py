@@ -10,10 +10,11 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.division import NumberByPython, either, in_both, in_python
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.native import Builtin, M, Model, NativeClass
+from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Descriptor
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import M, Model, signature_of
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none, opaque, origins_of
 
 if TYPE_CHECKING:
@@ -24,10 +25,12 @@ class SpreadBuiltin(Builtin):
     """A function whose model finds unknown arguments in its `**kwargs`, under `SPREAD`."""
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if not self._accepts(len(args), dict.fromkeys(kwargs.keys() - {"rt"}, self)):
+        signature = signature_of(self.model)
+        if not signature.accepts(len(args), kwargs):
             return opaque(*args, *kwargs.values())
+        taken, named = signature.taken(args, kwargs)
         try:
-            return lift(self.model(rt, *args, **kwargs))
+            return lift(self.model(rt, *taken, **named))
         except NotKnown:
             return opaque(*args, *kwargs.values())
 

@@ -9,6 +9,7 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none, opaque
 
 models = Models("tf")
@@ -113,7 +114,8 @@ _reader(MODEL, "model_variables")
 _reader(AVERAGED, "moving_average_variables")
 
 
-def _nothing(rt: Runtime, *_: Value, **__: Value) -> None:
+@ignoring("*args **kwargs")
+def _nothing(rt: Runtime) -> None:
     pass
 
 

@@ -10,7 +10,6 @@ from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Value
 
 models = Models("tf")
 models.alias("tf", "tf.contrib.eager")
@@ -82,8 +81,8 @@ def symbolic(rt: Runtime) -> Iterator[None]:
         rt.state(Eager).tracing -= 1
 
 
-@models.function("enable_eager_execution", "enable_v2_behavior")
-def enable(rt: Runtime, *_: Value, **__: Value) -> None:
+@models.function("enable_eager_execution", "enable_v2_behavior", ignores="*args **kwargs")
+def enable(rt: Runtime) -> None:
     if rt.glancing is None:
         rt.state(Eager).enabled = True
 

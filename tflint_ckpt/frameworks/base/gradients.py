@@ -40,8 +40,8 @@ def variables_behind(loss: Value) -> list[VariableValue]:
     return sorted(found, key=lambda v: v.identity)
 
 
-@models.function()
-def gradients(rt: Runtime, ys: Value, xs: Value, *_: Value, **__: Value) -> List:
+@models.function(ignores="*args **kwargs")
+def gradients(rt: Runtime, ys: Value, xs: Value) -> List:
     losses = [value for value in contents([ys]) if value.symbolic]
     sure, possible = _reached(losses, surely=True), _reached(losses, surely=False)
     # TensorFlow refuses a loss without any gradient, so then the trail to it was lost.
@@ -61,8 +61,8 @@ def gradients(rt: Runtime, ys: Value, xs: Value, *_: Value, **__: Value) -> List
     return List(Elements(tuple(map(gradient, items)), rest and gradient(rest), origins))
 
 
-@models.function()
-def clip_by_global_norm(rt: Runtime, t_list: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def clip_by_global_norm(rt: Runtime, t_list: Value) -> Value:
     """Clipping changes neither shapes, nor which gradients are None."""
     clipped = List(t_list.elements(rt))
     return Tuple([clipped, tensor(rt, (), "float32", [clipped])])
@@ -73,6 +73,7 @@ def clip_by_global_norm(rt: Runtime, t_list: Value, *_: Value, **__: Value) -> V
     "contrib.training.multiply_gradients",
     "contrib.slim.learning.clip_gradient_norms",
     "contrib.slim.learning.multiply_gradients",
+    ignores="*args **kwargs",
 )
-def rescale_gradients(rt: Runtime, grads_and_vars: Value, *_: Value, **__: Value) -> Sequence:
+def rescale_gradients(rt: Runtime, grads_and_vars: Value) -> Sequence:
     return List(grads_and_vars.elements(rt))

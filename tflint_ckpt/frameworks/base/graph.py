@@ -140,8 +140,8 @@ class Graph(Native):
         with pushed(rt.state(Graphs).stack, self), in_graph(rt):
             yield self
 
-    @method("__init__", "finalize", "prevent_feeding", "prevent_fetching")
-    def ignore(self, rt: Runtime, *_: Value) -> None:
+    @method("__init__", "finalize", "prevent_feeding", "prevent_fetching", ignores="*args")
+    def ignore(self, rt: Runtime) -> None:
         pass
 
     @method()
@@ -265,6 +265,6 @@ def control_dependencies(rt: Runtime, control_inputs: Value) -> Value:
     return Context(enter)
 
 
-@models.function("device", "colocate_with", "container")
-def placement(rt: Runtime, *_: Value, **__: Value) -> Value:
+@models.function("device", "colocate_with", "container", ignores="*args **kwargs")
+def placement(rt: Runtime) -> Value:
     return Context(nullcontext)

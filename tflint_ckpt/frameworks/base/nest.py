@@ -82,18 +82,18 @@ def leaves(structure: Value, depth: int = 0) -> Elements:
     return found.concat(Elements((), children.rest and opaque(children.rest)))
 
 
-@models.function()
-def flatten(rt: Runtime, structure: Value, **_: Value) -> Value:
+@models.function(ignores="**kwargs")
+def flatten(rt: Runtime, structure: Value) -> Value:
     return List(leaves(structure))
 
 
-@models.function()
-def map_structure(rt: Runtime, func: Value, first: Value, *others: Value, **_: Value) -> Value:
+@models.function(ignores="**kwargs")
+def map_structure(rt: Runtime, func: Value, first: Value, *others: Value) -> Value:
     return mapped(lambda *leaf: rt.call(func, *leaf), first, *others)
 
 
-@models.function()
-def pack_sequence_as(rt: Runtime, structure: Value, flat_sequence: Value, **_: Value) -> Value:
+@models.function(ignores="**kwargs")
+def pack_sequence_as(rt: Runtime, structure: Value, flat_sequence: Value) -> Value:
     if leaves(structure).rest is not None:
         raise NotKnown
     items, rest, _origins = flat_sequence.elements(rt)
@@ -106,6 +106,6 @@ def is_nested(rt: Runtime, seq: Value) -> Value:
     return boolean(None if isinstance(seq, Unknown) else isinstance(seq.unwrap(), Sequence | Dict))
 
 
-@models.function()
-def assert_same_structure(rt: Runtime, *_: Value, **__: Value) -> None:
+@models.function(ignores="*args **kwargs")
+def assert_same_structure(rt: Runtime) -> None:
     pass

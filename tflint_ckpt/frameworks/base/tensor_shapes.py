@@ -143,8 +143,10 @@ class TensorShape(Native):
     def bounded(self, rt: Runtime, rank: Value) -> Value:
         return self
 
-    @method("assert_has_rank", "assert_is_compatible_with", "assert_is_fully_defined")
-    def check(self, rt: Runtime, *_: Value) -> None:
+    @method(
+        "assert_has_rank", "assert_is_compatible_with", "assert_is_fully_defined", ignores="*args"
+    )
+    def check(self, rt: Runtime) -> None:
         pass
 
 

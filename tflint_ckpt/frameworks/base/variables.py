@@ -267,7 +267,7 @@ def initial_tensor(rt: Runtime, initial_value: Value) -> Tensor:
     return as_tensor(rt, initial_value)
 
 
-@models.function("Variable", "VariableV1", "RefVariable")
+@models.function("Variable", "VariableV1", "RefVariable", ignores="*args **kwargs")
 def variable(
     rt: Runtime,
     initial_value: Value = NONE,
@@ -278,10 +278,9 @@ def variable(
     name: Value = NONE,
     variable_def: Value = NONE,
     dtype: Value = NONE,
-    *_: Value,
+    *,
     use_resource: Value = NONE,
     shape: Value = NONE,
-    **__: Value,
 ) -> Value:
     initial = initial_tensor(rt, initial_value)
     spec = Spec(

@@ -12,11 +12,11 @@ from tflint_ckpt.frameworks.keras.layers import Described
 from tflint_ckpt.frameworks.layers import attention
 from tflint_ckpt.frameworks.layers.building import input_tensors
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
 

@@ -77,8 +77,10 @@ def call_op(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     return call_unmodelled(rt, f"tf.backend.{function}", args, kwargs)
 
 
-@models.function("set_session", "set_learning_phase", "manual_variable_initialization")
-def ignore(rt: Runtime, /, *_: Value, **__: Value) -> None:
+@models.function(
+    "set_session", "set_learning_phase", "manual_variable_initialization", ignores="*args **kwargs"
+)
+def ignore(rt: Runtime) -> None:
     pass
 
 

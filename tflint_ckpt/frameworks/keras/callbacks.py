@@ -6,6 +6,7 @@ from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
 
 models = Models()
@@ -20,8 +21,8 @@ class Callback(Native):
     def option(self, name: str) -> Value:
         return self.attributes.own(name) or NONE
 
-    @method("__init__", "set_params", *_HOOKS)
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method("__init__", "set_params", *_HOOKS, ignores="*args **kwargs")
+    def ignore(self, rt: Runtime) -> None:
         pass
 
     @method()
@@ -40,7 +41,7 @@ class Callback(Native):
 class LambdaCallback(Callback):
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        hooks = dict(zip(("on_epoch_begin", "on_epoch_end"), args, strict=False)) | kwargs
+        hooks = Signature.parse("on_epoch_begin on_epoch_end").given(args, kwargs)
         self.attributes.update({name: hook for name, hook in hooks.items() if not is_none(hook)})
 
 

@@ -60,8 +60,8 @@ def clone(
     return rt.call(rt.library.resolve(rt, f"{package}.Model"), inputs, outputs, name=name)
 
 
-@models.function("tf.keras.utils.multi_gpu_model")
-def multi_gpu_model(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function("tf.keras.utils.multi_gpu_model", ignores="*args **kwargs")
+def multi_gpu_model(rt: Runtime) -> Value:
     return _unknown(rt)
 
 

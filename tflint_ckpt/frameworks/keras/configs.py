@@ -4,7 +4,6 @@ from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.tracking import Holder
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE
-from tflint_ckpt.frameworks.layers.signature import parameters
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import NativeClass
@@ -41,7 +40,7 @@ def base_config(rt: Runtime, layer: Holder) -> Value:
         return Dict.of(remembered | {"trainable": common["trainable"]})
     given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
     if layer.kind is not BASE:
-        given |= {name: layer.arguments[name] for name in parameters(layer.kind.signature)}
+        given |= {name: layer.arguments[name] for name in layer.kind.parameters}
     given.pop("weights", None)
     return Dict.of(given | common)
 

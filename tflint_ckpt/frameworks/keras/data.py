@@ -4,13 +4,13 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, shape_of
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensors import Tensor, static
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, data_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, Elements, Kwargs, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy import shapes
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape, dim_value
@@ -38,8 +38,8 @@ def _laid_out(rt: Runtime, image: Dims, layout: Value = NONE) -> Dims:
 
 
 def _define_dataset(name: str) -> None:
-    @models.function(f"datasets.{name}.load_data")
-    def load_data(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @models.function(f"datasets.{name}.load_data", ignores="*args **kwargs")
+    def load_data(rt: Runtime) -> Value:
         training, image, label, dtype = _DATASETS[name]
         return Tuple(
             Tuple(
@@ -84,8 +84,8 @@ def pad_sequences(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
 class Tokenizer(Native):
     types = ("tf.keras.preprocessing.text.Tokenizer",)
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, num_words: Value = NONE, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def initialize(self, rt: Runtime, num_words: Value = NONE) -> None:
         self.set_attribute(rt, "num_words", num_words)
 
     @method()
@@ -164,12 +164,12 @@ _FLOW = "target_size=(256,256) color_mode='rgb' classes class_mode='categorical'
 class ImageDataGenerator(Native):
     types = ("tf.keras.preprocessing.image.ImageDataGenerator",)
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, *_: Value, data_format: Value = NONE, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def initialize(self, rt: Runtime, *, data_format: Value = NONE) -> None:
         self.set_attribute(rt, "data_format", data_format)
 
-    @method()
-    def flow(self, rt: Runtime, /, x: Value, y: Value = NONE, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def flow(self, rt: Runtime, x: Value, y: Value = NONE) -> Value:
         images = Tensor((Dim(), *shapes.with_rank(static(rt, x).shape, 4)[1:]), "float32")
         return Batches(images if is_none(y) else Tuple((images, Unknown())))
 

@@ -26,13 +26,13 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature, ignoring
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -92,7 +92,7 @@ class KerasLayer(Holder):
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        self.arguments = bind(f"{self.kind.signature} {self.keywords}", args, kwargs)
+        self.arguments = self.signature.bind(args, kwargs)
         if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
@@ -235,8 +235,7 @@ class KerasLayer(Holder):
         if args and "builtins.str" in (args[0].types or ()):
             versions.need_keras_2(rt, self.package, "add_weight with the name first")
         elif args and self.is_keras_3(rt):
-            kwargs |= zip(("shape", "initializer", "dtype"), args, strict=False)
-            args = ()
+            args, kwargs = (), kwargs | Signature.parse("shape initializer dtype").given(args, {})
         return super().add_weight(rt, *args, **kwargs)
 
     # Calling
@@ -323,8 +322,8 @@ class KerasLayer(Holder):
     def metrics(self, rt: Runtime) -> Value:
         return List(self.held_metrics())
 
-    @method("count_params", "compute_mask", "get_build_config")
-    def unknown(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method("count_params", "compute_mask", "get_build_config", ignores="*args **kwargs")
+    def unknown(self, rt: Runtime) -> Value:
         return Unknown()
 
     # Copying
@@ -348,7 +347,8 @@ class KerasLayer(Holder):
         return configs.base_config(rt, self)
 
     @class_method
-    def from_config(self, rt: Runtime, cls: Value, config: Value, *_: Value, **__: Value) -> Value:
+    @ignoring("*args **kwargs")
+    def from_config(self, rt: Runtime, cls: Value, config: Value) -> Value:
         return configs.construct(rt, cls, config)
 
     def fresh_copy(self, rt: Runtime) -> Value:

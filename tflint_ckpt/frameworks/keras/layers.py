@@ -129,8 +129,8 @@ class Normalization(Described):
                 rt.when(weight.when, partial(make, weight))
         self.set_attribute(rt, "built", TRUE)
 
-    @method()
-    def adapt(self, rt: Runtime, data: Value, *_: Value, **__: Value) -> None:
+    @method(ignores="*args **kwargs")
+    def adapt(self, rt: Runtime, data: Value) -> None:
         batch = as_tensor(rt, next_element(rt, data))
         # Keras 2 enters the layer's name scope only to call it.
         with self.scope(rt) if self.is_keras_3(rt) else nullcontext():

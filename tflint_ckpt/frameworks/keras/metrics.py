@@ -88,8 +88,8 @@ class Metric(KerasLayer):
         rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)
         return rt.invoke(self.owner, "result")
 
-    @method("update_state", "reset_state", "reset_states")
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method("update_state", "reset_state", "reset_states", ignores="*args **kwargs")
+    def ignore(self, rt: Runtime) -> None:
         pass
 
     @method()
@@ -121,8 +121,8 @@ def compiled(rt: Runtime, package: str, given: Value, outputs: int) -> list[Valu
 class Loss(Native):
     types = ("tf.keras.losses.Loss",)
 
-    @method("__init__", "get_config")
-    def configure(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method("__init__", "get_config", ignores="*args **kwargs")
+    def configure(self, rt: Runtime) -> Value:
         return Unknown()
 
     @method("__call__")

@@ -26,6 +26,7 @@ from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -270,14 +271,21 @@ class Model(KerasLayer):
         return Blueprint(self) if self.owner is self else super().get_config(rt)
 
     @class_method
-    def from_config(self, rt: Runtime, cls: Value, config: Value, *_: Value, **__: Value) -> Value:
+    @ignoring("*args **kwargs")
+    def from_config(self, rt: Runtime, cls: Value, config: Value) -> Value:
         if not isinstance(cls, NativeClass):
             return super().from_config(rt, cls, config)
         original = config.model if isinstance(config, Blueprint) else None
         return rt.call(rt.library.resolve(rt, "keras.models.clone_model"), original or Unknown())
 
-    @method("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
-    def report(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method(
+        "summary",
+        "reset_metrics",
+        "make_predict_function",
+        "_make_predict_function",
+        ignores="*args **kwargs",
+    )
+    def report(self, rt: Runtime) -> None:
         pass
 
 

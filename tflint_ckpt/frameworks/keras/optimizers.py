@@ -26,7 +26,6 @@ from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
 from tflint_ckpt.frameworks.layers.building import unless_built
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function
@@ -34,6 +33,7 @@ from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -266,8 +266,8 @@ class Optimizer(Native):
 
     # Training
 
-    @method()
-    def apply_gradients(self, rt: Runtime, grads_and_vars: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def apply_gradients(self, rt: Runtime, grads_and_vars: Value) -> Value:
         items, rest, _origins = grads_and_vars.elements(rt)
         pairs = [(pair.item(rt, Const(0)), pair.item(rt, Const(1))) for pair in items]
         if self.generation is Generation.LEGACY:
@@ -283,8 +283,8 @@ class Optimizer(Native):
         self.build(rt, trainable_variables)
         return operation(rt, Train, [trainable_variables], [grads])
 
-    @method()
-    def minimize(self, rt: Runtime, loss: Value, var_list: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def minimize(self, rt: Runtime, loss: Value, var_list: Value) -> Value:
         loss, var_list = (
             rt.call(each) if isinstance(each, Function | Bound) else each
             for each in (loss, var_list)
@@ -295,8 +295,14 @@ class Optimizer(Native):
     def get_updates(self, rt: Runtime, loss: Value, params: Value) -> Value:
         return List([self.apply(rt, loss, params)])
 
-    @method("get_config", "exclude_from_weight_decay", "finalize_variable_values", "_decayed_lr")
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method(
+        "get_config",
+        "exclude_from_weight_decay",
+        "finalize_variable_values",
+        "_decayed_lr",
+        ignores="*args **kwargs",
+    )
+    def ignore(self, rt: Runtime) -> Value:
         return Unknown()
 
 
@@ -328,8 +334,8 @@ def get(rt: Runtime, package: str, identifier: Value) -> Value:
 class Schedule(Native):
     types = (SCHEDULE,)
 
-    @method("__init__", "__call__", "get_config")
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method("__init__", "__call__", "get_config", ignores="*args **kwargs")
+    def ignore(self, rt: Runtime) -> Value:
         return Unknown(exists=True)
 
 

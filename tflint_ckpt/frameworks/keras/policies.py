@@ -17,8 +17,8 @@ models = Models()
 class Policy(Native):
     types = ("tf.keras.mixed_precision.Policy",)
 
-    @method("__init__")
-    def configure(self, rt: Runtime, name: Value, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime, name: Value) -> None:
         self.attributes["name"] = name
 
 

@@ -32,13 +32,13 @@ from tflint_ckpt.frameworks.layers.sequences import (
     without_time,
     zero_state,
 )
-from tflint_ckpt.frameworks.layers.signature import bind, parameters
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE, MERGE
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -226,7 +226,7 @@ class Recurrent(Loop):
     def make_cell(self, rt: Runtime) -> Value:
         stem = "ConvLSTM" if self.kind.rank else self.class_name
         cell = Cell(self.package, f"{stem}Cell", self.kind)
-        names = (*parameters(self.kind.signature), *_REGULARIZERS, "trainable")
+        names = (*self.kind.parameters, *_REGULARIZERS, "trainable")
         given = {name: self.option(name) for name in names}
         # Earlier releases number the cells, as they do all layers.
         if rt.env.may_have(Behaviour.CELLS_HAVE_FIXED_NAMES):

@@ -13,13 +13,13 @@ from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import counting_afresh
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
@@ -105,10 +105,8 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
     return model.attributes.own("output") or Unknown()
 
 
-@models.function()
-def train_on_batch(
-    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function(ignores="*args **kwargs")
+def train_on_batch(rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE) -> Value:
     inner = _model(model)
     if outputs := _run(rt, inner, "train_step", x, y):
         compute_metrics(rt, inner, y_pred=outputs)
@@ -193,9 +191,9 @@ def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -
     return _fit(rt, _model(model), given | {"x": given["generator"]})
 
 
-@models.function("evaluate", "test_on_batch", "evaluate_generator")
+@models.function("evaluate", "test_on_batch", "evaluate_generator", ignores="*args")
 def evaluate(
-    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **kwargs: Value
+    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, **kwargs: Value
 ) -> Value:
     if outputs := _run(rt, _model(model), "test_step", kwargs.get("generator", x), y):
         compute_metrics(rt, model, y_pred=outputs)
@@ -203,16 +201,18 @@ def evaluate(
     return Unknown(exists=True)
 
 
-@models.function("predict", "predict_on_batch", "predict_generator", "predict_proba")
-def predict(rt: Runtime, model: Value, /, x: Value = NONE, *_: Value, **kwargs: Value) -> Value:
+@models.function(
+    "predict", "predict_on_batch", "predict_generator", "predict_proba", ignores="*args"
+)
+def predict(rt: Runtime, model: Value, /, x: Value = NONE, **kwargs: Value) -> Value:
     inputs = List(x.content) if type(x) is Tuple else kwargs.get("generator", x)
     outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
     rt.record.work += 1
     return fetched(outputs or Unknown())
 
 
-@models.function()
-def predict_classes(rt: Runtime, model: Value, /, x: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def predict_classes(rt: Runtime, model: Value, /, x: Value) -> Value:
     need_keras_2(rt, _model(model).package, "predict_classes")
     predict(rt, model, x)
     return Unknown(exists=True)

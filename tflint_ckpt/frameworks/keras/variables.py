@@ -45,16 +45,15 @@ def keras_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
     return variable
 
 
-@models.function(_TYPE, "tf.keras.Variable")
+@models.function(_TYPE, "tf.keras.Variable", ignores="*args **kwargs")
 def variable(
     rt: Runtime,
     initializer: Value,
     shape: Value = NONE,
     dtype: Value = NONE,
     trainable: Value = TRUE,
-    *_: Value,
+    *,
     name: Value = NONE,
-    **__: Value,
 ) -> Value:
     rt.require(Behaviour.IS_KERAS_3, _TYPE)
     if not is_keras_3(rt, "keras"):

@@ -72,8 +72,8 @@ class Discretization(Encoder):
         bins = setup.dim("num_bins") if is_none(edges) else as_dim(edges.length(setup.rt)) + 1
         return _encoded(setup, bins)
 
-    @method()
-    def adapt(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method(ignores="*args **kwargs")
+    def adapt(self, rt: Runtime) -> None:
         pass
 
 

@@ -10,9 +10,9 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue, operation
+from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM
 from tflint_ckpt.frameworks.layers.kind import Kind, Weight
-from tflint_ckpt.frameworks.layers.signature import is_given
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (

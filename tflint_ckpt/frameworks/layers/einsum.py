@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.layers.signature import is_given
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 _EQUATION = re.compile(r"(\.{3})?([a-zA-Z]+)(\.{3})?,([a-zA-Z]+)->\.*([a-zA-Z]+)\.*")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.layers.conditions import is_given, unless
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.layers.signature import is_given, unless
 from tflint_ckpt.interpreter.values import TRUE, is_none
 
 BATCH_NORM_OPENING = """

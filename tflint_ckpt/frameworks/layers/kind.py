@@ -14,8 +14,12 @@ from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, origins_of
 from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
+
+HARMLESS = "*_initializer *_regularizer *_constraint"
+"""The keywords that no layer's weights depend on. Any other may change them in ways unknown."""
 
 
 class Weight(NamedTuple):
@@ -117,9 +121,13 @@ def depending(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
 @dataclass(frozen=True)
 class Kind:
     signature: str = ""
-    """Keras's parameters, as `signature.parameters` reads them."""
+    """Keras's parameters, as `Signature.parse` reads them."""
     weights: Callable[[Setup], Iterable[Weight]] = lambda setup: ()
     output: Callable[[Setup], Shape] = lambda setup: setup.shape
     rank: int = 0
     dtype: str | None = None
     """The type of its weights and output, where that is not the input's."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return Signature.parse(self.signature).positional

@@ -23,13 +23,13 @@ from tflint_ckpt.frameworks.layers.building import (
     unless_built,
     weight_dtype,
 )
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.layers.signature import bind, parameters, strangers
+from tflint_ckpt.frameworks.layers.kind import HARMLESS, Kind, Setup, Weight
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature, bind
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -104,18 +104,21 @@ class Layer(Native):
         return self.attributes.own(name) or NONE
 
     @property
+    def signature(self) -> Signature:
+        return Signature.parse(f"{self.kind.signature} {self.keywords}", HARMLESS)
+
+    @property
     def base_name(self) -> str:
         owner = self.owner
         return snake_case(owner.cls.name if isinstance(owner, Instance) else self.class_name)
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        signature = f"{self.kind.signature} {self.keywords}"
         if rt.doubts:
             self.doubt = rt.doubts[-1].message
-        elif unknown := strangers(signature, kwargs):
+        elif unknown := self.signature.unread(kwargs):
             self.doubt = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
-        arguments = bind(signature, args, kwargs)
+        arguments = self.signature.bind(args, kwargs)
         name = arguments.pop("name")
         for parameter, value in arguments.items():
             key = self.attribute_name(parameter)
@@ -144,9 +147,7 @@ class Layer(Native):
         return rt.doubting(self.doubt) if self.doubt else nullcontext()
 
     def setup(self, rt: Runtime, shapes: tuple[Shape, ...]) -> Setup:
-        arguments = {
-            name: self.option(self.attribute_name(name)) for name in parameters(self.kind.signature)
-        }
+        arguments = {name: self.option(self.attribute_name(name)) for name in self.kind.parameters}
         return Setup(rt, arguments, shapes, self.kind.rank)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
@@ -236,8 +237,8 @@ class Layer(Native):
         setup = self.setup(rt, (first_shape(rt, input_shape),))
         return shape_value(self.kind.output(setup) if known else None)
 
-    @method("add_loss", "add_update", "add_metric", "reset_states")
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method("add_loss", "add_update", "add_metric", "reset_states", ignores="*args **kwargs")
+    def ignore(self, rt: Runtime) -> None:
         pass
 
     # Its weights

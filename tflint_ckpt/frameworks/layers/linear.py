@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
+from tflint_ckpt.frameworks.layers.conditions import unless
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight, depending
-from tflint_ckpt.frameworks.layers.signature import unless
 from tflint_ckpt.interpreter.values import TRUE, is_none
 
 _TAIL = """

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.frameworks.layers.conditions import is_given, unless
 from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
 from tflint_ckpt.frameworks.layers.linear import slide
-from tflint_ckpt.frameworks.layers.signature import is_given, unless
 from tflint_ckpt.interpreter.values import TRUE, is_none
 
 

@@ -98,12 +98,12 @@ class Checkpoint(Trackable):
             purpose=purpose,
         )
 
-    @method()
-    def write(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def write(self, rt: Runtime, file_prefix: Value) -> Value:
         return self.store(rt, file_prefix, listed=False)
 
-    @method()
-    def save(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, file_prefix: Value) -> Value:
         self.save_counter(rt)
         return self.store(rt, _numbered(rt, file_prefix, NONE), listed=True)
 
@@ -131,7 +131,7 @@ def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
 class CheckpointManager(Native):
     types = ("tf.train.CheckpointManager",)
 
-    @method("__init__")
+    @method("__init__", ignores="*args **kwargs")
     def configure(
         self,
         rt: Runtime,
@@ -140,9 +140,8 @@ class CheckpointManager(Native):
         max_to_keep: Value = NONE,
         keep_checkpoint_every_n_hours: Value = NONE,
         checkpoint_name: Value = _DEFAULT_NAME,
-        *_: Value,
+        *,
         init_fn: Value = NONE,
-        **__: Value,
     ) -> None:
         prefix = posixpath.join(directory.text(rt), checkpoint_name.text(rt))
         self.attributes.update(
@@ -172,8 +171,8 @@ class CheckpointManager(Native):
     def checkpoints(self, rt: Runtime) -> Value:
         return List(Elements((), newest_in(rt, self._setting("directory"))))
 
-    @method()
-    def save(self, rt: Runtime, checkpoint_number: Value = NONE, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
         return self._counted(rt).store(rt, path, listed=True)
 

@@ -89,10 +89,8 @@ class TracedFunction(Descriptor):
         return TracedFunction(self.function, NONE)
 
 
-@models.function("function", "defun")
-def function(
-    rt: Runtime, func: Value = NONE, input_signature: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function("function", "defun", ignores="*args **kwargs")
+def function(rt: Runtime, func: Value = NONE, input_signature: Value = NONE) -> Value:
     def decorate(rt: Runtime, func: Value) -> Value:
         return TracedFunction(func, input_signature)
 
@@ -126,22 +124,20 @@ def same_function(rt: Runtime, f: Value = NONE) -> Value:
 class GradientTape(Native):
     types = ("tf.GradientTape",)
 
-    @method("__init__")
-    def begin(self, rt: Runtime, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def begin(self, rt: Runtime) -> None:
         eager.need_eager(rt, "tf.GradientTape")
 
-    @method("watch", "reset", "__exit__")
-    def ignore(self, rt: Runtime, *_: Value, **__: Value) -> None:
+    @method("watch", "reset", "__exit__", ignores="*args **kwargs")
+    def ignore(self, rt: Runtime) -> None:
         pass
 
     @method()
     def stop_recording(self, rt: Runtime) -> Value:
         return Context(nullcontext)
 
-    @method()
-    def gradient(
-        self, rt: Runtime, target: Value, sources: Value, *_: Value, **options: Value
-    ) -> Value:
+    @method(ignores="*args")
+    def gradient(self, rt: Runtime, target: Value, sources: Value, **options: Value) -> Value:
         rt.record.work += 1
         if "unconnected_gradients" in options:
             return derived(rt, sources)
@@ -164,8 +160,8 @@ class Strategy(Native):
 
     types = ("tf.distribute.Strategy",)
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime) -> None:
         pass
 
     @attribute()

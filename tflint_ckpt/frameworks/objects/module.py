@@ -138,8 +138,12 @@ def with_name_scope(rt: Runtime, function: Value) -> Value:
     return Method(Builtin("tf.Module.with_name_scope", scoped))
 
 
-@models.function("random.Generator.from_seed", "random.Generator.from_non_deterministic_state")
-def generator(rt: Runtime, *_: Value, alg: Value = NONE, **__: Value) -> Value:
+@models.function(
+    "random.Generator.from_seed",
+    "random.Generator.from_non_deterministic_state",
+    ignores="*args **kwargs",
+)
+def generator(rt: Runtime, *, alg: Value = NONE) -> Value:
     result = Trackable()
     state = Spec(shape=(Dim(3 if is_none(alg) else None),), dtype="int64", trainable=False)
     result.attributes["_state_var"] = new_variable(rt, Name("StateVar"), state)

@@ -23,7 +23,7 @@ def _math(names: str) -> str:
 
 def _each(function: Arithmetic | None, count: int) -> Rule:
     def apply(call: Call) -> Result:
-        operands = [call[name] for name in call.op.parameters[:count]]
+        operands = [call[name] for name in call.op.signature.positional[:count]]
         return broadcast(call.rt, function, operands, call.dtype)
 
     return apply

@@ -104,8 +104,8 @@ class Iterator(Source):
     def initializer(self, rt: Runtime) -> Value:
         return Node(None, None)
 
-    @method()
-    def make_initializer(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def make_initializer(self, rt: Runtime) -> Value:
         return Node(None, None)
 
     @method()
@@ -129,12 +129,22 @@ class Dataset(Source):
     def _yielding(self, element: Value) -> Dataset:
         return Dataset(element, _traces(self))
 
-    @method("shuffle", "prefetch", "cache", "with_options", "snapshot")
-    def reordered(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    @method("shuffle", "prefetch", "cache", "with_options", "snapshot", ignores="*args **kwargs")
+    def reordered(self, rt: Runtime) -> Value:
         return Dataset(self.element, self.samples)
 
-    @method("repeat", "take", "take_while", "skip", "shard", "filter", "unique", "ignore_errors")
-    def thinned(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    @method(
+        "repeat",
+        "take",
+        "take_while",
+        "skip",
+        "shard",
+        "filter",
+        "unique",
+        "ignore_errors",
+        ignores="*args **kwargs",
+    )
+    def thinned(self, rt: Runtime) -> Value:
         return self._yielding(self.element)
 
     @attribute()
@@ -149,21 +159,19 @@ class Dataset(Source):
     def get_single_element(self, rt: Runtime) -> Value:
         return fresh(rt, self.element)
 
-    @method("map", "map_with_legacy_function")
-    def map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Dataset:
+    @method("map", "map_with_legacy_function", ignores="*args **kwargs")
+    def map(self, rt: Runtime, map_func: Value) -> Dataset:
         result = self._trace(rt, map_func)
         if type(result) is List:
             result = Tuple(result.content)
         return self._yielding(converted(rt, result))
 
-    @method("flat_map", "interleave")
-    def flat_map(self, rt: Runtime, map_func: Value, *_: Value, **__: Value) -> Value:
+    @method("flat_map", "interleave", ignores="*args **kwargs")
+    def flat_map(self, rt: Runtime, map_func: Value) -> Value:
         return self._yielding(_element(self._trace(rt, map_func)))
 
-    @method()
-    def batch(
-        self, rt: Runtime, batch_size: Value, drop_remainder: Value = NONE, **_: Value
-    ) -> Value:
+    @method(ignores="**kwargs")
+    def batch(self, rt: Runtime, batch_size: Value, drop_remainder: Value = NONE) -> Value:
         if drop_remainder.truth(rt) is False:
             return Dataset(fresh(rt, self.element, batched(Dim())), self.samples)
         size = as_dim(batch_size) if drop_remainder.truth(rt) else Dim()
@@ -241,8 +249,8 @@ def from_generator(
     return Dataset(declared(rt, output_types, output_shapes))
 
 
-@models.function("data.Dataset.range", "data.experimental.Counter")
-def range_(rt: Runtime, *_: Value) -> Value:
+@models.function("data.Dataset.range", "data.experimental.Counter", ignores="*args")
+def range_(rt: Runtime) -> Value:
     return Dataset(Tensor((), "int64"))
 
 
@@ -264,8 +272,13 @@ def text_lines(rt: Runtime, filenames: Value, *args: Value, **kwargs: Value) -> 
     )
 
 
-@models.function("data.TFRecordDataset", "data.FixedLengthRecordDataset", "data.Dataset.list_files")
-def records(rt: Runtime, *_: Value, **__: Value) -> Value:
+@models.function(
+    "data.TFRecordDataset",
+    "data.FixedLengthRecordDataset",
+    "data.Dataset.list_files",
+    ignores="*args **kwargs",
+)
+def records(rt: Runtime) -> Value:
     return Dataset(Tensor((), "string"))
 
 
@@ -284,10 +297,8 @@ def get_output_shapes(rt: Runtime, dataset_or_iterator: Value) -> Value:
     return rt.getattr(dataset_or_iterator, "output_shapes")
 
 
-@models.function("data.Iterator.from_structure")
-def from_structure(
-    rt: Runtime, output_types: Value, output_shapes: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function("data.Iterator.from_structure", ignores="*args **kwargs")
+def from_structure(rt: Runtime, output_types: Value, output_shapes: Value = NONE) -> Value:
     return Iterator(declared(rt, output_types, output_shapes))
 
 
@@ -331,8 +342,8 @@ def map_and_batch(
     return Builtin("tf.data.experimental.map_and_batch", transform)
 
 
-@models.function("estimator.inputs.numpy_input_fn")
-def numpy_input_fn(rt: Runtime, x: Value, y: Value = NONE, *_: Value, **__: Value) -> Value:
+@models.function("estimator.inputs.numpy_input_fn", ignores="*args **kwargs")
+def numpy_input_fn(rt: Runtime, x: Value, y: Value = NONE) -> Value:
     def input_fn(rt: Runtime) -> Value:
         arrays = x if is_none(y) else Tuple([x, y])
         return fresh(rt, arrays, lambda shape: batched(Dim())(unbatched(shape)))

@@ -15,16 +15,14 @@ class Initializer(Native):
     types = ("tf.keras.initializers.Initializer",)
     dtype: str | None = "float32"
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE, **_: Value) -> None:
+    @method("__init__", ignores="**kwargs")
+    def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE) -> None:
         given = next((value for value in args if isinstance(value, DType)), dtype)
         if not is_none(given):
             self.dtype = as_dtype(given)
 
-    @method("__call__")
-    def sample(
-        self, rt: Runtime, shape: Value, dtype: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method("__call__", ignores="*args **kwargs")
+    def sample(self, rt: Runtime, shape: Value, dtype: Value = NONE) -> Value:
         return tensor(rt, as_shape(rt, shape), self.dtype if is_none(dtype) else as_dtype(dtype))
 
 

@@ -44,8 +44,8 @@ def fixed_length(rt: Runtime, shape: Value, dtype: Value, default_value: Value =
     return Feature(as_shape(rt, shape), dtype)
 
 
-@models.function("FixedLenSequenceFeature", "io.FixedLenSequenceFeature")
-def sequence(rt: Runtime, shape: Value, dtype: Value, *_: Value, **__: Value) -> Value:
+@models.function("FixedLenSequenceFeature", "io.FixedLenSequenceFeature", ignores="*args **kwargs")
+def sequence(rt: Runtime, shape: Value, dtype: Value) -> Value:
     return Feature(batched(Dim())(as_shape(rt, shape)), dtype)
 
 
@@ -127,8 +127,8 @@ def decode_csv(call: Call) -> Result:
 class Reader(Native):
     types = ("tf.ReaderBase",)
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime) -> None:
         pass
 
     @method()
@@ -154,8 +154,8 @@ class Queue(Native):
         super().__init__()
         self.element = element
 
-    @method("enqueue", "enqueue_many", "close", "put")
-    def enqueue(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    @method("enqueue", "enqueue_many", "close", "put", ignores="*args **kwargs")
+    def enqueue(self, rt: Runtime) -> Value:
         return Node(None, None)
 
     @method()
@@ -276,6 +276,6 @@ for _name, _signature in {
     op(f"train.{_name}", _signature, _batch, _name)
 
 
-@models.function("contrib.slim.prefetch_queue.prefetch_queue")
-def prefetch_queue(rt: Runtime, tensors: Value, *_: Value, **__: Value) -> Value:
+@models.function("contrib.slim.prefetch_queue.prefetch_queue", ignores="*args **kwargs")
+def prefetch_queue(rt: Runtime, tensors: Value) -> Value:
     return Queue(_components(rt, tensors))

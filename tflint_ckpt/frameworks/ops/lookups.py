@@ -1,9 +1,7 @@
 """Lookup tables that are filled once. Unlike the mutable ones, a Saver does not store them."""
 
-from collections.abc import Callable
-
 from tflint_ckpt.frameworks.base.tensors import static, tensor
-from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
+from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -17,12 +15,12 @@ class StaticTable(Native):
         super().__init__()
         self.dtype = dtype
 
-    @method()
-    def lookup(self, rt: Runtime, keys: Value, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def lookup(self, rt: Runtime, keys: Value) -> Value:
         return tensor(rt, static(rt, keys).shape, self.dtype, needs=[keys])
 
-    @method()
-    def size(self, rt: Runtime, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def size(self, rt: Runtime) -> Value:
         return tensor(rt, (), "int64")
 
     @attribute("init", "initializer")
@@ -30,14 +28,11 @@ class StaticTable(Native):
         return tensor(rt, None, None)
 
 
-def _maker(dtype: str | None) -> Callable[..., Value]:
-    return lambda rt, *_, **__: StaticTable(dtype)
+def _define(dtype: str | None, *names: str) -> None:
+    for name in names:
+        models.function(name, ignores="*args **kwargs")(lambda rt: StaticTable(dtype))
 
 
-for _dtype, _names in {
-    "int64": ("index_table_from_file", "index_table_from_tensor", "IdTableWithHashBuckets"),
-    "string": ("index_to_string_table_from_file", "index_to_string_table_from_tensor"),
-    None: ("HashTable",),
-}.items():
-    for _name in _names:
-        models.define(Builtin(f"{models.prefix}.{_name}", _maker(_dtype)), _name)
+_define("int64", "index_table_from_file", "index_table_from_tensor", "IdTableWithHashBuckets")
+_define("string", "index_to_string_table_from_file", "index_to_string_table_from_tensor")
+_define(None, "HashTable")

@@ -2,10 +2,8 @@
 
     op("nn.bias_add", "+value +bias data_format", same)
 
-In a signature, `+` marks an operand that a gradient flows to, `|` separates the spellings of one
-parameter, `_1` and the like stand for parameters of no interest, and `name` comes last unless it is
-listed. A parameter called `dtype` sets the dtype of the result, which is otherwise that of the
-operands.
+`interpreter/signature.py` gives the notation. `name` comes last unless it is listed. A parameter
+called `dtype` sets the dtype of the result, which is otherwise that of the operands.
 """
 
 from __future__ import annotations
@@ -25,6 +23,7 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -58,11 +57,7 @@ class Op(Value):
         self, name: str, signature: str, rule: Rule, label: str, dtype: str | None
     ) -> None:
         self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
-        words = signature.split()
-        spellings = [word.lstrip("+").split("|") for word in words]
-        self.parameters = list(dict.fromkeys([*(names[0] for names in spellings), "name"]))
-        self.canonical = {name: names[0] for names in spellings for name in names}
-        self.differentiable = [w[1:].partition("|")[0] for w in words if w.startswith("+")]
+        self.signature = Signature.parse(f"{signature} name")
 
     def __repr__(self) -> str:
         return f"Op({self.name})"
@@ -96,11 +91,7 @@ class Call:
         self.rt, self.op = rt, op
         self.label = op.label
         self._name: Name | None = None
-        self.arguments = dict(zip(op.parameters, args, strict=False))
-        for key, value in kwargs.items():
-            parameter = op.canonical.get(key, key)
-            if not is_none(value) or parameter not in self.arguments:
-                self.arguments[parameter] = value
+        self.arguments = op.signature.given(args, kwargs)
 
     def __getitem__(self, parameter: str) -> Value:
         hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")
@@ -111,7 +102,7 @@ class Call:
 
     @property
     def first(self) -> ArrayInfo:
-        return self.info(self.op.parameters[0])
+        return self.info(self.op.signature.positional[0])
 
     def info(self, parameter: str) -> ArrayInfo:
         return tensors.static(self.rt, self[parameter])
@@ -163,7 +154,7 @@ class Call:
             return as_dtype(self["dtype"])
         if self.op.dtype is not None:
             return self.op.dtype or None
-        deciding = self.op.differentiable or self.op.parameters[:1]
+        deciding = self.op.signature.differentiable or self.op.signature.positional[:1]
         return tensors.common_dtype(self.rt, [self[name] for name in deciding if self.has(name)])
 
     def output(
@@ -171,7 +162,7 @@ class Call:
     ) -> Tensor:
         """One of the op's results. `part` names the op inside its scope that produces it."""
         info = result if isinstance(result, ArrayInfo) else ArrayInfo(result)
-        flowing = self.op.differentiable
+        flowing = self.op.signature.differentiable
         inputs = [self[name] for name in flowing]
         needs = [value for name, value in self.arguments.items() if name not in flowing]
         made = tensors.tensor(self.rt, _possible(info.shape), dtype or self.dtype, inputs, needs)

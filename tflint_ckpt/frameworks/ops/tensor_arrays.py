@@ -71,8 +71,8 @@ class TensorArray(Native):
     def read(self, rt: Runtime, index: Value, name: Value = NONE) -> Value:
         return self._taken(rt, self.element.shape)
 
-    @method("stack", "pack", "gather")
-    def stack(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    @method("stack", "pack", "gather", ignores="*args **kwargs")
+    def stack(self, rt: Runtime) -> Value:
         return self._taken(rt, _stacked(self.element.shape))
 
     @method()

@@ -8,9 +8,10 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.frameworks.base.graph import pushed
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.interpreter.containers import Dict, Sequence
-from tflint_ckpt.interpreter.native import Builtin, Context, M
+from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import M
 from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, opaque
 
 models = Models("tf.contrib.framework")

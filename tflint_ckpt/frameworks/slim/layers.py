@@ -22,14 +22,15 @@ from tflint_ckpt.frameworks.layers.building import (
     output_tensor,
     weight_dtype,
 )
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
-from tflint_ckpt.frameworks.layers.signature import bind, is_given, strangers, unless
+from tflint_ckpt.frameworks.layers.conditions import is_given, unless
+from tflint_ckpt.frameworks.layers.kind import HARMLESS, Kind, Setup, Weight
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
 from tflint_ckpt.frameworks.v1.sharing import Request, shared_variable
 from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
 
 models = Models("tf.contrib.layers")
@@ -150,11 +151,11 @@ def _update_statistics(setup: Setup, x: Tensor, variables: dict[str, Value]) -> 
 
 
 def _define(function: _Function, *names: str, first: str = "inputs") -> None:
-    signature = f"{first} {function.signature}"
+    signature = Signature.parse(f"{first} {function.signature}", HARMLESS)
 
     @scoped(models, *names)
     def layer(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        given, unknown = bind(signature, args, kwargs), strangers(signature, kwargs)
+        given, unknown = signature.bind(args, kwargs), signature.unread(kwargs)
         doubt = f"the argument `{min(unknown, default='')}` of `{names[0]}` is not modelled"
         with rt.doubting(doubt) if unknown else nullcontext():
             return function.apply(rt, given[first], given)

@@ -26,7 +26,9 @@ _OPTIMIZERS = {
 }
 
 
-@models.function("slim.learning.create_train_op", "training.create_train_op")
+@models.function(
+    "slim.learning.create_train_op", "training.create_train_op", ignores="*args **kwargs"
+)
 def create_train_op(
     rt: Runtime,
     total_loss: Value,
@@ -34,8 +36,6 @@ def create_train_op(
     global_step: Value = _USUAL_STEP,
     update_ops: Value = NONE,
     variables_to_train: Value = NONE,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     step = get_or_create_step(rt) if global_step is _USUAL_STEP else global_step
     update = rt.invoke(optimizer, "minimize", total_loss, step, variables_to_train)
@@ -47,17 +47,16 @@ def _with_updates(rt: Runtime, update: Value, others: Value) -> Value:
     return tensor(rt, (), "float32", needs=[update, others])
 
 
-@models.function("layers.optimize_loss")
+@models.function("layers.optimize_loss", ignores="*args **kwargs")
 def optimize_loss(
     rt: Runtime,
     loss: Value,
     global_step: Value,
     learning_rate: Value,
     optimizer: Value,
-    *_: Value,
+    *,
     variables: Value = NONE,
     name: Value = NONE,
-    **__: Value,
 ) -> Value:
     with enter_scope(rt, name, "OptimizeLoss"):
         spec = Spec(shape=(), trainable=False, role=Role.SLOT)
@@ -74,18 +73,17 @@ def optimize_loss(
     return _with_updates(rt, update, NONE)
 
 
-@models.function("slim.learning.train")
+@models.function("slim.learning.train", ignores="*args **kwargs")
 def train(
     rt: Runtime,
     train_op: Value,
     logdir: Value,
-    *_: Value,
+    *,
     graph: Value = NONE,
     global_step: Value = NONE,
     init_op: Value = NONE,
     init_fn: Value = NONE,
     saver: Value = NONE,
-    **__: Value,
 ) -> Value:
     with graph_or_default(rt, graph).current(rt):
         if is_none(global_step):
@@ -98,18 +96,17 @@ def train(
     return Unknown()
 
 
-@models.function("slim.evaluation.evaluate_once")
+@models.function("slim.evaluation.evaluate_once", ignores="*args **kwargs")
 def evaluate_once(
     rt: Runtime,
     master: Value,
     checkpoint_path: Value,
     logdir: Value,
-    *_: Value,
+    *,
     eval_op: Value = NONE,
     final_op: Value = NONE,
     variables_to_restore: Value = NONE,
     hooks: Value = NONE,
-    **__: Value,
 ) -> Value:
     scaffold = Scaffold()
     scaffold.configure(rt)
@@ -122,8 +119,9 @@ def evaluate_once(
     return Unknown()
 
 
-@models.function("slim.evaluation.evaluation_loop")
+@models.function("slim.evaluation.evaluation_loop", ignores="*args")
 def evaluation_loop(
-    rt: Runtime, master: Value, checkpoint_dir: Value, logdir: Value, *_: Value, **kwargs: Value
+    rt: Runtime, master: Value, checkpoint_dir: Value, logdir: Value, **kwargs: Value
 ) -> Value:
-    return evaluate_once(rt, master, newest_in(rt, checkpoint_dir), logdir, **kwargs)
+    once = rt.library.resolve(rt, "tf.contrib.slim.evaluation.evaluate_once")
+    return once.call(rt, (master, newest_in(rt, checkpoint_dir), logdir), kwargs)

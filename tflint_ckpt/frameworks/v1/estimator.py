@@ -40,16 +40,15 @@ models.alias("tf.estimator.tpu", "tf.contrib.tpu")
 
 @models.cls("estimator.EstimatorSpec", "estimator.tpu.TPUEstimatorSpec")
 class EstimatorSpec(Options):
-    parameters = (
-        *("mode", "predictions", "loss", "train_op", "eval_metric_ops", "export_outputs"),
-        *("training_chief_hooks", "training_hooks", "scaffold", "evaluation_hooks"),
-        *("prediction_hooks", "scaffold_fn"),
-    )
+    signature = """
+        mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks
+        training_hooks scaffold evaluation_hooks prediction_hooks scaffold_fn
+    """
 
 
 @models.cls("estimator.RunConfig", "estimator.tpu.RunConfig")
 class RunConfig(Options):
-    parameters = ("model_dir",)
+    signature = "model_dir"
 
     @method()
     def replace(self, rt: Runtime, **kwargs: Value) -> Value:
@@ -60,17 +59,17 @@ class RunConfig(Options):
 
 @models.cls("estimator.TrainSpec")
 class TrainSpec(Options):
-    parameters = ("input_fn", "max_steps", "hooks")
+    signature = "input_fn max_steps hooks"
 
 
 @models.cls("estimator.EvalSpec")
 class EvalSpec(Options):
-    parameters = ("input_fn", "steps", "name", "hooks")
+    signature = "input_fn steps name hooks"
 
 
 @models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
 class Receiver(Options):
-    parameters = ("features", "receiver_tensors")
+    signature = "features receiver_tensors"
 
 
 def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
@@ -154,10 +153,8 @@ class Estimator(Native):
     def _checkpoint(self, rt: Runtime, given: Value) -> Value:
         return newest_in(rt, self._get("model_dir")) if given.truth(rt) is False else given
 
-    @method()
-    def train(
-        self, rt: Runtime, input_fn: Value, hooks: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def train(self, rt: Runtime, input_fn: Value, hooks: Value = NONE) -> Value:
         with self._built(rt, input_fn, TRAIN) as spec:
             settings = self._get("_warm_start")
             settings = settings.present() if isinstance(settings, Unknown) else settings
@@ -205,7 +202,7 @@ class Estimator(Native):
         self._infer(rt, input_fn, PREDICT, hooks, checkpoint_path)
         return Unknown(exists=True)
 
-    @method("export_saved_model", "export_savedmodel")
+    @method("export_saved_model", "export_savedmodel", ignores="*args **kwargs")
     def export(
         self,
         rt: Runtime,
@@ -214,8 +211,6 @@ class Estimator(Native):
         assets_extra: Value = NONE,
         as_text: Value = NONE,
         checkpoint_path: Value = NONE,
-        *_: Value,
-        **__: Value,
     ) -> Value:
         self._infer(rt, serving_input_receiver_fn, PREDICT, NONE, checkpoint_path)
         return Unknown(exists=True)

@@ -20,13 +20,9 @@ models = Models("tf")
 models.alias("tf.graph_util", "tf.python.framework.graph_util")
 
 
-@models.function("train.import_meta_graph")
+@models.function("train.import_meta_graph", ignores="**kwargs")
 def import_meta_graph(
-    rt: Runtime,
-    meta_graph_or_file: Value,
-    clear_devices: Value = NONE,
-    import_scope: Value = NONE,
-    **_: Value,
+    rt: Runtime, meta_graph_or_file: Value, clear_devices: Value = NONE, import_scope: Value = NONE
 ) -> Value:
     """Add copies of the saved graph's variables, and give the Saver that fills those copies."""
     prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"))
@@ -67,9 +63,9 @@ def _saved_keys(rt: Runtime, prefix: Value) -> set[str]:
     return set(inventory.by_key) if inventory else set()
 
 
-@models.function("graph_util.convert_variables_to_constants")
+@models.function("graph_util.convert_variables_to_constants", ignores="**kwargs")
 def fold_variables(
-    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value, **_: Value
+    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value
 ) -> Value:
     """It reads the variables behind the named outputs."""
     graph = default_graph(rt)
@@ -91,20 +87,18 @@ def _freeze(rt: Runtime, saver: Value, checkpoint: Value, outputs: Value) -> Val
     return fold_variables(rt, session, NONE, names)
 
 
-@models.function("python.tools.freeze_graph.freeze_graph_with_def_protos")
+@models.function("python.tools.freeze_graph.freeze_graph_with_def_protos", ignores="*args **kwargs")
 def freeze_protos(
     rt: Runtime,
     input_graph_def: Value,
     input_saver_def: Value,
     input_checkpoint: Value,
     output_node_names: Value,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     return _freeze(rt, input_saver_def, input_checkpoint, output_node_names)
 
 
-@models.function("python.tools.freeze_graph.freeze_graph")
+@models.function("python.tools.freeze_graph.freeze_graph", ignores="*args **kwargs")
 def freeze_files(
     rt: Runtime,
     input_graph: Value,
@@ -112,7 +106,5 @@ def freeze_files(
     input_binary: Value,
     input_checkpoint: Value,
     output_node_names: Value,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     return _freeze(rt, input_saver, input_checkpoint, output_node_names)

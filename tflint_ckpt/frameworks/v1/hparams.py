@@ -55,8 +55,8 @@ class HParams(SimpleNamespace):
     def values(self, rt: Runtime) -> Value:
         return rt.invoke(Dict(self.attributes), "copy")
 
-    @method()
-    def to_json(self, rt: Runtime, *_: Value, **__: Value) -> Value | None:
+    @method(ignores="*args **kwargs")
+    def to_json(self, rt: Runtime) -> Value | None:
         return documents.dump(rt, Dict(self.attributes), NONE)
 
     @method("override_from_dict", "set_from_map")

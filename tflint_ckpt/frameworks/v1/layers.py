@@ -14,11 +14,11 @@ from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM, BATCH_NORM_OPENING
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import BASE, Layer, snake_case
-from tflint_ckpt.frameworks.layers.signature import parameters
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Args, Kwargs, Value, is_none
 
 models = Models("tf.layers")
@@ -130,7 +130,7 @@ def _define(class_name: str, *, has_weights: bool) -> None:
     signature = _FUNCTION_PARAMETERS.get(class_name, f"{kind.signature} trainable name reuse")
 
     def function(rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        given = dict(zip(parameters(signature), args, strict=False)) | kwargs
+        given = Signature.parse(signature).given(args, kwargs)
         training = given.pop("training", FALSE)
         if has_weights:
             given |= {"_scope": given.get("name", NONE), "_reuse": given.pop("reuse", NONE)}
@@ -154,6 +154,6 @@ for _name in (
     _define(_name, has_weights=False)
 
 
-@models.function("InputSpec")
-def input_spec(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function("InputSpec", ignores="*args **kwargs")
+def input_spec(rt: Runtime) -> Value:
     return Native()

@@ -54,13 +54,15 @@ def scaled(rt: Runtime, opt: Value, loss_scale: Value = _DYNAMIC) -> Value:
 
 
 @models.function("train.experimental.disable_mixed_precision_graph_rewrite")
-@models.function("contrib.mixed_precision.FixedLossScaleManager")
-def stateless(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function("contrib.mixed_precision.FixedLossScaleManager", ignores="*args **kwargs")
+def stateless(rt: Runtime) -> Value:
     return Native()
 
 
-@models.function("contrib.mixed_precision.ExponentialUpdateLossScaleManager")
-def dynamic_manager(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function(
+    "contrib.mixed_precision.ExponentialUpdateLossScaleManager", ignores="*args **kwargs"
+)
+def dynamic_manager(rt: Runtime) -> Value:
     _scalars(rt, loss_scale="float32", good_steps="int32", bad_steps="int32")
     return Native()
 

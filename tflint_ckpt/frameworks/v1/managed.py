@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, TRUE, Body, Const, Unknown, Value, is_none, string
 
 models = Models("tf")
@@ -29,12 +30,11 @@ _BASENAME = Const("model.ckpt")
 class Options(Native):
     """An object that only carries its arguments, as attributes that default to None."""
 
-    parameters: tuple[str, ...] = ()
+    signature = ""
 
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        given = dict(zip(self.parameters, args, strict=False)) | kwargs
-        for name, value in (dict.fromkeys(self.parameters, NONE) | given).items():
+        for name, value in bind(self.signature, args, kwargs).items():
             self.set_attribute(rt, name, value)
 
 
@@ -45,22 +45,20 @@ def option(rt: Runtime, holder: Value, name: str) -> Value:
 
 @models.cls("train.Scaffold")
 class Scaffold(Options):
-    parameters = (
-        *("init_op", "init_feed_dict", "init_fn", "ready_op", "ready_for_local_init_op"),
-        *("local_init_op", "summary_op", "saver"),
-    )
+    signature = """
+        init_op init_feed_dict init_fn ready_op ready_for_local_init_op local_init_op summary_op
+        saver
+    """
 
 
 @models.cls("train.CheckpointSaverHook", "estimator.CheckpointSaverHook")
 class SaverHook(Options):
-    parameters = (
-        *("checkpoint_dir", "save_secs", "save_steps", "saver", "checkpoint_basename", "scaffold"),
-    )
+    signature = "checkpoint_dir save_secs save_steps saver checkpoint_basename scaffold"
 
 
 @models.cls("train.ChiefSessionCreator")
 class SessionCreator(Options):
-    parameters = ("scaffold", "master", "config", "checkpoint_dir", "checkpoint_filename_with_path")
+    signature = "scaffold master config checkpoint_dir checkpoint_filename_with_path"
 
 
 @models.cls("train.SessionRunHook", "estimator.SessionRunHook")
@@ -179,8 +177,8 @@ class ManagedSession(Session):
 
         branches.finally_(rt, lambda: body(self), close)
 
-    @method("close", "__exit__")
-    def close(self, rt: Runtime, *_: Value) -> None:
+    @method("close", "__exit__", ignores="*args")
+    def close(self, rt: Runtime) -> None:
         with (self.graph or default_graph(rt)).current(rt):
             for saver, folder, basename in self.destinations:
                 save_into(rt, saver, self, folder, basename)
@@ -198,7 +196,7 @@ def _notify(rt: Runtime, hooks: list[Value], name: str, *args: Value) -> None:
             hook.begin(rt)
 
 
-@models.function("train.MonitoredTrainingSession")
+@models.function("train.MonitoredTrainingSession", ignores="*args **kwargs")
 def monitored_training_session(
     rt: Runtime,
     master: Value = NONE,
@@ -208,9 +206,8 @@ def monitored_training_session(
     hooks: Value = NONE,
     chief_only_hooks: Value = NONE,
     save_checkpoint_secs: Value = _DEFAULT,
-    *_: Value,
+    *,
     save_checkpoint_steps: Value = NONE,
-    **__: Value,
 ) -> Value:
     session = ManagedSession.start(rt, scaffold, [hooks, chief_only_hooks], checkpoint_dir, NONE)
     timers = (save_checkpoint_secs, save_checkpoint_steps)
@@ -219,12 +216,10 @@ def monitored_training_session(
     return session
 
 
-@models.function("train.MonitoredSession")
-def monitored_session(
-    rt: Runtime, session_creator: Value = NONE, hooks: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function("train.MonitoredSession", ignores="*args **kwargs")
+def monitored_session(rt: Runtime, session_creator: Value = NONE, hooks: Value = NONE) -> Value:
     scaffold, _master, _config, folder, checkpoint = (
-        option(rt, session_creator, name) for name in SessionCreator.parameters
+        option(rt, session_creator, name) for name in SessionCreator.signature.split()
     )
     return ManagedSession.start(rt, scaffold, [hooks], folder, checkpoint)
 
@@ -251,19 +246,18 @@ class Supervisor(Native):
     graph: Graph
     startup: Startup
 
-    @method("__init__")
+    @method("__init__", ignores="*args **kwargs")
     def configure(
         self,
         rt: Runtime,
         graph: Value = NONE,
-        *_: Value,
+        *,
         logdir: Value = NONE,
         saver: Value = _DEFAULT,
         init_op: Value = NONE,
         init_fn: Value = NONE,
         save_model_secs: Value = TRUE,
         checkpoint_basename: Value = _BASENAME,
-        **__: Value,
     ) -> None:
         self.graph = graph_or_default(rt, graph)
         with self.graph.current(rt):
@@ -285,16 +279,12 @@ class Supervisor(Native):
             session.destinations = ((self.startup.saver, self.startup.folder, self.basename),)
         return session
 
-    @method()
-    def managed_session(
-        self, rt: Runtime, *_: Value, start_standard_services: Value = TRUE, **__: Value
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def managed_session(self, rt: Runtime, *, start_standard_services: Value = TRUE) -> Value:
         return self._session(rt, start_standard_services)
 
-    @method("prepare_or_wait_for_session", "PrepareSession")
-    def prepare(
-        self, rt: Runtime, *_: Value, start_standard_services: Value = TRUE, **__: Value
-    ) -> Value:
+    @method("prepare_or_wait_for_session", "PrepareSession", ignores="*args **kwargs")
+    def prepare(self, rt: Runtime, *, start_standard_services: Value = TRUE) -> Value:
         session = self._session(rt, start_standard_services)
         session.close(rt)
         session.destinations = ()
@@ -303,6 +293,7 @@ class Supervisor(Native):
     @method(
         *("should_stop", "stop", "request_stop", "start_queue_runners", "summary_computed"),
         *("start_standard_services", "stop_on_exception", "wait_for_stop", "loop"),
+        ignores="*args **kwargs",
     )
-    def ignore(self, rt: Runtime, *_: Value, **__: Value) -> Value:
+    def ignore(self, rt: Runtime) -> Value:
         return Unknown()

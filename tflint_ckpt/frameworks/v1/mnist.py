@@ -48,8 +48,8 @@ class _Split(_Data):
     def labels(self, rt: Runtime) -> Value:
         return _rows(Dim(), self._label)
 
-    @method()
-    def next_batch(self, rt: Runtime, batch_size: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def next_batch(self, rt: Runtime, batch_size: Value) -> Value:
         return Tuple(_rows(as_dim(batch_size), row) for row in (self._image, self._label))
 
 
@@ -61,7 +61,7 @@ def _either(rt: Runtime, switch: Value, on: Dims, off: Dims) -> Shape:
     return {True: on, False: off, None: None}[switch.truth(rt)]
 
 
-@models.function()
+@models.function(ignores="*args **kwargs")
 def read_data_sets(
     rt: Runtime,
     train_dir: Value,
@@ -69,8 +69,6 @@ def read_data_sets(
     one_hot: Value = FALSE,
     dtype: Value = _FLOAT,
     reshape: Value = TRUE,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     if fake_data.truth(rt) is not False:
         return opaque(train_dir, fake_data)

@@ -22,7 +22,6 @@ from tflint_ckpt.frameworks.base.variables import (
     operation,
     variables_in,
 )
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
@@ -32,6 +31,7 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature, bind
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none, opaque
 
 models = Models("tf")
@@ -40,7 +40,7 @@ models = Models("tf")
 class Kind(NamedTuple):
     name: str
     """The default of `name=`. A variable's slots are `name`, `name_1` and so on below it."""
-    parameters: str
+    signature: str
     slots: tuple[str, ...] = ()
     scalars: tuple[str, ...] = ()
 
@@ -60,7 +60,7 @@ _KINDS = {
     "contrib.opt.LazyAdamOptimizer": _ADAM,
     "contrib.opt.NadamOptimizer": _ADAM,
     "contrib.opt.AdamWOptimizer": _ADAM._replace(
-        name="AdamW", parameters=f"weight_decay {_ADAM.parameters}"
+        name="AdamW", signature=f"weight_decay {_ADAM.signature}"
     ),
     "train.MomentumOptimizer": Kind(
         "Momentum", "learning_rate momentum use_locking name", ("momentum",)
@@ -122,7 +122,7 @@ class Optimizer(Native):
 
     @method("__init__")
     def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
-        given = dict(zip(self.kind.parameters.split(), args, strict=False)) | kwargs
+        given = Signature.parse(self.kind.signature).given(args, kwargs)
         self.set_attribute(rt, "_name", given.get("name", Const(self.kind.name)))
         self.set_attribute(rt, "_centered", given.get("centered", NONE))
         if {"accum_name", "linear_name"} & kwargs.keys():
@@ -132,23 +132,15 @@ class Optimizer(Native):
     def get_name(self, rt: Runtime) -> Value:
         return self.attributes.own("_name") or Const(self.kind.name)
 
-    @method()
+    @method(ignores="*args **kwargs")
     def minimize(
-        self,
-        rt: Runtime,
-        loss: Value,
-        global_step: Value = NONE,
-        var_list: Value = NONE,
-        *_: Value,
-        **__: Value,
+        self, rt: Runtime, loss: Value, global_step: Value = NONE, var_list: Value = NONE
     ) -> Value:
         pairs = rt.invoke(self.owner, "compute_gradients", loss, var_list=var_list)
         return rt.invoke(self.owner, "apply_gradients", pairs, global_step=global_step)
 
-    @method()
-    def compute_gradients(
-        self, rt: Runtime, loss: Value, var_list: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def compute_gradients(self, rt: Runtime, loss: Value, var_list: Value = NONE) -> Value:
         if loss.user_code:
             loss = rt.call(loss)
             var_list = List(variables_behind(loss)) if is_none(var_list) else var_list
@@ -294,7 +286,11 @@ for _name, _kind in _KINDS.items():
     models.define(NativeClass(f"tf.{_name}", partial(Optimizer, f"tf.{_name}", _kind)), _name)
 
 
-@models.function("contrib.estimator.clip_gradients_by_norm", "estimator.tpu.CrossShardOptimizer")
-def wrapper(rt: Runtime, optimizer: Value, *_: Value, **__: Value) -> Value:
+@models.function(
+    "contrib.estimator.clip_gradients_by_norm",
+    "estimator.tpu.CrossShardOptimizer",
+    ignores="*args **kwargs",
+)
+def wrapper(rt: Runtime, optimizer: Value) -> Value:
     """These wrappers change gradients, and no names."""
     return optimizer

@@ -59,8 +59,10 @@ def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value
     return _if_present(rt, path, path)
 
 
-@models.function("train.checkpoints_iterator", "contrib.training.checkpoints_iterator")
-def checkpoints_iterator(rt: Runtime, checkpoint_dir: Value, *_: Value, **__: Value) -> Value:
+@models.function(
+    "train.checkpoints_iterator", "contrib.training.checkpoints_iterator", ignores="*args **kwargs"
+)
+def checkpoints_iterator(rt: Runtime, checkpoint_dir: Value) -> Value:
     return List([newest_in(rt, checkpoint_dir)])
 
 

@@ -75,9 +75,9 @@ class Saver(Native):
     location: Location | None = None
     single_file = covers_all = imported = False
 
-    @method("__init__")
+    @method("__init__", ignores="*args")
     def build(
-        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, *_: Value, **kwargs: Value
+        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, **kwargs: Value
     ) -> None:
         if is_none(var_list):
             need_graph(rt, "tf.train.Saver")
@@ -108,16 +108,8 @@ class Saver(Native):
             "session": number_of(rt, session),
         }
 
-    @method()
-    def save(
-        self,
-        rt: Runtime,
-        sess: Value,
-        save_path: Value,
-        global_step: Value = NONE,
-        *_: Value,
-        **__: Value,
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, sess: Value, save_path: Value, global_step: Value = NONE) -> Value:
         path = save_path
         if not is_none(global_step):
             step = global_step.value if isinstance(global_step, Const) else HOLE

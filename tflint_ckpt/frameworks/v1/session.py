@@ -31,10 +31,8 @@ class Session(Native):
     graph: Graph | None = None
     number: int | None = None
 
-    @method("__init__")
-    def open(
-        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
-    ) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def open(self, rt: Runtime, target: Value = NONE, graph: Value = NONE) -> None:
         sessions = rt.state(Sessions)
         sessions.count += 1
         self.graph, self.number = graph_or_default(rt, graph), sessions.count
@@ -61,23 +59,19 @@ class Session(Native):
     def own_graph(self, rt: Runtime) -> Value:
         return self.graph or Unknown()
 
-    @method("run")
-    def run_fetches(
-        self, rt: Runtime, fetches: Value, feed_dict: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method("run", ignores="*args **kwargs")
+    def run_fetches(self, rt: Runtime, fetches: Value, feed_dict: Value = NONE) -> Value:
         return run(rt, self, fetches, feed_dict)
 
-    @method("close", "__exit__")
-    def close(self, rt: Runtime, *_: Value) -> None:
+    @method("close", "__exit__", ignores="*args")
+    def close(self, rt: Runtime) -> None:
         pass
 
 
 @models.cls("InteractiveSession")
 class InteractiveSession(Session):
-    @method("__init__")
-    def open(
-        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
-    ) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def open(self, rt: Runtime, target: Value = NONE, graph: Value = NONE) -> None:
         super().open(rt, target, graph)
         self.make_default(rt)
 
@@ -88,8 +82,8 @@ def get_default_session(rt: Runtime) -> Value:
     return defaults[-1].owner if defaults else NONE
 
 
-@models.function("python.debug.LocalCLIDebugWrapperSession")
-def debug_wrapper(rt: Runtime, sess: Value, *_: Value, **__: Value) -> Value:
+@models.function("python.debug.LocalCLIDebugWrapperSession", ignores="*args **kwargs")
+def debug_wrapper(rt: Runtime, sess: Value) -> Value:
     return sess
 
 

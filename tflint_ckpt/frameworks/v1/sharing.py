@@ -31,6 +31,7 @@ from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Value, boolean, is_none
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
@@ -71,7 +72,7 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: Request) -> 
         return getter(rt, request, lambda changed: _ask(rt, tuple(outer), changed))
 
     def proceed(rt: Runtime, name: Value, *args: Value, **kwargs: Value) -> Value:
-        given = dict(zip(("shape", "dtype"), args, strict=False)) | kwargs
+        given = Signature.parse("shape dtype").given(args, kwargs)
         spec = request.spec
         if "shape" in given and not is_none(given["shape"]):
             spec = replace(spec, shape=as_shape(rt, given["shape"]))
@@ -115,7 +116,7 @@ def _fetch(rt: Runtime, request: Request) -> Value:
     return variable
 
 
-@models.function()
+@models.function(ignores="*args **kwargs")
 def get_variable(
     rt: Runtime,
     name: Value,
@@ -130,8 +131,6 @@ def get_variable(
     validate_shape: Value = NONE,
     use_resource: Value = NONE,
     custom_getter: Value = NONE,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     spec = Spec(
         shape=None,

@@ -127,8 +127,8 @@ class ClassMethod(StaticMethod):
         return Bound(self.function, owner)
 
 
-@models.function("property")
-def property_(rt: Runtime, fget: Value = NONE, fset: Value = NONE, *_: Value, **__: Value) -> Value:
+@models.function("property", ignores="*args **kwargs")
+def property_(rt: Runtime, fget: Value = NONE, fset: Value = NONE) -> Value:
     return Property(fget, fset)
 
 

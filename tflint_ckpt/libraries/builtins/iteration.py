@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import branches, decisions, loops, operators
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
-from tflint_ckpt.interpreter.native import Model, Native
+from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Set
-from tflint_ckpt.interpreter.native import Model
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import Elements, Unknown, Value, join_all
 from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.builtins.dicts import clear, copy

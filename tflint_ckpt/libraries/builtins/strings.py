@@ -8,10 +8,11 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.expressions import keywords_of
-from tflint_ckpt.interpreter.native import Model, Native
+from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Model, ignoring
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
@@ -47,7 +48,8 @@ for _kind in (str, bytes):
         models.function(f"{_kind.__name__}.{_name}")(pure(getattr(_kind, _name), sized=True))
 
 
-def _str(rt: Runtime, value: Value = _EMPTY, encoding: Value | None = None, **_: Value) -> object:
+@ignoring("**kwargs")
+def _str(rt: Runtime, value: Value = _EMPTY, encoding: Value | None = None) -> object:
     if encoding is not None:
         return decode(rt, value, encoding)
     return string(value.text(rt), origins_of(value))

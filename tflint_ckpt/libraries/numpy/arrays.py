@@ -160,12 +160,12 @@ class Array(Shaped):
     def only(self, rt: Runtime) -> Value:
         return _as_python(rt, array_value(self.info.reshaped(()), self))
 
-    @method("fill", "sort", "put", "itemset", "partition")
-    def scramble(self, rt: Runtime, *args: Value, **_: Value) -> None:
+    @method("fill", "sort", "put", "itemset", "partition", ignores="**kwargs")
+    def scramble(self, rt: Runtime, *args: Value) -> None:
         self.set_item(rt, Unknown(), opaque(NONE, *args))
 
-    @method()
-    def resize(self, rt: Runtime, *args: Value, **_: Value) -> None:
+    @method(ignores="**kwargs")
+    def resize(self, rt: Runtime, *args: Value) -> None:
         shape = array_info.as_shape(rt, args[0] if len(args) == 1 else Tuple(args))
         self.change(rt, ArrayInfo(shape, self.dtype))
 

@@ -83,8 +83,10 @@ def data_type(rt: Runtime, dtype: Value) -> Value:
 # Making arrays
 
 
-@models.function("array", "asarray", "asanyarray", "ascontiguousarray", "copy", "ndarray.astype")
-def array(rt: Runtime, a: Value, dtype: Value = NONE, *_: Value, **options: Value) -> Value:
+@models.function(
+    "array", "asarray", "asanyarray", "ascontiguousarray", "copy", "ndarray.astype", ignores="*args"
+)
+def array(rt: Runtime, a: Value, dtype: Value = NONE, **options: Value) -> Value:
     info = info_of(rt, a)
     if "ndmin" in options:
         info = _at_least(min(as_int(options["ndmin"]), shapes.MAX_RANK), info)
@@ -288,13 +290,13 @@ def repeat(rt: Runtime, a: Value, repeats: Value, axis: Value = NONE) -> Value:
     return _like(rt, a, shapes.replaced(dims, at, dims[shapes.position(at, len(dims))] * times))
 
 
-@models.function()
-def pad(rt: Runtime, array: Value, pad_width: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def pad(rt: Runtime, array: Value, pad_width: Value) -> Value:
     return _like(rt, array, array_info.padded(rt, info_of(rt, array).shape, pad_width))
 
 
-@models.function("sort", "flip", "fliplr", "flipud", "roll", "nan_to_num")
-def reordered(rt: Runtime, a: Value, *_: Value, **__: Value) -> Value:
+@models.function("sort", "flip", "fliplr", "flipud", "roll", "nan_to_num", ignores="*args **kwargs")
+def reordered(rt: Runtime, a: Value) -> Value:
     return _like(rt, a, dims_of(rt, a))
 
 

@@ -42,8 +42,8 @@ def _path(rt: Runtime, file: Value) -> str:
     return file.path if isinstance(file, File) else disk.resolve(rt, file)
 
 
-@models.function()
-def load(rt: Runtime, file: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def load(rt: Runtime, file: Value) -> Value:
     rt.may_raise()
     path = _path(rt, file)
     origins = data_origins(rt, path)
@@ -51,7 +51,7 @@ def load(rt: Runtime, file: Value, *_: Value, **__: Value) -> Value:
     return Unknown(origins, exists=True) if info is None else Array(info, origins)
 
 
-@models.function("loadtxt", "genfromtxt", "fromfile", "memmap")
-def load_unread(rt: Runtime, fname: Value, *_: Value, **__: Value) -> Value:
+@models.function("loadtxt", "genfromtxt", "fromfile", "memmap", ignores="*args **kwargs")
+def load_unread(rt: Runtime, fname: Value) -> Value:
     rt.may_raise()
     return Unknown(data_origins(rt, _path(rt, fname)), exists=True)

@@ -297,8 +297,8 @@ for _kind in _KINDS:
     models.define(_definer(_kind), f"flags.DEFINE_{_kind}")
 
 
-@models.function("flags.DEFINE_alias")
-def define_alias(rt: Runtime, name: Value, original_name: Value, **_: Value) -> None:
+@models.function("flags.DEFINE_alias", ignores="**kwargs")
+def define_alias(rt: Runtime, name: Value, original_name: Value) -> None:
     registry = global_flags(rt)
     if flag := registry.flag(original_name.plain()):
         flag.option = replace(flag.option, flags=(*flag.option.flags, f"--{name.plain()}"))
@@ -306,16 +306,16 @@ def define_alias(rt: Runtime, name: Value, original_name: Value, **_: Value) -> 
         flag.reparse(rt)
 
 
-@models.function("flags.mark_flag_as_required", "flags.MarkFlagAsRequired")
-def mark_required(rt: Runtime, flag_name: Value, **_: Value) -> None:
+@models.function("flags.mark_flag_as_required", "flags.MarkFlagAsRequired", ignores="**kwargs")
+def mark_required(rt: Runtime, flag_name: Value) -> None:
     flag = flag_name if isinstance(flag_name, Flag) else global_flags(rt).flag(flag_name.key())
     if flag and is_none(flag.value):
         flag.option = replace(flag.option, required=True)
         flag.reparse(rt)
 
 
-@models.function("flags.mark_flags_as_required")
-def mark_all_required(rt: Runtime, flag_names: Value, **_: Value) -> None:
+@models.function("flags.mark_flags_as_required", ignores="**kwargs")
+def mark_all_required(rt: Runtime, flag_names: Value) -> None:
     for name in flag_names.elements(rt).items:
         mark_required(rt, name)
 

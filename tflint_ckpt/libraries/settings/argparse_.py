@@ -89,8 +89,8 @@ class Parser(Native):
         self.commands = _Subparsers(self)
         self.config: Kwargs = {}
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, *_: Value, **config: Value) -> None:
+    @method("__init__", ignores="*args")
+    def initialize(self, rt: Runtime, /, **config: Value) -> None:
         self.config = config
         for parent in config["parents"].elements(rt).all if "parents" in config else ():
             parser = parent.unwrap()

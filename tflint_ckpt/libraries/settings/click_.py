@@ -218,8 +218,8 @@ class _Context(Native):
         defaults = callee.values(rt, [], _Context(NONE, typed=False))
         return callee.run(rt, self, args, {**defaults, **kwargs})
 
-    @method("exit", "abort", "fail")
-    def leave(self, rt: Runtime, *_: Value) -> None:
+    @method("exit", "abort", "fail", ignores="*args")
+    def leave(self, rt: Runtime) -> None:
         raise Raised(exception_names("SystemExit"), rt.location)
 
 
@@ -263,16 +263,16 @@ class ClickCommand(Native):
         else:
             rt.gap("a command that is not known is added to the group")
 
-    @method()
-    def command(self, rt: Runtime, name: Value = NONE, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def command(self, rt: Runtime, name: Value = NONE) -> Value:
         return _declaring(rt, name, self, is_group=False)
 
-    @method()
-    def group(self, rt: Runtime, name: Value = NONE, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def group(self, rt: Runtime, name: Value = NONE) -> Value:
         return _declaring(rt, name, self, is_group=True)
 
-    @method("__call__", "main")
-    def main(self, rt: Runtime, args: Value = NONE, *_: Value, **settings: Value) -> Value:
+    @method("__call__", "main", ignores="*args")
+    def main(self, rt: Runtime, args: Value = NONE, **settings: Value) -> Value:
         words, typed = options.arguments(rt, args)
         result = self._dispatch(rt, words, _Context(settings.get("obj", NONE), typed=typed))
         if known(settings.get("standalone_mode"), True):
@@ -334,13 +334,13 @@ def _declaring(rt: Runtime, name: Value, parent: ClickCommand | None, *, is_grou
     return declare(rt, name) if bare else Builtin("click.decorator", declare)
 
 
-@models.function()
-def command(rt: Runtime, name: Value = NONE, **_: Value) -> Value:
+@models.function(ignores="**kwargs")
+def command(rt: Runtime, name: Value = NONE) -> Value:
     return _declaring(rt, name, None, is_group=False)
 
 
-@models.function()
-def group(rt: Runtime, name: Value = NONE, **_: Value) -> Value:
+@models.function(ignores="**kwargs")
+def group(rt: Runtime, name: Value = NONE) -> Value:
     return _declaring(rt, name, None, is_group=True)
 
 

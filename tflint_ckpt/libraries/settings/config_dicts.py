@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, opaque, string
 from tflint_ckpt.libraries.settings.argv import argv, words_of
 from tflint_ckpt.libraries.settings.easydict_ import EasyDict
@@ -28,7 +29,8 @@ for _module in ("config_dict", "config_flags"):
 models.alias("yacs", "yacs.config")
 
 
-def _itself(rt: Runtime, config: Tree, /, *_: Value) -> Value:
+@ignoring("*args")
+def _itself(rt: Runtime, config: Tree, /) -> Value:
     return config
 
 

@@ -114,7 +114,7 @@ def _launch(rt: Runtime, component: Value, words: _Words) -> Value:
         return branches.fork(rt, arms.values())
 
 
-@models.function("Fire")
-def fire(rt: Runtime, component: Value = NONE, command: Value = NONE, **_: Value) -> Value:
+@models.function("Fire", ignores="**kwargs")
+def fire(rt: Runtime, component: Value = NONE, command: Value = NONE) -> Value:
     typed = words_of(rt, argv(rt))[0][1:] if is_none(command) else words_of(rt, command)[0]
     return _launch(rt, component, _split(typed))

@@ -57,11 +57,11 @@ def _parse(text: str) -> ParsedConfig | None:
         return None
 
 
-@models.function("load", "loads")
+@models.function("load", "loads", ignores="*args")
 def load(
     rt: Runtime,
     source: Value,
-    *_: Value,
+    *,
     object_hook: Value = NONE,
     object_pairs_hook: Value = NONE,
     **options: Value,
@@ -74,6 +74,6 @@ def load(
     return value
 
 
-@models.function("dump", "dumps")
-def dump(rt: Runtime, obj: Value, fp: Value = NONE, **_: Value) -> Value | None:
+@models.function("dump", "dumps", ignores="**kwargs")
+def dump(rt: Runtime, obj: Value, fp: Value = NONE) -> Value | None:
     return documents.dump(rt, obj, fp)

@@ -67,19 +67,19 @@ def _parse(text: str) -> ParsedConfig | None:
         return None
 
 
-@models.function()
-def loads(rt: Runtime, text: Value, /, *_: Value, **options: Value) -> Value:
+@models.function(ignores="*args")
+def loads(rt: Runtime, text: Value, /, **options: Value) -> Value:
     return documents.load(rt, text, _parse)
 
 
-@models.function()
-def load(rt: Runtime, f: Value, *_: Value, **options: Value) -> Value:
+@models.function(ignores="*args")
+def load(rt: Runtime, f: Value, **options: Value) -> Value:
     """The `toml` package also takes a path."""
     return loads(
         rt, f if isinstance(f, File) else rt.call(rt.library.resolve(rt, "builtins.open"), f)
     )
 
 
-@models.function("dump", "dumps")
-def dump(rt: Runtime, obj: Value, f: Value = NONE, **_: Value) -> Value | None:
+@models.function("dump", "dumps", ignores="**kwargs")
+def dump(rt: Runtime, obj: Value, f: Value = NONE) -> Value | None:
     return documents.dump(rt, obj, f)

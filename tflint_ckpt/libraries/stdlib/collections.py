@@ -85,8 +85,8 @@ def tally(rt: Runtime, self: Counter, source: Value = NONE, /, **named: Value) -
         add(Const(name), amount)
 
 
-@models.function("Counter.subtract")
-def subtract(rt: Runtime, self: Counter, /, *_: Value) -> None:
+@models.function("Counter.subtract", ignores="*args")
+def subtract(rt: Runtime, self: Counter, /) -> None:
     self.entries.put_anywhere(rt.heap, Unknown(exists=True))
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Builtin, Model
+from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import Value
 from tflint_ckpt.libraries.builtins.strings import decode
 

@@ -85,8 +85,8 @@ class ExitStack(Native):
         self._cleanups.append(rt, Partial(function, args, kwargs))
         return function
 
-    @method("close", "__exit__")
-    def close(self, rt: Runtime, *_: Value) -> None:
+    @method("close", "__exit__", ignores="*args")
+    def close(self, rt: Runtime) -> None:
         pending = self._cleanups.content.all
         self._cleanups.replace(rt, Elements())
         for cleanup in reversed(pending):

@@ -44,14 +44,13 @@ class Field(Value):
         return rt.call(self.factory) if self.factory else self.default
 
 
-@models.function()
+@models.function(ignores="**kwargs")
 def field(
     rt: Runtime,
     *,
     default: Value | None = None,
     default_factory: Value | None = None,
     init: Value = TRUE,
-    **_: Value,
 ) -> Value:
     return Field(default, default_factory, init.truth(rt) is not False)
 

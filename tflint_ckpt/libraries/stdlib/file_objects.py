@@ -198,8 +198,8 @@ class File(Native):
     def writelines(self, rt: Runtime, lines: Value) -> None:
         self.write(rt, opaque(lines))
 
-    @method("close", "flush", "__exit__")
-    def close(self, rt: Runtime, *_: Value) -> None:
+    @method("close", "flush", "__exit__", ignores="*args")
+    def close(self, rt: Runtime) -> None:
         """Writes take effect at once."""
 
     @method("__enter__", "__iter__")
@@ -263,10 +263,8 @@ def open_buffer(rt: Runtime, initial_value: Value = NONE, *args: Value, **kwargs
     return Buffer(HOLE, content, initial_value.origins)
 
 
-@models.function("codecs.open")
-def open_encoded(
-    rt: Runtime, filename: Value, mode: Value = _READ, encoding: Value = NONE, **_: Value
-) -> File:
+@models.function("codecs.open", ignores="**kwargs")
+def open_encoded(rt: Runtime, filename: Value, mode: Value = _READ, encoding: Value = NONE) -> File:
     text_mode = mode if is_none(encoding) else string(mode.text(rt).replace("b", ""))
     return open_file(rt, filename, text_mode, encoding=encoding)
 

@@ -62,8 +62,8 @@ def partial_method(rt: Runtime, function: Value, /, *stored: Value, **named: Val
     return Method(SpreadBuiltin("functools.partialmethod", call))
 
 
-@models.function()
-def update_wrapper(rt: Runtime, wrapper: Value, wrapped: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def update_wrapper(rt: Runtime, wrapper: Value, wrapped: Value) -> Value:
     for name in ("__name__", "__module__"):
         if found := wrapped.attribute(rt, name):
             wrapper.set_attribute(rt, name, found)
@@ -71,8 +71,8 @@ def update_wrapper(rt: Runtime, wrapper: Value, wrapped: Value, *_: Value, **__:
     return wrapper
 
 
-@models.function()
-def wraps(rt: Runtime, wrapped: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def wraps(rt: Runtime, wrapped: Value) -> Value:
     return Builtin("functools.wraps", lambda rt, wrapper: update_wrapper(rt, wrapper, wrapped))
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
 from tflint_ckpt.interpreter.functions import Bound, Function
-from tflint_ckpt.interpreter.native import Model
 from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none
 from tflint_ckpt.libraries.adapters import known_text
 from tflint_ckpt.libraries.builtins.attributes import listing

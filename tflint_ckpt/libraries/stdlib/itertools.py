@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits, operators
 from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple
-from tflint_ckpt.interpreter.native import Model
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,

@@ -87,9 +87,9 @@ def names_in(rt: Runtime, listing: Value) -> list[str]:
     return [known_text(name) for name in listing.elements(rt).all]
 
 
-@models.function("collections.namedtuple")
+@models.function("collections.namedtuple", ignores="**kwargs")
 def named_tuple(
-    rt: Runtime, typename: Value, field_names: Value, *, defaults: Value = NONE, **_: Value
+    rt: Runtime, typename: Value, field_names: Value, *, defaults: Value = NONE
 ) -> Value:
     values = () if is_none(defaults) else defaults.elements(rt).items
     return _define(typename.text(rt), names_in(rt, field_names), values)

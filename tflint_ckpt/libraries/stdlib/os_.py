@@ -120,8 +120,8 @@ def walk(rt: Runtime, top: Value = _HERE, *args: Value, **kwargs: Value) -> Valu
     return listdir(rt, top)
 
 
-@models.function("glob.glob", "glob.iglob")
-def glob(rt: Runtime, pathname: Value, **_: Value) -> List:
+@models.function("glob.glob", "glob.iglob", ignores="**kwargs")
+def glob(rt: Runtime, pathname: Value) -> List:
     pattern = _WILDCARD.sub(HOLE, pathname.text(rt))
     return _listing(rt, disk.resolve(rt, pattern), pattern)
 

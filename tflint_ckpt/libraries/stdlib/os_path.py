@@ -205,8 +205,8 @@ class Path(Native):
     def with_suffix(self, rt: Runtime, suffix: Value) -> Path:
         return Path(_splitext(self.path)[0] + _text(rt, suffix), origins_of(self, suffix))
 
-    @method("resolve", "absolute")
-    def absolute(self, rt: Runtime, **_: Value) -> Path:
+    @method("resolve", "absolute", ignores="**kwargs")
+    def absolute(self, rt: Runtime) -> Path:
         return Path.of(rt, abspath(rt, self))
 
     @method()
@@ -217,8 +217,8 @@ class Path(Native):
     def as_string(self, rt: Runtime) -> Value:
         return string(self.path, self.origins)
 
-    @method()
-    def mkdir(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method(ignores="*args **kwargs")
+    def mkdir(self, rt: Runtime) -> None:
         disk.make_folder(rt, self.as_string(rt))
 
     @method()

@@ -15,11 +15,11 @@ models = Models("tqdm")
 models.alias("tqdm", "tqdm.auto", "tqdm.autonotebook", "tqdm.notebook", "tqdm.std")
 
 
-@models.function("tqdm", "tqdm_notebook")
-def bar(rt: Runtime, iterable: Value = NONE, *_: Value, **__: Value) -> Value:
+@models.function("tqdm", "tqdm_notebook", ignores="*args **kwargs")
+def bar(rt: Runtime, iterable: Value = NONE) -> Value:
     return Unknown(exists=True) if is_none(iterable) else iterable
 
 
-@models.function("trange", "tnrange")
-def counting_bar(rt: Runtime, first: Value, /, *others: Value, **_: Value) -> Value:
+@models.function("trange", "tnrange", ignores="**kwargs")
+def counting_bar(rt: Runtime, first: Value, /, *others: Value) -> Value:
     return range_(rt, first, *others)

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 models = Models("random")
 
 
-@models.function()
-def shuffle(rt: Runtime, x: Value, *_: Value) -> None:
+@models.function(ignores="*args")
+def shuffle(rt: Runtime, x: Value) -> None:
     if isinstance(sequence := x.unwrap(), List):
         sequence.replace(rt, shuffled(sequence.content))
 

@@ -11,8 +11,9 @@ models = Models()
 @models.function(
     *(f"shutil.{name}" for name in ("copy", "copy2", "copyfile", "copytree", "move")),
     *(f"os.{name}" for name in ("link", "rename", "renames", "replace", "symlink")),
+    ignores="*args **kwargs",
 )
-def copy(rt: Runtime, src: Value, dst: Value, *_: Value, **__: Value) -> Value:
+def copy(rt: Runtime, src: Value, dst: Value) -> Value:
     rt.record.copies.add(disk.resolve(rt, dst))
     rt.may_raise()
     return dst

@@ -22,7 +22,7 @@ _CALL = ("_target", "_args", "_kwargs")
 
 
 class _Worker(Native):
-    @method("__init__")
+    @method("__init__", ignores="**kwargs")
     def hold(
         self,
         rt: Runtime,
@@ -31,7 +31,6 @@ class _Worker(Native):
         name: Value = NONE,
         args: Value = NONE,
         kwargs: Value = NONE,
-        **_: Value,
     ) -> None:
         for key, value in zip(_CALL, (target, args, kwargs), strict=True):
             self.set_attribute(rt, key, value)

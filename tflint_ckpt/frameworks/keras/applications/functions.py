@@ -17,10 +17,10 @@ from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
 from tflint_ckpt.interpreter import branches, decisions
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     NONE,
     Args,
@@ -70,8 +70,7 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     keras = 3 if is_keras_3(rt, package) else 2
     if (network := table.network(function, keras)) is None:
         return rt.call_unknown(External(name), args, kwargs)
-    given = {key: lift(default) for key, default in network.defaults.items()}
-    given |= dict(zip(network.defaults, args, strict=False)) | dict(kwargs)
+    given = Signature.of(network.defaults).bind(args, kwargs)
     try:
         variant = _variant(rt, network, given)
     except _Unanswered as unanswered:

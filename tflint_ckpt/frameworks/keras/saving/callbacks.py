@@ -7,11 +7,11 @@ from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, string
 
 models = Models()
@@ -28,8 +28,8 @@ class ModelCheckpoint(Callback):
         for name, value in bind(_PARAMETERS, args, kwargs).items():
             self.set_attribute(rt, name, value)
 
-    @method("on_epoch_end", "_save_model")
-    def save(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method("on_epoch_end", "_save_model", ignores="*args **kwargs")
+    def save(self, rt: Runtime) -> None:
         template, model = self.option("filepath"), self.option("model")
         path = formatting.braces(rt, string(template.text(rt), template.origins), (), {})
         weights_only = self.option("save_weights_only")
@@ -53,8 +53,8 @@ def _has_no_config(rt: Runtime, model: Value) -> bool:
 class BackupAndRestore(Callback):
     """It reads back only what the same `fit` wrote before it was interrupted."""
 
-    @method("__init__")
-    def configure(self, rt: Runtime, backup_dir: Value, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime, backup_dir: Value) -> None:
         self.set_attribute(rt, "backup_dir", backup_dir)
 
     @method()

@@ -13,12 +13,12 @@ from tflint_ckpt.frameworks.keras.saving.describing import OPERATIONS, OWN, UNKN
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
-from tflint_ckpt.frameworks.layers.signature import parameters
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import Unknown, Value
 
 _LIBRARIES = ("keras", "tf_keras", "tensorflow")
@@ -146,7 +146,7 @@ class Builder:
 
     def _arguments(self, blank: KerasLayer, config: Json) -> dict[str, Value]:
         """A config also has the defaults of arguments that have no model."""
-        known = parameters(f"{blank.kind.signature} {blank.keywords}")
+        known = blank.signature.keywords
         config = config | {"dtype": _policy_name(config.get("dtype"))}
         return {
             name: self._nested(each) if name in _NESTED else self.value(each)
@@ -171,7 +171,8 @@ class Builder:
         )
         if is_code and self.refuses_lambdas:
             raise Refused(rejections.UNSAFE_LAMBDA)
-        blind = Builtin("keras.layers.Lambda", lambda rt, x, **_: tensor(rt, None, None, [x]))
+        model = ignoring("**kwargs")(lambda rt, x: tensor(rt, None, None, [x]))
+        blind = Builtin("keras.layers.Lambda", model)
         name = self.value(config.get("name"))
         return self.rt.call(self._library("layers.Lambda"), blind, name=name)
 

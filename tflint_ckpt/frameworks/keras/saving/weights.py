@@ -17,6 +17,7 @@ from tflint_ckpt.frameworks.objects.graph import ObjectGraph
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Value, is_none
 
 models = Models("tf.keras.Model")
@@ -24,14 +25,13 @@ models = Models("tf.keras.Model")
 _TF_FORMATS = ("tf", "tensorflow")
 
 
-@models.function()
+@models.function(ignores="*args")
 def save_weights(
     rt: Runtime,
     model: Model,
     filepath: Value,
     overwrite: Value = TRUE,
     save_format: Value = NONE,
-    *_: Value,
     **options: Value,
 ) -> None:
     name = filepath.text(rt)
@@ -84,8 +84,8 @@ def load_weights(
     if args:
         # `by_name` came first until the two swapped places.
         is_swapped = not model.is_multi_backend(rt) and rt.has(Behaviour.SKIP_MISMATCH_IS_FIRST)
-        names = ("skip_mismatch", "by_name") if is_swapped else ("by_name", "skip_mismatch")
-        options |= dict(zip(names, args, strict=False))
+        names = "skip_mismatch by_name" if is_swapped else "by_name skip_mismatch"
+        options |= Signature.parse(names).given(args, {})
     if is_none(filepath):
         transfer.refuse_load(rt, filepath, rejections.NO_PATH)
         return NONE

@@ -21,6 +21,7 @@ from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
 from tflint_ckpt.libraries.stdlib.file_objects import Serialized
 
@@ -41,7 +42,7 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
             rt, filepath, "it is not known which model is saved", config=UNKNOWN
         )
         return
-    options |= dict(zip(("overwrite", "include_optimizer", "save_format"), args, strict=False))
+    options |= Signature.parse("overwrite include_optimizer save_format").given(args, {})
     is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
     if not (name.endswith((*HDF5, ARCHIVE)) or is_open(name) or is_unzipped):
         transfer.rule_out_keras_3(rt, native, "saving a model without a suffix")
@@ -230,8 +231,8 @@ def _unverified(rt: Runtime, filepath: Value, stored: Stored | None, why: str) -
     return _unknown_model(rt)
 
 
-@models.function("tf.keras.Model.to_json")
-def to_json(rt: Runtime, model: KerasLayer, **_: Value) -> Value:
+@models.function("tf.keras.Model.to_json", ignores="**kwargs")
+def to_json(rt: Runtime, model: KerasLayer) -> Value:
     return Serialized(describe(rt, model))
 
 
@@ -259,27 +260,31 @@ def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Val
 @models.function(
     *in_packages(
         "layers.serialize", "saving.serialize_keras_object", "utils.serialize_keras_object"
-    )
+    ),
+    ignores="**kwargs",
 )
-def serialize(rt: Runtime, obj: Value, **_: Value) -> Value:
+def serialize(rt: Runtime, obj: Value) -> Value:
     return Builder(rt, PACKAGES[0]).value(plain_json(rt, obj))
 
 
 def _define(package: str) -> None:
     @models.function(
-        *(f"{package}.{name}" for name in _DESERIALIZERS), f"{package}.models.model_from_config"
+        *(f"{package}.{name}" for name in _DESERIALIZERS),
+        f"{package}.models.model_from_config",
+        ignores="**kwargs",
     )
-    def deserialize(rt: Runtime, config: Value, custom_objects: Value = NONE, **_: Value) -> Value:
+    def deserialize(rt: Runtime, config: Value, custom_objects: Value = NONE) -> Value:
         return _from_config(package, rt, plain_json(rt, config), custom_objects)
 
-    @models.function(f"{package}.models.load_model", f"{package}.saving.load_model")
+    @models.function(
+        f"{package}.models.load_model", f"{package}.saving.load_model", ignores="**kwargs"
+    )
     def load(
         rt: Runtime,
         filepath: Value,
         custom_objects: Value = NONE,
         compile: Value = TRUE,
         safe_mode: Value = TRUE,
-        **_: Value,
     ) -> Value:
         return load_model(package, rt, filepath, custom_objects, compile, safe_mode)
 

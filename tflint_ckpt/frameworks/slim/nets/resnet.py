@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.layers.building import as_keywords
-from tflint_ckpt.frameworks.layers.signature import is_given
+from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.nets.calls import (
     LINEAR,

@@ -11,7 +11,6 @@ from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import snake_case
 from tflint_ckpt.frameworks.layers.sequences import pair
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper
 from tflint_ckpt.frameworks.v1.rnn.projections import width
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
@@ -19,6 +18,7 @@ from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
@@ -65,8 +65,8 @@ class Mechanism(Native):
         }.items():
             self.set_attribute(rt, name, value)
 
-    @method("__call__")
-    def align(self, rt: Runtime, query: Value, state: Value = NONE, **_: Value) -> Value:
+    @method("__call__", ignores="**kwargs")
+    def align(self, rt: Runtime, query: Value, state: Value = NONE) -> Value:
         dtype, units = as_tensor(rt, query).dtype, (as_dim(self["_num_units"]),)
         additive = not is_none(self["query_layer"])
 

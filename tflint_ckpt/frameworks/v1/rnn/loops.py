@@ -18,13 +18,13 @@ from tflint_ckpt.frameworks.layers.sequences import (
     time_axis,
     zero_state,
 )
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell
 from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Kwargs, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import dim_value
 

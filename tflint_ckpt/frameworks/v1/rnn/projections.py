@@ -47,8 +47,6 @@ def project(rt: Runtime, inputs: Value, units: Dim, bias: Value = TRUE) -> Value
     return vector(rt, units, inputs, kernel, offset)
 
 
-@models.function("contrib.rnn._linear", "nn.rnn_cell._linear")
-def linear(
-    rt: Runtime, args: Value, output_size: Value, bias: Value, *_: Value, **__: Value
-) -> Value:
+@models.function("contrib.rnn._linear", "nn.rnn_cell._linear", ignores="*args **kwargs")
+def linear(rt: Runtime, args: Value, output_size: Value, bias: Value) -> Value:
     return project(rt, args, as_dim(output_size), bias)

@@ -10,13 +10,13 @@ from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, pair, time_axis
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.v1.rnn.cells import record_type
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim
 
@@ -81,8 +81,8 @@ class Helper(Part):
             return rt.call(self["initialize_fn"])
         return Tuple((tensor(rt, (Dim(),), "bool"), self.first_input(rt)))
 
-    @method()
-    def sample(self, rt: Runtime, time: Value, outputs: Value, state: Value, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def sample(self, rt: Runtime, time: Value, outputs: Value, state: Value) -> Value:
         if self.class_name == "CustomHelper":
             return rt.call(self["sample_fn"], time=time, outputs=outputs, state=state)
         if self.class_name == "InferenceHelper":
