@@ -9,18 +9,10 @@ from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from snippets import MemoryFiles, Outcome, native_result
+from snippets import MAIN, MemoryFiles, Outcome, native_result, run_main
 
-from tflint_ckpt import syntax
-from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.run import Overrides, Setting
-from tflint_ckpt.core.target import Target
-from tflint_ckpt.interpreter.imports import Module
-from tflint_ckpt.interpreter.program import guarded
-from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.interpreter.runtime import Environment, Runtime
 from tflint_ckpt.interpreter.values import Value, origins_of
-from tflint_ckpt.libraries import INDEX
 
 
 def launch(
@@ -32,20 +24,8 @@ def launch(
     **command: Any,
 ) -> Outcome:
     disk = MemoryFiles({"main.py": source, **(files or {})})
-
-    def parse(path: str) -> syntax.ParsedFile:
-        return syntax.parse(path, disk.read(path) or b"")
-
-    environment = Environment(disk, parse, Library(INDEX), Target(), (), tuple(disk.texts))
-    started = replace(Command("main.py", tuple(shlex.split(args))), **command)
-    rt = Runtime(environment, started, overrides or {})
-    module = Module("__main__", "main.py")
-
-    def start() -> None:
-        rt.importer.start(".")
-        rt.importer.run(module)
-
-    return Outcome(rt, module, guarded(rt, "main.py", start))
+    started = replace(MAIN, args=tuple(shlex.split(args)), **command)
+    return run_main(disk, command=started, overrides=overrides)
 
 
 def native_launch(source: str, args: str = "") -> Any:

@@ -19,13 +19,16 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.target import Target
-from tflint_ckpt.interpreter.imports import Module
+from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.program import guarded
-from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.interpreter.runtime import Environment, Runtime
+from tflint_ckpt.interpreter.program import guarded, run_script
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.values import Unknown, Value
-from tflint_ckpt.libraries import INDEX
+from tflint_ckpt.libraries import LIBRARY
+
+MAIN = Command("main.py")
 
 
 @dataclass
@@ -55,7 +58,7 @@ class MemoryFiles:
 
 @dataclass
 class Outcome:
-    rt: Runtime
+    rt: Evaluator
     module: Module
     stopped: Gap | None
 
@@ -78,22 +81,20 @@ def interpret(
 ) -> Outcome:
     """Interpret a script, which may use the value `unknown` and call `flag(name, default)`."""
     files = MemoryFiles({"main.py": source, **(others or {})})
+    return run_main(files, {"flag": Builtin("flag", _flag)}, python=lambda _: python)
+
+
+def run_main(files, names=(), command=MAIN, overrides=None, **context) -> Outcome:
+    """Interpret `main.py`, which starts with `unknown` and the given names."""
 
     def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, files.read(path) or b"")
 
-    environment = Environment(
-        files, parse, Library(INDEX), Target(), (), tuple(files.texts), python=lambda _: python
-    )
-    rt = Runtime(environment, Command("main.py"), {})
+    context = {"library": LIBRARY, "target": Target(), "sources": tuple(files.texts), **context}
+    rt = Evaluator(RunContext(files, parse, **context), command, overrides or {})
     module = Module("__main__", "main.py")
-    module.scope.names.update(unknown=Unknown(), flag=Builtin("flag", _flag))
-
-    def start() -> None:
-        rt.importer.start(".")
-        rt.importer.run(module)
-
-    return Outcome(rt, module, guarded(rt, "main.py", start))
+    module.scope.names.update(names, unknown=Unknown())
+    return Outcome(rt, module, guarded(rt, "main.py", lambda: run_script(rt, module)))
 
 
 def native_result(source: str) -> Any:

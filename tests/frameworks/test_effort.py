@@ -5,7 +5,7 @@ from graphs import interpret
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
-from tflint_ckpt.interpreter.settings import Settings
+from tflint_ckpt.interpreter.settings import RunSettings
 from tflint_ckpt.interpreter.values import Const, Unknown
 
 
@@ -25,7 +25,7 @@ def test_a_long_list_of_samples_is_not_fed_one_by_one() -> None:
 
 
 def test_an_open_path_gains_no_values_to_try() -> None:
-    settings, origin = Settings({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
+    settings, origin = RunSettings({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
     settings.compared(settings.read(origin, Unknown()), [Const("small")])
     assert settings.seen[origin].alternatives == ()
 
@@ -109,6 +109,6 @@ def test_a_pool_of_readers_is_looked_into_once() -> None:
             "        pass\n"
             f"for _ in range({threads}):\n"
             "    threading.Thread(target=read).start()\n"
-        ).rt.record.glance_steps
+        ).rt.record.speculation_steps
 
     assert steps(16) == steps(1) > 0

@@ -92,7 +92,7 @@ def test_a_listing_is_unknown_data():
     outcome = launch(program("len(os.listdir('data'))"), files={"data/cat/1.txt": ""})
     assert isinstance(outcome.result, Unknown)
     assert sources(outcome.result) == {"DATA data (main.py:3)"}
-    assert "data" in outcome.rt.record.sought
+    assert "data" in outcome.rt.disk.sought
 
 
 def test_paths_follow_the_working_folder():

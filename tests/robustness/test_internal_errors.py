@@ -11,7 +11,7 @@ from trees import write
 import tflint_ckpt
 from tflint_ckpt.__main__ import start
 from tflint_ckpt.cli import main
-from tflint_ckpt.interpreter.imports import Importer
+from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.project import documented, project, workers
 from tflint_ckpt.project.judging import judge
 from tflint_ckpt.project.lock import checking

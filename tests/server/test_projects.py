@@ -8,7 +8,7 @@ from trees import write
 
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.server import projects
 from tflint_ckpt.server.editor import Document, Editor
 from tflint_ckpt.server.places import Places
@@ -39,7 +39,7 @@ def test_only_what_changed_is_done_again(check, tmp_path):
 def test_a_save_interprets_nothing_again(check, tmp_path, monkeypatch):
     before = check(BROKEN_MODEL)
     write(tmp_path, {"model.py": BROKEN_MODEL})
-    monkeypatch.setattr(Runtime, "step", lambda rt: pytest.fail("a run was not reused"))
+    monkeypatch.setattr(Evaluator, "step", lambda rt: pytest.fail("a run was not reused"))
     after = check(BROKEN_MODEL)
     assert after is not before and after.findings == before.findings
 
@@ -60,7 +60,7 @@ def test_columns_in_each_encoding(check, encoding, start):
 
 
 def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
-    signal, step, seen = Event(), Runtime.step, []
+    signal, step, seen = Event(), Evaluator.step, []
 
     def counted(rt):
         seen.append(rt.steps)
@@ -70,7 +70,7 @@ def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
 
     text = BROKEN_MODEL + "for i in range(1000):\n    tf.get_variable(f'v{i}', [1])\n"
     check(PROJECT["model.py"])
-    monkeypatch.setattr(Runtime, "step", counted)
+    monkeypatch.setattr(Evaluator, "step", counted)
     with pytest.raises(Cancelled):
         cancellable(signal, lambda: check(text))
     assert max(seen) < 1500

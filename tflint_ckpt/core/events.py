@@ -147,7 +147,7 @@ class Restore(Transfer):
     """Variables of the inventory that are created too late to get their values."""
     refuses_legacy: bool = False
     """It holds one of Keras 2's new optimizers, which raise on a legacy optimizer's state."""
-    speculative: bool = False
+    in_extra_iteration: bool = False
     """It is reached only by repeating a loop that may not repeat."""
 
 

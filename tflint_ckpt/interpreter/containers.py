@@ -1,16 +1,17 @@
-"""Lists, tuples, dicts, sets and slices. Their methods are in `library/`."""
+"""Lists, tuples, dicts, sets and slices. Their methods are in `libraries/builtins/`."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     Const,
@@ -23,9 +24,6 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 class Slice(Value):
@@ -327,7 +325,14 @@ class Dict(Keyed):
 
     def elements(self, rt: Runtime) -> Elements:
         items, rest, origins = super().elements(rt)
-        return Elements(items, rest, origins | rt.dialect.order_of(self))
+        return Elements(items, rest, origins | self.order(rt))
+
+    def order(self, rt: Runtime) -> Origins:
+        """What the order of its keys depends on."""
+        is_plain = len(self.entries) > 1 and "collections.OrderedDict" not in self.types
+        if is_plain and rt.code.python == 2:
+            return frozenset({Origin(Source.HASH, "a dict", rt.location)})
+        return NO_ORIGINS
 
     def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
         """The value under `key`, else `default`."""

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tflint_ckpt.core.events import Matching, Save
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, boolean
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 class Folders(set[str]):
@@ -23,7 +21,7 @@ def resolve(rt: Runtime, path: Value | str) -> str:
     text = (path if isinstance(path, str) else path.text(rt)).replace("\\", "/")
     if text.startswith(HOLE):
         return posixpath.normpath(text)
-    full = posixpath.normpath(posixpath.join(absolute(rt, rt.cwd.get()), text))
+    full = posixpath.normpath(posixpath.join(absolute(rt, rt.disk.cwd.get()), text))
     root = absolute(rt, ".")
     if full == root:
         return "."
@@ -40,7 +38,7 @@ def absolute(rt: Runtime, path: str) -> str:
 def read(rt: Runtime, path: str) -> bytes | None:
     """The content of the file at a resolved path."""
     data = None if HOLE in path else rt.files.read(path)
-    (rt.record.sought if data is None else rt.record.inputs).add(path)
+    (rt.disk.sought if data is None else rt.disk.inputs).add(path)
     return data
 
 
@@ -51,12 +49,15 @@ def make_folder(rt: Runtime, path: Value) -> None:
 
 def is_visible(rt: Runtime, path: str) -> bool:
     """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
-    return path in rt.environment.committed if rt.command.discovered else rt.files.is_file(path)
+    return path in rt.disk.committed if rt.command.discovered else rt.files.is_file(path)
 
 
 def saves(rt: Runtime) -> list[Save]:
     """The saves that may have happened by now, oldest first."""
-    return [*rt.past.saves, *(event for event in rt.record.events if isinstance(event, Save))]
+    return [
+        *rt.disk.past.saves,
+        *(event for event in rt.findings.events if isinstance(event, Save)),
+    ]
 
 
 def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "any") -> Value:
@@ -66,7 +67,7 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
         is_file, is_dir = rt.files.is_file(resolved), rt.files.is_dir(resolved)
         if is_file or is_dir:
             return boolean(kind == "any" or is_file == (kind == "file"))
-    rt.record.sought.add(resolved)
+    rt.disk.sought.add(resolved)
     on_disk = HOLE not in resolved and is_visible(rt, f"{resolved}.index")
     if kind != "folder" and (on_disk or any(_is_prefix(resolved, save) for save in saves(rt))):
         return boolean(False, frozenset({Origin(Source.GUARD, resolved, rt.location)}))

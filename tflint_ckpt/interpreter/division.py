@@ -7,14 +7,11 @@ they do in `int(size / 2)`.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import operators
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, join, opaque
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 _COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 
@@ -72,10 +69,10 @@ def either(old: Value, new: Value) -> Value:
     return result
 
 
-def divide(rt: Runtime, left: Value, right: Value) -> Value:
-    """`left / right`, as the running module means it."""
+def divide(rt: Runtime, left: Value, right: Value, version: Callable[[], int | None]) -> Value:
+    """`left / right`. The version of Python is asked for only where it matters."""
     operands = in_python(left, 2), in_python(right, 2)
-    python = rt.dialect.python_for("division") if all(map(_is_integral, operands)) else 3
+    python = version() if all(map(_is_integral, operands)) else 3
     # Either quotient of tensors has the same shape, and one op must not be built twice.
     if python == 3 or (python is None and opaque(left, right).symbolic):
         return operators.binary(rt, "truediv", left, right)

@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from string import Formatter
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, origins_of, string
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 _PERCENT = re.compile(r"%(?:\(([^)]*)\))?([-#0 +]*[\d*]*(?:\.[\d*]*)?)[hlL]?([a-zA-Z%])")
 _ACCESS = re.compile(r"\.([^.[]+)|\[([^]]+)\]")

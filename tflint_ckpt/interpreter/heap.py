@@ -74,6 +74,11 @@ class Cell(Generic[V]):
         heap.write(self._slot, 0, value)
 
 
+def union(a: tuple[V, ...], b: tuple[V, ...]) -> tuple[V, ...]:
+    """The join for a cell that collects things."""
+    return tuple(dict.fromkeys((*a, *b)))
+
+
 _Write = tuple[Table[Any, Any], Hashable, Any, Any]
 _Changes = dict[tuple[int, Hashable], tuple[Table[Any, Any], Any]]
 

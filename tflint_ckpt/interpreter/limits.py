@@ -3,7 +3,7 @@
 RUN_STEPS = 1_500_000
 """Statements, calls and loop iterations in one run."""
 RUN_EFFORT = 200_000
-"""For a run that nobody named: its steps, those of its glances, its variables and its joins."""
+"""For a run that nobody named: its steps, speculative ones included, variables and joins."""
 SCRIPT_EFFORT = 400_000
 """The same, for all such runs of one script together."""
 LEAST_EFFORT = 10_000
@@ -12,9 +12,9 @@ VARIABLE_EFFORT = 8
 MERGES_PER_EFFORT = 4
 FUNCTION_STEPS = 50_000
 """The steps for one function that no run reaches."""
-GLANCE_STEPS = 60_000
-"""The same, for one look into an arm that is not taken."""
-ALL_GLANCES_STEPS = 300_000
+SPECULATION_STEPS = 60_000
+"""The same, for one speculation in an arm that is not taken."""
+ALL_SPECULATION_STEPS = 300_000
 LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""
 BATCH_LOOP_STEPS = 500

@@ -9,12 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import M, Model, ignoring, signature_of
 from tflint_ckpt.interpreter.values import (
@@ -28,9 +29,6 @@ from tflint_ckpt.interpreter.values import (
     Value,
     opaque,
 )
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 class Builtin(Value):
@@ -59,7 +57,7 @@ class Builtin(Value):
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if SPREAD in kwargs:
             known = {name: value for name, value in kwargs.items() if name != SPREAD}
-            with rt.doubting(f"some arguments of `{self.name}` are not known"):
+            with rt.uncertain(f"some arguments of `{self.name}` are not known"):
                 return opaque(self.call(rt, args, known), kwargs[SPREAD])
         signature = signature_of(self.model)
         if not signature.accepts(len(args), kwargs) or "rt" in kwargs:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter import branches, operators
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.registry import External
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import exception_names
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -26,9 +27,6 @@ from tflint_ckpt.interpreter.values import (
     join,
     opaque,
 )
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _OBJECT_METHODS = ("__init__", "__setattr__", "__delattr__", "__getattribute__")
@@ -215,7 +213,7 @@ class Instance(Value):
         if inherited is None or isinstance(inherited, Unknown):
             fallback = self.special(rt, "__getattr__")
             if fallback and not name.startswith("__"):
-                return branches.unless_raised(rt, "AttributeError", fallback, Const(name))
+                return rt.paths.unless_raised("AttributeError", fallback, Const(name))
         return inherited or self.attributes.find(name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
@@ -277,7 +275,7 @@ class Instance(Value):
         iterator = rt.call(begin) if begin else self._delegate()
         if isinstance(iterator, Instance):
             advance = iterator.special(rt, "__next__") or iterator.special(rt, "next")
-            item = advance and branches.unless_raised(rt, "StopIteration", advance)
+            item = advance and rt.paths.unless_raised("StopIteration", advance)
             return Elements((), item or Unknown())
         return iterator.elements(rt)
 
@@ -307,7 +305,7 @@ class Instance(Value):
             self._delegate().enter(rt, body)
             return
         value = rt.call(begin)
-        branches.finally_(rt, lambda: body(value), lambda: rt.call(end, NONE, NONE, NONE))
+        rt.paths.try_finally(lambda: body(value), lambda: rt.call(end, NONE, NONE, NONE))
 
 
 class Super(Value):

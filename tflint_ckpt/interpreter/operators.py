@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import operator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple, is_too_large
 from tflint_ckpt.interpreter.registry import External
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     Const,
@@ -22,8 +24,21 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+BINARY: dict[type[ast.operator], str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.MatMult: "matmul",
+    ast.Div: "truediv",
+    ast.FloorDiv: "floordiv",
+    ast.Mod: "mod",
+    ast.Pow: "pow",
+    ast.LShift: "lshift",
+    ast.RShift: "rshift",
+    ast.BitOr: "or_",
+    ast.BitXor: "xor",
+    ast.BitAnd: "and_",
+}
 
 
 def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
@@ -78,7 +93,7 @@ def _compute(rt: Runtime, op: str, left: Const, right: Const) -> Value:
     except (ArithmeticError, TypeError, ValueError) as error:
         return rt.fail(type(error).__name__).tagged(origins)
     if isinstance(result, str | bytes):
-        rt.steps += len(result) // limits.CHARACTERS_PER_STEP
+        rt.paths.charge(len(result) // limits.CHARACTERS_PER_STEP)
     return Const(result, origins)
 
 

@@ -13,41 +13,43 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.frames import Frame
-from tflint_ckpt.interpreter.imports import Module
-from tflint_ckpt.interpreter.runtime import Environment, Runtime
-from tflint_ckpt.interpreter.signals import Halt, Jump, Raised, TooNew
+from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
+from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
+from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.scopes import Module
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
 
 _RECURSION_LIMIT = 8_000
 """Each call in the program takes a dozen or more of our own frames."""
 
 
 def interpret(
-    environment: Environment,
+    context: RunContext,
     command: Command,
     overrides: Overrides | None = None,
     past: Past | None = None,
     *,
-    glances: bool = True,
+    speculate: bool = True,
 ) -> Run:
-    """Without `glances` it is quicker, and learns nothing about the arms that it does not take."""
+    """Without `speculate` it is quicker, and learns nothing of the arms that are not taken."""
 
-    def attempt(environment: Environment) -> Run:
-        rt = Runtime(environment, command, overrides or {}, past)
-        if not glances:
-            rt.record.glance_steps = limits.ALL_GLANCES_STEPS
+    def attempt(context: RunContext) -> Run:
+        rt = Evaluator(context, command, overrides or {}, past)
+        if not speculate:
+            rt.record.speculation_steps = limits.ALL_SPECULATION_STEPS
         return finish(rt, guarded(rt, _path_of(command), lambda: _start(rt)))
 
-    return consistently(environment, attempt)
+    return consistently(context, attempt)
 
 
-def consistently(environment: Environment, attempt: Callable[[Environment], Run]) -> Run:
+def consistently(context: RunContext, attempt: Callable[[RunContext], Run]) -> Run:
     """Repeat an interpretation until the versions that it assumes agree with the APIs it meets."""
     while True:
         try:
-            return attempt(environment)
+            return attempt(context)
         except TooNew as refuted:
-            environment = replace(environment, target=refuted.target)
+            context = replace(context, target=refuted.target)
 
 
 def _path_of(command: Command) -> str:
@@ -56,12 +58,16 @@ def _path_of(command: Command) -> str:
     return posixpath.normpath(posixpath.join(command.cwd, command.script))
 
 
-def _start(rt: Runtime) -> None:
-    command, importer = rt.command, rt.importer
+def run_script(rt: Evaluator, module: Module) -> None:
+    importer = Importer(rt)
+    importer.start(posixpath.dirname(module.path) or ".")
+    importer.run(module)
+
+
+def _start(rt: Evaluator) -> None:
+    command, importer = rt.command, Importer(rt)
     if not command.is_module:
-        path = _path_of(command)
-        importer.start(posixpath.dirname(path) or ".")
-        importer.run(Module("__main__", path))
+        run_script(rt, Module("__main__", _path_of(command)))
         return
     importer.start(command.cwd)
     if command.function:
@@ -70,7 +76,7 @@ def _start(rt: Runtime) -> None:
             raise Halt(Gap(rt.location, f"`{command.script}` has no `{command.function}`"))
         rt.call(function)
         return
-    for folder in (command.cwd, *rt.environment.import_paths, ".", "src"):
+    for folder in (command.cwd, *rt.context.import_paths, ".", "src"):
         base = posixpath.normpath(posixpath.join(folder, *command.script.split(".")))
         for path in (f"{base}.py", f"{base}/__main__.py"):
             if rt.files.is_file(path):
@@ -79,7 +85,7 @@ def _start(rt: Runtime) -> None:
     raise Halt(Gap(rt.location, f"there is no module `{command.script}`"))
 
 
-def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
+def guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap | None:
     """Run a part of a program. The result says why it stopped early, if it did."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
@@ -87,8 +93,8 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
             try:
                 _with_room(action)
             finally:
-                for close in rt.record.closing.values():
-                    close()
+                for at_exit in rt.record.exit_actions:
+                    at_exit(rt)
     except Halt as halt:
         return halt.gap
     except RecursionError:
@@ -116,9 +122,9 @@ if sys.version_info >= (3, 11):
     _with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
 
 
-def finish(rt: Runtime, stopped: Gap | None) -> Run:
+def finish(rt: Evaluator, stopped: Gap | None) -> Run:
     record = rt.record
-    rt.environment.spend(rt.effort)
+    rt.context.spend(rt.effort)
     return Run(
         command=rt.command,
         overrides=rt.settings.overrides,
@@ -133,10 +139,10 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         is_over_budget=stopped is not None and stopped is record.spent,
         target=rt.env.tensorflow,
         assumed=frozenset(each.since for each in record.assumed if not rt.env.must_have(each)),
-        inputs=frozenset(record.inputs),
-        sought=frozenset(record.sought),
-        copies=frozenset(record.copies),
-        documents=record.documents,
+        inputs=frozenset(rt.disk.inputs),
+        sought=frozenset(rt.disk.sought),
+        copies=frozenset(rt.disk.copies),
+        documents=rt.disk.documents,
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),
     )

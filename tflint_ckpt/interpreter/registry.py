@@ -3,45 +3,23 @@
 from __future__ import annotations
 
 import importlib
-import sys
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-Provider = Callable[["Runtime"], object]
-Fallback = Callable[["Runtime", str, Args, Kwargs], Value]
+Provider = Callable[[Runtime], object]
+Fallback = Callable[[Runtime, str, Args, Kwargs], Value]
 _P = TypeVar("_P", bound=Provider)
 _F = TypeVar("_F", bound=Fallback)
 _C = TypeVar("_C", bound=Callable[[], Value])
-
-INERT = frozenset(sys.stdlib_module_names).union(
-    """
-    absl addict albumentations ale_python_interface attrdict bs4 click colorama comet_ml cPickle
-    ConfigParser cStringIO cv2 dask dateutil dill dlib docopt easydict editdistance flask future
-    gensim gym gymnasium h5py imageio imgaug IPython jieba joblib Levenshtein librosa lmdb loguru
-    lxml matplotlib mlflow moviepy mpl_toolkits munch networkx nibabel nltk numba numpy packaging
-    pandas past PIL plotly progress progressbar psutil pycocotools pydicom pydub pygame pylab
-    pytest Queue regex requests rich ruamel scipy seaborn sentencepiece setuptools shapely
-    SimpleITK six skimage sklearn skvideo soundfile spacy StringIO svgwrite tabulate tensorboardX
-    termcolor toml tomli tomli_w tomllib torch torchvision tqdm typing_extensions urllib2 wandb yaml
-    boto3 chardet coloredlogs emoji faiss falcon fasttext ftfy GPUtil humanize inflect lws MeCab
-    mido mpi4py msgpack music21 nose open3d openpyxl plyfile pretty_midi prettytable pyaudio pyglet
-    pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle
-    sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
-    annotated_types google ml_collections tensorflow_datasets yacs
-    """.split()  # noqa: SIM905
-)
-"""Packages that never create a TensorFlow variable, so that calling into them leaves no gap."""
 
 
 @dataclass
@@ -105,12 +83,22 @@ class Models:
         self.aliases.update(dict.fromkeys(names, target))
 
 
+@dataclass(eq=False)
 class Library:
-    """All models. `index` names the files for each top-level package, which load on demand."""
+    """All that is known of libraries. The interpreter itself knows none."""
 
-    def __init__(self, index: Mapping[str, tuple[str, ...]]) -> None:
-        self._pending = dict(index)
-        self._packages = frozenset(index)
+    index: Mapping[str, tuple[str, ...]]
+    """For each top-level package, the files whose `models` cover it. They load on demand."""
+    inert: frozenset[str] = frozenset()
+    """The packages that never create a variable."""
+    frameworks: tuple[str, ...] = ()
+    data_methods: Mapping[str, str] = field(default_factory=dict)
+    """Methods that give away the type of data that is read from a file, each with that type."""
+    guess_call: Callable[[Runtime, str, str], bool] = lambda rt, package, name: False
+    """May handle a call into a package without models, by its name. It says whether it did."""
+
+    def __post_init__(self) -> None:
+        self._pending = dict(self.index)
         self._all = Models()
 
     def _load(self, name: str) -> None:
@@ -120,9 +108,11 @@ class Library:
             self._all.aliases |= models.aliases
             self._all.fallbacks |= models.fallbacks
 
-    def models(self, name: str) -> bool:
-        """Whether the package of `name` has models."""
-        return name.partition(".")[0] in self._packages
+    def knows(self, package: str) -> bool:
+        return package in self.index or package in self.inert
+
+    def _external(self, name: str, *, modelled: bool) -> External:
+        return External(name, modelled, inert=name.partition(".")[0] in self.inert)
 
     def canonical(self, name: str) -> str:
         self._load(name)
@@ -136,12 +126,12 @@ class Library:
         return entry if entry is None or isinstance(entry, Value) else lift(entry(rt))
 
     def resolve(self, rt: Runtime, name: str) -> Value:
-        return self.find(rt, name) or External(self.canonical(name), self.models(name))
+        modelled = name.partition(".")[0] in self.index
+        return self.find(rt, name) or self._external(self.canonical(name), modelled=modelled)
 
     def method(self, receiver: Value, name: str) -> Value | None:
-        """A method of a built-in type."""
-        is_array = name == "reshape" and _is_loaded_data(receiver)
-        for type_name in receiver.types or (("numpy.ndarray",) if is_array else ()):
+        is_data = name in self.data_methods and _is_loaded_data(receiver)
+        for type_name in receiver.types or ((self.data_methods[name],) if is_data else ()):
             self._load(type_name)
             if isinstance(model := self._all.values.get(f"{type_name}.{name}"), Builtin):
                 return Bound(model, receiver)
@@ -153,7 +143,7 @@ class Library:
             if handle := self._all.fallbacks.get(module):
                 return handle(rt, name, args, kwargs)
             module = module.rpartition(".")[0]
-        return rt.call_unknown(External(name), args, kwargs)
+        return rt.call_unknown(self._external(name, modelled=False), args, kwargs)
 
 
 def _is_loaded_data(value: Value) -> bool:
@@ -164,9 +154,8 @@ def _is_loaded_data(value: Value) -> bool:
 class External(Unknown):
     """A module or object of a library that has no model of its own, known by its dotted name."""
 
-    def __init__(self, name: str, modelled: bool = False) -> None:
-        package = name.partition(".")[0]
-        super().__init__(exists=modelled, library=None if package in INERT else package)
+    def __init__(self, name: str, modelled: bool = False, *, inert: bool = False) -> None:
+        super().__init__(exists=modelled, library=None if inert else name.partition(".")[0])
         self.name = name
 
     def __repr__(self) -> str:

@@ -1,266 +1,62 @@
-"""The state of one run, and the services that the evaluator and the models share."""
-
-from __future__ import annotations
+"""What values and models may ask of the run that they are part of."""
 
 import ast
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeVar
 
-from tflint_ckpt.core import environment as releases
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Restore, Transfer
+from tflint_ckpt.core.environment import Environment
+from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.core.target import Target
-from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import decisions, expressions, foreign, limits, statements
-from tflint_ckpt.interpreter.branches import Arm, Handler
-from tflint_ckpt.interpreter.containers import lift
-from tflint_ckpt.interpreter.dialect import Dialect
-from tflint_ckpt.interpreter.frames import Frame
-from tflint_ckpt.interpreter.functions import Bound, Function
-from tflint_ckpt.interpreter.heap import Cell, Heap
-from tflint_ckpt.interpreter.imports import Importer
-from tflint_ckpt.interpreter.record import Record
-from tflint_ckpt.interpreter.registry import External, Library
-from tflint_ckpt.interpreter.settings import Settings
-from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
-from tflint_ckpt.interpreter.third_party import ThirdParty
-from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, contents, opaque
-from tflint_ckpt.syntax import ParsedFile
+from tflint_ckpt.core.origin import Origin, Origins
+from tflint_ckpt.core.run import Overrides, Past, Setting
+from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
+from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
-
-_CONTAINER_METHODS = frozenset(
-    name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
-)
+Arm = Callable[[], Value | None]
+"""One of the ways in which a run may go on."""
 
 
-@dataclass(frozen=True)
-class Environment:
-    """What all runs of a project share."""
+class Runtime(Protocol):
+    """The first argument of every model. What few models need is in the groups below it."""
 
-    files: Files
-    parse: Callable[[str], ParsedFile | None]
-    library: Library
-    target: Target
-    import_paths: tuple[str, ...] = ()
-    sources: tuple[str, ...] = ()
-    committed: frozenset[str] = frozenset()
-    """The files that are not ignored. Discovered runs see only the checkpoints among them."""
-    override: Callable[[Command], Checkpoint | None] = lambda command: None
-    """The checkpoint that the user wants a run's main restore to read."""
-    third_party: ThirdParty = field(default_factory=ThirdParty)
-    python: Callable[[Command], int | None] = lambda command: 3
-    """The major version that a run is written for; None when it may be either."""
-    glances: dict[Hashable, decisions.Effect | None] = field(default_factory=dict)
-    """What the earlier runs of the same script saw."""
-    allowance: int = limits.RUN_EFFORT
-    """The effort that a discovered run may take."""
-    spend: Callable[[int], None] = lambda effort: None
-    """Hears the effort of a run when it ends."""
+    # Calling
 
-
-class Runtime:
-    def __init__(
-        self,
-        environment: Environment,
-        command: Command,
-        overrides: Overrides,
-        past: Past | None = None,
-    ) -> None:
-        self.environment = environment
-        self.files = environment.files
-        self.library = environment.library
-        self.env = releases.Environment(
-            environment.target,
-            releases.asks_for_legacy_keras(dict(command.env).get(releases.LEGACY_KERAS)),
-            partial(environment.python, command),
-        )
-        self.command = command
-        self.past = past or Past()
-        self.record = Record()
-        self.cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
-        self.heap = Heap()
-        self.settings = Settings(overrides)
-        self.importer = Importer(self)
-        self.dialect = Dialect(self)
-        self.frames: list[Frame] = []
-        self.frame: Frame
-        """The last of them."""
-        self.handlers: list[list[Handler]] = []
-        self.steps = self._all_steps = 0
-        self.step_limit = limits.RUN_STEPS
-        self.open_forks = 0
-        self.control: Origins = NO_ORIGINS
-        """The settings that steered the run to this point."""
-        self.glancing: Origins | None = None
-        self.doubts: list[Gap] = []
-        """Reasons why a variable made now may not be what it seems."""
-        self.speculative = False
-        self._credited: tuple[Site, ...] = ()
-        self._states: dict[type, Any] = {}
-
-    # Where the run is
-
-    @property
-    def location(self) -> Location:
-        """The user's own line, which may be a call into a third-party library."""
-        for frame in reversed(self.frames):
-            if not frame.scope.module.is_third_party:
-                return frame.location
-        return self.frame.location
-
-    @property
-    def stack(self) -> tuple[Site, ...]:
-        return tuple([f.site for f in reversed(self.frames) if not f.scope.module.is_third_party])
-
-    @contextmanager
-    def running(self, frame: Frame) -> Iterator[None]:
-        frames = self.frames
-        frames.append(frame)
-        self.frame = frame
-        try:
-            yield
-        finally:
-            frames.pop()
-            self.frame = frames[-1] if frames else frame
-
-    def switch_to(self, frames: list[Frame]) -> None:
-        self.frames, self.frame = frames, frames[-1]
-
-    @property
-    def effort(self) -> int:
-        """A measure of the time taken that is the same on every machine."""
-        variables = limits.VARIABLE_EFFORT * len(self.record.variables)
-        return self._all_steps + variables + self.heap.merges // limits.MERGES_PER_EFFORT
-
-    def step(self) -> None:
-        self.steps += 1
-        self._all_steps += 1
-        if not self._all_steps % 256:
-            stop_if_cancelled()
-            if self.command.discovered and self.effort > self.environment.allowance:
-                self.give_up("the budget is spent; a named run has a larger one")
-        if self.steps > self.step_limit:
-            self.give_up("the budget of steps is spent")
-
-    def give_up(self, message: str) -> NoReturn:
-        """Stop for a limit of ours, as opposed to something that the program does."""
-        self.record.spent = Gap(self.location, message)
-        raise Halt(self.record.spent)
-
-    def state(self, kind: type[T]) -> T:
-        """A model's own state for this run. What paths may change in it belongs in tables."""
-        if kind not in self._states:
-            with self.heap.preexisting():
-                self._states[kind] = kind()
-        state: T = self._states[kind]
-        return state
-
-    # Releases
-
-    def has(self, behaviour: Behaviour) -> bool:
-        """Whether the environment behaves so. Where that is open, it is assumed to.
-
-        The project is then analysed without it too, and only what both share is an error.
-        """
-        if not self.env.may_have(behaviour):
-            return False
-        if not self.env.must_have(behaviour):
-            self.record.assumed.add(behaviour)
-        return True
-
-    def is_implied(self, behaviour: Behaviour) -> bool:
-        """Whether it follows from the environment and from what has been assumed so far."""
-        assumed = (each.implies(behaviour) for each in self.record.assumed)
-        return self.env.must_have(behaviour) or any(assumed)
-
-    def require(self, behaviour: Behaviour, api: str) -> None:
-        """The program uses an API that only the releases with this behaviour have."""
-        self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
-
-    def rule_out(self, behaviour: Behaviour, api: str) -> None:
-        """The program uses an API that the releases with this behaviour lack."""
-        self.env = self.env.lacking(behaviour, f"{api} in {self.location.path}")
-        if not all(map(self.env.may_have, self.record.assumed)):
-            raise TooNew(self.env.tensorflow)
-
-    # Evaluation
-
-    def evaluate(self, node: ast.expr) -> Value:
-        return expressions.EVALUATORS[type(node)](self, node)
-
-    def execute(self, body: Sequence[ast.stmt]) -> None:
-        statements.execute(self, body)
-
-    def getattr(self, value: Value, name: str) -> Value:
-        return value.attribute(self, name) or self.fail("AttributeError")
+    library: "ModelLookup"
 
     def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
         """Call a value. Concrete arguments are lifted."""
-        self.step()
-        named = {name: lift(value) for name, value in kwargs.items()}
-        return callee.call(self, [lift(value) for value in args], named)
+
+    def getattr(self, value: Value, name: str) -> Value: ...
 
     def invoke(self, receiver: Value, name: str, /, *args: object, **kwargs: object) -> Value:
-        return self.call(self.getattr(receiver, name), *args, **kwargs)
-
-    def call_each(self, callees: Args, origins: Origins, args: Args, kwargs: Kwargs) -> Value:
-        """Call one of several values."""
-        arms = [partial(callee.call, self, args, kwargs) for callee in callees]
-        return decisions.choose(self, origins, arms)
+        """Call a method."""
 
     def call_unknown(self, callee: Unknown, args: Args, kwargs: Kwargs) -> Value:
         """Call what has no model. Where that may create variables, it leaves a gap."""
-        self.record.unknown_calls += 1
-        self.may_raise()
-        inputs = (*args, *kwargs.values())
-        result = opaque(callee, *inputs)
-        name = callee.name if isinstance(callee, External) else callee.member
-        if callee.library is not None and foreign.restores(callee.library, name):
-            foreign.restore(self, callee.library)
-        elif callee.library is not None:
-            self.gap(f"`{name}` is not modelled" if "." in name else _unmodelled(callee.library))
-        elif callee.user_code:
-            self.gap("it is not known which function is called here")
-        elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
-            self.gap("a function that is not known is called on tensors")
-        self.follow_callbacks(name, inputs)
-        return result
 
-    def follow_callbacks(self, name: str, arguments: Args) -> None:
-        """JumpKind a gap when code without a model is handed a function that matters."""
-        for callback in contents(arguments):
-            blind_call = partial(callback.call, self, (), {"**": Unknown()})
-            if isinstance(callback, Function | Bound) and self.matters(blind_call):
-                self.gap(f"a function that `{name or 'a call'}` may call is not followed")
+    # State
 
-    def matters(self, arm: Arm) -> bool:
-        """Whether running it would create variables, save or restore."""
-        effect = decisions.glance(self, arm, NO_ORIGINS)
-        return effect is not None and any(effect)
+    heap: Heap
 
-    def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
+    def state(self, kind: type[T]) -> T:
+        """A model's own state for this run. What paths may change in it belongs in tables."""
+
+    # Conditions and exceptions
+
+    paths: "Paths"
+
+    def when(self, test: Value, then: Arm, otherwise: Arm = ...) -> Value:
         """An `if` inside a model. Both arms run when `test` is not known."""
-        return decisions.decide(self, test, then, otherwise, self.location)
-
-    # Exceptions
-
-    def handler_for(self, ancestry: Iterable[str]) -> Handler | None:
-        names = tuple(ancestry)
-        clauses = (handler for statement in reversed(self.handlers) for handler in statement)
-        return next((handler for handler in clauses if handler.catches(names)), None)
 
     def fail(self, exception: str, gap: str | None = None) -> Value:
         """An operation raises, as far as we can tell.
@@ -268,94 +64,292 @@ class Runtime:
         That is believed only where the program expects it. Elsewhere a flaw in our picture is
         likelier than a program that cannot run, so the result is unknown.
         """
-        handler = self.handler_for(exception_names(exception))
-        if handler is not None and exception in handler.names:
-            raise Raised(exception_names(exception), self.location)
-        if handler is not None:
-            handler.entries[exception] = self.heap.snapshot()
-        if gap is not None:
-            self.gap(gap)
-        return Unknown()
 
     def may_raise(self) -> None:
         """Something happens that may raise anything, except for a failed import."""
-        if self.handlers:
-            state = self.heap.snapshot()
-            for statement in self.handlers:
-                for handler in statement:
-                    if not handler.names <= {"ImportError", "ModuleNotFoundError"}:
-                        handler.entries[None] = state
 
-    # Findings
+    # Gaps, variables and events
+
+    findings: "Findings"
+
+    @property
+    def location(self) -> Location:
+        """The user's own line, which may be a call into a third-party library."""
 
     def gap(self, message: str, location: Location | None = None) -> None:
-        if self.frames and (module := self.frame.scope.module).is_third_party:
-            message = f"{message}, in `{module.name}`"
-        gap = Gap(location or self.location, message)
-        self.record.gaps.append(gap)
-        gaps = self.record.path_gaps
-        if gap not in gaps.get():
-            gaps.set(self.heap, (*gaps.get(), gap))
+        """Note that something is not followed, so that nothing after it is proved."""
 
-    @contextmanager
-    def doubting(self, message: str) -> Iterator[None]:
+    def uncertain(self, message: str) -> AbstractContextManager[None]:
         """Make the variables that are created meanwhile uncertain, and each of them a gap."""
-        self.doubts.append(Gap(self.location, message))
-        try:
-            yield
-        finally:
-            self.doubts.pop()
-
-    @contextmanager
-    def speculating(self) -> Iterator[None]:
-        before, self.speculative = self.speculative, True
-        try:
-            yield
-        finally:
-            self.speculative = before
-
-    @contextmanager
-    def attributing(self, stack: tuple[Site, ...], control: Origins = NO_ORIGINS) -> Iterator[None]:
-        """Credit the variables that are created meanwhile to other calls than the present ones."""
-        before = self._credited, self.control
-        self._credited, self.control = stack, self.control | control
-        try:
-            yield
-        finally:
-            self._credited, self.control = before
 
     def declare(self, variable: Variable) -> Variable:
         """Record a new variable, completed with how the run came to it."""
-        doubts = [*self.doubts, *self.dialect.doubts_about(variable)]
-        for location, message in doubts:
-            self.gap(message, location)
-        certain = variable.certain and not doubts
-        variable = replace(
-            variable,
-            stack=self._credited or self.stack,
-            control_origins=self.control,
-            certain=certain,
-        )
-        self.record.variables.append(variable)
-        self.record.made.append(variable)
-        self.record.requests += 1
-        return variable
 
     def emit(self, kind: type[E], **fields: Any) -> E:
         """Record an event at the present location."""
-        record = self.record
-        event = kind(location=self.location, after=record.last_events.get(), **fields)
-        if isinstance(event, Transfer):
-            record.transfers.append(type(event))
-        if isinstance(event, Restore):
-            record.last_restore = event.location
-        if self.glancing is None:
-            record.events.append(event)
-            record.last_events.set(self.heap, (event,))
-        elif isinstance(event, Transfer):
-            raise Halt(Gap(self.location, "the arm saves or restores"))
-        return event
+
+    # What the program is given
+
+    command: Command
+    settings: "SettingsReader"
+    files: Files
+    disk: "DiskState"
+    code: "Code"
+
+    # The environment
+
+    env: Environment
+
+    def has(self, behaviour: Behaviour) -> bool:
+        """Whether the environment behaves so. Where that is open, it is assumed to.
+
+        The project is then analysed without it too, and only what both share is an error.
+        """
+
+    def is_implied(self, behaviour: Behaviour) -> bool:
+        """Whether it follows from the environment and from what has been assumed so far."""
+
+    def require(self, behaviour: Behaviour, api: str) -> None:
+        """The program uses an API that only the releases with this behaviour have."""
+
+    def rule_out(self, behaviour: Behaviour, api: str) -> None:
+        """The program uses an API that the releases with this behaviour lack."""
 
 
-def _unmodelled(library: str) -> str:
-    return f"an object from `{library}` is not modelled"
+class ModelLookup(Protocol):
+    """Other models, by their resolved names."""
+
+    frameworks: tuple[str, ...]
+    """The packages whose users may build a model."""
+
+    def find(self, rt: Runtime, name: str) -> Value | None: ...
+
+    def resolve(self, rt: Runtime, name: str) -> Value:
+        """The model, or an unknown value that goes by the name."""
+
+    def method(self, receiver: Value, name: str) -> Value | None:
+        """A method of a built-in type."""
+
+    def call_unmodelled(self, rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value: ...
+
+
+class Paths(Protocol):
+    """Control flow, for a model that branches, loops or catches."""
+
+    @property
+    def control(self) -> Origins:
+        """The settings that steered the run to this point."""
+
+    @property
+    def speculating(self) -> bool:
+        """Whether this arm is not taken, and will be undone. Only the heap may be written then."""
+
+    @property
+    def repeating(self) -> bool:
+        """Whether this is a second iteration of a loop that may have only one."""
+
+    def fork(self, arms: Iterable[Arm]) -> Value:
+        """Run each arm from the present state, and go on from all of them."""
+
+    def maybe(self, arm: Arm) -> Value | None:
+        """Run something that may not happen. The result is the arm's, if it ever gives one."""
+
+    def only_if(self, test: Value, arm: Arm) -> None:
+        """A comprehension's `if`. Unlike `when`, it never speculates."""
+
+    def choose(self, origins: Origins, arms: Sequence[Arm]) -> Value:
+        """`fork`, for arms that settings choose between."""
+
+    def depending(self, origins: Origins) -> AbstractContextManager[None]:
+        """Note that what is created, saved or restored meanwhile depends on these settings."""
+
+    def matters(self, arm: Arm) -> bool:
+        """Whether running it would create variables, save or restore."""
+
+    def for_each(self, iterable: Value, body: Body) -> None:
+        """A `for` loop, within the same budgets as the program's own."""
+
+    def step(self) -> None:
+        """Count an iteration of a loop that the model runs by itself. It may end the run."""
+
+    def charge(self, steps: int) -> None:
+        """Count an operation that costs as much as many steps."""
+
+    def catches(self, names: Iterable[str]) -> bool:
+        """Whether the program would catch one of the named exceptions here."""
+
+    def may_have_raised(self, at: Snapshot, names: Iterable[str], cause: object, then: Arm) -> None:
+        """Let the clause that catches `names` start from an earlier state, once for each cause.
+
+        `then` runs on the way into the clause.
+        """
+
+    def unless_raised(self, name: str, callee: Value, *args: Value) -> Value | None:
+        """The result of a call, or None when it surely raises the named exception."""
+
+    def suppress(self, names: frozenset[str], body: Arm) -> None: ...
+
+    def try_finally(self, body: Arm, cleanup: Arm) -> None: ...
+
+    def enclose(self, body: Body, generator: Callable[[Body], None]) -> None:
+        """Run a generator, whose argument resumes `body` as the present function's `with` block."""
+
+
+class Findings(Protocol):
+    """What the run has found so far, on all paths unless it says otherwise."""
+
+    @property
+    def variables(self) -> Sequence[Variable]: ...
+
+    @property
+    def events(self) -> Sequence[Event]: ...
+
+    @property
+    def transfers(self) -> Sequence[type[Transfer]]: ...
+
+    @property
+    def gaps(self) -> Sequence[Gap]: ...
+
+    @property
+    def path_gaps(self) -> tuple[Gap, ...]:
+        """The gaps on the present path."""
+
+    @property
+    def last_events(self) -> tuple[Event, ...]:
+        """The events that may be the latest on the present path."""
+
+    @property
+    def uncertainty(self) -> str | None:
+        """The message of the innermost `uncertain` block."""
+
+    def without_gaps(self) -> AbstractContextManager[None]:
+        """Drop the gaps of code that surely creates no variable."""
+
+    def attributing(
+        self, sites: tuple[Site, ...], control: Origins
+    ) -> AbstractContextManager[None]:
+        """Credit the variables that are created meanwhile to other calls than the present ones."""
+
+    def note_work(self) -> None:
+        """The program does what a training loop does, such as running a graph."""
+
+    def note_reuse(self) -> None:
+        """The program asks for a variable that exists."""
+
+    def note_graph_import(self) -> None: ...
+
+    def at_exit(self, action: Callable[[Runtime], None]) -> None:
+        """Have it called, once, when the program has ended."""
+
+
+class SettingsReader(Protocol):
+    """The flags, environment variables and config entries that the run reads."""
+
+    overrides: Overrides
+    seen: dict[Origin, Setting]
+
+    def read(
+        self,
+        origin: Origin,
+        value: Value,
+        *,
+        given: bool = False,
+        choices: Iterable[object] = (),
+        switch: bool | None = None,
+    ) -> Value:
+        """The value that the program gets for a setting: `value`, unless this run overrides it."""
+
+    def stored(self, origins: Origins, path: str) -> None:
+        """Note that settings are written to a file, from which another run may read them back."""
+
+    def compared(self, value: Value, literals: Iterable[Value]) -> None:
+        """Note the literals that a setting is tested against, as other values that it may take."""
+
+
+@dataclass(frozen=True)
+class DiskState:
+    """What a run knows of the disk, and has done to it. `disk.py` has the operations."""
+
+    cwd: Cell[str]
+    sources: tuple[str, ...]
+    committed: frozenset[str]
+    """The files that are not ignored."""
+    override: Callable[[], Checkpoint | None]
+    """The checkpoint that the user wants the main restore to read."""
+    past: Past
+    inputs: set[str] = field(default_factory=set)
+    sought: set[str] = field(default_factory=set)
+    """Paths that it looked for, and that another run may write."""
+    copies: set[str] = field(default_factory=set)
+    documents: dict[str, dict[str, object]] = field(default_factory=dict)
+    """The settings that it has written, by path."""
+
+
+class Caller(Protocol):
+    """A function, class body or module of the program that is running."""
+
+    receiver: Value | None
+    """The function's first argument."""
+
+    @property
+    def definition(self) -> ast.AST | None: ...
+
+    @property
+    def statement(self) -> ast.stmt | None: ...
+
+    @property
+    def node(self) -> ast.AST | None:
+        """The call that it is at."""
+
+    @property
+    def location(self) -> Location: ...
+
+    @property
+    def site(self) -> Site: ...
+
+    @property
+    def locals(self) -> Entries: ...
+
+    @property
+    def globals(self) -> Entries: ...
+
+    @property
+    def module(self) -> Value: ...
+
+    @property
+    def cls(self) -> Value | None:
+        """The class that it is defined in."""
+
+
+class Code(Protocol):
+    """The program's own code, for the models of reflection and imports."""
+
+    @property
+    def python(self) -> int | None:
+        """The major version of the running code; None when it may be either."""
+
+    @property
+    def callers(self) -> Sequence[Caller]:
+        """Innermost first."""
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        """The calls in progress in the user's own code, innermost first."""
+
+    @property
+    def is_third_party(self) -> bool:
+        """Whether the running code is an installed package's."""
+
+    def here(self) -> Callable[[], AbstractContextManager[None]]:
+        """A way to act later as if from the present line."""
+
+    def evaluate(self, expression: ast.expr, names: Mapping[str, Value]) -> Value:
+        """Evaluate it in the caller's scope, with more names."""
+
+    def statements(self, path: str) -> Sequence[ast.stmt]: ...
+
+    def import_module(self, name: str) -> Value: ...
+
+    def import_file(self, name: str, path: str) -> Value: ...
+
+    def import_from(self, folder: str, name: str, full_name: str) -> Value | None: ...

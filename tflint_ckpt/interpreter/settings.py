@@ -18,7 +18,7 @@ _PATH = re.compile(r"(dir|path|file|ckpt|checkpoint)$")
 """What an open path is compared with is some part of it, and no value for the whole."""
 
 
-class Settings:
+class RunSettings:
     def __init__(self, overrides: Overrides) -> None:
         self.overrides = overrides
         self.seen: dict[Origin, Setting] = {}
@@ -32,7 +32,6 @@ class Settings:
         choices: Iterable[object] = (),
         switch: bool | None = None,
     ) -> Value:
-        """The value that the program gets for a setting: `value`, unless this run overrides it."""
         if origin.name in self.overrides:
             value = lift(self.overrides[origin.name])
         try:
@@ -46,13 +45,11 @@ class Settings:
         return lift(plain, origins) if known else value.tagged(origins)
 
     def stored(self, origins: Origins, path: str) -> None:
-        """Note that settings are written to a file, from which another run may read them back."""
         for origin in origins:
             entry = Origin(Source.STORED, origin.word, Location(path))
             self.seen[entry] = Setting(entry, None, known=False)
 
     def compared(self, value: Value, literals: Iterable[Value]) -> None:
-        """Note the literals that a setting is tested against, as other values that it may take."""
         origins = [origin for origin in value.origins if origin.source is not Source.MODE]
         setting = self.seen.get(origins[0]) if len(origins) == 1 else None
         if setting is None or (not setting.known and _PATH.search(setting.origin.word)):

@@ -3,28 +3,10 @@
 from __future__ import annotations
 
 import builtins
-from enum import IntEnum
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tflint_ckpt.core.inventory import Gap
-    from tflint_ckpt.core.location import Location
-    from tflint_ckpt.core.target import Target
-    from tflint_ckpt.interpreter.values import Value
-
-
-class JumpKind(IntEnum):
-    """Kinds of jump, by how far they go."""
-
-    CONTINUE = 1
-    BREAK = 2
-    RETURN = 3
-
-
-class Jump(Exception):
-    def __init__(self, kind: JumpKind, value: Value) -> None:
-        self.kind = kind
-        self.value = value
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import Target
 
 
 class Raised(Exception):
@@ -36,7 +18,7 @@ class Raised(Exception):
 
 
 class Halt(Exception):
-    """Interpretation ends here: a budget is spent, or a glance has seen enough."""
+    """Interpretation ends here: a budget is spent, or a speculation has seen enough."""
 
     def __init__(self, gap: Gap) -> None:
         self.gap = gap

@@ -8,10 +8,6 @@ from itertools import islice
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.interpreter import limits
 
-_IMPORTS_FRAMEWORK = re.compile(
-    rb"^[ \t]*(?:import|from)[ \t]+(?:tensorflow|keras|tf_keras|tf_slim)\b", re.MULTILINE
-)
-
 
 @dataclass(frozen=True)
 class ThirdParty:
@@ -24,12 +20,13 @@ class ThirdParty:
     def owns(self, path: str) -> bool:
         return any(path.startswith(f"{folder}/") for folder in (*self.sites, *self.others))
 
-    def admits(self, files: Files, package: str) -> bool:
-        """Whether an installed package uses TensorFlow, and is small enough to interpret."""
+    def admits(self, files: Files, package: str, frameworks: tuple[str, ...]) -> bool:
+        """Whether an installed package uses a framework, and is small enough to interpret."""
         if package not in self._admitted:
+            imports = rf"(?m)^[ \t]*(?:import|from)[ \t]+(?:{'|'.join(frameworks)})\b".encode()
             sources = list(islice(_sources(files, package), limits.PACKAGE_FILES + 1))
             self._admitted[package] = len(sources) <= limits.PACKAGE_FILES and any(
-                _IMPORTS_FRAMEWORK.search(files.read(path) or b"") for path in sources
+                re.search(imports, files.read(path) or b"") for path in sources
             )
         return self._admitted[package]
 

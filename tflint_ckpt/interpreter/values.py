@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -293,7 +293,9 @@ class Unknown(Value):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if options := [option for option in self.options if not is_none(option)]:
-            return rt.call_each(options, self.origins, args, kwargs)
+            return rt.paths.choose(
+                self.origins, [partial(o.call, rt, args, kwargs) for o in options]
+            )
         return rt.call_unknown(self, args, kwargs)
 
     def item(self, rt: Runtime, key: Value) -> Value:
@@ -310,7 +312,7 @@ class Unknown(Value):
         if present is not self:
             present.enter(rt, body)
         elif self.options:
-            with rt.doubting("it is not known which context manager is entered here"):
+            with rt.uncertain("it is not known which context manager is entered here"):
                 body(opaque(self))
         else:
             body(self)

@@ -1,5 +1,8 @@
 """Models of the standard library and of common packages: a file for each."""
 
+from tflint_ckpt.interpreter.registry import Library
+from tflint_ckpt.libraries.inert import INERT
+
 
 def _files(*names: str) -> tuple[str, ...]:
     return tuple(f"{__name__}.{name}" for name in names)
@@ -66,3 +69,5 @@ INDEX: dict[str, tuple[str, ...]] = {
     "typing": _files("stdlib.named_tuples", "stdlib.simple_types"),
 }
 """For each top-level package, the files whose `models` cover it."""
+
+LIBRARY = Library(INDEX, INERT, data_methods={"reshape": "numpy.ndarray"})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Tuple, lift
@@ -13,12 +12,10 @@ from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Descriptor
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import M, Model, signature_of
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none, opaque, origins_of
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 class SpreadBuiltin(Builtin):
@@ -134,7 +131,7 @@ def by_python(old: Callable[..., object], new: Callable[..., object]) -> Model:
             operands = (in_python(value, python) for value in args)
             return lift(pure(old if python == 2 else new)(rt, *operands, **kwargs))
 
-        python = rt.dialect.python
+        python = rt.code.python
         return under(python) if python else either(under(2), under(3))
 
     return model

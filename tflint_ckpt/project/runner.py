@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
-from tflint_ckpt import frameworks, libraries, observed
+from tflint_ckpt import observed
 from tflint_ckpt.core.bugs import has_survived
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
@@ -13,11 +13,11 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.core.target import Version
+from tflint_ckpt.frameworks.base.unknown_arguments import unknown_argument
+from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.decisions import Effect
+from tflint_ckpt.interpreter.context import Effect, RunContext
 from tflint_ckpt.interpreter.program import interpret
-from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.interpreter.runtime import Environment
 from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.project.dialects import Dialects
 from tflint_ckpt.project.memory import Question, Recollection, Witness
@@ -26,8 +26,6 @@ from tflint_ckpt.project.tracing import Tracing, as_installed
 from tflint_ckpt.syntax import ParsedFile
 
 T = TypeVar("T")
-
-_LIBRARY = Library(libraries.INDEX | frameworks.INDEX)
 
 
 class _Making(NamedTuple):
@@ -41,7 +39,7 @@ class _Making(NamedTuple):
 class _History(NamedTuple):
     """What the runs of one script leave to its next."""
 
-    glances: frozenset[tuple[Hashable, Effect | None]] = frozenset()
+    speculations: frozenset[tuple[Hashable, Effect | None]] = frozenset()
     effort: int = 0
 
 
@@ -70,8 +68,8 @@ class Runner:
             saves = tuple(save for run in earlier for save in run.saves)
             past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
 
-            def stamped(environment: Environment) -> tuple[Run, bytes]:
-                return interpret(environment, command, overrides, past), os.urandom(16)
+            def stamped(context: RunContext) -> tuple[Run, bytes]:
+                return interpret(context, command, overrides, past), os.urandom(16)
 
             run, stamp = self._recalled(command, key, stamped)
             self._done[key], self._makings[run] = run, _Making(past, stamp)
@@ -107,10 +105,10 @@ class Runner:
         past, stamp = self._makings[run]
         index = _at_the_same_call(run, transfer).index(transfer)
 
-        def inventory(environment: Environment) -> Inventory | None:
-            environment = replace(environment, target=run.target)
+        def inventory(context: RunContext) -> Inventory | None:
+            context = replace(context, target=run.target)
             settings = {**run.overrides, **overrides}
-            changed = interpret(environment, run.command, settings, past, glances=False)
+            changed = interpret(context, run.command, settings, past, speculate=False)
             after = _at_the_same_call(changed, transfer)
             return after[min(index, len(after) - 1)].inventory if after else None
 
@@ -122,30 +120,34 @@ class Runner:
         return self._recalled(
             Command(path),
             (path, frozenset(entered), imported),
-            lambda environment: interpret_unreached(environment, path, entered, imported=imported),
+            lambda context: interpret_unreached(
+                context, path, entered, unknown_argument, imported=imported
+            ),
         )
 
-    def _recalled(self, command: Command, key: Hashable, work: Callable[[Environment], T]) -> T:
+    def _recalled(self, command: Command, key: Hashable, work: Callable[[RunContext], T]) -> T:
         """The result of `work`, from memory if possible."""
         project, script = self.project, (command.cwd, command.script)
-        glances, effort = self._histories.get(script, _History())
+        speculations, effort = self._histories.get(script, _History())
         allowance = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
-        key = key, project.target, glances, allowance
+        key = key, project.target, speculations, allowance
         if not (found := project.memory.recall(key, self._answer)):
             witness = Witness(project.files.root, self._answer, project.files.read)
-            seen, efforts = dict(glances), list[int]()
-            shared = self._environment(witness)
-            result = work(replace(shared, glances=seen, allowance=allowance, spend=efforts.append))
+            seen, efforts = dict(speculations), list[int]()
+            shared = self._context(witness)
+            result = work(
+                replace(shared, speculations=seen, allowance=allowance, spend=efforts.append)
+            )
             found = Recollection((result, frozenset(seen.items()), sum(efforts)), witness.answers)
             project.release(path for what, path in witness.answers if what == "digest")
             # An internal error has to be met again in order to be reported again.
             if not has_survived():
                 project.memory.keep(key, found)
-        result, glances, spent = found.result
-        self._histories[script] = _History(glances, effort + spent)
+        result, speculations, spent = found.result
+        self._histories[script] = _History(speculations, effort + spent)
         return result
 
-    def _environment(self, witness: Witness) -> Environment:
+    def _context(self, witness: Witness) -> RunContext:
         project = self.project
 
         def parse(path: str) -> ParsedFile | None:
@@ -155,10 +157,10 @@ class Runner:
                 witness.ask("unreadable", path)
             return module
 
-        return Environment(
+        return RunContext(
             witness,
             parse,
-            _LIBRARY,
+            LIBRARY,
             project.target,
             project.import_paths,
             project.sources,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tflint_ckpt.core.location import is_notebook
-from tflint_ckpt.interpreter.foreign import LAYER_LIBRARIES
+from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 from tflint_ckpt.project.project import Project
 
 _FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}

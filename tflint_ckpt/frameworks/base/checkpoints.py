@@ -34,9 +34,9 @@ def on_disk(rt: Runtime, prefix: str) -> Checkpoint | None:
 
 def is_written(rt: Runtime, prefix: str) -> bool:
     """Whether the checkpoint is surely there: named by the user, on disk, or saved before."""
-    if rt.environment.override(rt.command) or on_disk(rt, prefix):
+    if rt.disk.override() or on_disk(rt, prefix):
         return True
-    earlier = () if rt.command.discovered else rt.past.saves
+    earlier = () if rt.command.discovered else rt.disk.past.saves
     return any(same_checkpoint(save.path, prefix) for save in earlier)
 
 
@@ -52,7 +52,7 @@ def newest_in(rt: Runtime, folder: Value) -> Value:
     # One that is not listed is never found. Naming it lets the restore be blamed for that.
     save = next(reversed([save for save in saves if save.listed] or saves), None)
     stored = None if HOLE in resolved else rt.files.newest_checkpoint(resolved)
-    is_alternative = save in rt.past.saves and rt.command.discovered
+    is_alternative = save in rt.disk.past.saves and rt.command.discovered
     if stored and (save is None or is_alternative) and on_disk(rt, stored):
         if posixpath.dirname(stored) != ("" if resolved == "." else resolved):
             return string(disk.absolute(rt, stored), folder.origins)
@@ -71,7 +71,7 @@ class Latest:
 
 def file_comes_first(rt: Runtime, save: Save | None, override: Checkpoint | None) -> bool:
     """Whether to believe a file rather than the last save to its path."""
-    is_own = save is not None and save not in rt.past.saves
+    is_own = save is not None and save not in rt.disk.past.saves
     return not is_own and (override is not None or save is None or rt.command.discovered)
 
 
@@ -82,13 +82,11 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     ValueError.
     """
     before = rt.heap.snapshot()
-    restore = rt.emit(Restore, **fields, speculative=rt.speculative)
-    after = rt.heap.snapshot()
-    for errors in (misfit, ("ValueError",)):
-        if (handler := rt.handler_for(errors)) and restore not in handler.entries:
-            rt.heap.goto(before)
-            if errors is misfit:
-                rt.emit(Caught, restore=restore)
-            handler.entries[restore] = rt.heap.snapshot()
-            rt.heap.goto(after)
+    restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
+
+    def caught() -> None:
+        rt.emit(Caught, restore=restore)
+
+    rt.paths.may_have_raised(before, misfit, restore, caught)
+    rt.paths.may_have_raised(before, ("ValueError",), restore, lambda: None)
     return restore

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Access, Train, Use
-from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.record import union
+from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 
@@ -50,14 +49,14 @@ def is_eager(rt: Runtime) -> bool:
 def need_eager(rt: Runtime, api: str) -> None:
     """The program does what makes no sense in a graph, so it is eager by default or by choice."""
     state = rt.state(Eager)
-    if state.enabled is None and not state.graphs and rt.glancing is None:
+    if state.enabled is None and not state.graphs and not rt.paths.speculating:
         rt.require(Behaviour.IS_EAGER, api)
 
 
 def need_graph(rt: Runtime, api: str) -> None:
     """The program does what raises in eager execution."""
     state = rt.state(Eager)
-    if state.enabled is None and not state.graphs and rt.glancing is None:
+    if state.enabled is None and not state.graphs and not rt.paths.speculating:
         if is_eager(rt):
             rt.rule_out(Behaviour.IS_EAGER, api)
         state.enabled = False
@@ -83,13 +82,13 @@ def symbolic(rt: Runtime) -> Iterator[None]:
 
 @models.function("enable_eager_execution", "enable_v2_behavior", ignores="*args **kwargs")
 def enable(rt: Runtime) -> None:
-    if rt.glancing is None:
+    if not rt.paths.speculating:
         rt.state(Eager).enabled = True
 
 
 @models.function("disable_eager_execution", "disable_v2_behavior")
 def disable(rt: Runtime) -> None:
-    if rt.glancing is None:
+    if not rt.paths.speculating:
         rt.state(Eager).enabled = False
 
 
@@ -98,36 +97,36 @@ models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_e
 
 def watch(rt: Runtime, watcher: Watcher) -> None:
     state = rt.state(Eager)
-    rt.record.closing[Eager] = lambda: catch_up(rt)
+    rt.findings.at_exit(catch_up)
     state.watchers.set(rt.heap, (*state.watchers.get(), watcher))
 
 
 def catch_up(rt: Runtime) -> None:
     """Let deferred restores fill the variables that have appeared since."""
-    if rt.glancing is None:
+    if not rt.paths.speculating:
         state = rt.state(Eager)
-        state.created = len(rt.record.variables)
+        state.created = len(rt.findings.variables)
         for watcher in state.watchers.get():
             watcher()
 
 
 def catch_up_if_grown(rt: Runtime) -> None:
     """The same for what happens often, since each look walks all restored objects."""
-    if rt.state(Eager).created != len(rt.record.variables):
+    if rt.state(Eager).created != len(rt.findings.variables):
         catch_up(rt)
 
 
 def read(rt: Runtime, identities: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
-    if not rt.record.transfers or state.tracing or not is_eager(rt):
+    if not rt.findings.transfers or state.tracing or not is_eager(rt):
         return
     if not (used := frozenset(identities)):
         return
     catch_up_if_grown(rt)
-    match rt.record.last_events.get():
+    match rt.findings.last_events:
         case (Use(variables=frozenset() as before, session=None) as last,) if (
-            rt.glancing is None and last is rt.record.events[-1]
+            not rt.paths.speculating and last is rt.findings.events[-1]
         ):
             last.amend(variables=before | used)
         case _:
@@ -143,4 +142,4 @@ def change(rt: Runtime, effect: type[Access], identities: Iterable[int] | None) 
 def train(rt: Runtime, identities: Iterable[int] | None) -> None:
     """A step of training, which makes the loop around it a training loop."""
     change(rt, Train, identities)
-    rt.record.work += 1
+    rt.findings.note_work()

@@ -45,7 +45,7 @@ def gradients(rt: Runtime, ys: Value, xs: Value) -> List:
     losses = [value for value in contents([ys]) if value.symbolic]
     sure, possible = _reached(losses, surely=True), _reached(losses, surely=False)
     # TensorFlow refuses a loss without any gradient, so then the trail to it was lost.
-    lost = bool(rt.record.path_gaps.get()) or not any(isinstance(k, tuple) for k in possible)
+    lost = bool(rt.findings.path_gaps) or not any(isinstance(k, tuple) for k in possible)
 
     def gradient(x: Value) -> Value:
         if not isinstance(x, Tensor):

@@ -43,7 +43,7 @@ class Name(NamedTuple):
 
     def marked(self, rt: Runtime, naming: Naming, parameter: str = "name") -> Name:
         """This name, noting that the library chose its last part at the present call."""
-        third_party = rt.frame.scope.module.is_third_party
+        third_party = rt.code.is_third_party
         chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location, third_party, parameter)
         return self._replace(automatic=(*self.automatic, chosen))
 

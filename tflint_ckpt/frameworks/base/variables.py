@@ -78,7 +78,7 @@ def stand_in(rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role)
     """A record of state that the library keeps for itself, outside the run's variables."""
     known = rt.state(Graphs).identities
     identity = known.setdefault((-1, str(len(known))), len(known))
-    return Variable(key, shape, dtype, role=role, identity=identity, stack=rt.stack)
+    return Variable(key, shape, dtype, role=role, identity=identity, stack=rt.code.sites)
 
 
 def variables_in(value: Value) -> list[VariableValue]:
@@ -227,14 +227,16 @@ def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
 def affirm(rt: Runtime, variable: Value | None) -> None:
     """What is made unless it exists is there afterwards, whichever path led here."""
     if isinstance(variable, VariableValue) and variable.record and eager.is_eager(rt):
-        sure = replace(variable.record, certain=variable.record.certain or not rt.doubts)
+        sure = replace(
+            variable.record, certain=variable.record.certain or not rt.findings.uncertainty
+        )
         rt.heap.write(variable.graph.variables, variable.identity, sure)
 
 
 def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
     if spec.role is not None:
         return spec.role
-    receivers = (frame.receiver for frame in rt.frames if frame.receiver)
+    receivers = (caller.receiver for caller in rt.code.callers if caller.receiver)
     if any("tf.train.Optimizer" in (receiver.types or ()) for receiver in receivers):
         return Role.SLOT
     if LOCAL in spec.collections:

@@ -17,9 +17,9 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
     constructor = owner.cls.lookup("__init__") if isinstance(owner, Instance) else None
     if not isinstance(constructor, Function):
         return {}
-    for frame in rt.frames:
-        if frame.receiver is owner and frame.definition is constructor.node:
-            names, more = frame.scope.names, constructor.node.args.kwarg
+    for caller in reversed(rt.code.callers):
+        if caller.receiver is owner and caller.definition is constructor.node:
+            names, more = caller.locals, constructor.node.args.kwarg
             given = {name: names[name] for name in constructor.parameters[1:] if name in names}
             return given | (as_keywords(rt, names[more.arg]) if more and more.arg in names else {})
     return {}

@@ -12,7 +12,7 @@ def is_isolated(rt: Runtime, root: KerasLayer) -> bool:
 
     Their automatic names may still have been shifted.
     """
-    if not rt.record.gaps or root.gaps_before != len(rt.record.gaps):
+    if not rt.findings.gaps or root.gaps_before != len(rt.findings.gaps):
         return False
     pending: list[Value] = [root.owner]
     seen = set[int]()
@@ -24,7 +24,7 @@ def is_isolated(rt: Runtime, root: KerasLayer) -> bool:
         if not isinstance(layer, KerasLayer) or id(layer) in seen:
             continue
         seen.add(id(layer))
-        if layer.gaps_before not in (None, len(rt.record.gaps)):
+        if layer.gaps_before not in (None, len(rt.findings.gaps)):
             return False
         if isinstance(layer, Model):
             members, rest, _ = layer.layer_list(rt)

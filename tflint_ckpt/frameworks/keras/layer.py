@@ -96,9 +96,9 @@ class KerasLayer(Holder):
         if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
-        outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
+        outside = (frame for frame in rt.code.callers if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
-        self._made_under, self.gaps_before = rt.control, len(rt.record.gaps)
+        self._made_under, self.gaps_before = rt.paths.control, len(rt.findings.gaps)
         self._policy = rt.state(Configuration).policy.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
@@ -201,8 +201,8 @@ class KerasLayer(Holder):
         unless_built(rt, self, build)
 
     def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
-        inside = tuple(frame.site for frame in reversed(rt.frames) if frame.receiver is self.owner)
-        with rt.attributing(inside + self._made_at, self._made_under):
+        inside = tuple(frame.site for frame in rt.code.callers if frame.receiver is self.owner)
+        with rt.findings.attributing(inside + self._made_at, self._made_under):
             variable = super().keep(rt, name, spec, regularized)
         if name is not None and not self.is_keras_3(rt):
             rt.heap.write(self.attributes, NAMED_WEIGHT + name.text, variable)

@@ -233,7 +233,7 @@ class Model(KerasLayer):
     def used_variables(self, rt: Runtime) -> frozenset[int]:
         """Its weights, and the variables that its graph reads although Keras does not see them."""
         network = self.network(rt)
-        state = id(network), len(rt.record.variables)
+        state = id(network), len(rt.findings.variables)
         if network is None or state != self._used[0]:
             read = variables_read(flatten(network.outputs)) if network else ()
             weights = variables_in(List(self.all_weights(rt)))
@@ -261,7 +261,7 @@ class Model(KerasLayer):
         if network.complete and not self.builds_graph(rt) and _says_more(inputs, network):
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
-            if rt.record.transfers:
+            if rt.findings.transfers:
                 eager.read(rt, self.used_variables(rt))
             outputs = nest.mapped(again, concrete(rt, network.outputs))
         return _unpacked(outputs)

@@ -26,7 +26,6 @@ from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
 from tflint_ckpt.frameworks.layers.building import unless_built
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.heap import Table
@@ -137,7 +136,7 @@ class Optimizer(Native):
             self.set_attribute(rt, name, rate)
         elif scheduled != {True}:
             doubt = "it is not known whether the learning rate is a schedule"
-            with nullcontext() if scheduled == {False} else rt.doubting(doubt):
+            with nullcontext() if scheduled == {False} else rt.uncertain(doubt):
                 self.set_attribute(rt, name, make())
         elif self.generation is Generation.NEW:
             self.set_attribute(rt, "_current_learning_rate", make())
@@ -322,7 +321,7 @@ def _is_schedule(rate: Value) -> bool | None:
 def get(rt: Runtime, package: str, identifier: Value) -> Value:
     """The optimizer that `compile` makes of its argument."""
     if isinstance(identifier, Unknown) and identifier.options:
-        return branches.fork(rt, [partial(get, rt, package, each) for each in identifier.options])
+        return rt.paths.fork([partial(get, rt, package, each) for each in identifier.options])
     name = next((name for name in ALGORITHMS if name.lower() == identifier.text(rt).lower()), None)
     if name is None:
         return identifier

@@ -16,7 +16,6 @@ from tflint_ckpt.frameworks.keras.nodes import History
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import Kind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import method
@@ -65,7 +64,7 @@ class Sequential(Model):
             return
         is_single = isinstance(given.unwrap(), KerasLayer)
         items, rest, origins = Elements((given,)) if is_single else given.elements(rt)
-        with decisions.depending(rt, origins):
+        with rt.paths.depending(origins):
             for layer in items:
                 self._append(rt, layer)
         if rest is not None:
@@ -164,7 +163,7 @@ class Sequential(Model):
             return
         name = self._input_name(rt, layers[0].unwrap())
         inputs = input_like(rt, self.package, shape, dtype_value(dtype), name)
-        with nullcontext() if sure else rt.doubting(_UNSURE):
+        with nullcontext() if sure else rt.uncertain(_UNSURE):
             self._extend(rt, inputs, inputs, layers)
         self._rebuilt(rt)
 
@@ -186,7 +185,7 @@ class Sequential(Model):
         layers, sure = self._stack.get()
         if not sure and self.network(rt):
             return super().forward(rt, inputs)
-        with nullcontext() if sure else rt.doubting(_UNSURE):
+        with nullcontext() if sure else rt.uncertain(_UNSURE):
             for layer in layers:
                 inputs = rt.call(layer, inputs)
         return inputs if sure else opaque(inputs)

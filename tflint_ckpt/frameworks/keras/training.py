@@ -111,7 +111,7 @@ def train_on_batch(rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NON
     if outputs := _run(rt, inner, "train_step", x, y):
         compute_metrics(rt, inner, y_pred=outputs)
         _optimize(rt, inner)
-    rt.record.work += 1
+    rt.findings.note_work()
     rt.may_raise()
     return Unknown(exists=True)
 
@@ -197,7 +197,7 @@ def evaluate(
 ) -> Value:
     if outputs := _run(rt, _model(model), "test_step", kwargs.get("generator", x), y):
         compute_metrics(rt, model, y_pred=outputs)
-    rt.record.work += 1
+    rt.findings.note_work()
     return Unknown(exists=True)
 
 
@@ -207,7 +207,7 @@ def evaluate(
 def predict(rt: Runtime, model: Value, /, x: Value = NONE, **kwargs: Value) -> Value:
     inputs = List(x.content) if type(x) is Tuple else kwargs.get("generator", x)
     outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
-    rt.record.work += 1
+    rt.findings.note_work()
     return fetched(outputs or Unknown())
 
 

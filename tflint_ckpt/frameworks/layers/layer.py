@@ -114,8 +114,8 @@ class Layer(Native):
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        if rt.doubts:
-            self.doubt = rt.doubts[-1].message
+        if rt.findings.uncertainty:
+            self.doubt = rt.findings.uncertainty
         elif unknown := self.signature.unread(kwargs):
             self.doubt = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
         arguments = self.signature.bind(args, kwargs)
@@ -144,7 +144,7 @@ class Layer(Native):
     # Building
 
     def doubting(self, rt: Runtime) -> AbstractContextManager[None]:
-        return rt.doubting(self.doubt) if self.doubt else nullcontext()
+        return rt.uncertain(self.doubt) if self.doubt else nullcontext()
 
     def setup(self, rt: Runtime, shapes: tuple[Shape, ...]) -> Setup:
         arguments = {name: self.option(self.attribute_name(name)) for name in self.kind.parameters}

@@ -53,8 +53,7 @@ class Checkpoint(Trackable):
     def track(self, rt: Runtime, root: Value = NONE, **objects: Value) -> None:
         rt.state(Eager).likely = True
         self.location = rt.location
-        if rt.doubts:
-            self.gap = rt.doubts[-1].message
+        self.gap = rt.findings.uncertainty or self.gap
         if not is_none(root):
             self.root = objects["root"] = root
         for name in sorted(objects):

@@ -138,7 +138,7 @@ class GradientTape(Native):
 
     @method(ignores="*args")
     def gradient(self, rt: Runtime, target: Value, sources: Value, **options: Value) -> Value:
-        rt.record.work += 1
+        rt.findings.note_work()
         if "unconnected_gradients" in options:
             return derived(rt, sources)
         leaves = nest.leaves(sources)

@@ -212,7 +212,7 @@ class ObjectGraph:
             by_key.setdefault(entry.key, entry)
         own = (Gap(self._rt.location, message) for message in dict.fromkeys(self.gaps))
         is_isolated = self.links and self.links[0].isolated()
-        earlier = () if is_isolated else self._rt.record.path_gaps.get()
+        earlier = () if is_isolated else self._rt.findings.path_gaps
         return Inventory(tuple(by_key.values()), (*earlier, *own))
 
     def untracked(self) -> tuple[Variable, ...]:

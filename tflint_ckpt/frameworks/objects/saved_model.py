@@ -47,7 +47,7 @@ class Loaded(Trackable):
 
 
 def _stored(rt: Runtime, folder: str) -> Inventory | None:
-    rt.record.sought.add(folder)
+    rt.disk.sought.add(folder)
     source = last_save(rt, folder) or on_disk(rt, folder)
     if source is None or source.inventory.gaps:
         return None

@@ -24,8 +24,8 @@ from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.heap import union
 from tflint_ckpt.interpreter.native import Native, method
-from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
 
@@ -62,7 +62,7 @@ def save_object(
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
     rt.emit(Save, **fields, saver=saver, listed=listed, config=config, path_exists=is_folder)
-    rt.record.work += 1
+    rt.findings.note_work()
 
 
 def restore_object(
@@ -149,8 +149,8 @@ class Status(Native):
     def claim(
         self, rt: Runtime, assertion: Assertion, present: Callable[[], frozenset[int]] | None = None
     ) -> Value:
-        is_caught = rt.handler_for(("AssertionError", "Exception", "BaseException")) is not None
-        if self.deferral is not None and rt.glancing is None and not is_caught:
+        is_caught = rt.paths.catches(("AssertionError", "Exception", "BaseException"))
+        if self.deferral is not None and not rt.paths.speculating and not is_caught:
             restore = self.deferral.restore
             claim = Claim(assertion, rt.location, (present or self.deferral.catch_up)())
             restore.amend(claims=(*restore.claims, claim))
@@ -176,5 +176,5 @@ class Status(Native):
 
     @method("run_restore_ops", "initialize_or_restore")
     def run_restore_ops(self, rt: Runtime, session: Value = NONE) -> None:
-        if self.deferral is not None and rt.glancing is None and not eager.is_eager(rt):
+        if self.deferral is not None and not rt.paths.speculating and not eager.is_eager(rt):
             rt.emit(Assign, variables=self.deferral.catch_up(), session=number_of(rt, session))

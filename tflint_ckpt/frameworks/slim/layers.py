@@ -157,7 +157,7 @@ def _define(function: _Function, *names: str, first: str = "inputs") -> None:
     def layer(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         given, unknown = signature.bind(args, kwargs), signature.unread(kwargs)
         doubt = f"the argument `{min(unknown, default='')}` of `{names[0]}` is not modelled"
-        with rt.doubting(doubt) if unknown else nullcontext():
+        with rt.uncertain(doubt) if unknown else nullcontext():
             return function.apply(rt, given[first], given)
 
 

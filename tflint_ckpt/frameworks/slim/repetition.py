@@ -3,7 +3,7 @@
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.scopes import enter_scope
-from tflint_ckpt.interpreter import decisions, limits
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -40,13 +40,13 @@ def _chain(
     kwargs: Kwargs,
 ) -> Value:
     scope = kwargs.get("scope", NONE)
-    with enter_scope(rt, scope, default_scope), decisions.depending(rt, origins):
+    with enter_scope(rt, scope, default_scope), rt.paths.depending(origins):
         stem = _function_name(rt, layer) if is_none(scope) else scope
         if steps is None:
             rt.gap(f"the number of layers in this `{default_scope.lower()}` is not known")
             return opaque(x, Unknown(origins))
         for number, args in enumerate(steps, 1):
-            rt.step()
+            rt.paths.step()
             name = string(f"{stem.text(rt)}_{number}", stem.origins)
             x = layer.call(rt, (x, *args), {**kwargs, "scope": name})
         return x

@@ -14,7 +14,6 @@ from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, operation, variables_in
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, method
@@ -65,7 +64,7 @@ class MovingAverage(Native):
             if not (candidates := variables_in(value)):
                 rt.gap("it is not known what the moving average follows")
             for candidate in candidates:
-                branches.maybe(rt, partial(self._shadow, rt, candidate))
+                rt.paths.maybe(partial(self._shadow, rt, candidate))
         shadows = [self.shadows[item.key()] for item in made if item.key() in self.shadows]
         with default_graph(rt).naming(rt, self.name):
             for item in made:

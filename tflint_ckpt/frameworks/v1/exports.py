@@ -31,7 +31,7 @@ def import_meta_graph(
         rt.gap("the variables of the imported graph are not known")
     graph, mapping = default_graph(rt), Dict()
     graph.has_imports = True
-    rt.record.importing |= rt.control
+    rt.findings.note_graph_import()
     scope = Name() if is_none(import_scope) else Name.of(rt, import_scope)
     saved = _saved_keys(rt, prefix)
     for variable in (stored or Inventory()).variables:

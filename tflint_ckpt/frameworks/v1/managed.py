@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.base.variables import global_variables_initializer
 from tflint_ckpt.frameworks.v1.saver import default_saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.sharing import get_global_step
-from tflint_ckpt.interpreter import branches, disk
+from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -130,7 +130,7 @@ class Startup:
         elif is_written(rt, disk.resolve(rt, newest := newest_in(rt, self.folder))):
             resume()
         else:
-            branches.fork(rt, (resume, afresh))
+            rt.paths.fork((resume, afresh))
 
 
 def save_into(
@@ -169,13 +169,7 @@ class ManagedSession(Session):
         return session
 
     def enter(self, rt: Runtime, body: Body) -> None:
-        node = rt.frame.node
-
-        def close() -> None:
-            rt.frame.node = node
-            self.close(rt)
-
-        branches.finally_(rt, lambda: body(self), close)
+        rt.paths.try_finally(lambda: body(self), lambda: self.close(rt))
 
     @method("close", "__exit__", ignores="*args")
     def close(self, rt: Runtime) -> None:

@@ -23,7 +23,6 @@ from tflint_ckpt.frameworks.base.variables import (
     variables_in,
 )
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, NativeClass, method
@@ -163,11 +162,11 @@ class Optimizer(Native):
                 sure.append(variable)
             elif not absent:
                 unsure += self._candidates(rt, pair)
-        with decisions.depending(rt, self.origins):
+        with rt.paths.depending(self.origins):
             if sure:
                 rt.invoke(self.owner, "_create_slots", sure)
             if unsure:
-                branches.maybe(rt, lambda: rt.invoke(self.owner, "_create_slots", unsure))
+                rt.paths.maybe(lambda: rt.invoke(self.owner, "_create_slots", unsure))
         default_graph(rt).unique(rt, Name.of(rt, self.get_name(rt) if is_none(name) else name))
         steps = [] if is_none(global_step) else variables_in(global_step)
         needs = [pair.item(rt, Const(0)) for pair in grads_and_vars.elements(rt).all]

@@ -44,7 +44,7 @@ def prefix_of(rt: Runtime, path: Value) -> Value:
     resolved = disk.resolve(rt, path)
     holds_saves = any(posixpath.dirname(save.path) == resolved for save in disk.saves(rt))
     is_folder = HOLE not in resolved and (holds_saves or rt.files.is_dir(resolved))
-    rt.record.sought.add(posixpath.join(resolved, HOLE))
+    rt.disk.sought.add(posixpath.join(resolved, HOLE))
     return newest_in(rt, path) if is_folder else path
 
 
@@ -90,10 +90,10 @@ class Peeks:
 def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:
     """What a checkpoint holds, or the graph that is saved beside it, when all keys are known."""
     prefix = disk.resolve(rt, prefix_of(rt, path))
-    rt.record.sought.add(prefix)
+    rt.disk.sought.add(prefix)
     if not whole_graph:
         rt.state(Peeks).prefixes.add(prefix)
-    save, override = last_save(rt, prefix), rt.environment.override(rt.command)
+    save, override = last_save(rt, prefix), rt.disk.override()
     if file_comes_first(rt, save, override):
         file = override or on_disk(rt, prefix)
         graph = file and whole_graph and rt.files.checkpoint(f"{file.path}.meta")
@@ -150,7 +150,7 @@ class Reader(Native):
             rt.emit(Peek, stored=self._inventory, key=name.text(rt))
         variable = self.variables.get(name.plain())
         if variable is None:
-            if rt.handler_for(LOAD_ERRORS) is None:
+            if not rt.paths.catches(LOAD_ERRORS):
                 # It fails like a restore of this one key.
                 wanted = Variable(name.text(rt), None, None, role=Role.WEIGHT)
                 rt.emit(Restore, inventory=Inventory((wanted,)), path=self._prefix)

@@ -38,7 +38,7 @@ FIRST_SAVER = "__first_saver"
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
     """The entries for a list of variables, or for a dict from keys to variables."""
     entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
-    return Inventory(tuple(entries.values()), rt.record.path_gaps.get())
+    return Inventory(tuple(entries.values()), rt.findings.path_gaps)
 
 
 def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
@@ -115,7 +115,7 @@ class Saver(Native):
             step = global_step.value if isinstance(global_step, Const) else HOLE
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
         rt.emit(Save, **self._fields(rt, sess, path), path_exists=self.single_file)
-        rt.record.work += 1
+        rt.findings.note_work()
         return path
 
     @method()

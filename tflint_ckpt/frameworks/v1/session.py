@@ -123,7 +123,7 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     if not all(isinstance(r, VariableValue | Operation) for r in roots if r.symbolic) or any(
         op.effect is Train for op in operations
     ):
-        rt.record.work += 1
+        rt.findings.note_work()
     rt.may_raise()
     return fetched(fetches)
 

@@ -103,7 +103,7 @@ def _fetch(rt: Runtime, request: Request) -> Value:
             return create(rt, existing.name, existing.spec)
         if reuse is False:
             rt.fail("ValueError")
-        rt.record.requests += 1
+        rt.findings.note_reuse()
         return existing
     if reuse:
         # TensorFlow would raise, so the variable was made somewhere that was not followed.

@@ -14,7 +14,6 @@ from tflint_ckpt.frameworks.v1.readers import Peeks, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
-from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -48,7 +47,7 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         omitted=omitted_from(graph, inventory),
         purpose=Purpose.WARM_START,
         deferred=True,
-        speculative=rt.speculative,
+        in_extra_iteration=rt.paths.repeating,
     )
     for variable in inventory.variables:
         rt.heap.write(graph.preloaded, variable.identity, True)
@@ -118,11 +117,11 @@ class WarmStartSettings(Native):
 
     @method("__init__")
     def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
-        self.args, self.kwargs, self.node = args, kwargs, (rt.frame.scope, rt.frame.node)
+        self.args, self.kwargs, self.there = args, kwargs, rt.code.here()
 
     def apply(self, rt: Runtime) -> None:
         """Warm-start as if from the line that chose the variables, where a fault is mended."""
-        with rt.running(Frame(*self.node)):
+        with self.there():
             Builtin("tf.train.warm_start", warm_start).call(rt, self.args, self.kwargs)
 
 
@@ -150,10 +149,10 @@ def assign_from_checkpoint_fn(
     reshape_variables: Value = FALSE,
 ) -> Value:
     saver = loader(rt, model_path, var_list, ignore_missing_vars, reshape_variables)
-    scope, node = rt.frame.scope, rt.frame.node
+    there = rt.code.here()
 
     def load(rt: Runtime, session: Value) -> None:
-        with rt.running(Frame(scope, node)):
+        with there():
             saver.read(rt, session, model_path, Purpose.WARM_START)
 
     return Builtin("tf.contrib.framework.assign_from_checkpoint_fn.callback", load)

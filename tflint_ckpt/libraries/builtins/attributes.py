@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     Const,
@@ -24,9 +23,6 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 from tflint_ckpt.libraries.builtins.type_tests import is_callable
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 
@@ -127,13 +123,13 @@ def put(rt: Runtime, owner: Value, name: Value, value: Value | None = None, /) -
 def variables(rt: Runtime, owner: Value | None = None, /) -> Value:
     if owner is not None:
         return rt.getattr(owner, "__dict__")
-    scope = rt.frame.scope
-    return Dict(scope.names if scope.parent is None else Entries(scope.names))
+    caller = rt.code.callers[0]
+    return Dict(caller.globals if caller.locals is caller.globals else Entries(caller.locals))
 
 
 @models.function("globals")
 def global_variables(rt: Runtime) -> Value:
-    return Dict(rt.frame.scope.module.scope.names)
+    return Dict(rt.code.callers[0].globals)
 
 
 @models.function("dir")

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter import objects
 from tflint_ckpt.interpreter.containers import Dict
-from tflint_ckpt.interpreter.frames import Scope
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, Super
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, is_none
 from tflint_ckpt.libraries.adapters import known_text, spread_function
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 spread_function(models, "object.__new__")(objects.new)
@@ -69,10 +64,8 @@ def type_(rt: Runtime, value: Value, bases: Value | None = None, body: Value = N
 @models.function("super")
 def super_(rt: Runtime, cls: Value | None = None, receiver: Value | None = None, /) -> Value:
     if cls is None:
-        scope: Scope | None = rt.frame.scope
-        while scope is not None and scope.owner is None:
-            scope = scope.parent
-        cls, receiver = scope.owner if scope else None, rt.frame.receiver
+        caller = rt.code.callers[0]
+        cls, receiver = caller.cls, caller.receiver
     if not isinstance(cls, Class) or receiver is None:
         raise NotKnown
     return Super(cls, receiver)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy as shallow_copy
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict, Keyed, List, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Const, Elements, Value, opaque
 from tflint_ckpt.libraries.adapters import BuiltinType, spread_function
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 models.define(BuiltinType("builtins.dict", Dict), "dict")
@@ -21,7 +18,7 @@ models.define(BuiltinType("builtins.dict", Dict), "dict")
 
 def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Value:
     sure, rest = self.pairs()
-    origins = self.origins | rt.dialect.order_of(self)
+    origins = self.origins | self.order(rt)
     return List(Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), origins))
 
 

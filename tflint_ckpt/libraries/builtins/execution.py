@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tflint_ckpt import syntax
 from tflint_ckpt.core.text import HOLE, display
-from tflint_ckpt.interpreter.expressions import keywords_of
+from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, opaque
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 
@@ -26,14 +23,14 @@ def parse_expression(rt: Runtime, source: Value) -> ast.expr | None:
     text = source.text(rt).strip()
     if not isinstance(source, Const) or len(text) > _LONGEST_EXPRESSION:
         return None
-    rt.steps += _STEPS_TO_PARSE
+    rt.paths.charge(_STEPS_TO_PARSE)
     try:
         body = syntax.parse(rt.location.path, text.encode(errors="replace")).body
     except syntax.UnreadableSource:
         return None
     if len(body) != 1 or not isinstance(body[0], ast.Expr):
         return None
-    if call := rt.frame.node:
+    if call := rt.code.callers[0].node:
         for node in ast.walk(body[0]):
             ast.copy_location(node, call)
     return body[0].value
@@ -46,14 +43,8 @@ def evaluate(rt: Runtime, source: Value, /, *namespaces: Value) -> Value:
         rt.may_raise()
         rt.gap("the text that `eval` runs is not known")
         return opaque(source)
-    frame = rt.frame
-    outer, frame.scope = frame.scope, frame.scope.child()
-    for namespace in namespaces:
-        frame.scope.names.update(keywords_of(rt, namespace))
-    try:
-        return rt.evaluate(expression).tagged(source.origins)
-    finally:
-        frame.scope = outer
+    names = dict(pair for namespace in namespaces for pair in keywords_of(namespace).items())
+    return rt.code.evaluate(expression, names).tagged(source.origins)
 
 
 @models.function("exec", "execfile")
@@ -63,7 +54,7 @@ def execute(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
 
 def import_by_name(rt: Runtime, name: str) -> Value:
     if HOLE not in name and all(part.isidentifier() for part in name.split(".")):
-        return rt.importer.load(name)
+        return rt.code.import_module(name)
     rt.gap(f"the module `{display(name)}` is not known")
     return Unknown()
 

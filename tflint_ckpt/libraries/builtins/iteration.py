@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.interpreter import branches, decisions, loops, operators
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
     SPREAD,
-    Body,
     Const,
     Elements,
     Unknown,
@@ -32,24 +31,15 @@ from tflint_ckpt.libraries.adapters import spread_function
 from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
 from tflint_ckpt.libraries.builtins.sequences import backwards
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
 models = Models("builtins")
 
 _ZERO = Const(0)
 
 
-def each(rt: Runtime, elements: Elements, body: Body) -> None:
-    """Run `body` on the elements as a `for` loop would, within the same budgets."""
-    current: list[Value] = []
-    loops.for_each(rt, List(elements), current.append, lambda: body(current[-1]), lambda: None)
-
-
 def mapped(rt: Runtime, source: Value, function: Callable[[Value], Value]) -> Iterator:
     elements = source.elements(rt)
     result = Iterator(Elements(origins=elements.origins))
-    each(rt, elements, lambda item: result.append(rt, function(item)))
+    rt.paths.for_each(List(elements), lambda item: result.append(rt, function(item)))
     return result
 
 
@@ -58,9 +48,9 @@ def kept(rt: Runtime, source: Value, test: Callable[[Value], Value]) -> Iterator
     result = Iterator(Elements(origins=elements.origins))
 
     def consider(item: Value) -> None:
-        decisions.decide(rt, test(item), lambda: result.append(rt, item), lambda: None, None)
+        rt.paths.only_if(test(item), lambda: result.append(rt, item))
 
-    each(rt, elements, consider)
+    rt.paths.for_each(List(elements), consider)
     return result
 
 
@@ -77,7 +67,7 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
         step = source.special(rt, "__next__") or source.special(rt, "next") or opaque(source)
         if default is None:
             return rt.call(step)
-        return branches.unless_raised(rt, "StopIteration", step) or default
+        return rt.paths.unless_raised("StopIteration", step) or default
     if isinstance(source, Native) and (own_step := source.member(rt, "__next__")):
         return rt.call(own_step)
     items, rest, origins = source.elements(rt)
@@ -156,7 +146,7 @@ def reduce(rt: Runtime, function: Value, source: Value, initial: Value | None = 
     def fold(item: Value) -> None:
         total.set_item(rt, _ZERO, rt.call(function, total.item(rt, _ZERO), item))
 
-    each(rt, Elements(items, rest, origins), fold)
+    rt.paths.for_each(List(Elements(items, rest, origins)), fold)
     return total.item(rt, _ZERO).tagged(origins)
 
 

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits, operators
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, boolean, origins_of
 from tflint_ckpt.libraries.adapters import BuiltinType, by_python, pure
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 models.alias("builtins.int", "builtins.long")

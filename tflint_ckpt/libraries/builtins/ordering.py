@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from functools import cmp_to_key, partial
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import without_order
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Elements, Value, is_none, join_all, origins_of
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 def shuffled(elements: Elements) -> Elements:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value, is_none, string
 from tflint_ckpt.libraries.adapters import spread_function
 from tflint_ckpt.libraries.builtins import iteration, sequences
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins.python2")
 models.alias("builtins.str", "builtins.python2.bytes")
@@ -46,6 +43,6 @@ def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
 @models.function("range")
 def range_(rt: Runtime, first: Value, /, *others: Value) -> Value:
     """Only a result that gets a name can be changed in place. Loops do better with a range."""
-    numbers, frame = sequences.range_(rt, first, *others), rt.frame
-    is_named = isinstance(frame.statement, ast.Assign) and frame.statement.value is frame.node
+    numbers, caller = sequences.range_(rt, first, *others), rt.code.callers[0]
+    is_named = isinstance(caller.statement, ast.Assign) and caller.statement.value is caller.node
     return List(numbers.elements(rt)) if is_named and isinstance(numbers, Const) else numbers

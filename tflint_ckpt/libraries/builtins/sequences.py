@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -21,9 +20,6 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.adapters import BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins.ordering import ordered, shuffled
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 models.define(BuiltinType("builtins.list", List), "list")

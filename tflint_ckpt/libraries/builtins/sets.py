@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Set
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import Elements, Unknown, Value, join_all
 from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.builtins.dicts import clear, copy
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 models.define(BuiltinType("builtins.set", Set), "set", "frozenset")

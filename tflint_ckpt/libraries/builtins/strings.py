@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Dict
-from tflint_ckpt.interpreter.expressions import keywords_of
+from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model, ignoring
 from tflint_ckpt.interpreter.values import (
@@ -23,9 +22,6 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.libraries.adapters import BuiltinType, known_text, pure, spread_function
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("builtins")
 models.alias("builtins.str", "builtins.unicode", "builtins.basestring")
@@ -74,7 +70,7 @@ def _plain_encoding(encoding: Value) -> Value:
 
 @models.function("str.encode")
 def encode(rt: Runtime, text: Value, encoding: Value = _UTF8, errors: Value = NONE) -> object:
-    if rt.dialect.python == 2:
+    if rt.code.python == 2:
         return text
     return pure(str.encode)(rt, text, _plain_encoding(encoding))
 
@@ -117,7 +113,7 @@ def format_(rt: Runtime, template: Value, /, *args: Value, **kwargs: Value) -> V
 
 @models.function("str.format_map")
 def format_map(rt: Runtime, template: Value, mapping: Value, /) -> Value:
-    names = keywords_of(rt, mapping) if isinstance(mapping, Dict) else {}
+    names = keywords_of(mapping) if isinstance(mapping, Dict) else {}
     return formatting.braces(rt, template, (), names)
 
 

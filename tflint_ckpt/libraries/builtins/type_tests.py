@@ -10,18 +10,16 @@ import collections.abc
 import numbers
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Container, Iterator, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.objects import Class, Instance, ancestry
-from tflint_ckpt.interpreter.registry import INERT, External, Models
+from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean
 from tflint_ckpt.libraries.adapters import Method
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.inert import INERT
 
 models = Models("builtins")
 

@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -27,9 +27,6 @@ from tflint_ckpt.libraries.numpy.arrays import (
 )
 from tflint_ckpt.libraries.numpy.functions import also_method, axes_in, dims_of, dtype_or, ravel
 from tflint_ckpt.libraries.numpy.shapes import ranked
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("numpy")
 

@@ -8,19 +8,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.core.shape import Dim, Dims, Shape, join_shapes, product, sizes_of
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, is_none, join
 from tflint_ckpt.libraries.numpy import dtypes, shapes
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 MAX_CELLS = 256
 """Content matters only where it may become a size, and such arrays are short."""

@@ -7,12 +7,13 @@ import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dims, product
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -29,9 +30,6 @@ from tflint_ckpt.interpreter.values import (
 from tflint_ckpt.libraries.numpy import array_info, dtypes, shapes
 from tflint_ckpt.libraries.numpy.array_info import Arithmetic, ArrayInfo, Scalar, Shaped, dim_value
 from tflint_ckpt.libraries.numpy.indexing import subscript
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 COMPARISONS = frozenset({"eq", "ne", "lt", "le", "gt", "ge"})
 

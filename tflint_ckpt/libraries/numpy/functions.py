@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -31,9 +31,6 @@ from tflint_ckpt.libraries.numpy.arrays import (
     result_type,
 )
 from tflint_ckpt.libraries.numpy.shapes import ranked
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("numpy")
 

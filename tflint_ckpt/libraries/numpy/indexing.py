@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from itertools import product
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.interpreter.containers import Slice, Tuple
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, origins_of
 from tflint_ckpt.libraries.numpy import array_info, shapes
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, Cells
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 _ALL = Slice(NONE, NONE, NONE)
 

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 from tflint_ckpt.libraries.numpy import dtypes
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo
 from tflint_ckpt.libraries.numpy.arrays import Array
 from tflint_ckpt.libraries.stdlib.file_objects import File, data_origins
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("numpy")
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -24,11 +26,8 @@ from tflint_ckpt.interpreter.values import (
     is_none,
 )
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.argv import CommandLine, argv, leftover, words_of
 from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, is_text
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import CommandLine, argv, leftover, words_of
 
 models = Models("absl")
 models.alias("absl.flags", "gflags")
@@ -333,7 +332,7 @@ def register_validator(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
 @models.function("app.run")
 def run(rt: Runtime, main: Value = NONE, argv: Value = NONE, flags_parser: Value = NONE) -> None:
     if is_none(main):
-        script = rt.importer.modules.get("__main__")
+        script = rt.state(Imports).modules.get("__main__")
         main = rt.getattr(script, "main") if script else Unknown()
     arguments = rt.library.resolve(rt, "sys.argv") if is_none(argv) else argv
     parser = global_flags(rt) if is_none(flags_parser) else flags_parser

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, Tuple
-from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
-from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -29,11 +29,8 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.argv import leftover
 from tflint_ckpt.libraries.settings.options import Occurrence, Option, is_text, known
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import leftover
 
 models = Models()
 

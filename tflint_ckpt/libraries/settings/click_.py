@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -28,9 +28,6 @@ from tflint_ckpt.libraries.adapters import known_text
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, known
 from tflint_ckpt.libraries.stdlib.os_ import environ
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("click")
 models.alias("builtins.int", "click.INT")
@@ -317,8 +314,8 @@ class ClickCommand(Native):
         inner = _Context(rt.getattr(context, "obj"), typed=context.typed)
         inner.attributes["parent"] = context
         commands = [chosen] if chosen else self.commands.values()
-        with decisions.depending(rt, name.origins):
-            return branches.fork(rt, [partial(c._dispatch, rt, rest[1:], inner) for c in commands])
+        with rt.paths.depending(name.origins):
+            return rt.paths.fork([partial(c._dispatch, rt, rest[1:], inner) for c in commands])
 
 
 def _declaring(rt: Runtime, name: Value, parent: ClickCommand | None, *, is_group: bool) -> Value:

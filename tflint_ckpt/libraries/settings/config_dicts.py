@@ -6,22 +6,19 @@ import ast
 import posixpath
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, lift
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.imports import Module
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, opaque, string
-from tflint_ckpt.libraries.settings.argv import argv, words_of
 from tflint_ckpt.libraries.settings.easydict_ import EasyDict
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import argv, words_of
 
 models = Models()
 for _module in ("config_dict", "config_flags"):
@@ -155,7 +152,7 @@ def define_file(
     path, colon, variant = chosen.text(rt).partition(":")
     config: Value = opaque(chosen)
     if not is_none(chosen) and rt.files.is_file(path := disk.resolve(rt, path)):
-        module = rt.importer.run(Module(posixpath.basename(path).removesuffix(".py"), path))
+        module = rt.code.import_file(posixpath.basename(path).removesuffix(".py"), path)
         config = rt.call(rt.getattr(module, "get_config"), *([string(variant)] if colon else []))
     return _hold(rt, flag, config)
 

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import configparser
 import re
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
-from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
-from tflint_ckpt.interpreter.record import union
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -30,9 +29,6 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.settings.options import TO_BOOL, known
 from tflint_ckpt.libraries.stdlib.file_objects import File, open_file, read_config
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("configparser")
 models.alias("configparser", "ConfigParser")

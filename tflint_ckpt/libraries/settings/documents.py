@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, same_file
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_too_large, lift
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
 from tflint_ckpt.libraries.stdlib.file_objects import (
@@ -21,9 +22,6 @@ from tflint_ckpt.libraries.stdlib.file_objects import (
     read_config,
     unix_lines,
 )
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 Route = tuple[Hashable, ...]
 """The keys and indices that lead to an entry."""
@@ -69,7 +67,7 @@ def storable(settings: Dict) -> dict[str, object]:
 
 def stored_at(rt: Runtime, path: str) -> Mapping[str, object] | None:
     """The settings that another run stored at `path`."""
-    found = (each for written, each in rt.past.documents.items() if same_file(written, path))
+    found = (each for written, each in rt.disk.past.documents.items() if same_file(written, path))
     return next(found, None)
 
 

@@ -5,21 +5,17 @@ from __future__ import annotations
 import ast
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.containers import Dict, lift
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none, string
-from tflint_ckpt.libraries.settings.argv import argv, words_of
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import argv, words_of
 
 models = Models("fire")
 
@@ -74,8 +70,8 @@ def _commands(rt: Runtime, component: Value) -> dict[str, Value]:
     if isinstance(component, Dict):
         return {key.text(rt): value for key, value in component.pairs()[0]}
     if is_none(component):
-        component = rt.frame.scope.module
-        names = list(rt.frame.scope.module.scope.names)
+        caller = rt.code.callers[0]
+        component, names = caller.module, list(caller.globals)
     elif isinstance(component, Instance):
         names = [name for base in component.cls.mro for name in base.attributes]
     else:
@@ -110,8 +106,8 @@ def _launch(rt: Runtime, component: Value, words: _Words) -> Value:
     if not arms or HOLE not in name:
         rt.gap("the command that `fire.Fire` runs is not known")
         return Unknown()
-    with decisions.depending(rt, chosen.origins):
-        return branches.fork(rt, arms.values())
+    with rt.paths.depending(chosen.origins):
+        return rt.paths.fork(arms.values())
 
 
 @models.function("Fire", ignores="**kwargs")

@@ -6,15 +6,12 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("json")
 models.alias("json", "simplejson", "ujson")

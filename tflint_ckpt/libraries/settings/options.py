@@ -8,15 +8,16 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import display
 from tflint_ckpt.interpreter.containers import List, lift
-from tflint_ckpt.interpreter.frames import locate
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import binary
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import locate
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -28,10 +29,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
-from tflint_ckpt.libraries.settings.argv import CommandLine, argv, words_of
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import CommandLine, argv, words_of
 
 _PATH_NAME = re.compile(
     r"dir(?!ect)|directory|folder|path|(?<!pro)file|ckpt|chkpt|check_?point|restore|resume"
@@ -217,15 +215,14 @@ class _Literals:
 def definition(rt: Runtime, name: str) -> Location:
     """Where an option's name is written: in this call, in a helper's caller, or in a table."""
     bare = _bare(name)
-    for frame in reversed(rt.frames):
-        if frame.node and bare in _literals(frame.scope.module.path, [frame.node]):
-            return frame.location
+    for caller in rt.code.callers:
+        if caller.node and bare in _literals(caller.location.path, [caller.node]):
+            return caller.location
     tables = rt.state(_Literals).by_file
-    for frame in reversed(rt.frames):
-        path = frame.scope.module.path
+    for caller in rt.code.callers:
+        path = caller.location.path
         if path not in tables:
-            source = rt.environment.parse(path) if frame.node else None
-            tables[path] = _literals(path, source.body if source else ())
+            tables[path] = _literals(path, rt.code.statements(path) if caller.node else ())
         if bare in tables[path]:
             return tables[path][bare]
     return rt.location

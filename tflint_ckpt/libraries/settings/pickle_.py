@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque
 from tflint_ckpt.libraries.settings import argparse_, documents
 from tflint_ckpt.libraries.settings.unpickled import Unpickled
 from tflint_ckpt.libraries.stdlib import simple_types
 from tflint_ckpt.libraries.stdlib.file_objects import Dumped, File, data_origins, open_file
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 models.alias("pickle", "cPickle", "_pickle")
@@ -46,8 +42,8 @@ def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) ->
     # A file may hold one pickle after another, and those are not told apart.
     is_first = opened.is_blank(rt)
     opened.write(rt, Dumped(content, _settings(obj) if is_first else None))
-    if not is_first and rt.glancing is None:
-        rt.record.documents.pop(opened.path, None)
+    if not is_first and not rt.paths.speculating:
+        rt.disk.documents.pop(opened.path, None)
 
 
 def _settings(obj: Value) -> dict[str, object] | None:

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import tomli
 
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 from tflint_ckpt.libraries.stdlib.file_objects import File
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("tomllib")
 models.alias("tomllib", "tomli", "tomli_w", "toml")

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, origins_of
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-_FRAMEWORK = re.compile(rb"^\s*(?:from|import)\s.*\b(?:tensorflow|keras|tf_keras|tf_slim)\b", re.M)
 _METHOD = re.compile(rb"^[ \t]+def[ \t]+(\w+)\(\s*self\b", re.M)
 _OF_DATA = frozenset(name for kind in (list, dict, set, str) for name in dir(kind))
 
@@ -34,8 +30,9 @@ def _model_methods(rt: Runtime) -> set[bytes]:
     """The methods in files that import a framework. A pickle imports its classes by itself."""
     found = rt.state(_Methods)
     if found.names is None:
-        texts = (rt.files.read(path) or b"" for path in rt.environment.sources)
-        models = filter(_FRAMEWORK.search, texts)
+        texts = (rt.files.read(path) or b"" for path in rt.disk.sources)
+        imports = rf"(?m)^\s*(?:from|import)\s.*\b(?:{'|'.join(rt.library.frameworks)})\b"
+        models = filter(re.compile(imports.encode()).search, texts)
         found.names = {name for text in models for name in _METHOD.findall(text)}
     return found.names
 

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import math
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.expressions import BINARY
 from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import Value
 from tflint_ckpt.libraries.adapters import by_python, known_text, pure
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 

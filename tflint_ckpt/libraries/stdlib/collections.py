@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, List, Slice
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -21,11 +20,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.adapters import BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins import dicts, sequences
-from tflint_ckpt.libraries.builtins.iteration import each
 from tflint_ckpt.libraries.builtins.ordering import ordered, shuffled
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("collections")
 
@@ -78,9 +73,9 @@ def tally(rt: Runtime, self: Counter, source: Value = NONE, /, **named: Value) -
         self.set_item(rt, key, operators.binary(rt, "add", self.item(rt, key), amount))
 
     if isinstance(source.unwrap(), Dict):
-        each(rt, source.elements(rt), lambda key: add(key, source.item(rt, key)))
+        rt.paths.for_each(List(source.elements(rt)), lambda key: add(key, source.item(rt, key)))
     elif not is_none(source):
-        each(rt, source.elements(rt), lambda key: add(key, _ONE))
+        rt.paths.for_each(List(source.elements(rt)), lambda key: add(key, _ONE))
     for name, amount in named.items():
         add(Const(name), amount)
 

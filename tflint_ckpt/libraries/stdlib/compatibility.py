@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import Value
 from tflint_ckpt.libraries.builtins.strings import decode
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
 models = Models()
 
-models.provider("six.PY2", "future.utils.PY2")(lambda rt: rt.dialect.python == 2)
-models.provider("six.PY3", "future.utils.PY3")(lambda rt: rt.dialect.python != 2)
+models.provider("six.PY2", "future.utils.PY2")(lambda rt: rt.code.python == 2)
+models.provider("six.PY3", "future.utils.PY3")(lambda rt: rt.code.python != 2)
 models.alias("builtins", "__builtin__", "six.moves.builtins", "future.builtins", "past.builtins")
 models.alias("builtins.str", "six.text_type")
 models.alias("builtins.bytes", "six.binary_type")

@@ -4,23 +4,45 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter import branches
-from tflint_ckpt.interpreter.branches import Handler
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.functions import Function, GeneratorContext
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Context, Native, method
 from tflint_ckpt.interpreter.objects import ancestry
 from tflint_ckpt.interpreter.registry import Models
-from tflint_ckpt.interpreter.values import NONE, Body, Elements, Unknown, Value
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import NONE, Args, Body, Elements, Kwargs, Unknown, Value
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin
 from tflint_ckpt.libraries.stdlib.functools import Partial
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
 models = Models("contextlib")
+
+
+class GeneratorContext(Value):
+    """A call of a `contextmanager` function. The `with` body runs inside its `yield`."""
+
+    def __init__(self, function: Function, args: Args, kwargs: Kwargs) -> None:
+        self.function, self.args, self.kwargs = function, args, kwargs
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "__enter__":
+            rt.gap(f"`{self.function.name}` is entered without a `with` statement")
+        return Unknown()
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        def run(resume: Body) -> None:
+            yielded: list[Value] = []
+
+            def on_yield(value: Value) -> None:
+                yielded.append(value)
+                resume(value)
+
+            self.function.run(self.function, self.args, self.kwargs, on_yield)
+            if not yielded:
+                with rt.uncertain(f"`{self.function.name}` was not followed to its `yield`"):
+                    resume(NONE)
+
+        rt.paths.enclose(body, run)
 
 
 @models.function()
@@ -44,8 +66,7 @@ class Suppress(Value):
         self.names = names
 
     def enter(self, rt: Runtime, body: Body) -> None:
-        clause = (Handler(self.names), lambda: None)
-        branches.try_except(rt, partial(body, NONE), lambda: None, [clause])
+        rt.paths.suppress(self.names, partial(body, NONE))
 
 
 @models.function()
@@ -62,7 +83,7 @@ class ExitStack(Native):
         self._cleanups = List()
 
     def enter(self, rt: Runtime, body: Body) -> None:
-        branches.finally_(rt, lambda: body(self.owner), lambda: self.close(rt))
+        rt.paths.try_finally(lambda: body(self.owner), lambda: self.close(rt))
 
     @method("__init__", "__enter__")
     def begin(self, rt: Runtime) -> Value:

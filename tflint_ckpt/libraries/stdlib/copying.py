@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict, Keyed, Sequence
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, Patches
 from tflint_ckpt.interpreter.objects import Instance
-from tflint_ckpt.interpreter.registry import INERT, Models
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.inert import INERT
 
 models = Models("copy")
 
@@ -56,7 +54,7 @@ class _Copier:
         return blank if value is native else self.plain(value)
 
     def plain(self, value: Value) -> Value:
-        self.rt.step()
+        self.rt.paths.step()
         twin = self.values[id(value)] = copy.copy(value)
         if isinstance(twin, Sequence):
             items, rest, origins = twin.content

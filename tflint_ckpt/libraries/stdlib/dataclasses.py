@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     FALSE,
@@ -23,9 +23,6 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("dataclasses")
 

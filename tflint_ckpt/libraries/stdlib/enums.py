@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.text import HOLE
@@ -14,12 +13,10 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, RewritingBase
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Elements, Kwargs, Value, join_all
 from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.stdlib.named_tuples import names_in
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("enum")
 

@@ -6,7 +6,7 @@ import csv
 import io
 import json
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, display
@@ -16,6 +16,7 @@ from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -29,9 +30,6 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.syntax import decode
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 
@@ -183,8 +181,8 @@ class File(Native):
     @method()
     def write(self, rt: Runtime, data: Value) -> Value:
         rt.settings.stored(data.origins, display(self.path))
-        if isinstance(data, Serialized | Dumped) and data.document and rt.glancing is None:
-            rt.record.documents[self.path] = data.document
+        if isinstance(data, Serialized | Dumped) and data.document and not rt.paths.speculating:
+            rt.disk.documents[self.path] = data.document
         written = rt.state(_Written)
         if not self.is_blank(rt):
             before = written.own(self.path) or Unknown()

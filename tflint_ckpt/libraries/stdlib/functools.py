@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import Dict, Tuple
-from tflint_ckpt.interpreter.expressions import keywords_of
+from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.native import Builtin, Native
 from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin, spread_function
 from tflint_ckpt.libraries.builtins.classes import Property
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("functools")
 models.alias("builtins.reduce", "functools.reduce")
@@ -45,7 +42,7 @@ class Partial(Native):
         return self.member(rt, name)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        stored = keywords_of(rt, self.keywords) | ({SPREAD: self.spread} if self.spread else {})
+        stored = keywords_of(self.keywords) | ({SPREAD: self.spread} if self.spread else {})
         return self.function.call(rt, (*self.args, *args), {**stored, **kwargs})
 
 
@@ -87,7 +84,7 @@ def _memoize(rt: Runtime, function: Value) -> Value:
         except NotKnown:
             cached = None
         if cached is None:
-            with rt.doubting("it is not known whether this call is cached"):
+            with rt.uncertain("it is not known whether this call is cached"):
                 return function.call(rt, args, kwargs)
         if not cached:
             results.set_item(rt, key, function.call(rt, args, kwargs))

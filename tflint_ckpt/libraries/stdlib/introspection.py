@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none
@@ -19,9 +19,6 @@ from tflint_ckpt.libraries.builtins.iteration import kept, mapped
 from tflint_ckpt.libraries.builtins.type_tests import is_instance
 from tflint_ckpt.libraries.stdlib.named_tuples import named_tuple
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter import limits, operators
 from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
@@ -25,9 +25,6 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.adapters import integer
 from tflint_ckpt.libraries.builtins.iteration import kept, mapped
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("itertools")
 models.alias("builtins.zip", "itertools.izip")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native
 from tflint_ckpt.interpreter.objects import Class, Instance, RewritingBase
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -23,9 +22,6 @@ from tflint_ckpt.interpreter.values import (
 from tflint_ckpt.libraries.adapters import Method, known_text
 from tflint_ckpt.libraries.builtins.classes import ClassMethod, Property
 from tflint_ckpt.libraries.builtins.sequences import TUPLE
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
@@ -13,6 +12,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
@@ -24,9 +24,6 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.libraries.stdlib.file_objects import data_origins
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 
@@ -96,12 +93,12 @@ def getenv(rt: Runtime, key: Value, default: Value = NONE) -> Value:
 
 @models.function("os.getcwd")
 def getcwd(rt: Runtime) -> Value:
-    return string(disk.absolute(rt, rt.cwd.get()))
+    return string(disk.absolute(rt, rt.disk.cwd.get()))
 
 
 @models.function("os.chdir")
 def chdir(rt: Runtime, path: Value) -> None:
-    rt.cwd.set(rt.heap, disk.resolve(rt, path))
+    rt.disk.cwd.set(rt.heap, disk.resolve(rt, path))
 
 
 @models.function("os.makedirs", "os.mkdir")
@@ -128,6 +125,6 @@ def glob(rt: Runtime, pathname: Value) -> List:
 
 def _listing(rt: Runtime, path: str, pattern: str) -> List:
     """A user's data folders hold other files than the repository's, so none is listed."""
-    rt.record.sought.add(path)
+    rt.disk.sought.add(path)
     origins = data_origins(rt, path)
     return List(Elements((), string(pattern, origins), origins))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE, may_equal
@@ -12,6 +12,7 @@ from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     TRUE,
@@ -23,9 +24,6 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.libraries.stdlib import file_objects, os_
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 models.alias("os.path", "posixpath")

@@ -5,20 +5,17 @@ from __future__ import annotations
 import math
 import re
 import warnings
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, lift
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Value, origins_of
 from tflint_ckpt.libraries.adapters import integer, known_text, pure
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models("re")
 

@@ -14,6 +14,6 @@ models = Models()
     ignores="*args **kwargs",
 )
 def copy(rt: Runtime, src: Value, dst: Value) -> Value:
-    rt.record.copies.add(disk.resolve(rt, dst))
+    rt.disk.copies.add(disk.resolve(rt, dst))
     rt.may_raise()
     return dst

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Kwargs, Unknown, Value
 from tflint_ckpt.libraries.adapters import BuiltinType, SpreadBuiltin
 from tflint_ckpt.libraries.builtins import dicts
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value
-from tflint_ckpt.libraries.settings.argv import Argv, argv
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.libraries.stdlib.argv import Argv, argv
 
 models = Models("sys")
 
@@ -23,7 +20,7 @@ class _Sys(External):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and name in ("argv", "path"):
             content = value.content if isinstance(value, Argv) else value.elements(rt)
-            (argv(rt) if name == "argv" else rt.importer.search_path).replace(rt, content)
+            (argv(rt) if name == "argv" else rt.state(Imports).search_path).replace(rt, content)
 
 
 class _VersionInfo(Tuple):
@@ -39,7 +36,7 @@ class _Modules(Native):
         name = key.text(rt)
         if isinstance(key, Unknown):
             return Unknown()
-        loaded = (module for module in rt.importer.modules.values() if module.name == name)
+        loaded = (module for module in rt.state(Imports).modules.values() if module.name == name)
         return next(loaded, None) or rt.library.resolve(rt, name)
 
     @method()
@@ -47,14 +44,14 @@ class _Modules(Native):
         return self.item(rt, name)
 
 
-models.define(_Sys("sys", modelled=True), "")
+models.define(_Sys("sys", modelled=True, inert=True), "")
 models.define("linux", "platform")
 models.define(2**63 - 1, "maxsize", "maxint")
 models.provider("argv")(argv)
 
 
 def _version(rt: Runtime) -> tuple[int, int, int]:
-    return (2, 7, 18) if rt.dialect.python == 2 else (3, 10, 0)
+    return (2, 7, 18) if rt.code.python == 2 else (3, 10, 0)
 
 
 @models.provider("version")
@@ -69,7 +66,7 @@ def version_info(rt: Runtime) -> Value:
 
 @models.provider("path")
 def search_path(rt: Runtime) -> Value:
-    return rt.importer.search_path
+    return rt.state(Imports).search_path
 
 
 @models.provider("modules")

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Arm, Runtime
 from tflint_ckpt.interpreter.signals import NotKnown, Raised
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Value, is_none, opaque
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 models = Models()
 
 _CALL = ("_target", "_args", "_kwargs")
+
+
+class _HarmlessJobs(set[Hashable]):
+    """What workers were seen to do without creating, saving or restoring a variable."""
 
 
 class _Worker(Native):
@@ -54,14 +54,15 @@ class _Worker(Native):
                 rt.invoke(self.owner, "run")
 
         job = self._job(rt)
-        if job in rt.record.glanced:
+        if job in rt.state(_HarmlessJobs):
             return
-        made = len(rt.record.made)
-        matters = rt.matters(work)
-        if matters or rt.glancing is not None:
+        count = len(rt.findings.variables)
+        matters = rt.paths.matters(work)
+        if matters or rt.paths.speculating:
             self.perform(rt, work)
-        if not matters and len(rt.record.made) == made:
-            rt.record.glanced.add(job)
+            matters |= len(rt.findings.variables) > count
+        if not matters:
+            rt.state(_HarmlessJobs).add(job)
 
     def _job(self, rt: Runtime) -> Hashable:
         """Equal for the workers of a pool, which all make the same call."""
@@ -71,7 +72,7 @@ class _Worker(Native):
                 return rt.location, *call
         return self
 
-    def perform(self, rt: Runtime, work: branches.Arm) -> None:
+    def perform(self, rt: Runtime, work: Arm) -> None:
         raise NotImplementedError
 
 
@@ -79,16 +80,16 @@ class _Worker(Native):
 class Thread(_Worker):
     types = ("threading.Thread",)
 
-    def perform(self, rt: Runtime, work: branches.Arm) -> None:
-        with rt.doubting("variables are created in another thread"):
-            branches.maybe(rt, work)
+    def perform(self, rt: Runtime, work: Arm) -> None:
+        with rt.uncertain("variables are created in another thread"):
+            rt.paths.maybe(work)
 
 
 @models.cls("multiprocessing.Process")
 class Process(_Worker):
     types = ("multiprocessing.Process",)
 
-    def perform(self, rt: Runtime, work: branches.Arm) -> None:
+    def perform(self, rt: Runtime, work: Arm) -> None:
         """A child starts from a copy of its parent's memory, and changes nothing in it."""
         parent = rt.heap.snapshot()
         work()

@@ -15,7 +15,7 @@ def doubt_about(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
     assert counterpart is not None and difference is not None
     if not counterpart.by_path:
         return "no run is known to write this path, so it is compared with the closest save"
-    if verdict.restore.speculative:
+    if verdict.restore.in_extra_iteration:
         return "this holds once the loop repeats"
     other = counterpart.run
     if not run.command.discovered:

@@ -16,7 +16,6 @@ from tflint_ckpt.frameworks.keras.applications.replay import Replay
 from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
-from tflint_ckpt.interpreter import branches, decisions
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -77,7 +76,7 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
         rt.gap(f"`{function}` is not modelled with this `{unanswered}`")
         return Unknown(origins_of(*given.values()), exists=True, library="keras")
     older = f"`{function}` is only modelled from TensorFlow 2.2 on"
-    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.doubting(older):
+    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.uncertain(older):
         model = _build(rt, package, function, variant, given)
     _load(rt, model, given["weights"])
     return model
@@ -180,7 +179,7 @@ def _build(rt: Runtime, package: str, function: str, variant: Variant, given: Kw
         given.get("alpha", NONE).origins,
         (variant.name, name) if is_prefix else None,
     )
-    with decisions.depending(rt, origins_of(given["include_top"], given.get("minimalistic", NONE))):
+    with rt.paths.depending(origins_of(given["include_top"], given.get("minimalistic", NONE))):
         output = replay.run(variant.steps, image)
     inputs = image if is_none(given["input_tensor"]) else get_source_inputs(rt, image)
     return make("Model", inputs, output, name=name)
@@ -209,4 +208,4 @@ def _load(rt: Runtime, model: Value, weights: Value) -> None:
         elif not is_none(source):
             rt.invoke(model, "load_weights", source)
 
-    branches.fork(rt, [partial(load, source) for source in options_of(weights)])
+    rt.paths.fork([partial(load, source) for source in options_of(weights)])

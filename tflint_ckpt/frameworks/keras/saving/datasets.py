@@ -17,7 +17,6 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
@@ -50,7 +49,7 @@ class Datasets:
 
     @property
     def inventory(self) -> Inventory:
-        earlier = () if self.isolated else self.rt.record.path_gaps.get()
+        earlier = () if self.isolated else self.rt.findings.path_gaps
         gaps = dict.fromkeys((*earlier, *self.gaps))
         return Inventory(tuple(self.variables), tuple(gaps))
 
@@ -295,7 +294,7 @@ def _properties(rt: Runtime, layer: KerasLayer) -> Iterator[tuple[str, Value]]:
         for name, member in cls.attributes.items():
             if isinstance(member, Property) and isinstance(name, str):
                 read = Builtin(name, lambda rt, name=name: rt.getattr(owner, name))
-                if value := branches.unless_raised(rt, "Exception", read):
+                if value := rt.paths.unless_raised("Exception", read):
                     yield name, value
 
 

@@ -3,8 +3,6 @@
 It is plain data, because another run reads it. `UNKNOWN` stands for whatever is not known.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +18,6 @@ from tflint_ckpt.frameworks.keras.nodes import Node, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, without_config
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Instance
@@ -42,27 +39,16 @@ def describe(
     rt: Runtime, layer: KerasLayer, *, compiled: bool = False, strict: bool = False
 ) -> Json:
     """`strict` raises `Refused` for a class that has no config."""
-    with _without_gaps(rt):
+    with rt.findings.without_gaps():
         writer = _Writer(rt, strict)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
         return entry | writer.training(layer) if compiled else entry
 
 
 def plain_json(rt: Runtime, value: Value) -> Json:
-    with _without_gaps(rt):
+    # What `get_config` does can leave a value unknown, but creates no variable.
+    with rt.findings.without_gaps():
         return _Writer(rt).value(value)
-
-
-@contextmanager
-def _without_gaps(rt: Runtime) -> Iterator[None]:
-    """What `get_config` does can leave a value unknown, but creates no variable."""
-    record = rt.record
-    on_path, count = record.path_gaps.get(), len(record.gaps)
-    try:
-        yield
-    finally:
-        record.path_gaps.set(rt.heap, on_path)
-        del record.gaps[count:]
 
 
 def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
@@ -109,7 +95,7 @@ class _Writer:
             return entry if OWN in entry else {"class_name": "Functional", "config": config}
         elif self.strict and _lacks_config(rt, layer):
             raise Refused(without_config(layer.type_name))
-        elif config := branches.unless_raised(rt, "Exception", rt.getattr(owner, "get_config")):
+        elif config := rt.paths.unless_raised("Exception", rt.getattr(owner, "get_config")):
             entry["config"] = self.value(config, depth)
         if layer.built_for is not None:
             entry["build_config"] = {"input_shape": self.value(layer.built_for, depth)}

@@ -118,7 +118,7 @@ class Builder:
     def _unregistered(self, name: str) -> Exception:
         """Code that was not followed may have registered it."""
         is_near = custom_objects.find(self.rt, name.rpartition(">")[2]) is not None
-        if self.is_traced or is_near or self.rt.record.path_gaps.get():
+        if self.is_traced or is_near or self.rt.findings.path_gaps:
             return Lost(f"it is not known what Keras builds for `{name}`")
         return Refused(rejections.unregistered(name.rpartition(">")[2]))
 

@@ -26,8 +26,8 @@ class Stored(NamedTuple):
 
 def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
     path = disk.resolve(rt, filepath)
-    rt.record.sought.add(path)
-    save, override = last_save(rt, path), rt.environment.override(rt.command)
+    rt.disk.sought.add(path)
+    save, override = last_save(rt, path), rt.disk.override()
     if file_comes_first(rt, save, override):
         found = on_disk(rt, path)
         if file := found or override:

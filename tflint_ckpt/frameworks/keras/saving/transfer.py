@@ -73,7 +73,7 @@ def write(
         listed=False,
         config=config,
     )
-    rt.record.work += 1
+    rt.findings.note_work()
 
 
 def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
@@ -129,7 +129,7 @@ def unverified_save(rt: Runtime, filepath: Value, why: str, **fields: Any) -> No
     inventory = Inventory((), (Gap(rt.location, why),))
     fields |= _fields(rt, filepath)
     rt.emit(Save, inventory=inventory, matching=matching, listed=False, **fields)
-    rt.record.work += 1
+    rt.findings.note_work()
 
 
 def refuse_load(rt: Runtime, filepath: Value, rejection: Rejection) -> None:

@@ -186,7 +186,7 @@ def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) 
 
 def _has_uncalled_layers(rt: Runtime, model: Model) -> bool:
     """Keras 3's graph asks a layer only for its output shape, which builds no sublayer."""
-    if not model.is_keras_3(rt) or is_subclassed(rt, model) or rt.record.path_gaps.get():
+    if not model.is_keras_3(rt) or is_subclassed(rt, model) or rt.findings.path_gaps:
         return False
     for each in model.layer_list(rt).items:
         layer = each.unwrap()
@@ -238,8 +238,8 @@ def to_json(rt: Runtime, model: KerasLayer) -> Value:
 
 def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> Value:
     paths = {origin.name for origin in text.origins if origin.source is Source.DATA}
-    rt.record.sought.update(paths)
-    written = [each for path, each in rt.past.documents.items() if path in paths]
+    rt.disk.sought.update(paths)
+    written = [each for path, each in rt.disk.past.documents.items() if path in paths]
     if written and rt.command.discovered and isinstance(text, Const):
         rt.gap("it is not known whether this reads the committed config, or one that a run writes")
     try:

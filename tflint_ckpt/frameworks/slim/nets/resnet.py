@@ -20,7 +20,6 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     function,
 )
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
@@ -135,7 +134,7 @@ def _each(
 ) -> Value:
     """Pass `x` through blocks or units, which are numbered from 1."""
     items, rest, origins = parts.elements(rt)
-    with decisions.depending(rt, origins):
+    with rt.paths.depending(origins):
         for number, item in enumerate(items, 1):
             x = apply(x, number, item)
     if rest is None:

@@ -19,7 +19,6 @@ from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair, zero_sta
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -181,7 +180,7 @@ class MultiCell(Cell):
         items, rest, origins = self.option("_cells").elements(rt)
         state, states = join_all((*args, *kwargs.values())), []
         nested = self.option("_state_is_tuple").truth(rt)
-        with decisions.depending(rt, origins):
+        with rt.paths.depending(origins):
             for index, cell in enumerate(items):
                 own = state.item(rt, Const(index)) if nested else opaque(state)
                 with enter_scope(rt, Const(f"cell_{index}")):

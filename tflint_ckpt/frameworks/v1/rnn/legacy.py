@@ -13,7 +13,6 @@ from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
 from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -201,7 +200,7 @@ def attention_decoder(rt: Runtime, given: Kwargs) -> Value:
             return Tuple((project(rt, Tuple((output, *contexts)), as_dim(units)), state))
 
     with _scope(rt, given, "attention_decoder"):
-        with decisions.depending(rt, heads.origins):
+        with rt.paths.depending(heads.origins):
             for head in range(heads.size or 1):
                 kernel = weight(rt, f"AttnW_{head}", memory, Dim(1), Dim(1), size, size)
                 keys.append(

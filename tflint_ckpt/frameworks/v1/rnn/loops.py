@@ -20,7 +20,6 @@ from tflint_ckpt.frameworks.layers.sequences import (
 )
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
 from tflint_ckpt.frameworks.v1.rnn.cells import Cell
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -126,7 +125,7 @@ def _stacked(rt: Runtime, loop: _Loop, given: Kwargs) -> Value:
     if rest is not None:
         rt.gap("the number of cells in this stack is not known")
     scope = _scope(rt, given, "stack_bidirectional_rnn")
-    with enter_scope(rt, scope), decisions.depending(rt, origins):
+    with enter_scope(rt, scope), rt.paths.depending(origins):
         for index in range(len(cells)):
             own = {}
             for way in ("fw", "bw"):

@@ -41,7 +41,9 @@ def vector(rt: Runtime, size: Dim, source: Value, *variables: Value) -> Tensor:
 
 
 def project(rt: Runtime, inputs: Value, units: Dim, bias: Value = TRUE) -> Value:
-    with nullcontext() if rt.env.may_have(Behaviour.NAMES_CELL_KERNELS) else rt.doubting(OLD_NAMES):
+    with (
+        nullcontext() if rt.env.may_have(Behaviour.NAMES_CELL_KERNELS) else rt.uncertain(OLD_NAMES)
+    ):
         kernel = weight(rt, "kernel", inputs, width(rt, inputs), units)
         offset = rt.when(bias, lambda: weight(rt, "bias", inputs, units))
     return vector(rt, units, inputs, kernel, offset)

@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.layers.building import apply_optional
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, pair, time_axis
 from tflint_ckpt.frameworks.v1.rnn.cells import record_type
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.functions import Bound, Function, follow_callbacks
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -165,7 +165,7 @@ def dynamic_decode(
 @models.function()
 def sequence_loss(rt: Runtime, logits: Value, *args: Value, **kwargs: Value) -> Value:
     others = (*args, *kwargs.values())
-    rt.follow_callbacks("sequence_loss", others)
+    follow_callbacks(rt, "sequence_loss", others)
     return tensor(rt, None, as_tensor(rt, logits).dtype, [logits], others)
 
 

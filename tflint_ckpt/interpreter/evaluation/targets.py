@@ -5,23 +5,20 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.values import Body, Elements, Unknown, Value, join_all
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
-
-def bind(rt: Runtime, name: str, value: Value | None) -> None:
+def bind(rt: RunState, name: str, value: Value | None) -> None:
     scope = rt.frame.scope
     names = scope.outer.get(name, scope).names
     rt.heap.write(names, scope.mangle(name) if scope.is_class else name, value)
 
 
-def assign(rt: Runtime, target: ast.expr, value: Value | None) -> None:
+def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
     """Assign to a target, or delete it with None."""
     match target:
         case ast.Name(id=name):
@@ -38,7 +35,7 @@ def assign(rt: Runtime, target: ast.expr, value: Value | None) -> None:
                 assign(rt, inner, values[index] if values else None)
 
 
-def place(rt: Runtime, target: ast.expr) -> tuple[Value, Body]:
+def place(rt: RunState, target: ast.expr) -> tuple[Value, Body]:
     """A target's value and a way to replace it, with the target's operands evaluated once."""
     match target:
         case ast.Attribute():
@@ -50,7 +47,7 @@ def place(rt: Runtime, target: ast.expr) -> tuple[Value, Body]:
     return rt.evaluate(target), partial(assign, rt, target)
 
 
-def _spread(rt: Runtime, elements: Elements, targets: list[ast.expr]) -> list[Value]:
+def _spread(rt: RunState, elements: Elements, targets: list[ast.expr]) -> list[Value]:
     items, rest, origins = elements
     count = len(targets)
     star = next((i for i, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
@@ -70,7 +67,7 @@ def _spread(rt: Runtime, elements: Elements, targets: list[ast.expr]) -> list[Va
     return list(items)
 
 
-def taint(rt: Runtime, statement: ast.stmt, origins: Origins) -> None:
+def taint(rt: RunState, statement: ast.stmt, origins: Origins) -> None:
     """Note that whatever either arm of a condition assigns depends on the condition."""
     scope = rt.frame.scope
     for owner, name in _assigned(statement):

@@ -1,69 +1,31 @@
-"""The project's modules, and how an import finds them."""
+"""How an import finds the project's modules."""
 
 from __future__ import annotations
 
 import posixpath
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.text import HOLE, below
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, List, lift
-from tflint_ckpt.interpreter.frames import Frame, Scope
-from tflint_ckpt.interpreter.heap import Table
-from tflint_ckpt.interpreter.registry import INERT
+from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.evaluation.frames import Frame
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.scopes import Imports, Module
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-
-class Module(Value):
-    types = ("types.ModuleType",)
-
-    def __init__(self, name: str, path: str, folder: str | None = None) -> None:
-        self.name = name
-        self.path = path
-        self.folder = folder
-        """Where its submodules are, when it is a package."""
-        self.scope = Scope(self)
-        self.stars: list[Value] = []
-        """The libraries that it imports with `*`."""
-        self.is_third_party = False
-
-    def __repr__(self) -> str:
-        return f"Module({self.name})"
-
-    def starred(self, rt: Runtime, name: str) -> Value | None:
-        found = [star.attribute(rt, name) for star in reversed(self.stars)]
-        found.sort(key=lambda v: (isinstance(v, Unknown), not getattr(v, "library", None)))
-        return found[0] if found else None
-
-    def attribute(self, rt: Runtime, name: str) -> Value | None:
-        if name == "__dict__":
-            return Dict(self.scope.names)
-        found = self.scope.names.find(name) or rt.importer.submodule(self, name)
-        return found or self.starred(rt, name)
-
-    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
-        rt.heap.write(self.scope.names, name, value)
 
 
 class Importer:
-    def __init__(self, rt: Runtime) -> None:
+    def __init__(self, rt: RunState) -> None:
         self.rt = rt
-        with rt.heap.preexisting():
-            self.modules: Table[str, Module] = Table()
-            """By path."""
-            self.search_path = List()
-            """`sys.path`."""
+        imports = rt.state(Imports)
+        self.modules, self.search_path = imports.modules, imports.search_path
 
     def start(self, folder: str) -> None:
         """Set up the search path for a script in `folder`."""
         rt = self.rt
         variable = dict(rt.command.env).get("PYTHONPATH", "")
         extra = [disk.resolve(rt, entry) for entry in variable.split(":") if entry]
-        for entry in (folder, *extra, *rt.environment.import_paths):
+        for entry in (folder, *extra, *rt.context.import_paths):
             self.search_path.append(rt, Const(disk.absolute(rt, entry)))
 
     def load(self, name: str) -> Value:
@@ -73,6 +35,17 @@ class Importer:
         for part in rest:
             module = self.member(module, part, prefer_module=True)
         return module
+
+    def load_for(self, here: Module, name: str) -> Value:
+        """What `import name` loads. Python 2 looks in the importer's own package first."""
+        rt, exists = self.rt, self.rt.files.is_file
+        folder = posixpath.dirname(here.path)
+        sibling = posixpath.join(folder, name.partition(".")[0])
+        paths = {f"{sibling}.py", f"{sibling}/__init__.py"} - {here.path}
+        is_old = folder and here.name != "__main__" and rt.python_for("absolute_import") == 2
+        if is_old and exists(f"{folder}/__init__.py") and any(map(exists, paths)):
+            return self.load_relative(here, 1, name)
+        return self.load(name)
 
     def load_relative(self, origin: Module, level: int, name: str | None) -> Value:
         folder = posixpath.dirname(origin.path)
@@ -87,36 +60,33 @@ class Importer:
         """What `from module import name` gives."""
         found: Value | None = None
         if prefer_module and isinstance(module, Module):
-            found = self.submodule(module, name)
+            found = module.submodule(self.rt, name)
         if found := found or module.attribute(self.rt, name):
             return found
         self.rt.fail("ImportError")
         return Unknown(library=f"{getattr(module, 'name', '')}.{name}".lstrip("."))
 
-    def submodule(self, package: Module, name: str) -> Module | None:
-        if package.folder is None:
-            return None
-        return self._find(package.folder, name, f"{package.name}.{name}".lstrip("."))
-
     def _top_level(self, name: str, rest: list[str]) -> Value:
         rt = self.rt
         entries = [disk.resolve(rt, entry) for entry in self.search_path.content.items]
-        sites = rt.environment.third_party.sites
+        sites = rt.context.third_party.sites
         folders = [f for f in (*entries, ".") if HOLE not in f and f not in sites]
-        installed = rt.library.models(name) or name in INERT
+        installed = rt.context.library.knows(name)
         # Only the script's own folder hides an installed package, and a bare folder never does.
         for folder in folders[:1] if installed else folders:
-            module = self._find(folder, name, name) if self._holds(folder, name) else None
+            module = self.find(folder, name, name) if self._holds(folder, name) else None
             if module and not (installed and module is rt.frame.scope.module):
                 return module
         if not installed:
             site = next((site for site in sites if self._holds(site, name)), None)
-            admitted = site and rt.environment.third_party.admits(rt.files, _child(site, name))
-            if site and admitted and (module := self._find(site, name, name)):
+            admitted = site and rt.context.third_party.admits(
+                rt.files, _child(site, name), rt.library.frameworks
+            )
+            if site and admitted and (module := self.find(site, name, name)):
                 return module
             bare = [f for f in folders if self._holds(f, "/".join((name, *rest[:1])), bare=True)]
             for folder in bare[:1] or self._only_holder(name):
-                if module := self._find(folder, name, name):
+                if module := self.find(folder, name, name):
                     return module
         return rt.library.resolve(rt, name)
 
@@ -124,17 +94,17 @@ class Importer:
         base, files = _child(folder, name), self.rt.files
         if files.is_file(f"{base}.py") or files.is_file(f"{base}/__init__.py"):
             return True
-        return bare and bool(below(self.rt.environment.sources, base))
+        return bare and bool(below(self.rt.context.sources, base))
 
     def _only_holder(self, name: str) -> list[str]:
         """The folder to import from when the search path fails: a near one, or the only one."""
-        holders = _holders(self.rt.environment.sources).get(name, set())
+        holders = _holders(self.rt.context.sources).get(name, set())
         here = self.rt.frame.scope.module.path
         above = sorted((f for f in holders if here.startswith(f"{f}/") or not f), key=len)
         found = above[-1:] or (list(holders) if len(holders) == 1 else [])
         return [folder or "." for folder in found]
 
-    def _find(self, folder: str, name: str, full_name: str) -> Module | None:
+    def find(self, folder: str, name: str, full_name: str) -> Module | None:
         base, files = _child(folder, name), self.rt.files
         if files.is_file(f"{base}.py") and not files.is_file(f"{base}/__init__.py"):
             return self.modules.get(f"{base}.py") or self.run(Module(full_name, f"{base}.py"))
@@ -155,9 +125,9 @@ class Importer:
         if not rt.files.is_file(module.path):
             return module
         if module.name != "__main__":
-            module.is_third_party = rt.environment.third_party.owns(module.path)
-        rt.record.inputs.add(module.path)
-        source = rt.environment.parse(module.path)
+            module.is_third_party = rt.context.third_party.owns(module.path)
+        rt.disk.inputs.add(module.path)
+        source = rt.parse(module.path)
         if source is None:
             label = module.name if module.is_third_party else module.path
             module.stars.append(Unknown(library=label))

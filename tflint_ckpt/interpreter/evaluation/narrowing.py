@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter import targets
 from tflint_ckpt.interpreter.containers import Keyed
+from tflint_ckpt.interpreter.evaluation import targets
+from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
-
-def narrow(rt: Runtime, test: ast.expr, holds: bool) -> None:
+def narrow(rt: RunState, test: ast.expr, holds: bool) -> None:
     """Learn that a value is not None, or that a key or an attribute is there."""
     match test:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -50,7 +47,7 @@ def _is_own(owner: Instance, name: str) -> bool:
     return not any(map(owner.cls.lookup, (name, "__getattr__")))
 
 
-def _stored(rt: Runtime, node: ast.expr) -> Value | None:
+def _stored(rt: RunState, node: ast.expr) -> Value | None:
     """The value of an expression, where reading it again runs none of the program's code."""
     if isinstance(node, ast.Name | ast.Constant):
         return rt.evaluate(node)

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import ast
-from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter import operators, targets
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.evaluation import targets
+from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.values import Const, Value, boolean, opaque
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
-
-def matches(rt: Runtime, pattern: ast.pattern, subject: Value) -> Value:
+def matches(rt: RunState, pattern: ast.pattern, subject: Value) -> Value:
     """Whether `subject` fits. It binds the pattern's names in any case."""
     match pattern:
         case ast.MatchValue(value=value):

@@ -1,6 +1,6 @@
 """Conditions that depend on settings, and what would happen under other values.
 
-To learn that, the arm that is not taken is *glanced* at: it runs, and its effects are undone.
+To learn that, the arm that is not taken runs too, *speculatively*: its effects are undone.
 """
 
 from __future__ import annotations
@@ -9,66 +9,59 @@ import ast
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
-from tflint_ckpt.core.events import Transfer
-from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.interpreter import branches, limits
-from tflint_ckpt.interpreter.branches import Arm
-from tflint_ckpt.interpreter.frames import Node, locate
-from tflint_ckpt.interpreter.signals import Halt, Jump, Raised
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation import branches
+from tflint_ckpt.interpreter.evaluation.frames import Jump
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.scopes import Node, locate
+from tflint_ckpt.interpreter.signals import Halt, Raised
 from tflint_ckpt.interpreter.values import NONE, Value
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-
-class Effect(NamedTuple):
-    variables: tuple[Variable, ...] = ()
-    transfers: frozenset[type[Transfer]] = frozenset()
-    restore: Location | None = None
-    """Where a glance ended, if that is at a restore."""
 
 
 def decide(
-    rt: Runtime, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None
+    rt: RunState, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None
 ) -> Value:
-    """Run the arm that `test` selects, or both. Each `site` is glanced from once per setting."""
+    """Run the arm that `test` selects, or both. It speculates once per `site` and setting."""
     truth, origins = test.truth(rt), test.origins
-    if rt.glancing is not None and origins & rt.glancing:
+    if rt.speculating_on is not None and origins & rt.speculating_on:
         truth = None
-    if not origins or rt.glancing is not None:
+    if not origins or rt.speculating_on is not None:
         if truth is None:
             return branches.fork(rt, (then, otherwise))
         return (then if truth else otherwise)() or NONE
 
-    location, effects, blind = rt.location, list[Effect](), False
+    location, effects, unfollowed = rt.location, list[Effect](), False
 
     def watched(arm: Arm) -> Value:
-        nonlocal blind
+        nonlocal unfollowed
         gaps = len(rt.record.gaps)
         try:
-            with _watching(rt, origins, effects):
+            with _collecting(rt, origins, effects):
                 return arm() or NONE
         finally:
             # An arm that was not followed may well create what the other one does.
-            blind |= len(rt.record.gaps) > gaps and not effects[-1].variables
+            unfollowed |= len(rt.record.gaps) > gaps and not effects[-1].variables
 
     try:
         if truth is None:
             return branches.fork(rt, (lambda: watched(then), lambda: watched(otherwise)))
         other = None
-        if site is not None and (site, origins) not in rt.record.glanced:
-            rt.record.glanced.add((site, origins))
+        if site is not None and (site, origins) not in rt.record.speculated:
+            rt.record.speculated.add((site, origins))
             # A file may be parsed again, so its nodes do not identify a place across runs.
             place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
-            other = _recalled(rt, (place, origins, truth), otherwise if truth else then, origins)
+            other = _speculate_once(
+                rt, (place, origins, truth), otherwise if truth else then, origins
+            )
         if other is None:
-            with _watching(rt, origins, []):
+            with _collecting(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
         effects.append(other)
         rt.record.passed_over.update(filter(None, [other.restore]))
@@ -78,20 +71,22 @@ def decide(
             effects.reverse()
     finally:
         if any(map(any, effects)):
-            compared = [effect._replace(variables=()) for effect in effects] if blind else effects
+            compared = (
+                [effect._replace(variables=()) for effect in effects] if unfollowed else effects
+            )
             variables, transfers, _ = zip(*compared, strict=True)
             rt.record.decisions.append(
                 Decision(location, origins, variables, transfers, truth is None)
             )
 
 
-def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
-    """A glance, which another run of the script may have taken. Variables belong to one run."""
-    memory, key = rt.environment.glances, (rt.env.newest, place)
+def _speculate_once(rt: RunState, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
+    """A speculation, or its result in another run of the script. Variables belong to one run."""
+    memory, key = rt.context.speculations, (rt.env.newest, place)
     if key in memory:
         return memory[key]
-    can_afford = rt.record.glance_steps < limits.ALL_GLANCES_STEPS
-    effect = glance(rt, arm, origins)
+    can_afford = rt.record.speculation_steps < limits.ALL_SPECULATION_STEPS
+    effect = speculate(rt, arm, origins)
     if effect and effect.transfers:
         memory[key] = effect._replace(variables=())
     elif can_afford and not (effect and effect.variables):
@@ -101,18 +96,18 @@ def _recalled(rt: Runtime, place: Hashable, arm: Arm, origins: Origins) -> Effec
 
 @contextmanager
 def depending(
-    rt: Runtime, origins: Origins, affected: Callable[[Effect], Effect] = lambda effect: effect
+    rt: RunState, origins: Origins, affected: Callable[[Effect], Effect] = lambda effect: effect
 ) -> Iterator[None]:
     """Run a loop whose length, or a call whose callee, depends on settings.
 
     `affected` narrows what it did to what would change with the settings.
     """
-    if not origins or rt.glancing is not None:
+    if not origins or rt.speculating_on is not None:
         yield
         return
     location, effects = rt.location, list[Effect]()
     try:
-        with _watching(rt, origins, effects):
+        with _collecting(rt, origins, effects):
             yield
     finally:
         variables, transfers, _ = affected(effects[0])
@@ -120,12 +115,12 @@ def depending(
             rt.record.decisions.append(Decision(location, origins, (variables,), (transfers,)))
 
 
-def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
-    """Run arms that settings choose between. What all of them create is not at stake."""
+def choose(rt: RunState, origins: Origins, arms: Sequence[Arm]) -> Value:
+    """Run arms that settings choose between. What all of them create is not affected."""
     effects: list[Effect] = []
 
     def watched(arm: Arm) -> Value:
-        with _watching(rt, NO_ORIGINS, effects):
+        with _collecting(rt, NO_ORIGINS, effects):
             return arm() or NONE
 
     def affected(effect: Effect) -> Effect:
@@ -141,42 +136,44 @@ def choose(rt: Runtime, origins: Origins, arms: Sequence[Arm]) -> Value:
 
 
 @contextmanager
-def _watching(rt: Runtime, origins: Origins, effects: list[Effect]) -> Iterator[None]:
-    record, control = rt.record, rt.control
+def _collecting(rt: RunState, origins: Origins, effects: list[Effect]) -> Iterator[None]:
+    record, control = rt.record, rt.record.control
     made, transfers = len(record.made), len(record.transfers)
-    rt.control = control | origins
+    record.control = control | origins
     try:
         yield
     finally:
-        rt.control = control
+        record.control = control
         effects.append(Effect(tuple(record.made[made:]), frozenset(record.transfers[transfers:])))
 
 
-def glance(rt: Runtime, arm: Arm, origins: Origins) -> Effect | None:
+def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
     """What `arm` would do, up to its first save or restore. None when that is not clear.
 
     Meanwhile, every other condition on `origins` counts as unknown.
     """
     record = rt.record
-    allowance = min(limits.GLANCE_STEPS, limits.ALL_GLANCES_STEPS - record.glance_steps)
-    if allowance <= 0 or rt.glancing is not None:
+    allowance = min(
+        limits.SPECULATION_STEPS, limits.ALL_SPECULATION_STEPS - record.speculation_steps
+    )
+    if allowance <= 0 or rt.speculating_on is not None:
         return None
     start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
     frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
     made, transfers, gaps = len(record.made), len(record.transfers), len(record.gaps)
     on_yield = frame.on_yield
-    rt.glancing, rt.step_limit, rt.handlers = origins, steps + allowance, []
+    rt.speculating_on, rt.step_limit, rt.handlers = origins, steps + allowance, []
     frame.parked, frame.on_yield = [], None
     effects: list[Effect] = []
     clear, record.last_restore = False, None
-    with _watching(rt, origins, effects), suppress(Halt, Raised):
+    with _collecting(rt, origins, effects), suppress(Halt, Raised):
         with suppress(Jump):
             arm()
         clear = len(record.gaps) == gaps
     del record.made[made:], record.gaps[gaps:]
     del record.transfers[transfers:]
-    record.glance_steps += rt.steps - steps
-    rt.glancing, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
+    record.speculation_steps += rt.steps - steps
+    rt.speculating_on, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
     frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
     rt.heap.goto(start)
     effect = effects[0]._replace(restore=record.last_restore)

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.runtime import Runtime
 
 LAYER_LIBRARIES = frozenset(
     {"prettytensor", "sonnet", "sugartensor", "tensorlayer", "tensorpack", "tflearn"}
@@ -25,14 +22,13 @@ _IN_LAYER_LIBRARIES = re.compile(
 """Elsewhere such a name is as likely to read data."""
 
 
-def restores(library: str, name: str) -> bool:
-    """Whether a function or method of a library, by its name, fills variables from a file."""
+def restore_by_name(rt: Runtime, library: str, name: str) -> bool:
+    """Record a restore, if the name says that a call fills variables from a file."""
     last = name.rpartition(".")[2]
     in_library = library in LAYER_LIBRARIES and _IN_LAYER_LIBRARIES.fullmatch(last)
-    return bool(in_library or _ANYWHERE.fullmatch(last))
-
-
-def restore(rt: Runtime, library: str) -> None:
+    if not (in_library or _ANYWHERE.fullmatch(last)):
+        return False
     message = f"it restores through an object or function of `{library}` that is not modelled"
     rt.gap(message)
     rt.emit(Restore, inventory=Inventory((), (Gap(rt.location, message),)), path=HOLE)
+    return True

@@ -5,14 +5,17 @@ from __future__ import annotations
 import ast
 import builtins
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.interpreter import branches, decisions, formatting, loops, operators, targets
+from tflint_ckpt.interpreter import formatting, operators
 from tflint_ckpt.interpreter.containers import Dict, Iterator, List, Set, Slice, Tuple
-from tflint_ckpt.interpreter.dialect import CHANGED_BUILTINS
 from tflint_ckpt.interpreter.division import divide
-from tflint_ckpt.interpreter.functions import Definition, Function
+from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, targets
+from tflint_ckpt.interpreter.evaluation.calls import define
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -22,34 +25,17 @@ from tflint_ckpt.interpreter.values import (
     Value,
     boolean,
     join,
-    opaque,
     origins_of,
     string,
 )
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
+_Evaluate = Callable[[RunState, Any], Value]
+_F = TypeVar("_F", bound=_Evaluate)
 
-Evaluator = Callable[["Runtime", Any], Value]
-_F = TypeVar("_F", bound=Evaluator)
+EVALUATORS: dict[type[ast.expr], _Evaluate] = {}
 
-EVALUATORS: dict[type[ast.expr], Evaluator] = {}
-
-BINARY: dict[type[ast.operator], str] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.MatMult: "matmul",
-    ast.Div: "truediv",
-    ast.FloorDiv: "floordiv",
-    ast.Mod: "mod",
-    ast.Pow: "pow",
-    ast.LShift: "lshift",
-    ast.RShift: "rshift",
-    ast.BitOr: "or_",
-    ast.BitXor: "xor",
-    ast.BitAnd: "and_",
-}
+_CHANGED_IN_PYTHON_3 = frozenset({"bytes", "filter", "map", "range", "zip"})
+"""The built-ins that have a second model, below `builtins.python2`."""
 _UNARY: dict[type[ast.unaryop], str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
 _ORDER: dict[type[ast.cmpop], str] = {
     ast.Eq: "eq",
@@ -70,16 +56,16 @@ def _evaluates(*kinds: type[ast.expr]) -> Callable[[_F], _F]:
 
 
 @_evaluates(ast.Constant)
-def _constant(rt: Runtime, node: ast.Constant) -> Value:
+def _constant(rt: RunState, node: ast.Constant) -> Value:
     return Const(node.value)
 
 
 @_evaluates(ast.Name)
-def _name(rt: Runtime, node: ast.Name) -> Value:
+def _name(rt: RunState, node: ast.Name) -> Value:
     scope = rt.frame.scope
     if found := scope.find(node.id):
         return found
-    is_old = node.id in CHANGED_BUILTINS and rt.dialect.python == 2
+    is_old = node.id in _CHANGED_IN_PYTHON_3 and rt.python == 2
     builtin = f"builtins.python2.{node.id}" if is_old else f"builtins.{node.id}"
     if found := rt.library.find(rt, builtin):
         return found
@@ -90,29 +76,29 @@ def _name(rt: Runtime, node: ast.Name) -> Value:
 
 
 @_evaluates(ast.Attribute)
-def _attribute(rt: Runtime, node: ast.Attribute) -> Value:
+def _attribute(rt: RunState, node: ast.Attribute) -> Value:
     return rt.getattr(rt.evaluate(node.value), rt.frame.scope.mangle(node.attr))
 
 
 @_evaluates(ast.Subscript)
-def _subscript(rt: Runtime, node: ast.Subscript) -> Value:
+def _subscript(rt: RunState, node: ast.Subscript) -> Value:
     return rt.evaluate(node.value).item(rt, rt.evaluate(node.slice))
 
 
 @_evaluates(ast.Slice)
-def _slice(rt: Runtime, node: ast.Slice) -> Value:
+def _slice(rt: RunState, node: ast.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
     return Slice(*(rt.evaluate(bound) if bound else NONE for bound in bounds))
 
 
 @_evaluates(ast.Call)
-def _call(rt: Runtime, node: ast.Call) -> Value:
+def _call(rt: RunState, node: ast.Call) -> Value:
     callee = rt.evaluate(node.func)
     args, spread, _ = _unpack(rt, node.args)
     kwargs = {} if spread is None else {SPREAD: spread}
     for keyword in node.keywords:
         value = rt.evaluate(keyword.value)
-        kwargs |= {keyword.arg: value} if keyword.arg else keywords_of(rt, value)
+        kwargs |= {keyword.arg: value} if keyword.arg else keywords_of(value)
     rt.step()
     frame = rt.frame
     outer, frame.node = frame.node, node
@@ -125,21 +111,7 @@ def _call(rt: Runtime, node: ast.Call) -> Value:
         frame.node = outer
 
 
-def keywords_of(rt: Runtime, mapping: Value) -> dict[str, Value]:
-    """The arguments that `**mapping` passes."""
-    source = mapping.unwrap()
-    if not isinstance(source, Dict):
-        return {SPREAD: opaque(mapping)}
-    found = {}
-    for key, value, certain in source.entries.listing():
-        if isinstance(key, Const):
-            found[str(key.value)] = value if certain else opaque(value)
-        else:
-            found[SPREAD] = opaque(value)
-    return found
-
-
-def _unpack(rt: Runtime, nodes: list[ast.expr]) -> Elements:
+def _unpack(rt: RunState, nodes: list[ast.expr]) -> Elements:
     if ast.Starred not in map(type, nodes):
         return Elements(tuple([rt.evaluate(node) for node in nodes]))
     elements = Elements()
@@ -152,22 +124,22 @@ def _unpack(rt: Runtime, nodes: list[ast.expr]) -> Elements:
 
 
 @_evaluates(ast.List)
-def _list(rt: Runtime, node: ast.List) -> Value:
+def _list(rt: RunState, node: ast.List) -> Value:
     return List(_unpack(rt, node.elts))
 
 
 @_evaluates(ast.Tuple)
-def _tuple(rt: Runtime, node: ast.Tuple) -> Value:
+def _tuple(rt: RunState, node: ast.Tuple) -> Value:
     return Tuple(_unpack(rt, node.elts))
 
 
 @_evaluates(ast.Set)
-def _set(rt: Runtime, node: ast.Set) -> Value:
+def _set(rt: RunState, node: ast.Set) -> Value:
     return Set().add(rt, _unpack(rt, node.elts))
 
 
 @_evaluates(ast.Dict)
-def _dict(rt: Runtime, node: ast.Dict) -> Value:
+def _dict(rt: RunState, node: ast.Dict) -> Value:
     result = Dict()
     for key, value in zip(node.keys, node.values, strict=True):
         if key is None:
@@ -178,9 +150,9 @@ def _dict(rt: Runtime, node: ast.Dict) -> Value:
 
 
 @_evaluates(ast.ListComp, ast.GeneratorExp, ast.SetComp)
-def _comprehension(rt: Runtime, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
+def _comprehension(rt: RunState, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
     result = Iterator() if isinstance(node, ast.GeneratorExp) else List()
-    leaks = isinstance(node, ast.ListComp) and rt.dialect.python == 2
+    leaks = isinstance(node, ast.ListComp) and rt.python == 2
     size = _generate(
         rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
     )
@@ -191,7 +163,7 @@ def _comprehension(rt: Runtime, node: ast.ListComp | ast.GeneratorExp | ast.SetC
 
 
 @_evaluates(ast.DictComp)
-def _dict_comprehension(rt: Runtime, node: ast.DictComp) -> Value:
+def _dict_comprehension(rt: RunState, node: ast.DictComp) -> Value:
     result = Dict()
 
     def put() -> None:
@@ -202,7 +174,7 @@ def _dict_comprehension(rt: Runtime, node: ast.DictComp) -> Value:
 
 
 def _generate(
-    rt: Runtime, clauses: list[ast.comprehension], emit: loops.Action, *, leaks: bool = False
+    rt: RunState, clauses: list[ast.comprehension], emit: loops.Action, *, leaks: bool = False
 ) -> Elements:
     """Run a comprehension's clauses. The empty result carries what its length depends on.
 
@@ -218,7 +190,7 @@ def _generate(
         iterable = rt.evaluate(clause.iter)
         origins |= iterable.origins
         if isinstance(iterable, Dict):
-            origins |= rt.dialect.order_of(iterable)
+            origins |= iterable.order(rt)
 
         def bind(value: Value) -> None:
             targets.assign(rt, clause.target, value)
@@ -247,18 +219,20 @@ def _generate(
 
 
 @_evaluates(ast.BinOp)
-def _binary(rt: Runtime, node: ast.BinOp) -> Value:
+def _binary(rt: RunState, node: ast.BinOp) -> Value:
     left = rt.evaluate(node.left)
     return arithmetic(rt, BINARY[type(node.op)], left, rt.evaluate(node.right))
 
 
-def arithmetic(rt: Runtime, op: str, left: Value, right: Value) -> Value:
+def arithmetic(rt: RunState, op: str, left: Value, right: Value) -> Value:
     """An operator as the program spells it, where `/` depends on the version of Python."""
-    return divide(rt, left, right) if op == "truediv" else operators.binary(rt, op, left, right)
+    if op == "truediv":
+        return divide(rt, left, right, lambda: rt.python_for("division"))
+    return operators.binary(rt, op, left, right)
 
 
 @_evaluates(ast.UnaryOp)
-def _unary(rt: Runtime, node: ast.UnaryOp) -> Value:
+def _unary(rt: RunState, node: ast.UnaryOp) -> Value:
     operand = rt.evaluate(node.operand)
     if isinstance(node.op, ast.Not):
         return operators.negate(rt, operand)
@@ -266,7 +240,7 @@ def _unary(rt: Runtime, node: ast.UnaryOp) -> Value:
 
 
 @_evaluates(ast.BoolOp)
-def _boolean(rt: Runtime, node: ast.BoolOp) -> Value:
+def _boolean(rt: RunState, node: ast.BoolOp) -> Value:
     stop_on = isinstance(node.op, ast.Or)
 
     def chain(index: int) -> Value:
@@ -288,7 +262,7 @@ def _boolean(rt: Runtime, node: ast.BoolOp) -> Value:
 
 
 @_evaluates(ast.Compare)
-def _compare(rt: Runtime, node: ast.Compare) -> Value:
+def _compare(rt: RunState, node: ast.Compare) -> Value:
     left = rt.evaluate(node.left)
     results = []
     for op, comparator in zip(node.ops, node.comparators, strict=True):
@@ -298,7 +272,7 @@ def _compare(rt: Runtime, node: ast.Compare) -> Value:
     return results[0] if len(results) == 1 else operators.combine(rt, results, False)
 
 
-def _compare_pair(rt: Runtime, op: ast.cmpop, left: Value, right: Value) -> Value:
+def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Value:
     if isinstance(op, ast.Is | ast.IsNot):
         result = boolean(operators.identical(left, right), left.origins | right.origins)
     elif isinstance(op, ast.In | ast.NotIn):
@@ -309,14 +283,14 @@ def _compare_pair(rt: Runtime, op: ast.cmpop, left: Value, right: Value) -> Valu
 
 
 @_evaluates(ast.IfExp)
-def _conditional(rt: Runtime, node: ast.IfExp) -> Value:
+def _conditional(rt: RunState, node: ast.IfExp) -> Value:
     test = rt.evaluate(node.test)
     arms = (lambda: rt.evaluate(node.body), lambda: rt.evaluate(node.orelse))
     return decisions.decide(rt, test, *arms, node).tagged(test.origins)
 
 
 @_evaluates(ast.NamedExpr)
-def _walrus(rt: Runtime, node: ast.NamedExpr) -> Value:
+def _walrus(rt: RunState, node: ast.NamedExpr) -> Value:
     value = rt.evaluate(node.value)
     scope, name = rt.frame.scope, node.target.id
     while scope.is_comprehension and scope.parent:
@@ -326,31 +300,24 @@ def _walrus(rt: Runtime, node: ast.NamedExpr) -> Value:
 
 
 @_evaluates(ast.JoinedStr)
-def _f_string(rt: Runtime, node: ast.JoinedStr) -> Value:
+def _f_string(rt: RunState, node: ast.JoinedStr) -> Value:
     pieces = [rt.evaluate(piece) for piece in node.values]
     return string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
 
 
 @_evaluates(ast.FormattedValue)
-def _f_string_field(rt: Runtime, node: ast.FormattedValue) -> Value:
+def _f_string_field(rt: RunState, node: ast.FormattedValue) -> Value:
     value = rt.evaluate(node.value)
     spec = rt.evaluate(node.format_spec).text(rt) if node.format_spec else ""
     conversion = chr(node.conversion) if node.conversion > 0 else None
     return string(formatting.field(rt, value, conversion, spec), origins_of(value))
 
 
-@_evaluates(ast.Lambda)
-def define(rt: Runtime, node: Definition) -> Function:
-    arguments = node.args
-    positional = [*arguments.posonlyargs, *arguments.args]
-    optional = positional[len(positional) - len(arguments.defaults) :] + arguments.kwonlyargs
-    defaults = zip(optional, (*arguments.defaults, *arguments.kw_defaults), strict=True)
-    values = {parameter.arg: rt.evaluate(default) for parameter, default in defaults if default}
-    return Function(node, rt.frame.scope, values)
+_evaluates(ast.Lambda)(define)
 
 
 @_evaluates(ast.Yield)
-def _yield(rt: Runtime, node: ast.Yield) -> Value:
+def _yield(rt: RunState, node: ast.Yield) -> Value:
     value = rt.evaluate(node.value) if node.value else NONE
     if rt.frame.on_yield:
         rt.frame.on_yield(value)
@@ -358,7 +325,7 @@ def _yield(rt: Runtime, node: ast.Yield) -> Value:
 
 
 @_evaluates(ast.YieldFrom)
-def _yield_from(rt: Runtime, node: ast.YieldFrom) -> Value:
+def _yield_from(rt: RunState, node: ast.YieldFrom) -> Value:
     iterable = rt.evaluate(node.value)
     if on_yield := rt.frame.on_yield:
         loops.for_each(rt, iterable, on_yield, lambda: None, lambda: None)
@@ -366,5 +333,5 @@ def _yield_from(rt: Runtime, node: ast.YieldFrom) -> Value:
 
 
 @_evaluates(ast.Await, ast.Starred)
-def _transparent(rt: Runtime, node: ast.Await | ast.Starred) -> Value:
+def _transparent(rt: RunState, node: ast.Await | ast.Starred) -> Value:
     return rt.evaluate(node.value)

@@ -2,35 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from tflint_ckpt.interpreter.frames import PathEnd
-from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import Jump, JumpKind, Raised
-from tflint_ckpt.interpreter.values import NONE, Value, join_all
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-Arm = Callable[[], Value | None]
+from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.signals import Raised
+from tflint_ckpt.interpreter.values import NONE, Body, Value, join_all
 
 
-@dataclass(eq=False)
-class Handler:
-    """An `except` clause, and the states in which it may be entered."""
-
-    names: frozenset[str]
-    entries: dict[object, Snapshot] = field(default_factory=dict)
-    """Of the states with one cause, only the latest is kept."""
-
-    def catches(self, names: Iterable[str]) -> bool:
-        return not self.names.isdisjoint(names)
-
-
-def attempt(rt: Runtime, arm: Arm) -> PathEnd:
+def attempt(rt: RunState, arm: Arm) -> PathEnd:
     """Run one path to its end, whichever way it ends."""
     try:
         value = arm() or NONE
@@ -41,8 +22,7 @@ def attempt(rt: Runtime, arm: Arm) -> PathEnd:
     return PathEnd(rt.heap.snapshot(), value)
 
 
-def fork(rt: Runtime, arms: Iterable[Arm]) -> Value:
-    """Run each arm from the present state, and go on from all of them."""
+def fork(rt: RunState, arms: Iterable[Arm]) -> Value:
     start = rt.heap.snapshot()
     outcomes = []
     rt.open_forks += 1
@@ -55,7 +35,7 @@ def fork(rt: Runtime, arms: Iterable[Arm]) -> Value:
     return rejoin(rt, outcomes)
 
 
-def rejoin(rt: Runtime, outcomes: Sequence[PathEnd]) -> Value:
+def rejoin(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
     """Join the paths that go the least far, and park the others. One that raises is dropped."""
     live = [outcome for outcome in outcomes if not isinstance(outcome.signal, Raised)]
     if not live:
@@ -77,12 +57,12 @@ def _reach(outcome: PathEnd) -> int:
     return outcome.signal.kind if isinstance(outcome.signal, Jump) else 0
 
 
-def _join(rt: Runtime, outcomes: Sequence[PathEnd]) -> Value:
+def _join(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
     rt.heap.join([outcome.state for outcome in outcomes])
     return join_all(outcome.value for outcome in outcomes)
 
 
-def jump_target(rt: Runtime, kind: JumpKind, arm: Arm) -> Value:
+def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
     """Run `arm` as the target of the jumps of one kind, and pick up the paths that they parked."""
     parked = rt.frame.parked
     mark = len(parked)
@@ -101,11 +81,7 @@ def jump_target(rt: Runtime, kind: JumpKind, arm: Arm) -> Value:
     return value
 
 
-def until_return(rt: Runtime, body: list[ast.stmt]) -> Value:
-    return jump_target(rt, JumpKind.RETURN, lambda: rt.execute(body))
-
-
-def try_except(rt: Runtime, body: Arm, orelse: Arm, clauses: list[tuple[Handler, Arm]]) -> None:
+def try_except(rt: RunState, body: Arm, orelse: Arm, clauses: list[tuple[Handler, Arm]]) -> None:
     """Run a `try` statement. A clause runs when the body raises, or may raise, what it catches."""
 
     def guarded() -> None:
@@ -131,7 +107,7 @@ def try_except(rt: Runtime, body: Arm, orelse: Arm, clauses: list[tuple[Handler,
     rejoin(rt, outcomes)
 
 
-def finally_(rt: Runtime, body: Arm, cleanup: Arm) -> None:
+def try_finally(body: Arm, cleanup: Arm) -> None:
     try:
         body()
     except (Jump, Raised):
@@ -140,8 +116,7 @@ def finally_(rt: Runtime, body: Arm, cleanup: Arm) -> None:
     cleanup()
 
 
-def unless_raised(rt: Runtime, name: str, callee: Value, *args: Value) -> Value | None:
-    """The result of a call, or None when it surely raises the named exception."""
+def unless_raised(rt: RunState, name: str, callee: Value, *args: Value) -> Value | None:
     rt.handlers.append([Handler(frozenset({name}))])
     try:
         return rt.call(callee, *args)
@@ -153,37 +128,27 @@ def unless_raised(rt: Runtime, name: str, callee: Value, *args: Value) -> Value 
         rt.handlers.pop()
 
 
-class Suspended:
-    """The body of a `with` statement, to be run from inside a generator's `yield`."""
+def enclose(rt: RunState, body: Body, generator: Callable[[Body], None]) -> None:
+    frames = list(rt.frames)
+    jumps: list[Jump] = []
 
-    def __init__(self, rt: Runtime, body: Callable[[Value], None]) -> None:
-        self._rt = rt
-        self._body = body
-        self._frames = list(rt.frames)
-        self._jump: Jump | None = None
-        self.resumed = False
-
-    def resume(self, value: Value) -> None:
-        self.resumed = True
-        inner = self._rt.frames
-        self._rt.switch_to(list(self._frames))
+    def resume(value: Value) -> None:
+        inner = rt.frames
+        rt.frames, rt.frame = list(frames), frames[-1]
         try:
-            self._body(value)
+            body(value)
         except Jump as jump:
             # The generator has to finish first, and must not mistake this for its own return.
-            if self._jump is not None:
-                jump.value = join_all((self._jump.value, jump.value))
-            self._jump = jump
+            jumps.append(jump)
         finally:
-            self._rt.switch_to(inner)
+            rt.frames, rt.frame = inner, inner[-1]
 
-    def finish(self) -> None:
-        if self._jump is not None:
-            raise self._jump
+    generator(resume)
+    if jumps:
+        raise Jump(jumps[-1].kind, join_all(jump.value for jump in jumps))
 
 
-def maybe(rt: Runtime, arm: Arm) -> Value | None:
-    """Run something that may not happen. The result is the arm's, unless it never gives one."""
+def maybe(rt: RunState, arm: Arm) -> Value | None:
     results: list[Value | None] = []
     fork(rt, (lambda: results.append(arm()), lambda: None))
     return results[0] if results else None

@@ -1,30 +1,20 @@
-"""Scopes, which hold variables, and frames, which hold a call in progress."""
+"""A call in progress, and the ways in which a path can leave it."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from enum import IntEnum
+from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Gap, Site
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.namespaces import Bindings
-from tflint_ckpt.interpreter.signals import Jump, Raised
+from tflint_ckpt.interpreter.scopes import Node, Scope, locate
+from tflint_ckpt.interpreter.signals import Raised
 from tflint_ckpt.interpreter.values import Body, Value
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.imports import Module
-    from tflint_ckpt.interpreter.objects import Class
-
-Node = ast.stmt | ast.expr | ast.pattern
-
-
-@lru_cache(maxsize=8192)
-def locate(path: str, node: Node) -> Location:
-    end_line, end_column = node.end_lineno or node.lineno, node.end_col_offset or 0
-    return Location(path, node.lineno, node.col_offset + 1, end_line, end_column + 1)
 
 
 def _key_above(table: ast.Dict, node: Node | None) -> str:
@@ -35,37 +25,30 @@ def _key_above(table: ast.Dict, node: Node | None) -> str:
     return ""
 
 
+class JumpKind(IntEnum):
+    """Kinds of jump, by how far they go."""
+
+    CONTINUE = 1
+    BREAK = 2
+    RETURN = 3
+
+
+class Jump(Exception):
+    def __init__(self, kind: JumpKind, value: Value) -> None:
+        self.kind = kind
+        self.value = value
+
+
 @dataclass(eq=False)
-class Scope:
-    module: Module
-    parent: Scope | None = None
-    names: Bindings = field(default_factory=Bindings)
-    outer: dict[str, Scope] = field(default_factory=dict)
-    """Where the names declared `global` or `nonlocal` live."""
-    is_class: bool = False
-    is_comprehension: bool = False
-    owner: Class | None = None
-    """For a class body, the class, once it exists."""
-    class_name: str = ""
-    """The innermost enclosing class, which mangles private names."""
+class Handler:
+    """An `except` clause, and the states in which it may be entered."""
 
-    def child(self) -> Scope:
-        return Scope(self.module, self, class_name=self.class_name)
+    names: frozenset[str]
+    entries: dict[object, Snapshot] = field(default_factory=dict)
+    """Of the states with one cause, only the latest is kept."""
 
-    def find(self, name: str) -> Value | None:
-        if (value := self.names.get(name)) is not None:
-            return value
-        scope = self.outer.get(name, self.parent)
-        while scope is not None:
-            if not scope.is_class and (value := scope.names.get(name)) is not None:
-                return value
-            scope = scope.parent
-        return None
-
-    def mangle(self, name: str) -> str:
-        if name.startswith("__") and self.class_name and not name.endswith("__"):
-            return f"_{self.class_name.lstrip('_')}{name}"
-        return name
+    def catches(self, names: Iterable[str]) -> bool:
+        return not self.names.isdisjoint(names)
 
 
 class PathEnd(NamedTuple):
@@ -98,6 +81,25 @@ class Frame:
     """Paths that jumped while others went on. They rejoin where the jump lands."""
     _sites: dict[tuple[Node | None, ast.stmt | None, str], Site] = field(default_factory=dict)
     """The variables that are made below one call share its site."""
+
+    @property
+    def locals(self) -> Bindings:
+        return self.scope.names
+
+    @property
+    def globals(self) -> Bindings:
+        return self.scope.module.scope.names
+
+    @property
+    def module(self) -> Value:
+        return self.scope.module
+
+    @property
+    def cls(self) -> Value | None:
+        scope = self.scope
+        while scope.owner is None and scope.parent is not None:
+            scope = scope.parent
+        return scope.owner
 
     @property
     def location(self) -> Location:

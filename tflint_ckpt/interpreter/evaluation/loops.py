@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import branches, decisions, limits
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation import branches, decisions
+from tflint_ckpt.interpreter.evaluation.frames import JumpKind
+from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.signals import JumpKind, Raised, exception_names
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 Action = Callable[[], None]
 
@@ -25,7 +25,7 @@ _ENDLESS = limits.ITEMS + 1
 
 
 class _Loop:
-    def __init__(self, rt: Runtime, body: Action) -> None:
+    def __init__(self, rt: RunState, body: Action) -> None:
         self.rt = rt
         self.body = body
         self.count = 0
@@ -45,7 +45,7 @@ class _Loop:
         if repeatable:
             self.before = rt.heap.snapshot()
         created, requests = len(record.made), record.requests
-        work, blind, parked = record.work, record.unknown_calls, len(rt.frame.parked)
+        work, unknown_calls, parked = record.work, record.unknown_calls, len(rt.frame.parked)
         record.work_before.append(work)
         try:
             branches.jump_target(rt, JumpKind.CONTINUE, self.body)
@@ -58,7 +58,7 @@ class _Loop:
         repeated = keys == earlier and not any(HOLE in key for key in keys)
         self.made, self.keys = () if repeated else tuple(made), keys
         self.trains = record.work > work or len(rt.frame.parked) > parked
-        self.reads_data = record.unknown_calls > blind
+        self.reads_data = record.unknown_calls > unknown_calls
         if record.requests > requests and not (repeated and keys):
             self.idle_since, self.reads_data = rt.steps, False
 
@@ -90,11 +90,11 @@ class _Loop:
             begin()
             self.body()
 
-        effect = decisions.glance(self.rt, iteration, NO_ORIGINS)
+        effect = decisions.speculate(self.rt, iteration, NO_ORIGINS)
         self.made = effect.variables if effect else unclear
 
-    def affected(self, effect: decisions.Effect) -> decisions.Effect:
-        return decisions.Effect(self.made)
+    def affected(self, effect: Effect) -> Effect:
+        return Effect(self.made)
 
     def widen(self) -> None:
         """Forget what the last iteration changed, so that counters become unknown."""
@@ -114,9 +114,12 @@ class _Loop:
             begin()
             self.once(repeatable=True)
             if self.made:
-                with self.rt.speculating():
+                outer, self.rt.repeating = self.rt.repeating, True
+                try:
                     begin()
                     self.once(repeatable=True)
+                finally:
+                    self.rt.repeating = outer
                 if self.made:
                     self.rt.gap("a loop of unknown length creates variables")
                     return
@@ -132,7 +135,7 @@ class _Loop:
         branches.fork(self.rt, arms())
 
 
-def for_each(rt: Runtime, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
+def for_each(rt: RunState, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
     loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
 
     def over_range(numbers: range) -> None:
@@ -200,7 +203,7 @@ def _is_sample(item: Value) -> bool:
     )
 
 
-def while_true(rt: Runtime, test: Callable[[], Value], body: Action, orelse: Action) -> None:
+def while_true(rt: RunState, test: Callable[[], Value], body: Action, orelse: Action) -> None:
     loop = _Loop(rt, body)
 
     def retest() -> None:

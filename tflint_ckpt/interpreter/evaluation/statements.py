@@ -5,25 +5,27 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.interpreter import branches, decisions, loops, operators, patterns, targets
-from tflint_ckpt.interpreter.branches import Handler
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
-from tflint_ckpt.interpreter.expressions import BINARY, arithmetic, define
-from tflint_ckpt.interpreter.frames import Frame
+from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patterns, targets
+from tflint_ckpt.interpreter.evaluation.calls import define
+from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
+from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, JumpKind
+from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.evaluation.narrowing import narrow
+from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.narrowing import narrow
 from tflint_ckpt.interpreter.objects import Class, ancestry
-from tflint_ckpt.interpreter.signals import Jump, JumpKind, Raised, exception_names
+from tflint_ckpt.interpreter.operators import BINARY
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
 from tflint_ckpt.syntax import Skipped
 
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
-
-Executor = Callable[["Runtime", Any], None]
+Executor = Callable[[RunState, Any], None]
 _F = TypeVar("_F", bound=Executor)
 
 _EXECUTORS: dict[type[ast.stmt], Executor] = {}
@@ -38,7 +40,7 @@ def _executes(*kinds: type[ast.stmt]) -> Callable[[_F], _F]:
     return register
 
 
-def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
+def execute(rt: RunState, body: Sequence[ast.stmt]) -> None:
     frame = rt.frame
     for index, node in enumerate(body):
         frame.node = frame.statement = node
@@ -62,29 +64,29 @@ def execute(rt: Runtime, body: Sequence[ast.stmt]) -> None:
 
 
 @_executes(ast.Pass)
-def _pass(rt: Runtime, node: ast.Pass) -> None:
+def _pass(rt: RunState, node: ast.Pass) -> None:
     pass
 
 
 @_executes(Skipped)
-def _skipped(rt: Runtime, node: Skipped) -> None:
+def _skipped(rt: RunState, node: Skipped) -> None:
     rt.gap(node.reason)
 
 
 @_executes(ast.Expr)
-def _expression(rt: Runtime, node: ast.Expr) -> None:
+def _expression(rt: RunState, node: ast.Expr) -> None:
     rt.evaluate(node.value)
 
 
 @_executes(ast.Assign)
-def _assign(rt: Runtime, node: ast.Assign) -> None:
+def _assign(rt: RunState, node: ast.Assign) -> None:
     value = rt.evaluate(node.value)
     for target in node.targets:
         targets.assign(rt, target, value)
 
 
 @_executes(ast.AnnAssign)
-def _annotated(rt: Runtime, node: ast.AnnAssign) -> None:
+def _annotated(rt: RunState, node: ast.AnnAssign) -> None:
     scope = rt.frame.scope
     if scope.is_class and isinstance(node.target, ast.Name):
         annotations = scope.names.setdefault("__annotations__", Dict())
@@ -94,7 +96,7 @@ def _annotated(rt: Runtime, node: ast.AnnAssign) -> None:
 
 
 @_executes(ast.AugAssign)
-def _augmented(rt: Runtime, node: ast.AugAssign) -> None:
+def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
     if op == "add" and isinstance(current, List):
@@ -106,13 +108,13 @@ def _augmented(rt: Runtime, node: ast.AugAssign) -> None:
 
 
 @_executes(ast.Delete)
-def _delete(rt: Runtime, node: ast.Delete) -> None:
+def _delete(rt: RunState, node: ast.Delete) -> None:
     for target in node.targets:
         targets.assign(rt, target, None)
 
 
 @_executes(ast.Global, ast.Nonlocal)
-def _declare(rt: Runtime, node: ast.Global | ast.Nonlocal) -> None:
+def _declare(rt: RunState, node: ast.Global | ast.Nonlocal) -> None:
     scope = rt.frame.scope
     for name in node.names:
         home = scope.parent if isinstance(node, ast.Nonlocal) else None
@@ -122,24 +124,24 @@ def _declare(rt: Runtime, node: ast.Global | ast.Nonlocal) -> None:
 
 
 @_executes(ast.Return)
-def _return(rt: Runtime, node: ast.Return) -> None:
+def _return(rt: RunState, node: ast.Return) -> None:
     raise Jump(JumpKind.RETURN, rt.evaluate(node.value) if node.value else NONE)
 
 
 @_executes(ast.Break, ast.Continue)
-def _leave(rt: Runtime, node: ast.Break | ast.Continue) -> None:
+def _leave(rt: RunState, node: ast.Break | ast.Continue) -> None:
     raise Jump(JumpKind.BREAK if isinstance(node, ast.Break) else JumpKind.CONTINUE, NONE)
 
 
 @_executes(ast.Raise)
-def _raise(rt: Runtime, node: ast.Raise) -> None:
+def _raise(rt: RunState, node: ast.Raise) -> None:
     exception = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
     raised = rt.evaluate(exception) if exception else Unknown()
     is_caught_one = type(raised) is Unknown and rt.frame.handling
     raise Raised(rt.frame.handling if is_caught_one else ancestry(raised), rt.location)
 
 
-def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stmt]) -> None:
+def _assert(rt: RunState, node: ast.Assert, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def fail() -> None:
         raise Raised(exception_names("AssertionError"), rt.location)
 
@@ -150,7 +152,7 @@ def _assert(rt: Runtime, node: ast.Assert, test: Value, sequel: Sequence[ast.stm
         fail()
 
 
-def _if(rt: Runtime, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
+def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def arm(body: Sequence[ast.stmt], holds: bool) -> None:
         narrow(rt, node.test, holds)
         rt.execute([*body, *sequel] if sequel else body)
@@ -168,7 +170,7 @@ def _if(rt: Runtime, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> N
 
 
 @_executes(ast.Match)
-def _match(rt: Runtime, node: ast.Match) -> None:
+def _match(rt: RunState, node: ast.Match) -> None:
     subject = rt.evaluate(node.subject)
 
     def try_case(index: int) -> None:
@@ -187,20 +189,20 @@ def _match(rt: Runtime, node: ast.Match) -> None:
 
 
 @_executes(ast.For, ast.AsyncFor)
-def _for(rt: Runtime, node: ast.For) -> None:
+def _for(rt: RunState, node: ast.For) -> None:
     bind = partial(targets.assign, rt, node.target)
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
     loops.for_each(rt, rt.evaluate(node.iter), bind, body, orelse)
 
 
 @_executes(ast.While)
-def _while(rt: Runtime, node: ast.While) -> None:
+def _while(rt: RunState, node: ast.While) -> None:
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
     loops.while_true(rt, partial(rt.evaluate, node.test), body, orelse)
 
 
 @_executes(ast.With, ast.AsyncWith)
-def _with(rt: Runtime, node: ast.With, index: int = 0) -> None:
+def _with(rt: RunState, node: ast.With, index: int = 0) -> None:
     item = node.items[index]
     frame = rt.frame
 
@@ -221,7 +223,7 @@ def _with(rt: Runtime, node: ast.With, index: int = 0) -> None:
 
 
 @_executes(ast.Try)
-def _try(rt: Runtime, node: ast.Try) -> None:
+def _try(rt: RunState, node: ast.Try) -> None:
     def handle(clause: ast.ExceptHandler) -> None:
         if clause.name:
             targets.bind(rt, clause.name, Unknown(exists=True))
@@ -236,14 +238,14 @@ def _try(rt: Runtime, node: ast.Try) -> None:
             frame.handling = outer
 
     def attempt() -> None:
-        clauses: list[tuple[Handler, branches.Arm]] = [
+        clauses: list[tuple[Handler, Arm]] = [
             (Handler(_expected(_caught(rt, clause), node.body)), partial(handle, clause))
             for clause in node.handlers
         ]
         body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
         branches.try_except(rt, body, orelse, clauses)
 
-    branches.finally_(rt, attempt, partial(rt.execute, node.finalbody))
+    branches.try_finally(attempt, partial(rt.execute, node.finalbody))
 
 
 def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str]:
@@ -254,7 +256,7 @@ def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str
     return caught.union(name for name in failures if not caught.isdisjoint(exception_names(name)))
 
 
-def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
+def _caught(rt: RunState, clause: ast.ExceptHandler) -> frozenset[str]:
     if clause.type is None:
         return frozenset({"BaseException"})
     caught = rt.evaluate(clause.type)
@@ -263,23 +265,24 @@ def _caught(rt: Runtime, clause: ast.ExceptHandler) -> frozenset[str]:
 
 
 @_executes(ast.Import)
-def _import(rt: Runtime, node: ast.Import) -> None:
+def _import(rt: RunState, node: ast.Import) -> None:
+    importer, here = Importer(rt), rt.frame.scope.module
     for alias in node.names:
-        module = rt.dialect.load(alias.name)
+        module = importer.load_for(here, alias.name)
         if alias.asname:
             targets.bind(rt, alias.asname, module)
         else:
             package = alias.name.partition(".")[0]
-            targets.bind(rt, package, rt.dialect.load(package))
+            targets.bind(rt, package, importer.load_for(here, package))
 
 
 @_executes(ast.ImportFrom)
-def _import_from(rt: Runtime, node: ast.ImportFrom) -> None:
-    importer, here = rt.importer, rt.frame.scope.module
+def _import_from(rt: RunState, node: ast.ImportFrom) -> None:
+    importer, here = Importer(rt), rt.frame.scope.module
     if node.level:
         module = importer.load_relative(here, node.level, node.module)
     else:
-        module = rt.dialect.load(node.module or "")
+        module = importer.load_for(here, node.module or "")
     for alias in node.names:
         if alias.name == "*":
             importer.import_all(module, here)
@@ -288,12 +291,12 @@ def _import_from(rt: Runtime, node: ast.ImportFrom) -> None:
 
 
 @_executes(ast.FunctionDef, ast.AsyncFunctionDef)
-def _function(rt: Runtime, node: ast.FunctionDef) -> None:
+def _function(rt: RunState, node: ast.FunctionDef) -> None:
     _bind_decorated(rt, node, lambda: define(rt, node))
 
 
 @_executes(ast.ClassDef)
-def _class(rt: Runtime, node: ast.ClassDef) -> None:
+def _class(rt: RunState, node: ast.ClassDef) -> None:
     def build() -> Value:
         bases = [rt.evaluate(base) for base in node.bases]
         scope = rt.frame.scope.child()
@@ -308,7 +311,7 @@ def _class(rt: Runtime, node: ast.ClassDef) -> None:
 
 
 def _bind_decorated(
-    rt: Runtime, node: ast.FunctionDef | ast.ClassDef, build: Callable[[], Value]
+    rt: RunState, node: ast.FunctionDef | ast.ClassDef, build: Callable[[], Value]
 ) -> None:
     decorators = [(expression, rt.evaluate(expression)) for expression in node.decorator_list]
     value = build()

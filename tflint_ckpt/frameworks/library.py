@@ -1,0 +1,14 @@
+"""All that the interpreter is told of libraries, TensorFlow included."""
+
+from dataclasses import replace
+
+from tflint_ckpt import libraries
+from tflint_ckpt.frameworks import INDEX
+from tflint_ckpt.frameworks.base.other_libraries import restore_by_name
+
+LIBRARY = replace(
+    libraries.LIBRARY,
+    index=libraries.INDEX | INDEX,
+    frameworks=("tensorflow", "keras", "tf_keras", "tf_slim"),
+    guess_call=restore_by_name,
+)

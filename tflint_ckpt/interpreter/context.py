@@ -1,0 +1,51 @@
+"""What the caller gives the interpreter."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tflint_ckpt.core.checkpoint import Checkpoint
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import Target
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.registry import Library
+from tflint_ckpt.interpreter.third_party import ThirdParty
+from tflint_ckpt.syntax import ParsedFile
+
+
+class Effect(NamedTuple):
+    """What an arm of a condition does."""
+
+    variables: tuple[Variable, ...] = ()
+    transfers: frozenset[type[Transfer]] = frozenset()
+    restore: Location | None = None
+    """Where a speculation ended, if that is at a restore."""
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What all runs of a project share."""
+
+    files: Files
+    parse: Callable[[str], ParsedFile | None]
+    library: Library
+    target: Target
+    import_paths: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    committed: frozenset[str] = frozenset()
+    """The files that are not ignored. Discovered runs see only the checkpoints among them."""
+    override: Callable[[Command], Checkpoint | None] = lambda command: None
+    """The checkpoint that the user wants a run's main restore to read."""
+    third_party: ThirdParty = field(default_factory=ThirdParty)
+    python: Callable[[Command], int | None] = lambda command: 3
+    """The major version that a run is written for; None when it may be either."""
+    speculations: dict[Hashable, Effect | None] = field(default_factory=dict)
+    """What the earlier runs of the same script saw in the arms that they did not take."""
+    allowance: int = limits.RUN_EFFORT
+    """The effort that a discovered run may take."""
+    spend: Callable[[int], None] = lambda effort: None
+    """Is told the effort of a run when it ends."""

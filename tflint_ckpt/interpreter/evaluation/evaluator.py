@@ -1,0 +1,173 @@
+"""The evaluator: the `Runtime` that models really get."""
+
+import ast
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.inventory import Site
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.run import Overrides, Past
+from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions, loops, statements
+from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
+from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.functions import follow_callbacks
+from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.registry import External
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.scopes import Module
+from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value, opaque
+
+_CONTAINER_METHODS = frozenset(
+    name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
+)
+
+
+class Evaluator(RunState):
+    def __init__(
+        self, context: RunContext, command: Command, overrides: Overrides, past: Past | None = None
+    ) -> None:
+        super().__init__(context, command, overrides, past)
+        self.paths, self.code = _Paths(self), _Code(self)
+
+    def evaluate(self, node: ast.expr) -> Value:
+        return expressions.EVALUATORS[type(node)](self, node)
+
+    def execute(self, body: Sequence[ast.stmt]) -> None:
+        statements.execute(self, body)
+
+    def getattr(self, value: Value, name: str) -> Value:
+        return value.attribute(self, name) or self.fail("AttributeError")
+
+    def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
+        self.step()
+        named = {name: lift(value) for name, value in kwargs.items()}
+        return callee.call(self, [lift(value) for value in args], named)
+
+    def invoke(self, receiver: Value, name: str, /, *args: object, **kwargs: object) -> Value:
+        return self.call(self.getattr(receiver, name), *args, **kwargs)
+
+    def call_unknown(self, callee: Unknown, args: Args, kwargs: Kwargs) -> Value:
+        self.record.unknown_calls += 1
+        self.may_raise()
+        inputs = (*args, *kwargs.values())
+        result = opaque(callee, *inputs)
+        name = callee.name if isinstance(callee, External) else callee.member
+        if callee.library is not None:
+            if not self.context.library.guess_call(self, callee.library, name):
+                what = f"`{name}`" if "." in name else f"an object from `{callee.library}`"
+                self.gap(f"{what} is not modelled")
+        elif callee.user_code:
+            self.gap("it is not known which function is called here")
+        elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
+            self.gap("a function that is not known is called on tensors")
+        follow_callbacks(self, name, inputs)
+        return result
+
+    def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
+        return decisions.decide(self, test, then, otherwise, self.location)
+
+
+class _Paths:
+    def __init__(self, rt: RunState) -> None:
+        self._rt = rt
+        self.step = rt.step
+        self.fork = partial(branches.fork, rt)
+        self.maybe = partial(branches.maybe, rt)
+        self.unless_raised = partial(branches.unless_raised, rt)
+        self.enclose = partial(branches.enclose, rt)
+        self.try_finally = branches.try_finally
+        self.choose = partial(decisions.choose, rt)
+        self.depending = partial(decisions.depending, rt)
+
+    @property
+    def control(self) -> Origins:
+        return self._rt.record.control
+
+    @property
+    def speculating(self) -> bool:
+        return self._rt.speculating_on is not None
+
+    @property
+    def repeating(self) -> bool:
+        return self._rt.repeating
+
+    def only_if(self, test: Value, arm: Arm) -> None:
+        decisions.decide(self._rt, test, arm, lambda: None, None)
+
+    def matters(self, arm: Arm) -> bool:
+        return any(decisions.speculate(self._rt, arm, NO_ORIGINS) or ())
+
+    def for_each(self, iterable: Value, body: Body) -> None:
+        items: list[Value] = []
+        loops.for_each(self._rt, iterable, items.append, lambda: body(items[-1]), lambda: None)
+
+    def charge(self, steps: int) -> None:
+        self._rt.steps += steps
+
+    def catches(self, names: Iterable[str]) -> bool:
+        return self._rt.handler_for(names) is not None
+
+    def may_have_raised(self, at: Snapshot, names: Iterable[str], cause: object, then: Arm) -> None:
+        heap = self._rt.heap
+        if (handler := self._rt.handler_for(names)) and cause not in handler.entries:
+            present = heap.snapshot()
+            heap.goto(at)
+            then()
+            handler.entries[cause] = heap.snapshot()
+            heap.goto(present)
+
+    def suppress(self, names: frozenset[str], body: Arm) -> None:
+        branches.try_except(self._rt, body, lambda: None, [(Handler(names), lambda: None)])
+
+
+@dataclass
+class _Code:
+    _rt: RunState
+
+    @property
+    def python(self) -> int | None:
+        return self._rt.python
+
+    @property
+    def callers(self) -> Sequence[Frame]:
+        return self._rt.frames[::-1]
+
+    @property
+    def sites(self) -> tuple[Site, ...]:
+        return tuple([f.site for f in self.callers if not f.scope.module.is_third_party])
+
+    @property
+    def is_third_party(self) -> bool:
+        return self._rt.frame.scope.module.is_third_party
+
+    def here(self) -> Callable[[], AbstractContextManager[None]]:
+        scope, node = self._rt.frame.scope, self._rt.frame.node
+        return lambda: self._rt.running(Frame(scope, node))
+
+    def evaluate(self, expression: ast.expr, names: Mapping[str, Value]) -> Value:
+        frame = self._rt.frame
+        outer, frame.scope = frame.scope, frame.scope.child()
+        frame.scope.names.update(names)
+        try:
+            return self._rt.evaluate(expression)
+        finally:
+            frame.scope = outer
+
+    def statements(self, path: str) -> Sequence[ast.stmt]:
+        source = self._rt.parse(path)
+        return source.body if source else ()
+
+    def import_module(self, name: str) -> Value:
+        return Importer(self._rt).load(name)
+
+    def import_file(self, name: str, path: str) -> Value:
+        return Importer(self._rt).run(Module(name, path))
+
+    def import_from(self, folder: str, name: str, full_name: str) -> Value | None:
+        return Importer(self._rt).find(folder, name, full_name)

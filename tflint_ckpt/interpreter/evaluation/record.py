@@ -1,0 +1,115 @@
+"""What a run has found so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.events import Event, Transfer
+from tflint_ckpt.core.inventory import Gap, Site, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
+from tflint_ckpt.core.run import Decision
+from tflint_ckpt.interpreter.heap import Cell, Heap, union
+from tflint_ckpt.interpreter.runtime import Runtime
+
+T = TypeVar("T")
+
+
+def _empty() -> Cell[tuple[T, ...]]:
+    return Cell(tuple[T, ...](), union)
+
+
+@dataclass
+class Record:
+    """Only the cells follow the present path. The rest adds up all paths."""
+
+    events: list[Event] = field(default_factory=list)
+    _last_events: Cell[tuple[Event, ...]] = field(default_factory=_empty)
+    gaps: list[Gap] = field(default_factory=list)
+    _path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    variables: list[Variable] = field(default_factory=list)
+    made: list[Variable] = field(default_factory=list)
+    """The same, less those of speculations that are over."""
+    requests: int = 0
+    """Counts the variables that were created or reused."""
+    uncertainties: list[Gap] = field(default_factory=list)
+    """Reasons why a variable made now may not be what it seems."""
+    control: Origins = NO_ORIGINS
+    """The settings that steered the run to this point."""
+    credited: tuple[Site, ...] = ()
+    """The calls that new variables are credited to, if not to the present ones."""
+    decisions: list[Decision] = field(default_factory=list)
+    importing: set[Origin] = field(default_factory=set)
+    assumed: set[Behaviour] = field(default_factory=set)
+    entered: set[Location] = field(default_factory=set)
+    speculated: set[Hashable] = field(default_factory=set)
+    speculation_steps: int = 0
+    deep_calls: int = 0
+    spent: Gap | None = None
+    """The latest place where a budget ran out."""
+    transfers: list[type[Transfer]] = field(default_factory=list)
+    last_restore: Location | None = None
+    passed_over: set[Location] = field(default_factory=set)
+    work: int = 0
+    """Counts what a training loop does, such as running a graph."""
+    work_before: list[int] = field(default_factory=list)
+    """For each loop that is running, outermost first, `work` at the start of its iteration."""
+    unknown_calls: int = 0
+    exit_actions: dict[Callable[[Runtime], None], None] = field(default_factory=dict)
+    heap: Heap = field(default_factory=Heap)
+    """It comes last, since it does not journal the cells that are made after it."""
+
+    @property
+    def path_gaps(self) -> tuple[Gap, ...]:
+        return self._path_gaps.get()
+
+    @property
+    def last_events(self) -> tuple[Event, ...]:
+        return self._last_events.get()
+
+    @property
+    def uncertainty(self) -> str | None:
+        return self.uncertainties[-1].message if self.uncertainties else None
+
+    def add_gap(self, gap: Gap) -> None:
+        self.gaps.append(gap)
+        if gap not in self.path_gaps:
+            self._path_gaps.set(self.heap, (*self.path_gaps, gap))
+
+    def add_event(self, event: Event) -> None:
+        self.events.append(event)
+        self._last_events.set(self.heap, (event,))
+
+    @contextmanager
+    def without_gaps(self) -> Iterator[None]:
+        on_path, count = self.path_gaps, len(self.gaps)
+        try:
+            yield
+        finally:
+            self._path_gaps.set(self.heap, on_path)
+            del self.gaps[count:]
+
+    @contextmanager
+    def attributing(self, sites: tuple[Site, ...], control: Origins) -> Iterator[None]:
+        before = self.credited, self.control
+        self.credited, self.control = sites, self.control | control
+        try:
+            yield
+        finally:
+            self.credited, self.control = before
+
+    def note_work(self) -> None:
+        self.work += 1
+
+    def note_reuse(self) -> None:
+        self.requests += 1
+
+    def note_graph_import(self) -> None:
+        self.importing |= self.control
+
+    def at_exit(self, action: Callable[[Runtime], None]) -> None:
+        self.exit_actions[action] = None

@@ -1,0 +1,239 @@
+"""The state of one run: where it is, what it may still spend, and what it has found."""
+
+import ast
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, NoReturn
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.cancellation import stop_if_cancelled
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import LEGACY_KERAS, Environment, asks_for_legacy_keras
+from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origins, Source
+from tflint_ckpt.core.run import Overrides, Past
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
+from tflint_ckpt.interpreter.evaluation.record import Record
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
+from tflint_ckpt.interpreter.scopes import Imports
+from tflint_ckpt.interpreter.settings import RunSettings
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
+from tflint_ckpt.interpreter.values import Unknown, Value
+
+
+class RunState(Runtime):
+    """What the parts of the evaluator share. `Evaluator` adds what needs those parts."""
+
+    def __init__(
+        self, context: RunContext, command: Command, overrides: Overrides, past: Past | None = None
+    ) -> None:
+        self.context = context
+        self.files = context.files
+        self.library = context.library
+        self.parse = cache(context.parse)
+        self.command = command
+        self.env = Environment(
+            context.target,
+            asks_for_legacy_keras(dict(command.env).get(LEGACY_KERAS)),
+            cache(partial(context.python, command)),
+        )
+        cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
+        override = partial(context.override, command)
+        self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
+        self.findings = self.record = Record()
+        self.heap = self.record.heap
+        self.settings = RunSettings(overrides)
+        self.frames: list[Frame] = []
+        self.frame: Frame
+        """The last of them."""
+        self.handlers: list[list[Handler]] = []
+        self.steps = self._all_steps = 0
+        self.step_limit = limits.RUN_STEPS
+        self.open_forks = 0
+        self.speculating_on: Origins | None = None
+        """In an arm that is not taken, the settings of its condition."""
+        self.repeating = False
+        self._states: dict[type, Any] = {}
+
+    @abstractmethod
+    def evaluate(self, node: ast.expr) -> Value: ...
+
+    @abstractmethod
+    def execute(self, body: Sequence[ast.stmt]) -> None: ...
+
+    def state(self, kind: type[T]) -> T:
+        if kind not in self._states:
+            with self.heap.preexisting():
+                self._states[kind] = kind()
+        state: T = self._states[kind]
+        return state
+
+    # Where the run is
+
+    @property
+    def location(self) -> Location:
+        for frame in reversed(self.frames):
+            if not frame.scope.module.is_third_party:
+                return frame.location
+        return self.frame.location
+
+    @contextmanager
+    def running(self, frame: Frame) -> Iterator[None]:
+        frames = self.frames
+        frames.append(frame)
+        self.frame = frame
+        try:
+            yield
+        finally:
+            frames.pop()
+            self.frame = frames[-1] if frames else frame
+
+    # Budgets
+
+    @property
+    def effort(self) -> int:
+        """A measure of the time taken that is the same on every machine."""
+        variables = limits.VARIABLE_EFFORT * len(self.record.variables)
+        return self._all_steps + variables + self.heap.merges // limits.MERGES_PER_EFFORT
+
+    def step(self) -> None:
+        self.steps += 1
+        self._all_steps += 1
+        if not self._all_steps % 256:
+            stop_if_cancelled()
+            if self.command.discovered and self.effort > self.context.allowance:
+                self.give_up("the budget is spent; a named run has a larger one")
+        if self.steps > self.step_limit:
+            self.give_up("the budget of steps is spent")
+
+    def give_up(self, message: str) -> NoReturn:
+        """Stop for a limit of ours, as opposed to something that the program does."""
+        self.record.spent = Gap(self.location, message)
+        raise Halt(self.record.spent)
+
+    # The environment
+
+    def has(self, behaviour: Behaviour) -> bool:
+        if not self.env.may_have(behaviour):
+            return False
+        if not self.env.must_have(behaviour):
+            self.record.assumed.add(behaviour)
+        return True
+
+    def is_implied(self, behaviour: Behaviour) -> bool:
+        assumed = (each.implies(behaviour) for each in self.record.assumed)
+        return self.env.must_have(behaviour) or any(assumed)
+
+    def require(self, behaviour: Behaviour, api: str) -> None:
+        self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
+
+    def rule_out(self, behaviour: Behaviour, api: str) -> None:
+        self.env = self.env.lacking(behaviour, f"{api} in {self.location.path}")
+        if not all(map(self.env.may_have, self.record.assumed)):
+            raise TooNew(self.env.tensorflow)
+
+    @property
+    def python(self) -> int | None:
+        """The major version of the running code; None when it may be either."""
+        if self._needs_python2(self.frame.scope.module.path):
+            return 2
+        if of_run := self.env.python():
+            return of_run
+        if any(self._needs_python2(module.path) for module in self.state(Imports).modules.values()):
+            return 2
+        return 3 if self.env.must_have(Behaviour.NEEDS_PYTHON_3) else None
+
+    def python_for(self, feature: str) -> int | None:
+        """The version whose behaviour applies, given the module's `__future__` imports."""
+        source = self.parse(self.frame.scope.module.path)
+        return 3 if source and feature in source.futures else self.python
+
+    def _needs_python2(self, path: str) -> bool:
+        source = self.parse(path)
+        return source is not None and source.needs_python2
+
+    # Exceptions
+
+    def handler_for(self, names: Iterable[str]) -> Handler | None:
+        names = tuple(names)
+        clauses = (handler for statement in reversed(self.handlers) for handler in statement)
+        return next((handler for handler in clauses if handler.catches(names)), None)
+
+    def fail(self, exception: str, gap: str | None = None) -> Value:
+        handler = self.handler_for(exception_names(exception))
+        if handler is not None and exception in handler.names:
+            raise Raised(exception_names(exception), self.location)
+        if handler is not None:
+            handler.entries[exception] = self.heap.snapshot()
+        if gap is not None:
+            self.gap(gap)
+        return Unknown()
+
+    def may_raise(self) -> None:
+        if self.handlers:
+            state = self.heap.snapshot()
+            for statement in self.handlers:
+                for handler in statement:
+                    if not handler.names <= {"ImportError", "ModuleNotFoundError"}:
+                        handler.entries[None] = state
+
+    # Findings
+
+    def gap(self, message: str, location: Location | None = None) -> None:
+        if self.frames and (module := self.frame.scope.module).is_third_party:
+            message = f"{message}, in `{module.name}`"
+        self.record.add_gap(Gap(location or self.location, message))
+
+    @contextmanager
+    def uncertain(self, message: str) -> Iterator[None]:
+        self.record.uncertainties.append(Gap(self.location, message))
+        try:
+            yield
+        finally:
+            self.record.uncertainties.pop()
+
+    def declare(self, variable: Variable) -> Variable:
+        record = self.record
+        gaps = [*record.uncertainties, *self._dict_order_gaps(variable)]
+        for location, message in gaps:
+            self.gap(message, location)
+        variable = replace(
+            variable,
+            stack=record.credited or self.code.sites,
+            control_origins=record.control,
+            certain=variable.certain and not gaps,
+        )
+        record.variables.append(variable)
+        record.made.append(variable)
+        record.requests += 1
+        return variable
+
+    def _dict_order_gaps(self, variable: Variable) -> list[Gap]:
+        """In a loop over a dict, only a variable that is named after its entry is certain."""
+        places = sorted(each.location for each in self.record.control if each.source is Source.HASH)
+        is_named = any(frame.item and frame.item in variable.key for frame in self.frames)
+        if not places or (is_named and not variable.auto_names):
+            return []
+        return [Gap(places[0], "the order of a dict in Python 2 is not known")]
+
+    def emit(self, kind: type[E], **fields: Any) -> E:
+        record = self.record
+        event = kind(location=self.location, after=record.last_events, **fields)
+        if isinstance(event, Transfer):
+            record.transfers.append(type(event))
+        if isinstance(event, Restore):
+            record.last_restore = event.location
+        if self.speculating_on is None:
+            record.add_event(event)
+        elif isinstance(event, Transfer):
+            raise Halt(Gap(self.location, "the arm saves or restores"))
+        return event
