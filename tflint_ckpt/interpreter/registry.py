@@ -129,6 +129,9 @@ class Library:
         modelled = name.partition(".")[0] in self.index
         return self.find(rt, name) or self._external(self.canonical(name), modelled=modelled)
 
+    def call(self, rt: Runtime, name: str, /, *args: object, **kwargs: object) -> Value:
+        return rt.call(self.resolve(rt, name), *args, **kwargs)
+
     def method(self, receiver: Value, name: str) -> Value | None:
         is_data = name in self.data_methods and _is_loaded_data(receiver)
         for type_name in receiver.types or ((self.data_methods[name],) if is_data else ()):

@@ -127,6 +127,9 @@ class ModelLookup(Protocol):
     def resolve(self, rt: Runtime, name: str) -> Value:
         """The model, or an unknown value that goes by the name."""
 
+    def call(self, rt: Runtime, name: str, /, *args: object, **kwargs: object) -> Value:
+        """Resolve a name, and call it."""
+
     def method(self, receiver: Value, name: str) -> Value | None:
         """A method of a built-in type."""
 

@@ -120,13 +120,13 @@ def ignoring(ignores: str) -> Callable[[M], M]:
     return mark
 
 
-_BY_CODE: dict[tuple[int, int], Signature] = {}
+_BY_CODE: dict[object, Signature] = {}
 
 
 def signature_of(model: Any) -> Signature:
     """That of a function or bound method, after the runtime."""
     # Code is slow to hash. That of a model lives as long as its module.
-    key = id(model.__code__), id(type(model))
+    key = id(model.__code__), id(type(model)), model.__dict__.get("ignores")
     if (signature := _BY_CODE.get(key)) is None:
         signature = _BY_CODE[key] = _inspect(model)
     return signature

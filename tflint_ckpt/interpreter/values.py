@@ -38,6 +38,10 @@ class Elements(NamedTuple):
     def all(self) -> tuple[Value, ...]:
         return self.items if self.rest is None else (*self.items, self.rest)
 
+    def map(self, function: Callable[[Value], Value]) -> Elements:
+        items = tuple(map(function, self.items))
+        return Elements(items, self.rest and function(self.rest), self.origins)
+
     def concat(self, other: Elements) -> Elements:
         origins = self.origins | other.origins
         if self.rest is None and len(self.items) + len(other.items) <= limits.ITEMS:

@@ -9,10 +9,7 @@ from tflint_ckpt.core.events import Caught, Matching, Restore, Save
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    Value,
-    string,
-)
+from tflint_ckpt.interpreter.values import Value, string
 
 LOAD_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
 """The handlers that catch a checkpoint that does not fit."""
@@ -63,7 +60,7 @@ def newest_in(rt: Runtime, folder: Value) -> Value:
 
 
 @dataclass
-class Latest:
+class LatestPrefixes:
     """The prefixes that `latest_checkpoint` has given."""
 
     prefixes: set[str] = field(default_factory=set)

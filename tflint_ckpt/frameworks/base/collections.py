@@ -73,7 +73,7 @@ def get_collection(rt: Runtime, key: Value | str, scope: Value = NONE) -> List:
     return List(Elements(tuple(sure), opaque(*unsure) if unsure else None))
 
 
-class _Reference(List):
+class _CollectionRef(List):
     """The list that `get_collection_ref` gives. Changing it changes the collection."""
 
     collection_key = ""
@@ -85,7 +85,7 @@ class _Reference(List):
 
 @models.function()
 def get_collection_ref(rt: Runtime, key: Value) -> Value:
-    reference = _Reference(get_collection(rt, key).content)
+    reference = _CollectionRef(get_collection(rt, key).content)
     reference.collection_key = key.text(rt)
     return reference
 

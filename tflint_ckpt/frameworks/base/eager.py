@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 models = Models("tf")
 models.alias("tf", "tf.contrib.eager")
 
-Watcher = Callable[[], object]
+Fill = Callable[[], object]
 
 
 @dataclass
@@ -28,12 +28,12 @@ class Eager:
     """Above zero inside a TensorFlow 1 graph."""
     tracing: int = 0
     """Above zero while code is called on symbolic inputs, which computes nothing."""
-    watchers: Cell[tuple[Watcher, ...]] = field(
-        default_factory=lambda: Cell(tuple[Watcher, ...](), union)
+    deferred: Cell[tuple[Fill, ...]] = field(
+        default_factory=lambda: Cell(tuple[Fill, ...](), union)
     )
     """One for each object-based restore so far. It reaches the variables that are new by now."""
     created: int = 0
-    """How many variables there were when the watchers last looked."""
+    """How many variables there were when those were last called."""
 
 
 def is_eager(rt: Runtime) -> bool:
@@ -95,25 +95,25 @@ def disable(rt: Runtime) -> None:
 models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_eager)
 
 
-def watch(rt: Runtime, watcher: Watcher) -> None:
+def defer(rt: Runtime, fill: Fill) -> None:
     state = rt.state(Eager)
-    rt.findings.at_exit(catch_up)
-    state.watchers.set(rt.heap, (*state.watchers.get(), watcher))
+    rt.findings.at_exit(fill_deferred)
+    state.deferred.set(rt.heap, (*state.deferred.get(), fill))
 
 
-def catch_up(rt: Runtime) -> None:
+def fill_deferred(rt: Runtime) -> None:
     """Let deferred restores fill the variables that have appeared since."""
     if not rt.paths.speculating:
         state = rt.state(Eager)
         state.created = len(rt.findings.variables)
-        for watcher in state.watchers.get():
-            watcher()
+        for fill in state.deferred.get():
+            fill()
 
 
-def catch_up_if_grown(rt: Runtime) -> None:
+def fill_deferred_if_grown(rt: Runtime) -> None:
     """The same for what happens often, since each look walks all restored objects."""
     if rt.state(Eager).created != len(rt.findings.variables):
-        catch_up(rt)
+        fill_deferred(rt)
 
 
 def read(rt: Runtime, identities: Iterable[int]) -> None:
@@ -123,7 +123,7 @@ def read(rt: Runtime, identities: Iterable[int]) -> None:
         return
     if not (used := frozenset(identities)):
         return
-    catch_up_if_grown(rt)
+    fill_deferred_if_grown(rt)
     match rt.findings.last_events:
         case (Use(variables=frozenset() as before, session=None) as last,) if (
             not rt.paths.speculating and last is rt.findings.events[-1]

@@ -57,8 +57,8 @@ def gradients(rt: Runtime, ys: Value, xs: Value) -> List:
             return Unknown(options=(NONE, result), sources=(result,))
         return NONE
 
-    items, rest, origins = Elements((xs,)) if isinstance(xs, Tensor) else xs.elements(rt)
-    return List(Elements(tuple(map(gradient, items)), rest and gradient(rest), origins))
+    wanted = Elements((xs,)) if isinstance(xs, Tensor) else xs.elements(rt)
+    return List(wanted.map(gradient))
 
 
 @models.function(ignores="*args **kwargs")

@@ -71,7 +71,7 @@ class Graph(Native):
         self.variables = Variables()
         self.collections = Collections()
         self.names = Counts()
-        self.namesakes = Counts()
+        self.eager_name_counts = Counts()
         """How many eager variables have each name."""
         self.scope_counts = Counts()
         self.layer_counts = Counts()
@@ -82,7 +82,7 @@ class Graph(Native):
         """Variables and explicitly named tensors, by the name of their op."""
         self.preloaded: Table[int, bool] = Table()
         """The variables whose initializer has been replaced by a read from a checkpoint."""
-        self.consulted: Table[int, bool] = Table()
+        self.statistics_read: Table[int, bool] = Table()
         """Whether a layer's statistic is ever read, which it is not in training mode."""
         self.has_imports = False
         # A `with` statement changes the following and changes them back, on every path alike.
@@ -122,7 +122,7 @@ class Graph(Native):
             for key in [key for key in self.names if key.startswith(f"{scope.text.lower()}/")]:
                 rt.heap.write(self.names, key, None)
         numbered = not scope.text.endswith(name.text.removesuffix("/"))
-        self.name_scope = scope.marked(rt, Naming.LAYER, "") if numbered else scope
+        self.name_scope = scope.as_automatic(rt, Naming.LAYER, "") if numbered else scope
         try:
             yield self.name_scope
         finally:

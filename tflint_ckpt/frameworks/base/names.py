@@ -41,7 +41,7 @@ class Name(NamedTuple):
         text = f"{self.text}_{number}" if number else self.text
         return Name(text, self.certain and certain, self.origins, self.automatic)
 
-    def marked(self, rt: Runtime, naming: Naming, parameter: str = "name") -> Name:
+    def as_automatic(self, rt: Runtime, naming: Naming, parameter: str = "name") -> Name:
         """This name, noting that the library chose its last part at the present call."""
         third_party = rt.code.is_third_party
         chosen = AutoName(naming, self.text.rpartition("/")[2], rt.location, third_party, parameter)

@@ -28,11 +28,11 @@ AUTO_REUSE = Const("AUTO_REUSE")
 models.define(AUTO_REUSE, "AUTO_REUSE")
 
 Getter = Callable[..., Value]
-"""A custom getter that is modelled here. It passes a changed `Request` on to the next getter."""
+"""A custom getter that is modelled here. It hands a changed `VariableRequest` to the next."""
 
 
 @dataclass(frozen=True)
-class Defaults:
+class ScopeDefaults:
     """What a scope hands down to the scopes and variables inside it."""
 
     dtype: str | None = "float32"
@@ -46,7 +46,7 @@ class Defaults:
 class VariableScope(Native):
     types = ("tf.VariableScope",)
 
-    def __init__(self, name: Name, reuse: Value, defaults: Defaults, name_scope: Name) -> None:
+    def __init__(self, name: Name, reuse: Value, defaults: ScopeDefaults, name_scope: Name) -> None:
         super().__init__()
         self.name = name
         self.defaults = defaults
@@ -115,7 +115,7 @@ def current_scope(rt: Runtime) -> VariableScope:
     scopes = default_graph(rt).variable_scopes
     if not scopes:
         with rt.heap.preexisting():
-            scopes.append(VariableScope(Name(), FALSE, Defaults(), Name()))
+            scopes.append(VariableScope(Name(), FALSE, ScopeDefaults(), Name()))
     assert isinstance(scopes[-1], VariableScope)
     return scopes[-1]
 
@@ -130,7 +130,7 @@ def enter_scope(
     parameter: str = "",
     open_name_scope: bool = True,
     getter: Getter | Value | None = None,
-    change: Callable[[Defaults], Defaults] = lambda defaults: defaults,
+    change: Callable[[ScopeDefaults], ScopeDefaults] = lambda defaults: defaults,
 ) -> Iterator[VariableScope]:
     """`tf.variable_scope`. Without a name, `default_name` gets the first number that is free.
 
@@ -148,7 +148,7 @@ def enter_scope(
         name = outer.name.child(label)
     else:
         label = Name.of(rt, default_name) if isinstance(default_name, str) else default_name
-        name = _unique_scope(rt, outer.name.child(label)).marked(rt, Naming.LAYER, parameter)
+        name = _unique_scope(rt, outer.name.child(label)).as_automatic(rt, Naming.LAYER, parameter)
 
     parent = reentered or outer
     defaults = change(parent.defaults)
@@ -207,7 +207,7 @@ def variable_scope(
     constraint: Value = NONE,
     auxiliary_name_scope: Value = TRUE,
 ) -> Value:
-    def change(defaults: Defaults) -> Defaults:
+    def change(defaults: ScopeDefaults) -> ScopeDefaults:
         return replace(
             defaults,
             dtype=defaults.dtype if is_none(dtype) else as_dtype(dtype),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Shape, conflict, is_known, join_shapes, product
 from tflint_ckpt.core.text import HOLE
@@ -154,11 +156,6 @@ def _concatenation(a: Shape, b: Shape) -> Value:
     return TensorShape(None if a is None or b is None else a + b)
 
 
-def shape_value(shape: Shape) -> Value:
-    """A shape as a `TensorShape`."""
-    return TensorShape(shape)
-
-
 @models.cls("TensorShape")
 def _blank() -> Value:
     return TensorShape(None)
@@ -181,3 +178,14 @@ def dimension_at_index(rt: Runtime, shape: Value, index: Value = NONE) -> Value:
     if not isinstance(shape, TensorShape):
         raise NotKnown
     return shape.item(rt, index)
+
+
+Reshape = Callable[[Shape], Shape]
+
+
+def batched(size: Dim) -> Reshape:
+    return lambda shape: None if shape is None else (size, *shape)
+
+
+def unbatched(shape: Shape) -> Shape:
+    return shape[1:] if shape else None

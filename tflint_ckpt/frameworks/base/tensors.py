@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.dtypes import dtype_value, has_gradient
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -92,7 +92,7 @@ class Tensor(Shaped):
         if isinstance(key, List):
             key = Tuple(key.content)
         if isinstance(key, Shaped) and key.dtype == "bool":
-            return rt.call(rt.library.resolve(rt, "tf.boolean_mask"), self, key)
+            return rt.library.call(rt, "tf.boolean_mask", self, key)
         try:
             info = subscript(rt, self.info, key, fancy=False)
         except NotKnown:
@@ -115,7 +115,7 @@ class Tensor(Shaped):
             return None
         operands = (other, self) if reflected else (self, other)
         if op == "matmul":
-            return rt.call(rt.library.resolve(rt, "tf.matmul"), *operands, name="matmul")
+            return rt.library.call(rt, "tf.matmul", *operands, name="matmul")
         dtype = "bool" if op in COMPARISONS else common_dtype(rt, operands)
         dtype = quotient_dtype(dtype) if op == "truediv" else dtype
         info = broadcast(rt, array_info.arithmetic(op), operands, dtype)
@@ -130,11 +130,11 @@ class Tensor(Shaped):
 
     @attribute("shape")
     def static_shape(self, rt: Runtime) -> Value:
-        return shape_value(self.shape)
+        return TensorShape(self.shape)
 
     @method()
     def get_shape(self, rt: Runtime) -> Value:
-        return shape_value(self.shape)
+        return TensorShape(self.shape)
 
     @method()
     def set_shape(self, rt: Runtime, shape: Value) -> None:
@@ -156,7 +156,7 @@ class Tensor(Shaped):
 
     @attribute("op")
     def producer(self, rt: Runtime) -> Value:
-        node = Node(None, None)
+        node = BareOp(None, None)
         node.needs, node.name = (self,), self.shown_name
         return node
 
@@ -179,7 +179,7 @@ class Tensor(Shaped):
         return fetched(tensor(rt, self.shape, self.dtype, [self]))
 
 
-class Node(Tensor):
+class BareOp(Tensor):
     """An op without a result."""
 
     types = ("tf.Operation",)
@@ -289,7 +289,7 @@ def fetched(value: Value) -> Value:
 
 
 def _fetched(value: Value) -> Value:
-    if is_none(value) or (isinstance(value, Tensor) and value.types == Node.types):
+    if is_none(value) or (isinstance(value, Tensor) and value.types == BareOp.types):
         return NONE
     if isinstance(value, Tensor) and value.shape is not None:
         return Array(ArrayInfo(value.shape, value.dtype))

@@ -32,7 +32,7 @@ _STATISTIC = re.compile(r"((moving|running|pop|population)_?(mean|var|variance|s
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec:
+class VariableSpec:
     """Everything about a new variable but its name."""
 
     shape: Shape
@@ -46,7 +46,7 @@ class Spec:
     """Its parts and their slots are saved whole, so one variable stands for them all."""
 
 
-class Operation(Tensor):
+class WritingOp(Tensor):
     """A node that changes variables when it runs. `targets` is None when they are not known."""
 
     types = ("tf.Operation", "tf.Tensor")
@@ -54,10 +54,10 @@ class Operation(Tensor):
     targets: frozenset[int] | None
 
 
-def operation(
+def writing_op(
     rt: Runtime, effect: type[Access], targets: Iterable[Value], needs: Iterable[Value] = ()
-) -> Operation:
-    result = Operation(None, None)
+) -> WritingOp:
+    result = WritingOp(None, None)
     result.needs = tensor(rt, None, None, needs=needs).needs
     result.effect, result.targets = effect, identities(targets)
     if eager.is_eager(rt):
@@ -67,14 +67,16 @@ def operation(
             eager.change(rt, Assign, result.targets)
     elif effect is Initialize and result.targets:
         # The initializer of a warm-started variable assigns the checkpoint's value.
-        load = Operation(None, None)
+        load = WritingOp(None, None)
         load.effect, load.targets = Assign, result.targets.intersection(default_graph(rt).preloaded)
         result.targets -= load.targets
         result.needs = (*result.needs, load)
     return result
 
 
-def stand_in(rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role) -> Variable:
+def internal_variable(
+    rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role
+) -> Variable:
     """A record of state that the library keeps for itself, outside the run's variables."""
     known = rt.state(Graphs).identities
     identity = known.setdefault((-1, str(len(known))), len(known))
@@ -109,7 +111,7 @@ class VariableValue(Tensor):
     types: tuple[str, ...] = ("tf.Variable", "tf.VariableV1")
     name: Name
 
-    def __init__(self, graph: Graph, identity: int, name: Name, spec: Spec) -> None:
+    def __init__(self, graph: Graph, identity: int, name: Name, spec: VariableSpec) -> None:
         super().__init__(spec.shape, spec.dtype)
         self.graph = graph
         self.identity = identity
@@ -153,7 +155,7 @@ class VariableValue(Tensor):
 
     @attribute()
     def initializer(self, rt: Runtime) -> Value:
-        return operation(rt, Initialize, [self])
+        return writing_op(rt, Initialize, [self])
 
     @method("value", "read_value", "initialized_value")
     def read(self, rt: Runtime) -> Value:
@@ -184,20 +186,20 @@ class VariableValue(Tensor):
     "assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub"
 )
 def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
-    result = operation(rt, Assign, [ref], (*args, *kwargs.values()))
+    result = writing_op(rt, Assign, [ref], (*args, *kwargs.values()))
     if isinstance(ref, Tensor):
         result.shape, result.dtype = ref.shape, ref.dtype
     return result
 
 
-def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
+def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
     """Add a variable to the default graph, under a name that is already unique.
 
     Eager variables may share a name. Their keys are numbered only to tell them apart.
     """
     graph, known = default_graph(rt), rt.state(Graphs).identities
     is_eager = eager.is_eager(rt)
-    repeats = graph.namesakes.increment(rt, name.text).times if is_eager else 0
+    repeats = graph.eager_name_counts.increment(rt, name.text).times if is_eager else 0
     key = name.numbered(repeats, certain=True).text
     label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
     identity = known.setdefault((graph.variables.born, label), len(known))
@@ -224,7 +226,7 @@ def create(rt: Runtime, name: Name, spec: Spec) -> VariableValue:
     return variable
 
 
-def affirm(rt: Runtime, variable: Value | None) -> None:
+def mark_certain(rt: Runtime, variable: Value | None) -> None:
     """What is made unless it exists is there afterwards, whichever path led here."""
     if isinstance(variable, VariableValue) and variable.record and eager.is_eager(rt):
         sure = replace(
@@ -233,7 +235,7 @@ def affirm(rt: Runtime, variable: Value | None) -> None:
         rt.heap.write(variable.graph.variables, variable.identity, sure)
 
 
-def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
+def _role(rt: Runtime, name: Name, spec: VariableSpec) -> Role:
     if spec.role is not None:
         return spec.role
     receivers = (caller.receiver for caller in rt.code.callers if caller.receiver)
@@ -248,7 +250,7 @@ def _role(rt: Runtime, name: Name, spec: Spec) -> Role:
     return Role.STATISTIC if _STATISTIC.search(name.text) else Role.OTHER
 
 
-def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
+def new_variable(rt: Runtime, name: Name | None, spec: VariableSpec) -> VariableValue:
     """A variable under the name scope. A name that is taken, or missing, gets a number."""
     graph = default_graph(rt)
     if eager.is_eager(rt):
@@ -257,9 +259,9 @@ def new_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
     surely_taken = name is not None and graph.is_taken(name)
     unique = graph.unique(rt, name or Name("Variable"))
     if name is None:
-        unique = unique.marked(rt, Naming.UNNAMED)
+        unique = unique.as_automatic(rt, Naming.UNNAMED)
     elif surely_taken and not unique.text.endswith(name.text.removesuffix("/")):
-        unique = unique.marked(rt, Naming.REPEATED)
+        unique = unique.as_automatic(rt, Naming.REPEATED)
     return create(rt, unique, spec)
 
 
@@ -285,7 +287,7 @@ def variable(
     shape: Value = NONE,
 ) -> Value:
     initial = initial_tensor(rt, initial_value)
-    spec = Spec(
+    spec = VariableSpec(
         shape=initial.shape if is_none(shape) else as_shape(rt, shape),
         dtype=initial.dtype if is_none(dtype) else as_dtype(dtype),
         trainable=is_none(trainable) or trainable.truth(rt),
@@ -297,14 +299,14 @@ def variable(
 
 @models.function("variables_initializer", "initialize_variables")
 def variables_initializer(rt: Runtime, var_list: Value, name: Value = NONE) -> Value:
-    return operation(rt, Initialize, [var_list])
+    return writing_op(rt, Initialize, [var_list])
 
 
 @models.function("global_variables_initializer", "initialize_all_variables")
 def global_variables_initializer(rt: Runtime) -> Value:
-    return operation(rt, Initialize, default_graph(rt).collection(GLOBAL))
+    return writing_op(rt, Initialize, default_graph(rt).collection(GLOBAL))
 
 
 @models.function("local_variables_initializer", "initialize_local_variables")
 def local_variables_initializer(rt: Runtime) -> Value:
-    return operation(rt, Initialize, default_graph(rt).collection(LOCAL))
+    return writing_op(rt, Initialize, default_graph(rt).collection(LOCAL))

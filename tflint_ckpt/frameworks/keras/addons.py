@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tflint_ckpt.frameworks.keras.layers import Described
+from tflint_ckpt.frameworks.keras.layers import CatalogLayer
 from tflint_ckpt.frameworks.layers.elementwise import GROUP_NORM
 from tflint_ckpt.interpreter.registry import Models
 
@@ -10,4 +10,4 @@ models = Models("tensorflow_addons.layers")
 models.alias(models.prefix, f"{models.prefix}.normalizations")
 
 for _name in ("GroupNormalization", "InstanceNormalization"):
-    models.cls(_name)(partial(Described, "tf.keras", _name, GROUP_NORM))
+    models.cls(_name)(partial(CatalogLayer, "tf.keras", _name, GROUP_NORM))

@@ -4,14 +4,14 @@ from functools import partial
 from string import ascii_uppercase
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
-from tflint_ckpt.frameworks.keras.built_in import Composite
+from tflint_ckpt.frameworks.keras.built_in import CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import define
-from tflint_ckpt.frameworks.keras.layers import Described
+from tflint_ckpt.frameworks.keras.layers import CatalogLayer
 from tflint_ckpt.frameworks.layers import attention
 from tflint_ckpt.frameworks.layers.building import input_tensors
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
@@ -33,21 +33,21 @@ def _with_scores(rt: Runtime, wanted: Value, output: Value, shape: Shape) -> Val
     return rt.when(wanted, both, lambda: output)
 
 
-class Attention(Described):
+class Attention(CatalogLayer):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         given = bind("mask training return_attention_scores", args, kwargs)
-        setup = self.setup(rt, tuple(each.shape for each in input_tensors(rt, inputs)))
-        scores = setup.shape and (*setup.shape[:-1], setup.operand(1).size(-2))
+        call = self.layer_call(rt, tuple(each.shape for each in input_tensors(rt, inputs)))
+        scores = call.shape and (*call.shape[:-1], call.operand(1).size(-2))
         output = super().forward(rt, inputs)
         return _with_scores(rt, given["return_attention_scores"], output, scores)
 
 
-class MultiHead(Composite):
-    def heads(self, setup: Setup, projection: str) -> Dims:
+class MultiHead(CompositeLayer):
+    def heads(self, call: LayerCall, projection: str) -> Dims:
         """The number and the size of the heads of a projection."""
-        valued = projection in ("value", "gate") and not is_none(setup["value_dim"])
-        return setup.dim("num_heads"), setup.dim("value_dim" if valued else "key_dim")
+        valued = projection in ("value", "gate") and not is_none(call["value_dim"])
+        return call.dim("num_heads"), call.dim("value_dim" if valued else "key_dim")
 
     def properties(self, rt: Runtime) -> dict[str, Value]:
         names = ("query_dense", "key_dense", "value_dense", "output_dense")
@@ -70,8 +70,8 @@ class MultiHead(Composite):
             self._project(rt, shapes)
 
     def _project(self, rt: Runtime, shapes: dict[str, Shape]) -> None:
-        setup = self.setup(rt, (shapes.get("query"),))
-        shapes = {"key": shapes["value"], "query": setup.shape, "gate": setup.shape} | shapes
+        call = self.layer_call(rt, (shapes.get("query"),))
+        shapes = {"key": shapes["value"], "query": call.shape, "gate": call.shape} | shapes
 
         def add(held: str, name: str, equation: str, sizes: Dims, shape: Shape) -> None:
             axes = Const(equation.rpartition(".")[2])
@@ -80,34 +80,32 @@ class MultiHead(Composite):
                 "EinsumDense",
                 equation=equation,
                 output_shape=Tuple(map(dim_value, sizes)),
-                bias_axes=rt.when(setup["use_bias"], lambda: axes, lambda: NONE),
+                bias_axes=rt.when(call["use_bias"], lambda: axes, lambda: NONE),
                 name=name,
             )
             self.set_attribute(rt, f"_{held}_dense", layer)
-            self.build_inner(rt, layer, shape_value(shape), scoped=True)
+            self.build_inner(rt, layer, TensorShape(shape), scoped=True)
 
         for name in _PROJECTIONS:
-            heads = self.heads(setup, name)
+            heads = self.heads(call, name)
             make = partial(add, name, name, "...a,abc->...bc", heads, shapes[name])
-            rt.when(setup["use_gate"] if name == "gate" else TRUE, make)
+            rt.when(call["use_gate"] if name == "gate" else TRUE, make)
         # These two have no weights, but they take numbers from the layers that follow.
         self.set_attribute(rt, "_softmax", self.sublayer(rt, "Softmax"))
-        self.set_attribute(
-            rt, "_dropout_layer", self.sublayer(rt, "Dropout", rate=setup["dropout"])
-        )
-        wanted = setup["output_shape"]
-        sizes = (setup.size(-1),) if is_none(wanted) else as_shape(rt, wanted)
+        self.set_attribute(rt, "_dropout_layer", self.sublayer(rt, "Dropout", rate=call["dropout"]))
+        wanted = call["output_shape"]
+        sizes = (call.size(-1),) if is_none(wanted) else as_shape(rt, wanted)
         if sizes is None:
             rt.gap("the `output_shape` of this attention layer is not known")
         else:
             axes = ascii_uppercase[: len(sizes)]
             equation = f"...ab,ab{axes}->...{axes}"
-            add("output", "attention_output", equation, sizes, self._attended(setup))
+            add("output", "attention_output", equation, sizes, self._attended(call))
         self.set_attribute(rt, "_built_from_signature", TRUE)
         self.set_attribute(rt, "built", TRUE)
 
-    def _attended(self, setup: Setup) -> Dims:
-        return (*(setup.shape or (Dim(),) * 3)[:-1], *self.heads(setup, "gate"))
+    def _attended(self, call: LayerCall) -> Dims:
+        return (*(call.shape or (Dim(),) * 3)[:-1], *self.heads(call, "gate"))
 
     @method("call")
     def forward(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
@@ -125,20 +123,20 @@ class MultiHead(Composite):
             for name, operand in operands.items()
             if not is_none(layer := self.option(f"_{name}_dense"))
         ]
-        setup = self.setup(rt, (query.shape, key.shape))
-        attended = tensor(rt, query.shape and self._attended(setup), self.dtype_name(rt), projected)
+        call = self.layer_call(rt, (query.shape, key.shape))
+        attended = tensor(rt, query.shape and self._attended(call), self.dtype_name(rt), projected)
         output = rt.invoke(self.option("_output_dense"), "call", attended)
         scores = None
         if len(query.shape or ()) == 3:
-            count = self.heads(setup, "query")[0]
-            scores = (setup.size(0), count, setup.size(1), setup.operand(1).size(1))
+            count = self.heads(call, "query")[0]
+            scores = (call.size(0), count, call.size(1), call.operand(1).size(1))
         return _with_scores(rt, given.get("return_attention_scores", NONE), output, scores)
 
 
 class GroupedQuery(MultiHead):
-    def heads(self, setup: Setup, projection: str) -> Dims:
+    def heads(self, call: LayerCall, projection: str) -> Dims:
         count = "num_key_value_heads" if projection in ("key", "value") else "num_query_heads"
-        return setup.dim(count), setup.dim("head_dim")
+        return call.dim(count), call.dim("head_dim")
 
     def properties(self, rt: Runtime) -> dict[str, Value]:
         return {}
@@ -149,7 +147,7 @@ define(models, Attention, attention.ADDITIVE, "AdditiveAttention")
 define(
     models,
     MultiHead,
-    Kind(
+    LayerKind(
         f"num_heads key_dim value_dim dropout use_bias=True output_shape attention_axes {_OPTIONS}"
     ),
     "MultiHeadAttention",
@@ -157,7 +155,7 @@ define(
 define(
     models,
     GroupedQuery,
-    Kind(f"head_dim num_query_heads num_key_value_heads dropout use_bias=True {_OPTIONS}"),
+    LayerKind(f"head_dim num_query_heads num_key_value_heads dropout use_bias=True {_OPTIONS}"),
     "GroupedQueryAttention",
     "GroupQueryAttention",
 )

@@ -120,7 +120,7 @@ def get_uid(rt: Runtime, prefix: Value = NONE) -> Value:
 
 @models.function()
 def get_session(rt: Runtime) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.Session"))
+    return rt.library.call(rt, "tf.Session")
 
 
 @models.function()
@@ -170,7 +170,7 @@ def variable(
     rt: Runtime, value: Value, dtype: Value = NONE, name: Value = NONE, constraint: Value = NONE
 ) -> Value:
     chosen = floatx(rt) if is_none(dtype) else dtype
-    return rt.call(rt.library.resolve(rt, "tf.Variable"), value, dtype=chosen, name=name)
+    return rt.library.call(rt, "tf.Variable", value, dtype=chosen, name=name)
 
 
 @models.function("zeros", "ones")
@@ -185,12 +185,12 @@ def filled(rt: Runtime, shape: Value, dtype: Value = NONE, name: Value = NONE) -
 
 @models.function()
 def concatenate(rt: Runtime, tensors: Value, axis: Value | int = -1) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.concat"), tensors, axis)
+    return rt.library.call(rt, "tf.concat", tensors, axis)
 
 
 @models.function()
 def expand_dims(rt: Runtime, x: Value, axis: Value | int = -1) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.expand_dims"), x, axis)
+    return rt.library.call(rt, "tf.expand_dims", x, axis)
 
 
 @models.function("relu", "elu", "hard_sigmoid", "dropout", "bias_add", "l2_normalize")

@@ -1,7 +1,7 @@
 """What Keras's own layers share: where they hold their weights, and how they make sublayers."""
 
 from tflint_ckpt.frameworks.base.eager import is_eager
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras import policies
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -11,7 +11,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value, is_none
 
 
-class BuiltIn(KerasLayer):
+class BuiltInLayer(KerasLayer):
     def properties(self, rt: Runtime) -> dict[str, Value]:
         """Sublayers under their public names, which Keras's own files prefer to the attributes."""
         return {}
@@ -24,9 +24,10 @@ class BuiltIn(KerasLayer):
 
     def sublayer(self, rt: Runtime, class_name: str, /, **arguments: object) -> Value:
         """A new layer of the same Keras, with this one's type."""
-        cls = rt.library.resolve(rt, f"{self.package}.layers.{class_name}")
-        with self.doubting(rt):
-            return rt.call(cls, dtype=self.option("_dtype"), **arguments)
+        with self.uncertain(rt):
+            return rt.library.call(
+                rt, f"{self.package}.layers.{class_name}", dtype=self.option("_dtype"), **arguments
+            )
 
     def build_inner(self, rt: Runtime, layer: Value, input_shape: Value, *, scoped: bool) -> None:
         """Build a wrapped layer without calling it. Keras 3 always enters its name scope."""
@@ -50,9 +51,9 @@ class BuiltIn(KerasLayer):
         return super().forward(rt, inputs, *args, **kwargs)
 
 
-class Composite(BuiltIn):
-    """A layer whose output its `Kind` does not give."""
+class CompositeLayer(BuiltInLayer):
+    """A layer whose output its `LayerKind` does not give."""
 
     @method()
     def compute_output_shape(self, rt: Runtime, input_shape: Value) -> Value:
-        return shape_value(None)
+        return TensorShape(None)

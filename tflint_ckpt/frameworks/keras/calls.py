@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.graph import pushed
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.interpreter.containers import Tuple
@@ -19,14 +19,14 @@ from tflint_ckpt.libraries.numpy.arrays import Array
 
 
 @dataclass
-class Calls:
+class TrainingFlags:
     training: list[Value] = field(default_factory=lambda: [NONE])
     """The argument of each enclosing call, which inner layers inherit."""
 
 
 @contextmanager
-def phase(rt: Runtime, kwargs: Kwargs) -> Iterator[Value]:
-    stack = rt.state(Calls).training
+def training_mode(rt: Runtime, kwargs: Kwargs) -> Iterator[Value]:
+    stack = rt.state(TrainingFlags).training
     given = kwargs.get("training", NONE)
     with pushed(stack, stack[-1] if is_none(given) else given) as training:
         yield training
@@ -77,7 +77,7 @@ def shapes(rt: Runtime, inputs: Value, *, plain: bool) -> Value:
         shape = as_tensor(rt, value).shape
         if shape is None and (plain or isinstance(value, Unknown)):
             return Unknown(value.origins)
-        return Tuple(map(dim_value, shape or ())) if plain else shape_value(shape)
+        return Tuple(map(dim_value, shape or ())) if plain else TensorShape(shape)
 
     if all(isinstance(leaf, Const) for leaf in flatten(inputs)):
         return describe(as_tensor(rt, inputs))

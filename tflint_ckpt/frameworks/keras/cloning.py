@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.keras import graphs
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.nodes import History
+from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter.registry import Models
@@ -40,7 +40,7 @@ def clone(
     network, package, name = model.network(rt), model.package, model.label.value()
 
     def new_input(old: Value) -> Value:
-        node, source = rt.state(History).nodes.get(old), as_tensor(rt, old)
+        node, source = rt.state(KerasHistory).nodes.get(old), as_tensor(rt, old)
         label = rt.getattr(node.layer, "name") if node and is_none(node.inputs) else NONE
         return input_like(rt, package, source.shape, dtype_value(source.dtype), label)
 
@@ -51,13 +51,13 @@ def clone(
         if rest is not None:
             return _unknown(rt)
         copies = [*([] if is_none(inputs) else [inputs]), *map(copy_of, layers)]
-        return rt.call(rt.library.resolve(rt, f"{package}.Sequential"), copies, name=name)
+        return rt.library.call(rt, f"{package}.Sequential", copies, name=name)
     if network is None:
         return model.fresh_copy(rt)
     if not network.complete:
         return _unknown(rt)
     outputs = graphs.replay(rt, network, inputs, copy_of)
-    return rt.call(rt.library.resolve(rt, f"{package}.Model"), inputs, outputs, name=name)
+    return rt.library.call(rt, f"{package}.Model", inputs, outputs, name=name)
 
 
 @models.function("tf.keras.utils.multi_gpu_model", ignores="*args **kwargs")

@@ -1,7 +1,7 @@
 """`get_config` and `from_config` of layers."""
 
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.keras.tracking import Holder
+from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import Dict
@@ -25,7 +25,7 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
     return {}
 
 
-def base_config(rt: Runtime, layer: Holder) -> Value:
+def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     """What the library's `get_config` returns, with nested layers left as they are."""
     common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
     if (constructor := layer.user_method("__init__")) and not layer.user_method("get_config"):
@@ -48,7 +48,7 @@ def base_config(rt: Runtime, layer: Holder) -> Value:
 def construct(rt: Runtime, cls: Value, config: Value) -> Value:
     def renew(value: Value) -> Value:
         inner = value.unwrap()
-        if not isinstance(inner, Holder):
+        if not isinstance(inner, TrackingLayer):
             return value
         return rt.invoke(
             rt.getattr(value, "__class__"), "from_config", rt.invoke(value, "get_config")

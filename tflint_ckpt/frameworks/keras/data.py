@@ -32,7 +32,7 @@ _DATASETS = {
 def _laid_out(rt: Runtime, image: Dims, layout: Value = NONE) -> Dims:
     """Height, width and channels in the order that the program has chosen."""
     if is_none(layout):
-        layout = rt.call(rt.library.resolve(rt, "tf.keras.backend.image_data_format"))
+        layout = rt.library.call(rt, "tf.keras.backend.image_data_format")
     orders = {"channels_last": image, "channels_first": (*image[2:], *image[:2])}
     return orders.get(layout.text(rt), shapes.unknown_dims(len(image)))
 
@@ -101,7 +101,7 @@ class Tokenizer(Native):
         return Array(ArrayInfo((as_dim(texts.length(rt)), width), "float64"))
 
 
-def _picture(rt: Runtime, given: Kwargs, size: str) -> Dims:
+def _image_shape(rt: Runtime, given: Kwargs, size: str) -> Dims:
     mode = given["color_mode"]
     channels = Dim(_CHANNELS.get(mode.text(rt)), mode.origins)
     sizes = as_shape(rt, given[size]) or ()
@@ -136,7 +136,7 @@ _DIRECTORY = "directory labels='inferred' label_mode='int' class_names"
 @models.function("utils.image_dataset_from_directory", "preprocessing.image_dataset_from_directory")
 def image_dataset(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
     given = bind(f"{_DIRECTORY} color_mode='rgb' batch_size=32 image_size=(256,256)", args, kwargs)
-    return _from_directory(rt, given, _picture(rt, given, "image_size"), "float32")
+    return _from_directory(rt, given, _image_shape(rt, given, "image_size"), "float32")
 
 
 @models.function("utils.text_dataset_from_directory", "preprocessing.text_dataset_from_directory")
@@ -144,7 +144,7 @@ def text_dataset(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
     return _from_directory(rt, bind(f"{_DIRECTORY} batch_size=32", args, kwargs), (), "string")
 
 
-class Batches(Dataset):
+class ImageBatches(Dataset):
     """What an `ImageDataGenerator` yields."""
 
     types = ("tf.keras.utils.Sequence",)
@@ -171,7 +171,7 @@ class ImageDataGenerator(Native):
     @method(ignores="*args **kwargs")
     def flow(self, rt: Runtime, x: Value, y: Value = NONE) -> Value:
         images = Tensor((Dim(), *shapes.with_rank(static(rt, x).shape, 4)[1:]), "float32")
-        return Batches(images if is_none(y) else Tuple((images, Unknown())))
+        return ImageBatches(images if is_none(y) else Tuple((images, Unknown())))
 
     @method()
     def flow_from_directory(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
@@ -185,13 +185,15 @@ class ImageDataGenerator(Native):
 
     def _files(self, rt: Runtime, given: Kwargs, origins: Origins) -> Value:
         layout = {"data_format": rt.getattr(self, "data_format")}
-        picture = _picture(rt, {**given, **layout}, "target_size")
-        images = Tensor((Dim(), *picture), "float32")
-        batches = Batches(images if is_none(given["class_mode"]) else Tuple((images, Unknown())))
+        image = _image_shape(rt, {**given, **layout}, "target_size")
+        images = Tensor((Dim(), *image), "float32")
+        batches = ImageBatches(
+            images if is_none(given["class_mode"]) else Tuple((images, Unknown()))
+        )
         for name, value in {
             "num_classes": _classes(rt, given["classes"], origins).length(rt),
             "class_indices": Unknown(origins, exists=True),
-            "image_shape": Tuple(map(dim_value, picture)),
+            "image_shape": Tuple(map(dim_value, image)),
         }.items():
             batches.set_attribute(rt, name, value)
         return batches

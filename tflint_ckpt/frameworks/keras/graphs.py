@@ -12,14 +12,14 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
-from tflint_ckpt.frameworks.keras.nodes import History, Node, flatten
+from tflint_ckpt.frameworks.keras.nodes import KerasHistory, KerasNode, flatten
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Unknown, Value, opaque
 
 
-class Operation(KerasLayer):
+class OpLayer(KerasLayer):
     """An op on symbolic tensors, which Keras 2 wraps in a layer."""
 
     exact = True
@@ -27,10 +27,10 @@ class Operation(KerasLayer):
 
 
 @dataclass(frozen=True)
-class Network:
+class LayerGraph:
     inputs: Value
     outputs: Value
-    nodes: tuple[Node, ...]
+    nodes: tuple[KerasNode, ...]
     """Each after those that it depends on."""
     operations: tuple[Value, ...]
     """The layers and ops, the deepest first."""
@@ -46,22 +46,22 @@ class Network:
         return list(flatten(self.inputs))
 
 
-class _Walk:
+class _GraphWalk:
     def __init__(self, rt: Runtime, package: str, inputs: Value) -> None:
         self.rt, self.package = rt, package
-        self.history = rt.state(History).nodes
+        self.history = rt.state(KerasHistory).nodes
         self.starts = {value: self._start(value) for value in flatten(inputs)}
-        self.parents: dict[Node, list[Node]] = {}
-        self.finished: list[Node] = []
+        self.parents: dict[KerasNode, list[KerasNode]] = {}
+        self.finished: list[KerasNode] = []
         self.seen: dict[Value, int] = {}
         self.complete = True
 
-    def _start(self, value: Value) -> Node:
+    def _start(self, value: Value) -> KerasNode:
         node = self.history.get(value)
         if node and "InputLayer" in (node.layer.types or ("",))[0]:
             return node
         # A model that starts in the middle of another gets an input layer of its own.
-        return Node(self._stand_in(KerasLayer, "InputLayer"), outputs=value)
+        return KerasNode(self._stand_in(KerasLayer, "InputLayer"), outputs=value)
 
     def _stand_in(self, make: Callable[[str, str], KerasLayer], class_name: str) -> KerasLayer:
         layer = make(self.package, class_name)
@@ -69,20 +69,20 @@ class _Walk:
         layer.attributes["built"] = TRUE
         return layer
 
-    def producer(self, value: Value) -> Node | None:
+    def producer(self, value: Value) -> KerasNode | None:
         if node := self.starts.get(value) or self.history.get(value):
             return node
         if not nodes.is_symbolic(self.rt, value):
             return None
         modern = is_keras_3(self.rt, self.package)
-        layer = self._stand_in(Operation, "Operation" if modern else "TFOpLambda")
-        assert isinstance(layer, Operation)
+        layer = self._stand_in(OpLayer, "Operation" if modern else "TFOpLambda")
+        assert isinstance(layer, OpLayer)
         layer.exact = isinstance(value, Tensor) and not value.output
         layer.attributes["output"] = value
-        self.history[value] = Node(layer, Tuple(nodes.operands(value)), outputs=value)
+        self.history[value] = KerasNode(layer, Tuple(nodes.operands(value)), outputs=value)
         return self.history[value]
 
-    def producers(self, values: list[Value]) -> list[Node]:
+    def producers(self, values: list[Value]) -> list[KerasNode]:
         found = [node for value in values if value.symbolic and (node := self.producer(value))]
         self.complete &= bool(found)
         return found
@@ -102,7 +102,7 @@ class _Walk:
                 pending += ((node, True), *((p, False) for p in reversed(self.parents[node])))
 
     def by_depth(self) -> list[Value]:
-        node_depths: dict[Node, int] = {}
+        node_depths: dict[KerasNode, int] = {}
         depths: dict[Value, int] = {}
         for node in reversed(self.finished):
             depth = depths[node.layer] = max(node_depths.get(node, 0), depths.get(node.layer, 0))
@@ -114,7 +114,7 @@ class _Walk:
 
     def is_chain(self, layers: set[Value]) -> bool:
         """Whether each of the layers depends on the one before, so that depths do not matter."""
-        reached: dict[Node, int] = {}
+        reached: dict[KerasNode, int] = {}
         for node in self.finished:
             before = max((reached.get(parent, 0) for parent in self.parents[node]), default=0)
             reached[node] = before + (node.layer in layers)
@@ -122,15 +122,17 @@ class _Walk:
         return max(reached.values(), default=0) == calls
 
 
-def trace(rt: Runtime, package: str, inputs: Value, outputs: Value) -> Network:
-    walk = _Walk(rt, package, inputs)
+def trace(rt: Runtime, package: str, inputs: Value, outputs: Value) -> LayerGraph:
+    walk = _GraphWalk(rt, package, inputs)
     walk.visit(outputs)
     operations = walk.by_depth()
     complete = walk.complete and not any(
         type(end) is Unknown and not end.symbolic for end in flatten(Tuple((inputs, outputs)))
     )
-    counted = complete and all(each.exact for each in operations if isinstance(each, Operation))
-    network = Network(inputs, outputs, tuple(walk.finished), tuple(operations), complete, counted)
+    counted = complete and all(each.exact for each in operations if isinstance(each, OpLayer))
+    network = LayerGraph(
+        inputs, outputs, tuple(walk.finished), tuple(operations), complete, counted
+    )
     if counted:
         return network
     weights = {
@@ -147,7 +149,7 @@ def _surely_exists(weight: Value) -> bool:
     return isinstance(weight, VariableValue) and bool(weight.record and weight.record.certain)
 
 
-def replay(rt: Runtime, network: Network, inputs: Value, use: Callable[[Value], Value]) -> Value:
+def replay(rt: Runtime, network: LayerGraph, inputs: Value, use: Callable[[Value], Value]) -> Value:
     """Run the graph on other inputs, with `use(layer)` in the place of each layer."""
     results = dict(zip(network.starts, flatten(inputs), strict=False))
 
@@ -158,7 +160,7 @@ def replay(rt: Runtime, network: Network, inputs: Value, use: Callable[[Value], 
         old = list(flatten(node.outputs))
         if not old or old[0] in results or not _is_call(node):
             continue
-        if isinstance(node.layer, Operation):
+        if isinstance(node.layer, OpLayer):
             new = [_same_op(rt, node.outputs, current(node.inputs))]
         else:
             kwargs = {name: current(value) for name, value in node.kwargs.items()}
@@ -170,7 +172,7 @@ def replay(rt: Runtime, network: Network, inputs: Value, use: Callable[[Value], 
     return current(network.outputs)
 
 
-def _is_call(node: Node) -> bool:
+def _is_call(node: KerasNode) -> bool:
     return any(source.symbolic for source in node.sources)
 
 

@@ -4,12 +4,12 @@ from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration, is_multi_backend
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Builtin
@@ -21,7 +21,7 @@ from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Models()
 
-_INPUT_LAYER = Kind(
+_INPUT_LAYER = LayerKind(
     "input_shape batch_size dtype input_tensor sparse shape batch_shape ragged optional"
 )
 
@@ -41,11 +41,11 @@ def described_shape(rt: Runtime, given: Kwargs) -> Shape:
 
 
 class InputLayer(KerasLayer):
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if name.truth(rt) is False and not self.is_keras_3(rt):
             before = default_graph(rt).layer_counts.increment(rt, "input")
             name = Name("input").numbered(before.times + 1, certain=before.certain).value()
-        super().christen(rt, name)
+        super().set_name(rt, name)
         output = self.arguments["input_tensor"]
         if is_none(output):
             dtype = _first(self.arguments, "dtype")
@@ -53,7 +53,7 @@ class InputLayer(KerasLayer):
             output = tensor(rt, described_shape(rt, self.arguments), as_dtype(dtype))
         elif not output.symbolic:
             output = opaque(tensor(rt, None, None))
-        nodes.adopt(rt, nodes.Node(self.owner, outputs=output))
+        nodes.register(rt, nodes.KerasNode(self.owner, outputs=output))
         self.attributes.update(input=output, output=output, built=TRUE)
 
 
@@ -64,7 +64,7 @@ def new_input(rt: Runtime, package: str, **arguments: Value) -> Value:
 
 
 def input_like(rt: Runtime, package: str, shape: Shape, dtype: Value, name: Value = NONE) -> Value:
-    return new_input(rt, package, batch_shape=shape_value(shape), dtype=dtype, name=name)
+    return new_input(rt, package, batch_shape=TensorShape(shape), dtype=dtype, name=name)
 
 
 def declared_input(rt: Runtime, layer: KerasLayer) -> Kwargs | None:
@@ -78,12 +78,12 @@ def declared_input(rt: Runtime, layer: KerasLayer) -> Kwargs | None:
             given["input_shape"] = Tuple([given["input_length"], width] if recurrent else [width])
         else:
             return None
-    return {"batch_shape": shape_value(described_shape(rt, given)), "dtype": _first(given, "dtype")}
+    return {"batch_shape": TensorShape(described_shape(rt, given)), "dtype": _first(given, "dtype")}
 
 
 @models.function("tf.keras.utils.get_source_inputs")
 def get_source_inputs(rt: Runtime, tensor: Value) -> Value:
-    history = rt.state(nodes.History).nodes
+    history = rt.state(nodes.KerasHistory).nodes
     found, seen, pending = [], set(), [tensor]
     while pending:
         if (value := pending.pop()) not in seen:

@@ -16,15 +16,15 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
-from tflint_ckpt.frameworks.base.variables import Spec, create, identities, new_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
-from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name, snake_name
-from tflint_ckpt.frameworks.keras.nodes import Node
-from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder, is_metric
-from tflint_ckpt.frameworks.keras.variables import Scopes, keras_variable
+from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name, snake_name
+from tflint_ckpt.frameworks.keras.nodes import KerasNode
+from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_metric
+from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
@@ -46,13 +46,13 @@ from tflint_ckpt.interpreter.values import (
 )
 
 
-class KerasLayer(Holder):
+class KerasLayer(TrackingLayer):
     keywords = """
         trainable=True name dtype input_shape batch_input_shape batch_size input_dim weights dynamic
         autocast
     """
 
-    def __init__(self, package: str, class_name: str = "Layer", kind: Kind = BASE) -> None:
+    def __init__(self, package: str, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
         self.built_for: Value | None = None
@@ -104,7 +104,7 @@ class KerasLayer(Holder):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
         super().initialize(rt, *args, **kwargs)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if self.kind.rank > 1 and is_none(self.option("data_format")):
             self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
         if name.truth(rt) is False:
@@ -147,7 +147,7 @@ class KerasLayer(Holder):
     def scope(self, rt: Runtime) -> AbstractContextManager[object]:
         if not self.is_keras_3(rt):
             return default_graph(rt).naming(rt, self.label)
-        stack = rt.state(Scopes).open
+        stack = rt.state(KerasScopes).open
         entered = stack and stack[-1][0] is self
         return nullcontext() if entered else pushed(stack, (self, self.label))
 
@@ -200,18 +200,22 @@ class KerasLayer(Holder):
 
         unless_built(rt, self, build)
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         inside = tuple(frame.site for frame in rt.code.callers if frame.receiver is self.owner)
         with rt.findings.attributing(inside + self._made_at, self._made_under):
-            variable = super().keep(rt, name, spec, regularized)
+            variable = super().add_own_weight(rt, name, spec, regularized)
         if name is not None and not self.is_keras_3(rt):
             rt.heap.write(self.attributes, NAMED_WEIGHT + name.text, variable)
         return variable
 
-    def add_state(self, rt: Runtime, name: Name | None, spec: Spec) -> Value:
-        return self.keep(rt, name, spec, regularized=False)
+    def add_state(self, rt: Runtime, name: Name | None, spec: VariableSpec) -> Value:
+        return self.add_own_weight(rt, name, spec, regularized=False)
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         if self.is_keras_3(rt):
             with self.scope(rt):
                 return keras_variable(rt, name, spec)
@@ -250,15 +254,15 @@ class KerasLayer(Holder):
         return self.run(rt, args[0], args[1:], kwargs)
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
-        node = Node(self.owner, inputs, args, kwargs)
+        node = KerasNode(self.owner, inputs, args, kwargs)
         in_graph = self.builds_graph(rt)
         node.symbolic = in_graph or any(nodes.is_symbolic(rt, each) for each in node.sources)
         with self._calling(rt, describes=node.symbolic and not in_graph):
             if not in_graph:
                 inputs = calls.converted(rt, inputs, self.dtype_name(rt))
             if node.symbolic and not in_graph:
-                inputs, *args = (nodes.concrete(rt, each) for each in (inputs, *args))
-                kwargs = {name: nodes.concrete(rt, each) for name, each in kwargs.items()}
+                inputs, *args = (nodes.as_placeholders(rt, each) for each in (inputs, *args))
+                kwargs = {name: nodes.as_placeholders(rt, each) for name, each in kwargs.items()}
             outputs = self.build_and_call(rt, inputs, args, kwargs)
         if not node.symbolic:
             return outputs
@@ -274,14 +278,14 @@ class KerasLayer(Holder):
                 # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
                 stack.enter_context(eager.symbolic(rt))
                 stack.enter_context(default_graph(rt).naming(rt, Name()))
-                stack.enter_context(counting_afresh(rt, self.package))
+                stack.enter_context(fresh_name_counts(rt, self.package))
             stack.enter_context(self.scope(rt))
             yield
 
     def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         self.build_for(rt, inputs, args, kwargs)
         own = self.user_method("call")
-        with calls.phase(rt, kwargs) as training:
+        with calls.training_mode(rt, kwargs) as training:
             if own:
                 kwargs = calls.keywords_for(own, args, kwargs, training)
             return rt.getattr(self.owner, "call").call(rt, (inputs, *args), kwargs)
@@ -336,7 +340,7 @@ class KerasLayer(Holder):
 
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
-        eager.catch_up_if_grown(rt)
+        eager.fill_deferred_if_grown(rt)
         rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
 
     def config(self, rt: Runtime) -> Value:
@@ -356,7 +360,7 @@ class KerasLayer(Holder):
 
 
 def define(
-    models: Models, make: Callable[[str, str, Kind], KerasLayer], kind: Kind, *names: str
+    models: Models, make: Callable[[str, str, LayerKind], KerasLayer], kind: LayerKind, *names: str
 ) -> None:
     """Add a layer class to every package."""
     for package in PACKAGES:

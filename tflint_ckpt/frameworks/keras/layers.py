@@ -1,4 +1,4 @@
-"""Keras's built-in layers that a `Kind` describes, and the wrappers around one layer."""
+"""Keras's built-in layers that a `LayerKind` describes, and the wrappers around one layer."""
 
 from contextlib import nullcontext
 from dataclasses import replace
@@ -11,17 +11,17 @@ from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import current_scope
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, operation
-from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, create, writing_op
+from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.building import as_keywords, output_tensor
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight
 from tflint_ckpt.frameworks.layers.layer import first_shape
-from tflint_ckpt.frameworks.layers.sequences import all_steps, duration, one_step, without_time
+from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_steps, without_time
 from tflint_ckpt.frameworks.ops.data import next_element
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import method
@@ -43,8 +43,8 @@ _KERAS_3_ATTRIBUTES = {
 """The weights that Keras 3 holds under another name than Keras 2, which changes their keys."""
 
 
-class Described(BuiltIn):
-    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+class CatalogLayer(BuiltInLayer):
+    def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.moved: dict[str, str] = {}
 
@@ -60,13 +60,15 @@ class Described(BuiltIn):
             self.moved = _KERAS_3_ATTRIBUTES[self.class_name]
         super().build(rt, input_shape)
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         if name is not None and name.text in self.moved:
             name = name._replace(text=self.moved[name.text].lstrip("_"))
-        return super().keep(rt, name, spec, regularized)
+        return super().add_own_weight(rt, name, spec, regularized)
 
 
-class Convolution(Described):
+class Convolution(CatalogLayer):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         # Standalone Keras 2 still reads `Conv2D(filters, rows, columns)` as Keras 1 did.
@@ -75,16 +77,18 @@ class Convolution(Described):
         if spread and self.is_multi_backend(rt) is not False:
             args = (args[0], Tuple(sizes))
             if self.is_multi_backend(rt) is None:
-                self.doubt = "the meaning of these arguments depends on the version of Keras"
+                self.uncertainty = "the meaning of these arguments depends on the version of Keras"
         super().initialize(rt, *args, **kwargs)
 
 
-class BatchNormalization(Described):
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+class BatchNormalization(CatalogLayer):
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         # Keras 3 no longer widens half precision.
         if self.is_keras_3(rt):
             spec = replace(spec, dtype=self.dtype_name(rt))
-        return super().keep(rt, name, spec, regularized)
+        return super().add_own_weight(rt, name, spec, regularized)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -106,11 +110,13 @@ def _debias(rt: Runtime, statistic: Value) -> None:
     graph, stem = default_graph(rt), current_scope(rt).name.child(statistic.name)
     with graph.naming(rt, Name()):
         for name, shape in (("biased", statistic.shape), ("local_step", ())):
-            spec = Spec(shape=shape, dtype=statistic.dtype, trainable=False, role=Role.OTHER)
+            spec = VariableSpec(
+                shape=shape, dtype=statistic.dtype, trainable=False, role=Role.OTHER
+            )
             create(rt, graph.unique(rt, stem.child(Name(name, certain=False))), spec)
 
 
-class Normalization(Described):
+class Normalization(CatalogLayer):
     def attribute_name(self, parameter: str) -> str:
         """The arguments `mean` and `variance` have the names of weights."""
         given = f"input_{parameter}" if parameter in ("mean", "variance") else parameter
@@ -120,12 +126,12 @@ class Normalization(Described):
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         def make(weight: Weight) -> None:
             dtype = weight.dtype or self.dtype_name(rt)
-            spec = Spec(shape=weight.shape, dtype=dtype, trainable=False, role=weight.role)
+            spec = VariableSpec(shape=weight.shape, dtype=dtype, trainable=False, role=weight.role)
             held = weight.name if weight.dtype else f"adapt_{weight.name}"
             self.set_attribute(rt, held, self.add_state(rt, Name(weight.name), spec))
 
-        with self.doubting(rt):
-            for weight in self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),))):
+        with self.uncertain(rt):
+            for weight in self.kind.weights(self.layer_call(rt, (first_shape(rt, input_shape),))):
                 rt.when(weight.when, partial(make, weight))
         self.set_attribute(rt, "built", TRUE)
 
@@ -135,10 +141,10 @@ class Normalization(Described):
         # Keras 2 enters the layer's name scope only to call it.
         with self.scope(rt) if self.is_keras_3(rt) else nullcontext():
             self.ensure_built(rt, batch)
-        operation(rt, Assign, self.fixed.content.all, [batch])
+        writing_op(rt, Assign, self.fixed.content.all, [batch])
 
 
-class ReversibleEmbedding(Described):
+class ReversibleEmbedding(CatalogLayer):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         def logits() -> Value:
@@ -150,7 +156,7 @@ class ReversibleEmbedding(Described):
         return rt.when(reverse, logits, partial(super().forward, rt, inputs))
 
 
-class Lambda(Composite):
+class Lambda(CompositeLayer):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         return self.option("function").call(
@@ -158,16 +164,16 @@ class Lambda(Composite):
         )
 
 
-class Wrapper(Composite):
+class LayerWrapper(CompositeLayer):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         self.build_inner(rt, self.option("layer"), input_shape, scoped=False)
 
 
-class TimeDistributed(Wrapper):
+class TimeDistributed(LayerWrapper):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        super().build(rt, shape_value(without_time(first_shape(rt, input_shape))))
+        super().build(rt, TensorShape(without_time(first_shape(rt, input_shape))))
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -175,10 +181,10 @@ class TimeDistributed(Wrapper):
         output = (
             rt.invoke(layer, "call", step) if self.is_multi_backend(rt) else rt.call(layer, step)
         )
-        return all_steps(rt, output, duration(inputs, 1), 1)
+        return all_steps(rt, output, time_steps(inputs, 1), 1)
 
 
-class SpectralNormalization(Wrapper):
+class SpectralNormalization(LayerWrapper):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         super().build(rt, input_shape)
@@ -186,9 +192,11 @@ class SpectralNormalization(Wrapper):
         embeds = "Embedding" in getattr(layer.unwrap(), "class_name", "")
         kernel = rt.getattr(layer, "embeddings" if embeds else "kernel")
         self.set_attribute(rt, "kernel", kernel)
-        width = Setup(rt, {}, (as_tensor(rt, kernel).shape,)).size(-1)
+        width = LayerCall(rt, {}, (as_tensor(rt, kernel).shape,)).size(-1)
         dtype = self.dtype_name(rt)
-        spec = Spec(shape=(Dim(1), width), dtype=dtype, trainable=False, role=Role.STATISTIC)
+        spec = VariableSpec(
+            shape=(Dim(1), width), dtype=dtype, trainable=False, role=Role.STATISTIC
+        )
         self.set_attribute(rt, "vector_u", self.add_state(rt, Name("vector_u"), spec))
 
     @method("call")
@@ -196,7 +204,7 @@ class SpectralNormalization(Wrapper):
         return rt.call(self.option("layer"), inputs)
 
 
-class Pipeline(Composite):
+class Pipeline(CompositeLayer):
     def attribute_name(self, parameter: str) -> str:
         return "_pipeline_layers" if parameter == "layers" else super().attribute_name(parameter)
 
@@ -233,13 +241,13 @@ _SPECIAL: dict[str, type[KerasLayer]] = {
 _MERGERS = ("Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum", "Concatenate", "Dot")
 
 for _name, _kind in KINDS.items():
-    define(models, _SPECIAL.get(_name, Described), _kind, *spellings(_name))
+    define(models, _SPECIAL.get(_name, CatalogLayer), _kind, *spellings(_name))
 define(models, BatchNormalization, KINDS["BatchNormalization"], "SyncBatchNormalization")
-define(models, Lambda, Kind("function output_shape mask arguments"), "Lambda")
-define(models, Pipeline, Kind("layers"), "Pipeline")
-define(models, Wrapper, Kind("layer"), "Wrapper")
-define(models, TimeDistributed, Kind("layer"), "TimeDistributed")
-define(models, SpectralNormalization, Kind("layer power_iterations"), "SpectralNormalization")
+define(models, Lambda, LayerKind("function output_shape mask arguments"), "Lambda")
+define(models, Pipeline, LayerKind("layers"), "Pipeline")
+define(models, LayerWrapper, LayerKind("layer"), "Wrapper")
+define(models, TimeDistributed, LayerKind("layer"), "TimeDistributed")
+define(models, SpectralNormalization, LayerKind("layer power_iterations"), "SpectralNormalization")
 for _package in PACKAGES:
     _layers = f"{_package}.layers"
     models.alias(_layers, f"{_layers}.experimental", f"{_layers}.preprocessing")

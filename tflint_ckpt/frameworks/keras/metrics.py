@@ -9,11 +9,11 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
@@ -58,7 +58,7 @@ _METRICS = {
 
 class Metric(KerasLayer):
     def __init__(self, package: str, class_name: str) -> None:
-        super().__init__(package, class_name, Kind(_METRICS[class_name][0]))
+        super().__init__(package, class_name, LayerKind(_METRICS[class_name][0]))
         self.types = (f"{package}.metrics.{class_name}", "tf.keras.metrics.Metric")
         self.label = Name(HOLE, certain=False)
 
@@ -74,15 +74,17 @@ class Metric(KerasLayer):
             return (as_dim(given["num_thresholds"]),) if plain else None
         return (Dim(1) if isinstance(thresholds, Const) else as_dim(thresholds.length(rt)),)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
-        spec = Spec(shape=self._state_shape(rt), dtype=self.dtype_name(rt))
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
+        spec = VariableSpec(shape=self._state_shape(rt), dtype=self.dtype_name(rt))
         for state in _METRICS[self.class_name][1].split():
             self.set_attribute(rt, state, self.add_state(rt, Name(state), spec))
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         state = replace(spec, trainable=False, role=Role.OTHER, collections=())
-        return super().keep(rt, name, state, regularized)
+        return super().add_own_weight(rt, name, state, regularized)
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)

@@ -12,15 +12,16 @@ from tflint_ckpt.frameworks.base.gradients import variables_read
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras import calls, graphs, metrics
-from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
-from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name
-from tflint_ckpt.frameworks.keras.nodes import concrete, flatten
+from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
+from tflint_ckpt.frameworks.keras.nodes import as_placeholders, flatten
 from tflint_ckpt.frameworks.keras.tracking import Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.frameworks.ops.structures import only_or_all
+from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, method
@@ -48,11 +49,11 @@ METHODS = "tf.keras.Model"
 """Training and saving are library functions below this name, which take the model first."""
 
 
-def _either(a: Network | None, b: Network | None) -> Network | None:
+def _either(a: LayerGraph | None, b: LayerGraph | None) -> LayerGraph | None:
     if a is None or b is None or a is b:
         return a if a is b else None
     operations = tuple(dict.fromkeys(a.operations + b.operations))
-    return Network(a.inputs, opaque(a.outputs, b.outputs), (), operations, False, False, False)
+    return LayerGraph(a.inputs, opaque(a.outputs, b.outputs), (), operations, False, False, False)
 
 
 def _is_named_twice(rt: Runtime) -> bool:
@@ -63,10 +64,10 @@ def _is_named_twice(rt: Runtime) -> bool:
 
 
 class Model(KerasLayer):
-    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+    def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.{class_name}", f"{package}.Model", f"{package}.layers.Layer")
-        self._network = Cell[Network | None](None, _either)
+        self._network = Cell[LayerGraph | None](None, _either)
         self.attributes["optimizer"] = NONE
         self.wanted_metrics: Value = NONE
         self._loss_means, self._scores = List(), List()
@@ -89,7 +90,7 @@ class Model(KerasLayer):
         renamed = {f"{k}s" if k in ("input", "output") else k: v for k, v in kwargs.items()}
         super().initialize(rt, *args, **renamed)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         self.set_attribute(rt, "_given", None)
         outputs = self.arguments.get("outputs", NONE)
         plain = self.owner is self and not is_none(outputs)
@@ -100,7 +101,7 @@ class Model(KerasLayer):
             next_name(rt, self.package, "functional")
             self.label = next_name(rt, self.package, "functional")
         else:
-            super().christen(rt, name)
+            super().set_name(rt, name)
         if not is_none(outputs):
             self.connect(rt, self.arguments["inputs"], outputs)
             if self.is_keras_3(rt) and self.arguments["trainable"].truth(rt) is False:
@@ -110,16 +111,16 @@ class Model(KerasLayer):
 
     def connect(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
         self._network.set(rt.heap, graphs.trace(rt, self.package, inputs, outputs))
-        self.expose(rt, inputs, outputs)
+        self.set_inputs_and_outputs(rt, inputs, outputs)
 
-    def expose(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
+    def set_inputs_and_outputs(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
         for name, ends in (("input", inputs), ("output", outputs)):
             listed = ends if type(ends) is List else List(flatten(ends))
-            rt.heap.write(self.attributes, name, _unpacked(ends))
+            rt.heap.write(self.attributes, name, only_or_all(ends))
             rt.heap.write(self.attributes, f"{name}s", listed)
         self.set_attribute(rt, "built", TRUE)
 
-    def network(self, rt: Runtime) -> Network | None:
+    def network(self, rt: Runtime) -> LayerGraph | None:
         return self._network.get()
 
     def graph_layers(self) -> Elements:
@@ -130,7 +131,7 @@ class Model(KerasLayer):
         return Elements(tuple(layers), None if network.complete else Unknown())
 
     def _is_bare_op(self, layer: Value) -> bool:
-        return isinstance(layer, graphs.Operation) and layer.class_name == "Operation"
+        return isinstance(layer, graphs.OpLayer) and layer.class_name == "Operation"
 
     def children(self) -> Elements:
         return distinct(self.graph_layers(), super().children())
@@ -160,8 +161,8 @@ class Model(KerasLayer):
 
     # Its weights
 
-    def arrange(self, own: Elements, inner: Elements) -> Elements:
-        return super().arrange(own, inner) if self._keras_3 else distinct(inner, own)
+    def order_weights(self, own: Elements, inner: Elements) -> Elements:
+        return super().order_weights(own, inner) if self._keras_3 else distinct(inner, own)
 
     def all_weights(
         self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
@@ -214,10 +215,10 @@ class Model(KerasLayer):
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         """Keras 2 calls the model on placeholders. Keras 3 only marks it as built."""
         if self.network(rt) is None and not self.is_keras_3(rt):
-            self.built_for, inputs = input_shape, _fed(rt, input_shape)
+            self.built_for, inputs = input_shape, _placeholders(rt, input_shape)
             own = self.user_method("call")
             needed = own and "training" in own.parameters and "training" not in own.defaults
-            with eager.symbolic(rt), counting_afresh(rt, self.package):
+            with eager.symbolic(rt), fresh_name_counts(rt, self.package):
                 rt.invoke(self.owner, "call", inputs, **({"training": False} if needed else {}))
         self.set_attribute(rt, "built", TRUE)
 
@@ -226,7 +227,7 @@ class Model(KerasLayer):
         shape = config.item(rt, Const("input_shape"))
         if self.is_keras_3(rt) and not self.user_method("build"):
             with eager.symbolic(rt):
-                rt.call(self.owner, _fed(rt, shape))
+                rt.call(self.owner, _placeholders(rt, shape))
         else:
             rt.invoke(self.owner, "build", shape)
 
@@ -258,25 +259,25 @@ class Model(KerasLayer):
         if network is None:
             rt.gap("the outputs of this Keras model are not known")
             return opaque(inputs)
-        if network.complete and not self.builds_graph(rt) and _says_more(inputs, network):
+        if network.complete and not self.builds_graph(rt) and _is_more_specific(inputs, network):
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
             if rt.findings.transfers:
                 eager.read(rt, self.used_variables(rt))
-            outputs = nest.mapped(again, concrete(rt, network.outputs))
-        return _unpacked(outputs)
+            outputs = nest.mapped(again, as_placeholders(rt, network.outputs))
+        return only_or_all(outputs)
 
     @method()
     def get_config(self, rt: Runtime) -> Value:
-        return Blueprint(self) if self.owner is self else super().get_config(rt)
+        return ModelConfig(self) if self.owner is self else super().get_config(rt)
 
     @class_method
     @ignoring("*args **kwargs")
     def from_config(self, rt: Runtime, cls: Value, config: Value) -> Value:
         if not isinstance(cls, NativeClass):
             return super().from_config(rt, cls, config)
-        original = config.model if isinstance(config, Blueprint) else None
-        return rt.call(rt.library.resolve(rt, "keras.models.clone_model"), original or Unknown())
+        original = config.model if isinstance(config, ModelConfig) else None
+        return rt.library.call(rt, "keras.models.clone_model", original or Unknown())
 
     @method(
         "summary",
@@ -289,7 +290,7 @@ class Model(KerasLayer):
         pass
 
 
-class Blueprint(Value):
+class ModelConfig(Value):
     """A model's config. Once the program looks inside, it may describe another model."""
 
     types = ("builtins.dict",)
@@ -305,22 +306,16 @@ class Blueprint(Value):
         return self.item(rt, Const(name))
 
 
-def _fed(rt: Runtime, shapes: Value) -> Value:
+def _placeholders(rt: Runtime, shapes: Value) -> Value:
     """Placeholders for a shape, or for a list or dict of them."""
     if isinstance(shapes, Dict):
-        return nest.mapped(partial(_fed, rt), shapes, kinds=(Dict,))
+        return nest.mapped(partial(_placeholders, rt), shapes, kinds=(Dict,))
     if is_shape_list(shapes):
-        return List(_fed(rt, shape) for shape in shapes.elements(rt).all)
+        return List(_placeholders(rt, shape) for shape in shapes.elements(rt).all)
     return tensor(rt, as_shape(rt, shapes), "float32")
 
 
-def _unpacked(ends: Value) -> Value:
-    """A list of one input or output stands for its item."""
-    single = isinstance(ends, Sequence) and len(ends.content.items) == len(ends.content.all) == 1
-    return next(iter(ends.parts())) if single else ends
-
-
-def _says_more(inputs: Value, network: Network) -> bool:
+def _is_more_specific(inputs: Value, network: LayerGraph) -> bool:
     """Whether the inputs have a size, other than the batch's, that the model left open."""
     return any(
         new.size is not None and old.size is None
@@ -331,5 +326,5 @@ def _says_more(inputs: Value, network: Network) -> bool:
 
 
 for _package in PACKAGES:
-    _make = partial(Model, _package, "Model", Kind("inputs outputs name"))
+    _make = partial(Model, _package, "Model", LayerKind("inputs outputs name"))
     models.cls(f"{_package}.Model", f"{_package}.models.Model")(_make)

@@ -26,16 +26,16 @@ def snake_name(rt: Runtime, package: str, class_name: str) -> str:
 
 def next_name(rt: Runtime, package: str, stem: str) -> Name:
     if versions.is_keras_3(rt, package):
-        return automatic_name(rt, stem).marked(rt, Naming.LAYER)
+        return automatic_name(rt, stem).as_automatic(rt, Naming.LAYER)
     # Standalone Keras keeps counts of its own, and starts them at 1.
     standalone, counts = versions.is_multi_backend(rt, package), default_graph(rt).layer_counts
     before = counts.increment(rt, f"keras {stem}" if standalone else stem)
     number, certain = before.times + bool(standalone), before.certain and standalone is not None
-    return Name(stem).numbered(number, certain=certain).marked(rt, Naming.LAYER)
+    return Name(stem).numbered(number, certain=certain).as_automatic(rt, Naming.LAYER)
 
 
 @contextmanager
-def counting_afresh(rt: Runtime, package: str) -> Iterator[None]:
+def fresh_name_counts(rt: Runtime, package: str) -> Iterator[None]:
     """Keras 2 counts automatic names for each graph, and traces code in a new one."""
     graph = default_graph(rt)
     outer = graph.layer_counts

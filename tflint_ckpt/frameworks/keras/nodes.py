@@ -15,7 +15,7 @@ from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
 
 
 @dataclass(eq=False)
-class Node:
+class KerasNode:
     """One call of a layer, or one op between layers."""
 
     layer: Value
@@ -32,8 +32,8 @@ class Node:
 
 
 @dataclass
-class History:
-    nodes: dict[Value, Node] = field(default_factory=dict)
+class KerasHistory:
+    nodes: dict[Value, KerasNode] = field(default_factory=dict)
     symbolic: dict[Value, bool] = field(default_factory=dict)
     """What is known so far of whether a tensor stems from an `Input`."""
 
@@ -59,7 +59,7 @@ def operands(value: Value) -> list[Value]:
 
 def is_symbolic(rt: Runtime, start: Value) -> bool:
     """Whether a tensor stems from an `Input`."""
-    known = rt.state(History).symbolic
+    known = rt.state(KerasHistory).symbolic
     pending = [start] if start.symbolic else []
     while pending:
         value = pending.pop()
@@ -72,7 +72,7 @@ def is_symbolic(rt: Runtime, start: Value) -> bool:
     return known.get(start, False)
 
 
-def _twin(rt: Runtime, value: Value) -> Value:
+def _own_copy(rt: Runtime, value: Value) -> Value:
     if isinstance(value, VariableValue):
         return tensor(rt, value.shape, value.dtype, [value])
     if isinstance(value, Unknown):
@@ -81,30 +81,30 @@ def _twin(rt: Runtime, value: Value) -> Value:
     return copy.copy(value) if isinstance(value, Tensor) else value
 
 
-def concrete(rt: Runtime, structure: Value) -> Value:
+def as_placeholders(rt: Runtime, structure: Value) -> Value:
     """What `call` gets for symbolic arguments: placeholders that belong to no functional model."""
 
     def placeholder(value: Value) -> Value:
         if not is_symbolic(rt, value):
             return value
         twin = copy.copy(value)
-        rt.state(History).symbolic[twin] = False
+        rt.state(KerasHistory).symbolic[twin] = False
         if isinstance(twin, Unknown):
-            twin.sources = tuple(concrete(rt, source) for source in twin.sources)
+            twin.sources = tuple(as_placeholders(rt, source) for source in twin.sources)
         return twin
 
     return nest.mapped(placeholder, structure)
 
 
-def record(rt: Runtime, node: Node, outputs: Value) -> Value:
+def record(rt: Runtime, node: KerasNode, outputs: Value) -> Value:
     """The outputs as tensors of their own, since a layer may return what it was given."""
-    node.outputs = nest.mapped(lambda value: _twin(rt, value), outputs)
-    adopt(rt, node)
+    node.outputs = nest.mapped(lambda value: _own_copy(rt, value), outputs)
+    register(rt, node)
     return node.outputs
 
 
-def adopt(rt: Runtime, node: Node) -> None:
-    history = rt.state(History)
+def register(rt: Runtime, node: KerasNode) -> None:
+    history = rt.state(KerasHistory)
     for output in flatten(node.outputs):
         # An op on a result that is not known refers to the tensor behind it.
         aliases = output.sources if isinstance(output, Unknown) else ()

@@ -5,7 +5,7 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.tensors import as_tensor, fetched
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.ops import arithmetic, layout, nn, sources
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same
+from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, Rule, same
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -29,7 +29,7 @@ _TENSORFLOW = {
 
 
 def _op(names: str, signature: str, rule: Rule, dtype: str | None = None, **defaults: int) -> None:
-    def apply(call: Call) -> Result:
+    def apply(call: OpCall) -> Result:
         call.rt.require(Behaviour.IS_KERAS_3, "keras.ops")
         for parameter, default in defaults.items():
             call.arguments.setdefault(parameter, Const(default))
@@ -104,27 +104,27 @@ _op("tile", "+x repeats", lambda c: shapes.tile(c.dims("x"), c.sizes("repeats"))
 _op("matmul", "+x1 +x2", lambda c: shapes.matmul(c.dims("x1"), c.dims("x2")))
 
 
-def _swapped(call: Call) -> Result:
+def _swapped(call: OpCall) -> Result:
     dims = list(call.dims("x"))
     a, b = (shapes.position(call.integer(name), len(dims)) for name in ("axis1", "axis2"))
     dims[a], dims[b] = dims[b], dims[a]
     return tuple(dims)
 
 
-def _taken(call: Call) -> Result:
+def _taken(call: OpCall) -> Result:
     if not call.has("axis"):
         return call.shape("indices")
     return shapes.replaced(call.dims("x"), call.integer("axis"), *call.dims("indices"))
 
 
-def _sections(call: Call) -> Result:
+def _sections(call: OpCall) -> Result:
     # A list says where to cut, and not how long the parts are as it does in TensorFlow.
     if call.shape("num_or_size_splits") != ():
         return opaque(call["value"])
     return layout.split(call)
 
 
-def _resized(call: Call) -> Result:
+def _resized(call: OpCall) -> Result:
     if call.text("data_format", "channels_last") != "channels_last":
         raise NotKnown
     dims = call.dims("images")

@@ -14,14 +14,14 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import fetched
 from tflint_ckpt.frameworks.base.variables import (
-    Spec,
+    VariableSpec,
     VariableValue,
-    affirm,
     create,
     identities,
-    operation,
+    mark_certain,
+    writing_op,
 )
-from tflint_ckpt.frameworks.keras.algorithms import ALGORITHMS, AVERAGES, Group, Slot
+from tflint_ckpt.frameworks.keras.optimizer_slots import ALGORITHMS, AVERAGES, SlotGroup, SlotSpec
 from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
@@ -57,7 +57,7 @@ class Generation(Enum):
     KERAS_3 = "Keras 3"
 
 
-class Optimizer(Native):
+class KerasOptimizer(Native):
     def __init__(self, package: str, class_name: str, generation: Generation | None = None) -> None:
         super().__init__()
         self.package, self.class_name = package, class_name
@@ -112,7 +112,9 @@ class Optimizer(Native):
     # Variables
 
     def _new(self, rt: Runtime, name: str, shape: Shape, dtype: str | None) -> VariableValue:
-        spec = Spec(shape=shape, dtype=dtype, trainable=False, role=Role.SLOT, resource=True)
+        spec = VariableSpec(
+            shape=shape, dtype=dtype, trainable=False, role=Role.SLOT, resource=True
+        )
         full = self.label.child(Name.of(rt, name))
         if self.generation is Generation.KERAS_3:
             return keras_variable(rt, full, spec)
@@ -135,8 +137,8 @@ class Optimizer(Native):
         if isinstance(rate, VariableValue) and self.generation is Generation.LEGACY:
             self.set_attribute(rt, name, rate)
         elif scheduled != {True}:
-            doubt = "it is not known whether the learning rate is a schedule"
-            with nullcontext() if scheduled == {False} else rt.uncertain(doubt):
+            uncertainty = "it is not known whether the learning rate is a schedule"
+            with nullcontext() if scheduled == {False} else rt.uncertain(uncertainty):
                 self.set_attribute(rt, name, make())
         elif self.generation is Generation.NEW:
             self.set_attribute(rt, "_current_learning_rate", make())
@@ -148,15 +150,15 @@ class Optimizer(Native):
             for name in names:
                 self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
         elif not self.attributes.has("decay"):
-            # A rate that may be a schedule stays in doubt.
+            # A rate that may be a schedule stays uncertain.
             is_plain = not getattr(self.arguments["learning_rate"], "options", ())
             for name in (*names, "learning_rate") if is_plain else names:
-                self._affirm(rt, name)
+                self._mark_certain(rt, name)
 
-    def _affirm(self, rt: Runtime, name: str) -> None:
+    def _mark_certain(self, rt: Runtime, name: str) -> None:
         """A variable that only some paths have made exists on all from here on."""
         if variable := self.attributes.own(name):
-            affirm(rt, variable)
+            mark_certain(rt, variable)
             self.set_attribute(rt, name, variable)
 
     @attribute("iterations")
@@ -166,7 +168,7 @@ class Optimizer(Native):
         if "iter" not in self.attributes:
             self.set_attribute(rt, "iter", self._listed(rt, "iter", (), "int64"))
         elif not self.attributes.has("iter"):
-            self._affirm(rt, "iter")
+            self._mark_certain(rt, "iter")
         return rt.getattr(self, "iter")
 
     @attribute("learning_rate", "lr")
@@ -195,14 +197,14 @@ class Optimizer(Native):
 
     # Slots
 
-    def _wanted(self, group: Group) -> Value:
+    def _wanted(self, group: SlotGroup) -> Value:
         # The optimizers of Keras 2.11 give SGD its slots even without momentum.
         always = self.class_name == "SGD" and self.generation is Generation.NEW
         if not group.when or (always and group is not AVERAGES):
             return TRUE
         return self.arguments.get(group.when, NONE)
 
-    def _legacy_slots(self, rt: Runtime, group: Group, weights: list[VariableValue]) -> None:
+    def _legacy_slots(self, rt: Runtime, group: SlotGroup, weights: list[VariableValue]) -> None:
         for name in (slot.legacy_name for slot in group.slots):
             for weight in weights:
                 if (weight.identity, name) not in self._slots:
@@ -211,9 +213,9 @@ class Optimizer(Native):
                     )
                     rt.heap.write(self._slots, (weight.identity, name), (weight, slot))
                 elif weight.record and weight.record.certain:
-                    affirm(rt, self._slots[weight.identity, name][1])
+                    mark_certain(rt, self._slots[weight.identity, name][1])
 
-    def _slot(self, rt: Runtime, slot: Slot, weight: VariableValue) -> Value:
+    def _slot(self, rt: Runtime, slot: SlotSpec, weight: VariableValue) -> Value:
         name, shape = f"{slot.attribute.strip('_')}/{weight.name.text}", weight.shape
         if slot.attribute not in ("_r", "_c") or shape is None:
             return self._listed(rt, name, shape, weight.dtype)
@@ -223,7 +225,7 @@ class Optimizer(Native):
         factor = shape[:-1] if slot.attribute == "_r" else (*shape[:-2], shape[-1])
         return self._listed(rt, name, factor, weight.dtype)
 
-    def _listed_slots(self, rt: Runtime, group: Group, weights: list[VariableValue]) -> None:
+    def _listed_slots(self, rt: Runtime, group: SlotGroup, weights: list[VariableValue]) -> None:
         rows = [[self._slot(rt, slot, weight) for slot in group.slots] for weight in weights]
         for index, slot in enumerate(group.slots):
             bare = self.class_name == "Lion" and self.generation is Generation.NEW
@@ -273,14 +275,14 @@ class Optimizer(Native):
             pairs = [pair for pair in pairs if not is_none(pair[0])]
         weights = List(Elements(tuple(weight for _, weight in pairs), rest and opaque(rest)))
         self.build(rt, weights)
-        return operation(rt, Train, [weights], [gradient for gradient, _ in pairs])
+        return writing_op(rt, Train, [weights], [gradient for gradient, _ in pairs])
 
     @method()
     def apply(self, rt: Runtime, grads: Value, trainable_variables: Value = NONE) -> Value:
         if is_none(trainable_variables):
             trainable_variables = rt.getattr(self, "_trainable_variables")
         self.build(rt, trainable_variables)
-        return operation(rt, Train, [trainable_variables], [grads])
+        return writing_op(rt, Train, [trainable_variables], [grads])
 
     @method(ignores="*args **kwargs")
     def minimize(self, rt: Runtime, loss: Value, var_list: Value) -> Value:
@@ -325,7 +327,7 @@ def get(rt: Runtime, package: str, identifier: Value) -> Value:
     name = next((name for name in ALGORITHMS if name.lower() == identifier.text(rt).lower()), None)
     if name is None:
         return identifier
-    optimizer = Optimizer(package, name)
+    optimizer = KerasOptimizer(package, name)
     optimizer.configure(rt)
     return optimizer
 
@@ -348,10 +350,10 @@ for _package in PACKAGES:
     _module = f"{_package}.optimizers"
     for _name in ALGORITHMS:
         _names = (f"{_module}.{_name}", f"{_module}.{_name.lower()}")
-        models.cls(*_names)(partial(Optimizer, _package, _name))
+        models.cls(*_names)(partial(KerasOptimizer, _package, _name))
         for _part, _generation in (("legacy", Generation.LEGACY), ("experimental", Generation.NEW)):
             models.cls(f"{_module}.{_part}.{_name}")(
-                partial(Optimizer, _package, _name, _generation)
+                partial(KerasOptimizer, _package, _name, _generation)
             )
     for _name in _SCHEDULES:
         _spellings = (f"{_module}.schedules.{_name}", f"{_package}.experimental.{_name}")

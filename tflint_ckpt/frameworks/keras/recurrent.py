@@ -8,14 +8,14 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.eager import Eager, is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec, create, new_variable
-from tflint_ckpt.frameworks.keras.built_in import BuiltIn, Composite
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create, new_variable
+from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.layers.building import input_tensors, output_tensor
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE, first_shape
 from tflint_ckpt.frameworks.layers.recurrent import (
     CUDNN_LAYERS,
@@ -25,10 +25,10 @@ from tflint_ckpt.frameworks.layers.recurrent import (
 )
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
-    duration,
     one_step,
-    pair,
     time_axis,
+    time_steps,
+    unpack_pair,
     without_time,
     zero_state,
 )
@@ -57,13 +57,13 @@ _LOOP = "return_sequences return_state go_backwards stateful unroll time_major"
 _REGULARIZERS = ("kernel_regularizer", "bias_regularizer")
 
 
-class Cell(BuiltIn):
+class KerasCell(BuiltInLayer):
     kind: CellKind
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if "reset_after" in self.attributes and is_none(self.option("reset_after")):
             self.set_attribute(rt, "reset_after", self._resets_after(rt))
-        super().christen(rt, name)
+        super().set_name(rt, name)
 
     def _resets_after(self, rt: Runtime) -> Value:
         """TensorFlow 2 changed the default, but not in `compat.v1`. It sets the bias's rank."""
@@ -73,7 +73,9 @@ class Cell(BuiltIn):
             return Unknown()
         return TRUE if is_eager(rt) and self.is_multi_backend(rt) is False else Unknown()
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         # In a graph the name is the key, and the cell's part in it differs between releases.
         if name is not None and rt.env.may_have(Behaviour.CELL_SCOPE_VARIES) and not is_eager(rt):
             name = name._replace(certain=False)
@@ -98,10 +100,12 @@ class Cell(BuiltIn):
         return _advance(rt, self, self.kind, inputs, Tuple((inputs, *args, *kwargs.values())))
 
 
-def _advance(rt: Runtime, layer: BuiltIn, kind: CellKind, step: Value, sources: Value) -> Value:
+def _advance(
+    rt: Runtime, layer: BuiltInLayer, kind: CellKind, step: Value, sources: Value
+) -> Value:
     """The output and the states after one step of a layer that holds a cell's weights."""
     x = as_tensor(rt, step)
-    shape = None if layer.doubt else kind.output(layer.setup(rt, (x.shape,)))
+    shape = None if layer.uncertainty else kind.output(layer.layer_call(rt, (x.shape,)))
     dtype = layer.dtype_name(rt) if is_eager(rt) else x.dtype
     output = output_tensor(rt, shape, dtype, sources, layer.own_variables)
     return Tuple((output, List([output] * (1 + kind.has_memory))))
@@ -111,13 +115,13 @@ def _step(rt: Runtime, cell: Value, x: Value, states: Value) -> Value:
     """One step of a cell, from zeros when there are no states."""
     if is_none(states):
         first = as_tensor(rt, x)
-        batch = Setup(rt, {}, (first.shape,)).size(0)
+        batch = LayerCall(rt, {}, (first.shape,)).size(0)
         states = zero_state(rt, rt.getattr(cell, "state_size"), batch, first.dtype)
     listed = states if isinstance(states.unwrap(), Sequence) else List([states])
     return rt.invoke(cell, "call", x, listed)
 
 
-class Stack(Composite):
+class StackedCells(CompositeLayer):
     def stacked(self, rt: Runtime) -> tuple[Value, ...]:
         cells, rest, _ = self.option("cells").elements(rt)
         if rest is not None:
@@ -130,30 +134,30 @@ class Stack(Composite):
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        batch = Setup(rt, {}, (first_shape(rt, input_shape),)).size(0)
+        batch = LayerCall(rt, {}, (first_shape(rt, input_shape),)).size(0)
         for cell in self.stacked(rt):
             self.build_inner(rt, cell, input_shape, scoped=rt.env.may_have(Behaviour.SCOPES_CELLS))
             size = as_shape(rt, cell.attribute(rt, "output_size") or Unknown())
-            input_shape = shape_value(size and (batch, *size))
+            input_shape = TensorShape(size and (batch, *size))
         self.set_attribute(rt, "built", TRUE)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         before, after = args[0] if args else kwargs.get("states", NONE), []
         for index, cell in enumerate(self.stacked(rt)):
-            inputs, states = pair(rt, _step(rt, cell, inputs, before.item(rt, Const(index))))
+            inputs, states = unpack_pair(rt, _step(rt, cell, inputs, before.item(rt, Const(index))))
             after.append(states)
         return Tuple((inputs, List(after)))
 
 
-class Loop(Composite):
+class Rnn(CompositeLayer):
     """`RNN`, which runs the cell that it is given."""
 
     keywords = f"{KerasLayer.keywords} {_LOOP} input_length zero_output_for_mask use_cudnn"
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         self.set_attribute(rt, "cell", self.make_cell(rt))
-        super().christen(rt, name)
+        super().set_name(rt, name)
 
     def make_cell(self, rt: Runtime) -> Value:
         cell = self.option("cell")
@@ -165,13 +169,13 @@ class Loop(Composite):
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        step = shape_value(without_time(first_shape(rt, input_shape), self.axis(rt)))
+        step = TensorShape(without_time(first_shape(rt, input_shape), self.axis(rt)))
         scoped = rt.env.may_have(Behaviour.SCOPES_CELLS) and not self.kind.rank
         self.build_inner(rt, self.option("cell"), step, scoped=scoped)
-        self.doubt_states(rt)
+        self.note_state_gap(rt)
         self.set_attribute(rt, "built", TRUE)
 
-    def doubt_states(self, rt: Runtime) -> None:
+    def note_state_gap(self, rt: Runtime) -> None:
         if self.option("stateful").truth(rt) is not False and not is_eager(rt):
             rt.gap("the state variables of a stateful Keras layer in a graph are not modelled")
 
@@ -188,12 +192,12 @@ class Loop(Composite):
         axis = self.axis(rt)
         step = one_step(rt, sequence, axis)
         initial = self.first_states(rt, step) if is_none(initial) else initial
-        output, states = pair(rt, self.advance(rt, step, initial))
+        output, states = unpack_pair(rt, self.advance(rt, step, initial))
         if is_none(self.option("states")) and self.option("stateful").truth(rt) is not False:
             rt.when(self.option("stateful"), partial(self._remember, rt, states))
         result = rt.when(
             self.option("return_sequences"),
-            lambda: all_steps(rt, output, duration(sequence, axis), axis, states),
+            lambda: all_steps(rt, output, time_steps(sequence, axis), axis, states),
             lambda: output,
         )
         listed = states if isinstance(states.unwrap(), Sequence | Unknown) else List([states])
@@ -212,7 +216,7 @@ class Loop(Composite):
 def _state_variables(rt: Runtime, states: Value) -> Value:
     if not isinstance(states, Sequence):
         like = as_tensor(rt, states)
-        spec = Spec(shape=like.shape, dtype=like.dtype, trainable=False, role=Role.OTHER)
+        spec = VariableSpec(shape=like.shape, dtype=like.dtype, trainable=False, role=Role.OTHER)
         return new_variable(rt, Name("rnn_state"), spec)
     holder = Trackable()
     for index, state in enumerate(states.content.items):
@@ -220,35 +224,35 @@ def _state_variables(rt: Runtime, states: Value) -> Value:
     return holder
 
 
-class Recurrent(Loop):
+class BuiltInRnn(Rnn):
     """`LSTM` and its like, which make their own cell."""
 
     def make_cell(self, rt: Runtime) -> Value:
         stem = "ConvLSTM" if self.kind.rank else self.class_name
-        cell = Cell(self.package, f"{stem}Cell", self.kind)
+        cell = KerasCell(self.package, f"{stem}Cell", self.kind)
         names = (*self.kind.parameters, *_REGULARIZERS, "trainable")
         given = {name: self.option(name) for name in names}
         # Earlier releases number the cells, as they do all layers.
         if rt.env.may_have(Behaviour.CELLS_HAVE_FIXED_NAMES):
             given["name"] = Const(snake_name(rt, self.package, cell.class_name))
-        with self.doubting(rt):
+        with self.uncertain(rt):
             cell.initialize(rt, dtype=self.option("_dtype"), **given)
         return cell
 
     def first_states(self, rt: Runtime, step: Value) -> Value:
         cell = self.option("cell")
-        if not (self.kind.rank and isinstance(cell, Cell)) or is_eager(rt):
+        if not (self.kind.rank and isinstance(cell, KerasCell)) or is_eager(rt):
             return NONE
         if self.is_multi_backend(rt) is False:
             return NONE
         # Up to Keras 2.2.5, the first state is a convolution with a variable full of zeros.
-        setup = cell.setup(rt, (as_tensor(rt, step).shape,))
-        shape = (*setup.dims("kernel_size"), setup.channels, setup.dim("filters"))
+        call = cell.layer_call(rt, (as_tensor(rt, step).shape,))
+        shape = (*call.dims("kernel_size"), call.channels, call.dim("filters"))
         name = default_graph(rt).unique(rt, Name("Variable", certain=False))
-        return create(rt, name, Spec(shape=shape, role=Role.OTHER))
+        return create(rt, name, VariableSpec(shape=shape, role=Role.OTHER))
 
 
-class Cudnn(Loop):
+class CudnnRnn(Rnn):
     """`CuDNNLSTM` and `CuDNNGRU`, which hold their weights themselves."""
 
     kind: CellKind
@@ -258,14 +262,14 @@ class Cudnn(Loop):
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
-        BuiltIn.build(self, rt, input_shape)
-        self.doubt_states(rt)
+        BuiltInLayer.build(self, rt, input_shape)
+        self.note_state_gap(rt)
 
     def advance(self, rt: Runtime, step: Value, states: Value) -> Value:
         return _advance(rt, self, self.kind, step, Tuple((step, states)))
 
 
-class Bidirectional(Composite):
+class Bidirectional(CompositeLayer):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         given = bind(self.kind.signature, args, kwargs)
@@ -307,10 +311,10 @@ class Bidirectional(Composite):
         if is_none(self.option("merge_mode")):
             return outputs
         halves = [as_tensor(rt, output) for output in outputs]
-        mode = self.setup(rt, ()).word("merge_mode")
-        setup = Setup(rt, {"axis": Const(-1)}, tuple(half.shape for half in halves))
+        mode = self.layer_call(rt, ()).word("merge_mode")
+        call = LayerCall(rt, {"axis": Const(-1)}, tuple(half.shape for half in halves))
         shape: Shape = (
-            None if mode is None else (CONCATENATE if mode == "concat" else MERGE).output(setup)
+            None if mode is None else (CONCATENATE if mode == "concat" else MERGE).output(call)
         )
         return [tensor(rt, shape, halves[0].dtype, halves)]
 
@@ -329,15 +333,18 @@ def _renamed(rt: Runtime, layer: Value, way: str) -> Value:
 
 
 for _name, _kind in KERAS_CELLS.items():
-    define(models, Recurrent, _kind, _name)
-    define(models, Cell, _kind, f"{_name}Cell")
+    define(models, BuiltInRnn, _kind, _name)
+    define(models, KerasCell, _kind, f"{_name}Cell")
 for _name, _kind in CUDNN_LAYERS.items():
-    define(models, Cudnn, _kind, _name)
+    define(models, CudnnRnn, _kind, _name)
 for _rank in (1, 2, 3):
-    define(models, Recurrent, convolutional_lstm(_rank), f"ConvLSTM{_rank}D")
+    define(models, BuiltInRnn, convolutional_lstm(_rank), f"ConvLSTM{_rank}D")
 define(models, KerasLayer, BASE, "AbstractRNNCell")
-define(models, Stack, Kind("cells"), "StackedRNNCells")
-define(models, Loop, Kind(f"cell {_LOOP}"), "RNN")
+define(models, StackedCells, LayerKind("cells"), "StackedRNNCells")
+define(models, Rnn, LayerKind(f"cell {_LOOP}"), "RNN")
 define(
-    models, Bidirectional, Kind("layer merge_mode='concat' weights backward_layer"), "Bidirectional"
+    models,
+    Bidirectional,
+    LayerKind("layer merge_mode='concat' weights backward_layer"),
+    "Bidirectional",
 )

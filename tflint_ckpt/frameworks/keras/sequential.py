@@ -7,14 +7,14 @@ from functools import partial
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.keras.graphs import Network, trace
+from tflint_ckpt.frameworks.keras.graphs import LayerGraph, trace
 from tflint_ckpt.frameworks.keras.inputs import InputLayer, declared_input, input_like, new_input
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.naming import next_name
-from tflint_ckpt.frameworks.keras.nodes import History
+from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.heap import Cell
@@ -49,17 +49,17 @@ def _merged(a: _Stack, b: _Stack) -> _Stack:
 
 
 class Sequential(Model):
-    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+    def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self._stack = Cell[_Stack](((), True), _merged)
         self._ends = Cell[tuple[Value, Value]](
             (NONE, NONE), lambda a, b: (join(a[0], b[0]), join(a[1], b[1]))
         )
         """Its symbolic input, and the output of its last layer."""
-        self._traced: tuple[Value, Network | None] = (NONE, None)
+        self._traced: tuple[Value, LayerGraph | None] = (NONE, None)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
         if is_none(given := self.arguments["layers"]):
             return
         is_single = isinstance(given.unwrap(), KerasLayer)
@@ -79,7 +79,7 @@ class Sequential(Model):
         maybe = tuple(o for layer in layers if isinstance(layer, Unknown) for o in layer.options)
         return Elements(known + maybe, None if sure and known == layers else Unknown())
 
-    def network(self, rt: Runtime) -> Network | None:
+    def network(self, rt: Runtime) -> LayerGraph | None:
         inputs, outputs = self._ends.get()
         if is_none(inputs):
             return None
@@ -96,7 +96,7 @@ class Sequential(Model):
         layers, sure = self._stack.get()
         if isinstance(layer.unwrap(), InputLayer):
             layer = rt.getattr(layer, "output")
-        if layer in rt.state(History).nodes:
+        if layer in rt.state(KerasHistory).nodes:
             self._connect(rt, layer, layer)
             return
         self._stack.set(rt.heap, ((*layers, layer), sure))
@@ -136,7 +136,7 @@ class Sequential(Model):
 
     def _connect(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
         self._ends.set(rt.heap, (inputs, outputs))
-        self.expose(rt, inputs, outputs)
+        self.set_inputs_and_outputs(rt, inputs, outputs)
 
     def _rebuilt(self, rt: Runtime) -> None:
         """Keras 3 makes a new functional model each time, which uses up a name."""
@@ -150,7 +150,7 @@ class Sequential(Model):
             return rt.fail("TypeError")
         self._stack.set(rt.heap, (layers[:-1], sure))
         if not is_none(inputs):
-            node = rt.state(History).nodes.get(outputs)
+            node = rt.state(KerasHistory).nodes.get(outputs)
             self._connect(rt, inputs, node.inputs if node else opaque(outputs))
             self._rebuilt(rt)
         return layers[-1]
@@ -192,5 +192,5 @@ class Sequential(Model):
 
 
 for _package in PACKAGES:
-    _make = partial(Sequential, _package, "Sequential", Kind("layers name"))
+    _make = partial(Sequential, _package, "Sequential", LayerKind("layers name"))
     models.cls(f"{_package}.Sequential", f"{_package}.models.Sequential")(_make)

@@ -6,16 +6,23 @@ from functools import partial
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.metrics import Metric
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.sequential import Sequential
-from tflint_ckpt.frameworks.keras.variables import Scopes
-from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
-from tflint_ckpt.frameworks.objects.graph import Edge, Links, ObjectGraph, Slot, Trackable, links
+from tflint_ckpt.frameworks.keras.variables import KerasScopes
+from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.objects.graph import (
+    Edge,
+    Links,
+    ObjectGraph,
+    Trackable,
+    TrackedSlot,
+    links,
+)
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -25,14 +32,14 @@ models = Models()
 
 
 @links.register
-def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
+def _optimizer(native: KerasOptimizer, rt: Runtime, exported: bool) -> Links:
     edges = [Edge(*edge) for edge in native.tracked()]
     if native.generation is Generation.KERAS_3 and not rt.env.must_have(Behaviour.HIDES_ITERATIONS):
         # Its name before Keras 3.5, which these versions allow but do not require.
         edges.append(Edge("iterations", native.step_count(rt)))
     return Links(
         edges,
-        [Slot(*slot) for slot in native.slots()],
+        [TrackedSlot(*slot) for slot in native.slots()],
         refuses_legacy=native.generation is Generation.NEW,
     )
 
@@ -67,7 +74,7 @@ def _holder(**children: Value) -> Trackable:
     return holder
 
 
-def _by_position(rt: Runtime, layer: KerasLayer, network: Network | None) -> Iterator[Edge]:
+def _by_position(rt: Runtime, layer: KerasLayer, network: LayerGraph | None) -> Iterator[Edge]:
     """Keras 2 numbers a model's layers twice: those that have weights, and all of them."""
     if not isinstance(layer, Model) or not (network or isinstance(layer, Sequential)):
         return
@@ -77,7 +84,7 @@ def _by_position(rt: Runtime, layer: KerasLayer, network: Network | None) -> Ite
         native = member.unwrap()
         weights = native.all_weights(rt) if isinstance(native, KerasLayer) else Elements((), member)
         certain = certain and bool(weights.items or not weights.all)
-        if weights.all or learns_table(member):
+        if weights.all or adapts_vocabulary(member):
             yield Edge(f"layer_with_weights-{count}", member, certain)
             count += 1
         if network is None or network.counted:
@@ -99,7 +106,7 @@ def _exported_lists(rt: Runtime, layer: KerasLayer) -> list[Edge]:
     ]
 
 
-def _operations(layer: KerasLayer, network: Network | None, exported: bool) -> Iterator[Edge]:
+def _operations(layer: KerasLayer, network: LayerGraph | None, exported: bool) -> Iterator[Edge]:
     """Keras 3 numbers every layer and op. A Sequential keeps them in a model of its own."""
     if network is None:
         return
@@ -120,7 +127,7 @@ def _missed(
     The first deferred restore raises in that trace, and is then spent. It is that of one variable,
     or that of a whole Sequential.
     """
-    is_called = any(owner.unwrap() is layer for owner, _ in rt.state(Scopes).open)
+    is_called = any(owner.unwrap() is layer for owner, _ in rt.state(KerasScopes).open)
     if not is_called or not layer.user_method("call") or layer.user_method("build"):
         return []
     below = {v.identity: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}

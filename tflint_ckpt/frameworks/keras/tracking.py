@@ -8,7 +8,7 @@ from itertools import filterfalse
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -51,10 +51,10 @@ def _is_module(value: Value) -> bool:
     return "tf.Module" in (value.types or ())
 
 
-class Holder(Layer):
+class TrackingLayer(Layer):
     """The part of a Keras layer that keeps what is given and assigned to it."""
 
-    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+    def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(class_name, kind)
         self.package = package
         self.arguments: dict[str, Value] = {}
@@ -64,7 +64,7 @@ class Holder(Layer):
         self._keras_3 = False
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
-        self._surveyed: tuple[Hashable, list[Value]] = None, []
+        self._held_cache: tuple[Hashable, list[Value]] = None, []
         """What it held when its attributes were last the same."""
 
     def is_keras_3(self, rt: Runtime) -> bool:
@@ -88,7 +88,10 @@ class Holder(Layer):
             for variable in filter(_is_frozen, self.learned.content.items):
                 variable.set_attribute(rt, name, None)
             for child in self.children().items:
-                if isinstance(inner := child.unwrap(), Holder) and inner.option(name) is not value:
+                if (
+                    isinstance(inner := child.unwrap(), TrackingLayer)
+                    and inner.option(name) is not value
+                ):
                     inner.set_attribute(rt, name, value)
 
     def _track(self, rt: Runtime, value: Value) -> None:
@@ -127,8 +130,8 @@ class Holder(Layer):
         """This runs for each layer on each use of a model, and most layers never change."""
         attributes = self.attributes
         state = self._keras_3, *attributes, *attributes.values()
-        if state == self._surveyed[0]:
-            return self._surveyed[1]
+        if state == self._held_cache[0]:
+            return self._held_cache[1]
         values = [
             value if isinstance(name, str) and attributes.has(name) else Unknown(options=(value,))
             for name in attributes
@@ -137,7 +140,7 @@ class Holder(Layer):
         ]
         held = [member for value in values for member in self._members(value)]
         if not any(map(_may_change, values)):
-            self._surveyed = state, held
+            self._held_cache = state, held
         return held
 
     def _is_variable(self, value: Value) -> bool:
@@ -156,9 +159,9 @@ class Holder(Layer):
         found = list(filter(self._is_child, held))
         if self._keras_3:
             # What was appended to a list since the last assignment came in the order of creation.
-            found.sort(key=_birth)
-        doubts = [value for value in held if isinstance(value, Unknown)]
-        return distinct(self._attached.content, Elements(tuple(found), next(iter(doubts), None)))
+            found.sort(key=_creation_order)
+        unsure = [value for value in held if isinstance(value, Unknown)]
+        return distinct(self._attached.content, Elements(tuple(found), next(iter(unsure), None)))
 
     def _own(self) -> Split:
         learned, fixed = self.learned.content, self.fixed.content
@@ -172,7 +175,7 @@ class Holder(Layer):
     def own_weights(self) -> Elements:
         return distinct(*self._own())
 
-    def arrange(self, own: Elements, inner: Elements) -> Elements:
+    def order_weights(self, own: Elements, inner: Elements) -> Elements:
         """The order of its own weights and those of its sublayers."""
         return distinct(own, inner)
 
@@ -191,7 +194,7 @@ class Holder(Layer):
             ]
             unsure = Elements((), children.rest)
             learned, fixed = (
-                self.arrange(own, distinct(*(split[side] for split in inner), unsure))
+                self.order_weights(own, distinct(*(split[side] for split in inner), unsure))
                 for side, own in enumerate((learned, fixed))
             )
         if trainable is False:
@@ -217,7 +220,7 @@ class Holder(Layer):
         for value in held:
             if (inner := value.unwrap()) in above or self._is_variable(value):
                 continue
-            if isinstance(inner, Holder):
+            if isinstance(inner, TrackingLayer):
                 parts.append(inner.all_weights(rt, above))
                 continue
             members = [each for each in self._members(value) if each.unwrap() not in above]
@@ -266,13 +269,13 @@ def _is_frozen(variable: Value) -> bool:
     return isinstance(flag, Const) and not flag.value
 
 
-def _birth(layer: Value) -> int:
+def _creation_order(layer: Value) -> int:
     inner = layer.unwrap()
     return inner.attributes.born if isinstance(inner, Layer) else 0
 
 
 def _split(rt: Runtime, child: Value, above: tuple[Value, ...]) -> Split:
-    if isinstance(inner := child.unwrap(), Holder):
+    if isinstance(inner := child.unwrap(), TrackingLayer):
         return inner.split_weights(rt, above)
     return (
         rt.getattr(child, "trainable_variables").elements(rt),

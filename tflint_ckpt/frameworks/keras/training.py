@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
-from tflint_ckpt.frameworks.keras.naming import counting_afresh
+from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
@@ -86,7 +86,7 @@ def _inputs(batch: Value) -> Value:
     return next(iter(batch.parts()), Unknown()) if type(batch) is Tuple else batch
 
 
-def _is_settled(rt: Runtime, model: Model) -> bool:
+def _builds_nothing(rt: Runtime, model: Model) -> bool:
     """Whether calling it would build nothing, so that the data need not be looked at."""
     return model.network(rt) is not None and not model.user_method("call")
 
@@ -96,11 +96,11 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
     if model.user_method(step):
         rt.invoke(model.owner, step, _batch(rt, x, y))
         return None
-    if not _is_settled(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
+    if not _builds_nothing(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
         inputs, is_traced = _inputs(_batch(rt, x, y)), not model.option("run_eagerly").truth(rt)
-        with counting_afresh(rt, model.package) if is_traced else nullcontext():
+        with fresh_name_counts(rt, model.package) if is_traced else nullcontext():
             return rt.call(model.owner, inputs, training=step == "train_step")
-    eager.catch_up_if_grown(rt)
+    eager.fill_deferred_if_grown(rt)
     rt.emit(Use, variables=model.used_variables(rt))
     return model.attributes.own("output") or Unknown()
 
@@ -119,7 +119,7 @@ def train_on_batch(rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NON
 def _optimize(rt: Runtime, model: Model) -> None:
     weights, optimizer = List(model.split_weights(rt)[0]), model.option("optimizer")
     for each in optimizer.options if isinstance(optimizer, Unknown) else (optimizer,):
-        if not isinstance(each.unwrap(), optimizers.Optimizer) and not is_none(each):
+        if not isinstance(each.unwrap(), optimizers.KerasOptimizer) and not is_none(each):
             rt.gap("the variables of this optimizer are not modelled")
     if isinstance(optimizer, Unknown) and not optimizer.options:
         rt.gap("it is not known which optimizer trains this model")

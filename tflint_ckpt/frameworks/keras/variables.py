@@ -8,7 +8,7 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import as_tensor
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, create
 from tflint_ckpt.frameworks.keras.versions import Configuration, is_keras_3
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -21,7 +21,7 @@ _TYPE = "keras.Variable"
 
 
 @dataclass
-class Scopes:
+class KerasScopes:
     open: list[tuple[Value, Name]] = field(default_factory=list)
     """Each with the layer that opened it."""
 
@@ -35,10 +35,10 @@ def automatic_name(rt: Runtime, stem: str) -> Name:
     return Name(stem).numbered(before.times, certain=before.certain)
 
 
-def keras_variable(rt: Runtime, name: Name | None, spec: Spec) -> VariableValue:
+def keras_variable(rt: Runtime, name: Name | None, spec: VariableSpec) -> VariableValue:
     """A variable that is named by its path."""
     own = name or automatic_name(rt, "variable")
-    path = reduce(Name.child, [*(label for _, label in rt.state(Scopes).open), own])
+    path = reduce(Name.child, [*(label for _, label in rt.state(KerasScopes).open), own])
     variable = create(rt, path, replace(spec, resource=True))
     variable.types = (_TYPE,)
     variable.attributes.update(name=own.value(), path=path.value(), value=variable)
@@ -61,7 +61,7 @@ def variable(
         return opaque(initializer)
     initial = as_tensor(rt, initializer)
     inferred = initial.dtype if is_none(shape) else as_dtype(rt.state(Configuration).floatx.get())
-    spec = Spec(
+    spec = VariableSpec(
         shape=initial.shape if is_none(shape) else as_shape(rt, shape),
         dtype=inferred if is_none(dtype) else as_dtype(dtype),
         trainable=trainable.truth(rt),

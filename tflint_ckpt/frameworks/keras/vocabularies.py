@@ -12,12 +12,12 @@ from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import tensor
-from tflint_ckpt.frameworks.base.variables import Spec, stand_in
-from tflint_ckpt.frameworks.keras.built_in import Composite
+from tflint_ckpt.frameworks.base.variables import VariableSpec, internal_variable
+from tflint_ckpt.frameworks.keras.built_in import CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.naming import next_name
 from tflint_ckpt.frameworks.layers.building import input_tensors
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind
 from tflint_ckpt.frameworks.ops.data import data_of
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.heap import Cell
@@ -33,9 +33,9 @@ models = Models()
 _WITHOUT_PUNCTUATION = str.maketrans("", "", punctuation)
 
 
-def _encoded(setup: Setup, depth: Dim) -> Shape:
+def _encoded(call: LayerCall, depth: Dim) -> Shape:
     """The shape of indices in an `output_mode`."""
-    shape, mode = setup.shape, setup.word("output_mode")
+    shape, mode = call.shape, call.word("output_mode")
     if mode == "int" or shape is None:
         return shape
     if mode == "one_hot":
@@ -47,30 +47,32 @@ def _encoded(setup: Setup, depth: Dim) -> Shape:
     return None if mode is None else (*shape[:-1], depth)
 
 
-class Encoder(Composite):
-    def output_shape_of(self, setup: Setup) -> Shape:
-        return self.kind.output(setup)
+class Encoder(CompositeLayer):
+    def output_shape_of(self, call: LayerCall) -> Shape:
+        return self.kind.output(call)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        setup = self.setup(rt, (input_tensors(rt, inputs)[0].shape,))
-        mode = setup.word("output_mode")
+        call = self.layer_call(rt, (input_tensors(rt, inputs)[0].shape,))
+        mode = call.word("output_mode")
         # The type of indices and of encodings differs between layers and between versions.
-        dtype = "int64" if mode == "int" and setup["invert"].truth(rt) is False else None
-        return tensor(rt, None if self.doubt else self.output_shape_of(setup), dtype, (), [inputs])
+        dtype = "int64" if mode == "int" and call["invert"].truth(rt) is False else None
+        return tensor(
+            rt, None if self.uncertainty else self.output_shape_of(call), dtype, (), [inputs]
+        )
 
 
 class Discretization(Encoder):
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
         if is_none(self.option("bin_boundaries")) and not self.is_keras_3(rt):
-            spec = Spec(shape=(Dim(2), Dim()), trainable=False, role=Role.STATISTIC)
+            spec = VariableSpec(shape=(Dim(2), Dim()), trainable=False, role=Role.STATISTIC)
             self.set_attribute(rt, "summary", self.add_state(rt, Name("summary"), spec))
 
-    def output_shape_of(self, setup: Setup) -> Shape:
-        edges = setup["bin_boundaries"]
-        bins = setup.dim("num_bins") if is_none(edges) else as_dim(edges.length(setup.rt)) + 1
-        return _encoded(setup, bins)
+    def output_shape_of(self, call: LayerCall) -> Shape:
+        edges = call["bin_boundaries"]
+        bins = call.dim("num_bins") if is_none(edges) else as_dim(edges.length(call.rt)) + 1
+        return _encoded(call, bins)
 
     @method(ignores="*args **kwargs")
     def adapt(self, rt: Runtime) -> None:
@@ -78,7 +80,7 @@ class Discretization(Encoder):
 
 
 class Lookup(Encoder):
-    def __init__(self, package: str, class_name: str, kind: Kind) -> None:
+    def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.tokens = Cell(Elements((), Unknown()), Elements.join)
         """The vocabulary, with its mask and its tokens for what is not in it."""
@@ -87,18 +89,18 @@ class Lookup(Encoder):
         self.counts: tuple[Variable, ...] = ()
         """The empty table that `adapt` leaves behind, as TensorFlow's format stores it."""
 
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
-        if self.setup(rt, ()).word("output_mode") in ("tf_idf", "tf-idf"):
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
+        if self.layer_call(rt, ()).word("output_mode") in ("tf_idf", "tf-idf"):
             rt.gap(f"the weights of `{self.class_name}` for TF-IDF are not modelled")
         if not is_none(self.option("vocabulary")):
             self.set_vocabulary(rt, self.option("vocabulary"))
             return
-        self.table = stand_in(rt, "vocabulary", None, None, Role.VOCABULARY)
+        self.table = internal_variable(rt, "vocabulary", None, None, Role.VOCABULARY)
         owner = "_lookup_layer/" * isinstance(self, TextVectorization)
         tokens = "int64" if self.class_name == "IntegerLookup" else "string"
         self.counts = tuple(
-            stand_in(
+            internal_variable(
                 rt, f"{owner}token_counts/{ATTRIBUTES}table-{end}", (Dim(0),), dtype, Role.OTHER
             )
             for end, dtype in (("keys", tokens), ("values", "int64"))
@@ -120,7 +122,7 @@ class Lookup(Encoder):
         content, origins = data_of(rt, source)
         origins |= self.option("max_tokens").origins
         try:
-            if content is None or self.doubt:
+            if content is None or self.uncertainty:
                 raise NotKnown
             tokens = Elements(tuple(lift(t, origins) for t in choose(content)), None, origins)
         except NotKnown:
@@ -137,7 +139,7 @@ class Lookup(Encoder):
             return tokens if complete else reserved + tokens
 
         if is_file := "builtins.str" in (vocabulary.types or ()):
-            vocabulary = rt.call(rt.library.resolve(rt, "tf.data.TextLineDataset"), vocabulary)
+            vocabulary = rt.library.call(rt, "tf.data.TextLineDataset", vocabulary)
         self._learn(rt, vocabulary, choose)
 
     @method()
@@ -167,27 +169,27 @@ class Lookup(Encoder):
             return List(tokens)
         return List(Elements((), Unknown(tokens.origins), tokens.origins))
 
-    def depth(self, setup: Setup) -> Dim:
-        padded = setup["pad_to_max_tokens"].truth(setup.rt)
+    def depth(self, call: LayerCall) -> Dim:
+        padded = call["pad_to_max_tokens"].truth(call.rt)
         if padded is False:
-            return as_dim(self.vocabulary_size(setup.rt))
-        return setup.dim("max_tokens") if padded else Dim()
+            return as_dim(self.vocabulary_size(call.rt))
+        return call.dim("max_tokens") if padded else Dim()
 
-    def output_shape_of(self, setup: Setup) -> Shape:
-        return _encoded(setup, self.depth(setup))
+    def output_shape_of(self, call: LayerCall) -> Shape:
+        return _encoded(call, self.depth(call))
 
 
-def learns_table(value: Value) -> bool:
+def adapts_vocabulary(value: Value) -> bool:
     """Whether a layer holds a vocabulary that Keras 2 counts as a weight, though it has no key."""
     layer = value.unwrap()
     if isinstance(layer, Lookup):
         return is_none(layer.option("vocabulary"))
-    return isinstance(layer, KerasLayer) and any(map(learns_table, layer.sublayers()))
+    return isinstance(layer, KerasLayer) and any(map(adapts_vocabulary, layer.sublayers()))
 
 
 class TextVectorization(Lookup):
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
         # Its own lookup takes a number from the layers that follow.
         next_name(rt, self.package, "string_lookup")
 
@@ -207,16 +209,16 @@ class TextVectorization(Lookup):
             return re.findall(r"\S+", sample, re.ASCII)
         return list(sample) if unit == "character" else [sample]
 
-    def output_shape_of(self, setup: Setup) -> Shape:
-        mode = setup.word("output_mode")
-        if mode is None or not setup.shape or is_none(setup["split"]):
+    def output_shape_of(self, call: LayerCall) -> Shape:
+        mode = call.word("output_mode")
+        if mode is None or not call.shape or is_none(call["split"]):
             return None
-        width = setup.dim("output_sequence_length") if mode == "int" else self.depth(setup)
-        return (setup.size(0), width)
+        width = call.dim("output_sequence_length") if mode == "int" else self.depth(call)
+        return (call.size(0), width)
 
 
-def _fixed(signature: str, depth: str) -> Kind:
-    return Kind(f"{depth} {signature}", output=lambda setup: _encoded(setup, setup.dim(depth)))
+def _fixed(signature: str, depth: str) -> LayerKind:
+    return LayerKind(f"{depth} {signature}", output=lambda call: _encoded(call, call.dim(depth)))
 
 
 _ENCODING = "output_mode='int' sparse pad_to_max_tokens"
@@ -225,11 +227,11 @@ for _name, _other in (("StringLookup", "'[UNK]'"), ("IntegerLookup", "-1")):
         max_tokens num_oov_indices=1 mask_token oov_token={_other} vocabulary idf_weights invert
         {_ENCODING} encoding vocabulary_dtype oov_method salt
     """
-    define(models, Lookup, Kind(_signature), _name)
+    define(models, Lookup, LayerKind(_signature), _name)
 define(
     models,
     TextVectorization,
-    Kind(
+    LayerKind(
         f"""
         max_tokens standardize='lower_and_strip_punctuation' split='whitespace' ngrams
         output_mode='int' output_sequence_length {_ENCODING} vocabulary idf_weights ragged encoding
@@ -240,7 +242,7 @@ define(
 define(
     models,
     Discretization,
-    Kind("bin_boundaries num_bins epsilon output_mode='int' sparse"),
+    LayerKind("bin_boundaries num_bins epsilon output_mode='int' sparse"),
     "Discretization",
 )
 define(models, Encoder, _fixed("output_mode='multi_hot' sparse", "num_tokens"), "CategoryEncoding")

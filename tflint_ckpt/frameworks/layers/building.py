@@ -9,10 +9,10 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import VariableValue, operation
+from tflint_ckpt.frameworks.base.variables import VariableValue, writing_op
 from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM
-from tflint_ckpt.frameworks.layers.kind import Kind, Weight
+from tflint_ckpt.frameworks.layers.kind import LayerKind, Weight
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
@@ -30,13 +30,13 @@ from tflint_ckpt.interpreter.values import (
 UPDATE_OPS = "update_ops"
 
 
-class _Doubted(set[Value]):
+class _MaybeBuilt(set[Value]):
     """The objects that were built although they may have been built before."""
 
 
 def unless_built(rt: Runtime, owner: Value, build: Callable[[], None]) -> None:
     """Run `build`, which sets `built`, on the paths that have not."""
-    built, doubted = rt.getattr(owner, "built"), rt.state(_Doubted)
+    built, maybe_built = rt.getattr(owner, "built"), rt.state(_MaybeBuilt)
     if built.truth(rt) is not None:
         rt.when(built, lambda: None, build)
         return
@@ -46,8 +46,8 @@ def unless_built(rt: Runtime, owner: Value, build: Callable[[], None]) -> None:
         build()
 
     # Its variables stay uncertain, so further builds would only pile up copies of them.
-    if owner not in doubted:
-        doubted.add(owner)
+    if owner not in maybe_built:
+        maybe_built.add(owner)
         rt.when(built, lambda: None, first_build)
     owner.set_attribute(rt, "built", TRUE)
 
@@ -59,7 +59,7 @@ def make_weights(
     return {weight.name: rt.when(weight.when, partial(make, weight)) for weight in weights}
 
 
-def weight_dtype(kind: Kind, dtype: str | None) -> str | None:
+def weight_dtype(kind: LayerKind, dtype: str | None) -> str | None:
     """Batch norm keeps its variables in single precision when its input has less."""
     return "float32" if kind is BATCH_NORM and dtype in ("float16", "bfloat16") else dtype
 
@@ -93,13 +93,13 @@ def collect_updates(
     """Add the ops that move a layer's statistics in training."""
     for statistic in contents(variables):
         if isinstance(statistic, VariableValue) and _is_statistic(statistic):
-            consulted = default_graph(rt).consulted
+            statistics_read = default_graph(rt).statistics_read
             by_batch = isinstance(training, Const) and bool(training.value)
-            read = consulted.get(statistic.identity) or not by_batch
-            rt.heap.write(consulted, statistic.identity, read)
+            read = statistics_read.get(statistic.identity) or not by_batch
+            rt.heap.write(statistics_read, statistic.identity, read)
     if training.truth(rt) is not False:
         for statistic in filter(_is_statistic, contents(variables)):
-            default_graph(rt).collect(rt, keys, operation(rt, Assign, [statistic], [inputs]))
+            default_graph(rt).collect(rt, keys, writing_op(rt, Assign, [statistic], [inputs]))
 
 
 def apply_optional(rt: Runtime, function: Value, x: Value, keywords: Value | None = None) -> Value:

@@ -1,16 +1,9 @@
 """The kinds of layers by the name of their class, which tf.layers and Keras have in common."""
 
-from tflint_ckpt.frameworks.layers import (
-    attention,
-    einsum,
-    elementwise,
-    linear,
-    pictures,
-    weightless,
-)
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers import einsum, elementwise, images, linear, weightless
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 
-KINDS: dict[str, Kind] = {
+KINDS: dict[str, LayerKind] = {
     "Dense": linear.DENSE,
     "Embedding": linear.EMBEDDING,
     "BatchNormalization": elementwise.BATCH_NORM,
@@ -21,9 +14,7 @@ KINDS: dict[str, Kind] = {
     "TernaryDense": linear.TERNARY_DENSE,
     "EinsumDense": einsum.EINSUM_DENSE,
     "ReversibleEmbedding": linear.REVERSIBLE_EMBEDDING,
-    "Attention": attention.DOT_PRODUCT,
-    "AdditiveAttention": attention.ADDITIVE,
-    **pictures.KINDS,
+    **images.KINDS,
     "PReLU": elementwise.PRELU,
     "Flatten": weightless.FLATTEN,
     "Reshape": weightless.RESHAPE,
@@ -35,17 +26,17 @@ KINDS: dict[str, Kind] = {
         ("Add", "Subtract", "Multiply", "Average", "Maximum", "Minimum"), weightless.MERGE
     ),
     **dict.fromkeys(("Dropout", "AlphaDropout", "GaussianDropout"), weightless.DROPOUT),
-    "Activation": Kind("activation"),
-    "ActivityRegularization": Kind("l1 l2"),
-    "ELU": Kind("alpha"),
-    "GaussianNoise": Kind("stddev seed"),
-    "Identity": Kind(),
-    "LeakyReLU": Kind("alpha negative_slope"),
-    "Masking": Kind("mask_value"),
-    "ReLU": Kind("max_value negative_slope threshold"),
-    "Softmax": Kind("axis"),
-    "ThresholdedReLU": Kind("theta"),
-    "UnitNormalization": Kind("axis"),
+    "Activation": LayerKind("activation"),
+    "ActivityRegularization": LayerKind("l1 l2"),
+    "ELU": LayerKind("alpha"),
+    "GaussianNoise": LayerKind("stddev seed"),
+    "Identity": LayerKind(),
+    "LeakyReLU": LayerKind("alpha negative_slope"),
+    "Masking": LayerKind("mask_value"),
+    "ReLU": LayerKind("max_value negative_slope threshold"),
+    "Softmax": LayerKind("axis"),
+    "ThresholdedReLU": LayerKind("theta"),
+    "UnitNormalization": LayerKind("axis"),
 }
 for _rank in (1, 2, 3):
     KINDS |= {
@@ -60,7 +51,7 @@ for _rank in (1, 2, 3):
         f"UpSampling{_rank}D": weightless.upsampling(_rank),
         f"ZeroPadding{_rank}D": weightless.zero_padding(_rank),
         f"Cropping{_rank}D": weightless.cropping(_rank),
-        f"SpatialDropout{_rank}D": Kind("rate data_format seed"),
+        f"SpatialDropout{_rank}D": LayerKind("rate data_format seed"),
     }
 for _rank in (1, 2):
     KINDS[f"SeparableConv{_rank}D"] = linear.separable_convolution(_rank)

@@ -33,7 +33,7 @@ class Weight(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setup:
+class LayerCall:
     """One layer's arguments, under Keras's names, and the shapes of its inputs."""
 
     rt: Runtime
@@ -83,7 +83,7 @@ class Setup:
             return Dim()
         return shape[axis]
 
-    def operand(self, index: int) -> Setup:
+    def operand(self, index: int) -> LayerCall:
         """The same layer, seen from another of its inputs."""
         return replace(self, shapes=self.shapes[index : index + 1])
 
@@ -114,16 +114,16 @@ class Setup:
         return (batch, depth, *spatial) if first else (batch, *spatial, depth)
 
 
-def depending(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
+def with_origins(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
     return Dim(dim.size, dim.origins | origins)
 
 
 @dataclass(frozen=True)
-class Kind:
+class LayerKind:
     signature: str = ""
     """Keras's parameters, as `Signature.parse` reads them."""
-    weights: Callable[[Setup], Iterable[Weight]] = lambda setup: ()
-    output: Callable[[Setup], Shape] = lambda setup: setup.shape
+    weights: Callable[[LayerCall], Iterable[Weight]] = lambda call: ()
+    output: Callable[[LayerCall], Shape] = lambda call: call.shape
     rank: int = 0
     dtype: str | None = None
     """The type of its weights and output, where that is not the input's."""

@@ -12,9 +12,9 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.collections import penalizes
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
     input_tensors,
@@ -23,7 +23,7 @@ from tflint_ckpt.frameworks.layers.building import (
     unless_built,
     weight_dtype,
 )
-from tflint_ckpt.frameworks.layers.kind import HARMLESS, Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Native, attribute, method
@@ -43,7 +43,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
-BASE = Kind("trainable=True name dtype dynamic")
+BASE = LayerKind("trainable=True name dtype dynamic")
 
 _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])")
 _PER_AXIS = ("kernel_size", "strides", "dilation_rate", "pool_size")
@@ -62,12 +62,12 @@ class Layer(Native):
     keywords: ClassVar[str] = "trainable=True name dtype"
     """What every layer of the library accepts, after its kind's own parameters."""
 
-    def __init__(self, class_name: str = "Layer", kind: Kind = BASE) -> None:
+    def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__()
         self.class_name = class_name
         self.kind = kind
         self.label = Name()
-        self.doubt: str | None = None
+        self.uncertainty: str | None = None
         """Why its weights and output may not be what its kind says."""
         self.input_dtype: str | None = "float32"
         """That of its first input, and until then the default."""
@@ -81,10 +81,12 @@ class Layer(Native):
 
     # What the libraries do differently
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         raise NotImplementedError
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         raise NotImplementedError
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
@@ -115,9 +117,9 @@ class Layer(Native):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         if rt.findings.uncertainty:
-            self.doubt = rt.findings.uncertainty
+            self.uncertainty = rt.findings.uncertainty
         elif unknown := self.signature.unread(kwargs):
-            self.doubt = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
+            self.uncertainty = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
         arguments = self.signature.bind(args, kwargs)
         name = arguments.pop("name")
         for parameter, value in arguments.items():
@@ -127,7 +129,7 @@ class Layer(Native):
             # A subclass, or another spelling of the argument, may have set it already.
             if not (is_none(value) and key in self.attributes):
                 self.set_attribute(rt, key, value)
-        self.christen(rt, name)
+        self.set_name(rt, name)
 
     @attribute("name", "_name")
     def full_name(self, rt: Runtime) -> Value:
@@ -143,12 +145,12 @@ class Layer(Native):
 
     # Building
 
-    def doubting(self, rt: Runtime) -> AbstractContextManager[None]:
-        return rt.uncertain(self.doubt) if self.doubt else nullcontext()
+    def uncertain(self, rt: Runtime) -> AbstractContextManager[None]:
+        return rt.uncertain(self.uncertainty) if self.uncertainty else nullcontext()
 
-    def setup(self, rt: Runtime, shapes: tuple[Shape, ...]) -> Setup:
+    def layer_call(self, rt: Runtime, shapes: tuple[Shape, ...]) -> LayerCall:
         arguments = {name: self.option(self.attribute_name(name)) for name in self.kind.parameters}
-        return Setup(rt, arguments, shapes, self.kind.rank)
+        return LayerCall(rt, arguments, shapes, self.kind.rank)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
         def build() -> None:
@@ -162,22 +164,24 @@ class Layer(Native):
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         def make(weight: Weight) -> Value:
             dtype = weight.dtype or weight_dtype(self.kind, self.dtype_name(rt))
-            spec = Spec(
-                shape=None if self.doubt else weight.shape,
+            spec = VariableSpec(
+                shape=None if self.uncertainty else weight.shape,
                 dtype=dtype,
                 trainable=weight.role is Role.WEIGHT,
                 role=weight.role,
             )
             regularized = penalizes(self.option(f"{weight.name}_regularizer"))
-            return self.keep(rt, Name(weight.name), spec, regularized)
+            return self.add_own_weight(rt, Name(weight.name), spec, regularized)
 
-        described = self.kind.weights(self.setup(rt, (first_shape(rt, input_shape),)))
-        with self.doubting(rt):
+        described = self.kind.weights(self.layer_call(rt, (first_shape(rt, input_shape),)))
+        with self.uncertain(rt):
             for name, variable in make_weights(rt, described, make).items():
                 self.set_attribute(rt, self.attribute_name(name), variable)
         self.set_attribute(rt, "built", TRUE)
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         variable = self.new_weight(rt, name, spec, regularized)
         (self.fixed if spec.trainable is False else self.learned).append(rt, variable)
         return variable
@@ -189,7 +193,7 @@ class Layer(Native):
             kwargs["shape"], args = args[0], args[:0]
         given = bind(_ADD_WEIGHT, args, kwargs)
         trainable = is_none(given["trainable"]) or given["trainable"].truth(rt)
-        spec = Spec(
+        spec = VariableSpec(
             shape=() if is_none(given["shape"]) else as_shape(rt, given["shape"]),
             dtype=self.dtype_name(rt) if is_none(given["dtype"]) else as_dtype(given["dtype"]),
             trainable=trainable,
@@ -197,7 +201,7 @@ class Layer(Native):
             partitioned=not is_none(given.get("partitioner", NONE)),
         )
         name = None if is_none(given["name"]) else Name.of(rt, given["name"])
-        return self.keep(rt, name, spec, penalizes(given["regularizer"]))
+        return self.add_own_weight(rt, name, spec, penalizes(given["regularizer"]))
 
     # Calling
 
@@ -223,8 +227,8 @@ class Layer(Native):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         tensors = input_tensors(rt, inputs)
-        setup = self.setup(rt, tuple(each.shape for each in tensors))
-        shape = None if self.doubt else self.kind.output(setup)
+        call = self.layer_call(rt, tuple(each.shape for each in tensors))
+        shape = None if self.uncertainty else self.kind.output(call)
         dtype = self.kind.dtype or tensors[0].dtype
         return self.activate(rt, output_tensor(rt, shape, dtype, inputs, self.own_variables))
 
@@ -233,9 +237,9 @@ class Layer(Native):
 
     @method()
     def compute_output_shape(self, rt: Runtime, input_shape: Value) -> Value:
-        known = not self.doubt and not self.user_method("call")
-        setup = self.setup(rt, (first_shape(rt, input_shape),))
-        return shape_value(self.kind.output(setup) if known else None)
+        known = not self.uncertainty and not self.user_method("call")
+        call = self.layer_call(rt, (first_shape(rt, input_shape),))
+        return TensorShape(self.kind.output(call) if known else None)
 
     @method("add_loss", "add_update", "add_metric", "reset_states", ignores="*args **kwargs")
     def ignore(self, rt: Runtime) -> None:
@@ -290,7 +294,7 @@ def _layers_in(values: tuple[Value, ...], depth: int) -> Iterator[Layer]:
 
 def shapes_of(rt: Runtime, inputs: Value) -> Value:
     """What `build` receives."""
-    shapes = [shape_value(each.shape) for each in input_tensors(rt, inputs)]
+    shapes = [TensorShape(each.shape) for each in input_tensors(rt, inputs)]
     return List(shapes) if isinstance(inputs, Sequence) and len(shapes) > 1 else shapes[0]
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
 from tflint_ckpt.frameworks.layers.conditions import unless
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight, depending
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight, with_origins
 from tflint_ckpt.interpreter.values import TRUE, is_none
 
 _TAIL = """
@@ -15,41 +15,41 @@ _TAIL = """
 _WINDOW = "kernel_size strides=1 padding='valid'"
 
 
-def _bias(setup: Setup, size: Dim) -> Weight:
-    return Weight("bias", (size,), setup["use_bias"])
+def _bias(call: LayerCall, size: Dim) -> Weight:
+    return Weight("bias", (size,), call["use_bias"])
 
 
-def _dense_weights(setup: Setup) -> Iterator[Weight]:
-    yield Weight("kernel", (setup.size(-1), setup.dim("units")))
-    yield _bias(setup, setup.dim("units"))
+def _dense_weights(call: LayerCall) -> Iterator[Weight]:
+    yield Weight("kernel", (call.size(-1), call.dim("units")))
+    yield _bias(call, call.dim("units"))
 
 
-DENSE = Kind(
+DENSE = LayerKind(
     f"units activation use_bias=True {_TAIL}",
     _dense_weights,
-    lambda setup: setup.shape and (*setup.shape[:-1], setup.dim("units")),
+    lambda call: call.shape and (*call.shape[:-1], call.dim("units")),
 )
 
 TERNARY_DENSE = replace(DENSE, signature=f"units threshold activation use_bias=True {_TAIL}")
 
 
-def _table(setup: Setup) -> Weight:
-    return Weight("embeddings", (setup.dim("input_dim"), setup.dim("output_dim")))
+def _table(call: LayerCall) -> Weight:
+    return Weight("embeddings", (call.dim("input_dim"), call.dim("output_dim")))
 
 
-def _both_tables(setup: Setup) -> Iterator[Weight]:
-    yield _table(setup)
-    untied = unless(setup.rt, setup["tie_weights"], TRUE)
-    yield Weight("reverse_embeddings", (setup.dim("output_dim"), setup.dim("input_dim")), untied)
+def _both_tables(call: LayerCall) -> Iterator[Weight]:
+    yield _table(call)
+    untied = unless(call.rt, call["tie_weights"], TRUE)
+    yield Weight("reverse_embeddings", (call.dim("output_dim"), call.dim("input_dim")), untied)
 
 
-EMBEDDING = Kind(
+EMBEDDING = LayerKind(
     """
     input_dim output_dim embeddings_initializer embeddings_regularizer activity_regularizer
     embeddings_constraint mask_zero input_length sparse
     """,
-    lambda setup: [_table(setup)],
-    lambda setup: None if setup.shape is None else (*setup.shape, setup.dim("output_dim")),
+    lambda call: [_table(call)],
+    lambda call: None if call.shape is None else (*call.shape, call.dim("output_dim")),
     dtype="float32",
 )
 REVERSIBLE_EMBEDDING = replace(
@@ -58,19 +58,19 @@ REVERSIBLE_EMBEDDING = replace(
     weights=_both_tables,
 )
 
-BIAS = Kind(weights=lambda setup: [Weight("bias", (setup.channels,))])
+BIAS = LayerKind(weights=lambda call: [Weight("bias", (call.channels,))])
 
 
-def _extents(setup: Setup, window: str) -> Dims:
+def _extents(call: LayerCall, window: str) -> Dims:
     """The sizes of a window after dilation."""
-    pairs = zip(setup.dims(window), setup.dims("dilation_rate", 1), strict=True)
+    pairs = zip(call.dims(window), call.dims("dilation_rate", 1), strict=True)
     return tuple((size - 1) * rate + 1 for size, rate in pairs)
 
 
-def slide(setup: Setup, window: str = "kernel_size") -> Dims:
+def slide(call: LayerCall, window: str = "kernel_size") -> Dims:
     """The spatial sizes after a window has slid over them. Without strides it does not overlap."""
-    padding, origins = setup.word("padding"), setup["padding"].origins
-    strides = setup.dims(window if is_none(setup["strides"]) else "strides")
+    padding, origins = call.word("padding"), call["padding"].origins
+    strides = call.dims(window if is_none(call["strides"]) else "strides")
 
     def after(size: Dim, extent: Dim, stride: Dim) -> Dim:
         if padding in ("same", "causal"):
@@ -80,14 +80,14 @@ def slide(setup: Setup, window: str = "kernel_size") -> Dims:
             return Dim(1)
         return (size - extent + 1).ceil_div(stride) if padding == "valid" else Dim()
 
-    sizes = map(after, setup.spatial, _extents(setup, window), strides)
-    return tuple(depending(size, origins) for size in sizes)
+    sizes = map(after, call.spatial, _extents(call, window), strides)
+    return tuple(with_origins(size, origins) for size in sizes)
 
 
-def _spread(setup: Setup) -> Dims:
+def _transposed_sizes(call: LayerCall) -> Dims:
     """The spatial sizes after a transposed convolution."""
-    padding = setup.word("padding")
-    padded = not is_none(setup["output_padding"])
+    padding = call.word("padding")
+    padded = not is_none(call["output_padding"])
 
     def after(size: Dim, extent: Dim, stride: Dim, extra: Dim) -> Dim:
         if padding not in ("same", "valid"):
@@ -97,79 +97,79 @@ def _spread(setup: Setup) -> Dims:
             return (size - 1) * stride + extent - border + extra
         return size * stride + (0 if padding == "same" else (extent - stride).combine(0, max))
 
-    extents, extras = _extents(setup, "kernel_size"), setup.dims("output_padding")
-    return tuple(map(after, setup.spatial, extents, setup.dims("strides"), extras))
+    extents, extras = _extents(call, "kernel_size"), call.dims("output_padding")
+    return tuple(map(after, call.spatial, extents, call.dims("strides"), extras))
 
 
-def _convolved(setup: Setup) -> Shape:
-    return setup.image(slide(setup), setup.dim("filters"))
+def _convolved(call: LayerCall) -> Shape:
+    return call.image(slide(call), call.dim("filters"))
 
 
-def convolution(rank: int) -> Kind:
-    def weights(setup: Setup) -> Iterator[Weight]:
-        depth, filters = setup.channels // setup.dim("groups", 1), setup.dim("filters")
-        yield Weight("kernel", (*setup.dims("kernel_size"), depth, filters))
-        yield _bias(setup, filters)
+def convolution(rank: int) -> LayerKind:
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        depth, filters = call.channels // call.dim("groups", 1), call.dim("filters")
+        yield Weight("kernel", (*call.dims("kernel_size"), depth, filters))
+        yield _bias(call, filters)
 
     signature = f"""
         filters {_WINDOW} data_format dilation_rate=1 activation use_bias=True {_TAIL} groups
     """
-    return Kind(signature, weights, _convolved, rank)
+    return LayerKind(signature, weights, _convolved, rank)
 
 
-def transposed_convolution(rank: int) -> Kind:
-    def weights(setup: Setup) -> Iterator[Weight]:
-        yield Weight("kernel", (*setup.dims("kernel_size"), setup.dim("filters"), setup.channels))
-        yield _bias(setup, setup.dim("filters"))
+def transposed_convolution(rank: int) -> LayerKind:
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        yield Weight("kernel", (*call.dims("kernel_size"), call.dim("filters"), call.channels))
+        yield _bias(call, call.dim("filters"))
 
-    return Kind(
+    return LayerKind(
         f"""
         filters {_WINDOW} output_padding data_format dilation_rate=1 activation use_bias=True
         {_TAIL}
         """,
         weights,
-        lambda setup: setup.image(_spread(setup), setup.dim("filters")),
+        lambda call: call.image(_transposed_sizes(call), call.dim("filters")),
         rank,
     )
 
 
-def locally_connected(rank: int) -> Kind:
+def locally_connected(rank: int) -> LayerKind:
     """Only the default `implementation`, since the others lay the kernel out differently."""
 
-    def weights(setup: Setup) -> Iterator[Weight]:
-        places, filters = slide(setup), setup.dim("filters")
-        patch = product(setup.dims("kernel_size")) * setup.channels
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        places, filters = slide(call), call.dim("filters")
+        patch = product(call.dims("kernel_size")) * call.channels
         yield Weight("kernel", (product(places), patch, filters))
-        yield Weight("bias", (*places, filters), setup["use_bias"])
+        yield Weight("bias", (*places, filters), call["use_bias"])
 
     signature = f"filters {_WINDOW} data_format activation use_bias=True {_TAIL}"
-    return Kind(signature, weights, _convolved, rank)
+    return LayerKind(signature, weights, _convolved, rank)
 
 
-def _depthwise_kernel(setup: Setup) -> Weight:
-    shape = (*setup.dims("kernel_size"), setup.channels, setup.dim("depth_multiplier"))
+def _depthwise_kernel(call: LayerCall) -> Weight:
+    shape = (*call.dims("kernel_size"), call.channels, call.dim("depth_multiplier"))
     return Weight("depthwise_kernel", shape)
 
 
-def _multiplied(setup: Setup) -> Dim:
-    return setup.channels * setup.dim("depth_multiplier")
+def _multiplied(call: LayerCall) -> Dim:
+    return call.channels * call.dim("depth_multiplier")
 
 
-def depthwise_convolution(rank: int) -> Kind:
-    return Kind(
+def depthwise_convolution(rank: int) -> LayerKind:
+    return LayerKind(
         f"{_WINDOW} depth_multiplier=1 data_format activation use_bias=True dilation_rate=1",
-        lambda setup: [_depthwise_kernel(setup), _bias(setup, _multiplied(setup))],
-        lambda setup: setup.image(slide(setup), _multiplied(setup)),
+        lambda call: [_depthwise_kernel(call), _bias(call, _multiplied(call))],
+        lambda call: call.image(slide(call), _multiplied(call)),
         rank,
     )
 
 
-def separable_convolution(rank: int) -> Kind:
-    def weights(setup: Setup) -> Iterator[Weight]:
-        filters = setup.dim("filters")
-        yield _depthwise_kernel(setup)
-        yield Weight("pointwise_kernel", (*(Dim(1),) * rank, _multiplied(setup), filters))
-        yield _bias(setup, filters)
+def separable_convolution(rank: int) -> LayerKind:
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        filters = call.dim("filters")
+        yield _depthwise_kernel(call)
+        yield Weight("pointwise_kernel", (*(Dim(1),) * rank, _multiplied(call), filters))
+        yield _bias(call, filters)
 
     signature = f"""
         filters {_WINDOW} data_format dilation_rate=1 depth_multiplier=1 activation use_bias=True
@@ -177,4 +177,4 @@ def separable_convolution(rank: int) -> Kind:
         pointwise_regularizer bias_regularizer activity_regularizer depthwise_constraint
         pointwise_constraint bias_constraint
     """
-    return Kind(signature, weights, _convolved, rank)
+    return LayerKind(signature, weights, _convolved, rank)

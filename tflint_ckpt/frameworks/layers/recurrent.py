@@ -5,109 +5,111 @@ from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.frameworks.layers.conditions import is_given, unless
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight
 from tflint_ckpt.frameworks.layers.linear import slide
 from tflint_ckpt.interpreter.values import TRUE, is_none
 
 
 @dataclass(frozen=True)
-class CellKind(Kind):
+class CellKind(LayerKind):
     """Its input and output are those of one step."""
 
     has_memory: bool = False
     """Whether its state is a pair of memory and output, as an LSTM's is."""
 
 
-def _affine(setup: Setup, gates: int, prefix: str = "") -> list[Weight]:
-    width = setup.dim("num_units") * gates
+def _affine(call: LayerCall, gates: int, prefix: str = "") -> list[Weight]:
+    width = call.dim("num_units") * gates
     return [
-        Weight(f"{prefix}kernel", (setup.size(-1) + _emitted(setup), width)),
+        Weight(f"{prefix}kernel", (call.size(-1) + _output_size(call), width)),
         Weight(f"{prefix}bias", (width,)),
     ]
 
 
-def _emitted(setup: Setup) -> Dim:
-    return setup.dim("num_units" if is_none(setup["num_proj"]) else "num_proj")
+def _output_size(call: LayerCall) -> Dim:
+    return call.dim("num_units" if is_none(call["num_proj"]) else "num_proj")
 
 
-def _lstm_weights(setup: Setup) -> Iterator[Weight]:
-    units = setup.dim("num_units")
-    yield from _affine(setup, 4)
-    peepholes = setup["use_peepholes" if "use_peepholes" in setup.arguments else "use_peephole"]
+def _lstm_weights(call: LayerCall) -> Iterator[Weight]:
+    units = call.dim("num_units")
+    yield from _affine(call, 4)
+    peepholes = call["use_peepholes" if "use_peepholes" in call.arguments else "use_peephole"]
     for gate in "fio":
         yield Weight(f"w_{gate}_diag", (units,), peepholes)
-    yield Weight("projection/kernel", (units, _emitted(setup)), is_given(setup["num_proj"]))
+    yield Weight("projection/kernel", (units, _output_size(call)), is_given(call["num_proj"]))
 
 
-def _gru_weights(setup: Setup) -> list[Weight]:
-    return _affine(setup, 2, "gates/") + _affine(setup, 1, "candidate/")
+def _gru_weights(call: LayerCall) -> list[Weight]:
+    return _affine(call, 2, "gates/") + _affine(call, 1, "candidate/")
 
 
-def _block_gru_weights(setup: Setup) -> Iterator[Weight]:
-    for name, weight in zip(("w_ru", "b_ru", "w_c", "b_c"), _gru_weights(setup), strict=True):
+def _block_gru_weights(call: LayerCall) -> Iterator[Weight]:
+    for name, weight in zip(("w_ru", "b_ru", "w_c", "b_c"), _gru_weights(call), strict=True):
         yield weight._replace(name=name)
 
 
-def _compatible_gru_weights(setup: Setup) -> Iterator[Weight]:
-    units = setup.dim("num_units")
-    yield from _affine(setup, 2, "gates/")
-    yield Weight("candidate/input_projection/kernel", (setup.size(-1), units))
+def _compatible_gru_weights(call: LayerCall) -> Iterator[Weight]:
+    units = call.dim("num_units")
+    yield from _affine(call, 2, "gates/")
+    yield Weight("candidate/input_projection/kernel", (call.size(-1), units))
     yield Weight("candidate/hidden_projection/kernel", (units, units))
     for part in ("input", "hidden"):
         yield Weight(f"candidate/{part}_projection/bias", (units,))
 
 
-def _normalized_lstm_weights(setup: Setup) -> Iterator[Weight]:
-    kernel, bias = _affine(setup, 4)
+def _normalized_lstm_weights(call: LayerCall) -> Iterator[Weight]:
+    kernel, bias = _affine(call, 4)
     yield kernel
-    yield bias._replace(when=unless(setup.rt, setup["layer_norm"], TRUE))
+    yield bias._replace(when=unless(call.rt, call["layer_norm"], TRUE))
     for gate in ("input", "transform", "forget", "output", "state"):
         for name in ("gamma", "beta"):
-            yield Weight(f"{gate}/{name}", (setup.dim("num_units"),), setup["layer_norm"])
+            yield Weight(f"{gate}/{name}", (call.dim("num_units"),), call["layer_norm"])
 
 
-def _coupled_lstm_weights(setup: Setup) -> Iterator[Weight]:
-    if any(setup.dim(f"num_{part}_shards").size != 1 for part in ("unit", "proj")):
-        setup.rt.gap("the shards of this cell are not modelled")
-    (kernel, bias), units = _affine(setup, 3), setup.dim("num_units")
+def _coupled_lstm_weights(call: LayerCall) -> Iterator[Weight]:
+    if any(call.dim(f"num_{part}_shards").size != 1 for part in ("unit", "proj")):
+        call.rt.gap("the shards of this cell are not modelled")
+    (kernel, bias), units = _affine(call, 3), call.dim("num_units")
     yield from (kernel._replace(name="W_0"), bias._replace(name="B"))
     for gate in "FO":
-        yield Weight(f"W_{gate}_diag", (units,), setup["use_peepholes"])
-    yield Weight("W_P_0", (units, _emitted(setup)), is_given(setup["num_proj"]))
+        yield Weight(f"W_{gate}_diag", (units,), call["use_peepholes"])
+    yield Weight("W_P_0", (units, _output_size(call)), is_given(call["num_proj"]))
 
 
-def _nas_weights(setup: Setup) -> Iterator[Weight]:
-    units = setup.dim("num_units")
-    yield Weight("recurrent_kernel", (_emitted(setup), units * 8))
-    yield Weight("kernel", (setup.size(-1), units * 8))
-    yield Weight("bias", (units * 8,), setup["use_bias"])
-    yield Weight("projection_weights", (units, _emitted(setup)), is_given(setup["num_proj"]))
+def _nas_weights(call: LayerCall) -> Iterator[Weight]:
+    units = call.dim("num_units")
+    yield Weight("recurrent_kernel", (_output_size(call), units * 8))
+    yield Weight("kernel", (call.size(-1), units * 8))
+    yield Weight("bias", (units * 8,), call["use_bias"])
+    yield Weight("projection_weights", (units, _output_size(call)), is_given(call["num_proj"]))
 
 
-def _independent_weights(setup: Setup) -> Iterator[Weight]:
-    units = setup.dim("num_units")
-    yield Weight("kernel_w", (setup.size(-1), units))
+def _independent_weights(call: LayerCall) -> Iterator[Weight]:
+    units = call.dim("num_units")
+    yield Weight("kernel_w", (call.size(-1), units))
     yield Weight("kernel_u", (Dim(1), units))
     yield Weight("bias", (units,))
 
 
 def _fused(
-    signature: str, weights: Callable[[Setup], Iterable[Weight]], *, has_memory: bool = False
+    signature: str, weights: Callable[[LayerCall], Iterable[Weight]], *, has_memory: bool = False
 ) -> CellKind:
     return CellKind(
         f"num_units {signature}",
         weights,
-        lambda setup: (setup.size(0), _emitted(setup)),
+        lambda call: (call.size(0), _output_size(call)),
         has_memory=has_memory,
     )
 
 
-def _lstm(signature: str, weights: Callable[[Setup], Iterable[Weight]] = _lstm_weights) -> CellKind:
+def _lstm(
+    signature: str, weights: Callable[[LayerCall], Iterable[Weight]] = _lstm_weights
+) -> CellKind:
     return _fused(signature, weights, has_memory=True)
 
 
 FUSED_CELLS = {
-    "BasicRNNCell": _fused("activation reuse name", lambda setup: _affine(setup, 1)),
+    "BasicRNNCell": _fused("activation reuse name", lambda call: _affine(call, 1)),
     "GRUCell": _fused("activation reuse kernel_initializer bias_initializer name", _gru_weights),
     "BasicLSTMCell": _lstm("forget_bias state_is_tuple=True activation reuse name"),
     "LSTMCell": _lstm(
@@ -121,9 +123,7 @@ FUSED_CELLS = {
     "GRUBlockCellV2": _fused("cell_size reuse name='gru_cell'", _gru_weights),
     "CudnnCompatibleLSTMCell": _lstm("reuse name='cudnn_compatible_lstm_cell'"),
     "CudnnCompatibleGRUCell": _fused("reuse kernel_initializer", _compatible_gru_weights),
-    "UGRNNCell": _fused(
-        "initializer forget_bias activation reuse", lambda setup: _affine(setup, 2)
-    ),
+    "UGRNNCell": _fused("initializer forget_bias activation reuse", lambda call: _affine(call, 2)),
     "IndRNNCell": _fused("activation reuse name", _independent_weights),
     "NASCell": _lstm("num_proj use_bias=False reuse", _nas_weights),
     "LayerNormBasicLSTMCell": _lstm(
@@ -148,20 +148,20 @@ BLOCK_FUSED_LSTM = _lstm(
 )
 
 
-def _split(setup: Setup, window: Dims, depth: Dim, units: Dim, gates: int) -> Iterator[Weight]:
+def _split(call: LayerCall, window: Dims, depth: Dim, units: Dim, gates: int) -> Iterator[Weight]:
     yield Weight("kernel", (*window, depth, units * gates))
     yield Weight("recurrent_kernel", (*window, units, units * gates))
     bias: Shape = (units * gates,)
-    if (doubled := setup["reset_after"].truth(setup.rt)) is not False:
+    if (doubled := call["reset_after"].truth(call.rt)) is not False:
         bias = (Dim(2), units * gates) if doubled else None
-    yield Weight("bias", bias, setup["use_bias"])
+    yield Weight("bias", bias, call["use_bias"])
 
 
 def _keras(signature: str, gates: int) -> CellKind:
     return CellKind(
         f"units {signature}",
-        lambda setup: _split(setup, (), setup.size(-1), setup.dim("units"), gates),
-        lambda setup: (setup.size(0), setup.dim("units")),
+        lambda call: _split(call, (), call.size(-1), call.dim("units"), gates),
+        lambda call: (call.size(0), call.dim("units")),
         has_memory=gates == 4,
     )
 
@@ -179,9 +179,9 @@ KERAS_CELLS = {
 def _cudnn(gates: int) -> CellKind:
     """Its bias is two in one: that of the input, and that of the state."""
 
-    def weights(setup: Setup) -> Iterator[Weight]:
-        kernel, recurrent, _ = _split(setup, (), setup.size(-1), setup.dim("units"), gates)
-        yield from (kernel, recurrent, Weight("bias", (setup.dim("units") * (2 * gates),)))
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        kernel, recurrent, _ = _split(call, (), call.size(-1), call.dim("units"), gates)
+        yield from (kernel, recurrent, Weight("bias", (call.dim("units") * (2 * gates),)))
 
     return replace(_keras("unit_forget_bias", gates), weights=weights)
 
@@ -190,8 +190,8 @@ CUDNN_LAYERS = {"CuDNNGRU": _cudnn(3), "CuDNNLSTM": _cudnn(4)}
 
 
 def convolutional_lstm(rank: int) -> CellKind:
-    def weights(setup: Setup) -> Iterator[Weight]:
-        return _split(setup, setup.dims("kernel_size"), setup.channels, setup.dim("filters"), 4)
+    def weights(call: LayerCall) -> Iterator[Weight]:
+        return _split(call, call.dims("kernel_size"), call.channels, call.dim("filters"), 4)
 
     return CellKind(
         f"""
@@ -199,7 +199,7 @@ def convolutional_lstm(rank: int) -> CellKind:
         unit_forget_bias
         """,
         weights,
-        lambda setup: setup.image(slide(setup), setup.dim("filters")),
+        lambda call: call.image(slide(call), call.dim("filters")),
         rank,
         has_memory=True,
     )

@@ -21,7 +21,7 @@ def without_time(shape: Shape, axis: int | None = 1) -> Shape:
     return (Dim() if axis is None else shape[1 - axis], *shape[2:])
 
 
-def duration(sequence: Value, axis: int | None) -> Dim:
+def time_steps(sequence: Value, axis: int | None) -> Dim:
     shape = first_tensor(sequence).shape
     return shape[axis] if shape and len(shape) > 1 and axis is not None else Dim()
 
@@ -48,8 +48,8 @@ def all_steps(rt: Runtime, step: Value, steps: Dim, axis: int | None, *carried: 
         shape: Shape = None
         if one.shape:
             batch, *rest = one.shape
-            pair = (Dim(), Dim()) if axis is None else (batch, steps) if axis else (steps, batch)
-            shape = (*pair, *rest)
+            axes = (Dim(), Dim()) if axis is None else (batch, steps) if axis else (steps, batch)
+            shape = (*axes, *rest)
         return tensor(rt, shape, one.dtype, [leaf, opaque(*carried)])
 
     return nest.mapped(stacked, step)
@@ -66,6 +66,6 @@ def zero_state(rt: Runtime, state_size: Value, batch: Dim, dtype: str | None) ->
     return nest.mapped(zeros, state_size)
 
 
-def pair(rt: Runtime, result: Value) -> tuple[Value, Value]:
+def unpack_pair(rt: Runtime, result: Value) -> tuple[Value, Value]:
     """The output and the new state that a cell returns."""
     return result.item(rt, Const(0)), result.item(rt, Const(1))

@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, stand_in
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import latest_checkpoint
@@ -32,8 +32,8 @@ class SaveCounter(VariableValue):
     """It stays out of the run's variables, since a loop that makes one builds no model."""
 
     def __init__(self, rt: Runtime) -> None:
-        self._record = stand_in(rt, _COUNTER, (), "int64", Role.COUNTER)
-        spec = Spec(shape=(), dtype="int64", trainable=False)
+        self._record = internal_variable(rt, _COUNTER, (), "int64", Role.COUNTER)
+        spec = VariableSpec(shape=(), dtype="int64", trainable=False)
         super().__init__(default_graph(rt), self._record.identity, Name(_COUNTER), spec)
 
     @property
@@ -42,7 +42,7 @@ class SaveCounter(VariableValue):
 
 
 @models.cls("train.Checkpoint", "Checkpoint")
-class Checkpoint(Trackable):
+class ObjectCheckpoint(Trackable):
     types = ("tf.train.Checkpoint",)
     root: Value | None = None
     counter: SaveCounter | None = None
@@ -153,11 +153,11 @@ class CheckpointManager(Native):
     def _setting(self, name: str) -> Value:
         return self.attributes.own(name) or Unknown()
 
-    def _counted(self, rt: Runtime) -> Checkpoint:
+    def _counted(self, rt: Runtime) -> ObjectCheckpoint:
         """Its checkpoint, which has a counter from now on."""
         checkpoint = self._setting("checkpoint").unwrap()
-        if not isinstance(checkpoint, Checkpoint):
-            checkpoint = Checkpoint()
+        if not isinstance(checkpoint, ObjectCheckpoint):
+            checkpoint = ObjectCheckpoint()
             checkpoint.gap = "it is not known which checkpoint is managed"
         checkpoint.save_counter(rt)
         return checkpoint

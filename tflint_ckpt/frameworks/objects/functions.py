@@ -8,9 +8,9 @@ from contextlib import nullcontext
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.gradients import gradients
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.ops.structures import derived
+from tflint_ckpt.frameworks.ops.structures import derived_from
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance
@@ -44,7 +44,7 @@ class TensorSpec(Native):
     ) -> None:
         self.example = Tensor(as_shape(rt, shape), as_dtype(dtype))
         self.attributes.update(
-            shape=shape_value(self.example.shape), dtype=dtype_value(self.example.dtype), name=name
+            shape=TensorShape(self.example.shape), dtype=dtype_value(self.example.dtype), name=name
         )
 
 
@@ -140,7 +140,7 @@ class GradientTape(Native):
     def gradient(self, rt: Runtime, target: Value, sources: Value, **options: Value) -> Value:
         rt.findings.note_work()
         if "unconnected_gradients" in options:
-            return derived(rt, sources)
+            return derived_from(rt, sources)
         leaves = nest.leaves(sources)
         found = gradients(rt, target, Tuple(leaves)).content
         remaining = iter(found.items)
@@ -199,4 +199,4 @@ class Strategy(Native):
 
     @method()
     def reduce(self, rt: Runtime, reduce_op: Value, value: Value, axis: Value = NONE) -> Value:
-        return derived(rt, value, lambda shape: shape if is_none(axis) else None)
+        return derived_from(rt, value, lambda shape: shape if is_none(axis) else None)

@@ -14,7 +14,7 @@ from tflint_ckpt.core.routes import VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
-from tflint_ckpt.frameworks.v1.optimizers import Optimizer
+from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
@@ -30,7 +30,7 @@ class Edge(NamedTuple):
     certain: bool = True
 
 
-class Slot(NamedTuple):
+class TrackedSlot(NamedTuple):
     primary: VariableValue
     name: str
     variable: VariableValue
@@ -40,7 +40,7 @@ class Links(NamedTuple):
     """What an object adds to the graph."""
 
     edges: Iterable[Edge] = ()
-    slots: Iterable[Slot] = ()
+    slots: Iterable[TrackedSlot] = ()
     gap: str | None = None
     tables: Iterable[Variable] = ()
     """Entries that are no variables, with keys that continue the object's path."""
@@ -94,12 +94,12 @@ def _layer(native: Layer, rt: Runtime, exported: bool) -> Links:
 
 
 @links.register
-def _optimizer(native: Optimizer, rt: Runtime, exported: bool) -> Links:
+def _optimizer(native: V1Optimizer, rt: Runtime, exported: bool) -> Links:
     scalars, slots = [], []
     for key, variable in native.state.items():
         match key, variable:
             case (str(name), int(identity)), VariableValue() as slot:
-                slots.append(Slot(native.primaries[identity], name, slot))
+                slots.append(TrackedSlot(native.primaries[identity], name, slot))
             case (str(name), _), _:
                 scalars.append(Edge(name, variable))
     return Links(scalars, slots)
@@ -140,7 +140,7 @@ class ObjectGraph:
         self._values: dict[Hashable, Value] = {}
         self._children: dict[Hashable, list[tuple[str, Hashable]]] = {}
         self._unsure: set[tuple[Hashable, Hashable]] = set()
-        self._slots: list[tuple[Hashable, Slot]] = []
+        self._slots: list[tuple[Hashable, TrackedSlot]] = []
         self._tables: list[tuple[Hashable, Variable]] = []
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []

@@ -8,7 +8,7 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.graph import default_graph, name_scope
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, new_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, new_variable
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
 from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
@@ -48,13 +48,13 @@ def _leaves(rt: Runtime, value: Value, certain: bool, seen: set[object]) -> Iter
 
 def _is_module(value: Value) -> bool:
     """A layer of Keras 3 is none, but its variables are no `tf.Variable` either."""
-    return isinstance(value.unwrap(), Module | Layer)
+    return isinstance(value.unwrap(), TfModule | Layer)
 
 
 def _flatten(rt: Runtime, module: Value, certain: bool, seen: set[object]) -> Iterator[Member]:
     """A module's own attributes by name, and then those of its submodules."""
     native = module.unwrap()
-    assert isinstance(native, Module | Layer)
+    assert isinstance(native, TfModule | Layer)
     edges = sorted(edges_of(rt, native.attributes), key=lambda edge: edge.name)
     own = [leaf for e in edges for leaf in _leaves(rt, e.value, certain and e.certain, seen)]
     if isinstance(native, Layer) and (layers := native.member(rt, "layers")):
@@ -74,7 +74,7 @@ def _tuple(members: list[Member]) -> Tuple:
 
 
 @models.cls("Module")
-class Module(Trackable):
+class TfModule(Trackable):
     types = ("tf.Module",)
     label = scope = Name()
 
@@ -131,7 +131,7 @@ class Module(Trackable):
 def with_name_scope(rt: Runtime, function: Value) -> Value:
     def scoped(rt: Runtime, module: Value, /, *args: Value, **kwargs: Value) -> Value:
         native = module.unwrap()
-        scope = native.scope if isinstance(native, Module) else Name(HOLE, certain=False)
+        scope = native.scope if isinstance(native, TfModule) else Name(HOLE, certain=False)
         with default_graph(rt).naming(rt, scope._replace(text=f"{scope.text}/")):
             return function.call(rt, (module, *args), kwargs)
 
@@ -145,6 +145,6 @@ def with_name_scope(rt: Runtime, function: Value) -> Value:
 )
 def generator(rt: Runtime, *, alg: Value = NONE) -> Value:
     result = Trackable()
-    state = Spec(shape=(Dim(3 if is_none(alg) else None),), dtype="int64", trainable=False)
+    state = VariableSpec(shape=(Dim(3 if is_none(alg) else None),), dtype="int64", trainable=False)
     result.attributes["_state_var"] = new_variable(rt, Name("StateVar"), state)
     return result

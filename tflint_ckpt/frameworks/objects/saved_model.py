@@ -8,7 +8,7 @@ from tflint_ckpt.core.routes import SLOT, VALUE, unescaped
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.checkpoints import last_save, on_disk
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import Spec, new_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
 from tflint_ckpt.frameworks.objects.functions import trace_each
 from tflint_ckpt.frameworks.objects.graph import Links, Trackable
 from tflint_ckpt.frameworks.objects.transfer import save_object
@@ -28,7 +28,7 @@ def save(
     save_object(rt, obj, export_dir, exported=True)
 
 
-class Loaded(Trackable):
+class LoadedObject(Trackable):
     """An object that is made from its file, and so cannot disagree with it."""
 
     gap: str | None = None
@@ -40,9 +40,9 @@ class Loaded(Trackable):
         *parents, name = map(unescaped, key.removesuffix(f"/{VALUE}").split("/"))
         holder: Value = self
         for parent in parents:
-            if isinstance(holder, Loaded):
-                holder = holder.attributes.setdefault(parent, Loaded())
-        if isinstance(holder, Loaded):
+            if isinstance(holder, LoadedObject):
+                holder = holder.attributes.setdefault(parent, LoadedObject())
+        if isinstance(holder, LoadedObject):
             holder.attributes[name] = variable
 
 
@@ -56,7 +56,7 @@ def _stored(rt: Runtime, folder: str) -> Inventory | None:
 
 @models.function("saved_model.load", "saved_model.load_v2")
 def load(rt: Runtime, export_dir: Value, tags: Value = NONE, options: Value = NONE) -> Value:
-    root, stored = Loaded(), _stored(rt, disk.resolve(rt, export_dir))
+    root, stored = LoadedObject(), _stored(rt, disk.resolve(rt, export_dir))
     rt.may_raise()
     if stored is None:
         root.gap = "the variables of the loaded SavedModel are not known"
@@ -64,7 +64,9 @@ def load(rt: Runtime, export_dir: Value, tags: Value = NONE, options: Value = NO
     made = []
     for saved in (v for v in stored.variables if SLOT not in v.key):
         trainable = saved.role is Role.WEIGHT
-        spec = Spec(shape=saved.shape, dtype=saved.dtype, trainable=trainable, role=saved.role)
+        spec = VariableSpec(
+            shape=saved.shape, dtype=saved.dtype, trainable=trainable, role=saved.role
+        )
         made.append(new_variable(rt, Name(saved.name or saved.key), spec))
         for key in (saved.key, *saved.aliases):
             root.place(key, made[-1])

@@ -19,7 +19,7 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, Latest, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, LatestPrefixes, emit_restore
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
@@ -57,7 +57,7 @@ def save_object(
     """`exported` writes a SavedModel, whose path is its folder."""
     if exported:
         trace_signatures(rt, ObjectGraph(rt, root).objects)
-    eager.catch_up_if_grown(rt)
+    eager.fill_deferred_if_grown(rt)
     fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
@@ -75,11 +75,11 @@ def restore_object(
     purpose: Purpose = Purpose.LOAD,
     nontrivial: bool = False,
     rejection: Rejection | None = None,
-) -> Status:
+) -> RestoreStatus:
     """`nontrivial` is Keras's way: it asserts that something matches, and needs no restore ops."""
     if is_none(path):
         rt.emit(NoPath)
-        return Status(None)
+        return RestoreStatus(None)
     graph = ObjectGraph(rt, root, attached())
     fields = _fields(rt, graph, path)
     restore = emit_restore(
@@ -90,18 +90,18 @@ def restore_object(
         purpose=purpose,
         rejection=rejection,
         deferred=not (nontrivial or eager.is_eager(rt)),
-        latest=fields["path"] in rt.state(Latest).prefixes,
+        latest=fields["path"] in rt.state(LatestPrefixes).prefixes,
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
-    deferral = Deferral(restore, graph, lambda: ObjectGraph(rt, root, attached()))
-    eager.watch(rt, deferral.catch_up)
-    status = Status(deferral)
+    deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
+    eager.defer(rt, deferral.extend)
+    status = RestoreStatus(deferral)
     if nontrivial:
         status.claim(rt, Assertion.NONTRIVIAL, lambda: _identities(restore.inventory))
     return status
 
 
-class Deferral:
+class DeferredRestore:
     """A restore that waits: a saved value goes to the first variable that appears at its path."""
 
     def __init__(
@@ -111,7 +111,7 @@ class Deferral:
         self._hazards = [links.missed for links in first.links if links.missed]
         self._late: list[Variable] = []
 
-    def catch_up(self) -> frozenset[int]:
+    def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
         graph = self._graph()
         before, now = self.restore.inventory, graph.inventory()
@@ -139,10 +139,10 @@ def _identities(inventory: Inventory) -> frozenset[int]:
     return frozenset(variable.identity for variable in inventory.variables)
 
 
-class Status(Native):
+class RestoreStatus(Native):
     """What a restore returns."""
 
-    def __init__(self, deferral: Deferral | None) -> None:
+    def __init__(self, deferral: DeferredRestore | None) -> None:
         super().__init__()
         self.deferral = deferral
 
@@ -152,7 +152,7 @@ class Status(Native):
         is_caught = rt.paths.catches(("AssertionError", "Exception", "BaseException"))
         if self.deferral is not None and not rt.paths.speculating and not is_caught:
             restore = self.deferral.restore
-            claim = Claim(assertion, rt.location, (present or self.deferral.catch_up)())
+            claim = Claim(assertion, rt.location, (present or self.deferral.extend)())
             restore.amend(claims=(*restore.claims, claim))
         rt.may_raise()
         return self
@@ -177,4 +177,4 @@ class Status(Native):
     @method("run_restore_ops", "initialize_or_restore")
     def run_restore_ops(self, rt: Runtime, session: Value = NONE) -> None:
         if self.deferral is not None and not rt.paths.speculating and not eager.is_eager(rt):
-            rt.emit(Assign, variables=self.deferral.catch_up(), session=number_of(rt, session))
+            rt.emit(Assign, variables=self.deferral.extend(), session=number_of(rt, session))

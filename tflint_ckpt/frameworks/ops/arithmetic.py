@@ -5,7 +5,7 @@ import operator
 
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.base.tensors import Tensor, broadcast, quotient_dtype, static
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same, scalar
+from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -22,19 +22,19 @@ def _math(names: str) -> str:
 
 
 def _each(function: Arithmetic | None, count: int) -> Rule:
-    def apply(call: Call) -> Result:
+    def apply(call: OpCall) -> Result:
         operands = [call[name] for name in call.op.signature.positional[:count]]
         return broadcast(call.rt, function, operands, call.dtype)
 
     return apply
 
 
-def _divide(call: Call) -> Result:
+def _divide(call: OpCall) -> Result:
     call.dtype = quotient_dtype(call.dtype)
     return _each(operator.truediv, 2)(call)
 
 
-def _python2_divide(call: Call) -> Result:
+def _python2_divide(call: OpCall) -> Result:
     return _each(operator.floordiv if "int" in (call.dtype or "") else operator.truediv, 2)(call)
 
 
@@ -48,7 +48,7 @@ op(_math("sigmoid nn.sigmoid"), "+x", same)
 
 
 @rule(_math("abs"), "+x")
-def absolute(call: Call) -> Result:
+def absolute(call: OpCall) -> Result:
     call.dtype = {"complex64": "float32", "complex128": "float64"}.get(call.dtype or "", call.dtype)
     return _each(abs, 1)(call)
 
@@ -97,7 +97,7 @@ op(_math("cumsum"), "+x axis exclusive reverse", same)
 op(_math("cumprod"), "+x axis exclusive reverse", same)
 
 
-def _cast(call: Call) -> Result:
+def _cast(call: OpCall) -> Result:
     if type(call["x"]) is Tensor and call.dtype and call.first.dtype == call.dtype:
         return call["x"]
     return call.first.cast(call.dtype)
@@ -132,7 +132,7 @@ op(_math("count_nonzero"), f"{_REDUCTION} dtype", _reduction(None), "count_nonze
 op("norm linalg.norm", "+tensor ord axis keepdims|keep_dims", _reduction(None), "norm/")
 
 
-def _position(call: Call) -> Result:
+def _position(call: OpCall) -> Result:
     return shapes.reduced(call.dims("input"), [call.integer("axis")])
 
 
@@ -142,15 +142,15 @@ op(_math("argmin arg_min"), _POSITION, _position, "ArgMin", "int64")
 
 
 @rule(_math("add_n accumulate_n"), "+inputs")
-def add_n(call: Call) -> Result:
+def add_n(call: OpCall) -> Result:
     return shapes.merge(*(static(call.rt, member).shape for member in call.members("inputs").all))
 
 
-def _segments(call: Call) -> Result:
+def _segments(call: OpCall) -> Result:
     return (Dim(), *call.dims("data")[1:])
 
 
-def _unsorted_segments(call: Call) -> Result:
+def _unsorted_segments(call: OpCall) -> Result:
     return (call.size("num_segments"), *call.dims("data")[len(call.dims("segment_ids")) :])
 
 
@@ -169,7 +169,7 @@ def _flipped(dims: Dims) -> Dims:
     " a_is_sparse b_is_sparse",
     "MatMul",
 )
-def matmul(call: Call) -> Result:
+def matmul(call: OpCall) -> Result:
     rank = len(shapes.ranked(call.shape("a") or call.shape("b")))
     operands = []
     for side in "ab":
@@ -180,11 +180,11 @@ def matmul(call: Call) -> Result:
 
 
 @rule("tensordot linalg.tensordot", "+a +b axes")
-def tensordot(call: Call) -> Result:
+def tensordot(call: OpCall) -> Result:
     return array_info.tensordot(call.rt, call.dims("a"), call.dims("b"), call["axes"])
 
 
-def _einsum(call: Call) -> Result:
+def _einsum(call: OpCall) -> Result:
     operands = [static(call.rt, member).shape for member in call.members("inputs").items]
     return shapes.einsum(call.text("equation"), operands)
 

@@ -10,21 +10,14 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.tensor_shapes import batched, unbatched
 from tflint_ckpt.frameworks.base.tensors import Tensor, common_dtype, static, tensor, upstream
-from tflint_ckpt.frameworks.ops.structures import batched, derived, only_or_all, unbatched
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, node
+from tflint_ckpt.frameworks.ops.structures import derived_from, only_or_all
+from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, node
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    SPREAD,
-    Const,
-    Unknown,
-    Value,
-    is_none,
-    opaque,
-)
+from tflint_ckpt.interpreter.values import NONE, SPREAD, Const, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape
 
 models = Ops("tf")
@@ -50,7 +43,7 @@ def group(rt: Runtime, *inputs: Value, **kwargs: Value) -> Value:
 
 
 @rule("tuple", "tensors name control_inputs", "tuple/")
-def tuple_(call: Call) -> Result:
+def tuple_(call: OpCall) -> Result:
     def gated(value: Value) -> Value:
         if not isinstance(value, Tensor):
             return value
@@ -61,12 +54,12 @@ def tuple_(call: Call) -> Result:
 
 
 @rule("with_dependencies", "dependencies +output_tensor", "control_dependency")
-def with_dependencies(call: Call) -> Result:
+def with_dependencies(call: OpCall) -> Result:
     return call.info("output_tensor")
 
 
 @rule("py_func py_function numpy_function", "func inp Tout stateful", "PyFunc")
-def py_func(call: Call) -> Result:
+def py_func(call: OpCall) -> Result:
     """The function runs only in a session, where it cannot add to the graph."""
     call.claim()
 
@@ -79,7 +72,7 @@ def py_func(call: Call) -> Result:
 
 
 @contextmanager
-def _inside(call: Call, *more: str) -> Iterator[None]:
+def _inside(call: OpCall, *more: str) -> Iterator[None]:
     """Enter the op's name scope, and then the ones that it opens in turn."""
     scope = call.claim()
     with default_graph(call.rt).naming(
@@ -103,7 +96,7 @@ def _either(rt: Runtime, arms: list[Value], needs: Value) -> Value:
 
 
 @rule("cond", "pred true_fn|fn1 false_fn|fn2 strict", "cond/")
-def cond(call: Call) -> Result:
+def cond(call: OpCall) -> Result:
     with _inside(call):
         arms = [call.rt.call(call[name]) for name in ("true_fn", "false_fn")]
     result = _either(call.rt, arms, call["pred"])
@@ -111,7 +104,7 @@ def cond(call: Call) -> Result:
 
 
 @rule("case", "pred_fn_pairs default exclusive strict", "case/")
-def case(call: Call) -> Result:
+def case(call: OpCall) -> Result:
     rt, pairs = call.rt, call["pred_fn_pairs"]
     members = (rt.invoke(pairs, "items") if isinstance(pairs, Dict) else pairs).elements(rt)
     functions = [pair.item(rt, Const(1)) for pair in members.all]
@@ -160,9 +153,9 @@ def _carried(rt: Runtime, before: Value, after: Value) -> Value:
     "cond body loop_vars shape_invariants parallel_iterations back_prop swap_memory",
     "while/",
 )
-def while_loop(call: Call) -> Result:
+def while_loop(call: OpCall) -> Result:
     rt = call.rt
-    state = derived(rt, call["loop_vars"])
+    state = derived_from(rt, call["loop_vars"])
     if call.has("shape_invariants"):
 
         def loosened(leaf: Value, shape: Value) -> Value:
@@ -184,7 +177,7 @@ def while_loop(call: Call) -> Result:
     return result if call["return_same_structure"].truth(rt) else only_or_all(result)
 
 
-def _steps(call: Call) -> Dim:
+def _steps(call: OpCall) -> Dim:
     leaves = nest.leaves(call["elems"]).items
     shape = static(call.rt, leaves[0]).shape if leaves else None
     return shape[0] if shape else Dim()
@@ -194,22 +187,22 @@ _LOOPING = "parallel_iterations back_prop swap_memory"
 
 
 @rule("map_fn", f"fn elems dtype {_LOOPING} infer_shape", "map/")
-def map_fn(call: Call) -> Result:
+def map_fn(call: OpCall) -> Result:
     with _inside(call, "while"):
-        result = call.rt.call(call["fn"], derived(call.rt, call["elems"], unbatched))
-    return derived(call.rt, result, batched(_steps(call)))
+        result = call.rt.call(call["fn"], derived_from(call.rt, call["elems"], unbatched))
+    return derived_from(call.rt, result, batched(_steps(call)))
 
 
-def _accumulate(call: Call) -> Value:
+def _accumulate(call: OpCall) -> Value:
     rt = call.rt
-    element = derived(rt, call["elems"], unbatched)
-    state = derived(rt, call["initializer"] if call.has("initializer") else element)
+    element = derived_from(rt, call["elems"], unbatched)
+    state = derived_from(rt, call["initializer"] if call.has("initializer") else element)
     with _inside(call, "while"):
         return _carried(rt, state, rt.call(call["fn"], state, element))
 
 
-def _scan(call: Call) -> Result:
-    return derived(call.rt, _accumulate(call), batched(_steps(call)))
+def _scan(call: OpCall) -> Result:
+    return derived_from(call.rt, _accumulate(call), batched(_steps(call)))
 
 
 op("scan", f"fn elems initializer {_LOOPING} infer_shape reverse", _scan, "scan/")

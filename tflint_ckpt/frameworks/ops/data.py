@@ -11,11 +11,10 @@ from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
-from tflint_ckpt.frameworks.base.tensors import Node, Tensor, fetched
-from tflint_ckpt.frameworks.ops.structures import batched, converted, declared, fresh, unbatched
-from tflint_ckpt.interpreter.containers import Iterator as Steps
-from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, batched, unbatched
+from tflint_ckpt.frameworks.base.tensors import BareOp, Tensor, fetched
+from tflint_ckpt.frameworks.ops.structures import converted, from_specs, new_like
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -40,7 +39,7 @@ for _name in ("Dataset", "Iterator", "TextLineDataset", "TFRecordDataset"):
     models.alias(f"tf.data.{_name}", f"tf.data.experimental.{_name}")
 
 
-class Source(Native):
+class ElementSource(Native):
     """What datasets and their iterators share."""
 
     def __init__(self, element: Value, samples: Value | None = None) -> None:
@@ -52,11 +51,11 @@ class Source(Native):
     def join(self, other: Value) -> Value | None:
         if type(other) is not type(self):
             return None
-        return type(self)(join(self.element, other.element), _traces(self, other))
+        return type(self)(join(self.element, other.element), _origins_only(self, other))
 
     def elements(self, rt: Runtime) -> Elements:
         """A program that trains has a first batch, which is where lazy models are built."""
-        return Elements((fresh(rt, self.element),), fresh(rt, self.element))
+        return Elements((new_like(rt, self.element),), new_like(rt, self.element))
 
     @attribute()
     def output_types(self, rt: Runtime) -> Value:
@@ -64,33 +63,35 @@ class Source(Native):
 
     @attribute()
     def output_shapes(self, rt: Runtime) -> Value:
-        return _described(self.element, lambda leaf: shape_value(leaf.shape))
+        return _described(self.element, lambda leaf: TensorShape(leaf.shape))
 
 
-def _traces(*sources: Value) -> Value:
+def _origins_only(*sources: Value) -> Value:
     """Samples of which only the origins are known."""
     leaves = contents(sources)
-    origins = origins_of(*(leaf.samples if isinstance(leaf, Source) else leaf for leaf in leaves))
+    origins = origins_of(
+        *(leaf.samples if isinstance(leaf, ElementSource) else leaf for leaf in leaves)
+    )
     sized = (shape_origins(leaf.shape) for leaf in leaves if isinstance(leaf, Shaped))
     return Unknown(origins.union(*sized))
 
 
 def data_of(rt: Runtime, source: Value) -> tuple[list[object] | None, Origins]:
     """The scalars in a dataset or a nested list when all are known, and where they come from."""
-    samples = source.samples if isinstance(source, Source) else source
+    samples = source.samples if isinstance(source, ElementSource) else source
     if isinstance(samples, Shaped) and samples.info.cells:
         samples = List(samples.info.cells)
     leaves = nest.leaves(samples)
     known = [leaf.value for leaf in leaves.items if isinstance(leaf, Const)]
     whole = len(known) == len(leaves.all) and all(isinstance(x, str | int) for x in known)
-    return known if whole else None, _traces(samples).origins | leaves.origins
+    return known if whole else None, _origins_only(samples).origins | leaves.origins
 
 
 def _described(element: Value, describe: Callable[[Tensor], Value]) -> Value:
     return nest.mapped(lambda x: describe(x) if isinstance(x, Tensor) else Unknown(), element)
 
 
-class Iterator(Source):
+class DatasetIterator(ElementSource):
     types = ("tf.data.Iterator",)
 
     @method("get_next", "next", "__next__")
@@ -98,26 +99,26 @@ class Iterator(Source):
         default_graph(rt).unique(
             rt, Name("IteratorGetNext") if is_none(name) else Name.of(rt, name)
         )
-        return fresh(rt, self.element)
+        return new_like(rt, self.element)
 
     @attribute()
     def initializer(self, rt: Runtime) -> Value:
-        return Node(None, None)
+        return BareOp(None, None)
 
     @method(ignores="*args **kwargs")
     def make_initializer(self, rt: Runtime) -> Value:
-        return Node(None, None)
+        return BareOp(None, None)
 
     @method()
     def string_handle(self, rt: Runtime, name: Value = NONE) -> Value:
         return Tensor((), "string")
 
 
-class Dataset(Source):
+class Dataset(ElementSource):
     types = ("tf.data.Dataset",)
 
     def _trace(self, rt: Runtime, function: Value) -> Value:
-        element = fresh(rt, self.element)
+        element = new_like(rt, self.element)
         args = element.content.items if type(element) is Tuple else (element,)
         # The function gets a graph of its own, so its ops take no names from ours.
         with default_graph(rt).naming(rt, Name("Dataset_map/")):
@@ -127,7 +128,7 @@ class Dataset(Source):
             return function.call(rt, args, {})
 
     def _yielding(self, element: Value) -> Dataset:
-        return Dataset(element, _traces(self))
+        return Dataset(element, _origins_only(self))
 
     @method("shuffle", "prefetch", "cache", "with_options", "snapshot", ignores="*args **kwargs")
     def reordered(self, rt: Runtime) -> Value:
@@ -153,11 +154,11 @@ class Dataset(Source):
 
     @method()
     def as_numpy_iterator(self, rt: Runtime) -> Value:
-        return Steps(Elements((fetched(self.element),), fetched(self.element)))
+        return Iterator(Elements((fetched(self.element),), fetched(self.element)))
 
     @method()
     def get_single_element(self, rt: Runtime) -> Value:
-        return fresh(rt, self.element)
+        return new_like(rt, self.element)
 
     @method("map", "map_with_legacy_function", ignores="*args **kwargs")
     def map(self, rt: Runtime, map_func: Value) -> Dataset:
@@ -173,9 +174,9 @@ class Dataset(Source):
     @method(ignores="**kwargs")
     def batch(self, rt: Runtime, batch_size: Value, drop_remainder: Value = NONE) -> Value:
         if drop_remainder.truth(rt) is False:
-            return Dataset(fresh(rt, self.element, batched(Dim())), self.samples)
+            return Dataset(new_like(rt, self.element, batched(Dim())), self.samples)
         size = as_dim(batch_size) if drop_remainder.truth(rt) else Dim()
-        return self._yielding(fresh(rt, self.element, batched(size)))
+        return self._yielding(new_like(rt, self.element, batched(size)))
 
     @method()
     def padded_batch(
@@ -186,13 +187,13 @@ class Dataset(Source):
         padding_values: Value = NONE,
         drop_remainder: Value = NONE,
     ) -> Value:
-        padded = declared(rt, self.output_types(rt), padded_shapes)
+        padded = from_specs(rt, self.output_types(rt), padded_shapes)
         source = self if is_none(padded_shapes) else self._yielding(padded)
         return source.batch(rt, batch_size, drop_remainder)
 
     @method()
     def unbatch(self, rt: Runtime) -> Value:
-        return Dataset(fresh(rt, self.element, unbatched), self.samples)
+        return Dataset(new_like(rt, self.element, unbatched), self.samples)
 
     @method()
     def enumerate(self, rt: Runtime, start: Value = NONE) -> Value:
@@ -200,7 +201,7 @@ class Dataset(Source):
 
     @method()
     def concatenate(self, rt: Runtime, dataset: Value) -> Value:
-        return Dataset(join(self.element, _element(dataset)), _traces(self, dataset))
+        return Dataset(join(self.element, _element(dataset)), _origins_only(self, dataset))
 
     @method()
     def apply(self, rt: Runtime, transformation_func: Value) -> Value:
@@ -209,16 +210,16 @@ class Dataset(Source):
 
     @method("make_one_shot_iterator", "make_initializable_iterator", "__iter__")
     def iterator(self, rt: Runtime, shared_name: Value = NONE) -> Value:
-        return Iterator(self.element)
+        return DatasetIterator(self.element)
 
 
 def _element(source: Value) -> Value:
-    return source.element if isinstance(source, Source) else Unknown()
+    return source.element if isinstance(source, ElementSource) else Unknown()
 
 
 def next_element(rt: Runtime, value: Value) -> Value:
     """A dataset's element. Anything else is left as it is."""
-    return fresh(rt, value.element) if isinstance(value, Dataset) else value
+    return new_like(rt, value.element) if isinstance(value, Dataset) else value
 
 
 @models.function("data.Dataset.from_tensors")
@@ -228,11 +229,13 @@ def from_tensors(rt: Runtime, tensors: Value) -> Value:
 
 @models.function("data.Dataset.from_tensor_slices")
 def from_tensor_slices(rt: Runtime, tensors: Value) -> Value:
-    return Dataset(fresh(rt, converted(rt, tensors), unbatched), nest.mapped(lambda x: x, tensors))
+    return Dataset(
+        new_like(rt, converted(rt, tensors), unbatched), nest.mapped(lambda x: x, tensors)
+    )
 
 
 def _specified(rt: Runtime, spec: Value) -> Value:
-    return declared(rt, rt.getattr(spec, "dtype"), rt.getattr(spec, "shape"))
+    return from_specs(rt, rt.getattr(spec, "dtype"), rt.getattr(spec, "shape"))
 
 
 @models.function("data.Dataset.from_generator")
@@ -246,7 +249,7 @@ def from_generator(
 ) -> Value:
     if not is_none(output_signature):
         return Dataset(nest.mapped(partial(_specified, rt), output_signature))
-    return Dataset(declared(rt, output_types, output_shapes))
+    return Dataset(from_specs(rt, output_types, output_shapes))
 
 
 @models.function("data.Dataset.range", "data.experimental.Counter", ignores="*args")
@@ -257,7 +260,7 @@ def range_(rt: Runtime) -> Value:
 @models.function("data.Dataset.zip")
 def zip_(rt: Runtime, /, *several: Value, datasets: Value = NONE) -> Value:
     zipped = Tuple(several) if len(several) > 1 else next(iter(several), datasets)
-    return Dataset(nest.mapped(_element, zipped), _traces(zipped))
+    return Dataset(nest.mapped(_element, zipped), _origins_only(zipped))
 
 
 @models.function("data.TextLineDataset")
@@ -268,7 +271,7 @@ def text_lines(rt: Runtime, filenames: Value, *args: Value, **kwargs: Value) -> 
     samples = nest.mapped(lambda line: rt.invoke(line, "rstrip", "\n"), List(lines))
     # The other arguments may say that the files are compressed.
     return Dataset(
-        Tensor((), "string"), _traces(samples) if args or kwargs or names.rest else samples
+        Tensor((), "string"), _origins_only(samples) if args or kwargs or names.rest else samples
     )
 
 
@@ -284,7 +287,7 @@ def records(rt: Runtime) -> Value:
 
 @models.function("data.make_one_shot_iterator", "data.make_initializable_iterator")
 def make_iterator(rt: Runtime, dataset: Value, shared_name: Value = NONE) -> Value:
-    return Iterator(_element(dataset))
+    return DatasetIterator(_element(dataset))
 
 
 @models.function("data.get_output_types")
@@ -299,7 +302,7 @@ def get_output_shapes(rt: Runtime, dataset_or_iterator: Value) -> Value:
 
 @models.function("data.Iterator.from_structure", ignores="*args **kwargs")
 def from_structure(rt: Runtime, output_types: Value, output_shapes: Value = NONE) -> Value:
-    return Iterator(declared(rt, output_types, output_shapes))
+    return DatasetIterator(from_specs(rt, output_types, output_shapes))
 
 
 @models.function("data.Iterator.from_string_handle")
@@ -346,6 +349,6 @@ def map_and_batch(
 def numpy_input_fn(rt: Runtime, x: Value, y: Value = NONE) -> Value:
     def input_fn(rt: Runtime) -> Value:
         arrays = x if is_none(y) else Tuple([x, y])
-        return fresh(rt, arrays, lambda shape: batched(Dim())(unbatched(shape)))
+        return new_like(rt, arrays, lambda shape: batched(Dim())(unbatched(shape)))
 
     return Builtin("tf.estimator.inputs.numpy_input_fn", input_fn)

@@ -1,7 +1,7 @@
 """`tf.image`. An image is height, width and channels, with or without a batch in front."""
 
-from tflint_ckpt.core.shape import Dim, Dims, product, sizes_of
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar
+from tflint_ckpt.core.shape import Dim, Dims, sizes_of
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.libraries.numpy import shapes
 
@@ -34,7 +34,7 @@ op(
 
 
 @rule("per_image_standardization", "+image", "per_image_standardization/")
-def per_image_standardization(call: Call) -> Result:
+def per_image_standardization(call: OpCall) -> Result:
     # What becomes of other dtypes differs between versions.
     call.dtype = "float32" if call.dtype == "float32" else None
     return call.first.shape
@@ -54,7 +54,7 @@ def _sized(dims: Dims, *size: Dim) -> Dims:
     return (*dims[:-3], *size, dims[-1])
 
 
-def _resize_batch(call: Call) -> Result:
+def _resize_batch(call: OpCall) -> Result:
     return _sized(call.dims("images", 4), *call.sizes("size", 2))
 
 
@@ -65,7 +65,7 @@ op("resize_nearest_neighbor", _RESIZING, _resize_batch)
 
 
 @rule("resize_images resize", "+images size method align_corners preserve_aspect_ratio", "resize/")
-def resize_images(call: Call) -> Result:
+def resize_images(call: OpCall) -> Result:
     # An image that has the size already keeps its dtype, and so does the nearest neighbour.
     if call.dtype != "float32":
         before, after = sizes_of(call.first.shape), sizes_of(call.sizes("size", 2))
@@ -75,7 +75,7 @@ def resize_images(call: Call) -> Result:
     return _sized(call.dims("images"), *size)
 
 
-def _to_target(call: Call) -> Result:
+def _to_target(call: OpCall) -> Result:
     return _sized(call.dims("image"), call.size("target_height"), call.size("target_width"))
 
 
@@ -92,7 +92,7 @@ for _name in ("crop_to_bounding_box", "pad_to_bounding_box"):
     op(_name, f"+image offset_height offset_width {_TARGET}", _to_target, f"{_name}/")
 
 
-def _any_size(call: Call) -> Result:
+def _any_size(call: OpCall) -> Result:
     return _sized(call.dims("image"), Dim(), Dim())
 
 
@@ -101,7 +101,7 @@ op("rot90", "+image k", _any_size, "rot90/")
 
 
 @rule("transpose_image transpose", "+image", "transpose/")
-def transpose_image(call: Call) -> Result:
+def transpose_image(call: OpCall) -> Result:
     return _sized(call.dims("image"), *call.dims("image")[-3:-1][::-1])
 
 
@@ -111,23 +111,11 @@ def transpose_image(call: Call) -> Result:
     None,
     "float32",
 )
-def crop_and_resize(call: Call) -> Result:
+def crop_and_resize(call: OpCall) -> Result:
     return (call.dims("boxes", 2)[0], *call.sizes("crop_size", 2), call.dims("image", 4)[3])
 
 
-@rule("extract_patches", "+images sizes strides rates padding", "ExtractImagePatches")
-def extract_patches(call: Call) -> Result:
-    batch, *spatial, depth = call.dims("images", 4)
-    sizes, strides, rates = (call.sizes(name, 4)[1:3] for name in ("sizes", "strides", "rates"))
-    padded = call.text("padding") == "SAME"
-    counts = (
-        (whole if padded else whole - (size - 1) * rate).ceil_div(stride)
-        for whole, size, stride, rate in zip(spatial, sizes, strides, rates, strict=True)
-    )
-    return (batch, *counts, product(sizes) * depth)
-
-
-def _decoded(call: Call) -> Result:
+def _decoded(call: OpCall) -> Result:
     channels = call.size("channels")
     return (Dim(), Dim(), channels if channels.size != 0 else Dim())
 

@@ -6,18 +6,11 @@ from tflint_ckpt.frameworks.base.collections import LOCAL
 from tflint_ckpt.frameworks.base.dtypes import DType, as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import Node, Tensor, as_tensor, static, tensor
-from tflint_ckpt.frameworks.base.variables import Spec, new_variable
-from tflint_ckpt.frameworks.ops.structures import (
-    batched,
-    declared,
-    derived,
-    fresh,
-    only_or_all,
-    unbatched,
-)
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar, vector
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, batched, unbatched
+from tflint_ckpt.frameworks.base.tensors import BareOp, Tensor, as_tensor, static, tensor
+from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
+from tflint_ckpt.frameworks.ops.structures import derived_from, from_specs, new_like, only_or_all
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar, vector
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
@@ -54,7 +47,7 @@ def variable_length(rt: Runtime, dtype: Value) -> Value:
     return Feature(None, dtype)
 
 
-def _parsed(call: Call, parameter: str, batch: tuple[Dim, ...] = ()) -> Value:
+def _parsed(call: OpCall, parameter: str, batch: tuple[Dim, ...] = ()) -> Value:
     def parse(feature: Value) -> Value:
         if not isinstance(feature, Feature):
             return Unknown(sources=(tensor(call.rt, None, None),), exists=True)
@@ -114,17 +107,16 @@ op(
 @rule(
     "decode_csv io.decode_csv", "records record_defaults field_delim use_quote_delim", "DecodeCSV"
 )
-def decode_csv(call: Call) -> Result:
+def decode_csv(call: OpCall) -> Result:
     def column(default: Value) -> Value:
         dtype = default.name if isinstance(default, DType) else static(call.rt, default).dtype
         return tensor(call.rt, call.first.shape, dtype)
 
     call.claim()
-    items, rest, origins = call.members("record_defaults")
-    return List(Elements(tuple(map(column, items)), rest and column(rest), origins))
+    return List(call.members("record_defaults").map(column))
 
 
-class Reader(Native):
+class RecordReader(Native):
     types = ("tf.ReaderBase",)
 
     @method("__init__", ignores="*args **kwargs")
@@ -144,7 +136,7 @@ class Reader(Native):
 
 models.cls(
     "ReaderBase", "TFRecordReader", "TextLineReader", "WholeFileReader", "FixedLengthRecordReader"
-)(Reader)
+)(RecordReader)
 
 
 class Queue(Native):
@@ -156,7 +148,7 @@ class Queue(Native):
 
     @method("enqueue", "enqueue_many", "close", "put", ignores="*args **kwargs")
     def enqueue(self, rt: Runtime) -> Value:
-        return Node(None, None)
+        return BareOp(None, None)
 
     @method()
     def size(self, rt: Runtime, name: Value = NONE) -> Value:
@@ -164,25 +156,25 @@ class Queue(Native):
 
     @method()
     def dequeue(self, rt: Runtime, name: Value = NONE) -> Value:
-        return only_or_all(fresh(rt, self.element))
+        return only_or_all(new_like(rt, self.element))
 
     @method()
     def dequeue_many(self, rt: Runtime, n: Value, name: Value = NONE) -> Value:
-        return only_or_all(fresh(rt, self.element, batched(as_dim(n))))
+        return only_or_all(new_like(rt, self.element, batched(as_dim(n))))
 
     @method()
     def dequeue_up_to(self, rt: Runtime, n: Value, name: Value = NONE) -> Value:
         return self.dequeue_many(rt, Unknown())
 
 
-def _queue(call: Call) -> Result:
+def _queue(call: OpCall) -> Result:
     call.claim()
     dtypes, sizes = call["dtypes"], call["shapes"]
     dtypes = List([dtypes]) if isinstance(dtypes, DType) else List(dtypes.elements(call.rt))
     # The shape of a lone component may come without its list.
     if isinstance(sizes, TensorShape) or all(isinstance(s, Const) for s in sizes.parts()):
         sizes = List([sizes])
-    element = declared(call.rt, dtypes, sizes)
+    element = from_specs(call.rt, dtypes, sizes)
     if call.has("names"):
         pairs = zip(call.members("names").all, element.elements(call.rt).all, strict=False)
         element = Dict(Entries.from_pairs(pairs))
@@ -205,16 +197,16 @@ op(
 )
 
 
-def _count_epochs(call: Call, path: str = "") -> None:
+def _count_epochs(call: OpCall, path: str = "") -> None:
     scope = call.claim()
     if call.has("num_epochs"):
-        spec = Spec(shape=(), dtype="int64", trainable=False, collections=(LOCAL,))
+        spec = VariableSpec(shape=(), dtype="int64", trainable=False, collections=(LOCAL,))
         with default_graph(call.rt).naming(call.rt, scope._replace(text=f"{scope.text}/")):
             new_variable(call.rt, Name(f"{path}limit_epochs/epochs"), spec)
 
 
 def _producer(dtype: str) -> Rule:
-    def produce(call: Call) -> Result:
+    def produce(call: OpCall) -> Result:
         _count_epochs(call)
         return Queue(Tensor((), dtype))
 
@@ -232,9 +224,9 @@ op("train.range_input_producer", f"limit {_PRODUCING}", _producer("int32"), "inp
 
 
 @rule("train.slice_input_producer", f"tensor_list {_PRODUCING}", "input_producer")
-def slice_input_producer(call: Call) -> Result:
+def slice_input_producer(call: OpCall) -> Result:
     _count_epochs(call, "input_producer/")
-    return derived(call.rt, _components(call.rt, call["tensor_list"]), unbatched)
+    return derived_from(call.rt, _components(call.rt, call["tensor_list"]), unbatched)
 
 
 def _components(rt: Runtime, tensors: Value) -> Value:
@@ -245,7 +237,7 @@ def _components(rt: Runtime, tensors: Value) -> Value:
     return List(Elements(tuple(as_tensor(rt, item) for item in items), rest, origins))
 
 
-def _batch(call: Call) -> Result:
+def _batch(call: OpCall) -> Result:
     call.claim()
     rt, joined = call.rt, call["tensors_list"]
     element = _components(
@@ -253,7 +245,7 @@ def _batch(call: Call) -> Result:
     )
     many = call["enqueue_many"].truth(rt)
     if many is not False:
-        element = fresh(rt, element, unbatched if many else lambda _: None)
+        element = new_like(rt, element, unbatched if many else lambda _: None)
     if call.has("shapes") and isinstance(element, Sequence):
 
         def stated(leaf: Value, sizes: Value) -> Value:
@@ -262,7 +254,7 @@ def _batch(call: Call) -> Result:
 
         element = nest.mapped(stated, element, call["shapes"])
     exact = call["allow_smaller_final_batch"].truth(rt) is False
-    return only_or_all(fresh(rt, element, batched(call.size("batch_size") if exact else Dim())))
+    return only_or_all(new_like(rt, element, batched(call.size("batch_size") if exact else Dim())))
 
 
 _PLAIN = "enqueue_many shapes dynamic_pad allow_smaller_final_batch shared_name"

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product
 from tflint_ckpt.frameworks.base.tensors import broadcast, common_dtype, static
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, vector
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, vector
 from tflint_ckpt.interpreter.containers import Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.limits import ITEMS
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -44,12 +44,12 @@ op("bincount math.bincount", "arr weights minlength maxlength dtype", vector, "b
 
 
 @rule("reshape manip.reshape", "+tensor shape")
-def reshape(call: Call) -> Result:
+def reshape(call: OpCall) -> Result:
     return call.first.reshaped(shapes.reshape(call.first.shape, call.sizes("shape")))
 
 
 @rule("pad", "+tensor paddings mode name constant_values")
-def pad(call: Call) -> Result:
+def pad(call: OpCall) -> Result:
     if call.has("mode") and call["mode"].text(call.rt).upper() != "CONSTANT":
         call.label = "MirrorPad"
     elif call["constant_values"].truth(call.rt):
@@ -58,24 +58,24 @@ def pad(call: Call) -> Result:
 
 
 @rule("expand_dims", "+input axis|dim")
-def expand_dims(call: Call) -> Result:
+def expand_dims(call: OpCall) -> Result:
     return call.first.reshaped(shapes.inserted(call.dims("input"), call.integer("axis"), Dim(1)))
 
 
 @rule("squeeze", "+input axis|squeeze_dims")
-def squeeze(call: Call) -> Result:
+def squeeze(call: OpCall) -> Result:
     return call.first.reshaped(shapes.squeeze(call.dims("input"), call.axes()))
 
 
 @rule("tile manip.tile", "+input multiples")
-def tile(call: Call) -> Result:
+def tile(call: OpCall) -> Result:
     if (shape := call.first.shape) is not None:
         return shapes.tile(shape, call.sizes("multiples", len(shape)))
     return shapes.unknown_dims(len(call.sizes("multiples")))
 
 
 @rule("repeat", "+input repeats axis", "Repeat/")
-def repeat(call: Call) -> Result:
+def repeat(call: OpCall) -> Result:
     dims = call.dims("input") if call.has("axis") else (product(call.dims("input")),)
     axis = shapes.position(call.integer("axis"), len(dims))
     times = call.size("repeats") if call.shape("repeats") == () else Dim()
@@ -86,13 +86,13 @@ for _name in ("update", "add", "sub", "min", "max"):
     op(f"tensor_scatter_nd_{_name}", "+tensor indices +updates", same, "")
 
 
-def _swap(call: Call, a: str, b: str) -> None:
+def _swap(call: OpCall, a: str, b: str) -> None:
     """Before TensorFlow 1.0, the axis came first."""
     call.arguments[a], call.arguments[b] = call[b], call[a]
 
 
 @rule("concat concat_v2", "+values axis|concat_dim", "concat")
-def concat(call: Call) -> Result:
+def concat(call: OpCall) -> Result:
     if isinstance(call["values"], Const):
         _swap(call, "values", "axis")
     if not isinstance(call["values"].unwrap(), Sequence):
@@ -116,7 +116,7 @@ def concat(call: Call) -> Result:
 
 
 @rule("stack pack parallel_stack", "+values axis", "stack")
-def stack(call: Call) -> Result:
+def stack(call: OpCall) -> Result:
     if not isinstance(call["values"].unwrap(), Sequence) and not call.integer("axis"):
         return call.first
     members = call.members("values")
@@ -130,7 +130,7 @@ def _count(dim: Dim) -> Dim:
 
 
 @rule("unstack unpack", "+value num axis", "unstack")
-def unstack(call: Call) -> Result:
+def unstack(call: OpCall) -> Result:
     info, count, inner = call.first, call.size("num"), None
     axis = call.size("axis", 0).size
     if info.shape and axis is not None and -len(info.shape) <= axis < len(info.shape):
@@ -145,7 +145,7 @@ def unstack(call: Call) -> Result:
 
 
 @rule("split", "+value num_or_size_splits|num_split axis|split_dim num", "split")
-def split(call: Call) -> Result:
+def split(call: OpCall) -> Result:
     if isinstance(call["value"], Const):
         _swap(call, "value", "axis")
     shape, axis, parts = call.first.shape, call.size("axis", 0).size, call["num_or_size_splits"]
@@ -164,7 +164,7 @@ def split(call: Call) -> Result:
 
 
 @rule("slice", "+input_ begin size")
-def slice_(call: Call) -> Result:
+def slice_(call: OpCall) -> Result:
     rank = len(call.first.shape or call.sizes("size"))
     dims, begin, size = (
         call.dims("input_", rank),
@@ -186,7 +186,7 @@ _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_ax
 
 
 @rule("strided_slice", f"+input_ begin end strides {' '.join(_MASKS)} var")
-def strided_slice(call: Call) -> Result:
+def strided_slice(call: OpCall) -> Result:
     if any(call.integer(mask) for mask in _MASKS):
         raise NotKnown
     begin = call.sizes("begin")
@@ -197,7 +197,7 @@ def strided_slice(call: Call) -> Result:
 
 
 @rule("gather", "+params indices validate_indices name axis batch_dims", "GatherV2")
-def gather(call: Call) -> Result:
+def gather(call: OpCall) -> Result:
     dims, batch = call.dims("params"), call.integer("batch_dims")
     if call.first.cells and len(dims) == 1:
         return subscript(call.rt, call.first, call["indices"], fancy=True)
@@ -205,12 +205,12 @@ def gather(call: Call) -> Result:
 
 
 @rule("batch_gather", "+params indices", "BatchGather/")
-def batch_gather(call: Call) -> Result:
+def batch_gather(call: OpCall) -> Result:
     return call.dims("indices") + call.dims("params")[len(call.dims("indices")) :]
 
 
 @rule("gather_nd manip.gather_nd", "+params indices name batch_dims")
-def gather_nd(call: Call) -> Result:
+def gather_nd(call: OpCall) -> Result:
     *outer, depth = call.dims("indices") or (Dim(),)
     if depth.size is None:
         raise NotKnown
@@ -218,13 +218,13 @@ def gather_nd(call: Call) -> Result:
 
 
 @rule("boolean_mask", "+tensor mask name axis", "boolean_mask/")
-def boolean_mask(call: Call) -> Result:
+def boolean_mask(call: OpCall) -> Result:
     dims, axis = call.dims("tensor"), call.integer("axis")
     return (*dims[:axis], Dim(), *dims[axis + len(call.dims("mask")) :])
 
 
 @rule("dynamic_partition", "+data partitions num_partitions")
-def dynamic_partition(call: Call) -> Result:
+def dynamic_partition(call: OpCall) -> Result:
     data, keys, count = (
         call.shape("data"),
         call.shape("partitions"),
@@ -235,7 +235,7 @@ def dynamic_partition(call: Call) -> Result:
 
 
 @rule("one_hot", "indices depth on_value off_value axis dtype", "one_hot", "float32")
-def one_hot(call: Call) -> Result:
+def one_hot(call: OpCall) -> Result:
     values = [call[name] for name in ("on_value", "off_value") if call.has(name)]
     if values and not call.has("dtype"):
         call.dtype = common_dtype(call.rt, values)
@@ -243,11 +243,11 @@ def one_hot(call: Call) -> Result:
 
 
 @rule("sequence_mask", "lengths maxlen dtype", "SequenceMask/", "bool")
-def sequence_mask(call: Call) -> Result:
+def sequence_mask(call: OpCall) -> Result:
     return (*call.dims("lengths"), call.size("maxlen"))
 
 
-def _where(call: Call) -> Result:
+def _where(call: OpCall) -> Result:
     if not call.has("x"):
         condition = call.first.shape
         call.dtype = "int64"
@@ -269,14 +269,14 @@ op("where where_v2 select", "condition +x +y", _where, "Select")
 
 
 @rule("unique", "x out_idx")
-def unique(call: Call) -> Result:
+def unique(call: OpCall) -> Result:
     return Tuple([call.output((Dim(),)), call.output(call.first.shape, "int32", index=1)])
 
 
 def _regrouped(*, into_channels: bool) -> Rule:
     """Move blocks of pixels into the channels, or out of them."""
 
-    def regroup(call: Call) -> Result:
+    def regroup(call: OpCall) -> Result:
         first = call.text("data_format", "NHWC") == "NCHW"
         dims, size = call.dims("input", 4), call.size("block_size")
         batch, height, width, depth = shapes.transpose(dims, (0, 2, 3, 1)) if first else dims
@@ -294,7 +294,7 @@ op("space_to_depth nn.space_to_depth", _REGROUPING, _regrouped(into_channels=Tru
 op("depth_to_space nn.depth_to_space", _REGROUPING, _regrouped(into_channels=False))
 
 
-def _keeping_channels(call: Call) -> Dims:
+def _keeping_channels(call: OpCall) -> Dims:
     return (*shapes.unknown_dims(3), call.dims("input", 4)[3])
 
 

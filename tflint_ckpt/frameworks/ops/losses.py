@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.collections import (
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import tensor
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, scalar
+from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, scalar
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, opaque
@@ -35,7 +35,7 @@ def add_loss(rt: Runtime, loss: Value, loss_collection: Value | None = None) -> 
         default_graph(rt).collect(rt, [key], loss)
 
 
-def _loss(call: Call) -> Result:
+def _loss(call: OpCall) -> Result:
     reduction = call["reduction"]
     if is_none(reduction) or (isinstance(reduction, Const) and reduction.value != "none"):
         loss = call.output((), part="value" if is_none(reduction) else "")

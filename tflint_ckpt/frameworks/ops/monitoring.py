@@ -10,8 +10,8 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import tensor
-from tflint_ckpt.frameworks.base.variables import Spec, new_variable
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, scalar
+from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, scalar
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.values import NONE
 
@@ -21,7 +21,7 @@ op, rule = models.op, models.rule
 _SUMMARIES = "summaries"
 
 
-def _summary(call: Call) -> Result:
+def _summary(call: OpCall) -> Result:
     rt = call.rt
     parts = (call[part].text(rt) for part in ("family", "name") if call.has(part))
     # TensorFlow replaces what is not allowed in a name.
@@ -45,7 +45,7 @@ op("summary.merge", "inputs collections", scalar, "Merge/", "string")
 
 
 @rule("summary.merge_all", "key scope", "Merge/", "string")
-def merge_all(call: Call) -> Result:
+def merge_all(call: OpCall) -> Result:
     key = call["key"] if call.has("key") else _SUMMARIES
     summaries = get_collection(call.rt, key, call["scope"])
     if summaries.truth(call.rt) is False:
@@ -57,13 +57,13 @@ def merge_all(call: Call) -> Result:
 def _metric(
     scope: str,
     variables: str,
-    sizes: Callable[[Call], Shape] = lambda call: (),
+    sizes: Callable[[OpCall], Shape] = lambda call: (),
     dtype: str = "float32",
 ) -> Rule:
-    def measure(call: Call) -> Result:
+    def measure(call: OpCall) -> Result:
         rt = call.rt
         keys = (LOCAL, "metric_variables")
-        spec = Spec(shape=sizes(call), dtype=dtype, trainable=False, collections=keys)
+        spec = VariableSpec(shape=sizes(call), dtype=dtype, trainable=False, collections=keys)
         with enter_scope(rt, call["name"], scope):
             state = [new_variable(rt, Name(name), spec) for name in variables.split()]
         value = tensor(rt, (), "float32", needs=state)

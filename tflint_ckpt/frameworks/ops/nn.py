@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.base.tensors import static
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, scalar
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.containers import Sequence as Members
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -56,7 +56,7 @@ op(
 )
 
 
-def _affine(call: Call) -> Result:
+def _affine(call: OpCall) -> Result:
     return (call.dims("x", 2)[0], call.dims("weights", 2)[1])
 
 
@@ -65,7 +65,7 @@ op("nn.relu_layer", "+x +weights +biases", _affine, "relu_layer")
 
 
 @rule("nn.crelu", "+features name axis", "CRelu/")
-def crelu(call: Call) -> Result:
+def crelu(call: OpCall) -> Result:
     dims = call.dims("features")
     return shapes.concat([dims, dims], call.integer("axis", -1))
 
@@ -79,11 +79,11 @@ def windowed(size: Dim, window: Dim, stride: Dim, padding: str, rate: Dim | int 
     return size if stride == Dim(1) else size.ceil_div(stride)
 
 
-def _channels_first(call: Call) -> bool:
+def _channels_first(call: OpCall) -> bool:
     return call.text("data_format", "NHWC").startswith("NC")
 
 
-def _spatial(call: Call, parameter: str, count: int) -> Dims:
+def _spatial(call: OpCall, parameter: str, count: int) -> Dims:
     """One number for each spatial axis, from an argument that may also cover the other two."""
     sizes = as_shape(call.rt, call[parameter]) if call.has(parameter) else (Dim(1),)
     if sizes is not None and len(sizes) == count + 2:
@@ -93,7 +93,7 @@ def _spatial(call: Call, parameter: str, count: int) -> Dims:
     return tuple(Dim(None, call[parameter].origins) for _ in range(count))
 
 
-def _slide(call: Call, window: Sequence[Dim], depth: Dim | None = None) -> Dims:
+def _slide(call: OpCall, window: Sequence[Dim], depth: Dim | None = None) -> Dims:
     """The shape after sliding a window over the first operand. `depth` replaces its channels."""
     count = len(window)
     try:
@@ -111,7 +111,7 @@ def _slide(call: Call, window: Sequence[Dim], depth: Dim | None = None) -> Dims:
 
 
 def _convolution(count: int | None) -> Rule:
-    def convolve(call: Call) -> Result:
+    def convolve(call: OpCall) -> Result:
         rank = count + 2 if count else len(call.shape("filter") or shapes.ranked(call.first.shape))
         kernel = call.dims("filter", max(rank, 2))
         return _slide(call, kernel[:-2], kernel[-1])
@@ -148,7 +148,7 @@ op(
     f"{_OPERANDS} strides padding {_RATE} name data_format",
     "depthwise/",
 )
-def depthwise_conv2d(call: Call) -> Result:
+def depthwise_conv2d(call: OpCall) -> Result:
     *window, channels, multiplier = call.dims("filter", 4)
     return _slide(call, window, channels * multiplier)
 
@@ -158,12 +158,12 @@ def depthwise_conv2d(call: Call) -> Result:
     f"+input +depthwise_filter +pointwise_filter strides padding {_RATE} name data_format",
     "separable_conv2d",
 )
-def separable_conv2d(call: Call) -> Result:
+def separable_conv2d(call: OpCall) -> Result:
     return _slide(call, call.dims("depthwise_filter", 4)[:2], call.dims("pointwise_filter", 4)[3])
 
 
 def _transposed(count: int) -> Rule:
-    def convolve(call: Call) -> Result:
+    def convolve(call: OpCall) -> Result:
         dims, axis = call.sizes("output_shape", count + 2), 1 if _channels_first(call) else -1
         stated = dims[axis] if dims[axis].size != -1 else Dim()
         return shapes.replaced(
@@ -190,7 +190,7 @@ op(
 
 
 def _pooling(count: int) -> Rule:
-    def pool(call: Call) -> Result:
+    def pool(call: OpCall) -> Result:
         # A window may span channels too.
         sizes = as_shape(call.rt, call["ksize"]) or ()
         spans = len(sizes) == count + 2 and sizes[1 if _channels_first(call) else -1].size != 1
@@ -203,22 +203,17 @@ _POOLING = "+value|input ksize strides padding data_format"
 for _kind in ("max", "avg"):
     op(f"nn.{_kind}_pool", _POOLING, _pooling(2))
     op(f"nn.{_kind}_pool1d", _POOLING, _pooling(1), f"{_kind.title()}Pool1d/")
-    op(
-        f"nn.{_kind}_pool2d",
-        _POOLING,
-        _pooling(2),
-        "MaxPool2d" if _kind == "max" else "AvgPool",
-    )
+    op(f"nn.{_kind}_pool2d", _POOLING, _pooling(2), "MaxPool2d" if _kind == "max" else "AvgPool")
     op(f"nn.{_kind}_pool3d", _POOLING, _pooling(3), f"{_kind.title()}Pool3D")
 
 
 @rule("nn.pool", f"+input window_shape pooling_type padding {_RATE} strides name data_format", "")
-def pool(call: Call) -> Result:
+def pool(call: OpCall) -> Result:
     return _slide(call, call.sizes("window_shape"))
 
 
 @rule("nn.max_pool_with_argmax", "+input ksize strides padding")
-def max_pool_with_argmax(call: Call) -> Result:
+def max_pool_with_argmax(call: OpCall) -> Result:
     shape = _pooling(2)(call)
     assert isinstance(shape, tuple)
     return Tuple([call.output(shape), call.output(shape, "int64", index=1)])
@@ -228,13 +223,13 @@ def max_pool_with_argmax(call: Call) -> Result:
     "extract_image_patches image.extract_image_patches image.extract_patches",
     "+images ksizes|sizes strides rate|rates padding",
 )
-def extract_image_patches(call: Call) -> Result:
+def extract_image_patches(call: OpCall) -> Result:
     height, width = _spatial(call, "ksizes", 2)
     return _slide(call, (height, width), height * width * call.dims("images", 4)[3])
 
 
 @rule("nn.embedding_lookup", "+params ids partition_strategy", "embedding_lookup/")
-def embedding_lookup(call: Call) -> Result:
+def embedding_lookup(call: OpCall) -> Result:
     return call.dims("ids") + _row(call)
 
 
@@ -243,11 +238,11 @@ def embedding_lookup(call: Call) -> Result:
     "+params sp_ids sp_weights partition_strategy",
     "embedding_lookup_sparse/",
 )
-def embedding_lookup_sparse(call: Call) -> Result:
+def embedding_lookup_sparse(call: OpCall) -> Result:
     return (Dim(), *_row(call))
 
 
-def _row(call: Call) -> Dims:
+def _row(call: OpCall) -> Dims:
     """A list of tables is one table in shards."""
     table = call["params"]
     if isinstance(table, Members) and table.content.all:
@@ -256,7 +251,7 @@ def _row(call: Call) -> Dims:
 
 
 @rule("nn.moments", "+x axes shift name keepdims|keep_dims", "moments/")
-def moments(call: Call) -> Result:
+def moments(call: OpCall) -> Result:
     keep = call["keepdims"].truth(call.rt)
     try:
         shape = array_info.fold(
@@ -273,7 +268,7 @@ def moments(call: Call) -> Result:
     "+x +scale +offset mean variance epsilon data_format is_training",
     "FusedBatchNormV3",
 )
-def fused_batch_norm(call: Call) -> Result:
+def fused_batch_norm(call: OpCall) -> Result:
     results = (call.dims("x", 4), call.dims("scale", 1), call.dims("scale", 1))
     return Tuple(call.output(shape, index=index) for index, shape in enumerate(results))
 
@@ -285,17 +280,17 @@ class _TopK(Tuple):
 
 
 @rule("nn.top_k math.top_k", "+input k sorted", "TopKV2")
-def top_k(call: Call) -> Result:
+def top_k(call: OpCall) -> Result:
     dims = call.first.shape
     shape = (*dims[:-1], call.size("k", 1)) if dims else None
     return _TopK([call.output(shape), call.output(shape, "int32", index=1)])
 
 
-def _per_example(call: Call) -> Result:
+def _per_example(call: OpCall) -> Result:
     return shapes.reduced(call.dims("logits"), [call.integer("axis", -1)])
 
 
-def _per_logit(call: Call) -> Result:
+def _per_logit(call: OpCall) -> Result:
     return shapes.merge(call.shape("logits"), call.shape("labels"))
 
 

@@ -1,7 +1,7 @@
 """`tf.signal`: frames and spectra along the last axis."""
 
 from tflint_ckpt.core.shape import Dim, Dims
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, same
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, same
 from tflint_ckpt.libraries.numpy import shapes
 
 models = Ops("tf.signal")
@@ -24,7 +24,7 @@ op(
 )
 
 
-def _framed(call: Call, axis: int) -> Dims:
+def _framed(call: OpCall, axis: int) -> Dims:
     dims, length = call.dims("signal"), call.size("frame_length")
     whole = dims[shapes.position(axis, len(dims))]
     starts = whole if call.flag("pad_end") else (whole - length + 1).combine(0, max)
@@ -32,12 +32,12 @@ def _framed(call: Call, axis: int) -> Dims:
 
 
 @rule("frame", "+signal frame_length frame_step pad_end pad_value axis", "frame/")
-def frame(call: Call) -> Result:
+def frame(call: OpCall) -> Result:
     return _framed(call, call.integer("axis", -1))
 
 
 @rule("stft", "+signal|signals frame_length frame_step fft_length window_fn pad_end", "stft/")
-def stft(call: Call) -> Result:
+def stft(call: OpCall) -> Result:
     call.dtype = _COMPLEX.get(call.dtype)
     enclosing = call.size("frame_length").combine(1, lambda n, one: one << (n - 1).bit_length())
     length = call.size("fft_length") if call.has("fft_length") else enclosing
@@ -45,7 +45,7 @@ def stft(call: Call) -> Result:
 
 
 @rule("rfft", "+input_tensor fft_length", "rfft")
-def rfft(call: Call) -> Result:
+def rfft(call: OpCall) -> Result:
     call.dtype = _COMPLEX.get(call.dtype)
     *outer, last = call.dims("input_tensor") or (Dim(),)
     length = call.sizes("fft_length", 1)[0] if call.has("fft_length") else last

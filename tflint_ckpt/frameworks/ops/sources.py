@@ -3,7 +3,7 @@
 from tflint_ckpt.core.shape import Dim, product
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, unchanged
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean, opaque
 from tflint_ckpt.libraries.numpy import array_info, shapes
@@ -13,12 +13,12 @@ models = Ops("tf")
 op, rule = models.op, models.rule
 
 
-def _shaped(call: Call) -> Result:
+def _shaped(call: OpCall) -> Result:
     return call.sizes("shape")
 
 
 def _filled(number: int) -> Rule:
-    def fill(call: Call) -> Result:
+    def fill(call: OpCall) -> Result:
         dims = call.sizes("shape")
         # Only integers go on to become sizes.
         return array_info.filled(dims, call.dtype, Const(number)) if call.dtype == "int32" else dims
@@ -27,7 +27,7 @@ def _filled(number: int) -> Rule:
 
 
 @rule("placeholder", "dtype shape")
-def _placeholder(call: Call) -> Result:
+def _placeholder(call: OpCall) -> Result:
     need_graph(call.rt, "tf.placeholder")
     return _shaped(call)
 
@@ -61,7 +61,7 @@ op("is_variable_initialized", "variable", lambda c: (), None, "bool")
 op("report_uninitialized_variables", "var_list", lambda c: (Dim(),), "", "string")
 
 
-def _samples(call: Call) -> Result:
+def _samples(call: OpCall) -> Result:
     return (call.dims("logits", 2)[0], call.size("num_samples"))
 
 
@@ -71,7 +71,7 @@ op("random.categorical", "logits num_samples dtype seed", _samples, "categorical
 
 
 @rule("constant", "value dtype shape", "Const")
-def constant(call: Call) -> Result:
+def constant(call: OpCall) -> Result:
     info = call.first.cast(call.dtype)
     if not call.has("shape"):
         return info
@@ -81,7 +81,7 @@ def constant(call: Call) -> Result:
 
 
 @rule("convert_to_tensor convert_to_tensor_or_indexed_slices", "+value dtype", "Const")
-def convert_to_tensor(call: Call) -> Result:
+def convert_to_tensor(call: OpCall) -> Result:
     value = call["value"]
     if type(value) is Tensor:
         return value
@@ -91,14 +91,14 @@ def convert_to_tensor(call: Call) -> Result:
 
 
 @rule("eye linalg.eye", "num_rows num_columns batch_shape dtype", "eye/", "float32")
-def eye(call: Call) -> Result:
+def eye(call: OpCall) -> Result:
     rows = call.size("num_rows")
     batch = call.sizes("batch_shape") if call.has("batch_shape") else ()
     return (*batch, rows, call.size("num_columns") if call.has("num_columns") else rows)
 
 
 @rule("range", "start limit delta dtype", "range")
-def range_(call: Call) -> Result:
+def range_(call: OpCall) -> Result:
     given = [name for name in ("start", "limit", "delta") if call.has(name)]
     if "start" not in given:
         return (Dim(),)
@@ -114,7 +114,7 @@ def range_(call: Call) -> Result:
 
 
 @rule("shape", "input name dtype|out_type", None, "int32")
-def shape(call: Call) -> Result:
+def shape(call: OpCall) -> Result:
     dims = call.first.shape
     return (
         (Dim(),)
@@ -124,13 +124,13 @@ def shape(call: Call) -> Result:
 
 
 @rule("size", "input name dtype|out_type", None, "int32")
-def size(call: Call) -> Result:
+def size(call: OpCall) -> Result:
     dims = call.first.shape
     return () if dims is None else ArrayInfo((), None, (dim_value(product(dims)),))
 
 
 @rule("rank", "input", None, "int32")
-def rank(call: Call) -> Result:
+def rank(call: OpCall) -> Result:
     dims = call.first.shape
     return () if dims is None else ArrayInfo((), None, (Const(len(dims)),))
 
@@ -148,7 +148,7 @@ op("Print", "+input_ data message first_n summarize", unchanged)
 
 
 @rule("ensure_shape", "+x shape")
-def ensure_shape(call: Call) -> Result:
+def ensure_shape(call: OpCall) -> Result:
     return shapes.merge(call.first.shape, as_shape(call.rt, call["shape"]))
 
 

@@ -1,10 +1,9 @@
 """Nested tensors, as datasets, queues and loops hand them to the program."""
 
-from collections.abc import Callable
-
-from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.tensor_shapes import Reshape
 from tflint_ckpt.frameworks.base.tensors import Tensor, static, tensor
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
@@ -12,10 +11,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
-Reshape = Callable[[Shape], Shape]
 
-
-def fresh(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
+def new_like(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
     """New tensors like the given ones, which no gradient passes."""
 
     def renew(leaf: Value) -> Value:
@@ -28,7 +25,7 @@ def fresh(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape)
     return nest.mapped(renew, structure)
 
 
-def derived(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
+def derived_from(rt: Runtime, structure: Value, reshape: Reshape = lambda shape: shape) -> Value:
     """New tensors like the given ones, which a gradient does pass."""
 
     def derive(leaf: Value) -> Value:
@@ -51,7 +48,7 @@ def converted(rt: Runtime, value: Value) -> Value:
     return nest.mapped(convert, value, kinds=(Tuple, Dict))
 
 
-def declared(rt: Runtime, dtypes: Value, shapes: Value = NONE) -> Value:
+def from_specs(rt: Runtime, dtypes: Value, shapes: Value = NONE) -> Value:
     """The tensors that parallel structures of dtypes and shapes describe."""
 
     def make(dtype: Value, shape: Value) -> Value:
@@ -63,17 +60,8 @@ def declared(rt: Runtime, dtypes: Value, shapes: Value = NONE) -> Value:
     return nest.mapped(make, dtypes, shapes)
 
 
-def batched(size: Dim) -> Reshape:
-    return lambda shape: None if shape is None else (size, *shape)
-
-
-def unbatched(shape: Shape) -> Shape:
-    return shape[1:] if shape else None
-
-
 def only_or_all(structure: Value) -> Value:
-    """Queues give a lone tensor without its list."""
+    """Queues, loops and Keras models give a lone tensor without its list."""
     content = structure.content if isinstance(structure, Sequence) else None
-    return (
-        content.items[0] if content and len(content.all) == len(content.items) == 1 else structure
-    )
+    is_lone = content and len(content.all) == len(content.items) == 1
+    return content.items[0] if content and is_lone else structure

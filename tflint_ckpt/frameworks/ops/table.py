@@ -39,7 +39,7 @@ from tflint_ckpt.libraries.numpy import array_info, shapes
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape
 
 Result = Shape | ArrayInfo | Value
-Rule = Callable[["Call"], Result]
+Rule = Callable[["OpCall"], Result]
 """Gives one result's shape or `ArrayInfo`, or else a finished value. `NotKnown` means any shape."""
 _R = TypeVar("_R", bound=Rule)
 
@@ -76,7 +76,7 @@ class Op(Value):
         return Const(self.name.rpartition(".")[2]) if name == "__name__" else Unknown()
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        call = Call(rt, self, args, kwargs)
+        call = OpCall(rt, self, args, kwargs)
         try:
             result = self.rule(call)
         except NotKnown:
@@ -84,7 +84,7 @@ class Op(Value):
         return result if isinstance(result, Value) else call.output(result)
 
 
-class Call:
+class OpCall:
     """The arguments of one call of an op. Its readers raise `NotKnown`."""
 
     def __init__(self, rt: Runtime, op: Op, args: Args, kwargs: Kwargs) -> None:
@@ -217,25 +217,25 @@ class Ops(Models):
         return register
 
 
-def same(call: Call) -> Shape:
+def same(call: OpCall) -> Shape:
     return call.first.shape
 
 
-def unchanged(call: Call) -> ArrayInfo:
+def unchanged(call: OpCall) -> ArrayInfo:
     return call.first
 
 
-def scalar(call: Call) -> Shape:
+def scalar(call: OpCall) -> Shape:
     return ()
 
 
-def vector(call: Call) -> Shape:
+def vector(call: OpCall) -> Shape:
     return (Dim(),)
 
 
-def node(call: Call) -> Value:
+def node(call: OpCall) -> Value:
     """An op that is only run for its effect, or for those of its operands."""
-    result = tensors.Node(None, None)
+    result = tensors.BareOp(None, None)
     made = call.output(None)
     result.needs, result.name = (*made.inputs, *made.needs), made.name
     return result

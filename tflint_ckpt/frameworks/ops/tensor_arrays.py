@@ -6,26 +6,16 @@ from collections.abc import Iterable
 
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensor_shapes import batched, unbatched
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, static, tensor
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    Value,
-)
+from tflint_ckpt.interpreter.values import NONE, Value
 from tflint_ckpt.libraries.numpy import shapes
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Ops("tf")
-
-
-def _rows(shape: Shape) -> Shape:
-    return shape[1:] if shape else None
-
-
-def _stacked(shape: Shape) -> Shape:
-    return None if shape is None else (Dim(), *shape)
 
 
 class TensorArray(Native):
@@ -61,7 +51,7 @@ class TensorArray(Native):
 
     @method("unstack", "unpack")
     def unstack(self, rt: Runtime, value: Value, name: Value = NONE) -> Value:
-        return self.holding(Tensor(_rows(static(rt, value).shape), None, [value]))
+        return self.holding(Tensor(unbatched(static(rt, value).shape), None, [value]))
 
     @method()
     def scatter(self, rt: Runtime, indices: Value, value: Value, name: Value = NONE) -> Value:
@@ -73,11 +63,11 @@ class TensorArray(Native):
 
     @method("stack", "pack", "gather", ignores="*args **kwargs")
     def stack(self, rt: Runtime) -> Value:
-        return self._taken(rt, _stacked(self.element.shape))
+        return self._taken(rt, batched(Dim())(self.element.shape))
 
     @method()
     def concat(self, rt: Runtime, name: Value = NONE) -> Value:
-        return self._taken(rt, _stacked(_rows(self.element.shape)))
+        return self._taken(rt, batched(Dim())(unbatched(self.element.shape)))
 
     @method()
     def size(self, rt: Runtime, name: Value = NONE) -> Value:
@@ -89,6 +79,6 @@ class TensorArray(Native):
 
 
 @models.rule("TensorArray", "dtype size dynamic_size clear_after_read", "TensorArray")
-def tensor_array(call: Call) -> Result:
+def tensor_array(call: OpCall) -> Result:
     call.claim()
     return TensorArray(Tensor(as_shape(call.rt, call["element_shape"]), call.dtype))

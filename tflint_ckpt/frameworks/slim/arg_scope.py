@@ -23,7 +23,7 @@ class _Scopes:
     """Each maps a function to a dict of its defaults."""
 
 
-class Scoped(Value):
+class ArgScoped(Value):
     """A function that has been decorated with `add_arg_scope`."""
 
     types = ("types.FunctionType",)
@@ -46,7 +46,7 @@ class Scoped(Value):
         )
 
 
-def _defaults(rt: Runtime, scope: Dict, function: Scoped) -> dict[str, Value]:
+def _defaults(rt: Runtime, scope: Dict, function: ArgScoped) -> dict[str, Value]:
     found = scope.entries.find(function.key())
     keywords = {} if found is None else as_keywords(rt, found)
     if scope.entries.has(function.key()):
@@ -58,7 +58,7 @@ def scoped(table: Models, *names: str) -> Callable[[M], M]:
     """Add a library function that takes part in `arg_scope`. The first name is its `__name__`."""
 
     def register(model: M) -> M:
-        table.define(Scoped(Builtin(f"{table.prefix}.{names[0]}", model)), *names)
+        table.define(ArgScoped(Builtin(f"{table.prefix}.{names[0]}", model)), *names)
         return model
 
     return register
@@ -66,12 +66,12 @@ def scoped(table: Models, *names: str) -> Callable[[M], M]:
 
 @models.function()
 def add_arg_scope(rt: Runtime, func: Value) -> Value:
-    return func if isinstance(func, Unknown) else Scoped(func)
+    return func if isinstance(func, Unknown) else ArgScoped(func)
 
 
 @models.function()
 def has_arg_scope(rt: Runtime, func: Value) -> object:
-    return Unknown() if isinstance(func, Unknown) else isinstance(func, Scoped)
+    return Unknown() if isinstance(func, Unknown) else isinstance(func, ArgScoped)
 
 
 @models.function()
@@ -87,7 +87,7 @@ def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
     scope.update(rt, current_arg_scope(rt))
     items, rest, _ = functions.content
     for function in items:
-        if isinstance(function, Scoped):
+        if isinstance(function, ArgScoped):
             scope.set_item(rt, function, Dict.of({**_defaults(rt, scope, function), **keywords}))
         elif not isinstance(function, External):
             rest = function

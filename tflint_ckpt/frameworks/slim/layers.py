@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import Getter, enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue
 from tflint_ckpt.frameworks.layers import elementwise, linear, weightless
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
@@ -23,10 +23,10 @@ from tflint_ckpt.frameworks.layers.building import (
     weight_dtype,
 )
 from tflint_ckpt.frameworks.layers.conditions import is_given, unless
-from tflint_ckpt.frameworks.layers.kind import HARMLESS, Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.frameworks.v1.sharing import Request, shared_variable
+from tflint_ckpt.frameworks.v1.get_variable import VariableRequest, shared_variable
 from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -55,7 +55,9 @@ _KERAS_ARGUMENTS = {
 def _getter(*renamed: str) -> Getter:
     """It makes a model variable of whatever is asked for in the scope, and renames some."""
 
-    def get(rt: Runtime, request: Request, proceed: Callable[[Request], Value]) -> Value:
+    def get(
+        rt: Runtime, request: VariableRequest, proceed: Callable[[VariableRequest], Value]
+    ) -> Value:
         head, slash, last = request.name.text.rpartition("/")
         text = head + slash + (_SLIM_NAMES[last] if last in renamed else last)
         spec = replace(request.spec, collections=(*request.spec.collections, GLOBAL, MODEL))
@@ -72,27 +74,27 @@ class _Function:
     """The default name of its scope."""
     signature: str
     """Its parameters after the input."""
-    kind: Callable[[Setup], Kind]
+    kind: Callable[[LayerCall], LayerKind]
     getter: Getter | None = None
     name_scope_only: bool = False
-    derived: Callable[[Setup], Mapping[str, Value]] = field(default=lambda setup: {})
+    derived: Callable[[LayerCall], Mapping[str, Value]] = field(default=lambda call: {})
     """Arguments of the kind that are computed from slim's."""
 
     def apply(self, rt: Runtime, inputs: Value, given: dict[str, Value]) -> Value:
         x, scope = as_tensor(rt, inputs), given["scope"]
-        setup = Setup(rt, _keras_arguments(rt, given), (x.shape,))
-        kind = self.kind(setup)
-        setup = replace(setup, arguments={**setup.arguments, **self.derived(setup)}, rank=kind.rank)
+        call = LayerCall(rt, _keras_arguments(rt, given), (x.shape,))
+        kind = self.kind(call)
+        call = replace(call, arguments={**call.arguments, **self.derived(call)}, rank=kind.rank)
         if self.name_scope_only:
             label = Name(self.scope) if is_none(scope) else Name.of(rt, scope)
             with default_graph(rt).naming(rt, label) as name:
-                outputs = _compute(setup, kind, x)
+                outputs = _compute(call, kind, x)
         else:
             with enter_scope(
-                rt, scope, self.scope, parameter="scope", reuse=setup["reuse"], getter=self.getter
+                rt, scope, self.scope, parameter="scope", reuse=call["reuse"], getter=self.getter
             ) as sc:
-                name, outputs = sc.name, _compute(setup, kind, x)
-        return collect_named_outputs(rt, setup["outputs_collections"], name.value(), outputs)
+                name, outputs = sc.name, _compute(call, kind, x)
+        return collect_named_outputs(rt, call["outputs_collections"], name.value(), outputs)
 
 
 def _keras_arguments(rt: Runtime, given: dict[str, Value]) -> dict[str, Value]:
@@ -102,52 +104,52 @@ def _keras_arguments(rt: Runtime, given: dict[str, Value]) -> dict[str, Value]:
     return given | translated | {"use_bias": use_bias}
 
 
-def _compute(setup: Setup, kind: Kind, x: Tensor) -> Value:
-    rt, dtype = setup.rt, kind.dtype or x.dtype
+def _compute(call: LayerCall, kind: LayerKind, x: Tensor) -> Value:
+    rt, dtype = call.rt, kind.dtype or x.dtype
 
     def make(weight: Weight) -> Value:
         name = _SLIM_NAMES.get(weight.name, weight.name)
         group = name.rpartition("_")[2] if name.endswith("_weights") else name
-        spec = Spec(
+        spec = VariableSpec(
             shape=weight.shape,
             dtype=weight_dtype(kind, dtype),
-            trainable=weight.role is Role.WEIGHT and setup["trainable"].truth(rt),
-            collections=(GLOBAL, MODEL, *_collections(setup, group)),
+            trainable=weight.role is Role.WEIGHT and call["trainable"].truth(rt),
+            collections=(GLOBAL, MODEL, *_collections(call, group)),
             role=weight.role,
         )
-        regularized = penalizes(setup[f"{group}_regularizer"]) or penalizes(setup["regularizer"])
+        regularized = penalizes(call[f"{group}_regularizer"]) or penalizes(call["regularizer"])
         return shared_variable(rt, Name(name), spec, regularized=regularized)
 
-    variables = make_weights(rt, kind.weights(setup), make)
-    outputs = output_tensor(rt, kind.output(setup), dtype, x, variables.values())
+    variables = make_weights(rt, kind.weights(call), make)
+    outputs = output_tensor(rt, kind.output(call), dtype, x, variables.values())
     if kind is elementwise.BATCH_NORM:
-        _update_statistics(setup, x, variables)
-    normalized = apply_optional(rt, setup["normalizer_fn"], outputs, setup["normalizer_params"])
-    return apply_optional(rt, setup["activation_fn"], normalized)
+        _update_statistics(call, x, variables)
+    normalized = apply_optional(rt, call["normalizer_fn"], outputs, call["normalizer_params"])
+    return apply_optional(rt, call["activation_fn"], normalized)
 
 
-def _collections(setup: Setup, group: str) -> tuple[str, ...]:
-    keys = setup["variables_collections"]
+def _collections(call: LayerCall, group: str) -> tuple[str, ...]:
+    keys = call["variables_collections"]
     if isinstance(keys, Dict):
         keys = keys.entries.own(group) or NONE
-    return keys_of(setup.rt, keys)
+    return keys_of(call.rt, keys)
 
 
-def _update_statistics(setup: Setup, x: Tensor, variables: dict[str, Value]) -> None:
-    rt, mean = setup.rt, variables["moving_mean"]
-    training = TRUE if isinstance(setup["is_training"], Tensor) else setup["is_training"]
-    mode = Unknown() if isinstance(setup["is_training"], Tensor) else training
-    collect_updates(rt, keys_of(rt, setup["updates_collections"]), mode, x, variables.values())
+def _update_statistics(call: LayerCall, x: Tensor, variables: dict[str, Value]) -> None:
+    rt, mean = call.rt, variables["moving_mean"]
+    training = TRUE if isinstance(call["is_training"], Tensor) else call["is_training"]
+    mode = Unknown() if isinstance(call["is_training"], Tensor) else training
+    collect_updates(rt, keys_of(rt, call["updates_collections"]), mode, x, variables.values())
 
     def debias() -> None:
         # The scope is named after the whole name of the mean, and so repeats the present one.
         with enter_scope(rt, mean.name if isinstance(mean, VariableValue) else Unknown()):
             shape = as_tensor(rt, mean).shape
             for name, size in (("biased", shape), ("local_step", ())):
-                spec = Spec(shape=size, dtype=x.dtype, trainable=False, role=Role.OTHER)
+                spec = VariableSpec(shape=size, dtype=x.dtype, trainable=False, role=Role.OTHER)
                 shared_variable(rt, name, spec)
 
-    rt.when(setup["zero_debias_moving_mean"], lambda: rt.when(training, debias))
+    rt.when(call["zero_debias_moving_mean"], lambda: rt.when(training, debias))
 
 
 def _define(function: _Function, *names: str, first: str = "inputs") -> None:
@@ -156,8 +158,8 @@ def _define(function: _Function, *names: str, first: str = "inputs") -> None:
     @scoped(models, *names)
     def layer(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         given, unknown = signature.bind(args, kwargs), signature.unread(kwargs)
-        doubt = f"the argument `{min(unknown, default='')}` of `{names[0]}` is not modelled"
-        with rt.uncertain(doubt) if unknown else nullcontext():
+        uncertainty = f"the argument `{min(unknown, default='')}` of `{names[0]}` is not modelled"
+        with rt.uncertain(uncertainty) if unknown else nullcontext():
             return function.apply(rt, given[first], given)
 
 
@@ -171,29 +173,29 @@ _RENAME = _getter("kernel", "bias")
 
 
 def _define_convolution(default_rank: int, *names: str) -> None:
-    def kind(setup: Setup) -> Kind:
+    def kind(call: LayerCall) -> LayerKind:
         # The input decides the rank; the function's name only asserts it.
-        size = setup["kernel_size"]
+        size = call["kernel_size"]
         listed = len(size.content.items) if isinstance(size, Sequence) else 0
-        rank = len(setup.shape) - 2 if setup.shape else listed or default_rank
+        rank = len(call.shape) - 2 if call.shape else listed or default_rank
         return linear.convolution(rank) if rank > 0 else _UNKNOWN_CONVOLUTION
 
     signature = f"num_outputs kernel_size {_WINDOW} rate=1 {_NORMALIZER} {_BIASES} conv_dims"
     _define(_Function("Conv", signature, kind, _RENAME), *names)
 
 
-_UNKNOWN_CONVOLUTION = Kind(
+_UNKNOWN_CONVOLUTION = LayerKind(
     weights=lambda s: [Weight("kernel", None), Weight("bias", (s.dim("filters"),), s["use_bias"])],
-    output=lambda setup: None,
+    output=lambda call: None,
 )
 
 
-def _fixed(kind: Kind) -> Callable[[Setup], Kind]:
-    return lambda setup: kind
+def _fixed(kind: LayerKind) -> Callable[[LayerCall], LayerKind]:
+    return lambda call: kind
 
 
-def _separable(setup: Setup) -> Kind:
-    if is_none(setup["num_outputs"]):
+def _separable(call: LayerCall) -> LayerKind:
+    if is_none(call["num_outputs"]):
         return linear.depthwise_convolution(2)
     return linear.separable_convolution(2)
 
@@ -251,21 +253,21 @@ _define(
 # Normalizations
 
 
-def _channel_axis(setup: Setup) -> dict[str, Value]:
-    first = setup.channels_first
+def _channel_axis(call: LayerCall) -> dict[str, Value]:
+    first = call.channels_first
     return {"axis": Unknown() if first is None else Const(1 if first else -1)}
 
 
-def _trailing_axes(setup: Setup) -> dict[str, Value]:
-    start = (setup.axes("begin_params_axis") or (None,))[0]
-    if start is None or (start >= 0 and setup.shape is None):
+def _trailing_axes(call: LayerCall) -> dict[str, Value]:
+    start = (call.axes("begin_params_axis") or (None,))[0]
+    if start is None or (start >= 0 and call.shape is None):
         return {"axis": Unknown()}
-    return {"axis": lift(list(range(start, len(setup.shape or ()) if start >= 0 else 0)))}
+    return {"axis": lift(list(range(start, len(call.shape or ()) if start >= 0 else 0)))}
 
 
 _AFFINE = "center=True scale=True"
 _BETA_FIRST = _fixed(
-    Kind(weights=lambda setup: reversed(list(elementwise.LAYER_NORM.weights(setup))))
+    LayerKind(weights=lambda call: reversed(list(elementwise.LAYER_NORM.weights(call))))
 )
 
 _define(
@@ -316,8 +318,8 @@ _define(
 # Layers without weights
 
 
-def _one_hot(setup: Setup) -> Shape:
-    return None if setup.shape is None else (*setup.shape, setup.dim("num_classes"))
+def _one_hot(call: LayerCall) -> Shape:
+    return None if call.shape is None else (*call.shape, call.dim("num_classes"))
 
 
 for _way in ("max", "avg"):
@@ -341,7 +343,7 @@ _define(
     _Function(
         "OneHotEncoding",
         "num_classes on_value off_value outputs_collections scope",
-        _fixed(Kind(output=_one_hot, dtype="float32")),
+        _fixed(LayerKind(output=_one_hot, dtype="float32")),
         name_scope_only=True,
     ),
     "one_hot_encoding",
@@ -351,9 +353,9 @@ _define(
     _Function(
         "Dropout",
         "keep_prob noise_shape is_training outputs_collections scope seed",
-        _fixed(Kind()),
+        _fixed(LayerKind()),
     ),
     "dropout",
 )
-_define(_Function("softmax", "scope", _fixed(Kind())), "softmax", first="logits")
-_define(_Function("UnitNorm", "dim epsilon scope", _fixed(Kind())), "unit_norm")
+_define(_Function("softmax", "scope", _fixed(LayerKind())), "softmax", first="logits")
+_define(_Function("UnitNorm", "dim epsilon scope", _fixed(LayerKind())), "unit_norm")

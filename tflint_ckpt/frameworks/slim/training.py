@@ -6,12 +6,12 @@ from tflint_ckpt.frameworks.base.collections import get_collection
 from tflint_ckpt.frameworks.base.graph import graph_or_default
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec
-from tflint_ckpt.frameworks.v1.managed import ManagedSession, Scaffold, Startup, save_into
+from tflint_ckpt.frameworks.base.variables import VariableSpec
+from tflint_ckpt.frameworks.v1.get_variable import global_step as get_or_create_step
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
+from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, Scaffold, Startup, save_into
 from tflint_ckpt.frameworks.v1.saver import Saver, default_saver
 from tflint_ckpt.frameworks.v1.session import Session, run
-from tflint_ckpt.frameworks.v1.sharing import global_step as get_or_create_step
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -59,7 +59,7 @@ def optimize_loss(
     name: Value = NONE,
 ) -> Value:
     with enter_scope(rt, name, "OptimizeLoss"):
-        spec = Spec(shape=(), trainable=False, role=Role.SLOT)
+        spec = VariableSpec(shape=(), trainable=False, role=Role.SLOT)
         if isinstance(learning_rate, Const) and not is_none(learning_rate):
             shared_variable(rt, "learning_rate", spec)
         elif isinstance(learning_rate, Unknown):

@@ -61,8 +61,9 @@ def _define_untrained(function: str, key: str) -> None:
     def make(
         rt: Runtime, initial_value: Value, validate_shape: Value = NONE, name: Value = NONE
     ) -> Value:
-        constructor = rt.library.resolve(rt, "tf.Variable")
-        return rt.call(constructor, initial_value, trainable=False, collections=[key], name=name)
+        return rt.library.call(
+            rt, "tf.Variable", initial_value, trainable=False, collections=[key], name=name
+        )
 
 
 _define_untrained("local_variable", LOCAL)

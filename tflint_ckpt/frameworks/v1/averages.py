@@ -11,9 +11,14 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, operation, variables_in
+from tflint_ckpt.frameworks.base.variables import (
+    VariableSpec,
+    VariableValue,
+    variables_in,
+    writing_op,
+)
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, method
@@ -70,7 +75,7 @@ class MovingAverage(Native):
             for item in made:
                 if not isinstance(item, VariableValue):
                     rt.when(self.zero_debias, partial(_debias, rt, self.shadows[item.key()]))
-        return operation(rt, Train, shadows, [followed])
+        return writing_op(rt, Train, shadows, [followed])
 
     def _shadow(self, rt: Runtime, item: Tensor) -> None:
         if item.key() in self.shadows:
@@ -126,7 +131,7 @@ def _debias(rt: Runtime, average: Value) -> None:
             while f"{scope.name.text}/{name}" in shared and not scope.reuse.truth(rt):
                 number += 1
                 name = f"{base}_{number}"
-            spec = Spec(shape=shape, dtype=average.dtype, trainable=False, role=Role.SHADOW)
+            spec = VariableSpec(shape=shape, dtype=average.dtype, trainable=False, role=Role.SHADOW)
             shared_variable(rt, name, spec)
 
 
@@ -140,7 +145,7 @@ def assign_moving_average(
     name: Value = NONE,
 ) -> Value:
     rt.when(zero_debias, lambda: _debias(rt, variable))
-    update = operation(rt, Train, [variable], [value])
+    update = writing_op(rt, Train, [variable], [value])
     if isinstance(variable, Tensor):
         update.shape, update.dtype = variable.shape, variable.dtype
     return update

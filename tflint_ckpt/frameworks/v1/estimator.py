@@ -10,9 +10,9 @@ from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.graph import Graph
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.frameworks.v1.managed import ManagedSession, Options, option
+from tflint_ckpt.frameworks.v1.get_variable import global_step
+from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, Options, option
 from tflint_ckpt.frameworks.v1.session import run
-from tflint_ckpt.frameworks.v1.sharing import global_step
 from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
@@ -20,14 +20,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    Const,
-    Kwargs,
-    Unknown,
-    Value,
-    is_none,
-)
+from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none
 
 models = Models("tf")
 
@@ -68,7 +61,7 @@ class EvalSpec(Options):
 
 
 @models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
-class Receiver(Options):
+class ServingInputReceiver(Options):
     signature = "features receiver_tensors"
 
 
@@ -131,7 +124,7 @@ class Estimator(Native):
         with Graph().current(rt):
             global_step(rt)
             inputs = next_element(rt, _call_with_accepted(rt, input_fn, offered))
-            if isinstance(inputs, Receiver):
+            if isinstance(inputs, ServingInputReceiver):
                 inputs = option(rt, inputs, "features")
             if isinstance(inputs, Tuple) and len(inputs.content.items) == 2:
                 features, labels = inputs.content.items
@@ -217,7 +210,7 @@ class Estimator(Native):
 
     @method()
     def latest_checkpoint(self, rt: Runtime) -> Value:
-        return rt.call(rt.library.resolve(rt, "tf.train.latest_checkpoint"), self._get("model_dir"))
+        return rt.library.call(rt, "tf.train.latest_checkpoint", self._get("model_dir"))
 
 
 @models.function("estimator.train_and_evaluate")

@@ -5,7 +5,7 @@ from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import Spec, create
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create
 from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
@@ -39,7 +39,7 @@ def import_meta_graph(
         name = graph.unique(rt, wanted)
         # The imported collections go by name, and so miss a copy that had to be renamed.
         collected = name.text.endswith(wanted.text)
-        spec = Spec(
+        spec = VariableSpec(
             shape=variable.shape,
             dtype=variable.dtype,
             trainable=collected and variable.role is Role.WEIGHT,

@@ -8,13 +8,13 @@ from functools import partial
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import VariableScope, enter_scope
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import UPDATE_OPS, collect_updates
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM, BATCH_NORM_OPENING
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE, Layer, snake_case
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -29,14 +29,14 @@ class ScopedLayer(Layer):
     types: tuple[str, ...] = ("tf.layers.Layer", "tf.keras.layers.Layer")
     keywords = "trainable=True name dtype _scope _reuse"
 
-    def __init__(self, class_name: str = "Layer", kind: Kind = BASE) -> None:
+    def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(class_name, kind)
         self.types = (f"tf.layers.{class_name}", *self.types)
         self.stem = Name()
         """The name of its scope, before that gets a number."""
         self.named = False
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if isinstance(name, VariableScope):
             self.label = self.stem = name.name
         elif name.truth(rt) is not False:
@@ -79,7 +79,9 @@ class ScopedLayer(Layer):
         ):
             yield entered
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         trainable = spec.trainable and self.option("trainable").truth(rt)
         with self.inside(rt):
             return shared_variable(
@@ -115,7 +117,7 @@ _FUNCTION_PARAMETERS = {
 """Where a function's parameters are not its class's, followed by `trainable name reuse`."""
 
 
-def _kind(class_name: str) -> Kind:
+def _kind(class_name: str) -> LayerKind:
     """Keras's description, without the parameters that tf.layers lacks."""
     kind = KINDS[class_name]
     if not kind.rank:

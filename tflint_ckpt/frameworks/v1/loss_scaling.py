@@ -3,8 +3,8 @@
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import Spec, new_variable
-from tflint_ckpt.frameworks.v1.optimizers import Wrapper
+from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
+from tflint_ckpt.frameworks.v1.optimizers import OptimizerWrapper
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -16,10 +16,12 @@ _DYNAMIC = Const("dynamic")
 
 def _scalars(rt: Runtime, **dtypes: str) -> None:
     for name, dtype in dtypes.items():
-        new_variable(rt, Name(name), Spec(shape=(), dtype=dtype, trainable=False, role=Role.SLOT))
+        new_variable(
+            rt, Name(name), VariableSpec(shape=(), dtype=dtype, trainable=False, role=Role.SLOT)
+        )
 
 
-class Scaling(Wrapper):
+class LossScaleOptimizer(OptimizerWrapper):
     def __init__(self, inner: Value, conditions: int) -> None:
         super().__init__(inner)
         self.conditions = conditions
@@ -49,7 +51,7 @@ def scaled(rt: Runtime, opt: Value, loss_scale: Value = _DYNAMIC) -> Value:
         rt.gap("the loss scale of this optimizer is not modelled")
     elif loss_scale.value == "dynamic":
         _scalars(rt, current_loss_scale="float32", good_steps="int64")
-        return Scaling(opt, conditions=2)
+        return LossScaleOptimizer(opt, conditions=2)
     return opt
 
 
@@ -69,4 +71,4 @@ def dynamic_manager(rt: Runtime) -> Value:
 
 @models.function("contrib.mixed_precision.LossScaleOptimizer")
 def managed(rt: Runtime, opt: Value, loss_scale_manager: Value) -> Value:
-    return Scaling(opt, conditions=1)
+    return LossScaleOptimizer(opt, conditions=1)

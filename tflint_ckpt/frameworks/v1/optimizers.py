@@ -16,13 +16,13 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import (
-    Spec,
+    VariableSpec,
     VariableValue,
     new_variable,
-    operation,
     variables_in,
+    writing_op,
 )
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, NativeClass, method
@@ -36,7 +36,7 @@ from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none
 models = Models("tf")
 
 
-class Kind(NamedTuple):
+class OptimizerKind(NamedTuple):
     name: str
     """The default of `name=`. A variable's slots are `name`, `name_1` and so on below it."""
     signature: str
@@ -44,7 +44,7 @@ class Kind(NamedTuple):
     scalars: tuple[str, ...] = ()
 
 
-_ADAM = Kind(
+_ADAM = OptimizerKind(
     "Adam",
     "learning_rate beta1 beta2 epsilon use_locking name",
     ("m", "v"),
@@ -52,47 +52,47 @@ _ADAM = Kind(
 )
 _L1_L2 = "l1_regularization_strength l2_regularization_strength use_locking name"
 _KINDS = {
-    "train.Optimizer": Kind("", "use_locking name"),
-    "train.GradientDescentOptimizer": Kind("GradientDescent", "learning_rate use_locking name"),
-    "train.ProximalGradientDescentOptimizer": Kind("ProximalGradientDescent", ""),
+    "train.Optimizer": OptimizerKind("", "use_locking name"),
+    "train.GradientDescentOptimizer": OptimizerKind(
+        "GradientDescent", "learning_rate use_locking name"
+    ),
+    "train.ProximalGradientDescentOptimizer": OptimizerKind("ProximalGradientDescent", ""),
     "train.AdamOptimizer": _ADAM,
     "contrib.opt.LazyAdamOptimizer": _ADAM,
     "contrib.opt.NadamOptimizer": _ADAM,
     "contrib.opt.AdamWOptimizer": _ADAM._replace(
         name="AdamW", signature=f"weight_decay {_ADAM.signature}"
     ),
-    "train.MomentumOptimizer": Kind(
+    "train.MomentumOptimizer": OptimizerKind(
         "Momentum", "learning_rate momentum use_locking name", ("momentum",)
     ),
-    "contrib.opt.MomentumWOptimizer": Kind(
+    "contrib.opt.MomentumWOptimizer": OptimizerKind(
         "MomentumW", "weight_decay learning_rate momentum use_locking name", ("momentum",)
     ),
     "contrib.opt.AdaMaxOptimizer": _ADAM._replace(name="AdaMax", scalars=("beta1_power",)),
-    "contrib.opt.LARSOptimizer": Kind(
-        "LARSOptimizer",
-        "learning_rate momentum weight_decay eeta epsilon name",
-        ("momentum",),
+    "contrib.opt.LARSOptimizer": OptimizerKind(
+        "LARSOptimizer", "learning_rate momentum weight_decay eeta epsilon name", ("momentum",)
     ),
-    "train.RMSPropOptimizer": Kind(
+    "train.RMSPropOptimizer": OptimizerKind(
         "RMSProp",
         "learning_rate decay momentum epsilon use_locking centered name",
         ("rms", "momentum"),
     ),
-    "train.AdagradOptimizer": Kind(
+    "train.AdagradOptimizer": OptimizerKind(
         "Adagrad", "learning_rate initial_accumulator_value use_locking name", ("accumulator",)
     ),
-    "train.AdadeltaOptimizer": Kind(
+    "train.AdadeltaOptimizer": OptimizerKind(
         "Adadelta", "learning_rate rho epsilon use_locking name", ("accum", "accum_update")
     ),
-    "train.FtrlOptimizer": Kind(
+    "train.FtrlOptimizer": OptimizerKind(
         "Ftrl",
         f"learning_rate learning_rate_power initial_accumulator_value {_L1_L2}",
         ("accum", "linear"),
     ),
-    "train.ProximalAdagradOptimizer": Kind(
+    "train.ProximalAdagradOptimizer": OptimizerKind(
         "ProximalAdagrad", f"learning_rate initial_accumulator_value {_L1_L2}", ("accumulator",)
     ),
-    "train.AdagradDAOptimizer": Kind(
+    "train.AdagradDAOptimizer": OptimizerKind(
         "AdagradDA",
         f"learning_rate global_step initial_gradient_squared_accumulator_value {_L1_L2}",
         ("gradient_accumulator", "gradient_squared_accumulator"),
@@ -102,7 +102,7 @@ _KINDS = {
 
 def create_slot(rt: Runtime, primary: Tensor, name: Name, role: Role) -> Value:
     """A variable named after another. It lands in the present variable scope, not the other's."""
-    spec = Spec(shape=primary.shape, dtype=primary.dtype, trainable=False, role=role)
+    spec = VariableSpec(shape=primary.shape, dtype=primary.dtype, trainable=False, role=role)
     if isinstance(primary, VariableValue):
         spec = replace(spec, resource=primary.spec.resource, partitioned=primary.spec.partitioned)
     prefix = (primary.name or Name(HOLE, certain=False))._replace(automatic=())
@@ -110,8 +110,8 @@ def create_slot(rt: Runtime, primary: Tensor, name: Name, role: Role) -> Value:
         return shared_variable(rt, "", spec)
 
 
-class Optimizer(Native):
-    def __init__(self, class_name: str, kind: Kind) -> None:
+class V1Optimizer(Native):
+    def __init__(self, class_name: str, kind: OptimizerKind) -> None:
         super().__init__()
         self.types = (class_name, "tf.train.Optimizer")
         self.kind = kind
@@ -172,7 +172,7 @@ class Optimizer(Native):
         needs = [pair.item(rt, Const(0)) for pair in grads_and_vars.elements(rt).all]
         keys = [(slot, variable.identity) for variable in sure for slot in self.kind.slots]
         slots = [self.state[key] for key in keys if key in self.state]
-        return operation(rt, Train, [*sure, *unsure, *steps], [*needs, *slots])
+        return writing_op(rt, Train, [*sure, *unsure, *steps], [*needs, *slots])
 
     def _candidates(self, rt: Runtime, pair: Value) -> list[VariableValue]:
         found = variables_in(pair.item(rt, Const(1)))
@@ -199,7 +199,7 @@ class Optimizer(Native):
         key = (name.text(rt), default_graph(rt))
         if key not in self.state:
             dtype = as_tensor(rt, initial_value).dtype
-            spec = Spec(shape=(), dtype=dtype, trainable=False, role=Role.SLOT)
+            spec = VariableSpec(shape=(), dtype=dtype, trainable=False, role=Role.SLOT)
             rt.heap.write(self.state, key, new_variable(rt, Name.of(rt, name), spec))
         return self.state[key]
 
@@ -239,7 +239,7 @@ class Optimizer(Native):
         return Tuple(self.state.own((name, graph)) or NONE for name in self.kind.scalars)
 
 
-class Wrapper(Optimizer):
+class OptimizerWrapper(V1Optimizer):
     """It leaves the slots to the optimizer inside it."""
 
     def __init__(self, inner: Value = NONE, class_name: str = "tf.train.Optimizer") -> None:
@@ -262,7 +262,9 @@ class Wrapper(Optimizer):
         return super().attribute(rt, name)
 
 
-models.cls("train.SyncReplicasOptimizer")(partial(Wrapper, NONE, "tf.train.SyncReplicasOptimizer"))
+models.cls("train.SyncReplicasOptimizer")(
+    partial(OptimizerWrapper, NONE, "tf.train.SyncReplicasOptimizer")
+)
 
 
 def _exists(variable: VariableValue) -> bool:
@@ -282,7 +284,7 @@ def _flat(rt: Runtime, nested: Value) -> Elements:
 
 
 for _name, _kind in _KINDS.items():
-    models.define(NativeClass(f"tf.{_name}", partial(Optimizer, f"tf.{_name}", _kind)), _name)
+    models.define(NativeClass(f"tf.{_name}", partial(V1Optimizer, f"tf.{_name}", _kind)), _name)
 
 
 @models.function(

@@ -10,7 +10,7 @@ from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
     LOAD_ERRORS,
-    Latest,
+    LatestPrefixes,
     file_comes_first,
     is_written,
     last_save,
@@ -25,15 +25,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    Elements,
-    Unknown,
-    Value,
-    boolean,
-    is_none,
-    string,
-)
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, boolean, is_none, string
 from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models("tf")
@@ -55,7 +47,7 @@ def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
 @models.function("train.latest_checkpoint")
 def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
     path = newest_in(rt, checkpoint_dir)
-    rt.state(Latest).prefixes.add(disk.resolve(rt, path))
+    rt.state(LatestPrefixes).prefixes.add(disk.resolve(rt, path))
     return _if_present(rt, path, path)
 
 
@@ -81,7 +73,7 @@ def checkpoint_exists(rt: Runtime, checkpoint_prefix: Value) -> Value:
 
 
 @dataclass
-class Peeks:
+class InspectedPrefixes:
     """The prefixes that the program has looked into."""
 
     prefixes: set[str] = field(default_factory=set)
@@ -92,7 +84,7 @@ def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> 
     prefix = disk.resolve(rt, prefix_of(rt, path))
     rt.disk.sought.add(prefix)
     if not whole_graph:
-        rt.state(Peeks).prefixes.add(prefix)
+        rt.state(InspectedPrefixes).prefixes.add(prefix)
     save, override = last_save(rt, prefix), rt.disk.override()
     if file_comes_first(rt, save, override):
         file = override or on_disk(rt, prefix)
@@ -112,7 +104,7 @@ def _sizes(variable: Variable) -> Value:
 @models.cls(
     "train.NewCheckpointReader", "train.load_checkpoint", "contrib.framework.load_checkpoint"
 )
-class Reader(Native):
+class CheckpointReader(Native):
     types = ("tf.train.NewCheckpointReader",)
     _inventory: Inventory | None = None
     _prefix = HOLE
@@ -158,8 +150,8 @@ class Reader(Native):
         return fetched(Tensor(variable.shape, variable.dtype))
 
 
-def _reader(rt: Runtime, path: Value) -> Reader:
-    reader = Reader()
+def _reader(rt: Runtime, path: Value) -> CheckpointReader:
+    reader = CheckpointReader()
     reader.open(rt, path)
     return reader
 

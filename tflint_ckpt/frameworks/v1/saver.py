@@ -16,7 +16,7 @@ from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
-from tflint_ckpt.frameworks.v1.readers import Peeks
+from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
@@ -143,7 +143,7 @@ class Saver(Native):
             **fields,
             purpose=purpose,
             deferred=deferred,
-            tolerant=selective and fields["path"] in rt.state(Peeks).prefixes,
+            tolerant=selective and fields["path"] in rt.state(InspectedPrefixes).prefixes,
             imported=self.imported,
         )
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tflint_ckpt.core.events import Assign, Initialize, Train, Use
 from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
-from tflint_ckpt.frameworks.base.variables import Operation, VariableValue
+from tflint_ckpt.frameworks.base.variables import VariableValue, WritingOp
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -106,13 +106,13 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     read = frozenset(
         node.identity
         for node in nodes
-        if isinstance(node, VariableValue) and node.graph.consulted.get(node.identity, True)
+        if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.identity, True)
     )
     if read:
         rt.emit(Use, variables=read, session=number)
     if any(isinstance(root, Unknown) and not root.symbolic for root in roots):
         rt.emit(Use, variables=None, session=number)
-    operations = [node for node in nodes if isinstance(node, Operation)]
+    operations = [node for node in nodes if isinstance(node, WritingOp)]
     for effect in (Initialize, Assign, Train):
         targets = [op.targets for op in operations if op.effect is effect]
         if known := frozenset().union(*filter(None, targets)):
@@ -120,7 +120,7 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         if None in targets:
             rt.emit(effect, variables=None, session=number)
     # A loop that copies values into or out of variables has to be followed to its end.
-    if not all(isinstance(r, VariableValue | Operation) for r in roots if r.symbolic) or any(
+    if not all(isinstance(r, VariableValue | WritingOp) for r in roots if r.symbolic) or any(
         op.effect is Train for op in operations
     ):
         rt.findings.note_work()

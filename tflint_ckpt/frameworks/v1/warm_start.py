@@ -9,8 +9,8 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.collections import GLOBAL, TRAINABLE, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
-from tflint_ckpt.frameworks.base.variables import VariableValue, operation, variables_in
-from tflint_ckpt.frameworks.v1.readers import Peeks, prefix_of, stored_inventory
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in, writing_op
+from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
@@ -41,7 +41,7 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         Restore,
         inventory=inventory,
         path=prefix,
-        tolerant=prefix in rt.state(Peeks).prefixes,
+        tolerant=prefix in rt.state(InspectedPrefixes).prefixes,
         path_origins=path.origins,
         saver=rt.location,
         omitted=omitted_from(graph, inventory),
@@ -167,4 +167,4 @@ def assign_from_checkpoint(
     saver.read(rt, Unknown(), model_path, Purpose.WARM_START, deferred=True)
     covered = {variable.identity for variable in saver.inventory.variables}
     targets = [variable for variable in variables_in(var_list) if variable.identity in covered]
-    return Tuple([operation(rt, Assign, targets), Dict()])
+    return Tuple([writing_op(rt, Assign, targets), Dict()])

@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
 from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_input
 from tflint_ckpt.frameworks.keras.applications.replay import Replay
-from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
+from tflint_ckpt.frameworks.keras.applications.table import RecordedNetwork, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
 from tflint_ckpt.interpreter.registry import External, Models
@@ -54,7 +54,7 @@ _UNCHANGED = ("VGG", "InceptionV3", "Xception")
 _RENAMED_TOP = ("DenseNet", "ResNet")
 
 
-class _Unanswered(Exception):
+class _NotRecorded(Exception):
     """The table has no variant for the value of this argument."""
 
 
@@ -72,8 +72,8 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     given = Signature.of(network.defaults).bind(args, kwargs)
     try:
         variant = _variant(rt, network, given)
-    except _Unanswered as unanswered:
-        rt.gap(f"`{function}` is not modelled with this `{unanswered}`")
+    except _NotRecorded as argument:
+        rt.gap(f"`{function}` is not modelled with this `{argument}`")
         return Unknown(origins_of(*given.values()), exists=True, library="keras")
     older = f"`{function}` is only modelled from TensorFlow 2.2 on"
     with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.uncertain(older):
@@ -92,24 +92,24 @@ def _is_as_recorded(rt: Runtime, package: str, function: str, given: Kwargs) -> 
     return (is_headless or function.startswith(_UNCHANGED)) and rt.has(Behaviour.HAS_NEW_RESNET50)
 
 
-def _variant(rt: Runtime, network: Network, given: Kwargs) -> Variant:
+def _variant(rt: Runtime, network: RecordedNetwork, given: Kwargs) -> Variant:
     if rt.state(Configuration).data_format.get().text(rt) != "channels_last":
-        raise _Unanswered("image_data_format")
+        raise _NotRecorded("image_data_format")
     options = network.variants[0].choice
     for key, value in given.items():
         if key in options or key in _FREE or (key in _RATES and value.truth(rt)):
             continue
         if _plain(key, value) != network.defaults.get(key, ...):
-            raise _Unanswered(key)
+            raise _NotRecorded(key)
     variants = network.variants
     for key in options:
         wanted = _choice(rt, key, given)
         matching = tuple(variant for variant in variants if variant.choice[key] in wanted)
         if not matching:
-            raise _Unanswered(key if key in given else "input_shape")
+            raise _NotRecorded(key if key in given else "input_shape")
         variants = matching
     if any(variant.steps != variants[0].steps for variant in variants):
-        raise _Unanswered("weights")
+        raise _NotRecorded("weights")
     return variants[0]
 
 
@@ -117,7 +117,7 @@ def _plain(key: str, value: Value) -> object:
     try:
         return value.plain()
     except NotKnown:
-        raise _Unanswered(key) from None
+        raise _NotRecorded(key) from None
 
 
 def _choice(rt: Runtime, key: str, given: Kwargs) -> tuple[object, ...]:
@@ -145,7 +145,7 @@ def _choice(rt: Runtime, key: str, given: Kwargs) -> tuple[object, ...]:
 
 def _dims(shape: Dims | None) -> Dims:
     if shape is None or len(shape) != 3:
-        raise _Unanswered("input_shape")
+        raise _NotRecorded("input_shape")
     return shape
 
 
@@ -162,7 +162,7 @@ def _is_pretrained(rt: Runtime, weights: Value) -> bool:
 
 def _build(rt: Runtime, package: str, function: str, variant: Variant, given: Kwargs) -> Value:
     def make(name: str, /, *args: object, **kwargs: object) -> Value:
-        return rt.call(rt.library.resolve(rt, f"{package}.{name}"), *args, **kwargs)
+        return rt.library.call(rt, f"{package}.{name}", *args, **kwargs)
 
     first, image = variant.steps[0], given["input_tensor"]
     if is_none(image):

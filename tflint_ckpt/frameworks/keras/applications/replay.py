@@ -7,10 +7,10 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import as_tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.keras.applications.table import Step
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup, Weight
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight
 from tflint_ckpt.interpreter.containers import List, Tuple, lift
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque, string
@@ -19,18 +19,20 @@ _OPERATORS = {"+": "add", "*": "mul"}
 _HALVING = "$halving"
 
 
-def _scale_weights(setup: Setup) -> list[Weight]:
-    return [Weight("gamma", (setup.dim("projection_dim"),))]
+def _scale_weights(call: LayerCall) -> list[Weight]:
+    return [Weight("gamma", (call.dim("projection_dim"),))]
 
 
 class _LayerScale(KerasLayer):
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
-        return super().keep(rt, None if self.is_keras_3(rt) else name, spec, regularized)
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
+        return super().add_own_weight(rt, None if self.is_keras_3(rt) else name, spec, regularized)
 
 
-_OWN_LAYERS: dict[str, tuple[type[KerasLayer], Kind]] = {
-    "CustomScaleLayer": (KerasLayer, Kind("scale")),
-    "LayerScale": (_LayerScale, Kind("projection_dim", _scale_weights)),
+_OWN_LAYERS: dict[str, tuple[type[KerasLayer], LayerKind]] = {
+    "CustomScaleLayer": (KerasLayer, LayerKind("scale")),
+    "LayerScale": (_LayerScale, LayerKind("projection_dim", _scale_weights)),
 }
 """Those that the networks' modules define for themselves."""
 
@@ -71,7 +73,7 @@ class Replay:
         name = self._name(step["name"], count) if "name" in step else NONE
         if kind == "Sequential":
             layers = [self._layer(inner, source, count) for inner in step["layers"]]
-            return rt.call(rt.library.resolve(rt, f"{self.package}.{kind}"), layers, name=name)
+            return rt.library.call(rt, f"{self.package}.{kind}", layers, name=name)
         arguments = {
             key: self._argument(key, value, source)
             for key, value in step.items()
@@ -82,8 +84,7 @@ class Replay:
             layer = make(self.package, kind, description)
             layer.initialize(rt, name=name, **arguments)
             return layer
-        make_layer = rt.library.resolve(rt, f"{self.package}.layers.{kind}")
-        return rt.call(make_layer, name=name, **arguments)
+        return rt.library.call(rt, f"{self.package}.layers.{kind}", name=name, **arguments)
 
     def _name(self, recorded: str, count: int) -> Value:
         if self.prefix and recorded.startswith(self.prefix[0]):

@@ -30,7 +30,7 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Network:
+class RecordedNetwork:
     defaults: Mapping[str, object]
     """The function's parameters, in order."""
     variants: tuple[Variant, ...]
@@ -44,7 +44,7 @@ def _lines() -> dict[str, str]:
 
 
 @cache
-def network(name: str, keras: int) -> Network | None:
+def network(name: str, keras: int) -> RecordedNetwork | None:
     """A network as a major version of Keras builds it, if that has it."""
     stored = json.loads(_lines().get(name, '{"versions": {}}'))
     if (version := stored["versions"].get(str(keras))) is None:
@@ -54,4 +54,4 @@ def network(name: str, keras: int) -> Network | None:
         slices = (stored["steps"][start:end] for start, end in variant["steps"])
         return Variant(variant["choice"], variant["name"], tuple(chain.from_iterable(slices)))
 
-    return Network(version["defaults"], tuple(map(expand, version["variants"])))
+    return RecordedNetwork(version["defaults"], tuple(map(expand, version["variants"])))

@@ -5,7 +5,7 @@ import posixpath
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.native import method

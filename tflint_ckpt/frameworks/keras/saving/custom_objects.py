@@ -15,7 +15,7 @@ models = Models()
 
 
 @dataclass
-class Registry:
+class CustomObjects:
     registered: Dict = field(default_factory=Dict)
     scopes: list[Value] = field(default_factory=list)
     allows_lambdas: bool = False
@@ -27,7 +27,7 @@ def _utility(name: str) -> list[str]:
 
 def registered_name(rt: Runtime, value: Value) -> str:
     """The name that a config gives to a user's class or function."""
-    for name, each in rt.state(Registry).registered.pairs()[0]:
+    for name, each in rt.state(CustomObjects).registered.pairs()[0]:
         is_same = type(each) is type(value) and each.user_code and each.key() == value.key()
         if is_same and ">" in name.text(rt):
             return name.text(rt)
@@ -36,7 +36,7 @@ def registered_name(rt: Runtime, value: Value) -> str:
 
 def find(rt: Runtime, name: str) -> Value | None:
     """None when nothing has that name for sure."""
-    registry = rt.state(Registry)
+    registry = rt.state(CustomObjects)
     for table in (*reversed(registry.scopes), registry.registered):
         inner = table.unwrap()
         if not isinstance(inner, Dict):
@@ -48,7 +48,7 @@ def find(rt: Runtime, name: str) -> Value | None:
 
 @contextmanager
 def in_scope(rt: Runtime, *tables: Value) -> Iterator[None]:
-    registry = rt.state(Registry)
+    registry = rt.state(CustomObjects)
     before = registry.scopes
     registry.scopes = [*before, *(table for table in tables if not is_none(table))]
     try:
@@ -64,7 +64,7 @@ def custom_object_scope(rt: Runtime, *tables: Value, custom_objects: Value = NON
 
 @models.function(*_utility("get_custom_objects"))
 def get_custom_objects(rt: Runtime) -> Value:
-    return rt.state(Registry).registered
+    return rt.state(CustomObjects).registered
 
 
 _CUSTOM = Const("Custom")
@@ -75,7 +75,7 @@ def register_keras_serializable(rt: Runtime, package: Value = _CUSTOM, name: Val
     def register(rt: Runtime, value: Value) -> Value:
         own = rt.getattr(value, "__name__") if is_none(name) else name
         key = string(f"{package.text(rt)}>{own.text(rt)}")
-        rt.state(Registry).registered.set_item(rt, key, value)
+        rt.state(CustomObjects).registered.set_item(rt, key, value)
         return value
 
     return Builtin("keras.saving.register_keras_serializable", register)
@@ -83,4 +83,4 @@ def register_keras_serializable(rt: Runtime, package: Value = _CUSTOM, name: Val
 
 @models.function(*in_packages("config.enable_unsafe_deserialization"))
 def enable_unsafe_deserialization(rt: Runtime) -> None:
-    rt.state(Registry).allows_lambdas = True
+    rt.state(CustomObjects).allows_lambdas = True

@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.values import Value
 _WHOLE = (Format.SAVED_MODEL, Format.KERAS_ARCHIVE)
 
 
-class Stored(NamedTuple):
+class StoredFile(NamedTuple):
     matching: Matching
     inventory: Inventory
     config: object
@@ -24,7 +24,7 @@ class Stored(NamedTuple):
     predicted: bool = False
 
 
-def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
+def stored_at(rt: Runtime, filepath: Value) -> StoredFile | None:
     path = disk.resolve(rt, filepath)
     rt.disk.sought.add(path)
     save, override = last_save(rt, path), rt.disk.override()
@@ -32,10 +32,10 @@ def stored_at(rt: Runtime, filepath: Value) -> Stored | None:
         found = on_disk(rt, path)
         if file := found or override:
             is_bare = file.config is None and file.format not in _WHOLE
-            return Stored(file.matching, file.inventory, file.config, bool(found), is_bare)
+            return StoredFile(file.matching, file.inventory, file.config, bool(found), is_bare)
     if save is None or save.rejection:
         return None
     certain = save.path == path or not (path.endswith(HOLE) or save.path.endswith(HOLE))
     may_be_folder = save.matching is Matching.OBJECT and not save.listed
     is_bare = save.config is None and not may_be_folder
-    return Stored(save.matching, save.inventory, save.config, certain, is_bare, predicted=True)
+    return StoredFile(save.matching, save.inventory, save.config, certain, is_bare, predicted=True)

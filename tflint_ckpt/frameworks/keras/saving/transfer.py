@@ -9,11 +9,11 @@ from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import Latest, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import LatestPrefixes, emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.datasets import datasets, is_subclassed
-from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
+from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
+from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -31,7 +31,7 @@ def may_end_in(name: str, *suffixes: str) -> bool:
     return name.endswith(suffixes) or (bool(hole) and any(s.endswith(tail) for s in suffixes))
 
 
-def is_open(name: str) -> bool:
+def has_unknown_suffix(name: str) -> bool:
     """Whether the suffix of a file's name is not known."""
     return may_end_in(name, *HDF5, ARCHIVE) and not name.endswith((*HDF5, ARCHIVE))
 
@@ -47,7 +47,7 @@ def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
         rt.rule_out(Behaviour.IS_KERAS_3, api)
 
 
-def _rule_out_early_layout(rt: Runtime, model: Model, stored: Stored) -> None:
+def _rule_out_early_layout(rt: Runtime, model: Model, stored: StoredFile) -> None:
     """A real file with a graph's layers under `layers` is for 2.15 or later."""
     if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):
         return
@@ -62,7 +62,7 @@ def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
 def write(
     rt: Runtime, model: Model, filepath: Value, matching: Matching, config: object = None
 ) -> None:
-    eager.catch_up_if_grown(rt)
+    eager.fill_deferred_if_grown(rt)
     found = datasets(rt, model, matching)
     rt.emit(
         Save,
@@ -76,7 +76,7 @@ def write(
     rt.findings.note_work()
 
 
-def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
     """Keras 2 raises when the file has weights for a layer that has none yet."""
     if model.is_keras_3(rt) or stored is None or not stored.certain:
         return False
@@ -98,14 +98,14 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
         and model.held_metrics()
         and not rt.has(Behaviour.LOADS_WITHOUT_METRICS)
     ):
-        found.doubt("before TensorFlow 2.5 a model also loads its metrics, so its weights")
+        found.note_unknown("before TensorFlow 2.5 a model also loads its metrics, so its weights")
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.unbuilt and model.is_keras_3(rt):
-        eager.watch(rt, partial(_note_late, rt, model, restore, found.unbuilt))
+        eager.defer(rt, partial(_note_late, rt, model, restore, found.unbuilt))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
@@ -145,5 +145,5 @@ def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
     fields |= _fields(rt, filepath)
-    fields["latest"] = fields["path"] in rt.state(Latest).prefixes
+    fields["latest"] = fields["path"] in rt.state(LatestPrefixes).prefixes
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

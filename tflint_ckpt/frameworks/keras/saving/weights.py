@@ -4,13 +4,13 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
+from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
     HDF5,
     WEIGHTS,
+    has_unknown_suffix,
     is_by_path,
-    is_open,
     may_end_in,
 )
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
@@ -93,12 +93,18 @@ def load_weights(
     reader = _reader(rt, model, filepath.text(rt), stored)
     by_name, skip = options.get("by_name", NONE), options.get("skip_mismatch", FALSE)
     named, skips = by_name.truth(rt), skip.truth(rt)
-    if reader is Matching.OBJECT and named and is_open(filepath.text(rt)):
+    if reader is Matching.OBJECT and named and has_unknown_suffix(filepath.text(rt)):
         # The suffix is not known, and only an `.h5` file can be meant.
         reader = Matching.ORDER
     if not isinstance(reader, Rejection):
-        reader = _refusal(rt, model, reader, by_name, skips) or _misread(reader, stored) or reader
-    if reader is Matching.PATH and skips is False and transfer.meets_unbuilt(rt, model, stored):
+        reader = (
+            _refusal(rt, model, reader, by_name, skips) or _wrong_layout(reader, stored) or reader
+        )
+    if (
+        reader is Matching.PATH
+        and skips is False
+        and transfer.fills_unbuilt_layer(rt, model, stored)
+    ):
         reader = rejections.UNBUILT_LOAD
     if reader is Matching.OBJECT and _is_bare(rt, model, stored):
         reader = rejections.UNBUILT_LOAD
@@ -115,16 +121,18 @@ def load_weights(
     return NONE
 
 
-def _reader(rt: Runtime, model: Model, name: str, stored: Stored | None) -> Matching | Rejection:
+def _reader(
+    rt: Runtime, model: Model, name: str, stored: StoredFile | None
+) -> Matching | Rejection:
     found = stored.matching if stored else None
     if model.is_multi_backend(rt):
         return Matching.ORDER
     if found is Matching.PATH and may_end_in(name, WEIGHTS, ARCHIVE):
         return Matching.PATH
-    if found is Matching.ORDER and is_open(name):
+    if found is Matching.ORDER and has_unknown_suffix(name):
         return Matching.ORDER
     if model.is_keras_3(rt):
-        is_hidden = is_open(name) and not (stored and stored.certain)
+        is_hidden = has_unknown_suffix(name) and not (stored and stored.certain)
         if is_hidden or name.endswith((WEIGHTS, ARCHIVE, ".weights.json")):
             return Matching.PATH
         return Matching.ORDER if name.endswith(HDF5) else rejections.UNREADABLE_WEIGHTS
@@ -161,7 +169,7 @@ def _refusal(
     return rejections.UNBUILT_LOAD if lacks_weights or (unbuilt and rt.has(check)) else None
 
 
-def _is_bare(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+def _is_bare(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
     """Keras 2 raises for a model that holds nothing, because its `build` makes its layers."""
     if stored is None or stored.matching is not Matching.OBJECT or not model.user_method("build"):
         return False
@@ -169,7 +177,7 @@ def _is_bare(rt: Runtime, model: Model, stored: Stored | None) -> bool:
     return len(graph.objects) == 1 and not graph.inventory().gaps
 
 
-def _misread(reader: Matching, stored: Stored | None) -> Rejection | None:
+def _wrong_layout(reader: Matching, stored: StoredFile | None) -> Rejection | None:
     """One of the two HDF5 layouts is given to the reader of the other."""
     if stored and stored.certain and {reader, stored.matching} == {Matching.ORDER, Matching.PATH}:
         return rejections.OTHER_LAYOUT

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tflint_ckpt.core.shape import Shape, shape_of
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.saving.describing import TENSOR, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.serializing import TENSOR, UNKNOWN, Json
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
@@ -28,8 +28,9 @@ def input_of(rt: Runtime, package: str, config: Json) -> Value:
     shape = _shape(config.get("batch_shape") or config.get("batch_input_shape"))
     sizes = Unknown(exists=True) if shape is None else tuple(dim.size for dim in shape)
     dtype = config.get("dtype")
-    return rt.call(
-        rt.library.resolve(rt, f"{package}.Input"),
+    return rt.library.call(
+        rt,
+        f"{package}.Input",
         batch_shape=sizes,
         dtype=dtype if isinstance(dtype, str) else Unknown(exists=True),
         name=config.get("name") or "input",

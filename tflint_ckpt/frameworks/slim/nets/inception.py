@@ -38,7 +38,7 @@ for _version, _size in (("v1", 224), ("v2", 224), ("v3", 299)):
 
 
 def _builtin(rt: Runtime, name: str, *args: Value) -> Value:
-    return rt.call(rt.library.resolve(rt, f"builtins.{name}"), *args).tagged(origins_of(*args))
+    return rt.library.call(rt, f"builtins.{name}", *args).tagged(origins_of(*args))
 
 
 def _width(rt: Runtime, multiplier: Value, minimum: Value) -> Width:

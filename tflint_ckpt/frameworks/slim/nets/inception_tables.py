@@ -8,35 +8,35 @@ from dataclasses import replace
 
 from tflint_ckpt.frameworks.slim.nets.specs import (
     Branch,
-    Layer,
     Mixed,
+    SlimLayer,
     Split,
     avg_pool,
     conv,
     max_pool,
 )
 
-Table = tuple[Layer | Mixed, ...]
+Table = tuple[SlimLayer | Mixed, ...]
 
 _MAX, _AVERAGE = max_pool("MaxPool_0a_3x3"), avg_pool("AvgPool_0a_3x3")
 
 
-def _tower(kernels: str, *depths: int) -> tuple[Layer, ...]:
+def _tower(kernels: str, *depths: int) -> tuple[SlimLayer, ...]:
     """Convolutions that are lettered from `0a`. The first is 1 by 1, and the rest are as listed."""
     layers = zip("abcde", ("1x1", *kernels.split()), depths, strict=False)
     return tuple(conv(f"Conv2d_0{letter}_{kernel}", depth) for letter, kernel, depth in layers)
 
 
-def _squares(*depths: int) -> tuple[Layer, ...]:
+def _squares(*depths: int) -> tuple[SlimLayer, ...]:
     return _tower("3x3 3x3", *depths)
 
 
-def _module(name: str, direct: int, a: Branch, b: Branch, pool: Layer, pooled: int) -> Mixed:
+def _module(name: str, direct: int, a: Branch, b: Branch, pool: SlimLayer, pooled: int) -> Mixed:
     """The usual four branches: a projection, two towers, and a projection of a pooling."""
     return Mixed(f"Mixed_{name}", (_squares(direct), a, b, (pool, conv("Conv2d_0b_1x1", pooled))))
 
 
-def _reduction(name: str, padding: str, *towers: tuple[Layer, ...]) -> Mixed:
+def _reduction(name: str, padding: str, *towers: tuple[SlimLayer, ...]) -> Mixed:
     """A module that halves the grid, in the last layer of each tower and in a pooling."""
     window = {"stride": 2, "padding": padding}
     branches = (*towers, (max_pool("MaxPool_1a_3x3"),))
@@ -44,7 +44,7 @@ def _reduction(name: str, padding: str, *towers: tuple[Layer, ...]) -> Mixed:
     return Mixed(f"Mixed_{name}", tuple(halving))
 
 
-def _halving(depth: int, named: str = "3x3") -> Layer:
+def _halving(depth: int, named: str = "3x3") -> SlimLayer:
     return conv(f"Conv2d_1a_{named}", depth, 3)
 
 
@@ -75,7 +75,7 @@ V1: Table = (
 def v2(depth_multiplier: object) -> Table:
     """The depthwise half of its first layer has a multiplier that follows the network's width."""
     keywords = {"depth_multiplier": depth_multiplier, "stride": 2}
-    return (Layer("separable_conv2d", "Conv2d_1a_7x7", 64, (7, 7), keywords), *_V2_REST)
+    return (SlimLayer("separable_conv2d", "Conv2d_1a_7x7", 64, (7, 7), keywords), *_V2_REST)
 
 
 _V2_REST: Table = (

@@ -173,7 +173,7 @@ def stack_blocks_dense(
 
 
 @dataclass(frozen=True)
-class _Version:
+class _ResnetVersion:
     name: str
     preactivated: bool
 
@@ -287,7 +287,7 @@ def _head(rt: Runtime, x: Value, collection: EndPoints, pooled: Value, classes: 
     return rt.when(is_given(classes), classify, lambda: Tuple((features, collection.as_dict())))
 
 
-def _define_network(version: _Version, name: str, units: tuple[int, ...]) -> None:
+def _define_network(version: _ResnetVersion, name: str, units: tuple[int, ...]) -> None:
     default_scope = Const(name)
 
     @models.function(f"{version.module}.{name}")
@@ -309,7 +309,7 @@ def _define_network(version: _Version, name: str, units: tuple[int, ...]) -> Non
         return version.network(rt, inputs, blocks, *options, reuse=reuse, scope=scope)
 
 
-def _define(version: _Version) -> None:
+def _define(version: _ResnetVersion) -> None:
     module = version.module
     scoped(models, f"{module}.bottleneck")(version.bottleneck)
     models.function(f"{module}.{module}_block")(version.block)
@@ -320,5 +320,5 @@ def _define(version: _Version) -> None:
         _define_network(version, f"{module}_{depth}", units)
 
 
-_define(_Version("v1", preactivated=False))
-_define(_Version("v2", preactivated=True))
+_define(_ResnetVersion("v1", preactivated=False))
+_define(_ResnetVersion("v2", preactivated=True))

@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     function,
     squeezed,
 )
-from tflint_ckpt.frameworks.slim.nets.specs import Layer, Repeat, chain, conv, max_pool
+from tflint_ckpt.frameworks.slim.nets.specs import Repeat, SlimLayer, chain, conv, max_pool
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -27,7 +27,7 @@ _BIASED = {"biases_initializer": "zeros"}
 
 @dataclass(frozen=True)
 class _Network:
-    features: tuple[Layer | Repeat, ...]
+    features: tuple[SlimLayer | Repeat, ...]
     fc6_depth: int
     fc6_size: int
     biased_head: bool = False
@@ -49,7 +49,7 @@ class _Network:
         return call(rt, "conv2d", x, classes, 1, scope="fc8", **LINEAR, **biases)
 
 
-def _vgg_features(*repetitions: int) -> Iterator[Layer | Repeat]:
+def _vgg_features(*repetitions: int) -> Iterator[SlimLayer | Repeat]:
     stages = zip(repetitions, (64, 128, 256, 512, 512), strict=True)
     for number, (times, depth) in enumerate(stages, 1):
         yield Repeat(f"conv{number}", times, depth)

@@ -16,7 +16,7 @@ Width = Callable[[int], Value]
 
 
 @dataclass(frozen=True)
-class Layer:
+class SlimLayer:
     """A convolution, or a pooling when it has no depth."""
 
     function: str
@@ -47,15 +47,15 @@ class Repeat:
 class Split:
     """Two layers on one input, with their channels side by side."""
 
-    left: Layer
-    right: Layer
+    left: SlimLayer
+    right: SlimLayer
 
     def apply(self, rt: Runtime, x: Value, width: Width) -> Value:
         outputs = [layer.apply(rt, x, width) for layer in (self.left, self.right)]
         return call(rt, "tf.concat", outputs, 3)
 
 
-Branch = tuple[Layer | Split, ...]
+Branch = tuple[SlimLayer | Split, ...]
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Mixed:
 
 
 def chain(
-    rt: Runtime, x: Value, specs: Iterable[Layer | Repeat | Split], width: Width = Const
+    rt: Runtime, x: Value, specs: Iterable[SlimLayer | Repeat | Split], width: Width = Const
 ) -> Value:
     for spec in specs:
         x = spec.apply(rt, x, width)
@@ -87,13 +87,13 @@ def _kernel(scope: str, size: int | None) -> tuple[int, ...]:
     return (size, size) if size else tuple(map(int, scope.rpartition("_")[2].split("x")))
 
 
-def conv(scope: str, depth: int, size: int | None = None, **keywords: object) -> Layer:
-    return Layer("conv2d", scope, depth, _kernel(scope, size), keywords)
+def conv(scope: str, depth: int, size: int | None = None, **keywords: object) -> SlimLayer:
+    return SlimLayer("conv2d", scope, depth, _kernel(scope, size), keywords)
 
 
-def max_pool(scope: str, size: int | None = None, **keywords: object) -> Layer:
-    return Layer("max_pool2d", scope, None, _kernel(scope, size), keywords)
+def max_pool(scope: str, size: int | None = None, **keywords: object) -> SlimLayer:
+    return SlimLayer("max_pool2d", scope, None, _kernel(scope, size), keywords)
 
 
-def avg_pool(scope: str, size: int | None = None, **keywords: object) -> Layer:
-    return Layer("avg_pool2d", scope, None, _kernel(scope, size), keywords)
+def avg_pool(scope: str, size: int | None = None, **keywords: object) -> SlimLayer:
+    return SlimLayer("avg_pool2d", scope, None, _kernel(scope, size), keywords)

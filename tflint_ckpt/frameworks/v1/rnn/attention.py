@@ -6,14 +6,14 @@ from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import output_tensor
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import snake_case
-from tflint_ckpt.frameworks.layers.sequences import pair
-from tflint_ckpt.frameworks.v1.rnn.cells import Wrapper
+from tflint_ckpt.frameworks.layers.sequences import unpack_pair
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
+from tflint_ckpt.frameworks.v1.rnn.cells import CellWrapper
 from tflint_ckpt.frameworks.v1.rnn.projections import width
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -31,14 +31,14 @@ _REST = "probability_fn score_mask_value dtype"
 
 
 def _dense(rt: Runtime, units: Value, name: str) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.layers.Dense"), units, use_bias=False, name=name)
+    return rt.library.call(rt, "tf.layers.Dense", units, use_bias=False, name=name)
 
 
 def _each(value: Value) -> tuple[Value, ...]:
     return value.content.items if isinstance(value, Sequence) else (value,)
 
 
-class Mechanism(Native):
+class AttentionMechanism(Native):
     """It projects the memory when it is made, and creates its other variables when called."""
 
     def __init__(self, style: str, *, monotonic: bool) -> None:
@@ -71,7 +71,7 @@ class Mechanism(Native):
         additive = not is_none(self["query_layer"])
 
         def weight(name: str, shape: Dims) -> Value:
-            return shared_variable(rt, name, Spec(shape=shape, dtype=dtype))
+            return shared_variable(rt, name, VariableSpec(shape=shape, dtype=dtype))
 
         def scaling() -> Value:
             gain = weight("attention_g", ())
@@ -89,29 +89,31 @@ class Mechanism(Native):
 
 
 for _style in ("Bahdanau", "Luong"):
-    models.cls(f"{_style}Attention")(partial(Mechanism, _style, monotonic=False))
-    models.cls(f"{_style}MonotonicAttention")(partial(Mechanism, _style, monotonic=True))
+    models.cls(f"{_style}Attention")(partial(AttentionMechanism, _style, monotonic=False))
+    models.cls(f"{_style}MonotonicAttention")(partial(AttentionMechanism, _style, monotonic=True))
 
 
-class State(SimpleNamespace):
+class AttentionState(SimpleNamespace):
     """`AttentionWrapperState`. Only the inner cell's state and the attention size any variable."""
 
     def attribute(self, rt: Runtime, name: str) -> Value:
         return self.member(rt, name) or opaque(self)
 
     def join(self, other: Value) -> Value | None:
-        if not isinstance(other, State):
+        if not isinstance(other, AttentionState):
             return None
-        joined = State()
+        joined = AttentionState()
         joined.attributes = self.attributes.joined(other.attributes)
         return joined
 
     @method("clone", "_replace")
     def clone(self, rt: Runtime, **changes: Value) -> Value:
-        return State({str(name): value for name, value in self.attributes.items()} | changes)
+        return AttentionState(
+            {str(name): value for name, value in self.attributes.items()} | changes
+        )
 
 
-class AttentionCell(Wrapper):
+class AttentionCell(CellWrapper):
     def _projections(self, rt: Runtime) -> tuple[Value, ...]:
         """The layer after each mechanism, if there are any."""
         sizes = self.option("_attention_layer_size")
@@ -141,7 +143,7 @@ class AttentionCell(Wrapper):
         if is_none(inner):
             inner = rt.invoke(self.inner, "zero_state", batch_size, dtype)
         attention = tensor(rt, (as_dim(batch_size), self._attention_size(rt)), as_dtype(dtype))
-        return State({"cell_state": inner, "attention": attention})
+        return AttentionState({"cell_state": inner, "attention": attention})
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
@@ -157,7 +159,7 @@ class AttentionCell(Wrapper):
             step = vector(width(rt, x) + width(rt, previous), inputs, previous)
         else:
             step = rt.call(merge, inputs, previous)
-        output, inner = pair(rt, rt.call(self.inner, step, rt.getattr(state, "cell_state")))
+        output, inner = unpack_pair(rt, rt.call(self.inner, step, rt.getattr(state, "cell_state")))
         layers, contexts = self._projections(rt), []
         for index, mechanism in enumerate(_each(self.option("_attention_mechanism"))):
             memory = rt.getattr(mechanism, "values")
@@ -169,10 +171,10 @@ class AttentionCell(Wrapper):
             contexts.append(context)
         attention = vector(self._attention_size(rt), *contexts)
         result = rt.when(self.option("_output_attention"), lambda: attention, lambda: output)
-        return Tuple((result, State({"cell_state": inner, "attention": attention})))
+        return Tuple((result, AttentionState({"cell_state": inner, "attention": attention})))
 
 
-_WRAPPER = Kind(
+_WRAPPER = LayerKind(
     """
     cell attention_mechanism attention_layer_size alignment_history cell_input_fn
     output_attention=True initial_cell_state name attention_layer attention_fn

@@ -10,29 +10,20 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import current_scope, enter_scope
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import apply_optional, output_tensor
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.frameworks.layers.recurrent import FUSED_CELLS, CellKind
-from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair, zero_state
+from tflint_ckpt.frameworks.layers.sequences import first_tensor, unpack_pair, zero_state
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    TRUE,
-    Const,
-    Elements,
-    Value,
-    is_none,
-    join_all,
-    opaque,
-)
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, join_all, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 
 models = Models("tf")
@@ -52,7 +43,7 @@ def record_type(rt: Runtime, name: str, fields: str) -> Value:
     known = rt.state(_RecordTypes)
     if name not in known:
         with rt.heap.preexisting():
-            known[name] = rt.call(rt.library.resolve(rt, "collections.namedtuple"), name, fields)
+            known[name] = rt.library.call(rt, "collections.namedtuple", name, fields)
     return known[name]
 
 
@@ -66,29 +57,22 @@ def state_tuple(rt: Runtime) -> Value:
 
 
 @models.cls(*_public("RNNCell"))
-class Cell(ScopedLayer):
-    types: tuple[str, ...] = (
-        *(f"tf.{name}" for name in _public("RNNCell")),
-        *ScopedLayer.types,
-    )
+class RnnCell(ScopedLayer):
+    types: tuple[str, ...] = (*(f"tf.{name}" for name in _public("RNNCell")), *ScopedLayer.types)
 
-    def __init__(self, class_name: str = "RNNCell", kind: Kind = BASE) -> None:
+    def __init__(self, class_name: str = "RNNCell", kind: LayerKind = BASE) -> None:
         super().__init__(class_name, kind)
         self.types = (*(f"tf.{name}" for name in _public(class_name)), *self.types)
 
     def attribute_name(self, parameter: str) -> str:
         return parameter if parameter == "trainable" else f"_{parameter.lstrip('_')}"
 
-    def blank_copy(self) -> "Cell | None":
+    def blank_copy(self) -> "RnnCell | None":
         if not is_none(self.option("_scope")):
             return None
         twin = type(self)(self.class_name, self.kind)
-        twin.label, twin.stem, twin.named, twin.doubt = (
-            self.label,
-            self.stem,
-            self.named,
-            self.doubt,
-        )
+        twin.label, twin.stem = self.label, self.stem
+        twin.named, twin.uncertainty = self.named, self.uncertainty
         return twin
 
     @method("__call__")
@@ -105,7 +89,7 @@ class Cell(ScopedLayer):
 
 
 @models.cls(*_public("LayerRNNCell"))
-class LayerCell(Cell):
+class LayerCell(RnnCell):
     @method("__call__")
     def step(
         self, rt: Runtime, /, inputs: Value, state: Value, scope: Value = NONE, **kwargs: Value
@@ -116,12 +100,14 @@ class LayerCell(Cell):
 class FusedCell(LayerCell):
     kind: CellKind
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if not rt.env.may_have(Behaviour.NAMES_CELL_KERNELS):
-            self.doubt = OLD_NAMES
-        super().christen(rt, name)
+            self.uncertainty = OLD_NAMES
+        super().set_name(rt, name)
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         if name and name.text in _SHARDS and not is_none(self.option(_SHARDS[name.text])):
             spec = replace(spec, partitioned=True)
         return super().new_weight(rt, name, spec, regularized)
@@ -149,7 +135,7 @@ class FusedCell(LayerCell):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         x, sources = as_tensor(rt, inputs), Tuple((inputs, *args, *kwargs.values()))
-        batch = self.setup(rt, (x.shape,)).size(0)
+        batch = self.layer_call(rt, (x.shape,)).size(0)
 
         def result(size: Value) -> Value:
             return output_tensor(rt, (batch, as_dim(size)), x.dtype, sources, self.own_variables)
@@ -157,10 +143,9 @@ class FusedCell(LayerCell):
         return Tuple((result(self.output_size(rt)), self._state(rt, result)))
 
 
-class MultiCell(Cell):
+class MultiCell(RnnCell):
     def _each(self, rt: Runtime, action: Callable[[Value], Value]) -> Value:
-        items, rest, origins = self.option("_cells").elements(rt)
-        parts = Tuple(Elements(tuple(map(action, items)), rest and action(rest), origins))
+        parts = Tuple(self.option("_cells").elements(rt).map(action))
         return parts if self.option("_state_is_tuple").truth(rt) else opaque(parts)
 
     @attribute()
@@ -184,7 +169,7 @@ class MultiCell(Cell):
             for index, cell in enumerate(items):
                 own = state.item(rt, Const(index)) if nested else opaque(state)
                 with enter_scope(rt, Const(f"cell_{index}")):
-                    inputs, own = pair(rt, rt.call(cell, inputs, own))
+                    inputs, own = unpack_pair(rt, rt.call(cell, inputs, own))
                 states.append(own)
         if rest is not None:
             rt.gap("the number of cells in this `MultiRNNCell` is not known")
@@ -192,7 +177,7 @@ class MultiCell(Cell):
         return Tuple((inputs, Tuple(states) if nested else opaque(*states)))
 
 
-class Wrapper(Cell):
+class CellWrapper(RnnCell):
     """A cell around another one, whose state it shares."""
 
     @property
@@ -212,20 +197,20 @@ class Wrapper(Cell):
         return rt.invoke(self.inner, "zero_state", batch_size, dtype)
 
 
-class TransparentWrapper(Wrapper):
+class TransparentWrapper(CellWrapper):
     """It opens no scope, so adding dropout renames nothing."""
 
     @method("__call__")
     def step(
         self, rt: Runtime, /, inputs: Value, state: Value, scope: Value = NONE, **kwargs: Value
     ) -> Value:
-        output, state = pair(rt, rt.call(self.inner, inputs, state, scope=scope))
+        output, state = unpack_pair(rt, rt.call(self.inner, inputs, state, scope=scope))
         if not is_none(merge := self.option("_residual_fn")):
             output = rt.call(merge, inputs, output)
         return Tuple((output, state))
 
 
-class ProjectingWrapper(Wrapper):
+class ProjectingWrapper(CellWrapper):
     def _project(self, rt: Runtime, value: Value, units: Value) -> Value:
         projected = project(rt, value, as_dim(units))
         return apply_optional(rt, self.option("_activation"), projected)
@@ -233,7 +218,7 @@ class ProjectingWrapper(Wrapper):
     def _embed(self, rt: Runtime, ids: Value, state: Value) -> Value:
         shape = tuple(as_dim(self.option(f"_embedding_{part}")) for part in ("classes", "size"))
         dtype = first_tensor(state).dtype
-        table = shared_variable(rt, "embedding", Spec(shape=shape, dtype=dtype))
+        table = shared_variable(rt, "embedding", VariableSpec(shape=shape, dtype=dtype))
         return tensor(rt, (Dim(), shape[1]), dtype, [table], [ids])
 
     @method("call")
@@ -243,35 +228,35 @@ class ProjectingWrapper(Wrapper):
             inputs = self._embed(rt, inputs, state)
         if units := self.attributes.own("_num_proj"):
             inputs = self._project(rt, inputs, units)
-        output, state = pair(rt, rt.call(self.inner, inputs, state))
+        output, state = unpack_pair(rt, rt.call(self.inner, inputs, state))
         if units := self.attributes.own("_output_size"):
             output = self._project(rt, output, units)
         return Tuple((output, state))
 
 
-_CELLS: dict[str, tuple[type[Cell], Kind]] = {
+_CELLS: dict[str, tuple[type[RnnCell], LayerKind]] = {
     **{name: (FusedCell, kind) for name, kind in FUSED_CELLS.items()},
-    "MultiRNNCell": (MultiCell, Kind("cells state_is_tuple=True")),
+    "MultiRNNCell": (MultiCell, LayerKind("cells state_is_tuple=True")),
     "DropoutWrapper": (
         TransparentWrapper,
-        Kind(
+        LayerKind(
             """
             cell input_keep_prob output_keep_prob state_keep_prob variational_recurrent input_size
             dtype seed dropout_state_filter_visitor
             """
         ),
     ),
-    "ResidualWrapper": (TransparentWrapper, Kind("cell residual_fn")),
-    "CompiledWrapper": (TransparentWrapper, Kind("cell compile_stateful")),
-    "DeviceWrapper": (TransparentWrapper, Kind("cell device")),
-    "OutputProjectionWrapper": (ProjectingWrapper, Kind("cell output_size activation reuse")),
+    "ResidualWrapper": (TransparentWrapper, LayerKind("cell residual_fn")),
+    "CompiledWrapper": (TransparentWrapper, LayerKind("cell compile_stateful")),
+    "DeviceWrapper": (TransparentWrapper, LayerKind("cell device")),
+    "OutputProjectionWrapper": (ProjectingWrapper, LayerKind("cell output_size activation reuse")),
     "InputProjectionWrapper": (
         ProjectingWrapper,
-        Kind("cell num_proj activation input_size reuse"),
+        LayerKind("cell num_proj activation input_size reuse"),
     ),
     "EmbeddingWrapper": (
         ProjectingWrapper,
-        Kind("cell embedding_classes embedding_size initializer reuse"),
+        LayerKind("cell embedding_classes embedding_size initializer reuse"),
     ),
 }
 for _name, (_class, _kind) in _CELLS.items():

@@ -5,7 +5,7 @@ from functools import partial
 from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.recurrent import BLOCK_FUSED_LSTM
-from tflint_ckpt.frameworks.layers.sequences import all_steps, duration, without_time
+from tflint_ckpt.frameworks.layers.sequences import all_steps, time_steps, without_time
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.cells import state_tuple
 from tflint_ckpt.interpreter.containers import List, Tuple
@@ -24,9 +24,9 @@ class BlockLstm(ScopedLayer):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         x, sources = as_tensor(rt, inputs), Tuple((inputs, *args, *kwargs.values()))
-        shape = self.kind.output(self.setup(rt, (without_time(x.shape, 0),)))
+        shape = self.kind.output(self.layer_call(rt, (without_time(x.shape, 0),)))
         last = output_tensor(rt, shape, x.dtype, sources, self.own_variables)
-        outputs = all_steps(rt, last, duration(x, 0), 0)
+        outputs = all_steps(rt, last, time_steps(x, 0), 0)
         return Tuple((outputs, rt.call(state_tuple(rt), last, last)))
 
 
@@ -51,8 +51,7 @@ def adaptor(rt: Runtime, cell: Value, use_dynamic_rnn: Value = FALSE) -> Value:
     ) -> Value:
         # Both loops make the same variables, so the form of the input picks one.
         name = "static_rnn" if isinstance(inputs, List) else "dynamic_rnn"
-        loop = rt.library.resolve(rt, f"tf.nn.{name}")
         given = {"initial_state": initial_state, "dtype": dtype, "scope": scope}
-        return rt.call(loop, cell, inputs, time_major=True, **given)
+        return rt.library.call(rt, f"tf.nn.{name}", cell, inputs, time_major=True, **given)
 
     return Builtin("tf.contrib.rnn.FusedRNNCellAdaptor", run)

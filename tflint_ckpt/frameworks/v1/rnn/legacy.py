@@ -6,13 +6,18 @@ from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
-from tflint_ckpt.frameworks.base.scopes import Defaults, VariableScope, current_scope, enter_scope
+from tflint_ckpt.frameworks.base.scopes import (
+    ScopeDefaults,
+    VariableScope,
+    current_scope,
+    enter_scope,
+)
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.conditions import is_given
-from tflint_ckpt.frameworks.layers.sequences import first_tensor, pair
+from tflint_ckpt.frameworks.layers.sequences import first_tensor, unpack_pair
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -52,16 +57,12 @@ def _define(signature: str) -> Callable[[_Model], _Model]:
 
 
 def _scope(rt: Runtime, given: Kwargs, default: str) -> AbstractContextManager[VariableScope]:
-    def change(defaults: Defaults) -> Defaults:
+    def change(defaults: ScopeDefaults) -> ScopeDefaults:
         dtype = given.get("dtype", NONE)
         return defaults if is_none(dtype) else replace(defaults, dtype=as_dtype(dtype))
 
     name = Const(default) if given["scope"].truth(rt) is False else given["scope"]
     return enter_scope(rt, name, change=change)
-
-
-def _call(rt: Runtime, name: str, *args: Value, **kwargs: Value) -> Value:
-    return rt.call(rt.library.resolve(rt, name), *args, **kwargs)
 
 
 def _decode(rt: Runtime, given: Kwargs, step: Callable[[Value, Value], Value]) -> Value:
@@ -72,7 +73,7 @@ def _decode(rt: Runtime, given: Kwargs, step: Callable[[Value, Value], Value]) -
         if outputs and not is_none(feed):
             with enter_scope(rt, Const("loop_function"), reuse=TRUE):
                 inputs = rt.call(feed, outputs[-1], index)
-        output, state = pair(rt, step(inputs, state))
+        output, state = unpack_pair(rt, step(inputs, state))
         outputs.append(output)
         if len(steps.all) > 1:
             current_scope(rt).reuse_variables(rt)
@@ -85,32 +86,34 @@ def _decode(rt: Runtime, given: Kwargs, step: Callable[[Value, Value], Value]) -
 def _embedded(rt: Runtime, given: Kwargs, symbols: Value, *names: str) -> dict[str, Value]:
     """The named sequences of ids, looked up in one new table."""
     size, dtype = as_dim(given["embedding_size"]), current_scope(rt).defaults.dtype
-    table = shared_variable(rt, "embedding", Spec(shape=(as_dim(symbols), size), dtype=dtype))
+    table = shared_variable(
+        rt, "embedding", VariableSpec(shape=(as_dim(symbols), size), dtype=dtype)
+    )
 
     def lookup(ids: Value) -> Value:
         return tensor(rt, (Dim(), size), dtype, [table], [ids])
 
-    found: dict[str, Value] = {}
-    for name in names:
-        items, rest, origins = given[name].elements(rt)
-        found[name] = List(Elements(tuple(map(lookup, items)), rest and lookup(rest), origins))
-    return found
+    return {name: List(given[name].elements(rt).map(lookup)) for name in names}
 
 
 def _encode(rt: Runtime, given: Kwargs) -> tuple[Value, Value]:
     """The encoder runs a copy of the cell, which therefore has variables of its own."""
-    cell = _call(rt, "copy.deepcopy", given["cell"])
+    cell = rt.library.call(rt, "copy.deepcopy", given["cell"])
     if symbols := given.get("num_encoder_symbols"):
-        cell = _call(rt, "tf.contrib.rnn.EmbeddingWrapper", cell, symbols, given["embedding_size"])
+        cell = rt.library.call(
+            rt, "tf.contrib.rnn.EmbeddingWrapper", cell, symbols, given["embedding_size"]
+        )
     dtype = dtype_value(current_scope(rt).defaults.dtype)
-    return pair(rt, _call(rt, "tf.nn.static_rnn", cell, given["encoder_inputs"], dtype=dtype))
+    return unpack_pair(
+        rt, rt.library.call(rt, "tf.nn.static_rnn", cell, given["encoder_inputs"], dtype=dtype)
+    )
 
 
 def _with_output_layer(rt: Runtime, given: Kwargs, symbols: Value, rest: _Model) -> Value:
     """Without an `output_projection`, the cell is wrapped in one."""
 
     def wrapped() -> Value:
-        cell = _call(rt, "tf.contrib.rnn.OutputProjectionWrapper", given["cell"], symbols)
+        cell = rt.library.call(rt, "tf.contrib.rnn.OutputProjectionWrapper", given["cell"], symbols)
         return rest(rt, {**given, "cell": cell})
 
     return rt.when(is_given(given["output_projection"]), lambda: rest(rt, given), wrapped)
@@ -120,6 +123,7 @@ _DECODER = "decoder_inputs initial_state"
 _BOTH = "encoder_inputs decoder_inputs cell"
 _VOCABULARIES = "num_encoder_symbols num_decoder_symbols embedding_size"
 _FEEDING = "output_projection feed_previous"
+_LOSS = "logits targets weights average_across_timesteps"
 
 
 @_define(f"{_DECODER} cell loop_function scope")
@@ -139,7 +143,9 @@ def tied_rnn_seq2seq(rt: Runtime, given: Kwargs) -> Value:
     name = Const("tied_rnn_seq2seq") if is_none(given["scope"]) else given["scope"]
     with _scope(rt, {**given, "scope": NONE}, "combined_tied_rnn_seq2seq") as scope:
         cell, inputs, dtype = given["cell"], given["encoder_inputs"], scope.dtype(rt)
-        _, state = pair(rt, _call(rt, "tf.nn.static_rnn", cell, inputs, dtype=dtype, scope=name))
+        _, state = unpack_pair(
+            rt, rt.library.call(rt, "tf.nn.static_rnn", cell, inputs, dtype=dtype, scope=name)
+        )
         scope.reuse_variables(rt)
         return rnn_decoder(rt, {**given, "initial_state": state, "scope": name})
 
@@ -194,7 +200,7 @@ def attention_decoder(rt: Runtime, given: Kwargs) -> Value:
 
     def step(inputs: Value, state: Value) -> Value:
         joined = project(rt, Tuple((inputs, *keys)), width(rt, inputs))
-        output, state = pair(rt, rt.call(cell, joined, state))
+        output, state = unpack_pair(rt, rt.call(cell, joined, state))
         contexts = attend(state)
         with enter_scope(rt, Const("AttnOutputProjection")):
             return Tuple((project(rt, Tuple((output, *contexts)), as_dim(units)), state))
@@ -241,16 +247,12 @@ def _loss(rt: Runtime, given: Kwargs) -> Value:
     return tensor(rt, None, dtype, [logits], [targets, given["weights"]])
 
 
-@_define("logits targets weights average_across_timesteps softmax_loss_function name")
+@_define(f"{_LOSS} softmax_loss_function name")
 def sequence_loss_by_example(rt: Runtime, given: Kwargs) -> Value:
     return _loss(rt, given)
 
 
-@_define(
-    """
-    logits targets weights average_across_timesteps average_across_batch softmax_loss_function name
-    """
-)
+@_define(f"{_LOSS} average_across_batch softmax_loss_function name")
 def sequence_loss(rt: Runtime, given: Kwargs) -> Value:
     return _loss(rt, given)
 
@@ -271,7 +273,7 @@ def model_with_buckets(rt: Runtime, given: Kwargs) -> Value:
             for index, name in enumerate(("encoder_inputs", "decoder_inputs"))
         )
         with enter_scope(rt, current_scope(rt), reuse=TRUE if outputs else NONE):
-            outputs.append(pair(rt, rt.call(given["seq2seq"], *inputs))[0])
+            outputs.append(unpack_pair(rt, rt.call(given["seq2seq"], *inputs))[0])
             losses.append(_loss(rt, {**given, "logits": outputs[-1]}))
 
     def listed(results: list[Value]) -> Value:

@@ -8,18 +8,18 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.layers.kind import Setup
+from tflint_ckpt.frameworks.layers.kind import LayerCall
 from tflint_ckpt.frameworks.layers.sequences import (
     all_steps,
-    duration,
     first_tensor,
     one_step,
-    pair,
     time_axis,
+    time_steps,
+    unpack_pair,
     zero_state,
 )
 from tflint_ckpt.frameworks.layers.weightless import CONCATENATE
-from tflint_ckpt.frameworks.v1.rnn.cells import Cell
+from tflint_ckpt.frameworks.v1.rnn.cells import RnnCell
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -41,8 +41,8 @@ def _initial_state(rt: Runtime, given: Kwargs, step: Value) -> Value:
     cell = given["cell"]
     if not is_none(given["initial_state"]):
         return given["initial_state"]
-    batch = Setup(rt, {}, (first_tensor(step).shape,)).size(0)
-    if isinstance(cell.unwrap(), Cell):
+    batch = LayerCall(rt, {}, (first_tensor(step).shape,)).size(0)
+    if isinstance(cell.unwrap(), RnnCell):
         return rt.invoke(cell, "zero_state", dim_value(batch), given["dtype"])
     return zero_state(rt, rt.getattr(cell, "state_size"), batch, as_dtype(given["dtype"]))
 
@@ -53,8 +53,8 @@ def _dynamic(rt: Runtime, given: Kwargs) -> tuple[Value, Value]:
         step = one_step(rt, inputs, axis)
         state = _initial_state(rt, given, step)
         with default_graph(rt).naming(rt, Name("while")):
-            output, state = pair(rt, rt.call(given["cell"], step, state))
-    return all_steps(rt, output, duration(inputs, axis), axis, state), state
+            output, state = unpack_pair(rt, rt.call(given["cell"], step, state))
+    return all_steps(rt, output, time_steps(inputs, axis), axis, state), state
 
 
 def _static(rt: Runtime, given: Kwargs) -> tuple[Value, Value]:
@@ -62,7 +62,7 @@ def _static(rt: Runtime, given: Kwargs) -> tuple[Value, Value]:
     with enter_scope(rt, _scope(rt, given, "rnn")) as scope:
         state = _initial_state(rt, given, Tuple(steps.all))
         for step in steps.all:
-            output, state = pair(rt, rt.call(given["cell"], step, state))
+            output, state = unpack_pair(rt, rt.call(given["cell"], step, state))
             outputs.append(output)
             scope.reuse_variables(rt)
     rest = None if steps.rest is None else outputs.pop()
@@ -78,13 +78,13 @@ def _raw(rt: Runtime, given: Kwargs) -> Value:
 
     def stored(emitted: Value) -> Value:
         x = as_tensor(rt, emitted)
-        array = rt.call(rt.library.resolve(rt, "tf.TensorArray"), dtype_value(x.dtype), time)
+        array = rt.library.call(rt, "tf.TensorArray", dtype_value(x.dtype), time)
         return rt.invoke(array, "write", time, tensor(rt, x.shape, x.dtype, [emitted, carried]))
 
     with enter_scope(rt, _scope(rt, given, "rnn")):
         inputs, state, _, loop_state = advance(NONE, NONE, NONE)
         with default_graph(rt).naming(rt, Name("while")):
-            output, state = pair(rt, rt.call(given["cell"], inputs, state))
+            output, state = unpack_pair(rt, rt.call(given["cell"], inputs, state))
             inputs, state, emitted, loop_state = advance(output, state, loop_state)
     carried = opaque(inputs, state, loop_state)
     return Tuple((nest.mapped(stored, emitted), state, loop_state))
@@ -110,8 +110,8 @@ def _joined(rt: Runtime, forward: Value, backward: Value) -> Value:
             Elements(steps, rest and behind.rest and _joined(rt, rest, behind.rest), origins)
         )
     halves = as_tensor(rt, forward), as_tensor(rt, backward)
-    setup = Setup(rt, {"axis": Const(-1)}, tuple(half.shape for half in halves))
-    return tensor(rt, CONCATENATE.output(setup), halves[0].dtype, halves)
+    call = LayerCall(rt, {"axis": Const(-1)}, tuple(half.shape for half in halves))
+    return tensor(rt, CONCATENATE.output(call), halves[0].dtype, halves)
 
 
 def _static_both_ways(rt: Runtime, given: Kwargs) -> Value:
@@ -138,7 +138,7 @@ def _stacked(rt: Runtime, loop: _Loop, given: Kwargs) -> Value:
                 own |= {"inputs": inputs, "scope": inner if loop is _static else NONE}
                 outputs, state = _both_ways(rt, loop, {**given, **own})
             inputs = _joined(rt, *outputs.content.items)
-            states.append(pair(rt, state))
+            states.append(unpack_pair(rt, state))
     return Tuple((inputs, *(Tuple(state[way] for state in states) for way in (0, 1))))
 
 

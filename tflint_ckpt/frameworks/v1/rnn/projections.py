@@ -6,10 +6,10 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
-from tflint_ckpt.frameworks.base.variables import Spec
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.sequences import first_tensor
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value
@@ -31,7 +31,7 @@ def width(rt: Runtime, value: Value) -> Dim:
 
 
 def weight(rt: Runtime, name: str, like: Value, *shape: Dim) -> Value:
-    return shared_variable(rt, name, Spec(shape=shape, dtype=first_tensor(like).dtype))
+    return shared_variable(rt, name, VariableSpec(shape=shape, dtype=first_tensor(like).dtype))
 
 
 def vector(rt: Runtime, size: Dim, source: Value, *variables: Value) -> Tensor:

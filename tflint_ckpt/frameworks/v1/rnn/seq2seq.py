@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
-from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, pair, time_axis
+from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis, unpack_pair
 from tflint_ckpt.frameworks.v1.rnn.cells import record_type
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function, follow_callbacks
@@ -43,7 +43,7 @@ _DECODERS = {
 }
 
 
-class Part(Native):
+class DecodingPart(Native):
     """A helper or decoder. `dynamic_decode` runs one step, through methods that may be replaced."""
 
     def __init__(self, class_name: str) -> None:
@@ -74,7 +74,7 @@ class Part(Native):
         return tensor(rt, table.shape and (Dim(), *table.shape[1:]), table.dtype, [embedding])
 
 
-class Helper(Part):
+class Helper(DecodingPart):
     @method()
     def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
         if self.class_name == "CustomHelper":
@@ -99,12 +99,12 @@ class Helper(Part):
         return Tuple((tensor(rt, (Dim(),), "bool"), inputs, given["state"]))
 
 
-class Decoder(Part):
+class Decoder(DecodingPart):
     @method()
     def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
         if is_none(self["helper"]):
             return Tuple((NONE, self.first_input(rt), self["initial_state"]))
-        finished, inputs = pair(rt, rt.invoke(self["helper"], "initialize"))
+        finished, inputs = unpack_pair(rt, rt.invoke(self["helper"], "initialize"))
         return Tuple((finished, inputs, self["initial_state"]))
 
     @method()
@@ -112,7 +112,7 @@ class Decoder(Part):
         self, rt: Runtime, time: Value, inputs: Value, state: Value, name: Value = NONE
     ) -> Value:
         with default_graph(rt).naming(rt, Name(f"{self.class_name}Step")):
-            output, state = pair(rt, rt.call(self["cell"], inputs, state))
+            output, state = unpack_pair(rt, rt.call(self["cell"], inputs, state))
             output = apply_optional(rt, self["output_layer"], output)
             if is_none(self["helper"]):
                 chosen = opaque(tensor(rt, None, "int32", needs=[output]))

@@ -4,9 +4,9 @@ from functools import partial
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.scopes import enter_scope
-from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.layers.sequences import pair
-from tflint_ckpt.frameworks.v1.rnn.cells import Cell, Wrapper
+from tflint_ckpt.frameworks.layers.kind import LayerKind
+from tflint_ckpt.frameworks.layers.sequences import unpack_pair
+from tflint_ckpt.frameworks.v1.rnn.cells import CellWrapper, RnnCell
 from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, width
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.native import attribute, method
@@ -18,7 +18,7 @@ from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 models = Models("tf.contrib.rnn")
 
 
-class WindowAttention(Cell):
+class WindowAttention(RnnCell):
     """It attends to the last outputs of its cell."""
 
     def _size(self, name: str, default: Dim) -> Dim:
@@ -43,7 +43,7 @@ class WindowAttention(Cell):
         inner, _, window = (state.item(rt, Const(index)) for index in range(3))
         units = self._size("_input_size", width(rt, inputs))
         joined = project(rt, Tuple((inputs, vector(rt, size, inputs))), units)
-        output, inner = pair(rt, rt.call(self.option("_cell"), joined, inner))
+        output, inner = unpack_pair(rt, rt.call(self.option("_cell"), joined, inner))
         with enter_scope(rt, Const("attention")):
             hidden = self._size("_attn_vec_size", size)
             kernel = weight(rt, "attn_w", inputs, Dim(1), Dim(1), size, hidden)
@@ -54,14 +54,14 @@ class WindowAttention(Cell):
         return Tuple((output, Tuple((inner, context, window))))
 
 
-class Highway(Wrapper):
+class Highway(CellWrapper):
     """It opens no scope, so its gates lie beside its cell's scope."""
 
     @method("__call__")
     def step(
         self, rt: Runtime, /, inputs: Value, state: Value, scope: Value = NONE, **kwargs: Value
     ) -> Value:
-        output, state = pair(rt, rt.call(self.inner, inputs, state, scope=scope))
+        output, state = unpack_pair(rt, rt.call(self.inner, inputs, state, scope=scope))
         size = width(rt, inputs)
 
         def gate(name: str) -> Value:
@@ -73,7 +73,9 @@ class Highway(Wrapper):
         return Tuple((vector(rt, size, Tuple((output, carry, transform))), state))
 
 
-_ATTENTION = Kind("cell attn_length attn_size attn_vec_size input_size state_is_tuple=True reuse")
-_HIGHWAY = Kind("cell couple_carry_transform_gates=True carry_bias_init")
+_ATTENTION = LayerKind(
+    "cell attn_length attn_size attn_vec_size input_size state_is_tuple=True reuse"
+)
+_HIGHWAY = LayerKind("cell couple_carry_transform_gates=True carry_bias_init")
 models.cls("AttentionCellWrapper")(partial(WindowAttention, "AttentionCellWrapper", _ATTENTION))
 models.cls("HighwayWrapper")(partial(Highway, "HighwayWrapper", _HIGHWAY))

@@ -18,15 +18,15 @@ from tflint_ckpt.frameworks.base.collections import (
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, graph_or_default
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.scopes import (
-    AUTO_REUSE,
-    Getter,
-    current_scope,
-    enter_scope,
-)
-from tflint_ckpt.frameworks.base.tensor_shapes import shape_value
+from tflint_ckpt.frameworks.base.scopes import AUTO_REUSE, Getter, current_scope, enter_scope
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import tensor
-from tflint_ckpt.frameworks.base.variables import Spec, VariableValue, create, initial_tensor
+from tflint_ckpt.frameworks.base.variables import (
+    VariableSpec,
+    VariableValue,
+    create,
+    initial_tensor,
+)
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
@@ -38,23 +38,23 @@ from tflint_ckpt.libraries.numpy.array_info import as_shape
 models = Models("tf")
 
 
-class Request(NamedTuple):
+class VariableRequest(NamedTuple):
     """A call of `get_variable` on its way through the custom getters."""
 
     name: Name
-    spec: Spec
+    spec: VariableSpec
     reuse: Value
     regularized: bool = False
 
 
 def shared_variable(
-    rt: Runtime, name: Name | str, spec: Spec, *, regularized: bool = False
+    rt: Runtime, name: Name | str, spec: VariableSpec, *, regularized: bool = False
 ) -> Value:
     """The variable of this name in the present variable scope, made if need be."""
     scope = current_scope(rt)
     if scope.defaults.partitioned and spec.shape != ():
         spec = replace(spec, partitioned=True)
-    request = Request(
+    request = VariableRequest(
         scope.name.child(Name.of(rt, name) if isinstance(name, str) else name),
         replace(spec, resource=spec.resource or scope.defaults.resource),
         scope.reuse,
@@ -64,7 +64,7 @@ def shared_variable(
         return _ask(rt, scope.defaults.getters, request)
 
 
-def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: Request) -> Value:
+def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: VariableRequest) -> Value:
     if not getters:
         return _fetch(rt, request)
     *outer, getter = getters
@@ -87,14 +87,14 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: Request) -> 
         getter,
         Builtin("tf.get_variable", proceed),
         name=request.name.value(),
-        shape=shape_value(spec.shape),
+        shape=TensorShape(spec.shape),
         dtype=dtype_value(spec.dtype),
         trainable=boolean(spec.trainable),
         **dict.fromkeys(("initializer", "regularizer", "collections"), NONE),
     )
 
 
-def _fetch(rt: Runtime, request: Request) -> Value:
+def _fetch(rt: Runtime, request: VariableRequest) -> Value:
     graph, name = default_graph(rt), request.name
     reuse = None if identical(request.reuse, AUTO_REUSE) else request.reuse.truth(rt)
     existing = None if HOLE in name.text else graph.shared.own(name.text)
@@ -132,7 +132,7 @@ def get_variable(
     use_resource: Value = NONE,
     custom_getter: Value = NONE,
 ) -> Value:
-    spec = Spec(
+    spec = VariableSpec(
         shape=None,
         dtype=current_scope(rt).defaults.dtype if is_none(dtype) else as_dtype(dtype),
         trainable=is_none(trainable) or trainable.truth(rt),
@@ -157,7 +157,7 @@ def get_variable(
 def get_local_variable(rt: Runtime, *args: Value, **kwargs: Value) -> Value:
     keys = (*keys_of(rt, kwargs.get("collections", NONE)), LOCAL)
     arguments = kwargs | {"trainable": FALSE, "collections": keys}
-    return rt.call(rt.library.resolve(rt, "tf.get_variable"), *args, **arguments)
+    return rt.library.call(rt, "tf.get_variable", *args, **arguments)
 
 
 @models.function("train.get_global_step", "contrib.framework.get_global_step")
@@ -175,9 +175,9 @@ def get_global_step(rt: Runtime, graph: Value = NONE) -> Value:
 )
 def global_step(rt: Runtime, graph: Value = NONE) -> Value:
     step = get_global_step(rt, graph)
-    if not is_none(step) and not (isinstance(step, VariableValue) and _is_doubtful(step)):
+    if not is_none(step) and not (isinstance(step, VariableValue) and _is_uncertain(step)):
         return step
-    spec = Spec(
+    spec = VariableSpec(
         shape=(),
         dtype="int64",
         trainable=False,
@@ -188,7 +188,7 @@ def global_step(rt: Runtime, graph: Value = NONE) -> Value:
         return shared_variable(rt, GLOBAL_STEP, spec)
 
 
-def _is_doubtful(step: VariableValue) -> bool:
+def _is_uncertain(step: VariableValue) -> bool:
     return step.name.text in step.graph.shared and not (step.record and step.record.certain)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks.layers.kind import Kind, Setup
+from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind
 
 _FILL = "fill_mode interpolation fill_value"
 _COLOR = "factor value_range"
@@ -40,26 +40,29 @@ _KEEPING_SHAPE = {
 }
 
 
-def _resized(signature: str, size: Callable[[Setup], tuple[Dim, Dim]]) -> Kind:
-    def output(setup: Setup) -> Shape:
-        shape, first = setup.shape, setup.channels_first
+def _resized(signature: str, size: Callable[[LayerCall], tuple[Dim, Dim]]) -> LayerKind:
+    def output(call: LayerCall) -> Shape:
+        shape, first = call.shape, call.channels_first
         if shape is None or len(shape) < 3 or first is None:
             return None
-        return (*shape[:-2], *size(setup)) if first else (*shape[:-3], *size(setup), shape[-1])
+        return (*shape[:-2], *size(call)) if first else (*shape[:-3], *size(call), shape[-1])
 
-    return Kind(f"{signature} seed data_format", output=output, rank=2)
+    return LayerKind(f"{signature} seed data_format", output=output, rank=2)
 
 
-def _requested(setup: Setup) -> tuple[Dim, Dim]:
-    return setup.dim("height"), setup.dim("width")
+def _requested(call: LayerCall) -> tuple[Dim, Dim]:
+    return call.dim("height"), call.dim("width")
 
 
 KINDS = {
-    **{name: Kind(f"{signature} seed data_format") for name, signature in _KEEPING_SHAPE.items()},
+    **{
+        name: LayerKind(f"{signature} seed data_format")
+        for name, signature in _KEEPING_SHAPE.items()
+    },
     "CenterCrop": _resized("height width", _requested),
     "RandomCrop": _resized("height width", _requested),
-    "RandomHeight": _resized("factor interpolation", lambda setup: (Dim(), setup.size(-2))),
-    "RandomWidth": _resized("factor interpolation", lambda setup: (setup.size(-3), Dim())),
+    "RandomHeight": _resized("factor interpolation", lambda call: (Dim(), call.size(-2))),
+    "RandomWidth": _resized("factor interpolation", lambda call: (call.size(-3), Dim())),
     "Resizing": _resized(
         f"height width interpolation crop_to_aspect_ratio pad_to_aspect_ratio {_FILL} antialias",
         _requested,

@@ -11,11 +11,11 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
-from tflint_ckpt.frameworks.keras.graphs import Network
+from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.nodes import Node, flatten
-from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
+from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, without_config
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
@@ -40,7 +40,7 @@ def describe(
 ) -> Json:
     """`strict` raises `Refused` for a class that has no config."""
     with rt.findings.without_gaps():
-        writer = _Writer(rt, strict)
+        writer = _ConfigWriter(rt, strict)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
         return entry | writer.training(layer) if compiled else entry
 
@@ -48,7 +48,7 @@ def describe(
 def plain_json(rt: Runtime, value: Value) -> Json:
     # What `get_config` does can leave a value unknown, but creates no variable.
     with rt.findings.without_gaps():
-        return _Writer(rt).value(value)
+        return _ConfigWriter(rt).value(value)
 
 
 def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
@@ -73,7 +73,7 @@ def _sizes(shape: Shape) -> Json:
 
 
 @dataclass
-class _Writer:
+class _ConfigWriter:
     rt: Runtime
     strict: bool = False
     histories: dict[int, list[object]] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class _Writer:
             entry |= self._own(owner.cls) | {"class_name": owner.cls.name}
         if layer.class_name in OPERATIONS:
             entry["class_name"] = "Operation"
-        elif layer.doubt or depth > MAX_DEPTH:
+        elif layer.uncertainty or depth > MAX_DEPTH:
             return entry
         elif isinstance(layer, Model) and layer.class_name == "Sequential":
             return entry if OWN in entry else entry | {"config": self._sequential(layer, depth)}
@@ -130,11 +130,11 @@ class _Writer:
         config = {"batch_shape": _sizes(tensor.shape), "dtype": tensor.dtype, "name": name}
         return {"class_name": "InputLayer", "config": config}
 
-    def _functional(self, model: Model, network: Network, depth: int) -> Json:
+    def _functional(self, model: Model, network: LayerGraph, depth: int) -> Json:
         if not (network.complete and network.ordered):
             return UNKNOWN
-        graph = _Writer(self.rt)
-        calls: dict[KerasLayer, list[Node]] = {}
+        graph = _ConfigWriter(self.rt)
+        calls: dict[KerasLayer, list[KerasNode]] = {}
         entries: list[Json] = []
         for tensor in flatten(network.inputs):
             graph.histories[id(tensor)] = [str(len(entries)), 0, 0]
@@ -159,7 +159,7 @@ class _Writer:
             "output_layers": graph.value(model.option("output")),
         }
 
-    def _call(self, node: Node) -> Json:
+    def _call(self, node: KerasNode) -> Json:
         return {
             "args": [self.value(each) for each in (node.inputs, *node.args)],
             "kwargs": {name: self.value(each) for name, each in node.kwargs.items()},
@@ -167,7 +167,7 @@ class _Writer:
 
     def training(self, model: KerasLayer) -> dict[str, Json]:
         optimizer = model.option("optimizer").unwrap()
-        if not isinstance(optimizer, Optimizer):
+        if not isinstance(optimizer, KerasOptimizer):
             return {}
         prefix = "legacy." if optimizer.generation is Generation.LEGACY else ""
         described: Json = {

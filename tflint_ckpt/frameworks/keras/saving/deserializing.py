@@ -8,9 +8,9 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
-from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
-from tflint_ckpt.frameworks.keras.saving.describing import OPERATIONS, OWN, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused
+from tflint_ckpt.frameworks.keras.saving.serializing import OPERATIONS, OWN, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
@@ -34,12 +34,12 @@ _DROPPED_IN_3: dict[str, Callable[[str, str, bool], bool]] = {
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
-class Lost(Exception):
+class UnknownModel(Exception):
     """It is not known what Keras builds. The argument says why."""
 
 
 @dataclass
-class Builder:
+class ModelBuilder:
     rt: Runtime
     package: str
     refuses_lambdas: bool = False
@@ -60,7 +60,7 @@ class Builder:
             if isinstance(native, Model) and not native.is_built(self.rt) and not stays:
                 self._build(model, entry)
         except _MALFORMED as error:
-            raise Lost("the model's config is not understood") from error
+            raise UnknownModel("the model's config is not understood") from error
         return model
 
     def _build(self, model: Value, entry: Json) -> None:
@@ -68,7 +68,7 @@ class Builder:
         stored = (entry.get("build_config") or {}).get("input_shape")
         stored = stored or entry["config"].get("build_input_shape")
         if not stored or stored == UNKNOWN:
-            raise Lost("it is not known which input the model was built for")
+            raise UnknownModel("it is not known which input the model was built for")
         self.rt.invoke(model, "build_from_config", Dict.of({"input_shape": self.value(stored)}))
 
     def _library(self, name: str) -> Value:
@@ -79,7 +79,7 @@ class Builder:
         self._check_dialect(entry)
         cls = self._class(entry)
         if config == UNKNOWN:
-            raise Lost(f"the config of `{name}` is not known")
+            raise UnknownModel(f"the config of `{name}` is not known")
         if isinstance(cls, Class):
             return self._custom(cls, config)
         if name == "Sequential":
@@ -90,7 +90,7 @@ class Builder:
             return self._lambda(config)
         blank = cls.make() if isinstance(cls, NativeClass) else None
         if not isinstance(blank, KerasLayer):
-            raise Lost(f"the layer `{name}` is not modelled")
+            raise UnknownModel(f"the layer `{name}` is not modelled")
         return cls.call(self.rt, (), self._arguments(blank, config))
 
     def _check_dialect(self, entry: Json) -> None:
@@ -109,7 +109,7 @@ class Builder:
         name = entry.get("registered_name") or entry["class_name"]
         if found := custom_objects.find(self.rt, name):
             if not isinstance(found, Class | NativeClass):
-                raise Lost(f"it is not known which class `{name}` is")
+                raise UnknownModel(f"it is not known which class `{name}` is")
             return found
         if _is_own(entry, name):
             raise self._unregistered(name)
@@ -119,7 +119,7 @@ class Builder:
         """Code that was not followed may have registered it."""
         is_near = custom_objects.find(self.rt, name.rpartition(">")[2]) is not None
         if self.is_traced or is_near or self.rt.findings.path_gaps:
-            return Lost(f"it is not known what Keras builds for `{name}`")
+            return UnknownModel(f"it is not known what Keras builds for `{name}`")
         return Refused(rejections.unregistered(name.rpartition(">")[2]))
 
     def function(self, entry: Json) -> Value:
@@ -130,16 +130,18 @@ class Builder:
 
     def _custom(self, cls: Class, config: Json) -> Value:
         if self.is_traced:
-            raise Lost(f"Keras may revive `{cls.name}` from its traces")
+            raise UnknownModel(f"Keras may revive `{cls.name}` from its traces")
         arguments = {name: self.value(each) for name, each in config.items()}
         if "dtype" in config:
             arguments["dtype"] = self.value(_policy_name(config["dtype"]))
         if cls.lookup("from_config"):
             return self.rt.invoke(cls, "from_config", Dict.of(arguments))
         if any(map(_holds_object, config.values())):
-            raise Lost(f"the config of `{cls.name}` holds objects that it does not deserialize")
+            raise UnknownModel(
+                f"the config of `{cls.name}` holds objects that it does not deserialize"
+            )
         if isinstance(init := cls.lookup("__init__"), Function) and (
-            rejection := _unfit(cls.name, init, set(arguments))
+            rejection := _constructor_mismatch(cls.name, init, set(arguments))
         ):
             raise Refused(rejection)
         return cls.call(self.rt, (), arguments)
@@ -203,7 +205,7 @@ class Builder:
             else:
                 wiring.add(entry, self.layer(entry))
         if not wiring.connect():
-            raise Lost("the graph in the model's config is not understood")
+            raise UnknownModel("the graph in the model's config is not understood")
         ends = (wiring.ends(config[end]) for end in ("input_layers", "output_layers"))
         model = self.rt.call(self._library("Model"), *ends, name=self.value(config.get("name")))
         return self._freeze(model, config)
@@ -212,7 +214,7 @@ class Builder:
         """Keras 2 records which function it is, where Keras 3 records the shapes."""
         self._check_dialect(entry)
         if self.is_legacy and is_keras_3(self.rt, self.package):
-            raise Lost("Keras 3 may not read back the ops of a model from an .h5 file")
+            raise UnknownModel("Keras 3 may not read back the ops of a model from an .h5 file")
         name = entry["config"].get("function", "") if entry["class_name"] == "TFOpLambda" else ""
         return self.rt.library.find(self.rt, f"tf.{name.removeprefix('__operators__.')}")
 
@@ -257,7 +259,7 @@ def _holds_object(data: Json) -> bool:
     return data.get("class_name", "__tuple__") not in ("__tuple__", "DTypePolicy", "Policy")
 
 
-def _unfit(name: str, init: Function, given: set[str]) -> Rejection | None:
+def _constructor_mismatch(name: str, init: Function, given: set[str]) -> Rejection | None:
     taken = init.parameters[1:]
     if missing := [each for each in taken if each not in given and each not in init.defaults]:
         return rejections.unfit_config(name, missing[0], missing=True)

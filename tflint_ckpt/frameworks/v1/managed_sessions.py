@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.frameworks.base.checkpoints import is_written, newest_in
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph, graph_or_default
+from tflint_ckpt.frameworks.base.scopes import AUTO_REUSE, enter_scope
 from tflint_ckpt.frameworks.base.variables import global_variables_initializer
+from tflint_ckpt.frameworks.v1.get_variable import get_global_step
 from tflint_ckpt.frameworks.v1.saver import default_saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
-from tflint_ckpt.frameworks.v1.sharing import get_global_step
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.objects import Instance
@@ -80,14 +81,8 @@ class EarlyStopping(Hook):
     """Its signal to other workers is a global variable, and so ends up in the checkpoint."""
 
     def begin(self, rt: Runtime) -> None:
-        def call(name: str, *args: object, **kwargs: object) -> Value:
-            return rt.call(rt.library.resolve(rt, name), *args, **kwargs)
-
-        def create(_: Value) -> None:
-            call("tf.get_variable", "STOP", (), rt.library.resolve(rt, "tf.bool"), trainable=False)
-
-        reuse = rt.library.resolve(rt, "tf.AUTO_REUSE")
-        call("tf.variable_scope", "signal_early_stopping", reuse=reuse).enter(rt, create)
+        with enter_scope(rt, Const("signal_early_stopping"), reuse=AUTO_REUSE):
+            rt.library.call(rt, "tf.get_variable", "STOP", (), "bool", trainable=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,8 +2,8 @@
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import Spec
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -23,7 +23,7 @@ def crf_log_likelihood(
     scores = as_tensor(rt, inputs)
     batch, tags = (scores.shape[0], scores.shape[-1]) if scores.shape else (Dim(), Dim())
     if is_none(transition_params):
-        spec = Spec(shape=(tags, tags), dtype="float32")
+        spec = VariableSpec(shape=(tags, tags), dtype="float32")
         transition_params = shared_variable(rt, "transitions", spec)
     labels = [tag_indices, sequence_lengths]
     likelihood = tensor(rt, (batch,), scores.dtype, [inputs, transition_params], labels)

@@ -8,13 +8,18 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.custom_objects import Registry
-from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
-from tflint_ckpt.frameworks.keras.saving.describing import OWN, UNKNOWN, Json, describe, plain_json
-from tflint_ckpt.frameworks.keras.saving.rebuilding import Builder, Lost
+from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
+from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused
-from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
-from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, is_by_path, is_open
+from tflint_ckpt.frameworks.keras.saving.serializing import OWN, UNKNOWN, Json, describe, plain_json
+from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
+from tflint_ckpt.frameworks.keras.saving.transfer import (
+    ARCHIVE,
+    HDF5,
+    has_unknown_suffix,
+    is_by_path,
+)
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
@@ -44,7 +49,7 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         return
     options |= Signature.parse("overwrite include_optimizer save_format").given(args, {})
     is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
-    if not (name.endswith((*HDF5, ARCHIVE)) or is_open(name) or is_unzipped):
+    if not (name.endswith((*HDF5, ARCHIVE)) or has_unknown_suffix(name) or is_unzipped):
         transfer.rule_out_keras_3(rt, native, "saving a model without a suffix")
     asked = options.get("save_format", NONE)
     writer = Matching.PATH if is_unzipped else _writer(rt, native, name, asked)
@@ -79,7 +84,11 @@ def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matchin
     if model.is_keras_3(rt):
         if name.endswith(HDF5):
             return Matching.ORDER
-        return Matching.PATH if name.endswith(ARCHIVE) or is_open(name) else rejections.MODEL_SUFFIX
+        return (
+            Matching.PATH
+            if name.endswith(ARCHIVE) or has_unknown_suffix(name)
+            else rejections.MODEL_SUFFIX
+        )
     is_archive = name.endswith(ARCHIVE) if is_none(save_format) else asked.startswith("keras")
     if is_archive and is_by_path(rt, ARCHIVE):
         return Matching.PATH
@@ -102,21 +111,16 @@ def export(rt: Runtime, model: Model, filepath: Value, *args: Value, **options: 
 
 
 def load_model(
-    package: str,
-    rt: Runtime,
-    filepath: Value,
-    objects: Value,
-    compiles: Value,
-    safe_mode: Value,
+    package: str, rt: Runtime, filepath: Value, objects: Value, compiles: Value, safe_mode: Value
 ) -> Value:
     stored = stored_at(rt, filepath)
     try:
         if rejection := _refusal(rt, package, filepath, stored):
             raise Refused(rejection)
         if stored is None or not isinstance(stored.config, dict):
-            raise Lost("it is not known which model this file holds")
-        is_safe = safe_mode.truth(rt) is True and not rt.state(Registry).allows_lambdas
-        builder = Builder(
+            raise UnknownModel("it is not known which model this file holds")
+        is_safe = safe_mode.truth(rt) is True and not rt.state(CustomObjects).allows_lambdas
+        builder = ModelBuilder(
             rt,
             package,
             refuses_lambdas=is_safe and _has_safe_mode(rt, package, stored.matching),
@@ -128,13 +132,15 @@ def load_model(
             training = stored.config.get("compile_config") if compiles.truth(rt) else None
             loss = _loss(builder, training)
         if not isinstance(native := model.unwrap(), Model):
-            raise Lost("it is not known which model `from_config` gives")
-        if stored.matching is Matching.PATH and transfer.meets_unbuilt(rt, native, stored):
+            raise UnknownModel("it is not known which model `from_config` gives")
+        if stored.matching is Matching.PATH and transfer.fills_unbuilt_layer(rt, native, stored):
             raise Refused(rejections.UNBUILT_LAYERS)
         if stored.matching is Matching.PATH and _has_uncalled_layers(rt, native):
             # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
             if not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
-                raise Lost("a layer is not built, which not every release of Keras 3 accepts")
+                raise UnknownModel(
+                    "a layer is not built, which not every release of Keras 3 accepts"
+                )
             raise Refused(rejections.UNBUILT_LAYERS)
         is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
         if builder.is_legacy and is_empty and stored.inventory.variables:
@@ -144,7 +150,7 @@ def load_model(
             transfer.refuse_load(rt, filepath, refused.rejection)
             return _unknown_model(rt)
         return _unverified(rt, filepath, stored, refused.rejection.reason)
-    except Lost as lost:
+    except UnknownModel as lost:
         return _unverified(rt, filepath, stored, str(lost))
 
     def compile_again() -> None:
@@ -167,7 +173,9 @@ def load_model(
     return model
 
 
-def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) -> Rejection | None:
+def _refusal(
+    rt: Runtime, package: str, filepath: Value, stored: StoredFile | None
+) -> Rejection | None:
     name = filepath.text(rt)
     if is_none(filepath):
         return rejections.NO_PATH
@@ -176,7 +184,7 @@ def _refusal(rt: Runtime, package: str, filepath: Value, stored: Stored | None) 
     found = stored.matching if stored else None
     if name.endswith(HDF5) and found is Matching.PATH:
         return rejections.OTHER_LAYOUT
-    if name.endswith(HDF5) or is_open(name) or not is_keras_3(rt, package):
+    if name.endswith(HDF5) or has_unknown_suffix(name) or not is_keras_3(rt, package):
         return None
     if name.endswith(ARCHIVE):
         return rejections.OTHER_LAYOUT if found is Matching.ORDER else None
@@ -204,14 +212,14 @@ def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
     )
 
 
-def _loss(builder: Builder, training: Json) -> Value:
+def _loss(builder: ModelBuilder, training: Json) -> Value:
     loss = training.get("loss") if isinstance(training, dict) else None
     if isinstance(loss, dict) and loss.get("class_name") == "function" and OWN in loss:
         return builder.function(loss)
     return Const(loss) if isinstance(loss, str) else Unknown(exists=True)
 
 
-def _optimizer(builder: Builder, training: Json) -> Value:
+def _optimizer(builder: ModelBuilder, training: Json) -> Value:
     rt, described = builder.rt, training.get("optimizer") or training.get("optimizer_config")
     if not isinstance(described, dict) or not isinstance(described.get("config"), dict):
         return Const(described) if isinstance(described, str) else Unknown(exists=True)
@@ -226,7 +234,7 @@ def _unknown_model(rt: Runtime) -> Value:
     return Unknown(exists=True, library="keras")
 
 
-def _unverified(rt: Runtime, filepath: Value, stored: Stored | None, why: str) -> Value:
+def _unverified(rt: Runtime, filepath: Value, stored: StoredFile | None, why: str) -> Value:
     transfer.unverified_load(rt, filepath, stored.matching if stored else Matching.PATH, why)
     return _unknown_model(rt)
 
@@ -252,8 +260,8 @@ def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> V
 def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Value:
     try:
         with custom_objects.in_scope(rt, objects):
-            return Builder(rt, package).model(config)
-    except (Refused, Lost):
+            return ModelBuilder(rt, package).model(config)
+    except (Refused, UnknownModel):
         return _unknown_model(rt)
 
 
@@ -264,7 +272,7 @@ def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Val
     ignores="**kwargs",
 )
 def serialize(rt: Runtime, obj: Value) -> Value:
-    return Builder(rt, PACKAGES[0]).value(plain_json(rt, obj))
+    return ModelBuilder(rt, PACKAGES[0]).value(plain_json(rt, obj))
 
 
 def _define(package: str) -> None:

@@ -9,14 +9,14 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableValue
-from tflint_ckpt.frameworks.keras.built_in import BuiltIn
+from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.naming import snake_name
-from tflint_ckpt.frameworks.keras.optimizers import Generation, Optimizer
+from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
-from tflint_ckpt.frameworks.keras.vocabularies import Lookup, learns_table
+from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
 from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
@@ -66,19 +66,19 @@ class Datasets:
                 for v in self.variables
             ]
 
-    def doubt(self, what: str) -> None:
+    def note_unknown(self, what: str) -> None:
         self.gaps.append(Gap(self.rt.location, f"{what} are not all known"))
 
     def weights(self, listed: Elements, owner: str) -> list[tuple[VariableValue, Variable]]:
         found = [(v, v.record) for v in listed.items if isinstance(v, VariableValue) and v.record]
         if len(found) < len(listed.all):
-            self.doubt(f"the weights of `{owner}`")
+            self.note_unknown(f"the weights of `{owner}`")
         return found
 
 
 def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     by_path = Datasets(rt, isolated=is_isolated(rt, model))
-    _Walk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
+    _PathWalk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
     if matching is Matching.PATH:
         return by_path
     return replace(_by_layer(rt, model), held=by_path.held)
@@ -89,7 +89,7 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     found, listed = Datasets(rt), model.layer_list(rt)
     layers = [layer for each in listed.items if isinstance(layer := each.unwrap(), KerasLayer)]
     if len(layers) < len(listed.all) or not _is_ordered(rt, model):
-        found.doubt("the layers of this model and their order")
+        found.note_unknown("the layers of this model and their order")
     groups = [(layer.label, Elements.concat(*layer.split_weights(rt))) for layer in layers]
     own = model.own_weights()
     if own.all and rt.has(Behaviour.SAVES_TOP_LEVEL_WEIGHTS):
@@ -108,7 +108,7 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
             )
             found.variables.append(entry)
     if len({variable.key for variable in found.variables}) < len(found.variables):
-        found.doubt("two weights have one name, so the datasets")
+        found.note_unknown("two weights have one name, so the datasets")
     return found
 
 
@@ -118,7 +118,7 @@ def _is_ordered(rt: Runtime, model: Model) -> bool:
 
 
 @dataclass
-class _Walk:
+class _PathWalk:
     """A `.weights.h5` file files each object under the first path of attributes that finds it."""
 
     rt: Runtime
@@ -127,14 +127,14 @@ class _Walk:
     seen: set[int] = field(default_factory=set)
     paths: dict[int, str] = field(default_factory=dict)
 
-    def visit(self, saveable: KerasLayer | Optimizer, path: str) -> None:
+    def visit(self, saveable: KerasLayer | KerasOptimizer, path: str) -> None:
         if id(saveable) in self.seen:
             if self.is_keras_3 and self.paths[id(saveable)]:
                 self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
             return
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path
-        if isinstance(saveable, Optimizer):
+        if isinstance(saveable, KerasOptimizer):
             state = self._numbered(saveable.variable_list(), path)
             self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
             return
@@ -145,7 +145,7 @@ class _Walk:
         if isinstance(saveable, Lookup) and saveable.table:
             self.found.vocabularies.append(saveable.table)
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
-            self.found.doubt(f"the values that `{saveable.type_name}` stores by itself")
+            self.found.note_unknown(f"the values that `{saveable.type_name}` stores by itself")
         if not own and saveable.is_built(self.rt) is False:
             self.found.unbuilt.add(path)
         unseen: list[Value] = []
@@ -195,7 +195,7 @@ class _Walk:
                 "optimizer": layer.option("optimizer"),
             }
             if not _is_ordered(rt, layer):
-                self.found.doubt("the layers of this model and their order")
+                self.found.note_unknown("the layers of this model and their order")
         has_graph = isinstance(layer, Model) and not is_subclassed(rt, layer)
         if self.is_keras_3:
             first = "layers" if has_graph else None
@@ -213,7 +213,7 @@ class _Walk:
         elif isinstance(value, Sequence | Dict) and id(value) not in self.seen:
             self._members(value, path)
         elif self._hides_layers(value) and not (self.is_keras_3 and isinstance(value, Set)):
-            self.found.doubt(f"the layers under `{path}`")
+            self.found.note_unknown(f"the layers under `{path}`")
 
     def _members(self, container: Sequence | Dict, path: str) -> None:
         """Members go by their class, and are counted. A dict's keys play no part."""
@@ -224,7 +224,7 @@ class _Walk:
             members = container.content
         is_listing = path.rpartition("/")[2] in ("layers", _EARLY_LAYERS)
         if members.rest is not None and (is_listing or self._hides_layers(members.rest)):
-            self.found.doubt(f"the layers under `{path}`")
+            self.found.note_unknown(f"the layers under `{path}`")
         counts = Counter[str]()
         self.seen.add(id(container))
         for member in (item.unwrap() for item in members.items):
@@ -234,7 +234,7 @@ class _Walk:
                 stem = snake_name(self.rt, saveable.package, _type_name(saveable))
             elif not isinstance(member, Container):
                 if is_listing or self._hides_layers(member):
-                    self.found.doubt(f"the layers under `{path}`")
+                    self.found.note_unknown(f"the layers under `{path}`")
                 continue
             elif self.is_keras_3:
                 stem = "container"
@@ -268,17 +268,17 @@ def _listed_twice(rt: Runtime, model: Model) -> Elements:
     for member in listed.items:
         layer = member.unwrap()
         has_weights = isinstance(layer, KerasLayer) and bool(layer.all_weights(rt).all)
-        members += [member] * (2 if has_weights or learns_table(member) else 1)
+        members += [member] * (2 if has_weights or adapts_vocabulary(member) else 1)
     return listed._replace(items=tuple(members))
 
 
-def _saveable(value: Value) -> KerasLayer | Optimizer | None:
-    if isinstance(value, Optimizer):
+def _saveable(value: Value) -> KerasLayer | KerasOptimizer | None:
+    if isinstance(value, KerasOptimizer):
         return None if value.generation is Generation.LEGACY else value
     return value if isinstance(value, KerasLayer) else None
 
 
-def _type_name(saveable: KerasLayer | Optimizer) -> str:
+def _type_name(saveable: KerasLayer | KerasOptimizer) -> str:
     if isinstance(saveable.owner, Instance):
         return saveable.owner.cls.name
     if isinstance(saveable, Model) and saveable.class_name == "Model":
@@ -287,7 +287,7 @@ def _type_name(saveable: KerasLayer | Optimizer) -> str:
 
 
 def _properties(rt: Runtime, layer: KerasLayer) -> Iterator[tuple[str, Value]]:
-    if isinstance(layer, BuiltIn):
+    if isinstance(layer, BuiltInLayer):
         yield from layer.properties(rt).items()
     owner = layer.owner
     for cls in owner.cls.mro if isinstance(owner, Instance) else ():

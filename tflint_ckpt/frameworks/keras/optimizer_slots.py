@@ -3,29 +3,29 @@
 from typing import NamedTuple
 
 
-class Slot(NamedTuple):
+class SlotSpec(NamedTuple):
     attribute: str
     """The list that holds it from Keras 2.11 on."""
     legacy_name: str = ""
 
 
-class Group(NamedTuple):
+class SlotGroup(NamedTuple):
     """Slots that are made together, weight by weight."""
 
-    slots: tuple[Slot, ...]
+    slots: tuple[SlotSpec, ...]
     when: str = ""
     """The argument that asks for them."""
 
 
 class Algorithm(NamedTuple):
     signature: str
-    groups: tuple[Group, ...]
+    groups: tuple[SlotGroup, ...]
     hyperparameters: str = ""
     """Those that a legacy optimizer keeps in variables, besides `decay` and `learning_rate`."""
 
 
-def _group(*slots: str, when: str = "") -> Group:
-    return Group(tuple(Slot(*slot.split()) for slot in slots), when)
+def _group(*slots: str, when: str = "") -> SlotGroup:
+    return SlotGroup(tuple(SlotSpec(*slot.split()) for slot in slots), when)
 
 
 _BETAS = "beta_1 beta_2"
