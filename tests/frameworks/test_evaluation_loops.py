@@ -2,6 +2,8 @@
 
 from graphs import interpret
 
+from tflint_ckpt.core.events import Restore
+
 PREAMBLE = "import tensorflow as tf\nsession = tf.Session()\nx = tf.constant(1.0)\n"
 
 
@@ -13,3 +15,11 @@ def test_a_long_loop_over_the_results_of_a_batch_is_summarized() -> None:
 def test_a_long_loop_outside_a_batch_is_followed() -> None:
     source = "session.run(x)\nfor _ in range(2):\n result = len([n for n in range(4000)])"
     assert interpret(PREAMBLE + source).result.plain() == 4000
+
+
+def test_slims_evaluation_loop_restores_whatever_its_other_arguments() -> None:
+    source = """
+weight = tf.get_variable("weight", [2])
+tf.contrib.slim.evaluation.evaluation_loop("", "model", "logs", num_evals=3, eval_op=weight)
+"""
+    assert interpret(PREAMBLE + source).rt.findings.transfers == [Restore]

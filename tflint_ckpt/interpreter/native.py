@@ -74,6 +74,11 @@ def method(*names: str, ignores: str = "") -> Callable[[M], M]:
     return lambda model: _expose(names, is_property=False)(ignoring(ignores)(model))
 
 
+def harmless(*names: str, ignores: str = "*args **kwargs") -> Model:
+    """Methods of a `Native` that change nothing in a checkpoint, and return None."""
+    return method(*names, ignores=ignores)(lambda self, rt: None)
+
+
 def class_method(model: M) -> M:
     """Expose a method of a `Native` that takes the class, or the program's subclass, first."""
     model.__dict__["takes_class"] = True

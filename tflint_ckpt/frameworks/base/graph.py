@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.base.names import Count, Counts, Name
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table
 from tflint_ckpt.interpreter.namespaces import Bindings
-from tflint_ckpt.interpreter.native import Builtin, Context, Native, method
+from tflint_ckpt.interpreter.native import Builtin, Context, Native, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -140,9 +140,9 @@ class Graph(Native):
         with pushed(rt.state(Graphs).stack, self), in_graph(rt):
             yield self
 
-    @method("__init__", "finalize", "prevent_feeding", "prevent_fetching", ignores="*args")
-    def ignore(self, rt: Runtime) -> None:
-        pass
+    ignore = harmless(
+        "__init__", "finalize", "prevent_feeding", "prevent_fetching", ignores="*args"
+    )
 
     @method()
     def as_default(self, rt: Runtime) -> Value:

@@ -9,7 +9,7 @@ from tflint_ckpt.core.shape import Dim, Shape, conflict, is_known, join_shapes, 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
-from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -145,11 +145,9 @@ class TensorShape(Native):
     def bounded(self, rt: Runtime, rank: Value) -> Value:
         return self
 
-    @method(
+    check = harmless(
         "assert_has_rank", "assert_is_compatible_with", "assert_is_fully_defined", ignores="*args"
     )
-    def check(self, rt: Runtime) -> None:
-        pass
 
 
 def _concatenation(a: Shape, b: Shape) -> Value:

@@ -22,15 +22,10 @@ _MAY_CREATE = (
 
 _NEVER_CREATE = (
     *("contrib.data", "contrib.image", "contrib.distributions", "contrib.signal", "contrib.util"),
-    *(
-        "contrib.metrics",
-        "contrib.losses",
-        "contrib.summary",
-        "contrib.tensorboard",
-        "contrib.lookup",
-    ),
+    *("contrib.metrics", "contrib.losses", "contrib.summary", "contrib.tensorboard"),
     *("contrib.framework.audio_ops", "python.ops.gen_audio_ops", "contrib.ffmpeg"),
     *("contrib.learn.datasets", "contrib.learn.preprocessing", "contrib.cluster_resolver"),
+    "contrib.lookup",
     *("train.queue_runner", "train.SaverDef", "train.CheckpointOptions", "saved_model.SaveOptions"),
     *("distribute.cluster_resolver", "distribute.ReduceOp", "experimental.numpy"),
     *("distribute.HierarchicalCopyAllReduce", "distribute.NcclAllReduce"),

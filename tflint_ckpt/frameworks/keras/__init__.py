@@ -1,1 +1,1 @@
-"""Keras in a graph: `tf.keras`, and the standalone package that TF1 programs import."""
+"""Keras: `tf.keras`, `tf_keras` and the package `keras`, from its releases 2 and 3."""

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tflint_ckpt.frameworks.keras.versions import in_packages
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
@@ -21,9 +21,7 @@ class Callback(Native):
     def option(self, name: str) -> Value:
         return self.attributes.own(name) or NONE
 
-    @method("__init__", "set_params", *_HOOKS, ignores="*args **kwargs")
-    def ignore(self, rt: Runtime) -> None:
-        pass
+    ignore = harmless("__init__", "set_params", *_HOOKS)
 
     @method()
     def set_model(self, rt: Runtime, model: Value) -> None:

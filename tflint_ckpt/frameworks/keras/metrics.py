@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.interpreter.containers import Dict
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none, string
@@ -90,9 +90,7 @@ class Metric(KerasLayer):
         rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)
         return rt.invoke(self.owner, "result")
 
-    @method("update_state", "reset_state", "reset_states", ignores="*args **kwargs")
-    def ignore(self, rt: Runtime) -> None:
-        pass
+    ignore = harmless("update_state", "reset_state", "reset_states")
 
     @method()
     def result(self, rt: Runtime) -> Value:

@@ -24,7 +24,7 @@ from tflint_ckpt.frameworks.ops.structures import only_or_all
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, method
+from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
@@ -279,15 +279,7 @@ class Model(KerasLayer):
         original = config.model if isinstance(config, ModelConfig) else None
         return rt.library.call(rt, "keras.models.clone_model", original or Unknown())
 
-    @method(
-        "summary",
-        "reset_metrics",
-        "make_predict_function",
-        "_make_predict_function",
-        ignores="*args **kwargs",
-    )
-    def report(self, rt: Runtime) -> None:
-        pass
+    report = harmless("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
 
 
 class ModelConfig(Value):

@@ -26,7 +26,7 @@ from tflint_ckpt.frameworks.layers.building import (
 from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature, bind
@@ -241,9 +241,7 @@ class Layer(Native):
         call = self.layer_call(rt, (first_shape(rt, input_shape),))
         return TensorShape(self.kind.output(call) if known else None)
 
-    @method("add_loss", "add_update", "add_metric", "reset_states", ignores="*args **kwargs")
-    def ignore(self, rt: Runtime) -> None:
-        pass
+    ignore = harmless("add_loss", "add_update", "add_metric", "reset_states")
 
     # Its weights
 

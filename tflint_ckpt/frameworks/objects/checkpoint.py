@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_o
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import latest_checkpoint
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, string
@@ -115,9 +115,7 @@ class ObjectCheckpoint(Trackable):
         self.save_counter(rt)
         return self.load(rt, save_path)
 
-    @method()
-    def sync(self, rt: Runtime) -> None:
-        pass
+    sync = harmless("sync", ignores="")
 
 
 def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
@@ -188,6 +186,4 @@ class CheckpointManager(Native):
 
         return rt.when(path, resume, initialize)
 
-    @method()
-    def sync(self, rt: Runtime) -> None:
-        pass
+    sync = harmless("sync", ignores="")

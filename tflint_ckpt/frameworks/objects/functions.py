@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from
 from tflint_ckpt.interpreter.containers import Dict, Tuple
-from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
+from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -128,9 +128,7 @@ class GradientTape(Native):
     def begin(self, rt: Runtime) -> None:
         eager.need_eager(rt, "tf.GradientTape")
 
-    @method("watch", "reset", "__exit__", ignores="*args **kwargs")
-    def ignore(self, rt: Runtime) -> None:
-        pass
+    ignore = harmless("watch", "reset", "__exit__")
 
     @method()
     def stop_recording(self, rt: Runtime) -> Value:
@@ -160,9 +158,7 @@ class Strategy(Native):
 
     types = ("tf.distribute.Strategy",)
 
-    @method("__init__", ignores="*args **kwargs")
-    def configure(self, rt: Runtime) -> None:
-        pass
+    configure = harmless("__init__")
 
     @attribute()
     def num_replicas_in_sync(self, rt: Runtime) -> Value:

@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.ops.structures import derived_from, from_specs, new_
 from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar, vector
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, join_all
 from tflint_ckpt.libraries.numpy import shapes
@@ -119,9 +119,7 @@ def decode_csv(call: OpCall) -> Result:
 class RecordReader(Native):
     types = ("tf.ReaderBase",)
 
-    @method("__init__", ignores="*args **kwargs")
-    def configure(self, rt: Runtime) -> None:
-        pass
+    configure = harmless("__init__")
 
     @method()
     def read(self, rt: Runtime, queue: Value, name: Value = NONE) -> Value:
