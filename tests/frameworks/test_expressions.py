@@ -7,7 +7,6 @@ from typing import Any
 import pytest
 from graphs import interpret, sizes
 from recordings.record_expressions import FOLDER, MAX_CONTENT, expressions
-from tflint_ckpt.libraries.numpy.blocks import Scalar, Shaped, block_of
 
 from tflint_ckpt.core.shape import product
 from tflint_ckpt.frameworks.base import nest
@@ -16,6 +15,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, upstream
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import Scalar, Shaped, info_of
 
 OPS_PREAMBLE, OPS = expressions("ops")
 NUMPY_PREAMBLE, NUMPY = expressions("numpy")
@@ -58,10 +58,10 @@ def array_facts(rt: Runtime, value: Value) -> Any:
         return [array_facts(rt, item) for item in value.content.all]
     if not isinstance(value, Shaped | Scalar):
         return value.plain()
-    block = block_of(rt, value)
-    small = product(block.shape).size <= MAX_CONTENT
-    content = [cell.plain() for cell in block.cells or ()] if small else None
-    return {"shape": sizes(block.shape), "dtype": block.dtype, "content": content}
+    info = info_of(rt, value)
+    small = product(info.shape).size <= MAX_CONTENT
+    content = [cell.plain() for cell in info.cells or ()] if small else None
+    return {"shape": sizes(info.shape), "dtype": info.dtype, "content": content}
 
 
 @pytest.mark.parametrize("expression", NUMPY)

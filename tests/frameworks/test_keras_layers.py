@@ -10,7 +10,6 @@ import pytest
 from conftest import TensorFlowPython
 from graphs import interpret, sizes
 from recordings.record_expressions import FOLDER, expressions
-from tflint_ckpt.libraries.numpy.blocks import Shaped
 
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.shape import shape_origins
@@ -20,6 +19,7 @@ from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.values import Value
+from tflint_ckpt.libraries.numpy.array_info import Shaped
 
 PREAMBLE, LINES = expressions("keras")
 VERSIONS: dict[str, Version] = {"2.15": (2, 15), "newest": NEWEST}
