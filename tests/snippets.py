@@ -22,7 +22,7 @@ from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.program import guarded, run_script
+from tflint_ckpt.interpreter.program import run_guarded, run_script
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.values import Unknown, Value
@@ -94,7 +94,7 @@ def run_main(files, names=(), command=MAIN, overrides=None, **context) -> Outcom
     rt = Evaluator(RunContext(files, parse, **context), command, overrides or {})
     module = Module("__main__", "main.py")
     module.scope.names.update(names, unknown=Unknown())
-    return Outcome(rt, module, guarded(rt, "main.py", lambda: run_script(rt, module)))
+    return Outcome(rt, module, run_guarded(rt, "main.py", lambda: run_script(rt, module)))
 
 
 def native_result(source: str) -> Any:

@@ -1,1 +1,1 @@
-"""Python's semantics over abstract values. It never executes user code, and knows no TensorFlow."""
+"""Python's semantics over abstract values. It never executes user code, and knows no library."""

@@ -1,7 +1,5 @@
 """The file system as a run sees it: the project's files, and what runs have written."""
 
-from __future__ import annotations
-
 import posixpath
 from typing import Literal
 

@@ -4,8 +4,6 @@ Where the version is open, a number has a value for each. It is known again once
 they do in `int(size / 2)`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from tflint_ckpt.core.text import HOLE

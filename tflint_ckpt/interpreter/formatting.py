@@ -1,7 +1,5 @@
 """String formatting that keeps what is known when some arguments are not."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from string import Formatter

@@ -1,7 +1,5 @@
 """The program's functions and methods, as values."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Hashable
 from functools import lru_cache, partial

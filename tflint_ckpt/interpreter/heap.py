@@ -127,7 +127,7 @@ class Heap:
 
     def goto(self, target: Snapshot) -> None:
         self.snapshot()
-        *way, here = _way_home(target)
+        *way, here = _path_to_present(target)
         for there in reversed(way):
             if there.depth < here.depth:
                 for table, key, old, _ in reversed(there.writes):
@@ -169,7 +169,7 @@ class Heap:
             self.write(table, key, ours if ours is theirs else table.merge(ours, theirs))
 
 
-def _way_home(start: Snapshot) -> list[Snapshot]:
+def _path_to_present(start: Snapshot) -> list[Snapshot]:
     way = [start]
     while nearer := way[-1].nearer:
         way.append(nearer)
@@ -178,7 +178,7 @@ def _way_home(start: Snapshot) -> list[Snapshot]:
 
 def _path(a: Snapshot, b: Snapshot) -> list[Snapshot]:
     """The snapshots from one to another, both included."""
-    from_a, from_b = _way_home(a), _way_home(b)
+    from_a, from_b = _path_to_present(a), _path_to_present(b)
     while from_a and from_b and from_a[-1] is from_b[-1]:
         meeting, _ = from_a.pop(), from_b.pop()
     return [*from_a, meeting, *reversed(from_b)]

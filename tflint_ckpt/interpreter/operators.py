@@ -1,7 +1,5 @@
 """Arithmetic, comparison and membership. Operators go by their names in `operator`."""
 
-from __future__ import annotations
-
 import ast
 import operator
 from typing import Any

@@ -1,7 +1,5 @@
 """Interpreting one command from its first line to its last."""
 
-from __future__ import annotations
-
 import posixpath
 import sys
 from collections.abc import Callable
@@ -38,12 +36,12 @@ def interpret(
         rt = Evaluator(context, command, overrides or {}, past)
         if not speculate:
             rt.record.speculation_steps = limits.ALL_SPECULATION_STEPS
-        return finish(rt, guarded(rt, _path_of(command), lambda: _start(rt)))
+        return finish(rt, run_guarded(rt, _path_of(command), lambda: _start(rt)))
 
-    return consistently(context, attempt)
+    return until_versions_agree(context, attempt)
 
 
-def consistently(context: RunContext, attempt: Callable[[RunContext], Run]) -> Run:
+def until_versions_agree(context: RunContext, attempt: Callable[[RunContext], Run]) -> Run:
     """Repeat an interpretation until the versions that it assumes agree with the APIs it meets."""
     while True:
         try:
@@ -85,7 +83,7 @@ def _start(rt: Evaluator) -> None:
     raise Halt(Gap(rt.location, f"there is no module `{command.script}`"))
 
 
-def guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap | None:
+def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap | None:
     """Run a part of a program. The result says why it stopped early, if it did."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:

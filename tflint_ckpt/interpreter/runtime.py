@@ -18,7 +18,7 @@ from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.run import Overrides, Past, Setting
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
@@ -169,7 +169,7 @@ class Paths(Protocol):
     def matters(self, arm: Arm) -> bool:
         """Whether running it would create variables, save or restore."""
 
-    def for_each(self, iterable: Value, body: Body) -> None:
+    def for_each(self, elements: Elements, body: Body) -> None:
         """A `for` loop, within the same budgets as the program's own."""
 
     def step(self) -> None:

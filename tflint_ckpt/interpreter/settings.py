@@ -1,7 +1,5 @@
 """The flags, environment variables and config entries that a run reads."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress

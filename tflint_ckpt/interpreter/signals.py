@@ -1,7 +1,5 @@
 """The ways in which a path stops running straight ahead."""
 
-from __future__ import annotations
-
 import builtins
 
 from tflint_ckpt.core.inventory import Gap

@@ -1,7 +1,5 @@
 """Interpreting the functions and classes that no run reaches, with unknown arguments."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Iterator, Set
 from functools import partial
@@ -14,7 +12,7 @@ from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.objects import Class, Instance
-from tflint_ckpt.interpreter.program import consistently, finish, guarded, run_script
+from tflint_ckpt.interpreter.program import finish, run_guarded, run_script, until_versions_agree
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module, locate
 from tflint_ckpt.interpreter.values import SPREAD, Kwargs, Unknown, Value
@@ -36,7 +34,7 @@ def interpret_unreached(
     # Callers go first, since a helper is best judged by the arguments that it really gets.
     called = {_callee(node) for statement in source.body for node in ast.walk(statement)}
     pending.sort(key=lambda pair: pair[1].name in called)
-    return consistently(context, partial(_call_all, path, pending, argument))
+    return until_versions_agree(context, partial(_call_all, path, pending, argument))
 
 
 def _call_all(
@@ -47,12 +45,12 @@ def _call_all(
 ) -> Run:
     rt = Evaluator(context, Command(path, discovered=True), {})
     module = Module(path.removesuffix(".py").replace("/", "."), path)
-    guarded(rt, path, partial(run_script, rt, module))
+    run_guarded(rt, path, partial(run_script, rt, module))
     start = rt.heap.snapshot()
     for owner, node in pending:
         if locate(path, node) not in rt.record.entered:
             rt.step_limit = min(rt.steps + limits.FUNCTION_STEPS, limits.RUN_STEPS)
-            guarded(rt, path, partial(_call, rt, module, owner, node.name, argument))
+            run_guarded(rt, path, partial(_call, rt, module, owner, node.name, argument))
             rt.heap.goto(start)
     return finish(rt, None)
 

@@ -1,7 +1,5 @@
 """Ways to present our functions, and some of Python's own, as those of the standard library."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from functools import partial
 
@@ -16,6 +14,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import M, Model, signature_of
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none, opaque, origins_of
+
+EMPTY, ZERO, ONE = Const(""), Const(0), Const(1)
 
 
 class SpreadBuiltin(Builtin):

@@ -1,7 +1,5 @@
 """Paths that part and rejoin: unknown conditions, jumps and exceptions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 
 from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
@@ -45,15 +43,15 @@ def rejoin(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
     for state, _, signal in outcomes:
         if isinstance(signal, Raised) and (handler := rt.handler_for(signal.names)):
             handler.entries[signal.location] = state
-    nearest = min(map(_reach, live))
-    rt.frame.parked += [outcome for outcome in live if _reach(outcome) != nearest]
-    value = _join(rt, [outcome for outcome in live if _reach(outcome) == nearest])
+    nearest = min(map(_distance, live))
+    rt.frame.parked += [outcome for outcome in live if _distance(outcome) != nearest]
+    value = _join(rt, [outcome for outcome in live if _distance(outcome) == nearest])
     if nearest:
         raise Jump(JumpKind(nearest), value)
     return value
 
 
-def _reach(outcome: PathEnd) -> int:
+def _distance(outcome: PathEnd) -> int:
     return outcome.signal.kind if isinstance(outcome.signal, Jump) else 0
 
 
@@ -73,8 +71,8 @@ def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
         value, signal = jump.value, None if jump.kind is kind else jump
     except Raised as raised:
         value, signal = NONE, raised
-    if parked and (arrived := [PathEnd(*o[:2]) for o in parked[mark:] if _reach(o) == kind]):
-        parked[mark:] = [outcome for outcome in parked[mark:] if _reach(outcome) != kind]
+    if parked and (arrived := [PathEnd(*o[:2]) for o in parked[mark:] if _distance(o) == kind]):
+        parked[mark:] = [outcome for outcome in parked[mark:] if _distance(outcome) != kind]
         return rejoin(rt, [*arrived, PathEnd(rt.heap.snapshot(), value, signal)])
     if signal:
         raise signal

@@ -3,8 +3,6 @@
 To learn that, the arm that is not taken runs too, *speculatively*: its effects are undone.
 """
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress

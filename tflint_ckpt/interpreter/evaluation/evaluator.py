@@ -10,7 +10,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Site
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions, loops, statements
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
@@ -21,7 +21,7 @@ from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Module
-from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value, opaque
 
 _CONTAINER_METHODS = frozenset(
     name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
@@ -103,9 +103,11 @@ class _Paths:
     def matters(self, arm: Arm) -> bool:
         return any(decisions.speculate(self._rt, arm, NO_ORIGINS) or ())
 
-    def for_each(self, iterable: Value, body: Body) -> None:
+    def for_each(self, elements: Elements, body: Body) -> None:
         items: list[Value] = []
-        loops.for_each(self._rt, iterable, items.append, lambda: body(items[-1]), lambda: None)
+        loops.for_each(
+            self._rt, List(elements), items.append, lambda: body(items[-1]), lambda: None
+        )
 
     def charge(self, steps: int) -> None:
         self._rt.steps += steps

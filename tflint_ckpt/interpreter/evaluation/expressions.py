@@ -1,7 +1,5 @@
 """Expressions: a function for each kind of node."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A call in progress, and the ways in which a path can leave it."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field

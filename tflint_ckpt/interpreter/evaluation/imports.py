@@ -1,7 +1,5 @@
 """How an import finds the project's modules."""
 
-from __future__ import annotations
-
 import posixpath
 from functools import lru_cache
 

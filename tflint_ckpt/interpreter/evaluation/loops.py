@@ -1,7 +1,5 @@
 """Loops: unrolled while they build the model, and summarized once they only repeat."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from tflint_ckpt.core.inventory import Variable

@@ -1,7 +1,5 @@
 """What an arm learns from its test. Without it, get-or-create would create on every call."""
 
-from __future__ import annotations
-
 import ast
 
 from tflint_ckpt.interpreter.containers import Keyed

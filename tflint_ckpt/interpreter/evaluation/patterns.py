@@ -1,7 +1,5 @@
 """The patterns of `match` statements."""
 
-from __future__ import annotations
-
 import ast
 
 from tflint_ckpt.interpreter import operators

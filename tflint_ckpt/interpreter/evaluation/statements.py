@@ -1,7 +1,5 @@
 """Statements: a function for each kind of node."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Callable, Sequence
 from functools import partial

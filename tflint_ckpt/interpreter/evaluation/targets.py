@@ -1,7 +1,5 @@
 """Assignment to names, attributes, items and patterns of them."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from functools import lru_cache, partial

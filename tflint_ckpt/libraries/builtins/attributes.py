@@ -1,7 +1,5 @@
 """Attributes and variables that are reached by a computed name."""
 
-from __future__ import annotations
-
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.functions import Function

@@ -1,7 +1,5 @@
 """`object`, `type`, `super` and the built-in descriptors."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter import objects
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import Bound

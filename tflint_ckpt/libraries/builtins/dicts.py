@@ -1,7 +1,5 @@
 """Dicts. Their views are lists, as in Python 2, which serves code of either version."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from copy import copy as shallow_copy
 

@@ -1,8 +1,7 @@
 """Code in strings, imports by name, and leaving the program."""
 
-from __future__ import annotations
-
 import ast
+from typing import NoReturn
 
 from tflint_ckpt import syntax
 from tflint_ckpt.core.text import HOLE, display
@@ -75,5 +74,5 @@ def import_(
 
 
 @models.function("exit", "quit")
-def leave(rt: Runtime, code: Value = NONE) -> None:
+def exit_program(rt: Runtime, code: Value = NONE) -> NoReturn:
     raise Raised(exception_names("SystemExit"), rt.location)

@@ -1,7 +1,5 @@
 """Functions over iterables. Those that are lazy in Python are eager here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from tflint_ckpt.core.origin import NO_ORIGINS
@@ -27,19 +25,17 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-from tflint_ckpt.libraries.adapters import spread_function
+from tflint_ckpt.libraries.adapters import ZERO, spread_function
 from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
 from tflint_ckpt.libraries.builtins.sequences import backwards
 
 models = Models("builtins")
 
-_ZERO = Const(0)
-
 
 def mapped(rt: Runtime, source: Value, function: Callable[[Value], Value]) -> Iterator:
     elements = source.elements(rt)
     result = Iterator(Elements(origins=elements.origins))
-    rt.paths.for_each(List(elements), lambda item: result.append(rt, function(item)))
+    rt.paths.for_each(elements, lambda item: result.append(rt, function(item)))
     return result
 
 
@@ -50,7 +46,7 @@ def kept(rt: Runtime, source: Value, test: Callable[[Value], Value]) -> Iterator
     def consider(item: Value) -> None:
         rt.paths.only_if(test(item), lambda: result.append(rt, item))
 
-    rt.paths.for_each(List(elements), consider)
+    rt.paths.for_each(elements, consider)
     return result
 
 
@@ -82,7 +78,7 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
 
 
 @models.function("enumerate")
-def enumerate_(rt: Runtime, iterable: Value, start: Value = _ZERO) -> Value:
+def enumerate_(rt: Runtime, iterable: Value, start: Value = ZERO) -> Value:
     items, rest, origins = iterable.elements(rt)
     numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
     pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
@@ -123,7 +119,7 @@ def sorted_(rt: Runtime, source: Value, /, *, key: Value = NONE, reverse: Value 
 
 
 @models.function("sum")
-def sum_(rt: Runtime, source: Value, /, start: Value = _ZERO) -> Value:
+def sum_(rt: Runtime, source: Value, /, start: Value = ZERO) -> Value:
     items, rest, origins = source.elements(rt)
     total = start
     for item in items:
@@ -144,10 +140,10 @@ def reduce(rt: Runtime, function: Value, source: Value, initial: Value | None = 
     total = List([initial or NONE])
 
     def fold(item: Value) -> None:
-        total.set_item(rt, _ZERO, rt.call(function, total.item(rt, _ZERO), item))
+        total.set_item(rt, ZERO, rt.call(function, total.item(rt, ZERO), item))
 
-    rt.paths.for_each(List(Elements(items, rest, origins)), fold)
-    return total.item(rt, _ZERO).tagged(origins)
+    rt.paths.for_each(Elements(items, rest, origins), fold)
+    return total.item(rt, ZERO).tagged(origins)
 
 
 def _extreme(*, largest: bool) -> Model:

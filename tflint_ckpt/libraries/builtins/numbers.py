@@ -1,7 +1,5 @@
 """Numbers and truth values."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 

@@ -1,7 +1,5 @@
 """Putting abstract values in order."""
 
-from __future__ import annotations
-
 from functools import cmp_to_key, partial
 
 from tflint_ckpt.core.origin import without_order

@@ -1,7 +1,5 @@
 """The built-in functions that mean something else in Python 2."""
 
-from __future__ import annotations
-
 import ast
 
 from tflint_ckpt.interpreter.containers import List, Tuple

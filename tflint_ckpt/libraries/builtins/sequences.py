@@ -1,7 +1,5 @@
 """Lists, tuples, ranges and slices."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models

@@ -1,7 +1,5 @@
 """Sets. A `frozenset` is a set that the program happens not to change."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Set
 from tflint_ckpt.interpreter.registry import Models

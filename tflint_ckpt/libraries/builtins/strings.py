@@ -1,7 +1,5 @@
 """Strings and bytes: making them, their methods, and printing."""
 
-from __future__ import annotations
-
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Dict
@@ -21,12 +19,11 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
-from tflint_ckpt.libraries.adapters import BuiltinType, known_text, pure, spread_function
+from tflint_ckpt.libraries.adapters import EMPTY, BuiltinType, known_text, pure, spread_function
 
 models = Models("builtins")
 models.alias("builtins.str", "builtins.unicode", "builtins.basestring")
 
-_EMPTY = Const("")
 _UTF8 = Const("utf-8")
 _ENCODINGS = ("utf8", "ascii", "latin1")
 _METHODS = (
@@ -45,13 +42,13 @@ for _kind in (str, bytes):
 
 
 @ignoring("**kwargs")
-def _str(rt: Runtime, value: Value = _EMPTY, encoding: Value | None = None) -> object:
+def _str(rt: Runtime, value: Value = EMPTY, encoding: Value | None = None) -> object:
     if encoding is not None:
         return decode(rt, value, encoding)
     return string(value.text(rt), origins_of(value))
 
 
-def _bytes(rt: Runtime, value: Value = _EMPTY, encoding: Value = _UTF8) -> object:
+def _bytes(rt: Runtime, value: Value = EMPTY, encoding: Value = _UTF8) -> object:
     if isinstance(value.plain(), str):
         return encode(rt, value, encoding)
     return pure(bytes, sized=True)(rt, value)
@@ -144,7 +141,7 @@ def represent(rt: Runtime, value: Value, /) -> Value:
 
 
 @models.function("format")
-def format_value(rt: Runtime, value: Value, spec: Value = _EMPTY, /) -> Value:
+def format_value(rt: Runtime, value: Value, spec: Value = EMPTY, /) -> Value:
     return string(formatting.field(rt, value, None, spec.text(rt)), origins_of(value, spec))
 
 

@@ -3,8 +3,6 @@
 A known answer has no origins, since a setting keeps its type when it takes another value.
 """
 
-from __future__ import annotations
-
 import builtins
 import collections.abc
 import numbers

@@ -1,7 +1,5 @@
 """numpy's arithmetic, which programs use to work out sizes."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

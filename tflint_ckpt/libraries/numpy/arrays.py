@@ -1,7 +1,5 @@
 """numpy's arrays, scalars and dtypes as values. Its functions are in `numpy_.py`."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Sequence

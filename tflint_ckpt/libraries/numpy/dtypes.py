@@ -1,7 +1,5 @@
 """Element types, which go by their numpy names."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from functools import cache
 

@@ -1,7 +1,5 @@
 """numpy's functions that make and rearrange arrays."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

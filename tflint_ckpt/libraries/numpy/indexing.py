@@ -1,7 +1,5 @@
 """Subscripts of arrays and tensors."""
 
-from __future__ import annotations
-
 from itertools import product
 
 from tflint_ckpt.core.shape import Dim, Dims

@@ -1,7 +1,5 @@
 """Loading arrays from files. Only the header of a `.npy` file is read, never its data."""
 
-from __future__ import annotations
-
 import re
 
 from tflint_ckpt.core.origin import Origins

@@ -1,7 +1,5 @@
 """`absl.flags` and `absl.app`, under the keyword spellings of TensorFlow 1 as well."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +12,6 @@ from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
-from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -25,6 +22,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, is_text
 from tflint_ckpt.libraries.stdlib.argv import CommandLine, argv, leftover, words_of
@@ -337,4 +335,4 @@ def run(rt: Runtime, main: Value = NONE, argv: Value = NONE, flags_parser: Value
     arguments = rt.library.resolve(rt, "sys.argv") if is_none(argv) else argv
     parser = global_flags(rt) if is_none(flags_parser) else flags_parser
     rt.call(main, rt.call(parser, arguments))
-    raise Raised(exception_names("SystemExit"), rt.location)
+    exit_program(rt)

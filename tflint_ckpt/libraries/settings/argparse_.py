@@ -1,7 +1,5 @@
 """`argparse`, and its forerunner `optparse`."""
 
-from __future__ import annotations
-
 import argparse
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,7 +12,6 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -28,6 +25,7 @@ from tflint_ckpt.interpreter.values import (
     join,
     string,
 )
+from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.options import Occurrence, Option, is_text, known
 from tflint_ckpt.libraries.stdlib.argv import leftover
@@ -192,7 +190,7 @@ class Parser(Native):
 
     @method("error", "exit")
     def leave(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        raise Raised(exception_names("SystemExit"), rt.location)
+        exit_program(rt)
 
     @method("parse_args", "parse_intermixed_args")
     def parse_all(self, rt: Runtime, args: Value = NONE, namespace: Value = NONE) -> Value:

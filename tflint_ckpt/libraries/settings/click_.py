@@ -12,7 +12,6 @@ from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -25,6 +24,7 @@ from tflint_ckpt.interpreter.values import (
     string,
 )
 from tflint_ckpt.libraries.adapters import known_text
+from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
 from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, known
 from tflint_ckpt.libraries.stdlib.os_ import environ
@@ -217,7 +217,7 @@ class _Context(Native):
 
     @method("exit", "abort", "fail", ignores="*args")
     def leave(self, rt: Runtime) -> None:
-        raise Raised(exception_names("SystemExit"), rt.location)
+        exit_program(rt)
 
 
 class _Passing(Native):
@@ -273,7 +273,7 @@ class ClickCommand(Native):
         words, typed = options.arguments(rt, args)
         result = self._dispatch(rt, words, _Context(settings.get("obj", NONE), typed=typed))
         if known(settings.get("standalone_mode"), True):
-            raise Raised(exception_names("SystemExit"), rt.location)
+            exit_program(rt)
         return result
 
     def values(self, rt: Runtime, uses: list[Occurrence], context: _Context) -> dict[str, Value]:

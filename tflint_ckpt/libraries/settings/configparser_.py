@@ -1,7 +1,5 @@
 """`configparser`. Each option is a setting named `section.option`."""
 
-from __future__ import annotations
-
 import configparser
 import re
 

@@ -1,7 +1,5 @@
 """Parsed JSON, YAML and TOML: the entries of a config file are settings, and the rest is data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from typing import NamedTuple

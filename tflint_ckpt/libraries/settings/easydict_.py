@@ -1,7 +1,5 @@
 """`easydict` and the other dicts whose keys are also attributes."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.containers import Dict, Sequence
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

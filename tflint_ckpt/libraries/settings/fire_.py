@@ -1,7 +1,5 @@
 """Python Fire, which makes flags of a function's parameters and commands of an object's members."""
 
-from __future__ import annotations
-
 import ast
 from dataclasses import dataclass, field
 from functools import partial

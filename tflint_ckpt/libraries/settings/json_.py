@@ -1,7 +1,5 @@
 """`json` and its faster twins."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """`pickle` and its twins. No pickle is ever read, but another run may show what it holds."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.registry import Models

@@ -1,7 +1,5 @@
 """`tomllib`, and the packages that came before it."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 
@@ -55,11 +53,8 @@ def _depth(data: object) -> int:
 def _parse(text: str) -> ParsedConfig | None:
     try:
         data = tomli.loads(text)
-        return (
-            ParsedConfig(data, _key_positions(text))
-            if _depth(data) <= documents.MAX_DEPTH
-            else None
-        )
+        is_shallow = _depth(data) <= documents.MAX_DEPTH
+        return ParsedConfig(data, _key_positions(text)) if is_shallow else None
     except (ValueError, RecursionError):
         return None
 

@@ -1,7 +1,5 @@
 """What a pickle holds: most often data, but possibly an object that builds a model."""
 
-from __future__ import annotations
-
 import re
 
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -1,7 +1,5 @@
 """`yaml`. Whichever loader the program names, only the safe one's composer and scalars run."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Any
 

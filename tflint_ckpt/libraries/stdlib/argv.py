@@ -1,7 +1,5 @@
 """The command line as a list, whose entries are settings."""
 
-from __future__ import annotations
-
 import re
 
 from tflint_ckpt.core.origin import Origin, Origins, Source

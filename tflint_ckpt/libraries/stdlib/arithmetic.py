@@ -1,7 +1,5 @@
 """`math` and `operator`."""
 
-from __future__ import annotations
-
 import math
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """The dicts and the queue of `collections`."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, List, Slice
 from tflint_ckpt.interpreter.functions import Bound
@@ -18,13 +16,11 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     join_all,
 )
-from tflint_ckpt.libraries.adapters import BuiltinType, integer, spread_function
+from tflint_ckpt.libraries.adapters import ONE, ZERO, BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins import dicts, sequences
 from tflint_ckpt.libraries.builtins.ordering import ordered, shuffled
 
 models = Models("collections")
-
-_ZERO, _ONE = Const(0), Const(1)
 
 
 def _ordered_dict() -> Value:
@@ -64,7 +60,7 @@ class Counter(Dict):
     types = ("collections.Counter", *Dict.types)
 
     def item(self, rt: Runtime, key: Value) -> Value:
-        return self.lookup(rt, key, _ZERO) or _ZERO
+        return self.lookup(rt, key, ZERO) or ZERO
 
 
 @models.function("Counter.update", "Counter.__init__")
@@ -73,9 +69,9 @@ def tally(rt: Runtime, self: Counter, source: Value = NONE, /, **named: Value) -
         self.set_item(rt, key, operators.binary(rt, "add", self.item(rt, key), amount))
 
     if isinstance(source.unwrap(), Dict):
-        rt.paths.for_each(List(source.elements(rt)), lambda key: add(key, source.item(rt, key)))
+        rt.paths.for_each(source.elements(rt), lambda key: add(key, source.item(rt, key)))
     elif not is_none(source):
-        rt.paths.for_each(List(source.elements(rt)), lambda key: add(key, _ONE))
+        rt.paths.for_each(source.elements(rt), lambda key: add(key, ONE))
     for name, amount in named.items():
         add(Const(name), amount)
 
@@ -87,7 +83,7 @@ def subtract(rt: Runtime, self: Counter, /) -> None:
 
 @models.function("Counter.most_common")
 def most_common(rt: Runtime, self: Counter, n: Value = NONE) -> Value:
-    amount = Builtin("operator.itemgetter", lambda rt, pair: pair.item(rt, _ONE))
+    amount = Builtin("operator.itemgetter", lambda rt, pair: pair.item(rt, ONE))
     ranking = ordered(rt, dicts.items(rt, self).elements(rt), amount, reverse=True)
     return List(ranking).item(rt, Slice(NONE, n, NONE))
 
@@ -134,11 +130,11 @@ def extend_left(rt: Runtime, self: Deque, more: Value, /) -> None:
 
 @models.function("deque.popleft")
 def pop_left(rt: Runtime, self: Deque, /) -> Value:
-    return sequences.pop(rt, self, _ZERO)
+    return sequences.pop(rt, self, ZERO)
 
 
 @models.function("deque.rotate")
-def rotate(rt: Runtime, self: Deque, steps: Value = _ONE, /) -> None:
+def rotate(rt: Runtime, self: Deque, steps: Value = ONE, /) -> None:
     items, rest, origins = self.content
     if rest is None and isinstance(steps, Const):
         cut = -integer(steps) % max(len(items), 1)

@@ -1,7 +1,5 @@
 """`six` and `future`."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin

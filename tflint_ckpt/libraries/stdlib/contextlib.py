@@ -1,7 +1,5 @@
 """`contextlib`."""
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from functools import partial
 

@@ -1,7 +1,5 @@
 """`copy`."""
 
-from __future__ import annotations
-
 import copy
 
 from tflint_ckpt.interpreter.containers import Dict, Keyed, Sequence

@@ -1,7 +1,5 @@
 """`dataclasses`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from tflint_ckpt.interpreter import operators

@@ -1,7 +1,5 @@
 """`open`, the file objects that it gives, and the readers that take them as they are."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json
@@ -29,6 +27,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
+from tflint_ckpt.libraries.adapters import EMPTY
 from tflint_ckpt.syntax import decode
 
 models = Models()
@@ -37,7 +36,6 @@ SMALL = 512 * 2**10
 """Bytes in a file whose content is worth knowing."""
 _LOST = -1
 """The position in a file, when it is not known."""
-_EMPTY = Const("")
 _READ = Const("r")
 
 
@@ -219,7 +217,7 @@ def open_file(
     origins = data_origins(rt, path)
     content: Value = Unknown(origins, exists=True)
     if any(letter in how for letter in "wxa"):
-        rt.heap.write(written, path, Unknown() if "a" in how else _EMPTY)
+        rt.heap.write(written, path, Unknown() if "a" in how else EMPTY)
     elif (own := written.own(path)) is not None:
         # Whatever was handed the file, such as `print`, may have written to it unseen.
         unseen = isinstance(own, Const) and not own.value

@@ -1,7 +1,5 @@
 """`functools`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from tflint_ckpt.core.origin import Origins

@@ -1,7 +1,5 @@
 """`inspect`, `importlib` and `ast.literal_eval`."""
 
-from __future__ import annotations
-
 import ast
 
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift

@@ -1,7 +1,5 @@
 """`itertools`. An endless iterator has a known start, and then an unknown rest."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable, Iterable
@@ -14,7 +12,6 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     NONE,
-    Const,
     Elements,
     Unknown,
     Value,
@@ -23,7 +20,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-from tflint_ckpt.libraries.adapters import integer
+from tflint_ckpt.libraries.adapters import ONE, ZERO, integer
 from tflint_ckpt.libraries.builtins.iteration import kept, mapped
 
 models = Models("itertools")
@@ -32,7 +29,6 @@ models.alias("builtins.map", "itertools.imap")
 models.alias("builtins.filter", "itertools.ifilter")
 
 _KNOWN_START = 256
-_ZERO, _ONE = Const(0), Const(1)
 
 
 def _closed(rt: Runtime, source: Value) -> tuple[Value, ...]:
@@ -65,7 +61,7 @@ def flatten(rt: Runtime, sources: Value, /) -> Value:
 
 
 @models.function()
-def count(rt: Runtime, start: Value = _ZERO, step: Value = _ONE) -> Value:
+def count(rt: Runtime, start: Value = ZERO, step: Value = ONE) -> Value:
     numbers = [start]
     while len(numbers) < _KNOWN_START:
         numbers.append(operators.binary(rt, "add", numbers[-1], step))
@@ -100,7 +96,7 @@ def islice(rt: Runtime, source: Value, a: Value, b: Value | None = None, c: Valu
 
 
 @models.function()
-def product(rt: Runtime, /, *sources: Value, repeat: Value = _ONE) -> Value:
+def product(rt: Runtime, /, *sources: Value, repeat: Value = ONE) -> Value:
     if not 0 <= integer(repeat) <= _KNOWN_START:
         raise NotKnown
     columns = [_closed(rt, source) for source in sources]

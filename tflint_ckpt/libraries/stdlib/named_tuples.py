@@ -1,7 +1,5 @@
 """Named tuples. They are classes like those of the user, and so can be extended."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native

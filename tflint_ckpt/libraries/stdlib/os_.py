@@ -1,7 +1,5 @@
 """`os` and `glob`: the environment, the working folder and listings."""
 
-from __future__ import annotations
-
 import re
 
 from tflint_ckpt.core.origin import Origin, Source

@@ -1,7 +1,5 @@
 """Progress bars, which leave the iteration as it is."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none

@@ -1,7 +1,5 @@
 """`random`, where it picks from or reorders known values."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

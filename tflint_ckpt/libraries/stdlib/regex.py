@@ -1,7 +1,5 @@
 """`re`, on known strings. A match that might take long is not attempted."""
 
-from __future__ import annotations
-
 import math
 import re
 import warnings
@@ -15,7 +13,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Value, origins_of
-from tflint_ckpt.libraries.adapters import integer, known_text, pure
+from tflint_ckpt.libraries.adapters import ZERO, integer, known_text, pure
 
 models = Models("re")
 
@@ -25,7 +23,6 @@ _MOST_ATTEMPTS = 100_000_000
 _LITERAL = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(?<=\()\?", re.DOTALL)
 _REPEATED_GROUP = re.compile(r"\)\s*[*+{]")
 _FLAGS = ("A", "ASCII", "I", "IGNORECASE", "M", "MULTILINE", "S", "DOTALL", "U", "UNICODE")
-_ZERO = Const(0)
 
 for _name in _FLAGS:
     models.define(int(getattr(re, _name)), _name)
@@ -104,12 +101,12 @@ class Pattern(Native):
         return lift(self.pattern.findall(self._subject(string)), origins_of(self, string))
 
     @method()
-    def split(self, rt: Runtime, string: Value, maxsplit: Value = _ZERO) -> Value:
+    def split(self, rt: Runtime, string: Value, maxsplit: Value = ZERO) -> Value:
         most = min(integer(maxsplit), _LONGEST_SUBJECT)
         return lift(self.pattern.split(self._subject(string), most), origins_of(self, string))
 
     @method()
-    def sub(self, rt: Runtime, repl: Value, string: Value, count: Value = _ZERO) -> Value:
+    def sub(self, rt: Runtime, repl: Value, string: Value, count: Value = ZERO) -> Value:
         size = 0
 
         def substitute(match: re.Match[str]) -> str:
@@ -133,7 +130,7 @@ class Pattern(Native):
 
 
 @models.function("compile")
-def compile_(rt: Runtime, pattern: Value, flags: Value = _ZERO) -> Value:
+def compile_(rt: Runtime, pattern: Value, flags: Value = ZERO) -> Value:
     if isinstance(pattern, Pattern):
         return pattern
     if len(known_text(pattern)) > _LONGEST_PATTERN or integer(flags) & re.DEBUG:
@@ -149,9 +146,7 @@ def compile_(rt: Runtime, pattern: Value, flags: Value = _ZERO) -> Value:
 def _shortcut(name: str, arity: int) -> Model:
     """A function of the module, which takes a pattern, the method's arguments, then flags."""
 
-    def model(
-        rt: Runtime, pattern: Value, *args: Value, flags: Value = _ZERO, **kw: Value
-    ) -> Value:
+    def model(rt: Runtime, pattern: Value, *args: Value, flags: Value = ZERO, **kw: Value) -> Value:
         compiled = compile_(rt, pattern, args[arity] if len(args) > arity else flags)
         return rt.invoke(compiled, name, *args[:arity], **kw)
 

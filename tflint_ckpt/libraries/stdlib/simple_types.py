@@ -1,7 +1,5 @@
 """`types`, `abc`, and what `typing` does at run time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from tflint_ckpt.interpreter.containers import Dict

@@ -1,14 +1,12 @@
 """`sys`, as Python 2.7 or a recent Python 3 on Linux shows it."""
 
-from __future__ import annotations
-
 from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
-from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value
+from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.stdlib.argv import Argv, argv
 
 models = Models("sys")
@@ -48,6 +46,7 @@ models.define(_Sys("sys", modelled=True, inert=True), "")
 models.define("linux", "platform")
 models.define(2**63 - 1, "maxsize", "maxint")
 models.provider("argv")(argv)
+models.function("exit")(lambda rt, status=NONE: exit_program(rt))
 
 
 def _version(rt: Runtime) -> tuple[int, int, int]:
@@ -72,8 +71,3 @@ def search_path(rt: Runtime) -> Value:
 @models.provider("modules")
 def modules(rt: Runtime) -> Value:
     return rt.state(_Modules)
-
-
-@models.function("exit")
-def leave(rt: Runtime, status: Value = NONE) -> None:
-    raise Raised(exception_names("SystemExit"), rt.location)

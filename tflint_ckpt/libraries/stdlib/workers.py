@@ -1,7 +1,5 @@
 """Threads and processes. One that builds, saves or restores runs to its end when it is started."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from contextlib import suppress
 
