@@ -136,15 +136,15 @@ def test_a_mode_beyond_the_limit_may_be_the_save_that_fits(check, monkeypatch):
     assert "some runs are not verified: only 2 modes of other.py" in notes
 
 
-@pytest.mark.parametrize("limit", ["GLANCE_STEPS", "ALL_GLANCES_STEPS"])
-def test_an_arm_that_is_too_long_for_a_glance_gets_a_run(check, monkeypatch, limit):
+@pytest.mark.parametrize("limit", ["SPECULATION_STEPS", "ALL_SPECULATION_STEPS"])
+def test_an_arm_that_is_too_long_to_speculate_on_gets_a_run(check, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 20)
     infer = f'{HEAD}if F.job == "long":\n    work(50)\n    {WIDER}    {RESTORE}'
     assert check({"infer.py": infer})[0] == {"infer.py --job=long": "failed"}
 
 
-def test_a_callback_that_is_too_long_for_a_glance_leaves_a_gap(check, monkeypatch):
-    monkeypatch.setattr(limits, "GLANCE_STEPS", 20)
+def test_a_callback_that_is_too_long_to_speculate_on_leaves_a_gap(check, monkeypatch):
+    monkeypatch.setattr(limits, "SPECULATION_STEPS", 20)
     body = "import atexit\ndef late():\n" + "    len([])\n" * 30
     infer = f"{HEAD}{body}    {WIDER}atexit.register(late)\n{RESTORE}"
     assert check({"infer.py": infer})[0] == {"infer.py": "unverified"}
@@ -164,7 +164,7 @@ def test_a_run_over_its_budget_that_cannot_save_hides_no_failure(check, small_bu
 
 
 def test_a_mode_over_its_budget_is_reported(check, small_budget, monkeypatch):
-    monkeypatch.setattr(limits, "GLANCE_STEPS", 20)
+    monkeypatch.setattr(limits, "SPECULATION_STEPS", 20)
     _, notes = check({"infer.py": f'{HEAD}if F.job == "long":\n    work(500)\n    {RESTORE}'})
     assert "the rest of this run is not verified: the budget is spent" in notes
 

@@ -1,16 +1,17 @@
-"""Lists, tuples, dicts, sets and slices. Their methods are in `library/`."""
+"""Lists, tuples, dicts, sets and slices. Their methods are in `libraries/builtins/`."""
 
 from __future__ import annotations
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.namespaces import Entries
+from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     Const,
@@ -23,9 +24,6 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
-
-if TYPE_CHECKING:
-    from tflint_ckpt.interpreter.runtime import Runtime
 
 
 class Slice(Value):
@@ -56,7 +54,7 @@ class Container(Value):
             return HOLE
 
 
-def is_vast(value: Value) -> bool:
+def is_too_large(value: Value) -> bool:
     """Whether it is too large to unfold. A few lists that share their items can hold billions."""
     room, pending = limits.NESTED_ITEMS, [value]
     while pending and room >= 0:
@@ -104,7 +102,7 @@ class Sequence(Container):
         return self.content.all
 
     def plain(self) -> Any:
-        if self.content.rest is not None or is_vast(self):
+        if self.content.rest is not None or is_too_large(self):
             raise NotKnown
         return [item.plain() for item in self.content.items]
 
@@ -119,7 +117,7 @@ class Sequence(Container):
         if (
             type(other) is type(self)
             and type(self) in (List, Tuple, Iterator)
-            and not is_vast(self)
+            and not is_too_large(self)
         ):
             return self.like(self.content.join(other.content))
         return None
@@ -230,18 +228,18 @@ class List(Sequence):
             else:
                 raise NotKnown
         except NotKnown:
-            self._blur(rt, new)
+            self._change_anywhere(rt, new)
         except (IndexError, TypeError, ValueError) as error:
             rt.fail(type(error).__name__)
         else:
             self.replace(rt, Elements(tuple(changed), rest, origins))
 
-    def _blur(self, rt: Runtime, new: Value | Elements | None) -> None:
+    def _change_anywhere(self, rt: Runtime, new: Value | Elements | None) -> None:
         """Account for a change at an unknown position."""
         items, rest, origins = self.content
         if isinstance(new, Value):
-            blurred = tuple(join(item, new) for item in items)
-            self.replace(rt, Elements(blurred, rest and join(rest, new), origins))
+            joined = tuple(join(item, new) for item in items)
+            self.replace(rt, Elements(joined, rest and join(rest, new), origins))
         else:
             members = (*self.content.all, *(new.all if new is not None else ()))
             self.replace(rt, Elements((), join_all(members), origins))
@@ -254,7 +252,7 @@ class Tuple(Sequence):
         return Tuple(content)
 
     def key(self) -> Hashable:
-        if self.content.rest is not None or is_vast(self):
+        if self.content.rest is not None or is_too_large(self):
             raise NotKnown
         return tuple(item.key() for item in self.content.items)
 
@@ -307,7 +305,7 @@ class Keyed(Container):
             return boolean(None if self.entries else False, origins)
 
     def join(self, other: Value) -> Value | None:
-        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_vast(self):
+        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_too_large(self):
             return None
         return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
 
@@ -321,13 +319,20 @@ class Dict(Keyed):
 
     def plain(self) -> Any:
         sure, rest = self.pairs()
-        if rest is not None or is_vast(self):
+        if rest is not None or is_too_large(self):
             raise NotKnown
         return {key.key(): value.plain() for key, value in sure}
 
     def elements(self, rt: Runtime) -> Elements:
         items, rest, origins = super().elements(rt)
-        return Elements(items, rest, origins | rt.dialect.order_of(self))
+        return Elements(items, rest, origins | self.order(rt))
+
+    def order(self, rt: Runtime) -> Origins:
+        """What the order of its keys depends on."""
+        is_plain = len(self.entries) > 1 and "collections.OrderedDict" not in self.types
+        if is_plain and rt.code.python == 2:
+            return frozenset({Origin(Source.HASH, "a dict", rt.location)})
+        return NO_ORIGINS
 
     def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
         """The value under `key`, else `default`."""
@@ -358,7 +363,7 @@ class Dict(Keyed):
         for pair in items:
             self.set_item(rt, pair.item(rt, Const(0)), pair.item(rt, Const(1)))
         if rest is not None:
-            self.entries.blur(rt.heap, rest.item(rt, Const(1)))
+            self.entries.put_anywhere(rt.heap, rest.item(rt, Const(1)))
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op != "or_" or not isinstance(other, Dict):

@@ -74,6 +74,11 @@ class Cell(Generic[V]):
         heap.write(self._slot, 0, value)
 
 
+def union(a: tuple[V, ...], b: tuple[V, ...]) -> tuple[V, ...]:
+    """The join for a cell that collects things."""
+    return tuple(dict.fromkeys((*a, *b)))
+
+
 _Write = tuple[Table[Any, Any], Hashable, Any, Any]
 _Changes = dict[tuple[int, Hashable], tuple[Table[Any, Any], Any]]
 
@@ -106,7 +111,7 @@ class Heap:
         table.store(key, value)
 
     @contextmanager
-    def primordial(self) -> Iterator[None]:
+    def preexisting(self) -> Iterator[None]:
         """Make tables as if they had always existed, for state that is set up on first use."""
         ticks, _clock.ticks = _clock.ticks, itertools.repeat(-1)
         try:
@@ -122,7 +127,7 @@ class Heap:
 
     def goto(self, target: Snapshot) -> None:
         self.snapshot()
-        *way, here = _way_home(target)
+        *way, here = _path_to_present(target)
         for there in reversed(way):
             if there.depth < here.depth:
                 for table, key, old, _ in reversed(there.writes):
@@ -164,7 +169,7 @@ class Heap:
             self.write(table, key, ours if ours is theirs else table.merge(ours, theirs))
 
 
-def _way_home(start: Snapshot) -> list[Snapshot]:
+def _path_to_present(start: Snapshot) -> list[Snapshot]:
     way = [start]
     while nearer := way[-1].nearer:
         way.append(nearer)
@@ -173,7 +178,7 @@ def _way_home(start: Snapshot) -> list[Snapshot]:
 
 def _path(a: Snapshot, b: Snapshot) -> list[Snapshot]:
     """The snapshots from one to another, both included."""
-    from_a, from_b = _way_home(a), _way_home(b)
+    from_a, from_b = _path_to_present(a), _path_to_present(b)
     while from_a and from_b and from_a[-1] is from_b[-1]:
         meeting, _ = from_a.pop(), from_b.pop()
     return [*from_a, meeting, *reversed(from_b)]

@@ -1,7 +1,5 @@
 """Interpreting one command from its first line to its last."""
 
-from __future__ import annotations
-
 import posixpath
 import sys
 from collections.abc import Callable
@@ -12,41 +10,43 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
+from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.disclosure import disclosed
-from tflint_ckpt.interpreter.frames import Frame
-from tflint_ckpt.interpreter.imports import Module
-from tflint_ckpt.interpreter.runtime import Environment, Runtime
-from tflint_ckpt.interpreter.signals import Halt, Jump, Raised, TooNew
+from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
+from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
+from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.scopes import Module
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
 
 _RECURSION_LIMIT = 8_000
 """Each call in the program takes a dozen or more of our own frames."""
 
 
 def interpret(
-    environment: Environment,
+    context: RunContext,
     command: Command,
     overrides: Overrides | None = None,
     past: Past | None = None,
     *,
-    glances: bool = True,
+    speculate: bool = True,
 ) -> Run:
-    """Without `glances` it is quicker, and learns nothing about the arms that it does not take."""
+    """Without `speculate` it is quicker, and learns nothing of the arms that are not taken."""
 
-    def attempt(environment: Environment) -> Run:
-        rt = Runtime(environment, command, overrides or {}, past)
-        rt.record.may_glance = glances
-        return finish(rt, guarded(rt, _path_of(command), lambda: _start(rt)))
+    def attempt(context: RunContext) -> Run:
+        rt = Evaluator(context, command, overrides or {}, past)
+        rt.record.may_speculate = speculate
+        return finish(rt, run_guarded(rt, _path_of(command), lambda: _start(rt)))
 
-    return consistently(environment, attempt)
+    return until_versions_agree(context, attempt)
 
 
-def consistently(environment: Environment, attempt: Callable[[Environment], Run]) -> Run:
+def until_versions_agree(context: RunContext, attempt: Callable[[RunContext], Run]) -> Run:
     """Repeat an interpretation until the versions that it assumes agree with the APIs it meets."""
     while True:
         try:
-            return attempt(environment)
+            return attempt(context)
         except TooNew as refuted:
-            environment = replace(environment, target=refuted.target)
+            context = replace(context, target=refuted.target)
 
 
 def _path_of(command: Command) -> str:
@@ -55,12 +55,16 @@ def _path_of(command: Command) -> str:
     return posixpath.normpath(posixpath.join(command.cwd, command.script))
 
 
-def _start(rt: Runtime) -> None:
-    command, importer = rt.command, rt.importer
+def run_script(rt: Evaluator, module: Module) -> None:
+    importer = Importer(rt)
+    importer.start(posixpath.dirname(module.path) or ".")
+    importer.run(module)
+
+
+def _start(rt: Evaluator) -> None:
+    command, importer = rt.command, Importer(rt)
     if not command.is_module:
-        path = _path_of(command)
-        importer.start(posixpath.dirname(path) or ".")
-        importer.run(Module("__main__", path))
+        run_script(rt, Module("__main__", _path_of(command)))
         return
     importer.start(command.cwd)
     if command.function:
@@ -69,7 +73,7 @@ def _start(rt: Runtime) -> None:
             raise Halt(Gap(rt.location, f"`{command.script}` has no `{command.function}`"))
         rt.call(function)
         return
-    for folder in (command.cwd, *rt.environment.import_paths, ".", "src"):
+    for folder in (command.cwd, *rt.context.import_paths, ".", "src"):
         base = posixpath.normpath(posixpath.join(folder, *command.script.split(".")))
         for path in (f"{base}.py", f"{base}/__main__.py"):
             if rt.files.is_file(path):
@@ -78,7 +82,7 @@ def _start(rt: Runtime) -> None:
     raise Halt(Gap(rt.location, f"there is no module `{command.script}`"))
 
 
-def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
+def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap | None:
     """Run a part of a program. The result says why it stopped early, if it did."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
@@ -86,15 +90,15 @@ def guarded(rt: Runtime, path: str, action: Callable[[], object]) -> Gap | None:
             try:
                 _with_room(action)
             finally:
-                for close in rt.record.closing.values():
-                    close()
+                for at_exit in rt.record.exit_actions:
+                    at_exit(rt)
     except Halt as halt:
         return halt.gap
     except RecursionError:
         return rt.cut_off(Gap(Location(path), "the code is nested too deeply"))
     except Raised as raised:
-        if raised.lineage[0] not in ("SystemExit", "KeyboardInterrupt"):
-            return Gap(raised.location, f"the program raises {raised.lineage[0]} here")
+        if raised.names[0] not in ("SystemExit", "KeyboardInterrupt"):
+            return Gap(raised.location, f"the program raises {raised.names[0]} here")
     except Jump:
         return Gap(Location(path), "a jump has no function or loop to leave")
     except TooNew:
@@ -115,9 +119,9 @@ if sys.version_info >= (3, 11):
     _with_room.__code__ = _with_room.__code__.replace(co_stacksize=2**17)
 
 
-def finish(rt: Runtime, stopped: Gap | None) -> Run:
+def finish(rt: Evaluator, stopped: Gap | None) -> Run:
     record = rt.record
-    rt.environment.spend(rt.effort)
+    rt.context.spend(rt.effort)
     run = Run(
         command=rt.command,
         overrides=rt.settings.overrides,
@@ -131,12 +135,12 @@ def finish(rt: Runtime, stopped: Gap | None) -> Run:
         stopped=stopped,
         cutoff=record.cutoff,
         unexplored=frozenset(record.unexplored),
-        target=rt.target,
-        assumed=frozenset(version for version in record.assumed if version > rt.target.low),
-        inputs=frozenset(record.inputs),
-        sought=frozenset(record.sought),
-        copies=frozenset(record.copies),
-        documents=record.documents,
+        target=rt.env.tensorflow,
+        assumed=frozenset(each.since for each in record.assumed if not rt.env.must_have(each)),
+        inputs=frozenset(rt.disk.inputs),
+        sought=frozenset(rt.disk.sought),
+        copies=frozenset(rt.disk.copies),
+        documents=rt.disk.documents,
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -37,6 +37,10 @@ class Elements(NamedTuple):
     @property
     def all(self) -> tuple[Value, ...]:
         return self.items if self.rest is None else (*self.items, self.rest)
+
+    def map(self, function: Callable[[Value], Value]) -> Elements:
+        items = tuple(map(function, self.items))
+        return Elements(items, self.rest and function(self.rest), self.origins)
 
     def concat(self, other: Elements) -> Elements:
         origins = self.origins | other.origins
@@ -293,7 +297,9 @@ class Unknown(Value):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if options := [option for option in self.options if not is_none(option)]:
-            return rt.call_each(options, self.origins, args, kwargs)
+            return rt.paths.choose(
+                self.origins, [partial(o.call, rt, args, kwargs) for o in options]
+            )
         return rt.call_unknown(self, args, kwargs)
 
     def item(self, rt: Runtime, key: Value) -> Value:
@@ -310,7 +316,7 @@ class Unknown(Value):
         if present is not self:
             present.enter(rt, body)
         elif self.options:
-            with rt.doubting("it is not known which context manager is entered here"):
+            with rt.uncertain("it is not known which context manager is entered here"):
                 body(opaque(self))
         else:
             body(self)

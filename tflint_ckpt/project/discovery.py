@@ -139,7 +139,7 @@ def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
 
 
 def _further_values(run: Run, base: Run) -> Iterator[Overrides]:
-    """A glance ends at a save or restore, so a chain of `elif` shows its values one by one."""
+    """A speculation ends at a save or restore, so a chain of `elif` shows its values one by one."""
     name = next(reversed(list(run.overrides)))
     setting, default = run.setting(name), base.setting(name)
     for value in setting.alternatives if setting else ():

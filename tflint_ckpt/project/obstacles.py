@@ -12,7 +12,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.core.text import HOLE, display, has_conflict
 from tflint_ckpt.interpreter import library
-from tflint_ckpt.interpreter.registry import INERT
+from tflint_ckpt.libraries.inert import INERT
 from tflint_ckpt.project.project import Project
 from tflint_ckpt.project.requirements import requirement_files
 from tflint_ckpt.project.shell.snippets import reader_for

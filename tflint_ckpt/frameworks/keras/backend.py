@@ -1,19 +1,13 @@
 """`keras.backend`, and the other modules that all packages have in common."""
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.tensors import (
-    Tensor,
-    as_dtype,
-    as_shape,
-    as_tensor,
-    dim_value,
-    fetched,
-    tensor,
-)
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.v1.graph import Graph, Graphs, default_graph
-from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -27,6 +21,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
 
 models = Models("tf.keras.backend")
 
@@ -82,8 +77,10 @@ def call_op(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     return call_unmodelled(rt, f"tf.backend.{function}", args, kwargs)
 
 
-@models.function("set_session", "set_learning_phase", "manual_variable_initialization")
-def ignore(rt: Runtime, /, *_: Value, **__: Value) -> None:
+@models.function(
+    "set_session", "set_learning_phase", "manual_variable_initialization", ignores="*args **kwargs"
+)
+def ignore(rt: Runtime) -> None:
     pass
 
 
@@ -123,7 +120,7 @@ def get_uid(rt: Runtime, prefix: Value = NONE) -> Value:
 
 @models.function()
 def get_session(rt: Runtime) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.Session"))
+    return rt.library.call(rt, "tf.Session")
 
 
 @models.function()
@@ -173,7 +170,7 @@ def variable(
     rt: Runtime, value: Value, dtype: Value = NONE, name: Value = NONE, constraint: Value = NONE
 ) -> Value:
     chosen = floatx(rt) if is_none(dtype) else dtype
-    return rt.call(rt.library.resolve(rt, "tf.Variable"), value, dtype=chosen, name=name)
+    return rt.library.call(rt, "tf.Variable", value, dtype=chosen, name=name)
 
 
 @models.function("zeros", "ones")
@@ -181,19 +178,19 @@ def filled(rt: Runtime, shape: Value, dtype: Value = NONE, name: Value = NONE) -
     """Before Keras 3 the result is a variable, if its shape is static."""
     dims = as_shape(rt, shape)
     result = tensor(rt, dims, as_dtype(floatx(rt) if is_none(dtype) else dtype), needs=[shape])
-    if opaque(shape).symbolic or rt.at_least((2, 16)):
+    if opaque(shape).symbolic or rt.has(Behaviour.IS_KERAS_3):
         return result
     return variable(rt, result, dtype, name)
 
 
 @models.function()
 def concatenate(rt: Runtime, tensors: Value, axis: Value | int = -1) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.concat"), tensors, axis)
+    return rt.library.call(rt, "tf.concat", tensors, axis)
 
 
 @models.function()
 def expand_dims(rt: Runtime, x: Value, axis: Value | int = -1) -> Value:
-    return rt.call(rt.library.resolve(rt, "tf.expand_dims"), x, axis)
+    return rt.library.call(rt, "tf.expand_dims", x, axis)
 
 
 @models.function("relu", "elu", "hard_sigmoid", "dropout", "bias_add", "l2_normalize")

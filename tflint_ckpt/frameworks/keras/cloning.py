@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import cache
 
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.keras import graphs
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.nodes import History
+from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.versions import in_packages
-from tflint_ckpt.frameworks.tensors import as_tensor, dtype_value
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
@@ -39,7 +40,7 @@ def clone(
     network, package, name = model.network(rt), model.package, model.label.value()
 
     def new_input(old: Value) -> Value:
-        node, source = rt.state(History).nodes.get(old), as_tensor(rt, old)
+        node, source = rt.state(KerasHistory).nodes.get(old), as_tensor(rt, old)
         label = rt.getattr(node.layer, "name") if node and is_none(node.inputs) else NONE
         return input_like(rt, package, source.shape, dtype_value(source.dtype), label)
 
@@ -50,17 +51,17 @@ def clone(
         if rest is not None:
             return _unknown(rt)
         copies = [*([] if is_none(inputs) else [inputs]), *map(copy_of, layers)]
-        return rt.call(rt.library.resolve(rt, f"{package}.Sequential"), copies, name=name)
+        return rt.library.call(rt, f"{package}.Sequential", copies, name=name)
     if network is None:
         return model.fresh_copy(rt)
     if not network.complete:
         return _unknown(rt)
     outputs = graphs.replay(rt, network, inputs, copy_of)
-    return rt.call(rt.library.resolve(rt, f"{package}.Model"), inputs, outputs, name=name)
+    return rt.library.call(rt, f"{package}.Model", inputs, outputs, name=name)
 
 
-@models.function("tf.keras.utils.multi_gpu_model")
-def multi_gpu_model(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function("tf.keras.utils.multi_gpu_model", ignores="*args **kwargs")
+def multi_gpu_model(rt: Runtime) -> Value:
     return _unknown(rt)
 
 

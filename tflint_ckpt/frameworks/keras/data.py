@@ -2,19 +2,20 @@
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, shape_of
-from tflint_ckpt.frameworks.layers.signature import bind
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.tensors import Tensor, static
 from tflint_ckpt.frameworks.ops.data import Dataset, data_of
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_dtype, as_shape, dim_value, static
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List, Tuple
-from tflint_ckpt.interpreter.library import shapes
-from tflint_ckpt.interpreter.library.arrays import Array
-from tflint_ckpt.interpreter.library.blocks import Block
-from tflint_ckpt.interpreter.library.file_objects import data_origins
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, Elements, Kwargs, Unknown, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape, dim_value
+from tflint_ckpt.libraries.numpy.arrays import Array
+from tflint_ckpt.libraries.stdlib.file_objects import data_origins
 
 models = Models("tf.keras")
 
@@ -31,20 +32,20 @@ _DATASETS = {
 def _laid_out(rt: Runtime, image: Dims, layout: Value = NONE) -> Dims:
     """Height, width and channels in the order that the program has chosen."""
     if is_none(layout):
-        layout = rt.call(rt.library.resolve(rt, "tf.keras.backend.image_data_format"))
+        layout = rt.library.call(rt, "tf.keras.backend.image_data_format")
     orders = {"channels_last": image, "channels_first": (*image[2:], *image[:2])}
     return orders.get(layout.text(rt), shapes.unknown_dims(len(image)))
 
 
 def _define_dataset(name: str) -> None:
-    @models.function(f"datasets.{name}.load_data")
-    def load_data(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @models.function(f"datasets.{name}.load_data", ignores="*args **kwargs")
+    def load_data(rt: Runtime) -> Value:
         training, image, label, dtype = _DATASETS[name]
         return Tuple(
             Tuple(
                 (
-                    Array(Block((Dim(count), *_laid_out(rt, shape_of(image))), "uint8")),
-                    Array(Block(shape_of((count, *label)), dtype)),
+                    Array(ArrayInfo((Dim(count), *_laid_out(rt, shape_of(image))), "uint8")),
+                    Array(ArrayInfo(shape_of((count, *label)), dtype)),
                 )
             )
             for count in (training, 10000)
@@ -64,7 +65,7 @@ def to_categorical(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         return opaque(labels, classes)
     outer = shape[:-1] if len(shape) > 1 and shape[-1].size == 1 else shape
     depth = Dim(None, data_of(rt, labels)[1]) if is_none(classes) else as_dim(classes)
-    return Array(Block((*outer, depth)))
+    return Array(ArrayInfo((*outer, depth)))
 
 
 @models.function("utils.pad_sequences", "preprocessing.sequence.pad_sequences")
@@ -76,15 +77,15 @@ def pad_sequences(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         return opaque(*given.values())
     longest = Dim(None, data_of(rt, sequences)[1])
     width = longest if is_none(given["maxlen"]) else as_dim(given["maxlen"])
-    return Array(Block((as_dim(sequences.length(rt)), width), dtype))
+    return Array(ArrayInfo((as_dim(sequences.length(rt)), width), dtype))
 
 
 @models.cls("preprocessing.text.Tokenizer")
 class Tokenizer(Native):
     types = ("tf.keras.preprocessing.text.Tokenizer",)
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, num_words: Value = NONE, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def initialize(self, rt: Runtime, num_words: Value = NONE) -> None:
         self.set_attribute(rt, "num_words", num_words)
 
     @method()
@@ -97,10 +98,10 @@ class Tokenizer(Native):
     def texts_to_matrix(self, rt: Runtime, texts: Value, mode: Value = NONE) -> Value:
         limit, words = rt.getattr(self, "num_words"), rt.getattr(self, "word_index")
         width = Dim(None, words.origins) if is_none(limit) else as_dim(limit)
-        return Array(Block((as_dim(texts.length(rt)), width), "float64"))
+        return Array(ArrayInfo((as_dim(texts.length(rt)), width), "float64"))
 
 
-def _picture(rt: Runtime, given: Kwargs, size: str) -> Dims:
+def _image_shape(rt: Runtime, given: Kwargs, size: str) -> Dims:
     mode = given["color_mode"]
     channels = Dim(_CHANNELS.get(mode.text(rt)), mode.origins)
     sizes = as_shape(rt, given[size]) or ()
@@ -135,7 +136,7 @@ _DIRECTORY = "directory labels='inferred' label_mode='int' class_names"
 @models.function("utils.image_dataset_from_directory", "preprocessing.image_dataset_from_directory")
 def image_dataset(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
     given = bind(f"{_DIRECTORY} color_mode='rgb' batch_size=32 image_size=(256,256)", args, kwargs)
-    return _from_directory(rt, given, _picture(rt, given, "image_size"), "float32")
+    return _from_directory(rt, given, _image_shape(rt, given, "image_size"), "float32")
 
 
 @models.function("utils.text_dataset_from_directory", "preprocessing.text_dataset_from_directory")
@@ -143,7 +144,7 @@ def text_dataset(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
     return _from_directory(rt, bind(f"{_DIRECTORY} batch_size=32", args, kwargs), (), "string")
 
 
-class Batches(Dataset):
+class ImageBatches(Dataset):
     """What an `ImageDataGenerator` yields."""
 
     types = ("tf.keras.utils.Sequence",)
@@ -163,14 +164,14 @@ _FLOW = "target_size=(256,256) color_mode='rgb' classes class_mode='categorical'
 class ImageDataGenerator(Native):
     types = ("tf.keras.preprocessing.image.ImageDataGenerator",)
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, *_: Value, data_format: Value = NONE, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def initialize(self, rt: Runtime, *, data_format: Value = NONE) -> None:
         self.set_attribute(rt, "data_format", data_format)
 
-    @method()
-    def flow(self, rt: Runtime, /, x: Value, y: Value = NONE, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def flow(self, rt: Runtime, x: Value, y: Value = NONE) -> Value:
         images = Tensor((Dim(), *shapes.with_rank(static(rt, x).shape, 4)[1:]), "float32")
-        return Batches(images if is_none(y) else Tuple((images, Unknown())))
+        return ImageBatches(images if is_none(y) else Tuple((images, Unknown())))
 
     @method()
     def flow_from_directory(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
@@ -184,13 +185,15 @@ class ImageDataGenerator(Native):
 
     def _files(self, rt: Runtime, given: Kwargs, origins: Origins) -> Value:
         layout = {"data_format": rt.getattr(self, "data_format")}
-        picture = _picture(rt, {**given, **layout}, "target_size")
-        images = Tensor((Dim(), *picture), "float32")
-        batches = Batches(images if is_none(given["class_mode"]) else Tuple((images, Unknown())))
+        image = _image_shape(rt, {**given, **layout}, "target_size")
+        images = Tensor((Dim(), *image), "float32")
+        batches = ImageBatches(
+            images if is_none(given["class_mode"]) else Tuple((images, Unknown()))
+        )
         for name, value in {
             "num_classes": _classes(rt, given["classes"], origins).length(rt),
             "class_indices": Unknown(origins, exists=True),
-            "image_shape": Tuple(map(dim_value, picture)),
+            "image_shape": Tuple(map(dim_value, image)),
         }.items():
             batches.set_attribute(rt, name, value)
         return batches

@@ -7,30 +7,32 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import replace
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
+from tflint_ckpt.frameworks.base.graph import default_graph, pushed
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
-from tflint_ckpt.frameworks.keras.naming import counting_afresh, next_name, snake_name
-from tflint_ckpt.frameworks.keras.nodes import Node
-from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, Holder, is_metric
-from tflint_ckpt.frameworks.keras.variables import Scopes, keras_variable
+from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name, snake_name
+from tflint_ckpt.frameworks.keras.nodes import KerasNode
+from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_metric
+from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, as_dtype, dtype_value, fetched
-from tflint_ckpt.frameworks.v1.graph import default_graph, pushed
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec, create, identities, new_variable
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature, ignoring
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -44,19 +46,15 @@ from tflint_ckpt.interpreter.values import (
 )
 
 
-class KerasLayer(Holder):
+class KerasLayer(TrackingLayer):
     keywords = """
         trainable=True name dtype input_shape batch_input_shape batch_size input_dim weights dynamic
         autocast
     """
 
-    def __init__(self, package: str, class_name: str = "Layer", kind: Kind = BASE) -> None:
+    def __init__(self, package: str, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
-        self.arguments: dict[str, Value] = {}
-        """What the library's constructor was given, by parameter."""
-        self.own_arguments: dict[str, Value] = {}
-        """The same for the constructor of the program's subclass."""
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
         self.prebuilt: Elements | None = None
@@ -94,19 +92,19 @@ class KerasLayer(Holder):
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        self.arguments = bind(f"{self.kind.signature} {self.keywords}", args, kwargs)
+        self.arguments = self.signature.bind(args, kwargs)
         if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
-        outside = (frame for frame in reversed(rt.frames) if frame.receiver is not self.owner)
+        outside = (frame for frame in rt.code.callers if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
-        self._made_under, self.gaps_before = rt.control, len(rt.record.gaps)
+        self._made_under, self.gaps_before = rt.paths.control, len(rt.findings.gaps)
         self._policy = rt.state(Configuration).policy.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
         super().initialize(rt, *args, **kwargs)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if self.kind.rank > 1 and is_none(self.option("data_format")):
             self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
         if name.truth(rt) is False:
@@ -126,7 +124,11 @@ class KerasLayer(Holder):
             return policies.variable_dtype(rt, self._policy)
         floatx = as_dtype(rt.state(Configuration).floatx.get())
         # In TensorFlow 1, tf.keras takes the dtype of the first input.
-        if self.input_dtype == floatx or self.is_multi_backend(rt) or rt.at_least((2, 0)):
+        if (
+            self.input_dtype == floatx
+            or self.is_multi_backend(rt)
+            or rt.has(Behaviour.DTYPE_IS_FLOATX)
+        ):
             return floatx
         return self.input_dtype
 
@@ -145,7 +147,7 @@ class KerasLayer(Holder):
     def scope(self, rt: Runtime) -> AbstractContextManager[object]:
         if not self.is_keras_3(rt):
             return default_graph(rt).naming(rt, self.label)
-        stack = rt.state(Scopes).open
+        stack = rt.state(KerasScopes).open
         entered = stack and stack[-1][0] is self
         return nullcontext() if entered else pushed(stack, (self, self.label))
 
@@ -198,18 +200,22 @@ class KerasLayer(Holder):
 
         unless_built(rt, self, build)
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
-        inside = tuple(frame.site for frame in reversed(rt.frames) if frame.receiver is self.owner)
-        with rt.attributing(inside + self._made_at, self._made_under):
-            variable = super().keep(rt, name, spec, regularized)
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
+        inside = tuple(frame.site for frame in rt.code.callers if frame.receiver is self.owner)
+        with rt.findings.attributing(inside + self._made_at, self._made_under):
+            variable = super().add_own_weight(rt, name, spec, regularized)
         if name is not None and not self.is_keras_3(rt):
             rt.heap.write(self.attributes, NAMED_WEIGHT + name.text, variable)
         return variable
 
-    def add_state(self, rt: Runtime, name: Name | None, spec: Spec) -> Value:
-        return self.keep(rt, name, spec, regularized=False)
+    def add_state(self, rt: Runtime, name: Name | None, spec: VariableSpec) -> Value:
+        return self.add_own_weight(rt, name, spec, regularized=False)
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         if self.is_keras_3(rt):
             with self.scope(rt):
                 return keras_variable(rt, name, spec)
@@ -217,7 +223,11 @@ class KerasLayer(Holder):
         if standalone:
             # It never tells TensorFlow that a variable is frozen.
             spec = replace(spec, trainable=True, role=spec.role or Role.OTHER)
-        elif spec.trainable and not self.option("trainable").truth(rt) and not rt.at_least((1, 15)):
+        elif (
+            spec.trainable
+            and not self.option("trainable").truth(rt)
+            and not rt.has(Behaviour.FROZEN_LAYER_KEEPS_FLAGS)
+        ):
             spec = replace(spec, trainable=None)
         spec = replace(spec, resource=not standalone)
         if name is None or not self.builds_graph(rt):
@@ -229,8 +239,7 @@ class KerasLayer(Holder):
         if args and "builtins.str" in (args[0].types or ()):
             versions.need_keras_2(rt, self.package, "add_weight with the name first")
         elif args and self.is_keras_3(rt):
-            kwargs |= zip(("shape", "initializer", "dtype"), args, strict=False)
-            args = ()
+            args, kwargs = (), kwargs | Signature.parse("shape initializer dtype").given(args, {})
         return super().add_weight(rt, *args, **kwargs)
 
     # Calling
@@ -245,15 +254,15 @@ class KerasLayer(Holder):
         return self.run(rt, args[0], args[1:], kwargs)
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
-        node = Node(self.owner, inputs, args, kwargs)
+        node = KerasNode(self.owner, inputs, args, kwargs)
         in_graph = self.builds_graph(rt)
         node.symbolic = in_graph or any(nodes.is_symbolic(rt, each) for each in node.sources)
         with self._calling(rt, describes=node.symbolic and not in_graph):
             if not in_graph:
                 inputs = calls.converted(rt, inputs, self.dtype_name(rt))
             if node.symbolic and not in_graph:
-                inputs, *args = (nodes.concrete(rt, each) for each in (inputs, *args))
-                kwargs = {name: nodes.concrete(rt, each) for name, each in kwargs.items()}
+                inputs, *args = (nodes.as_placeholders(rt, each) for each in (inputs, *args))
+                kwargs = {name: nodes.as_placeholders(rt, each) for name, each in kwargs.items()}
             outputs = self.build_and_call(rt, inputs, args, kwargs)
         if not node.symbolic:
             return outputs
@@ -269,14 +278,14 @@ class KerasLayer(Holder):
                 # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
                 stack.enter_context(eager.symbolic(rt))
                 stack.enter_context(default_graph(rt).naming(rt, Name()))
-                stack.enter_context(counting_afresh(rt, self.package))
+                stack.enter_context(fresh_name_counts(rt, self.package))
             stack.enter_context(self.scope(rt))
             yield
 
     def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         self.build_for(rt, inputs, args, kwargs)
         own = self.user_method("call")
-        with calls.phase(rt, kwargs) as training:
+        with calls.training_mode(rt, kwargs) as training:
             if own:
                 kwargs = calls.keywords_for(own, args, kwargs, training)
             return rt.getattr(self.owner, "call").call(rt, (inputs, *args), kwargs)
@@ -317,8 +326,8 @@ class KerasLayer(Holder):
     def metrics(self, rt: Runtime) -> Value:
         return List(self.held_metrics())
 
-    @method("count_params", "compute_mask", "get_build_config")
-    def unknown(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method("count_params", "compute_mask", "get_build_config", ignores="*args **kwargs")
+    def unknown(self, rt: Runtime) -> Value:
         return Unknown()
 
     # Copying
@@ -331,7 +340,7 @@ class KerasLayer(Holder):
 
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
-        eager.catch_up_if_grown(rt)
+        eager.fill_deferred_if_grown(rt)
         rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
 
     def config(self, rt: Runtime) -> Value:
@@ -342,7 +351,8 @@ class KerasLayer(Holder):
         return configs.base_config(rt, self)
 
     @class_method
-    def from_config(self, rt: Runtime, cls: Value, config: Value, *_: Value, **__: Value) -> Value:
+    @ignoring("*args **kwargs")
+    def from_config(self, rt: Runtime, cls: Value, config: Value) -> Value:
         return configs.construct(rt, cls, config)
 
     def fresh_copy(self, rt: Runtime) -> Value:
@@ -350,7 +360,7 @@ class KerasLayer(Holder):
 
 
 def define(
-    models: Models, make: Callable[[str, str, Kind], KerasLayer], kind: Kind, *names: str
+    models: Models, make: Callable[[str, str, LayerKind], KerasLayer], kind: LayerKind, *names: str
 ) -> None:
     """Add a layer class to every package."""
     for package in PACKAGES:

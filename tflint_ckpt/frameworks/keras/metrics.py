@@ -6,19 +6,20 @@ from functools import partial
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import tensor
+from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
-from tflint_ckpt.frameworks.layers.kind import Kind
-from tflint_ckpt.frameworks.tensors import as_dim, tensor
-from tflint_ckpt.frameworks.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.interpreter.containers import Dict
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none, string
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models()
 
@@ -57,7 +58,7 @@ _METRICS = {
 
 class Metric(KerasLayer):
     def __init__(self, package: str, class_name: str) -> None:
-        super().__init__(package, class_name, Kind(_METRICS[class_name][0]))
+        super().__init__(package, class_name, LayerKind(_METRICS[class_name][0]))
         self.types = (f"{package}.metrics.{class_name}", "tf.keras.metrics.Metric")
         self.label = Name(HOLE, certain=False)
 
@@ -73,23 +74,23 @@ class Metric(KerasLayer):
             return (as_dim(given["num_thresholds"]),) if plain else None
         return (Dim(1) if isinstance(thresholds, Const) else as_dim(thresholds.length(rt)),)
 
-    def christen(self, rt: Runtime, name: Value) -> None:
-        super().christen(rt, name)
-        spec = Spec(shape=self._state_shape(rt), dtype=self.dtype_name(rt))
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        super().set_name(rt, name)
+        spec = VariableSpec(shape=self._state_shape(rt), dtype=self.dtype_name(rt))
         for state in _METRICS[self.class_name][1].split():
             self.set_attribute(rt, state, self.add_state(rt, Name(state), spec))
 
-    def keep(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def add_own_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         state = replace(spec, trainable=False, role=Role.OTHER, collections=())
-        return super().keep(rt, name, state, regularized)
+        return super().add_own_weight(rt, name, state, regularized)
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)
         return rt.invoke(self.owner, "result")
 
-    @method("update_state", "reset_state", "reset_states")
-    def ignore(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
-        pass
+    ignore = harmless("update_state", "reset_state", "reset_states")
 
     @method()
     def result(self, rt: Runtime) -> Value:
@@ -120,8 +121,8 @@ def compiled(rt: Runtime, package: str, given: Value, outputs: int) -> list[Valu
 class Loss(Native):
     types = ("tf.keras.losses.Loss",)
 
-    @method("__init__", "get_config")
-    def configure(self, rt: Runtime, /, *_: Value, **__: Value) -> Value:
+    @method("__init__", "get_config", ignores="*args **kwargs")
+    def configure(self, rt: Runtime) -> Value:
         return Unknown()
 
     @method("__call__")

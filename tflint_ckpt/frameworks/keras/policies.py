@@ -1,7 +1,7 @@
 """Dtype policies, of which only the dtype of variables reaches a checkpoint."""
 
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages
-from tflint_ckpt.frameworks.tensors import as_dtype
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -17,8 +17,8 @@ models = Models()
 class Policy(Native):
     types = ("tf.keras.mixed_precision.Policy",)
 
-    @method("__init__")
-    def configure(self, rt: Runtime, name: Value, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime, name: Value) -> None:
         self.attributes["name"] = name
 
 

@@ -4,23 +4,22 @@ from contextlib import nullcontext
 
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import eager, nest
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
+from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
-from tflint_ckpt.frameworks.keras.naming import counting_afresh
+from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
-from tflint_ckpt.frameworks.tensors import Tensor, as_tensor, fetched, tensor
-from tflint_ckpt.frameworks.v1.variables import identities
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
-from tflint_ckpt.interpreter.library.blocks import Shaped
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
@@ -31,6 +30,7 @@ from tflint_ckpt.interpreter.values import (
     join_all,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import Shaped
 
 models = Models(METHODS)
 
@@ -86,7 +86,7 @@ def _inputs(batch: Value) -> Value:
     return next(iter(batch.parts()), Unknown()) if type(batch) is Tuple else batch
 
 
-def _is_settled(rt: Runtime, model: Model) -> bool:
+def _builds_nothing(rt: Runtime, model: Model) -> bool:
     """Whether calling it would build nothing, so that the data need not be looked at."""
     return model.network(rt) is not None and not model.user_method("call")
 
@@ -96,24 +96,22 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
     if model.user_method(step):
         rt.invoke(model.owner, step, _batch(rt, x, y))
         return None
-    if not _is_settled(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
+    if not _builds_nothing(rt, model) and not (model.builds_graph(rt) and model.is_built(rt)):
         inputs, is_traced = _inputs(_batch(rt, x, y)), not model.option("run_eagerly").truth(rt)
-        with counting_afresh(rt, model.package) if is_traced else nullcontext():
+        with fresh_name_counts(rt, model.package) if is_traced else nullcontext():
             return rt.call(model.owner, inputs, training=step == "train_step")
-    eager.catch_up_if_grown(rt)
+    eager.fill_deferred_if_grown(rt)
     rt.emit(Use, variables=model.used_variables(rt))
     return model.attributes.own("output") or Unknown()
 
 
-@models.function()
-def train_on_batch(
-    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function(ignores="*args **kwargs")
+def train_on_batch(rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE) -> Value:
     inner = _model(model)
     if outputs := _run(rt, inner, "train_step", x, y):
         compute_metrics(rt, inner, y_pred=outputs)
         _optimize(rt, inner)
-    rt.record.work += 1
+    rt.findings.note_work()
     rt.may_raise()
     return Unknown(exists=True)
 
@@ -121,7 +119,7 @@ def train_on_batch(
 def _optimize(rt: Runtime, model: Model) -> None:
     weights, optimizer = List(model.split_weights(rt)[0]), model.option("optimizer")
     for each in optimizer.options if isinstance(optimizer, Unknown) else (optimizer,):
-        if not isinstance(each.unwrap(), optimizers.Optimizer) and not is_none(each):
+        if not isinstance(each.unwrap(), optimizers.KerasOptimizer) and not is_none(each):
             rt.gap("the variables of this optimizer are not modelled")
     if isinstance(optimizer, Unknown) and not optimizer.options:
         rt.gap("it is not known which optimizer trains this model")
@@ -193,26 +191,28 @@ def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -
     return _fit(rt, _model(model), given | {"x": given["generator"]})
 
 
-@models.function("evaluate", "test_on_batch", "evaluate_generator")
+@models.function("evaluate", "test_on_batch", "evaluate_generator", ignores="*args")
 def evaluate(
-    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *_: Value, **kwargs: Value
+    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, **kwargs: Value
 ) -> Value:
     if outputs := _run(rt, _model(model), "test_step", kwargs.get("generator", x), y):
         compute_metrics(rt, model, y_pred=outputs)
-    rt.record.work += 1
+    rt.findings.note_work()
     return Unknown(exists=True)
 
 
-@models.function("predict", "predict_on_batch", "predict_generator", "predict_proba")
-def predict(rt: Runtime, model: Value, /, x: Value = NONE, *_: Value, **kwargs: Value) -> Value:
+@models.function(
+    "predict", "predict_on_batch", "predict_generator", "predict_proba", ignores="*args"
+)
+def predict(rt: Runtime, model: Value, /, x: Value = NONE, **kwargs: Value) -> Value:
     inputs = List(x.content) if type(x) is Tuple else kwargs.get("generator", x)
     outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
-    rt.record.work += 1
+    rt.findings.note_work()
     return fetched(outputs or Unknown())
 
 
-@models.function()
-def predict_classes(rt: Runtime, model: Value, /, x: Value, *_: Value, **__: Value) -> Value:
+@models.function(ignores="*args **kwargs")
+def predict_classes(rt: Runtime, model: Value, /, x: Value) -> Value:
     need_keras_2(rt, _model(model).package, "predict_classes")
     predict(rt, model, x)
     return Unknown(exists=True)

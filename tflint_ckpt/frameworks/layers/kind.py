@@ -10,12 +10,16 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import as_dim, as_shape
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, origins_of
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
+
+HARMLESS = "*_initializer *_regularizer *_constraint"
+"""The keywords that no layer's weights depend on. Any other may change them in ways unknown."""
 
 
 class Weight(NamedTuple):
@@ -29,7 +33,7 @@ class Weight(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setup:
+class LayerCall:
     """One layer's arguments, under Keras's names, and the shapes of its inputs."""
 
     rt: Runtime
@@ -79,7 +83,7 @@ class Setup:
             return Dim()
         return shape[axis]
 
-    def operand(self, index: int) -> Setup:
+    def operand(self, index: int) -> LayerCall:
         """The same layer, seen from another of its inputs."""
         return replace(self, shapes=self.shapes[index : index + 1])
 
@@ -110,16 +114,20 @@ class Setup:
         return (batch, depth, *spatial) if first else (batch, *spatial, depth)
 
 
-def depending(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
+def with_origins(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
     return Dim(dim.size, dim.origins | origins)
 
 
 @dataclass(frozen=True)
-class Kind:
+class LayerKind:
     signature: str = ""
-    """Keras's parameters, as `signature.parameters` reads them."""
-    weights: Callable[[Setup], Iterable[Weight]] = lambda setup: ()
-    output: Callable[[Setup], Shape] = lambda setup: setup.shape
+    """Keras's parameters, as `Signature.parse` reads them."""
+    weights: Callable[[LayerCall], Iterable[Weight]] = lambda call: ()
+    output: Callable[[LayerCall], Shape] = lambda call: call.shape
     rank: int = 0
     dtype: str | None = None
     """The type of its weights and output, where that is not the input's."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return Signature.parse(self.signature).positional

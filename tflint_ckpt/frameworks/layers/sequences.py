@@ -1,12 +1,13 @@
 """Going between a sequence and one of its steps. One step makes all of a loop's variables."""
 
 from tflint_ckpt.core.shape import Dim, Shape
-from tflint_ckpt.frameworks import nest
-from tflint_ckpt.frameworks.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor, tensor
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 
 def time_axis(rt: Runtime, time_major: Value) -> int | None:
@@ -20,7 +21,7 @@ def without_time(shape: Shape, axis: int | None = 1) -> Shape:
     return (Dim() if axis is None else shape[1 - axis], *shape[2:])
 
 
-def duration(sequence: Value, axis: int | None) -> Dim:
+def time_steps(sequence: Value, axis: int | None) -> Dim:
     shape = first_tensor(sequence).shape
     return shape[axis] if shape and len(shape) > 1 and axis is not None else Dim()
 
@@ -47,8 +48,8 @@ def all_steps(rt: Runtime, step: Value, steps: Dim, axis: int | None, *carried: 
         shape: Shape = None
         if one.shape:
             batch, *rest = one.shape
-            pair = (Dim(), Dim()) if axis is None else (batch, steps) if axis else (steps, batch)
-            shape = (*pair, *rest)
+            axes = (Dim(), Dim()) if axis is None else (batch, steps) if axis else (steps, batch)
+            shape = (*axes, *rest)
         return tensor(rt, shape, one.dtype, [leaf, opaque(*carried)])
 
     return nest.mapped(stacked, step)
@@ -63,3 +64,8 @@ def zero_state(rt: Runtime, state_size: Value, batch: Dim, dtype: str | None) ->
         return opaque(tensor(rt, None, dtype))
 
     return nest.mapped(zeros, state_size)
+
+
+def unpack_pair(rt: Runtime, result: Value) -> tuple[Value, Value]:
+    """The output and the new state that a cell returns."""
+    return result.item(rt, Const(0)), result.item(rt, Const(1))

@@ -8,15 +8,16 @@ from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.eager import Eager
+from tflint_ckpt.frameworks.base.checkpoints import newest_in
+from tflint_ckpt.frameworks.base.eager import Eager
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.stored import latest_checkpoint, newest_in
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, stand_in
+from tflint_ckpt.frameworks.v1.readers import latest_checkpoint
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, string
@@ -31,8 +32,8 @@ class SaveCounter(VariableValue):
     """It stays out of the run's variables, since a loop that makes one builds no model."""
 
     def __init__(self, rt: Runtime) -> None:
-        self._record = stand_in(rt, _COUNTER, (), "int64", Role.COUNTER)
-        spec = Spec(shape=(), dtype="int64", trainable=False)
+        self._record = internal_variable(rt, _COUNTER, (), "int64", Role.COUNTER)
+        spec = VariableSpec(shape=(), dtype="int64", trainable=False)
         super().__init__(default_graph(rt), self._record.identity, Name(_COUNTER), spec)
 
     @property
@@ -41,7 +42,7 @@ class SaveCounter(VariableValue):
 
 
 @models.cls("train.Checkpoint", "Checkpoint")
-class Checkpoint(Trackable):
+class ObjectCheckpoint(Trackable):
     types = ("tf.train.Checkpoint",)
     root: Value | None = None
     counter: SaveCounter | None = None
@@ -52,8 +53,7 @@ class Checkpoint(Trackable):
     def track(self, rt: Runtime, root: Value = NONE, **objects: Value) -> None:
         rt.state(Eager).likely = True
         self.location = rt.location
-        if rt.doubts:
-            self.gap = rt.doubts[-1].message
+        self.gap = rt.findings.uncertainty or self.gap
         if not is_none(root):
             self.root = objects["root"] = root
         for name in sorted(objects):
@@ -97,12 +97,12 @@ class Checkpoint(Trackable):
             purpose=purpose,
         )
 
-    @method()
-    def write(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def write(self, rt: Runtime, file_prefix: Value) -> Value:
         return self.store(rt, file_prefix, listed=False)
 
-    @method()
-    def save(self, rt: Runtime, file_prefix: Value, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, file_prefix: Value) -> Value:
         self.save_counter(rt)
         return self.store(rt, _numbered(rt, file_prefix, NONE), listed=True)
 
@@ -115,9 +115,7 @@ class Checkpoint(Trackable):
         self.save_counter(rt)
         return self.load(rt, save_path)
 
-    @method()
-    def sync(self, rt: Runtime) -> None:
-        pass
+    sync = harmless("sync", ignores="")
 
 
 def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
@@ -130,7 +128,7 @@ def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
 class CheckpointManager(Native):
     types = ("tf.train.CheckpointManager",)
 
-    @method("__init__")
+    @method("__init__", ignores="*args **kwargs")
     def configure(
         self,
         rt: Runtime,
@@ -139,9 +137,8 @@ class CheckpointManager(Native):
         max_to_keep: Value = NONE,
         keep_checkpoint_every_n_hours: Value = NONE,
         checkpoint_name: Value = _DEFAULT_NAME,
-        *_: Value,
+        *,
         init_fn: Value = NONE,
-        **__: Value,
     ) -> None:
         prefix = posixpath.join(directory.text(rt), checkpoint_name.text(rt))
         self.attributes.update(
@@ -154,11 +151,11 @@ class CheckpointManager(Native):
     def _setting(self, name: str) -> Value:
         return self.attributes.own(name) or Unknown()
 
-    def _counted(self, rt: Runtime) -> Checkpoint:
+    def _counted(self, rt: Runtime) -> ObjectCheckpoint:
         """Its checkpoint, which has a counter from now on."""
         checkpoint = self._setting("checkpoint").unwrap()
-        if not isinstance(checkpoint, Checkpoint):
-            checkpoint = Checkpoint()
+        if not isinstance(checkpoint, ObjectCheckpoint):
+            checkpoint = ObjectCheckpoint()
             checkpoint.gap = "it is not known which checkpoint is managed"
         checkpoint.save_counter(rt)
         return checkpoint
@@ -171,8 +168,8 @@ class CheckpointManager(Native):
     def checkpoints(self, rt: Runtime) -> Value:
         return List(Elements((), newest_in(rt, self._setting("directory"))))
 
-    @method()
-    def save(self, rt: Runtime, checkpoint_number: Value = NONE, *_: Value, **__: Value) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
         return self._counted(rt).store(rt, path, listed=True)
 
@@ -189,6 +186,4 @@ class CheckpointManager(Native):
 
         return rt.when(path, resume, initialize)
 
-    @method()
-    def sync(self, rt: Runtime) -> None:
-        pass
+    sync = harmless("sync", ignores="")

@@ -5,18 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import nullcontext
 
-from tflint_ckpt.frameworks import eager, nest
-from tflint_ckpt.frameworks.ops.structures import derived
-from tflint_ckpt.frameworks.tensors import (
-    Tensor,
-    as_dtype,
-    as_shape,
-    dtype_value,
-    shape_value,
-)
-from tflint_ckpt.frameworks.v1.gradients import gradients
+from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
+from tflint_ckpt.frameworks.base.gradients import gradients
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.frameworks.base.tensors import Tensor
+from tflint_ckpt.frameworks.ops.structures import derived_from
 from tflint_ckpt.interpreter.containers import Dict, Tuple
-from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, method
+from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -30,6 +26,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 
@@ -47,7 +44,7 @@ class TensorSpec(Native):
     ) -> None:
         self.example = Tensor(as_shape(rt, shape), as_dtype(dtype))
         self.attributes.update(
-            shape=shape_value(self.example.shape), dtype=dtype_value(self.example.dtype), name=name
+            shape=TensorShape(self.example.shape), dtype=dtype_value(self.example.dtype), name=name
         )
 
 
@@ -92,10 +89,8 @@ class TracedFunction(Descriptor):
         return TracedFunction(self.function, NONE)
 
 
-@models.function("function", "defun")
-def function(
-    rt: Runtime, func: Value = NONE, input_signature: Value = NONE, *_: Value, **__: Value
-) -> Value:
+@models.function("function", "defun", ignores="*args **kwargs")
+def function(rt: Runtime, func: Value = NONE, input_signature: Value = NONE) -> Value:
     def decorate(rt: Runtime, func: Value) -> Value:
         return TracedFunction(func, input_signature)
 
@@ -129,25 +124,21 @@ def same_function(rt: Runtime, f: Value = NONE) -> Value:
 class GradientTape(Native):
     types = ("tf.GradientTape",)
 
-    @method("__init__")
-    def begin(self, rt: Runtime, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def begin(self, rt: Runtime) -> None:
         eager.need_eager(rt, "tf.GradientTape")
 
-    @method("watch", "reset", "__exit__")
-    def ignore(self, rt: Runtime, *_: Value, **__: Value) -> None:
-        pass
+    ignore = harmless("watch", "reset", "__exit__")
 
     @method()
     def stop_recording(self, rt: Runtime) -> Value:
         return Context(nullcontext)
 
-    @method()
-    def gradient(
-        self, rt: Runtime, target: Value, sources: Value, *_: Value, **options: Value
-    ) -> Value:
-        rt.record.work += 1
+    @method(ignores="*args")
+    def gradient(self, rt: Runtime, target: Value, sources: Value, **options: Value) -> Value:
+        rt.findings.note_work()
         if "unconnected_gradients" in options:
-            return derived(rt, sources)
+            return derived_from(rt, sources)
         leaves = nest.leaves(sources)
         found = gradients(rt, target, Tuple(leaves)).content
         remaining = iter(found.items)
@@ -167,9 +158,7 @@ class Strategy(Native):
 
     types = ("tf.distribute.Strategy",)
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *_: Value, **__: Value) -> None:
-        pass
+    configure = harmless("__init__")
 
     @attribute()
     def num_replicas_in_sync(self, rt: Runtime) -> Value:
@@ -206,4 +195,4 @@ class Strategy(Native):
 
     @method()
     def reduce(self, rt: Runtime, reduce_op: Value, value: Value, axis: Value = NONE) -> Value:
-        return derived(rt, value, lambda shape: shape if is_none(axis) else None)
+        return derived_from(rt, value, lambda shape: shape if is_none(axis) else None)

@@ -4,13 +4,13 @@ import math
 import operator
 
 from tflint_ckpt.core.shape import Dim, Dims
-from tflint_ckpt.frameworks.ops.table import Call, Op, Ops, Result, Rule, same, scalar
-from tflint_ckpt.frameworks.tensors import Tensor, broadcast, quotient_dtype, static
+from tflint_ckpt.frameworks.base.tensors import Tensor, broadcast, quotient_dtype, static
+from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Arithmetic
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import Arithmetic
 
 models = Ops("tf")
 op, rule = models.op, models.rule
@@ -22,19 +22,19 @@ def _math(names: str) -> str:
 
 
 def _each(function: Arithmetic | None, count: int) -> Rule:
-    def apply(call: Call) -> Result:
-        operands = [call[name] for name in call.op.parameters[:count]]
+    def apply(call: OpCall) -> Result:
+        operands = [call[name] for name in call.op.signature.positional[:count]]
         return broadcast(call.rt, function, operands, call.dtype)
 
     return apply
 
 
-def _divide(call: Call) -> Result:
+def _divide(call: OpCall) -> Result:
     call.dtype = quotient_dtype(call.dtype)
     return _each(operator.truediv, 2)(call)
 
 
-def _python2_divide(call: Call) -> Result:
+def _python2_divide(call: OpCall) -> Result:
     return _each(operator.floordiv if "int" in (call.dtype or "") else operator.truediv, 2)(call)
 
 
@@ -48,7 +48,7 @@ op(_math("sigmoid nn.sigmoid"), "+x", same)
 
 
 @rule(_math("abs"), "+x")
-def absolute(call: Call) -> Result:
+def absolute(call: OpCall) -> Result:
     call.dtype = {"complex64": "float32", "complex128": "float64"}.get(call.dtype or "", call.dtype)
     return _each(abs, 1)(call)
 
@@ -73,7 +73,7 @@ op(_math("div_no_nan divide_no_nan"), "+x +y", _each(None, 2), "div_no_nan")
 op(_math("floordiv"), "x y", _each(operator.floordiv, 2), "floordiv")
 op("floor_div", "x y", _each(operator.floordiv, 2))
 op(_math("mod floormod"), "+x +y", _each(operator.mod, 2), "FloorMod")
-op(_math("pow"), "+x +y", _each(blocks.power, 2))
+op(_math("pow"), "+x +y", _each(array_info.power, 2))
 op(_math("maximum"), "+x +y", _each(max, 2))
 op(_math("minimum"), "+x +y", _each(min, 2))
 op(_math("squared_difference"), "+x +y", _each(None, 2))
@@ -97,7 +97,7 @@ op(_math("cumsum"), "+x axis exclusive reverse", same)
 op(_math("cumprod"), "+x axis exclusive reverse", same)
 
 
-def _cast(call: Call) -> Result:
+def _cast(call: OpCall) -> Result:
     if type(call["x"]) is Tensor and call.dtype and call.first.dtype == call.dtype:
         return call["x"]
     return call.first.cast(call.dtype)
@@ -110,7 +110,9 @@ for _name, _dtype in (("float", "float32"), ("double", "float64"), ("int32",) * 
 
 
 def _reduction(function: Arithmetic | None) -> Rule:
-    return lambda call: blocks.fold(function, call.first, call.axes(), keep=call.flag("keepdims"))
+    return lambda call: array_info.fold(
+        function, call.first, call.axes(), keep=call.flag("keepdims")
+    )
 
 
 _REDUCTION = "+input_tensor axis|reduction_indices keepdims|keep_dims"
@@ -130,7 +132,7 @@ op(_math("count_nonzero"), f"{_REDUCTION} dtype", _reduction(None), "count_nonze
 op("norm linalg.norm", "+tensor ord axis keepdims|keep_dims", _reduction(None), "norm/")
 
 
-def _position(call: Call) -> Result:
+def _position(call: OpCall) -> Result:
     return shapes.reduced(call.dims("input"), [call.integer("axis")])
 
 
@@ -140,15 +142,15 @@ op(_math("argmin arg_min"), _POSITION, _position, "ArgMin", "int64")
 
 
 @rule(_math("add_n accumulate_n"), "+inputs")
-def add_n(call: Call) -> Result:
+def add_n(call: OpCall) -> Result:
     return shapes.merge(*(static(call.rt, member).shape for member in call.members("inputs").all))
 
 
-def _segments(call: Call) -> Result:
+def _segments(call: OpCall) -> Result:
     return (Dim(), *call.dims("data")[1:])
 
 
-def _unsorted_segments(call: Call) -> Result:
+def _unsorted_segments(call: OpCall) -> Result:
     return (call.size("num_segments"), *call.dims("data")[len(call.dims("segment_ids")) :])
 
 
@@ -167,7 +169,7 @@ def _flipped(dims: Dims) -> Dims:
     " a_is_sparse b_is_sparse",
     "MatMul",
 )
-def matmul(call: Call) -> Result:
+def matmul(call: OpCall) -> Result:
     rank = len(shapes.ranked(call.shape("a") or call.shape("b")))
     operands = []
     for side in "ab":
@@ -178,11 +180,11 @@ def matmul(call: Call) -> Result:
 
 
 @rule("tensordot linalg.tensordot", "+a +b axes")
-def tensordot(call: Call) -> Result:
-    return blocks.tensordot(call.rt, call.dims("a"), call.dims("b"), call["axes"])
+def tensordot(call: OpCall) -> Result:
+    return array_info.tensordot(call.rt, call.dims("a"), call.dims("b"), call["axes"])
 
 
-def _einsum(call: Call) -> Result:
+def _einsum(call: OpCall) -> Result:
     operands = [static(call.rt, member).shape for member in call.members("inputs").items]
     return shapes.einsum(call.text("equation"), operands)
 

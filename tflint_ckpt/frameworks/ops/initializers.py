@@ -1,11 +1,12 @@
 """Initializers. They matter only where a program calls one to get a tensor."""
 
-from tflint_ckpt.frameworks.dtypes import DType
-from tflint_ckpt.frameworks.tensors import as_dtype, as_shape, tensor
+from tflint_ckpt.frameworks.base.dtypes import DType, as_dtype
+from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 
@@ -14,16 +15,14 @@ class Initializer(Native):
     types = ("tf.keras.initializers.Initializer",)
     dtype: str | None = "float32"
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE, **_: Value) -> None:
+    @method("__init__", ignores="**kwargs")
+    def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE) -> None:
         given = next((value for value in args if isinstance(value, DType)), dtype)
         if not is_none(given):
             self.dtype = as_dtype(given)
 
-    @method("__call__")
-    def sample(
-        self, rt: Runtime, shape: Value, dtype: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method("__call__", ignores="*args **kwargs")
+    def sample(self, rt: Runtime, shape: Value, dtype: Value = NONE) -> Value:
         return tensor(rt, as_shape(rt, shape), self.dtype if is_none(dtype) else as_dtype(dtype))
 
 

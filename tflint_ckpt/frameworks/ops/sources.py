@@ -1,33 +1,33 @@
 """Ops that make a tensor from nothing: placeholders, constants and random numbers."""
 
 from tflint_ckpt.core.shape import Dim, product
-from tflint_ckpt.frameworks.eager import need_graph
-from tflint_ckpt.frameworks.ops.table import Call, Ops, Result, Rule, same, unchanged
-from tflint_ckpt.frameworks.tensors import Tensor, as_shape, tensor
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Block, dim_value
+from tflint_ckpt.frameworks.base.eager import need_graph
+from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, unchanged
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean, opaque
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape, dim_value
 
 models = Ops("tf")
 op, rule = models.op, models.rule
 
 
-def _shaped(call: Call) -> Result:
+def _shaped(call: OpCall) -> Result:
     return call.sizes("shape")
 
 
 def _filled(number: int) -> Rule:
-    def fill(call: Call) -> Result:
+    def fill(call: OpCall) -> Result:
         dims = call.sizes("shape")
         # Only integers go on to become sizes.
-        return blocks.filled(dims, call.dtype, Const(number)) if call.dtype == "int32" else dims
+        return array_info.filled(dims, call.dtype, Const(number)) if call.dtype == "int32" else dims
 
     return fill
 
 
 @rule("placeholder", "dtype shape")
-def _placeholder(call: Call) -> Result:
+def _placeholder(call: OpCall) -> Result:
     need_graph(call.rt, "tf.placeholder")
     return _shaped(call)
 
@@ -61,7 +61,7 @@ op("is_variable_initialized", "variable", lambda c: (), None, "bool")
 op("report_uninitialized_variables", "var_list", lambda c: (Dim(),), "", "string")
 
 
-def _samples(call: Call) -> Result:
+def _samples(call: OpCall) -> Result:
     return (call.dims("logits", 2)[0], call.size("num_samples"))
 
 
@@ -71,17 +71,17 @@ op("random.categorical", "logits num_samples dtype seed", _samples, "categorical
 
 
 @rule("constant", "value dtype shape", "Const")
-def constant(call: Call) -> Result:
-    block = call.first.cast(call.dtype)
+def constant(call: OpCall) -> Result:
+    info = call.first.cast(call.dtype)
     if not call.has("shape"):
-        return block
-    if block.shape == () and block.cells and call.dtype == "int32":
-        return blocks.filled(call.sizes("shape"), call.dtype, block.cells[0])
-    return block.reshaped(call.sizes("shape"))
+        return info
+    if info.shape == () and info.cells and call.dtype == "int32":
+        return array_info.filled(call.sizes("shape"), call.dtype, info.cells[0])
+    return info.reshaped(call.sizes("shape"))
 
 
 @rule("convert_to_tensor convert_to_tensor_or_indexed_slices", "+value dtype", "Const")
-def convert_to_tensor(call: Call) -> Result:
+def convert_to_tensor(call: OpCall) -> Result:
     value = call["value"]
     if type(value) is Tensor:
         return value
@@ -91,44 +91,48 @@ def convert_to_tensor(call: Call) -> Result:
 
 
 @rule("eye linalg.eye", "num_rows num_columns batch_shape dtype", "eye/", "float32")
-def eye(call: Call) -> Result:
+def eye(call: OpCall) -> Result:
     rows = call.size("num_rows")
     batch = call.sizes("batch_shape") if call.has("batch_shape") else ()
     return (*batch, rows, call.size("num_columns") if call.has("num_columns") else rows)
 
 
 @rule("range", "start limit delta dtype", "range")
-def range_(call: Call) -> Result:
+def range_(call: OpCall) -> Result:
     given = [name for name in ("start", "limit", "delta") if call.has(name)]
     if "start" not in given:
         return (Dim(),)
-    cells = {name: (call.block(name).cells or (opaque(call[name]),))[0] for name in given}
+    cells = {name: (call.info(name).cells or (opaque(call[name]),))[0] for name in given}
     start, limit = (
         (cells["start"], cells["limit"]) if "limit" in cells else (Const(0), cells["start"])
     )
-    kinds = [call.block(name).dtype for name in given]
+    kinds = [call.info(name).dtype for name in given]
     if not call.has("dtype"):
         widest = (kind for kind in ("float64", "float32", "int64", "int32") if kind in kinds)
         call.dtype = None if None in kinds else next(widest, None)
-    return blocks.arange(start, limit, cells.get("delta", Const(1)))
+    return array_info.arange(start, limit, cells.get("delta", Const(1)))
 
 
 @rule("shape", "input name dtype|out_type", None, "int32")
-def shape(call: Call) -> Result:
+def shape(call: OpCall) -> Result:
     dims = call.first.shape
-    return (Dim(),) if dims is None else Block((Dim(len(dims)),), None, tuple(map(dim_value, dims)))
+    return (
+        (Dim(),)
+        if dims is None
+        else ArrayInfo((Dim(len(dims)),), None, tuple(map(dim_value, dims)))
+    )
 
 
 @rule("size", "input name dtype|out_type", None, "int32")
-def size(call: Call) -> Result:
+def size(call: OpCall) -> Result:
     dims = call.first.shape
-    return () if dims is None else Block((), None, (dim_value(product(dims)),))
+    return () if dims is None else ArrayInfo((), None, (dim_value(product(dims)),))
 
 
 @rule("rank", "input", None, "int32")
-def rank(call: Call) -> Result:
+def rank(call: OpCall) -> Result:
     dims = call.first.shape
-    return () if dims is None else Block((), None, (Const(len(dims)),))
+    return () if dims is None else ArrayInfo((), None, (Const(len(dims)),))
 
 
 op("identity", "+input", unchanged)
@@ -144,7 +148,7 @@ op("Print", "+input_ data message first_n summarize", unchanged)
 
 
 @rule("ensure_shape", "+x shape")
-def ensure_shape(call: Call) -> Result:
+def ensure_shape(call: OpCall) -> Result:
     return shapes.merge(call.first.shape, as_shape(call.rt, call["shape"]))
 
 

@@ -2,10 +2,8 @@
 
     op("nn.bias_add", "+value +bias data_format", same)
 
-In a signature, `+` marks an operand that a gradient flows to, `|` separates the spellings of one
-parameter, `_1` and the like stand for parameters of no interest, and `name` comes last unless it is
-listed. A parameter called `dtype` sets the dtype of the result, which is otherwise that of the
-operands.
+`interpreter/signature.py` gives the notation. `name` comes last unless it is listed. A parameter
+called `dtype` sets the dtype of the result, which is otherwise that of the operands.
 """
 
 from __future__ import annotations
@@ -16,16 +14,16 @@ from typing import TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
-from tflint_ckpt.frameworks import tensors
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_dtype, as_shape
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base import tensors
+from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.interpreter.containers import List
-from tflint_ckpt.interpreter.library import blocks, shapes
-from tflint_ckpt.interpreter.library.blocks import Block
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -37,10 +35,12 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
 )
+from tflint_ckpt.libraries.numpy import array_info, shapes
+from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape
 
-Result = Shape | Block | Value
-Rule = Callable[["Call"], Result]
-"""Gives one result's shape or block, or else a finished value. `NotKnown` means any shape."""
+Result = Shape | ArrayInfo | Value
+Rule = Callable[["OpCall"], Result]
+"""Gives one result's shape or `ArrayInfo`, or else a finished value. `NotKnown` means any shape."""
 _R = TypeVar("_R", bound=Rule)
 
 
@@ -57,11 +57,7 @@ class Op(Value):
         self, name: str, signature: str, rule: Rule, label: str, dtype: str | None
     ) -> None:
         self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
-        words = signature.split()
-        spellings = [word.lstrip("+").split("|") for word in words]
-        self.parameters = list(dict.fromkeys([*(names[0] for names in spellings), "name"]))
-        self.canonical = {name: names[0] for names in spellings for name in names}
-        self.differentiable = [w[1:].partition("|")[0] for w in words if w.startswith("+")]
+        self.signature = Signature.parse(f"{signature} name")
 
     def __repr__(self) -> str:
         return f"Op({self.name})"
@@ -80,7 +76,7 @@ class Op(Value):
         return Const(self.name.rpartition(".")[2]) if name == "__name__" else Unknown()
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        call = Call(rt, self, args, kwargs)
+        call = OpCall(rt, self, args, kwargs)
         try:
             result = self.rule(call)
         except NotKnown:
@@ -88,18 +84,14 @@ class Op(Value):
         return result if isinstance(result, Value) else call.output(result)
 
 
-class Call:
+class OpCall:
     """The arguments of one call of an op. Its readers raise `NotKnown`."""
 
     def __init__(self, rt: Runtime, op: Op, args: Args, kwargs: Kwargs) -> None:
         self.rt, self.op = rt, op
         self.label = op.label
         self._name: Name | None = None
-        self.arguments = dict(zip(op.parameters, args, strict=False))
-        for key, value in kwargs.items():
-            parameter = op.canonical.get(key, key)
-            if not is_none(value) or parameter not in self.arguments:
-                self.arguments[parameter] = value
+        self.arguments = op.signature.given(args, kwargs)
 
     def __getitem__(self, parameter: str) -> Value:
         hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")
@@ -109,14 +101,14 @@ class Call:
         return not is_none(self[parameter])
 
     @property
-    def first(self) -> Block:
-        return self.block(self.op.parameters[0])
+    def first(self) -> ArrayInfo:
+        return self.info(self.op.signature.positional[0])
 
-    def block(self, parameter: str) -> Block:
+    def info(self, parameter: str) -> ArrayInfo:
         return tensors.static(self.rt, self[parameter])
 
     def shape(self, parameter: str) -> Shape:
-        return self.block(parameter).shape
+        return self.info(parameter).shape
 
     def dims(self, parameter: str, rank: int | None = None) -> Dims:
         """An operand's dimensions. Those of an operand that must have `rank` are always there."""
@@ -132,10 +124,10 @@ class Call:
         return as_dim(self[parameter]) if self.has(parameter) else Dim(default)
 
     def integer(self, parameter: str, default: int = 0) -> int:
-        return blocks.as_int(self[parameter]) if self.has(parameter) else default
+        return array_info.as_int(self[parameter]) if self.has(parameter) else default
 
     def axes(self, parameter: str = "axis") -> list[int] | None:
-        return blocks.as_ints(self.rt, self[parameter]) if self.has(parameter) else None
+        return array_info.as_ints(self.rt, self[parameter]) if self.has(parameter) else None
 
     def flag(self, parameter: str) -> bool:
         if (truth := self[parameter].truth(self.rt)) is None:
@@ -162,19 +154,19 @@ class Call:
             return as_dtype(self["dtype"])
         if self.op.dtype is not None:
             return self.op.dtype or None
-        deciding = self.op.differentiable or self.op.parameters[:1]
+        deciding = self.op.signature.differentiable or self.op.signature.positional[:1]
         return tensors.common_dtype(self.rt, [self[name] for name in deciding if self.has(name)])
 
     def output(
-        self, result: Shape | Block, dtype: str | None = None, *, index: int = 0, part: str = ""
+        self, result: Shape | ArrayInfo, dtype: str | None = None, *, index: int = 0, part: str = ""
     ) -> Tensor:
         """One of the op's results. `part` names the op inside its scope that produces it."""
-        block = result if isinstance(result, Block) else Block(result)
-        flowing = self.op.differentiable
+        info = result if isinstance(result, ArrayInfo) else ArrayInfo(result)
+        flowing = self.op.signature.differentiable
         inputs = [self[name] for name in flowing]
         needs = [value for name, value in self.arguments.items() if name not in flowing]
-        made = tensors.tensor(self.rt, _possible(block.shape), dtype or self.dtype, inputs, needs)
-        made.block, made.output = Block(made.shape, made.dtype, block.cells), index
+        made = tensors.tensor(self.rt, _possible(info.shape), dtype or self.dtype, inputs, needs)
+        made.info, made.output = ArrayInfo(made.shape, made.dtype, info.cells), index
         if part:
             made.name = self.claim().child(Name(part))
         elif self.claim().text and not self.label.endswith("/"):
@@ -183,7 +175,7 @@ class Call:
             self.rt.heap.write(default_graph(self.rt).tensors, made.name.text, made)
         return made
 
-    def outputs(self, results: Iterable[Shape | Block], count: Dim) -> List:
+    def outputs(self, results: Iterable[Shape | ArrayInfo], count: Dim) -> List:
         """`count` results. Where that is unknown, the one that is given stands for each."""
         made = tuple(self.output(result, index=index) for index, result in enumerate(results))
         if count.size is not None:
@@ -225,25 +217,25 @@ class Ops(Models):
         return register
 
 
-def same(call: Call) -> Shape:
+def same(call: OpCall) -> Shape:
     return call.first.shape
 
 
-def unchanged(call: Call) -> Block:
+def unchanged(call: OpCall) -> ArrayInfo:
     return call.first
 
 
-def scalar(call: Call) -> Shape:
+def scalar(call: OpCall) -> Shape:
     return ()
 
 
-def vector(call: Call) -> Shape:
+def vector(call: OpCall) -> Shape:
     return (Dim(),)
 
 
-def node(call: Call) -> Value:
+def node(call: OpCall) -> Value:
     """An op that is only run for its effect, or for those of its operands."""
-    result = tensors.Node(None, None)
+    result = tensors.BareOp(None, None)
     made = call.output(None)
     result.needs, result.name = (*made.inputs, *made.needs), made.name
     return result

@@ -3,9 +3,7 @@
 import re
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.slim.arg_scope import scoped
-from tflint_ckpt.frameworks.v1.collections import (
+from tflint_ckpt.frameworks.base.collections import (
     GLOBAL,
     LOCAL,
     MODEL,
@@ -13,12 +11,14 @@ from tflint_ckpt.frameworks.v1.collections import (
     get_collection,
     keys_of,
 )
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.scopes import VariableScope
-from tflint_ckpt.frameworks.v1.variables import VariableValue
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.scopes import VariableScope
+from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -61,8 +61,9 @@ def _define_untrained(function: str, key: str) -> None:
     def make(
         rt: Runtime, initial_value: Value, validate_shape: Value = NONE, name: Value = NONE
     ) -> Value:
-        constructor = rt.library.resolve(rt, "tf.Variable")
-        return rt.call(constructor, initial_value, trainable=False, collections=[key], name=name)
+        return rt.library.call(
+            rt, "tf.Variable", initial_value, trainable=False, collections=[key], name=name
+        )
 
 
 _define_untrained("local_variable", LOCAL)

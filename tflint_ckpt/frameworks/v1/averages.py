@@ -6,15 +6,19 @@ from functools import partial
 
 from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.inventory import Role
-from tflint_ckpt.frameworks.tensors import Tensor
-from tflint_ckpt.frameworks.v1.collections import AVERAGED, GLOBAL, TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.collections import AVERAGED, GLOBAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import current_scope, enter_scope
+from tflint_ckpt.frameworks.base.tensors import Tensor
+from tflint_ckpt.frameworks.base.variables import (
+    VariableSpec,
+    VariableValue,
+    variables_in,
+    writing_op,
+)
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
-from tflint_ckpt.frameworks.v1.scopes import current_scope, enter_scope
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec, VariableValue, operation, variables_in
-from tflint_ckpt.interpreter import branches
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, method
@@ -65,13 +69,13 @@ class MovingAverage(Native):
             if not (candidates := variables_in(value)):
                 rt.gap("it is not known what the moving average follows")
             for candidate in candidates:
-                branches.maybe(rt, partial(self._shadow, rt, candidate))
+                rt.paths.maybe(partial(self._shadow, rt, candidate))
         shadows = [self.shadows[item.key()] for item in made if item.key() in self.shadows]
         with default_graph(rt).naming(rt, self.name):
             for item in made:
                 if not isinstance(item, VariableValue):
                     rt.when(self.zero_debias, partial(_debias, rt, self.shadows[item.key()]))
-        return operation(rt, Train, shadows, [followed])
+        return writing_op(rt, Train, shadows, [followed])
 
     def _shadow(self, rt: Runtime, item: Tensor) -> None:
         if item.key() in self.shadows:
@@ -127,7 +131,7 @@ def _debias(rt: Runtime, average: Value) -> None:
             while f"{scope.name.text}/{name}" in shared and not scope.reuse.truth(rt):
                 number += 1
                 name = f"{base}_{number}"
-            spec = Spec(shape=shape, dtype=average.dtype, trainable=False, role=Role.SHADOW)
+            spec = VariableSpec(shape=shape, dtype=average.dtype, trainable=False, role=Role.SHADOW)
             shared_variable(rt, name, spec)
 
 
@@ -141,7 +145,7 @@ def assign_moving_average(
     name: Value = NONE,
 ) -> Value:
     rt.when(zero_debias, lambda: _debias(rt, variable))
-    update = operation(rt, Train, [variable], [value])
+    update = writing_op(rt, Train, [variable], [value])
     if isinstance(variable, Tensor):
         update.shape, update.dtype = variable.shape, variable.dtype
     return update

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from tflint_ckpt.core.events import TEMPORARY
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.frameworks.base.checkpoints import newest_in
+from tflint_ckpt.frameworks.base.graph import Graph
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.frameworks.v1.graph import Graph
-from tflint_ckpt.frameworks.v1.managed import ManagedSession, Options, option
+from tflint_ckpt.frameworks.v1.get_variable import global_step
+from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, Options, option
 from tflint_ckpt.frameworks.v1.session import run
-from tflint_ckpt.frameworks.v1.sharing import global_step
-from tflint_ckpt.frameworks.v1.stored import newest_in
 from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
@@ -20,14 +20,7 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import (
-    NONE,
-    Const,
-    Kwargs,
-    Unknown,
-    Value,
-    is_none,
-)
+from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none
 
 models = Models("tf")
 
@@ -40,16 +33,15 @@ models.alias("tf.estimator.tpu", "tf.contrib.tpu")
 
 @models.cls("estimator.EstimatorSpec", "estimator.tpu.TPUEstimatorSpec")
 class EstimatorSpec(Options):
-    parameters = (
-        *("mode", "predictions", "loss", "train_op", "eval_metric_ops", "export_outputs"),
-        *("training_chief_hooks", "training_hooks", "scaffold", "evaluation_hooks"),
-        *("prediction_hooks", "scaffold_fn"),
-    )
+    signature = """
+        mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks
+        training_hooks scaffold evaluation_hooks prediction_hooks scaffold_fn
+    """
 
 
 @models.cls("estimator.RunConfig", "estimator.tpu.RunConfig")
 class RunConfig(Options):
-    parameters = ("model_dir",)
+    signature = "model_dir"
 
     @method()
     def replace(self, rt: Runtime, **kwargs: Value) -> Value:
@@ -60,17 +52,17 @@ class RunConfig(Options):
 
 @models.cls("estimator.TrainSpec")
 class TrainSpec(Options):
-    parameters = ("input_fn", "max_steps", "hooks")
+    signature = "input_fn max_steps hooks"
 
 
 @models.cls("estimator.EvalSpec")
 class EvalSpec(Options):
-    parameters = ("input_fn", "steps", "name", "hooks")
+    signature = "input_fn steps name hooks"
 
 
 @models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
-class Receiver(Options):
-    parameters = ("features", "receiver_tensors")
+class ServingInputReceiver(Options):
+    signature = "features receiver_tensors"
 
 
 def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
@@ -132,7 +124,7 @@ class Estimator(Native):
         with Graph().current(rt):
             global_step(rt)
             inputs = next_element(rt, _call_with_accepted(rt, input_fn, offered))
-            if isinstance(inputs, Receiver):
+            if isinstance(inputs, ServingInputReceiver):
                 inputs = option(rt, inputs, "features")
             if isinstance(inputs, Tuple) and len(inputs.content.items) == 2:
                 features, labels = inputs.content.items
@@ -154,10 +146,8 @@ class Estimator(Native):
     def _checkpoint(self, rt: Runtime, given: Value) -> Value:
         return newest_in(rt, self._get("model_dir")) if given.truth(rt) is False else given
 
-    @method()
-    def train(
-        self, rt: Runtime, input_fn: Value, hooks: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def train(self, rt: Runtime, input_fn: Value, hooks: Value = NONE) -> Value:
         with self._built(rt, input_fn, TRAIN) as spec:
             settings = self._get("_warm_start")
             settings = settings.present() if isinstance(settings, Unknown) else settings
@@ -205,7 +195,7 @@ class Estimator(Native):
         self._infer(rt, input_fn, PREDICT, hooks, checkpoint_path)
         return Unknown(exists=True)
 
-    @method("export_saved_model", "export_savedmodel")
+    @method("export_saved_model", "export_savedmodel", ignores="*args **kwargs")
     def export(
         self,
         rt: Runtime,
@@ -214,15 +204,13 @@ class Estimator(Native):
         assets_extra: Value = NONE,
         as_text: Value = NONE,
         checkpoint_path: Value = NONE,
-        *_: Value,
-        **__: Value,
     ) -> Value:
         self._infer(rt, serving_input_receiver_fn, PREDICT, NONE, checkpoint_path)
         return Unknown(exists=True)
 
     @method()
     def latest_checkpoint(self, rt: Runtime) -> Value:
-        return rt.call(rt.library.resolve(rt, "tf.train.latest_checkpoint"), self._get("model_dir"))
+        return rt.library.call(rt, "tf.train.latest_checkpoint", self._get("model_dir"))
 
 
 @models.function("estimator.train_and_evaluate")

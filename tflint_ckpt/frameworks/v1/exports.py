@@ -2,13 +2,13 @@
 
 from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Inventory, Role
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, LOCAL, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create
+from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
-from tflint_ckpt.frameworks.v1.stored import stored_inventory
-from tflint_ckpt.frameworks.v1.variables import Spec, create
 from tflint_ckpt.frameworks.v1.warm_start import loader
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.registry import Models
@@ -20,13 +20,9 @@ models = Models("tf")
 models.alias("tf.graph_util", "tf.python.framework.graph_util")
 
 
-@models.function("train.import_meta_graph")
+@models.function("train.import_meta_graph", ignores="**kwargs")
 def import_meta_graph(
-    rt: Runtime,
-    meta_graph_or_file: Value,
-    clear_devices: Value = NONE,
-    import_scope: Value = NONE,
-    **_: Value,
+    rt: Runtime, meta_graph_or_file: Value, clear_devices: Value = NONE, import_scope: Value = NONE
 ) -> Value:
     """Add copies of the saved graph's variables, and give the Saver that fills those copies."""
     prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"))
@@ -35,7 +31,7 @@ def import_meta_graph(
         rt.gap("the variables of the imported graph are not known")
     graph, mapping = default_graph(rt), Dict()
     graph.has_imports = True
-    rt.record.importing |= rt.control
+    rt.findings.note_graph_import()
     scope = Name() if is_none(import_scope) else Name.of(rt, import_scope)
     saved = _saved_keys(rt, prefix)
     for variable in (stored or Inventory()).variables:
@@ -43,7 +39,7 @@ def import_meta_graph(
         name = graph.unique(rt, wanted)
         # The imported collections go by name, and so miss a copy that had to be renamed.
         collected = name.text.endswith(wanted.text)
-        spec = Spec(
+        spec = VariableSpec(
             shape=variable.shape,
             dtype=variable.dtype,
             trainable=collected and variable.role is Role.WEIGHT,
@@ -67,9 +63,9 @@ def _saved_keys(rt: Runtime, prefix: Value) -> set[str]:
     return set(inventory.by_key) if inventory else set()
 
 
-@models.function("graph_util.convert_variables_to_constants")
+@models.function("graph_util.convert_variables_to_constants", ignores="**kwargs")
 def fold_variables(
-    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value, **_: Value
+    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value
 ) -> Value:
     """It reads the variables behind the named outputs."""
     graph = default_graph(rt)
@@ -91,20 +87,18 @@ def _freeze(rt: Runtime, saver: Value, checkpoint: Value, outputs: Value) -> Val
     return fold_variables(rt, session, NONE, names)
 
 
-@models.function("python.tools.freeze_graph.freeze_graph_with_def_protos")
+@models.function("python.tools.freeze_graph.freeze_graph_with_def_protos", ignores="*args **kwargs")
 def freeze_protos(
     rt: Runtime,
     input_graph_def: Value,
     input_saver_def: Value,
     input_checkpoint: Value,
     output_node_names: Value,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     return _freeze(rt, input_saver_def, input_checkpoint, output_node_names)
 
 
-@models.function("python.tools.freeze_graph.freeze_graph")
+@models.function("python.tools.freeze_graph.freeze_graph", ignores="*args **kwargs")
 def freeze_files(
     rt: Runtime,
     input_graph: Value,
@@ -112,7 +106,5 @@ def freeze_files(
     input_binary: Value,
     input_checkpoint: Value,
     output_node_names: Value,
-    *_: Value,
-    **__: Value,
 ) -> Value:
     return _freeze(rt, input_saver, input_checkpoint, output_node_names)

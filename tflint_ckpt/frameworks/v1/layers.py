@@ -5,20 +5,20 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import VariableScope, enter_scope
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import UPDATE_OPS, collect_updates
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM, BATCH_NORM_OPENING
-from tflint_ckpt.frameworks.layers.kind import Kind
+from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE, Layer, snake_case
-from tflint_ckpt.frameworks.layers.signature import parameters
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.scopes import VariableScope, enter_scope
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Args, Kwargs, Value, is_none
 
 models = Models("tf.layers")
@@ -29,14 +29,14 @@ class ScopedLayer(Layer):
     types: tuple[str, ...] = ("tf.layers.Layer", "tf.keras.layers.Layer")
     keywords = "trainable=True name dtype _scope _reuse"
 
-    def __init__(self, class_name: str = "Layer", kind: Kind = BASE) -> None:
+    def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(class_name, kind)
         self.types = (f"tf.layers.{class_name}", *self.types)
         self.stem = Name()
         """The name of its scope, before that gets a number."""
         self.named = False
 
-    def christen(self, rt: Runtime, name: Value) -> None:
+    def set_name(self, rt: Runtime, name: Value) -> None:
         if isinstance(name, VariableScope):
             self.label = self.stem = name.name
         elif name.truth(rt) is not False:
@@ -79,7 +79,9 @@ class ScopedLayer(Layer):
         ):
             yield entered
 
-    def new_weight(self, rt: Runtime, name: Name | None, spec: Spec, regularized: bool) -> Value:
+    def new_weight(
+        self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
+    ) -> Value:
         trainable = spec.trainable and self.option("trainable").truth(rt)
         with self.inside(rt):
             return shared_variable(
@@ -115,7 +117,7 @@ _FUNCTION_PARAMETERS = {
 """Where a function's parameters are not its class's, followed by `trainable name reuse`."""
 
 
-def _kind(class_name: str) -> Kind:
+def _kind(class_name: str) -> LayerKind:
     """Keras's description, without the parameters that tf.layers lacks."""
     kind = KINDS[class_name]
     if not kind.rank:
@@ -130,7 +132,7 @@ def _define(class_name: str, *, has_weights: bool) -> None:
     signature = _FUNCTION_PARAMETERS.get(class_name, f"{kind.signature} trainable name reuse")
 
     def function(rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        given = dict(zip(parameters(signature), args, strict=False)) | kwargs
+        given = Signature.parse(signature).given(args, kwargs)
         training = given.pop("training", FALSE)
         if has_weights:
             given |= {"_scope": given.get("name", NONE), "_reuse": given.pop("reuse", NONE)}
@@ -154,6 +156,6 @@ for _name in (
     _define(_name, has_weights=False)
 
 
-@models.function("InputSpec")
-def input_spec(rt: Runtime, /, *_: Value, **__: Value) -> Value:
+@models.function("InputSpec", ignores="*args **kwargs")
+def input_spec(rt: Runtime) -> Value:
     return Native()

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.events import Caught, Purpose, Restore, Save
+from tflint_ckpt.core.events import Purpose, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.eager import need_graph
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, get_collection
-from tflint_ckpt.frameworks.v1.graph import Graph, default_graph
-from tflint_ckpt.frameworks.v1.names import Name
+from tflint_ckpt.frameworks.base.checkpoints import emit_restore
+from tflint_ckpt.frameworks.base.collections import GLOBAL, get_collection
+from tflint_ckpt.frameworks.base.eager import need_graph
+from tflint_ckpt.frameworks.base.graph import Graph, default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
+from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes
 from tflint_ckpt.frameworks.v1.session import number_of
-from tflint_ckpt.frameworks.v1.stored import LOAD_ERRORS, Peeks
-from tflint_ckpt.frameworks.v1.variables import VariableValue, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method
@@ -37,7 +38,7 @@ FIRST_SAVER = "__first_saver"
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
     """The entries for a list of variables, or for a dict from keys to variables."""
     entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
-    return Inventory(tuple(entries.values()), rt.record.path_gaps.get())
+    return Inventory(tuple(entries.values()), rt.findings.path_gaps)
 
 
 def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
@@ -74,9 +75,9 @@ class Saver(Native):
     location: Location | None = None
     single_file = covers_all = imported = False
 
-    @method("__init__")
+    @method("__init__", ignores="*args")
     def build(
-        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, *_: Value, **kwargs: Value
+        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, **kwargs: Value
     ) -> None:
         if is_none(var_list):
             need_graph(rt, "tf.train.Saver")
@@ -107,22 +108,14 @@ class Saver(Native):
             "session": number_of(rt, session),
         }
 
-    @method()
-    def save(
-        self,
-        rt: Runtime,
-        sess: Value,
-        save_path: Value,
-        global_step: Value = NONE,
-        *_: Value,
-        **__: Value,
-    ) -> Value:
+    @method(ignores="*args **kwargs")
+    def save(self, rt: Runtime, sess: Value, save_path: Value, global_step: Value = NONE) -> Value:
         path = save_path
         if not is_none(global_step):
             step = global_step.value if isinstance(global_step, Const) else HOLE
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
         rt.emit(Save, **self._fields(rt, sess, path), path_exists=self.single_file)
-        rt.record.work += 1
+        rt.findings.note_work()
         return path
 
     @method()
@@ -150,28 +143,9 @@ class Saver(Native):
             **fields,
             purpose=purpose,
             deferred=deferred,
-            tolerant=selective and fields["path"] in rt.state(Peeks).prefixes,
+            tolerant=selective and fields["path"] in rt.state(InspectedPrefixes).prefixes,
             imported=self.imported,
         )
-
-
-def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: Any) -> Restore:
-    """Record a restore, and enter the handlers of its errors.
-
-    `misfit` are those for a checkpoint that does not fit. For a Saver, an absent one is a
-    ValueError.
-    """
-    before = rt.heap.snapshot()
-    restore = rt.emit(Restore, **fields, speculative=rt.speculative)
-    after = rt.heap.snapshot()
-    for errors in (misfit, ("ValueError",)):
-        if (handler := rt.handler_for(errors)) and restore not in handler.entries:
-            rt.heap.goto(before)
-            if errors is misfit:
-                rt.emit(Caught, restore=restore)
-            handler.entries[restore] = rt.heap.snapshot()
-            rt.heap.goto(after)
-    return restore
 
 
 def default_saver(rt: Runtime, given: Value = NONE) -> Value:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.events import Assign, Initialize, Train, Use
-from tflint_ckpt.frameworks.tensors import Tensor, fetched
-from tflint_ckpt.frameworks.v1.graph import Graph, graph_or_default, pushed
-from tflint_ckpt.frameworks.v1.variables import Operation, VariableValue
+from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
+from tflint_ckpt.frameworks.base.variables import VariableValue, WritingOp
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -31,10 +31,8 @@ class Session(Native):
     graph: Graph | None = None
     number: int | None = None
 
-    @method("__init__")
-    def open(
-        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
-    ) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def open(self, rt: Runtime, target: Value = NONE, graph: Value = NONE) -> None:
         sessions = rt.state(Sessions)
         sessions.count += 1
         self.graph, self.number = graph_or_default(rt, graph), sessions.count
@@ -61,23 +59,19 @@ class Session(Native):
     def own_graph(self, rt: Runtime) -> Value:
         return self.graph or Unknown()
 
-    @method("run")
-    def run_fetches(
-        self, rt: Runtime, fetches: Value, feed_dict: Value = NONE, *_: Value, **__: Value
-    ) -> Value:
+    @method("run", ignores="*args **kwargs")
+    def run_fetches(self, rt: Runtime, fetches: Value, feed_dict: Value = NONE) -> Value:
         return run(rt, self, fetches, feed_dict)
 
-    @method("close", "__exit__")
-    def close(self, rt: Runtime, *_: Value) -> None:
+    @method("close", "__exit__", ignores="*args")
+    def close(self, rt: Runtime) -> None:
         pass
 
 
 @models.cls("InteractiveSession")
 class InteractiveSession(Session):
-    @method("__init__")
-    def open(
-        self, rt: Runtime, target: Value = NONE, graph: Value = NONE, *_: Value, **__: Value
-    ) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def open(self, rt: Runtime, target: Value = NONE, graph: Value = NONE) -> None:
         super().open(rt, target, graph)
         self.make_default(rt)
 
@@ -88,9 +82,14 @@ def get_default_session(rt: Runtime) -> Value:
     return defaults[-1].owner if defaults else NONE
 
 
-@models.function("python.debug.LocalCLIDebugWrapperSession")
-def debug_wrapper(rt: Runtime, sess: Value, *_: Value, **__: Value) -> Value:
+@models.function("python.debug.LocalCLIDebugWrapperSession", ignores="*args **kwargs")
+def debug_wrapper(rt: Runtime, sess: Value) -> Value:
     return sess
+
+
+@models.function("Tensor.eval")
+def evaluate(rt: Runtime, tensor: Value, /, session: Value) -> Value:
+    return run(rt, session, tensor)
 
 
 def number_of(rt: Runtime, session: Value) -> int | None:
@@ -107,13 +106,13 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     read = frozenset(
         node.identity
         for node in nodes
-        if isinstance(node, VariableValue) and node.graph.consulted.get(node.identity, True)
+        if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.identity, True)
     )
     if read:
         rt.emit(Use, variables=read, session=number)
     if any(isinstance(root, Unknown) and not root.symbolic for root in roots):
         rt.emit(Use, variables=None, session=number)
-    operations = [node for node in nodes if isinstance(node, Operation)]
+    operations = [node for node in nodes if isinstance(node, WritingOp)]
     for effect in (Initialize, Assign, Train):
         targets = [op.targets for op in operations if op.effect is effect]
         if known := frozenset().union(*filter(None, targets)):
@@ -121,10 +120,10 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         if None in targets:
             rt.emit(effect, variables=None, session=number)
     # A loop that copies values into or out of variables has to be followed to its end.
-    if not all(isinstance(r, VariableValue | Operation) for r in roots if r.symbolic) or any(
+    if not all(isinstance(r, VariableValue | WritingOp) for r in roots if r.symbolic) or any(
         op.effect is Train for op in operations
     ):
-        rt.record.work += 1
+        rt.findings.note_work()
     rt.may_raise()
     return fetched(fetches)
 

@@ -7,14 +7,13 @@ from dataclasses import replace
 from tflint_ckpt.core.events import Assign, Purpose, Restore
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.v1.collections import GLOBAL, TRAINABLE, get_collection
-from tflint_ckpt.frameworks.v1.graph import default_graph
+from tflint_ckpt.frameworks.base.collections import GLOBAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in, writing_op
+from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
-from tflint_ckpt.frameworks.v1.stored import Peeks, prefix_of, stored_inventory
-from tflint_ckpt.frameworks.v1.variables import VariableValue, operation, variables_in
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple
-from tflint_ckpt.interpreter.frames import Frame
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -42,13 +41,13 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         Restore,
         inventory=inventory,
         path=prefix,
-        tolerant=prefix in rt.state(Peeks).prefixes,
+        tolerant=prefix in rt.state(InspectedPrefixes).prefixes,
         path_origins=path.origins,
         saver=rt.location,
         omitted=omitted_from(graph, inventory),
         purpose=Purpose.WARM_START,
         deferred=True,
-        speculative=rt.speculative,
+        in_extra_iteration=rt.paths.repeating,
     )
     for variable in inventory.variables:
         rt.heap.write(graph.preloaded, variable.identity, True)
@@ -118,11 +117,11 @@ class WarmStartSettings(Native):
 
     @method("__init__")
     def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
-        self.args, self.kwargs, self.node = args, kwargs, (rt.frame.scope, rt.frame.node)
+        self.args, self.kwargs, self.there = args, kwargs, rt.code.here()
 
     def apply(self, rt: Runtime) -> None:
         """Warm-start as if from the line that chose the variables, where a fault is mended."""
-        with rt.running(Frame(*self.node)):
+        with self.there():
             Builtin("tf.train.warm_start", warm_start).call(rt, self.args, self.kwargs)
 
 
@@ -150,10 +149,10 @@ def assign_from_checkpoint_fn(
     reshape_variables: Value = FALSE,
 ) -> Value:
     saver = loader(rt, model_path, var_list, ignore_missing_vars, reshape_variables)
-    scope, node = rt.frame.scope, rt.frame.node
+    there = rt.code.here()
 
     def load(rt: Runtime, session: Value) -> None:
-        with rt.running(Frame(scope, node)):
+        with there():
             saver.read(rt, session, model_path, Purpose.WARM_START)
 
     return Builtin("tf.contrib.framework.assign_from_checkpoint_fn.callback", load)
@@ -168,4 +167,4 @@ def assign_from_checkpoint(
     saver.read(rt, Unknown(), model_path, Purpose.WARM_START, deferred=True)
     covered = {variable.identity for variable in saver.inventory.variables}
     targets = [variable for variable in variables_in(var_list) if variable.identity in covered]
-    return Tuple([operation(rt, Assign, targets), Dict()])
+    return Tuple([writing_op(rt, Assign, targets), Dict()])

@@ -3,23 +3,23 @@
 from contextlib import nullcontext
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.tensors import as_tensor
+from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
 from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_input
 from tflint_ckpt.frameworks.keras.applications.replay import Replay
-from tflint_ckpt.frameworks.keras.applications.table import Network, Variant
+from tflint_ckpt.frameworks.keras.applications.table import RecordedNetwork, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
-from tflint_ckpt.frameworks.tensors import as_shape, as_tensor
-from tflint_ckpt.frameworks.v1.variables import identities
-from tflint_ckpt.interpreter import branches, decisions
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     NONE,
     Args,
@@ -32,6 +32,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models()
 
@@ -49,13 +50,11 @@ _RATES = ("drop_connect_rate", "dropout_rate")
 """Any rate gives the same layers, except for 0."""
 _PUBLISHED_SIZES = {"MobileNet": (128, 160, 192, 224), "MobileNetV2": (96, 128, 160, 192, 224)}
 """These networks have the width and the image's size in their names."""
-_FIRST_AS_RECORDED = (2, 2)
-"""Until then they came from the package Keras-Applications, and several had other layers."""
 _UNCHANGED = ("VGG", "InceptionV3", "Xception")
 _RENAMED_TOP = ("DenseNet", "ResNet")
 
 
-class _Unanswered(Exception):
+class _NotRecorded(Exception):
     """The table has no variant for the value of this argument."""
 
 
@@ -70,48 +69,47 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     keras = 3 if is_keras_3(rt, package) else 2
     if (network := table.network(function, keras)) is None:
         return rt.call_unknown(External(name), args, kwargs)
-    given = {key: lift(default) for key, default in network.defaults.items()}
-    given |= dict(zip(network.defaults, args, strict=False)) | dict(kwargs)
+    given = Signature.of(network.defaults).bind(args, kwargs)
     try:
         variant = _variant(rt, network, given)
-    except _Unanswered as unanswered:
-        rt.gap(f"`{function}` is not modelled with this `{unanswered}`")
+    except _NotRecorded as argument:
+        rt.gap(f"`{function}` is not modelled with this `{argument}`")
         return Unknown(origins_of(*given.values()), exists=True, library="keras")
     older = f"`{function}` is only modelled from TensorFlow 2.2 on"
-    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.doubting(older):
+    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.uncertain(older):
         model = _build(rt, package, function, variant, given)
     _load(rt, model, given["weights"])
     return model
 
 
 def _is_as_recorded(rt: Runtime, package: str, function: str, given: Kwargs) -> bool:
-    if rt.target.high >= _FIRST_AS_RECORDED:
+    if rt.env.may_have(Behaviour.OWNS_APPLICATIONS):
         return True
     # Standalone Keras, like TensorFlow before 1.15, has an older network under this name.
     if function == "ResNet50" and package == "keras":
         return False
     is_headless = function.startswith(_RENAMED_TOP) and given["include_top"].truth(rt) is False
-    return (is_headless or function.startswith(_UNCHANGED)) and rt.at_least((1, 15))
+    return (is_headless or function.startswith(_UNCHANGED)) and rt.has(Behaviour.HAS_NEW_RESNET50)
 
 
-def _variant(rt: Runtime, network: Network, given: Kwargs) -> Variant:
+def _variant(rt: Runtime, network: RecordedNetwork, given: Kwargs) -> Variant:
     if rt.state(Configuration).data_format.get().text(rt) != "channels_last":
-        raise _Unanswered("image_data_format")
+        raise _NotRecorded("image_data_format")
     options = network.variants[0].choice
     for key, value in given.items():
         if key in options or key in _FREE or (key in _RATES and value.truth(rt)):
             continue
         if _plain(key, value) != network.defaults.get(key, ...):
-            raise _Unanswered(key)
+            raise _NotRecorded(key)
     variants = network.variants
     for key in options:
         wanted = _choice(rt, key, given)
         matching = tuple(variant for variant in variants if variant.choice[key] in wanted)
         if not matching:
-            raise _Unanswered(key if key in given else "input_shape")
+            raise _NotRecorded(key if key in given else "input_shape")
         variants = matching
     if any(variant.steps != variants[0].steps for variant in variants):
-        raise _Unanswered("weights")
+        raise _NotRecorded("weights")
     return variants[0]
 
 
@@ -119,7 +117,7 @@ def _plain(key: str, value: Value) -> object:
     try:
         return value.plain()
     except NotKnown:
-        raise _Unanswered(key) from None
+        raise _NotRecorded(key) from None
 
 
 def _choice(rt: Runtime, key: str, given: Kwargs) -> tuple[object, ...]:
@@ -147,7 +145,7 @@ def _choice(rt: Runtime, key: str, given: Kwargs) -> tuple[object, ...]:
 
 def _dims(shape: Dims | None) -> Dims:
     if shape is None or len(shape) != 3:
-        raise _Unanswered("input_shape")
+        raise _NotRecorded("input_shape")
     return shape
 
 
@@ -164,7 +162,7 @@ def _is_pretrained(rt: Runtime, weights: Value) -> bool:
 
 def _build(rt: Runtime, package: str, function: str, variant: Variant, given: Kwargs) -> Value:
     def make(name: str, /, *args: object, **kwargs: object) -> Value:
-        return rt.call(rt.library.resolve(rt, f"{package}.{name}"), *args, **kwargs)
+        return rt.library.call(rt, f"{package}.{name}", *args, **kwargs)
 
     first, image = variant.steps[0], given["input_tensor"]
     if is_none(image):
@@ -181,7 +179,7 @@ def _build(rt: Runtime, package: str, function: str, variant: Variant, given: Kw
         given.get("alpha", NONE).origins,
         (variant.name, name) if is_prefix else None,
     )
-    with decisions.depending(rt, origins_of(given["include_top"], given.get("minimalistic", NONE))):
+    with rt.paths.depending(origins_of(given["include_top"], given.get("minimalistic", NONE))):
         output = replay.run(variant.steps, image)
     inputs = image if is_none(given["input_tensor"]) else get_source_inputs(rt, image)
     return make("Model", inputs, output, name=name)
@@ -210,4 +208,4 @@ def _load(rt: Runtime, model: Value, weights: Value) -> None:
         elif not is_none(source):
             rt.invoke(model, "load_weights", source)
 
-    branches.fork(rt, [partial(load, source) for source in options_of(weights)])
+    rt.paths.fork([partial(load, source) for source in options_of(weights)])

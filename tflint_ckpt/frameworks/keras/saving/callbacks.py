@@ -2,15 +2,16 @@
 
 import posixpath
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages
-from tflint_ckpt.frameworks.layers.signature import bind
 from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, TRUE, Value, string
 
 models = Models()
@@ -27,8 +28,8 @@ class ModelCheckpoint(Callback):
         for name, value in bind(_PARAMETERS, args, kwargs).items():
             self.set_attribute(rt, name, value)
 
-    @method("on_epoch_end", "_save_model")
-    def save(self, rt: Runtime, /, *_: Value, **__: Value) -> None:
+    @method("on_epoch_end", "_save_model", ignores="*args **kwargs")
+    def save(self, rt: Runtime) -> None:
         template, model = self.option("filepath"), self.option("model")
         path = formatting.braces(rt, string(template.text(rt), template.origins), (), {})
         weights_only = self.option("save_weights_only")
@@ -41,15 +42,19 @@ class ModelCheckpoint(Callback):
 
 def _has_no_config(rt: Runtime, model: Value) -> bool:
     """Until 2.5, the callback saves only the weights of a subclassed model, whatever it is told."""
-    return isinstance(model, Model) and is_subclassed(rt, model) and not rt.at_least((2, 5))
+    return (
+        isinstance(model, Model)
+        and is_subclassed(rt, model)
+        and not rt.has(Behaviour.CALLBACK_SAVES_SUBCLASSES)
+    )
 
 
 @models.cls(*in_packages("callbacks.BackupAndRestore", "callbacks.experimental.BackupAndRestore"))
 class BackupAndRestore(Callback):
     """It reads back only what the same `fit` wrote before it was interrupted."""
 
-    @method("__init__")
-    def configure(self, rt: Runtime, backup_dir: Value, *_: Value, **__: Value) -> None:
+    @method("__init__", ignores="*args **kwargs")
+    def configure(self, rt: Runtime, backup_dir: Value) -> None:
         self.set_attribute(rt, "backup_dir", backup_dir)
 
     @method()

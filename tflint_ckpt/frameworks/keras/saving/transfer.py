@@ -4,17 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
-from tflint_ckpt.core.target import NEWEST, OLDEST
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks import eager
+from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.checkpoints import LatestPrefixes, emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving.datasets import datasets, is_subclassed
-from tflint_ckpt.frameworks.keras.saving.stored import Stored, stored_at
-from tflint_ckpt.frameworks.v1.saver import emit_restore
-from tflint_ckpt.frameworks.v1.stored import Latest
+from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
+from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -23,8 +22,8 @@ HDF5 = (".h5", ".hdf5")
 WEIGHTS = ".weights.h5"
 ARCHIVE = ".keras"
 _ERRORS = ("ValueError", "Exception", "BaseException")
-_BY_PATH_SINCE = {WEIGHTS: (2, 12), ARCHIVE: (2, 13)}
-"""Until then, each was one more suffix for a plain `.h5` file."""
+_BY_PATH = {WEIGHTS: Behaviour.HAS_WEIGHTS_H5, ARCHIVE: Behaviour.HAS_KERAS_ARCHIVE}
+"""Without its behaviour, each is one more suffix for a plain `.h5` file."""
 
 
 def may_end_in(name: str, *suffixes: str) -> bool:
@@ -32,28 +31,28 @@ def may_end_in(name: str, *suffixes: str) -> bool:
     return name.endswith(suffixes) or (bool(hole) and any(s.endswith(tail) for s in suffixes))
 
 
-def is_open(name: str) -> bool:
+def has_unknown_suffix(name: str) -> bool:
     """Whether the suffix of a file's name is not known."""
     return may_end_in(name, *HDF5, ARCHIVE) and not name.endswith((*HDF5, ARCHIVE))
 
 
 def is_by_path(rt: Runtime, name: str) -> bool:
     """Whether Keras 2 gives a file of this name the layout of Keras 3."""
-    return any(name.endswith(end) and rt.at_least(since) for end, since in _BY_PATH_SINCE.items())
+    return any(name.endswith(end) and rt.has(behaviour) for end, behaviour in _BY_PATH.items())
 
 
 def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
     """A program that saves in a way that Keras 3 refuses was written for Keras 2."""
     if model.package != "tf_keras":
-        rt.require(OLDEST, (2, 15), api)
+        rt.rule_out(Behaviour.IS_KERAS_3, api)
 
 
-def _rule_out_early_layout(rt: Runtime, model: Model, stored: Stored) -> None:
+def _rule_out_early_layout(rt: Runtime, model: Model, stored: StoredFile) -> None:
     """A real file with a graph's layers under `layers` is for 2.15 or later."""
     if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):
         return
     if any(variable.key.startswith("layers/") for variable in stored.inventory.variables):
-        rt.require((2, 15), NEWEST, "the layout of a file loaded")
+        rt.require(Behaviour.SAVES_UNDER_LAYERS, "the layout of a file loaded")
 
 
 def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
@@ -63,7 +62,7 @@ def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
 def write(
     rt: Runtime, model: Model, filepath: Value, matching: Matching, config: object = None
 ) -> None:
-    eager.catch_up_if_grown(rt)
+    eager.fill_deferred_if_grown(rt)
     found = datasets(rt, model, matching)
     rt.emit(
         Save,
@@ -74,10 +73,10 @@ def write(
         listed=False,
         config=config,
     )
-    rt.record.work += 1
+    rt.findings.note_work()
 
 
-def meets_unbuilt(rt: Runtime, model: Model, stored: Stored | None) -> bool:
+def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
     """Keras 2 raises when the file has weights for a layer that has none yet."""
     if model.is_keras_3(rt) or stored is None or not stored.certain:
         return False
@@ -93,15 +92,20 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     # A gap may shift the names in an `.h5` file, which a load by order does not look at.
     found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
     has_more = stored is not None and len(stored.inventory.variables) > len(found.variables)
-    if has_more and matching is Matching.ORDER and model.held_metrics() and not rt.at_least((2, 5)):
-        found.doubt("before TensorFlow 2.5 a model also loads its metrics, so its weights")
+    if (
+        has_more
+        and matching is Matching.ORDER
+        and model.held_metrics()
+        and not rt.has(Behaviour.LOADS_WITHOUT_METRICS)
+    ):
+        found.note_unknown("before TensorFlow 2.5 a model also loads its metrics, so its weights")
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.unbuilt and model.is_keras_3(rt):
-        eager.watch(rt, partial(_note_late, rt, model, restore, found.unbuilt))
+        eager.defer(rt, partial(_note_late, rt, model, restore, found.unbuilt))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
@@ -125,7 +129,7 @@ def unverified_save(rt: Runtime, filepath: Value, why: str, **fields: Any) -> No
     inventory = Inventory((), (Gap(rt.location, why),))
     fields |= _fields(rt, filepath)
     rt.emit(Save, inventory=inventory, matching=matching, listed=False, **fields)
-    rt.record.work += 1
+    rt.findings.note_work()
 
 
 def refuse_load(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
@@ -141,5 +145,5 @@ def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
     fields |= _fields(rt, filepath)
-    fields["latest"] = fields["path"] in rt.state(Latest).prefixes
+    fields["latest"] = fields["path"] in rt.state(LatestPrefixes).prefixes
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

@@ -4,18 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.slim.nets import inception_tables as tables
 from tflint_ckpt.frameworks.slim.nets.calls import LINEAR, NETS, arg_scope, call, function, squeezed
 from tflint_ckpt.frameworks.slim.nets.specs import Width, avg_pool, chain, conv
-from tflint_ckpt.frameworks.tensors import as_tensor, dim_value
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
 from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signals import Raised, lineage_of
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, origins_of, string
+from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models(NETS)
 
@@ -37,7 +38,7 @@ for _version, _size in (("v1", 224), ("v2", 224), ("v3", 299)):
 
 
 def _builtin(rt: Runtime, name: str, *args: Value) -> Value:
-    return rt.call(rt.library.resolve(rt, f"builtins.{name}"), *args).tagged(origins_of(*args))
+    return rt.library.call(rt, f"builtins.{name}", *args).tagged(origins_of(*args))
 
 
 def _width(rt: Runtime, multiplier: Value, minimum: Value) -> Width:
@@ -56,7 +57,7 @@ def _base(
 
     def build(x: Value, rows: tables.Table) -> Value:
         if not rows:
-            raise Raised(lineage_of("ValueError"), rt.location)
+            raise Raised(exception_names("ValueError"), rt.location)
         name, output = Const(rows[0].scope), rows[0].apply(rt, x, width)
         end_points.set_item(rt, name, output)
         is_last = compare(rt, "eq", final, name)

@@ -5,8 +5,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.layers.building import as_keywords
-from tflint_ckpt.frameworks.layers.signature import is_given
+from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.nets.calls import (
     LINEAR,
@@ -17,16 +20,13 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     function,
 )
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.frameworks.tensors import as_tensor, dim_value
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
-from tflint_ckpt.interpreter import decisions
 from tflint_ckpt.interpreter.containers import List, Tuple, lift
-from tflint_ckpt.interpreter.library.named_tuples import named_tuple
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, join, opaque
+from tflint_ckpt.libraries.numpy.array_info import dim_value
+from tflint_ckpt.libraries.stdlib.named_tuples import named_tuple
 
 models = Models(NETS)
 
@@ -134,7 +134,7 @@ def _each(
 ) -> Value:
     """Pass `x` through blocks or units, which are numbered from 1."""
     items, rest, origins = parts.elements(rt)
-    with decisions.depending(rt, origins):
+    with rt.paths.depending(origins):
         for number, item in enumerate(items, 1):
             x = apply(x, number, item)
     if rest is None:
@@ -173,7 +173,7 @@ def stack_blocks_dense(
 
 
 @dataclass(frozen=True)
-class _Version:
+class _ResnetVersion:
     name: str
     preactivated: bool
 
@@ -287,7 +287,7 @@ def _head(rt: Runtime, x: Value, collection: EndPoints, pooled: Value, classes: 
     return rt.when(is_given(classes), classify, lambda: Tuple((features, collection.as_dict())))
 
 
-def _define_network(version: _Version, name: str, units: tuple[int, ...]) -> None:
+def _define_network(version: _ResnetVersion, name: str, units: tuple[int, ...]) -> None:
     default_scope = Const(name)
 
     @models.function(f"{version.module}.{name}")
@@ -309,7 +309,7 @@ def _define_network(version: _Version, name: str, units: tuple[int, ...]) -> Non
         return version.network(rt, inputs, blocks, *options, reuse=reuse, scope=scope)
 
 
-def _define(version: _Version) -> None:
+def _define(version: _ResnetVersion) -> None:
     module = version.module
     scoped(models, f"{module}.bottleneck")(version.bottleneck)
     models.function(f"{module}.{module}_block")(version.block)
@@ -320,5 +320,5 @@ def _define(version: _Version) -> None:
         _define_network(version, f"{module}_{depth}", units)
 
 
-_define(_Version("v1", preactivated=False))
-_define(_Version("v2", preactivated=True))
+_define(_ResnetVersion("v1", preactivated=False))
+_define(_ResnetVersion("v2", preactivated=True))

@@ -2,16 +2,18 @@
 
 from contextlib import nullcontext
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
+from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import output_tensor
 from tflint_ckpt.frameworks.layers.sequences import first_tensor
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor
-from tflint_ckpt.frameworks.v1.sharing import shared_variable
-from tflint_ckpt.frameworks.v1.variables import Spec
+from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Value
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models("tf")
 
@@ -29,7 +31,7 @@ def width(rt: Runtime, value: Value) -> Dim:
 
 
 def weight(rt: Runtime, name: str, like: Value, *shape: Dim) -> Value:
-    return shared_variable(rt, name, Spec(shape=shape, dtype=first_tensor(like).dtype))
+    return shared_variable(rt, name, VariableSpec(shape=shape, dtype=first_tensor(like).dtype))
 
 
 def vector(rt: Runtime, size: Dim, source: Value, *variables: Value) -> Tensor:
@@ -39,14 +41,14 @@ def vector(rt: Runtime, size: Dim, source: Value, *variables: Value) -> Tensor:
 
 
 def project(rt: Runtime, inputs: Value, units: Dim, bias: Value = TRUE) -> Value:
-    with rt.doubting(OLD_NAMES) if rt.target.high < (1, 2) else nullcontext():
+    with (
+        nullcontext() if rt.env.may_have(Behaviour.NAMES_CELL_KERNELS) else rt.uncertain(OLD_NAMES)
+    ):
         kernel = weight(rt, "kernel", inputs, width(rt, inputs), units)
         offset = rt.when(bias, lambda: weight(rt, "bias", inputs, units))
     return vector(rt, units, inputs, kernel, offset)
 
 
-@models.function("contrib.rnn._linear", "nn.rnn_cell._linear")
-def linear(
-    rt: Runtime, args: Value, output_size: Value, bias: Value, *_: Value, **__: Value
-) -> Value:
+@models.function("contrib.rnn._linear", "nn.rnn_cell._linear", ignores="*args **kwargs")
+def linear(rt: Runtime, args: Value, output_size: Value, bias: Value) -> Value:
     return project(rt, args, as_dim(output_size), bias)

@@ -3,21 +3,22 @@
 from functools import partial
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks import nest
+from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.graph import default_graph
+from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
-from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis
-from tflint_ckpt.frameworks.layers.signature import bind
-from tflint_ckpt.frameworks.tensors import Tensor, as_dim, as_tensor, tensor
-from tflint_ckpt.frameworks.v1.graph import default_graph
-from tflint_ckpt.frameworks.v1.names import Name
-from tflint_ckpt.frameworks.v1.rnn.cells import pair, record_type
-from tflint_ckpt.frameworks.v1.scopes import enter_scope
+from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis, unpack_pair
+from tflint_ckpt.frameworks.v1.rnn.cells import record_type
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.functions import Bound, Function, follow_callbacks
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, is_none, opaque
+from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models("tf.contrib.seq2seq")
 for _private in ("python", "ops", "basic_decoder", "beam_search_decoder", "decoder", "helper"):
@@ -42,7 +43,7 @@ _DECODERS = {
 }
 
 
-class Part(Native):
+class DecodingPart(Native):
     """A helper or decoder. `dynamic_decode` runs one step, through methods that may be replaced."""
 
     def __init__(self, class_name: str) -> None:
@@ -73,15 +74,15 @@ class Part(Native):
         return tensor(rt, table.shape and (Dim(), *table.shape[1:]), table.dtype, [embedding])
 
 
-class Helper(Part):
+class Helper(DecodingPart):
     @method()
     def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
         if self.class_name == "CustomHelper":
             return rt.call(self["initialize_fn"])
         return Tuple((tensor(rt, (Dim(),), "bool"), self.first_input(rt)))
 
-    @method()
-    def sample(self, rt: Runtime, time: Value, outputs: Value, state: Value, **_: Value) -> Value:
+    @method(ignores="**kwargs")
+    def sample(self, rt: Runtime, time: Value, outputs: Value, state: Value) -> Value:
         if self.class_name == "CustomHelper":
             return rt.call(self["sample_fn"], time=time, outputs=outputs, state=state)
         if self.class_name == "InferenceHelper":
@@ -98,12 +99,12 @@ class Helper(Part):
         return Tuple((tensor(rt, (Dim(),), "bool"), inputs, given["state"]))
 
 
-class Decoder(Part):
+class Decoder(DecodingPart):
     @method()
     def initialize(self, rt: Runtime, name: Value = NONE) -> Value:
         if is_none(self["helper"]):
             return Tuple((NONE, self.first_input(rt), self["initial_state"]))
-        finished, inputs = pair(rt, rt.invoke(self["helper"], "initialize"))
+        finished, inputs = unpack_pair(rt, rt.invoke(self["helper"], "initialize"))
         return Tuple((finished, inputs, self["initial_state"]))
 
     @method()
@@ -111,7 +112,7 @@ class Decoder(Part):
         self, rt: Runtime, time: Value, inputs: Value, state: Value, name: Value = NONE
     ) -> Value:
         with default_graph(rt).naming(rt, Name(f"{self.class_name}Step")):
-            output, state = pair(rt, rt.call(self["cell"], inputs, state))
+            output, state = unpack_pair(rt, rt.call(self["cell"], inputs, state))
             output = apply_optional(rt, self["output_layer"], output)
             if is_none(self["helper"]):
                 chosen = opaque(tensor(rt, None, "int32", needs=[output]))
@@ -164,7 +165,7 @@ def dynamic_decode(
 @models.function()
 def sequence_loss(rt: Runtime, logits: Value, *args: Value, **kwargs: Value) -> Value:
     others = (*args, *kwargs.values())
-    rt.follow_callbacks("sequence_loss", others)
+    follow_callbacks(rt, "sequence_loss", others)
     return tensor(rt, None, as_tensor(rt, logits).dtype, [logits], others)
 
 

@@ -1,0 +1,145 @@
+"""Eager execution, where computing with a variable is what uses it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.events import Access, Train, Use
+from tflint_ckpt.interpreter.heap import Cell, union
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+
+models = Models("tf")
+models.alias("tf", "tf.contrib.eager")
+
+Fill = Callable[[], object]
+
+
+@dataclass
+class Eager:
+    enabled: bool | None = None
+    """What the program has switched it to."""
+    likely: bool = False
+    """The program is written in the style of TensorFlow 2."""
+    has_v1_keras: bool = False
+    """The program reaches for `tf.compat.v1.keras`."""
+    graphs: int = 0
+    """Above zero inside a TensorFlow 1 graph."""
+    tracing: int = 0
+    """Above zero while code is called on symbolic inputs, which computes nothing."""
+    deferred: Cell[tuple[Fill, ...]] = field(
+        default_factory=lambda: Cell(tuple[Fill, ...](), union)
+    )
+    """One for each object-based restore so far. It reaches the variables that are new by now."""
+    created: int = 0
+    """How many variables there were when those were last called."""
+
+
+def is_eager(rt: Runtime) -> bool:
+    """Whether TensorFlow 2's behaviour is in force, as it also is inside a `tf.function`."""
+    state = rt.state(Eager)
+    if state.graphs or state.enabled is not None:
+        return not state.graphs and bool(state.enabled)
+    if not rt.env.may_have(Behaviour.IS_EAGER):
+        return False
+    return state.likely or rt.is_implied(Behaviour.IS_EAGER)
+
+
+def need_eager(rt: Runtime, api: str) -> None:
+    """The program does what makes no sense in a graph, so it is eager by default or by choice."""
+    state = rt.state(Eager)
+    if state.enabled is None and not state.graphs and not rt.paths.speculating:
+        rt.require(Behaviour.IS_EAGER, api)
+
+
+def need_graph(rt: Runtime, api: str) -> None:
+    """The program does what raises in eager execution."""
+    state = rt.state(Eager)
+    if state.enabled is None and not state.graphs and not rt.paths.speculating:
+        if is_eager(rt):
+            rt.rule_out(Behaviour.IS_EAGER, api)
+        state.enabled = False
+
+
+@contextmanager
+def in_graph(rt: Runtime) -> Iterator[None]:
+    rt.state(Eager).graphs += 1
+    try:
+        yield
+    finally:
+        rt.state(Eager).graphs -= 1
+
+
+@contextmanager
+def symbolic(rt: Runtime) -> Iterator[None]:
+    rt.state(Eager).tracing += 1
+    try:
+        yield
+    finally:
+        rt.state(Eager).tracing -= 1
+
+
+@models.function("enable_eager_execution", "enable_v2_behavior", ignores="*args **kwargs")
+def enable(rt: Runtime) -> None:
+    if not rt.paths.speculating:
+        rt.state(Eager).enabled = True
+
+
+@models.function("disable_eager_execution", "disable_v2_behavior")
+def disable(rt: Runtime) -> None:
+    if not rt.paths.speculating:
+        rt.state(Eager).enabled = False
+
+
+models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_eager)
+
+
+def defer(rt: Runtime, fill: Fill) -> None:
+    state = rt.state(Eager)
+    rt.findings.at_exit(fill_deferred)
+    state.deferred.set(rt.heap, (*state.deferred.get(), fill))
+
+
+def fill_deferred(rt: Runtime) -> None:
+    """Let deferred restores fill the variables that have appeared since."""
+    if not rt.paths.speculating:
+        state = rt.state(Eager)
+        state.created = len(rt.findings.variables)
+        for fill in state.deferred.get():
+            fill()
+
+
+def fill_deferred_if_grown(rt: Runtime) -> None:
+    """The same for what happens often, since each look walks all restored objects."""
+    if rt.state(Eager).created != len(rt.findings.variables):
+        fill_deferred(rt)
+
+
+def read(rt: Runtime, identities: Iterable[int]) -> None:
+    """Note that variables are used. That matters only once something has been restored."""
+    state = rt.state(Eager)
+    if not rt.findings.transfers or state.tracing or not is_eager(rt):
+        return
+    if not (used := frozenset(identities)):
+        return
+    fill_deferred_if_grown(rt)
+    match rt.findings.last_events:
+        case (Use(variables=frozenset() as before, session=None) as last,) if (
+            not rt.paths.speculating and last is rt.findings.events[-1]
+        ):
+            last.amend(variables=before | used)
+        case _:
+            rt.emit(Use, variables=used)
+
+
+def change(rt: Runtime, effect: type[Access], identities: Iterable[int] | None) -> None:
+    """Note that variables change at once."""
+    if not rt.state(Eager).tracing:
+        rt.emit(effect, variables=None if identities is None else frozenset(identities))
+
+
+def train(rt: Runtime, identities: Iterable[int] | None) -> None:
+    """A step of training, which makes the loop around it a training loop."""
+    change(rt, Train, identities)
+    rt.findings.note_work()

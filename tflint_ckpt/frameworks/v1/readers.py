@@ -1,0 +1,167 @@
+"""A program's own looks at checkpoints, answered from the saves that write them."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass, field
+
+from tflint_ckpt.core.events import Matching, Peek, Restore
+from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.checkpoints import (
+    LOAD_ERRORS,
+    LatestPrefixes,
+    file_comes_first,
+    is_written,
+    last_save,
+    newest_in,
+    on_disk,
+)
+from tflint_ckpt.frameworks.base.dtypes import dtype_value
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
+from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, boolean, is_none, string
+from tflint_ckpt.libraries.numpy.array_info import dim_value
+
+models = Models("tf")
+
+
+def prefix_of(rt: Runtime, path: Value) -> Value:
+    """For the functions that take a folder as well as a prefix."""
+    resolved = disk.resolve(rt, path)
+    holds_saves = any(posixpath.dirname(save.path) == resolved for save in disk.saves(rt))
+    is_folder = HOLE not in resolved and (holds_saves or rt.files.is_dir(resolved))
+    rt.disk.sought.add(posixpath.join(resolved, HOLE))
+    return newest_in(rt, path) if is_folder else path
+
+
+def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
+    return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
+
+
+@models.function("train.latest_checkpoint")
+def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
+    path = newest_in(rt, checkpoint_dir)
+    rt.state(LatestPrefixes).prefixes.add(disk.resolve(rt, path))
+    return _if_present(rt, path, path)
+
+
+@models.function(
+    "train.checkpoints_iterator", "contrib.training.checkpoints_iterator", ignores="*args **kwargs"
+)
+def checkpoints_iterator(rt: Runtime, checkpoint_dir: Value) -> Value:
+    return List([newest_in(rt, checkpoint_dir)])
+
+
+@models.function("train.get_checkpoint_state")
+def checkpoint_state(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
+    path = newest_in(rt, checkpoint_dir)
+    state = Native()
+    state.attributes["model_checkpoint_path"] = path
+    state.attributes["all_model_checkpoint_paths"] = List(Elements((), path))
+    return _if_present(rt, path, state)
+
+
+@models.function("train.checkpoint_exists")
+def checkpoint_exists(rt: Runtime, checkpoint_prefix: Value) -> Value:
+    return boolean(is_written(rt, disk.resolve(rt, checkpoint_prefix)) or None)
+
+
+@dataclass
+class InspectedPrefixes:
+    """The prefixes that the program has looked into."""
+
+    prefixes: set[str] = field(default_factory=set)
+
+
+def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:
+    """What a checkpoint holds, or the graph that is saved beside it, when all keys are known."""
+    prefix = disk.resolve(rt, prefix_of(rt, path))
+    rt.disk.sought.add(prefix)
+    if not whole_graph:
+        rt.state(InspectedPrefixes).prefixes.add(prefix)
+    save, override = last_save(rt, prefix), rt.disk.override()
+    if file_comes_first(rt, save, override):
+        file = override or on_disk(rt, prefix)
+        graph = file and whole_graph and rt.files.checkpoint(f"{file.path}.meta")
+        if file:
+            return (graph or file).inventory if file.by_name else None
+    if save is None or save.matching is not Matching.NAME or save.inventory.gaps:
+        return None
+    variables = (*save.inventory.variables, *(save.omitted if whole_graph else ()))
+    return Inventory(variables) if all(variable.certain for variable in variables) else None
+
+
+def _sizes(variable: Variable) -> Value:
+    return Unknown() if variable.shape is None else List(map(dim_value, variable.shape))
+
+
+@models.cls(
+    "train.NewCheckpointReader", "train.load_checkpoint", "contrib.framework.load_checkpoint"
+)
+class CheckpointReader(Native):
+    types = ("tf.train.NewCheckpointReader",)
+    _inventory: Inventory | None = None
+    _prefix = HOLE
+
+    @method("__init__")
+    def open(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        path = next(iter((*args, *kwargs.values())), NONE)
+        self._inventory = None if is_none(path) else stored_inventory(rt, path)
+        if self._inventory is not None:
+            self._prefix = disk.resolve(rt, prefix_of(rt, path))
+            rt.emit(Peek, stored=self._inventory)
+        rt.may_raise()
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        if self._inventory is None:
+            raise NotKnown
+        return dict(sorted(self._inventory.by_key.items()))
+
+    @method()
+    def get_variable_to_shape_map(self, rt: Runtime) -> Value:
+        return Dict.of({key: _sizes(variable) for key, variable in self.variables.items()})
+
+    @method()
+    def get_variable_to_dtype_map(self, rt: Runtime) -> Value:
+        return Dict.of({key: dtype_value(v.dtype) for key, v in self.variables.items()})
+
+    @method()
+    def has_tensor(self, rt: Runtime, name: Value) -> bool:
+        return name.plain() in self.variables
+
+    @method()
+    def get_tensor(self, rt: Runtime, name: Value) -> Value:
+        if self._inventory is not None:
+            rt.emit(Peek, stored=self._inventory, key=name.text(rt))
+        variable = self.variables.get(name.plain())
+        if variable is None:
+            if not rt.paths.catches(LOAD_ERRORS):
+                # It fails like a restore of this one key.
+                wanted = Variable(name.text(rt), None, None, role=Role.WEIGHT)
+                rt.emit(Restore, inventory=Inventory((wanted,)), path=self._prefix)
+            return rt.fail("NotFoundError")
+        return fetched(Tensor(variable.shape, variable.dtype))
+
+
+def _reader(rt: Runtime, path: Value) -> CheckpointReader:
+    reader = CheckpointReader()
+    reader.open(rt, path)
+    return reader
+
+
+@models.function("train.list_variables", "contrib.framework.list_variables")
+def list_variables(rt: Runtime, ckpt_dir_or_file: Value) -> Value:
+    variables = _reader(rt, ckpt_dir_or_file).variables
+    return List(Tuple([string(key), _sizes(variable)]) for key, variable in variables.items())
+
+
+@models.function("train.load_variable", "contrib.framework.load_variable")
+def load_variable(rt: Runtime, ckpt_dir_or_file: Value, name: Value) -> Value:
+    return _reader(rt, ckpt_dir_or_file).get_tensor(rt, string(name.text(rt).removesuffix(":0")))

@@ -1,0 +1,152 @@
+"""Paths that part and rejoin: unknown conditions, jumps and exceptions."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.signals import Raised
+from tflint_ckpt.interpreter.values import NONE, Body, Value, join_all
+
+
+def attempt(rt: RunState, arm: Arm) -> PathEnd:
+    """Run one path to its end, whichever way it ends."""
+    try:
+        value = arm() or NONE
+    except Jump as jump:
+        return PathEnd(rt.heap.snapshot(), jump.value, jump)
+    except Raised as raised:
+        return PathEnd(rt.heap.snapshot(), NONE, raised)
+    return PathEnd(rt.heap.snapshot(), value)
+
+
+def fork(rt: RunState, arms: Iterable[Arm]) -> Value:
+    start = rt.heap.snapshot()
+    outcomes = []
+    rt.open_forks += 1
+    try:
+        for arm in arms:
+            rt.heap.goto(start)
+            outcomes.append(attempt(rt, arm))
+    finally:
+        rt.open_forks -= 1
+    return rejoin(rt, outcomes)
+
+
+def rejoin(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
+    """Join the paths that go the least far, and park the others. One that raises is dropped."""
+    live = [outcome for outcome in outcomes if not isinstance(outcome.signal, Raised)]
+    if not live:
+        rt.heap.goto(outcomes[-1].state)
+        assert outcomes[-1].signal is not None
+        raise outcomes[-1].signal
+    for state, _, signal in outcomes:
+        if isinstance(signal, Raised) and (handler := rt.handler_for(signal.names)):
+            handler.entries[signal.location] = state
+    nearest = min(map(_distance, live))
+    rt.frame.parked += [outcome for outcome in live if _distance(outcome) != nearest]
+    value = _join(rt, [outcome for outcome in live if _distance(outcome) == nearest])
+    if nearest:
+        raise Jump(JumpKind(nearest), value)
+    return value
+
+
+def _distance(outcome: PathEnd) -> int:
+    return outcome.signal.kind if isinstance(outcome.signal, Jump) else 0
+
+
+def _join(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
+    rt.heap.join([outcome.state for outcome in outcomes])
+    return join_all(outcome.value for outcome in outcomes)
+
+
+def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
+    """Run `arm` as the target of the jumps of one kind, and pick up the paths that they parked."""
+    parked = rt.frame.parked
+    mark = len(parked)
+    signal: Jump | Raised | None = None
+    try:
+        value = arm() or NONE
+    except Jump as jump:
+        value, signal = jump.value, None if jump.kind is kind else jump
+    except Raised as raised:
+        value, signal = NONE, raised
+    if parked and (arrived := [PathEnd(*o[:2]) for o in parked[mark:] if _distance(o) == kind]):
+        parked[mark:] = [outcome for outcome in parked[mark:] if _distance(outcome) != kind]
+        return rejoin(rt, [*arrived, PathEnd(rt.heap.snapshot(), value, signal)])
+    if signal:
+        raise signal
+    return value
+
+
+def try_except(rt: RunState, body: Arm, orelse: Arm, clauses: list[tuple[Handler, Arm]]) -> None:
+    """Run a `try` statement. A clause runs when the body raises, or may raise, what it catches."""
+
+    def guarded() -> None:
+        rt.handlers.append([handler for handler, _ in clauses])
+        try:
+            body()
+        finally:
+            rt.handlers.pop()
+
+    outcomes = [attempt(rt, guarded)]
+    signal = outcomes[0].signal
+    if signal is None:
+        outcomes = [attempt(rt, orelse)]
+    elif isinstance(signal, Raised):
+        for handler, _ in clauses:
+            if handler.catches(signal.names):
+                handler.entries[signal.location] = outcomes.pop().state
+                break
+    for handler, arm in clauses:
+        if handler.entries:
+            rt.heap.join(list(handler.entries.values()))
+            outcomes.append(attempt(rt, arm))
+    rejoin(rt, outcomes)
+
+
+def try_finally(body: Arm, cleanup: Arm) -> None:
+    try:
+        body()
+    except (Jump, Raised):
+        cleanup()
+        raise
+    cleanup()
+
+
+def unless_raised(rt: RunState, name: str, callee: Value, *args: Value) -> Value | None:
+    rt.handlers.append([Handler(frozenset({name}))])
+    try:
+        return rt.call(callee, *args)
+    except Raised as raised:
+        if name not in raised.names:
+            raise
+        return None
+    finally:
+        rt.handlers.pop()
+
+
+def enclose(rt: RunState, body: Body, generator: Callable[[Body], None]) -> None:
+    frames = list(rt.frames)
+    jumps: list[Jump] = []
+
+    def resume(value: Value) -> None:
+        inner = rt.frames
+        rt.frames, rt.frame = list(frames), frames[-1]
+        try:
+            body(value)
+        except Jump as jump:
+            # The generator has to finish first, and must not mistake this for its own return.
+            jumps.append(jump)
+        finally:
+            rt.frames, rt.frame = inner, inner[-1]
+
+    generator(resume)
+    if jumps:
+        raise Jump(jumps[-1].kind, join_all(jump.value for jump in jumps))
+
+
+def maybe(rt: RunState, arm: Arm) -> Value | None:
+    results: list[Value | None] = []
+    fork(rt, (lambda: results.append(arm()), lambda: None))
+    return results[0] if results else None

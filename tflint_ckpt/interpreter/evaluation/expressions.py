@@ -1,0 +1,336 @@
+"""Expressions: a function for each kind of node."""
+
+import ast
+import builtins
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.interpreter import formatting, operators
+from tflint_ckpt.interpreter.containers import Dict, Iterator, List, Set, Slice, Tuple
+from tflint_ckpt.interpreter.division import divide
+from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, targets
+from tflint_ckpt.interpreter.evaluation.calls import define
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.operators import BINARY
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    join,
+    origins_of,
+    string,
+)
+
+_Evaluate = Callable[[RunState, Any], Value]
+_F = TypeVar("_F", bound=_Evaluate)
+
+EVALUATORS: dict[type[ast.expr], _Evaluate] = {}
+
+_CHANGED_IN_PYTHON_3 = frozenset({"bytes", "filter", "map", "range", "zip"})
+"""The built-ins that have a second model, below `builtins.python2`."""
+_UNARY: dict[type[ast.unaryop], str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
+_ORDER: dict[type[ast.cmpop], str] = {
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+}
+
+
+def _evaluates(*kinds: type[ast.expr]) -> Callable[[_F], _F]:
+    def register(evaluator: _F) -> _F:
+        EVALUATORS.update(dict.fromkeys(kinds, evaluator))
+        return evaluator
+
+    return register
+
+
+@_evaluates(ast.Constant)
+def _constant(rt: RunState, node: ast.Constant) -> Value:
+    return Const(node.value)
+
+
+@_evaluates(ast.Name)
+def _name(rt: RunState, node: ast.Name) -> Value:
+    scope = rt.frame.scope
+    if found := scope.find(node.id):
+        return found
+    is_old = node.id in _CHANGED_IN_PYTHON_3 and rt.python == 2
+    builtin = f"builtins.python2.{node.id}" if is_old else f"builtins.{node.id}"
+    if found := rt.library.find(rt, builtin):
+        return found
+    if hasattr(builtins, node.id):
+        return rt.library.resolve(rt, builtin)
+    module = scope.module
+    return module.starred(rt, node.id) or module.scope.names.find(node.id) or rt.fail("NameError")
+
+
+@_evaluates(ast.Attribute)
+def _attribute(rt: RunState, node: ast.Attribute) -> Value:
+    return rt.getattr(rt.evaluate(node.value), rt.frame.scope.mangle(node.attr))
+
+
+@_evaluates(ast.Subscript)
+def _subscript(rt: RunState, node: ast.Subscript) -> Value:
+    return rt.evaluate(node.value).item(rt, rt.evaluate(node.slice))
+
+
+@_evaluates(ast.Slice)
+def _slice(rt: RunState, node: ast.Slice) -> Value:
+    bounds = (node.lower, node.upper, node.step)
+    return Slice(*(rt.evaluate(bound) if bound else NONE for bound in bounds))
+
+
+@_evaluates(ast.Call)
+def _call(rt: RunState, node: ast.Call) -> Value:
+    callee = rt.evaluate(node.func)
+    args, spread, _ = _unpack(rt, node.args)
+    kwargs = {} if spread is None else {SPREAD: spread}
+    for keyword in node.keywords:
+        value = rt.evaluate(keyword.value)
+        kwargs |= {keyword.arg: value} if keyword.arg else keywords_of(value)
+    rt.step()
+    frame = rt.frame
+    outer, frame.node = frame.node, node
+    try:
+        if not callee.origins or isinstance(callee, Unknown):
+            return callee.call(rt, args, kwargs)
+        with decisions.depending(rt, callee.origins):
+            return callee.call(rt, args, kwargs)
+    finally:
+        frame.node = outer
+
+
+def _unpack(rt: RunState, nodes: list[ast.expr]) -> Elements:
+    if ast.Starred not in map(type, nodes):
+        return Elements(tuple([rt.evaluate(node) for node in nodes]))
+    elements = Elements()
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            elements = elements.concat(rt.evaluate(node.value).elements(rt))
+        else:
+            elements = elements.concat(Elements((rt.evaluate(node),)))
+    return elements
+
+
+@_evaluates(ast.List)
+def _list(rt: RunState, node: ast.List) -> Value:
+    return List(_unpack(rt, node.elts))
+
+
+@_evaluates(ast.Tuple)
+def _tuple(rt: RunState, node: ast.Tuple) -> Value:
+    return Tuple(_unpack(rt, node.elts))
+
+
+@_evaluates(ast.Set)
+def _set(rt: RunState, node: ast.Set) -> Value:
+    return Set().add(rt, _unpack(rt, node.elts))
+
+
+@_evaluates(ast.Dict)
+def _dict(rt: RunState, node: ast.Dict) -> Value:
+    result = Dict()
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            result.update(rt, rt.evaluate(value))
+        else:
+            result.set_item(rt, rt.evaluate(key), rt.evaluate(value))
+    return result
+
+
+@_evaluates(ast.ListComp, ast.GeneratorExp, ast.SetComp)
+def _comprehension(rt: RunState, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
+    result = Iterator() if isinstance(node, ast.GeneratorExp) else List()
+    leaks = isinstance(node, ast.ListComp) and rt.python == 2
+    size = _generate(
+        rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
+    )
+    result.extend(rt, size)
+    return (
+        Set(origins=size.origins).add(rt, result.content) if type(node) is ast.SetComp else result
+    )
+
+
+@_evaluates(ast.DictComp)
+def _dict_comprehension(rt: RunState, node: ast.DictComp) -> Value:
+    result = Dict()
+
+    def put() -> None:
+        result.set_item(rt, rt.evaluate(node.key), rt.evaluate(node.value))
+
+    result.origins = _generate(rt, node.generators, put).origins
+    return result
+
+
+def _generate(
+    rt: RunState, clauses: list[ast.comprehension], emit: loops.Action, *, leaks: bool = False
+) -> Elements:
+    """Run a comprehension's clauses. The empty result carries what its length depends on.
+
+    One that `leaks` binds its variables in the enclosing scope, as a list's does in Python 2.
+    """
+    origins = NO_ORIGINS
+
+    def loop(depth: int) -> None:
+        nonlocal origins
+        if depth == len(clauses):
+            return emit()
+        clause = clauses[depth]
+        iterable = rt.evaluate(clause.iter)
+        origins |= iterable.origins
+        if isinstance(iterable, Dict):
+            origins |= iterable.order(rt)
+
+        def bind(value: Value) -> None:
+            targets.assign(rt, clause.target, value)
+
+        def keep(index: int = 0) -> None:
+            if index == len(clause.ifs):
+                loop(depth + 1)
+            else:
+                test = rt.evaluate(clause.ifs[index])
+                decisions.decide(rt, test, lambda: keep(index + 1), lambda: None, None)
+
+        return loops.for_each(rt, iterable, bind, keep, lambda: None)
+
+    frame = rt.frame
+    outer = frame.scope
+    if not leaks:
+        frame.scope = outer.child()
+        frame.scope.is_comprehension = True
+        if outer.is_class:
+            frame.scope.names.update(outer.names)
+    try:
+        loop(0)
+    finally:
+        frame.scope = outer
+    return Elements(origins=origins)
+
+
+@_evaluates(ast.BinOp)
+def _binary(rt: RunState, node: ast.BinOp) -> Value:
+    left = rt.evaluate(node.left)
+    return arithmetic(rt, BINARY[type(node.op)], left, rt.evaluate(node.right))
+
+
+def arithmetic(rt: RunState, op: str, left: Value, right: Value) -> Value:
+    """An operator as the program spells it, where `/` depends on the version of Python."""
+    if op == "truediv":
+        return divide(rt, left, right, lambda: rt.python_for("division"))
+    return operators.binary(rt, op, left, right)
+
+
+@_evaluates(ast.UnaryOp)
+def _unary(rt: RunState, node: ast.UnaryOp) -> Value:
+    operand = rt.evaluate(node.operand)
+    if isinstance(node.op, ast.Not):
+        return operators.negate(rt, operand)
+    return operators.unary(rt, _UNARY[type(node.op)], operand)
+
+
+@_evaluates(ast.BoolOp)
+def _boolean(rt: RunState, node: ast.BoolOp) -> Value:
+    stop_on = isinstance(node.op, ast.Or)
+
+    def chain(index: int) -> Value:
+        value = rt.evaluate(node.values[index])
+        if index == len(node.values) - 1:
+            return value
+        truth = value.truth(rt)
+        rt.settings.tested.update(value.origins)
+        if truth is stop_on:
+            return value
+        if truth is not None:
+            return chain(index + 1).tagged(value.origins)
+        kept = value.present() if stop_on and isinstance(value, Unknown) else value
+        rest = branches.maybe(rt, lambda: chain(index + 1)) or kept
+        if isinstance(rest, Const) and rest.value is stop_on:
+            return rest.tagged(value.origins)
+        return join(kept, rest)
+
+    return chain(0)
+
+
+@_evaluates(ast.Compare)
+def _compare(rt: RunState, node: ast.Compare) -> Value:
+    left = rt.evaluate(node.left)
+    results = []
+    for op, comparator in zip(node.ops, node.comparators, strict=True):
+        right = rt.evaluate(comparator)
+        results.append(_compare_pair(rt, op, left, right))
+        left = right
+    return results[0] if len(results) == 1 else operators.combine(rt, results, False)
+
+
+def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(op, ast.Is | ast.IsNot):
+        result = boolean(operators.identical(left, right), left.origins | right.origins)
+    elif isinstance(op, ast.In | ast.NotIn):
+        result = operators.contains(rt, right, left)
+    else:
+        return operators.compare(rt, _ORDER[type(op)], left, right)
+    return operators.negate(rt, result) if isinstance(op, ast.IsNot | ast.NotIn) else result
+
+
+@_evaluates(ast.IfExp)
+def _conditional(rt: RunState, node: ast.IfExp) -> Value:
+    test = rt.evaluate(node.test)
+    arms = (lambda: rt.evaluate(node.body), lambda: rt.evaluate(node.orelse))
+    return decisions.decide(rt, test, *arms, node).tagged(test.origins)
+
+
+@_evaluates(ast.NamedExpr)
+def _walrus(rt: RunState, node: ast.NamedExpr) -> Value:
+    value = rt.evaluate(node.value)
+    scope, name = rt.frame.scope, node.target.id
+    while scope.is_comprehension and scope.parent:
+        scope = scope.parent
+    rt.heap.write(scope.outer.get(name, scope).names, name, value)
+    return value
+
+
+@_evaluates(ast.JoinedStr)
+def _f_string(rt: RunState, node: ast.JoinedStr) -> Value:
+    pieces = [rt.evaluate(piece) for piece in node.values]
+    return string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
+
+
+@_evaluates(ast.FormattedValue)
+def _f_string_field(rt: RunState, node: ast.FormattedValue) -> Value:
+    value = rt.evaluate(node.value)
+    spec = rt.evaluate(node.format_spec).text(rt) if node.format_spec else ""
+    conversion = chr(node.conversion) if node.conversion > 0 else None
+    return string(formatting.field(rt, value, conversion, spec), origins_of(value))
+
+
+_evaluates(ast.Lambda)(define)
+
+
+@_evaluates(ast.Yield)
+def _yield(rt: RunState, node: ast.Yield) -> Value:
+    value = rt.evaluate(node.value) if node.value else NONE
+    if rt.frame.on_yield:
+        rt.frame.on_yield(value)
+    return Unknown()
+
+
+@_evaluates(ast.YieldFrom)
+def _yield_from(rt: RunState, node: ast.YieldFrom) -> Value:
+    iterable = rt.evaluate(node.value)
+    if on_yield := rt.frame.on_yield:
+        loops.for_each(rt, iterable, on_yield, lambda: None, lambda: None)
+    return Unknown()
+
+
+@_evaluates(ast.Await, ast.Starred)
+def _transparent(rt: RunState, node: ast.Await | ast.Starred) -> Value:
+    return rt.evaluate(node.value)

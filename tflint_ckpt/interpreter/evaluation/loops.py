@@ -1,0 +1,228 @@
+"""Loops: unrolled while they build the model, and summarized once they only repeat."""
+
+from collections.abc import Callable, Iterator
+
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.origin import NO_ORIGINS, without_order
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation import branches, decisions
+from tflint_ckpt.interpreter.evaluation.frames import JumpKind
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.signals import Raised, exception_names
+from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
+
+Action = Callable[[], None]
+
+_LONG = 64
+"""Beyond this many iterations, a loop that calls unknown code is taken to be processing data."""
+_ENDLESS = limits.ITEMS + 1
+
+
+class _Loop:
+    def __init__(self, rt: RunState, body: Action) -> None:
+        self.rt = rt
+        self.body = body
+        self.count = 0
+        self.idle_since = rt.steps
+        in_batch = any(work < rt.record.work for work in rt.record.work_before)
+        self.idle_limit = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
+        self.made: tuple[Variable, ...] = ()
+        """What the latest iteration created."""
+        self.keys: list[str] = []
+        self.trains = self.reads_data = False
+        self.before: Snapshot | None = None
+
+    def once(self, *, repeatable: bool = False) -> None:
+        """Run the body, and note what kind of work it did."""
+        rt, record = self.rt, self.rt.record
+        rt.step()
+        if repeatable:
+            self.before = rt.heap.snapshot()
+        created, requests = len(record.made), record.requests
+        work, unknown_calls, parked = record.work, record.unknown_calls, len(rt.frame.parked)
+        record.work_before.append(work)
+        try:
+            branches.jump_target(rt, JumpKind.CONTINUE, self.body)
+        finally:
+            record.work_before.pop()
+        self.count += 1
+        made = record.made[created:]
+        # The same keys again mean a new graph each time, rather than a model that grows.
+        keys, earlier = [variable.key for variable in made], self.keys
+        repeated = keys == earlier and not any(HOLE in key for key in keys)
+        self.made, self.keys = () if repeated else tuple(made), keys
+        self.trains = record.work > work or len(rt.frame.parked) > parked
+        self.reads_data = record.unknown_calls > unknown_calls
+        if record.requests > requests and not (repeated and keys):
+            self.idle_since, self.reads_data = rt.steps, False
+
+    def only_repeats(self, *, counting: bool, remaining: int, bounded: bool = True) -> bool:
+        if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
+            self.rt.give_up("this loop creates variables without end")
+        if self.count < 2 or self.made:
+            return False
+        idle = self.rt.steps - self.idle_since
+        # A long loop that is bound to pass the limit need not be waited for.
+        ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
+        # A generator that calls unknown code is making batches.
+        feeds = self.reads_data and self.rt.frame.on_yield is not None
+        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds else self.idle_limit)
+        return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
+
+    def summarize(self, begin: Action) -> None:
+        """Stand for any number of further iterations, by one from a state that fits them all."""
+        rt = self.rt
+        begin()
+        self.once(repeatable=True)
+        assert self.before is not None
+        rt.heap.join([self.before, rt.heap.snapshot()])
+
+    def look_ahead(self, begin: Action, unclear: tuple[Variable, ...] = ()) -> None:
+        """Learn what one more iteration would create. A first one may just fill a shared scope."""
+
+        def iteration() -> None:
+            begin()
+            self.body()
+
+        effect = decisions.speculate(self.rt, iteration, NO_ORIGINS)
+        self.made = effect.variables if effect and not effect.is_cut_off else unclear
+
+    def affected(self, effect: Effect) -> Effect:
+        return Effect(self.made)
+
+    def widen(self) -> None:
+        """Forget what the last iteration changed, so that counters become unknown."""
+        if self.before is not None:
+            self.rt.heap.join([self.before, self.rt.heap.snapshot()])
+
+    def unknown_length(self, begin: Action) -> None:
+        """Run an unknown number of iterations, which may be none.
+
+        A program that trains has a first batch, so a loop that builds a lazy model is not skipped.
+        """
+        builds = False
+
+        def iterations() -> None:
+            nonlocal builds
+            work = self.rt.record.work
+            begin()
+            self.once(repeatable=True)
+            if self.made:
+                outer, self.rt.repeating = self.rt.repeating, True
+                try:
+                    begin()
+                    self.once(repeatable=True)
+                finally:
+                    self.rt.repeating = outer
+                if self.made:
+                    self.rt.gap("a loop of unknown length creates variables")
+                    return
+                builds = self.rt.record.work > work
+            self.widen()
+            self.summarize(begin)
+
+        def arms() -> Iterator[Action]:
+            yield iterations
+            if not builds:
+                yield lambda: None
+
+        branches.fork(self.rt, arms())
+
+
+def for_each(rt: RunState, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
+    loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
+
+    def over_range(numbers: range) -> None:
+        for index, number in enumerate(numbers):
+            remaining = len(numbers[index : index + _ENDLESS])
+            if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
+                loop.widen()
+                loop.summarize(lambda: bind(Unknown(exists=True)))
+                bind(Const(numbers[-1]))
+                return
+            bind(Const(number))
+            loop.once(repeatable=remaining > 2)
+
+    def over_elements() -> None:
+        items, rest, _ = elements
+        index = 0
+        while remaining := max(len(items) - index, 0):
+            counting = remaining > _LONG and _is_sample(items[index])
+            if remaining > 1 and loop.only_repeats(counting=counting, remaining=remaining):
+                rest = join_all((*items[index:], rest) if rest else items[index:])
+                break
+            bind(items[index])
+            frame.item = _label(items[index]) or outer_item
+            loop.once()
+            frame.item = outer_item
+            index += 1
+            if isinstance(iterable, List):
+                # The body may change the list that it walks.
+                items, rest, _ = iterable.content
+        if rest is not None:
+            loop.unknown_length(lambda: bind(rest))
+
+    def run() -> None:
+        if numbers is None:
+            with decisions.depending(rt, elements.origins, loop.affected):
+                over_elements()
+                if elements.origins and loop.count == 1 and loop.made and not loop.trains:
+                    # Its only item stands in for the next. If that clashes, a next one would add.
+                    loop.look_ahead(lambda: bind(elements.all[0]), unclear=loop.made)
+        else:
+            with decisions.depending(rt, without_order(iterable.origins), loop.affected):
+                over_range(numbers)
+                if iterable.origins and loop.count < 2 and not loop.trains:
+                    following = Const(numbers.start + loop.count * numbers.step)
+                    loop.look_ahead(lambda: bind(following))
+        orelse()
+
+    numbers = iterable.value if isinstance(iterable, Const) else None
+    if not isinstance(numbers, range):
+        numbers, elements = None, iterable.elements(rt)
+    branches.jump_target(rt, JumpKind.BREAK, run)
+
+
+def _label(item: Value) -> str:
+    """The name that a loop's item goes by, as in `for name, size in heads.items()`."""
+    parts = item.content.items if isinstance(item, Tuple) else (item,)
+    return next((p.value for p in parts if isinstance(p, Const) and type(p.value) is str), "")
+
+
+def _is_sample(item: Value) -> bool:
+    """Whether it holds only data to feed, as opposed to variables or their names."""
+    return not any(
+        part.symbolic or (isinstance(part, Const) and isinstance(part.value, str))
+        for part in contents([item])
+    )
+
+
+def while_true(rt: RunState, test: Callable[[], Value], body: Action, orelse: Action) -> None:
+    loop = _Loop(rt, body)
+
+    def retest() -> None:
+        test()
+
+    def run() -> None:
+        condition = test()
+        with decisions.depending(rt, condition.origins, loop.affected):
+            while condition.truth(rt):
+                if loop.only_repeats(counting=True, remaining=_ENDLESS, bounded=False):
+                    loop.widen()
+                    loop.summarize(retest)
+                    if test().truth(rt):
+                        # Only a jump or an exception leaves this loop.
+                        raise Raised(exception_names("KeyboardInterrupt"), rt.location)
+                    break
+                loop.once(repeatable=True)
+                condition = test()
+            else:
+                if condition.truth(rt) is None:
+                    loop.unknown_length(retest)
+        orelse()
+
+    branches.jump_target(rt, JumpKind.BREAK, run)
