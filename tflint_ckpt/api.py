@@ -31,9 +31,9 @@ def check(
     Raises `UsageError` for input that the command would refuse. A trace that fails is logged, and
     gives what was learned.
     """
-    from tflint_ckpt.pipeline.projects import check_projects
-    from tflint_ckpt.project.opening import open_projects
-    from tflint_ckpt.project.overrides import Overrides, trace_options
+    from tflint_ckpt.commands.check.projects import check_projects
+    from tflint_ckpt.discovery.opening import open_projects
+    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     overrides = Overrides(
         runs=_several(runs),
@@ -63,15 +63,15 @@ def variables(
     no_cache: bool = False,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
-    from tflint_ckpt.project.sources import file_listings, is_file_source
+    from tflint_ckpt.discovery.named_files import file_listings, is_file_source
 
     source = os.fspath(source)
     if is_file_source(source):
         return file_listings(source)
 
-    from tflint_ckpt.pipeline.variables import list_variables
-    from tflint_ckpt.project.opening import open_project
-    from tflint_ckpt.project.overrides import Overrides, trace_options
+    from tflint_ckpt.commands.variables import list_variables
+    from tflint_ckpt.discovery.opening import open_project
+    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     overrides = Overrides(
         runs=[source],

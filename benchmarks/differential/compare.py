@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from benchmarks.differential.oracle import Truth
 from benchmarks.differential.program import Program
+from tflint_ckpt.commands.check.findings import check_project
+from tflint_ckpt.commands.variables import list_variables
 from tflint_ckpt.core.diagnostic import Report, Severity, Status
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import conflict, format_shape, is_known, shape_of
-from tflint_ckpt.pipeline.check import check_project
-from tflint_ckpt.pipeline.variables import list_variables
-from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.discovery.opening import open_project
 
 
 class Kind(Enum):

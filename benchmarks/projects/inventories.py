@@ -9,13 +9,13 @@ import sys
 from collections.abc import Iterator
 from typing import TypedDict
 
+from tflint_ckpt.analysis.analysis import Analysis, analyse
+from tflint_ckpt.analysis.pairing import file_at
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.events import Matching, Restore, Save, Transfer
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.core.text import same_checkpoint
-from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.pairing import file_at
+from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.restore.layouts import reads
 from tflint_ckpt.restore.match import Loader, compare
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from benchmarks.speed import editing, synthetic
 from benchmarks.speed.timing import Cost, Failed, cost_of
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.scripts import survey
+from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.scripts import survey
 
 _EDITED_FILES = 7
 _PYLINT_FINDINGS = range(0, 32, 2)

@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.__main__ import main
+from tflint_ckpt.commands.check.findings import check_project
 from tflint_ckpt.core.diagnostic import Status
-from tflint_ckpt.pipeline.check import check_project
-from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.discovery.opening import open_project
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 from starts import CHECKPOINTS, PROJECT, start
 from trees import write
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 
 LOOKS = ["os.stat", "os.lstat", "os.scandir", "os.listdir", "io.open", "builtins.open"]
 

@@ -7,11 +7,11 @@ import pytest
 from starts import PROJECT, TRAIN, start
 from trees import write
 
+from tflint_ckpt.analysis import runner
 from tflint_ckpt.cache.records import decode, encode
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.project import runner
-from tflint_ckpt.project.files import DiskFiles
+from tflint_ckpt.discovery.files import DiskFiles
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from checkpoints.samples import FIXTURES, INDEX, LFS_POINTER
 
 from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.project.files import DiskFiles
+from tflint_ckpt.discovery.files import DiskFiles
 
 PREFIX = "bundle/model.ckpt-7"
 DATA = f"{PREFIX}.data-00000-of-00001"

@@ -123,7 +123,7 @@ def test_colour(env: dict[str, str], coloured: bool) -> None:
 
 
 def test_an_internal_error_asks_for_a_report(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("tflint_ckpt.pipeline.check.analyse", lambda project: 1 / 0)
+    monkeypatch.setattr("tflint_ckpt.commands.check.findings.analyse", lambda project: 1 / 0)
     result = invoke()
     assert result.exit_code == 2
     assert "ZeroDivisionError" in result.stderr and "Please report it" in result.stderr
@@ -133,7 +133,7 @@ def test_version_does_not_import_the_analysis() -> None:
     command = [sys.executable, "-X", "importtime", "-m", "tflint_ckpt", "--version"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == f"tflint-ckpt {tflint_ckpt.__version__}\n"
-    assert "libcst" not in done.stderr and "tflint_ckpt.project" not in done.stderr
+    assert "libcst" not in done.stderr and "tflint_ckpt.analysis" not in done.stderr
 
 
 def test_an_ascii_terminal_gets_escapes(tmp_path: Path) -> None:

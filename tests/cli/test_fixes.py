@@ -215,7 +215,7 @@ def test_a_failed_write_undoes_the_others(monkeypatch):
 
     files = {"a.py": f"{HEAD}a = tf.Variable(x)", "train.py": f"import a\n{UNNAMED}"}
     write(Path(), files)
-    monkeypatch.setattr("tflint_ckpt.fixing.write_atomically", write_unless_last)
+    monkeypatch.setattr("tflint_ckpt.commands.fix.write_atomically", write_unless_last)
     result = run("--unsafe-fixes")
     assert result.exit_code == 2 and "full; nothing was changed" in result.stderr
     assert {path.name: path.read_text() for path in Path().iterdir()} == files

@@ -7,7 +7,7 @@ import pytest
 from trees import write
 
 import tflint_ckpt
-from tflint_ckpt.project.lock.file import parse_lock, render_lock
+from tflint_ckpt.lock.file import parse_lock, render_lock
 from tflint_ckpt.repair.keymap import read_maps
 
 VERSION_1 = Path(__file__).with_name("fixtures") / "version1"

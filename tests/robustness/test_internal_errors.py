@@ -10,11 +10,12 @@ from trees import write
 
 import tflint_ckpt
 from tflint_ckpt.__main__ import start
+from tflint_ckpt.analysis import workers
+from tflint_ckpt.analysis.judging import judge
+from tflint_ckpt.analysis.lock import checking
 from tflint_ckpt.cli import main
+from tflint_ckpt.discovery import documented, project
 from tflint_ckpt.interpreter.evaluation.imports import Importer
-from tflint_ckpt.project import documented, project, workers
-from tflint_ckpt.project.judging import judge
-from tflint_ckpt.project.lock import checking
 from tflint_ckpt.rules import unreadable_source
 
 PROGRAM = """

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.store import store_outside
 from tflint_ckpt.cache.transcript import Transcript
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 import tflint_ckpt
-from tflint_ckpt.observed import StrPath, digest, stamp
+from tflint_ckpt.cache.observed import StrPath, digest, stamp
 
 MAX_AGE = 30 * 86_400
 MAX_SIZE = 512 * 2**20

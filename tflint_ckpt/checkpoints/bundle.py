@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import BinaryIO
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.object_graph import with_paths
 from tflint_ckpt.checkpoints.refusal import corrupt, head_of, impostor, reading

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.checkpoint import Checkpoint, Format

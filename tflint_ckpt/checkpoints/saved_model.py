@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import replace
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.refusal import reading

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.refusal import Unreadable, reading
 from tflint_ckpt.checkpoints.table import Table

@@ -3,7 +3,7 @@
 import os
 import re
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.messages import parse_text
 from tflint_ckpt.checkpoints.refusal import corrupt, reading
 from tflint_ckpt.checkpoints.single_file import matching_files

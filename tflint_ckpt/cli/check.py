@@ -15,9 +15,9 @@ from tflint_ckpt.report.json import statistics_json
 from tflint_ckpt.report.terminal import Pen, count
 
 if TYPE_CHECKING:
+    from tflint_ckpt.commands.check.projects import Checked
     from tflint_ckpt.core.diagnostic import Report
-    from tflint_ckpt.pipeline.projects import Checked
-    from tflint_ckpt.project.project import Project
+    from tflint_ckpt.discovery.project import Project
 
 
 @click.command()
@@ -96,9 +96,9 @@ def check(
     The whole project of each PATH is analysed under its own settings, and the findings that
     concern the PATH are shown. PATH defaults to the current folder.
     """
-    from tflint_ckpt.pipeline.projects import update_baselines
-    from tflint_ckpt.project.opening import open_projects
-    from tflint_ckpt.project.overrides import Overrides, trace_options
+    from tflint_ckpt.commands.check.projects import update_baselines
+    from tflint_ckpt.discovery.opening import open_projects
+    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")
@@ -155,20 +155,20 @@ def check(
 
 
 def _check(projects: Sequence[Project], *, with_fixes: bool) -> tuple[Report, list[Checked]]:
-    from tflint_ckpt.pipeline.check import findings
-    from tflint_ckpt.pipeline.projects import check_projects
+    from tflint_ckpt.commands.check.findings import findings
+    from tflint_ckpt.commands.check.projects import check_projects
 
     if not with_fixes:
         return check_projects(projects)
 
-    from tflint_ckpt import fixing
+    from tflint_ckpt.commands import fix as fixing
 
     return check_projects(projects, lambda each: fixing.with_fixes(each, findings(each)))
 
 
 def _tell_runs(parts: Sequence[Checked]) -> None:
-    from tflint_ckpt.pipeline.check import account_of
-    from tflint_ckpt.pipeline.paths import root_name
+    from tflint_ckpt.commands.check.findings import account_of
+    from tflint_ckpt.commands.paths import root_name
 
     for part in parts:
         if len(parts) > 1:

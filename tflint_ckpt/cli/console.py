@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.transcript import Transcript
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report.terminal import Pen, inert, printable

@@ -37,8 +37,8 @@ def diff(
     SAVED and RESTORED are each a command in quotes, such as "train.py --units=64", a checkpoint
     or a graph file.
     """
-    from tflint_ckpt.pipeline.compare import diff_sources
-    from tflint_ckpt.project.overrides import Overrides, trace_options
+    from tflint_ckpt.commands.diff import diff_sources
+    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     overrides = Overrides(
         tensorflow_version=tensorflow_version,

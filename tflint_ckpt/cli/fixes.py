@@ -13,12 +13,12 @@ from tflint_ckpt.cli import console
 from tflint_ckpt.report.terminal import count, printable
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.project import Project
+    from tflint_ckpt.discovery.project import Project
 
 
 def show_patch(projects: Sequence[Project], *, unsafe: bool) -> None:
     """Exits with 1 when there is something to fix."""
-    from tflint_ckpt.fixing import patch, repair_all
+    from tflint_ckpt.commands.fix import patch, repair_all
 
     plans = repair_all(projects, unsafe=unsafe)
     folder, lines = patch(plans)
@@ -37,7 +37,7 @@ def show_patch(projects: Sequence[Project], *, unsafe: bool) -> None:
 
 def apply(projects: Sequence[Project], *, unsafe: bool) -> list[Project]:
     """Write the fixes, and return the projects as they then are."""
-    from tflint_ckpt.fixing import apply_all, repair_all
+    from tflint_ckpt.commands.fix import apply_all, repair_all
 
     plans = repair_all(projects, unsafe=unsafe)
     key_maps = apply_all(plans)

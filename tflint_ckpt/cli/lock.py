@@ -32,9 +32,9 @@ def lock(
     From then on, check reports an edit after which those checkpoints would not restore. Run it
     again to accept such an edit. PATH lies in the project, and defaults to the current folder.
     """
-    from tflint_ckpt.pipeline.lock import lock_project
-    from tflint_ckpt.project.opening import open_project
-    from tflint_ckpt.project.overrides import Overrides
+    from tflint_ckpt.commands.lock.command import lock_project
+    from tflint_ckpt.discovery.opening import open_project
+    from tflint_ckpt.discovery.overrides import Overrides
 
     overrides = Overrides(
         runs=runs,

@@ -51,8 +51,8 @@ def remap(
     SAVED is a name-based checkpoint, which is left as it is. RESTORED is a command in quotes, such
     as "predict.py --units=64", or a checkpoint or graph file with the keys that are wanted.
     """
-    from tflint_ckpt.pipeline.compare import plan_remap
-    from tflint_ckpt.project.overrides import Overrides
+    from tflint_ckpt.commands.diff import plan_remap
+    from tflint_ckpt.discovery.overrides import Overrides
     from tflint_ckpt.repair.remap.output import output_prefix
     from tflint_ckpt.repair.remap.plan import Unfit
     from tflint_ckpt.repair.remap.summary import summary

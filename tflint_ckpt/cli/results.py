@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.cli import console
 from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report, Severity
@@ -20,7 +20,7 @@ from tflint_ckpt.report.json import report_json
 from tflint_ckpt.report.terminal import Pen, inert
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.project import Project
+    from tflint_ckpt.discovery.project import Project
 
 FAILING = {
     "error": {Severity.ERROR},
@@ -55,7 +55,7 @@ def rendered(report: Report, projects: Sequence[Project], output_format: str, pe
 def _for_a_forge(report: Report, projects: Sequence[Project], output_format: str) -> str:
     """A forge finds files from the top of the repository, wherever the job runs."""
     from tflint_ckpt import __version__
-    from tflint_ckpt.project.files import is_within, relative_path
+    from tflint_ckpt.discovery.files import is_within, relative_path
     from tflint_ckpt.report import github, gitlab, sarif
     from tflint_ckpt.report.paths import respell_report
     from tflint_ckpt.rules import all_rules
@@ -92,7 +92,7 @@ def exit_on_findings(report: Report, fail_on: str) -> None:
 
 def source_lines(*projects: Project) -> text.SourceLines:
     """Reads the projects' files by their paths from the current folder."""
-    from tflint_ckpt.project.files import relative_path
+    from tflint_ckpt.discovery.files import relative_path
 
     def lines(path: str, cell: int | None) -> Sequence[str]:
         file = Path(path).absolute()

@@ -13,8 +13,8 @@ from tflint_ckpt.cli import options
 from tflint_ckpt.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.overrides import Overrides
-    from tflint_ckpt.project.project import Project
+    from tflint_ckpt.discovery.overrides import Overrides
+    from tflint_ckpt.discovery.project import Project
 
 option = options.single(
     "--stdin-filename",
@@ -30,7 +30,7 @@ def refuse(**flags: bool) -> None:
 
 
 def read(name: str, paths: Sequence[str], overrides: Overrides) -> Project:
-    from tflint_ckpt.project.buffers import open_buffer
+    from tflint_ckpt.discovery.buffers import open_buffer
 
     if set(paths) - {"-"}:
         raise UsageError("--stdin-filename takes the place of PATH")
@@ -39,7 +39,7 @@ def read(name: str, paths: Sequence[str], overrides: Overrides) -> Project:
 
 def fix(project: Project) -> Project:
     """Print the fixed source, and return the project with it. The report goes to standard error."""
-    from tflint_ckpt.fixing import repair
+    from tflint_ckpt.commands.fix import repair
 
     project = project.edited(repair(project, unsafe=False).contents)
     click.echo(project.files.read(project.requested[0]), nl=False)

@@ -49,9 +49,9 @@ def why(
             'the shapes or the path, such as "Key dense/bias not found in checkpoint"'
         )
 
-    from tflint_ckpt.pipeline.why import explain_log
-    from tflint_ckpt.project.opening import open_project
-    from tflint_ckpt.project.overrides import Overrides
+    from tflint_ckpt.commands.why.command import explain_log
+    from tflint_ckpt.discovery.opening import open_project
+    from tflint_ckpt.discovery.overrides import Overrides
 
     overrides = Overrides(
         runs=runs,

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tflint_ckpt.analysis.analysis import Analysis, analyse
+from tflint_ckpt.analysis.lock.sources import run_key
+from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.fix import Edit, Fix
@@ -12,9 +15,6 @@ from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.project.lock.sources import run_key
-from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.repair.keymap import KeyMap, Renaming
 from tflint_ckpt.repair.proposals import proposals
 from tflint_ckpt.repair.splicing import spliced

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import AutoName, Naming, Variable
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.project import Project
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.calls import Call
 from tflint_ckpt.restore.evidence import follows
 from tflint_ckpt.restore.match import unnumbered

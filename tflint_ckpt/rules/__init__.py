@@ -18,13 +18,13 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.core.bugs import survive
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.project.spelling import did_you_mean
+from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.rules import unused_suppression
 from tflint_ckpt.rules.rule import Rule
 from tflint_ckpt.rules.suppression import suppressions_in
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.analysis import Analysis
+    from tflint_ckpt.analysis.analysis import Analysis
 
 
 def all_rules() -> list[Rule]:

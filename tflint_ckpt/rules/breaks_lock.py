@@ -35,10 +35,10 @@ with tf.Session() as session:
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.events import Save
-from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.lock.entries import Basis
+from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.wording import sorted_keys
 from tflint_ckpt.rules.failures import evidence, folded

@@ -33,8 +33,8 @@ weights = tf.get_variable("weights", [784, UNITS])
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.dependants import by_setting
 from tflint_ckpt.rules.dependence import Aspect

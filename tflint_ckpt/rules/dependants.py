@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Related, Severity
 from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.rules.dependence import Aspect, Dependence, dependences
 from tflint_ckpt.rules.keyed import never_checkpointed
 from tflint_ckpt.rules.stored_settings import read_back

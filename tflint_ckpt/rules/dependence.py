@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from enum import Enum
 from weakref import WeakKeyDictionary
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.run import Decision, Run
 from tflint_ckpt.core.shape import shape_origins, sizes_of
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.match import unnumbered
 from tflint_ckpt.rules.keyed import saved_variables
 

@@ -32,9 +32,9 @@ def block(net, is_training):
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.failing_keys import stable_key
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.dependence import Aspect, Dependence, dependences

@@ -43,8 +43,8 @@ with tf.Graph().as_default(), tf.Session() as session:
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.rules.failures import failures
 from tflint_ckpt.rules.rule import Rule
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from operator import attrgetter
 
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.lock.sources import script_key
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.analysis.versions import ADVICE, older_runs
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
-from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.lock.sources import script_key
-from tflint_ckpt.project.verdicts import Verdict
-from tflint_ckpt.project.versions import ADVICE, older_runs
 from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.faults import Fault, Kind
 from tflint_ckpt.restore.match import Difference

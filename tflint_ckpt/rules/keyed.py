@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Matching, Train
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.analysis import Analysis
 
 _FOLLOWERS = (Role.SLOT, Role.SHADOW)
 

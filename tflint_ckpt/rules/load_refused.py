@@ -39,8 +39,8 @@ status.expect_partial().assert_existing_objects_matched()
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.refusals import refused_saves
 from tflint_ckpt.rules.failures import faults

@@ -38,11 +38,11 @@ with tf.Session() as session:
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity, Status
 from tflint_ckpt.core.events import Matching, Train, Use
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.verdicts import Verdict
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.omissions import never_saved
 from tflint_ckpt.restore.outsiders import untrained_copies

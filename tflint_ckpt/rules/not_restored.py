@@ -38,8 +38,8 @@ with tf.Session() as session:
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.faults import Kind
 from tflint_ckpt.restore.loaders import idle_loaders
 from tflint_ckpt.rules.failures import faults

@@ -15,7 +15,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.rules.rule import Rule
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.analysis import Analysis
+    from tflint_ckpt.analysis.analysis import Analysis
 
 _NOQA = re.compile(r"#\s*noqa\s*:\s*((?:[A-Z]+\d+[\s,]*)+)", re.IGNORECASE)
 _OUR_CODE = re.compile(r"\bCKP\d+", re.IGNORECASE)

@@ -36,8 +36,8 @@ tf.train.Saver().save(tf.Session(), "model.ckpt")
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.rule import Rule
 

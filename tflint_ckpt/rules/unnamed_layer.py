@@ -31,9 +31,9 @@ def head(features):
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.inventory import Naming
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.keyed import automatic_names
 from tflint_ckpt.rules.rule import Rule

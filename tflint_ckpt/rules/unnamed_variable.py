@@ -36,11 +36,11 @@ weights = tf.Variable(tf.zeros([784, 10]), name="weights")
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.inventory import Naming
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.keyed import automatic_names, never_checkpointed
 from tflint_ckpt.rules.rule import Rule

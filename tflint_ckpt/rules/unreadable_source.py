@@ -34,7 +34,7 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.rules.rule import Rule
 
 if TYPE_CHECKING:
-    from tflint_ckpt.project.analysis import Analysis
+    from tflint_ckpt.analysis.analysis import Analysis
 
 RULE = Rule("CKP001", "unreadable-source", Severity.WARNING, __doc__)
 

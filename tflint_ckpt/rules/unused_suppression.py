@@ -27,7 +27,7 @@ bias = tf.Variable(tf.zeros([10]), name="bias")
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.project.spelling import did_you_mean
+from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.rules.rule import Rule
 from tflint_ckpt.rules.suppression import Suppression
 

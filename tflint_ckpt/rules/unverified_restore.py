@@ -37,9 +37,9 @@ with tf.Session() as session:
 
 from collections.abc import Iterator
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.rules.rule import Rule
 
 RULE = Rule("CKP003", "unverified-restore", Severity.INFO, __doc__)

@@ -7,11 +7,11 @@ from typing import Any
 
 from lsprotocol import types
 
+from tflint_ckpt.commands.fix import FIXABLE
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.fix import Edit
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.fixing import FIXABLE
-from tflint_ckpt.project.project import Project
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.fixes import verified_fixes
 from tflint_ckpt.repair.proposals import proposals
 from tflint_ckpt.rules import unused_suppression

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.events import Save, Transfer
 from tflint_ckpt.core.inventory import Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape, shape_origins
-from tflint_ckpt.project.analysis import Analysis
 from tflint_ckpt.report.terminal import count, printable
 
 _MAX_KEYS = 16

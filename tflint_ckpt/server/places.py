@@ -11,8 +11,8 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from tflint_ckpt.core.location import Location, is_notebook
-from tflint_ckpt.project.files import relative_path
-from tflint_ckpt.project.project import Project
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.server.editor import Editor
 
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from tflint_ckpt.analysis.analysis import Analysis, analyse
+from tflint_ckpt.cache.runs import Memory
+from tflint_ckpt.commands.check.findings import findings
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import SETTINGS_FILES
-from tflint_ckpt.pipeline.check import findings
-from tflint_ckpt.project.analysis import Analysis, analyse
-from tflint_ckpt.project.buffers import with_buffers
-from tflint_ckpt.project.files import relative_path
-from tflint_ckpt.project.memory import Memory
-from tflint_ckpt.project.opening import open_project
-from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.requirements import target_from_requirements
-from tflint_ckpt.project.roots import find_root
+from tflint_ckpt.discovery.buffers import with_buffers
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.requirements import target_from_requirements
+from tflint_ckpt.discovery.roots import find_root
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.watching import Watch, WatchedFiles

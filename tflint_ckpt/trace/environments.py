@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from tflint_ckpt import observed
+from tflint_ckpt.cache import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
 from tflint_ckpt.trace.sandbox.client import Sandbox

@@ -8,8 +8,8 @@ from benchmarks.differential.oracle import Oracle
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import SCRIPT, command, ending_in, write_project
-from tflint_ckpt.fixing import apply_all, repair
-from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.commands.fix import apply_all, repair
+from tflint_ckpt.discovery.opening import open_project
 
 _IDLE = Script("")
 # A fix keeps the order of creation, so that tells which variable is which.

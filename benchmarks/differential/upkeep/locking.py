@@ -6,11 +6,11 @@ from benchmarks.differential.oracle import Oracle, Truth
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import ending_in, save_of, write_project
+from tflint_ckpt.commands.check.findings import check_project
+from tflint_ckpt.commands.lock.command import lock_project
 from tflint_ckpt.core.diagnostic import Severity
 from tflint_ckpt.core.shape import is_known
-from tflint_ckpt.pipeline.check import check_project
-from tflint_ckpt.pipeline.lock import lock_project
-from tflint_ckpt.project.opening import open_project
+from tflint_ckpt.discovery.opening import open_project
 
 _RESUMES = {
     "saver.": 'saver.restore(session, "{}")',

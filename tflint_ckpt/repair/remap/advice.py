@@ -7,6 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.sides import Side, restoring_side
 from tflint_ckpt.checkpoints import read_exact
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic
@@ -16,13 +19,10 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.project.analysis import Analysis
-from tflint_ckpt.project.files import relative_path
-from tflint_ckpt.project.lock.entries import Basis
-from tflint_ckpt.project.project import Project
-from tflint_ckpt.project.runner import Runner
-from tflint_ckpt.project.settings import read_settings
-from tflint_ckpt.project.sides import Side, restoring_side
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.settings import read_settings
+from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
 from tflint_ckpt.restore.evidence import RENAMINGS
 from tflint_ckpt.restore.match import Difference, compare

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tflint_ckpt.analysis.sides import Side
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.shape import format_shape
-from tflint_ckpt.project.sides import Side
 from tflint_ckpt.repair.remap.derive import derive
 from tflint_ckpt.repair.remap.dtypes import is_lossless, may_convert
 from tflint_ckpt.repair.remap.keys import Keys

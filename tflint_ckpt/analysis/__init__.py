@@ -1,0 +1,1 @@
+"""From a project's commands to runs, to pairs of a save and a restore, to verdicts."""

@@ -1,0 +1,173 @@
+"""Holding a restore against the files and saves that it may read."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
+from tflint_ckpt.analysis.judging.doubts import allowing_for_reruns, doubt_about, path_is_guessed
+from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
+from tflint_ckpt.analysis.pairing import (
+    Counterpart,
+    closest_to_home,
+    counterparts,
+    file_at,
+    is_copied_to,
+    main_restores,
+    resemblance,
+    unseen_saver,
+    written_near,
+)
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.runs import documented_runs, related
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.diagnostic import Cause, Status
+from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import display
+from tflint_ckpt.restore.diagnose import diagnose
+from tflint_ckpt.restore.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.gaps import gaps_about, gaps_by_kind
+from tflint_ckpt.restore.match import Difference, Loader, compare
+from tflint_ckpt.restore.paths import names_a_file
+from tflint_ckpt.restore.refusals import refused_outright
+from tflint_ckpt.restore.timeline import after_catching, ancestors
+from tflint_ckpt.restore.tracking import unjudged
+
+_WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
+
+
+def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
+    """One verdict for each line that restores: the worst, when a loop repeats the line."""
+    worst: dict[object, Verdict] = {}
+    for restore in run.restores:
+        earlier = worst.get(restore.location)
+        if earlier is None or earlier.status is not Status.FAILED:
+            both = filter(None, (earlier, _despite_bugs(runner, restore, run, runs)))
+            worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
+    return [allowing_for_reruns(verdict) for verdict in worst.values()]
+
+
+def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+    """A run that we failed to finish may hold the save that the restore really reads."""
+    try:
+        verdict = _judge(runner, restore, run, runs)
+        if cut := worth_repeating(runner.project, verdict, runs):
+            runs = [runner.afresh(other) if other in cut else other for other in runs]
+            verdict = _judge(runner, restore, run, runs)
+    except Exception as error:
+        survive(error, restore.location.path)
+        return Verdict(run, restore, gaps=(Gap(restore.location, INTERNAL_ERROR),))
+    for other in runs:
+        if other.stopped and other.stopped.message == INTERNAL_ERROR and related(run, other):
+            return Verdict(run, restore, gaps=(other.stopped,))
+    return allowing_for_cutoffs(runner.project, verdict, runs)
+
+
+def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+    project = runner.project
+    if fault := refused_outright(restore):
+        by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
+        doubted = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
+        return Verdict(run, restore, fault=replace(fault, proved=not doubted))
+    saves = closest_to_home(project, run, counterparts(restore, run, runs))
+    file = file_at(project, restore.path, run)
+    written = any(option.by_path for option in saves)
+    if not file and not written and (fault := names_a_file(restore)):
+        return Verdict(run, restore, fault=fault)
+    if override := project.checkpoint_for(run.command):
+        if restore in main_restores(run, override):
+            return _against(runner, restore, run, runs, [Counterpart.of_file(override)])
+        if restore.tolerant:
+            gap = Gap(restore.location, "it reads another checkpoint than the one given")
+            return Verdict(run, restore, gaps=(gap,))
+    if not file and not written and not is_copied_to(restore, run, runs):
+        if _is_warm_started(restore, run):
+            gap = Gap(restore.location, "its folder is empty, and a warm start gives the values")
+            return Verdict(run, restore, gaps=(gap,))
+        nearby = written_near(project, restore, run, runs)
+        if fault := bad_path(restore, run, nearby) or finds_nothing(restore, run, saves):
+            return Verdict(run, restore, fault=fault)
+    groups = [saves] if written or not file else []
+    # A save that surely comes first replaces the file.
+    if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
+        groups.insert(0, [Counterpart.of_file(file)])
+    judged = [_against(runner, restore, run, runs, options) for options in groups]
+    return min(
+        judged, key=lambda v: (v.status is not Status.FAILED, v.doubt is not None, len(v.gaps))
+    )
+
+
+def _is_warm_started(restore: Restore, run: Run) -> bool:
+    """An Estimator without a model_dir may predict from `init_from_checkpoint` alone."""
+    is_empty = restore.path.startswith(TEMPORARY) and restore.purpose is Purpose.LOAD
+    return is_empty and any(other.purpose is Purpose.WARM_START for other in run.restores)
+
+
+def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
+    if option.run is run:
+        return option.save in ancestors(restore)
+    return not run.command.discovered
+
+
+def _against(
+    runner: Runner, restore: Restore, run: Run, runs: Sequence[Run], options: Sequence[Counterpart]
+) -> Verdict:
+    def explain(verdict: Verdict, difference: Difference) -> Diagnosis:
+        models = [] if verdict.saving_run else _trainers(runner, run, runs)
+        again = partial(runner.again, run, restore)
+        return diagnose(Evidence(difference, run, verdict.saving_run, models, again))
+
+    if not options:
+        lone = Gap(restore.location, f"no run saves {display(restore.path)}, or anything like it")
+        verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
+        return replace(verdict, fault=other_fault(verdict, explain))
+    loader = Loader.of(restore)
+    compared = [
+        (option, compare(restore.inventory, option.as_read_by(restore), loader))
+        for option in options
+    ]
+    compared.sort(key=lambda pair: _rank(restore, *pair))
+    ranked = [Verdict(run, restore, *pair, gaps=_gaps(run, restore, pair[1])) for pair in compared]
+    verdict, difference = ranked[0], compared[0][1]
+    if not difference.fails:
+        fault = other_fault(verdict, explain)
+        rivals = (each for each in ranked[1:] if each.difference and not each.difference.fails)
+        clean = fault and next((r for r in rivals if other_fault(r, explain) is None), None)
+        return clean or replace(verdict, fault=fault)
+    aftermath = after_catching(restore, run)
+    if any(isinstance(event, Train | Restore) for event in aftermath):
+        caught = Gap(restore.location, "it would fail, and the program is prepared for that")
+        return replace(verdict, gaps=(caught,))
+    if not compared[0][0].by_path and (unseen := unseen_saver(runner.project, run, runs)):
+        return replace(verdict, gaps=(unseen,))
+    diagnosis = explain(verdict, difference)
+    doubt = "the program catches the error and goes on" if aftermath else None
+    return replace(verdict, diagnosis=diagnosis, doubt=doubt or doubt_about(verdict, diagnosis))
+
+
+def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
+    """The runs that may have written a file, whose settings are worth trying."""
+    others = runs if run.command.discovered else (*runs, *documented_runs(runner))
+    return [other for other in others if other is not run and other.saves and related(run, other)]
+
+
+def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tuple[float, ...]:
+    """The lowest is the save that the restore is most likely meant for."""
+    doubts = len(difference.unsure) + len(difference.saved.gaps)
+    if option.by_path:
+        return difference.fails, len(difference.failing) + len(difference.skipped), doubts
+    # A save that is merely not understood must not hide a failure against a closer one.
+    absent = sum(variable.key not in option.inventory.by_key for variable in difference.unsure)
+    likeness = resemblance(restore.inventory, option.inventory)
+    absent += len(difference.skipped)
+    return len(difference.failing) + absent, -likeness, difference.fails, doubts
+
+
+def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
+    if first := next(filter(None, gaps_by_kind(difference, restore.location)), None):
+        return first
+    skipped = unjudged(run, restore, difference)
+    return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

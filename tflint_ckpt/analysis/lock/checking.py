@@ -1,0 +1,226 @@
+"""Whether the locked checkpoints would still restore."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from tflint_ckpt.analysis.lock.marks import misplaced
+from tflint_ckpt.analysis.lock.sources import name_of, runs_for, saves_of
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.analysis.versions import Reading
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.events import Restore, Save, Transfer
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import is_known
+from tflint_ckpt.lock.entries import LOCK_FILE, Basis, Entry, contents, stored_gap
+from tflint_ckpt.restore.diagnose import diagnose
+from tflint_ckpt.restore.evidence import Diagnosis, Evidence, follows
+from tflint_ckpt.restore.faults import Fault, Kind
+from tflint_ckpt.restore.layouts import reads
+from tflint_ckpt.restore.match import Difference, Loader, compare, overlap
+from tflint_ckpt.restore.omissions import unused_weights
+from tflint_ckpt.restore.refusals import surplus
+from tflint_ckpt.restore.wording import count, some
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A locked checkpoint, held against a save or restore of today's code."""
+
+    entry: Entry
+    run: Run
+    transfer: Transfer
+    difference: Difference
+
+    @property
+    def fits(self) -> bool:
+        return not (self.difference.fails or self.difference.surplus)
+
+    @cached_property
+    def strictly(self) -> Difference:
+        """With what the loader would newly skip counted as failing."""
+        strict, excused = self.difference.insisted(), self.entry.skipped
+        return replace(
+            strict,
+            missing=tuple(v for v in strict.missing if v.key not in excused),
+            reshaped=tuple(pair for pair in strict.reshaped if pair.wanted.key not in excused),
+        )
+
+    @property
+    def likeness(self) -> tuple[bool, float, bool, int]:
+        """A small save that happens to fit must not stand in for the one that was locked."""
+        ours = {v.key for v in self.difference.wanted.variables if not follows(v)}
+        theirs = {v.key for v in self.difference.saved.variables if not follows(v)}
+        same_name = name_of(self.transfer) == self.entry.checkpoint
+        return same_name, overlap(ours, theirs), self.fits, -len(self.strictly.failing)
+
+
+@dataclass(frozen=True)
+class Guard:
+    """The outcome for one entry and one of its runs. With neither fault nor gap, it holds."""
+
+    entry: Entry
+    trial: Trial | None = None
+    fault: Fault | None = None
+    gap: Gap | None = None
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        if self.trial is None:
+            return frozenset()
+        documented = self.trial.run.command.location
+        return self.trial.run.inputs | {LOCK_FILE, documented.path if documented else LOCK_FILE}
+
+
+def guards(
+    runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
+) -> Iterator[Guard]:
+    for entry in entries:
+        try:
+            yield from _guards_of(entry, runner, entries, readings)
+        except Exception as error:
+            survive(error, LOCK_FILE)
+            yield Guard(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
+
+
+def _guards_of(
+    entry: Entry, runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
+) -> Iterator[Guard]:
+    for key in entry.runs:
+        # The lock was made under one of the possible versions.
+        runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
+        if trial := closest(entry, runs, readings[0].verdicts, taken_saves(entry, entries, runs)):
+            fault = _fault(runner, trial)
+            yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
+        elif runs or not runner.project.runs_are_given:
+            yield Guard(entry, gap=_lost(entry, key, runs))
+
+
+def taken_saves(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
+    """For each other checkpoint of the run, the save that still writes just that."""
+    if entry.basis is Basis.FILE:
+        return []
+    saves = {(name_of(s), contents(s.inventory)): s for run in runs for s in saves_of(run)}
+    saves.pop((entry.checkpoint, contents(entry.inventory)), None)
+    others = (each for each in entries if (each.runs, each.basis) == (entry.runs, entry.basis))
+    return [s for each in others if (s := saves.get((each.checkpoint, contents(each.inventory))))]
+
+
+def closest(
+    entry: Entry, runs: Sequence[Run], verdicts: Sequence[Verdict] = (), taken: Sequence[Save] = ()
+) -> Trial | None:
+    def trials(pairs: Iterator[tuple[Run, Transfer]]) -> list[Trial]:
+        readable = (pair for pair in pairs if reads(pair[1].matching, entry.matching))
+        return [_trial(entry, run, transfer, verdicts) for run, transfer in readable]
+
+    # A restore that adapts itself to the file, or takes its model from it, fits any.
+    restores = trials((run, r) for run in runs for r in run.restores if _is_fixed(r))
+    saves = trials((run, save) for run in runs for save in saves_of(run) if save not in taken)
+    found = (restores or saves) if entry.basis is Basis.FILE else (saves or restores)
+    return max(found, key=lambda trial: trial.likeness, default=None)
+
+
+def _is_fixed(restore: Restore) -> bool:
+    adapts = restore.imported or restore.tolerant or restore.config is not None
+    return bool(restore.inventory.variables) and not adapts
+
+
+def _trial(entry: Entry, run: Run, transfer: Transfer, verdicts: Sequence[Verdict]) -> Trial:
+    if isinstance(transfer, Restore):
+        wanted, loader = transfer.inventory, Loader.of(transfer)
+    else:
+        wanted, loader = _asked_for(entry, transfer, verdicts), Loader(transfer.matching)
+    return Trial(entry, run, transfer, compare(wanted, entry.inventory, loader))
+
+
+def _asked_for(entry: Entry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
+    """What a save holds, less the optimizer's state where nothing is seen to restore that."""
+    readers = [v.restore for v in verdicts if v.counterpart and v.counterpart.save is save]
+    if not readers and entry.basis is not Basis.FILE:
+        return save.inventory
+    asked = {key for restore in readers for key in restore.inventory.by_key}
+    kept = (
+        variable
+        for variable in save.inventory.variables
+        if not follows(variable) or variable.key in asked or variable.key in entry.inventory.by_key
+    )
+    return replace(save.inventory, variables=tuple(kept))
+
+
+def _fault(runner: Runner, trial: Trial) -> Fault | None:
+    transfer = trial.transfer
+    if trial.strictly.fails:
+        return _unfitting(runner, trial, trial.strictly)
+    gone = surplus(transfer.location, trial.difference)
+    return gone or _swapped(runner, trial) or unused_weights(transfer, trial.difference)
+
+
+def _unfitting(runner: Runner, trial: Trial, difference: Difference) -> Fault:
+    again = partial(runner.again, trial.run, trial.transfer)
+    diagnosis = diagnose(Evidence(difference, trial.run, reinterpret=again))
+    failing = sorted(difference.failing, key=lambda v: (follows(v), v.identity))
+    if diagnosis.cause is Cause.PARTIAL_CHECKPOINT:
+        reason = f"the code now builds {some(v.key for v in failing if not follows(v))}"
+        diagnosis = Diagnosis(Cause.NOT_BUILT, reason, "leave the new variables out of the save")
+    outcome = "would not fit" if trial.difference.fails else "would silently get no value"
+    message = f"{count(len(failing), 'variable')} {outcome}"
+    location = _line_of(failing[0], trial)
+    return Fault(Kind.REFUSED, location, message, diagnosis, tuple(failing), proved=True)
+
+
+def _swapped(runner: Runner, trial: Trial) -> Fault | None:
+    pairs = list(misplaced(runner.project, trial.entry, trial.difference))
+    if not pairs:
+        return None
+    variable, owner = min(pairs, key=lambda pair: pair.wanted.identity)
+    diagnosis = Diagnosis(
+        Cause.SWAPPED,
+        f"the order has changed: what is now {variable.key} was saved as {owner.key}",
+        "create and list them in the old order",
+        tuple(Related(at, "this one too") for v, _ in pairs[1:3] if (at := v.location)),
+    )
+    message = f"{count(len(pairs), 'variable')} would receive the weights of others"
+    variables = tuple(pair.wanted for pair in pairs)
+    return Fault(Kind.SWAPPED, _line_of(variable, trial), message, diagnosis, variables)
+
+
+def _line_of(variable: Variable, trial: Trial) -> Location:
+    return variable.location or trial.transfer.location
+
+
+def _new_gap(trial: Trial) -> Gap | None:
+    """What is unknown now, and was known when the entry was written."""
+    locked, difference = trial.entry.inventory, trial.difference
+    if gap := next(new_gaps(locked, difference.wanted), None):
+        return gap
+    for variable in difference.unsure:
+        before = locked.by_key.get(variable.key)
+        if before is None or (before.certain and not variable.certain):
+            return Gap(_line_of(variable, trial), f"it is not certain that it has {variable.key}")
+    for variable, before in difference.matched:
+        if is_known(before.shape) and not is_known(variable.shape):
+            return Gap(_line_of(variable, trial), f"the shape of {variable.key} is not known")
+    return None
+
+
+def new_gaps(locked: Inventory, today: Inventory) -> Iterator[Gap]:
+    allowed = Counter(gap.message for gap in locked.gaps)
+    for gap in dict.fromkeys(today.gaps):
+        message = stored_gap(gap.message)
+        allowed[message] -= 1
+        if allowed[message] < 0:
+            yield gap
+
+
+def _lost(entry: Entry, key: str, runs: Sequence[Run]) -> Gap:
+    if stopped := next((run.stopped for run in runs if run.stopped), None):
+        return stopped
+    if not runs:
+        return Gap(Location(LOCK_FILE), f"there is no run {key} any more")
+    verb = "reads" if entry.basis is Basis.FILE else "saves"
+    return Gap(Location(LOCK_FILE), f"{key} no longer {verb} such a checkpoint")

@@ -1,0 +1,121 @@
+"""The runs and saves of today's code that an entry stands for."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import Run, Setting
+from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.text import HOLE, display, without_credentials
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.scripts import home_of
+from tflint_ckpt.lock.entries import Basis, Entry, contents, is_storable
+
+_STEP = re.compile(r"(?<![a-zA-Z\d])\d+")
+_SOME_TEXT = f"{HOLE}*{HOLE}"
+"""Of a withheld text, it is only known that it is not empty."""
+
+
+def run_key(project: Project, command: Command) -> str:
+    """It holds nothing that a README decides."""
+    if command.name is not None:
+        return command.name
+    script = project.script_of(command) or command.script
+    return f"{script}:{command.function}" if command.function else script
+
+
+def name_of(transfer: Transfer) -> str:
+    """Its file's name. The folder may be a machine's, and a step number is `*`."""
+    name = posixpath.basename(without_credentials(transfer.path))
+    return _STEP.sub("*", display(name)) or "*"
+
+
+def saves_of(run: Run) -> list[Save]:
+    """Without those that one line overwrites, or follows with a later step of the same model."""
+    kept: list[Save] = []
+    for save in reversed({(each.location, each.path): each for each in run.saves}.values()):
+        later = (k for k in kept if (k.location, name_of(k)) == (save.location, name_of(save)))
+        if not any(contents(save.inventory) <= contents(each.inventory) for each in later):
+            kept.insert(0, save)
+    return kept
+
+
+def given_settings(run: Run, transfer: Transfer) -> dict[str, object]:
+    """What it takes to make the run's command up again, as far as its variables go."""
+    origins = set(run.selectors | run.modes)
+    origins.update(o for decision in run.decisions if any(decision.arms) for o in decision.origins)
+    for variable in transfer.inventory.variables:
+        origins |= shape_origins(variable.shape) | variable.name_origins | variable.control_origins
+    paths = {origin for each in run.transfers for origin in each.path_origins}
+    # The program may refuse to start without a token, so the lock notes that there was one.
+    origins.update(o for o, s in run.settings.items() if s.tested and s.public != s.value)
+    origins.update(o for o, s in run.settings.items() if s.matters and o not in paths)
+    return stored_settings(
+        setting
+        for origin, setting in run.settings.items()
+        if origin in origins and origin.source in (Source.FLAG, Source.ENVIRONMENT)
+        if setting.given or origin.name in run.overrides
+    )
+
+
+def stored_settings(settings: Iterable[Setting]) -> dict[str, object]:
+    """With `HOLE` for a text that may be a secret, and `*` for such a part of a text."""
+
+    def stored(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return list(map(stored, value))
+        return display(value) if isinstance(value, str) and value != HOLE else value
+
+    return {each.origin.name: stored(each.public) for each in settings if is_storable(each.public)}
+
+
+def replay(runner: Runner, entry: Entry, key: str) -> Run | None:
+    """The run that the entry's own settings describe. None if its script is gone."""
+    if not runner.project.files.is_file(key.partition(":")[0]):
+        return None
+    overrides = {name: _SOME_TEXT if v == HOLE else v for name, v in entry.settings.items()}
+    return runner.run(default_command(runner.project, key), overrides)
+
+
+def runs_for(runner: Runner, entry: Entry, key: str, runs: Sequence[Run]) -> list[Run]:
+    """Today's runs under a key, and the one that was locked where none of them replaces it."""
+    project = runner.project
+    named = [run for run in runs if run_key(project, run.command) == key]
+    # A script stays locked when the settings give its run a name.
+    found = named or [run for run in runs if script_key(project, run.command) == key]
+    if project.runs_are_given:
+        return found
+    if entry.basis is not Basis.COMMAND and any(_supersedes(run, entry, project) for run in found):
+        return found
+    return [*filter(None, [replay(runner, entry, key)]), *found]
+
+
+def default_command(project: Project, key: str) -> Command:
+    """The command without arguments that a `script_key` stands for."""
+    script, _, function = key.partition(":")
+    if function:
+        module = script.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        return Command(module, is_module=True, function=function, discovered=True)
+    home = home_of(project, script)
+    return Command(posixpath.relpath(script, home), cwd=home, discovered=True)
+
+
+def _supersedes(run: Run, entry: Entry, project: Project) -> bool:
+    """Whether it is the locked run, or a command that has taken its place."""
+    if not run.command.discovered:
+        return True
+    if entry.basis is Basis.FILE:
+        return not entry.settings
+    locked = [other.settings for other in project.lock if other.runs == entry.runs]
+    given = [given_settings(run, save) for save in saves_of(run)]
+    is_new = run.command.location is not None and any(each not in locked for each in given)
+    return is_new or entry.settings in given
+
+
+def script_key(project: Project, command: Command) -> str:
+    return run_key(project, replace(command, name=None))

@@ -1,0 +1,191 @@
+"""Which saves a restore is checked against."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tflint_ckpt.analysis.runs import related
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
+from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
+from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.restore.layouts import reads
+from tflint_ckpt.restore.paths import Written, differs_in_format, names_a_file
+from tflint_ckpt.restore.timeline import ancestors
+
+RESEMBLANCE = 1 / 3
+"""The share of its weights that a restore has in common with a save that resembles it."""
+_SAVING = re.compile(
+    rb"Checkpoint|Saver|Supervisor|Estimator|TrainingSession"
+    rb"|\.save_(weights|model)\(|(?i:model|net|saver)\w*\.save\("
+)
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    """What a restore may read."""
+
+    label: str
+    inventory: Inventory
+    run: Run | None = None
+    save: Save | None = None
+    by_path: bool = True
+    """False when it only resembles the restore, which proves nothing."""
+    file: Checkpoint | None = None
+
+    @classmethod
+    def of_file(cls, file: Checkpoint) -> "Counterpart":
+        return cls(file.path, file.inventory, file=file)
+
+    def as_read_by(self, restore: Restore) -> Inventory:
+        source = self.save or self.file
+        falls_back = source and (restore.matching, source.matching) == (
+            Matching.OBJECT,
+            Matching.NAME,
+        )
+        if source and not falls_back and not reads(restore.matching, source.matching):
+            ours, theirs = restore.matching.value, source.matching.value
+            message = f"it matches by {ours}, and {self.label} is laid out by {theirs}"
+        elif source and restore.config is not None and restore.config != source.config:
+            message = f"the model is built from the config of another file than {self.label}"
+        else:
+            return self.inventory
+        return Inventory((), (Gap(restore.location, message),))
+
+
+def main_restores(run: Run, checkpoint: Checkpoint) -> list[Restore]:
+    """The restores that a checkpoint from the user stands in for."""
+    restores = [restore for restore in run.restores if not _own_saves(restore, run)] or run.restores
+    restores = [r for r in restores if r.purpose is not Purpose.WARM_START] or restores
+
+    def likeness(restore: Restore) -> tuple[int, int]:
+        keys = restore.inventory.by_key.keys()
+        return len(keys & checkpoint.inventory.by_key.keys()), len(keys)
+
+    main = max(restores, key=likeness, default=None)
+    return [restore for restore in restores if main and restore.path == main.path]
+
+
+def file_at(project: Project, prefix: str, run: Run) -> Checkpoint | None:
+    """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
+    spellings = {prefix, f"{prefix}.index", f"{prefix}/saved_model.pb"}
+    hidden = run.command.discovered and spellings.isdisjoint(project.committed)
+    found = None if HOLE in prefix or hidden else project.files.checkpoint(prefix)
+    return found if found and found.format is not Format.GRAPH else None
+
+
+def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Run]) -> Written:
+    """The checkpoints that the run may find, on disk around its path or from saves."""
+    written: dict[str, Location | None] = {}
+    for folder in (
+        restore.path,
+        posixpath.dirname(restore.path),
+        posixpath.join(restore.path, "../.."),
+    ):
+        folder = posixpath.normpath(folder)
+        for name in () if HOLE in folder else project.files.listing(folder):
+            prefix = posixpath.normpath(posixpath.join(folder, name)).removesuffix(".index")
+            if name.endswith(".index") and file_at(project, prefix, run):
+                written[prefix] = None
+    saves = (save for other in (*_partners(run, runs), run) for save in reversed(other.saves))
+    for save in saves:
+        fits = reads(restore.matching, save.matching) or differs_in_format(restore.path, save.path)
+        if fits and HOLE not in posixpath.dirname(save.path):
+            written.setdefault(save.path, save.location)
+    return written
+
+
+def is_copied_to(restore: Restore, run: Run, runs: Sequence[Run]) -> bool:
+    """Whether a run may put a checkpoint at its path by copying, as a keeper of the best does."""
+    copies = (path for other in (*_partners(run, runs), run) for path in other.copies)
+    return any(
+        may_equal(f"{path}/{HOLE}", restore.path) or may_equal(path, restore.path + HOLE)
+        for path in copies
+        if not path.startswith(HOLE)
+    )
+
+
+def _partners(run: Run, runs: Sequence[Run]) -> list[Run]:
+    if run.command.discovered:
+        return [other for other in runs if related(run, other)]
+    return list(runs[: runs.index(run)])
+
+
+def _own_saves(restore: Restore, run: Run) -> list[Save]:
+    before = ancestors(restore)
+    return [save for save in run.saves if save in before and _writes(save, restore, same_run=True)]
+
+
+def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counterpart]:
+    """The saves that it may read, of which one has to fit."""
+    if own := _own_saves(restore, run):
+        return [_counterpart(run, own[-1])]
+    others = _partners(run, runs)
+    writers = [
+        _counterpart(other, saves[-1])
+        for other in others
+        if (saves := [s for s in other.saves if _writes(s, restore, same_run=other is run)])
+    ]
+    if writers:
+        return writers if run.command.discovered else writers[-1:]
+    if later := [save for save in run.saves if _writes(save, restore, same_run=True)]:
+        return [_counterpart(run, later[-1])]
+    if restore.purpose is Purpose.WARM_START:
+        return []
+    return [
+        _counterpart(other, save, by_path=False)
+        for other in dict.fromkeys((*others, run))
+        for save in {save.location: save for save in other.saves}.values()
+        if reads(restore.matching, save.matching)
+        if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
+    ]
+
+
+def closest_to_home(project: Project, run: Run, saves: list[Counterpart]) -> list[Counterpart]:
+    """Two projects may each write out/model, and each then reads its own."""
+    if not project.nested:
+        return saves
+    homes = project.homes_of(run.command)
+    own = [save for save in saves if save.run and project.homes_of(save.run.command) == homes]
+    return own or saves
+
+
+def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
+    """Code that was not followed, and that may hold the save which a run really reads."""
+    for path, error in project.unreadable.items():
+        if not project.third_party.owns(path) and _SAVING.search(project.code(path)):
+            return Gap(error.location, "its checkpoint may be saved by this unreadable file")
+    for other in _partners(run, runs):
+        if other is run or (other.restores and not other.saves):
+            continue
+        gaps = [gap for save in other.saves for gap in save.inventory.gaps]
+        if not other.saves and any(_SAVING.search(project.code(path)) for path in other.inputs):
+            gaps = list(filter(None, (other.stopped, *other.gaps)))
+        for location, message in gaps:
+            return Gap(location, f"its checkpoint may be saved by {other.label}, where {message}")
+    return None
+
+
+def _counterpart(run: Run, save: Save, *, by_path: bool = True) -> Counterpart:
+    return Counterpart(run.label, save.inventory, run, save, by_path)
+
+
+def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:
+    # The unknown number that ends a prefix never stands for the suffix of one of its files.
+    if save.path.endswith(f"-{HOLE}") and names_a_file(restore):
+        return False
+    # Within one run, a path that is not known is still the same when it has the same source.
+    alike = same_run and save.path == restore.path and save.path_origins == restore.path_origins
+    return (alike and bool(save.path_origins)) or same_checkpoint(save.path, restore.path)
+
+
+def resemblance(wanted: Inventory, saved: Inventory) -> float:
+    """The share of the wanted weights that were saved under their key, or made by their line."""
+    weights = [variable for variable in wanted.variables if variable.is_model_state]
+    lines = {variable.stack[:2] for variable in saved.variables}
+    shared = sum(v.key in saved.by_key or v.stack[:2] in lines for v in weights)
+    return shared / len(weights) if weights else 0.0

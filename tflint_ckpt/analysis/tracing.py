@@ -1,0 +1,79 @@
+"""Checking an interpreted run against the real one."""
+
+import logging
+import textwrap
+from dataclasses import replace
+
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location, is_notebook
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import Run, as_text
+from tflint_ckpt.discovery.overrides import TraceOptions
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.trace.merge import merge, shows_all
+from tflint_ckpt.trace.tracer import Forecast, Tracer
+
+_LOG = logging.getLogger(__name__)
+
+
+class Tracing:
+    def __init__(self, project: Project, options: TraceOptions) -> None:
+        self._project = project
+        self._tracer = Tracer(
+            project.root, project.import_paths, options.python, options.timeout, options.unconfined
+        )
+        self._told: set[tuple[str, int]] = set()
+
+    def as_installed(self) -> Project:
+        """The source is read for the version of TensorFlow that will run it."""
+        project, version = self._project, self._tracer.tensorflow_version()
+        if not version:
+            return project
+        return replace(project, target=project.target.narrow(version, version, "installed"))
+
+    def confirm(self, run: Run) -> Run:
+        """The run with what its trace shows. This executes the user's code."""
+        project, command = self._project, spelled_out(run)
+        transfers = [*run.saves, *run.restores]
+        # Nobody asked for a discovered script by name, and it may well download or convert data.
+        if command.discovered and not transfers:
+            return run
+        if is_notebook(command.script):
+            _LOG.warning("'%s' is not traced, since it is a notebook", run.label)
+            return run
+        if not command.is_fully_known:
+            _LOG.warning("'%s' is not traced, since a part of the command is unknown", run.label)
+            return run
+        script = project.script_of(command) or command.script
+        followed = not run.gaps and not run.stopped
+        exhaustive = followed and all(each.matching is Matching.NAME for each in transfers)
+        file = project.checkpoint_for(run.command)
+        trace = self._tracer.trace(
+            command, script, Forecast(transfers, exhaustive), file.path if file else None
+        )
+        merged = merge(run, trace)
+        if trace.problem is None:
+            return merged
+        problem = run.censored(trace.problem)
+        level = logging.WARNING if shows_all(run, trace) else logging.ERROR
+        if (problem, level) not in self._told:
+            self._told.add((problem, level))
+            output = textwrap.indent(run.censored(trace.output), "    ")
+            ending = f". Its output ends with:\n{output}" if output else ""
+            _LOG.log(level, "the trace of '%s' is incomplete: it %s%s", run.label, problem, ending)
+        stopped = Gap(Location(script), f"under --trace, it {problem}")
+        return replace(merged, stopped=merged.stopped or stopped)
+
+
+def spelled_out(run: Run) -> Command:
+    """The command that gives a discovered mode its settings."""
+    args, env = list(run.command.args), dict(run.command.env)
+    for name, value in run.overrides.items():
+        setting = run.setting(name)
+        if setting and setting.origin.source is Source.ENVIRONMENT:
+            env[name.lstrip("$")] = as_text(value)
+        elif setting:
+            args += setting.words(value)
+    return replace(run.command, args=tuple(args), env=tuple(env.items()))

@@ -1,0 +1,72 @@
+"""The verdict on a restore."""
+
+from dataclasses import dataclass
+
+from tflint_ckpt.analysis.pairing import (
+    Counterpart,
+)
+from tflint_ckpt.core.diagnostic import RestoreResult, Status
+from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.restore.evidence import Diagnosis
+from tflint_ckpt.restore.faults import Fault
+from tflint_ckpt.restore.match import Difference
+
+
+@dataclass(frozen=True)
+class Verdict:
+    run: Run
+    restore: Restore
+    counterpart: Counterpart | None = None
+    difference: Difference | None = None
+    diagnosis: Diagnosis | None = None
+    """Set when the two sides do not fit."""
+    doubt: str | None = None
+    """Why the failure is not proved."""
+    fault: Fault | None = None
+    """What else goes wrong, when the two sides fit or never meet."""
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def status(self) -> Status:
+        if self.diagnosis or self.fault:
+            return Status.FAILED
+        return Status.UNVERIFIED if self.gaps else Status.VERIFIED
+
+    @property
+    def is_proved(self) -> bool:
+        return self.fault.proved if self.fault else bool(self.diagnosis and self.doubt is None)
+
+    @property
+    def reason(self) -> str:
+        diagnosis = self.fault.diagnosis if self.fault else self.diagnosis
+        return diagnosis.reason if diagnosis else ""
+
+    @property
+    def saving_run(self) -> Run | None:
+        return self.counterpart.run if self.counterpart else None
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in (self.run, self.saving_run) if run]
+
+    @property
+    def inputs(self) -> frozenset[str]:
+        """The files that it rests on."""
+        return frozenset(
+            path
+            for run in self.runs
+            for path in (*run.inputs, *(at.path for at in [run.command.location] if at))
+        )
+
+    @property
+    def result(self) -> RestoreResult:
+        return RestoreResult(
+            location=self.restore.location,
+            run=self.run.label,
+            against=self.counterpart.label if self.counterpart else None,
+            status=self.status,
+            gaps=self.gaps,
+            inputs=self.inputs,
+        )

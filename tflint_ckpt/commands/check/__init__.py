@@ -1,0 +1,1 @@
+"""`check`: the findings of some projects, less what their baselines accept."""

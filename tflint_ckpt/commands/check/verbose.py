@@ -1,0 +1,55 @@
+"""What an analysis did, for `--verbose`."""
+
+from collections.abc import Callable, Iterator
+
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.restore.wording import count
+
+Place = Callable[[Location], str]
+
+
+def account(analysis: Analysis, place: Place) -> Iterator[str]:
+    yield f"root: {analysis.project.root}"
+    for run in analysis.runs:
+        yield f"run `{run.label}` in {run.command.cwd}: {_provenance(run, place)}"
+        yield from _details(run, analysis, place)
+    for run in analysis.unreached:
+        if details := list(_details(run, analysis, place)):
+            yield f"code in {run.command.script} that no run reaches"
+            yield from details
+
+
+def _provenance(run: Run, place: Place) -> str:
+    command = run.command
+    if not command.discovered:
+        return "from the settings" if command.name else "from the command line"
+    if command.location:
+        return f"documented at {place(command.location)}"
+    return "a mode of the script" if run.overrides else "the script's defaults"
+
+
+def _details(run: Run, analysis: Analysis, place: Place) -> Iterator[str]:
+    verdicts = {v.restore.location: v for v in analysis.verdicts if v.run is run}
+    for location, event in {e.location: e for e in run.transfers}.items():
+        verb = "saves" if isinstance(event, Save) else "restores"
+        variables = count(len(event.inventory.variables), "variable")
+        yield f"  {place(location)} {verb} {variables} by {event.matching.value}: {event.path}"
+        if verdict := verdicts.get(location):
+            yield f"    {verdict.status.value}: {_pairing(verdict)}"
+    own = (gap for verdict in verdicts.values() for gap in verdict.gaps)
+    for location, message in dict.fromkeys((*run.gaps, *own, *filter(None, [run.stopped]))):
+        yield f"  gap at {place(location)}: {message}"
+
+
+def _pairing(verdict: Verdict) -> str:
+    other = verdict.counterpart
+    if other is None:
+        return "paired with no save"
+    if other.file:
+        return f"paired with the file {other.label}"
+    why = "writes that path" if other.by_path else "saves the most alike"
+    return f"paired with `{other.label}`, which {why}"

@@ -1,0 +1,1 @@
+"""`lock`: recording what today's code saves."""

@@ -1,0 +1,44 @@
+"""What differs between two locks, in words."""
+
+from collections.abc import Iterator, Sequence
+
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.shape import format_shape
+from tflint_ckpt.core.text import display
+from tflint_ckpt.lock.entries import Entry
+from tflint_ckpt.restore.wording import count
+
+
+def changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str]:
+    left = [entry for entry in old if entry not in new]
+    for entry in (entry for entry in new if entry not in old):
+        same_runs = [each for each in left if each.runs == entry.runs]
+        before = max(same_runs, key=lambda each: _likeness(each, entry), default=None)
+        if before is None:
+            yield f"added {entry.label}: {count(len(entry.inventory.variables), 'variable')}"
+        else:
+            left.remove(before)
+            yield f"changed {entry.label}:"
+            lines = list(_differences(before, entry)) or ["the same keys, made in another way"]
+            yield from (f"  {line}" for line in lines)
+    yield from (f"removed {entry.label}" for entry in left)
+
+
+def _likeness(a: Entry, b: Entry) -> tuple[bool, bool, int]:
+    shared = a.inventory.by_key.keys() & b.inventory.by_key.keys()
+    return a.checkpoint == b.checkpoint, a.settings == b.settings, len(shared)
+
+
+def _differences(before: Entry, after: Entry) -> Iterator[str]:
+    old, new = before.inventory.by_key, after.inventory.by_key
+    for key in sorted(old.keys() | new.keys()):
+        if key not in new:
+            yield f"- {display(key)}  {_type(old[key])}"
+        elif key not in old:
+            yield f"+ {display(key)}  {_type(new[key])}"
+        elif _type(old[key]) != _type(new[key]):
+            yield f"~ {display(key)}  {_type(old[key])} -> {_type(new[key])}"
+
+
+def _type(variable: Variable) -> str:
+    return f"{variable.dtype or '?'}{format_shape(variable.shape)}"

@@ -1,0 +1,39 @@
+"""Taking secrets out of an older lock, which holds each value as it was typed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tflint_ckpt.analysis.lock.sources import replay, stored_settings
+from tflint_ckpt.analysis.obstacles import damaged_inputs, unknown_part
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.core.run import Run, Setting
+from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.lock.entries import Basis, Entry
+
+
+def without_secrets(runner: Runner, entry: Entry) -> Entry:
+    """Only a run that builds the locked variables shows which values they do not need."""
+    if not any(isinstance(value, str | list) for value in entry.settings.values()):
+        return entry
+    runs = (run for key in entry.runs if (run := replay(runner, entry, key)))
+    sound = (run for run in runs if not any(damaged_inputs(runner.project, run)))
+    judged = (each for run in sound if _builds(run, entry) for each in _judged(run, entry))
+    return replace(entry, settings={**entry.settings, **stored_settings(judged)})
+
+
+def _builds(run: Run, entry: Entry) -> bool:
+    if entry.basis is Basis.FILE:
+        return bool(run.transfers)
+    locked = entry.inventory.by_key.keys()
+    return any(not s.inventory.gaps or s.inventory.by_key.keys() >= locked for s in run.saves)
+
+
+def _judged(run: Run, entry: Entry) -> Iterator[Setting]:
+    """The entry's settings, less those that may decide a variable that was known and is not."""
+    known = {variable.key for variable in entry.inventory.variables if not unknown_part(variable)}
+    lost = [variable for variable in run.made if variable.key in known and unknown_part(variable)]
+    needed = {origin for variable in lost for origin in shape_origins(variable.shape)}
+    for setting in filter(None, map(run.setting, entry.settings)):
+        is_missing_file = any(path.endswith(str(setting.value)) for path in run.sought)
+        if setting.origin not in needed and not (lost and is_missing_file):
+            yield setting

@@ -1,0 +1,153 @@
+"""A diagnostic for each kind of error in a log."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.commands.why.leads import lead
+from tflint_ckpt.commands.why.sightings import best_sighting, likelihood, project_frames
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.shape import format_shape
+from tflint_ckpt.core.text import may_equal
+from tflint_ckpt.restore import messages
+from tflint_ckpt.restore.log import Complaint, Log
+from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.restore.messages import Meaning
+from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.wording import some
+
+_PART_OF_CHECKPOINT = re.compile(r"(.+)(\.index|\.meta|\.data-\d+-of-\d+)")
+_MAX_NEAREST = 3
+
+
+def explain(
+    log: Log, log_path: str, analysis: Analysis, predicted: Sequence[Diagnostic]
+) -> Iterator[Diagnostic]:
+    """`predicted` has the rules' findings on paths."""
+    inquiry = _Inquiry(analysis, project_frames(log.frames, analysis.project), log_path)
+    kinds: dict[Meaning, list[Complaint]] = defaultdict(list)
+    for complaint in log.complaints:
+        kinds[complaint.meaning].append(complaint)
+    for meaning, complaints in kinds.items():
+        if meaning.symptom is Symptom.PATH:
+            yield inquiry.bad_path(complaints[0], predicted)
+            continue
+        sighting = best_sighting(analysis, complaints, inquiry.frames) if meaning.in_code else None
+        if sighting is None:
+            yield inquiry.unseen(complaints)
+        else:
+            yield lead(analysis, sighting, complaints)
+
+
+@dataclass(frozen=True)
+class _Inquiry:
+    """Explains the errors that lead to no variable."""
+
+    analysis: Analysis
+    frames: Sequence[Location]
+    log_path: str
+
+    def bad_path(self, complaint: Complaint, predicted: Sequence[Diagnostic]) -> Diagnostic:
+        files = {frame.path for frame in self.frames}
+        for finding in predicted:
+            if finding.location.path in files or (not files and len(predicted) == 1):
+                details = (f"logged: {complaint.summary()}", *finding.details)
+                return replace(finding, severity=Severity.ERROR, details=details)
+        plain = self._plain([complaint])
+        parts = filter(None, map(_PART_OF_CHECKPOINT.fullmatch, complaint.paths))
+        if part := next(parts, None):
+            plain = replace(
+                plain,
+                message=complaint.summary(part[0]),
+                reason="a checkpoint is several files, and a restore takes their common prefix",
+                help=f"pass {part[1]}, without {part[2]}",
+            )
+        restores = [(run, restore) for run in self.analysis.runs for restore in run.restores]
+        if not restores:
+            return plain
+        run, restore = max(
+            restores,
+            key=lambda pair: (
+                likelihood(pair[0], pair[1], self.frames, self.analysis.project),
+                any(may_equal(pair[1].path, path.removeprefix("./")) for path in complaint.paths),
+                not pair[0].saves,
+            ),
+        )
+        if files and files.isdisjoint(run.inputs):
+            return plain
+        origins = sorted(restore.path_origins)
+        saves = (save for other in self.analysis.runs for save in other.saves)
+        return replace(
+            plain,
+            location=restore.location,
+            details=(
+                f"run: {run.label}",
+                *[f"the path comes from {some(origins)}"] * bool(origins),
+            ),
+            related=(
+                *(Related(o.location, f"{o.name} is defined here") for o in origins),
+                *{
+                    s.location: Related(s.location, f"{s.path} is saved here") for s in saves
+                }.values(),
+            ),
+        )
+
+    def unseen(self, complaints: Sequence[Complaint]) -> Diagnostic:
+        plain, first = self._plain(complaints), complaints[0]
+        if not first.meaning.in_code or not (first.key or first.meaning.symptom is Symptom.SHAPE):
+            return plain
+        runs = self.analysis.all_runs
+        known = {variable.key: variable for run in runs for variable in run.variables}
+        subject = first.key or f"a variable of shape {first.wanted}"
+        nearest = _nearest(first.key, known) if first.key else []
+        gaps = [gap for run in self.analysis.runs for gap in (*run.gaps, run.stopped) if gap]
+        details = [f"nearest: {v.key}   {format_shape(v.shape)}   {v.location}" for v in nearest]
+        details += [f"not followed: {gap.location}: {gap.message}" for gap in gaps[:1]]
+        related = [Related(v.location, f"{v.key} is created here") for v in nearest if v.location]
+        plain = replace(plain, details=tuple(details), related=tuple(related))
+        reason = f"no code that was followed creates {subject}"
+        twin = next((v for v in nearest if unnumbered(v.key) == unnumbered(first.key)), None)
+        if twin and twin.location and twin.auto_names and first.meaning is messages.ABSENT:
+            return replace(
+                plain,
+                location=twin.location,
+                cause=Cause.AUTO_NAME,
+                reason=f"{reason}, but this line creates {twin.key}, and the numbers go on "
+                "when a model is built again in one process, as by a notebook cell that is rerun",
+                help="call tf.reset_default_graph() before building the model, or restart",
+            )
+        return replace(
+            plain,
+            reason="; ".join(filter(None, (reason, plain.reason))),
+            help=plain.help
+            or "give the command that failed with --run, in the project that it was run in",
+        )
+
+    def _plain(self, complaints: Sequence[Complaint]) -> Diagnostic:
+        """What the log says by itself, at the last of the project's lines that it names."""
+        first, meaning = complaints[0], complaints[0].meaning
+        keys = tuple(dict.fromkeys(each.key for each in complaints if each.key))
+        in_log = Location.point(self.log_path, first.line)
+        several = meaning.symptom is Symptom.MISSING and not first.wanted
+        return meaning.symptom.diagnostic(
+            message=first.summary(some(keys, 2) if several else ""),
+            location=next((frame for frame in reversed(self.frames) if frame.line), in_log),
+            keys=keys,
+            cause=meaning.cause,
+            reason=meaning.reason,
+            help=meaning.help,
+        )
+
+
+def _nearest(key: str, known: dict[str, Variable]) -> list[Variable]:
+    stem = unnumbered(key)
+    renumbered = [each for each in known if unnumbered(each) == stem]
+    rescoped = [each for each in known if each.endswith(f"/{key}") or key.endswith(f"/{each}")]
+    alike = get_close_matches(key, known, _MAX_NEAREST, cutoff=0.4)
+    closest = dict.fromkeys((*renumbered[:1], *rescoped[:1], *alike))
+    return [known[each] for each in closest][:_MAX_NEAREST]

@@ -1,0 +1,211 @@
+"""The diagnostic for a logged error whose variable was found in the code."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.commands.why.experiments import Experiments
+from tflint_ckpt.commands.why.sightings import Sighting
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
+from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Setting
+from tflint_ckpt.core.shape import Shape, conflict, format_shape, shape_origins
+from tflint_ckpt.restore import messages
+from tflint_ckpt.restore.evidence import Diagnosis
+from tflint_ckpt.restore.log import Complaint
+from tflint_ckpt.restore.search import Change
+from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.wording import count, one_per_place, some
+
+_MAX_SHOWN = 4
+_MAX_CALLERS = 2
+_MAX_SEARCHES = 2
+_WITH_THE_FILE = "add --checkpoint PATH to compare every key"
+
+
+def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[Complaint]) -> Diagnostic:
+    complaint, variables = next(iter(sighting.found.items()))
+    experiments = Experiments(analysis, sighting)
+    # Of variables with one shape, those that a setting can resize are the likeliest.
+    variables = sorted(variables, key=lambda v: (not _sizing(v, complaint), not v.is_model_state))
+    verdict = sighting.verdict
+    if verdict and verdict.diagnosis:
+        diagnosis = verdict.diagnosis
+    elif complaint.meaning.symptom is Symptom.SHAPE:
+        variables, diagnosis = _reshaped(experiments, complaint, variables)
+    elif complaint.meaning is messages.ABSENT:
+        diagnosis = _absent(experiments, variables[0])
+    else:
+        diagnosis = Diagnosis(
+            complaint.meaning.cause, complaint.meaning.reason, complaint.meaning.help
+        )
+    variable = variables[0]
+    settings = experiments.settings(_origins(variable, complaint))
+    keys = [v.key for found in sighting.found.values() for v in found]
+    keys += [each.key for each in complaints if each.key and each not in sighting.found]
+    if complaint.meaning is messages.ABSENT:
+        logged = (each.key for each in complaints)
+        subject, keys = some((complaint.key, *logged), 1), [each.key for each in complaints]
+    else:
+        is_identified = variable.key in complaint.keys if complaint.key else len(variables) == 1
+        subject = variable.key if is_identified else ""
+    restore = sighting.restore
+    location = variable.location or (restore.location if restore else None)
+    related = (
+        *diagnosis.related,
+        *(Related(s.origin.location, f"{s.origin.name} is defined here") for s in settings[:3]),
+        *(Related(site.location, "called from here") for site in variable.stack[1:][:_MAX_CALLERS]),
+        *([Related(restore.location, "restored here")] if restore else []),
+    )
+    return complaint.meaning.symptom.diagnostic(
+        message=complaint.summary(subject),
+        location=location or Location(sighting.run.command.script),
+        keys=tuple(dict.fromkeys(keys)),
+        cause=diagnosis.cause,
+        reason=diagnosis.reason,
+        help=diagnosis.help,
+        details=tuple(_details(sighting, variables, settings)),
+        related=one_per_place(related),
+    )
+
+
+def _details(
+    sighting: Sighting, variables: Sequence[Variable], settings: Sequence[Setting]
+) -> Iterator[str]:
+    shown = list(dict.fromkeys(v.key for v in variables))
+    by_key = {variable.key: variable for variable in reversed(variables)}
+    for variable in map(by_key.__getitem__, shown[:_MAX_SHOWN]):
+        yield f"{variable.key}   code {format_shape(variable.shape)}   {variable.location or ''}"
+    if rest := shown[_MAX_SHOWN:]:
+        yield f"and {len(rest)} more that the log may mean"
+    if settings:
+        yield f"depends on: {_values(settings)}"
+    yield f"run: {sighting.run.label}"
+    verdict = sighting.verdict
+    if verdict and verdict.counterpart and verdict.difference:
+        failing = count(len(verdict.difference.failing), "variable")
+        yield f"against: {verdict.counterpart.label}"
+        yield f"fails in all: {failing}"
+        if verdict.doubt:
+            yield f"not proved: {verdict.doubt}"
+
+
+def _values(settings: Sequence[Setting]) -> str:
+    return some((f"{s.origin} = {s.shown}" for s in settings), 8)
+
+
+def _sizing(variable: Variable, complaint: Complaint) -> list[Origin]:
+    """The origins of the dimensions in which the two logged shapes differ."""
+    wanted, saved = complaint.shapes
+    dims = zip(variable.shape or (), wanted or (), saved or (), strict=False)
+    return [origin for dim, a, b in dims if a.size != b.size for origin in sorted(dim.origins)]
+
+
+def _origins(variable: Variable, complaint: Complaint) -> list[Origin]:
+    if complaint.meaning.symptom is Symptom.SHAPE:
+        return _sizing(variable, complaint) or sorted(shape_origins(variable.shape))
+    return [*sorted(variable.name_origins), *sorted(variable.control_origins)]
+
+
+def _spelled(changes: Sequence[Change]) -> str:
+    def spell(change: Change) -> str:
+        setting, at = change.setting, change.model.command.location if change.model else None
+        return (setting.spell(change.public) or f"no {setting.origin.name}") + f" ({at})" * bool(at)
+
+    return " and ".join(map(spell, changes))
+
+
+def _reshaped(
+    experiments: Experiments, complaint: Complaint, variables: list[Variable]
+) -> tuple[list[Variable], Diagnosis]:
+    """The variables, with the one that a setting explains first, and why their shape differs."""
+    wanted, saved = complaint.shapes
+    kinds = {tuple(_sizing(v, complaint)): v for v in reversed(variables)}
+    distinct = [v for v in variables if v in kinds.values() and _sizing(v, complaint)]
+    for variable in distinct[:_MAX_SEARCHES]:
+        if diagnosis := _by_setting(experiments, variable, wanted, saved):
+            return [variable, *(v for v in variables if v is not variable)], diagnosis
+    origins = _sizing(variables[0], complaint)
+    if data := [origin for origin in origins if origin.source is Source.DATA]:
+        return variables, Diagnosis(
+            Cause.DATA_SHAPE,
+            f"the dimension that differs is computed from data: {some(data)}",
+            "use the data that it was trained with, or store that size with the checkpoint",
+            tuple(Related(origin.location, f"{origin.name} is read here") for origin in data[:2]),
+        )
+    if settings := experiments.settings(origins):
+        return variables, Diagnosis(
+            Cause.CONFIG,
+            f"the dimension that differs depends on {_values(settings)}",
+            f"use the values that it was trained with, or {_WITH_THE_FILE}",
+        )
+    return variables, Diagnosis(
+        Cause.UNKNOWN,
+        "no known setting changes this shape, so other code or other data made the checkpoint",
+        f"build it with the shape {format_shape(saved)}, or {_WITH_THE_FILE}",
+    )
+
+
+def _by_setting(
+    experiments: Experiments, variable: Variable, wanted: Shape, saved: Shape
+) -> Diagnosis | None:
+    fits_already = not conflict(variable.shape, saved)
+    changes = experiments.giving_shape(variable, wanted if fits_already else saved)
+    if not changes:
+        return None
+    values = _values([change.setting for change in changes])
+    diagnosis = Diagnosis(
+        Cause.CONFIG,
+        f"this shape depends on {values}",
+        f"use {_spelled(changes)}, which gives {format_shape(saved)}; the log shows no more of "
+        f"the checkpoint, so {_WITH_THE_FILE}",
+    )
+    if not fits_already:
+        return diagnosis
+    current = [Change(c.setting, c.setting.value, c.setting.public) for c in changes]
+    return replace(
+        diagnosis,
+        reason=f"the run that failed had other settings; {_spelled(changes)} gives its shape",
+        help=f"use {_spelled(current)}, which gives the checkpoint's shape",
+    )
+
+
+def _absent(experiments: Experiments, variable: Variable) -> Diagnosis:
+    analysis, run = experiments.analysis, experiments.sighting.run
+    checkpoint = analysis.project.checkpoint_for(run.command)
+    if checkpoint and variable.key in checkpoint.inventory.by_key:
+        return Diagnosis(
+            Cause.PATH,
+            f"{checkpoint.path} has this key, so the run that failed read another checkpoint",
+            "check the path in the log, and the `checkpoint` file in that folder",
+        )
+    if variable.role is Role.SLOT:
+        return Diagnosis(
+            Cause.OPTIMIZER_STATE,
+            "this is optimizer state, and the checkpoint was saved with another optimizer or none",
+            "use the optimizer that saved it, or leave its slots out of the Saver",
+        )
+    if variable.role is Role.SHADOW:
+        return Diagnosis(
+            Cause.EMA,
+            "this is a moving average, and the checkpoint was saved without it",
+            "restore the weights themselves, or train with the moving average switched on",
+        )
+    settings = experiments.settings(sorted(variable.name_origins | variable.control_origins))
+    change = experiments.dropping_key(variable, settings)
+    saves = [(other, save) for other in analysis.runs for save in other.saves]
+    writer = next((other for other, save in saves if variable.key in save.inventory.by_key), None)
+    if writer:
+        reason = (
+            f"{writer.command.name or writer.command.script} saves this key, so the checkpoint "
+            "comes from other code or other settings, or holds only a part of the model"
+        )
+    else:
+        reason = "this line creates the key, and no save that was found in the project has it"
+    if change is None:
+        remedy = f"use a checkpoint that this model saved, or {_WITH_THE_FILE}"
+    else:
+        remedy = f"with {_spelled([change])} the code does not ask for it; {_WITH_THE_FILE}"
+    return Diagnosis(Cause.UNKNOWN, reason, remedy)

@@ -1,0 +1,1 @@
+"""From what the user typed to a project: its settings, files, requirements and commands."""

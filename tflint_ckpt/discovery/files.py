@@ -1,0 +1,111 @@
+"""A project's files on disk."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from tflint_ckpt.cache import observed
+from tflint_ckpt.checkpoints import newest_prefix, read_exact
+from tflint_ckpt.core.checkpoint import Checkpoint
+from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.location import is_notebook
+
+MAX_FILE_SIZE = 32 * 2**20
+
+
+def size_limit(path: str) -> int:
+    """Most of a large notebook is pictures, which cost little to skip."""
+    return 8 * MAX_FILE_SIZE if is_notebook(path) else MAX_FILE_SIZE
+
+
+class DiskFiles:
+    """Reads regular files under the root, and under the `allowed` paths that the user named.
+
+    Links are resolved first, so a link in a stranger's repository cannot lead outside.
+    Checkpoints alone are read wherever they lie, because programs often keep them elsewhere.
+    """
+
+    def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
+        self._root = observed.real_path(root)
+        self._bounds = tuple(
+            os.path.join(observed.real_path(root / path), "") for path in (".", *allowed)
+        )
+        self._checkpoints: dict[str, Checkpoint | None] = {}
+
+    @property
+    def root(self) -> str:
+        return self._root
+
+    def read(self, path: str) -> bytes | None:
+        real = self._locate(path)
+        # Opening a pipe would block, and a device may never end.
+        if real is None or not observed.is_file(real) or observed.size(real) > size_limit(path):
+            return None
+        try:
+            return observed.read(real)
+        except OSError:
+            return None
+
+    def is_file(self, path: str) -> bool:
+        real = self._locate(path)
+        return real is not None and observed.is_file(real)
+
+    def is_dir(self, path: str) -> bool:
+        real = self._locate(path)
+        return real is not None and observed.is_dir(real)
+
+    def listing(self, path: str) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self.entries(path))
+
+    def checkpoint(self, prefix: str) -> Checkpoint | None:
+        if prefix not in self._checkpoints:
+            found = read_exact(os.path.join(self._root, prefix))
+            self._checkpoints[prefix] = found and replace(found, path=self._relative(found.path))
+        return self._checkpoints[prefix]
+
+    def newest_checkpoint(self, folder: str) -> str | None:
+        prefix = newest_prefix(os.path.join(self._root, folder))
+        return None if prefix is None else self._relative(prefix)
+
+    def entries(self, path: str) -> list[os.DirEntry[str]]:
+        """A folder's entries by name. They know their kind, which spares a walk a call for each."""
+        real = self._locate(path)
+        return [] if real is None else observed.entries(real)
+
+    def _relative(self, prefix: str) -> str:
+        """A prefix may end in `/`, for files named just `.index`, so it is normalized as a file."""
+        return relative_path(f"{prefix}.index", self._root).removesuffix(".index")
+
+    def _locate(self, path: str) -> str | None:
+        try:
+            real = observed.real_path(os.path.join(self._root, path))
+        except (OSError, ValueError):  # A program may compute a path that no system accepts.
+            return None
+        return real if os.path.join(real, "").startswith(self._bounds) else None
+
+
+def read_text(files: Files, path: str) -> str:
+    """A document's text with `\\n` line ends; empty when it cannot be read."""
+    return document_text(files.read(path) or b"")
+
+
+def document_text(data: bytes) -> str:
+    # `pip freeze > requirements.txt` writes UTF-16 in PowerShell.
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def relative_path(path: str | Path, start: str | Path) -> str:
+    """`path` as seen from `start`, with `/`; absolute when it is on another drive."""
+    try:
+        return os.path.relpath(path, start).replace(os.sep, "/")
+    except ValueError:
+        return Path(path).as_posix()
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether one root-relative path is another, or lies below it."""
+    if folder == ".":
+        return path.partition("/")[0] != ".." and not os.path.isabs(path)
+    return path == folder or path.startswith(f"{folder}/")

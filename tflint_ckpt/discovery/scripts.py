@@ -1,0 +1,76 @@
+"""Which source files concern TensorFlow, and which of them are run. It parses none of them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from tflint_ckpt.core.location import is_notebook
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
+
+_FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
+_IMPORT = re.compile(
+    rb"(?:^|[;:])[ \t]*(?:from|import)[ \t]+((?:\\\r?\n|\([^)]*\)|[^\r\n#(])+)", re.M
+)
+_DYNAMIC = re.compile(rb"import_module\(|__import__\(")
+_MAIN_GUARD = re.compile(rb"__name__\s*(?:==|in)\s*.?['\"]__main__")
+_UNIT_TEST = re.compile(rb"\bTestCase\b|^import pytest", re.M)
+_RELATIVE_PATH = re.compile(rb"""['"](?:\./)?([\w.-]+)(?:/[^'"\s]*|\.\w+)?['"]""")
+
+
+@dataclass(frozen=True)
+class Survey:
+    relevant: tuple[str, ...]
+    """The files that import a framework, directly or through others, unit tests aside."""
+    scripts: frozenset[str]
+    """Those of them that have a main guard, or that nothing imports."""
+
+
+def survey(project: Project) -> Survey:
+    texts = {path: project.code(path) for path in project.sources}
+    for path, text in texts.items():
+        if not text and project.files.read(path) is None:
+            # Nothing shows that it does not matter, so it is listed as unreadable.
+            project.module(path)
+    importers: dict[str, set[str]] = defaultdict(set)
+    for path, text in texts.items():
+        for word in imported_words(text):
+            importers[word].add(path)
+    imported = {p for p in texts if any(other != p for other in importers[_module_name(p)])}
+    pending = [path for name in _FRAMEWORKS for path in importers[name]]
+    if pending:
+        pending += [path for path, text in texts.items() if _DYNAMIC.search(text)]
+    relevant: set[str] = set()
+    while pending:
+        if (path := pending.pop()) not in relevant:
+            relevant.add(path)
+            pending += importers.pop(_module_name(path), ())
+    kept = [path for path in sorted(relevant) if not _UNIT_TEST.search(texts[path])]
+    scripts = (
+        path
+        for path in kept
+        if _MAIN_GUARD.search(texts[path]) or not (path in imported or path.endswith("__init__.py"))
+    )
+    return Survey(tuple(kept), frozenset(scripts))
+
+
+def imported_words(code: bytes) -> list[str]:
+    """The names in its import statements."""
+    return re.findall(r"\w+", b" ".join(_IMPORT.findall(code)).decode("latin-1"))
+
+
+def _module_name(path: str) -> str:
+    return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
+
+
+def home_of(project: Project, script: str) -> str:
+    """The folder that a script is run in: the root, unless its relative paths belong beside it."""
+    folder, files = posixpath.dirname(script), project.files
+    if not folder or is_notebook(script):
+        return folder or "."
+    heads = {match[1].decode() for match in _RELATIVE_PATH.finditer(files.read(script) or b"")}
+    beside = {name.partition(".")[0] for name in files.listing(folder)} | set(files.listing(folder))
+    above = {name.partition(".")[0] for name in files.listing(".")} | set(files.listing("."))
+    modules = {name.removesuffix(".py") for name in files.listing(folder) if name.endswith(".py")}
+    return folder if ".." in heads or heads & (beside - above - modules) else "."

@@ -1,0 +1,159 @@
+"""The lock file: TOML with a line for each variable. docs/lock.md describes the format."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import tomli
+
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.shape import shape_of
+from tflint_ckpt.core.text import has_conflict, without_credentials
+from tflint_ckpt.lock.entries import LOCK_FILE, Basis, Entry, Marks, is_storable, stored_gap
+
+T = TypeVar("T")
+
+VERSION = 1
+
+_HEADER = "# The checkpoints that this project must go on restoring. Written by `tflint-ckpt lock`."
+_UNKNOWN_SIZE = -1
+_END = "end"
+"""The last table. A file that is cut off between two entries is still valid TOML."""
+
+
+def render_lock(entries: Iterable[Entry]) -> bytes:
+    ordered = sorted((each.basis is Basis.FILE, "\n".join(_lines(each))) for each in entries)
+    sections = [f"{_HEADER}\nversion = {VERSION}", *dict.fromkeys(text for _, text in ordered)]
+    # A key that is no valid Unicode cannot be spelled in TOML.
+    return "\n\n".join([*sections, f"[{_END}]\n"]).encode(errors="replace")
+
+
+def _lines(entry: Entry) -> Iterator[str]:
+    fields = {
+        "runs": entry.runs,
+        "name": entry.checkpoint,
+        "basis": entry.basis.value,
+        "matching": entry.matching.value,
+        "settings": dict(sorted(entry.settings.items())),
+        "skipped": sorted(entry.skipped),
+        "gaps": sorted(stored_gap(gap.message) for gap in entry.inventory.gaps),
+    }
+    yield "[[checkpoint]]"
+    yield from (f"{name} = {_toml(value)}" for name, value in fields.items() if value)
+    yield "variables = ["
+    variables = entry.inventory.variables
+    if entry.matching in (Matching.NAME, Matching.OBJECT):
+        variables = tuple(sorted(variables, key=lambda variable: variable.key))
+    for variable in variables:
+        yield f"  {_toml(_row(variable, entry.marks.get(variable.key, Marks())))},"
+    yield "]"
+
+
+def _row(variable: Variable, marks: Marks) -> dict[str, object]:
+    row: dict[str, object] = {"key": variable.key}
+    if variable.shape is not None:
+        row["shape"] = [_UNKNOWN_SIZE if dim.size is None else dim.size for dim in variable.shape]
+    optional = {
+        "dtype": variable.dtype,
+        "role": variable.role.value,
+        "uncertain": not variable.certain,
+        "layer": variable.layer,
+        "aliases": variable.aliases,
+        **marks._asdict(),
+    }
+    return row | {name: value for name, value in optional.items() if value}
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        names = (name if re.fullmatch(r"[a-z_]+", name) else _toml(name) for name in value)
+        pairs = map("{} = {}".format, names, map(_toml, value.values()))
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    # TOML spells strings, booleans and finite numbers as JSON does, but for one character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def says_the_same(a: bytes, b: bytes) -> bool:
+    """Whether two sound locks differ only in layout."""
+    return tomli.loads(a.decode("utf-8-sig")) == tomli.loads(b.decode("utf-8-sig"))
+
+
+def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
+    if data is None:
+        raise UsageError(f"{path} cannot be opened, is too large, or lies outside the project")
+    if has_conflict(data):
+        raise UsageError(
+            f"{path} has unresolved merge conflicts; keep one side, then run `tflint-ckpt lock`"
+        )
+    try:
+        document = tomli.loads(data.decode("utf-8-sig"))
+        version = _field(document, "version", int)
+        if version > VERSION:
+            raise UsageError(
+                f"{path} has format version {version}, which is newer than this tflint-ckpt "
+                f"reads ({VERSION}); upgrade tflint-ckpt"
+            )
+        if version < 1:
+            raise ValueError(f"there is no format version {version}")
+        if _END not in document:
+            raise ValueError(f"it is cut off, or has lost its last line, [{_END}]")
+        return tuple(_entry(table, path) for table in _items(document, "checkpoint", dict, []))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is damaged: {error}; restore it from version control, or delete it and run "
+            "`tflint-ckpt lock`"
+        ) from error
+
+
+def _entry(table: dict[str, Any], path: str) -> Entry:
+    rows = _items(table, "variables", dict)
+    gaps = tuple(Gap(Location(path), stored_gap(each)) for each in _items(table, "gaps", str, []))
+    if not (runs := _items(table, "runs", str)):
+        raise ValueError("`runs` is empty")
+    settings = _field(table, "settings", dict, {})
+    if not all(map(is_storable, settings.values())):
+        raise ValueError("`settings` has a value of the wrong type")
+    variables = tuple(map(_variable, rows))
+    marks = (Marks(*(_field(row, name, str, "") for name in Marks._fields)) for row in rows)
+    return Entry(
+        basis=Basis(_field(table, "basis", str)),
+        runs=tuple(runs),
+        checkpoint=without_credentials(_field(table, "name", str)),
+        matching=Matching(_field(table, "matching", str)),
+        inventory=Inventory(variables, gaps),
+        marks={variable.key: each for variable, each in zip(variables, marks, strict=True)},
+        settings=settings,
+        skipped=frozenset(_items(table, "skipped", str, [])),
+    )
+
+
+def _variable(row: dict[str, Any]) -> Variable:
+    sizes = _items(row, "shape", int) if "shape" in row else None
+    return Variable(
+        key=_field(row, "key", str),
+        shape=None if sizes is None else shape_of(None if n < 0 else n for n in sizes),
+        dtype=_field(row, "dtype", str, "") or None,
+        role=Role(_field(row, "role", str)),
+        certain=not _field(row, "uncertain", bool, False),
+        layer=_field(row, "layer", str, ""),
+        aliases=tuple(_items(row, "aliases", str, [])),
+    )
+
+
+def _field(table: dict[str, Any], name: str, kind: type[T], default: T | None = None) -> T:
+    value = table.get(name, default)
+    if not isinstance(value, kind):
+        raise ValueError(f"`{name}` is {'missing' if value is None else 'of the wrong type'}")
+    return value
+
+
+def _items(
+    table: dict[str, Any], name: str, kind: type[T], default: list[T] | None = None
+) -> list[T]:
+    return [_field({name: item}, name, kind) for item in _field(table, name, list, default)]
