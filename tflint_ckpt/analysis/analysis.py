@@ -1,11 +1,13 @@
 """One analysis of a project, from which all rules read."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 
 from tflint_ckpt.analysis.lock.checking import Guard, guards
+from tflint_ckpt.analysis.lock.sources import script_key
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -23,17 +25,40 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import Survey, survey
 from tflint_ckpt.restore.paths import skipping_guards
+from tflint_ckpt.syntax import Comment
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     project: Project
+    """For the commands. A rule reads only the other members."""
     runs: tuple[Run, ...]
     unreached: tuple[Run, ...]
     """For each file with code that no run reaches, that code under unknown arguments."""
     verdicts: tuple[Verdict, ...]
     readings: tuple[Reading, ...]
     guards: tuple[Guard, ...]
+    paths: tuple[str, ...]
+    """The project's files."""
+    unreadable: Mapping[str, Gap]
+    """Those of them that matter and could not be parsed."""
+    cutoffs: tuple[Gap, ...]
+    """The limits that kept runs from being discovered."""
+
+    @property
+    def name(self) -> str:
+        return self.project.root.name
+
+    def script_key(self, command: Command) -> str:
+        return script_key(self.project, command)
+
+    def comments(self, mention: re.Pattern[bytes]) -> list[Comment]:
+        """The comments in the files that hold `mention`, whether or not they use TensorFlow."""
+        project = self.project
+        read = (path for run in self.all_runs for path in run.inputs if path.endswith(".py"))
+        paths = sorted({*project.sources, *read})
+        modules = (project.module(path) for path in paths if mention.search(project.code(path)))
+        return [comment for module in modules if module for comment in module.comments]
 
     @property
     def all_runs(self) -> tuple[Run, ...]:
@@ -71,7 +96,21 @@ def analyse(project: Project) -> Analysis:
         judged += _out_of_reach(runs, unreached, {verdict.restore.location for verdict in judged})
     guarded = tuple(guards(runner, lock, by_version))
     project.memory.age()
-    return Analysis(project, tuple(runs), tuple(unreached), tuple(judged), by_version, guarded)
+    return Analysis(
+        project,
+        tuple(runs),
+        tuple(unreached),
+        tuple(judged),
+        by_version,
+        guarded,
+        project.paths,
+        {
+            path: Gap(error.location, error.message)
+            for path, error in project.unreadable.items()
+            if not project.third_party.owns(path)
+        },
+        () if project.runs else tuple(project.cutoffs),
+    )
 
 
 def find_runs(runner: Runner, files: Survey) -> list[Run]:

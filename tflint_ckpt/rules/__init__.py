@@ -61,7 +61,7 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
                 findings = _modules()[rule].check(analysis)
                 found += _eased(findings, analysis) if rule.lockable else findings
             except Exception as error:
-                survive(error, f"{analysis.project.root.name} for {rule.code}")
+                survive(error, f"{analysis.name} for {rule.code}")
                 applied.remove(rule)
     suppressions = suppressions_in(analysis, all_rules())
     if unused_suppression.RULE in rules:

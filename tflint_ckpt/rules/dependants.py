@@ -53,9 +53,7 @@ class Dependants:
         committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
         readers = [each.run for each in self.found if path in each.run.inputs]
         both = any(run.saves for run in readers) and any(run.restores for run in readers)
-        shared = (
-            committed and both and len(self.origins) == 1 and path in analysis.project.committed
-        )
+        shared = committed and both and len(self.origins) == 1 and path in analysis.paths
         runs = {each.run for each in self.found}
         harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
         return Severity.INFO if harmless else Severity.WARNING

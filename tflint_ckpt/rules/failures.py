@@ -6,7 +6,6 @@ from dataclasses import replace
 from operator import attrgetter
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.analysis.lock.sources import script_key
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import ADVICE, older_runs
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
@@ -60,7 +59,7 @@ def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str
         details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
         related=one_per_place(related),
         inputs=verdict.inputs,
-        source=script_key(analysis.project, verdict.run.command),
+        source=analysis.script_key(verdict.run.command),
         failures=failing_keys.of_difference(difference),
     )
 
@@ -97,7 +96,7 @@ def faults(
             details=[f"run: {run.label}", *caveat],
             related=[r for r in fault.diagnosis.related if r.location != fault.location],
             inputs=inputs,
-            source=script_key(analysis.project, run.command),
+            source=analysis.script_key(run.command),
             failures=failing_keys.of_fault(fault),
         )
 

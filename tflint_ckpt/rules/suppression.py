@@ -43,19 +43,13 @@ class Suppression(NamedTuple):
 
 
 def suppressions_in(analysis: Analysis, rules: Sequence[Rule]) -> list[Suppression]:
-    project = analysis.project
-    read = (path for run in analysis.all_runs for path in run.inputs if path.endswith(".py"))
-    # The analysis skips files without TensorFlow, where a stale comment may yet remain.
-    paths = sorted({*project.sources, *read})
-    modules = (project.module(path) for path in paths if _MENTION.search(project.code(path)))
     return [
         Suppression(
             comment.location,
             selector,
             frozenset(rule for rule in rules if selector is None or rule.answers_to(selector)),
         )
-        for module in filter(None, modules)
-        for comment in module.comments
+        for comment in analysis.comments(_MENTION)
         for selector in _selectors(comment.text)
     ]
 

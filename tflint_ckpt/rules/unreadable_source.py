@@ -40,9 +40,7 @@ RULE = Rule("CKP001", "unreadable-source", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for path, error in analysis.project.unreadable.items():
-        if analysis.project.third_party.owns(path):
-            continue
+    for path, error in analysis.unreadable.items():
         yield RULE.diagnostic(
             error.location,
             f"this file is not checked: {error.message}",

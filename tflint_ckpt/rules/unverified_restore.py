@@ -63,15 +63,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             f"the locked checkpoint {guard.entry.label} is not verified: {gap.message}",
             severity=Severity.WARNING,
             help="to accept that, delete its entry from the lock and run `tflint-ckpt lock`",
-            inputs=guard.inputs or analysis.project.paths,
+            inputs=guard.inputs or analysis.paths,
             subject=f"lock {guard.entry.label}",
         )
-    for gap in () if analysis.project.runs else analysis.project.cutoffs:
+    for gap in analysis.cutoffs:
         yield RULE.diagnostic(
             gap.location,
             f"some runs are not verified: {gap.message}",
             help="name the runs that matter, with --run or in the settings",
-            inputs=analysis.project.paths,
+            inputs=analysis.paths,
             subject=f"runs of {gap.location.path}",
         )
     for run in analysis.all_runs:
