@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from tflint_ckpt.core.version import __version__
+
 if TYPE_CHECKING:
     from tflint_ckpt.api import check, variables
     from tflint_ckpt.core.diagnostic import (
@@ -18,8 +20,6 @@ if TYPE_CHECKING:
     from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
     from tflint_ckpt.core.location import Location
     from tflint_ckpt.core.target import Target
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Cause",

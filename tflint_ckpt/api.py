@@ -32,10 +32,10 @@ def check(
     gives what was learned.
     """
     from tflint_ckpt.commands.check.projects import check_projects
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_projects
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
-    overrides = Overrides(
+    overrides = Options(
         runs=_several(runs),
         select=None if select is None else _several(select),
         ignore=_several(ignore),
@@ -44,7 +44,9 @@ def check(
         import_path=_several(import_path),
         checkpoint=checkpoint,
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
         no_cache=no_cache,
     )
     report, _ = check_projects(open_projects(_several(paths), overrides))
@@ -70,15 +72,17 @@ def variables(
         return file_listings(source)
 
     from tflint_ckpt.commands.variables import list_variables
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_project
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
-    overrides = Overrides(
+    overrides = Options(
         runs=[source],
         tensorflow_version=tensorflow_version,
         import_path=_several(import_path),
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
         no_cache=no_cache,
     )
     project = open_project(overrides=overrides)

@@ -7,8 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from tflint_ckpt.server.editor import Document, Editor
-from tflint_ckpt.server.projects import Failure, Projects
+from tflint_ckpt.commands.editing.sessions import Failure, Projects
 
 
 def seconds_for_edits(root: Path, paths: list[Path]) -> list[float]:
@@ -16,9 +15,9 @@ def seconds_for_edits(root: Path, paths: list[Path]) -> list[float]:
     texts = {path: path.read_text(encoding="utf-8", errors="replace") for path in paths}
 
     def check() -> float:
-        documents = {path: Document(path.as_uri(), 1, text) for path, text in texts.items()}
+        documents = {path: text.encode() for path, text in texts.items()}
         start = time.perf_counter()
-        outcomes = projects.check(Editor(documents, {root: root}, "utf-16"))
+        outcomes = projects.check(documents, [root])
         if isinstance(outcome := outcomes[paths[0]], Failure):
             raise SystemExit(outcome.message)
         return time.perf_counter() - start

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -12,9 +13,8 @@ from trees import write
 
 from tflint_ckpt.analysis import runner, workers
 from tflint_ckpt.analysis.analysis import analyse
-from tflint_ckpt.cli import main, progress
+from tflint_ckpt.cli import main
 from tflint_ckpt.commands.check.findings import check_project
-from tflint_ckpt.core.pace import Pace, pace
 from tflint_ckpt.discovery import project as projects
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.interpreter import limits
@@ -127,28 +127,21 @@ def test_the_output_depends_on_neither_workers_nor_the_hash_seed(root):
     assert len(shared.stderr) < len(alone.stderr) / 2
 
 
-def test_only_a_slow_stage_shows_progress(root, monkeypatch):
-    shown = []
-    token = pace.set(Pace(show=lambda *step: shown.append(step)))
-    try:
-        for warm_up, expected in ((float("inf"), []), (0, [1, 2, 3, 4, 5, 6])):
-            monkeypatch.setattr(workers, "WARM_UP", warm_up)
-            analyse(open_project())
-            assert [done for stage, done, _ in shown if stage == "Reading scripts"] == expected
-    finally:
-        pace.reset(token)
-
-
-@pytest.mark.parametrize("is_terminal", [True, False])
-def test_the_bar_is_drawn_on_a_terminal_and_then_erased(monkeypatch, is_terminal):
+@pytest.mark.parametrize(
+    ("is_terminal", "warm_up", "is_drawn"), [(True, 0, True), (False, 0, False), (True, 1e9, False)]
+)
+def test_a_slow_stage_shows_progress_on_a_terminal(
+    root, monkeypatch, is_terminal, warm_up, is_drawn
+):
     stream = io.StringIO()
     stream.isatty = lambda: is_terminal
     monkeypatch.setattr(sys, "stderr", stream)
     monkeypatch.setenv("TERM", "xterm")
-    for done in (1, 3):
-        progress.full_pace().show("Reading", done, 3)
-    bar = f"Reading [{'#' * 10:30}] 1/3"
-    assert stream.getvalue() == (f"\r{bar}\r{' ' * len(bar)}\r" if is_terminal else "")
+    monkeypatch.setattr(workers, "WARM_UP", warm_up)
+    main(["--no-cache"], standalone_mode=False)
+    steps = re.findall(r"Reading scripts +\[.*?\] +(\d)/6", stream.getvalue())
+    assert "".join(steps) == ("0123456" if is_drawn else "")
+    assert is_drawn or not stream.getvalue()
 
 
 def test_a_discovered_run_has_a_smaller_budget_than_a_named_one(tmp_path, monkeypatch):

@@ -6,14 +6,14 @@ from trees import write
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.overrides import Overrides
 
 
 def run(root: Path, text: str) -> Command:
     write(root, {"train.py": "", "pkg/infer.py": ""})
-    return open_project(overrides=Overrides(runs=[text]), cwd=root).runs[0]
+    return open_project(overrides=Options(runs=[text]), cwd=root).runs[0]
 
 
 @pytest.mark.parametrize(
@@ -60,4 +60,4 @@ def test_mistakes(tmp_path: Path, text: str, message: str) -> None:
 def test_a_run_from_outside_the_project_is_refused(tmp_path: Path) -> None:
     write(tmp_path, {"app/train.py": "", "home/x": ""})
     with pytest.raises(UsageError, match="outside the project"):
-        open_project(["../app"], Overrides(runs=["../app/train.py"]), tmp_path / "home")
+        open_project(["../app"], Options(runs=["../app/train.py"]), tmp_path / "home")

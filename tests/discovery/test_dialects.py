@@ -7,9 +7,9 @@ from trees import write
 
 from tflint_ckpt.commands.variables import list_variables
 from tflint_ckpt.core.inventory import Inventory
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.overrides import Overrides
 
 HALVES = """
 import math
@@ -19,7 +19,7 @@ tf.get_variable("w", [int(math.ceil(7 / 2))])
 
 
 def inventory(root: Path, run: str, files: dict[str, str]) -> Inventory:
-    project = open_project(overrides=Overrides(runs=[run]), cwd=write(root, files))
+    project = open_project(overrides=Options(runs=[run]), cwd=write(root, files))
     return list_variables(project, project.runs[0])[0].inventory
 
 

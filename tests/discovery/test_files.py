@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from trees import write
 
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.files import MAX_FILE_SIZE, DiskFiles
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.overrides import Overrides
 
 
 def test_nothing_outside_the_root_is_read_unless_allowed(tmp_path: Path) -> None:
@@ -57,5 +57,5 @@ def test_a_gitignore_may_list_what_to_keep(tmp_path: Path) -> None:
 
 def test_naming_a_path_beats_gitignore_but_not_exclude(tmp_path: Path) -> None:
     write(tmp_path, {".gitignore": "out/\nb.py", "out/a.py": "", "b.py": "", "old/c.py": ""})
-    project = open_project(["out", "b.py", "old/c.py"], Overrides(exclude=["old"]), tmp_path)
+    project = open_project(["out", "b.py", "old/c.py"], Options(exclude=["old"]), tmp_path)
     assert project.sources == ("b.py", "out/a.py")

@@ -4,8 +4,8 @@ import pytest
 from trees import write
 
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.overrides import Overrides
 from tflint_ckpt.discovery.settings import RunSettings, Settings, read_settings
 
 
@@ -93,7 +93,7 @@ def test_the_command_line_overrides_from_the_current_folder(tmp_path: Path) -> N
     settings = 'ignore = ["CKP101"]\nexclude = ["a.py"]\nruns.a.command = "a.py"'
     files = dict.fromkeys(["a.py", "src/b.py", "src/lib/c.py", "src/old/d.py"], "")
     write(tmp_path, {"tflint-ckpt.toml": settings, **files})
-    overrides = Overrides(runs=["b.py"], select=["CKP1"], exclude=["./old"], import_path=["lib"])
+    overrides = Options(runs=["b.py"], select=["CKP1"], exclude=["./old"], import_path=["lib"])
     project = open_project(overrides=overrides, cwd=tmp_path / "src")
     assert [(run.cwd, run.script) for run in project.runs] == [("src", "b.py")]
     assert (project.settings.select, project.settings.ignore) == (("CKP1",), ())

@@ -6,22 +6,22 @@ import pytest
 from editors import BROKEN_MODEL, PROJECT
 from trees import write
 
+from tflint_ckpt.commands.editing import sessions
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
-from tflint_ckpt.server import projects
-from tflint_ckpt.server.editor import Document, Editor
+from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.places import Places
 
 
 @pytest.fixture
 def check(tmp_path):
-    root, kept = write(tmp_path.resolve(), PROJECT), projects.Projects()
+    root, kept = write(tmp_path.resolve(), PROJECT), sessions.Projects()
 
     def check(text, **others):
         texts = {"model": text, **others}
-        documents = {root / f"{name}.py": Document("", 1, each) for name, each in texts.items()}
-        return kept.check(Editor(documents, {}, "utf-16"))[root / "model.py"]
+        documents = {root / f"{name}.py": each.encode() for name, each in texts.items()}
+        return kept.check(documents, [])[root / "model.py"]
 
     return check
 
@@ -79,6 +79,6 @@ def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
 
 def test_a_crash_becomes_a_message(check, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(projects, "analyse", lambda project: 1 / 0)
+        patch.setattr(sessions, "analyse", lambda project: 1 / 0)
         assert "internal error" in check("").message
     assert [finding.code for finding in check(BROKEN_MODEL).findings] == ["CKP202"]

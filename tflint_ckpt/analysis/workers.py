@@ -16,7 +16,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import Any, TypeVar
 
 from tflint_ckpt.cache.runs import Memory, Recollection
-from tflint_ckpt.core.pace import pace
+from tflint_ckpt.core.host import host
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -34,18 +34,19 @@ _assignment: tuple[Memory, Callable[[Any], object], Sequence[Any]]
 
 def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S]) -> list[T]:
     """`job` of each subject. Neighbours should share their files, as those in one folder do."""
-    (cores, show), total = pace.get(), len(subjects)
+    (cores, progress_bar), total = host.get(), len(subjects)
     start, results = time.process_time(), list[T]()
-    is_slow, interprets, ahead = False, False, None
+    is_slow, interprets, ahead, bar = False, False, None, None
     memory.take_news()
     with ExitStack() as stack:
         for done, subject in enumerate(subjects):
             spent = time.process_time() - start
             if not is_slow and done and spent >= WARM_UP:
                 is_slow = True
-                stack.callback(show, stage, total, total)
+                if progress_bar:
+                    bar = stack.enter_context(progress_bar(stage, total))
+                    bar.update(done)
             if is_slow:
-                show(stage, done, total)
                 # Interpreting is all that a worker can spare us.
                 interprets |= bool(memory.take_news())
                 left = total - done
@@ -56,6 +57,8 @@ def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S
             if ahead:
                 next(ahead, None)
             results.append(job(subject))
+            if bar:
+                bar.update(1)
     return results
 
 

@@ -10,13 +10,13 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import tflint_ckpt
 from tflint_ckpt.cache.observed import StrPath, digest, stamp
+from tflint_ckpt.core.version import __version__
 
 MAX_AGE = 30 * 86_400
 MAX_SIZE = 512 * 2**20
 
-_PACKAGE = os.path.dirname(tflint_ckpt.__file__)
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _SYSTEM_FOLDERS = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}
 _PRUNING_INTERVAL = 86_400
 _PRUNING_MARK = "pruned"
@@ -120,7 +120,7 @@ def _program() -> bytes:
     for path in (*sites, *_own_files()):
         with suppress(OSError):
             stamps.append((path, stamp(os.stat(path))))
-    return digest(ascii((tflint_ckpt.__version__, sys.version, sorted(stamps))).encode())
+    return digest(ascii((__version__, sys.version, sorted(stamps))).encode())
 
 
 def _own_files() -> Iterator[str]:

@@ -2,16 +2,17 @@
 
 import gc
 import logging
+import os
+import sys
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tflint_ckpt import __version__
 from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import Notes, complain
 from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.lock import lock
-from tflint_ckpt.cli.progress import full_pace
 from tflint_ckpt.cli.remap import remap
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.server import server
@@ -19,7 +20,8 @@ from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.pace import pace
+from tflint_ckpt.core.host import Host, ProgressBar, host
+from tflint_ckpt.core.version import __version__
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -81,5 +83,11 @@ def main() -> None:
     """
     # What a run allocates stays alive until it ends, so frequent collections are wasted.
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    before = pace.set(full_pace())
-    click.get_current_context().call_on_close(lambda: pace.reset(before))
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
+    can_draw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    before = host.set(Host(cores, _progress_bar if can_draw else None))
+    click.get_current_context().call_on_close(lambda: host.reset(before))
+
+
+def _progress_bar(label: str, length: int) -> AbstractContextManager[ProgressBar]:
+    return click.progressbar(length=length, label=label, show_pos=True, file=sys.stderr)

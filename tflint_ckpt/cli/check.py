@@ -97,8 +97,8 @@ def check(
     concern the PATH are shown. PATH defaults to the current folder.
     """
     from tflint_ckpt.commands.check.projects import update_baselines
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_projects
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")
@@ -108,7 +108,7 @@ def check(
         raise UsageError("--diff changes nothing, so it cannot go with --update-baseline")
     if stdin_filename is not None:
         stdin.refuse(unsafe_fixes=unsafe_fixes, trace=trace, update_baseline=update_baseline)
-    overrides = Overrides(
+    overrides = Options(
         runs=runs,
         select=_split(select) or None,
         ignore=_split(ignore),
@@ -119,7 +119,9 @@ def check(
         checkpoint=checkpoint,
         baseline=baseline,
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
     )
     if stdin_filename is None:
         projects = open_projects(paths, overrides)

@@ -38,14 +38,16 @@ def diff(
     or a graph file.
     """
     from tflint_ckpt.commands.diff import diff_sources
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
+    from tflint_ckpt.core.options import Options
 
-    overrides = Overrides(
+    overrides = Options(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
         no_cache=no_cache,
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
     )
     console.only_prints()
     comparison, report, project = diff_sources(saved, restored, overrides)

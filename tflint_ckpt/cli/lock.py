@@ -33,10 +33,10 @@ def lock(
     again to accept such an edit. PATH lies in the project, and defaults to the current folder.
     """
     from tflint_ckpt.commands.lock.command import lock_project
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_project
-    from tflint_ckpt.discovery.overrides import Overrides
 
-    overrides = Overrides(
+    overrides = Options(
         runs=runs,
         tensorflow_version=tensorflow_version,
         import_path=import_path,

@@ -52,7 +52,7 @@ def remap(
     as "predict.py --units=64", or a checkpoint or graph file with the keys that are wanted.
     """
     from tflint_ckpt.commands.diff import plan_remap
-    from tflint_ckpt.discovery.overrides import Overrides
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.repair.remap.output import output_prefix
     from tflint_ckpt.repair.remap.plan import Unfit
     from tflint_ckpt.repair.remap.summary import summary
@@ -60,7 +60,7 @@ def remap(
     from tflint_ckpt.trace.environments import find_python
 
     interpreter = find_python(python)
-    overrides = Overrides(
+    overrides = Options(
         tensorflow_version=tensorflow_version, import_path=import_path, no_cache=no_cache
     )
     try:

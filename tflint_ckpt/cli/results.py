@@ -54,7 +54,7 @@ def rendered(report: Report, projects: Sequence[Project], output_format: str, pe
 
 def _for_a_forge(report: Report, projects: Sequence[Project], output_format: str) -> str:
     """A forge finds files from the top of the repository, wherever the job runs."""
-    from tflint_ckpt import __version__
+    from tflint_ckpt.core.version import __version__
     from tflint_ckpt.discovery.files import is_within, relative_path
     from tflint_ckpt.report import github, gitlab, sarif
     from tflint_ckpt.report.paths import respell_report

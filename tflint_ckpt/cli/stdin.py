@@ -13,7 +13,7 @@ from tflint_ckpt.cli import options
 from tflint_ckpt.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from tflint_ckpt.discovery.overrides import Overrides
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.project import Project
 
 option = options.single(
@@ -29,7 +29,7 @@ def refuse(**flags: bool) -> None:
         raise UsageError(f"--{name.replace('_', '-')} needs the files on disk, not standard input")
 
 
-def read(name: str, paths: Sequence[str], overrides: Overrides) -> Project:
+def read(name: str, paths: Sequence[str], overrides: Options) -> Project:
     from tflint_ckpt.discovery.buffers import open_buffer
 
     if set(paths) - {"-"}:

@@ -50,10 +50,10 @@ def why(
         )
 
     from tflint_ckpt.commands.why.command import explain_log
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_project
-    from tflint_ckpt.discovery.overrides import Overrides
 
-    overrides = Overrides(
+    overrides = Options(
         runs=runs,
         checkpoint=checkpoint,
         tensorflow_version=tensorflow_version,

@@ -22,12 +22,12 @@ from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.named_files import is_file_source, is_lock, open_lock, open_named
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.overrides import Overrides
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.keymap import read_maps
 from tflint_ckpt.repair.remap.advice import advise_diff
@@ -36,7 +36,7 @@ from tflint_ckpt.report.paths import respell_report
 
 
 def diff_sources(
-    saved: str, restored: str, overrides: Overrides
+    saved: str, restored: str, overrides: Options
 ) -> tuple[Comparison, Report, Project | None]:
     """The project is None between two files, which need none."""
     pair, runs, runner = _sides(saved, restored, overrides)
@@ -57,7 +57,7 @@ def diff_sources(
 
 
 def plan_remap(
-    saved: str, restored: str, key_map: str | None, overrides: Overrides
+    saved: str, restored: str, key_map: str | None, overrides: Options
 ) -> tuple[str, str, Plan]:
     """The checkpoint's prefix, what it is made to fit, and how."""
     if not is_file_source(saved) or is_lock(saved):
@@ -71,7 +71,7 @@ def plan_remap(
 
 
 def _sides(
-    saved: str, restored: str, overrides: Overrides
+    saved: str, restored: str, overrides: Options
 ) -> tuple[tuple[Side, Side], list[Run], Runner | None]:
     commands = [source for source in (saved, restored) if not is_file_source(source)]
     project = open_project(overrides=replace(overrides, runs=commands)) if commands else None

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from tflint_ckpt import __version__
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.version import __version__
 
 INTERNAL_ERROR = "tflint-ckpt had an internal error"
 

@@ -13,13 +13,14 @@ from tflint_ckpt.cache.store import store_outside
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.discovery.command_lines import join, parse_command, python_path, require_script
 from tflint_ckpt.discovery.files import DiskFiles, is_within, relative_path
 from tflint_ckpt.discovery.installation import is_site, site_folders
 from tflint_ckpt.discovery.named_files import open_named
-from tflint_ckpt.discovery.overrides import Overrides, overridden
+from tflint_ckpt.discovery.overrides import overridden, trace_options
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.discovery.roots import find_root, nested_projects
@@ -29,7 +30,7 @@ from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.trace.environments import tensorflow_in
 
 
-def open_projects(paths: Iterable[StrPath], overrides: Overrides) -> list[Project]:
+def open_projects(paths: Iterable[StrPath], overrides: Options) -> list[Project]:
     """The project of each path, and every project inside a folder among them."""
     if overrides.runs:
         return [open_project(paths, overrides)]
@@ -74,17 +75,17 @@ def _holder(baseline: Path, projects: Sequence[Project]) -> Project:
 
 
 def open_project(
-    paths: Iterable[StrPath] = (), overrides: Overrides | None = None, cwd: Path | None = None
+    paths: Iterable[StrPath] = (), overrides: Options | None = None, cwd: Path | None = None
 ) -> Project:
     """The one project that holds all of `paths`, which default to the current folder."""
-    overrides = overrides or Overrides()
+    overrides = overrides or Options()
     cwd = (cwd or Path.cwd()).resolve()
     located = [_locate(path, cwd) for path in paths] or [cwd]
     root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
     return _open(root, located, overrides, cwd)
 
 
-def _open(root: Path, located: Sequence[Path], overrides: Overrides, cwd: Path) -> Project:
+def _open(root: Path, located: Sequence[Path], overrides: Options, cwd: Path) -> Project:
     if overrides.trace or overrides.python is not None:
         # Both depend on a whole Python environment, and on how it is found.
         observed.unrepeatable()
@@ -123,7 +124,7 @@ def _open(root: Path, located: Sequence[Path], overrides: Overrides, cwd: Path) 
         paths=walked,
         requested=requested,
         checkpoint=checkpoint,
-        trace=overrides.trace,
+        trace=trace_options(overrides),
         third_party=third_party,
         store=None if overrides.no_cache else store_outside([root]),
         run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
@@ -131,7 +132,7 @@ def _open(root: Path, located: Sequence[Path], overrides: Overrides, cwd: Path) 
 
 
 def _third_party(
-    import_paths: Sequence[str], overrides: Overrides, root: Path, cwd: Path
+    import_paths: Sequence[str], overrides: Options, root: Path, cwd: Path
 ) -> ThirdParty:
     def spelled(path: str) -> str:
         """As the interpreter has it, which is absolute outside the root."""

@@ -1,12 +1,10 @@
 """What the command line changes in the settings."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tflint_ckpt.cache.observed import StrPath
-from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.files import is_within, relative_path
 from tflint_ckpt.discovery.settings import Settings
 
@@ -20,36 +18,13 @@ class TraceOptions:
     unconfined: bool = False
 
 
-def trace_options(
-    trace: bool, python: StrPath | None, timeout: float | None, unconfined: bool
-) -> TraceOptions | None:
-    if trace:
-        return TraceOptions(None if python is None else os.fspath(python), timeout, unconfined)
-    if timeout is not None:
-        raise UsageError("--trace-timeout applies only with --trace")
-    if unconfined:
-        raise UsageError("--trace-unconfined applies only with --trace")
-    return None
+def trace_options(options: Options) -> TraceOptions | None:
+    python = None if options.python is None else os.fspath(options.python)
+    timeout, unconfined = options.trace_timeout, options.trace_unconfined
+    return TraceOptions(python, timeout, unconfined) if options.trace else None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """Its paths start at the current folder."""
-
-    runs: Sequence[str] = ()
-    select: Sequence[str] | None = None
-    ignore: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    tensorflow_version: str | None = None
-    import_path: Sequence[StrPath] = ()
-    python: StrPath | None = None
-    checkpoint: StrPath | None = None
-    baseline: StrPath | None = None
-    no_cache: bool = False
-    trace: TraceOptions | None = None
-
-
-def overridden(settings: Settings, overrides: Overrides, root: Path, cwd: Path) -> Settings:
+def overridden(settings: Settings, overrides: Options, root: Path, cwd: Path) -> Settings:
     if overrides.select is not None:
         # Asking for a rule must show it, even if the settings ignore it.
         settings = replace(settings, select=tuple(overrides.select), ignore=())

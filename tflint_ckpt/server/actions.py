@@ -7,6 +7,7 @@ from typing import Any
 
 from lsprotocol import types
 
+from tflint_ckpt.commands.editing.sessions import Check
 from tflint_ckpt.commands.fix import FIXABLE
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.fix import Edit
@@ -17,7 +18,6 @@ from tflint_ckpt.repair.proposals import proposals
 from tflint_ckpt.rules import unused_suppression
 from tflint_ckpt.server.diagnostics import NAME, diagnostic
 from tflint_ckpt.server.places import Places
-from tflint_ckpt.server.projects import Check
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{NAME}"

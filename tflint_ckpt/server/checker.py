@@ -14,12 +14,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 from pygls.lsp.server import LanguageServer
 
+from tflint_ckpt.commands.editing.sessions import Check, Failure, Outcomes, Projects
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME, publications
 from tflint_ckpt.server.editor import Editor, path_of
 from tflint_ckpt.server.places import Places
-from tflint_ckpt.server.projects import Check, Failure, Outcomes, Projects
 
 T = TypeVar("T")
 
@@ -90,7 +90,9 @@ class Checker:
         editor, last = Editor.of(self._server.workspace), None
         while True:
             started = time.monotonic()
-            outcomes = await self._work(partial(self._projects.check, editor))
+            outcomes = await self._work(
+                partial(self._projects.check, editor.contents, editor.folders)
+            )
             if outcomes == last:
                 # Looking at a huge project, or a slow disk, may take a tenth of the time.
                 await asyncio.sleep(min(9 * (time.monotonic() - started), _LONGEST_REST))

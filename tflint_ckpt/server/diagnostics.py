@@ -5,16 +5,17 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from tflint_ckpt import __version__, rules
+from tflint_ckpt import rules
 from tflint_ckpt.cache.store import cache_folder
+from tflint_ckpt.commands.editing.sessions import Check, Failure, Outcomes
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.version import __version__
 from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.report.text import prose, with_cell
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.places import TOP, Places
-from tflint_ckpt.server.projects import Check, Failure, Outcomes
 
 NAME = "tflint-ckpt"
 

@@ -50,13 +50,14 @@ class Editor:
         }
         return cls(documents, folders, workspace.position_encoding or "utf-16")
 
-    def folder_of(self, path: Path) -> Path | None:
-        return next(filter(path.is_relative_to, self.folders), None)
+    @property
+    def contents(self) -> dict[Path, bytes]:
+        return {path: document.data for path, document in self.documents.items()}
 
     def uri(self, path: Path) -> str:
         if document := self.documents.get(path):
             return document.uri
-        if folder := self.folder_of(path):
+        if folder := next(filter(path.is_relative_to, self.folders), None):
             path = self.folders[folder] / path.relative_to(folder)
         return path.as_uri()
 

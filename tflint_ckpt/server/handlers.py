@@ -6,13 +6,13 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 from pygls.lsp.server import LanguageServer
 
-from tflint_ckpt import __version__
+from tflint_ckpt.commands.editing.hover import describe
+from tflint_ckpt.commands.editing.sessions import Check
+from tflint_ckpt.core.version import __version__
 from tflint_ckpt.server import actions
 from tflint_ckpt.server.checker import TYPING_PAUSE, Checker
 from tflint_ckpt.server.diagnostics import NAME
-from tflint_ckpt.server.hover import describe
 from tflint_ckpt.server.places import Places
-from tflint_ckpt.server.projects import Check
 
 
 class Server(LanguageServer):

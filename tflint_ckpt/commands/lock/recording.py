@@ -17,7 +17,7 @@ from tflint_ckpt.analysis.lock.sources import (
 )
 from tflint_ckpt.analysis.obstacles import damaged_inputs
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.commands.lock.keeping import obstacle
+from tflint_ckpt.commands.lock.obstacles import obstacle
 from tflint_ckpt.commands.lock.redacting import without_secrets
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError

@@ -5,7 +5,7 @@ from pathlib import Path
 from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import analyse
 from tflint_ckpt.commands.paths import from_current_folder
-from tflint_ckpt.commands.why.inquiry import explain
+from tflint_ckpt.commands.why.explanation import explain
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project

@@ -6,7 +6,7 @@ from itertools import islice
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.commands.why.sightings import Sighting
+from tflint_ckpt.commands.why.candidates import Sighting
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Setting

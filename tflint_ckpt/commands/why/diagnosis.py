@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.commands.why.experiments import Experiments
-from tflint_ckpt.commands.why.sightings import Sighting
+from tflint_ckpt.commands.why.candidates import Sighting
+from tflint_ckpt.commands.why.setting_search import Experiments
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location

@@ -1,6 +1,6 @@
 """The projects of the open documents, each analysed again only when its inputs have changed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tflint_ckpt.analysis.analysis import Analysis, analyse
 from tflint_ckpt.cache.runs import Memory
 from tflint_ckpt.commands.check.findings import findings
+from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
@@ -19,8 +20,6 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import target_from_requirements
 from tflint_ckpt.discovery.roots import find_root
 from tflint_ckpt.rules import unreadable_source
-from tflint_ckpt.server.editor import Editor
-from tflint_ckpt.server.watching import Watch, WatchedFiles
 from tflint_ckpt.syntax import ParsedFile
 
 
@@ -52,17 +51,18 @@ Outcomes = Mapping[Path, Check | Failure]
 class Projects:
     _by_root: dict[Path, "_Session"] = field(default_factory=dict)
 
-    def check(self, editor: Editor) -> Outcomes:
-        """It costs little when nothing has changed."""
+    def check(self, documents: Mapping[Path, bytes], folders: Collection[Path]) -> Outcomes:
+        """`folders` are the workspace's, innermost first. It costs little when nothing changed."""
         outcomes: dict[Path, Check | Failure] = {}
         roots = {}
-        for path in editor.documents:
+        for path in documents:
+            folder = next(filter(path.is_relative_to, folders), path.parent)
             try:
-                roots[path] = find_root(path.parent) or editor.folder_of(path) or path.parent
+                roots[path] = find_root(path.parent) or folder
             except Exception as error:
                 outcomes[path] = Failure.of(error)
         self._by_root = {root: self._by_root.get(root) or _Session(root) for root in roots.values()}
-        by_root = {root: session.check(editor) for root, session in self._by_root.items()}
+        by_root = {root: session.check(documents) for root, session in self._by_root.items()}
         return outcomes | {path: by_root[root] for path, root in roots.items()}
 
 
@@ -78,10 +78,10 @@ class _Session:
         self._parsed: dict[str, ParsedFile] = {}
         self._outcome: Check | Failure | None = None
 
-    def check(self, editor: Editor) -> Check | Failure:
+    def check(self, documents: Mapping[Path, bytes]) -> Check | Failure:
         buffers = {
-            relative_path(path, self._root): document.data
-            for path, document in editor.documents.items()
+            relative_path(path, self._root): data
+            for path, data in documents.items()
             if path.is_relative_to(self._root)
         }
         if changed := self._watch.take_changed():

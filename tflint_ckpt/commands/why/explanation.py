@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.commands.why.leads import lead
-from tflint_ckpt.commands.why.sightings import best_sighting, likelihood, project_frames
+from tflint_ckpt.commands.why.candidates import best_sighting, likelihood, project_frames
+from tflint_ckpt.commands.why.diagnosis import lead
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location

@@ -1,0 +1,1 @@
+"""What an editor asks for while files are being typed: findings, hover text and quick fixes."""
