@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import tflint_ckpt
 from tflint_ckpt.cli import main
 from tflint_ckpt.discovery import settings
-from tflint_ckpt.restore.log import parse_log
+from tflint_ckpt.restore.errors.log import parse_log
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"

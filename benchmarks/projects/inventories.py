@@ -16,8 +16,8 @@ from tflint_ckpt.core.events import Matching, Restore, Save, Transfer
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.core.text import same_checkpoint
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.match import Loader, compare
+from tflint_ckpt.restore.matching.difference import Loader, compare
+from tflint_ckpt.restore.matching.layouts import reads
 
 
 class Score(TypedDict):

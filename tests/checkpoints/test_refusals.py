@@ -26,7 +26,7 @@ from checkpoints.samples import (
 )
 
 from tflint_ckpt.checkpoints import looks_like_checkpoint, open_checkpoint
-from tflint_ckpt.checkpoints.table import Table
+from tflint_ckpt.checkpoints.sstable import SSTable
 from tflint_ckpt.core.errors import UsageError
 
 FUZZ_SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
@@ -147,7 +147,7 @@ def test_a_damaged_file_lists_or_is_refused(tmp_path: Path, fixture: str, rounds
         rng = random.Random(seed)
         if is_table and seed % 2:
             # Damage behind a valid checksum reaches the code that the checksum shields.
-            path.write_bytes(table(mutated(block(Table(io.BytesIO(original))), rng)))
+            path.write_bytes(table(mutated(block(SSTable(io.BytesIO(original))), rng)))
         else:
             path.write_bytes(mutated(original, rng))
         try:

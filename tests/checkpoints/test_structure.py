@@ -7,8 +7,8 @@ import h5py
 import pytest
 
 from tflint_ckpt.checkpoints import open_checkpoint, read_exact
-from tflint_ckpt.checkpoints.messages import parse_text
 from tflint_ckpt.checkpoints.object_graph import with_paths
+from tflint_ckpt.checkpoints.protos import parse_text
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.checkpoint import Format
 from tflint_ckpt.core.inventory import Role

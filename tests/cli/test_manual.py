@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tflint_ckpt.rules import all_rules
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.rule import Rule
 
 GENERATOR = Path(__file__).parents[2] / "scripts" / "generate_rules_page.py"
 

@@ -15,8 +15,8 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import without_credentials
-from tflint_ckpt.report.frame import code_frame
-from tflint_ckpt.report.terminal import Pen, Style
+from tflint_ckpt.report.code_frame import code_frame
+from tflint_ckpt.report.terminal import Style, Styler
 
 SECRET = "hf_Zq81xKw"
 MODEL = """\
@@ -269,7 +269,7 @@ def test_advice_spells_a_list_as_its_parser_takes_it():
 
 def test_a_frame_leaves_out_the_arguments_of_a_shell_escape():
     lines = ["if big:", f"    !python a.py --token={SECRET}", f"    get('s3://{SECRET}@b/m')"]
-    frame = "".join(code_frame(Location("a.ipynb", 1, 1, 3, 9), lines, Pen(), Style.RED))
+    frame = "".join(code_frame(Location("a.ipynb", 1, 1, 3, 9), lines, Styler(), Style.RED))
     assert "!python" in frame and "s3://*" in frame and SECRET not in frame
 
 

@@ -19,10 +19,10 @@ from tflint_ckpt import (
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.report import text
-from tflint_ckpt.report.frame import code_frame
+from tflint_ckpt.report.code_frame import code_frame
 from tflint_ckpt.report.json import listings_json, report_json
 from tflint_ckpt.report.listing import tables
-from tflint_ckpt.report.terminal import Pen, Style
+from tflint_ckpt.report.terminal import Style, Styler
 
 RESTORE = Location("infer.py", 2, 5, 2, 30)
 GAP = Gap(Location.point("net.py", 7), "lost track")
@@ -62,11 +62,11 @@ def source(path: str, cell: int | None) -> list[str]:
 
 
 def frame(span: Location, *lines: str) -> list[str]:
-    return list(code_frame(span, lines, Pen(), Style.RED))
+    return list(code_frame(span, lines, Styler(), Style.RED))
 
 
 def test_text() -> None:
-    assert text.full(REPORT, source, Pen()).splitlines() == [
+    assert text.full(REPORT, source, Styler()).splitlines() == [
         "error[CKP202] shape-mismatch: 1 variable will not fit",
         "  --> infer.py:2:5",
         "  2 |     saver.restore(sess, ckpt)",
@@ -85,7 +85,7 @@ def test_text() -> None:
 
 
 def test_concise() -> None:
-    assert text.concise(REPORT, Pen()) == "infer.py:2:5: CKP202 error: 1 variable will not fit\n"
+    assert text.concise(REPORT, Styler()) == "infer.py:2:5: CKP202 error: 1 variable will not fit\n"
 
 
 def test_control_characters_stay_text() -> None:
@@ -94,7 +94,7 @@ def test_control_characters_stay_text() -> None:
         FAILURE, message=odd, help=odd, reason=odd, details=(odd,), location=Location(f"{odd}.py")
     )
     report = replace(REPORT, diagnostics=(diagnostic,))
-    output = text.full(report, lambda path, cell: [odd], Pen()) + text.concise(report, Pen())
+    output = text.full(report, lambda path, cell: [odd], Styler()) + text.concise(report, Styler())
     assert output.count(r"a\x1b[2J\n\u202e\udc80") == 8
     assert output.replace("\n", "").isprintable()
     assert json.loads(report_json(report).encode("ascii"))["diagnostics"][0]["message"] == odd
@@ -146,7 +146,7 @@ def test_report_json() -> None:
 
 
 def test_listing_text() -> None:
-    assert tables([LISTING], Pen()).splitlines() == [
+    assert tables([LISTING], Styler()).splitlines() == [
         "save at train.py:9 in `train.py`: 2 variables",
         "  b*  [...]   ?          (uncertain)",
         "  w   [?,10]  float32",

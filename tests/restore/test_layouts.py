@@ -5,7 +5,7 @@ import pytest
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.shape import Dim, sizes_of
-from tflint_ckpt.restore.layouts import LAYOUTS
+from tflint_ckpt.restore.matching.layouts import LAYOUTS
 
 
 def recurrent(gates, bias):

@@ -4,9 +4,9 @@ from collections.abc import Callable
 import pytest
 
 from tflint_ckpt import rules
-from tflint_ckpt.restore.log import Complaint, parse_log
-from tflint_ckpt.restore.log_text import Frame, decode
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.errors.log import LoggedError, parse_log
+from tflint_ckpt.restore.errors.log_text import TracebackLine, decode
+from tflint_ckpt.restore.errors.symptoms import Symptom
 
 TRACEBACK = """\
 Traceback (most recent call last):
@@ -69,7 +69,7 @@ MESSAGES = {
 
 
 def gist(log: str) -> list[str]:
-    def words(each: Complaint) -> tuple[str, ...]:
+    def words(each: LoggedError) -> tuple[str, ...]:
         subject = each.key or each.layer or next(iter(each.paths), "")
         return each.meaning.symptom.code[3:], subject, each.wanted, each.saved
 
@@ -111,7 +111,7 @@ def test_mangling_changes_nothing(seed: int) -> None:
             log = mangle(log, rng) if rng.random() < 0.5 else log
         log = decode(log.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
         assert gist(log) == [expected], log
-        assert parse_log(log).frames == (Frame("/home/me/myproject/infer.py", 30),), log
+        assert parse_log(log).frames == (TracebackLine("/home/me/myproject/infer.py", 30),), log
 
 
 def test_a_key_that_ends_a_line_may_stop_there_or_go_on() -> None:

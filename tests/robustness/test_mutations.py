@@ -12,7 +12,7 @@ from trees import write
 
 import tflint_ckpt
 from tflint_ckpt import syntax
-from tflint_ckpt.restore.log import parse_log
+from tflint_ckpt.restore.errors.log import parse_log
 
 pytestmark = pytest.mark.filterwarnings("ignore::SyntaxWarning", "ignore::DeprecationWarning")
 

@@ -24,7 +24,7 @@ from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import Survey, survey
-from tflint_ckpt.restore.paths import skipping_guards
+from tflint_ckpt.restore.faults.paths import skipping_guards
 from tflint_ckpt.syntax import Comment
 
 

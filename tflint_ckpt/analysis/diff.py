@@ -8,20 +8,20 @@ from itertools import chain
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import documented_runs
 from tflint_ckpt.analysis.sides import Side, restoring_side
-from tflint_ckpt.core.comparison import Comparison, Entry, Fit
+from tflint_ckpt.core.comparison import ComparedKey, Comparison, Fit
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, RestoreResult, Severity, Status
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Overrides
-from tflint_ckpt.restore.diagnose import diagnose
-from tflint_ckpt.restore.evidence import Diagnosis, Evidence
-from tflint_ckpt.restore.faults import Fault
-from tflint_ckpt.restore.gaps import gaps_by_kind
-from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.match import Difference, Loader, compare
-from tflint_ckpt.restore.refusals import surplus
-from tflint_ckpt.restore.search import Reinterpret
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.causes.diagnose import diagnose
+from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.causes.settings_search import Reinterpret
+from tflint_ckpt.restore.errors.symptoms import Symptom
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.faults.refusals import surplus
+from tflint_ckpt.restore.matching.difference import Difference, Loader, compare
+from tflint_ckpt.restore.matching.gaps import gaps_by_kind
+from tflint_ckpt.restore.matching.layouts import reads
 from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
 
 _PREDICATES = {
@@ -36,7 +36,7 @@ def diff(
 ) -> tuple[Comparison, RestoreResult, Diagnostic | None]:
     comparable = reads(restored.matching, saved.matching)
     # What a lenient loader would skip in silence is what the user wants to see.
-    loader = Loader(restored.matching, insistent=True) if comparable else Loader()
+    loader = Loader(restored.matching, skips_nothing=True) if comparable else Loader()
     difference = compare(restored.inventory, saved.inventory, loader)
     caveats = () if comparable else (_caveat(saved, restored),)
     comparison = Comparison(
@@ -96,18 +96,18 @@ def _caveat(saved: Side, restored: Side) -> str:
     )
 
 
-def _entries(difference: Difference) -> Iterator[Entry]:
+def _entries(difference: Difference) -> Iterator[ComparedKey]:
     pairs = {
         Fit.MATCHED: difference.matched,
         Fit.RESHAPED: difference.reshaped,
         Fit.RETYPED: difference.retyped,
     }
     for fit, found in pairs.items():
-        yield from (Entry(wanted.key, fit, saved, wanted) for wanted, saved in found)
+        yield from (ComparedKey(wanted.key, fit, saved, wanted) for wanted, saved in found)
     held = difference.saved.by_key
-    yield from (Entry(v.key, Fit.MISSING, None, v) for v in difference.missing)
-    yield from (Entry(v.key, Fit.UNSURE, held.get(v.key), v) for v in difference.unsure)
-    yield from (Entry(v.key, Fit.UNUSED, v, None) for v in difference.unused)
+    yield from (ComparedKey(v.key, Fit.MISSING, None, v) for v in difference.missing)
+    yield from (ComparedKey(v.key, Fit.UNSURE, held.get(v.key), v) for v in difference.unsure)
+    yield from (ComparedKey(v.key, Fit.UNUSED, v, None) for v in difference.unused)
 
 
 def _diagnose(

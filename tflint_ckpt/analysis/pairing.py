@@ -13,8 +13,8 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.paths import Written, differs_in_format, names_a_file
+from tflint_ckpt.restore.faults.paths import Written, differs_in_format, names_a_file
+from tflint_ckpt.restore.matching.layouts import reads
 from tflint_ckpt.restore.timeline import ancestors
 
 RESEMBLANCE = 1 / 3

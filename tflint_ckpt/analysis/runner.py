@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from tflint_ckpt.analysis.tracing import Tracing
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.runs import Question, Recollection, Witness
-from tflint_ckpt.core.bugs import has_survived
+from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Inventory
@@ -165,7 +165,7 @@ class Runner:
             found = Recollection((result, frozenset(seen.items()), sum(efforts)), witness.answers)
             project.release(path for what, path in witness.answers if what == "digest")
             # An internal error has to be met again in order to be reported again.
-            if not has_survived():
+            if not bug_was_logged():
                 project.memory.keep(key, found)
         result, speculations, spent = found.result
         if is_discounted(result):

@@ -8,7 +8,7 @@ from itertools import islice
 
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.workers import each
-from tflint_ckpt.core.bugs import survive
+from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -45,7 +45,7 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
         try:
             return known + _undocumented(runner, default, known)
         except Exception as error:
-            survive(error, script)
+            handle_bug(error, script)
             return [*known, runner.run(default)]
 
     scripts = [path for path in survey.relevant if documented[path] or path in survey.scripts]

@@ -11,7 +11,7 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.lock.entries import Entry
-from tflint_ckpt.restore.match import overlap
+from tflint_ckpt.restore.matching.difference import overlap
 
 _RULES = {
     Matching.NAME: "by variable name",

@@ -13,7 +13,7 @@ from tflint_ckpt.core.run import Run, as_text
 from tflint_ckpt.discovery.overrides import TraceOptions
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.trace.merge import merge, shows_all
-from tflint_ckpt.trace.tracer import Forecast, Tracer
+from tflint_ckpt.trace.tracer import Prediction, Tracer
 
 _LOG = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Tracing:
         exhaustive = followed and all(each.matching is Matching.NAME for each in transfers)
         file = project.checkpoint_for(run.command)
         trace = self._tracer.trace(
-            command, script, Forecast(transfers, exhaustive), file.path if file else None
+            command, script, Prediction(transfers, exhaustive), file.path if file else None
         )
         merged = merge(run, trace)
         if trace.problem is None:

@@ -9,9 +9,9 @@ from tflint_ckpt.core.diagnostic import RestoreResult, Status
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.restore.evidence import Diagnosis
-from tflint_ckpt.restore.faults import Fault
-from tflint_ckpt.restore.match import Difference
+from tflint_ckpt.restore.causes.evidence import Diagnosis
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.matching.difference import Difference
 
 
 @dataclass(frozen=True)

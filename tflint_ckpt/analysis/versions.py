@@ -13,7 +13,7 @@ from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target, before
-from tflint_ckpt.restore.faults import Kind
+from tflint_ckpt.restore.faults.fault import FaultKind
 
 ADVICE = "set tensorflow-version to be sure"
 
@@ -98,7 +98,9 @@ def throughout(verdict: Verdict, readings: Sequence[Reading]) -> Verdict:
 
 
 def _is_refused(verdict: Verdict) -> bool:
-    return bool(verdict.restore.rejection and verdict.fault and verdict.fault.kind is Kind.REFUSED)
+    return bool(
+        verdict.restore.rejection and verdict.fault and verdict.fault.kind is FaultKind.REFUSED
+    )
 
 
 def older_runs(run: Run, readings: Sequence[Reading]) -> list[Run]:

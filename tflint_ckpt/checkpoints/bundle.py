@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.checkpoints.messages import parse
 from tflint_ckpt.checkpoints.object_graph import with_paths
-from tflint_ckpt.checkpoints.refusal import corrupt, head_of, impostor, reading
-from tflint_ckpt.checkpoints.table import Table
+from tflint_ckpt.checkpoints.protos import parse
+from tflint_ckpt.checkpoints.sstable import SSTable
 from tflint_ckpt.checkpoints.tensors import decode_dtype, decode_name, decode_shape, stored_variable
+from tflint_ckpt.checkpoints.unreadable import corrupt, head_of, reading, wrong_file_type
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Inventory
@@ -26,7 +26,7 @@ def read_bundle(prefix: str) -> Checkpoint:
     graph = None
     shard_sizes: dict[int, int] = {}
     with reading(f"{prefix}.index") as file:
-        table = Table(file)
+        table = SSTable(file)
         shards = parse("BundleHeader", table.header()).num_shards
         if shards < 1:
             raise corrupt("its header is not that of an index")
@@ -91,7 +91,7 @@ def _shard_fault(path: str, needed: int) -> str | None:
     if size == needed:
         return None
     try:
-        cause = impostor(head_of(path))
+        cause = wrong_file_type(head_of(path))
     except UsageError as error:
         return str(error)
     if cause is None and size < needed:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from tflint_ckpt.checkpoints.messages import parse, parse_text
-from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
+from tflint_ckpt.checkpoints.protos import parse, parse_text
 from tflint_ckpt.checkpoints.tensors import decode_dtype, decode_name, decode_shape, stored_variable
+from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.shape import Shape, shape_of

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.checkpoints.refusal import Unreadable, corrupt, reading
 from tflint_ckpt.checkpoints.tensors import stored_variable
+from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Inventory, Variable

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.checkpoints.messages import parse
+from tflint_ckpt.checkpoints.protos import parse
 from tflint_ckpt.checkpoints.tensors import decode_name, role_of
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.routes import ATTRIBUTES, Route, routes, slot_routes

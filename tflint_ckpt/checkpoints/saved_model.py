@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.bundle import read_bundle
-from tflint_ckpt.checkpoints.messages import parse
-from tflint_ckpt.checkpoints.refusal import reading
+from tflint_ckpt.checkpoints.protos import parse
+from tflint_ckpt.checkpoints.unreadable import reading
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
 

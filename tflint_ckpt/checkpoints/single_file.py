@@ -4,10 +4,10 @@ import fnmatch
 import os
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.checkpoints.messages import parse
-from tflint_ckpt.checkpoints.refusal import Unreadable, reading
-from tflint_ckpt.checkpoints.table import Table
+from tflint_ckpt.checkpoints.protos import parse
+from tflint_ckpt.checkpoints.sstable import SSTable
 from tflint_ckpt.checkpoints.tensors import decode_dtype, decode_name, decode_shape, stored_variable
+from tflint_ckpt.checkpoints.unreadable import Unreadable, reading
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.inventory import Inventory, Variable
 
@@ -37,7 +37,7 @@ def read_single_files(pattern: str) -> Checkpoint:
 
 def _read_shard(path: str) -> list[Variable]:
     with reading(path) as file:
-        header = parse("SavedTensorSlices", Table(file).header())
+        header = parse("SavedTensorSlices", SSTable(file).header())
         if not header.HasField("meta"):
             raise Unreadable("is the index of a V2 checkpoint, which is read only as PREFIX.index")
     return [

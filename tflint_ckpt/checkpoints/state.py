@@ -4,9 +4,9 @@ import os
 import re
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.checkpoints.messages import parse_text
-from tflint_ckpt.checkpoints.refusal import corrupt, reading
+from tflint_ckpt.checkpoints.protos import parse_text
 from tflint_ckpt.checkpoints.single_file import matching_files
+from tflint_ckpt.checkpoints.unreadable import corrupt, reading
 
 STATE_FILE = "checkpoint"
 _MAX_SIZE = 2**20

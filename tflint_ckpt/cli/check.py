@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from tflint_ckpt.cli import console, fixes, options, results, stdin
-from tflint_ckpt.core.bugs import surviving
+from tflint_ckpt.core.bugs import logging_bugs
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import statistics_json
-from tflint_ckpt.report.terminal import Pen, count
+from tflint_ckpt.report.terminal import Styler, count
 
 if TYPE_CHECKING:
     from tflint_ckpt.commands.check.projects import Checked
@@ -139,15 +139,15 @@ def check(
         return
     if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
         console.only_prints()
-    with surviving():
+    with logging_bugs():
         report, parts = _check(projects, with_fixes=output_format == "sarif")
         if verbose:
             _tell_runs(parts)
     if statistics:
         content = statistics_json(report) if output_format == "json" else text.statistics(report)
     else:
-        pen = console.pen() if output_file is None else Pen()
-        content = results.rendered(report, projects, output_format, pen)
+        styler = console.styler() if output_file is None else Styler()
+        content = results.rendered(report, projects, output_format, styler)
     if output_file is None:
         console.show(content)
     else:

@@ -9,15 +9,15 @@ import click
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.transcript import Transcript
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.report.terminal import Pen, inert, printable
+from tflint_ckpt.report.terminal import Styler, escape_ci_commands, printable
 
 
-def pen() -> Pen:
+def styler() -> Styler:
     if observed.variable("NO_COLOR"):
-        return Pen(colour=False)
+        return Styler(colour=False)
     if observed.variable("FORCE_COLOR") not in ("", "0"):
-        return Pen(colour=True)
-    return Pen(colour=sys.stdout.isatty() and observed.variable("TERM") != "dumb")
+        return Styler(colour=True)
+    return Styler(colour=sys.stdout.isatty() and observed.variable("TERM") != "dumb")
 
 
 def show(text: str) -> None:
@@ -35,7 +35,7 @@ def show(text: str) -> None:
 
 
 def show_text(text: str) -> None:
-    show(inert(text))
+    show(escape_ci_commands(text))
 
 
 class Notes(logging.Handler):
@@ -57,7 +57,7 @@ def complain(message: str) -> None:
 
 
 def tell(line: str) -> None:
-    line = inert(printable(line))
+    line = escape_ci_commands(printable(line))
     _transcript().lines.append(("stderr", f"{line}\n"))
     click.echo(line, err=True)
 

@@ -52,10 +52,12 @@ def diff(
     console.only_prints()
     comparison, report, project = diff_sources(saved, restored, overrides)
     if output_format == "text":
-        pen = console.pen()
+        styler = console.styler()
         lines = results.source_lines(project) if project else results.source_lines()
-        findings = text.findings(report, lines, pen)
-        console.show_text("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
+        findings = text.findings(report, lines, styler)
+        console.show_text(
+            "\n".join((tree(comparison, styler), findings or text.verdict(report, styler)))
+        )
     else:
         results.show_for_programs(report, output_format, comparison)
     results.exit_on_findings(

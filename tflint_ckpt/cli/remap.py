@@ -57,7 +57,7 @@ def remap(
     from tflint_ckpt.repair.remap.plan import Unfit
     from tflint_ckpt.repair.remap.summary import summary
     from tflint_ckpt.repair.remap.writing import write
-    from tflint_ckpt.trace.environments import find_python
+    from tflint_ckpt.trace.user_python import find_python
 
     interpreter = find_python(python)
     overrides = Options(

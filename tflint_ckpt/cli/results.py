@@ -17,7 +17,7 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import REPOSITORY
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import report_json
-from tflint_ckpt.report.terminal import Pen, inert
+from tflint_ckpt.report.terminal import Styler, escape_ci_commands
 
 if TYPE_CHECKING:
     from tflint_ckpt.discovery.project import Project
@@ -37,16 +37,18 @@ def show_for_programs(
     if output_format == "json":
         console.show(report_json(report, comparison))
     else:
-        console.show_text(text.concise(report, console.pen()))
+        console.show_text(text.concise(report, console.styler()))
 
 
-def rendered(report: Report, projects: Sequence[Project], output_format: str, pen: Pen) -> str:
+def rendered(
+    report: Report, projects: Sequence[Project], output_format: str, styler: Styler
+) -> str:
     """The result of `check`."""
     match output_format:
         case "text":
-            return inert(text.full(report, source_lines(*projects), pen))
+            return escape_ci_commands(text.full(report, source_lines(*projects), styler))
         case "concise":
-            return inert(text.concise(report, pen))
+            return escape_ci_commands(text.concise(report, styler))
         case "json":
             return report_json(report)
     return _for_a_forge(report, projects, output_format)
@@ -57,7 +59,7 @@ def _for_a_forge(report: Report, projects: Sequence[Project], output_format: str
     from tflint_ckpt.core.version import __version__
     from tflint_ckpt.discovery.files import is_within, relative_path
     from tflint_ckpt.report import github, gitlab, sarif
-    from tflint_ckpt.report.paths import respell_report
+    from tflint_ckpt.report.paths import rewrite_report_paths
     from tflint_ckpt.rules import all_rules
 
     cwd, common = Path.cwd().resolve(), Path(os.path.commonpath([each.root for each in projects]))
@@ -68,7 +70,7 @@ def _for_a_forge(report: Report, projects: Sequence[Project], output_format: str
         inner = relative_path(cwd / path, top)
         return inner if is_within(inner, ".") else Path(os.path.normpath(cwd / path)).as_posix()
 
-    report = respell_report(report, from_top)
+    report = rewrite_report_paths(report, from_top)
     if output_format == "sarif":
         return sarif.sarif(report, all_rules(), __version__, top)
     return github.github(report) if output_format == "github" else gitlab.gitlab(report)

@@ -54,4 +54,4 @@ def variables(
     if output_format == "json":
         console.show(listings_json(found))
     else:
-        console.show_text(tables(found, console.pen()))
+        console.show_text(tables(found, console.styler()))

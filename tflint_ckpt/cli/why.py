@@ -39,7 +39,7 @@ def why(
     LOG is a file that holds the error, or - for standard input. PATH is in the project that
     failed, and defaults to the current folder.
     """
-    from tflint_ckpt.restore.log import parse_log
+    from tflint_ckpt.restore.errors.log import parse_log
 
     name = "<stdin>" if log == _STANDARD_INPUT else log
     parsed = parse_log(_read(log))
@@ -63,14 +63,14 @@ def why(
     project = open_project(paths, overrides)
     report = explain_log(project, parsed, name)
     if output_format == "text":
-        console.show_text(text.findings(report, results.source_lines(project), console.pen()))
+        console.show_text(text.findings(report, results.source_lines(project), console.styler()))
     else:
         results.show_for_programs(report, output_format)
     results.exit_on_findings(report, fail_on or project.settings.fail_on)
 
 
 def _read(log: str) -> str:
-    from tflint_ckpt.restore.log_text import decode
+    from tflint_ckpt.restore.errors.log_text import decode
 
     try:
         if log == _STANDARD_INPUT:

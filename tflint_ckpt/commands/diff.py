@@ -32,7 +32,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.keymap import read_maps
 from tflint_ckpt.repair.remap.advice import advise_diff
 from tflint_ckpt.repair.remap.plan import Plan, make_plan, require_values
-from tflint_ckpt.report.paths import respell_report
+from tflint_ckpt.report.paths import rewrite_report_paths
 
 
 def diff_sources(
@@ -52,7 +52,7 @@ def diff_sources(
         ),
     )
     if project:
-        report = respell_report(report, from_current_folder(project))
+        report = rewrite_report_paths(report, from_current_folder(project))
     return comparison, report, project
 
 

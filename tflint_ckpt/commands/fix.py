@@ -77,10 +77,10 @@ def _changes(repairs: Sequence[Repair]) -> dict[Path, _Change]:
     """By the file that holds the text, which is not the link that leads to it."""
     changes: dict[Path, _Change] = {}
     for each in repairs:
-        project, respell = each.project, from_current_folder(each.project)
+        project, rewrite_path = each.project, from_current_folder(each.project)
         for path, new in sorted(each.contents.items()):
             old = project.files.read(path) or b""
-            changes[(project.root / path).resolve()] = _Change(respell(path), old, new)
+            changes[(project.root / path).resolve()] = _Change(rewrite_path(path), old, new)
     return changes
 
 

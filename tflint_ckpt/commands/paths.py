@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.report.paths import Respell
+from tflint_ckpt.report.paths import PathRewriter
 
 
-def from_current_folder(project: Project) -> Respell:
+def from_current_folder(project: Project) -> PathRewriter:
     cwd = Path.cwd().resolve()
     return cache(lambda path: relative_path(project.root / path, cwd))
 

@@ -6,13 +6,15 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.report.paths import respell_listing
+from tflint_ckpt.report.paths import rewrite_listing_paths
 
 
 def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
     readable_script(project, command)
-    respell = from_current_folder(project)
-    return tuple(respell_listing(listing, respell) for listing in listings(project, command))
+    rewrite_path = from_current_folder(project)
+    return tuple(
+        rewrite_listing_paths(listing, rewrite_path) for listing in listings(project, command)
+    )
 
 
 def readable_script(project: Project, command: Command) -> str:

@@ -17,7 +17,7 @@ _reported: ContextVar[set[str] | None] = ContextVar("reported", default=None)
 
 
 @contextmanager
-def surviving() -> Iterator[None]:
+def logging_bugs() -> Iterator[None]:
     """Log faults as errors instead of raising them. Nothing may be written from such results."""
     token = _reported.set(set())
     try:
@@ -26,7 +26,7 @@ def surviving() -> Iterator[None]:
         _reported.reset(token)
 
 
-def survive(error: Exception, subject: str) -> None:
+def handle_bug(error: Exception, subject: str) -> None:
     """Deal with what was raised while checking a file or rule. The caller leaves a gap."""
     vars(error).setdefault("while_checking", subject)
     reported = _reported.get()
@@ -37,7 +37,7 @@ def survive(error: Exception, subject: str) -> None:
         _LOG.error(message)
 
 
-def has_survived() -> bool:
+def bug_was_logged() -> bool:
     return bool(_reported.get())
 
 

@@ -16,7 +16,7 @@ class Fit(Enum):
     UNUSED = "unused"
 
 
-class Entry(NamedTuple):
+class ComparedKey(NamedTuple):
     """A key of either side."""
 
     key: str
@@ -30,6 +30,6 @@ class Comparison:
     saved: str
     """What the saved side is, in words."""
     restored: str
-    entries: tuple[Entry, ...]
+    entries: tuple[ComparedKey, ...]
     caveats: tuple[str, ...] = ()
     """What a comparison of keys cannot tell about these two."""

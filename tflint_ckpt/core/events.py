@@ -114,7 +114,7 @@ class Assertion(Enum):
     CONSUMED = "assert_consumed"
 
 
-class Claim(NamedTuple):
+class StatusCheck(NamedTuple):
     """An assertion on the status of a restore."""
 
     assertion: Assertion
@@ -142,7 +142,7 @@ class Restore(Transfer):
     latest: bool = False
     """Its path is what `latest_checkpoint` gave."""
     skip_mismatch: bool = False
-    claims: tuple[Claim, ...] = ()
+    checks: tuple[StatusCheck, ...] = ()
     missed: frozenset[int] = frozenset()
     """Variables of the inventory that are created too late to get their values."""
     refuses_legacy: bool = False
@@ -156,7 +156,7 @@ class NoPath(Event):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Peek(Event):
+class CheckpointRead(Event):
     """The program looks into a checkpoint by itself."""
 
     stored: Inventory

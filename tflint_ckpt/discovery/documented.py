@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
-from tflint_ckpt.core.bugs import survive
+from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
@@ -45,7 +45,7 @@ def with_iterations(project: Project) -> dict[Command, list[Command]]:
             for command, iterations in _commands_in(project, path, sources):
                 found[distinct.setdefault(replace(command, location=None), command)] += iterations
         except Exception as error:
-            survive(error, path)
+            handle_bug(error, path)
     return found
 
 

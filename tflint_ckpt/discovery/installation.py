@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.trace.environments import find_python
+from tflint_ckpt.trace.user_python import find_python
 
 _SITE_NAMES = ("site-packages", "dist-packages")
 

@@ -27,7 +27,7 @@ from tflint_ckpt.discovery.roots import find_root, nested_projects
 from tflint_ckpt.discovery.settings import RunSettings, read_settings
 from tflint_ckpt.discovery.walk import exclusions, walk
 from tflint_ckpt.interpreter.third_party import ThirdParty
-from tflint_ckpt.trace.environments import tensorflow_in
+from tflint_ckpt.trace.user_python import tensorflow_in
 
 
 def open_projects(paths: Iterable[StrPath], overrides: Options) -> list[Project]:

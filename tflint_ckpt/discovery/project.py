@@ -11,7 +11,7 @@ from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.modules import cached_module
 from tflint_ckpt.cache.runs import Memory
 from tflint_ckpt.cache.store import Store
-from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.files import Files
@@ -155,7 +155,7 @@ class Project:
             except UnreadableSource as error:
                 self.unreadable[path] = error
             except Exception as error:
-                survive(error, path)
+                handle_bug(error, path)
                 self.unreadable[path] = UnreadableSource(Location(path), INTERNAL_ERROR)
         return self.parsed.get(path)
 

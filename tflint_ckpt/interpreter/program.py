@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 
-from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -104,7 +104,7 @@ def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap |
     except TooNew:
         raise
     except Exception as error:
-        survive(error, path)
+        handle_bug(error, path)
         return Gap(Location(path), INTERNAL_ERROR)
     return None
 

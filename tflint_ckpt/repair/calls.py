@@ -11,13 +11,13 @@ _TIGHT = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
 
 
 @dataclass(frozen=True)
-class Call:
+class SourceCall:
     location: Location
     text: str
     node: cst.Call
 
     @classmethod
-    def at(cls, location: Location, text: str) -> "Call | None":
+    def at(cls, location: Location, text: str) -> "SourceCall | None":
         """None for other code, and for a call whose arguments are not all in sight."""
         try:
             # Brackets let it span lines as it does in its file.

@@ -24,7 +24,7 @@ MAX_TRIALS = 32
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FixResult:
     analysis: Analysis
     """Of the project with the fixes applied."""
     fixes: Mapping[Location, Fix] = field(default_factory=dict)
@@ -32,10 +32,10 @@ class Outcome:
     """The files that they change."""
 
 
-def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: bool) -> Outcome:
+def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: bool) -> FixResult:
     """The fixes, for the calls at these places, that hold when they are applied together."""
-    best = Outcome(analysis)
-    pending = [list(_apart(proposals(analysis, places, unsafe=unsafe)))]
+    best = FixResult(analysis)
+    pending = [list(_non_overlapping(proposals(analysis, places, unsafe=unsafe)))]
     for _ in range(MAX_TRIALS):
         if not pending or not (batch := pending.pop()):
             break
@@ -47,7 +47,7 @@ def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: 
     return best
 
 
-def _apart(fixes: Mapping[Location, Fix]) -> Iterator[tuple[Location, Fix]]:
+def _non_overlapping(fixes: Mapping[Location, Fix]) -> Iterator[tuple[Location, Fix]]:
     """Without the fixes whose edit touches an earlier one's."""
     taken: dict[str, list[Location]] = defaultdict(list)
     for place, fix in fixes.items():
@@ -57,7 +57,7 @@ def _apart(fixes: Mapping[Location, Fix]) -> Iterator[tuple[Location, Fix]]:
             yield place, fix
 
 
-def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> Outcome | None:
+def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | None:
     edits: dict[str, list[Edit]] = defaultdict(list)
     for fix in fixes.values():
         edits[fix.edit.location.path].append(fix.edit)
@@ -71,11 +71,11 @@ def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> Outcome | None:
     after = analyse(replace(before.project.edited(contents), trace=None))
     keep_keys = all(fix.safe for fix in fixes.values())
     holds = (
-        _essence(before, named, keep_keys) == _essence(after, (), keep_keys)
+        _invariants(before, named, keep_keys) == _invariants(after, (), keep_keys)
         and after.project.unreadable.keys() == before.project.unreadable.keys()
         and _restores_hold(before, after)
     )
-    return Outcome(after, fixes, contents) if holds else None
+    return FixResult(after, fixes, contents) if holds else None
 
 
 def _spellings(analysis: Analysis, paths: Collection[str]) -> dict[str, set[str]]:
@@ -94,7 +94,7 @@ def _identity(path: Path) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else path
 
 
-def _essence(analysis: Analysis, named: Collection[Location], keep_keys: bool) -> object:
+def _invariants(analysis: Analysis, named: Collection[Location], keep_keys: bool) -> object:
     """What must not change, given that the calls at `named` no longer leave their name open."""
 
     def describe(variable: Variable, is_reached: bool) -> object:

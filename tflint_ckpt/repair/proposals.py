@@ -12,9 +12,9 @@ from tflint_ckpt.core.inventory import AutoName, Naming, Variable
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.repair.calls import Call
-from tflint_ckpt.restore.evidence import follows
-from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.repair.calls import SourceCall
+from tflint_ckpt.restore.causes.evidence import follows
+from tflint_ckpt.restore.matching.difference import unnumbered
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.\-]*")
 _TENSOR_NAME = re.compile(r"""(?<=["'])[\w./-]+(?=:\d+\\?["'])""")
@@ -54,7 +54,11 @@ def proposals(
     spelled = _names_in_strings(analysis.project) if unsafe else set()
     found = {}
     for place, own in uses.items():
-        call = None if is_notebook(place.path) else Call.at(place, analysis.project.text_at(place))
+        call = (
+            None
+            if is_notebook(place.path)
+            else SourceCall.at(place, analysis.project.text_at(place))
+        )
         if call is None or any(len(use.names) > 1 for use in own) or not own[0].name.parameter:
             continue
         if unsafe:
@@ -129,7 +133,7 @@ def _prefixes(variable: Variable) -> Iterator[str]:
     return accumulate(variable.name.split("/"), "{}/{}".format)
 
 
-def _meaningful(call: Call, use: _Use, uses: dict[Location, list[_Use]]) -> list[str]:
+def _meaningful(call: SourceCall, use: _Use, uses: dict[Location, list[_Use]]) -> list[str]:
     """The name that the initial value got by mistake, and the Python name."""
     misplaced = call.misplaced_name if use.name.naming is Naming.UNNAMED else None
     bound = _bound_name(use)

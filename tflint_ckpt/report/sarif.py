@@ -20,7 +20,7 @@ _BASE = "SRCROOT"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
 
-class Described(Protocol):
+class RuleInfo(Protocol):
     """What a report needs of a rule."""
 
     @property
@@ -35,7 +35,7 @@ class Described(Protocol):
     def manual(self) -> str: ...
 
 
-def sarif(report: Report, rules: Sequence[Described], version: str, top: Path) -> str:
+def sarif(report: Report, rules: Sequence[RuleInfo], version: str, top: Path) -> str:
     """The report's paths start at `top`, or are absolute."""
     indices = {rule.code: index for index, rule in enumerate(rules)}
     driver = {"name": "tflint-ckpt", "semanticVersion": version, "rules": list(map(_rule, rules))}
@@ -48,7 +48,7 @@ def sarif(report: Report, rules: Sequence[Described], version: str, top: Path) -
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(rule: Described) -> Object:
+def _rule(rule: RuleInfo) -> Object:
     manual = _without_placeholders(rule.manual.strip())
     return {
         "id": rule.code,

@@ -19,7 +19,7 @@ class Style(Enum):
     CYAN = "1;36"
 
 
-class Pen(NamedTuple):
+class Styler(NamedTuple):
     """Writes escaped text, in colour when that is on."""
 
     colour: bool = False
@@ -37,7 +37,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def inert(text: str) -> str:
+def escape_ci_commands(text: str) -> str:
     """Lines that a CI runner, reading its own log, will not take for commands."""
     return _LOG_COMMAND.sub(r"\g<0>\\", text)
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status, by_rule
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.report.frame import code_frame
-from tflint_ckpt.report.terminal import Pen, Style, count, printable
+from tflint_ckpt.report.code_frame import code_frame
+from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
 SourceLines = Callable[[str, int | None], Sequence[str]]
 """The lines of a file, or of one of its cells; none when it cannot be read."""
@@ -26,33 +26,33 @@ _MAX_RELATED = 6
 _MAX_RUN_LENGTH = 60
 
 
-def full(report: Report, source: SourceLines, pen: Pen) -> str:
-    summary = "\n".join(_summary(report, pen)) + "\n"
-    return "\n".join(filter(None, (findings(report, source, pen), summary)))
+def full(report: Report, source: SourceLines, styler: Styler) -> str:
+    summary = "\n".join(_summary(report, styler)) + "\n"
+    return "\n".join(filter(None, (findings(report, source, styler), summary)))
 
 
-def findings(report: Report, source: SourceLines, pen: Pen) -> str:
+def findings(report: Report, source: SourceLines, styler: Styler) -> str:
     blocks = (
-        _diagnostic(each, source(each.location.path, each.location.cell), pen)
+        _diagnostic(each, source(each.location.path, each.location.cell), styler)
         for each in report.diagnostics
     )
     return "\n".join("\n".join(block) + "\n" for block in blocks)
 
 
-def verdict(report: Report, pen: Pen) -> str:
+def verdict(report: Report, styler: Styler) -> str:
     """The last word on a comparison without findings."""
     gaps = [gap for restore in report.restores for gap in restore.gaps]
     if not gaps:
-        return pen("Everything that is restored fits.", Style.GREEN) + "\n"
-    label = pen("not verified:", Style.YELLOW)
+        return styler("Everything that is restored fits.", Style.GREEN) + "\n"
+    label = styler("not verified:", Style.YELLOW)
     lines = (f"{gap.message} ({gap.location})" for gap in gaps[:_MAX_RESTORES])
     return "".join(f"{label} {printable(line)}\n" for line in lines)
 
 
-def concise(report: Report, pen: Pen) -> str:
+def concise(report: Report, styler: Styler) -> str:
     return "".join(
-        f"{pen(_position(each.location), Style.BOLD)}: "
-        f"{pen(f'{each.code} {each.severity.value}', _SEVERITY_STYLES[each.severity])}: "
+        f"{styler(_position(each.location), Style.BOLD)}: "
+        f"{styler(f'{each.code} {each.severity.value}', _SEVERITY_STYLES[each.severity])}: "
         f"{printable(each.message)}\n"
         for each in report.diagnostics
     )
@@ -85,15 +85,15 @@ def _position(location: Location) -> str:
     return f"{location}:{location.column}"
 
 
-def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], pen: Pen) -> Iterator[str]:
+def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], styler: Styler) -> Iterator[str]:
     def labelled(label: str, text: str) -> str:
-        return f"   {pen(f'{label}:', Style.BOLD)} {printable(text)}"
+        return f"   {styler(f'{label}:', Style.BOLD)} {printable(text)}"
 
     style = _SEVERITY_STYLES[diagnostic.severity]
-    heading = pen(f"{diagnostic.severity.value}[{diagnostic.code}]", style)
-    yield f"{heading} {pen(f'{diagnostic.rule}: {diagnostic.message}', Style.BOLD)}"
-    yield f"  {pen('-->', Style.BLUE)} {printable(_position(diagnostic.location))}"
-    yield from code_frame(diagnostic.location, source, pen, style)
+    heading = styler(f"{diagnostic.severity.value}[{diagnostic.code}]", style)
+    yield f"{heading} {styler(f'{diagnostic.rule}: {diagnostic.message}', Style.BOLD)}"
+    yield f"  {styler('-->', Style.BLUE)} {printable(_position(diagnostic.location))}"
+    yield from code_frame(diagnostic.location, source, styler, style)
     yield from (f"   {printable(detail)}" for detail in diagnostic.details)
     if cause := diagnostic.reason or (diagnostic.cause and diagnostic.cause.value):
         yield labelled("cause", cause)
@@ -105,17 +105,17 @@ def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], pen: Pen) -> Iter
         yield labelled("help", diagnostic.help)
 
 
-def _summary(report: Report, pen: Pen) -> Iterator[str]:
+def _summary(report: Report, styler: Styler) -> Iterator[str]:
     target = f"{report.target} ({report.target.source})"
     yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
-    yield from _restores(report.restores, pen)
+    yield from _restores(report.restores, styler)
     totals = Counter(each.severity for each in report.diagnostics)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
     found = [count(totals[severity], noun) for severity, noun in nouns.items() if totals[severity]]
-    yield pen(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
+    yield styler(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
 
 
-def _restores(restores: Sequence[RestoreResult], pen: Pen) -> Iterator[str]:
+def _restores(restores: Sequence[RestoreResult], styler: Styler) -> Iterator[str]:
     if not restores:
         yield "No restore was found, so none was verified."
         return
@@ -124,9 +124,9 @@ def _restores(restores: Sequence[RestoreResult], pen: Pen) -> Iterator[str]:
     yield f"Restores: {', '.join(totals)}."
     for status, (label, style) in _VERDICTS.items():
         for restore in groups[status][:_MAX_RESTORES]:
-            yield f"  {pen(label, style)}: {printable(_describe(restore))}"
+            yield f"  {styler(label, style)}: {printable(_describe(restore))}"
         if rest := groups[status][_MAX_RESTORES:]:
-            yield f"  {pen(label, style)}: {len(rest)} more, listed by --format json"
+            yield f"  {styler(label, style)}: {len(rest)} more, listed by --format json"
 
 
 def _describe(restore: RestoreResult) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from tflint_ckpt.core.comparison import Comparison, Entry, Fit
+from tflint_ckpt.core.comparison import ComparedKey, Comparison, Fit
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import format_shape, is_known
-from tflint_ckpt.report.terminal import Pen, Style, count, printable, width
+from tflint_ckpt.report.terminal import Style, Styler, count, printable, width
 
 _MARKS = {
     Fit.MATCHED: ("=", Style.GREEN),
@@ -33,7 +33,7 @@ class _Row(NamedTuple):
     remark: str = ""
 
 
-def tree(comparison: Comparison, pen: Pen) -> str:
+def tree(comparison: Comparison, styler: Styler) -> str:
     entries = comparison.entries
     fits = {entry.key: entry.fit for entry in entries}
     # Every variable of a training checkpoint has slots, which would keep all scopes unfolded.
@@ -45,37 +45,39 @@ def tree(comparison: Comparison, pen: Pen) -> str:
     column = min(max((width(printable(row.name)) for row in rows), default=0), _MAX_NAME_COLUMN)
     totals = Counter(entry.fit for entry in entries)
     lines = [
-        _heading("saved:   ", comparison.saved, (entry.saved for entry in entries), pen),
-        _heading("restored:", comparison.restored, (entry.restored for entry in entries), pen),
-        *(f"{pen('note:', Style.YELLOW)} {printable(each)}" for each in comparison.caveats),
+        _heading("saved:   ", comparison.saved, (entry.saved for entry in entries), styler),
+        _heading("restored:", comparison.restored, (entry.restored for entry in entries), styler),
+        *(f"{styler('note:', Style.YELLOW)} {printable(each)}" for each in comparison.caveats),
         "",
-        *(_line(row, column, pen) for row in rows),
+        *(_line(row, column, styler) for row in rows),
         "",
         ", ".join(f"{totals[fit]:,} {fit.value}" for fit in Fit if totals[fit]) or "No variables",
     ]
     return "\n".join(lines) + ".\n"
 
 
-def _heading(label: str, source: str, variables: Iterable[Variable | None], pen: Pen) -> str:
-    return f"{pen(label, Style.BOLD)} {printable(source)}: {_size(list(filter(None, variables)))}"
+def _heading(label: str, source: str, variables: Iterable[Variable | None], styler: Styler) -> str:
+    return (
+        f"{styler(label, Style.BOLD)} {printable(source)}: {_size(list(filter(None, variables)))}"
+    )
 
 
-def _line(row: _Row, column: int, pen: Pen) -> str:
+def _line(row: _Row, column: int, styler: Styler) -> str:
     name = printable(row.name)
     if row.fit is None:
         return f"  {name}"
     padding = " " * (column - width(name))
-    return f"{pen(*_MARKS[row.fit])} {name}{padding}  {printable(row.remark)}"
+    return f"{styler(*_MARKS[row.fit])} {name}{padding}  {printable(row.remark)}"
 
 
-def _merely_follows(entry: Entry, fits: dict[str, Fit]) -> bool:
+def _merely_follows(entry: ComparedKey, fits: dict[str, Fit]) -> bool:
     """Whether it is a slot or a shadow that is not asked for, or fares as its variable does."""
     own = fits.get(entry.key.rpartition("/")[0])
     return own is not None and entry.fit in (own, Fit.UNUSED)
 
 
-def _rows(entries: Sequence[Entry], scope: str, depth: int) -> Iterator[_Row]:
-    children: dict[str, list[Entry]] = defaultdict(list)
+def _rows(entries: Sequence[ComparedKey], scope: str, depth: int) -> Iterator[_Row]:
+    children: dict[str, list[ComparedKey]] = defaultdict(list)
     for entry in entries:
         rest = entry.key[len(scope) :]
         head, slash, _ = rest.partition("/")
@@ -108,12 +110,12 @@ def _rows(entries: Sequence[Entry], scope: str, depth: int) -> Iterator[_Row]:
             yield from _rows(group, inner, depth + 1)
 
 
-def _common_scope(entries: Sequence[Entry]) -> str:
+def _common_scope(entries: Sequence[ComparedKey]) -> str:
     levels = zip(*(entry.key.split("/")[:-1] for entry in entries), strict=False)
     return "".join(f"{names[0]}/" for names in takewhile(lambda n: len(set(n)) == 1, levels))
 
 
-def _single(entry: Entry) -> str:
+def _single(entry: ComparedKey) -> str:
     saved, restored = entry.saved, entry.restored
     if saved and restored and entry.fit is Fit.RESHAPED:
         shapes = f"saved {format_shape(saved.shape)}, restored {format_shape(restored.shape)}"
@@ -124,7 +126,7 @@ def _single(entry: Entry) -> str:
     return f"{entry.fit.value:8}  {format_shape(variable.shape if variable else None)}"
 
 
-def _folded(entries: Sequence[Entry]) -> str:
+def _folded(entries: Sequence[ComparedKey]) -> str:
     variables = [variable for entry in entries if (variable := entry.saved or entry.restored)]
     return f"{entries[0].fit.value:8}  {_size(variables)}"
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import display
-from tflint_ckpt.restore.faults import Fault
-from tflint_ckpt.restore.match import Difference, unnumbered
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.matching.difference import Difference, unnumbered
 
 
 def of_difference(difference: Difference) -> Iterator[str]:

@@ -15,13 +15,13 @@ from itertools import groupby
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tflint_ckpt.core.bugs import survive
+from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.rules import unused_suppression
-from tflint_ckpt.rules.rule import Rule
-from tflint_ckpt.rules.suppression import suppressions_in
+from tflint_ckpt.rules.shared.rule import Rule
+from tflint_ckpt.rules.shared.suppression import suppressions_in
 
 if TYPE_CHECKING:
     from tflint_ckpt.analysis.analysis import Analysis
@@ -59,9 +59,9 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
         if rule is not unused_suppression.RULE:
             try:
                 findings = _modules()[rule].check(analysis)
-                found += _eased(findings, analysis) if rule.lockable else findings
+                found += _downgraded_if_locked(findings, analysis) if rule.lockable else findings
             except Exception as error:
-                survive(error, f"{analysis.name} for {rule.code}")
+                handle_bug(error, f"{analysis.name} for {rule.code}")
                 applied.remove(rule)
     suppressions = suppressions_in(analysis, all_rules())
     if unused_suppression.RULE in rules:
@@ -74,7 +74,9 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     ]
 
 
-def _eased(findings: Iterable[Diagnostic], analysis: Analysis) -> Iterator[Diagnostic]:
+def _downgraded_if_locked(
+    findings: Iterable[Diagnostic], analysis: Analysis
+) -> Iterator[Diagnostic]:
     """A hazard is only a note where the lock guards its variables."""
     trials = (guard.trial for guard in analysis.guards if guard.trial and not guard.gap)
     guarded = {pair.wanted.key for trial in trials for pair in trial.difference.matched}

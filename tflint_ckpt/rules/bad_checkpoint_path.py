@@ -46,15 +46,18 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.restore.paths import pathless, skipping_guards
-from tflint_ckpt.rules.failures import faults
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.restore.faults.fault import FaultKind
+from tflint_ckpt.restore.faults.paths import restores_from_none, skipping_guards
+from tflint_ckpt.rules.shared.failures import faults
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP204", "bad-checkpoint-path", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     return faults(
-        analysis, RULE, Kind.BAD_PATH, lambda run: (*skipping_guards(run), *pathless(run))
+        analysis,
+        RULE,
+        FaultKind.BAD_PATH,
+        lambda run: (*skipping_guards(run), *restores_from_none(run)),
     )

@@ -41,8 +41,8 @@ from tflint_ckpt.core.events import Save
 from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.wording import sorted_keys
-from tflint_ckpt.rules.failures import evidence, folded
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.failures import evidence, folded
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP301", "breaks-lock", Severity.ERROR, __doc__)
 

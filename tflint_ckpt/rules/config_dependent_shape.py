@@ -36,22 +36,22 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.dependants import by_setting
-from tflint_ckpt.rules.dependence import Aspect
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.dependencies import Aspect
+from tflint_ckpt.rules.shared.rule import Rule
+from tflint_ckpt.rules.shared.setting_effects import by_setting
 
 RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    for dependants in by_setting(analysis, Aspect.SHAPE).values():
-        origin = dependants.origin
+    for effects in by_setting(analysis, Aspect.SHAPE).values():
+        origin = effects.origin
         yield RULE.diagnostic(
             origin.location,
-            f"{dependants.subject} sets the shape of {some(dependants.keys, 2)}",
-            severity=dependants.severity(analysis),
+            f"{effects.subject} sets the shape of {some(effects.keys, 2)}",
+            severity=effects.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",
-            keys=dependants.keys,
-            related=dependants.related("it sizes this variable"),
-            subject=dependants.word,
+            keys=effects.keys,
+            related=effects.related("it sizes this variable"),
+            subject=effects.word,
         )

@@ -35,25 +35,25 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.dependants import by_setting
-from tflint_ckpt.rules.dependence import Aspect
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.dependencies import Aspect
+from tflint_ckpt.rules.shared.rule import Rule
+from tflint_ckpt.rules.shared.setting_effects import by_setting
 
 RULE = Rule("CKP104", "config-dependent-structure", Severity.WARNING, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     shaping = by_setting(analysis, Aspect.SHAPE)
-    for setting, dependants in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
+    for setting, effects in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
         if setting in shaping:
             continue
-        origin, keys = dependants.origin, dependants.keys
+        origin, keys = effects.origin, effects.keys
         yield RULE.diagnostic(
             origin.location,
-            f"{dependants.subject} decides if the model has {some(keys, 2)}",
-            severity=dependants.severity(analysis),
+            f"{effects.subject} decides if the model has {some(keys, 2)}",
+            severity=effects.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",
             keys=keys,
-            related=dependants.related("it takes effect here"),
-            subject=dependants.word,
+            related=effects.related("it takes effect here"),
+            subject=effects.word,
         )

@@ -41,12 +41,12 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.rules.failures import faults
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.restore.faults.fault import FaultKind
+from tflint_ckpt.rules.shared.failures import faults
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP208", "discarded-restore", Severity.ERROR, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return faults(analysis, RULE, Kind.DISCARDED)
+    return faults(analysis, RULE, FaultKind.DISCARDED)

@@ -37,15 +37,15 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.restore.failing_keys import stable_key
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.dependence import Aspect, Dependence, dependences
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.dependencies import Aspect, Dependency, dependencies
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP105", "divergent-paths", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    faults: dict[tuple[Aspect, Location], list[Dependence]] = defaultdict(list)
-    for each in dependences(analysis):
+    faults: dict[tuple[Aspect, Location], list[Dependency]] = defaultdict(list)
+    for each in dependencies(analysis):
         if each.modes and each.variable.is_model_state:
             # One size or scope spreads to many variables, and is still one fault.
             source = each.location if each.aspect is Aspect.EXISTENCE else each.modes[0].location

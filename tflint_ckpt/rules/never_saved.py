@@ -43,13 +43,13 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity, Status
 from tflint_ckpt.core.events import Matching, Train, Use
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.restore.omissions import never_saved
-from tflint_ckpt.restore.outsiders import untrained_copies
+from tflint_ckpt.restore.faults.fault import FaultKind
+from tflint_ckpt.restore.faults.omissions import never_saved
+from tflint_ckpt.restore.faults.outside_root import untrained_copies
+from tflint_ckpt.restore.faults.tracking import untracked
 from tflint_ckpt.restore.timeline import touched_by
-from tflint_ckpt.restore.tracking import untracked
-from tflint_ckpt.rules.failures import faults
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.failures import faults
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP205", "never-saved", Severity.WARNING, __doc__)
 
@@ -67,7 +67,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     found = faults(
         analysis,
         RULE,
-        Kind.NEVER_SAVED,
+        FaultKind.NEVER_SAVED,
         lambda run: (*never_saved(run), *untracked(run), *untrained_copies(run)),
     )
     return (diagnostic for diagnostic in found if diagnostic.location not in quiet)

@@ -40,13 +40,13 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.restore.faults import Kind
-from tflint_ckpt.restore.loaders import idle_loaders
-from tflint_ckpt.rules.failures import faults
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.restore.faults.fault import FaultKind
+from tflint_ckpt.restore.faults.manual_loaders import loaders_that_take_nothing
+from tflint_ckpt.rules.shared.failures import faults
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP206", "not-restored", Severity.WARNING, __doc__)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return faults(analysis, RULE, Kind.NOT_RESTORED, idle_loaders)
+    return faults(analysis, RULE, FaultKind.NOT_RESTORED, loaders_that_take_nothing)

@@ -31,7 +31,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.rule import Rule
 
 if TYPE_CHECKING:
     from tflint_ckpt.analysis.analysis import Analysis

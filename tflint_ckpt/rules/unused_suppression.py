@@ -28,8 +28,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.spelling import did_you_mean
-from tflint_ckpt.rules.rule import Rule
-from tflint_ckpt.rules.suppression import Suppression
+from tflint_ckpt.rules.shared.rule import Rule
+from tflint_ckpt.rules.shared.suppression import Suppression
 
 RULE = Rule("CKP002", "unused-suppression", Severity.WARNING, __doc__)
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from tflint_ckpt.core.events import (
     Caught,
-    Claim,
     Event,
     Matching,
     Purpose,
     Restore,
+    StatusCheck,
     Train,
     Transfer,
     Use,
@@ -20,22 +20,22 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Disagreement, Run
 from tflint_ckpt.core.shape import conflict, format_shape
 from tflint_ckpt.core.text import may_equal, same_checkpoint
-from tflint_ckpt.trace.records import Sighting, Trace
-from tflint_ckpt.trace.sources import Sources
+from tflint_ckpt.trace.enrichment import Enricher
+from tflint_ckpt.trace.records import Trace, TracedTransfer
 
 
 def merge(run: Run, trace: Trace) -> Run:
     pairs = _pair(run, trace)
     unforeseen = _unforeseen(trace, pairs)
     pairs = {event: seen for event, seen in pairs.items() if not seen.partial}
-    sources = Sources(run, trace, pairs)
+    enricher = Enricher(run, trace, pairs)
     created = {variable.name for variable in trace.variables}
     rebuilt: dict[Event, Event] = {}
     events: list[Event] = []
 
     def add(event: Event, after: tuple[Event, ...]) -> Event:
         added = replace(event, after=after)
-        events.extend((added, *_presumed_use(added, sources, trace)))
+        events.extend((added, *_presumed_use(added, enricher, trace)))
         return added
 
     last: tuple[Event, ...] = ()
@@ -43,15 +43,17 @@ def merge(run: Run, trace: Trace) -> Run:
         after = tuple(rebuilt.get(earlier, earlier) for earlier in event.after)
         new = event
         if isinstance(event, Transfer) and (seen := pairs.get(event)):
-            while unforeseen and trace.sightings.index(unforeseen[0]) < trace.sightings.index(seen):
-                after = (add(_discovered(unforeseen.pop(0).transfer, sources), after),)
-            new = _confirmed(event, seen.transfer, sources, created)
+            while unforeseen and trace.transfers_seen.index(
+                unforeseen[0]
+            ) < trace.transfers_seen.index(seen):
+                after = (add(_discovered(unforeseen.pop(0).transfer, enricher), after),)
+            new = _confirmed(event, seen.transfer, enricher, created)
         elif isinstance(event, Caught) and isinstance(restore := rebuilt[event.restore], Restore):
             new = replace(event, restore=restore)
         rebuilt[event] = add(new, after)
         last = (rebuilt[event],)
-    for sighting in unforeseen:
-        last = (add(_discovered(sighting.transfer, sources), last),)
+    for traced in unforeseen:
+        last = (add(_discovered(traced.transfer, enricher), last),)
 
     found = (
         _disagreement(event, seen.transfer)
@@ -62,13 +64,13 @@ def merge(run: Run, trace: Trace) -> Run:
     disagreements = tuple(dict.fromkeys(filter(None, found)))
     run = replace(run, events=tuple(events), disagreements=disagreements)
     if trace.complete:
-        return replace(run, made=sources.made(trace.variables), gaps=(), stopped=None)
+        return replace(run, made=enricher.made(trace.variables), gaps=(), stopped=None)
     return run
 
 
 def shows_all(run: Run, trace: Trace) -> bool:
     """Whether the trace saw a save or restore, and all of those that the source predicts."""
-    whole = [sighting for sighting in trace.sightings if not sighting.partial]
+    whole = [traced for traced in trace.transfers_seen if not traced.partial]
     predicted = (*run.saves, *run.restores)
     return bool(whole) and all(any(_at(seen, event) for seen in whole) for event in predicted)
 
@@ -81,56 +83,56 @@ def _is_warm_start(transfer: Transfer) -> bool:
     return isinstance(transfer, Restore) and transfer.purpose is Purpose.WARM_START
 
 
-def _at(sighting: Sighting, event: Transfer) -> bool:
+def _at(traced: TracedTransfer, event: Transfer) -> bool:
     # The source places an Estimator's warm start at its settings, which are not on the stack.
-    if _is_warm_start(event) and _is_warm_start(sighting.transfer):
-        keys = sighting.transfer.inventory.by_key.keys()
-        if event.path == sighting.transfer.path or not keys.isdisjoint(event.inventory.by_key):
+    if _is_warm_start(event) and _is_warm_start(traced.transfer):
+        keys = traced.transfer.inventory.by_key.keys()
+        if event.path == traced.transfer.path or not keys.isdisjoint(event.inventory.by_key):
             return True
-    same_kind = type(sighting.transfer) is type(event)
-    return same_kind and any(_within(line, event.location) for line in sighting.stack)
+    same_kind = type(traced.transfer) is type(event)
+    return same_kind and any(_within(line, event.location) for line in traced.stack)
 
 
-def _distance(event: Transfer, sighting: Sighting) -> tuple[bool, int, bool]:
+def _distance(event: Transfer, traced: TracedTransfer) -> tuple[bool, int, bool]:
     """An Estimator resumes and warm-starts at one line, and a helper may save several models."""
-    seen = sighting.transfer
+    seen = traced.transfer
     keys = event.inventory.by_key.keys() ^ seen.inventory.by_key.keys()
     elsewhere = not may_equal(event.path, seen.path)
     return _is_warm_start(event) != _is_warm_start(seen), len(keys), elsewhere
 
 
-def _pair(run: Run, trace: Trace) -> dict[Transfer, Sighting]:
+def _pair(run: Run, trace: Trace) -> dict[Transfer, TracedTransfer]:
     """The sighting of each predicted transfer. A loop's repetitions share one."""
     groups: dict[object, list[Transfer]] = defaultdict(list)
     for event in run.events:
         if isinstance(event, Transfer):
             groups[type(event), event.location, _shapes(event)].append(event)
-    options = [(g, s) for g in groups.values() for s in trace.sightings if _at(s, g[0])]
+    options = [(g, s) for g in groups.values() for s in trace.transfers_seen if _at(s, g[0])]
     options.sort(key=lambda option: _distance(option[0][0], option[1]))
-    pairs: dict[Transfer, Sighting] = {}
-    for group, sighting in options:
-        if group[0] not in pairs and not any(sighting is taken for taken in pairs.values()):
-            pairs |= dict.fromkeys(group, sighting)
+    pairs: dict[Transfer, TracedTransfer] = {}
+    for group, traced in options:
+        if group[0] not in pairs and not any(traced is taken for taken in pairs.values()):
+            pairs |= dict.fromkeys(group, traced)
     return pairs
 
 
-def _unforeseen(trace: Trace, pairs: Mapping[Transfer, Sighting]) -> list[Sighting]:
+def _unforeseen(trace: Trace, pairs: Mapping[Transfer, TracedTransfer]) -> list[TracedTransfer]:
     accounted = [(event, _path(event, seen.transfer), seen) for event, seen in pairs.items()]
     found = []
-    for sighting in trace.sightings:
-        transfer = sighting.transfer
+    for traced in trace.transfers_seen:
+        transfer = traced.transfer
         if not any(
-            sighting is seen
+            traced is seen
             or (
-                _at(sighting, event)
+                _at(traced, event)
                 and transfer.inventory.by_key.keys() == seen.transfer.inventory.by_key.keys()
                 and may_equal(path, transfer.path)
                 and (event in pairs or _shapes(transfer) == _shapes(event))
             )
             for event, path, seen in accounted
         ):
-            found.append(sighting)
-            accounted.append((transfer, transfer.path, sighting))
+            found.append(traced)
+            accounted.append((transfer, transfer.path, traced))
     return found
 
 
@@ -138,16 +140,16 @@ def _shapes(transfer: Transfer) -> tuple[tuple[str, str], ...]:
     return tuple((v.key, format_shape(v.shape)) for v in transfer.inventory.variables)
 
 
-def _discovered(seen: Transfer, sources: Sources) -> Transfer:
-    new = replace(seen, inventory=sources.explain(seen))
+def _discovered(seen: Transfer, enricher: Enricher) -> Transfer:
+    new = replace(seen, inventory=enricher.explain(seen))
     if isinstance(new, Restore) and isinstance(seen, Restore):
-        return replace(new, claims=_traced_claims(seen, new.inventory))
+        return replace(new, checks=_traced_checks(seen, new.inventory))
     return new
 
 
-def _confirmed(event: Transfer, seen: Transfer, sources: Sources, created: set[str]) -> Transfer:
-    inventory = sources.explain(seen, event)
-    hidden = [variable for variable in inventory.variables if sources.is_new(variable)]
+def _confirmed(event: Transfer, seen: Transfer, enricher: Enricher, created: set[str]) -> Transfer:
+    inventory = enricher.explain(seen, event)
+    hidden = [variable for variable in inventory.variables if enricher.is_new(variable)]
     if seen.matching is Matching.NAME:
         left_out = created - {variable.name for variable in inventory.variables}
         omitted = tuple(variable for variable in event.omitted if variable.name in left_out)
@@ -157,10 +159,10 @@ def _confirmed(event: Transfer, seen: Transfer, sources: Sources, created: set[s
     new = replace(event, inventory=inventory, matching=seen.matching, path=path, omitted=omitted)
     if not (isinstance(new, Restore) and isinstance(seen, Restore)):
         return new
-    traced = _traced_claims(seen, inventory)
+    traced = _traced_checks(seen, inventory)
     return replace(
         new,
-        claims=_claims(new.claims, traced, frozenset(v.identity for v in hidden)),
+        checks=_checks(new.checks, traced, frozenset(v.identity for v in hidden)),
         skip_mismatch=seen.skip_mismatch,
         refuses_legacy=seen.refuses_legacy,
     )
@@ -172,37 +174,37 @@ def _may_be_in(variable: Variable, inventory: Inventory, hidden: list[Variable])
     )
 
 
-def _traced_claims(seen: Restore, explained: Inventory) -> tuple[Claim, ...]:
+def _traced_checks(seen: Restore, explained: Inventory) -> tuple[StatusCheck, ...]:
     """Its assertions, with the identities that the variables have in the run."""
 
     variables = seen.inventory.variables
 
-    def existing(claim: Claim) -> frozenset[int]:
+    def existing(check: StatusCheck) -> frozenset[int]:
         # What is not a variable, such as an iterator's state, has no identity to go by.
-        held = (v for v in variables if v.identity < 0 or v.identity in claim.existing)
+        held = (v for v in variables if v.identity < 0 or v.identity in check.existing)
         return frozenset(explained.by_key[variable.key].identity for variable in held)
 
-    return tuple(claim._replace(existing=existing(claim)) for claim in seen.claims)
+    return tuple(check._replace(existing=existing(check)) for check in seen.checks)
 
 
-def _claims(
-    predicted: tuple[Claim, ...], traced: tuple[Claim, ...], hidden: frozenset[int]
-) -> tuple[Claim, ...]:
+def _checks(
+    predicted: tuple[StatusCheck, ...], traced: tuple[StatusCheck, ...], hidden: frozenset[int]
+) -> tuple[StatusCheck, ...]:
     """An assertion that the trace did not reach comes after every variable that it saw."""
-    rest, claims = list(traced), []
-    for claim in predicted:
-        same = (each for each in traced if each.assertion is claim.assertion)
-        seen = [each for each in same if _within(each.location, claim.location)]
-        existing = seen[0].existing if seen else claim.existing | hidden
-        claims.append(claim._replace(existing=existing))
+    rest, checks = list(traced), []
+    for check in predicted:
+        same = (each for each in traced if each.assertion is check.assertion)
+        seen = [each for each in same if _within(each.location, check.location)]
+        existing = seen[0].existing if seen else check.existing | hidden
+        checks.append(check._replace(existing=existing))
         rest = [each for each in rest if each not in seen]
-    return (*claims, *rest)
+    return (*checks, *rest)
 
 
-def _presumed_use(event: Event, sources: Sources, trace: Trace) -> Iterator[Event]:
+def _presumed_use(event: Event, enricher: Enricher, trace: Trace) -> Iterator[Event]:
     """The source cannot show what becomes of weights that it never saw, and that may be skipped."""
     if isinstance(event, Restore) and event.matching is not Matching.NAME:
-        hidden = frozenset(v.identity for v in event.inventory.variables if sources.is_new(v))
+        hidden = frozenset(v.identity for v in event.inventory.variables if enricher.is_new(v))
         if hidden:
             kind = Train if trace.trained else Use
             yield kind(location=event.location, after=(event,), variables=hidden)

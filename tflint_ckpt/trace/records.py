@@ -12,12 +12,20 @@ from typing import Any
 
 from tflint_ckpt.checkpoints.object_graph import with_paths
 from tflint_ckpt.checkpoints.tensors import role_of
-from tflint_ckpt.core.events import Assertion, Claim, Matching, Purpose, Restore, Save, Transfer
+from tflint_ckpt.core.events import (
+    Assertion,
+    Matching,
+    Purpose,
+    Restore,
+    Save,
+    StatusCheck,
+    Transfer,
+)
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.trace.probe.shelf import PRETENDED
+from tflint_ckpt.trace.probe.saved_index import PRETENDED
 
 Record = Mapping[str, Any]
 
@@ -34,7 +42,7 @@ _ROLES = {
 
 
 @dataclass(frozen=True)
-class Sighting:
+class TracedTransfer:
     """A save or restore that the trace saw."""
 
     transfer: Transfer
@@ -47,7 +55,7 @@ class Sighting:
 @dataclass(frozen=True)
 class Trace:
     variables: tuple[Variable, ...] = ()
-    sightings: tuple[Sighting, ...] = ()
+    transfers_seen: tuple[TracedTransfer, ...] = ()
     trained: bool = False
     complete: bool = False
     """The program would have created no other variables."""
@@ -66,7 +74,7 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
     variables: dict[int, Variable] = {}
     names: set[str] = set()
     transfers: dict[int, Record] = {}
-    claims: dict[int, list[Claim]] = defaultdict(list)
+    checks: dict[int, list[StatusCheck]] = defaultdict(list)
     gaps, trained = [], False
     for record in records:
         stack = tuple(Location.point(path, line) for path, line in record.get("stack", ()))
@@ -84,21 +92,21 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
             case "amendment":
                 earlier = transfers[record["number"]]
                 transfers[record["number"]] = {**earlier, **record, "record": "restore"}
-            case "claim":
+            case "check":
                 existing = frozenset(entry["identity"] for entry in record["variables"]) - {None}
-                claim = Claim(Assertion[record["assertion"]], location, existing)
-                claims[record["number"]].append(claim)
+                check = StatusCheck(Assertion[record["assertion"]], location, existing)
+                checks[record["number"]].append(check)
             case "trained":
                 trained = True
-    sightings = tuple(
-        Sighting(
-            _transfer(record, _inventory(record, variables), claims[number], root),
+    transfers_seen = tuple(
+        TracedTransfer(
+            _transfer(record, _inventory(record, variables), checks[number], root),
             record["stack"],
             record.get("partial", False),
         )
         for number, record in transfers.items()
     )
-    return Trace(tuple(variables.values()), sightings, trained)
+    return Trace(tuple(variables.values()), transfers_seen, trained)
 
 
 def _variable(record: Record, stack: Iterable[Location], earlier: set[str]) -> Variable:
@@ -134,7 +142,7 @@ def _entry(entry: Record, variables: Mapping[int, Variable]) -> Variable:
 
 
 def _transfer(
-    record: Record, inventory: Inventory, claims: Iterable[Claim], root: Path
+    record: Record, inventory: Inventory, checks: Iterable[StatusCheck], root: Path
 ) -> Transfer:
     path = HOLE
     if record["path"] is not None:
@@ -152,5 +160,5 @@ def _transfer(
         purpose=Purpose(record["purpose"]),
         skip_mismatch=record.get("skip_mismatch", False),
         refuses_legacy=record.get("refuses_legacy", False),
-        claims=tuple(dict.fromkeys(claims)),
+        checks=tuple(dict.fromkeys(checks)),
     )

@@ -13,10 +13,10 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Transfer
 from tflint_ckpt.core.target import Version
 from tflint_ckpt.trace import records
-from tflint_ckpt.trace.environments import NO_TENSORFLOW, find_python, installed_tensorflow
 from tflint_ckpt.trace.process import supervise, tail
 from tflint_ckpt.trace.records import Record, Trace
 from tflint_ckpt.trace.sandbox.client import Confined, Sandbox, Unconfined
+from tflint_ckpt.trace.user_python import NO_TENSORFLOW, find_python, installed_tensorflow
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -31,7 +31,7 @@ _FORCED = {
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Prediction:
     """What the source says that a run will do, which tells the probe when to stop."""
 
     transfers: Sequence[Transfer] = ()
@@ -63,13 +63,13 @@ class Tracer:
         return installed_tensorflow(self._python, self._sandbox)
 
     def trace(
-        self, command: Command, script: str, forecast: Forecast, checkpoint: str | None = None
+        self, command: Command, script: str, prediction: Prediction, checkpoint: str | None = None
     ) -> Trace:
         """`script` is the file that it starts, and `checkpoint` one that it is to look into."""
         shared, inside = self._sandbox.shared, self._sandbox.shared_inside
         request, channel, output = (shared / name for name in ("request", "records", "output"))
         channel.write_bytes(b"")
-        fields = self._request(command, script, forecast)
+        fields = self._request(command, script, prediction)
         fields["records"] = str(inside / channel.name)
         fields["checkpoint"] = checkpoint and self._full(checkpoint)
         request.write_text(json.dumps(fields))
@@ -92,7 +92,7 @@ class Tracer:
         found = list(records.parse(channel.read_bytes()))
         end = next((record for record in reversed(found) if record["record"] == "end"), None)
         trace, reason = records.read(found, self._root, script), end and end["reason"]
-        only_trains = reason == "cut" and bool(trace.variables) and not trace.sightings
+        only_trains = reason == "cut" and bool(trace.variables) and not trace.transfers_seen
         return replace(
             trace,
             complete=reason == "finished" or only_trains,
@@ -100,13 +100,13 @@ class Tracer:
             output=tail(output),
         )
 
-    def _request(self, command: Command, script: str, forecast: Forecast) -> dict[str, object]:
+    def _request(self, command: Command, script: str, prediction: Prediction) -> dict[str, object]:
         folder = self._root / command.cwd
         home = folder if command.is_module else (self._root / script).parent
         # The source is read as if the project were installed, so it must import that way too.
         extra = [str(self._root), self._full("src")] if command.is_module else []
         folders = [str(self._root), str(home.resolve()), *self._import_paths]
-        distinct = {(type(t), t.location, *t.inventory.by_key): t for t in forecast.transfers}
+        distinct = {(type(t), t.location, *t.inventory.by_key): t for t in prediction.transfers}
         return {
             "script": command.script,
             "is_module": command.is_module,
@@ -118,7 +118,7 @@ class Tracer:
             "scratch": str(self._sandbox.shared_inside),
             "confined": self._confined,
             "expected": [self._expected(transfer) for transfer in distinct.values()],
-            "exhaustive": forecast.exhaustive and bool(distinct),
+            "exhaustive": prediction.exhaustive and bool(distinct),
         }
 
     def _expected(self, transfer: Transfer) -> dict[str, object]:

@@ -6,7 +6,7 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, Setting
-from tflint_ckpt.restore.evidence import Diagnosis
+from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.wording import some
 
 

@@ -21,20 +21,20 @@ from tflint_ckpt.analysis.pairing import (
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import documented_runs, related
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
-from tflint_ckpt.restore.diagnose import diagnose
-from tflint_ckpt.restore.evidence import Diagnosis, Evidence
-from tflint_ckpt.restore.gaps import gaps_about, gaps_by_kind
-from tflint_ckpt.restore.match import Difference, Loader, compare
-from tflint_ckpt.restore.paths import names_a_file
-from tflint_ckpt.restore.refusals import refused_outright
+from tflint_ckpt.restore.causes.diagnose import diagnose
+from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.faults.paths import names_a_file
+from tflint_ckpt.restore.faults.refusals import rejected
+from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
+from tflint_ckpt.restore.matching.difference import Difference, Loader, compare
+from tflint_ckpt.restore.matching.gaps import gaps_about, gaps_by_kind
 from tflint_ckpt.restore.timeline import after_catching, ancestors
-from tflint_ckpt.restore.tracking import unjudged
 
 _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
 
@@ -58,7 +58,7 @@ def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
             runs = [runner.afresh(other) if other in cut else other for other in runs]
             verdict = _judge(runner, restore, run, runs)
     except Exception as error:
-        survive(error, restore.location.path)
+        handle_bug(error, restore.location.path)
         return Verdict(run, restore, gaps=(Gap(restore.location, INTERNAL_ERROR),))
     for other in runs:
         if other.stopped and other.stopped.message == INTERNAL_ERROR and related(run, other):
@@ -68,7 +68,7 @@ def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
     project = runner.project
-    if fault := refused_outright(restore):
+    if fault := rejected(restore):
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
         doubted = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
         return Verdict(run, restore, fault=replace(fault, proved=not doubted))
@@ -169,5 +169,5 @@ def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tupl
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
     if first := next(filter(None, gaps_by_kind(difference, restore.location)), None):
         return first
-    skipped = unjudged(run, restore, difference)
+    skipped = skipped_with_unknown_effect(run, restore, difference)
     return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

@@ -13,13 +13,12 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.events import Matching, Restore, Train, Transfer
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.restore.discards import discarded
-from tflint_ckpt.restore.evidence import Diagnosis
-from tflint_ckpt.restore.faults import Fault, Kind
-from tflint_ckpt.restore.match import Difference
-from tflint_ckpt.restore.omissions import not_restored, unused_weights
-from tflint_ckpt.restore.outsiders import empty_vocabulary, left_outside
-from tflint_ckpt.restore.paths import (
+from tflint_ckpt.restore.causes.evidence import Diagnosis
+from tflint_ckpt.restore.faults.discards import discarded
+from tflint_ckpt.restore.faults.fault import Fault, FaultKind
+from tflint_ckpt.restore.faults.omissions import not_restored, unused_weights
+from tflint_ckpt.restore.faults.outside_root import empty_vocabulary, left_outside
+from tflint_ckpt.restore.faults.paths import (
     Written,
     empty_folder,
     near_miss,
@@ -27,10 +26,11 @@ from tflint_ckpt.restore.paths import (
     wrong_folder,
     wrong_suffix,
 )
-from tflint_ckpt.restore.refusals import refused
-from tflint_ckpt.restore.swaps import swapped
+from tflint_ckpt.restore.faults.refusals import refused
+from tflint_ckpt.restore.faults.swaps import swapped
+from tflint_ckpt.restore.faults.tracking import loaded_too_early, out_of_reach, skipped_but_used
+from tflint_ckpt.restore.matching.difference import Difference
 from tflint_ckpt.restore.timeline import after_catching
-from tflint_ckpt.restore.tracking import left_initial, loaded_too_early, out_of_reach
 
 
 def other_fault(
@@ -63,18 +63,18 @@ def _object_fault(
     run, restore, difference = verdict.run, verdict.restore, verdict.difference
     if difference is None or verdict.counterpart is None:
         return None
-    why = partial(explain, verdict, difference.insisted())
+    why = partial(explain, verdict, difference.without_skipping())
     save = verdict.counterpart.save if verdict.counterpart.by_path else None
     fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
     if fault is None:
         return (
-            left_initial(run, restore, difference, why)
+            skipped_but_used(run, restore, difference, why)
             or swapped(restore, difference)
             or (
                 unused_weights(restore, difference) if restore.matching is Matching.OBJECT else None
             )
         )
-    if fault.kind is Kind.REFUSED and after_catching(restore, run):
+    if fault.kind is FaultKind.REFUSED and after_catching(restore, run):
         return None
     return replace(fault, proved=doubt_about(verdict, fault.diagnosis) is None)
 

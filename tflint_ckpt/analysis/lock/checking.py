@@ -10,7 +10,7 @@ from tflint_ckpt.analysis.lock.sources import name_of, runs_for, saves_of
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import Reading
-from tflint_ckpt.core.bugs import INTERNAL_ERROR, survive
+from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
@@ -18,13 +18,13 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.lock.entries import LOCK_FILE, Basis, Entry, contents, stored_gap
-from tflint_ckpt.restore.diagnose import diagnose
-from tflint_ckpt.restore.evidence import Diagnosis, Evidence, follows
-from tflint_ckpt.restore.faults import Fault, Kind
-from tflint_ckpt.restore.layouts import reads
-from tflint_ckpt.restore.match import Difference, Loader, compare, overlap
-from tflint_ckpt.restore.omissions import unused_weights
-from tflint_ckpt.restore.refusals import surplus
+from tflint_ckpt.restore.causes.diagnose import diagnose
+from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence, follows
+from tflint_ckpt.restore.faults.fault import Fault, FaultKind
+from tflint_ckpt.restore.faults.omissions import unused_weights
+from tflint_ckpt.restore.faults.refusals import surplus
+from tflint_ckpt.restore.matching.difference import Difference, Loader, compare, overlap
+from tflint_ckpt.restore.matching.layouts import reads
 from tflint_ckpt.restore.wording import count, some
 
 
@@ -44,7 +44,7 @@ class Trial:
     @cached_property
     def strictly(self) -> Difference:
         """With what the loader would newly skip counted as failing."""
-        strict, excused = self.difference.insisted(), self.entry.skipped
+        strict, excused = self.difference.without_skipping(), self.entry.skipped
         return replace(
             strict,
             missing=tuple(v for v in strict.missing if v.key not in excused),
@@ -84,7 +84,7 @@ def guards(
         try:
             yield from _guards_of(entry, runner, entries, readings)
         except Exception as error:
-            survive(error, LOCK_FILE)
+            handle_bug(error, LOCK_FILE)
             yield Guard(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
 
 
@@ -170,7 +170,7 @@ def _unfitting(runner: Runner, trial: Trial, difference: Difference) -> Fault:
     outcome = "would not fit" if trial.difference.fails else "would silently get no value"
     message = f"{count(len(failing), 'variable')} {outcome}"
     location = _line_of(failing[0], trial)
-    return Fault(Kind.REFUSED, location, message, diagnosis, tuple(failing), proved=True)
+    return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=True)
 
 
 def _swapped(runner: Runner, trial: Trial) -> Fault | None:
@@ -186,7 +186,7 @@ def _swapped(runner: Runner, trial: Trial) -> Fault | None:
     )
     message = f"{count(len(pairs), 'variable')} would receive the weights of others"
     variables = tuple(pair.wanted for pair in pairs)
-    return Fault(Kind.SWAPPED, _line_of(variable, trial), message, diagnosis, variables)
+    return Fault(FaultKind.SWAPPED, _line_of(variable, trial), message, diagnosis, variables)
 
 
 def _line_of(variable: Variable, trial: Trial) -> Location:

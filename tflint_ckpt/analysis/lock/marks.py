@@ -12,8 +12,8 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Entry, Marks
-from tflint_ckpt.restore.match import Difference, Pair, unnumbered
-from tflint_ckpt.restore.swaps import is_positional, mould
+from tflint_ckpt.restore.faults.swaps import is_positional, mould
+from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered
 
 
 def marks_to_lock(project: Project, inventory: Inventory, matching: Matching) -> dict[str, Marks]:

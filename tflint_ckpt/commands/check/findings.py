@@ -15,8 +15,8 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.discovery.focus import Focus
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.remap.advice import advise_check
-from tflint_ckpt.report.paths import respell_report
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.report.paths import rewrite_report_paths
+from tflint_ckpt.rules.shared.rule import Rule
 
 
 def check_project(project: Project) -> Report:
@@ -60,8 +60,8 @@ def selected_rules(project: Project) -> list[Rule]:
 
 
 def account_of(analysis: Analysis) -> list[str]:
-    own, respell = without_nested(analysis), from_current_folder(analysis.project)
-    return list(account(own, lambda at: str(at._replace(path=respell(at.path)))))
+    own, rewrite_path = without_nested(analysis), from_current_folder(analysis.project)
+    return list(account(own, lambda at: str(at._replace(path=rewrite_path(at.path)))))
 
 
 def checked_files(project: Project) -> set[str]:
@@ -76,4 +76,4 @@ def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
         target=analysis.target,
         files_checked=len(checked_files(project)),
     )
-    return respell_report(report, from_current_folder(project))
+    return rewrite_report_paths(report, from_current_folder(project))

@@ -69,10 +69,10 @@ def sparing_shared_files(projects: Sequence[Project]) -> Sequence[Project]:
     }
 
     def spared(analysis: Analysis, project: Project) -> Project:
-        respell, files = from_current_folder(project), checked_files(project)
-        shared = {path for path in files if respell(path) in readers}
+        rewrite_path, files = from_current_folder(project), checked_files(project)
+        shared = {path for path in files if rewrite_path(path) in readers}
         flagged = {each.location.path for each in findings(analysis)} if shared else set()
-        for path in map(respell, sorted(shared & flagged)):
+        for path in map(rewrite_path, sorted(shared & flagged)):
             _LOG.warning(f"{path} is not fixed, since {root_name(readers[path])} reads it too")
         return replace(project, requested=tuple(sorted(files - shared))) if shared else project
 

@@ -88,12 +88,12 @@ def _rows(run: Run, variables: Sequence[Variable]) -> Iterator[str]:
         for v in variables
     ]
     yield from _shortened(rows, _MAX_KEYS, "more key")
-    dependences = {
+    dependencies = {
         "shape": {origin for v in variables for origin in shape_origins(v.shape)},
         "key": {origin for v in variables for origin in v.name_origins},
         "existence": {origin for v in variables for origin in v.control_origins},
     }
-    for aspect, origins in dependences.items():
+    for aspect, origins in dependencies.items():
         for origin in sorted(origins):
             if origin.source not in _NO_SETTINGS:
                 yield f"{aspect} depends on {_with_value(run, origin)} ({origin.location})"

@@ -29,7 +29,7 @@ from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import survey
 from tflint_ckpt.lock.entries import Basis, Entry, contents
-from tflint_ckpt.restore.evidence import follows
+from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import some
 
 _LOG = logging.getLogger("tflint_ckpt")
@@ -154,7 +154,9 @@ def _with_readers(project: Project, entry: Entry, file: Checkpoint, runs: Sequen
             "name one with --run"
         )
     fitting = [trial for trial in trials if trial.fits and trial.difference.matched]
-    fitting = [trial for trial in fitting if not trial.difference.insisted().fails] or fitting
+    fitting = [
+        trial for trial in fitting if not trial.difference.without_skipping().fails
+    ] or fitting
     readers = [trial for trial in fitting if isinstance(trial.transfer, Restore)] or fitting
     if not readers:
         readers = [max(trials, key=lambda trial: trial.likeness[1:])]

@@ -15,10 +15,10 @@ from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.discovery.command_lines import script_path
 from tflint_ckpt.discovery.focus import Focus
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.restore import messages
-from tflint_ckpt.restore.log import Complaint
-from tflint_ckpt.restore.log_text import Frame
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.errors import messages
+from tflint_ckpt.restore.errors.log import LoggedError
+from tflint_ckpt.restore.errors.log_text import TracebackLine
+from tflint_ckpt.restore.errors.symptoms import Symptom
 
 _NO_LINE = 0
 
@@ -29,17 +29,17 @@ class Sighting:
 
     run: Run
     restore: Restore | None
-    found: dict[Complaint, list[Variable]]
+    found: dict[LoggedError, list[Variable]]
     exact: bool
     """The variables' keys or shapes are fully known, so that they are not merely possible."""
     verdict: Verdict | None
     """The analysis's own failing verdict, when it predicts the logged error."""
 
 
-def project_frames(frames: Sequence[Frame], project: Project) -> list[Location]:
+def project_frames(frames: Sequence[TracebackLine], project: Project) -> list[Location]:
     """The traceback's lines in the project's files, which are told by the ends of their paths."""
 
-    def overlap(frame: Frame, path: str) -> int:
+    def overlap(frame: TracebackLine, path: str) -> int:
         parts = zip(reversed(frame.path.split("/")), reversed(path.split("/")), strict=False)
         return len(list(takewhile(lambda pair: pair[0] == pair[1], parts)))
 
@@ -70,7 +70,7 @@ def likelihood(
 
 
 def best_sighting(
-    analysis: Analysis, complaints: Sequence[Complaint], frames: Sequence[Location]
+    analysis: Analysis, complaints: Sequence[LoggedError], frames: Sequence[Location]
 ) -> Sighting | None:
     def rank(sighting: Sighting) -> tuple[object, ...]:
         run, restore = sighting.run, sighting.restore
@@ -91,7 +91,7 @@ def best_sighting(
     return max(_sightings(analysis, complaints), key=rank, default=None)
 
 
-def _sightings(analysis: Analysis, complaints: Sequence[Complaint]) -> Iterator[Sighting]:
+def _sightings(analysis: Analysis, complaints: Sequence[LoggedError]) -> Iterator[Sighting]:
     for run in analysis.all_runs:
         verdicts = [verdict for verdict in analysis.verdicts if verdict.run is run]
         judged = {verdict.restore: verdict for verdict in verdicts}
@@ -108,14 +108,14 @@ def _sightings(analysis: Analysis, complaints: Sequence[Complaint]) -> Iterator[
 
 
 def _predicted(
-    verdict: Verdict, found: dict[Complaint, list[Variable]]
-) -> dict[Complaint, list[Variable]]:
+    verdict: Verdict, found: dict[LoggedError, list[Variable]]
+) -> dict[LoggedError, list[Variable]]:
     """Those of the variables that the verdict expects to fail just as the log says."""
     difference = verdict.difference
     if difference is None or verdict.diagnosis is None:
         return {}
 
-    def failing(complaint: Complaint) -> set[str]:
+    def failing(complaint: LoggedError) -> set[str]:
         if complaint.meaning is messages.ABSENT:
             return {variable.key for variable in difference.missing}
         if complaint.meaning.symptom is Symptom.DTYPE:
@@ -134,7 +134,7 @@ def _predicted(
 
 
 def _candidates(
-    complaint: Complaint, variables: Sequence[Variable], *, exact: bool
+    complaint: LoggedError, variables: Sequence[Variable], *, exact: bool
 ) -> list[Variable]:
     for key in complaint.keys:
         if named := [v for v in variables if _answers_to(v, key, exact=exact)]:

@@ -9,9 +9,9 @@ from tflint_ckpt.commands.why.explanation import explain
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.report.paths import respell_report
-from tflint_ckpt.restore.log import Log
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.report.paths import rewrite_report_paths
+from tflint_ckpt.restore.errors.log import Log
+from tflint_ckpt.restore.errors.symptoms import Symptom
 
 
 def explain_log(project: Project, log: Log, name: str) -> Report:
@@ -25,4 +25,4 @@ def explain_log(project: Project, log: Log, name: str) -> Report:
         target=analysis.target,
         files_checked=len({*project.sources} - {*project.unreadable}),
     )
-    return respell_report(report, from_current_folder(project))
+    return rewrite_report_paths(report, from_current_folder(project))

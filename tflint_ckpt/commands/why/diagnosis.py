@@ -12,11 +12,11 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Setting
 from tflint_ckpt.core.shape import Shape, conflict, format_shape, shape_origins
-from tflint_ckpt.restore import messages
-from tflint_ckpt.restore.evidence import Diagnosis
-from tflint_ckpt.restore.log import Complaint
-from tflint_ckpt.restore.search import Change
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.causes.evidence import Diagnosis
+from tflint_ckpt.restore.causes.settings_search import Change
+from tflint_ckpt.restore.errors import messages
+from tflint_ckpt.restore.errors.log import LoggedError
+from tflint_ckpt.restore.errors.symptoms import Symptom
 from tflint_ckpt.restore.wording import count, one_per_place, some
 
 _MAX_SHOWN = 4
@@ -25,7 +25,7 @@ _MAX_SEARCHES = 2
 _WITH_THE_FILE = "add --checkpoint PATH to compare every key"
 
 
-def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[Complaint]) -> Diagnostic:
+def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[LoggedError]) -> Diagnostic:
     complaint, variables = next(iter(sighting.found.items()))
     experiments = Experiments(analysis, sighting)
     # Of variables with one shape, those that a setting can resize are the likeliest.
@@ -96,14 +96,14 @@ def _values(settings: Sequence[Setting]) -> str:
     return some((f"{s.origin} = {s.shown}" for s in settings), 8)
 
 
-def _sizing(variable: Variable, complaint: Complaint) -> list[Origin]:
+def _sizing(variable: Variable, complaint: LoggedError) -> list[Origin]:
     """The origins of the dimensions in which the two logged shapes differ."""
     wanted, saved = complaint.shapes
     dims = zip(variable.shape or (), wanted or (), saved or (), strict=False)
     return [origin for dim, a, b in dims if a.size != b.size for origin in sorted(dim.origins)]
 
 
-def _origins(variable: Variable, complaint: Complaint) -> list[Origin]:
+def _origins(variable: Variable, complaint: LoggedError) -> list[Origin]:
     if complaint.meaning.symptom is Symptom.SHAPE:
         return _sizing(variable, complaint) or sorted(shape_origins(variable.shape))
     return [*sorted(variable.name_origins), *sorted(variable.control_origins)]
@@ -118,7 +118,7 @@ def _spelled(changes: Sequence[Change]) -> str:
 
 
 def _reshaped(
-    experiments: Experiments, complaint: Complaint, variables: list[Variable]
+    experiments: Experiments, complaint: LoggedError, variables: list[Variable]
 ) -> tuple[list[Variable], Diagnosis]:
     """The variables, with the one that a setting explains first, and why their shape differs."""
     wanted, saved = complaint.shapes

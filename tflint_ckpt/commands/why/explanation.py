@@ -14,11 +14,11 @@ from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import may_equal
-from tflint_ckpt.restore import messages
-from tflint_ckpt.restore.log import Complaint, Log
-from tflint_ckpt.restore.match import unnumbered
-from tflint_ckpt.restore.messages import Meaning
-from tflint_ckpt.restore.symptoms import Symptom
+from tflint_ckpt.restore.errors import messages
+from tflint_ckpt.restore.errors.log import Log, LoggedError
+from tflint_ckpt.restore.errors.messages import ErrorKind
+from tflint_ckpt.restore.errors.symptoms import Symptom
+from tflint_ckpt.restore.matching.difference import unnumbered
 from tflint_ckpt.restore.wording import some
 
 _PART_OF_CHECKPOINT = re.compile(r"(.+)(\.index|\.meta|\.data-\d+-of-\d+)")
@@ -30,7 +30,7 @@ def explain(
 ) -> Iterator[Diagnostic]:
     """`predicted` has the rules' findings on paths."""
     inquiry = _Inquiry(analysis, project_frames(log.frames, analysis.project), log_path)
-    kinds: dict[Meaning, list[Complaint]] = defaultdict(list)
+    kinds: dict[ErrorKind, list[LoggedError]] = defaultdict(list)
     for complaint in log.complaints:
         kinds[complaint.meaning].append(complaint)
     for meaning, complaints in kinds.items():
@@ -52,7 +52,7 @@ class _Inquiry:
     frames: Sequence[Location]
     log_path: str
 
-    def bad_path(self, complaint: Complaint, predicted: Sequence[Diagnostic]) -> Diagnostic:
+    def bad_path(self, complaint: LoggedError, predicted: Sequence[Diagnostic]) -> Diagnostic:
         files = {frame.path for frame in self.frames}
         for finding in predicted:
             if finding.location.path in files or (not files and len(predicted) == 1):
@@ -97,7 +97,7 @@ class _Inquiry:
             ),
         )
 
-    def unseen(self, complaints: Sequence[Complaint]) -> Diagnostic:
+    def unseen(self, complaints: Sequence[LoggedError]) -> Diagnostic:
         plain, first = self._plain(complaints), complaints[0]
         if not first.meaning.in_code or not (first.key or first.meaning.symptom is Symptom.SHAPE):
             return plain
@@ -128,7 +128,7 @@ class _Inquiry:
             or "give the command that failed with --run, in the project that it was run in",
         )
 
-    def _plain(self, complaints: Sequence[Complaint]) -> Diagnostic:
+    def _plain(self, complaints: Sequence[LoggedError]) -> Diagnostic:
         """What the log says by itself, at the last of the project's lines that it names."""
         first, meaning = complaints[0], complaints[0].meaning
         keys = tuple(dict.fromkeys(each.key for each in complaints if each.key))

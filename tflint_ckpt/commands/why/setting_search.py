@@ -11,8 +11,8 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Setting
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.restore.match import compare
-from tflint_ckpt.restore.search import Change, search
+from tflint_ckpt.restore.causes.settings_search import Change, search
+from tflint_ckpt.restore.matching.difference import compare
 
 _MAX_SWITCHES = 6
 """How many times a run is interpreted again to see whether a key goes away."""

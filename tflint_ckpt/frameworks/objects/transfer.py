@@ -8,13 +8,13 @@ from dataclasses import replace
 from tflint_ckpt.core.events import (
     Assertion,
     Assign,
-    Claim,
     Matching,
     NoPath,
     Purpose,
     Rejection,
     Restore,
     Save,
+    StatusCheck,
 )
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
@@ -97,7 +97,7 @@ def restore_object(
     eager.defer(rt, deferral.extend)
     status = RestoreStatus(deferral)
     if nontrivial:
-        status.claim(rt, Assertion.NONTRIVIAL, lambda: _identities(restore.inventory))
+        status.check(rt, Assertion.NONTRIVIAL, lambda: _identities(restore.inventory))
     return status
 
 
@@ -146,28 +146,28 @@ class RestoreStatus(Native):
         super().__init__()
         self.deferral = deferral
 
-    def claim(
+    def check(
         self, rt: Runtime, assertion: Assertion, present: Callable[[], frozenset[int]] | None = None
     ) -> Value:
         is_caught = rt.paths.catches(("AssertionError", "Exception", "BaseException"))
         if self.deferral is not None and not rt.paths.speculating and not is_caught:
             restore = self.deferral.restore
-            claim = Claim(assertion, rt.location, (present or self.deferral.extend)())
-            restore.amend(claims=(*restore.claims, claim))
+            check = StatusCheck(assertion, rt.location, (present or self.deferral.extend)())
+            restore.amend(checks=(*restore.checks, check))
         rt.may_raise()
         return self
 
     @method()
     def assert_consumed(self, rt: Runtime) -> Value:
-        return self.claim(rt, Assertion.CONSUMED)
+        return self.check(rt, Assertion.CONSUMED)
 
     @method()
     def assert_existing_objects_matched(self, rt: Runtime) -> Value:
-        return self.claim(rt, Assertion.EXISTING)
+        return self.check(rt, Assertion.EXISTING)
 
     @method()
     def assert_nontrivial_match(self, rt: Runtime) -> Value:
-        return self.claim(rt, Assertion.NONTRIVIAL)
+        return self.check(rt, Assertion.NONTRIVIAL)
 
     @method()
     def expect_partial(self, rt: Runtime) -> Value:

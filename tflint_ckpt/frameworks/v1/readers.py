@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.events import Matching, Peek, Restore
+from tflint_ckpt.core.events import CheckpointRead, Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
@@ -115,7 +115,7 @@ class CheckpointReader(Native):
         self._inventory = None if is_none(path) else stored_inventory(rt, path)
         if self._inventory is not None:
             self._prefix = disk.resolve(rt, prefix_of(rt, path))
-            rt.emit(Peek, stored=self._inventory)
+            rt.emit(CheckpointRead, stored=self._inventory)
         rt.may_raise()
 
     @property
@@ -139,7 +139,7 @@ class CheckpointReader(Native):
     @method()
     def get_tensor(self, rt: Runtime, name: Value) -> Value:
         if self._inventory is not None:
-            rt.emit(Peek, stored=self._inventory, key=name.text(rt))
+            rt.emit(CheckpointRead, stored=self._inventory, key=name.text(rt))
         variable = self.variables.get(name.plain())
         if variable is None:
             if not rt.paths.catches(LOAD_ERRORS):

@@ -24,8 +24,8 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.settings import read_settings
 from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
-from tflint_ckpt.restore.evidence import RENAMINGS
-from tflint_ckpt.restore.match import Difference, compare
+from tflint_ckpt.restore.causes.evidence import RENAMINGS
+from tflint_ckpt.restore.matching.difference import Difference, compare
 from tflint_ckpt.restore.wording import sorted_keys
 
 _CURABLE = (*RENAMINGS, Cause.EMA, Cause.DTYPE, Cause.OPTIMIZER_STATE)

@@ -10,14 +10,14 @@ from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.repair.remap.groups import Matches, grouped, match_builds, match_group
 from tflint_ckpt.repair.remap.guesses import guesses
-from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, Keys, Member, shadow_suffix
-from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, KeyPath, KeyStructure, shadow_suffix
+from tflint_ckpt.restore.matching.difference import unnumbered
 
 _UNNAMED = "Variable"
 
 
 def derive(wanted: Inventory, saved: Inventory) -> Matches:
-    ours, theirs, found = Keys.of(wanted), Keys.of(saved), Matches()
+    ours, theirs, found = KeyStructure.of(wanted), KeyStructure.of(saved), Matches()
     longest = max((len(member.path) for member in (*ours.members, *theirs.members)), default=0)
     for depth in range(longest, 0, -1):
         for group in grouped(*_open(ours, theirs, found), partial(_ending, depth)):
@@ -30,11 +30,13 @@ def derive(wanted: Inventory, saved: Inventory) -> Matches:
     return found
 
 
-def _ending(depth: int, member: Member) -> tuple[str, ...]:
+def _ending(depth: int, member: KeyPath) -> tuple[str, ...]:
     return member.family[-depth:]
 
 
-def _open(ours: Keys, theirs: Keys, found: Matches) -> tuple[list[Member], list[Member]]:
+def _open(
+    ours: KeyStructure, theirs: KeyStructure, found: Matches
+) -> tuple[list[KeyPath], list[KeyPath]]:
     taken = set(found.sources.values())
     return (
         [m for m in ours.members if m.key not in found.sources and m.key not in found.rivals],
@@ -42,7 +44,7 @@ def _open(ours: Keys, theirs: Keys, found: Matches) -> tuple[list[Member], list[
     )
 
 
-def _match_shapes(wanted: list[Member], saved: list[Member], found: Matches) -> None:
+def _match_shapes(wanted: list[KeyPath], saved: list[KeyPath], found: Matches) -> None:
     """The last resort, for variables that have been given another name altogether."""
     ours, theirs = (
         {m.key: m for m in side if m.variable.role is not Role.SLOT and is_known(m.variable.shape)}
@@ -58,13 +60,13 @@ def _match_shapes(wanted: list[Member], saved: list[Member], found: Matches) -> 
             found.rivals[key] = plausible
 
 
-def _may_be_renamed(wanted: Member, saved: Member) -> bool:
+def _may_be_renamed(wanted: KeyPath, saved: KeyPath) -> bool:
     names = {wanted.family[-1], saved.family[-1]}
     is_weight = bool(saved.variable.shape) and saved.variable.is_model_state
     return _UNNAMED in names or (is_weight and not names <= LIBRARY_LEAVES)
 
 
-def _drop_coincidences(ours: Keys, theirs: Keys, found: Matches) -> None:
+def _drop_coincidences(ours: KeyStructure, theirs: KeyStructure, found: Matches) -> None:
     """A shape and a last part are evidence only when they account for the whole saved scope."""
     unused = _open(ours, theirs, found)[1]
     incomplete = {member.path[:-1] for member in unused if member.variable.is_model_state}
@@ -77,8 +79,8 @@ def _drop_coincidences(ours: Keys, theirs: Keys, found: Matches) -> None:
                 del found.sources[member.key]
 
 
-def _match_followers(ours: Keys, theirs: Keys, found: Matches) -> None:
-    groups = defaultdict[tuple[str | None, str], tuple[list[Member], list[Member]]](
+def _match_followers(ours: KeyStructure, theirs: KeyStructure, found: Matches) -> None:
+    groups = defaultdict[tuple[str | None, str], tuple[list[KeyPath], list[KeyPath]]](
         lambda: ([], [])
     )
     for each in ours.followers:
@@ -93,9 +95,9 @@ def _match_followers(ours: Keys, theirs: Keys, found: Matches) -> None:
             found.sources[each.variable.key] = source
 
 
-def _prefer_shadows(ours: Keys, theirs: Keys, found: Matches) -> None:
+def _prefer_shadows(ours: KeyStructure, theirs: KeyStructure, found: Matches) -> None:
     """What asks for an average gets the plain weight only when no average was saved."""
-    shadows = defaultdict[str, list[Member]](list)
+    shadows = defaultdict[str, list[KeyPath]](list)
     for each in theirs.followers:
         if shadow_suffix(each.suffix) == each.suffix:
             shadows[each.owner].append(each.member)
@@ -103,4 +105,4 @@ def _prefer_shadows(ours: Keys, theirs: Keys, found: Matches) -> None:
         suffix = shadow_suffix(member.key)
         if suffix and (averages := shadows.get(found.sources.get(member.key, ""))):
             del found.sources[member.key]
-            match_group([Member(member.variable, (suffix[1:],), {})], averages, 1, found)
+            match_group([KeyPath(member.variable, (suffix[1:],), {})], averages, 1, found)

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.repair.remap.keys import Member
-from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.repair.remap.keys import KeyPath
+from tflint_ckpt.restore.matching.difference import unnumbered
 
 _T = TypeVar("_T")
-_Label = Callable[[Member], Hashable]
-_Pairs = list[tuple[Member, Member]]
+_Label = Callable[[KeyPath], Hashable]
+_Pairs = list[tuple[KeyPath, KeyPath]]
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Matches:
     def add(self, pairs: _Pairs) -> None:
         self.sources.update((wanted.key, saved.key) for wanted, saved in pairs)
 
-    def contest(self, wanted: Iterable[Member], saved: Sequence[Member]) -> None:
+    def contest(self, wanted: Iterable[KeyPath], saved: Sequence[KeyPath]) -> None:
         keys = [member.key for member in saved]
         self.rivals.update((member.key, keys) for member in wanted)
 
@@ -44,7 +44,7 @@ def grouped(
     return filter(all, groups.values())
 
 
-def match_group(wanted: list[Member], saved: list[Member], depth: int, found: Matches) -> None:
+def match_group(wanted: list[KeyPath], saved: list[KeyPath], depth: int, found: Matches) -> None:
     """Pair members whose last `depth` parts are the same without their numbers."""
     build = _build(wanted, saved)
     same = _alone(wanted, saved, lambda member: (member.key, build(member)))
@@ -68,7 +68,7 @@ def match_group(wanted: list[Member], saved: list[Member], depth: int, found: Ma
     match_builds([member for member in wanted if member.key not in found.sources], saved, found)
 
 
-def match_builds(wanted: list[Member], saved: list[Member], found: Matches) -> None:
+def match_builds(wanted: list[KeyPath], saved: list[KeyPath], found: Matches) -> None:
     """Pair those that nothing else is built like."""
     taken = set(found.sources.values()) if wanted else ()
     saved = [member for member in saved if member.key not in taken]
@@ -79,11 +79,11 @@ def match_builds(wanted: list[Member], saved: list[Member], found: Matches) -> N
             found.contest(ours, theirs)
 
 
-def _alone(wanted: list[Member], saved: list[Member], label: _Label) -> _Pairs:
+def _alone(wanted: list[KeyPath], saved: list[KeyPath], label: _Label) -> _Pairs:
     return [(a[0], b[0]) for a, b in grouped(wanted, saved, label) if len(a) == len(b) == 1]
 
 
-def _in_order(wanted: list[Member], saved: list[Member], build: _Label) -> _Pairs:
+def _in_order(wanted: list[KeyPath], saved: list[KeyPath], build: _Label) -> _Pairs:
     """Numbers follow the order of creation, so they decide where that order has been kept."""
     if any(len({member.family for member in side}) != 1 for side in (wanted, saved)):
         return []
@@ -99,7 +99,7 @@ def _typed(build: _Label) -> _Label:
     return lambda member: (build(member), "int" in (member.variable.dtype or ""))
 
 
-def _build(wanted: list[Member], saved: list[Member]) -> _Label:
+def _build(wanted: list[KeyPath], saved: list[KeyPath]) -> _Label:
     """A member's shape with those of its siblings, so that a bias goes where its kernel does."""
     members = [*wanted, *saved]
     leaves = list[str]()

@@ -8,8 +8,8 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, Keys, Member
-from tflint_ckpt.restore.match import unnumbered
+from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, KeyPath, KeyStructure
+from tflint_ckpt.restore.matching.difference import unnumbered
 
 _AUTOMATIC = re.compile(
     r"Variable|dense|(separable_|depthwise_)?conv[123]d(_transpose)?|(batch|layer)_normalization"
@@ -18,7 +18,9 @@ _AUTOMATIC = re.compile(
 """A file does not record who chose a name. These are the defaults that few would choose."""
 
 
-def guesses(wanted: Keys, saved: Keys, sources: Mapping[str, str]) -> dict[str, str]:
+def guesses(
+    wanted: KeyStructure, saved: KeyStructure, sources: Mapping[str, str]
+) -> dict[str, str]:
     """Those of the sources, by wanted key, that only their shape speaks for."""
     by_key = {member.key: member for member in saved.members}
     weights = [member for member in saved.members if member.variable.is_model_state]
@@ -30,7 +32,7 @@ def guesses(wanted: Keys, saved: Keys, sources: Mapping[str, str]) -> dict[str, 
     }
 
 
-def _outer_scopes(weights: Sequence[Member]) -> set[str]:
+def _outer_scopes(weights: Sequence[KeyPath]) -> set[str]:
     """The scopes that hold the whole model, and so do not say which part of it a variable is."""
     layers = {member.path[:-1] for member in weights}
     if len(layers) != 1:
@@ -43,7 +45,7 @@ def _outer_scopes(weights: Sequence[Member]) -> set[str]:
     return set([part for part in layer if not _AUTOMATIC.fullmatch(unnumbered(part))][:-1])
 
 
-def _is_guess(wanted: Member, saved: Member, outer: set[str]) -> bool:
+def _is_guess(wanted: KeyPath, saved: KeyPath, outer: set[str]) -> bool:
     numbered = {unnumbered(each.name) for each in wanted.variable.auto_names}
 
     def is_automatic(part: str) -> bool:

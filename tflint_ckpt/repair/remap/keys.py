@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from tflint_ckpt.checkpoints.tensors import SHADOW_SUFFIX
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.restore.evidence import follows, is_shadow
-from tflint_ckpt.restore.match import unnumbered
-from tflint_ckpt.restore.renames import modern_parts
+from tflint_ckpt.restore.causes.evidence import follows, is_shadow
+from tflint_ckpt.restore.matching.difference import unnumbered
+from tflint_ckpt.restore.matching.renames import modern_parts
 
 LIBRARY_LEAVES = {"kernel", "bias", "beta", "gamma", "moving_mean", "moving_variance"}
 """These say what a variable is for, so none of them is another under a new name."""
 
 
-class Member(NamedTuple):
+class KeyPath(NamedTuple):
     """A variable, and the path by which it is recognized."""
 
     variable: Variable
@@ -47,18 +47,18 @@ class Follower(NamedTuple):
     suffix: str
 
     @property
-    def member(self) -> Member:
-        return Member(self.variable, tuple(self.suffix.split("/")[1:]), {})
+    def member(self) -> KeyPath:
+        return KeyPath(self.variable, tuple(self.suffix.split("/")[1:]), {})
 
 
 @dataclass(frozen=True)
-class Keys:
-    members: tuple[Member, ...]
+class KeyStructure:
+    members: tuple[KeyPath, ...]
     """Those that follow no other. A shadow stands in for a variable that is not there."""
     followers: tuple[Follower, ...]
 
     @classmethod
-    def of(cls, inventory: Inventory) -> "Keys":
+    def of(cls, inventory: Inventory) -> "KeyStructure":
         variables = inventory.by_key
         owners = {
             key
@@ -74,7 +74,7 @@ class Keys:
                 continue
             path = modern_parts(_own_name(variable).removesuffix(":0")) or (key,)
             scopes[path[:-1]][path[-1]] = variable
-            members.append(Member(variable, path, scopes[path[:-1]]))
+            members.append(KeyPath(variable, path, scopes[path[:-1]]))
         return cls(tuple(members), tuple(followers))
 
 

@@ -14,8 +14,8 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.repair.remap.derive import derive
 from tflint_ckpt.repair.remap.dtypes import is_lossless, may_convert
-from tflint_ckpt.repair.remap.keys import Keys
-from tflint_ckpt.restore.match import compare
+from tflint_ckpt.repair.remap.keys import KeyStructure
+from tflint_ckpt.restore.matching.difference import compare
 from tflint_ckpt.restore.wording import some
 
 CONVERTIBLE = (Format.BUNDLE, Format.SINGLE_FILE)
@@ -137,7 +137,7 @@ def _with_unasked(wanted: Inventory, saved: Inventory, sources: dict[str, Variab
     # A slot that stayed behind would be read for whichever variable takes its owner's key.
     moved = {
         each.variable.key: each.prefix + taken[each.owner] + each.suffix
-        for each in Keys.of(saved).followers
+        for each in KeyStructure.of(saved).followers
         if each.owner in taken and each.variable.key != taken[each.owner]
     }
     unasked = [variable for variable in saved.variables if variable.key not in taken]

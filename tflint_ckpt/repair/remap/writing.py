@@ -12,9 +12,9 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.remap.output import DRAFT_NAME, drafting
 from tflint_ckpt.repair.remap.plan import Copy, Plan
-from tflint_ckpt.restore.match import compare
-from tflint_ckpt.trace.environments import NO_TENSORFLOW
+from tflint_ckpt.restore.matching.difference import compare
 from tflint_ckpt.trace.process import supervise, tail
+from tflint_ckpt.trace.user_python import NO_TENSORFLOW
 
 _WRITER = Path(__file__).with_name("writer.py")
 _SHARD_BYTES = 64 * 2**20

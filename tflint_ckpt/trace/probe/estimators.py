@@ -5,7 +5,7 @@ import os
 
 from .patching import around
 from .recorder import text
-from .shelf import PRETENDED
+from .saved_index import PRETENDED
 
 MYPY = False
 if MYPY:

@@ -37,7 +37,7 @@ class Watcher(object):
                 spec = finder.find_spec(name, path, target)
                 if spec is not None:
                     if hasattr(spec.loader, "exec_module"):
-                        spec.loader = _Loader(spec.loader, name, self)  # type: ignore[assignment]
+                        spec.loader = _NotifyingLoader(spec.loader, name, self)  # type: ignore[assignment]
                     return spec
         return None
 
@@ -57,7 +57,7 @@ class Watcher(object):
         return module
 
 
-class _Loader(object):
+class _NotifyingLoader(object):
     def __init__(self, loader, name, watcher):
         # type: (Any, str, Watcher) -> None
         self._loader, self._name, self._watcher = loader, name, watcher

@@ -10,7 +10,7 @@ import os
 from . import keras_fit, keras_keys, objects
 from .patching import around
 from .recorder import text
-from .shelf import Shelf
+from .saved_index import SavedIndex
 
 MYPY = False
 if MYPY:
@@ -44,7 +44,7 @@ class _Keras(object):
         # type: (Recorder, str) -> None
         self._recorder = recorder
         self._package = package
-        self._shelf = Shelf(recorder.request["scratch"])
+        self._saved = SavedIndex(recorder.request["scratch"])
         self._hdf5_format = None  # type: Any
         self._saving_lib = None  # type: Any
 
@@ -176,12 +176,12 @@ class _Keras(object):
         # type: (Any, Callable[[], Any]) -> None
         is_written = self._recorder.write(filepath, save)
         if _path(filepath) is not None:
-            self._shelf.mark(filepath, not is_written)
+            self._saved.mark(filepath, not is_written)
 
     def _is_current(self, path):
         # type: (str) -> bool
         """Whether it exists, and no save that was left unwritten would have replaced it."""
-        return os.path.exists(path) and not self._shelf.is_marked(path)
+        return os.path.exists(path) and not self._saved.is_marked(path)
 
     def _is_by_path(self, filepath):
         # type: (Any) -> bool

@@ -31,7 +31,7 @@ def by_path(saving_lib, model, skipped=None):
     # type: (Any, Any, Iterable[Any] | None) -> list[Entry]
     """The weights of a `.weights.h5` or `.keras` file, in the order of its groups."""
 
-    class Store(saving_lib.H5IOStore):  # type: ignore[misc]
+    class RecordingStore(saving_lib.H5IOStore):  # type: ignore[misc]
         """It inherits only because Keras checks the class."""
 
         def __init__(self):
@@ -46,11 +46,11 @@ def by_path(saving_lib, model, skipped=None):
             # type: (str, Any) -> dict[str, Any]
             return self.groups.setdefault(path, {})
 
-    store = Store()
-    with _without_copies() as sources:
+    store = RecordingStore()
+    with _without_copies() as enricher:
         saving_lib._save_state(model, store, None, "", {id(item) for item in skipped or ()})
     return [
-        _entry(posixpath.join(path, "vars", name), sources.get(id(value), (value,))[0], path)
+        _entry(posixpath.join(path, "vars", name), enricher.get(id(value), (value,))[0], path)
         for path, group in sorted(store.groups.items())
         # A shorter number comes first, so that 10 follows 9.
         for name, value in sorted(group.items(), key=lambda item: (len(item[0]), item[0]))
@@ -72,7 +72,7 @@ def _without_copies():
     """Have `numpy()` give arrays that take no memory, and tell by id which variable each is for."""
     numpy = importlib.import_module("numpy")
     module = importlib.import_module("tensorflow.python.ops.resource_variable_ops")
-    cls, sources = module.BaseResourceVariable, {}
+    cls, enricher = module.BaseResourceVariable, {}
     original = cls.numpy
 
     def hollow(variable):
@@ -81,12 +81,12 @@ def _without_copies():
             return original(variable)
         zero = numpy.zeros((), variable.dtype.as_numpy_dtype)
         array = numpy.broadcast_to(zero, variable.shape.as_list())
-        sources[id(array)] = variable, array
+        enricher[id(array)] = variable, array
         return array
 
     cls.numpy = hollow
     try:
-        yield sources
+        yield enricher
     finally:
         cls.numpy = original
 

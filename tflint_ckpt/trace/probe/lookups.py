@@ -6,7 +6,7 @@ import re
 
 from .patching import around, disable
 from .recorder import describe, text
-from .shelf import PRETENDED, Shelf
+from .saved_index import PRETENDED, SavedIndex
 
 MYPY = False
 if MYPY:
@@ -44,7 +44,7 @@ class _Lookups(object):
     def __init__(self, recorder):
         # type: (Recorder) -> None
         self._recorder = recorder
-        self._shelf = Shelf(recorder.request["scratch"])
+        self._saved = SavedIndex(recorder.request["scratch"])
         # An imported graph cannot be made up, so a program is never led towards one.
         self._awaited = [
             item["path"]
@@ -66,7 +66,7 @@ class _Lookups(object):
         def latest_checkpoint(original, checkpoint_dir, *args, **kwargs):
             # type: (Any, Any, *Any, **Any) -> Any
             return (
-                self._shelf.latest(checkpoint_dir)
+                self._saved.latest(checkpoint_dir)
                 or original(checkpoint_dir, *args, **kwargs)
                 or self._pretend(checkpoint_dir)
             )
@@ -75,7 +75,7 @@ class _Lookups(object):
         def get_checkpoint_state(original, checkpoint_dir, *args, **kwargs):
             # type: (Any, Any, *Any, **Any) -> Any
             state = original(checkpoint_dir, *args, **kwargs)
-            prefix = self._shelf.latest(checkpoint_dir) or self._pretend(checkpoint_dir)
+            prefix = self._saved.latest(checkpoint_dir) or self._pretend(checkpoint_dir)
             if state is not None or prefix is None or not self._awaited:
                 return state
             return module.CheckpointState(
@@ -99,16 +99,16 @@ class _Lookups(object):
     def reader(self, original, filepattern):
         # type: (Any, Any) -> Any
         prefix, given = text(filepattern), self._recorder.request["checkpoint"]
-        listing = self._shelf.listing(prefix)
+        listing = self._saved.listing(prefix)
         if listing is not None:
-            return _Reader(listing)
+            return _FakeReader(listing)
         if given or any(os.access(prefix + suffix, os.R_OK) for suffix in ("", ".index")):
             return original(given or filepattern)
         if not self._recorder.stack() or not self._is_awaited(prefix):
             return original(filepattern)
         self._recorder.gap("it lists a checkpoint that is absent, and is shown its own variables")
         graph = importlib.import_module("tensorflow.python.framework.ops").get_default_graph()
-        return _Reader({v.op.name: describe(v) for v in graph.get_collection("variables")})
+        return _FakeReader({v.op.name: describe(v) for v in graph.get_collection("variables")})
 
     def _pretend(self, folder):
         # type: (Any) -> str | None
@@ -120,7 +120,7 @@ class _Lookups(object):
         # type: (str) -> bool
         return (
             os.path.basename(prefix) == PRETENDED
-            or self._shelf.listing(prefix) is not None
+            or self._saved.listing(prefix) is not None
             or any(_fits(path, os.path.abspath(prefix)) for path in self._awaited)
         )
 
@@ -136,7 +136,7 @@ def _fits(pattern, path):
     return re.match(".*".join(map(re.escape, pattern.split(_HOLE))) + "$", path) is not None
 
 
-class _Reader(object):
+class _FakeReader(object):
     """Stands in for a `CheckpointReader`, and reads zeros."""
 
     def __init__(self, listing):

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 
 from . import object_keys, steps
-from .object_ledger import Ledger
+from .object_tracker import ObjectTracker
 from .patching import around, disable
 from .recorder import text
 
@@ -25,7 +25,7 @@ if MYPY:
 _CHECKPOINTS = ("checkpoint.checkpoint", "training.tracking.util")
 _MANAGERS = ("checkpoint.checkpoint_management", "training.checkpoint_management")
 
-_exports = []  # type: list[list[tuple[Ledger, Any]]]
+_exports = []  # type: list[list[tuple[ObjectTracker, Any]]]
 """What each SavedModel under way has saved, outermost first."""
 _loads = []  # type: list[object]
 """The SavedModels that are being loaded."""
@@ -33,12 +33,12 @@ _loads = []  # type: list[object]
 
 def install(recorder):
     # type: (Recorder) -> None
-    ledger = Ledger(recorder)
+    tracker = ObjectTracker(recorder)
 
     def on_import(names, patch):
         # type: (tuple[str, ...], Hook) -> None
         for name in names:
-            recorder.on_import("tensorflow.python." + name, lambda module: patch(module, ledger))
+            recorder.on_import("tensorflow.python." + name, lambda module: patch(module, tracker))
 
     on_import(_CHECKPOINTS, _patch_checkpoints)
     on_import(_MANAGERS, _patch_managers)
@@ -61,31 +61,31 @@ def exporting(recorder, folder):
         saved = _exports.pop()
         shutil.rmtree(scratch, ignore_errors=True)
     # Reporting may end the process, so it waits until the scratch folder is gone.
-    for ledger, view in saved:
-        ledger.save(view, folder)
+    for tracker, view in saved:
+        tracker.save(view, folder)
 
 
-class Status(object):
+class FakeLoadStatus(object):
     """The result of a restore that read nothing. Its assertions are reported, and raise nothing."""
 
-    def __init__(self, view, ledger, number):
-        # type: (Any, Ledger, int | None) -> None
-        self._view, self._ledger, self._number = view, ledger, number
+    def __init__(self, view, tracker, number):
+        # type: (Any, ObjectTracker, int | None) -> None
+        self._view, self._ledger, self._number = view, tracker, number
 
     def expect_partial(self):
-        # type: () -> Status
+        # type: () -> FakeLoadStatus
         return self
 
     def assert_consumed(self):
-        # type: () -> Status
+        # type: () -> FakeLoadStatus
         return self._claim("CONSUMED")
 
     def assert_existing_objects_matched(self):
-        # type: () -> Status
+        # type: () -> FakeLoadStatus
         return self._claim("EXISTING")
 
     def assert_nontrivial_match(self):
-        # type: () -> Status
+        # type: () -> FakeLoadStatus
         return self._claim("NONTRIVIAL")
 
     def run_restore_ops(self, session=None):
@@ -102,13 +102,13 @@ class Status(object):
     initialize_or_restore = run_restore_ops
 
     def _claim(self, assertion):
-        # type: (str) -> Status
-        self._ledger.claim(self._number, self._view, assertion)
+        # type: (str) -> FakeLoadStatus
+        self._ledger.check(self._number, self._view, assertion)
         return self
 
 
-def _patch_checkpoints(module, ledger):
-    # type: (Any, Ledger) -> None
+def _patch_checkpoints(module, tracker):
+    # type: (Any, ObjectTracker) -> None
     if not _defines(module, "TrackableSaver"):
         return
 
@@ -119,13 +119,13 @@ def _patch_checkpoints(module, ledger):
         if path is not None and checkpoint_number:
             path = "{}-{}".format(path, checkpoint_number)
         if path is not None:
-            ledger.recorder.write(
+            tracker.recorder.write(
                 path, lambda: original(saver, file_prefix, checkpoint_number, *args, **kwargs)
             )
         if _exports:
-            _exports[0].append((ledger, saver._graph_view))
+            _exports[0].append((tracker, saver._graph_view))
         else:
-            ledger.save(saver._graph_view, path)
+            tracker.save(saver._graph_view, path)
         return file_prefix if path is None else path
 
     @around(module.TrackableSaver, "restore")
@@ -134,21 +134,21 @@ def _patch_checkpoints(module, ledger):
         if _loads:
             return original(saver, save_path, *args, **kwargs)
         view = saver._graph_view
-        return Status(view, ledger, ledger.restore(view, _path(save_path), _eager()))
+        return FakeLoadStatus(view, tracker, tracker.restore(view, _path(save_path), _eager()))
 
     for name in ("Checkpoint", "CheckpointV1"):
         if hasattr(module, name):
-            _patch_checkpoint_class(getattr(module, name), ledger)
+            _patch_checkpoint_class(getattr(module, name), tracker)
 
 
-def _patch_checkpoint_class(cls, ledger):
-    # type: (Any, Ledger) -> None
+def _patch_checkpoint_class(cls, tracker):
+    # type: (Any, ObjectTracker) -> None
     @around(cls, "__init__")
     def init(original, *args, **kwargs):
         # type: (Hook, *Any, **Any) -> None
         original(*args, **kwargs)
         if not _loads:
-            ledger.made(args[0])
+            tracker.made(args[0])
 
     @around(cls, "restore")
     def restore(original, checkpoint, *args, **kwargs):
@@ -169,12 +169,12 @@ def _patch_checkpoint_class(cls, ledger):
         around(cls, name)(synchronous)
 
 
-def _patch_managers(module, ledger):
-    # type: (Any, Ledger) -> None
+def _patch_managers(module, tracker):
+    # type: (Any, ObjectTracker) -> None
     if not _defines(module, "CheckpointManager"):
         return
     manager_class = module.CheckpointManager
-    if not ledger.recorder.request["confined"]:
+    if not tracker.recorder.request["confined"]:
         # It would delete real checkpoints to make room for one that was not written.
         disable(manager_class, "_sweep")
 
@@ -182,7 +182,7 @@ def _patch_managers(module, ledger):
     def init(original, manager, *args, **kwargs):
         # type: (Hook, Any, *Any, **Any) -> None
         original(manager, *args, **kwargs)
-        ledger.managed(manager._checkpoint, text(manager._prefix))
+        tracker.managed(manager._checkpoint, text(manager._prefix))
 
     @around(manager_class, "restore_or_initialize")
     def resume(original, manager):
@@ -191,22 +191,22 @@ def _patch_managers(module, ledger):
             checkpoint = manager._checkpoint
             checkpoint._maybe_create_save_counter()
             path = text(manager._prefix) + "-1"
-            ledger.restore(checkpoint._saver._graph_view, path, _eager(), purpose="resume")
+            tracker.restore(checkpoint._saver._graph_view, path, _eager(), purpose="resume")
         return original(manager)
 
 
-def _patch_export(module, ledger):
-    # type: (Any, Ledger) -> None
+def _patch_export(module, tracker):
+    # type: (Any, ObjectTracker) -> None
     @around(module, "save_and_return_nodes" if hasattr(module, "save_and_return_nodes") else "save")
     def export(original, obj, export_dir, *args, **kwargs):
         # type: (Hook, Any, Any, *Any, **Any) -> Any
-        with exporting(ledger.recorder, export_dir) as folder:
+        with exporting(tracker.recorder, export_dir) as folder:
             return original(obj, folder, *args, **kwargs)
 
 
-def _patch_loader(module, ledger):
-    # type: (Any, Ledger) -> None
-    @around(getattr(module, "Loader", None) or module._Loader, "_restore_checkpoint")
+def _patch_loader(module, tracker):
+    # type: (Any, ObjectTracker) -> None
+    @around(getattr(module, "Loader", None) or module._NotifyingLoader, "_restore_checkpoint")
     def load(original, loader):
         # type: (Hook, Any) -> Any
         """These variables are made from the file that fills them, and have no initializers."""

@@ -36,13 +36,13 @@ class Recorder(object):
         self.request = request
         self.pending = list(request["expected"])  # type: list[dict[str, Any]]
         """The predicted saves and restores that have not been seen."""
-        self.foresight = []  # type: list[Callable[[dict[str, Any]], Any]]
+        self.is_settled = []  # type: list[Callable[[dict[str, Any]], Any]]
         """Each tells whether the variables of an item of `pending` are settled already."""
-        self.last_words = []  # type: list[Callable[[], None]]
+        self.before_cut = []  # type: list[Callable[[], None]]
         """Called when training is cut short."""
         self.on_stop = []  # type: list[Callable[[str], None]]
         """Called with the reason, however the run ends."""
-        self.patience = []  # type: list[Callable[[], bool]]
+        self.is_waiting = []  # type: list[Callable[[], bool]]
         """Each tells whether something that was reported still awaits its variables."""
         self._channel = os.open(request["records"], os.O_WRONLY | os.O_APPEND)
         self._watcher = Watcher()
@@ -168,7 +168,7 @@ class Recorder(object):
         # type: () -> None
         if self._steps == 0:
             self.emit("trained")
-        settled = (any(knows(item) for knows in self.foresight) for item in self.pending)
+        settled = (any(knows(item) for knows in self.is_settled) for item in self.pending)
         if self._steps == 0 and self.request["exhaustive"] and all(settled):
             self.cut()
         self._steps += 1
@@ -181,7 +181,7 @@ class Recorder(object):
         # type: () -> NoReturn
         """Report the saves that the program would get to much later, and end it."""
         self.settle()
-        for callback in self.last_words:
+        for callback in self.before_cut:
             callback()
         self.stop("cut")
 
@@ -244,7 +244,7 @@ class Recorder(object):
     def _stop_after_grace(self):
         # type: () -> None
         time.sleep(GRACE_SECONDS)
-        while any(waits() for waits in self.patience):
+        while any(waits() for waits in self.is_waiting):
             time.sleep(GRACE_SECONDS)
         self.stop("cut")
 

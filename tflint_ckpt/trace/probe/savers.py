@@ -6,7 +6,7 @@ import sys
 
 from .patching import around
 from .recorder import describe, text
-from .shelf import PRETENDED, Shelf
+from .saved_index import PRETENDED, SavedIndex
 
 MYPY = False
 if MYPY:
@@ -26,15 +26,15 @@ def install(recorder):
     recorder.on_import("tensorflow.python.training.saver", savers.patch)
     recorder.on_import("tensorflow.python.training.session_manager", savers.patch_resuming)
     recorder.on_cut(savers.report)
-    recorder.foresight.append(savers.chosen_for)
-    recorder.last_words.append(savers.report_unused)
+    recorder.is_settled.append(savers.chosen_for)
+    recorder.before_cut.append(savers.report_unused)
 
 
 class _Savers(object):
     def __init__(self, recorder):
         # type: (Recorder) -> None
         self._recorder = recorder
-        self._shelf = Shelf(recorder.request["scratch"])
+        self._saved = SavedIndex(recorder.request["scratch"])
         self._made = []  # type: list[tuple[Any, list[Line], Any]]
         """Each Saver with its stack and its graph."""
         self._exported = {}  # type: dict[int, bytes]
@@ -125,8 +125,8 @@ class _Savers(object):
     def _import(self, original, meta_graph_or_file, *args, **kwargs):
         # type: (Any, Any, *Any, **Any) -> Any
         source = meta_graph_or_file
-        if not hasattr(source, "graph_def") and os.access(self._shelf.place(source), os.R_OK):
-            source = self._shelf.place(source)
+        if not hasattr(source, "graph_def") and os.access(self._saved.place(source), os.R_OK):
+            source = self._saved.place(source)
         return original(source, *args, **kwargs)
 
     def _transfer(self, kind, saver, path, site=None, purpose="load"):
@@ -140,13 +140,13 @@ class _Savers(object):
 
     def _shelve(self, saver, path, entries):
         # type: (Any, str, list[Entry]) -> None
-        self._shelf.put(path, {entry[0]: describe(*entry[1:4]) for entry in entries})
+        self._saved.put(path, {entry[0]: describe(*entry[1:4]) for entry in entries})
         if _is_eager(saver):
             return
         if id(saver) not in self._exported:
             with self._graph(saver).as_default():
                 self._exported[id(saver)] = saver.export_meta_graph().SerializeToString()
-        with open(self._shelf.place(path + ".meta"), "wb") as file:
+        with open(self._saved.place(path + ".meta"), "wb") as file:
             file.write(self._exported[id(saver)])
 
     def _graph(self, saver):

@@ -19,7 +19,7 @@ _OPTIONS = (
 )
 
 
-class Layers:
+class Overlays:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._numbers = itertools.count()

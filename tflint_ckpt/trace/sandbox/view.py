@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tflint_ckpt.trace.sandbox import linux
-from tflint_ckpt.trace.sandbox.layers import Layers, copy_entry
+from tflint_ckpt.trace.sandbox.layers import Overlays, copy_entry
 
 KERNEL = (Path("/proc"), Path("/sys"))
 DEVICES = Path("/dev")
@@ -25,7 +25,7 @@ class View:
         self._mounts = linux.mount_points()
         self._known = {*self._mounts, *places}
         self._copied = copied
-        self._layers = Layers(folder)
+        self._layers = Overlays(folder)
         self.root = self._layers.new_folder()
         self._show_folder(Path("/"))
 

@@ -1,0 +1,1 @@
+"""Why a restore does not fit, and what to do about it."""

@@ -1,0 +1,1 @@
+"""Which saved value each variable finds, in each format."""

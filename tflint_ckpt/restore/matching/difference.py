@@ -1,0 +1,154 @@
+"""How the variables that a restore asks for fare against those that were saved."""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from tflint_ckpt.core.events import Matching, Restore
+from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.shape import conflict, is_known, sizes_of
+from tflint_ckpt.core.text import HOLE, may_equal
+from tflint_ckpt.restore.matching.layouts import LAYOUTS
+
+_NUMBER = re.compile(r"_\d+(?=/|$)")
+_POSITION = re.compile(r"(?:(?<=[/-])|^)\d+(?=/)")
+
+
+class Loader(NamedTuple):
+    matching: Matching = Matching.NAME
+    skip_mismatch: bool = False
+    skips_nothing: bool = False
+    """Count what it would skip as missing, in order to explain it."""
+
+    @classmethod
+    def of(cls, restore: Restore) -> "Loader":
+        return cls(restore.matching, restore.skip_mismatch)
+
+    @property
+    def checks_dtype(self) -> bool:
+        """Keras converts what it reads from its own files."""
+        return self.matching in (Matching.NAME, Matching.OBJECT)
+
+
+SAVER = Loader()
+
+
+class Pair(NamedTuple):
+    wanted: Variable
+    saved: Variable
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How a restore fares. Only what is proved is listed as missing, reshaped or retyped."""
+
+    wanted: Inventory
+    saved: Inventory
+    matched: tuple[Pair, ...]
+    missing: tuple[Variable, ...]
+    reshaped: tuple[Pair, ...]
+    retyped: tuple[Pair, ...]
+    unsure: tuple[Variable, ...]
+    """Those that may or may not find their key."""
+    skipped: tuple[Variable, ...] = ()
+    """Those that get no value, and raise nothing."""
+    surplus: tuple[Variable, ...] = ()
+    """Saved variables that raise because nothing takes them."""
+    loader: Loader = SAVER
+
+    def without_skipping(self) -> "Difference":
+        """The same, were the loader to skip nothing."""
+        return compare(self.wanted, self.saved, Loader(self.loader.matching, skips_nothing=True))
+
+    @property
+    def failing(self) -> list[Variable]:
+        return [*self.missing, *(pair.wanted for pair in (*self.reshaped, *self.retyped))]
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.missing or self.reshaped or self.retyped)
+
+    @property
+    def unused(self) -> list[Variable]:
+        """What was saved and is not asked for."""
+        taken = {saved.key for _, saved in (*self.matched, *self.reshaped, *self.retyped)}
+        taken |= {variable.key for variable in self.unsure}
+        return [variable for variable in self.saved.variables if variable.key not in taken]
+
+    @property
+    def unmeasured(self) -> list[Variable]:
+        """Those that find their key, but whose shape is not fully known on both sides."""
+        return [a for a, b in self.matched if not (is_known(a.shape) and is_known(b.shape))]
+
+
+@lru_cache(maxsize=2**14)
+def unnumbered(key: str) -> str:
+    """A key without the numbers that TensorFlow appends to make names unique."""
+    return _NUMBER.sub("", key)
+
+
+def twin_key(variable: Variable) -> object:
+    """Equal for a variable and its twin in another instance of the model."""
+    return unnumbered(variable.name), sizes_of(variable.shape)
+
+
+def without_positions(key: str) -> str:
+    """A key without the positions by which an object graph or Keras tells layers apart."""
+    return _POSITION.sub("", unnumbered(key))
+
+
+def overlap(ours: Set[str], theirs: Set[str]) -> float:
+    """The share of all the keys that both sides have."""
+    return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Difference:
+    layout = LAYOUTS[loader.matching](wanted, saved)
+    matched, reshaped, retyped = list[Pair](), list[Pair](), list[Pair]()
+    missing, skipped, unsure = list[Variable](), list[Variable](), list[Variable]()
+    doubtful = {unnumbered(v.key) for v in saved.variables if not v.certain}
+    patterns = [key for key in doubtful if HOLE in key]
+    positions_unknown = layout.positional and not all(map(_is_whole, (wanted, saved)))
+    for variable in wanted.variables:
+        passed_over = loader.skip_mismatch and variable.key in layout.uneven
+        found = None if passed_over else layout.found.get(variable.key)
+        if (
+            positions_unknown
+            or not _is_settled(variable, wanted)
+            or (found and not _is_settled(found, saved))
+        ):
+            unsure.append(variable)
+        elif found is None:
+            stem = unnumbered(variable.key)
+            is_open = saved.gaps or variable.key in layout.unsure
+            if is_open or stem in doubtful or any(may_equal(stem, p) for p in patterns):
+                unsure.append(variable)
+            else:
+                lenient = loader.skip_mismatch or variable.key in layout.optional
+                (skipped if lenient else missing).append(variable)
+        elif conflict(variable.shape, found.shape):
+            reshaped.append(Pair(variable, found))
+        elif loader.checks_dtype and None not in (variable.dtype, found.dtype):
+            (matched if variable.dtype == found.dtype else retyped).append(Pair(variable, found))
+        else:
+            matched.append(Pair(variable, found))
+    if loader.skip_mismatch:
+        skipped, reshaped = skipped + [pair.wanted for pair in reshaped], []
+    surplus = () if unsure or wanted.gaps or loader.skip_mismatch else layout.surplus
+    outcomes = tuple(matched), tuple(missing), tuple(reshaped), tuple(retyped), tuple(unsure)
+    difference = Difference(wanted, saved, *outcomes, tuple(skipped), surplus, loader)
+    if loader.skips_nothing:
+        absent = (*missing, *(v for v in skipped if v.role not in (Role.SLOT, Role.COUNTER)))
+        return replace(difference, missing=absent, skipped=())
+    return difference
+
+
+def _is_whole(inventory: Inventory) -> bool:
+    return not inventory.gaps and all(variable.certain for variable in inventory.variables)
+
+
+def _is_settled(variable: Variable, inventory: Inventory) -> bool:
+    """Code that was not followed may have used up automatic numbers."""
+    return variable.certain and not (inventory.gaps and variable.auto_names)

@@ -1,0 +1,121 @@
+"""One diagnostic for each restore that goes wrong, under the rule that its fault belongs to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from operator import attrgetter
+
+from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.analysis.versions import ADVICE, older_runs
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import format_shape
+from tflint_ckpt.restore import failing_keys
+from tflint_ckpt.restore.faults.fault import Fault, FaultKind
+from tflint_ckpt.restore.matching.difference import Difference
+from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
+from tflint_ckpt.rules.shared.rule import Rule
+
+
+def failures(
+    analysis: Analysis, rule: Rule, applies: Callable[[Difference], object], predicate: str
+) -> Iterator[Diagnostic]:
+    """Runs that fail at one line for one cause share a diagnostic, and a proved one leads."""
+    found = (
+        _diagnostic(analysis, rule, verdict, predicate)
+        for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None)
+        if verdict.diagnosis and verdict.difference and applies(verdict.difference)
+    )
+    return folded(found, lambda each: (each.location, each.cause))
+
+
+def folded(
+    found: Iterable[Diagnostic], place: Callable[[Diagnostic], object] = attrgetter("location")
+) -> Iterator[Diagnostic]:
+    """The first at each place. It carries the others, which a baseline may not have accepted."""
+    groups = defaultdict(list)
+    for diagnostic in found:
+        groups[place(diagnostic)].append(diagnostic)
+    return (replace(first, others=tuple(others)) for first, *others in groups.values())
+
+
+def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
+    difference, diagnosis, counterpart = verdict.difference, verdict.diagnosis, verdict.counterpart
+    assert difference and diagnosis and counterpart
+    failing = difference.failing
+    related = [*diagnosis.related, *where_created(failing)]
+    if counterpart.save:
+        related.append(Related(counterpart.save.location, "saved here"))
+    details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
+    return rule.diagnostic(
+        verdict.restore.location,
+        f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
+        severity=Severity.WARNING if verdict.doubt else Severity.ERROR,
+        help=diagnosis.help,
+        keys=sorted_keys(failing),
+        cause=diagnosis.cause,
+        reason=diagnosis.reason,
+        details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
+        related=one_per_place(related),
+        inputs=verdict.inputs,
+        source=analysis.script_key(verdict.run.command),
+        failures=failing_keys.of_difference(difference),
+    )
+
+
+def faults(
+    analysis: Analysis,
+    rule: Rule,
+    kind: FaultKind,
+    of_run: Callable[[Run], Iterable[Fault]] = lambda run: (),
+) -> Iterator[Diagnostic]:
+    """One diagnostic for each line with a fault of this kind, in a verdict or in a run alone."""
+
+    def on_all_versions(fault: Fault, run: Run) -> bool:
+        older = older_runs(run, analysis.readings)
+        return all(fault.location in {each.location for each in of_run(other)} for other in older)
+
+    found = [(v.fault, v.run, v.inputs, True) for v in analysis.verdicts if v.fault]
+    for run in analysis.runs:
+        found += [(fault, run, run.inputs, on_all_versions(fault, run)) for fault in of_run(run)]
+    found.sort(key=lambda each: (not each[3], not each[0].proved))
+
+    def diagnostic(fault: Fault, run: Run, inputs: frozenset[str], always: bool) -> Diagnostic:
+        is_proved = fault.proved and not run.command.is_run_by_hand
+        severity = Severity.ERROR if is_proved else Severity.WARNING
+        caveat = [] if always else [f"not so on older versions of TensorFlow; {ADVICE}"]
+        return rule.diagnostic(
+            fault.location,
+            fault.message,
+            severity=severity if always else Severity.INFO,
+            help=fault.diagnosis.help,
+            keys=sorted_keys(fault.variables),
+            cause=fault.diagnosis.cause,
+            reason=fault.diagnosis.reason,
+            details=[f"run: {run.label}", *caveat],
+            related=[r for r in fault.diagnosis.related if r.location != fault.location],
+            inputs=inputs,
+            source=analysis.script_key(run.command),
+            failures=failing_keys.of_fault(fault),
+        )
+
+    return folded(diagnostic(*each) for each in found if each[0].kind is kind)
+
+
+def evidence(difference: Difference) -> Iterator[str]:
+    groups = (
+        [
+            f"{v.key}   code {format_shape(v.shape)}   not in the checkpoint"
+            for v in difference.missing
+        ],
+        [
+            f"{a.key}   code {format_shape(a.shape)}   checkpoint {format_shape(b.shape)}"
+            for a, b in difference.reshaped
+        ],
+        [f"{a.key}   code {a.dtype}   checkpoint {b.dtype}" for a, b in difference.retyped],
+    )
+    for lines in groups:
+        yield from lines[:2]
+        if len(lines) > 2:
+            yield lines[2] + f"   (and {len(lines) - 3} more)" * (len(lines) > 3)
