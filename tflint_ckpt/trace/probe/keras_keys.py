@@ -47,10 +47,10 @@ def by_path(saving_lib, model, skipped=None):
             return self.groups.setdefault(path, {})
 
     store = RecordingStore()
-    with _without_copies() as enricher:
+    with _without_copies() as sources:
         saving_lib._save_state(model, store, None, "", {id(item) for item in skipped or ()})
     return [
-        _entry(posixpath.join(path, "vars", name), enricher.get(id(value), (value,))[0], path)
+        _entry(posixpath.join(path, "vars", name), sources.get(id(value), (value,))[0], path)
         for path, group in sorted(store.groups.items())
         # A shorter number comes first, so that 10 follows 9.
         for name, value in sorted(group.items(), key=lambda item: (len(item[0]), item[0]))
@@ -72,7 +72,7 @@ def _without_copies():
     """Have `numpy()` give arrays that take no memory, and tell by id which variable each is for."""
     numpy = importlib.import_module("numpy")
     module = importlib.import_module("tensorflow.python.ops.resource_variable_ops")
-    cls, enricher = module.BaseResourceVariable, {}
+    cls, sources = module.BaseResourceVariable, {}
     original = cls.numpy
 
     def hollow(variable):
@@ -81,12 +81,12 @@ def _without_copies():
             return original(variable)
         zero = numpy.zeros((), variable.dtype.as_numpy_dtype)
         array = numpy.broadcast_to(zero, variable.shape.as_list())
-        enricher[id(array)] = variable, array
+        sources[id(array)] = variable, array
         return array
 
     cls.numpy = hollow
     try:
-        yield enricher
+        yield sources
     finally:
         cls.numpy = original
 

@@ -85,11 +85,11 @@ class _Counter(object):
     def patch_tape(self, cls):
         # type: (Any) -> None
         @around(cls, "gradient")
-        def gradient(original, tape, target, enricher, *args, **kwargs):
+        def gradient(original, tape, target, sources, *args, **kwargs):
             # type: (Hook, Any, Any, Any, *Any, **Any) -> Any
             """Without an optimizer, the program applies the gradients of its variables itself."""
-            result = original(tape, target, enricher, *args, **kwargs)
-            flat = importlib.import_module("tensorflow.python.util.nest").flatten(enricher)
+            result = original(tape, target, sources, *args, **kwargs)
+            flat = importlib.import_module("tensorflow.python.util.nest").flatten(sources)
             if not self._has_optimizer and any(hasattr(source, "assign") for source in flat):
                 self._updated()
             return result
