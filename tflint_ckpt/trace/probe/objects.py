@@ -70,7 +70,7 @@ class FakeLoadStatus(object):
 
     def __init__(self, view, tracker, number):
         # type: (Any, ObjectTracker, int | None) -> None
-        self._view, self._ledger, self._number = view, tracker, number
+        self._view, self._tracker, self._number = view, tracker, number
 
     def expect_partial(self):
         # type: () -> FakeLoadStatus
@@ -78,15 +78,15 @@ class FakeLoadStatus(object):
 
     def assert_consumed(self):
         # type: () -> FakeLoadStatus
-        return self._claim("CONSUMED")
+        return self._check("CONSUMED")
 
     def assert_existing_objects_matched(self):
         # type: () -> FakeLoadStatus
-        return self._claim("EXISTING")
+        return self._check("EXISTING")
 
     def assert_nontrivial_match(self):
         # type: () -> FakeLoadStatus
-        return self._claim("NONTRIVIAL")
+        return self._check("NONTRIVIAL")
 
     def run_restore_ops(self, session=None):
         # type: (Any) -> None
@@ -101,9 +101,9 @@ class FakeLoadStatus(object):
 
     initialize_or_restore = run_restore_ops
 
-    def _claim(self, assertion):
+    def _check(self, assertion):
         # type: (str) -> FakeLoadStatus
-        self._ledger.check(self._number, self._view, assertion)
+        self._tracker.check(self._number, self._view, assertion)
         return self
 
 
@@ -206,7 +206,7 @@ def _patch_export(module, tracker):
 
 def _patch_loader(module, tracker):
     # type: (Any, ObjectTracker) -> None
-    @around(getattr(module, "Loader", None) or module._NotifyingLoader, "_restore_checkpoint")
+    @around(getattr(module, "Loader", None) or module._Loader, "_restore_checkpoint")
     def load(original, loader):
         # type: (Hook, Any) -> Any
         """These variables are made from the file that fills them, and have no initializers."""

@@ -133,12 +133,12 @@ class _Savers(object):
         # type: (str, Any, Any, Line | None, str) -> None
         entries = self._entries(saver)
         if kind == "save" and path is not None:
-            self._shelve(saver, path, entries)
+            self._remember(saver, path, entries)
         if purpose == "load":
             self._used.add(id(saver))
         self._recorder.transfer(kind, "name", path, entries, site, purpose)
 
-    def _shelve(self, saver, path, entries):
+    def _remember(self, saver, path, entries):
         # type: (Any, str, list[Entry]) -> None
         self._saved.put(path, {entry[0]: describe(*entry[1:4]) for entry in entries})
         if _is_eager(saver):
