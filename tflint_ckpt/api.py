@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.options import Options
 
 StrPath = str | os.PathLike[str]
 
@@ -31,17 +32,15 @@ def check(
     Raises `UsageError` for input that the command would refuse. A trace that fails is logged, and
     gives what was learned.
     """
-    from tflint_ckpt.commands.check.projects import check_projects
-    from tflint_ckpt.core.options import Options
-    from tflint_ckpt.discovery.opening import open_projects
+    from tflint_ckpt.commands import check as command
 
-    overrides = Options(
-        runs=_several(runs),
-        select=None if select is None else _several(select),
-        ignore=_several(ignore),
-        exclude=_several(exclude),
+    options = Options(
+        runs=_as_list(runs),
+        select=None if select is None else _as_list(select),
+        ignore=_as_list(ignore),
+        exclude=_as_list(exclude),
         tensorflow_version=tensorflow_version,
-        import_path=_several(import_path),
+        import_path=_as_list(import_path),
         checkpoint=checkpoint,
         python=python,
         trace=trace,
@@ -49,8 +48,7 @@ def check(
         trace_unconfined=trace_unconfined,
         no_cache=no_cache,
     )
-    report, _ = check_projects(open_projects(_several(paths), overrides))
-    return report
+    return command.check(command.projects_to_check(_as_list(paths), options)).report
 
 
 def variables(
@@ -65,31 +63,21 @@ def variables(
     no_cache: bool = False,
 ) -> tuple[Listing, ...]:
     """What a run such as `"train.py --units=64"` saves and restores, or what a file holds."""
-    from tflint_ckpt.discovery.named_files import file_listings, is_file_source
+    from tflint_ckpt.commands import variables as command
 
-    source = os.fspath(source)
-    if is_file_source(source):
-        return file_listings(source)
-
-    from tflint_ckpt.commands.variables import list_variables
-    from tflint_ckpt.core.options import Options
-    from tflint_ckpt.discovery.opening import open_project
-
-    overrides = Options(
-        runs=[source],
+    options = Options(
         tensorflow_version=tensorflow_version,
-        import_path=_several(import_path),
+        import_path=_as_list(import_path),
         python=python,
         trace=trace,
         trace_timeout=trace_timeout,
         trace_unconfined=trace_unconfined,
         no_cache=no_cache,
     )
-    project = open_project(overrides=overrides)
-    return list_variables(project, project.runs[0])
+    return command.variables(os.fspath(source), options)
 
 
-def _several(values: StrPath | Iterable[StrPath]) -> list[str]:
+def _as_list(values: StrPath | Iterable[StrPath]) -> list[str]:
     """A lone string is one item, never its characters."""
     items = [values] if isinstance(values, str | os.PathLike) else values
     return [os.fspath(item) for item in items]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks.differential.oracle import Truth
 from benchmarks.differential.program import Program
 from tflint_ckpt.commands.check.findings import check_project
-from tflint_ckpt.commands.variables import list_variables
+from tflint_ckpt.commands.sources import list_variables
 from tflint_ckpt.core.diagnostic import Report, Severity, Status
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import conflict, format_shape, is_known, shape_of

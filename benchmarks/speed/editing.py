@@ -7,18 +7,17 @@ import sys
 import time
 from pathlib import Path
 
-from tflint_ckpt.commands.editing.sessions import Failure, Projects
+from tflint_ckpt.commands.editing.sessions import CheckFailure, Sessions
 
 
 def seconds_for_edits(root: Path, paths: list[Path]) -> list[float]:
-    projects = Projects()
+    projects = Sessions()
     texts = {path: path.read_text(encoding="utf-8", errors="replace") for path in paths}
 
     def check() -> float:
-        documents = {path: text.encode() for path, text in texts.items()}
         start = time.perf_counter()
-        outcomes = projects.check(documents, [root])
-        if isinstance(outcome := outcomes[paths[0]], Failure):
+        outcomes = projects.check(texts, [root])
+        if isinstance(outcome := outcomes[paths[0]], CheckFailure):
             raise SystemExit(outcome.message)
         return time.perf_counter() - start
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from trees import write
 
-from tflint_ckpt.commands.variables import list_variables
+from tflint_ckpt.commands.sources import list_variables
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.shape import sizes_of

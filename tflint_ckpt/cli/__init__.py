@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tflint_ckpt.cli.check import check
-from tflint_ckpt.cli.console import Notes, complain
+from tflint_ckpt.cli.console import LogPrinter, notify
 from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.lock import lock
 from tflint_ckpt.cli.remap import remap
@@ -50,22 +50,22 @@ class _Program(click.Group):
         return own or [CompletionItem(incomplete, type="file")]
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, notes = logging.getLogger("tflint_ckpt"), Notes()
-        log.addHandler(notes)
-        ctx.call_on_close(lambda: log.removeHandler(notes))
+        log, printer = logging.getLogger("tflint_ckpt"), LogPrinter()
+        log.addHandler(printer)
+        ctx.call_on_close(lambda: log.removeHandler(printer))
         try:
             result = super().invoke(ctx)
-            if not notes.fell_short:
+            if not printer.has_errors:
                 return result
         except (click.ClickException, click.exceptions.Exit):
-            if not notes.fell_short:
+            if not printer.has_errors:
                 raise
         except KeyboardInterrupt:
             raise click.exceptions.Exit(_INTERRUPTED) from None
         except UsageError as error:
-            complain(str(error))
+            notify(str(error))
         except Exception as error:
-            complain(request_for_report(error))
+            notify(request_for_report(error))
         raise click.exceptions.Exit(_COULD_NOT_CHECK)
 
 

@@ -1,48 +1,41 @@
 """`tflint-ckpt check`"""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from tflint_ckpt.cli import console, fixes, options, results, stdin
+from tflint_ckpt.cli import console
+from tflint_ckpt.cli import shared_options as shared
 from tflint_ckpt.core.bugs import logging_bugs
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.report import text
-from tflint_ckpt.report.json import statistics_json
-from tflint_ckpt.report.terminal import Styler, count
+from tflint_ckpt.report.json import report_json, statistics_json
+from tflint_ckpt.report.terminal import Styler, count, escape_ci_commands, printable
 
 if TYPE_CHECKING:
-    from tflint_ckpt.commands.check.projects import Checked
-    from tflint_ckpt.core.diagnostic import Report
-    from tflint_ckpt.discovery.project import Project
+    from tflint_ckpt.commands.fix import FixPlan
+    from tflint_ckpt.commands.result import CommandResult
 
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
-@options.runs
-@options.checkpoint
-@options.tensorflow_version
-@options.import_path
-@options.no_cache
-@options.trace
-@options.python
-@options.trace_timeout
-@options.trace_unconfined
-@click.option(
-    "--select",
-    multiple=True,
-    metavar="RULES",
-    help="Apply only these rules: codes, prefixes or names, separated by commas.",
+@shared.runs
+@shared.checkpoint
+@shared.analysis
+@shared.tracing
+@shared.comma_separated(
+    "--select", "RULES", "Apply only these rules: codes, prefixes or names, separated by commas."
 )
-@click.option("--ignore", multiple=True, metavar="RULES", help="Leave out these rules.")
-@click.option(
+@shared.comma_separated("--ignore", "RULES", "Leave out these rules.")
+@shared.comma_separated(
     "--exclude",
-    multiple=True,
-    metavar="PATTERNS",
-    help="Leave out files that match these .gitignore patterns, separated by commas.",
+    "PATTERNS",
+    "Leave out files that match these .gitignore patterns, separated by commas.",
 )
 @click.option("--fix", is_flag=True, help="Pin automatic names, which changes no key.")
 @click.option("--diff", is_flag=True, help="Print the fixes as a patch, and change nothing.")
@@ -51,133 +44,141 @@ if TYPE_CHECKING:
     is_flag=True,
     help="Fix with meaningful names, which changes keys, and write the key map for remap.",
 )
-@stdin.option
-@options.fail_on
-@options.single("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
-@click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "concise", "json", "sarif", "github", "gitlab"]),
-    default="text",
-    help="Default: text.",
+@shared.single(
+    "--stdin-filename",
+    metavar="NAME",
+    help="Check standard input as this file of the project. With --fix, print the fixed source.",
 )
-@options.single("--output-file", metavar="FILE", help="Write the results to this file.")
+@shared.fail_on
+@shared.single("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
+@click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
+@shared.formats("concise", "json", "sarif", "github", "gitlab")
+@shared.single("--output-file", metavar="FILE", help="Write the results to this file.")
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--verbose", is_flag=True, help="Show the runs, how they are paired, and each gap.")
 def check(
     paths: tuple[str, ...],
-    runs: tuple[str, ...],
-    checkpoint: str | None,
-    tensorflow_version: str | None,
-    import_path: tuple[str, ...],
-    no_cache: bool,
-    trace: bool,
-    python: str | None,
-    trace_timeout: float | None,
-    trace_unconfined: bool,
-    select: tuple[str, ...],
-    ignore: tuple[str, ...],
-    exclude: tuple[str, ...],
+    select: list[str],
     fix: bool,
     diff: bool,
     unsafe_fixes: bool,
     stdin_filename: str | None,
     fail_on: str | None,
-    baseline: str | None,
     update_baseline: bool,
     output_format: str,
     output_file: str | None,
     statistics: bool,
     verbose: bool,
+    **options: Any,
 ) -> None:
     """Lint a project. This is the default command.
 
     The whole project of each PATH is analysed under its own settings, and the findings that
     concern the PATH are shown. PATH defaults to the current folder.
     """
-    from tflint_ckpt.commands.check.projects import update_baselines
-    from tflint_ckpt.core.options import Options
-    from tflint_ckpt.discovery.opening import open_projects
+    from tflint_ckpt.commands import check as command
 
-    if select and not _split(select):
-        raise UsageError("--select names no rule")
     if statistics and output_format not in ("text", "concise", "json"):
         raise UsageError(f"--statistics has no {output_format} format")
     if diff and update_baseline:
         raise UsageError("--diff changes nothing, so it cannot go with --update-baseline")
+    buffer = None
     if stdin_filename is not None:
-        stdin.refuse(unsafe_fixes=unsafe_fixes, trace=trace, update_baseline=update_baseline)
-    overrides = Options(
-        runs=runs,
-        select=_split(select) or None,
-        ignore=_split(ignore),
-        exclude=_split(exclude),
-        tensorflow_version=tensorflow_version,
-        import_path=import_path,
-        no_cache=no_cache,
-        checkpoint=checkpoint,
-        baseline=baseline,
-        python=python,
-        trace=trace,
-        trace_timeout=trace_timeout,
-        trace_unconfined=trace_unconfined,
-    )
-    if stdin_filename is None:
-        projects = open_projects(paths, overrides)
-    else:
-        projects = [stdin.read(stdin_filename, paths, overrides)]
-    if diff:
-        fixes.show_patch(projects, unsafe=unsafe_fixes)
-        return
-    if fix and stdin_filename is not None:
-        projects = list(map(stdin.fix, projects))
-    elif fix or unsafe_fixes:
-        projects = fixes.apply(projects, unsafe=unsafe_fixes)
+        buffer = stdin_filename, _read_stdin(paths)
+    projects = command.projects_to_check(paths, Options(select=select or None, **options), buffer)
+
+    if fix or diff or unsafe_fixes:
+        from tflint_ckpt.commands.fix import fix as plan_fixes
+
+        plan = plan_fixes(projects, unsafe=unsafe_fixes)
+        if diff:
+            _show_patch(plan)
+            return
+        projects = plan.applied_to(projects)
+        if buffer:
+            # The fixed source takes standard output, so the report goes to standard error.
+            click.echo(projects[0].files.read(projects[0].requested[0]), nl=False)
+            click.get_current_context().with_resource(redirect_stdout(sys.stderr))
+        else:
+            _write_fixes(plan)
     if update_baseline:
-        console.complain(f"the baseline accepts {count(update_baselines(projects), 'finding')}")
+        from tflint_ckpt.commands.check.update_baseline import update_baselines
+
+        console.notify(f"the baseline accepts {count(update_baselines(projects), 'finding')}")
         return
-    if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
-        console.only_prints()
+    if not (fix or unsafe_fixes or buffer) and output_file is None:
+        console.allow_replay()
+
     with logging_bugs():
-        report, parts = _check(projects, with_fixes=output_format == "sarif")
-        if verbose:
-            _tell_runs(parts)
-    if statistics:
-        content = statistics_json(report) if output_format == "json" else text.statistics(report)
-    else:
-        styler = console.styler() if output_file is None else Styler()
-        content = results.rendered(report, projects, output_format, styler)
+        result = command.check(projects, attach_fixes=output_format == "sarif")
+        for line in result.verbose_lines() if verbose else ():
+            console.print_stderr(line)
     if output_file is None:
-        console.show(content)
+        console.show(_render(result, output_format, statistics, console.styler()))
     else:
-        results.write(output_file, content)
-    for part in parts:
-        results.exit_on_findings(part.report, fail_on or part.project.settings.fail_on)
+        _write_file(output_file, _render(result, output_format, statistics, Styler()))
+    if result.fails(fail_on):
+        raise click.exceptions.Exit(1)
 
 
-def _check(projects: Sequence[Project], *, with_fixes: bool) -> tuple[Report, list[Checked]]:
-    from tflint_ckpt.commands.check.findings import findings
-    from tflint_ckpt.commands.check.projects import check_projects
-
-    if not with_fixes:
-        return check_projects(projects)
-
-    from tflint_ckpt.commands import fix as fixing
-
-    return check_projects(projects, lambda each: fixing.with_fixes(each, findings(each)))
+def _read_stdin(paths: tuple[str, ...]) -> bytes:
+    given = click.get_current_context().params
+    for name in filter(given.get, ("unsafe_fixes", "trace", "update_baseline")):
+        raise UsageError(f"--{name.replace('_', '-')} needs the files on disk, not standard input")
+    if set(paths) - {"-"}:
+        raise UsageError("--stdin-filename takes the place of PATH")
+    return sys.stdin.buffer.read()
 
 
-def _tell_runs(parts: Sequence[Checked]) -> None:
-    from tflint_ckpt.commands.check.findings import account_of
-    from tflint_ckpt.commands.paths import root_name
+def _show_patch(plan: "FixPlan") -> None:
+    """Exits with 1 when there is something to fix."""
+    folder, lines = plan.patch()
+    for line in lines:
+        if sys.stdout.isatty():
+            click.echo(printable(line.decode(errors="replace").rstrip("\r\n").expandtabs()))
+        else:
+            click.echo(line, nl=False)
+    console.notify(f"would fix {count(plan.finding_count, 'finding')}")
+    if not folder.samefile(os.curdir):
+        console.notify(f"the patch reaches outside this folder, so apply it in {folder}")
+    if plan.finding_count:
+        raise click.exceptions.Exit(1)
 
-    for part in parts:
-        if len(parts) > 1:
-            console.tell(f"project {root_name(part.project)}")
-        for line in account_of(part.analysis):
-            console.tell(line)
+
+def _write_fixes(plan: "FixPlan") -> None:
+    key_maps = plan.write()
+    findings, files = count(plan.finding_count, "finding"), count(plan.file_count, "file")
+    console.notify(f"fixed {findings} in {files}")
+    for key_map in key_maps:
+        console.notify(
+            "keys have changed; convert an old checkpoint with `tflint-ckpt remap CHECKPOINT RUN "
+            f"--map {os.path.relpath(key_map)} --output NEW`"
+        )
 
 
-def _split(values: Iterable[str]) -> list[str]:
-    return [item.strip() for value in values for item in value.split(",") if item.strip()]
+def _render(result: "CommandResult", output_format: str, statistics: bool, styler: Styler) -> str:
+    report = result.report
+    if statistics:
+        return statistics_json(report) if output_format == "json" else text.statistics(report)
+    match output_format:
+        case "text":
+            return escape_ci_commands(text.full(report, result.source_lines, styler))
+        case "concise":
+            return escape_ci_commands(text.concise(report, styler))
+        case "json":
+            return report_json(report)
+
+    from tflint_ckpt.commands.check.ci_formats import render_for_ci
+
+    return render_for_ci(result, output_format)
+
+
+def _write_file(name: str, content: str) -> None:
+    from tflint_ckpt.core.writing import write_atomically
+
+    path = Path(name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise UsageError(f"cannot write {name}: {error.strerror}") from error

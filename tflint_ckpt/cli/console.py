@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Iterable
 
 import click
 
@@ -38,32 +39,36 @@ def show_text(text: str) -> None:
     show(escape_ci_commands(text))
 
 
-class Notes(logging.Handler):
+def show_lines(lines: Iterable[str]) -> None:
+    show_text("".join(f"{printable(line)}\n" for line in lines))
+
+
+class LogPrinter(logging.Handler):
     """Prints what the user should know beside the results."""
 
-    fell_short = False
+    has_errors = False
     """An error was logged: the results are shown, but a part of the job was not done."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.fell_short |= record.levelno >= logging.ERROR
+        self.has_errors |= record.levelno >= logging.ERROR
         first, *rest = record.getMessage().split("\n")
-        complain(f"note: {first}")
+        notify(f"note: {first}")
         for line in rest:
-            tell(line)
+            print_stderr(line)
 
 
-def complain(message: str) -> None:
-    tell(f"tflint-ckpt: {message}")
+def notify(message: str) -> None:
+    print_stderr(f"tflint-ckpt: {message}")
 
 
-def tell(line: str) -> None:
+def print_stderr(line: str) -> None:
     line = escape_ci_commands(printable(line))
     _transcript().lines.append(("stderr", f"{line}\n"))
     click.echo(line, err=True)
 
 
-def only_prints() -> None:
-    """The command reads no standard input and writes no file, so its output can stand for it."""
+def allow_replay() -> None:
+    """The command reads no standard input and writes no file, so the cache may replay it."""
     _transcript().is_whole = True
 
 

@@ -12,12 +12,6 @@ def rule(code: str | None) -> None:
 
     CODE is a code such as CKP101, a prefix such as CKP1, or a rule's name.
     """
-    from tflint_ckpt.rules import all_rules, matching
+    from tflint_ckpt.commands import rule as command
 
-    if code is not None:
-        console.show("\n".join(each.page for each in matching(code)))
-        return
-    rules = all_rules()
-    width = max(len(each.name) for each in rules)
-    for each in rules:
-        console.show(f"{each.code}  {each.name:{width}}  {each.severity.value:7}  {each.summary}\n")
+    console.show(command.rule(code))

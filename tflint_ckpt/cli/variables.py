@@ -1,57 +1,32 @@
 """`tflint-ckpt variables`"""
 
+from typing import Any
+
 import click
 
-from tflint_ckpt import api
-from tflint_ckpt.cli import console, options
+from tflint_ckpt.cli import console
+from tflint_ckpt.cli import shared_options as shared
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.report.json import listings_json
 from tflint_ckpt.report.listing import tables
 
 
 @click.command()
 @click.argument("source")
-@options.tensorflow_version
-@options.import_path
-@options.no_cache
-@options.trace
-@options.python
-@options.trace_timeout
-@options.trace_unconfined
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    help="Default: text.",
-)
-def variables(
-    source: str,
-    tensorflow_version: str | None,
-    import_path: tuple[str, ...],
-    no_cache: bool,
-    trace: bool,
-    python: str | None,
-    trace_timeout: float | None,
-    trace_unconfined: bool,
-    output_format: str,
-) -> None:
+@shared.analysis
+@shared.tracing
+@shared.formats("json")
+def variables(source: str, output_format: str, **options: Any) -> None:
     """List the variables that a run saves and restores, or that a file holds.
 
     SOURCE is a command in quotes, such as "train.py --units=64", a checkpoint, a graph file or
     a lock file.
     """
-    console.only_prints()
-    found = api.variables(
-        source,
-        tensorflow_version=tensorflow_version,
-        import_path=import_path,
-        no_cache=no_cache,
-        trace=trace,
-        python=python,
-        trace_timeout=trace_timeout,
-        trace_unconfined=trace_unconfined,
-    )
+    from tflint_ckpt.commands import variables as command
+
+    console.allow_replay()
+    listings = command.variables(source, Options(**options))
     if output_format == "json":
-        console.show(listings_json(found))
+        console.show(listings_json(listings))
     else:
-        console.show_text(tables(found, console.styler()))
+        console.show_text(tables(listings, console.styler()))

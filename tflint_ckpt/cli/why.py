@@ -3,79 +3,50 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from tflint_ckpt.cli import console, options, results
+from tflint_ckpt.cli import console
+from tflint_ckpt.cli import shared_options as shared
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.report import text
-
-_STANDARD_INPUT = "-"
+from tflint_ckpt.report.json import report_json
 
 
 @click.command()
 @click.argument("log")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@options.runs
-@options.checkpoint
-@options.tensorflow_version
-@options.import_path
-@options.no_cache
-@options.fail_on
-@options.report_format
+@shared.runs
+@shared.checkpoint
+@shared.analysis
+@shared.fail_on
+@shared.formats("concise", "json")
 def why(
-    log: str,
-    paths: tuple[str, ...],
-    runs: tuple[str, ...],
-    checkpoint: str | None,
-    tensorflow_version: str | None,
-    import_path: tuple[str, ...],
-    no_cache: bool,
-    fail_on: str | None,
-    output_format: str,
+    log: str, paths: tuple[str, ...], fail_on: str | None, output_format: str, **options: Any
 ) -> None:
     """Lead from a restore error to the line and the settings behind it.
 
     LOG is a file that holds the error, or - for standard input. PATH is in the project that
     failed, and defaults to the current folder.
     """
-    from tflint_ckpt.restore.errors.log import parse_log
+    from tflint_ckpt.commands import why as command
 
-    name = "<stdin>" if log == _STANDARD_INPUT else log
-    parsed = parse_log(_read(log))
-    if not parsed.complaints:
-        raise UsageError(
-            f"no restore error was recognized in {name}; include the line that names the key, "
-            'the shapes or the path, such as "Key dense/bias not found in checkpoint"'
-        )
-
-    from tflint_ckpt.commands.why.command import explain_log
-    from tflint_ckpt.core.options import Options
-    from tflint_ckpt.discovery.opening import open_project
-
-    overrides = Options(
-        runs=runs,
-        checkpoint=checkpoint,
-        tensorflow_version=tensorflow_version,
-        import_path=import_path,
-        no_cache=no_cache,
-    )
-    project = open_project(paths, overrides)
-    report = explain_log(project, parsed, name)
-    if output_format == "text":
-        console.show_text(text.findings(report, results.source_lines(project), console.styler()))
+    result = command.why(_read(log), "<stdin>" if log == "-" else log, paths, Options(**options))
+    if output_format == "json":
+        console.show(report_json(result.report))
+    elif output_format == "concise":
+        console.show_text(text.concise(result.report, console.styler()))
     else:
-        results.show_for_programs(report, output_format)
-    results.exit_on_findings(report, fail_on or project.settings.fail_on)
+        console.show_text(text.findings(result.report, result.source_lines, console.styler()))
+    if result.fails(fail_on):
+        raise click.exceptions.Exit(1)
 
 
-def _read(log: str) -> str:
-    from tflint_ckpt.restore.errors.log_text import decode
-
+def _read(log: str) -> bytes:
     try:
-        if log == _STANDARD_INPUT:
-            return decode(sys.stdin.buffer.read())
-        return decode(Path(log).read_bytes())
+        return sys.stdin.buffer.read() if log == "-" else Path(log).read_bytes()
     except OSError as error:
         if " " in log and not os.path.exists(log):
             raise UsageError("LOG is a file; to paste the error itself, pass - instead") from error

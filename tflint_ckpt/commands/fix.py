@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse
-from tflint_ckpt.commands.check.findings import findings
-from tflint_ckpt.commands.check.projects import sparing_shared_files
+from tflint_ckpt.commands.check.findings import new_findings
+from tflint_ckpt.commands.check.fixable import FIXABLE
+from tflint_ckpt.commands.check.projects import without_shared_files
 from tflint_ckpt.commands.paths import from_current_folder
-from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.writing import uninterrupted, write_atomically
@@ -19,9 +19,6 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.fixes import key_maps, verified_fixes
 from tflint_ckpt.repair.keymap import Renaming, write_maps
 from tflint_ckpt.repair.patch import file_patch, patch_folder
-from tflint_ckpt.rules import unnamed_layer, unnamed_variable
-
-FIXABLE = (unnamed_variable.RULE.code, unnamed_layer.RULE.code)
 
 
 class _Change(NamedTuple):
@@ -31,7 +28,7 @@ class _Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Repair:
+class _ProjectFixes:
     project: Project
     """As it is on disk."""
     count: int
@@ -39,41 +36,65 @@ class Repair:
     maps: Sequence[Renaming]
 
 
-def apply_all(repairs: Sequence[Repair]) -> list[Path]:
-    """Write all the files or none, and return the key maps of the projects whose keys change."""
-    changes = _changes(repairs)
-    for file, change in changes.items():
-        if change.old != _on_disk(file):
-            raise UsageError(f"{change.path} changed while it was being fixed; nothing was written")
-        if not _is_writable(file):
-            raise UsageError(f"{change.path} is read-only; nothing was written")
-    maps, written = list[Path](), list[Path]()
-    with uninterrupted():
-        try:
-            # The maps come first and go last, so that new keys are never left without them.
-            maps.extend(write_maps(each.project.root, each.maps) for each in repairs if each.maps)
-            for file, change in changes.items():
-                write_atomically(file, change.new)
-                written.append(file)
-        except UsageError as error:
-            for file in reversed(written):
-                write_atomically(file, changes[file].old)
-            for path in maps:
-                path.unlink()
-            raise UsageError(f"{error}; nothing was changed") from error
-    return maps
+@dataclass(frozen=True)
+class FixPlan:
+    repairs: Sequence[_ProjectFixes]
+
+    @property
+    def finding_count(self) -> int:
+        return sum(each.count for each in self.repairs)
+
+    @property
+    def file_count(self) -> int:
+        return sum(len(each.contents) for each in self.repairs)
+
+    def patch(self) -> tuple[Path, list[bytes]]:
+        """The folder in which `git apply` takes the patch, and its lines."""
+        changes = _changes(self.repairs)
+        folder, lines = patch_folder(changes), list[bytes]()
+        for file, change in changes.items():
+            lines += file_patch(file, change.old, change.new, folder)
+        return folder, lines
+
+    def applied_to(self, projects: Sequence[Project]) -> list[Project]:
+        """The projects that were planned for, with the fixes in memory."""
+        return [p.edited(each.contents) for p, each in zip(projects, self.repairs, strict=True)]
+
+    def write(self) -> list[Path]:
+        """Write all the files or none, and return the key maps that were needed."""
+        changes = _changes(self.repairs)
+        for file, change in changes.items():
+            if change.old != _on_disk(file):
+                raise UsageError(
+                    f"{change.path} changed while it was being fixed; nothing was written"
+                )
+            if not _is_writable(file):
+                raise UsageError(f"{change.path} is read-only; nothing was written")
+        maps, written = list[Path](), list[Path]()
+        with uninterrupted():
+            try:
+                # The maps come first and go last, so that new keys are never left without them.
+                maps.extend(
+                    write_maps(each.project.root, each.maps) for each in self.repairs if each.maps
+                )
+                for file, change in changes.items():
+                    write_atomically(file, change.new)
+                    written.append(file)
+            except UsageError as error:
+                for file in reversed(written):
+                    write_atomically(file, changes[file].old)
+                for path in maps:
+                    path.unlink()
+                raise UsageError(f"{error}; nothing was changed") from error
+        return maps
 
 
-def patch(repairs: Sequence[Repair]) -> tuple[Path, list[bytes]]:
-    """The folder in which `git apply` takes the patch, and its lines."""
-    changes = _changes(repairs)
-    folder, lines = patch_folder(changes), list[bytes]()
-    for file, change in changes.items():
-        lines += file_patch(file, change.old, change.new, folder)
-    return folder, lines
+def fix(projects: Sequence[Project], *, unsafe: bool) -> FixPlan:
+    """Work out the fixes. Nothing is written yet."""
+    return FixPlan([_repair(project, unsafe=unsafe) for project in without_shared_files(projects)])
 
 
-def _changes(repairs: Sequence[Repair]) -> dict[Path, _Change]:
+def _changes(repairs: Sequence[_ProjectFixes]) -> dict[Path, _Change]:
     """By the file that holds the text, which is not the link that leads to it."""
     changes: dict[Path, _Change] = {}
     for each in repairs:
@@ -94,11 +115,7 @@ def _is_writable(path: Path) -> bool:
     return has_write_bit and os.access(path, os.W_OK)
 
 
-def repair_all(projects: Sequence[Project], *, unsafe: bool) -> list[Repair]:
-    return [repair(project, unsafe=unsafe) for project in sparing_shared_files(projects)]
-
-
-def repair(project: Project, *, unsafe: bool) -> Repair:
+def _repair(project: Project, *, unsafe: bool) -> _ProjectFixes:
     first = analysis = analyse(replace(project, trace=None))
     count, originals, contents = 0, dict[str, bytes](), dict[str, bytes]()
     # Each round names at least one call, which may bring another within reach.
@@ -107,21 +124,11 @@ def repair(project: Project, *, unsafe: bool) -> Repair:
             originals.setdefault(path, project.files.read(path) or b"")
         analysis, count = outcome.analysis, count + len(outcome.fixes)
         contents |= outcome.contents
-    return Repair(project.edited(originals), count, contents, key_maps(first, analysis))
+    return _ProjectFixes(project.edited(originals), count, contents, key_maps(first, analysis))
 
 
 def _fixable(analysis: Analysis) -> set[Location]:
     """Only files that the user asked about are changed."""
     focus = Focus(analysis.project)
-    places = (finding.location for finding in findings(analysis) if finding.code in FIXABLE)
+    places = (finding.location for finding in new_findings(analysis) if finding.code in FIXABLE)
     return {place for place in places if focus.covers(place.path)}
-
-
-def with_fixes(analysis: Analysis, found: list[Diagnostic]) -> list[Diagnostic]:
-    """The findings, each with its safe fix if it has one."""
-    places = {finding.location for finding in found if finding.code in FIXABLE}
-    fixes = verified_fixes(analysis, places, unsafe=False).fixes
-    return [
-        replace(finding, fix=fixes.get(finding.location)) if finding.code in FIXABLE else finding
-        for finding in found
-    ]

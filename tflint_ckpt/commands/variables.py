@@ -1,26 +1,19 @@
-"""The variables of one run."""
+"""`variables`: what a run saves and restores, or what a file holds."""
 
-from tflint_ckpt.analysis.analysis import listings
-from tflint_ckpt.commands.paths import from_current_folder
-from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.errors import UsageError
+from dataclasses import replace
+
 from tflint_ckpt.core.inventory import Listing
-from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.report.paths import rewrite_listing_paths
+from tflint_ckpt.core.options import Options
+from tflint_ckpt.discovery.named_files import file_listings, is_file_source
 
 
-def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
-    readable_script(project, command)
-    rewrite_path = from_current_folder(project)
-    return tuple(
-        rewrite_listing_paths(listing, rewrite_path) for listing in listings(project, command)
-    )
+def variables(source: str, options: Options) -> tuple[Listing, ...]:
+    if is_file_source(source):
+        return file_listings(source)
 
+    # Listing a file is quick only if the analysis is not loaded.
+    from tflint_ckpt.commands.sources import list_variables
+    from tflint_ckpt.discovery.opening import open_project
 
-def readable_script(project: Project, command: Command) -> str:
-    script = project.script_of(command)
-    if script is not None and project.module(script) is None:
-        error = project.unreadable[script]
-        place = f"{from_current_folder(project)(script)}:{error.location.line}"
-        raise UsageError(f"{place} cannot be read as Python: {error.message}")
-    return script or command.script
+    project = open_project((), replace(options, runs=[source]))
+    return list_variables(project, project.runs[0])

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 
+from tflint_ckpt.core.diagnostic import Severity
 from tflint_ckpt.core.errors import UsageError
+
+FAIL_ON = {
+    "error": {Severity.ERROR},
+    "warning": {Severity.ERROR, Severity.WARNING},
+    "info": set(Severity),
+    "never": set(),
+}
+"""The severities that give exit code 1, for each value of `--fail-on`."""
 
 
 @dataclass(frozen=True, kw_only=True)

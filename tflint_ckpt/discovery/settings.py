@@ -10,11 +10,10 @@ import tomli
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import FAIL_ON
 from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.discovery.files import DiskFiles, document_text
-
-FAIL_ON = ("error", "warning", "info", "never")
 
 _KEYS = (
     "select",

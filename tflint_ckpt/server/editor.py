@@ -1,6 +1,5 @@
 """What the editor holds at one moment, and how it names files."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,6 @@ from pygls.uris import to_fs_path
 from pygls.workspace import Workspace
 
 from tflint_ckpt.core.location import is_notebook
-from tflint_ckpt.syntax.decoding import encoding_of
 
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
 
@@ -19,13 +17,6 @@ class Document(NamedTuple):
     uri: str
     version: int | None
     text: str
-
-    @property
-    def data(self) -> bytes:
-        data = self.text.encode(errors="replace")
-        # The editor has obeyed the coding declaration already, and a byte order mark overrules it.
-        is_misread = not data.isascii() and not encoding_of(data).startswith("utf-8")
-        return codecs.BOM_UTF8 + data if is_misread else data
 
 
 @dataclass(frozen=True)
@@ -46,13 +37,13 @@ class Editor:
         documents = {
             path: Document(each.uri, each.version, each.source)
             for each in workspace.text_documents.values()
-            if (path := path_of(each.uri)) and _is_own(path, folders)
+            if (path := path_of(each.uri)) and _is_user_file(path, folders)
         }
         return cls(documents, folders, workspace.position_encoding or "utf-16")
 
     @property
-    def contents(self) -> dict[Path, bytes]:
-        return {path: document.data for path, document in self.documents.items()}
+    def texts(self) -> dict[Path, str]:
+        return {path: document.text for path, document in self.documents.items()}
 
     def uri(self, path: Path) -> str:
         if document := self.documents.get(path):
@@ -68,7 +59,7 @@ def path_of(uri: str) -> Path | None:
     return Path(path).parent.resolve() / Path(path).name if path else None
 
 
-def _is_own(path: Path, folders: Mapping[Path, Path]) -> bool:
+def _is_user_file(path: Path, folders: Mapping[Path, Path]) -> bool:
     """Jumping to a definition opens a library's file, which must not start a project."""
     is_inside = not folders or any(map(path.is_relative_to, folders))
     # An editor that opens a notebook as text may have converted it to a script.

@@ -8,7 +8,7 @@ from benchmarks.differential.oracle import Oracle
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import SCRIPT, command, ending_in, write_project
-from tflint_ckpt.commands.fix import apply_all, repair
+from tflint_ckpt.commands.fix import fix
 from tflint_ckpt.discovery.opening import open_project
 
 _IDLE = Script("")
@@ -23,11 +23,11 @@ _STAMPS = (
 def fixed(tensorflow: Oracle, script: Script, folder: Path, python: Path | None) -> Outcome:
     """With `python`, the fixes are the unsafe ones, and it remaps the checkpoint."""
     write_project(folder, script, tensorflow.version)
-    first = repair(open_project(cwd=folder), unsafe=bool(python))
-    key_map = next(iter(apply_all([first])), None)
-    if not (key_map if python else first.count):
+    first = fix([open_project(cwd=folder)], unsafe=bool(python))
+    key_map = next(iter(first.write()), None)
+    if not (key_map if python else first.finding_count):
         return Outcome(Kind.UNCHANGED)
-    if repair(open_project(cwd=folder), unsafe=bool(python)).count:
+    if fix([open_project(cwd=folder)], unsafe=bool(python)).finding_count:
         return Outcome(Kind.UNSTABLE)
 
     checkpoint = folder / "old" / "model"

@@ -7,8 +7,9 @@ from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import ending_in, save_of, write_project
 from tflint_ckpt.commands.check.findings import check_project
-from tflint_ckpt.commands.lock.command import lock_project
+from tflint_ckpt.commands.lock import lock
 from tflint_ckpt.core.diagnostic import Severity
+from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.opening import open_project
 
@@ -53,7 +54,7 @@ def locked(tensorflow: Oracle, program: Program, edited: Script, folder: Path) -
         return Outcome(Kind.NEVER_WHOLE)
 
     write_project(folder, program.original, tensorflow.version)
-    lock_project(open_project(cwd=folder))
+    lock(str(folder), Options())
     (folder / "train.py.locked").write_text(program.original.source, encoding="utf-8")
     write_project(folder, edited, tensorflow.version)
     project = open_project(cwd=folder)

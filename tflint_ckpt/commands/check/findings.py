@@ -7,9 +7,8 @@ from tflint_ckpt.analysis.analysis import Analysis, analyse
 from tflint_ckpt.analysis.caching import resuming
 from tflint_ckpt.analysis.nesting import without_nested
 from tflint_ckpt.commands.check.baseline.file import baseline_of
+from tflint_ckpt.commands.check.baseline.fingerprints import fingerprinted
 from tflint_ckpt.commands.check.baseline.matching import unaccepted
-from tflint_ckpt.commands.check.fingerprints import fingerprinted
-from tflint_ckpt.commands.check.verbose import account
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.discovery.focus import Focus
@@ -20,11 +19,11 @@ from tflint_ckpt.rules.shared.rule import Rule
 
 
 def check_project(project: Project) -> Report:
-    analysis = analyse_checked(project)
-    return report_of(analysis, findings(analysis))
+    analysis = validate_and_analyse(project)
+    return report_of(analysis, new_findings(analysis))
 
 
-def analyse_checked(project: Project) -> Analysis:
+def validate_and_analyse(project: Project) -> Analysis:
     """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
     selected_rules(project)
     baseline_of(project)
@@ -32,7 +31,7 @@ def analyse_checked(project: Project) -> Analysis:
         return analyse(project)
 
 
-def findings(analysis: Analysis) -> list[Diagnostic]:
+def new_findings(analysis: Analysis) -> list[Diagnostic]:
     """What the selected rules find in the requested paths, located from the root."""
     new = unaccepted(analysis.project, all_findings(analysis))
     return [advise_check(diagnostic, analysis) for diagnostic in new]
@@ -57,11 +56,6 @@ def _apply_rules(analysis: Analysis) -> list[Diagnostic]:
 
 def selected_rules(project: Project) -> list[Rule]:
     return rules.selected(project.settings.select, project.settings.ignore)
-
-
-def account_of(analysis: Analysis) -> list[str]:
-    own, rewrite_path = without_nested(analysis), from_current_folder(analysis.project)
-    return list(account(own, lambda at: str(at._replace(path=rewrite_path(at.path)))))
 
 
 def checked_files(project: Project) -> set[str]:

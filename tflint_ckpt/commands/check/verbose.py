@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.nesting import without_nested
 from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -12,10 +14,15 @@ from tflint_ckpt.restore.wording import count
 Place = Callable[[Location], str]
 
 
-def account(analysis: Analysis, place: Place) -> Iterator[str]:
+def describe_runs(analysis: Analysis) -> Iterator[str]:
+    analysis, rewrite_path = without_nested(analysis), from_current_folder(analysis.project)
+
+    def place(location: Location) -> str:
+        return str(location._replace(path=rewrite_path(location.path)))
+
     yield f"root: {analysis.project.root}"
     for run in analysis.runs:
-        yield f"run `{run.label}` in {run.command.cwd}: {_provenance(run, place)}"
+        yield f"run `{run.label}` in {run.command.cwd}: {_where_from(run, place)}"
         yield from _details(run, analysis, place)
     for run in analysis.unreached:
         if details := list(_details(run, analysis, place)):
@@ -23,7 +30,7 @@ def account(analysis: Analysis, place: Place) -> Iterator[str]:
             yield from details
 
 
-def _provenance(run: Run, place: Place) -> str:
+def _where_from(run: Run, place: Place) -> str:
     command = run.command
     if not command.discovered:
         return "from the settings" if command.name else "from the command line"

@@ -20,12 +20,12 @@ _MAX_RUNS = 3
 _NO_SETTINGS = (Source.GUARD, Source.ORDER, Source.HASH)
 
 
-class Description(NamedTuple):
+class HoverText(NamedTuple):
     call: Location
     text: str
 
 
-def describe(analysis: Analysis, cursor: Location) -> Description | None:
+def hover_text(analysis: Analysis, cursor: Location) -> HoverText | None:
     """Of the innermost call at the cursor that makes variables, or that the name there is given."""
     line = "".join(analysis.project.lines(cursor.path)[cursor.line - 1 : cursor.line])
     sites = {site for run in analysis.all_runs for v in run.variables for site in v.stack}
@@ -45,7 +45,7 @@ def describe(analysis: Analysis, cursor: Location) -> Description | None:
         "\n".join(map(printable, [_heading(uses), *(f"  {row}" for row in rows)]))
         for rows, uses in groups.items()
     ]
-    return Description(call, "\n\n".join(_shortened(blocks, _MAX_GROUPS, "more variant")))
+    return HoverText(call, "\n\n".join(_shortened(blocks, _MAX_GROUPS, "more variant")))
 
 
 def _is_at(site: Site, cursor: Location, line: str) -> bool:

@@ -1,5 +1,6 @@
 """The projects of the open documents, each analysed again only when its inputs have changed."""
 
+import codecs
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse
 from tflint_ckpt.cache.runs import Memory
-from tflint_ckpt.commands.check.findings import findings
+from tflint_ckpt.commands.check.findings import new_findings
 from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
@@ -21,46 +22,52 @@ from tflint_ckpt.discovery.requirements import target_from_requirements
 from tflint_ckpt.discovery.roots import find_root
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.syntax import ParsedFile
+from tflint_ckpt.syntax.decoding import encoding_of
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class CheckedProject:
     analysis: Analysis
     """Of the last text that parsed, so that findings do not flicker while code is half typed."""
     findings: list[Diagnostic]
     typed: Project
+    """The project with the text that the editor shows."""
     syntax_errors: list[Diagnostic]
     """Of the files whose older text was analysed. They are located in `typed`."""
 
+    @property
+    def project(self) -> Project:
+        return self.analysis.project
 
-class Failure(NamedTuple):
+
+class CheckFailure(NamedTuple):
     """Why a project could not be checked."""
 
     message: str
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: Exception) -> "CheckFailure":
         return cls(str(error) if isinstance(error, UsageError) else request_for_report(error))
 
 
-Outcomes = Mapping[Path, Check | Failure]
+Outcomes = Mapping[Path, CheckedProject | CheckFailure]
 """For each open document, the outcome of its project."""
 
 
 @dataclass
-class Projects:
+class Sessions:
     _by_root: dict[Path, "_Session"] = field(default_factory=dict)
 
-    def check(self, documents: Mapping[Path, bytes], folders: Collection[Path]) -> Outcomes:
+    def check(self, documents: Mapping[Path, str], folders: Collection[Path]) -> Outcomes:
         """`folders` are the workspace's, innermost first. It costs little when nothing changed."""
-        outcomes: dict[Path, Check | Failure] = {}
+        outcomes: dict[Path, CheckedProject | CheckFailure] = {}
         roots = {}
         for path in documents:
             folder = next(filter(path.is_relative_to, folders), path.parent)
             try:
                 roots[path] = find_root(path.parent) or folder
             except Exception as error:
-                outcomes[path] = Failure.of(error)
+                outcomes[path] = CheckFailure.of(error)
         self._by_root = {root: self._by_root.get(root) or _Session(root) for root in roots.values()}
         by_root = {root: session.check(documents) for root, session in self._by_root.items()}
         return outcomes | {path: by_root[root] for path, root in roots.items()}
@@ -76,12 +83,12 @@ class _Session:
         self._last_good: dict[str, bytes] = {}
         self._memory = Memory()
         self._parsed: dict[str, ParsedFile] = {}
-        self._outcome: Check | Failure | None = None
+        self._outcome: CheckedProject | CheckFailure | None = None
 
-    def check(self, documents: Mapping[Path, bytes]) -> Check | Failure:
+    def check(self, documents: Mapping[Path, str]) -> CheckedProject | CheckFailure:
         buffers = {
-            relative_path(path, self._root): data
-            for path, data in documents.items()
+            relative_path(path, self._root): _encoded(text)
+            for path, text in documents.items()
             if path.is_relative_to(self._root)
         }
         if changed := self._watch.take_changed():
@@ -96,8 +103,8 @@ class _Session:
             try:
                 self._outcome = self._analyse()
             except Exception as error:
-                self._outcome = Failure.of(error)
-        if isinstance(self._outcome, Check):
+                self._outcome = CheckFailure.of(error)
+        if isinstance(self._outcome, CheckedProject):
             self._last_good = _code_in_use(self._outcome.analysis, buffers)
         return self._outcome
 
@@ -110,17 +117,17 @@ class _Session:
         old, new = saved | dict(self._buffers), saved | dict(buffers)
         return {path for path in differing if old[path] != new[path]}
 
-    def _analyse(self) -> Check:
+    def _analyse(self) -> CheckedProject:
         self._on_disk = self._on_disk or self._open()
         typed = replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed)
-        stand_ins = {
+        last_good = {
             path: data
             for path, data in self._last_good.items()
             if path in self._buffers and typed.module(path) is None
         }
-        analysis = analyse(typed.edited(stand_ins) if stand_ins else typed)
-        errors = unreadable_source.check(replace(analysis, project=typed)) if stand_ins else ()
-        return Check(analysis, findings(analysis), typed, list(errors))
+        analysis = analyse(typed.edited(last_good) if last_good else typed)
+        errors = unreadable_source.check(replace(analysis, project=typed)) if last_good else ()
+        return CheckedProject(analysis, new_findings(analysis), typed, list(errors))
 
     def _open(self) -> Project:
         """Opening reads the disk directly, so what it depends on is put on the watch here."""
@@ -149,3 +156,10 @@ def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:
         and path not in project.unreadable
         and any(path in run.inputs for run in analysis.all_runs)
     }
+
+
+def _encoded(text: str) -> bytes:
+    data = text.encode(errors="replace")
+    # The editor has obeyed the coding declaration already, and a byte order mark overrules it.
+    is_misread = not data.isascii() and not encoding_of(data).startswith("utf-8")
+    return codecs.BOM_UTF8 + data if is_misread else data

@@ -77,11 +77,11 @@ def _stamp(path: Path) -> Hashable:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             # A folder's time would also change with each swap file of the editor.
-            return frozenset(filter(_is_lasting, os.listdir(path)))
+            return frozenset(filter(_is_not_temporary, os.listdir(path)))
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
-def _is_lasting(name: str) -> bool:
+def _is_not_temporary(name: str) -> bool:
     return not name.startswith((".", "#")) and not name.endswith("~") and name != "__pycache__"

@@ -9,11 +9,11 @@ from tflint_ckpt.lock.entries import Entry
 from tflint_ckpt.restore.wording import count
 
 
-def changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str]:
+def describe_changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str]:
     left = [entry for entry in old if entry not in new]
     for entry in (entry for entry in new if entry not in old):
         same_runs = [each for each in left if each.runs == entry.runs]
-        before = max(same_runs, key=lambda each: _likeness(each, entry), default=None)
+        before = max(same_runs, key=lambda each: _similarity(each, entry), default=None)
         if before is None:
             yield f"added {entry.label}: {count(len(entry.inventory.variables), 'variable')}"
         else:
@@ -24,7 +24,7 @@ def changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str]:
     yield from (f"removed {entry.label}" for entry in left)
 
 
-def _likeness(a: Entry, b: Entry) -> tuple[bool, bool, int]:
+def _similarity(a: Entry, b: Entry) -> tuple[bool, bool, int]:
     shared = a.inventory.by_key.keys() & b.inventory.by_key.keys()
     return a.checkpoint == b.checkpoint, a.settings == b.settings, len(shared)
 

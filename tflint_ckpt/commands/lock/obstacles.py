@@ -40,6 +40,6 @@ def _new_unknowns(locked: Inventory, today: Inventory) -> Iterator[Gap]:
     known = {variable.key for variable in locked.variables if not unknown_part(variable)}
     is_any_gone = not known <= today.by_key.keys()
     for variable in today.variables:
-        is_stand_in = is_any_gone and variable.key not in locked.by_key
-        if (variable.key in known or is_stand_in) and (gap := unknown_part(variable)):
+        is_replacement = is_any_gone and variable.key not in locked.by_key
+        if (variable.key in known or is_replacement) and (gap := unknown_part(variable)):
             yield gap

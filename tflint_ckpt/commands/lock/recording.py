@@ -35,7 +35,7 @@ from tflint_ckpt.restore.wording import some
 _LOG = logging.getLogger("tflint_ckpt")
 
 
-def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
+def updated_entries(project: Project, old: Sequence[Entry]) -> list[Entry]:
     """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
     # A later check will not have the file, so the runs are read without it here too.
     runner = Runner(replace(project, checkpoint=None))
@@ -44,29 +44,29 @@ def relocked(project: Project, old: Sequence[Entry]) -> list[Entry]:
     if project.checkpoint:
         return _with_file(runner, project.checkpoint, old, runs)
 
-    _report_unread(project)
-    kept, obstructed = _kept(runner, old, runs)
+    _warn_of_unreadable_files(project)
+    kept, obstructed = _entries_to_keep(runner, old, runs)
     basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
     followed = (run for run in runs if run not in obstructed)
-    fresh = [*kept, *(entry for run in followed for entry in _of_run(project, run, basis))]
+    fresh = [*kept, *(entry for run in followed for entry in _entries_of(project, run, basis))]
     covered = {run_key(project, run.command) for run in runs}
     for entry in (entry for entry in old if entry not in kept):
         key = entry.runs[0]
         if entry.basis is Basis.FILE:
             fresh.append(entry)
-            _report_broken(runner, entry, runs)
+            _warn_if_broken(runner, entry, runs)
         elif project.runs_are_given:
             fresh += [entry] * (key not in covered)
         elif entry.basis is Basis.COMMAND:
             replayed = runs_for(runner, entry, key, ())
-            again = (each for run in replayed for each in _of_run(project, run, entry.basis))
+            again = (each for run in replayed for each in _entries_of(project, run, entry.basis))
             fresh += (replace(each, settings=entry.settings) for each in again)
     if not fresh:
         raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return _without_repeats(fresh)
 
 
-def _kept(
+def _entries_to_keep(
     runner: Runner, old: Sequence[Entry], runs: Sequence[Run]
 ) -> tuple[list[Entry], set[Run]]:
     """The entries that cannot be recomputed, and their runs. A script's entries stay together."""
@@ -80,7 +80,7 @@ def _kept(
             obstructed.update(its_runs)
     kept = [entry for entry in saved if entry.runs[0] in gaps]
     for entry in kept:
-        _report_kept(entry, gaps[entry.runs[0]])
+        _warn_kept(entry, gaps[entry.runs[0]])
     return kept, obstructed
 
 
@@ -96,7 +96,7 @@ def _with_file(
     for before in replaced:
         readers = (run for key in before.runs for run in runs_for(runner, before, key, runs))
         if gap := next((gap for run in readers for gap in damaged_inputs(project, run)), None):
-            _report_kept(before, gap)
+            _warn_kept(before, gap)
             return list(old)
     return [
         *(each for each in old if each not in replaced),
@@ -118,26 +118,26 @@ def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
 
-def _of_run(project: Project, run: Run, basis: Basis) -> Iterator[Entry]:
+def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[Entry]:
     if run.stopped and not run.saves:
         _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
     elif not run.saves and not run.restores and not run.command.discovered:
         _LOG.warning("`%s` saves nothing", run.label)
     for save in saves_of(run):
-        _report_unknown(run, save)
+        _warn_of_unknowns(run, save)
         if save.inventory.variables:
             yield Entry(
                 basis=basis,
                 runs=(run_key(project, run.command),),
                 checkpoint=name_of(save),
                 matching=save.matching,
-                inventory=_settled(save.inventory),
+                inventory=_with_uncertain_numbers(save.inventory),
                 marks=marks_to_lock(project, save.inventory, save.matching),
                 settings=given_settings(run, save),
             )
 
 
-def _settled(inventory: Inventory) -> Inventory:
+def _with_uncertain_numbers(inventory: Inventory) -> Inventory:
     """Code that was not followed may have used up automatic numbers."""
     if not inventory.gaps:
         return inventory
@@ -168,7 +168,7 @@ def _with_readers(project: Project, entry: Entry, file: Checkpoint, runs: Sequen
     return replace(entry, runs=tuple(keys), settings=settings, skipped=frozenset(skipped))
 
 
-def _report_unknown(run: Run, save: Save) -> None:
+def _warn_of_unknowns(run: Run, save: Save) -> None:
     variables = save.inventory.variables
     where = f"the save at {save.location} in `{run.label}`"
     for gap in save.inventory.gaps:
@@ -181,17 +181,17 @@ def _report_unknown(run: Run, save: Save) -> None:
         _LOG.warning("%s has no variables to record", where)
 
 
-def _report_kept(entry: Entry, gap: Gap) -> None:
+def _warn_kept(entry: Entry, gap: Gap) -> None:
     advice = "if that is intended, delete its entry and lock again"
     _LOG.warning("kept %s, which cannot be recomputed: %s: %s; %s", entry.label, *gap, advice)
 
 
-def _report_unread(project: Project) -> None:
+def _warn_of_unreadable_files(project: Project) -> None:
     for error in project.unreadable.values():
         _LOG.warning("nothing is recorded from %s", error)
 
 
-def _report_broken(runner: Runner, entry: Entry, runs: Sequence[Run]) -> None:
+def _warn_if_broken(runner: Runner, entry: Entry, runs: Sequence[Run]) -> None:
     trials = (closest(entry, runs_for(runner, entry, key, runs)) for key in entry.runs)
     if any(trial and not trial.fits for trial in trials):
         _LOG.warning("%s no longer restores; delete its entry to give it up", entry.checkpoint)

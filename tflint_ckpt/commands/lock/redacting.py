@@ -17,7 +17,9 @@ def without_secrets(runner: Runner, entry: Entry) -> Entry:
         return entry
     runs = (run for key in entry.runs if (run := replay(runner, entry, key)))
     sound = (run for run in runs if not any(damaged_inputs(runner.project, run)))
-    judged = (each for run in sound if _builds(run, entry) for each in _judged(run, entry))
+    judged = (
+        each for run in sound if _builds(run, entry) for each in _settings_to_keep(run, entry)
+    )
     return replace(entry, settings={**entry.settings, **stored_settings(judged)})
 
 
@@ -28,7 +30,7 @@ def _builds(run: Run, entry: Entry) -> bool:
     return any(not s.inventory.gaps or s.inventory.by_key.keys() >= locked for s in run.saves)
 
 
-def _judged(run: Run, entry: Entry) -> Iterator[Setting]:
+def _settings_to_keep(run: Run, entry: Entry) -> Iterator[Setting]:
     """The entry's settings, less those that may decide a variable that was known and is not."""
     known = {variable.key for variable in entry.inventory.variables if not unknown_part(variable)}
     lost = [variable for variable in run.made if variable.key in known and unknown_part(variable)]

@@ -1,1 +1,40 @@
-"""From the errors in a log to the lines and settings behind them."""
+"""`why`: from the errors in a log to the lines and settings behind them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tflint_ckpt import rules
+from tflint_ckpt.analysis.analysis import analyse
+from tflint_ckpt.commands.paths import from_current_folder
+from tflint_ckpt.commands.result import CommandResult
+from tflint_ckpt.commands.why.explanation import explain
+from tflint_ckpt.core.diagnostic import Report
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.report.paths import rewrite_report_paths
+from tflint_ckpt.restore.errors.log import parse_log
+from tflint_ckpt.restore.errors.log_text import decode
+from tflint_ckpt.restore.errors.symptoms import Symptom
+
+
+def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> CommandResult:
+    """`data` is the log, and `name` is its path from the current folder."""
+    log = parse_log(decode(data))
+    if not log.complaints:
+        raise UsageError(
+            f"no restore error was recognized in {name}; include the line that names the key, "
+            'the shapes or the path, such as "Key dense/bias not found in checkpoint"'
+        )
+    project = open_project(paths, options)
+    analysis = analyse(project)
+    on_paths = [rule for rule in rules.all_rules() if rule.code == Symptom.PATH.code]
+    log_path = relative_path(Path.cwd().resolve() / name, project.root)
+    report = Report(
+        diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),
+        restores=analysis.restores,
+        target=analysis.target,
+        files_checked=len({*project.sources} - {*project.unreadable}),
+    )
+    return CommandResult(rewrite_report_paths(report, from_current_folder(project)), [project])

@@ -24,7 +24,7 @@ _NO_LINE = 0
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Candidate:
     """A restore, or else a run's graph, that has variables which the log may be about."""
 
     run: Run
@@ -37,7 +37,7 @@ class Sighting:
 
 
 def project_frames(frames: Sequence[TracebackLine], project: Project) -> list[Location]:
-    """The traceback's lines in the project's files, which are told by the ends of their paths."""
+    """The traceback's lines in the project's files, matched by the ends of their paths."""
 
     def overlap(frame: TracebackLine, path: str) -> int:
         parts = zip(reversed(frame.path.split("/")), reversed(path.split("/")), strict=False)
@@ -53,7 +53,7 @@ def project_frames(frames: Sequence[TracebackLine], project: Project) -> list[Lo
     return located
 
 
-def likelihood(
+def traceback_agreement(
     run: Run, restore: Restore | None, frames: Sequence[Location], project: Project
 ) -> tuple[bool, ...]:
     """How well a run agrees with the traceback and with the paths that the user gave."""
@@ -69,17 +69,17 @@ def likelihood(
     )
 
 
-def best_sighting(
+def best_candidate(
     analysis: Analysis, complaints: Sequence[LoggedError], frames: Sequence[Location]
-) -> Sighting | None:
-    def rank(sighting: Sighting) -> tuple[object, ...]:
-        run, restore = sighting.run, sighting.restore
+) -> Candidate | None:
+    def rank(candidate: Candidate) -> tuple[object, ...]:
+        run, restore = candidate.run, candidate.restore
         return (
-            sighting.exact,
-            likelihood(run, restore, frames, analysis.project),
-            len(sighting.found),
-            sighting.verdict is not None,
-            sighting.verdict is not None and sighting.verdict.doubt is None,
+            candidate.exact,
+            traceback_agreement(run, restore, frames, analysis.project),
+            len(candidate.found),
+            candidate.verdict is not None,
+            candidate.verdict is not None and candidate.verdict.doubt is None,
             restore is not None,
             run in analysis.runs,
             # A run that trains mostly resumes from what it wrote itself.
@@ -88,22 +88,24 @@ def best_sighting(
             run.command.location is not None,
         )
 
-    return max(_sightings(analysis, complaints), key=rank, default=None)
+    return max(_all_candidates(analysis, complaints), key=rank, default=None)
 
 
-def _sightings(analysis: Analysis, complaints: Sequence[LoggedError]) -> Iterator[Sighting]:
+def _all_candidates(analysis: Analysis, complaints: Sequence[LoggedError]) -> Iterator[Candidate]:
     for run in analysis.all_runs:
         verdicts = [verdict for verdict in analysis.verdicts if verdict.run is run]
         judged = {verdict.restore: verdict for verdict in verdicts}
         for restore in (*run.restores, None):
             variables = restore.inventory.variables if restore else run.variables
             for exact in (True, False):
-                matches = {each: _candidates(each, variables, exact=exact) for each in complaints}
+                matches = {
+                    each: _matching_variables(each, variables, exact=exact) for each in complaints
+                }
                 if found := {each: matched for each, matched in matches.items() if matched}:
                     verdict = judged.get(restore) if restore else None
                     predicted = _predicted(verdict, found) if verdict else {}
                     verdict = verdict if predicted else None
-                    yield Sighting(run, restore, predicted | found | predicted, exact, verdict)
+                    yield Candidate(run, restore, predicted | found | predicted, exact, verdict)
                     break
 
 
@@ -133,11 +135,11 @@ def _predicted(
     return predicted
 
 
-def _candidates(
+def _matching_variables(
     complaint: LoggedError, variables: Sequence[Variable], *, exact: bool
 ) -> list[Variable]:
     for key in complaint.keys:
-        if named := [v for v in variables if _answers_to(v, key, exact=exact)]:
+        if named := [v for v in variables if _has_key(v, key, exact=exact)]:
             return named
     if complaint.layer:
         variables = [v for v in variables if complaint.layer in v.key.split("/")[:-1]]
@@ -145,12 +147,12 @@ def _candidates(
     if wanted is None:
         return list(variables) if complaint.layer else []
     if exact:
-        return [] if complaint.key else [v for v in variables if _has(v, wanted)]
+        return [] if complaint.key else [v for v in variables if _has_shape(v, wanted)]
     # The failing run may have had other settings than any that the project documents.
-    return [v for v in variables if _has(v, saved) or _may_have(v, wanted)]
+    return [v for v in variables if _has_shape(v, saved) or _may_have_shape(v, wanted)]
 
 
-def _answers_to(variable: Variable, key: str, *, exact: bool) -> bool:
+def _has_key(variable: Variable, key: str, *, exact: bool) -> bool:
     if exact:
         return key in (variable.key, variable.name)
     if HOLE in variable.key:
@@ -159,11 +161,11 @@ def _answers_to(variable: Variable, key: str, *, exact: bool) -> bool:
     return variable.key == key.rpartition("/part_")[0]
 
 
-def _has(variable: Variable, shape: Shape) -> bool:
+def _has_shape(variable: Variable, shape: Shape) -> bool:
     return sizes_of(variable.shape) == sizes_of(shape)
 
 
-def _may_have(variable: Variable, shape: Shape) -> bool:
-    """A dimension that is known, or that a setting gives, has to speak for it."""
-    telling = any(dim.size is not None or dim.origins for dim in variable.shape or ())
-    return telling and not conflict(variable.shape, shape)
+def _may_have_shape(variable: Variable, shape: Shape) -> bool:
+    """A dimension that is known, or that a setting gives, must support the match."""
+    is_informative = any(dim.size is not None or dim.origins for dim in variable.shape or ())
+    return is_informative and not conflict(variable.shape, shape)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.commands.why.candidates import Sighting
-from tflint_ckpt.commands.why.setting_search import Experiments
+from tflint_ckpt.commands.why.candidates import Candidate
+from tflint_ckpt.commands.why.setting_search import SettingSearch
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
@@ -22,36 +22,40 @@ from tflint_ckpt.restore.wording import count, one_per_place, some
 _MAX_SHOWN = 4
 _MAX_CALLERS = 2
 _MAX_SEARCHES = 2
-_WITH_THE_FILE = "add --checkpoint PATH to compare every key"
+_ADD_CHECKPOINT = "add --checkpoint PATH to compare every key"
 
 
-def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[LoggedError]) -> Diagnostic:
-    complaint, variables = next(iter(sighting.found.items()))
-    experiments = Experiments(analysis, sighting)
+def diagnose_candidate(
+    analysis: Analysis, candidate: Candidate, complaints: Sequence[LoggedError]
+) -> Diagnostic:
+    complaint, variables = next(iter(candidate.found.items()))
+    searcher = SettingSearch(analysis, candidate)
     # Of variables with one shape, those that a setting can resize are the likeliest.
-    variables = sorted(variables, key=lambda v: (not _sizing(v, complaint), not v.is_model_state))
-    verdict = sighting.verdict
+    variables = sorted(
+        variables, key=lambda v: (not _origins_of_mismatch(v, complaint), not v.is_model_state)
+    )
+    verdict = candidate.verdict
     if verdict and verdict.diagnosis:
         diagnosis = verdict.diagnosis
     elif complaint.meaning.symptom is Symptom.SHAPE:
-        variables, diagnosis = _reshaped(experiments, complaint, variables)
+        variables, diagnosis = _reshaped(searcher, complaint, variables)
     elif complaint.meaning is messages.ABSENT:
-        diagnosis = _absent(experiments, variables[0])
+        diagnosis = _absent(searcher, variables[0])
     else:
         diagnosis = Diagnosis(
             complaint.meaning.cause, complaint.meaning.reason, complaint.meaning.help
         )
     variable = variables[0]
-    settings = experiments.settings(_origins(variable, complaint))
-    keys = [v.key for found in sighting.found.values() for v in found]
-    keys += [each.key for each in complaints if each.key and each not in sighting.found]
+    settings = searcher.settings(_origins(variable, complaint))
+    keys = [v.key for found in candidate.found.values() for v in found]
+    keys += [each.key for each in complaints if each.key and each not in candidate.found]
     if complaint.meaning is messages.ABSENT:
         logged = (each.key for each in complaints)
         subject, keys = some((complaint.key, *logged), 1), [each.key for each in complaints]
     else:
         is_identified = variable.key in complaint.keys if complaint.key else len(variables) == 1
         subject = variable.key if is_identified else ""
-    restore = sighting.restore
+    restore = candidate.restore
     location = variable.location or (restore.location if restore else None)
     related = (
         *diagnosis.related,
@@ -61,18 +65,18 @@ def lead(analysis: Analysis, sighting: Sighting, complaints: Sequence[LoggedErro
     )
     return complaint.meaning.symptom.diagnostic(
         message=complaint.summary(subject),
-        location=location or Location(sighting.run.command.script),
+        location=location or Location(candidate.run.command.script),
         keys=tuple(dict.fromkeys(keys)),
         cause=diagnosis.cause,
         reason=diagnosis.reason,
         help=diagnosis.help,
-        details=tuple(_details(sighting, variables, settings)),
+        details=tuple(_details(candidate, variables, settings)),
         related=one_per_place(related),
     )
 
 
 def _details(
-    sighting: Sighting, variables: Sequence[Variable], settings: Sequence[Setting]
+    candidate: Candidate, variables: Sequence[Variable], settings: Sequence[Setting]
 ) -> Iterator[str]:
     shown = list(dict.fromkeys(v.key for v in variables))
     by_key = {variable.key: variable for variable in reversed(variables)}
@@ -82,8 +86,8 @@ def _details(
         yield f"and {len(rest)} more that the log may mean"
     if settings:
         yield f"depends on: {_values(settings)}"
-    yield f"run: {sighting.run.label}"
-    verdict = sighting.verdict
+    yield f"run: {candidate.run.label}"
+    verdict = candidate.verdict
     if verdict and verdict.counterpart and verdict.difference:
         failing = count(len(verdict.difference.failing), "variable")
         yield f"against: {verdict.counterpart.label}"
@@ -96,7 +100,7 @@ def _values(settings: Sequence[Setting]) -> str:
     return some((f"{s.origin} = {s.shown}" for s in settings), 8)
 
 
-def _sizing(variable: Variable, complaint: LoggedError) -> list[Origin]:
+def _origins_of_mismatch(variable: Variable, complaint: LoggedError) -> list[Origin]:
     """The origins of the dimensions in which the two logged shapes differ."""
     wanted, saved = complaint.shapes
     dims = zip(variable.shape or (), wanted or (), saved or (), strict=False)
@@ -105,11 +109,11 @@ def _sizing(variable: Variable, complaint: LoggedError) -> list[Origin]:
 
 def _origins(variable: Variable, complaint: LoggedError) -> list[Origin]:
     if complaint.meaning.symptom is Symptom.SHAPE:
-        return _sizing(variable, complaint) or sorted(shape_origins(variable.shape))
+        return _origins_of_mismatch(variable, complaint) or sorted(shape_origins(variable.shape))
     return [*sorted(variable.name_origins), *sorted(variable.control_origins)]
 
 
-def _spelled(changes: Sequence[Change]) -> str:
+def _as_flags(changes: Sequence[Change]) -> str:
     def spell(change: Change) -> str:
         setting, at = change.setting, change.model.command.location if change.model else None
         return (setting.spell(change.public) or f"no {setting.origin.name}") + f" ({at})" * bool(at)
@@ -118,16 +122,16 @@ def _spelled(changes: Sequence[Change]) -> str:
 
 
 def _reshaped(
-    experiments: Experiments, complaint: LoggedError, variables: list[Variable]
+    searcher: SettingSearch, complaint: LoggedError, variables: list[Variable]
 ) -> tuple[list[Variable], Diagnosis]:
     """The variables, with the one that a setting explains first, and why their shape differs."""
     wanted, saved = complaint.shapes
-    kinds = {tuple(_sizing(v, complaint)): v for v in reversed(variables)}
-    distinct = [v for v in variables if v in kinds.values() and _sizing(v, complaint)]
+    kinds = {tuple(_origins_of_mismatch(v, complaint)): v for v in reversed(variables)}
+    distinct = [v for v in variables if v in kinds.values() and _origins_of_mismatch(v, complaint)]
     for variable in distinct[:_MAX_SEARCHES]:
-        if diagnosis := _by_setting(experiments, variable, wanted, saved):
+        if diagnosis := _by_setting(searcher, variable, wanted, saved):
             return [variable, *(v for v in variables if v is not variable)], diagnosis
-    origins = _sizing(variables[0], complaint)
+    origins = _origins_of_mismatch(variables[0], complaint)
     if data := [origin for origin in origins if origin.source is Source.DATA]:
         return variables, Diagnosis(
             Cause.DATA_SHAPE,
@@ -135,45 +139,45 @@ def _reshaped(
             "use the data that it was trained with, or store that size with the checkpoint",
             tuple(Related(origin.location, f"{origin.name} is read here") for origin in data[:2]),
         )
-    if settings := experiments.settings(origins):
+    if settings := searcher.settings(origins):
         return variables, Diagnosis(
             Cause.CONFIG,
             f"the dimension that differs depends on {_values(settings)}",
-            f"use the values that it was trained with, or {_WITH_THE_FILE}",
+            f"use the values that it was trained with, or {_ADD_CHECKPOINT}",
         )
     return variables, Diagnosis(
         Cause.UNKNOWN,
         "no known setting changes this shape, so other code or other data made the checkpoint",
-        f"build it with the shape {format_shape(saved)}, or {_WITH_THE_FILE}",
+        f"build it with the shape {format_shape(saved)}, or {_ADD_CHECKPOINT}",
     )
 
 
 def _by_setting(
-    experiments: Experiments, variable: Variable, wanted: Shape, saved: Shape
+    searcher: SettingSearch, variable: Variable, wanted: Shape, saved: Shape
 ) -> Diagnosis | None:
     fits_already = not conflict(variable.shape, saved)
-    changes = experiments.giving_shape(variable, wanted if fits_already else saved)
+    changes = searcher.giving_shape(variable, wanted if fits_already else saved)
     if not changes:
         return None
     values = _values([change.setting for change in changes])
     diagnosis = Diagnosis(
         Cause.CONFIG,
         f"this shape depends on {values}",
-        f"use {_spelled(changes)}, which gives {format_shape(saved)}; the log shows no more of "
-        f"the checkpoint, so {_WITH_THE_FILE}",
+        f"use {_as_flags(changes)}, which gives {format_shape(saved)}; the log shows no more of "
+        f"the checkpoint, so {_ADD_CHECKPOINT}",
     )
     if not fits_already:
         return diagnosis
     current = [Change(c.setting, c.setting.value, c.setting.public) for c in changes]
     return replace(
         diagnosis,
-        reason=f"the run that failed had other settings; {_spelled(changes)} gives its shape",
-        help=f"use {_spelled(current)}, which gives the checkpoint's shape",
+        reason=f"the run that failed had other settings; {_as_flags(changes)} gives its shape",
+        help=f"use {_as_flags(current)}, which gives the checkpoint's shape",
     )
 
 
-def _absent(experiments: Experiments, variable: Variable) -> Diagnosis:
-    analysis, run = experiments.analysis, experiments.sighting.run
+def _absent(searcher: SettingSearch, variable: Variable) -> Diagnosis:
+    analysis, run = searcher.analysis, searcher.candidate.run
     checkpoint = analysis.project.checkpoint_for(run.command)
     if checkpoint and variable.key in checkpoint.inventory.by_key:
         return Diagnosis(
@@ -193,8 +197,8 @@ def _absent(experiments: Experiments, variable: Variable) -> Diagnosis:
             "this is a moving average, and the checkpoint was saved without it",
             "restore the weights themselves, or train with the moving average switched on",
         )
-    settings = experiments.settings(sorted(variable.name_origins | variable.control_origins))
-    change = experiments.dropping_key(variable, settings)
+    settings = searcher.settings(sorted(variable.name_origins | variable.control_origins))
+    change = searcher.dropping_key(variable, settings)
     saves = [(other, save) for other in analysis.runs for save in other.saves]
     writer = next((other for other, save in saves if variable.key in save.inventory.by_key), None)
     if writer:
@@ -205,7 +209,7 @@ def _absent(experiments: Experiments, variable: Variable) -> Diagnosis:
     else:
         reason = "this line creates the key, and no save that was found in the project has it"
     if change is None:
-        remedy = f"use a checkpoint that this model saved, or {_WITH_THE_FILE}"
+        remedy = f"use a checkpoint that this model saved, or {_ADD_CHECKPOINT}"
     else:
-        remedy = f"with {_spelled([change])} the code does not ask for it; {_WITH_THE_FILE}"
+        remedy = f"with {_as_flags([change])} the code does not ask for it; {_ADD_CHECKPOINT}"
     return Diagnosis(Cause.UNKNOWN, reason, remedy)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.commands.why.candidates import best_sighting, likelihood, project_frames
-from tflint_ckpt.commands.why.diagnosis import lead
+from tflint_ckpt.commands.why.candidates import best_candidate, project_frames, traceback_agreement
+from tflint_ckpt.commands.why.diagnosis import diagnose_candidate
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
@@ -29,23 +29,25 @@ def explain(
     log: Log, log_path: str, analysis: Analysis, predicted: Sequence[Diagnostic]
 ) -> Iterator[Diagnostic]:
     """`predicted` has the rules' findings on paths."""
-    inquiry = _Inquiry(analysis, project_frames(log.frames, analysis.project), log_path)
+    explainer = _Explainer(analysis, project_frames(log.frames, analysis.project), log_path)
     kinds: dict[ErrorKind, list[LoggedError]] = defaultdict(list)
     for complaint in log.complaints:
         kinds[complaint.meaning].append(complaint)
     for meaning, complaints in kinds.items():
         if meaning.symptom is Symptom.PATH:
-            yield inquiry.bad_path(complaints[0], predicted)
+            yield explainer.bad_path(complaints[0], predicted)
             continue
-        sighting = best_sighting(analysis, complaints, inquiry.frames) if meaning.in_code else None
-        if sighting is None:
-            yield inquiry.unseen(complaints)
+        candidate = (
+            best_candidate(analysis, complaints, explainer.frames) if meaning.in_code else None
+        )
+        if candidate is None:
+            yield explainer.variable_not_found(complaints)
         else:
-            yield lead(analysis, sighting, complaints)
+            yield diagnose_candidate(analysis, candidate, complaints)
 
 
 @dataclass(frozen=True)
-class _Inquiry:
+class _Explainer:
     """Explains the errors that lead to no variable."""
 
     analysis: Analysis
@@ -58,32 +60,32 @@ class _Inquiry:
             if finding.location.path in files or (not files and len(predicted) == 1):
                 details = (f"logged: {complaint.summary()}", *finding.details)
                 return replace(finding, severity=Severity.ERROR, details=details)
-        plain = self._plain([complaint])
+        basic = self._from_log_alone([complaint])
         parts = filter(None, map(_PART_OF_CHECKPOINT.fullmatch, complaint.paths))
         if part := next(parts, None):
-            plain = replace(
-                plain,
+            basic = replace(
+                basic,
                 message=complaint.summary(part[0]),
                 reason="a checkpoint is several files, and a restore takes their common prefix",
                 help=f"pass {part[1]}, without {part[2]}",
             )
         restores = [(run, restore) for run in self.analysis.runs for restore in run.restores]
         if not restores:
-            return plain
+            return basic
         run, restore = max(
             restores,
             key=lambda pair: (
-                likelihood(pair[0], pair[1], self.frames, self.analysis.project),
+                traceback_agreement(pair[0], pair[1], self.frames, self.analysis.project),
                 any(may_equal(pair[1].path, path.removeprefix("./")) for path in complaint.paths),
                 not pair[0].saves,
             ),
         )
         if files and files.isdisjoint(run.inputs):
-            return plain
+            return basic
         origins = sorted(restore.path_origins)
         saves = (save for other in self.analysis.runs for save in other.saves)
         return replace(
-            plain,
+            basic,
             location=restore.location,
             details=(
                 f"run: {run.label}",
@@ -97,10 +99,10 @@ class _Inquiry:
             ),
         )
 
-    def unseen(self, complaints: Sequence[LoggedError]) -> Diagnostic:
-        plain, first = self._plain(complaints), complaints[0]
+    def variable_not_found(self, complaints: Sequence[LoggedError]) -> Diagnostic:
+        basic, first = self._from_log_alone(complaints), complaints[0]
         if not first.meaning.in_code or not (first.key or first.meaning.symptom is Symptom.SHAPE):
-            return plain
+            return basic
         runs = self.analysis.all_runs
         known = {variable.key: variable for run in runs for variable in run.variables}
         subject = first.key or f"a variable of shape {first.wanted}"
@@ -109,26 +111,31 @@ class _Inquiry:
         details = [f"nearest: {v.key}   {format_shape(v.shape)}   {v.location}" for v in nearest]
         details += [f"not followed: {gap.location}: {gap.message}" for gap in gaps[:1]]
         related = [Related(v.location, f"{v.key} is created here") for v in nearest if v.location]
-        plain = replace(plain, details=tuple(details), related=tuple(related))
+        basic = replace(basic, details=tuple(details), related=tuple(related))
         reason = f"no code that was followed creates {subject}"
-        twin = next((v for v in nearest if unnumbered(v.key) == unnumbered(first.key)), None)
-        if twin and twin.location and twin.auto_names and first.meaning is messages.ABSENT:
+        renumbered = next((v for v in nearest if unnumbered(v.key) == unnumbered(first.key)), None)
+        if (
+            renumbered
+            and renumbered.location
+            and renumbered.auto_names
+            and first.meaning is messages.ABSENT
+        ):
             return replace(
-                plain,
-                location=twin.location,
+                basic,
+                location=renumbered.location,
                 cause=Cause.AUTO_NAME,
-                reason=f"{reason}, but this line creates {twin.key}, and the numbers go on "
+                reason=f"{reason}, but this line creates {renumbered.key}, and the numbers go on "
                 "when a model is built again in one process, as by a notebook cell that is rerun",
                 help="call tf.reset_default_graph() before building the model, or restart",
             )
         return replace(
-            plain,
-            reason="; ".join(filter(None, (reason, plain.reason))),
-            help=plain.help
+            basic,
+            reason="; ".join(filter(None, (reason, basic.reason))),
+            help=basic.help
             or "give the command that failed with --run, in the project that it was run in",
         )
 
-    def _plain(self, complaints: Sequence[LoggedError]) -> Diagnostic:
+    def _from_log_alone(self, complaints: Sequence[LoggedError]) -> Diagnostic:
         """What the log says by itself, at the last of the project's lines that it names."""
         first, meaning = complaints[0], complaints[0].meaning
         keys = tuple(dict.fromkeys(each.key for each in complaints if each.key))

@@ -6,7 +6,7 @@ from itertools import islice
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.commands.why.candidates import Sighting
+from tflint_ckpt.commands.why.candidates import Candidate
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Setting
@@ -14,26 +14,26 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.restore.causes.settings_search import Change, search
 from tflint_ckpt.restore.matching.difference import compare
 
-_MAX_SWITCHES = 6
+_MAX_RERUNS = 6
 """How many times a run is interpreted again to see whether a key goes away."""
 
 
 @dataclass(frozen=True)
-class Experiments:
+class SettingSearch:
     analysis: Analysis
-    sighting: Sighting
+    candidate: Candidate
 
     def settings(self, origins: Sequence[Origin]) -> list[Setting]:
-        run = self.sighting.run
+        run = self.candidate.run
         found = (run.settings.get(origin) for origin in dict.fromkeys(origins))
         return [setting for setting in found if setting and setting.origin not in run.modes]
 
     def giving_shape(self, variable: Variable, shape: Shape) -> list[Change]:
         """Changes to the settings that were checked to give a variable this shape."""
-        run = self.sighting.run
+        run = self.candidate.run
 
         def alone(overrides: Overrides) -> Inventory | None:
-            again = self._under(overrides).by_key.get(variable.key)
+            again = self._inventory_with(overrides).by_key.get(variable.key)
             return Inventory((again,)) if again else None
 
         saved = Variable(variable.key, shape, variable.dtype)
@@ -45,28 +45,28 @@ class Experiments:
 
     def dropping_key(self, variable: Variable, settings: Sequence[Setting]) -> Change | None:
         """A change to one setting that was checked to build a model without this key."""
-        if self.sighting.run not in self.analysis.runs:
+        if self.candidate.run not in self.analysis.runs:
             return None
-        for change in islice(self._switches(settings), _MAX_SWITCHES):
-            inventory = self._under({change.setting.origin.name: change.value})
+        for change in islice(self._single_changes(settings), _MAX_RERUNS):
+            inventory = self._inventory_with({change.setting.origin.name: change.value})
             is_model = any(each.is_model_state for each in inventory.variables)
             if is_model and not inventory.gaps and variable.key not in inventory.by_key:
                 return change
         return None
 
-    def _switches(self, settings: Sequence[Setting]) -> Iterator[Change]:
+    def _single_changes(self, settings: Sequence[Setting]) -> Iterator[Change]:
         for setting in settings:
             if setting.origin.source is Source.STORED or not setting.known:
                 continue
-            twins = (run.setting(setting.origin.name) for run in self.analysis.runs)
-            changes = [Change(setting, t.value, t.public) for t in twins if t and t.known]
+            in_other_runs = (run.setting(setting.origin.name) for run in self.analysis.runs)
+            changes = [Change(setting, t.value, t.public) for t in in_other_runs if t and t.known]
             changes += [Change(setting, value, value) for value in setting.alternatives]
             if isinstance(setting.value, bool):
                 changes = [Change(setting, not setting.value, not setting.value)]
             yield from {repr(c.value): c for c in changes if c.value != setting.value}.values()
 
-    def _under(self, overrides: Overrides) -> Inventory:
-        run, restore, runs = self.sighting.run, self.sighting.restore, self.analysis.runs
+    def _inventory_with(self, overrides: Overrides) -> Inventory:
+        run, restore, runs = self.candidate.run, self.candidate.restore, self.analysis.runs
         earlier = () if run.command.discovered else runs[: runs.index(run)]
         settings = {**run.overrides, **overrides}
         again = Runner(self.analysis.project).run(run.command, settings, earlier)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.commands.check.baseline.file import Accepted, baseline_of
-from tflint_ckpt.commands.check.fingerprints import (
+from tflint_ckpt.commands.check.baseline.fingerprints import (
     defines,
     identities,
     stored_path,

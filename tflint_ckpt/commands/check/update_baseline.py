@@ -1,4 +1,4 @@
-"""The baseline after an update. A finding that the analysis cannot see is not thereby resolved."""
+"""`--update-baseline`. A finding that the analysis cannot see is not thereby resolved."""
 
 import hashlib
 import logging
@@ -8,7 +8,7 @@ from functools import cache, partial
 from operator import contains, eq
 from typing import NamedTuple
 
-from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.analysis import Analysis, analyse
 from tflint_ckpt.analysis.lock.sources import default_command, script_key
 from tflint_ckpt.analysis.obstacles import (
     damage,
@@ -18,12 +18,29 @@ from tflint_ckpt.analysis.obstacles import (
     unknown_part,
 )
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.commands.check.baseline.file import Accepted, Baseline
+from tflint_ckpt.commands.check.baseline.file import (
+    Accepted,
+    Baseline,
+    baseline_of,
+    render_baseline,
+)
+from tflint_ckpt.commands.check.baseline.fingerprints import version_1_fingerprint
 from tflint_ckpt.commands.check.baseline.matching import covers, entries_for, merged, pair
-from tflint_ckpt.commands.check.fingerprints import version_1_fingerprint
+from tflint_ckpt.commands.check.findings import (
+    all_findings,
+    new_findings,
+    selected_rules,
+    validate_and_analyse,
+)
+from tflint_ckpt.commands.check.projects import assign_checkpoint
+from tflint_ckpt.commands.paths import root_name
 from tflint_ckpt.core.diagnostic import Diagnostic
+from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.writing import write_atomically
+from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import stored_gap
 from tflint_ckpt.restore.wording import count
 
@@ -46,7 +63,34 @@ class _Obstacle(NamedTuple):
         return self.source in entry.failures or self.concerns(entry.path)
 
 
-def updated(
+def update_baselines(projects: Sequence[Project]) -> int:
+    """Write today's findings to each project's baseline, and count the entries."""
+    if not any(project.settings.baseline for project in projects):
+        raise UsageError("--update-baseline needs --baseline FILE, or `baseline` in the settings")
+    accepted = 0
+    for project in assign_checkpoint(projects):
+        if project.settings.baseline:
+            accepted += _write_baseline(project, project.settings.baseline)
+        elif new_findings(validate_and_analyse(project)):
+            _LOG.warning(f"{root_name(project)} has no `baseline` setting, so its findings stay")
+    return accepted
+
+
+def _write_baseline(project: Project, name: str) -> int:
+    focus, codes = Focus(project), {rule.code for rule in selected_rules(project)}
+    path = project.root / name
+    old = baseline_of(project) if path.exists() else Baseline()
+    analysis = analyse(project)
+
+    def was_checked(entry: Accepted) -> bool:
+        return entry.code in codes and focus.covers(entry.path) and not project.runs_are_given
+
+    new = _updated(analysis, old, all_findings(analysis), was_checked)
+    write_atomically(path, render_baseline(new))
+    return len(new.entries)
+
+
+def _updated(
     analysis: Analysis,
     old: Baseline,
     findings: Sequence[Diagnostic],

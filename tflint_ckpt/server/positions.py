@@ -6,23 +6,28 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from tflint_ckpt.core.location import Location, is_notebook
-from tflint_ckpt.discovery.files import relative_path
-from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.server.editor import Editor
 
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
+class _SourceFiles(Protocol):
+    root: Path
+
+    def lines(self, path: str) -> list[str]: ...
+
+
 @dataclass(frozen=True)
-class Places:
-    project: Project
+class Positions:
+    project: _SourceFiles
     editor: Editor
-    typed: Project
+    typed: _SourceFiles
     """The project as the editor shows it. It differs in the files that do not parse."""
 
     def file(self, location: Location) -> Path:
@@ -46,7 +51,7 @@ class Places:
         return types.Range(start, max(start, end))
 
     def location(self, file: Path, span: types.Range) -> Location:
-        path = relative_path(file, self.project.root)
+        path = file.relative_to(self.project.root).as_posix()
         codec = PositionCodec(self.editor.encoding)
         inner = codec.range_from_client_units(
             [f"{line}\n" for line in self.project.lines(path)], span

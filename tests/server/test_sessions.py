@@ -11,16 +11,16 @@ from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.server.editor import Editor
-from tflint_ckpt.server.places import Places
+from tflint_ckpt.server.positions import Positions
 
 
 @pytest.fixture
 def check(tmp_path):
-    root, kept = write(tmp_path.resolve(), PROJECT), sessions.Projects()
+    root, kept = write(tmp_path.resolve(), PROJECT), sessions.Sessions()
 
     def check(text, **others):
         texts = {"model": text, **others}
-        documents = {root / f"{name}.py": each.encode() for name, each in texts.items()}
+        documents = {root / f"{name}.py": each for name, each in texts.items()}
         return kept.check(documents, [])[root / "model.py"]
 
     return check
@@ -55,24 +55,24 @@ def test_only_a_file_in_use_has_its_last_good_text_analysed(check):
 @pytest.mark.parametrize(("encoding", "start"), [("utf-8", 14), ("utf-16", 11), ("utf-32", 10)])
 def test_columns_in_each_encoding(check, encoding, start):
     project = check("s = 'é😀'; x = 1").typed
-    places = Places(project, Editor({}, {}, encoding), project)
-    assert places.range(Location.point("model.py", 1, 11)).start.character == start
+    positions = Positions(project, Editor({}, {}, encoding), project)
+    assert positions.range(Location.point("model.py", 1, 11)).start.character == start
 
 
 def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
-    signal, step, seen = Event(), Evaluator.step, []
+    cancel, step, seen = Event(), Evaluator.step, []
 
     def counted(rt):
         seen.append(rt.steps)
         if rt.steps == 1000:
-            signal.set()
+            cancel.set()
         step(rt)
 
     text = BROKEN_MODEL + "for i in range(1000):\n    tf.get_variable(f'v{i}', [1])\n"
     check(PROJECT["model.py"])
     monkeypatch.setattr(Evaluator, "step", counted)
     with pytest.raises(Cancelled):
-        cancellable(signal, lambda: check(text))
+        cancellable(cancel, lambda: check(text))
     assert max(seen) < 1500
     assert [finding.code for finding in check(text).findings] == ["CKP201"]
 

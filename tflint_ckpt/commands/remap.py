@@ -1,0 +1,61 @@
+"""`remap`: a copy of a checkpoint that fits other code."""
+
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from tflint_ckpt.checkpoints import open_checkpoint
+from tflint_ckpt.commands.sources import open_sides
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.options import Options
+from tflint_ckpt.discovery.named_files import is_file_source, is_lock
+from tflint_ckpt.repair.keymap import read_maps
+from tflint_ckpt.repair.remap.output import output_prefix
+from tflint_ckpt.repair.remap.plan import Unfit, make_plan, require_values
+from tflint_ckpt.repair.remap.summary import summary
+from tflint_ckpt.repair.remap.writing import write
+from tflint_ckpt.trace.user_python import find_python
+
+
+def remap(
+    saved: str,
+    restored: str,
+    options: Options,
+    *,
+    output: str,
+    key_map: str | None,
+    python: str | None,
+    dry_run: bool,
+    show: Callable[[Iterable[str]], None],
+) -> Unfit | None:
+    """Show the plan and write the copy, or return the reason why none can fit."""
+    interpreter = find_python(python)
+    if not is_file_source(saved) or is_lock(saved):
+        raise UsageError(f"SAVED must be a checkpoint, and '{saved}' holds no values")
+    checkpoint = open_checkpoint(saved)
+    try:
+        require_values(checkpoint)
+        maps = None if key_map is None else read_maps(key_map)
+        (_, side), _, _ = open_sides(saved, restored, options)
+        plan = make_plan(checkpoint.inventory, side, maps)
+    except Unfit as refusal:
+        return refusal
+    source, target = checkpoint.path, f"{side.label} ({side.kind})"
+    prefix = output_prefix(output, source)
+    show([f"saved:    {source}", f"restored: {target}", "", *summary(plan)])
+    if not dry_run:
+        with _interruptible():
+            write(plan, source, prefix, interpreter)
+    show([f"{'Would write' if dry_run else 'Wrote'} {prefix}."])
+    return None
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A request to end cleans up as Ctrl-C does. One that is ignored, as under nohup, stays so."""
+    with ExitStack() as stack:
+        for number in (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")):
+            if signal.getsignal(number) is signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield

@@ -1,0 +1,74 @@
+"""Reading what a SOURCE argument names: a run, a checkpoint or a lock."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from tflint_ckpt.analysis.analysis import listings
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.sides import (
+    Side,
+    file_side,
+    likest,
+    lock_sides,
+    restoring_side,
+    saving_side,
+)
+from tflint_ckpt.cache import observed
+from tflint_ckpt.commands.paths import from_current_folder
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.inventory import Listing
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.options import Options
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.named_files import is_file_source, is_lock, open_lock, open_named
+from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.report.paths import rewrite_listing_paths
+
+
+def list_variables(project: Project, command: Command) -> tuple[Listing, ...]:
+    _readable_script(project, command)
+    rewrite_path = from_current_folder(project)
+    return tuple(
+        rewrite_listing_paths(listing, rewrite_path) for listing in listings(project, command)
+    )
+
+
+def open_sides(
+    saved: str, restored: str, options: Options
+) -> tuple[tuple[Side, Side], list[Run], Runner | None]:
+    commands = [source for source in (saved, restored) if not is_file_source(source)]
+    project = open_project(overrides=replace(options, runs=commands)) if commands else None
+    start = project.root if project else Path.cwd().resolve()
+    named = (source for source in dict.fromkeys((saved, restored)) if source not in commands)
+    files = {source: open_named(source, start) for source in named if not is_lock(source)}
+    if project:
+        # The restoring run may list the checkpoint to decide what to ask for.
+        project = replace(project, checkpoint=files.get(saved))
+    scripts = [_readable_script(project, command) for command in project.runs] if project else []
+    runner = Runner(project) if project else None
+    runs = runner.in_order(runner.project.runs) if runner else []
+
+    def sides(source: str, of_run: Callable[[Run, str], Side], index: int) -> list[Side]:
+        if source in commands:
+            return [of_run(runs[index], scripts[index])]
+        if source in files:
+            return [file_side(files[source])]
+        return lock_sides(
+            open_lock(source), Location(relative_path(observed.real_path(source), start))
+        )
+
+    pair = likest(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
+    return pair, runs, runner
+
+
+def _readable_script(project: Project, command: Command) -> str:
+    script = project.script_of(command)
+    if script is not None and project.module(script) is None:
+        error = project.unreadable[script]
+        place = f"{from_current_folder(project)(script)}:{error.location.line}"
+        raise UsageError(f"{place} cannot be read as Python: {error.message}")
+    return script or command.script
