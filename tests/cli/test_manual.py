@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.rules import all_rules
-from tflint_ckpt.rules.shared.rule import Rule
 
 GENERATOR = Path(__file__).parents[2] / "scripts" / "generate_rules_page.py"
 

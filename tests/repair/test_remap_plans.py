@@ -11,7 +11,7 @@ from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
-from tflint_ckpt.repair.remap.plan import Plan, Unfit, derived_plan, given_plan
+from tflint_ckpt.repair.remap.plan import CannotRemap, Plan, derived_plan, given_plan
 
 AUTOMATIC = (AutoName(Naming.LAYER, "", Location("model.py")),)
 
@@ -100,7 +100,7 @@ def test_derived(saved: str, wanted: str, expected: str) -> None:
     ],
 )
 def test_refused(saved: str, wanted: str, line: str) -> None:
-    with pytest.raises(Unfit) as refusal:
+    with pytest.raises(CannotRemap) as refusal:
         derived_plan(inventory(wanted), inventory(saved))
     assert any(each.startswith(line) for each in refusal.value.lines), refusal.value.lines
 
@@ -131,14 +131,14 @@ def test_refused(saved: str, wanted: str, line: str) -> None:
     ],
 )
 def test_a_chosen_name_gives_way_only_under_a_map(saved: str, wanted: str, expected: str) -> None:
-    with pytest.raises(Unfit, match="cannot be told from a renamed one") as refusal:
+    with pytest.raises(CannotRemap, match="cannot be told from a renamed one") as refusal:
         derived_plan(inventory(wanted), inventory(saved))
     plan = given_plan(inventory(wanted), inventory(saved), [refusal.value.key_map])
     assert moves(plan) == set(expected.split())
 
 
 def test_a_guess_is_named_beside_what_has_no_source() -> None:
-    with pytest.raises(Unfit) as refusal:
+    with pytest.raises(CannotRemap) as refusal:
         derived_plan(inventory("items extra:5"), inventory("users"))
     assert "items: only its shape suggests the saved users" in refusal.value.lines
     assert refusal.value.key_map is None
@@ -146,7 +146,7 @@ def test_a_guess_is_named_beside_what_has_no_source() -> None:
 
 def test_an_uncertain_key_is_not_guessed() -> None:
     wanted = Inventory(tuple(replace(v, certain=False) for v in inventory("b/w").variables))
-    with pytest.raises(Unfit, match="not certain"):
+    with pytest.raises(CannotRemap, match="not certain"):
         derived_plan(wanted, inventory("a/w"))
 
 
@@ -195,5 +195,5 @@ def test_the_map_that_fits_is_used() -> None:
     ],
 )
 def test_given_maps_are_refused(maps: list[dict[str, str]], message: str) -> None:
-    with pytest.raises(Unfit, match=message):
+    with pytest.raises(CannotRemap, match=message):
         given_plan(inventory("x y"), inventory("a b"), maps)

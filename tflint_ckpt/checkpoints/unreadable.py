@@ -11,7 +11,7 @@ from tflint_ckpt.core.errors import UsageError
 _HEAD_SIZE = 1024
 _UNPACK = "unpack it, and give the checkpoint inside"
 _PYTORCH = "is a PyTorch file, not a TensorFlow checkpoint"
-_IMPOSTORS = (
+_WRONG_TYPES = (
     (rb"\Z", "is empty; the save or the download was cut short"),
     (
         rb"version https://git-lfs",
@@ -68,4 +68,4 @@ def head_of(path: str) -> bytes:
 
 def wrong_file_type(head: bytes) -> str | None:
     """What a file is, if it starts like one that people mistake for a checkpoint."""
-    return next((cause for start, cause in _IMPOSTORS if re.match(start, head, re.DOTALL)), None)
+    return next((cause for start, cause in _WRONG_TYPES if re.match(start, head, re.DOTALL)), None)

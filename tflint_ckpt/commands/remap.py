@@ -11,7 +11,7 @@ from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.named_files import is_file_source, is_lock
 from tflint_ckpt.repair.keymap import read_maps
 from tflint_ckpt.repair.remap.output import output_prefix
-from tflint_ckpt.repair.remap.plan import Unfit, make_plan, require_values
+from tflint_ckpt.repair.remap.plan import CannotRemap, make_plan, require_values
 from tflint_ckpt.repair.remap.summary import summary
 from tflint_ckpt.repair.remap.writing import write
 from tflint_ckpt.trace.user_python import find_python
@@ -27,7 +27,7 @@ def remap(
     python: str | None,
     dry_run: bool,
     show: Callable[[Iterable[str]], None],
-) -> Unfit | None:
+) -> CannotRemap | None:
     """Show the plan and write the copy, or return the reason why none can fit."""
     interpreter = find_python(python)
     if not is_file_source(saved) or is_lock(saved):
@@ -38,7 +38,7 @@ def remap(
         maps = None if key_map is None else read_maps(key_map)
         (_, side), _, _ = open_sides(saved, restored, options)
         plan = make_plan(checkpoint.inventory, side, maps)
-    except Unfit as refusal:
+    except CannotRemap as refusal:
         return refusal
     source, target = checkpoint.path, f"{side.label} ({side.kind})"
     prefix = output_prefix(output, source)

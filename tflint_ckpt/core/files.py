@@ -1,4 +1,4 @@
-"""The door through which every read goes."""
+"""The interface through which a project's files are read."""
 
 from typing import Protocol
 

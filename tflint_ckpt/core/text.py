@@ -1,4 +1,4 @@
-"""Text that is only partly known, such as a path that holds a step number."""
+"""Text, which may be only partly known, such as a path that holds a step number."""
 
 import re
 from bisect import bisect_left
@@ -13,6 +13,13 @@ _CREDENTIALS = re.compile(
     # A file that is named after a URL keeps its query.
     r"|(?<=[^\s(\[,]\?)[\w.%-]+=(?:[^\s`'\"]*[^\s`'\",;:.)])?"
 )
+
+
+def decode_text(data: bytes) -> str:
+    """A text file as people save it. PowerShell's `>` writes UTF-16."""
+    import webencodings
+
+    return str(webencodings.decode(data, "utf-8")[0])
 
 
 def may_equal(a: str, b: str) -> bool:

@@ -10,6 +10,7 @@ from tflint_ckpt.checkpoints import newest_prefix, read_exact
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.location import is_notebook
+from tflint_ckpt.core.text import decode_text
 
 MAX_FILE_SIZE = 32 * 2**20
 
@@ -91,9 +92,7 @@ def read_text(files: Files, path: str) -> str:
 
 
 def document_text(data: bytes) -> str:
-    # `pip freeze > requirements.txt` writes UTF-16 in PowerShell.
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def relative_path(path: str | Path, start: str | Path) -> str:

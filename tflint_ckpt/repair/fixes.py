@@ -12,7 +12,7 @@ from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.fix import Edit, Fix
 from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.keymap import KeyMap, Renaming
@@ -32,14 +32,23 @@ class FixResult:
     """The files that they change."""
 
 
+def unverified_fixes(
+    analysis: Analysis, places: Collection[Location], *, unsafe: bool
+) -> dict[Location, Fix]:
+    project = analysis.project
+    calls = {place: project.text_at(place) for place in places if not is_notebook(place.path)}
+    sources = (project.files.read(path) or b"" for path in project.sources)
+    return proposals(analysis.runs, analysis.unreached, calls, sources, unsafe=unsafe)
+
+
 def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: bool) -> FixResult:
     """The fixes, for the calls at these places, that hold when they are applied together."""
     best = FixResult(analysis)
-    pending = [list(_non_overlapping(proposals(analysis, places, unsafe=unsafe)))]
+    pending = [list(_non_overlapping(unverified_fixes(analysis, places, unsafe=unsafe)))]
     for _ in range(MAX_TRIALS):
         if not pending or not (batch := pending.pop()):
             break
-        if outcome := _tried(analysis, {**best.fixes, **dict(batch)}):
+        if outcome := _try_fixes(analysis, {**best.fixes, **dict(batch)}):
             best = outcome
         elif len(batch) > 1:
             # The later half goes first, since naming a call cannot shift the numbers before it.
@@ -57,17 +66,17 @@ def _non_overlapping(fixes: Mapping[Location, Fix]) -> Iterator[tuple[Location, 
             yield place, fix
 
 
-def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | None:
+def _try_fixes(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | None:
     edits: dict[str, list[Edit]] = defaultdict(list)
     for fix in fixes.values():
         edits[fix.edit.location.path].append(fix.edit)
     contents: dict[str, bytes] = {}
-    spellings = _spellings(before, edits)
+    links = _links(before, edits)
     for path, own in edits.items():
         data = spliced(before.project.files.read(path) or b"", own)
-        if data is None or any(contents.setdefault(each, data) != data for each in spellings[path]):
+        if data is None or any(contents.setdefault(each, data) != data for each in links[path]):
             return None
-    named = {place._replace(path=each) for place in fixes for each in spellings[place.path]}
+    named = {place._replace(path=each) for place in fixes for each in links[place.path]}
     after = analyse(replace(before.project.edited(contents), trace=None))
     keep_keys = all(fix.safe for fix in fixes.values())
     holds = (
@@ -78,7 +87,7 @@ def _tried(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | None:
     return FixResult(after, fixes, contents) if holds else None
 
 
-def _spellings(analysis: Analysis, paths: Collection[str]) -> dict[str, set[str]]:
+def _links(analysis: Analysis, paths: Collection[str]) -> dict[str, set[str]]:
     """An edit shows under every link by which a run reads the file."""
     root, by_file = analysis.project.root, defaultdict[object, set[str]](set)
     for path in {*paths, *(path for run in analysis.all_runs for path in run.inputs)}:
@@ -108,13 +117,13 @@ def _invariants(analysis: Analysis, named: Collection[Location], keep_keys: bool
         (
             run.key,
             len(run.gaps),
-            [[describe(v, run in reached) for v in each] for each in _lists(run)],
+            [[describe(v, run in reached) for v in each] for each in _variable_lists(run)],
         )
         for run in (*reached, *analysis.unreached)
     ]
 
 
-def _lists(run: Run) -> Iterator[Iterable[Variable]]:
+def _variable_lists(run: Run) -> Iterator[Iterable[Variable]]:
     """All of a run's variables, then those of each save and restore, in the order of creation."""
     yield run.variables
     order = {variable.identity: index for index, variable in enumerate(run.made)}
@@ -142,7 +151,7 @@ def _is_renamed_alike(before: Analysis, after: Analysis) -> bool:
     """Whether each old key becomes the same new key in every save and restore."""
     keys: KeyMap = {}
     for old, new in zip(before.runs, after.runs, strict=True):
-        _, *transferred = zip(_lists(old), _lists(new), strict=True)
+        _, *transferred = zip(_variable_lists(old), _variable_lists(new), strict=True)
         for lists in transferred:
             if any(keys.setdefault(a.key, b.key) != b.key for a, b in zip(*lists, strict=True)):
                 return False
@@ -153,7 +162,7 @@ def key_maps(before: Analysis, after: Analysis) -> list[Renaming]:
     """The old keys and the new. A run has several maps where its checkpoints disagree on a key."""
     found: list[Renaming] = []
     for old, new in zip(before.all_runs, after.all_runs, strict=True):
-        everything, *transferred = zip(_lists(old), _lists(new), strict=True)
+        everything, *transferred = zip(_variable_lists(old), _variable_lists(new), strict=True)
         maps: list[KeyMap] = []
         for lists in transferred or [everything]:
             keys = {a.key: b.key for a, b in zip(*lists, strict=True)}

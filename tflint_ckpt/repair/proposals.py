@@ -2,22 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import AutoName, Naming, Variable
-from tflint_ckpt.core.location import Location, is_notebook
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.calls import SourceCall
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.matching.difference import unnumbered
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.\-]*")
-_TENSOR_NAME = re.compile(r"""(?<=["'])[\w./-]+(?=:\d+\\?["'])""")
+_TENSOR_NAME = re.compile(rb"""(?<=["'])[\w./-]+(?=:\d+\\?["'])""")
 _SAYS_NOTHING = frozenset({"x", "y", "net", "out", "output", "outputs", "layer", "model"})
 
 
@@ -43,22 +41,21 @@ class _Use:
 
 
 def proposals(
-    analysis: Analysis, places: Collection[Location], *, unsafe: bool
+    runs: Sequence[Run],
+    unreached: Sequence[Run],
+    calls: Mapping[Location, str],
+    sources: Iterable[bytes],
+    *,
+    unsafe: bool,
 ) -> dict[Location, Fix]:
-    """In the order of creation."""
-    uses = _uses(analysis.all_runs, places)
-    taken = {
-        run: {prefix for variable in run.variables for prefix in _prefixes(variable)}
-        for run in analysis.all_runs
-    }
-    spelled = _names_in_strings(analysis.project) if unsafe else set()
+    """In the order of creation. `calls` has the text of each call, and `sources` all the code."""
+    all_runs = (*runs, *unreached)
+    uses = _uses(all_runs, calls)
+    taken = {run: {prefix for v in run.variables for prefix in _prefixes(v)} for run in all_runs}
+    spelled = _names_in_strings(sources) if unsafe else set()
     found = {}
     for place, own in uses.items():
-        call = (
-            None
-            if is_notebook(place.path)
-            else SourceCall.at(place, analysis.project.text_at(place))
-        )
+        call = SourceCall.at(place, calls[place])
         if call is None or any(len(use.names) > 1 for use in own) or not own[0].name.parameter:
             continue
         if unsafe:
@@ -68,7 +65,7 @@ def proposals(
             name = next(free, own[0].name.name)
             for use in own:
                 taken[use.run].update(use.renamed(name))
-        elif _can_be_pinned(own, analysis.runs):
+        elif _can_be_pinned(own, runs):
             name = own[0].name.name
         else:
             continue
@@ -79,10 +76,9 @@ def proposals(
     return found
 
 
-def _names_in_strings(project: Project) -> set[str]:
+def _names_in_strings(sources: Iterable[bytes]) -> set[str]:
     """The parts of graph names that the code spells out, as for `get_tensor_by_name`."""
-    texts = ((project.files.read(path) or b"").decode("latin-1") for path in project.sources)
-    names = (name for text in texts for name in _TENSOR_NAME.findall(text))
+    names = (name.decode() for data in sources for name in _TENSOR_NAME.findall(data))
     return {part for name in names for part in name.split("/")}
 
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
 from urllib.parse import quote
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, Severity
 from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.report.json import Object
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.report.text import prose, with_cell
@@ -20,22 +20,7 @@ _BASE = "SRCROOT"
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
 
 
-class RuleInfo(Protocol):
-    """What a report needs of a rule."""
-
-    @property
-    def code(self) -> str: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def severity(self) -> Severity: ...
-    @property
-    def summary(self) -> str: ...
-    @property
-    def manual(self) -> str: ...
-
-
-def sarif(report: Report, rules: Sequence[RuleInfo], version: str, top: Path) -> str:
+def sarif(report: Report, rules: Sequence[Rule], version: str, top: Path) -> str:
     """The report's paths start at `top`, or are absolute."""
     indices = {rule.code: index for index, rule in enumerate(rules)}
     driver = {"name": "tflint-ckpt", "semanticVersion": version, "rules": list(map(_rule, rules))}
@@ -48,7 +33,7 @@ def sarif(report: Report, rules: Sequence[RuleInfo], version: str, top: Path) ->
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
-def _rule(rule: RuleInfo) -> Object:
+def _rule(rule: Rule) -> Object:
     manual = _without_placeholders(rule.manual.strip())
     return {
         "id": rule.code,

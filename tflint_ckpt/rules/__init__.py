@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.rules import unused_suppression
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.suppression import suppressions_in
 
 if TYPE_CHECKING:

@@ -46,10 +46,10 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.faults.fault import FaultKind
 from tflint_ckpt.restore.faults.paths import restores_from_none, skipping_guards
 from tflint_ckpt.rules.shared.failures import faults
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP204", "bad-checkpoint-path", Severity.ERROR, __doc__)
 

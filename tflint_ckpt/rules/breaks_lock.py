@@ -38,11 +38,11 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.wording import sorted_keys
 from tflint_ckpt.rules.shared.failures import evidence, folded
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP301", "breaks-lock", Severity.ERROR, __doc__)
 

@@ -35,9 +35,9 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.setting_effects import by_setting
 
 RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__, lockable=True)
@@ -45,9 +45,8 @@ RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__, locka
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for effects in by_setting(analysis, Aspect.SHAPE).values():
-        origin = effects.origin
         yield RULE.diagnostic(
-            origin.location,
+            effects.origin.location,
             f"{effects.subject} sets the shape of {some(effects.keys, 2)}",
             severity=effects.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",

@@ -34,9 +34,9 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.setting_effects import by_setting
 
 RULE = Rule("CKP104", "config-dependent-structure", Severity.WARNING, __doc__, lockable=True)
@@ -47,13 +47,12 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for setting, effects in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
         if setting in shaping:
             continue
-        origin, keys = effects.origin, effects.keys
         yield RULE.diagnostic(
-            origin.location,
-            f"{effects.subject} decides if the model has {some(keys, 2)}",
+            effects.origin.location,
+            f"{effects.subject} decides if the model has {some(effects.keys, 2)}",
             severity=effects.severity(analysis),
             help="store the value beside the checkpoint, and read it back before restoring",
-            keys=keys,
+            keys=effects.keys,
             related=effects.related("it takes effect here"),
             subject=effects.word,
         )

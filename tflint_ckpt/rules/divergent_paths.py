@@ -35,10 +35,10 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.failing_keys import stable_key
 from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect, Dependency, dependencies
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP105", "divergent-paths", Severity.WARNING, __doc__)
 

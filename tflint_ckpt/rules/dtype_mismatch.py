@@ -45,8 +45,8 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.rules.shared.failures import failures
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP203", "dtype-mismatch", Severity.ERROR, __doc__)
 

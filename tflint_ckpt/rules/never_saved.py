@@ -43,13 +43,13 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Severity, Status
 from tflint_ckpt.core.events import Matching, Train, Use
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.faults.fault import FaultKind
 from tflint_ckpt.restore.faults.omissions import never_saved
 from tflint_ckpt.restore.faults.outside_root import untrained_copies
 from tflint_ckpt.restore.faults.tracking import untracked
 from tflint_ckpt.restore.timeline import touched_by
 from tflint_ckpt.rules.shared.failures import faults
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP205", "never-saved", Severity.WARNING, __doc__)
 

@@ -40,10 +40,10 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.faults.fault import FaultKind
 from tflint_ckpt.restore.faults.manual_loaders import loaders_that_take_nothing
 from tflint_ckpt.rules.shared.failures import faults
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP206", "not-restored", Severity.WARNING, __doc__)
 

@@ -47,9 +47,9 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.faults.fault import FaultKind
 from tflint_ckpt.rules.shared.failures import faults
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP207", "swapped-weights", Severity.WARNING, __doc__)
 

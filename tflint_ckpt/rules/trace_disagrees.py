@@ -38,8 +38,8 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP302", "trace-disagrees", Severity.INFO, __doc__)
 

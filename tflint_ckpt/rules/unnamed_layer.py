@@ -34,8 +34,8 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.inventory import Naming
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.saved_variables import automatic_names
 
 RULE = Rule("CKP102", "unnamed-layer", Severity.INFO, __doc__, lockable=True)

@@ -40,9 +40,9 @@ from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.inventory import Naming
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.wording import some
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.saved_variables import automatic_names, never_checkpointed
 
 RULE = Rule("CKP101", "unnamed-variable", Severity.WARNING, __doc__, lockable=True)

@@ -25,16 +25,11 @@ weights = tf.get_variable("weights", [784, 10])
 ```
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
-from tflint_ckpt.rules.shared.rule import Rule
-
-if TYPE_CHECKING:
-    from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.core.rule import Rule
 
 RULE = Rule("CKP001", "unreadable-source", Severity.WARNING, __doc__)
 

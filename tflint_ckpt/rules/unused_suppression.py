@@ -27,8 +27,8 @@ bias = tf.Variable(tf.zeros([10]), name="bias")
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.spelling import did_you_mean
-from tflint_ckpt.rules.shared.rule import Rule
 from tflint_ckpt.rules.shared.suppression import Suppression
 
 RULE = Rule("CKP002", "unused-suppression", Severity.WARNING, __doc__)

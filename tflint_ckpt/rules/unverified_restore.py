@@ -39,8 +39,8 @@ from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP003", "unverified-restore", Severity.INFO, __doc__)
 

@@ -43,9 +43,7 @@ def merge(run: Run, trace: Trace) -> Run:
         after = tuple(rebuilt.get(earlier, earlier) for earlier in event.after)
         new = event
         if isinstance(event, Transfer) and (seen := pairs.get(event)):
-            while unforeseen and trace.transfers_seen.index(
-                unforeseen[0]
-            ) < trace.transfers_seen.index(seen):
+            while unforeseen and trace.transfers.index(unforeseen[0]) < trace.transfers.index(seen):
                 after = (add(_discovered(unforeseen.pop(0).transfer, enricher), after),)
             new = _confirmed(event, seen.transfer, enricher, created)
         elif isinstance(event, Caught) and isinstance(restore := rebuilt[event.restore], Restore):
@@ -70,7 +68,7 @@ def merge(run: Run, trace: Trace) -> Run:
 
 def shows_all(run: Run, trace: Trace) -> bool:
     """Whether the trace saw a save or restore, and all of those that the source predicts."""
-    whole = [traced for traced in trace.transfers_seen if not traced.partial]
+    whole = [traced for traced in trace.transfers if not traced.partial]
     predicted = (*run.saves, *run.restores)
     return bool(whole) and all(any(_at(seen, event) for seen in whole) for event in predicted)
 
@@ -102,12 +100,12 @@ def _distance(event: Transfer, traced: TracedTransfer) -> tuple[bool, int, bool]
 
 
 def _pair(run: Run, trace: Trace) -> dict[Transfer, TracedTransfer]:
-    """The sighting of each predicted transfer. A loop's repetitions share one."""
+    """What the trace saw of each predicted transfer. A loop's repetitions share one."""
     groups: dict[object, list[Transfer]] = defaultdict(list)
     for event in run.events:
         if isinstance(event, Transfer):
             groups[type(event), event.location, _shapes(event)].append(event)
-    options = [(g, s) for g in groups.values() for s in trace.transfers_seen if _at(s, g[0])]
+    options = [(g, s) for g in groups.values() for s in trace.transfers if _at(s, g[0])]
     options.sort(key=lambda option: _distance(option[0][0], option[1]))
     pairs: dict[Transfer, TracedTransfer] = {}
     for group, traced in options:
@@ -119,14 +117,14 @@ def _pair(run: Run, trace: Trace) -> dict[Transfer, TracedTransfer]:
 def _unforeseen(trace: Trace, pairs: Mapping[Transfer, TracedTransfer]) -> list[TracedTransfer]:
     accounted = [(event, _path(event, seen.transfer), seen) for event, seen in pairs.items()]
     found = []
-    for traced in trace.transfers_seen:
+    for traced in trace.transfers:
         transfer = traced.transfer
         if not any(
             traced is seen
             or (
-                _at(traced, event)
+                may_equal(path, transfer.path)
+                and _at(traced, event)
                 and transfer.inventory.by_key.keys() == seen.transfer.inventory.by_key.keys()
-                and may_equal(path, transfer.path)
                 and (event in pairs or _shapes(transfer) == _shapes(event))
             )
             for event, path, seen in accounted

@@ -1,4 +1,4 @@
-"""A child process that ends, together with everything that it started."""
+"""A child process for TensorFlow that ends, together with everything that it started."""
 
 import os
 import signal
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
 _POLL_SECONDS = 0.2
 _TAIL_BYTES = 4096
 _TAIL_LINES = 12
@@ -27,7 +28,7 @@ def supervise(
         child = subprocess.Popen(
             words,
             cwd=cwd,
-            env=env,
+            env={"TF_CPP_MIN_LOG_LEVEL": "2", **env, **_NO_GPU},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -55,7 +55,7 @@ class TracedTransfer:
 @dataclass(frozen=True)
 class Trace:
     variables: tuple[Variable, ...] = ()
-    transfers_seen: tuple[TracedTransfer, ...] = ()
+    transfers: tuple[TracedTransfer, ...] = ()
     trained: bool = False
     complete: bool = False
     """The program would have created no other variables."""
@@ -98,7 +98,7 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
                 checks[record["number"]].append(check)
             case "trained":
                 trained = True
-    transfers_seen = tuple(
+    traced = tuple(
         TracedTransfer(
             _transfer(record, _inventory(record, variables), checks[number], root),
             record["stack"],
@@ -106,7 +106,7 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
         )
         for number, record in transfers.items()
     )
-    return Trace(tuple(variables.values()), transfers_seen, trained)
+    return Trace(tuple(variables.values()), traced, trained)
 
 
 def _variable(record: Record, stack: Iterable[Location], earlier: set[str]) -> Variable:

@@ -21,13 +21,7 @@ from tflint_ckpt.trace.user_python import NO_TENSORFLOW, find_python, installed_
 DEFAULT_TIMEOUT = 120.0
 
 _LAUNCHER = Path(__file__).parent / "probe" / "launch.py"
-_DEFAULTS = {"TF_CPP_MIN_LOG_LEVEL": "2", "MPLBACKEND": "Agg"}
-_FORCED = {
-    "CUDA_VISIBLE_DEVICES": "-1",
-    "HIP_VISIBLE_DEVICES": "-1",
-    "PYTHONDONTWRITEBYTECODE": "1",
-    "PYTHONUNBUFFERED": "1",
-}
+_FORCED = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
 
 
 @dataclass(frozen=True)
@@ -79,7 +73,7 @@ class Tracer:
             transfers = seen["save"] + seen["restore"]
             return f"{seen['variable']} variables, {transfers} saves and restores: {command}"
 
-        env = {**_DEFAULTS, **os.environ, **dict(command.env), **_FORCED}
+        env = {"MPLBACKEND": "Agg", **os.environ, **dict(command.env), **_FORCED}
         if not self._confined:
             # A program that is stopped midway does not remove its temporary files.
             env["TMPDIR"] = str(shared)
@@ -92,7 +86,7 @@ class Tracer:
         found = list(records.parse(channel.read_bytes()))
         end = next((record for record in reversed(found) if record["record"] == "end"), None)
         trace, reason = records.read(found, self._root, script), end and end["reason"]
-        only_trains = reason == "cut" and bool(trace.variables) and not trace.transfers_seen
+        only_trains = reason == "cut" and bool(trace.variables) and not trace.transfers
         return replace(
             trace,
             complete=reason == "finished" or only_trains,

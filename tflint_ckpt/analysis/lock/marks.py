@@ -12,7 +12,7 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Entry, Marks
-from tflint_ckpt.restore.faults.swaps import is_positional, mould
+from tflint_ckpt.restore.faults.swaps import is_positional, swap_group
 from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered
 
 
@@ -27,9 +27,9 @@ def misplaced(project: Project, entry: Entry, difference: Difference) -> Iterato
     locked = defaultdict(list)
     for variable in entry.inventory.variables:
         if variable.key in entry.marks:
-            locked[mould(variable, entry.matching)].append(variable)
+            locked[swap_group(variable, entry.matching)].append(variable)
     for group in _rivals(difference.wanted, entry.matching):
-        rivals = locked[mould(group[0], entry.matching)]
+        rivals = locked[swap_group(group[0], entry.matching)]
         owners = {(i, mark): v for v in rivals for i, mark in enumerate(entry.marks[v.key]) if mark}
         today = _trusted(_distinct(project, group), {entry.marks[v.key].bound_to for v in rivals})
         for variable in group:
@@ -49,7 +49,7 @@ def _rivals(inventory: Inventory, matching: Matching) -> list[list[Variable]]:
     groups = defaultdict(list)
     for variable in inventory.variables:
         if variable.is_model_state and is_positional(variable, matching):
-            groups[mould(variable, matching)].append(variable)
+            groups[swap_group(variable, matching)].append(variable)
     return list(groups.values())
 
 

@@ -11,11 +11,11 @@ from tflint_ckpt.commands.check.baseline.fingerprints import fingerprinted
 from tflint_ckpt.commands.check.baseline.matching import unaccepted
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Report
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.discovery.focus import Focus
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.remap.advice import advise_check
 from tflint_ckpt.report.paths import rewrite_report_paths
-from tflint_ckpt.rules.shared.rule import Rule
 
 
 def check_project(project: Project) -> Report:

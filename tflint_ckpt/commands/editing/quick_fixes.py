@@ -10,8 +10,7 @@ from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.fix import Edit
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.repair.fixes import verified_fixes
-from tflint_ckpt.repair.proposals import proposals
+from tflint_ckpt.repair.fixes import unverified_fixes, verified_fixes
 from tflint_ckpt.rules import unused_suppression
 
 _LISTED_RULES = re.compile(r"#\s*tflint-ckpt\s*:\s*ignore\s*\[[^\]]+(?=\])")
@@ -20,7 +19,7 @@ _LISTED_RULES = re.compile(r"#\s*tflint-ckpt\s*:\s*ignore\s*\[[^\]]+(?=\])")
 def fix_titles(check: CheckedProject, findings: Iterable[Diagnostic]) -> dict[Location, str]:
     """By the call that each would change. They are not proved safe yet, since that is slow."""
     fixable = {finding.location for finding in findings if finding.code in FIXABLE}
-    fixes = proposals(check.analysis, fixable, unsafe=False) if fixable else {}
+    fixes = unverified_fixes(check.analysis, fixable, unsafe=False) if fixable else {}
     return {call: fix.title for call, fix in fixes.items()}
 
 

@@ -11,17 +11,17 @@ from tflint_ckpt.commands.why.explanation import explain
 from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
+from tflint_ckpt.core.text import decode_text
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.report.paths import rewrite_report_paths
 from tflint_ckpt.restore.errors.log import parse_log
-from tflint_ckpt.restore.errors.log_text import decode
 from tflint_ckpt.restore.errors.symptoms import Symptom
 
 
 def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> CommandResult:
     """`data` is the log, and `name` is its path from the current folder."""
-    log = parse_log(decode(data))
+    log = parse_log(decode_text(data))
     if not log.complaints:
         raise UsageError(
             f"no restore error was recognized in {name}; include the line that names the key, "

@@ -8,7 +8,7 @@ from functools import partial
 
 from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.core.shape import is_known
-from tflint_ckpt.repair.remap.groups import Matches, grouped, match_builds, match_group
+from tflint_ckpt.repair.remap.groups import Matches, grouped, match_group, match_structures
 from tflint_ckpt.repair.remap.guesses import guesses
 from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, KeyPath, KeyStructure, shadow_suffix
 from tflint_ckpt.restore.matching.difference import unnumbered
@@ -20,9 +20,9 @@ def derive(wanted: Inventory, saved: Inventory) -> Matches:
     ours, theirs, found = KeyStructure.of(wanted), KeyStructure.of(saved), Matches()
     longest = max((len(member.path) for member in (*ours.members, *theirs.members)), default=0)
     for depth in range(longest, 0, -1):
-        for group in grouped(*_open(ours, theirs, found), partial(_ending, depth)):
+        for group in grouped(*_unmatched(ours, theirs, found), partial(_ending, depth)):
             match_group(*group, depth, found)
-    _match_shapes(*_open(ours, theirs, found), found)
+    _match_shapes(*_unmatched(ours, theirs, found), found)
     _drop_coincidences(ours, theirs, found)
     found.guesses = guesses(ours, theirs, found.sources)
     _match_followers(ours, theirs, found)
@@ -34,7 +34,7 @@ def _ending(depth: int, member: KeyPath) -> tuple[str, ...]:
     return member.family[-depth:]
 
 
-def _open(
+def _unmatched(
     ours: KeyStructure, theirs: KeyStructure, found: Matches
 ) -> tuple[list[KeyPath], list[KeyPath]]:
     taken = set(found.sources.values())
@@ -51,7 +51,7 @@ def _match_shapes(wanted: list[KeyPath], saved: list[KeyPath], found: Matches) -
         for side in (wanted, saved)
     )
     by_shape = Matches()
-    match_builds(list(ours.values()), list(theirs.values()), by_shape)
+    match_structures(list(ours.values()), list(theirs.values()), by_shape)
     for key, source in by_shape.sources.items():
         if _may_be_renamed(ours[key], theirs[source]):
             found.sources[key] = source
@@ -68,7 +68,7 @@ def _may_be_renamed(wanted: KeyPath, saved: KeyPath) -> bool:
 
 def _drop_coincidences(ours: KeyStructure, theirs: KeyStructure, found: Matches) -> None:
     """A shape and a last part are evidence only when they account for the whole saved scope."""
-    unused = _open(ours, theirs, found)[1]
+    unused = _unmatched(ours, theirs, found)[1]
     incomplete = {member.path[:-1] for member in unused if member.variable.is_model_state}
     saved = {member.key: member for member in theirs.members}
     for member in ours.members:

@@ -28,7 +28,7 @@ class Matches:
     def add(self, pairs: _Pairs) -> None:
         self.sources.update((wanted.key, saved.key) for wanted, saved in pairs)
 
-    def contest(self, wanted: Iterable[KeyPath], saved: Sequence[KeyPath]) -> None:
+    def add_tie(self, wanted: Iterable[KeyPath], saved: Sequence[KeyPath]) -> None:
         keys = [member.key for member in saved]
         self.rivals.update((member.key, keys) for member in wanted)
 
@@ -46,60 +46,60 @@ def grouped(
 
 def match_group(wanted: list[KeyPath], saved: list[KeyPath], depth: int, found: Matches) -> None:
     """Pair members whose last `depth` parts are the same without their numbers."""
-    build = _build(wanted, saved)
-    same = _alone(wanted, saved, lambda member: (member.key, build(member)))
+    structure = _structure(wanted, saved)
+    same = _alone(wanted, saved, lambda member: (member.key, structure(member)))
     if len(same) < len(wanted):
-        same = _alone(wanted, saved, lambda member: (member.path[-depth:], build(member)))
+        same = _alone(wanted, saved, lambda member: (member.path[-depth:], structure(member)))
     if len(same) == len(wanted):
         found.add(same)
         return
     # An automatic name that still fits may be a neighbour's. One that was chosen is meant.
     chosen = [pair for pair in same if not pair[0].variable.auto_names]
-    shifted = _in_order(wanted, saved, build)
+    shifted = _in_order(wanted, saved, structure)
     sources = {ours.key: theirs.key for ours, theirs in shifted}
     if len(shifted) == len(wanted) and any(sources[a.key] != b.key for a, b in chosen):
-        found.contest(wanted, saved)
+        found.add_tie(wanted, saved)
         return
     found.add(chosen)
     taken = {theirs.key for _, theirs in chosen}
     wanted = [member for member in wanted if member.key not in found.sources]
     saved = [member for member in saved if member.key not in taken]
-    found.add(_in_order(wanted, saved, build))
-    match_builds([member for member in wanted if member.key not in found.sources], saved, found)
+    found.add(_in_order(wanted, saved, structure))
+    match_structures([member for member in wanted if member.key not in found.sources], saved, found)
 
 
-def match_builds(wanted: list[KeyPath], saved: list[KeyPath], found: Matches) -> None:
+def match_structures(wanted: list[KeyPath], saved: list[KeyPath], found: Matches) -> None:
     """Pair those that nothing else is built like."""
     taken = set(found.sources.values()) if wanted else ()
     saved = [member for member in saved if member.key not in taken]
-    for ours, theirs in grouped(wanted, saved, _typed(_build(wanted, saved))):
+    for ours, theirs in grouped(wanted, saved, _typed(_structure(wanted, saved))):
         if len(ours) == len(theirs) == 1:
             found.add([(ours[0], theirs[0])])
         else:
-            found.contest(ours, theirs)
+            found.add_tie(ours, theirs)
 
 
 def _alone(wanted: list[KeyPath], saved: list[KeyPath], label: _Label) -> _Pairs:
     return [(a[0], b[0]) for a, b in grouped(wanted, saved, label) if len(a) == len(b) == 1]
 
 
-def _in_order(wanted: list[KeyPath], saved: list[KeyPath], build: _Label) -> _Pairs:
+def _in_order(wanted: list[KeyPath], saved: list[KeyPath], structure: _Label) -> _Pairs:
     """Numbers follow the order of creation, so they decide where that order has been kept."""
     if any(len({member.family for member in side}) != 1 for side in (wanted, saved)):
         return []
     ours, theirs = (sorted(side, key=lambda member: member.numbers) for side in (wanted, saved))
-    groups = grouped(ours, theirs, _typed(build))
+    groups = grouped(ours, theirs, _typed(structure))
     pairs = [pair for a, b in groups if len(a) == len(b) for pair in zip(a, b, strict=True)]
     order = [source.numbers for _, source in sorted(pairs, key=lambda pair: pair[0].numbers)]
     return pairs if order == sorted(order) else []
 
 
-def _typed(build: _Label) -> _Label:
+def _typed(structure: _Label) -> _Label:
     """An unnamed step counter must not pass for an unnamed scalar weight."""
-    return lambda member: (build(member), "int" in (member.variable.dtype or ""))
+    return lambda member: (structure(member), "int" in (member.variable.dtype or ""))
 
 
-def _build(wanted: list[KeyPath], saved: list[KeyPath]) -> _Label:
+def _structure(wanted: list[KeyPath], saved: list[KeyPath]) -> _Label:
     """A member's shape with those of its siblings, so that a bias goes where its kernel does."""
     members = [*wanted, *saved]
     leaves = list[str]()

@@ -24,7 +24,7 @@ _LOG = logging.getLogger(__name__)
 _NAME_BASED = "remap converts only the name-based checkpoints of tf.train.Saver and Estimators"
 
 
-class Unfit(UsageError):
+class CannotRemap(UsageError):
     """No checkpoint that fits can be made. There is a line for each variable in the way."""
 
     def __init__(
@@ -96,7 +96,7 @@ def make_plan(saved: Inventory, restored: Side, maps: Sequence[Mapping[str, str]
 
 def derived_plan(wanted: Inventory, saved: Inventory) -> Plan:
     if unsure := [v for v in compare(wanted, saved).unsure if v.key not in saved.by_key]:
-        raise Unfit(
+        raise CannotRemap(
             "it is not certain which keys are asked for; pass --map, or name a .meta file of the "
             "new code as RESTORED",
             [
@@ -112,13 +112,15 @@ def derived_plan(wanted: Inventory, saved: Inventory) -> Plan:
     ]
     if lost := [variable for variable in wanted.by_key.values() if variable.key not in sources]:
         advice = "; pass --map to say which key is which" * bool(found.rivals)
-        raise Unfit(
+        raise CannotRemap(
             f"not every variable has one sure source{advice}",
             [*_unmatched(lost, saved, set(found.sources.values()), found.rivals), *guessed],
         )
     plan = _with_unasked(wanted, saved, sources)
     if guessed:
-        raise Unfit("a new variable cannot be told from a renamed one", guessed, _as_map(plan))
+        raise CannotRemap(
+            "a new variable cannot be told from a renamed one", guessed, _as_map(plan)
+        )
     return plan
 
 
@@ -153,12 +155,12 @@ def given_plan(wanted: Inventory, saved: Inventory, maps: Sequence[Mapping[str, 
     for renames in maps or [{}]:
         try:
             plans.add(_fitted(wanted, _renamed(saved, renames)))
-        except Unfit as refusal:
-            strangers = some(key for key in renames if key not in saved.by_key)
-            aside = f"; it names {strangers}, which the checkpoint lacks" * bool(strangers)
-            refusals.append(Unfit(f"under the map, {refusal}{aside}", refusal.lines))
+        except CannotRemap as refusal:
+            unknown = some(key for key in renames if key not in saved.by_key)
+            aside = f"; it names {unknown}, which the checkpoint lacks" * bool(unknown)
+            refusals.append(CannotRemap(f"under the map, {refusal}{aside}", refusal.lines))
     if len(plans) > 1:
-        raise Unfit(
+        raise CannotRemap(
             f"the checkpoint fits under {len(plans)} maps that differ; "
             "pass a file with only the map of the run that saved it"
         )
@@ -168,15 +170,15 @@ def given_plan(wanted: Inventory, saved: Inventory, maps: Sequence[Mapping[str, 
 
 
 def _renamed(saved: Inventory, renames: Mapping[str, str]) -> dict[str, Variable]:
-    claims = defaultdict[str, list[Variable]](list)
+    by_key = defaultdict[str, list[Variable]](list)
     for variable in saved.variables:
-        claims[renames.get(variable.key, variable.key)].append(variable)
-    if shared := {key: each for key, each in claims.items() if each[1:]}:
-        raise Unfit(
+        by_key[renames.get(variable.key, variable.key)].append(variable)
+    if shared := {key: each for key, each in by_key.items() if each[1:]}:
+        raise CannotRemap(
             "several variables would get one key",
             (f"{key}: from {some(v.key for v in each)}" for key, each in shared.items()),
         )
-    return {key: each[0] for key, each in claims.items()}
+    return {key: each[0] for key, each in by_key.items()}
 
 
 def _fitted(wanted: Inventory, sources: Mapping[str, Variable]) -> Plan:
@@ -198,9 +200,9 @@ def _fitted(wanted: Inventory, sources: Mapping[str, Variable]) -> Plan:
                 for ours, theirs in difference.retyped
             ),
         ]
-        raise Unfit("the checkpoint would still not fit", problems)
+        raise CannotRemap("the checkpoint would still not fit", problems)
     if unnamed := [copy.source.key for copy in plan.copies if copy.dtype is None]:
-        raise Unfit(f"the dtype of {some(unnamed)} is newer than this release of tflint-ckpt")
+        raise CannotRemap(f"the dtype of {some(unnamed)} is newer than this release of tflint-ckpt")
     return plan
 
 

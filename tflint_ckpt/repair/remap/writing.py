@@ -20,7 +20,6 @@ _WRITER = Path(__file__).with_name("writer.py")
 _SHARD_BYTES = 64 * 2**20
 _STRING_BYTES = 2**10
 """A guess, since only a shape says how large a tensor is."""
-_ENVIRONMENT = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
 
 
 def write(plan: Plan, source: str, prefix: Path, python: str) -> None:
@@ -54,10 +53,9 @@ def _run_writer(plan: Plan, source: Path, draft: Path, python: str) -> None:
             f"writing shard {len(started)} of {len(shards)}" if started else "starting TensorFlow"
         )
 
-    env = {"TF_CPP_MIN_LOG_LEVEL": "2", **os.environ, **_ENVIRONMENT}
     words = [python, str(_WRITER), str(request)]
     try:
-        code = supervise(words, source.parent, env, log, math.inf, status)
+        code = supervise(words, source.parent, os.environ, log, math.inf, status)
     except OSError as error:
         raise UsageError(f"cannot run {python}: {error.strerror}") from error
     if not code:

@@ -1,31 +1,26 @@
 """Explanations by a second copy of a model in one graph."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.inventory import Variable
-from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.causes.naming import example
 from tflint_ckpt.restore.matching import renames
-from tflint_ckpt.restore.matching.difference import unnumbered
+from tflint_ckpt.restore.matching.difference import unnumbered_form, without_positions
+from tflint_ckpt.restore.wording import where_created
 
 
 def built_twice(evidence: Evidence) -> Diagnosis | None:
     """Every variable of the model that fits has a twin, from the same line, that does not."""
-
-    def mould(variable: Variable) -> object:
-        return variable.location, sizes_of(variable.shape), unnumbered(variable.key)
-
     difference = evidence.difference
-    first = Counter(mould(v) for v, _ in difference.matched if v.is_model_state and v.auto_names)
-    second = Counter(mould(v) for v in evidence.missing if v.is_model_state)
+    fitting = [v for v, _ in difference.matched if v.auto_names]
+    first, second = (
+        Counter((v.location, unnumbered_form(v)) for v in side if v.is_model_state)
+        for side in (fitting, evidence.missing)
+    )
     if difference.reshaped or not first or first.keys() != second.keys():
         return None
-    if len({second[key] / first[key] for key in first}) > 1 or second < first:
-        return None
-    if evidence.changes:
+    if len({second[key] / first[key] for key in first}) > 1 or second < first or evidence.changes:
         return None
     again = evidence.missing[0]
     return Diagnosis(
@@ -38,20 +33,17 @@ def built_twice(evidence: Evidence) -> Diagnosis | None:
 
 def imported_too(evidence: Evidence) -> Diagnosis | None:
     """The keys are taken by an imported copy, whose variables all come from one call."""
-
-    def moulds(variables: Sequence[Variable]) -> set[object]:
-        return {(sizes_of(v.shape), unnumbered(v.key)) for v in variables if v.is_model_state}
-
+    missing = [v for v in evidence.missing if v.is_model_state]
     fitting = [v for v, _ in evidence.difference.matched if v.is_model_state]
     if len({v.stack for v in fitting}) != 1 or any(v.auto_names for v in fitting):
         return None
-    if moulds(fitting) != moulds(evidence.missing):
+    if set(map(unnumbered_form, fitting)) != set(map(unnumbered_form, missing)):
         return None
     return Diagnosis(
         Cause.BUILT_TWICE,
         f"the graph already holds the model, so the copy is numbered: {evidence.missing[0].key}",
         "either import the graph or build the model, not both",
-        tuple(Related(at, "the first copy") for at in [fitting[0].location] if at),
+        where_created(fitting, "the first copy"),
     )
 
 
@@ -77,7 +69,7 @@ def second_model(evidence: Evidence) -> Diagnosis | None:
         own = [v for v in wanted.variables if v.is_model_state and v.identity not in first]
         if not own or len(own) + len(first) != sum(v.is_model_state for v in wanted.variables):
             continue
-        pairs = renames.by_number(own, evidence.difference.saved.variables)
+        pairs = renames.paired_by(own, evidence.difference.saved.variables, without_positions)
         moved = [pair for pair in pairs if pair.wanted.key != pair.saved.key]
         if first and moved and len(pairs) == len(own):
             return Diagnosis(

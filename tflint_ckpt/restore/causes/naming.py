@@ -8,7 +8,7 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Naming, Variable
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence, follows
 from tflint_ckpt.restore.matching import renames
-from tflint_ckpt.restore.matching.difference import Pair
+from tflint_ckpt.restore.matching.difference import Pair, without_positions
 
 
 def _covers(pairs: Sequence[Pair], variables: Sequence[Variable]) -> bool:
@@ -20,7 +20,7 @@ def example(pair: Pair) -> str:
 
 
 def api_rename(evidence: Evidence) -> Diagnosis | None:
-    pairs = renames.by_library(evidence.missing, evidence.spare)
+    pairs = renames.paired_by(evidence.missing, evidence.spare, renames.modern_parts)
     if not _covers(pairs, evidence.missing):
         return None
     return Diagnosis(
@@ -34,11 +34,11 @@ def auto_name(evidence: Evidence) -> Diagnosis | None:
     difference = evidence.difference
     failing = [v for v in difference.failing if not follows(v)]
     spare = [*evidence.spare, *(pair.saved for pair in difference.reshaped)]
-    pairs = renames.by_number(failing, spare)
+    pairs = renames.paired_by(failing, spare, without_positions)
     if not _covers(pairs, failing):
         # A shift also moves variables onto keys that happen to fit their neighbours.
         model = [v for v in difference.wanted.variables if not follows(v)]
-        everything = renames.by_number(model, difference.saved.variables)
+        everything = renames.paired_by(model, difference.saved.variables, without_positions)
         pairs = everything if len(everything) == len(model) else []
     moved = [pair for pair in pairs if pair.wanted.key != pair.saved.key]
     chosen = [name for pair in moved for variable in pair for name in variable.auto_names]
@@ -134,7 +134,7 @@ def other_attribute(evidence: Evidence) -> Diagnosis | None:
 def other_position(evidence: Evidence) -> Diagnosis | None:
     failing = [v for v in evidence.difference.failing if v.is_model_state]
     spare = [*evidence.spare, *(pair.saved for pair in evidence.difference.reshaped)]
-    pairs = renames.by_number(failing, spare)
+    pairs = renames.paired_by(failing, spare, without_positions)
     moved = [pair for pair in pairs if pair.wanted.key != pair.saved.key]
     if not moved or not _covers(pairs, failing):
         return None

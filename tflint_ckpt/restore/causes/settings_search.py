@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
-from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.shape import Dim, shape_origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.matching.difference import Difference, compare
 
@@ -104,17 +104,19 @@ def search(
     return None
 
 
+def _wrong_dims(difference: Difference) -> list[tuple[Dim, Dim]]:
+    """Each dimension that differs, as it is wanted and as it was saved."""
+    shapes = (zip(a.shape or (), b.shape or (), strict=False) for a, b in difference.reshaped)
+    return [(ours, theirs) for dims in shapes for ours, theirs in dims if ours.size != theirs.size]
+
+
 def _slack(difference: Difference) -> int:
     """A shape that was wrong in one dimension may still be unknown in another."""
     return sum(any(d.size is None for d in pair.wanted.shape or ()) for pair in difference.reshaped)
 
 
 def _distance(difference: Difference) -> tuple[int, int]:
-    wrong_dims = sum(
-        ours.size != theirs.size
-        for wanted, saved in difference.reshaped
-        for ours, theirs in zip(wanted.shape or (), saved.shape or (), strict=False)
-    )
+    wrong_dims = len(_wrong_dims(difference))
     return len(difference.missing) + len(difference.unsure) + wrong_dims, -len(difference.matched)
 
 
@@ -163,12 +165,7 @@ def _candidates(
 
 def _solved(difference: Difference, setting: Setting, current: object) -> Iterator[object]:
     """Values that would give the checkpoint's dimensions, were those simple functions of it."""
-    sizes = dict.fromkeys(
-        (ours.size, theirs.size)
-        for wanted, saved in difference.reshaped
-        for ours, theirs in zip(wanted.shape or (), saved.shape or (), strict=False)
-        if setting.origin in ours.origins and ours.size != theirs.size
-    )
+    sizes = {(a.size, b.size) for a, b in _wrong_dims(difference) if setting.origin in a.origins}
     for ours, theirs in sorted((a, b) for a, b in sizes if a and b)[:2]:
         if type(current) is int:
             scaled = current * theirs / ours

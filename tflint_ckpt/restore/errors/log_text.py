@@ -36,16 +36,9 @@ def squeeze(text: str) -> str:
     return "".join(_NOISE.sub("", text).split())
 
 
-def decode(data: bytes) -> str:
-    # PowerShell's `>` writes UTF-16.
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", errors="replace")
-    return data.replace(b"\0", b"").decode("utf-8-sig", errors="replace")
-
-
 class LogText:
     def __init__(self, log: str) -> None:
-        log = re.sub(r"\r+\n?", "\n", log)
+        log = re.sub(r"\r+\n?", "\n", log.replace("\0", ""))
         log = _COLOUR.sub(lambda colour: "\n" * colour[0].count("\n"), log)
         log = _ENTITY.sub(lambda entity: html.unescape(entity[0]), log)
         log = _NOISE.sub("", _ESCAPE.sub("", log)).replace("\\", "/")

@@ -20,7 +20,7 @@ from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.difference import twin_key
 from tflint_ckpt.restore.timeline import descendants, surely_touched_by, touched
-from tflint_ckpt.restore.wording import count
+from tflint_ckpt.restore.wording import count, where_created
 
 
 def discarded(run: Run, restore: Restore) -> Fault | None:
@@ -154,7 +154,7 @@ def _other_session(
 def _other_copy(
     run: Run, restore: Restore, restored: dict[int, Variable], later: list[Event]
 ) -> Fault | None:
-    """The restored variables lie idle, while twins of theirs that nothing fills are used."""
+    """The restored variables go unused, while twins of theirs that nothing fills are used."""
     if _consumers(later, restored) or any(
         isinstance(event, Assign | Restore) and _fills_others(run, event, restored)
         for event in run.events
@@ -162,11 +162,10 @@ def _other_copy(
     ):
         return None
     used = surely_touched_by(later, Use)
-    moulds = set(map(twin_key, restored.values()))
-    twins = {v.identity: v for v in run.made if v.identity in used and twin_key(v) in moulds}
+    twin_keys = set(map(twin_key, restored.values()))
+    twins = {v.identity: v for v in run.made if v.identity in used and twin_key(v) in twin_keys}
     if not twins:
         return None
-    twin = next(iter(twins.values()))
     cause = Cause.BUILT_TWICE if restore.matching is Matching.NAME else Cause.REINITIALIZED
     if restore.matching is not Matching.NAME:
         reason = "the model that runs is a clone or another instance, which has fresh weights"
@@ -179,8 +178,9 @@ def _other_copy(
     else:
         reason = "the model is built twice, and the Saver covers the copy that is not run"
         remedy = "build the model once, or share its variables with reuse=True"
-    related = (Related(twin.location, "the copy that is used"),) if twin.location else ()
-    diagnosis = Diagnosis(cause, reason, remedy, related)
+    diagnosis = Diagnosis(
+        cause, reason, remedy, where_created([*twins.values()], "the copy that is used")
+    )
     message = "the restored variables are not the ones that the model uses"
     return Fault(
         FaultKind.DISCARDED, restore.location, message, diagnosis, tuple(twins.values()), True

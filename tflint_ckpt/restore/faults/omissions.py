@@ -222,7 +222,7 @@ def unused_weights(restore: Transfer, difference: Difference) -> Fault | None:
         Cause.CONFIG,
         f"{_layer(layer)} was trained with {_leaf(dropped[0])} and is built without it",
         "build the layer with the arguments that it was trained with, such as use_bias or scale",
-        tuple(Related(at, "built here") for at in [layer.location] if at),
+        where_created([layer], "built here"),
     )
     message = f"{count(len(dropped), 'saved weight')} of restored layers will go unused"
     return Fault(FaultKind.UNUSED, restore.location, message, diagnosis, tuple(dropped))

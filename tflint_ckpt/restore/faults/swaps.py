@@ -36,7 +36,7 @@ def is_positional(variable: Variable, matching: Matching) -> bool:
     return matching is not Matching.NAME or bool(variable.auto_names)
 
 
-def mould(variable: Variable, matching: Matching) -> object:
+def swap_group(variable: Variable, matching: Matching) -> object:
     """Equal for variables that can take each other's place unnoticed."""
     return unnumbered(variable.key) if matching is Matching.NAME else None, sizes_of(variable.shape)
 
@@ -70,12 +70,12 @@ def _items(variable: Variable) -> str:
 def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) -> Fault | None:
     rivals = defaultdict(list)
     for variable in difference.saved.variables:
-        rivals[mould(variable, restore.matching)].append(variable)
+        rivals[swap_group(variable, restore.matching)].append(variable)
     own = {pair.saved.key: pair.wanted for pair in pairs}
     counted = _counted_names(difference, restore.matching)
     found = []
     for pair in pairs:
-        alike = rivals[mould(pair.wanted, restore.matching)]
+        alike = rivals[swap_group(pair.wanted, restore.matching)]
         if owner := _namesake(pair, alike, counted) or next(_owners(pair, alike, own), None):
             found.append((pair, owner))
     if not found:

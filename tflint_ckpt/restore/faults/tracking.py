@@ -102,8 +102,8 @@ def _as_state(variable: Variable, difference: Difference) -> Variable:
     """A frozen float may be a mere constant, unless the file has its like under another key."""
     if variable.role is not Role.OTHER or "float" not in (variable.dtype or ""):
         return variable
-    mould = Role.OTHER, variable.dtype, sizes_of(variable.shape)
-    is_moved = any((v.role, v.dtype, sizes_of(v.shape)) == mould for v in difference.unused)
+    form = Role.OTHER, variable.dtype, sizes_of(variable.shape)
+    is_moved = any((v.role, v.dtype, sizes_of(v.shape)) == form for v in difference.unused)
     return replace(variable, role=Role.STATISTIC) if is_moved else variable
 
 

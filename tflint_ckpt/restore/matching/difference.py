@@ -94,6 +94,11 @@ def twin_key(variable: Variable) -> object:
     return unnumbered(variable.name), sizes_of(variable.shape)
 
 
+def unnumbered_form(variable: Variable) -> object:
+    """Equal for variables that only an automatic number in the key tells apart."""
+    return unnumbered(variable.key), sizes_of(variable.shape)
+
+
 def without_positions(key: str) -> str:
     """A key without the positions by which an object graph or Keras tells layers apart."""
     return _POSITION.sub("", unnumbered(key))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import conflict, is_known
-from tflint_ckpt.restore.matching.difference import Pair, unnumbered, without_positions
+from tflint_ckpt.restore.matching.difference import Pair, unnumbered
 
 _SYNONYMS = {
     "weights": "kernel",
@@ -48,7 +48,7 @@ class Move(NamedTuple):
     pairs: tuple[Pair, ...]
 
 
-def _paired(
+def paired_by(
     missing: Iterable[Variable], spare: Iterable[Variable], label: Callable[[str], Hashable]
 ) -> list[Pair]:
     """Pair variables of one label and a compatible shape, in order."""
@@ -62,10 +62,6 @@ def _paired(
             candidates.remove(found)
             pairs.append(Pair(variable, found))
     return pairs
-
-
-def by_library(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
-    return _paired(missing, spare, modern_parts)
 
 
 def modern_parts(key: str) -> tuple[str, ...]:
@@ -82,14 +78,10 @@ def by_shape(missing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pai
     if len(missing) != len(spare) or not all(is_known(v.shape) for v in (*missing, *spare)):
         return []
     attempts = (
-        _paired(missing, spare, label)
+        paired_by(missing, spare, label)
         for label in (lambda key: key.rpartition("/")[2].removesuffix(":0"), lambda key: None)
     )
     return next((pairs for pairs in attempts if len(pairs) == len(missing)), [])
-
-
-def by_number(failing: Sequence[Variable], spare: Sequence[Variable]) -> list[Pair]:
-    return _paired(failing, spare, without_positions)
 
 
 def by_scope(missing: Sequence[Variable], spare: Sequence[Variable]) -> Move | None:

@@ -1,1 +1,1 @@
-"""What is no rule itself: the `Rule` class, suppressions, and what several rules ask."""
+"""What is no rule itself: suppression comments, and what several rules ask."""

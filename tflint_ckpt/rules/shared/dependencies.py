@@ -12,7 +12,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.run import Decision, Run
 from tflint_ckpt.core.shape import shape_origins, sizes_of
-from tflint_ckpt.restore.matching.difference import unnumbered
+from tflint_ckpt.restore.matching.difference import unnumbered_form
 from tflint_ckpt.rules.shared.saved_variables import saved_variables
 
 
@@ -122,11 +122,9 @@ def _conditional(run: Run) -> Iterator[tuple[Decision, Variable]]:
         overall = _unbalanced(decisions)
         for decision in decisions:
             odd = _unbalanced([decision]) & overall
-            yield from ((decision, v) for arm in decision.arms for v in arm if _mould(v) in odd)
-
-
-def _mould(variable: Variable) -> object:
-    return unnumbered(variable.key), sizes_of(variable.shape)
+            yield from (
+                (decision, v) for arm in decision.arms for v in arm if unnumbered_form(v) in odd
+            )
 
 
 def _made_either_way(decisions: Iterable[Decision], run: Run) -> set[str]:
@@ -148,6 +146,6 @@ def _named(variables: Iterable[Variable]) -> set[tuple[str, object]]:
 def _unbalanced(decisions: Iterable[Decision]) -> set[object]:
     balance: Counter[object] = Counter()
     for decision in decisions:
-        balance.update(map(_mould, decision.arms[0]))
-        balance.subtract(_mould(variable) for arm in decision.arms[1:] for variable in arm)
-    return {mould for mould, surplus in balance.items() if surplus}
+        balance.update(map(unnumbered_form, decision.arms[0]))
+        balance.subtract(unnumbered_form(variable) for arm in decision.arms[1:] for variable in arm)
+    return {form for form, surplus in balance.items() if surplus}

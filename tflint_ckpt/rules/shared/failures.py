@@ -9,13 +9,13 @@ from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import ADVICE, older_runs
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.restore import failing_keys
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.difference import Difference
 from tflint_ckpt.restore.wording import one_per_place, sorted_keys, where_created
-from tflint_ckpt.rules.shared.rule import Rule
 
 
 def failures(

@@ -9,8 +9,6 @@ from tflint_ckpt.core.events import Matching, Train
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
 
-_FOLLOWERS = (Role.SLOT, Role.SHADOW)
-
 
 def saved_variables(run: Run) -> Iterator[Variable]:
     """The run's variables that are saved or restored, or that may be once it has a Saver."""
@@ -50,7 +48,9 @@ def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[V
         if own and not own & by_name:
             continue
         for variable in saved_variables(run):
-            for name in variable.auto_names if variable.role not in _FOLLOWERS else ():
+            for name in (
+                variable.auto_names if variable.role not in (Role.SLOT, Role.SHADOW) else ()
+            ):
                 # A Saver that is given a dict may replace the name.
                 is_kept = name.name in variable.key.split("/")
                 if name.naming in kinds and is_kept and not name.third_party:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.rules.shared.rule import Rule
+from tflint_ckpt.core.rule import Rule
 
 if TYPE_CHECKING:
     from tflint_ckpt.analysis.analysis import Analysis

@@ -21,8 +21,6 @@ if MYPY:
 MAX_STEPS = 200
 MAX_TRAINING_SECONDS = 2.0
 """A short loop may finish, since the code after it can save and restore too."""
-MAX_PATHS = 16
-"""For each line, since a loop may save under a new name at every step."""
 GRACE_SECONDS = 10.0
 """How long to wait for a save or restore that the source gave no sign of."""
 
@@ -50,8 +48,8 @@ class Recorder(object):
         # Holding the variables keeps their ids from being reused.
         self._variables = {}  # type: dict[int, tuple[int, Any]]
         self._seen = set()  # type: set[str]
-        self._reported = {}  # type: dict[str, dict[str | None, int]]
-        """The number of each save and restore, by what it does and then by its path."""
+        self._reported = set()  # type: set[tuple[str, str | None]]
+        """What each save and restore does, with its path."""
         self._numbers = itertools.count()
         self._on_cut = []  # type: list[Callable[[dict[str, Any]], bool]]
         self._steps = 0
@@ -127,10 +125,11 @@ class Recorder(object):
         path = None if path is None else os.path.abspath(text(path))
         fact = [kind, stack, [(v["key"], v["shape"], v["dtype"]) for v in variables]]
         is_new = self._is_new(fact)
-        numbers = self._reported.setdefault(json.dumps(fact), {})
-        if path in numbers or len(numbers) == MAX_PATHS:
+        report = json.dumps(fact), path
+        if report in self._reported:
             return None
-        number = numbers[path] = next(self._numbers)
+        self._reported.add(report)
+        number = next(self._numbers)
         details.update(matching=matching, path=path, purpose=purpose, variables=variables)
         self.emit(kind, number=number, stack=stack, **details)
         item = self._expected(kind, stack) if is_new else None

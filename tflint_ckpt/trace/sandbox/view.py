@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tflint_ckpt.trace.sandbox import linux
-from tflint_ckpt.trace.sandbox.layers import Overlays, copy_entry
+from tflint_ckpt.trace.sandbox.overlays import Overlays, copy_entry
 
 KERNEL = (Path("/proc"), Path("/sys"))
 DEVICES = Path("/dev")
@@ -25,8 +25,8 @@ class View:
         self._mounts = linux.mount_points()
         self._known = {*self._mounts, *places}
         self._copied = copied
-        self._layers = Overlays(folder)
-        self.root = self._layers.new_folder()
+        self._overlays = Overlays(folder)
+        self.root = self._overlays.new_folder()
         self._show_folder(Path("/"))
 
     def inside(self, path: Path) -> Path:
@@ -54,7 +54,7 @@ class View:
         prefix = os.path.join(folder, "")
         copied = [path for path in self._copied if str(path).startswith(prefix)]
         try:
-            self._layers.overlay(folder, self.inside(folder), copied)
+            self._overlays.overlay(folder, self.inside(folder), copied)
         except OSError:
             return False
         return True
@@ -62,7 +62,7 @@ class View:
     def _rebuild(self, folder: Path) -> None:
         """Make a scratch folder with the same entries, and show each of them separately."""
         target = self.inside(folder)
-        linux.bind(self._layers.new_folder(), target)
+        linux.bind(self._overlays.new_folder(), target)
         entries = {p for known in self._known for p in (known, *known.parents) if p != folder}
         entries = {path for path in entries if path.parent == folder}
         with suppress(OSError):
@@ -99,7 +99,7 @@ class View:
 
     def _show_read_only(self, path: Path) -> None:
         # It enters the view only once it is read-only. Its copy inherits that.
-        stage = self._layers.new_folder()
+        stage = self._overlays.new_folder()
         if not path.is_dir():
             stage /= "file"
             stage.touch()

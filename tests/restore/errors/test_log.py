@@ -4,8 +4,9 @@ from collections.abc import Callable
 import pytest
 
 from tflint_ckpt import rules
+from tflint_ckpt.core.text import decode_text
 from tflint_ckpt.restore.errors.log import LoggedError, parse_log
-from tflint_ckpt.restore.errors.log_text import TracebackLine, decode
+from tflint_ckpt.restore.errors.log_text import TracebackLine
 from tflint_ckpt.restore.errors.symptoms import Symptom
 
 TRACEBACK = """\
@@ -109,7 +110,7 @@ def test_mangling_changes_nothing(seed: int) -> None:
         log = TRACEBACK + message
         for mangle in MANGLERS:
             log = mangle(log, rng) if rng.random() < 0.5 else log
-        log = decode(log.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+        log = decode_text(log.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
         assert gist(log) == [expected], log
         assert parse_log(log).frames == (TracebackLine("/home/me/myproject/infer.py", 30),), log
 
