@@ -4,8 +4,7 @@ import gc
 import os
 import sys
 
-from tflint_ckpt.cache.results import run_cached
-from tflint_ckpt.cache.transcript import Transcript
+from tflint_ckpt.cache.results import Transcript, run_cached
 
 
 def start() -> int:

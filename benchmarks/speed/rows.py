@@ -14,8 +14,9 @@ from typing import NamedTuple
 
 from benchmarks.speed import editing, synthetic
 from benchmarks.speed.timing import Cost, Failed, cost_of
+from tflint_ckpt.analysis.analysis import FRAMEWORKS
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.scripts import survey
+from tflint_ckpt.discovery.scripts import relevant_files
 
 _EDITED_FILES = 7
 _PYLINT_FINDINGS = range(0, 32, 2)
@@ -58,14 +59,20 @@ class Bench:
 
     @cached_property
     def pylint(self) -> float:
-        files = [path for path in open_project(cwd=self.project).sources if path.endswith(".py")]
+        files = [
+            path for path in open_project(cwd=self.project).source_paths if path.endswith(".py")
+        ]
         command = [_program("pylint"), "--persistent=no", *files]
         return self.best(lambda: cost_of(command, self.project, exits=_PYLINT_FINDINGS)).seconds
 
     @cached_property
     def edited_files(self) -> list[str]:
         """Spread evenly over those that concern TensorFlow."""
-        paths = [p for p in survey(open_project(cwd=self.project)).relevant if p.endswith(".py")]
+        paths = [
+            p
+            for p in relevant_files(open_project(cwd=self.project), FRAMEWORKS).relevant
+            if p.endswith(".py")
+        ]
         if not (count := min(len(paths), _EDITED_FILES)):
             raise Failed("no file of the project imports TensorFlow")
         return [paths[n * len(paths) // count] for n in range(count)]

@@ -14,8 +14,8 @@ from trees import write
 from tflint_ckpt.analysis import runner, workers
 from tflint_ckpt.analysis.analysis import analyse
 from tflint_ckpt.cli import main
-from tflint_ckpt.commands.check.findings import check_project
-from tflint_ckpt.discovery import project as projects
+from tflint_ckpt.commands.check.findings import check_project, new_findings, report_of
+from tflint_ckpt.discovery import sources
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.interpreter import limits
 
@@ -93,9 +93,10 @@ def interpreted(monkeypatch):
 )
 def test_an_edit_repeats_only_the_runs_that_read_it(root, interpreted, path, text, affected):
     project = open_project()
-    check_project(project)
+    cache = analyse(project).cache
     interpreted.clear()
-    report = check_project(project.edited({path: text.encode()}))
+    analysis = analyse(project.edited({path: text.encode()}), cache)
+    report = report_of(analysis, new_findings(analysis))
     assert interpreted == affected
     write(root, {path: text})
     assert report == check_project(open_project())
@@ -103,10 +104,10 @@ def test_an_edit_repeats_only_the_runs_that_read_it(root, interpreted, path, tex
 
 def test_a_file_may_be_dropped_and_parsed_again(root, monkeypatch):
     expected = check_project(open_project())
-    monkeypatch.setattr(projects, "_PARSED_LINES", 0)
+    monkeypatch.setattr(sources, "_PARSED_LINES", 0)
     project = open_project()
     assert check_project(project) == expected
-    assert len(project.parsed) < len(project.sources)
+    assert len(project.sources.parsed) < len(project.source_paths)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")

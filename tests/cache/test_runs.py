@@ -8,7 +8,7 @@ from starts import PROJECT, TRAIN, start
 from trees import write
 
 from tflint_ckpt.analysis import runner
-from tflint_ckpt.cache.records import decode, encode
+from tflint_ckpt.cache.pickling import decode, encode
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.discovery.files import DiskFiles

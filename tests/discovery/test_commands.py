@@ -13,7 +13,7 @@ from tflint_ckpt.discovery.opening import open_project
 
 def run(root: Path, text: str) -> Command:
     write(root, {"train.py": "", "pkg/infer.py": ""})
-    return open_project(overrides=Options(runs=[text]), cwd=root).runs[0]
+    return open_project(options=Options(runs=[text]), cwd=root).runs[0]
 
 
 @pytest.mark.parametrize(

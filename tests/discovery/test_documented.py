@@ -15,7 +15,7 @@ def found(root: Path, name: str, text: str) -> list[str]:
     project = open_project(cwd=write(root, {**SCRIPTS, name: text}))
     return [
         f"{command.location.line} {command.cwd}: " + command.with_all_values().replace("'", "")
-        for command in documented_commands(project)
+        for command in documented_commands(project)[0]
         if command.discovered and command.location
     ]
 
@@ -142,8 +142,9 @@ def test_makefile(tmp_path: Path) -> None:
 )
 def test_a_command_with_an_endless_value_is_a_cutoff(tmp_path: Path, name: str, text: str) -> None:
     project = open_project(cwd=write(tmp_path, {**SCRIPTS, name: text}))
-    assert documented_commands(project) == []
-    assert [gap.location.path for gap in project.cutoffs] == [name]
+    commands, cutoffs = documented_commands(project)
+    assert not commands
+    assert [gap.location.path for gap in cutoffs] == [name]
 
 
 def test_a_variable_of_make_that_holds_itself_is_unknown(tmp_path: Path) -> None:

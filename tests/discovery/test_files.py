@@ -30,10 +30,16 @@ def test_modules_are_parsed_once_and_failures_remembered(tmp_path: Path) -> None
     write(tmp_path, {"good.py": "x = 1", "bad.py": "x = (", "huge.py": ""})
     os.truncate(tmp_path / "huge.py", MAX_FILE_SIZE + 1)
     project = open_project(cwd=tmp_path)
-    assert project.module("good.py") is project.module("good.py") is project.parsed["good.py"]
-    assert [project.module(path) for path in ("bad.py", "huge.py", "absent.py")] == [None] * 3
-    assert list(project.unreadable) == ["bad.py", "huge.py"]
-    assert "32 MiB" in project.unreadable["huge.py"].message
+    assert (
+        project.sources.module("good.py")
+        is project.sources.module("good.py")
+        is project.sources.parsed["good.py"]
+    )
+    assert [project.sources.module(path) for path in ("bad.py", "huge.py", "absent.py")] == [
+        None
+    ] * 3
+    assert list(project.sources.unreadable) == ["bad.py", "huge.py"]
+    assert "32 MiB" in project.sources.unreadable["huge.py"].message
 
 
 def test_the_walk_skips_what_is_not_the_users_code(tmp_path: Path) -> None:
@@ -47,7 +53,7 @@ def test_gitignore_files_nest(tmp_path: Path) -> None:
     sources = ["a.py", "gen_a.py", "out/a.py", "sub/gen_a.py", "sub/gen_b.py", "sub/a.py"]
     ignores = {".gitignore": "gen_*\r\nout/\r\nbad\\", "sub/.gitignore": "!gen_b.py\n/a.py"}
     write(tmp_path, {**dict.fromkeys(sources, ""), **ignores})
-    assert open_project(cwd=tmp_path).sources == ("a.py", "sub/gen_b.py")
+    assert open_project(cwd=tmp_path).source_paths == ("a.py", "sub/gen_b.py")
 
 
 def test_a_gitignore_may_list_what_to_keep(tmp_path: Path) -> None:
@@ -58,4 +64,4 @@ def test_a_gitignore_may_list_what_to_keep(tmp_path: Path) -> None:
 def test_naming_a_path_beats_gitignore_but_not_exclude(tmp_path: Path) -> None:
     write(tmp_path, {".gitignore": "out/\nb.py", "out/a.py": "", "b.py": "", "old/c.py": ""})
     project = open_project(["out", "b.py", "old/c.py"], Options(exclude=["old"]), tmp_path)
-    assert project.sources == ("b.py", "out/a.py")
+    assert project.source_paths == ("b.py", "out/a.py")

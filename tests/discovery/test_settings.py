@@ -6,7 +6,7 @@ from trees import write
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.settings import RunSettings, Settings, read_settings
+from tflint_ckpt.discovery.settings import ProjectSettings, RunSettings, read_settings
 
 
 def test_every_setting_is_read(tmp_path: Path) -> None:
@@ -20,7 +20,7 @@ def test_every_setting_is_read(tmp_path: Path) -> None:
         import-path = ["lib"]
         runs.train = { command = "train.py", cwd = "src", env = { UNITS = "8" } }
     """
-    assert read_settings(write(tmp_path, {"pyproject.toml": text})) == Settings(
+    assert read_settings(write(tmp_path, {"pyproject.toml": text})) == ProjectSettings(
         select=("CKP1",),
         ignore=("unnamed-layer",),
         exclude=("old/",),
@@ -64,7 +64,7 @@ def test_a_mistake_is_named(tmp_path: Path, text: str, message: str) -> None:
 
 
 def test_a_broken_pyproject_matters_only_with_our_table(tmp_path: Path) -> None:
-    assert read_settings(write(tmp_path, {"pyproject.toml": "[project"})) == Settings()
+    assert read_settings(write(tmp_path, {"pyproject.toml": "[project"})) == ProjectSettings()
     with pytest.raises(UsageError, match="not valid TOML"):
         read_settings(write(tmp_path, {"pyproject.toml": "[tool.tflint-ckpt]\nselect = ["}))
 
@@ -94,8 +94,8 @@ def test_the_command_line_overrides_from_the_current_folder(tmp_path: Path) -> N
     files = dict.fromkeys(["a.py", "src/b.py", "src/lib/c.py", "src/old/d.py"], "")
     write(tmp_path, {"tflint-ckpt.toml": settings, **files})
     overrides = Options(runs=["b.py"], select=["CKP1"], exclude=["./old"], import_path=["lib"])
-    project = open_project(overrides=overrides, cwd=tmp_path / "src")
+    project = open_project(options=overrides, cwd=tmp_path / "src")
     assert [(run.cwd, run.script) for run in project.runs] == [("src", "b.py")]
     assert (project.settings.select, project.settings.ignore) == (("CKP1",), ())
     assert project.import_paths == ("src/lib",)
-    assert project.sources == ("src/b.py", "src/lib/c.py")
+    assert project.source_paths == ("src/b.py", "src/lib/c.py")

@@ -31,8 +31,8 @@ def test_only_what_changed_is_done_again(check, tmp_path):
     write(tmp_path, {".model.py.swp": ""})
     assert check(PROJECT["model.py"], infer=PROJECT["infer.py"]) is first
     assert check(PROJECT["model.py"]) is first
-    before = dict(first.analysis.project.parsed)
-    after = check(BROKEN_MODEL).analysis.project.parsed
+    before = dict(first.analysis.project.sources.parsed)
+    after = check(BROKEN_MODEL).analysis.project.sources.parsed
     assert [path for path in before if after[path] is not before[path]] == ["model.py"]
 
 
@@ -79,6 +79,6 @@ def test_a_run_stops_soon_after_it_is_cancelled(check, monkeypatch):
 
 def test_a_crash_becomes_a_message(check, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(sessions, "analyse", lambda project: 1 / 0)
+        patch.setattr(sessions, "analyse", lambda *arguments: 1 / 0)
         assert "internal error" in check("").message
     assert [finding.code for finding in check(BROKEN_MODEL).findings] == ["CKP202"]

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import reduce
 
-from tflint_ckpt.analysis.lock.checking import Guard, guards
-from tflint_ckpt.analysis.lock.sources import script_key
+from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
+from tflint_ckpt.analysis.lock.locked_runs import script_key
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import Reading, readings, throughout
-from tflint_ckpt.analysis.workers import each
+from tflint_ckpt.analysis.versions import VersionResult, across_versions, results_by_version
+from tflint_ckpt.analysis.workers import map_jobs
+from tflint_ckpt.cache.runs import RunCache, stored_cache
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.errors import UsageError
@@ -23,21 +24,25 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.scripts import Survey, survey
+from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
+from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 from tflint_ckpt.restore.faults.paths import skipping_guards
 from tflint_ckpt.syntax import Comment
+
+FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
     project: Project
-    """For the commands. A rule reads only the other members."""
+    cache: RunCache
+    """These two let a command try further runs. A rule reads only the other members."""
     runs: tuple[Run, ...]
     unreached: tuple[Run, ...]
     """For each file with code that no run reaches, that code under unknown arguments."""
     verdicts: tuple[Verdict, ...]
-    readings: tuple[Reading, ...]
-    guards: tuple[Guard, ...]
+    by_version: tuple[VersionResult, ...]
+    lock_checks: tuple[LockCheck, ...]
     paths: tuple[str, ...]
     """The project's files."""
     unreadable: Mapping[str, Gap]
@@ -56,8 +61,12 @@ class Analysis:
         """The comments in the files that hold `mention`, whether or not they use TensorFlow."""
         project = self.project
         read = (path for run in self.all_runs for path in run.inputs if path.endswith(".py"))
-        paths = sorted({*project.sources, *read})
-        modules = (project.module(path) for path in paths if mention.search(project.code(path)))
+        paths = sorted({*project.source_paths, *read})
+        modules = (
+            project.sources.module(path)
+            for path in paths
+            if mention.search(project.sources.code(path))
+        )
         return [comment for module in modules if module for comment in module.comments]
 
     @property
@@ -79,46 +88,60 @@ class Analysis:
         return reduce(narrow, self.all_runs, self.project.target)
 
 
-def analyse(project: Project) -> Analysis:
-    runner, files = Runner(project), survey(project)
-    for path in sorted(set(project.requested).intersection(project.sources)):
-        project.module(path)
+def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
+    """Without the `cache` of an earlier analysis, it uses and updates the one on disk."""
+    if cache is not None:
+        return _analyse(Runner(project, cache), project)
+    # Only the first run that imports an installed package notes what admitted that package.
+    store = None if project.trace or project.third_party.sites else project.sources.store
+    with stored_cache(store, ("runs", project.files.root, project.runs)) as cache:
+        return analyse(project, cache)
+
+
+def _analyse(runner: Runner, project: Project) -> Analysis:
+    files = relevant_files(project, FRAMEWORKS)
+    for path in sorted(set(project.requested).intersection(project.source_paths)):
+        project.sources.module(path)
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    by_version = tuple(readings(runner, find_runs(runner, files)))
+    by_version = tuple(results_by_version(runner, find_runs(runner, files)))
     runs = by_version[0].runs
     _require_restores(project, runs)
     unreached = _unreached(runner, files, runs)
-    judged = [throughout(verdict, by_version) for verdict in by_version[0].verdicts]
+    judged = [across_versions(verdict, by_version) for verdict in by_version[0].verdicts]
     judged += _beyond_cutoffs(runs)
     if not project.runs:
-        judged += _out_of_reach(runs, unreached, {verdict.restore.location for verdict in judged})
-    guarded = tuple(guards(runner, lock, by_version))
-    project.memory.age()
+        judged += _unreached_restores(
+            runs, unreached, {verdict.restore.location for verdict in judged}
+        )
+    checks = tuple(check_lock(runner, lock, by_version))
+    runner.cache.evict_unused()
     return Analysis(
         project,
+        runner.cache,
         tuple(runs),
         tuple(unreached),
         tuple(judged),
         by_version,
-        guarded,
+        checks,
         project.paths,
-        {
-            path: Gap(error.location, error.message)
-            for path, error in project.unreadable.items()
-            if not project.third_party.owns(path)
-        },
-        () if project.runs else tuple(project.cutoffs),
+        unreadable_files(project),
+        () if project.runs else tuple(runner.cutoffs),
     )
 
 
-def find_runs(runner: Runner, files: Survey) -> list[Run]:
+def unreadable_files(project: Project) -> dict[str, Gap]:
+    errors = project.sources.unreadable.items()
+    return {p: Gap(e.location, e.message) for p, e in errors if not project.third_party.owns(p)}
+
+
+def find_runs(runner: Runner, files: RelevantFiles) -> list[Run]:
     named = runner.project.runs
     return runner.in_order(named) if named else discover(runner, files)
 
 
-def _unreached(runner: Runner, files: Survey, runs: Sequence[Run]) -> list[Run]:
+def _unreached(runner: Runner, files: RelevantFiles, runs: Sequence[Run]) -> list[Run]:
     imported = {path for run in runs for path in run.inputs}
     entered: dict[str, set[Location]] = defaultdict(set)
 
@@ -136,8 +159,10 @@ def _unreached(runner: Runner, files: Survey, runs: Sequence[Run]) -> list[Run]:
     # Scripts go first, since they call into the other files with real arguments.
     scripts = [path for path in files.relevant if path in files.scripts]
     others = [path for path in files.relevant if path not in files.scripts]
-    memory = runner.project.memory
-    found = (each("Reading unreached code", memory, rest_of, paths) for paths in (scripts, others))
+    found = (
+        map_jobs("Reading unreached code", runner.cache, rest_of, paths)
+        for paths in (scripts, others)
+    )
     return [run for of_stage in found for run in of_stage if run]
 
 
@@ -152,7 +177,7 @@ def _beyond_cutoffs(runs: Sequence[Run]) -> Iterator[Verdict]:
                 yield Verdict(run, restore, gaps=(run.cutoff,))
 
 
-def _out_of_reach(
+def _unreached_restores(
     runs: Sequence[Run], unreached: Sequence[Run], judged: Set[Location]
 ) -> list[Verdict]:
     """The restores that no run reaches, such as in a web handler or behind an unusual flag."""

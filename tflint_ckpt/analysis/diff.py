@@ -131,7 +131,7 @@ def _reinterpreter(side: Side, runner: Runner) -> Reinterpret | None:
     if run is None:
         return None
     if isinstance(side.transfer, Restore):
-        return partial(runner.again, run, side.transfer)
+        return partial(runner.reinterpret, run, side.transfer)
 
     def again(overrides: Overrides) -> Inventory | None:
         changed = runner.run(run.command, overrides)

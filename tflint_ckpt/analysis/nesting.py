@@ -9,7 +9,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.roots import Nested
+from tflint_ckpt.discovery.roots import NestedProject
 
 
 def without_nested(analysis: Analysis) -> Analysis:
@@ -19,7 +19,7 @@ def without_nested(analysis: Analysis) -> Analysis:
         return analysis
 
     def is_own(*runs: Run) -> bool:
-        homes = project.homes_of(runs[0].command)
+        homes = project.nested_holding(runs[0].command)
         return not any(all(_sees(home, run, project) for run in runs) for home in homes)
 
     unreached = tuple(filter(is_own, analysis.unreached))
@@ -33,12 +33,12 @@ def without_nested(analysis: Analysis) -> Analysis:
     )
 
 
-def _sees(nested: Nested, run: Run, project: Project) -> bool:
-    is_home = nested in project.homes_of(run.command)
-    return is_home and all(map(nested.can_read, _basis(run, project)))
+def _sees(nested: NestedProject, run: Run, project: Project) -> bool:
+    is_home = nested in project.nested_holding(run.command)
+    return is_home and all(map(nested.can_read, _input_files(run, project)))
 
 
-def _basis(run: Run, project: Project) -> Iterator[str]:
+def _input_files(run: Run, project: Project) -> Iterator[str]:
     """The project's files that a run reads, or takes its arguments from."""
     yield from run.inputs & project.committed
     command = run.command

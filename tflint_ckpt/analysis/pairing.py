@@ -26,7 +26,7 @@ _SAVING = re.compile(
 
 
 @dataclass(frozen=True)
-class Counterpart:
+class CheckpointSource:
     """What a restore may read."""
 
     label: str
@@ -38,7 +38,7 @@ class Counterpart:
     file: Checkpoint | None = None
 
     @classmethod
-    def of_file(cls, file: Checkpoint) -> "Counterpart":
+    def of_file(cls, file: Checkpoint) -> "CheckpointSource":
         return cls(file.path, file.inventory, file=file)
 
     def as_read_by(self, restore: Restore) -> Inventory:
@@ -120,24 +120,24 @@ def _own_saves(restore: Restore, run: Run) -> list[Save]:
     return [save for save in run.saves if save in before and _writes(save, restore, same_run=True)]
 
 
-def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counterpart]:
+def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[CheckpointSource]:
     """The saves that it may read, of which one has to fit."""
     if own := _own_saves(restore, run):
-        return [_counterpart(run, own[-1])]
+        return [_source_of(run, own[-1])]
     others = _partners(run, runs)
     writers = [
-        _counterpart(other, saves[-1])
+        _source_of(other, saves[-1])
         for other in others
         if (saves := [s for s in other.saves if _writes(s, restore, same_run=other is run)])
     ]
     if writers:
         return writers if run.command.discovered else writers[-1:]
     if later := [save for save in run.saves if _writes(save, restore, same_run=True)]:
-        return [_counterpart(run, later[-1])]
+        return [_source_of(run, later[-1])]
     if restore.purpose is Purpose.WARM_START:
         return []
     return [
-        _counterpart(other, save, by_path=False)
+        _source_of(other, save, by_path=False)
         for other in dict.fromkeys((*others, run))
         for save in {save.location: save for save in other.saves}.values()
         if reads(restore.matching, save.matching)
@@ -145,33 +145,37 @@ def counterparts(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Counte
     ]
 
 
-def closest_to_home(project: Project, run: Run, saves: list[Counterpart]) -> list[Counterpart]:
+def prefer_own_project(
+    project: Project, run: Run, saves: list[CheckpointSource]
+) -> list[CheckpointSource]:
     """Two projects may each write out/model, and each then reads its own."""
     if not project.nested:
         return saves
-    homes = project.homes_of(run.command)
-    own = [save for save in saves if save.run and project.homes_of(save.run.command) == homes]
+    homes = project.nested_holding(run.command)
+    own = [save for save in saves if save.run and project.nested_holding(save.run.command) == homes]
     return own or saves
 
 
 def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
     """Code that was not followed, and that may hold the save which a run really reads."""
-    for path, error in project.unreadable.items():
-        if not project.third_party.owns(path) and _SAVING.search(project.code(path)):
+    for path, error in project.sources.unreadable.items():
+        if not project.third_party.owns(path) and _SAVING.search(project.sources.code(path)):
             return Gap(error.location, "its checkpoint may be saved by this unreadable file")
     for other in _partners(run, runs):
         if other is run or (other.restores and not other.saves):
             continue
         gaps = [gap for save in other.saves for gap in save.inventory.gaps]
-        if not other.saves and any(_SAVING.search(project.code(path)) for path in other.inputs):
+        if not other.saves and any(
+            _SAVING.search(project.sources.code(path)) for path in other.inputs
+        ):
             gaps = list(filter(None, (other.stopped, *other.gaps)))
         for location, message in gaps:
             return Gap(location, f"its checkpoint may be saved by {other.label}, where {message}")
     return None
 
 
-def _counterpart(run: Run, save: Save, *, by_path: bool = True) -> Counterpart:
-    return Counterpart(run.label, save.inventory, run, save, by_path)
+def _source_of(run: Run, save: Save, *, by_path: bool = True) -> CheckpointSource:
+    return CheckpointSource(run.label, save.inventory, run, save, by_path)
 
 
 def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:

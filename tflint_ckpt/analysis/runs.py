@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.workers import each
+from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
@@ -15,31 +15,32 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.core.text import same_checkpoint, same_file
-from tflint_ckpt.discovery.documented import documented_commands, with_iterations
-from tflint_ckpt.discovery.scripts import Survey, home_of
+from tflint_ckpt.discovery.documented import documented_commands
+from tflint_ckpt.discovery.scripts import RelevantFiles, working_folder
 
 MAX_MODES = 256
 """Combinations of selecting settings that are tried for one script."""
-_ADVISING_COMMANDS = 12
+_MAX_DOCUMENTED_RUNS = 12
 
 Sites = frozenset[object]
 
 
-def discover(runner: Runner, survey: Survey) -> list[Run]:
+def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
     project = runner.project
     documented: dict[str | None, list[Command]] = defaultdict(list)
-    iterations = with_iterations(project)
+    iterations, cutoffs = documented_commands(project)
+    runner.cutoffs.update(cutoffs)
     for command in iterations:
         documented[project.script_of(command)].append(command)
 
     def runs_of(script: str) -> list[Run]:
         commands: dict[Command, Command] = {}
         for command in documented[script]:
-            is_vague = not command.is_fully_known and _model_is_open(runner.run(command))
+            is_vague = not command.is_fully_known and _has_unknown_model(runner.run(command))
             for exact in iterations[command] if is_vague else [command]:
                 commands.setdefault(replace(exact, location=None), exact)
         known = [runner.run(command) for command in commands.values()]
-        home = known[0].command.cwd if known else home_of(project, script)
+        home = known[0].command.cwd if known else working_folder(project, script)
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
         try:
@@ -48,29 +49,29 @@ def discover(runner: Runner, survey: Survey) -> list[Run]:
             handle_bug(error, script)
             return [*known, runner.run(default)]
 
-    scripts = [path for path in survey.relevant if documented[path] or path in survey.scripts]
-    found = each("Reading scripts", project.memory, runs_of, scripts)
-    return _completed(runner, [run for runs in found for run in runs])
+    scripts = [path for path in files.relevant if documented[path] or path in files.scripts]
+    found = map_jobs("Reading scripts", runner.cache, runs_of, scripts)
+    return _linked(runner, [run for runs in found for run in runs])
 
 
-def repeated(runner: Runner, runs: Sequence[Run]) -> list[Run]:
+def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     """The same runs under another runner, without searching for modes again."""
     if runner.project.runs:
         return runner.in_order(runner.project.runs)
 
-    def anew(run: Run) -> Run:
+    def repeat(run: Run) -> Run:
         return runner.run(run.command, run.overrides)
 
-    return _completed(runner, each("Trying older versions", runner.project.memory, anew, runs))
+    return _linked(runner, map_jobs("Trying older versions", runner.cache, repeat, runs))
 
 
-def _completed(runner: Runner, runs: Sequence[Run]) -> list[Run]:
-    circle = Circles(runs)
+def _linked(runner: Runner, runs: Sequence[Run]) -> list[Run]:
+    related_to = RelatedRuns(runs)
 
-    def informed(run: Run) -> Run:
-        return _informed(runner, run, circle(run)) if run.sought else run
+    def with_files(run: Run) -> Run:
+        return _rerun_with_files(runner, run, related_to(run)) if run.sought else run
 
-    runs = each("Following saves", runner.project.memory, informed, runs)
+    runs = map_jobs("Following saves", runner.cache, with_files, runs)
     # Those that save are traced first, so that the others can look up what they would write.
     traced = {run: runner.traced(run) for run in sorted(runs, key=lambda run: not run.saves)}
     return [traced[run] for run in runs]
@@ -78,10 +79,11 @@ def _completed(runner: Runner, runs: Sequence[Run]) -> list[Run]:
 
 def documented_runs(runner: Runner) -> list[Run]:
     """The most prominent ones, whose settings may explain a failure. No verdict rests on them."""
-    return [runner.run(each) for each in documented_commands(runner.project)[:_ADVISING_COMMANDS]]
+    commands, _ = documented_commands(runner.project)
+    return list(map(runner.run, islice(commands, _MAX_DOCUMENTED_RUNS)))
 
 
-def _model_is_open(run: Run) -> bool:
+def _has_unknown_model(run: Run) -> bool:
     """Whether a value that its command leaves open matters. A seed, for one, does not."""
     given = {origin for origin, s in run.settings.items() if s.given and not s.known}
     used = (
@@ -134,7 +136,7 @@ def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
     if len(pending) > MAX_MODES:
         script = runner.project.script_of(default) or default.script
         message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
-        runner.project.cutoffs[Gap(Location(script), message)] = script
+        runner.cutoffs[Gap(Location(script), message)] = script
     return found
 
 
@@ -181,7 +183,7 @@ def _other_values(setting: Setting, run: Run) -> list[object]:
     return values
 
 
-def _informed(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
+def _rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
     """Interpret a run again when it looked for a file that another one writes."""
 
     def supplies(other: Run) -> bool:
@@ -201,7 +203,7 @@ def related(a: Run, b: Run) -> bool:
     return not a.inputs.isdisjoint(b.inputs) or a.folder == b.folder
 
 
-class Circles:
+class RelatedRuns:
     """Finds the runs that are `related` to one, in their order, without trying them all."""
 
     def __init__(self, runs: Sequence[Run]) -> None:

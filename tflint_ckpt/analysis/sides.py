@@ -10,7 +10,7 @@ from tflint_ckpt.core.events import Matching, Purpose, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.lock.entries import Entry
+from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.restore.matching.difference import overlap
 
 _RULES = {
@@ -43,13 +43,13 @@ def file_side(checkpoint: Checkpoint) -> Side:
     return Side(path, kind, Location(path), checkpoint.inventory, checkpoint.matching)
 
 
-def lock_sides(entries: Sequence[Entry], location: Location) -> list[Side]:
+def lock_sides(entries: Sequence[LockEntry], location: Location) -> list[Side]:
     if not entries:
         raise UsageError(f"{location.path} records no checkpoint")
     return [Side(each.label, "lock", location, each.inventory, each.matching) for each in entries]
 
 
-def likest(saved: Sequence[Side], restored: Sequence[Side]) -> tuple[Side, Side]:
+def most_alike(saved: Sequence[Side], restored: Sequence[Side]) -> tuple[Side, Side]:
     """The pair with the most keys in common, since a lock holds several checkpoints."""
 
     def likeness(pair: tuple[Side, Side]) -> float:

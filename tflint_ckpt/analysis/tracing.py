@@ -24,7 +24,7 @@ class Tracing:
         self._tracer = Tracer(
             project.root, project.import_paths, options.python, options.timeout, options.unconfined
         )
-        self._told: set[tuple[str, int]] = set()
+        self._logged: set[tuple[str, int]] = set()
 
     def as_installed(self) -> Project:
         """The source is read for the version of TensorFlow that will run it."""
@@ -58,8 +58,8 @@ class Tracing:
             return merged
         problem = run.censored(trace.problem)
         level = logging.WARNING if shows_all(run, trace) else logging.ERROR
-        if (problem, level) not in self._told:
-            self._told.add((problem, level))
+        if (problem, level) not in self._logged:
+            self._logged.add((problem, level))
             output = textwrap.indent(run.censored(trace.output), "    ")
             ending = f". Its output ends with:\n{output}" if output else ""
             _LOG.log(level, "the trace of '%s' is incomplete: it %s%s", run.label, problem, ending)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tflint_ckpt.analysis.pairing import (
-    Counterpart,
+    CheckpointSource,
 )
 from tflint_ckpt.core.diagnostic import RestoreResult, Status
 from tflint_ckpt.core.events import Restore
@@ -18,11 +18,11 @@ from tflint_ckpt.restore.matching.difference import Difference
 class Verdict:
     run: Run
     restore: Restore
-    counterpart: Counterpart | None = None
+    source: CheckpointSource | None = None
     difference: Difference | None = None
     diagnosis: Diagnosis | None = None
     """Set when the two sides do not fit."""
-    doubt: str | None = None
+    unproved_because: str | None = None
     """Why the failure is not proved."""
     fault: Fault | None = None
     """What else goes wrong, when the two sides fit or never meet."""
@@ -36,7 +36,11 @@ class Verdict:
 
     @property
     def is_proved(self) -> bool:
-        return self.fault.proved if self.fault else bool(self.diagnosis and self.doubt is None)
+        return (
+            self.fault.proved
+            if self.fault
+            else bool(self.diagnosis and self.unproved_because is None)
+        )
 
     @property
     def reason(self) -> str:
@@ -45,7 +49,7 @@ class Verdict:
 
     @property
     def saving_run(self) -> Run | None:
-        return self.counterpart.run if self.counterpart else None
+        return self.source.run if self.source else None
 
     @property
     def runs(self) -> list[Run]:
@@ -65,7 +69,7 @@ class Verdict:
         return RestoreResult(
             location=self.restore.location,
             run=self.run.label,
-            against=self.counterpart.label if self.counterpart else None,
+            against=self.source.label if self.source else None,
             status=self.status,
             gaps=self.gaps,
             inputs=self.inputs,

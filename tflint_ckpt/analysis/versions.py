@@ -7,7 +7,7 @@ from functools import cached_property
 from tflint_ckpt.analysis import workers
 from tflint_ckpt.analysis.judging.judge import verdicts
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.runs import Circles, repeated
+from tflint_ckpt.analysis.runs import RelatedRuns, repeat_runs
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
@@ -19,7 +19,7 @@ ADVICE = "set tensorflow-version to be sure"
 
 
 @dataclass(frozen=True)
-class Reading:
+class VersionResult:
     """A project's runs on a range of versions, over which they all behave alike."""
 
     versions: Target
@@ -41,7 +41,7 @@ class Reading:
         return {(v.run.key, v.restore.location): v for v in reversed(self.verdicts)}
 
 
-def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:
+def results_by_version(runner: Runner, runs: Sequence[Run]) -> Iterator[VersionResult]:
     """The newest first. There is only one unless a run had to assume a version."""
     judged = runs
     while True:
@@ -49,31 +49,31 @@ def readings(runner: Runner, runs: Sequence[Run]) -> Iterator[Reading]:
         assumed = {version for run in runs if run.saves or run.restores for version in run.assumed}
         # A trace shows what the installed version does.
         low = target.low if runner.project.trace else max(assumed, default=target.low)
-        yield Reading(target._replace(low=low), runs, _judged(runner, judged, runs))
+        yield VersionResult(target._replace(low=low), runs, _judged(runner, judged, runs))
         if low == target.low:
             return
         runner = runner.up_to(before(low))
-        newer, runs = set(runs), repeated(runner, runs)
-        changed_near = Circles([run for run in runs if run not in newer])
+        newer, runs = set(runs), repeat_runs(runner, runs)
+        changed_near = RelatedRuns([run for run in runs if run not in newer])
         judged = [run for run in runs if changed_near(run)]
 
 
 def _judged(runner: Runner, judged: Sequence[Run], runs: Sequence[Run]) -> list[Verdict]:
-    circle = Circles(runs)
+    related_to = RelatedRuns(runs)
 
     def judge(run: Run) -> list[Verdict]:
-        return verdicts(runner, run, circle(run) if run.command.discovered else runs)
+        return verdicts(runner, run, related_to(run) if run.command.discovered else runs)
 
     restoring = [run for run in judged if run.restores]
-    found = workers.each("Checking restores", runner.project.memory, judge, restoring)
+    found = workers.map_jobs("Checking restores", runner.cache, judge, restoring)
     return [verdict for of_run in found for verdict in of_run]
 
 
-def throughout(verdict: Verdict, readings: Sequence[Reading]) -> Verdict:
-    """The newest reading's verdict, reconciled with those on the other possible versions."""
-    found = [(each.versions, other) for each in readings if (other := each.verdict(verdict))]
-    sources = (other.counterpart for _, other in found)
-    savers = (readings[0].run(each.run) for each in sources if each and each.run and each.by_path)
+def across_versions(verdict: Verdict, by_version: Sequence[VersionResult]) -> Verdict:
+    """The newest version's verdict, reconciled with those on the other possible versions."""
+    found = [(each.versions, other) for each in by_version if (other := each.verdict(verdict))]
+    sources = (other.source for _, other in found)
+    savers = (by_version[0].run(each.run) for each in sources if each and each.run and each.by_path)
     targets = [run.target for run in (verdict.run, *savers) if run]
     found = [pair for pair in found if all(map(pair[0].overlaps, targets))] or found[:1]
     by_status = {status: [pair for pair in found if pair[1].status is status] for status in Status}
@@ -92,9 +92,11 @@ def throughout(verdict: Verdict, readings: Sequence[Reading]) -> Verdict:
             verdict.restore.location,
             f"it is seen to fail on TensorFlow {span} only: {why}; {ADVICE}",
         )
-        return replace(worst, diagnosis=None, doubt=None, fault=None, gaps=(gap,))
+        return replace(worst, diagnosis=None, unproved_because=None, fault=None, gaps=(gap,))
     fault = worst.fault and replace(worst.fault, proved=False)
-    return replace(worst, fault=fault, doubt=f"it is only shown for TensorFlow {span}; {ADVICE}")
+    return replace(
+        worst, fault=fault, unproved_because=f"it is only shown for TensorFlow {span}; {ADVICE}"
+    )
 
 
 def _is_refused(verdict: Verdict) -> bool:
@@ -103,7 +105,7 @@ def _is_refused(verdict: Verdict) -> bool:
     )
 
 
-def older_runs(run: Run, readings: Sequence[Reading]) -> list[Run]:
+def older_runs(run: Run, by_version: Sequence[VersionResult]) -> list[Run]:
     """The same run on the other versions that its APIs allow."""
-    others = (each.run(run) for each in readings[1:] if each.versions.overlaps(run.target))
+    others = (each.run(run) for each in by_version[1:] if each.versions.overlaps(run.target))
     return [other for other in others if other and other is not run]

@@ -1,7 +1,7 @@
 """Doing a stage's jobs on all cores.
 
 The jobs are always done here, in order. Forked workers merely do them first, and hand over what
-they interpreted, so that it is found in memory. Hence the result cannot depend on the workers.
+they interpreted, so that it is found in the cache. Hence the result cannot depend on the workers.
 """
 
 import gc
@@ -15,7 +15,7 @@ from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import Any, TypeVar
 
-from tflint_ckpt.cache.runs import Memory, Recollection
+from tflint_ckpt.cache.runs import CachedRun, RunCache
 from tflint_ckpt.core.host import host
 
 S = TypeVar("S")
@@ -28,18 +28,18 @@ WORTH_FORKING = 1.5
 _BATCHES_PER_CORE = 16
 _LARGEST_BATCH = 16
 
-_assignment: tuple[Memory, Callable[[Any], object], Sequence[Any]]
+_assignment: tuple[RunCache, Callable[[Any], object], Sequence[Any]]
 """In a worker, what it is to do. It is inherited, since none of it can be pickled."""
 
 
-def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S]) -> list[T]:
-    """`job` of each subject. Neighbours should share their files, as those in one folder do."""
-    (cores, progress_bar), total = host.get(), len(subjects)
+def map_jobs(stage: str, cache: RunCache, job: Callable[[S], T], items: Sequence[S]) -> list[T]:
+    """`job` of each item. Neighbours should share their files, as those in one folder do."""
+    (cores, progress_bar), total = host.get(), len(items)
     start, results = time.process_time(), list[T]()
     is_slow, interprets, ahead, bar = False, False, None, None
-    memory.take_news()
+    cache.take_added()
     with ExitStack() as stack:
-        for done, subject in enumerate(subjects):
+        for done, item in enumerate(items):
             spent = time.process_time() - start
             if not is_slow and done and spent >= WARM_UP:
                 is_slow = True
@@ -48,15 +48,15 @@ def each(stage: str, memory: Memory, job: Callable[[S], T], subjects: Sequence[S
                     bar.update(done)
             if is_slow:
                 # Interpreting is all that a worker can spare us.
-                interprets |= bool(memory.take_news())
+                interprets |= bool(cache.take_added())
                 left = total - done
                 is_worth = min(cores, left) > 1 and spent * left / done >= WORTH_FORKING
                 if ahead is None and interprets and is_worth and _can_fork():
-                    ahead = _ahead(memory, job, subjects[done:], min(cores, left))
+                    ahead = _run_ahead(cache, job, items[done:], min(cores, left))
                     stack.enter_context(closing(ahead))
             if ahead:
                 next(ahead, None)
-            results.append(job(subject))
+            results.append(job(item))
             if bar:
                 bar.update(1)
     return results
@@ -67,37 +67,37 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def _ahead(
-    memory: Memory, job: Callable[[S], object], subjects: Sequence[S], cores: int
+def _run_ahead(
+    cache: RunCache, job: Callable[[S], object], items: Sequence[S], cores: int
 ) -> Generator[None, None, None]:
-    """Yield once for each subject, when the workers are done with it."""
+    """Yield once for each item, when the workers are done with it."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import active_children, get_context
 
-    size = max(1, min(len(subjects) // (cores * _BATCHES_PER_CORE), _LARGEST_BATCH))
-    batches = [range(len(subjects))[at : at + size] for at in range(0, len(subjects), size)]
+    size = max(1, min(len(items) // (cores * _BATCHES_PER_CORE), _LARGEST_BATCH))
+    batches = [range(len(items))[at : at + size] for at in range(0, len(items), size)]
     # Whatever goes wrong for a worker is met again, and reported, when the job is done here.
     with (
         suppress(OSError, RuntimeError),
-        ProcessPoolExecutor(cores, get_context("fork"), _start, (memory, job, subjects)) as pool,
+        ProcessPoolExecutor(cores, get_context("fork"), _start, (cache, job, items)) as pool,
     ):
         try:
             futures = [pool.submit(_work, batch) for batch in batches]
             for batch, future in zip(batches, futures, strict=True):
-                for key, recollection in {} if future.exception() else future.result().items():
-                    memory.keep(key, recollection)
+                for key, cached in {} if future.exception() else future.result().items():
+                    cache.add(key, cached)
                 yield from (None for _ in batch)
         finally:
             for worker in active_children():
                 worker.kill()
 
 
-def _start(memory: Memory, job: Callable[[Any], object], subjects: Sequence[Any]) -> None:
+def _start(cache: RunCache, job: Callable[[Any], object], items: Sequence[Any]) -> None:
     global _assignment
-    _assignment = memory, job, subjects
+    _assignment = cache, job, items
     # A collection would write to, and so copy, every page that is shared with the parent.
     gc.freeze()
-    memory.take_news()
+    cache.take_added()
     logging.disable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -111,8 +111,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(batch: range) -> dict[Hashable, Recollection]:
-    memory, job, subjects = _assignment
+def _work(batch: range) -> dict[Hashable, CachedRun]:
+    cache, job, items = _assignment
     for index in batch:
-        job(subjects[index])
-    return memory.take_news()
+        job(items[index])
+    return cache.take_added()

@@ -67,24 +67,24 @@ def still_hold(answers: Answers) -> bool:
 
 
 def is_file(path: StrPath) -> bool:
-    return _noted("kind", path, _kind(path)) == stat.S_IFREG
+    return _recorded("kind", path, _kind(path)) == stat.S_IFREG
 
 
 def is_dir(path: StrPath) -> bool:
-    return _noted("kind", path, _kind(path)) == stat.S_IFDIR
+    return _recorded("kind", path, _kind(path)) == stat.S_IFDIR
 
 
 def exists(path: StrPath) -> bool:
-    return _noted("kind", path, _kind(path)) is not None
+    return _recorded("kind", path, _kind(path)) is not None
 
 
 def size(path: StrPath) -> int:
     """0 for what is absent."""
-    return _noted("size", path, _size(path))
+    return _recorded("size", path, _size(path))
 
 
 def real_path(path: StrPath) -> str:
-    return _noted("real", path, os.path.realpath(path))
+    return _recorded("real", path, os.path.realpath(path))
 
 
 def resolved(path: "Path") -> "Path":
@@ -92,18 +92,18 @@ def resolved(path: "Path") -> "Path":
 
 
 def expand_user(path: StrPath) -> str:
-    return _noted("user", path, os.path.expanduser(path))
+    return _recorded("user", path, os.path.expanduser(path))
 
 
 def variable(name: str) -> str:
-    return _noted("variable", name, _variable(name))
+    return _recorded("variable", name, _variable(name))
 
 
 def entries(folder: StrPath) -> list[os.DirEntry[str]]:
     """A folder's entries by name; none when it cannot be listed."""
     found = _entries(folder)
     if _current.get():
-        _noted("entries", folder, _outline(found))
+        _recorded("entries", folder, _listing_digest(found))
     return found
 
 
@@ -113,10 +113,10 @@ def read(path: StrPath) -> bytes:
         with open(path, "rb") as file:
             data = file.read()
     except OSError:
-        _noted("content", path, None)
+        _recorded("content", path, None)
         raise
     if _current.get():
-        _noted("content", path, digest(data))
+        _recorded("content", path, digest(data))
     return data
 
 
@@ -124,7 +124,7 @@ def depend_on(path: StrPath) -> None:
     """Call this before reading a file in some other way. It may be too large to read whole."""
     if not _current.get():
         return
-    version = _noted("version", path, _version(path))
+    version = _recorded("version", path, _version(path))
     # A second write within the same tick of the clock would leave the same timestamps.
     if isinstance(version, tuple) and max(version[:2]) > time.time_ns() - _TIMESTAMP_GRAIN:
         unrepeatable()
@@ -134,12 +134,12 @@ def digest(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
 
 
-def stamp(status: os.stat_result) -> tuple[int, ...]:
+def file_signature(status: os.stat_result) -> tuple[int, ...]:
     """What changes when a file is written or replaced, the times first."""
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
 
 
-def _noted(name: str, subject: StrPath, answer: T) -> T:
+def _recorded(name: str, subject: StrPath, answer: T) -> T:
     if observations := _current.get():
         observations.add((name, os.fspath(subject)), answer)
     return answer
@@ -171,7 +171,7 @@ def _entries(folder: StrPath) -> list[os.DirEntry[str]]:
         return []
 
 
-def _outline(found: list[os.DirEntry[str]]) -> bytes:
+def _listing_digest(found: list[os.DirEntry[str]]) -> bytes:
     kinds = [
         (e.name, e.is_symlink(), e.is_dir(follow_symlinks=False), e.is_file(follow_symlinks=False))
         for e in found
@@ -194,12 +194,12 @@ def _version(path: StrPath) -> bytes | tuple[int, ...] | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return stamp(status) if status.st_size > _MAX_HASHED_SIZE else _content(path)
+    return file_signature(status) if status.st_size > _MAX_HASHED_SIZE else _content(path)
 
 
 _QUESTIONS: dict[str, Callable[[str], object]] = {
     "content": _content,
-    "entries": lambda folder: _outline(_entries(folder)),
+    "entries": lambda folder: _listing_digest(_entries(folder)),
     "kind": _kind,
     "real": os.path.realpath,
     "size": _size,

@@ -7,11 +7,20 @@ from contextlib import suppress
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.store import store_outside
-from tflint_ckpt.cache.transcript import Transcript
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
 
 _VERDICTS = (0, 1)
 """Any other exit code means that the job was not done."""
+
+
+class Transcript:
+    """What a command has printed."""
+
+    def __init__(self) -> None:
+        self.lines: list[tuple[str, str]] = []
+        """Each is the name of a stream in `sys`, and the text for it."""
+        self.is_whole = False
+        """Set by a command that does nothing but print."""
 
 
 def run_cached(arguments: Sequence[str], run: Callable[[Transcript], int]) -> int:

@@ -1,70 +1,76 @@
 """Interpretations that are kept for as long as everything that they read is unchanged."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tflint_ckpt.cache import observed
+from tflint_ckpt.cache.pickling import decode, encode
+from tflint_ckpt.cache.store import Store
 from tflint_ckpt.core.checkpoint import Checkpoint
+
+_MAX_STORED_RUNS = 5_000
+"""More would take too much memory to write. A run is about 8 kB."""
 
 Question = tuple[str, Any]
 """What was asked, such as `is_file`, and about what."""
 
 
-class Recollection(NamedTuple):
+class CachedRun(NamedTuple):
     result: Any
     answers: Mapping[Question, object]
 
 
-Snapshot = tuple[object, dict[Hashable, Recollection]]
-
-
 @dataclass
-class Memory:
+class RunCache:
     """It outlives an analysis, and so serves the next one: after an edit, or to verify a fix."""
 
-    _setup: object = None
-    _kept: dict[Hashable, Recollection] = field(default_factory=dict)
-    _stale: dict[Hashable, Recollection] = field(default_factory=dict)
-    _news: dict[Hashable, Recollection] = field(default_factory=dict)
+    setup: object = None
+    """What every interpretation may depend on without asking."""
+    previous: dict[Hashable, CachedRun] = field(default_factory=dict)
+    """What the last analysis used."""
+    _current: dict[Hashable, CachedRun] = field(default_factory=dict)
+    _added: dict[Hashable, CachedRun] = field(default_factory=dict)
 
     def prepare(self, setup: object) -> None:
-        """`setup` is what every interpretation may depend on without asking."""
-        if setup != self._setup:
-            self._setup, self._kept, self._stale = setup, {}, {}
+        if setup != self.setup:
+            self.setup, self._current, self.previous = setup, {}, {}
 
-    def recall(self, key: Hashable, answer: Callable[[Question], object]) -> Recollection | None:
-        found = self._kept.get(key) or self._stale.get(key)
+    def lookup(self, key: Hashable, answer: Callable[[Question], object]) -> CachedRun | None:
+        found = self._current.get(key) or self.previous.get(key)
         if found is None or any(answer(asked) != old for asked, old in found.answers.items()):
             return None
-        self._kept[key] = found
+        self._current[key] = found
         return found
 
-    def keep(self, key: Hashable, recollection: Recollection) -> None:
-        self._kept[key] = self._news[key] = recollection
+    def add(self, key: Hashable, cached: CachedRun) -> None:
+        self._current[key] = self._added[key] = cached
 
-    def take_news(self) -> dict[Hashable, Recollection]:
-        """What was kept since the last call."""
-        news, self._news = self._news, {}
-        return news
+    def take_added(self) -> dict[Hashable, CachedRun]:
+        """What was added since the last call."""
+        added, self._added = self._added, {}
+        return added
 
-    @property
-    def is_blank(self) -> bool:
-        return self._setup is None
-
-    def snapshot(self) -> Snapshot:
-        """What the last analysis used."""
-        return self._setup, self._stale
-
-    def resume(self, snapshot: Snapshot) -> None:
-        self._setup, self._stale = snapshot
-
-    def age(self) -> None:
+    def evict_unused(self) -> None:
         """Forget what has not been used since the last call."""
-        self._stale, self._kept, self._news = self._kept, {}, {}
+        self.previous, self._current, self._added = self._current, {}, {}
+
+
+@contextmanager
+def stored_cache(store: Store | None, name: object) -> Iterator[RunCache]:
+    """The cache that an earlier process left under `name`. What is used of it is saved again."""
+    data = store and store.load(name)
+    setup, runs = (data and decode(data)) or (None, {})
+    cache = RunCache(setup, runs)
+    yield cache
+    is_worth_saving = len(cache.previous) <= _MAX_STORED_RUNS and observed.is_repeatable()
+    if store and is_worth_saving and (data := encode((cache.setup, cache.previous))):
+        store.save(name, data)
 
 
 @dataclass
-class Witness:
+class RecordingFiles:
     """The `Files` of one interpretation. It notes what it is asked."""
 
     root: str

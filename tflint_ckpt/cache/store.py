@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from tflint_ckpt.cache.observed import StrPath, digest, stamp
+from tflint_ckpt.cache.observed import StrPath, digest, file_signature
 from tflint_ckpt.core.version import __version__
 
 MAX_AGE = 30 * 86_400
@@ -34,11 +34,11 @@ class Store:
         path = self._path(name)
         try:
             with open(path, "rb") as file:
-                seal, data = file.read(len(digest(b""))), file.read()
+                checksum, data = file.read(len(digest(b""))), file.read()
         except OSError:
             return None
         # `marshal` trusts its input, so it never sees a damaged entry.
-        if seal != _seal(source, data):
+        if checksum != _checksum(source, data):
             return None
         with suppress(OSError):
             os.utime(path)
@@ -50,7 +50,7 @@ class Store:
         data = marshal.dumps(value)
         with suppress(OSError):
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            replace_file(self._path(name), _seal(source, data) + data, sync=False)
+            replace_file(self._path(name), _checksum(source, data) + data, sync=False)
             self._prune_daily()
 
     def _path(self, name: object) -> str:
@@ -100,7 +100,7 @@ def store_outside(projects: Iterable[StrPath]) -> Store | None:
     bounds = tuple(_as_prefix(os.path.realpath(project)) for project in projects)
     if any(spelling.startswith(bounds) for spelling in spellings):
         return None
-    _program()  # As early as can be: the sources may change while they run.
+    _installation_digest()  # As early as can be: the sources may change while they run.
     return Store(folder)
 
 
@@ -108,19 +108,19 @@ def _as_prefix(folder: str) -> str:
     return os.path.join(os.path.normcase(folder), "")
 
 
-def _seal(source: bytes, data: bytes) -> bytes:
-    return digest(_program() + digest(source) + data)
+def _checksum(source: bytes, data: bytes) -> bytes:
+    return digest(_installation_digest() + digest(source) + data)
 
 
 @cache
-def _program() -> bytes:
+def _installation_digest() -> bytes:
     """Changes with Python, with our sources, and when any library is installed beside us."""
     sites = [path for path in sys.path if path.endswith("-packages")]
-    stamps = []
+    signatures = []
     for path in (*sites, *_own_files()):
         with suppress(OSError):
-            stamps.append((path, stamp(os.stat(path))))
-    return digest(ascii((__version__, sys.version, sorted(stamps))).encode())
+            signatures.append((path, file_signature(os.stat(path))))
+    return digest(ascii((__version__, sys.version, sorted(signatures))).encode())
 
 
 def _own_files() -> Iterator[str]:

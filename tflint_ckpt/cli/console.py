@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import click
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.cache.transcript import Transcript
+from tflint_ckpt.cache.results import Transcript
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report.terminal import Styler, escape_ci_commands, printable
 

@@ -14,7 +14,7 @@ from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.writing import uninterrupted, write_atomically
-from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.fixes import key_maps, verified_fixes
 from tflint_ckpt.repair.keymap import Renaming, write_maps
@@ -129,6 +129,6 @@ def _repair(project: Project, *, unsafe: bool) -> _ProjectFixes:
 
 def _fixable(analysis: Analysis) -> set[Location]:
     """Only files that the user asked about are changed."""
-    focus = Focus(analysis.project)
+    focus = PathFilter(analysis.project)
     places = (finding.location for finding in new_findings(analysis) if finding.code in FIXABLE)
     return {place for place in places if focus.covers(place.path)}

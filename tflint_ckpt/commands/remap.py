@@ -8,7 +8,7 @@ from tflint_ckpt.checkpoints import open_checkpoint
 from tflint_ckpt.commands.sources import open_sides
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
-from tflint_ckpt.discovery.named_files import is_file_source, is_lock
+from tflint_ckpt.discovery.checkpoint_files import is_file_source, is_lock
 from tflint_ckpt.repair.keymap import read_maps
 from tflint_ckpt.repair.remap.output import output_prefix
 from tflint_ckpt.repair.remap.plan import CannotRemap, make_plan, require_values

@@ -8,7 +8,7 @@ from tflint_ckpt.core.diagnostic import Report
 from tflint_ckpt.core.options import FAIL_ON
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.settings import Settings
+from tflint_ckpt.discovery.settings import ProjectSettings
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class CommandResult:
 
     def fails(self, fail_on: str | None) -> bool:
         """Whether a finding is as severe as `fail_on`, which defaults to the project's setting."""
-        settings = self.projects[0].settings if self.projects else Settings()
+        settings = self.projects[0].settings if self.projects else ProjectSettings()
         failing = FAIL_ON[fail_on or settings.fail_on]
         return any(diagnostic.severity in failing for diagnostic in self.report.diagnostics)
 
     def source_lines(self, path: str, cell: int | None) -> Sequence[str]:
         file = Path(path).absolute()
-        found = (each.lines(relative_path(file, each.root), cell) for each in self.projects)
+        found = (p.sources.lines(relative_path(file, p.root), cell) for p in self.projects)
         return next(filter(None, found), [])

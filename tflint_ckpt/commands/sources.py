@@ -9,8 +9,8 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.sides import (
     Side,
     file_side,
-    likest,
     lock_sides,
+    most_alike,
     restoring_side,
     saving_side,
 )
@@ -22,8 +22,8 @@ from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.discovery.checkpoint_files import is_file_source, is_lock, open_lock, open_named
 from tflint_ckpt.discovery.files import relative_path
-from tflint_ckpt.discovery.named_files import is_file_source, is_lock, open_lock, open_named
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.report.paths import rewrite_listing_paths
@@ -41,7 +41,7 @@ def open_sides(
     saved: str, restored: str, options: Options
 ) -> tuple[tuple[Side, Side], list[Run], Runner | None]:
     commands = [source for source in (saved, restored) if not is_file_source(source)]
-    project = open_project(overrides=replace(options, runs=commands)) if commands else None
+    project = open_project(options=replace(options, runs=commands)) if commands else None
     start = project.root if project else Path.cwd().resolve()
     named = (source for source in dict.fromkeys((saved, restored)) if source not in commands)
     files = {source: open_named(source, start) for source in named if not is_lock(source)}
@@ -61,14 +61,14 @@ def open_sides(
             open_lock(source), Location(relative_path(observed.real_path(source), start))
         )
 
-    pair = likest(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
+    pair = most_alike(sides(saved, saving_side, 0), sides(restored, restoring_side, -1))
     return pair, runs, runner
 
 
 def _readable_script(project: Project, command: Command) -> str:
     script = project.script_of(command)
-    if script is not None and project.module(script) is None:
-        error = project.unreadable[script]
+    if script is not None and project.sources.module(script) is None:
+        error = project.sources.unreadable[script]
         place = f"{from_current_folder(project)(script)}:{error.location.line}"
         raise UsageError(f"{place} cannot be read as Python: {error.message}")
     return script or command.script

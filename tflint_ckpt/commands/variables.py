@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.inventory import Listing
 from tflint_ckpt.core.options import Options
-from tflint_ckpt.discovery.named_files import file_listings, is_file_source
+from tflint_ckpt.discovery.checkpoint_files import file_listings, is_file_source
 
 
 def variables(source: str, options: Options) -> tuple[Listing, ...]:

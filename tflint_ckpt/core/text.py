@@ -46,6 +46,12 @@ def without_credentials(text: str, *, keep_width: bool = False) -> str:
     return _CREDENTIALS.sub(lambda found: "*" * len(found[0]) if keep_width else "*", text)
 
 
+def flag_name(word: str) -> str:
+    """A word of a command without its value; `HOLE` if it is all value."""
+    name = word.partition("=")[0]
+    return name if re.fullmatch(r"--[a-z][\w.-]*|-[a-zA-Z]", name) else HOLE
+
+
 def has_conflict(data: bytes) -> bool:
     """Whether a file holds the markers of an unfinished merge."""
     return re.search(rb"(?m)^(?:<{7}|>{7})(?: |\r?$)", data) is not None

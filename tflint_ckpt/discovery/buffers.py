@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.sources import is_source
 from tflint_ckpt.discovery.walk import exclusions
 
 
@@ -20,11 +20,11 @@ def with_buffers(project: Project, contents: Mapping[str, bytes]) -> Project:
     return replace(project.edited(contents), paths=tuple(sorted({*project.paths, *new})))
 
 
-def open_buffer(name: str, data: bytes, overrides: Options) -> Project:
+def open_buffer(name: str, data: bytes, options: Options) -> Project:
     """The project of a file that need not exist, with that file alone requested."""
-    if not name.endswith(".py") and not is_notebook(name):
+    if not is_source(name):
         raise UsageError(f"--stdin-filename must name a .py or .ipynb file, not '{name}'")
     file = Path(name).parent.resolve() / Path(name).name
-    project = open_project([next(filter(Path.exists, (file, *file.parents)))], overrides)
+    project = open_project([next(filter(Path.exists, (file, *file.parents)))], options)
     path = relative_path(file, project.root)
     return replace(with_buffers(project, {path: data}), requested=(path,))

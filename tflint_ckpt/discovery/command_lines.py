@@ -15,7 +15,7 @@ from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.discovery.files import relative_path
-from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, Scope, UnclosedQuote, statements
+from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, ShellScope, UnclosedQuote, statements
 
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")
 _MAJOR = re.compile(r"python([23])[^/\\]*$")
@@ -67,12 +67,12 @@ def parse_command(
     name: str | None = None,
 ) -> Command:
     """A named run, from `--run` or the settings. `cwd` is relative to the root."""
-    label = f"run '{name or _outline(text)}'"
+    label = f"run '{name or _safe_label(text)}'"
     folder = os.path.normpath(root / cwd)
     if not observed.is_dir(folder):
         raise UsageError(f"{label}: its folder '{cwd}' does not exist")
     variables = dict(env)
-    scope = Scope({"PWD": folder, **variables})
+    scope = ShellScope({"PWD": folder, **variables})
     try:
         found = list(statements(text))
         words = [field for each in found for word in each.words for field in scope.fields(word)]
@@ -101,7 +101,7 @@ def parse_command(
     )
 
 
-def _outline(text: str) -> str:
+def _safe_label(text: str) -> str:
     """What tells a run that could not be parsed from others, without any of its values."""
     first, *rest = text.split() or [""]
     script = next((word for word in (first, *rest) if _SCRIPT.fullmatch(word)), None)

@@ -19,6 +19,7 @@ from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, CUT
 from tflint_ckpt.discovery.shell.loops import MAX_ITERATIONS
 from tflint_ckpt.discovery.shell.snippets import Snippet, notebook_snippets, reader_for
 from tflint_ckpt.discovery.shell.state import ROOT, ShellState, seen_from
+from tflint_ckpt.discovery.sources import Sources, is_source
 
 _LAUNCHERS = frozenset(
     {
@@ -29,49 +30,51 @@ _LAUNCHERS = frozenset(
 )
 
 
-def documented_commands(project: Project) -> list[Command]:
-    """Each distinct command that starts one of the project's files, the top README's first."""
-    return list(with_iterations(project))
+Cutoffs = dict[Gap, str | None]
+"""The limits that kept runs from being discovered, each with its script if that is known."""
 
 
-def with_iterations(project: Project) -> dict[Command, list[Command]]:
-    """The same, each with the commands that it stands for if it lies in a `for` loop."""
-    sources = frozenset(project.sources)
+def documented_commands(project: Project) -> tuple[dict[Command, list[Command]], Cutoffs]:
+    """Each distinct command that starts one of the project's files, the top README's first.
+
+    With each go the commands that it stands for, which are several if it lies in a `for` loop.
+    """
+    cutoffs: Cutoffs = {}
     documents = (path for path in project.paths if reader_for(path) or is_notebook(path))
     distinct: dict[Command, Command] = {}
     found: dict[Command, list[Command]] = defaultdict(list)
     for path in sorted(documents, key=_prominence):
         try:
-            for command, iterations in _commands_in(project, path, sources):
+            for command, iterations in _commands_in(project, path, cutoffs):
                 found[distinct.setdefault(replace(command, location=None), command)] += iterations
         except Exception as error:
             handle_bug(error, path)
-    return found
+    return found, cutoffs
 
 
 def _prominence(path: str) -> tuple[int, bool]:
     return path.count("/"), not posixpath.basename(path).lower().startswith("readme")
 
 
-def _snippets(project: Project, path: str) -> list[Snippet]:
-    if notebook := project.notebook(path):
+def _snippets(sources: Sources, path: str, cutoffs: Cutoffs) -> list[Snippet]:
+    if notebook := sources.notebook(path):
         return list(notebook_snippets(notebook))
-    text, reader = read_text(project.files, path), reader_for(path)
-    if reader and not text and project.files.read(path) is None:
+    text, reader = read_text(sources.files, path), reader_for(path)
+    if reader and not text and sources.files.read(path) is None:
         message = f"{path} cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
-        project.cutoffs[Gap(Location(path), message)] = None
+        cutoffs[Gap(Location(path), message)] = None
     return list(reader(text)) if reader and ("python" in text.lower() or ".py" in text) else []
 
 
 def _commands_in(
-    project: Project, path: str, sources: frozenset[str]
+    project: Project, path: str, cutoffs: Cutoffs
 ) -> list[tuple[Command, list[Command]]]:
-    snippets = _snippets(project, path)
+    snippets = _snippets(project.sources, path, cutoffs)
 
     def read(start: str, fallbacks: Sequence[str] = (), iterations: int = 0) -> list[Command]:
         own_path = dict.fromkeys(("0", "BASH_SOURCE", "BASH_SOURCE[0]"), f"{ROOT}/{path}")
         shell = ShellState(project.files, start, fallbacks, own_path, iterations=iterations)
-        return list(_follow(project, shell, path, snippets, sources))
+        return list(_follow(project, shell, path, snippets, cutoffs))
 
     # Documents seldom say where they start, so take the folder from which most commands work.
     folders = [str(folder) for folder in PurePosixPath(path).parents]
@@ -85,21 +88,21 @@ def _commands_in(
 
 
 def _follow(
-    project: Project, shell: ShellState, path: str, snippets: list[Snippet], sources: frozenset[str]
+    project: Project, shell: ShellState, path: str, snippets: list[Snippet], cutoffs: Cutoffs
 ) -> Iterator[Command]:
     for line, words in shell.follow(snippets):
         command, location = _python_command(words), Location.point(path, line)
         too_large = Gap(location, f"a command in {path} is too long or too deeply nested to read")
         if CUT in words[0] or (command and CUT in command.script):
-            project.cutoffs[too_large] = None
+            cutoffs[too_large] = None
         if command is None or command.args in (("-h",), ("--help",)):
             continue
         for cwd in (shell.cwd, *shell.fallbacks):
             placed = _place(command, cwd, shell.environment)
             script = script_path(placed, project.files, project.import_paths)
-            if script in sources:
+            if script in project.committed and is_source(script):
                 if any(CUT in word for word in (*placed.args, *dict(placed.env).values())):
-                    project.cutoffs[too_large] = script
+                    cutoffs[too_large] = script
                 elif len(words) > 1 or read_text(project.files, script).startswith("#!"):
                     yield replace(placed, discovered=True, location=location)
                 break

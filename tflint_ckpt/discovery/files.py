@@ -1,8 +1,9 @@
-"""A project's files on disk."""
+"""A project's files, on disk or in memory."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import replace
+import posixpath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tflint_ckpt.cache import observed
@@ -84,6 +85,38 @@ class DiskFiles:
         except (OSError, ValueError):  # A program may compute a path that no system accepts.
             return None
         return real if os.path.join(real, "").startswith(self._bounds) else None
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """Some contents held in memory, such as an editor's buffers or the result of a fix."""
+
+    below: Files
+    contents: Mapping[str, bytes]
+
+    @property
+    def root(self) -> str:
+        return self.below.root
+
+    def read(self, path: str) -> bytes | None:
+        return self.contents[path] if path in self.contents else self.below.read(path)
+
+    def is_file(self, path: str) -> bool:
+        return path in self.contents or self.below.is_file(path)
+
+    def is_dir(self, path: str) -> bool:
+        return self.below.is_dir(path)
+
+    def listing(self, path: str) -> tuple[str, ...]:
+        held = map(posixpath.split, self.contents)
+        names = {name for folder, name in held if (folder or ".") == posixpath.normpath(path)}
+        return tuple(sorted(names.union(self.below.listing(path))))
+
+    def checkpoint(self, prefix: str) -> Checkpoint | None:
+        return self.below.checkpoint(prefix)
+
+    def newest_checkpoint(self, folder: str) -> str | None:
+        return self.below.newest_checkpoint(folder)
 
 
 def read_text(files: Files, path: str) -> str:

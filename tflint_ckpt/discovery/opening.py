@@ -16,24 +16,25 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.third_party import ThirdParty
+from tflint_ckpt.discovery.checkpoint_files import open_named
 from tflint_ckpt.discovery.command_lines import join, parse_command, python_path, require_script
 from tflint_ckpt.discovery.files import DiskFiles, is_within, relative_path
 from tflint_ckpt.discovery.installation import is_site, site_folders
-from tflint_ckpt.discovery.named_files import open_named
 from tflint_ckpt.discovery.overrides import overridden, trace_options
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.discovery.roots import find_root, nested_projects
 from tflint_ckpt.discovery.settings import RunSettings, read_settings
+from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.discovery.walk import exclusions, walk
-from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.trace.user_python import tensorflow_in
 
 
-def open_projects(paths: Iterable[StrPath], overrides: Options) -> list[Project]:
+def open_projects(paths: Iterable[StrPath], options: Options) -> list[Project]:
     """The project of each path, and every project inside a folder among them."""
-    if overrides.runs:
-        return [open_project(paths, overrides)]
+    if options.runs:
+        return [open_project(paths, options)]
     cwd = Path.cwd().resolve()
     root_of = cache(lambda folder: _root([folder], cwd))
     pending: dict[Path, list[Path]] = {}
@@ -43,31 +44,31 @@ def open_projects(paths: Iterable[StrPath], overrides: Options) -> list[Project]
     while pending:
         # The outermost comes first, since it may ask for all of one inside it.
         root = min(pending)
-        project = _open(root, pending.pop(root), overrides, cwd)
-        project.nested = nested_projects(root, project.paths)
+        project = _open(root, pending.pop(root), options, cwd)
+        project = replace(project, nested=nested_projects(root, project.paths))
         projects.append(project)
         for nested in project.nested:
             if any(is_within(nested.root, path) for path in project.requested):
                 pending.setdefault(root / nested.root, []).append(root / nested.root)
-        if project.store is None:
-            overrides = replace(overrides, no_cache=True)
-    if overrides.baseline is not None and len(projects) > 1:
-        holder = _holder(observed.resolved(cwd / overrides.baseline), projects)
-        for project in projects:
+        if project.sources.store is None:
+            options = replace(options, no_cache=True)
+    if options.baseline is not None and len(projects) > 1:
+        holder = _baseline_owner(observed.resolved(cwd / options.baseline), projects)
+        for index, project in enumerate(projects):
             if project is not holder:
                 own = read_settings(project.root).baseline
-                project.settings = replace(project.settings, baseline=own)
+                projects[index] = replace(project, settings=replace(project.settings, baseline=own))
     return projects
 
 
-def _holder(baseline: Path, projects: Sequence[Project]) -> Project:
+def _baseline_owner(baseline: Path, projects: Sequence[Project]) -> Project:
     """A baseline's entries start at one root. `projects` are sorted by theirs."""
     for project in reversed(projects):
         if baseline.is_relative_to(project.root):
             return project
     if all(project.root.is_relative_to(projects[0].root) for project in projects):
         return projects[0]
-    roots = ", ".join(f"{_typed(project.root)}/" for project in projects)
+    roots = ", ".join(f"{_for_display(project.root)}/" for project in projects)
     raise UsageError(
         f"--baseline serves one project, and its file lies in none of {roots}; "
         "set `baseline` in the settings of each"
@@ -75,48 +76,48 @@ def _holder(baseline: Path, projects: Sequence[Project]) -> Project:
 
 
 def open_project(
-    paths: Iterable[StrPath] = (), overrides: Options | None = None, cwd: Path | None = None
+    paths: Iterable[StrPath] = (), options: Options | None = None, cwd: Path | None = None
 ) -> Project:
     """The one project that holds all of `paths`, which default to the current folder."""
-    overrides = overrides or Options()
+    options = options or Options()
     cwd = (cwd or Path.cwd()).resolve()
     located = [_locate(path, cwd) for path in paths] or [cwd]
-    root = _root_for_runs(located, cwd) if overrides.runs else _root(located, cwd)
-    return _open(root, located, overrides, cwd)
+    root = _root_for_runs(located, cwd) if options.runs else _root(located, cwd)
+    return _open(root, located, options, cwd)
 
 
-def _open(root: Path, located: Sequence[Path], overrides: Options, cwd: Path) -> Project:
-    if overrides.trace or overrides.python is not None:
+def _open(root: Path, located: Sequence[Path], options: Options, cwd: Path) -> Project:
+    if options.trace or options.python is not None:
         # Both depend on a whole Python environment, and on how it is found.
         observed.unrepeatable()
-    settings = overridden(read_settings(root), overrides, root, cwd)
+    settings = overridden(read_settings(root), options, root, cwd)
     import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
-    runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in overrides.runs)
+    runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in options.runs)
     runs = runs or tuple(_configured(run, root) for run in settings.runs)
-    third_party = _third_party(import_paths, overrides, root, cwd)
+    third_party = _third_party(import_paths, options, root, cwd)
     of_runs = (path for run in runs for path in _imports_of(run))
     baseline = [settings.baseline] if settings.baseline else []
     files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs, *baseline])
     for run in runs:
         require_script(run, files, import_paths)
     checkpoint = None
-    if overrides.checkpoint is not None:
-        if not os.fspath(overrides.checkpoint):
+    if options.checkpoint is not None:
+        if not os.fspath(options.checkpoint):
             raise UsageError("--checkpoint names no path")
-        checkpoint = open_named(_typed(cwd / overrides.checkpoint), root)
+        checkpoint = open_named(_for_display(cwd / options.checkpoint), root)
     requested = tuple(relative_path(path, root) for path in located)
     walked = walk(files, exclusions(settings.exclude), requested)
     version = settings.tensorflow_version
     if version is not None:
         target = target_from_setting(version)
-    elif not overrides.trace and (installed := tensorflow_in(root / s for s in third_party.sites)):
+    elif not options.trace and (installed := tensorflow_in(root / s for s in third_party.sites)):
         # A trace asks the interpreter itself, which also sees PYTHONPATH.
         target = Target(installed, installed, "installed")
     else:
         target = target_from_requirements(files, walked)
     return Project(
         root=root,
-        files=files,
+        sources=Sources(files, None if options.no_cache else store_outside([root])),
         settings=settings,
         target=target,
         runs=runs,
@@ -124,15 +125,14 @@ def _open(root: Path, located: Sequence[Path], overrides: Options, cwd: Path) ->
         paths=walked,
         requested=requested,
         checkpoint=checkpoint,
-        trace=trace_options(overrides),
+        trace=trace_options(options),
         third_party=third_party,
-        store=None if overrides.no_cache else store_outside([root]),
         run_checkpoints={} if checkpoint else _run_checkpoints(runs, root),
     )
 
 
 def _third_party(
-    import_paths: Sequence[str], overrides: Options, root: Path, cwd: Path
+    import_paths: Sequence[str], options: Options, root: Path, cwd: Path
 ) -> ThirdParty:
     def spelled(path: str) -> str:
         """As the interpreter has it, which is absolute outside the root."""
@@ -143,11 +143,11 @@ def _third_party(
         path for path in import_paths if not root.is_relative_to(observed.resolved(root / path))
     ]
     others = [path for path in others if not is_within(path, ".")]
-    if overrides.python is not None:
-        folders = site_folders(os.fspath(overrides.python), cwd)
+    if options.python is not None:
+        folders = site_folders(os.fspath(options.python), cwd)
         # A trace can also run a wrapper script, which has no packages beside it.
-        if not folders and not overrides.trace:
-            python = os.fspath(overrides.python)
+        if not folders and not options.trace:
+            python = os.fspath(options.python)
             raise UsageError(f"--python: '{python}' has no site-packages; use --import-path")
         sites += [relative_path(folder, root) for folder in folders]
     return ThirdParty(tuple(map(spelled, sites)), tuple(map(spelled, others)))
@@ -163,13 +163,13 @@ def _run_checkpoints(runs: Iterable[Command], root: Path) -> dict[str, Checkpoin
     for run in runs:
         if run.checkpoint and run.checkpoint not in opened:
             try:
-                opened[run.checkpoint] = open_named(_typed(root / run.checkpoint), root)
+                opened[run.checkpoint] = open_named(_for_display(root / run.checkpoint), root)
             except UsageError as error:
                 raise UsageError(f"run '{run.name}': {error}") from error
     return opened
 
 
-def _typed(path: Path) -> Path:
+def _for_display(path: Path) -> Path:
     """A path as it reads best in a message: from the current folder, if it lies below it."""
     here = Path.cwd().resolve()
     return path.relative_to(here) if path.is_relative_to(here) else path

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.files import is_within, relative_path
-from tflint_ckpt.discovery.settings import Settings
+from tflint_ckpt.discovery.settings import ProjectSettings
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,21 @@ def trace_options(options: Options) -> TraceOptions | None:
     return TraceOptions(python, timeout, unconfined) if options.trace else None
 
 
-def overridden(settings: Settings, overrides: Options, root: Path, cwd: Path) -> Settings:
-    if overrides.select is not None:
+def overridden(
+    settings: ProjectSettings, options: Options, root: Path, cwd: Path
+) -> ProjectSettings:
+    if options.select is not None:
         # Asking for a rule must show it, even if the settings ignore it.
-        settings = replace(settings, select=tuple(overrides.select), ignore=())
-    if overrides.tensorflow_version is not None:
-        settings = replace(settings, tensorflow_version=overrides.tensorflow_version)
-    if overrides.baseline is not None:
-        settings = replace(settings, baseline=relative_path(cwd / overrides.baseline, root))
-    folders = (relative_path(cwd / path, root) for path in overrides.import_path)
+        settings = replace(settings, select=tuple(options.select), ignore=())
+    if options.tensorflow_version is not None:
+        settings = replace(settings, tensorflow_version=options.tensorflow_version)
+    if options.baseline is not None:
+        settings = replace(settings, baseline=relative_path(cwd / options.baseline, root))
+    folders = (relative_path(cwd / path, root) for path in options.import_path)
     return replace(
         settings,
-        ignore=(*settings.ignore, *overrides.ignore),
-        exclude=(*settings.exclude, *(_anchor(each, root, cwd) for each in overrides.exclude)),
+        ignore=(*settings.ignore, *options.ignore),
+        exclude=(*settings.exclude, *(_anchor(each, root, cwd) for each in options.exclude)),
         import_path=(*folders, *settings.import_path),
     )
 

@@ -14,7 +14,7 @@ from tflint_ckpt.discovery.settings import has_settings, read_settings
 from tflint_ckpt.lock.entries import LOCK_FILE
 
 
-class Nested(NamedTuple):
+class NestedProject(NamedTuple):
     """A project inside another, from whose root these paths start."""
 
     root: str
@@ -39,14 +39,14 @@ def find_root(start: Path) -> Path | None:
     return repository
 
 
-def nested_projects(root: Path, paths: Iterable[str]) -> tuple[Nested, ...]:
+def nested_projects(root: Path, paths: Iterable[str]) -> tuple[NestedProject, ...]:
     """The projects, at any depth below `root`, that hold the code or settings among `paths`."""
-    telling = (
+    relevant = (
         PurePosixPath(path)
         for path in paths
         if path.endswith((".py", *SETTINGS_FILES)) or is_notebook(path)
     )
-    folders = {str(folder) for path in telling for folder in path.parents} - {"."}
+    folders = {str(folder) for path in relevant for folder in path.parents} - {"."}
     return tuple(_nested(root, folder) for folder in sorted(folders) if _is_root(root / folder))
 
 
@@ -59,8 +59,10 @@ def _is_root(folder: Path) -> bool:
     return True
 
 
-def _nested(root: Path, folder: str) -> Nested:
+def _nested(root: Path, folder: str) -> NestedProject:
     with suppress(UsageError):
         imports = read_settings(root / folder).import_path
-        return Nested(folder, tuple(relative_path(root / folder / path, root) for path in imports))
-    return Nested(folder)
+        return NestedProject(
+            folder, tuple(relative_path(root / folder / path, root) for path in imports)
+        )
+    return NestedProject(folder)

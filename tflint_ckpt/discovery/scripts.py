@@ -3,13 +3,12 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 
-_FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
 _IMPORT = re.compile(
     rb"(?:^|[;:])[ \t]*(?:from|import)[ \t]+((?:\\\r?\n|\([^)]*\)|[^\r\n#(])+)", re.M
 )
@@ -20,25 +19,25 @@ _RELATIVE_PATH = re.compile(rb"""['"](?:\./)?([\w.-]+)(?:/[^'"\s]*|\.\w+)?['"]""
 
 
 @dataclass(frozen=True)
-class Survey:
+class RelevantFiles:
     relevant: tuple[str, ...]
     """The files that import a framework, directly or through others, unit tests aside."""
     scripts: frozenset[str]
     """Those of them that have a main guard, or that nothing imports."""
 
 
-def survey(project: Project) -> Survey:
-    texts = {path: project.code(path) for path in project.sources}
+def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles:
+    texts = {path: project.sources.code(path) for path in project.source_paths}
     for path, text in texts.items():
         if not text and project.files.read(path) is None:
             # Nothing shows that it does not matter, so it is listed as unreadable.
-            project.module(path)
+            project.sources.module(path)
     importers: dict[str, set[str]] = defaultdict(set)
     for path, text in texts.items():
         for word in imported_words(text):
             importers[word].add(path)
     imported = {p for p in texts if any(other != p for other in importers[_module_name(p)])}
-    pending = [path for name in _FRAMEWORKS for path in importers[name]]
+    pending = [path for name in frameworks for path in importers[name]]
     if pending:
         pending += [path for path, text in texts.items() if _DYNAMIC.search(text)]
     relevant: set[str] = set()
@@ -52,7 +51,7 @@ def survey(project: Project) -> Survey:
         for path in kept
         if _MAIN_GUARD.search(texts[path]) or not (path in imported or path.endswith("__init__.py"))
     )
-    return Survey(tuple(kept), frozenset(scripts))
+    return RelevantFiles(tuple(kept), frozenset(scripts))
 
 
 def imported_words(code: bytes) -> list[str]:
@@ -64,7 +63,7 @@ def _module_name(path: str) -> str:
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 
-def home_of(project: Project, script: str) -> str:
+def working_folder(project: Project, script: str) -> str:
     """The folder that a script is run in: the root, unless its relative paths belong beside it."""
     folder, files = posixpath.dirname(script), project.files
     if not folder or is_notebook(script):

@@ -39,7 +39,7 @@ class RunSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class ProjectSettings:
     """Paths and patterns are relative to the root."""
 
     select: tuple[str, ...] | None = None
@@ -57,10 +57,10 @@ def has_settings(folder: Path) -> bool:
     return _find_table(folder) is not None
 
 
-def read_settings(root: Path) -> Settings:
+def read_settings(root: Path) -> ProjectSettings:
     table = _find_table(root)
     if table is None:
-        return Settings()
+        return ProjectSettings()
     table.allow(_KEYS)
     runs = table.table("runs")
     fail_on = table.string("fail-on")
@@ -70,12 +70,12 @@ def read_settings(root: Path) -> Settings:
     baseline = table.string("baseline")
     if baseline is not None and not observed.resolved(root / baseline).is_relative_to(root):
         raise table.error("baseline", "must lie in the project")
-    return Settings(
+    return ProjectSettings(
         baseline=baseline,
         select=table.strings("select") if "select" in table.entries else None,
         ignore=table.strings("ignore"),
         exclude=table.strings("exclude"),
-        fail_on=fail_on or Settings.fail_on,
+        fail_on=fail_on or ProjectSettings.fail_on,
         tensorflow_version=table.string("tensorflow-version"),
         import_path=table.strings("import-path"),
         runs=tuple(_read_run(name, runs.table(name)) for name in runs.entries),

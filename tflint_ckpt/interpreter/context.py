@@ -11,9 +11,9 @@ from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.interpreter.third_party import ThirdParty
 from tflint_ckpt.syntax import ParsedFile
 
 
@@ -43,6 +43,8 @@ class RunContext:
     override: Callable[[Command], Checkpoint | None] = lambda command: None
     """The checkpoint that the user wants a run's main restore to read."""
     third_party: ThirdParty = field(default_factory=ThirdParty)
+    admitted: dict[str, bool] = field(default_factory=dict)
+    """Whether each installed package is interpreted. The runs of an analysis share it."""
     python: Callable[[Command], int | None] = lambda command: 3
     """The major version that a run is written for; None when it may be either."""
     speculations: dict[Hashable, Effect | None] = field(default_factory=dict)

@@ -14,22 +14,15 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Run, Setting, Typed
-from tflint_ckpt.core.text import HOLE, without_credentials
+from tflint_ckpt.core.text import HOLE, flag_name, without_credentials
 
 _WORD = re.compile(r"[\w+-]+")
 _PLAIN = re.compile(r"[-+]?\d{1,7}(e[-+]?\d+)?|true|false|yes|no|on|off|none|null|[tfyn]", re.I)
 _ENTRY = re.compile(r"""([\w.-]+["']?\s*[=:]\s*)("[^"]*"|'[^']*'|[^\s,;{}\[\]]+)""")
 """In a value that holds several settings, as `units=8,cell=gru` or JSON does."""
 _ARGV = re.compile(r"argv\[(\d+)\]")
-_FLAG = re.compile(r"--[a-z][\w.-]*|-[a-zA-Z]")
 _IMPORTING = ("PYTHONPATH", "TF_USE_LEGACY_KERAS")
 """The variables that decide what an `import` gives, without the program's reading them."""
-
-
-def flag_name(word: str) -> str:
-    """A word of a command without its value; `HOLE` if it is all value."""
-    name = word.partition("=")[0]
-    return name if _FLAG.fullmatch(name) else HOLE
 
 
 def disclosed(run: Run, tested: Set[Origin], files: Files) -> Run:

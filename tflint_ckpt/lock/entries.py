@@ -10,8 +10,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.core.text import display, without_credentials
-from tflint_ckpt.interpreter.disclosure import flag_name
+from tflint_ckpt.core.text import display, flag_name, without_credentials
 
 LOCK_FILE = "tflint-ckpt.lock"
 
@@ -29,7 +28,7 @@ class Basis(Enum):
     FILE = "file"
 
 
-class Marks(NamedTuple):
+class Traits(NamedTuple):
     """What tells a variable from others of its shape, most telling first. Empty where shared."""
 
     name: str = ""
@@ -39,7 +38,7 @@ class Marks(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class LockEntry:
     basis: Basis
     runs: tuple[str, ...]
     """The name or script of the run that saves it. For a file, those of the runs that read it."""
@@ -48,7 +47,7 @@ class Entry:
     matching: Matching
     inventory: Inventory
     """Its gaps are located at the lock."""
-    marks: Mapping[str, Marks] = field(default_factory=dict)
+    traits: Mapping[str, Traits] = field(default_factory=dict)
     settings: Mapping[str, object] = field(default_factory=dict)
     """The flags and environment variables that the command set, and that its variables need."""
     skipped: frozenset[str] = frozenset()

@@ -13,7 +13,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.core.text import has_conflict, without_credentials
-from tflint_ckpt.lock.entries import LOCK_FILE, Basis, Entry, Marks, is_storable, stored_gap
+from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, Traits, is_storable, stored_gap
 
 T = TypeVar("T")
 
@@ -25,14 +25,14 @@ _END = "end"
 """The last table. A file that is cut off between two entries is still valid TOML."""
 
 
-def render_lock(entries: Iterable[Entry]) -> bytes:
+def render_lock(entries: Iterable[LockEntry]) -> bytes:
     ordered = sorted((each.basis is Basis.FILE, "\n".join(_lines(each))) for each in entries)
     sections = [f"{_HEADER}\nversion = {VERSION}", *dict.fromkeys(text for _, text in ordered)]
     # A key that is no valid Unicode cannot be spelled in TOML.
     return "\n\n".join([*sections, f"[{_END}]\n"]).encode(errors="replace")
 
 
-def _lines(entry: Entry) -> Iterator[str]:
+def _lines(entry: LockEntry) -> Iterator[str]:
     fields = {
         "runs": entry.runs,
         "name": entry.checkpoint,
@@ -49,11 +49,11 @@ def _lines(entry: Entry) -> Iterator[str]:
     if entry.matching in (Matching.NAME, Matching.OBJECT):
         variables = tuple(sorted(variables, key=lambda variable: variable.key))
     for variable in variables:
-        yield f"  {_toml(_row(variable, entry.marks.get(variable.key, Marks())))},"
+        yield f"  {_toml(_row(variable, entry.traits.get(variable.key, Traits())))},"
     yield "]"
 
 
-def _row(variable: Variable, marks: Marks) -> dict[str, object]:
+def _row(variable: Variable, traits: Traits) -> dict[str, object]:
     row: dict[str, object] = {"key": variable.key}
     if variable.shape is not None:
         row["shape"] = [_UNKNOWN_SIZE if dim.size is None else dim.size for dim in variable.shape]
@@ -63,7 +63,7 @@ def _row(variable: Variable, marks: Marks) -> dict[str, object]:
         "uncertain": not variable.certain,
         "layer": variable.layer,
         "aliases": variable.aliases,
-        **marks._asdict(),
+        **traits._asdict(),
     }
     return row | {name: value for name, value in optional.items() if value}
 
@@ -84,7 +84,7 @@ def says_the_same(a: bytes, b: bytes) -> bool:
     return tomli.loads(a.decode("utf-8-sig")) == tomli.loads(b.decode("utf-8-sig"))
 
 
-def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
+def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[LockEntry, ...]:
     if data is None:
         raise UsageError(f"{path} cannot be opened, is too large, or lies outside the project")
     if has_conflict(data):
@@ -111,7 +111,7 @@ def parse_lock(data: bytes | None, path: str = LOCK_FILE) -> tuple[Entry, ...]:
         ) from error
 
 
-def _entry(table: dict[str, Any], path: str) -> Entry:
+def _entry(table: dict[str, Any], path: str) -> LockEntry:
     rows = _items(table, "variables", dict)
     gaps = tuple(Gap(Location(path), stored_gap(each)) for each in _items(table, "gaps", str, []))
     if not (runs := _items(table, "runs", str)):
@@ -120,14 +120,14 @@ def _entry(table: dict[str, Any], path: str) -> Entry:
     if not all(map(is_storable, settings.values())):
         raise ValueError("`settings` has a value of the wrong type")
     variables = tuple(map(_variable, rows))
-    marks = (Marks(*(_field(row, name, str, "") for name in Marks._fields)) for row in rows)
-    return Entry(
+    traits = (Traits(*(_field(row, name, str, "") for name in Traits._fields)) for row in rows)
+    return LockEntry(
         basis=Basis(_field(table, "basis", str)),
         runs=tuple(runs),
         checkpoint=without_credentials(_field(table, "name", str)),
         matching=Matching(_field(table, "matching", str)),
         inventory=Inventory(variables, gaps),
-        marks={variable.key: each for variable, each in zip(variables, marks, strict=True)},
+        traits={variable.key: each for variable, each in zip(variables, traits, strict=True)},
         settings=settings,
         skipped=frozenset(_items(table, "skipped", str, [])),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse
-from tflint_ckpt.analysis.lock.sources import run_key
+from tflint_ckpt.analysis.lock.locked_runs import run_key
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.events import Transfer
@@ -36,8 +36,10 @@ def unverified_fixes(
     analysis: Analysis, places: Collection[Location], *, unsafe: bool
 ) -> dict[Location, Fix]:
     project = analysis.project
-    calls = {place: project.text_at(place) for place in places if not is_notebook(place.path)}
-    sources = (project.files.read(path) or b"" for path in project.sources)
+    calls = {
+        place: project.sources.text_at(place) for place in places if not is_notebook(place.path)
+    }
+    sources = (project.files.read(path) or b"" for path in project.source_paths)
     return proposals(analysis.runs, analysis.unreached, calls, sources, unsafe=unsafe)
 
 
@@ -77,11 +79,11 @@ def _try_fixes(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | N
         if data is None or any(contents.setdefault(each, data) != data for each in links[path]):
             return None
     named = {place._replace(path=each) for place in fixes for each in links[place.path]}
-    after = analyse(replace(before.project.edited(contents), trace=None))
+    after = analyse(replace(before.project.edited(contents), trace=None), before.cache)
     keep_keys = all(fix.safe for fix in fixes.values())
     holds = (
         _invariants(before, named, keep_keys) == _invariants(after, (), keep_keys)
-        and after.project.unreadable.keys() == before.project.unreadable.keys()
+        and after.project.sources.unreadable.keys() == before.project.sources.unreadable.keys()
         and _restores_hold(before, after)
     )
     return FixResult(after, fixes, contents) if holds else None
@@ -112,7 +114,7 @@ def _invariants(analysis: Analysis, named: Collection[Location], keep_keys: bool
         key = (variable.key, variable.certain) if keep_keys and is_reached else None
         return key, sizes_of(variable.shape), variable.dtype, automatic
 
-    reached = [run for reading in analysis.readings for run in reading.runs]
+    reached = [run for result in analysis.by_version for run in result.runs]
     return [
         (
             run.key,
@@ -135,7 +137,7 @@ def _variable_lists(run: Run) -> Iterator[Iterable[Variable]]:
 def _restores_hold(before: Analysis, after: Analysis) -> bool:
     """No restore newly fails, but against a file from before, which the key map converts."""
     failures = _failures(after)
-    stale = {at for at, v in failures.items() if v.counterpart and v.counterpart.file}
+    stale = {at for at, v in failures.items() if v.source and v.source.file}
     if not failures.keys() - stale <= _failures(before).keys():
         return False
     # Such a file hides whether its readers still agree with the runs that save.

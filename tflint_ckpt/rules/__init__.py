@@ -78,8 +78,10 @@ def _downgraded_if_locked(
     findings: Iterable[Diagnostic], analysis: Analysis
 ) -> Iterator[Diagnostic]:
     """A hazard is only a note where the lock guards its variables."""
-    trials = (guard.trial for guard in analysis.guards if guard.trial and not guard.gap)
-    guarded = {pair.wanted.key for trial in trials for pair in trial.difference.matched}
+    comparisons = (
+        locked.comparison for locked in analysis.lock_checks if locked.comparison and not locked.gap
+    )
+    guarded = {pair.wanted.key for c in comparisons for pair in c.difference.matched}
     for finding in findings:
         if guarded.isdisjoint(finding.keys):
             yield finding

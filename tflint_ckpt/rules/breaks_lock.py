@@ -52,14 +52,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 
 def _breaks(analysis: Analysis) -> Iterator[Diagnostic]:
-    for guard in analysis.guards:
-        entry, trial, fault = guard.entry, guard.trial, guard.fault
-        if trial is None or fault is None:
+    for locked in analysis.lock_checks:
+        entry, comparison, fault = locked.entry, locked.comparison, locked.fault
+        if comparison is None or fault is None:
             continue
         is_file = entry.basis is Basis.FILE
         accept = "delete its entry from the lock" if is_file else "run `tflint-ckpt lock`"
-        verb = "saved here" if isinstance(trial.transfer, Save) else "restored here"
-        related = [*fault.diagnosis.related, Related(trial.transfer.location, verb)]
+        verb = "saved here" if isinstance(comparison.transfer, Save) else "restored here"
+        related = [*fault.diagnosis.related, Related(comparison.transfer.location, verb)]
         yield RULE.diagnostic(
             fault.location,
             f"the locked checkpoint {entry.label} would no longer restore: {fault.message}",
@@ -68,9 +68,10 @@ def _breaks(analysis: Analysis) -> Iterator[Diagnostic]:
             keys=sorted_keys(fault.variables),
             cause=fault.diagnosis.cause,
             reason=fault.diagnosis.reason,
-            details=[*evidence(trial.strictly), f"run: {trial.run.label}"],
+            details=[*evidence(comparison.strictly), f"run: {comparison.run.label}"],
             related=[each for each in related if each.location != fault.location],
-            inputs=guard.inputs,
+            inputs=locked.inputs,
             source=entry.label,
-            failures=[*failing_keys.of_difference(trial.strictly)] or failing_keys.of_fault(fault),
+            failures=[*failing_keys.of_difference(comparison.strictly)]
+            or failing_keys.of_fault(fault),
         )

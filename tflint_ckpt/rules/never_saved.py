@@ -75,7 +75,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
 
 def _sufficient_saver(verdict: Verdict) -> Location | None:
     """The Saver whose checkpoint is seen to hold all that an inference run reads."""
-    save, events = verdict.counterpart and verdict.counterpart.save, verdict.run.events
+    save, events = verdict.source and verdict.source.save, verdict.run.events
     if not save or verdict.status is not Status.VERIFIED:
         return None
     infers = touched_by(events, Use) and not any(isinstance(event, Train) for event in events)

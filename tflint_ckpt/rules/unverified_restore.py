@@ -57,14 +57,16 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             related=[Related(*gap) for gap in gaps[:3] if gap.location != location],
             inputs=verdict.inputs,
         )
-    for gap, guard in {guard.gap: guard for guard in analysis.guards if guard.gap}.items():
+    for gap, locked in {
+        locked.gap: locked for locked in analysis.lock_checks if locked.gap
+    }.items():
         yield RULE.diagnostic(
             gap.location,
-            f"the locked checkpoint {guard.entry.label} is not verified: {gap.message}",
+            f"the locked checkpoint {locked.entry.label} is not verified: {gap.message}",
             severity=Severity.WARNING,
             help="to accept that, delete its entry from the lock and run `tflint-ckpt lock`",
-            inputs=guard.inputs or analysis.paths,
-            subject=f"lock {guard.entry.label}",
+            inputs=locked.inputs or analysis.paths,
+            subject=f"lock {locked.entry.label}",
         )
     for gap in analysis.cutoffs:
         yield RULE.diagnostic(

@@ -17,10 +17,16 @@ from tflint_ckpt.server.editor import Editor
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
 
 
-class _SourceFiles(Protocol):
-    root: Path
-
+class _Lines(Protocol):
     def lines(self, path: str) -> list[str]: ...
+
+
+class _SourceFiles(Protocol):
+    @property
+    def root(self) -> Path: ...
+
+    @property
+    def sources(self) -> _Lines: ...
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,9 @@ class Positions:
         """A notebook's cells are no lines of its file, so its findings stand at the top."""
         if is_notebook(location.path):
             return TOP
-        analysed, lines = (p.lines(location.path) or [""] for p in (self.project, self.typed))
+        analysed, lines = (
+            p.sources.lines(location.path) or [""] for p in (self.project, self.typed)
+        )
         codec = PositionCodec(self.editor.encoding)
 
         def position(line: int, column: int) -> types.Position:
@@ -54,7 +62,7 @@ class Positions:
         path = file.relative_to(self.project.root).as_posix()
         codec = PositionCodec(self.editor.encoding)
         inner = codec.range_from_client_units(
-            [f"{line}\n" for line in self.project.lines(path)], span
+            [f"{line}\n" for line in self.project.sources.lines(path)], span
         )
         start, end = inner.start, inner.end
         return Location(path, start.line + 1, start.character + 1, end.line + 1, end.character + 1)

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
-from tflint_ckpt.analysis.judging.doubts import allowing_for_reruns, doubt_about, path_is_guessed
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
+from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
 from tflint_ckpt.analysis.pairing import (
-    Counterpart,
-    closest_to_home,
-    counterparts,
+    CheckpointSource,
+    checkpoint_sources,
     file_at,
     is_copied_to,
     main_restores,
+    prefer_own_project,
     resemblance,
     unseen_saver,
     written_near,
@@ -45,17 +45,17 @@ def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
     for restore in run.restores:
         earlier = worst.get(restore.location)
         if earlier is None or earlier.status is not Status.FAILED:
-            both = filter(None, (earlier, _despite_bugs(runner, restore, run, runs)))
+            both = filter(None, (earlier, _judge_safely(runner, restore, run, runs)))
             worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
     return [allowing_for_reruns(verdict) for verdict in worst.values()]
 
 
-def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+def _judge_safely(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
     """A run that we failed to finish may hold the save that the restore really reads."""
     try:
         verdict = _judge(runner, restore, run, runs)
-        if cut := worth_repeating(runner.project, verdict, runs):
-            runs = [runner.afresh(other) if other in cut else other for other in runs]
+        if cut := worth_repeating(runner.project.sources, verdict, runs):
+            runs = [runner.with_full_budget(other) if other in cut else other for other in runs]
             verdict = _judge(runner, restore, run, runs)
     except Exception as error:
         handle_bug(error, restore.location.path)
@@ -63,23 +63,23 @@ def _despite_bugs(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
     for other in runs:
         if other.stopped and other.stopped.message == INTERNAL_ERROR and related(run, other):
             return Verdict(run, restore, gaps=(other.stopped,))
-    return allowing_for_cutoffs(runner.project, verdict, runs)
+    return allowing_for_cutoffs(runner, verdict, runs)
 
 
 def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
     project = runner.project
     if fault := rejected(restore):
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
-        doubted = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
-        return Verdict(run, restore, fault=replace(fault, proved=not doubted))
-    saves = closest_to_home(project, run, counterparts(restore, run, runs))
+        is_unproved = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
+        return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
+    saves = prefer_own_project(project, run, checkpoint_sources(restore, run, runs))
     file = file_at(project, restore.path, run)
     written = any(option.by_path for option in saves)
     if not file and not written and (fault := names_a_file(restore)):
         return Verdict(run, restore, fault=fault)
     if override := project.checkpoint_for(run.command):
         if restore in main_restores(run, override):
-            return _against(runner, restore, run, runs, [Counterpart.of_file(override)])
+            return _against(runner, restore, run, runs, [CheckpointSource.of_file(override)])
         if restore.tolerant:
             gap = Gap(restore.location, "it reads another checkpoint than the one given")
             return Verdict(run, restore, gaps=(gap,))
@@ -93,10 +93,11 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     groups = [saves] if written or not file else []
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
-        groups.insert(0, [Counterpart.of_file(file)])
+        groups.insert(0, [CheckpointSource.of_file(file)])
     judged = [_against(runner, restore, run, runs, options) for options in groups]
     return min(
-        judged, key=lambda v: (v.status is not Status.FAILED, v.doubt is not None, len(v.gaps))
+        judged,
+        key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),
     )
 
 
@@ -106,18 +107,22 @@ def _is_warm_started(restore: Restore, run: Run) -> bool:
     return is_empty and any(other.purpose is Purpose.WARM_START for other in run.restores)
 
 
-def _precedes(option: Counterpart, restore: Restore, run: Run) -> bool:
+def _precedes(option: CheckpointSource, restore: Restore, run: Run) -> bool:
     if option.run is run:
         return option.save in ancestors(restore)
     return not run.command.discovered
 
 
 def _against(
-    runner: Runner, restore: Restore, run: Run, runs: Sequence[Run], options: Sequence[Counterpart]
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    options: Sequence[CheckpointSource],
 ) -> Verdict:
     def explain(verdict: Verdict, difference: Difference) -> Diagnosis:
         models = [] if verdict.saving_run else _trainers(runner, run, runs)
-        again = partial(runner.again, run, restore)
+        again = partial(runner.reinterpret, run, restore)
         return diagnose(Evidence(difference, run, verdict.saving_run, models, again))
 
     if not options:
@@ -134,8 +139,8 @@ def _against(
     verdict, difference = ranked[0], compared[0][1]
     if not difference.fails:
         fault = other_fault(verdict, explain)
-        rivals = (each for each in ranked[1:] if each.difference and not each.difference.fails)
-        clean = fault and next((r for r in rivals if other_fault(r, explain) is None), None)
+        alike = (each for each in ranked[1:] if each.difference and not each.difference.fails)
+        clean = fault and next((r for r in alike if other_fault(r, explain) is None), None)
         return clean or replace(verdict, fault=fault)
     aftermath = after_catching(restore, run)
     if any(isinstance(event, Train | Restore) for event in aftermath):
@@ -144,8 +149,12 @@ def _against(
     if not compared[0][0].by_path and (unseen := unseen_saver(runner.project, run, runs)):
         return replace(verdict, gaps=(unseen,))
     diagnosis = explain(verdict, difference)
-    doubt = "the program catches the error and goes on" if aftermath else None
-    return replace(verdict, diagnosis=diagnosis, doubt=doubt or doubt_about(verdict, diagnosis))
+    unproved_because = "the program catches the error and goes on" if aftermath else None
+    return replace(
+        verdict,
+        diagnosis=diagnosis,
+        unproved_because=unproved_because or why_unproved(verdict, diagnosis),
+    )
 
 
 def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
@@ -154,16 +163,16 @@ def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
     return [other for other in others if other is not run and other.saves and related(run, other)]
 
 
-def _rank(restore: Restore, option: Counterpart, difference: Difference) -> tuple[float, ...]:
+def _rank(restore: Restore, option: CheckpointSource, difference: Difference) -> tuple[float, ...]:
     """The lowest is the save that the restore is most likely meant for."""
-    doubts = len(difference.unsure) + len(difference.saved.gaps)
+    unknowns = len(difference.unsure) + len(difference.saved.gaps)
     if option.by_path:
-        return difference.fails, len(difference.failing) + len(difference.skipped), doubts
+        return difference.fails, len(difference.failing) + len(difference.skipped), unknowns
     # A save that is merely not understood must not hide a failure against a closer one.
     absent = sum(variable.key not in option.inventory.by_key for variable in difference.unsure)
     likeness = resemblance(restore.inventory, option.inventory)
     absent += len(difference.skipped)
-    return len(difference.failing) + absent, -likeness, difference.fails, doubts
+    return len(difference.failing) + absent, -likeness, difference.fails, unknowns
 
 
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:

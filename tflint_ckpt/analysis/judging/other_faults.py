@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from tflint_ckpt.analysis.judging.doubts import doubt_about, path_is_guessed
+from tflint_ckpt.analysis.judging.unproved import path_is_guessed, why_unproved
 from tflint_ckpt.analysis.pairing import (
-    Counterpart,
+    CheckpointSource,
 )
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.events import Matching, Restore, Train, Transfer
@@ -37,7 +37,7 @@ def other_fault(
     verdict: Verdict, explain: Callable[[Verdict, Difference], Diagnosis]
 ) -> Fault | None:
     """What goes wrong although no key, shape or dtype makes the restore raise."""
-    run, restore, other = verdict.run, verdict.restore, verdict.counterpart
+    run, restore, other = verdict.run, verdict.restore, verdict.source
     if fault := discarded(run, restore):
         return fault
     if restore.matching is not Matching.NAME:
@@ -61,10 +61,10 @@ def _object_fault(
     verdict: Verdict, explain: Callable[[Verdict, Difference], Diagnosis]
 ) -> Fault | None:
     run, restore, difference = verdict.run, verdict.restore, verdict.difference
-    if difference is None or verdict.counterpart is None:
+    if difference is None or verdict.source is None:
         return None
     why = partial(explain, verdict, difference.without_skipping())
-    save = verdict.counterpart.save if verdict.counterpart.by_path else None
+    save = verdict.source.save if verdict.source.by_path else None
     fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
     if fault is None:
         return (
@@ -76,7 +76,7 @@ def _object_fault(
         )
     if fault.kind is FaultKind.REFUSED and after_catching(restore, run):
         return None
-    return replace(fault, proved=doubt_about(verdict, fault.diagnosis) is None)
+    return replace(fault, proved=why_unproved(verdict, fault.diagnosis) is None)
 
 
 def bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
@@ -92,7 +92,7 @@ def bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
     )
 
 
-def finds_nothing(restore: Restore, run: Run, alike: Sequence[Counterpart]) -> Fault | None:
+def finds_nothing(restore: Restore, run: Run, alike: Sequence[CheckpointSource]) -> Fault | None:
     """Named runs are the whole story, so a folder that none of them writes to is empty."""
     folder, name = posixpath.split(restore.path)
     is_search = restore.latest and name == HOLE and HOLE not in folder

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from tflint_ckpt.analysis.lock.marks import misplaced
-from tflint_ckpt.analysis.lock.sources import name_of, runs_for, saves_of
+from tflint_ckpt.analysis.lock.locked_runs import name_of, runs_for, saves_of
+from tflint_ckpt.analysis.lock.traits import misplaced
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import Reading
+from tflint_ckpt.analysis.versions import VersionResult
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Restore, Save, Transfer
@@ -17,7 +17,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
-from tflint_ckpt.lock.entries import LOCK_FILE, Basis, Entry, contents, stored_gap
+from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, contents, stored_gap
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence, follows
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
@@ -29,10 +29,10 @@ from tflint_ckpt.restore.wording import count, some
 
 
 @dataclass(frozen=True)
-class Trial:
+class LockComparison:
     """A locked checkpoint, held against a save or restore of today's code."""
 
-    entry: Entry
+    entry: LockEntry
     run: Run
     transfer: Transfer
     difference: Difference
@@ -61,47 +61,55 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Guard:
+class LockCheck:
     """The outcome for one entry and one of its runs. With neither fault nor gap, it holds."""
 
-    entry: Entry
-    trial: Trial | None = None
+    entry: LockEntry
+    comparison: LockComparison | None = None
     fault: Fault | None = None
     gap: Gap | None = None
 
     @property
     def inputs(self) -> frozenset[str]:
-        if self.trial is None:
+        if self.comparison is None:
             return frozenset()
-        documented = self.trial.run.command.location
-        return self.trial.run.inputs | {LOCK_FILE, documented.path if documented else LOCK_FILE}
+        documented = self.comparison.run.command.location
+        return self.comparison.run.inputs | {
+            LOCK_FILE,
+            documented.path if documented else LOCK_FILE,
+        }
 
 
-def guards(
-    runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
-) -> Iterator[Guard]:
+def check_lock(
+    runner: Runner, entries: Sequence[LockEntry], by_version: Sequence[VersionResult]
+) -> Iterator[LockCheck]:
     for entry in entries:
         try:
-            yield from _guards_of(entry, runner, entries, readings)
+            yield from _check_entry(entry, runner, entries, by_version)
         except Exception as error:
             handle_bug(error, LOCK_FILE)
-            yield Guard(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
+            yield LockCheck(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
 
 
-def _guards_of(
-    entry: Entry, runner: Runner, entries: Sequence[Entry], readings: Sequence[Reading]
-) -> Iterator[Guard]:
+def _check_entry(
+    entry: LockEntry,
+    runner: Runner,
+    entries: Sequence[LockEntry],
+    by_version: Sequence[VersionResult],
+) -> Iterator[LockCheck]:
     for key in entry.runs:
         # The lock was made under one of the possible versions.
-        runs = [run for each in readings for run in runs_for(runner, entry, key, each.runs)]
-        if trial := closest(entry, runs, readings[0].verdicts, taken_saves(entry, entries, runs)):
-            fault = _fault(runner, trial)
-            yield Guard(entry, trial, fault, None if fault else _new_gap(trial))
+        runs = [run for each in by_version for run in runs_for(runner, entry, key, each.runs)]
+        if comparison := closest(
+            entry, runs, by_version[0].verdicts, taken_saves(entry, entries, runs)
+        ):
+            fault = _fault(runner, comparison)
+            yield LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
         elif runs or not runner.project.runs_are_given:
-            yield Guard(entry, gap=_lost(entry, key, runs))
+            yield LockCheck(entry, gap=_run_gone(entry, key, runs))
 
 
-def taken_saves(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> list[Save]:
+def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[Run]) -> list[Save]:
     """For each other checkpoint of the run, the save that still writes just that."""
     if entry.basis is Basis.FILE:
         return []
@@ -112,17 +120,20 @@ def taken_saves(entry: Entry, entries: Sequence[Entry], runs: Sequence[Run]) -> 
 
 
 def closest(
-    entry: Entry, runs: Sequence[Run], verdicts: Sequence[Verdict] = (), taken: Sequence[Save] = ()
-) -> Trial | None:
-    def trials(pairs: Iterator[tuple[Run, Transfer]]) -> list[Trial]:
+    entry: LockEntry,
+    runs: Sequence[Run],
+    verdicts: Sequence[Verdict] = (),
+    taken: Sequence[Save] = (),
+) -> LockComparison | None:
+    def comparisons(pairs: Iterator[tuple[Run, Transfer]]) -> list[LockComparison]:
         readable = (pair for pair in pairs if reads(pair[1].matching, entry.matching))
-        return [_trial(entry, run, transfer, verdicts) for run, transfer in readable]
+        return [_compare(entry, run, transfer, verdicts) for run, transfer in readable]
 
     # A restore that adapts itself to the file, or takes its model from it, fits any.
-    restores = trials((run, r) for run in runs for r in run.restores if _is_fixed(r))
-    saves = trials((run, save) for run in runs for save in saves_of(run) if save not in taken)
+    restores = comparisons((run, r) for run in runs for r in run.restores if _is_fixed(r))
+    saves = comparisons((run, save) for run in runs for save in saves_of(run) if save not in taken)
     found = (restores or saves) if entry.basis is Basis.FILE else (saves or restores)
-    return max(found, key=lambda trial: trial.likeness, default=None)
+    return max(found, key=lambda comparison: comparison.likeness, default=None)
 
 
 def _is_fixed(restore: Restore) -> bool:
@@ -130,17 +141,19 @@ def _is_fixed(restore: Restore) -> bool:
     return bool(restore.inventory.variables) and not adapts
 
 
-def _trial(entry: Entry, run: Run, transfer: Transfer, verdicts: Sequence[Verdict]) -> Trial:
+def _compare(
+    entry: LockEntry, run: Run, transfer: Transfer, verdicts: Sequence[Verdict]
+) -> LockComparison:
     if isinstance(transfer, Restore):
         wanted, loader = transfer.inventory, Loader.of(transfer)
     else:
         wanted, loader = _asked_for(entry, transfer, verdicts), Loader(transfer.matching)
-    return Trial(entry, run, transfer, compare(wanted, entry.inventory, loader))
+    return LockComparison(entry, run, transfer, compare(wanted, entry.inventory, loader))
 
 
-def _asked_for(entry: Entry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
+def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
     """What a save holds, less the optimizer's state where nothing is seen to restore that."""
-    readers = [v.restore for v in verdicts if v.counterpart and v.counterpart.save is save]
+    readers = [v.restore for v in verdicts if v.source and v.source.save is save]
     if not readers and entry.basis is not Basis.FILE:
         return save.inventory
     asked = {key for restore in readers for key in restore.inventory.by_key}
@@ -152,29 +165,29 @@ def _asked_for(entry: Entry, save: Transfer, verdicts: Sequence[Verdict]) -> Inv
     return replace(save.inventory, variables=tuple(kept))
 
 
-def _fault(runner: Runner, trial: Trial) -> Fault | None:
-    transfer = trial.transfer
-    if trial.strictly.fails:
-        return _unfitting(runner, trial, trial.strictly)
-    gone = surplus(transfer.location, trial.difference)
-    return gone or _swapped(runner, trial) or unused_weights(transfer, trial.difference)
+def _fault(runner: Runner, comparison: LockComparison) -> Fault | None:
+    transfer = comparison.transfer
+    if comparison.strictly.fails:
+        return _mismatch(runner, comparison, comparison.strictly)
+    gone = surplus(transfer.location, comparison.difference)
+    return gone or _swapped(runner, comparison) or unused_weights(transfer, comparison.difference)
 
 
-def _unfitting(runner: Runner, trial: Trial, difference: Difference) -> Fault:
-    again = partial(runner.again, trial.run, trial.transfer)
-    diagnosis = diagnose(Evidence(difference, trial.run, reinterpret=again))
+def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference) -> Fault:
+    again = partial(runner.reinterpret, comparison.run, comparison.transfer)
+    diagnosis = diagnose(Evidence(difference, comparison.run, reinterpret=again))
     failing = sorted(difference.failing, key=lambda v: (follows(v), v.identity))
     if diagnosis.cause is Cause.PARTIAL_CHECKPOINT:
         reason = f"the code now builds {some(v.key for v in failing if not follows(v))}"
         diagnosis = Diagnosis(Cause.NOT_BUILT, reason, "leave the new variables out of the save")
-    outcome = "would not fit" if trial.difference.fails else "would silently get no value"
+    outcome = "would not fit" if comparison.difference.fails else "would silently get no value"
     message = f"{count(len(failing), 'variable')} {outcome}"
-    location = _line_of(failing[0], trial)
+    location = _line_of(failing[0], comparison)
     return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=True)
 
 
-def _swapped(runner: Runner, trial: Trial) -> Fault | None:
-    pairs = list(misplaced(runner.project, trial.entry, trial.difference))
+def _swapped(runner: Runner, comparison: LockComparison) -> Fault | None:
+    pairs = list(misplaced(runner.project.sources, comparison.entry, comparison.difference))
     if not pairs:
         return None
     variable, owner = min(pairs, key=lambda pair: pair.wanted.identity)
@@ -186,25 +199,27 @@ def _swapped(runner: Runner, trial: Trial) -> Fault | None:
     )
     message = f"{count(len(pairs), 'variable')} would receive the weights of others"
     variables = tuple(pair.wanted for pair in pairs)
-    return Fault(FaultKind.SWAPPED, _line_of(variable, trial), message, diagnosis, variables)
+    return Fault(FaultKind.SWAPPED, _line_of(variable, comparison), message, diagnosis, variables)
 
 
-def _line_of(variable: Variable, trial: Trial) -> Location:
-    return variable.location or trial.transfer.location
+def _line_of(variable: Variable, comparison: LockComparison) -> Location:
+    return variable.location or comparison.transfer.location
 
 
-def _new_gap(trial: Trial) -> Gap | None:
+def _new_gap(comparison: LockComparison) -> Gap | None:
     """What is unknown now, and was known when the entry was written."""
-    locked, difference = trial.entry.inventory, trial.difference
+    locked, difference = comparison.entry.inventory, comparison.difference
     if gap := next(new_gaps(locked, difference.wanted), None):
         return gap
     for variable in difference.unsure:
         before = locked.by_key.get(variable.key)
         if before is None or (before.certain and not variable.certain):
-            return Gap(_line_of(variable, trial), f"it is not certain that it has {variable.key}")
+            return Gap(
+                _line_of(variable, comparison), f"it is not certain that it has {variable.key}"
+            )
     for variable, before in difference.matched:
         if is_known(before.shape) and not is_known(variable.shape):
-            return Gap(_line_of(variable, trial), f"the shape of {variable.key} is not known")
+            return Gap(_line_of(variable, comparison), f"the shape of {variable.key} is not known")
     return None
 
 
@@ -217,7 +232,7 @@ def new_gaps(locked: Inventory, today: Inventory) -> Iterator[Gap]:
             yield gap
 
 
-def _lost(entry: Entry, key: str, runs: Sequence[Run]) -> Gap:
+def _run_gone(entry: LockEntry, key: str, runs: Sequence[Run]) -> Gap:
     if stopped := next((run.stopped for run in runs if run.stopped), None):
         return stopped
     if not runs:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import Analysis, analyse
-from tflint_ckpt.analysis.caching import resuming
 from tflint_ckpt.analysis.nesting import without_nested
 from tflint_ckpt.commands.check.baseline.file import baseline_of
 from tflint_ckpt.commands.check.baseline.fingerprints import fingerprinted
@@ -12,7 +11,7 @@ from tflint_ckpt.commands.check.baseline.matching import unaccepted
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Report
 from tflint_ckpt.core.rule import Rule
-from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.remap.advice import advise_check
 from tflint_ckpt.report.paths import rewrite_report_paths
@@ -27,8 +26,7 @@ def validate_and_analyse(project: Project) -> Analysis:
     """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
     selected_rules(project)
     baseline_of(project)
-    with resuming(project):
-        return analyse(project)
+    return analyse(project)
 
 
 def new_findings(analysis: Analysis) -> list[Diagnostic]:
@@ -41,7 +39,7 @@ def all_findings(analysis: Analysis) -> list[Diagnostic]:
     project = analysis.project
     found = dict.fromkeys(_apply_rules(analysis))
     ordered = sorted(found, key=lambda each: (each.location, each.code, each.message))
-    return list(filter(Focus(project).shows, fingerprinted(project, ordered)))
+    return list(filter(PathFilter(project).shows, fingerprinted(project, ordered)))
 
 
 def _apply_rules(analysis: Analysis) -> list[Diagnostic]:
@@ -59,11 +57,13 @@ def selected_rules(project: Project) -> list[Rule]:
 
 
 def checked_files(project: Project) -> set[str]:
-    return set(filter(Focus(project).covers, project.sources)) - {*project.unreadable}
+    return set(filter(PathFilter(project).covers, project.source_paths)) - {
+        *project.sources.unreadable
+    }
 
 
 def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
-    project, focus = analysis.project, Focus(analysis.project)
+    project, focus = analysis.project, PathFilter(analysis.project)
     report = Report(
         diagnostics=tuple(diagnostics),
         restores=tuple(filter(focus.shows_restore, without_nested(analysis).restores)),

@@ -16,7 +16,7 @@ from tflint_ckpt.commands.check.findings import (
 from tflint_ckpt.commands.paths import from_current_folder, root_name
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult
 from tflint_ckpt.core.target import Target
-from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 
 T = TypeVar("T", Diagnostic, RestoreResult)
@@ -45,7 +45,7 @@ def without_shared_files(projects: Sequence[Project]) -> Sequence[Project]:
         for analysis in analyses
         for run in without_nested(analysis).all_runs
         for path in run.inputs
-        if not Focus(analysis.project).owns(path)
+        if not PathFilter(analysis.project).owns(path)
     }
 
     def narrowed(analysis: Analysis, project: Project) -> Project:

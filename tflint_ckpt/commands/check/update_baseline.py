@@ -9,14 +9,14 @@ from operator import contains, eq
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse
-from tflint_ckpt.analysis.lock.sources import default_command, script_key
-from tflint_ckpt.analysis.obstacles import (
+from tflint_ckpt.analysis.incomplete_runs import (
     damage,
     damaged_inputs,
     may_read,
     missing_imports,
     unknown_part,
 )
+from tflint_ckpt.analysis.lock.locked_runs import default_command, script_key
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.commands.check.baseline.file import (
     Accepted,
@@ -39,7 +39,7 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.writing import write_atomically
-from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import stored_gap
 from tflint_ckpt.restore.wording import count
@@ -77,7 +77,7 @@ def update_baselines(projects: Sequence[Project]) -> int:
 
 
 def _write_baseline(project: Project, name: str) -> int:
-    focus, codes = Focus(project), {rule.code for rule in selected_rules(project)}
+    focus, codes = PathFilter(project), {rule.code for rule in selected_rules(project)}
     path = project.root / name
     old = baseline_of(project) if path.exists() else Baseline()
     analysis = analyse(project)
@@ -119,7 +119,7 @@ def _updated(
     for (path, gap), number in kept.items():
         what = f"{count(number, 'accepted finding')} in {path}"
         _LOG.warning("kept %s, which cannot be recomputed: %s: %s", what, *gap)
-    for error in project.unreadable.values() if kept else ():
+    for error in project.sources.unreadable.values() if kept else ():
         _LOG.warning("nothing is checked in %s", error)
     # An obstacle stays new for as long as it may hide an entry.
     gaps = frozenset(each.digest for each in obstacles) - hiding
@@ -170,9 +170,9 @@ def _obstacles(analysis: Analysis, old: Baseline) -> Iterator[_Obstacle]:
         source = script_key(project, verdict.run.command)
         is_its_file = partial(eq, verdict.restore.location.path)
         yield from (_Obstacle(gap, is_its_file, source) for gap in verdict.gaps)
-    for guard in analysis.guards:
-        if guard.gap:
-            yield _Obstacle(guard.gap, partial(contains, guard.inputs), guard.entry.label)
+    for locked in analysis.lock_checks:
+        if locked.gap:
+            yield _Obstacle(locked.gap, partial(contains, locked.inputs), locked.entry.label)
 
 
 def _vanished_runs(analysis: Analysis, old: Baseline) -> Iterator[Run]:
@@ -181,5 +181,5 @@ def _vanished_runs(analysis: Analysis, old: Baseline) -> Iterator[Run]:
     read = {path for run in analysis.all_runs for path in run.inputs}
     paths = {path for entry in old.entries for path in (entry.path, *entry.failures)}
     runner = Runner(project)
-    for path in sorted(paths.intersection(project.sources) - read):
+    for path in sorted(paths.intersection(project.source_paths) - read):
         yield runner.run(default_command(project, path))

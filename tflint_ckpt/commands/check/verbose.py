@@ -53,7 +53,7 @@ def _details(run: Run, analysis: Analysis, place: Place) -> Iterator[str]:
 
 
 def _pairing(verdict: Verdict) -> str:
-    other = verdict.counterpart
+    other = verdict.source
     if other is None:
         return "paired with no save"
     if other.file:

@@ -27,7 +27,7 @@ class HoverText(NamedTuple):
 
 def hover_text(analysis: Analysis, cursor: Location) -> HoverText | None:
     """Of the innermost call at the cursor that makes variables, or that the name there is given."""
-    line = "".join(analysis.project.lines(cursor.path)[cursor.line - 1 : cursor.line])
+    line = "".join(analysis.project.sources.lines(cursor.path)[cursor.line - 1 : cursor.line])
     sites = {site for run in analysis.all_runs for v in run.variables for site in v.stack}
     calls = [site.location for site in sites if _is_at(site, cursor, line)]
     if not calls:

@@ -31,7 +31,7 @@ def safe_edits(check: CheckedProject, calls: set[Location]) -> list[Edit]:
 def suppression_edit(project: Project, finding: Diagnostic) -> Edit | None:
     """On the first line of the finding that can take a comment."""
     span = finding.location
-    module = project.module(span.path)
+    module = project.sources.module(span.path)
     if module is None or finding.code == unused_suppression.RULE.code:
         return None
     comments = {comment.location.line: comment for comment in module.comments}
@@ -42,7 +42,7 @@ def suppression_edit(project: Project, finding: Diagnostic) -> Edit | None:
         if isinstance(node, ast.Constant | ast.JoinedStr)
         for line in range(node.lineno, node.end_lineno or 0)
     }
-    lines = project.lines(span.path)[span.line - 1 : max(span.line, span.end_line)]
+    lines = project.sources.lines(span.path)[span.line - 1 : max(span.line, span.end_line)]
     for number, line in enumerate(lines, span.line):
         comment = comments.get(number)
         if comment and (listed := _LISTED_RULES.search(comment.text)):

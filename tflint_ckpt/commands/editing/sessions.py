@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from tflint_ckpt.analysis.analysis import Analysis, analyse
-from tflint_ckpt.cache.runs import Memory
+from tflint_ckpt.analysis.analysis import Analysis, analyse, unreadable_files
+from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.commands.check.findings import new_findings
 from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
 from tflint_ckpt.core.bugs import request_for_report
@@ -20,6 +20,7 @@ from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import target_from_requirements
 from tflint_ckpt.discovery.roots import find_root
+from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.syntax import ParsedFile
 from tflint_ckpt.syntax.decoding import encoding_of
@@ -81,7 +82,7 @@ class _Session:
         self._on_disk: Project | None = None
         self._buffers: Mapping[str, bytes] = {}
         self._last_good: dict[str, bytes] = {}
-        self._memory = Memory()
+        self._cache = RunCache()
         self._parsed: dict[str, ParsedFile] = {}
         self._outcome: CheckedProject | CheckFailure | None = None
 
@@ -119,14 +120,16 @@ class _Session:
 
     def _analyse(self) -> CheckedProject:
         self._on_disk = self._on_disk or self._open()
-        typed = replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed)
+        typed = with_buffers(self._on_disk, self._buffers)
+        typed.sources.parsed = self._parsed
         last_good = {
             path: data
             for path, data in self._last_good.items()
-            if path in self._buffers and typed.module(path) is None
+            if path in self._buffers and typed.sources.module(path) is None
         }
-        analysis = analyse(typed.edited(last_good) if last_good else typed)
-        errors = unreadable_source.check(replace(analysis, project=typed)) if last_good else ()
+        analysis = analyse(typed.edited(last_good) if last_good else typed, self._cache)
+        as_typed = replace(analysis, unreadable=unreadable_files(typed))
+        errors = unreadable_source.check(as_typed) if last_good else ()
         return CheckedProject(analysis, new_findings(analysis), typed, list(errors))
 
     def _open(self) -> Project:
@@ -135,7 +138,7 @@ class _Session:
             self._watch.add(path)
         project = open_project(cwd=self._root)
         for folder in {
-            folder for path in project.sources for folder in PurePosixPath(path).parents
+            folder for path in project.source_paths for folder in PurePosixPath(path).parents
         }:
             self._watch.add(str(folder))
         for name, checkpoint in project.run_checkpoints.items():
@@ -143,7 +146,7 @@ class _Session:
             self._watch.add_checkpoint(checkpoint.path)
         files = WatchedFiles(project.files, self._watch)
         target_from_requirements(files, project.paths)
-        return replace(project, files=files, memory=self._memory)
+        return replace(project, sources=Sources(files, project.sources.store))
 
 
 def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:
@@ -152,8 +155,8 @@ def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:
     return {
         path: project.files.read(path) or b""
         for path in paths
-        if path in project.sources
-        and path not in project.unreadable
+        if path in project.source_paths
+        and path not in project.sources.unreadable
         and any(path in run.inputs for run in analysis.all_runs)
     }
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import display
-from tflint_ckpt.lock.entries import Entry
+from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.restore.wording import count
 
 
-def describe_changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str]:
+def describe_changes(old: Sequence[LockEntry], new: Sequence[LockEntry]) -> Iterator[str]:
     left = [entry for entry in old if entry not in new]
     for entry in (entry for entry in new if entry not in old):
         same_runs = [each for each in left if each.runs == entry.runs]
@@ -24,12 +24,12 @@ def describe_changes(old: Sequence[Entry], new: Sequence[Entry]) -> Iterator[str
     yield from (f"removed {entry.label}" for entry in left)
 
 
-def _similarity(a: Entry, b: Entry) -> tuple[bool, bool, int]:
+def _similarity(a: LockEntry, b: LockEntry) -> tuple[bool, bool, int]:
     shared = a.inventory.by_key.keys() & b.inventory.by_key.keys()
     return a.checkpoint == b.checkpoint, a.settings == b.settings, len(shared)
 
 
-def _differences(before: Entry, after: Entry) -> Iterator[str]:
+def _differences(before: LockEntry, after: LockEntry) -> Iterator[str]:
     old, new = before.inventory.by_key, after.inventory.by_key
     for key in sorted(old.keys() | new.keys()):
         if key not in new:

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
+from tflint_ckpt.analysis.incomplete_runs import damaged_inputs, missing_imports, unknown_part
 from tflint_ckpt.analysis.lock.checking import closest, new_gaps, taken_saves
-from tflint_ckpt.analysis.lock.sources import name_of
-from tflint_ckpt.analysis.obstacles import damaged_inputs, missing_imports, unknown_part
+from tflint_ckpt.analysis.lock.locked_runs import name_of
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.lock.entries import Entry, contents
+from tflint_ckpt.lock.entries import LockEntry, contents
 
 
-def obstacle(project: Project, entry: Entry, runs: Sequence[Run]) -> Gap | None:
+def obstacle(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Gap | None:
     """Why the entry cannot be recomputed from its runs, if it cannot."""
     return next(_obstacles(project, entry, runs), None)
 
 
-def _obstacles(project: Project, entry: Entry, runs: Sequence[Run]) -> Iterator[Gap]:
-    trial = closest(entry, runs, taken=taken_saves(entry, project.lock, runs))
-    save = trial.transfer if trial and isinstance(trial.transfer, Save) else None
+def _obstacles(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Iterator[Gap]:
+    comparison = closest(entry, runs, taken=taken_saves(entry, project.lock, runs))
+    save = comparison.transfer if comparison and isinstance(comparison.transfer, Save) else None
     is_same = save is not None and contents(save.inventory) == contents(entry.inventory)
     for run in () if is_same else runs:
         yield from damaged_inputs(project, run)
@@ -27,12 +27,12 @@ def _obstacles(project: Project, entry: Entry, runs: Sequence[Run]) -> Iterator[
         # Its save may lie in the code that was not followed.
         yield from (gap for run in runs for gap in (run.stopped, *run.gaps) if gap)
         yield from (gap for run in runs for gap in missing_imports(project, run))
-    if trial and save:
+    if comparison and save:
         yield from new_gaps(entry.inventory, save.inventory)
         yield from _new_unknowns(entry.inventory, save.inventory)
         if entry.inventory.by_key.keys() > save.inventory.by_key.keys():
-            yield from filter(None, [trial.run.stopped])
-            yield from missing_imports(project, trial.run)
+            yield from filter(None, [comparison.run.stopped])
+            yield from missing_imports(project, comparison.run)
 
 
 def _new_unknowns(locked: Inventory, today: Inventory) -> Iterator[Gap]:

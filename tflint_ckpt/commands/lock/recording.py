@@ -5,17 +5,17 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.analysis.analysis import find_runs
+from tflint_ckpt.analysis.analysis import FRAMEWORKS, find_runs
+from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest
-from tflint_ckpt.analysis.lock.marks import marks_to_lock
-from tflint_ckpt.analysis.lock.sources import (
+from tflint_ckpt.analysis.lock.locked_runs import (
     given_settings,
     name_of,
     run_key,
     runs_for,
     saves_of,
 )
-from tflint_ckpt.analysis.obstacles import damaged_inputs
+from tflint_ckpt.analysis.lock.traits import traits_to_lock
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.commands.lock.obstacles import obstacle
 from tflint_ckpt.commands.lock.redacting import without_secrets
@@ -27,19 +27,19 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.scripts import survey
-from tflint_ckpt.lock.entries import Basis, Entry, contents
+from tflint_ckpt.discovery.scripts import relevant_files
+from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import some
 
 _LOG = logging.getLogger("tflint_ckpt")
 
 
-def updated_entries(project: Project, old: Sequence[Entry]) -> list[Entry]:
+def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntry]:
     """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
     # A later check will not have the file, so the runs are read without it here too.
     runner = Runner(replace(project, checkpoint=None))
-    runs = find_runs(runner, survey(project))
+    runs = find_runs(runner, relevant_files(project, FRAMEWORKS))
     old = [without_secrets(runner, entry) for entry in old]
     if project.checkpoint:
         return _with_file(runner, project.checkpoint, old, runs)
@@ -67,8 +67,8 @@ def updated_entries(project: Project, old: Sequence[Entry]) -> list[Entry]:
 
 
 def _entries_to_keep(
-    runner: Runner, old: Sequence[Entry], runs: Sequence[Run]
-) -> tuple[list[Entry], set[Run]]:
+    runner: Runner, old: Sequence[LockEntry], runs: Sequence[Run]
+) -> tuple[list[LockEntry], set[Run]]:
     """The entries that cannot be recomputed, and their runs. A script's entries stay together."""
     saved = [entry for entry in old if entry.basis is not Basis.FILE]
     gaps: dict[str, Gap] = {}
@@ -85,11 +85,11 @@ def _entries_to_keep(
 
 
 def _with_file(
-    runner: Runner, file: Checkpoint, old: Sequence[Entry], runs: Sequence[Run]
-) -> list[Entry]:
+    runner: Runner, file: Checkpoint, old: Sequence[LockEntry], runs: Sequence[Run]
+) -> list[LockEntry]:
     project = runner.project
     name = file.path if is_within(file.path, ".") else posixpath.basename(file.path)
-    entry = Entry(
+    entry = LockEntry(
         basis=Basis.FILE, runs=(), checkpoint=name, matching=file.matching, inventory=file.inventory
     )
     replaced = [each for each in old if _is_replaced(each, entry, file)]
@@ -104,21 +104,21 @@ def _with_file(
     ]
 
 
-def _is_replaced(old: Entry, new: Entry, file: Checkpoint) -> bool:
+def _is_replaced(old: LockEntry, new: LockEntry, file: Checkpoint) -> bool:
     """Files outside the project are known by their last name, which two releases may share."""
     if old.basis is not Basis.FILE or old.checkpoint != new.checkpoint:
         return False
     return file.path == new.checkpoint or contents(old.inventory) == contents(new.inventory)
 
 
-def _without_repeats(entries: Sequence[Entry]) -> list[Entry]:
-    def content(entry: Entry) -> object:
+def _without_repeats(entries: Sequence[LockEntry]) -> list[LockEntry]:
+    def content(entry: LockEntry) -> object:
         return entry.runs, entry.checkpoint, entry.matching, contents(entry.inventory)
 
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
 
-def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[Entry]:
+def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[LockEntry]:
     if run.stopped and not run.saves:
         _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
     elif not run.saves and not run.restores and not run.command.discovered:
@@ -126,13 +126,13 @@ def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[Entry]:
     for save in saves_of(run):
         _warn_of_unknowns(run, save)
         if save.inventory.variables:
-            yield Entry(
+            yield LockEntry(
                 basis=basis,
                 runs=(run_key(project, run.command),),
                 checkpoint=name_of(save),
                 matching=save.matching,
                 inventory=_with_uncertain_numbers(save.inventory),
-                marks=marks_to_lock(project, save.inventory, save.matching),
+                traits=traits_to_lock(project.sources, save.inventory, save.matching),
                 settings=given_settings(run, save),
             )
 
@@ -145,26 +145,26 @@ def _with_uncertain_numbers(inventory: Inventory) -> Inventory:
     return Inventory(tuple(variables), tuple(dict.fromkeys(inventory.gaps)))
 
 
-def _with_readers(project: Project, entry: Entry, file: Checkpoint, runs: Sequence[Run]) -> Entry:
+def _with_readers(
+    project: Project, entry: LockEntry, file: Checkpoint, runs: Sequence[Run]
+) -> LockEntry:
     name = entry.checkpoint
-    trials = [trial for run in runs if (trial := closest(entry, [run]))]
-    if not trials:
+    comparisons = [c for run in runs if (c := closest(entry, [run]))]
+    if not comparisons:
         raise UsageError(
             f"no run restores or saves a {file.format.value}, so {name} has no code to guard; "
             "name one with --run"
         )
-    fitting = [trial for trial in trials if trial.fits and trial.difference.matched]
-    fitting = [
-        trial for trial in fitting if not trial.difference.without_skipping().fails
-    ] or fitting
-    readers = [trial for trial in fitting if isinstance(trial.transfer, Restore)] or fitting
+    fitting = [c for c in comparisons if c.fits and c.difference.matched]
+    fitting = [c for c in fitting if not c.difference.without_skipping().fails] or fitting
+    readers = [c for c in fitting if isinstance(c.transfer, Restore)] or fitting
     if not readers:
-        readers = [max(trials, key=lambda trial: trial.likeness[1:])]
+        readers = [max(comparisons, key=lambda c: c.likeness[1:])]
         _LOG.warning("%s does not fit `%s` even now", name, readers[0].run.label)
-    keys = sorted({run_key(project, trial.run.command) for trial in readers})
+    keys = sorted({run_key(project, c.run.command) for c in readers})
     first = readers[0]
     settings = given_settings(first.run, first.transfer) if project.runs_are_given else {}
-    skipped = (v.key for trial in fitting for v in trial.difference.skipped if not follows(v))
+    skipped = (v.key for c in fitting for v in c.difference.skipped if not follows(v))
     return replace(entry, runs=tuple(keys), settings=settings, skipped=frozenset(skipped))
 
 
@@ -181,17 +181,17 @@ def _warn_of_unknowns(run: Run, save: Save) -> None:
         _LOG.warning("%s has no variables to record", where)
 
 
-def _warn_kept(entry: Entry, gap: Gap) -> None:
+def _warn_kept(entry: LockEntry, gap: Gap) -> None:
     advice = "if that is intended, delete its entry and lock again"
     _LOG.warning("kept %s, which cannot be recomputed: %s: %s; %s", entry.label, *gap, advice)
 
 
 def _warn_of_unreadable_files(project: Project) -> None:
-    for error in project.unreadable.values():
+    for error in project.sources.unreadable.values():
         _LOG.warning("nothing is recorded from %s", error)
 
 
-def _warn_if_broken(runner: Runner, entry: Entry, runs: Sequence[Run]) -> None:
-    trials = (closest(entry, runs_for(runner, entry, key, runs)) for key in entry.runs)
-    if any(trial and not trial.fits for trial in trials):
+def _warn_if_broken(runner: Runner, entry: LockEntry, runs: Sequence[Run]) -> None:
+    comparisons = (closest(entry, runs_for(runner, entry, key, runs)) for key in entry.runs)
+    if any(c and not c.fits for c in comparisons):
         _LOG.warning("%s no longer restores; delete its entry to give it up", entry.checkpoint)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tflint_ckpt.analysis.lock.sources import replay, stored_settings
-from tflint_ckpt.analysis.obstacles import damaged_inputs, unknown_part
+from tflint_ckpt.analysis.incomplete_runs import damaged_inputs, unknown_part
+from tflint_ckpt.analysis.lock.locked_runs import replay, stored_settings
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.run import Run, Setting
 from tflint_ckpt.core.shape import shape_origins
-from tflint_ckpt.lock.entries import Basis, Entry
+from tflint_ckpt.lock.entries import Basis, LockEntry
 
 
-def without_secrets(runner: Runner, entry: Entry) -> Entry:
+def without_secrets(runner: Runner, entry: LockEntry) -> LockEntry:
     """Only a run that builds the locked variables shows which values they do not need."""
     if not any(isinstance(value, str | list) for value in entry.settings.values()):
         return entry
@@ -23,14 +23,14 @@ def without_secrets(runner: Runner, entry: Entry) -> Entry:
     return replace(entry, settings={**entry.settings, **stored_settings(judged)})
 
 
-def _builds(run: Run, entry: Entry) -> bool:
+def _builds(run: Run, entry: LockEntry) -> bool:
     if entry.basis is Basis.FILE:
         return bool(run.transfers)
     locked = entry.inventory.by_key.keys()
     return any(not s.inventory.gaps or s.inventory.by_key.keys() >= locked for s in run.saves)
 
 
-def _settings_to_keep(run: Run, entry: Entry) -> Iterator[Setting]:
+def _settings_to_keep(run: Run, entry: LockEntry) -> Iterator[Setting]:
     """The entry's settings, less those that may decide a variable that was known and is not."""
     known = {variable.key for variable in entry.inventory.variables if not unknown_part(variable)}
     lost = [variable for variable in run.made if variable.key in known and unknown_part(variable)]

@@ -35,6 +35,6 @@ def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> Comma
         diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),
         restores=analysis.restores,
         target=analysis.target,
-        files_checked=len({*project.sources} - {*project.unreadable}),
+        files_checked=len({*project.source_paths} - {*project.sources.unreadable}),
     )
     return CommandResult(rewrite_report_paths(report, from_current_folder(project)), [project])

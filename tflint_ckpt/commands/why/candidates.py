@@ -13,7 +13,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import Shape, conflict, sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.discovery.command_lines import script_path
-from tflint_ckpt.discovery.focus import Focus
+from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.restore.errors import messages
 from tflint_ckpt.restore.errors.log import LoggedError
@@ -46,7 +46,9 @@ def project_frames(frames: Sequence[TracebackLine], project: Project) -> list[Lo
     located = []
     for frame in frames:
         name = frame.path.rpartition("/")[2]
-        alike = [path for path in project.sources if path.endswith(name) and overlap(frame, path)]
+        alike = [
+            path for path in project.source_paths if path.endswith(name) and overlap(frame, path)
+        ]
         if alike:
             path = max(alike, key=lambda path: (overlap(frame, path), -path.count("/")))
             located.append(Location.point(path, frame.line or _NO_LINE))
@@ -61,7 +63,7 @@ def traceback_agreement(
     at = restore.location if restore else None
     here = [frame for frame in frames if at and frame.path == at.path]
     return (
-        any(map(Focus(project).covers, run.inputs)),
+        any(map(PathFilter(project).covers, run.inputs)),
         bool(frames) and frames[0].path == script,
         all(frame.path in run.inputs for frame in frames),
         any(at and at.line <= frame.line <= at.end_line for frame in here),
@@ -79,7 +81,7 @@ def best_candidate(
             traceback_agreement(run, restore, frames, analysis.project),
             len(candidate.found),
             candidate.verdict is not None,
-            candidate.verdict is not None and candidate.verdict.doubt is None,
+            candidate.verdict is not None and candidate.verdict.unproved_because is None,
             restore is not None,
             run in analysis.runs,
             # A run that trains mostly resumes from what it wrote itself.

@@ -88,12 +88,12 @@ def _details(
         yield f"depends on: {_values(settings)}"
     yield f"run: {candidate.run.label}"
     verdict = candidate.verdict
-    if verdict and verdict.counterpart and verdict.difference:
+    if verdict and verdict.source and verdict.difference:
         failing = count(len(verdict.difference.failing), "variable")
-        yield f"against: {verdict.counterpart.label}"
+        yield f"against: {verdict.source.label}"
         yield f"fails in all: {failing}"
-        if verdict.doubt:
-            yield f"not proved: {verdict.doubt}"
+        if verdict.unproved_because:
+            yield f"not proved: {verdict.unproved_because}"
 
 
 def _values(settings: Sequence[Setting]) -> str:

@@ -69,7 +69,9 @@ class SettingSearch:
         run, restore, runs = self.candidate.run, self.candidate.restore, self.analysis.runs
         earlier = () if run.command.discovered else runs[: runs.index(run)]
         settings = {**run.overrides, **overrides}
-        again = Runner(self.analysis.project).run(run.command, settings, earlier)
+        again = Runner(self.analysis.project, self.analysis.cache).run(
+            run.command, settings, earlier
+        )
         if restore is None:
             return Inventory(again.made, (*again.gaps, *filter(None, [again.stopped])))
         same = [each.inventory for each in again.restores if each.location == restore.location]

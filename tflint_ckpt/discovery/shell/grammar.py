@@ -74,7 +74,7 @@ def statements(text: str, line: int = 1) -> Iterator[Statement]:
         yield Statement(first_line, tuple(words))
 
 
-class Scope(NamedTuple):
+class ShellScope(NamedTuple):
     """What expansion can know. Anything else becomes `HOLE`."""
 
     variables: Mapping[str, str]

@@ -13,7 +13,7 @@ from tflint_ckpt.discovery.shell import loops
 from tflint_ckpt.discovery.shell.grammar import (
     ASSIGNMENT,
     CUT,
-    Scope,
+    ShellScope,
     Statement,
     TooDeep,
     UnclosedQuote,
@@ -124,9 +124,11 @@ class ShellState:
                 for name, value in self.variables.items()
             }
 
-    def _scope(self) -> Scope:
+    def _scope(self) -> ShellScope:
         defaults = {"PYTHON": "python", "PYTHONPATH": ""}
-        return Scope({**defaults, **self.variables, "PWD": join(ROOT, self.cwd)}, self._output_of)
+        return ShellScope(
+            {**defaults, **self.variables, "PWD": join(ROOT, self.cwd)}, self._output_of
+        )
 
     def _assign(self, words: Iterable[str]) -> None:
         for assignment in filter(None, map(ASSIGNMENT.fullmatch, words)):

@@ -9,6 +9,7 @@ from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.scopes import Imports, Module
+from tflint_ckpt.interpreter.third_party import is_worth_interpreting
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 
 
@@ -77,16 +78,23 @@ class Importer:
                 return module
         if not installed:
             site = next((site for site in sites if self._holds(site, name)), None)
-            admitted = site and rt.context.third_party.admits(
-                rt.files, _child(site, name), rt.library.frameworks
-            )
-            if site and admitted and (module := self.find(site, name, name)):
+            if (
+                site
+                and self._admits(_child(site, name))
+                and (module := self.find(site, name, name))
+            ):
                 return module
             bare = [f for f in folders if self._holds(f, "/".join((name, *rest[:1])), bare=True)]
             for folder in bare[:1] or self._only_holder(name):
                 if module := self.find(folder, name, name):
                     return module
         return rt.library.resolve(rt, name)
+
+    def _admits(self, package: str) -> bool:
+        rt, admitted = self.rt, self.rt.context.admitted
+        if package not in admitted:
+            admitted[package] = is_worth_interpreting(rt.files, package, rt.library.frameworks)
+        return admitted[package]
 
     def _holds(self, folder: str, name: str, *, bare: bool = False) -> bool:
         base, files = _child(folder, name), self.rt.files

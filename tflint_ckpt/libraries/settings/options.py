@@ -13,9 +13,8 @@ from typing import Any, NamedTuple, NoReturn
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Typed
-from tflint_ckpt.core.text import display
+from tflint_ckpt.core.text import display, flag_name
 from tflint_ckpt.interpreter.containers import List, lift
-from tflint_ckpt.interpreter.disclosure import flag_name
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -10,6 +10,7 @@ from pathlib import Path
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.sides import Side, restoring_side
+from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.checkpoints import read_exact
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic
@@ -38,7 +39,9 @@ def advise_check(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
         return diagnostic
     for location, run, difference, path in _failures(analysis):
         if (location, sorted_keys(difference.failing)) == (diagnostic.location, diagnostic.keys):
-            return _advised(diagnostic, _for_run(analysis.project, run, difference, path))
+            return _advised(
+                diagnostic, _for_run(analysis.project, run, difference, path, analysis.cache)
+            )
     return diagnostic
 
 
@@ -51,7 +54,7 @@ def advise_diff(
     root = project.root if project else Path.cwd().resolve()
     path = _written_at(saved.transfer) if saved.run else _if_convertible(root, saved.label)
     if project and restored.run:
-        return _advised(diagnostic, _for_run(project, restored.run, difference, path))
+        return _advised(diagnostic, _for_run(project, restored.run, difference, path, RunCache()))
     if not _cures(restored.inventory, difference):
         return diagnostic
     here = Path.cwd().resolve()
@@ -68,16 +71,22 @@ def _advised(diagnostic: Diagnostic, command: str | None) -> Diagnostic:
 def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, str | None]]:
     """Each with its checkpoint's path, in the order in which the rules choose among them."""
     root = analysis.project.root
-    for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None):
-        other = verdict.counterpart
+    for verdict in sorted(
+        analysis.verdicts, key=lambda verdict: verdict.unproved_because is not None
+    ):
+        other = verdict.source
         source = other and (other.save or other.file)
         if verdict.difference and other and source and source.matching is Matching.NAME:
             path = _written_at(other.save) if other.save else _if_convertible(root, other.label)
             yield verdict.restore.location, verdict.run, verdict.difference, path
-    for guard in analysis.guards:
-        if guard.fault and (trial := guard.trial) and guard.entry.matching is Matching.NAME:
-            path = None if guard.entry.basis is Basis.FILE else _written_at(trial.transfer)
-            yield guard.fault.location, trial.run, trial.strictly, path
+    for locked in analysis.lock_checks:
+        if (
+            locked.fault
+            and (comparison := locked.comparison)
+            and locked.entry.matching is Matching.NAME
+        ):
+            path = None if locked.entry.basis is Basis.FILE else _written_at(comparison.transfer)
+            yield locked.fault.location, comparison.run, comparison.strictly, path
 
 
 def _written_at(transfer: Transfer | None) -> str | None:
@@ -108,14 +117,16 @@ def _cures(asked: Inventory, difference: Difference) -> bool:
     return all(copy.is_sure for copy in plan.copies) and not (after.fails or after.unsure)
 
 
-def _for_run(project: Project, run: Run, difference: Difference, path: str | None) -> str | None:
+def _for_run(
+    project: Project, run: Run, difference: Difference, path: str | None, cache: RunCache
+) -> str | None:
     command = run.shown or run.command
     # remap reads the source alone, and a command with an unknown part cannot be typed.
     if project.trace or not command.is_fully_known:
         return None
     if command != run.command:
         # The advice has only the words that may be shown, and must hold with those.
-        run = Runner(project).run(command, run.overrides)
+        run = Runner(project, cache).run(command, run.overrides)
         if not run.made:
             return None
     side = restoring_side(run, command.script)

@@ -24,7 +24,9 @@ def failures(
     """Runs that fail at one line for one cause share a diagnostic, and a proved one leads."""
     found = (
         _diagnostic(analysis, rule, verdict, predicate)
-        for verdict in sorted(analysis.verdicts, key=lambda verdict: verdict.doubt is not None)
+        for verdict in sorted(
+            analysis.verdicts, key=lambda verdict: verdict.unproved_because is not None
+        )
         if verdict.diagnosis and verdict.difference and applies(verdict.difference)
     )
     return folded(found, lambda each: (each.location, each.cause))
@@ -41,22 +43,23 @@ def folded(
 
 
 def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str) -> Diagnostic:
-    difference, diagnosis, counterpart = verdict.difference, verdict.diagnosis, verdict.counterpart
-    assert difference and diagnosis and counterpart
+    difference, diagnosis, source = verdict.difference, verdict.diagnosis, verdict.source
+    assert difference and diagnosis and source
     failing = difference.failing
     related = [*diagnosis.related, *where_created(failing)]
-    if counterpart.save:
-        related.append(Related(counterpart.save.location, "saved here"))
-    details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {counterpart.label}"]
+    if source.save:
+        related.append(Related(source.save.location, "saved here"))
+    details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {source.label}"]
     return rule.diagnostic(
         verdict.restore.location,
         f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
-        severity=Severity.WARNING if verdict.doubt else Severity.ERROR,
+        severity=Severity.WARNING if verdict.unproved_because else Severity.ERROR,
         help=diagnosis.help,
         keys=sorted_keys(failing),
         cause=diagnosis.cause,
         reason=diagnosis.reason,
-        details=details + [f"not proved: {verdict.doubt}"] * bool(verdict.doubt),
+        details=details
+        + [f"not proved: {verdict.unproved_because}"] * bool(verdict.unproved_because),
         related=one_per_place(related),
         inputs=verdict.inputs,
         source=analysis.script_key(verdict.run.command),
@@ -73,7 +76,7 @@ def faults(
     """One diagnostic for each line with a fault of this kind, in a verdict or in a run alone."""
 
     def on_all_versions(fault: Fault, run: Run) -> bool:
-        older = older_runs(run, analysis.readings)
+        older = older_runs(run, analysis.by_version)
         return all(fault.location in {each.location for each in of_run(other)} for other in older)
 
     found = [(v.fault, v.run, v.inputs, True) for v in analysis.verdicts if v.fault]

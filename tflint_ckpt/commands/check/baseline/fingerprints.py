@@ -79,7 +79,7 @@ def _content(project: Project, finding: Diagnostic, statements: Iterable[ast.stm
     else:
         parts.append(stored_path(project, finding.location))
         for span in _spans(finding.location, statements):
-            parts += _words(project.text_at(span))
+            parts += _words(project.sources.text_at(span))
     return "\0".join(parts)
 
 
@@ -93,7 +93,7 @@ def stored_path(project: Project, place: Location) -> str:
 
 
 def _statements(project: Project, path: str) -> list[ast.stmt]:
-    module = project.module(path) if path.endswith(".py") or is_notebook(path) else None
+    module = project.sources.module(path) if path.endswith(".py") or is_notebook(path) else None
     nodes = (node for top in (module.body if module else ()) for node in ast.walk(top))
     return [node for node in nodes if isinstance(node, ast.stmt)]
 

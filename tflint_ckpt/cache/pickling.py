@@ -14,7 +14,7 @@ def encode(value: object) -> bytes | None:
     """None for a value that is too deep, or is not data."""
     buffer = io.BytesIO()
     try:
-        _Writer(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
+        _DataPickler(buffer, pickle.HIGHEST_PROTOCOL).dump(value)
     except (AttributeError, pickle.PicklingError, RecursionError, TypeError):
         return None
     return buffer.getvalue()
@@ -23,18 +23,18 @@ def encode(value: object) -> bytes | None:
 def decode(data: bytes) -> Any:
     """None when it holds anything but data."""
     try:
-        return _Reader(io.BytesIO(data)).load()
+        return _DataUnpickler(io.BytesIO(data)).load()
     except (AttributeError, pickle.UnpicklingError, RecursionError):
         return None
 
 
-class _Writer(pickle.Pickler):
+class _DataPickler(pickle.Pickler):
     def reducer_override(self, value: object) -> Any:
         # Some versions of Python would rebuild a member with `getattr`.
         return (type(value), (value.value,)) if isinstance(value, Enum) else NotImplemented
 
 
-class _Reader(pickle.Unpickler):
+class _DataUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         found = getattr(sys.modules.get(module), name, None)
         if (module == "builtins" and name in _PLAIN) or _is_our_data(found):

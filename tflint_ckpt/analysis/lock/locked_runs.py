@@ -13,8 +13,8 @@ from tflint_ckpt.core.run import Run, Setting
 from tflint_ckpt.core.shape import shape_origins
 from tflint_ckpt.core.text import HOLE, display, without_credentials
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.scripts import home_of
-from tflint_ckpt.lock.entries import Basis, Entry, contents, is_storable
+from tflint_ckpt.discovery.scripts import working_folder
+from tflint_ckpt.lock.entries import Basis, LockEntry, contents, is_storable
 
 _STEP = re.compile(r"(?<![a-zA-Z\d])\d+")
 _SOME_TEXT = f"{HOLE}*{HOLE}"
@@ -74,7 +74,7 @@ def stored_settings(settings: Iterable[Setting]) -> dict[str, object]:
     return {each.origin.name: stored(each.public) for each in settings if is_storable(each.public)}
 
 
-def replay(runner: Runner, entry: Entry, key: str) -> Run | None:
+def replay(runner: Runner, entry: LockEntry, key: str) -> Run | None:
     """The run that the entry's own settings describe. None if its script is gone."""
     if not runner.project.files.is_file(key.partition(":")[0]):
         return None
@@ -82,7 +82,7 @@ def replay(runner: Runner, entry: Entry, key: str) -> Run | None:
     return runner.run(default_command(runner.project, key), overrides)
 
 
-def runs_for(runner: Runner, entry: Entry, key: str, runs: Sequence[Run]) -> list[Run]:
+def runs_for(runner: Runner, entry: LockEntry, key: str, runs: Sequence[Run]) -> list[Run]:
     """Today's runs under a key, and the one that was locked where none of them replaces it."""
     project = runner.project
     named = [run for run in runs if run_key(project, run.command) == key]
@@ -101,11 +101,11 @@ def default_command(project: Project, key: str) -> Command:
     if function:
         module = script.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
         return Command(module, is_module=True, function=function, discovered=True)
-    home = home_of(project, script)
+    home = working_folder(project, script)
     return Command(posixpath.relpath(script, home), cwd=home, discovered=True)
 
 
-def _supersedes(run: Run, entry: Entry, project: Project) -> bool:
+def _supersedes(run: Run, entry: LockEntry, project: Project) -> bool:
     """Whether it is the locked run, or a command that has taken its place."""
     if not run.command.discovered:
         return True

@@ -6,8 +6,8 @@ from trees import write
 
 from tflint_ckpt import Diagnostic, Location, Related, Severity
 from tflint_ckpt.core.options import Options
-from tflint_ckpt.discovery.focus import Focus
 from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.path_filter import PathFilter
 
 HAZARD = Diagnostic(
     code="CKP103",
@@ -36,7 +36,7 @@ FAILURE = replace(HAZARD, inputs=frozenset({"config.json"}))
 def test_shown(tmp_path: Path, path: str, exclude: list[str], shown: list[Diagnostic]) -> None:
     names = ["src/flags.py", "src2/a.py", "model.py", "config.json", "tflint-ckpt.toml"]
     write(tmp_path, dict.fromkeys(names, ""))
-    focus = Focus(open_project([path], Options(exclude=exclude), tmp_path))
+    focus = PathFilter(open_project([path], Options(exclude=exclude), tmp_path))
     assert [each.inputs for each in (HAZARD, FAILURE) if focus.shows(each)] == [
         each.inputs for each in shown
     ]

@@ -19,7 +19,7 @@ tf.get_variable("w", [int(math.ceil(7 / 2))])
 
 
 def inventory(root: Path, run: str, files: dict[str, str]) -> Inventory:
-    project = open_project(overrides=Options(runs=[run]), cwd=write(root, files))
+    project = open_project(options=Options(runs=[run]), cwd=write(root, files))
     return list_variables(project, project.runs[0])[0].inventory
 
 

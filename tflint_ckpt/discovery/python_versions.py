@@ -18,9 +18,9 @@ _MENTION = re.compile(r"python[ `*:=>(v-]{0,5}([23])(?!\d)(?:[.\dx+ ]*(?:or|and|
 
 
 @dataclass
-class Dialects:
+class PythonVersions:
     project: Project
-    _needs: dict[str, int | None] = field(default_factory=dict)
+    _required: dict[str, int | None] = field(default_factory=dict)
     _folders: dict[str, set[int]] = field(default_factory=dict)
 
     def of(self, command: Command) -> int | None:
@@ -29,7 +29,7 @@ class Dialects:
         script = project.script_of(command)
         if script is None:
             return command.python
-        if version := command.python or self._need(script):
+        if version := command.python or self._required_by(script):
             return version
         for folder in map(str, PurePosixPath(script).parents):
             if versions := self._of_folder(folder):
@@ -38,7 +38,7 @@ class Dialects:
 
     def _of_folder(self, folder: str) -> set[int]:
         if folder not in self._folders:
-            sources = self.project.sources
+            sources = self.project.source_paths
             nearby = sources if folder == "." else below(sources, folder)
             inside = [path for path in nearby if is_within(path, folder)]
             beside = [path for path in inside if (posixpath.dirname(path) or ".") == folder]
@@ -46,15 +46,15 @@ class Dialects:
             self._folders[folder] = versions
         return self._folders[folder]
 
-    def _need(self, path: str) -> int | None:
-        if path not in self._needs:
-            notebook = self.project.notebook(path)
+    def _required_by(self, path: str) -> int | None:
+        if path not in self._required:
+            notebook = self.project.sources.notebook(path)
             kernel = notebook.python if notebook else None
-            self._needs[path] = kernel or python_of(decode(self.project.code(path)))
-        return self._needs[path]
+            self._required[path] = kernel or python_of(decode(self.project.sources.code(path)))
+        return self._required[path]
 
     def _shown_by(self, paths: list[str]) -> set[int]:
-        needs = [self._need(path) for path in paths]
+        needs = [self._required_by(path) for path in paths]
         is_rare = needs.count(2) < _LEAST_SHARE * len(needs)
         return {need for need in needs if need and not (need == 2 and is_rare)}
 

@@ -25,7 +25,7 @@ def damaged_inputs(project: Project, run: Run) -> Iterator[Gap]:
     script = _stem(project.script_of(run.command) or run.command.script)
     around = (
         path
-        for path, text in _conflicted_surroundings(project).items()
+        for path, text in _conflicted_documents(project).items()
         if not reader_for(path) or script.encode(errors="replace") in text
     )
     for path in sorted({*run.inputs, *around}):
@@ -34,7 +34,7 @@ def damaged_inputs(project: Project, run: Run) -> Iterator[Gap]:
 
 
 @lru_cache(maxsize=1)
-def _conflicted_surroundings(project: Project) -> dict[str, bytes]:
+def _conflicted_documents(project: Project) -> dict[str, bytes]:
     """The launch scripts, READMEs and requirements that have merge conflicts."""
     paths = [*filter(reader_for, project.paths), *requirement_files(project.paths)]
     texts = ((path, project.files.read(path)) for path in paths)
@@ -44,7 +44,7 @@ def _conflicted_surroundings(project: Project) -> dict[str, bytes]:
 def missing_imports(project: Project, run: Run) -> Iterator[Gap]:
     """Unknown modules that are imported for their effect alone, so that no call leaves a gap."""
     for path in sorted(path for path in run.inputs if path.endswith(".py")):
-        lines = project.lines(path)
+        lines = project.sources.lines(path)
         for number, line in enumerate(lines, 1):
             if not (found := _BARE_IMPORT.fullmatch(line)):
                 continue
@@ -58,7 +58,7 @@ def missing_imports(project: Project, run: Run) -> Iterator[Gap]:
 def damage(project: Project, path: str) -> Gap | None:
     if project.third_party.owns(path):
         return None
-    if error := project.unreadable.get(path):
+    if error := project.sources.unreadable.get(path):
         return Gap(error.location, error.message)
     if has_conflict(project.files.read(path) or b""):
         return Gap(Location(path), "it has merge conflicts")
@@ -82,9 +82,9 @@ def may_read(project: Project, run: Run) -> Callable[[str], bool]:
     words, seen, pending = set[str](), set[str](), {*run.inputs}
     while pending:
         seen |= pending
-        code = b" ".join(map(project.code, pending.intersection(project.sources)))
+        code = b" ".join(map(project.sources.code, pending.intersection(project.source_paths)))
         words.update(re.findall(r"tf(?:\.\w+)+|\w+", code.decode(errors="replace")))
-        pending = {path for path in project.sources if _stem(path) in words} - seen
+        pending = {path for path in project.source_paths if _stem(path) in words} - seen
     return lambda path: path in seen or path in run.sought or _stem(path) in words
 
 

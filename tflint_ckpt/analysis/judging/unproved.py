@@ -10,14 +10,14 @@ from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.wording import some
 
 
-def doubt_about(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
-    run, counterpart, difference = verdict.run, verdict.counterpart, verdict.difference
-    assert counterpart is not None and difference is not None
-    if not counterpart.by_path:
+def why_unproved(verdict: Verdict, diagnosis: Diagnosis) -> str | None:
+    run, source, difference = verdict.run, verdict.source, verdict.difference
+    assert source is not None and difference is not None
+    if not source.by_path:
         return "no run is known to write this path, so it is compared with the closest save"
     if verdict.restore.in_extra_iteration:
         return "this holds once the loop repeats"
-    other = counterpart.run
+    other = source.run
     if not run.command.discovered:
         return None
     if other is None:
@@ -46,8 +46,8 @@ def allowing_for_reruns(verdict: Verdict) -> Verdict:
     if not by_hand or not verdict.is_proved:
         return verdict
     fault = verdict.fault and replace(verdict.fault, proved=False)
-    doubt = "this holds if the notebook's cells run once each, in order, in one kernel"
-    return replace(verdict, fault=fault, doubt=doubt)
+    unproved_because = "this holds if the notebook's cells run once each, in order, in one kernel"
+    return replace(verdict, fault=fault, unproved_because=unproved_because)
 
 
 def path_is_guessed(restore: Restore, run: Run) -> bool:

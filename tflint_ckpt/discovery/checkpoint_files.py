@@ -15,7 +15,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.discovery.files import DiskFiles, relative_path
 
 if TYPE_CHECKING:
-    from tflint_ckpt.lock.entries import Entry
+    from tflint_ckpt.lock.entries import LockEntry
 
 _LOG = logging.getLogger("tflint_ckpt")
 _RUN = re.compile(
@@ -58,7 +58,7 @@ def is_lock(source: str) -> bool:
     return source.endswith(".lock") and observed.is_file(source)
 
 
-def open_lock(path: str) -> tuple["Entry", ...]:
+def open_lock(path: str) -> tuple["LockEntry", ...]:
     from tflint_ckpt.lock.file import parse_lock
 
     folder, name = os.path.split(observed.real_path(path))

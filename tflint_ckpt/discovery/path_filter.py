@@ -10,7 +10,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.walk import exclusions
 
 
-class Focus:
+class PathFilter:
     def __init__(self, project: Project) -> None:
         self._requested = frozenset(project.requested)
         self._excluded = exclusions(project.settings.exclude)
