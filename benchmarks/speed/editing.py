@@ -7,11 +7,11 @@ import sys
 import time
 from pathlib import Path
 
-from tflint_ckpt.commands.editing.sessions import CheckFailure, Sessions
+from tflint_ckpt.commands.editing.sessions import CheckFailure, OpenProjects
 
 
 def seconds_for_edits(root: Path, paths: list[Path]) -> list[float]:
-    projects = Sessions()
+    projects = OpenProjects()
     texts = {path: path.read_text(encoding="utf-8", errors="replace") for path in paths}
 
     def check() -> float:

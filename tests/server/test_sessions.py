@@ -16,7 +16,7 @@ from tflint_ckpt.server.positions import Positions
 
 @pytest.fixture
 def check(tmp_path):
-    root, kept = write(tmp_path.resolve(), PROJECT), sessions.Sessions()
+    root, kept = write(tmp_path.resolve(), PROJECT), sessions.OpenProjects()
 
     def check(text, **others):
         texts = {"model": text, **others}

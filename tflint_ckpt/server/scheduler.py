@@ -14,7 +14,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
 from pygls.lsp.server import LanguageServer
 
-from tflint_ckpt.commands.editing.sessions import CheckedProject, CheckFailure, Outcomes, Sessions
+from tflint_ckpt.commands.editing.sessions import (
+    CheckedProject,
+    CheckFailure,
+    OpenProjects,
+    Outcomes,
+)
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME, publications
@@ -39,7 +44,7 @@ class Scheduler:
         threading.stack_size(_STACK_SIZE)
         self._server = server
         self._worker = ThreadPoolExecutor(max_workers=1)
-        self._sessions = Sessions()
+        self._sessions = OpenProjects()
         self._task: asyncio.Task[None] | None = None
         self._up_to_date = asyncio.Event()
         self._cancel_events: set[threading.Event] = set()

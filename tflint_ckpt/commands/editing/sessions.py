@@ -56,7 +56,7 @@ Outcomes = Mapping[Path, CheckedProject | CheckFailure]
 
 
 @dataclass
-class Sessions:
+class OpenProjects:
     _by_root: dict[Path, "_Session"] = field(default_factory=dict)
 
     def check(self, documents: Mapping[Path, str], folders: Collection[Path]) -> Outcomes:

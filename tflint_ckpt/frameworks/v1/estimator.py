@@ -11,7 +11,7 @@ from tflint_ckpt.frameworks.base.checkpoints import newest_in
 from tflint_ckpt.frameworks.base.graph import Graph
 from tflint_ckpt.frameworks.ops.data import next_element
 from tflint_ckpt.frameworks.v1.get_variable import global_step
-from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, Options, option
+from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, OptionsObject, option
 from tflint_ckpt.frameworks.v1.session import run
 from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
 from tflint_ckpt.interpreter.containers import Dict, Tuple
@@ -32,7 +32,7 @@ models.alias("tf.estimator.tpu", "tf.contrib.tpu")
 
 
 @models.cls("estimator.EstimatorSpec", "estimator.tpu.TPUEstimatorSpec")
-class EstimatorSpec(Options):
+class EstimatorSpec(OptionsObject):
     signature = """
         mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks
         training_hooks scaffold evaluation_hooks prediction_hooks scaffold_fn
@@ -40,7 +40,7 @@ class EstimatorSpec(Options):
 
 
 @models.cls("estimator.RunConfig", "estimator.tpu.RunConfig")
-class RunConfig(Options):
+class RunConfig(OptionsObject):
     signature = "model_dir"
 
     @method()
@@ -51,17 +51,17 @@ class RunConfig(Options):
 
 
 @models.cls("estimator.TrainSpec")
-class TrainSpec(Options):
+class TrainSpec(OptionsObject):
     signature = "input_fn max_steps hooks"
 
 
 @models.cls("estimator.EvalSpec")
-class EvalSpec(Options):
+class EvalSpec(OptionsObject):
     signature = "input_fn steps name hooks"
 
 
 @models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
-class ServingInputReceiver(Options):
+class ServingInputReceiver(OptionsObject):
     signature = "features receiver_tensors"
 
 

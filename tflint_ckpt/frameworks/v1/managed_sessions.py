@@ -28,7 +28,7 @@ _DEFAULT = Const(0)
 _BASENAME = Const("model.ckpt")
 
 
-class Options(Native):
+class OptionsObject(Native):
     """An object that only carries its arguments, as attributes that default to None."""
 
     signature = ""
@@ -45,7 +45,7 @@ def option(rt: Runtime, holder: Value, name: str) -> Value:
 
 
 @models.cls("train.Scaffold")
-class Scaffold(Options):
+class Scaffold(OptionsObject):
     signature = """
         init_op init_feed_dict init_fn ready_op ready_for_local_init_op local_init_op summary_op
         saver
@@ -53,17 +53,17 @@ class Scaffold(Options):
 
 
 @models.cls("train.CheckpointSaverHook", "estimator.CheckpointSaverHook")
-class SaverHook(Options):
+class SaverHook(OptionsObject):
     signature = "checkpoint_dir save_secs save_steps saver checkpoint_basename scaffold"
 
 
 @models.cls("train.ChiefSessionCreator")
-class SessionCreator(Options):
+class SessionCreator(OptionsObject):
     signature = "scaffold master config checkpoint_dir checkpoint_filename_with_path"
 
 
 @models.cls("train.SessionRunHook", "estimator.SessionRunHook")
-class Hook(Options):
+class Hook(OptionsObject):
     types = ("tf.train.SessionRunHook",)
 
 
