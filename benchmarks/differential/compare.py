@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from benchmarks.differential.oracle import Truth
 from benchmarks.differential.program import Program
-from tflint_ckpt.commands.check.findings import check_project
+from tflint_ckpt.commands.check import check
 from tflint_ckpt.commands.sources import list_variables
 from tflint_ckpt.core.diagnostic import Report, Severity, Status
 from tflint_ckpt.core.inventory import Inventory
@@ -53,7 +53,7 @@ def predict(program: Program) -> Prediction:
         project = open_project(cwd=Path(folder))
         listings = list_variables(project, project.runs[0])
         saved = next((each.inventory for each in listings if each.kind == "save"), Inventory())
-        return Prediction(saved, check_project(project))
+        return Prediction(saved, check([project]).report)
 
 
 def compare(prediction: Prediction, truth: Truth) -> list[Disagreement]:

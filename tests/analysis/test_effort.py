@@ -14,7 +14,8 @@ from trees import write
 from tflint_ckpt.analysis import runner, workers
 from tflint_ckpt.analysis.analysis import analyse
 from tflint_ckpt.cli import main
-from tflint_ckpt.commands.check.findings import check_project, new_findings, report_of
+from tflint_ckpt.commands.check import check
+from tflint_ckpt.commands.check.findings import new_findings, report_of
 from tflint_ckpt.discovery import sources
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.interpreter import limits
@@ -99,14 +100,14 @@ def test_an_edit_repeats_only_the_runs_that_read_it(root, interpreted, path, tex
     report = report_of(analysis, new_findings(analysis))
     assert interpreted == affected
     write(root, {path: text})
-    assert report == check_project(open_project())
+    assert report == check([open_project()]).report
 
 
 def test_a_file_may_be_dropped_and_parsed_again(root, monkeypatch):
-    expected = check_project(open_project())
+    expected = check([open_project()]).report
     monkeypatch.setattr(sources, "_PARSED_LINES", 0)
     project = open_project()
-    assert check_project(project) == expected
+    assert check([project]).report == expected
     assert len(project.sources.parsed) < len(project.source_paths)
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from benchmarks.speed import synthetic
 from benchmarks.speed.__main__ import main
-from tflint_ckpt.commands.check.findings import check_project
+from tflint_ckpt.commands.check import check
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.discovery.opening import open_project
 
@@ -17,7 +17,7 @@ from tflint_ckpt.discovery.opening import open_project
     [(synthetic.of_lines(2000), 2), (synthetic.of_runs(6), 3), (synthetic.of_keys(10), 1)],
 )
 def test_generated_projects_are_followed_to_the_end(tmp_path, files, restores):
-    report = check_project(open_project(cwd=synthetic.write(tmp_path, files)))
+    report = check([open_project(cwd=synthetic.write(tmp_path, files))]).report
     assert [each.status for each in report.restores] == [Status.VERIFIED] * restores
 
 

@@ -6,7 +6,7 @@ from trees import write
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.settings import ProjectSettings, RunSettings, read_settings
+from tflint_ckpt.discovery.settings import ConfiguredRun, ProjectSettings, read_settings
 
 
 def test_every_setting_is_read(tmp_path: Path) -> None:
@@ -27,7 +27,7 @@ def test_every_setting_is_read(tmp_path: Path) -> None:
         fail_on="error",
         tensorflow_version="1.15",
         import_path=("lib",),
-        runs=(RunSettings(name="train", command="train.py", cwd="src", env=(("UNITS", "8"),)),),
+        runs=(ConfiguredRun(name="train", command="train.py", cwd="src", env=(("UNITS", "8"),)),),
     )
 
 

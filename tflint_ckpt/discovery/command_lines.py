@@ -14,7 +14,7 @@ from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.text import HOLE, display
-from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.files import join, relative_path
 from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, ShellScope, UnclosedQuote, statements
 
 _PYTHON = re.compile(r"(?:.*[/\\])?(?:i?python[\d.]*|py)(?:\.exe)?")
@@ -139,7 +139,3 @@ def require_script(command: Command, files: Files, import_paths: Iterable[str]) 
     )
     hint = did_you_mean(command.script, scripts)
     raise UsageError(f"{label}: the script '{display(command.script)}' does not exist{hint}")
-
-
-def join(folder: str, path: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, path))

@@ -128,6 +128,10 @@ def document_text(data: bytes) -> str:
     return decode_text(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def join(folder: str, path: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, path))
+
+
 def relative_path(path: str | Path, start: str | Path) -> str:
     """`path` as seen from `start`, with `/`; absolute when it is on another drive."""
     try:

@@ -18,14 +18,14 @@ from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.discovery.checkpoint_files import open_named
-from tflint_ckpt.discovery.command_lines import join, parse_command, python_path, require_script
-from tflint_ckpt.discovery.files import DiskFiles, is_within, relative_path
+from tflint_ckpt.discovery.command_lines import parse_command, python_path, require_script
+from tflint_ckpt.discovery.files import DiskFiles, is_within, join, relative_path
 from tflint_ckpt.discovery.installation import is_site, site_folders
 from tflint_ckpt.discovery.overrides import overridden, trace_options
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import target_from_requirements, target_from_setting
 from tflint_ckpt.discovery.roots import find_root, nested_projects
-from tflint_ckpt.discovery.settings import RunSettings, read_settings
+from tflint_ckpt.discovery.settings import ConfiguredRun, read_settings
 from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.discovery.walk import exclusions, walk
 from tflint_ckpt.trace.user_python import tensorflow_in
@@ -153,7 +153,7 @@ def _third_party(
     return ThirdParty(tuple(map(spelled, sites)), tuple(map(spelled, others)))
 
 
-def _configured(run: RunSettings, root: Path) -> Command:
+def _configured(run: ConfiguredRun, root: Path) -> Command:
     command = parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
     return replace(command, checkpoint=run.checkpoint)
 

@@ -7,8 +7,7 @@ from pathlib import PurePosixPath
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.text import below
-from tflint_ckpt.discovery.command_lines import join
-from tflint_ckpt.discovery.files import is_within, read_text
+from tflint_ckpt.discovery.files import is_within, join, read_text
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.syntax import decode, python_of
 

@@ -30,7 +30,7 @@ _OUR_TABLE = re.compile(r"^[ \t]*\[?[ \t]*tool\.[\"']?tflint[-_]ckpt", re.MULTIL
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunSettings:
+class ConfiguredRun:
     name: str
     command: str
     cwd: str = "."
@@ -50,7 +50,7 @@ class ProjectSettings:
     tensorflow_version: str | None = None
     import_path: tuple[str, ...] = ()
     baseline: str | None = None
-    runs: tuple[RunSettings, ...] = ()
+    runs: tuple[ConfiguredRun, ...] = ()
 
 
 def has_settings(folder: Path) -> bool:
@@ -118,13 +118,13 @@ class _Table:
         return _Table(self.file, f"{self.prefix}{key}.", value)
 
 
-def _read_run(name: str, table: _Table) -> RunSettings:
+def _read_run(name: str, table: _Table) -> ConfiguredRun:
     table.allow(_RUN_KEYS)
     command = table.string("command")
     if command is None:
         raise table.error("command", "is missing")
     env = table.table("env")
-    return RunSettings(
+    return ConfiguredRun(
         name=name,
         command=command,
         cwd=table.string("cwd") or ".",

@@ -6,7 +6,7 @@ from benchmarks.differential.oracle import Oracle, Truth
 from benchmarks.differential.program import RESTORE_MARK, Program, Script
 from benchmarks.differential.upkeep.outcomes import Kind, Outcome
 from benchmarks.differential.upkeep.scripts import ending_in, save_of, write_project
-from tflint_ckpt.commands.check.findings import check_project
+from tflint_ckpt.commands.check import check
 from tflint_ckpt.commands.lock import lock
 from tflint_ckpt.core.diagnostic import Severity
 from tflint_ckpt.core.options import Options
@@ -58,7 +58,7 @@ def locked(tensorflow: Oracle, program: Program, edited: Script, folder: Path) -
     (folder / "train.py.locked").write_text(program.original.source, encoding="utf-8")
     write_project(folder, edited, tensorflow.version)
     project = open_project(cwd=folder)
-    found = {each.code: each for each in check_project(project).diagnostics}
+    found = {each.code: each for each in check([project]).report.diagnostics}
 
     if fired := found.get("CKP301"):
         if truth.failure:

@@ -17,11 +17,6 @@ from tflint_ckpt.repair.remap.advice import advise_check
 from tflint_ckpt.report.paths import rewrite_report_paths
 
 
-def check_project(project: Project) -> Report:
-    analysis = validate_and_analyse(project)
-    return report_of(analysis, new_findings(analysis))
-
-
 def validate_and_analyse(project: Project) -> Analysis:
     """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
     selected_rules(project)

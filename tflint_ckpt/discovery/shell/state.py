@@ -8,7 +8,7 @@ from itertools import dropwhile
 
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.discovery.command_lines import join
+from tflint_ckpt.discovery.files import join
 from tflint_ckpt.discovery.shell import loops
 from tflint_ckpt.discovery.shell.grammar import (
     ASSIGNMENT,
