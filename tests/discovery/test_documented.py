@@ -85,6 +85,25 @@ def test_markdown(tmp_path: Path) -> None:
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "```\npython train.py a```\nOr `python train.py b`.",
+            ["2 .: train.py a", "3 .: train.py b"],
+        ),
+        (
+            "> ```\n> python train.py a\n\nOr `python train.py b`.",
+            ["2 .: train.py a", "4 .: train.py b"],
+        ),
+        ("- A stray ` here\n- `python train.py a`", ["2 .: train.py a"]),
+        ("1. Run:\n   ~~~sh\n   python train.py a\n   ~~~", ["3 .: train.py a"]),
+    ],
+)
+def test_where_markdown_code_ends(tmp_path: Path, text: str, expected: list[str]) -> None:
+    assert found(tmp_path, "README.md", text) == expected
+
+
 def test_restructured_text_in_a_subfolder(tmp_path: Path) -> None:
     text = """
         Run ``python infer.py

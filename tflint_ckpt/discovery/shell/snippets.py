@@ -37,10 +37,10 @@ def _script(text: str) -> Iterator[Snippet]:
 
 # Markdown and reStructuredText
 
-_FENCE = re.compile(r"\s*(?:[-*+] +|\d+\. +)?(`{3,}|~{3,})[^`]*")
-_QUOTATION = re.compile(r"^(?: {0,3}> ?)+")
+_LATE_FENCE = re.compile(r"^([ >]*)(?![ >])(?=.*[a-z])([^`]+)``` *$")
 _CODE_TAG = re.compile(r"</?(?:code|pre)>")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})([^`]+)\1(?!`)")
+_LINE_END = "\v"
+"""Stands for a line end inside a paragraph, since a code span would turn that into a space."""
 _PROMPT = re.compile(r"^\s*(?:\([\w.-]+\) *)?(?:\S*\$ +|[>%]+ +|[$!>](?=python))?")
 _UNMARKED_COMMAND = re.compile(r"\s*(?:\$ |python[\d.]* +\S+\.py(?: +-|\s*\\?\s*$))")
 _MORE_OPTIONS = re.compile(r"\s*\[?--\w")
@@ -73,44 +73,58 @@ def _without_metavar(match: re.Match[str]) -> str:
 
 
 def _code(text: str) -> Iterator[Snippet]:
-    lines = [_CODE_TAG.sub("`", _QUOTATION.sub("", line)) for line in text.split("\n")]
-    prose = [""] * len(lines)
-    fence = ""
-    index = 0
-    while index < len(lines):
-        line, start = lines[index], index
-        index += 1
-        marker = _FENCE.fullmatch(line)
-        if marker and marker[1].startswith(fence):
-            fence = "" if fence else marker[1]
-        elif fence or _UNMARKED_COMMAND.match(line) or (line[:1].isspace() and "`" not in line):
-            while index < len(lines) and _continues(line, lines[index]):
-                more = lines[index].strip() if len(line) <= MAX_VALUE_LENGTH else CUT
-                line = line.rstrip().removesuffix("\\") + " " + more
-                index += 1
-            yield Snippet(start + 1, line.rstrip("\\ ").removesuffix("```"))
-            fence = "" if line.rstrip().endswith("```") else fence
-        else:
-            prose[start] = line
-    yield from _code_spans(prose)
+    """Code blocks, code spans, and the lines of prose that are indented or look like commands."""
+    from markdown_it import MarkdownIt
+
+    markdown = MarkdownIt("zero", {"maxNesting": 2 * MAX_NESTING})
+    markdown.enable(["backticks", "blockquote", "code", "fence", "heading", "list"])
+    text = _CODE_TAG.sub("`", text).replace(_LINE_END, " ")
+    # Authors often close a fence at the end of the command's line, where Markdown ignores it.
+    numbers, source = zip(
+        *(
+            (number, part)
+            for number, line in enumerate(text.split("\n"), 1)
+            for part in _LATE_FENCE.sub(r"\1\2\n\1```", line).split("\n")
+        ),
+        strict=True,
+    )
+    for block in markdown.parse("\n".join(source)):
+        if not (block.map and block.content):
+            continue
+        first, prose = block.map[0] + (block.type == "fence"), dict[int, str]()
+        lines = block.content.removesuffix("\n").split("\n")
+        for index, end, line in _logical_lines(lines):
+            is_indented = block.type == "code_block" or source[first + index][:1].isspace()
+            if (
+                block.type == "fence"
+                or (is_indented and "`" not in line)
+                or _UNMARKED_COMMAND.match(line)
+            ):
+                yield Snippet(numbers[first + index], line.rstrip("\\ ").removesuffix("```"))
+            else:
+                prose.update(enumerate(lines[index:end], index))
+        paragraph = _LINE_END.join(prose.get(index, "") for index in range(len(lines)))
+        for span in markdown.parseInline(paragraph)[0].children or ():
+            if span.type == "code_inline":
+                yield Snippet(numbers[first], re.sub(rf"\\?{_LINE_END}", " ", span.content))
+            first += span.content.count(_LINE_END)
+
+
+def _logical_lines(lines: list[str]) -> Iterator[tuple[int, int, str]]:
+    """Each command on one line, with the range of the lines that it was written on."""
+    end = 0
+    while (start := end) < len(lines):
+        line, end = lines[start], start + 1
+        while end < len(lines) and _continues(line, lines[end]):
+            more = lines[end].strip() if len(line) <= MAX_VALUE_LENGTH else CUT
+            line, end = line.rstrip().removesuffix("\\") + " " + more, end + 1
+        yield start, end, line
 
 
 def _continues(line: str, following: str) -> bool:
-    if _FENCE.fullmatch(following) or line.endswith(CUT):
-        return False
     # Authors often wrap a long command and forget the backslash.
-    return line.rstrip().endswith("\\") or bool(".py" in line and _MORE_OPTIONS.match(following))
-
-
-def _code_spans(lines: list[str]) -> Iterator[Snippet]:
-    number = 1
-    for paragraph in "\n".join(lines).split("\n\n"):
-        line, position = number, 0
-        for span in _CODE_SPAN.finditer(paragraph):
-            line += paragraph.count("\n", position, span.start())
-            position = span.start()
-            yield Snippet(line, re.sub(r"\\?\n", " ", span[2]))
-        number += paragraph.count("\n") + 2
+    is_wrapped = ".py" in line and _MORE_OPTIONS.match(following)
+    return not line.endswith(CUT) and bool(line.rstrip().endswith("\\") or is_wrapped)
 
 
 # Notebooks

@@ -14,9 +14,10 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Diagnostic
-from tflint_ckpt.core.location import Location, is_notebook
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.sources import is_source
 
 _STRING_OR_COMMENT = re.compile(
     r"""(?:\b[bfru]{1,2})?("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#.*"""
@@ -93,7 +94,7 @@ def stored_path(project: Project, place: Location) -> str:
 
 
 def _statements(project: Project, path: str) -> list[ast.stmt]:
-    module = project.sources.module(path) if path.endswith(".py") or is_notebook(path) else None
+    module = project.sources.module(path) if is_source(path) else None
     nodes = (node for top in (module.body if module else ()) for node in ast.walk(top))
     return [node for node in nodes if isinstance(node, ast.stmt)]
 

@@ -1,0 +1,74 @@
+"""The TensorFlow versions that a specifier of pip, Poetry or conda allows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.target import NEWEST, OLDEST, Version, before
+
+_CLAUSE = re.compile(r"(===?|[~!<>]=|[<>=^~]|)\s*(\d+(?:\.\d+)*)([\w.*+]*)")
+SPECIFIER = rf"{_CLAUSE.pattern}(?:\s*,\s*{_CLAUSE.pattern})*"
+
+_TENSORFLOW = [(1, minor) for minor in range(16)] + [(2, minor) for minor in range(NEWEST[1] + 1)]
+_KERAS = [(major, minor) for major in range(4) for minor in range(16)] + [(3, NEWEST[1])]
+_IN_STEP_SINCE: Version = (2, 6)
+"""From here to 2.15, TensorFlow requires the Keras of its own number."""
+
+
+@cache
+def tensorflow_range(specifier: str) -> tuple[Version, Version] | None:
+    """None when it allows no release."""
+    allowed = _allowed(specifier, _TENSORFLOW)
+    return (allowed[0], allowed[-1]) if allowed else None
+
+
+@cache
+def tensorflow_range_for_keras(specifier: str) -> tuple[Version, Version] | None:
+    keras_3 = Behaviour.IS_KERAS_3.since
+    named = [_minor(clause[2]) for clause in _CLAUSE.finditer(specifier)]
+    allowed = _allowed(specifier, sorted({*_KERAS, *(v for v in named if v >= (3, 0))}))
+    if not allowed:
+        return None
+    low, high = allowed[0], allowed[-1]
+    return (
+        OLDEST if low < _IN_STEP_SINCE else min(low, keras_3),
+        NEWEST if high >= keras_3 else max(high, before(_IN_STEP_SINCE)),
+    )
+
+
+def _allowed(specifier: str, minors: Sequence[Version]) -> list[Version]:
+    """The minor versions of which it allows the first patch, a late one, or one that it names."""
+    from packaging.specifiers import SpecifierSet
+
+    if re.fullmatch(SPECIFIER, specifier):
+        with suppress(ValueError):
+            clauses = _CLAUSE.findall(specifier)
+            pep440 = SpecifierSet(",".join(part for each in clauses for part in _pep440(*each)))
+            named = {_minor(release) for _, release, _ in clauses if release in pep440}
+            return [
+                (major, minor)
+                for major, minor in minors
+                if (major, minor) in named
+                or any(f"{major}.{minor}.{patch}" in pep440 for patch in (0, 99))
+            ]
+    return []
+
+
+def _pep440(operator: str, release: str, suffix: str) -> Iterator[str]:
+    """A clause in pip's notation. A pre-release or a local build counts as its release."""
+    parts = release.split(".")
+    if operator in ("^", "~") or (operator == "~=" and len(parts) == 1):
+        yield f">={release}"
+        yield f"=={'.'.join(parts[: 1 if operator == '^' else 2])}.*"
+    elif operator in ("", "="):
+        yield f"=={release}.*"
+    else:
+        wildcard = ".*" if suffix == ".*" and operator in ("==", "!=") else ""
+        yield f"{operator[:2]}{release}{wildcard}"
+
+
+def _minor(release: str) -> Version:
+    major, minor, *_ = f"{release}.0".split(".")
+    return int(major), int(minor)
