@@ -138,6 +138,8 @@ def test_a_refused_run_is_not_repeated(run):
         "size = token and 2 * size or size",
         "if token: tf.get_variable('extra', [1])",
         "if token.startswith('hf_') and len(token) > 8: size *= 2",
+        "if token != 'none': size *= 2",
+        "if token not in ('none', 'off'): tf.get_variable('extra', [1])",
         "if not token: sys.exit(1)",
         "assert token",
         "path = hub.download('name', token=token)",
@@ -170,6 +172,9 @@ def test_a_config_file_is_not_quoted():
         "https://me:{}@host/out/m",
         "s3://{}@bucket/m",
         "s3://id:a/{}@bucket/m",
+        "https://host/m?{}",
+        "https://host/m#token={}",
+        "https://host/m#{}",
         "https://host/m?Expires=1&Signature=a/{}",
     ],
 )
@@ -199,14 +204,16 @@ OPTION = PARSER + "p.add_argument('--x')\nx = p.parse_args().x\n"
     ("source", "args", "expected"),
     [
         (OPTION + "size = int(x.split('x')[0])", "--token S --x 64x32", "--x 64x32"),
-        (OPTION + "size = 1 if x == 'cnn' else 2", "--x=rnn --token=S", "--x=rnn"),
+        (OPTION + "size = 1 if x == 'cnn' else 2", "--x=cnn --token=S", "--x=cnn"),
+        (OPTION + "size = 1 if x == 'cnn' else 2", "--x=S", "'--x=*'"),
         (OPTION + "size = json.load(open(x))['n']", "--token=S --x=big.json", "--x=big.json"),
         (OPTION + "size = __import__(x).size", "--token=S --x=big", "--x=big"),
-        (OPTION + "size = int(x[2])", "--x=n=8,key=S", "'--x=n=8,key=*'"),
+        (OPTION + "size = int(x[2])", "--x=n=8,key=S", "'--x=n=8,*=*'"),
+        (OPTION + "size = int(x[0])", "'--x=8,token=Bearer S=='", "'--x=8,*=* *=='"),
         (
             OPTION + "size = json.loads(x)['n']",
-            """--x '{"n": 8, "k": "S"}'""",
-            """--x '{"n": 8, "k": *}'""",
+            """--x '{"n": 8, "k": ["S"]}'""",
+            """--x '{"n": 8, "k": ["*"]}'""",
         ),
         (
             PARSER + "p.add_argument('a')\np.add_argument('b')\nsize = int(p.parse_args().b)",
@@ -250,6 +257,14 @@ def test_advice_can_be_pasted(use, value):
     launched(f"python train.py {shlex.quote(word)}", "python infer.py", model=MODEL.format(use=use))
     (failure,) = tflint_ckpt.check(select=["CKP2"]).diagnostics
     assert shlex.split(failure.help)[:2] == ["pass", word]
+
+
+def test_advice_points_at_a_value_with_a_withheld_part():
+    model = MODEL.format(use="size = json.loads(args.token or '{\"n\": 4}')['n']")
+    value = json.dumps({"n": 8, "k": SECRET})
+    launched(f"python train.py --token '{value}'", "python infer.py", model=model)
+    (failure,) = tflint_ckpt.check(select=["CKP2"]).diagnostics
+    assert failure.help.startswith("give --token the value that it has in train.py (run.sh:1);")
 
 
 def test_a_default_that_the_code_spells_is_shown():

@@ -13,7 +13,7 @@ from tflint_ckpt.cli import main
 LOCK = Path("tflint-ckpt.lock")
 SECRET = "MADE_UP_xyzzy"
 TRAIN = """
-    import argparse, os, sys
+    import argparse, json, os, sys
     import tensorflow as tf
     parser = argparse.ArgumentParser()
     parser.add_argument("--units", type=int, default=4)
@@ -71,6 +71,14 @@ def grow():
         (False, "assert args.key", SECRET),
         (False, "if not os.environ.get('KEY'): raise ValueError", SECRET),
         (False, "if os.environ['KEY']: tf.get_variable('gated', [])", SECRET),
+        (False, "if args.key == 'none': sys.exit(1)", SECRET),
+        (False, "if args.key != 'none': tf.get_variable('gated', [])", SECRET),
+        (False, "if args.key.startswith('MADE'): tf.get_variable('gated', [])", SECRET),
+        (True, "tf.get_variable('v', [json.loads(args.key)['n']])", f'{{"n":2,"k":["{SECRET}"]}}'),
+        (True, "tf.get_variable('v', [int(args.key[2])])", f"n=2,auth=Bearer {SECRET}"),
+        (True, "tf.get_variable('v', [len(args.key.split(',')[0])])", f"qwerty,{SECRET}"),
+        (True, "path = args.key", f"https://host.example/m?{SECRET}"),
+        (True, "path = args.key", f"https://host.example/m#token={SECRET}"),
         (False, GATED, f"https://me:{SECRET}@host.example/data"),
         (True, "path = args.key", f"s3://me:{SECRET}@bucket/m"),
         (True, "path = args.key", f"https://host.example/m?sig=a/{SECRET}"),
@@ -94,6 +102,20 @@ def test_a_withheld_value_gives_no_false_error():
     write(Path(), {"train.py": TRAIN % (True, use)})
     run("lock", "--run", f"train.py --key={SECRET}")
     assert "xyzzy" not in LOCK.read_text() and "CKP301" not in lock_findings()
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_value_that_decides_the_variables_is_stored(is_older):
+    use = 'if args.key.endswith("large"): tf.get_variable("gated", [])'
+    write(Path(), {"train.py": TRAIN % (True, use)})
+    if is_older:
+        write(Path(), {str(LOCK): (OLDER % "command").replace(SECRET, "bert-large")})
+    else:
+        run("lock", "--run", "train.py --key=bert-large")
+    assert run("lock").exit_code == 0
+    assert '"--key" = "bert-large"' in LOCK.read_text() and lock_findings() == []
+    grow()
+    assert lock_findings() == ["CKP301"]
 
 
 def test_a_new_token_changes_nothing():

@@ -65,6 +65,20 @@ def test_a_failure_gives_one_note_with_the_output(source, message):
     assert "probe" not in result.stderr
 
 
+@pytest.mark.parametrize("end", ["int", "sys.exit"])
+def test_a_failure_tells_no_secret(monkeypatch, end):
+    monkeypatch.setenv("INHERITED", "xyzzy_1")
+    known = "os.environ['INHERITED'], sys.argv[1][2:], sys.argv[2].split(':')[1]"
+    source = f"import os, sys\n{end}(str([{known}, 'read_from_' + 'a_file']))"
+    result = trace(source, run="main.py -kxyzzy_2 me:xyzzy_3")
+    assert "gap: " in result.stdout and "read_from_a_file" not in result.stdout
+    assert "['*', '*', '*', 'read_from_a_file']" in result.stderr and "xyzzy" not in result.output
+
+
+def test_a_patched_function_keeps_its_name():
+    assert trace("import os\nassert os.rename.__name__ == 'rename'").exit_code == 0
+
+
 def test_missing_tensorflow_points_at_the_option():
     result = trace("import sys\nsys.path.clear()\nimport tensorflow")
     assert "lacks; name another with --python" in result.stderr
@@ -138,9 +152,7 @@ def test_the_program_runs_as_it_would_alone(python):
         sys.exit(repr(facts + sys.argv))
     """
     facts = ["__main__", "mine", "-1", "1", "main.py", "--units=3"]
-    assert (
-        f"exited with {facts}" in trace(source, run="A=1 main.py --units=3", python=python).stderr
-    )
+    assert f"a message: {facts}" in trace(source, run="A=1 main.py --units=3", python=python).stderr
 
 
 @pytest.mark.parametrize("python", [sys.executable, *old_pythons()])
@@ -177,7 +189,7 @@ def test_a_function_is_a_run():
         if __name__ == "__main__":
             raise RuntimeError
     """
-    assert "exited with called" in trace(source, run="main:touch").stderr
+    assert "a message: called" in trace(source, run="main:touch").stderr
     (listing,) = tflint_ckpt.variables("main:build")
     assert (listing.run, list(listing.inventory.by_key)) == ("main:build", ["weights"])
 

@@ -270,7 +270,7 @@ def test_native_writes_reach_no_real_file(machine, tf_python):
     before = machine.snapshot()
     command = machine.command(["main.py", machine.outside], python=tf_python.python)
     done = subprocess.run(command, capture_output=True, text=True)
-    assert "exited with reached the end" in done.stderr
+    assert "a message: reached the end" in done.stderr
     assert machine.snapshot() == before
 
 

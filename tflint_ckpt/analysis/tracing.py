@@ -1,6 +1,7 @@
 """Checking an interpreted run against the real one."""
 
 import logging
+import os
 import textwrap
 from dataclasses import replace
 
@@ -56,14 +57,16 @@ class Tracing:
         merged = merge(run, trace)
         if trace.problem is None:
             return merged
-        problem = run.censored(trace.problem)
+        inherited = [value for value in os.environ.values() if not os.path.exists(value)]
+        problem = run.censored(trace.problem, inherited)
         level = logging.WARNING if shows_all(run, trace) else logging.ERROR
         if (problem, level) not in self._logged:
             self._logged.add((problem, level))
-            output = textwrap.indent(run.censored(trace.output), "    ")
+            output = textwrap.indent(run.censored(trace.output, inherited), "    ")
             ending = f". Its output ends with:\n{output}" if output else ""
             _LOG.log(level, "the trace of '%s' is incomplete: it %s%s", run.label, problem, ending)
-        stopped = Gap(Location(script), f"under --trace, it {problem}")
+        # Reports are published, and the program's own words may hold any secret that it read.
+        stopped = Gap(Location(script), f"under --trace, it {trace.problem.partition(': ')[0]}")
         return replace(merged, stopped=merged.stopped or stopped)
 
 

@@ -1,8 +1,9 @@
 """What was learned by interpreting one command."""
 
 import posixpath
+import re
 import shlex
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
@@ -14,14 +15,15 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.target import Target, Version
-from tflint_ckpt.core.text import HOLE, display, without_credentials
+from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
 Documents = Mapping[str, Mapping[str, object]]
 """The settings that were stored as JSON or YAML, by path. A value that is not known is `...`."""
 
-_SHORTEST_SECRET = 6
+_FLAG = re.compile(r"^(--[^=]*|-\w[^=]*(?==)|-\w)=?")
+SHORTEST_SECRET = 6
 """A shorter value would also match parts of ordinary words and numbers."""
 
 
@@ -211,14 +213,15 @@ class Run:
             words.insert(0 if is_variable else len(words), setting.spell(setting.public))
         return " ".join(filter(None, words))
 
-    def censored(self, text: str) -> str:
+    def censored(self, text: str, inherited: Iterable[str] = ()) -> str:
         """What the real program printed, without the values that its label withholds."""
-        args = (word.partition("=")[2] if word[:1] == "-" else word for word in self.command.args)
+        args = (_FLAG.sub("", word) for word in self.command.args)
         values = {*args, *dict(self.command.env).values()}
         entries = (s for s in self.settings.values() if s.origin.source is Source.CONFIG)
         values |= {s.value for s in entries if isinstance(s.value, str) and s.public == HOLE}
+        values |= {piece for value in values for piece in PIECE.findall(value)} | {*inherited}
         text = without_credentials(text)
         for value in sorted(values, key=len, reverse=True):
-            if len(value) >= _SHORTEST_SECRET and value not in self.spelled:
+            if len(value) >= SHORTEST_SECRET and value not in self.spelled:
                 text = text.replace(value, "*")
         return text

@@ -6,12 +6,16 @@ from collections.abc import Sequence
 
 HOLE = "\ufffc"
 """Stands for any run of characters."""
+PIECE = re.compile(r"""[^\s,;=:"'(){}\[\]]+""")
+"""A name or value in a text that holds several, as `units=8,cell=gru` or JSON does."""
 
-_CREDENTIALS = re.compile(
-    # A normalized path has one slash after the scheme, and a password may hold slashes.
-    r"(?:(?<=\w\w:/)|(?<=\w\w://))(?:[^\s/:@]*:(?!\d+/)\S*|[^\s/]+)(?=@)"
+# A normalized path has one slash after the scheme, and a password may hold slashes.
+_USER = re.compile(r"(\w\w://?)([^\s/:@]*:(?!\d+/)\S*|[^\s/]+)(?=@)")
+_TAIL = re.compile(
+    r"(\w\w:/[^\s?#`'\"]*[?#]"
     # A file that is named after a URL keeps its query.
-    r"|(?<=[^\s(\[,]\?)[\w.%-]+=(?:[^\s`'\"]*[^\s`'\",;:.)])?"
+    r"|[^\s(\[,]\?(?=[\w.%-]+=|[\w%-]{8}))"
+    r"([^\s`'\"]*[^\s`'\",;:.)])"
 )
 
 
@@ -42,8 +46,10 @@ def below(paths: Sequence[str], folder: str) -> Sequence[str]:
 
 
 def without_credentials(text: str, *, keep_width: bool = False) -> str:
-    """`text` with `*` for the user, the password and the query of each URL in it."""
-    return _CREDENTIALS.sub(lambda found: "*" * len(found[0]) if keep_width else "*", text)
+    """`text` with `*` for the user, the password, the query and the fragment of each URL in it."""
+    for secret in (_USER, _TAIL):
+        text = secret.sub(lambda found: found[1] + "*" * (len(found[2]) if keep_width else 1), text)
+    return text
 
 
 def flag_name(word: str) -> str:

@@ -14,10 +14,12 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Run, Setting, Typed
-from tflint_ckpt.core.text import HOLE, flag_name, without_credentials
+from tflint_ckpt.core.text import HOLE, PIECE, flag_name, without_credentials
 
 _WORD = re.compile(r"[\w+-]+")
-_PLAIN = re.compile(r"[-+]?\d{1,7}(e[-+]?\d+)?|true|false|yes|no|on|off|none|null|[tfyn]", re.I)
+_PLAIN = re.compile(
+    r"[-+]?\d{1,7}(e[-+]?\d+|(x\d{1,4})+)?|true|false|yes|no|on|off|none|null|[tfyn]", re.I
+)
 _ENTRY = re.compile(r"""([\w.-]+["']?\s*[=:]\s*)("[^"]*"|'[^']*'|[^\s,;{}\[\]]+)""")
 """In a value that holds several settings, as `units=8,cell=gru` or JSON does."""
 _ARGV = re.compile(r"argv\[(\d+)\]")
@@ -88,12 +90,11 @@ class _Uses:
             return text
         if origin.source is Source.CONFIG and origin not in self._deciding:
             return text if all(map(_PLAIN.fullmatch, _WORD.findall(text))) else HOLE
-        is_compared = any(setting.alternatives) and origin in self._deciding
-        is_at_work = origin in self._certain or (is_compared and origin not in self._vague)
-        if self._is_familiar(text):
+        is_at_work = origin in self._certain
+        if self._is_familiar(text) or (is_at_work and PIECE.fullmatch(text)):
             return text
         if is_at_work or self._is_familiar(_ENTRY.sub(r"\1", text)):
-            return _ENTRY.sub(lambda m: m[0] if self._is_familiar(m[2]) else m[1] + HOLE, text)
+            return PIECE.sub(lambda piece: piece[0] if self._is_familiar(piece[0]) else HOLE, text)
         return HOLE
 
     def _is_familiar(self, text: str) -> bool:

@@ -140,7 +140,8 @@ class Tracer:
             case None:
                 return f"ended abruptly, with exit code {code}"
             case {"reason": "exit", "error": error}:
-                return f"exited with {error}"
+                is_code = error.lstrip("-").isdigit()
+                return f"exited with {error}" if is_code else f"exited with a message: {error}"
             case {"error": error} if NO_TENSORFLOW.fullmatch(error):
                 return f"needs TensorFlow, which {self._python} lacks; name another with --python"
             case {"error": error} if error.startswith("EOFError: EOF when reading a line"):

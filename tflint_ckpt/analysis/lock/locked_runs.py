@@ -2,23 +2,22 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
+from tflint_ckpt.analysis.lock.values import as_overrides, stored_settings
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Save, Transfer
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.core.run import Run, Setting
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import shape_origins
-from tflint_ckpt.core.text import HOLE, display, without_credentials
+from tflint_ckpt.core.text import display, without_credentials
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import working_folder
-from tflint_ckpt.lock.entries import Basis, LockEntry, contents, is_storable
+from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 
 _STEP = re.compile(r"(?<![a-zA-Z\d])\d+")
-_SOME_TEXT = f"{HOLE}*{HOLE}"
-"""Of a withheld text, it is only known that it is not empty."""
 
 
 def run_key(project: Project, command: Command) -> str:
@@ -45,7 +44,7 @@ def saves_of(run: Run) -> list[Save]:
     return kept
 
 
-def given_settings(run: Run, transfer: Transfer) -> dict[str, object]:
+def given_settings(runner: Runner, run: Run, transfer: Transfer) -> dict[str, object]:
     """What it takes to make the run's command up again, as far as its variables go."""
     origins = set(run.selectors | run.modes)
     origins.update(o for decision in run.decisions if any(decision.arms) for o in decision.origins)
@@ -55,31 +54,20 @@ def given_settings(run: Run, transfer: Transfer) -> dict[str, object]:
     # The program may refuse to start without a token, so the lock notes that there was one.
     origins.update(o for o, s in run.settings.items() if s.tested and s.public != s.value)
     origins.update(o for o, s in run.settings.items() if s.matters and o not in paths)
-    return stored_settings(
+    given = (
         setting
         for origin, setting in run.settings.items()
         if origin in origins and origin.source in (Source.FLAG, Source.ENVIRONMENT)
         if setting.given or origin.name in run.overrides
     )
-
-
-def stored_settings(settings: Iterable[Setting]) -> dict[str, object]:
-    """With `HOLE` for a text that may be a secret, and `*` for such a part of a text."""
-
-    def stored(value: object) -> object:
-        if isinstance(value, list | tuple):
-            return list(map(stored, value))
-        return display(value) if isinstance(value, str) and value != HOLE else value
-
-    return {each.origin.name: stored(each.public) for each in settings if is_storable(each.public)}
+    return stored_settings(runner, run, [transfer], given)
 
 
 def replay(runner: Runner, entry: LockEntry, key: str) -> Run | None:
     """The run that the entry's own settings describe. None if its script is gone."""
     if not runner.project.files.is_file(key.partition(":")[0]):
         return None
-    overrides = {name: _SOME_TEXT if v == HOLE else v for name, v in entry.settings.items()}
-    return runner.run(default_command(runner.project, key), overrides)
+    return runner.run(default_command(runner.project, key), as_overrides(entry.settings))
 
 
 def runs_for(runner: Runner, entry: LockEntry, key: str, runs: Sequence[Run]) -> list[Run]:
@@ -90,7 +78,7 @@ def runs_for(runner: Runner, entry: LockEntry, key: str, runs: Sequence[Run]) ->
     found = named or [run for run in runs if script_key(project, run.command) == key]
     if project.runs_are_given:
         return found
-    if entry.basis is not Basis.COMMAND and any(_supersedes(run, entry, project) for run in found):
+    if entry.basis is not Basis.COMMAND and any(_supersedes(run, entry, runner) for run in found):
         return found
     return [*filter(None, [replay(runner, entry, key)]), *found]
 
@@ -105,14 +93,14 @@ def default_command(project: Project, key: str) -> Command:
     return Command(posixpath.relpath(script, home), cwd=home, discovered=True)
 
 
-def _supersedes(run: Run, entry: LockEntry, project: Project) -> bool:
+def _supersedes(run: Run, entry: LockEntry, runner: Runner) -> bool:
     """Whether it is the locked run, or a command that has taken its place."""
     if not run.command.discovered:
         return True
     if entry.basis is Basis.FILE:
         return not entry.settings
-    locked = [other.settings for other in project.lock if other.runs == entry.runs]
-    given = [given_settings(run, save) for save in saves_of(run)]
+    locked = [other.settings for other in runner.project.lock if other.runs == entry.runs]
+    given = [given_settings(runner, run, save) for save in saves_of(run)]
     is_new = run.command.location is not None and any(each not in locked for each in given)
     return is_new or entry.settings in given
 

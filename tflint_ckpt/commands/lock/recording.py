@@ -48,7 +48,7 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
     kept, obstructed = _entries_to_keep(runner, old, runs)
     basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
     followed = (run for run in runs if run not in obstructed)
-    fresh = [*kept, *(entry for run in followed for entry in _entries_of(project, run, basis))]
+    fresh = [*kept, *(entry for run in followed for entry in _entries_of(runner, run, basis))]
     covered = {run_key(project, run.command) for run in runs}
     for entry in (entry for entry in old if entry not in kept):
         key = entry.runs[0]
@@ -59,7 +59,7 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
             fresh += [entry] * (key not in covered)
         elif entry.basis is Basis.COMMAND:
             replayed = runs_for(runner, entry, key, ())
-            again = (each for run in replayed for each in _entries_of(project, run, entry.basis))
+            again = (each for run in replayed for each in _entries_of(runner, run, entry.basis))
             fresh += (replace(each, settings=entry.settings) for each in again)
     if not fresh:
         raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
@@ -100,7 +100,7 @@ def _with_file(
             return list(old)
     return [
         *(each for each in old if each not in replaced),
-        _with_readers(project, entry, file, runs),
+        _with_readers(runner, entry, file, runs),
     ]
 
 
@@ -113,12 +113,14 @@ def _is_replaced(old: LockEntry, new: LockEntry, file: Checkpoint) -> bool:
 
 def _without_repeats(entries: Sequence[LockEntry]) -> list[LockEntry]:
     def content(entry: LockEntry) -> object:
-        return entry.runs, entry.checkpoint, entry.matching, contents(entry.inventory)
+        certain = frozenset(each.key for each in entry.inventory.variables if each.certain)
+        return entry.runs, entry.checkpoint, entry.matching, contents(entry.inventory), certain
 
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
 
-def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[LockEntry]:
+def _entries_of(runner: Runner, run: Run, basis: Basis) -> Iterator[LockEntry]:
+    project = runner.project
     if run.stopped and not run.saves:
         _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
     elif not run.saves and not run.restores and not run.command.discovered:
@@ -133,7 +135,7 @@ def _entries_of(project: Project, run: Run, basis: Basis) -> Iterator[LockEntry]
                 matching=save.matching,
                 inventory=_with_uncertain_numbers(save.inventory),
                 traits=traits_to_lock(project.sources, save.inventory, save.matching),
-                settings=given_settings(run, save),
+                settings=given_settings(runner, run, save),
             )
 
 
@@ -146,9 +148,9 @@ def _with_uncertain_numbers(inventory: Inventory) -> Inventory:
 
 
 def _with_readers(
-    project: Project, entry: LockEntry, file: Checkpoint, runs: Sequence[Run]
+    runner: Runner, entry: LockEntry, file: Checkpoint, runs: Sequence[Run]
 ) -> LockEntry:
-    name = entry.checkpoint
+    project, name = runner.project, entry.checkpoint
     comparisons = [c for run in runs if (c := closest(entry, [run]))]
     if not comparisons:
         raise UsageError(
@@ -163,7 +165,7 @@ def _with_readers(
         _LOG.warning("%s does not fit `%s` even now", name, readers[0].run.label)
     keys = sorted({run_key(project, c.run.command) for c in readers})
     first = readers[0]
-    settings = given_settings(first.run, first.transfer) if project.runs_are_given else {}
+    settings = given_settings(runner, first.run, first.transfer) if project.runs_are_given else {}
     skipped = (v.key for c in fitting for v in c.difference.skipped if not follows(v))
     return replace(entry, runs=tuple(keys), settings=settings, skipped=frozenset(skipped))
 

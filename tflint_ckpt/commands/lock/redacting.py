@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs, unknown_part
-from tflint_ckpt.analysis.lock.locked_runs import replay, stored_settings
+from tflint_ckpt.analysis.lock.locked_runs import replay
+from tflint_ckpt.analysis.lock.values import stored_settings
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.core.run import Run, Setting
+from tflint_ckpt.core.run import Run, Setting, as_text
 from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.lock.entries import Basis, LockEntry
 
 
@@ -17,10 +19,10 @@ def without_secrets(runner: Runner, entry: LockEntry) -> LockEntry:
         return entry
     runs = (run for key in entry.runs if (run := replay(runner, entry, key)))
     sound = (run for run in runs if not any(damaged_inputs(runner.project, run)))
-    judged = (
-        each for run in sound if _builds(run, entry) for each in _settings_to_keep(run, entry)
-    )
-    return replace(entry, settings={**entry.settings, **stored_settings(judged)})
+    settings = dict(entry.settings)
+    for run in (run for run in sound if _builds(run, entry)):
+        settings |= stored_settings(runner, run, run.transfers, _settings_to_keep(run, entry))
+    return replace(entry, settings=settings)
 
 
 def _builds(run: Run, entry: LockEntry) -> bool:
@@ -35,7 +37,8 @@ def _settings_to_keep(run: Run, entry: LockEntry) -> Iterator[Setting]:
     known = {variable.key for variable in entry.inventory.variables if not unknown_part(variable)}
     lost = [variable for variable in run.made if variable.key in known and unknown_part(variable)]
     needed = {origin for variable in lost for origin in shape_origins(variable.shape)}
-    for setting in filter(None, map(run.setting, entry.settings)):
+    whole = (name for name, value in entry.settings.items() if HOLE not in as_text(value))
+    for setting in filter(None, map(run.setting, whole)):
         is_missing_file = any(path.endswith(str(setting.value)) for path in run.sought)
         if setting.origin not in needed and not (lost and is_missing_file):
             yield setting

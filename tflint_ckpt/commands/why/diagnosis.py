@@ -116,7 +116,10 @@ def _origins(variable: Variable, complaint: LoggedError) -> list[Origin]:
 def _as_flags(changes: Sequence[Change]) -> str:
     def spell(change: Change) -> str:
         setting, at = change.setting, change.model.command.location if change.model else None
-        return (setting.spell(change.public) or f"no {setting.origin.name}") + f" ({at})" * bool(at)
+        name = setting.origin.name
+        if change.is_withheld:
+            return f"the {name} of {at or (change.model.command if change.model else 'the run')}"
+        return (setting.spell(change.public) or f"no {name}") + f" ({at})" * bool(at)
 
     return " and ".join(map(spell, changes))
 

@@ -87,6 +87,8 @@ def _remedy(change: Change) -> str:
         setting.origin.name,
         f" ({command.location})" if command and command.location else "",
     )
+    if change.is_withheld:
+        return f"give {name} the value that it has in {command or 'the saving run'}{source}"
     if setting.origin.source is Source.ENVIRONMENT:
         return f"set {name} to {shlex.quote(display(as_text(change.public)))}{source}"
     if setting.origin.source is not Source.FLAG:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.origin import Origin, Source
-from tflint_ckpt.core.run import Overrides, Run, Setting
+from tflint_ckpt.core.run import Overrides, Run, Setting, as_text
 from tflint_ckpt.core.shape import Dim, shape_origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.matching.difference import Difference, compare
@@ -26,6 +26,12 @@ class Change:
     """The value as a report may have it."""
     model: Run | None = None
     """The run that uses this value."""
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether a command with its public value would give another."""
+        text = as_text(self.public)
+        return HOLE in text or text.count("*") > as_text(self.value).count("*")
 
 
 def involved(difference: Difference, run: Run) -> list[Setting]:

@@ -69,6 +69,7 @@ def _replace_builtin(name, patch):
     # type: (str, Any) -> None
     # Like a built-in, it must not turn into a method where a class keeps it.
     replacement = functools.partial(patch, getattr(os, name))
+    functools.update_wrapper(replacement, getattr(os, name))
     setattr(os, name, replacement)
     # Before Python 3.11, pathlib keeps the functions that `os` had when it was imported.
     accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)
