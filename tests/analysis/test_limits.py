@@ -4,7 +4,7 @@ import pytest
 from trees import write
 
 from tflint_ckpt.analysis import runs as discovery
-from tflint_ckpt.commands.check import check
+from tflint_ckpt.commands import check as command
 from tflint_ckpt.core.routes import MAX_PATHS
 from tflint_ckpt.discovery import files
 from tflint_ckpt.discovery.opening import open_project
@@ -42,7 +42,7 @@ def check(tmp_path, monkeypatch):
     def outcome(changes):
         """The status of each run's restore, and the notes on what is not verified."""
         monkeypatch.chdir(write(tmp_path, PROJECT | changes))
-        report = check([open_project()]).report
+        report = command.check([open_project()]).report
         notes = "\n".join(d.message for d in report.diagnostics if d.code in ("CKP001", "CKP003"))
         return {each.run: each.status.value for each in report.restores}, notes
 
