@@ -59,14 +59,10 @@ class Analysis:
 
     def comments(self, mention: re.Pattern[bytes]) -> list[Comment]:
         """The comments in the files that hold `mention`, whether or not they use TensorFlow."""
-        project = self.project
+        sources = self.project.sources
         read = (path for run in self.all_runs for path in run.inputs if path.endswith(".py"))
-        paths = sorted({*project.source_paths, *read})
-        modules = (
-            project.sources.module(path)
-            for path in paths
-            if mention.search(project.sources.code(path))
-        )
+        paths = sorted({*self.project.source_paths, *read})
+        modules = (sources.module(path) for path in paths if mention.search(sources.code(path)))
         return [comment for module in modules if module for comment in module.comments]
 
     @property

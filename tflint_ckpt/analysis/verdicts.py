@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from tflint_ckpt.analysis.pairing import (
-    CheckpointSource,
-)
+from tflint_ckpt.analysis.pairing import CheckpointSource
 from tflint_ckpt.core.diagnostic import RestoreResult, Status
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap

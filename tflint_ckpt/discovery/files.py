@@ -29,15 +29,11 @@ class DiskFiles:
     """
 
     def __init__(self, root: Path, allowed: Iterable[str] = ()) -> None:
-        self._root = observed.real_path(root)
+        self.root = observed.real_path(root)
         self._bounds = tuple(
             os.path.join(observed.real_path(root / path), "") for path in (".", *allowed)
         )
         self._checkpoints: dict[str, Checkpoint | None] = {}
-
-    @property
-    def root(self) -> str:
-        return self._root
 
     def read(self, path: str) -> bytes | None:
         real = self._locate(path)
@@ -62,12 +58,12 @@ class DiskFiles:
 
     def checkpoint(self, prefix: str) -> Checkpoint | None:
         if prefix not in self._checkpoints:
-            found = read_exact(os.path.join(self._root, prefix))
+            found = read_exact(os.path.join(self.root, prefix))
             self._checkpoints[prefix] = found and replace(found, path=self._relative(found.path))
         return self._checkpoints[prefix]
 
     def newest_checkpoint(self, folder: str) -> str | None:
-        prefix = newest_prefix(os.path.join(self._root, folder))
+        prefix = newest_prefix(os.path.join(self.root, folder))
         return None if prefix is None else self._relative(prefix)
 
     def entries(self, path: str) -> list[os.DirEntry[str]]:
@@ -77,11 +73,11 @@ class DiskFiles:
 
     def _relative(self, prefix: str) -> str:
         """A prefix may end in `/`, for files named just `.index`, so it is normalized as a file."""
-        return relative_path(f"{prefix}.index", self._root).removesuffix(".index")
+        return relative_path(f"{prefix}.index", self.root).removesuffix(".index")
 
     def _locate(self, path: str) -> str | None:
         try:
-            real = observed.real_path(os.path.join(self._root, path))
+            real = observed.real_path(os.path.join(self.root, path))
         except (OSError, ValueError):  # A program may compute a path that no system accepts.
             return None
         return real if os.path.join(real, "").startswith(self._bounds) else None

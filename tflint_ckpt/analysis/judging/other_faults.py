@@ -6,9 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed, why_unproved
-from tflint_ckpt.analysis.pairing import (
-    CheckpointSource,
-)
+from tflint_ckpt.analysis.pairing import CheckpointSource
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.events import Matching, Restore, Train, Transfer
 from tflint_ckpt.core.run import Run
