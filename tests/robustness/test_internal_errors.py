@@ -14,7 +14,7 @@ from tflint_ckpt.analysis import workers
 from tflint_ckpt.analysis.judging import judge
 from tflint_ckpt.analysis.lock import checking
 from tflint_ckpt.cli import main
-from tflint_ckpt.discovery import documented, project
+from tflint_ckpt.discovery import documented, sources
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.rules import unreadable_source
 
@@ -24,7 +24,7 @@ PROGRAM = """
     tf.train.Saver().{verb}(tf.Session(), "{folder}/out/model")
 """
 FAULTS = {
-    "parse": (project, "parse", lambda path, *_: path == "good/save.py", "good/save.py"),
+    "parse": (sources, "parse", lambda path, *_: path == "good/save.py", "good/save.py"),
     "run": (Importer, "run", lambda _, module: module.path == "good/save.py", "good/save.py"),
     "verdict": (
         judge,
