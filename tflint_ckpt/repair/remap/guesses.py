@@ -5,10 +5,9 @@ pair is a guess when it gives up a name that the user chose for another.
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Mapping
 
-from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES, KeyPath, KeyStructure
+from tflint_ckpt.repair.remap.keys import KeyPath, KeyStructure
 from tflint_ckpt.restore.matching.difference import unnumbered
 
 _AUTOMATIC = re.compile(
@@ -23,29 +22,14 @@ def guesses(
 ) -> dict[str, str]:
     """Those of the sources, by wanted key, that only their shape speaks for."""
     by_key = {member.key: member for member in saved.members}
-    weights = [member for member in saved.members if member.variable.is_model_state]
-    outer = _outer_scopes(weights)
     return {
         member.key: source.key
         for member in wanted.members
-        if (source := by_key.get(sources.get(member.key, ""))) and _is_guess(member, source, outer)
+        if (source := by_key.get(sources.get(member.key, ""))) and _is_guess(member, source)
     }
 
 
-def _outer_scopes(weights: Sequence[KeyPath]) -> set[str]:
-    """The scopes that hold the whole model, and so do not say which part of it a variable is."""
-    layers = {member.path[:-1] for member in weights}
-    if len(layers) != 1:
-        levels = map(set, zip(*layers, strict=False))
-        return set[str]().union(*takewhile(lambda names: len(names) == 1, levels))
-    (layer,) = layers
-    if any(member.family[-1] not in (*LIBRARY_LEAVES, "Variable") for member in weights):
-        return set(layer)
-    # A lone layer is known by the innermost name that it was given.
-    return set([part for part in layer if not _AUTOMATIC.fullmatch(unnumbered(part))][:-1])
-
-
-def _is_guess(wanted: KeyPath, saved: KeyPath, outer: set[str]) -> bool:
+def _is_guess(wanted: KeyPath, saved: KeyPath) -> bool:
     numbered = {unnumbered(each.name) for each in wanted.variable.auto_names}
 
     def is_automatic(part: str) -> bool:
@@ -55,5 +39,4 @@ def _is_guess(wanted: KeyPath, saved: KeyPath, outer: set[str]) -> bool:
         {unnumbered(part) if is_automatic(part) else part for part in member.path}
         for member in (wanted, saved)
     )
-    scopes = outer - {saved.path[-1]}
-    return bool(ours - theirs) and not all(map(is_automatic, theirs - ours - scopes))
+    return bool(ours - theirs) and not all(map(is_automatic, theirs - ours))
