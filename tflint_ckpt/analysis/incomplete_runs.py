@@ -10,9 +10,11 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.core.text import HOLE, display, has_conflict
+from tflint_ckpt.discovery.files import read_text
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import requirement_files
-from tflint_ckpt.discovery.shell.snippets import reader_for
+from tflint_ckpt.discovery.shell.grammar import TooDeep, UnclosedQuote, statements
+from tflint_ckpt.discovery.shell.snippets import is_shell_script, reader_for
 from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.libraries.inert import INERT
 
@@ -31,6 +33,31 @@ def damaged_inputs(project: Project, run: Run) -> Iterator[Gap]:
     for path in sorted({*run.inputs, *around}):
         if gap := damage(project, path):
             yield gap
+    yield from broken_launchers(project, run)
+
+
+def broken_launchers(project: Project, run: Run) -> Iterator[Gap]:
+    """The launch scripts that name its script, and may hide a command in an unclosed quote."""
+    script = _stem(project.script_of(run.command) or run.command.script)
+    for gap, text in _unclosed_scripts(project).items():
+        if re.search(rf"\b{re.escape(script)}\b", text):
+            yield gap
+
+
+@lru_cache(maxsize=1)
+def _unclosed_scripts(project: Project) -> dict[Gap, str]:
+    """The launch scripts with a quote that has no end, each with its text."""
+    found = {}
+    for path in filter(is_shell_script, project.paths):
+        text = read_text(project.files, path)
+        try:
+            list(statements(text))
+        except UnclosedQuote as error:
+            # An odd quote pairs up with later ones, so the fault may lie anywhere before the last.
+            found[Gap(Location(path), str(error))] = text
+        except TooDeep:
+            continue
+    return found
 
 
 @lru_cache(maxsize=1)

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
-from tflint_ckpt.analysis.incomplete_runs import damaged_inputs, missing_imports, unknown_part
+from tflint_ckpt.analysis.incomplete_runs import (
+    broken_launchers,
+    damaged_inputs,
+    missing_imports,
+    unknown_part,
+)
 from tflint_ckpt.analysis.lock.checking import closest, new_gaps, taken_saves
 from tflint_ckpt.analysis.lock.locked_runs import name_of
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.lock.entries import LockEntry, contents
+from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 
 
 def obstacle(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Gap | None:
@@ -23,6 +28,11 @@ def _obstacles(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Itera
     is_same = save is not None and contents(save.inventory) == contents(entry.inventory)
     for run in () if is_same else runs:
         yield from damaged_inputs(project, run)
+    if comparison and entry.basis is Basis.RUN and entry.settings:
+        # Only the entry's own settings give this run, so the command that it came from is gone.
+        command = comparison.run.command
+        if command.discovered and command.location is None:
+            yield from broken_launchers(project, comparison.run)
     if save is None or not (is_same or name_of(save) == entry.checkpoint):
         # Its save may lie in the code that was not followed.
         yield from (gap for run in runs for gap in (run.stopped, *run.gaps) if gap)

@@ -19,10 +19,14 @@ class Snippet(NamedTuple):
 Reader = Callable[[str], Iterator[Snippet]]
 
 
+def is_shell_script(path: str) -> bool:
+    return path.lower().endswith((".sh", ".bash", ".zsh", ".sbatch", ".slurm"))
+
+
 def reader_for(path: str) -> Reader | None:
     """What finds the shell text in this kind of file, if it has any."""
     stem, suffix = posixpath.splitext(posixpath.basename(path).lower())
-    if suffix in (".sh", ".bash", ".zsh", ".sbatch", ".slurm"):
+    if is_shell_script(path):
         return _script
     if suffix == ".mk" or (stem in ("makefile", "gnumakefile") and not suffix):
         return _makefile
