@@ -48,7 +48,8 @@ def check(
         trace_unconfined=trace_unconfined,
         no_cache=no_cache,
     )
-    return command.check(command.projects_to_check(_as_list(paths), options)).report
+    projects = command.projects_to_check(_as_list(paths), options)
+    return command.check(command.with_readers(projects, options)).report
 
 
 def variables(

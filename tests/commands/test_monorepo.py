@@ -159,7 +159,21 @@ def test_the_top_reports_what_only_it_can_see(files):
     repository({"a/tflint-ckpt.toml": "", "a/train.py": SIZED + SAVE})
     write(Path(), {"a/infer.py": sized(3) + RESTORE, **files})
     assert found("a", "--select=CKP2") == []
-    assert found(".", "--select=CKP2") == [("a/infer.py", "CKP202")]
+    for paths in (["."], ["a/infer.py"], ["a/train.py", "top.txt"]):
+        write(Path(), {"top.txt": ""})
+        assert found(*paths, "--select=CKP2") == [("a/infer.py", "CKP202")]
+
+
+@pytest.mark.parametrize("owner", [{}, {"common/tflint-ckpt.toml": ""}])
+def test_a_shared_module_shows_the_failures_of_the_runs_that_read_it(owner):
+    build = f"{TF}from common.net import build\n"
+    net = f"{TF}def build(size):\n    tf.get_variable('w', [size])\n"
+    repository({"common/net.py": net, "common/other.py": "", **owner})
+    files = {"train.py": f"{build}build(3)\n{SAVE}", "infer.py": f"{build}build(4)\n{RESTORE}"}
+    write(Path("a"), {"tflint-ckpt.toml": 'import-path = [".."]', **files})
+    for paths in (["."], ["common/net.py"], ["common/net.py", "a/infer.py"]):
+        assert found(*paths, "--select=CKP2") == [("a/infer.py", "CKP202")]
+    assert found("common/other.py", "--select=CKP2") == []
 
 
 def test_projects_that_share_code_are_not_paired_with_each_other():

@@ -85,7 +85,8 @@ def check(
     buffer = None
     if stdin_filename is not None:
         buffer = stdin_filename, _read_stdin(paths)
-    projects = command.projects_to_check(paths, Options(select=select or None, **options), buffer)
+    chosen = Options(select=select or None, **options)
+    projects = command.projects_to_check(paths, chosen, buffer)
 
     if fix or diff or unsafe_fixes:
         from tflint_ckpt.commands.fix import fix as plan_fixes
@@ -110,7 +111,8 @@ def check(
         console.allow_replay()
 
     with logging_bugs():
-        result = command.check(projects, attach_fixes=output_format == "sarif")
+        checked = projects if buffer else command.with_readers(projects, chosen)
+        result = command.check(checked, attach_fixes=output_format == "sarif")
         for line in result.verbose_lines() if verbose else ():
             console.print_stderr(line)
     if output_file is None:

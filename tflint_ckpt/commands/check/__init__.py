@@ -12,6 +12,7 @@ from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.buffers import open_buffer
 from tflint_ckpt.discovery.opening import open_projects
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.readers import with_readers as with_readers
 
 
 @dataclass(frozen=True)
