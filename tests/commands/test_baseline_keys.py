@@ -175,3 +175,18 @@ def test_a_break_of_the_lock_is_known_by_its_keys():
     accept()
     build(4)
     assert new_keys("CKP301") == [["v"]]
+
+
+@pytest.mark.parametrize("second", ["train.py", "other.py"])
+def test_the_same_failure_against_another_checkpoint_is_new(second):
+    start = f"import sys\n{START}saver = lambda: tf.train.Saver()\n"
+    extra = variables('"x", [5]')
+    train = f"{start}if sys.argv[1] == 'b/m': {extra}\nsaver().save(tf.Session(), sys.argv[1])"
+    infer = f"{start}{extra}\nsaver().restore(tf.Session(), sys.argv[1])"
+    lines = ("train.py a/m", f"{second} b/m", "infer.py a/m", "infer.py b/m")
+    project("")
+    write(Path(), {"train.py": train, second: train, "infer.py": infer})
+    write(Path(), {"run.sh": "".join(f"python {line}\n" for line in lines)})
+    accept()
+    write(Path(), {second: train.replace(extra, "pass")})
+    assert new_keys("CKP201") == [["x"]]

@@ -205,7 +205,18 @@ def test_one_broken_run_keeps_its_part_of_an_entry():
     write(Path(), {f"{key}.py": f"from loading import load\nload('{key}')" for key in "ab"})
     run(*UPDATE)
     (before,) = (row for row in rows() if row["path"] == "loading.py")
-    assert before["failures"] == {"a.py": ["a: missing"], "b.py": ["b: missing"]}
+    assert before["failures"] == {
+        f"{key}.py against out/m of train.py": [f"{key}: missing"] for key in "ab"
+    }
     edit("b.py", "'b')", "'b'")
     assert "kept 1 accepted finding in loading.py" in run(*UPDATE).stderr
     assert before in rows()
+
+
+def test_an_unclosed_quote_in_a_launch_script_drops_no_entry():
+    write(Path(), {**PROJECT, "deep.sh": "DEPTH=9 python train.py\n"})
+    run("lock")
+    before = LOCK.read_text()
+    edit("deep.sh", "DEPTH", 'echo "start\nDEPTH')
+    assert 'deep.sh:1: " is never closed' in run("lock").stderr
+    assert "[9]" in before and LOCK.read_text() == before

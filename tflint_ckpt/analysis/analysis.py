@@ -1,5 +1,6 @@
 """One analysis of a project, from which all rules read."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
-from tflint_ckpt.analysis.lock.locked_runs import script_key
+from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -22,7 +23,8 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target
-from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.core.text import HOLE, display, without_credentials
+from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
 from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
@@ -30,6 +32,8 @@ from tflint_ckpt.restore.faults.paths import skipping_guards
 from tflint_ckpt.syntax import Comment
 
 FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
+
+AGAINST = " against "
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,18 @@ class Analysis:
 
     def script_key(self, command: Command) -> str:
         return script_key(self.project, command)
+
+    def source_key(self, verdict: Verdict) -> str:
+        """What a baseline knows a failure by: its script, and the checkpoint that it reads."""
+        script, other = self.script_key(verdict.run.command), verdict.source
+        if other is None:
+            return script
+        path = other.save.path if other.save else other.label
+        folder, name = posixpath.split(display(without_credentials(path)))
+        # The folder of a file outside the project differs from one machine to the next.
+        path = posixpath.join(folder * (not other.file or is_within(path, ".")), stepless(name))
+        saver = f" of {self.script_key(other.run.command)}" if other.run else ""
+        return f"{script}{AGAINST}{path}{saver}"
 
     def comments(self, mention: re.Pattern[bytes]) -> list[Comment]:
         """The comments in the files that hold `mention`, whether or not they use TensorFlow."""

@@ -80,7 +80,7 @@ class Diagnostic:
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     """For a failure, the files that its runs read. It is shown when any of them is checked."""
     source: str = field(default="", repr=False, compare=False)
-    """For a failure, the script of its run, or the locked checkpoint."""
+    """For a failure, the script of its run and what that reads, or the locked checkpoint."""
     failures: tuple[str, ...] = field(default=(), repr=False, compare=False)
     """Each key and how it fails, which a baseline accepts one by one."""
     others: tuple["Diagnostic", ...] = field(default=(), repr=False, compare=False)

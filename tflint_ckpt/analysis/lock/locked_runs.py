@@ -31,7 +31,11 @@ def run_key(project: Project, command: Command) -> str:
 def name_of(transfer: Transfer) -> str:
     """Its file's name. The folder may be a machine's, and a step number is `*`."""
     name = posixpath.basename(without_credentials(transfer.path))
-    return _STEP.sub("*", display(name)) or "*"
+    return stepless(display(name)) or "*"
+
+
+def stepless(name: str) -> str:
+    return _STEP.sub("*", name)
 
 
 def saves_of(run: Run) -> list[Save]:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from operator import contains, eq
 from typing import NamedTuple
 
-from tflint_ckpt.analysis.analysis import Analysis, analyse
+from tflint_ckpt.analysis.analysis import AGAINST, Analysis, analyse
 from tflint_ckpt.analysis.incomplete_runs import (
     damage,
     damaged_inputs,
@@ -60,7 +60,11 @@ class _Obstacle(NamedTuple):
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
     def hides(self, entry: Accepted) -> bool:
-        return self.source in entry.failures or self.concerns(entry.path)
+        return self.source in _sources(entry) or self.concerns(entry.path)
+
+
+def _sources(entry: Accepted) -> list[str]:
+    return [source.partition(AGAINST)[0] for source in entry.failures]
 
 
 def update_baselines(projects: Sequence[Project]) -> int:
@@ -179,7 +183,7 @@ def _vanished_runs(analysis: Analysis, old: Baseline) -> Iterator[Run]:
     """A script is not discovered when the module through which it uses TensorFlow is missing."""
     project = analysis.project
     read = {path for run in analysis.all_runs for path in run.inputs}
-    paths = {path for entry in old.entries for path in (entry.path, *entry.failures)}
+    paths = {path for entry in old.entries for path in (entry.path, *_sources(entry))}
     runner = Runner(project)
     for path in sorted(paths.intersection(project.source_paths) - read):
         yield runner.run(default_command(project, path))

@@ -62,7 +62,7 @@ def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str
         + [f"not proved: {verdict.unproved_because}"] * bool(verdict.unproved_because),
         related=one_per_place(related),
         inputs=verdict.inputs,
-        source=analysis.script_key(verdict.run.command),
+        source=analysis.source_key(verdict),
         failures=failing_keys.of_difference(difference),
     )
 
@@ -80,6 +80,7 @@ def faults(
         return all(fault.location in {each.location for each in of_run(other)} for other in older)
 
     found = [(v.fault, v.run, v.inputs, True) for v in analysis.verdicts if v.fault]
+    sources = {id(v.fault): analysis.source_key(v) for v in analysis.verdicts if v.fault}
     for run in analysis.runs:
         found += [(fault, run, run.inputs, on_all_versions(fault, run)) for fault in of_run(run)]
     found.sort(key=lambda each: (not each[3], not each[0].proved))
@@ -99,7 +100,7 @@ def faults(
             details=[f"run: {run.label}", *caveat],
             related=[r for r in fault.diagnosis.related if r.location != fault.location],
             inputs=inputs,
-            source=analysis.script_key(run.command),
+            source=sources.get(id(fault)) or analysis.script_key(run.command),
             failures=failing_keys.of_fault(fault),
         )
 
