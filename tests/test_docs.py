@@ -102,7 +102,7 @@ def test_the_guide_explains_every_cause() -> None:
 
 @pytest.mark.parametrize("message", "".join(blocks("guide.md", "text")).splitlines())
 def test_why_knows_the_messages_in_the_guide(message: str) -> None:
-    assert len(parse_log(message).complaints) == 1
+    assert len(parse_log(message).errors) == 1
 
 
 def test_the_architecture_lists_every_package() -> None:

@@ -54,7 +54,7 @@ def test_garbled_source_is_lowered_or_refused() -> None:
 def test_a_garbled_log_is_parsed() -> None:
     chance = Random(2)
     logs = [parse_log(garbled(LOG, chance)) for _ in range(300)]
-    assert sum(bool(log.complaints) for log in logs) > 250
+    assert sum(bool(log.errors) for log in logs) > 250
 
 
 def test_a_mutated_program_is_checked(tmp_path: Path) -> None:

@@ -215,5 +215,5 @@ def test_each_file_finds_its_own_project_without_a_workspace(tmp_path):
 async def test_deep_code_fits_the_workers_stack_and_is_never_run(editor):
     code = "open('ran', 'w')\ndef f(n):\n    return [[[[f(n + 1) for _ in [0]]]]]\nf(0)\n"
     editor.open("deep.py", UNNAMED.format("") + code + f"x = {'[' * 90}{']' * 90}\n")
-    await editor.shows("deep.py", "CKP101")
+    await editor.shows("deep.py", "CKP101", "CKP003")
     assert not (editor.root / "ran").exists()

@@ -129,6 +129,6 @@ def _repair(project: Project, *, unsafe: bool) -> _ProjectFixes:
 
 def _fixable(analysis: Analysis) -> set[Location]:
     """Only files that the user asked about are changed."""
-    focus = PathFilter(analysis.project)
+    path_filter = PathFilter(analysis.project)
     places = (finding.location for finding in new_findings(analysis) if finding.code in FIXABLE)
-    return {place for place in places if focus.covers(place.path)}
+    return {place for place in places if path_filter.covers(place.path)}

@@ -52,7 +52,7 @@ class Positions:
         codec = PositionCodec(self.editor.encoding)
 
         def position(line: int, column: int) -> types.Position:
-            index = min(_moved(line - 1, analysed, lines), len(lines) - 1)
+            index = min(_current_line(line - 1, analysed, lines), len(lines) - 1)
             return types.Position(index, codec.client_num_units(lines[index][: column - 1]))
 
         start, end = position(*location[1:3]), position(*location[3:5])
@@ -68,7 +68,7 @@ class Positions:
         return Location(path, start.line + 1, start.character + 1, end.line + 1, end.character + 1)
 
 
-def _moved(index: int, old: Sequence[str], new: Sequence[str]) -> int:
+def _current_line(index: int, old: Sequence[str], new: Sequence[str]) -> int:
     """Where a line is now. One that was edited stays within what replaced it."""
     if old != new:
         for _, start, stop, new_start, new_stop in _changes(tuple(old), tuple(new)):

@@ -74,7 +74,7 @@ def gist(log: str) -> list[str]:
         subject = each.key or each.layer or next(iter(each.paths), "")
         return each.meaning.symptom.code[3:], subject, each.wanted, each.saved
 
-    return [" ".join(filter(None, words(each))) for each in parse_log(log).complaints]
+    return [" ".join(filter(None, words(each))) for each in parse_log(log).errors]
 
 
 def wrapped(log: str, rng: random.Random) -> str:
@@ -116,8 +116,8 @@ def test_mangling_changes_nothing(seed: int) -> None:
 
 
 def test_a_key_that_ends_a_line_may_stop_there_or_go_on() -> None:
-    [complaint] = parse_log("Attempting to use uninitialized value a/b\nias Caused by").complaints
-    assert complaint.keys == ("a/bias", "a/b")
+    [error] = parse_log("Attempting to use uninitialized value a/b\nias Caused by").errors
+    assert error.keys == ("a/bias", "a/b")
 
 
 def test_a_sentence_on_the_next_line_is_no_part_of_a_path() -> None:

@@ -52,16 +52,15 @@ def selected_rules(project: Project) -> list[Rule]:
 
 
 def checked_files(project: Project) -> set[str]:
-    return set(filter(PathFilter(project).covers, project.source_paths)) - {
-        *project.sources.unreadable
-    }
+    requested = filter(PathFilter(project).covers, project.source_paths)
+    return set(requested).difference(project.sources.unreadable)
 
 
 def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
-    project, focus = analysis.project, PathFilter(analysis.project)
+    project, path_filter = analysis.project, PathFilter(analysis.project)
     report = Report(
         diagnostics=tuple(diagnostics),
-        restores=tuple(filter(focus.shows_restore, without_nested(analysis).restores)),
+        restores=tuple(filter(path_filter.shows_restore, without_nested(analysis).restores)),
         target=analysis.target,
         files_checked=len(checked_files(project)),
     )

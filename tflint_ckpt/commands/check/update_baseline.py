@@ -81,13 +81,13 @@ def update_baselines(projects: Sequence[Project]) -> int:
 
 
 def _write_baseline(project: Project, name: str) -> int:
-    focus, codes = PathFilter(project), {rule.code for rule in selected_rules(project)}
+    path_filter, codes = PathFilter(project), {rule.code for rule in selected_rules(project)}
     path = project.root / name
     old = baseline_of(project) if path.exists() else Baseline()
     analysis = analyse(project)
 
     def was_checked(entry: Accepted) -> bool:
-        return entry.code in codes and focus.covers(entry.path) and not project.runs_are_given
+        return entry.code in codes and path_filter.covers(entry.path) and not project.runs_are_given
 
     new = _updated(analysis, old, all_findings(analysis), was_checked)
     write_atomically(path, render_baseline(new))
@@ -151,7 +151,7 @@ def _not_found_again(
 def _obstacles(analysis: Analysis, old: Baseline) -> Iterator[_Obstacle]:
     """The likeliest causes come first."""
     project = analysis.project
-    runs = [*analysis.all_runs, *_vanished_runs(analysis, old)]
+    runs = [*analysis.all_runs, *_undiscovered_runs(analysis, old)]
 
     read = {path for run in runs for path in run.inputs}
     named = cache(partial(may_read, project))
@@ -179,7 +179,7 @@ def _obstacles(analysis: Analysis, old: Baseline) -> Iterator[_Obstacle]:
             yield _Obstacle(locked.gap, partial(contains, locked.inputs), locked.entry.label)
 
 
-def _vanished_runs(analysis: Analysis, old: Baseline) -> Iterator[Run]:
+def _undiscovered_runs(analysis: Analysis, old: Baseline) -> Iterator[Run]:
     """A script is not discovered when the module through which it uses TensorFlow is missing."""
     project = analysis.project
     read = {path for run in analysis.all_runs for path in run.inputs}

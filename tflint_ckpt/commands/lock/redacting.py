@@ -18,9 +18,9 @@ def without_secrets(runner: Runner, entry: LockEntry) -> LockEntry:
     if not any(isinstance(value, str | list) for value in entry.settings.values()):
         return entry
     runs = (run for key in entry.runs if (run := replay(runner, entry, key)))
-    sound = (run for run in runs if not any(damaged_inputs(runner.project, run)))
+    intact = (run for run in runs if not any(damaged_inputs(runner.project, run)))
     settings = dict(entry.settings)
-    for run in (run for run in sound if _builds(run, entry)):
+    for run in (run for run in intact if _builds(run, entry)):
         settings |= stored_settings(runner, run, run.transfers, _settings_to_keep(run, entry))
     return replace(entry, settings=settings)
 

@@ -22,7 +22,7 @@ from tflint_ckpt.restore.errors.symptoms import Symptom
 def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> CommandResult:
     """`data` is the log, and `name` is its path from the current folder."""
     log = parse_log(decode_text(data))
-    if not log.complaints:
+    if not log.errors:
         raise UsageError(
             f"no restore error was recognized in {name}; include the line that names the key, "
             'the shapes or the path, such as "Key dense/bias not found in checkpoint"'

@@ -72,7 +72,7 @@ def traceback_agreement(
 
 
 def best_candidate(
-    analysis: Analysis, complaints: Sequence[LoggedError], frames: Sequence[Location]
+    analysis: Analysis, errors: Sequence[LoggedError], frames: Sequence[Location]
 ) -> Candidate | None:
     def rank(candidate: Candidate) -> tuple[object, ...]:
         run, restore = candidate.run, candidate.restore
@@ -90,10 +90,10 @@ def best_candidate(
             run.command.location is not None,
         )
 
-    return max(_all_candidates(analysis, complaints), key=rank, default=None)
+    return max(_all_candidates(analysis, errors), key=rank, default=None)
 
 
-def _all_candidates(analysis: Analysis, complaints: Sequence[LoggedError]) -> Iterator[Candidate]:
+def _all_candidates(analysis: Analysis, errors: Sequence[LoggedError]) -> Iterator[Candidate]:
     for run in analysis.all_runs:
         verdicts = [verdict for verdict in analysis.verdicts if verdict.run is run]
         judged = {verdict.restore: verdict for verdict in verdicts}
@@ -101,7 +101,7 @@ def _all_candidates(analysis: Analysis, complaints: Sequence[LoggedError]) -> It
             variables = restore.inventory.variables if restore else run.variables
             for exact in (True, False):
                 matches = {
-                    each: _matching_variables(each, variables, exact=exact) for each in complaints
+                    each: _matching_variables(each, variables, exact=exact) for each in errors
                 }
                 if found := {each: matched for each, matched in matches.items() if matched}:
                     verdict = judged.get(restore) if restore else None
@@ -119,37 +119,37 @@ def _predicted(
     if difference is None or verdict.diagnosis is None:
         return {}
 
-    def failing(complaint: LoggedError) -> set[str]:
-        if complaint.meaning is messages.ABSENT:
+    def failing(error: LoggedError) -> set[str]:
+        if error.meaning is messages.ABSENT:
             return {variable.key for variable in difference.missing}
-        if complaint.meaning.symptom is Symptom.DTYPE:
-            return {a.key for a, b in difference.retyped if b.dtype in (complaint.saved, None)}
-        if complaint.meaning.symptom is Symptom.SHAPE:
-            logged = complaint.shapes[1]
+        if error.meaning.symptom is Symptom.DTYPE:
+            return {a.key for a, b in difference.retyped if b.dtype in (error.saved, None)}
+        if error.meaning.symptom is Symptom.SHAPE:
+            logged = error.shapes[1]
             return {a.key for a, b in difference.reshaped if not conflict(b.shape, logged)}
         return set()
 
     predicted = {}
-    for complaint, variables in found.items():
-        keys = failing(complaint)
+    for error, variables in found.items():
+        keys = failing(error)
         if covered := [variable for variable in variables if variable.key in keys]:
-            predicted[complaint] = covered
+            predicted[error] = covered
     return predicted
 
 
 def _matching_variables(
-    complaint: LoggedError, variables: Sequence[Variable], *, exact: bool
+    error: LoggedError, variables: Sequence[Variable], *, exact: bool
 ) -> list[Variable]:
-    for key in complaint.keys:
+    for key in error.keys:
         if named := [v for v in variables if _has_key(v, key, exact=exact)]:
             return named
-    if complaint.layer:
-        variables = [v for v in variables if complaint.layer in v.key.split("/")[:-1]]
-    wanted, saved = complaint.shapes
+    if error.layer:
+        variables = [v for v in variables if error.layer in v.key.split("/")[:-1]]
+    wanted, saved = error.shapes
     if wanted is None:
-        return list(variables) if complaint.layer else []
+        return list(variables) if error.layer else []
     if exact:
-        return [] if complaint.key else [v for v in variables if _has_shape(v, wanted)]
+        return [] if error.key else [v for v in variables if _has_shape(v, wanted)]
     # The failing run may have had other settings than any that the project documents.
     return [v for v in variables if _has_shape(v, saved) or _may_have_shape(v, wanted)]
 

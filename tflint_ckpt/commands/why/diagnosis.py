@@ -26,34 +26,32 @@ _ADD_CHECKPOINT = "add --checkpoint PATH to compare every key"
 
 
 def diagnose_candidate(
-    analysis: Analysis, candidate: Candidate, complaints: Sequence[LoggedError]
+    analysis: Analysis, candidate: Candidate, errors: Sequence[LoggedError]
 ) -> Diagnostic:
-    complaint, variables = next(iter(candidate.found.items()))
+    error, variables = next(iter(candidate.found.items()))
     searcher = SettingSearch(analysis, candidate)
     # Of variables with one shape, those that a setting can resize are the likeliest.
     variables = sorted(
-        variables, key=lambda v: (not _origins_of_mismatch(v, complaint), not v.is_model_state)
+        variables, key=lambda v: (not _origins_of_mismatch(v, error), not v.is_model_state)
     )
     verdict = candidate.verdict
     if verdict and verdict.diagnosis:
         diagnosis = verdict.diagnosis
-    elif complaint.meaning.symptom is Symptom.SHAPE:
-        variables, diagnosis = _reshaped(searcher, complaint, variables)
-    elif complaint.meaning is messages.ABSENT:
-        diagnosis = _absent(searcher, variables[0])
+    elif error.meaning.symptom is Symptom.SHAPE:
+        variables, diagnosis = _diagnose_shape(searcher, error, variables)
+    elif error.meaning is messages.ABSENT:
+        diagnosis = _diagnose_missing_key(searcher, variables[0])
     else:
-        diagnosis = Diagnosis(
-            complaint.meaning.cause, complaint.meaning.reason, complaint.meaning.help
-        )
+        diagnosis = Diagnosis(error.meaning.cause, error.meaning.reason, error.meaning.help)
     variable = variables[0]
-    settings = searcher.settings(_origins(variable, complaint))
+    settings = searcher.settings(_origins(variable, error))
     keys = [v.key for found in candidate.found.values() for v in found]
-    keys += [each.key for each in complaints if each.key and each not in candidate.found]
-    if complaint.meaning is messages.ABSENT:
-        logged = (each.key for each in complaints)
-        subject, keys = some((complaint.key, *logged), 1), [each.key for each in complaints]
+    keys += [each.key for each in errors if each.key and each not in candidate.found]
+    if error.meaning is messages.ABSENT:
+        logged = (each.key for each in errors)
+        subject, keys = some((error.key, *logged), 1), [each.key for each in errors]
     else:
-        is_identified = variable.key in complaint.keys if complaint.key else len(variables) == 1
+        is_identified = variable.key in error.keys if error.key else len(variables) == 1
         subject = variable.key if is_identified else ""
     restore = candidate.restore
     location = variable.location or (restore.location if restore else None)
@@ -63,8 +61,8 @@ def diagnose_candidate(
         *(Related(site.location, "called from here") for site in variable.stack[1:][:_MAX_CALLERS]),
         *([Related(restore.location, "restored here")] if restore else []),
     )
-    return complaint.meaning.symptom.diagnostic(
-        message=complaint.summary(subject),
+    return error.meaning.symptom.diagnostic(
+        message=error.summary(subject),
         location=location or Location(candidate.run.command.script),
         keys=tuple(dict.fromkeys(keys)),
         cause=diagnosis.cause,
@@ -100,16 +98,16 @@ def _values(settings: Sequence[Setting]) -> str:
     return some((f"{s.origin} = {s.shown}" for s in settings), 8)
 
 
-def _origins_of_mismatch(variable: Variable, complaint: LoggedError) -> list[Origin]:
+def _origins_of_mismatch(variable: Variable, error: LoggedError) -> list[Origin]:
     """The origins of the dimensions in which the two logged shapes differ."""
-    wanted, saved = complaint.shapes
+    wanted, saved = error.shapes
     dims = zip(variable.shape or (), wanted or (), saved or (), strict=False)
     return [origin for dim, a, b in dims if a.size != b.size for origin in sorted(dim.origins)]
 
 
-def _origins(variable: Variable, complaint: LoggedError) -> list[Origin]:
-    if complaint.meaning.symptom is Symptom.SHAPE:
-        return _origins_of_mismatch(variable, complaint) or sorted(shape_origins(variable.shape))
+def _origins(variable: Variable, error: LoggedError) -> list[Origin]:
+    if error.meaning.symptom is Symptom.SHAPE:
+        return _origins_of_mismatch(variable, error) or sorted(shape_origins(variable.shape))
     return [*sorted(variable.name_origins), *sorted(variable.control_origins)]
 
 
@@ -124,17 +122,17 @@ def _as_flags(changes: Sequence[Change]) -> str:
     return " and ".join(map(spell, changes))
 
 
-def _reshaped(
-    searcher: SettingSearch, complaint: LoggedError, variables: list[Variable]
+def _diagnose_shape(
+    searcher: SettingSearch, error: LoggedError, variables: list[Variable]
 ) -> tuple[list[Variable], Diagnosis]:
     """The variables, with the one that a setting explains first, and why their shape differs."""
-    wanted, saved = complaint.shapes
-    kinds = {tuple(_origins_of_mismatch(v, complaint)): v for v in reversed(variables)}
-    distinct = [v for v in variables if v in kinds.values() and _origins_of_mismatch(v, complaint)]
+    wanted, saved = error.shapes
+    kinds = {tuple(_origins_of_mismatch(v, error)): v for v in reversed(variables)}
+    distinct = [v for v in variables if v in kinds.values() and _origins_of_mismatch(v, error)]
     for variable in distinct[:_MAX_SEARCHES]:
-        if diagnosis := _by_setting(searcher, variable, wanted, saved):
+        if diagnosis := _diagnose_by_setting(searcher, variable, wanted, saved):
             return [variable, *(v for v in variables if v is not variable)], diagnosis
-    origins = _origins_of_mismatch(variables[0], complaint)
+    origins = _origins_of_mismatch(variables[0], error)
     if data := [origin for origin in origins if origin.source is Source.DATA]:
         return variables, Diagnosis(
             Cause.DATA_SHAPE,
@@ -155,7 +153,7 @@ def _reshaped(
     )
 
 
-def _by_setting(
+def _diagnose_by_setting(
     searcher: SettingSearch, variable: Variable, wanted: Shape, saved: Shape
 ) -> Diagnosis | None:
     fits_already = not conflict(variable.shape, saved)
@@ -179,7 +177,7 @@ def _by_setting(
     )
 
 
-def _absent(searcher: SettingSearch, variable: Variable) -> Diagnosis:
+def _diagnose_missing_key(searcher: SettingSearch, variable: Variable) -> Diagnosis:
     analysis, run = searcher.analysis, searcher.candidate.run
     checkpoint = analysis.project.checkpoint_for(run.command)
     if checkpoint and variable.key in checkpoint.inventory.by_key:

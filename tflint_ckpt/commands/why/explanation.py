@@ -31,19 +31,17 @@ def explain(
     """`predicted` has the rules' findings on paths."""
     explainer = _Explainer(analysis, project_frames(log.frames, analysis.project), log_path)
     kinds: dict[ErrorKind, list[LoggedError]] = defaultdict(list)
-    for complaint in log.complaints:
-        kinds[complaint.meaning].append(complaint)
-    for meaning, complaints in kinds.items():
+    for error in log.errors:
+        kinds[error.meaning].append(error)
+    for meaning, errors in kinds.items():
         if meaning.symptom is Symptom.PATH:
-            yield explainer.bad_path(complaints[0], predicted)
+            yield explainer.bad_path(errors[0], predicted)
             continue
-        candidate = (
-            best_candidate(analysis, complaints, explainer.frames) if meaning.in_code else None
-        )
+        candidate = best_candidate(analysis, errors, explainer.frames) if meaning.in_code else None
         if candidate is None:
-            yield explainer.variable_not_found(complaints)
+            yield explainer.variable_not_found(errors)
         else:
-            yield diagnose_candidate(analysis, candidate, complaints)
+            yield diagnose_candidate(analysis, candidate, errors)
 
 
 @dataclass(frozen=True)
@@ -54,18 +52,18 @@ class _Explainer:
     frames: Sequence[Location]
     log_path: str
 
-    def bad_path(self, complaint: LoggedError, predicted: Sequence[Diagnostic]) -> Diagnostic:
+    def bad_path(self, error: LoggedError, predicted: Sequence[Diagnostic]) -> Diagnostic:
         files = {frame.path for frame in self.frames}
         for finding in predicted:
             if finding.location.path in files or (not files and len(predicted) == 1):
-                details = (f"logged: {complaint.summary()}", *finding.details)
+                details = (f"logged: {error.summary()}", *finding.details)
                 return replace(finding, severity=Severity.ERROR, details=details)
-        basic = self._from_log_alone([complaint])
-        parts = filter(None, map(_PART_OF_CHECKPOINT.fullmatch, complaint.paths))
+        basic = self._from_log_alone([error])
+        parts = filter(None, map(_PART_OF_CHECKPOINT.fullmatch, error.paths))
         if part := next(parts, None):
             basic = replace(
                 basic,
-                message=complaint.summary(part[0]),
+                message=error.summary(part[0]),
                 reason="a checkpoint is several files, and a restore takes their common prefix",
                 help=f"pass {part[1]}, without {part[2]}",
             )
@@ -76,7 +74,7 @@ class _Explainer:
             restores,
             key=lambda pair: (
                 traceback_agreement(pair[0], pair[1], self.frames, self.analysis.project),
-                any(may_equal(pair[1].path, path.removeprefix("./")) for path in complaint.paths),
+                any(may_equal(pair[1].path, path.removeprefix("./")) for path in error.paths),
                 not pair[0].saves,
             ),
         )
@@ -99,8 +97,8 @@ class _Explainer:
             ),
         )
 
-    def variable_not_found(self, complaints: Sequence[LoggedError]) -> Diagnostic:
-        basic, first = self._from_log_alone(complaints), complaints[0]
+    def variable_not_found(self, errors: Sequence[LoggedError]) -> Diagnostic:
+        basic, first = self._from_log_alone(errors), errors[0]
         if not first.meaning.in_code or not (first.key or first.meaning.symptom is Symptom.SHAPE):
             return basic
         runs = self.analysis.all_runs
@@ -135,10 +133,10 @@ class _Explainer:
             or "give the command that failed with --run, in the project that it was run in",
         )
 
-    def _from_log_alone(self, complaints: Sequence[LoggedError]) -> Diagnostic:
+    def _from_log_alone(self, errors: Sequence[LoggedError]) -> Diagnostic:
         """What the log says by itself, at the last of the project's lines that it names."""
-        first, meaning = complaints[0], complaints[0].meaning
-        keys = tuple(dict.fromkeys(each.key for each in complaints if each.key))
+        first, meaning = errors[0], errors[0].meaning
+        keys = tuple(dict.fromkeys(each.key for each in errors if each.key))
         in_log = Location.point(self.log_path, first.line)
         several = meaning.symptom is Symptom.MISSING and not first.wanted
         return meaning.symptom.diagnostic(

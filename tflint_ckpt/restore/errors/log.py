@@ -59,7 +59,7 @@ class LoggedError:
 
 @dataclass(frozen=True)
 class Log:
-    complaints: tuple[LoggedError, ...]
+    errors: tuple[LoggedError, ...]
     frames: tuple[TracebackLine, ...]
 
 
@@ -92,7 +92,7 @@ def _search(text: LogText, table: Mapping[ErrorKind, Sequence[str]]) -> Iterator
     for match, meaning in sorted(matches, key=lambda pair: pair[0].start()):
         if match.start() >= covered:
             covered = match.end()
-            yield _complaint(text, match, meaning)
+            yield _logged_error(text, match, meaning)
 
 
 def _pattern(template: str, symptom: Symptom) -> str:
@@ -114,7 +114,7 @@ def _pattern(template: str, symptom: Symptom) -> str:
     return pattern
 
 
-def _complaint(text: LogText, match: re.Match[str], meaning: ErrorKind) -> LoggedError:
+def _logged_error(text: LogText, match: re.Match[str], meaning: ErrorKind) -> LoggedError:
     fields = match.groupdict()
 
     def readings(name: str) -> tuple[str, ...]:

@@ -50,7 +50,7 @@ def parse_baseline(data: bytes, name: str) -> Baseline:
         case {"version": int(version)} if version > VERSION:
             raise UsageError(f"the baseline {name} has a newer format; upgrade tflint-ckpt")
         case {"version": 1 | 2 as version, "findings": list(rows)}:
-            if not _is_texts(gaps := document.get("gaps", [])):
+            if not _is_string_list(gaps := document.get("gaps", [])):
                 raise UsageError(f"the baseline {name} is damaged: `gaps` is not a list of texts")
             return Baseline(tuple(_entry(row, version, name) for row in rows), frozenset(gaps))
     raise UsageError(f"{name} is not a baseline: it lacks `version` or `findings`")
@@ -67,7 +67,7 @@ def _entry(row: object, version: int, name: str) -> Accepted:
             "function": str(function),
             "failures": dict(failures),
             "keys": int() | None as keys,
-        } if severity in list(Severity) and all(map(_is_texts, failures.values())):
+        } if severity in list(Severity) and all(map(_is_string_list, failures.values())):
             return Accepted(path, code, fingerprint, Severity(severity), function, failures, keys)
     raise UsageError(
         f"the baseline {name} is damaged: this entry lacks a field, or has one of the wrong type: "
@@ -75,7 +75,7 @@ def _entry(row: object, version: int, name: str) -> Accepted:
     )
 
 
-def _is_texts(value: object) -> bool:
+def _is_string_list(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
