@@ -5,7 +5,7 @@ from graphs import interpret
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
-from tflint_ckpt.interpreter.settings import RunSettings
+from tflint_ckpt.interpreter.settings import SettingsLog
 from tflint_ckpt.interpreter.values import Const, Unknown
 
 
@@ -25,7 +25,7 @@ def test_a_long_list_of_samples_is_not_fed_one_by_one() -> None:
 
 
 def test_an_open_path_gains_no_values_to_try() -> None:
-    settings, origin = RunSettings({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
+    settings, origin = SettingsLog({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
     settings.compared(settings.read(origin, Unknown()), [Const("small")])
     assert settings.seen[origin].alternatives == ()
 

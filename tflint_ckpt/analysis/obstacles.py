@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from tflint_ckpt import frameworks
+from tflint_ckpt import frameworks, libraries
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -14,11 +14,10 @@ from tflint_ckpt.core.text import HOLE, display, has_conflict
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import requirement_files
 from tflint_ckpt.discovery.shell.snippets import reader_for
-from tflint_ckpt.interpreter import library
 from tflint_ckpt.libraries.inert import INERT
 
 _BARE_IMPORT = re.compile(r"(?:import ([\w.]+)|from ([\w.]+) import \*)\s*(?:#.*)?")
-_LIBRARIES = {name.partition(".")[0] for name in (*library.INDEX, *frameworks.INDEX, *INERT)}
+_LIBRARIES = {name.partition(".")[0] for name in (*libraries.INDEX, *frameworks.INDEX, *INERT)}
 
 
 def damaged_inputs(project: Project, run: Run) -> Iterator[Gap]:

@@ -16,7 +16,7 @@ _PATH = re.compile(r"(dir|path|file|ckpt|checkpoint)$")
 """What an open path is compared with is some part of it, and no value for the whole."""
 
 
-class RunSettings:
+class SettingsLog:
     def __init__(self, overrides: Overrides) -> None:
         self.overrides = overrides
         self.seen: dict[Origin, Setting] = {}

@@ -25,7 +25,7 @@ from tflint_ckpt.interpreter.evaluation.record import Record
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
 from tflint_ckpt.interpreter.scopes import Imports
-from tflint_ckpt.interpreter.settings import RunSettings
+from tflint_ckpt.interpreter.settings import SettingsLog
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
 from tflint_ckpt.interpreter.values import Unknown, Value
 
@@ -51,7 +51,7 @@ class RunState(Runtime):
         self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
         self.findings = self.record = Record()
         self.heap = self.record.heap
-        self.settings = RunSettings(overrides)
+        self.settings = SettingsLog(overrides)
         self.frames: list[Frame] = []
         self.frame: Frame
         """The last of them."""
