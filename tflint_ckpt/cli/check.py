@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from tflint_ckpt.cli import console, fixes, options, results, stdin
-from tflint_ckpt.core.bugs import surviving
+from tflint_ckpt.core.bugs import logging_bugs
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import statistics_json
-from tflint_ckpt.report.terminal import Pen, count
+from tflint_ckpt.report.terminal import Styler, count
 
 if TYPE_CHECKING:
     from tflint_ckpt.commands.check.projects import Checked
@@ -97,8 +97,8 @@ def check(
     concern the PATH are shown. PATH defaults to the current folder.
     """
     from tflint_ckpt.commands.check.projects import update_baselines
+    from tflint_ckpt.core.options import Options
     from tflint_ckpt.discovery.opening import open_projects
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
 
     if select and not _split(select):
         raise UsageError("--select names no rule")
@@ -108,7 +108,7 @@ def check(
         raise UsageError("--diff changes nothing, so it cannot go with --update-baseline")
     if stdin_filename is not None:
         stdin.refuse(unsafe_fixes=unsafe_fixes, trace=trace, update_baseline=update_baseline)
-    overrides = Overrides(
+    overrides = Options(
         runs=runs,
         select=_split(select) or None,
         ignore=_split(ignore),
@@ -119,7 +119,9 @@ def check(
         checkpoint=checkpoint,
         baseline=baseline,
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
     )
     if stdin_filename is None:
         projects = open_projects(paths, overrides)
@@ -137,15 +139,15 @@ def check(
         return
     if not (fix or unsafe_fixes) and stdin_filename is None and output_file is None:
         console.only_prints()
-    with surviving():
+    with logging_bugs():
         report, parts = _check(projects, with_fixes=output_format == "sarif")
         if verbose:
             _tell_runs(parts)
     if statistics:
         content = statistics_json(report) if output_format == "json" else text.statistics(report)
     else:
-        pen = console.pen() if output_file is None else Pen()
-        content = results.rendered(report, projects, output_format, pen)
+        styler = console.styler() if output_file is None else Styler()
+        content = results.rendered(report, projects, output_format, styler)
     if output_file is None:
         console.show(content)
     else:

@@ -38,22 +38,26 @@ def diff(
     or a graph file.
     """
     from tflint_ckpt.commands.diff import diff_sources
-    from tflint_ckpt.discovery.overrides import Overrides, trace_options
+    from tflint_ckpt.core.options import Options
 
-    overrides = Overrides(
+    overrides = Options(
         tensorflow_version=tensorflow_version,
         import_path=import_path,
         no_cache=no_cache,
         python=python,
-        trace=trace_options(trace, python, trace_timeout, trace_unconfined),
+        trace=trace,
+        trace_timeout=trace_timeout,
+        trace_unconfined=trace_unconfined,
     )
     console.only_prints()
     comparison, report, project = diff_sources(saved, restored, overrides)
     if output_format == "text":
-        pen = console.pen()
+        styler = console.styler()
         lines = results.source_lines(project) if project else results.source_lines()
-        findings = text.findings(report, lines, pen)
-        console.show_text("\n".join((tree(comparison, pen), findings or text.verdict(report, pen))))
+        findings = text.findings(report, lines, styler)
+        console.show_text(
+            "\n".join((tree(comparison, styler), findings or text.verdict(report, styler)))
+        )
     else:
         results.show_for_programs(report, output_format, comparison)
     results.exit_on_findings(

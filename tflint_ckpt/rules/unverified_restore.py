@@ -40,7 +40,7 @@ from collections.abc import Iterator
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.rules.rule import Rule
+from tflint_ckpt.rules.shared.rule import Rule
 
 RULE = Rule("CKP003", "unverified-restore", Severity.INFO, __doc__)
 
@@ -63,15 +63,15 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             f"the locked checkpoint {guard.entry.label} is not verified: {gap.message}",
             severity=Severity.WARNING,
             help="to accept that, delete its entry from the lock and run `tflint-ckpt lock`",
-            inputs=guard.inputs or analysis.project.paths,
+            inputs=guard.inputs or analysis.paths,
             subject=f"lock {guard.entry.label}",
         )
-    for gap in () if analysis.project.runs else analysis.project.cutoffs:
+    for gap in analysis.cutoffs:
         yield RULE.diagnostic(
             gap.location,
             f"some runs are not verified: {gap.message}",
             help="name the runs that matter, with --run or in the settings",
-            inputs=analysis.project.paths,
+            inputs=analysis.paths,
             subject=f"runs of {gap.location.path}",
         )
     for run in analysis.all_runs:

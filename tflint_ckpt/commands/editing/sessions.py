@@ -1,0 +1,151 @@
+"""The projects of the open documents, each analysed again only when its inputs have changed."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from tflint_ckpt.analysis.analysis import Analysis, analyse
+from tflint_ckpt.cache.runs import Memory
+from tflint_ckpt.commands.check.findings import findings
+from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
+from tflint_ckpt.core.bugs import request_for_report
+from tflint_ckpt.core.diagnostic import Diagnostic
+from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.roots import SETTINGS_FILES
+from tflint_ckpt.discovery.buffers import with_buffers
+from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.requirements import target_from_requirements
+from tflint_ckpt.discovery.roots import find_root
+from tflint_ckpt.rules import unreadable_source
+from tflint_ckpt.syntax import ParsedFile
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    analysis: Analysis
+    """Of the last text that parsed, so that findings do not flicker while code is half typed."""
+    findings: list[Diagnostic]
+    typed: Project
+    syntax_errors: list[Diagnostic]
+    """Of the files whose older text was analysed. They are located in `typed`."""
+
+
+class Failure(NamedTuple):
+    """Why a project could not be checked."""
+
+    message: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        return cls(str(error) if isinstance(error, UsageError) else request_for_report(error))
+
+
+Outcomes = Mapping[Path, Check | Failure]
+"""For each open document, the outcome of its project."""
+
+
+@dataclass
+class Projects:
+    _by_root: dict[Path, "_Session"] = field(default_factory=dict)
+
+    def check(self, documents: Mapping[Path, bytes], folders: Collection[Path]) -> Outcomes:
+        """`folders` are the workspace's, innermost first. It costs little when nothing changed."""
+        outcomes: dict[Path, Check | Failure] = {}
+        roots = {}
+        for path in documents:
+            folder = next(filter(path.is_relative_to, folders), path.parent)
+            try:
+                roots[path] = find_root(path.parent) or folder
+            except Exception as error:
+                outcomes[path] = Failure.of(error)
+        self._by_root = {root: self._by_root.get(root) or _Session(root) for root in roots.values()}
+        by_root = {root: session.check(documents) for root, session in self._by_root.items()}
+        return outcomes | {path: by_root[root] for path, root in roots.items()}
+
+
+class _Session:
+    """One project, and what is kept from one of its analyses to the next."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._watch = root, Watch(root)
+        self._on_disk: Project | None = None
+        self._buffers: Mapping[str, bytes] = {}
+        self._last_good: dict[str, bytes] = {}
+        self._memory = Memory()
+        self._parsed: dict[str, ParsedFile] = {}
+        self._outcome: Check | Failure | None = None
+
+    def check(self, documents: Mapping[Path, bytes]) -> Check | Failure:
+        buffers = {
+            relative_path(path, self._root): data
+            for path, data in documents.items()
+            if path.is_relative_to(self._root)
+        }
+        if changed := self._watch.take_changed():
+            self._on_disk = None
+        changed |= self._edited(buffers)
+        self._buffers = buffers
+        # A project that fails to open is tried each time, since what it waits for is not known.
+        if changed or self._outcome is None or self._on_disk is None:
+            # No outcome stands while the work goes on, since it may be cancelled.
+            self._outcome = None
+            self._parsed = {path: m for path, m in self._parsed.items() if path not in changed}
+            try:
+                self._outcome = self._analyse()
+            except Exception as error:
+                self._outcome = Failure.of(error)
+        if isinstance(self._outcome, Check):
+            self._last_good = _code_in_use(self._outcome.analysis, buffers)
+        return self._outcome
+
+    def _edited(self, buffers: Mapping[str, bytes]) -> set[str]:
+        """Merely opening or closing a file does not count."""
+        differing = {path for path, _ in buffers.items() ^ self._buffers.items()}
+        if self._on_disk is None:
+            return differing
+        saved = {path: self._on_disk.files.read(path) for path in buffers.keys() ^ self._buffers}
+        old, new = saved | dict(self._buffers), saved | dict(buffers)
+        return {path for path in differing if old[path] != new[path]}
+
+    def _analyse(self) -> Check:
+        self._on_disk = self._on_disk or self._open()
+        typed = replace(with_buffers(self._on_disk, self._buffers), parsed=self._parsed)
+        stand_ins = {
+            path: data
+            for path, data in self._last_good.items()
+            if path in self._buffers and typed.module(path) is None
+        }
+        analysis = analyse(typed.edited(stand_ins) if stand_ins else typed)
+        errors = unreadable_source.check(replace(analysis, project=typed)) if stand_ins else ()
+        return Check(analysis, findings(analysis), typed, list(errors))
+
+    def _open(self) -> Project:
+        """Opening reads the disk directly, so what it depends on is put on the watch here."""
+        for path in (*SETTINGS_FILES, ".gitignore", "."):
+            self._watch.add(path)
+        project = open_project(cwd=self._root)
+        for folder in {
+            folder for path in project.sources for folder in PurePosixPath(path).parents
+        }:
+            self._watch.add(str(folder))
+        for name, checkpoint in project.run_checkpoints.items():
+            self._watch.add_checkpoint(name)
+            self._watch.add_checkpoint(checkpoint.path)
+        files = WatchedFiles(project.files, self._watch)
+        target_from_requirements(files, project.paths)
+        return replace(project, files=files, memory=self._memory)
+
+
+def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:
+    """A syntax error in any other file is none of our business."""
+    project = analysis.project
+    return {
+        path: project.files.read(path) or b""
+        for path in paths
+        if path in project.sources
+        and path not in project.unreadable
+        and any(path in run.inputs for run in analysis.all_runs)
+    }
