@@ -52,7 +52,7 @@ PLAIN = 'w = tf.get_variable("w", [3])'
 DERIVED = {
     "scope": (
         'with tf.variable_scope("a"):\n    step = train(layer("x") * layer("y"))',
-        'with tf.variable_scope("b/a"):\n    step = train(layer("x") * layer("y"))',
+        'with tf.variable_scope("b/c"):\n    step = train(layer("x") * layer("y"))',
     ),
     "automatic": (
         "step = train(layer(None) * layer(None) * tf.Variable(tf.random_normal([3])))",
@@ -73,8 +73,8 @@ DERIVED = {
         'tf.get_variable("w", [3], tf.float16)\ntf.Variable(9, name="n", dtype=tf.int64)',
         'tf.get_variable("w", [3], tf.float32)\ntf.Variable(9, name="n", dtype=tf.int32)',
     ),
-    "partitioned": (PARTS % "a" + WORDS % "a", PARTS % "b/a" + WORDS % "b/a"),
-    "v1": (PARTS % "a" + WORDS % "a" + V1, PARTS % "b/a" + WORDS % "b/a"),
+    "partitioned": (PARTS % "a" + WORDS % "a", PARTS % "b" + WORDS % "b"),
+    "v1": (PARTS % "a" + WORDS % "a" + V1, PARTS % "b" + WORDS % "b"),
 }
 SWAP = ('layer("a")\nlayer("b")', 'layer("b")\nlayer("a")')
 UNNAMED = """

@@ -22,6 +22,8 @@ _PLAIN = re.compile(
 )
 _ENTRY = re.compile(r"""([\w.-]+["']?\s*[=:]\s*)("[^"]*"|'[^']*'|[^\s,;{}\[\]]+)""")
 """In a value that holds several settings, as `units=8,cell=gru` or JSON does."""
+_STAGE = re.compile(r"(train|test|eval|predict|infer)(ing|uate|ence)?")
+"""An `else` arm never spells its mode."""
 _ARGV = re.compile(r"argv\[(\d+)\]")
 _IMPORTING = ("PYTHONPATH", "TF_USE_LEGACY_KERAS")
 """The variables that decide what an `import` gives, without the program's reading them."""
@@ -100,7 +102,10 @@ class _Uses:
     def _is_familiar(self, text: str) -> bool:
         """Whether it tells nothing that the code, the paths and the keys do not."""
         return all(
-            _PLAIN.fullmatch(word) or word in self._results or word in self._code_words
+            _PLAIN.fullmatch(word)
+            or _STAGE.fullmatch(word)
+            or word in self._results
+            or word in self._code_words
             for word in _WORD.findall(text)
         )
 
