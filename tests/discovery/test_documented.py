@@ -98,6 +98,15 @@ def test_markdown(tmp_path: Path) -> None:
         ),
         ("- A stray ` here\n- `python train.py a`", ["2 .: train.py a"]),
         ("1. Run:\n   ~~~sh\n   python train.py a\n   ~~~", ["3 .: train.py a"]),
+        ("Run\n\n    python train.py \\\n--a", ["3 .: train.py --a"]),
+        ("- Run\n  ```\n  python train.py \\\n--a\n  ```", ["3 .: train.py --a"]),
+        ("```\n$ python train.py \\\n> --a \\\n> log.txt\n```", ["2 .: train.py --a"]),
+        ("> ```\n> python train.py \\\n>   a\n> ```", ["2 .: train.py a"]),
+        ("```\nls\n    ```\nThen run `python train.py a`", ["4 .: train.py a"]),
+        (
+            "Run:\\\n`python train.py a`\\\n`python train.py b`",
+            ["2 .: train.py a", "3 .: train.py b"],
+        ),
     ],
 )
 def test_where_markdown_code_ends(tmp_path: Path, text: str, expected: list[str]) -> None:

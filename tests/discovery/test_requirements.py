@@ -30,6 +30,7 @@ from tflint_ckpt.discovery.requirements import target_from_setting
         ("requirements.txt", "keras>=3.1", "2.16 or later"),
         ("requirements.txt", "Keras==2.12.0\nkeras-tuner==1.4", "2.12"),
         ("requirements.txt", "keras>=2.8,<3", "2.8 to 2.15"),
+        ("requirements.txt", "tensorflow>2.4.0,<2.4.3", "2.4"),
         ("requirements.txt", "Keras==2.2.4", "1.0 to 2.5"),
         ("requirements.txt", "tf_keras==2.17.0", "2.17"),
         ("requirements.txt", "tensorflow>=2.4\nkeras==3.*", "2.16 or later"),

@@ -46,7 +46,9 @@ def _allowed(specifier: str, minors: Sequence[Version]) -> list[Version]:
         with suppress(ValueError):
             clauses = _CLAUSE.findall(specifier)
             pep440 = SpecifierSet(",".join(part for each in clauses for part in _pep440(*each)))
-            named = {_minor(release) for _, release, _ in clauses if release in pep440}
+            # An exclusive bound allows the patch after the one that it names.
+            near = (f"{release}{more}" for _, release, _ in clauses for more in ("", ".0.1"))
+            named = {_minor(release) for release in near if release in pep440}
             return [
                 (major, minor)
                 for major, minor in minors

@@ -15,7 +15,7 @@ _NOT_LITERAL = re.compile(rf"[*?\[{{{HOLE}{CUT}]")
 _CONDITIONAL = frozenset({"[", "[[", "break", "case", "continue", "exit", "if", "test"})
 
 
-def words_of(statement: Statement) -> list[str]:
+def without_keywords(statement: Statement) -> list[str]:
     return list(dropwhile(("do", "then", "else").__contains__, statement.words))
 
 
@@ -23,7 +23,7 @@ def body_length(following: Sequence[Statement]) -> int | None:
     """The statements up to the loop's `done`. None when an iteration may skip some of them."""
     depth = 1
     for index, statement in enumerate(following):
-        first = next(iter(words_of(statement)), "")
+        first = next(iter(without_keywords(statement)), "")
         if first in _CONDITIONAL:
             return None
         depth += (first in ("for", "select", "until", "while")) - (first == "done")

@@ -46,8 +46,13 @@ _CODE_TAG = re.compile(r"</?(?:code|pre)>")
 _LINE_END = "\v"
 """Stands for a line end inside a paragraph, since a code span would turn that into a space."""
 _PROMPT = re.compile(r"^\s*(?:\([\w.-]+\) *)?(?:\S*\$ +|[>%]+ +|[$!>](?=python))?")
-_UNMARKED_COMMAND = re.compile(r"\s*(?:\$ |python[\d.]* +\S+\.py(?: +-|\s*\\?\s*$))")
-_MORE_OPTIONS = re.compile(r"\s*\[?--\w")
+_SECOND_PROMPT = re.compile(r"^\s*> +(?=-|python|\w+=)")
+_QUOTATION = re.compile(r"^[\s>]*")
+_UNMARKED_COMMAND = re.compile(
+    r"\s*(?:\$ |cd +\S+\s*$|(?:\w+=\S* +)*python[\d.]* +\S+\.py(?: +-|\s*\\?\s*$))"
+)
+_QUOTES_COMMAND = re.compile(r"(?:(?!\.py)[^`])*(?<!=)`+(?:\$ )?python")
+_MORE_OPTIONS = re.compile(r"[\s>]*\[?--\w")
 _OPTIONAL = re.compile(
     r"(?<!\S)(?:\[ ?--?[a-z](?:[^\[\]]|\[[^\[\]]*\])*\]"
     r"|[\[<](?:\w+[ _-])?(?:options?|flags|args|arguments)(?: ?\.\.\.)?[\]>]"
@@ -87,7 +92,7 @@ def _code(text: str) -> Iterator[Snippet]:
     numbers, source = zip(
         *(
             (number, part)
-            for number, line in enumerate(text.split("\n"), 1)
+            for number, line in _logical_lines(text.split("\n"))
             for part in _LATE_FENCE.sub(r"\1\2\n\1```", line).split("\n")
         ),
         strict=True,
@@ -95,40 +100,43 @@ def _code(text: str) -> Iterator[Snippet]:
     for block in markdown.parse("\n".join(source)):
         if not (block.map and block.content):
             continue
-        first, prose = block.map[0] + (block.type == "fence"), dict[int, str]()
-        lines = block.content.removesuffix("\n").split("\n")
-        for index, end, line in _logical_lines(lines):
-            is_indented = block.type == "code_block" or source[first + index][:1].isspace()
-            if (
-                block.type == "fence"
-                or (is_indented and "`" not in line)
-                or _UNMARKED_COMMAND.match(line)
-            ):
-                yield Snippet(numbers[first + index], line.rstrip("\\ ").removesuffix("```"))
-            else:
-                prose.update(enumerate(lines[index:end], index))
-        paragraph = _LINE_END.join(prose.get(index, "") for index in range(len(lines)))
+        first, prose = block.map[0] + (block.type == "fence"), list[str]()
+        for index, line in enumerate(block.content.removesuffix("\n").split("\n"), first):
+            is_indented = block.type == "code_block" or source[index][:1].isspace()
+            # A fence that is closed carelessly takes in the prose after it.
+            is_fenced = block.type == "fence" and not _QUOTES_COMMAND.match(line)
+            if is_fenced or (is_indented and "`" not in line) or _UNMARKED_COMMAND.match(line):
+                yield Snippet(numbers[index], line.rstrip("\\ ").removesuffix("```"))
+                line = ""
+            prose.append(line)
+        paragraph = _LINE_END.join(prose)
         for span in markdown.parseInline(paragraph)[0].children or ():
             if span.type == "code_inline":
-                yield Snippet(numbers[first], re.sub(rf"\\?{_LINE_END}", " ", span.content))
+                yield Snippet(numbers[first], span.content.replace(_LINE_END, " "))
             first += span.content.count(_LINE_END)
 
 
-def _logical_lines(lines: list[str]) -> Iterator[tuple[int, int, str]]:
-    """Each command on one line, with the range of the lines that it was written on."""
+def _logical_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Each command on one line, with its number. A shell goes on where a Markdown block ends."""
     end = 0
     while (start := end) < len(lines):
         line, end = lines[start], start + 1
         while end < len(lines) and _continues(line, lines[end]):
-            more = lines[end].strip() if len(line) <= MAX_VALUE_LENGTH else CUT
+            marks = _QUOTATION if line.lstrip().startswith(">") else _SECOND_PROMPT
+            more = marks.sub("", lines[end]).strip() if len(line) <= MAX_VALUE_LENGTH else CUT
             line, end = line.rstrip().removesuffix("\\") + " " + more, end + 1
-        yield start, end, line
+        yield start + 1, line
 
 
 def _continues(line: str, following: str) -> bool:
     # Authors often wrap a long command and forget the backslash.
-    is_wrapped = ".py" in line and _MORE_OPTIONS.match(following)
-    return not line.endswith(CUT) and bool(line.rstrip().endswith("\\") or is_wrapped)
+    is_wrapped = (
+        ".py" in line and not line.rstrip().endswith("`") and _MORE_OPTIONS.match(following)
+    )
+    # In prose, a backslash is Markdown's line break.
+    is_escaped = line.rstrip().endswith("\\") and not line.rstrip("\\ ").endswith(("`", ":"))
+    is_fence = following.lstrip("> \t").startswith("```")
+    return bool(is_escaped or is_wrapped) and not (line.endswith(CUT) or is_fence)
 
 
 # Notebooks

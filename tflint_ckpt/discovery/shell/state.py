@@ -80,14 +80,14 @@ class ShellState:
             if values and (length := loops.body_length(block[position:])):
                 self.iterations -= len(values)
                 for value in values:
-                    self.variables[loops.words_of(statement)[1]] = value
+                    self.variables[loops.without_keywords(statement)[1]] = value
                     yield from self._block(block[position : position + length])
                 position += length
             elif program := self._step(words):
                 yield line, program
 
     def _loop_values(self, statement: Statement) -> list[str] | None:
-        match loops.words_of(statement):
+        match loops.without_keywords(statement):
             case ["for", _, "in", *words] if self.iterations:
                 scope = self._scope()
                 values = loops.values_of([each for word in words for each in scope.fields(word)])

@@ -43,13 +43,13 @@ _WEIGHT_DECAY, _DECAY, _EPSILON = Const(0.0001), Const(0.997), Const(1e-5)
 
 
 @dataclass
-class _Classes:
+class _BlockClassCache:
     block: Value | None = None
 
 
 @models.provider("resnet_utils.Block")
 def block_class(rt: Runtime) -> Value:
-    classes = rt.state(_Classes)
+    classes = rt.state(_BlockClassCache)
     classes.block = classes.block or named_tuple(rt, Const("Block"), Const("scope unit_fn args"))
     return classes.block
 
