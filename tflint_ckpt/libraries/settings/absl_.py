@@ -1,94 +1,46 @@
 """`absl.flags` and `absl.app`, under the keyword spellings of TensorFlow 1 as well."""
 
+import csv
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Builtin, Native, method
+from tflint_ckpt.interpreter.native import Builtin, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
+    SPREAD,
     TRUE,
+    Args,
     Const,
     Elements,
+    Kwargs,
     Unknown,
     Value,
     is_none,
+    opaque,
 )
+from tflint_ckpt.libraries.adapters import SpreadBuiltin, pure
 from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.options import TO_BOOL, Occurrence, Option, is_text
-from tflint_ckpt.libraries.stdlib.argv import CommandLine, argv, leftover, words_of
+from tflint_ckpt.libraries.settings.absl_flag import Flag, scan, with_flag_files
+from tflint_ckpt.libraries.settings.options import TO_BOOL, Option, Words
+from tflint_ckpt.libraries.settings.readers import Reader
+from tflint_ckpt.libraries.stdlib.argv import CommandLine, leftover
 
 models = Models("absl")
 models.alias("absl.flags", "gflags")
 
-_FLAG = re.compile(r"--?([^=\d-][^=]*)(?:=(.*))?", re.DOTALL)
-_BUILT_IN = re.compile(r"(also)?logtostderr|log_dir|v|verbosity|stderrthreshold|undefok")
 _KEYWORDS = {"flag_name": "name", "default_value": "default"}
-
-
-class Flag(Native):
-    """A flag, which also serves as the holder that its definition returns."""
-
-    types = ("absl.flags.Flag",)
-
-    def __init__(self, option: Option) -> None:
-        super().__init__()
-        self.option = option
-        self.attributes["name"] = Const(option.dest)
-        self.attributes["default"] = option.default or NONE
-
-    @property
-    def value(self) -> Value:
-        return self.attributes.own("value") or Unknown()
-
-    def spelled(self, name: str) -> bool:
-        return f"--{name}" in (*self.option.flags, *self.option.negations)
-
-    def uses(self, words: list[str]) -> Iterator[Occurrence]:
-        for index, word in enumerate(words):
-            if word == "--":
-                return
-            match = _FLAG.fullmatch(word)
-            if match is None or not self.spelled(match[1]):
-                continue
-            if match[2] is not None:
-                given = [match[2]]
-            else:
-                given = [] if self.option.negations else words[index + 1 : index + 2] or [HOLE]
-            yield Occurrence(self.option, f"--{match[1]}", given)
-
-    def parse(self, rt: Runtime, words: list[str], *, typed: bool = True) -> None:
-        option, uses = self.option, list(self.uses(words))
-        value = NONE if uses else self._default(rt)
-        for use in uses:
-            value = option.apply(rt, use, value)
-        if typed:
-            value = option.read(rt, value, uses)
-        self.set_attribute(rt, "value", value)
-        self.set_attribute(rt, "present", Const(len(uses)))
-        self.set_attribute(rt, "using_default_value", Const(not uses))
-
-    def _default(self, rt: Runtime) -> Value:
-        option, default = self.option, self.attributes.own("default") or NONE
-        if is_none(default) or not isinstance(default, Const):
-            return default
-        if option.action == "append":
-            return List((option.converted(rt, default),))
-        # The oldest TensorFlow leaves `DEFINE_integer("n", 1e4, "")` alone, and absl refuses it.
-        exact = isinstance(default.value, float) or not (is_text(default) or option.convert)
-        return default if exact else option.converted(rt, default)
-
-    def reparse(self, rt: Runtime) -> None:
-        self.parse(rt, words_of(rt, argv(rt))[0][1:])
+_HARMLESS = re.compile(r"valid|mark_|key_flag|help|wrap|Error|Parser|Serializer", re.IGNORECASE)
+"""The functions without a model that leave every value as it is."""
 
 
 class _Listed(Const):
@@ -116,10 +68,14 @@ class _Listed(Const):
 
 
 @models.cls("flags.FlagValues")
-class FlagValues(Native):
+class FlagValues(Reader):
     """Each flag is parsed as it is defined, since TensorFlow 1 parses on first use."""
 
     types = ("absl.flags.FlagValues",)
+    unmodelled = frozenset(
+        {"_set_attributes", "append_flag_values", "read_flags_from_files", "remove_flag_values"}
+        | {"set_gnu_getopt", "unparse_flags", "AppendFlagValues", "Reset", "UseGnuGetOpt"}
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -133,6 +89,11 @@ class FlagValues(Native):
 
     def _all(self) -> dict[str, Flag]:
         return {str(name): flag for name in self.flags if (flag := self.flag(name))}
+
+    def lose_track(self, rt: Runtime) -> None:
+        for flag in self._all().values():
+            flag.set_attribute(rt, "value", opaque(flag.value))
+        self.flags.put(rt.heap, Unknown(), Unknown())
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         found = self.flags.own(name)
@@ -152,6 +113,10 @@ class FlagValues(Native):
             flag.set_attribute(rt, "value", value)
         else:
             super().set_attribute(rt, name, value)
+
+    @method("__setattr__")
+    def assign(self, rt: Runtime, name: Value, value: Value) -> None:
+        self.set_attribute(rt, name.plain(), value)
 
     def item(self, rt: Runtime, key: Value) -> Value:
         return Dict(self.flags).item(rt, key)
@@ -175,50 +140,37 @@ class FlagValues(Native):
         flag = self.flag(name.plain())
         return default if flag is None or is_none(flag.value) else flag.value
 
-    @method()
+    @method("set_default", "SetDefault")
     def set_default(self, rt: Runtime, name: Value, value: Value) -> None:
         if flag := self.flag(name.plain()):
-            flag.set_attribute(rt, "default", value)
-            flag.reparse(rt)
+            flag.set_default(rt, value)
 
-    @method("__init__", "_parse_flags", "mark_as_parsed", "flags_into_string", "is_parsed")
+    @method("__init__", "_parse_flags", "flags_into_string", "is_parsed")
     def ignore(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
         return Unknown()
 
+    @method()
+    def mark_as_parsed(self, rt: Runtime) -> None:
+        for flag in self._all().values():
+            flag.read(rt, [], Words([], typed=False))
+
     @method("__call__")
     def parse(self, rt: Runtime, argv: Value, known_only: Value = FALSE) -> Value:
-        words, typed = words_of(rt, argv)
-        flags = list(self._all().values())
-        if not typed:
-            for flag in flags:
-                if any(flag.uses(words)):
-                    flag.parse(rt, words, typed=False)
-        rest, unknown = _unclaimed(flags, words)
+        whole = Words.of(rt, argv)
+        script, texts = whole.texts[:1], whole.texts[1:]
+        if not isinstance(argv, List) or not argv.content.items:
+            script, texts = [HOLE], whole.texts
+        words = with_flag_files(rt, whole._replace(texts=texts))
+        flags = dict.fromkeys(self._all().values())
+        uses, rest, unknown = scan(flags, words.texts)
+        for flag in flags:
+            flag.read(rt, [use for use in uses if use.option is flag.option], words)
+        if words.may_hide_flags(rt, rest):
+            self.lose_track(rt)
         elsewhere = rt.state(CommandLine).parsed or known_only.truth(rt)
-        if typed and flags and not elsewhere:
+        if words.typed and flags and not elsewhere:
             options.report_unrecognised(rt, unknown)
-        return leftover(rest, 0, typed=typed)
-
-
-def _unclaimed(flags: list[Flag], words: list[str]) -> tuple[list[str], list[str]]:
-    """The words that no flag takes, and the flags among them."""
-    rest: list[str] = []
-    unknown: list[str] = []
-    remaining = iter(words)
-    for word in remaining:
-        match = _FLAG.fullmatch(word)
-        flag = match and next((flag for flag in flags if flag.spelled(match[1])), None)
-        if word == "--":
-            rest += remaining
-        elif match is None:
-            rest.append(word)
-        elif flag is not None:
-            if match[2] is None and not flag.option.negations:
-                next(remaining, None)
-        elif not _BUILT_IN.fullmatch(match[1]):
-            rest.append(word)
-            unknown.append(word)
-    return rest, unknown
+        return leftover([*script, *rest], 0, typed=words.typed)
 
 
 @models.provider("flags.FLAGS", "app.FLAGS")
@@ -226,27 +178,34 @@ def global_flags(rt: Runtime) -> FlagValues:
     return rt.state(FlagValues)
 
 
-def _splitter(separator: str | None) -> Builtin:
-    def split(rt: Runtime, text: Value) -> list[str]:
-        whole = str(text.plain())
-        return [part.strip() for part in whole.split(separator)] if whole else []
-
-    return Builtin("absl.flags.ListParser", split)
+def _integer(value: str | int) -> int:
+    if not isinstance(value, str):
+        return value
+    return int(value, {"0o": 8, "0x": 16}.get(value[:2], 10))
 
 
-def _conversion(rt: Runtime, kind: str) -> Value | None:
+def _comma_list(text: str) -> list[str]:
+    try:
+        return [part.strip() for part in next(csv.reader([text], strict=True))]
+    except csv.Error:
+        raise NotKnown from None
+
+
+def _conversion(rt: Runtime, kind: str, spec: Kwargs) -> Value | None:
     match kind:
         case "integer" | "int":
-            return rt.library.resolve(rt, "builtins.int")
+            return Builtin("builtins.int", pure(_integer))
         case "float":
             return rt.library.resolve(rt, "builtins.float")
         case "boolean" | "bool":
             return TO_BOOL
-        case "list" | "spaceseplist":
-            return _splitter("," if kind == "list" else None)
-        case "enum_class":
-            return Builtin("absl.flags.EnumClassParser", lambda rt, word: Unknown(exists=True))
-    return None
+        case "list":
+            return Builtin("absl.flags.ListParser", pure(_comma_list))
+        case "spaceseplist" if "comma_compat" not in spec:
+            return Builtin("absl.flags.WhitespaceSeparatedListParser", pure(str.split))
+        case "string" | "enum" if spec.get("case_sensitive", TRUE).truth(rt):
+            return None
+    return Builtin("absl.flags.ArgumentParser", lambda rt, word: opaque(word))
 
 
 def _definer(kind: str) -> Builtin:
@@ -258,7 +217,7 @@ def _definer(kind: str) -> Builtin:
         registry = spec.get("flag_values")
         registry = registry if isinstance(registry, FlagValues) else global_flags(rt)
         name = spec.get("name", Unknown()).text(rt)
-        if HOLE in name:
+        if HOLE in name or SPREAD in spec:
             registry.flags.put(rt.heap, Unknown(), Unknown())
             return Unknown()
         fields: dict[str, Any] = {}
@@ -272,17 +231,17 @@ def _definer(kind: str) -> Builtin:
             location=options.definition(rt, name),
             flags=(f"--{name}", *([f"--{short}"] if short else [])),
             action="store" if single == kind else "append",
-            convert=_conversion(rt, single),
+            convert=_conversion(rt, single, spec),
             default=spec.get("default", NONE),
             required=bool(options.known(spec.get("required"))),
             **fields,
         )
         flag = Flag(option)
         rt.heap.write(registry.flags, name, flag)
-        flag.reparse(rt)
+        flag.read_early(rt)
         return flag
 
-    return Builtin(f"absl.flags.DEFINE_{kind}", define)
+    return SpreadBuiltin(f"absl.flags.DEFINE_{kind}", define)
 
 
 _KINDS = (
@@ -300,7 +259,7 @@ def define_alias(rt: Runtime, name: Value, original_name: Value) -> None:
     if flag := registry.flag(original_name.plain()):
         flag.option = replace(flag.option, flags=(*flag.option.flags, f"--{name.plain()}"))
         registry.flags.put(rt.heap, name, flag)
-        flag.reparse(rt)
+        flag.read_early(rt)
 
 
 @models.function("flags.mark_flag_as_required", "flags.MarkFlagAsRequired", ignores="**kwargs")
@@ -308,7 +267,7 @@ def mark_required(rt: Runtime, flag_name: Value) -> None:
     flag = flag_name if isinstance(flag_name, Flag) else global_flags(rt).flag(flag_name.key())
     if flag and is_none(flag.value):
         flag.option = replace(flag.option, required=True)
-        flag.reparse(rt)
+        flag.read_early(rt)
 
 
 @models.function("flags.mark_flags_as_required", ignores="**kwargs")
@@ -320,6 +279,22 @@ def mark_all_required(rt: Runtime, flag_names: Value) -> None:
 @models.function("flags.set_default")
 def set_default(rt: Runtime, flag_holder: Value, value: Value) -> None:
     global_flags(rt).set_default(rt, rt.getattr(flag_holder, "name"), value)
+
+
+@models.function("flags.override_value")
+def override_value(rt: Runtime, flag_holder: Value, value: Value) -> None:
+    if not isinstance(flag_holder, Flag):
+        global_flags(rt).lose_track(rt)
+    flag_holder.set_attribute(rt, "value", value)
+
+
+@models.fallback("flags", "testing.flagsaver")
+def unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
+    if "DEFINE" in name:
+        global_flags(rt).flags.put(rt.heap, Unknown(), Unknown())
+    elif not _HARMLESS.search(name):
+        global_flags(rt).lose_track(rt)
+    return rt.call_unknown(Unknown(member=name), args, kwargs)
 
 
 @models.function("flags.register_validator", "flags.register_multi_flags_validator")

@@ -1,340 +1,334 @@
-"""`argparse`, and its forerunner `optparse`."""
+"""`argparse`."""
 
 import argparse
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NoReturn
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, Tuple
-from tflint_ckpt.interpreter.heap import Cell, union
+from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
+from tflint_ckpt.interpreter.native import Builtin, attribute, method
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
+from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
-    FALSE,
     NONE,
-    TRUE,
     Const,
     Kwargs,
     Unknown,
     Value,
-    boolean,
     is_none,
     join,
+    options_of,
     string,
 )
-from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.options import Occurrence, Option, is_text, known
+from tflint_ckpt.libraries.settings.options import Occurrence, Option, Words, is_text, known
+from tflint_ckpt.libraries.settings.parsers import CUSTOM, Action, Namespace, Parser
+from tflint_ckpt.libraries.settings.readers import members_of
 from tflint_ckpt.libraries.stdlib.argv import leftover
 
-models = Models()
+models = Models("argparse")
+models.alias("argparse.ArgumentParser", "absl.flags.argparse_flags.ArgumentParser")
 
 for _name in ("SUPPRESS", "OPTIONAL", "ZERO_OR_MORE", "ONE_OR_MORE", "REMAINDER"):
-    models.define(getattr(argparse, _name), f"argparse.{_name}")
+    models.define(getattr(argparse, _name), _name)
 
-_WITHOUT_WORDS = frozenset({"store_const", "append_const", "count"})
+_FIELDS = "option_strings dest nargs const default type choices required=False help metavar"
+_CONFIG = (
+    "prog usage description epilog parents=() formatter_class prefix_chars='-'"
+    " fromfile_prefix_chars argument_default conflict_handler add_help allow_abbrev=True"
+)
+_READ_AT_USE = ("prefix_chars", "fromfile_prefix_chars", "argument_default", "allow_abbrev")
 
 
-@models.cls("argparse.Namespace", "optparse.Values")
-class Namespace(Native):
-    types = ("argparse.Namespace",)
+class _Silent(argparse.ArgumentParser):
+    def __init__(self, prefix_chars: str = "-", *, allow_abbrev: bool = True) -> None:
+        super().__init__(
+            prog="",
+            add_help=False,
+            prefix_chars=prefix_chars,
+            allow_abbrev=allow_abbrev,
+            conflict_handler="resolve",
+        )
 
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(message)
+
+
+@models.cls("Action")
+class _Action(Action):
     @method("__init__")
-    def initialize(self, rt: Runtime, /, **values: Value) -> None:
-        for name, value in values.items():
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        for name, value in bind(_FIELDS, args, kwargs).items():
             self.set_attribute(rt, name, value)
 
-    @attribute("__dict__")
-    def as_dict(self, rt: Runtime) -> Value:
-        return Dict(self.attributes)
-
-    @method("_get_kwargs")
-    def pairs(self, rt: Runtime) -> list[tuple[Value, Value]]:
-        return Dict(self.attributes).pairs()[0]
-
-    def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return self.member(rt, name) or self.attributes.find(name)
-
-    def contains(self, rt: Runtime, member: Value) -> Value | None:
-        return Dict(self.attributes).contains(rt, member)
+    @method("__call__", ignores="*args option_string")
+    def store(self, rt: Runtime, parser: Value, namespace: Value, values: Value) -> None:
+        option = self.option(rt)
+        current = namespace.attribute(rt, option.dest) or NONE
+        namespace.set_attribute(rt, option.dest, option.apply(rt, values, current))
 
 
-class _Request(NamedTuple):
-    """One parser's share of a call of `parse_args`."""
-
-    words: list[str]
-    typed: bool
-    """Whether the words come from the command line, which makes the options settings."""
-    origins: Origins = NO_ORIGINS
-    """The choice of subcommand that led to this parser."""
+models.cls("_StoreAction")(partial(_Action, "store"))
+models.cls("_AppendAction")(partial(_Action, "append"))
 
 
-@models.cls("argparse.ArgumentParser", "absl.flags.argparse_flags.ArgumentParser")
-class Parser(Native):
+@models.cls("ArgumentParser")
+class ArgumentParser(Parser):
     types = ("argparse.ArgumentParser",)
+    unmodelled = members_of(
+        _Silent(),
+        harmless="format print help usage prog description epilog color _chars argument_default"
+        " allow_abbrev conflict_handler _on_error",
+    )
 
     def __init__(self) -> None:
         super().__init__()
-        self.options: Cell[tuple[Option, ...]] = Cell((), union)
-        self.defaults = Entries()
         self.registered = Entries()
-        self.commands = _Subparsers(self)
-        self.config: Kwargs = {}
 
-    @method("__init__", ignores="*args")
-    def initialize(self, rt: Runtime, /, **config: Value) -> None:
-        self.config = config
-        for parent in config["parents"].elements(rt).all if "parents" in config else ():
+    @method("__init__")
+    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        config = bind(_CONFIG, args, kwargs)
+        for name in _READ_AT_USE:
+            self.set_attribute(rt, name, config[name])
+        for parent in config["parents"].elements(rt).all:
             parser = parent.unwrap()
-            if isinstance(parser, Parser):
-                self.options.set(rt.heap, self.options.get() + parser.options.get())
-                self.defaults.absorb(rt.heap, parser.defaults)
-            else:
-                self.defaults.put(rt.heap, Unknown(), Unknown())
+            if not isinstance(parser, ArgumentParser):
+                self.declare_unknown(rt)
+                continue
+            for action in parser.actions.get():
+                self.declare(rt, action)
+            self.defaults.absorb(rt.heap, parser.defaults)
+            if parser.is_lost:
+                self.lose_track(rt)
+
+    def _config(self, name: str, default: object = None) -> Any:
+        return (self.attributes.own(name) or lift(default)).plain()
 
     @method()
     def add_argument(self, rt: Runtime, /, *names: Value, **spec: Value) -> Value:
         texts = [name.text(rt) for name in names]
-        if any(HOLE in text for text in texts) or not (texts or "dest" in spec):
-            self.defaults.put(rt.heap, Unknown(), Unknown())
-        elif known(spec.get("action")) not in ("help", "version"):
-            self.declare(rt, self._option(rt, texts, spec))
-        return Unknown(exists=True)
+        if any(HOLE in text for text in texts):
+            return self.declare_unknown(rt)
+        kind = spec.pop("action", NONE)
+        if isinstance(kind, Const):
+            kind = self.registered.own(("action", kind.value)) or kind
+        if known(kind) in ("help", "version"):
+            return Unknown(exists=True)
+        if is_text(spec.get("type", NONE)):
+            spec["type"] = self.registered.own(("type", spec["type"].plain())) or Unknown()
+        is_negatable = getattr(kind, "name", "") == "argparse.BooleanOptionalAction"
+        standard = argparse.BooleanOptionalAction if is_negatable else known(kind)
+        real = self._derived(texts, standard, spec)
+        inherited = self.attributes.own("argument_default") or NONE
+        if default := self.defaults.own(real.dest) or (None if is_none(inherited) else inherited):
+            spec.setdefault("default", default)
+        spec |= {"option_strings": lift(real.option_strings), "dest": Const(real.dest)}
+        if not real.option_strings:
+            spec["required"] = Const(real.nargs not in ("?", "*", argparse.REMAINDER))
+        if standard or is_none(kind):
+            is_switch = is_negatable or standard in ("store_true", "store_false")
+            action: Action = _Action("store_const" if is_switch else str(standard or "store"))
+            action.negations = tuple(flag for flag in real.option_strings if flag not in texts)
+            implied = {"const": is_negatable or real.const, "default": real.default}
+            implied["nargs"] = real.nargs
+            rt.invoke(action, "__init__", **(implied | spec))
+        else:
+            action = _custom(rt, kind, spec)
+        spelling = next((text for text in texts if text.startswith("--")), (*texts, real.dest)[0])
+        action.location = options.definition(rt, spelling)
+        self.declare(rt, action)
+        return action.owner
 
-    def declare(self, rt: Runtime, option: Option) -> None:
-        kept = (old for old in self.options.get() if not old.flags or old.flags != option.flags)
-        self.options.set(rt.heap, (*kept, option))
+    def _derived(self, names: list[str], action: Any, spec: Kwargs) -> argparse.Action:
+        """The real action, for the fields that follow from the names and from its kind."""
+        fields = {name: spec[name].plain() for name in ("dest", "nargs") if name in spec}
+        if action is None and fields.get("nargs") == 0:
+            del fields["nargs"]
+        if action in ("store_const", "append_const"):
+            fields["const"] = None
+        try:
+            return _Silent(self._config("prefix_chars", "-")).add_argument(
+                *names, action=action, **fields
+            )
+        except (LookupError, TypeError, ValueError):
+            raise NotKnown from None
 
-    @property
-    def _prefixes(self) -> str:
-        return str(known(self.config.get("prefix_chars"), "-"))
-
-    def _option(self, rt: Runtime, names: list[str], spec: dict[str, Value]) -> Option:
-        flags = tuple(name for name in names if name.startswith(tuple(self._prefixes)))
-        spelling = (*(flag for flag in flags if flag.startswith("--")), *names, "")[0]
-        derived = spelling.lstrip(self._prefixes).replace("-", "_") if flags else spelling
-        dest = str(known(spec.get("dest")) or derived)
-        nargs = known(spec.get("nargs"))
-        convert = spec.get("type", NONE)
-        if is_text(convert):
-            convert = self._named_type(rt, convert.plain())
-        default = spec.get("default") or self.defaults.own(dest)
-        default = default or self.config.get("argument_default")
-        fields: dict[str, Any] = {
-            "nargs": nargs if isinstance(nargs, int | str) else None,
-            "const": spec.get("const", NONE),
-            "default": default or NONE,
-            **self._action(spec.get("action", NONE), flags, default),
-        }
-        if default and known(default) == argparse.SUPPRESS:
-            fields["default"] = None
-        optional = nargs in ("?", "*", argparse.REMAINDER)
-        return Option(
-            dest=dest,
-            location=options.definition(rt, spelling or dest),
-            flags=flags,
-            convert=None if is_none(convert) else convert,
-            choices=options.plain_choices(rt, spec.get("choices")),
-            required=bool(known(spec.get("required"))) if flags else not optional,
-            **fields,
-        )
-
-    def _named_type(self, rt: Runtime, name: str) -> Value:
-        return self.registered.own(name) or Unknown()
-
-    def _action(
-        self, action: Value, flags: tuple[str, ...], default: Value | None
-    ) -> dict[str, Any]:
-        """The fields of an option that follow from its action."""
-        switch = {"action": "store_const", "nargs": 0}
-        if getattr(action, "name", "") == "argparse.BooleanOptionalAction":
-            negations = tuple(f"--no-{flag[2:]}" for flag in flags if flag.startswith("--"))
-            return {**switch, "const": TRUE, "negations": negations}
-        name = str(known(action, "custom") or "store")
-        if name == "store_true":
-            return {**switch, "const": TRUE, "default": default or FALSE}
-        if name == "store_false":
-            return {**switch, "const": FALSE, "default": default or TRUE}
-        return {"action": name, "nargs": 0} if name in _WITHOUT_WORDS else {"action": name}
-
-    @method("add_argument_group", "add_mutually_exclusive_group", "add_option_group")
-    def group(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+    @method("add_argument_group", ignores="*args title description")
+    def group(self, rt: Runtime) -> Value:
         return self
 
-    @method()
-    def register(self, rt: Runtime, registry: Value, name: Value, function: Value) -> None:
-        self.registered.put(rt.heap, name, function)
+    @method("add_mutually_exclusive_group", ignores="required")
+    def exclusive_group(self, rt: Runtime) -> Value:
+        return self
+
+    @attribute("_optionals", "_positionals")
+    def own_group(self, rt: Runtime) -> Value:
+        return self
+
+    @attribute("_action_groups")
+    def own_groups(self, rt: Runtime) -> Value:
+        return List((self, self))
+
+    @attribute("_actions", "_group_actions")
+    def listed(self, rt: Runtime) -> Value:
+        return List(action.owner for action in self.actions.get())
 
     @method()
-    def set_defaults(self, rt: Runtime, /, **values: Value) -> None:
-        self.defaults.absorb(rt.heap, Entries(values))
-        changed = tuple(
-            replace(option, default=values[option.dest]) if option.dest in values else option
-            for option in self.options.get()
-        )
-        self.options.set(rt.heap, changed)
+    def register(self, rt: Runtime, registry_name: Value, value: Value, object: Value) -> None:
+        self.registered.put(rt.heap, Tuple((registry_name, value)), object)
 
     @method()
     def get_default(self, rt: Runtime, dest: Value) -> Value:
-        found = (option.default for option in self.options.get() if option.dest == dest.plain())
-        return next(found, None) or self.defaults.find(dest.key()) or NONE
+        if self.is_lost or not isinstance(dest, Const):
+            return Unknown(dest.origins)
+        named = (each for each in self.actions.get() if known(each.field("dest")) == dest.value)
+        found = (each.field("default") for each in named if not is_none(each.field("default")))
+        return next(found, None) or self.defaults.find(dest.value) or NONE
+
+    @method(ignores="title description prog required help metavar")
+    def add_subparsers(self, rt: Runtime, dest: Value = NONE, parser_class: Value = NONE) -> Value:
+        if is_none(parser_class):
+            parser_class = rt.library.resolve(rt, "argparse.ArgumentParser")
+            parser_class = self.owner.cls if isinstance(self.owner, Instance) else parser_class
+        action = _Subparsers(rt, dest, parser_class)
+        self.declare(rt, action)
+        return action
 
     @method()
-    def add_subparsers(self, rt: Runtime, /, **spec: Value) -> Value:
-        dest = str(known(spec.get("dest")) or _Subparsers.UNNAMED)
-        self.declare(rt, Option(dest=dest, location=rt.location, nargs=argparse.PARSER))
-        return self.commands
-
-    @method("error", "exit")
-    def leave(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        exit_program(rt)
+    def convert_arg_line_to_args(self, rt: Runtime, arg_line: Value) -> Value:
+        return List((arg_line,))
 
     @method("parse_args", "parse_intermixed_args")
     def parse_all(self, rt: Runtime, args: Value = NONE, namespace: Value = NONE) -> Value:
-        request = _Request(*options.arguments(rt, args))
-        result, extra = self._parse_into(rt, request, namespace)
-        options.report_unrecognised(rt, extra if request.typed else ())
-        return result
+        pair = rt.invoke(self.owner, "parse_known_args", args, namespace)
+        rest = Words.of(rt, pair.item(rt, Const(1)))
+        options.report_unrecognised(rt, rest.texts if rest.typed and rest.complete else ())
+        return pair.item(rt, Const(0))
 
     @method("parse_known_args", "parse_known_intermixed_args")
     def parse_known(self, rt: Runtime, args: Value = NONE, namespace: Value = NONE) -> Value:
-        request = _Request(*options.arguments(rt, args))
-        result, extra = self._parse_into(rt, request, namespace)
-        return Tuple((result, leftover(extra, 1, typed=request.typed)))
-
-    def _parse_into(
-        self, rt: Runtime, request: _Request, namespace: Value
-    ) -> tuple[Value, list[str]]:
+        words = options.arguments(rt, args)
         target = Namespace() if is_none(namespace) else namespace
-        present = {}
-        for name in (*(option.dest for option in self.options.get()), *map(str, self.defaults)):
-            if (value := target.attribute(rt, name)) is not None:
-                present[name] = value
-        values, extra = self.parse(rt, request, present)
-        for name, value in values.items():
-            target.set_attribute(rt, name, value)
-        if isinstance(target, Namespace) and self.defaults.has(HOLE) is None:
-            target.attributes.put(rt.heap, Unknown(), Unknown())
-        return target, extra
+        extra = self.dispatch(rt, words, target)
+        rest = leftover(extra, 1, typed=words.typed) if words.complete else Unknown(exists=True)
+        return Tuple((target, rest))
 
-    def parse(
-        self, rt: Runtime, request: _Request, present: Kwargs
-    ) -> tuple[dict[str, Value], list[str]]:
-        declared = self.options.get()
-        abbreviate = bool(known(self.config.get("allow_abbrev"), True))
-        uses, extra = options.scan(
-            declared, request.words, abbreviate=abbreviate, prefixes=self._prefixes
+    def dispatch(
+        self, rt: Runtime, words: Words, target: Value, origins: Origins = NO_ORIGINS
+    ) -> list[str]:
+        """Parse its own options, and then those of the subcommand."""
+        if prefixes := tuple(self._config("fromfile_prefix_chars") or ()):
+            split = partial(rt.invoke, self.owner, "convert_arg_line_to_args")
+            words = options.with_files(
+                rt, words, lambda word: word[1:] if word.startswith(prefixes) else None, split
+            )
+        uses, extra = self.parse(rt, words, target, origins)
+        rest = next((use.words for use in uses if use.option.nargs == argparse.PARSER), [])
+        for action in self.actions.get():
+            if isinstance(action, _Subparsers):
+                complete = words.complete and not self.is_lost
+                extra += action.dispatch(rt, Words(rest, words.typed, complete), target)
+        return extra
+
+    def scan(
+        self, rt: Runtime, declared: Iterable[Option], words: list[str]
+    ) -> tuple[list[Occurrence], list[str]]:
+        uses: list[Occurrence] = []
+        if not words:
+            return uses, []
+
+        noted: dict[argparse.Action, Option] = {}
+
+        class Note(argparse.Action):
+            def __call__(self, _: object, __: object, values: Any, flag: str | None = None) -> None:
+                found = [values] if isinstance(values, str) else list(values or ())
+                if found or flag:
+                    uses.append(Occurrence(noted[self], flag or "", found))
+
+        real = _Silent(
+            self._config("prefix_chars", "-"), allow_abbrev=self._config("allow_abbrev", 1)
         )
-        values = self._starting_values(rt, uses, request.origins) | dict(present)
-        for use in uses:
-            if use.option.nargs != argparse.PARSER:
-                dest = use.option.dest
-                values[dest] = use.option.apply(rt, use, values.get(dest, NONE))
         for option in declared:
-            given = [use for use in uses if use.option is option]
-            if option.nargs == argparse.PARSER:
-                words = given[0].words if given else []
-                more, rest = self.commands.parse(rt, option, request._replace(words=words))
-                values |= more
-                extra += rest
-            elif request.typed and (
-                option.dest in values or option.origin.name in rt.settings.overrides
-            ):
-                value = values.get(option.dest, NONE)
-                values[option.dest] = option.read(rt, value, given)
-        return values, extra
-
-    def _starting_values(
-        self, rt: Runtime, uses: list[Occurrence], origins: Origins
-    ) -> dict[str, Value]:
-        used = {use.option.dest for use in uses}
-        values: dict[str, Value] = {}
-        for option in self.options.get():
-            default = option.default
-            if default is None or option.dest in values:
-                continue
-            if is_text(default) and option.dest not in used:
-                default = option.converted(rt, default)
-            elif is_none(default) and not option.flags and option.nargs in ("*", "..."):
-                default = leftover([], 1, typed=False)
-            values[option.dest] = default
-        values.pop(_Subparsers.UNNAMED, None)
-        for key, value, _ in self.defaults.listing():
-            if isinstance(key, Const):
-                values.setdefault(key.value, value.tagged(origins))
-        return values
+            names = (*option.flags, *option.negations) or (option.dest,)
+            nargs: Any = option.nargs
+            with suppress(ValueError, TypeError):
+                action = real.add_argument(*names, action=Note, nargs=nargs)
+                action.required, noted[action] = False, option
+        try:
+            return uses, real.parse_known_args(words)[1]
+        except (ValueError, argparse.ArgumentError):
+            used = {word for use in uses for word in (use.flag, *use.words)}
+            return uses, [word for word in words if word.partition("=")[0] not in used]
 
 
-class _Subparsers(Native):
-    UNNAMED = "<command>"
+def _custom(rt: Runtime, kind: Value, spec: Kwargs) -> Action:
+    """An action of the program's own class, or of one that is not known."""
+    made = kind.call(rt, (), spec)
+    action = made.unwrap()
+    if not isinstance(action, Action):
+        action, made = _Action(CUSTOM), Unknown()
+        rt.invoke(action, "__init__", **{**spec, "default": Unknown()})
+    action.callback = made
+    return action
 
-    def __init__(self, parent: Parser) -> None:
+
+class _Subparsers(Action):
+    def __init__(self, rt: Runtime, dest: Value, parser_class: Value) -> None:
         super().__init__()
-        self.parent = parent
-        self.parsers: dict[str, Parser] = {}
-        self.aliases: dict[str, Parser] = {}
+        self.location, self._parser_class = rt.location, parser_class
+        self._parsers, self._names = Entries(), Entries()
+        fields = {"option_strings": (), "nargs": argparse.PARSER, "default": argparse.SUPPRESS}
+        self.attributes.update({name: lift(value) for name, value in fields.items()})
+        self.attributes["dest"] = Const("<command>") if is_none(dest) else dest
+        self.attributes["choices"] = Dict(self._parsers)
 
     @method()
     def add_parser(self, rt: Runtime, name: Value, **config: Value) -> Value:
-        parser = self.parsers[name.text(rt)] = Parser()
-        parser.initialize(rt, **config)
-        for alias in options.plain_choices(rt, config.get("aliases")):
-            self.aliases[str(alias)] = parser
+        aliases = config.pop("aliases", List()).elements(rt).all
+        config.pop("help", None)
+        parser = self._parser_class.call(rt, (), config)
+        self._names.put(rt.heap, name, parser)
+        for each in (name, *aliases):
+            self._parsers.put(rt.heap, each, parser)
         return parser
 
-    def parse(
-        self, rt: Runtime, option: Option, request: _Request
-    ) -> tuple[dict[str, Value], list[str]]:
-        words = request.words
-        choice = string(words[0]) if words else Unknown()
-        if request.typed:
-            choice = options.read_subcommand(rt, option.origin, words, self.parsers)
-        chosen = (self.parsers | self.aliases).get(choice.text(rt))
-        request = _Request(words[1:], request.typed, choice.origins)
+    def dispatch(self, rt: Runtime, words: Words, target: Value) -> list[str]:
+        option, texts = self.option(rt), words.texts
+        choice = string(texts[0]) if texts else Unknown()
+        if words.typed:
+            names = [name for name in self._names if isinstance(name, str)]
+            choice = options.read_subcommand(rt, option.origin, texts, names)
+        if option.dest != "<command>":
+            target.set_attribute(rt, option.dest, choice)
+        chosen = self._parsers.own(choice.text(rt))
+        extra = texts[:1] if isinstance(choice, Const) else []
         values: dict[str, Value] = {}
-        extra = words[:1] if isinstance(choice, Const) else []
-        for parser in [chosen] if chosen else self.parsers.values():
-            own, rest = parser.parse(rt, request, {})
-            values |= {name: join(values.get(name, value), value) for name, value in own.items()}
-            extra = rest if chosen else extra
-        if option.dest != self.UNNAMED:
-            values[option.dest] = choice
-        return values, extra
+        for each in [chosen] if chosen else self._names.held():
+            for parser in (one.unwrap() for one in options_of(each)):
+                if not isinstance(parser, ArgumentParser):
+                    raise NotKnown
+                own = Namespace()
+                rest = parser.dispatch(rt, words._replace(texts=texts[1:]), own, choice.origins)
+                extra = rest if chosen else extra
+                for key, value, _ in own.attributes.listing():
+                    values[key.text(rt)] = join(values.get(key.text(rt), value), value)
+        if values.pop(HOLE, None) and isinstance(target, Namespace):
+            target.attributes.put(rt.heap, Unknown(), Unknown())
+        for name, value in values.items():
+            target.set_attribute(rt, name, value)
+        return extra
 
 
-@models.function("argparse.FileType")
+@models.function("FileType")
 def file_type(rt: Runtime, mode: Value = NONE, *args: Value, **kwargs: Value) -> Value:
     def open_file(rt: Runtime, path: Value) -> Value:
         return rt.call(rt.library.resolve(rt, "builtins.open"), path, known(mode) or "r")
 
     return Builtin("argparse.FileType", open_file)
-
-
-@models.cls("optparse.OptionParser")
-class OptionParser(Parser):
-    types = ("optparse.OptionParser",)
-
-    @method()
-    def add_option(self, rt: Runtime, /, *names: Value, **spec: Value) -> Value:
-        dest = known(spec.get("dest"))
-        fallback = self.defaults.own(dest) if isinstance(dest, str) else None
-        return self.add_argument(rt, *names, **{"default": fallback or NONE, **spec})
-
-    @method()
-    def has_option(self, rt: Runtime, flag: Value) -> Value:
-        return boolean(any(flag.plain() in option.flags for option in self.options.get()))
-
-    def _named_type(self, rt: Runtime, name: str) -> Value:
-        return rt.library.resolve(rt, f"builtins.{name}") if name in ("int", "float") else NONE
-
-    @method("parse_args")
-    def parse_options(self, rt: Runtime, args: Value = NONE, values: Value = NONE) -> Value:
-        return self.parse_known(rt, args, values)
-
-
-@models.function("optparse.OptionGroup")
-def option_group(rt: Runtime, parser: Value, *args: Value, **kwargs: Value) -> Value:
-    return parser

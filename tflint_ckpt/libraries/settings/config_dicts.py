@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, opaque, string
+from tflint_ckpt.libraries.settings.absl_flag import Flag
 from tflint_ckpt.libraries.settings.easydict_ import EasyDict
 from tflint_ckpt.libraries.stdlib.argv import argv, words_of
 
@@ -171,6 +172,8 @@ def _hold(rt: Runtime, flag: Value, config: Value) -> Value:
         if isinstance(config, Tree):
             _override(rt, config, option, option.removeprefix(prefix))
     flag.set_attribute(rt, "value", config)
+    if isinstance(flag, Flag):
+        flag.is_final = True
     return flag
 
 

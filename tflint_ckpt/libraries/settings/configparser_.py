@@ -1,7 +1,13 @@
-"""`configparser`. Each option is a setting named `section.option`."""
+"""`configparser`. Each option is a setting named `section.option`.
+
+The entries are kept here, so that paths can part and meet. A real parser reads each file, and
+another is filled with the entries to look one up.
+"""
 
 import configparser
 import re
+from functools import partial
+from typing import Any
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
@@ -9,47 +15,46 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
 from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Builtin, Native, method
+from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
     Const,
     Elements,
-    Kwargs,
     Unknown,
     Value,
     boolean,
     is_none,
     opaque,
+    origins_of,
     string,
 )
 from tflint_ckpt.libraries.settings.options import TO_BOOL, known
-from tflint_ckpt.libraries.stdlib.file_objects import File, open_file, read_config
+from tflint_ckpt.libraries.settings.readers import Reader, members_of
+from tflint_ckpt.libraries.stdlib.file_objects import Absent, File, open_file, read_config
 
 models = Models("configparser")
 models.alias("configparser", "ConfigParser")
 
-_DEFAULT = "DEFAULT"
-_BASIC = re.compile(r"%%|%\((?P<section>)(?P<option>[^)]+)\)s")
-_EXTENDED = re.compile(r"\$\$|\$\{(?:(?P<section>[^:}]+):)?(?P<option>[^}]+)\}")
-_EXTENDED_MARK = Const("extended interpolation")
 _LINE = re.compile(r"\s*(?:\[(?P<section>.+)\]|(?P<option>[^#;=:\s][^=:]*))")
-_GETTERS = {"get": "", "getint": "int", "getfloat": "float", "getboolean": "bool"}
+_REFERENCE = re.compile(r"%\(([^)]+)\)s|\$\{(?:([^:}]+):)?([^}]+)\}")
 _MOST_REFERENCES = 100
+"""Ten levels of references let a few lines stand for gigabytes."""
+_DIALECT = "delimiters comment_prefixes inline_comment_prefixes empty_lines_in_values"
 
 
-@models.function("ExtendedInterpolation")
-def extended(rt: Runtime) -> Value:
-    return _EXTENDED_MARK
+class _Interpolation(Value):
+    def __init__(self, real: type[configparser.Interpolation]) -> None:
+        self.real = real
 
 
-def _converted(rt: Runtime, getter: str, value: Value) -> Value:
-    kind = _GETTERS[getter]
-    if not kind:
-        return value
-    return rt.call(TO_BOOL if kind == "bool" else rt.library.resolve(rt, f"builtins.{kind}"), value)
+models.function("BasicInterpolation")(lambda rt: _Interpolation(configparser.BasicInterpolation))
+models.function("ExtendedInterpolation")(
+    lambda rt: _Interpolation(configparser.ExtendedInterpolation)
+)
 
 
 def _lines(text: str) -> dict[tuple[str, str], int]:
@@ -62,44 +67,118 @@ def _lines(text: str) -> dict[tuple[str, str], int]:
     return lines
 
 
+class _Verbatim(configparser.RawConfigParser):
+    def optionxform(self, optionstr: str) -> str:
+        return optionstr
+
+
 @models.cls("ConfigParser", "SafeConfigParser")
-class ConfigParser(Native):
+class ConfigParser(Reader):
     types = ("configparser.ConfigParser",)
-    references: re.Pattern[str] | None = _BASIC
+    unmodelled = members_of(
+        configparser.ConfigParser(), harmless="default_section getint getfloat getboolean"
+    )
+    interpolation: type[configparser.Interpolation] = configparser.BasicInterpolation
 
     def __init__(self) -> None:
         super().__init__()
-        self.sections = Entries({_DEFAULT: Dict()})
+        self.default_section = "DEFAULT"
+        self.sections, self._defaults = Entries(), Dict()
         self._failures: Cell[tuple[Origins, ...]] = Cell((), union)
-        self._dialect: Kwargs = {}
+        self._dialect: dict[str, Any] = {}
+        self._converters: Value = Dict()
 
     @property
     def unread(self) -> Origins | None:
         """The origins of the files that could not be read, and so may hold any option."""
         failures = self._failures.get()
-        return NO_ORIGINS.union(*failures) if failures else None
+        return NO_ORIGINS.union(*failures) if failures or self.is_lost else None
 
     @method("__init__")
-    def initialize(self, rt: Runtime, defaults: Value = NONE, **dialect: Value) -> None:
-        self._dialect = dialect
-        if style := dialect.get("interpolation"):
-            self.references = _EXTENDED if style is _EXTENDED_MARK else _BASIC
-            self.references = None if is_none(style) else self.references
+    def initialize(
+        self,
+        rt: Runtime,
+        defaults: Value = NONE,
+        dict_type: Value = NONE,
+        allow_no_value: Value = FALSE,
+        **dialect: Value,
+    ) -> None:
+        dialect.pop("strict", None)
+        self._converters = dialect.pop("converters", self._converters)
+        self.default_section = dialect.pop("default_section", Const("DEFAULT")).plain()
+        if style := dialect.pop("interpolation", None):
+            if not (isinstance(style, _Interpolation) or is_none(style)):
+                raise NotKnown
+            self.interpolation = getattr(style, "real", configparser.Interpolation)
+        is_ordinary = is_none(dict_type) or not dict_type.user_code
+        if dialect.keys() - _DIALECT.split() or not is_ordinary:
+            raise NotKnown
+        self._dialect = {name: value.plain() for name, value in dialect.items()}
+        self._dialect["allow_no_value"] = allow_no_value.plain()
+        if rt.code.python == 2:
+            self._dialect.setdefault("inline_comment_prefixes", (";",))
         if not is_none(defaults):
-            self.set_item(rt, Const(_DEFAULT), defaults)
+            self.fill(rt, Const(self.default_section), defaults)
 
-    def _fold(self, option: str) -> str:
-        """Programs replace `optionxform` in order to keep the case."""
-        return option if self.attributes.has("optionxform") else option.lower()
+    # Changing it
 
-    def _table(self, section: str) -> Dict | None:
-        table = self.sections.own(section)
+    @method()
+    def optionxform(self, rt: Runtime, optionstr: Value) -> Value:
+        return rt.invoke(optionstr, "lower")
+
+    def _fold(self, rt: Runtime, option: Value) -> Value:
+        return rt.invoke(self.owner, "optionxform", option)
+
+    def table(self, section: str) -> Dict | None:
+        table = self._defaults if section == self.default_section else self.sections.own(section)
         return table if isinstance(table, Dict) else None
 
-    def _store(self, rt: Runtime, section: str, option: str, value: Value) -> None:
-        self.add_section(rt, Const(section))
-        if table := self._table(section):
-            table.set_item(rt, string(self._fold(option)), value)
+    @method()
+    def add_section(self, rt: Runtime, section: Value) -> None:
+        if self.table(section.text(rt)) is None:
+            self.sections.put(rt.heap, section, Dict())
+
+    @method("set")
+    def put(self, rt: Runtime, section: Value, option: Value, value: Value | None = NONE) -> None:
+        self.add_section(rt, section)
+        table, key = self.table(section.text(rt)), self._fold(rt, option)
+        if table is None or not isinstance(key, Const):
+            self.lose_track(rt)
+        else:
+            table.set_item(rt, key, value)
+
+    @method()
+    def remove_option(self, rt: Runtime, section: Value, option: Value) -> Value:
+        self.put(rt, section, option, None)
+        return Unknown(exists=True)
+
+    @method()
+    def remove_section(self, rt: Runtime, section: Value) -> Value:
+        self.sections.put(rt.heap, section, None)
+        return Unknown(exists=True)
+
+    def fill(self, rt: Runtime, section: Value, entries: Value) -> None:
+        self.add_section(rt, section)
+        for key in entries.elements(rt).all:
+            item = entries.item(rt, key)
+            text = item if is_none(item) else string(item.text(rt), origins_of(item))
+            self.put(rt, section, key, text)
+
+    @method(ignores="source")
+    def read_dict(self, rt: Runtime, dictionary: Value) -> None:
+        for section in dictionary.elements(rt).all:
+            self.fill(rt, section, dictionary.item(rt, section))
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        entries = Dict()
+        entries.update(rt, value or Dict())
+        old = self.table(key.text(rt)) or Dict()
+        for option in old.elements(rt).all:
+            old.set_item(rt, option, None)
+        if value is None:
+            self.remove_section(rt, key)
+        else:
+            self.fill(rt, key, entries)
 
     @method()
     def read(self, rt: Runtime, filenames: Value, encoding: Value = NONE) -> Value:
@@ -109,168 +188,218 @@ class ConfigParser(Native):
             self.read_file(rt, open_file(rt, name, encoding=encoding))
         return List(names) if self.unread is None else Unknown(exists=True)
 
-    @method("read_file", "readfp", "read_string")
-    def read_file(self, rt: Runtime, source: Value, *args: Value, **kwargs: Value) -> None:
-        content = read_config(rt, source)
+    @method("read_file", "readfp", "read_string", ignores="*args source filename")
+    def read_file(self, rt: Runtime, f: Value) -> None:
+        content = read_config(rt, f)
         text = content.text(rt).removeprefix("\ufeff")
         parsed = None if HOLE in text else self._parse(text)
         if parsed is None:
             self._failures.set(rt.heap, union(self._failures.get(), (content.origins,)))
+            # A file that the project lacks is taken to add options, and not to change them.
+            if not isinstance(content, Absent) or HOLE in content.path:
+                self.lose_track(rt)
             return
         lines = _lines(text)
         for section in parsed.sections():
             self.add_section(rt, Const(section))
             for option, raw in parsed.items(section):
                 value: Value = Const(raw, content.origins)
-                if isinstance(source, File) and source.path != HOLE:
-                    where = Location.point(source.path, lines.get((section, option), 1))
+                if isinstance(f, File) and f.path != HOLE:
+                    where = Location.point(f.path, lines.get((section, option), 1))
                     origin = Origin(Source.CONFIG, f"{section}.{option}", where)
                     value = rt.settings.read(origin, value)
-                self._store(rt, section, option, value)
+                self.put(rt, Const(section), Const(option), value)
 
     def _parse(self, text: str) -> configparser.RawConfigParser | None:
         # With no default section, `DEFAULT` is listed like any other and keeps its own lines.
-        parsed = _Verbatim(
-            strict=False,
-            default_section="",
-            allow_no_value=bool(known(self._dialect.get("allow_no_value"))),
-            inline_comment_prefixes=[
-                str(prefix) for prefix in known(self._dialect.get("inline_comment_prefixes")) or ()
-            ],
-        )
         try:
+            parsed = _Verbatim(strict=False, default_section="", **self._dialect)
             parsed.read_string(text)
-        except (configparser.Error, AttributeError):
+        except (configparser.Error, AttributeError, TypeError):
             return None
         return parsed
 
-    def raw(self, section: str, option: str) -> Value | None:
-        tables = (self._table(section), self._table(_DEFAULT))
-        found = (table.entries.find(self._fold(option)) for table in tables if table)
-        return next(filter(None, found), None) if tables[0] else None
+    @method(ignores="*args space_around_delimiters")
+    def write(self, rt: Runtime, fp: Value) -> None:
+        rt.invoke(fp, "write", Unknown())
 
-    def lookup(self, rt: Runtime, section: Value, option: Value) -> Value | None:
-        name, key = section.text(rt), option.text(rt)
-        value, unread = self.raw(name, key), self.unread
-        if HOLE in name + key or (value is None and unread is not None):
-            return opaque(section, option).tagged(unread or NO_ORIGINS)
-        return value and self.interpolated(name, value).tagged(opaque(section, option).origins)
+    # Reading it
 
-    def interpolated(self, section: str, value: Value) -> Value:
-        pattern, origins, budget = self.references, set(value.origins), _MOST_REFERENCES
-        if pattern is None or not pattern.search(str(known(value))):
+    def _raw(self, rt: Runtime, section: str, option: Value, first: Value) -> Value | None:
+        """An entry as it was stored. `first` has entries that come before the section's."""
+        own, key = self.table(section), self._fold(rt, option)
+        if self.is_lost or HOLE in section or not isinstance(key, Const):
+            return opaque(option).tagged(self.unread or NO_ORIGINS)
+        for name in () if is_none(first) else first.elements(rt).all:
+            if known(self._fold(rt, name), key.value) == key.value:
+                item = first.item(rt, name)
+                return string(item.text(rt), item.origins)
+        for table in (own, self._defaults) if own else ():
+            if found := table.entries.find(key.value):
+                is_sure = table.entries.has(key.value) and self.sections.has(section) is not None
+                return found if is_sure else opaque(found)
+        return None if (unread := self.unread) is None else Unknown(unread)
+
+    def lookup(
+        self, rt: Runtime, section: Value, option: Value, first: Value = NONE, *, raw: bool = False
+    ) -> Value | None:
+        name = section.text(rt)
+        value = self._raw(rt, name, option, first)
+        if value and not raw and self.interpolation is not configparser.Interpolation:
+            value = self._interpolated(rt, name, value, first)
+        return value and value.tagged(origins_of(section, option))
+
+    def _interpolated(self, rt: Runtime, section: str, value: Value, first: Value) -> Value:
+        text, origins = value.text(rt), value.origins
+        if "%" not in text and "$" not in text:
             return value
+        # The real parser gets the entries that the text refers to.
+        real = _Verbatim(default_section="")
+        pending = [(section, text)]
+        for _ in range(_MOST_REFERENCES):
+            if not pending:
+                break
+            home, referring = pending.pop()
+            for basic, other, extended in _REFERENCE.findall(referring)[:_MOST_REFERENCES]:
+                target, name = other or home, basic or extended
+                if found := self._raw(
+                    rt, target, Const(name), first if target == section else NONE
+                ):
+                    origins |= found.origins
+                    real.read_dict({target: {name: found.text(rt)}})
+                    pending.append((target, found.text(rt)))
+        if pending:
+            return Unknown(origins, exists=True)
+        entries = dict(real.items(section)) if real.has_section(section) else {}
+        try:
+            return string(
+                self.interpolation().before_get(real, section, "", text, entries), origins
+            )
+        except configparser.Error:
+            return Unknown(origins, exists=True)
 
-        def expand(section: str, text: str) -> str:
-            def replace(match: re.Match[str]) -> str:
-                nonlocal budget
-                budget -= 1
-                if match["option"] is None:
-                    return match[0][0]
-                target = match["section"] or section
-                found = self.raw(target, match["option"]) if budget > 0 else None
-                origins.update(found.origins if found else ())
-                return expand(target, str(known(found, HOLE))) if found else HOLE
+    @method()
+    def get(
+        self,
+        rt: Runtime,
+        section: Value,
+        option: Value,
+        raw: Value = FALSE,
+        vars: Value = NONE,
+        fallback: Value | None = None,
+    ) -> Value:
+        value = self.lookup(rt, section, option, vars, raw=bool(raw.plain()))
+        missing = "NoOptionError" if self.table(section.text(rt)) else "NoSectionError"
+        return value or fallback or rt.fail(missing)
 
-            return pattern.sub(replace, text)
+    def converter(self, rt: Runtime, name: str) -> Value | None:
+        """What a getter such as `getint` applies to the text."""
+        kind = name.removeprefix("get")
+        if kind == name or not kind:
+            return None
+        own = self._converters.unwrap()
+        if found := own.entries.find(kind) if isinstance(own, Dict) else Unknown():
+            return found
+        if kind in ("int", "float"):
+            return rt.library.resolve(rt, f"builtins.{kind}")
+        return TO_BOOL if kind == "boolean" else None
 
-        text = expand(section, str(known(value)))
-        return string(text, frozenset(origins))
-
-    def names(self, section: str) -> Elements:
-        tables = (self._table(section), self._table(_DEFAULT))
-        keys = dict.fromkeys(key for table in tables if table for key in table.entries)
-        return self._listing([key for key in keys if isinstance(key, str)])
-
-    def _listing(self, names: list[str]) -> Elements:
-        unread = self.unread
-        rest = None if unread is None else Unknown(unread, exists=True)
-        return Elements(tuple(map(Const, names)), rest)
-
-    def attribute(self, rt: Runtime, name: str) -> Value | None:
-        if name not in _GETTERS:
-            return super().attribute(rt, name)
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        convert = None if name in self.attributes else self.converter(rt, name)
+        if convert is None:
+            return super().member(rt, name)
 
         def get(rt: Runtime, section: Value, option: Value, **options: Value) -> Value:
-            verbatim = options.get("raw", FALSE).truth(rt)
-            value = self.raw(section.text(rt), option.text(rt)) if verbatim else None
-            if value := value or self.lookup(rt, section, option):
-                return _converted(rt, name, value)
-            return options.get("fallback") or rt.fail("NoOptionError")
+            value = rt.invoke(self.owner, "get", section, option, **options)
+            is_missing = self.lookup(rt, section, option, options.get("vars", NONE)) is None
+            return value if is_missing else rt.call(convert, value)
 
         return Builtin(f"configparser.ConfigParser.{name}", get)
 
-    @method()
-    def add_section(self, rt: Runtime, section: Value) -> None:
-        if self._table(section.text(rt)) is None:
-            self.sections.put(rt.heap, section, Dict())
+    def names(self, section: str) -> Elements:
+        tables = [table for table in (self.table(section), self._defaults) if table]
+        return self._listing(*(table.entries for table in tables), is_open=HOLE in section)
 
-    @method("set")
-    def put(self, rt: Runtime, section: Value, option: Value, value: Value = NONE) -> None:
-        self._store(rt, section.text(rt), option.text(rt), value)
+    def _listing(self, *tables: Entries, is_open: bool = False) -> Elements:
+        listed = [entry for table in tables for entry in table.listing()]
+        names = dict.fromkeys(key.plain() for key, _, certain in listed if certain)
+        is_open |= self.unread is not None or not all(certain for _, _, certain in listed)
+        rest = Unknown(self.unread or NO_ORIGINS, exists=True) if is_open else None
+        return Elements(tuple(map(Const, names)), rest)
+
+    def elements(self, rt: Runtime) -> Elements:
+        return Elements((Const(self.default_section),)).concat(self._listing(self.sections))
 
     @method("sections")
     def section_names(self, rt: Runtime) -> List:
-        return List(self._listing([str(name) for name in self.sections if name != _DEFAULT]))
+        return List(self._listing(self.sections))
 
-    @method("keys")
-    def all_names(self, rt: Runtime) -> List:
+    @method()
+    def keys(self, rt: Runtime) -> List:
         return List(self.elements(rt))
 
     @method()
-    def options(self, rt: Runtime, section: Value) -> Value:
-        return _Section(self, section).keys(rt)
+    def values(self, rt: Runtime) -> List:
+        return List(self.elements(rt).map(partial(_Section, rt, self)))
 
     @method()
-    def items(self, rt: Runtime, section: Value) -> Value:
-        return _Section(self, section).items(rt)
+    def options(self, rt: Runtime, section: Value) -> Value:
+        return List(self.names(section.text(rt)))
+
+    @method()
+    def items(self, rt: Runtime, section: Value | None = None, raw: Value = FALSE) -> Value:
+        if section is None:
+            return List(self.elements(rt).map(lambda name: Tuple((name, self.item(rt, name)))))
+        names, rest, _ = self.names(section.text(rt))
+        # Here the defaults come first.
+        first = [name for name in self._defaults.entries if self._defaults.entries.has(name)]
+        ordered = map(Const, dict.fromkeys([*first, *(name.plain() for name in names)]))
+        pairs = Elements(tuple(ordered), rest)
+        return List(pairs.map(lambda name: Tuple((name, self.get(rt, section, name, raw)))))
+
+    @method()
+    def defaults(self, rt: Runtime) -> Value:
+        return self._defaults if self.unread is None else Unknown(exists=True)
+
+    @attribute("_sections")
+    def tables(self, rt: Runtime) -> Value:
+        return Dict(self.sections) if self.unread is None else Unknown(exists=True)
 
     @method()
     def has_option(self, rt: Runtime, section: Value, option: Value) -> Value:
-        value = self.lookup(rt, section, option)
+        value = self._raw(rt, section.text(rt), option, NONE)
         return boolean(None if isinstance(value, Unknown) else value is not None)
 
-    @method("has_section")
-    def contains(self, rt: Runtime, member: Value) -> Value:
-        name = member.text(rt)
-        closed = self.unread is None and HOLE not in name
-        return boolean(self.sections.has(name) or (False if closed else None))
+    @method()
+    def has_section(self, rt: Runtime, section: Value) -> Value:
+        name = section.text(rt)
+        found = None if self.is_lost or HOLE in name else self.sections.has(name)
+        return boolean(found if found or self.unread is None else None)
 
-    def elements(self, rt: Runtime) -> Elements:
-        return self._listing(list(map(str, self.sections)))
+    def contains(self, rt: Runtime, member: Value) -> Value:
+        is_default = member.text(rt) == self.default_section
+        return Const(True) if is_default else self.has_section(rt, member)
 
     def item(self, rt: Runtime, key: Value) -> Value:
         absent = self.contains(rt, key).truth(rt) is False
-        return rt.fail("KeyError") if absent else _Section(self, key)
-
-    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        self.sections.put(rt.heap, key, value and Dict())
-        table = value and value.unwrap()
-        for option, item in table.pairs()[0] if isinstance(table, Dict) else ():
-            self.put(rt, key, option, string(item.text(rt), item.origins))
-
-    @method()
-    def write(self, rt: Runtime, stream: Value, *args: Value, **kwargs: Value) -> None:
-        rt.invoke(stream, "write", Unknown())
+        return rt.fail("KeyError") if absent else _Section(rt, self, key)
 
 
 @models.cls("RawConfigParser")
 class RawConfigParser(ConfigParser):
-    references = None
-
-
-class _Verbatim(configparser.RawConfigParser):
-    def optionxform(self, optionstr: str) -> str:
-        return optionstr
+    interpolation = configparser.Interpolation
 
 
 class _Section(Native):
-    def __init__(self, parser: ConfigParser, name: Value) -> None:
+    def __init__(self, rt: Runtime, parser: ConfigParser, name: Value) -> None:
         super().__init__()
-        self.parser, self.name = parser, name
+        self._rt, self.parser, self.name = rt, parser, name
+        self.attributes["name"] = name
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        if name not in _GETTERS:
+        if name in ("clear", "parser", "pop", "popitem", "setdefault"):
+            self.parser.lose_track(rt)
+        if name != "get" and self.parser.converter(rt, name) is None:
             return super().attribute(rt, name)
 
         def get(rt: Runtime, option: Value, fallback: Value = NONE, **options: Value) -> Value:
@@ -282,32 +411,32 @@ class _Section(Native):
         return self.parser.lookup(rt, self.name, key) or rt.fail("KeyError")
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        self.parser.put(rt, self.name, key, value or Unknown())
+        self.parser.put(rt, self.name, key, value)
 
     def contains(self, rt: Runtime, member: Value) -> Value | None:
         return self.parser.has_option(rt, self.name, member)
 
     def elements(self, rt: Runtime) -> Elements:
-        if HOLE in self.name.text(rt):
-            return Elements((), opaque(self.name))
         return self.parser.names(self.name.text(rt))
 
     def unwrap(self) -> Value:
         """What `dict(section)` and `**section` see."""
-        section = known(self.name, HOLE)
-        names, rest, _ = self.parser.names(section)
-        found = ((key, self.parser.raw(section, key.plain())) for key in names)
-        pairs = [(key, self.parser.interpolated(section, value)) for key, value in found if value]
-        if rest is not None or not isinstance(self.name, Const):
-            pairs.append((Unknown(), Unknown()))
-        return Dict(Entries.from_pairs(pairs))
+        names = self.elements(self._rt).all
+        return Dict(Entries.from_pairs((name, self.item(self._rt, name)) for name in names))
+
+    @method()
+    def update(self, rt: Runtime, other: Value = NONE, /, **entries: Value) -> None:
+        for source in (Dict.of(entries),) if is_none(other) else (other, Dict.of(entries)):
+            self.parser.fill(rt, self.name, source)
 
     @method()
     def keys(self, rt: Runtime) -> Value:
         return List(self.elements(rt))
 
     @method()
+    def values(self, rt: Runtime) -> Value:
+        return List(self.elements(rt).map(partial(self.item, rt)))
+
+    @method()
     def items(self, rt: Runtime) -> Value:
-        names, rest, _ = self.elements(rt)
-        pairs = tuple(Tuple((name, self.item(rt, name))) for name in names)
-        return List(Elements(pairs, rest and Tuple((rest, rest))))
+        return List(self.elements(rt).map(lambda name: Tuple((name, self.item(rt, name)))))

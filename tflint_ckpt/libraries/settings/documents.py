@@ -98,13 +98,13 @@ def rebuilt(value: Value, finish: Callable[[Dict], Value] | None = None, depth: 
     return finish(copy) if finish else copy
 
 
-def load(rt: Runtime, source: Value, parse: Parse) -> Value:
-    """Parse a text or an open file."""
+def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) -> Value:
+    """Parse a text or an open file. `keeps_types` says that a dumped value comes back the same."""
     content = read_config(rt, source)
-    if isinstance(content, Dumped):
+    if isinstance(content, Dumped) and keeps_types:
         return rebuilt(content.value)
     if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
-        return read_back(rt, stored)
+        return read_back(rt, stored) if keeps_types else Unknown(content.origins)
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
         text = text.decode(errors="replace")

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Value, is_none, opaque
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 
@@ -62,6 +62,8 @@ def load(
     **options: Value,
 ) -> Value:
     value = documents.load(rt, source, _parse)
+    if any(not is_none(options[name]) for name in options.keys() - {"encoding", "strict"}):
+        return opaque(value, *options.values())
     if not is_none(object_pairs_hook):
         return documents.rebuilt(value, lambda d: rt.call(object_pairs_hook, rt.invoke(d, "items")))
     if not is_none(object_hook):

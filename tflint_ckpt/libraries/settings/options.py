@@ -1,19 +1,19 @@
-"""What the command-line parsers share: declaring an option, finding its words, and reading it."""
+"""What the command-line parsers share: an option, the words to parse, and settings."""
 
 from __future__ import annotations
 
-import argparse
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Typed
-from tflint_ckpt.core.text import display, flag_name
+from tflint_ckpt.core.text import HOLE, display, flag_name
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List, lift
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import binary
@@ -30,7 +30,8 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
     string,
 )
-from tflint_ckpt.libraries.stdlib.argv import CommandLine, argv, words_of
+from tflint_ckpt.libraries.stdlib.argv import Argv, CommandLine, argv, words_of
+from tflint_ckpt.libraries.stdlib.file_objects import open_file, read_config
 
 _PATH_NAME = re.compile(
     r"dir(?!ect)|directory|folder|path|(?<!pro)file|ckpt|chkpt|check_?point|restore|resume"
@@ -78,23 +79,27 @@ class Option:
     def converted(self, rt: Runtime, word: Value) -> Value:
         return rt.call(self.convert, word) if self.convert else word
 
-    def apply(self, rt: Runtime, use: Occurrence, current: Value) -> Value:
-        """The value of `dest` after one use."""
+    def argument(self, rt: Runtime, use: Occurrence) -> Value:
+        """What one use gives to its action."""
         if use.flag in self.negations:
             return Const(False)
+        values = [self.converted(rt, string(word)) for word in use.words]
+        if self.nargs not in (None, "?", 0):
+            return List(values)
+        if values:
+            return values[0]
+        is_word = self.nargs == "?" and is_text(self.const)
+        return self.converted(rt, self.const) if is_word else self.const
+
+    def apply(self, rt: Runtime, value: Value, current: Value) -> Value:
+        """The value of `dest` after the action has been given `value`."""
         if self.action == "count":
             return Const(1) if is_none(current) else binary(rt, "add", current, Const(1))
-        values = [self.converted(rt, string(word)) for word in use.words]
-        value: Value = List(values)
-        if self.nargs in (None, "?", 0):
-            value = values[0] if values else self.const
-            if self.nargs == "?" and not values and is_text(value):
-                value = self.converted(rt, value)
         if self.action in ("append", "append_const", "extend"):
             earlier = Elements() if is_none(current) else current.elements(rt)
             more = value.elements(rt) if self.action == "extend" else Elements((value,))
             return List(earlier.concat(more))
-        return value if self.action in ("store", "store_const") else Unknown()
+        return value
 
     def read(self, rt: Runtime, value: Value, uses: Sequence[Occurrence]) -> Value:
         """Pass the parsed value through the run's settings."""
@@ -152,14 +157,58 @@ def known(value: Value | None, default: Any = None) -> Any:
     return default
 
 
-def arguments(rt: Runtime, args: Value) -> tuple[list[str], bool]:
-    """The words to parse, and whether they come from the command line."""
-    if is_none(args):
-        words, typed = words_of(rt, argv(rt))[0][1:], True
-    else:
-        words, typed = words_of(rt, args)
-    rt.state(CommandLine).parsed |= typed
-    return words, typed
+class Words(NamedTuple):
+    """What a parser is given."""
+
+    texts: list[str]
+    typed: bool
+    """Whether they come from the command line, which makes the options settings."""
+    complete: bool = True
+    """When false, there may be others, which may set anything."""
+
+    @classmethod
+    def of(cls, rt: Runtime, args: Value) -> Words:
+        """The words in a list, or the command's arguments for None."""
+        if is_none(args):
+            whole = cls.of(rt, argv(rt))
+            return whole._replace(texts=whole.texts[1:])
+        args = args.present() if isinstance(args, Unknown) else args
+        # What is made from a discovered command has an open end, as the command has.
+        if rt.command.discovered and isinstance(args, List):
+            return cls(*words_of(rt, args))
+        content = args.content if isinstance(args, Argv) else args.elements(rt)
+        return cls(*words_of(rt, args), complete=content.rest is None)
+
+    def may_hide_flags(self, rt: Runtime, unclaimed: Iterable[str]) -> bool:
+        """Whether any option may have been given, in words that are not known."""
+        is_vague = any(HOLE in word.partition("=")[0] for word in unclaimed)
+        return not self.complete or (is_vague and not (self.typed and rt.command.discovered))
+
+
+def arguments(rt: Runtime, args: Value) -> Words:
+    """The same, for a parser that leaves no flag to absl."""
+    words = Words.of(rt, args)
+    rt.state(CommandLine).parsed |= words.typed
+    return words
+
+
+def with_files(
+    rt: Runtime, words: Words, path_in: Callable[[str], str | None], split: Callable[[Value], Value]
+) -> Words:
+    """Replace each word that names a file by the words that `split` finds in its lines."""
+    texts, pending, complete = [], words.texts[::-1], words.complete
+    for _ in range(limits.ITEMS):
+        if not pending:
+            break
+        word = pending.pop()
+        if (path := path_in(word)) is None:
+            texts.append(word)
+            continue
+        content = read_config(rt, open_file(rt, string(path)))
+        lines = [split(string(line)).elements(rt) for line in content.text(rt).splitlines()]
+        complete &= isinstance(content, Const) and all(line.rest is None for line in lines)
+        pending += reversed([item.text(rt) for line in lines for item in line.items])
+    return Words(texts, words.typed, complete and not pending)
 
 
 def read_subcommand(
@@ -176,49 +225,6 @@ def report_unrecognised(rt: Runtime, words: Sequence[str]) -> None:
     if words and not rt.command.discovered:
         names = " ".join(map(flag_name, words))
         rt.gap(f"the program does not recognise `{display(names)}`")
-
-
-class _Scanner(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(message)
-
-
-def scan(
-    options: Iterable[Option], words: list[str], *, abbreviate: bool = False, prefixes: str = "-"
-) -> tuple[list[Occurrence], list[str]]:
-    """Assign words to options by argparse's own rules. The second result is what is left over."""
-    uses: list[Occurrence] = []
-    if not words:
-        return uses, []
-
-    class Note(argparse.Action):
-        def __call__(
-            self, parser: object, namespace: object, values: Any, flag: str | None = None
-        ) -> None:
-            found = [values] if isinstance(values, str) else list(values or ())
-            if found or flag:
-                uses.append(Occurrence(declared[self], flag or "", found))
-
-    scanner = _Scanner(
-        prog="",
-        add_help=False,
-        allow_abbrev=abbreviate,
-        prefix_chars=prefixes or "-",
-        conflict_handler="resolve",
-    )
-    declared: dict[argparse.Action, Option] = {}
-    for option in options:
-        names = (*option.flags, *option.negations) or (option.dest,)
-        nargs: Any = option.nargs
-        with suppress(ValueError, TypeError):
-            action = scanner.add_argument(*names, action=Note, nargs=nargs)
-            action.required = False
-            declared[action] = option
-    try:
-        return uses, scanner.parse_known_args(words)[1]
-    except (ValueError, argparse.ArgumentError):
-        used = {word for use in uses for word in (use.flag, *use.words)}
-        return uses, [word for word in words if word.partition("=")[0] not in used]
 
 
 @dataclass

@@ -5,7 +5,7 @@ from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque
-from tflint_ckpt.libraries.settings import argparse_, documents
+from tflint_ckpt.libraries.settings import documents, parsers
 from tflint_ckpt.libraries.settings.unpickled import Unpickled
 from tflint_ckpt.libraries.stdlib import simple_types
 from tflint_ckpt.libraries.stdlib.file_objects import Dumped, File, data_origins, open_file
@@ -28,7 +28,7 @@ def load(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
     settings = documents.read_back(rt, stored)
     if not isinstance(stored, _Attributes):
         return settings
-    namespace = argparse_.Namespace()
+    namespace = parsers.Namespace()
     namespace.attributes.absorb(rt.heap, settings.entries)
     return namespace
 
@@ -45,7 +45,7 @@ def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) ->
 
 
 def _settings(obj: Value) -> dict[str, object] | None:
-    if isinstance(obj, argparse_.Namespace | simple_types.SimpleNamespace):
+    if isinstance(obj, parsers.Namespace | simple_types.SimpleNamespace):
         return _Attributes(documents.storable(Dict(obj.attributes)))
     if type(obj) is not Dict or obj.pairs()[1] is not None:
         return None

@@ -41,6 +41,19 @@ class Argv(List):
     def tagged(self, origins: Origins) -> Value:
         return self
 
+    def _followed_by(self, more: Elements) -> Elements:
+        """The words that the program adds stay known, ahead of a discovered command's open end."""
+        items, rest, origins = self.content
+        return Elements(items + more.items, more.rest or rest, origins | more.origins)
+
+    def extend(self, rt: Runtime, more: Elements) -> None:
+        self.replace(rt, self._followed_by(more))
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op == "add" and isinstance(other, Sequence) and not reflected:
+            return self.like(self._followed_by(other.content))
+        return super().operate(rt, op, other, reflected)
+
     def _entry(self, rt: Runtime, index: int) -> Value:
         items, position = self.content.items, self.start + index
         given = index < len(items)
