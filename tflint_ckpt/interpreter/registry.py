@@ -108,6 +108,11 @@ class Library:
             self._all.aliases |= models.aliases
             self._all.fallbacks |= models.fallbacks
 
+    def all_models(self) -> Mapping[str, Value | Provider]:
+        for package in self.index:
+            self._load(package)
+        return self._all.values
+
     def knows(self, package: str) -> bool:
         return package in self.index or package in self.inert
 
