@@ -9,6 +9,7 @@ The part that runs there must suit Python 3.7.
 from __future__ import annotations
 
 import ast
+import dis
 import importlib
 import inspect
 import json
@@ -55,9 +56,17 @@ def _signature(function: Any, skip: int = 0) -> str | None:
     return " ".join(words)
 
 
+def _private_attributes(cls: type) -> Iterator[str]:
+    for method in filter(inspect.isfunction, vars(cls).values()):
+        inner = inspect.unwrap(method)
+        for step in dis.get_instructions(inner if inspect.isfunction(inner) else method):
+            if step.opname == "STORE_ATTR" and step.argval.startswith("_"):
+                yield step.argval
+
+
 def _members(cls: type) -> dict[str, str | bool | None]:
-    """A method's signature, or whether a property can be assigned."""
-    found: dict[str, str | bool | None] = {}
+    """A method's signature, or whether a property or a private attribute can be assigned."""
+    found: dict[str, str | bool | None] = dict.fromkeys(_private_attributes(cls), True)
     for name, member in vars(cls).items():
         if name.startswith("_") and name not in ("__init__", "__call__"):
             continue
@@ -123,7 +132,8 @@ def _modelled_names() -> list[str]:
     for kind in kinds:
         kinds += kind.__subclasses__()
     blanks = [model.make() for model in models.values() if isinstance(model, NativeClass)]
-    types = {name for each in (*kinds, *blanks) for name in each.types or ()}
+    listed = [*(kind.types for kind in kinds), *(blank.types for blank in blanks)]
+    types = {name for names in listed for name in names or ()}
     return sorted(set(filter(None, map(recorded_name, {*models, *types}))))
 
 

@@ -43,6 +43,7 @@ class Behaviour(Enum):
     CELL_SCOPE_VARIES = KERAS, (2, 0), "In a graph, a cell's part in a weight's name varies"
     SCOPES_CELLS = KERAS, (2, 2), "A cell's name comes between the layer's and the weight's"
     OWNS_APPLICATIONS = KERAS, (2, 2), "The networks are its own, not those of Keras-Applications"
+    CONVOLUTIONS_HAVE_GROUPS = KERAS, (2, 3), "A convolution takes `groups` before `activation`"
     NAMES_FUNCTIONAL_TWICE = KERAS, (2, 3), "A functional model is named twice: `functional_1`"
     NAMES_FUNCTIONAL_ONCE = KERAS, (2, 4), "A functional model is named once again: `model`"
     DIGITS_STAY_IN_WORDS = KERAS, (2, 7), "An automatic name is `conv_lstm2d`, not `conv_lst_m2d`"

@@ -5,10 +5,12 @@ from dataclasses import replace
 from tflint_ckpt import libraries
 from tflint_ckpt.frameworks import INDEX
 from tflint_ckpt.frameworks.base.other_libraries import restore_by_name
+from tflint_ckpt.frameworks.base.surface.recorded import RecordedSurface
 
 LIBRARY = replace(
     libraries.LIBRARY,
     index=libraries.INDEX | INDEX,
     frameworks=("tensorflow", "keras", "tf_keras", "tf_slim"),
     guess_call=restore_by_name,
+    surface=RecordedSurface(),
 )

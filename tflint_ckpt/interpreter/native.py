@@ -18,6 +18,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import M, Model, ignoring, signature_of
+from tflint_ckpt.interpreter.surface import Arranged
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -36,9 +37,11 @@ class Builtin(Value):
 
     types = ("types.FunctionType",)
 
-    def __init__(self, name: str, model: Model) -> None:
+    def __init__(self, name: str, model: Model, spelling: str = "") -> None:
         self.name = name
         self.model = model
+        self.spelling = spelling
+        """The real function whose parameters its arguments go by, if there is one."""
 
     def __repr__(self) -> str:
         return f"Builtin({self.name})"
@@ -60,13 +63,22 @@ class Builtin(Value):
             with rt.uncertain(f"some arguments of `{self.name}` are not known"):
                 return opaque(self.call(rt, args, known), kwargs[SPREAD])
         signature = signature_of(self.model)
-        if not signature.accepts(len(args), kwargs) or "rt" in kwargs:
+        surface = rt.library.surface
+        if signature.takes_args:
+            call = Arranged(args, kwargs)
+        else:
+            call = surface.arrange(rt, self.spelling, signature, args, kwargs)
+        if not signature.accepts(len(call.args), call.kwargs) or "rt" in kwargs:
             return rt.library.call_unmodelled(rt, self.name, args, kwargs)
-        taken, named = signature.taken(args, kwargs) if signature.ignores else (args, kwargs)
-        try:
-            return lift(self.model(rt, *taken, **named))
-        except NotKnown:
-            return opaque(NONE, *args, *kwargs.values())
+        taken, named = signature.taken(call.args, call.kwargs) if signature.ignores else call[:2]
+
+        def run() -> Value:
+            try:
+                return lift(self.model(rt, *taken, **named))
+            except NotKnown:
+                return opaque(NONE, *args, *kwargs.values())
+
+        return surface.call_partly_read(rt, self.spelling, call, run) if call.unread else run()
 
 
 def method(*names: str, ignores: str = "") -> Callable[[M], M]:
@@ -129,14 +141,15 @@ class Native(Value):
         model = getattr(self, own_name)
         if is_property:
             return Builtin(name, model).call(rt, (), {})
-        return Builtin(f"{self.types[0] if self.types else 'builtins.object'}.{name}", model)
+        full_name = f"{self.types[0] if self.types else 'builtins.object'}.{name}"
+        return Builtin(full_name, model, full_name)
 
     def borrows(self, rt: Runtime, name: str) -> bool:
         """Whether it has a method of this name that is modelled outside its class."""
         return name not in self.members and isinstance(self.member(rt, name), Bound)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return self.member(rt, name) or opaque(self).attribute(rt, name)
+        return self.member(rt, name) or rt.library.surface.missing_member(rt, self, name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)

@@ -13,6 +13,7 @@ from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring
+from tflint_ckpt.interpreter.surface import Surface
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
 
 Provider = Callable[[Runtime], object]
@@ -46,7 +47,9 @@ class Models:
 
         def register(model: M) -> M:
             spellings = names or (model.__name__,)
-            self.define(Builtin(self._full(spellings[0]), ignoring(ignores)(model)), *spellings)
+            first, marked = self._full(spellings[0]), ignoring(ignores)(model)
+            for spelling in spellings:
+                self.define(Builtin(first, marked, self._full(spelling)), spelling)
             return model
 
         return register
@@ -96,6 +99,7 @@ class Library:
     """Methods that give away the type of data that is read from a file, each with that type."""
     guess_call: Callable[[Runtime, str, str], bool] = lambda rt, package, name: False
     """May handle a call into a package without models, by its name. It says whether it did."""
+    surface: Surface = field(default_factory=Surface)
 
     def __post_init__(self) -> None:
         self._pending = dict(self.index)

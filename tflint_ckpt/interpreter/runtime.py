@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -19,6 +19,9 @@ from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.surface import Surface
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
@@ -121,6 +124,7 @@ class ModelLookup(Protocol):
 
     frameworks: tuple[str, ...]
     """The packages whose users may build a model."""
+    surface: "Surface"
 
     def find(self, rt: Runtime, name: str) -> Value | None: ...
 

@@ -5,7 +5,7 @@ A model that is a Python function has the signature that its `def` gives. Any ot
     "+input axis|dim use_bias=True _1"
 
 where `|` separates the spellings of one parameter, the usual default is None, `_1` and the like
-only hold a place, and `+` marks an operand that a gradient flows to.
+only hold a place, and `+` marks an operand that a gradient flows to. Only keywords follow a `*`.
 
 Beside either, `ignores` lists the further arguments that change nothing in a checkpoint: keywords,
 patterns such as `*_initializer`, `*args` for all positional ones and `**kwargs` for all keywords.
@@ -26,7 +26,7 @@ Model = Callable[..., object]
 M = TypeVar("M", bound=Model)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Signature:
     positional: tuple[str, ...]
     keywords: Mapping[str, str]
@@ -51,14 +51,15 @@ class Signature:
         defaults: dict[str, object] = {}
         keywords: dict[str, str] = {}
         differentiable = []
-        for word in text.split():
+        positional, _, keyword_only = text.partition("*")
+        for word in (*positional.split(), *keyword_only.split()):
             names, _, default = word.partition("=")
             name, *others = names.removeprefix("+").split("|")
             defaults.setdefault(name, ast.literal_eval(default) if default else None)
             keywords |= dict.fromkeys((name, *others), name)
             differentiable += [name] if word.startswith("+") else []
         return Signature(
-            tuple(defaults),
+            tuple(defaults)[: len(defaults) - len(keyword_only.split())],
             keywords,
             defaults,
             differentiable=tuple(differentiable),

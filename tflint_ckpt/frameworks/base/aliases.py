@@ -2,6 +2,7 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.eager import Eager
+from tflint_ckpt.frameworks.base.surface.releases import Roots
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -21,6 +22,7 @@ class Root(External):
     """`import tensorflow`, whose members differ by version, unlike those of `compat.v1`."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        rt.state(Roots).plain |= name not in ("compat", "keras", "__version__")
         if name in _REMOVED_IN_2:
             rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
         elif name == "compat":
@@ -34,6 +36,7 @@ class CompatV1(External):
     """Its `keras` has the same names as `tf.keras`, but some of TensorFlow 1's defaults."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        rt.state(Roots).compat_v1 = True
         if name == "keras":
             rt.state(Eager).has_v1_keras = True
         return super().attribute(rt, name)

@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none
 models = Models("tf")
 
 GLOBAL = "variables"
+SAVEABLE = "saveable_objects"
 LOCAL = "local_variables"
 TRAINABLE = "trainable_variables"
 MODEL = "model_variables"
@@ -26,7 +27,7 @@ REGULARIZATION = "regularization_losses"
 _KEYS = {
     "GLOBAL_VARIABLES": GLOBAL,
     "VARIABLES": GLOBAL,
-    "SAVEABLE_OBJECTS": "saveable_objects",
+    "SAVEABLE_OBJECTS": SAVEABLE,
     "TABLE_INITIALIZERS": "table_initializer",
 }
 for _key in (

@@ -164,6 +164,12 @@ class Graph(Native):
     def by_name(self, rt: Runtime, name: Value) -> Value:
         return self.tensors.own(name.text(rt).partition(":")[0]) or opaque(name)
 
+    @method()
+    def clear_collection(self, rt: Runtime, name: Value) -> None:
+        if HOLE in name.text(rt):
+            rt.gap("it is not known which collection is cleared")
+        rt.heap.write(self.collections, name.text(rt), ())
+
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name not in _FORWARDED:
             return super().attribute(rt, name)
@@ -176,7 +182,10 @@ class Graph(Native):
 
 
 _FORWARDED = frozenset(
-    {"get_collection", "get_collection_ref", "add_to_collection", "control_dependencies", "device"}
+    """
+    get_collection get_collection_ref add_to_collection add_to_collections control_dependencies
+    device colocate_with container
+    """.split()  # noqa: SIM905
 )
 
 

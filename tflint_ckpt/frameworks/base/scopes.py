@@ -98,6 +98,16 @@ class VariableScope(Native):
         self.defaults = replace(self.defaults, regularized=penalizes(regularizer))
 
     @method()
+    def get_variable(self, rt: Runtime, var_store: Value, *args: Value, **kwargs: Value) -> Value:
+        reuse = kwargs.pop("reuse", NONE)
+        with enter_scope(rt, self, reuse=reuse, open_name_scope=False):
+            return rt.library.call(rt, "tf.get_variable", *args, **kwargs)
+
+    @method("get_collection")
+    def collected(self, rt: Runtime, name: Value) -> Value:
+        return get_collection(rt, name, self.name.value("/"))
+
+    @method()
     def trainable_variables(self, rt: Runtime) -> Value:
         return get_collection(rt, TRAINABLE, self.name.value("/"))
 
@@ -233,4 +243,4 @@ def variable_scope(
 def variable_op_scope(
     rt: Runtime, values: Value, name_or_scope: Value, default_name: Value = NONE, **kwargs: Value
 ) -> Value:
-    return variable_scope(rt, name_or_scope, default_name, reuse=kwargs.get("reuse", NONE))
+    return rt.library.call(rt, "tf.variable_scope", name_or_scope, default_name, **kwargs)

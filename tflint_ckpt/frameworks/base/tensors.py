@@ -171,7 +171,7 @@ class Tensor(Shaped):
     @method("eval", "run")
     def evaluate(self, rt: Runtime, feed_dict: Value = NONE, session: Value = NONE) -> Value:
         """Sessions are built on tensors, and so it is their file that models this."""
-        return rt.library.resolve(rt, "tf.Tensor.eval").call(rt, (self, session), {})
+        return rt.library.resolve(rt, "tf.Tensor._eval").call(rt, (self, session), {})
 
     @method()
     def numpy(self, rt: Runtime) -> Value:

@@ -2,6 +2,7 @@
 
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.harmless import changes_state
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.functions import follow_callbacks
 from tflint_ckpt.interpreter.registry import External, Models
@@ -52,7 +53,7 @@ def _is_below(name: str, modules: tuple[str, ...]) -> bool:
 def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     short = name.removeprefix("tf.")
     harmless = _is_below(short, _NEVER_CREATE) or short.endswith(_HARMLESS_ENDINGS)
-    if _is_below(short, _MAY_CREATE) and not harmless:
+    if changes_state(name) or (_is_below(short, _MAY_CREATE) and not harmless):
         return rt.call_unknown(External(name), args, kwargs)
     if isinstance(label := kwargs.get("name"), Const) and isinstance(label.value, str):
         default_graph(rt).unique(rt, Name.of(rt, label))

@@ -21,13 +21,15 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
-from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
 
+HINTS = "aggregation constraint"
+"""The arguments of a variable that say only how it is updated."""
 _STATISTIC = re.compile(r"((moving|running|pop|population)_?(mean|var|variance|std))(_\d+)?$", re.I)
 
 
@@ -265,13 +267,21 @@ def new_variable(rt: Runtime, name: Name | None, spec: VariableSpec) -> Variable
     return create(rt, unique, spec)
 
 
+def is_trainable(rt: Runtime, trainable: Value, synchronization: Value) -> bool | None:
+    """A variable that is synchronized on reading is not, unless the call says so."""
+    if not is_none(trainable):
+        return trainable.truth(rt)
+    mode = synchronization.name if isinstance(synchronization, External) else ""
+    return not mode.endswith(".ON_READ") if mode or is_none(synchronization) else None
+
+
 def initial_tensor(rt: Runtime, initial_value: Value) -> Tensor:
     if isinstance(initial_value, Function | Bound | Builtin):
         initial_value = rt.call(initial_value)
     return as_tensor(rt, initial_value)
 
 
-@models.function("Variable", "VariableV1", "RefVariable", ignores="*args **kwargs")
+@models.function("Variable", "VariableV1", "RefVariable", ignores=f"{HINTS} exp*")
 def variable(
     rt: Runtime,
     initial_value: Value = NONE,
@@ -280,17 +290,17 @@ def variable(
     validate_shape: Value = NONE,
     caching_device: Value = NONE,
     name: Value = NONE,
-    variable_def: Value = NONE,
-    dtype: Value = NONE,
     *,
+    dtype: Value = NONE,
     use_resource: Value = NONE,
+    synchronization: Value = NONE,
     shape: Value = NONE,
 ) -> Value:
     initial = initial_tensor(rt, initial_value)
     spec = VariableSpec(
         shape=initial.shape if is_none(shape) else as_shape(rt, shape),
         dtype=initial.dtype if is_none(dtype) else as_dtype(dtype),
-        trainable=is_none(trainable) or trainable.truth(rt),
+        trainable=is_trainable(rt, trainable, synchronization),
         collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
         resource=bool(use_resource.truth(rt)) or current_scope(rt).defaults.resource,
     )

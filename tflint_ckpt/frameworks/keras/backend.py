@@ -4,6 +4,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
+from tflint_ckpt.frameworks.base.surface.harmless import changes_state
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import identities
@@ -66,13 +67,13 @@ for _name, _op in {
 }.items():
     models.alias(f"tf.{_op}", f"{models.prefix}.{_name}")
 
-_CREATORS = ("eye", "_variable", "rnn", "set_image_dim_ordering")
+_CREATORS = ("eye", "_variable", "rnn", "moving_average_update")
 
 
 @models.fallback()
 def call_op(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     function = name.rpartition(".")[2]
-    if function.endswith(_CREATORS):
+    if function.endswith(_CREATORS) or changes_state(name):
         return rt.call_unknown(External(name), args, kwargs)
     return call_unmodelled(rt, f"tf.backend.{function}", args, kwargs)
 
@@ -88,6 +89,13 @@ def ignore(rt: Runtime) -> None:
 def clear_session(rt: Runtime, free_memory: Value = NONE) -> None:
     """The counts behind automatic names start again with the graph."""
     rt.state(Graphs).fallback.set(rt.heap, Graph())
+
+
+@models.function()
+def reset_uids(rt: Runtime) -> None:
+    counts = default_graph(rt).layer_counts
+    for prefix in list(counts):
+        rt.heap.write(counts, prefix, None)
 
 
 @models.function()
@@ -136,6 +144,12 @@ def image_data_format(rt: Runtime) -> Value:
 @models.function()
 def set_image_data_format(rt: Runtime, data_format: Value) -> None:
     rt.state(Configuration).data_format.set(rt.heap, data_format)
+
+
+@models.function()
+def set_image_dim_ordering(rt: Runtime, dim_ordering: Value) -> None:
+    formats = {"th": Const("channels_first"), "tf": Const("channels_last")}
+    set_image_data_format(rt, formats.get(dim_ordering.text(rt)) or opaque(dim_ordering))
 
 
 @models.function()

@@ -18,8 +18,9 @@ class BuiltInLayer(KerasLayer):
 
     def dtype_name(self, rt: Runtime) -> str | None:
         given = self.option("_dtype")
-        if self.kind.dtype == "float32" and not is_none(given):
-            return policies.variable_dtype(rt, given)
+        if self.kind.dtype == "float32":
+            # An embedding never takes the type of its input.
+            return policies.variable_dtype(rt, self.configured_dtype if is_none(given) else given)
         return super().dtype_name(rt)
 
     def sublayer(self, rt: Runtime, class_name: str, /, **arguments: object) -> Value:

@@ -4,18 +4,18 @@ from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration, is_multi_backend
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Kwargs, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
@@ -24,6 +24,10 @@ models = Models()
 _INPUT_LAYER = LayerKind(
     "input_shape batch_size dtype input_tensor sparse shape batch_shape ragged optional"
 )
+_INPUT = """
+    shape|input_shape batch_size name dtype sparse tensor ragged type_spec
+    batch_shape|batch_input_shape optional
+"""
 
 
 def _first(given: Kwargs, *names: str) -> Value:
@@ -98,10 +102,9 @@ def get_source_inputs(rt: Runtime, tensor: Value) -> Value:
 
 def _input_function(package: str) -> Builtin:
     def make_input(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        old = len(args) > 1 and is_multi_backend(rt, package)
-        given = bind(f"shape {'batch_shape' if old else 'batch_size'} name dtype", args, kwargs)
-        given["input_tensor"] = given.pop("tensor", NONE)
-        given.pop("type_spec", None)
+        given = read_arguments(rt, f"{package}.Input", _INPUT, args, kwargs)
+        given["input_tensor"] = given.pop("tensor")
+        del given["type_spec"]
         return new_input(rt, package, **given)
 
     return Builtin(f"{package}.Input", make_input)

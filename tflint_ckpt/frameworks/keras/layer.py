@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
@@ -37,6 +38,7 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
     Args,
+    Const,
     Elements,
     Kwargs,
     Unknown,
@@ -64,6 +66,7 @@ class KerasLayer(TrackingLayer):
         self._made_at: tuple[Site, ...] = ()
         self._made_under = NO_ORIGINS
         self._policy: Value = NONE
+        self._floatx: Value = Const("float32")
 
     def is_multi_backend(self, rt: Runtime) -> bool | None:
         return versions.is_multi_backend(rt, self.package)
@@ -92,7 +95,7 @@ class KerasLayer(TrackingLayer):
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        self.arguments = self.signature.bind(args, kwargs)
+        self.arguments = self.arranged(rt, args, kwargs).bound(self.signature)
         if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
@@ -100,17 +103,27 @@ class KerasLayer(TrackingLayer):
         self._made_at = tuple(frame.site for frame in outside)
         self._made_under, self.gaps_before = rt.paths.control, len(rt.findings.gaps)
         self._policy = rt.state(Configuration).policy.get()
+        self._floatx = rt.state(Configuration).floatx.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
         super().initialize(rt, *args, **kwargs)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
-        if self.kind.rank > 1 and is_none(self.option("data_format")):
-            self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
+        if self.kind.rank and is_none(self.option("data_format")):
+            self._choose_data_format(rt)
         if name.truth(rt) is False:
             self.label = next_name(rt, self.package, snake_name(rt, self.package, self.type_name))
         else:
             self.label = Name.of(rt, name)
+
+    def _choose_data_format(self, rt: Runtime) -> None:
+        """Before Keras 3, most layers of one dimension do not follow the configuration."""
+        configured = rt.state(Configuration).data_format.get()
+        if self.kind.rank > 1 or (
+            configured.text(rt) != "channels_last"
+            and defaults_to_none(rt, self.real_name, "data_format")
+        ):
+            self.set_attribute(rt, "data_format", configured)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name in ("name", "_name") and value is not None:
@@ -119,10 +132,15 @@ class KerasLayer(TrackingLayer):
 
     # Dtypes
 
+    @property
+    def configured_dtype(self) -> Value:
+        """The global policy when it was made, or else `floatx`."""
+        return self._floatx if is_none(self._policy) else self._policy
+
     def default_dtype(self, rt: Runtime) -> str | None:
         if not is_none(self._policy):
             return policies.variable_dtype(rt, self._policy)
-        floatx = as_dtype(rt.state(Configuration).floatx.get())
+        floatx = as_dtype(self._floatx)
         # In TensorFlow 1, tf.keras takes the dtype of the first input.
         if (
             self.input_dtype == floatx
@@ -239,7 +257,10 @@ class KerasLayer(TrackingLayer):
         if args and "builtins.str" in (args[0].types or ()):
             versions.need_keras_2(rt, self.package, "add_weight with the name first")
         elif args and self.is_keras_3(rt):
-            args, kwargs = (), kwargs | Signature.parse("shape initializer dtype").given(args, {})
+            args, kwargs = (
+                (),
+                kwargs | Signature.parse("shape initializer dtype trainable").given(args, {}),
+            )
         return super().add_weight(rt, *args, **kwargs)
 
     # Calling

@@ -12,6 +12,7 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
 from tflint_ckpt.frameworks.base.tensors import fetched
 from tflint_ckpt.frameworks.base.variables import (
     VariableSpec,
@@ -32,7 +33,6 @@ from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -97,12 +97,14 @@ class KerasOptimizer(Native):
         if "lr" in kwargs:
             need_keras_2(rt, self.package, "an optimizer's `lr`")
         self.generation = self._generation(rt)
-        self.arguments = bind(self.algorithm.signature, args, kwargs)
+        part = "legacy." if self._chosen is Generation.LEGACY else ""
+        name = f"{self.package}.optimizers.{part}{self.class_name}"
+        signature = f"{self.algorithm.signature} * lr use_ema"
+        self.arguments = read_arguments(rt, name, signature, args, kwargs)
         if self.generation is Generation.LEGACY:
-            self.arguments["learning_rate"] = kwargs.get("lr", self.arguments["learning_rate"])
+            if not is_none(self.arguments["lr"]):
+                self.arguments["learning_rate"] = self.arguments["lr"]
             return
-        if not is_none(kwargs.get("gradient_accumulation_steps", NONE)):
-            rt.gap("the variables of gradient accumulation are not modelled")
         self.set_attribute(rt, "_variables", self._variables)
         if self.generation is Generation.KERAS_3:
             self.set_attribute(rt, "_trainable_variables", List())

@@ -22,6 +22,7 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
+    TRUE,
     Const,
     Kwargs,
     Unknown,
@@ -46,16 +47,24 @@ def _model(value: Value) -> Model:
 
 @models.function("compile")
 def configure(
-    rt: Runtime, model: Value, /, optimizer: Value = _RMSPROP, *args: Value, **kwargs: Value
+    rt: Runtime,
+    model: Value,
+    /,
+    optimizer: Value = _RMSPROP,
+    loss: Value = NONE,
+    metrics: Value = NONE,
+    *,
+    run_eagerly: Value = NONE,
+    auto_scale_loss: Value = TRUE,
 ) -> None:
     inner = _model(model)
-    if rt.state(Configuration).policy.get().text(rt) == "mixed_float16":
+    is_mixed = rt.state(Configuration).policy.get().text(rt) == "mixed_float16"
+    if is_mixed and auto_scale_loss.truth(rt) is not False:
         rt.gap("the variables of loss scaling are not modelled")
     inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
-    given = bind("loss metrics", args, kwargs)
-    inner.set_attribute(rt, "loss", given["loss"])
-    inner.set_attribute(rt, "run_eagerly", kwargs.get("run_eagerly", NONE))
-    inner.compile_metrics(rt, given["metrics"])
+    inner.set_attribute(rt, "loss", loss)
+    inner.set_attribute(rt, "run_eagerly", run_eagerly)
+    inner.compile_metrics(rt, metrics)
 
 
 def _batch(rt: Runtime, x: Value, y: Value) -> Value:

@@ -12,6 +12,7 @@ from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.collections import penalizes
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import arrange, describe_unread, read_arguments
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec
@@ -29,10 +30,12 @@ from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import Signature, bind
+from tflint_ckpt.interpreter.signature import Signature
+from tflint_ckpt.interpreter.surface import Arranged
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
+    SPREAD,
     TRUE,
     Args,
     Const,
@@ -47,7 +50,8 @@ BASE = LayerKind("trainable=True name dtype dynamic")
 
 _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])")
 _PER_AXIS = ("kernel_size", "strides", "dilation_rate", "pool_size")
-_ADD_WEIGHT = "name shape dtype initializer regularizer trainable constraint"
+_ADD_WEIGHT = "name shape dtype initializer regularizer trainable constraint partitioner"
+_HINTS = "aggregation synchronization *autocast use_resource overwrite_with_gradient"
 
 
 def snake_case(class_name: str) -> str:
@@ -110,17 +114,28 @@ class Layer(Native):
         return Signature.parse(f"{self.kind.signature} {self.keywords}", HARMLESS)
 
     @property
+    def real_name(self) -> str:
+        """The full name of the library's class."""
+        return (self.types or ("tf.layers.Layer",))[0]
+
+    def arranged(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Arranged:
+        return arrange(rt, self.real_name, self.signature, args, kwargs)
+
+    @property
     def base_name(self) -> str:
         owner = self.owner
         return snake_case(owner.cls.name if isinstance(owner, Instance) else self.class_name)
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        call = self.arranged(rt, args, kwargs)
         if rt.findings.uncertainty:
             self.uncertainty = rt.findings.uncertainty
-        elif unknown := self.signature.unread(kwargs):
-            self.uncertainty = f"the argument `{unknown[0]}` of `{self.class_name}` is not modelled"
-        arguments = self.signature.bind(args, kwargs)
+        elif call.unread:
+            self.uncertainty = describe_unread(self.class_name, call)
+        elif SPREAD in kwargs:
+            self.uncertainty = f"some arguments of `{self.class_name}` are not known"
+        arguments = call.bound(self.signature)
         name = arguments.pop("name")
         for parameter, value in arguments.items():
             key = self.attribute_name(parameter)
@@ -189,16 +204,18 @@ class Layer(Native):
     @method("add_weight", "add_variable")
     def add_weight(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         if args and isinstance(args[0], Sequence):
-            # Keras 1 and Keras 3 take the shape first.
+            # Keras 1 takes the shape first, as Keras 3 does.
             kwargs["shape"], args = args[0], args[:0]
-        given = bind(_ADD_WEIGHT, args, kwargs)
+        given = read_arguments(
+            rt, f"{self.real_name}.add_weight", _ADD_WEIGHT, args, kwargs, _HINTS
+        )
         trainable = is_none(given["trainable"]) or given["trainable"].truth(rt)
         spec = VariableSpec(
             shape=() if is_none(given["shape"]) else as_shape(rt, given["shape"]),
             dtype=self.dtype_name(rt) if is_none(given["dtype"]) else as_dtype(given["dtype"]),
             trainable=trainable,
             role=Role.WEIGHT if trainable else None,
-            partitioned=not is_none(given.get("partitioner", NONE)),
+            partitioned=not is_none(given["partitioner"]),
         )
         name = None if is_none(given["name"]) else Name.of(rt, given["name"])
         return self.add_own_weight(rt, name, spec, penalizes(given["regularizer"]))
@@ -229,7 +246,7 @@ class Layer(Native):
         tensors = input_tensors(rt, inputs)
         call = self.layer_call(rt, tuple(each.shape for each in tensors))
         shape = None if self.uncertainty else self.kind.output(call)
-        dtype = self.kind.dtype or tensors[0].dtype
+        dtype = self.dtype_name(rt) if self.kind.dtype else tensors[0].dtype
         return self.activate(rt, output_tensor(rt, shape, dtype, inputs, self.own_variables))
 
     def activate(self, rt: Runtime, outputs: Tensor) -> Value:

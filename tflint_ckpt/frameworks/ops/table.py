@@ -18,6 +18,7 @@ from tflint_ckpt.frameworks.base import tensors
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import arrange
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
@@ -34,6 +35,7 @@ from tflint_ckpt.interpreter.values import (
     Unknown,
     Value,
     is_none,
+    opaque,
 )
 from tflint_ckpt.libraries.numpy import array_info, shapes
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_dim, as_shape
@@ -58,6 +60,8 @@ class Op(Value):
     ) -> None:
         self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
         self.signature = Signature.parse(f"{signature} name")
+        self.spelling = ""
+        """The real function whose parameters its arguments go by, if there is one."""
 
     def __repr__(self) -> str:
         return f"Op({self.name})"
@@ -76,22 +80,24 @@ class Op(Value):
         return Const(self.name.rpartition(".")[2]) if name == "__name__" else Unknown()
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        call = OpCall(rt, self, args, kwargs)
+        arranged = arrange(rt, self.spelling, self.signature, args, kwargs)
+        call = OpCall(rt, self, arranged.given(self.signature))
         try:
             result = self.rule(call)
         except NotKnown:
             result = None
-        return result if isinstance(result, Value) else call.output(result)
+        made = result if isinstance(result, Value) else call.output(result)
+        return Unknown(sources=opaque(made).sources, exists=True) if arranged.unread else made
 
 
 class OpCall:
     """The arguments of one call of an op. Its readers raise `NotKnown`."""
 
-    def __init__(self, rt: Runtime, op: Op, args: Args, kwargs: Kwargs) -> None:
+    def __init__(self, rt: Runtime, op: Op, arguments: dict[str, Value]) -> None:
         self.rt, self.op = rt, op
         self.label = op.label
         self._name: Name | None = None
-        self.arguments = op.signature.given(args, kwargs)
+        self.arguments = arguments
 
     def __getitem__(self, parameter: str) -> Value:
         hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")
@@ -203,7 +209,10 @@ class Ops(Models):
         spellings = names.split()
         if label is None:
             label = "".join(map(str.capitalize, spellings[0].rpartition(".")[2].split("_")))
-        self.define(Op(f"tf.{spellings[0]}", signature, rule, label, dtype), *spellings)
+        for spelling in spellings:
+            op = Op(f"tf.{spellings[0]}", signature, rule, label, dtype)
+            op.spelling = self._full(spelling)
+            self.define(op, spelling)
 
     def rule(
         self, names: str, signature: str, label: str | None = None, dtype: str | None = None

@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.base.collections import GLOBAL, MODEL, keys_of, pena
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import Getter, enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import arrange, describe_unread
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue
 from tflint_ckpt.frameworks.layers import elementwise, linear, weightless
@@ -157,9 +158,9 @@ def _define(function: _Function, *names: str, first: str = "inputs") -> None:
 
     @scoped(models, *names)
     def layer(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        given, unknown = signature.bind(args, kwargs), signature.unread(kwargs)
-        uncertainty = f"the argument `{min(unknown, default='')}` of `{names[0]}` is not modelled"
-        with rt.uncertain(uncertainty) if unknown else nullcontext():
+        call = arrange(rt, f"{models.prefix}.{names[0]}", signature, args, kwargs)
+        given = call.bound(signature)
+        with rt.uncertain(describe_unread(names[0], call)) if call.unread else nullcontext():
             return function.apply(rt, given[first], given)
 
 

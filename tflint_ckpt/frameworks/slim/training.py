@@ -112,7 +112,7 @@ def evaluate_once(
     scaffold.configure(rt)
     if not is_none(variables_to_restore):
         saver = Saver()
-        saver.build(rt, variables_to_restore)
+        saver.configure(rt, variables_to_restore)
         scaffold.set_attribute(rt, "saver", saver)
     session = ManagedSession.start(rt, scaffold, [hooks], NONE, checkpoint_path)
     run(rt, session, List([eval_op, final_op]))

@@ -53,7 +53,7 @@ def import_meta_graph(
     if not scope.text and (earlier := graph.collection(FIRST_SAVER)):
         return earlier[0]
     saver = Saver()
-    saver.build(rt, mapping, name=scope.child(Name("save")).value())
+    saver.configure(rt, mapping, name=scope.child(Name("save")).value())
     saver.imported = True
     return saver
 

@@ -22,10 +22,12 @@ from tflint_ckpt.frameworks.base.scopes import AUTO_REUSE, Getter, current_scope
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.frameworks.base.variables import (
+    HINTS,
     VariableSpec,
     VariableValue,
     create,
     initial_tensor,
+    is_trainable,
 )
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
@@ -116,7 +118,7 @@ def _fetch(rt: Runtime, request: VariableRequest) -> Value:
     return variable
 
 
-@models.function(ignores="*args **kwargs")
+@models.function(ignores=HINTS)
 def get_variable(
     rt: Runtime,
     name: Value,
@@ -131,11 +133,13 @@ def get_variable(
     validate_shape: Value = NONE,
     use_resource: Value = NONE,
     custom_getter: Value = NONE,
+    *,
+    synchronization: Value = NONE,
 ) -> Value:
     spec = VariableSpec(
         shape=None,
         dtype=current_scope(rt).defaults.dtype if is_none(dtype) else as_dtype(dtype),
-        trainable=is_none(trainable) or trainable.truth(rt),
+        trainable=is_trainable(rt, trainable, synchronization),
         collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
         resource=bool(use_resource.truth(rt)),
     )

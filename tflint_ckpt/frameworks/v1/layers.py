@@ -8,6 +8,7 @@ from functools import partial
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import VariableScope, enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import arrange
 from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import UPDATE_OPS, collect_updates
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
@@ -129,10 +130,12 @@ def _kind(class_name: str) -> LayerKind:
 
 def _define(class_name: str, *, has_weights: bool) -> None:
     kind = _kind(class_name)
-    signature = _FUNCTION_PARAMETERS.get(class_name, f"{kind.signature} trainable name reuse")
+    parameters = _FUNCTION_PARAMETERS.get(class_name, f"{kind.signature} trainable name reuse")
+    name, signature = snake_case(class_name), Signature.parse(f"inputs {parameters}")
 
-    def function(rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        given = Signature.parse(signature).given(args, kwargs)
+    def function(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        given = arrange(rt, f"tf.layers.{name}", signature, args, kwargs).given(signature)
+        inputs = given.pop("inputs", NONE)
         training = given.pop("training", FALSE)
         if has_weights:
             given |= {"_scope": given.get("name", NONE), "_reuse": given.pop("reuse", NONE)}
@@ -141,7 +144,7 @@ def _define(class_name: str, *, has_weights: bool) -> None:
         return layer.run(rt, inputs, (), {"training": training})
 
     models.cls(*spellings(class_name))(partial(ScopedLayer, class_name, kind))
-    models.function(snake_case(class_name))(function)
+    models.function(name)(function)
 
 
 for _name in (

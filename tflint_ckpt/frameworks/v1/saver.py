@@ -11,7 +11,7 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore
-from tflint_ckpt.frameworks.base.collections import GLOBAL, get_collection
+from tflint_ckpt.frameworks.base.collections import GLOBAL, SAVEABLE
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -33,6 +33,10 @@ models.alias("tf.train", "tf.core.protobuf.saver_pb2")
 
 FIRST_SAVER = "__first_saver"
 """A collection of our own, for the Saver whose ops have the default names."""
+_BOOKKEEPING = """
+    sharded max_to_keep keep_checkpoint_every_n_hours restore_sequentially allow_empty
+    save_relative_paths filename
+"""
 
 
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
@@ -73,31 +77,54 @@ class Saver(Native):
     graph: Graph
     inventory = Inventory()
     location: Location | None = None
-    single_file = covers_all = imported = False
+    single_file = pads_step = covers_all = imported = False
 
-    @method("__init__", ignores="*args")
-    def build(
-        self, rt: Runtime, var_list: Value = NONE, reshape: Value = NONE, **kwargs: Value
+    @method("__init__", ignores=_BOOKKEEPING)
+    def configure(
+        self,
+        rt: Runtime,
+        var_list: Value = NONE,
+        reshape: Value = NONE,
+        *,
+        name: Value = NONE,
+        defer_build: Value = NONE,
+        write_version: Value = NONE,
+        pad_step_number: Value = NONE,
     ) -> None:
+        self.attributes.update(_var_list=var_list, _reshape=reshape, _name=name)
+        self.single_file = isinstance(write_version, Const) and write_version.value == 1
+        self.pads_step = bool(pad_step_number.truth(rt))
+        if defer_build.truth(rt) is None:
+            rt.gap("it is not known when this Saver is built")
+        if not defer_build.truth(rt):
+            self.build(rt)
+
+    @method()
+    def build(self, rt: Runtime) -> None:
+        if self.location is not None:
+            return
+        var_list, reshape, name = (
+            self.attributes.own(key) or NONE for key in ("_var_list", "_reshape", "_name")
+        )
+        chosen = var_list
         if is_none(var_list):
             need_graph(rt, "tf.train.Saver")
-        chosen = get_collection(rt, GLOBAL) if is_none(var_list) else var_list
+            chosen = List(
+                default_graph(rt).collection(GLOBAL) + default_graph(rt).collection(SAVEABLE)
+            )
         self.inventory, self.location = inventory_of(rt, chosen), rt.location
         self.graph = next((v.graph for v in variables_in(chosen)), None) or default_graph(rt)
         self.covers_all = is_none(var_list)
-        version = kwargs.get("write_version")
-        self.single_file = isinstance(version, Const) and version.value == 1
         if reshape.truth(rt) is not False:
             shapeless = tuple(replace(v, shape=None) for v in self.inventory.variables)
             self.inventory = replace(self.inventory, variables=shapeless)
-        name = kwargs.get("name", NONE)
         scope = default_graph(rt).unique(rt, Name("save") if is_none(name) else Name.of(rt, name))
         if scope.text == "save":
             default_graph(rt).collect(rt, [FIRST_SAVER], self)
 
     def _fields(self, rt: Runtime, session: Value, path: Value) -> dict[str, Any]:
         if self.location is None:
-            self.build(rt, Unknown())
+            self.configure(rt, Unknown())
         return {
             "inventory": self.inventory,
             "path": disk.resolve(rt, path),
@@ -113,6 +140,7 @@ class Saver(Native):
         path = save_path
         if not is_none(global_step):
             step = global_step.value if isinstance(global_step, Const) else HOLE
+            step = f"{step:08d}" if self.pads_step and isinstance(step, int) else step
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
         rt.emit(Save, **self._fields(rt, sess, path), path_exists=self.single_file)
         rt.findings.note_work()
@@ -155,7 +183,7 @@ def default_saver(rt: Runtime, given: Value = NONE) -> Value:
     if collected := default_graph(rt).collection("savers"):
         return collected[0]
     saver = Saver()
-    saver.build(rt)
+    saver.configure(rt)
     return saver
 
 

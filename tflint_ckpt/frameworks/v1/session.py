@@ -87,7 +87,7 @@ def debug_wrapper(rt: Runtime, sess: Value) -> Value:
     return sess
 
 
-@models.function("Tensor.eval")
+@models.function("Tensor._eval")
 def evaluate(rt: Runtime, tensor: Value, /, session: Value) -> Value:
     return run(rt, session, tensor)
 

@@ -128,7 +128,7 @@ class WarmStartSettings(Native):
 def loader(rt: Runtime, path: Value, var_list: Value, lenient: Value, reshape: Value) -> Saver:
     """A Saver that, when `lenient`, skips the keys that the checkpoint lacks."""
     saver = Saver()
-    saver.build(rt, var_list, reshape)
+    saver.configure(rt, var_list, reshape)
     if lenient.truth(rt) is not False:
         stored = stored_inventory(rt, path) if lenient.truth(rt) else None
         wanted = saver.inventory.variables

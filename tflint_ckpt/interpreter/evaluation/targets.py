@@ -22,7 +22,9 @@ def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
         case ast.Name(id=name):
             bind(rt, name, value)
         case ast.Attribute(value=owner, attr=name):
-            rt.evaluate(owner).set_attribute(rt, rt.frame.scope.mangle(name), value)
+            holder, name = rt.evaluate(owner), rt.frame.scope.mangle(name)
+            rt.library.surface.note_assignment(rt, holder, name)
+            holder.set_attribute(rt, name, value)
         case ast.Subscript(value=owner, slice=key):
             rt.evaluate(owner).set_item(rt, rt.evaluate(key), value)
         case ast.Starred(value=inner):

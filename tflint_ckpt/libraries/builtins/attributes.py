@@ -106,6 +106,7 @@ def has(rt: Runtime, owner: Value, name: Value, /) -> Value:
 @models.function("setattr", "delattr")
 def put(rt: Runtime, owner: Value, name: Value, value: Value | None = None, /) -> None:
     if isinstance(name, Const):
+        rt.library.surface.note_assignment(rt, owner, name.text(rt))
         owner.set_attribute(rt, name.text(rt), value)
         return
     pattern = name.text(rt)

@@ -21,7 +21,7 @@ class Release(Enum):
     KERAS_3_0 = "keras 3.0"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parameters:
     """Those of a real function."""
 
@@ -76,7 +76,7 @@ def recording(release: Release) -> Any:
 
 @cache
 def members(release: Release, class_name: str) -> Mapping[str, str | bool]:
-    """The signature of each public method, and whether each property can be assigned."""
+    """The signature of each public method, and whether each attribute can be assigned."""
     recorded = recording(release)
     ancestors = reversed(recorded["classes"].get(class_name, ()))
     return {name: kind for each in ancestors for name, kind in recorded["members"][each].items()}

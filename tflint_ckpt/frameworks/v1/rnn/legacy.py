@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.base.scopes import (
     current_scope,
     enter_scope,
 )
+from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.conditions import is_given
@@ -21,7 +22,6 @@ from tflint_ckpt.frameworks.v1.rnn.projections import project, vector, weight, w
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -49,7 +49,8 @@ def _define(signature: str) -> Callable[[_Model], _Model]:
     def register(model: _Model) -> _Model:
         @models.function(model.__name__)
         def function(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-            return model(rt, bind(signature, args, kwargs))
+            name = f"{models.prefix}.{model.__name__}"
+            return model(rt, read_arguments(rt, name, signature, args, kwargs))
 
         return model
 

@@ -7,6 +7,7 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.layers.kind import LayerCall
 from tflint_ckpt.frameworks.layers.sequences import (
@@ -23,7 +24,6 @@ from tflint_ckpt.frameworks.v1.rnn.cells import RnnCell
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Kwargs, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import dim_value
 
@@ -145,7 +145,7 @@ def _stacked(rt: Runtime, loop: _Loop, given: Kwargs) -> Value:
 def _define(run: Callable[[Runtime, Kwargs], object], signature: str, *names: str) -> None:
     @models.function(*names)
     def loop(rt: Runtime, /, *args: Value, **kwargs: Value) -> object:
-        return run(rt, bind(signature, args, kwargs))
+        return run(rt, read_arguments(rt, f"tf.{names[0]}", signature, args, kwargs))
 
 
 _PAIR = "cell_fw cell_bw inputs"

@@ -1,0 +1,33 @@
+"""Which recorded releases a call may go to."""
+
+from dataclasses import dataclass
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.frameworks.base.surface.table import Release
+from tflint_ckpt.interpreter.runtime import Runtime
+
+
+@dataclass
+class Roots:
+    """Which of TensorFlow's roots the program has used. Their functions differ in TensorFlow 2."""
+
+    plain: bool = False
+    compat_v1: bool = False
+
+
+def releases_of(rt: Runtime, name: str) -> tuple[Release, ...]:
+    """It assumes behaviours, so ask it only about a call that the releases read differently."""
+    if name.startswith("tf.") and not name.startswith("tf.keras."):
+        return _tensorflow(rt)
+    if not name.startswith("tf_keras.") and rt.has(Behaviour.IS_KERAS_3):
+        return (Release.NEWEST if rt.has(Behaviour.HIDES_ITERATIONS) else Release.KERAS_3_0,)
+    if name.startswith("keras.") and not rt.has(Behaviour.KERAS_IS_TF_KERAS):
+        return Release.KERAS_2_2, Release.KERAS_2_3
+    return (Release.TF_2 if rt.has(Behaviour.CONVOLUTIONS_HAVE_GROUPS) else Release.TF_1,)
+
+
+def _tensorflow(rt: Runtime) -> tuple[Release, ...]:
+    roots = rt.state(Roots)
+    if (roots.compat_v1 and not roots.plain) or not rt.has(Behaviour.DROPS_V1_API):
+        return (Release.TF_1,)
+    return (Release.TF_1, Release.TF_2) if roots.compat_v1 else (Release.TF_2,)
