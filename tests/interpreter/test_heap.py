@@ -33,3 +33,14 @@ def test_only_the_path_that_made_a_cell_has_a_say_in_it() -> None:
     cell.set(heap, 1)
     heap.join([start, heap.snapshot()])
     assert cell.get() == 1
+
+
+def test_a_cell_can_hold_none() -> None:
+    heap, cell = Heap(), Cell[int | None](None, lambda a, b: a or b)
+    start = heap.snapshot()
+    cell.set(heap, 1)
+    end = heap.snapshot()
+    heap.goto(start)
+    assert cell.get() is None
+    heap.join([start, end])
+    assert cell.get() == 1

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import operator
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
@@ -14,8 +16,10 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
+    Args,
     Const,
     Elements,
+    Kwargs,
     Unknown,
     Value,
     boolean,
@@ -39,9 +43,30 @@ class Slice(Value):
         return slice(*(bound.plain() for bound in self.bounds))
 
 
+_MUTABLE = {
+    f"{kind.__module__}.{kind.__name__}": kind
+    for kind in (list, dict, set, Counter, OrderedDict, defaultdict, deque)
+}
+
+
+class _UnmodelledMethod(Value):
+    def __init__(self, receiver: Value) -> None:
+        self.receiver = receiver
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        self.receiver.forget(rt)
+        return opaque(self.receiver, *args, *kwargs.values())
+
+
 class Container(Value):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return rt.library.method(self, name)
+        return rt.library.method(self, name) or self._unmodelled(rt, name)
+
+    def _unmodelled(self, rt: Runtime, name: str) -> Value | None:
+        """A method that the real type has, and that may change the container."""
+        if any(callable(getattr(_MUTABLE.get(each), name, None)) for each in self.types or ()):
+            return None if hasattr(object, name) else _UnmodelledMethod(self)
+        return None
 
     def truth(self, rt: Runtime) -> bool | None:
         items, rest, _ = self.elements(rt)
@@ -66,6 +91,15 @@ def is_too_large(value: Value) -> bool:
         elif isinstance(each, Const) and isinstance(each.value, str | bytes):
             room -= len(each.value) // limits.CHARACTERS_PER_STEP
     return room < 0
+
+
+def _is_flat(content: Elements) -> bool:
+    return bool(content.items) and all(isinstance(item, Const) for item in content.items)
+
+
+def _tagged(content: Elements, origins: Origins) -> Elements:
+    items = (item.tagged(origins) if isinstance(item, Const) else item for item in content.items)
+    return Elements(tuple(items), content.rest, content.origins | origins)
 
 
 class Sequence(Container):
@@ -107,11 +141,15 @@ class Sequence(Container):
         return [item.plain() for item in self.content.items]
 
     def tagged(self, origins: Origins) -> Value:
-        # A copy would hide later mutation, which a list of plain numbers rarely sees.
-        items, rest, own = self.content
-        if origins <= own or not items or not all(isinstance(item, Const) for item in items):
+        if origins <= self.origins or not _is_flat(self.content):
             return self
-        return self.like(Elements(tuple(i.tagged(origins) for i in items), rest, own | origins))
+        return self._view(origins)
+
+    def _view(self, origins: Origins) -> Value:
+        return self.like(_tagged(self.content, origins))
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        return self.content.all
 
     def join(self, other: Value) -> Value | None:
         if (
@@ -119,6 +157,8 @@ class Sequence(Container):
             and type(self) in (List, Tuple, Iterator)
             and not is_too_large(self)
         ):
+            if self._cell is other._cell:
+                return self.tagged(other.origins)
             return self.like(self.content.join(other.content))
         return None
 
@@ -177,6 +217,9 @@ class List(Sequence):
     types = ("builtins.list",)
     _stands_for: tuple[List, ...] = ()
     """When it is a join, as `buckets[unknown]` is, the lists that it may really be."""
+    _tags = NO_ORIGINS
+    _shown = Elements(), Elements()
+    """The content when it was last read, without and with the tags."""
 
     def join(self, other: Value) -> Value | None:
         joined = super().join(other)
@@ -184,11 +227,25 @@ class List(Sequence):
             joined._stands_for = (self, other)
         return joined
 
-    def tagged(self, origins: Origins) -> Value:
-        copy = super().tagged(origins)
-        if isinstance(copy, List) and copy is not self and self._stands_for:
-            copy._stands_for = (self,)
-        return copy
+    @property
+    def content(self) -> Elements:
+        content = self._cell.get()
+        if self._tags <= content.origins:
+            return content
+        if self._shown[0] is not content:
+            self._shown = content, _tagged(content, self._tags)
+        return self._shown[1]
+
+    def _view(self, origins: Origins) -> Value:
+        """The same list, so that a change through either name shows through both."""
+        view = copy(self)
+        view._tags, view._shown = self._tags | origins, List._shown
+        return view
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        held = self.content.all
+        self.replace(rt, Elements((), opaque(self), origins_of(self)))
+        return held
 
     def replace(self, rt: Runtime, content: Elements) -> None:
         super().replace(rt, content)
@@ -261,9 +318,13 @@ class Tuple(Sequence):
 
 
 class Iterator(Sequence):
-    """A generator, `zip` or the like, evaluated eagerly. Only `next` consumes it."""
+    """An iterator whose items are all there. One that still has to make them is `Lazy`."""
 
     types = ("types.GeneratorType",)
+    is_generator = False
+
+    def tagged(self, origins: Origins) -> Value:
+        return self
 
     def like(self, content: Elements) -> Sequence:
         return Iterator(content)
@@ -296,6 +357,11 @@ class Keyed(Container):
     def elements(self, rt: Runtime) -> Elements:
         sure, rest = self.pairs()
         return Elements(tuple(key for key, _ in sure), rest and rest[0], self.origins)
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        held = self.entries.blur(rt.heap)
+        self.entries.put(rt.heap, Unknown(), None)
+        return held
 
     def contains(self, rt: Runtime, member: Value) -> Value | None:
         origins = origins_of(member) | self.origins

@@ -5,17 +5,16 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Dict, Iterator
+from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.lazy import Lazy
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Scope, locate
-from tflint_ckpt.interpreter.signals import Raised
 from tflint_ckpt.interpreter.values import (
     SPREAD,
     Args,
     Body,
     Const,
-    Elements,
     Kwargs,
     Unknown,
     Value,
@@ -36,7 +35,7 @@ class Function(Value):
         self.closure = closure
         self.defaults = defaults
         self.run = run
-        """Runs the body to its end, and hands each yielded value to its last argument."""
+        """Calls it. With a last argument, a generator runs at once and yields to that."""
         self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
         self.location = locate(closure.module.path, node)
         self.attributes = Entries(
@@ -64,18 +63,7 @@ class Function(Value):
         rt.heap.write(self.attributes, name, value)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if not _is_generator(self.node):
-            return self.run(self, args, kwargs, None)
-        yielded = Iterator()
-        try:
-            self.run(self, args, kwargs, lambda value: yielded.append(rt, value))
-        except Raised as raised:
-            # An endless loop ends as if interrupted, which must not end the generator's caller.
-            if raised.names[0] == "KeyboardInterrupt":
-                yielded.extend(rt, Elements((), yielded.content.rest or opaque(yielded)))
-            elif raised.names[0] != "StopIteration":
-                raise
-        return yielded
+        return self.run(self, args, kwargs, None)
 
 
 class Bound(Value):
@@ -118,13 +106,18 @@ def keywords_of(mapping: Value) -> dict[str, Value]:
 def follow_callbacks(rt: Runtime, name: str, arguments: Args) -> None:
     """Leave a gap when code without a model is handed a function that matters."""
     for callback in contents(arguments):
-        call = partial(callback.call, rt, (), {SPREAD: Unknown()})
+        call = partial(_call_fully, rt, callback)
         if isinstance(callback, Function | Bound) and rt.paths.matters(call):
             rt.gap(f"a function that `{name or 'a call'}` may call is not followed")
 
 
+def _call_fully(rt: Runtime, callback: Value) -> None:
+    if isinstance(result := callback.call(rt, (), {SPREAD: Unknown()}), Lazy):
+        result.elements(rt)
+
+
 @lru_cache(maxsize=4096)
-def _is_generator(node: Definition) -> bool:
+def is_generator(node: Definition) -> bool:
     pending: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
     while pending:
         child = pending.pop()

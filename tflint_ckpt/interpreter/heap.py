@@ -12,7 +12,7 @@ import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -26,6 +26,11 @@ class _Clock(threading.local):
 
 
 _clock = _Clock()
+
+
+def tick() -> int:
+    """The time, which is negative inside `Heap.preexisting`."""
+    return next(_clock.ticks)
 
 
 class Table(dict[K, V]):
@@ -50,12 +55,16 @@ class Table(dict[K, V]):
 
 
 class _Slot(Table[int, V]):
+    """Its one entry is never absent, so None is a value like any other."""
+
     __slots__ = ("join",)
     join: Callable[[V, V], V]
 
     def merge(self, a: V | None, b: V | None) -> V | None:
-        assert a is not None and b is not None
-        return self.join(a, b)
+        return self.join(cast(V, a), cast(V, b))
+
+    def store(self, key: int, value: V | None) -> None:
+        self[key] = cast(V, value)
 
 
 class Cell(Generic[V]):
@@ -101,12 +110,15 @@ class Heap:
     def __init__(self) -> None:
         self._base = Snapshot(0)
         self._writes: list[_Write] = []
-        self._newest = self._base.time
+        self.newest = self._base.time
+        """The time of the latest snapshot."""
         self.merges = 0
+        self.after_join: list[Callable[[], None]] = []
+        """What merging the entries has put off until the state is whole again."""
 
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
-        if table.born < self._newest:
+        if table.born < self.newest:
             self._writes.append((table, key, table.get(key), value))
         table.store(key, value)
 
@@ -122,7 +134,7 @@ class Heap:
     def snapshot(self) -> Snapshot:
         parent, self._base = self._base, Snapshot(self._base.depth + 1)
         parent.nearer, parent.writes, self._writes = self._base, self._writes, []
-        self._newest = self._base.time
+        self.newest = self._base.time
         return self._base
 
     def goto(self, target: Snapshot) -> None:
@@ -145,6 +157,8 @@ class Heap:
             self.goto(last)
         for other in reversed(others):
             self._join_pair(other, last)
+            while self.after_join:
+                self.after_join.pop()()
             last = self.snapshot()
 
     def _join_pair(self, a: Snapshot, b: Snapshot) -> None:

@@ -23,6 +23,10 @@ BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
 BUILDING_ITERATIONS = 300
 """Iterations that create variables, in a loop without an end in sight."""
+GENERATOR_STEPS = 200
+"""Statements that a generator is stepped through for one item, before it is run to its end."""
+STEPPED_ITEMS = 64
+"""Items that are taken from a generator one at a time, before it is run to its end."""
 CALL_DEPTH = 80
 SHALLOW_RECURSION = 8
 DEEP_CALLS = 2_000

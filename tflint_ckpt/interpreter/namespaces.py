@@ -7,7 +7,7 @@ from typing import Any
 
 from tflint_ckpt.interpreter.heap import Heap, Table
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Unknown, Value, join
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, blurred, join
 
 _OTHERS = object()
 """The key of the value that was stored under keys that are not known."""
@@ -114,6 +114,16 @@ class Entries(Table[Hashable, Value]):
                 heap.write(self, key, self.merge(old, value.value))
             else:
                 heap.write(self, key, value)
+
+    def blur(self, heap: Heap) -> list[Value]:
+        """Account for unknown code having set any entries. The result is what they held."""
+        held = self.held()
+        for key, old in list(self.items()):
+            if isinstance(_bare(old), Const):
+                new = blurred(_bare(old))
+                heap.write(self, key, _Maybe(new) if isinstance(old, _Maybe) else new)
+        self.put(heap, Unknown(), Unknown())
+        return held
 
     def put_anywhere(self, heap: Heap, value: Value) -> None:
         """Account for `value` having been stored under any keys, old or new."""

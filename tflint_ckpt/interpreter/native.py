@@ -7,13 +7,15 @@ receive abstract values. It may return a concrete Python value, which is lifted,
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar
+from copy import copy
+from typing import Any, ClassVar, TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -30,6 +32,8 @@ from tflint_ckpt.interpreter.values import (
     Value,
     opaque,
 )
+
+_N = TypeVar("_N", bound="Native")
 
 
 class Builtin(Value):
@@ -110,7 +114,7 @@ def _expose(names: tuple[str, ...], *, is_property: bool) -> Callable[[M], M]:
     return mark
 
 
-class Native(Value):
+class Native(Value, Journalled):
     """A library object. Its `@method` and `@attribute` members are visible to the program."""
 
     members: ClassVar[dict[str, tuple[str, bool]]] = {}
@@ -126,6 +130,17 @@ class Native(Value):
         self.attributes = Entries()
         self.owner: Value = self
         """What the program holds: the instance of the user's subclass, if there is one."""
+
+    def _with_origins(self: _N, origins: Origins) -> _N:
+        if origins <= self.origins:
+            return self
+        twin = copy(self)
+        vars(twin)["origins"] = self.origins | origins
+        return twin
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        is_namespace = any(name.endswith("Namespace") for name in self.types or ())
+        return self.attributes.blur(rt.heap) if is_namespace else ()
 
     def blank_copy(self) -> Native | None:
         """For `copy`: a framework's object like this one, less the attributes that it will get."""

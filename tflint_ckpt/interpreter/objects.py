@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from types import MappingProxyType
 from typing import Any
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.containers import Container, Dict, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.runtime import Meddling, Runtime
 from tflint_ckpt.interpreter.signals import exception_names
 from tflint_ckpt.interpreter.values import (
     NONE,
-    SPREAD,
+    TRUE,
     Args,
     Body,
     Const,
@@ -26,9 +28,12 @@ from tflint_ckpt.interpreter.values import (
     Value,
     join,
     opaque,
+    origins_of,
 )
 
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+METACLASS, _MANAGED = "__tflint_metaclass__", "__tflint_managed__"
+"""Class attributes of our own, which subclasses inherit."""
 _OBJECT_METHODS = ("__init__", "__setattr__", "__delattr__", "__getattribute__")
 
 
@@ -58,9 +63,8 @@ class Class(Value):
         self.name = name
         self.bases = bases
         self.attributes = attributes
-        # Keeping the last of each repeat gives Python's order for ordinary hierarchies.
-        chain = [c for base in bases if isinstance(base, Class) for c in base.mro]
-        self.mro: list[Class] = [self, *(c for i, c in enumerate(chain) if c not in chain[i + 1 :])]
+        parents = [base for base in bases if isinstance(base, Class)]
+        self.mro: list[Class] = [self, *_linearize([*(base.mro for base in parents), parents])]
         self.foreign = [
             base
             for cls in self.mro
@@ -78,14 +82,52 @@ class Class(Value):
     def key(self) -> Hashable:
         return ("class", self.attributes.born)
 
-    def complete(self, rt: Runtime) -> Value:
-        """Let the bases react to this new subclass."""
+    @property
+    def metaclass(self) -> Class | None:
+        found = self.lookup(METACLASS)
+        return found if isinstance(found, Class) else None
+
+    @property
+    def is_metaclass(self) -> bool:
+        bases = (base for cls in self.mro for base in cls.bases)
+        return any(isinstance(base, Builtin) and base.name == "builtins.type" for base in bases)
+
+    def create(self, rt: Runtime, keywords: Kwargs) -> Value:
+        """What a `class` statement gives, once its body has run."""
+        options = dict(keywords)
+        old_style = self.attributes.own("__metaclass__") if rt.code.python == 2 else None
+        meta = options.pop("metaclass", None) or old_style or self.metaclass
+        if isinstance(meta, Class | Function):
+            return rt.call(meta, self.name, Tuple(self.bases), Dict(self.attributes), **options)
+        if isinstance(meta, Unknown) and rt.library.meddling(meta) is not Meddling.NONE:
+            self.hide_fields(rt)
+            self.set_attribute(rt, METACLASS, meta)
+        return self.complete(rt, options)
+
+    def hide_fields(self, rt: Runtime) -> None:
+        """Unknown code makes its instances, so that a field need not be its default."""
+        self.set_attribute(rt, _MANAGED, TRUE)
+        for key, value, _ in self.attributes.listing():
+            is_field = isinstance(value, Const | Container | Instance)
+            if is_field and not (name := key.text(rt)).startswith("__"):
+                self.set_attribute(rt, name, Unknown(origins_of(value)))
+
+    def complete(self, rt: Runtime, keywords: Kwargs = MappingProxyType({})) -> Value:
+        """Let the descriptors and the bases react to this new class."""
         for base in self.bases:
             if isinstance(base, RewritingBase):
                 return base.derive(rt, self)
+        unknown = (base for base in self.foreign if isinstance(base, Unknown))
+        if self.lookup(_MANAGED) or any(rt.library.meddling(b) != Meddling.NONE for b in unknown):
+            self.hide_fields(rt)
+        for key, member, _ in self.attributes.listing():
+            if isinstance(member, Instance) and (tell := member.special(rt, "__set_name__")):
+                rt.call(tell, self, key)
         hook = self.lookup("__init_subclass__", self)
-        if isinstance(hook, Function):
-            hook.call(rt, (self,), {SPREAD: Unknown()})
+        if isinstance(hook, Descriptor):
+            hook.get(rt, None, self).call(rt, (), keywords)
+        elif hook:
+            hook.call(rt, (self,), keywords)
         return self
 
     def extends(self, other: Class) -> bool:
@@ -93,7 +135,9 @@ class Class(Value):
 
     def lookup(self, name: str, after: Class | None = None) -> Value | None:
         """An attribute as the class body left it."""
-        start = self.mro.index(after) + 1 if after in self.mro else 0
+        start = 0
+        if after is not None and self.extends(after):
+            start = [cls.key() for cls in self.mro].index(after.key()) + 1
         for cls in self.mro[start:]:
             if (found := cls.attributes.own(name)) is not None:
                 return found
@@ -123,24 +167,49 @@ class Class(Value):
             return found.get(rt, None, self)
         if isinstance(found, Instance) and (get := found.special(rt, "__get__")):
             return rt.call(get, NONE, self)
+        if found is None and (member := self._from_metaclass(rt, name)):
+            return member
         if found is None and self.foreign:
             inherited = self.inherited_unknown(rt, name) or self.inherited_class_method(name)
             return inherited or self.foreign[0].attribute(rt, name)
+        if found is None and self.lookup(_MANAGED):
+            return Unknown()
         return found and found.tagged(self.origins)
+
+    def _from_metaclass(self, rt: Runtime, name: str, after: Class | None = None) -> Value | None:
+        meta = self.metaclass
+        member = meta and meta.lookup(name, after)
+        if meta and isinstance(member, Descriptor):
+            return member.get(rt, self, meta)
+        return Bound(member, self) if isinstance(member, Function) else member
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)
 
     def item(self, rt: Runtime, key: Value) -> Value:
         """Type arguments change nothing."""
-        return self
+        get = self._from_metaclass(rt, "__getitem__")
+        return rt.call(get, key) if get else self
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if (new := self.lookup("__new__")) and not isinstance(new, Unknown):
-            instance = new.call(rt, (self, *args), kwargs)
+        if override := self._from_metaclass(rt, "__call__"):
+            return override.call(rt, args, kwargs)
+        if isinstance(self.lookup(METACLASS), Unknown):
+            with rt.uncertain(f"the metaclass of `{self.name}` is not modelled"):
+                return self.instantiate(rt, args, kwargs)
+        return self.instantiate(rt, args, kwargs)
+
+    def instantiate(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        """What `type.__call__` does."""
+        instance: Value
+        if (make := self.lookup("__new__")) and not isinstance(make, Unknown):
+            instance = make.call(rt, (self, *args), kwargs)
         else:
-            instance = Instance(self)
-        if isinstance(instance, Instance):
+            instance = _allocate(rt, self, args, kwargs)
+        if isinstance(instance, Class) and self.is_metaclass:
+            if initializer := instance._from_metaclass(rt, "__init__"):
+                initializer.call(rt, args, kwargs)
+        elif isinstance(instance, Instance) and instance.cls.extends(self):
             instance.origins = self.origins
             if initializer := instance.special(rt, "__init__") or instance.inherited(
                 rt, "__init__"
@@ -149,7 +218,7 @@ class Class(Value):
         return instance
 
 
-class Instance(Value):
+class Instance(Value, Journalled):
     """An object of a user's class. What it inherits from a library is delegated to `native`."""
 
     def __init__(self, cls: Class, native: Value | None = None) -> None:
@@ -214,7 +283,19 @@ class Instance(Value):
             fallback = self.special(rt, "__getattr__")
             if fallback and not name.startswith("__"):
                 return rt.paths.unless_raised("AttributeError", fallback, Const(name))
-        return inherited or self.attributes.find(name)
+        found = inherited or self.attributes.find(name)
+        return found or (Unknown() if self.cls.lookup(_MANAGED) else None)
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        if isinstance(self.native, Native):
+            return (self.native,)
+        for cls in reversed(self.cls.mro):
+            for key, value, _ in cls.attributes.listing():
+                name = key.text(rt)
+                is_field = isinstance(value, Const) and not name.startswith("__")
+                if is_field and not self.attributes.own(name):
+                    rt.heap.write(self.attributes, name, value)
+        return (*self.attributes.blur(rt.heap), *self.parts())
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and (override := self.special(rt, "__setattr__")):
@@ -273,11 +354,13 @@ class Instance(Value):
     def elements(self, rt: Runtime) -> Elements:
         begin = self.special(rt, "__iter__")
         iterator = rt.call(begin) if begin else self._delegate()
-        if isinstance(iterator, Instance):
-            advance = iterator.special(rt, "__next__") or iterator.special(rt, "next")
-            item = advance and rt.paths.unless_raised("StopIteration", advance)
-            return Elements((), item or Unknown())
-        return iterator.elements(rt)
+        return iterator.advanced(rt) if isinstance(iterator, Instance) else iterator.elements(rt)
+
+    def advanced(self, rt: Runtime) -> Elements:
+        """What it gives as an iterator."""
+        advance = self.special(rt, "__next__") or self.special(rt, "next")
+        item = advance and rt.paths.unless_raised("StopIteration", advance)
+        return Elements((), item or Unknown())
 
     def length(self, rt: Runtime) -> Value:
         count = self.special(rt, "__len__")
@@ -328,7 +411,13 @@ class Super(Value):
         return receiver.inherited(rt, name)
 
     def _class_attribute(self, rt: Runtime, cls: Class, name: str) -> Value:
+        if self.after.is_metaclass and not cls.is_metaclass:
+            own = rt.library.find(rt, f"builtins.type.{name}")
+            found = cls._from_metaclass(rt, name, self.after)
+            return found or (Bound(own, cls) if own else Unknown())
         member = cls.lookup(name, self.after)
+        if name == "__init_subclass__" and isinstance(member, Function):
+            return Bound(member, cls)
         if isinstance(member, Descriptor):
             return member.get(rt, None, cls)
         if member is None and name == "__new__":
@@ -340,10 +429,29 @@ def new(rt: Runtime, cls: Value, /, *args: Value, **kwargs: Value) -> Value:
     """`__new__` of a class whose own bases define none."""
     if not isinstance(cls, Class):
         return Unknown()
-    instance = Instance(cls)
-    if isinstance(instance.native, Tuple) and (fill := instance.inherited(rt, "__init__")):
-        fill.call(rt, args, kwargs)
-    return instance
+    made = _allocate(rt, cls, args, kwargs)
+    if isinstance(made, Instance) and isinstance(made.native, Tuple):
+        (made.inherited(rt, "__init__") or Unknown()).call(rt, args, kwargs)
+    return made
+
+
+def _allocate(rt: Runtime, cls: Class, args: Args, kwargs: Kwargs) -> Value:
+    if not cls.is_metaclass:
+        return Instance(cls)
+    if len(args) != 3 or not isinstance(body := args[2].unwrap(), Dict):
+        rt.gap(f"a class that `{cls.name}` makes is not followed")
+        return Unknown()
+    rt.heap.write(body.entries, METACLASS, cls)
+    return Class(args[0].text(rt), args[1].elements(rt).all, body.entries).complete(rt, kwargs)
+
+
+def _linearize(orders: list[list[Class]]) -> Iterable[Class]:
+    """Python's C3 merge of the orders of the bases."""
+    while orders := [order for order in orders if order]:
+        later = {cls.key() for order in orders for cls in order[1:]}
+        head = next((order[0] for order in orders if order[0].key() not in later), orders[0][0])
+        yield head
+        orders = [[cls for cls in order if cls.key() != head.key()] for order in orders]
 
 
 def ancestry(cls: Value) -> tuple[str, ...]:

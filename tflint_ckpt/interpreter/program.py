@@ -86,7 +86,7 @@ def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap |
     """Run a part of a program. The result says why it stopped early, if it did."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
-        with rt.running(Frame(Module("", path).scope)):
+        with rt.journal.active(), rt.running(Frame(Module("", path).scope)):
             try:
                 _with_room(action)
             finally:

@@ -11,7 +11,7 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
-from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.runtime import Meddling, Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.surface import Surface
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
@@ -97,6 +97,10 @@ class Library:
     frameworks: tuple[str, ...] = ()
     data_methods: Mapping[str, str] = field(default_factory=dict)
     """Methods that give away the type of data that is read from a file, each with that type."""
+    mutators: frozenset[str] = frozenset()
+    """The last names of what changes its arguments, in frameworks and inert packages."""
+    decorators: Mapping[str, Meddling] = field(default_factory=dict)
+    """By package or full name, those that differ from the rule in `meddling`."""
     guess_call: Callable[[Runtime, str, str], bool] = lambda rt, package, name: False
     """May handle a call into a package without models, by its name. It says whether it did."""
     surface: Surface = field(default_factory=Surface)
@@ -148,6 +152,25 @@ class Library:
             if isinstance(model := self._all.values.get(f"{type_name}.{name}"), Builtin):
                 return Bound(model, receiver)
         return None
+
+    def _is_foreign(self, value: Unknown) -> bool:
+        """Whether it is from a package of which nothing is known."""
+        return value.library is not None and not self.knows(value.library)
+
+    def meddling(self, wrapper: Unknown) -> Meddling:
+        for name in (wrapper.name if isinstance(wrapper, External) else None, wrapper.library):
+            if name and name in self.decorators:
+                return self.decorators[name]
+        is_open = self._is_foreign(wrapper) or wrapper.user_code
+        return Meddling.ANYTHING if is_open else Meddling.NONE
+
+    def may_change_arguments(self, callee: Unknown) -> bool:
+        name = callee.name if isinstance(callee, External) else callee.member
+        if self._is_foreign(callee) or callee.user_code:
+            return True
+        is_own_method = name.startswith(("builtins.list.", "builtins.dict.", "builtins.set."))
+        is_anonymous = not name and callee.library is None
+        return is_own_method or is_anonymous or name.rpartition(".")[2] in self.mutators
 
     def call_unmodelled(self, rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
         module = name

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
@@ -52,7 +53,7 @@ class Runtime(Protocol):
     heap: Heap
 
     def state(self, kind: type[T]) -> T:
-        """A model's own state for this run. What paths may change in it belongs in tables."""
+        """A model's own state for this run. Its attributes are `Journalled`."""
 
     # Conditions and exceptions
 
@@ -119,6 +120,14 @@ class Runtime(Protocol):
         """The program uses an API that the releases with this behaviour lack."""
 
 
+class Meddling(Enum):
+    """What a decorator, base class or metaclass without a model may do to the program's code."""
+
+    NONE = auto()
+    DEFAULTS = auto()
+    ANYTHING = auto()
+
+
 class ModelLookup(Protocol):
     """Other models, by their resolved names."""
 
@@ -137,6 +146,8 @@ class ModelLookup(Protocol):
     def method(self, receiver: Value, name: str) -> Value | None:
         """A method of a built-in type."""
 
+    def meddling(self, wrapper: Unknown) -> Meddling: ...
+
     def call_unmodelled(self, rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value: ...
 
 
@@ -149,7 +160,7 @@ class Paths(Protocol):
 
     @property
     def speculating(self) -> bool:
-        """Whether this arm is not taken, and will be undone. Only the heap may be written then."""
+        """Whether this arm is not taken, and will be undone."""
 
     @property
     def repeating(self) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.containers import Dict, List
-from tflint_ckpt.interpreter.heap import Table
+from tflint_ckpt.interpreter.heap import Cell, Table, union
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
@@ -64,15 +64,18 @@ class Module(Value):
         self.folder = folder
         """Where its submodules are, when it is a package."""
         self.scope = Scope(self)
-        self.stars: list[Value] = []
+        self.stars = Cell(tuple[Value, ...](), union)
         """The libraries that it imports with `*`."""
         self.is_third_party = False
 
     def __repr__(self) -> str:
         return f"Module({self.name})"
 
+    def add_stars(self, rt: Runtime, *libraries: Value) -> None:
+        self.stars.set(rt.heap, (*self.stars.get(), *libraries))
+
     def starred(self, rt: Runtime, name: str) -> Value | None:
-        found = [star.attribute(rt, name) for star in reversed(self.stars)]
+        found = [star.attribute(rt, name) for star in reversed(self.stars.get())]
         found.sort(key=lambda v: (isinstance(v, Unknown), not getattr(v, "library", None)))
         return found[0] if found else None
 

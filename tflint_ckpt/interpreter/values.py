@@ -136,6 +136,10 @@ class Value:
         """Run `body` with this value as the context manager."""
         body(self)
 
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        """Account for any change to it in place. The result is what may have changed with it."""
+        return ()
+
     def _with_origins(self: _V, origins: Origins) -> _V:
         if origins <= self.origins:
             return self
@@ -292,8 +296,18 @@ class Unknown(Value):
         return Unknown(self.origins, sources=self.sources, library=self.library, member=name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
-        for option in self.options:
-            option.set_attribute(rt, name, value)
+        self._change(rt, lambda option: option.set_attribute(rt, name, value))
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        self._change(rt, lambda option: option.set_item(rt, key, value))
+
+    def _change(self, rt: Runtime, change: Callable[[Value], None]) -> None:
+        """Only the one that it really is changes."""
+        if options := [option for option in self.options if not is_none(option)]:
+            rt.paths.fork([partial(change, option) for option in options])
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        return self.options
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if options := [option for option in self.options if not is_none(option)]:
@@ -373,6 +387,11 @@ def opaque(*inputs: Value) -> Unknown:
         sources=tuple([value for value in found if value.symbolic]),
         library=first.library if isinstance(first, Unknown) else None,
     )
+
+
+def blurred(value: Value) -> Value:
+    """A number, a string or the like, which unknown code may have replaced. Objects stay."""
+    return Unknown(value.origins) if isinstance(value, Const) else value
 
 
 def join(a: Value, b: Value) -> Value:

@@ -1,7 +1,8 @@
 """Models of the standard library and of common packages: a file for each."""
 
 from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.libraries.inert import INERT
+from tflint_ckpt.interpreter.runtime import Meddling
+from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, WRAPPERS
 
 
 def _files(*names: str) -> tuple[str, ...]:
@@ -43,6 +44,8 @@ INDEX: dict[str, tuple[str, ...]] = {
     "click": _files("settings.click_", "settings.click_parameters"),
     "fire": _files("settings.fire_"),
     "typer": _files("settings.typer_"),
+    **dict.fromkeys(("bisect", "heapq"), _files("stdlib.sorted_lists")),
+    **dict.fromkeys(("attr", "attrs", "pydantic"), _files("settings.field_classes")),
     "sys": _files("stdlib.sys_"),
     "__builtin__": _files("stdlib.compatibility"),
     "abc": _files("stdlib.simple_types"),
@@ -72,4 +75,14 @@ INDEX: dict[str, tuple[str, ...]] = {
 }
 """For each top-level package, the files whose `models` cover it."""
 
-LIBRARY = Library(INDEX, INERT, data_methods={"reshape": "numpy.ndarray"})
+LIBRARY = Library(
+    INDEX,
+    INERT,
+    data_methods={"reshape": "numpy.ndarray"},
+    mutators=MUTATORS,
+    decorators={
+        **dict.fromkeys(REGISTRARS, Meddling.NONE),
+        **dict.fromkeys(INJECTORS, Meddling.DEFAULTS),
+        **dict.fromkeys(WRAPPERS, Meddling.ANYTHING),
+    },
+)

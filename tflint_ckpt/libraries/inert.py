@@ -1,4 +1,7 @@
-"""The packages that never create a variable, so that calling into them leaves no gap."""
+"""The packages that never create a variable, so that calling into them leaves no gap.
+
+Also what they, and a few others, do to the values and functions that they are given.
+"""
 
 import sys
 
@@ -19,3 +22,28 @@ INERT = frozenset(sys.stdlib_module_names).union(
     annotated_types google ml_collections tensorflow_datasets yacs
     """.split()  # noqa: SIM905
 )
+
+MUTATORS = frozenset(
+    """
+    shuffle permuted copyto put putmask place fill_diagonal put_along_axis at readinto pack_into
+    setitem delitem iadd iconcat imul ior iand isub ixor methodcaller exec
+    __setitem__ __delitem__ __iadd__ __imul__ __ior__ __setattr__
+    """.split()  # noqa: SIM905
+)
+"""The functions and methods of those packages that change an argument. The others only read."""
+
+WRAPPERS = frozenset(
+    {"attr", "attrs", "pydantic", "functools.singledispatch", "functools.singledispatchmethod"}
+)
+"""What changes calls or fields where it has no model, although its package is known."""
+
+REGISTRARS = frozenset(
+    """
+    beartype cog deprecated deprecation fastapi gradio jaxtyping line_profiler memory_profiler
+    overrides parameterized retry retrying tenacity typeguard
+    """.split()  # noqa: SIM905
+)
+"""Other packages whose decorators leave the arguments and the result of a call alone."""
+
+INJECTORS = frozenset({"gin", "hydra", "sacred", "typer"})
+"""Those whose decorators only fill in the arguments that a call leaves out."""

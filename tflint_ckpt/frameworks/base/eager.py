@@ -18,6 +18,8 @@ Fill = Callable[[], object]
 
 @dataclass
 class Eager:
+    unjournalled = ("graphs", "tracing", "created", "likely", "has_v1_keras")
+
     enabled: bool | None = None
     """What the program has switched it to."""
     likely: bool = False
@@ -82,14 +84,12 @@ def symbolic(rt: Runtime) -> Iterator[None]:
 
 @models.function("enable_eager_execution", "enable_v2_behavior", ignores="*args **kwargs")
 def enable(rt: Runtime) -> None:
-    if not rt.paths.speculating:
-        rt.state(Eager).enabled = True
+    rt.state(Eager).enabled = True
 
 
 @models.function("disable_eager_execution", "disable_v2_behavior")
 def disable(rt: Runtime) -> None:
-    if not rt.paths.speculating:
-        rt.state(Eager).enabled = False
+    rt.state(Eager).enabled = False
 
 
 models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_eager)

@@ -65,6 +65,7 @@ def _identity(value: Value) -> Hashable:
 @models.cls("Graph")
 class Graph(Native):
     types = ("tf.Graph",)
+    unjournalled = ("name_scope", "control_inputs", "layer_counts", "has_imports")
 
     def __init__(self) -> None:
         super().__init__()

@@ -29,6 +29,13 @@ class Name(NamedTuple):
         text = value.text(rt)
         return cls(text, HOLE not in text, value.origins)
 
+    def either(self, other: Name) -> Name:
+        """The name on two paths that meet."""
+        origins = self.origins | other.origins
+        if self.text != other.text:
+            return Name(HOLE, certain=False, origins=origins)
+        return self._replace(certain=self.certain and other.certain, origins=origins)
+
     def child(self, other: Name) -> Name:
         return Name(
             f"{self.text}/{other.text}" if self.text else other.text,

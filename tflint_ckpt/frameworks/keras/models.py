@@ -64,6 +64,8 @@ def _is_named_twice(rt: Runtime) -> bool:
 
 
 class Model(KerasLayer):
+    unjournalled = (*KerasLayer.unjournalled, "_used")
+
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.{class_name}", f"{package}.Model", f"{package}.layers.Layer")

@@ -49,6 +49,8 @@ def _merged(a: _Stack, b: _Stack) -> _Stack:
 
 
 class Sequential(Model):
+    unjournalled = (*Model.unjournalled, "_traced")
+
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self._stack = Cell[_Stack](((), True), _merged)

@@ -54,6 +54,8 @@ def _is_module(value: Value) -> bool:
 class TrackingLayer(Layer):
     """The part of a Keras layer that keeps what is given and assigned to it."""
 
+    unjournalled = (*Layer.unjournalled, "_held_cache")
+
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(class_name, kind)
         self.package = package

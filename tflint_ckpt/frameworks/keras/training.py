@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
+from tflint_ckpt.interpreter.lazy import glimpse
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -87,7 +88,7 @@ def _batch(rt: Runtime, x: Value, y: Value) -> Value:
     if isinstance(x, Instance) and x.special(rt, "__getitem__"):
         return nest.mapped(rows, x.item(rt, Const(0)))
     if isinstance(x, Iterator):
-        return nest.mapped(rows, join_all(x.content.all))
+        return nest.mapped(rows, join_all(glimpse(rt, x).all))
     return sliced(x) if is_none(y) else Tuple((sliced(x), sliced(y)))
 
 

@@ -66,6 +66,9 @@ class Layer(Native):
     keywords: ClassVar[str] = "trainable=True name dtype"
     """What every layer of the library accepts, after its kind's own parameters."""
 
+    unjournalled: ClassVar[tuple[str, ...]] = ("input_dtype",)
+    """Each path that builds the layer sets it first."""
+
     def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__()
         self.class_name = class_name

@@ -21,6 +21,8 @@ models = Models("tf")
 
 @dataclass
 class Sessions:
+    unjournalled = ("count",)
+
     defaults: list[Session] = field(default_factory=list)
     count: int = 0
 

@@ -105,12 +105,27 @@ def try_except(rt: RunState, body: Arm, orelse: Arm, clauses: list[tuple[Handler
     rejoin(rt, outcomes)
 
 
-def try_finally(body: Arm, cleanup: Arm) -> None:
+def try_finally(rt: RunState, body: Arm, cleanup: Arm) -> None:
+    parked = rt.frame.parked
+    mark = len(parked)
     try:
         body()
     except (Jump, Raised):
-        cleanup()
+        _clean_up(rt, parked, mark, cleanup)
         raise
+    _clean_up(rt, parked, mark, cleanup)
+
+
+def _clean_up(rt: RunState, parked: list[PathEnd], mark: int, cleanup: Arm) -> None:
+    """Run `cleanup` on the present path, and on those that have jumped out since `mark`."""
+    if jumped := parked[mark:]:
+        present = rt.heap.snapshot()
+        for index, end in enumerate(jumped, mark):
+            rt.heap.goto(end.state)
+            after = attempt(rt, cleanup)
+            is_overruled = isinstance(after.signal, Jump)
+            parked[index] = after if is_overruled else end._replace(state=after.state)
+        rt.heap.goto(present)
     cleanup()
 
 

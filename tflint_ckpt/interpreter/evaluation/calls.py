@@ -10,8 +10,9 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Dict, Tuple
 from tflint_ckpt.interpreter.evaluation import branches
 from tflint_ckpt.interpreter.evaluation.frames import Frame, JumpKind
+from tflint_ckpt.interpreter.evaluation.generators import Generator
 from tflint_ckpt.interpreter.evaluation.state import RunState
-from tflint_ckpt.interpreter.functions import Definition, Function
+from tflint_ckpt.interpreter.functions import Definition, Function, is_generator
 from tflint_ckpt.interpreter.scopes import Scope
 from tflint_ckpt.interpreter.values import (
     SPREAD,
@@ -63,6 +64,8 @@ def _run(
     receiver = args[0] if args else None
     frame = Frame(scope, None, None, function.node, receiver, on_yield, forks=rt.open_forks)
     rt.record.entered.add(function.location)
+    if on_yield is None and is_generator(function.node) and isinstance(function.node.body, list):
+        return Generator(rt, frame, function.node.body, (*args, *kwargs.values()))
     requests = rt.record.requests
     with rt.running(frame):
         if isinstance(function.node, ast.Lambda):

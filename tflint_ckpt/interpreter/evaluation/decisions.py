@@ -19,7 +19,7 @@ from tflint_ckpt.interpreter.evaluation.frames import Jump
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Node, locate
-from tflint_ckpt.interpreter.signals import Halt, Raised
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
 from tflint_ckpt.interpreter.values import NONE, Value
 
 
@@ -162,7 +162,7 @@ def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
         return None
     if allowance <= 0:
         return Effect(is_cut_off=True)
-    start, steps, limit, handlers = rt.heap.snapshot(), rt.steps, rt.step_limit, rt.handlers
+    steps, limit, handlers = rt.steps, rt.step_limit, rt.handlers
     frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
     made, transfers, gaps = len(record.made), len(record.transfers), len(record.gaps)
     on_yield = frame.on_yield
@@ -171,7 +171,7 @@ def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
     effects: list[Effect] = []
     clear, record.last_restore = False, None
     cutoff, record.cutoff = record.cutoff, None
-    with _collecting(rt, origins, effects), suppress(Halt, Raised):
+    with rt.undone(), _collecting(rt, origins, effects), suppress(Halt, Raised, TooNew):
         with suppress(Jump):
             arm()
         clear = len(record.gaps) == gaps
@@ -180,7 +180,6 @@ def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
     record.speculation_steps += rt.steps - steps
     rt.speculating_on, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
     frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
-    rt.heap.goto(start)
     effect = effects[0]._replace(restore=record.last_restore)
     met, record.cutoff = record.cutoff, cutoff
     if met and not effect.transfers:

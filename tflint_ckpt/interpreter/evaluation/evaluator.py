@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import follow_callbacks
+from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
@@ -56,6 +57,7 @@ class Evaluator(RunState):
         self.record.unknown_calls += 1
         self.may_raise()
         inputs = (*args, *kwargs.values())
+        hand_over(self, inputs, may_change=False)
         result = opaque(callee, *inputs)
         name = callee.name if isinstance(callee, External) else callee.member
         if callee.library is not None:
@@ -67,6 +69,8 @@ class Evaluator(RunState):
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
         follow_callbacks(self, name, inputs)
+        if self.context.library.may_change_arguments(callee):
+            hand_over(self, inputs, may_change=True)
         return result
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
@@ -81,7 +85,7 @@ class _Paths:
         self.maybe = partial(branches.maybe, rt)
         self.unless_raised = partial(branches.unless_raised, rt)
         self.enclose = partial(branches.enclose, rt)
-        self.try_finally = branches.try_finally
+        self.try_finally = partial(branches.try_finally, rt)
         self.choose = partial(decisions.choose, rt)
         self.depending = partial(decisions.depending, rt)
 

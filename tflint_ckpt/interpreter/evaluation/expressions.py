@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import formatting, operators
-from tflint_ckpt.interpreter.containers import Dict, Iterator, List, Set, Slice, Tuple
+from tflint_ckpt.interpreter.containers import Dict, List, Set, Slice, Tuple
 from tflint_ckpt.interpreter.division import divide
-from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, targets
+from tflint_ckpt.interpreter.evaluation import branches, decisions, generators, loops, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.lazy import Lazy, exhaust, glimpse
+from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.values import (
     NONE,
@@ -102,11 +104,22 @@ def _call(rt: RunState, node: ast.Call) -> Value:
     outer, frame.node = frame.node, node
     try:
         if not callee.origins or isinstance(callee, Unknown):
-            return callee.call(rt, args, kwargs)
-        with decisions.depending(rt, callee.origins):
-            return callee.call(rt, args, kwargs)
+            result = callee.call(rt, args, kwargs)
+        else:
+            with decisions.depending(rt, callee.origins):
+                result = callee.call(rt, args, kwargs)
+        if isinstance(result, Unknown) and not callee.user_code and not _is_stepping(callee):
+            # A model that gave up has not looked at what the real function consumes.
+            for argument in (*args, *kwargs.values()):
+                if isinstance(argument, Lazy):
+                    glimpse(rt, argument)
+        return result
     finally:
         frame.node = outer
+
+
+def _is_stepping(callee: Value) -> bool:
+    return isinstance(callee, Builtin) and callee.name == "builtins.next"
 
 
 def _unpack(rt: RunState, nodes: list[ast.expr]) -> Elements:
@@ -115,7 +128,7 @@ def _unpack(rt: RunState, nodes: list[ast.expr]) -> Elements:
     elements = Elements()
     for node in nodes:
         if isinstance(node, ast.Starred):
-            elements = elements.concat(rt.evaluate(node.value).elements(rt))
+            elements = elements.concat(exhaust(rt, rt.evaluate(node.value)))
         else:
             elements = elements.concat(Elements((rt.evaluate(node),)))
     return elements
@@ -147,9 +160,13 @@ def _dict(rt: RunState, node: ast.Dict) -> Value:
     return result
 
 
-@_evaluates(ast.ListComp, ast.GeneratorExp, ast.SetComp)
-def _comprehension(rt: RunState, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
-    result = Iterator() if isinstance(node, ast.GeneratorExp) else List()
+_evaluates(ast.GeneratorExp)(generators.of_expression)
+_evaluates(generators.Evaluated)(lambda rt, node: node.result)
+
+
+@_evaluates(ast.ListComp, ast.SetComp)
+def _comprehension(rt: RunState, node: ast.ListComp | ast.SetComp) -> Value:
+    result = List()
     leaks = isinstance(node, ast.ListComp) and rt.python == 2
     size = _generate(
         rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
@@ -275,6 +292,8 @@ def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Val
     if isinstance(op, ast.Is | ast.IsNot):
         result = boolean(operators.identical(left, right), left.origins | right.origins)
     elif isinstance(op, ast.In | ast.NotIn):
+        if isinstance(right, Lazy):
+            glimpse(rt, right)
         result = operators.contains(rt, right, left)
     else:
         return operators.compare(rt, _ORDER[type(op)], left, right)

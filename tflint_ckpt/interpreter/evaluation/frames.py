@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Gap, Site
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.scopes import Node, Scope, locate
@@ -73,6 +74,10 @@ class Frame:
     """How many unknown conditions were open when it began."""
     unfollowed: Gap | None = None
     """A recursive call of its function that was cut short. It matters if variables are made."""
+    contexts: int = 0
+    """How many `with` blocks are open in it that may bear on variables."""
+    lengths: Origins = NO_ORIGINS
+    """In a generator, what the lengths of its loops depend on."""
     handling: tuple[str, ...] = ()
     """What the innermost running `except` clause catches, for a bare `raise`."""
     parked: list[PathEnd] = field(default_factory=list)

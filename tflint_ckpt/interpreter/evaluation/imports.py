@@ -136,7 +136,7 @@ class Importer:
         source = rt.parse(module.path)
         if source is None:
             label = module.name if module.is_third_party else module.path
-            module.stars.append(Unknown(library=label))
+            module.add_stars(rt, Unknown(library=label))
             return module
         with rt.running(Frame(module.scope)):
             rt.execute(source.body)
@@ -146,9 +146,9 @@ class Importer:
         """`from source import *`."""
         rt = self.rt
         if not isinstance(source, Module):
-            target.stars.append(source)
+            target.add_stars(rt, source)
             return
-        target.stars += source.stars
+        target.add_stars(rt, *source.stars.get())
         names = [n for n in source.scope.names if isinstance(n, str) and not n.startswith("_")]
         if exported := source.scope.names.own("__all__"):
             items, rest, _ = exported.elements(rt)

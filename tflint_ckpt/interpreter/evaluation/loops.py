@@ -1,19 +1,21 @@
 """Loops: unrolled while they build the model, and summarized once they only repeat."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, decisions
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.lazy import Lazy, Stop, exhaust, glimpse, is_used_up, pull
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.signals import Raised, exception_names
-from tflint_ckpt.interpreter.values import Body, Const, Unknown, Value, contents, join_all
+from tflint_ckpt.interpreter.values import Body, Const, Elements, Unknown, Value, contents, join_all
 
 Action = Callable[[], None]
 
@@ -125,7 +127,7 @@ class _Loop:
             self.widen()
             self.summarize(begin)
 
-        def arms() -> Iterator[Action]:
+        def arms() -> Iterable[Action]:
             yield iterations
             if not builds:
                 yield lambda: None
@@ -133,8 +135,49 @@ class _Loop:
         branches.fork(self.rt, arms())
 
 
-def for_each(rt: RunState, iterable: Value, bind: Body, body: Action, orelse: Action) -> None:
+def for_each(
+    rt: RunState,
+    iterable: Value,
+    bind: Body,
+    body: Action,
+    orelse: Action,
+    *,
+    may_stop: bool = False,
+) -> None:
+    """Run a `for` loop. One that `may_stop` can leave before its iterable is exhausted."""
     loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
+    if isinstance(iterable, Instance) and (begin := iterable.special(rt, "__iter__")):
+        iterator = rt.call(begin)
+        iterable = List(iterator.advanced(rt)) if isinstance(iterator, Instance) else iterator
+
+    def visit(item: Value) -> None:
+        bind(item)
+        frame.item = _label(item) or outer_item
+        loop.once()
+        frame.item = outer_item
+
+    def over_lazy(source: Lazy) -> None:
+        """Take turns with the code that makes the items, for as long as that can be followed."""
+        item = pull(rt, source)
+        with decisions.depending(rt, without_order(source.origins), loop.affected):
+            while isinstance(item, Value):
+                visit(item)
+                if loop.count > (limits.BUILDING_ITERATIONS if loop.made else limits.STEPPED_ITEMS):
+                    break
+                if loop.only_repeats(counting=True, remaining=_LONG):
+                    break
+                item = pull(rt, source)
+            if item is Stop.END:
+                return
+            requests = rt.record.requests
+            remaining = glimpse(rt, source) if may_stop else source.content
+            has_effects, requests = rt.record.requests > requests, rt.record.requests
+            exhaust(rt, source)
+            try:
+                over_elements(remaining)
+            finally:
+                if (has_effects or source.is_in_context) and rt.record.requests > requests:
+                    rt.gap("the order in which a generator and its loop run is not followed")
 
     def over_range(numbers: range) -> None:
         for index, number in enumerate(numbers):
@@ -147,33 +190,38 @@ def for_each(rt: RunState, iterable: Value, bind: Body, body: Action, orelse: Ac
             bind(Const(number))
             loop.once(repeatable=remaining > 2)
 
-    def over_elements() -> None:
+    def over_elements(elements: Elements) -> None:
         items, rest, _ = elements
+        is_taken = len(items) <= _LONG and type(iterable) is Iterator and is_used_up(rt, iterable)
         index = 0
         while remaining := max(len(items) - index, 0):
             counting = remaining > _LONG and _is_sample(items[index])
             if remaining > 1 and loop.only_repeats(counting=counting, remaining=remaining):
                 rest = join_all((*items[index:], rest) if rest else items[index:])
                 break
-            bind(items[index])
-            frame.item = _label(items[index]) or outer_item
-            loop.once()
-            frame.item = outer_item
-            index += 1
-            if isinstance(iterable, List):
+            if is_taken and isinstance(iterable, Iterator):
+                pull(rt, iterable)
+            visit(items[index])
+            index += not is_taken
+            if isinstance(iterable, List | Iterator) and (is_taken or isinstance(iterable, List)):
                 # The body may change the list that it walks.
                 items, rest, _ = iterable.content
         if rest is not None:
             loop.unknown_length(lambda: bind(rest))
 
     def run() -> None:
-        if numbers is None:
+        if isinstance(iterable, Lazy):
+            over_lazy(iterable)
+        elif not isinstance(numbers, range):
+            elements = iterable.elements(rt)
+            frame.lengths |= elements.origins
             with decisions.depending(rt, elements.origins, loop.affected):
-                over_elements()
+                over_elements(elements)
                 if elements.origins and loop.count == 1 and loop.made and not loop.trains:
                     # Its only item stands in for the next. If that clashes, a next one would add.
                     loop.look_ahead(lambda: bind(elements.all[0]), unclear=loop.made)
         else:
+            frame.lengths |= iterable.origins
             with decisions.depending(rt, without_order(iterable.origins), loop.affected):
                 over_range(numbers)
                 if iterable.origins and loop.count < 2 and not loop.trains:
@@ -182,8 +230,6 @@ def for_each(rt: RunState, iterable: Value, bind: Body, body: Action, orelse: Ac
         orelse()
 
     numbers = iterable.value if isinstance(iterable, Const) else None
-    if not isinstance(numbers, range):
-        numbers, elements = None, iterable.elements(rt)
     branches.jump_target(rt, JumpKind.BREAK, run)
 
 

@@ -29,6 +29,8 @@ class Record:
     _last_events: Cell[tuple[Event, ...]] = field(default_factory=_empty)
     gaps: list[Gap] = field(default_factory=list)
     _path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    conflicts: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    """The state of models that paths have left different. It makes later variables uncertain."""
     variables: list[Variable] = field(default_factory=list)
     made: list[Variable] = field(default_factory=list)
     """The same, less those of speculations that are over."""
@@ -79,6 +81,10 @@ class Record:
         self.gaps.append(gap)
         if gap not in self.path_gaps:
             self._path_gaps.set(self.heap, (*self.path_gaps, gap))
+
+    def add_conflict(self, gap: Gap) -> None:
+        self.add_gap(gap)
+        self.conflicts.set(self.heap, union(self.conflicts.get(), (gap,)))
 
     def add_event(self, event: Event) -> None:
         self.events.append(event)

@@ -23,6 +23,7 @@ from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.record import Record
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.journal import Journal, journalled
 from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.settings import SettingsLog
@@ -51,6 +52,7 @@ class RunState(Runtime):
         self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
         self.findings = self.record = Record()
         self.heap = self.record.heap
+        self.journal = Journal(self.heap, self._note_conflict)
         self.settings = SettingsLog(overrides)
         self.frames: list[Frame] = []
         self.frame: Frame
@@ -73,9 +75,35 @@ class RunState(Runtime):
     def state(self, kind: type[T]) -> T:
         if kind not in self._states:
             with self.heap.preexisting():
-                self._states[kind] = kind()
+                self._states[kind] = journalled(kind)()
         state: T = self._states[kind]
         return state
+
+    def _note_conflict(self, what: str) -> None:
+        gap = Gap(self.location, f"{what} depends on a condition that is not known")
+        self.heap.after_join.append(partial(self.record.add_conflict, gap))
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """Put back the heap afterwards, and with it what adds up all paths that are taken."""
+        start, env = self.heap.snapshot(), self.env
+        kept = [(each, each.copy()) for each in self._collections()]
+        known = set(self._states)
+        try:
+            yield
+        finally:
+            self.heap.goto(start)
+            self.env = env
+            for kind in self._states.keys() - known:
+                kept += zip(_collections(self._states[kind]), _collections(kind()), strict=False)
+            for each, before in kept:
+                each.clear()
+                (each.update if isinstance(each, set) else each.extend)(before)
+
+    def _collections(self) -> Iterator[set[Any] | list[Any]]:
+        yield from (self.record.assumed, self.disk.copies)
+        for state in self._states.values():
+            yield from _collections(state)
 
     # Where the run is
 
@@ -207,7 +235,7 @@ class RunState(Runtime):
 
     def declare(self, variable: Variable) -> Variable:
         record = self.record
-        gaps = [*record.uncertainties, *self._dict_order_gaps(variable)]
+        gaps = [*record.uncertainties, *record.conflicts.get(), *self._dict_order_gaps(variable)]
         for location, message in gaps:
             self.gap(message, location)
         variable = replace(
@@ -241,3 +269,9 @@ class RunState(Runtime):
         elif isinstance(event, Transfer):
             raise Halt(Gap(self.location, "the arm saves or restores"))
         return event
+
+
+def _collections(state: object) -> list[set[Any] | list[Any]]:
+    """The plain sets and lists in a model's state."""
+    parts = (state, *getattr(state, "__dict__", {}).values())
+    return [part for part in parts if isinstance(part, set | list)]

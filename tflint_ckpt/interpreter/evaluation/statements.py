@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
+from tflint_ckpt.interpreter.decorators import decorate
 from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patterns, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
@@ -15,8 +16,9 @@ from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, Jump
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.narrowing import narrow
 from tflint_ckpt.interpreter.evaluation.state import RunState
-from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.objects import Class, ancestry
+from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.lazy import exhaust
+from tflint_ckpt.interpreter.objects import Class, Instance, ancestry
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.signals import Raised, exception_names
@@ -27,6 +29,7 @@ Executor = Callable[[RunState, Any], None]
 _F = TypeVar("_F", bound=Executor)
 
 _EXECUTORS: dict[type[ast.stmt], Executor] = {}
+_SET_UPDATES = {"and_": "intersection", "sub": "difference", "xor": "symmetric_difference"}
 _TESTS = (ast.If, ast.Assert)
 
 
@@ -98,9 +101,15 @@ def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
     if op == "add" and isinstance(current, List):
-        current.extend(rt, operand.elements(rt))
+        current.extend(rt, exhaust(rt, operand))
     elif op == "or_" and isinstance(current, Set | Dict):
         rt.invoke(current, "update", operand)
+    elif isinstance(current, Instance) and (own := current.special(rt, f"__i{op.rstrip('_')}__")):
+        store(rt.call(own, operand))
+    elif isinstance(current, List) and op == "mul":
+        current.replace(rt, arithmetic(rt, op, current, operand).elements(rt))
+    elif isinstance(current, Set) and op in _SET_UPDATES:
+        rt.invoke(current, f"{_SET_UPDATES[op]}_update", operand)
     else:
         store(arithmetic(rt, op, current, operand))
 
@@ -191,7 +200,12 @@ def _match(rt: RunState, node: ast.Match) -> None:
 def _for(rt: RunState, node: ast.For) -> None:
     bind = partial(targets.assign, rt, node.target)
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
-    loops.for_each(rt, rt.evaluate(node.iter), bind, body, orelse)
+    loops.for_each(rt, rt.evaluate(node.iter), bind, body, orelse, may_stop=_may_stop(node))
+
+
+@lru_cache(maxsize=4096)
+def _may_stop(loop: ast.For) -> bool:
+    return any(isinstance(node, ast.Break | ast.Return) for node in ast.walk(loop))
 
 
 @_executes(ast.While)
@@ -208,6 +222,7 @@ def _with(rt: RunState, node: ast.With, index: int = 0) -> None:
     def body(value: Value) -> None:
         if item.optional_vars:
             targets.assign(rt, item.optional_vars, value)
+        frame.contexts += matters
         try:
             if index + 1 < len(node.items):
                 _with(rt, node, index + 1)
@@ -215,9 +230,12 @@ def _with(rt: RunState, node: ast.With, index: int = 0) -> None:
                 rt.execute(node.body)
         finally:
             frame.node = item.context_expr
+            frame.contexts -= matters
 
     manager = rt.evaluate(item.context_expr)
     frame.node = item.context_expr
+    is_file = any(name.startswith(("io.", "_io.")) for name in manager.types or ())
+    matters = not is_file and not isinstance(manager, Unknown)
     manager.enter(rt, body)
 
 
@@ -244,7 +262,10 @@ def _try(rt: RunState, node: ast.Try) -> None:
         body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
         branches.try_except(rt, body, orelse, clauses)
 
-    branches.try_finally(attempt, partial(rt.execute, node.finalbody))
+    if node.finalbody:
+        branches.try_finally(rt, attempt, partial(rt.execute, node.finalbody))
+    else:
+        attempt()
 
 
 def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str]:
@@ -298,13 +319,20 @@ def _function(rt: RunState, node: ast.FunctionDef) -> None:
 def _class(rt: RunState, node: ast.ClassDef) -> None:
     def build() -> Value:
         bases = [rt.evaluate(base) for base in node.bases]
+        keywords: dict[str, Value] = {}
+        for keyword in node.keywords:
+            value = rt.evaluate(keyword.value)
+            keywords |= {keyword.arg: value} if keyword.arg else keywords_of(value)
         scope = rt.frame.scope.child()
         scope.is_class, scope.class_name = True, node.name
         scope.names["__module__"] = Const(scope.module.name)
         with rt.running(Frame(scope)):
             rt.execute(node.body)
         scope.owner = Class(node.name, bases, scope.names)
-        return scope.owner.complete(rt)
+        made = scope.owner.create(rt, keywords)
+        if isinstance(made, Class):
+            scope.owner = made
+        return made
 
     _bind_decorated(rt, node, build)
 
@@ -316,7 +344,5 @@ def _bind_decorated(
     value = build()
     for expression, decorator in reversed(decorators):
         rt.frame.node = expression
-        # A decorator without a model is taken to keep the meaning of what it wraps.
-        if not (isinstance(decorator, Unknown) and isinstance(value, Function | Class)):
-            value = rt.call(decorator, value)
+        value = decorate(rt, decorator, value)
     targets.bind(rt, node.name, value)

@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, i
 from tflint_ckpt.libraries.adapters import known_text, spread_function
 
 models = Models("builtins")
-spread_function(models, "object.__new__")(objects.new)
+spread_function(models, "object.__new__", "type.__new__")(objects.new)
 
 
 @models.function("object")
@@ -22,12 +22,12 @@ def object_(rt: Runtime) -> Value:
     return Instance(Class("object", (), Entries()))
 
 
-@spread_function(models, "object.__init__", "object.__init_subclass__")
+@spread_function(models, "object.__init__", "object.__init_subclass__", "type.__init__")
 def initialize(rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
     pass
 
 
-@models.function("object.__setattr__", "object.__delattr__")
+@models.function("object.__setattr__", "object.__delattr__", "type.__setattr__")
 def store(rt: Runtime, self: Value, name: Value, value: Value | None = None, /) -> None:
     if not isinstance(self, Instance):
         self.set_attribute(rt, known_text(name), value)
@@ -53,10 +53,17 @@ def type_(rt: Runtime, value: Value, bases: Value | None = None, body: Value = N
             raise NotKnown
         attributes = Entries()
         attributes.absorb(rt.heap, body.entries)
-        return Class(value.text(rt), bases.elements(rt).all, attributes).complete(rt)
+        return Class(value.text(rt), bases.elements(rt).all, attributes).create(rt, {})
+    if isinstance(value, Class) and value.metaclass:
+        return value.metaclass
     if isinstance(value, Instance):
         return value.cls
     return rt.library.resolve(rt, value.types[0]) if value.types else Unknown(value.origins)
+
+
+@spread_function(models, "type.__call__")
+def instantiate(rt: Runtime, cls: Value, /, *args: Value, **kwargs: Value) -> Value:
+    return cls.instantiate(rt, args, kwargs) if isinstance(cls, Class) else Unknown()
 
 
 @models.function("super")

@@ -1,24 +1,31 @@
-"""Functions over iterables. Those that are lazy in Python are eager here."""
+"""Functions over iterables. Those that may run code are as lazy as they are in Python."""
 
+import ast
 from collections.abc import Callable
+from functools import wraps
 
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
+from tflint_ckpt.interpreter import limits, operators
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple, lift
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.lazy import Lazy, Pulled, Stop, exhaust, glimpse, pull, put_back
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
     SPREAD,
+    Args,
     Const,
     Elements,
     Unknown,
     Value,
     boolean,
+    contents,
     is_none,
     join,
     join_all,
@@ -30,6 +37,39 @@ from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
 from tflint_ckpt.libraries.builtins.sequences import backwards
 
 models = Models("builtins")
+
+
+def deferred(model: Model) -> Model:
+    """The model of an iterator over others, which must not run them before it is consumed."""
+
+    @wraps(model)
+    def defer(rt: Runtime, /, *args: Value, **kwargs: Value) -> object:
+        if not any(isinstance(each, Lazy) for each in contents(args)):
+            return model(rt, *args, **kwargs)
+
+        def finish() -> Elements:
+            try:
+                return lift(model(rt, *args, **kwargs)).elements(rt)
+            except NotKnown:
+                return opaque(*args).elements(rt)
+
+        return Lazy(rt, lambda: Stop.UNCLEAR, finish, args)
+
+    return defer
+
+
+def _iterator(rt: Runtime, source: Value) -> Iterator:
+    iterator = iterate(rt, source)
+    return iterator if isinstance(iterator, Iterator) else Iterator(iterator.elements(rt))
+
+
+def _can_wait(rt: Runtime, function: Value, source: Value) -> bool:
+    """Whether it matters when `function` is applied. A result that is dropped is Python 2's."""
+    caller = rt.code.callers[0]
+    is_dropped = isinstance(caller.statement, ast.Expr) and caller.statement.value is caller.node
+    name = getattr(function, "name", "") if not function.user_code else ""
+    is_pure = is_none(function) or name.startswith("builtins.")
+    return (isinstance(source, Lazy) or not is_pure) and (not is_dropped or rt.code.python == 3)
 
 
 def mapped(rt: Runtime, source: Value, function: Callable[[Value], Value]) -> Iterator:
@@ -66,7 +106,9 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
         return rt.paths.unless_raised("StopIteration", step) or default
     if isinstance(source, Native) and (own_step := source.member(rt, "__next__")):
         return rt.call(own_step)
-    items, rest, origins = source.elements(rt)
+    if isinstance(source, Lazy) and isinstance(pulled := pull(rt, source), Value):
+        return pulled
+    items, rest, origins = glimpse(rt, source)
     if items and isinstance(source, Iterator):
         source.replace(rt, Elements(items[1:], rest, origins))
         return items[0]
@@ -79,16 +121,64 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
 
 @models.function("enumerate")
 def enumerate_(rt: Runtime, iterable: Value, start: Value = ZERO) -> Value:
+    if isinstance(iterable, Lazy):
+        return _numbered(rt, iterable, start)
     items, rest, origins = iterable.elements(rt)
     numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
     pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
     return Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
 
 
+def _numbered(rt: Runtime, source: Lazy, start: Value) -> Value:
+    number = Cell(start, join)
+
+    def step() -> Pulled:
+        if not isinstance(item := pull(rt, source), Value):
+            return item
+        pair = Tuple((number.get(), item))
+        number.set(rt.heap, operators.binary(rt, "add", number.get(), Const(1)))
+        return pair
+
+    def finish() -> Elements:
+        return enumerate_(rt, Iterator(exhaust(rt, source)), number.get()).elements(rt)
+
+    return Lazy(rt, step, finish, (source,))
+
+
+def _zipped(rt: Runtime, sources: Args) -> Lazy:
+    columns = [_iterator(rt, source) for source in sources]
+
+    def step() -> Pulled:
+        row: list[Value] = []
+        for column in columns:
+            if not isinstance(item := pull(rt, column), Value):
+                for taken, origin in reversed(list(zip(row, columns, strict=False))):
+                    if item is Stop.UNCLEAR:
+                        put_back(rt, origin, taken)
+                return item
+            row.append(item)
+        return Tuple(row)
+
+    def finish() -> Elements:
+        rows: list[Value] = []
+        row: Pulled = Stop.UNCLEAR
+        while len(rows) < limits.STEPPED_ITEMS and isinstance(row := step(), Value):
+            rows.append(row)
+        known = Elements(tuple(rows), None, NO_ORIGINS.union(*(c.origins for c in columns)))
+        if row is Stop.END:
+            return known
+        return known.concat(zip_(rt, *(List(glimpse(rt, c)) for c in columns)).elements(rt))
+
+    return Lazy(rt, step, finish, columns)
+
+
 @spread_function(models, "zip")
 def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
     if SPREAD in options:
         return Iterator(opaque(*sources, options[SPREAD]).elements(rt))
+    is_shared = len(set(map(id, sources))) < len(sources) and isinstance(sources[0], Iterator)
+    if is_shared or any(isinstance(source, Lazy) for source in sources):
+        return _zipped(rt, sources)
     columns = [source.elements(rt) for source in sources]
     rows = tuple(map(Tuple, zip(*(column.items for column in columns), strict=False)))
     tails = [column.all[len(rows) :] for column in columns]
@@ -98,14 +188,29 @@ def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
 
 @models.function("map")
 def map_(rt: Runtime, function: Value, /, *sources: Value) -> Value:
-    if len(sources) == 1:
-        return mapped(rt, sources[0], lambda item: rt.call(function, item))
-    return mapped(rt, zip_(rt, *sources), lambda row: rt.call(function, *row.elements(rt).items))
+    def apply(item: Value) -> Value:
+        return rt.call(function, *((item,) if len(sources) == 1 else item.elements(rt).items))
+
+    source = sources[0] if len(sources) == 1 else zip_(rt, *sources)
+    if not _can_wait(rt, function, source):
+        return mapped(rt, source, apply)
+    items = _iterator(rt, source)
+
+    def step() -> Pulled:
+        return apply(item) if isinstance(item := pull(rt, items), Value) else item
+
+    return Lazy(rt, step, lambda: mapped(rt, items, apply).content, (items,))
 
 
 @models.function("filter")
 def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
-    return kept(rt, source, lambda item: item if is_none(test) else rt.call(test, item))
+    def passes(item: Value) -> Value:
+        return item if is_none(test) else rt.call(test, item)
+
+    if not _can_wait(rt, test, source):
+        return kept(rt, source, passes)
+    items = _iterator(rt, source)
+    return Lazy(rt, lambda: Stop.UNCLEAR, lambda: kept(rt, items, passes).content, (items,))
 
 
 @models.function("reversed")
@@ -161,8 +266,17 @@ def _extreme(*, largest: bool) -> Model:
 
 def _quantifier(*, decisive: bool) -> Model:
     def test(rt: Runtime, source: Value, /) -> Value:
-        items, rest, origins = source.elements(rt)
-        tests = list(items)
+        tests: list[Value] = []
+        while isinstance(source, Lazy) and len(tests) < limits.STEPPED_ITEMS:
+            if not isinstance(item := pull(rt, source), Value):
+                break
+            tests.append(item)
+            if (truth := item.truth(rt)) is decisive:
+                return operators.combine(rt, tests, decisive).tagged(source.origins)
+            if truth is None:
+                break
+        items, rest, origins = glimpse(rt, source)
+        tests += items
         # There may be no further item, so one that would decide leaves the answer open.
         if rest is not None and rest.truth(rt) in (decisive, None):
             tests.append(boolean(None, origins_of(rest)))

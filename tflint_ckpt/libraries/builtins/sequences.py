@@ -2,6 +2,7 @@
 
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
+from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -49,7 +50,7 @@ def fill(rt: Runtime, self: Sequence, /, *args: Value, **kwargs: Value) -> None:
     if isinstance(self, Tuple) and self.content.all:
         return
     if source := args[0] if args else kwargs.get(SPREAD):
-        self.replace(rt, source.elements(rt))
+        self.replace(rt, exhaust(rt, source))
 
 
 @models.function("list.append")
@@ -59,7 +60,7 @@ def append(rt: Runtime, self: Sequence, item: Value, /) -> None:
 
 @models.function("list.extend")
 def extend(rt: Runtime, self: Sequence, more: Value, /) -> None:
-    self.extend(rt, more.elements(rt))
+    self.extend(rt, exhaust(rt, more))
 
 
 @models.function("list.insert")

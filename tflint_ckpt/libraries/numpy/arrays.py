@@ -160,6 +160,10 @@ class Array(Shaped):
     def scramble(self, rt: Runtime, *args: Value) -> None:
         self.set_item(rt, Unknown(), opaque(NONE, *args))
 
+    def forget(self, rt: Runtime) -> tuple[()]:
+        self.scramble(rt)
+        return ()
+
     @method(ignores="**kwargs")
     def resize(self, rt: Runtime, *args: Value) -> None:
         shape = array_info.as_shape(rt, args[0] if len(args) == 1 else Tuple(args))

@@ -96,7 +96,7 @@ class Deque(List):
         if name == "maxlen":
             return self.limit
         if shared := rt.library.find(rt, f"builtins.list.{name}"):
-            return super().attribute(rt, name) or Bound(shared, self)
+            return rt.library.method(self, name) or Bound(shared, self)
         return super().attribute(rt, name)
 
     def replace(self, rt: Runtime, content: Elements) -> None:

@@ -3,7 +3,7 @@
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class
+from tflint_ckpt.interpreter.objects import METACLASS, Class
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
@@ -44,9 +44,13 @@ for _name in ("keys", "values", "items"):
 
 @models.function("six.with_metaclass", "future.utils.with_metaclass")
 def with_metaclass(rt: Runtime, meta: Value, /, *bases: Value) -> Value:
-    return Class("temporary_class", bases, Entries())
+    return Class("temporary_class", bases, Entries({METACLASS: meta}))
 
 
 @models.function("six.add_metaclass")
 def add_metaclass(rt: Runtime, meta: Value, /) -> Value:
-    return Builtin("six.add_metaclass", lambda rt, cls: cls)
+    def remake(rt: Runtime, cls: Value) -> Value:
+        is_own = isinstance(cls, Class) and not isinstance(meta, Builtin)
+        return cls.create(rt, {"metaclass": meta}) if is_own and isinstance(cls, Class) else cls
+
+    return Builtin("six.add_metaclass", remake)

@@ -5,13 +5,16 @@ import math
 from collections.abc import Callable, Iterable
 
 from tflint_ckpt.interpreter import limits, operators
-from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple
+from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple, lift
+from tflint_ckpt.interpreter.lazy import Lazy, glimpse
+from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     NONE,
+    Const,
     Elements,
     Unknown,
     Value,
@@ -21,7 +24,7 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
 )
 from tflint_ckpt.libraries.adapters import ONE, ZERO, integer
-from tflint_ckpt.libraries.builtins.iteration import kept, mapped
+from tflint_ckpt.libraries.builtins.iteration import deferred, kept, map_, mapped, zip_
 
 models = Models("itertools")
 models.alias("builtins.zip", "itertools.izip")
@@ -46,10 +49,11 @@ def _rows(rows: Iterable[Iterable[Value]], *sources: Value) -> Value:
 
 @models.function()
 def chain(rt: Runtime, /, *sources: Value) -> Value:
-    return flatten(rt, Tuple(sources))
+    return lift(flatten(rt, Tuple(sources)))
 
 
 @models.function("chain.from_iterable")
+@deferred
 def flatten(rt: Runtime, sources: Value, /) -> Value:
     items, rest, origins = sources.elements(rt)
     result = Elements(origins=origins)
@@ -69,6 +73,7 @@ def count(rt: Runtime, start: Value = ZERO, step: Value = ONE) -> Value:
 
 
 @models.function()
+@deferred
 def cycle(rt: Runtime, source: Value, /) -> Value:
     items, rest, _ = elements = source.elements(rt)
     if items and rest is None:
@@ -79,14 +84,17 @@ def cycle(rt: Runtime, source: Value, /) -> Value:
 @models.function()
 def repeat(rt: Runtime, item: Value, times: Value | None = None) -> Value:
     if times is None:
-        return cycle(rt, Tuple([item]))
+        return lift(cycle(rt, Tuple([item])))
     return operators.binary(rt, "mul", Iterator([item]), times)
 
 
 @models.function()
 def islice(rt: Runtime, source: Value, a: Value, b: Value | None = None, c: Value = NONE) -> Value:
     start, stop = (NONE, a) if b is None else (a, b)
-    remaining = Iterator(source.elements(rt))
+    if isinstance(source, Lazy) and b is None and isinstance(stop, Const) and not is_none(stop):
+        pairs = zip_(rt, Const(range(integer(stop)), stop.origins), source)
+        return map_(rt, Builtin("itertools.islice", lambda rt, pair: pair.item(rt, ONE)), pairs)
+    remaining = Iterator(glimpse(rt, source))
     if isinstance(source, Iterator):
         left = (
             Elements() if is_none(stop) else source.item(rt, Slice(stop, NONE, NONE)).elements(rt)
@@ -119,17 +127,20 @@ models.function("permutations")(_selections(itertools.permutations))
 
 
 @models.function("zip_longest", "izip_longest")
+@deferred
 def zip_longest(rt: Runtime, /, *sources: Value, fillvalue: Value = NONE) -> Value:
     columns = [_closed(rt, source) for source in sources]
     return _rows(itertools.zip_longest(*columns, fillvalue=fillvalue), *sources)
 
 
 @models.function()
+@deferred
 def pairwise(rt: Runtime, source: Value, /) -> Value:
     return _rows(itertools.pairwise(_closed(rt, source)), source)
 
 
 @models.function()
+@deferred
 def accumulate(rt: Runtime, iterable: Value, func: Value = NONE, *, initial: Value = NONE) -> Value:
     def combine(a: Value, b: Value) -> Value:
         return operators.binary(rt, "add", a, b) if is_none(func) else rt.call(func, a, b)
@@ -140,11 +151,13 @@ def accumulate(rt: Runtime, iterable: Value, func: Value = NONE, *, initial: Val
 
 
 @models.function()
+@deferred
 def starmap(rt: Runtime, function: Value, source: Value, /) -> Value:
     return mapped(rt, source, lambda row: rt.call(function, *row.elements(rt).all))
 
 
 @models.function("filterfalse", "ifilterfalse")
+@deferred
 def filter_false(rt: Runtime, test: Value, source: Value, /) -> Value:
     def fails(item: Value) -> Value:
         return operators.negate(rt, item if is_none(test) else rt.call(test, item))

@@ -16,6 +16,8 @@ models = Models()
 
 @dataclass
 class CustomObjects:
+    unjournalled = ("scopes",)
+
     registered: Dict = field(default_factory=Dict)
     scopes: list[Value] = field(default_factory=list)
     allows_lambdas: bool = False

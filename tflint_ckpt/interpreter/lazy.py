@@ -1,0 +1,154 @@
+"""Iterators that run code, which they do only as far as they are consumed, and only there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.interpreter.containers import Iterator, Sequence
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Args, Elements, Kwargs, Value
+
+
+class Stop(Enum):
+    """Why there is no next item."""
+
+    END = auto()
+    UNCLEAR = auto()
+    """There may be one, but it cannot be had without those after it."""
+
+
+Pulled = Value | Stop
+
+
+class Lazy(Iterator):
+    """The items that are ready, and then those that `step` and `finish` have yet to make.
+
+    To read its `content` is to exhaust it. What may stop early uses `pull` or `glimpse`.
+    """
+
+    def __init__(
+        self,
+        rt: Runtime,
+        step: Callable[[], Pulled],
+        finish: Callable[[], Elements],
+        inputs: Args = (),
+    ) -> None:
+        super().__init__()
+        self._rt, self._step, self._finish, self._inputs = rt, step, finish, inputs
+        self._is_open = Cell(True, max)
+
+    def __repr__(self) -> str:
+        return "Lazy()"
+
+    @property
+    def ready(self) -> Elements:
+        return super().content
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it may still have code to run."""
+        return self._is_open.get()
+
+    @property
+    def is_in_context(self) -> bool:
+        """Whether it yielded inside a `with` block, which then holds for its consumer too."""
+        return any(isinstance(each, Lazy) and each.is_in_context for each in self._inputs)
+
+    @property
+    def content(self) -> Elements:
+        if self.is_open:
+            self._is_open.set(self._rt.heap, False)
+            more = self._finish()
+            self.replace(self._rt, self.ready.concat(more))
+        return self.ready
+
+    @property
+    def origins(self) -> Origins:  # type: ignore[override]
+        return self.ready.origins.union(*(each.origins for each in self._inputs))
+
+    def parts(self) -> Iterable[Value]:
+        return (*self.ready.all, *self._inputs)
+
+    def tagged(self, origins: Origins) -> Value:
+        return self
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, Sequence):
+            return None
+        rt = self._rt
+
+        def finish() -> Elements:
+            arms = [lambda: Iterator(self.content), lambda: Iterator(other.content)]
+            return rt.paths.fork(arms).elements(rt)
+
+        return Lazy(rt, lambda: Stop.UNCLEAR, finish, (self, other))
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return _Resume(self) if name in ("__next__", "next", "send") else None
+
+    def step(self) -> Pulled:
+        pulled = self._step() if self.is_open else Stop.END
+        if pulled is Stop.END:
+            self._is_open.set(self._rt.heap, False)
+        return pulled
+
+
+class _Resume(Value):
+    """A method that takes the next item. What is sent arrives as an unknown value."""
+
+    def __init__(self, source: Lazy) -> None:
+        self.source = source
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return rt.library.call(rt, "builtins.next", self.source)
+
+
+def pull(rt: Runtime, source: Iterator) -> Pulled:
+    """Take the next item."""
+    items, rest, origins = _ready(source)
+    if items:
+        source.replace(rt, Elements(items[1:], rest, origins))
+        return items[0]
+    if rest is not None:
+        return Stop.UNCLEAR
+    return source.step() if isinstance(source, Lazy) else Stop.END
+
+
+def put_back(rt: Runtime, source: Iterator, item: Value) -> None:
+    source.replace(rt, Elements((item,)).concat(_ready(source)))
+
+
+def _ready(source: Iterator) -> Elements:
+    return source.ready if isinstance(source, Lazy) else source.content
+
+
+def glimpse(rt: Runtime, source: Value) -> Elements:
+    """The items, for a consumer that may not take them all, or may take them elsewhere."""
+    if not isinstance(source, Lazy) or not source.is_open:
+        return source.elements(rt)
+    found: list[Elements] = []
+    reason = "it is not known how far a generator runs"
+    transfers = len(rt.findings.transfers)
+    with rt.uncertain(reason):
+        rt.paths.maybe(lambda: found.append(source.content))
+    if source.is_in_context or len(rt.findings.transfers) > transfers:
+        rt.gap(reason)
+    source._is_open.set(rt.heap, False)
+    source.replace(rt, found[0] if found else source.ready)
+    return source.ready
+
+
+def exhaust(rt: Runtime, source: Value) -> Elements:
+    """The items, for a consumer that leaves none."""
+    elements = source.elements(rt)
+    if is_used_up(rt, source) and isinstance(source, Iterator):
+        source.replace(rt, Elements((), elements.rest, elements.origins))
+    return elements
+
+
+def is_used_up(rt: Runtime, source: Value) -> bool:
+    """Whether a pass over it takes its items away. In Python 2, `zip` and the like are lists."""
+    return isinstance(source, Iterator) and (source.is_generator or rt.code.python == 3)
