@@ -378,6 +378,7 @@ class Keyed(Container):
 
 class Dict(Keyed):
     types: tuple[str, ...] = ("builtins.dict",)
+    keys_are_attributes = False
 
     @classmethod
     def of(cls, values: Mapping[str, Value]) -> Dict:

@@ -229,6 +229,8 @@ class Instance(Value, Journalled):
         if isinstance(self.native, Native):
             self.native.owner = self
             self.attributes = self.native.attributes
+        elif isinstance(self.native, Dict) and self.native.keys_are_attributes:
+            self.attributes = self.native.entries
         if not any(isinstance(base, Unknown) for base in cls.foreign):
             self.types = self.native.types if self.native else ("builtins.object",)
 

@@ -253,12 +253,12 @@ class ArgumentParser(Parser):
                     uses.append(Occurrence(noted[self], flag or "", found))
 
         real = _Silent(
-            self._config("prefix_chars", "-"), allow_abbrev=self._config("allow_abbrev", 1)
+            str(self._config("prefix_chars", "-")), allow_abbrev=self._config("allow_abbrev", 1)
         )
         for option in declared:
             names = (*option.flags, *option.negations) or (option.dest,)
             nargs: Any = option.nargs
-            with suppress(ValueError, TypeError):
+            with suppress(LookupError, TypeError, ValueError):
                 action = real.add_argument(*names, action=Note, nargs=nargs)
                 action.required, noted[action] = False, option
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -206,8 +207,10 @@ class Command(Reader):
                 raise NotKnown
             if self.selector:
                 settings["allow_interspersed_args"] = False
-            parse = _Parse(rt, declared, words, context, settings)
-            return parse.run(has_callbacks=has_callbacks)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                parse = _Parse(rt, declared, words, context, settings)
+                return parse.run(has_callbacks=has_callbacks)
         except click.UsageError as error:
             flag = getattr(error, "option_name", None)
             options.report_unrecognised(rt, [flag] if flag else words.texts)

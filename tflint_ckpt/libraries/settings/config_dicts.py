@@ -10,15 +10,25 @@ from typing import ClassVar
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, lift
+from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
-from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, opaque, string
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+    origins_of,
+    string,
+)
 from tflint_ckpt.libraries.settings.absl_flag import Flag
 from tflint_ckpt.libraries.settings.easydict_ import EasyDict
+from tflint_ckpt.libraries.settings.options import known
 from tflint_ckpt.libraries.stdlib.argv import argv, words_of
 
 models = Models()
@@ -60,13 +70,17 @@ class Tree(EasyDict):
                 if isinstance(old, Tree) and not isinstance(value, Const):
                     old.update(rt, value)
                 else:
-                    self.set_item(rt, key, value)
+                    self.merge(rt, key, value)
             if rest is not None:
                 self.put_anywhere(rt, opaque(rest[1]))
         elif isinstance(source, Unknown):
             self.put_anywhere(rt, opaque(source))
         else:
             super().update(rt, source)
+
+    def merge(self, rt: Runtime, key: Value, value: Value) -> None:
+        """Set an entry from another config, or from the command."""
+        self.set_item(rt, key, value)
 
     def put_anywhere(self, rt: Runtime, value: Value) -> None:
         """Any entry, at any depth, may have been given this value."""
@@ -82,7 +96,8 @@ class Tree(EasyDict):
             self.put_anywhere(rt, Unknown())
             return
         *route, name = dotted.split(".")
-        self.at(rt, route).set_item(rt, Const(name), value)
+        parent = self.at(rt, route).unwrap()
+        (parent.merge if isinstance(parent, Tree) else parent.set_item)(rt, Const(name), value)
 
     def at(self, rt: Runtime, route: list[str]) -> Value:
         found: Value = self
@@ -112,6 +127,22 @@ def _update_flattened(rt: Runtime, config: Tree, flattened_dict: Value) -> None:
         config.assign(rt, key.text(rt), flattened_dict.item(rt, key))
 
 
+class _Reference(Unknown):
+    """It follows an entry, and setting it sets that entry."""
+
+    def __init__(self, rt: Runtime, config: Tree, key: Value) -> None:
+        super().__init__(origins_of(config.item(rt, key)))
+        self._config, self._key = config, key
+
+    def set(self, rt: Runtime, value: Value, type_safe: Value = NONE) -> None:
+        self._config.entries.put(rt.heap, self._key, opaque(value))
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "set":
+            return Builtin("ml_collections.FieldReference.set", self.set)
+        return super().attribute(rt, name)
+
+
 @models.cls("ml_collections.ConfigDict", "ml_collections.FrozenConfigDict")
 class ConfigDict(Tree):
     types = ("ml_collections.ConfigDict",)
@@ -119,11 +150,21 @@ class ConfigDict(Tree):
         "__init__": _initialize,
         **dict.fromkeys(("lock", "unlock", "as_configdict"), _itself),
         **dict.fromkeys(("unlocked", "ignore_type"), lambda rt, _: Context(nullcontext)),
-        **dict.fromkeys(("get_ref", "get_oneway_ref"), lambda rt, c, key: opaque(c.item(rt, key))),
+        "get_ref": lambda rt, config, key: _Reference(rt, config, key),
+        "get_oneway_ref": lambda rt, config, key: opaque(config.item(rt, key)),
         **dict.fromkeys(("to_json", "to_json_best_effort", "to_yaml"), lambda rt, _: string(HOLE)),
         "to_dict": _as_dict,
         "update_from_flattened_dict": _update_flattened,
     }
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        old = self.entries.own(key.text(rt))
+        if isinstance(old, _Reference) and value is not None:
+            old.set(rt, value)
+            return
+        if value and type(known(old)) is float and type(known(value)) is int:
+            value = rt.library.call(rt, "builtins.float", value)
+        super().set_item(rt, key, value)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         """It is no dict, but it has a dict's methods."""
@@ -230,6 +271,13 @@ class CfgNode(Tree):
         "clone": _clone,
         "dump": lambda rt, _: string(HOLE),
     }
+
+    def merge(self, rt: Runtime, key: Value, value: Value) -> None:
+        """A list stays a list, and a tuple a tuple."""
+        old = self.entries.own(key.text(rt))
+        if isinstance(old, Sequence) and isinstance(value, Sequence):
+            value = old.like(value.content)
+        self.set_item(rt, key, value)
 
 
 @models.cls("addict.Dict", "addict.Addict")

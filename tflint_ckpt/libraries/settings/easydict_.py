@@ -8,9 +8,10 @@ from tflint_ckpt.interpreter.values import Const, Value
 models = Models()
 
 
-@models.cls("easydict.EasyDict", "attrdict.AttrDict", "bunch.Bunch", "munch.Munch")
+@models.cls("easydict.EasyDict", "attrdict.AttrDict")
 class EasyDict(Dict):
     types: tuple[str, ...] = ("easydict.EasyDict", "builtins.dict")
+    keys_are_attributes = True
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__dict__":
@@ -29,6 +30,16 @@ class EasyDict(Dict):
         super().update(rt, source)
         for key, value in self.pairs()[0]:
             self.set_item(rt, key, value)
+
+
+@models.cls("munch.Munch", "bunch.Bunch")
+class Munch(EasyDict):
+    """It leaves the dicts in it as they are."""
+
+    types = ("munch.Munch", "builtins.dict")
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        Dict.set_item(self, rt, key, value)
 
 
 @models.function("munch.munchify", "munch.Munch.fromDict", "bunch.bunchify")

@@ -3,6 +3,7 @@
 import ast
 import re
 import shlex
+import warnings
 from functools import partial
 
 from tflint_ckpt.core.location import Location
@@ -35,7 +36,9 @@ def _literal(text: str) -> Value:
     if HOLE in text:
         return Unknown()
     try:
-        tree = ast.parse(text, mode="eval")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(text, mode="eval")
         if not isinstance(tree.body, ast.BinOp):
             return lift(ast.literal_eval(_BareWords().visit(tree)))
     except (MemoryError, RecursionError, SyntaxError, TypeError, ValueError):

@@ -19,6 +19,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, join, opaque
 from tflint_ckpt.libraries.builtins.execution import exit_program
 from tflint_ckpt.libraries.settings import options
@@ -88,6 +89,8 @@ class Action(Native):
     def option(self, rt: Runtime) -> Option:
         """Raises `NotKnown`."""
         flags, default = self.field("option_strings").plain(), self.field("default")
+        if not isinstance(flags, list | tuple):
+            raise NotKnown
         return Option(
             dest=str(self.field("dest").plain()),
             location=self.location or rt.location,

@@ -1,6 +1,7 @@
 """What keeps a parser of settings honest: whatever is not understood makes its settings unknown."""
 
 import operator
+from collections.abc import Iterable
 from typing import ClassVar
 
 from tflint_ckpt.interpreter.containers import lift
@@ -33,6 +34,10 @@ class Reader(Native):
     def lose_track(self, rt: Runtime) -> None:
         self._lost.set(rt.heap, True)
 
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        self.lose_track(rt)
+        return ()
+
     def _is_unmodelled(self, name: object) -> bool:
         return name in self.unmodelled and name not in self.members
 
@@ -41,8 +46,9 @@ class Reader(Native):
         if found is None and self._is_unmodelled(name):
             self.lose_track(rt)
             return Unknown()
-        is_method = isinstance(found, Builtin) and name not in self.attributes
-        return _Method(found, self) if is_method and isinstance(found, Builtin) else found
+        if isinstance(found, Builtin) and name not in self.attributes:
+            return _Method(found, self)
+        return found
 
 
 def members_of(real: object, *, harmless: str) -> frozenset[str]:
@@ -52,16 +58,19 @@ def members_of(real: object, *, harmless: str) -> frozenset[str]:
 
 
 class _Method(Builtin):
+    """A method whose reader loses track when a call is not understood."""
+
     def __init__(self, method: Builtin, reader: Reader) -> None:
         super().__init__(method.name, method.model)
         self._reader = reader
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if SPREAD in kwargs or not signature_of(self.model).accepts(len(args), kwargs):
-            self._reader.lose_track(rt)
         known = {name: value for name, value in kwargs.items() if name != SPREAD}
         signature = signature_of(self.model)
-        if not signature.accepts(len(args), known):
+        is_accepted = signature.accepts(len(args), known)
+        if SPREAD in kwargs or not is_accepted:
+            self._reader.lose_track(rt)
+        if not is_accepted:
             return super().call(rt, args, kwargs)
         taken, named = signature.taken(args, known)
         try:
