@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from tflint_ckpt.analysis.runs import related
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
-from tflint_ckpt.core.events import Matching, Purpose, Restore, Save
+from tflint_ckpt.core.events import Event, FileChange, Matching, Purpose, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.restore.faults.lost_files import delivers
 from tflint_ckpt.restore.faults.paths import Written, differs_in_format, names_a_file
 from tflint_ckpt.restore.matching.layouts import reads
 from tflint_ckpt.restore.timeline import ancestors
@@ -36,6 +37,9 @@ class CheckpointSource:
     by_path: bool = True
     """False when it only resembles the restore, which proves nothing."""
     file: Checkpoint | None = None
+    copy: FileChange | None = None
+    path: str | None = None
+    """Where `copy` puts the save."""
 
     @classmethod
     def of_file(cls, file: Checkpoint) -> "CheckpointSource":
@@ -91,7 +95,7 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
             prefix = posixpath.normpath(posixpath.join(folder, name)).removesuffix(".index")
             if name.endswith(".index") and file_at(project, prefix, run):
                 written[prefix] = None
-    saves = (save for other in (*_partners(run, runs), run) for save in reversed(other.saves))
+    saves = (save for other in (*partners(run, runs), run) for save in reversed(other.saves))
     for save in saves:
         fits = reads(restore.matching, save.matching) or differs_in_format(restore.path, save.path)
         if fits and HOLE not in posixpath.dirname(save.path):
@@ -101,15 +105,15 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
 
 def is_copied_to(restore: Restore, run: Run, runs: Sequence[Run]) -> bool:
     """Whether a run may put a checkpoint at its path by copying, as a keeper of the best does."""
-    copies = (path for other in (*_partners(run, runs), run) for path in other.copies)
+    changes = (each for other in (*partners(run, runs), run) for each in other.file_changes)
+    copies = (change.written for change in changes if change.written)
     return any(
         may_equal(f"{path}/{HOLE}", restore.path) or may_equal(path, restore.path + HOLE)
         for path in copies
-        if not path.startswith(HOLE)
     )
 
 
-def _partners(run: Run, runs: Sequence[Run]) -> list[Run]:
+def partners(run: Run, runs: Sequence[Run]) -> list[Run]:
     if run.command.discovered:
         return [other for other in runs if related(run, other)]
     return list(runs[: runs.index(run)])
@@ -122,27 +126,94 @@ def _own_saves(restore: Restore, run: Run) -> list[Save]:
 
 def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[CheckpointSource]:
     """The saves that it may read, of which one has to fit."""
-    if own := _own_saves(restore, run):
-        return [_source_of(run, own[-1])]
-    others = _partners(run, runs)
-    writers = [
-        _source_of(other, saves[-1])
-        for other in others
-        if (saves := [s for s in other.saves if _writes(s, restore, same_run=other is run)])
-    ]
-    if writers:
-        return writers if run.command.discovered else writers[-1:]
-    if later := [save for save in run.saves if _writes(save, restore, same_run=True)]:
-        return [_source_of(run, later[-1])]
+    # A save that it never gets is taken only for want of another, and then is blamed for that.
+    for only_delivered in (True, False):
+        if found := _writers(restore, run, runs, only_delivered=only_delivered):
+            return found
     if restore.purpose is Purpose.WARM_START:
         return []
     return [
         _source_of(other, save, by_path=False)
-        for other in dict.fromkeys((*others, run))
+        for other in dict.fromkeys((*partners(run, runs), run))
         for save in {save.location: save for save in other.saves}.values()
         if reads(restore.matching, save.matching)
         if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
+        if not _fills_a_part(restore, save)
     ]
+
+
+def _writers(
+    restore: Restore, run: Run, runs: Sequence[Run], *, only_delivered: bool
+) -> list[CheckpointSource]:
+    def last(other: Run, events: Sequence[Event]) -> list[CheckpointSource]:
+        found = [
+            source
+            for source, save in _written(other, events, run, runs)
+            if _writes(save, restore, same_run=other is run)
+            if delivers(save, restore) or not only_delivered
+        ]
+        return _the_one_read(found, restore)
+
+    before = ancestors(restore)
+    if own := last(run, [event for event in run.events if event in before]):
+        return own
+    if writers := [each for other in partners(run, runs) for each in last(other, other.events)]:
+        return writers if run.command.discovered else writers[-1:]
+    return last(run, run.events)
+
+
+def _the_one_read(found: list[CheckpointSource], restore: Restore) -> list[CheckpointSource]:
+    """The last, unless later saves only may have the step that the restore names."""
+    if HOLE in restore.path or restore.state_file or not found:
+        return found[-1:]
+    exact = [each for each in found if each.save and HOLE not in (each.path or each.save.path)]
+    # Of one Saver's numbered saves, the first is the soonest deleted.
+    alike = [each for each in found if each.inventory == found[-1].inventory]
+    return exact[-1:] or alike[:1]
+
+
+def _written(
+    saver: Run, events: Sequence[Event], run: Run, runs: Sequence[Run]
+) -> Iterator[tuple[CheckpointSource, Save]]:
+    """The saves among some events, and the copies of saves, each with the path that it gets."""
+    is_named = not run.command.discovered and saver in runs
+    earlier = partners(saver, runs) if is_named and saver.file_changes else []
+    seen = [(_source_of(other, save), save) for other in earlier for save in other.saves]
+    for event in events:
+        new = []
+        if isinstance(event, Save) and not event.rejection:
+            new = [(_source_of(saver, event), event)]
+        elif isinstance(event, FileChange):
+            new = [
+                (replace(source, copy=event, path=path), replace(save, path=path))
+                for source, save in seen
+                if (path := _copied(save, event))
+            ]
+        seen += new
+        yield from new
+
+
+def _copied(save: Save, change: FileChange) -> str | None:
+    """The path that a save gets when its one file, or a folder above it, is copied."""
+    source, target = change.source, change.written
+    if source is None or target is None or HOLE in source:
+        return None
+    is_prefix = save.matching in (Matching.NAME, Matching.OBJECT) and not save.path_exists
+    if save.path.startswith(f"{source}/") or (save.path == source and not is_prefix):
+        return target + save.path.removeprefix(source)
+    return None
+
+
+def _fills_a_part(restore: Restore, save: Save) -> bool:
+    """Whether its line gives a part of the saved model its first values, as for a backbone."""
+    if restore.matching is Matching.NAME:
+        return False
+    saved = {v.identity for v in save.inventory.variables if v.is_model_state}
+    return any(
+        {v.identity for v in event.inventory.variables if v.is_model_state} < saved
+        for event in ancestors(save)
+        if isinstance(event, Restore) and event.location == restore.location
+    )
 
 
 def prefer_own_project(
@@ -161,7 +232,7 @@ def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
     for path, error in project.sources.unreadable.items():
         if not project.third_party.owns(path) and _SAVING.search(project.sources.code(path)):
             return Gap(error.location, "its checkpoint may be saved by this unreadable file")
-    for other in _partners(run, runs):
+    for other in partners(run, runs):
         if other is run or (other.restores and not other.saves):
             continue
         gaps = [gap for save in other.saves for gap in save.inventory.gaps]

@@ -9,10 +9,11 @@ from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
 from tflint_ckpt.checkpoints.saved_model import SAVED_MODEL_FILES, read_saved_model
 from tflint_ckpt.checkpoints.single_file import matching_files, read_single_files
-from tflint_ckpt.checkpoints.state import STATE_FILE, locate, recorded_prefixes
+from tflint_ckpt.checkpoints.state import locate, recorded_prefixes
 from tflint_ckpt.checkpoints.unreadable import head_of
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import STATE_FILE
 
 
 def read_exact(prefix: str) -> Checkpoint | None:

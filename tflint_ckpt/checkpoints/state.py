@@ -6,14 +6,22 @@ import re
 from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.protos import parse_text
 from tflint_ckpt.checkpoints.single_file import matching_files
-from tflint_ckpt.checkpoints.unreadable import corrupt, reading
+from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
 
-STATE_FILE = "checkpoint"
 _MAX_SIZE = 2**20
 
 
 def is_state(head: bytes) -> bool:
     return re.match(rb"(\xef\xbb\xbf)?\s*(all_)?model_checkpoint_path", head) is not None
+
+
+def newest_recorded(data: bytes) -> str | None:
+    """The prefix on the first line of a state file, as it is spelled there."""
+    try:
+        state = parse_text("CheckpointState", data.partition(b"\n")[0])
+    except Unreadable:
+        return None
+    return state.model_checkpoint_path.decode(errors="replace") or None
 
 
 def recorded_prefixes(path: str) -> list[str]:

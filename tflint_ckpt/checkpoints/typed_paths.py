@@ -12,7 +12,7 @@ from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_arc
 from tflint_ckpt.checkpoints.saved_model import SAVED_MODEL_FILES, read_saved_model
 from tflint_ckpt.checkpoints.single_file import file_names, matching_files, read_single_files
 from tflint_ckpt.checkpoints.sstable import is_table
-from tflint_ckpt.checkpoints.state import STATE_FILE, is_state, locate, recorded_prefixes
+from tflint_ckpt.checkpoints.state import is_state, locate, recorded_prefixes
 from tflint_ckpt.checkpoints.unreadable import (
     Unreadable,
     corrupt,
@@ -22,6 +22,7 @@ from tflint_ckpt.checkpoints.unreadable import (
 )
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import STATE_FILE
 
 _KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
 _OTHER_SOURCES = (".py", ".pyw", ".ipynb", ".sh", ".lock")

@@ -49,6 +49,10 @@ class Behaviour(Enum):
     DIGITS_STAY_IN_WORDS = KERAS, (2, 7), "An automatic name is `conv_lstm2d`, not `conv_lst_m2d`"
     CELLS_HAVE_FIXED_NAMES = KERAS, (2, 13), "A recurrent layer's own cell is not numbered"
 
+    # Training
+    LOGS_METRICS_AS_SPELLED = KERAS, (2, 0), "`accuracy` is logged as such, and not as `acc`"
+    SAVES_WITHOUT_METRIC = KERAS, (2, 20), "`save_best_only` saves without its metric (Keras 3.10)"
+
     # Optimizers
     HAS_NEW_OPTIMIZERS = KERAS, (2, 11), "The rewritten optimizers are the default"
     HIDES_ITERATIONS = KERAS, (2, 18), "An optimizer's counter is `_iterations` (Keras 3.5)"

@@ -11,6 +11,8 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 
 TEMPORARY = "/tmp/estimator-"
 """How the folder starts that an Estimator makes up when it is given none."""
+STATE_FILE = "checkpoint"
+"""The usual name of the file in which a folder's newest checkpoint is recorded."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -22,6 +24,8 @@ class Event:
     """The events that may come directly before this one."""
     session: int | None = None
     """Variables hold their values per session. None when it is not known which."""
+    is_sure: bool = False
+    """For what writes to the disk: it happens on every path to the end of the run."""
 
     def amend(self, **fields: object) -> None:
         """Complete it while its run goes on, as when a deferred restore reaches a new variable."""
@@ -98,6 +102,22 @@ class Transfer(Event):
     rejection: Rejection | None = None
 
 
+class Keeper(NamedTuple):
+    """A Saver or a manager that deletes its older checkpoints."""
+
+    location: Location
+    limit: int | None
+    """How many it keeps; None when that is not known."""
+
+
+class Obstacle(NamedTuple):
+    """Why a save that the program asks for may write nothing."""
+
+    reason: str
+    help: str = ""
+    is_sure: bool = False
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Save(Transfer):
     """A checkpoint is written."""
@@ -106,6 +126,21 @@ class Save(Transfer):
     """The path is more than a prefix: the file of the V1 format, or a folder."""
     listed: bool = True
     """It is recorded in its folder's state file, where `latest_checkpoint` looks."""
+    state_file: str = STATE_FILE
+    listed_absolutely: bool = False
+    """The state file has its absolute path, and so does not follow it when the folder moves."""
+    keeper: Keeper | None = None
+    obstacle: Obstacle | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FileChange(Event):
+    """A file or folder is deleted, moved, copied, or written by other means than a save."""
+
+    removed: str | None = None
+    written: str | None = None
+    source: str | None = None
+    """What `written` is a copy of."""
 
 
 class Assertion(Enum):
@@ -139,8 +174,8 @@ class Restore(Transfer):
     """It fills the variables of an imported graph."""
     deferred: bool = False
     """The keys are checked now, and the values arrive with a later `Assign`."""
-    latest: bool = False
-    """Its path is what `latest_checkpoint` gave."""
+    state_file: str | None = None
+    """The name of the state file from which it has its path, as through `latest_checkpoint`."""
     skip_mismatch: bool = False
     checks: tuple[StatusCheck, ...] = ()
     missed: frozenset[int] = frozenset()

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Restore, Save, Transfer
+from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
@@ -148,8 +148,6 @@ class Run:
     """The files that it read."""
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
-    copies: frozenset[str] = frozenset()
-    """The paths to which it copies or moves files."""
     documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
@@ -164,6 +162,10 @@ class Run:
     @cached_property
     def saves(self) -> list[Save]:
         return [event for event in self.events if isinstance(event, Save) and not event.rejection]
+
+    @cached_property
+    def file_changes(self) -> list[FileChange]:
+        return [event for event in self.events if isinstance(event, FileChange)]
 
     @cached_property
     def restores(self) -> list[Restore]:

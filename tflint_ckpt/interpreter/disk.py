@@ -3,7 +3,7 @@
 import posixpath
 from typing import Literal
 
-from tflint_ckpt.core.events import Matching, Save
+from tflint_ckpt.core.events import FileChange, Matching, Save
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -42,6 +42,14 @@ def read(rt: Runtime, path: str) -> bytes | None:
 
 def make_folder(rt: Runtime, path: Value) -> None:
     rt.state(Folders).add(resolve(rt, path))
+    rt.may_raise()
+
+
+def change(rt: Runtime, **paths: Value) -> None:
+    """Record a `FileChange`. One in a folder that is not known is taken to concern other files."""
+    resolved = {role: resolve(rt, path) for role, path in paths.items()}
+    if known := {role: path for role, path in resolved.items() if not path.startswith(HOLE)}:
+        rt.emit(FileChange, **known)
     rt.may_raise()
 
 

@@ -122,6 +122,7 @@ if sys.version_info >= (3, 11):
 def finish(rt: Evaluator, stopped: Gap | None) -> Run:
     record = rt.record
     rt.context.spend(rt.effort)
+    record.mark_sure_writes()
     run = Run(
         command=rt.command,
         overrides=rt.settings.overrides,
@@ -139,7 +140,6 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         assumed=frozenset(each.since for each in record.assumed if not rt.env.must_have(each)),
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),
-        copies=frozenset(rt.disk.copies),
         documents=rt.disk.documents,
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),

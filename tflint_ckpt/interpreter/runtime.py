@@ -299,7 +299,6 @@ class DiskState:
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
     """Paths that it looked for, and that another run may write."""
-    copies: set[str] = field(default_factory=set)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     """The settings that it has written, by path."""
 

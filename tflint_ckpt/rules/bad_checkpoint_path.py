@@ -10,8 +10,13 @@ A slip in `.ckpt`, a slash or the step counts as a near miss. It is a warning wh
 searches the folder next to the one that training writes, when it catches the error, and when an
 Estimator predicts without a `model_dir`.
 
-`latest_checkpoint` never finds Keras's HDF5 files, or what `Checkpoint.write` wrote. A
-`tf.train.Checkpoint` restores nothing from None, which is a warning in a run that does not train.
+`latest_checkpoint` never finds Keras's HDF5 files, what `Checkpoint.write` wrote, or a save with
+`write_state=False` or another `latest_filename`. Nor does it follow a folder that has moved, if the
+state file holds an absolute path. A `tf.train.Checkpoint` restores nothing from None, which is a
+warning in a run that does not train.
+
+The file may also be gone, through `max_to_keep` or the program's own deleting, or never be written:
+before Keras 3.10, `save_best_only` skips every save when `fit` does not log its metric.
 
 A checkpoint that is merely absent from this disk is not reported.
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
+from tflint_ckpt.analysis.judging.files import allowing_for_files
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
 from tflint_ckpt.analysis.pairing import (
@@ -29,6 +30,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.faults.lost_files import delivers
 from tflint_ckpt.restore.faults.paths import names_a_file
 from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
@@ -74,6 +76,8 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
         return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
     saves = prefer_own_project(project, run, checkpoint_sources(restore, run, runs))
     file = file_at(project, restore.path, run)
+    if file:
+        saves = [each for each in saves if each.save and delivers(each.save, restore)]
     written = any(option.by_path for option in saves)
     if not file and not written and (fault := names_a_file(restore)):
         return Verdict(run, restore, fault=fault)
@@ -94,7 +98,10 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
         groups.insert(0, [CheckpointSource.of_file(file)])
-    judged = [_against(runner, restore, run, runs, options) for options in groups]
+    judged = [
+        allowing_for_files(project, _against(runner, restore, run, runs, options), runs)
+        for options in groups
+    ]
     return min(
         judged,
         key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),

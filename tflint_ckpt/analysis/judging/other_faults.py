@@ -20,7 +20,6 @@ from tflint_ckpt.restore.faults.paths import (
     Written,
     empty_folder,
     near_miss,
-    never_listed,
     wrong_folder,
     wrong_suffix,
 )
@@ -62,8 +61,7 @@ def _object_fault(
     if difference is None or verdict.source is None:
         return None
     why = partial(explain, verdict, difference.without_skipping())
-    save = verdict.source.save if verdict.source.by_path else None
-    fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
+    fault = refused(restore, difference, why)
     if fault is None:
         return (
             skipped_but_used(run, restore, difference, why)
@@ -93,7 +91,7 @@ def bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
 def finds_nothing(restore: Restore, run: Run, alike: Sequence[CheckpointSource]) -> Fault | None:
     """Named runs are the whole story, so a folder that none of them writes to is empty."""
     folder, name = posixpath.split(restore.path)
-    is_search = restore.latest and name == HOLE and HOLE not in folder
+    is_search = restore.state_file and name == HOLE and HOLE not in folder
     if not is_search or run.command.discovered or restore.matching is not Matching.OBJECT:
         return None
     if run.gaps or any(isinstance(e, Train | Transfer) and e is not restore for e in run.events):

@@ -41,7 +41,7 @@ class SettingSearch:
         if not difference.reshaped or run not in self.analysis.runs:
             return []
         others = [other for other in self.analysis.runs if other is not run and other.saves]
-        return search(difference, run, others, alone) or []
+        return search(difference, run, None, others, alone) or []
 
     def dropping_key(self, variable: Variable, settings: Sequence[Setting]) -> Change | None:
         """A change to one setting that was checked to build a model without this key."""

@@ -57,7 +57,9 @@ for _target, _names in {
     "os.path.isdir": ("IsDirectory", "isdir"),
     "os.listdir": ("ListDirectory", "listdir"),
     "os.makedirs": ("MakeDirs", "makedirs", "MkDir", "mkdir"),
-    "shutil.copy": ("Copy", "copy", "Rename", "rename"),
+    "shutil.copy": ("Copy", "copy"),
+    "shutil.move": ("Rename", "rename"),
+    "shutil.rmtree": ("Remove", "remove", "DeleteRecursively", "rmtree"),
     "glob.glob": ("Glob", "glob"),
 }.items():
     models.alias(_target, *(f"tf.gfile.{name}" for name in _names))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tflint_ckpt.core.checkpoint import Checkpoint
-from tflint_ckpt.core.events import Caught, Matching, Restore, Save
+from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Restore, Save
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Value, string
+from tflint_ckpt.interpreter.values import Const, Value, is_none, string
 
 LOAD_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
 """The handlers that catch a checkpoint that does not fit."""
@@ -37,33 +37,46 @@ def is_written(rt: Runtime, prefix: str) -> bool:
     return any(same_checkpoint(save.path, prefix) for save in earlier)
 
 
-def newest_in(rt: Runtime, folder: Value) -> Value:
-    """The path of a folder's newest checkpoint, given that it has one."""
-    resolved = disk.resolve(rt, folder)
-    inside = posixpath.join(resolved, HOLE).removeprefix("./")
-    saves = [
-        save
-        for save in disk.saves(rt)
-        if save.matching in (Matching.NAME, Matching.OBJECT) and same_checkpoint(save.path, inside)
-    ]
-    # One that is not listed is never found. Naming it lets the restore be blamed for that.
-    save = next(reversed([save for save in saves if save.listed] or saves), None)
-    stored = None if HOLE in resolved else rt.files.newest_checkpoint(resolved)
-    is_alternative = save in rt.disk.past.saves and rt.command.discovered
-    if stored and (save is None or is_alternative) and on_disk(rt, stored):
-        if posixpath.dirname(stored) != ("" if resolved == "." else resolved):
-            return string(disk.absolute(rt, stored), folder.origins)
-        name = posixpath.basename(stored)
-    else:
-        name = posixpath.basename(save.path) if save else HOLE
-    return string(posixpath.join(folder.text(rt), name), folder.origins)
+def state_file_name(rt: Runtime, latest_filename: Value) -> str:
+    return STATE_FILE if is_none(latest_filename) else latest_filename.text(rt)
+
+
+def keeper(rt: Runtime, max_to_keep: Value, every_n_hours: Value) -> Keeper | None:
+    if max_to_keep.truth(rt) is False:
+        return None
+    limit = max_to_keep.value if isinstance(max_to_keep, Const) and is_none(every_n_hours) else None
+    return Keeper(rt.location, limit if isinstance(limit, int) else None)
 
 
 @dataclass
 class LatestPrefixes:
-    """The prefixes that `latest_checkpoint` has given."""
+    """The prefixes that were looked up, each with the name of its state file."""
 
-    prefixes: set[str] = field(default_factory=set)
+    lookups: list[tuple[str, str]] = field(default_factory=list)
+
+
+def newest_in(rt: Runtime, folder: Value, state_file: str = STATE_FILE) -> Value:
+    """The path of a folder's newest checkpoint, given that it has one."""
+    path = string(_newest(rt, folder, state_file), folder.origins)
+    rt.state(LatestPrefixes).lookups.append((disk.resolve(rt, path), state_file))
+    return path
+
+
+def _newest(rt: Runtime, folder: Value, state_file: str) -> str:
+    resolved = disk.resolve(rt, folder)
+    inside = posixpath.join(resolved, HOLE).removeprefix("./")
+    listed = (s for s in reversed(disk.saves(rt)) if s.listed and s.state_file == state_file)
+    save = next((save for save in listed if same_checkpoint(save.path, inside)), None)
+    is_readable = HOLE not in resolved and state_file == STATE_FILE
+    stored = rt.files.newest_checkpoint(resolved) if is_readable else None
+    is_alternative = save in rt.disk.past.saves and rt.command.discovered
+    if stored and (save is None or is_alternative) and on_disk(rt, stored):
+        if posixpath.dirname(stored) != ("" if resolved == "." else resolved):
+            return disk.absolute(rt, stored)
+        name = posixpath.basename(stored)
+    else:
+        name = posixpath.basename(save.path) if save else HOLE
+    return posixpath.join(folder.text(rt), name)
 
 
 def file_comes_first(rt: Runtime, save: Save | None, override: Checkpoint | None) -> bool:
@@ -79,6 +92,7 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     ValueError.
     """
     before = rt.heap.snapshot()
+    fields["state_file"] = dict(rt.state(LatestPrefixes).lookups).get(fields["path"])
     restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
 
     def caught() -> None:

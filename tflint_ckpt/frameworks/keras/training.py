@@ -9,6 +9,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tens
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
+from tflint_ckpt.frameworks.keras.logs import Fit, Fits
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
@@ -177,6 +178,16 @@ def _is_followed(callback: Value) -> bool:
 
 def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
     callbacks = list(filter(_is_followed, flatten(given["callbacks"])))
+    running = rt.state(Fits).running
+    running.append(Fit(model, given, callbacks))
+    try:
+        _epoch(rt, model, given, callbacks)
+    finally:
+        running.pop()
+    return Unknown(exists=True)
+
+
+def _epoch(rt: Runtime, model: Model, given: Kwargs, callbacks: list[Value]) -> None:
     for callback in callbacks:
         rt.invoke(callback, "set_model", model.owner)
     notify(rt, callbacks, "on_train_begin")
@@ -186,18 +197,19 @@ def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
     notify(rt, callbacks, "on_train_batch_end", counted=True)
     notify(rt, callbacks, "on_epoch_end", counted=True)
     notify(rt, callbacks, "on_train_end")
-    return Unknown(exists=True)
 
 
 @models.function()
 def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
-    return _fit(rt, _model(model), bind("x y batch_size epochs verbose callbacks", args, kwargs))
+    parameters = "x y batch_size epochs=1 verbose callbacks validation_split validation_data"
+    return _fit(rt, _model(model), bind(parameters, args, kwargs))
 
 
 @models.function()
 def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
     need_keras_2(rt, _model(model).package, "fit_generator")
-    given = bind("generator steps_per_epoch epochs verbose callbacks", args, kwargs)
+    parameters = "generator steps_per_epoch epochs=1 verbose callbacks validation_data"
+    given = bind(parameters, args, kwargs)
     return _fit(rt, _model(model), given | {"x": given["generator"]})
 
 

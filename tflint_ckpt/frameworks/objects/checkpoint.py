@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import posixpath
 
-from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.events import Keeper, Purpose
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import newest_in
+from tflint_ckpt.frameworks.base.checkpoints import keeper, newest_in
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
-from tflint_ckpt.frameworks.v1.readers import latest_checkpoint
+from tflint_ckpt.frameworks.v1.readers import if_present, latest_checkpoint
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
@@ -76,7 +76,9 @@ class ObjectCheckpoint(Trackable):
     def _attached(self, rt: Runtime) -> list[Edge]:
         return edges_of(rt, self.attributes) if self.root else []
 
-    def store(self, rt: Runtime, path: Value, *, listed: bool) -> Value:
+    def store(
+        self, rt: Runtime, path: Value, *, listed: bool, keeper: Keeper | None = None
+    ) -> Value:
         save_object(
             rt,
             self.root or self.owner,
@@ -84,6 +86,7 @@ class ObjectCheckpoint(Trackable):
             attached=lambda: self._attached(rt),
             saver=self.location,
             listed=listed,
+            keeper=keeper,
         )
         return path
 
@@ -127,6 +130,9 @@ def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
 @models.cls("train.CheckpointManager", "contrib.checkpoint.CheckpointManager")
 class CheckpointManager(Native):
     types = ("tf.train.CheckpointManager",)
+    keeper: Keeper | None = None
+    saved: Value | None = None
+    """Its own last save. It does not look at the folder again, which another may share."""
 
     @method("__init__", ignores="*args **kwargs")
     def configure(
@@ -140,6 +146,7 @@ class CheckpointManager(Native):
         *,
         init_fn: Value = NONE,
     ) -> None:
+        self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
         prefix = posixpath.join(directory.text(rt), checkpoint_name.text(rt))
         self.attributes.update(
             checkpoint=checkpoint,
@@ -162,6 +169,8 @@ class CheckpointManager(Native):
 
     @attribute()
     def latest_checkpoint(self, rt: Runtime) -> Value:
+        if self.saved:
+            return if_present(rt, self.saved, self.saved)
         return latest_checkpoint(rt, self._setting("directory"))
 
     @attribute()
@@ -171,7 +180,8 @@ class CheckpointManager(Native):
     @method(ignores="*args **kwargs")
     def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
-        return self._counted(rt).store(rt, path, listed=True)
+        self.saved = self._counted(rt).store(rt, path, listed=True, keeper=self.keeper)
+        return path
 
     @method()
     def restore_or_initialize(self, rt: Runtime) -> Value:

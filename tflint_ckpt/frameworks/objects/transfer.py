@@ -8,6 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.core.events import (
     Assertion,
     Assign,
+    Keeper,
     Matching,
     NoPath,
     Purpose,
@@ -19,7 +20,7 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, LatestPrefixes, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
@@ -51,6 +52,7 @@ def save_object(
     attached: Attached = tuple,
     saver: Location | None = None,
     listed: bool = True,
+    keeper: Keeper | None = None,
     config: object = None,
     exported: bool = False,
 ) -> None:
@@ -61,7 +63,8 @@ def save_object(
     fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
-    rt.emit(Save, **fields, saver=saver, listed=listed, config=config, path_exists=is_folder)
+    fields |= {"listed": listed, "keeper": keeper, "path_exists": is_folder}
+    rt.emit(Save, **fields, saver=saver, config=config)
     rt.findings.note_work()
 
 
@@ -90,7 +93,6 @@ def restore_object(
         purpose=purpose,
         rejection=rejection,
         deferred=not (nontrivial or eager.is_eager(rt)),
-        latest=fields["path"] in rt.state(LatestPrefixes).prefixes,
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
     deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))

@@ -5,17 +5,17 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.events import CheckpointRead, Matching, Restore
+from tflint_ckpt.core.events import STATE_FILE, CheckpointRead, Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
     LOAD_ERRORS,
-    LatestPrefixes,
     file_comes_first,
     is_written,
     last_save,
     newest_in,
     on_disk,
+    state_file_name,
 )
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
@@ -40,15 +40,14 @@ def prefix_of(rt: Runtime, path: Value) -> Value:
     return newest_in(rt, path) if is_folder else path
 
 
-def _if_present(rt: Runtime, path: Value, value: Value) -> Value:
+def if_present(rt: Runtime, path: Value, value: Value) -> Value:
     return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
 
 
 @models.function("train.latest_checkpoint")
 def latest_checkpoint(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
-    path = newest_in(rt, checkpoint_dir)
-    rt.state(LatestPrefixes).prefixes.add(disk.resolve(rt, path))
-    return _if_present(rt, path, path)
+    path = newest_in(rt, checkpoint_dir, state_file_name(rt, latest_filename))
+    return if_present(rt, path, path)
 
 
 @models.function(
@@ -60,11 +59,21 @@ def checkpoints_iterator(rt: Runtime, checkpoint_dir: Value) -> Value:
 
 @models.function("train.get_checkpoint_state")
 def checkpoint_state(rt: Runtime, checkpoint_dir: Value, latest_filename: Value = NONE) -> Value:
-    path = newest_in(rt, checkpoint_dir)
+    path = newest_in(rt, checkpoint_dir, state_file_name(rt, latest_filename))
     state = Native()
     state.attributes["model_checkpoint_path"] = path
     state.attributes["all_model_checkpoint_paths"] = List(Elements((), path))
-    return _if_present(rt, path, state)
+    return if_present(rt, path, state)
+
+
+@models.function("train.update_checkpoint_state", ignores="*args **kwargs")
+def update_state(rt: Runtime, save_dir: Value) -> None:
+    disk.change(rt, written=string(posixpath.join(save_dir.text(rt), STATE_FILE)))
+
+
+@models.function("train.remove_checkpoint", ignores="*args **kwargs")
+def remove_checkpoint(rt: Runtime, checkpoint_prefix: Value) -> None:
+    disk.change(rt, removed=string(f"{checkpoint_prefix.text(rt)}.index"))
 
 
 @models.function("train.checkpoint_exists")

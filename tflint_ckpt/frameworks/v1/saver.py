@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.events import Purpose, Save
+from tflint_ckpt.core.events import Keeper, Purpose, Save
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import emit_restore, keeper, state_file_name
 from tflint_ckpt.frameworks.base.collections import GLOBAL, SAVEABLE
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
@@ -23,7 +23,7 @@ from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none, string
 
 models = Models("tf")
 
@@ -33,10 +33,8 @@ models.alias("tf.train", "tf.core.protobuf.saver_pb2")
 
 FIRST_SAVER = "__first_saver"
 """A collection of our own, for the Saver whose ops have the default names."""
-_BOOKKEEPING = """
-    sharded max_to_keep keep_checkpoint_every_n_hours restore_sequentially allow_empty
-    save_relative_paths filename
-"""
+_BOOKKEEPING = "sharded restore_sequentially allow_empty filename"
+_USUALLY_KEPT = Const(5)
 
 
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
@@ -77,7 +75,8 @@ class Saver(Native):
     graph: Graph
     inventory = Inventory()
     location: Location | None = None
-    single_file = pads_step = covers_all = imported = False
+    keeper: Keeper | None = None
+    single_file = lists_relatively = pads_step = covers_all = imported = False
 
     @method("__init__", ignores=_BOOKKEEPING)
     def configure(
@@ -90,7 +89,12 @@ class Saver(Native):
         defer_build: Value = NONE,
         write_version: Value = NONE,
         pad_step_number: Value = NONE,
+        max_to_keep: Value = _USUALLY_KEPT,
+        keep_checkpoint_every_n_hours: Value = NONE,
+        save_relative_paths: Value = NONE,
     ) -> None:
+        self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
+        self.lists_relatively = save_relative_paths.truth(rt) is not False
         self.attributes.update(_var_list=var_list, _reshape=reshape, _name=name)
         self.single_file = isinstance(write_version, Const) and write_version.value == 1
         self.pads_step = bool(pad_step_number.truth(rt))
@@ -135,14 +139,33 @@ class Saver(Native):
             "session": number_of(rt, session),
         }
 
-    @method(ignores="*args **kwargs")
-    def save(self, rt: Runtime, sess: Value, save_path: Value, global_step: Value = NONE) -> Value:
+    @method(ignores="strip_default_attrs save_debug_info")
+    def save(
+        self,
+        rt: Runtime,
+        sess: Value,
+        save_path: Value,
+        global_step: Value = NONE,
+        latest_filename: Value = NONE,
+        meta_graph_suffix: Value = NONE,
+        write_meta_graph: Value = TRUE,
+        write_state: Value = TRUE,
+    ) -> Value:
         path = save_path
         if not is_none(global_step):
             step = global_step.value if isinstance(global_step, Const) else HOLE
             step = f"{step:08d}" if self.pads_step and isinstance(step, int) else step
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
-        rt.emit(Save, **self._fields(rt, sess, path), path_exists=self.single_file)
+        lists = write_state.truth(rt)
+        rt.emit(
+            Save,
+            **self._fields(rt, sess, path),
+            path_exists=self.single_file,
+            listed=lists is not False,
+            state_file=state_file_name(rt, latest_filename) if lists else HOLE,
+            listed_absolutely=path.text(rt).startswith("/") and not self.lists_relatively,
+            keeper=None if lists is False else self.keeper,
+        )
         rt.findings.note_work()
         return path
 

@@ -101,7 +101,7 @@ class RunState(Runtime):
                 (each.update if isinstance(each, set) else each.extend)(before)
 
     def _collections(self) -> Iterator[set[Any] | list[Any]]:
-        yield from (self.record.assumed, self.disk.copies)
+        yield self.record.assumed
         for state in self._states.values():
             yield from _collections(state)
 

@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any
 
+from tflint_ckpt.core.events import STATE_FILE
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk
@@ -218,6 +219,8 @@ def open_file(
     content: Value = Unknown(origins, exists=True)
     if any(letter in how for letter in "wxa"):
         rt.heap.write(written, path, Unknown() if "a" in how else EMPTY)
+        if path.rpartition("/")[2] == STATE_FILE:
+            disk.change(rt, written=file)
     elif (own := written.own(path)) is not None:
         # Whatever was handed the file, such as `print`, may have written to it unseen.
         unseen = isinstance(own, Const) and not own.value

@@ -219,6 +219,15 @@ class Path(Native):
     def mkdir(self, rt: Runtime) -> None:
         disk.make_folder(rt, self.as_string(rt))
 
+    @method(ignores="missing_ok")
+    def unlink(self, rt: Runtime) -> None:
+        disk.change(rt, removed=self)
+
+    @method("rename", "replace")
+    def rename(self, rt: Runtime, target: Value) -> Path:
+        disk.change(rt, source=self, removed=self, written=target)
+        return Path.of(rt, target)
+
     @method()
     def exists(self, rt: Runtime) -> Value:
         return exists(rt, self)

@@ -1,4 +1,4 @@
-"""Copying and moving files, by which a checkpoint may turn up where no save writes it."""
+"""Copying, moving and deleting files, by which a checkpoint may turn up or be lost."""
 
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.registry import Models
@@ -9,11 +9,22 @@ models = Models()
 
 
 @models.function(
-    *(f"shutil.{name}" for name in ("copy", "copy2", "copyfile", "copytree", "move")),
-    *(f"os.{name}" for name in ("link", "rename", "renames", "replace", "symlink")),
+    *(f"shutil.{name}" for name in ("copy", "copy2", "copyfile", "copytree")),
+    "os.link",
+    "os.symlink",
     ignores="*args **kwargs",
 )
 def copy(rt: Runtime, src: Value, dst: Value) -> Value:
-    rt.disk.copies.add(disk.resolve(rt, dst))
-    rt.may_raise()
+    disk.change(rt, source=src, written=dst)
     return dst
+
+
+@models.function("shutil.move", "os.rename", "os.renames", "os.replace", ignores="*args **kwargs")
+def move(rt: Runtime, src: Value, dst: Value) -> Value:
+    disk.change(rt, source=src, removed=src, written=dst)
+    return dst
+
+
+@models.function("shutil.rmtree", "os.remove", "os.unlink", ignores="*args **kwargs")
+def remove(rt: Runtime, path: Value) -> None:
+    disk.change(rt, removed=path)

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tflint_ckpt.checkpoints.single_file import file_names
-from tflint_ckpt.checkpoints.state import STATE_FILE
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import STATE_FILE
 
 DRAFT_NAME = "draft"
 

@@ -8,11 +8,11 @@ from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import as_text
-from tflint_ckpt.core.shape import shape_origins
+from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes import copies, naming
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence, is_shadow
-from tflint_ckpt.restore.causes.settings_search import Change
+from tflint_ckpt.restore.causes.settings_search import Change, is_shared, wrong_dims
 from tflint_ckpt.restore.wording import count, scopes, some, top_scope
 
 
@@ -112,11 +112,15 @@ def _saver_scope(evidence: Evidence) -> Diagnosis | None:
 
 
 def _data_shape(evidence: Evidence) -> Diagnosis | None:
-    reshaped = evidence.difference.reshaped
-    origins = (o for pair in reshaped for variable in pair for o in shape_origins(variable.shape))
+    origins = (o for pair in wrong_dims(evidence.difference) for dim in pair for o in dim.origins)
     data = sorted({origin for origin in origins if origin.source is Source.DATA})
     if not data or evidence.difference.missing:
         return None
+    if evidence.saving_run and evidence.changes and all(c.model for c in evidence.changes):
+        # The saving run's own settings fit. They are the cause, unless they choose the data.
+        dims = wrong_dims(evidence.difference)
+        if all(_data_names(ours) == _data_names(theirs) for ours, theirs in dims):
+            return None
     return Diagnosis(
         Cause.DATA_SHAPE,
         f"a dimension is computed from data: {some(data)}",
@@ -125,9 +129,14 @@ def _data_shape(evidence: Evidence) -> Diagnosis | None:
     )
 
 
+def _data_names(dim: Dim) -> set[str]:
+    return {origin.name for origin in dim.origins if origin.source is Source.DATA}
+
+
 def _involving(evidence: Evidence) -> str:
-    named = (f"{s.origin} = {s.shown}" for s in evidence.suspects)
-    return f"; the settings involved are {some(named, 6)}" if evidence.suspects else ""
+    differing = (s for s in evidence.suspects if not is_shared(s, evidence.saving_run))
+    named = [f"{s.origin} = {s.shown}" for s in differing]
+    return f"; the settings involved are {some(named, 6)}" if named else ""
 
 
 def _other_sizes(evidence: Evidence) -> Diagnosis | None:

@@ -66,7 +66,7 @@ class Evidence:
         if self.run is None or self.reinterpret is None:
             return None
         others = [self.saving_run] if self.saving_run else self.other_runs
-        return search(self.difference, self.run, others, self.reinterpret)
+        return search(self.difference, self.run, self.saving_run, others, self.reinterpret)
 
 
 def follows(variable: Variable) -> bool:

@@ -1,13 +1,14 @@
 """Searching for the settings under which a restore would fit."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting, as_text
-from tflint_ckpt.core.shape import Dim, shape_origins
+from tflint_ckpt.core.shape import Dim, shape_origins, sizes_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.matching.difference import Difference, compare
 
@@ -50,8 +51,27 @@ def involved(difference: Difference, run: Run) -> list[Setting]:
     return [setting for setting in found if setting and setting.origin.source is not Source.STORED]
 
 
+def is_shared(setting: Setting, saving_run: Run | None) -> bool:
+    """Whether the saving run has the same value, so that the two cannot differ through it."""
+    twin = saving_run and saving_run.settings.get(setting.origin)
+    return bool(twin and twin.known and setting.known and twin.value == setting.value)
+
+
+def _only_builds_less(before: Difference, after: Difference) -> bool:
+    """Whether a change fits by dropping variables whose values the checkpoint does hold."""
+    spare = [v for v in after.unused if v.is_model_state]
+    if not {v.key for v in spare} <= {v.key for v in before.unused}:
+        return True
+    missing = Counter(sizes_of(v.shape) for v in before.missing if v.is_model_state)
+    return bool(spare) and missing == Counter(sizes_of(v.shape) for v in spare)
+
+
 def search(
-    difference: Difference, run: Run, others: Sequence[Run], reinterpret: Reinterpret
+    difference: Difference,
+    run: Run,
+    saving_run: Run | None,
+    others: Sequence[Run],
+    reinterpret: Reinterpret,
 ) -> list[Change] | None:
     """Changes to the settings that were checked to make everything fit."""
     tried: dict[str, Difference | None] = {}
@@ -98,8 +118,13 @@ def search(
     best = difference
     while len(tried) < BUDGET:
         for change in _candidates(best, run, others, chosen):
+            if is_shared(change.setting, saving_run):
+                continue
             attempt = chosen | {change.setting.origin.name: change}
             result = outcome(attempt)
+            is_guess = result and change.model is None and fits(result)
+            if result and is_guess and _only_builds_less(difference, result):
+                continue
             if fits(result):
                 return [named(each, attempt) for each in attempt.values()]
             if result is not None and _distance(result) < _distance(best):
@@ -110,7 +135,7 @@ def search(
     return None
 
 
-def _wrong_dims(difference: Difference) -> list[tuple[Dim, Dim]]:
+def wrong_dims(difference: Difference) -> list[tuple[Dim, Dim]]:
     """Each dimension that differs, as it is wanted and as it was saved."""
     shapes = (zip(a.shape or (), b.shape or (), strict=False) for a, b in difference.reshaped)
     return [(ours, theirs) for dims in shapes for ours, theirs in dims if ours.size != theirs.size]
@@ -122,8 +147,8 @@ def _slack(difference: Difference) -> int:
 
 
 def _distance(difference: Difference) -> tuple[int, int]:
-    wrong_dims = len(_wrong_dims(difference))
-    return len(difference.missing) + len(difference.unsure) + wrong_dims, -len(difference.matched)
+    wrong = len(wrong_dims(difference))
+    return len(difference.missing) + len(difference.unsure) + wrong, -len(difference.matched)
 
 
 def _borrowed(difference: Difference, run: Run, other: Run) -> Iterator[Change]:
@@ -171,7 +196,7 @@ def _candidates(
 
 def _solved(difference: Difference, setting: Setting, current: object) -> Iterator[object]:
     """Values that would give the checkpoint's dimensions, were those simple functions of it."""
-    sizes = {(a.size, b.size) for a, b in _wrong_dims(difference) if setting.origin in a.origins}
+    sizes = {(a.size, b.size) for a, b in wrong_dims(difference) if setting.origin in a.origins}
     for ours, theirs in sorted((a, b) for a, b in sizes if a and b)[:2]:
         if type(current) is int:
             scaled = current * theirs / ours

@@ -8,7 +8,6 @@ from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import (
     TEMPORARY,
     Assign,
-    Matching,
     NoPath,
     Purpose,
     Restore,
@@ -180,22 +179,3 @@ def skipping_guards(run: Run) -> Iterator[Fault]:
             )
             message = "this test never finds the checkpoint, so it is never restored"
             yield Fault(FaultKind.BAD_PATH, origin.location, message, diagnosis, proved=True)
-
-
-def never_listed(restore: Restore, save: Save) -> Fault | None:
-    """`latest_checkpoint` reads a state file, which neither `write` nor an HDF5 save keeps."""
-    if save.listed or not restore.latest:
-        return None
-    writer, remedy = "Keras", "pass the name of the file itself"
-    if save.matching is Matching.OBJECT:
-        writer = "write()"
-        remedy = "save with save() or a CheckpointManager, or restore from the prefix itself"
-    diagnosis = Diagnosis(
-        Cause.PATH,
-        f"{writer} leaves no record of {display(save.path)}, so latest_checkpoint gives None",
-        remedy,
-        (Related(save.location, "written here"),),
-    )
-    weights = tuple(variable for variable in restore.inventory.variables if variable.is_model_state)
-    message = "this never finds the checkpoint, and so restores nothing"
-    return Fault(FaultKind.BAD_PATH, restore.location, message, diagnosis, weights, proved=True)

@@ -3,7 +3,9 @@
 import posixpath
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.events import Obstacle, Save
 from tflint_ckpt.frameworks.keras.callbacks import Callback
+from tflint_ckpt.frameworks.keras.logs import Fit, Fits
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages
@@ -12,7 +14,8 @@ from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import bind
-from tflint_ckpt.interpreter.values import NONE, TRUE, Value, string
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, string
+from tflint_ckpt.libraries.numpy.array_info import Shaped
 
 models = Models()
 
@@ -33,11 +36,54 @@ class ModelCheckpoint(Callback):
         template, model = self.option("filepath"), self.option("model")
         path = formatting.braces(rt, string(template.text(rt), template.origins), (), {})
         weights_only = self.option("save_weights_only")
+        count = len(rt.findings.events)
         rt.when(
             TRUE if _has_no_config(rt, model.unwrap()) else weights_only,
             lambda: rt.invoke(model, "save_weights", path),
             lambda: rt.invoke(model, "save", path),
         )
+        for fit in rt.state(Fits).running[-1:]:
+            obstacle = self._never_due(fit) or self._never_best(rt, fit)
+            for event in rt.findings.events[count:]:
+                if isinstance(event, Save):
+                    event.amend(obstacle=obstacle)
+
+    def _never_due(self, fit: Fit) -> Obstacle | None:
+        epochs, first = _number(fit.argument("epochs")), _number(fit.argument("initial_epoch"))
+        if epochs is None:
+            return None
+        epochs -= first or 0
+        if epochs <= 0:
+            return Obstacle("fit runs no epoch", "epochs is the last epoch, and not how many", True)
+        steps = _steps(fit)
+        for option, total in {"period": epochs, "save_freq": steps and steps * epochs}.items():
+            # The count goes on in the next `fit`, of which there may be any number.
+            if total and (every := _number(self.option(option))) and every > total:
+                return Obstacle(f"{option} is {every}, and one fit gets only to {total}")
+        return None
+
+    def _never_best(self, rt: Runtime, fit: Fit) -> Obstacle | None:
+        if self.option("save_best_only").truth(rt) is False:
+            return None
+        if not is_none(self.option("initial_value_threshold")):
+            return Obstacle("the model may never pass initial_value_threshold")
+        in_batch = _number(self.option("save_freq")) is not None
+        found = fit.missing_log(rt, self.option("monitor").text(rt), in_batch=in_batch)
+        if found is None or (fit.model.is_keras_3(rt) and rt.has(Behaviour.SAVES_WITHOUT_METRIC)):
+            return None
+        return found if self.option("save_best_only").truth(rt) else found._replace(is_sure=False)
+
+
+def _number(value: Value) -> int | None:
+    return value.value if isinstance(value, Const) and type(value.value) is int else None
+
+
+def _steps(fit: Fit) -> int | None:
+    """The batches of an epoch, at most."""
+    x, batch_size = fit.argument("x"), fit.argument("batch_size")
+    rows = x.shape[0].size if isinstance(x, Shaped) and x.shape else None
+    size = 32 if is_none(batch_size) else _number(batch_size)
+    return _number(fit.argument("steps_per_epoch")) or (rows and size and -(-rows // size))
 
 
 def _has_no_config(rt: Runtime, model: Value) -> bool:

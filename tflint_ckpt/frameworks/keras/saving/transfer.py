@@ -9,7 +9,7 @@ from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LatestPrefixes, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
@@ -145,5 +145,4 @@ def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
     fields |= _fields(rt, filepath)
-    fields["latest"] = fields["path"] in rt.state(LatestPrefixes).prefixes
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)

@@ -1,0 +1,168 @@
+"""A restore is verified only if it reads the file that the save left."""
+
+import pytest
+from trees import write
+
+import tflint_ckpt
+
+V1 = """
+import os, pathlib, shutil
+import tensorflow as tf
+w = tf.get_variable("w", [2])
+step = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(w))
+saver = tf.train.Saver(max_to_keep=2)
+s = tf.Session()
+s.run(tf.global_variables_initializer())
+latest = tf.train.latest_checkpoint
+"""
+V2 = """
+import os, shutil
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])
+root = tf.train.Checkpoint(model=model)
+def fit(metrics=None, options={}, **callback):
+    model.compile("sgd", "mse", metrics=metrics)
+    keep = keras.callbacks.ModelCheckpoint("m.weights.h5", save_weights_only=True, **callback)
+    model.fit(np.ones((8, 4)), np.ones((8, 1)), callbacks=[keep], verbose=0, **options)
+SPLIT = {"validation_split": 0.5}
+"""
+SAVE = 's.run(step); saver.save(s, "a/m")'
+STEPS = 'for i in {}:\n    s.run(step); saver.save(s, "a/m", i)'
+LOAD = 'model.load_weights("m.weights.h5")'
+BEST = "save_best_only=True"
+MANAGER = 'manager = tf.train.CheckpointManager(root, "a", 2)\n'
+CHECKED = ".assert_existing_objects_matched()"
+WORKS, FAILS, OPEN = "verified", "failed", "unverified"
+
+
+def restore(path):
+    return f"saver.restore(s, {path})"
+
+
+def latest(arguments):
+    return restore(f"latest({arguments})")
+
+
+V1_CASES = {
+    "other state file": (FAILS, 'saver.save(s, "a/m", None, "best")', latest('"a"')),
+    "same state file": (WORKS, 'saver.save(s, "a/m", None, "best")', latest('"a", "best"')),
+    "state file only read": (FAILS, SAVE, latest('"a", "best"')),
+    "no state": (FAILS, 'saver.save(s, "a/m", write_state=False)', latest('"a"')),
+    "no state, by name": (WORKS, 'saver.save(s, "a/m", write_state=False)', restore('"a/m"')),
+    "no state, through the state": (
+        FAILS,
+        'saver.save(s, "a/m", write_state=False)',
+        restore('tf.train.get_checkpoint_state("a").model_checkpoint_path'),
+    ),
+    "unlisted save of less": (
+        WORKS,
+        f'{SAVE}; tf.train.Saver({{"v": w}}).save(s, "a/n", write_state=False)',
+        latest('"a"'),
+    ),
+    "listed save of less": (
+        FAILS,
+        f'{SAVE}; tf.train.Saver({{"v": w}}).save(s, "a/n")',
+        latest('"a"'),
+    ),
+    "moved": (WORKS, f'{SAVE}; os.rename("a", "b")', latest('"b"')),
+    "moved away": (FAILS, f'{SAVE}; shutil.move("a", "b")', restore('"a/m"')),
+    "moved by another run": (WORKS, SAVE, 'import os; os.rename("a", "b")', restore('"b/m"')),
+    "moved, absolute": (
+        FAILS,
+        'saver.save(s, os.path.abspath("a/m")); os.rename("a", "b")',
+        latest('"b"'),
+    ),
+    "copied, absolute": (
+        WORKS,
+        'saver.save(s, os.path.abspath("a/m")); shutil.copytree("a", "b")',
+        latest('"b"'),
+    ),
+    "folder deleted": (FAILS, SAVE, 'shutil.rmtree("a"); ' + restore('"a/m"')),
+    "folder deleted before": (WORKS, f'shutil.rmtree("a", True); {SAVE}', restore('"a/m"')),
+    "folder perhaps deleted": (
+        OPEN,
+        f'{SAVE}\nif os.getpid():\n    tf.gfile.DeleteRecursively("a")',
+        restore('"a/m"'),
+    ),
+    "index deleted": (FAILS, f'{SAVE}; pathlib.Path("a/m.index").unlink()', restore('"a/m"')),
+    "graph deleted": (WORKS, f'{SAVE}; os.remove("a/m.meta")', latest('"a"')),
+    "state deleted": (FAILS, f'{SAVE}; os.remove("a/checkpoint")', latest('"a"')),
+    "state deleted, by name": (WORKS, f'{SAVE}; os.remove("a/checkpoint")', restore('"a/m"')),
+    "state rewritten": (OPEN, f'{SAVE}; open("a/checkpoint", "w").close()', latest('"a"')),
+    "rotated out": (FAILS, STEPS.format((1, 2, 3)), restore('"a/m-1"')),
+    "still kept": (WORKS, STEPS.format((1, 2, 3)), restore('"a/m-2"')),
+    "perhaps rotated out": (OPEN, STEPS.format("range(50)"), restore('"a/m-20"')),
+    "latest of many": (WORKS, STEPS.format("range(50)"), latest('"a"')),
+    "another folder": (OPEN, SAVE, restore('"pretrained/net"')),
+    "initial values over it": (FAILS, SAVE, 'saver.save(s, "a/m"); ' + restore('"a/m"')),
+    "initial values from another run": (FAILS, SAVE, 'saver.save(s, "a/m")', restore('"a/m"')),
+    "initial values beside it": (WORKS, SAVE, 'saver.save(s, "a/n"); ' + restore('"a/m"')),
+}
+V2_CASES = {
+    "no validation": (FAILS, f"fit({BEST})", LOAD),
+    "validation": (WORKS, f"fit(None, SPLIT, {BEST})", LOAD),
+    "training loss": (WORKS, f'fit(monitor="loss", {BEST})', LOAD),
+    "every epoch": (WORKS, 'fit(monitor="val_auc")', LOAD),
+    "old spelling": (FAILS, f'fit(["accuracy"], SPLIT, monitor="val_acc", {BEST})', LOAD),
+    "same spelling": (WORKS, f'fit(["mae"], SPLIT, monitor="val_mae", {BEST})', LOAD),
+    "metric object": (
+        WORKS,
+        f'fit([keras.metrics.MeanAbsoluteError()], monitor="mean_absolute_error", {BEST})',
+        LOAD,
+    ),
+    "named metric": (WORKS, f'fit([keras.metrics.Hinge("h")], monitor="h", {BEST})', LOAD),
+    "function": (WORKS, f'def gap(a, b): return a - b\nfit([gap], monitor="gap", {BEST})', LOAD),
+    "by batch": (FAILS, f"fit(None, SPLIT, save_freq=1, {BEST})", LOAD),
+    "too seldom": (OPEN, "fit(save_freq=100)", LOAD),
+    "no epoch": (FAILS, 'fit(None, {"epochs": 2, "initial_epoch": 2})', LOAD),
+    "saved besides": (WORKS, f'model.save_weights("m.weights.h5"); fit({BEST})', LOAD),
+    "renamed into place": (
+        WORKS,
+        'model.save_weights("t.weights.h5"); os.replace("t.weights.h5", "m.weights.h5")',
+        LOAD,
+    ),
+    "replaced": (OPEN, 'fit(); shutil.copy("net.py", "m.weights.h5")', LOAD),
+    "weights beside a manager's": (
+        WORKS,
+        f'{MANAGER}manager.save(); model.save("a/best.h5")',
+        f"{MANAGER}root.restore(manager.latest_checkpoint){CHECKED}",
+    ),
+    "resumes, and later saves both": (
+        WORKS,
+        f"{MANAGER}if manager.latest_checkpoint:\n    root.restore(manager.latest_checkpoint)\n"
+        'manager.save(); model.save("a/best.h5")',
+    ),
+    "managers share a folder": (
+        WORKS,
+        f"{MANAGER}other = tf.train.Checkpoint(v=tf.Variable(1.0))\nmanager.save()\n"
+        'tf.train.CheckpointManager(other, "a", 2, checkpoint_name="other").save()\n'
+        f"root.restore(manager.latest_checkpoint){CHECKED}",
+    ),
+    "a manager's first": (
+        OPEN,
+        f"{MANAGER}for _ in range(9):\n    manager.save()",
+        'root.restore("a/ckpt-1")',
+    ),
+    "a manager's only": (WORKS, f"{MANAGER}manager.save()", 'root.restore("a/ckpt-1")'),
+    "backbone": (
+        OPEN,
+        'model.load_weights("backbone.h5")\n'
+        'keras.Sequential([model, keras.layers.Dense(2)]).save_weights("whole.h5")',
+    ),
+}
+CASES = [
+    *(pytest.param("1.15.5", V1, *[c[0], c[1:]], id=name) for name, c in V1_CASES.items()),
+    *(pytest.param("2.15.1", V2, *[c[0], c[1:]], id=name) for name, c in V2_CASES.items()),
+    pytest.param("2.22.0", V2, WORKS, (f"fit({BEST})", LOAD), id="Keras 3 saves all the same"),
+]
+
+
+@pytest.mark.parametrize(("version", "shared", "status", "steps"), CASES)
+def test_the_verdict(version, shared, status, steps, tmp_path, monkeypatch):
+    scripts = {f"step{n}.py": f"from net import *\n{step}\n" for n, step in enumerate(steps)}
+    write(tmp_path, {"requirements.txt": f"tensorflow=={version}", "net.py": shared, **scripts})
+    monkeypatch.chdir(tmp_path)
+    report = tflint_ckpt.check(["."], runs=list(scripts), select=["CKP2"])
+    assert [restore.status.value for restore in report.restores] == [status]

@@ -1,0 +1,123 @@
+"""Whether the file that a restore reads is the one that it was compared with."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.analysis.judging.unproved import path_is_guessed
+from tflint_ckpt.analysis.pairing import CheckpointSource, is_copied_to, partners
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.checkpoints.state import newest_recorded
+from tflint_ckpt.core.diagnostic import Related, Status
+from tflint_ckpt.core.events import Assign, Event, Purpose, Restore, Save, Train
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import HOLE, display, may_equal, same_checkpoint
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.faults.lost_files import Loss, losses, overwritten, stale_state
+from tflint_ckpt.restore.timeline import after_catching, ancestors, descendants
+
+
+def allowing_for_files(project: Project, verdict: Verdict, runs: Sequence[Run]) -> Verdict:
+    source, restore, run = verdict.source, verdict.restore, verdict.run
+    if source is None or (verdict.status is Status.FAILED and not source.by_path):
+        return verdict
+    found = list(_losses(project, verdict, source, runs))
+    fault = next((loss for loss in found if isinstance(loss, Fault)), None)
+    aftermath = after_catching(restore, run)
+    if fault and any(isinstance(event, Restore) for event in aftermath):
+        found, fault = [Gap(restore.location, "it fails, and the program goes on to another")], None
+    if fault and verdict.diagnosis is None:
+        return replace(verdict, fault=replace(fault, proved=fault.proved and not aftermath))
+    gaps = tuple(loss for loss in found if isinstance(loss, Gap))
+    if gaps and verdict.diagnosis:
+        return replace(verdict, unproved_because=verdict.unproved_because or gaps[0].message)
+    return replace(verdict, gaps=verdict.gaps or gaps[:1])
+
+
+def _losses(
+    project: Project, verdict: Verdict, source: CheckpointSource, runs: Sequence[Run]
+) -> Iterator[Loss]:
+    restore, run, save, saver = verdict.restore, verdict.run, source.save, source.run
+    if save is None or saver is None:
+        yield from _stale_on_disk(project, restore, source)
+        return
+    if not source.by_path:
+        yield from _other_path(restore, run, save, runs)
+        return
+    between = _between(save, saver, restore, run, runs)
+    copy = source.copy
+    if copy is not None and copy in between:
+        between = between[between.index(copy) + 1 :]
+    if copy and copy.removed and restore.state_file and save.listed_absolutely:
+        yield stale_state(restore, save.path, Related(copy.location, "it is moved here"))
+    for loss in losses(restore, replace(save, path=source.path or save.path), between):
+        # The user may pass another path, or have the file from elsewhere.
+        is_guess = isinstance(loss, Fault) and path_is_guessed(restore, run) and save.listed
+        yield replace(loss, proved=False) if isinstance(loss, Fault) and is_guess else loss
+    if trained := _trained_before(save, saver, restore, run, runs):
+        yield overwritten(restore, save, trained)
+
+
+def _between(
+    save: Save, saver: Run, restore: Restore, run: Run, runs: Sequence[Run]
+) -> list[Event]:
+    """The events that may come after the save and before the restore, in order."""
+    before, after = ancestors(restore), descendants(saver.events, save)
+    if save in before:
+        return [event for event in after if event in before]
+    is_ordered = not run.command.discovered and saver in runs
+    others = runs[runs.index(saver) + 1 : runs.index(run)] if is_ordered else ()
+    meanwhile = (event for other in others for event in other.events)
+    return [*after, *meanwhile, *(event for event in run.events if event in before)]
+
+
+def _stale_on_disk(project: Project, restore: Restore, source: CheckpointSource) -> Iterator[Loss]:
+    if restore.state_file is None or source.label != restore.path:
+        return
+    folder, name = posixpath.split(restore.path)
+    state = posixpath.join(folder, restore.state_file)
+    recorded = newest_recorded(project.files.read(state) or b"")
+    if recorded is None or posixpath.basename(recorded.replace("\\", "/")) != name:
+        return
+    if project.files.checkpoint(posixpath.normpath(posixpath.join(folder, recorded))) is None:
+        # The path may exist on the machine that runs the program.
+        fault = stale_state(restore, recorded, Related(Location(state), "it is named here"))
+        yield replace(fault, proved=False)
+
+
+def _other_path(restore: Restore, run: Run, save: Save, runs: Sequence[Run]) -> Iterator[Gap]:
+    """A save that merely resembles the restore proves nothing where it surely writes elsewhere."""
+    is_adjustable = run.command.discovered and (restore.path_origins or save.path_origins)
+    may_be_read = is_adjustable or may_equal(restore.path, save.path) or HOLE in restore.path[:1]
+    if not may_be_read and not is_copied_to(restore, run, runs):
+        yield Gap(restore.location, f"no run saves {display(restore.path)}")
+    elif save.obstacle:
+        yield Gap(save.location, f"its checkpoint may never be written: {save.obstacle.reason}")
+
+
+def _has_values(save: Save, run: Run) -> bool:
+    """Whether its variables may hold anything but their initial values."""
+    return bool(run.gaps) or any(isinstance(e, Train | Assign | Restore) for e in ancestors(save))
+
+
+def _trained_before(
+    save: Save, saver: Run, restore: Restore, run: Run, runs: Sequence[Run]
+) -> Save | None:
+    """The trained checkpoint that a save of initial values replaces."""
+    before = ancestors(restore)
+    if not save.is_sure or restore.purpose is Purpose.WARM_START or _has_values(save, saver):
+        return None
+    # A program may keep its initial values, to go back to them after training.
+    if save in before and any(isinstance(event, Train) for event in before):
+        return None
+    # Discovered runs have no order, so only the restoring run's own save surely comes last.
+    if saver not in runs or (run.command.discovered and save not in before):
+        return None
+    earlier = (
+        each for other in partners(saver, runs) if other is not saver for each in other.saves
+    )
+    same = (each for each in earlier if same_checkpoint(each.path, save.path))
+    return next((s for s in same if any(isinstance(e, Train) for e in ancestors(s))), None)

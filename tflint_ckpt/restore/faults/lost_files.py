@@ -1,0 +1,169 @@
+"""Restores that do not get the file which a save was meant to leave."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from tflint_ckpt.core.diagnostic import Cause, Related
+from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.text import HOLE, display, may_equal
+from tflint_ckpt.restore.causes.evidence import Diagnosis
+from tflint_ckpt.restore.faults.fault import Fault, FaultKind
+from tflint_ckpt.restore.timeline import ancestors
+
+Loss = Fault | Gap
+"""A fault where the file is surely lost, and a gap where it may be."""
+
+
+def delivers(save: Save, restore: Restore) -> bool:
+    """Whether a save to the restore's path may be written, and found by it."""
+    if save.obstacle and save.obstacle.is_sure:
+        return False
+    wanted = restore.state_file
+    return wanted is None or (save.listed and may_equal(save.state_file, wanted))
+
+
+def losses(restore: Restore, save: Save, between: Sequence[Event]) -> Iterator[Loss]:
+    """`between` has the events that may come after the save and before the restore."""
+    changes = [event for event in between if isinstance(event, FileChange)]
+    yield from _never_written(restore, save)
+    yield from _never_listed(restore, save, changes)
+    yield from _changed(restore, save, changes)
+    yield from _rotated_out(restore, save, between)
+
+
+def _fault(restore: Restore, message: str, reason: str, remedy: str, related: Related) -> Fault:
+    diagnosis = Diagnosis(Cause.PATH, reason, remedy, (related,))
+    weights = tuple(variable for variable in restore.inventory.variables if variable.is_model_state)
+    return Fault(FaultKind.BAD_PATH, restore.location, message, diagnosis, weights, proved=True)
+
+
+def _absent(restore: Restore, reason: str, remedy: str, related: Related) -> Fault:
+    message = f"there is no checkpoint at {display(restore.path)}"
+    return _fault(restore, message, reason, remedy, related)
+
+
+def _not_found(restore: Restore, reason: str, remedy: str, related: Related) -> Fault:
+    message = "this never finds the checkpoint, and so restores nothing"
+    return _fault(restore, message, reason, remedy, related)
+
+
+def _never_written(restore: Restore, save: Save) -> Iterator[Loss]:
+    if save.obstacle is None:
+        return
+    reason, remedy, is_sure = save.obstacle
+    if is_sure:
+        yield _absent(restore, reason, remedy, Related(save.location, "this never saves"))
+    else:
+        yield Gap(save.location, f"its checkpoint may never be written: {reason}")
+
+
+def _never_listed(restore: Restore, save: Save, changes: Sequence[FileChange]) -> Iterator[Loss]:
+    """`latest_checkpoint` reads a state file, which not every save keeps."""
+    wanted = restore.state_file
+    if wanted is None:
+        return
+    state = posixpath.join(posixpath.dirname(restore.path), wanted)
+    if rewrite := next((change for change in changes if change.written == state), None):
+        yield Gap(rewrite.location, "it is not known which checkpoint the state file names")
+        return
+    if save.listed and HOLE in save.state_file + wanted:
+        yield Gap(save.location, "it is not known whether the state file lists this save")
+        return
+    if save.listed and save.state_file == wanted:
+        return
+    shown = display(save.path)
+    if save.listed:
+        reason = f"{shown} is recorded in the state file `{save.state_file}`, and not in `{wanted}`"
+        remedy = "pass the same latest_filename on both sides"
+    else:
+        writer, remedy = _UNLISTING.get(
+            save.matching, ("Keras", "pass the name of the file itself")
+        )
+        reason = f"{writer} leaves no record of {shown}, so latest_checkpoint gives None"
+    yield _not_found(restore, reason, remedy, Related(save.location, "written here"))
+
+
+_UNLISTING = {
+    Matching.NAME: ("write_state=False", "leave it out, or restore from the prefix itself"),
+    Matching.OBJECT: (
+        "write()",
+        "save with save() or a CheckpointManager, or restore from the prefix itself",
+    ),
+}
+
+
+def stale_state(restore: Restore, recorded: str, related: Related) -> Fault:
+    reason = f"the state file names {display(recorded)}, and the checkpoint is not there"
+    remedy = "save with save_relative_paths=True, correct the state file, or pass the prefix itself"
+    return _not_found(restore, reason, remedy, related)
+
+
+def holds(path: str, file: str) -> bool:
+    """Whether a path may be the file, or a folder above it."""
+    parts, others = path.split("/"), file.split("/")
+    return len(parts) <= len(others) and all(map(may_equal, parts, others))
+
+
+def _files(restore: Restore, save: Save) -> list[str]:
+    """Those that the restore needs."""
+    path = save.path if HOLE in restore.path else restore.path
+    files = [path]
+    if save.matching in (Matching.NAME, Matching.OBJECT) and not save.path_exists:
+        files = [f"{path}.index", f"{path}.data-00000-of-00001"]
+    if restore.state_file:
+        files.append(posixpath.join(posixpath.dirname(path), restore.state_file))
+    return files
+
+
+def _changed(restore: Restore, save: Save, changes: Sequence[FileChange]) -> Iterator[Loss]:
+    for file in _files(restore, save):
+        touching = (c for c in changes for p in (c.removed, c.written) if p and holds(p, file))
+        last = next(reversed(list(touching)), None)
+        if last is None:
+            continue
+        removed = last.removed
+        # An unknown step in the file's name may or may not be the one that is deleted.
+        is_named = removed and HOLE not in removed and f"{file}/".startswith(f"{removed}/")
+        if is_named and last.is_sure:
+            reason = f"{removed} is {'moved' if last.source else 'deleted'} after the save"
+            remedy = f"restore from {display(last.written)}" if last.written else "keep it"
+            yield _absent(restore, reason, remedy, Related(last.location, "it goes here"))
+        else:
+            yield Gap(last.location, "its checkpoint may be deleted or replaced here")
+
+
+def _rotated_out(restore: Restore, save: Save, between: Sequence[Event]) -> Iterator[Loss]:
+    """`max_to_keep` deletes all but the last few, of which a named one may not be one."""
+    keeper = save.keeper
+    if keeper is None or restore.state_file or HOLE in restore.path:
+        return
+    later = [event for event in between if isinstance(event, Save) and event.keeper == keeper]
+    named = {each.path for each in later if HOLE not in each.path and each.is_sure}
+    if keeper.limit and len(named) >= keeper.limit:
+        reason = f"max_to_keep is {keeper.limit}, so later saves delete it"
+        remedy = "restore the latest checkpoint, or raise max_to_keep"
+        yield _absent(restore, reason, remedy, Related(keeper.location, "this deletes it"))
+        return
+    numbered = [each for each in later if HOLE in each.path]
+    # A loop is followed only a few times, so a line that repeats may do so any number of times.
+    earlier = (e for e in ancestors(save) if isinstance(e, Save) and e.keeper == keeper)
+    lines = [each.location for each in (*earlier, save, *later)]
+    repeats = any(HOLE in each.path and lines.count(each.location) > 1 for each in (save, *later))
+    count = len(numbered) + len({each.path for each in later if HOLE not in each.path})
+    if repeats or count >= (keeper.limit or 1):
+        yield Gap(keeper.location, f"max_to_keep may have deleted {restore.path}")
+
+
+def overwritten(restore: Restore, untrained: Save, trained: Save) -> Fault:
+    diagnosis = Diagnosis(
+        Cause.REINITIALIZED,
+        f"initial values are saved over the trained checkpoint first, at {untrained.location}",
+        "restore before that save, or give it another path",
+        (
+            Related(untrained.location, "initial values are saved here"),
+            Related(trained.location, "trained values were saved here"),
+        ),
+    )
+    message = "this restores initial values, and not the trained ones"
+    return Fault(FaultKind.DISCARDED, restore.location, message, diagnosis)
