@@ -2,14 +2,16 @@
 
 import ast
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.containers import Container, Dict
 from tflint_ckpt.interpreter.lazy import Lazy
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Scope, locate
+from tflint_ckpt.interpreter.signals import Raised
 from tflint_ckpt.interpreter.values import (
     SPREAD,
     Args,
@@ -103,12 +105,39 @@ def keywords_of(mapping: Value) -> dict[str, Value]:
     return found
 
 
-def follow_callbacks(rt: Runtime, name: str, arguments: Args) -> None:
-    """Leave a gap when code without a model is handed a function that matters."""
+def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool = False) -> None:
+    """Leave a gap when code without a model is handed a function that matters.
+
+    With `may_run`, what any other function changes becomes a possibility.
+    """
     for callback in contents(arguments):
         call = partial(_call_fully, rt, callback)
         if isinstance(callback, Function | Bound) and rt.paths.matters(call):
             rt.gap(f"a function that `{name or 'a call'}` may call is not followed")
+        elif may_run and _changes_state(callback):
+            with rt.findings.without_gaps(), suppress(Raised):
+                rt.paths.maybe(call)
+
+
+def _changes_state(callback: Value) -> bool:
+    """Whether it is seen to write to something other than its own variables."""
+    function = callback.function if isinstance(callback, Bound) else callback
+    if isinstance(function, Function):
+        return _writes(function.node)
+    return isinstance(callback, Bound) and isinstance(callback.receiver, Container)
+
+
+@lru_cache(maxsize=4096)
+def _writes(definition: Definition) -> bool:
+    for node in ast.walk(definition):
+        match node:
+            case ast.Global() | ast.Nonlocal():
+                return True
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                return True
+            case ast.Attribute(attr="append" | "extend" | "insert" | "pop" | "update" | "add"):
+                return True
+    return False
 
 
 def _call_fully(rt: Runtime, callback: Value) -> None:

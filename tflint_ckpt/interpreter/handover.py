@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tflint_ckpt.interpreter.lazy import Lazy, glimpse
+from tflint_ckpt.interpreter.lazy import Lazy, abandon
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, contents
 
@@ -12,7 +12,7 @@ def hand_over(rt: Runtime, arguments: Iterable[Value], *, may_change: bool) -> N
     pending = list(arguments)
     for value in contents(pending):
         if isinstance(value, Lazy):
-            glimpse(rt, value)
+            abandon(rt, value)
     seen: dict[int, Value] = {}
     while may_change and pending:
         if id(value := pending.pop()) not in seen and not value.symbolic:

@@ -47,6 +47,10 @@ class Table(dict[K, V]):
         """The entry that stands for both paths. By default, whichever path has one."""
         return a if b is None else b
 
+    def is_exact(self, value: V | None) -> bool:
+        """Whether the entry is one that a merge with another would make vaguer."""
+        return False
+
     def store(self, key: K, value: V | None) -> None:
         if value is None:
             self.pop(key, None)
@@ -113,6 +117,8 @@ class Heap:
         self.newest = self._base.time
         """The time of the latest snapshot."""
         self.merges = 0
+        self.widened = 0
+        """Counts the exact entries that joins have made vague."""
         self.after_join: list[Callable[[], None]] = []
         """What merging the entries has put off until the state is whole again."""
 
@@ -180,7 +186,9 @@ class Heap:
             contested.append((table, key, ours, theirs))
         self.merges += len(contested)
         for table, key, ours, theirs in contested:
-            self.write(table, key, ours if ours is theirs else table.merge(ours, theirs))
+            merged = ours if ours is theirs else table.merge(ours, theirs)
+            self.widened += table.is_exact(ours) and not table.is_exact(merged)
+            self.write(table, key, merged)
 
 
 def _path_to_present(start: Snapshot) -> list[Snapshot]:

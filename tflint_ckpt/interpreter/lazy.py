@@ -9,7 +9,7 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import Iterator, Sequence
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Elements, Kwargs, Value
+from tflint_ckpt.interpreter.values import Args, Elements, Kwargs, Value, join_all
 
 
 class Stop(Enum):
@@ -139,6 +139,14 @@ def glimpse(rt: Runtime, source: Value) -> Elements:
     source._is_open.set(rt.heap, False)
     source.replace(rt, found[0] if found else source.ready)
     return source.ready
+
+
+def abandon(rt: Runtime, source: Lazy) -> Elements:
+    """`glimpse`, after which it is not known how many of the items are left."""
+    elements = glimpse(rt, source)
+    if elements.items:
+        source.replace(rt, Elements((), join_all(elements.all), elements.origins))
+    return elements
 
 
 def exhaust(rt: Runtime, source: Value) -> Elements:

@@ -27,6 +27,8 @@ GENERATOR_STEPS = 200
 """Statements that a generator is stepped through for one item, before it is run to its end."""
 STEPPED_ITEMS = 64
 """Items that are taken from a generator one at a time, before it is run to its end."""
+SUMMARY_ROUNDS = 8
+"""Iterations that stand for the rest of a loop, while they keep making known values unknown."""
 CALL_DEPTH = 80
 SHALLOW_RECURSION = 8
 DEEP_CALLS = 2_000

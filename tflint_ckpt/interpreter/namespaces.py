@@ -27,11 +27,13 @@ def _bare(value: Value) -> Value:
 class Entries(Table[Hashable, Value]):
     """Values by `Value.key`. An entry may be uncertain, and there may be unknown ones."""
 
-    __slots__ = ("_keys",)
+    __slots__ = ("_keys", "_stands_for")
 
     def __init__(self, *initial: Any) -> None:
         super().__init__(*initial)
         self._keys: dict[Hashable, Value] = {}
+        self._stands_for: tuple[Entries, ...] = ()
+        """When it is a join, the tables that it may really be."""
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[tuple[Value, Value]]) -> Entries:
@@ -55,9 +57,15 @@ class Entries(Table[Hashable, Value]):
         value = join(_bare(a), _bare(b))
         return _Maybe(value) if isinstance(a, _Maybe) or isinstance(b, _Maybe) else value
 
+    def is_exact(self, value: Value | None) -> bool:
+        return isinstance(value, Const)
+
     def joined(self, other: Entries) -> Entries:
         result = Entries()
         result._keys = self._keys | other._keys
+        # A table that stood for others is itself never the real one.
+        tables = (*(self._stands_for or (self,)), *(other._stands_for or (other,)))
+        result._stands_for = tuple({id(table): table for table in tables}.values())
         for key in (*self, *other):
             result.store(key, result.merge(self.get(key), other.get(key)))
         return result
@@ -89,6 +97,8 @@ class Entries(Table[Hashable, Value]):
 
     def put(self, heap: Heap, key: Value, value: Value | None) -> None:
         """Set an entry, or delete it with None."""
+        for table in self._stands_for:
+            table._may_put(heap, key, value)
         try:
             heap.write(self, self._remember(key), value)
         except NotKnown:
@@ -97,6 +107,14 @@ class Entries(Table[Hashable, Value]):
                     heap.write(self, known, self.merge(old, None))
             else:
                 heap.write(self, _OTHERS, self.merge(self.get(_OTHERS), value))
+
+    def _may_put(self, heap: Heap, key: Value, value: Value | None) -> None:
+        try:
+            known = self._remember(key)
+        except NotKnown:
+            self.put(heap, key, value)
+        else:
+            heap.write(self, known, self.merge(self.get(known), value))
 
     def confirm(self, heap: Heap, key: Hashable) -> None:
         """Make an entry certain, on a path that has found it."""

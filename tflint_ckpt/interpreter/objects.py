@@ -8,14 +8,14 @@ from typing import Any
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Container, Dict, Tuple
+from tflint_ckpt.interpreter.containers import Container, Dict, List, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
-from tflint_ckpt.interpreter.signals import exception_names
+from tflint_ckpt.interpreter.signals import NotKnown, Raised, exception_names
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
@@ -186,6 +186,12 @@ class Class(Value):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)
 
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        for key, value, _ in self.attributes.listing():
+            if isinstance(value, Const) and not key.text(rt).startswith("__"):
+                self.set_attribute(rt, key.text(rt), Unknown(value.origins))
+        return [value for value in self.attributes.held() if isinstance(value, List)]
+
     def item(self, rt: Runtime, key: Value) -> Value:
         """Type arguments change nothing."""
         get = self._from_metaclass(rt, "__getitem__")
@@ -241,6 +247,8 @@ class Instance(Value, Journalled):
         return self.native or self
 
     def key(self) -> Hashable:
+        if all(isinstance(self.cls.lookup(name), Function) for name in ("__eq__", "__hash__")):
+            raise NotKnown
         return self.native.key() if isinstance(self.native, Tuple) else self
 
     def plain(self) -> Any:
@@ -271,6 +279,10 @@ class Instance(Value, Journalled):
         return found or self.cls.inherited_unknown(rt, name)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if not name.startswith("__") and (override := self.special(rt, "__getattribute__")):
+            found = rt.paths.unless_raised("AttributeError", override, Const(name))
+            if found or not self.cls.lookup("__getattr__"):
+                return found
         if found := self.attributes.own(name):
             shadowed = None if self.attributes.has(name) else self.special(rt, name)
             return join(found, shadowed) if shadowed else found
@@ -390,7 +402,23 @@ class Instance(Value, Journalled):
             self._delegate().enter(rt, body)
             return
         value = rt.call(begin)
-        rt.paths.try_finally(lambda: body(value), lambda: rt.call(end, NONE, NONE, NONE))
+        failures: list[Raised] = []
+
+        def guarded() -> None:
+            try:
+                body(value)
+            except Raised as raised:
+                failures.append(raised)
+
+        def leave() -> None:
+            if not failures:
+                rt.call(end, NONE, NONE, NONE)
+                return
+            swallows = rt.call(end, *[Unknown(exists=True)] * 3).truth(rt)
+            if swallows is False:
+                raise failures[0]
+
+        rt.paths.try_finally(guarded, leave)
 
 
 class Super(Value):

@@ -68,7 +68,7 @@ class Evaluator(RunState):
             self.gap("it is not known which function is called here")
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
-        follow_callbacks(self, name, inputs)
+        follow_callbacks(self, name, inputs, may_run=True)
         if self.context.library.may_change_arguments(callee):
             hand_over(self, inputs, may_change=True)
         return result

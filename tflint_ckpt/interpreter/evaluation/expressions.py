@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions, generators, 
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
-from tflint_ckpt.interpreter.lazy import Lazy, exhaust, glimpse
+from tflint_ckpt.interpreter.lazy import Lazy, abandon, exhaust
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.values import (
@@ -112,7 +112,7 @@ def _call(rt: RunState, node: ast.Call) -> Value:
             # A model that gave up has not looked at what the real function consumes.
             for argument in (*args, *kwargs.values()):
                 if isinstance(argument, Lazy):
-                    glimpse(rt, argument)
+                    abandon(rt, argument)
         return result
     finally:
         frame.node = outer
@@ -292,9 +292,8 @@ def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Val
     if isinstance(op, ast.Is | ast.IsNot):
         result = boolean(operators.identical(left, right), left.origins | right.origins)
     elif isinstance(op, ast.In | ast.NotIn):
-        if isinstance(right, Lazy):
-            glimpse(rt, right)
-        result = operators.contains(rt, right, left)
+        members = List(abandon(rt, right)) if isinstance(right, Lazy) else right
+        result = operators.contains(rt, members, left)
     else:
         return operators.compare(rt, _ORDER[type(op)], left, right)
     return operators.negate(rt, result) if isinstance(op, ast.IsNot | ast.NotIn) else result

@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Snapshot
-from tflint_ckpt.interpreter.lazy import Lazy, Stop, exhaust, glimpse, is_used_up, pull
+from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import Body, Const, Elements, Unknown, Value, contents, join_all
@@ -78,10 +78,15 @@ class _Loop:
     def summarize(self, begin: Action) -> None:
         """Stand for any number of further iterations, by one from a state that fits them all."""
         rt = self.rt
-        begin()
-        self.once(repeatable=True)
-        assert self.before is not None
-        rt.heap.join([self.before, rt.heap.snapshot()])
+        for _ in range(limits.SUMMARY_ROUNDS):
+            begin()
+            self.once(repeatable=True)
+            assert self.before is not None
+            widened = rt.heap.widened
+            rt.heap.join([self.before, rt.heap.snapshot()])
+            # What has just become unknown may make more so in the next iteration.
+            if rt.heap.widened == widened or self.trains or self.made:
+                break
 
     def look_ahead(self, begin: Action, unclear: tuple[Variable, ...] = ()) -> None:
         """Learn what one more iteration would create. A first one may just fill a shared scope."""
@@ -170,9 +175,8 @@ def for_each(
             if item is Stop.END:
                 return
             requests = rt.record.requests
-            remaining = glimpse(rt, source) if may_stop else source.content
+            remaining = abandon(rt, source) if may_stop else exhaust(rt, source)
             has_effects, requests = rt.record.requests > requests, rt.record.requests
-            exhaust(rt, source)
             try:
                 over_elements(remaining)
             finally:

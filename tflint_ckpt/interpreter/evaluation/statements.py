@@ -111,7 +111,11 @@ def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     elif isinstance(current, Set) and op in _SET_UPDATES:
         rt.invoke(current, f"{_SET_UPDATES[op]}_update", operand)
     else:
-        store(arithmetic(rt, op, current, operand))
+        result = arithmetic(rt, op, current, operand)
+        if "numpy.ndarray" in (current.types or ()):
+            # It changes in place, which its other names see too.
+            current.forget(rt)
+        store(result)
 
 
 @_executes(ast.Delete)
@@ -144,6 +148,8 @@ def _leave(rt: RunState, node: ast.Break | ast.Continue) -> None:
 def _raise(rt: RunState, node: ast.Raise) -> None:
     exception = node.exc.func if isinstance(node.exc, ast.Call) else node.exc
     raised = rt.evaluate(exception) if exception else Unknown()
+    if node.exc and isinstance(raised, Class) and raised.lookup("__init__"):
+        rt.evaluate(node.exc)
     is_caught_one = type(raised) is Unknown and rt.frame.handling
     raise Raised(rt.frame.handling if is_caught_one else ancestry(raised), rt.location)
 

@@ -1,9 +1,11 @@
-"""Dicts. Their views are lists, as in Python 2, which serves code of either version."""
+"""Dicts. Their views are lists, as in Python 2, unless Python 3 code gives one a name."""
 
+import ast
 from collections.abc import Callable
 from copy import copy as shallow_copy
 
-from tflint_ckpt.interpreter.containers import Dict, Keyed, List, Tuple
+from tflint_ckpt.interpreter.containers import Dict, Iterator, Keyed, List, Tuple
+from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -14,16 +16,30 @@ models = Models("builtins")
 models.define(BuiltinType("builtins.dict", Dict), "dict")
 
 
+class _LiveView(List):
+    def __init__(self, read: Callable[[], Elements]) -> None:
+        super().__init__()
+        self._read = read
+
+    @property
+    def content(self) -> Elements:
+        return self._read()
+
+
 def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Value:
-    sure, rest = self.pairs()
-    origins = self.origins | self.order(rt)
-    return List(Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), origins))
+    def read() -> Elements:
+        sure, rest = self.pairs()
+        return Elements(tuple(show(*pair) for pair in sure), rest and show(*rest), origins)
+
+    origins, caller = self.origins | self.order(rt), rt.code.callers[0]
+    is_named = isinstance(caller.statement, ast.Assign) and caller.statement.value is caller.node
+    return _LiveView(read) if is_named and rt.code.python == 3 else List(read())
 
 
 @spread_function(models, "dict.update", "dict.__init__")
 def update(rt: Runtime, self: Dict, /, *sources: Value, **named: Value) -> None:
     for source in sources:
-        self.update(rt, source)
+        self.update(rt, List(exhaust(rt, source)) if isinstance(source, Iterator) else source)
     if spread := named.pop(SPREAD, None):
         self.entries.put_anywhere(rt.heap, opaque(spread))
     for name, value in named.items():

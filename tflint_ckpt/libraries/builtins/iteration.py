@@ -73,14 +73,14 @@ def _can_wait(rt: Runtime, function: Value, source: Value) -> bool:
 
 
 def mapped(rt: Runtime, source: Value, function: Callable[[Value], Value]) -> Iterator:
-    elements = source.elements(rt)
+    elements = exhaust(rt, source)
     result = Iterator(Elements(origins=elements.origins))
     rt.paths.for_each(elements, lambda item: result.append(rt, function(item)))
     return result
 
 
 def kept(rt: Runtime, source: Value, test: Callable[[Value], Value]) -> Iterator:
-    elements = source.elements(rt)
+    elements = exhaust(rt, source)
     result = Iterator(Elements(origins=elements.origins))
 
     def consider(item: Value) -> None:
@@ -220,12 +220,12 @@ def reversed_(rt: Runtime, source: Value, /) -> Value:
 
 @models.function("sorted")
 def sorted_(rt: Runtime, source: Value, /, *, key: Value = NONE, reverse: Value = FALSE) -> Value:
-    return List(ordered(rt, source.elements(rt), key, reverse.truth(rt)))
+    return List(ordered(rt, exhaust(rt, source), key, reverse.truth(rt)))
 
 
 @models.function("sum")
 def sum_(rt: Runtime, source: Value, /, start: Value = ZERO) -> Value:
-    items, rest, origins = source.elements(rt)
+    items, rest, origins = exhaust(rt, source)
     total = start
     for item in items:
         total = operators.binary(rt, "add", total, item)
@@ -236,7 +236,7 @@ def sum_(rt: Runtime, source: Value, /, start: Value = ZERO) -> Value:
 
 @models.function("reduce")
 def reduce(rt: Runtime, function: Value, source: Value, initial: Value | None = None, /) -> Value:
-    items, rest, origins = source.elements(rt)
+    items, rest, origins = exhaust(rt, source)
     if initial is None:
         if not items and rest is None:
             return rt.fail("TypeError")
@@ -255,7 +255,7 @@ def _extreme(*, largest: bool) -> Model:
     def choose(
         rt: Runtime, first: Value, /, *more: Value, key: Value = NONE, default: Value | None = None
     ) -> Value:
-        elements = Elements((first, *more)) if more else first.elements(rt)
+        elements = Elements((first, *more)) if more else exhaust(rt, first)
         if not elements.all:
             return default or rt.fail("ValueError")
         winner = extreme(rt, elements, key, largest=largest)

@@ -2,6 +2,7 @@
 
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Set
+from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model
@@ -21,7 +22,7 @@ def _as_set(rt: Runtime, members: Value) -> Set:
 @models.function("set.update", "set.__init__")
 def update(rt: Runtime, self: Set, /, *sources: Value) -> None:
     for source in sources:
-        elements = source.elements(rt)
+        elements = exhaust(rt, source)
         self.add(rt, elements).origins |= elements.origins
 
 

@@ -4,6 +4,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import formatting, limits
 from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -95,7 +96,7 @@ def replace(rt: Runtime, text: Value, old: Value, new: Value, /, *count: Value) 
 
 @models.function("str.join")
 def join(rt: Runtime, separator: Value, pieces: Value, /) -> Value:
-    items, rest, origins = pieces.elements(rt)
+    items, rest, origins = exhaust(rt, pieces)
     glue, texts = separator.text(rt), [item.text(rt) for item in items]
     origins |= origins_of(separator, pieces)
     if sum(len(glue) + len(text) for text in texts) > limits.TEXT:
