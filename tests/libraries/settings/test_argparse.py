@@ -202,3 +202,13 @@ def test_only_a_named_run_reports_what_is_not_understood(args, named):
 )
 def test_other_ways_to_build_a_parser(source):
     assert launch(source, "--n 3").result.plain() == native_launch(source, "--n 3")
+
+
+def test_code_that_is_not_followed_may_change_a_parser():
+    source = program(
+        "import plugin",
+        "p.add_argument('--n', default=1)",
+        "plugin.configure(p)",
+        "result = p.parse_args().n",
+    )
+    assert isinstance(launch(source).result, Unknown)

@@ -69,3 +69,20 @@ def test_the_subcommand_is_a_setting():
     assert settings(launch(GROUP))["<command>"].alternatives == ("train-all", "infer")
     outcome = launch(GROUP, overrides={"<command>": "train-all"})
     assert outcome.result.plain() == ("train", 4, 10)
+
+
+def test_the_real_library_never_sees_this_machine(tmp_path, monkeypatch, capsys):
+    source = """
+        import click
+        @click.command()
+        @click.option("--units", default=8, envvar="UNITS", prompt=True)
+        @click.option("--out", type=click.File("w", lazy=False), default="out.txt")
+        @click.option("--data", type=click.Path(exists=True), default="absent")
+        def main(units, out, data):
+            return units, data
+        result = main(standalone_mode=False)
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("UNITS", "3")
+    assert launch(source, "--help").result.plain() == (8, "absent")
+    assert (list(tmp_path.iterdir()), tuple(capsys.readouterr())) == ([], ("", ""))
