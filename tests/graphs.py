@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from snippets import MemoryFiles, Outcome, run_main
 
+from tflint_ckpt.core.environment import paired
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.shape import Shape
-from tflint_ckpt.core.target import Target, Version
+from tflint_ckpt.core.target import ANY_KERAS, Target, Version
 from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -28,13 +29,16 @@ def _flag(rt: Runtime, name: Value, value: Value) -> Value:
 
 
 def interpret(
-    source: str, data: Mapping[str, bytes] | None = None, version: Version = (1, 15)
+    source: str,
+    data: Mapping[str, bytes] | None = None,
+    version: Version = (1, 15),
+    keras: Version | None = None,
 ) -> Outcome:
     """Interpret a script, which may use the value `unknown` and call `flag(name, value)`."""
     files = _Files({"main.py": source}, data=data or {})
-    target = Target().narrow(version, version, "the recordings")
+    env = paired(Target(version, version), Target(keras, keras) if keras else ANY_KERAS)
     names = {"flag": Builtin("flag", _flag)}
-    return run_main(files, names, library=LIBRARY, target=target, sources=())
+    return run_main(files, names, library=LIBRARY, env=env, sources=())
 
 
 def sizes(shape: Shape) -> list[int | None] | None:

@@ -15,10 +15,10 @@ from typing import Any
 from tflint_ckpt import syntax
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.native import Builtin
@@ -90,7 +90,7 @@ def run_main(files, names=(), command=MAIN, overrides=None, **context) -> Outcom
     def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, files.read(path) or b"")
 
-    context = {"library": LIBRARY, "target": Target(), "sources": tuple(files.texts), **context}
+    context = {"library": LIBRARY, "env": Environment(), "sources": tuple(files.texts), **context}
     rt = Evaluator(RunContext(files, parse, **context), command, overrides or {})
     module = Module("__main__", "main.py")
     module.scope.names.update(names, unknown=Unknown())

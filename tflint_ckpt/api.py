@@ -18,6 +18,7 @@ def check(
     ignore: Iterable[str] = (),
     exclude: Iterable[str] = (),
     tensorflow_version: str | None = None,
+    keras_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
     checkpoint: StrPath | None = None,
     trace: bool = False,
@@ -40,6 +41,7 @@ def check(
         ignore=_as_list(ignore),
         exclude=_as_list(exclude),
         tensorflow_version=tensorflow_version,
+        keras_version=keras_version,
         import_path=_as_list(import_path),
         checkpoint=checkpoint,
         python=python,
@@ -56,6 +58,7 @@ def variables(
     source: StrPath,
     *,
     tensorflow_version: str | None = None,
+    keras_version: str | None = None,
     import_path: StrPath | Iterable[StrPath] = (),
     trace: bool = False,
     python: StrPath | None = None,
@@ -68,6 +71,7 @@ def variables(
 
     options = Options(
         tensorflow_version=tensorflow_version,
+        keras_version=keras_version,
         import_path=_as_list(import_path),
         python=python,
         trace=trace,

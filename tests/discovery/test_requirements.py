@@ -6,7 +6,7 @@ from trees import write
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.discovery.opening import open_project
-from tflint_ckpt.discovery.requirements import target_from_setting
+from tflint_ckpt.discovery.releases import target_from_setting
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ from tflint_ckpt.discovery.requirements import target_from_setting
         ("requirements.txt", "keras>=3.1", "2.16 or later"),
         ("requirements.txt", "Keras==2.12.0\nkeras-tuner==1.4", "2.12"),
         ("requirements.txt", "keras>=2.8,<3", "2.8 to 2.15"),
-        ("requirements.txt", "Keras==2.2.4", "1.0 to 2.5"),
+        ("requirements.txt", "Keras==2.2.4", "1.0 to 1.15"),
         ("requirements.txt", "tf_keras==2.17.0", "2.17"),
         ("requirements.txt", "tensorflow>=2.4\nkeras==3.*", "2.16 or later"),
         ("requirements.txt", "tensorflow==2.15.1\nkeras==3.0.5", "2.15"),
@@ -38,7 +38,7 @@ from tflint_ckpt.discovery.requirements import target_from_setting
     ],
 )
 def test_requirement(tmp_path: Path, name: str, text: str | bytes, expected: str) -> None:
-    target = open_project(cwd=write(tmp_path, {name: text})).target
+    target = open_project(cwd=write(tmp_path, {name: text})).env.tensorflow
     assert (str(target), target.source) == (expected, name)
 
 
@@ -51,12 +51,12 @@ def test_requirement(tmp_path: Path, name: str, text: str | bytes, expected: str
     ],
 )
 def test_not_a_requirement(tmp_path: Path, files: dict[str, str]) -> None:
-    assert open_project(cwd=write(tmp_path, files)).target == Target()
+    assert open_project(cwd=write(tmp_path, files)).env.tensorflow == Target()
 
 
 def test_alternatives_widen_the_range(tmp_path: Path) -> None:
     files = {"requirements.txt": "tensorflow==1.4", "requirements_gpu.txt": "tensorflow-gpu==1.8"}
-    assert str(open_project(cwd=write(tmp_path, files)).target) == "1.4 to 1.8"
+    assert str(open_project(cwd=write(tmp_path, files)).env.tensorflow) == "1.4 to 1.8"
 
 
 @pytest.mark.parametrize(

@@ -14,18 +14,6 @@ from tflint_ckpt.core.text import may_equal
 
 SOURCES = programs(PROGRAMS)
 RECORDED = json.loads(OUTCOMES.read_text(encoding="utf-8"))
-LIMITS = {
-    ("an unbuilt model reads .weights.h5", "2.16 keras 3.3"): "it loads nothing, without raising",
-    ("an unbuilt model writes .weights.h5", "2.16 keras 3.3"): "it saves nothing, without raising",
-    ("an unbuilt model of built parts", "2.0"): "a repeated weight name gets a number",
-    ("an unbuilt model of built parts", "2.2"): "a repeated weight name gets a number",
-    ("ModelCheckpoint on a subclassed model", "2.16 keras 3.3"): "later releases accept .h5",
-    ("Nadam", "2.16 keras 3.3"): "the order of its variables is a gap",
-    ("Nadam", "2.18 keras 3.8"): "the order of its variables is a gap",
-    ("a vocabulary", "2.0"): "the layer has another name",
-    ("a vocabulary", "2.5"): "the layer has another name",
-    ("weights from a folder", "2.0"): "before 2.5, load_weights reads no SavedModel",
-}
 
 
 def cases(*, raises):
@@ -35,11 +23,7 @@ def cases(*, raises):
             releases, outcome = group["releases"], group["outcome"]
             if outcome["raises"] is raises:
                 for release in dict.fromkeys((releases[0], releases[-1])):
-                    limit = LIMITS.get((name, release))
-                    marks = [pytest.mark.xfail(reason=limit, strict=True)] if limit else []
-                    yield pytest.param(
-                        name, release, outcome["saved"], id=f"{name}-{release}", marks=marks
-                    )
+                    yield pytest.param(name, release, outcome["saved"], id=f"{name}-{release}")
 
 
 @pytest.fixture
@@ -47,8 +31,10 @@ def check(tmp_path, monkeypatch):
     def check(name, release):
         (tmp_path / "main.py").write_text(SOURCES[name], encoding="utf-8")
         monkeypatch.chdir(tmp_path)
-        version = release.split()[0]
-        return tflint_ckpt.check(".", runs=["main.py"], tensorflow_version=version)
+        tensorflow, _, keras = release.partition(" keras ")
+        return tflint_ckpt.check(
+            ".", runs=["main.py"], tensorflow_version=tensorflow, keras_version=keras or None
+        )
 
     return check
 
@@ -58,7 +44,7 @@ def test_a_program_that_runs_saves_what_is_predicted(name, release, rows, check)
     report = check(name, release)
     assert [d.message for d in report.diagnostics if d.severity is Severity.ERROR] == []
 
-    events = interpret(SOURCES[name], version=numbers(release)[0]).rt.record.events
+    events = interpret(SOURCES[name], None, *numbers(release)).rt.record.events
     for file in {row[0] for row in rows}:
         *_, save = (e for e in events if isinstance(e, Save) and may_equal(e.path, file))
         real = {key: (shape, dtype) for path, key, shape, dtype in rows if path == file}

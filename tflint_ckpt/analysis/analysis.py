@@ -5,24 +5,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import reduce
 
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import VersionResult, across_versions, results_by_version
+from tflint_ckpt.analysis.versions import VersionResult, reconciled, results_by_version
 from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.cache.runs import RunCache, stored_cache
+from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE, display, without_credentials
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
@@ -90,14 +90,16 @@ class Analysis:
         return tuple(verdict.result for verdict in self.verdicts)
 
     @property
-    def target(self) -> Target:
-        """The project's range, narrowed by the APIs that it uses."""
-
-        def narrow(target: Target, run: Run) -> Target:
-            source = run.target.source.removeprefix(f"{self.project.target.source}, ")
-            return target.narrow(run.target.low, run.target.high, source)
-
-        return reduce(narrow, self.all_runs, self.project.target)
+    def env(self) -> Environment:
+        """The project's ranges, narrowed by the APIs that it uses."""
+        whole = env = self.project.env
+        for run in self.all_runs:
+            for product, (low, high, source), wide in (
+                (Product.TENSORFLOW, run.env.tensorflow, whole.tensorflow),
+                (Product.KERAS, run.env.keras, whole.keras),
+            ):
+                env = env.within(product, low, high, source.removeprefix(f"{wide.source}, "))
+        return env
 
 
 def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
@@ -121,7 +123,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
     runs = by_version[0].runs
     _require_restores(project, runs)
     unreached = _unreached(runner, files, runs)
-    judged = [across_versions(verdict, by_version) for verdict in by_version[0].verdicts]
+    judged = reconciled(by_version)
     judged += _beyond_cutoffs(runs)
     if not project.runs:
         judged += _unreached_restores(

@@ -10,11 +10,11 @@ from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
 from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
-from tflint_ckpt.core.target import Version
 from tflint_ckpt.discovery.documented import Cutoffs
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.python_versions import PythonVersions
@@ -99,12 +99,10 @@ class Runner:
             self._done[key] = self._cached(run.command, key, whole)
         return self._done[key]
 
-    def up_to(self, high: Version) -> "Runner":
+    def for_older(self, env: Environment) -> "Runner":
         """A runner for older versions. It keeps the runs that assumed none of the newer ones."""
-        kept = {
-            key: run for key, run in self._done.items() if max(run.assumed, default=high) <= high
-        }
-        project = replace(self.project, target=self.project.target._replace(high=high))
+        kept = {key: run for key, run in self._done.items() if all(map(env.may_have, run.assumed))}
+        project = replace(self.project, env=env)
         # Each version gets a new share of the budget, but a smaller one after much was spent.
         histories = {
             script: _History(effort=h.effort // 2) for script, h in self._histories.items()
@@ -132,7 +130,7 @@ class Runner:
         index = _at_the_same_call(run, transfer).index(transfer)
 
         def inventory(context: RunContext) -> Inventory | None:
-            context = replace(context, target=run.target)
+            context = replace(context, env=run.env)
             settings = {**run.overrides, **overrides}
             changed = interpret(context, run.command, settings, past, speculate=False)
             after = _at_the_same_call(changed, transfer)
@@ -162,7 +160,7 @@ class Runner:
         project, script = self.project, (command.cwd, command.script)
         speculations, effort = self._histories.get(script, _History())
         allowance = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
-        key = key, project.target, speculations, allowance
+        key = key, project.env, speculations, allowance
         if not (found := self.cache.lookup(key, self._answer)):
             files = RecordingFiles(project.files.root, self._answer, project.files.read)
             seen, efforts = dict(speculations), list[int]()
@@ -195,7 +193,7 @@ class Runner:
             files,
             parse,
             LIBRARY,
-            project.target,
+            project.env,
             project.import_paths,
             project.source_paths,
             project.committed,

@@ -5,6 +5,7 @@ import os
 import textwrap
 from dataclasses import replace
 
+from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap
@@ -28,11 +29,12 @@ class Tracing:
         self._logged: set[tuple[str, int]] = set()
 
     def as_installed(self) -> Project:
-        """The source is read for the version of TensorFlow that will run it."""
-        project, version = self._project, self._tracer.tensorflow_version()
-        if not version:
-            return project
-        return replace(project, target=project.target.narrow(version, version, "installed"))
+        """The source is read for the versions that will run it."""
+        env, installed = self._project.env, self._tracer.versions()
+        for product in Product:
+            if version := installed.get(product):
+                env = env.within(product, version, version, "installed")
+        return replace(self._project, env=env)
 
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""

@@ -1,6 +1,6 @@
-"""Verdicts that hold on every version of TensorFlow that a project may run on."""
+"""Verdicts that hold on every version of TensorFlow and Keras that a project may run on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,19 +10,21 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import RelatedRuns, repeat_runs
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.target import Target, before
-from tflint_ckpt.restore.faults.fault import FaultKind
+from tflint_ckpt.core.target import Target, before, covering
+from tflint_ckpt.restore.causes.evidence import Diagnosis
+from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 
-ADVICE = "set tensorflow-version to be sure"
+ADVICE = "set tensorflow-version or keras-version to be sure"
 
 
 @dataclass(frozen=True)
 class VersionResult:
     """A project's runs on a range of versions, over which they all behave alike."""
 
-    versions: Target
+    versions: Environment
     runs: Sequence[Run]
     verdicts: Sequence[Verdict]
 
@@ -45,14 +47,16 @@ def results_by_version(runner: Runner, runs: Sequence[Run]) -> Iterator[VersionR
     """The newest first. There is only one unless a run had to assume a version."""
     judged = runs
     while True:
-        target = runner.project.target
-        assumed = {version for run in runs if run.saves or run.restores for version in run.assumed}
+        env = runner.project.env
+        assumed = {each for run in runs if run.saves or run.restores for each in run.assumed}
         # A trace shows what the installed version does.
-        low = target.low if runner.project.trace else max(assumed, default=target.low)
-        yield VersionResult(target._replace(low=low), runs, _judged(runner, judged, runs))
-        if low == target.low:
+        if runner.project.trace or not assumed:
+            yield VersionResult(env, runs, _judged(runner, judged, runs))
             return
-        runner = runner.up_to(before(low))
+        # Both ranges step down together, so there is one more result for each behaviour at most.
+        in_order = sorted(assumed, key=lambda each: each.order, reverse=True)
+        yield VersionResult(env.having_all(in_order), runs, _judged(runner, judged, runs))
+        runner = runner.for_older(env.lacking(in_order[0]))
         newer, runs = set(runs), repeat_runs(runner, runs)
         changed_near = RelatedRuns([run for run in runs if run not in newer])
         judged = [run for run in runs if changed_near(run)]
@@ -69,34 +73,115 @@ def _judged(runner: Runner, judged: Sequence[Run], runs: Sequence[Run]) -> list[
     return [verdict for of_run in found for verdict in of_run]
 
 
-def across_versions(verdict: Verdict, by_version: Sequence[VersionResult]) -> Verdict:
-    """The newest version's verdict, reconciled with those on the other possible versions."""
+def reconciled(by_version: Sequence[VersionResult]) -> list[Verdict]:
+    """The newest version's verdicts, each reconciled with those on the other possible versions."""
+    found = [_across_versions(verdict, by_version) for verdict in by_version[0].verdicts]
+    # One pin cures all that fails on a fresh install, so one warning stands for it.
+    fresh = next((each for _, each in found if each), None)
+    return [
+        Verdict(verdict.run, verdict.restore, verdict.source, fault=fresh) if own else verdict
+        for verdict, own in found
+    ]
+
+
+def _across_versions(
+    verdict: Verdict, by_version: Sequence[VersionResult]
+) -> tuple[Verdict, Fault | None]:
+    """The verdict, and what goes wrong only because nothing keeps the newest releases out."""
     found = [(each.versions, other) for each in by_version if (other := each.verdict(verdict))]
     sources = (other.source for _, other in found)
     savers = (by_version[0].run(each.run) for each in sources if each and each.run and each.by_path)
-    targets = [run.target for run in (verdict.run, *savers) if run]
-    found = [pair for pair in found if all(map(pair[0].overlaps, targets))] or found[:1]
+    runs = [run for run in (verdict.run, *savers) if run]
+    found = [p for p in found if all(p[0].overlaps(run.env) for run in runs)] or found[:1]
+    common = _common(found)
+    if common.status is Status.FAILED:
+        return common, None
+    fresh = _refused_by_keras_3(runs) or _fails_on_newest(found)
+    is_old = any(not run.env.is_open and not run.env.refusals for run in runs)
+    working = [versions for versions, other in found if other.status is not Status.FAILED]
+    if fresh is None or is_old or not working:
+        return common, None
+    return common, on_fresh_install(fresh, [_shared(each, runs) for each in working])
+
+
+def _shared(versions: Environment, runs: Sequence[Run]) -> Environment:
+    """The part of a range that the runs' APIs allow."""
+    for run in runs:
+        tensorflow = versions.tensorflow.narrow(*run.env.tensorflow)
+        versions = Environment(tensorflow, versions.keras.narrow(*run.env.keras))
+    return versions
+
+
+def _refused_by_keras_3(runs: Sequence[Run]) -> Fault | None:
+    for run in runs:
+        for location, rejection in run.env.refusals:
+            if any(save.location == location for save in run.saves):
+                diagnosis = Diagnosis(rejection.cause, rejection.reason, rejection.help)
+                return Fault(FaultKind.REFUSED, location, rejection.message, diagnosis)
+    return None
+
+
+def _fails_on_newest(found: Sequence[tuple[Environment, Verdict]]) -> Fault | None:
+    versions, newest = found[0]
+    if not versions.is_open or all(other.status is not Status.VERIFIED for _, other in found):
+        return None
+    if newest.diagnosis and newest.is_proved:
+        message = "the checkpoint will not fit the model"
+        return Fault(FaultKind.REFUSED, newest.restore.location, message, newest.diagnosis)
+    return newest.fault
+
+
+def on_fresh_install(fault: Fault, working: Sequence[Environment]) -> Fault:
+    remedy = f"pin releases that do not fail so ({spanned(working)}); or {fault.diagnosis.help}"
+    return replace(
+        fault,
+        message=f"on a fresh install, {fault.message}",
+        diagnosis=replace(fault.diagnosis, help=remedy),
+        proved=False,
+    )
+
+
+def spanned(ranges: Iterable[Environment]) -> str:
+    """Ranges that are given newest first, in words. Those that adjoin are joined."""
+    spans: list[Environment] = []
+    for each in ranges:
+        if spans and _adjoin(each.keras, spans[-1].keras):
+            newer = spans[-1]
+            if _adjoin(each.tensorflow, newer.tensorflow):
+                tensorflow = covering([each.tensorflow, newer.tensorflow])
+                spans[-1] = Environment(tensorflow, covering([each.keras, newer.keras]))
+                continue
+        spans.append(each)
+    return ", and ".join(map(str, reversed(spans)))
+
+
+def _adjoin(older: Target, newer: Target) -> bool:
+    return before(newer.low) <= older.high
+
+
+def _common(found: Sequence[tuple[Environment, Verdict]]) -> Verdict:
+    """What holds on all these versions."""
     by_status = {status: [pair for pair in found if pair[1].status is status] for status in Status}
     failed, unverified = by_status[Status.FAILED], by_status[Status.UNVERIFIED]
     if not failed:
-        return (unverified or found)[0][1]
+        first = (unverified or found)[0][1]
+        if not unverified or not by_status[Status.VERIFIED]:
+            return first
+        location, why = first.gaps[0]
+        gap = Gap(location, f"{why}, on {spanned(each for each, _ in unverified)} only; {ADVICE}")
+        return replace(first, gaps=(gap, *first.gaps[1:]))
     # That a loader is gone from some versions says less than how it fails on the others.
     _, worst = min(failed, key=lambda pair: (_is_refused(pair[1]), pair[1].is_proved))
     if len(failed) == len(found):
         return worst
-    span = Target(min(each.low for each, _ in failed), max(each.high for each, _ in failed))
+    span = spanned(each for each, _ in failed)
     is_silent = worst.fault is not None and not worst.fault.proved
     if by_status[Status.VERIFIED] or _is_refused(worst) or is_silent:
-        why = worst.reason
-        gap = Gap(
-            verdict.restore.location,
-            f"it is seen to fail on TensorFlow {span} only: {why}; {ADVICE}",
-        )
+        why = f"it is seen to fail on {span} only: {worst.reason}; {ADVICE}"
+        gap = Gap(worst.restore.location, why)
         return replace(worst, diagnosis=None, unproved_because=None, fault=None, gaps=(gap,))
     fault = worst.fault and replace(worst.fault, proved=False)
-    return replace(
-        worst, fault=fault, unproved_because=f"it is only shown for TensorFlow {span}; {ADVICE}"
-    )
+    return replace(worst, fault=fault, unproved_because=f"it is only shown for {span}; {ADVICE}")
 
 
 def _is_refused(verdict: Verdict) -> bool:
@@ -105,7 +190,7 @@ def _is_refused(verdict: Verdict) -> bool:
     )
 
 
-def older_runs(run: Run, by_version: Sequence[VersionResult]) -> list[Run]:
+def older_runs(run: Run, by_version: Sequence[VersionResult]) -> list[tuple[Environment, Run]]:
     """The same run on the other versions that its APIs allow."""
-    others = (each.run(run) for each in by_version[1:] if each.versions.overlaps(run.target))
-    return [other for other in others if other and other is not run]
+    others = ((each.versions, each.run(run)) for each in by_version[1:])
+    return [(env, other) for env, other in others if other and env.overlaps(run.env)]

@@ -71,6 +71,11 @@ analysis = _group(
         metavar="X.Y",
         help="The version or range that the code runs on. Default: the project's requirements.",
     ),
+    single(
+        "--keras-version",
+        metavar="X.Y",
+        help="The same for Keras. Default: the requirements, or those of TensorFlow.",
+    ),
     click.option(
         "--import-path",
         multiple=True,

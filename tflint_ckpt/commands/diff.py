@@ -8,8 +8,8 @@ from tflint_ckpt.commands.result import CommandResult
 from tflint_ckpt.commands.sources import open_sides
 from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Report
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.options import Options
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.repair.remap.advice import advise_diff
 from tflint_ckpt.report.paths import rewrite_report_paths
 
@@ -26,10 +26,12 @@ def diff(saved: str, restored: str, options: Options) -> DiffResult:
     project = runner.project if runner else None
     comparison, result, diagnostic = compare_sides(*pair, runner)
     diagnostic = diagnostic and advise_diff(diagnostic, *pair, project)
+    env = runs[-1].env if runs else Environment()
     report = Report(
         diagnostics=(diagnostic,) if diagnostic else (),
         restores=(result,),
-        target=runs[-1].target if runs else Target(),
+        target=env.tensorflow,
+        keras=env.keras,
         files_checked=len(
             {path for run in runs for path in run.inputs if path.endswith((".py", ".ipynb"))}
         ),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.target import Target
+from tflint_ckpt.core.target import ANY_KERAS, Target
 from tflint_ckpt.core.text import without_credentials
 
 
@@ -115,6 +115,8 @@ class Report:
     diagnostics: tuple[Diagnostic, ...]
     restores: tuple[RestoreResult, ...]
     target: Target
+    """The versions of TensorFlow."""
+    keras: Target = ANY_KERAS
     files_checked: int
 
 

@@ -1,10 +1,22 @@
 """What a program runs on, and which behaviours that may have."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from tflint_ckpt.core.behaviours import Behaviour, Product
-from tflint_ckpt.core.target import NEWEST, OLDEST, Target, before
+from tflint_ckpt.core.events import Rejection
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import (
+    ANY_KERAS,
+    NEWEST_KERAS,
+    OLDEST,
+    Target,
+    Version,
+    before,
+    keras_for,
+    tensorflow_for,
+)
 
 LEGACY_KERAS = "TF_USE_LEGACY_KERAS"
 
@@ -16,21 +28,32 @@ def asks_for_legacy_keras(value: str | None) -> bool:
 
 @dataclass(frozen=True)
 class Environment:
-    tensorflow: Target
-    legacy_keras: bool = False
-    """The program starts with `tf.keras` switched to the package `tf_keras`."""
-    python: Callable[[], int | None] = lambda: 3
-    """The major version, or None when it may be either. Finding it out reads other files."""
+    """Narrowing one range narrows the other to what is installed with it, if they overlap."""
 
-    @property
-    def keras(self) -> Target:
-        """Keras is taken to be the one that TensorFlow installs."""
-        return self.tensorflow
+    tensorflow: Target = Target()  # noqa: RUF009
+    keras: Target = ANY_KERAS
+    legacy_keras: bool = False
+    """The project's image switches `tf.keras` to the package `tf_keras`."""
+    refusals: tuple[tuple[Location, Rejection], ...] = ()
+    """The saves that Keras 3 refuses, when nothing else keeps it out of the range."""
+
+    def __str__(self) -> str:
+        """Keras is named where TensorFlow's version does not tell which it is."""
+        if self.keras[:2] == keras_for(self.tensorflow)[:2]:
+            return f"TensorFlow {self.tensorflow}"
+        if self.tensorflow[:2] == tensorflow_for(self.keras)[:2]:
+            return f"Keras {self.keras}"
+        return f"TensorFlow {self.tensorflow} with Keras {self.keras}"
 
     @property
     def newest(self) -> object:
         """Equal for environments whose newest releases are the same."""
         return self.tensorflow.high, self.keras.high
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a fresh install gets the newest Keras."""
+        return self.keras.high == NEWEST_KERAS
 
     def may_have(self, behaviour: Behaviour) -> bool:
         """Whether the newest release in range has it."""
@@ -40,14 +63,39 @@ class Environment:
         """Whether every release in range has it."""
         return self._range(behaviour).low >= behaviour.since
 
-    def having(self, behaviour: Behaviour, reason: str) -> "Environment":
+    def having(self, behaviour: Behaviour, reason: str = "") -> "Environment":
         """Only the releases that have it, if there are any."""
-        return replace(self, tensorflow=self.tensorflow.narrow(behaviour.since, NEWEST, reason))
+        high = self._range(behaviour).high
+        return self.within(behaviour.product, behaviour.since, high, reason)
 
-    def lacking(self, behaviour: Behaviour, reason: str) -> "Environment":
+    def having_all(self, behaviours: Iterable[Behaviour]) -> "Environment":
+        return reduce(Environment.having, behaviours, self)
+
+    def lacking(self, behaviour: Behaviour, reason: str = "") -> "Environment":
         """Only the releases that lack it, if there are any."""
-        last = before(behaviour.since)
-        return replace(self, tensorflow=self.tensorflow.narrow(OLDEST, last, reason))
+        return self.within(behaviour.product, OLDEST, before(behaviour.since), reason)
+
+    def within(self, product: Product, low: Version, high: Version, reason: str) -> "Environment":
+        """Only these releases of a product, if the range has any."""
+        old = self.keras if product is Product.KERAS else self.tensorflow
+        new = old.narrow(low, high, reason or old.source)
+        if new is old:
+            return self
+        if product is Product.KERAS:
+            other = tensorflow_for(new)._replace(source=reason or self.tensorflow.source)
+            return replace(self, keras=new, tensorflow=self.tensorflow.narrow(*other))
+        other = keras_for(new)._replace(source=reason or self.keras.source)
+        return replace(self, tensorflow=new, keras=self.keras.narrow(*other))
+
+    def overlaps(self, other: "Environment") -> bool:
+        return self.tensorflow.overlaps(other.tensorflow) and self.keras.overlaps(other.keras)
 
     def _range(self, behaviour: Behaviour) -> Target:
         return self.keras if behaviour.product is Product.KERAS else self.tensorflow
+
+
+def paired(tensorflow: Target, keras: Target = ANY_KERAS) -> Environment:
+    """The releases of each that go with the other. Two ranges that never do are both kept."""
+    return Environment(
+        tensorflow.narrow(*tensorflow_for(keras)), keras.narrow(*keras_for(tensorflow))
+    )

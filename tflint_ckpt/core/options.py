@@ -25,6 +25,7 @@ class Options:
     ignore: Sequence[str] = ()
     exclude: Sequence[str] = ()
     tensorflow_version: str | None = None
+    keras_version: str | None = None
     import_path: Sequence[str | PathLike[str]] = ()
     python: str | PathLike[str] | None = None
     checkpoint: str | PathLike[str] | None = None

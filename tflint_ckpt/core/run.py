@@ -9,12 +9,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
-from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
 
 Overrides = Mapping[str, object]
@@ -141,9 +142,9 @@ class Run:
     """Where it first met a limit of ours, so that it may do more than is seen."""
     unexplored: Origins = frozenset()
     """The settings that select an arm which was too long to look into."""
-    target: Target = field(default_factory=Target)
-    assumed: frozenset[Version] = frozenset()
-    """The versions that it took TensorFlow to have reached, where the target leaves that open."""
+    env: Environment = field(default_factory=Environment)
+    assumed: frozenset[Behaviour] = frozenset()
+    """What it took the releases to do, where their range leaves that open."""
     inputs: frozenset[str] = frozenset()
     """The files that it read."""
     sought: frozenset[str] = frozenset()

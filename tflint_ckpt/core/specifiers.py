@@ -1,41 +1,29 @@
-"""The TensorFlow versions that a specifier of pip, Poetry or conda allows."""
+"""The versions that a specifier of pip, Poetry or conda allows."""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.target import NEWEST, OLDEST, Version, before
+from tflint_ckpt.core.behaviours import Product
+from tflint_ckpt.core.target import NEWEST, Version
 
 _CLAUSE = re.compile(r"(===?|[~!<>]=|[<>=^~]|)\s*(\d+(?:\.\d+)*)([\w.*+]*)")
 SPECIFIER = rf"{_CLAUSE.pattern}(?:\s*,\s*{_CLAUSE.pattern})*"
 
-_TENSORFLOW = [(1, minor) for minor in range(16)] + [(2, minor) for minor in range(NEWEST[1] + 1)]
-_KERAS = [(major, minor) for major in range(4) for minor in range(16)] + [(3, NEWEST[1])]
-_IN_STEP_SINCE: Version = (2, 6)
-"""From here to 2.15, TensorFlow requires the Keras of its own number."""
+_MINORS = {
+    Product.TENSORFLOW: {1: 15, 2: NEWEST[1]},
+    Product.KERAS: {1: 2, 2: 15, 3: NEWEST[1]},
+}
+"""The last minor version of each major one."""
 
 
 @cache
-def tensorflow_range(specifier: str) -> tuple[Version, Version] | None:
+def allowed_range(product: Product, specifier: str) -> tuple[Version, Version] | None:
     """None when it allows no release."""
-    allowed = _allowed(specifier, _TENSORFLOW)
+    last = _MINORS[product]
+    allowed = _allowed(specifier, [(major, n) for major in last for n in range(last[major] + 1)])
     return (allowed[0], allowed[-1]) if allowed else None
-
-
-@cache
-def tensorflow_range_for_keras(specifier: str) -> tuple[Version, Version] | None:
-    keras_3 = Behaviour.IS_KERAS_3.since
-    named = [_minor(clause[2]) for clause in _CLAUSE.finditer(specifier)]
-    allowed = _allowed(specifier, sorted({*_KERAS, *(v for v in named if v >= (3, 0))}))
-    if not allowed:
-        return None
-    low, high = allowed[0], allowed[-1]
-    return (
-        OLDEST if low < _IN_STEP_SINCE else min(low, keras_3),
-        NEWEST if high >= keras_3 else max(high, before(_IN_STEP_SINCE)),
-    )
 
 
 def _allowed(specifier: str, minors: Sequence[Version]) -> list[Version]:

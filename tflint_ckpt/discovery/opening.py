@@ -15,7 +15,6 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.spelling import did_you_mean
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.discovery.checkpoint_files import open_named
 from tflint_ckpt.discovery.command_lines import parse_command, python_path, require_script
@@ -23,12 +22,12 @@ from tflint_ckpt.discovery.files import DiskFiles, is_within, join, relative_pat
 from tflint_ckpt.discovery.installation import is_site, site_folders
 from tflint_ckpt.discovery.overrides import overridden, trace_options
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.requirements import target_from_requirements, target_from_setting
+from tflint_ckpt.discovery.releases import environment_of
 from tflint_ckpt.discovery.roots import find_root, nested_projects
 from tflint_ckpt.discovery.settings import ConfiguredRun, read_settings
 from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.discovery.walk import exclusions, walk
-from tflint_ckpt.trace.user_python import tensorflow_in
+from tflint_ckpt.trace.user_python import installed_in
 
 
 def open_projects(paths: Iterable[StrPath], options: Options) -> list[Project]:
@@ -107,19 +106,13 @@ def _open(root: Path, located: Sequence[Path], options: Options, cwd: Path) -> P
         checkpoint = open_named(_for_display(cwd / options.checkpoint), root)
     requested = tuple(relative_path(path, root) for path in located)
     walked = walk(files, exclusions(settings.exclude), requested)
-    version = settings.tensorflow_version
-    if version is not None:
-        target = target_from_setting(version)
-    elif not options.trace and (installed := tensorflow_in(root / s for s in third_party.sites)):
-        # A trace asks the interpreter itself, which also sees PYTHONPATH.
-        target = Target(installed, installed, "installed")
-    else:
-        target = target_from_requirements(files, walked)
+    # A trace asks the interpreter itself, which also sees PYTHONPATH.
+    installed = {} if options.trace else installed_in(root / site for site in third_party.sites)
     return Project(
         root=root,
         sources=Sources(files, None if options.no_cache else store_outside([root])),
         settings=settings,
-        target=target,
+        env=environment_of(settings, installed, files, walked),
         runs=runs,
         import_paths=import_paths,
         paths=walked,

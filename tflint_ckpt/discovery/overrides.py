@@ -32,6 +32,8 @@ def overridden(
         settings = replace(settings, select=tuple(options.select), ignore=())
     if options.tensorflow_version is not None:
         settings = replace(settings, tensorflow_version=options.tensorflow_version)
+    if options.keras_version is not None:
+        settings = replace(settings, keras_version=options.keras_version)
     if options.baseline is not None:
         settings = replace(settings, baseline=relative_path(cwd / options.baseline, root))
     folders = (relative_path(cwd / path, root) for path in options.import_path)

@@ -8,8 +8,8 @@ from pathlib import Path
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.files import Files
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.discovery.command_lines import script_path
 from tflint_ckpt.discovery.overrides import TraceOptions
@@ -27,7 +27,7 @@ class Project:
     root: Path
     sources: Sources
     settings: ProjectSettings
-    target: Target
+    env: Environment
     runs: tuple[Command, ...]
     """The named runs. When there are none, runs are discovered."""
     import_paths: tuple[str, ...]

@@ -1,25 +1,33 @@
-"""The TensorFlow versions that a project asks for."""
+"""The versions of TensorFlow and Keras that a project's files ask for."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
+from string import Template
 
-from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.behaviours import Product
+from tflint_ckpt.core.environment import LEGACY_KERAS, asks_for_legacy_keras
 from tflint_ckpt.core.files import Files
-from tflint_ckpt.core.specifiers import SPECIFIER, tensorflow_range, tensorflow_range_for_keras
-from tflint_ckpt.core.target import Target
-from tflint_ckpt.discovery.files import read_text
+from tflint_ckpt.core.specifiers import SPECIFIER, allowed_range
+from tflint_ckpt.core.target import Target, covering
+from tflint_ckpt.discovery.files import join, read_text
+
+Ranges = dict[str, Target]
+"""By package: `tensorflow` for any of its builds, `keras` and `tf_keras`."""
 
 _LONGEST_LINE = 2_000
 
 _FILE = re.compile(
     r"(?:(.*?)/)??(?:requirements/[^/]+\.(?:txt|in)|[^/]*requirements[^/]*\.(?:txt|in)"
-    r"|environment[^/]*\.ya?ml|pyproject\.toml|setup\.py|setup\.cfg|Pipfile)"
+    r"|(?P<lock>(?:poetry|uv|pdm|Pipfile)\.lock|conda-lock\.ya?ml|pylock\.toml)"
+    r"|(?P<image>(?:docker/)?(?:(?:Docker|Container)file[^/]*|[^/]+\.[Dd]ockerfile))"
+    r"|(?:env|conda)[^/]*\.ya?ml|pyproject\.toml|setup\.py|setup\.cfg|Pipfile)"
 )
 _PACKAGE = (
     r"(?:(?:intel-)?tensorflow(?:[-_](?:gpu|cpu|macos|intel|rocm|aarch64|mkl))?|tf[-_]nightly"
-    r"|(?P<keras>(?:tf[-_])?keras))(?![\w.-])"
+    r"|(?P<legacy>tf[-_]keras)|(?P<keras>keras(?:-gpu)?))(?![\w.-])"
 )
 _REQUIREMENT = re.compile(
     # At the start of a line, a YAML item or a string, or after setup.cfg's key.
@@ -31,50 +39,111 @@ _REQUIREMENT = re.compile(
     rf"""\s*\(?(?P<range>{SPECIFIER})(?=\s*(?:$|[-"';=)\\]))""",
     re.IGNORECASE,
 )
+_LOCKED = re.compile(
+    # In TOML and YAML the version follows the name. Pipfile.lock has an object for each name.
+    rf"""(?:^(?:- )?name ?[=:] "?|^\s*"){_PACKAGE}"?(?:\s+|: \{{[^{{}}]*?")"""
+    r"""version"? ?[=:] ["']?(?:==)?(?P<range>\d[\w.+]*)""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_INCLUDE = re.compile(r"(?:^|\s)(?:-[rc] *|--(?:requirement|constraint)[ =]+)(?:file:)?([\w./-]+)")
+_BASE_IMAGE = re.compile(r"^\s*FROM\s.*\btensorflow/tensorflow:(\d+\.\d+)", re.I | re.MULTILINE)
+_VARIABLES = re.compile(r"^\s*(ARG|ENV)\s+(.*)", re.IGNORECASE | re.MULTILINE)
+_ASSIGNMENT = re.compile(r"""(\w+)[= ]\s*["']?([^\s"']*)""")
+_INSTALL = re.compile(r"\b(?:pip[\d.]*|conda|mamba|micromamba)\s+install\s([^\n&;|]*)")
 
 
-def target_from_setting(version: str) -> Target:
-    """The range in `1.15`, `2` or `>=1.12,<2`."""
-    if bounds := tensorflow_range(version.strip()):
-        return Target(*bounds, "tensorflow-version")
-    raise UsageError(
-        f"tensorflow-version '{version}' matches no TensorFlow from 1.0 on; "
-        "give a version such as 1.15, or a range such as '>=1.12,<2'"
-    )
+def required(files: Files, paths: Sequence[str]) -> Ranges:
+    """Files such as CPU and GPU are alternatives. An image, and then a lock, choose among them."""
+    declared, images, locks = list[Ranges](), list[Ranges](), list[Ranges]()
+    for match in _matches(paths):
+        path = match[0]
+        if match["lock"]:
+            locks.append(_ranges(_LOCKED.finditer(read_text(files, path)), path))
+        elif match["image"]:
+            images.append(_of_image(files, path, match[1] or "."))
+        else:
+            declared.append(_of_lines(files, path, read_text(files, path).splitlines(), {path}))
+    return _narrowed(_any_of(declared), _any_of(locks), _any_of(images))
 
 
-def target_from_requirements(files: Files, paths: Sequence[str]) -> Target:
-    """The range that covers every requirement, since files such as CPU and GPU are alternatives."""
-    found = [pair for path in requirement_files(paths) for pair in _requirements(files, path)]
-    tensorflow = _covering([target for is_keras, target in found if not is_keras])
-    return tensorflow.narrow(*_covering([target for is_keras, target in found if is_keras]))
-
-
-def _covering(found: Sequence[Target]) -> Target:
-    if not found:
-        return Target()
-    return Target(
-        min(target.low for target in found),
-        max(target.high for target in found),
-        ", ".join(dict.fromkeys(target.source for target in found)),
-    )
+def sets_legacy_keras(files: Files, paths: Sequence[str]) -> bool:
+    """Whether a Dockerfile switches `tf.keras` to Keras 2."""
+    texts = (_instructions(files, match[0]) for match in _matches(paths) if match["image"])
+    return any(asks_for_legacy_keras(_variables(text, "ENV").get(LEGACY_KERAS)) for text in texts)
 
 
 def requirement_files(paths: Sequence[str]) -> Iterator[str]:
-    """Requirement files that speak for all the code, unlike that of one example among many."""
+    return (match[0] for match in _matches(paths))
+
+
+def _matches(paths: Sequence[str]) -> Iterator[re.Match[str]]:
+    """The files that speak for all the code, unlike that of one example among many."""
     folders = [posixpath.dirname(path) for path in paths if path.endswith(".py")]
     common = PurePosixPath(posixpath.commonpath(folders) if folders else "")
     above = {common, *common.parents}
     for path in paths:
         if (match := _FILE.fullmatch(path)) and PurePosixPath(match[1] or "") in above:
-            yield path
+            yield match
 
 
-def _requirements(files: Files, path: str) -> Iterator[tuple[bool, Target]]:
-    """Whether each requirement is on Keras, and the TensorFlow versions that it allows."""
-    for line in read_text(files, path).splitlines():
-        for requirement in _REQUIREMENT.finditer(line[:_LONGEST_LINE].partition("#")[0]):
-            keras = (requirement["keras"] or "").lower()
-            to_range = tensorflow_range_for_keras if keras == "keras" else tensorflow_range
-            if bounds := to_range(requirement["range"]):
-                yield bool(keras), Target(*bounds, path)
+def _of_lines(
+    files: Files, path: str, lines: Iterable[str], seen: set[str], folder: str | None = None
+) -> Ranges:
+    """What the lines ask for, within what the files that they include allow."""
+    lines = [line[:_LONGEST_LINE].partition("#")[0] for line in lines]
+    found = [_ranges((each for line in lines for each in _REQUIREMENT.finditer(line)), path)]
+    for name in (name for line in lines for name in _INCLUDE.findall(line)):
+        included = join(folder or posixpath.dirname(path) or ".", name.lstrip("/"))
+        if included not in seen and files.is_file(included):
+            seen.add(included)
+            found.append(_of_lines(files, included, read_text(files, included).splitlines(), seen))
+    return _narrowed(*found)
+
+
+def _of_image(files: Files, path: str, context: str) -> Ranges:
+    """What a Dockerfile installs replaces what its base image has."""
+    text = _instructions(files, path)
+    text = Template(text).safe_substitute(_variables(text, "ARG", "ENV"))
+    commands = (re.sub(r"(-[rc]|--requirement) +", r"-r", each) for each in _INSTALL.findall(text))
+    words = [word for command in commands for word in command.split()]
+    installed = _of_lines(files, path, words, {path}, context)
+    ranges = (allowed_range(Product.TENSORFLOW, tag) for tag in _BASE_IMAGE.findall(text))
+    base = _any_of({"tensorflow": Target(*bounds, path)} for bounds in ranges if bounds)
+    return _narrowed(installed, base)
+
+
+def _instructions(files: Files, path: str) -> str:
+    lines = (line for line in read_text(files, path).splitlines() if line.lstrip()[:1] != "#")
+    return "\n".join(lines).replace("\\\n", " ")
+
+
+def _variables(dockerfile: str, *instructions: str) -> dict[str, str]:
+    lines = (rest for word, rest in _VARIABLES.findall(dockerfile) if word.upper() in instructions)
+    return dict(pair for line in lines for pair in _ASSIGNMENT.findall(line[:_LONGEST_LINE]))
+
+
+def _ranges(requirements: Iterable[re.Match[str]], path: str) -> Ranges:
+    found = []
+    for each in requirements:
+        name = "keras" if each["keras"] else "tf_keras" if each["legacy"] else "tensorflow"
+        product = Product.KERAS if each["keras"] else Product.TENSORFLOW
+        if bounds := allowed_range(product, each["range"]):
+            found.append({name: Target(*bounds, path)})
+    return _any_of(found)
+
+
+def _any_of(alternatives: Iterable[Ranges]) -> Ranges:
+    targets = defaultdict(list)
+    for ranges in alternatives:
+        for name, target in ranges.items():
+            targets[name].append(target)
+    return {name: covering(found) for name, found in targets.items()}
+
+
+def _narrowed(*constraints: Ranges) -> Ranges:
+    """Of two that contradict each other, the first holds."""
+    found: Ranges = {}
+    for ranges in constraints:
+        for name, target in ranges.items():
+            found[name] = found[name].narrow(*target) if name in found else target
+    return found

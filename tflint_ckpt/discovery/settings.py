@@ -21,6 +21,7 @@ _KEYS = (
     "exclude",
     "fail-on",
     "tensorflow-version",
+    "keras-version",
     "import-path",
     "baseline",
     "runs",
@@ -48,6 +49,7 @@ class ProjectSettings:
     exclude: tuple[str, ...] = ()
     fail_on: str = "warning"
     tensorflow_version: str | None = None
+    keras_version: str | None = None
     import_path: tuple[str, ...] = ()
     baseline: str | None = None
     runs: tuple[ConfiguredRun, ...] = ()
@@ -77,6 +79,7 @@ def read_settings(root: Path) -> ProjectSettings:
         exclude=table.strings("exclude"),
         fail_on=fail_on or ProjectSettings.fail_on,
         tensorflow_version=table.string("tensorflow-version"),
+        keras_version=table.string("keras-version"),
         import_path=table.strings("import-path"),
         runs=tuple(_read_run(name, runs.table(name)) for name in runs.entries),
     )

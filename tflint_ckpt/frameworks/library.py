@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tflint_ckpt import libraries
 from tflint_ckpt.frameworks import INDEX
+from tflint_ckpt.frameworks.base.imports import note_import
 from tflint_ckpt.frameworks.base.other_libraries import restore_by_name
 from tflint_ckpt.frameworks.base.surface.recorded import RecordedSurface
 
@@ -12,5 +13,6 @@ LIBRARY = replace(
     index=libraries.INDEX | INDEX,
     frameworks=("tensorflow", "keras", "tf_keras", "tf_slim"),
     guess_call=restore_by_name,
+    note_import=note_import,
     surface=RecordedSurface(),
 )

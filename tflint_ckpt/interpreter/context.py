@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.registry import Library
@@ -35,7 +35,7 @@ class RunContext:
     files: Files
     parse: Callable[[str], ParsedFile | None]
     library: Library
-    target: Target
+    env: Environment
     import_paths: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     committed: frozenset[str] = frozenset()

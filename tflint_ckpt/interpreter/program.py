@@ -46,7 +46,7 @@ def until_versions_agree(context: RunContext, attempt: Callable[[RunContext], Ru
         try:
             return attempt(context)
         except TooNew as refuted:
-            context = replace(context, target=refuted.target)
+            context = replace(context, env=refuted.env)
 
 
 def _path_of(command: Command) -> str:
@@ -136,8 +136,8 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         stopped=stopped,
         cutoff=record.cutoff,
         unexplored=frozenset(record.unexplored),
-        target=rt.env.tensorflow,
-        assumed=frozenset(each.since for each in record.assumed if not rt.env.must_have(each)),
+        env=rt.env,
+        assumed=frozenset(each for each in record.assumed if not rt.env.must_have(each)),
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),
         documents=rt.disk.documents,

@@ -11,7 +11,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Event, Transfer
+from tflint_ckpt.core.events import Event, Rejection, Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
@@ -116,8 +116,11 @@ class Runtime(Protocol):
     def require(self, behaviour: Behaviour, api: str) -> None:
         """The program uses an API that only the releases with this behaviour have."""
 
-    def rule_out(self, behaviour: Behaviour, api: str) -> None:
-        """The program uses an API that the releases with this behaviour lack."""
+    def rule_out(self, behaviour: Behaviour, api: str, refusal: Rejection | None = None) -> None:
+        """The program uses an API that the releases with this behaviour lack.
+
+        With a `refusal` they have the API and refuse this save, which a fresh install will meet.
+        """
 
 
 class Meddling(Enum):

@@ -2,9 +2,9 @@
 
 import builtins
 
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.target import Target
 
 
 class Raised(Exception):
@@ -25,8 +25,8 @@ class Halt(Exception):
 class TooNew(Exception):
     """The program uses an API that rules out a version assumed so far, so the run starts again."""
 
-    def __init__(self, target: Target) -> None:
-        self.target = target
+    def __init__(self, env: Environment) -> None:
+        self.env = env
 
 
 class NotKnown(Exception):

@@ -42,6 +42,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "argparse": _files("settings.argparse_", "settings.parsers"),
     "optparse": _files("settings.optparse_", "settings.parsers"),
     "click": _files("settings.click_", "settings.click_parameters"),
+    "dotenv": _files("settings.dotenv_"),
     "fire": _files("settings.fire_"),
     "typer": _files("settings.typer_"),
     **dict.fromkeys(("bisect", "heapq"), _files("stdlib.sorted_lists")),

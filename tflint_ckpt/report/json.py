@@ -8,7 +8,7 @@ from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, by_ru
 from tflint_ckpt.core.inventory import Gap, Listing, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.core.target import NEWEST
+from tflint_ckpt.core.target import Target
 from tflint_ckpt.core.text import HOLE, display
 
 VERSION = 1
@@ -16,15 +16,16 @@ VERSION = 1
 Object = dict[str, object]
 
 
+def _range(target: Target) -> Object:
+    low, high = (f"{major}.{minor}" for major, minor in (target.low, target.high))
+    return {"min": low, "max": None if target.is_open else high, "source": target.source}
+
+
 def report_json(report: Report, comparison: Comparison | None = None) -> str:
-    low, high, source = report.target
     return _document(
         files_checked=report.files_checked,
-        tensorflow={
-            "min": ".".join(map(str, low)),
-            "max": None if high == NEWEST else ".".join(map(str, high)),
-            "source": source,
-        },
+        tensorflow=_range(report.target),
+        keras=_range(report.keras),
         restores=[_restore(restore) for restore in report.restores],
         diagnostics=[_diagnostic(diagnostic) for diagnostic in report.diagnostics],
         **({"comparison": _comparison(comparison)} if comparison else {}),

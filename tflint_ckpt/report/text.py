@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status, by_rule
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.target import ANY_KERAS, keras_for
 from tflint_ckpt.report.code_frame import code_frame
 from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
@@ -107,6 +108,8 @@ def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], styler: Styler) -
 
 def _summary(report: Report, styler: Styler) -> Iterator[str]:
     target = f"{report.target} ({report.target.source})"
+    if report.keras[:2] not in (ANY_KERAS[:2], keras_for(report.target)[:2]):
+        target += f". Keras: {report.keras} ({report.keras.source})"
     yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
     yield from _restores(report.restores, styler)
     totals = Counter(each.severity for each in report.diagnostics)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Transfer
@@ -16,7 +17,7 @@ from tflint_ckpt.trace import records
 from tflint_ckpt.trace.process import supervise, tail
 from tflint_ckpt.trace.records import Record, Trace
 from tflint_ckpt.trace.sandbox.client import Confined, Sandbox, Unconfined
-from tflint_ckpt.trace.user_python import NO_TENSORFLOW, find_python, installed_tensorflow
+from tflint_ckpt.trace.user_python import NO_TENSORFLOW, find_python, installed_versions
 
 DEFAULT_TIMEOUT = 120.0
 
@@ -53,8 +54,8 @@ class Tracer:
         self._confined = not unconfined
         self._sandbox: Sandbox = Unconfined() if unconfined else Confined([root])
 
-    def tensorflow_version(self) -> Version | None:
-        return installed_tensorflow(self._python, self._sandbox)
+    def versions(self) -> dict[Product, Version]:
+        return installed_versions(self._python, self._sandbox)
 
     def trace(
         self, command: Command, script: str, prediction: Prediction, checkpoint: str | None = None

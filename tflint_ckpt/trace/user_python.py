@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tflint_ckpt.cache import observed
+from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
 from tflint_ckpt.trace.sandbox.client import Sandbox
@@ -17,7 +18,7 @@ NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?ten
 
 _PRINT_PATH = "import sys; print('\\n'.join(sys.path))"
 _DISTRIBUTION = re.compile(
-    r"(?:tensorflow|tf_nightly)(?:_(?:[cg]pu|macos|intel|rocm|aarch64|cpu_aws))?"
+    r"(?:([Kk]eras)|tensorflow|tf_nightly)(?:_(?:[cg]pu|macos|intel|rocm|aarch64|cpu_aws))?"
     r"-(\d+)\.(\d+)\..*-info"
 )
 _SECONDS = 20
@@ -39,7 +40,7 @@ def _python_in(environment: str) -> str | None:
     return shutil.which("python", path=os.pathsep.join(folders))
 
 
-def installed_tensorflow(python: str, sandbox: Sandbox) -> Version | None:
+def installed_versions(python: str, sandbox: Sandbox) -> dict[Product, Version]:
     """Read from the name of its metadata, since importing TensorFlow takes seconds."""
     # Starting an interpreter runs its `.pth` files and `sitecustomize`.
     launch = sandbox.launch([python, "-c", _PRINT_PATH], Path.cwd())
@@ -52,13 +53,15 @@ def installed_tensorflow(python: str, sandbox: Sandbox) -> Version | None:
             timeout=_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired):
-        return None
-    return tensorflow_in(os.fsdecode(done.stdout).splitlines())
+        return {}
+    return installed_in(os.fsdecode(done.stdout).splitlines())
 
 
-def tensorflow_in(folders: Iterable[str | os.PathLike[str]]) -> Version | None:
+def installed_in(folders: Iterable[str | os.PathLike[str]]) -> dict[Product, Version]:
+    installed: dict[Product, Version] = {}
     for folder in folders:
         for entry in observed.entries(folder):
             if found := _DISTRIBUTION.fullmatch(entry.name):
-                return int(found[1]), int(found[2])
-    return None
+                product = Product.KERAS if found[1] else Product.TENSORFLOW
+                installed.setdefault(product, (int(found[2]), int(found[3])))
+    return installed

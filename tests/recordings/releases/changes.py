@@ -222,6 +222,7 @@ fitted(Net(), "sgd", callbacks=[keras.callbacks.ModelCheckpoint("m.h5")])
 layer = layers.StringLookup()
 layer.adapt(["a", "b"])
 tf.train.Checkpoint(layer=layer).write("ckpt")
+tf.train.Checkpoint(layer=layer).read("ckpt")
 
 # --- Nadam
 fitted(stack(), "nadam").save_weights("m.weights.h5")

@@ -61,7 +61,8 @@ def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
     report = Report(
         diagnostics=tuple(diagnostics),
         restores=tuple(filter(path_filter.shows_restore, without_nested(analysis).restores)),
-        target=analysis.target,
+        target=analysis.env.tensorflow,
+        keras=analysis.env.keras,
         files_checked=len(checked_files(project)),
     )
     return rewrite_report_paths(report, from_current_folder(project))

@@ -87,7 +87,8 @@ def merge_reports(parts: Sequence[ProjectReport]) -> Report:
     return Report(
         diagnostics=tuple(sorted(diagnostics, key=_file_order)),
         restores=tuple(sorted(restores, key=lambda restore: restore.location.path)),
-        target=_combined_target(parts),
+        target=_combined_target(parts, lambda report: report.target),
+        keras=_combined_target(parts, lambda report: report.keras),
         files_checked=len(files),
     )
 
@@ -125,12 +126,12 @@ def _file_order(diagnostic: Diagnostic) -> tuple[str, int, int, int, str]:
     return place.path, place.cell or 0, place.line, place.column, diagnostic.code
 
 
-def _combined_target(parts: Sequence[ProjectReport]) -> Target:
+def _combined_target(parts: Sequence[ProjectReport], of: Callable[[Report], Target]) -> Target:
     """The range over the projects that have TensorFlow code of their own."""
     parts = [part for part in parts if without_nested(part.analysis).all_runs] or parts[:1]
-    targets = {root_name(part.project): part.report.target for part in parts}
+    targets = {root_name(part.project): of(part.report) for part in parts}
     if len(set(targets.values())) == 1:
-        return parts[0].report.target
+        return of(parts[0].report)
     return Target(
         min(target.low for target in targets.values()),
         max(target.high for target in targets.values()),

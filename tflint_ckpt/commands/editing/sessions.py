@@ -18,7 +18,7 @@ from tflint_ckpt.discovery.buffers import with_buffers
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.requirements import target_from_requirements
+from tflint_ckpt.discovery.requirements import required
 from tflint_ckpt.discovery.roots import find_root
 from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.rules import unreadable_source
@@ -145,7 +145,7 @@ class _Session:
             self._watch.add_checkpoint(name)
             self._watch.add_checkpoint(checkpoint.path)
         files = WatchedFiles(project.files, self._watch)
-        target_from_requirements(files, project.paths)
+        required(files, project.paths)
         return replace(project, sources=Sources(files, project.sources.store))
 
 

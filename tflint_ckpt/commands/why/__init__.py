@@ -34,7 +34,8 @@ def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> Comma
     report = Report(
         diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),
         restores=analysis.restores,
-        target=analysis.target,
+        target=analysis.env.tensorflow,
+        keras=analysis.env.keras,
         files_checked=len({*project.source_paths} - {*project.sources.unreadable}),
     )
     return CommandResult(rewrite_report_paths(report, from_current_folder(project)), [project])

@@ -2,6 +2,7 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.eager import Eager
+from tflint_ckpt.frameworks.base.imports import LazyKeras, has_lazy_keras
 from tflint_ckpt.frameworks.base.surface.releases import Roots
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -29,6 +30,8 @@ class Root(External):
             rt.require(Behaviour.HAS_COMPAT_V1, "tf.compat")
         elif name in ("Module", "function"):
             rt.state(Eager).likely = True
+        elif name == "keras" and has_lazy_keras(rt):
+            return LazyKeras("tf.keras", modelled=True)
         return super().attribute(rt, name)
 
 

@@ -68,7 +68,7 @@ class KerasLayer(TrackingLayer):
         self._policy: Value = NONE
         self._floatx: Value = Const("float32")
 
-    def is_multi_backend(self, rt: Runtime) -> bool | None:
+    def is_multi_backend(self, rt: Runtime) -> bool:
         return versions.is_multi_backend(rt, self.package)
 
     def builds_graph(self, rt: Runtime) -> bool:

@@ -74,10 +74,8 @@ class Convolution(CatalogLayer):
         # Standalone Keras 2 still reads `Conv2D(filters, rows, columns)` as Keras 1 did.
         sizes = args[1:]
         spread = len(sizes) == self.kind.rank > 1 and all(isinstance(s, Const) for s in sizes)
-        if spread and self.is_multi_backend(rt) is not False:
+        if spread and self.is_multi_backend(rt):
             args = (args[0], Tuple(sizes))
-            if self.is_multi_backend(rt) is None:
-                self.uncertainty = "the meaning of these arguments depends on the version of Keras"
         super().initialize(rt, *args, **kwargs)
 
 
@@ -93,7 +91,7 @@ class BatchNormalization(CatalogLayer):
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
         outputs = as_tensor(rt, super().forward(rt, inputs))
-        if self.is_multi_backend(rt) is False or is_eager(rt):
+        if not self.is_multi_backend(rt) or is_eager(rt):
             return outputs
         training = args[0] if args else kwargs.get("training", NONE)
         if is_none(training) or training.truth(rt) is not False:

@@ -30,7 +30,7 @@ def next_name(rt: Runtime, package: str, stem: str) -> Name:
     # Standalone Keras keeps counts of its own, and starts them at 1.
     standalone, counts = versions.is_multi_backend(rt, package), default_graph(rt).layer_counts
     before = counts.increment(rt, f"keras {stem}" if standalone else stem)
-    number, certain = before.times + bool(standalone), before.certain and standalone is not None
+    number, certain = before.times + standalone, before.certain
     return Name(stem).numbered(number, certain=certain).as_automatic(rt, Naming.LAYER)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from enum import Enum
 from functools import partial
@@ -234,13 +235,10 @@ class KerasOptimizer(Native):
             name = "momentums" if bare and group is not AVERAGES else slot.attribute
             self.set_attribute(rt, name, List(row[index] for row in rows))
 
-    def _product(self, rt: Runtime) -> VariableValue:
-        """Nadam's one scalar, which came before its slots until Keras 3.10."""
-        if self.generation is not Generation.KERAS_3:
-            return self._new(rt, "u_product", (), "float32")
-        if not rt.has(Behaviour.NADAM_PRODUCT_IS_LAST):
-            rt.gap("the order of Nadam's variables depends on the release of Keras 3")
-        return self._listed(rt, "u_product", (), "float32")
+    def _add_product(self, rt: Runtime) -> None:
+        """Nadam's one scalar."""
+        add = self._listed if self.generation is Generation.KERAS_3 else self._new
+        self.set_attribute(rt, "_u_product", add(rt, "u_product", (), "float32"))
 
     @method("build", "_create_all_weights")
     def build(self, rt: Runtime, var_list: Value) -> None:
@@ -254,10 +252,16 @@ class KerasOptimizer(Native):
             add = self._legacy_slots if self.generation is Generation.LEGACY else self._listed_slots
             if self.generation is Generation.KERAS_3:
                 self.set_attribute(rt, "_trainable_variables", List(weights))
-            for group in (AVERAGES, *self.algorithm.groups):
-                rt.when(self._wanted(group), partial(add, rt, group, weights))
+            steps: list[Callable[[], object]] = [
+                partial(rt.when, self._wanted(group), partial(add, rt, group, weights))
+                for group in (AVERAGES, *self.algorithm.groups)
+            ]
             if self.class_name == "Nadam" and self.generation is not Generation.LEGACY:
-                self.set_attribute(rt, "_u_product", self._product(rt))
+                is_early = self.generation is Generation.KERAS_3
+                is_early = is_early and not rt.has(Behaviour.NADAM_PRODUCT_IS_LAST)
+                steps.insert(1 if is_early else len(steps), partial(self._add_product, rt))
+            for step in steps:
+                step()
             self.set_attribute(rt, "built", TRUE)
 
         if self.generation is Generation.LEGACY:

@@ -71,7 +71,7 @@ class KerasCell(BuiltInLayer):
             return NONE
         if rt.state(Eager).has_v1_keras:
             return Unknown()
-        return TRUE if is_eager(rt) and self.is_multi_backend(rt) is False else Unknown()
+        return TRUE if is_eager(rt) else Unknown()
 
     def new_weight(
         self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
@@ -243,7 +243,7 @@ class BuiltInRnn(Rnn):
         cell = self.option("cell")
         if not (self.kind.rank and isinstance(cell, KerasCell)) or is_eager(rt):
             return NONE
-        if self.is_multi_backend(rt) is False:
+        if not self.is_multi_backend(rt):
             return NONE
         # Up to Keras 2.2.5, the first state is a convolution with a variable full of zeros.
         call = cell.layer_call(rt, (as_tensor(rt, step).shape,))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import filterfalse
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
@@ -13,6 +14,7 @@ from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set, Tuple
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, opaque
 
@@ -25,6 +27,9 @@ Split = tuple[Elements, Elements]
 _NOTHING = Elements()
 _BOOKKEEPING = frozenset(
     "_trainable_weights _non_trainable_weights _weights _given build input output".split()  # noqa: SIM905
+)
+_WEIGHT_LISTS = frozenset(
+    "weights trainable_weights non_trainable_weights _trainable_weights".split()  # noqa: SIM905
 )
 
 
@@ -64,6 +69,10 @@ class TrackingLayer(Layer):
         self.own_arguments: dict[str, Value] = {}
         """The same for the constructor of the program's subclass."""
         self._keras_3 = False
+        self._unseen: set[str] = set()
+        """The attributes that standalone Keras does not look into."""
+        self._lists_weights = False
+        """The program's own code may add their weights to the layer's."""
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
         self._held_cache: tuple[Hashable, list[Value]] = None, []
@@ -80,7 +89,11 @@ class TrackingLayer(Layer):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
             self.is_keras_3(rt)
-            self._track(rt, value)
+            if self._overlooks(rt, name, value):
+                self._unseen.add(name)
+            else:
+                self._unseen.discard(name)
+                self._track(rt, value)
             if isinstance(self.attributes.own(name), Const):
                 # `self.head = None` does not reserve a place.
                 super().set_attribute(rt, name, None)
@@ -89,12 +102,35 @@ class TrackingLayer(Layer):
         if name == "trainable" and value is not None and self.label.text:
             for variable in filter(_is_frozen, self.learned.content.items):
                 variable.set_attribute(rt, name, None)
-            for child in self.children().items:
+            is_wrapper = self.class_name not in ("Layer", "Model", "Sequential")
+            children = self.children().items
+            if children and not is_wrapper and versions.is_multi_backend(rt, self.package):
+                return
+            for child in children:
                 if (
                     isinstance(inner := child.unwrap(), TrackingLayer)
                     and inner.option(name) is not value
                 ):
                     inner.set_attribute(rt, name, value)
+
+    def _overlooks(self, rt: Runtime, name: str, value: Value) -> bool:
+        """Standalone Keras tracks no container, and before 2.3 only the layers of a model."""
+        inner, is_model = value.unwrap(), self.class_name == "Model"
+        is_own = isinstance(self.owner, Instance) and (is_model or self.class_name == "Layer")
+        if not is_own or name in _WEIGHT_LISTS or not versions.is_multi_backend(rt, self.package):
+            return False
+        if isinstance(inner, Sequence | Dict | Set):
+            return True
+        if isinstance(inner, VariableValue):
+            return inner not in self.own_weights().items and not rt.has(Behaviour.TRACKS_ATTRIBUTES)
+        return self._is_child(value) and not (is_model or rt.has(Behaviour.TRACKS_ATTRIBUTES))
+
+    def _may_list_unseen(self) -> bool:
+        classes = self.owner.cls.mro if isinstance(self.owner, Instance) else ()
+        overrides = any(name in cls.attributes for cls in classes for name in _WEIGHT_LISTS)
+        values = filter(None, map(self.attributes.own, self._unseen))
+        members = (member for value in values for member in self._members(value))
+        return (self._lists_weights or overrides) and any(map(self._is_child, members))
 
     def _track(self, rt: Runtime, value: Value) -> None:
         members = list(self._members(value))
@@ -138,7 +174,7 @@ class TrackingLayer(Layer):
             value if isinstance(name, str) and attributes.has(name) else Unknown(options=(value,))
             for name in attributes
             if name not in _BOOKKEEPING and not isinstance(value := attributes.own(name), Const)
-            if value is not None
+            if value is not None and name not in self._unseen
         ]
         held = [member for value in values for member in self._members(value)]
         if not any(map(_may_change, values)):
@@ -156,6 +192,8 @@ class TrackingLayer(Layer):
     def children(self) -> Elements:
         """Its direct sublayers. `rest` is set when it is not sure which they are."""
         held = [value for value in self._held() if not isinstance(value, VariableValue | Const)]
+        if self._unseen and self._may_list_unseen():
+            held.append(Unknown())
         if not held and not self._attached.content.all:
             return _NOTHING
         found = list(filter(self._is_child, held))
@@ -242,6 +280,11 @@ class TrackingLayer(Layer):
     @attribute("weights", "variables")
     def weights(self, rt: Runtime) -> Value:
         return List(self.all_weights(rt))
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name in _WEIGHT_LISTS and any(f.receiver is self.owner for f in rt.code.callers):
+            self._lists_weights = True
+        return super().attribute(rt, name)
 
 
 def _may_change(value: Value) -> bool:

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.environment import LEGACY_KERAS, asks_for_legacy_keras
+from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.imports import is_legacy_keras
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, join
-from tflint_ckpt.libraries.stdlib.os_ import environ
 
 PACKAGES = ("tf.keras", "keras", "tf_keras")
 
@@ -31,27 +31,23 @@ def in_packages(*names: str) -> list[str]:
 
 
 def is_keras_3(rt: Runtime, package: str) -> bool:
-    if package == "tf_keras" or (package == "tf.keras" and _wants_legacy(rt)):
-        return False
-    return rt.has(Behaviour.IS_KERAS_3)
+    return not _is_tf_keras(rt, package) and rt.has(Behaviour.IS_KERAS_3)
 
 
-def need_keras_2(rt: Runtime, package: str, api: str) -> None:
-    """The program uses what Keras 3 has removed."""
-    if is_keras_3(rt, package):
-        rt.rule_out(Behaviour.IS_KERAS_3, api)
+def need_keras_2(rt: Runtime, package: str, api: str, refusal: Rejection | None = None) -> None:
+    """The program uses what Keras 3 has removed, or saves in a way that it refuses."""
+    if not _is_tf_keras(rt, package):
+        rt.rule_out(Behaviour.IS_KERAS_3, api, refusal)
 
 
-def _wants_legacy(rt: Runtime) -> bool:
-    assigned = environ(rt).assigned.own(LEGACY_KERAS)
-    return asks_for_legacy_keras(assigned.text(rt)) if assigned else rt.env.legacy_keras
+def _is_tf_keras(rt: Runtime, package: str) -> bool:
+    """Whether it is the Keras 2 that is kept beside Keras 3."""
+    return package == "tf_keras" or (package == "tf.keras" and is_legacy_keras(rt))
 
 
-def is_multi_backend(rt: Runtime, package: str) -> bool | None:
+def is_multi_backend(rt: Runtime, package: str) -> bool:
     """Whether it is Keras 2.3 or earlier. From 2.4 on, `keras` is `tf.keras`."""
-    if package != "keras" or rt.has(Behaviour.KERAS_IS_TF_KERAS):
-        return False
-    return None if rt.env.may_have(Behaviour.DROPS_V1_API) else True
+    return package == "keras" and not rt.has(Behaviour.KERAS_IS_TF_KERAS)
 
 
 def builds_graph(rt: Runtime, package: str) -> bool:

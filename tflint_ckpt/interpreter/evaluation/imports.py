@@ -31,6 +31,8 @@ class Importer:
         """The module with an absolute dotted name."""
         first, *rest = name.split(".")
         module = self._top_level(first, rest)
+        if not isinstance(module, Module):
+            self.rt.context.library.note_import(self.rt, name, bool(self.rt.handlers))
         for part in rest:
             module = self.member(module, part, prefer_module=True)
         return module

@@ -11,8 +11,7 @@ from typing import Any, NoReturn
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.environment import LEGACY_KERAS, Environment, asks_for_legacy_keras
-from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.core.events import Rejection, Restore, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
@@ -42,11 +41,8 @@ class RunState(Runtime):
         self.library = context.library
         self.parse = cache(context.parse)
         self.command = command
-        self.env = Environment(
-            context.target,
-            asks_for_legacy_keras(dict(command.env).get(LEGACY_KERAS)),
-            cache(partial(context.python, command)),
-        )
+        self.env = context.env
+        self._python_of_run = cache(partial(context.python, command))
         cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
         override = partial(context.override, command)
         self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
@@ -168,17 +164,23 @@ class RunState(Runtime):
     def require(self, behaviour: Behaviour, api: str) -> None:
         self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
 
-    def rule_out(self, behaviour: Behaviour, api: str) -> None:
-        self.env = self.env.lacking(behaviour, f"{api} in {self.location.path}")
+    def rule_out(self, behaviour: Behaviour, api: str, refusal: Rejection | None = None) -> None:
+        old = self.env
+        self.env = old.lacking(behaviour, f"{api} in {self.location.path}")
+        if refusal and (old.refusals or self.env is not old):
+            refusals = dict.fromkeys((*old.refusals, (self.location, refusal)))
+            self.env = replace(self.env, refusals=tuple(refusals))
+        elif old.refusals:
+            self.env = replace(self.env, refusals=())
         if not all(map(self.env.may_have, self.record.assumed)):
-            raise TooNew(self.env.tensorflow)
+            raise TooNew(self.env)
 
     @property
     def python(self) -> int | None:
         """The major version of the running code; None when it may be either."""
         if self._needs_python2(self.frame.scope.module.path):
             return 2
-        if of_run := self.env.python():
+        if of_run := self._python_of_run():
             return of_run
         if any(self._needs_python2(module.path) for module in self.state(Imports).modules.values()):
             return 2

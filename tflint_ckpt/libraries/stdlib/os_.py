@@ -44,6 +44,10 @@ class Environ(Native):
         self.assigned = Entries()
         self._origins: dict[str, Origin] = {}
 
+    def given(self, rt: Runtime, name: str) -> str | None:
+        """What the command sets."""
+        return dict(rt.command.env).get(name)
+
     @method()
     def get(self, rt: Runtime, key: Value, default: Value = NONE) -> Value:
         name = key.text(rt)
@@ -51,7 +55,7 @@ class Environ(Native):
             return Unknown(key.origins)
         if assigned := self.assigned.own(name):
             return assigned
-        text = dict(rt.command.env).get(name)
+        text = self.given(rt, name)
         origin = self._origins.setdefault(name, Origin(Source.ENVIRONMENT, name, rt.location))
         if text is not None:
             return rt.settings.read(origin, string(text), given=True)

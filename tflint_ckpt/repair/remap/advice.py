@@ -143,6 +143,8 @@ def _options(project: Project, folder: Path) -> Iterator[str]:
     given, stored = project.settings, read_settings(project.root)
     if given.tensorflow_version != stored.tensorflow_version:
         yield f"--tensorflow-version={given.tensorflow_version}"
+    if given.keras_version != stored.keras_version:
+        yield f"--keras-version={given.keras_version}"
     for path in dict.fromkeys((*given.import_path, *project.third_party.sites)):
         if path not in stored.import_path:
             yield f"--import-path={relative_path(project.root / path, folder)}"

@@ -7,8 +7,9 @@ from operator import attrgetter
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import ADVICE, older_runs
+from tflint_ckpt.analysis.versions import ADVICE, older_runs, on_fresh_install, spanned
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import format_shape
@@ -75,24 +76,32 @@ def faults(
 ) -> Iterator[Diagnostic]:
     """One diagnostic for each line with a fault of this kind, in a verdict or in a run alone."""
 
-    def on_all_versions(fault: Fault, run: Run) -> bool:
-        older = older_runs(run, analysis.by_version)
-        return all(fault.location in {each.location for each in of_run(other)} for other in older)
+    def spared(fault: Fault, run: Run) -> list[Environment]:
+        """The older versions that do not have it."""
+        return [
+            versions
+            for versions, other in older_runs(run, analysis.by_version)
+            if other is not run and fault.location not in {each.location for each in of_run(other)}
+        ]
 
-    found = [(v.fault, v.run, v.inputs, True) for v in analysis.verdicts if v.fault]
+    found = [(v.fault, v.run, v.inputs, list[Environment]()) for v in analysis.verdicts if v.fault]
     sources = {id(v.fault): analysis.source_key(v) for v in analysis.verdicts if v.fault}
     for run in analysis.runs:
-        found += [(fault, run, run.inputs, on_all_versions(fault, run)) for fault in of_run(run)]
-    found.sort(key=lambda each: (not each[3], not each[0].proved))
+        found += [(fault, run, run.inputs, spared(fault, run)) for fault in of_run(run)]
+    found.sort(key=lambda each: (bool(each[3]), not each[0].proved))
 
-    def diagnostic(fault: Fault, run: Run, inputs: frozenset[str], always: bool) -> Diagnostic:
+    def diagnostic(
+        fault: Fault, run: Run, inputs: frozenset[str], older: list[Environment]
+    ) -> Diagnostic:
+        if older and fault.proved and run.env.is_open:
+            fault, older = on_fresh_install(fault, older), []
         is_proved = fault.proved and not run.command.is_run_by_hand
         severity = Severity.ERROR if is_proved else Severity.WARNING
-        caveat = [] if always else [f"not so on older versions of TensorFlow; {ADVICE}"]
+        caveat = [f"not so on {spanned(older)}; {ADVICE}"] if older else []
         return rule.diagnostic(
             fault.location,
             fault.message,
-            severity=severity if always else Severity.INFO,
+            severity=Severity.INFO if older else severity,
             help=fault.diagnosis.help,
             keys=sorted_keys(fault.variables),
             cause=fault.diagnosis.cause,

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Matching, Train
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.run import Run
@@ -39,7 +38,7 @@ def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[V
     """For each call that leaves a name to the library, the variables whose key holds that name."""
     matchings = {t.matching for run in analysis.all_runs for t in run.transfers}
     by_name = {Matching.NAME, Matching.LAYER_NAME}
-    is_eager = Environment(analysis.target).must_have(Behaviour.IS_EAGER)
+    is_eager = analysis.env.must_have(Behaviour.IS_EAGER)
     if not matchings & by_name and (matchings or is_eager):
         return {}
     found: dict[object, tuple[AutoName, dict[str, Variable]]] = {}

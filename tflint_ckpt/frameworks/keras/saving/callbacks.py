@@ -7,8 +7,9 @@ from tflint_ckpt.core.events import Obstacle, Save
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.logs import Fit, Fits
 from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving import rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
-from tflint_ckpt.frameworks.keras.versions import in_packages
+from tflint_ckpt.frameworks.keras.versions import in_packages, need_keras_2
 from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
@@ -40,7 +41,7 @@ class ModelCheckpoint(Callback):
         rt.when(
             TRUE if _has_no_config(rt, model.unwrap()) else weights_only,
             lambda: rt.invoke(model, "save_weights", path),
-            lambda: rt.invoke(model, "save", path),
+            lambda: _save_whole(rt, model, path),
         )
         for fit in rt.state(Fits).running[-1:]:
             obstacle = self._never_due(fit) or self._never_best(rt, fit)
@@ -84,6 +85,20 @@ def _steps(fit: Fit) -> int | None:
     rows = x.shape[0].size if isinstance(x, Shaped) and x.shape else None
     size = 32 if is_none(batch_size) else _number(batch_size)
     return _number(fit.argument("steps_per_epoch")) or (rows and size and -(-rows // size))
+
+
+def _save_whole(rt: Runtime, model: Value, path: Value) -> Value:
+    """In Keras 3 the callback takes fewer suffixes than `model.save` does."""
+    name, native, refusal = path.text(rt), model.unwrap(), rejections.CALLBACK_SUFFIX
+    if isinstance(native, Model) and name.endswith(transfer.HDF5):
+        if not name.endswith(".h5"):
+            need_keras_2(rt, native.package, "a ModelCheckpoint in .hdf5", refusal)
+        if native.is_keras_3(rt) and not (
+            name.endswith(".h5") and rt.has(Behaviour.CALLBACK_TAKES_H5)
+        ):
+            transfer.refuse_save(rt, path, refusal)
+            return NONE
+    return rt.invoke(model, "save", path)
 
 
 def _has_no_config(rt: Runtime, model: Value) -> bool:

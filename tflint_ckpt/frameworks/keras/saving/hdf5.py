@@ -81,7 +81,10 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     _PathWalk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
     if matching is Matching.PATH:
         return by_path
-    return replace(_by_layer(rt, model), held=by_path.held)
+    # Standalone Keras does not see every layer that an attribute leads to.
+    reached = by_path.variables if model.is_multi_backend(rt) else []
+    held = [*by_path.held, *(variable for variable in reached if variable.is_model_state)]
+    return replace(_by_layer(rt, model), held=held)
 
 
 def _by_layer(rt: Runtime, model: Model) -> Datasets:
@@ -95,9 +98,15 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     if own.all and rt.has(Behaviour.SAVES_TOP_LEVEL_WEIGHTS):
         groups.append((Name(_TOP_LEVEL), own))
     suffix = "" if model.is_keras_3(rt) else ":0"
+    repeats = Counter[str]() if _numbers_scopes(rt, model) else None
     for group, weights in groups:
         for weight, record in found.weights(weights, group.text):
             name = group.child(weight.name)
+            if repeats is not None:
+                repeats[weight.name.text] += 1
+                scope, slash, rest = weight.name.text.partition("/")
+                if number := repeats[weight.name.text] - 1:
+                    name = name._replace(text=f"{group.text}/{scope}_{number}{slash}{rest}")
             entry = replace(
                 record,
                 key=name.text + suffix,
@@ -110,6 +119,14 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     if len({variable.key for variable in found.variables}) < len(found.variables):
         found.note_unknown("two weights have one name, so the datasets")
     return found
+
+
+def _numbers_scopes(rt: Runtime, model: Model) -> bool:
+    """Whether its parts were built in Keras's own graph. No load goes by the numbers."""
+    if rt.env.may_have(Behaviour.REPEATS_SCOPES) or model.builds_graph(rt):
+        return False
+    parts = (each.unwrap() for each in model.layer_list(rt).items)
+    return all(isinstance(part, Model) and not is_subclassed(rt, part) for part in parts)
 
 
 def _is_ordered(rt: Runtime, model: Model) -> bool:
@@ -236,10 +253,14 @@ class _PathWalk:
                 if is_listing or self._hides_layers(member):
                     self.found.note_unknown(f"the layers under `{path}`")
                 continue
-            elif self.is_keras_3:
-                stem = "container"
-            else:
+            elif not self.is_keras_3:
                 continue
+            elif self._hides_layers(member) and not self.rt.has(Behaviour.SAVES_NESTED_LISTS):
+                lost = Elements(tuple(_held_by(member, set(), hidden=True)))
+                self.found.held += self._numbered(lost, path)
+                continue
+            else:
+                stem = "container"
             self._descend(member, f"{path}/{stem}_{counts[stem]}".removesuffix("_0"))
             counts[stem] += 1
         self.seen.remove(id(container))

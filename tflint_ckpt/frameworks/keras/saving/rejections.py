@@ -83,6 +83,24 @@ BY_NAME = Rejection(
     "only .h5 files are matched by the names of layers",
     "leave by_name out, or save an .h5 file",
 )
+EARLY_BY_NAME = Rejection(
+    Cause.FORMAT,
+    "this release of Keras 3 will refuse by_name",
+    "its early releases count all the model's weights as its own, and find too few in the file",
+    "leave by_name out, or use a later Keras",
+)
+FOLDER = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse to load weights from this folder",
+    "before TensorFlow 2.5, load_weights reads no SavedModel",
+    "pass FOLDER/variables/variables, or use load_model",
+)
+CALLBACK_SUFFIX = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse this name for a ModelCheckpoint",
+    "the name of a whole model must end in .keras, or from Keras 3.8 on in .h5",
+    "use the suffix .keras, for saving and for loading",
+)
 SKIP_MISMATCH = Rejection(
     Cause.FORMAT,
     "Keras 2 will refuse skip_mismatch here",

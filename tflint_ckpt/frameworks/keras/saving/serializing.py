@@ -54,7 +54,7 @@ def plain_json(rt: Runtime, value: Value) -> Json:
 def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
     """Newer releases record the constructor's arguments by themselves, if those are plain."""
     init = layer.user_method("__init__")
-    if init is None or layer.user_method("get_config") or layer.is_multi_backend(rt) is not False:
+    if init is None or layer.user_method("get_config") or layer.is_multi_backend(rt):
         return False
     if isinstance(layer, Model):
         required = set(init.parameters[1:]).difference(init.defaults)

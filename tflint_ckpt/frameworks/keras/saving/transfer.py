@@ -41,12 +41,6 @@ def is_by_path(rt: Runtime, name: str) -> bool:
     return any(name.endswith(end) and rt.has(behaviour) for end, behaviour in _BY_PATH.items())
 
 
-def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
-    """A program that saves in a way that Keras 3 refuses was written for Keras 2."""
-    if model.package != "tf_keras":
-        rt.rule_out(Behaviour.IS_KERAS_3, api)
-
-
 def _rule_out_early_layout(rt: Runtime, model: Model, stored: StoredFile) -> None:
     """A real file with a graph's layers under `layers` is for 2.15 or later."""
     if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):

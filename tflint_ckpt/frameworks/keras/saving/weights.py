@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.keras.saving.transfer import (
     is_by_path,
     may_end_in,
 )
+from tflint_ckpt.frameworks.keras.versions import need_keras_2
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.registry import Models
@@ -37,7 +38,8 @@ def save_weights(
     name = filepath.text(rt)
     is_sharded = "max_shard_size" in options
     if not (may_end_in(name, WEIGHTS) or is_sharded):
-        transfer.rule_out_keras_3(rt, model, "save_weights without .weights.h5")
+        api = "save_weights without .weights.h5"
+        need_keras_2(rt, model.package, api, rejections.WEIGHTS_SUFFIX)
     writer = _writer(rt, model, name, save_format)
     if is_sharded:
         rt.gap("sharded weights are not modelled")
@@ -69,12 +71,7 @@ def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matchin
 
 def _fails_unbuilt(rt: Runtime, model: Model) -> bool:
     """Keras 3.7 began to refuse an unbuilt model. Before, it took the weights that existed."""
-    if model.is_built(rt) is not False:
-        return False
-    if not model.all_weights(rt).all or rt.has(Behaviour.REFUSES_UNBUILT_SAVE):
-        return True
-    rt.gap("the model is not built, which Keras refuses from 3.7 on")
-    return False
+    return model.is_built(rt) is False and rt.has(Behaviour.REFUSES_UNBUILT_SAVE)
 
 
 @models.function()
@@ -108,6 +105,15 @@ def load_weights(
         reader = rejections.UNBUILT_LOAD
     if reader is Matching.OBJECT and _is_bare(rt, model, stored):
         reader = rejections.UNBUILT_LOAD
+    if reader is Matching.OBJECT and _is_unread_folder(rt, stored):
+        reader = rejections.FOLDER
+    is_by_name = reader is Matching.ORDER and named and not skips and model.is_keras_3(rt)
+    if is_by_name and not rt.has(Behaviour.LOADS_BY_NAME):
+        # It raises if the file has a group for the model's own weights, as its own files do.
+        if stored and stored.predicted and stored.certain:
+            reader = rejections.EARLY_BY_NAME
+        else:
+            named = None
     if isinstance(reader, Rejection):
         transfer.refuse_load(rt, filepath, reader)
     elif reader is Matching.OBJECT:
@@ -167,6 +173,11 @@ def _refusal(
         Behaviour.CHECKS_OWN_BUILD if model.user_method("build") else Behaviour.REFUSES_UNBUILT_LOAD
     )
     return rejections.UNBUILT_LOAD if lacks_weights or (unbuilt and rt.has(check)) else None
+
+
+def _is_unread_folder(rt: Runtime, stored: StoredFile | None) -> bool:
+    is_folder = stored and stored.certain and stored.config is not None
+    return bool(is_folder) and not rt.has(Behaviour.LOADS_FROM_FOLDER)
 
 
 def _is_bare(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:

@@ -20,7 +20,7 @@ from tflint_ckpt.frameworks.keras.saving.transfer import (
     has_unknown_suffix,
     is_by_path,
 )
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3, need_keras_2
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
@@ -50,7 +50,7 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
     options |= Signature.parse("overwrite include_optimizer save_format").given(args, {})
     is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
     if not (name.endswith((*HDF5, ARCHIVE)) or has_unknown_suffix(name) or is_unzipped):
-        transfer.rule_out_keras_3(rt, native, "saving a model without a suffix")
+        need_keras_2(rt, native.package, "saving a model without a suffix", rejections.MODEL_SUFFIX)
     asked = options.get("save_format", NONE)
     writer = Matching.PATH if is_unzipped else _writer(rt, native, name, asked)
     if isinstance(writer, Rejection):
