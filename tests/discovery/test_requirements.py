@@ -71,3 +71,54 @@ def test_setting(version: str, expected: str) -> None:
 def test_impossible_setting(version: str) -> None:
     with pytest.raises(UsageError, match="matches no TensorFlow"):
         target_from_setting(version)
+
+
+_LOCK = '[[package]]\r\nname = "keras"\r\nversion = "3.3.3"\r\n\r\n[[package]]\r\nname = "tensorflow"\r\nversion = "2.16.2"\r\n'
+_PIPFILE_LOCK = """{"default": {
+  "keras": {
+    "hashes": ["sha256:0"],
+    "version": "==3.3.3"
+  },
+  "tensorflow": {"version": "==2.16.2"}
+}}"""
+_PINS = "tensorflow==2.16.2\nkeras==3.3.3"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        *(
+            {name: _LOCK, "requirements.in": "tensorflow>=2"}
+            for name in ("poetry.lock", "uv.lock", "pdm.lock")
+        ),
+        {"Pipfile.lock": _PIPFILE_LOCK},
+        {"requirements.txt": "-r deps/a.txt", "deps/a.txt": "-r b.txt", "deps/b.txt": _PINS},
+        {"requirements.txt": "tensorflow>=2\n-c pins.txt\n-r requirements.txt", "pins.txt": _PINS},
+        {"conda.yaml": "dependencies:\n- tensorflow=2.16\n- pip:\n  - keras==3.3.3"},
+        {
+            "Dockerfile": "FROM tensorflow/tensorflow:2.16.2-gpu\nRUN pip install \\\n 'keras==3.3.3'"
+        },
+        {"Dockerfile": "ARG V=2.16.2\nRUN pip3 install -U tensorflow==${V} keras==3.3.3 && ls"},
+        {
+            "Dockerfile": "FROM tensorflow/tensorflow:2.4.1\nRUN pip install -r p.txt",
+            "p.txt": _PINS,
+        },
+    ],
+)
+def test_both_versions_are_read(tmp_path: Path, files: dict[str, str]) -> None:
+    env = open_project(cwd=write(tmp_path, files)).env
+    assert (str(env.tensorflow), str(env.keras)) == ("2.16", "3.3")
+
+
+@pytest.mark.parametrize(
+    ("text", "keras"),
+    [
+        ("tensorflow==2.18.0", "3.5 or later"),
+        ("tensorflow==2.12.0", "2.12"),
+        ("tensorflow==1.15.5", "1.0 to 2.3"),
+        ("tensorflow==2.15.1\nkeras==3.0.5", "3.0"),
+        ("tensorflow==2.11.1\nKeras==2.2.4", "2.11"),
+    ],
+)
+def test_the_keras_beside_a_tensorflow(tmp_path: Path, text: str, keras: str) -> None:
+    assert str(open_project(cwd=write(tmp_path, {"requirements.txt": text})).env.keras) == keras
