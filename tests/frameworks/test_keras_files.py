@@ -80,7 +80,7 @@ def write_dense_layers(*groups):
         ("dense_1", "2.14", "verified"),
         ("dense_1", "2.15", "failed"),
         ("dense_1", "2.22", "verified"),
-        ("dense_2", ">=2.13", "unverified"),
+        ("dense_2", ">=2.13,<2.16", "unverified"),
     ],
 )
 def test_the_layouts_of_2_13_and_2_14_suit_only_some_releases(second, version, status):
@@ -88,7 +88,7 @@ def test_the_layouts_of_2_13_and_2_14_suit_only_some_releases(second, version, s
     assert load("m.weights.h5", version)[0] == [status]
 
 
-def test_nadam_saved_before_keras_3_10_gets_no_error():
+def test_nadam_saved_before_keras_3_10_suits_only_those_releases():
     write_dense_layers("layers/dense", "layers/dense_1")
     with h5py.File("m.weights.h5", "r+") as file:
         for index, shape in enumerate([(), (), (), *[(3, 3), (3, 3), (3,), (3,)] * 2]):
@@ -100,7 +100,9 @@ def test_nadam_saved_before_keras_3_10_gets_no_error():
         "model.optimizer.build(model.trainable_variables)\n"
         "model.load_weights('m.weights.h5')\n"
     )
-    assert load("", "2.18")[0] == ["unverified"]
+    assert load("", "2.18")[1] == ["on a fresh install, the checkpoint will not fit the model"]
+    Path("requirements.txt").write_text("keras==3.8.0")
+    assert load("", "2.18")[0] == ["verified"]
     assert load("", "2.22")[0] == ["failed"]
 
 

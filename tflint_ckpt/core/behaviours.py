@@ -58,6 +58,7 @@ class Behaviour(Enum):
     CELLS_HAVE_FIXED_NAMES = TF, (2, 13), "A recurrent layer's own cell is not numbered"
 
     # Training
+    RENAMES_ACC = KERAS, (2, 3), "Standalone Keras also logs `accuracy` as such"
     LOGS_METRICS_AS_SPELLED = TF, (2, 0), "`accuracy` is logged as such, and not as `acc`"
     SAVES_WITHOUT_METRIC = KERAS, (3, 10), "`save_best_only` saves without its metric"
 

@@ -118,7 +118,10 @@ def _logged_name(rt: Runtime, model: Model, metric: Value) -> str:
     if not isinstance(metric, Const):
         return HOLE if isinstance(metric, Unknown) else rt.getattr(metric, "__name__").text(rt)
     text = metric.text(rt)
-    if text.lower() in _SPELLED_OUT and not rt.has(Behaviour.LOGS_METRICS_AS_SPELLED):
+    spelled = (
+        Behaviour.RENAMES_ACC if model.is_multi_backend(rt) else Behaviour.LOGS_METRICS_AS_SPELLED
+    )
+    if text.lower() in _SPELLED_OUT and not rt.has(spelled):
         return _SPELLED_OUT[text.lower()]
     is_class = text[:1].isupper() and text.lower() not in _SPELLED_OUT
     return snake_name(rt, model.package, text) if is_class and not model.is_keras_3(rt) else text
