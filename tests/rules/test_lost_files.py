@@ -1,6 +1,9 @@
 """A restore is verified only if it reads the file that the save left."""
 
+import shutil
+
 import pytest
+from checkpoints.samples import BUNDLE
 from trees import write
 
 import tflint_ckpt
@@ -79,6 +82,16 @@ V1_CASES = {
         'saver.save(s, os.path.abspath("a/m")); shutil.copytree("a", "b")',
         latest('"b"'),
     ),
+    "moved into a folder": (
+        WORKS,
+        f'{SAVE}; os.mkdir("b"); shutil.move("a", "b")',
+        restore('"b/a/m"'),
+    ),
+    "a script is copied beside it": (WORKS, f'{SAVE}; shutil.copy("net.py", "a")', latest('"a"')),
+    "starts afresh on purpose": (
+        WORKS,
+        f'shutil.rmtree("a", True)\nif latest("a"):\n    {latest(repr("a"))}\n{SAVE}',
+    ),
     "folder deleted": (FAILS, SAVE, 'shutil.rmtree("a"); ' + restore('"a/m"')),
     "folder deleted before": (WORKS, f'shutil.rmtree("a", True); {SAVE}', restore('"a/m"')),
     "folder perhaps deleted": (
@@ -146,6 +159,11 @@ V2_CASES = {
         'root.restore("a/ckpt-1")',
     ),
     "a manager's only": (WORKS, f"{MANAGER}manager.save()", 'root.restore("a/ckpt-1")'),
+    "backbone, and another program's whole model": (
+        OPEN,
+        'model.add(keras.layers.Dense(2)); model.save_weights("whole.h5")',
+        'model.load_weights("backbone.h5"); keras.Sequential([model, keras.layers.Dense(2)])',
+    ),
     "backbone": (
         OPEN,
         'model.load_weights("backbone.h5")\n'
@@ -165,4 +183,20 @@ def test_the_verdict(version, shared, status, steps, tmp_path, monkeypatch):
     write(tmp_path, {"requirements.txt": f"tensorflow=={version}", "net.py": shared, **scripts})
     monkeypatch.chdir(tmp_path)
     report = tflint_ckpt.check(["."], runs=list(scripts), select=["CKP2"])
+    assert [restore.status.value for restore in report.restores] == [status]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "status"), [("model.ckpt-7", WORKS), ("/far/model.ckpt-7", FAILS)]
+)
+def test_a_state_file_on_disk_has_to_name_the_checkpoint(recorded, status, tmp_path, monkeypatch):
+    shutil.copytree(BUNDLE, tmp_path / "a")
+    script = (
+        "import tensorflow as tf\n"
+        "tf.get_variable('table', [5, 2])\n"
+        "tf.train.Saver().restore(tf.Session(), tf.train.latest_checkpoint('a'))"
+    )
+    write(tmp_path, {"infer.py": script, "a/checkpoint": f'model_checkpoint_path: "{recorded}"\n'})
+    monkeypatch.chdir(tmp_path)
+    report = tflint_ckpt.check(["."], runs=["infer.py"], select=["CKP2"])
     assert [restore.status.value for restore in report.restores] == [status]

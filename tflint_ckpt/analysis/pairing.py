@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tflint_ckpt.analysis.runs import related
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.events import Event, FileChange, Matching, Purpose, Restore, Save
-from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
@@ -138,7 +138,7 @@ def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[
         for save in {save.location: save for save in other.saves}.values()
         if reads(restore.matching, save.matching)
         if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
-        if not _fills_a_part(restore, save)
+        if not _is_backbone(restore, run, save)
     ]
 
 
@@ -204,16 +204,23 @@ def _copied(save: Save, change: FileChange) -> str | None:
     return None
 
 
-def _fills_a_part(restore: Restore, save: Save) -> bool:
-    """Whether its line gives a part of the saved model its first values, as for a backbone."""
+def _is_backbone(restore: Restore, run: Run, save: Save) -> bool:
+    """Whether it fills a part of a model from another file than the save's, as from outside."""
     if restore.matching is Matching.NAME:
         return False
-    saved = {v.identity for v in save.inventory.variables if v.is_model_state}
+    is_fixed = not restore.path_origins and not may_equal(restore.path, save.path)
+    if is_fixed and _weights(restore.inventory.variables) < _weights(run.made):
+        return True
+    earlier = (e for e in ancestors(save) if isinstance(e, Restore))
     return any(
-        {v.identity for v in event.inventory.variables if v.is_model_state} < saved
-        for event in ancestors(save)
-        if isinstance(event, Restore) and event.location == restore.location
+        _weights(each.inventory.variables) < _weights(save.inventory.variables)
+        for each in earlier
+        if each.location == restore.location
     )
+
+
+def _weights(variables: Sequence[Variable]) -> set[int]:
+    return {variable.identity for variable in variables if variable.is_model_state}
 
 
 def prefer_own_project(

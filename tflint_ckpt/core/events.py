@@ -25,7 +25,7 @@ class Event:
     session: int | None = None
     """Variables hold their values per session. None when it is not known which."""
     is_sure: bool = False
-    """For what writes to the disk: it happens on every path to the end of the run."""
+    """For a transfer or a file change: it happens on every path to the end of the run."""
 
     def amend(self, **fields: object) -> None:
         """Complete it while its run goes on, as when a deferred restore reaches a new variable."""

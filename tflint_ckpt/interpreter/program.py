@@ -122,7 +122,7 @@ if sys.version_info >= (3, 11):
 def finish(rt: Evaluator, stopped: Gap | None) -> Run:
     record = rt.record
     rt.context.spend(rt.effort)
-    record.mark_sure_writes()
+    record.mark_sure_events()
     run = Run(
         command=rt.command,
         overrides=rt.settings.overrides,

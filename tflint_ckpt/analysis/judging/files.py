@@ -9,7 +9,16 @@ from tflint_ckpt.analysis.pairing import CheckpointSource, is_copied_to, partner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.checkpoints.state import newest_recorded
 from tflint_ckpt.core.diagnostic import Related, Status
-from tflint_ckpt.core.events import Assign, Event, Purpose, Restore, Save, Train
+from tflint_ckpt.core.events import (
+    Assign,
+    Event,
+    FileChange,
+    Matching,
+    Purpose,
+    Restore,
+    Save,
+    Train,
+)
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -48,17 +57,33 @@ def _losses(
         yield from _other_path(restore, run, save, runs)
         return
     between = _between(save, saver, restore, run, runs)
+    if _may_start_afresh(restore, run):
+        # What it deletes itself, it means to do without.
+        own = {change.location for change in run.file_changes}
+        between = [e for e in between if not (isinstance(e, FileChange) and e.location in own)]
     copy = source.copy
     if copy is not None and copy in between:
         between = between[between.index(copy) + 1 :]
     if copy and copy.removed and restore.state_file and save.listed_absolutely:
         yield stale_state(restore, save.path, Related(copy.location, "it is moved here"))
+    cut_short = saver.stopped or saver.cutoff
     for loss in losses(restore, replace(save, path=source.path or save.path), between):
+        if cut_short and isinstance(loss, Fault):
+            # What was not followed may hold another save.
+            yield cut_short
+            continue
         # The user may pass another path, or have the file from elsewhere.
         is_guess = isinstance(loss, Fault) and path_is_guessed(restore, run) and save.listed
         yield replace(loss, proved=False) if isinstance(loss, Fault) and is_guess else loss
     if trained := _trained_before(save, saver, restore, run, runs):
         yield overwritten(restore, save, trained)
+
+
+def _may_start_afresh(restore: Restore, run: Run) -> bool:
+    """Whether the run trains, and restores only what it finds."""
+    takes_none = restore.state_file and restore.matching is Matching.OBJECT
+    is_optional = restore.purpose is Purpose.RESUME or not restore.is_sure or takes_none
+    return bool(is_optional) and any(isinstance(e, Train | Save) for e in run.events)
 
 
 def _between(

@@ -98,10 +98,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
         groups.insert(0, [CheckpointSource.of_file(file)])
-    judged = [
-        allowing_for_files(project, _against(runner, restore, run, runs, options), runs)
-        for options in groups
-    ]
+    judged = [_against_intact(runner, restore, run, runs, options) for options in groups]
     return min(
         judged,
         key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),
@@ -118,6 +115,23 @@ def _precedes(option: CheckpointSource, restore: Restore, run: Run) -> bool:
     if option.run is run:
         return option.save in ancestors(restore)
     return not run.command.discovered
+
+
+def _against_intact(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    options: Sequence[CheckpointSource],
+) -> Verdict:
+    """Of several saves, one that fits and leaves its file suffices."""
+    fitting = _against(runner, restore, run, runs, options)
+    verdict = allowing_for_files(runner.project, fitting, runs)
+    others = [option for option in options if option is not fitting.source]
+    if others and fitting.status is Status.VERIFIED and verdict.status is not Status.VERIFIED:
+        other = _against_intact(runner, restore, run, runs, others)
+        return other if other.status is Status.VERIFIED else verdict
+    return verdict
 
 
 def _against(

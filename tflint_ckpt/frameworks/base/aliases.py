@@ -61,7 +61,7 @@ for _target, _names in {
     "os.listdir": ("ListDirectory", "listdir"),
     "os.makedirs": ("MakeDirs", "makedirs", "MkDir", "mkdir"),
     "shutil.copy": ("Copy", "copy"),
-    "shutil.move": ("Rename", "rename"),
+    "os.rename": ("Rename", "rename"),
     "shutil.rmtree": ("Remove", "remove", "DeleteRecursively", "rmtree"),
     "glob.glob": ("Glob", "glob"),
 }.items():

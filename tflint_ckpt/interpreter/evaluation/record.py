@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Event, FileChange, Save, Transfer
+from tflint_ckpt.core.events import Event, FileChange, Transfer
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
@@ -27,7 +27,7 @@ class Record:
 
     events: list[Event] = field(default_factory=list)
     _last_events: Cell[tuple[Event, ...]] = field(default_factory=_empty)
-    _sure_writes: Cell[frozenset[Event]] = field(
+    _sure_events: Cell[frozenset[Event]] = field(
         default_factory=lambda: Cell(frozenset[Event](), frozenset.intersection)
     )
     gaps: list[Gap] = field(default_factory=list)
@@ -92,11 +92,11 @@ class Record:
     def add_event(self, event: Event) -> None:
         self.events.append(event)
         self._last_events.set(self.heap, (event,))
-        if isinstance(event, Save | FileChange):
-            self._sure_writes.set(self.heap, self._sure_writes.get() | {event})
+        if isinstance(event, Transfer | FileChange):
+            self._sure_events.set(self.heap, self._sure_events.get() | {event})
 
-    def mark_sure_writes(self) -> None:
-        for event in self._sure_writes.get():
+    def mark_sure_events(self) -> None:
+        for event in self._sure_events.get():
             event.amend(is_sure=True)
 
     @contextmanager

@@ -73,6 +73,9 @@ def _never_listed(restore: Restore, save: Save, changes: Sequence[FileChange]) -
     if save.listed and save.state_file == wanted:
         return
     shown = display(save.path)
+    if restore.saver and save.matching not in _UNLISTING:
+        yield Gap(restore.location, f"no run saves a checkpoint beside {shown}")
+        return
     if save.listed:
         reason = f"{shown} is recorded in the state file `{save.state_file}`, and not in `{wanted}`"
         remedy = "pass the same latest_filename on both sides"
@@ -99,10 +102,20 @@ def stale_state(restore: Restore, recorded: str, related: Related) -> Fault:
     return _not_found(restore, reason, remedy, related)
 
 
-def holds(path: str, file: str) -> bool:
+def _holds(path: str, file: str) -> bool:
     """Whether a path may be the file, or a folder above it."""
     parts, others = path.split("/"), file.split("/")
     return len(parts) <= len(others) and all(map(may_equal, parts, others))
+
+
+def _touches(change: FileChange, file: str) -> bool:
+    if change.removed and _holds(change.removed, file):
+        return True
+    # A file of another kind, such as a config, is often copied into the checkpoint's folder.
+    suffix = posixpath.splitext(change.source or "")[1]
+    if suffix[1:].isalpha() and not may_equal(HOLE + suffix, file):
+        return change.written == file
+    return bool(change.written and _holds(change.written, file))
 
 
 def _files(restore: Restore, save: Save) -> list[str]:
@@ -118,8 +131,7 @@ def _files(restore: Restore, save: Save) -> list[str]:
 
 def _changed(restore: Restore, save: Save, changes: Sequence[FileChange]) -> Iterator[Loss]:
     for file in _files(restore, save):
-        touching = (c for c in changes for p in (c.removed, c.written) if p and holds(p, file))
-        last = next(reversed(list(touching)), None)
+        last = next((change for change in reversed(changes) if _touches(change, file)), None)
         if last is None:
             continue
         removed = last.removed

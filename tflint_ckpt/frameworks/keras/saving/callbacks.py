@@ -64,15 +64,24 @@ class ModelCheckpoint(Callback):
         return None
 
     def _never_best(self, rt: Runtime, fit: Fit) -> Obstacle | None:
-        if self.option("save_best_only").truth(rt) is False:
-            return None
-        if not is_none(self.option("initial_value_threshold")):
+        only_best, monitor = (
+            self.option("save_best_only").truth(rt),
+            self.option("monitor").text(rt),
+        )
+        if only_best is not False and not is_none(self.option("initial_value_threshold")):
             return Obstacle("the model may never pass initial_value_threshold")
-        in_batch = _number(self.option("save_freq")) is not None
-        found = fit.missing_log(rt, self.option("monitor").text(rt), in_batch=in_batch)
-        if found is None or (fit.model.is_keras_3(rt) and rt.has(Behaviour.SAVES_WITHOUT_METRIC)):
+        is_keras_3 = fit.model.is_keras_3(rt)
+        if only_best is False and not is_keras_3:
             return None
-        return found if self.option("save_best_only").truth(rt) else found._replace(is_sure=False)
+        in_batch = _number(self.option("save_freq")) is not None
+        found = fit.missing_log(rt, monitor, in_batch=in_batch)
+        if found and is_keras_3 and rt.has(Behaviour.SAVES_WITHOUT_METRIC):
+            if monitor in ("loss", "val_loss") or self.option("mode").text(rt) in ("min", "max"):
+                return None
+            return Obstacle(f"Keras may raise, since it cannot tell whether {monitor} should rise")
+        if found is None or only_best is False:
+            return None
+        return found if only_best else found._replace(is_sure=False)
 
 
 def _number(value: Value) -> int | None:
