@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Cause
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 
@@ -180,6 +180,10 @@ class Restore(Transfer):
     checks: tuple[StatusCheck, ...] = ()
     missed: frozenset[int] = frozenset()
     """Variables of the inventory that are created too late to get their values."""
+    doubts: tuple[Gap, ...] = ()
+    """Why it may fail although its variables fit."""
+    alteration: Rejection | None = None
+    """How the model that is built from the file differs from the saved one, in silence."""
     refuses_legacy: bool = False
     """It holds one of Keras 2's new optimizers, which raise on a legacy optimizer's state."""
     in_extra_iteration: bool = False

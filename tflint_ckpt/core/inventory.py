@@ -107,6 +107,8 @@ class Gap(NamedTuple):
 class Inventory:
     variables: tuple[Variable, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    weightless: frozenset[str] = frozenset()
+    """In a Keras file by path, the layers that accept no weights of their own."""
 
     @cached_property
     def by_key(self) -> dict[str, Variable]:

@@ -199,5 +199,7 @@ def _rank(restore: Restore, option: CheckpointSource, difference: Difference) ->
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
     if first := next(filter(None, gaps_by_kind(difference, restore.location)), None):
         return first
+    if restore.doubts:
+        return restore.doubts
     skipped = skipped_with_unknown_effect(run, restore, difference)
     return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

@@ -25,7 +25,7 @@ from tflint_ckpt.restore.faults.paths import (
 )
 from tflint_ckpt.restore.faults.refusals import refused
 from tflint_ckpt.restore.faults.swaps import swapped
-from tflint_ckpt.restore.faults.tracking import loaded_too_early, out_of_reach, skipped_but_used
+from tflint_ckpt.restore.faults.tracking import altered, loaded_too_early, out_of_reach, skipped_but_used
 from tflint_ckpt.restore.matching.difference import Difference
 from tflint_ckpt.restore.timeline import after_catching
 
@@ -40,6 +40,7 @@ def other_fault(
     if restore.matching is not Matching.NAME:
         return (
             _object_fault(verdict, explain)
+            or altered(restore)
             or loaded_too_early(run, restore)
             or out_of_reach(run, restore, verdict.saving_run)
             or empty_vocabulary(run, restore)

@@ -1,7 +1,7 @@
 """`get_config` and `from_config` of layers."""
 
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
+from tflint_ckpt.frameworks.keras.tracking import TrackingLayer, is_metric
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import Dict
@@ -28,7 +28,13 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
 def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     """What the library's `get_config` returns, with nested layers left as they are."""
     common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
-    if (constructor := layer.user_method("__init__")) and not layer.user_method("get_config"):
+    if is_metric(layer) and isinstance(layer.owner, Instance):
+        return Dict.of({"name": common["name"], "dtype": layer.option("_dtype")})
+    if layer.class_name == "Layer":
+        common["dtype"] = layer.option("_dtype")
+    # A built-in layer has a `get_config` of its own, which records no subclass's arguments.
+    records = layer.class_name in ("Layer", "Model", "Sequential") and not layer.user_method("get_config")
+    if records and (constructor := layer.user_method("__init__")):
         remembered = layer.own_arguments
         if constructor.node.args.kwarg:
             remembered = remembered | common

@@ -121,9 +121,11 @@ def compiled(rt: Runtime, package: str, given: Value, outputs: int) -> list[Valu
 class Loss(Native):
     types = ("tf.keras.losses.Loss",)
 
-    @method("__init__", "get_config", ignores="*args **kwargs")
-    def configure(self, rt: Runtime) -> Value:
-        return Unknown()
+    configure = harmless("__init__")
+
+    @method()
+    def get_config(self, rt: Runtime) -> Value:
+        return Dict.of({"name": Unknown(), "reduction": Unknown()})
 
     @method("__call__")
     def measure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:

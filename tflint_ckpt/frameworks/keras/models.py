@@ -72,6 +72,7 @@ class Model(KerasLayer):
         self._network = Cell[LayerGraph | None](None, _either)
         self.attributes["optimizer"] = NONE
         self.wanted_metrics: Value = NONE
+        self.weighted_metrics: Value = NONE
         self._loss_means, self._scores = List(), List()
         """The metrics that Keras 2 makes in the first step after `compile`."""
         self._used: tuple[Hashable, frozenset[int]] = None, frozenset()

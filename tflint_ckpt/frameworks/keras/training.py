@@ -56,6 +56,7 @@ def configure(
     loss: Value = NONE,
     metrics: Value = NONE,
     *,
+    weighted_metrics: Value = NONE,
     run_eagerly: Value = NONE,
     auto_scale_loss: Value = TRUE,
 ) -> None:
@@ -65,6 +66,7 @@ def configure(
         rt.gap("the variables of loss scaling are not modelled")
     inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
     inner.set_attribute(rt, "loss", loss)
+    inner.weighted_metrics = weighted_metrics
     inner.set_attribute(rt, "run_eagerly", run_eagerly)
     inner.compile_metrics(rt, metrics)
 

@@ -112,6 +112,8 @@ class DeferredRestore:
         self.restore, self._graph = restore, graph
         self._hazards = [links.missed for links in first.links if links.missed]
         self._late: list[Variable] = []
+        self._spent: set[str] = set()
+        """Paths whose saved objects went to others, which have moved since."""
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
@@ -121,10 +123,12 @@ class DeferredRestore:
         for variable in now.variables:
             if old := known.get(variable.identity):
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
+                self._spent.update(_vacated(old, variable))
                 known[old.identity] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 new.append(variable)
         missed = {v.identity for hazard in self._hazards if new for v in hazard(self._late, new)}
+        missed |= {v.identity for v in new if v.key.startswith(tuple(self._spent))}
         self._late += new
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
@@ -135,6 +139,16 @@ class DeferredRestore:
             omitted=graph.untracked(),
         )
         return _identities(now)
+
+
+def _vacated(before: Variable, now: Variable) -> list[str]:
+    """Keras 2 numbers the layers that have weights, so one that is built late moves the others."""
+    if before.key in (now.key, *now.aliases):
+        return []
+    old, new = before.key.split("/"), now.key.split("/")
+    depth = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
+    is_numbered = all(path[depth].startswith("layer_with_weights-") for path in (old, new))
+    return ["/".join(old[: depth + 1]) + "/"] if is_numbered else []
 
 
 def _identities(inventory: Inventory) -> frozenset[int]:

@@ -1,5 +1,7 @@
 """Initializers. They matter only where a program calls one to get a tensor."""
 
+from functools import partial
+
 from tflint_ckpt.frameworks.base.dtypes import DType, as_dtype
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.native import Native, method
@@ -26,6 +28,14 @@ class Initializer(Native):
         return tensor(rt, as_shape(rt, shape), self.dtype if is_none(dtype) else as_dtype(dtype))
 
 
+class TensorFlowInitializer(Initializer):
+    """Keras 3 takes one, but does not know its class when it loads the model."""
+
+    def __init__(self, class_name: str) -> None:
+        super().__init__()
+        self.class_name = class_name
+
+
 _KINDS = """
     constant zeros ones identity orthogonal random_normal random_uniform truncated_normal
     uniform_unit_scaling variance_scaling glorot_normal glorot_uniform he_normal he_uniform
@@ -34,7 +44,6 @@ _KINDS = """
 
 models.cls(
     "keras.initializers.Initializer",
-    *(f"{kind}_initializer" for kind in _KINDS),
     *(
         f"{module}.{spelled}"
         for module in ("initializers", "keras.initializers")
@@ -45,6 +54,9 @@ models.cls(
     "contrib.layers.xavier_initializer_conv2d",
     "contrib.layers.variance_scaling_initializer",
 )(Initializer)
+for _kind in _KINDS:
+    _class_name = _kind.title().replace("_", "")
+    models.cls(f"{_kind}_initializer")(partial(TensorFlowInitializer, _class_name))
 
 for _name in ("global_variables", "local_variables", "variables", "tables"):
     models.alias(f"tf.{_name}_initializer", f"tf.initializers.{_name}")

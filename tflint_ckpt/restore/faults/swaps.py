@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from operator import attrgetter
 
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Matching, Restore
@@ -105,8 +106,17 @@ def _counted_names(difference: Difference, matching: Matching) -> set[str]:
     if matching not in (Matching.OBJECT, Matching.PATH):
         return set()
     sides = (difference.wanted, difference.saved)
-    counts = (Counter(unnumbered(v.name) for v in side.variables) for side in sides)
+    counts = (
+        Counter(unnumbered(spell(v)) for v in side.variables)
+        for side in sides
+        for spell in (attrgetter("name"), _own_name)
+    )
     return {name for each in counts for name, times in each.items() if times > 1}
+
+
+def _own_name(variable: Variable) -> str:
+    """Its name and its layer's, without those of the models around them."""
+    return "/".join(variable.name.split("/")[-2:])
 
 
 def _namesake(pair: Pair, rivals: Sequence[Variable], counted: set[str]) -> Variable | None:
@@ -116,6 +126,9 @@ def _namesake(pair: Pair, rivals: Sequence[Variable], counted: set[str]) -> Vari
     if wanted.name == received.name or is_automatic:
         return None
     namesakes = [rival for rival in rivals if rival.name == wanted.name]
+    name = _own_name(wanted)
+    if not namesakes and name != _own_name(received) and unnumbered(name) not in counted:
+        namesakes = [r for r in rivals if _own_name(r) == name and not r.auto_names]
     return namesakes[0] if len(namesakes) == 1 else None
 
 

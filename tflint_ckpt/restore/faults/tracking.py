@@ -131,13 +131,20 @@ def out_of_reach(run: Run, restore: Restore, saving: Run | None) -> Fault | None
     )
 
 
+def altered(restore: Restore) -> Fault | None:
+    if (change := restore.alteration) is None:
+        return None
+    diagnosis = Diagnosis(change.cause, change.reason, change.help)
+    return Fault(FaultKind.NOT_RESTORED, restore.location, change.message, diagnosis)
+
+
 def loaded_too_early(run: Run, restore: Restore) -> Fault | None:
     missed = [v for v in restore.inventory.variables if v.identity in restore.missed]
     if not (unrestored := _needed(run, restore, missed)):
         return None
     diagnosis = Diagnosis(
         Cause.UNBUILT,
-        "they do not exist yet, and Keras 3 does not fill them in when they are created",
+        "they do not exist yet, and this load does not fill them in when they are created",
         "call the model once before restoring it",
     )
     return left_at_initial_values(restore.location, unrestored, diagnosis)

@@ -134,7 +134,8 @@ def _by_path(wanted: Inventory, saved: Inventory) -> Layout:
     layout = _within_layers([(ours[name], _first_fit(ours[name], theirs)) for name in fitting])
     lenient = optimizers | {name for name in ours if _lacks_container(name, theirs)}
     optional = frozenset(v.key for name in lenient for v in ours[name])
-    return layout._replace(optional=optional, positional=True)
+    unwanted = (v for name in sorted(wanted.weightless) for v in theirs.get(name, ()))
+    return layout._replace(optional=optional, positional=True, surplus=(*layout.surplus, *unwanted))
 
 
 def _first_fit(layer: list[Variable], saved: dict[str, list[Variable]]) -> list[Variable]:

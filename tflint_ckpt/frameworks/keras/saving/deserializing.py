@@ -1,16 +1,19 @@
 """Building a model again from its JSON, by calling the classes that it names."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
+from tflint_ckpt.frameworks.keras.saving import constructors, custom_objects, rejections
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
-from tflint_ckpt.frameworks.keras.saving.rejections import Refused
-from tflint_ckpt.frameworks.keras.saving.serializing import OPERATIONS, OWN, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.parts import PartFinder
+from tflint_ckpt.frameworks.keras.saving.serializing import plain_json
+from tflint_ckpt.frameworks.keras.saving.stored_config import ARRAY, LEFT_OUT, OPAQUE, OPERATIONS, UNKNOWN, Json, is_object, is_opaque, is_part, objects_in
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
@@ -21,36 +24,37 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import Unknown, Value
 
-_LIBRARIES = ("keras", "tf_keras", "tensorflow")
 _NESTED = ("layer", "backward_layer", "cell", "cells", "activation")
 """The arguments that built-in layers deserialize."""
-_DROPPED_IN_3: dict[str, Callable[[str, str, bool], bool]] = {
-    "batch_input_shape": lambda name, module, is_legacy: (
-        module == "keras.layers" and name != "InputLayer" and not is_legacy
-    ),
-    "time_major": lambda name, *_: name in ("LSTM", "GRU", "SimpleRNN"),
+_RECURRENT = "LSTM GRU SimpleRNN RNN ConvLSTM1D ConvLSTM2D ConvLSTM3D"
+_UNGROUPED = """
+    DepthwiseConv1D DepthwiseConv2D SeparableConv1D SeparableConv2D Conv1DTranspose Conv2DTranspose
+    Conv3DTranspose
+"""
+_DROPPED_IN_3 = {
+    **dict.fromkeys(_RECURRENT.split(), "time_major"),
+    **dict.fromkeys(_UNGROUPED.split(), "groups"),
+    **dict.fromkeys((f"SpatialDropout{rank}D" for rank in (1, 2, 3)), "trainable"),
+    "Discretization": "trainable",
+    "MultiHeadAttention": "query_shape",
 }
-"""Whether Keras 3 refuses each, given a layer's class and module, and whether the file is `.h5`."""
+"""What Keras 2 writes into the config of a class, and Keras 3 refuses."""
+_CHANGED_IN_3 = ("Attention", "Lambda", "ThresholdedReLU", "RandomHeight", "RandomWidth")
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 
 
-class UnknownModel(Exception):
-    """It is not known what Keras builds. The argument says why."""
-
-
 @dataclass
-class ModelBuilder:
-    rt: Runtime
-    package: str
-    refuses_lambdas: bool = False
-    is_traced: bool = False
-    """A SavedModel also stores traces, which stand in for a class that cannot be called."""
-    is_legacy: bool = False
-    """It comes from an `.h5` file."""
+class ModelBuilder(PartFinder):
+    is_predicted: bool = False
+    """The config is worked out from the source of a save."""
     from_keras_2: bool = False
+    forgotten: list[Rejection] = field(default_factory=list)
+    """The arguments that come back with other values, in silence."""
+    doubts: list[str] = field(default_factory=list)
+    """Why the model may not be the saved one, although its weights are known."""
 
     def model(self, entry: Json) -> Value:
-        """Raises `Refused` or `Lost`."""
+        """Raises `Refused` or `UnknownModel`."""
         try:
             self.from_keras_2 = str(entry.get("keras_version")).startswith("2")
             model = self.layer(entry)
@@ -78,10 +82,10 @@ class ModelBuilder:
         name, config = entry["class_name"], entry.get("config", UNKNOWN)
         self._check_dialect(entry)
         cls = self._class(entry)
-        if config == UNKNOWN:
+        if config in (UNKNOWN, OPAQUE):
             raise UnknownModel(f"the config of `{name}` is not known")
         if isinstance(cls, Class):
-            return self._custom(cls, config)
+            return self._custom(cls, config, entry.get(LEFT_OUT, {}))
         if name == "Sequential":
             return self._sequential(config)
         if name in ("Functional", "Model"):
@@ -101,54 +105,70 @@ class ModelBuilder:
             raise Refused(rejections.from_keras_2("TensorFlow ops as layers"))
         if module.startswith("keras.src.engine."):
             raise Refused(rejections.from_keras_2(f"the module {module}"))
-        for argument, applies in _DROPPED_IN_3.items():
-            if argument in entry["config"] and applies(name, module, self.is_legacy):
-                raise Refused(rejections.from_keras_2(f"the argument `{argument}` of {name}"))
+        config = entry["config"]
+        if "batch_input_shape" in config and module == "keras.layers" and name != "InputLayer":
+            if not self.is_legacy:
+                raise Refused(rejections.from_keras_2(f"the argument `batch_input_shape` of {name}"))
+        # A config that is worked out from source lacks the arguments that have their defaults.
+        argument = _DROPPED_IN_3.get(name)
+        if argument and (argument in config or self.is_predicted):
+            raise Refused(rejections.from_keras_2(f"the argument `{argument}` of {name}"))
+        if name in _CHANGED_IN_3:
+            raise UnknownModel(f"Keras 3 may not read Keras 2's config of `{name}`")
 
     def _class(self, entry: Json) -> Value:
-        name = entry.get("registered_name") or entry["class_name"]
-        if found := custom_objects.find(self.rt, name):
-            if not isinstance(found, Class | NativeClass):
-                raise UnknownModel(f"it is not known which class `{name}` is")
-            return found
-        if _is_own(entry, name):
-            raise self._unregistered(name)
-        return self._library(f"layers.{entry['class_name']}")
+        found = self.find(entry)
+        if found is not None and not isinstance(found, Class | NativeClass):
+            raise UnknownModel(f"it is not known which class `{entry['class_name']}` is")
+        return found or self._library(f"layers.{entry['class_name']}")
 
-    def _unregistered(self, name: str) -> Exception:
-        """Code that was not followed may have registered it."""
-        is_near = custom_objects.find(self.rt, name.rpartition(">")[2]) is not None
-        if self.is_traced or is_near or self.rt.findings.path_gaps:
-            return UnknownModel(f"it is not known what Keras builds for `{name}`")
-        return Refused(rejections.unregistered(name.rpartition(">")[2]))
+    @contextmanager
+    def doubting(self) -> Iterator[None]:
+        """For a check that has no bearing on the weights, so that those are still compared."""
+        try:
+            yield
+        except UnknownModel as doubt:
+            self.doubts.append(str(doubt))
+        except _MALFORMED:
+            self.doubts.append("the model's config is not understood")
 
-    def function(self, entry: Json) -> Value:
-        name = entry["registered_name"]
-        if found := custom_objects.find(self.rt, name):
-            return found
-        raise self._unregistered(name)
-
-    def _custom(self, cls: Class, config: Json) -> Value:
+    def _custom(self, cls: Class, config: Json, left_out: Json) -> Value:
         if self.is_traced:
             raise UnknownModel(f"Keras may revive `{cls.name}` from its traces")
         arguments = {name: self.value(each) for name, each in config.items()}
         if "dtype" in config:
             arguments["dtype"] = self.value(_policy_name(config["dtype"]))
         if cls.lookup("from_config"):
-            return self.rt.invoke(cls, "from_config", Dict.of(arguments))
-        if any(map(_holds_object, config.values())):
+            made = self.rt.invoke(cls, "from_config", Dict.of(arguments))
+            self._doubt_objects(cls, config)
+        elif any(objects_in(list(config.values()))):
             raise UnknownModel(
                 f"the config of `{cls.name}` holds objects that it does not deserialize"
             )
-        if isinstance(init := cls.lookup("__init__"), Function) and (
-            rejection := _constructor_mismatch(cls.name, init, set(arguments))
-        ):
-            raise Refused(rejection)
-        return cls.call(self.rt, (), arguments)
+        else:
+            constructors.check_constructor(cls, set(arguments))
+            made = cls.call(self.rt, (), arguments)
+        if isinstance(layer := made.unwrap(), KerasLayer):
+            constructors.check_base_arguments(layer, config)
+            now = {n: plain_json(self.rt, v) for n, v in layer.own_arguments.items() if n in left_out}
+            with self.doubting():
+                self.forgotten += filter(None, [constructors.forgotten(layer, left_out, now)])
+        return made
+
+    def _doubt_objects(self, cls: Class, config: Json) -> None:
+        """What a `from_config` does with layers is followed, unlike what it does with the rest."""
+        for entry in objects_in(list(config.values())):
+            inner = entry.get("config")
+            if not (isinstance(inner, dict) and "trainable" in inner):
+                self.doubts.append(f"it is not known whether `{cls.name}` gets its objects back")
 
     def _arguments(self, blank: KerasLayer, config: Json) -> dict[str, Value]:
         """A config also has the defaults of arguments that have no model."""
         known = blank.signature.keywords
+        for name, each in config.items():
+            if is_part(name) and not _is_layer(each):
+                with self.doubting():
+                    self.check_layer_part(each)
         config = config | {"dtype": _policy_name(config.get("dtype"))}
         return {
             name: self._nested(each) if name in _NESTED else self.value(each)
@@ -159,20 +179,16 @@ class ModelBuilder:
     def _nested(self, data: Json) -> Value:
         if isinstance(data, list):
             return List(map(self._nested, data))
-        if not _holds_object(data):
+        if not is_object(data):
             return self.value(data)
         if data["class_name"] == "function":
-            return self.function(data) if OWN in data else Unknown(exists=True)
-        return self.layer(data)
+            return custom_objects.find(self.rt, str(data.get("registered_name"))) or Unknown(exists=True)
+        return self.layer(data) if _is_layer(data) else Unknown(exists=True)
 
     def _lambda(self, config: Json) -> Value:
         """Its code is not followed. The layers after it record the shape that it gives."""
-        function = config.get("function")
-        is_code = isinstance(function, dict) and (
-            function["class_name"] == "__lambda__" or function.get("config") == "<lambda>"
-        )
-        if is_code and self.refuses_lambdas:
-            raise Refused(rejections.UNSAFE_LAMBDA)
+        with self.doubting():
+            self.check_lambda(config)
         model = ignoring("**kwargs")(lambda rt, x: tensor(rt, None, None, [x]))
         blind = Builtin("keras.layers.Lambda", model)
         name = self.value(config.get("name"))
@@ -229,7 +245,7 @@ class ModelBuilder:
             return List(map(self.value, data))
         if not isinstance(data, dict):
             return lift(data)
-        if data == UNKNOWN:
+        if data in (UNKNOWN, OPAQUE, ARRAY):
             return Unknown()
         if data.get("class_name") == "__tuple__":
             items = data["items"] if "items" in data else data["config"]["value"]
@@ -237,11 +253,9 @@ class ModelBuilder:
         return Dict.of({name: self.value(each) for name, each in data.items()})
 
 
-def _is_own(entry: Json, name: str) -> bool:
-    """A name with a package may also be registered by a library that has no model."""
-    module = (entry.get("module") or "").partition(".")[0]
-    is_foreign = "module" in entry and not module.startswith(_LIBRARIES)
-    return OWN in entry or (is_foreign and ">" not in name and bool(entry.get("registered_name")))
+def _is_layer(data: Json) -> bool:
+    config = data.get("config") if is_object(data) else None
+    return isinstance(config, dict) and (config == UNKNOWN or "name" in config)
 
 
 def _is_operation(entry: Json) -> bool:
@@ -249,20 +263,5 @@ def _is_operation(entry: Json) -> bool:
 
 
 def _policy_name(dtype: Json) -> Json:
-    is_policy = isinstance(dtype, dict) and dtype != UNKNOWN
+    is_policy = isinstance(dtype, dict) and "config" in dtype
     return dtype["config"]["name"] if is_policy else dtype
-
-
-def _holds_object(data: Json) -> bool:
-    if not isinstance(data, dict) or data == UNKNOWN:
-        return False
-    return data.get("class_name", "__tuple__") not in ("__tuple__", "DTypePolicy", "Policy")
-
-
-def _constructor_mismatch(name: str, init: Function, given: set[str]) -> Rejection | None:
-    taken = init.parameters[1:]
-    if missing := [each for each in taken if each not in given and each not in init.defaults]:
-        return rejections.unfit_config(name, missing[0], missing=True)
-    if not init.node.args.kwarg and (surplus := sorted(given.difference(taken))):
-        return rejections.unfit_config(name, surplus[0], missing=False)
-    return None

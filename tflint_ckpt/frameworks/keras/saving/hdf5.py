@@ -44,6 +44,8 @@ class Datasets:
     """Those of its lookup layers, which only a whole model's file holds."""
     unbuilt: set[str] = field(default_factory=set)
     """The paths of the layers that have yet to create their weights."""
+    weightless: set[str] = field(default_factory=set)
+    """The paths of the built layers that have no weights of their own."""
     isolated: bool = False
     """The run's earlier gaps have no bearing on it."""
 
@@ -51,7 +53,7 @@ class Datasets:
     def inventory(self) -> Inventory:
         earlier = () if self.isolated else self.rt.findings.path_gaps
         gaps = dict.fromkeys((*earlier, *self.gaps))
-        return Inventory(tuple(self.variables), tuple(gaps))
+        return Inventory(tuple(self.variables), tuple(gaps), frozenset(self.weightless))
 
     @property
     def omitted(self) -> tuple[Variable, ...]:
@@ -148,6 +150,8 @@ class _PathWalk:
         if id(saveable) in self.seen:
             if self.is_keras_3 and self.paths[id(saveable)]:
                 self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
+                first = f"{self.paths[id(saveable)]}/"
+                self.found.weightless -= {p for p in self.found.weightless if f"{p}/".startswith(first)}
             return
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path
@@ -165,6 +169,8 @@ class _PathWalk:
             self.found.note_unknown(f"the values that `{saveable.type_name}` stores by itself")
         if not own and saveable.is_built(self.rt) is False:
             self.found.unbuilt.add(path)
+        elif not own and not isinstance(saveable, BuiltInLayer) and not is_metric(saveable):
+            self.found.weightless.add(path)
         unseen: list[Value] = []
         for name, child in self._children(saveable):
             inner = child.unwrap()

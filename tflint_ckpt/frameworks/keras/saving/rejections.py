@@ -128,6 +128,10 @@ class Refused(Exception):
         self.rejection = rejection
 
 
+class UnknownModel(Exception):
+    """It is not known what Keras builds. The argument says why."""
+
+
 def without_config(name: str) -> Rejection:
     return Rejection(
         Cause.CONFIG,
@@ -162,4 +166,59 @@ def from_keras_2(what: str) -> Rejection:
         "Keras 3 cannot build this Keras 2 model again",
         f"its config has {what}, which Keras 3 does not know",
         "build the model in code and call load_weights, or load it with tf_keras",
+    )
+
+
+def unstorable(name: str, why: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras will refuse to save `{name}`",
+        why,
+        "give it a get_config that returns its arguments as plain data, or save the weights only",
+    )
+
+
+def given_twice(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras cannot create `{name}` again",
+        f"its saved config has `{argument}`, which __init__ passes on beside a value of its own",
+        f"make `{argument}` a parameter of __init__, or leave it out of get_config",
+    )
+
+
+def passed_to_base(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras cannot create `{name}` again",
+        f"its saved config has `{argument}`, which neither __init__ nor the base class takes",
+        f"accept `{argument}` in __init__, or take it out of the config in from_config",
+    )
+
+
+def forgotten_argument(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"`{name}` will come back with the default of `{argument}`",
+        "it was made with another value, which its saved config lacks",
+        f"return `{argument}` from get_config",
+    )
+
+
+def lost_global(name: str, *, is_keras_3: bool) -> Rejection:
+    other = "write a registered layer" if is_keras_3 else f"pass `{name}` in custom_objects"
+    return Rejection(
+        Cause.CONFIG,
+        f"the model's lambda will not find `{name}`",
+        "the file holds its code, without the globals of its module",
+        f"give it the value through `arguments`, or {other}",
+    )
+
+
+def short_name(name: str) -> Rejection:
+    return Rejection(
+        Cause.FORMAT,
+        f"this release of Keras 3 will not find `{name}`",
+        "it cannot read the short name of a loss or a metric back from an .h5 file",
+        "pass compile=False, save a .keras file, or compile with the full name",
     )

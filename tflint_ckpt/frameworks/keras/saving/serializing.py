@@ -1,10 +1,9 @@
 """A model as the JSON that Keras stores with it, in the dialect of Keras 3.
 
-It is plain data, because another run reads it. `UNKNOWN` stands for whatever is not known.
+It is plain data, because another run reads it. `stored_config.py` has the marks in it.
 """
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Shape
@@ -16,23 +15,26 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
-from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
-from tflint_ckpt.frameworks.keras.saving.rejections import Refused, without_config
+from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
+from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read
+from tflint_ckpt.frameworks.keras.saving.stored_code import needs
+from tflint_ckpt.frameworks.keras.saving.stored_config import ARRAY, CODE, LEFT_OUT, OPAQUE, OPERATIONS, OWN, TENSOR, UNKNOWN, Json, is_object, is_opaque, is_part, objects_in
+from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
+from tflint_ckpt.interpreter.registry import External
+from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, unstorable, without_config
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.objects import Class, Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Unknown, Value
-from tflint_ckpt.libraries.numpy.array_info import as_shape
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, is_none
+from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
 from tflint_ckpt.libraries.settings.documents import MAX_DEPTH
 
-Json = Any
-
-UNKNOWN = {"class_name": "__unknown__"}
-TENSOR = "__keras_tensor__"
-OPERATIONS = ("Operation", "TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
-OWN = "user_defined"
-"""Marks a class or function that is surely the program's own, and no library's."""
+_NEED_CONFIG = ("LearningRateSchedule", "Regularizer")
+_HAVE_EMPTY_CONFIG = ("Initializer", "Constraint")
 
 
 def describe(
@@ -65,7 +67,43 @@ def _lacks_config(rt: Runtime, layer: KerasLayer) -> bool:
         has_own = set(init.parameters[1:]) - {"name", "trainable", "dtype"}
         return bool(has_own) and rt.has(Behaviour.NEEDS_GET_CONFIG)
     objects = flatten(Dict.of(layer.own_arguments))
-    return any(isinstance(each.unwrap(), KerasLayer) for each in objects)
+    return any(isinstance(each.unwrap(), KerasLayer) or _is_array(each) for each in objects)
+
+
+def _is_array(value: Value) -> bool:
+    return isinstance(value, Shaped) and bool(value.shape)
+
+
+def _reads_missing_attribute(rt: Runtime, layer: KerasLayer) -> bool:
+    method, owner = layer.user_method("get_config"), layer.owner
+    if method is None or layer.class_name not in ("Layer", "Model") or not isinstance(owner, Instance):
+        return False
+    names = (name for name in attributes_read(method) if not name.startswith("_"))
+    return any(not (owner.cls.lookup(name) or layer.member(rt, name)) for name in names)
+
+
+def _any_method(cls: Value) -> Function | None:
+    members = cls.attributes.values() if isinstance(cls, Class) else ()
+    return next((each for each in members if isinstance(each, Function)), None)
+
+
+def _from_library(value: Value) -> Json:
+    """A function or an object that a library has made."""
+    if isinstance(value, TensorFlowInitializer):
+        return {"class_name": value.class_name, "config": {}, "module": "tensorflow", OWN: True}
+    if isinstance(value, Unknown) and not isinstance(value, External):
+        choices = (each for each in value.options if not isinstance(each, Const | Sequence))
+        is_plain = not value.library and all(_from_library(each) == UNKNOWN for each in choices)
+        return UNKNOWN if is_plain else OPAQUE
+    module, _, name = str(getattr(value, "name", "")).rpartition(".")
+    if module.endswith("keras.regularizers") or isinstance(value, Native | Sequence | Dict | Const):
+        return UNKNOWN
+    if module.startswith(PACKAGES):
+        return {"class_name": "function", "config": name, "module": "keras"}
+    if module.partition(".")[0] == "tf":
+        entry = {"class_name": "function", "config": name, "registered_name": name}
+        return entry | {"module": "tensorflow", OWN: True}
+    return OPAQUE
 
 
 def _sizes(shape: Shape) -> Json:
@@ -95,14 +133,67 @@ class _ConfigWriter:
             return entry if OWN in entry else {"class_name": "Functional", "config": config}
         elif self.strict and _lacks_config(rt, layer):
             raise Refused(without_config(layer.type_name))
-        elif config := rt.paths.unless_raised("Exception", rt.getattr(owner, "get_config")):
-            entry["config"] = self.value(config, depth)
+        else:
+            entry |= self._configured(layer, depth)
         if layer.built_for is not None:
             entry["build_config"] = {"input_shape": self.value(layer.built_for, depth)}
         return entry
 
+    def _configured(self, layer: KerasLayer, depth: int) -> dict[str, Json]:
+        if _reads_missing_attribute(self.rt, layer):
+            return {"config": OPAQUE}
+        config = self._config(layer.owner, layer.type_name, depth)
+        if not isinstance(config, dict) or config in (UNKNOWN, OPAQUE):
+            return {"config": config}
+        if not isinstance(layer.owner, Instance):
+            named = {key: self._by_name(each) for key, each in config.items() if is_part(key)}
+            return {"config": config | named}
+        left_out = {
+            name: UNKNOWN if is_opaque(data := plain_json(self.rt, each)) else data
+            for name, each in layer.own_arguments.items()
+            if name not in config
+        }
+        return {"config": config, LEFT_OUT: left_out}
+
+    def _config(self, owner: Value, name: str, depth: int) -> Json:
+        config = self.rt.paths.unless_raised("Exception", self.rt.getattr(owner, "get_config"))
+        if config is None and self.strict:
+            raise Refused(unstorable(name, "its get_config raises"))
+        return UNKNOWN if config is None else self.value(config, depth)
+
+    def _by_name(self, data: Json) -> Json:
+        """A layer holds the custom object that a name stood for when it was made."""
+        found = find(self.rt, data) if isinstance(data, str) else None
+        return self.value(found) if isinstance(found, Function | Instance) else data
+
     def _own(self, value: Value) -> dict[str, Json]:
-        return {"registered_name": registered_name(self.rt, value), OWN: True}
+        method = value if isinstance(value, Function) else _any_method(value)
+        module = method.closure.module.name if method else "?"
+        return {"registered_name": registered_name(self.rt, value), "module": module, OWN: True}
+
+    def _function(self, function: Function, depth: int) -> Json:
+        code, stored = needs(function)
+        entry = {"class_name": "function", "config": function.name} | self._own(function)
+        if any(not isinstance(each, Const | Sequence | Dict | Unknown) for each in stored):
+            return entry
+        values = [_ConfigWriter(self.rt).value(each, depth + 1) for each in stored]
+        return entry if any(objects_in(values)) else entry | {CODE: code}
+
+    def _object(self, instance: Instance, depth: int) -> Json:
+        """Of the program's own class, and no layer."""
+        cls, native = instance.cls, instance.native
+        bases = {getattr(base, "name", "").rpartition(".")[2] for base in cls.foreign}
+        if isinstance(native, KerasOptimizer):
+            config = UNKNOWN
+        elif cls.lookup("get_config") or bases == {"Loss"}:
+            config = self._config(instance, cls.name, depth)
+        elif len(bases) == 1 and bases.issubset(_HAVE_EMPTY_CONFIG):
+            config = {}
+        elif self.strict and bases.issubset(_NEED_CONFIG) and bases:
+            raise Refused(unstorable(cls.name, "it has no get_config"))
+        else:
+            return OPAQUE
+        return {"class_name": cls.name, "config": config} | self._own(cls)
 
     def _named(self, model: Model) -> dict[str, Json]:
         name, trainable = model.label.value(), model.option("trainable")
@@ -167,19 +258,21 @@ class _ConfigWriter:
 
     def training(self, model: KerasLayer) -> dict[str, Json]:
         optimizer = model.option("optimizer").unwrap()
-        if not isinstance(optimizer, KerasOptimizer):
+        if is_none(optimizer) or not isinstance(model, Model):
             return {}
-        prefix = "legacy." if optimizer.generation is Generation.LEGACY else ""
-        described: Json = {
-            "class_name": prefix + optimizer.class_name,
-            "config": self.value(Dict.of(optimizer.arguments)),
+        if isinstance(optimizer, KerasOptimizer) and not isinstance(optimizer.owner, Instance):
+            prefix = "legacy." if optimizer.generation is Generation.LEGACY else ""
+            config = self.value(Dict.of(optimizer.arguments))
+            described = {"class_name": prefix + optimizer.class_name, "config": config}
+        else:
+            described = self.value(model.option("optimizer"))
+        scores = {
+            "loss": model.option("loss"),
+            "metrics": model.wanted_metrics,
+            "weighted_metrics": model.weighted_metrics,
         }
-        return {
-            "compile_config": {
-                "optimizer": UNKNOWN if isinstance(optimizer.owner, Instance) else described,
-                "loss": self.value(model.option("loss")),
-            }
-        }
+        training = {name: self.value(each) for name, each in scores.items()}
+        return {"compile_config": {"optimizer": described} | training}
 
     def value(self, value: Value, depth: int = 0) -> Json:
         inner = value.unwrap()
@@ -196,7 +289,7 @@ class _ConfigWriter:
         if isinstance(inner, TensorShape):
             return _sizes(as_shape(self.rt, inner)) or UNKNOWN
         if isinstance(inner, Function):
-            return {"class_name": "function", "config": inner.name} | self._own(inner)
+            return self._function(inner, depth)
         if isinstance(inner, Sequence) and inner.content.rest is None:
             items = [self.value(item, depth + 1) for item in inner.content.items]
             return {"class_name": "__tuple__", "items": items} if type(inner) is Tuple else items
@@ -204,4 +297,10 @@ class _ConfigWriter:
             sure, rest = inner.pairs()
             if rest is None and all(isinstance(key, Const) for key, _ in sure):
                 return {key.text(self.rt): self.value(item, depth + 1) for key, item in sure}
-        return ("tf.DType" in (inner.types or ()) and as_dtype(inner)) or UNKNOWN
+        if "tf.DType" in (inner.types or ()):
+            return as_dtype(inner) or UNKNOWN
+        if self.histories or isinstance(inner, Shaped):
+            return ARRAY if _is_array(inner) and not self.histories else UNKNOWN
+        if isinstance(value, Instance):
+            return self._object(value, depth)
+        return _from_library(inner)

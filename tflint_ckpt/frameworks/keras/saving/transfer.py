@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
+from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -58,6 +59,8 @@ def write(
 ) -> None:
     eager.fill_deferred_if_grown(rt)
     found = datasets(rt, model, matching)
+    if is_opaque(config):
+        found.gaps.append(Gap(rt.location, "Keras may refuse to store a part of this model"))
     rt.emit(
         Save,
         **_fields(rt, filepath),
@@ -98,12 +101,12 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
-    if found.unbuilt and model.is_keras_3(rt):
+    if found.unbuilt and (model.is_keras_3(rt) or restore.skip_mismatch):
         eager.defer(rt, partial(_note_late, rt, model, restore, found.unbuilt))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
-    """Keras 3 passes over a layer that is not built, and does not come back to it."""
+    """Keras passes over a layer that is not built, and does not come back to it."""
     before = restore.inventory
     known = {variable.identity for variable in before.variables}
     now = datasets(rt, model, Matching.PATH).variables

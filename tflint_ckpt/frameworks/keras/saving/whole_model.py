@@ -4,15 +4,17 @@ import json
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
-from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
-from tflint_ckpt.frameworks.keras.saving.rejections import Refused
-from tflint_ckpt.frameworks.keras.saving.serializing import OWN, UNKNOWN, Json, describe, plain_json
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.serializing import describe, plain_json
+from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
@@ -126,11 +128,11 @@ def load_model(
             refuses_lambdas=is_safe and _has_safe_mode(rt, package, stored.matching),
             is_legacy=stored.matching is Matching.ORDER,
             is_traced=stored.matching is Matching.OBJECT,
+            is_predicted=stored.predicted,
         )
         with custom_objects.in_scope(rt, objects):
             model = builder.model(stored.config)
-            training = stored.config.get("compile_config") if compiles.truth(rt) else None
-            loss = _loss(builder, training)
+            training = _training(builder, stored.config, compiles.truth(rt))
         if not isinstance(native := model.unwrap(), Model):
             raise UnknownModel("it is not known which model `from_config` gives")
         if stored.matching is Matching.PATH and transfer.fills_unbuilt_layer(rt, native, stored):
@@ -155,7 +157,7 @@ def load_model(
 
     def compile_again() -> None:
         if isinstance(training, dict) and training:
-            rt.invoke(model, "compile", _optimizer(builder, training), loss)
+            rt.invoke(model, "compile", _optimizer(builder, training), _loss(training))
             if stored.matching is Matching.PATH or native.is_keras_3(rt):
                 rt.invoke(native.option("optimizer"), "build", List(native.split_weights(rt)[0]))
 
@@ -163,11 +165,16 @@ def load_model(
     compiles_first = stored.matching is Matching.PATH and native.is_keras_3(rt)
     if compiles_first:
         compile_again()
+    fields = {
+        "config": stored.config,
+        "doubts": tuple(Gap(rt.location, why) for why in dict.fromkeys(builder.doubts)),
+        "alteration": next(iter(builder.forgotten), None) if stored.certain else None,
+    }
     if stored.matching is Matching.OBJECT:
         if deferral := restore_object(rt, model, filepath).deferral:
-            deferral.restore.amend(config=stored.config, deferred=False)
+            deferral.restore.amend(**fields, deferred=False)
     else:
-        transfer.read(rt, native, filepath, stored.matching, config=stored.config)
+        transfer.read(rt, native, filepath, stored.matching, **fields)
     if not compiles_first:
         compile_again()
     return model
@@ -212,10 +219,23 @@ def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
     )
 
 
-def _loss(builder: ModelBuilder, training: Json) -> Value:
-    loss = training.get("loss") if isinstance(training, dict) else None
-    if isinstance(loss, dict) and loss.get("class_name") == "function" and OWN in loss:
-        return builder.function(loss)
+def _training(builder: ModelBuilder, config: Json, compiles: bool | None) -> Json:
+    """What the model is compiled with again."""
+    training = config.get("compile_config")
+    if compiles is False or not isinstance(training, dict):
+        return None
+    with builder.doubting():
+        try:
+            builder.check_training(training)
+        except Refused as refused:
+            if compiles:
+                raise
+            raise UnknownModel(f"if it compiles, {refused.rejection.message}") from refused
+    return training if compiles else None
+
+
+def _loss(training: Json) -> Value:
+    loss = training.get("loss")
     return Const(loss) if isinstance(loss, str) else Unknown(exists=True)
 
 
@@ -223,6 +243,8 @@ def _optimizer(builder: ModelBuilder, training: Json) -> Value:
     rt, described = builder.rt, training.get("optimizer") or training.get("optimizer_config")
     if not isinstance(described, dict) or not isinstance(described.get("config"), dict):
         return Const(described) if isinstance(described, str) else Unknown(exists=True)
+    if OWN in described:
+        return Unknown(exists=True)
     name = str(described.get("class_name")).rpartition(">")[2]
     cls = rt.library.resolve(rt, f"{builder.package}.optimizers.{name}")
     arguments = {key: builder.value(each) for key, each in described["config"].items()}
@@ -260,7 +282,11 @@ def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> V
 def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Value:
     try:
         with custom_objects.in_scope(rt, objects):
-            return ModelBuilder(rt, package).model(config)
+            builder = ModelBuilder(rt, package)
+            model = builder.model(config)
+        for why in (*builder.doubts, *(each.message for each in builder.forgotten)):
+            rt.gap(why)
+        return model
     except (Refused, UnknownModel):
         return _unknown_model(rt)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tflint_ckpt.core.shape import Shape, shape_of
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.saving.serializing import TENSOR, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.stored_config import TENSOR, UNKNOWN, Json
 from tflint_ckpt.interpreter.containers import Dict, List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value

@@ -1,0 +1,98 @@
+"""Whether a program's class takes its stored config, and comes back as it was."""
+
+import ast
+from collections.abc import Iterator
+
+from tflint_ckpt.core.events import Rejection
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.saving import rejections
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json
+from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.native import NativeClass
+from tflint_ckpt.interpreter.objects import Class, Instance
+
+_OF_ANY_LAYER = frozenset(
+    """
+    name trainable dtype dynamic autocast activity_regularizer input_shape batch_input_shape
+    batch_size input_dim weights implementation inputs outputs
+    """.split()  # noqa: SIM905
+)
+_CHANGES_NO_RESULT = ("initializer", "regularizer", "constraint", "seed", "name", "trainable")
+
+
+def check_constructor(cls: Class, given: set[str]) -> None:
+    """For `cls(**config)`."""
+    init = cls.lookup("__init__")
+    if not isinstance(init, Function):
+        return
+    taken = init.parameters[1:]
+    if missing := [each for each in taken if each not in given and each not in init.defaults]:
+        raise Refused(rejections.unfit_config(cls.name, missing[0], missing=True))
+    others, rest = given.difference(taken), init.node.args.kwarg
+    if others and rest is None:
+        raise Refused(rejections.unfit_config(cls.name, min(others), missing=False))
+    if rest and (twice := others.intersection(_passed_beside(cls, init, rest.arg))):
+        raise Refused(rejections.given_twice(cls.name, min(twice)))
+
+
+def _passed_beside(cls: Class, init: Function, rest: str) -> Iterator[str]:
+    """The arguments of `super().__init__` besides `**rest`, if that is its only use."""
+    uses = [node for node in ast.walk(init.node) if isinstance(node, ast.Name) and node.id == rest]
+    for statement in init.node.body if isinstance(init.node.body, list) else ():
+        match statement:
+            case ast.Expr(ast.Call(ast.Attribute(ast.Call(), "__init__"), args, keywords)):
+                if [each.value for each in keywords if each.arg is None] != uses or not uses:
+                    continue
+                yield from (each.arg for each in keywords if each.arg)
+                if not any(isinstance(each, ast.Starred) for each in args):
+                    yield from _base_parameters(cls)[: len(args)]
+
+
+def _base_parameters(cls: Class) -> tuple[str, ...]:
+    base = cls.bases[0] if len(cls.bases) == 1 else None
+    blank = base.make() if isinstance(base, NativeClass) else None
+    is_built_in = isinstance(blank, KerasLayer) and blank.kind is not BASE
+    return blank.signature.positional if isinstance(blank, KerasLayer) and is_built_in else ()
+
+
+def check_base_arguments(layer: KerasLayer, config: Json) -> None:
+    """What `__init__` does not take by name ends up with Keras's base class."""
+    if layer.class_name in ("Layer", "Model"):
+        if surplus := (layer.arguments.keys() & config.keys()) - _OF_ANY_LAYER:
+            raise Refused(rejections.passed_to_base(layer.type_name, min(surplus)))
+
+
+def forgotten(layer: KerasLayer, before: Json, now: Json) -> Rejection | None:
+    """An argument that the config lacks, and that comes back with another value."""
+    changed = [
+        name
+        for name, value in before.items()
+        if not name.endswith(_CHANGES_NO_RESULT) and (value == UNKNOWN or now.get(name) != value)
+    ]
+    for name in changed:
+        is_known = UNKNOWN not in (before[name], now.get(name, UNKNOWN))
+        if is_known and _is_read_in_call(layer, name):
+            return rejections.forgotten_argument(layer.type_name, name)
+    if changed:
+        raise UnknownModel(f"the config of `{layer.type_name}` lacks its argument `{changed[0]}`")
+    return None
+
+
+def _is_read_in_call(layer: KerasLayer, name: str) -> bool:
+    call = layer.user_method("call")
+    if call is None or not isinstance(layer.owner, Instance):
+        return False
+    attributes = {each for each in (name, f"_{name}") if layer.attributes.own(each)}
+    return not attributes.isdisjoint(attributes_read(call))
+
+
+def attributes_read(method: Function) -> set[str]:
+    """Those of its first argument."""
+    return {
+        node.attr
+        for node in ast.walk(method.node)
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+        if [node.value.id] == method.parameters[:1]
+    }

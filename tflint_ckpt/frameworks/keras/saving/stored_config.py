@@ -1,0 +1,47 @@
+"""The JSON that Keras stores with a model, and our marks in it for what it does not say."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Json = Any
+
+UNKNOWN = {"class_name": "__unknown__"}
+"""Plain data, or one of Keras's own objects."""
+OPAQUE = {"class_name": "__opaque__"}
+"""Something that Keras may refuse to write, or to read back."""
+ARRAY = {"class_name": "__numpy__"}
+TENSOR = "__keras_tensor__"
+OPERATIONS = ("Operation", "TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
+OWN = "user_defined"
+"""Marks a class or function that is surely the program's own, and no library's."""
+CODE = "code"
+"""For a function: the global names that it reads, and whether it surely reads them all."""
+LEFT_OUT = "left_out"
+"""For a layer: the arguments that it was made with, and that its config lacks."""
+
+_PLAIN = ("__tuple__", "__unknown__", "DTypePolicy", "Policy")
+
+
+def is_object(data: Json) -> bool:
+    """Whether it has to be deserialized."""
+    return isinstance(data, dict) and data.get("class_name", "__tuple__") not in _PLAIN
+
+
+def objects_in(data: Json) -> Iterator[Json]:
+    """The outermost ones."""
+    if is_object(data):
+        yield data
+    elif isinstance(data, dict | list):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from objects_in(each)
+
+
+def is_opaque(data: Json) -> bool:
+    """Whether any part of it is."""
+    parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return data == OPAQUE or any(map(is_opaque, parts))
+
+
+def is_part(argument: str) -> bool:
+    """Whether a built-in layer takes this argument as an object, or as the name of one."""
+    return argument.endswith(("activation", "initializer", "regularizer", "constraint"))
