@@ -49,7 +49,7 @@ def before(owner: Any, name: str, hook: Callable[..., None]) -> None:
 
     @functools.wraps(function)
     def hooked(*args: Any, **kwargs: Any) -> Any:
-        hook(*args[:1])
+        hook(*args, **kwargs)
         return function(*args, **kwargs)
 
     # Keras 3 reads a constructor's parameters without looking through wrappers.
@@ -69,10 +69,12 @@ class Stamps:
         self.owners: list[tuple[Any, str | None]] = []
         self.saved: dict[float, str | None] = {}
         self.buffers: set[float] = set()
+        self.templates: list[Any] = []
 
     def watch(self) -> None:
         for base in (tf.Module, tf.keras.layers.Layer):
             before(base, "__init__", self._note)
+        before(tf.keras.layers.Bidirectional, "__init__", self._note_template)
         for owner, name in [
             (tf.train.Checkpoint, "save"),
             (tf.train.Checkpoint, "write"),
@@ -86,9 +88,13 @@ class Stamps:
     def begin(self, script: str, mark: str) -> None:
         with open(script, encoding="utf-8") as lines:
             self.labels = {n: text.partition(mark)[2].strip() for n, text in enumerate(lines, 1)}
-        self.owners = []
+        self.owners, self.templates = [], []
 
-    def _note(self, owner: Any) -> None:
+    def _note_template(self, _: Any, layer: Any, *args: Any, **kwargs: Any) -> None:
+        """`Bidirectional` computes with copies of its layer, which `load_model` has built."""
+        self.templates += layer._flatten_layers()
+
+    def _note(self, owner: Any, *args: Any, **kwargs: Any) -> None:
         frames = traceback.walk_stack(None)
         ours = (
             self.labels[n]
@@ -104,7 +110,8 @@ class Stamps:
     def _weights(self) -> Iterator[tuple[Any, str | None, str]]:
         """Each weight, its identity if its layer has a label, and a description."""
         seen, turns = set(), Counter()  # type: ignore[var-annotated]
-        for owner, label in sorted(self.owners, key=lambda pair: pair[1] is None):
+        owners = [pair for pair in self.owners if not any(pair[0] is t for t in self.templates)]
+        for owner, label in sorted(owners, key=lambda pair: pair[1] is None):
             for part in owner._flatten_layers() if label else [owner]:
                 for attribute, variable in held_weights(part):
                     if id(variable) not in seen:
@@ -113,7 +120,7 @@ class Stamps:
                         turns[place] += 1
                         yield variable, label and f"{place}#{turns[place]}", place
 
-    def _stamp(self, _: Any) -> None:
+    def _stamp(self, *args: Any, **kwargs: Any) -> None:
         self.saved, self.buffers = {}, set()
         for value, (variable, identity, _) in enumerate(self._weights(), FIRST_STAMP):
             variable.assign(np.full_like(variable.numpy(), value))

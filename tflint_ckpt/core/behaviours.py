@@ -92,3 +92,7 @@ class Behaviour(Enum):
     LOADS_BY_NAME = KERAS, (3, 8), "`by_name` works on an `.h5` file once again"
     H5_HAS_SAFE_MODE = KERAS, (3, 11), "`safe_mode` applies to `.h5` files"
     REFUSES_UNBUILT_LAYERS = KERAS, (3, 12), "`load_model` passes over no unbuilt layer"
+    LAMBDA_SEES_TF = TF, (2, 6), "The stored code of a `Lambda` finds `tf` among Keras's globals"
+    IMPORTS_NO_MODULES = KERAS, (3, 9), "`load_model` imports no module of the program"
+    READS_SHORT_NAMES = KERAS, (3, 16), "`load_model` finds a loss such as `mse` in an `.h5` file"
+    TELLS_TENSORFLOW_APART = KERAS, (3, 16), "`load_model` does not take `tf.nn.relu` for its own"

@@ -166,6 +166,10 @@ class Paths(Protocol):
         """Whether this arm is not taken, and will be undone."""
 
     @property
+    def forked(self) -> bool:
+        """Whether this is one arm of a condition that is not known."""
+
+    @property
     def repeating(self) -> bool:
         """Whether this is a second iteration of a loop that may have only one."""
 

@@ -25,7 +25,12 @@ from tflint_ckpt.restore.faults.paths import (
 )
 from tflint_ckpt.restore.faults.refusals import refused
 from tflint_ckpt.restore.faults.swaps import swapped
-from tflint_ckpt.restore.faults.tracking import altered, loaded_too_early, out_of_reach, skipped_but_used
+from tflint_ckpt.restore.faults.tracking import (
+    altered,
+    loaded_too_early,
+    out_of_reach,
+    skipped_but_used,
+)
 from tflint_ckpt.restore.matching.difference import Difference
 from tflint_ckpt.restore.timeline import after_catching
 

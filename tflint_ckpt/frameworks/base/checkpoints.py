@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tflint_ckpt.core.checkpoint import Checkpoint
-from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Restore, Save
+from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Matching, Rejection, Restore, Save
+from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -101,3 +102,12 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     rt.paths.may_have_raised(before, misfit, restore, caught)
     rt.paths.may_have_raised(before, ("ValueError",), restore, lambda: None)
     return restore
+
+
+def refuse_here(rt: Runtime, exception: str, rejection: Rejection, path: str = HOLE) -> None:
+    """A step of loading raises, unless a condition or a handler may be there to prevent that."""
+    if not (rt.paths.forked or rt.paths.catches((exception, "Exception", "BaseException"))):
+        inventory = Inventory((), (Gap(rt.location, rejection.message),))
+        rt.emit(
+            Restore, inventory=inventory, matching=Matching.PATH, path=path, rejection=rejection
+        )

@@ -33,7 +33,9 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     if layer.class_name == "Layer":
         common["dtype"] = layer.option("_dtype")
     # A built-in layer has a `get_config` of its own, which records no subclass's arguments.
-    records = layer.class_name in ("Layer", "Model", "Sequential") and not layer.user_method("get_config")
+    records = layer.class_name in ("Layer", "Model", "Sequential") and not layer.user_method(
+        "get_config"
+    )
     if records and (constructor := layer.user_method("__init__")):
         remembered = layer.own_arguments
         if constructor.node.args.kwarg:

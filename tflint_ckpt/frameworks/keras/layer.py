@@ -12,13 +12,14 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.checkpoints import refuse_here
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
-from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
+from tflint_ckpt.frameworks.keras import assigning, calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name, snake_name
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_metric
@@ -362,6 +363,8 @@ class KerasLayer(TrackingLayer):
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
         eager.fill_deferred_if_grown(rt)
+        if rejection := assigning.misfit(rt, self, weights):
+            refuse_here(rt, "ValueError", rejection)
         rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
 
     def config(self, rt: Runtime) -> Value:

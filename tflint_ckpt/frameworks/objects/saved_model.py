@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.events import Assign, Rejection
 from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.core.routes import SLOT, VALUE, unescaped
 from tflint_ckpt.frameworks.base import eager, nest
-from tflint_ckpt.frameworks.base.checkpoints import last_save, on_disk
+from tflint_ckpt.frameworks.base.checkpoints import last_save, on_disk, refuse_here
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
 from tflint_ckpt.frameworks.objects.functions import trace_each
@@ -15,7 +16,7 @@ from tflint_ckpt.frameworks.objects.transfer import save_object
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value
+from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
 
 models = Models("tf")
 
@@ -28,10 +29,33 @@ def save(
     save_object(rt, obj, export_dir, exported=True)
 
 
+_KERAS_METHODS = ("predict", "predict_on_batch", "evaluate", "fit", "compile", "summary")
+
+
+class _LostMethod(Unknown):
+    """A method of a Keras model, which its SavedModel lacks. Only a call is sure to need it."""
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        rejection = Rejection(
+            Cause.CONFIG,
+            f"the loaded object has no `{self.member}`",
+            "tf.saved_model.load gives variables and traced functions, and no Keras model",
+            "call the object or one of its signatures, or in Keras 2 use load_model",
+        )
+        refuse_here(rt, "AttributeError", rejection)
+        return Unknown()
+
+
 class LoadedObject(Trackable):
     """An object that is made from its file, and so cannot disagree with it."""
 
     gap: str | None = None
+    was_keras: bool = False
+    """It was saved from one of Keras's own classes of model."""
+
+    def member(self, rt: Runtime, name: str) -> Value | None:
+        is_lost = self.was_keras and name in _KERAS_METHODS
+        return super().member(rt, name) or (_LostMethod(member=name) if is_lost else None)
 
     def links(self, rt: Runtime, exported: bool) -> Links:
         return super().links(rt, exported)._replace(gap=self.gap)
@@ -56,7 +80,14 @@ def _stored(rt: Runtime, folder: str) -> Inventory | None:
 
 @models.function("saved_model.load", "saved_model.load_v2")
 def load(rt: Runtime, export_dir: Value, tags: Value = NONE, options: Value = NONE) -> Value:
-    root, stored = LoadedObject(), _stored(rt, disk.resolve(rt, export_dir))
+    folder = disk.resolve(rt, export_dir)
+    root, stored = LoadedObject(), _stored(rt, folder)
+    source = last_save(rt, folder)
+    config = source.config if source and source.path == folder else None
+    root.was_keras = isinstance(config, dict) and config["class_name"] in (
+        "Functional",
+        "Sequential",
+    )
     rt.may_raise()
     if stored is None:
         root.gap = "the variables of the loaded SavedModel are not known"

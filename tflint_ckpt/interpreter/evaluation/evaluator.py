@@ -98,6 +98,10 @@ class _Paths:
         return self._rt.speculating_on is not None
 
     @property
+    def forked(self) -> bool:
+        return self._rt.open_forks > 0
+
+    @property
     def repeating(self) -> bool:
         return self._rt.repeating
 

@@ -10,17 +10,25 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import constructors, custom_objects, rejections
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
-from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.parts import PartFinder
+from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import plain_json
-from tflint_ckpt.frameworks.keras.saving.stored_config import ARRAY, LEFT_OUT, OPAQUE, OPERATIONS, UNKNOWN, Json, is_object, is_opaque, is_part, objects_in
+from tflint_ckpt.frameworks.keras.saving.stored_config import (
+    ARRAY,
+    LEFT_OUT,
+    OPAQUE,
+    OPERATIONS,
+    UNKNOWN,
+    Json,
+    is_object,
+    is_part,
+    objects_in,
+)
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
-from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.objects import Class
-from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import Unknown, Value
 
@@ -108,7 +116,9 @@ class ModelBuilder(PartFinder):
         config = entry["config"]
         if "batch_input_shape" in config and module == "keras.layers" and name != "InputLayer":
             if not self.is_legacy:
-                raise Refused(rejections.from_keras_2(f"the argument `batch_input_shape` of {name}"))
+                raise Refused(
+                    rejections.from_keras_2(f"the argument `batch_input_shape` of {name}")
+                )
         # A config that is worked out from source lacks the arguments that have their defaults.
         argument = _DROPPED_IN_3.get(name)
         if argument and (argument in config or self.is_predicted):
@@ -150,7 +160,9 @@ class ModelBuilder(PartFinder):
             made = cls.call(self.rt, (), arguments)
         if isinstance(layer := made.unwrap(), KerasLayer):
             constructors.check_base_arguments(layer, config)
-            now = {n: plain_json(self.rt, v) for n, v in layer.own_arguments.items() if n in left_out}
+            now = {
+                n: plain_json(self.rt, v) for n, v in layer.own_arguments.items() if n in left_out
+            }
             with self.doubting():
                 self.forgotten += filter(None, [constructors.forgotten(layer, left_out, now)])
         return made
@@ -182,7 +194,9 @@ class ModelBuilder(PartFinder):
         if not is_object(data):
             return self.value(data)
         if data["class_name"] == "function":
-            return custom_objects.find(self.rt, str(data.get("registered_name"))) or Unknown(exists=True)
+            return custom_objects.find(self.rt, str(data.get("registered_name"))) or Unknown(
+                exists=True
+            )
         return self.layer(data) if _is_layer(data) else Unknown(exists=True)
 
     def _lambda(self, config: Json) -> Value:

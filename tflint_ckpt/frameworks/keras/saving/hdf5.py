@@ -151,7 +151,9 @@ class _PathWalk:
             if self.is_keras_3 and self.paths[id(saveable)]:
                 self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
                 first = f"{self.paths[id(saveable)]}/"
-                self.found.weightless -= {p for p in self.found.weightless if f"{p}/".startswith(first)}
+                self.found.weightless -= {
+                    p for p in self.found.weightless if f"{p}/".startswith(first)
+                }
             return
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path

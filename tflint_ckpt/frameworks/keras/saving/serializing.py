@@ -15,19 +15,31 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
-from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read
-from tflint_ckpt.frameworks.keras.saving.stored_code import needs
-from tflint_ckpt.frameworks.keras.saving.stored_config import ARRAY, CODE, LEFT_OUT, OPAQUE, OPERATIONS, OWN, TENSOR, UNKNOWN, Json, is_object, is_opaque, is_part, objects_in
-from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
-from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.native import Native
-from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, unstorable, without_config
+from tflint_ckpt.frameworks.keras.saving.stored_code import needs
+from tflint_ckpt.frameworks.keras.saving.stored_config import (
+    ARRAY,
+    CODE,
+    LEFT_OUT,
+    OPAQUE,
+    OPERATIONS,
+    OWN,
+    TENSOR,
+    UNKNOWN,
+    Json,
+    is_opaque,
+    is_part,
+    objects_in,
+)
+from tflint_ckpt.frameworks.keras.versions import PACKAGES
+from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
 from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, is_none
 from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
@@ -76,7 +88,11 @@ def _is_array(value: Value) -> bool:
 
 def _reads_missing_attribute(rt: Runtime, layer: KerasLayer) -> bool:
     method, owner = layer.user_method("get_config"), layer.owner
-    if method is None or layer.class_name not in ("Layer", "Model") or not isinstance(owner, Instance):
+    if (
+        method is None
+        or layer.class_name not in ("Layer", "Model")
+        or not isinstance(owner, Instance)
+    ):
         return False
     names = (name for name in attributes_read(method) if not name.startswith("_"))
     return any(not (owner.cls.lookup(name) or layer.member(rt, name)) for name in names)

@@ -13,8 +13,8 @@ from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
-from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
+from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value

@@ -14,8 +14,8 @@ from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import describe, plain_json
-from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
+from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
     HDF5,
