@@ -59,9 +59,9 @@ def _base_parameters(cls: Class) -> tuple[str, ...]:
 
 def check_base_arguments(layer: KerasLayer, config: Json) -> None:
     """What `__init__` does not take by name ends up with Keras's base class."""
-    if layer.class_name in ("Layer", "Model"):
-        if surplus := (layer.arguments.keys() & config.keys()) - _OF_ANY_LAYER:
-            raise Refused(rejections.passed_to_base(layer.type_name, min(surplus)))
+    surplus = (layer.arguments.keys() & config.keys()) - _OF_ANY_LAYER
+    if surplus and layer.class_name in ("Layer", "Model"):
+        raise Refused(rejections.passed_to_base(layer.type_name, min(surplus)))
 
 
 def forgotten(layer: KerasLayer, before: Json, now: Json) -> Rejection | None:

@@ -114,11 +114,9 @@ class ModelBuilder(PartFinder):
         if module.startswith("keras.src.engine."):
             raise Refused(rejections.from_keras_2(f"the module {module}"))
         config = entry["config"]
-        if "batch_input_shape" in config and module == "keras.layers" and name != "InputLayer":
-            if not self.is_legacy:
-                raise Refused(
-                    rejections.from_keras_2(f"the argument `batch_input_shape` of {name}")
-                )
+        is_layer = module == "keras.layers" and name != "InputLayer"
+        if is_layer and "batch_input_shape" in config and not self.is_legacy:
+            raise Refused(rejections.from_keras_2(f"the argument `batch_input_shape` of {name}"))
         # A config that is worked out from source lacks the arguments that have their defaults.
         argument = _DROPPED_IN_3.get(name)
         if argument and (argument in config or self.is_predicted):
@@ -127,7 +125,7 @@ class ModelBuilder(PartFinder):
             raise UnknownModel(f"Keras 3 may not read Keras 2's config of `{name}`")
 
     def _class(self, entry: Json) -> Value:
-        found = self.find(entry)
+        found = self.find(entry, is_layer=True)
         if found is not None and not isinstance(found, Class | NativeClass):
             raise UnknownModel(f"it is not known which class `{entry['class_name']}` is")
         return found or self._library(f"layers.{entry['class_name']}")

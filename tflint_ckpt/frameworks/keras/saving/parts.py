@@ -42,20 +42,19 @@ class PartFinder:
     def is_keras_3(self) -> bool:
         return is_keras_3(self.rt, self.package)
 
-    def find(self, entry: Json) -> Value | None:
+    def find(self, entry: Json, *, is_layer: bool = False) -> Value | None:
         """The custom object that it names, or None for what may be Keras's own."""
         name = _name(entry)
         if found := custom_objects.find(self.rt, name):
             return found
         if not _is_own(entry, name):
             return None
-        if not self.is_legacy and self._may_import(entry):
+        if self._may_import(entry) and not (is_layer and self.is_legacy):
             raise UnknownModel(f"Keras finds `{name}` only if it can import its module")
         raise self._unregistered(name)
 
     def _may_import(self, entry: Json) -> bool:
-        """Keras 2 does so for a loss and its like, but not for a layer."""
-        if entry.get("module") in (None, "__main__", "builtins"):
+        if entry["class_name"] == "function" or entry.get("module") in (None, "__main__"):
             return False
         return self.is_keras_3 and not self.rt.has(Behaviour.IMPORTS_NO_MODULES)
 
@@ -84,6 +83,10 @@ class PartFinder:
             for each in data.values() if isinstance(data, dict) else data:
                 self.check_part(each)
 
+    def _takes_tensorflows(self) -> bool:
+        """Whether Keras takes its own function or class of the same name instead."""
+        return not (self.is_keras_3 and self.rt.has(Behaviour.TELLS_TENSORFLOW_APART))
+
     def _check_name(self, name: str) -> None:
         is_known = is_built_in(name, 3 if self.is_keras_3 else 2)
         if not is_known and not custom_objects.find(self.rt, name):
@@ -92,14 +95,14 @@ class PartFinder:
     def _check_function(self, entry: Json) -> None:
         if _is_lambda(entry) and (self.is_keras_3 or not self.is_legacy):
             self._check_code(entry)
-        elif _is_tensorflows(entry) and not self.is_keras_3:
+        elif _is_tensorflows(entry) and self._takes_tensorflows():
             self._check_name(entry["config"])
         elif self.find(entry) is None and not _is_kerass(entry):
             self._check_name(_name(entry))
 
     def _check_object(self, entry: Json) -> None:
         name, config = _name(entry), entry.get("config", UNKNOWN)
-        if _is_tensorflows(entry) and not self.is_keras_3:
+        if _is_tensorflows(entry) and self._takes_tensorflows():
             return
         is_archive_2 = not self.is_keras_3 and not self.is_legacy
         if is_archive_2 and _is_own(entry, name) and not custom_objects.find(self.rt, name):
@@ -116,7 +119,7 @@ class PartFinder:
 
     def check_layer_part(self, data: Json) -> None:
         self.check_part(data)
-        if self.is_keras_3 or not is_object(data) or OWN not in data:
+        if self.is_keras_3 or not is_object(data) or OWN not in data or _is_tensorflows(data):
             return
         if data["class_name"] == "function" and (_is_lambda(data) or self._garbles_functions()):
             raise UnknownModel(f"Keras 2 may not read `{data['config']}` back into a layer")
@@ -128,6 +131,7 @@ class PartFinder:
     def check_training(self, training: Json) -> None:
         scores = [training.get(key) for key in ("loss", "metrics", "weighted_metrics")]
         if self.is_legacy and self.is_keras_3:
+            self._check_short_names(training.get("loss"))
             self._check_legacy_scores(scores)
         else:
             self.check_part(scores)
@@ -138,15 +142,19 @@ class PartFinder:
                 # Keras 2 stores it without its package.
                 self._check_name(schedule["class_name"])
 
+    def _check_short_names(self, loss: Json) -> None:
+        several = loss.values() if isinstance(loss, dict) and not is_object(loss) else None
+        for name in several or (loss if isinstance(loss, list) else [loss]):
+            is_short = isinstance(name, str) and name.lower() in SHORT_NAMES
+            is_lost = is_short and custom_objects.find(self.rt, name) is None
+            if is_lost and not self.rt.has(Behaviour.READS_SHORT_NAMES):
+                raise Refused(rejections.short_name(name))
+
     def _check_legacy_scores(self, data: Json) -> None:
         """An `.h5` file has only a function's name, which the newest Keras 3 looks up late."""
         if isinstance(data, list) or (isinstance(data, dict) and "class_name" not in data):
             for each in data.values() if isinstance(data, dict) else data:
                 self._check_legacy_scores(each)
-        elif isinstance(data, str) and data.lower() in SHORT_NAMES:
-            is_given = custom_objects.find(self.rt, data) is not None
-            if not is_given and not self.rt.has(Behaviour.READS_SHORT_NAMES):
-                raise Refused(rejections.short_name(data))
         elif is_object(data) and data["class_name"] == "function" and OWN in data:
             self._check_name(_name(data))
         else:

@@ -219,6 +219,6 @@ def short_name(name: str) -> Rejection:
     return Rejection(
         Cause.FORMAT,
         f"this release of Keras 3 will not find `{name}`",
-        "it cannot read the short name of a loss or a metric back from an .h5 file",
+        "it cannot read the short name of a loss back from an .h5 file",
         "pass compile=False, save a .keras file, or compile with the full name",
     )

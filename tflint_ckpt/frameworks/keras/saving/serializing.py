@@ -45,6 +45,7 @@ from tflint_ckpt.interpreter.values import Const, Unknown, Value, is_none
 from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
 from tflint_ckpt.libraries.settings.documents import MAX_DEPTH
 
+_KERAS_MODULES = ("tf.activations", "tf.ops", "tf.losses", "tf.metrics", "tf.initializers")
 _NEED_CONFIG = ("LearningRateSchedule", "Regularizer")
 _HAVE_EMPTY_CONFIG = ("Initializer", "Constraint")
 
@@ -98,6 +99,13 @@ def _reads_missing_attribute(rt: Runtime, layer: KerasLayer) -> bool:
     return any(not (owner.cls.lookup(name) or layer.member(rt, name)) for name in names)
 
 
+def _is_bare(instance: Instance) -> bool:
+    """Whether it is nothing that Keras could write: no container, no number and no function."""
+    bases = (base for cls in instance.cls.mro for base in cls.bases)
+    is_plain = instance.native is None and all(isinstance(base, Class) for base in bases)
+    return is_plain and not instance.cls.lookup("__call__")
+
+
 def _any_method(cls: Value) -> Function | None:
     members = cls.attributes.values() if isinstance(cls, Class) else ()
     return next((each for each in members if isinstance(each, Function)), None)
@@ -114,9 +122,9 @@ def _from_library(value: Value) -> Json:
     module, _, name = str(getattr(value, "name", "")).rpartition(".")
     if module.endswith("keras.regularizers") or isinstance(value, Native | Sequence | Dict | Const):
         return UNKNOWN
-    if module.startswith(PACKAGES):
+    if module.startswith(PACKAGES) or module in _KERAS_MODULES:
         return {"class_name": "function", "config": name, "module": "keras"}
-    if module.partition(".")[0] == "tf":
+    if module in ("tf", "tf.nn", "tf.math"):
         entry = {"class_name": "function", "config": name, "registered_name": name}
         return entry | {"module": "tensorflow", OWN: True}
     return OPAQUE
@@ -205,7 +213,7 @@ class _ConfigWriter:
             config = self._config(instance, cls.name, depth)
         elif len(bases) == 1 and bases.issubset(_HAVE_EMPTY_CONFIG):
             config = {}
-        elif self.strict and bases.issubset(_NEED_CONFIG) and bases:
+        elif self.strict and (bases.issubset(_NEED_CONFIG) if bases else _is_bare(instance)):
             raise Refused(unstorable(cls.name, "it has no get_config"))
         else:
             return OPAQUE
