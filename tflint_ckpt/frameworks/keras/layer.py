@@ -25,9 +25,14 @@ from tflint_ckpt.frameworks.keras.nodes import KerasNode
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_metric
 from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
+from tflint_ckpt.frameworks.layers.building import (
+    apply_optional,
+    input_tensors,
+    output_tensor,
+    unless_built,
+)
 from tflint_ckpt.frameworks.layers.kind import LayerKind
-from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.frameworks.layers.layer import BASE, is_shape_list
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
@@ -40,13 +45,13 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Const,
-    Elements,
     Kwargs,
     Unknown,
     Value,
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 
 class KerasLayer(TrackingLayer):
@@ -60,8 +65,6 @@ class KerasLayer(TrackingLayer):
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
-        self.prebuilt: Elements | None = None
-        """Its weights after `build`, when Keras 3 can infer its outputs without calling it."""
         self.gaps_before: int | None = None
         """How many gaps the run had when it was made. None for a stand-in."""
         self._made_at: tuple[Site, ...] = ()
@@ -177,8 +180,6 @@ class KerasLayer(TrackingLayer):
             self.built_for = next(iter((*args, *kwargs.values())), None)
             with self.scope(rt):
                 build.call(rt, args, kwargs)
-            if self.user_method("compute_output_shape"):
-                self.prebuilt = self.all_weights(rt)
             self.set_attribute(rt, "built", TRUE)
 
         return Builtin("keras.Layer.build", wrapper)
@@ -285,13 +286,51 @@ class KerasLayer(TrackingLayer):
             if node.symbolic and not in_graph:
                 inputs, *args = (nodes.as_placeholders(rt, each) for each in (inputs, *args))
                 kwargs = {name: nodes.as_placeholders(rt, each) for name, each in kwargs.items()}
-            outputs = self.build_and_call(rt, inputs, args, kwargs)
+            if node.symbolic and not in_graph and self._states_its_outputs(rt):
+                self.build_for(rt, inputs, args, kwargs)
+            if node.symbolic and self._is_uncalled(rt):
+                outputs = self._stated_outputs(rt, inputs)
+            else:
+                outputs = self.build_and_call(rt, inputs, args, kwargs)
         if not node.symbolic:
             return outputs
         outputs = nodes.record(rt, node, outputs)
         self.set_attribute(rt, "input", self.attributes.own("input") or node.inputs)
         self.set_attribute(rt, "output", self.attributes.own("output") or outputs)
         return outputs
+
+    def _states_its_outputs(self, rt: Runtime) -> bool:
+        """Keras 3's graph only builds such a layer and asks it for its shapes, without a call."""
+        has_both = self.user_method("build") and self.user_method("compute_output_shape")
+        return bool(has_both) and self.is_keras_3(rt)
+
+    def _is_uncalled(self, rt: Runtime) -> bool:
+        """Whether it has left sublayers for its first real call to build."""
+        return self._states_its_outputs(rt) and any(
+            layer.is_built(rt) is False for layer in self.descendants()[1:]
+        )
+
+    def has_uncalled_layers(self, rt: Runtime) -> bool:
+        return any(layer._is_uncalled(rt) for layer in self.descendants())
+
+    def descendants(self) -> list[KerasLayer]:
+        """Itself, and the layers below it by their depth."""
+        layers, seen = [self], {self}
+        for layer in layers:
+            below = [each for each in layer.sublayers() if each not in seen]
+            layers += below
+            seen.update(below)
+        return layers
+
+    def _stated_outputs(self, rt: Runtime, inputs: Value) -> Value:
+        def output(shape: Value) -> Value:
+            weights = [List(self.all_weights(rt))]
+            return output_tensor(rt, as_shape(rt, shape), self.dtype_name(rt), inputs, weights)
+
+        stated = rt.invoke(self.owner, "compute_output_shape", calls.shapes(rt, inputs, plain=True))
+        if is_shape_list(stated):
+            return List(map(output, stated.elements(rt).all))
+        return output(stated)
 
     @contextmanager
     def _calling(self, rt: Runtime, *, describes: bool) -> Iterator[None]:
@@ -333,16 +372,8 @@ class KerasLayer(TrackingLayer):
 
     def held_metrics(self) -> list[Value]:
         """The metrics among its attributes and those of its sublayers."""
-        found: list[Value] = []
-        layers, seen = [self], {self}
-        for layer in layers:
-            found += (
-                m for _, value, _ in layer.tracked() for m in nodes.flatten(value) if is_metric(m)
-            )
-            below = [each for each in layer.sublayers() if each not in seen]
-            layers += below
-            seen.update(below)
-        return list(dict.fromkeys(found))
+        held = (value for layer in self.descendants() for _, value, _ in layer.tracked())
+        return list(dict.fromkeys(m for each in held for m in nodes.flatten(each) if is_metric(m)))
 
     @attribute()
     def metrics(self, rt: Runtime) -> Value:

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim
@@ -19,15 +20,27 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.building import as_keywords, output_tensor
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
-from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight
+from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
 from tflint_ckpt.frameworks.layers.layer import first_shape
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_steps, without_time
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.containers import Tuple, lift
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, TRUE, Args, Const, Kwargs, Value, is_none, opaque
+from tflint_ckpt.interpreter.signature import Signature
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Args,
+    Const,
+    Elements,
+    Kwargs,
+    Value,
+    is_none,
+    opaque,
+)
 from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models()
@@ -41,6 +54,7 @@ _KERAS_3_ATTRIBUTES = {
     **{f"DepthwiseConv{rank}D": {"depthwise_kernel": "kernel"} for rank in (1, 2)},
 }
 """The weights that Keras 3 holds under another name than Keras 2, which changes their keys."""
+_HAVE_LORA = frozenset({"Dense", "Embedding", "Conv1D", "Conv2D", "Conv3D"})
 
 
 class CatalogLayer(BuiltInLayer):
@@ -59,6 +73,45 @@ class CatalogLayer(BuiltInLayer):
         if self.class_name in _KERAS_3_ATTRIBUTES and self.is_keras_3(rt):
             self.moved = _KERAS_3_ATTRIBUTES[self.class_name]
         super().build(rt, input_shape)
+        if self.option("lora_rank").truth(rt) is not False:
+            rt.when(self.option("lora_rank"), partial(self._add_lora, rt))
+
+    @property
+    def signature(self) -> Signature:
+        if self.class_name not in _HAVE_LORA:
+            return super().signature
+        text = f"{self.kind.signature} {self.keywords} * lora_rank"
+        return Signature.parse(text, f"{HARMLESS} lora_alpha")
+
+    @method(ignores="lora_alpha *_initializer")
+    def enable_lora(self, rt: Runtime, rank: Value) -> None:
+        if self.class_name not in _HAVE_LORA or not (self.is_keras_3(rt) and self.is_built(rt)):
+            rt.gap(f"LoRA is not modelled for this `{self.class_name}`")
+            return
+        self.arguments = self.arguments | {"lora_rank": rank}
+        self.set_attribute(rt, "lora_rank", rank)
+        self._add_lora(rt)
+
+    def _add_lora(self, rt: Runtime) -> None:
+        """Two factors that are trained in place of the first weight."""
+        name = next(iter(self.moved), "kernel")
+        weight, rank = rt.getattr(self, name), as_dim(self.option("lora_rank"))
+        shape = as_tensor(rt, weight).shape
+        for part, factor in (
+            ("a", shape and (*shape[:-1], rank)),
+            ("b", shape and (rank, shape[-1])),
+        ):
+            spec = VariableSpec(shape=factor, role=Role.WEIGHT)
+            label = f"lora_{name}_{part}"
+            self.set_attribute(rt, label, self.add_state(rt, Name(label), spec))
+        weight.set_attribute(rt, "trainable", FALSE)
+
+    def stored_weights(self) -> Elements:
+        """The factors of LoRA are merged into the weight that they adapt."""
+        items, rest, _ = self.own_weights()
+        names = (f"lora_{name}_{part}" for name in self.moved for part in "ab")
+        factors = [self.attributes.own(name) for name in names]
+        return Elements(tuple(item for item in items if item not in factors), rest)
 
     def add_own_weight(
         self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
@@ -112,6 +165,19 @@ def _debias(rt: Runtime, statistic: Value) -> None:
                 shape=shape, dtype=statistic.dtype, trainable=False, role=Role.OTHER
             )
             create(rt, graph.unique(rt, stem.child(Name(name, certain=False))), spec)
+
+
+class LayerNormalization(CatalogLayer):
+    @method()
+    def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
+        axes = list(self.layer_call(rt, ()).axes("axis") or ())
+        is_mixed = min(axes, default=0) < 0 <= max(axes, default=0)
+        may_move = is_mixed or axes != sorted(axes)
+        if may_move and self.is_keras_3(rt) and rt.has(Behaviour.SORTS_NORM_AXES):
+            self.set_attribute(rt, "axis", lift(sorted(axes)))
+            if is_mixed:
+                self.uncertainty = "the place of a negative axis depends on the release of Keras"
+        super().build(rt, input_shape)
 
 
 class Normalization(CatalogLayer):
@@ -233,6 +299,7 @@ def _define_merge(package: str, class_name: str) -> None:
 _SPECIAL: dict[str, type[KerasLayer]] = {
     **dict.fromkeys(("Conv2D", "Conv3D", "Conv2DTranspose", "SeparableConv2D"), Convolution),
     "BatchNormalization": BatchNormalization,
+    **dict.fromkeys(("LayerNormalization", "RMSNormalization"), LayerNormalization),
     "Normalization": Normalization,
     "ReversibleEmbedding": ReversibleEmbedding,
 }

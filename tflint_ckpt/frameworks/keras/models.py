@@ -262,7 +262,8 @@ class Model(KerasLayer):
         if network is None:
             rt.gap("the outputs of this Keras model are not known")
             return opaque(inputs)
-        if network.complete and not self.builds_graph(rt) and _is_more_specific(inputs, network):
+        may_differ = _is_more_specific(inputs, network) or self.has_uncalled_layers(rt)
+        if network.complete and not self.builds_graph(rt) and may_differ:
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
             if rt.findings.transfers:

@@ -215,6 +215,10 @@ class TrackingLayer(Layer):
     def own_weights(self) -> Elements:
         return distinct(*self._own())
 
+    def stored_weights(self) -> Elements:
+        """Those of its own that a file by path holds."""
+        return self.own_weights()
+
     def order_weights(self, own: Elements, inner: Elements) -> Elements:
         """The order of its own weights and those of its sublayers."""
         return distinct(own, inner)

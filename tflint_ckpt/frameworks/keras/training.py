@@ -10,6 +10,7 @@ from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.logs import Fit, Fits
+from tflint_ckpt.frameworks.keras.loss_scaling import LossScaler
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
@@ -62,9 +63,14 @@ def configure(
 ) -> None:
     inner = _model(model)
     is_mixed = rt.state(Configuration).policy.get().text(rt) == "mixed_float16"
+    chosen = optimizers.get(rt, inner.package, optimizer)
     if is_mixed and auto_scale_loss.truth(rt) is not False:
-        rt.gap("the variables of loss scaling are not modelled")
-    inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
+        plain = chosen.unwrap()
+        if isinstance(plain, optimizers.KerasOptimizer) and inner.is_keras_3(rt):
+            chosen = plain if isinstance(plain, LossScaler) else LossScaler(rt, plain)
+        else:
+            rt.gap("the variables of loss scaling are not modelled")
+    inner.set_attribute(rt, "optimizer", chosen)
     inner.set_attribute(rt, "loss", loss)
     inner.weighted_metrics = weighted_metrics
     inner.set_attribute(rt, "run_eagerly", run_eagerly)
@@ -101,7 +107,8 @@ def _inputs(batch: Value) -> Value:
 
 def _builds_nothing(rt: Runtime, model: Model) -> bool:
     """Whether calling it would build nothing, so that the data need not be looked at."""
-    return model.network(rt) is not None and not model.user_method("call")
+    is_graph = model.network(rt) is not None and not model.user_method("call")
+    return is_graph and not model.has_uncalled_layers(rt)
 
 
 def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | None:

@@ -9,7 +9,7 @@ from functools import cache
 _ARGUMENTS = {
     "*": """
         _sentinel seed description step verbose validate_* verify_shape colocate_* caching_device
-        use_locking layout
+        use_locking layout bad_indices_policy example_names
     """,
     "keras.*.compile": """
         loss_weights weighted_metrics sample_weight_mode target_tensors steps_per_execution
@@ -37,12 +37,13 @@ _ARGUMENTS = {
     "tf.summary.*": "*",
     "tf.while_loop": "maximum_iterations",
     "*.resize*": "antialias half_pixel_centers *_to_aspect_ratio fill_*",
-    "*.pad": "constant_values",
+    "*.pad": "constant_values mode",
     "*transpose": "conjugate",
     "*.embedding_lookup*": "allow_fast_lookup combiner max_norm",
     "*.fused_batch_norm": "exponential_avg_factor",
     "*.reverse_sequence": "batch_dim seq_dim",
-    "*.parse_single_example": "example_names",
+    "*.conv?d_transpose": "dilations",
+    "keras.layers.*.build": "initial_state_shape",
     "*.decode_csv": "na_value",
     "*.stateless_*": "alg",
 }
@@ -78,7 +79,10 @@ _MEMBERS = {
         aggregate_gradients compute_gradients get_gradients get_slot* scale_loss _get_hyper
         _serialize_hyperparameter get_*scaled_*
     """,
-    "tf.train.Optimizer": "compute_lr _call_if_callable _valid_dtypes",
+    "tf.train.Optimizer": """
+        compute_lr get_chief_queue_runner get_init_tokens_op make_session_run_hook _call_if_callable
+        _valid_dtypes
+    """,
     "tf.Graph": """
         as_graph_* get_all_collection_keys get_operations gradient_override_map is_* op_def_for_type
         seed switch_to_thread_local _unsafe_unfinalize

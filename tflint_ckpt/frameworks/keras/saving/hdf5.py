@@ -8,7 +8,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -161,7 +161,7 @@ class _PathWalk:
             state = self._numbered(saveable.variable_list(), path)
             self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
             return
-        own = self._numbered(saveable.own_weights(), path)
+        own = self._numbered(saveable.stored_weights(), path)
         if self.is_keras_3 and is_metric(saveable):
             return
         self.found.variables += own
@@ -180,7 +180,7 @@ class _PathWalk:
             if not is_skipped:
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
             unseen += _held_by(child, set(), hidden=is_skipped)
-        taken = {variable.identity for variable in own}
+        taken = {variable.identity for variable in variables_in(List(saveable.own_weights()))}
         others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
 

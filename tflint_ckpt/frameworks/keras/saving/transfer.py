@@ -74,12 +74,20 @@ def write(
 
 
 def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
-    """Keras 2 raises when the file has weights for a layer that has none yet."""
-    if model.is_keras_3(rt) or stored is None or not stored.certain:
+    """Keras raises when the file has weights for a layer that has none yet."""
+    if stored is None or not stored.certain:
+        return False
+    if model.is_keras_3(rt) and not model.has_uncalled_layers(rt):
         return False
     found = datasets(rt, model, Matching.PATH)
     filled = {variable.layer for variable in stored.inventory.variables if variable.certain}
-    return not found.inventory.gaps and not filled.isdisjoint(found.unbuilt)
+    if found.inventory.gaps or filled.isdisjoint(found.unbuilt):
+        return False
+    # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
+    if model.is_keras_3(rt) and not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
+        rt.gap("a layer is not built, which not every release of Keras 3 accepts")
+        return False
+    return True
 
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:

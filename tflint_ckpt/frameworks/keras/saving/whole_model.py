@@ -137,13 +137,6 @@ def load_model(
             raise UnknownModel("it is not known which model `from_config` gives")
         if stored.matching is Matching.PATH and transfer.fills_unbuilt_layer(rt, native, stored):
             raise Refused(rejections.UNBUILT_LAYERS)
-        if stored.matching is Matching.PATH and _has_uncalled_layers(rt, native):
-            # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
-            if not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
-                raise UnknownModel(
-                    "a layer is not built, which not every release of Keras 3 accepts"
-                )
-            raise Refused(rejections.UNBUILT_LAYERS)
         is_empty = native.is_built(rt) is False and not native.all_weights(rt).all
         if builder.is_legacy and is_empty and stored.inventory.variables:
             raise Refused(rejections.SUBCLASSED_LOAD)
@@ -197,19 +190,6 @@ def _refusal(
         return rejections.OTHER_LAYOUT if found is Matching.ORDER else None
     # A folder may also hold the unzipped parts of a `.keras` file.
     return rejections.UNREADABLE_MODEL if found in (Matching.OBJECT, Matching.ORDER) else None
-
-
-def _has_uncalled_layers(rt: Runtime, model: Model) -> bool:
-    """Keras 3's graph asks a layer only for its output shape, which builds no sublayer."""
-    if not model.is_keras_3(rt) or is_subclassed(rt, model) or rt.findings.path_gaps:
-        return False
-    for each in model.layer_list(rt).items:
-        layer = each.unwrap()
-        if isinstance(layer, KerasLayer) and layer.user_method("build") and layer.prebuilt:
-            before, now = layer.prebuilt, layer.all_weights(rt)
-            if before.rest is None and len(now.items) > len(before.items):
-                return True
-    return False
 
 
 def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
