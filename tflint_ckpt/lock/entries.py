@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -52,6 +52,8 @@ class LockEntry:
     """The flags and environment variables that the command set, and that its variables need."""
     skipped: frozenset[str] = frozenset()
     """For a file, the keys that its readers did without when it was locked, as in fine-tuning."""
+    classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a whole Keras model, the keys in the config of each custom layer, by its stored name."""
 
     @property
     def label(self) -> str:

@@ -40,6 +40,7 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         "matching": entry.matching.value,
         "settings": dict(sorted(entry.settings.items())),
         "skipped": sorted(entry.skipped),
+        "classes": entry.classes,
         "gaps": sorted(stored_gap(gap.message) for gap in entry.inventory.gaps),
     }
     yield "[[checkpoint]]"
@@ -119,6 +120,7 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
     settings = _field(table, "settings", dict, {})
     if not all(map(is_storable, settings.values())):
         raise ValueError("`settings` has a value of the wrong type")
+    classes = _field(table, "classes", dict, {})
     variables = tuple(map(_variable, rows))
     traits = (Traits(*(_field(row, name, str, "") for name in Traits._fields)) for row in rows)
     return LockEntry(
@@ -129,6 +131,7 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
         inventory=Inventory(variables, gaps),
         traits={variable.key: each for variable, each in zip(variables, traits, strict=True)},
         settings=settings,
+        classes={name: _items(classes, name, str) for name in classes},
         skipped=frozenset(_items(table, "skipped", str, [])),
     )
 

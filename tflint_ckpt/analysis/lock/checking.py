@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from tflint_ckpt.analysis.lock.classes import unfit_class
 from tflint_ckpt.analysis.lock.locked_runs import name_of, runs_for, saves_of
 from tflint_ckpt.analysis.lock.traits import misplaced
 from tflint_ckpt.analysis.runner import Runner
@@ -104,9 +105,16 @@ def _check_entry(
             entry, runs, by_version[0].verdicts, taken_saves(entry, entries, runs)
         ):
             fault = _fault(runner, comparison)
+            if fault is None and _is_loaded_whole(comparison.transfer, by_version):
+                fault = unfit_class(entry, comparison.transfer)
             yield LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
+
+
+def _is_loaded_whole(save: Transfer, by_version: Sequence[VersionResult]) -> bool:
+    verdicts = (verdict for each in by_version for verdict in each.verdicts)
+    return any(v.source and v.source.save is save and v.restore.config for v in verdicts)
 
 
 def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[Run]) -> list[Save]:

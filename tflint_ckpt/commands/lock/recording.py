@@ -8,6 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.analysis import FRAMEWORKS, find_runs
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest
+from tflint_ckpt.analysis.lock.classes import classes_to_lock
 from tflint_ckpt.analysis.lock.locked_runs import (
     given_settings,
     name_of,
@@ -136,6 +137,7 @@ def _entries_of(runner: Runner, run: Run, basis: Basis) -> Iterator[LockEntry]:
                 inventory=_with_uncertain_numbers(save.inventory),
                 traits=traits_to_lock(project.sources, save.inventory, save.matching),
                 settings=given_settings(runner, run, save),
+                classes=classes_to_lock(save.config),
             )
 
 

@@ -37,9 +37,23 @@ def check_constructor(cls: Class, given: set[str]) -> None:
         raise Refused(rejections.given_twice(cls.name, min(twice)))
 
 
+def parameters(cls: Class) -> dict[str, bool] | None:
+    """Whether each is required. None when the class may take other keys out of its config."""
+    init = cls.lookup("__init__")
+    if not isinstance(init, Function) or cls.lookup("from_config"):
+        return None
+    if (rest := init.node.args.kwarg) and (len(_uses(init, rest.arg)) != 1 or len(cls.mro) > 1):
+        return None
+    return {name: name not in init.defaults for name in init.parameters[1:]}
+
+
+def _uses(function: Function, name: str) -> list[ast.Name]:
+    return [n for n in ast.walk(function.node) if isinstance(n, ast.Name) and n.id == name]
+
+
 def _passed_beside(cls: Class, init: Function, rest: str) -> Iterator[str]:
     """The arguments of `super().__init__` besides `**rest`, if that is its only use."""
-    uses = [node for node in ast.walk(init.node) if isinstance(node, ast.Name) and node.id == rest]
+    uses = _uses(init, rest)
     for statement in init.node.body if isinstance(init.node.body, list) else ():
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(ast.Call(), "__init__"), args, keywords)):
@@ -78,6 +92,24 @@ def forgotten(layer: KerasLayer, before: Json, now: Json) -> Rejection | None:
     if changed:
         raise UnknownModel(f"the config of `{layer.type_name}` lacks its argument `{changed[0]}`")
     return None
+
+
+def check_round_trip(layer: KerasLayer, stored: Json, again: Json) -> None:
+    """A constructor that changes an argument changes it once more when the model is loaded."""
+    for name in sorted(stored.keys() & again.keys() - _OF_ANY_LAYER):
+        before, now = _plain(stored[name]), _plain(again[name])
+        if before != now and _is_known(before) and _is_known(now):
+            raise UnknownModel(f"`{layer.type_name}` comes back with another value of `{name}`")
+
+
+def _plain(data: Json) -> Json:
+    if isinstance(data, dict) and data.get("class_name") == "__tuple__":
+        data = data["items"] if "items" in data else data["config"]["value"]
+    return list(map(_plain, data)) if isinstance(data, list) else data
+
+
+def _is_known(data: Json) -> bool:
+    return all(map(_is_known, data)) if isinstance(data, list) else not isinstance(data, dict)
 
 
 def _is_read_in_call(layer: KerasLayer, name: str) -> bool:

@@ -163,6 +163,7 @@ class ModelBuilder(PartFinder):
             }
             with self.doubting():
                 self.forgotten += filter(None, [constructors.forgotten(layer, left_out, now)])
+                constructors.check_round_trip(layer, config, plain_json(self.rt, made)["config"])
         return made
 
     def _doubt_objects(self, cls: Class, config: Json) -> None:

@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
-from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read
+from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read, parameters
 from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, unstorable, without_config
 from tflint_ckpt.frameworks.keras.saving.stored_code import needs
@@ -26,6 +26,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     OPAQUE,
     OPERATIONS,
     OWN,
+    PARAMETERS,
     TENSOR,
     UNKNOWN,
     Json,
@@ -46,6 +47,7 @@ from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
 from tflint_ckpt.libraries.settings.documents import MAX_DEPTH
 
 _KERAS_MODULES = ("tf.activations", "tf.ops", "tf.losses", "tf.metrics", "tf.initializers")
+_DATA = (Sequence, Dict, Const, TensorShape)
 _NEED_CONFIG = ("LearningRateSchedule", "Regularizer")
 _HAVE_EMPTY_CONFIG = ("Initializer", "Constraint")
 
@@ -100,10 +102,10 @@ def _reads_missing_attribute(rt: Runtime, layer: KerasLayer) -> bool:
 
 
 def _is_bare(instance: Instance) -> bool:
-    """Whether it is nothing that Keras could write: no container, no number and no function."""
+    """Whether it is nothing that Keras could write: no container, enum or function."""
     bases = (base for cls in instance.cls.mro for base in cls.bases)
     is_plain = instance.native is None and all(isinstance(base, Class) for base in bases)
-    return is_plain and not instance.cls.lookup("__call__")
+    return is_plain and not (instance.cls.lookup("__call__") or instance.attributes.own("value"))
 
 
 def _any_method(cls: Value) -> Function | None:
@@ -120,7 +122,8 @@ def _from_library(value: Value) -> Json:
         is_plain = not value.library and all(_from_library(each) == UNKNOWN for each in choices)
         return UNKNOWN if is_plain else OPAQUE
     module, _, name = str(getattr(value, "name", "")).rpartition(".")
-    if module.endswith("keras.regularizers") or isinstance(value, Native | Sequence | Dict | Const):
+    is_kerass = isinstance(value, Native) and "keras." in "".join(value.types or ())
+    if is_kerass or module.endswith("keras.regularizers") or isinstance(value, _DATA):
         return UNKNOWN
     if module.startswith(PACKAGES) or module in _KERAS_MODULES:
         return {"class_name": "function", "config": name, "module": "keras"}
@@ -177,7 +180,10 @@ class _ConfigWriter:
             for name, each in layer.own_arguments.items()
             if name not in config
         }
-        return {"config": config, LEFT_OUT: left_out}
+        taken = parameters(layer.owner.cls)
+        return {"config": config, LEFT_OUT: left_out} | (
+            {} if taken is None else {PARAMETERS: taken}
+        )
 
     def _config(self, owner: Value, name: str, depth: int) -> Json:
         config = self.rt.paths.unless_raised("Exception", self.rt.getattr(owner, "get_config"))

@@ -18,6 +18,8 @@ CODE = "code"
 """For a function: the global names that it reads, and whether it surely reads them all."""
 LEFT_OUT = "left_out"
 """For a layer: the arguments that it was made with, and that its config lacks."""
+PARAMETERS = "parameters"
+"""For a layer whose config goes straight to `__init__`: whether each parameter is required."""
 
 _PLAIN = ("__tuple__", "__unknown__", "DTypePolicy", "Policy")
 
@@ -34,6 +36,14 @@ def objects_in(data: Json) -> Iterator[Json]:
     elif isinstance(data, dict | list):
         for each in data.values() if isinstance(data, dict) else data:
             yield from objects_in(each)
+
+
+def own_layers(data: Json) -> Iterator[Json]:
+    """Those of the program's classes, at any depth, whose config is known."""
+    for entry in objects_in(data):
+        if LEFT_OUT in entry:
+            yield entry
+        yield from own_layers(entry.get("config"))
 
 
 def is_opaque(data: Json) -> bool:
