@@ -62,7 +62,7 @@ class Behaviour(Enum):
     LOGS_METRICS_AS_SPELLED = TF, (2, 0), "`accuracy` is logged as such, and not as `acc`"
     SAVES_WITHOUT_METRIC = KERAS, (3, 10), "`save_best_only` saves without its metric"
 
-    SORTS_NORM_AXES = KERAS, (2, 22), "A layer norm sorts its axes (Keras 3.14)"
+    SORTS_NORM_AXES = KERAS, (3, 14), "A layer norm sorts its axes"
     # Optimizers
     HAS_NEW_OPTIMIZERS = TF, (2, 11), "The rewritten optimizers are the default"
     HIDES_ITERATIONS = KERAS, (3, 5), "An optimizer's counter is `_iterations`"
