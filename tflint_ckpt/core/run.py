@@ -9,12 +9,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Event, Restore, Save, Transfer
+from tflint_ckpt.core.environment import Environment
+from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
-from tflint_ckpt.core.target import Target, Version
 from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
 
 Overrides = Mapping[str, object]
@@ -141,15 +142,13 @@ class Run:
     """Where it first met a limit of ours, so that it may do more than is seen."""
     unexplored: Origins = frozenset()
     """The settings that select an arm which was too long to look into."""
-    target: Target = field(default_factory=Target)
-    assumed: frozenset[Version] = frozenset()
-    """The versions that it took TensorFlow to have reached, where the target leaves that open."""
+    env: Environment = field(default_factory=Environment)
+    assumed: frozenset[Behaviour] = frozenset()
+    """What it took the releases to do, where their range leaves that open."""
     inputs: frozenset[str] = frozenset()
     """The files that it read."""
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
-    copies: frozenset[str] = frozenset()
-    """The paths to which it copies or moves files."""
     documents: Documents = field(default_factory=dict)
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
@@ -164,6 +163,10 @@ class Run:
     @cached_property
     def saves(self) -> list[Save]:
         return [event for event in self.events if isinstance(event, Save) and not event.rejection]
+
+    @cached_property
+    def file_changes(self) -> list[FileChange]:
+        return [event for event in self.events if isinstance(event, FileChange)]
 
     @cached_property
     def restores(self) -> list[Restore]:

@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Dict, Iterator
+from tflint_ckpt.interpreter.containers import Container, Dict
+from tflint_ckpt.interpreter.lazy import Lazy
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Scope, locate
@@ -15,7 +17,6 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Body,
     Const,
-    Elements,
     Kwargs,
     Unknown,
     Value,
@@ -36,7 +37,7 @@ class Function(Value):
         self.closure = closure
         self.defaults = defaults
         self.run = run
-        """Runs the body to its end, and hands each yielded value to its last argument."""
+        """Calls it. With a last argument, a generator runs at once and yields to that."""
         self.name = "<lambda>" if isinstance(node, ast.Lambda) else node.name
         self.location = locate(closure.module.path, node)
         self.attributes = Entries(
@@ -64,18 +65,7 @@ class Function(Value):
         rt.heap.write(self.attributes, name, value)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        if not _is_generator(self.node):
-            return self.run(self, args, kwargs, None)
-        yielded = Iterator()
-        try:
-            self.run(self, args, kwargs, lambda value: yielded.append(rt, value))
-        except Raised as raised:
-            # An endless loop ends as if interrupted, which must not end the generator's caller.
-            if raised.names[0] == "KeyboardInterrupt":
-                yielded.extend(rt, Elements((), yielded.content.rest or opaque(yielded)))
-            elif raised.names[0] != "StopIteration":
-                raise
-        return yielded
+        return self.run(self, args, kwargs, None)
 
 
 class Bound(Value):
@@ -115,16 +105,48 @@ def keywords_of(mapping: Value) -> dict[str, Value]:
     return found
 
 
-def follow_callbacks(rt: Runtime, name: str, arguments: Args) -> None:
-    """Leave a gap when code without a model is handed a function that matters."""
+def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool = False) -> None:
+    """Leave a gap when code without a model is handed a function that matters.
+
+    With `may_run`, what any other function changes becomes a possibility.
+    """
     for callback in contents(arguments):
-        call = partial(callback.call, rt, (), {SPREAD: Unknown()})
+        call = partial(_call_fully, rt, callback)
         if isinstance(callback, Function | Bound) and rt.paths.matters(call):
             rt.gap(f"a function that `{name or 'a call'}` may call is not followed")
+        elif may_run and _changes_state(callback):
+            with rt.findings.without_gaps(), suppress(Raised):
+                rt.paths.maybe(call)
+
+
+def _changes_state(callback: Value) -> bool:
+    """Whether it is seen to write to something other than its own variables."""
+    function = callback.function if isinstance(callback, Bound) else callback
+    if isinstance(function, Function):
+        return _writes(function.node)
+    return isinstance(callback, Bound) and isinstance(callback.receiver, Container)
 
 
 @lru_cache(maxsize=4096)
-def _is_generator(node: Definition) -> bool:
+def _writes(definition: Definition) -> bool:
+    for node in ast.walk(definition):
+        match node:
+            case ast.Global() | ast.Nonlocal():
+                return True
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                return True
+            case ast.Attribute(attr="append" | "extend" | "insert" | "pop" | "update" | "add"):
+                return True
+    return False
+
+
+def _call_fully(rt: Runtime, callback: Value) -> None:
+    if isinstance(result := callback.call(rt, (), {SPREAD: Unknown()}), Lazy):
+        result.elements(rt)
+
+
+@lru_cache(maxsize=4096)
+def is_generator(node: Definition) -> bool:
     pending: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else list(node.body)
     while pending:
         child = pending.pop()

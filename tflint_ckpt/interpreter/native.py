@@ -7,17 +7,20 @@ receive abstract values. It may return a concrete Python value, which is lifted,
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar
+from copy import copy
+from typing import Any, ClassVar, TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import M, Model, ignoring, signature_of
+from tflint_ckpt.interpreter.surface import Arranged
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -30,15 +33,19 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 
+_N = TypeVar("_N", bound="Native")
+
 
 class Builtin(Value):
     """A library function. `model` is a plain function or a bound method."""
 
     types = ("types.FunctionType",)
 
-    def __init__(self, name: str, model: Model) -> None:
+    def __init__(self, name: str, model: Model, spelling: str = "") -> None:
         self.name = name
         self.model = model
+        self.spelling = spelling
+        """The real function whose parameters its arguments go by, if there is one."""
 
     def __repr__(self) -> str:
         return f"Builtin({self.name})"
@@ -60,13 +67,22 @@ class Builtin(Value):
             with rt.uncertain(f"some arguments of `{self.name}` are not known"):
                 return opaque(self.call(rt, args, known), kwargs[SPREAD])
         signature = signature_of(self.model)
-        if not signature.accepts(len(args), kwargs) or "rt" in kwargs:
+        surface = rt.library.surface
+        if signature.takes_args:
+            call = Arranged(args, kwargs)
+        else:
+            call = surface.arrange(rt, self.spelling, signature, args, kwargs)
+        if not signature.accepts(len(call.args), call.kwargs) or "rt" in kwargs:
             return rt.library.call_unmodelled(rt, self.name, args, kwargs)
-        taken, named = signature.taken(args, kwargs) if signature.ignores else (args, kwargs)
-        try:
-            return lift(self.model(rt, *taken, **named))
-        except NotKnown:
-            return opaque(NONE, *args, *kwargs.values())
+        taken, named = signature.taken(call.args, call.kwargs) if signature.ignores else call[:2]
+
+        def run() -> Value:
+            try:
+                return lift(self.model(rt, *taken, **named))
+            except NotKnown:
+                return opaque(NONE, *args, *kwargs.values())
+
+        return surface.call_partly_read(rt, self.spelling, call, run) if call.unread else run()
 
 
 def method(*names: str, ignores: str = "") -> Callable[[M], M]:
@@ -98,7 +114,7 @@ def _expose(names: tuple[str, ...], *, is_property: bool) -> Callable[[M], M]:
     return mark
 
 
-class Native(Value):
+class Native(Value, Journalled):
     """A library object. Its `@method` and `@attribute` members are visible to the program."""
 
     members: ClassVar[dict[str, tuple[str, bool]]] = {}
@@ -115,6 +131,17 @@ class Native(Value):
         self.owner: Value = self
         """What the program holds: the instance of the user's subclass, if there is one."""
 
+    def _with_origins(self: _N, origins: Origins) -> _N:
+        if origins <= self.origins:
+            return self
+        twin = copy(self)
+        vars(twin)["origins"] = self.origins | origins
+        return twin
+
+    def forget(self, rt: Runtime) -> Iterable[Value]:
+        is_namespace = any(name.endswith("Namespace") for name in self.types or ())
+        return self.attributes.blur(rt.heap) if is_namespace else ()
+
     def blank_copy(self) -> Native | None:
         """For `copy`: a framework's object like this one, less the attributes that it will get."""
         return None
@@ -129,14 +156,15 @@ class Native(Value):
         model = getattr(self, own_name)
         if is_property:
             return Builtin(name, model).call(rt, (), {})
-        return Builtin(f"{self.types[0] if self.types else 'builtins.object'}.{name}", model)
+        full_name = f"{self.types[0] if self.types else 'builtins.object'}.{name}"
+        return Builtin(full_name, model, full_name)
 
     def borrows(self, rt: Runtime, name: str) -> bool:
         """Whether it has a method of this name that is modelled outside its class."""
         return name not in self.members and isinstance(self.member(rt, name), Bound)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return self.member(rt, name) or opaque(self).attribute(rt, name)
+        return self.member(rt, name) or rt.library.surface.missing_member(rt, self, name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)

@@ -46,7 +46,7 @@ def until_versions_agree(context: RunContext, attempt: Callable[[RunContext], Ru
         try:
             return attempt(context)
         except TooNew as refuted:
-            context = replace(context, target=refuted.target)
+            context = replace(context, env=refuted.env)
 
 
 def _path_of(command: Command) -> str:
@@ -86,7 +86,7 @@ def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap |
     """Run a part of a program. The result says why it stopped early, if it did."""
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
-        with rt.running(Frame(Module("", path).scope)):
+        with rt.journal.active(), rt.running(Frame(Module("", path).scope)):
             try:
                 _with_room(action)
             finally:
@@ -122,6 +122,7 @@ if sys.version_info >= (3, 11):
 def finish(rt: Evaluator, stopped: Gap | None) -> Run:
     record = rt.record
     rt.context.spend(rt.effort)
+    record.mark_sure_events()
     run = Run(
         command=rt.command,
         overrides=rt.settings.overrides,
@@ -135,11 +136,10 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         stopped=stopped,
         cutoff=record.cutoff,
         unexplored=frozenset(record.unexplored),
-        target=rt.env.tensorflow,
-        assumed=frozenset(each.since for each in record.assumed if not rt.env.must_have(each)),
+        env=rt.env,
+        assumed=frozenset(each for each in record.assumed if not rt.env.must_have(each)),
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),
-        copies=frozenset(rt.disk.copies),
         documents=rt.disk.documents,
         entered=frozenset(record.entered),
         passed_over=frozenset(record.passed_over),

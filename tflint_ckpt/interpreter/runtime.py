@@ -4,13 +4,14 @@ import ast
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Event, Transfer
+from tflint_ckpt.core.events import Event, Rejection, Transfer
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
@@ -19,6 +20,9 @@ from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.surface import Surface
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
@@ -49,7 +53,7 @@ class Runtime(Protocol):
     heap: Heap
 
     def state(self, kind: type[T]) -> T:
-        """A model's own state for this run. What paths may change in it belongs in tables."""
+        """A model's own state for this run. Its attributes are `Journalled`."""
 
     # Conditions and exceptions
 
@@ -112,8 +116,19 @@ class Runtime(Protocol):
     def require(self, behaviour: Behaviour, api: str) -> None:
         """The program uses an API that only the releases with this behaviour have."""
 
-    def rule_out(self, behaviour: Behaviour, api: str) -> None:
-        """The program uses an API that the releases with this behaviour lack."""
+    def rule_out(self, behaviour: Behaviour, api: str, refusal: Rejection | None = None) -> None:
+        """The program uses an API that the releases with this behaviour lack.
+
+        With a `refusal` they have the API and refuse this save, which a fresh install will meet.
+        """
+
+
+class Meddling(Enum):
+    """What a decorator, base class or metaclass without a model may do to the program's code."""
+
+    NONE = auto()
+    DEFAULTS = auto()
+    ANYTHING = auto()
 
 
 class ModelLookup(Protocol):
@@ -121,6 +136,7 @@ class ModelLookup(Protocol):
 
     frameworks: tuple[str, ...]
     """The packages whose users may build a model."""
+    surface: "Surface"
 
     def find(self, rt: Runtime, name: str) -> Value | None: ...
 
@@ -132,6 +148,8 @@ class ModelLookup(Protocol):
 
     def method(self, receiver: Value, name: str) -> Value | None:
         """A method of a built-in type."""
+
+    def meddling(self, wrapper: Unknown) -> Meddling: ...
 
     def call_unmodelled(self, rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value: ...
 
@@ -145,7 +163,11 @@ class Paths(Protocol):
 
     @property
     def speculating(self) -> bool:
-        """Whether this arm is not taken, and will be undone. Only the heap may be written then."""
+        """Whether this arm is not taken, and will be undone."""
+
+    @property
+    def forked(self) -> bool:
+        """Whether this is one arm of a condition that is not known."""
 
     @property
     def repeating(self) -> bool:
@@ -284,7 +306,6 @@ class DiskState:
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
     """Paths that it looked for, and that another run may write."""
-    copies: set[str] = field(default_factory=set)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     """The settings that it has written, by path."""
 

@@ -1,7 +1,8 @@
 """Models of the standard library and of common packages: a file for each."""
 
 from tflint_ckpt.interpreter.registry import Library
-from tflint_ckpt.libraries.inert import INERT
+from tflint_ckpt.interpreter.runtime import Meddling
+from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, WRAPPERS
 
 
 def _files(*names: str) -> tuple[str, ...]:
@@ -24,7 +25,6 @@ INDEX: dict[str, tuple[str, ...]] = {
         "stdlib.file_objects",
     ),
     **dict.fromkeys(("absl", "gflags"), _files("settings.absl_", "settings.argparse_")),
-    **dict.fromkeys(("argparse", "optparse"), _files("settings.argparse_")),
     **dict.fromkeys(
         ("glob", "os", "pathlib", "posixpath"),
         _files("stdlib.os_", "stdlib.os_path", "stdlib.shutil_"),
@@ -39,8 +39,14 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("settings.easydict_")),
     **dict.fromkeys(("addict", "ml_collections", "yacs"), _files("settings.config_dicts")),
     **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers")),
-    "click": _files("settings.click_"),
+    "argparse": _files("settings.argparse_", "settings.parsers"),
+    "optparse": _files("settings.optparse_", "settings.parsers"),
+    "click": _files("settings.click_", "settings.click_parameters"),
+    "dotenv": _files("settings.dotenv_"),
     "fire": _files("settings.fire_"),
+    "typer": _files("settings.typer_"),
+    **dict.fromkeys(("bisect", "heapq"), _files("stdlib.sorted_lists")),
+    **dict.fromkeys(("attr", "attrs", "pydantic"), _files("settings.field_classes")),
     "sys": _files("stdlib.sys_"),
     "__builtin__": _files("stdlib.compatibility"),
     "abc": _files("stdlib.simple_types"),
@@ -70,4 +76,14 @@ INDEX: dict[str, tuple[str, ...]] = {
 }
 """For each top-level package, the files whose `models` cover it."""
 
-LIBRARY = Library(INDEX, INERT, data_methods={"reshape": "numpy.ndarray"})
+LIBRARY = Library(
+    INDEX,
+    INERT,
+    data_methods={"reshape": "numpy.ndarray"},
+    mutators=MUTATORS,
+    decorators={
+        **dict.fromkeys(REGISTRARS, Meddling.NONE),
+        **dict.fromkeys(INJECTORS, Meddling.DEFAULTS),
+        **dict.fromkeys(WRAPPERS, Meddling.ANYTHING),
+    },
+)

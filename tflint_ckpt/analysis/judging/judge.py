@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
+from tflint_ckpt.analysis.judging.files import allowing_for_files
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
 from tflint_ckpt.analysis.pairing import (
@@ -29,6 +30,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.faults.lost_files import delivers
 from tflint_ckpt.restore.faults.paths import names_a_file
 from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
@@ -74,6 +76,8 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
         return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
     saves = prefer_own_project(project, run, checkpoint_sources(restore, run, runs))
     file = file_at(project, restore.path, run)
+    if file:
+        saves = [each for each in saves if each.save and delivers(each.save, restore)]
     written = any(option.by_path for option in saves)
     if not file and not written and (fault := names_a_file(restore)):
         return Verdict(run, restore, fault=fault)
@@ -94,7 +98,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
         groups.insert(0, [CheckpointSource.of_file(file)])
-    judged = [_against(runner, restore, run, runs, options) for options in groups]
+    judged = [_against_intact(runner, restore, run, runs, options) for options in groups]
     return min(
         judged,
         key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),
@@ -111,6 +115,23 @@ def _precedes(option: CheckpointSource, restore: Restore, run: Run) -> bool:
     if option.run is run:
         return option.save in ancestors(restore)
     return not run.command.discovered
+
+
+def _against_intact(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    options: Sequence[CheckpointSource],
+) -> Verdict:
+    """Of several saves, one that fits and leaves its file suffices."""
+    fitting = _against(runner, restore, run, runs, options)
+    verdict = allowing_for_files(runner.project, fitting, runs)
+    others = [option for option in options if option is not fitting.source]
+    if others and fitting.status is Status.VERIFIED and verdict.status is not Status.VERIFIED:
+        other = _against_intact(runner, restore, run, runs, others)
+        return other if other.status is Status.VERIFIED else verdict
+    return verdict
 
 
 def _against(
@@ -178,5 +199,7 @@ def _rank(restore: Restore, option: CheckpointSource, difference: Difference) ->
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
     if first := next(filter(None, gaps_by_kind(difference, restore.location)), None):
         return first
+    if restore.doubts:
+        return restore.doubts
     skipped = skipped_with_unknown_effect(run, restore, difference)
     return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

@@ -20,13 +20,17 @@ from tflint_ckpt.restore.faults.paths import (
     Written,
     empty_folder,
     near_miss,
-    never_listed,
     wrong_folder,
     wrong_suffix,
 )
 from tflint_ckpt.restore.faults.refusals import refused
 from tflint_ckpt.restore.faults.swaps import swapped
-from tflint_ckpt.restore.faults.tracking import loaded_too_early, out_of_reach, skipped_but_used
+from tflint_ckpt.restore.faults.tracking import (
+    altered,
+    loaded_too_early,
+    out_of_reach,
+    skipped_but_used,
+)
 from tflint_ckpt.restore.matching.difference import Difference
 from tflint_ckpt.restore.timeline import after_catching
 
@@ -41,6 +45,7 @@ def other_fault(
     if restore.matching is not Matching.NAME:
         return (
             _object_fault(verdict, explain)
+            or altered(restore)
             or loaded_too_early(run, restore)
             or out_of_reach(run, restore, verdict.saving_run)
             or empty_vocabulary(run, restore)
@@ -62,8 +67,7 @@ def _object_fault(
     if difference is None or verdict.source is None:
         return None
     why = partial(explain, verdict, difference.without_skipping())
-    save = verdict.source.save if verdict.source.by_path else None
-    fault = (save and never_listed(restore, save)) or refused(restore, difference, why)
+    fault = refused(restore, difference, why)
     if fault is None:
         return (
             skipped_but_used(run, restore, difference, why)
@@ -93,7 +97,7 @@ def bad_path(restore: Restore, run: Run, nearby: Written) -> Fault | None:
 def finds_nothing(restore: Restore, run: Run, alike: Sequence[CheckpointSource]) -> Fault | None:
     """Named runs are the whole story, so a folder that none of them writes to is empty."""
     folder, name = posixpath.split(restore.path)
-    is_search = restore.latest and name == HOLE and HOLE not in folder
+    is_search = restore.state_file and name == HOLE and HOLE not in folder
     if not is_search or run.command.discovered or restore.matching is not Matching.OBJECT:
         return None
     if run.gaps or any(isinstance(e, Train | Transfer) and e is not restore for e in run.events):

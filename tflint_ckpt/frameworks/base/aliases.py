@@ -2,6 +2,8 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.eager import Eager
+from tflint_ckpt.frameworks.base.imports import LazyKeras, has_lazy_keras
+from tflint_ckpt.frameworks.base.surface.releases import Roots
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -21,12 +23,15 @@ class Root(External):
     """`import tensorflow`, whose members differ by version, unlike those of `compat.v1`."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        rt.state(Roots).plain |= name not in ("compat", "keras", "__version__")
         if name in _REMOVED_IN_2:
             rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
         elif name == "compat":
             rt.require(Behaviour.HAS_COMPAT_V1, "tf.compat")
         elif name in ("Module", "function"):
             rt.state(Eager).likely = True
+        elif name == "keras" and has_lazy_keras(rt):
+            return LazyKeras("tf.keras", modelled=True)
         return super().attribute(rt, name)
 
 
@@ -34,6 +39,7 @@ class CompatV1(External):
     """Its `keras` has the same names as `tf.keras`, but some of TensorFlow 1's defaults."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        rt.state(Roots).compat_v1 = True
         if name == "keras":
             rt.state(Eager).has_v1_keras = True
         return super().attribute(rt, name)
@@ -54,7 +60,9 @@ for _target, _names in {
     "os.path.isdir": ("IsDirectory", "isdir"),
     "os.listdir": ("ListDirectory", "listdir"),
     "os.makedirs": ("MakeDirs", "makedirs", "MkDir", "mkdir"),
-    "shutil.copy": ("Copy", "copy", "Rename", "rename"),
+    "shutil.copy": ("Copy", "copy"),
+    "os.rename": ("Rename", "rename"),
+    "shutil.rmtree": ("Remove", "remove", "DeleteRecursively", "rmtree"),
     "glob.glob": ("Glob", "glob"),
 }.items():
     models.alias(_target, *(f"tf.gfile.{name}" for name in _names))

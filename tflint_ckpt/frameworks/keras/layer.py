@@ -12,20 +12,27 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.checkpoints import refuse_here
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
-from tflint_ckpt.frameworks.keras import calls, configs, nodes, policies, versions
+from tflint_ckpt.frameworks.keras import assigning, calls, configs, nodes, policies, versions
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name, snake_name
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_metric
 from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.frameworks.layers.building import apply_optional, input_tensors, unless_built
+from tflint_ckpt.frameworks.layers.building import (
+    apply_optional,
+    input_tensors,
+    output_tensor,
+    unless_built,
+)
 from tflint_ckpt.frameworks.layers.kind import LayerKind
-from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.frameworks.layers.layer import BASE, is_shape_list
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
@@ -37,13 +44,14 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
     Args,
-    Elements,
+    Const,
     Kwargs,
     Unknown,
     Value,
     is_none,
     opaque,
 )
+from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 
 class KerasLayer(TrackingLayer):
@@ -57,15 +65,14 @@ class KerasLayer(TrackingLayer):
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
-        self.prebuilt: Elements | None = None
-        """Its weights after `build`, when Keras 3 can infer its outputs without calling it."""
         self.gaps_before: int | None = None
         """How many gaps the run had when it was made. None for a stand-in."""
         self._made_at: tuple[Site, ...] = ()
         self._made_under = NO_ORIGINS
         self._policy: Value = NONE
+        self._floatx: Value = Const("float32")
 
-    def is_multi_backend(self, rt: Runtime) -> bool | None:
+    def is_multi_backend(self, rt: Runtime) -> bool:
         return versions.is_multi_backend(rt, self.package)
 
     def builds_graph(self, rt: Runtime) -> bool:
@@ -92,7 +99,7 @@ class KerasLayer(TrackingLayer):
 
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        self.arguments = self.signature.bind(args, kwargs)
+        self.arguments = self.arranged(rt, args, kwargs).bound(self.signature)
         if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
@@ -100,17 +107,27 @@ class KerasLayer(TrackingLayer):
         self._made_at = tuple(frame.site for frame in outside)
         self._made_under, self.gaps_before = rt.paths.control, len(rt.findings.gaps)
         self._policy = rt.state(Configuration).policy.get()
+        self._floatx = rt.state(Configuration).floatx.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
         super().initialize(rt, *args, **kwargs)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
-        if self.kind.rank > 1 and is_none(self.option("data_format")):
-            self.set_attribute(rt, "data_format", rt.state(Configuration).data_format.get())
+        if self.kind.rank and is_none(self.option("data_format")):
+            self._choose_data_format(rt)
         if name.truth(rt) is False:
             self.label = next_name(rt, self.package, snake_name(rt, self.package, self.type_name))
         else:
             self.label = Name.of(rt, name)
+
+    def _choose_data_format(self, rt: Runtime) -> None:
+        """Before Keras 3, most layers of one dimension do not follow the configuration."""
+        configured = rt.state(Configuration).data_format.get()
+        if self.kind.rank > 1 or (
+            configured.text(rt) != "channels_last"
+            and defaults_to_none(rt, self.real_name, "data_format")
+        ):
+            self.set_attribute(rt, "data_format", configured)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name in ("name", "_name") and value is not None:
@@ -119,10 +136,15 @@ class KerasLayer(TrackingLayer):
 
     # Dtypes
 
+    @property
+    def configured_dtype(self) -> Value:
+        """The global policy when it was made, or else `floatx`."""
+        return self._floatx if is_none(self._policy) else self._policy
+
     def default_dtype(self, rt: Runtime) -> str | None:
         if not is_none(self._policy):
             return policies.variable_dtype(rt, self._policy)
-        floatx = as_dtype(rt.state(Configuration).floatx.get())
+        floatx = as_dtype(self._floatx)
         # In TensorFlow 1, tf.keras takes the dtype of the first input.
         if (
             self.input_dtype == floatx
@@ -158,8 +180,6 @@ class KerasLayer(TrackingLayer):
             self.built_for = next(iter((*args, *kwargs.values())), None)
             with self.scope(rt):
                 build.call(rt, args, kwargs)
-            if self.user_method("compute_output_shape"):
-                self.prebuilt = self.all_weights(rt)
             self.set_attribute(rt, "built", TRUE)
 
         return Builtin("keras.Layer.build", wrapper)
@@ -239,7 +259,10 @@ class KerasLayer(TrackingLayer):
         if args and "builtins.str" in (args[0].types or ()):
             versions.need_keras_2(rt, self.package, "add_weight with the name first")
         elif args and self.is_keras_3(rt):
-            args, kwargs = (), kwargs | Signature.parse("shape initializer dtype").given(args, {})
+            args, kwargs = (
+                (),
+                kwargs | Signature.parse("shape initializer dtype trainable").given(args, {}),
+            )
         return super().add_weight(rt, *args, **kwargs)
 
     # Calling
@@ -263,13 +286,51 @@ class KerasLayer(TrackingLayer):
             if node.symbolic and not in_graph:
                 inputs, *args = (nodes.as_placeholders(rt, each) for each in (inputs, *args))
                 kwargs = {name: nodes.as_placeholders(rt, each) for name, each in kwargs.items()}
-            outputs = self.build_and_call(rt, inputs, args, kwargs)
+            if node.symbolic and not in_graph and self._states_its_outputs(rt):
+                self.build_for(rt, inputs, args, kwargs)
+            if node.symbolic and self._is_uncalled(rt):
+                outputs = self._stated_outputs(rt, inputs)
+            else:
+                outputs = self.build_and_call(rt, inputs, args, kwargs)
         if not node.symbolic:
             return outputs
         outputs = nodes.record(rt, node, outputs)
         self.set_attribute(rt, "input", self.attributes.own("input") or node.inputs)
         self.set_attribute(rt, "output", self.attributes.own("output") or outputs)
         return outputs
+
+    def _states_its_outputs(self, rt: Runtime) -> bool:
+        """Keras 3's graph only builds such a layer and asks it for its shapes, without a call."""
+        has_both = self.user_method("build") and self.user_method("compute_output_shape")
+        return bool(has_both) and self.is_keras_3(rt)
+
+    def _is_uncalled(self, rt: Runtime) -> bool:
+        """Whether it has left sublayers for its first real call to build."""
+        return self._states_its_outputs(rt) and any(
+            layer.is_built(rt) is False for layer in self.descendants()[1:]
+        )
+
+    def has_uncalled_layers(self, rt: Runtime) -> bool:
+        return any(layer._is_uncalled(rt) for layer in self.descendants())
+
+    def descendants(self) -> list[KerasLayer]:
+        """Itself, and the layers below it by their depth."""
+        layers, seen = [self], {self}
+        for layer in layers:
+            below = [each for each in layer.sublayers() if each not in seen]
+            layers += below
+            seen.update(below)
+        return layers
+
+    def _stated_outputs(self, rt: Runtime, inputs: Value) -> Value:
+        def output(shape: Value) -> Value:
+            weights = [List(self.all_weights(rt))]
+            return output_tensor(rt, as_shape(rt, shape), self.dtype_name(rt), inputs, weights)
+
+        stated = rt.invoke(self.owner, "compute_output_shape", calls.shapes(rt, inputs, plain=True))
+        if is_shape_list(stated):
+            return List(map(output, stated.elements(rt).all))
+        return output(stated)
 
     @contextmanager
     def _calling(self, rt: Runtime, *, describes: bool) -> Iterator[None]:
@@ -311,16 +372,8 @@ class KerasLayer(TrackingLayer):
 
     def held_metrics(self) -> list[Value]:
         """The metrics among its attributes and those of its sublayers."""
-        found: list[Value] = []
-        layers, seen = [self], {self}
-        for layer in layers:
-            found += (
-                m for _, value, _ in layer.tracked() for m in nodes.flatten(value) if is_metric(m)
-            )
-            below = [each for each in layer.sublayers() if each not in seen]
-            layers += below
-            seen.update(below)
-        return list(dict.fromkeys(found))
+        held = (value for layer in self.descendants() for _, value, _ in layer.tracked())
+        return list(dict.fromkeys(m for each in held for m in nodes.flatten(each) if is_metric(m)))
 
     @attribute()
     def metrics(self, rt: Runtime) -> Value:
@@ -341,6 +394,8 @@ class KerasLayer(TrackingLayer):
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
         eager.fill_deferred_if_grown(rt)
+        if rejection := assigning.misfit(rt, self, weights):
+            refuse_here(rt, "ValueError", rejection)
         rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
 
     def config(self, rt: Runtime) -> Value:

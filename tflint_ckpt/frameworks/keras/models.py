@@ -64,12 +64,15 @@ def _is_named_twice(rt: Runtime) -> bool:
 
 
 class Model(KerasLayer):
+    unjournalled = (*KerasLayer.unjournalled, "_used")
+
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.{class_name}", f"{package}.Model", f"{package}.layers.Layer")
         self._network = Cell[LayerGraph | None](None, _either)
         self.attributes["optimizer"] = NONE
         self.wanted_metrics: Value = NONE
+        self.weighted_metrics: Value = NONE
         self._loss_means, self._scores = List(), List()
         """The metrics that Keras 2 makes in the first step after `compile`."""
         self._used: tuple[Hashable, frozenset[int]] = None, frozenset()
@@ -259,7 +262,8 @@ class Model(KerasLayer):
         if network is None:
             rt.gap("the outputs of this Keras model are not known")
             return opaque(inputs)
-        if network.complete and not self.builds_graph(rt) and _is_more_specific(inputs, network):
+        may_differ = _is_more_specific(inputs, network) or self.has_uncalled_layers(rt)
+        if network.complete and not self.builds_graph(rt) and may_differ:
             outputs = graphs.replay(rt, network, inputs, lambda layer: layer)
         else:
             if rt.findings.transfers:

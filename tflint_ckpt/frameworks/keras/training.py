@@ -9,12 +9,15 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tens
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
+from tflint_ckpt.frameworks.keras.logs import Fit, Fits
+from tflint_ckpt.frameworks.keras.loss_scaling import LossScaler
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
+from tflint_ckpt.interpreter.lazy import glimpse
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -22,6 +25,7 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
+    TRUE,
     Const,
     Kwargs,
     Unknown,
@@ -46,16 +50,31 @@ def _model(value: Value) -> Model:
 
 @models.function("compile")
 def configure(
-    rt: Runtime, model: Value, /, optimizer: Value = _RMSPROP, *args: Value, **kwargs: Value
+    rt: Runtime,
+    model: Value,
+    /,
+    optimizer: Value = _RMSPROP,
+    loss: Value = NONE,
+    metrics: Value = NONE,
+    *,
+    weighted_metrics: Value = NONE,
+    run_eagerly: Value = NONE,
+    auto_scale_loss: Value = TRUE,
 ) -> None:
     inner = _model(model)
-    if rt.state(Configuration).policy.get().text(rt) == "mixed_float16":
-        rt.gap("the variables of loss scaling are not modelled")
-    inner.set_attribute(rt, "optimizer", optimizers.get(rt, inner.package, optimizer))
-    given = bind("loss metrics", args, kwargs)
-    inner.set_attribute(rt, "loss", given["loss"])
-    inner.set_attribute(rt, "run_eagerly", kwargs.get("run_eagerly", NONE))
-    inner.compile_metrics(rt, given["metrics"])
+    is_mixed = rt.state(Configuration).policy.get().text(rt) == "mixed_float16"
+    chosen = optimizers.get(rt, inner.package, optimizer)
+    if is_mixed and auto_scale_loss.truth(rt) is not False:
+        plain = chosen.unwrap()
+        if isinstance(plain, optimizers.KerasOptimizer) and inner.is_keras_3(rt):
+            chosen = plain if isinstance(plain, LossScaler) else LossScaler(rt, plain)
+        else:
+            rt.gap("the variables of loss scaling are not modelled")
+    inner.set_attribute(rt, "optimizer", chosen)
+    inner.set_attribute(rt, "loss", loss)
+    inner.weighted_metrics = weighted_metrics
+    inner.set_attribute(rt, "run_eagerly", run_eagerly)
+    inner.compile_metrics(rt, metrics)
 
 
 def _batch(rt: Runtime, x: Value, y: Value) -> Value:
@@ -78,7 +97,7 @@ def _batch(rt: Runtime, x: Value, y: Value) -> Value:
     if isinstance(x, Instance) and x.special(rt, "__getitem__"):
         return nest.mapped(rows, x.item(rt, Const(0)))
     if isinstance(x, Iterator):
-        return nest.mapped(rows, join_all(x.content.all))
+        return nest.mapped(rows, join_all(glimpse(rt, x).all))
     return sliced(x) if is_none(y) else Tuple((sliced(x), sliced(y)))
 
 
@@ -88,7 +107,8 @@ def _inputs(batch: Value) -> Value:
 
 def _builds_nothing(rt: Runtime, model: Model) -> bool:
     """Whether calling it would build nothing, so that the data need not be looked at."""
-    return model.network(rt) is not None and not model.user_method("call")
+    is_graph = model.network(rt) is not None and not model.user_method("call")
+    return is_graph and not model.has_uncalled_layers(rt)
 
 
 def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | None:
@@ -167,6 +187,16 @@ def _is_followed(callback: Value) -> bool:
 
 def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
     callbacks = list(filter(_is_followed, flatten(given["callbacks"])))
+    running = rt.state(Fits).running
+    running.append(Fit(model, given, callbacks))
+    try:
+        _epoch(rt, model, given, callbacks)
+    finally:
+        running.pop()
+    return Unknown(exists=True)
+
+
+def _epoch(rt: Runtime, model: Model, given: Kwargs, callbacks: list[Value]) -> None:
     for callback in callbacks:
         rt.invoke(callback, "set_model", model.owner)
     notify(rt, callbacks, "on_train_begin")
@@ -176,18 +206,19 @@ def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
     notify(rt, callbacks, "on_train_batch_end", counted=True)
     notify(rt, callbacks, "on_epoch_end", counted=True)
     notify(rt, callbacks, "on_train_end")
-    return Unknown(exists=True)
 
 
 @models.function()
 def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
-    return _fit(rt, _model(model), bind("x y batch_size epochs verbose callbacks", args, kwargs))
+    parameters = "x y batch_size epochs=1 verbose callbacks validation_split validation_data"
+    return _fit(rt, _model(model), bind(parameters, args, kwargs))
 
 
 @models.function()
 def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
     need_keras_2(rt, _model(model).package, "fit_generator")
-    given = bind("generator steps_per_epoch epochs verbose callbacks", args, kwargs)
+    parameters = "generator steps_per_epoch epochs=1 verbose callbacks validation_data"
+    given = bind(parameters, args, kwargs)
     return _fit(rt, _model(model), given | {"x": given["generator"]})
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.core.events import (
     Assertion,
     Assign,
+    Keeper,
     Matching,
     NoPath,
     Purpose,
@@ -19,7 +20,7 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, LatestPrefixes, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
@@ -51,6 +52,7 @@ def save_object(
     attached: Attached = tuple,
     saver: Location | None = None,
     listed: bool = True,
+    keeper: Keeper | None = None,
     config: object = None,
     exported: bool = False,
 ) -> None:
@@ -61,7 +63,8 @@ def save_object(
     fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
-    rt.emit(Save, **fields, saver=saver, listed=listed, config=config, path_exists=is_folder)
+    fields |= {"listed": listed, "keeper": keeper, "path_exists": is_folder}
+    rt.emit(Save, **fields, saver=saver, config=config)
     rt.findings.note_work()
 
 
@@ -90,7 +93,6 @@ def restore_object(
         purpose=purpose,
         rejection=rejection,
         deferred=not (nontrivial or eager.is_eager(rt)),
-        latest=fields["path"] in rt.state(LatestPrefixes).prefixes,
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
     deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
@@ -110,6 +112,8 @@ class DeferredRestore:
         self.restore, self._graph = restore, graph
         self._hazards = [links.missed for links in first.links if links.missed]
         self._late: list[Variable] = []
+        self._spent: set[str] = set()
+        """Paths whose saved objects went to others, which have moved since."""
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
@@ -119,10 +123,12 @@ class DeferredRestore:
         for variable in now.variables:
             if old := known.get(variable.identity):
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
+                self._spent.update(_vacated(old, variable))
                 known[old.identity] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 new.append(variable)
         missed = {v.identity for hazard in self._hazards if new for v in hazard(self._late, new)}
+        missed |= {v.identity for v in new if v.key.startswith(tuple(self._spent))}
         self._late += new
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
@@ -133,6 +139,16 @@ class DeferredRestore:
             omitted=graph.untracked(),
         )
         return _identities(now)
+
+
+def _vacated(before: Variable, now: Variable) -> list[str]:
+    """Keras 2 numbers the layers that have weights, so one that is built late moves the others."""
+    if before.key in (now.key, *now.aliases):
+        return []
+    old, new = before.key.split("/"), now.key.split("/")
+    depth = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
+    is_numbered = all(path[depth].startswith("layer_with_weights-") for path in (old, new))
+    return ["/".join(old[: depth + 1]) + "/"] if is_numbered else []
 
 
 def _identities(inventory: Inventory) -> frozenset[int]:

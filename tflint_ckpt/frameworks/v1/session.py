@@ -21,6 +21,8 @@ models = Models("tf")
 
 @dataclass
 class Sessions:
+    unjournalled = ("count",)
+
     defaults: list[Session] = field(default_factory=list)
     count: int = 0
 
@@ -87,7 +89,7 @@ def debug_wrapper(rt: Runtime, sess: Value) -> Value:
     return sess
 
 
-@models.function("Tensor.eval")
+@models.function("Tensor._eval")
 def evaluate(rt: Runtime, tensor: Value, /, session: Value) -> Value:
     return run(rt, session, tensor)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Event, Transfer
+from tflint_ckpt.core.events import Event, FileChange, Transfer
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
@@ -27,8 +27,13 @@ class Record:
 
     events: list[Event] = field(default_factory=list)
     _last_events: Cell[tuple[Event, ...]] = field(default_factory=_empty)
+    _sure_events: Cell[frozenset[Event]] = field(
+        default_factory=lambda: Cell(frozenset[Event](), frozenset.intersection)
+    )
     gaps: list[Gap] = field(default_factory=list)
     _path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    conflicts: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    """The state of models that paths have left different. It makes later variables uncertain."""
     variables: list[Variable] = field(default_factory=list)
     made: list[Variable] = field(default_factory=list)
     """The same, less those of speculations that are over."""
@@ -80,9 +85,19 @@ class Record:
         if gap not in self.path_gaps:
             self._path_gaps.set(self.heap, (*self.path_gaps, gap))
 
+    def add_conflict(self, gap: Gap) -> None:
+        self.add_gap(gap)
+        self.conflicts.set(self.heap, union(self.conflicts.get(), (gap,)))
+
     def add_event(self, event: Event) -> None:
         self.events.append(event)
         self._last_events.set(self.heap, (event,))
+        if isinstance(event, Transfer | FileChange):
+            self._sure_events.set(self.heap, self._sure_events.get() | {event})
+
+    def mark_sure_events(self) -> None:
+        for event in self._sure_events.get():
+            event.amend(is_sure=True)
 
     @contextmanager
     def without_gaps(self) -> Iterator[None]:

@@ -11,8 +11,7 @@ from typing import Any, NoReturn
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.environment import LEGACY_KERAS, Environment, asks_for_legacy_keras
-from tflint_ckpt.core.events import Restore, Transfer
+from tflint_ckpt.core.events import Rejection, Restore, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
@@ -23,6 +22,7 @@ from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.record import Record
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.journal import Journal, journalled
 from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.settings import SettingsLog
@@ -41,16 +41,14 @@ class RunState(Runtime):
         self.library = context.library
         self.parse = cache(context.parse)
         self.command = command
-        self.env = Environment(
-            context.target,
-            asks_for_legacy_keras(dict(command.env).get(LEGACY_KERAS)),
-            cache(partial(context.python, command)),
-        )
+        self.env = context.env
+        self._python_of_run = cache(partial(context.python, command))
         cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
         override = partial(context.override, command)
         self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
         self.findings = self.record = Record()
         self.heap = self.record.heap
+        self.journal = Journal(self.heap, self._note_conflict)
         self.settings = SettingsLog(overrides)
         self.frames: list[Frame] = []
         self.frame: Frame
@@ -73,9 +71,35 @@ class RunState(Runtime):
     def state(self, kind: type[T]) -> T:
         if kind not in self._states:
             with self.heap.preexisting():
-                self._states[kind] = kind()
+                self._states[kind] = journalled(kind)()
         state: T = self._states[kind]
         return state
+
+    def _note_conflict(self, what: str) -> None:
+        gap = Gap(self.location, f"{what} depends on a condition that is not known")
+        self.heap.after_join.append(partial(self.record.add_conflict, gap))
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """Put back the heap afterwards, and with it what adds up all paths that are taken."""
+        start, env = self.heap.snapshot(), self.env
+        kept = [(each, each.copy()) for each in self._collections()]
+        known = set(self._states)
+        try:
+            yield
+        finally:
+            self.heap.goto(start)
+            self.env = env
+            for kind in self._states.keys() - known:
+                kept += zip(_collections(self._states[kind]), _collections(kind()), strict=False)
+            for each, before in kept:
+                each.clear()
+                (each.update if isinstance(each, set) else each.extend)(before)
+
+    def _collections(self) -> Iterator[set[Any] | list[Any]]:
+        yield self.record.assumed
+        for state in self._states.values():
+            yield from _collections(state)
 
     # Where the run is
 
@@ -140,17 +164,23 @@ class RunState(Runtime):
     def require(self, behaviour: Behaviour, api: str) -> None:
         self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
 
-    def rule_out(self, behaviour: Behaviour, api: str) -> None:
-        self.env = self.env.lacking(behaviour, f"{api} in {self.location.path}")
+    def rule_out(self, behaviour: Behaviour, api: str, refusal: Rejection | None = None) -> None:
+        old = self.env
+        self.env = old.lacking(behaviour, f"{api} in {self.location.path}")
+        if refusal and (old.refusals or self.env is not old):
+            refusals = dict.fromkeys((*old.refusals, (self.location, refusal)))
+            self.env = replace(self.env, refusals=tuple(refusals))
+        elif old.refusals:
+            self.env = replace(self.env, refusals=())
         if not all(map(self.env.may_have, self.record.assumed)):
-            raise TooNew(self.env.tensorflow)
+            raise TooNew(self.env)
 
     @property
     def python(self) -> int | None:
         """The major version of the running code; None when it may be either."""
         if self._needs_python2(self.frame.scope.module.path):
             return 2
-        if of_run := self.env.python():
+        if of_run := self._python_of_run():
             return of_run
         if any(self._needs_python2(module.path) for module in self.state(Imports).modules.values()):
             return 2
@@ -207,7 +237,7 @@ class RunState(Runtime):
 
     def declare(self, variable: Variable) -> Variable:
         record = self.record
-        gaps = [*record.uncertainties, *self._dict_order_gaps(variable)]
+        gaps = [*record.uncertainties, *record.conflicts.get(), *self._dict_order_gaps(variable)]
         for location, message in gaps:
             self.gap(message, location)
         variable = replace(
@@ -241,3 +271,9 @@ class RunState(Runtime):
         elif isinstance(event, Transfer):
             raise Halt(Gap(self.location, "the arm saves or restores"))
         return event
+
+
+def _collections(state: object) -> list[set[Any] | list[Any]]:
+    """The plain sets and lists in a model's state."""
+    parts = (state, *getattr(state, "__dict__", {}).values())
+    return [part for part in parts if isinstance(part, set | list)]

@@ -8,7 +8,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -44,6 +44,8 @@ class Datasets:
     """Those of its lookup layers, which only a whole model's file holds."""
     unbuilt: set[str] = field(default_factory=set)
     """The paths of the layers that have yet to create their weights."""
+    weightless: set[str] = field(default_factory=set)
+    """The paths of the built layers that have no weights of their own."""
     isolated: bool = False
     """The run's earlier gaps have no bearing on it."""
 
@@ -51,7 +53,7 @@ class Datasets:
     def inventory(self) -> Inventory:
         earlier = () if self.isolated else self.rt.findings.path_gaps
         gaps = dict.fromkeys((*earlier, *self.gaps))
-        return Inventory(tuple(self.variables), tuple(gaps))
+        return Inventory(tuple(self.variables), tuple(gaps), frozenset(self.weightless))
 
     @property
     def omitted(self) -> tuple[Variable, ...]:
@@ -81,7 +83,10 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     _PathWalk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
     if matching is Matching.PATH:
         return by_path
-    return replace(_by_layer(rt, model), held=by_path.held)
+    # Standalone Keras does not see every layer that an attribute leads to.
+    reached = by_path.variables if model.is_multi_backend(rt) else []
+    held = [*by_path.held, *(variable for variable in reached if variable.is_model_state)]
+    return replace(_by_layer(rt, model), held=held)
 
 
 def _by_layer(rt: Runtime, model: Model) -> Datasets:
@@ -95,9 +100,15 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     if own.all and rt.has(Behaviour.SAVES_TOP_LEVEL_WEIGHTS):
         groups.append((Name(_TOP_LEVEL), own))
     suffix = "" if model.is_keras_3(rt) else ":0"
+    repeats = Counter[str]() if _numbers_scopes(rt, model) else None
     for group, weights in groups:
         for weight, record in found.weights(weights, group.text):
             name = group.child(weight.name)
+            if repeats is not None:
+                repeats[weight.name.text] += 1
+                scope, slash, rest = weight.name.text.partition("/")
+                if number := repeats[weight.name.text] - 1:
+                    name = name._replace(text=f"{group.text}/{scope}_{number}{slash}{rest}")
             entry = replace(
                 record,
                 key=name.text + suffix,
@@ -110,6 +121,14 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     if len({variable.key for variable in found.variables}) < len(found.variables):
         found.note_unknown("two weights have one name, so the datasets")
     return found
+
+
+def _numbers_scopes(rt: Runtime, model: Model) -> bool:
+    """Whether its parts were built in Keras's own graph. No load goes by the numbers."""
+    if rt.env.may_have(Behaviour.REPEATS_SCOPES) or model.builds_graph(rt):
+        return False
+    parts = (each.unwrap() for each in model.layer_list(rt).items)
+    return all(isinstance(part, Model) and not is_subclassed(rt, part) for part in parts)
 
 
 def _is_ordered(rt: Runtime, model: Model) -> bool:
@@ -131,6 +150,10 @@ class _PathWalk:
         if id(saveable) in self.seen:
             if self.is_keras_3 and self.paths[id(saveable)]:
                 self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
+                first = f"{self.paths[id(saveable)]}/"
+                self.found.weightless -= {
+                    p for p in self.found.weightless if f"{p}/".startswith(first)
+                }
             return
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path
@@ -138,7 +161,7 @@ class _PathWalk:
             state = self._numbered(saveable.variable_list(), path)
             self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
             return
-        own = self._numbered(saveable.own_weights(), path)
+        own = self._numbered(saveable.stored_weights(), path)
         if self.is_keras_3 and is_metric(saveable):
             return
         self.found.variables += own
@@ -148,6 +171,8 @@ class _PathWalk:
             self.found.note_unknown(f"the values that `{saveable.type_name}` stores by itself")
         if not own and saveable.is_built(self.rt) is False:
             self.found.unbuilt.add(path)
+        elif not own and not isinstance(saveable, BuiltInLayer) and not is_metric(saveable):
+            self.found.weightless.add(path)
         unseen: list[Value] = []
         for name, child in self._children(saveable):
             inner = child.unwrap()
@@ -155,7 +180,7 @@ class _PathWalk:
             if not is_skipped:
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
             unseen += _held_by(child, set(), hidden=is_skipped)
-        taken = {variable.identity for variable in own}
+        taken = {variable.identity for variable in variables_in(List(saveable.own_weights()))}
         others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
 
@@ -236,10 +261,14 @@ class _PathWalk:
                 if is_listing or self._hides_layers(member):
                     self.found.note_unknown(f"the layers under `{path}`")
                 continue
-            elif self.is_keras_3:
-                stem = "container"
-            else:
+            elif not self.is_keras_3:
                 continue
+            elif self._hides_layers(member) and not self.rt.has(Behaviour.SAVES_NESTED_LISTS):
+                lost = Elements(tuple(_held_by(member, set(), hidden=True)))
+                self.found.held += self._numbered(lost, path)
+                continue
+            else:
+                stem = "container"
             self._descend(member, f"{path}/{stem}_{counts[stem]}".removesuffix("_0"))
             counts[stem] += 1
         self.seen.remove(id(container))

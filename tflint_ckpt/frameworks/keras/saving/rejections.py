@@ -83,6 +83,24 @@ BY_NAME = Rejection(
     "only .h5 files are matched by the names of layers",
     "leave by_name out, or save an .h5 file",
 )
+EARLY_BY_NAME = Rejection(
+    Cause.FORMAT,
+    "this release of Keras 3 will refuse by_name",
+    "its early releases count all the model's weights as its own, and find too few in the file",
+    "leave by_name out, or use a later Keras",
+)
+FOLDER = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse to load weights from this folder",
+    "before TensorFlow 2.5, load_weights reads no SavedModel",
+    "pass FOLDER/variables/variables, or use load_model",
+)
+CALLBACK_SUFFIX = Rejection(
+    Cause.FORMAT,
+    "Keras 3 will refuse this name for a ModelCheckpoint",
+    "the name of a whole model must end in .keras, or from Keras 3.8 on in .h5",
+    "use the suffix .keras, for saving and for loading",
+)
 SKIP_MISMATCH = Rejection(
     Cause.FORMAT,
     "Keras 2 will refuse skip_mismatch here",
@@ -108,6 +126,10 @@ class Refused(Exception):
 
     def __init__(self, rejection: Rejection) -> None:
         self.rejection = rejection
+
+
+class UnknownModel(Exception):
+    """It is not known what Keras builds. The argument says why."""
 
 
 def without_config(name: str) -> Rejection:
@@ -144,4 +166,59 @@ def from_keras_2(what: str) -> Rejection:
         "Keras 3 cannot build this Keras 2 model again",
         f"its config has {what}, which Keras 3 does not know",
         "build the model in code and call load_weights, or load it with tf_keras",
+    )
+
+
+def unstorable(name: str, why: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras will refuse to save `{name}`",
+        why,
+        "give it a get_config that returns its arguments as plain data, or save the weights only",
+    )
+
+
+def given_twice(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras cannot create `{name}` again",
+        f"its saved config has `{argument}`, which __init__ passes on beside a value of its own",
+        f"make `{argument}` a parameter of __init__, or leave it out of get_config",
+    )
+
+
+def passed_to_base(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras cannot create `{name}` again",
+        f"its saved config has `{argument}`, which neither __init__ nor the base class takes",
+        f"accept `{argument}` in __init__, or take it out of the config in from_config",
+    )
+
+
+def forgotten_argument(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"`{name}` will come back with the default of `{argument}`",
+        "it was made with another value, which its saved config lacks",
+        f"return `{argument}` from get_config",
+    )
+
+
+def lost_global(name: str, *, is_keras_3: bool) -> Rejection:
+    other = "write a registered layer" if is_keras_3 else f"pass `{name}` in custom_objects"
+    return Rejection(
+        Cause.CONFIG,
+        f"the model's lambda will not find `{name}`",
+        "the file holds its code, without the globals of its module",
+        f"give it the value through `arguments`, or {other}",
+    )
+
+
+def short_name(name: str) -> Rejection:
+    return Rejection(
+        Cause.FORMAT,
+        f"this release of Keras 3 will not find `{name}`",
+        "it cannot read the short name of a loss back from an .h5 file",
+        "pass compile=False, save a .keras file, or compile with the full name",
     )

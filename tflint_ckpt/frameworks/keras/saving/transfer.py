@@ -9,11 +9,12 @@ from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LatestPrefixes, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
+from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
@@ -41,12 +42,6 @@ def is_by_path(rt: Runtime, name: str) -> bool:
     return any(name.endswith(end) and rt.has(behaviour) for end, behaviour in _BY_PATH.items())
 
 
-def rule_out_keras_3(rt: Runtime, model: Model, api: str) -> None:
-    """A program that saves in a way that Keras 3 refuses was written for Keras 2."""
-    if model.package != "tf_keras":
-        rt.rule_out(Behaviour.IS_KERAS_3, api)
-
-
 def _rule_out_early_layout(rt: Runtime, model: Model, stored: StoredFile) -> None:
     """A real file with a graph's layers under `layers` is for 2.15 or later."""
     if stored.matching is not Matching.PATH or stored.predicted or is_subclassed(rt, model):
@@ -64,6 +59,8 @@ def write(
 ) -> None:
     eager.fill_deferred_if_grown(rt)
     found = datasets(rt, model, matching)
+    if is_opaque(config):
+        found.gaps.append(Gap(rt.location, "Keras may refuse to store a part of this model"))
     rt.emit(
         Save,
         **_fields(rt, filepath),
@@ -77,12 +74,20 @@ def write(
 
 
 def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
-    """Keras 2 raises when the file has weights for a layer that has none yet."""
-    if model.is_keras_3(rt) or stored is None or not stored.certain:
+    """Keras raises when the file has weights for a layer that has none yet."""
+    if stored is None or not stored.certain:
+        return False
+    if model.is_keras_3(rt) and not model.has_uncalled_layers(rt):
         return False
     found = datasets(rt, model, Matching.PATH)
     filled = {variable.layer for variable in stored.inventory.variables if variable.certain}
-    return not found.inventory.gaps and not filled.isdisjoint(found.unbuilt)
+    if found.inventory.gaps or filled.isdisjoint(found.unbuilt):
+        return False
+    # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
+    if model.is_keras_3(rt) and not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
+        rt.gap("a layer is not built, which not every release of Keras 3 accepts")
+        return False
+    return True
 
 
 def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
@@ -104,12 +109,12 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
-    if found.unbuilt and model.is_keras_3(rt):
+    if found.unbuilt and (model.is_keras_3(rt) or restore.skip_mismatch):
         eager.defer(rt, partial(_note_late, rt, model, restore, found.unbuilt))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
-    """Keras 3 passes over a layer that is not built, and does not come back to it."""
+    """Keras passes over a layer that is not built, and does not come back to it."""
     before = restore.inventory
     known = {variable.identity for variable in before.variables}
     now = datasets(rt, model, Matching.PATH).variables
@@ -145,5 +150,4 @@ def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
     fields |= _fields(rt, filepath)
-    fields["latest"] = fields["path"] in rt.state(LatestPrefixes).prefixes
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)
