@@ -25,7 +25,7 @@ _SPELLED_OUT = {
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitCall:
     """A call of `fit` that is in progress."""
 
     model: Model
@@ -91,10 +91,10 @@ class Fit:
 
 
 @dataclass
-class Fits:
+class FitCalls:
     """Innermost last."""
 
-    running: list[Fit] = field(default_factory=list)
+    running: list[FitCall] = field(default_factory=list)
 
 
 def _adds_metrics(code: bytes | None) -> bool:

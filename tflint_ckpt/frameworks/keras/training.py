@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tens
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
-from tflint_ckpt.frameworks.keras.logs import Fit, Fits
+from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.loss_scaling import LossScaler
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
@@ -187,8 +187,8 @@ def _is_followed(callback: Value) -> bool:
 
 def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
     callbacks = list(filter(_is_followed, flatten(given["callbacks"])))
-    running = rt.state(Fits).running
-    running.append(Fit(model, given, callbacks))
+    running = rt.state(FitCalls).running
+    running.append(FitCall(model, given, callbacks))
     try:
         _epoch(rt, model, given, callbacks)
     finally:

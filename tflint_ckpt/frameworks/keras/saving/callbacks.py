@@ -5,7 +5,7 @@ import posixpath
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Obstacle, Save
 from tflint_ckpt.frameworks.keras.callbacks import Callback
-from tflint_ckpt.frameworks.keras.logs import Fit, Fits
+from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
@@ -43,13 +43,13 @@ class ModelCheckpoint(Callback):
             lambda: rt.invoke(model, "save_weights", path),
             lambda: _save_whole(rt, model, path),
         )
-        for fit in rt.state(Fits).running[-1:]:
+        for fit in rt.state(FitCalls).running[-1:]:
             obstacle = self._never_due(fit) or self._never_best(rt, fit)
             for event in rt.findings.events[count:]:
                 if isinstance(event, Save):
                     event.amend(obstacle=obstacle)
 
-    def _never_due(self, fit: Fit) -> Obstacle | None:
+    def _never_due(self, fit: FitCall) -> Obstacle | None:
         epochs, first = _number(fit.argument("epochs")), _number(fit.argument("initial_epoch"))
         if epochs is None:
             return None
@@ -63,7 +63,7 @@ class ModelCheckpoint(Callback):
                 return Obstacle(f"{option} is {every}, and one fit gets only to {total}")
         return None
 
-    def _never_best(self, rt: Runtime, fit: Fit) -> Obstacle | None:
+    def _never_best(self, rt: Runtime, fit: FitCall) -> Obstacle | None:
         only_best, monitor = (
             self.option("save_best_only").truth(rt),
             self.option("monitor").text(rt),
@@ -88,7 +88,7 @@ def _number(value: Value) -> int | None:
     return value.value if isinstance(value, Const) and type(value.value) is int else None
 
 
-def _steps(fit: Fit) -> int | None:
+def _steps(fit: FitCall) -> int | None:
     """The batches of an epoch, at most."""
     x, batch_size = fit.argument("x"), fit.argument("batch_size")
     rows = x.shape[0].size if isinstance(x, Shaped) and x.shape else None
