@@ -300,3 +300,29 @@ def test_a_syntax_error_drops_no_entry():
     edit("extra =", "extra = (")
     result = run("lock")
     assert "up to date" in result.stdout and "syntax error" in result.stderr
+
+
+CUSTOM_LAYER = """
+    import keras
+    @keras.saving.register_keras_serializable("acme")
+    class Block(keras.layers.Layer):
+        def __init__(self, rate=0.1, **kwargs):
+            super().__init__(**kwargs)
+            self.rate, self.dense = rate, keras.layers.Dense(2)
+        def call(self, x):
+            return self.dense(x)
+        def get_config(self):
+            return {**super().get_config(), "rate": self.rate}
+    keras.Sequential([keras.Input((3,)), Block()]).save("model.keras")
+    keras.saving.load_model("model.keras")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "breaks"),
+    [("rate", "dropout", True), ("acme", "other", True), ("0.1,", "0.2, extra=1,", False)],
+)
+def test_a_custom_layer_must_still_take_its_locked_config(old, new, breaks):
+    project({"train.py": CUSTOM_LAYER, "requirements.txt": "tensorflow==2.22.0\nkeras==3.16.0"})
+    edit(old, new)
+    assert [(code, cause) for code, _, cause in findings()] == [("CKP301", "config")] * breaks
