@@ -44,6 +44,10 @@ def build(trainable):
 build(False).save_weights("m.h5")
 build(True).load_weights("m.h5")
 """
+APPENDED = DIRECT.replace(
+    "keras.layers.Dense(4)",
+    "keras.backend.variable(numpy.ones(4)); self.trainable_weights.append(self.held)",
+).replace("self.held(x)", "self.held * x")
 MODEL = "model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(2)])\n"
 CALLBACK = f"""
 import keras, numpy as np
@@ -88,6 +92,7 @@ def works(report):
         (DIRECT, OLD, False),
         (DIRECT, STANDALONE, True),
         (LISTED, STANDALONE, False),
+        (APPENDED, OLD, True),
         (FROZEN, OLD, True),
         (FROZEN, STANDALONE, True),
         (FROZEN, "tensorflow==2.15.1", False),

@@ -55,6 +55,7 @@ class Behaviour(Enum):
     NAMES_FUNCTIONAL_TWICE = TF, (2, 3), "A functional model is named twice: `functional_1`"
     NAMES_FUNCTIONAL_ONCE = TF, (2, 4), "A functional model is named once again: `model`"
     DIGITS_STAY_IN_WORDS = TF, (2, 7), "An automatic name is `conv_lstm2d`, not `conv_lst_m2d`"
+    TAKES_INNER_INPUT = KERAS, (3, 5), "A `Sequential` has the input of a model that comes first"
     CELLS_HAVE_FIXED_NAMES = TF, (2, 13), "A recurrent layer's own cell is not numbered"
 
     # Training

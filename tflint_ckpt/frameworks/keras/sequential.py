@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor
@@ -117,6 +118,8 @@ class Sequential(Model):
             return NONE
         name = self._input_name(rt, first)
         if isinstance(first, Model):
+            if self.is_keras_3(rt) and not rt.has(Behaviour.TAKES_INNER_INPUT):
+                return NONE
             source = first.option("input") if first.network(rt) else NONE
             if not isinstance(source, Tensor):
                 return NONE

@@ -71,8 +71,6 @@ class TrackingLayer(Layer):
         self._keras_3 = False
         self._unseen: set[str] = set()
         """The attributes that standalone Keras does not look into."""
-        self._lists_weights = False
-        """The program's own code may add their weights to the layer's."""
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
         self._held_cache: tuple[Hashable, list[Value]] = None, []
@@ -97,6 +95,8 @@ class TrackingLayer(Layer):
             if isinstance(self.attributes.own(name), Const):
                 # `self.head = None` does not reserve a place.
                 super().set_attribute(rt, name, None)
+        elif value is not None and name == "_trainable_weights" and self._is_plain_standalone(rt):
+            self._track(rt, value)
         super().set_attribute(rt, name, value)
         # The constructor's default leaves a frozen layer frozen inside a wrapper.
         if name == "trainable" and value is not None and self.label.text:
@@ -113,6 +113,9 @@ class TrackingLayer(Layer):
                 ):
                     inner.set_attribute(rt, name, value)
 
+    def _is_plain_standalone(self, rt: Runtime) -> bool:
+        return self.class_name == "Layer" and versions.is_multi_backend(rt, self.package)
+
     def _overlooks(self, rt: Runtime, name: str, value: Value) -> bool:
         """Standalone Keras tracks no container, and before 2.3 only the layers of a model."""
         inner, is_model = value.unwrap(), self.class_name == "Model"
@@ -126,11 +129,14 @@ class TrackingLayer(Layer):
         return self._is_child(value) and not (is_model or rt.has(Behaviour.TRACKS_ATTRIBUTES))
 
     def _may_list_unseen(self) -> bool:
+        """Whether a property of the program's own may add their weights to the layer's."""
         classes = self.owner.cls.mro if isinstance(self.owner, Instance) else ()
         overrides = any(name in cls.attributes for cls in classes for name in _WEIGHT_LISTS)
         values = filter(None, map(self.attributes.own, self._unseen))
         members = (member for value in values for member in self._members(value))
-        return (self._lists_weights or overrides) and any(map(self._is_child, members))
+        return overrides and any(
+            self._is_child(each) or self._is_variable(each) for each in members
+        )
 
     def _track(self, rt: Runtime, value: Value) -> None:
         members = list(self._members(value))
@@ -237,6 +243,10 @@ class TrackingLayer(Layer):
                 if child.unwrap() not in above
             ]
             unsure = Elements((), children.rest)
+            is_repeated = any(v in learned.items for split in inner for v in split[0].items)
+            if is_repeated and self._is_plain_standalone(rt):
+                # It lists such a weight twice, and may then fail to save it.
+                unsure = Elements((), Unknown())
             learned, fixed = (
                 self.order_weights(own, distinct(*(split[side] for split in inner), unsure))
                 for side, own in enumerate((learned, fixed))
@@ -275,6 +285,9 @@ class TrackingLayer(Layer):
 
     @attribute("trainable_weights", "trainable_variables")
     def trainable_weights(self, rt: Runtime) -> Value:
+        if self._is_plain_standalone(rt) and not rt.has(Behaviour.TRACKS_ATTRIBUTES):
+            # It hands out its own list, to which programs append.
+            return self.learned if self.option("trainable").truth(rt) else List()
         return List(self.split_weights(rt)[0])
 
     @attribute("non_trainable_weights", "non_trainable_variables")
@@ -284,11 +297,6 @@ class TrackingLayer(Layer):
     @attribute("weights", "variables")
     def weights(self, rt: Runtime) -> Value:
         return List(self.all_weights(rt))
-
-    def attribute(self, rt: Runtime, name: str) -> Value | None:
-        if name in _WEIGHT_LISTS and any(f.receiver is self.owner for f in rt.code.callers):
-            self._lists_weights = True
-        return super().attribute(rt, name)
 
 
 def _may_change(value: Value) -> bool:
