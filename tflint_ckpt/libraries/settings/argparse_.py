@@ -47,7 +47,7 @@ _CONFIG = (
 _READ_AT_USE = ("prefix_chars", "fromfile_prefix_chars", "argument_default", "allow_abbrev")
 
 
-class _Silent(argparse.ArgumentParser):
+class _SilentArgumentParser(argparse.ArgumentParser):
     def __init__(self, prefix_chars: str = "-", *, allow_abbrev: bool = True) -> None:
         super().__init__(
             prog="",
@@ -83,7 +83,7 @@ models.cls("_AppendAction")(partial(_Action, "append"))
 class ArgumentParser(Parser):
     types = ("argparse.ArgumentParser",)
     unmodelled = members_of(
-        _Silent(),
+        _SilentArgumentParser(),
         harmless="format print help usage prog description epilog color _chars argument_default"
         " allow_abbrev conflict_handler _on_error",
     )
@@ -154,7 +154,7 @@ class ArgumentParser(Parser):
         if action in ("store_const", "append_const"):
             fields["const"] = None
         try:
-            return _Silent(self._config("prefix_chars", "-")).add_argument(
+            return _SilentArgumentParser(self._config("prefix_chars", "-")).add_argument(
                 *names, action=action, **fields
             )
         except (LookupError, TypeError, ValueError):
@@ -252,7 +252,7 @@ class ArgumentParser(Parser):
                 if found or flag:
                     uses.append(Occurrence(noted[self], flag or "", found))
 
-        real = _Silent(
+        real = _SilentArgumentParser(
             str(self._config("prefix_chars", "-")), allow_abbrev=self._config("allow_abbrev", 1)
         )
         for option in declared:

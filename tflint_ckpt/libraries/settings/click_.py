@@ -56,7 +56,7 @@ _COMMAND = {
 
 def _attaching(parameter: Parameter) -> Builtin:
     def attach(rt: Runtime, function: Value) -> Value:
-        target = function.callback if isinstance(function, Command) else function
+        target = function.callback if isinstance(function, ClickCommand) else function
         target.set_attribute(rt, _PARAMETERS, Tuple((parameter, *_parameters(rt, target))))
         return function
 
@@ -117,7 +117,7 @@ class _Context(Native):
 
     @method()
     def invoke(self, rt: Runtime, callee: Value, /, *args: Value, **kwargs: Value) -> Value:
-        if not isinstance(callee, Command):
+        if not isinstance(callee, ClickCommand):
             return callee.call(rt, args, kwargs)
         context = _Context(rt, {"parent": self, "obj": rt.getattr(self, "obj")})
         defaults, _ = callee.parse(rt, Words([], typed=False), context, has_callbacks=False)
@@ -155,7 +155,7 @@ def pass_obj(rt: Runtime, function: Value) -> Value:
     return _Passing(rt, function, lambda context: rt.getattr(context, "obj"))
 
 
-class Command(Reader):
+class ClickCommand(Reader):
     types = ("click.Command",)
     unmodelled = members_of(click.Group(), harmless="help usage format name callback epilog")
 
@@ -176,7 +176,7 @@ class Command(Reader):
 
     @method()
     def add_command(self, rt: Runtime, cmd: Value, name: Value = NONE) -> None:
-        if isinstance(cmd, Command):
+        if isinstance(cmd, ClickCommand):
             self.commands.put(rt.heap, string(cmd.name) if is_none(name) else name, cmd)
         else:
             rt.gap("a command that is not known is added to the group")
@@ -241,7 +241,7 @@ class Command(Reader):
             options.report_unrecognised(rt, rest if words.typed and not takes_more else ())
             return self.run(rt, context, (), values)
         commands = {
-            str(k): c for k in self.commands if isinstance(c := self.commands.own(k), Command)
+            str(k): c for k in self.commands if isinstance(c := self.commands.own(k), ClickCommand)
         }
         name = string(rest[0]) if rest else Unknown()
         if words.typed:
@@ -332,13 +332,13 @@ class _Parse:
 
 
 def _declaring(
-    rt: Runtime, name: Value, spec: Kwargs, parent: Command | None, *, is_group: bool
+    rt: Runtime, name: Value, spec: Kwargs, parent: ClickCommand | None, *, is_group: bool
 ) -> Value:
     """The decorator that makes a command, or the command when used without parentheses."""
     bare = name.user_code or isinstance(name, _Passing)
 
     def declare(rt: Runtime, function: Value) -> Value:
-        command = Command(rt, function, NONE if bare else name, spec, is_group=is_group)
+        command = ClickCommand(rt, function, NONE if bare else name, spec, is_group=is_group)
         if parent is not None:
             parent.add_command(rt, command)
         return command

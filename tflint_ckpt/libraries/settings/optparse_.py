@@ -23,7 +23,7 @@ models = Models("optparse")
 _SWITCHES = {"store_true": TRUE, "store_false": FALSE}
 
 
-class _Silent(optparse.OptionParser):
+class _SilentOptionParser(optparse.OptionParser):
     def __init__(self) -> None:
         super().__init__(prog="", add_help_option=False, conflict_handler="resolve")
 
@@ -88,7 +88,8 @@ def _calling(action: Action, spec: Kwargs) -> Value:
 class OptionParser(Parser):
     types = ("optparse.OptionParser",)
     unmodelled = members_of(
-        _Silent(), harmless="format print help usage prog description epilog version values destroy"
+        _SilentOptionParser(),
+        harmless="format print help usage prog description epilog version values destroy",
     ) - {"allow_interspersed_args"}
 
     @method(
@@ -150,7 +151,7 @@ class OptionParser(Parser):
             found = [value] if isinstance(value, str) else list(value or ())
             uses.append(Occurrence(option, flag, found))
 
-        real = _Silent()
+        real = _SilentOptionParser()
         real.allow_interspersed_args = known(self.attributes.own("allow_interspersed_args"), True)
         for option in declared:
             takes: Any = {} if option.nargs == 0 else {"type": "string", "nargs": option.nargs}

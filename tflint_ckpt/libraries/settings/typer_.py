@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.native import Builtin, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, SPREAD, TRUE, Args, Const, Kwargs, Unknown, Value
-from tflint_ckpt.libraries.settings.click_ import Command
+from tflint_ckpt.libraries.settings.click_ import ClickCommand
 from tflint_ckpt.libraries.settings.click_parameters import Parameter
 from tflint_ckpt.libraries.settings.options import is_text
 from tflint_ckpt.libraries.settings.readers import Reader
@@ -106,9 +106,11 @@ def _parameters(rt: Runtime, function: Value) -> Iterator[Parameter]:
         yield _parameter(rt, function, parameter)
 
 
-def _command(rt: Runtime, function: Value, name: Value, spec: Kwargs, *, is_group: bool) -> Command:
+def _command(
+    rt: Runtime, function: Value, name: Value, spec: Kwargs, *, is_group: bool
+) -> ClickCommand:
     function.set_attribute(rt, "__click_params__", Tuple(_parameters(rt, function)))
-    return Command(rt, function, name, spec, is_group=is_group)
+    return ClickCommand(rt, function, name, spec, is_group=is_group)
 
 
 @models.function()
@@ -123,7 +125,7 @@ class Typer(Reader):
 
     def __init__(self) -> None:
         super().__init__()
-        self._commands: Cell[tuple[Command, ...]] = Cell((), union)
+        self._commands: Cell[tuple[ClickCommand, ...]] = Cell((), union)
 
     @method("__init__", ignores="name help no_args_is_help add_completion rich_* pretty_*")
     def initialize(self, rt: Runtime) -> None:
@@ -154,7 +156,7 @@ class Typer(Reader):
         if len(commands) == 1 and not groups:
             return commands[0].call(rt, args, kwargs)
         nothing = Builtin("typer.Typer", lambda rt: None)
-        group = groups[-1] if groups else Command(rt, nothing, NONE, {}, is_group=True)
+        group = groups[-1] if groups else ClickCommand(rt, nothing, NONE, {}, is_group=True)
         for command in commands:
             group.add_command(rt, command)
         return group.call(rt, args, kwargs)
