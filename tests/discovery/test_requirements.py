@@ -74,7 +74,8 @@ def test_impossible_setting(version: str) -> None:
         target_from_setting(version)
 
 
-_LOCK = '[[package]]\r\nname = "keras"\r\nversion = "3.3.3"\r\n\r\n[[package]]\r\nname = "tensorflow"\r\nversion = "2.16.2"\r\n'
+_PACKAGE = '[[package]]\r\nname = "{}"\r\nversion = "{}"\r\n\r\n'
+_LOCK = _PACKAGE.format("keras", "3.3.3") + _PACKAGE.format("tensorflow", "2.16.2")
 _PIPFILE_LOCK = """{"default": {
   "keras": {
     "hashes": ["sha256:0"],
@@ -96,13 +97,11 @@ _PINS = "tensorflow==2.16.2\nkeras==3.3.3"
         {"requirements.txt": "-r deps/a.txt", "deps/a.txt": "-r b.txt", "deps/b.txt": _PINS},
         {"requirements.txt": "tensorflow>=2\n-c pins.txt\n-r requirements.txt", "pins.txt": _PINS},
         {"conda.yaml": "dependencies:\n- tensorflow=2.16\n- pip:\n  - keras==3.3.3"},
-        {
-            "Dockerfile": "FROM tensorflow/tensorflow:2.16.2-gpu\nRUN pip install \\\n 'keras==3.3.3'"
-        },
+        {"Dockerfile": "FROM tensorflow/tensorflow:2.16.2\nRUN pip install \\\n 'keras==3.3.3'"},
         {"Dockerfile": "ARG V=2.16.2\nRUN pip3 install -U tensorflow==${V} keras==3.3.3 && ls"},
         {
-            "Dockerfile": "FROM tensorflow/tensorflow:2.4.1\nRUN pip install -r p.txt",
-            "p.txt": _PINS,
+            "Dockerfile": "FROM tensorflow/tensorflow:2.4.1\nRUN pip install -r p",
+            "p": _PINS,
         },
     ],
 )
