@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import takewhile
 
 HOLE = "\ufffc"
 """Stands for any run of characters."""
@@ -79,3 +80,17 @@ def same_file(a: str, b: str) -> bool:
     """Whether two paths have the same known file name, in folders that may be the same."""
     name = a.rpartition("/")[2]
     return HOLE not in name and name == b.rpartition("/")[2] and may_equal(a, b)
+
+
+def common_text(a: str, b: str) -> str:
+    """A text that stands for both."""
+    if a == b:
+        return a
+    head = _common_start(a, b)
+    tail = _common_start(a[len(head) :][::-1], b[len(head) :][::-1])
+    return head + HOLE + tail[::-1]
+
+
+def _common_start(a: str, b: str) -> str:
+    pairs = takewhile(lambda pair: pair[0] == pair[1] != HOLE, zip(a, b, strict=False))
+    return "".join(character for character, _ in pairs)

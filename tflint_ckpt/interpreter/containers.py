@@ -1,18 +1,16 @@
-"""Lists, tuples, dicts, sets and slices. Their methods are in `libraries/builtins/`."""
+"""What containers share, and the sequences. Their methods are in `libraries/builtins/`."""
 
 from __future__ import annotations
 
-import operator
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import Any
 
-from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
@@ -22,7 +20,6 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
-    boolean,
     join,
     join_all,
     opaque,
@@ -331,172 +328,3 @@ class Iterator(Sequence):
 
     def truth(self, rt: Runtime) -> bool | None:
         return True
-
-
-class Keyed(Container):
-    """What dicts and sets share."""
-
-    def __init__(self, entries: Entries | None = None, origins: Origins = NO_ORIGINS) -> None:
-        self.entries = Entries() if entries is None else entries
-        self.origins = origins
-
-    def pairs(self) -> tuple[list[tuple[Value, Value]], tuple[Value, Value] | None]:
-        """The entries that are surely there, and one that stands for any others."""
-        sure: list[tuple[Value, Value]] = []
-        unsure: list[tuple[Value, Value]] = []
-        for key, value, certain in self.entries.listing():
-            (sure if certain else unsure).append((key, value))
-        if not unsure:
-            return sure, None
-        keys, values = zip(*unsure, strict=True)
-        return sure, (join_all(keys), join_all(values))
-
-    def parts(self) -> Iterable[Value]:
-        return [value for _, value, _ in self.entries.listing()]
-
-    def elements(self, rt: Runtime) -> Elements:
-        sure, rest = self.pairs()
-        return Elements(tuple(key for key, _ in sure), rest and rest[0], self.origins)
-
-    def forget(self, rt: Runtime) -> Iterable[Value]:
-        held = self.entries.blur(rt.heap)
-        self.entries.put(rt.heap, Unknown(), None)
-        return held
-
-    def contains(self, rt: Runtime, member: Value) -> Value | None:
-        origins = origins_of(member) | self.origins
-        try:
-            return boolean(self.entries.has(member.key()), origins)
-        except NotKnown:
-            return boolean(None if self.entries else False, origins)
-
-    def join(self, other: Value) -> Value | None:
-        if type(other) is not type(self) or type(self) not in (Dict, Set) or is_too_large(self):
-            return None
-        return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
-
-
-class Dict(Keyed):
-    types: tuple[str, ...] = ("builtins.dict",)
-    keys_are_attributes = False
-
-    @classmethod
-    def of(cls, values: Mapping[str, Value]) -> Dict:
-        return cls(Entries(values))
-
-    def plain(self) -> Any:
-        sure, rest = self.pairs()
-        if rest is not None or is_too_large(self):
-            raise NotKnown
-        return {key.key(): value.plain() for key, value in sure}
-
-    def elements(self, rt: Runtime) -> Elements:
-        items, rest, origins = super().elements(rt)
-        return Elements(items, rest, origins | self.order(rt))
-
-    def order(self, rt: Runtime) -> Origins:
-        """What the order of its keys depends on."""
-        is_plain = len(self.entries) > 1 and "collections.OrderedDict" not in self.types
-        if is_plain and rt.code.python == 2:
-            return frozenset({Origin(Source.HASH, "a dict", rt.location)})
-        return NO_ORIGINS
-
-    def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
-        """The value under `key`, else `default`."""
-        origins = origins_of(key)
-        if origins:
-            rt.settings.compared(key, self.elements(rt).items)
-        try:
-            found, present = self.entries.find(key.key()), self.entries.has(key.key())
-        except NotKnown:
-            found, present = (join_all(self.parts()) if self.entries else None), None
-        if found is None or (not present and default is not None):
-            found = default if found is None or default is None else join(found, default)
-        return found and found.tagged(origins)
-
-    def item(self, rt: Runtime, key: Value) -> Value:
-        return self.lookup(rt, key) or rt.fail("KeyError")
-
-    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        self.entries.put(rt.heap, key, value)
-
-    def update(self, rt: Runtime, source: Value) -> None:
-        """Add the entries of a mapping, or the pairs of an iterable."""
-        source = source.unwrap()
-        if isinstance(source, Dict):
-            self.entries.absorb(rt.heap, source.entries)
-            return
-        items, rest, _ = source.elements(rt)
-        for pair in items:
-            self.set_item(rt, pair.item(rt, Const(0)), pair.item(rt, Const(1)))
-        if rest is not None:
-            self.entries.put_anywhere(rt.heap, rest.item(rt, Const(1)))
-
-    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        if op != "or_" or not isinstance(other, Dict):
-            return None
-        merged = Dict()
-        for source in (other, self) if reflected else (self, other):
-            merged.update(rt, source)
-        return merged
-
-
-class Set(Keyed):
-    """A set, which maps each member to itself. It iterates in insertion order, and says so."""
-
-    types = ("builtins.set",)
-
-    def add(self, rt: Runtime, members: Elements) -> Set:
-        for member in members.items:
-            self.entries.put(rt.heap, member, member)
-        if members.rest is not None:
-            self.entries.put(rt.heap, opaque(members.rest), members.rest)
-        return self
-
-    def plain(self) -> Any:
-        sure, rest = self.pairs()
-        if rest is not None:
-            raise NotKnown
-        return {key.plain() for key, _ in sure}
-
-    def text(self, rt: Runtime) -> str:
-        return HOLE
-
-    def elements(self, rt: Runtime) -> Elements:
-        items, rest, origins = super().elements(rt)
-        if sum(isinstance(item, Const) and type(item.value) is str for item in items) > 1:
-            origins |= {Origin(Source.ORDER, "a set", rt.location)}
-        return Elements(items, rest, origins)
-
-    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
-        if op not in ("or_", "and_", "sub", "xor") or not isinstance(other, Set):
-            return None
-        left, right = (other, self) if reflected else (self, other)
-        members = left.elements(rt).concat(right.elements(rt))
-        if members.rest is not None:
-            return Set().add(rt, members if op == "or_" else Elements((), join_all(members.all)))
-        keys = getattr(operator, op)(left.entries.keys(), right.entries.keys())
-        kept = tuple(member for member in members.items if member.key() in keys)
-        return Set(origins=members.origins).add(rt, Elements(kept))
-
-
-_IMMUTABLE = (int, float, complex, str, bytes, range)
-
-
-def lift(value: object, origins: Origins = NO_ORIGINS) -> Value:
-    """The abstract form of a concrete value, which may hold abstract ones."""
-    if isinstance(value, Value):
-        return value.tagged(origins)
-    if value is None or isinstance(value, _IMMUTABLE):
-        return Const(value, origins)
-    if isinstance(value, list | tuple):
-        items = tuple(lift(item, origins) for item in value[: limits.ITEMS])
-        rest = Unknown(origins) if len(value) > limits.ITEMS else None
-        return (List if isinstance(value, list) else Tuple)(Elements(items, rest, origins))
-    if isinstance(value, dict):
-        pairs = ((lift(key), lift(item, origins)) for key, item in value.items())
-        return Dict(Entries.from_pairs(pairs), origins)
-    if isinstance(value, set | frozenset):
-        members = [lift(member, origins) for member in sorted(value, key=repr)]
-        return Set(Entries.from_pairs(zip(members, members, strict=True)), origins)
-    return Unknown(origins, exists=True)

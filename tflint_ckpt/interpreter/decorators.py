@@ -2,11 +2,12 @@
 
 from copy import copy
 
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.handover import hand_over
-from tflint_ckpt.interpreter.objects import Class
+from tflint_ckpt.interpreter.namespaces import blurred
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
-from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value, blurred
+from tflint_ckpt.interpreter.values import Args, Body, Kwargs, Unknown, Value
 
 
 def decorate(rt: Runtime, decorator: Value, value: Value) -> Value:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from string import Formatter
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, origins_of, string

@@ -6,8 +6,9 @@ from contextlib import suppress
 from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Container, Dict
+from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.lazy import Lazy
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Scope, locate

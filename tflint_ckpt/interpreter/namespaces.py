@@ -7,7 +7,7 @@ from typing import Any
 
 from tflint_ckpt.interpreter.heap import Heap, Table
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Unknown, Value, blurred, join
+from tflint_ckpt.interpreter.values import Const, Unknown, Value, join
 
 _OTHERS = object()
 """The key of the value that was stored under keys that are not known."""
@@ -22,6 +22,11 @@ class _Maybe(Value):
 
 def _bare(value: Value) -> Value:
     return value.value if isinstance(value, _Maybe) else value
+
+
+def blurred(value: Value) -> Value:
+    """A number, a string or the like, which unknown code may have replaced. Objects stay."""
+    return Unknown(value.origins) if isinstance(value, Const) else value
 
 
 class Entries(Table[Hashable, Value]):

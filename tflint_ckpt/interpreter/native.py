@@ -13,9 +13,9 @@ from copy import copy
 from typing import Any, ClassVar, TypeVar
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.journal import Journalled
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

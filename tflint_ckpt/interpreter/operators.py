@@ -7,7 +7,8 @@ from typing import Any
 from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import formatting, limits
-from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple, is_too_large
+from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple, is_too_large
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring

@@ -8,7 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Overrides, Setting, Typed
-from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Value, string
 

@@ -19,7 +19,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, TypeVar
 
-from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.values import Args, Kwargs, Value, is_none
 
 Model = Callable[..., object]

@@ -8,10 +8,11 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.functions import Bound, Function
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.program import finish, run_guarded, run_script, until_versions_agree
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module, locate

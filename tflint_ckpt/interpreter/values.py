@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial, reduce
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.core.text import HOLE, common_text
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.signals import NotKnown
 
@@ -389,11 +388,6 @@ def opaque(*inputs: Value) -> Unknown:
     )
 
 
-def blurred(value: Value) -> Value:
-    """A number, a string or the like, which unknown code may have replaced. Objects stay."""
-    return Unknown(value.origins) if isinstance(value, Const) else value
-
-
 def join(a: Value, b: Value) -> Value:
     """A value that stands for both."""
     if a is b:
@@ -414,7 +408,7 @@ def join(a: Value, b: Value) -> Value:
         a.origins | b.origins,
         options=() if vague or len(options) > limits.OPTIONS else tuple(options),
         sources=unknown.sources,
-        pattern=reduce(_common_text, [_pattern(o) for o in options if not is_none(o)] or [HOLE]),
+        pattern=reduce(common_text, [_pattern(o) for o in options if not is_none(o)] or [HOLE]),
         exists=all(map(_exists, options)),
         library=unknown.library or (b.library if isinstance(b, Unknown) else None),
     )
@@ -439,16 +433,3 @@ def _pattern(value: Value) -> str:
     if isinstance(value, Const) and isinstance(value.value, str):
         return value.value
     return value.pattern if isinstance(value, Unknown) else HOLE
-
-
-def _common_text(a: str, b: str) -> str:
-    if a == b:
-        return a
-    head = _common_start(a, b)
-    tail = _common_start(a[len(head) :][::-1], b[len(head) :][::-1])
-    return head + HOLE + tail[::-1]
-
-
-def _common_start(a: str, b: str) -> str:
-    pairs = takewhile(lambda pair: pair[0] == pair[1] != HOLE, zip(a, b, strict=False))
-    return "".join(character for character, _ in pairs)

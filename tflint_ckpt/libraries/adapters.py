@@ -4,11 +4,13 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import Tuple, lift
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.division import NumberByPython, either, in_both, in_python
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
-from tflint_ckpt.interpreter.objects import Class, Descriptor
+from tflint_ckpt.interpreter.objects import Descriptor
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable
 
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_too_large
+from tflint_ckpt.interpreter.containers import List, Sequence, is_too_large
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models

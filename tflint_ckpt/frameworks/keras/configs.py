@@ -4,8 +4,8 @@ from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.tracking import TrackingLayer, is_metric
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE
-from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -24,7 +24,8 @@ from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, W
 from tflint_ckpt.frameworks.layers.layer import first_shape
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_steps, without_time
 from tflint_ckpt.frameworks.ops.data import next_element
-from tflint_ckpt.interpreter.containers import Tuple, lift
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime

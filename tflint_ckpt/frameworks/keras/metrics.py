@@ -14,7 +14,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.kind import LayerKind
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime

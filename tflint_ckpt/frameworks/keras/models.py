@@ -21,9 +21,10 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
 from tflint_ckpt.frameworks.ops.structures import only_or_all
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
-from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
 

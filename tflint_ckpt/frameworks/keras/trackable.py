@@ -23,7 +23,8 @@ from tflint_ckpt.frameworks.objects.graph import (
     TrackedSlot,
     links,
 )
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Elements, Value

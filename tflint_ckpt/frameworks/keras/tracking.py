@@ -11,7 +11,8 @@ from tflint_ckpt.frameworks.keras import versions
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Set, Tuple
+from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
 from tflint_ckpt.interpreter.objects import Instance

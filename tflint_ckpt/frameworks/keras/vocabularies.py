@@ -19,8 +19,9 @@ from tflint_ckpt.frameworks.keras.naming import next_name
 from tflint_ckpt.frameworks.layers.building import input_tensors
 from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind
 from tflint_ckpt.frameworks.ops.data import data_of
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

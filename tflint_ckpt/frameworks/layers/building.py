@@ -13,7 +13,8 @@ from tflint_ckpt.frameworks.base.variables import VariableValue, writing_op
 from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM
 from tflint_ckpt.frameworks.layers.kind import LayerKind, Weight
-from tflint_ckpt.interpreter.containers import Dict, Sequence
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     FALSE,

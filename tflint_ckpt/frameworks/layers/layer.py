@@ -25,8 +25,9 @@ from tflint_ckpt.frameworks.layers.building import (
     weight_dtype,
 )
 from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime

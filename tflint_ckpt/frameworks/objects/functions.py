@@ -11,9 +11,11 @@ from tflint_ckpt.frameworks.base.gradients import gradients
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, harmless, method
-from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance
+from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (

@@ -15,7 +15,8 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
-from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance

@@ -11,7 +11,8 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, new_variable
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
 from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
-from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models

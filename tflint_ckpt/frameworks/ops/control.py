@@ -15,7 +15,8 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, common_dtype, static, te
 from tflint_ckpt.frameworks.ops.structures import derived_from, only_or_all
 from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, node
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.containers import List, Sequence
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Const, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import ArrayInfo, as_shape

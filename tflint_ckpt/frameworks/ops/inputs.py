@@ -11,7 +11,8 @@ from tflint_ckpt.frameworks.base.tensors import BareOp, Tensor, as_tensor, stati
 from tflint_ckpt.frameworks.base.variables import VariableSpec, new_variable
 from tflint_ckpt.frameworks.ops.structures import derived_from, from_specs, new_like, only_or_all
 from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar, vector
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.runtime import Runtime

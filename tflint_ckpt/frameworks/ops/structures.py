@@ -6,7 +6,8 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import Reshape
 from tflint_ckpt.frameworks.base.tensors import Tensor, static, tensor
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
-from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_shape

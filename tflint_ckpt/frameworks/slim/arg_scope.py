@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.frameworks.base.graph import pushed
 from tflint_ckpt.frameworks.layers.building import as_keywords
-from tflint_ckpt.interpreter.containers import Dict, Sequence
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -28,7 +28,9 @@ from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, W
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
 from tflint_ckpt.frameworks.v1.get_variable import VariableRequest, shared_variable
-from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature

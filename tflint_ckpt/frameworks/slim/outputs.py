@@ -3,7 +3,8 @@
 from tflint_ckpt.frameworks.base.collections import keys_of
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, Elements, Unknown, Value, opaque, string

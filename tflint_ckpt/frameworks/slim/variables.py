@@ -15,7 +15,8 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.scopes import VariableScope
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import bind

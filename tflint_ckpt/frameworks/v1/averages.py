@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.base.variables import (
 )
 from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.optimizers import create_slot
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models

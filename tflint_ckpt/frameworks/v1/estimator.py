@@ -14,8 +14,9 @@ from tflint_ckpt.frameworks.v1.get_variable import global_step
 from tflint_ckpt.frameworks.v1.managed_sessions import ManagedSession, OptionsObject, option
 from tflint_ckpt.frameworks.v1.session import run
 from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.registry import Models

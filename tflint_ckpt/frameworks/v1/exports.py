@@ -10,7 +10,8 @@ from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.frameworks.v1.warm_start import loader
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, string

@@ -3,7 +3,8 @@
 import re
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.containers import List, Sequence
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

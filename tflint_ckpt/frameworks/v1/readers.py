@@ -20,7 +20,8 @@ from tflint_ckpt.frameworks.base.checkpoints import (
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -19,7 +19,8 @@ from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

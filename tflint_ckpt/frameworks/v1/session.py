@@ -10,7 +10,7 @@ from tflint_ckpt.core.events import Assign, Initialize, Train, Use
 from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.frameworks.base.variables import VariableValue, WritingOp
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -13,7 +13,8 @@ from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in, w
 from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes, prefix_of, stored_inventory
 from tflint_ckpt.frameworks.v1.saver import Saver, inventory_of, omitted_from
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -7,12 +7,13 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source, names_a_mode
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.evaluation import branches
 from tflint_ckpt.interpreter.evaluation.frames import Frame, JumpKind
 from tflint_ckpt.interpreter.evaluation.generators import Generator
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Definition, Function, is_generator
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.scopes import Scope
 from tflint_ckpt.interpreter.values import (
     SPREAD,

@@ -10,7 +10,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Site
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions, loops, statements
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
@@ -19,6 +19,7 @@ from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import follow_callbacks
 from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Module

@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import formatting, operators
-from tflint_ckpt.interpreter.containers import Dict, List, Set, Slice, Tuple
+from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.division import divide
 from tflint_ckpt.interpreter.evaluation import branches, decisions, generators, loops, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.lazy import Lazy, abandon, exhaust
+from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.values import (

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from tflint_ckpt.core.text import HOLE, below
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.scopes import Imports, Module
 from tflint_ckpt.interpreter.third_party import is_worth_interpreting
 from tflint_ckpt.interpreter.values import Const, Unknown, Value

@@ -2,9 +2,9 @@
 
 import ast
 
-from tflint_ckpt.interpreter.containers import Keyed
 from tflint_ckpt.interpreter.evaluation import targets
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.mappings import Keyed
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Dict, List, Set, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.decorators import decorate
 from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patterns, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
@@ -17,8 +18,10 @@ from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.narrowing import narrow
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.inheritance import ancestry
 from tflint_ckpt.interpreter.lazy import exhaust
-from tflint_ckpt.interpreter.objects import Class, Instance, ancestry
+from tflint_ckpt.interpreter.mappings import Dict, Set
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.signals import Raised, exception_names

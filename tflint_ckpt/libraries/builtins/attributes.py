@@ -1,11 +1,13 @@
 """Attributes and variables that are reached by a computed name."""
 
 from tflint_ckpt.core.text import may_equal
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module

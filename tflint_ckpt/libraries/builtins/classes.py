@@ -1,11 +1,12 @@
 """`object`, `type`, `super` and the built-in descriptors."""
 
-from tflint_ckpt.interpreter import objects
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.classes import Class, new
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.inheritance import Super
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, Super
+from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -13,7 +14,7 @@ from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, i
 from tflint_ckpt.libraries.adapters import known_text, spread_function
 
 models = Models("builtins")
-spread_function(models, "object.__new__", "type.__new__")(objects.new)
+spread_function(models, "object.__new__", "type.__new__")(new)
 
 
 @models.function("object")

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Callable
 from copy import copy as shallow_copy
 
-from tflint_ckpt.interpreter.containers import Dict, Iterator, Keyed, List, Tuple
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.lazy import exhaust
+from tflint_ckpt.interpreter.mappings import Dict, Keyed
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -6,9 +6,10 @@ from functools import wraps
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import limits, operators
-from tflint_ckpt.interpreter.containers import Iterator, List, Tuple, lift
+from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.lazy import Lazy, Pulled, Stop, exhaust, glimpse, pull, put_back
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models

@@ -1,8 +1,8 @@
 """Sets. A `frozenset` is a set that the program happens not to change."""
 
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Set
 from tflint_ckpt.interpreter.lazy import exhaust
+from tflint_ckpt.interpreter.mappings import Set
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model

@@ -2,9 +2,9 @@
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import formatting, limits
-from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.lazy import exhaust
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models

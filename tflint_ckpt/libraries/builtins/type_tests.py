@@ -9,10 +9,12 @@ import numbers
 import sys
 from collections.abc import Callable, Iterable
 
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Container, Iterator, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.inheritance import ancestry
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
-from tflint_ckpt.interpreter.objects import Class, Instance, ancestry
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, boolean

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, method
 from tflint_ckpt.interpreter.registry import Models

@@ -8,7 +8,9 @@ from typing import Any, NoReturn
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.objects import Instance

@@ -10,9 +10,11 @@ from typing import Any
 import click
 
 from tflint_ckpt.core.origin import Origin, Source
-from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models

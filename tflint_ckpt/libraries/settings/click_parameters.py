@@ -15,7 +15,8 @@ import click
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Sequence, Tuple, lift
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -10,8 +10,10 @@ from typing import ClassVar
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict, Sequence, lift
+from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -6,7 +6,8 @@ from functools import partial
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models

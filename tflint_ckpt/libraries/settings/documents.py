@@ -7,7 +7,9 @@ from typing import NamedTuple
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, same_file
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, is_too_large, lift
+from tflint_ckpt.interpreter.containers import List, Sequence, is_too_large
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -1,6 +1,7 @@
 """`easydict` and the other dicts whose keys are also attributes."""
 
-from tflint_ckpt.interpreter.containers import Dict, Sequence
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value

@@ -1,10 +1,12 @@
 """`pydantic` and `attrs`. A field that they may convert, rename or validate is unknown."""
 
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -10,9 +10,11 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Typed
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, lift
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.functions import Bound, Function
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, SPREAD, Const, Unknown, Value, is_none

@@ -7,8 +7,9 @@ from typing import Any
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, List, Sequence
+from tflint_ckpt.interpreter.containers import List, Sequence
 from tflint_ckpt.interpreter.heap import Cell, union
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -14,7 +14,8 @@ from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Typed
 from tflint_ckpt.core.text import HOLE, display, flag_name
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any, NoReturn
 
-from tflint_ckpt.interpreter.containers import List, Tuple, lift
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

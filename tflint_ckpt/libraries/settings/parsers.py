@@ -13,8 +13,9 @@ from dataclasses import replace
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Dict, lift
 from tflint_ckpt.interpreter.heap import Cell, union
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models

@@ -1,7 +1,7 @@
 """`pickle` and its twins. No pickle is ever read, but another run may show what it holds."""
 
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Dict
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque

@@ -4,8 +4,8 @@ import operator
 from collections.abc import Iterable
 from typing import ClassVar
 
-from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime

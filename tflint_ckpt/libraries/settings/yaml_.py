@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.native import method
-from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import bind

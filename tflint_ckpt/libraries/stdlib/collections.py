@@ -1,8 +1,9 @@
 """The dicts and the queue of `collections`."""
 
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Dict, List, Slice
+from tflint_ckpt.interpreter.containers import List, Slice
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

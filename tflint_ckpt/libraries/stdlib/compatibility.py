@@ -1,9 +1,9 @@
 """`six` and `future`."""
 
+from tflint_ckpt.interpreter.classes import METACLASS, Class
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import METACLASS, Class
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Model

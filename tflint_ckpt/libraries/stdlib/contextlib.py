@@ -5,8 +5,8 @@ from functools import partial
 
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.inheritance import ancestry
 from tflint_ckpt.interpreter.native import Context, Native, method
-from tflint_ckpt.interpreter.objects import ancestry
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Body, Elements, Kwargs, Unknown, Value

@@ -2,7 +2,8 @@
 
 import copy
 
-from tflint_ckpt.interpreter.containers import Dict, Keyed, Sequence
+from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.mappings import Dict, Keyed
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, Patches
 from tflint_ckpt.interpreter.objects import Instance

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

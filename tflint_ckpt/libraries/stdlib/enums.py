@@ -7,11 +7,13 @@ from collections.abc import Hashable
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import operators
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.classes import Class, RewritingBase
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
-from tflint_ckpt.interpreter.objects import Class, Descriptor, Instance, RewritingBase
+from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Elements, Kwargs, Value, join_all

@@ -10,8 +10,9 @@ from tflint_ckpt.core.events import STATE_FILE
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.containers import Iterator, List, lift
+from tflint_ckpt.interpreter.containers import Iterator, List
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Native
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -2,9 +2,11 @@
 
 import ast
 
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
-from tflint_ckpt.interpreter.objects import Class
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable, Iterable
 
 from tflint_ckpt.interpreter import limits, operators
-from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple, lift
+from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple
 from tflint_ckpt.interpreter.lazy import Lazy, glimpse
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

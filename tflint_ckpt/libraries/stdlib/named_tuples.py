@@ -1,9 +1,11 @@
 """Named tuples. They are classes like those of the user, and so can be extended."""
 
-from tflint_ckpt.interpreter.containers import Dict, Tuple
+from tflint_ckpt.interpreter.classes import Class, RewritingBase
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin, Native
-from tflint_ckpt.interpreter.objects import Class, Instance, RewritingBase
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (

@@ -6,7 +6,8 @@ import warnings
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.containers import Iterator, lift
+from tflint_ckpt.interpreter.containers import Iterator
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from tflint_ckpt.interpreter.containers import Dict
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

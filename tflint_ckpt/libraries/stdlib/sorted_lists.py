@@ -4,8 +4,9 @@ import bisect
 import heapq
 from collections.abc import Callable
 
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.handover import hand_over
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown

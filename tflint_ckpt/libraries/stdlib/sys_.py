@@ -1,6 +1,7 @@
 """`sys`, as Python 2.7 or a recent Python 3 on Linux shows it."""
 
-from tflint_ckpt.interpreter.containers import Tuple, lift
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -11,7 +11,8 @@ from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.keras.applications.table import Step
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.layers.kind import LayerCall, LayerKind, Weight
-from tflint_ckpt.interpreter.containers import List, Tuple, lift
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque, string
 

@@ -9,9 +9,10 @@ from tflint_ckpt.frameworks.keras.saving import rejections
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json
 from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import NativeClass
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 
 _OF_ANY_LAYER = frozenset(
     """

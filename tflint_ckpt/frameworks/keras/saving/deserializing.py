@@ -26,9 +26,11 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
 )
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
-from tflint_ckpt.interpreter.containers import Dict, List, Tuple, lift
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
-from tflint_ckpt.interpreter.objects import Class
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import Unknown, Value
 

@@ -17,7 +17,8 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
-from tflint_ckpt.interpreter.containers import Container, Dict, List, Sequence, Set
+from tflint_ckpt.interpreter.containers import Container, List, Sequence
+from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime

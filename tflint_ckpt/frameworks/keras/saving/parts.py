@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     objects_in,
 )
 from tflint_ckpt.frameworks.keras.versions import is_keras_3, is_multi_backend
-from tflint_ckpt.interpreter.objects import Class
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.values import Value

@@ -36,10 +36,12 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
 )
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
-from tflint_ckpt.interpreter.containers import Dict, Sequence, Tuple
+from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
-from tflint_ckpt.interpreter.objects import Class, Instance
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, is_none

@@ -7,7 +7,8 @@ from tflint_ckpt.core.shape import Shape, shape_of
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.saving.stored_config import TENSOR, UNKNOWN, Json
-from tflint_ckpt.interpreter.containers import Dict, List
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
 

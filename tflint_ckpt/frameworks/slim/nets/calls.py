@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 from tflint_ckpt.frameworks.slim.arg_scope import enter_arg_scope
 from tflint_ckpt.frameworks.slim.outputs import convert_collection_to_dict
-from tflint_ckpt.interpreter.containers import List, lift
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value

@@ -10,7 +10,9 @@ from tflint_ckpt.frameworks.base.tensors import as_tensor
 from tflint_ckpt.frameworks.slim.nets import inception_tables as tables
 from tflint_ckpt.frameworks.slim.nets.calls import LINEAR, NETS, arg_scope, call, function, squeezed
 from tflint_ckpt.frameworks.slim.nets.specs import Width, avg_pool, chain, conv
-from tflint_ckpt.interpreter.containers import Dict, Tuple, lift
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime

@@ -20,7 +20,8 @@ from tflint_ckpt.frameworks.slim.nets.calls import (
     function,
 )
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
-from tflint_ckpt.interpreter.containers import List, Tuple, lift
+from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.operators import binary, compare
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
