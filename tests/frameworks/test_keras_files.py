@@ -35,6 +35,8 @@ def replace_config(config):
     ("path", "version"), [("model.h5", "2.15"), ("model.h5", "2.22"), ("model.keras", "2.22")]
 )
 def test_a_model_is_built_from_its_file(path, version):
+    # Earlier releases of Keras 3 do not find the loss `mse` that the `.h5` file names.
+    Path("requirements.txt").write_text("keras==3.16.0" if version == "2.22" else "")
     assert load(path, version) == (["verified"], [])
 
 
