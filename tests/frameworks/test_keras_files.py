@@ -21,8 +21,9 @@ def project(tmp_path, monkeypatch):
     Path("serve.py").write_text("import sys, keras\nkeras.models.load_model(sys.argv[1])\n")
 
 
-def load(path, version):
-    result = tflint_ckpt.check(".", runs=[f"serve.py {path}"], tensorflow_version=version)
+def load(path, version, keras=None):
+    versions = {"tensorflow_version": version, "keras_version": keras}
+    result = tflint_ckpt.check(".", runs=[f"serve.py {path}"], **versions)
     return [each.status.value for each in result.restores], [d.message for d in result.diagnostics]
 
 
@@ -32,12 +33,16 @@ def replace_config(config):
 
 
 @pytest.mark.parametrize(
-    ("path", "version"), [("model.h5", "2.15"), ("model.h5", "2.22"), ("model.keras", "2.22")]
+    ("path", "version", "keras"),
+    [("model.h5", "2.15", None), ("model.h5", "2.22", "3.16"), ("model.keras", "2.22", None)],
 )
-def test_a_model_is_built_from_its_file(path, version):
-    # Earlier releases of Keras 3 do not find the loss `mse` that the `.h5` file names.
-    Path("requirements.txt").write_text("keras==3.16.0" if version == "2.22" else "")
-    assert load(path, version) == (["verified"], [])
+def test_a_model_is_built_from_its_file(path, version, keras):
+    assert load(path, version, keras) == (["verified"], [])
+
+
+def test_earlier_keras_3_does_not_find_the_files_short_loss():
+    message = "this release of Keras 3 will not find `mse`"
+    assert load("model.h5", "2.22", "3.15") == (["failed"], [message])
 
 
 def test_keras_3_refuses_an_argument_of_keras_2():
