@@ -1,10 +1,12 @@
 """Each recorded parameter, member and setter is modelled, harmless, or unknown on purpose.
 
-`surface_unknown.txt` lists the last kind. After recording a new release, read what the failure
-adds, and give each entry a model, a line in `harmless.py`, or a place in that list.
+`surface_unknown.txt` lists the last kind, and the parameters that a model ignores wholesale.
+After recording a new release, read what the failure adds, and give each entry a model, a line in
+`harmless.py`, or a place in that list.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,11 +15,12 @@ from tflint_ckpt.frameworks.base.surface import harmless
 from tflint_ckpt.frameworks.base.surface.arguments import unread_parameters
 from tflint_ckpt.frameworks.base.surface.recorded import is_unknown_member
 from tflint_ckpt.frameworks.base.surface.table import Release, members, recorded_name, recording
+from tflint_ckpt.frameworks.keras.training import FIT
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.frameworks.ops.table import Op
 from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
-from tflint_ckpt.interpreter.signature import signature_of
+from tflint_ckpt.interpreter.signature import Signature, signature_of
 
 ON_PURPOSE = Path(__file__).with_name("surface_unknown.txt")
 MODELS = {name: model for name, model in LIBRARY.all_models().items() if recorded_name(name)}
@@ -26,11 +29,15 @@ FORWARDED |= {"colocate_with", "container", "control_dependencies", "device"}
 """The methods of a graph that are modelled as the functions of the same name."""
 
 
+def made_by_classes():
+    return [model.make() for model in MODELS.values() if isinstance(model, NativeClass)]
+
+
 def objects():
     kinds = [Native]
     for kind in kinds:
         kinds += kind.__subclasses__()
-    made = [model.make() for model in MODELS.values() if isinstance(model, NativeClass)]
+    made = made_by_classes()
     # Some are only ever made by a function.
     rest = [object.__new__(k) for k in kinds if not any(isinstance(each, k) for each in made)]
     typed = (each for each in made + rest if isinstance(each, Native) and each.types)
@@ -43,9 +50,12 @@ def signatures():
             yield name, model.signature
         elif isinstance(model, Builtin) and model.spelling:
             yield name, signature_of(model.model)
-    for each in objects():
-        if isinstance(each, Layer) and hasattr(each, "kind"):
+    for name in ("fit", "fit_generator"):
+        yield f"tf.keras.Model.{name}", Signature.parse(FIT)
+    for each in made_by_classes():
+        if getattr(each, "real_name", ""):
             yield each.real_name, each.signature
+    for each in objects():
         for name, (own, is_property) in each.members.items():
             if not is_property:
                 yield f"{each.types[0]}.{name}", signature_of(getattr(each, own))
@@ -56,6 +66,17 @@ def unknown_parameters():
         if not signature.takes_args:
             for parameter in unread_parameters(recorded_name(name), signature):
                 yield recorded_name(name), parameter
+
+
+def ignored_parameters():
+    """Those that only `*args` or `**kwargs` declares harmless, under the model's first name."""
+    names = {}
+    for name, signature in sorted(signatures(), key=lambda pair: pair[0]):
+        named = tuple(each for each in signature.ignores if each not in ("*args", "**kwargs"))
+        if named != signature.ignores:
+            first = names.setdefault(signature, recorded_name(name))
+            strict = replace(signature, ignores=named)
+            yield from ((first, each) for each in unread_parameters(recorded_name(name), strict))
 
 
 def unknown_members():
@@ -94,6 +115,7 @@ def listing(section, pairs):
 
 SECTIONS = {
     "parameters": unknown_parameters,
+    "ignored": ignored_parameters,
     "members": unknown_members,
     "functions": unknown_functions,
 }

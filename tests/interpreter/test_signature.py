@@ -30,7 +30,7 @@ def test_none_for_the_other_spelling_changes_nothing():
 
 def test_a_recorded_table_binds_like_a_written_one():
     recorded = Signature.of({"units": None, "use_bias": True})
-    assert recorded == Signature.parse("units use_bias=True")
+    assert vars(recorded) == vars(Signature.parse("units use_bias=True"))
 
 
 def test_a_keyword_is_taken_harmless_or_unread():

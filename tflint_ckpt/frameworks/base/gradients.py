@@ -7,15 +7,20 @@ from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, contents, opaque
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, contents, is_none, opaque
 
 models = Models("tf")
 
+models.define("none", "UnconnectedGradients.NONE")
+models.define("zero", "UnconnectedGradients.ZERO")
 
-def _reached(losses: Iterable[Value], *, surely: bool) -> dict[object, Tensor]:
+
+def _reached(
+    losses: Iterable[Value], *, surely: bool, stops: Iterable[Value] = ()
+) -> dict[object, Tensor]:
     found: dict[object, Tensor] = {}
     seen: set[int] = set()
-    pending = list(losses)
+    pending, ends = list(losses), {stop.key() for stop in stops if isinstance(stop, Tensor)}
     while pending:
         node = pending.pop()
         if id(node) in seen:
@@ -23,7 +28,7 @@ def _reached(losses: Iterable[Value], *, surely: bool) -> dict[object, Tensor]:
         seen.add(id(node))
         if isinstance(node, Tensor):
             found[node.key()] = node
-            pending += node.inputs
+            pending += () if node.key() in ends else node.inputs
         elif not surely:
             pending += node.parts()
     return found
@@ -40,18 +45,31 @@ def variables_behind(loss: Value) -> list[VariableValue]:
     return sorted(found, key=lambda v: v.identity)
 
 
-@models.function(ignores="*args **kwargs")
-def gradients(rt: Runtime, ys: Value, xs: Value) -> List:
+@models.function(ignores="grad_ys name gate_gradients aggregation_method")
+def gradients(
+    rt: Runtime,
+    ys: Value,
+    xs: Value,
+    *,
+    stop_gradients: Value = NONE,
+    unconnected_gradients: Value = NONE,
+) -> List:
     losses = [value for value in contents([ys]) if value.symbolic]
-    sure, possible = _reached(losses, surely=True), _reached(losses, surely=False)
+    stops = [stop for stop in contents([stop_gradients]) if not is_none(stop)]
+    possible = _reached(losses, surely=False, stops=stops)
+    knows_stops = all(isinstance(stop, Tensor) for stop in stops)
+    sure = _reached(losses, surely=True, stops=stops) if knows_stops else {}
+    unconnected = "none" if is_none(unconnected_gradients) else unconnected_gradients.text(rt)
     # TensorFlow refuses a loss without any gradient, so then the trail to it was lost.
     lost = bool(rt.findings.path_gaps) or not any(isinstance(k, tuple) for k in possible)
+
+    lost = lost or unconnected != "none"
 
     def gradient(x: Value) -> Value:
         if not isinstance(x, Tensor):
             return opaque(tensor(rt, None, None, losses))
         result = tensor(rt, x.shape, x.dtype, losses)
-        if x.key() in sure:
+        if x.key() in sure or unconnected == "zero":
             return result
         if x.key() in possible or lost or not isinstance(x, VariableValue):
             return Unknown(options=(NONE, result), sources=(result,))

@@ -43,6 +43,11 @@ _HARMLESS_ENDINGS = (
     *("batch", "batch_join", "write_graph", "SummaryWriter", "summary_iterator", "Exporter"),
     *("export_meta_graph", "match_filenames_once", "limit_epochs", "update_checkpoint_state"),
 )
+_SAVED_ENDINGS = (
+    *("MutableHashTable", "DenseHashTable", "CheckpointInputPipelineHook"),
+    "make_saveable_from_iterator",
+)
+"""What a Saver covers although it is no variable."""
 
 
 def _is_below(name: str, modules: tuple[str, ...]) -> bool:
@@ -53,6 +58,7 @@ def _is_below(name: str, modules: tuple[str, ...]) -> bool:
 def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     short = name.removeprefix("tf.")
     harmless = _is_below(short, _NEVER_CREATE) or short.endswith(_HARMLESS_ENDINGS)
+    harmless = harmless and not short.endswith(_SAVED_ENDINGS)
     if changes_state(name) or (_is_below(short, _MAY_CREATE) and not harmless):
         return rt.call_unknown(External(name), args, kwargs)
     if isinstance(label := kwargs.get("name"), Const) and isinstance(label.value, str):

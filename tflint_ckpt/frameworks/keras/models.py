@@ -284,6 +284,19 @@ class Model(KerasLayer):
         original = config.model if isinstance(config, ModelConfig) else None
         return rt.library.call(rt, "keras.models.clone_model", original or Unknown())
 
+    @method(ignores="inputs")
+    def add_loss(self, rt: Runtime, loss: Value) -> None:
+        """In a graph of layers, it takes in those that the loss comes from."""
+        if self.network(rt) is not None:
+            own = set(variables_in(List(self.all_weights(rt))))
+            reads_others = any(each not in own for each in variables_read(flatten(loss)))
+            if reads_others and not self.is_keras_3(rt):
+                rt.gap("the layers that a loss or a metric adds to a model are not modelled")
+
+    @method(ignores="aggregation name")
+    def add_metric(self, rt: Runtime, value: Value) -> None:
+        self.add_loss(rt, value)
+
     report = harmless("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
 
 

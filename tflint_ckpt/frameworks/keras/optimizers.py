@@ -13,7 +13,7 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
+from tflint_ckpt.frameworks.base.surface.arguments import given_arguments
 from tflint_ckpt.frameworks.base.tensors import fetched
 from tflint_ckpt.frameworks.base.variables import (
     VariableSpec,
@@ -34,6 +34,7 @@ from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
@@ -66,6 +67,9 @@ class KerasOptimizer(Native):
         self.types = (f"{package}.optimizers.{class_name}", f"{package}.optimizers.Optimizer")
         self._chosen = generation
         self.generation = generation or Generation.KERAS_3
+        part = "legacy." if generation is Generation.LEGACY else ""
+        self.real_name = f"{package}.optimizers.{part}{class_name}"
+        self.signature = Signature.parse(f"{self.algorithm.signature} * lr use_ema")
         self.label = Name(class_name)
         self.arguments: dict[str, Value] = {}
         self._variables = List()
@@ -98,10 +102,8 @@ class KerasOptimizer(Native):
         if "lr" in kwargs:
             need_keras_2(rt, self.package, "an optimizer's `lr`")
         self.generation = self._generation(rt)
-        part = "legacy." if self._chosen is Generation.LEGACY else ""
-        name = f"{self.package}.optimizers.{part}{self.class_name}"
-        signature = f"{self.algorithm.signature} * lr use_ema"
-        self.arguments = read_arguments(rt, name, signature, args, kwargs)
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
+        self.arguments = self.signature.bind((), given)
         if self.generation is Generation.LEGACY:
             if not is_none(self.arguments["lr"]):
                 self.arguments["learning_rate"] = self.arguments["lr"]
@@ -151,7 +153,11 @@ class KerasOptimizer(Native):
         if "decay" not in self.attributes:
             self._keep_rate(rt)
             for name in names:
-                self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
+                given = self.arguments.get(name, NONE)
+                if isinstance(given, VariableValue):
+                    self.set_attribute(rt, name, given)
+                elif not _is_schedule(given):
+                    self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
         elif not self.attributes.has("decay"):
             # A rate that may be a schedule stays uncertain.
             is_plain = not getattr(self.arguments["learning_rate"], "options", ())
@@ -273,7 +279,7 @@ class KerasOptimizer(Native):
 
     # Training
 
-    @method(ignores="*args **kwargs")
+    @method(ignores="name *_aggregate_gradients skip_gradients_aggregation")
     def apply_gradients(self, rt: Runtime, grads_and_vars: Value) -> Value:
         items, rest, _origins = grads_and_vars.elements(rt)
         pairs = [(pair.item(rt, Const(0)), pair.item(rt, Const(1))) for pair in items]
@@ -290,7 +296,7 @@ class KerasOptimizer(Native):
         self.build(rt, trainable_variables)
         return writing_op(rt, Train, [trainable_variables], [grads])
 
-    @method(ignores="*args **kwargs")
+    @method(ignores="name grad_loss tape")
     def minimize(self, rt: Runtime, loss: Value, var_list: Value) -> Value:
         loss, var_list = (
             rt.call(each) if isinstance(each, Function | Bound) else each

@@ -70,7 +70,7 @@ class TrackingLayer(Layer):
         self.own_arguments: dict[str, Value] = {}
         """The same for the constructor of the program's subclass."""
         self._keras_3 = False
-        self._unseen: set[str] = set()
+        self._unseen: frozenset[str] = frozenset()
         """The attributes that standalone Keras does not look into."""
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
@@ -89,9 +89,10 @@ class TrackingLayer(Layer):
         if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
             self.is_keras_3(rt)
             if self._overlooks(rt, name, value):
-                self._unseen.add(name)
+                self._unseen |= {name}
             else:
-                self._unseen.discard(name)
+                if name in self._unseen:
+                    self._unseen -= {name}
                 self._track(rt, value)
             if isinstance(self.attributes.own(name), Const):
                 # `self.head = None` does not reserve a place.

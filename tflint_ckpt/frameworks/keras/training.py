@@ -1,10 +1,12 @@
 """`compile`, `fit` and `predict`, which build a model and its optimizer on a batch of the data."""
 
-from contextlib import nullcontext
+from collections.abc import Generator
+from contextlib import contextmanager, nullcontext
 
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
@@ -39,6 +41,11 @@ from tflint_ckpt.libraries.numpy.array_info import Shaped
 models = Models(METHODS)
 
 _RMSPROP = Const("rmsprop")
+FIT = """
+    self x|generator y batch_size epochs=1 verbose callbacks validation_split validation_data
+    * initial_epoch steps_per_epoch
+"""
+_VALIDATION = ("validation_split", "validation_data")
 
 
 def _model(value: Value) -> Model:
@@ -125,7 +132,7 @@ def _run(rt: Runtime, model: Model, step: str, x: Value, y: Value) -> Value | No
     return model.attributes.own("output") or Unknown()
 
 
-@models.function(ignores="*args **kwargs")
+@models.function()
 def train_on_batch(rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE) -> Value:
     inner = _model(model)
     if outputs := _run(rt, inner, "train_step", x, y):
@@ -185,8 +192,15 @@ def _is_followed(callback: Value) -> bool:
     return not is_none(callback)
 
 
+def _attached(rt: Runtime, model: Model, callbacks: Value) -> list[Value]:
+    followed = list(filter(_is_followed, flatten(callbacks)))
+    for callback in followed:
+        rt.invoke(callback, "set_model", model.owner)
+    return followed
+
+
 def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
-    callbacks = list(filter(_is_followed, flatten(given["callbacks"])))
+    callbacks = _attached(rt, model, given["callbacks"])
     running = rt.state(FitCalls).running
     running.append(FitCall(model, given, callbacks))
     try:
@@ -197,47 +211,60 @@ def _fit(rt: Runtime, model: Model, given: Kwargs) -> Value:
 
 
 def _epoch(rt: Runtime, model: Model, given: Kwargs, callbacks: list[Value]) -> None:
-    for callback in callbacks:
-        rt.invoke(callback, "set_model", model.owner)
     notify(rt, callbacks, "on_train_begin")
+    if given["epochs"].truth(rt) is False:
+        rt.gap("what a fit of no epochs builds is not modelled")
     notify(rt, callbacks, "on_epoch_begin", counted=True)
     notify(rt, callbacks, "on_train_batch_begin", counted=True)
     train_on_batch(rt, model, given["x"], given.get("y", NONE))
     notify(rt, callbacks, "on_train_batch_end", counted=True)
+    if any(given.get(name, NONE).truth(rt) is not False for name in _VALIDATION):
+        with _stage(rt, callbacks, "test"):
+            pass
     notify(rt, callbacks, "on_epoch_end", counted=True)
     notify(rt, callbacks, "on_train_end")
 
 
+@contextmanager
+def _stage(rt: Runtime, callbacks: list[Value], stage: str) -> Generator[None, None, None]:
+    """Tell the program's own callbacks of an evaluation or a prediction."""
+    own = [callback for callback in callbacks if isinstance(callback, Instance)]
+    notify(rt, own, f"on_{stage}_begin")
+    notify(rt, own, f"on_{stage}_batch_begin", counted=True)
+    yield
+    notify(rt, own, f"on_{stage}_batch_end", counted=True)
+    notify(rt, own, f"on_{stage}_end")
+
+
 @models.function()
 def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
-    parameters = "x y batch_size epochs=1 verbose callbacks validation_split validation_data"
-    return _fit(rt, _model(model), bind(parameters, args, kwargs))
+    given = read_arguments(rt, f"{METHODS}.fit", FIT, (model, *args), kwargs)
+    return _fit(rt, _model(model), given)
 
 
 @models.function()
 def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
     need_keras_2(rt, _model(model).package, "fit_generator")
-    parameters = "generator steps_per_epoch epochs=1 verbose callbacks validation_data"
-    given = bind(parameters, args, kwargs)
-    return _fit(rt, _model(model), given | {"x": given["generator"]})
+    given = read_arguments(rt, f"{METHODS}.fit_generator", FIT, (model, *args), kwargs)
+    return _fit(rt, _model(model), given)
 
 
-@models.function("evaluate", "test_on_batch", "evaluate_generator", ignores="*args")
+@models.function("evaluate", "test_on_batch", "evaluate_generator")
 def evaluate(
-    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, **kwargs: Value
+    rt: Runtime, model: Value, /, x: Value = NONE, y: Value = NONE, *, callbacks: Value = NONE
 ) -> Value:
-    if outputs := _run(rt, _model(model), "test_step", kwargs.get("generator", x), y):
-        compute_metrics(rt, model, y_pred=outputs)
+    with _stage(rt, _attached(rt, _model(model), callbacks), "test"):
+        if outputs := _run(rt, _model(model), "test_step", x, y):
+            compute_metrics(rt, model, y_pred=outputs)
     rt.findings.note_work()
     return Unknown(exists=True)
 
 
-@models.function(
-    "predict", "predict_on_batch", "predict_generator", "predict_proba", ignores="*args"
-)
-def predict(rt: Runtime, model: Value, /, x: Value = NONE, **kwargs: Value) -> Value:
-    inputs = List(x.content) if type(x) is Tuple else kwargs.get("generator", x)
-    outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
+@models.function("predict", "predict_on_batch", "predict_generator", "predict_proba")
+def predict(rt: Runtime, model: Value, /, x: Value = NONE, *, callbacks: Value = NONE) -> Value:
+    inputs = List(x.content) if type(x) is Tuple else x
+    with _stage(rt, _attached(rt, _model(model), callbacks), "predict"):
+        outputs = _run(rt, _model(model), "predict_step", inputs, NONE)
     rt.findings.note_work()
     return fetched(outputs or Unknown())
 

@@ -21,6 +21,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
+    TRUE,
     Args,
     Const,
     Kwargs,
@@ -126,23 +127,36 @@ def same_function(rt: Runtime, f: Value = NONE) -> Value:
 class GradientTape(Native):
     types = ("tf.GradientTape",)
 
-    @method("__init__", ignores="*args **kwargs")
-    def begin(self, rt: Runtime) -> None:
-        eager.need_eager(rt, "tf.GradientTape")
+    watches_all: bool | None = True
+    watched: frozenset[object] = frozenset()
 
-    ignore = harmless("watch", "reset", "__exit__")
+    @method("__init__", ignores="persistent")
+    def begin(self, rt: Runtime, *, watch_accessed_variables: Value = TRUE) -> None:
+        eager.need_eager(rt, "tf.GradientTape")
+        self.watches_all = watch_accessed_variables.truth(rt)
+
+    @method()
+    def watch(self, rt: Runtime, tensor: Value) -> None:
+        if not self.watches_all:
+            self.watched |= {leaf.key() for leaf in nest.leaves(tensor).all}
+
+    ignore = harmless("reset", "__exit__")
 
     @method()
     def stop_recording(self, rt: Runtime) -> Value:
         return Context(nullcontext)
 
-    @method(ignores="*args")
-    def gradient(self, rt: Runtime, target: Value, sources: Value, **options: Value) -> Value:
+    @method(ignores="output_gradients")
+    def gradient(
+        self, rt: Runtime, target: Value, sources: Value, *, unconnected_gradients: Value = NONE
+    ) -> Value:
         rt.findings.note_work()
-        if "unconnected_gradients" in options:
-            return derived_from(rt, sources)
         leaves = nest.leaves(sources)
-        found = gradients(rt, target, Tuple(leaves)).content
+        found = gradients(
+            rt, target, Tuple(leaves), unconnected_gradients=unconnected_gradients
+        ).content
+        if not self.watches_all and any(leaf.key() not in self.watched for leaf in leaves.all):
+            found = found.map(lambda each: Unknown(options=(NONE, each), sources=(each,)))
         remaining = iter(found.items)
         return nest.mapped(lambda _: next(remaining, found.rest or Unknown()), sources)
 

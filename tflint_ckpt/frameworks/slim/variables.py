@@ -36,7 +36,7 @@ models = Models("tf.contrib.framework")
 
 _VARIABLE = """
     name shape dtype initializer regularizer trainable=True collections caching_device device
-    partitioner custom_getter use_resource
+    partitioner custom_getter use_resource synchronization aggregation
 """
 
 

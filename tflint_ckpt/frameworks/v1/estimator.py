@@ -21,9 +21,12 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import binary
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none
 
 models = Models("tf")
+
+_TIMERS = ("save_checkpoints_steps", "save_checkpoints_secs")
 
 TRAIN, EVAL, PREDICT = "train", "eval", "infer"
 for _mode, _names in {TRAIN: ["TRAIN"], EVAL: ["EVAL"], PREDICT: ["PREDICT", "INFER"]}.items():
@@ -32,38 +35,70 @@ models.alias("tf.estimator.ModeKeys", "tf.contrib.learn.ModeKeys")
 models.alias("tf.estimator.tpu", "tf.contrib.tpu")
 
 
-@models.cls("estimator.EstimatorSpec", "estimator.tpu.TPUEstimatorSpec")
-class EstimatorSpec(OptionsObject):
-    signature = """
-        mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks
-        training_hooks scaffold evaluation_hooks prediction_hooks scaffold_fn
-    """
+class _Record(OptionsObject):
+    """Options that can be copied with changes."""
 
-
-@models.cls("estimator.RunConfig", "estimator.tpu.RunConfig")
-class RunConfig(OptionsObject):
-    signature = "model_dir"
-
-    @method()
+    @method("replace", "_replace")
     def replace(self, rt: Runtime, **kwargs: Value) -> Value:
-        changed = RunConfig()
+        changed = type(self)()
         changed.attributes.update(self.attributes | kwargs)
         return changed
 
 
+@models.cls("estimator.EstimatorSpec")
+class EstimatorSpec(_Record):
+    signature = Signature.parse("""
+        mode predictions loss train_op eval_metric_ops export_outputs training_chief_hooks
+        training_hooks scaffold evaluation_hooks prediction_hooks
+    """)
+
+
+@models.cls("estimator.tpu.TPUEstimatorSpec")
+class TPUEstimatorSpec(_Record):
+    signature = Signature.parse("""
+        mode predictions loss train_op eval_metrics export_outputs scaffold_fn host_call
+        training_hooks evaluation_hooks prediction_hooks
+    """)
+
+
+@models.cls("estimator.RunConfig")
+class RunConfig(_Record):
+    real_name = "tf.estimator.RunConfig"
+    signature = Signature.parse(
+        "model_dir * save_checkpoints_steps save_checkpoints_secs",
+        """
+        tf_random_seed *_summary_steps session_* keep_checkpoint_* log_step_count_steps *_distribute
+        device_fn protocol *_delay_secs checkpoint_save_graph_def *master cluster tpu_config
+        """,
+    )
+
+    @method("__init__")
+    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        if len(args) <= 3 and kwargs.keys().isdisjoint(_TIMERS):
+            kwargs["save_checkpoints_secs"] = Const(600)
+        super().configure(rt, *args, **kwargs)
+
+
+@models.cls("estimator.tpu.RunConfig")
+class TPURunConfig(RunConfig):
+    real_name = "tf.estimator.tpu.RunConfig"
+
+
 @models.cls("estimator.TrainSpec")
-class TrainSpec(OptionsObject):
-    signature = "input_fn max_steps hooks"
+class TrainSpec(_Record):
+    signature = Signature.parse("input_fn max_steps hooks")
 
 
 @models.cls("estimator.EvalSpec")
-class EvalSpec(OptionsObject):
-    signature = "input_fn steps name hooks"
+class EvalSpec(_Record):
+    signature = Signature.parse(
+        "input_fn steps name hooks exporters start_delay_secs throttle_secs"
+    )
 
 
 @models.cls("estimator.export.ServingInputReceiver", "estimator.export.TensorServingInputReceiver")
-class ServingInputReceiver(OptionsObject):
-    signature = "features receiver_tensors"
+class ServingInputReceiver(_Record):
+    signature = Signature.parse("features receiver_tensors receiver_tensors_alternatives")
 
 
 def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
@@ -147,7 +182,13 @@ class Estimator(Native):
     def _checkpoint(self, rt: Runtime, given: Value) -> Value:
         return newest_in(rt, self._get("model_dir")) if given.truth(rt) is False else given
 
-    @method(ignores="*args **kwargs")
+    def _saves(self, rt: Runtime) -> bool:
+        config = self._get("config")
+        return not isinstance(config, RunConfig) or any(
+            option(rt, config, timer).truth(rt) is not False for timer in _TIMERS
+        )
+
+    @method(ignores="steps max_steps")
     def train(self, rt: Runtime, input_fn: Value, hooks: Value = NONE) -> Value:
         with self._built(rt, input_fn, TRAIN) as spec:
             settings = self._get("_warm_start")
@@ -158,7 +199,7 @@ class Estimator(Native):
                 warm_start(rt, settings)
             own = [option(rt, spec, name) for name in ("training_hooks", "training_chief_hooks")]
             session = self._session(rt, spec, [hooks, *own], NONE)
-            if not session.destinations:
+            if not session.destinations and self._saves(rt):
                 session.destinations = ((session.saver, self._get("model_dir"), NONE),)
             run(rt, session, option(rt, spec, "train_op"))
             session.close(rt)
@@ -196,7 +237,7 @@ class Estimator(Native):
         self._infer(rt, input_fn, PREDICT, hooks, checkpoint_path)
         return Unknown(exists=True)
 
-    @method("export_saved_model", "export_savedmodel", ignores="*args **kwargs")
+    @method("export_saved_model", "export_savedmodel", ignores="strip_default_attrs")
     def export(
         self,
         rt: Runtime,

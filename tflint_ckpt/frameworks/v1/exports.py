@@ -21,7 +21,7 @@ models = Models("tf")
 models.alias("tf.graph_util", "tf.python.framework.graph_util")
 
 
-@models.function("train.import_meta_graph", ignores="**kwargs")
+@models.function("train.import_meta_graph", ignores="input_map unbound_inputs_col_name")
 def import_meta_graph(
     rt: Runtime, meta_graph_or_file: Value, clear_devices: Value = NONE, import_scope: Value = NONE
 ) -> Value:

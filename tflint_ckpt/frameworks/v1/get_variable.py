@@ -29,6 +29,7 @@ from tflint_ckpt.frameworks.base.variables import (
     initial_tensor,
     is_trainable,
 )
+from tflint_ckpt.interpreter.containers import lift
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
@@ -74,7 +75,9 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: VariableRequ
         return getter(rt, request, lambda changed: _ask(rt, tuple(outer), changed))
 
     def proceed(rt: Runtime, name: Value, *args: Value, **kwargs: Value) -> Value:
-        given = Signature.parse("shape dtype").given(args, kwargs)
+        given = Signature.parse(
+            "shape dtype initializer regularizer reuse trainable collections"
+        ).given(args, kwargs)
         spec = request.spec
         if "shape" in given and not is_none(given["shape"]):
             spec = replace(spec, shape=as_shape(rt, given["shape"]))
@@ -82,7 +85,14 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: VariableRequ
             spec = replace(spec, dtype=as_dtype(given["dtype"]))
         if not is_none(given.get("trainable", NONE)):
             spec = replace(spec, trainable=given["trainable"].truth(rt))
-        return _ask(rt, tuple(outer), request._replace(name=Name.of(rt, name), spec=spec))
+        if not is_none(given.get("collections", NONE)):
+            spec = replace(spec, collections=keys_of(rt, given["collections"]))
+        if not is_none(given.get("partitioner", NONE)) and spec.shape != ():
+            spec = replace(spec, partitioned=True)
+        changed = request._replace(
+            name=Name.of(rt, name), spec=spec, reuse=given.get("reuse", request.reuse)
+        )
+        return _ask(rt, tuple(outer), changed)
 
     spec = request.spec
     return rt.call(
@@ -92,7 +102,9 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: VariableRequ
         shape=TensorShape(spec.shape),
         dtype=dtype_value(spec.dtype),
         trainable=boolean(spec.trainable),
-        **dict.fromkeys(("initializer", "regularizer", "collections"), NONE),
+        reuse=request.reuse,
+        collections=NONE if spec.collections == (GLOBAL,) else lift(list(spec.collections)),
+        **dict.fromkeys(("initializer", "regularizer"), NONE),
     )
 
 

@@ -9,16 +9,17 @@ from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.frameworks.base.checkpoints import is_written, newest_in
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph, graph_or_default
 from tflint_ckpt.frameworks.base.scopes import AUTO_REUSE, enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import given_arguments
 from tflint_ckpt.frameworks.base.variables import global_variables_initializer
 from tflint_ckpt.frameworks.v1.get_variable import get_global_step
 from tflint_ckpt.frameworks.v1.saver import default_saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Body, Const, Unknown, Value, is_none, string
 
 models = Models("tf")
@@ -26,16 +27,23 @@ models = Models("tf")
 _DEFAULT = Const(0)
 """What TensorFlow passes for "make the usual one", since None means "do without"."""
 _BASENAME = Const("model.ckpt")
+_STARTING = """
+    master config is_chief *_feed_dict ready_* *summar* *_wait_secs stop_grace_* *_run_options
+    log_step_count_steps save_graph_def wait_for_checkpoint
+"""
+"""How a session is reached, waited for and reported on."""
 
 
 class OptionsObject(Native):
     """An object that only carries its arguments, as attributes that default to None."""
 
-    signature = ""
+    real_name = ""
+    signature = Signature.parse("")
 
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        for name, value in bind(self.signature, args, kwargs).items():
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
+        for name, value in self.signature.bind((), given).items():
             self.set_attribute(rt, name, value)
 
 
@@ -46,25 +54,39 @@ def option(rt: Runtime, holder: Value, name: str) -> Value:
 
 @models.cls("train.Scaffold")
 class Scaffold(OptionsObject):
-    signature = """
-        init_op init_feed_dict init_fn ready_op ready_for_local_init_op local_init_op summary_op
-        saver
-    """
+    real_name = "tf.train.Scaffold"
+    signature = Signature.parse(
+        "* init_op init_fn local_init_op saver copy_from_scaffold", _STARTING
+    )
+
+    @method("__init__")
+    def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
+        super().configure(rt, *args, **kwargs)
+        original = option(rt, self, "copy_from_scaffold")
+        for name in self.signature.keywords:
+            if is_none(option(rt, self, name)):
+                self.set_attribute(rt, name, option(rt, original, name))
 
 
 @models.cls("train.CheckpointSaverHook", "estimator.CheckpointSaverHook")
 class SaverHook(OptionsObject):
-    signature = "checkpoint_dir save_secs save_steps saver checkpoint_basename scaffold"
+    real_name = "tf.train.CheckpointSaverHook"
+    signature = Signature.parse("* checkpoint_dir saver checkpoint_basename scaffold", "save_*")
 
 
 @models.cls("train.ChiefSessionCreator")
 class SessionCreator(OptionsObject):
-    signature = "scaffold master config checkpoint_dir checkpoint_filename_with_path"
+    real_name = "tf.train.ChiefSessionCreator"
+    signature = Signature.parse(
+        "* scaffold checkpoint_dir checkpoint_filename_with_path", _STARTING
+    )
 
 
 @models.cls("train.SessionRunHook", "estimator.SessionRunHook")
-class Hook(OptionsObject):
+class Hook(Native):
     types = ("tf.train.SessionRunHook",)
+
+    configure = harmless("__init__")
 
 
 @models.cls(
@@ -94,6 +116,7 @@ class Startup:
     checkpoint: Value = NONE
     init_op: Value = NONE
     init_fn: Value = NONE
+    local_init_op: Value = NONE
     init_args: tuple[Value, ...] = ()
     """What `init_fn` takes before the session."""
 
@@ -105,6 +128,7 @@ class Startup:
             checkpoint=checkpoint,
             init_op=option(rt, scaffold, "init_op"),
             init_fn=option(rt, scaffold, "init_fn"),
+            local_init_op=option(rt, scaffold, "local_init_op"),
             init_args=(scaffold,),
         )
 
@@ -126,6 +150,8 @@ class Startup:
             resume()
         else:
             rt.paths.fork((resume, afresh))
+        if not is_none(self.local_init_op):
+            run(rt, session, self.local_init_op)
 
 
 def save_into(
@@ -156,6 +182,7 @@ class ManagedSession(Session):
         for hook in flat:
             if isinstance(hook.unwrap(), SaverHook):
                 own = option(rt, hook, "saver")
+                own = option(rt, option(rt, hook, "scaffold"), "saver") if is_none(own) else own
                 saver = startup.saver if is_none(own) else own
                 where = option(rt, hook, "checkpoint_dir"), option(rt, hook, "checkpoint_basename")
                 session.destinations += ((saver, *where),)
@@ -185,7 +212,7 @@ def _notify(rt: Runtime, hooks: list[Value], name: str, *args: Value) -> None:
             hook.begin(rt)
 
 
-@models.function("train.MonitoredTrainingSession", ignores="*args **kwargs")
+@models.function("train.MonitoredTrainingSession", ignores=_STARTING)
 def monitored_training_session(
     rt: Runtime,
     master: Value = NONE,
@@ -205,10 +232,10 @@ def monitored_training_session(
     return session
 
 
-@models.function("train.MonitoredSession", ignores="*args **kwargs")
+@models.function("train.MonitoredSession", ignores=_STARTING)
 def monitored_session(rt: Runtime, session_creator: Value = NONE, hooks: Value = NONE) -> Value:
-    scaffold, _master, _config, folder, checkpoint = (
-        option(rt, session_creator, name) for name in SessionCreator.signature.split()
+    scaffold, folder, checkpoint = (
+        option(rt, session_creator, name) for name in SessionCreator.signature.keywords
     )
     return ManagedSession.start(rt, scaffold, [hooks], folder, checkpoint)
 
@@ -235,7 +262,7 @@ class Supervisor(Native):
     graph: Graph
     startup: Startup
 
-    @method("__init__", ignores="*args **kwargs")
+    @method("__init__", ignores=f"{_STARTING} global_step")
     def configure(
         self,
         rt: Runtime,
@@ -245,6 +272,7 @@ class Supervisor(Native):
         saver: Value = _DEFAULT,
         init_op: Value = NONE,
         init_fn: Value = NONE,
+        local_init_op: Value = NONE,
         save_model_secs: Value = TRUE,
         checkpoint_basename: Value = _BASENAME,
     ) -> None:
@@ -252,7 +280,13 @@ class Supervisor(Native):
         with self.graph.current(rt):
             saver = default_saver(rt) if saver is _DEFAULT else saver
             self.set_attribute(rt, "global_step", get_global_step(rt))
-        self.startup = Startup(saver=saver, folder=logdir, init_op=init_op, init_fn=init_fn)
+        self.startup = Startup(
+            saver=saver,
+            folder=logdir,
+            init_op=init_op,
+            init_fn=init_fn,
+            local_init_op=local_init_op,
+        )
         self.autosaves = save_model_secs.truth(rt) is not False
         self.basename = checkpoint_basename
         path = posixpath.join(logdir.text(rt), checkpoint_basename.text(rt))
@@ -268,11 +302,11 @@ class Supervisor(Native):
             session.destinations = ((self.startup.saver, self.startup.folder, self.basename),)
         return session
 
-    @method(ignores="*args **kwargs")
+    @method(ignores=_STARTING)
     def managed_session(self, rt: Runtime, *, start_standard_services: Value = TRUE) -> Value:
         return self._session(rt, start_standard_services)
 
-    @method("prepare_or_wait_for_session", "PrepareSession", ignores="*args **kwargs")
+    @method("prepare_or_wait_for_session", "PrepareSession", ignores=_STARTING)
     def prepare(self, rt: Runtime, *, start_standard_services: Value = TRUE) -> Value:
         session = self._session(rt, start_standard_services)
         session.close(rt)

@@ -14,6 +14,7 @@ from tflint_ckpt.frameworks.base.gradients import gradients, variables_behind
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import given_arguments
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import (
     VariableSpec,
@@ -24,13 +25,14 @@ from tflint_ckpt.frameworks.base.variables import (
 )
 from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Native, NativeClass, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import Signature, bind
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none, opaque
 
 models = Models("tf")
@@ -39,63 +41,36 @@ models = Models("tf")
 class OptimizerKind(NamedTuple):
     name: str
     """The default of `name=`. A variable's slots are `name`, `name_1` and so on below it."""
-    signature: str
     slots: tuple[str, ...] = ()
     scalars: tuple[str, ...] = ()
+    options: str = ""
+    """The parameters besides `name` that decide on the slots or their names."""
 
 
-_ADAM = OptimizerKind(
-    "Adam",
-    "learning_rate beta1 beta2 epsilon use_locking name",
-    ("m", "v"),
-    ("beta1_power", "beta2_power"),
-)
-_L1_L2 = "l1_regularization_strength l2_regularization_strength use_locking name"
+_ADAM = OptimizerKind("Adam", ("m", "v"), ("beta1_power", "beta2_power"))
 _KINDS = {
-    "train.Optimizer": OptimizerKind("", "use_locking name"),
-    "train.GradientDescentOptimizer": OptimizerKind(
-        "GradientDescent", "learning_rate use_locking name"
-    ),
-    "train.ProximalGradientDescentOptimizer": OptimizerKind("ProximalGradientDescent", ""),
+    "train.Optimizer": OptimizerKind(""),
+    "train.GradientDescentOptimizer": OptimizerKind("GradientDescent"),
+    "train.ProximalGradientDescentOptimizer": OptimizerKind("ProximalGradientDescent"),
     "train.AdamOptimizer": _ADAM,
     "contrib.opt.LazyAdamOptimizer": _ADAM,
     "contrib.opt.NadamOptimizer": _ADAM,
-    "contrib.opt.AdamWOptimizer": _ADAM._replace(
-        name="AdamW", signature=f"weight_decay {_ADAM.signature}"
-    ),
-    "train.MomentumOptimizer": OptimizerKind(
-        "Momentum", "learning_rate momentum use_locking name", ("momentum",)
-    ),
-    "contrib.opt.MomentumWOptimizer": OptimizerKind(
-        "MomentumW", "weight_decay learning_rate momentum use_locking name", ("momentum",)
-    ),
+    "contrib.opt.AdamWOptimizer": _ADAM._replace(name="AdamW"),
+    "train.MomentumOptimizer": OptimizerKind("Momentum", ("momentum",)),
+    "contrib.opt.MomentumWOptimizer": OptimizerKind("MomentumW", ("momentum",)),
     "contrib.opt.AdaMaxOptimizer": _ADAM._replace(name="AdaMax", scalars=("beta1_power",)),
-    "contrib.opt.LARSOptimizer": OptimizerKind(
-        "LARSOptimizer", "learning_rate momentum weight_decay eeta epsilon name", ("momentum",)
-    ),
-    "train.RMSPropOptimizer": OptimizerKind(
-        "RMSProp",
-        "learning_rate decay momentum epsilon use_locking centered name",
-        ("rms", "momentum"),
-    ),
-    "train.AdagradOptimizer": OptimizerKind(
-        "Adagrad", "learning_rate initial_accumulator_value use_locking name", ("accumulator",)
-    ),
-    "train.AdadeltaOptimizer": OptimizerKind(
-        "Adadelta", "learning_rate rho epsilon use_locking name", ("accum", "accum_update")
-    ),
+    "contrib.opt.LARSOptimizer": OptimizerKind("LARSOptimizer", ("momentum",)),
+    "train.RMSPropOptimizer": OptimizerKind("RMSProp", ("rms", "momentum"), options="centered"),
+    "train.AdagradOptimizer": OptimizerKind("Adagrad", ("accumulator",)),
+    "train.AdadeltaOptimizer": OptimizerKind("Adadelta", ("accum", "accum_update")),
     "train.FtrlOptimizer": OptimizerKind(
-        "Ftrl",
-        f"learning_rate learning_rate_power initial_accumulator_value {_L1_L2}",
-        ("accum", "linear"),
+        "Ftrl", ("accum", "linear"), options="accum_name linear_name"
     ),
-    "train.ProximalAdagradOptimizer": OptimizerKind(
-        "ProximalAdagrad", f"learning_rate initial_accumulator_value {_L1_L2}", ("accumulator",)
-    ),
+    "train.ProximalAdagradOptimizer": OptimizerKind("ProximalAdagrad", ("accumulator",)),
     "train.AdagradDAOptimizer": OptimizerKind(
         "AdagradDA",
-        f"learning_rate global_step initial_gradient_squared_accumulator_value {_L1_L2}",
         ("gradient_accumulator", "gradient_squared_accumulator"),
+        options="global_step",
     ),
 }
 
@@ -117,28 +92,32 @@ class V1Optimizer(Native):
         self.kind = kind
         self.state = Bindings()
         """Slots by their name and their variable's identity, and scalars by their name."""
-        self.primaries: dict[int, VariableValue] = {}
+        self.primaries: Table[int, VariableValue] = Table()
+        self.real_name = class_name
+        self.signature = Signature.parse(f"* name {kind.options}")
 
     @method("__init__")
     def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
-        given = Signature.parse(self.kind.signature).given(args, kwargs)
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
         self.set_attribute(rt, "_name", given.get("name", Const(self.kind.name)))
-        self.set_attribute(rt, "_centered", given.get("centered", NONE))
-        if {"accum_name", "linear_name"} & kwargs.keys():
-            self.set_attribute(rt, "_name", opaque())
+        for option in self.kind.options.split():
+            self.set_attribute(rt, f"_{option}", given.get(option, NONE))
+
+    def _option(self, name: str) -> Value:
+        return self.attributes.own(f"_{name}") or NONE
 
     @method()
     def get_name(self, rt: Runtime) -> Value:
         return self.attributes.own("_name") or Const(self.kind.name)
 
-    @method(ignores="*args **kwargs")
+    @method(ignores="name")
     def minimize(
         self, rt: Runtime, loss: Value, global_step: Value = NONE, var_list: Value = NONE
     ) -> Value:
         pairs = rt.invoke(self.owner, "compute_gradients", loss, var_list=var_list)
         return rt.invoke(self.owner, "apply_gradients", pairs, global_step=global_step)
 
-    @method(ignores="*args **kwargs")
+    @method()
     def compute_gradients(self, rt: Runtime, loss: Value, var_list: Value = NONE) -> Value:
         if loss.user_code:
             loss = rt.call(loss)
@@ -189,10 +168,11 @@ class V1Optimizer(Native):
         def create(*slots: str) -> None:
             for variable in variables:
                 for slot in slots:
-                    self.slot(rt, variable, Const(slot), name)
+                    own = self._option(f"{slot}_name")
+                    self.slot(rt, variable, Const(slot), name if is_none(own) else own)
 
         create(*self.kind.slots)
-        rt.when(self.attributes.own("_centered") or NONE, lambda: create("mg"))
+        rt.when(self._option("centered"), lambda: create("mg"))
 
     @method("_create_non_slot_variable")
     def scalar(self, rt: Runtime, initial_value: Value, name: Value, colocate_with: Value) -> Value:
@@ -209,7 +189,7 @@ class V1Optimizer(Native):
             rt.gap("it is not known which variable gets this slot")
             return opaque(var)
         key = (slot_name.text(rt), var.identity)
-        self.primaries[var.identity] = var
+        rt.heap.write(self.primaries, var.identity, var)
         if key not in self.state:
             rt.heap.write(self.state, key, create_slot(rt, var, Name.of(rt, op_name), Role.SLOT))
         return self.state[key]
@@ -246,10 +226,6 @@ class OptimizerWrapper(V1Optimizer):
         super().__init__(class_name, _KINDS["train.Optimizer"])
         self.attributes["_opt"] = inner
 
-    @method("__init__")
-    def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
-        self.set_attribute(rt, "_opt", bind("opt", args[:1], kwargs)["opt"])
-
     @method()
     def apply_gradients(
         self, rt: Runtime, grads_and_vars: Value, global_step: Value = NONE, name: Value = NONE
@@ -262,9 +238,28 @@ class OptimizerWrapper(V1Optimizer):
         return super().attribute(rt, name)
 
 
-models.cls("train.SyncReplicasOptimizer")(
-    partial(OptimizerWrapper, NONE, "tf.train.SyncReplicasOptimizer")
-)
+@models.cls("train.SyncReplicasOptimizer")
+class SyncReplicas(OptimizerWrapper):
+    def __init__(self) -> None:
+        super().__init__(NONE, "tf.train.SyncReplicasOptimizer")
+        self.signature = Signature.parse("* opt variable_averages variables_to_average name")
+
+    @method("__init__")
+    def configure(self, rt: Runtime, *args: Value, **kwargs: Value) -> None:
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
+        for name, value in given.items():
+            self.set_attribute(rt, f"_{name}", value)
+
+    @method()
+    def apply_gradients(
+        self, rt: Runtime, grads_and_vars: Value, global_step: Value = NONE, name: Value = NONE
+    ) -> Value:
+        averages, followed = self._option("variable_averages"), self._option("variables_to_average")
+        with default_graph(rt).naming(rt, Name()):
+            update = super().apply_gradients(rt, grads_and_vars, global_step)
+            if is_none(averages):
+                return update
+            return writing_op(rt, Train, [], [update, rt.invoke(averages, "apply", followed)])
 
 
 def _exists(variable: VariableValue) -> bool:
@@ -290,7 +285,7 @@ for _name, _kind in _KINDS.items():
 @models.function(
     "contrib.estimator.clip_gradients_by_norm",
     "estimator.tpu.CrossShardOptimizer",
-    ignores="*args **kwargs",
+    ignores="*args clip_norm reduction name group_assignment",
 )
 def wrapper(rt: Runtime, optimizer: Value) -> Value:
     """These wrappers change gradients, and no names."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tflint_ckpt.core.events import STATE_FILE, CheckpointRead, Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
@@ -86,7 +86,7 @@ def checkpoint_exists(rt: Runtime, checkpoint_prefix: Value) -> Value:
 class InspectedPrefixes:
     """The prefixes that the program has looked into."""
 
-    prefixes: set[str] = field(default_factory=set)
+    prefixes: frozenset[str] = frozenset()
 
 
 def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> Inventory | None:
@@ -94,7 +94,7 @@ def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> 
     prefix = disk.resolve(rt, prefix_of(rt, path))
     rt.disk.sought.add(prefix)
     if not whole_graph:
-        rt.state(InspectedPrefixes).prefixes.add(prefix)
+        rt.state(InspectedPrefixes).prefixes |= {prefix}
     save, override = last_save(rt, prefix), rt.disk.override()
     if file_comes_first(rt, save, override):
         file = override or on_disk(rt, prefix)

@@ -34,7 +34,7 @@ models.alias("tf.train", "tf.core.protobuf.saver_pb2")
 
 FIRST_SAVER = "__first_saver"
 """A collection of our own, for the Saver whose ops have the default names."""
-_BOOKKEEPING = "sharded restore_sequentially allow_empty filename"
+_BOOKKEEPING = "restore_sequentially allow_empty filename"
 _USUALLY_KEPT = Const(5)
 
 
@@ -85,6 +85,7 @@ class Saver(Native):
         rt: Runtime,
         var_list: Value = NONE,
         reshape: Value = NONE,
+        sharded: Value = NONE,
         *,
         name: Value = NONE,
         defer_build: Value = NONE,
@@ -96,8 +97,11 @@ class Saver(Native):
     ) -> None:
         self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
         self.lists_relatively = save_relative_paths.truth(rt) is not False
-        self.attributes.update(_var_list=var_list, _reshape=reshape, _name=name)
+        for key, value in {"_var_list": var_list, "_reshape": reshape, "_name": name}.items():
+            self.set_attribute(rt, key, value)
         self.single_file = isinstance(write_version, Const) and write_version.value == 1
+        if self.single_file and sharded.truth(rt) is not False:
+            rt.gap("the names of a checkpoint's shards in the V1 format are not modelled")
         self.pads_step = bool(pad_step_number.truth(rt))
         if defer_build.truth(rt) is None:
             rt.gap("it is not known when this Saver is built")

@@ -44,10 +44,17 @@ def read_arguments(
 ) -> dict[str, Value]:
     """For a model that takes `*args, **kwargs`: the arguments by the parameters in `text`."""
     signature = Signature.parse(text, ignores)
+    return signature.bind((), given_arguments(rt, name, signature, args, kwargs))
+
+
+def given_arguments(
+    rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kwargs
+) -> dict[str, Value]:
+    """Those that the call gives, by parameter. One that the model does not read leaves a gap."""
     call = arrange(rt, name, signature, args, kwargs)
     if call.unread:
         rt.gap(describe_unread(name, call))
-    return call.bound(signature)
+    return call.given(signature)
 
 
 def defaults_to_none(rt: Runtime, name: str, parameter: str) -> bool:

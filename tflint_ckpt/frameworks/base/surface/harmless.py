@@ -6,6 +6,11 @@ All are patterns. Whatever else a model leaves out makes its result unknown.
 from fnmatch import fnmatchcase
 from functools import cache
 
+_BATCHES = """
+    batch_size steps max_q*_size workers use_multiprocessing *_weight return_dict reset_metrics
+    val_samples pickle_safe
+"""
+
 _ARGUMENTS = {
     "*": """
         _sentinel seed description step verbose validate_* verify_shape colocate_* caching_device
@@ -26,7 +31,14 @@ _ARGUMENTS = {
         initial_accumulator_value l?_* learning_rate_power relative_step is_legacy_optimizer
     """,
     "keras.backend.get_session": "op_input_list",
-    "tf.*Optimizer*": "decay_var_list skip_gradients_aggregation",
+    "keras.*.evaluate*": _BATCHES,
+    "keras.*.predict*": _BATCHES,
+    "keras.*_on_batch": _BATCHES,
+    "tf.*Optimizer*": """
+        decay_var_list skip_gradients_aggregation aggregation_method gate_gradients grad_loss
+        learning_rate* beta* *epsilon rho *decay momentum use_nesterov eeta skip_list
+        initial_*_value l?_* replicas_to_aggregate total_num_replicas
+    """,
     "tf.TensorArray": "element_shape infer_shape tensor_array_name",
     "tf.*.as_string": "*",
     "tf.as_string": "*",

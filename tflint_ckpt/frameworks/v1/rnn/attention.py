@@ -5,6 +5,7 @@ from functools import partial
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import given_arguments
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.layers.building import output_tensor
@@ -18,7 +19,7 @@ from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
+from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none, join_all, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim, dim_value
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
@@ -27,7 +28,7 @@ models = Models("tf.contrib.seq2seq")
 models.alias(models.prefix, f"{models.prefix}.attention_wrapper")
 
 _MEMORY = "num_units memory memory_sequence_length"
-_REST = "probability_fn score_mask_value dtype"
+_SCORING = "probability_fn score_* sigmoid_* mode name dtype"
 
 
 def _dense(rt: Runtime, units: Value, name: str) -> Value:
@@ -45,7 +46,10 @@ class AttentionMechanism(Native):
         super().__init__()
         self.style, self.monotonic = style, monotonic
         self.class_name = f"{style}{'Monotonic' * monotonic}Attention"
-        self.types = (f"{models.prefix}.{self.class_name}", f"{models.prefix}.AttentionMechanism")
+        self.real_name = f"{models.prefix}.{self.class_name}"
+        self.types = (self.real_name, f"{models.prefix}.AttentionMechanism")
+        switch = "normalize" if style == "Bahdanau" else "scale"
+        self.signature = Signature.parse(f"{_MEMORY} scaled|{switch}", _SCORING)
 
     def __getitem__(self, name: str) -> Value:
         return self.attributes.own(name) or NONE
@@ -53,12 +57,11 @@ class AttentionMechanism(Native):
     @method("__init__")
     def remember(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         additive = self.style == "Bahdanau"
-        switch = "normalize" if additive else "scale"
-        given = bind(f"{_MEMORY} {switch}=False {_REST}", args, kwargs)
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
         units, memory = given["num_units"], given["memory"]
         for name, value in {
             "_num_units": units,
-            "_scaled": given[switch],
+            "_scaled": given.get("scaled", NONE),
             "query_layer": _dense(rt, units, "query_layer") if additive else NONE,
             "values": memory,
             "keys": rt.call(_dense(rt, units, "memory_layer"), memory),

@@ -7,6 +7,7 @@ from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import enter_scope
+from tflint_ckpt.frameworks.base.surface.arguments import given_arguments
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.layers.building import apply_optional
 from tflint_ckpt.frameworks.layers.sequences import all_steps, one_step, time_axis, unpack_pair
@@ -16,7 +17,7 @@ from tflint_ckpt.interpreter.functions import Bound, Function, follow_callbacks
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signature import bind
+from tflint_ckpt.interpreter.signature import Signature, bind
 from tflint_ckpt.interpreter.values import FALSE, NONE, Const, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy.array_info import as_dim
 
@@ -25,6 +26,7 @@ for _private in ("python", "ops", "basic_decoder", "beam_search_decoder", "decod
     models.alias(models.prefix, f"{models.prefix}.{_private}")
 
 _EMBEDDING = "embedding start_tokens end_token"
+_SAMPLING = "name *_seed softmax_temperature *_penalty_weight reorder_tensor_arrays sample_ids_*"
 _HELPERS = {
     "TrainingHelper": "inputs sequence_length time_major",
     "ScheduledEmbeddingTrainingHelper": (
@@ -49,11 +51,14 @@ class DecodingPart(Native):
     def __init__(self, class_name: str) -> None:
         super().__init__()
         self.class_name = class_name
-        self.types = (f"{models.prefix}.{class_name}",)
+        self.real_name = f"{models.prefix}.{class_name}"
+        self.types = (self.real_name,)
+        self.signature = Signature.parse((_HELPERS | _DECODERS)[class_name], _SAMPLING)
 
     @method("__init__")
     def hold(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        for name, value in bind((_HELPERS | _DECODERS)[self.class_name], args, kwargs).items():
+        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
+        for name, value in self.signature.bind((), given).items():
             self.set_attribute(rt, f"_{name}", value)
 
     def __getitem__(self, name: str) -> Value:
