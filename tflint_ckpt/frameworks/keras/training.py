@@ -228,7 +228,7 @@ def _epoch(rt: Runtime, model: Model, given: Kwargs, callbacks: list[Value]) -> 
 @contextmanager
 def _stage(rt: Runtime, callbacks: list[Value], stage: str) -> Generator[None, None, None]:
     """Tell the program's own callbacks of an evaluation or a prediction."""
-    own = [callback for callback in callbacks if isinstance(callback, Instance)]
+    own: list[Value] = [callback for callback in callbacks if isinstance(callback, Instance)]
     notify(rt, own, f"on_{stage}_begin")
     notify(rt, own, f"on_{stage}_batch_begin", counted=True)
     yield

@@ -155,10 +155,15 @@ class GradientTape(Native):
         found = gradients(
             rt, target, Tuple(leaves), unconnected_gradients=unconnected_gradients
         ).content
-        if not self.watches_all and any(leaf.key() not in self.watched for leaf in leaves.all):
-            found = found.map(lambda each: Unknown(options=(NONE, each), sources=(each,)))
         remaining = iter(found.items)
-        return nest.mapped(lambda _: next(remaining, found.rest or Unknown()), sources)
+
+        def gradient(source: Value) -> Value:
+            result = next(remaining, found.rest or Unknown())
+            if not self.watches_all and source.key() not in self.watched:
+                rt.gap("the gradient of what a tape may not watch is not modelled")
+            return result
+
+        return nest.mapped(gradient, sources)
 
 
 _STRATEGIES = (
