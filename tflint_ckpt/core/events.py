@@ -156,6 +156,8 @@ class StatusCheck(NamedTuple):
     location: Location
     existing: frozenset[int]
     """The variables under the root at that time."""
+    slot_makers: frozenset[str] = frozenset()
+    """The paths of the optimizers that create whichever slots the checkpoint has for them."""
 
 
 class Purpose(Enum):

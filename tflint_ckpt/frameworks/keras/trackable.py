@@ -42,6 +42,7 @@ def _optimizer(native: KerasOptimizer, rt: Runtime, exported: bool) -> Links:
         edges,
         [TrackedSlot(*slot) for slot in native.slots()],
         refuses_legacy=native.generation is Generation.NEW,
+        makes_slots=native.generation is Generation.LEGACY,
     )
 
 

@@ -51,6 +51,8 @@ class Links(NamedTuple):
     """Given the earlier and the newest variables since a restore, the newest that get no value."""
     isolated: Callable[[], bool] = lambda: False
     """Whether the run's earlier gaps have no bearing on what lies below it."""
+    makes_slots: bool = False
+    """An eager restore has it create the saved slots that it lacks."""
 
 
 class Trackable(Native):
@@ -103,7 +105,7 @@ def _optimizer(native: V1Optimizer, rt: Runtime, exported: bool) -> Links:
                 slots.append(TrackedSlot(native.primaries[identity], name, slot))
             case (str(name), _), _:
                 scalars.append(Edge(name, variable))
-    return Links(scalars, slots)
+    return Links(scalars, slots, makes_slots=True)
 
 
 def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
@@ -185,6 +187,11 @@ class ObjectGraph:
     @property
     def objects(self) -> list[Value]:
         return list(self._values.values())
+
+    def slot_makers(self) -> frozenset[str]:
+        linked = zip(self._values, self.links, strict=True)
+        makers = (node for node, links in linked if links.makes_slots)
+        return frozenset(path or "/" for node in makers for path, _ in self._routes.get(node, ()))
 
     def _entry(self, value: Value, found: list[Route[Hashable]]) -> Variable | None:
         if not isinstance(value, VariableValue) or value.record is None or not found:

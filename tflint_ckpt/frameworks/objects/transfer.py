@@ -109,7 +109,7 @@ class DeferredRestore:
     def __init__(
         self, restore: Restore, first: ObjectGraph, graph: Callable[[], ObjectGraph]
     ) -> None:
-        self.restore, self._graph = restore, graph
+        self.restore, self.graph = restore, graph
         self._hazards = [links.missed for links in first.links if links.missed]
         self._late: list[Variable] = []
         self._spent: set[str] = set()
@@ -117,7 +117,7 @@ class DeferredRestore:
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
-        graph = self._graph()
+        graph = self.graph()
         before, now = self.restore.inventory, graph.inventory()
         known, new = {variable.identity: variable for variable in before.variables}, []
         for variable in now.variables:
@@ -169,6 +169,8 @@ class RestoreStatus(Native):
         if self.deferral is not None and not rt.paths.speculating and not is_caught:
             restore = self.deferral.restore
             check = StatusCheck(assertion, rt.location, (present or self.deferral.extend)())
+            if assertion is Assertion.CONSUMED and eager.is_eager(rt):
+                check = check._replace(slot_makers=self.deferral.graph().slot_makers())
             restore.amend(checks=(*restore.checks, check))
         rt.may_raise()
         return self

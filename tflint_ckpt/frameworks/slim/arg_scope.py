@@ -55,6 +55,14 @@ def _defaults(rt: Runtime, scope: Dict, function: ArgScoped) -> dict[str, Value]
     return {name: opaque(value) for name, value in keywords.items()}
 
 
+def scoped_keywords(rt: Runtime, name: str) -> set[str]:
+    """Those that the present scope gives to one of the library's functions."""
+    function = rt.library.resolve(rt, f"{models.prefix}.{name}")
+    assert isinstance(function, ArgScoped)
+    found = current_arg_scope(rt).entries.own(function.key())
+    return set() if found is None else set(as_keywords(rt, found))
+
+
 def scoped(table: Models, *names: str) -> Callable[[M], M]:
     """Add a library function that takes part in `arg_scope`. The first name is its `__name__`."""
 

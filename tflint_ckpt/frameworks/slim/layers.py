@@ -25,7 +25,7 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.conditions import is_given, unless
 from tflint_ckpt.frameworks.layers.kind import HARMLESS, LayerCall, LayerKind, Weight
-from tflint_ckpt.frameworks.slim.arg_scope import scoped
+from tflint_ckpt.frameworks.slim.arg_scope import scoped, scoped_keywords
 from tflint_ckpt.frameworks.slim.outputs import collect_named_outputs
 from tflint_ckpt.frameworks.v1.get_variable import VariableRequest, shared_variable
 from tflint_ckpt.interpreter.containers import Sequence
@@ -44,6 +44,8 @@ _SLIM_NAMES = {
     "depthwise_kernel": "depthwise_weights",
     "pointwise_kernel": "pointwise_weights",
 }
+_RECORDED = {"custom_getter", "partitioner", "collections", "dtype", "trainable"}
+"""The arguments of `model_variable`, which every layer calls, that show in a checkpoint."""
 _KERAS_ARGUMENTS = {
     "num_outputs": ("filters", "units"),
     "kernel_size": ("pool_size",),
@@ -120,6 +122,8 @@ def _compute(call: LayerCall, kind: LayerKind, x: Tensor) -> Value:
             collections=(GLOBAL, MODEL, *_collections(call, group)),
             role=weight.role,
         )
+        if any(scoped_keywords(rt, each) & _RECORDED for each in ("model_variable", "variable")):
+            rt.gap("what an `arg_scope` changes in the variables of a layer is not modelled")
         regularized = penalizes(call[f"{group}_regularizer"]) or penalizes(call["regularizer"])
         return shared_variable(rt, Name(name), spec, regularized=regularized)
 

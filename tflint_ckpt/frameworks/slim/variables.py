@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.base.collections import (
     keys_of,
 )
 from tflint_ckpt.frameworks.base.graph import default_graph
-from tflint_ckpt.frameworks.base.scopes import VariableScope
+from tflint_ckpt.frameworks.base.scopes import VariableScope, current_scope
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.slim.arg_scope import scoped
 from tflint_ckpt.interpreter.containers import List
@@ -42,6 +42,9 @@ _VARIABLE = """
 
 def _get_variable(rt: Runtime, arguments: Kwargs) -> Value:
     kept = {name: value for name, value in arguments.items() if name != "device"}
+    if not is_none(getter := kept.pop("custom_getter")):
+        # Unlike a scope's getter, it stands in for `get_variable` itself.
+        return getter.call(rt, (kept.pop("name"),), kept | {"reuse": current_scope(rt).reuse})
     return rt.library.resolve(rt, "tf.get_variable").call(rt, (), kept)
 
 

@@ -29,16 +29,21 @@ from tflint_ckpt.frameworks.base.variables import (
     initial_tensor,
     is_trainable,
 )
-from tflint_ckpt.interpreter.containers import lift
+from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.operators import identical
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
-from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Value, boolean, is_none
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Unknown, Value, boolean, is_none
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
+
+_PASSED_ON = """
+    initializer caching_device validate_shape use_resource constraint synchronization aggregation
+"""
+"""What a custom getter also receives, and a request does not keep."""
 
 
 class VariableRequest(NamedTuple):
@@ -104,7 +109,9 @@ def _ask(rt: Runtime, getters: tuple[Getter | Value, ...], request: VariableRequ
         trainable=boolean(spec.trainable),
         reuse=request.reuse,
         collections=NONE if spec.collections == (GLOBAL,) else lift(list(spec.collections)),
-        **dict.fromkeys(("initializer", "regularizer"), NONE),
+        regularizer=Unknown(exists=True) if request.regularized else NONE,
+        partitioner=Unknown(exists=True) if spec.partitioned else NONE,
+        **dict.fromkeys(_PASSED_ON.split(), Unknown()),
     )
 
 

@@ -6,6 +6,7 @@ from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assertion, Restore, Save, StatusCheck, Transfer
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.routes import SLOT, VALUE
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
@@ -83,12 +84,28 @@ def _broken(check: StatusCheck, difference: Difference, explain: Explain) -> Fau
         return _failed(check, message, explain(), unbound)
     if check.assertion is not Assertion.CONSUMED or difference.unsure or difference.wanted.gaps:
         return None
-    taken = {saved.key for wanted, saved in difference.matched if wanted.identity in check.existing}
-    left = [v for v in difference.saved.variables if v.certain and v.key not in taken]
+    left = _unconsumed(check, difference)
     if not left:
         return None
     message = f"{count(len(left), 'saved value')} will be left over"
     return _failed(check, message, _left_over(left, difference), left)
+
+
+def _unconsumed(check: StatusCheck, difference: Difference) -> list[Variable]:
+    """A saved value is consumed by any variable at any of its paths, or by a slot made for it."""
+    existing = (v for v in difference.wanted.variables if v.identity in check.existing)
+    paths = {path for v in existing for path in (v.key, *v.aliases)}
+    paths |= {
+        saved.key for wanted, saved in difference.matched if wanted.identity in check.existing
+    }
+
+    def is_consumed(path: str) -> bool:
+        primary, _, slot = path.partition(SLOT)
+        is_made = primary + VALUE in paths and slot.startswith(tuple(check.slot_makers))
+        return path in paths or is_made
+
+    saved = (v for v in difference.saved.variables if v.certain)
+    return [v for v in saved if not any(map(is_consumed, (v.key, *v.aliases)))]
 
 
 def _root(path: str) -> str:
