@@ -25,14 +25,16 @@ import tensorflow as tf
 from tensorflow import keras
 model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(1)])
 root = tf.train.Checkpoint(model=model)
-def fit(metrics=None, options={}, **callback):
+def fit(metrics=None, options={}, path="m.weights.h5", **callback):
     model.compile("sgd", "mse", metrics=metrics)
-    keep = keras.callbacks.ModelCheckpoint("m.weights.h5", save_weights_only=True, **callback)
+    keep = keras.callbacks.ModelCheckpoint(path, save_weights_only=True, **callback)
     model.fit(np.ones((8, 4)), np.ones((8, 1)), callbacks=[keep], verbose=0, **options)
 SPLIT = {"validation_split": 0.5}
 """
 SAVE = 's.run(step); saver.save(s, "a/m")'
 STEPS = 'for i in {}:\n    s.run(step); saver.save(s, "a/m", i)'
+LESS = 's.run(step); tf.train.Saver({"v": w}).save(s, "a/m")'
+TEMPORARY = "import tempfile; d = tempfile.mkdtemp()"
 LOAD = 'model.load_weights("m.weights.h5")'
 BEST = "save_best_only=True"
 MANAGER = 'manager = tf.train.CheckpointManager(root, "a", 2)\n'
@@ -46,6 +48,23 @@ def restore(path):
 
 def latest(arguments):
     return restore(f"latest({arguments})")
+
+
+def when(condition, number="i"):
+    save = f'saver.save(s, "a/m", {number})'
+    return f"for i in range(500):\n    s.run(step)\n    if {condition}:\n        {save}"
+
+
+def either(one, other):
+    return f"if os.getpid():\n    {one}\nelse:\n    {other}"
+
+
+def epochs(count, more=""):
+    return f'fit(None, {{"epochs": {count}, **SPLIT}}, "m{{epoch:02d}}.h5", {more})'
+
+
+def named_in_loop(name):
+    return f"for i in range(9):\n    model.save_weights({name})"
 
 
 V1_CASES = {
@@ -106,7 +125,54 @@ V1_CASES = {
     "state rewritten": (OPEN, f'{SAVE}; open("a/checkpoint", "w").close()', latest('"a"')),
     "rotated out": (FAILS, STEPS.format((1, 2, 3)), restore('"a/m-1"')),
     "still kept": (WORKS, STEPS.format((1, 2, 3)), restore('"a/m-2"')),
-    "perhaps rotated out": (OPEN, STEPS.format("range(50)"), restore('"a/m-20"')),
+    "rotated out in a loop": (FAILS, STEPS.format("range(50)"), restore('"a/m-20"')),
+    "last of a loop": (WORKS, STEPS.format("range(50)"), restore('"a/m-49"')),
+    "beyond the loop": (FAILS, STEPS.format("range(50)"), restore('"a/m-50"')),
+    "on the period": (WORKS, when("(i + 1) % 100 == 0", "i + 1"), restore('"a/m-400"')),
+    "off the period": (FAILS, when("i % 100 == 0"), restore('"a/m-450"')),
+    "early period": (FAILS, when("i and not i % 100"), restore('"a/m-100"')),
+    "period or last": (WORKS, when("i % 100 == 0 or i == 499"), restore('"a/m-499"')),
+    "period and luck": (OPEN, when("i % 100 == 0 and os.getpid() > 1"), restore('"a/m-400"')),
+    "may stop early": (
+        OPEN,
+        when("i % 100 == 0") + "\n    if os.getpid() < 1:\n        break",
+        restore('"a/m-400"'),
+    ),
+    "unknown step": (OPEN, 'saver.save(s, "a/m", os.getpid())', restore('"a/m-0"')),
+    "period too long": (FAILS, when("i % 1000 == 0 and i > 0"), latest('"a"')),
+    "period too long, but for step 0": (WORKS, when("i % 1000 == 0"), latest('"a"')),
+    "period too long, saved besides": (WORKS, f"{when('i == 1000')}\n{SAVE}", latest('"a"')),
+    "period too long, by continue": (
+        FAILS,
+        f"for i in range(1, 500):\n    s.run(step)\n    if i % 1000:\n        continue\n    {SAVE}",
+        latest('"a"'),
+    ),
+    "one arm saves less": (OPEN, either(LESS, SAVE), restore('"a/m"')),
+    "the other arm saves less": (OPEN, either(SAVE, LESS), restore('"a/m"')),
+    "an arm of its own run": (OPEN, either(LESS, SAVE) + "\n" + restore('"a/m"')),
+    "both arms save less": (FAILS, either(LESS, LESS.replace('"v"', '"u"')), restore('"a/m"')),
+    "both arms fit": (WORKS, either(SAVE, SAVE), restore('"a/m"')),
+    "saved over both arms": (WORKS, f"{either(LESS, SAVE)}\n{SAVE}", restore('"a/m"')),
+    "one of two folders deleted": (
+        OPEN,
+        f'{SAVE}; shutil.rmtree("a" if os.getpid() else "b")',
+        restore('"a/m"'),
+    ),
+    "unknown folder deleted": (
+        OPEN,
+        f'{TEMPORARY}; saver.save(s, d + "/m"); shutil.rmtree(d); ' + restore('d + "/m"'),
+    ),
+    "another unknown folder deleted": (
+        WORKS,
+        f"{TEMPORARY}; {SAVE}; shutil.rmtree(d)",
+        restore('"a/m"'),
+    ),
+    "deleted through the same setting": (
+        OPEN,
+        'd = os.getenv("OUT", "a"); saver.save(s, d + "/m")\n'
+        "import urllib.parse; shutil.rmtree(urllib.parse.unquote(d))",
+        restore('"a/m"'),
+    ),
     "latest of many": (WORKS, STEPS.format("range(50)"), latest('"a"')),
     "another folder": (OPEN, SAVE, restore('"pretrained/net"')),
     "initial values over it": (FAILS, SAVE, 'saver.save(s, "a/m"); ' + restore('"a/m"')),
@@ -129,6 +195,27 @@ V2_CASES = {
     "function": (WORKS, f'def gap(a, b): return a - b\nfit([gap], monitor="gap", {BEST})', LOAD),
     "by batch": (FAILS, f"fit(None, SPLIT, save_freq=1, {BEST})", LOAD),
     "too seldom": (OPEN, "fit(save_freq=100)", LOAD),
+    "last epoch": (WORKS, epochs(3), 'model.load_weights("m03.h5")'),
+    "beyond the epochs": (FAILS, epochs(3), 'model.load_weights("m04.h5")'),
+    "epoch without padding": (FAILS, epochs(3), 'model.load_weights("m3.h5")'),
+    "epoch off the period": (FAILS, epochs(4, "period=2"), 'model.load_weights("m03.h5")'),
+    "epoch that may not be best": (OPEN, epochs(3, BEST), 'model.load_weights("m03.h5")'),
+    "first epoch is best": (WORKS, epochs(3, BEST), 'model.load_weights("m01.h5")'),
+    "never validated": (FAILS, f'fit(None, {{"validation_freq": 2, **SPLIT}}, {BEST})', LOAD),
+    "validated once": (
+        WORKS,
+        f'fit(None, {{"validation_freq": 2, "epochs": 2, **SPLIT}}, {BEST})',
+        LOAD,
+    ),
+    "f-string": (WORKS, named_in_loop('f"m{i + 1:02}.h5"'), 'model.load_weights("m09.h5")'),
+    "percent": (FAILS, named_in_loop('"m%02d.h5" % i'), 'model.load_weights("m09.h5")'),
+    "str": (WORKS, named_in_loop('"m" + str(i) + ".h5"'), 'model.load_weights("m8.h5")'),
+    "a manager's last": (
+        WORKS,
+        f"{MANAGER}for _ in range(9):\n    manager.save()",
+        'root.restore("a/ckpt-9")',
+    ),
+    "a manager's next": (FAILS, f"{MANAGER}manager.save()", 'root.restore("a/ckpt-2")'),
     "no epoch": (FAILS, 'fit(None, {"epochs": 2, "initial_epoch": 2})', LOAD),
     "saved besides": (WORKS, f'model.save_weights("m.weights.h5"); fit({BEST})', LOAD),
     "renamed into place": (
@@ -154,7 +241,7 @@ V2_CASES = {
         f"root.restore(manager.latest_checkpoint){CHECKED}",
     ),
     "a manager's first": (
-        OPEN,
+        FAILS,
         f"{MANAGER}for _ in range(9):\n    manager.save()",
         'root.restore("a/ckpt-1")',
     ),

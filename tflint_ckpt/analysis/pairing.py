@@ -40,6 +40,8 @@ class CheckpointSource:
     copy: FileChange | None = None
     path: str | None = None
     """Where `copy` puts the save."""
+    rivals: tuple["CheckpointSource", ...] = ()
+    """Other saves to the path that may be the last, as in the other arm of an unknown test."""
 
     @classmethod
     def of_file(cls, file: Checkpoint) -> "CheckpointSource":
@@ -165,11 +167,28 @@ def _writers(
 def _the_one_read(found: list[CheckpointSource], restore: Restore) -> list[CheckpointSource]:
     """The last, unless later saves only may have the step that the restore names."""
     if HOLE in restore.path or restore.state_file or not found:
-        return found[-1:]
+        return _with_rivals(found, restore)
     exact = [each for each in found if each.save and HOLE not in (each.path or each.save.path)]
     # Of one Saver's numbered saves, the first is the soonest deleted.
     alike = [each for each in found if each.inventory == found[-1].inventory]
-    return exact[-1:] or alike[:1]
+    return _with_rivals(exact, restore) or alike[:1]
+
+
+def _with_rivals(found: list[CheckpointSource], restore: Restore) -> list[CheckpointSource]:
+    if len(found) < 2:
+        return found
+    *earlier, last = found
+    writes: list[Event | None] = [each.copy or each.save for each in found]
+    if writes[-1] in ancestors(restore):
+        may_be_last = ancestors(restore, until=set(writes))
+        earlier = [each for each in earlier if (each.copy or each.save) in may_be_last]
+    else:
+        earlier = earlier[max((i for i, e in enumerate(writes) if e and e.is_sure), default=0) :]
+    rivals = [last]
+    for each in earlier:
+        if all(each.inventory != other.inventory for other in rivals):
+            rivals.append(each)
+    return [replace(last, rivals=tuple(rivals[1:]))]
 
 
 def _written(

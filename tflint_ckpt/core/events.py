@@ -8,6 +8,7 @@ from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.schedule import Schedule
 
 TEMPORARY = "/tmp/estimator-"
 """How the folder starts that an Estimator makes up when it is given none."""
@@ -131,6 +132,12 @@ class Save(Transfer):
     """The state file has its absolute path, and so does not follow it when the folder moves."""
     keeper: Keeper | None = None
     obstacle: Obstacle | None = None
+    schedule: Schedule | None = None
+    """For one that stands for the saves of many steps of a loop."""
+    is_counted: bool = False
+    """The hole that ends its path is the number of saves so far."""
+    repeats: bool = False
+    """It is in a loop, and may stand for more saves than its schedule has."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -141,6 +148,8 @@ class FileChange(Event):
     written: str | None = None
     source: str | None = None
     """What `written` is a copy of."""
+    origins: Origins = NO_ORIGINS
+    """Those of `removed`, which tell what it may be when its folder is not known."""
 
 
 class Assertion(Enum):

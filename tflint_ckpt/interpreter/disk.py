@@ -1,13 +1,14 @@
 """The file system as a run sees it: the project's files, and what runs have written."""
 
 import posixpath
+from functools import partial
 from typing import Literal
 
 from tflint_ckpt.core.events import FileChange, Matching, Save
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Value, boolean
+from tflint_ckpt.interpreter.values import NONE, Value, boolean, is_none, options_of
 
 
 class Folders(set[str]):
@@ -46,10 +47,19 @@ def make_folder(rt: Runtime, path: Value) -> None:
 
 
 def change(rt: Runtime, **paths: Value) -> None:
-    """Record a `FileChange`. One in a folder that is not known is taken to concern other files."""
+    """Record a `FileChange`. What is written to an unknown folder is taken to be other files."""
+    if len(options := options_of(paths.get("removed", NONE))) > 1:
+        present = (option for option in options if not is_none(option))
+        rt.paths.fork([partial(change, rt, **paths | {"removed": each}) for each in present])
+        return
     resolved = {role: resolve(rt, path) for role, path in paths.items()}
-    if known := {role: path for role, path in resolved.items() if not path.startswith(HOLE)}:
-        rt.emit(FileChange, **known)
+    known = {
+        role: path
+        for role, path in resolved.items()
+        if role == "removed" or not path.startswith(HOLE)
+    }
+    if known:
+        rt.emit(FileChange, **known, origins=paths.get("removed", NONE).origins)
     rt.may_raise()
 
 

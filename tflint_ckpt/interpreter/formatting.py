@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from string import Formatter
 
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import counting
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -32,6 +33,7 @@ def braces(rt: Runtime, template: Value, args: Args, kwargs: Kwargs) -> Value:
     """`template.format(*args, **kwargs)`."""
     automatic = iter(args)
     used = [template]
+    holes: list[tuple[Value, str]] = []
 
     def argument(name: str) -> Value:
         head = re.split(r"[.[]", name)[0]
@@ -52,12 +54,18 @@ def braces(rt: Runtime, template: Value, args: Args, kwargs: Kwargs) -> Value:
             yield literal
             if name is not None:
                 value = argument(name)
-                yield field(rt, value, conversion, "".join(render(spec or "")))
+                spec = "".join(render(spec or ""))
+                yield (shown := field(rt, value, conversion, spec))
+                if HOLE in shown:
+                    holes.append((value, spec))
 
     try:
-        return string("".join(render(template.text(rt))), origins_of(*used))
+        result = string("".join(render(template.text(rt))), origins_of(*used))
     except ValueError:
         return rt.fail("ValueError")
+    if len(holes) == 1 and isinstance(template, Const):
+        return counting.spelled(result, holes[0][0], spec=holes[0][1])
+    return result
 
 
 def percent(rt: Runtime, template: Value, operand: Value) -> Value:
@@ -65,6 +73,7 @@ def percent(rt: Runtime, template: Value, operand: Value) -> Value:
     source = operand.unwrap()
     values = iter(source.content.items if isinstance(source, Tuple) else [operand])
     used = [template]
+    holes: list[tuple[Value, str]] = []
 
     def substitute(match: re.Match[str]) -> str:
         key, flags, kind = match.groups()
@@ -78,6 +87,8 @@ def percent(rt: Runtime, template: Value, operand: Value) -> Value:
         else:
             value = source.item(rt, Const(key)) if isinstance(source, Dict) else Unknown()
         used.append(value)
+        if not isinstance(value, Const):
+            holes.append((value, f"%{flags}{kind}"))
         if kind == "s" and not flags:
             return value.text(rt)
         try:
@@ -85,4 +96,7 @@ def percent(rt: Runtime, template: Value, operand: Value) -> Value:
         except (NotKnown, TypeError, ValueError, OverflowError):
             return HOLE
 
-    return string(_PERCENT.sub(substitute, template.text(rt)), origins_of(*used))
+    result = string(_PERCENT.sub(substitute, template.text(rt)), origins_of(*used))
+    if len(holes) == 1 and isinstance(template, Const):
+        return counting.spelled(result, holes[0][0], "mod", holes[0][1])
+    return result

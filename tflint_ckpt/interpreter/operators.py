@@ -6,7 +6,7 @@ from typing import Any
 
 from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
-from tflint_ckpt.interpreter import formatting, limits
+from tflint_ckpt.interpreter import counting, formatting, limits
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple, is_too_large
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import External
@@ -50,11 +50,12 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     if isinstance(left, Const) and isinstance(right, Const):
         return _compute(rt, op, left, right)
     if op == "add" and (_is_text(left) or _is_text(right)):
-        return string(left.text(rt) + right.text(rt), left.origins | right.origins)
+        text = string(left.text(rt) + right.text(rt), left.origins | right.origins)
+        return counting.derived(text, op, left, right)
     result = opaque(left, right)
     if isinstance(left, Const | Unknown) and isinstance(right, Const | Unknown):
         result.origins = result.origins if result.symbolic else _origins(op, left, right)
-    return result
+    return counting.derived(result, op, left, right)
 
 
 def _amount(value: Value) -> Amount:
@@ -118,7 +119,8 @@ def unary(rt: Runtime, op: str, operand: Value) -> Value:
 
 def negate(rt: Runtime, value: Value) -> Value:
     truth = value.truth(rt)
-    return boolean(None if truth is None else not truth, value.origins)
+    result = boolean(None if truth is None else not truth, value.origins)
+    return counting.derived(result, "not_", value)
 
 
 def compare(rt: Runtime, op: str, left: Value, right: Value) -> Value:
@@ -133,11 +135,12 @@ def compare(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     origins = origins_of(left, right)
     if op in ("eq", "ne"):
         same = equal(rt, left, right)
-        return boolean(same if same is None or op == "eq" else not same, origins)
+        result = boolean(same if same is None or op == "eq" else not same, origins)
+        return counting.derived(result, op, left, right)
     try:
         return Const(getattr(operator, op)(left.plain(), right.plain()), origins)
     except (NotKnown, TypeError):
-        return boolean(None, origins)
+        return counting.derived(boolean(None, origins), op, left, right)
 
 
 def equal(rt: Runtime, left: Value, right: Value) -> bool | None:
@@ -221,4 +224,4 @@ def combine(rt: Runtime, tests: list[Value], decisive: bool) -> Value:
     """`any` of the tests when `decisive` is True, and `all` of them when it is False."""
     truths = {test.truth(rt) for test in tests}
     truth = decisive if decisive in truths else None if None in truths else not decisive
-    return boolean(truth, origins_of(*tests))
+    return counting.derived(boolean(truth, origins_of(*tests)), "or" if decisive else "and", *tests)

@@ -12,6 +12,7 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.signals import NotKnown
 
 if TYPE_CHECKING:
+    from tflint_ckpt.core.schedule import Formula
     from tflint_ckpt.interpreter.runtime import Runtime
 
 Args = Sequence["Value"]
@@ -225,6 +226,9 @@ class Const(Value):
 
 class Unknown(Value):
     """A value that is not known. It absorbs every operation."""
+
+    formula: Formula | None = None
+    """How it follows from the counter of a loop."""
 
     def __init__(
         self,

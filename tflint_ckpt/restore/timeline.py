@@ -1,6 +1,6 @@
 """Questions about the order of a run's events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from tflint_ckpt.core.events import Access, Caught, Event, Restore, Transfer
 from tflint_ckpt.core.run import Run
@@ -15,14 +15,14 @@ def descendants(events: Sequence[Event], start: Event) -> list[Event]:
     return [event for event in events if event in reached and event is not start]
 
 
-def ancestors(event: Event) -> set[Event]:
-    """The events that may come before `event`."""
+def ancestors(event: Event, until: Container[object] = ()) -> set[Event]:
+    """The events that may come before `event`, back to the first of `until` on each path."""
     found: set[Event] = set()
     pending = list(event.after)
     while pending:
         if (earlier := pending.pop()) not in found:
             found.add(earlier)
-            pending += earlier.after
+            pending += () if earlier in until else earlier.after
     return found
 
 

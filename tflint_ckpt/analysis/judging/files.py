@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.pairing import CheckpointSource, is_copied_to, partners
+from tflint_ckpt.analysis.pairing import CheckpointSource, file_at, is_copied_to, partners
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.checkpoints.state import newest_recorded
 from tflint_ckpt.core.diagnostic import Related, Status
@@ -25,7 +25,14 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, may_equal, same_checkpoint
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.restore.faults.fault import Fault
-from tflint_ckpt.restore.faults.lost_files import Loss, losses, overwritten, stale_state
+from tflint_ckpt.restore.faults.lost_files import (
+    Loss,
+    blind_deletions,
+    losses,
+    overwritten,
+    stale_state,
+)
+from tflint_ckpt.restore.faults.named_steps import step_losses
 from tflint_ckpt.restore.timeline import after_catching, ancestors, descendants
 
 
@@ -53,21 +60,26 @@ def _losses(
     if save is None or saver is None:
         yield from _stale_on_disk(project, restore, source)
         return
-    if not source.by_path:
-        yield from _other_path(restore, run, save, runs)
-        return
     between = _between(save, saver, restore, run, runs)
     if _may_start_afresh(restore, run):
         # What it deletes itself, it means to do without.
         own = {change.location for change in run.file_changes}
         between = [e for e in between if not (isinstance(e, FileChange) and e.location in own)]
+    if not source.by_path:
+        yield from _other_path(restore, run, save, runs)
+        if may_equal(restore.path, save.path):
+            yield from blind_deletions(restore, save, between)
+        return
     copy = source.copy
     if copy is not None and copy in between:
         between = between[between.index(copy) + 1 :]
     if copy and copy.removed and restore.state_file and save.listed_absolutely:
         yield stale_state(restore, save.path, Related(copy.location, "it is moved here"))
     cut_short = saver.stopped or saver.cutoff
-    for loss in losses(restore, replace(save, path=source.path or save.path), between):
+    found = [*losses(restore, replace(save, path=source.path or save.path), between)]
+    if save.schedule and save.obstacle and _may_start_afresh(restore, run):
+        found = [Gap(save.location, f"it may never be written: {save.obstacle.reason}")]
+    for loss in (*found, *_step_losses(project, verdict, source, runs)):
         if cut_short and isinstance(loss, Fault):
             # What was not followed may hold another save.
             yield cut_short
@@ -77,6 +89,33 @@ def _losses(
         yield replace(loss, proved=False) if isinstance(loss, Fault) and is_guess else loss
     if trained := _trained_before(save, saver, restore, run, runs):
         yield overwritten(restore, save, trained)
+
+
+def _step_losses(
+    project: Project, verdict: Verdict, source: CheckpointSource, runs: Sequence[Run]
+) -> Iterator[Loss]:
+    restore, run, save, saver = verdict.restore, verdict.run, source.save, source.run
+    if save is None or saver is None or source.copy or restore.state_file or HOLE in restore.path:
+        return
+    if HOLE not in save.path and save.keeper is None:
+        return
+    # The user passes the step that is there.
+    if HOLE in save.path and (path_is_guessed(restore, run) or file_at(project, restore.path, run)):
+        return
+    before = ancestors(restore)
+    savers = [r for r in partners(run, runs) if not run.command.discovered or r is saver is not run]
+    by_run = [*(other.saves for other in savers), [each for each in run.saves if each in before]]
+    if not any(save in saves for saves in by_run):
+        by_run.append(saver.saves)
+    is_adjustable = saver.command.discovered and any(
+        each.schedule.counter.origins if each.schedule else each.is_counted and saver.settings
+        for each in saver.saves
+    )
+    for loss in step_losses(restore, by_run):
+        if isinstance(loss, Fault) and (is_adjustable or _may_start_afresh(restore, run)):
+            yield Gap(save.location, f"{restore.path} may not be there: {loss.diagnosis.reason}")
+        else:
+            yield loss
 
 
 def _may_start_afresh(restore: Restore, run: Run) -> bool:

@@ -127,6 +127,13 @@ def _against_intact(
     """Of several saves, one that fits and leaves its file suffices."""
     fitting = _against(runner, restore, run, runs, options)
     verdict = allowing_for_files(runner.project, fitting, runs)
+    for rival in fitting.source.rivals if fitting.source else ():
+        is_settled = fitting.status is Status.UNVERIFIED or verdict.status is not fitting.status
+        if is_settled or rival.save is None:
+            break
+        if _against(runner, restore, run, runs, [rival]).status is not fitting.status:
+            gap = Gap(rival.save.location, "it is not known whether this save is the last")
+            verdict = replace(fitting, diagnosis=None, fault=None, gaps=(gap,))
     others = [option for option in options if option is not fitting.source]
     if others and fitting.status is Status.VERIFIED and verdict.status is not Status.VERIFIED:
         other = _against_intact(runner, restore, run, runs, others)

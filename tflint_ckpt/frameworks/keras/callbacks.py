@@ -36,6 +36,10 @@ class Callback(Native):
         rt.invoke(self.owner, "on_batch_end", batch, logs)
 
 
+class StoppingCallback(Callback):
+    """One that may end `fit` before its last epoch."""
+
+
 class LambdaCallback(Callback):
     @method("__init__")
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
@@ -51,10 +55,11 @@ def notify(rt: Runtime, callbacks: list[Value], hook: str, *, counted: bool = Fa
 
 
 _HARMLESS = """
-    Callback BaseLogger CSVLogger EarlyStopping History LearningRateScheduler ProgbarLogger
+    Callback BaseLogger CSVLogger History LearningRateScheduler ProgbarLogger
     ReduceLROnPlateau RemoteMonitor SwapEMAWeights TensorBoard TerminateOnNaN
 """.split()  # noqa: SIM905
 
 for _name in _HARMLESS:
     models.cls(*in_packages(f"callbacks.{_name}"))(partial(Callback))
+models.cls(*in_packages("callbacks.EarlyStopping"))(StoppingCallback)
 models.cls(*in_packages("callbacks.LambdaCallback"))(LambdaCallback)

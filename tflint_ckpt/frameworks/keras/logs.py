@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Obstacle
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.keras.callbacks import StoppingCallback
 from tflint_ckpt.frameworks.keras.metrics import Metric
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none
 
 _VALIDATION = "val_"
@@ -47,6 +49,8 @@ class FitCall:
             reason = "no batch has it" if in_batch else "fit has no validation data"
             remedy = "leave out save_freq" if in_batch else "give fit validation data"
             found = Obstacle(f"{waits}, but {reason}", f"{remedy}, or monitor {name}", True)
+        elif name != monitor and (seldom := self._validates_too_seldom(waits)):
+            found = seldom
         elif self.model.user_method(step):
             return unsure
         elif name == "loss" or self._has(rt, name, names := self._metric_names(rt)):
@@ -59,6 +63,27 @@ class FitCall:
             found = Obstacle(f"{waits}, but fit logs {logged}", remedy, True)
         # A callback of the program's own may add to the logs.
         return unsure if any(map(_may_log, self.callbacks)) else found
+
+    def may_stop(self, rt: Runtime) -> bool:
+        """Whether a callback may end it early."""
+        if any(isinstance(each.unwrap(), StoppingCallback | Unknown) for each in self.callbacks):
+            return True
+        return any(b"stop_training" in (rt.files.read(p) or b"") for p in sorted(rt.disk.inputs))
+
+    def _validates_too_seldom(self, waits: str) -> Obstacle | None:
+        every = self.argument("validation_freq")
+        if is_none(every):
+            return None
+        try:
+            period, last = every.plain(), self.argument("epochs").plain()
+            epochs = range((self.argument("initial_epoch").plain() or 0) + 1, last + 1)
+            if any(e % period == 0 if isinstance(period, int) else e in period for e in epochs):
+                return None
+        except (NotKnown, TypeError, ZeroDivisionError):
+            is_always = isinstance(every, Const) and every.value == 1
+            return None if is_always else Obstacle(f"{waits}, and no epoch may be validated")
+        reason = f"{waits}, but validation_freq is {period}, and fit ends at epoch {last}"
+        return Obstacle(reason, "lower validation_freq", True)
 
     def _may_validate(self, rt: Runtime) -> bool:
         splits = self.argument("validation_split").truth(rt)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from tflint_ckpt.core.events import Keeper, Purpose
+from tflint_ckpt.core.events import Keeper, Purpose, Save
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
@@ -16,6 +16,7 @@ from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, i
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import if_present, latest_checkpoint
+from tflint_ckpt.interpreter import counting
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
@@ -107,7 +108,9 @@ class ObjectCheckpoint(Trackable):
     @method(ignores="*args **kwargs")
     def save(self, rt: Runtime, file_prefix: Value) -> Value:
         self.save_counter(rt)
-        return self.store(rt, _numbered(rt, file_prefix, NONE), listed=True)
+        path = self.store(rt, _numbered(rt, file_prefix, NONE), listed=True)
+        _mark_counted(rt)
+        return path
 
     @method()
     def read(self, rt: Runtime, save_path: Value, options: Value = NONE) -> Value:
@@ -122,9 +125,14 @@ class ObjectCheckpoint(Trackable):
 
 
 def _numbered(rt: Runtime, prefix: Value, number: Value) -> Value:
-    return string(
-        f"{prefix.text(rt)}-{HOLE if is_none(number) else number.text(rt)}", prefix.origins
-    )
+    step = HOLE if is_none(number) else number.text(rt)
+    return counting.spelled(string(f"{prefix.text(rt)}-{step}", prefix.origins), number)
+
+
+def _mark_counted(rt: Runtime) -> None:
+    for event in rt.findings.events[-1:]:
+        if isinstance(event, Save):
+            event.amend(is_counted=True)
 
 
 @models.cls("train.CheckpointManager", "contrib.checkpoint.CheckpointManager")
@@ -181,6 +189,8 @@ class CheckpointManager(Native):
     def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
         self.saved = self._counted(rt).store(rt, path, listed=True, keeper=self.keeper)
+        if is_none(checkpoint_number):
+            _mark_counted(rt)
         return path
 
     @method()

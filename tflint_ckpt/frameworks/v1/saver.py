@@ -18,7 +18,7 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in
 from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes
 from tflint_ckpt.frameworks.v1.session import number_of
-from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter import counting, disk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method
@@ -161,6 +161,7 @@ class Saver(Native):
             step = global_step.value if isinstance(global_step, Const) else HOLE
             step = f"{step:08d}" if self.pads_step and isinstance(step, int) else step
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
+            path = counting.spelled(path, global_step, spec="08d" if self.pads_step else "")
         lists = write_state.truth(rt)
         rt.emit(
             Save,

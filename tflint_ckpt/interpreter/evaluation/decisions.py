@@ -14,7 +14,7 @@ from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches
+from tflint_ckpt.interpreter.evaluation import branches, schedules
 from tflint_ckpt.interpreter.evaluation.frames import Jump
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
@@ -31,6 +31,8 @@ def decide(
     rt.settings.tested.update(origins)
     if rt.speculating_on is not None and origins & rt.speculating_on:
         truth = None
+    if truth is None:
+        then, otherwise = schedules.conditional(rt.record, test, then, otherwise)
     if not origins or rt.speculating_on is not None:
         if truth is None:
             return branches.fork(rt, (then, otherwise))

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.interpreter import formatting, operators
+from tflint_ckpt.interpreter import counting, formatting, operators
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.division import divide
 from tflint_ckpt.interpreter.evaluation import branches, decisions, generators, loops, targets
@@ -273,7 +273,7 @@ def _boolean(rt: RunState, node: ast.BoolOp) -> Value:
         rest = branches.maybe(rt, lambda: chain(index + 1)) or kept
         if isinstance(rest, Const) and rest.value is stop_on:
             return rest.tagged(value.origins)
-        return join(kept, rest)
+        return counting.derived(join(kept, rest), "or" if stop_on else "and", value, rest)
 
     return chain(0)
 
@@ -320,7 +320,9 @@ def _walrus(rt: RunState, node: ast.NamedExpr) -> Value:
 @_evaluates(ast.JoinedStr)
 def _f_string(rt: RunState, node: ast.JoinedStr) -> Value:
     pieces = [rt.evaluate(piece) for piece in node.values]
-    return string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
+    text = string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
+    holes = [piece for piece in pieces if not isinstance(piece, Const)]
+    return counting.spelled(text, holes[0]) if len(holes) == 1 else text
 
 
 @_evaluates(ast.FormattedValue)
@@ -328,7 +330,8 @@ def _f_string_field(rt: RunState, node: ast.FormattedValue) -> Value:
     value = rt.evaluate(node.value)
     spec = rt.evaluate(node.format_spec).text(rt) if node.format_spec else ""
     conversion = chr(node.conversion) if node.conversion > 0 else None
-    return string(formatting.field(rt, value, conversion, spec), origins_of(value))
+    text = string(formatting.field(rt, value, conversion, spec), origins_of(value))
+    return counting.spelled(text, value, spec=spec)
 
 
 _evaluates(ast.Lambda)(define)

@@ -8,14 +8,14 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches, decisions
+from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.signals import Raised, exception_names
-from tflint_ckpt.interpreter.values import Body, Const, Elements, Unknown, Value, contents, join_all
+from tflint_ckpt.interpreter.values import Body, Const, Elements, Value, contents, join_all
 
 Action = Callable[[], None]
 
@@ -80,7 +80,11 @@ class _Loop:
         rt = self.rt
         for _ in range(limits.SUMMARY_ROUNDS):
             begin()
-            self.once(repeatable=True)
+            rt.record.summaries += 1
+            try:
+                self.once(repeatable=True)
+            finally:
+                rt.record.summaries -= 1
             assert self.before is not None
             widened = rt.heap.widened
             rt.heap.join([self.before, rt.heap.snapshot()])
@@ -188,7 +192,8 @@ def for_each(
             remaining = len(numbers[index : index + _ENDLESS])
             if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
                 loop.widen()
-                loop.summarize(lambda: bind(Unknown(exists=True)))
+                with schedules.counted(rt.record, frame, numbers[index:], iterable.origins) as step:
+                    loop.summarize(lambda: bind(step()))
                 bind(Const(numbers[-1]))
                 return
             bind(Const(number))

@@ -11,6 +11,7 @@ from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
 from tflint_ckpt.core.run import Decision
+from tflint_ckpt.core.schedule import Formula, LoopCounter
 from tflint_ckpt.interpreter.heap import Cell, Heap, union
 from tflint_ckpt.interpreter.runtime import Runtime
 
@@ -63,6 +64,14 @@ class Record:
     """Counts what a training loop does, such as running a graph."""
     work_before: list[int] = field(default_factory=list)
     """For each loop that is running, outermost first, `work` at the start of its iteration."""
+    summaries: int = 0
+    """How many of the running loops are at an iteration that stands for many."""
+    counters: list[LoopCounter] = field(default_factory=list)
+    """The counters of those that go over a range, outermost first."""
+    conditions: Cell[frozenset[Formula]] = field(
+        default_factory=lambda: Cell(frozenset[Formula](), frozenset.intersection)
+    )
+    """The unknown tests in those loops that hold on this path."""
     unknown_calls: int = 0
     exit_actions: dict[Callable[[Runtime], None], None] = field(default_factory=dict)
     heap: Heap = field(default_factory=Heap)

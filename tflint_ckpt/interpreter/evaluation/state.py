@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Rejection, Restore, Transfer
+from tflint_ckpt.core.events import Rejection, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
@@ -19,6 +19,7 @@ from tflint_ckpt.core.run import Overrides, Past
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.evaluation import schedules
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.record import Record
 from tflint_ckpt.interpreter.heap import Cell
@@ -261,6 +262,9 @@ class RunState(Runtime):
 
     def emit(self, kind: type[E], **fields: Any) -> E:
         record = self.record
+        if issubclass(kind, Save) and self.speculating_on is None:
+            discovered = self.command.discovered
+            fields |= schedules.save_fields(record, fields["path"], discovered=discovered)
         event = kind(location=self.location, after=record.last_events, **fields)
         if isinstance(event, Transfer):
             record.transfers.append(type(event))

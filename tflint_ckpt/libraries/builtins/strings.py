@@ -1,7 +1,7 @@
 """Strings and bytes: making them, their methods, and printing."""
 
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import formatting, limits
+from tflint_ckpt.interpreter import counting, formatting, limits
 from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.mappings import Dict
@@ -46,7 +46,7 @@ for _kind in (str, bytes):
 def _str(rt: Runtime, value: Value = EMPTY, encoding: Value | None = None) -> object:
     if encoding is not None:
         return decode(rt, value, encoding)
-    return string(value.text(rt), origins_of(value))
+    return counting.spelled(string(value.text(rt), origins_of(value)), value)
 
 
 def _bytes(rt: Runtime, value: Value = EMPTY, encoding: Value = _UTF8) -> object:

@@ -4,12 +4,11 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save
+from tflint_ckpt.core.events import Event, FileChange, Keeper, Matching, Restore, Save
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.text import HOLE, display, may_equal
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
-from tflint_ckpt.restore.timeline import ancestors
 
 Loss = Fault | Gap
 """A fault where the file is surely lost, and a gap where it may be."""
@@ -29,7 +28,7 @@ def losses(restore: Restore, save: Save, between: Sequence[Event]) -> Iterator[L
     yield from _never_written(restore, save)
     yield from _never_listed(restore, save, changes)
     yield from _changed(restore, save, changes)
-    yield from _rotated_out(restore, save, between)
+    yield from blind_deletions(restore, save, between)
 
 
 def _fault(restore: Restore, message: str, reason: str, remedy: str, related: Related) -> Fault:
@@ -38,7 +37,7 @@ def _fault(restore: Restore, message: str, reason: str, remedy: str, related: Re
     return Fault(FaultKind.BAD_PATH, restore.location, message, diagnosis, weights, proved=True)
 
 
-def _absent(restore: Restore, reason: str, remedy: str, related: Related) -> Fault:
+def absent(restore: Restore, reason: str, remedy: str, related: Related) -> Fault:
     message = f"there is no checkpoint at {display(restore.path)}"
     return _fault(restore, message, reason, remedy, related)
 
@@ -53,7 +52,7 @@ def _never_written(restore: Restore, save: Save) -> Iterator[Loss]:
         return
     reason, remedy, is_sure = save.obstacle
     if is_sure:
-        yield _absent(restore, reason, remedy, Related(save.location, "this never saves"))
+        yield absent(restore, reason, remedy, Related(save.location, "this never saves"))
     else:
         yield Gap(save.location, f"its checkpoint may never be written: {reason}")
 
@@ -109,7 +108,7 @@ def _holds(path: str, file: str) -> bool:
 
 
 def _touches(change: FileChange, file: str) -> bool:
-    if change.removed and _holds(change.removed, file):
+    if change.removed and change.removed[0] != HOLE and _holds(change.removed, file):
         return True
     # A file of another kind, such as a config, is often copied into the checkpoint's folder.
     suffix = posixpath.splitext(change.source or "")[1]
@@ -140,31 +139,30 @@ def _changed(restore: Restore, save: Save, changes: Sequence[FileChange]) -> Ite
         if is_named and last.is_sure:
             reason = f"{removed} is {'moved' if last.source else 'deleted'} after the save"
             remedy = f"restore from {display(last.written)}" if last.written else "keep it"
-            yield _absent(restore, reason, remedy, Related(last.location, "it goes here"))
+            yield absent(restore, reason, remedy, Related(last.location, "it goes here"))
         else:
             yield Gap(last.location, "its checkpoint may be deleted or replaced here")
 
 
-def _rotated_out(restore: Restore, save: Save, between: Sequence[Event]) -> Iterator[Loss]:
-    """`max_to_keep` deletes all but the last few, of which a named one may not be one."""
-    keeper = save.keeper
-    if keeper is None or restore.state_file or HOLE in restore.path:
-        return
-    later = [event for event in between if isinstance(event, Save) and event.keeper == keeper]
-    named = {each.path for each in later if HOLE not in each.path and each.is_sure}
-    if keeper.limit and len(named) >= keeper.limit:
-        reason = f"max_to_keep is {keeper.limit}, so later saves delete it"
-        remedy = "restore the latest checkpoint, or raise max_to_keep"
-        yield _absent(restore, reason, remedy, Related(keeper.location, "this deletes it"))
-        return
-    numbered = [each for each in later if HOLE in each.path]
-    # A loop is followed only a few times, so a line that repeats may do so any number of times.
-    earlier = (e for e in ancestors(save) if isinstance(e, Save) and e.keeper == keeper)
-    lines = [each.location for each in (*earlier, save, *later)]
-    repeats = any(HOLE in each.path and lines.count(each.location) > 1 for each in (save, *later))
-    count = len(numbered) + len({each.path for each in later if HOLE not in each.path})
-    if repeats or count >= (keeper.limit or 1):
-        yield Gap(keeper.location, f"max_to_keep may have deleted {restore.path}")
+def blind_deletions(restore: Restore, save: Save, between: Sequence[Event]) -> Iterator[Gap]:
+    """Deletions in a folder that is not known, whose path is made of what the checkpoint's is."""
+    words = {origin.word for origin in save.path_origins | restore.path_origins}
+    path = save.path if HOLE in restore.path else restore.path
+    parts = [part for file in _files(restore, save) for part in file.split("/") if part != HOLE]
+    for change in between:
+        if not isinstance(change, FileChange) or not (change.removed or "").startswith(HOLE):
+            continue
+        name = posixpath.basename(change.removed or "")
+        is_as_unknown = path.startswith(HOLE) and not words and not change.origins
+        is_related = is_as_unknown or any(origin.word in words for origin in change.origins)
+        if is_related and (name == HOLE or any(may_equal(name, part) for part in parts)):
+            yield Gap(change.location, "its checkpoint may be deleted here")
+
+
+def deleted_by(restore: Restore, keeper: Keeper) -> Fault:
+    reason = f"max_to_keep is {keeper.limit}, so later saves delete it"
+    remedy = "restore the latest checkpoint, or raise max_to_keep"
+    return absent(restore, reason, remedy, Related(keeper.location, "this deletes it"))
 
 
 def overwritten(restore: Restore, untrained: Save, trained: Save) -> Fault:

@@ -1,21 +1,23 @@
 """The callbacks that save a model while it is fitted."""
 
 import posixpath
+from dataclasses import replace
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Obstacle, Save
+from tflint_ckpt.core.schedule import Formula, LoopCounter, Schedule
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages, need_keras_2
-from tflint_ckpt.interpreter import formatting
+from tflint_ckpt.interpreter import counting, formatting
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import bind
-from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Value, is_none, string
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none, string
 from tflint_ckpt.libraries.numpy.array_info import Shaped
 
 models = Models()
@@ -35,7 +37,11 @@ class ModelCheckpoint(Callback):
     @method("on_epoch_end", "_save_model", ignores="*args **kwargs")
     def save(self, rt: Runtime) -> None:
         template, model = self.option("filepath"), self.option("model")
-        path = formatting.braces(rt, string(template.text(rt), template.origins), (), {})
+        fit = next(reversed(rt.state(FitCalls).running), None)
+        schedule, epoch = fit and self._schedule(rt, fit), Unknown(exists=True)
+        epoch.formula = Formula(schedule.counter) if schedule else None
+        text = string(template.text(rt), template.origins)
+        path = formatting.braces(rt, text, (), {"epoch": epoch})
         weights_only = self.option("save_weights_only")
         count = len(rt.findings.events)
         rt.when(
@@ -43,11 +49,39 @@ class ModelCheckpoint(Callback):
             lambda: rt.invoke(model, "save_weights", path),
             lambda: _save_whole(rt, model, path),
         )
-        for fit in rt.state(FitCalls).running[-1:]:
-            obstacle = self._never_due(fit) or self._never_best(rt, fit)
-            for event in rt.findings.events[count:]:
-                if isinstance(event, Save):
-                    event.amend(obstacle=obstacle)
+        if fit is None:
+            return
+        obstacle = self._never_due(fit) or self._never_best(rt, fit)
+        for event in rt.findings.events[count:]:
+            if isinstance(event, Save):
+                event.amend(obstacle=event.obstacle or obstacle)
+                if schedule and (name := counting.path_formula(schedule.counter, event.path)):
+                    event.amend(schedule=replace(schedule, path=name))
+
+    def _schedule(self, rt: Runtime, fit: FitCall) -> Schedule | None:
+        """The epochs that it saves, counted from 1 as in its file names."""
+        first, last = fit.argument("initial_epoch"), fit.argument("epochs")
+        start, stop = 0 if is_none(first) else _number(first), _number(last)
+        if start is None or stop is None:
+            return None
+        counter = LoopCounter(range(start + 1, stop + 1), first.origins | last.origins, False)
+        epoch, period = Formula(counter), self.option("period")
+        is_first = Formula(counter, "eq", (epoch, start + 1))
+        conditions = []
+        if self.option("save_best_only").truth(rt) is not False or fit.may_stop(rt):
+            is_validated = is_none(fit.argument("validation_freq"))
+            conditions.append(Formula(counter, "or", (is_first if is_validated else None, None)))
+        is_by_epoch = (
+            is_none(self.option("save_freq")) or self.option("save_freq").text(rt) == "epoch"
+        )
+        if not is_by_epoch:
+            conditions.append(Formula(counter, "unknown"))
+        if not is_none(period):
+            # The count goes on from an earlier `fit`, which an initial epoch hints at.
+            rest = Formula(counter, "mod", (epoch, None if start else _number(period)))
+            conditions.append(Formula(counter, "not_", (rest,)))
+            counter.origins |= period.origins
+        return Schedule(counter, tuple(conditions))
 
     def _never_due(self, fit: FitCall) -> Obstacle | None:
         epochs, first = _number(fit.argument("epochs")), _number(fit.argument("initial_epoch"))
