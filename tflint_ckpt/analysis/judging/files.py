@@ -103,7 +103,9 @@ def _step_losses(
     if HOLE in save.path and (path_is_guessed(restore, run) or file_at(project, restore.path, run)):
         return
     before = ancestors(restore)
-    savers = [r for r in partners(run, runs) if not run.command.discovered or r is saver is not run]
+    savers = partners(run, runs)
+    if run.command.discovered:
+        savers = [] if saver is run else [saver]
     by_run = [*(other.saves for other in savers), [each for each in run.saves if each in before]]
     if not any(save in saves for saves in by_run):
         by_run.append(saver.saves)

@@ -108,7 +108,7 @@ class _Loop:
     def widen(self) -> None:
         """Forget what the last iteration changed, so that counters become unknown."""
         if self.before is not None:
-            self.rt.heap.join([self.before, self.rt.heap.snapshot()])
+            self.rt.record.widen(self.before)
 
     def unknown_length(self, begin: Action) -> None:
         """Run an unknown number of iterations, which may be none.

@@ -12,7 +12,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.schedule import Formula, LoopCounter
-from tflint_ckpt.interpreter.heap import Cell, Heap, union
+from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, union
 from tflint_ckpt.interpreter.runtime import Runtime
 
 T = TypeVar("T")
@@ -103,6 +103,12 @@ class Record:
         self._last_events.set(self.heap, (event,))
         if isinstance(event, Transfer | FileChange):
             self._sure_events.set(self.heap, self._sure_events.get() | {event})
+
+    def widen(self, earlier: Snapshot) -> None:
+        """Join the state with an earlier one of this path. What has happened since stays sure."""
+        happened = self._sure_events.get()
+        self.heap.join([earlier, self.heap.snapshot()])
+        self._sure_events.set(self.heap, happened)
 
     def mark_sure_events(self) -> None:
         for event in self._sure_events.get():
