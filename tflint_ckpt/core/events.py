@@ -8,7 +8,7 @@ from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.schedule import Schedule
+from tflint_ckpt.core.schedule import SaveSchedule
 
 TEMPORARY = "/tmp/estimator-"
 """How the folder starts that an Estimator makes up when it is given none."""
@@ -132,7 +132,7 @@ class Save(Transfer):
     """The state file has its absolute path, and so does not follow it when the folder moves."""
     keeper: Keeper | None = None
     obstacle: Obstacle | None = None
-    schedule: Schedule | None = None
+    schedule: SaveSchedule | None = None
     """For one that stands for the saves of many steps of a loop."""
     is_counted: bool = False
     """The hole that ends its path is the number of saves so far."""

@@ -54,7 +54,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class SaveSchedule:
     counter: LoopCounter
     conditions: tuple[Formula, ...] = ()
     """What holds whenever it saves."""

@@ -116,6 +116,9 @@ def _step_losses(
     for loss in step_losses(restore, by_run):
         if isinstance(loss, Fault) and (is_adjustable or _may_start_afresh(restore, run)):
             yield Gap(save.location, f"{restore.path} may not be there: {loss.diagnosis.reason}")
+        elif isinstance(loss, Fault) and run.command.discovered and HOLE in save.path:
+            # The user may have that step from elsewhere, as a download.
+            yield replace(loss, proved=False)
         else:
             yield loss
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from tflint_ckpt.core.events import Obstacle, Save
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.core.schedule import Formula, LoopCounter, Schedule
+from tflint_ckpt.core.schedule import Formula, LoopCounter, SaveSchedule
 from tflint_ckpt.interpreter import counting
 from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.evaluation.record import Record
@@ -56,7 +56,8 @@ def save_fields(record: Record, path: str, *, discovered: bool) -> dict[str, Any
     """What the running loops tell about a save at this point."""
     conditions = tuple(record.conditions.get())
     schedules = [
-        Schedule(c, conditions, counting.path_formula(c, path)) for c in reversed(record.counters)
+        SaveSchedule(c, conditions, counting.path_formula(c, path))
+        for c in reversed(record.counters)
     ]
     if never := next((each for each in schedules if each.is_never_due), None):
         return {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Obstacle, Save
-from tflint_ckpt.core.schedule import Formula, LoopCounter, Schedule
+from tflint_ckpt.core.schedule import Formula, LoopCounter, SaveSchedule
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.models import Model
@@ -58,7 +58,7 @@ class ModelCheckpoint(Callback):
                 if schedule and (name := counting.path_formula(schedule.counter, event.path)):
                     event.amend(schedule=replace(schedule, path=name))
 
-    def _schedule(self, rt: Runtime, fit: FitCall) -> Schedule | None:
+    def _schedule(self, rt: Runtime, fit: FitCall) -> SaveSchedule | None:
         """The epochs that it saves, counted from 1 as in its file names."""
         first, last = fit.argument("initial_epoch"), fit.argument("epochs")
         start, stop = 0 if is_none(first) else _number(first), _number(last)
@@ -81,7 +81,7 @@ class ModelCheckpoint(Callback):
             rest = Formula(counter, "mod", (epoch, None if start else _number(period)))
             conditions.append(Formula(counter, "not_", (rest,)))
             counter.origins |= period.origins
-        return Schedule(counter, tuple(conditions))
+        return SaveSchedule(counter, tuple(conditions))
 
     def _never_due(self, fit: FitCall) -> Obstacle | None:
         epochs, first = _number(fit.argument("epochs")), _number(fit.argument("initial_epoch"))
