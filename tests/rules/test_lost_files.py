@@ -209,6 +209,8 @@ V2_CASES = {
     ),
     "f-string": (WORKS, named_in_loop('f"m{i + 1:02}.h5"'), 'model.load_weights("m09.h5")'),
     "percent": (FAILS, named_in_loop('"m%02d.h5" % i'), 'model.load_weights("m09.h5")'),
+    "a step's folder": (WORKS, named_in_loop('f"e{i}/m"'), 'model.load_weights("e8/m")'),
+    "no step's folder": (FAILS, named_in_loop('f"e{i}/m"'), 'model.load_weights("e9/m")'),
     "str": (WORKS, named_in_loop('"m" + str(i) + ".h5"'), 'model.load_weights("m8.h5")'),
     "a manager's last": (
         WORKS,

@@ -69,6 +69,8 @@ def _losses(
         yield from _other_path(restore, run, save, runs)
         if may_equal(restore.path, save.path):
             yield from blind_deletions(restore, save, between)
+            if save.schedule and save.schedule.path:
+                yield from _step_losses(project, verdict, source, runs)
         return
     copy = source.copy
     if copy is not None and copy in between:
