@@ -25,8 +25,9 @@ UNKNOWN = [
     "other = {'a': 2}; (table if unknown else other).update(a=3); result = other['a']",
     "import concurrent.futures as c; c.ThreadPoolExecutor().submit(sizes.pop); result = sizes",
     "import atexit\ndef f(): sizes[0] = 3\natexit.register(f); result = sizes",
-    "from unittest import mock\nwith mock.patch.object(Config, 'depth', 3): result = Config.depth",
-    "a = b = np.array([1, 2]); a += 1; result = b.tolist()",
+    "from unittest import mock\nwith mock.patch.dict(table, a=3): result = table['a'][0]",
+    "import os\nif unknown: os.environ['N'] = '2'\nresult = os.getenv('N', '1')",
+    "zoo.config.depth = 3; zoo.load(); result = zoo.config.depth",
     "g = (n for n in sizes); np.fromiter(g, int, 1); result = list(g)",
     "a = b = c = 1\nfor i in range(99999):\n a = b; b = c\n if i == 7777: c = 2\nresult = a",
     "unknown(sizes); result = sizes",
@@ -51,6 +52,11 @@ UNKNOWN = [
 ]
 
 KNOWN = {
+    "a = b = np.array([1, 2]); a += 1; result = b.tolist()": [2, 3],
+    "from easydict import EasyDict\nclass C(EasyDict):\n a = b = 1\nresult = dict(C(b=2))": {
+        "b": 2,
+        "a": 1,
+    },
     "print(sizes); logging.getLogger().info('%s', sizes); result = sizes": [1, 2],
     "json.dump(table, open('f', 'w')); np.median(sizes); result = [table, sizes]": [
         {"a": [1]},
@@ -84,3 +90,15 @@ def test_what_may_have_changed_is_unknown(source):
 @pytest.mark.parametrize("source", KNOWN)
 def test_what_cannot_have_changed_stays_known(source):
     assert interpret(DATA + source).result.plain() == KNOWN[source]
+
+
+def test_a_module_of_the_project_is_patched_by_name():
+    source = """
+        from unittest import mock
+        import net.sizes
+        with mock.patch("net.sizes.WIDTH", 8):
+            inside = net.sizes.width()
+        result = [inside, net.sizes.width()]
+    """
+    others = {"net/__init__.py": "", "net/sizes.py": "WIDTH = 4\ndef width(): return WIDTH"}
+    assert interpret(source, others).result.plain() == [8, 4]

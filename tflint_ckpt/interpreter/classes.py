@@ -141,12 +141,12 @@ class Class(Value):
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         match name:
-            case "__name__" | "__qualname__":
+            case "__name__":
                 return Const(self.name, self.origins)
             case "__dict__":
                 return Dict(self.attributes)
             case "__bases__":
-                return Tuple(self.bases)
+                return Tuple(self.bases or [rt.library.resolve(rt, "builtins.object")])
         found = self.lookup(name)
         if isinstance(found, Descriptor):
             return found.get(rt, None, self)
@@ -157,7 +157,7 @@ class Class(Value):
         if found is None and self.foreign:
             inherited = self.inherited_unknown(rt, name) or self.inherited_class_method(name)
             return inherited or self.foreign[0].attribute(rt, name)
-        if found is None and self.is_managed:
+        if found is None and (self.is_managed or hasattr(object, name)):
             return Unknown()
         return found and found.tagged(self.origins)
 
@@ -206,6 +206,10 @@ class Class(Value):
                 rt, "__init__"
             ):
                 initializer.call(rt, args, kwargs)
+            if isinstance(instance.native, Dict) and instance.native.adopts_class_attributes:
+                for key, _, _ in instance.cls.attributes.listing():
+                    if not key.text(rt).startswith("__") and not instance.attributes.has(key.key()):
+                        instance.native.set_item(rt, key, instance.special(rt, key.text(rt)))
         return instance
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any
 
@@ -20,6 +20,7 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
+    contents,
     join,
     join_all,
     opaque,
@@ -71,7 +72,7 @@ class Container(Value):
 
     def text(self, rt: Runtime) -> str:
         try:
-            return str(self.plain())
+            return str(printable(self))
         except NotKnown:
             return HOLE
 
@@ -88,6 +89,17 @@ def is_too_large(value: Value) -> bool:
         elif isinstance(each, Const) and isinstance(each.value, str | bytes):
             room -= len(each.value) // limits.CHARACTERS_PER_STEP
     return room < 0
+
+
+def printable(value: Value) -> Any:
+    """The concrete value, if that prints as the real one does. Raises `NotKnown`."""
+    plain = value.plain()
+    if isinstance(value.unwrap(), Container):
+        for part in contents([value]):
+            kind = part.types[0] if part.types and part.unwrap() is part else ""
+            if not kind.startswith("builtins.") or kind.endswith("set"):
+                raise NotKnown
+    return plain
 
 
 def _is_flat(content: Elements) -> bool:
@@ -195,6 +207,8 @@ class Sequence(Container):
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op == "add" and (isinstance(other, Sequence) or type(other) is Unknown):
+            if {type(self), type(other)} == {List, Tuple}:
+                rt.fail("TypeError")
             left, right = (other, self) if reflected else (self, other)
             return self.like(left.elements(rt).concat(right.elements(rt)))
         if op == "mul" and isinstance(other, Const | Unknown):
@@ -211,7 +225,7 @@ class Sequence(Container):
 
 
 class List(Sequence):
-    types = ("builtins.list",)
+    types: tuple[str, ...] = ("builtins.list",)
     _stands_for: tuple[List, ...] = ()
     """When it is a join, as `buckets[unknown]` is, the lists that it may really be."""
     _tags = NO_ORIGINS
@@ -313,18 +327,42 @@ class Tuple(Sequence):
     def plain(self) -> Any:
         return tuple(super().plain())
 
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        rt.fail("TypeError")
+
 
 class Iterator(Sequence):
     """An iterator whose items are all there. One that still has to make them is `Lazy`."""
 
     types = ("types.GeneratorType",)
     is_generator = False
+    is_explicit = False
+    """Whether `iter` made it, as programs do to share it between consumers."""
+    _count = 0
+    reread: Callable[[], Elements | None] | None = None
+    """For one that walks lists: its items from the first on, if those lists have changed."""
 
     def tagged(self, origins: Origins) -> Value:
         return self
 
     def like(self, content: Elements) -> Sequence:
         return Iterator(content)
+
+    def walking(self, sources: Args, again: Callable[[], Value]) -> Iterator:
+        """Note that it was made from `sources`, and that `again` makes it anew."""
+        seen = [(each, each.content) for each in sources if isinstance(each, List)]
+
+        def reread() -> Elements | None:
+            is_changed = any(each.content != content for each, content in seen)
+            return fresh.content if is_changed and isinstance(fresh := again(), Iterator) else None
+
+        self.reread, self._count = reread if seen else None, len(self.content.items)
+        return self
+
+    @property
+    def taken(self) -> int:
+        """How many items of the lists that it walks it has given."""
+        return self._count - len(self.content.items) if self.reread else 0
 
     def truth(self, rt: Runtime) -> bool | None:
         return True

@@ -6,7 +6,7 @@ from string import Formatter
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import counting
-from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.containers import Tuple, printable
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -19,12 +19,14 @@ _HUGE_WIDTH = re.compile(r"\d{5}")
 
 def field(rt: Runtime, value: Value, conversion: str | None, spec: str) -> str:
     """One replacement field of an f-string or of `str.format`."""
+    if conversion is None and (text := value.formatted(rt, spec)) is not None:
+        return text
     if not spec and conversion in (None, "s"):
         return value.text(rt)
     if HOLE in spec or _HUGE_WIDTH.search(spec):
         return HOLE
     try:
-        return format(Formatter().convert_field(value.plain(), conversion), spec)
+        return format(Formatter().convert_field(printable(value), conversion), spec)
     except (NotKnown, TypeError, ValueError, OverflowError):
         return HOLE
 
@@ -85,14 +87,14 @@ def percent(rt: Runtime, template: Value, operand: Value) -> Value:
         if key is None:
             value = next(values, Unknown())
         else:
-            value = source.item(rt, Const(key)) if isinstance(source, Dict) else Unknown()
+            value = operand.item(rt, Const(key)) if isinstance(source, Dict) else Unknown()
         used.append(value)
         if not isinstance(value, Const):
             holes.append((value, f"%{flags}{kind}"))
         if kind == "s" and not flags:
             return value.text(rt)
         try:
-            return HOLE if _HUGE_WIDTH.search(flags) else f"%{flags}{kind}" % (value.plain(),)
+            return HOLE if _HUGE_WIDTH.search(flags) else f"%{flags}{kind}" % (printable(value),)
         except (NotKnown, TypeError, ValueError, OverflowError):
             return HOLE
 

@@ -65,6 +65,9 @@ class Function(Value):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.attributes, name, value)
 
+    def item(self, rt: Runtime, key: Value) -> Value:
+        return rt.fail("TypeError")
+
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         return self.run(self, args, kwargs, None)
 

@@ -141,12 +141,19 @@ def glimpse(rt: Runtime, source: Value) -> Elements:
     return source.ready
 
 
-def abandon(rt: Runtime, source: Lazy) -> Elements:
+def abandon(rt: Runtime, source: Iterator) -> Elements:
     """`glimpse`, after which it is not known how many of the items are left."""
     elements = glimpse(rt, source)
     if elements.items:
         source.replace(rt, Elements((), join_all(elements.all), elements.origins))
     return elements
+
+
+def borrow(rt: Runtime, source: Value) -> Elements:
+    """The items, for a consumer that takes any number of them, now or later."""
+    if type(source) is Iterator and is_used_up(rt, source):
+        return abandon(rt, source)
+    return source.elements(rt)
 
 
 def exhaust(rt: Runtime, source: Value) -> Elements:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
@@ -71,6 +72,8 @@ class Keyed(Container):
 class Dict(Keyed):
     types: tuple[str, ...] = ("builtins.dict",)
     keys_are_attributes = False
+    adopts_class_attributes = False
+    """Whether an instance of a subclass gets an entry for each attribute of that class."""
 
     @classmethod
     def of(cls, values: Mapping[str, Value]) -> Dict:
@@ -127,16 +130,18 @@ class Dict(Keyed):
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op != "or_" or not isinstance(other, Dict):
             return None
-        merged = Dict()
-        for source in (other, self) if reflected else (self, other):
+        sides = (other, self) if reflected else (self, other)
+        merged = next((copy(s) for s in sides if s.types[0].startswith("collections.")), Dict())
+        merged.entries = Entries()
+        for source in sides:
             merged.update(rt, source)
         return merged
 
 
 class Set(Keyed):
-    """A set, which maps each member to itself. It iterates in insertion order, and says so."""
+    """A set, which maps each member to itself. Strings come in insertion order, and say so."""
 
-    types = ("builtins.set",)
+    types: tuple[str, ...] = ("builtins.set",)
 
     def add(self, rt: Runtime, members: Elements) -> Set:
         for member in members.items:
@@ -151,12 +156,23 @@ class Set(Keyed):
             raise NotKnown
         return {key.plain() for key, _ in sure}
 
+    def key(self) -> Hashable:
+        """Only a `frozenset` can be a key."""
+        sure, rest = self.pairs()
+        if rest is not None:
+            raise NotKnown
+        return frozenset(key.key() for key, _ in sure)
+
     def text(self, rt: Runtime) -> str:
         return HOLE
 
     def elements(self, rt: Runtime) -> Elements:
         items, rest, origins = super().elements(rt)
-        if sum(isinstance(item, Const) and type(item.value) is str for item in items) > 1:
+        numbers = {i.value: i for i in items if isinstance(i, Const) and isinstance(i.value, int)}
+        if len(numbers) == len(items):
+            # A set that is made from a dict has another size of table, and so another order.
+            items = tuple(numbers[number] for number in set(numbers.keys()))
+        elif sum(isinstance(item, Const) and type(item.value) is str for item in items) > 1:
             origins |= {Origin(Source.ORDER, "a set", rt.location)}
         return Elements(items, rest, origins)
 

@@ -52,7 +52,9 @@ class Entries(Table[Hashable, Value]):
 
     def _remember(self, key: Value) -> Hashable:
         hashable = key.key()
-        self._keys[hashable] = key
+        # Of equal keys such as 1 and 1.0, a dict keeps the first.
+        if hashable not in self or key.types == self._keys.get(hashable, key).types:
+            self._keys[hashable] = key
         return hashable
 
     def merge(self, a: Value | None, b: Value | None) -> Value | None:

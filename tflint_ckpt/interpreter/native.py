@@ -174,7 +174,7 @@ class Native(Value, Journalled):
 
 
 class Patches(Entries):
-    """What the program has assigned to the attributes of library classes, by full name."""
+    """What the program has assigned in library classes and modules."""
 
 
 class NativeClass(Value):
@@ -220,6 +220,8 @@ class NativeClass(Value):
         return Builtin(f"{self.name}.{name}", unbound)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        if isinstance(blank := self.make(), Native) and name in blank.members:
+            rt.gap(f"assigning to `{self.name}.{name}` is not modelled")
         rt.heap.write(rt.state(Patches), f"{self.name}.{name}", value)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Native, NativeClass
+from tflint_ckpt.interpreter.native import Builtin, Native, NativeClass
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown, Raised
 from tflint_ckpt.interpreter.values import (
@@ -25,6 +26,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     join,
     opaque,
+    string,
 )
 
 if TYPE_CHECKING:
@@ -36,12 +38,21 @@ _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "
 class Descriptor(Value):
     """A class attribute that decides what reading it gives, like `property` or `classmethod`."""
 
+    is_data = False
+    """Whether it comes before an entry of the instance's own."""
+
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         raise NotImplementedError
 
-    def set(self, rt: Runtime, instance: Value, value: Value) -> bool:
-        """Whether it took over the assignment."""
+    def set(self, rt: Runtime, instance: Value, value: Value | None) -> bool:
+        """Whether it took over the assignment, or with None the deletion."""
         return False
+
+
+def _is_data_descriptor(member: Value | None) -> bool:
+    if isinstance(member, Instance):
+        return all(map(member.cls.lookup, ("__get__", "__set__")))
+    return isinstance(member, Descriptor) and member.is_data
 
 
 class Instance(Value, Journalled):
@@ -63,11 +74,16 @@ class Instance(Value, Journalled):
     def __repr__(self) -> str:
         return f"Instance({self.cls.name})"
 
+    @property
+    def has_own_equality(self) -> bool:  # type: ignore[override]
+        return self.cls.lookup("__eq__") is not None
+
     def unwrap(self) -> Value:
         return self.native or self
 
     def key(self) -> Hashable:
-        if all(isinstance(self.cls.lookup(name), Function) for name in ("__eq__", "__hash__")):
+        is_hashed_by_value = self.has_own_equality and self.cls.lookup("__hash__")
+        if is_hashed_by_value or isinstance(self.native, Unknown):
             raise NotKnown
         return self.native.key() if isinstance(self.native, Tuple) else self
 
@@ -95,6 +111,9 @@ class Instance(Value, Journalled):
         """A member of a library base."""
         if isinstance(self.native, Native) and (member := self.native.member(rt, name)):
             return member
+        is_ordered = self.native and "collections.OrderedDict" in (self.native.types or ())
+        if is_ordered and name in ("__init__", "update") and self.cls.lookup("__setitem__"):
+            return Bound(rt.library.resolve(rt, "collections.abc.MutableMapping.update"), self)
         found = self.native.attribute(rt, name) if self.native else None
         return found or self.cls.inherited_unknown(rt, name)
 
@@ -103,11 +122,17 @@ class Instance(Value, Journalled):
             found = rt.paths.unless_raised("AttributeError", override, Const(name))
             if found or not self.cls.lookup("__getattr__"):
                 return found
+        if _is_data_descriptor(member := self.cls.lookup(name)):
+            if member is None or not (fallback := self.special(rt, "__getattr__")):
+                return self.special(rt, name)
+            read = Builtin(name, lambda rt: self.bind(rt, member))
+            found = rt.paths.unless_raised("AttributeError", read)
+            return found or rt.paths.unless_raised("AttributeError", fallback, Const(name))
         if found := self.attributes.own(name):
             shadowed = None if self.attributes.has(name) else self.special(rt, name)
             return join(found, shadowed) if shadowed else found
-        if found := self.special(rt, name):
-            return found
+        if member:
+            return self.bind(rt, member)
         if name == "__class__":
             return self.cls
         if name == "__dict__":
@@ -118,7 +143,8 @@ class Instance(Value, Journalled):
             if fallback and not name.startswith("__"):
                 return rt.paths.unless_raised("AttributeError", fallback, Const(name))
         found = inherited or self.attributes.find(name)
-        return found or (Unknown() if self.cls.is_managed else None)
+        is_universal = name.startswith("__") and hasattr(object(), name)
+        return found or (Unknown() if self.cls.is_managed or is_universal else None)
 
     def forget(self, rt: Runtime) -> Iterable[Value]:
         if isinstance(self.native, Native):
@@ -134,16 +160,21 @@ class Instance(Value, Journalled):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and (override := self.special(rt, "__setattr__")):
             rt.call(override, Const(name), value)
+        elif value is None and (override := self.special(rt, "__delattr__")):
+            rt.call(override, Const(name))
         else:
             self.store(rt, name, value)
 
     def store(self, rt: Runtime, name: str, value: Value | None) -> None:
         """What `object.__setattr__` does."""
         member = self.cls.lookup(name)
-        if value is not None and isinstance(member, Descriptor) and member.set(rt, self, value):
+        if isinstance(member, Descriptor) and member.set(rt, self, value):
             return
         if value and isinstance(member, Instance) and (put := member.special(rt, "__set__")):
             rt.call(put, self, value)
+        elif name == "__class__":
+            rt.gap("an assignment to `__class__` is not followed")
+            hand_over(rt, [self], may_change=True)
         elif name == "__dict__" and value is not None:
             mapping = value.unwrap()
             if isinstance(mapping, Dict):
@@ -158,14 +189,26 @@ class Instance(Value, Journalled):
     def _delegate(self) -> Value:
         return self.native or opaque(*self.cls.foreign[:1])
 
+    def _collection(self, rt: Runtime) -> Value:
+        """What has the length or the items that its own classes do not give it."""
+        return self._delegate() if self.native or self.cls.foreign else rt.fail("TypeError")
+
     def truth(self, rt: Runtime) -> bool | None:
         if test := self.special(rt, "__bool__") or self.special(rt, "__len__"):
             return rt.call(test).truth(rt)
+        if any(
+            getattr(base, "name", "").startswith("collections.User") for base in self.cls.foreign
+        ):
+            return None
         return self.native.truth(rt) if self.native else True
 
     def text(self, rt: Runtime) -> str:
         show = self.special(rt, "__str__") or self.special(rt, "__repr__")
         return (rt.call(show) if show else self._delegate()).text(rt)
+
+    def formatted(self, rt: Runtime, spec: str) -> str | None:
+        show = self.special(rt, "__format__")
+        return rt.call(show, string(spec)).text(rt) if show else None
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         callee = self.special(rt, "__call__") or self.inherited(rt, "__call__") or Unknown()
@@ -177,17 +220,21 @@ class Instance(Value, Journalled):
             present = self.contains(rt, key) or Unknown()
             stored = self._delegate()
             return rt.when(present, lambda: stored.item(rt, key), lambda: rt.call(missing, key))
-        return rt.call(get, key) if get else self._delegate().item(rt, key)
+        return rt.call(get, key) if get else self._collection(rt).item(rt, key)
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
         if value is not None and (put := self.special(rt, "__setitem__")):
             rt.call(put, key, value)
+        elif value is None and (delete := self.special(rt, "__delitem__")):
+            rt.call(delete, key)
         else:
             self._delegate().set_item(rt, key, value)
 
     def elements(self, rt: Runtime) -> Elements:
         begin = self.special(rt, "__iter__")
-        iterator = rt.call(begin) if begin else self._delegate()
+        if not begin and self.cls.lookup("__getitem__"):
+            return self._delegate().elements(rt)
+        iterator = rt.call(begin) if begin else self._collection(rt)
         return iterator.advanced(rt) if isinstance(iterator, Instance) else iterator.elements(rt)
 
     def advanced(self, rt: Runtime) -> Elements:
@@ -198,7 +245,7 @@ class Instance(Value, Journalled):
 
     def length(self, rt: Runtime) -> Value:
         count = self.special(rt, "__len__")
-        return rt.call(count) if count else self._delegate().length(rt)
+        return rt.call(count) if count else self._collection(rt).length(rt)
 
     def contains(self, rt: Runtime, member: Value) -> Value | None:
         test = self.special(rt, "__contains__")
@@ -230,12 +277,13 @@ class Instance(Value, Journalled):
             except Raised as raised:
                 failures.append(raised)
 
+        def pass_on() -> None:
+            raise failures[0]
+
         def leave() -> None:
             if not failures:
                 rt.call(end, NONE, NONE, NONE)
                 return
-            swallows = rt.call(end, *[Unknown(exists=True)] * 3).truth(rt)
-            if swallows is False:
-                raise failures[0]
+            rt.when(rt.call(end, *[Unknown(exists=True)] * 3), lambda: None, pass_on)
 
         rt.paths.try_finally(guarded, leave)

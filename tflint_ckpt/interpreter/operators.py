@@ -8,6 +8,7 @@ from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_o
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import counting, formatting, limits
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple, is_too_large
+from tflint_ckpt.interpreter.lazy import borrow
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -52,6 +53,8 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     if op == "add" and (_is_text(left) or _is_text(right)):
         text = string(left.text(rt) + right.text(rt), left.origins | right.origins)
         return counting.derived(text, op, left, right)
+    if op == "add" and {type(left), type(right)} in ({List, Const}, {Tuple, Const}):
+        rt.fail("TypeError")
     result = opaque(left, right)
     if isinstance(left, Const | Unknown) and isinstance(right, Const | Unknown):
         result.origins = result.origins if result.symbolic else _origins(op, left, right)
@@ -139,13 +142,30 @@ def compare(rt: Runtime, op: str, left: Value, right: Value) -> Value:
         return counting.derived(result, op, left, right)
     try:
         return Const(getattr(operator, op)(left.plain(), right.plain()), origins)
-    except (NotKnown, TypeError):
-        return counting.derived(boolean(None, origins), op, left, right)
+    except TypeError:
+        if rt.code.python != 2:
+            rt.fail("TypeError")
+    except NotKnown:
+        pass
+    return counting.derived(boolean(None, origins), op, left, right)
 
 
 def equal(rt: Runtime, left: Value, right: Value) -> bool | None:
     """Equality as containers use it, without the operators that libraries overload."""
+    if left is not right and (left.has_own_equality or right.has_own_equality):
+        answer = left.operate(rt, "eq", right, False) or right.operate(rt, "eq", left, True)
+        if answer:
+            return answer.truth(rt)
     left, right = left.unwrap(), right.unwrap()
+    kinds = [side.types[0] for side in (left, right) if isinstance(side, Container) and side.types]
+    if len(kinds) == 2 and "collections.abc.MappingView" in kinds:
+        return None
+    if len(kinds) == 2 and kinds.count("collections.deque") == 1:
+        return False
+    if kinds.count("collections.OrderedDict") == 2:
+        in_order = _equal_sequences(rt, List(left.elements(rt)), List(right.elements(rt)))
+        if not in_order:
+            return in_order
     if isinstance(left, Const) and isinstance(right, Const):
         return bool(left.value == right.value)
     if isinstance(left, Sequence) and isinstance(right, Sequence):
@@ -212,9 +232,9 @@ def contains(rt: Runtime, container: Value, member: Value) -> Value:
         return boolean(None if HOLE in text + part else False, origins)
     if isinstance(container, Const) and isinstance(member, Const):
         whole = isinstance(container.value, range) and isinstance(member.value, int)
-        if whole:
+        if whole or (isinstance(container.value, bytes) and isinstance(member.value, bytes)):
             return boolean(member.value in container.value, origins)
-    items, rest, _ = container.elements(rt)
+    items, rest, _ = borrow(rt, container)
     results = {equal(rt, item, member) for item in items}
     unsure = None in results or rest is not None
     return boolean(True in results or (None if unsure else False), origins)

@@ -10,11 +10,11 @@ from typing import TypeVar
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.lifting import lift
-from tflint_ckpt.interpreter.native import Builtin, NativeClass
+from tflint_ckpt.interpreter.native import Builtin, NativeClass, Patches
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.surface import Surface
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, join
 
 Provider = Callable[[Runtime], object]
 Fallback = Callable[[Runtime, str, Args, Kwargs], Value]
@@ -210,7 +210,21 @@ class External(Unknown):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__name__":
             return Const(self.name.rpartition(".")[2])
-        return rt.library.resolve(rt, f"{self.name}.{name}")
+        patches, key = rt.state(Patches), self._patch_key(name)
+        patch = patches.own(key)
+        if patch and patches.has(key):
+            return patch
+        original = rt.library.resolve(rt, f"{self.name}.{name}")
+        return join(patch, original) if patch else original
+
+    def _patch_key(self, name: str) -> Hashable:
+        """`tf` and `tf.compat.v1` have one name and two classes, and are patched separately."""
+        return type(self).__name__, self.name, name
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        # A package of which nothing is known may change its own attributes at any time.
+        if self.exists or self.library is None:
+            rt.heap.write(rt.state(Patches), self._patch_key(name), value)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         return rt.library.call_unmodelled(rt, self.name, args, kwargs)

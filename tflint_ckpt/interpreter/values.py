@@ -66,6 +66,8 @@ class Value:
     """Whether it is, or was computed from, a node of a framework's graph."""
     user_code = False
     """Whether it is, or may be, one of the program's own functions or classes."""
+    has_own_equality = False
+    """Whether containers must ask `operate` if it equals another value."""
 
     def tagged(self, origins: Origins) -> Value:
         """This value, known to also depend on `origins`. Most objects do not keep track."""
@@ -97,6 +99,10 @@ class Value:
     def text(self, rt: Runtime) -> str:
         """What `str` gives, with `HOLE` for what is not known."""
         return HOLE
+
+    def formatted(self, rt: Runtime, spec: str) -> str | None:
+        """What its own `__format__` gives, if it has one."""
+        return None
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         """None when there is surely no such attribute."""

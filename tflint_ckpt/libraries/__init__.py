@@ -39,6 +39,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("settings.easydict_")),
     **dict.fromkeys(("addict", "ml_collections", "yacs"), _files("settings.config_dicts")),
     **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers")),
+    **dict.fromkeys(("mock", "unittest"), _files("stdlib.mock_")),
     "argparse": _files("settings.argparse_", "settings.parsers"),
     "optparse": _files("settings.optparse_", "settings.parsers"),
     "click": _files("settings.click_", "settings.click_parameters"),

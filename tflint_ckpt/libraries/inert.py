@@ -27,13 +27,13 @@ MUTATORS = frozenset(
     """
     shuffle permuted copyto put putmask place fill_diagonal put_along_axis at readinto pack_into
     setitem delitem iadd iconcat imul ior iand isub ixor methodcaller exec
-    ChainMap object dict multiple
+    ChainMap dict multiple
     __setitem__ __delitem__ __iadd__ __imul__ __ior__ __setattr__
     """.split()  # noqa: SIM905
 )
 """The functions and methods of those packages that change an argument. The others only read.
 
-`object`, `dict` and `multiple` are those of `mock.patch`.
+`dict` and `multiple` are those of `mock.patch`.
 """
 
 WRAPPERS = frozenset(

@@ -87,12 +87,18 @@ def _bind(rt: RunState, function: Function, scope: Scope, args: Args, kwargs: Kw
         return False
     named = dict(kwargs)
     spread = named.pop(SPREAD, None)
+    defaults = function.defaults
+    if assigned := function.attributes.own("__defaults__"):
+        names = [parameter.arg for parameter in reversed(positional)]
+        items, rest, _ = Elements() if is_none(assigned) else assigned.elements(rt)
+        values = [opaque(assigned)] * len(names) if rest else items[::-1]
+        defaults = {**defaults, **dict(zip(names, values, strict=False))}
     for index, parameter in enumerate((*positional, *arguments.kwonlyargs)):
         name = parameter.arg
         if index < min(len(args), len(positional)):
             value: Value | None = args[index]
         else:
-            value = named.pop(name, None) or spread or function.defaults.get(name)
+            value = named.pop(name, None) or spread or defaults.get(name)
         if value is None:
             return False
         scope.names[name] = _mark_mode(scope.module.path, parameter, value)

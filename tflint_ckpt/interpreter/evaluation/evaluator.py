@@ -72,6 +72,8 @@ class Evaluator(RunState):
         follow_callbacks(self, name, inputs, may_run=True)
         if self.context.library.may_change_arguments(callee):
             hand_over(self, inputs, may_change=True)
+        elif "out" in kwargs:
+            hand_over(self, [kwargs["out"]], may_change=True)
         return result
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:

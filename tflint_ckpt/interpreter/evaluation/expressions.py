@@ -203,7 +203,7 @@ def _generate(
         if depth == len(clauses):
             return emit()
         clause = clauses[depth]
-        iterable = rt.evaluate(clause.iter)
+        iterable = rt.evaluate(clause.iter) if depth else first
         origins |= iterable.origins
         if isinstance(iterable, Dict):
             origins |= iterable.order(rt)
@@ -221,12 +221,10 @@ def _generate(
         return loops.for_each(rt, iterable, bind, keep, lambda: None)
 
     frame = rt.frame
-    outer = frame.scope
+    outer, first = frame.scope, rt.evaluate(clauses[0].iter)
     if not leaks:
         frame.scope = outer.child()
         frame.scope.is_comprehension = True
-        if outer.is_class:
-            frame.scope.names.update(outer.names)
     try:
         loop(0)
     finally:

@@ -203,6 +203,8 @@ def for_each(
         items, rest, _ = elements
         is_taken = len(items) <= _LONG and type(iterable) is Iterator and is_used_up(rt, iterable)
         index = 0
+        reread = iterable.reread if is_taken and isinstance(iterable, Iterator) else None
+        skipped = iterable.taken if isinstance(iterable, Iterator) else 0
         while remaining := max(len(items) - index, 0):
             counting = remaining > _LONG and _is_sample(items[index])
             if remaining > 1 and loop.only_repeats(counting=counting, remaining=remaining):
@@ -212,6 +214,8 @@ def for_each(
                 pull(rt, iterable)
             visit(items[index])
             index += not is_taken
+            if reread and isinstance(iterable, Iterator) and (fresh := reread()):
+                iterable.replace(rt, fresh._replace(items=fresh.items[skipped + loop.count :]))
             if isinstance(iterable, List | Iterator) and (is_taken or isinstance(iterable, List)):
                 # The body may change the list that it walks.
                 items, rest, _ = iterable.content

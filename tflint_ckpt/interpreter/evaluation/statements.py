@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.classes import Class
-from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.decorators import decorate
 from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patterns, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
@@ -103,20 +103,26 @@ def _annotated(rt: RunState, node: ast.AnnAssign) -> None:
 def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
-    if op == "add" and isinstance(current, List):
-        current.extend(rt, exhaust(rt, operand))
-    elif op == "or_" and isinstance(current, Set | Dict):
-        rt.invoke(current, "update", operand)
-    elif isinstance(current, Instance) and (own := current.special(rt, f"__i{op.rstrip('_')}__")):
+    inner = current.unwrap()
+    kinds = inner.types or ()
+    is_special = "builtins.frozenset" in kinds or "collections.Counter" in kinds
+    if isinstance(current, Instance) and (own := current.special(rt, f"__i{op.rstrip('_')}__")):
         store(rt.call(own, operand))
-    elif isinstance(current, List) and op == "mul":
-        current.replace(rt, arithmetic(rt, op, current, operand).elements(rt))
-    elif isinstance(current, Set) and op in _SET_UPDATES:
-        rt.invoke(current, f"{_SET_UPDATES[op]}_update", operand)
+    elif op == "add" and isinstance(inner, List):
+        inner.extend(rt, exhaust(rt, operand))
+    elif op == "or_" and isinstance(inner, Set | Dict) and not is_special:
+        rt.invoke(inner, "update", operand)
+    elif isinstance(inner, List) and op == "mul":
+        inner.replace(rt, arithmetic(rt, op, inner, operand).elements(rt))
+    elif isinstance(inner, Set) and op in _SET_UPDATES and not is_special:
+        rt.invoke(inner, f"{_SET_UPDATES[op]}_update", operand)
     else:
         result = arithmetic(rt, op, current, operand)
-        if "numpy.ndarray" in (current.types or ()):
-            # It changes in place, which its other names see too.
+        # These change in place, which their other names see too.
+        if "numpy.ndarray" in kinds and result.types == kinds:
+            current.set_item(rt, Slice(NONE, NONE, NONE), result)
+            result = current
+        elif "numpy.ndarray" in kinds or "collections.Counter" in kinds:
             current.forget(rt)
         store(result)
 
@@ -167,6 +173,8 @@ def _assert(rt: RunState, node: ast.Assert, test: Value, sequel: Sequence[ast.st
     # Only a check of settings is believed. Others may well fail for want of the user's data.
     elif test.truth(rt) is False and (test.origins or isinstance(node.test, ast.Constant)):
         fail()
+    elif test.truth(rt) is False:
+        rt.fail("AssertionError")
 
 
 def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:

@@ -7,6 +7,8 @@ from functools import lru_cache, partial
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.lazy import exhaust
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.values import Body, Elements, Unknown, Value, join_all
 
 
@@ -26,11 +28,14 @@ def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
             rt.library.surface.note_assignment(rt, holder, name)
             holder.set_attribute(rt, name, value)
         case ast.Subscript(value=owner, slice=key):
-            rt.evaluate(owner).set_item(rt, rt.evaluate(key), value)
+            holder, entry = rt.evaluate(owner), rt.evaluate(key)
+            if value is None and isinstance(holder, Dict) and not holder.lookup(rt, entry):
+                rt.fail("KeyError")
+            holder.set_item(rt, entry, value)
         case ast.Starred(value=inner):
             assign(rt, inner, value)
         case ast.Tuple(elts=inner_targets) | ast.List(elts=inner_targets):
-            values = _spread(rt, value.elements(rt), inner_targets) if value else None
+            values = _spread(rt, exhaust(rt, value), inner_targets) if value else None
             for index, inner in enumerate(inner_targets):
                 assign(rt, inner, values[index] if values else None)
 

@@ -6,8 +6,8 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.native import Native
-from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.native import Builtin, Native
+from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module
@@ -64,6 +64,14 @@ def _presence(owner: Value, name: str, found: Value | None) -> bool | None:
     return None if None in answers or isinstance(found, Unknown) else True
 
 
+def _probe(rt: Runtime, owner: Value, name: str) -> Value | None:
+    """An attribute, which is also missing when its property raises `AttributeError`."""
+    if isinstance(owner, Instance) and isinstance(owner.cls.lookup(name), Descriptor):
+        read = Builtin("builtins.getattr", lambda rt: rt.getattr(owner, name))
+        return rt.paths.unless_raised("AttributeError", read)
+    return owner.attribute(rt, name)
+
+
 @models.function("getattr")
 def get(rt: Runtime, owner: Value, name: Value, default: Value | None = None, /) -> Value:
     if name.origins:
@@ -74,7 +82,7 @@ def get(rt: Runtime, owner: Value, name: Value, default: Value | None = None, /)
     text = name.text(rt)
     if default is None:
         return rt.getattr(owner, text).tagged(name.origins)
-    member = owner.attribute(rt, text)
+    member = _probe(rt, owner, text)
     if member and not isinstance(member, External) and not _presence(owner, text, member):
         member = join(member, default)
     return (member or default).tagged(name.origins)
@@ -102,7 +110,7 @@ def has(rt: Runtime, owner: Value, name: Value, /) -> Value:
         return is_callable(rt, owner)
     if type(owner) is Const:
         return Const(hasattr(owner.value, text), name.origins)
-    return boolean(_presence(owner, text, owner.attribute(rt, text)), name.origins)
+    return boolean(_presence(owner, text, _probe(rt, owner, text)), name.origins)
 
 
 @models.function("setattr", "delattr")

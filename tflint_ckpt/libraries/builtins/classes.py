@@ -79,17 +79,22 @@ def super_(rt: Runtime, cls: Value | None = None, receiver: Value | None = None,
 
 class Property(Descriptor):
     types = ("builtins.property",)
+    is_data = True
 
-    def __init__(self, getter: Value, setter: Value) -> None:
+    def __init__(self, getter: Value, setter: Value, deleter: Value = NONE) -> None:
         self.getter = getter
+        self.deleter = deleter
         self.setter = setter
 
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         return self if instance is None else rt.call(self.getter, instance)
 
-    def set(self, rt: Runtime, instance: Value, value: Value) -> bool:
-        if not is_none(self.setter):
-            rt.call(self.setter, instance, value)
+    def set(self, rt: Runtime, instance: Value, value: Value | None) -> bool:
+        change, args = (self.setter, [value]) if value else (self.deleter, [])
+        if is_none(change):
+            rt.fail("AttributeError")
+        else:
+            rt.call(change, instance, *args)
         return True
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
@@ -99,11 +104,13 @@ class Property(Descriptor):
             case "fset" | "__set__":
                 return self.setter
             case "getter":
-                return Builtin(name, lambda rt, getter: Property(getter, self.setter))
+                return Builtin(name, lambda rt, getter: Property(getter, self.setter, self.deleter))
             case "setter":
-                return Builtin(name, lambda rt, setter: Property(self.getter, setter))
+                return Builtin(name, lambda rt, setter: Property(self.getter, setter, self.deleter))
             case "deleter":
-                return Builtin(name, lambda rt, deleter: self)
+                return Builtin(
+                    name, lambda rt, deleter: Property(self.getter, self.setter, deleter)
+                )
         return Unknown()
 
 
@@ -126,9 +133,9 @@ class ClassMethod(StaticMethod):
         return Bound(self.function, owner)
 
 
-@models.function("property", ignores="*args **kwargs")
-def property_(rt: Runtime, fget: Value = NONE, fset: Value = NONE) -> Value:
-    return Property(fget, fset)
+@models.function("property", ignores="*args doc")
+def property_(rt: Runtime, fget: Value = NONE, fset: Value = NONE, fdel: Value = NONE) -> Value:
+    return Property(fget, fset, fdel)
 
 
 @models.function("staticmethod")

@@ -16,6 +16,12 @@ from tflint_ckpt.libraries.adapters import BuiltinType, spread_function
 models = Models("builtins")
 models.define(BuiltinType("builtins.dict", Dict), "dict")
 
+_LONGEST_LIVE = 64
+"""A loop reads a live view anew for each item."""
+_VIEW_TYPES = tuple(
+    f"collections.abc.{name}" for name in ("MappingView", "Collection", "Iterable", "Sized")
+)
+
 
 class _LiveView(List):
     def __init__(self, read: Callable[[], Elements]) -> None:
@@ -34,7 +40,13 @@ def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Val
 
     origins, caller = self.origins | self.order(rt), rt.code.callers[0]
     is_named = isinstance(caller.statement, ast.Assign) and caller.statement.value is caller.node
-    return _LiveView(read) if is_named and rt.code.python == 3 else List(read())
+    if rt.code.python != 3:
+        return List(read())
+    is_walked = isinstance(caller.statement, ast.For) and caller.statement.iter is caller.node
+    is_live = is_named or (is_walked and len(self.entries) <= _LONGEST_LIVE)
+    view = _LiveView(read) if is_live else List(read())
+    view.types = _VIEW_TYPES
+    return view
 
 
 @spread_function(models, "dict.update", "dict.__init__")

@@ -3,12 +3,23 @@
 import ast
 from collections.abc import Callable
 from functools import wraps
+from typing import TypeGuard
 
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.interpreter import limits, operators
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.heap import Cell
-from tflint_ckpt.interpreter.lazy import Lazy, Pulled, Stop, exhaust, glimpse, pull, put_back
+from tflint_ckpt.interpreter.lazy import (
+    Lazy,
+    Pulled,
+    Stop,
+    borrow,
+    exhaust,
+    glimpse,
+    pull,
+    put_back,
+)
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
@@ -95,7 +106,18 @@ def kept(rt: Runtime, source: Value, test: Callable[[Value], Value]) -> Iterator
 def iterate(rt: Runtime, source: Value, /) -> Value:
     if isinstance(source, Instance) and (begin := source.special(rt, "__iter__")):
         return rt.call(begin)
-    return source if isinstance(source, Iterator) else Iterator(source.elements(rt))
+    if isinstance(source, Iterator):
+        return source
+    if isinstance(source, Function):
+        rt.fail("TypeError")
+    iterator = Iterator(source.elements(rt))
+    iterator.is_explicit = True
+    return iterator
+
+
+def _is_stepped(source: Value) -> TypeGuard[Iterator]:
+    """Whether it matters how far it is consumed."""
+    return isinstance(source, Lazy) or (isinstance(source, Iterator) and source.is_explicit)
 
 
 @models.function("next")
@@ -122,15 +144,16 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
 
 @models.function("enumerate")
 def enumerate_(rt: Runtime, iterable: Value, start: Value = ZERO) -> Value:
-    if isinstance(iterable, Lazy):
+    if _is_stepped(iterable):
         return _numbered(rt, iterable, start)
-    items, rest, origins = iterable.elements(rt)
+    items, rest, origins = borrow(rt, iterable)
     numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
     pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
-    return Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
+    result = Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
+    return result.walking([iterable], lambda: enumerate_(rt, iterable, start))
 
 
-def _numbered(rt: Runtime, source: Lazy, start: Value) -> Value:
+def _numbered(rt: Runtime, source: Iterator, start: Value) -> Value:
     number = Cell(start, join)
 
     def step() -> Pulled:
@@ -178,13 +201,16 @@ def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
     if SPREAD in options:
         return Iterator(opaque(*sources, options[SPREAD]).elements(rt))
     is_shared = len(set(map(id, sources))) < len(sources) and isinstance(sources[0], Iterator)
-    if is_shared or any(isinstance(source, Lazy) for source in sources):
+    if is_shared or any(map(_is_stepped, sources)):
         return _zipped(rt, sources)
-    columns = [source.elements(rt) for source in sources]
+    columns = [borrow(rt, source) for source in sources]
     rows = tuple(map(Tuple, zip(*(column.items for column in columns), strict=False)))
     tails = [column.all[len(rows) :] for column in columns]
     rest = Tuple(map(join_all, tails)) if tails and all(tails) else None
-    return Iterator(Elements(rows, rest, NO_ORIGINS.union(*(c.origins for c in columns))))
+    result = Iterator(Elements(rows, rest, NO_ORIGINS.union(*(c.origins for c in columns))))
+    if any(isinstance(source, Iterator) for source in sources):
+        return result
+    return result.walking(sources, lambda: zip_(rt, *sources))
 
 
 @models.function("map")
@@ -216,7 +242,16 @@ def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
 
 @models.function("reversed")
 def reversed_(rt: Runtime, source: Value, /) -> Value:
-    return Iterator(backwards(source.elements(rt)))
+    if isinstance(source, Instance) and (own := source.special(rt, "__reversed__")):
+        return rt.call(own)
+    elements = source.elements(rt)
+
+    def again() -> Value:
+        """It started from what was then the end."""
+        items, rest, origins = source.elements(rt)
+        return Iterator(backwards(Elements(items[: len(elements.items)], rest, origins)))
+
+    return Iterator(backwards(elements)).walking([source], again)
 
 
 @models.function("sorted")
@@ -268,7 +303,7 @@ def _extreme(*, largest: bool) -> Model:
 def _quantifier(*, decisive: bool) -> Model:
     def test(rt: Runtime, source: Value, /) -> Value:
         tests: list[Value] = []
-        while isinstance(source, Lazy) and len(tests) < limits.STEPPED_ITEMS:
+        while _is_stepped(source) and len(tests) < limits.STEPPED_ITEMS:
             if not isinstance(item := pull(rt, source), Value):
                 break
             tests.append(item)

@@ -1,6 +1,7 @@
-"""Sets. A `frozenset` is a set that the program happens not to change."""
+"""Sets."""
 
 from tflint_ckpt.interpreter import operators
+from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.mappings import Set
 from tflint_ckpt.interpreter.registry import Models
@@ -11,7 +12,18 @@ from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.builtins.dicts import clear, copy
 
 models = Models("builtins")
-models.define(BuiltinType("builtins.set", Set), "set", "frozenset")
+models.define(BuiltinType("builtins.set", Set), "set")
+
+
+class FrozenSet(Set):
+    types = ("builtins.frozenset",)
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        shared = rt.library.find(rt, f"builtins.set.{name}") if hasattr(frozenset, name) else None
+        return shared and Bound(shared, self)
+
+
+models.define(BuiltinType("builtins.frozenset", FrozenSet), "frozenset")
 
 
 def _as_set(rt: Runtime, members: Value) -> Set:
@@ -31,7 +43,14 @@ def add(rt: Runtime, self: Set, member: Value, /) -> None:
     self.add(rt, Elements((member,)))
 
 
-@models.function("set.discard", "set.remove")
+@models.function("set.remove")
+def remove(rt: Runtime, self: Set, member: Value, /) -> None:
+    if operators.contains(rt, self, member).truth(rt) is False:
+        rt.fail("KeyError")
+    discard(rt, self, member)
+
+
+@models.function("set.discard")
 def discard(rt: Runtime, self: Set, member: Value, /) -> None:
     self.entries.put(rt.heap, member, None)
 

@@ -10,7 +10,7 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.signature import Model, ignoring
+from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
@@ -25,7 +25,7 @@ from tflint_ckpt.libraries.adapters import EMPTY, BuiltinType, known_text, pure,
 models = Models("builtins")
 models.alias("builtins.str", "builtins.unicode", "builtins.basestring")
 
-_UTF8 = Const("utf-8")
+_UTF8, _STRICT = Const("utf-8"), Const("strict")
 _ENCODINGS = ("utf8", "ascii", "latin1")
 _METHODS = (
     *("capitalize", "count", "endswith", "find", "index", "isalnum", "isalpha", "isascii"),
@@ -42,10 +42,11 @@ for _kind in (str, bytes):
         models.function(f"{_kind.__name__}.{_name}")(pure(getattr(_kind, _name), sized=True))
 
 
-@ignoring("**kwargs")
-def _str(rt: Runtime, value: Value = EMPTY, encoding: Value | None = None) -> object:
+def _str(
+    rt: Runtime, value: Value = EMPTY, encoding: Value | None = None, errors: Value = _STRICT
+) -> object:
     if encoding is not None:
-        return decode(rt, value, encoding)
+        return decode(rt, value, encoding, errors)
     return counting.spelled(string(value.text(rt), origins_of(value)), value)
 
 
@@ -67,17 +68,17 @@ def _plain_encoding(encoding: Value) -> Value:
 
 
 @models.function("str.encode")
-def encode(rt: Runtime, text: Value, encoding: Value = _UTF8, errors: Value = NONE) -> object:
+def encode(rt: Runtime, text: Value, encoding: Value = _UTF8, errors: Value = _STRICT) -> object:
     if rt.code.python == 2:
         return text
-    return pure(str.encode)(rt, text, _plain_encoding(encoding))
+    return pure(str.encode)(rt, text, _plain_encoding(encoding), errors)
 
 
 @models.function("bytes.decode", "str.decode")
-def decode(rt: Runtime, data: Value, encoding: Value = _UTF8, errors: Value = NONE) -> object:
+def decode(rt: Runtime, data: Value, encoding: Value = _UTF8, errors: Value = _STRICT) -> object:
     if "builtins.str" in (data.types or ()):
         return data
-    return pure(bytes.decode)(rt, data, _plain_encoding(encoding))
+    return pure(bytes.decode)(rt, data, _plain_encoding(encoding), errors)
 
 
 @models.function("str.replace", "bytes.replace")

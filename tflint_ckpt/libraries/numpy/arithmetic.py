@@ -31,6 +31,8 @@ models = Models("numpy")
 
 def _universal(names: str, function: Arithmetic | None, result: str = "same") -> None:
     def apply(rt: Runtime, first: Value, /, *others: Value) -> Value:
+        if len(others) == 2 and "clip" not in names:
+            others[1].forget(rt)  # It receives the result.
         return universal(rt, function, (first, *others), result)
 
     models.function(*names.split())(apply)

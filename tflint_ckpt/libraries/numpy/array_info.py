@@ -28,6 +28,11 @@ Arithmetic = Callable[..., Any]
 
 _PYTHON_TYPES = {bool: "bool", int: "int64", float: "float64", str: "string", bytes: "string"}
 _CONVERSIONS: dict[str | None, Arithmetic] = {"bool": bool, "int": int, "float": float}
+_PRECISIONS: dict[str | None, int] = {"float16": 11, "float32": 24}
+_RANGES: dict[str | None, range] = {
+    **{f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32)},
+    **{f"uint{bits}": range(2**bits) for bits in (8, 16, 32, 64)},
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +62,18 @@ class ArrayInfo:
         cells = (
             tuple(compute(convert, cell) for cell in self.cells) if convert and self.cells else None
         )
+        if cells and (dtype in _RANGES or dtype in _PRECISIONS):
+            cells = tuple(c if _fits(c, dtype) else Unknown(c.origins, exists=True) for c in cells)
         return ArrayInfo(self.shape, dtype, cells)
+
+
+def _fits(cell: Value, dtype: str | None) -> bool:
+    """Whether a narrow type holds it exactly. Other numbers wrap around, or are rounded."""
+    if not isinstance(cell, Const):
+        return True
+    if dtype in _RANGES:
+        return cell.value in _RANGES[dtype]
+    return math.ldexp(math.frexp(cell.value)[0], _PRECISIONS[dtype]).is_integer()
 
 
 class Shaped(Native):

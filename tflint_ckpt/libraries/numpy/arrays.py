@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
+from weakref import WeakSet
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dims, product
-from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -22,6 +23,7 @@ from tflint_ckpt.interpreter.values import (
     Unknown,
     Value,
     contents,
+    is_none,
     opaque,
     origins_of,
 )
@@ -58,6 +60,18 @@ class Array(Shaped):
     def __init__(self, info: ArrayInfo, origins: Origins = NO_ORIGINS) -> None:
         super().__init__(info)
         self.origins = origins | origins_of(*info.cells or ())
+        self._views: WeakSet[Array] = WeakSet([self])
+        """The arrays that may share its memory."""
+
+    def __copy__(self) -> "Array":
+        return Array(self.info, self.origins)
+
+    def sharing(self, view: Value) -> Value:
+        """`view`, which may share this array's memory."""
+        if isinstance(view, Array):
+            view._views = self._views
+            self._views.add(view)
+        return view
 
     @property
     def dims(self) -> Dims:
@@ -66,7 +80,8 @@ class Array(Shaped):
     def tagged(self, origins: Origins) -> Value:
         if not self.info.cells or origins <= self.origins:
             return self
-        return Array(replace(self.info, cells=tuple(c.tagged(origins) for c in self.info.cells)))
+        cells = tuple(cell.tagged(origins) for cell in self.info.cells)
+        return self.sharing(Array(replace(self.info, cells=cells)))
 
     def join(self, other: Value) -> Value | None:
         if isinstance(other, Array) and len(other.dims) == len(self.dims):
@@ -81,6 +96,9 @@ class Array(Shaped):
         return cells[0].truth(rt) if cells and len(cells) == 1 else None
 
     def member(self, rt: Runtime, name: str) -> Value | None:
+        if name in ("flat", "view", "data"):
+            # What is written through these is not followed.
+            self.scramble(rt)
         return super().member(rt, name) or rt.library.method(self, name)
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
@@ -90,18 +108,25 @@ class Array(Shaped):
 
     def item(self, rt: Runtime, key: Value) -> Value:
         try:
-            return array_value(subscript(rt, self.info, key, fancy=True), self, key)
+            return self.sharing(array_value(subscript(rt, self.info, key, fancy=True), self, key))
         except NotKnown:
             return opaque(self, key)
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
         cells, new = self.info.cells, array_info.info_of(rt, value or NONE).cast(self.dtype)
+        for view in self._views:
+            if view is not self and view.info.cells:
+                unknown = tuple(Unknown(origins_of(c, value or NONE)) for c in view.info.cells)
+                view.change(rt, replace(view.info, cells=unknown))
         if not cells:
             return
+        is_whole = isinstance(key, Slice) and all(map(is_none, key.bounds))
         index = array_info.as_dim(key).size
         if len(self.dims) == 1 and new.cells and index is not None and abs(index) < len(cells):
             changed = list(cells)
             changed[index] = new.cells[0]
+        elif is_whole and new.cells and len(new.cells) == len(cells):
+            changed = list(new.cells)
         else:
             changed = [Unknown(origins_of(cell, value or NONE)) for cell in cells]
         self.change(rt, replace(self.info, cells=tuple(changed)))
@@ -146,7 +171,11 @@ class Array(Shaped):
 
     @attribute("T")
     def transposed(self, rt: Runtime) -> Value:
-        return self if len(self.dims) < 2 else Array(ArrayInfo(self.dims[::-1], self.dtype))
+        return (
+            self
+            if len(self.dims) < 2
+            else self.sharing(Array(ArrayInfo(self.dims[::-1], self.dtype)))
+        )
 
     @method()
     def tolist(self, rt: Runtime) -> Value:

@@ -69,6 +69,10 @@ def _like(rt: Runtime, a: Value, shape: Shape) -> Value:
     return array_value(ArrayInfo(shape, info_of(rt, a).dtype), a)
 
 
+def _view(a: Value, result: Value) -> Value:
+    return a.sharing(result) if isinstance(a, Array) else result
+
+
 @models.function("dtype")
 def data_type(rt: Runtime, dtype: Value) -> Value:
     name = dtypes.dtype_named(dtype)
@@ -78,14 +82,20 @@ def data_type(rt: Runtime, dtype: Value) -> Value:
 # Making arrays
 
 
-@models.function(
-    "array", "asarray", "asanyarray", "ascontiguousarray", "copy", "ndarray.astype", ignores="*args"
-)
+@models.function("array", "copy", "ndarray.astype", ignores="*args")
 def array(rt: Runtime, a: Value, dtype: Value = NONE, **options: Value) -> Value:
     info = info_of(rt, a)
     if "ndmin" in options:
         info = _at_least(min(as_int(options["ndmin"]), shapes.MAX_RANK), info)
-    return array_value(info.cast(dtype_or(dtype, info.dtype)), a)
+    if dtypes.kind(info.dtype) == "float":
+        info = replace(info, dtype=None).cast(info.dtype)
+    result = array_value(info.cast(dtype_or(dtype, info.dtype)), a)
+    return result if options.get("copy", TRUE).truth(rt) else _view(a, result)
+
+
+@models.function("asarray", "asanyarray", "ascontiguousarray", ignores="*args")
+def as_array(rt: Runtime, a: Value, dtype: Value = NONE, **options: Value) -> Value:
+    return _view(a, array(rt, a, dtype, **options))
 
 
 @models.function("ndarray.copy")
@@ -234,7 +244,8 @@ def size(rt: Runtime, a: Value) -> Value:
 @models.function()
 def reshape(rt: Runtime, a: Value, newshape: Value) -> Value:
     info = info_of(rt, a)
-    return array_value(info.reshaped(shapes.reshape(info.shape, sizes_in(rt, newshape))), a)
+    target = shapes.reshape(info.shape, sizes_in(rt, newshape))
+    return _view(a, array_value(info.reshaped(target), a))
 
 
 @models.function("ndarray.reshape")
@@ -249,20 +260,20 @@ def ravel(rt: Runtime, a: Value) -> Value:
 
 @models.function()
 def expand_dims(rt: Runtime, a: Value, axis: Value) -> Value:
-    return Array(info_of(rt, a).reshaped(shapes.inserted(dims_of(rt, a), as_int(axis), Dim(1))))
+    target = shapes.inserted(dims_of(rt, a), as_int(axis), Dim(1))
+    return _view(a, Array(info_of(rt, a).reshaped(target)))
 
 
 @models.function(*also_method("squeeze"))
 def squeeze(rt: Runtime, a: Value, axis: Value = NONE) -> Value:
-    return array_value(
-        info_of(rt, a).reshaped(shapes.squeeze(dims_of(rt, a), axes_in(rt, axis))), a
-    )
+    target = shapes.squeeze(dims_of(rt, a), axes_in(rt, axis))
+    return _view(a, array_value(info_of(rt, a).reshaped(target), a))
 
 
 @models.function(*also_method("transpose"))
 def transpose(rt: Runtime, a: Value, axes: Value = NONE, *more: Value) -> Value:
     order = axes_in(rt, Tuple((axes, *more)) if more else axes)
-    return _like(rt, a, shapes.transpose(info_of(rt, a).shape, order))
+    return _view(a, _like(rt, a, shapes.transpose(info_of(rt, a).shape, order)))
 
 
 @models.function(*also_method("swapaxes"))
@@ -270,7 +281,7 @@ def swapaxes(rt: Runtime, a: Value, axis1: Value, axis2: Value) -> Value:
     dims = list(dims_of(rt, a))
     i, j = (shapes.position(as_int(axis), len(dims)) for axis in (axis1, axis2))
     dims[i], dims[j] = dims[j], dims[i]
-    return _like(rt, a, tuple(dims))
+    return _view(a, _like(rt, a, tuple(dims)))
 
 
 @models.function()
@@ -290,7 +301,12 @@ def pad(rt: Runtime, array: Value, pad_width: Value) -> Value:
     return _like(rt, array, array_info.padded(rt, info_of(rt, array).shape, pad_width))
 
 
-@models.function("sort", "flip", "fliplr", "flipud", "roll", "nan_to_num", ignores="*args **kwargs")
+@models.function(ignores="*args **kwargs")
+def sort(rt: Runtime, a: Value, axis: Value = _ZERO) -> Value:
+    return reordered(rt, ravel(rt, a) if is_none(axis) else a)
+
+
+@models.function("flip", "fliplr", "flipud", "roll", "nan_to_num", ignores="*args **kwargs")
 def reordered(rt: Runtime, a: Value) -> Value:
     return _like(rt, a, dims_of(rt, a))
 

@@ -56,6 +56,7 @@ class ConfigParser(Sections):
         for table in (own, self._defaults) if own else ():
             if found := table.entries.find(key.value):
                 is_sure = table.entries.has(key.value) and self.sections.has(section) is not None
+                is_sure = is_sure and (table is own or self.unread is None)
                 return found if is_sure else opaque(found)
         return None if (unread := self.unread) is None else Unknown(unread)
 

@@ -53,6 +53,16 @@ def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
     return None
 
 
+def sorted_by_key(rt: Runtime, table: Dict, sort_keys: Value) -> Dict:
+    """The entries in the order in which they are written."""
+    pairs, rest = table.pairs()
+    if rest is not None or not sort_keys.truth(rt):
+        return table
+    with suppress(NotKnown, TypeError):
+        pairs = sorted(pairs, key=lambda pair: pair[0].plain())
+    return Dict(Entries.from_pairs(pairs), table.origins)
+
+
 def storable(settings: Dict) -> dict[str, object]:
     """What is not known of the values is `...`, and of the keys `HOLE`."""
     pairs, rest = settings.pairs()

@@ -28,6 +28,8 @@ def load_dotenv(
     override: Value = FALSE,
 ) -> Value:
     variables = environ(rt)
+    if not is_none(stream):
+        variables.forget(rt)
     path = disk.resolve(rt, find_dotenv(rt) if is_none(dotenv_path) else dotenv_path)
     text = (disk.read(rt, path) or b"").decode("utf-8-sig", "replace")
     for name, value in dict(_ASSIGNMENT.findall(text)).items():

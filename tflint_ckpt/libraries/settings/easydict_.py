@@ -9,10 +9,11 @@ from tflint_ckpt.interpreter.values import Const, Value
 models = Models()
 
 
-@models.cls("easydict.EasyDict", "attrdict.AttrDict")
+@models.cls("easydict.EasyDict")
 class EasyDict(Dict):
     types: tuple[str, ...] = ("easydict.EasyDict", "builtins.dict")
     keys_are_attributes = True
+    adopts_class_attributes = True
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__dict__":
@@ -33,11 +34,18 @@ class EasyDict(Dict):
             self.set_item(rt, key, value)
 
 
+@models.cls("attrdict.AttrDict")
+class AttrDict(EasyDict):
+    types = ("attrdict.AttrDict", "builtins.dict")
+    adopts_class_attributes = False
+
+
 @models.cls("munch.Munch", "bunch.Bunch")
 class Munch(EasyDict):
     """It leaves the dicts in it as they are."""
 
     types = ("munch.Munch", "builtins.dict")
+    adopts_class_attributes = False
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
         Dict.set_item(self, rt, key, value)

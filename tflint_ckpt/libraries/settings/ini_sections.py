@@ -171,9 +171,12 @@ class Sections(Reader):
         parsed = None if HOLE in text else self._parse(text)
         if parsed is None:
             self._failures.set(rt.heap, union(self._failures.get(), (content.origins,)))
-            # A file that the project lacks is taken to add options, and not to change them.
             if not isinstance(content, Absent) or HOLE in content.path:
                 self.lose_track(rt)
+            for table in (self._defaults, *self.sections.held()):
+                if isinstance(table, Dict):
+                    for key, old, _ in table.entries.listing():
+                        table.set_item(rt, key, Unknown(old.origins | content.origins))
             return
         lines = _lines(text)
         for section in parsed.sections():

@@ -5,9 +5,21 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value, is_none, opaque
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    Const,
+    Unknown,
+    Value,
+    is_none,
+    opaque,
+    origins_of,
+)
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 
@@ -72,5 +84,26 @@ def load(
 
 
 @models.function("dump", "dumps", ignores="**kwargs")
-def dump(rt: Runtime, obj: Value, fp: Value = NONE) -> Value | None:
-    return documents.dump(rt, obj, fp)
+def dump(rt: Runtime, obj: Value, fp: Value = NONE, *, sort_keys: Value = FALSE) -> Value | None:
+    def finish(table: Dict) -> Value:
+        entries = documents.sorted_by_key(rt, table, sort_keys).entries.listing()
+        pairs = ((_key_text(key), _encoded(value)) for key, value, _ in entries)
+        return Dict(Entries.from_pairs(pairs), table.origins)
+
+    return documents.dump(rt, _encoded(documents.rebuilt(obj, finish)), fp)
+
+
+def _key_text(key: Value) -> Value:
+    if not isinstance(key, Const) or isinstance(key.value, str):
+        return key
+    is_scalar = isinstance(key.value, int | float | None)
+    return Const(json.dumps(key.value), key.origins) if is_scalar else opaque(key)
+
+
+def _encoded(value: Value) -> Value:
+    """What JSON has no type for is written by an encoder, which is not followed."""
+    if isinstance(value, List):
+        return List(value.content.map(_encoded))
+    if isinstance(inner := value.unwrap(), Const | Dict | Unknown):
+        return inner
+    return Unknown(origins_of(value))

@@ -13,6 +13,7 @@ from dataclasses import replace
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.mappings import Dict
@@ -37,6 +38,12 @@ CUSTOM = "custom"
 @models.cls("argparse.Namespace", "optparse.Values")
 class Namespace(Native):
     types = ("argparse.Namespace",)
+    has_own_equality = True
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op not in ("eq", "ne") or not isinstance(other, Namespace):
+            return None
+        return operators.compare(rt, op, self.as_dict(rt), other.as_dict(rt))
 
     @method("__init__")
     def initialize(self, rt: Runtime, entries: Value = NONE, /, **values: Value) -> None:

@@ -10,12 +10,24 @@ import yaml
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.containers import List, is_too_large
 from tflint_ckpt.interpreter.heap import Cell, union
+from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import bind
-from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, is_none, options_of
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Args,
+    Const,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+    options_of,
+)
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
 from tflint_ckpt.libraries.settings.options import known
@@ -194,9 +206,26 @@ def load_in_old_ruamel(rt: Runtime, stream: Value, loader: Value = NONE, **optio
     return _load_with(_Scalars.EITHER_VERSION, rt, stream, loader, **options)
 
 
+def _sorted(rt: Runtime, data: Value, sort_keys: Value, depth: int = 0) -> Value:
+    """Only a plain dict has its keys sorted."""
+    inner = data.unwrap()
+    if depth > documents.MAX_DEPTH or not isinstance(inner, Dict | List) or is_too_large(inner):
+        return data
+    if isinstance(inner, List):
+        return List(inner.content.map(lambda item: _sorted(rt, item, sort_keys, depth + 1)))
+    table = documents.sorted_by_key(rt, inner, sort_keys) if data.types == Dict.types else inner
+    entries = table.entries.listing()
+    pairs = (
+        (k if sure else Unknown(), _sorted(rt, v, sort_keys, depth + 1)) for k, v, sure in entries
+    )
+    return Dict(Entries.from_pairs(pairs), inner.origins)
+
+
 @models.function("yaml.dump", "yaml.safe_dump", "ruamel.yaml.dump", "ruamel.yaml.safe_dump")
 def dump(rt: Runtime, data: Value, stream: Value = NONE, **options: Value) -> Value | None:
-    return documents.dump(rt, data, stream)
+    is_round_trip = "RoundTrip" in getattr(options.get("Dumper"), "name", "")
+    sort_keys = options.get("sort_keys", Const(not is_round_trip))
+    return documents.dump(rt, _sorted(rt, data, sort_keys), stream)
 
 
 @models.fallback("yaml", "ruamel.yaml")
@@ -231,4 +260,5 @@ class Ruamel(Reader):
 
     @method("dump")
     def write(self, rt: Runtime, data: Value, stream: Value = NONE) -> Value | None:
-        return dump(rt, data, stream)
+        is_sorted = known(self.attributes.own("typ"), HOLE) in ("safe", "unsafe")
+        return dump(rt, data, stream, sort_keys=Const(is_sorted))

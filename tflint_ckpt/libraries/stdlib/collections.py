@@ -3,6 +3,8 @@
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Slice
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.journal import Journalled
+from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
@@ -16,6 +18,7 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
     join_all,
+    opaque,
 )
 from tflint_ckpt.libraries.adapters import ONE, ZERO, BuiltinType, integer, spread_function
 from tflint_ckpt.libraries.builtins import dicts, sequences
@@ -38,9 +41,23 @@ def move_to_end(rt: Runtime, self: Dict, key: Value, last: Value = TRUE) -> None
         self.set_item(rt, moved, dicts.pop(rt, self, moved))
 
 
-class DefaultDict(Dict):
+@spread_function(models, "abc.MutableMapping.update")
+def update_by_item(rt: Runtime, self: Value, /, *sources: Value, **named: Value) -> None:
+    """Unlike `dict.update`, it goes through a subclass's `__setitem__`."""
+    changes = Dict()
+    dicts.update(rt, changes, *sources, **named)
+    rt.paths.for_each(
+        changes.elements(rt), lambda key: self.set_item(rt, key, changes.item(rt, key))
+    )
+
+
+class DefaultDict(Dict, Journalled):
     types = ("collections.defaultdict", *Dict.types)
     factory: Value = NONE
+
+    def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
+        if name == "default_factory":
+            self.factory = value or NONE
 
     def item(self, rt: Runtime, key: Value) -> Value:
         present = operators.contains(rt, self, key).truth(rt)
@@ -60,6 +77,10 @@ def fill_default(
 class Counter(Dict):
     types = ("collections.Counter", *Dict.types)
 
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        """It is a multiset to its operators."""
+        return opaque(self, other)
+
     def item(self, rt: Runtime, key: Value) -> Value:
         return self.lookup(rt, key, ZERO) or ZERO
 
@@ -77,7 +98,7 @@ def tally(rt: Runtime, self: Counter, source: Value = NONE, /, **named: Value) -
         add(Const(name), amount)
 
 
-@models.function("Counter.subtract", ignores="*args")
+@models.function("Counter.subtract", ignores="*args **kwargs")
 def subtract(rt: Runtime, self: Counter, /) -> None:
     self.entries.put_anywhere(rt.heap, Unknown(exists=True))
 
@@ -115,7 +136,14 @@ class Deque(List):
 @models.function("deque.__init__")
 def fill_deque(rt: Runtime, self: Deque, iterable: Value = NONE, maxlen: Value = NONE) -> None:
     self.limit = maxlen
-    self.replace(rt, Elements() if is_none(iterable) else iterable.elements(rt))
+    self.replace(rt, Elements() if is_none(iterable) else exhaust(rt, iterable))
+
+
+@models.function("deque.copy")
+def copy_deque(rt: Runtime, self: Deque, /) -> Value:
+    twin = Deque(self.content)
+    twin.limit = self.limit
+    return twin
 
 
 @models.function("deque.appendleft")

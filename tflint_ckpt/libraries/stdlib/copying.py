@@ -3,6 +3,7 @@
 import copy
 
 from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.mappings import Dict, Keyed
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, Patches
@@ -14,12 +15,16 @@ from tflint_ckpt.libraries.inert import INERT
 
 models = Models("copy")
 
+_STATE_HOOKS = ("__getstate__", "__setstate__")
+
 
 class _Copier:
     def __init__(self, rt: Runtime, *, deep: bool) -> None:
         self.rt = rt
         self.deep = deep
         self.values: dict[int, Value] = {}
+        self.originals: list[Value] = []
+        """Kept alive, so that no other value gets one of their ids."""
         self.tables: dict[int, Entries] = {}
         """An object may share its table with a dict, through `self.__dict__ = self`."""
 
@@ -29,6 +34,15 @@ class _Copier:
     def copy(self, value: Value) -> Value:
         if id(value) in self.values:
             return self.values[id(value)]
+        self.originals.append(value)
+        if self.deep and isinstance(value, Bound) and isinstance(value.receiver, Instance):
+            return Bound(value.function, self.copy(value.receiver))
+        if (
+            isinstance(value, Instance)
+            and self.deep
+            and (own := value.special(self.rt, "__deepcopy__"))
+        ):
+            return self.values.setdefault(id(value), self.rt.call(own, Dict()))
         if value.symbolic or not isinstance(value, Sequence | Keyed | Instance | Native):
             return value
         if library := _framework(value):
@@ -54,6 +68,12 @@ class _Copier:
 
     def plain(self, value: Value) -> Value:
         self.rt.paths.step()
+        if (
+            isinstance(value, Instance)
+            and not value.native
+            and any(map(value.cls.lookup, _STATE_HOOKS))
+        ):
+            return self.restored(value)
         twin = self.values[id(value)] = copy.copy(value)
         if isinstance(twin, Sequence):
             items, rest, origins = twin.content
@@ -68,6 +88,18 @@ class _Copier:
             twin.native = self.copy(twin.native)
         if isinstance(native := twin.unwrap(), Native):
             native.owner = twin
+        return twin
+
+    def restored(self, value: Instance) -> Value:
+        """The copy of an object that says what its state is."""
+        rt = self.rt
+        twin = self.values[id(value)] = Instance(value.cls)
+        get = value.special(rt, "__getstate__")
+        state = self.copy(rt.call(get) if get else Dict(value.attributes))
+        if put := twin.special(rt, "__setstate__"):
+            rt.call(put, state)
+        else:
+            Dict(twin.attributes).update(rt, state)
         return twin
 
     def table(self, entries: Entries) -> Entries:
@@ -97,6 +129,4 @@ def shallow(rt: Runtime, x: Value) -> Value:
 
 @models.function("deepcopy")
 def deep(rt: Runtime, x: Value, memo: Value = NONE) -> Value:
-    if isinstance(x, Instance) and (custom := x.special(rt, "__deepcopy__")):
-        return rt.call(custom, Dict())
     return _Copier(rt, deep=True).copy(x)

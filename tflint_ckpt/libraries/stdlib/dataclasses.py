@@ -6,6 +6,7 @@ from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
@@ -36,20 +37,30 @@ class Field(Value):
     is_parameter: bool = True
     is_stored: bool = True
     """An `InitVar` is only passed on to `__post_init__`."""
+    is_keyword_only: bool | None = None
+    is_compared: bool = True
 
     def initial(self, rt: Runtime) -> Value | None:
         return rt.call(self.factory) if self.factory else self.default
 
 
-@models.function(ignores="**kwargs")
+@models.function(ignores="repr hash metadata doc")
 def field(
     rt: Runtime,
     *,
     default: Value | None = None,
     default_factory: Value | None = None,
     init: Value = TRUE,
+    compare: Value = TRUE,
+    kw_only: Value | None = None,
 ) -> Value:
-    return Field(default, default_factory, init.truth(rt) is not False)
+    return Field(
+        default,
+        default_factory,
+        init.truth(rt) is not False,
+        is_keyword_only=bool(kw_only.plain()) if kw_only else None,
+        is_compared=bool(compare.plain()),
+    )
 
 
 def _fields(value: Value) -> dict[str, Field]:
@@ -64,7 +75,7 @@ def _stored(rt: Runtime, self: Value) -> dict[str, Value]:
     return {name: rt.getattr(self, name) for name, f in _fields(self).items() if f.is_stored}
 
 
-def _collect(rt: Runtime, cls: Class) -> dict[str, Field]:
+def _collect(rt: Runtime, cls: Class, *, keyword_only: bool) -> dict[str, Field]:
     """The fields of a class, whose body is left with plain defaults."""
     fields: dict[str, Field] = {}
     for base in reversed(cls.mro[1:]):
@@ -72,16 +83,22 @@ def _collect(rt: Runtime, cls: Class) -> dict[str, Field]:
     annotations = cls.attributes.own("__annotations__") or Dict()
     for key in annotations.elements(rt).items:
         name, annotation = key.text(rt), annotations.item(rt, key).text(rt)
-        if "ClassVar" not in annotation and "KW_ONLY" not in annotation:
+        if "KW_ONLY" in annotation:
+            keyword_only = True
+        elif "ClassVar" not in annotation:
             declared = cls.lookup(name)
             fields[name] = declared if isinstance(declared, Field) else Field(declared)
             fields[name].is_stored = "InitVar" not in annotation
+            if fields[name].is_keyword_only is None:
+                fields[name].is_keyword_only = keyword_only
             cls.set_attribute(rt, name, fields[name].default)
     return fields
 
 
 def _initializer(fields: dict[str, Field]) -> Value:
-    parameters = [name for name, field in fields.items() if field.is_parameter]
+    parameters = [
+        name for name, field in fields.items() if field.is_parameter and not field.is_keyword_only
+    ]
 
     def initialize(rt: Runtime, self: Value, /, *args: Value, **kwargs: Value) -> None:
         if not isinstance(self, Instance):
@@ -108,7 +125,17 @@ def _equal(rt: Runtime, self: Instance, other: Value) -> Value:
         return FALSE if other.types else opaque(other)
     if rt.getattr(other, "__class__").key() != self.cls.key():
         return FALSE
-    return operators.compare(rt, "eq", *(Tuple(_stored(rt, x).values()) for x in (self, other)))
+    names = [name for name, f in _fields(self).items() if f.is_stored and f.is_compared]
+    sides = (Tuple(rt.getattr(side, name) for name in names) for side in (self, other))
+    return operators.compare(rt, "eq", *sides)
+
+
+def _refuse(rt: Runtime, self: Instance, name: Value, value: Value) -> None:
+    """A plain subclass of a frozen class may still set attributes that are not fields."""
+    if name.text(rt) in _fields(self):
+        rt.fail("AttributeError")
+    else:
+        self.store(rt, name.text(rt), value)
 
 
 @models.function("dataclass")
@@ -117,12 +144,16 @@ def decorate(rt: Runtime, cls: Value | None = None, /, **options: Value) -> Valu
         return Builtin("dataclasses.dataclass", lambda rt, cls: decorate(rt, cls, **options))
     if not isinstance(cls, Class):
         return cls
-    fields = _collect(rt, cls)
+    fields = _collect(rt, cls, keyword_only=bool(options.get("kw_only", FALSE).truth(rt)))
     cls.set_attribute(rt, _FIELDS, Dict.of(fields))
     made = {"init": _initializer(fields), "eq": Method(Builtin("dataclasses.__eq__", _equal))}
     for name, member in made.items():
         if options.get(name, TRUE).truth(rt) and not cls.attributes.has(f"__{name}__"):
             cls.set_attribute(rt, f"__{name}__", member)
+    if options.get("frozen", FALSE).truth(rt):
+        cls.set_attribute(rt, "__setattr__", Method(Builtin("dataclasses.__setattr__", _refuse)))
+    if any(options.get(name, FALSE).truth(rt) for name in ("frozen", "unsafe_hash")):
+        cls.set_attribute(rt, "__hash__", Unknown(exists=True))
     return cls
 
 
@@ -154,6 +185,9 @@ def replace(rt: Runtime, self: Value, /, **changes: Value) -> Value:
 def asdict(rt: Runtime, value: Value, /) -> Value:
     if isinstance(value, Instance) and value.cls.lookup(_FIELDS):
         return Dict.of({name: asdict(rt, item) for name, item in _stored(rt, value).items()})
+    if type(value) is Dict:
+        pairs = ((key, asdict(rt, item)) for key, item, _ in value.entries.listing())
+        return Dict(Entries.from_pairs(pairs), value.origins)
     if isinstance(value, List | Tuple):
         items, rest, origins = value.content
         return value.like(Elements(tuple(asdict(rt, item) for item in items), rest, origins))

@@ -8,7 +8,7 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.classes import Class, RewritingBase
-from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Const, Elements, Kwargs, Value, join_all
+from tflint_ckpt.interpreter.values import Args, Const, Elements, Kwargs, Unknown, Value, join_all
 from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.stdlib.named_tuples import names_in
 
@@ -60,6 +60,17 @@ class EnumMember(Instance):
         return operators.binary(rt, op, *((other, value) if reflected else (value, other)))
 
 
+def _automatic(rt: Runtime, cls: Class, name: Value, earlier: list[Value]) -> Value:
+    if generate := cls.attribute(rt, "_generate_next_value_"):
+        return rt.call(generate, name, 1, len(earlier), List(earlier))
+    if not earlier:
+        return Const(1)
+    # Python counts on from the last value or from the highest, depending on its version.
+    if not all(operators.compare(rt, "ge", earlier[-1], each).truth(rt) for each in earlier):
+        return Unknown(exists=True)
+    return operators.binary(rt, "add", earlier[-1], Const(1))
+
+
 class Enumeration(Class, RewritingBase):
     def __init__(self, name: str, bases: Args, attributes: Entries, *, is_mixed: bool) -> None:
         super().__init__(name, bases, attributes)
@@ -71,12 +82,12 @@ class Enumeration(Class, RewritingBase):
     def derive(self, rt: Runtime, cls: Class) -> Value:
         is_mixed = self.is_mixed or any(isinstance(base, BuiltinType) for base in cls.bases)
         result = Enumeration(cls.name, cls.bases, cls.attributes, is_mixed=is_mixed)
-        last: Value = Const(0)
+        values: list[Value] = []
         for key, value, _ in cls.attributes.listing():
             if key.text(rt).startswith("_") or isinstance(value, Function | Descriptor):
                 continue
-            last = operators.binary(rt, "add", last, Const(1)) if value is _AUTO else value
-            result.add(rt, key.text(rt), last)
+            values.append(_automatic(rt, cls, key, values) if value is _AUTO else value)
+            result.add(rt, key.text(rt), values[-1])
         cls.attributes["__members__"] = result.by_name
         return result
 
@@ -107,6 +118,11 @@ class Enumeration(Class, RewritingBase):
             return value
         rt.settings.compared(value, [member.value for member in self.members])
         fitting = [m for m in self.members if operators.equal(rt, m.value, value) is not False]
+        if missing := self.attribute(rt, "_missing_"):
+            if not fitting:
+                return rt.call(missing, value)
+            if not isinstance(value, Const):
+                return Unknown(value.origins)
         return join_all(fitting).tagged(value.origins) if fitting else rt.fail("ValueError")
 
     def _create(self, rt: Runtime, value: Value, names: Value) -> Value:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.functions import Function, keywords_of
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Native
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value, join
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin, spread_function
 from tflint_ckpt.libraries.builtins.classes import Property
 
@@ -64,6 +64,10 @@ def update_wrapper(rt: Runtime, wrapper: Value, wrapped: Value) -> Value:
     for name in ("__name__", "__module__"):
         if found := wrapped.attribute(rt, name):
             wrapper.set_attribute(rt, name, found)
+    if isinstance(wrapped, Function):
+        for key, value, _ in wrapped.attributes.listing():
+            if not (name := key.text(rt)).startswith("__"):
+                wrapper.set_attribute(rt, name, value)
     wrapper.set_attribute(rt, "__wrapped__", wrapped)
     return wrapper
 
@@ -73,7 +77,18 @@ def wraps(rt: Runtime, wrapped: Value) -> Value:
     return Builtin("functools.wraps", lambda rt, wrapper: update_wrapper(rt, wrapper, wrapped))
 
 
-def _memoize(rt: Runtime, function: Value) -> Value:
+class _Memoized(Method):
+    def __init__(self, function: Value, results: Dict) -> None:
+        super().__init__(function)
+        self._results = results
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        if name == "cache_clear":
+            return rt.getattr(self._results, "clear")
+        return super().attribute(rt, name)
+
+
+def _memoize(rt: Runtime, function: Value, maxsize: Value = NONE) -> Value:
     """A cache decides whether a second call creates its variables again."""
     results = Dict()
 
@@ -83,6 +98,10 @@ def _memoize(rt: Runtime, function: Value) -> Value:
             cached = results.entries.has(key.key())
         except NotKnown:
             cached = None
+        room = maxsize.value if isinstance(maxsize, Const) else 0
+        if cached and room is not None and len(results.entries) > room:
+            with rt.uncertain("it is not known whether this call is still cached"):
+                return join(results.item(rt, key), function.call(rt, args, kwargs))
         if cached is None:
             with rt.uncertain("it is not known whether this call is cached"):
                 return function.call(rt, args, kwargs)
@@ -90,24 +109,26 @@ def _memoize(rt: Runtime, function: Value) -> Value:
             results.set_item(rt, key, function.call(rt, args, kwargs))
         return results.item(rt, key)
 
-    return Method(SpreadBuiltin("functools.lru_cache", call))
+    return _Memoized(SpreadBuiltin("functools.lru_cache", call), results)
 
 
 @models.function("lru_cache", "cache")
 def lru_cache(rt: Runtime, maxsize: Value = NONE, typed: Value = NONE) -> Value:
     if isinstance(maxsize, Const | Unknown):
-        return Builtin("functools.lru_cache", _memoize)
+        return Builtin("functools.lru_cache", lambda rt, function: _memoize(rt, function, maxsize))
     return _memoize(rt, maxsize)
 
 
 class CachedProperty(Property):
+    is_data = False
+
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         value = super().get(rt, instance, owner)
         if isinstance(instance, Instance):
             rt.heap.write(instance.attributes, rt.getattr(self.getter, "__name__").text(rt), value)
         return value
 
-    def set(self, rt: Runtime, instance: Value, value: Value) -> bool:
+    def set(self, rt: Runtime, instance: Value, value: Value | None) -> bool:
         return False
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from tflint_ckpt.interpreter import limits, operators
 from tflint_ckpt.interpreter.containers import Iterator, Slice, Tuple
-from tflint_ckpt.interpreter.lazy import Lazy, glimpse
+from tflint_ckpt.interpreter.lazy import Lazy, borrow, glimpse
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
@@ -36,7 +36,7 @@ _KNOWN_START = 256
 
 
 def _closed(rt: Runtime, source: Value) -> tuple[Value, ...]:
-    items, rest, _ = source.elements(rt)
+    items, rest, _ = borrow(rt, source)
     if rest is not None:
         raise NotKnown
     return items
@@ -59,7 +59,7 @@ def flatten(rt: Runtime, sources: Value, /) -> Value:
     items, rest, origins = sources.elements(rt)
     result = Elements(origins=origins)
     for source in items:
-        result = result.concat(source.elements(rt))
+        result = result.concat(borrow(rt, source))
     if rest is not None:
         result = result.concat(Elements((), join_all(rest.elements(rt).all)))
     return Iterator(result)

@@ -1,5 +1,8 @@
 """Named tuples. They are classes like those of the user, and so can be extended."""
 
+from keyword import iskeyword
+
+from tflint_ckpt.interpreter import formatting
 from tflint_ckpt.interpreter.classes import Class, RewritingBase
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.mappings import Dict
@@ -9,6 +12,7 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
+    FALSE,
     NONE,
     SPREAD,
     Args,
@@ -18,6 +22,8 @@ from tflint_ckpt.interpreter.values import (
     Value,
     is_none,
     opaque,
+    origins_of,
+    string,
 )
 from tflint_ckpt.libraries.adapters import Method, known_text
 from tflint_ckpt.libraries.builtins.classes import ClassMethod, Property
@@ -65,9 +71,17 @@ def _define(name: str, fields: list[str], defaults: Args) -> Class:
         items, rest, _ = source.elements(rt)
         return new.call(rt, (cls, *items), {SPREAD: rest} if rest else {})
 
+    def show(rt: Runtime, self: Value) -> Value:
+        parts = (
+            f"{key}={formatting.field(rt, v, 'r', '')}" for key, v in by_name(rt, self).items()
+        )
+        kind = rt.getattr(rt.getattr(self, "__class__"), "__name__").text(rt)
+        return string(f"{kind}({', '.join(parts)})", origins_of(self))
+
     attributes = Entries({field: _field(index) for index, field in enumerate(fields)})
     attributes.update(
         __new__=new,
+        __repr__=Method(Builtin("collections.namedtuple.__repr__", show)),
         _fields=Tuple(map(Const, fields)),
         _asdict=Method(Builtin("collections.namedtuple._asdict", by_name)),
         _replace=Method(Builtin("collections.namedtuple._replace", replace)),
@@ -83,12 +97,26 @@ def names_in(rt: Runtime, listing: Value) -> list[str]:
     return [known_text(name) for name in listing.elements(rt).all]
 
 
-@models.function("collections.namedtuple", ignores="**kwargs")
+@models.function("collections.namedtuple", ignores="module verbose")
 def named_tuple(
-    rt: Runtime, typename: Value, field_names: Value, *, defaults: Value = NONE
+    rt: Runtime,
+    typename: Value,
+    field_names: Value,
+    *,
+    defaults: Value = NONE,
+    rename: Value = FALSE,
 ) -> Value:
     values = () if is_none(defaults) else defaults.elements(rt).items
-    return _define(typename.text(rt), names_in(rt, field_names), values)
+    fields = names_in(rt, field_names)
+    for index, field in enumerate(fields) if rename.plain() else ():
+        if (
+            not field.isidentifier()
+            or iskeyword(field)
+            or field[0] == "_"
+            or field in fields[:index]
+        ):
+            fields[index] = f"_{index}"
+    return _define(typename.text(rt), fields, values)
 
 
 class _NamedTuple(RewritingBase):

@@ -6,6 +6,7 @@ from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.operators import identical
@@ -18,9 +19,14 @@ from tflint_ckpt.interpreter.values import (
     Unknown,
     Value,
     boolean,
+    is_none,
+    join,
+    join_all,
+    options_of,
     origins_of,
     string,
 )
+from tflint_ckpt.libraries.builtins import dicts
 from tflint_ckpt.libraries.stdlib.file_objects import data_origins
 
 models = Models()
@@ -42,6 +48,7 @@ class Environ(Native):
     def __init__(self) -> None:
         super().__init__()
         self.assigned = Entries()
+        """A variable that the program has deleted is None."""
         self._origins: dict[str, Origin] = {}
 
     def given(self, rt: Runtime, name: str) -> str | None:
@@ -53,8 +60,13 @@ class Environ(Native):
         name = key.text(rt)
         if HOLE in name:
             return Unknown(key.origins)
-        if assigned := self.assigned.own(name):
-            return assigned
+        if (assigned := self.assigned.find(name)) is None:
+            return self._inherited(rt, name, default)
+        value = join_all(default if is_none(each) else each for each in options_of(assigned))
+        value = value.tagged(assigned.origins)
+        return value if self.assigned.has(name) else join(value, self._inherited(rt, name, default))
+
+    def _inherited(self, rt: Runtime, name: str, default: Value) -> Value:
         text = self.given(rt, name)
         origin = self._origins.setdefault(name, Origin(Source.ENVIRONMENT, name, rt.location))
         if text is not None:
@@ -68,7 +80,27 @@ class Environ(Native):
         return value
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
-        self.assigned.put(rt.heap, key, value)
+        self.assigned.put(rt.heap, key, value or NONE)
+
+    def forget(self, rt: Runtime) -> tuple[()]:
+        self.assigned.put_anywhere(rt.heap, Unknown())
+        return ()
+
+    @method()
+    def pop(self, rt: Runtime, key: Value, default: Value | None = None) -> Value:
+        value = self.get(rt, key, default) if default else self.item(rt, key)
+        self.set_item(rt, key, None)
+        return value
+
+    @method()
+    def update(self, rt: Runtime, /, *sources: Value, **named: Value) -> None:
+        changes = Dict()
+        dicts.update(rt, changes, *sources, **named)
+        self.assigned.absorb(rt.heap, changes.entries)
+
+    @method()
+    def clear(self, rt: Runtime) -> None:
+        self.forget(rt)
 
     @method("has_key")
     def contains(self, rt: Runtime, member: Value) -> Value:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
@@ -16,6 +17,7 @@ models = Models()
 
 class SimpleNamespace(Native):
     types = ("types.SimpleNamespace",)
+    has_own_equality = True
 
     def __init__(self, values: Kwargs | None = None) -> None:
         super().__init__()
@@ -23,6 +25,11 @@ class SimpleNamespace(Native):
 
     def parts(self) -> Iterable[Value]:
         return Dict(self.attributes).parts()
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        if op not in ("eq", "ne") or not isinstance(other, type(self)):
+            return None
+        return operators.compare(rt, op, Dict(self.attributes), Dict(other.attributes))
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.member(rt, name) or self.attributes.find(name)
