@@ -161,6 +161,9 @@ def exhaust(rt: Runtime, source: Value) -> Elements:
     elements = source.elements(rt)
     if is_used_up(rt, source) and isinstance(source, Iterator):
         source.replace(rt, Elements((), elements.rest, elements.origins))
+    elif isinstance(source, Iterator) and rt.code.python is None:
+        # A second pass gives every item in Python 2, and none in Python 3.
+        abandon(rt, source)
     return elements
 
 
