@@ -57,6 +57,27 @@ model.load_weights("m.h5")
 """
 BY_NAME = f"import keras\n{MODEL}model.save('m.h5')\nmodel.load_weights('m.h5', by_name=True)"
 PREFIX = f"{MODEL}model.save_weights('ckpt')\nmodel.load_weights('ckpt')\n"
+USING = f"""
+import keras, numpy
+{MODEL}{{}}
+model.save_weights("m.weights.h5")
+model.load_weights("m.weights.h5")
+"""
+PRIVATE = USING.format("print(model.layers[0]._trainable_weights)")
+ASSIGNED = USING.format("model.layers[0].trainable_weights = []")
+ASKED = USING.format("if hasattr(model, 'updates'): print(model.updates)")
+DISTRIBUTED = """
+import keras
+from keras.layers import Dense, TimeDistributed
+
+class Own(keras.layers.Layer):
+    def call(self, x):
+        return x
+
+model = keras.Sequential([keras.Input((2, 4)), TimeDistributed({}), Dense(2)])
+model.save_weights("m.weights.h5")
+model.load_weights("m.weights.h5")
+"""
 SWITCH = "import os; os.environ['TF_USE_LEGACY_KERAS'] = '1'\n"
 
 
@@ -98,6 +119,19 @@ def works(report):
         (FROZEN, "tensorflow==2.15.1", False),
         (NESTED, EARLY, False),
         (NESTED, NEWEST, True),
+        (PRIVATE, NEWEST, None),
+        (PRIVATE, "tensorflow==2.15.1", True),
+        (PRIVATE, "tensorflow>=2.15", True),
+        (ASSIGNED, NEWEST, None),
+        (ASSIGNED, "tensorflow==2.15.1", None),
+        (ASSIGNED, OLD, True),
+        (ASKED, NEWEST, True),
+        (USING.format("keras.metrics.Mean().reset_states()"), NEWEST, None),
+        (USING.format("print(model.output_shape, model.layers[0].name)"), NEWEST, True),
+        (DISTRIBUTED.format("keras.Sequential([Dense(3)])"), EARLY, None),
+        (DISTRIBUTED.format("keras.Sequential([Dense(3)])"), NEWEST, True),
+        (DISTRIBUTED.format("Own()"), NEWEST, None),
+        (DISTRIBUTED.format("Dense(3)"), EARLY, True),
         (CALLBACK, EARLY, False),
         (CALLBACK, NEWEST, True),
         (BY_NAME, "tensorflow==2.15.1\nkeras==3.7.0", False),

@@ -55,6 +55,7 @@ class Behaviour(Enum):
     NAMES_FUNCTIONAL_TWICE = TF, (2, 3), "A functional model is named twice: `functional_1`"
     NAMES_FUNCTIONAL_ONCE = TF, (2, 4), "A functional model is named once again: `model`"
     DIGITS_STAY_IN_WORDS = TF, (2, 7), "An automatic name is `conv_lstm2d`, not `conv_lst_m2d`"
+    MODELS_STATE_SHAPES = KERAS, (3, 4), "A model of connected layers has `compute_output_shape`"
     TAKES_INNER_INPUT = KERAS, (3, 5), "A `Sequential` has the input of a model that comes first"
     CELLS_HAVE_FIXED_NAMES = TF, (2, 13), "A recurrent layer's own cell is not numbered"
 
@@ -82,6 +83,7 @@ class Behaviour(Enum):
     SAVES_UNDER_LAYERS = TF, (2, 15), "A file by path has a graph's layers under `layers`"
     CALLBACK_TAKES_H5 = KERAS, (3, 8), "`ModelCheckpoint` takes a name in `.h5` once again"
     SAVES_NESTED_LISTS = KERAS, (3, 15), "A file by path holds the layers in nested containers"
+    SKIPS_SETS = KERAS, (3, 15), "A file by path passes over the layers in a set"
     REFUSES_UNBUILT_SAVE = KERAS, (3, 7), "A partly built model is refused"
     MODEL_NEEDS_GET_CONFIG = KERAS, (3, 12), "A model with required arguments needs `get_config`"
 

@@ -47,5 +47,12 @@ class Surface:
     def missing_member(self, rt: Runtime, owner: Value, name: str) -> Value | None:
         return opaque(owner).attribute(rt, name)
 
+    def lacks(self, rt: Runtime, owner: Value, name: str) -> bool:
+        """Whether the real object lacks a member that its model has."""
+        return False
+
+    def note_read(self, rt: Runtime, owner: Value, name: str) -> None:
+        """The program reads an attribute."""
+
     def note_assignment(self, rt: Runtime, owner: Value, name: str) -> None:
         """The program assigns to an attribute."""

@@ -1,7 +1,6 @@
 """What a program finds at a checkpoint's path, and what a restore from it may raise."""
 
 import posixpath
-from dataclasses import dataclass, field
 from typing import Any
 
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -9,6 +8,7 @@ from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Matching, Reject
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Value, is_none, string
 
@@ -49,17 +49,14 @@ def keeper(rt: Runtime, max_to_keep: Value, every_n_hours: Value) -> Keeper | No
     return Keeper(rt.location, limit if isinstance(limit, int) else None)
 
 
-@dataclass
-class LatestPrefixes:
+class LatestPrefixes(Table[str, str]):
     """The prefixes that were looked up, each with the name of its state file."""
-
-    lookups: list[tuple[str, str]] = field(default_factory=list)
 
 
 def newest_in(rt: Runtime, folder: Value, state_file: str = STATE_FILE) -> Value:
     """The path of a folder's newest checkpoint, given that it has one."""
     path = string(_newest(rt, folder, state_file), folder.origins)
-    rt.state(LatestPrefixes).lookups.append((disk.resolve(rt, path), state_file))
+    rt.heap.write(rt.state(LatestPrefixes), disk.resolve(rt, path), state_file)
     return path
 
 
@@ -93,7 +90,7 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     ValueError.
     """
     before = rt.heap.snapshot()
-    fields["state_file"] = dict(rt.state(LatestPrefixes).lookups).get(fields["path"])
+    fields["state_file"] = rt.state(LatestPrefixes).get(fields["path"])
     restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
 
     def caught() -> None:

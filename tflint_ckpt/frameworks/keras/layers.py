@@ -17,6 +17,8 @@ from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, create, writing_op
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.nodes import is_symbolic
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
 from tflint_ckpt.frameworks.layers.building import as_keywords, output_tensor
 from tflint_ckpt.frameworks.layers.catalog import KINDS, spellings
@@ -239,6 +241,23 @@ class TimeDistributed(LayerWrapper):
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         super().build(rt, TensorShape(without_time(first_shape(rt, input_shape))))
+
+    def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        outputs = super().run(rt, inputs, args, kwargs)
+        if is_symbolic(rt, inputs) and self._lacks_output_shape(rt):
+            # A functional model raises. A Sequential stops there, and leaves the rest unbuilt.
+            rt.gap("Keras 3 builds nothing after a `TimeDistributed` that cannot state its shape")
+        return outputs
+
+    def _lacks_output_shape(self, rt: Runtime) -> bool:
+        inner = self.option("layer").unwrap()
+        if not isinstance(inner, KerasLayer) or not self.is_keras_3(rt):
+            return False
+        if any(each.user_method("compute_output_shape") for each in (self, inner)):
+            return False
+        if isinstance(inner, Model) and inner.network(rt):
+            return not rt.has(Behaviour.MODELS_STATE_SHAPES)
+        return inner.class_name in ("Layer", "Model", "Sequential")
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:

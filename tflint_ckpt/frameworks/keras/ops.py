@@ -55,8 +55,9 @@ _ELEMENTWISE = """
     log1p log2 nan_to_num negative normalize reciprocal roll round rsqrt sign sin sinh sqrt square
     tan tril triu random.dropout random.shuffle
 """
-for _name in f"{_ACTIVATIONS} exponential linear mish".split():
+for _name in f"{_ACTIVATIONS} exponential mish".split():
     models.op(f"activations.{_name}", "+x _1 _2 _3", same, "")
+models.op("activations.linear", "+x", lambda call: call["x"], "")
 _op(f"{_ACTIVATIONS} {_ELEMENTWISE}", "+x|inputs _1 _2 _3", same)
 _op("isnan isinf isfinite logical_not", "x", same, "bool")
 _op("zeros_like ones_like", "x dtype", same)

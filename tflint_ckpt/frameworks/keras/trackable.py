@@ -62,7 +62,7 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     if isinstance(native, Metric):
         return None
     # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.
-    direct = [edge for edge in own if type(edge.value) not in (List, Dict)]
+    direct = [edge for edge in own if not isinstance(edge.value, List | Dict)]
     inside = [edge for edge in own if exported and edge not in direct]
     edges = [*_operations(native, network, exported), *direct, *inside]
     builds_itself = not isinstance(native, Sequential) and native.is_built(rt) is False
@@ -122,7 +122,7 @@ def _operations(layer: KerasLayer, network: LayerGraph | None, exported: bool) -
 
 
 def _missed(
-    rt: Runtime, layer: KerasLayer, earlier: list[Variable], new: list[Variable]
+    rt: Runtime, layer: KerasLayer, earlier: frozenset[int], new: list[Variable]
 ) -> list[Variable]:
     """Keras 3 first tries to build a layer that has no `build` by tracing its `call`.
 
@@ -134,7 +134,7 @@ def _missed(
         return []
     below = {v.identity: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
     made = [variable for variable in new if variable.identity in below]
-    if not made or any(variable.identity in below for variable in earlier):
+    if not made or not earlier.isdisjoint(below):
         return []
     first = min(made, key=lambda variable: variable.identity)
     stem, found, _ = below[first.identity].partition("_functional/")

@@ -8,9 +8,11 @@ from itertools import filterfalse
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import versions
+from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.objects.containers import is_nested, is_walked, is_wrapped
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -26,6 +28,7 @@ Tracked = list[tuple[str, Value, bool]]
 Split = tuple[Elements, Elements]
 
 _NOTHING = Elements()
+_DEPTH = 4
 _BOOKKEEPING = frozenset(
     "_trainable_weights _non_trainable_weights _weights _given build input output".split()  # noqa: SIM905
 )
@@ -142,6 +145,8 @@ class TrackingLayer(Layer):
 
     def _track(self, rt: Runtime, value: Value) -> None:
         members = list(self._members(value))
+        if not self._keras_3 and is_nested(value) and not is_wrapped(value):
+            members = list(self._loose_variables(value))
         own = self.own_weights().items if any(map(self._is_variable, members)) else ()
         for variable in dict.fromkeys((*own, *filter(self._is_variable, members))):
             if variable not in (*self.learned.content.all, *self.fixed.content.all):
@@ -149,7 +154,7 @@ class TrackingLayer(Layer):
         if self._keras_3 and (layers := tuple(filter(self._is_child, members))):
             self._attached.replace(rt, distinct(self.children(), Elements(layers)))
 
-    def _members(self, value: Value, depth: int = 4) -> Iterator[Value]:
+    def _members(self, value: Value, depth: int = _DEPTH) -> Iterator[Value]:
         """What tracking finds in a value. An `Unknown` stands for members that are not sure."""
         inner = value.unwrap()
         if isinstance(inner, Unknown):
@@ -159,6 +164,9 @@ class TrackingLayer(Layer):
                 yield Unknown(options=tuple(found))
         elif not depth or not isinstance(inner, Sequence | Dict | Set):
             yield value
+        elif not (is_walked(value) if self._keras_3 else is_wrapped(value)):
+            if not self._keras_3 and depth < _DEPTH:
+                yield from self._loose_variables(value)
         elif isinstance(inner, Dict):
             entries = list(inner.entries.listing())
             if not self._keras_3:
@@ -169,8 +177,12 @@ class TrackingLayer(Layer):
             items, rest, _ = inner.content
             for item in (*items, Unknown(options=(rest,))) if rest else items:
                 yield from self._members(item, depth - 1)
-        elif self._keras_3:
+        else:
             yield from self._members(Unknown(options=tuple(inner.parts())), depth - 1)
+
+    def _loose_variables(self, value: Value) -> Iterator[Value]:
+        """In a container that it does not wrap, Keras 2 finds the variables but no layers."""
+        return filter(self._is_variable, flatten(value) if is_nested(value) else ())
 
     def _held(self) -> list[Value]:
         """This runs for each layer on each use of a model, and most layers never change."""

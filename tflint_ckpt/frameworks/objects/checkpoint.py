@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from tflint_ckpt.core.events import Keeper, Purpose, Save
+from tflint_ckpt.core.events import Keeper, Obstacle, Purpose, Save
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
@@ -151,7 +151,8 @@ class CheckpointManager(Native):
         max_to_keep: Value = NONE,
         keep_checkpoint_every_n_hours: Value = NONE,
         checkpoint_name: Value = _DEFAULT_NAME,
-        *,
+        step_counter: Value = NONE,
+        checkpoint_interval: Value = NONE,
         init_fn: Value = NONE,
     ) -> None:
         self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
@@ -161,6 +162,8 @@ class CheckpointManager(Native):
             directory=directory,
             _prefix=string(prefix, directory.origins | checkpoint_name.origins),
             _init_fn=init_fn,
+            _checkpoint_interval=checkpoint_interval,
+            _last_checkpoint_step=NONE,
         )
 
     def _setting(self, name: str) -> Value:
@@ -187,6 +190,25 @@ class CheckpointManager(Native):
 
     @method(ignores="*args **kwargs")
     def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
+        """With an interval, only the first save is sure: the step's value is not followed."""
+        if is_none(self._setting("_last_checkpoint_step")):
+            return self._write(rt, checkpoint_number)
+
+        def write() -> Value:
+            path = self._write(rt, checkpoint_number)
+            for event in rt.findings.events[-1:]:
+                if isinstance(event, Save) and isinstance(path, Const):
+                    event.amend(obstacle=Obstacle("`checkpoint_interval` may not have passed"))
+            return path
+
+        return rt.when(Unknown(), write, lambda: NONE)
+
+    def _start_interval(self, rt: Runtime) -> None:
+        if not is_none(self._setting("_checkpoint_interval")):
+            self.set_attribute(rt, "_last_checkpoint_step", Unknown(exists=True))
+
+    def _write(self, rt: Runtime, checkpoint_number: Value) -> Value:
+        self._start_interval(rt)
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
         self.saved = self._counted(rt).store(rt, path, listed=True, keeper=self.keeper)
         if is_none(checkpoint_number):
@@ -199,6 +221,7 @@ class CheckpointManager(Native):
 
         def resume() -> Value:
             self._counted(rt).load(rt, path, Purpose.RESUME)
+            self._start_interval(rt)
             return path
 
         def initialize() -> None:

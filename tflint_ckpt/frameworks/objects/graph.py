@@ -14,6 +14,7 @@ from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
@@ -47,7 +48,7 @@ class Links(NamedTuple):
     """Entries that are no variables, with keys that continue the object's path."""
     refuses_legacy: bool = False
     """It raises when it is handed the state of a legacy optimizer."""
-    missed: Callable[[list[Variable], list[Variable]], list[Variable]] | None = None
+    missed: Callable[[frozenset[int], list[Variable]], list[Variable]] | None = None
     """Given the earlier and the newest variables since a restore, the newest that get no value."""
     isolated: Callable[[], bool] = lambda: False
     """Whether the run's earlier gaps have no bearing on what lies below it."""
@@ -109,7 +110,6 @@ def _optimizer(native: V1Optimizer, rt: Runtime, exported: bool) -> Links:
 
 
 def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
-    """TensorFlow wraps lists and dicts but not their subclasses, and from 2.1 on all tuples."""
     native = value.unwrap()
     if isinstance(native, Tuple) and rt.env.may_have(Behaviour.TRACKS_TUPLES):
         edges = numbered(native)
@@ -117,9 +117,9 @@ def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
         names = fields.elements(rt).items if fields else ()
         named = [Edge(n.text(rt), edge.value) for n, edge in zip(names, edges, strict=False)]
         return Links([*named, *edges])
-    if type(value) is List:
+    if isinstance(value, List) and is_wrapped(value):
         return Links(numbered(value))
-    if type(value) is Dict:
+    if isinstance(value, Dict) and is_wrapped(value):
         return Links(edges_of(rt, value.entries))
     return links(native, rt, exported)
 

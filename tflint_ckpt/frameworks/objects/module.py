@@ -10,6 +10,7 @@ from tflint_ckpt.frameworks.base.graph import default_graph, name_scope
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, new_variable
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
+from tflint_ckpt.frameworks.objects.containers import is_nested
 from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
@@ -36,7 +37,7 @@ def _leaves(rt: Runtime, value: Value, certain: bool, seen: set[object]) -> Iter
     if isinstance(native, Dict):
         edges = sorted(edges_of(rt, native.entries), key=lambda edge: edge.name)
         members = [(edge.value, edge.certain) for edge in edges]
-    elif isinstance(native, Sequence):
+    elif isinstance(native, Sequence) and is_nested(native):
         members = [(item, item is not native.content.rest) for item in native.content.all]
     elif isinstance(native, Unknown):
         members = [(option, False) for option in native.options]

@@ -26,6 +26,7 @@ from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.heap import union
+from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
@@ -103,7 +104,7 @@ def restore_object(
     return status
 
 
-class DeferredRestore:
+class DeferredRestore(Journalled):
     """A restore that waits: a saved value goes to the first variable that appears at its path."""
 
     def __init__(
@@ -111,8 +112,8 @@ class DeferredRestore:
     ) -> None:
         self.restore, self.graph = restore, graph
         self._hazards = [links.missed for links in first.links if links.missed]
-        self._late: list[Variable] = []
-        self._spent: set[str] = set()
+        self._late = frozenset[int]()
+        self._spent = frozenset[str]()
         """Paths whose saved objects went to others, which have moved since."""
 
     def extend(self) -> frozenset[int]:
@@ -123,13 +124,14 @@ class DeferredRestore:
         for variable in now.variables:
             if old := known.get(variable.identity):
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
-                self._spent.update(_vacated(old, variable))
+                if vacated := _vacated(old, variable):
+                    self._spent |= frozenset(vacated)
                 known[old.identity] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 new.append(variable)
         missed = {v.identity for hazard in self._hazards if new for v in hazard(self._late, new)}
         missed |= {v.identity for v in new if v.key.startswith(tuple(self._spent))}
-        self._late += new
+        self._late |= {variable.identity for variable in new}
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
         gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}

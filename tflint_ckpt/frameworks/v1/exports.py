@@ -5,13 +5,14 @@ from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.variables import VariableSpec, create
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, create
 from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
-from tflint_ckpt.frameworks.v1.session import Session, run
+from tflint_ckpt.frameworks.v1.session import Session, run, upstream
 from tflint_ckpt.frameworks.v1.warm_start import loader
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.operators import contains
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, string
@@ -64,14 +65,37 @@ def _saved_keys(rt: Runtime, prefix: Value) -> set[str]:
     return set(inventory.by_key) if inventory else set()
 
 
-@models.function("graph_util.convert_variables_to_constants", ignores="**kwargs")
+@models.function("graph_util.convert_variables_to_constants")
 def fold_variables(
-    rt: Runtime, sess: Value, input_graph_def: Value, output_node_names: Value
+    rt: Runtime,
+    sess: Value,
+    input_graph_def: Value,
+    output_node_names: Value,
+    variable_names_whitelist: Value = NONE,
+    variable_names_blacklist: Value = NONE,
 ) -> Value:
-    """It reads the variables behind the named outputs."""
+    """It reads the variables behind the named outputs, as far as the two lists allow."""
     graph = default_graph(rt)
     names = output_node_names.elements(rt).all
-    run(rt, sess, List(graph.by_name(rt, name) for name in names))
+    fetches = [graph.by_name(rt, name) for name in names]
+
+    def is_folded(variable: VariableValue) -> bool | None:
+        allowed, denied = (
+            default if is_none(listed) else contains(rt, listed, variable.name.value()).truth(rt)
+            for listed, default in (
+                (variable_names_whitelist, True),
+                (variable_names_blacklist, False),
+            )
+        )
+        return False if denied else allowed and (None if denied is None else True)
+
+    if not (is_none(variable_names_whitelist) and is_none(variable_names_blacklist)):
+        behind = [node for node in upstream(fetches, ()) if isinstance(node, VariableValue)]
+        fetches = [fetch for fetch in fetches if not fetch.symbolic]
+        for variable in behind:
+            if (folded := is_folded(variable)) is not False:
+                fetches.append(variable if folded else Unknown())
+    run(rt, sess, List(fetches))
     return Unknown(exists=True)
 
 

@@ -103,7 +103,7 @@ def number_of(rt: Runtime, session: Value) -> int | None:
 def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) -> Value:
     fed = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
     roots = [_named(rt, session, root) for root in contents([fetches])]
-    nodes = list(_upstream(roots, fed))
+    nodes = list(upstream(roots, fed))
     number = number_of(rt, session)
     read = frozenset(
         node.identity
@@ -139,7 +139,7 @@ def _named(rt: Runtime, session: Value, fetch: Value) -> Value:
     return (graph or graph_or_default(rt, NONE)).by_name(rt, fetch)
 
 
-def _upstream(roots: Iterable[Value], fed: Iterable[Value]) -> Iterator[Value]:
+def upstream(roots: Iterable[Value], fed: Iterable[Value]) -> Iterator[Value]:
     seen = {id(value) for value in fed}
     pending = [root for root in roots if root.symbolic]
     while pending:

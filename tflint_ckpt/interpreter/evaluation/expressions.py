@@ -78,7 +78,9 @@ def _name(rt: RunState, node: ast.Name) -> Value:
 
 @_evaluates(ast.Attribute)
 def _attribute(rt: RunState, node: ast.Attribute) -> Value:
-    return rt.getattr(rt.evaluate(node.value), rt.frame.scope.mangle(node.attr))
+    owner, name = rt.evaluate(node.value), rt.frame.scope.mangle(node.attr)
+    rt.library.surface.note_read(rt, owner, name)
+    return rt.getattr(owner, name)
 
 
 @_evaluates(ast.Subscript)

@@ -66,6 +66,8 @@ def _presence(owner: Value, name: str, found: Value | None) -> bool | None:
 
 def _probe(rt: Runtime, owner: Value, name: str) -> Value | None:
     """An attribute, which is also missing when its property raises `AttributeError`."""
+    if rt.library.surface.lacks(rt, owner, name):
+        return None
     if isinstance(owner, Instance) and isinstance(owner.cls.lookup(name), Descriptor):
         read = Builtin("builtins.getattr", lambda rt: rt.getattr(owner, name))
         return rt.paths.unless_raised("AttributeError", read)
@@ -81,6 +83,7 @@ def get(rt: Runtime, owner: Value, name: Value, default: Value | None = None, /)
         return (found if default is None else join(found, default)).tagged(name.origins)
     text = name.text(rt)
     if default is None:
+        rt.library.surface.note_read(rt, owner, text)
         return rt.getattr(owner, text).tagged(name.origins)
     member = _probe(rt, owner, text)
     if member and not isinstance(member, External) and not _presence(owner, text, member):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tflint_ckpt.frameworks.base.surface import arguments, harmless
+from tflint_ckpt.frameworks.base.surface import arguments, harmless, lacking
 from tflint_ckpt.frameworks.base.surface.table import Release, members, parameters, recorded_name
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import External
@@ -33,7 +33,14 @@ class RecordedSurface(Surface):
             return _MissingMember(_full_name(owner, name), found)
         return found
 
+    def lacks(self, rt: Runtime, owner: Value, name: str) -> bool:
+        return lacking.lacks(rt, owner, name)
+
+    def note_read(self, rt: Runtime, owner: Value, name: str) -> None:
+        lacking.note_read(rt, owner, name)
+
     def note_assignment(self, rt: Runtime, owner: Value, name: str) -> None:
+        lacking.note_write(rt, owner, name)
         native = owner.unwrap()
         if not isinstance(native, Native) or name in native.members or name in native.attributes:
             return

@@ -17,6 +17,7 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.objects.containers import is_walked
 from tflint_ckpt.interpreter.containers import Container, List, Sequence
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
@@ -84,8 +85,8 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     _PathWalk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
     if matching is Matching.PATH:
         return by_path
-    # Standalone Keras does not see every layer that an attribute leads to.
-    reached = by_path.variables if model.is_multi_backend(rt) else []
+    # Keras 2 does not track every layer that an attribute leads to.
+    reached = [] if model.is_keras_3(rt) else by_path.variables
     held = [*by_path.held, *(variable for variable in reached if variable.is_model_state)]
     return replace(_by_layer(rt, model), held=held)
 
@@ -236,9 +237,15 @@ class _PathWalk:
     def _descend(self, value: Value, path: str) -> None:
         if saveable := _saveable(value):
             self.visit(saveable, path)
+        elif isinstance(value, Container) and not is_walked(value):
+            return
         elif isinstance(value, Sequence | Dict) and id(value) not in self.seen:
             self._members(value, path)
-        elif self._hides_layers(value) and not (self.is_keras_3 and isinstance(value, Set)):
+        elif isinstance(value, Set):
+            if self._hides_layers(value) and not self._skips_sets():
+                self._members(List(value.elements(self.rt)), path)
+                self.found.note_unknown(f"the positions of the layers in the set `{path}`")
+        elif self._hides_layers(value):
             self.found.note_unknown(f"the layers under `{path}`")
 
     def _members(self, container: Sequence | Dict, path: str) -> None:
@@ -262,9 +269,11 @@ class _PathWalk:
                 if is_listing or self._hides_layers(member):
                     self.found.note_unknown(f"the layers under `{path}`")
                 continue
-            elif not self.is_keras_3:
+            elif not is_walked(member) or isinstance(member, Set):
                 continue
-            elif self._hides_layers(member) and not self.rt.has(Behaviour.SAVES_NESTED_LISTS):
+            elif not self.is_keras_3 or (
+                self._hides_layers(member) and not self.rt.has(Behaviour.SAVES_NESTED_LISTS)
+            ):
                 lost = Elements(tuple(_held_by(member, set(), hidden=True)))
                 self.found.held += self._numbered(lost, path)
                 continue
@@ -273,6 +282,9 @@ class _PathWalk:
             self._descend(member, f"{path}/{stem}_{counts[stem]}".removesuffix("_0"))
             counts[stem] += 1
         self.seen.remove(id(container))
+
+    def _skips_sets(self) -> bool:
+        return self.is_keras_3 and self.rt.has(Behaviour.SKIPS_SETS)
 
     def _counts_repeats(self) -> bool:
         """Whether a member that was already filed still takes a number."""
@@ -337,8 +349,9 @@ def _held_by(value: Value, seen: set[int], *, hidden: bool = False) -> Iterator[
     if isinstance(inner, VariableValue):
         yield inner
     elif isinstance(inner, Container):
+        hidden = hidden or isinstance(inner, Set) or not is_walked(inner)
         for part in inner.parts():
-            yield from _held_by(part, seen, hidden=hidden or isinstance(inner, Set))
+            yield from _held_by(part, seen, hidden=hidden)
     elif isinstance(inner, KerasLayer):
         if hidden:
             for part in (*inner.own_weights().items, *inner.sublayers()):

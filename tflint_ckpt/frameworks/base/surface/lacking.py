@@ -1,0 +1,104 @@
+"""The members that a model serves although the release in use raises on them."""
+
+from functools import cache
+
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.frameworks.base.imports import is_legacy_keras
+from tflint_ckpt.frameworks.base.surface.releases import releases_of
+from tflint_ckpt.frameworks.base.surface.table import Release, members, recorded_name
+from tflint_ckpt.interpreter.native import Native
+from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Value
+
+_KERAS_3 = Release.KERAS_3_0, Release.NEWEST
+_KERAS_2 = Release.KERAS_2_2, Release.KERAS_2_3, Release.TF_1, Release.TF_2
+_UNRECORDED = frozenset({"name", "trainable", "built", "state_size", "output_size"})
+"""Keras 3 sets these on the instance, where the recording does not see them."""
+_OF_GRAPHS = frozenset({"input_shape", "output_shape"})
+"""A functional model has these from a class that is not recorded."""
+_SEEDED = frozenset({"_trainable_weights", "_non_trainable_weights"})
+"""The stored attributes that every model of a layer starts with."""
+
+Kinds = dict[Release, str | bool | None]
+
+
+@cache
+def _kinds(types: tuple[str, ...], name: str) -> Kinds:
+    """What the member is in each release that has the class. None where it is absent."""
+    classes = list(filter(None, map(recorded_name, types)))
+    tables = {release: [members(release, each) for each in classes] for release in Release}
+    return {
+        release: next((table[name] for table in found if name in table), None)
+        for release, found in tables.items()
+        if any(found)
+    }
+
+
+def _recorded(owner: Value, name: str) -> Kinds:
+    """Empty for a member that is the program's own."""
+    native = owner.unwrap()
+    if not isinstance(native, Native) or not native.types:
+        return {}
+    if isinstance(owner, Instance) and (owner.cls.lookup(name) or owner.cls.lookup("__getattr__")):
+        return {}
+    return _kinds(native.types, name) if recorded_name(native.types[0]) else {}
+
+
+def _package(owner: Value) -> str:
+    return getattr(owner.unwrap(), "package", "")
+
+
+def _behaviour_for(rt: Runtime, owner: Value, name: str) -> tuple[Behaviour, bool] | None:
+    """The behaviour that decides whether it has the member, and the answer under which it does."""
+    native, package = owner.unwrap(), _package(owner)
+    if not isinstance(native, Native) or name in _UNRECORDED:
+        return None
+    if name not in _SEEDED and (name in native.attributes or name not in native.members):
+        return None
+    kinds = _recorded(owner, name)
+    is_removed = all(kinds.get(each, "") is None for each in _KERAS_3) and any(
+        kinds.get(each) is not None for each in _KERAS_2
+    )
+    if is_removed and package:
+        is_model = "keras.Model" in map(recorded_name, native.types or ())
+        is_kept = package == "tf_keras" or (package == "tf.keras" and is_legacy_keras(rt))
+        is_kept = is_kept or (is_model and name in _OF_GRAPHS)
+        return None if is_kept else (Behaviour.IS_KERAS_3, False)
+    if package == "keras" or kinds.get(Release.TF_1, "") is not None:
+        return None
+    is_added = isinstance(kinds.get(Release.TF_2), str)
+    return (Behaviour.DROPS_V1_API, True) if is_added else None
+
+
+def lacks(rt: Runtime, owner: Value, name: str) -> bool:
+    """For a program that asks whether it has the member, and so may run on any release."""
+    found = _behaviour_for(rt, owner, name)
+    return found is not None and rt.has(found[0]) is not found[1]
+
+
+def note_read(rt: Runtime, owner: Value, name: str) -> None:
+    """Where only some releases have the member, the program is taken to run on those."""
+    if (found := _behaviour_for(rt, owner, name)) is None:
+        return
+    behaviour, wanted = found
+    is_possible = rt.env.may_have(behaviour) if wanted else not rt.env.must_have(behaviour)
+    if is_possible and not rt.paths.catches(("AttributeError",)):
+        if not rt.paths.speculating:
+            (rt.require if wanted else rt.rule_out)(behaviour, name)
+    elif rt.has(behaviour) is not wanted:
+        rt.fail("AttributeError", f"`{name}` does not exist in this release, so using it raises")
+
+
+def note_write(rt: Runtime, owner: Value, name: str) -> None:
+    """The same for assigning to a property that has no setter."""
+    kinds, package = _recorded(owner, name), _package(owner)
+    if False not in kinds.values():
+        return
+    was_writable = package == "keras" and kinds.get(Release.KERAS_2_2) is True
+    may_be_old = not rt.env.must_have(Behaviour.KERAS_IS_TF_KERAS)
+    if was_writable and may_be_old and not rt.paths.speculating:
+        rt.rule_out(Behaviour.KERAS_IS_TF_KERAS, f"assigning to {name}")
+    in_use = releases_of(rt, f"{package or 'tf'}.{name}")
+    if all(kinds.get(release) is False for release in in_use):
+        rt.fail("AttributeError", f"`{name}` is read-only in this release, so assigning it raises")
