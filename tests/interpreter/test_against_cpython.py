@@ -63,6 +63,22 @@ PROJECTS = {
         """,
         {"nets/__init__.py": "", "nets/a.py": "N = 3"},
     ),
+    "a reloaded module": (
+        """
+        import importlib, sys, a
+        a.N = 2
+        importlib.reload(a)
+        first, a.N = a.N, 3
+        del sys.modules["a"]
+        import a
+        result = [first, a.N]
+        """,
+        {"a.py": "N = 1"},
+    ),
+    "a substituted module": (
+        "import sys, b\nsys.modules['a'] = b\nfrom a import N\nresult = N",
+        {"a.py": "N = 1", "b.py": "N = 2"},
+    ),
     "an optional import": (
         "try:\n    from a import missing as n\nexcept ImportError:\n    n = 0\nresult = n",
         {"a.py": ""},

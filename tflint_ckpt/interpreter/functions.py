@@ -123,6 +123,32 @@ def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool =
                 rt.paths.maybe(call)
 
 
+def changes_arguments(callback: Value) -> bool:
+    """Whether it is seen to write to what its caller passes."""
+    function = callback.function if isinstance(callback, Bound) else callback
+    if not isinstance(function, Function):
+        return False
+    return not _written_names(function.node).isdisjoint(
+        function.parameters[function is not callback :]
+    )
+
+
+@lru_cache(maxsize=4096)
+def _written_names(definition: Definition) -> frozenset[str]:
+    owners = (_written(node) for node in ast.walk(definition))
+    return frozenset(owner.id for owner in owners if isinstance(owner, ast.Name))
+
+
+def _written(node: ast.AST) -> ast.expr | None:
+    """The object that an expression changes."""
+    match node:
+        case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+            return node.value
+        case ast.Attribute(attr="append" | "extend" | "insert" | "pop" | "update" | "add"):
+            return node.value
+    return None
+
+
 def _changes_state(callback: Value) -> bool:
     """Whether it is seen to write to something other than its own variables."""
     function = callback.function if isinstance(callback, Bound) else callback
@@ -133,15 +159,8 @@ def _changes_state(callback: Value) -> bool:
 
 @lru_cache(maxsize=4096)
 def _writes(definition: Definition) -> bool:
-    for node in ast.walk(definition):
-        match node:
-            case ast.Global() | ast.Nonlocal():
-                return True
-            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                return True
-            case ast.Attribute(attr="append" | "extend" | "insert" | "pop" | "update" | "add"):
-                return True
-    return False
+    nodes = ast.walk(definition)
+    return any(isinstance(node, ast.Global | ast.Nonlocal) or _written(node) for node in nodes)
 
 
 def _call_fully(rt: Runtime, callback: Value) -> None:

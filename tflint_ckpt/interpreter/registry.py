@@ -99,6 +99,8 @@ class Library:
     """Methods that give away the type of data that is read from a file, each with that type."""
     mutators: frozenset[str] = frozenset()
     """The last names of what changes its arguments, in frameworks and inert packages."""
+    runners: frozenset[str] = frozenset()
+    """The last names of what calls its first argument with the others."""
     decorators: Mapping[str, Meddling] = field(default_factory=dict)
     """By package or full name, those that differ from the rule in `meddling`."""
     guess_call: Callable[[Runtime, str, str], bool] = lambda rt, package, name: False

@@ -22,6 +22,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value
 
 if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.scopes import Module
     from tflint_ckpt.interpreter.surface import Surface
 
 T = TypeVar("T")
@@ -374,6 +375,9 @@ class Code(Protocol):
     def statements(self, path: str) -> Sequence[ast.stmt]: ...
 
     def import_module(self, name: str) -> Value: ...
+
+    def reload(self, module: "Module") -> None:
+        """Run its top level again."""
 
     def import_file(self, name: str, path: str) -> Value: ...
 

@@ -10,7 +10,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table, union
 from tflint_ckpt.interpreter.mappings import Dict
-from tflint_ckpt.interpreter.namespaces import Bindings
+from tflint_ckpt.interpreter.namespaces import Bindings, Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
 
@@ -101,5 +101,7 @@ class Imports:
     def __init__(self) -> None:
         self.modules: Table[str, Module] = Table()
         """By path."""
+        self.substitutes = Entries()
+        """What the program has put in `sys.modules`, by name."""
         self.search_path = List()
         """`sys.path`."""

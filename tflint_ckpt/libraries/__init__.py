@@ -2,7 +2,7 @@
 
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Meddling
-from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, WRAPPERS
+from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, RUNNERS, WRAPPERS
 
 
 def _files(*names: str) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("absl", "gflags"), _files("settings.absl_", "settings.argparse_")),
     **dict.fromkeys(
         ("glob", "os", "pathlib", "posixpath"),
-        _files("stdlib.os_", "stdlib.os_path", "stdlib.shutil_"),
+        _files("stdlib.os_", "stdlib.os_path", "stdlib.shutil_", "stdlib.shell"),
     ),
     **dict.fromkeys(("bz2", "codecs", "csv", "gzip", "io", "lzma"), _files("stdlib.file_objects")),
     **dict.fromkeys(("cStringIO", "StringIO"), _files("stdlib.file_objects")),
@@ -38,7 +38,10 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("ConfigParser", "configparser"), _files("settings.configparser_")),
     **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("settings.easydict_")),
     **dict.fromkeys(("addict", "ml_collections", "yacs"), _files("settings.config_dicts")),
-    **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers")),
+    **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers", "stdlib.holders")),
+    **dict.fromkeys(("contextvars", "weakref"), _files("stdlib.holders")),
+    **dict.fromkeys(("importlib", "runpy"), _files("stdlib.introspection")),
+    "subprocess": _files("stdlib.shell"),
     **dict.fromkeys(("mock", "unittest"), _files("stdlib.mock_")),
     "argparse": _files("settings.argparse_", "settings.parsers"),
     "optparse": _files("settings.optparse_", "settings.parsers"),
@@ -52,14 +55,13 @@ INDEX: dict[str, tuple[str, ...]] = {
     "__builtin__": _files("stdlib.compatibility"),
     "abc": _files("stdlib.simple_types"),
     "ast": _files("stdlib.introspection"),
-    "collections": _files("stdlib.collections", "stdlib.named_tuples"),
+    "collections": _files("stdlib.collections", "stdlib.chain_map", "stdlib.named_tuples"),
     "contextlib": _files("stdlib.contextlib"),
     "copy": _files("stdlib.copying"),
     "dataclasses": _files("stdlib.dataclasses"),
     "enum": _files("stdlib.enums"),
-    "functools": _files("stdlib.functools"),
+    "functools": _files("stdlib.functools", "stdlib.dispatch"),
     "future": _files("stdlib.compatibility"),
-    "importlib": _files("stdlib.introspection"),
     "inspect": _files("stdlib.introspection"),
     "itertools": _files("stdlib.itertools"),
     "math": _files("stdlib.arithmetic"),
@@ -82,6 +84,7 @@ LIBRARY = Library(
     INERT,
     data_methods={"reshape": "numpy.ndarray"},
     mutators=MUTATORS,
+    runners=RUNNERS,
     decorators={
         **dict.fromkeys(REGISTRARS, Meddling.NONE),
         **dict.fromkeys(INJECTORS, Meddling.DEFAULTS),

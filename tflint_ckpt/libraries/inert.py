@@ -27,7 +27,7 @@ MUTATORS = frozenset(
     """
     shuffle permuted copyto put putmask place fill_diagonal put_along_axis at readinto pack_into
     setitem delitem iadd iconcat imul ior iand isub ixor methodcaller exec
-    ChainMap dict multiple
+    dict multiple put_nowait
     __setitem__ __delitem__ __iadd__ __imul__ __ior__ __setattr__
     """.split()  # noqa: SIM905
 )
@@ -36,8 +36,18 @@ MUTATORS = frozenset(
 `dict` and `multiple` are those of `mock.patch`.
 """
 
+RUNNERS = frozenset(
+    """
+    apply apply_async call imap imap_unordered map map_async run starmap starmap_async submit Timer
+    """.split()  # noqa: SIM905
+)
+"""Those that call a function with their other arguments, as a pool of workers does."""
+
 WRAPPERS = frozenset(
-    {"attr", "attrs", "pydantic", "functools.singledispatch", "functools.singledispatchmethod"}
+    """
+    attr attrs pydantic contextlib.asynccontextmanager dask.delayed joblib.delayed numba.vectorize
+    numpy.vectorize types.DynamicClassAttribute
+    """.split()  # noqa: SIM905
 )
 """What changes calls or fields where it has no model, although its package is known."""
 

@@ -16,10 +16,11 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions,
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.state import RunState
-from tflint_ckpt.interpreter.functions import follow_callbacks
+from tflint_ckpt.interpreter.functions import changes_arguments, follow_callbacks
 from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lifting import lift
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Module
@@ -69,8 +70,12 @@ class Evaluator(RunState):
             self.gap("it is not known which function is called here")
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
+        is_runner = name.rpartition(".")[2] in self.context.library.runners
+        if is_runner and args and isinstance(args[0], Instance):
+            inputs = (args[0].special(self, "__call__") or args[0], *inputs[1:])
         follow_callbacks(self, name, inputs, may_run=True)
-        if self.context.library.may_change_arguments(callee):
+        passes_on = is_runner and any(map(changes_arguments, inputs))
+        if passes_on or self.context.library.may_change_arguments(callee):
             hand_over(self, inputs, may_change=True)
         elif "out" in kwargs:
             hand_over(self, [kwargs["out"]], may_change=True)
@@ -178,6 +183,9 @@ class _Code:
 
     def import_module(self, name: str) -> Value:
         return Importer(self._rt).load(name)
+
+    def reload(self, module: Module) -> None:
+        Importer(self._rt).run(module)
 
     def import_file(self, name: str, path: str) -> Value:
         return Importer(self._rt).run(Module(name, path))

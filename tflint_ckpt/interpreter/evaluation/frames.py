@@ -45,6 +45,8 @@ class Handler:
     names: frozenset[str]
     entries: dict[object, Snapshot] = field(default_factory=dict)
     """Of the states with one cause, only the latest is kept."""
+    imports: tuple[ast.stmt, ...] = ()
+    """The imports whose failure would make the program go another way."""
 
     def catches(self, names: Iterable[str]) -> bool:
         return not self.names.isdisjoint(names)

@@ -1,6 +1,8 @@
 """How an import finds the project's modules."""
 
+import ast
 import posixpath
+import sys
 from functools import lru_cache
 
 from tflint_ckpt.core.text import HOLE, below
@@ -9,6 +11,7 @@ from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.scopes import Imports, Module
+from tflint_ckpt.interpreter.signals import exception_names
 from tflint_ckpt.interpreter.third_party import is_worth_interpreting
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 
@@ -18,6 +21,7 @@ class Importer:
         self.rt = rt
         imports = rt.state(Imports)
         self.modules, self.search_path = imports.modules, imports.search_path
+        self.substitutes = imports.substitutes
 
     def start(self, folder: str) -> None:
         """Set up the search path for a script in `folder`."""
@@ -30,7 +34,9 @@ class Importer:
     def load(self, name: str) -> Value:
         """The module with an absolute dotted name."""
         first, *rest = name.split(".")
-        module = self._top_level(first, rest)
+        if substitute := self.substitutes.own(name):
+            return substitute if self.substitutes.has(name) else Unknown(library=name)
+        module = self.load(first) if self.substitutes.own(first) else self._top_level(first, rest)
         if not isinstance(module, Module):
             self.rt.context.library.note_import(self.rt, name, bool(self.rt.handlers))
         for part in rest:
@@ -47,6 +53,17 @@ class Importer:
         if is_old and exists(f"{folder}/__init__.py") and any(map(exists, paths)):
             return self.load_relative(here, 1, name)
         return self.load(name)
+
+    def may_be_missing(self, statement: ast.stmt, name: str, module: Value) -> None:
+        """Let the clause that guards an import run too, unless the package is surely there."""
+        rt, package = self.rt, name.partition(".")[0]
+        handler = rt.handler_for(("ModuleNotFoundError", *exception_names("ImportError")))
+        if handler is None or statement not in handler.imports or not isinstance(module, Unknown):
+            return
+        if package in sys.stdlib_module_names or package in rt.context.library.index:
+            return
+        if not any(self._holds(site, package) for site in rt.context.third_party.sites):
+            handler.entries[statement, name] = rt.heap.snapshot()
 
     def load_relative(self, origin: Module, level: int, name: str | None) -> Value:
         folder = posixpath.dirname(origin.path)
@@ -157,6 +174,24 @@ class Importer:
             names = [item.text(rt) for item in items] + (names if rest else [])
         for name in names:
             target.set_attribute(rt, name, source.attribute(rt, name))
+
+
+@lru_cache(maxsize=4096)
+def decisive_imports(node: ast.Try) -> tuple[ast.stmt, ...]:
+    """The imports in a `try` statement that does more than bind modules."""
+    handling = (statement for clause in node.handlers for statement in clause.body)
+    if all(map(_only_binds_modules, (*node.body, *node.orelse, *handling))):
+        return ()
+    return tuple(each for each in node.body if isinstance(each, ast.Import | ast.ImportFrom))
+
+
+def _only_binds_modules(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.Import() | ast.ImportFrom() | ast.Pass() | ast.Raise():
+            return True
+        case ast.Assign(value=ast.Constant(value=None)):
+            return True
+    return False
 
 
 @lru_cache(maxsize=1)

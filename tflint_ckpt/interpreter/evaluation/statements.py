@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patte
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, JumpKind
-from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.evaluation.imports import Importer, decisive_imports
 from tflint_ckpt.interpreter.evaluation.narrowing import narrow
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
@@ -273,7 +273,10 @@ def _try(rt: RunState, node: ast.Try) -> None:
 
     def attempt() -> None:
         clauses: list[tuple[Handler, Arm]] = [
-            (Handler(_expected(_caught(rt, clause), node.body)), partial(handle, clause))
+            (
+                Handler(_expected(_caught(rt, clause), node.body), imports=decisive_imports(node)),
+                partial(handle, clause),
+            )
             for clause in node.handlers
         ]
         body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
@@ -306,6 +309,7 @@ def _import(rt: RunState, node: ast.Import) -> None:
     importer, here = Importer(rt), rt.frame.scope.module
     for alias in node.names:
         module = importer.load_for(here, alias.name)
+        importer.may_be_missing(node, alias.name, module)
         if alias.asname:
             targets.bind(rt, alias.asname, module)
         else:
@@ -320,6 +324,7 @@ def _import_from(rt: RunState, node: ast.ImportFrom) -> None:
         module = importer.load_relative(here, node.level, node.module)
     else:
         module = importer.load_for(here, node.module or "")
+        importer.may_be_missing(node, node.module or "", module)
     for alias in node.names:
         if alias.name == "*":
             importer.import_all(module, here)

@@ -72,6 +72,30 @@ def suppress(rt: Runtime, /, *exceptions: Value) -> Value:
     return Suppress(frozenset(ancestry(exception)[0] for exception in exceptions))
 
 
+@models.cls("chdir")
+class ChangedFolder(Native):
+    types = ("contextlib.chdir",)
+    _path: Value = Unknown()
+    _previous: Value = Unknown()
+
+    def enter(self, rt: Runtime, body: Body) -> None:
+        self.begin(rt)
+        rt.paths.try_finally(partial(body, NONE), partial(self.end, rt))
+
+    @method("__init__")
+    def hold(self, rt: Runtime, path: Value) -> None:
+        self._path = path
+
+    @method("__enter__")
+    def begin(self, rt: Runtime) -> None:
+        self._previous = rt.library.call(rt, "os.getcwd")
+        rt.library.call(rt, "os.chdir", self._path)
+
+    @method("__exit__", ignores="*args")
+    def end(self, rt: Runtime) -> None:
+        rt.library.call(rt, "os.chdir", self._previous)
+
+
 @models.cls("ExitStack")
 class ExitStack(Native):
     types = ("contextlib.ExitStack",)

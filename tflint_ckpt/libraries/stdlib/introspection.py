@@ -1,4 +1,4 @@
-"""`inspect`, `importlib` and `ast.literal_eval`."""
+"""`inspect`, `importlib`, `runpy` and `ast.literal_eval`."""
 
 import ast
 
@@ -9,6 +9,7 @@ from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none
@@ -94,6 +95,20 @@ def import_module(rt: Runtime, name: Value, package: Value = NONE) -> Value:
     if level := len(text) - len(text.lstrip(".")):
         text = f"{package.text(rt).rsplit('.', level - 1)[0]}.{text[level:]}".rstrip(".")
     return import_by_name(rt, text).tagged(name.origins)
+
+
+@models.function("importlib.reload")
+def reload(rt: Runtime, module: Value) -> Value:
+    if isinstance(module, Module):
+        rt.code.reload(module)
+    return module
+
+
+@models.function("runpy.run_path", "runpy.run_module", ignores="*args **kwargs")
+def run_code(rt: Runtime, /) -> Value:
+    rt.may_raise()
+    rt.gap("the code that `runpy` runs is not followed")
+    return Unknown()
 
 
 @models.function("ast.literal_eval")

@@ -64,6 +64,8 @@ models.alias("types.FunctionType", "types.LambdaType")
 models.alias("builtins.object", "abc.ABC")
 models.alias("builtins.type", "abc.ABCMeta")
 models.alias("builtins.property", "abc.abstractproperty")
+models.alias("builtins.classmethod", "abc.abstractclassmethod")
+models.alias("builtins.staticmethod", "abc.abstractstaticmethod")
 models.function("abc.abstractmethod", "typing.final", "types.MappingProxyType")(_unchanged)
 
 models.define(_Generic(), "typing.Generic", "typing.Protocol")

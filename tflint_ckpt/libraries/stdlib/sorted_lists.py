@@ -4,14 +4,22 @@ import bisect
 import heapq
 from collections.abc import Callable
 
-from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
-from tflint_ckpt.interpreter.values import Elements, Value, join_all, opaque, origins_of
+from tflint_ckpt.interpreter.values import (
+    Const,
+    Elements,
+    Value,
+    contents,
+    join_all,
+    opaque,
+    origins_of,
+)
 from tflint_ckpt.libraries.adapters import pure
 
 models = Models()
@@ -23,7 +31,10 @@ def _in_place(function: Callable[..., object]) -> Model:
         if not isinstance(target, List):
             hand_over(rt, [target], may_change=True)
             return opaque(*inputs)
+        held = contents((*target.content.all, *args))
         try:
+            if not all(isinstance(value, Const | Tuple) for value in held):
+                raise NotKnown  # A copy would not be the object that the program holds.
             items, *plain = (value.plain() for value in (target, *args))
             result = function(items, *plain, **{k: v.plain() for k, v in kwargs.items()})
         except (NotKnown, IndexError, TypeError, ValueError):

@@ -35,8 +35,24 @@ class _Modules(Native):
         name = key.text(rt)
         if isinstance(key, Unknown):
             return Unknown()
-        loaded = (module for module in rt.state(Imports).modules.values() if module.name == name)
-        return next(loaded, None) or rt.library.resolve(rt, name)
+        imports = rt.state(Imports)
+        loaded = (module for module in imports.modules.values() if module.name == name)
+        return imports.substitutes.own(name) or next(loaded, None) or rt.library.resolve(rt, name)
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        if isinstance(key, Unknown):
+            return
+        imports, name = rt.state(Imports), key.text(rt)
+        rt.heap.write(imports.substitutes, name, value)
+        for path, module in list(imports.modules.items()):
+            if value is None and module.name == name:
+                rt.heap.write(imports.modules, path, None)
+
+    @method()
+    def pop(self, rt: Runtime, name: Value, default: Value = NONE) -> Value:
+        module = self.item(rt, name)
+        self.set_item(rt, name, None)
+        return module
 
     @method()
     def get(self, rt: Runtime, name: Value, default: Value = NONE) -> Value:
