@@ -39,7 +39,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("attrdict", "bunch", "easydict", "munch"), _files("settings.easydict_")),
     **dict.fromkeys(("addict", "ml_collections", "yacs"), _files("settings.config_dicts")),
     **dict.fromkeys(("multiprocessing", "threading"), _files("stdlib.workers", "stdlib.holders")),
-    **dict.fromkeys(("contextvars", "weakref"), _files("stdlib.holders")),
+    **dict.fromkeys(("contextvars", "queue", "weakref"), _files("stdlib.holders")),
     **dict.fromkeys(("importlib", "runpy"), _files("stdlib.introspection")),
     "subprocess": _files("stdlib.shell"),
     **dict.fromkeys(("mock", "unittest"), _files("stdlib.mock_")),

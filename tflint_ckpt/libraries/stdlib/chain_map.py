@@ -8,7 +8,7 @@ from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, is_none, opaque
 from tflint_ckpt.libraries.adapters import ZERO
 from tflint_ckpt.libraries.builtins import dicts
 
@@ -17,6 +17,8 @@ models = Models("collections")
 
 @models.cls("ChainMap")
 class ChainMap(Native):
+    has_own_equality = True
+
     def __init__(self) -> None:
         super().__init__()
         self._maps = List()
@@ -66,6 +68,9 @@ class ChainMap(Native):
 
     def elements(self, rt: Runtime) -> Elements:
         return self._merged(rt).elements(rt)
+
+    def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
+        return opaque(self, other)
 
     def truth(self, rt: Runtime) -> bool | None:
         return self._merged(rt).truth(rt)

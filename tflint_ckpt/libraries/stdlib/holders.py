@@ -1,10 +1,16 @@
-"""Objects that give back what they were given: weak references and context-local storage."""
+"""Objects that give back what they were given: weak references, queues and local storage."""
 
+from functools import partial
+
+from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.functions import follow_callbacks
+from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Unknown, Value, join
+from tflint_ckpt.interpreter.values import NONE, Unknown, Value, join, opaque
+from tflint_ckpt.libraries.adapters import BuiltinType
 from tflint_ckpt.libraries.stdlib.simple_types import SimpleNamespace
 
 models = Models()
@@ -29,6 +35,49 @@ class Reference(Native):
 
 
 models.function("weakref.proxy")(lambda rt, target, callback=NONE: target)
+
+
+class _WeakValues(Dict):
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        """An entry may be gone by the time that it is read."""
+        if value is None:
+            super().set_item(rt, key, None)
+        else:
+            change = partial(super().set_item, rt, key)
+            rt.paths.fork([partial(change, value), partial(change, None)])
+
+
+models.define(
+    BuiltinType("weakref.WeakValueDictionary", _WeakValues), "weakref.WeakValueDictionary"
+)
+
+
+@models.cls("queue.Queue", "queue.LifoQueue", "queue.PriorityQueue", "queue.SimpleQueue")
+class Queue(Native):
+    """Other threads use it too, so what comes out is not known, and may be anything put in."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._held = List()
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        return self.member(rt, name) or Unknown(member=name)
+
+    @method("put", "put_nowait", ignores="*args **kwargs")
+    def put(self, rt: Runtime, item: Value) -> None:
+        rt.may_raise()
+        follow_callbacks(rt, "queue.Queue.put", (item,), may_run=True)
+        hand_over(rt, [item], may_change=True)
+        if not isinstance(item, Unknown):
+            self._held.append(rt, item)
+
+    @method("get", "get_nowait", ignores="*args **kwargs")
+    def get(self, rt: Runtime) -> Value:
+        rt.may_raise()
+        held = self._held.content.all
+        follow_callbacks(rt, "queue.Queue.get", held, may_run=True)
+        hand_over(rt, held, may_change=True)
+        return opaque(NONE, *held)
 
 
 @models.cls("threading.local")
