@@ -46,8 +46,21 @@ class Initialize(Access):
     """Variables get their initial values."""
 
 
+class Overwrite(NamedTuple):
+    """The whole value of a variable is replaced."""
+
+    target: int
+    source: int | None = None
+    """The variable that the new value is a plain copy of."""
+    moment: int | None = None
+    """How many events there were when the copy was taken, if that was before the assignment."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Assign(Access):
     """Variables get values from the program."""
+
+    overwrites: tuple[Overwrite, ...] = ()
 
 
 class Train(Access):

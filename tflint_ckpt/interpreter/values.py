@@ -328,7 +328,19 @@ class Unknown(Value):
     def item(self, rt: Runtime, key: Value) -> Value:
         if self.options:
             return self._each(lambda option: option.item(rt, key))
+        if cut := self._cut_from_end(key):
+            return string(self.pattern[:-cut], self.origins | origins_of(key))
         return opaque(self, key)
+
+    def _cut_from_end(self, key: Value) -> int:
+        """How many known characters `[:-n]` takes off its text; 0 for any other subscript."""
+        if self.pattern == HOLE or key.types != ("builtins.slice",):
+            return 0
+        start, stop, step = key.parts()
+        end = stop.value if isinstance(stop, Const) else None
+        if not (is_none(start) and is_none(step) and isinstance(end, int)):
+            return 0
+        return -end if 0 < -end <= len(self.pattern.rpartition(HOLE)[2]) else 0
 
     def elements(self, rt: Runtime) -> Elements:
         present = self.present()

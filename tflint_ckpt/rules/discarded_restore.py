@@ -9,7 +9,8 @@ model runs in another session, or the values went into another copy of it, such 
 `init_from_checkpoint` and slim's `assign_from_checkpoint` only prepare a load, so it is a warning
 when no initializer or op carries that out.
 
-It also warns when a save of initial values replaces the trained checkpoint before the restore.
+It also warns when a save of initial values replaces the trained checkpoint before the restore, when
+initial values are copied over the restored ones, and when `build` makes the weights again.
 
 It is quiet when the values are read or copied over first, and when only some layers are initialized
 again and then trained.

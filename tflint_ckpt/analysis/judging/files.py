@@ -24,6 +24,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, may_equal, same_checkpoint
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.restore.faults.computed_paths import computed_path
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.faults.lost_files import (
     Loss,
@@ -60,6 +61,7 @@ def _losses(
     if save is None or saver is None:
         yield from _stale_on_disk(project, restore, source)
         return
+    yield from computed_path(restore, save, saver.saves)
     between = _between(save, saver, restore, run, runs)
     if _may_start_afresh(restore, run):
         # What it deletes itself, it means to do without.

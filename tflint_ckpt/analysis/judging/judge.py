@@ -24,13 +24,15 @@ from tflint_ckpt.analysis.runs import documented_runs, related
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Status
-from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
+from tflint_ckpt.core.events import TEMPORARY, Matching, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
+from tflint_ckpt.restore.faults.discards import overwritten_unread
 from tflint_ckpt.restore.faults.lost_files import delivers
+from tflint_ckpt.restore.faults.outside_root import replaced
 from tflint_ckpt.restore.faults.paths import names_a_file
 from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
@@ -208,5 +210,9 @@ def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]
         return first
     if restore.doubts:
         return restore.doubts
+    if gap := overwritten_unread(run, restore):
+        return (gap,)
+    if restore.matching is not Matching.NAME and (gap := replaced(run, restore)):
+        return (gap,)
     skipped = skipped_with_unknown_effect(run, restore, difference)
     return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

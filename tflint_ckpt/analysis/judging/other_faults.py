@@ -15,7 +15,11 @@ from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.discards import discarded
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.faults.omissions import not_restored, unused_weights
-from tflint_ckpt.restore.faults.outside_root import empty_vocabulary, left_outside
+from tflint_ckpt.restore.faults.outside_root import (
+    empty_vocabulary,
+    left_outside,
+    missing_from_save,
+)
 from tflint_ckpt.restore.faults.paths import (
     Written,
     empty_folder,
@@ -50,6 +54,7 @@ def other_fault(
             or out_of_reach(run, restore, verdict.saving_run)
             or empty_vocabulary(run, restore)
             or left_outside(run, restore, other.run if other and other.by_path else None)
+            or _saving_fault(verdict)
         )
     if other is None or verdict.difference is None:
         return not_restored(run, restore, None, None, None)
@@ -58,6 +63,13 @@ def other_fault(
         or swapped(restore, verdict.difference)
         or unused_weights(restore, verdict.difference)
     )
+
+
+def _saving_fault(verdict: Verdict) -> Fault | None:
+    source = verdict.source
+    if source is None or source.save is None or source.run is None:
+        return None
+    return missing_from_save(verdict.run, verdict.restore, source.save, source.run)
 
 
 def _object_fault(

@@ -133,10 +133,12 @@ def read(rt: Runtime, identities: Iterable[int]) -> None:
             rt.emit(Use, variables=used)
 
 
-def change(rt: Runtime, effect: type[Access], identities: Iterable[int] | None) -> None:
+def change(
+    rt: Runtime, effect: type[Access], identities: Iterable[int] | None, **fields: object
+) -> None:
     """Note that variables change at once."""
     if not rt.state(Eager).tracing:
-        rt.emit(effect, variables=None if identities is None else frozenset(identities))
+        rt.emit(effect, variables=None if identities is None else frozenset(identities), **fields)
 
 
 def train(rt: Runtime, identities: Iterable[int] | None) -> None:

@@ -60,6 +60,8 @@ class Tensor(Shaped):
     symbolic = True
     identity = -1
     """That of a variable."""
+    reads: int | None = None
+    """The variable whose plain value it is."""
 
     def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
         super().__init__(ArrayInfo(shape, dtype))
@@ -75,6 +77,11 @@ class Tensor(Shaped):
     @property
     def is_operation(self) -> bool:
         return "tf.Operation" in self.types
+
+    @property
+    def copy_of(self) -> int | None:
+        """The variable that it is, or merely reads."""
+        return self.identity if self.identity >= 0 else self.reads
 
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:
@@ -176,7 +183,8 @@ class Tensor(Shaped):
     @method()
     def numpy(self, rt: Runtime) -> Value:
         eager.need_eager(rt, "Tensor.numpy")
-        return fetched(tensor(rt, self.shape, self.dtype, [self]))
+        tensor(rt, self.shape, self.dtype, [self])
+        return snapshot(rt, self)
 
 
 class BareOp(Tensor):
@@ -286,6 +294,26 @@ def broadcast(
 def fetched(value: Value) -> Value:
     """The numpy arrays that running nested tensors gives."""
     return nest.mapped(_fetched, value)
+
+
+class Snapshot(Array):
+    """The value that a variable had at some moment."""
+
+    variable: int
+    moment: int
+
+
+def snapshot(rt: Runtime, value: Value) -> Value:
+    """`fetched`, where the array of a variable tells where it is from."""
+
+    def take(node: Value) -> Value:
+        if not isinstance(node, Tensor) or node.identity < 0 or node.shape is None:
+            return _fetched(node)
+        array = Snapshot(ArrayInfo(node.shape, node.dtype))
+        array.variable, array.moment = node.identity, len(rt.findings.events)
+        return array
+
+    return nest.mapped(take, value)
 
 
 def _fetched(value: Value) -> Value:

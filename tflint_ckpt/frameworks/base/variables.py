@@ -7,12 +7,13 @@ import re
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
-from tflint_ckpt.core.events import Access, Assign, Initialize, Train
+from tflint_ckpt.core.events import Access, Assign, Initialize, Overwrite, Train
 from tflint_ckpt.core.inventory import Naming, Role, Variable
 from tflint_ckpt.core.shape import Shape, join_shapes
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
+from tflint_ckpt.frameworks.base.copies import overwrite
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -54,19 +55,25 @@ class WritingOp(Tensor):
     types = ("tf.Operation", "tf.Tensor")
     effect: type[Access]
     targets: frozenset[int] | None
+    overwrites: tuple[Overwrite, ...] = ()
 
 
 def writing_op(
-    rt: Runtime, effect: type[Access], targets: Iterable[Value], needs: Iterable[Value] = ()
+    rt: Runtime,
+    effect: type[Access],
+    targets: Iterable[Value],
+    needs: Iterable[Value] = (),
+    overwrites: tuple[Overwrite, ...] = (),
 ) -> WritingOp:
     result = WritingOp(None, None)
+    result.overwrites = overwrites
     result.needs = tensor(rt, None, None, needs=needs).needs
     result.effect, result.targets = effect, identities(targets)
     if eager.is_eager(rt):
         if effect is Train:
             eager.train(rt, result.targets)
         elif effect is Assign:
-            eager.change(rt, Assign, result.targets)
+            eager.change(rt, Assign, result.targets, overwrites=overwrites)
     elif effect is Initialize and result.targets:
         # The initializer of a warm-started variable assigns the checkpoint's value.
         load = WritingOp(None, None)
@@ -161,7 +168,9 @@ class VariableValue(Tensor):
 
     @method("value", "read_value", "initialized_value")
     def read(self, rt: Runtime) -> Value:
-        return tensor(rt, self.shape, self.dtype, [self])
+        result = tensor(rt, self.shape, self.dtype, [self])
+        result.reads = self.identity
+        return result
 
     @method("ref", "experimental_ref", "deref")
     def reference(self, rt: Runtime) -> Value:
@@ -170,12 +179,16 @@ class VariableValue(Tensor):
     @method("assign_add", "assign_sub", "scatter_add", "scatter_sub", "scatter_nd_add")
     def update(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
         if not (eager.is_eager(rt) and self.record and self.record.role is Role.WEIGHT):
-            return assign(rt, self, *args, **kwargs)
+            return modify(rt, self, *args, **kwargs)
         # A step by hand. The loop around it is over the weights, and so is no training loop.
         eager.change(rt, Train, [self.identity])
         return self.read(rt)
 
-    @method("assign", "scatter_update", "scatter_nd_update")
+    @method("scatter_update", "scatter_nd_update")
+    def modify(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
+        return modify(rt, self, *args, **kwargs)
+
+    @method()
     def assign(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
         return assign(rt, self, *args, **kwargs)
 
@@ -184,11 +197,21 @@ class VariableValue(Tensor):
         rt.invoke(assign(rt, self, value), "eval", session=session)
 
 
-@models.function(
-    "assign", "assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub"
-)
+@models.function()
 def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
-    result = writing_op(rt, Assign, [ref], (*args, *kwargs.values()))
+    value = args[0] if args else kwargs.get("value", NONE)
+    return _assignment(rt, ref, (*args, *kwargs.values()), overwrite(ref, value))
+
+
+@models.function("assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")
+def modify(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
+    return _assignment(rt, ref, (*args, *kwargs.values()), ())
+
+
+def _assignment(
+    rt: Runtime, ref: Value, operands: Iterable[Value], overwrites: tuple[Overwrite, ...]
+) -> Value:
+    result = writing_op(rt, Assign, [ref], operands, overwrites)
     if isinstance(ref, Tensor):
         result.shape, result.dtype = ref.shape, ref.dtype
     return result

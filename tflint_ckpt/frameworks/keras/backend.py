@@ -2,6 +2,7 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
+from tflint_ckpt.frameworks.base.copies import overwrite
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
@@ -101,7 +102,7 @@ def reset_uids(rt: Runtime) -> None:
 @models.function()
 def set_value(rt: Runtime, x: Value, value: Value) -> None:
     if not isinstance(x, Const):
-        rt.emit(Assign, variables=identities([x]))
+        rt.emit(Assign, variables=identities([x]), overwrites=overwrite(x, value))
 
 
 @models.function()

@@ -11,11 +11,12 @@ from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import refuse_here
+from tflint_ckpt.frameworks.base.copies import overwrites
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
-from tflint_ckpt.frameworks.base.tensors import fetched
+from tflint_ckpt.frameworks.base.tensors import snapshot
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
@@ -256,11 +257,12 @@ class BuildableLayer(TrackingLayer):
     def get_weights(self, rt: Runtime) -> Value:
         weights = List(self.all_weights(rt))
         eager.read(rt, identities([weights]) or ())
-        return fetched(weights)
+        return snapshot(rt, weights)
 
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
         eager.fill_deferred_if_grown(rt)
         if rejection := assigning.misfit(rt, self, weights):
             refuse_here(rt, "ValueError", rejection)
-        rt.emit(Assign, variables=identities([List(self.all_weights(rt))]))
+        own = List(self.all_weights(rt))
+        rt.emit(Assign, variables=identities([own]), overwrites=overwrites(rt, own, weights))

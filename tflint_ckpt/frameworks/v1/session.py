@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt.core.events import Assign, Initialize, Train, Use
 from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
-from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
+from tflint_ckpt.frameworks.base.tensors import Tensor, snapshot
 from tflint_ckpt.frameworks.base.variables import VariableValue, WritingOp
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
@@ -118,7 +118,9 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     for effect in (Initialize, Assign, Train):
         targets = [op.targets for op in operations if op.effect is effect]
         if known := frozenset().union(*filter(None, targets)):
-            rt.emit(effect, variables=known, session=number)
+            event = rt.emit(effect, variables=known, session=number)
+            if effect is Assign:
+                event.amend(overwrites=tuple(each for op in operations for each in op.overwrites))
         if None in targets:
             rt.emit(effect, variables=None, session=number)
     # A loop that copies values into or out of variables has to be followed to its end.
@@ -127,7 +129,7 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     ):
         rt.findings.note_work()
     rt.may_raise()
-    return fetched(fetches)
+    return snapshot(rt, fetches)
 
 
 def _named(rt: Runtime, session: Value, fetch: Value) -> Value:

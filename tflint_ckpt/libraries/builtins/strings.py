@@ -87,12 +87,23 @@ def replace(rt: Runtime, text: Value, old: Value, new: Value, /, *count: Value) 
         if len(text.value) * len(new.text(rt)) > limits.TEXT:
             raise NotKnown
         return pure(bytes.replace)(rt, text, old, new, *count)
+    if isinstance(text, Unknown) and not count and not known_text(new):
+        return _without_extension(rt, text, old)
     whole, part, substitute = known_text(text), known_text(old), new.text(rt)
     if whole.count(part) * len(substitute) > limits.TEXT:
         raise NotKnown
     if HOLE not in substitute or count:
         return pure(str.replace)(rt, text, old, new, *count)
     return string(whole.replace(part, substitute), origins_of(text, old, new))
+
+
+def _without_extension(rt: Runtime, text: Value, extension: Value) -> Value:
+    """For a partly known name, which is seen to have the extension at its end alone."""
+    whole, suffix = text.text(rt), known_text(extension)
+    stem = whole.removesuffix(suffix)
+    if stem == whole or not suffix.startswith(".") or suffix in stem:
+        raise NotKnown
+    return string(stem, origins_of(text, extension))
 
 
 @models.function("str.join")

@@ -14,12 +14,13 @@ from tflint_ckpt.core.events import (
     Train,
     Use,
 )
-from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.inventory import Gap, Role, Variable
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.difference import twin_key
-from tflint_ckpt.restore.timeline import descendants, surely_touched_by, touched
+from tflint_ckpt.restore.timeline import descendants, surely_touched_by, touched, touched_by
 from tflint_ckpt.restore.wording import count, where_created
 
 
@@ -29,7 +30,7 @@ def discarded(run: Run, restore: Restore) -> Fault | None:
     if restore.deferred and _is_applied(restored, later):
         return None
     return (
-        _initialized_again(restore, restored, later)
+        _initialized_again(run, restore, restored, later)
         or _never_applied(restore, restored, later)
         or _other_session(restore, restored, later)
         or _other_copy(run, restore, restored, later)
@@ -41,13 +42,13 @@ def _shares_session(a: Event, b: Event) -> bool:
 
 
 def _initialized_again(
-    restore: Restore, restored: dict[int, Variable], later: list[Event]
+    run: Run, restore: Restore, restored: dict[int, Variable], later: list[Event]
 ) -> Fault | None:
-    """On every path, an initializer comes between the restore and the first use."""
+    """On every path, initial values come back between the restore and the first use."""
     # For each event that a path reaches before using the values: what is lost on all such paths.
     lost: dict[Event, frozenset[int]] = {restore: frozenset()}
     first_uses: list[frozenset[int]] = []
-    culprit = None
+    culprit: Event | None = None
     for event in later:
         before = [lost[earlier] for earlier in event.after if earlier in lost]
         if not before:
@@ -60,6 +61,9 @@ def _initialized_again(
             lost[event] = gone
         elif isinstance(event, Initialize):
             lost[event] = gone if variables is None else gone | concerned
+            culprit = culprit or event
+        elif isinstance(event, Assign) and (reset := concerned & _given_initial_values(run, event)):
+            lost[event] = (gone - concerned) | reset
             culprit = culprit or event
         elif isinstance(event, Assign | Restore):
             if concerned != restored.keys():
@@ -78,11 +82,48 @@ def _initialized_again(
         remedy,
         (Related(culprit.location, "initialized again here"),),
     )
+    if isinstance(culprit, Assign):
+        diagnosis = Diagnosis(
+            Cause.REINITIALIZED,
+            f"initial values are copied over them at {culprit.location}",
+            "copy from the restored variables, not into them, or restore after the copy",
+            (Related(culprit.location, "overwritten here"),),
+        )
     variables_lost = tuple(restored[identity] for identity in sorted(wiped))
     message = f"{count(len(wiped), 'restored variable')} will be overwritten before any use"
     # The op that carries out a deferred restore may run in code that was not followed.
     proved = not restore.deferred and all(variable.certain for variable in variables_lost)
+    # What is copied may have been given its values when it was made.
+    proved &= not isinstance(culprit, Assign)
     return Fault(FaultKind.DISCARDED, restore.location, message, diagnosis, variables_lost, proved)
+
+
+def _given_initial_values(run: Run, assign: Assign) -> set[int]:
+    """The variables that become copies of weights which nothing has changed."""
+    copies = [each for each in assign.overwrites if each.source is not None]
+    if not copies or run.gaps:
+        return set()
+    weights = {variable.identity for variable in run.made if variable.is_model_state}
+    unchanged = {}
+    for moment in {each.moment for each in copies}:
+        before = run.events[: run.events.index(assign) if moment is None else moment]
+        changed = touched_by(before, Restore, Assign, Train)
+        unchanged[moment] = set() if changed is None else weights - changed
+    return {each.target for each in copies if each.source in unchanged[each.moment]}
+
+
+def overwritten_unread(run: Run, restore: Restore) -> Gap | None:
+    """Every restored weight is given some other value before anything reads one."""
+    weights = {v.identity for v in restore.inventory.variables if v.role is Role.WEIGHT}
+    restored = {variable.identity for variable in restore.inventory.variables}
+    for event in descendants(run.events, restore) if weights else ():
+        if isinstance(event, Assign):
+            weights -= {each.target for each in event.overwrites}
+            if not weights:
+                return Gap(event.location, "the restored weights are replaced here, unread")
+        elif _consumers([event], restored):
+            break
+    return None
 
 
 def _is_retrained_part(
@@ -164,6 +205,8 @@ def _other_copy(
     used = surely_touched_by(later, Use)
     twin_keys = set(map(twin_key, restored.values()))
     twins = {v.identity: v for v in run.made if v.identity in used and twin_key(v) in twin_keys}
+    if not twins and restore.matching is not Matching.NAME:
+        return _made_again(run, restore, restored, used)
     if not twins:
         return None
     cause = Cause.BUILT_TWICE if restore.matching is Matching.NAME else Cause.REINITIALIZED
@@ -185,6 +228,25 @@ def _other_copy(
     return Fault(
         FaultKind.DISCARDED, restore.location, message, diagnosis, tuple(twins.values()), True
     )
+
+
+def _made_again(
+    run: Run, restore: Restore, restored: dict[int, Variable], used: set[int]
+) -> Fault | None:
+    """The lines that made the restored variables make others, under other names, which are used."""
+    forms = {(variable.location, sizes_of(variable.shape)) for variable in restored.values()}
+    later = [v for v in run.made if v.identity in used and v.identity > max(restored, default=0)]
+    again = [v for v in later if v.is_model_state and (v.location, sizes_of(v.shape)) in forms]
+    if not again or {(v.location, sizes_of(v.shape)) for v in again} != forms:
+        return None
+    diagnosis = Diagnosis(
+        Cause.REINITIALIZED,
+        "the weights are created again, as by a second call of build, and the new ones are used",
+        "build the model once, before the restore",
+        where_created(again, "created again here"),
+    )
+    message = "the restored variables are not the ones that the model uses"
+    return Fault(FaultKind.DISCARDED, restore.location, message, diagnosis, tuple(again))
 
 
 def _fills_others(run: Run, event: Access | Restore, restored: dict[int, Variable]) -> bool:

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
-from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.inventory import Gap, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.faults.tracking import untracked
 from tflint_ckpt.restore.matching.difference import twin_key
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
+from tflint_ckpt.restore.timeline import ancestors, descendants, surely_touched_by, touched_by
 from tflint_ckpt.restore.wording import count, some, where_created
 
 
@@ -63,6 +63,33 @@ def _made_per_call(
     kept = {variable.location for variable in saved}
     late = (v for v in unrestored if v.identity > last_filled and v.location not in kept)
     return [v for v in late if times[v.location] > once[v.location]]
+
+
+def replaced(run: Run, restore: Restore) -> Gap | None:
+    """An inference run computes with weights that nothing fills, and not with restored ones."""
+    filled = touched_by(run.events, Restore, Assign)
+    if filled is None or any(isinstance(event, Train) for event in run.events):
+        return None
+    used = surely_touched_by(descendants(run.events, restore), Use)
+    idle = _weights(run, {variable.identity for variable in restore.inventory.variables} - used)
+    if idle and (fresh := _weights(run, used - filled)):
+        places = some(variable.location for variable in fresh)
+        return Gap(restore.location, f"weights from {places} may take the place of restored ones")
+    return None
+
+
+def missing_from_save(run: Run, restore: Restore, save: Save, saving: Run) -> Fault | None:
+    """What is wrong with the save, where that concerns weights which this run goes on to use."""
+    faults = [
+        f for f in (*untracked(saving), *untrained_copies(saving)) if f.location == save.location
+    ]
+    used = surely_touched_by(descendants(run.events, restore), Use)
+    # A model that is loaded for a server is used out of sight.
+    held = (*restore.inventory.variables, *restore.omitted)
+    filled = surely_touched_by(run.events, Assign) if run is not saving else set()
+    needed = [v for v in run.made if v.identity in used] if used else held
+    keys = {twin_key(variable) for variable in needed if variable.identity not in filled}
+    return next((f for f in faults if not keys.isdisjoint(map(twin_key, f.variables))), None)
 
 
 def empty_vocabulary(run: Run, restore: Restore) -> Fault | None:
