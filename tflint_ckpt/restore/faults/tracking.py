@@ -139,7 +139,8 @@ def altered(restore: Restore) -> Fault | None:
 
 
 def loaded_too_early(run: Run, restore: Restore) -> Fault | None:
-    missed = [v for v in restore.inventory.variables if v.identity in restore.missed]
+    held = (*restore.inventory.variables, *restore.omitted)
+    missed = [variable for variable in held if variable.identity in restore.missed]
     if not (unrestored := _needed(run, restore, missed)):
         return None
     diagnosis = Diagnosis(

@@ -46,6 +46,8 @@ class Datasets:
     """Those of its lookup layers, which only a whole model's file holds."""
     unbuilt: set[str] = field(default_factory=set)
     """The paths of the layers that have yet to create their weights."""
+    growing: list[KerasLayer] = field(default_factory=list)
+    """The layers that are not built, and so may yet make weights and layers."""
     weightless: set[str] = field(default_factory=set)
     """The paths of the built layers that have no weights of their own."""
     isolated: bool = False
@@ -171,7 +173,9 @@ class _PathWalk:
             self.found.vocabularies.append(saveable.table)
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
             self.found.note_unknown(f"the values that `{saveable.type_name}` stores by itself")
-        if not own and saveable.is_built(self.rt) is False:
+        if is_unbuilt := saveable.is_built(self.rt) is False:
+            self.found.growing.append(saveable)
+        if not own and is_unbuilt:
             self.found.unbuilt.add(path)
         elif not own and not isinstance(saveable, BuiltInLayer) and not is_metric(saveable):
             self.found.weightless.add(path)

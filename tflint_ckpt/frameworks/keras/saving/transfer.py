@@ -1,6 +1,5 @@
 """The events of Keras's saves and loads, once the format is chosen."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,12 +9,15 @@ from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore
+from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras.isolation import is_isolated
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 
@@ -109,20 +111,19 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
-    if found.unbuilt and (model.is_keras_3(rt) or restore.skip_mismatch):
-        eager.defer(rt, partial(_note_late, rt, model, restore, found.unbuilt))
+    if found.growing:
+        eager.defer(rt, partial(_note_late, rt, model, restore, found.growing))
 
 
-def _note_late(rt: Runtime, model: Model, restore: Restore, unbuilt: set[str]) -> None:
-    """Keras passes over a layer that is not built, and does not come back to it."""
-    before = restore.inventory
-    known = {variable.identity for variable in before.variables}
-    now = datasets(rt, model, Matching.PATH).variables
-    if late := [v for v in now if v.layer in unbuilt and v.identity not in known]:
-        restore.amend(
-            inventory=replace(before, variables=(*before.variables, *late)),
-            missed=restore.missed | {variable.identity for variable in late},
-        )
+def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasLayer]) -> None:
+    """Keras does not come back for the weights and layers that a layer makes when it is built."""
+    known = {variable.identity for variable in (*restore.inventory.variables, *restore.omitted)}
+    weights = (variables_in(List(layer.all_weights(rt))) for layer in growing)
+    new = {weight.identity for each in weights for weight in each} - known
+    if new:
+        late = [v for v in datasets(rt, model, Matching.PATH).variables if v.identity in new]
+        missed = restore.missed | {variable.identity for variable in late}
+        restore.amend(omitted=(*restore.omitted, *late), missed=missed)
 
 
 def refuse_save(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
