@@ -134,6 +134,13 @@ class Stamps:
         held = (each for module in modules for _, each in held_weights(module))
         return not variable.trainable and any(each is variable for each in held)
 
+    def forget_unsaved_buffers(self, path: str) -> None:
+        """Only its stamp changes a buffer, so one that the file lacks is a constant."""
+        if self.buffers:
+            reader = reader_of(path)
+            floats = (k for k, t in reader.get_variable_to_dtype_map().items() if t.is_floating)
+            self.buffers &= {float(x) for key in floats for x in np.ravel(reader.get_tensor(key))}
+
     def misplaced(self) -> str | None:
         """What the twin's restore left or swapped."""
         weights = list(self._weights())
@@ -202,15 +209,17 @@ def datasets(file: Any) -> dict[str, Any]:
     return found
 
 
+def reader_of(path: str) -> Any:
+    return tf.train.load_checkpoint(f"{path}/variables/variables" if os.path.isdir(path) else path)
+
+
 def saved(path: str) -> dict[str, Any]:
     if path.endswith(".keras") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             return datasets(io.BytesIO(archive.read("model.weights.h5")))
     if path.endswith((".h5", ".keras")):
         return datasets(path)
-    reader = tf.train.load_checkpoint(
-        f"{path}/variables/variables" if os.path.isdir(path) else path
-    )
+    reader = reader_of(path)
     dtypes = reader.get_variable_to_dtype_map()
     return {
         key: [shape, dtypes[key].name]
@@ -227,6 +236,7 @@ def observe(request: dict[str, Any], stamps: Stamps) -> dict[str, Any]:
     error = run(original)
     if error:
         return {"invalid": describe(error)}
+    stamps.forget_unsaved_buffers(request["checkpoint"])
     stamps.begin(twin[0], request["layer_mark"])
     error = run(twin)
     if error:
