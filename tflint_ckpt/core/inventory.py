@@ -1,6 +1,6 @@
 """The variables that a program saves or asks for, or that a file holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -85,6 +85,8 @@ class Variable:
     """It is outside the collection that a Saver takes by default."""
     resource: bool = False
     """A resource variable takes the saved shape silently, where a reference variable raises."""
+    random: bool = field(default=False, compare=False)
+    """It is known to start with another value in each process."""
 
     @property
     def location(self) -> Location | None:

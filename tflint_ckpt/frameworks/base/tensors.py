@@ -62,6 +62,8 @@ class Tensor(Shaped):
     """That of a variable."""
     reads: int | None = None
     """The variable whose plain value it is."""
+    is_random = False
+    """It comes from random numbers that have no seed of their own."""
 
     def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
         super().__init__(ArrayInfo(shape, dtype))
@@ -230,6 +232,7 @@ def tensor(
     result = Tensor(shape, dtype, flowing)
     result.needs = _symbolic(blocked)
     operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
+    result.is_random = any(value.is_random for value in result.inputs if isinstance(value, Tensor))
     eager.read(rt, (value.identity for value in operands if value.identity >= 0))
     return result
 

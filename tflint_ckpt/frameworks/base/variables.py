@@ -45,6 +45,7 @@ class VariableSpec:
     role: Role | None = None
     """None leaves it to be told from the rest."""
     resource: bool = False
+    random: bool = False
     partitioned: bool = False
     """Its parts and their slots are saved whole, so one variable stands for them all."""
 
@@ -240,6 +241,7 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
         auto_names=name.automatic,
         name_origins=name.origins,
         resource=spec.resource or is_eager,
+        random=spec.random,
         local=GLOBAL not in spec.collections,
     )
     is_new = identity not in graph.variables
@@ -326,6 +328,7 @@ def variable(
         trainable=is_trainable(rt, trainable, synchronization),
         collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
         resource=bool(use_resource.truth(rt)) or current_scope(rt).defaults.resource,
+        random=initial.is_random,
     )
     return new_variable(rt, None if name.truth(rt) is False else Name.of(rt, name), spec)
 

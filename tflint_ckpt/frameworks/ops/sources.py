@@ -17,6 +17,12 @@ def _shaped(call: OpCall) -> Result:
     return call.sizes("shape")
 
 
+def _drawn(call: OpCall) -> Result:
+    result = call.output(as_shape(call.rt, call["shape"]))
+    result.is_random = not call.has("seed")
+    return result
+
+
 def _filled(number: int) -> Rule:
     def fill(call: OpCall) -> Result:
         dims = call.sizes("shape")
@@ -50,7 +56,7 @@ for _names, _signature, _label in (
     ),
     ("random_uniform random.uniform", "shape +minval +maxval dtype seed", "random_uniform"),
 ):
-    op(_names, _signature, _shaped, _label, "float32")
+    op(_names, _signature, _drawn, _label, "float32")
 
 for _name in ("normal", "truncated_normal", "uniform"):
     _bounds = "+minval +maxval" if _name == "uniform" else "+mean +stddev"

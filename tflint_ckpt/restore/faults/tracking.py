@@ -63,7 +63,8 @@ def _needed(run: Run, restore: Restore, candidates: list[Variable]) -> list[Vari
     filled = _filled_elsewhere(run, restore)
     if filled is None:
         return []
-    unrestored = [v for v in candidates if v.is_model_state and v.identity not in filled]
+    state = (variable for variable in candidates if variable.is_model_state or variable.random)
+    unrestored = [variable for variable in state if variable.identity not in filled]
     later = descendants(run.events, restore)
     uses = [touched(event) for event in later if isinstance(event, Use | Train | Save)]
     read = frozenset[int]().union(*filter(None, uses))
