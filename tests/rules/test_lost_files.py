@@ -67,6 +67,14 @@ def named_in_loop(name):
     return f"for i in range(9):\n    model.save_weights({name})"
 
 
+def copied(*parts):
+    return f'{SAVE}\nfor part in {parts}:\n    shutil.copy("a/m" + part, "b/m" + part)'
+
+
+def listed(index):
+    return restore(f'tf.train.get_checkpoint_state("a").all_model_checkpoint_paths[{index}]')
+
+
 V1_CASES = {
     "other state file": (FAILS, 'saver.save(s, "a/m", None, "best")', latest('"a"')),
     "same state file": (WORKS, 'saver.save(s, "a/m", None, "best")', latest('"a", "best"')),
@@ -173,6 +181,14 @@ V1_CASES = {
         "import urllib.parse; shutil.rmtree(urllib.parse.unquote(d))",
         restore('"a/m"'),
     ),
+    "unpacked over": (OPEN, SAVE, 'shutil.unpack_archive("x.zip", "a")', restore('"a/m"')),
+    "archived": (WORKS, SAVE, 'shutil.make_archive("x", "zip", "a")', restore('"a/m"')),
+    "logs beside it": (WORKS, f'{SAVE}; tf.summary.FileWriter("a")', restore('"a/m"')),
+    "all parts copied": (WORKS, copied(".index", ".data-00000-of-00001"), restore('"b/m"')),
+    "no data copied": (OPEN, copied(".index", ".meta"), restore('"b/m"')),
+    "oldest of unlike saves": (OPEN, f'{LESS}; saver.save(s, "a/n")', listed(0)),
+    "newest of unlike saves": (WORKS, f'{LESS}; saver.save(s, "a/n")', listed(-1)),
+    "oldest of like saves": (WORKS, STEPS.format((1, 2)), listed(0)),
     "latest of many": (WORKS, STEPS.format("range(50)"), latest('"a"')),
     "another folder": (OPEN, SAVE, restore('"pretrained/net"')),
     "initial values over it": (FAILS, SAVE, 'saver.save(s, "a/m"); ' + restore('"a/m"')),
@@ -259,6 +275,28 @@ V2_CASES = {
         'keras.Sequential([model, keras.layers.Dense(2)]).save_weights("whole.h5")',
     ),
 }
+OTHER = 'keras.Sequential([keras.Input((4,)), keras.layers.Dense(3)]).save_weights("m.weights.h5")'
+TOOLS = 'import h5py, logging, pathlib, tarfile, urllib.request, weakref; p = "m.weights.h5"'
+WRITERS = (
+    'pathlib.Path(p).unlink(); pathlib.Path(p).symlink_to("x")',
+    "weakref.finalize(root, model.save_weights, p)",
+    'h5py.File(p, "r+")',
+    'open(p, "wb")',
+    'tarfile.open("x.tar").extractall()',
+    'urllib.request.urlretrieve("file:x", p)',
+    'os.system(f"gunzip -c x.gz > {p}")',
+    "os.truncate(p, 0)",
+)
+READERS = (
+    'h5py.File(p, "r"); open(p, "rb"); os.stat(p); os.path.getsize(p)',
+    'logging.getLogger().info(p); os.system(f"ls -l {p}")',
+    'tarfile.open("x.tar").extractall("data"); tarfile.open("y.tar", "w").add(p)',
+)
+for code in WRITERS:
+    V2_CASES[f"fits, then {code}"] = (OPEN, f"fit(); {TOOLS}; {code}", LOAD)
+    V2_CASES[f"differs, then {code}"] = (OPEN, f"{OTHER}; {TOOLS}; {code}", LOAD)
+for code in READERS:
+    V2_CASES[code] = (WORKS, f"fit(); {TOOLS}; {code}", LOAD)
 CASES = [
     *(pytest.param("1.15.5", V1, *[c[0], c[1:]], id=name) for name, c in V1_CASES.items()),
     *(pytest.param("2.15.1", V2, *[c[0], c[1:]], id=name) for name, c in V2_CASES.items()),

@@ -107,12 +107,33 @@ def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Ru
 
 def is_copied_to(restore: Restore, run: Run, runs: Sequence[Run]) -> bool:
     """Whether a run may put a checkpoint at its path by copying, as a keeper of the best does."""
-    changes = (each for other in (*partners(run, runs), run) for each in other.file_changes)
-    copies = (change.written for change in changes if change.written)
+    copies = (change.written or change.touched for change in _changes(run, runs))
     return any(
         may_equal(f"{path}/{HOLE}", restore.path) or may_equal(path, restore.path + HOLE)
-        for path in copies
+        for path in filter(None, copies)
     )
+
+
+def is_copied_whole(restore: Restore, save: Save, run: Run, runs: Sequence[Run]) -> bool:
+    """Whether each of the save's files may be copied to the restore's path."""
+    copies = [change for change in _changes(run, runs) if change.written]
+    return all(
+        any(_may_bring(change, file) for change in copies)
+        for file in replace(save, path=restore.path).files
+    )
+
+
+def _may_bring(change: FileChange, file: str) -> bool:
+    target = change.written or ""
+    # A hole in the target's name cannot turn one part of a checkpoint into another.
+    part = re.search(r"\.(index$|meta$|data-)", posixpath.basename(change.source or ""))
+    if part and f".{part[1]}" not in posixpath.basename(file):
+        return False
+    return may_equal(target, file) or may_equal(f"{target}/{HOLE}", file)
+
+
+def _changes(run: Run, runs: Sequence[Run]) -> Iterator[FileChange]:
+    return (each for other in (*partners(run, runs), run) for each in other.file_changes)
 
 
 def partners(run: Run, runs: Sequence[Run]) -> list[Run]:

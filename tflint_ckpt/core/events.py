@@ -12,6 +12,8 @@ from tflint_ckpt.core.schedule import SaveSchedule
 
 TEMPORARY = "/tmp/estimator-"
 """How the folder starts that an Estimator makes up when it is given none."""
+ANY_LISTED = "the list of checkpoints"
+"""Names the origin of a path that may be any of those in a state file."""
 STATE_FILE = "checkpoint"
 """The usual name of the file in which a folder's newest checkpoint is recorded."""
 
@@ -152,6 +154,13 @@ class Save(Transfer):
     repeats: bool = False
     """It is in a loop, and may stand for more saves than its schedule has."""
 
+    @property
+    def files(self) -> list[str]:
+        """Those that a restore needs."""
+        if self.matching in (Matching.NAME, Matching.OBJECT) and not self.path_exists:
+            return [f"{self.path}.index", f"{self.path}.data-00000-of-00001"]
+        return [self.path]
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FileChange(Event):
@@ -161,6 +170,8 @@ class FileChange(Event):
     written: str | None = None
     source: str | None = None
     """What `written` is a copy of."""
+    touched: str | None = None
+    """A path that code without a model is given, and may do anything to."""
     origins: Origins = NO_ORIGINS
     """Those of `removed`, which tell what it may be when its folder is not known."""
 

@@ -40,6 +40,14 @@ def may_equal(a: str, b: str) -> bool:
     return re.fullmatch(".*".join(map(re.escape, a.split(HOLE))), b, re.DOTALL) is not None
 
 
+def may_hold(path: str, file: str) -> bool:
+    """Whether a path may be the file, or a folder above it."""
+    parts, others = path.split("/"), file.split("/")
+    if path == ".":
+        return others[0] not in ("", "..")
+    return len(parts) <= len(others) and all(map(may_equal, parts, others))
+
+
 def below(paths: Sequence[str], folder: str) -> Sequence[str]:
     """Those of some sorted paths that lie below a folder."""
     # `0` is the character after `/`.

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.pairing import CheckpointSource, file_at, is_copied_to, partners
+from tflint_ckpt.analysis.pairing import CheckpointSource, file_at, is_copied_whole, partners
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.checkpoints.state import newest_recorded
 from tflint_ckpt.core.diagnostic import Related, Status
 from tflint_ckpt.core.events import (
+    ANY_LISTED,
     Assign,
     Event,
     FileChange,
@@ -22,7 +23,7 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.text import HOLE, display, may_equal, same_checkpoint
+from tflint_ckpt.core.text import HOLE, display, may_equal, may_hold, same_checkpoint
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.restore.faults.computed_paths import computed_path
 from tflint_ckpt.restore.faults.fault import Fault
@@ -41,6 +42,8 @@ def allowing_for_files(project: Project, verdict: Verdict, runs: Sequence[Run]) 
     source, restore, run = verdict.source, verdict.restore, verdict.run
     if source is None or (verdict.status is Status.FAILED and not source.by_path):
         return verdict
+    if gap := next(_unknown_content(verdict, source, runs), None):
+        return replace(verdict, diagnosis=None, fault=None, gaps=(gap,))
     found = list(_losses(project, verdict, source, runs))
     fault = next((loss for loss in found if isinstance(loss, Fault)), None)
     aftermath = after_catching(restore, run)
@@ -52,6 +55,37 @@ def allowing_for_files(project: Project, verdict: Verdict, runs: Sequence[Run]) 
     if gaps and verdict.diagnosis:
         return replace(verdict, unproved_because=verdict.unproved_because or gaps[0].message)
     return replace(verdict, gaps=verdict.gaps or gaps[:1])
+
+
+def _unknown_content(
+    verdict: Verdict, source: CheckpointSource, runs: Sequence[Run]
+) -> Iterator[Gap]:
+    """Why the restore may read something else altogether, so that no comparison holds."""
+    restore, run, save = verdict.restore, verdict.run, source.save
+    if save and source.run:
+        events = _between(save, source.run, restore, run, runs)
+        path = source.path or save.path if HOLE in restore.path else restore.path
+        files = [*save.files, *replace(save, path=path).files]
+    elif source.label == restore.path:
+        before = ancestors(restore)
+        events = [change for change in run.file_changes if change in before]
+        files = [restore.path, f"{restore.path}.index"]
+    else:
+        return
+    for event in events:
+        touched = isinstance(event, FileChange) and event.touched
+        if touched and any(may_hold(touched, file) for file in files):
+            yield Gap(event.location, "its checkpoint may be replaced here")
+    if any(origin.name == ANY_LISTED for origin in restore.path_origins):
+        beside = posixpath.join(posixpath.dirname(restore.path), HOLE)
+        savers = [source.run or run] if run.command.discovered else [*partners(run, runs), run]
+        listed = [s for r in savers for s in r.saves if s.listed and may_equal(s.path, beside)]
+        if save is None or any(_layout(other) != _layout(save) for other in listed):
+            yield Gap(restore.location, "it is not known which of the folder's checkpoints it is")
+
+
+def _layout(save: Save) -> dict[str, object]:
+    return {key: variable.shape for key, variable in save.inventory.by_key.items()}
 
 
 def _losses(
@@ -165,7 +199,7 @@ def _other_path(restore: Restore, run: Run, save: Save, runs: Sequence[Run]) -> 
     """A save that merely resembles the restore proves nothing where it surely writes elsewhere."""
     is_adjustable = run.command.discovered and (restore.path_origins or save.path_origins)
     may_be_read = is_adjustable or may_equal(restore.path, save.path) or HOLE in restore.path[:1]
-    if not may_be_read and not is_copied_to(restore, run, runs):
+    if not may_be_read and not is_copied_whole(restore, save, run, runs):
         yield Gap(restore.location, f"no run saves {display(restore.path)}")
     elif save.obstacle:
         yield Gap(save.location, f"its checkpoint may never be written: {save.obstacle.reason}")

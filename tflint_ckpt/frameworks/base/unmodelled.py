@@ -5,6 +5,7 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
 from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.functions import follow_callbacks
+from tflint_ckpt.interpreter.overwrites import note_call
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, opaque
@@ -63,6 +64,7 @@ def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value
         return rt.call_unknown(External(name), args, kwargs)
     if isinstance(label := kwargs.get("name"), Const) and isinstance(label.value, str):
         default_graph(rt).unique(rt, Name.of(rt, label))
+    note_call(rt, name, args, kwargs, is_foreign=False)
     follow_callbacks(rt, name, (*args, *kwargs.values()))
     result = opaque(*args, *kwargs.values())
     # It may be a tensor or any other object, and a gradient may or may not pass through it.

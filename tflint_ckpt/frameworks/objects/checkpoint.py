@@ -15,13 +15,12 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
-from tflint_ckpt.frameworks.v1.readers import if_present, latest_checkpoint
+from tflint_ckpt.frameworks.v1.readers import Listed, if_present, latest_checkpoint
 from tflint_ckpt.interpreter import counting
-from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value, is_none, string
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
 
 models = Models("tf")
 
@@ -186,7 +185,7 @@ class CheckpointManager(Native):
 
     @attribute()
     def checkpoints(self, rt: Runtime) -> Value:
-        return List(Elements((), newest_in(rt, self._setting("directory"))))
+        return Listed.ending_in(rt, newest_in(rt, self._setting("directory")))
 
     @method(ignores="*args **kwargs")
     def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass
 
-from tflint_ckpt.core.events import STATE_FILE, CheckpointRead, Matching, Restore
+from tflint_ckpt.core.events import ANY_LISTED, STATE_FILE, CheckpointRead, Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
     LOAD_ERRORS,
@@ -26,10 +27,38 @@ from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import NONE, Elements, Unknown, Value, boolean, is_none, string
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    Const,
+    Elements,
+    Unknown,
+    Value,
+    boolean,
+    is_none,
+    string,
+)
 from tflint_ckpt.libraries.numpy.array_info import dim_value
 
 models = Models("tf")
+
+
+class Listed(List):
+    """The checkpoints in a state file. Only the last is known to be the newest."""
+
+    newest: Value | None = None
+
+    @classmethod
+    def ending_in(cls, rt: Runtime, newest: Value) -> Listed:
+        origin = Origin(Source.DATA, ANY_LISTED, rt.location)
+        listed = cls(Elements((), newest.tagged(frozenset({origin}))))
+        listed.newest = newest
+        return listed
+
+    def item(self, rt: Runtime, key: Value) -> Value:
+        found = super().item(rt, key)
+        is_last = isinstance(key, Const) and key.value == -1
+        is_unchanged = self.newest is not None and found.text(rt) == self.newest.text(rt)
+        return self.newest if self.newest and is_last and is_unchanged else found
 
 
 def prefix_of(rt: Runtime, path: Value) -> Value:
@@ -63,7 +92,7 @@ def checkpoint_state(rt: Runtime, checkpoint_dir: Value, latest_filename: Value 
     path = newest_in(rt, checkpoint_dir, state_file_name(rt, latest_filename))
     state = Native()
     state.attributes["model_checkpoint_path"] = path
-    state.attributes["all_model_checkpoint_paths"] = List(Elements((), path))
+    state.attributes["all_model_checkpoint_paths"] = Listed.ending_in(rt, path)
     return if_present(rt, path, state)
 
 

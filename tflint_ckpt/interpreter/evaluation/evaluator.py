@@ -21,6 +21,7 @@ from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.overwrites import note_call
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Module
@@ -70,6 +71,8 @@ class Evaluator(RunState):
             self.gap("it is not known which function is called here")
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self.gap("a function that is not known is called on tensors")
+        is_foreign = callee.library is not None and not self.context.library.knows(callee.library)
+        note_call(self, name, args, kwargs, is_foreign=is_foreign)
         is_runner = name.rpartition(".")[2] in self.context.library.runners
         if is_runner and args and isinstance(args[0], Instance):
             inputs = (args[0].special(self, "__call__") or args[0], *inputs[1:])

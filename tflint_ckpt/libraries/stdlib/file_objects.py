@@ -9,7 +9,7 @@ from typing import Any
 from tflint_ckpt.core.events import STATE_FILE
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, display
-from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter import disk, overwrites
 from tflint_ckpt.interpreter.containers import Iterator, List
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.lifting import lift
@@ -218,6 +218,8 @@ def open_file(
     path, how, written = disk.resolve(rt, file), mode.text(rt), rt.state(_Written)
     origins = data_origins(rt, path)
     content: Value = Unknown(origins, exists=True)
+    if any(letter in how for letter in "wxa+"):
+        overwrites.touch(rt, [file.text(rt)], folders=False)
     if any(letter in how for letter in "wxa"):
         rt.heap.write(written, path, Unknown() if "a" in how else EMPTY)
         if path.rpartition("/")[2] == STATE_FILE:

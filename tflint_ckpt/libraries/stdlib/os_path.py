@@ -8,7 +8,7 @@ from typing import Literal
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE, may_equal
-from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter import disk, overwrites
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -222,6 +222,17 @@ class Path(Native):
     @method(ignores="missing_ok")
     def unlink(self, rt: Runtime) -> None:
         disk.change(rt, removed=self)
+
+    @method("symlink_to", "hardlink_to", ignores="*args **kwargs")
+    def link(self, rt: Runtime) -> None:
+        overwrites.touch(rt, [self.path])
+        rt.may_raise()
+
+    @method("link_to", "copy", "copy_into", "move", "move_into", ignores="**kwargs")
+    def put_at(self, rt: Runtime, target: Value) -> Value:
+        overwrites.touch(rt, [self.path, target.text(rt)])
+        rt.may_raise()
+        return Unknown(origins_of(self, target))
 
     @method("rename", "replace")
     def rename(self, rt: Runtime, target: Value) -> Path:

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Event, FileChange, Keeper, Matching, Restore, Save
 from tflint_ckpt.core.inventory import Gap
-from tflint_ckpt.core.text import HOLE, display, may_equal
+from tflint_ckpt.core.text import HOLE, display, may_equal, may_hold
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 
@@ -101,28 +102,20 @@ def stale_state(restore: Restore, recorded: str, related: Related) -> Fault:
     return _not_found(restore, reason, remedy, related)
 
 
-def _holds(path: str, file: str) -> bool:
-    """Whether a path may be the file, or a folder above it."""
-    parts, others = path.split("/"), file.split("/")
-    return len(parts) <= len(others) and all(map(may_equal, parts, others))
-
-
 def _touches(change: FileChange, file: str) -> bool:
-    if change.removed and change.removed[0] != HOLE and _holds(change.removed, file):
+    if change.removed and change.removed[0] != HOLE and may_hold(change.removed, file):
         return True
     # A file of another kind, such as a config, is often copied into the checkpoint's folder.
     suffix = posixpath.splitext(change.source or "")[1]
     if suffix[1:].isalpha() and not may_equal(HOLE + suffix, file):
         return change.written == file
-    return bool(change.written and _holds(change.written, file))
+    return change.written not in (None, ".") and may_hold(change.written or "", file)
 
 
 def _files(restore: Restore, save: Save) -> list[str]:
     """Those that the restore needs."""
     path = save.path if HOLE in restore.path else restore.path
-    files = [path]
-    if save.matching in (Matching.NAME, Matching.OBJECT) and not save.path_exists:
-        files = [f"{path}.index", f"{path}.data-00000-of-00001"]
+    files = replace(save, path=path).files
     if restore.state_file:
         files.append(posixpath.join(posixpath.dirname(path), restore.state_file))
     return files
