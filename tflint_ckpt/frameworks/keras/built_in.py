@@ -5,13 +5,21 @@ from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras import policies
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.old_arguments import respelled
 from tflint_ckpt.frameworks.layers.building import unless_built
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import TRUE, Value, is_none
+from tflint_ckpt.interpreter.surface import Arranged
+from tflint_ckpt.interpreter.values import TRUE, Args, Kwargs, Value, is_none
 
 
 class BuiltInLayer(KerasLayer):
+    def arranged(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Arranged:
+        newer = respelled(self.class_name, kwargs)
+        if newer.keys() != kwargs.keys() and self.is_multi_backend(rt):
+            kwargs = newer
+        return super().arranged(rt, args, kwargs)
+
     def properties(self, rt: Runtime) -> dict[str, Value]:
         """Sublayers under their public names, which Keras's own files prefer to the attributes."""
         return {}

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
-from tflint_ckpt.frameworks.base.surface.arguments import read_arguments
+from tflint_ckpt.frameworks.base.surface.arguments import arrange, describe_unread
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.variables import identities
 from tflint_ckpt.frameworks.keras import optimizers
@@ -16,6 +16,7 @@ from tflint_ckpt.frameworks.keras.loss_scaling import LossScaler
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import flatten
+from tflint_ckpt.frameworks.keras.old_arguments import respelled
 from tflint_ckpt.frameworks.keras.versions import Configuration, need_keras_2
 from tflint_ckpt.frameworks.ops.data import Dataset, next_element
 from tflint_ckpt.interpreter.containers import Iterator, List, Sequence, Tuple
@@ -24,10 +25,11 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.signature import bind
+from tflint_ckpt.interpreter.signature import Signature, bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
+    Args,
     Const,
     Kwargs,
     Unknown,
@@ -45,6 +47,7 @@ FIT = """
     self x|generator y batch_size epochs=1 verbose callbacks validation_split validation_data
     * initial_epoch steps_per_epoch
 """
+_SCHEDULE = ("epochs", "initial_epoch", "steps_per_epoch", "validation_data")
 _VALIDATION = ("validation_split", "validation_data")
 
 
@@ -236,16 +239,28 @@ def _stage(rt: Runtime, callbacks: list[Value], stage: str) -> Generator[None, N
     notify(rt, own, f"on_{stage}_end")
 
 
+def _fit_arguments(rt: Runtime, method: str, args: Args, kwargs: Kwargs) -> Kwargs:
+    """An argument that is not read may stand for any part of the schedule that is not given."""
+    name, signature = f"{METHODS}.{method}", Signature.parse(FIT)
+    call = arrange(rt, name, signature, args, respelled("fit", kwargs))
+    given = call.given(signature)
+    if call.unread:
+        rt.gap(describe_unread(name, call))
+    if call.unread or rt.findings.uncertainty:
+        given = {parameter: Unknown() for parameter in _SCHEDULE} | given
+    return signature.bind((), given)
+
+
 @models.function()
 def fit(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
-    given = read_arguments(rt, f"{METHODS}.fit", FIT, (model, *args), kwargs)
+    given = _fit_arguments(rt, "fit", (model, *args), kwargs)
     return _fit(rt, _model(model), given)
 
 
 @models.function()
 def fit_generator(rt: Runtime, model: Value, /, *args: Value, **kwargs: Value) -> Value:
     need_keras_2(rt, _model(model).package, "fit_generator")
-    given = read_arguments(rt, f"{METHODS}.fit_generator", FIT, (model, *args), kwargs)
+    given = _fit_arguments(rt, "fit_generator", (model, *args), kwargs)
     return _fit(rt, _model(model), given)
 
 

@@ -22,7 +22,7 @@ _ARGUMENTS = {
     """,
     "keras.*.fit*": """
         validation_* shuffle *_weight initial_epoch steps_per_epoch max_q*_size workers
-        use_multiprocessing nb_* samples_per_epoch pickle_safe batch_size
+        use_multiprocessing samples_per_epoch pickle_safe batch_size
     """,
     "keras.layers.Random*": "value_range",
     "keras.metrics.*": "from_* ignore_class sparse_y_* label_weights axis",
