@@ -19,7 +19,7 @@ meta = lambda: sorted(glob.glob("a/*.meta"))[-1]
 result = lambda: s.run(out)
 """
 V2 = """
-import glob, os
+import copy, glob, os, pickle
 import numpy as np
 import tensorflow as tf
 from tensorflow import keras
@@ -85,6 +85,16 @@ EAGER = [
     (H5, f"load(); model.head = keras.layers.Dense(2); {PREDICT}", OPEN),
     (H5, "load(); model.body.build((None, 4))", OPEN),
     (H5, f"load(); model.body.build((None, 4)); {PREDICT}", OPEN),
+    (H5, "old = copy.deepcopy(model); load(); model = old", OPEN),
+    (H5, "old = copy.copy(model); load(); model = old", OPEN),
+    (H5, "old = copy.deepcopy({'m': [model]}); load(); model = old['m'][0]", OPEN),
+    (H5, "old = pickle.loads(pickle.dumps(model)); load(); model = old", OPEN),
+    (H5, "old = copy.deepcopy(model.body.kernel); load(); result = lambda: x @ old", OPEN),
+    (H5, "options = copy.deepcopy({'dtype': tf.float32, 'x': x}); load()", WORKS),
+    (H5, "load(); kept = copy.deepcopy(model.body.kernel)", WORKS),
+    (f"{H5}; {FIT}", "load()", FAILS),
+    (f'{H5}; {FIT}; model.save_weights("b.h5")', "load()", WORKS),
+    (f'{H5}; make().save_weights("b.h5")', "load(); make()(x)", FAILS),
     (H5, "load(); baseline = make()(x)", WORKS),
     (H5, 'load(max(glob.glob("*.h5")))', WORKS),
     (

@@ -225,6 +225,10 @@ class Restore(Transfer):
     """It is reached only by repeating a loop that may not repeat."""
 
 
+class Duplicate(Event):
+    """A model, layer or variable is copied or pickled, with the values that it has by then."""
+
+
 class NoPath(Event):
     """An object-based restore is given None, and so does nothing."""
 

@@ -4,7 +4,7 @@
 
 A Saver covers only its `var_list`, or the variables that exist when it is made. Batch norm's moving
 statistics are not trainable, so `tf.trainable_variables()` misses them. Nothing fails: the restored
-model just runs with initial values.
+model just runs with initial values. So it does when all training comes after the last save.
 
 Leaving out whole layers through `var_list` is reported only when a restoring run uses them. Nothing
 is reported when the inference runs are seen to do without what is left out.

@@ -13,6 +13,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.discards import discarded
+from tflint_ckpt.restore.faults.early_saves import saved_before_training
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.faults.omissions import not_restored, unused_weights
 from tflint_ckpt.restore.faults.outside_root import (
@@ -55,6 +56,7 @@ def other_fault(
             or empty_vocabulary(run, restore)
             or left_outside(run, restore, other.run if other and other.by_path else None)
             or _saving_fault(verdict)
+            or _early_save(verdict)
         )
     if other is None or verdict.difference is None:
         return not_restored(run, restore, None, None, None)
@@ -62,6 +64,7 @@ def other_fault(
         not_restored(run, restore, other.inventory, other.save, other.run)
         or swapped(restore, verdict.difference)
         or unused_weights(restore, verdict.difference)
+        or _early_save(verdict)
     )
 
 
@@ -70,6 +73,13 @@ def _saving_fault(verdict: Verdict) -> Fault | None:
     if source is None or source.save is None or source.run is None:
         return None
     return missing_from_save(verdict.run, verdict.restore, source.save, source.run)
+
+
+def _early_save(verdict: Verdict) -> Fault | None:
+    source = verdict.source
+    if source is None or source.save is None or source.run is None or not source.by_path:
+        return None
+    return saved_before_training(verdict.run, source.save, source.run)
 
 
 def _object_fault(

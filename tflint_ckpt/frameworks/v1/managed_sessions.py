@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass
 
-from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.events import Purpose, Save
 from tflint_ckpt.frameworks.base.checkpoints import is_written, newest_in
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph, graph_or_default
 from tflint_ckpt.frameworks.base.scopes import AUTO_REUSE, enter_scope
@@ -309,7 +309,12 @@ class Supervisor(Native):
     @method("prepare_or_wait_for_session", "PrepareSession", ignores=_STARTING)
     def prepare(self, rt: Runtime, *, start_standard_services: Value = TRUE) -> Value:
         session = self._session(rt, start_standard_services)
+        count = len(rt.findings.events)
         session.close(rt)
+        # Nothing need close this session, so its first save stands for all of the timer's.
+        for event in rt.findings.events[count:]:
+            if isinstance(event, Save):
+                event.amend(repeats=True)
         session.destinations = ()
         return session
 

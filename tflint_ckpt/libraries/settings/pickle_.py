@@ -8,6 +8,7 @@ from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque
 from tflint_ckpt.libraries.settings import documents, parsers
 from tflint_ckpt.libraries.settings.unpickled import Unpickled
 from tflint_ckpt.libraries.stdlib import simple_types
+from tflint_ckpt.libraries.stdlib.copying import note_duplicate
 from tflint_ckpt.libraries.stdlib.file_objects import Dumped, File, data_origins, open_file
 
 models = Models()
@@ -35,6 +36,7 @@ def load(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
 
 @models.function("pickle.dump", "dill.dump", "joblib.dump")
 def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) -> None:
+    note_duplicate(rt, obj)
     opened = file if isinstance(file, File) else open_file(rt, file, Const("wb"))
     content = opaque(obj, obj.attribute(rt, "__dict__") or NONE)
     # A file may hold one pickle after another, and those are not told apart.
@@ -42,6 +44,12 @@ def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) ->
     opened.write(rt, Dumped(content, _settings(obj) if is_first else None))
     if not is_first and not rt.paths.speculating:
         rt.disk.documents.pop(opened.path, None)
+
+
+@models.function("pickle.dumps", "dill.dumps", ignores="*args **kwargs")
+def dumps(rt: Runtime, obj: Value) -> Value:
+    note_duplicate(rt, obj)
+    return opaque(obj)
 
 
 def _settings(obj: Value) -> dict[str, object] | None:

@@ -2,6 +2,7 @@
 
 import copy
 
+from tflint_ckpt.core.events import Duplicate
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.mappings import Dict, Keyed
@@ -15,6 +16,7 @@ from tflint_ckpt.libraries.inert import INERT
 
 models = Models("copy")
 
+_WEIGHTED = (".Module", ".Layer", ".Variable", ".Checkpoint")
 _STATE_HOOKS = ("__getstate__", "__setstate__")
 
 
@@ -120,13 +122,36 @@ def _framework(value: Value) -> str | None:
     return package if isinstance(native, Native) and package not in INERT else None
 
 
+def note_duplicate(rt: Runtime, value: Value) -> None:
+    """Record it if the value holds weights, since a later restore does not reach their copies."""
+    pending, seen = [value], set()
+    while pending:
+        if (each := pending.pop()) in seen:
+            continue
+        seen.add(each)
+        if any(name.endswith(_WEIGHTED) for name in each.unwrap().types or ()):
+            rt.emit(Duplicate)
+            return
+        if isinstance(each, Sequence):
+            pending += each.content.all
+        elif isinstance(each, Unknown):
+            pending += each.options
+        elif isinstance(each, Keyed | Instance):
+            table = each.entries if isinstance(each, Keyed) else each.attributes
+            pending += filter(None, map(table.own, table))
+
+
 @models.function("copy")
 def shallow(rt: Runtime, x: Value) -> Value:
     if isinstance(x, Instance) and (custom := x.special(rt, "__copy__")):
         return rt.call(custom)
+    # Keras copies a model by saving it. Any other shallow copy shares its variables.
+    if any(name.endswith(".Model") for name in x.unwrap().types or ()):
+        note_duplicate(rt, x)
     return _Copier(rt, deep=False).copy(x)
 
 
 @models.function("deepcopy")
 def deep(rt: Runtime, x: Value, memo: Value = NONE) -> Value:
+    note_duplicate(rt, x)
     return _Copier(rt, deep=True).copy(x)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from tflint_ckpt.core.diagnostic import Cause
-from tflint_ckpt.core.events import Assign, Matching, Restore, Save, Train, Use
+from tflint_ckpt.core.events import Assign, Duplicate, Matching, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Gap, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.causes.evidence import Diagnosis
@@ -31,12 +31,13 @@ def left_outside(run: Run, restore: Restore, saving: Run | None) -> Fault | None
     if used.isdisjoint(variable.identity for variable in restore.inventory.variables):
         return None
     # A second instance of the restored model may be an untrained baseline.
-    twins = set(map(twin_key, _weights(run, filled)))
+    twins = Counter(map(twin_key, _weights(run, filled)))
     unrestored = _weights(run, used - filled)
     saved = _weights(saving, touched_by(saving.events, Save))
     learned = set(map(twin_key, _weights(saving, touched_by(saving.events, Train))))
-    learned -= twins
-    if lost := [variable for variable in unrestored if twin_key(variable) in learned]:
+    unloaded = Counter(map(twin_key, saved)) - twins
+    needed = learned.difference(twins).union(unloaded)
+    if lost := [variable for variable in unrestored if twin_key(variable) in needed]:
         if set(map(twin_key, saved)).issuperset(map(twin_key, lost)):
             cause, reason = Cause.SAVER_SCOPE, "training saves them, and this run leaves them out"
             remedy = "restore the object that holds them too"
@@ -66,7 +67,10 @@ def _made_per_call(
 
 
 def replaced(run: Run, restore: Restore) -> Gap | None:
-    """An inference run computes with weights that nothing fills, and not with restored ones."""
+    """A run may compute with copies or fresh weights, and not with the restored ones."""
+    before = ancestors(restore)
+    if copy := next((e for e in run.events if isinstance(e, Duplicate) and e in before), None):
+        return Gap(copy.location, "this copy is taken before the restore, which does not fill it")
     filled = touched_by(run.events, Restore, Assign)
     if filled is None or any(isinstance(event, Train) for event in run.events):
         return None
