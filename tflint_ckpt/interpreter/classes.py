@@ -178,9 +178,13 @@ class Class(Value):
         return [value for value in self.attributes.held() if isinstance(value, List)]
 
     def item(self, rt: Runtime, key: Value) -> Value:
-        """Type arguments change nothing."""
-        get = self.from_metaclass(rt, "__getitem__")
-        return rt.call(get, key) if get else self
+        """Type arguments change nothing, unless the class reads them."""
+        if get := self.from_metaclass(rt, "__getitem__"):
+            return rt.call(get, key)
+        own = self.lookup("__class_getitem__")
+        if isinstance(own, Function):
+            return rt.call(own, self, key)
+        return rt.invoke(self, "__class_getitem__", key) if own else self
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         if override := self.from_metaclass(rt, "__call__"):

@@ -28,6 +28,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.restore.faults.computed_paths import computed_path
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.faults.lost_files import (
+    STATE_REWRITTEN,
     Loss,
     blind_deletions,
     losses,
@@ -52,6 +53,8 @@ def allowing_for_files(project: Project, verdict: Verdict, runs: Sequence[Run]) 
     if fault and verdict.diagnosis is None:
         return replace(verdict, fault=replace(fault, proved=fault.proved and not aftermath))
     gaps = tuple(loss for loss in found if isinstance(loss, Gap))
+    if rewritten := tuple(gap for gap in gaps if gap.message == STATE_REWRITTEN):
+        return replace(verdict, diagnosis=None, fault=None, gaps=rewritten)
     if gaps and verdict.diagnosis:
         return replace(verdict, unproved_because=verdict.unproved_because or gaps[0].message)
     return replace(verdict, gaps=verdict.gaps or gaps[:1])

@@ -1,7 +1,7 @@
 """Which variable an assignment takes its value from."""
 
 from tflint_ckpt.core.events import Overwrite
-from tflint_ckpt.frameworks.base.tensors import Snapshot, Tensor
+from tflint_ckpt.frameworks.base.tensors import FetchedVariable, Tensor
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 
@@ -10,7 +10,7 @@ def overwrite(target: Value, value: Value) -> tuple[Overwrite, ...]:
     """Empty unless the target is one known variable."""
     if not isinstance(target, Tensor) or target.identity < 0:
         return ()
-    if isinstance(value, Snapshot):
+    if isinstance(value, FetchedVariable):
         return (Overwrite(target.identity, value.variable, value.moment),)
     source = value.copy_of if isinstance(value, Tensor) else None
     return (Overwrite(target.identity, source),)

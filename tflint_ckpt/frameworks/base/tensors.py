@@ -299,7 +299,7 @@ def fetched(value: Value) -> Value:
     return nest.mapped(_fetched, value)
 
 
-class Snapshot(Array):
+class FetchedVariable(Array):
     """The value that a variable had at some moment."""
 
     variable: int
@@ -312,7 +312,7 @@ def snapshot(rt: Runtime, value: Value) -> Value:
     def take(node: Value) -> Value:
         if not isinstance(node, Tensor) or node.identity < 0 or node.shape is None:
             return _fetched(node)
-        array = Snapshot(ArrayInfo(node.shape, node.dtype))
+        array = FetchedVariable(ArrayInfo(node.shape, node.dtype))
         array.variable, array.moment = node.identity, len(rt.findings.events)
         return array
 

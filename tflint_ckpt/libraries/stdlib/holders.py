@@ -53,7 +53,7 @@ models.define(
 
 
 @models.cls("queue.Queue", "queue.LifoQueue", "queue.PriorityQueue", "queue.SimpleQueue")
-class Queue(Native):
+class ThreadQueue(Native):
     """Other threads use it too, so what comes out is not known, and may be anything put in."""
 
     def __init__(self) -> None:

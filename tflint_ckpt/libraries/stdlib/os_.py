@@ -146,7 +146,15 @@ def listdir(rt: Runtime, path: Value = _HERE) -> Value:
     return _listing(rt, disk.resolve(rt, path), HOLE)
 
 
-@models.function("os.walk", "os.scandir")
+@models.function("os.scandir")
+def scandir(rt: Runtime, path: Value = _HERE) -> Value:
+    names = listdir(rt, path).elements(rt)
+    entry, name = Native(), names.all[0]
+    entry.attributes.update(name=name, path=rt.library.call(rt, "os.path.join", path, name))
+    return List(Elements((), entry, names.origins))
+
+
+@models.function("os.walk")
 def walk(rt: Runtime, top: Value = _HERE, *args: Value, **kwargs: Value) -> Value:
     return listdir(rt, top)
 

@@ -11,6 +11,8 @@ from tflint_ckpt.core.text import HOLE, display, may_equal, may_hold
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 
+STATE_REWRITTEN = "it is not known which checkpoint the state file names"
+
 Loss = Fault | Gap
 """A fault where the file is surely lost, and a gap where it may be."""
 
@@ -65,7 +67,7 @@ def _never_listed(restore: Restore, save: Save, changes: Sequence[FileChange]) -
         return
     state = posixpath.join(posixpath.dirname(restore.path), wanted)
     if rewrite := next((change for change in changes if change.written == state), None):
-        yield Gap(rewrite.location, "it is not known which checkpoint the state file names")
+        yield Gap(rewrite.location, STATE_REWRITTEN)
         return
     if save.listed and HOLE in save.state_file + wanted:
         yield Gap(save.location, "it is not known whether the state file lists this save")
