@@ -70,6 +70,14 @@ def test_an_automatic_keras_name_is_located_at_the_constructor() -> None:
     assert (naming, name, location.line) == (Naming.LAYER, "dense", PREAMBLE.count("\n") + 1)
 
 
+def test_standalone_keras_reads_an_argument_under_its_old_name() -> None:
+    layer = "keras.layers.Conv2D(2, 3, {}=(2, 2))(x)"
+    source = f"keras.layers.Dense(1)(keras.layers.Flatten()({layer}))"
+    old, new = (run(source.format(name)) for name in ("subsample", "strides"))
+    assert not old.gaps
+    assert variables(old)["dense_1/kernel"].shape == variables(new)["dense_1/kernel"].shape
+
+
 def test_variables_of_only_some_keras_releases_are_uncertain() -> None:
     found = variables(run("keras.layers.ConvLSTM2D(1, 3)(tf.zeros([1, 2, 8, 8, 4]))"))
     assert found["conv_lst_m2d_1/kernel"].certain
@@ -79,7 +87,7 @@ def test_variables_of_only_some_keras_releases_are_uncertain() -> None:
 @pytest.mark.parametrize(
     "source",
     [
-        "keras.layers.Conv2D(2, 3, subsample=(2, 2))(x)",
+        "keras.layers.Conv2D(2, nb_row=3, nb_col=3)(x)",
         "tf.keras.layers.Dense(2, **unknown)(x)",
         "with slim.arg_scope(unknown): slim.conv2d(x, 2, 3)",
         "with slim.arg_scope([slim.conv2d], **unknown): slim.conv2d(x, 2, 3)",
