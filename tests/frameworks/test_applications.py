@@ -60,7 +60,7 @@ def test_weights(weights, expected):
     assert list(map(type, events)) == expected
     for event in events:
         if isinstance(event, Assign):
-            assert event.variables == {variable.identity for variable in record.variables}
+            assert event.variables == {variable.serial for variable in record.variables}
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ model.fit(np.zeros((8, 3)), np.zeros((8, 2)))
 """
     record = run(source, version)
     (step,) = events(record, Train)
-    trained = [v.name for v in record.made if v.identity in step.variables]
+    trained = [v.name for v in record.made if v.serial in step.variables]
     assert trained == ["head/kernel", "head/bias"]
 
 
@@ -86,7 +86,7 @@ model = keras.Sequential([x, layers.Reshape((1, 3)), layers.TimeDistributed(laye
 """
     record = run(source, version)
     assert kernels(record) == [[3, 2], [3, 2]]
-    assert events(record, Assign)[0].variables == {v.identity for v in record.made[2:]}
+    assert events(record, Assign)[0].variables == {v.serial for v in record.made[2:]}
 
 
 @VERSIONS

@@ -260,7 +260,7 @@ def _is_backbone(restore: Restore, run: Run, save: Save) -> bool:
 
 
 def _weights(variables: Sequence[Variable]) -> set[int]:
-    return {variable.identity for variable in variables if variable.is_model_state}
+    return {variable.serial for variable in variables if variable.is_model_state}
 
 
 def prefer_own_project(

@@ -25,6 +25,8 @@ class Verdict:
     fault: Fault | None = None
     """What else goes wrong, when the two sides fit or never meet."""
     gaps: tuple[Gap, ...] = ()
+    assumes: tuple[str, ...] = ()
+    """What it rests on, each a clause that can follow "if"."""
 
     @property
     def status(self) -> Status:
@@ -70,5 +72,6 @@ class Verdict:
             against=self.source.label if self.source else None,
             status=self.status,
             gaps=self.gaps,
+            assumes=() if self.status is Status.UNVERIFIED else self.assumes,
             inputs=self.inputs,
         )

@@ -107,6 +107,8 @@ class RestoreResult:
     """The run or file that it was compared with."""
     status: Status
     gaps: tuple[Gap, ...] = ()
+    assumes: tuple[str, ...] = ()
+    """What the verdict rests on, each a clause that can follow "if"."""
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
 

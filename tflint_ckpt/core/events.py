@@ -41,7 +41,7 @@ class Event:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Access(Event):
     variables: frozenset[int] | None
-    """Identities; None when it is not known which variables are touched."""
+    """Serial numbers; None when it is not known which variables are touched."""
 
 
 class Initialize(Access):

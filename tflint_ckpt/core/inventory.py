@@ -66,7 +66,7 @@ class Variable:
     certain: bool = True
     """Whether it surely exists, under exactly this key."""
     role: Role = Role.OTHER
-    identity: int = -1
+    serial: int = -1
     """Its place in the creation order of its run; -1 in a file."""
     name: str = ""
     """Its name in the graph, which a Saver may map to another key."""

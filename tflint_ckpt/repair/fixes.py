@@ -128,10 +128,10 @@ def _invariants(analysis: Analysis, named: Collection[Location], keep_keys: bool
 def _variable_lists(run: Run) -> Iterator[Iterable[Variable]]:
     """All of a run's variables, then those of each save and restore, in the order of creation."""
     yield run.variables
-    order = {variable.identity: index for index, variable in enumerate(run.made)}
+    order = {variable.serial: index for index, variable in enumerate(run.made)}
     for event in run.events:
         if isinstance(event, Transfer):
-            yield sorted(event.inventory.variables, key=lambda v: order.get(v.identity, -1))
+            yield sorted(event.inventory.variables, key=lambda v: order.get(v.serial, -1))
 
 
 def _restores_hold(before: Analysis, after: Analysis) -> bool:

@@ -27,11 +27,11 @@ def ancestors(event: Event, until: Container[object] = ()) -> set[Event]:
 
 
 def touched(event: Event) -> frozenset[int] | None:
-    """The identities of the variables that an event concerns; None when they are not known."""
+    """The serials of the variables that an event concerns; None when they are not known."""
     if isinstance(event, Access):
         return event.variables
     if isinstance(event, Transfer):
-        known = frozenset(variable.identity for variable in event.inventory.variables)
+        known = frozenset(variable.serial for variable in event.inventory.variables)
         return None if event.inventory.gaps else known
     return frozenset()
 
@@ -45,7 +45,7 @@ def touched_by(events: Iterable[Event], *kinds: type[Event]) -> frozenset[int] |
 def surely_touched_by(events: Iterable[Event], *kinds: type[Access]) -> set[int]:
     """The same, passing over the events whose variables are not known."""
     chosen = (event for event in events if isinstance(event, kinds))
-    return {identity for event in chosen for identity in event.variables or ()}
+    return {serial for event in chosen for serial in event.variables or ()}
 
 
 def after_catching(restore: Restore, run: Run) -> list[Event]:

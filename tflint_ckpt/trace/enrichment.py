@@ -1,4 +1,4 @@
-"""Giving traced variables what only the source knows: origins, roles and identities."""
+"""Giving traced variables what only the source knows: origins, roles and serials."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -16,32 +16,32 @@ class Enricher:
     def __init__(self, run: Run, trace: Trace, pairs: Mapping[Transfer, TracedTransfer]) -> None:
         by_name = _unique_names(run.made)
         self._predicted = {
-            traced.identity: by_name[name]
+            traced.serial: by_name[name]
             for name, traced in _unique_names(trace.variables).items()
             if name in by_name
         }
         # A key says more than a name, which eager variables share freely.
         by_key = {
-            traced.identity: source
+            traced.serial: source
             for event, seen in pairs.items()
             for traced in seen.transfer.inventory.variables
-            if traced.identity >= 0 and (source := event.inventory.by_key.get(traced.key))
+            if traced.serial >= 0 and (source := event.inventory.by_key.get(traced.key))
         }
-        taken = {source.identity for source in by_key.values()}
-        self._predicted = {i: v for i, v in self._predicted.items() if v.identity not in taken}
+        taken = {source.serial for source in by_key.values()}
+        self._predicted = {i: v for i, v in self._predicted.items() if v.serial not in taken}
         self._predicted |= by_key
         # A graph that is built twice repeats its names.
         self._by_name = {variable.name: variable for variable in run.made}
-        self._first_fresh = max((variable.identity for variable in run.variables), default=-1) + 1
+        self._first_fresh = max((variable.serial for variable in run.variables), default=-1) + 1
         fresh = count(self._first_fresh)
-        self._identities: dict[object, int] = defaultdict(lambda: next(fresh))
+        self._serials: dict[object, int] = defaultdict(lambda: next(fresh))
 
     def explain(self, traced: Transfer, predicted: Transfer | None = None) -> Inventory:
         variables = traced.inventory.variables
         known = predicted.inventory.by_key if predicted else {}
         if traced.matching in (Matching.NAME, Matching.OBJECT):
             # These come alphabetically, where the source has them in the order of creation.
-            variables = tuple(sorted(variables, key=lambda variable: variable.identity))
+            variables = tuple(sorted(variables, key=lambda variable: variable.serial))
         named = self._by_name if traced.matching is Matching.NAME else {}
         explained = (self.variable(v, known.get(v.key) or named.get(v.name)) for v in variables)
         if traced.matching is not Matching.NAME:
@@ -50,10 +50,10 @@ class Enricher:
         return Inventory(tuple(explained), traced.inventory.gaps)
 
     def variable(self, traced: Variable, source: Variable | None = None) -> Variable:
-        source = source or self._predicted.get(traced.identity)
+        source = source or self._predicted.get(traced.serial)
         if source is None:
-            label = traced.key if traced.identity < 0 else traced.identity
-            return replace(traced, identity=self._identities[label])
+            label = traced.key if traced.serial < 0 else traced.serial
+            return replace(traced, serial=self._serials[label])
         return replace(
             source,
             key=traced.key,
@@ -66,13 +66,13 @@ class Enricher:
 
     def made(self, traced: Iterable[Variable]) -> tuple[Variable, ...]:
         return tuple(
-            self.variable(v, self._predicted.get(v.identity) or self._by_name.get(v.name))
+            self.variable(v, self._predicted.get(v.serial) or self._by_name.get(v.name))
             for v in traced
         )
 
     def is_new(self, explained: Variable) -> bool:
         """Whether only the trace knows of it."""
-        return explained.identity >= self._first_fresh
+        return explained.serial >= self._first_fresh
 
 
 def _unique_names(variables: Iterable[Variable]) -> dict[str, Variable]:

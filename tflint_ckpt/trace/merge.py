@@ -160,27 +160,27 @@ def _confirmed(event: Transfer, seen: Transfer, enricher: Enricher, created: set
     traced = _traced_checks(seen, inventory)
     return replace(
         new,
-        checks=_checks(new.checks, traced, frozenset(v.identity for v in hidden)),
+        checks=_checks(new.checks, traced, frozenset(v.serial for v in hidden)),
         skip_mismatch=seen.skip_mismatch,
         refuses_legacy=seen.refuses_legacy,
     )
 
 
 def _may_be_in(variable: Variable, inventory: Inventory, hidden: list[Variable]) -> bool:
-    return any(variable.identity == other.identity for other in inventory.variables) or any(
+    return any(variable.serial == other.serial for other in inventory.variables) or any(
         not conflict(variable.shape, other.shape) for other in hidden
     )
 
 
 def _traced_checks(seen: Restore, explained: Inventory) -> tuple[StatusCheck, ...]:
-    """Its assertions, with the identities that the variables have in the run."""
+    """Its assertions, with the serials that the variables have in the run."""
 
     variables = seen.inventory.variables
 
     def existing(check: StatusCheck) -> frozenset[int]:
-        # What is not a variable, such as an iterator's state, has no identity to go by.
-        held = (v for v in variables if v.identity < 0 or v.identity in check.existing)
-        return frozenset(explained.by_key[variable.key].identity for variable in held)
+        # What is not a variable, such as an iterator's state, has no serial to go by.
+        held = (v for v in variables if v.serial < 0 or v.serial in check.existing)
+        return frozenset(explained.by_key[variable.key].serial for variable in held)
 
     return tuple(check._replace(existing=existing(check)) for check in seen.checks)
 
@@ -202,7 +202,7 @@ def _checks(
 def _presumed_use(event: Event, enricher: Enricher, trace: Trace) -> Iterator[Event]:
     """The source cannot show what becomes of weights that it never saw, and that may be skipped."""
     if isinstance(event, Restore) and event.matching is not Matching.NAME:
-        hidden = frozenset(v.identity for v in event.inventory.variables if enricher.is_new(v))
+        hidden = frozenset(v.serial for v in event.inventory.variables if enricher.is_new(v))
         if hidden:
             kind = Train if trace.trained else Use
             yield kind(location=event.location, after=(event,), variables=hidden)

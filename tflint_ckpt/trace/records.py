@@ -81,7 +81,7 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
         location = stack[0] if stack else Location(script)
         match record["record"]:
             case "variable":
-                variables[record["identity"]] = _variable(record, stack, names)
+                variables[record["serial"]] = _variable(record, stack, names)
                 names.add(record["name"])
             case "gap":
                 gaps.append(Gap(location, record["message"]))
@@ -93,7 +93,7 @@ def read(records: Iterable[Record], root: Path, script: str) -> Trace:
                 earlier = transfers[record["number"]]
                 transfers[record["number"]] = {**earlier, **record, "record": "restore"}
             case "check":
-                existing = frozenset(entry["identity"] for entry in record["variables"]) - {None}
+                existing = frozenset(entry["serial"] for entry in record["variables"]) - {None}
                 check = StatusCheck(Assertion[record["assertion"]], location, existing)
                 checks[record["number"]].append(check)
             case "trained":
@@ -117,7 +117,7 @@ def _variable(record: Record, stack: Iterable[Location], earlier: set[str]) -> V
         None if record["shape"] is None else shape_of(record["shape"]),
         record["dtype"],
         role=_ROLES.get(leaf, role),
-        identity=record["identity"],
+        serial=record["serial"],
         name=record["name"],
         stack=tuple(map(Site, stack)),
         local=record["local"],
@@ -137,7 +137,7 @@ def _inventory(record: Record, variables: Mapping[int, Variable]) -> Inventory:
 def _entry(entry: Record, variables: Mapping[int, Variable]) -> Variable:
     key, dtype = entry["key"], entry["dtype"]
     shape = None if entry["shape"] is None else shape_of(entry["shape"])
-    variable = variables.get(entry["identity"]) or Variable(key, shape, dtype, name=key)
+    variable = variables.get(entry["serial"]) or Variable(key, shape, dtype, name=key)
     return replace(variable, key=key, shape=shape, dtype=dtype, layer=entry["layer"])
 
 

@@ -184,7 +184,7 @@ def _fault(runner: Runner, comparison: LockComparison) -> Fault | None:
 def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference) -> Fault:
     again = partial(runner.reinterpret, comparison.run, comparison.transfer)
     diagnosis = diagnose(Evidence(difference, comparison.run, reinterpret=again))
-    failing = sorted(difference.failing, key=lambda v: (follows(v), v.identity))
+    failing = sorted(difference.failing, key=lambda v: (follows(v), v.serial))
     if diagnosis.cause is Cause.PARTIAL_CHECKPOINT:
         reason = f"the code now builds {some(v.key for v in failing if not follows(v))}"
         diagnosis = Diagnosis(Cause.NOT_BUILT, reason, "leave the new variables out of the save")
@@ -198,7 +198,7 @@ def _swapped(runner: Runner, comparison: LockComparison) -> Fault | None:
     pairs = list(misplaced(runner.project.sources, comparison.entry, comparison.difference))
     if not pairs:
         return None
-    variable, owner = min(pairs, key=lambda pair: pair.wanted.identity)
+    variable, owner = min(pairs, key=lambda pair: pair.wanted.serial)
     diagnosis = Diagnosis(
         Cause.SWAPPED,
         f"the order has changed: what is now {variable.key} was saved as {owner.key}",

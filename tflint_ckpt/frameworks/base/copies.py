@@ -8,12 +8,12 @@ from tflint_ckpt.interpreter.values import Value
 
 def overwrite(target: Value, value: Value) -> tuple[Overwrite, ...]:
     """Empty unless the target is one known variable."""
-    if not isinstance(target, Tensor) or target.identity < 0:
+    if not isinstance(target, Tensor) or target.serial < 0:
         return ()
     if isinstance(value, FetchedVariable):
-        return (Overwrite(target.identity, value.variable, value.moment),)
+        return (Overwrite(target.serial, value.variable, value.moment),)
     source = value.copy_of if isinstance(value, Tensor) else None
-    return (Overwrite(target.identity, source),)
+    return (Overwrite(target.serial, source),)
 
 
 def overwrites(rt: Runtime, targets: Value, values: Value) -> tuple[Overwrite, ...]:

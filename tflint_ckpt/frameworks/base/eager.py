@@ -116,12 +116,12 @@ def fill_deferred_if_grown(rt: Runtime) -> None:
         fill_deferred(rt)
 
 
-def read(rt: Runtime, identities: Iterable[int]) -> None:
+def read(rt: Runtime, serials: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
     if not rt.findings.transfers or state.tracing or not is_eager(rt):
         return
-    if not (used := frozenset(identities)):
+    if not (used := frozenset(serials)):
         return
     fill_deferred_if_grown(rt)
     match rt.findings.last_events:
@@ -134,14 +134,14 @@ def read(rt: Runtime, identities: Iterable[int]) -> None:
 
 
 def change(
-    rt: Runtime, effect: type[Access], identities: Iterable[int] | None, **fields: object
+    rt: Runtime, effect: type[Access], serials: Iterable[int] | None, **fields: object
 ) -> None:
     """Note that variables change at once."""
     if not rt.state(Eager).tracing:
-        rt.emit(effect, variables=None if identities is None else frozenset(identities), **fields)
+        rt.emit(effect, variables=None if serials is None else frozenset(serials), **fields)
 
 
-def train(rt: Runtime, identities: Iterable[int] | None) -> None:
+def train(rt: Runtime, serials: Iterable[int] | None) -> None:
     """A step of training, which makes the loop around it a training loop."""
-    change(rt, Train, identities)
+    change(rt, Train, serials)
     rt.findings.note_work()

@@ -42,7 +42,7 @@ def variables_read(results: Iterable[Value]) -> list[VariableValue]:
 def variables_behind(loss: Value) -> list[VariableValue]:
     """The trainable variables that an eager loss is computed from."""
     found = (v for v in variables_read([loss]) if v.spec.trainable is not False)
-    return sorted(found, key=lambda v: v.identity)
+    return sorted(found, key=lambda v: v.serial)
 
 
 @models.function(ignores="grad_ys name gate_gradients aggregation_method")

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class Variables(Table[int, Variable]):
-    """The variables that exist on the present path, by identity."""
+    """The variables that exist on the present path, by serial."""
 
     __slots__ = ()
 
@@ -196,7 +196,7 @@ class Graphs:
 
     fallback: Cell[Graph] = field(default_factory=lambda: Cell(Graph(), _either))
     stack: list[Graph] = field(default_factory=list)
-    identities: dict[tuple[int, str], int] = field(default_factory=dict)
+    serials: dict[tuple[int, str], int] = field(default_factory=dict)
     """By graph and name, so that a variable that both arms of a condition make is one."""
 
 

@@ -58,7 +58,7 @@ _NARROWED: dict[str | None, str] = {"float64": "float32", "int64": "int32"}
 class Tensor(Shaped):
     types: tuple[str, ...] = ("tf.Tensor",)
     symbolic = True
-    identity = -1
+    serial = -1
     """That of a variable."""
     reads: int | None = None
     """The variable whose plain value it is."""
@@ -83,7 +83,7 @@ class Tensor(Shaped):
     @property
     def copy_of(self) -> int | None:
         """The variable that it is, or merely reads."""
-        return self.identity if self.identity >= 0 else self.reads
+        return self.serial if self.serial >= 0 else self.reads
 
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:
@@ -233,7 +233,7 @@ def tensor(
     result.needs = _symbolic(blocked)
     operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
     result.is_random = any(value.is_random for value in result.inputs if isinstance(value, Tensor))
-    eager.read(rt, (value.identity for value in operands if value.identity >= 0))
+    eager.read(rt, (value.serial for value in operands if value.serial >= 0))
     return result
 
 
@@ -310,10 +310,10 @@ def snapshot(rt: Runtime, value: Value) -> Value:
     """`fetched`, where the array of a variable tells where it is from."""
 
     def take(node: Value) -> Value:
-        if not isinstance(node, Tensor) or node.identity < 0 or node.shape is None:
+        if not isinstance(node, Tensor) or node.serial < 0 or node.shape is None:
             return _fetched(node)
         array = FetchedVariable(ArrayInfo(node.shape, node.dtype))
-        array.variable, array.moment = node.identity, len(rt.findings.events)
+        array.variable, array.moment = node.serial, len(rt.findings.events)
         return array
 
     return nest.mapped(take, value)

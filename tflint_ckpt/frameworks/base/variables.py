@@ -69,7 +69,7 @@ def writing_op(
     result = WritingOp(None, None)
     result.overwrites = overwrites
     result.needs = tensor(rt, None, None, needs=needs).needs
-    result.effect, result.targets = effect, identities(targets)
+    result.effect, result.targets = effect, serials(targets)
     if eager.is_eager(rt):
         if effect is Train:
             eager.train(rt, result.targets)
@@ -88,9 +88,9 @@ def internal_variable(
     rt: Runtime, key: str, shape: Shape, dtype: str | None, role: Role
 ) -> Variable:
     """A record of state that the library keeps for itself, outside the run's variables."""
-    known = rt.state(Graphs).identities
-    identity = known.setdefault((-1, str(len(known))), len(known))
-    return Variable(key, shape, dtype, role=role, identity=identity, stack=rt.code.sites)
+    known = rt.state(Graphs).serials
+    serial = known.setdefault((-1, str(len(known))), len(known))
+    return Variable(key, shape, dtype, role=role, serial=serial, stack=rt.code.sites)
 
 
 def variables_in(value: Value) -> list[VariableValue]:
@@ -102,16 +102,16 @@ def variables_in(value: Value) -> list[VariableValue]:
         if id(item := pending.pop()) not in seen:
             seen.add(id(item))
             if isinstance(item, VariableValue):
-                found[item.identity] = item
+                found[item.serial] = item
             elif not isinstance(item, Tensor):
                 pending += reversed(list(item.parts()))
     return list(found.values())
 
 
-def identities(values: Iterable[Value]) -> frozenset[int] | None:
+def serials(values: Iterable[Value]) -> frozenset[int] | None:
     """The variables in nested containers; None when something else is among them."""
     found = [value for value in contents(values) if not isinstance(value, Container)]
-    variables = [value.identity for value in found if isinstance(value, VariableValue)]
+    variables = [value.serial for value in found if isinstance(value, VariableValue)]
     return frozenset(variables) if len(variables) == len(found) else None
 
 
@@ -121,10 +121,10 @@ class VariableValue(Tensor):
     types: tuple[str, ...] = ("tf.Variable", "tf.VariableV1")
     name: Name
 
-    def __init__(self, graph: Graph, identity: int, name: Name, spec: VariableSpec) -> None:
+    def __init__(self, graph: Graph, serial: int, name: Name, spec: VariableSpec) -> None:
         super().__init__(spec.shape, spec.dtype)
         self.graph = graph
-        self.identity = identity
+        self.serial = serial
         self.name = name
         self.spec = spec
 
@@ -134,13 +134,13 @@ class VariableValue(Tensor):
     @property
     def record(self) -> Variable | None:
         """None when the present path never made it."""
-        return self.graph.variables.get(self.identity)
+        return self.graph.variables.get(self.serial)
 
     def key(self) -> Hashable:
-        return ("variable", self.identity)
+        return ("variable", self.serial)
 
     def join(self, other: Value) -> Value | None:
-        if not isinstance(other, VariableValue) or other.identity != self.identity:
+        if not isinstance(other, VariableValue) or other.serial != self.serial:
             return None
         twin = copy.copy(self)
         twin.shape = join_shapes(self.shape, other.shape)
@@ -170,7 +170,7 @@ class VariableValue(Tensor):
     @method("value", "read_value", "initialized_value")
     def read(self, rt: Runtime) -> Value:
         result = tensor(rt, self.shape, self.dtype, [self])
-        result.reads = self.identity
+        result.reads = self.serial
         return result
 
     @method("ref", "experimental_ref", "deref")
@@ -182,7 +182,7 @@ class VariableValue(Tensor):
         if not (eager.is_eager(rt) and self.record and self.record.role is Role.WEIGHT):
             return modify(rt, self, *args, **kwargs)
         # A step by hand. The loop around it is over the weights, and so is no training loop.
-        eager.change(rt, Train, [self.identity])
+        eager.change(rt, Train, [self.serial])
         return self.read(rt)
 
     @method("scatter_update", "scatter_nd_update")
@@ -223,20 +223,20 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
 
     Eager variables may share a name. Their keys are numbered only to tell them apart.
     """
-    graph, known = default_graph(rt), rt.state(Graphs).identities
+    graph, known = default_graph(rt), rt.state(Graphs).serials
     is_eager = eager.is_eager(rt)
     repeats = graph.eager_name_counts.increment(rt, name.text).times if is_eager else 0
     key = name.numbered(repeats, certain=True).text
     label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
-    identity = known.setdefault((graph.variables.born, label), len(known))
-    variable = VariableValue(graph, identity, name, spec)
+    serial = known.setdefault((graph.variables.born, label), len(known))
+    variable = VariableValue(graph, serial, name, spec)
     record = Variable(
         key=key,
         shape=spec.shape,
         dtype=spec.dtype,
         certain=is_eager or (name.certain and spec.trainable is not None),
         role=_role(rt, name, spec),
-        identity=identity,
+        serial=serial,
         name=name.text,
         auto_names=name.automatic,
         name_origins=name.origins,
@@ -244,8 +244,8 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
         random=spec.random,
         local=GLOBAL not in spec.collections,
     )
-    is_new = identity not in graph.variables
-    rt.heap.write(graph.variables, identity, rt.declare(record))
+    is_new = serial not in graph.variables
+    rt.heap.write(graph.variables, serial, rt.declare(record))
     rt.heap.write(graph.tensors, name.text, variable)
     if is_new:
         trainable = (TRAINABLE,) if spec.trainable is not False else ()
@@ -259,7 +259,7 @@ def mark_certain(rt: Runtime, variable: Value | None) -> None:
         sure = replace(
             variable.record, certain=variable.record.certain or not rt.findings.uncertainty
         )
-        rt.heap.write(variable.graph.variables, variable.identity, sure)
+        rt.heap.write(variable.graph.variables, variable.serial, sure)
 
 
 def _role(rt: Runtime, name: Name, spec: VariableSpec) -> Role:

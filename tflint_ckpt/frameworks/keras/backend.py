@@ -8,7 +8,7 @@ from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.base.variables import identities
+from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.registry import External, Models
@@ -102,7 +102,7 @@ def reset_uids(rt: Runtime) -> None:
 @models.function()
 def set_value(rt: Runtime, x: Value, value: Value) -> None:
     if not isinstance(x, Const):
-        rt.emit(Assign, variables=identities([x]), overwrites=overwrite(x, value))
+        rt.emit(Assign, variables=serials([x]), overwrites=overwrite(x, value))
 
 
 @models.function()

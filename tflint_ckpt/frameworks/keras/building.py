@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
 from tflint_ckpt.frameworks.base.tensors import snapshot
-from tflint_ckpt.frameworks.base.variables import VariableSpec, create, identities, new_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create, new_variable, serials
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer
@@ -256,7 +256,7 @@ class BuildableLayer(TrackingLayer):
     @method()
     def get_weights(self, rt: Runtime) -> Value:
         weights = List(self.all_weights(rt))
-        eager.read(rt, identities([weights]) or ())
+        eager.read(rt, serials([weights]) or ())
         return snapshot(rt, weights)
 
     @method()
@@ -265,4 +265,4 @@ class BuildableLayer(TrackingLayer):
         if rejection := assigning.misfit(rt, self, weights):
             refuse_here(rt, "ValueError", rejection)
         own = List(self.all_weights(rt))
-        rt.emit(Assign, variables=identities([own]), overwrites=overwrites(rt, own, weights))
+        rt.emit(Assign, variables=serials([own]), overwrites=overwrites(rt, own, weights))

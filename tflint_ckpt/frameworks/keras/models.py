@@ -242,7 +242,7 @@ class Model(KerasLayer):
         if network is None or state != self._used[0]:
             read = variables_read(flatten(network.outputs)) if network else ()
             weights = variables_in(List(self.all_weights(rt)))
-            self._used = state, frozenset(each.identity for each in (*weights, *read))
+            self._used = state, frozenset(each.serial for each in (*weights, *read))
         return self._used[1]
 
     @method("call")

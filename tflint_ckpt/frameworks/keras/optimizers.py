@@ -19,8 +19,8 @@ from tflint_ckpt.frameworks.base.variables import (
     VariableSpec,
     VariableValue,
     create,
-    identities,
     mark_certain,
+    serials,
     writing_op,
 )
 from tflint_ckpt.frameworks.keras.optimizer_slots import ALGORITHMS, AVERAGES, SlotGroup, SlotSpec
@@ -202,7 +202,7 @@ class KerasOptimizer(Native):
 
     @method()
     def set_weights(self, rt: Runtime, weights: Value) -> None:
-        rt.emit(Assign, variables=identities([self._variables]))
+        rt.emit(Assign, variables=serials([self._variables]))
 
     # Slots
 
@@ -216,13 +216,13 @@ class KerasOptimizer(Native):
     def _legacy_slots(self, rt: Runtime, group: SlotGroup, weights: list[VariableValue]) -> None:
         for name in (slot.legacy_name for slot in group.slots):
             for weight in weights:
-                if (weight.identity, name) not in self._slots:
+                if (weight.serial, name) not in self._slots:
                     slot = self._listed(
                         rt, f"{weight.name.text}/{name}", weight.shape, weight.dtype
                     )
-                    rt.heap.write(self._slots, (weight.identity, name), (weight, slot))
+                    rt.heap.write(self._slots, (weight.serial, name), (weight, slot))
                 elif weight.record and weight.record.certain:
-                    mark_certain(rt, self._slots[weight.identity, name][1])
+                    mark_certain(rt, self._slots[weight.serial, name][1])
 
     def _slot(self, rt: Runtime, slot: SlotSpec, weight: VariableValue) -> Value:
         name, shape = f"{slot.attribute.strip('_')}/{weight.name.text}", weight.shape

@@ -132,10 +132,10 @@ def _missed(
     is_called = any(owner.unwrap() is layer for owner, _ in rt.state(KerasScopes).open)
     if not is_called or not layer.user_method("call") or layer.user_method("build"):
         return []
-    below = {v.identity: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
-    made = [variable for variable in new if variable.identity in below]
+    below = {v.serial: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
+    made = [variable for variable in new if variable.serial in below]
     if not made or not earlier.isdisjoint(below):
         return []
-    first = min(made, key=lambda variable: variable.identity)
-    stem, found, _ = below[first.identity].partition("_functional/")
-    return [v for v in made if below[v.identity].startswith(stem + found)] if found else [first]
+    first = min(made, key=lambda variable: variable.serial)
+    stem, found, _ = below[first.serial].partition("_functional/")
+    return [v for v in made if below[v.serial].startswith(stem + found)] if found else [first]

@@ -8,7 +8,7 @@ from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.surface.arguments import arrange, describe_unread
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
-from tflint_ckpt.frameworks.base.variables import identities
+from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras import optimizers
 from tflint_ckpt.frameworks.keras.callbacks import notify
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
@@ -155,7 +155,7 @@ def _optimize(rt: Runtime, model: Model) -> None:
         rt.gap("it is not known which optimizer trains this model")
     elif not is_none(optimizer) and weights.truth(rt) is not False:
         rt.invoke(optimizer, "build", weights)
-    rt.emit(Train, variables=identities([weights]))
+    rt.emit(Train, variables=serials([weights]))
 
 
 @models.function("train_step")

@@ -130,7 +130,7 @@ class Lookup(Encoder):
             tokens = Elements((), Unknown(origins), origins)
         self.tokens.set(rt.heap, tokens)
         if self.table:
-            eager.change(rt, Assign, [self.table.identity])
+            eager.change(rt, Assign, [self.table.serial])
 
     @method()
     def set_vocabulary(self, rt: Runtime, vocabulary: Value, idf_weights: Value = NONE) -> None:

@@ -96,8 +96,8 @@ def collect_updates(
         if isinstance(statistic, VariableValue) and _is_statistic(statistic):
             statistics_read = default_graph(rt).statistics_read
             by_batch = isinstance(training, Const) and bool(training.value)
-            read = statistics_read.get(statistic.identity) or not by_batch
-            rt.heap.write(statistics_read, statistic.identity, read)
+            read = statistics_read.get(statistic.serial) or not by_batch
+            rt.heap.write(statistics_read, statistic.serial, read)
     if training.truth(rt) is not False:
         for statistic in filter(_is_statistic, contents(variables)):
             default_graph(rt).collect(rt, keys, writing_op(rt, Assign, [statistic], [inputs]))

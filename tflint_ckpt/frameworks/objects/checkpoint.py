@@ -34,7 +34,7 @@ class SaveCounter(VariableValue):
     def __init__(self, rt: Runtime) -> None:
         self._record = internal_variable(rt, _COUNTER, (), "int64", Role.COUNTER)
         spec = VariableSpec(shape=(), dtype="int64", trainable=False)
-        super().__init__(default_graph(rt), self._record.identity, Name(_COUNTER), spec)
+        super().__init__(default_graph(rt), self._record.serial, Name(_COUNTER), spec)
 
     @property
     def record(self) -> Variable:

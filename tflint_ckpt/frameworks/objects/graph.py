@@ -102,8 +102,8 @@ def _optimizer(native: V1Optimizer, rt: Runtime, exported: bool) -> Links:
     scalars, slots = [], []
     for key, variable in native.state.items():
         match key, variable:
-            case (str(name), int(identity)), VariableValue() as slot:
-                slots.append(TrackedSlot(native.primaries[identity], name, slot))
+            case (str(name), int(serial)), VariableValue() as slot:
+                slots.append(TrackedSlot(native.primaries[serial], name, slot))
             case (str(name), _), _:
                 scalars.append(Edge(name, variable))
     return Links(scalars, slots, makes_slots=True)
@@ -235,7 +235,7 @@ class ObjectGraph:
                     pending.append(value)
                     if isinstance(value, VariableValue) and value.record:
                         found.append(value.record)
-        return tuple(sorted(found, key=lambda variable: variable.identity))
+        return tuple(sorted(found, key=lambda variable: variable.serial))
 
 
 def _is_variable(value: Value) -> bool:

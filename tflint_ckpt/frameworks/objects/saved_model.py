@@ -101,5 +101,5 @@ def load(rt: Runtime, export_dir: Value, tags: Value = NONE, options: Value = NO
         made.append(new_variable(rt, Name(saved.name or saved.key), spec))
         for key in (saved.key, *saved.aliases):
             root.place(key, made[-1])
-    eager.change(rt, Assign, (variable.identity for variable in made))
+    eager.change(rt, Assign, (variable.serial for variable in made))
     return root

@@ -100,7 +100,7 @@ def restore_object(
     eager.defer(rt, deferral.extend)
     status = RestoreStatus(deferral)
     if nontrivial:
-        status.check(rt, Assertion.NONTRIVIAL, lambda: _identities(restore.inventory))
+        status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory))
     return status
 
 
@@ -120,18 +120,18 @@ class DeferredRestore(Journalled):
         """Extend the restore, and return the variables that are under its root now."""
         graph = self.graph()
         before, now = self.restore.inventory, graph.inventory()
-        known, new = {variable.identity: variable for variable in before.variables}, []
+        known, new = {variable.serial: variable for variable in before.variables}, []
         for variable in now.variables:
-            if old := known.get(variable.identity):
+            if old := known.get(variable.serial):
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
                 if vacated := _vacated(old, variable):
                     self._spent |= frozenset(vacated)
-                known[old.identity] = replace(old, aliases=paths[1:])
+                known[old.serial] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 new.append(variable)
-        missed = {v.identity for hazard in self._hazards if new for v in hazard(self._late, new)}
-        missed |= {v.identity for v in new if v.key.startswith(tuple(self._spent))}
-        self._late |= {variable.identity for variable in new}
+        missed = {v.serial for hazard in self._hazards if new for v in hazard(self._late, new)}
+        missed |= {v.serial for v in new if v.key.startswith(tuple(self._spent))}
+        self._late |= {variable.serial for variable in new}
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
         gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}
@@ -140,7 +140,7 @@ class DeferredRestore(Journalled):
             missed=self.restore.missed | missed,
             omitted=graph.untracked(),
         )
-        return _identities(now)
+        return _serials(now)
 
 
 def _vacated(before: Variable, now: Variable) -> list[str]:
@@ -153,8 +153,8 @@ def _vacated(before: Variable, now: Variable) -> list[str]:
     return ["/".join(old[: depth + 1]) + "/"] if is_numbered else []
 
 
-def _identities(inventory: Inventory) -> frozenset[int]:
-    return frozenset(variable.identity for variable in inventory.variables)
+def _serials(inventory: Inventory) -> frozenset[int]:
+    return frozenset(variable.serial for variable in inventory.variables)
 
 
 class RestoreStatus(Native):

@@ -91,7 +91,7 @@ class V1Optimizer(Native):
         self.types = (class_name, "tf.train.Optimizer")
         self.kind = kind
         self.state = Bindings()
-        """Slots by their name and their variable's identity, and scalars by their name."""
+        """Slots by their name and their variable's serial, and scalars by their name."""
         self.primaries: Table[int, VariableValue] = Table()
         self.real_name = class_name
         self.signature = Signature.parse(f"* name {kind.options}")
@@ -149,7 +149,7 @@ class V1Optimizer(Native):
         default_graph(rt).unique(rt, Name.of(rt, self.get_name(rt) if is_none(name) else name))
         steps = [] if is_none(global_step) else variables_in(global_step)
         needs = [pair.item(rt, Const(0)) for pair in grads_and_vars.elements(rt).all]
-        keys = [(slot, variable.identity) for variable in sure for slot in self.kind.slots]
+        keys = [(slot, variable.serial) for variable in sure for slot in self.kind.slots]
         slots = [self.state[key] for key in keys if key in self.state]
         return writing_op(rt, Train, [*sure, *unsure, *steps], [*needs, *slots])
 
@@ -188,8 +188,8 @@ class V1Optimizer(Native):
         if not isinstance(var, VariableValue):
             rt.gap("it is not known which variable gets this slot")
             return opaque(var)
-        key = (slot_name.text(rt), var.identity)
-        rt.heap.write(self.primaries, var.identity, var)
+        key = (slot_name.text(rt), var.serial)
+        rt.heap.write(self.primaries, var.serial, var)
         if key not in self.state:
             rt.heap.write(self.state, key, create_slot(rt, var, Name.of(rt, op_name), Role.SLOT))
         return self.state[key]
@@ -202,7 +202,7 @@ class V1Optimizer(Native):
     def get_slot(self, rt: Runtime, var: Value, name: Value) -> Value:
         if not isinstance(var, VariableValue):
             return opaque(var)
-        return self.state.own((name.plain(), var.identity)) or NONE
+        return self.state.own((name.plain(), var.serial)) or NONE
 
     @method()
     def get_slot_names(self, rt: Runtime) -> list[str]:

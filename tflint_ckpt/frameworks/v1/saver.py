@@ -66,8 +66,8 @@ def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
 
 
 def omitted_from(graph: Graph, inventory: Inventory) -> tuple[Variable, ...]:
-    covered = {variable.identity for variable in inventory.variables}
-    return tuple(v for v in graph.variables.values() if v.identity not in covered and not v.local)
+    covered = {variable.serial for variable in inventory.variables}
+    return tuple(v for v in graph.variables.values() if v.serial not in covered and not v.local)
 
 
 @models.cls("train.Saver")

@@ -106,9 +106,9 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
     nodes = list(upstream(roots, fed))
     number = number_of(rt, session)
     read = frozenset(
-        node.identity
+        node.serial
         for node in nodes
-        if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.identity, True)
+        if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.serial, True)
     )
     if read:
         rt.emit(Use, variables=read, session=number)

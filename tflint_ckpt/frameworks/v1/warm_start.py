@@ -51,7 +51,7 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         in_extra_iteration=rt.paths.repeating,
     )
     for variable in inventory.variables:
-        rt.heap.write(graph.preloaded, variable.identity, True)
+        rt.heap.write(graph.preloaded, variable.serial, True)
     rt.may_raise()
 
 
@@ -166,6 +166,6 @@ def assign_from_checkpoint(
     """The values are read at once, and assigned when the op runs with the feed."""
     saver = loader(rt, model_path, var_list, ignore_missing_vars, FALSE)
     saver.read(rt, Unknown(), model_path, Purpose.WARM_START, deferred=True)
-    covered = {variable.identity for variable in saver.inventory.variables}
-    targets = [variable for variable in variables_in(var_list) if variable.identity in covered]
+    covered = {variable.serial for variable in saver.inventory.variables}
+    targets = [variable for variable in variables_in(var_list) if variable.serial in covered]
     return Tuple([writing_op(rt, Assign, targets), Dict()])

@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions, loops, statements
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import changes_arguments, follow_callbacks
 from tflint_ckpt.interpreter.handover import hand_over
@@ -120,7 +121,7 @@ class _Paths:
         decisions.decide(self._rt, test, arm, lambda: None, None)
 
     def matters(self, arm: Arm) -> bool:
-        return any(decisions.speculate(self._rt, arm, NO_ORIGINS) or ())
+        return any(speculate(self._rt, arm, NO_ORIGINS) or ())
 
     def for_each(self, elements: Elements, body: Body) -> None:
         items: list[Value] = []

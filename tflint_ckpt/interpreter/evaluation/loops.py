@@ -10,6 +10,7 @@ from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
+from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
@@ -99,7 +100,7 @@ class _Loop:
             begin()
             self.body()
 
-        effect = decisions.speculate(self.rt, iteration, NO_ORIGINS)
+        effect = speculate(self.rt, iteration, NO_ORIGINS)
         self.made = effect.variables if effect and not effect.is_cut_off else unclear
 
     def affected(self, effect: Effect) -> Effect:

@@ -65,8 +65,8 @@ def second_model(evidence: Evidence) -> Diagnosis | None:
     """An earlier restore filled another model in this graph, which used up the numbers."""
     wanted = evidence.difference.wanted
     for restore in evidence.run.restores if evidence.run else ():
-        first = {v.identity for v in restore.inventory.variables if v.is_model_state}
-        own = [v for v in wanted.variables if v.is_model_state and v.identity not in first]
+        first = {v.serial for v in restore.inventory.variables if v.is_model_state}
+        own = [v for v in wanted.variables if v.is_model_state and v.serial not in first]
         if not own or len(own) + len(first) != sum(v.is_model_state for v in wanted.variables):
             continue
         pairs = renames.paired_by(own, evidence.difference.saved.variables, without_positions)

@@ -25,7 +25,7 @@ from tflint_ckpt.restore.wording import count, where_created
 
 
 def discarded(run: Run, restore: Restore) -> Fault | None:
-    restored = {v.identity: v for v in restore.inventory.variables if v.is_model_state}
+    restored = {v.serial: v for v in restore.inventory.variables if v.is_model_state}
     later = descendants(run.events, restore)
     if restore.deferred and _is_applied(restored, later):
         return None
@@ -89,7 +89,7 @@ def _initialized_again(
             "copy from the restored variables, not into them, or restore after the copy",
             (Related(culprit.location, "overwritten here"),),
         )
-    variables_lost = tuple(restored[identity] for identity in sorted(wiped))
+    variables_lost = tuple(restored[serial] for serial in sorted(wiped))
     message = f"{count(len(wiped), 'restored variable')} will be overwritten before any use"
     # The op that carries out a deferred restore may run in code that was not followed.
     proved = not restore.deferred and all(variable.certain for variable in variables_lost)
@@ -103,7 +103,7 @@ def _given_initial_values(run: Run, assign: Assign) -> set[int]:
     copies = [each for each in assign.overwrites if each.source is not None]
     if not copies or run.gaps:
         return set()
-    weights = {variable.identity for variable in run.made if variable.is_model_state}
+    weights = {variable.serial for variable in run.made if variable.is_model_state}
     unchanged = {}
     for moment in {each.moment for each in copies}:
         before = run.events[: run.events.index(assign) if moment is None else moment]
@@ -114,8 +114,8 @@ def _given_initial_values(run: Run, assign: Assign) -> set[int]:
 
 def overwritten_unread(run: Run, restore: Restore) -> Gap | None:
     """Every restored weight is given some other value before anything reads one."""
-    weights = {v.identity for v in restore.inventory.variables if v.role is Role.WEIGHT}
-    restored = {variable.identity for variable in restore.inventory.variables}
+    weights = {v.serial for v in restore.inventory.variables if v.role is Role.WEIGHT}
+    restored = {variable.serial for variable in restore.inventory.variables}
     for event in descendants(run.events, restore) if weights else ():
         if isinstance(event, Assign):
             weights -= {each.target for each in event.overwrites}
@@ -162,8 +162,8 @@ def _never_applied(
     )
 
 
-def _consumers(later: Iterable[Event], identities: Iterable[int]) -> list[Event]:
-    wanted = frozenset(identities)
+def _consumers(later: Iterable[Event], serials: Iterable[int]) -> list[Event]:
+    wanted = frozenset(serials)
     return [
         event
         for event in later
@@ -204,7 +204,7 @@ def _other_copy(
         return None
     used = surely_touched_by(later, Use)
     twin_keys = set(map(twin_key, restored.values()))
-    twins = {v.identity: v for v in run.made if v.identity in used and twin_key(v) in twin_keys}
+    twins = {v.serial: v for v in run.made if v.serial in used and twin_key(v) in twin_keys}
     if not twins and restore.matching is not Matching.NAME:
         return _made_again(run, restore, restored, used)
     if not twins:
@@ -235,7 +235,7 @@ def _made_again(
 ) -> Fault | None:
     """The lines that made the restored variables make others, under other names, which are used."""
     forms = {(variable.location, sizes_of(variable.shape)) for variable in restored.values()}
-    later = [v for v in run.made if v.identity in used and v.identity > max(restored, default=0)]
+    later = [v for v in run.made if v.serial in used and v.serial > max(restored, default=0)]
     again = [v for v in later if v.is_model_state and (v.location, sizes_of(v.shape)) in forms]
     if not again or {(v.location, sizes_of(v.shape)) for v in again} != forms:
         return None
@@ -251,5 +251,5 @@ def _made_again(
 
 def _fills_others(run: Run, event: Access | Restore, restored: dict[int, Variable]) -> bool:
     variables = touched(event)
-    others = (v for v in run.made if v.is_model_state and v.identity not in restored)
-    return variables is None or any(variable.identity in variables for variable in others)
+    others = (v for v in run.made if v.is_model_state and v.serial not in restored)
+    return variables is None or any(variable.serial in variables for variable in others)

@@ -21,7 +21,7 @@ def saved_before_training(run: Run, save: Save, saving: Run) -> Fault | None:
         return None
     steps = [event for event in descendants(saving.events, early[0]) if isinstance(event, Train)]
     trained = surely_touched_by(steps, Train)
-    lost = tuple(v for v in save.inventory.variables if v.is_model_state and v.identity in trained)
+    lost = tuple(v for v in save.inventory.variables if v.is_model_state and v.serial in trained)
     if not lost:
         return None
     diagnosis = Diagnosis(

@@ -24,7 +24,7 @@ def loaders_that_take_nothing(run: Run) -> Iterator[Fault]:
         return
     later = descendants(run.events, lookup)
     read = surely_touched_by(later, Use) - filled
-    unrestored = tuple(v for v in run.made if v.certain and v.is_model_state and v.identity in read)
+    unrestored = tuple(v for v in run.made if v.certain and v.is_model_state and v.serial in read)
     trains = any(isinstance(event, Train) for event in later)
     if unrestored and (diagnosis := _why_skipped(unrestored, lookup.stored, trains=trains)):
         yield left_at_initial_values(lookup.location, unrestored, diagnosis)

@@ -56,13 +56,11 @@ def never_saved(run: Run) -> Iterator[Fault]:
         before = ancestors(save)
         trained = surely_touched_by(before, Train)
         moved = surely_touched_by(before, Train, Assign)
-        left_out = [v for v in save.omitted if v.certain and v.identity not in saved]
+        left_out = [v for v in save.omitted if v.certain and v.serial not in saved]
         if save.covers_all:
-            lost = [v for v in left_out if v.is_model_state and v.identity in trained]
+            lost = [v for v in left_out if v.is_model_state and v.serial in trained]
         else:
-            lost = [
-                v for v in _forgotten_statistics(left_out, save.inventory) if v.identity in moved
-            ]
+            lost = [v for v in _forgotten_statistics(left_out, save.inventory) if v.serial in moved]
         if lost:
             yield _unsaved(save, lost)
 
@@ -95,11 +93,11 @@ def not_restored(
     uses = uses or [event for event in later if isinstance(event, Use) and restore.session is None]
     read = surely_touched_by(uses, Use)
     trained = surely_touched_by(run.events, Train)
-    everything = {v.identity: v for v in run.made if v.certain}
+    everything = {v.serial: v for v in run.made if v.certain}
     unrestored = [everything[i] for i in sorted(read - filled) if i in everything]
     initialized = touched_by(run.events, Initialize)
     if initialized is not None and not run.gaps:
-        blank = [v for v in unrestored if v.identity not in initialized and not v.local]
+        blank = [v for v in unrestored if v.serial not in initialized and not v.local]
         if blank:
             return _uninitialized(restore, blank, saved, saving_run)
     changing = _changed_by_training(save, saving_run) if save and saving_run else {}
@@ -109,12 +107,12 @@ def not_restored(
     if not unrestored:
         return None
 
-    if any(v.role is Role.WEIGHT for v in everything.values() if v.identity in trained & read):
+    if any(v.role is Role.WEIGHT for v in everything.values() if v.serial in trained & read):
         # Fine-tuning leaves out layers on purpose, but neither their statistics nor nearly all.
         loaded = sum(variable.is_model_state for variable in restore.inventory.variables)
         deliberate = bool(restore.inventory.variables) and not restore.tolerant
         if loaded > NEARLY_NOTHING * (loaded + len(unrestored)) or deliberate:
-            untrained = [v for v in unrestored if v.identity not in trained]
+            untrained = [v for v in unrestored if v.serial not in trained]
             unrestored = _forgotten_statistics(untrained, restore.inventory)
     if saved is None:
         unrestored = _forgotten_statistics(unrestored, restore.inventory)
@@ -153,7 +151,7 @@ def _changed_by_training(save: Save, run: Run) -> dict[str, Variable]:
         v.name: v
         for v in (*save.inventory.variables, *save.omitted)
         if v.role is Role.STATISTIC
-        or (v.identity in moved and (v.role is Role.WEIGHT or (v.role is Role.OTHER and v.shape)))
+        or (v.serial in moved and (v.role is Role.WEIGHT or (v.role is Role.OTHER and v.shape)))
     }
 
 

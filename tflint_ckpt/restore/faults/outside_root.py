@@ -15,9 +15,9 @@ from tflint_ckpt.restore.timeline import ancestors, descendants, surely_touched_
 from tflint_ckpt.restore.wording import count, some, where_created
 
 
-def _weights(run: Run, identities: Iterable[int] | None) -> list[Variable]:
-    chosen = frozenset(identities or ())
-    return [v for v in run.made if v.identity in chosen and v.certain and v.role is Role.WEIGHT]
+def _weights(run: Run, serials: Iterable[int] | None) -> list[Variable]:
+    chosen = frozenset(serials or ())
+    return [v for v in run.made if v.serial in chosen and v.certain and v.role is Role.WEIGHT]
 
 
 def left_outside(run: Run, restore: Restore, saving: Run | None) -> Fault | None:
@@ -28,7 +28,7 @@ def left_outside(run: Run, restore: Restore, saving: Run | None) -> Fault | None
     if any(isinstance(event, Train) for event in run.events):
         return None
     used = touched_by(descendants(run.events, restore), Use) or frozenset()
-    if used.isdisjoint(variable.identity for variable in restore.inventory.variables):
+    if used.isdisjoint(variable.serial for variable in restore.inventory.variables):
         return None
     # A second instance of the restored model may be an untrained baseline.
     twins = Counter(map(twin_key, _weights(run, filled)))
@@ -62,7 +62,7 @@ def _made_per_call(
     times = Counter(variable.location for variable in saving.made if variable.role is Role.WEIGHT)
     once = Counter(variable.location for variable in unrestored)
     kept = {variable.location for variable in saved}
-    late = (v for v in unrestored if v.identity > last_filled and v.location not in kept)
+    late = (v for v in unrestored if v.serial > last_filled and v.location not in kept)
     return [v for v in late if times[v.location] > once[v.location]]
 
 
@@ -75,7 +75,7 @@ def replaced(run: Run, restore: Restore) -> Gap | None:
     if filled is None or any(isinstance(event, Train) for event in run.events):
         return None
     used = surely_touched_by(descendants(run.events, restore), Use)
-    idle = _weights(run, {variable.identity for variable in restore.inventory.variables} - used)
+    idle = _weights(run, {variable.serial for variable in restore.inventory.variables} - used)
     if idle and (fresh := _weights(run, used - filled)):
         places = some(variable.location for variable in fresh)
         return Gap(restore.location, f"weights from {places} may take the place of restored ones")
@@ -91,8 +91,8 @@ def missing_from_save(run: Run, restore: Restore, save: Save, saving: Run) -> Fa
     # A model that is loaded for a server is used out of sight.
     held = (*restore.inventory.variables, *restore.omitted)
     filled = surely_touched_by(run.events, Assign) if run is not saving else set()
-    needed = [v for v in run.made if v.identity in used] if used else held
-    keys = {twin_key(variable) for variable in needed if variable.identity not in filled}
+    needed = [v for v in run.made if v.serial in used] if used else held
+    keys = {twin_key(variable) for variable in needed if variable.serial not in filled}
     return next((f for f in faults if not keys.isdisjoint(map(twin_key, f.variables))), None)
 
 
@@ -101,7 +101,7 @@ def empty_vocabulary(run: Run, restore: Restore) -> Fault | None:
     filled = touched_by(run.events, Assign)
     if filled is None or run.gaps or not touched_by(descendants(run.events, restore), Use):
         return None
-    empty = [v for v in restore.omitted if v.role is Role.VOCABULARY and v.identity not in filled]
+    empty = [v for v in restore.omitted if v.role is Role.VOCABULARY and v.serial not in filled]
     if not empty:
         return None
     diagnosis = Diagnosis(

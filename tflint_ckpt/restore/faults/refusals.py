@@ -71,7 +71,7 @@ def _legacy_optimizer(restore: Restore, difference: Difference) -> Fault | None:
 
 
 def _broken(check: StatusCheck, difference: Difference, explain: Explain) -> Fault | None:
-    unbound = [v for v in difference.skipped if v.identity in check.existing]
+    unbound = [v for v in difference.skipped if v.serial in check.existing]
     if check.assertion is Assertion.NONTRIVIAL:
         # Any object that matches will do, so only unrelated roots prove a failure.
         roots = {_root(path) for v in difference.wanted.variables for path in (v.key, *v.aliases)}
@@ -93,11 +93,9 @@ def _broken(check: StatusCheck, difference: Difference, explain: Explain) -> Fau
 
 def _unconsumed(check: StatusCheck, difference: Difference) -> list[Variable]:
     """A saved value is consumed by any variable at any of its paths, or by a slot made for it."""
-    existing = (v for v in difference.wanted.variables if v.identity in check.existing)
+    existing = (v for v in difference.wanted.variables if v.serial in check.existing)
     paths = {path for v in existing for path in (v.key, *v.aliases)}
-    paths |= {
-        saved.key for wanted, saved in difference.matched if wanted.identity in check.existing
-    }
+    paths |= {saved.key for wanted, saved in difference.matched if wanted.serial in check.existing}
 
     def is_consumed(path: str) -> bool:
         primary, _, slot = path.partition(SLOT)

@@ -32,7 +32,7 @@ def untracked(run: Run) -> Iterator[Fault]:
             variable
             for variable in save.omitted
             if variable.certain and variable.role not in (Role.COUNTER, Role.SLOT)
-            if variable.identity in changed.difference(saved or ())
+            if variable.serial in changed.difference(saved or ())
         ]
         if lost:
             places = some(variable.location for variable in lost)
@@ -64,14 +64,12 @@ def _needed(run: Run, restore: Restore, candidates: list[Variable]) -> list[Vari
     if filled is None:
         return []
     state = (variable for variable in candidates if variable.is_model_state or variable.random)
-    unrestored = [variable for variable in state if variable.identity not in filled]
+    unrestored = [variable for variable in state if variable.serial not in filled]
     later = descendants(run.events, restore)
     uses = [touched(event) for event in later if isinstance(event, Use | Train | Save)]
     read = frozenset[int]().union(*filter(None, uses))
     # A model that is loaded for a server is used out of sight.
-    return (
-        [variable for variable in unrestored if variable.identity in read] if read else unrestored
-    )
+    return [variable for variable in unrestored if variable.serial in read] if read else unrestored
 
 
 def _filled_elsewhere(run: Run, restore: Restore) -> frozenset[int] | None:
@@ -112,7 +110,7 @@ def out_of_reach(run: Run, restore: Restore, saving: Run | None) -> Fault | None
     """Weights that the restored object holds and computes with, but that the loader never sees."""
     later = descendants(run.events, restore)
     used = touched_by(later, Use) or frozenset()
-    hidden = [v for v in restore.omitted if v.certain and v.identity in used]
+    hidden = [v for v in restore.omitted if v.certain and v.serial in used]
     unrestored = _needed(run, restore, hidden)
     # When the saving side changes them, the save is blamed.
     if (
@@ -141,7 +139,7 @@ def altered(restore: Restore) -> Fault | None:
 
 def loaded_too_early(run: Run, restore: Restore) -> Fault | None:
     held = (*restore.inventory.variables, *restore.omitted)
-    missed = [variable for variable in held if variable.identity in restore.missed]
+    missed = [variable for variable in held if variable.serial in restore.missed]
     if not (unrestored := _needed(run, restore, missed)):
         return None
     diagnosis = Diagnosis(

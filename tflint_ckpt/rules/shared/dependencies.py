@@ -61,9 +61,9 @@ def _dependencies(analysis: Analysis) -> Iterator[Dependency]:
         ignored = _built_from_files(run)
         if run in unreached:
             # A run shows the real arguments of a constructor that is only called again here.
-            ignored |= {v.identity for v in run.variables if _calls(v)[:-1] in reached}
+            ignored |= {v.serial for v in run.variables if _calls(v)[:-1] in reached}
         saved = [
-            v for v in saved_variables(run) if v.role is not Role.SLOT and v.identity not in ignored
+            v for v in saved_variables(run) if v.role is not Role.SLOT and v.serial not in ignored
         ]
         for variable in saved:
             aspects = {
@@ -73,12 +73,12 @@ def _dependencies(analysis: Analysis) -> Iterator[Dependency]:
             for aspect, origins in aspects.items():
                 if origins and variable.location:
                     yield Dependency(run, origins, aspect, variable, variable.location)
-        identities = {variable.identity for variable in saved}
+        serials = {variable.serial for variable in saved}
         for decision, variable in _conditional(run):
             if (decision.location, variable.key) in anyway:
                 continue
             # A graph that is not built here is imported elsewhere, with the same variables.
-            if variable.identity in identities and not decision.origins <= importing:
+            if variable.serial in serials and not decision.origins <= importing:
                 yield Dependency(
                     run, decision.origins, Aspect.EXISTENCE, variable, decision.location
                 )
@@ -94,8 +94,8 @@ def _built_from_files(run: Run) -> set[int]:
     whole = [restore for restore in run.restores if restore.config is not None]
     # Loading also makes variables that the file does not hold, such as batch norm's accumulators.
     lines = {restore.location for restore in whole}
-    made = {variable.identity for variable in run.variables if variable.location in lines}
-    return made | {v.identity for restore in whole for v in restore.inventory.variables}
+    made = {variable.serial for variable in run.variables if variable.location in lines}
+    return made | {v.serial for restore in whole for v in restore.inventory.variables}
 
 
 def _by_origins(run: Run) -> Iterable[list[Decision]]:

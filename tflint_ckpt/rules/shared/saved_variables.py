@@ -19,12 +19,12 @@ def saved_variables(run: Run) -> Iterator[Variable]:
             inventories.append(transfer.inventory)
             yield from transfer.inventory.variables
     judged = {
-        variable.identity
+        variable.serial
         for transfer in transfers
         if not transfer.inventory.gaps
         for variable in (*transfer.inventory.variables, *transfer.omitted)
     }
-    yield from (v for v in run.variables if v.identity not in judged and not v.local)
+    yield from (v for v in run.variables if v.serial not in judged and not v.local)
 
 
 def never_checkpointed(runs: Collection[Run]) -> bool:

@@ -99,13 +99,13 @@ class Recorder(object):
     def created(self, variable, local=False):
         # type: (Any, bool) -> None
         if id(variable) not in self._variables:
-            identity = len(self._variables)
-            self._variables[id(variable)] = identity, variable
+            serial = len(self._variables)
+            self._variables[id(variable)] = serial, variable
             stack = self.stack()
             self._is_new([_name(variable), stack])
             self.emit(
                 "variable",
-                identity=identity,
+                serial=serial,
                 name=_name(variable),
                 shape=_shape(getattr(variable, "shape", None)),
                 dtype=_dtype(getattr(variable, "dtype", None)),
@@ -249,8 +249,8 @@ class Recorder(object):
 
     def _entry(self, key, variable, shape, dtype, layer=""):
         # type: (str, Any, Any, Any, str) -> dict[str, Any]
-        identity = self._variables.get(id(variable), (None,))[0]
-        return dict(describe(variable, shape, dtype), key=text(key), identity=identity, layer=layer)
+        serial = self._variables.get(id(variable), (None,))[0]
+        return dict(describe(variable, shape, dtype), key=text(key), serial=serial, layer=layer)
 
     def _user_path(self, filename):
         # type: (str) -> str | None

@@ -25,7 +25,7 @@ _STRING_OR_COMMENT = re.compile(
 _NUMBER_OR_NAME = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)|(\w+)")
 
 
-class Identity(NamedTuple):
+class Anchor(NamedTuple):
     fingerprint: str
     """Shared by twins, which are findings that read the same. It is that of the first."""
     function: str
@@ -49,7 +49,7 @@ def version_1_fingerprint(project: Project, finding: Diagnostic) -> str:
     return _digest(_content(project, replace(finding, subject=finding.version_1_subject), ()), 1)
 
 
-def identities(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Identity]:
+def anchors(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Anchor]:
     statements = cache(partial(_statements, project))
     for finding in findings:
         place = finding.location
@@ -59,11 +59,11 @@ def identities(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Ide
             for name, node in _functions(nodes)
             if node.lineno <= place.line <= (node.end_lineno or 0)
         )
-        yield Identity(_digest(_content(project, finding, nodes), 1), ".".join(around))
+        yield Anchor(_digest(_content(project, finding, nodes), 1), ".".join(around))
 
 
 def defines(project: Project, path: str, function: str) -> bool:
-    """Whether the function of an `Identity` is still there."""
+    """Whether the function of an `Anchor` is still there."""
     return {name for name, _ in _functions(_statements(project, path))} >= {*function.split(".")}
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from tflint_ckpt.commands.check.baseline.file import Accepted, baseline_of
 from tflint_ckpt.commands.check.baseline.fingerprints import (
+    anchors,
     defines,
-    identities,
     stored_path,
     version_1_fingerprint,
 )
@@ -33,9 +33,9 @@ def unaccepted(project: Project, findings: Sequence[Diagnostic]) -> list[Diagnos
 
 def entries_for(project: Project, findings: Sequence[Diagnostic]) -> list[Accepted]:
     entries = []
-    for finding, identity in zip(findings, identities(project, findings), strict=True):
+    for finding, anchor in zip(findings, anchors(project, findings), strict=True):
         path = stored_path(project, finding.location)
-        entry = Accepted(path, finding.code, identity.fingerprint, Severity.INFO, identity.function)
+        entry = Accepted(path, finding.code, anchor.fingerprint, Severity.INFO, anchor.function)
         for each in (finding, *finding.others):
             failures = {each.source: list(each.failures)} if each.failures else {}
             entry = merged(entry, replace(entry, severity=each.severity, failures=failures))

@@ -8,7 +8,7 @@ from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.tensors import as_tensor
-from tflint_ckpt.frameworks.base.variables import identities
+from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
 from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_input
@@ -202,7 +202,7 @@ def _model_name(rt: Runtime, function: str, variant: Variant, given: Kwargs) -> 
 def _load(rt: Runtime, model: Value, weights: Value) -> None:
     def load(source: Value) -> None:
         if _is_pretrained(rt, source):
-            rt.emit(Assign, variables=identities([rt.getattr(model, "weights")]))
+            rt.emit(Assign, variables=serials([rt.getattr(model, "weights")]))
         elif source.text(rt) == HOLE:
             rt.gap("it is not known whether `weights` is a file")
         elif not is_none(source):

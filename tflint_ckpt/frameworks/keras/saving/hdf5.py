@@ -61,8 +61,8 @@ class Datasets:
 
     @property
     def omitted(self) -> tuple[Variable, ...]:
-        written = {variable.identity for variable in self.variables}
-        return tuple({v.identity: v for v in self.held if v.identity not in written}.values())
+        written = {variable.serial for variable in self.variables}
+        return tuple({v.serial: v for v in self.held if v.serial not in written}.values())
 
     def accept_early_paths(self, saved: Inventory) -> None:
         """In a file from before 2.15, Keras 3 also looks for `layers` under their name there."""
@@ -186,8 +186,8 @@ class _PathWalk:
             if not is_skipped:
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
             unseen += _held_by(child, set(), hidden=is_skipped)
-        taken = {variable.identity for variable in variables_in(List(saveable.own_weights()))}
-        others = (v for v in unseen if isinstance(v, VariableValue) and v.identity not in taken)
+        taken = {variable.serial for variable in variables_in(List(saveable.own_weights()))}
+        others = (v for v in unseen if isinstance(v, VariableValue) and v.serial not in taken)
         self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
 
     def _alias(self, first: str, later: str) -> None:

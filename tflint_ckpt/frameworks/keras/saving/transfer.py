@@ -117,12 +117,12 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasLayer]) -> None:
     """Keras does not come back for the weights and layers that a layer makes when it is built."""
-    known = {variable.identity for variable in (*restore.inventory.variables, *restore.omitted)}
+    known = {variable.serial for variable in (*restore.inventory.variables, *restore.omitted)}
     weights = (variables_in(List(layer.all_weights(rt))) for layer in growing)
-    new = {weight.identity for each in weights for weight in each} - known
+    new = {weight.serial for each in weights for weight in each} - known
     if new:
-        late = [v for v in datasets(rt, model, Matching.PATH).variables if v.identity in new]
-        missed = restore.missed | {variable.identity for variable in late}
+        late = [v for v in datasets(rt, model, Matching.PATH).variables if v.serial in new]
+        missed = restore.missed | {variable.serial for variable in late}
         restore.amend(omitted=(*restore.omitted, *late), missed=missed)
 
 

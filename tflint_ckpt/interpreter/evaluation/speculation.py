@@ -1,0 +1,77 @@
+"""Running an arm that is not taken, to learn what it would do. Its effects are undone."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
+
+from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation.frames import Jump
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
+
+
+def speculate_once(rt: RunState, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
+    """A speculation, or its result in another run of the script. Variables belong to one run."""
+    memory, key = rt.context.speculations, (rt.env.newest, place)
+    if key in memory:
+        return memory[key]
+    record = rt.record
+    can_afford = record.may_speculate and record.speculation_steps < limits.ALL_SPECULATION_STEPS
+    effect = speculate(rt, arm, origins)
+    if effect and effect.transfers:
+        memory[key] = effect._replace(variables=())
+    elif can_afford and not (effect and effect.variables):
+        memory[key] = effect
+    return effect
+
+
+@contextmanager
+def collecting(rt: RunState, origins: Origins, effects: list[Effect]) -> Iterator[None]:
+    record, control = rt.record, rt.record.control
+    made, transfers = len(record.made), len(record.transfers)
+    record.control = control | origins
+    try:
+        yield
+    finally:
+        record.control = control
+        effects.append(Effect(tuple(record.made[made:]), frozenset(record.transfers[transfers:])))
+
+
+def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
+    """What `arm` would do, up to its first save or restore. None when that is not clear.
+
+    Meanwhile, every other condition on `origins` counts as unknown.
+    """
+    record = rt.record
+    allowance = min(
+        limits.SPECULATION_STEPS, limits.ALL_SPECULATION_STEPS - record.speculation_steps
+    )
+    if not record.may_speculate or rt.speculating_on is not None:
+        return None
+    if allowance <= 0:
+        return Effect(is_cut_off=True)
+    steps, limit, handlers = rt.steps, rt.step_limit, rt.handlers
+    frame, node, statement, parked = rt.frame, rt.frame.node, rt.frame.statement, rt.frame.parked
+    made, transfers, gaps = len(record.made), len(record.transfers), len(record.gaps)
+    on_yield = frame.on_yield
+    rt.speculating_on, rt.step_limit, rt.handlers = origins, steps + allowance, []
+    frame.parked, frame.on_yield = [], None
+    effects: list[Effect] = []
+    clear, record.last_restore = False, None
+    cutoff, record.cutoff = record.cutoff, None
+    with rt.undone(), collecting(rt, origins, effects), suppress(Halt, Raised, TooNew):
+        with suppress(Jump):
+            arm()
+        clear = len(record.gaps) == gaps
+    del record.made[made:], record.gaps[gaps:]
+    del record.transfers[transfers:]
+    record.speculation_steps += rt.steps - steps
+    rt.speculating_on, rt.steps, rt.step_limit, rt.handlers = None, steps, limit, handlers
+    frame.node, frame.statement, frame.parked, frame.on_yield = node, statement, parked, on_yield
+    effect = effects[0]._replace(restore=record.last_restore)
+    met, record.cutoff = record.cutoff, cutoff
+    if met and not effect.transfers:
+        return Effect(is_cut_off=True)
+    return effect if clear or effect.transfers else None
