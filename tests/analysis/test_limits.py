@@ -3,7 +3,7 @@
 import pytest
 from trees import write
 
-from tflint_ckpt.analysis import runs as discovery
+from tflint_ckpt.analysis import modes
 from tflint_ckpt.commands import check as command
 from tflint_ckpt.core.routes import MAX_PATHS
 from tflint_ckpt.discovery import files
@@ -131,7 +131,7 @@ def test_every_mode_is_tried(check):
 def test_a_mode_beyond_the_limit_may_be_the_save_that_fits(check, monkeypatch):
     changes = {"other.py": jobs(5, f"    {WIDER}    {SAVE}"), "infer.py": HEAD + WIDER + RESTORE}
     assert check(changes)[0]["infer.py"] == "verified"
-    monkeypatch.setattr(discovery, "MAX_MODES", 2)
+    monkeypatch.setattr(modes, "MAX_MODES", 2)
     statuses, notes = check(changes)
     assert statuses["infer.py"] == "unverified"
     assert "some runs are not verified: only 2 modes of other.py" in notes

@@ -1,0 +1,105 @@
+"""The settings under which a script saves or restores something else."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.origin import Origins, Source
+from tflint_ckpt.core.run import Overrides, Run, Setting
+
+MAX_MODES = 256
+"""Combinations of selecting settings that are tried for one script."""
+
+Sites = frozenset[object]
+
+
+def _sites(run: Run) -> Sites:
+    return frozenset((type(e), e.location) for e in run.transfers)
+
+
+def undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -> list[Run]:
+    """The script under its defaults, and under each value that makes it save or restore anew."""
+    same = (run for run in documented if not run.command.args and not run.command.env)
+    base = next(same, None) or runner.run(default)
+    candidates = _modes(runner, default, base)
+    # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
+    unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
+    if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
+        del candidates[0]
+    covered = {_sites(run) for run in documented}
+    return [
+        run
+        for run in candidates
+        if _sites(run) not in covered or (run.cutoff and run not in documented)
+    ]
+
+
+def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
+    """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
+    found = [base]
+    pending: list[Overrides] = []
+
+    def add(modes: Iterable[Overrides]) -> None:
+        pending.extend(mode for mode in modes if mode not in pending)
+
+    add(_other_modes(base, frozenset()))
+    for overrides in islice(pending, MAX_MODES):
+        run = runner.run(default, overrides)
+        add(_further_values(run, base))
+        is_new = _sites(run) and _sites(run) not in map(_sites, found)
+        if is_new or run.cutoff:
+            found.append(run)
+        if is_new:
+            # Only a setting that a mode brings to light is combined with that mode.
+            add(_other_modes(run, base.selectors | base.unexplored))
+    if len(pending) > MAX_MODES:
+        script = runner.project.script_of(default) or default.script
+        message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
+        runner.cutoffs[Gap(Location(script), message)] = script
+    return found
+
+
+def _further_values(run: Run, base: Run) -> Iterator[Overrides]:
+    """A speculation ends at a save or restore, so a chain of `elif` shows its values one by one."""
+    name = next(reversed(list(run.overrides)))
+    setting, default = run.setting(name), base.setting(name)
+    for value in setting.alternatives if setting else ():
+        if default is None or value != default.value:
+            yield {**run.overrides, name: value}
+
+
+def _other_modes(run: Run, tried: Origins) -> Iterator[Overrides]:
+    selecting = run.selectors | run.modes | run.unexplored
+    origins = sorted(selecting - tried, key=lambda o: (o not in run.modes, o))
+    for setting in filter(None, map(run.settings.get, origins)):
+        if _only_names_the_file(setting, run):
+            continue
+        name = setting.origin.name
+        if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in run.overrides:
+            yield from ({**run.overrides, name: value} for value in _other_values(setting, run))
+
+
+def _only_names_the_file(setting: Setting, run: Run) -> bool:
+    """Whether it selects merely through `if exists(path)`, of which both arms are taken anyway."""
+    origin = setting.origin
+    return (
+        setting.known
+        and origin not in run.modes | run.unexplored
+        and any(origin in restore.path_origins for restore in run.restores)
+        and all(d.forked for d in run.decisions if origin in d.origins and any(d.transfers))
+    )
+
+
+def _other_values(setting: Setting, run: Run) -> list[object]:
+    if isinstance(setting.value, bool):
+        return [not setting.value]
+    if setting.switch is not None:
+        return [True, False]
+    values = [value for value in setting.alternatives if value != setting.value]
+    # `if mode == "train": ... else: ...` never spells the other mode.
+    if setting.origin in run.modes and all(v in ("train", None) for v in (setting.value, *values)):
+        values.append("test")
+    return values
