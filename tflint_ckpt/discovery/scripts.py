@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.tests import is_test
 
 _IMPORT = re.compile(
     rb"(?:^|[;:])[ \t]*(?:from|import)[ \t]+((?:\\\r?\n|\([^)]*\)|[^\r\n#(])+)", re.M
 )
 _DYNAMIC = re.compile(rb"import_module\(|__import__\(")
 _MAIN_GUARD = re.compile(rb"__name__\s*(?:==|in)\s*.?['\"]__main__")
-_UNIT_TEST = re.compile(rb"\bTestCase\b|^import pytest", re.M)
 _RELATIVE_PATH = re.compile(rb"""['"](?:\./)?([\w.-]+)(?:/[^'"\s]*|\.\w+)?['"]""")
 
 
@@ -45,7 +45,7 @@ def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles
         if (path := pending.pop()) not in relevant:
             relevant.add(path)
             pending += importers.pop(_module_name(path), ())
-    kept = [path for path in sorted(relevant) if not _UNIT_TEST.search(texts[path])]
+    kept = [path for path in sorted(relevant) if not is_test(project.sources, path)]
     scripts = (
         path
         for path in kept
