@@ -84,12 +84,17 @@ class Diagnostic:
     failures: tuple[str, ...] = field(default=(), repr=False, compare=False)
     """Each key and how it fails, which a baseline accepts one by one."""
     others: tuple["Diagnostic", ...] = field(default=(), repr=False, compare=False)
-    """The findings of other runs at the same line, for which this one stands."""
+    """The findings for which this one stands: of other runs, or at other places of a model."""
+    group: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    """A report joins the findings of a rule that have one of these texts in common."""
+    name: str = field(default="", repr=False, compare=False)
+    """What a joined finding calls it."""
 
     def __post_init__(self) -> None:
         """Any text may quote a path, and any path may be a URL."""
         vars(self).update(
             message=without_credentials(self.message),
+            name=without_credentials(self.name),
             help=without_credentials(self.help),
             reason=without_credentials(self.reason),
             details=tuple(map(without_credentials, self.details)),

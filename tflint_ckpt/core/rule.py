@@ -50,6 +50,8 @@ class Rule:
         version_1_subject: str = "",
         source: str = "",
         failures: Iterable[str] = (),
+        group: Iterable[str] = (),
+        name: str = "",
     ) -> Diagnostic:
         return Diagnostic(
             code=self.code,
@@ -68,4 +70,6 @@ class Rule:
             version_1_subject=version_1_subject,
             source=source,
             failures=tuple(failures),
+            group=frozenset(group),
+            name=name,
         )

@@ -35,7 +35,8 @@ def _diagnostic(diagnostic: Diagnostic, rewrite_path: PathRewriter) -> Diagnosti
             fix, edit=fix.edit._replace(location=_location(fix.edit.location, rewrite_path))
         )
     location = _location(diagnostic.location, rewrite_path)
-    return replace(diagnostic, location=location, related=related, fix=fix)
+    others = tuple(_diagnostic(each, rewrite_path) for each in diagnostic.others)
+    return replace(diagnostic, location=location, related=related, fix=fix, others=others)
 
 
 def _restore(restore: RestoreResult, rewrite_path: PathRewriter) -> RestoreResult:

@@ -1,6 +1,7 @@
 """SARIF 2.1.0."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -57,6 +58,7 @@ def _result(diagnostic: Diagnostic, indices: Mapping[str, int]) -> Object:
     )
     text = "\n".join((*map(_unlinked, prose(diagnostic)), *links))
     cause = {"cause": diagnostic.cause.value} if diagnostic.cause else {}
+    fixes = [each.fix for each in (diagnostic, *diagnostic.others) if each.fix]
     return {
         "ruleId": diagnostic.code,
         "ruleIndex": indices[diagnostic.code],
@@ -64,17 +66,24 @@ def _result(diagnostic: Diagnostic, indices: Mapping[str, int]) -> Object:
         "message": {"text": _without_placeholders(text)},
         "locations": [_location(diagnostic.location)],
         **({"relatedLocations": related} if related else {}),
-        **({"fixes": [_fix(diagnostic.fix)]} if diagnostic.fix else {}),
+        **({"fixes": [_fix(fixes)]} if fixes else {}),
         "partialFingerprints": {"tflintCkpt/v1": diagnostic.fingerprint},
         "properties": {"keys": diagnostic.keys, **cause},
     }
 
 
-def _fix(fix: Fix) -> Object:
-    place, text = fix.edit
-    replacement: Object = {"deletedRegion": _region(place), "insertedContent": {"text": text}}
-    change = {"artifactLocation": _artifact(place), "replacements": [replacement]}
-    return {"description": _message(printable(fix.title)), "artifactChanges": [change]}
+def _fix(fixes: Sequence[Fix]) -> Object:
+    """They are one, since SARIF takes several fixes for alternatives."""
+    by_file: dict[str, list[Object]] = defaultdict(list)
+    for place, text in sorted(fix.edit for fix in fixes):
+        replacement: Object = {"deletedRegion": _region(place), "insertedContent": {"text": text}}
+        by_file[place.path].append(replacement)
+    changes = [
+        {"artifactLocation": _artifact(Location(path)), "replacements": replacements}
+        for path, replacements in by_file.items()
+    ]
+    title = "; ".join(fix.title for fix in fixes)
+    return {"description": _message(printable(title)), "artifactChanges": changes}
 
 
 def _location(place: Location) -> Object:

@@ -1,7 +1,8 @@
 """The rules. Each is a module here that has a `RULE` and a `check(analysis)`.
 
 Adding such a module is all it takes to add a rule. `unused_suppression` alone has no `check`,
-because it judges what the others found.
+because it judges what the others found. A rule that speaks once for each model also has a
+`summary(places)`.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.rules import unused_suppression
+from tflint_ckpt.rules.shared.joining import joined
 from tflint_ckpt.rules.shared.suppression import suppressions_in
 
 if TYPE_CHECKING:
@@ -72,6 +74,15 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
         for finding in found
         if not any(each.hides(finding) for each in by_path.get(finding.location.path, ()))
     ]
+
+
+def once_per_model(findings: Collection[Diagnostic]) -> list[Diagnostic]:
+    """The findings as a report shows them, in the order of their lines."""
+    shown = [finding for finding in findings if not finding.group]
+    for rule, module in _modules().items():
+        if places := [each for each in findings if each.group and each.code == rule.code]:
+            shown += joined(places, module.summary)
+    return sorted(shown, key=lambda each: (each.location, each.code))
 
 
 def _downgraded_if_locked(

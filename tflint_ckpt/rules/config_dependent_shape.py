@@ -6,9 +6,16 @@ The checkpoint fits only while the setting has the value that it was trained wit
 records that value. Forgetting the flag at inference gives "Assign requires shapes of both tensors
 to match".
 
-Each setting is reported once. It is only info for an entry of a committed file that both sides
-read, or a value that both put into the checkpoint's path. It is quiet when the restoring side reads
-the value back from what training stored.
+A model gets one finding, which lists its settings. It is a warning when a restoring run can get
+another value than the saving run had:
+
+- The two scripts each define the setting, or read it from different files.
+- Their commands pass it on one side only, or with different values.
+- The saving script takes it, and the restoring script has a constant in its place.
+
+Otherwise it is info, as for one definition or config file that both sides read, a value that both
+put into the checkpoint's path, or a model that nothing restores. The rule is quiet when the
+restoring side reads the value back from what training stored.
 
 ## Example
 
@@ -31,26 +38,21 @@ weights = tf.get_variable("weights", [784, UNITS])
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.rule import Rule
-from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect
-from tflint_ckpt.rules.shared.setting_effects import by_setting
+from tflint_ckpt.rules.shared.setting_effects import by_setting, listed
 
 RULE = Rule("CKP103", "config-dependent-shape", Severity.WARNING, __doc__, lockable=True)
 
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for effects in by_setting(analysis, Aspect.SHAPE).values():
-        yield RULE.diagnostic(
-            effects.origin.location,
-            f"{effects.subject} sets the shape of {some(effects.keys, 2)}",
-            severity=effects.severity(analysis),
-            help="store the value beside the checkpoint, and read it back before restoring",
-            keys=effects.keys,
-            related=effects.related("it sizes this variable"),
-            subject=effects.word,
-        )
+        yield effects.diagnostic(analysis, RULE, "sets the shape of", "it sizes this variable")
+
+
+def summary(places: Sequence[Diagnostic]) -> str:
+    return f"{len(places)} settings set the shapes of this model: {listed(places)}"

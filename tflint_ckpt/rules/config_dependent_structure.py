@@ -5,8 +5,8 @@
 Under another value the model has other keys, and the restore fails with "Key ... not found in
 checkpoint", or leaves saved layers unused.
 
-Each setting is reported once, and not again when it also sets a shape. It is only info for an entry
-of a committed file that both sides read, or a value that both put into the checkpoint's path. It is
+A model gets one finding, which lists its settings, except those that CKP103 lists. As there, it is
+a warning only when a restoring run can get another value than the saving run had, and the rule is
 quiet when the restoring side reads the value back from what training stored.
 
 ## Example
@@ -30,14 +30,13 @@ net = tf.layers.batch_normalization(net, name="norm")
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.rule import Rule
-from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect
-from tflint_ckpt.rules.shared.setting_effects import by_setting
+from tflint_ckpt.rules.shared.setting_effects import by_setting, listed
 
 RULE = Rule("CKP104", "config-dependent-structure", Severity.WARNING, __doc__, lockable=True)
 
@@ -47,12 +46,8 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
     for setting, effects in by_setting(analysis, Aspect.EXISTENCE, Aspect.NAME).items():
         if setting in shaping:
             continue
-        yield RULE.diagnostic(
-            effects.origin.location,
-            f"{effects.subject} decides if the model has {some(effects.keys, 2)}",
-            severity=effects.severity(analysis),
-            help="store the value beside the checkpoint, and read it back before restoring",
-            keys=effects.keys,
-            related=effects.related("it takes effect here"),
-            subject=effects.word,
-        )
+        yield effects.diagnostic(analysis, RULE, "decides if the model has", "it takes effect here")
+
+
+def summary(places: Sequence[Diagnostic]) -> str:
+    return f"{len(places)} settings decide which variables this model has: {listed(places)}"

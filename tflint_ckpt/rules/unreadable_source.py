@@ -6,7 +6,7 @@ The variables, saves and restores in the file are invisible, and a restore that 
 cannot be verified. The rest of the project is still checked.
 
 Only files that matter to the analysis are parsed, so this is no general syntax check. If the file
-is broken on purpose, as a template is, add it to `exclude`.
+is broken on purpose, as a template is, add it to `exclude`. Several such files share one finding.
 
 ## Example
 
@@ -25,11 +25,12 @@ weights = tf.get_variable("weights", [784, 10])
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.rule import Rule
+from tflint_ckpt.restore.wording import some
 
 RULE = Rule("CKP001", "unreadable-source", Severity.WARNING, __doc__)
 
@@ -41,4 +42,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             f"this file is not checked: {error.message}",
             help="fix the file, or add it to `exclude`",
             subject=path,
+            group=[RULE.code],
         )
+
+
+def summary(places: Sequence[Diagnostic]) -> str:
+    paths = some((place.subject for place in places), len(places))
+    return f"{len(places)} files cannot be parsed, and are not checked: {paths}"

@@ -1,6 +1,6 @@
 """What the rules find in a project, less what its baseline accepts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import Analysis, analyse
@@ -56,10 +56,10 @@ def checked_files(project: Project) -> set[str]:
     return set(requested).difference(project.sources.unreadable)
 
 
-def report_of(analysis: Analysis, diagnostics: Iterable[Diagnostic]) -> Report:
+def report_of(analysis: Analysis, diagnostics: Collection[Diagnostic]) -> Report:
     project, path_filter = analysis.project, PathFilter(analysis.project)
     report = Report(
-        diagnostics=tuple(diagnostics),
+        diagnostics=tuple(rules.once_per_model(diagnostics)),
         restores=tuple(filter(path_filter.shows_restore, without_nested(analysis).restores)),
         target=analysis.env.tensorflow,
         keras=analysis.env.keras,

@@ -1,11 +1,13 @@
 """The variables whose keys and shapes matter, which the hazard rules share."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Train
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming, Role, Variable
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 
 
@@ -32,6 +34,15 @@ def never_checkpointed(runs: Collection[Run]) -> bool:
     if any(run.transfers or run.selectors for run in runs):
         return False
     return any(isinstance(e, Train) for run in runs if not run.stopped for e in run.events)
+
+
+def makers(analysis: Analysis) -> dict[Location, set[Run]]:
+    """For each call that leaves a name to the library, the runs that make it."""
+    found: dict[Location, set[Run]] = defaultdict(set)
+    for run in analysis.all_runs:
+        for name in {name for variable in run.variables for name in variable.auto_names}:
+            found[name.location].add(run)
+    return found
 
 
 def automatic_names(analysis: Analysis, *kinds: Naming) -> dict[AutoName, list[Variable]]:

@@ -1,16 +1,19 @@
 """What depends on each setting, and how much that matters."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.core.diagnostic import Related, Severity
-from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.restore.wording import some
 from tflint_ckpt.rules.shared.dependencies import Aspect, Dependency, dependencies
-from tflint_ckpt.rules.shared.saved_variables import never_checkpointed
+from tflint_ckpt.rules.shared.joining import model_of
+from tflint_ckpt.rules.shared.setting_risks import risk
 from tflint_ckpt.rules.shared.stored_settings import read_back
 
 
@@ -42,37 +45,28 @@ class SettingEffects:
     def keys(self) -> list[str]:
         return list(dict.fromkeys(each.variable.key for each in self.found))
 
-    def related(self, message: str) -> list[Related]:
+    def diagnostic(self, analysis: Analysis, rule: Rule, effect: str, there: str) -> Diagnostic:
+        """`effect` is followed by the keys, and `there` is said of the place where it acts."""
         others = sorted({o.location for o in self.origins} - {self.origin.location})
         again = (Related(location, "also defined here") for location in others)
-        return [Related(self.found[0].location, message), *again]
-
-    def severity(self, analysis: Analysis) -> Severity:
-        """An entry of a committed file that both sides read changes only with a commit."""
-        path = self.origin.location.path
-        committed = self.origin.source is Source.CONFIG and not path.endswith((".py", ".ipynb"))
-        readers = [each.run for each in self.found if path in each.run.inputs]
-        both = any(run.saves for run in readers) and any(run.restores for run in readers)
-        shared = committed and both and len(self.origins) == 1 and path in analysis.paths
-        runs = {each.run for each in self.found}
-        harmless = shared or never_checkpointed(runs) or self._names_checkpoint(runs)
-        return Severity.INFO if harmless else Severity.WARNING
-
-    def _names_checkpoint(self, runs: set[Run]) -> bool:
-        """Whether both sides spell the value into the path, so that another reads another file."""
-        saves = [save for run in runs for save in run.saves]
-        restores = [r for run in runs for r in run.restores if r.purpose is Purpose.LOAD]
-        values = {
-            str(setting.value)
-            for run in runs
-            for setting in filter(None, map(run.settings.get, self.origins))
-        }
-        # A folder that holds both the data and the checkpoints says nothing about the data.
-        if not values or any("/" in value for value in values):
-            return False
-        return bool(saves and restores) and all(
-            not transfer.path_origins.isdisjoint(self.origins) for transfer in (*saves, *restores)
+        name = self.origin.name if self.word and "*" not in self.word else self.subject
+        why = risk(analysis, self.origins, self.found)
+        return rule.diagnostic(
+            self.origin.location,
+            f"{self.subject} {effect} {some(self.keys, 2)}",
+            severity=Severity.WARNING if why else Severity.INFO,
+            help="store the value beside the checkpoint, and read it back before restoring",
+            keys=self.keys,
+            details=[f"{name} may differ: {why}"] if why else [],
+            related=[Related(self.found[0].location, there), *again],
+            subject=self.word,
+            group=model_of(analysis, {d.run for d in self.found}, (d.variable for d in self.found)),
+            name=name,
         )
+
+
+def listed(settings: Sequence[Diagnostic]) -> str:
+    return some((setting.name for setting in settings), len(settings))
 
 
 def _saving_whole_models(analysis: Analysis) -> set[Run]:
