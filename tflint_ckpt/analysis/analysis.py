@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
+from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import VersionResult, reconciled, results_by_version
+from tflint_ckpt.analysis.versions import newest_verdicts, reconciled
 from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.cache.runs import RunCache, stored_cache
 from tflint_ckpt.core.behaviours import Product
@@ -45,7 +46,7 @@ class Analysis:
     unreached: tuple[Run, ...]
     """For each file with code that no run reaches, that code under unknown arguments."""
     verdicts: tuple[Verdict, ...]
-    by_version: tuple[VersionResult, ...]
+    releases: Releases
     lock_checks: tuple[LockCheck, ...]
     paths: tuple[str, ...]
     """The project's files."""
@@ -119,17 +120,18 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    by_version = tuple(results_by_version(runner, find_runs(runner, files)))
-    runs = by_version[0].runs
+    runs = find_runs(runner, files)
+    releases = Releases(runner, runs)
+    newest = newest_verdicts(runner, runs, releases)
+    judged = reconciled(runner, newest, releases)
     _require_restores(project, runs)
     unreached = _unreached(runner, files, runs)
-    judged = reconciled(by_version)
     judged += _beyond_cutoffs(runs)
     if not project.runs:
         judged += _unreached_restores(
             runs, unreached, {verdict.restore.location for verdict in judged}
         )
-    checks = tuple(check_lock(runner, lock, by_version))
+    checks = tuple(check_lock(runner, lock, runs, newest, releases))
     runner.cache.evict_unused()
     return Analysis(
         project,
@@ -137,7 +139,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         tuple(runs),
         tuple(unreached),
         tuple(judged),
-        by_version,
+        releases,
         checks,
         project.paths,
         unreadable_files(project),

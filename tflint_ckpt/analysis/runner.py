@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Sequence, Set
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
@@ -32,9 +33,10 @@ T = TypeVar("T")
 class _Provenance(NamedTuple):
     """How a run came about."""
 
-    past: Past
+    earlier: tuple[Run, ...]
     run_id: bytes
     """Stands for the run in cache keys, since its identity would not survive pickling."""
+    allowance: int
 
 
 class _History(NamedTuple):
@@ -53,7 +55,10 @@ class Runner:
     cutoffs: Cutoffs = field(default_factory=dict)
     _admitted: dict[str, bool] = field(default_factory=dict)
     _provenance: dict[Run, _Provenance] = field(default_factory=dict)
-    _done: dict[Hashable, Run] = field(default_factory=dict)
+    _done: dict[Hashable, list[tuple[Environment, Run]]] = field(default_factory=dict)
+    """The readings of each run, each with the releases that it was made for."""
+    _searched: dict[Hashable, Inventory | None] = field(default_factory=dict)
+    _older: dict[Environment, "Runner"] = field(default_factory=dict)
     _histories: dict[Hashable, _History] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -70,44 +75,67 @@ class Runner:
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
+        return self._run(command, overrides, tuple(earlier))
+
+    def repeat(self, run: Run, earlier: Sequence[Run] | None = None) -> Run:
+        """A run of another runner. Unless it is told otherwise, it follows the same runs."""
+        if earlier is None:
+            earlier = [self.repeat(each) for each in self.earlier(run)]
+        # It is given room to come as far as it did, whatever else its script has spent.
+        allowance = self._provenance[run].allowance if run.cutoff else limits.RUN_EFFORT
+        return self._run(run.command, run.overrides, tuple(earlier), allowance)
+
+    def earlier(self, run: Run) -> tuple[Run, ...]:
+        """The runs whose files it saw."""
+        return self._provenance[run].earlier
+
+    def _run(
+        self,
+        command: Command,
+        overrides: Overrides | None,
+        earlier: tuple[Run, ...],
+        allowance: int | None = None,
+    ) -> Run:
         earlier_ids = tuple(self._provenance[run].run_id for run in earlier)
         key = command, command.python, repr(overrides or {}), earlier_ids
-        if key not in self._done:
-            saves = tuple(save for run in earlier for save in run.saves)
-            past = Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
+        if done := self._reading(key, allowance):
+            return done
 
-            def with_id(context: RunContext) -> tuple[Run, bytes]:
-                return interpret(context, command, overrides, past), os.urandom(16)
+        def with_id(context: RunContext) -> tuple[Run, bytes, int]:
+            run = interpret(context, command, overrides, _past(earlier))
+            return run, os.urandom(16), context.allowance
 
-            def is_discounted(result: tuple[Run, bytes]) -> bool:
-                return command.location is not None and result[0].cutoff is None
+        def is_discounted(result: tuple[Run, bytes, int]) -> bool:
+            return command.location is not None and result[0].cutoff is None
 
-            run, run_id = self._cached(command, key, with_id, is_discounted)
-            self._done[key], self._provenance[run] = run, _Provenance(past, run_id)
-        return self._done[key]
+        run, run_id, allowed = self._cached(command, key, with_id, is_discounted, allowance)
+        self._done.setdefault(key, []).append((self.project.env, run))
+        self._provenance[run] = _Provenance(earlier, run_id, allowed)
+        return run
+
+    def _reading(self, key: Hashable, allowance: int | None) -> Run | None:
+        """One that was made for newer releases serves, if it assumed nothing that ours lack."""
+        env = self.project.env
+        for made_for, run in self._done.get(key, ()):
+            is_short = run.cutoff and self._provenance[run].allowance < (allowance or 0)
+            if (
+                env.is_no_newer_than(made_for)
+                and all(map(env.may_have, run.assumed))
+                and not is_short
+            ):
+                return run
+        return None
 
     def with_full_budget(self, run: Run) -> Run:
         """The same run with a whole budget, whatever its script has spent."""
-        past, run_id = self._provenance[run]
-        key = "full budget", run_id
-
-        def whole(context: RunContext) -> Run:
-            context = replace(context, allowance=limits.RUN_EFFORT, spend=lambda _: None)
-            return interpret(context, run.command, run.overrides, past)
-
-        if key not in self._done:
-            self._done[key] = self._cached(run.command, key, whole)
-        return self._done[key]
+        return self._run(run.command, run.overrides, self.earlier(run), limits.RUN_EFFORT)
 
     def for_older(self, env: Environment) -> "Runner":
-        """A runner for older versions. It keeps the runs that assumed none of the newer ones."""
-        kept = {key: run for key, run in self._done.items() if all(map(env.may_have, run.assumed))}
-        project = replace(self.project, env=env)
-        # Each version gets a new share of the budget, but a smaller one after much was spent.
-        histories = {
-            script: _History(effort=h.effort // 2) for script, h in self._histories.items()
-        }
-        return replace(self, project=project, _done=kept, _histories=histories)
+        """A runner for older versions. It shares the runs that assumed none of the newer ones."""
+        if env not in self._older:
+            older = self._older[env] = copy(self)
+            older.project, older._histories = replace(self.project, env=env), {}
+        return self._older[env]
 
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
@@ -126,18 +154,22 @@ class Runner:
 
     def reinterpret(self, run: Run, transfer: Transfer, overrides: Overrides) -> Inventory | None:
         """What the same save or restore covers under other settings."""
-        past, run_id = self._provenance[run]
+        earlier, run_id, _ = self._provenance[run]
         index = _at_the_same_call(run, transfer).index(transfer)
 
         def inventory(context: RunContext) -> Inventory | None:
             context = replace(context, env=run.env)
             settings = {**run.overrides, **overrides}
-            changed = interpret(context, run.command, settings, past, speculate=False)
+            changed = interpret(context, run.command, settings, _past(earlier), speculate=False)
             after = _at_the_same_call(changed, transfer)
             return after[min(index, len(after) - 1)].inventory if after else None
 
         key = run_id, run.events.index(transfer), repr(overrides)
-        return self._cached(run.command, key, inventory)
+        # Releases on which it covers the same share one search.
+        alike = run.key, transfer.location, index, transfer.inventory, repr(overrides)
+        if alike not in self._searched:
+            self._searched[alike] = self._cached(run.command, key, inventory)
+        return self._searched[alike]
 
     def unreached(self, path: str, entered: Set[Location], *, imported: bool) -> Run | None:
         """`entered` are the file's functions that have been called."""
@@ -155,11 +187,17 @@ class Runner:
         key: Hashable,
         work: Callable[[RunContext], T],
         is_discounted: Callable[[T], bool] = lambda result: False,
+        allowance: int | None = None,
     ) -> T:
-        """The result of `work`, from the cache if possible."""
+        """The result of `work`, from the cache if possible.
+
+        With an `allowance` of its own, it neither draws on its script's history nor adds to it.
+        """
         project, script = self.project, (command.cwd, command.script)
-        speculations, effort = self._histories.get(script, _History())
-        allowance = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
+        histories = self._histories if allowance is None else {}
+        speculations, effort = histories.get(script, _History())
+        left = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
+        allowance = allowance or left
         key = key, project.env, speculations, allowance
         if not (found := self.cache.lookup(key, self._answer)):
             files = RecordingFiles(project.files.root, self._answer, project.files.read)
@@ -176,7 +214,7 @@ class Runner:
         result, speculations, spent = found.result
         if is_discounted(result):
             spent //= limits.DOCUMENTED_DISCOUNT
-        self._histories[script] = _History(speculations, effort + spent)
+        histories[script] = _History(speculations, effort + spent)
         return result
 
     def _context(self, files: RecordingFiles) -> RunContext:
@@ -218,6 +256,11 @@ class Runner:
                     answer = getattr(self.project.files, method)(path)
             self._answers[question] = answer
         return self._answers[question]
+
+
+def _past(earlier: Sequence[Run]) -> Past:
+    saves = tuple(save for run in earlier for save in run.saves)
+    return Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
 
 
 def _at_the_same_call(run: Run, transfer: Transfer) -> list[Transfer]:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from itertools import islice
 
@@ -11,6 +11,7 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint, same_file
 from tflint_ckpt.discovery.documented import documented_commands
@@ -49,14 +50,21 @@ def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
 
 
 def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:
-    """The same runs under another runner, without searching for modes again."""
-    if runner.project.runs:
-        return runner.in_order(runner.project.runs)
+    """The same discovered runs under another runner. They see the files of no others."""
 
-    def repeat(run: Run) -> Run:
-        return runner.run(run.command, run.overrides)
+    def repeat(run: Run, sought: Set[str]) -> Run:
+        others = (other for other in runs if other is not run and may_save(other))
+        savers = [runner.repeat(other, ()) for other in others] if sought else []
+        older = runner.repeat(run, _suppliers(sought, savers))
+        return older if older.sought <= sought else repeat(run, older.sought | sought)
 
-    return _linked(runner, map_jobs("Trying older versions", runner.cache, repeat, runs))
+    return [repeat(run, run.sought) for run in runs]
+
+
+def may_save(run: Run) -> bool:
+    """Whether it may save on some release. On another, it may be refused, or raise before."""
+    raises = run.stopped is not None and run.cutoff is None
+    return raises or any(isinstance(event, Save) for event in run.transfers)
 
 
 def _linked(runner: Runner, runs: Sequence[Run]) -> list[Run]:
@@ -90,17 +98,17 @@ def _has_unknown_model(run: Run) -> bool:
 
 def _rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
     """Interpret a run again when it looked for a file that another one writes."""
+    sources = _suppliers(run.sought, (other for other in runs if other is not run))
+    return runner.run(run.command, run.overrides, sources) if sources else run
 
-    def supplies(other: Run) -> bool:
-        documents = other.documents if other is not run and other.saves else ()
-        return any(
-            any(same_checkpoint(save.path, path) for save in other.saves)
-            or any(same_file(written, path) for written in documents)
-            for path in run.sought
+
+def _suppliers(sought: Set[str], runs: Iterable[Run]) -> list[Run]:
+    def supplies(run: Run, path: str) -> bool:
+        return any(same_checkpoint(save.path, path) for save in run.saves) or any(
+            same_file(written, path) for written in run.documents
         )
 
-    sources = [other for other in runs if supplies(other)]
-    return runner.run(run.command, run.overrides, sources) if sources else run
+    return [run for run in runs if run.saves and any(supplies(run, path) for path in sought)]
 
 
 def related(a: Run, b: Run) -> bool:

@@ -1,13 +1,12 @@
 """Verdicts that hold on every version of TensorFlow and Keras that a project may run on."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from tflint_ckpt.analysis import workers
 from tflint_ckpt.analysis.judging.judge import verdicts
+from tflint_ckpt.analysis.releases import Reading, Releases
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.runs import RelatedRuns, repeat_runs
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
@@ -20,62 +19,19 @@ from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 ADVICE = "set tensorflow-version or keras-version to be sure"
 
 
-@dataclass(frozen=True)
-class VersionResult:
-    """A project's runs on a range of versions, over which they all behave alike."""
-
-    versions: Environment
-    runs: Sequence[Run]
-    verdicts: Sequence[Verdict]
-
-    def run(self, like: Run) -> Run | None:
-        return self._runs.get(like.key)
-
-    def verdict(self, like: Verdict) -> Verdict | None:
-        return self._verdicts.get((like.run.key, like.restore.location))
-
-    @cached_property
-    def _runs(self) -> dict[object, Run]:
-        return {run.key: run for run in reversed(self.runs)}
-
-    @cached_property
-    def _verdicts(self) -> dict[object, Verdict]:
-        return {(v.run.key, v.restore.location): v for v in reversed(self.verdicts)}
-
-
-def results_by_version(runner: Runner, runs: Sequence[Run]) -> Iterator[VersionResult]:
-    """The newest first. There is only one unless a run had to assume a version."""
-    judged = runs
-    while True:
-        env = runner.project.env
-        assumed = {each for run in runs if run.saves or run.restores for each in run.assumed}
-        # A trace shows what the installed version does.
-        if runner.project.trace or not assumed:
-            yield VersionResult(env, runs, _judged(runner, judged, runs))
-            return
-        # Both ranges step down together, so there is one more result for each behaviour at most.
-        in_order = sorted(assumed, key=lambda each: each.order, reverse=True)
-        yield VersionResult(env.having_all(in_order), runs, _judged(runner, judged, runs))
-        runner = runner.for_older(env.lacking(in_order[0]))
-        newer, runs = set(runs), repeat_runs(runner, runs)
-        changed_near = RelatedRuns([run for run in runs if run not in newer])
-        judged = [run for run in runs if changed_near(run)]
-
-
-def _judged(runner: Runner, judged: Sequence[Run], runs: Sequence[Run]) -> list[Verdict]:
-    related_to = RelatedRuns(runs)
-
+def newest_verdicts(runner: Runner, runs: Sequence[Run], releases: Releases) -> list[Verdict]:
     def judge(run: Run) -> list[Verdict]:
-        return verdicts(runner, run, related_to(run) if run.command.discovered else runs)
+        return verdicts(runner, run, releases.around(run))
 
-    restoring = [run for run in judged if run.restores]
+    restoring = [run for run in runs if run.restores]
     found = workers.map_jobs("Checking restores", runner.cache, judge, restoring)
     return [verdict for of_run in found for verdict in of_run]
 
 
-def reconciled(by_version: Sequence[VersionResult]) -> list[Verdict]:
+def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) -> list[Verdict]:
     """The newest version's verdicts, each reconciled with those on the other possible versions."""
-    found = [_across_versions(verdict, by_version) for verdict in by_version[0].verdicts]
+    readings = workers.map_jobs("Trying older versions", runner.cache, releases.readings, newest)
+    found = [_across_versions(each, releases) for each in readings]
     # One pin cures all that fails on a fresh install, so one warning stands for it.
     fresh = next((each for _, each in found if each), None)
     return [
@@ -84,14 +40,11 @@ def reconciled(by_version: Sequence[VersionResult]) -> list[Verdict]:
     ]
 
 
-def _across_versions(
-    verdict: Verdict, by_version: Sequence[VersionResult]
-) -> tuple[Verdict, Fault | None]:
+def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verdict, Fault | None]:
     """The verdict, and what goes wrong only because nothing keeps the newest releases out."""
-    found = [(each.versions, other) for each in by_version if (other := each.verdict(verdict))]
     sources = (other.source for _, other in found)
-    savers = (by_version[0].run(each.run) for each in sources if each and each.run and each.by_path)
-    runs = [run for run in (verdict.run, *savers) if run]
+    savers = (releases.newest(each.run) for each in sources if each and each.run and each.by_path)
+    runs = [found[0].verdict.run, *savers]
     found = [p for p in found if all(p[0].overlaps(run.env) for run in runs)] or found[:1]
     common = _common(found)
     if common.status is Status.FAILED:
@@ -188,9 +141,3 @@ def _is_refused(verdict: Verdict) -> bool:
     return bool(
         verdict.restore.rejection and verdict.fault and verdict.fault.kind is FaultKind.REFUSED
     )
-
-
-def older_runs(run: Run, by_version: Sequence[VersionResult]) -> list[tuple[Environment, Run]]:
-    """The same run on the other versions that its APIs allow."""
-    others = ((each.versions, each.run(run)) for each in by_version[1:])
-    return [(env, other) for env, other in others if other and env.overlaps(run.env)]

@@ -87,6 +87,17 @@ class Environment:
         other = keras_for(new)._replace(source=reason or self.keras.source)
         return replace(self, tensorflow=new, keras=self.keras.narrow(*other))
 
+    def up_to(self, others: Iterable["Environment"]) -> "Environment":
+        """Only the releases that are no newer than each of the others allows, if there are any."""
+        env = self
+        for other in others:
+            env = env.within(Product.TENSORFLOW, OLDEST, other.tensorflow.high, "")
+            env = env.within(Product.KERAS, OLDEST, other.keras.high, "")
+        return env
+
+    def is_no_newer_than(self, other: "Environment") -> bool:
+        return self.tensorflow.high <= other.tensorflow.high and self.keras.high <= other.keras.high
+
     def overlaps(self, other: "Environment") -> bool:
         return self.tensorflow.overlaps(other.tensorflow) and self.keras.overlaps(other.keras)
 

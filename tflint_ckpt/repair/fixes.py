@@ -114,7 +114,8 @@ def _invariants(analysis: Analysis, named: Collection[Location], keep_keys: bool
         key = (variable.key, variable.certain) if keep_keys and is_reached else None
         return key, sizes_of(variable.shape), variable.dtype, automatic
 
-    reached = [run for result in analysis.by_version for run in result.runs]
+    older = (each for run in analysis.runs for _, each in analysis.releases.older_runs(run))
+    reached = [*analysis.runs, *older]
     return [
         (
             run.key,

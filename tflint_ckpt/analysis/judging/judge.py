@@ -26,6 +26,7 @@ from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.events import TEMPORARY, Matching, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.diagnose import diagnose
@@ -44,14 +45,21 @@ _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
 
 
 def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
-    """One verdict for each line that restores: the worst, when a loop repeats the line."""
-    worst: dict[object, Verdict] = {}
+    """One verdict for each line that restores."""
+    locations = dict.fromkeys(restore.location for restore in run.restores)
+    return list(filter(None, (verdict_at(runner, run, each, runs) for each in locations)))
+
+
+def verdict_at(runner: Runner, run: Run, location: Location, runs: Sequence[Run]) -> Verdict | None:
+    """The worst, when a loop repeats the line. None when the run does not come to it."""
+    found = []
     for restore in run.restores:
-        earlier = worst.get(restore.location)
-        if earlier is None or earlier.status is not Status.FAILED:
-            both = filter(None, (earlier, _judge_safely(runner, restore, run, runs)))
-            worst[restore.location] = min(both, key=lambda v: _WORST_FIRST.index(v.status))
-    return [allowing_for_reruns(verdict) for verdict in worst.values()]
+        if restore.location == location:
+            found.append(_judge_safely(runner, restore, run, runs))
+            if found[-1].status is Status.FAILED:
+                break
+    worst = min(found, key=lambda v: _WORST_FIRST.index(v.status), default=None)
+    return worst and allowing_for_reruns(worst)
 
 
 def _judge_safely(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:

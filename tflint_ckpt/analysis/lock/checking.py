@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from tflint_ckpt.analysis.lock.classes import unfit_class
 from tflint_ckpt.analysis.lock.locked_runs import name_of, runs_for, saves_of
 from tflint_ckpt.analysis.lock.traits import misplaced
+from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import VersionResult
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Restore, Save, Transfer
@@ -82,11 +82,15 @@ class LockCheck:
 
 
 def check_lock(
-    runner: Runner, entries: Sequence[LockEntry], by_version: Sequence[VersionResult]
+    runner: Runner,
+    entries: Sequence[LockEntry],
+    runs: Sequence[Run],
+    verdicts: Sequence[Verdict],
+    releases: Releases,
 ) -> Iterator[LockCheck]:
     for entry in entries:
         try:
-            yield from _check_entry(entry, runner, entries, by_version)
+            yield from _check_entry(entry, runner, entries, runs, verdicts, releases)
         except Exception as error:
             handle_bug(error, LOCK_FILE)
             yield LockCheck(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
@@ -96,24 +100,24 @@ def _check_entry(
     entry: LockEntry,
     runner: Runner,
     entries: Sequence[LockEntry],
-    by_version: Sequence[VersionResult],
+    all_runs: Sequence[Run],
+    verdicts: Sequence[Verdict],
+    releases: Releases,
 ) -> Iterator[LockCheck]:
     for key in entry.runs:
         # The lock was made under one of the possible versions.
-        runs = [run for each in by_version for run in runs_for(runner, entry, key, each.runs)]
-        if comparison := closest(
-            entry, runs, by_version[0].verdicts, taken_saves(entry, entries, runs)
-        ):
+        newest = runs_for(runner, entry, key, all_runs)
+        runs = [*newest, *(older for run in newest for _, older in releases.older_runs(run))]
+        if comparison := closest(entry, runs, verdicts, taken_saves(entry, entries, runs)):
             fault = _fault(runner, comparison)
-            if fault is None and _is_loaded_whole(comparison.transfer, by_version):
+            if fault is None and _is_loaded_whole(comparison.transfer, releases.verdicts):
                 fault = unfit_class(entry, comparison.transfer)
             yield LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
 
 
-def _is_loaded_whole(save: Transfer, by_version: Sequence[VersionResult]) -> bool:
-    verdicts = (verdict for each in by_version for verdict in each.verdicts)
+def _is_loaded_whole(save: Transfer, verdicts: Sequence[Verdict]) -> bool:
     return any(v.source and v.source.save is save and v.restore.config for v in verdicts)
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.verdicts import Verdict
-from tflint_ckpt.analysis.versions import ADVICE, older_runs, on_fresh_install, spanned
+from tflint_ckpt.analysis.versions import ADVICE, on_fresh_install, spanned
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.rule import Rule
@@ -80,7 +80,7 @@ def faults(
         """The older versions that do not have it."""
         return [
             versions
-            for versions, other in older_runs(run, analysis.by_version)
+            for versions, other in analysis.releases.older_runs(run)
             if other is not run and fault.location not in {each.location for each in of_run(other)}
         ]
 

@@ -1,0 +1,170 @@
+"""Reading runs again on older releases, as far as that can change what is reported."""
+
+import posixpath
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from tflint_ckpt.analysis.judging.judge import verdict_at
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.runs import RelatedRuns, may_save, repeat_runs
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.core.environment import Environment
+from tflint_ckpt.core.run import Run
+
+_GENERATIONS = {Behaviour.IS_KERAS_3, Behaviour.KERAS_IS_TF_KERAS, Behaviour.DROPS_V1_API}
+"""The changes across which other models are at work, so that a gap may be gone."""
+_ORDER = attrgetter("order")
+
+
+class Reading(NamedTuple):
+    """A verdict on a range of releases, over which the runs that it rests on behave alike."""
+
+    versions: Environment
+    verdict: Verdict
+
+
+class Releases:
+    """What a project's runs do on the releases before the newest. Each is read on demand."""
+
+    def __init__(self, runner: Runner, runs: Sequence[Run]) -> None:
+        self._runner, self._runs = runner, runs
+        self._related_to = RelatedRuns(runs)
+        self._all = set(runs)
+        self._by_key = {run.key: run for run in reversed(runs)}
+        self._verified: dict[Hashable, list[Environment]] = {}
+        self.verdicts: list[Verdict] = []
+        """Those that were read, on any release."""
+
+    def around(self, run: Run) -> Sequence[Run]:
+        """The runs that a restore of this one is judged among."""
+        return self._related_to(run) if run.command.discovered else self._runs
+
+    def newest(self, run: Run) -> Run:
+        """The run that this one repeats, or itself."""
+        return run if run in self._all else self._by_key.get(run.key, run)
+
+    def older_runs(self, run: Run) -> list[tuple[Environment, Run]]:
+        """The same run on the other releases that its APIs allow."""
+        found, older, env = [], run, self._runner.project.env
+        while assumed := self._assumed([older, *self._runner.earlier(older)]):
+            env = env.lacking(assumed[0])
+            older = self._runner.for_older(env).repeat(run)
+            found.append(
+                (env.having_all(self._assumed([older, *self._runner.earlier(older)])), older)
+            )
+        return [(versions, older) for versions, older in found if versions.overlaps(run.env)]
+
+    def readings(self, verdict: Verdict) -> list[Reading]:
+        """The newest first. There is only one unless a run had to assume a release."""
+        env = self._runner.project.env
+        assumed = self._assumed(self._rested_on(verdict))
+        found = [Reading(env.having_all(assumed), verdict)]
+        if assumed and not self._stays_unverified(found[0], assumed):
+            found += self._older_readings(verdict, env.lacking(assumed[0]))
+        self.verdicts += (each.verdict for each in found)
+        return found
+
+    def _assumed(self, runs: Iterable[Run]) -> list[Behaviour]:
+        """The latest first. A trace shows what the installed release does."""
+        if self._runner.project.trace:
+            return []
+        found = {each for run in runs for each in run.assumed}
+        return sorted(found, key=lambda each: (each.order, each.name), reverse=True)
+
+    def _older_readings(self, verdict: Verdict, env: Environment) -> list[Reading]:
+        """Of several verdicts that are verified in just the same way, one stands for the rest."""
+        if verdict.status is not Status.VERIFIED or not verdict.run.command.discovered:
+            return list(self._descend(verdict, env))
+        likeness = verdict.restore.location, *map(_likeness, self._rested_on(verdict))
+        if likeness in self._verified:
+            return [Reading(versions, verdict) for versions in self._verified[likeness]]
+        found = list(self._descend(verdict, env))
+        if all(each.verdict.status is Status.VERIFIED for each in found):
+            self._verified[likeness] = [each.versions for each in found]
+        return found
+
+    def _descend(self, newest: Verdict, env: Environment) -> Iterator[Reading]:
+        last = newest
+        while True:
+            # Both ranges step down together, so there is one reading for each behaviour at most.
+            env = env.up_to(_bounds(newest))
+            verdict, runs = self._read(newest, env, self._rested_on(last))
+            if _is_narrow(last) and not (verdict and _is_narrow(verdict)):
+                verdict, runs = self._read(newest, env, self._with_savers(newest.run))
+            assumed = self._assumed(verdict.runs if verdict and _is_narrow(verdict) else runs)
+            if verdict:
+                last = verdict
+                yield Reading(env.having_all(assumed), verdict)
+            if not assumed:
+                return
+            env = env.lacking(assumed[0])
+
+    def _stays_unverified(self, reading: Reading, assumed: Sequence[Behaviour]) -> bool:
+        """Whether a gap is still there one generation back, and so is no matter of releases."""
+        versions, verdict = reading
+        is_allowed = all(map(versions.overlaps, _bounds(verdict)))
+        if verdict.status is not Status.UNVERIFIED or not verdict.run.command.discovered:
+            return False
+        runs = [self.newest(run) for run in verdict.runs]
+        if not is_allowed or (
+            verdict.source is None and any(map(_is_refused, self.around(verdict.run)))
+        ):
+            return False
+        if verdict.source is None or not (assumed := self._assumed(runs)):
+            return True
+        change = next((each for each in assumed if each in _GENERATIONS), assumed[-1])
+        env = self._runner.project.env.lacking(change).up_to(_bounds(verdict))
+        older, _ = self._read(verdict, env, runs)
+        return older is None or older.status is Status.UNVERIFIED
+
+    def _rested_on(self, verdict: Verdict) -> list[Run]:
+        """The newest runs that decide a verdict."""
+        runs = verdict.runs if _is_narrow(verdict) else self._with_savers(verdict.run)
+        return list(dict.fromkeys(map(self.newest, runs)))
+
+    def _with_savers(self, run: Run) -> list[Run]:
+        run = self.newest(run)
+        return [other for other in self.around(run) if other is run or may_save(other)]
+
+    def _read(
+        self, newest: Verdict, env: Environment, runs: Sequence[Run]
+    ) -> tuple[Verdict | None, list[Run]]:
+        """The verdict when only these runs are repeated, and no other saves anything."""
+        runner, around = self._runner.for_older(env), self.around(newest.run)
+        if not newest.run.command.discovered:
+            repeated = {run: runner.repeat(run) for run in around}
+        else:
+            chosen = [run for run in around if run in runs]
+            repeated = dict(zip(chosen, repeat_runs(runner, chosen), strict=True))
+        others = [repeated.get(run, run) for run in around if run in repeated or not may_save(run)]
+        verdict = verdict_at(runner, repeated[newest.run], newest.restore.location, others)
+        return verdict, [repeated[run] for run in runs]
+
+
+def _is_narrow(verdict: Verdict) -> bool:
+    """Whether it rests on one save alone. Of the discovered saves, one that fits suffices."""
+    is_verified = verdict.status is Status.VERIFIED and verdict.saving_run is not None
+    return is_verified and verdict.run.command.discovered
+
+
+def _bounds(verdict: Verdict) -> list[Environment]:
+    """What the APIs allow that the restoring run uses, and the run that writes its file."""
+    is_paired = verdict.source is not None and verdict.source.by_path
+    return [run.env for run in (verdict.runs if is_paired else [verdict.run])]
+
+
+def _is_refused(run: Run) -> bool:
+    return any(transfer.rejection for transfer in run.transfers)
+
+
+def _likeness(run: Run) -> Hashable:
+    """Equal for runs that take the same code to the same checkpoints, but for their folders."""
+    transfers = tuple(
+        (each.location, each.matching, each.inventory, posixpath.basename(each.path))
+        for each in run.transfers
+    )
+    steps = tuple((type(event), event.location) for event in run.events)
+    return run.env, run.assumed, run.entered, run.made, run.gaps, transfers, steps
