@@ -17,6 +17,13 @@ BUILD = 'tf.get_variable("w", [FLAGS.units])\n'
 BOTH = 'tf.get_variable("w", [FLAGS.units, FLAGS.classes])\n'
 SAVE = 'tf.train.Saver().save(tf.Session(), "out/model")\n'
 RESTORE = SAVE.replace("save(", "restore(")
+RESUME = """
+saver, session = tf.train.Saver(), tf.Session()
+session.run(tf.global_variables_initializer())
+if tf.train.latest_checkpoint("out"):
+    saver.restore(session, tf.train.latest_checkpoint("out"))
+saver.save(session, "out/model")
+"""
 BASELINE = ("--baseline", "accepted.json")
 
 
@@ -82,7 +89,7 @@ def test_a_setting_that_can_differ_is_a_warning(files, why):
         apart(sized_by("a.json")) | CONFIGS,
         apart(LINES.format("a.txt")),
         {"train.py": TF + UNITS + BUILD + SAVE},
-        {"train.py": TF + UNITS + BUILD + f'if os.path.isdir("out"): {RESTORE}' + SAVE},
+        {"train.py": TF + UNITS + BUILD + RESUME},
         {
             name: text.replace('"out/model"', '"out/model_%d" % FLAGS.units')
             for name, text in apart(UNITS + BUILD).items()
