@@ -56,6 +56,8 @@ class Overwrite(NamedTuple):
     """The variable that the new value is a plain copy of."""
     moment: int | None = None
     """How many events there were when the copy was taken, if that was before the assignment."""
+    is_blank: bool = False
+    """The new value is a constant or a random draw."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -227,6 +229,13 @@ class Restore(Transfer):
 
 class Duplicate(Event):
     """A model, layer or variable is copied or pickled, with the values that it has by then."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StaleTrace(Event):
+    """A `tf.function` runs a graph that was traced before its code came to name these variables."""
+
+    variables: frozenset[int]
 
 
 class NoPath(Event):

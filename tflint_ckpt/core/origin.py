@@ -24,6 +24,16 @@ class Source(str, Enum):
     """The order of a set of strings, which differs from one process to the next."""
     HASH = "hash order"
     """The order of a dict in Python 2, which is the same in every process."""
+    PICK = "pick"
+    """The taking of one entry from a folder's listing. Its name is a `Pick`."""
+
+
+class Pick(Enum):
+    ANY = "any entry"
+    FIRST_BY_NAME = "the first name"
+    LAST_BY_NAME = "the last name"
+    FIRST_BY_KEY = "the least entry"
+    LAST_BY_KEY = "the greatest entry"
 
 
 class Origin(NamedTuple):

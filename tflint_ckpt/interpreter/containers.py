@@ -9,7 +9,7 @@ from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter import limits, listings
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -187,7 +187,8 @@ class Sequence(Container):
         if not isinstance(index, int):
             return rt.fail("TypeError")
         if rest is not None and not 0 <= index < len(items):
-            return join_all((*items[index:], rest)) if index < 0 else rest
+            found = join_all((*items[index:], rest)) if index < 0 else rest
+            return found.tagged(listings.picked(rt, rest, index))
         if not -len(items) <= index < len(items):
             return rt.fail("IndexError")
         if any(origin.source is Source.HASH for origin in own):

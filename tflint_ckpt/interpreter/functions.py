@@ -27,6 +27,8 @@ from tflint_ckpt.interpreter.values import (
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Runner = Callable[["Function", Args, Kwargs, Body | None], Value]
+_WRITERS = ("assign", "set_weights", "set_value", "remove", "unlink", "rmtree", "rename")
+"""Methods that change weights or files."""
 
 
 class Function(Value):
@@ -118,6 +120,10 @@ def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool =
         call = partial(_call_fully, rt, callback)
         if isinstance(callback, Function | Bound) and rt.paths.matters(call):
             rt.gap(f"a function that `{name or 'a call'}` may call is not followed")
+            # Its file may replace that of an earlier save.
+            if may_run and rt.paths.saves(call):
+                with suppress(Raised):
+                    rt.paths.maybe(call)
         elif may_run and _changes_state(callback):
             with rt.findings.without_gaps(), suppress(Raised):
                 rt.paths.maybe(call)
@@ -160,7 +166,12 @@ def _changes_state(callback: Value) -> bool:
 @lru_cache(maxsize=4096)
 def _writes(definition: Definition) -> bool:
     nodes = ast.walk(definition)
-    return any(isinstance(node, ast.Global | ast.Nonlocal) or _written(node) for node in nodes)
+    return any(
+        isinstance(node, ast.Global | ast.Nonlocal)
+        or _written(node)
+        or (isinstance(node, ast.Attribute) and node.attr in _WRITERS)
+        for node in nodes
+    )
 
 
 def _call_fully(rt: Runtime, callback: Value) -> None:

@@ -189,6 +189,9 @@ class Paths(Protocol):
     def depending(self, origins: Origins) -> AbstractContextManager[None]:
         """Note that what is created, saved or restored meanwhile depends on these settings."""
 
+    def saves(self, arm: Arm) -> bool:
+        """Whether the first save or restore that `arm` would come to is a save."""
+
     def matters(self, arm: Arm) -> bool:
         """Whether running it would create variables, save or restore, or is too long to tell."""
 

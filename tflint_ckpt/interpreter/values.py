@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick
 from tflint_ckpt.core.text import HOLE, common_text
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -66,6 +66,8 @@ class Value:
     """Whether it is, or was computed from, a node of a framework's graph."""
     user_code = False
     """Whether it is, or may be, one of the program's own functions or classes."""
+    ends: tuple[Pick, Pick] | None = None
+    """Where it stands for each entry of a folder's listing: which are the first and the last."""
     has_own_equality = False
     """Whether containers must ask `operate` if it equals another value."""
 

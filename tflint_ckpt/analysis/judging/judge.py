@@ -8,6 +8,7 @@ from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_rep
 from tflint_ckpt.analysis.judging.files import allowing_for_files
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
+from tflint_ckpt.analysis.judging.values import allowing_for_values
 from tflint_ckpt.analysis.pairing import (
     CheckpointSource,
     checkpoint_sources,
@@ -24,16 +25,14 @@ from tflint_ckpt.analysis.runs import documented_runs, related
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Status
-from tflint_ckpt.core.events import TEMPORARY, Matching, Purpose, Restore, Train
+from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
-from tflint_ckpt.restore.faults.discards import overwritten_unread
 from tflint_ckpt.restore.faults.lost_files import delivers
-from tflint_ckpt.restore.faults.outside_root import replaced
 from tflint_ckpt.restore.faults.paths import names_a_file
 from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
@@ -136,7 +135,7 @@ def _against_intact(
 ) -> Verdict:
     """Of several saves, one that fits and leaves its file suffices."""
     fitting = _against(runner, restore, run, runs, options)
-    verdict = allowing_for_files(runner.project, fitting, runs)
+    verdict = allowing_for_values(allowing_for_files(runner.project, fitting, runs))
     for rival in fitting.source.rivals if fitting.source else ():
         is_settled = fitting.status is Status.UNVERIFIED or verdict.status is not fitting.status
         if is_settled or rival.save is None:
@@ -218,9 +217,5 @@ def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]
         return first
     if restore.doubts:
         return restore.doubts
-    if gap := overwritten_unread(run, restore):
-        return (gap,)
-    if restore.matching is not Matching.NAME and (gap := replaced(run, restore)):
-        return (gap,)
     skipped = skipped_with_unknown_effect(run, restore, difference)
     return gaps_about(skipped, "it skips {}, which other code may fill", restore.location)

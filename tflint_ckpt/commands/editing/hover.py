@@ -17,7 +17,7 @@ from tflint_ckpt.report.terminal import count, printable
 _MAX_KEYS = 16
 _MAX_GROUPS = 4
 _MAX_RUNS = 3
-_NO_SETTINGS = (Source.GUARD, Source.ORDER, Source.HASH)
+_NO_SETTINGS = (Source.GUARD, Source.ORDER, Source.HASH, Source.PICK)
 
 
 class HoverText(NamedTuple):

@@ -18,7 +18,7 @@ Fill = Callable[[], object]
 
 @dataclass
 class Eager:
-    unjournalled = ("graphs", "tracing", "created", "likely", "has_v1_keras")
+    unjournalled = ("graphs", "tracing", "created", "likely", "has_v1_keras", "readers")
 
     enabled: bool | None = None
     """What the program has switched it to."""
@@ -36,6 +36,8 @@ class Eager:
     """One for each object-based restore so far. It reaches the variables that are new by now."""
     created: int = 0
     """How many variables there were when those were last called."""
+    readers: tuple[set[int], ...] = ()
+    """Each collects the variables that a running `tf.function` reads."""
 
 
 def is_eager(rt: Runtime) -> bool:
@@ -116,9 +118,24 @@ def fill_deferred_if_grown(rt: Runtime) -> None:
         fill_deferred(rt)
 
 
+@contextmanager
+def reading(rt: Runtime) -> Iterator[set[int]]:
+    """Gives the set of the variables that are read meanwhile."""
+    state, found = rt.state(Eager), set[int]()
+    state.readers = (*state.readers, found)
+    try:
+        yield found
+    finally:
+        state.readers = state.readers[:-1]
+
+
 def read(rt: Runtime, serials: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
+    if state.readers:
+        serials = list(serials)
+        for reader in state.readers:
+            reader.update(serials)
     if not rt.findings.transfers or state.tracing or not is_eager(rt):
         return
     if not (used := frozenset(serials)):

@@ -18,7 +18,7 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import current_scope
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor, upstream
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
@@ -151,6 +151,12 @@ class VariableValue(Tensor):
         """The name that the program sees, which for a partitioned variable is any part's."""
         return self.name.child(Name(f"part_{HOLE}")) if self.spec.partitioned else self.name
 
+    def item(self, rt: Runtime, key: Value) -> Value:
+        part = super().item(rt, key)
+        if isinstance(part, Tensor):
+            part.attributes.update(assign=Bound(Builtin("tf.Variable.assign", modify), self))
+        return part
+
     @attribute("graph")
     def own_graph(self, rt: Runtime) -> Value:
         return self.graph
@@ -179,7 +185,8 @@ class VariableValue(Tensor):
 
     @method("assign_add", "assign_sub", "scatter_add", "scatter_sub", "scatter_nd_add")
     def update(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:
-        if not (eager.is_eager(rt) and self.record and self.record.role is Role.WEIGHT):
+        is_weight = self.record and self.record.role is Role.WEIGHT
+        if not (eager.is_eager(rt) and is_weight) or any(map(_is_noise, args)):
             return modify(rt, self, *args, **kwargs)
         # A step by hand. The loop around it is over the weights, and so is no training loop.
         eager.change(rt, Train, [self.serial])
@@ -198,10 +205,16 @@ class VariableValue(Tensor):
         rt.invoke(assign(rt, self, value), "eval", session=session)
 
 
+def _is_noise(value: Value) -> bool:
+    if not isinstance(value, Tensor):
+        return False
+    return value.is_random and all(t.serial < 0 for t in upstream(value, ()))
+
+
 @models.function()
 def assign(rt: Runtime, ref: Value, *args: Value, **kwargs: Value) -> Value:
     value = args[0] if args else kwargs.get("value", NONE)
-    return _assignment(rt, ref, (*args, *kwargs.values()), overwrite(ref, value))
+    return _assignment(rt, ref, (*args, *kwargs.values()), overwrite(rt, ref, value))
 
 
 @models.function("assign_add", "assign_sub", "scatter_update", "scatter_add", "scatter_sub")

@@ -2,7 +2,7 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
-from tflint_ckpt.frameworks.base.copies import overwrite
+from tflint_ckpt.frameworks.base.copies import overwrite, overwrites
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
@@ -101,14 +101,16 @@ def reset_uids(rt: Runtime) -> None:
 
 @models.function()
 def set_value(rt: Runtime, x: Value, value: Value) -> None:
-    if not isinstance(x, Const):
-        rt.emit(Assign, variables=serials([x]), overwrites=overwrite(x, value))
+    is_rate = isinstance(x, Unknown) and x.member in ("lr", "learning_rate")
+    if not isinstance(x, Const) and not is_rate:
+        rt.emit(Assign, variables=serials([x]), overwrites=overwrite(rt, x, value))
 
 
 @models.function()
 def batch_set_value(rt: Runtime, tuples: Value) -> None:
-    pairs = tuples.elements(rt)
-    set_value(rt, Tuple(pair.item(rt, Const(0)) for pair in pairs.all), NONE)
+    pairs = tuples.elements(rt).all
+    targets, values = (Tuple(pair.item(rt, Const(i)) for pair in pairs) for i in (0, 1))
+    rt.emit(Assign, variables=serials([targets]), overwrites=overwrites(rt, targets, values))
 
 
 @models.function("get_value", "batch_get_value", "eval")

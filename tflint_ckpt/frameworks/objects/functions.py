@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Hashable, Iterable
+from contextlib import nullcontext, suppress
 
+from tflint_ckpt.core.events import StaleTrace
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.gradients import gradients
@@ -12,12 +13,14 @@ from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from
 from tflint_ckpt.interpreter.classes import Class
-from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.containers import Container, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, harmless, method
 from tflint_ckpt.interpreter.objects import Descriptor, Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -27,9 +30,10 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
+    contents,
     is_none,
 )
-from tflint_ckpt.libraries.numpy.array_info import as_shape
+from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
 
 models = Models("tf")
 
@@ -60,20 +64,38 @@ def _examples(structure: Value) -> Value:
     return nest.mapped(example, structure)
 
 
+def _trace_key(argument: Value) -> Hashable:
+    """What in an argument surely makes TensorFlow trace again."""
+    is_variable = isinstance(argument, Tensor) and argument.serial >= 0
+    is_data = isinstance(argument, Shaped | Unknown | Container) and not is_variable
+    return None if is_data else argument.key()
+
+
 class TracedFunction(Descriptor):
     """Its body is run at each call. TensorFlow lets only the first create variables."""
 
-    def __init__(self, function: Value, signature: Value) -> None:
+    def __init__(self, function: Value, signature: Value, traces: Bindings | None = None) -> None:
         self.function, self.signature = function, signature
+        self.traces = Bindings() if traces is None else traces
+        """The variables that the first call read, for each kind of arguments."""
         self.user_code = function.user_code
 
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         if not isinstance(instance, Instance):
             return self
-        return TracedFunction(instance.bind(rt, self.function), self.signature)
+        return TracedFunction(instance.bind(rt, self.function), self.signature, self.traces)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        return self.function.call(rt, args, kwargs)
+        with eager.reading(rt) as read:
+            result = self.function.call(rt, args, kwargs)
+        with suppress(NotKnown):
+            kind = (self.function.key(), *map(_trace_key, contents((*args, *kwargs.values()))))
+            first = self.traces.own(kind)
+            if first is None:
+                rt.heap.write(self.traces, kind, Const(frozenset(read)))
+            elif isinstance(first, Const) and first.value - read and read - first.value:
+                rt.emit(StaleTrace, variables=frozenset(read - first.value))
+        return result
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "get_concrete_function":
@@ -89,7 +111,7 @@ class TracedFunction(Descriptor):
         named = {name: _examples(value) for name, value in kwargs.items()}
         with eager.symbolic(rt):
             self.call(rt, [_examples(value) for value in args], named)
-        return TracedFunction(self.function, NONE)
+        return TracedFunction(self.function, NONE, self.traces)
 
 
 @models.function("function", "defun", ignores="*args **kwargs")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Site
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
@@ -122,6 +123,10 @@ class _Paths:
 
     def matters(self, arm: Arm) -> bool:
         return any(speculate(self._rt, arm, NO_ORIGINS) or ())
+
+    def saves(self, arm: Arm) -> bool:
+        effect = speculate(self._rt, arm, NO_ORIGINS)
+        return effect is not None and Save in effect.transfers
 
     def for_each(self, elements: Elements, body: Body) -> None:
         items: list[Value] = []

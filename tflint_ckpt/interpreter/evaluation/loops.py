@@ -1,5 +1,6 @@
 """Loops: unrolled while they build the model, and summarized once they only repeat."""
 
+import ast
 from collections.abc import Callable, Iterable
 
 from tflint_ckpt.core.inventory import Variable
@@ -12,6 +13,7 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.evaluation.tallies import Tallies
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
 from tflint_ckpt.interpreter.objects import Instance
@@ -153,6 +155,7 @@ def for_each(
     orelse: Action,
     *,
     may_stop: bool = False,
+    statement: ast.For | None = None,
 ) -> None:
     """Run a `for` loop. One that `may_stop` can leave before its iterable is exhausted."""
     loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
@@ -192,13 +195,17 @@ def for_each(
         for index, number in enumerate(numbers):
             remaining = len(numbers[index : index + _ENDLESS])
             if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
-                loop.widen()
-                with schedules.counted(rt.record, frame, numbers[index:], iterable.origins) as step:
-                    loop.summarize(lambda: bind(step()))
-                bind(Const(numbers[-1]))
+                over_steps(numbers[index:])
                 return
             bind(Const(number))
             loop.once(repeatable=remaining > 2)
+
+    def over_steps(steps: range) -> None:
+        tallies = Tallies(rt, statement, steps)
+        loop.widen()
+        with schedules.counted(rt.record, frame, steps, iterable.origins) as step:
+            loop.summarize(lambda: bind(tallies.follow(step())))
+        bind(Const(steps[-1]))
 
     def over_elements(elements: Elements) -> None:
         items, rest, _ = elements

@@ -217,7 +217,9 @@ def _match(rt: RunState, node: ast.Match) -> None:
 def _for(rt: RunState, node: ast.For) -> None:
     bind = partial(targets.assign, rt, node.target)
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
-    loops.for_each(rt, rt.evaluate(node.iter), bind, body, orelse, may_stop=_may_stop(node))
+    loops.for_each(
+        rt, rt.evaluate(node.iter), bind, body, orelse, may_stop=_may_stop(node), statement=node
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,7 @@
 from functools import cmp_to_key, partial
 
 from tflint_ckpt.core.origin import without_order
-from tflint_ckpt.interpreter import operators
+from tflint_ckpt.interpreter import listings, operators
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -21,6 +21,10 @@ def ordered(rt: Runtime, elements: Elements, key: Value, reverse: bool | None) -
     """What `sorted` gives."""
     items, rest, origins = elements
     keys = [item if is_none(key) else rt.call(key, item) for item in items]
+    if rest is not None and not items and reverse is not None:
+        return elements._replace(
+            rest=listings.in_order(rest, by_name=is_none(key), reverse=reverse)
+        )
     if rest is not None or reverse is None:
         return shuffled(elements)
     rank = cmp_to_key(partial(_compare, rt))
@@ -34,7 +38,9 @@ def ordered(rt: Runtime, elements: Elements, key: Value, reverse: bool | None) -
 def extreme(rt: Runtime, elements: Elements, key: Value, *, largest: bool) -> Value:
     """What `min` or `max` gives, for elements that are not empty."""
     winner = ordered(rt, elements, key, largest).all[0]
-    return winner.tagged(elements.origins | origins_of(*elements.all))
+    return winner.tagged(
+        elements.origins | origins_of(*elements.all) | listings.picked(rt, winner, 0)
+    )
 
 
 def _compare(rt: Runtime, a: Value, b: Value) -> int:

@@ -6,6 +6,7 @@ from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.listings import listed
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native, method
@@ -169,4 +170,4 @@ def _listing(rt: Runtime, path: str, pattern: str) -> List:
     """A user's data folders hold other files than the repository's, so none is listed."""
     rt.disk.sought.add(path)
     origins = data_origins(rt, path)
-    return List(Elements((), string(pattern, origins), origins))
+    return List(Elements((), listed(string(pattern, origins)), origins))

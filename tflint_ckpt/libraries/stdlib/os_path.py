@@ -10,6 +10,7 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import disk, overwrites
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.listings import listed
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -254,7 +255,7 @@ class Path(Native):
     @method("glob", "rglob", "iterdir")
     def glob(self, rt: Runtime, pattern: Value | None = None) -> Value:
         found = os_.glob(rt, self.joinpath(rt, pattern or Const("*"))).content
-        return List(found._replace(rest=Path.of(rt, found.rest or Unknown())))
+        return List(found._replace(rest=listed(Path.of(rt, found.rest or Unknown()))))
 
     @method()
     def open(self, rt: Runtime, *args: Value, **kwargs: Value) -> Value:

@@ -37,7 +37,7 @@ def discarded(run: Run, restore: Restore) -> Fault | None:
     )
 
 
-def _shares_session(a: Event, b: Event) -> bool:
+def shares_session(a: Event, b: Event) -> bool:
     return a.session is None or b.session is None or a.session == b.session
 
 
@@ -57,12 +57,12 @@ def _initialized_again(
         # It is not known which variables lie behind the tensors of an imported graph.
         variables = None if restore.imported and isinstance(event, Use) else touched(event)
         concerned = frozenset(restored if variables is None else variables & restored.keys())
-        if not concerned or not _shares_session(event, restore):
+        if not concerned or not shares_session(event, restore):
             lost[event] = gone
         elif isinstance(event, Initialize):
             lost[event] = gone if variables is None else gone | concerned
             culprit = culprit or event
-        elif isinstance(event, Assign) and (reset := concerned & _given_initial_values(run, event)):
+        elif isinstance(event, Assign) and (reset := concerned & given_initial_values(run, event)):
             lost[event] = (gone - concerned) | reset
             culprit = culprit or event
         elif isinstance(event, Assign | Restore):
@@ -98,7 +98,7 @@ def _initialized_again(
     return Fault(FaultKind.DISCARDED, restore.location, message, diagnosis, variables_lost, proved)
 
 
-def _given_initial_values(run: Run, assign: Assign) -> set[int]:
+def given_initial_values(run: Run, assign: Assign) -> set[int]:
     """The variables that become copies of weights which nothing has changed."""
     copies = [each for each in assign.overwrites if each.source is not None]
     if not copies or run.gaps:
@@ -176,7 +176,7 @@ def _other_session(
     restore: Restore, restored: dict[int, Variable], later: list[Event]
 ) -> Fault | None:
     users = _consumers(later, restored)
-    if not users or any(_shares_session(event, restore) for event in users):
+    if not users or any(shares_session(event, restore) for event in users):
         return None
     if any(isinstance(event, Assign | Restore) for event in later) or touched(users[0]) is None:
         return None

@@ -13,7 +13,7 @@ from tflint_ckpt.restore.faults.lost_files import Loss, absent, deleted_by
 from tflint_ckpt.restore.timeline import ancestors
 
 
-class _File(NamedTuple):
+class SavedFile(NamedTuple):
     path: str
     """One with a hole stands for any number of files."""
     is_sure: bool
@@ -22,7 +22,7 @@ class _File(NamedTuple):
 
 def step_losses(restore: Restore, runs: Sequence[Sequence[Save]]) -> Iterator[Loss]:
     """For a path without holes. `runs` has, run by run, the saves that may come before it."""
-    by_run = [list(_files(saves)) for saves in runs]
+    by_run = [list(saved_files(saves)) for saves in runs]
     files = list(chain.from_iterable(by_run))
     named = [file for file in files if may_equal(file.path, restore.path)]
     if sure := [file for file in named if file.is_sure and file.path == restore.path]:
@@ -40,7 +40,7 @@ def step_losses(restore: Restore, runs: Sequence[Sequence[Save]]) -> Iterator[Lo
         yield absent(restore, reason, remedy, Related(save.location, "saved here"))
 
 
-def _files(saves: Sequence[Save]) -> Iterator[_File]:
+def saved_files(saves: Sequence[Save]) -> Iterator[SavedFile]:
     """What the saves of one run write, in order."""
     counts: dict[Location | None, int | None] = {}
     summarized = set()
@@ -59,18 +59,18 @@ def _files(saves: Sequence[Save]) -> Iterator[_File]:
             last = None if first is None or not is_complete else first + len(steps)
             if first is not None and last is not None:
                 head = save.path.removesuffix(HOLE)
-                yield from (_File(f"{head}{n + 1}", True, save) for n in range(first, last))
+                yield from (SavedFile(f"{head}{n + 1}", True, save) for n in range(first, last))
             elif first == 0:
-                yield _File(save.path.removesuffix(HOLE) + "1", True, save)
+                yield SavedFile(save.path.removesuffix(HOLE) + "1", True, save)
             counts[save.saver] = None if save.repeats else last
             is_complete = counts[save.saver] is not None and not _restores_before(save)
         elif schedule and schedule.path:
             for step, is_sure in schedule.due_steps().items():
-                yield _File(schedule.path.at(step) or save.path, is_sure, save)
+                yield SavedFile(schedule.path.at(step) or save.path, is_sure, save)
         else:
             is_complete = False
         if not is_complete:
-            yield _File(save.path, HOLE not in save.path, save)
+            yield SavedFile(save.path, HOLE not in save.path, save)
 
 
 def _restores_before(save: Save) -> list[Restore]:
@@ -82,7 +82,7 @@ def _first_count(save: Save) -> int | None:
     return 0 if all(restore.state_file for restore in _restores_before(save)) else None
 
 
-def _rotated_out(restore: Restore, wanted: _File, files: list[_File]) -> Iterator[Loss]:
+def _rotated_out(restore: Restore, wanted: SavedFile, files: list[SavedFile]) -> Iterator[Loss]:
     keeper = wanted.save.keeper
     if keeper is None:
         return
@@ -103,9 +103,9 @@ def _rotated_out(restore: Restore, wanted: _File, files: list[_File]) -> Iterato
     possible = {f for f in later if HOLE not in f.path or f.save not in numbered}
     if keeper.limit and len(sure) >= keeper.limit:
         yield deleted_by(restore, keeper)
-    elif not is_ordered or len(possible) >= (keeper.limit or 1) or any(map(_is_many, later)):
+    elif not is_ordered or len(possible) >= (keeper.limit or 1) or any(map(is_many, later)):
         yield Gap(keeper.location, f"max_to_keep may have deleted {restore.path}")
 
 
-def _is_many(file: _File) -> bool:
+def is_many(file: SavedFile) -> bool:
     return HOLE in file.path and bool(file.save.repeats or file.save.schedule)

@@ -37,7 +37,7 @@ class Dependency:
 
     @property
     def settings(self) -> list[Origin]:
-        passing = (Source.MODE, Source.STORED, Source.GUARD, Source.ORDER, Source.HASH)
+        passing = (Source.MODE, Source.STORED, Source.GUARD, Source.ORDER, Source.HASH, Source.PICK)
         return sorted(o for o in self.origins - self.run.modes if o.source not in passing)
 
 

@@ -1,0 +1,196 @@
+"""A restore is verified only if what training learned is what the run computes with."""
+
+import pytest
+from trees import write
+
+import tflint_ckpt
+
+V1 = """
+import glob, os
+import numpy as np
+import tensorflow as tf
+w, other = tf.get_variable("w", [2]), tf.get_variable("other", [2])
+out = w * 2
+count = tf.train.get_or_create_global_step()
+step = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(out), count, [w])
+ema = tf.train.ExponentialMovingAverage(0.9)
+average = ema.apply([w])
+saver = tf.train.Saver()
+init = tf.global_variables_initializer()
+s = tf.Session()
+s.run(init)
+fit = lambda: s.run(step)
+save = lambda number=None, path="a/m", **options: saver.save(s, path, number, **options)
+load = lambda path=None: saver.restore(s, path or tf.train.latest_checkpoint("a"))
+found = lambda: glob.glob("a/*.index")
+result = lambda: s.run(out)
+"""
+V2 = """
+import glob, os, pathlib, sched
+import numpy as np
+import tensorflow as tf
+from tensorflow import keras
+K, x = keras.backend, np.ones((1, 4), "float32")
+def make():
+    layers = keras.layers.Dense(3), keras.layers.BatchNormalization(), keras.layers.Dense(2)
+    net = keras.Sequential([keras.Input((4,)), *layers])
+    net.compile("sgd", "mse")
+    return net
+model = make()
+kernel = model.layers[0].kernel
+fit = lambda **options: model.fit(x, np.ones((1, 2)), verbose=0, **options)
+keep = lambda path: [keras.callbacks.ModelCheckpoint(path, save_weights_only=True)]
+save = lambda path="m.h5": model.save_weights(path)
+load = lambda path="m.h5": model.load_weights(path)
+def blend(source, target):
+    pairs = zip(source.get_weights(), target.get_weights())
+    target.set_weights([0.1 * a + 0.9 * b for a, b in pairs])
+later = lambda action: sched.scheduler().enter(0, 1, action)
+result = lambda: model(x)
+"""
+WORKS, FAILS, OPEN = "verified", "failed", "unverified"
+TRAIN = "fit(); save()"
+AVERAGES = 'tf.train.Saver({ema.average_name(w): w}).restore(s, "a/m")'
+BY_NAME, BY_TIME = "sorted(found())[-1][:-6]", "max(found(), key=os.path.getmtime)[:-6]"
+NUMBERED = "for i in range({}): fit(); save(i)"
+BY_HAND = "n = 0\nfor _ in range(50):\n    fit(); n += 1\n    if n % {} == 0: save(n)"
+BEST = (
+    "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nload(best)"
+)
+EPOCHS = 'fit(epochs=12, callbacks=keep("m{}.h5"))'
+TRACED = "serve = tf.function(lambda x: model(x)); result = lambda: serve(x)"
+H5 = 'glob.glob("m*.h5")'
+
+GRAPH = {
+    "averages never updated": (FAILS, TRAIN, AVERAGES),
+    "averages updated": (WORKS, "fit(); s.run(average); save()", AVERAGES),
+    "initialized before the save": (OPEN, "fit(); s.run(init); save()", "load()"),
+    "initialized for each fold": (WORKS, "for _ in 'ab': s.run(init); fit(); save()", "load()"),
+    "redrawn": (OPEN, "fit(); s.run(w.assign(tf.random_normal([2]))); save()", "load()"),
+    "clipped": (WORKS, "fit(); s.run(w.assign(tf.clip_by_value(w, 0, 1))); save()", "load()"),
+    "only the early save is listed": (OPEN, "save(0); fit(); save(1, write_state=False)", "load()"),
+    "uses what was never trained": (OPEN, TRAIN, "load(); out = other * 2"),
+    "untrained sorts last": (OPEN, "save(900); fit(); save(1000)", f"load({BY_NAME})"),
+    "9 sorts after 10": (OPEN, NUMBERED.format(11), f"load({BY_NAME})"),
+    "as many digits": (WORKS, NUMBERED.format(30), f"load({BY_NAME})"),
+    "unknown steps by name": (OPEN, "for _ in range(99): fit(); save(count)", f"load({BY_NAME})"),
+    "by time": (WORKS, NUMBERED.format(11), f"load({BY_TIME})"),
+    "oldest by time": (OPEN, NUMBERED.format(11), f"load({BY_TIME.replace('max', 'min')})"),
+    "unsorted": (OPEN, NUMBERED.format(3), "load(found()[-1][:-6])"),
+    "unsorted, of one": (WORKS, TRAIN, "load(found()[0][:-6])"),
+    "each in turn": (WORKS, NUMBERED.format(3), "for f in found(): load(f[:-6]); result()"),
+    "hand-kept counter falls short": (FAILS, BY_HAND.format(100), "load()"),
+    "hand-kept counter": (WORKS, BY_HAND.format(10), 'load("a/m-50")'),
+    "hand-kept counter, other step": (FAILS, BY_HAND.format(10), 'load("a/m-45")'),
+    "best is pruned": (OPEN, "", BEST.format("path = save(i)", "path")),
+    "best step is pruned": (OPEN, "", BEST.format("save(i)", '"a/m-%d" % i')),
+    "only the best is saved": (WORKS, "", BEST.format("pass", "save(i)")),
+    "perhaps initialized": (OPEN, TRAIN, "load()\nif os.getpid(): s.run(init)"),
+    "initialized if it fails": (WORKS, TRAIN, "try: load()\nexcept Exception: s.run(init)"),
+    "initialized after a warm-up": (OPEN, TRAIN, "load(); result(); s.run(init)"),
+    "fed": (OPEN, TRAIN, "load(); w.load(np.zeros(2), s)"),
+    "shifted": (OPEN, TRAIN, "load(); s.run(w.assign_add(tf.ones([2])))"),
+    "averages swapped in": (
+        WORKS,
+        f"s.run(average); {TRAIN}",
+        "load(); s.run(w.assign(ema.average(w)))",
+    ),
+    "counter reset": (WORKS, TRAIN, "load(); s.run(count.assign(0))"),
+}
+EAGER = {
+    "traced, then rebound": (OPEN, TRAIN, f"{TRACED}; result(); model = make(); load()"),
+    "traced, then loaded": (WORKS, TRAIN, f"{TRACED}; result(); load()"),
+    "rebound, then traced": (WORKS, TRAIN, f"{TRACED}; model = make(); load()"),
+    "traced for each model": (
+        WORKS,
+        TRAIN,
+        "f = tf.function(lambda m: m(x)); f(make()); load(); f(model)",
+    ),
+    "initializer": (OPEN, TRAIN, "load(); K.set_value(kernel, keras.initializers.Ones()((4, 3)))"),
+    "several set": (OPEN, TRAIN, "load(); K.batch_set_value([(kernel, np.ones((4, 3)))])"),
+    "one layer set": (OPEN, TRAIN, "load(); model.layers[2].set_weights(np.load('w.npy'))"),
+    "statistics reset": (OPEN, TRAIN, "load(); model.layers[1].moving_mean.assign(tf.zeros(3))"),
+    "a row set": (OPEN, TRAIN, "load(); kernel[0].assign(tf.zeros(3))"),
+    "noise added": (OPEN, TRAIN, "load(); kernel.assign_add(tf.random.normal((4, 3)))"),
+    "learning rate": (WORKS, TRAIN, "load(); K.set_value(model.optimizer.lr, 0.1)"),
+    "soft update": (WORKS, TRAIN, "load(); blend(model, make())"),
+    "reversed soft update": (OPEN, TRAIN, "load(); blend(make(), model)"),
+    "soft updates in training": (WORKS, TRAIN, "load(); fit(); blend(make(), model)"),
+    "new head, trained": (WORKS, TRAIN, "load(); kernel.assign(tf.zeros((4, 3))); fit()"),
+    "put back": (
+        WORKS,
+        TRAIN,
+        "load(); old = kernel.numpy(); kernel.assign(old * 0); kernel.assign(old)",
+    ),
+    "loaded again": (WORKS, TRAIN, "for _ in 'ab': load(); result()"),
+    "copied too early": (
+        OPEN,
+        TRAIN,
+        "twin = make(); twin.set_weights(model.get_weights()); load(); result(); model = twin",
+    ),
+    "a callback resets": (OPEN, TRAIN, "load(); later(lambda: kernel.assign(tf.zeros((4, 3))))"),
+    "a callback saves over it": (
+        OPEN,
+        f"{TRAIN}; later(lambda: make().save_weights('m.h5'))",
+        "load()",
+    ),
+    "a callback saves beside it": (WORKS, f"{TRAIN}; later(lambda: save('n.h5'))", "load()"),
+    "a callback deletes it": (OPEN, f"{TRAIN}; later(lambda: os.remove('m.h5'))", "load()"),
+    "initial values put back": (
+        OPEN,
+        "old = model.get_weights(); fit(); model.set_weights(old); save()",
+        "load()",
+    ),
+    "best values put back": (
+        WORKS,
+        "fit(); old = model.get_weights(); fit(); model.set_weights(old); save()",
+        "load()",
+    ),
+    "zeroed before the save": (OPEN, "fit(); kernel.assign(tf.zeros((4, 3))); save()", "load()"),
+    "the early file": (OPEN, "save(); fit(); save('n.h5')", "load()"),
+    "a fresh model saved last": (OPEN, f"{TRAIN}; model = make(); save()", "load()"),
+    "padded epochs": (WORKS, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[-1])"),
+    "plain epochs": (OPEN, EPOCHS.format("{epoch}"), f"load(max({H5}))"),
+    "first epoch": (OPEN, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[0])"),
+    "descending": (WORKS, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5}, reverse=True)[0])"),
+    "least loss": (WORKS, EPOCHS.format("{loss:.3f}"), f"load(min({H5}))"),
+    "paths": (OPEN, EPOCHS.format("{epoch}"), "load(sorted(pathlib.Path().glob('m*.h5'))[-1])"),
+    "sorted in place": (OPEN, EPOCHS.format("{epoch}"), f"all = {H5}; all.sort(); load(all[-1])"),
+    "filtered": (
+        OPEN,
+        EPOCHS.format("{epoch}"),
+        "load(max(f for f in os.listdir('.') if f.endswith('.h5')))",
+    ),
+    "popped": (OPEN, EPOCHS.format("{epoch}"), f"load(sorted({H5}).pop())"),
+}
+CASES = [
+    pytest.param(version, shared, *case, id=name)
+    for version, shared, cases in (("1.15.5", V1, GRAPH), ("2.15.1", V2, EAGER))
+    for name, case in cases.items()
+]
+
+
+def restores(folder, monkeypatch, version, shared, train, infer):
+    files = {
+        "requirements.txt": f"tensorflow=={version}\n",
+        "train.py": f"{shared}{train}\n",
+        "infer.py": f"{shared}{infer}\nprint(result())\n",
+    }
+    write(folder, files)
+    monkeypatch.chdir(folder)
+    return tflint_ckpt.check(["."], runs=["train.py", "infer.py"]).restores
+
+
+@pytest.mark.parametrize(("version", "shared", "status", "train", "infer"), CASES)
+def test_status(version, shared, status, train, infer, tmp_path, monkeypatch):
+    found = restores(tmp_path, monkeypatch, version, shared, train, infer)
+    assert [restore.status.value for restore in found] == [status], [r.gaps for r in found]
+
+
+@pytest.mark.parametrize(
+    ("train", "assumes"),
+    [(TRAIN, ()), ("fit()\nif result()[0] < 1: save()", ("training got as far as saving it",))],
+)
+def test_a_save_under_an_unknown_test_is_assumed(train, assumes, tmp_path, monkeypatch):
+    (found,) = restores(tmp_path, monkeypatch, "1.15.5", V1, train, "load()")
+    assert (found.status.value, found.assumes) == (WORKS, assumes)

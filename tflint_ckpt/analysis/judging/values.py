@@ -1,0 +1,84 @@
+"""Whether what training learned is what the restoring run computes with.
+
+Keys and shapes that fit are not enough. The path has to select a save of the trained state,
+nothing may replace the restored values, and results have to be computed from them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.core.events import Matching, Save, Train, Use
+from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.text import may_equal
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.faults.lost_files import Loss, delivers
+from tflint_ckpt.restore.faults.outside_root import replaced
+from tflint_ckpt.restore.faults.picks import wrong_pick
+from tflint_ckpt.restore.faults.replacements import replacements, unknown_initializers
+from tflint_ckpt.restore.faults.untrained_saves import untrained
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
+
+
+def allowing_for_values(verdict: Verdict) -> Verdict:
+    if verdict.status is not Status.VERIFIED:
+        return verdict
+    saves = _readable_saves(verdict)
+    loss = next(_losses(verdict, saves), None)
+    if isinstance(loss, Fault):
+        return replace(verdict, fault=loss)
+    if isinstance(loss, Gap):
+        return replace(verdict, gaps=(loss,))
+    assumes = (*verdict.assumes, *_assumptions(verdict, saves))
+    return replace(verdict, assumes=tuple(dict.fromkeys(assumes)))
+
+
+def _readable_saves(verdict: Verdict) -> list[Save]:
+    """The save that it was compared with, and those of the same run that it may read instead."""
+    source, restore = verdict.source, verdict.restore
+    if source is None or source.save is None or source.run is None:
+        return []
+    before = ancestors(restore)
+    path = source.save.path if source.copy or not source.by_path else restore.path
+    return [
+        save
+        for save in source.run.saves
+        if save in before or source.save not in before
+        if save is source.save or (may_equal(save.path, path) and delivers(save, restore))
+    ]
+
+
+def _losses(verdict: Verdict, saves: Sequence[Save]) -> Iterator[Loss]:
+    run, restore, saving = verdict.run, verdict.restore, verdict.saving_run
+    yield from replacements(run, restore)
+    if restore.matching is not Matching.NAME and (gap := replaced(run, restore)):
+        yield gap
+    # Training may well start from early or initial values.
+    goes_on = any(isinstance(event, Train) for event in descendants(run.events, restore))
+    if saving and saves and not goes_on:
+        yield from wrong_pick(restore, saves, saving)
+        if saving is not run or saves[-1] in ancestors(restore):
+            yield from untrained(saves, saving, _needed(verdict))
+
+
+def _needed(verdict: Verdict) -> list[Variable]:
+    """The saved variables behind the weights that the run uses, or behind all if it shows none."""
+    pairs = verdict.difference.matched if verdict.difference else ()
+    saved = {wanted.serial: saved for wanted, saved in pairs if wanted.is_model_state}
+    used = touched_by(descendants(verdict.run.events, verdict.restore), Use)
+    return [saved[serial] for serial in saved if serial in (used or saved)]
+
+
+def _assumptions(verdict: Verdict, saves: Sequence[Save]) -> Iterator[str]:
+    restore, saving = verdict.restore, verdict.saving_run
+    yield from unknown_initializers(verdict.run, restore)
+    if saving and saves and not any(map(_is_reached, saves)):
+        yield "training got as far as saving it"
+    if len(saves) > 1 and any(origin.source is Source.PICK for origin in restore.path_origins):
+        yield "the checkpoint that it picks is the one that is meant"
+
+
+def _is_reached(save: Save) -> bool:
+    return save.is_sure or bool(save.schedule and any(save.schedule.due_steps().values()))

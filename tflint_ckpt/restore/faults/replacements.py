@@ -1,0 +1,118 @@
+"""Whether the restored values are the ones that a run computes with."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tflint_ckpt.core.events import (
+    Assign,
+    Caught,
+    Event,
+    Initialize,
+    Overwrite,
+    Restore,
+    Save,
+    StaleTrace,
+    Train,
+    Use,
+)
+from tflint_ckpt.core.inventory import Gap, Role
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.restore.faults.discards import overwritten_unread, shares_session
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched
+
+Spoiled = Mapping[int, Gap]
+"""The variables that may not hold restored values, each with the reason."""
+
+
+def replacements(run: Run, restore: Restore) -> Iterator[Gap]:
+    """A run that goes on to train or save changes weights on purpose, and any other may not."""
+    later = descendants(run.events, restore)
+    for event in later:
+        if isinstance(event, StaleTrace) and event.variables & (touched(restore) or set()):
+            yield Gap(event.location, "this runs a trace of other variables than the restored ones")
+    if not any(isinstance(event, Train | Save) for event in later):
+        yield from _Flow(run, restore, later).spoiled_uses()
+    elif gap := overwritten_unread(run, restore):
+        yield gap
+
+
+def unknown_initializers(run: Run, restore: Restore) -> Iterator[str]:
+    """Such a list is nearly always that of the variables which have no value yet."""
+    for event in descendants(run.events, restore):
+        if isinstance(event, Initialize) and event.variables is None:
+            yield f"the initializer at {event.location} leaves the restored variables alone"
+
+
+class _Flow:
+    """Follows the restored values along every path, through the copies that are made of them."""
+
+    def __init__(self, run: Run, restore: Restore, later: Sequence[Event]) -> None:
+        self.run, self.restore, self.later = run, restore, later
+        state = [variable for variable in restore.inventory.variables if variable.is_model_state]
+        self.state = {variable.serial for variable in state}
+        self.weights = {variable.serial for variable in state if variable.role is Role.WEIGHT}
+        self.holders = {v.serial for each in run.restores for v in each.inventory.variables}
+        """The variables that get values from a file, directly or as copies."""
+        again = [e for e in later if isinstance(e, Restore) and e.location == restore.location]
+        self.before_last_round = ancestors(again[-1]) if again else set()
+        self.after: dict[Event, Spoiled] = {restore: dict(self._early_copies())}
+
+    def spoiled_uses(self) -> Iterator[Gap]:
+        spoiled: Spoiled = {}
+        for event in self.later:
+            paths = [self.after[earlier] for earlier in event.after if earlier in self.after]
+            if not paths or (isinstance(event, Caught) and event.restore is self.restore):
+                continue
+            spoiled = {serial: gap for path in paths for serial, gap in path.items()}
+            if shares_session(event, self.restore):
+                if isinstance(event, Use):
+                    read = self.state if event.variables is None else event.variables
+                    yield from (gap for serial, gap in spoiled.items() if serial in read)
+                spoiled = self._changed(spoiled, event)
+            self.after[event] = spoiled
+        # A model that is loaded for a server is used out of sight.
+        if self.later and not isinstance(self.later[-1], Use):
+            yield from (gap for serial, gap in spoiled.items() if serial in self.weights)
+
+    def _early_copies(self) -> Iterator[tuple[int, Gap]]:
+        before = ancestors(self.restore)
+        if any(isinstance(event, Train | Restore) for event in before):
+            return
+        for event in self.run.events:
+            if isinstance(event, Assign) and event in before:
+                message = "this copy is taken before the restore, which does not fill it"
+                for copy in event.overwrites:
+                    if copy.source in self.weights and copy.target not in self.holders:
+                        yield copy.target, Gap(event.location, message)
+
+    def _changed(self, spoiled: Spoiled, event: Event) -> Spoiled:
+        mended, written = set[int](), set[int]()
+        if isinstance(event, Restore):
+            mended = {variable.serial for variable in event.inventory.variables}
+        elif isinstance(event, Initialize) and event not in self.before_last_round:
+            written = self.state.intersection(event.variables or ())
+        elif isinstance(event, Assign):
+            mended = {each.target for each in event.overwrites if self._is_faithful(each, spoiled)}
+            written = self._written(event) - mended
+            self.holders |= mended
+        gap = Gap(event.location, "restored weights may be replaced here")
+        kept = {serial: why for serial, why in spoiled.items() if serial not in mended}
+        return kept | dict.fromkeys(written, gap)
+
+    def _written(self, assign: Assign) -> set[int]:
+        whole = {each.target for each in assign.overwrites}
+        # A deferred restore arrives as an assignment.
+        if not whole and any(restore.deferred for restore in self.run.restores):
+            return set()
+        # In a graph, a normalization updates its statistics as part of being used.
+        is_update = assign.session is not None and any(
+            isinstance(e, Use) and e.location == assign.location for e in assign.after
+        )
+        known = self.weights if assign.variables is None else assign.variables
+        return (self.weights & known) | (set() if is_update else self.state & whole)
+
+    def _is_faithful(self, copy: Overwrite, spoiled: Spoiled) -> bool:
+        """Whether it copies a value that came from a file."""
+        then: Spoiled | None = spoiled
+        if copy.moment is not None:
+            then = self.after.get(self.run.events[copy.moment - 1]) if copy.moment else None
+        return then is not None and copy.source in self.holders and copy.source not in then
