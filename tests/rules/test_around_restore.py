@@ -71,7 +71,7 @@ GRAPH = [
     (BEST, "load(); s.run(tf.assign(other, w))", WORKS),
     (BEST, "s.run(tf.assign(w, other)); load()", WORKS),
     (BEST, "load(); s.run(w.assign(tf.zeros([2])))", OPEN),
-    (BEST, "load(); s.run(w.assign_add(tf.zeros([2])))", WORKS),
+    (BEST, "load(); s.run(w.assign_add(tf.ones([2])))", OPEN),
 ]
 EAGER = [
     (H5, "load(); model.set_weights(make().get_weights())", FAILS),
@@ -93,7 +93,7 @@ EAGER = [
     (H5, "options = copy.deepcopy({'dtype': tf.float32, 'x': x}); load()", WORKS),
     (H5, "load(); kept = copy.deepcopy(model.body.kernel)", WORKS),
     (f"{H5}; {FIT}", "load()", FAILS),
-    (f'{H5}; {FIT}; model.save_weights("b.h5")', "load()", WORKS),
+    (f'{H5}; {FIT}; model.save_weights("b.h5")', "load()", OPEN),
     (f'{H5}; make().save_weights("b.h5")', "load(); make()(x)", FAILS),
     (H5, "load(); baseline = make()(x)", WORKS),
     (H5, 'load(max(glob.glob("*.h5")))', WORKS),

@@ -235,7 +235,8 @@ V2_CASES = {
     ),
     "a manager's next": (FAILS, f"{MANAGER}manager.save()", 'root.restore("a/ckpt-2")'),
     "no epoch": (FAILS, 'fit(None, {"epochs": 2, "initial_epoch": 2})', LOAD),
-    "saved besides": (WORKS, f'model.save_weights("m.weights.h5"); fit({BEST})', LOAD),
+    "saved besides": (WORKS, f'fit({BEST}); model.save_weights("m.weights.h5")', LOAD),
+    "saved only before": (OPEN, f'model.save_weights("m.weights.h5"); fit({BEST})', LOAD),
     "renamed into place": (
         WORKS,
         'model.save_weights("t.weights.h5"); os.replace("t.weights.h5", "m.weights.h5")',

@@ -55,7 +55,7 @@ BY_NAME, BY_TIME = "sorted(found())[-1][:-6]", "max(found(), key=os.path.getmtim
 NUMBERED = "for i in range({}): fit(); save(i)"
 BY_HAND = "n = 0\nfor _ in range(50):\n    fit(); n += 1\n    if n % {} == 0: save(n)"
 BEST = (
-    "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nload(best)"
+    "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nsaver.restore(s, best)"
 )
 EPOCHS = 'fit(epochs=12, callbacks=keep("m{}.h5"))'
 TRACED = "serve = tf.function(lambda x: model(x)); result = lambda: serve(x)"
@@ -89,7 +89,6 @@ GRAPH = {
     "initialized if it fails": (WORKS, TRAIN, "try: load()\nexcept Exception: s.run(init)"),
     "initialized after a warm-up": (OPEN, TRAIN, "load(); result(); s.run(init)"),
     "fed": (OPEN, TRAIN, "load(); w.load(np.zeros(2), s)"),
-    "shifted": (OPEN, TRAIN, "load(); s.run(w.assign_add(tf.ones([2])))"),
     "averages swapped in": (
         WORKS,
         f"s.run(average); {TRAIN}",
