@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from tflint_ckpt.analysis import kinship
 from tflint_ckpt.analysis.runs import related
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.events import Event, FileChange, Matching, Purpose, Restore, Save
-from tflint_ckpt.core.inventory import Gap, Inventory, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, may_equal, same_checkpoint
@@ -18,8 +19,8 @@ from tflint_ckpt.restore.faults.paths import Written, differs_in_format, names_a
 from tflint_ckpt.restore.matching.layouts import reads
 from tflint_ckpt.restore.timeline import ancestors
 
-RESEMBLANCE = 1 / 3
-"""The share of its weights that a restore has in common with a save that resembles it."""
+NO_SAVE = "no run saves"
+"""Starts the gap of a restore whose file comes from outside the project."""
 _SAVING = re.compile(
     rb"Checkpoint|Saver|Supervisor|Estimator|TrainingSession"
     rb"|\.save_(weights|model)\(|(?i:model|net|saver)\w*\.save\("
@@ -35,13 +36,17 @@ class CheckpointSource:
     run: Run | None = None
     save: Save | None = None
     by_path: bool = True
-    """False when it only resembles the restore, which proves nothing."""
+    """False when it is only assumed that the restore reads it."""
     file: Checkpoint | None = None
     copy: FileChange | None = None
     path: str | None = None
     """Where `copy` puts the save."""
     rivals: tuple["CheckpointSource", ...] = ()
     """Other saves to the path that may be the last, as in the other arm of an unknown test."""
+    assumes: tuple[str, ...] = ()
+    """What it takes for the restore to read it, each a clause that can follow "if"."""
+    is_evident: bool = True
+    """The two sides are evidently meant to be one model, so that a misfit is worth a warning."""
 
     @classmethod
     def of_file(cls, file: Checkpoint) -> "CheckpointSource":
@@ -155,14 +160,46 @@ def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[
             return found
     if restore.purpose is Purpose.WARM_START:
         return []
-    return [
-        _source_of(other, save, by_path=False)
-        for other in dict.fromkeys((*partners(run, runs), run))
-        for save in {save.location: save for save in other.saves}.values()
+    return _assumed_sources(restore, run, runs)
+
+
+def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[CheckpointSource]:
+    """Saves whose path is made like its own, or else whose model is, or else any of its kind."""
+    saves = [
+        (saver, save)
+        for saver in dict.fromkeys((*partners(run, runs), run))
+        for save in {(save.location, save.path): save for save in saver.saves}.values()
         if reads(restore.matching, save.matching)
-        if resemblance(restore.inventory, save.inventory) >= RESEMBLANCE
-        if not _is_backbone(restore, run, save)
     ]
+    alike = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
+    before = ancestors(restore)
+    alike = [(by, save) for by, save in alike if save in before] or alike
+    others = [(by, save) for by, save in saves if not kinship.is_backbone(restore, run, save)]
+    for group in (alike, list({(by, s.location): (by, s) for by, s in others}.values())):
+        if similar := [
+            assumed_source(
+                restore, run, save, by, is_evident=group is alike or kinship.is_meant(restore, save)
+            )
+            for by, save in group
+            if kinship.resemblance(restore.inventory, save.inventory) >= kinship.RESEMBLANCE
+        ]:
+            return similar
+    # Names play no part in a Keras file, and a model that is not known may have none.
+    is_nameless = restore.matching in (Matching.ORDER, Matching.PATH) or restore.inventory.gaps
+    rest = alike or (others if is_nameless and not kinship.sounds_pretrained(restore) else [])
+    return [assumed_source(restore, run, save, by, is_evident=False) for by, save in rest]
+
+
+def assumed_source(
+    restore: Restore, run: Run, save: Save, saver: Run, *, is_evident: bool
+) -> CheckpointSource:
+    """A save that no known path leads to."""
+    assumes = kinship.same_settings(restore, run)
+    if not assumes or not kinship.made_alike(restore, run, save, saver):
+        assumes = (kinship.saved_by(restore, run, [save]),)
+    elif save in ancestors(restore):
+        assumes = ()
+    return replace(_source_of(saver, save), by_path=False, assumes=assumes, is_evident=is_evident)
 
 
 def _writers(
@@ -182,7 +219,13 @@ def _writers(
         return own
     if writers := [each for other in partners(run, runs) for each in last(other, other.events)]:
         return writers if run.command.discovered else writers[-1:]
-    return last(run, run.events)
+    return [_resumed(restore, run, source) for source in last(run, run.events)]
+
+
+def _resumed(restore: Restore, run: Run, source: CheckpointSource) -> CheckpointSource:
+    """A save of the same command, from the last time that it ran."""
+    is_open = HOLE in posixpath.dirname(restore.path) or restore.path.startswith(HOLE)
+    return replace(source, assumes=kinship.same_settings(restore, run)) if is_open else source
 
 
 def _the_one_read(found: list[CheckpointSource], restore: Restore) -> list[CheckpointSource]:
@@ -244,23 +287,9 @@ def _copied(save: Save, change: FileChange) -> str | None:
     return None
 
 
-def _is_backbone(restore: Restore, run: Run, save: Save) -> bool:
-    """Whether it fills a part of a model from another file than the save's, as from outside."""
-    if restore.matching is Matching.NAME:
-        return False
-    is_fixed = not restore.path_origins and not may_equal(restore.path, save.path)
-    if is_fixed and _weights(restore.inventory.variables) < _weights(run.made):
-        return True
-    earlier = (e for e in ancestors(save) if isinstance(e, Restore))
-    return any(
-        _weights(each.inventory.variables) < _weights(save.inventory.variables)
-        for each in earlier
-        if each.location == restore.location
-    )
-
-
-def _weights(variables: Sequence[Variable]) -> set[int]:
-    return {variable.serial for variable in variables if variable.is_model_state}
+def no_save(restore: Restore, run: Run) -> str:
+    """Why weights from outside are not verified."""
+    return f"{NO_SAVE} {kinship.file_of(restore, run)}, or anything like it"
 
 
 def prefer_own_project(
@@ -292,8 +321,8 @@ def unseen_saver(project: Project, run: Run, runs: Sequence[Run]) -> Gap | None:
     return None
 
 
-def _source_of(run: Run, save: Save, *, by_path: bool = True) -> CheckpointSource:
-    return CheckpointSource(run.label, save.inventory, run, save, by_path)
+def _source_of(run: Run, save: Save) -> CheckpointSource:
+    return CheckpointSource(run.label, save.inventory, run, save)
 
 
 def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:
@@ -303,11 +332,3 @@ def _writes(save: Save, restore: Restore, *, same_run: bool) -> bool:
     # Within one run, a path that is not known is still the same when it has the same source.
     alike = same_run and save.path == restore.path and save.path_origins == restore.path_origins
     return (alike and bool(save.path_origins)) or same_checkpoint(save.path, restore.path)
-
-
-def resemblance(wanted: Inventory, saved: Inventory) -> float:
-    """The share of the wanted weights that were saved under their key, or made by their line."""
-    weights = [variable for variable in wanted.variables if variable.is_model_state]
-    lines = {variable.stack[:2] for variable in saved.variables}
-    shared = sum(v.key in saved.by_key or v.stack[:2] in lines for v in weights)
-    return shared / len(weights) if weights else 0.0

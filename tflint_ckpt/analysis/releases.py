@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from tflint_ckpt.analysis.judging.judge import verdict_at
+from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import RelatedRuns, may_save, repeat_runs
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -60,7 +60,7 @@ class Releases:
     def readings(self, verdict: Verdict) -> list[Reading]:
         """The newest first. There is only one unless a run had to assume a release."""
         env = self._runner.project.env
-        assumed = self._assumed(self._rested_on(verdict))
+        assumed = self._assumed([verdict.run, *self._rested_on(verdict)])
         found = [Reading(env.having_all(assumed), verdict)]
         if assumed and not self._stays_unverified(found[0], assumed):
             found += self._older_readings(verdict, env.lacking(assumed[0]))
@@ -133,15 +133,16 @@ class Releases:
         self, newest: Verdict, env: Environment, runs: Sequence[Run]
     ) -> tuple[Verdict | None, list[Run]]:
         """The verdict when only these runs are repeated, and no other saves anything."""
-        runner, around = self._runner.for_older(env), self.around(newest.run)
+        runner, own = self._runner.for_older(env), self.newest(newest.run)
+        around = list(dict.fromkeys((*self.around(own), *map(self.newest, newest.runs))))
         if not newest.run.command.discovered:
             repeated = {run: runner.repeat(run) for run in around}
         else:
             chosen = [run for run in around if run in runs]
             repeated = dict(zip(chosen, repeat_runs(runner, chosen), strict=True))
         others = [repeated.get(run, run) for run in around if run in repeated or not may_save(run)]
-        verdict = verdict_at(runner, repeated[newest.run], newest.restore.location, others)
-        return verdict, [repeated[run] for run in runs]
+        found = verdicts(runner, repeated[own], [newest.restore.location], others, others)
+        return next(iter(found), None), [repeated[run] for run in runs]
 
 
 def _is_narrow(verdict: Verdict) -> bool:
@@ -152,7 +153,7 @@ def _is_narrow(verdict: Verdict) -> bool:
 
 def _bounds(verdict: Verdict) -> list[Environment]:
     """What the APIs allow that the restoring run uses, and the run that writes its file."""
-    is_paired = verdict.source is not None and verdict.source.by_path
+    is_paired = verdict.source is not None and verdict.source.is_evident
     return [run.env for run in (verdict.runs if is_paired else [verdict.run])]
 
 

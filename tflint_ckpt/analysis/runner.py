@@ -1,7 +1,7 @@
 """Interpreting a project's commands."""
 
 import os
-from collections.abc import Callable, Hashable, Sequence, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
@@ -12,10 +12,10 @@ from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
 from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.events import Save, Transfer
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.run import Overrides, Past, Run
+from tflint_ckpt.core.run import Load, Overrides, Past, Run
 from tflint_ckpt.discovery.documented import Cutoffs
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.python_versions import PythonVersions
@@ -28,6 +28,7 @@ from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.syntax import ParsedFile
 
 T = TypeVar("T")
+_Presumed = tuple[tuple[Load, Run, Save | str], ...]
 
 
 class _Provenance(NamedTuple):
@@ -37,6 +38,7 @@ class _Provenance(NamedTuple):
     run_id: bytes
     """Stands for the run in cache keys, since its identity would not survive pickling."""
     allowance: int
+    presumed: _Presumed = ()
 
 
 class _History(NamedTuple):
@@ -95,14 +97,20 @@ class Runner:
         overrides: Overrides | None,
         earlier: tuple[Run, ...],
         allowance: int | None = None,
+        presumed: _Presumed = (),
     ) -> Run:
         earlier_ids = tuple(self._provenance[run].run_id for run in earlier)
-        key = command, command.python, repr(overrides or {}), earlier_ids
+        files = tuple(
+            (load, self._provenance[by].run_id, by.saves.index(f) if isinstance(f, Save) else f)
+            for load, by, f in presumed
+        )
+        key = command, command.python, repr(overrides or {}), earlier_ids, files
         if done := self._reading(key, allowance):
             return done
 
         def with_id(context: RunContext) -> tuple[Run, bytes, int]:
-            run = interpret(context, command, overrides, _past(earlier))
+            past = _past(earlier, presumed)
+            run = interpret(context, command, overrides, past, speculate=not presumed)
             return run, os.urandom(16), context.allowance
 
         def is_discounted(result: tuple[Run, bytes, int]) -> bool:
@@ -110,7 +118,7 @@ class Runner:
 
         run, run_id, allowed = self._cached(command, key, with_id, is_discounted, allowance)
         self._done.setdefault(key, []).append((self.project.env, run))
-        self._provenance[run] = _Provenance(earlier, run_id, allowed)
+        self._provenance[run] = _Provenance(earlier, run_id, allowed, presumed)
         return run
 
     def _reading(self, key: Hashable, allowance: int | None) -> Run | None:
@@ -129,6 +137,12 @@ class Runner:
     def with_full_budget(self, run: Run) -> Run:
         """The same run with a whole budget, whatever its script has spent."""
         return self._run(run.command, run.overrides, self.earlier(run), limits.RUN_EFFORT)
+
+    def presuming(self, run: Run, files: Mapping[Load, tuple[Run, Save | str]]) -> Run:
+        """The same run, where some loads find another run's save, or its document at a path."""
+        presumed = tuple((load, *file) for load, file in files.items())
+        allowance = self._provenance[run].allowance
+        return self._run(run.command, run.overrides, self.earlier(run), allowance, presumed)
 
     def for_older(self, env: Environment) -> "Runner":
         """A runner for older versions. It shares the runs that assumed none of the newer ones."""
@@ -154,13 +168,14 @@ class Runner:
 
     def reinterpret(self, run: Run, transfer: Transfer, overrides: Overrides) -> Inventory | None:
         """What the same save or restore covers under other settings."""
-        earlier, run_id, _ = self._provenance[run]
+        earlier, run_id, _, presumed = self._provenance[run]
         index = _at_the_same_call(run, transfer).index(transfer)
 
         def inventory(context: RunContext) -> Inventory | None:
             context = replace(context, env=run.env)
             settings = {**run.overrides, **overrides}
-            changed = interpret(context, run.command, settings, _past(earlier), speculate=False)
+            past = _past(earlier, presumed)
+            changed = interpret(context, run.command, settings, past, speculate=False)
             after = _at_the_same_call(changed, transfer)
             return after[min(index, len(after) - 1)].inventory if after else None
 
@@ -258,9 +273,11 @@ class Runner:
         return self._answers[question]
 
 
-def _past(earlier: Sequence[Run]) -> Past:
+def _past(earlier: Sequence[Run], presumed: _Presumed) -> Past:
     saves = tuple(save for run in earlier for save in run.saves)
-    return Past(saves, {path: d for run in earlier for path, d in run.documents.items()})
+    documents = {path: d for run in earlier for path, d in run.documents.items()}
+    files = {load: f if isinstance(f, Save) else by.documents[f] for load, by, f in presumed}
+    return Past(saves, documents, files)
 
 
 def _at_the_same_call(run: Run, transfer: Transfer) -> list[Transfer]:

@@ -27,6 +27,8 @@ class Verdict:
     gaps: tuple[Gap, ...] = ()
     assumes: tuple[str, ...] = ()
     """What it rests on, each a clause that can follow "if"."""
+    other_savers: tuple[Run, ...] = ()
+    """The further runs whose files it is taken to read."""
 
     @property
     def status(self) -> Status:
@@ -48,12 +50,17 @@ class Verdict:
         return diagnosis.reason if diagnosis else ""
 
     @property
+    def assumptions(self) -> tuple[str, ...]:
+        """Those of its pairing, and its own."""
+        return tuple(dict.fromkeys((*(self.source.assumes if self.source else ()), *self.assumes)))
+
+    @property
     def saving_run(self) -> Run | None:
         return self.source.run if self.source else None
 
     @property
     def runs(self) -> list[Run]:
-        return [run for run in (self.run, self.saving_run) if run]
+        return [run for run in (self.run, self.saving_run, *self.other_savers) if run]
 
     @property
     def inputs(self) -> frozenset[str]:
@@ -72,6 +79,6 @@ class Verdict:
             against=self.source.label if self.source else None,
             status=self.status,
             gaps=self.gaps,
-            assumes=() if self.status is Status.UNVERIFIED else self.assumes,
+            assumes=() if self.status is Status.UNVERIFIED else self.assumptions,
             inputs=self.inputs,
         )

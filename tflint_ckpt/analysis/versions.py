@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis import workers
-from tflint_ckpt.analysis.judging.judge import verdicts
+from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Reading, Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -21,7 +21,8 @@ ADVICE = "set tensorflow-version or keras-version to be sure"
 
 def newest_verdicts(runner: Runner, runs: Sequence[Run], releases: Releases) -> list[Verdict]:
     def judge(run: Run) -> list[Verdict]:
-        return verdicts(runner, run, releases.around(run))
+        lines = dict.fromkeys(restore.location for restore in run.restores)
+        return verdicts(runner, run, lines, releases.around(run), runs)
 
     restoring = [run for run in runs if run.restores]
     found = workers.map_jobs("Checking restores", runner.cache, judge, restoring)
@@ -42,10 +43,11 @@ def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) ->
 
 def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verdict, Fault | None]:
     """The verdict, and what goes wrong only because nothing keeps the newest releases out."""
-    sources = (other.source for _, other in found)
-    savers = (releases.newest(each.run) for each in sources if each and each.run and each.by_path)
-    runs = [found[0].verdict.run, *savers]
-    found = [p for p in found if all(p[0].overlaps(run.env) for run in runs)] or found[:1]
+    sources = (other.source for _, other in found if other.source and other.source.is_evident)
+    savers = [(releases.newest(each.run), each.by_path) for each in sources if each.run]
+    runs = [found[0].verdict.run, *(run for run, by_path in savers if by_path)]
+    bounds = [run.env for run in (runs[0], *(run for run, _ in savers))]
+    found = [p for p in found if all(map(p[0].overlaps, bounds))] or found[:1]
     common = _common(found)
     if common.status is Status.FAILED:
         return common, None

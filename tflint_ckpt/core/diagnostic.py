@@ -47,6 +47,15 @@ class Status(str, Enum):
     UNVERIFIED = "unverified"
 
 
+class Remedy(Enum):
+    """What would give a verdict to a restore that has none."""
+
+    CHECKPOINT = "pass the file that is restored with --checkpoint"
+    RUN = "name the commands that save and restore with --run"
+    VERSION = "say which release is used with --tensorflow-version or --keras-version"
+    TRACE = "let real TensorFlow build the model with --trace"
+
+
 class Related(NamedTuple):
     location: Location
     message: str
@@ -114,6 +123,7 @@ class RestoreResult:
     gaps: tuple[Gap, ...] = ()
     assumes: tuple[str, ...] = ()
     """What the verdict rests on, each a clause that can follow "if"."""
+    remedy: Remedy | None = None
     inputs: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
 

@@ -225,6 +225,15 @@ class Restore(Transfer):
     """It holds one of Keras 2's new optimizers, which raise on a legacy optimizer's state."""
     in_extra_iteration: bool = False
     """It is reached only by repeating a loop that may not repeat."""
+    lacks_model: bool = False
+    """It builds the model that its file holds, and nothing tells which that is."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class UnknownConfig(Event):
+    """A Keras model is built from a file of JSON that nothing is known to write."""
+
+    path: str
 
 
 class Duplicate(Event):

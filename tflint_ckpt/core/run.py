@@ -15,7 +15,7 @@ from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
 
 Overrides = Mapping[str, object]
@@ -28,11 +28,21 @@ SHORTEST_SECRET = 6
 """A shorter value would also match parts of ordinary words and numbers."""
 
 
+class Load(NamedTuple):
+    """A call that reads a Keras file, and the path that it is given."""
+
+    location: Location
+    path: str
+    origins: Origins = NO_ORIGINS
+
+
 class Past(NamedTuple):
     """What other runs have written."""
 
     saves: tuple[Save, ...] = ()
     documents: Documents = MappingProxyType({})
+    presumed: Mapping[Load, Save | Mapping[str, object]] = MappingProxyType({})
+    """The save, or the model's config, that a file from outside is taken to be."""
 
 
 class Typed(NamedTuple):

@@ -45,7 +45,11 @@ def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles
         if (path := pending.pop()) not in relevant:
             relevant.add(path)
             pending += importers.pop(_module_name(path), ())
-    kept = [path for path in sorted(relevant) if not is_test(project.sources, path)]
+    kept = [
+        path
+        for path in sorted(relevant)
+        if path in project.requested or not is_test(project.sources, path)
+    ]
     scripts = (
         path
         for path in kept

@@ -75,6 +75,7 @@ def _restore(restore: RestoreResult) -> Object:
         "against": restore.against,
         "status": restore.status.value,
         "gaps": [_gap(gap) for gap in restore.gaps],
+        "assumes": restore.assumes,
     }
 
 

@@ -41,7 +41,8 @@ def _diagnostic(diagnostic: Diagnostic, rewrite_path: PathRewriter) -> Diagnosti
 
 def _restore(restore: RestoreResult, rewrite_path: PathRewriter) -> RestoreResult:
     location = _location(restore.location, rewrite_path)
-    return replace(restore, location=location, gaps=_gaps(restore.gaps, rewrite_path))
+    gaps, assumes = _gaps(restore.gaps, rewrite_path), map(without_credentials, restore.assumes)
+    return replace(restore, location=location, gaps=gaps, assumes=tuple(assumes))
 
 
 def _variable(variable: Variable, rewrite_path: PathRewriter) -> Variable:

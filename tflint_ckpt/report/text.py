@@ -1,12 +1,11 @@
 """Diagnostics for people."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, Severity, Status, by_rule
+from tflint_ckpt.core.diagnostic import Diagnostic, Report, Severity, by_rule
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.target import ANY_KERAS, keras_for
 from tflint_ckpt.report.code_frame import code_frame
+from tflint_ckpt.report.summary import summary
 from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
 SourceLines = Callable[[str, int | None], Sequence[str]]
@@ -17,19 +16,13 @@ _SEVERITY_STYLES = {
     Severity.WARNING: Style.YELLOW,
     Severity.INFO: Style.CYAN,
 }
-_VERDICTS = {
-    Status.VERIFIED: ("verified", Style.GREEN),
-    Status.FAILED: ("failed", Style.RED),
-    Status.UNVERIFIED: ("not verified", Style.YELLOW),
-}
 _MAX_RESTORES = 5
 _MAX_RELATED = 6
-_MAX_RUN_LENGTH = 60
 
 
 def full(report: Report, source: SourceLines, styler: Styler) -> str:
-    summary = "\n".join(_summary(report, styler)) + "\n"
-    return "\n".join(filter(None, (findings(report, source, styler), summary)))
+    ending = "\n".join(summary(report, styler)) + "\n"
+    return "\n".join(filter(None, (findings(report, source, styler), ending)))
 
 
 def findings(report: Report, source: SourceLines, styler: Styler) -> str:
@@ -104,44 +97,3 @@ def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], styler: Styler) -
         yield labelled("see", f"{count(len(rest), 'more place')} with --format json")
     if diagnostic.help:
         yield labelled("help", diagnostic.help)
-
-
-def _summary(report: Report, styler: Styler) -> Iterator[str]:
-    target = f"{report.target} ({report.target.source})"
-    if report.keras[:2] not in (ANY_KERAS[:2], keras_for(report.target)[:2]):
-        target += f". Keras: {report.keras} ({report.keras.source})"
-    yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
-    yield from _restores(report.restores, styler)
-    totals = Counter(each.severity for each in report.diagnostics)
-    nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
-    found = [count(totals[severity], noun) for severity, noun in nouns.items() if totals[severity]]
-    yield styler(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
-
-
-def _restores(restores: Sequence[RestoreResult], styler: Styler) -> Iterator[str]:
-    if not restores:
-        yield "No restore was found, so none was verified."
-        return
-    groups = {status: [each for each in restores if each.status is status] for status in _VERDICTS}
-    totals = (f"{len(groups[status])} {label}" for status, (label, _) in _VERDICTS.items())
-    yield f"Restores: {', '.join(totals)}."
-    for status, (label, style) in _VERDICTS.items():
-        for restore in groups[status][:_MAX_RESTORES]:
-            yield f"  {styler(label, style)}: {printable(_describe(restore))}"
-        if rest := groups[status][_MAX_RESTORES:]:
-            yield f"  {styler(label, style)}: {len(rest)} more, listed by --format json"
-
-
-def _describe(restore: RestoreResult) -> str:
-    text = f"{restore.location} in `{_shorten(restore.run)}`"
-    if restore.against is not None:
-        text += f" against `{_shorten(restore.against)}`"
-    if restore.status is not Status.UNVERIFIED:
-        return text
-    if restore.gaps:
-        return f"{text}: {restore.gaps[0].message} ({restore.gaps[0].location})"
-    return text if restore.against else f"{text}: no save to compare it with"
-
-
-def _shorten(run: str) -> str:
-    return run if len(run) <= _MAX_RUN_LENGTH else f"{run[: _MAX_RUN_LENGTH - 3].rstrip()}..."

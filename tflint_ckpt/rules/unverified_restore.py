@@ -4,7 +4,7 @@
 
 Silence about such a restore does not mean that it works. The diagnostic says where the analysis
 lost track, such as at a library without a model, or that no run reaches the restore or saves the
-checkpoint.
+checkpoint. The restores of files from outside the project share one note.
 
 It is a warning for the runs in the settings, which are meant to stay verified, and for a gap that
 is new in a locked run.
@@ -38,7 +38,8 @@ with tf.Session() as session:
 from collections.abc import Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
-from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity, Status
+from tflint_ckpt.analysis.remedies import is_from_outside
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Remedy, Severity, Status
 from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
 
@@ -53,6 +54,7 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             location,
             f"this restore is not verified: {gaps[0].message}",
             severity=_severity(verdict.run.command.name),
+            help=Remedy.CHECKPOINT.value if is_from_outside(verdict) else "",
             details=[f"run: {verdict.run.label}"],
             related=[Related(*gap) for gap in gaps[:3] if gap.location != location],
             inputs=verdict.inputs,

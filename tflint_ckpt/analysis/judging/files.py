@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.pairing import CheckpointSource, file_at, is_copied_whole, partners
+from tflint_ckpt.analysis.kinship import named_alike
+from tflint_ckpt.analysis.pairing import (
+    NO_SAVE,
+    CheckpointSource,
+    file_at,
+    is_copied_whole,
+    partners,
+)
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.checkpoints.state import newest_recorded
 from tflint_ckpt.core.diagnostic import Related, Status
@@ -98,7 +105,10 @@ def _losses(
     if save is None or saver is None:
         yield from _stale_on_disk(project, restore, source)
         return
-    yield from computed_path(restore, save, saver.saves)
+    # Only a prefix can be spoiled by the way in which it is worked out.
+    is_whole = save.files == [save.path] or named_alike(restore.path, save.path)
+    if source.by_path or not (run.command.discovered and is_whole and restore.path_origins):
+        yield from computed_path(restore, save, saver.saves)
     between = _between(save, saver, restore, run, runs)
     if _may_start_afresh(restore, run):
         # What it deletes itself, it means to do without.
@@ -200,10 +210,14 @@ def _stale_on_disk(project: Project, restore: Restore, source: CheckpointSource)
 
 def _other_path(restore: Restore, run: Run, save: Save, runs: Sequence[Run]) -> Iterator[Gap]:
     """A save that merely resembles the restore proves nothing where it surely writes elsewhere."""
-    is_adjustable = run.command.discovered and (restore.path_origins or save.path_origins)
+    # A file from a folder that is named anew each time is moved by hand.
+    is_moved = HOLE in posixpath.dirname(save.path) or posixpath.isabs(restore.path)
+    is_adjustable = run.command.discovered and (
+        restore.path_origins or save.path_origins or is_moved
+    )
     may_be_read = is_adjustable or may_equal(restore.path, save.path) or HOLE in restore.path[:1]
     if not may_be_read and not is_copied_whole(restore, save, run, runs):
-        yield Gap(restore.location, f"no run saves {display(restore.path)}")
+        yield Gap(restore.location, f"{NO_SAVE} {display(restore.path)}")
     elif save.obstacle:
         yield Gap(save.location, f"its checkpoint may never be written: {save.obstacle.reason}")
 

@@ -1,22 +1,24 @@
 """Holding a restore against the files and saves that it may read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from types import MappingProxyType
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
 from tflint_ckpt.analysis.judging.files import allowing_for_files
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
 from tflint_ckpt.analysis.judging.values import allowing_for_values
+from tflint_ckpt.analysis.kinship import resemblance
 from tflint_ckpt.analysis.pairing import (
     CheckpointSource,
     checkpoint_sources,
     file_at,
     is_copied_to,
     main_restores,
+    no_save,
     prefer_own_project,
-    resemblance,
     unseen_saver,
     written_near,
 )
@@ -28,8 +30,8 @@ from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.run import Run
-from tflint_ckpt.core.text import display
+from tflint_ckpt.core.run import Load, Run
+from tflint_ckpt.frameworks.keras.saving.stored_config import has_own_code
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults.lost_files import delivers
@@ -43,31 +45,38 @@ from tflint_ckpt.restore.timeline import after_catching, ancestors
 _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
 
 
-def verdicts(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Verdict]:
-    """One verdict for each line that restores."""
-    locations = dict.fromkeys(restore.location for restore in run.restores)
-    return list(filter(None, (verdict_at(runner, run, each, runs) for each in locations)))
-
-
-def verdict_at(runner: Runner, run: Run, location: Location, runs: Sequence[Run]) -> Verdict | None:
+def verdict_at(
+    runner: Runner,
+    run: Run,
+    location: Location,
+    runs: Sequence[Run],
+    presumed: Mapping[Load, CheckpointSource] = MappingProxyType({}),
+) -> Verdict | None:
     """The worst, when a loop repeats the line. None when the run does not come to it."""
     found = []
     for restore in run.restores:
         if restore.location == location:
-            found.append(_judge_safely(runner, restore, run, runs))
+            source = presumed.get(Load(location, restore.path, restore.path_origins))
+            found.append(_judge_safely(runner, restore, run, runs, source))
             if found[-1].status is Status.FAILED:
                 break
     worst = min(found, key=lambda v: _WORST_FIRST.index(v.status), default=None)
     return worst and allowing_for_reruns(worst)
 
 
-def _judge_safely(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+def _judge_safely(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    presumed: CheckpointSource | None,
+) -> Verdict:
     """A run that we failed to finish may hold the save that the restore really reads."""
     try:
-        verdict = _judge(runner, restore, run, runs)
+        verdict = _judge(runner, restore, run, runs, presumed)
         if cut := worth_repeating(runner.project.sources, verdict, runs):
             runs = [runner.with_full_budget(other) if other in cut else other for other in runs]
-            verdict = _judge(runner, restore, run, runs)
+            verdict = _judge(runner, restore, run, runs, presumed)
     except Exception as error:
         handle_bug(error, restore.location.path)
         return Verdict(run, restore, gaps=(Gap(restore.location, INTERNAL_ERROR),))
@@ -77,12 +86,20 @@ def _judge_safely(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run
     return allowing_for_cutoffs(runner, verdict, runs)
 
 
-def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> Verdict:
+def _judge(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    presumed: CheckpointSource | None,
+) -> Verdict:
     project = runner.project
     if fault := rejected(restore):
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
         is_unproved = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
         return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
+    if presumed:
+        return _against_intact(runner, restore, run, runs, [presumed])
     saves = prefer_own_project(project, run, checkpoint_sources(restore, run, runs))
     file = file_at(project, restore.path, run)
     if file:
@@ -107,7 +124,7 @@ def _judge(runner: Runner, restore: Restore, run: Run, runs: Sequence[Run]) -> V
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
         groups.insert(0, [CheckpointSource.of_file(file)])
-    judged = [_against_intact(runner, restore, run, runs, options) for options in groups]
+    judged = [_against_assumed(runner, restore, run, runs, options) for options in groups]
     return min(
         judged,
         key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),
@@ -124,6 +141,26 @@ def _precedes(option: CheckpointSource, restore: Restore, run: Run) -> bool:
     if option.run is run:
         return option.save in ancestors(restore)
     return not run.command.discovered
+
+
+def _against_assumed(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    options: Sequence[CheckpointSource],
+) -> Verdict:
+    """A save that it is only assumed to read proves no failure, and may be an unrelated one."""
+    verdict = _against_intact(runner, restore, run, runs, options)
+    source, difference, fault = verdict.source, verdict.difference, verdict.fault
+    if source is None or source.by_path or (source.is_evident and not verdict.is_proved):
+        return verdict
+    if verdict.status is Status.VERIFIED and difference and not difference.skipped:
+        return verdict
+    alone = _against(runner, restore, run, runs, [])
+    if alone.fault or not source.is_evident:
+        return alone
+    return replace(verdict, fault=fault and replace(fault, proved=False))
 
 
 def _against_intact(
@@ -163,7 +200,7 @@ def _against(
         return diagnose(Evidence(difference, run, verdict.saving_run, models, again))
 
     if not options:
-        lone = Gap(restore.location, f"no run saves {display(restore.path)}, or anything like it")
+        lone = Gap(restore.location, no_save(restore, run))
         verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
         return replace(verdict, fault=other_fault(verdict, explain))
     loader = Loader.of(restore)
@@ -213,7 +250,10 @@ def _rank(restore: Restore, option: CheckpointSource, difference: Difference) ->
 
 
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
-    if first := next(filter(None, gaps_by_kind(difference, restore.location)), None):
+    # Keras's own layers get their sizes back from the file, whatever those are.
+    is_rebuilt = isinstance(restore.config, dict) and not has_own_code(restore.config)
+    measured = replace(difference, matched=()) if is_rebuilt else difference
+    if first := next(filter(None, gaps_by_kind(measured, restore.location)), None):
         return first
     if restore.doubts:
         return restore.doubts

@@ -1,15 +1,17 @@
 """What the rules find in a project, less what its baseline accepts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import Analysis, analyse
 from tflint_ckpt.analysis.nesting import without_nested
+from tflint_ckpt.analysis.remedies import remedy
 from tflint_ckpt.commands.check.baseline.file import baseline_of
 from tflint_ckpt.commands.check.baseline.fingerprints import fingerprinted
 from tflint_ckpt.commands.check.baseline.matching import unaccepted
 from tflint_ckpt.commands.paths import from_current_folder
-from tflint_ckpt.core.diagnostic import Diagnostic, Report
+from tflint_ckpt.core.diagnostic import Diagnostic, Related, Remedy, Report, Severity
 from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
@@ -58,11 +60,30 @@ def checked_files(project: Project) -> set[str]:
 
 def report_of(analysis: Analysis, diagnostics: Collection[Diagnostic]) -> Report:
     project, path_filter = analysis.project, PathFilter(analysis.project)
+    restores = (
+        replace(verdict.result, remedy=remedy(verdict))
+        for verdict in without_nested(analysis).verdicts
+    )
     report = Report(
-        diagnostics=tuple(rules.once_per_model(diagnostics)),
-        restores=tuple(filter(path_filter.shows_restore, without_nested(analysis).restores)),
+        diagnostics=tuple(_one_note_for_outside_files(list(rules.once_per_model(diagnostics)))),
+        restores=tuple(filter(path_filter.shows_restore, restores)),
         target=analysis.env.tensorflow,
         keras=analysis.env.keras,
         files_checked=len(checked_files(project)),
     )
     return rewrite_report_paths(report, from_current_folder(project))
+
+
+def _one_note_for_outside_files(found: list[Diagnostic]) -> Iterator[Diagnostic]:
+    """The first stands for all. Suppressions and the baseline have seen each by itself."""
+    notes = [
+        each
+        for each in found
+        if (each.severity, each.help) == (Severity.INFO, Remedy.CHECKPOINT.value)
+    ]
+    others = [Related(each.location, each.message) for each in notes[1:]]
+    for each in found:
+        if each not in notes:
+            yield each
+        elif each is notes[0]:
+            yield replace(each, related=(*each.related, *others))

@@ -9,6 +9,7 @@ from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import without_credentials
 from tflint_ckpt.restore.wording import count
 
 Place = Callable[[Location], str]
@@ -40,13 +41,14 @@ def _where_from(run: Run, place: Place) -> str:
 
 
 def _details(run: Run, analysis: Analysis, place: Place) -> Iterator[str]:
-    verdicts = {v.restore.location: v for v in analysis.verdicts if v.run is run}
+    verdicts = {v.restore.location: v for v in analysis.verdicts if v.run.key == run.key}
     for location, event in {e.location: e for e in run.transfers}.items():
         verb = "saves" if isinstance(event, Save) else "restores"
         variables = count(len(event.inventory.variables), "variable")
         yield f"  {place(location)} {verb} {variables} by {event.matching.value}: {event.path}"
         if verdict := verdicts.get(location):
             yield f"    {verdict.status.value}: {_pairing(verdict)}"
+            yield from (f"    if {without_credentials(each)}" for each in verdict.result.assumes)
     own = (gap for verdict in verdicts.values() for gap in verdict.gaps)
     for location, message in dict.fromkeys((*run.gaps, *own, *filter(None, [run.stopped]))):
         yield f"  gap at {place(location)}: {message}"
@@ -58,5 +60,5 @@ def _pairing(verdict: Verdict) -> str:
         return "paired with no save"
     if other.file:
         return f"paired with the file {other.label}"
-    why = "writes that path" if other.by_path else "saves the most alike"
+    why = "writes that path" if other.by_path else "is assumed to write it"
     return f"paired with `{other.label}`, which {why}"

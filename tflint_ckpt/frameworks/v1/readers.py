@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tflint_ckpt.core.events import ANY_LISTED, STATE_FILE, CheckpointRead, Matching, Restore
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
     LOAD_ERRORS,
@@ -71,7 +71,10 @@ def prefix_of(rt: Runtime, path: Value) -> Value:
 
 
 def if_present(rt: Runtime, path: Value, value: Value) -> Value:
-    return value if is_written(rt, disk.resolve(rt, path)) else Unknown(options=(NONE, value))
+    """In a folder that is not known, only the origins tell which saves may have written it."""
+    resolved = disk.resolve(rt, path)
+    origins = path.origins if HOLE in posixpath.dirname(resolved) else NO_ORIGINS
+    return value if is_written(rt, resolved) else Unknown(origins, options=(NONE, value))
 
 
 @models.function("train.latest_checkpoint")

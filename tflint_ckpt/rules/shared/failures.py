@@ -51,6 +51,7 @@ def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str
     if source.save:
         related.append(Related(source.save.location, "saved here"))
     details = [*evidence(difference), f"run: {verdict.run.label}", f"against: {source.label}"]
+    details += _assumed(verdict)
     return rule.diagnostic(
         verdict.restore.location,
         f"{len(failing)} of {len(difference.wanted.variables)} variables {predicate}",
@@ -66,6 +67,10 @@ def _diagnostic(analysis: Analysis, rule: Rule, verdict: Verdict, predicate: str
         source=analysis.source_key(verdict),
         failures=failing_keys.of_difference(difference),
     )
+
+
+def _assumed(verdict: Verdict) -> list[str]:
+    return [f"assumed: {clause}" for clause in verdict.assumptions]
 
 
 def faults(
@@ -86,6 +91,7 @@ def faults(
 
     found = [(v.fault, v.run, v.inputs, list[Environment]()) for v in analysis.verdicts if v.fault]
     sources = {id(v.fault): analysis.source_key(v) for v in analysis.verdicts if v.fault}
+    assumed = {id(v.fault): _assumed(v) for v in analysis.verdicts if v.fault}
     for run in analysis.runs:
         found += [(fault, run, run.inputs, spared(fault, run)) for fault in of_run(run)]
     found.sort(key=lambda each: (bool(each[3]), not each[0].proved))
@@ -106,7 +112,7 @@ def faults(
             keys=sorted_keys(fault.variables),
             cause=fault.diagnosis.cause,
             reason=fault.diagnosis.reason,
-            details=[f"run: {run.label}", *caveat],
+            details=[f"run: {run.label}", *assumed.get(id(fault), ()), *caveat],
             related=[r for r in fault.diagnosis.related if r.location != fault.location],
             inputs=inputs,
             source=sources.get(id(fault)) or analysis.script_key(run.command),

@@ -46,6 +46,14 @@ def own_layers(data: Json) -> Iterator[Json]:
         yield from own_layers(entry.get("config"))
 
 
+def has_own_code(data: Json) -> bool:
+    """Whether the program's code takes part in building the model, as opposed to training it."""
+    return any(
+        OWN in entry or entry["class_name"] == "Lambda" or has_own_code(entry.get("config"))
+        for entry in objects_in(data)
+    )
+
+
 def is_opaque(data: Json) -> bool:
     """Whether any part of it is."""
     parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()

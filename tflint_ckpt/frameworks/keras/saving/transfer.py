@@ -143,8 +143,10 @@ def refuse_load(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
     _load(rt, filepath, inventory, Matching.PATH, rejection=rejection)
 
 
-def unverified_load(rt: Runtime, filepath: Value, matching: Matching, why: str) -> None:
-    _load(rt, filepath, Inventory((), (Gap(rt.location, why),)), matching)
+def unverified_load(
+    rt: Runtime, filepath: Value, matching: Matching, why: str, **fields: Any
+) -> None:
+    _load(rt, filepath, Inventory((), (Gap(rt.location, why),)), matching, **fields)
 
 
 def _load(

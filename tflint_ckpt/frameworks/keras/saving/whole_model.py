@@ -3,9 +3,11 @@
 import json
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.core.events import Matching, Rejection, UnknownConfig
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.origin import Source
+from tflint_ckpt.core.run import Load
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
@@ -237,7 +239,8 @@ def _unknown_model(rt: Runtime) -> Value:
 
 
 def _unverified(rt: Runtime, filepath: Value, stored: StoredFile | None, why: str) -> Value:
-    transfer.unverified_load(rt, filepath, stored.matching if stored else Matching.PATH, why)
+    matching = stored.matching if stored else Matching.PATH
+    transfer.unverified_load(rt, filepath, matching, why, lacks_model=stored is None)
     return _unknown_model(rt)
 
 
@@ -255,8 +258,13 @@ def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> V
     try:
         config = written[-1] if written else json.loads(text.text(rt))
     except (ValueError, RecursionError):
-        config = UNKNOWN
+        config = _presumed_config(rt, min(paths).replace("*", HOLE)) if paths else UNKNOWN
     return _from_config(package, rt, config, objects)
+
+
+def _presumed_config(rt: Runtime, path: str) -> Json:
+    rt.emit(UnknownConfig, path=path)
+    return rt.disk.past.presumed.get(Load(rt.location, path), UNKNOWN)
 
 
 def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Value:

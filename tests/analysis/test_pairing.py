@@ -1,0 +1,180 @@
+"""Which save a restore is held against when no known path leads to it, and what that assumes."""
+
+import json
+
+import pytest
+from trees import write
+
+import tflint_ckpt
+from tflint_ckpt.report.json import report_json
+from tflint_ckpt.report.summary import summary
+from tflint_ckpt.report.terminal import Styler
+
+NET = """\
+import argparse, time
+import tensorflow as tf
+from tensorflow import keras
+
+class Scale(keras.layers.Layer):
+    def call(self, x):
+        return 2 * x
+
+def build(units=4, *more):
+    return keras.Sequential([keras.Input((3,)), keras.layers.Dense(units), *more])
+
+def flag(name):
+    parser = argparse.ArgumentParser()
+    parser.add_argument(name, required=True)
+    return getattr(parser.parse_args(), name[2:])
+"""
+LOAD = "keras.models.load_model(flag('--model'))"
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    def run(files=None, paths=(".",), **scripts):
+        sources = {f"{name}.py": f"from net import *\n{code}\n" for name, code in scripts.items()}
+        pinned = {"requirements.txt": "tensorflow==2.15.0\n", "net.py": NET}
+        monkeypatch.chdir(write(tmp_path, pinned | sources | (files or {})))
+        return tflint_ckpt.check(list(paths), select=["CKP0", "CKP2"])
+
+    return run
+
+
+def outcome(report):
+    (restore,) = report.restores
+    return restore.status.value, *restore.assumes
+
+
+def severities(report):
+    return [each.severity.value for each in report.diagnostics]
+
+
+def test_paths_from_one_setting_are_paired(check):
+    report = check(
+        train="build().save_weights(flag('--out') + '/a.h5')",
+        other="build(8).save_weights('b.h5')",
+        use="build().load_weights(flag('--out') + '/a.h5')",
+    )
+    assert outcome(report) == ("verified", "both runs read the same `--out`")
+
+
+def test_a_save_that_fits_elsewhere_does_not_hide_the_one_at_the_same_setting(check):
+    report = check(
+        train="build().save_weights(flag('--out') + '/a.h5')",
+        other="build(8).save_weights('b.h5')",
+        use="build(8).load_weights(flag('--out') + '/a.h5')",
+    )
+    assert outcome(report)[0] == "failed"
+    assert severities(report) == ["warning"]
+    assert "assumed: both runs read the same `--out`" in report.diagnostics[0].details
+
+
+def test_a_manager_that_saves_later_is_resumed_from(check):
+    report = check(
+        train="""
+state = tf.train.Checkpoint(model=build())
+manager = tf.train.CheckpointManager(state, flag('--out'), 1)
+if manager.latest_checkpoint:
+    state.restore(manager.latest_checkpoint)
+manager.save()"""
+    )
+    assert outcome(report) == ("verified", "both runs read the same `--out`")
+
+
+def test_a_run_that_loads_what_it_saved_assumes_nothing(check):
+    code = "path = flag('--out') + '/a.h5'\nbuild().save(path)\nkeras.models.load_model(path)"
+    assert outcome(check(train=code)) == ("verified",)
+
+
+@pytest.mark.parametrize("load", [LOAD, "build().load_weights(flag('--model'))"])
+@pytest.mark.parametrize("path", ["f'runs/{time.time()}/a.h5'", "'a.keras'", "'exported'"])
+def test_a_file_from_a_flag_is_taken_for_the_only_save(check, load, path):
+    report = check(train=f"build().save({path})", use=load)
+    assert outcome(report) == ("verified", "the file at `--model` was saved by train.py:2")
+
+
+def test_a_loaded_model_gets_unknown_sizes_back(check):
+    report = check(train="build(int(time.time())).save('a.h5')", use=LOAD)
+    assert outcome(report)[0] == "verified"
+
+
+def test_a_loader_that_shares_no_code_gets_the_only_model(check):
+    files = {"app/serve.py": "import sys, keras\nkeras.models.load_model(sys.argv[1])\n"}
+    assert outcome(check(files, train="build().save('a.h5')"))[0] == "verified"
+
+
+def test_the_contract_of_the_only_model_gives_a_warning(check):
+    report = check(train="build(4, Scale()).save('a.h5')", use=LOAD)
+    assert outcome(report) == ("failed", "the file at `--model` was saved by train.py:2")
+    assert severities(report) == ["warning"]
+
+
+def test_each_of_several_models_has_to_load(check):
+    saves = {"a": "build().save('a.h5')", "use": LOAD}
+    report = check(**saves, b="build(8).save('b.h5')")
+    assert outcome(report) == ("verified", "the file at `--model` was saved by a.py:2 or b.py:2")
+    report = check(**saves, b="build(8, Scale()).save('b.h5')")
+    assert outcome(report) == ("unverified",)
+    assert "it fails if the file at `--model` was saved by b.py:2" in report.diagnostics[0].message
+
+
+def test_a_setting_s_name_picks_the_model(check):
+    report = check(
+        train="build().save('encoder.h5')\nbuild(8, Scale()).save('decoder.h5')",
+        use="keras.models.load_model(flag('--encoder'))",
+    )
+    assert outcome(report) == ("verified", "the file at `--encoder` was saved by train.py:2")
+
+
+def test_a_config_from_outside_is_the_one_that_training_writes(check):
+    report = check(
+        train="m = build()\nopen('a.json', 'w').write(m.to_json())\nm.save_weights('a.h5')",
+        use="p = flag('--model')\n"
+        "keras.models.model_from_json(open(p + '.json').read()).load_weights(p)",
+    )
+    assert outcome(report) == (
+        "verified",
+        "the file at `--model` was saved by train.py:4",
+        "the model's config at use.py:3 was written by `train.py`",
+    )
+
+
+def test_weights_from_outside_get_one_note(check):
+    report = check(
+        train="build().save(flag('--out') + '/a.h5')",
+        faces="keras.models.load_model('facenet.h5')",
+        tune="build(8).load_weights(flag('--pretrained'))",
+    )
+    assert [each.status.value for each in report.restores] == ["unverified"] * 2
+    (note,) = report.diagnostics
+    assert "--checkpoint" in note.help
+    assert [each.location.path for each in note.related] == ["tune.py"]
+    advice = "To decide 2 more, pass the file that is restored with --checkpoint."
+    assert advice in summary(report, Styler())
+
+
+def test_an_unrelated_model_is_no_misfit(check):
+    layers = "keras.Input((5,)), *[keras.layers.Dense(2) for _ in range(3)]"
+    report = check(
+        train="build().save_weights('a.h5')",
+        use=f"keras.Sequential([{layers}]).load_weights(flag('--model'))",
+    )
+    assert outcome(report) == ("unverified",)
+
+
+def test_an_assumption_withholds_the_secrets_of_a_path(check):
+    report = check(
+        train="build().save_weights(flag('--out') + '/a.h5')",
+        use="build().load_weights('s3://me:hunter22@host/b.h5')",
+    )
+    text = report_json(report)
+    assert "was saved by" in json.loads(text)["restores"][0]["assumes"][0]
+    assert "hunter22" not in text + "".join(summary(report, Styler()))
+
+
+def test_a_restore_in_a_test_is_shown_only_when_asked_for(check):
+    files = {"tests/test_net.py": f"from net import *\ndef test_load():\n    {LOAD}\n"}
+    report = check(files)
+    assert (report.restores, report.diagnostics) == ((), ())
+    assert len(check(files, paths=["tests/test_net.py"]).restores) == 1

@@ -1,0 +1,123 @@
+"""What speaks for a save being the one that a restore reads, where their paths do not prove it."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+
+from tflint_ckpt.core.events import Matching, Restore, Save, Transfer
+from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import HOLE, display, may_equal
+from tflint_ckpt.restore.matching.difference import overlap
+from tflint_ckpt.restore.timeline import ancestors
+
+RESEMBLANCE = 1 / 3
+"""The share of its weights that a restore has in common with a save that resembles it."""
+_SETTINGS = (Source.FLAG, Source.ENVIRONMENT, Source.CONFIG)
+_PRETRAINED = re.compile(r"pre.?train|imagenet|backbone|no.?top|download|^\w+:/", re.I)
+_COMMON_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """acc accuracy best checkpoint checkpoints ckpt dir epoch epochs file final full hdf iter
+        keras last latest load loss model models name net network new output path save saved step
+        test the train trained val weight weights""",
+    )
+)
+
+
+def resemblance(wanted: Inventory, saved: Inventory) -> float:
+    """The share of the wanted weights that were saved under their key, or made by their line."""
+    weights = [variable for variable in wanted.variables if variable.is_model_state]
+    lines = {variable.stack[:2] for variable in saved.variables}
+    shared = sum(v.key in saved.by_key or v.stack[:2] in lines for v in weights)
+    return shared / len(weights) if weights else 0.0
+
+
+def is_meant(restore: Restore, save: Save) -> bool:
+    """Whether two sides that resemble each other are evidently meant to be one model."""
+    if sounds_pretrained(restore):
+        return False
+    if restore.matching in (Matching.NAME, Matching.OBJECT):
+        return True
+    # Any two Keras models have a `dense/kernel`, so a few common keys say nothing.
+    ours, theirs = (
+        [v for v in side.inventory.variables if v.is_model_state] for side in (restore, save)
+    )
+    shares_code = not {v.stack[:2] for v in ours}.isdisjoint(v.stack[:2] for v in theirs)
+    return shares_code or overlap({v.key for v in ours}, {v.key for v in theirs}) >= 1 / 2
+
+
+def is_backbone(restore: Restore, run: Run, save: Save) -> bool:
+    """Whether it fills a part of a model from another file than the save's, as from outside."""
+    if restore.matching is Matching.NAME:
+        return False
+    is_fixed = not restore.path_origins and not may_equal(restore.path, save.path)
+    if is_fixed and _weights(restore.inventory.variables) < _weights(run.made):
+        return True
+    earlier = (e for e in ancestors(save) if isinstance(e, Restore))
+    return any(
+        _weights(each.inventory.variables) < _weights(save.inventory.variables)
+        for each in earlier
+        if each.location == restore.location
+    )
+
+
+def _weights(variables: Sequence[Variable]) -> set[int]:
+    return {variable.serial for variable in variables if variable.is_model_state}
+
+
+def sounds_pretrained(restore: Restore) -> bool:
+    """Whether its path, or the setting that gives it, speaks of weights from elsewhere."""
+    return any(map(_PRETRAINED.search, [restore.path, *(o.name for o in restore.path_origins)]))
+
+
+def telling_words(*texts: str) -> set[str]:
+    """Those that tell one model's file from another's, as `encoder` does."""
+    return set(re.findall(r"[a-z]{3,}", " ".join(texts).lower())) - _COMMON_WORDS
+
+
+def open_settings(transfer: Transfer, run: Run) -> list[Origin]:
+    """The settings in its path whose values are not known."""
+    origins = (origin for origin in sorted(transfer.path_origins) if origin.source in _SETTINGS)
+    return [o for o in origins if o not in run.settings or not run.settings[o].known]
+
+
+def made_alike(restore: Restore, run: Run, save: Save, saver: Run) -> bool:
+    """Whether two paths in a folder that is not known are made in one way, from one setting."""
+    (folder, name), (home, saved) = posixpath.split(restore.path), posixpath.split(save.path)
+    if folder != home or not may_equal(name, saved) or not (folder or name == saved):
+        return False
+    if restore.state_file and (not save.listed or save.state_file != restore.state_file):
+        return False
+    ours, theirs = open_settings(restore, run), open_settings(save, saver)
+    if not ours:
+        return not theirs and HOLE in folder and bool(folder.strip(f"{HOLE}/"))
+    # The first argument of one script has nothing to do with that of another.
+    is_same_script = run.command.script == saver.command.script
+    named = {o.word for o in theirs if is_same_script or not o.name.startswith("argv[")}
+    return {origin.word for origin in ours} <= named
+
+
+def named_alike(path: str, other: str) -> bool:
+    """Whether two files may have one name, of which more than the suffix is known."""
+    names = [posixpath.basename(each) for each in (path, other)]
+    return may_equal(*names) and all(posixpath.splitext(name)[0].strip(HOLE) for name in names)
+
+
+def same_settings(restore: Restore, run: Run) -> tuple[str, ...]:
+    """What it takes for paths that are `made_alike` to be equal."""
+    return tuple(f"both runs read the same `{o.name}`" for o in open_settings(restore, run))
+
+
+def file_of(restore: Restore, run: Run) -> str:
+    """What it reads, in words."""
+    if settings := open_settings(restore, run):
+        return f"the file at `{settings[0].name}`"
+    return display(restore.path) if restore.path.strip(f"{HOLE}/") else "its file"
+
+
+def saved_by(restore: Restore, run: Run, saves: Iterable[Save]) -> str:
+    """The assumption that it reads one of these."""
+    places = dict.fromkeys(str(save.location) for save in saves)
+    return f"{file_of(restore, run)} was saved by {' or '.join(places)}"
