@@ -9,6 +9,7 @@ from tflint_ckpt import (
     Listing,
     Location,
     Related,
+    Remedy,
     Report,
     RestoreResult,
     Severity,
@@ -44,7 +45,11 @@ REPORT = Report(
     restores=(
         RestoreResult(location=RESTORE, run="infer.py", against="train.py", status=Status.FAILED),
         RestoreResult(
-            location=RESTORE, run="eval.py", against=None, status=Status.UNVERIFIED, gaps=(GAP,)
+            location=Location("eval.py", 2),
+            run="eval.py",
+            against=None,
+            status=Status.UNVERIFIED,
+            gaps=(GAP,),
         ),
     ),
     target=Target((1, 12), (1, 15), "requirements.txt"),
@@ -79,8 +84,31 @@ def test_text() -> None:
         "Checked 3 files. TensorFlow: 1.12 to 1.15 (requirements.txt).",
         "Restores: 0 verified, 1 failed, 1 not verified.",
         "  failed: infer.py:2 in `infer.py` against `train.py`",
-        "  not verified: infer.py:2 in `eval.py`: lost track (net.py:7)",
+        "  not verified: eval.py:2 in `eval.py`: lost track (net.py:7)",
         "Found 1 error.",
+    ]
+
+
+def test_the_summary_counts_calls_and_gives_one_remedy() -> None:
+    def result(line: int, status: Status = Status.UNVERIFIED, **fields) -> RestoreResult:
+        place = Location("a.py", line)
+        return RestoreResult(location=place, run="a.py", against="b.py", status=status, **fields)
+
+    restores = (
+        result(1, remedy=Remedy.RUN),
+        result(1, Status.VERIFIED, assumes=("both runs read the same `--vocab`",)),
+        *[result(2, remedy=Remedy.RUN)] * 5,
+        *(result(line, remedy=Remedy.TRACE) for line in (3, 4, 5)),
+    )
+    report = replace(REPORT, diagnostics=(), restores=restores)
+    assert text.full(report, source, Styler()).splitlines()[1:] == [
+        "Restores: 1 verified, 0 failed, 4 not verified.",
+        "  verified: a.py:1 in `a.py` against `b.py` (not verified in 1 other run)",
+        "    if both runs read the same `--vocab`",
+        *(f"  not verified: a.py:{line} in `a.py` against `b.py`" for line in (2, 3, 4)),
+        "  not verified: 1 more, listed by --format json",
+        "To decide 3 more, let real TensorFlow build the model with --trace.",
+        "No findings.",
     ]
 
 

@@ -4,6 +4,7 @@ from tflint_ckpt.analysis.pairing import NO_SAVE
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import ADVICE
 from tflint_ckpt.core.diagnostic import Remedy, Status
+from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.shape import is_known
 
 
@@ -26,5 +27,7 @@ def remedy(verdict: Verdict) -> Remedy | None:
 def is_from_outside(verdict: Verdict) -> bool:
     """Whether all that it lacks is its file, which no run is known to save."""
     gaps, restore = verdict.gaps, verdict.restore
+    if restore.purpose is Purpose.RESUME:
+        return False
     is_unknown = restore.lacks_model and gaps == restore.inventory.gaps
     return is_unknown or any(gap.message.startswith(NO_SAVE) for gap in gaps[:1])
