@@ -9,7 +9,6 @@ from tflint_ckpt import (
     Listing,
     Location,
     Related,
-    Remedy,
     Report,
     RestoreResult,
     Severity,
@@ -17,6 +16,7 @@ from tflint_ckpt import (
     Target,
     Variable,
 )
+from tflint_ckpt.core.diagnostic import Remedy
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.report import text
