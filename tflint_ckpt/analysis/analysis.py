@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from tflint_ckpt.analysis.detours.verdicts import with_detours
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
 from tflint_ckpt.analysis.releases import Releases
@@ -125,6 +126,8 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
     newest = newest_verdicts(runner, runs, releases)
     judged = reconciled(runner, newest, releases)
     _require_restores(project, runs)
+    if not project.runs and not project.checkpoint:
+        judged = with_detours(runner, files, runs, judged)
     unreached = _unreached(runner, files, runs)
     judged += _beyond_cutoffs(runs)
     if not project.runs:

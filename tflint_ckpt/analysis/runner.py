@@ -19,11 +19,11 @@ from tflint_ckpt.core.run import Load, Overrides, Past, Run
 from tflint_ckpt.discovery.documented import Cutoffs
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.python_versions import PythonVersions
-from tflint_ckpt.frameworks.base.unknown_arguments import unknown_argument
 from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect, RunContext
 from tflint_ckpt.interpreter.program import interpret
+from tflint_ckpt.interpreter.unknown_arguments import unknown_argument
 from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.syntax import ParsedFile
 
@@ -208,7 +208,7 @@ class Runner:
 
         With an `allowance` of its own, it neither draws on its script's history nor adds to it.
         """
-        project, script = self.project, (command.cwd, command.script)
+        project, script = self.project, (command.cwd, command.script, bool(command.detour))
         histories = self._histories if allowance is None else {}
         speculations, effort = histories.get(script, _History())
         left = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)

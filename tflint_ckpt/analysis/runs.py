@@ -71,7 +71,7 @@ def _linked(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     related_to = RelatedRuns(runs)
 
     def with_files(run: Run) -> Run:
-        return _rerun_with_files(runner, run, related_to(run)) if run.sought else run
+        return rerun_with_files(runner, run, related_to(run)) if run.sought else run
 
     runs = map_jobs("Following saves", runner.cache, with_files, runs)
     # Those that save are traced first, so that the others can look up what they would write.
@@ -96,7 +96,7 @@ def _has_unknown_model(run: Run) -> bool:
     return any(not given.isdisjoint(origins) for origins in used)
 
 
-def _rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
+def rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
     """Interpret a run again when it looked for a file that another one writes."""
     sources = _suppliers(run.sought, (other for other in runs if other is not run))
     return runner.run(run.command, run.overrides, sources) if sources else run

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, field, replace
 
+from tflint_ckpt.core.detour import Detour
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE, display
 
@@ -32,6 +33,8 @@ class Command:
     discovered: bool = False
     location: Location | None = None
     """Where a README, shell script or Makefile documents it."""
+    detour: Detour | None = None
+    """How the run departs from the command, to reach a save or restore that no command does."""
 
     @property
     def is_run_by_hand(self) -> bool:

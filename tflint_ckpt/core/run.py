@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
@@ -164,6 +165,10 @@ class Run:
     """The functions that it called."""
     passed_over: frozenset[Location] = frozenset()
     """The restores in arms that its settings did not select."""
+    visited: frozenset[tuple[str, int, bool]] = frozenset()
+    """The path and line of each `if` with an outcome that it had, and of each `def` that it ran."""
+    assumptions: Mapping[Location, Assumptions] = field(default_factory=dict)
+    """For a detour, those of each save and restore."""
     disagreements: tuple[Disagreement, ...] = ()
 
     @cached_property
@@ -215,6 +220,8 @@ class Run:
 
     @cached_property
     def label(self) -> str:
+        if self.command.detour:
+            return f"{self.spelled} ({self.command.detour})"
         return self.spelled if self.command.name is None else self.command.name
 
     @cached_property

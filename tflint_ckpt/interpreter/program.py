@@ -4,13 +4,16 @@ import posixpath
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.detour import Moment
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter.context import RunContext
+from tflint_ckpt.interpreter.detours import DetourEvaluator
 from tflint_ckpt.interpreter.disclosure import disclosed
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
@@ -33,8 +36,12 @@ def interpret(
     """Without `speculate` it is quicker, and learns nothing of the arms that are not taken."""
 
     def attempt(context: RunContext) -> Run:
-        rt = Evaluator(context, command, overrides or {}, past)
+        kind = DetourEvaluator if command.detour else Evaluator
+        rt = kind(context, command, overrides or {}, past)
         rt.record.may_speculate = speculate
+        if command.detour and isinstance(rt, DetourEvaluator):
+            guarded = partial(run_guarded, rt, _path_of(command))
+            return finish(rt, rt.follow(command.detour, lambda: _start(rt), guarded))
         return finish(rt, run_guarded(rt, _path_of(command), lambda: _start(rt)))
 
     return until_versions_agree(context, attempt)
@@ -64,7 +71,10 @@ def run_script(rt: Evaluator, module: Module) -> None:
 def _start(rt: Evaluator) -> None:
     command, importer = rt.command, Importer(rt)
     if not command.is_module:
-        run_script(rt, Module("__main__", _path_of(command)))
+        path = _path_of(command)
+        is_imported = command.detour and command.detour.moment is Moment.IMPORTED
+        name = path.removesuffix(".py").replace("/", ".") if is_imported else "__main__"
+        run_script(rt, Module(name, path))
         return
     importer.start(command.cwd)
     if command.function:
@@ -142,6 +152,8 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         sought=frozenset(rt.disk.sought),
         documents=rt.disk.documents,
         entered=frozenset(record.entered),
+        visited=frozenset(record.visited),
+        assumptions=record.assumptions,
         passed_over=frozenset(record.passed_over),
     )
     return disclosed(run, rt.settings.tested, rt.files)

@@ -65,6 +65,8 @@ def _run(
     receiver = args[0] if args else None
     frame = Frame(scope, None, None, function.node, receiver, on_yield, forks=rt.open_forks)
     rt.record.entered.add(function.location)
+    if rt.speculating_on is None:
+        rt.record.visited.add((function.location.path, function.location.line, True))
     if on_yield is None and is_generator(function.node) and isinstance(function.node.body, list):
         return Generator(rt, frame, function.node.body, (*args, *kwargs.values()))
     requests = rt.record.requests

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.events import Event, FileChange, Transfer
 from tflint_ckpt.core.inventory import Gap, Site, Variable
 from tflint_ckpt.core.location import Location
@@ -60,6 +61,8 @@ class Record:
     transfers: list[type[Transfer]] = field(default_factory=list)
     last_restore: Location | None = None
     passed_over: set[Location] = field(default_factory=set)
+    visited: set[tuple[str, int, bool]] = field(default_factory=set)
+    assumptions: dict[Location, Assumptions] = field(default_factory=dict)
     work: int = 0
     """Counts what a training loop does, such as running a graph."""
     work_before: list[int] = field(default_factory=list)

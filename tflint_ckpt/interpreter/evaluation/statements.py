@@ -179,6 +179,8 @@ def _assert(rt: RunState, node: ast.Assert, test: Value, sequel: Sequence[ast.st
 
 def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
     def arm(body: Sequence[ast.stmt], holds: bool) -> None:
+        if rt.speculating_on is None:
+            rt.record.visited.add((rt.frame.scope.module.path, node.lineno, holds))
         narrow(rt, node.test, holds)
         rt.execute([*body, *sequel] if sequel else body)
 

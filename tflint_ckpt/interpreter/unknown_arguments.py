@@ -1,5 +1,6 @@
 """The arguments for a function that no run calls."""
 
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
@@ -12,16 +13,15 @@ _DATA = frozenset({"features", "labels", "inputs", "end_points", "endpoints", "b
 class _UnknownArgument(Unknown):
     """An argument that nobody passes. Its attributes and named items count as config entries."""
 
-    def __init__(self, name: str, origin: Origin | None = None) -> None:
-        super().__init__(frozenset({origin} if origin else ()))
+    def __init__(self, name: str) -> None:
+        super().__init__()
         self.name = name
 
     def _entry(self, rt: Runtime, name: str) -> Value:
         full = f"{self.name}.{name}"
         known = (origin for origin in rt.settings.seen if origin.name == full)
         origin = next(known, None) or Origin(Source.CONFIG, full, rt.location)
-        rt.settings.read(origin, Unknown())
-        return _UnknownArgument(full, origin)
+        return rt.settings.read(origin, _UnknownArgument(full))
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         is_derived = name in _OF_TENSORS or (name in _OF_CELLS and "cell" in self.name)
@@ -41,3 +41,8 @@ class _UnknownArgument(Unknown):
 
 def unknown_argument(name: str) -> Value:
     return Unknown() if name in _DATA else _UnknownArgument(name)
+
+
+def open_argument(rt: Runtime, name: str) -> Value:
+    """One that is a setting, so that all parameters of a name stand for the same value."""
+    return rt.settings.read(Origin(Source.CONFIG, name, Location(".")), unknown_argument(name))

@@ -1,0 +1,157 @@
+"""Restores that no command reaches are judged all the same, and say what that assumes."""
+
+import pytest
+from trees import write
+
+import tflint_ckpt
+
+MODEL = """\
+import tensorflow as tf
+def build(units=4):
+    return tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(units)])
+"""
+AGENT = """\
+from model import build
+class Agent:
+    def __init__(self, units=4):
+        self.model = build(units)
+    def save(self, path):
+        self.model.save_weights(path)
+    def load(self, path):
+        self.model.load_weights(path)
+"""
+TRAIN = "from model import build\nbuild().save_weights('out/m.h5')\n"
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    def run(**files):
+        write(tmp_path, {f"{name}.py": code for name, code in {"model": MODEL, **files}.items()})
+        monkeypatch.chdir(tmp_path)
+        return tflint_ckpt.check(tensorflow_version="2.15", select=["CKP2"])
+
+    return run
+
+
+def outcomes(report):
+    return [(restore.status.value, *restore.assumes) for restore in report.restores]
+
+
+@pytest.mark.parametrize(
+    ("definition", "test", "assumed"),
+    [
+        ("RESUME = False", "RESUME", "`RESUME` is set"),
+        ("class cfg: fresh = True", "not cfg.fresh", "`fresh` is not set"),
+        ("cfg = {'epoch': 0}", "cfg['epoch'] > 0", "`epoch` is set"),
+        ("cfg = {'stage': 'a'}", "cfg.get('stage') in ('b', 'c')", "`stage` is 'b'"),
+        ("start = None", "start is not None and len('a')", "`start` is set"),
+    ],
+)
+def test_an_arm_behind_a_constant_is_taken(check, definition, test, assumed):
+    code = f"{TRAIN}{definition}\nif {test}:\n    build().load_weights('out/m.h5')\n"
+    assert outcomes(check(train=code)) == [("verified", assumed)]
+
+
+def test_a_switch_holds_wherever_it_is_read(check):
+    code = (
+        "from model import build\nRESUME = False\nmodel = build(8 if RESUME else 4)\n"
+        "if RESUME:\n    model.load_weights('out/m.h5')\n"
+    )
+    report = check(train=TRAIN, resume=code)
+    assert outcomes(report) == [("failed", "`RESUME` is set")]
+    assert [each.severity.value for each in report.diagnostics] == ["warning"]
+
+
+def test_a_switch_may_be_an_argument_far_from_the_restore(check):
+    code = """\
+from model import build
+class Net:
+    def __init__(self, warm=False):
+        self.model = build()
+        self.prepare(warm)
+    def prepare(self, warm):
+        if not warm:
+            return
+        self.read()
+    def read(self):
+        self.model.load_weights('out/m.h5')
+Net()
+"""
+    assert outcomes(check(train=TRAIN, net=code)) == [("verified", "`warm` is set")]
+
+
+def test_a_run_gets_past_its_own_check(check):
+    code = (
+        "from model import build\nSTAGE = None\nif STAGE is None:\n    raise ValueError\n"
+        "build().load_weights('out/m.h5')\n"
+    )
+    assert outcomes(check(train=TRAIN, use=code)) == [("verified", "`STAGE` is set")]
+
+
+def test_a_method_is_called_on_the_instance_that_was_trained(check):
+    report = check(agent=AGENT, train="from agent import Agent\nAgent(9).save('out/m.h5')\n")
+    assert outcomes(report) == [
+        ("verified", "`Agent.load` is called on the instance that the run made")
+    ]
+
+
+def test_a_class_that_nothing_uses_is_held_against_its_own_save(check):
+    ((status, *assumes),) = outcomes(check(agent=AGENT))
+    assert status == "verified"
+    assert {"`Agent.load` is called on a new instance", "`Agent` is called, with its defaults"} < {
+        *assumes
+    }
+
+
+def test_the_outermost_caller_gives_the_arguments(check):
+    code = """\
+from model import build
+def read(model):
+    model.load_weights('out/m.h5')
+def serve():
+    read(build())
+"""
+    report = check(train=TRAIN, serve=code)
+    assert outcomes(report) == [("verified", "`serve` is called first")]
+
+
+def test_a_function_takes_the_place_and_arguments_of_its_sibling(check):
+    code = """\
+from model import build
+def train(units):
+    build(units).save_weights('out/m.h5')
+def test(units):
+    build(units).load_weights('out/m.h5')
+if __name__ == '__main__':
+    train(7)
+"""
+    assert outcomes(check(main=code)) == [("verified", "`test` is called in the place of `train`")]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "status", "severities"),
+    [("", "failed", ["warning"]), ("units=5", "unverified", [])],
+)
+def test_a_failure_is_reported_only_if_the_code_shows_it(check, parameters, status, severities):
+    code = f"from model import build\nunits = 5\ndef serve({parameters}):\n"
+    report = check(train=TRAIN, serve=code + "    build(units).load_weights('out/m.h5')\n")
+    assert [each.status.value for each in report.restores] == [status]
+    assert [each.severity.value for each in report.diagnostics] == severities
+
+
+def test_an_unused_save_does_not_excuse_a_real_failure(check):
+    spare = "from model import build\ndef keep():\n    build(5).save_weights('out/m.h5')\n"
+    use = "from model import build\nbuild(5).load_weights('out/m.h5')\n"
+    report = check(train=TRAIN, spare=spare, use=use)
+    assert [each.severity.value for each in report.diagnostics] == ["error"]
+
+
+def test_an_unused_save_serves_a_restore_that_has_no_other(check):
+    spare = "from model import build\ndef keep():\n    build().save_weights('out/m.h5')\n"
+    use = "from model import build\nbuild().load_weights('out/m.h5')\n"
+    assert outcomes(check(spare=spare, use=use)) == [("verified", "`keep` is called first")]
+
+
+def test_a_model_that_is_an_argument_is_not_verified(check):
+    code = "import model\ndef read(net):\n    net.load_weights('out/m.h5')\n"
+    assert ("verified",) not in [each[:1] for each in outcomes(check(train=TRAIN, read=code))]

@@ -1,0 +1,1 @@
+"""Verdicts on the restores that no discovered run reaches."""
