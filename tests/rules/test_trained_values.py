@@ -54,9 +54,7 @@ AVERAGES = 'tf.train.Saver({ema.average_name(w): w}).restore(s, "a/m")'
 BY_NAME, BY_TIME = "sorted(found())[-1][:-6]", "max(found(), key=os.path.getmtime)[:-6]"
 NUMBERED = "for i in range({}): fit(); save(i)"
 BY_HAND = "n = 0\nfor _ in range(50):\n    fit(); n += 1\n    if n % {} == 0: save(n)"
-BEST = (
-    "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nsaver.restore(s, best)"
-)
+BEST = "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nsaver.restore(s, best)"
 EPOCHS = 'fit(epochs=12, callbacks=keep("m{}.h5"))'
 TRACED = "serve = tf.function(lambda x: model(x)); result = lambda: serve(x)"
 H5 = 'glob.glob("m*.h5")'

@@ -52,7 +52,10 @@ class Verdict:
     @property
     def assumptions(self) -> tuple[str, ...]:
         """Those of its pairing, and its own."""
-        return tuple(dict.fromkeys((*(self.source.assumes if self.source else ()), *self.assumes)))
+        of_source = self.source.assumes if self.source else ()
+        is_fit = self.status is Status.VERIFIED
+        of_unknowns = self.difference.assumes if self.difference and is_fit else ()
+        return tuple(dict.fromkeys((*of_source, *self.assumes, *of_unknowns)))
 
     @property
     def saving_run(self) -> Run | None:

@@ -1,12 +1,24 @@
 """How a value that is not known was obtained, so that two of them can be proved equal."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from hashlib import blake2b
 
 from tflint_ckpt.core.location import Location
 
 Premises = frozenset[str]
 NO_PREMISES: Premises = frozenset()
+
+
+class Repeats(IntEnum):
+    """Whether another process that does the same gets the same value."""
+
+    ALWAYS = 0
+    IN_ANY_ORDER = 1
+    """As a folder's listing, whose length does repeat."""
+    NEVER = 2
+    """As the time, or a random number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,26 +29,42 @@ class Identity:
     """
 
     digest: bytes
+    repeats: Repeats = Repeats.ALWAYS
     premises: Premises = field(default=NO_PREMISES, compare=False)
-    """What two runs must have in common for that, such as `--vocab` or a data file."""
+    """What two runs must both get for that, such as `--vocab` or a data file."""
     place: Location | None = field(default=None, compare=False)
-    """Where it was obtained, for a note. It plays no part in the digest."""
+    """Where it came from outside, for a note. It plays no part in the digest."""
 
     def __repr__(self) -> str:
         return f"#{self.digest.hex()}"
 
 
-def derive(*parts: object, premise: str = "", place: Location | None = None) -> Identity | None:
-    """The identity of what follows from `parts` alone; None if one of them is None.
+def derive(*parts: object) -> Identity | None:
+    """The identity of what follows from `parts` alone; None if one of them is None."""
+    return None if any(part is None for part in parts) else identity_of(parts)
 
-    A part is an identity, or plain data whose `repr` tells all about it.
-    """
-    premises = frozenset([premise]) if premise else NO_PREMISES
+
+def identity_of(parts: Sequence[object]) -> Identity:
+    """Each part is an identity, or plain data whose `repr` tells all about it."""
+    premises, repeats, place = NO_PREMISES, Repeats.ALWAYS, None
     for part in parts:
-        if part is None:
-            return None
-        if isinstance(part, Identity):
+        if type(part) is Identity:
             premises = premises if part.premises <= premises else premises | part.premises
-            place = place or part.place
-    text = repr(parts).encode(errors="backslashreplace")
-    return Identity(blake2b(text, digest_size=12).digest(), premises, place)
+            repeats, place = max(repeats, part.repeats), place or part.place
+    text = repr(tuple(parts)).encode(errors="backslashreplace")
+    return Identity(blake2b(text, digest_size=12).digest(), repeats, premises, place)
+
+
+def outside(
+    *parts: object,
+    premise: str = "",
+    repeats: Repeats = Repeats.ALWAYS,
+    place: Location | None = None,
+) -> Identity:
+    """The identity of something that the program is given."""
+    premises = frozenset([premise]) if premise else NO_PREMISES
+    return Identity(identity_of(parts).digest, repeats, premises, place)
+
+
+START = identity_of(["nothing yet"])
+"""The first link of a chain of identities."""

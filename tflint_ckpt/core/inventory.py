@@ -1,10 +1,11 @@
 """The variables that a program saves or asks for, or that a file holds."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Shape
@@ -87,10 +88,20 @@ class Variable:
     """A resource variable takes the saved shape silently, where a reference variable raises."""
     random: bool = field(default=False, compare=False)
     """It is known to start with another value in each process."""
+    guard: Identity | None = None
+    """For one that is not certain: what decides whether it exists, and under which key."""
+    course: Identity | None = None
+    """The sealed blocks before it, which may have used up automatic numbers."""
+    shape_identity: Identity | None = None
+    """That of a shape whose rank is not known."""
 
     @property
     def location(self) -> Location | None:
         return self.stack[0].location if self.stack else None
+
+    def in_doubt(self) -> "Variable":
+        """The same, uncertain for a reason that has no identity."""
+        return replace(self, certain=False, guard=None)
 
     @property
     def is_model_state(self) -> bool:
@@ -105,12 +116,40 @@ class Gap(NamedTuple):
     message: str
 
 
+class Hides(Enum):
+    """What the code behind a gap may have done."""
+
+    ANYTHING = "anything"
+    VARIABLES = "variables"
+    """Added variables, at some place in an object graph."""
+    REPETITIONS = "repetitions"
+    """Added more of the variables that it was seen to add."""
+    LIKELY_NOTHING = "likely nothing"
+    """It is from a package that is not known to use TensorFlow, and gets nothing of a model."""
+
+
+class Block(NamedTuple):
+    """One passage through a gap. Two with one identity do the same."""
+
+    gap: Gap
+    number: int
+    """Tells it from the others of its run."""
+    hides: Hides = Hides.ANYTHING
+    identity: Identity | None = None
+
+    @property
+    def is_sealable(self) -> bool:
+        return self.hides is not Hides.LIKELY_NOTHING
+
+
 @dataclass(frozen=True)
 class Inventory:
     variables: tuple[Variable, ...] = ()
     gaps: tuple[Gap, ...] = ()
     weightless: frozenset[str] = frozenset()
     """In a Keras file by path, the layers that accept no weights of their own."""
+    blocks: tuple[Block, ...] = ()
+    """What is known of the gaps. One without a block may hide anything."""
 
     @cached_property
     def by_key(self) -> dict[str, Variable]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 
+from tflint_ckpt.core.identity import Identity, derive, identity_of
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, product_origins, quotient_origins
 
 
@@ -14,13 +15,20 @@ class Dim:
 
     size: int | None = None
     origins: Origins = NO_ORIGINS
+    identity: Identity | None = None
+    """That of an unknown size."""
+
+    @property
+    def measure(self) -> object:
+        """Its size or its identity; None when it has neither."""
+        return self.identity if self.size is None else self.size
 
     def combine(self, other: "Dim | int", operation: Callable[[int, int], int]) -> "Dim":
         if isinstance(other, int):
             other = Dim(other)
         origins = self.origins | other.origins
         if self.size is None or other.size is None:
-            return Dim(None, origins)
+            return Dim(None, origins, derive(_name(operation), self.measure, other.measure))
         try:
             return Dim(operation(self.size, other.size), origins)
         except ZeroDivisionError:
@@ -37,26 +45,39 @@ class Dim:
         if isinstance(other, int) or not result.origins:
             return result
         origins = product_origins((self.size, self.origins), (other.size, other.origins))
-        return Dim(result.size, origins)
+        return Dim(result.size, origins, result.identity)
 
     def __floordiv__(self, other: "Dim | int") -> "Dim":
         result = self.combine(other, operator.floordiv)
         if isinstance(other, int) or self.combine(other, operator.mod).size:
             return result
-        return Dim(result.size, quotient_origins(self.origins, (other.size, other.origins)))
+        origins = quotient_origins(self.origins, (other.size, other.origins))
+        return Dim(result.size, origins, result.identity)
 
     def ceil_div(self, other: "Dim | int") -> "Dim":
-        return self.combine(other, lambda a, b: -(-a // b))
+        return self.combine(other, _ceil_div)
 
     def join(self, other: "Dim") -> "Dim":
         """What is known of a dimension that is either of the two."""
-        if self == other and self.size is not None:
+        if self == other and self.measure is not None:
             return self
         return Dim(self.size if self.size == other.size else None, self.origins | other.origins)
 
     def __str__(self) -> str:
         return "?" if self.size is None else str(self.size)
 
+
+def _ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def _name(operation: Callable[[int, int], int]) -> str | None:
+    """None where the name does not tell the function."""
+    return None if "<" in operation.__qualname__ else operation.__qualname__
+
+
+OPEN = identity_of(["any size"])
+"""The identity of a size that the program leaves open, as None."""
 
 Dims = tuple[Dim, ...]
 Shape = Dims | None
@@ -102,3 +123,13 @@ def shape_origins(shape: Shape) -> Origins:
 
 def format_shape(shape: Shape) -> str:
     return "[...]" if shape is None else f"[{','.join(map(str, shape))}]"
+
+
+def labelled_dims(dims: Dims, identity: Identity, start: int = 0) -> Dims:
+    """The unknown sizes from axis `start` on follow from `identity`, unless they have their own."""
+    return tuple(
+        Dim(None, dim.origins, derive(identity, axis))
+        if axis >= start and dim.measure is None
+        else dim
+        for axis, dim in enumerate(dims)
+    )

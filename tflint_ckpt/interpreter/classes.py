@@ -18,6 +18,7 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Const,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -61,6 +62,14 @@ class Class(Value):
 
     def key(self) -> Hashable:
         return ("class", self.attributes.born)
+
+    def essence(self, rt: Runtime) -> Essence:
+        members = (pair for pair in self.attributes.items() if pair[0] != "__module__")
+        return self.name, *self.bases, *(part for pair in members for part in pair)
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        found = self.lookup(key) if isinstance(key, str) else None
+        return None if isinstance(found, Descriptor) else found
 
     @property
     def metaclass(self) -> Class | None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from copy import copy
 from typing import Any
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits, listings
@@ -17,6 +18,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Const,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -36,6 +38,9 @@ class Slice(Value):
 
     def parts(self) -> Iterable[Value]:
         return self.bounds
+
+    def essence(self, rt: Runtime) -> Essence:
+        return "slice", *self.bounds
 
     def plain(self) -> slice:
         return slice(*(bound.plain() for bound in self.bounds))
@@ -111,11 +116,19 @@ def _tagged(content: Elements, origins: Origins) -> Elements:
     return Elements(tuple(items), content.rest, content.origins | origins)
 
 
+def _unstamped(content: Elements) -> Elements:
+    """A model may put one container's content in another, which then has another order or less."""
+    return content if type(content) is Elements else Elements(*content)
+
+
 class Sequence(Container):
+    _label: tuple[Elements, Elements] | None = None
+    """A content, and the same with the identity that it has under this name."""
+
     def __init__(self, content: Elements | Iterable[Value] = ()) -> None:
         if not isinstance(content, Elements):
             content = Elements(tuple(content))
-        self._cell = Cell(content, Elements.join)
+        self._cell = Cell(_unstamped(content), Elements.join)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}{self.content.all}"
@@ -133,10 +146,46 @@ class Sequence(Container):
         return List(content)
 
     def replace(self, rt: Runtime, content: Elements) -> None:
-        self._cell.set(rt.heap, content)
+        self._cell.set(rt.heap, _unstamped(content))
 
     def extend(self, rt: Runtime, more: Elements) -> None:
         self.replace(rt, self.content.concat(more))
+
+    @property
+    def _labelled_content(self) -> Elements:
+        content = self._cell.get()
+        return self._label[1] if self._label and self._label[0] is content else content
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.types and self.types[0], self._labelled_content
+
+    @property
+    def is_vague(self) -> bool:
+        return self._cell.get().rest is not None
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self._labelled_content.lacks_identity
+
+    def labelled(self, identity: Identity) -> Value:
+        content = self._cell.get()
+        if content.rest is None:
+            # The items stay what they are, so no path needs to have this undone.
+            self._cell.refine(content.labelled(identity))
+            return self
+        # The list may stand for many, as the `rest` of another does.
+        twin = copy(self)
+        twin._label = content, content.labelled(identity)
+        return twin
+
+    def note_change(self, rt: Runtime, identity: Identity | None) -> None:
+        if (content := self._cell.get()).rest is not None:
+            self._cell.set(rt.heap, content.labelled(identity) if identity else Elements(*content))
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        items = self._cell.get().items
+        index = key.value if isinstance(key, Const) else None
+        return items[index] if type(index) is int and 0 <= index < len(items) else None
 
     def append(self, rt: Runtime, value: Value) -> None:
         self.extend(rt, Elements((value,)))
@@ -348,6 +397,24 @@ class Iterator(Sequence):
 
     def like(self, content: Elements) -> Sequence:
         return Iterator(content)
+
+    def essence(self, rt: Runtime) -> Essence:
+        """It keeps its identity as it is consumed, so that what consumed it can have one."""
+        return (self.identity,)
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None and self.is_vague
+
+    def labelled(self, identity: Identity) -> Value:
+        self.identity = identity
+        return self
+
+    def note_change(self, rt: Runtime, identity: Identity | None) -> None:
+        self.identity = None
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        return None
 
     def walking(self, sources: Args, again: Callable[[], Value]) -> Iterator:
         """Note that it was made from `sources`, and that `again` makes it anew."""

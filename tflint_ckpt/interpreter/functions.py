@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.lazy import Lazy
 from tflint_ckpt.interpreter.mappings import Dict
@@ -18,6 +19,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Body,
     Const,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -61,6 +63,9 @@ class Function(Value):
     def key(self) -> Hashable:
         return ("function", self.attributes.born)
 
+    def essence(self, rt: Runtime, receiver: Value | None = None) -> Essence:
+        return *closure(rt, self.node, self.closure, receiver), *self.defaults.values()
+
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.attributes.own(name) or (Unknown() if name.startswith("__") else None)
 
@@ -89,6 +94,11 @@ class Bound(Value):
 
     def key(self) -> Hashable:
         return (self.function.key(), id(self.receiver))
+
+    def essence(self, rt: Runtime) -> Essence:
+        if isinstance(self.function, Function) and self.function.node.args.args:
+            return self.function.essence(rt, self.receiver)
+        return self.function, self.receiver
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.receiver if name == "__self__" else self.function.attribute(rt, name)

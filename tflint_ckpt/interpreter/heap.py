@@ -14,6 +14,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, cast
 
+from tflint_ckpt.core.identity import Identity
+
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
@@ -51,6 +53,16 @@ class Table(dict[K, V]):
         """Whether the entry is one that a merge with another would make vaguer."""
         return False
 
+    def lacks_identity(self, entry: V | None) -> bool:
+        """This and the next two do for an entry what a value does for itself."""
+        return getattr(entry, "lacks_identity", False)
+
+    def essence(self, entry: V | None) -> tuple[Any, ...]:
+        return ("absent" if entry is None else entry,)
+
+    def labelled(self, entry: V, identity: Identity) -> V:
+        return cast(V, cast(Any, entry).labelled(identity))
+
     def store(self, key: K, value: V | None) -> None:
         if value is None:
             self.pop(key, None)
@@ -86,6 +98,10 @@ class Cell(Generic[V]):
     def set(self, heap: Heap, value: V) -> None:
         heap.write(self._slot, 0, value)
 
+    def refine(self, value: V) -> None:
+        """Put a better description of the same value in its place."""
+        self._slot[0] = value
+
 
 def union(a: tuple[V, ...], b: tuple[V, ...]) -> tuple[V, ...]:
     """The join for a cell that collects things."""
@@ -93,6 +109,8 @@ def union(a: tuple[V, ...], b: tuple[V, ...]) -> tuple[V, ...]:
 
 
 _Write = tuple[Table[Any, Any], Hashable, Any, Any]
+Labeller = Callable[[Table[Any, Any], Any, Any, Any], Any]
+"""Gives an identity to the merge of two entries of a table."""
 _Changes = dict[tuple[int, Hashable], tuple[Table[Any, Any], Any]]
 
 
@@ -156,18 +174,26 @@ class Heap:
             here.nearer, here.writes, here = there, there.writes, there
         target.nearer, target.writes, self._base = None, (), target
 
-    def join(self, snapshots: Sequence[Snapshot]) -> None:
+    def join(self, snapshots: Sequence[Snapshot], label: Labeller | None = None) -> None:
         """Go to a state that stands for all the given ones."""
         *others, last = snapshots
         if not others:
             self.goto(last)
         for other in reversed(others):
-            self._join_pair(other, last)
+            self._join_pair(other, last, label)
             while self.after_join:
                 self.after_join.pop()()
             last = self.snapshot()
 
-    def _join_pair(self, a: Snapshot, b: Snapshot) -> None:
+    def changes_since(self, start: Snapshot) -> list[_Write]:
+        """Each entry that was written since an earlier state, with its old and new value."""
+        found: dict[tuple[int, Hashable], _Write] = {}
+        for parent, child in itertools.pairwise(_path(start, self.snapshot())):
+            for table, key, old, _ in (parent if parent.nearer is child else child).writes:
+                found.setdefault((id(table), key), (table, key, old, table.get(key)))
+        return [write for write in found.values() if write[2] is not write[3]]
+
+    def _join_pair(self, a: Snapshot, b: Snapshot, label: Labeller | None) -> None:
         path = _path(a, b)
         fork = min(path, key=lambda snapshot: snapshot.depth)
         turn = path.index(fork)
@@ -187,6 +213,8 @@ class Heap:
         self.merges += len(contested)
         for table, key, ours, theirs in contested:
             merged = ours if ours is theirs else table.merge(ours, theirs)
+            if label and ours is not theirs and table.lacks_identity(merged):
+                merged = label(table, ours, theirs, merged)
             self.widened += table.is_exact(ours) and not table.is_exact(merged)
             self.write(table, key, merged)
 

@@ -53,6 +53,10 @@ class Lazy(Iterator):
         return self._is_open.get()
 
     @property
+    def is_vague(self) -> bool:
+        return self.ready.rest is not None or any(each.is_vague for each in self._inputs)
+
+    @property
     def is_in_context(self) -> bool:
         """Whether it yielded inside a `with` block, which then holds for its consumer too."""
         return any(isinstance(each, Lazy) and each.is_in_context for each in self._inputs)

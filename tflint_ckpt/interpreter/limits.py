@@ -47,3 +47,7 @@ OPTIONS = 8
 PACKAGE_FILES = 400
 """An installed package with more source files than this is not interpreted."""
 PACKAGE_DEPTH = 8
+IDENTITY_PARTS = 3_000
+"""The values that one identity is made from. What depends on more has none."""
+BLOCKS = 2_000
+"""The passages through gaps that one path tells apart."""

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from copy import copy
 from typing import Any
 
+from tflint_ckpt.core.identity import Identity, Repeats, outside
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import Container, is_too_large
@@ -16,6 +17,7 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     Const,
     Elements,
+    Essence,
     Unknown,
     Value,
     boolean,
@@ -25,9 +27,15 @@ from tflint_ckpt.interpreter.values import (
     origins_of,
 )
 
+_ABSENT = object()
+_UNORDERED = outside("a set", repeats=Repeats.IN_ANY_ORDER)
+
 
 class Keyed(Container):
     """What dicts and sets share."""
+
+    _label: tuple[list[Value], Identity] | None = None
+    """The unsure entries at some time, and the identity that they have under this name."""
 
     def __init__(self, entries: Entries | None = None, origins: Origins = NO_ORIGINS) -> None:
         self.entries = Entries() if entries is None else entries
@@ -46,6 +54,31 @@ class Keyed(Container):
 
     def parts(self) -> Iterable[Value]:
         return [value for _, value, _ in self.entries.listing()]
+
+    @property
+    def _identity(self) -> Identity | None:
+        return self._label[1] if self._label and self._label[0] == self.entries.unsure else None
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.types and self.types[0], *self.entries.parts(self._identity)
+
+    @property
+    def is_vague(self) -> bool:
+        return self.entries.has(_ABSENT) is None
+
+    @property
+    def lacks_identity(self) -> bool:
+        is_open = self.is_vague and not self._identity
+        return is_open and any(each.lacks_identity for each in self.entries.unsure)
+
+    def labelled(self, identity: Identity) -> Value:
+        twin = copy(self)
+        twin._label = self.entries.unsure, identity
+        return twin
+
+    def note_change(self, rt: Runtime, identity: Identity | None) -> None:
+        if self.is_vague:
+            self.entries.stamp(rt.heap, identity)
 
     def elements(self, rt: Runtime) -> Elements:
         sure, rest = self.pairs()
@@ -95,6 +128,10 @@ class Dict(Keyed):
         if is_plain and rt.code.python == 2:
             return frozenset({Origin(Source.HASH, "a dict", rt.location)})
         return NO_ORIGINS
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        name = key.value if isinstance(key, Const) else key if self.keys_are_attributes else _ABSENT
+        return self.entries.own(name) if self.entries.has(name) else None
 
     def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
         """The value under `key`, else `default`."""
@@ -162,6 +199,10 @@ class Set(Keyed):
         if rest is not None:
             raise NotKnown
         return frozenset(key.key() for key, _ in sure)
+
+    def essence(self, rt: Runtime) -> Essence:
+        is_ordered = not self.is_vague and all(type(key) is int for key in self.entries)
+        return super().essence(rt) if is_ordered else (_UNORDERED, *super().essence(rt))
 
     def text(self, rt: Runtime) -> str:
         return HOLE

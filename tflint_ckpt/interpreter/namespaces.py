@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.interpreter.heap import Heap, Table
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Unknown, Value, join
+from tflint_ckpt.interpreter.values import Const, Essence, Unknown, Value, join
+
+if TYPE_CHECKING:
+    from tflint_ckpt.interpreter.runtime import Runtime
 
 _OTHERS = object()
 """The key of the value that was stored under keys that are not known."""
@@ -16,8 +20,19 @@ _OTHERS = object()
 class _Maybe(Value):
     """An entry that only some paths have."""
 
-    def __init__(self, value: Value) -> None:
+    def __init__(self, value: Value, identity: Identity | None = None) -> None:
         self.value = value
+        self.identity = identity
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (self.identity,)
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None
+
+    def labelled(self, identity: Identity) -> Value:
+        return _Maybe(self.value, identity)
 
 
 def _bare(value: Value) -> Value:
@@ -65,7 +80,26 @@ class Entries(Table[Hashable, Value]):
         return _Maybe(value) if isinstance(a, _Maybe) or isinstance(b, _Maybe) else value
 
     def is_exact(self, value: Value | None) -> bool:
-        return isinstance(value, Const)
+        return isinstance(value, Const) or (type(value) is Unknown and value.identity is not None)
+
+    @property
+    def unsure(self) -> list[Value]:
+        """The entries that may be absent, or that stand for those under unknown keys."""
+        return [value for value in self.values() if type(value) is _Maybe]
+
+    def parts(self, unsure: Identity | None = None) -> Essence:
+        """For an identity. `unsure` stands for all the entries that are."""
+        found: list[object] = []
+        for key, value in self.items():
+            found += "others" if key is _OTHERS else self._keys.get(key) or Const(key), value
+            if unsure and type(value) is _Maybe:
+                found[-1] = unsure
+        return found
+
+    def stamp(self, heap: Heap, identity: Identity | None) -> None:
+        for key, value in list(self.items()):
+            if type(value) is _Maybe:
+                heap.write(self, key, _Maybe(value.value, identity))
 
     def joined(self, other: Entries) -> Entries:
         result = Entries()

@@ -27,6 +27,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Body,
     Const,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -40,6 +41,8 @@ class Builtin(Value):
     """A library function. `model` is a plain function or a bound method."""
 
     types = ("types.FunctionType",)
+    listed_as = ""
+    """Its full name, if it is in the library's table and so holds no state of a run."""
 
     def __init__(self, name: str, model: Model, spelling: str = "") -> None:
         self.name = name
@@ -55,6 +58,16 @@ class Builtin(Value):
 
     def key(self) -> Hashable:
         return self.model
+
+    @property
+    def bound_to_native(self) -> Value | None:
+        owner = getattr(self.model, "__self__", None)
+        return owner if isinstance(owner, Value) else None
+
+    def essence(self, rt: Runtime) -> Essence:
+        if owner := self.bound_to_native:
+            return self.name, owner
+        return (rt.library.identity(self.listed_as) if self.listed_as else None,)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "__name__":
@@ -142,6 +155,16 @@ class Native(Value, Journalled):
         is_namespace = any(name.endswith("Namespace") for name in self.types or ())
         return self.attributes.blur(rt.heap) if is_namespace else ()
 
+    @property
+    def _is_namespace(self) -> bool:
+        return any(name.endswith(("Namespace", "HParams")) for name in self.types or ())
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.attributes.parts() if self._is_namespace else super().essence(rt)
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        return self.attributes.own(key) if self.attributes.has(key) else None
+
     def blank_copy(self) -> Native | None:
         """For `copy`: a framework's object like this one, less the attributes that it will get."""
         return None
@@ -197,6 +220,9 @@ class NativeClass(Value):
 
     def key(self) -> Hashable:
         return self.make
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (rt.library.identity(self.name),)
 
     def bound_to(self, cls: Value, name: str) -> Value | None:
         """A class method, for this class or a subclass."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.interpreter import operators
@@ -21,6 +22,7 @@ from tflint_ckpt.interpreter.values import (
     Body,
     Const,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -40,6 +42,10 @@ class Descriptor(Value):
 
     is_data = False
     """Whether it comes before an entry of the instance's own."""
+
+    def essence(self, rt: Runtime) -> Essence:
+        functions = [part for part in vars(self).values() if isinstance(part, Function)]
+        return (type(self).__name__, *functions) if functions else (None,)
 
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         raise NotImplementedError
@@ -92,6 +98,24 @@ class Instance(Value, Journalled):
 
     def parts(self) -> Iterable[Value]:
         return (self.native,) if self.native else ()
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.cls, *self.attributes.parts(), *self.parts()
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        if not isinstance(key, str) or self.cls.lookup("__getattribute__"):
+            return None
+        member = self.cls.lookup(key)
+        if self.attributes.has(key) and not _is_data_descriptor(member):
+            return self.attributes.own(key)
+        if isinstance(member, Function) and key not in self.attributes:
+            return self._methods.setdefault(member.key(), Bound(member, self))
+        return member if isinstance(member, Const) and key not in self.attributes else None
+
+    @cached_property
+    def _methods(self) -> dict[Hashable, Bound]:
+        """One value for each, so that an identity notices when a method calls itself."""
+        return {}
 
     def bind(self, rt: Runtime, member: Value) -> Value:
         if isinstance(member, Descriptor):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.lifting import lift
@@ -14,7 +15,7 @@ from tflint_ckpt.interpreter.native import Builtin, NativeClass, Patches
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
 from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.surface import Surface
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, join
+from tflint_ckpt.interpreter.values import Args, Const, Essence, Kwargs, Unknown, Value, join
 
 Provider = Callable[[Runtime], object]
 Fallback = Callable[[Runtime, str, Args, Kwargs], Value]
@@ -38,6 +39,8 @@ class Models:
     def define(self, value: object, *names: str) -> None:
         """Add a constant, which all runs share and so must be immutable."""
         self.values.update(dict.fromkeys(map(self._full, names), lift(value)))
+        if isinstance(value, Builtin) and names:
+            value.listed_as = value.listed_as or self._full(names[0])
 
     def function(self, *names: str, ignores: str = "") -> Callable[[M], M]:
         """Add a function under its own name, or under the given ones.
@@ -108,6 +111,12 @@ class Library:
     note_import: Callable[[Runtime, str, bool], None] = lambda rt, name, is_guarded: None
     """Is told the full name of a library's module before its import, and whether in a `try`."""
     surface: Surface = field(default_factory=Surface)
+    identity: Callable[[str], Identity | None] = lambda name: None
+    """By its full name, a function's; None if its result depends on more than its arguments."""
+    surroundings: Callable[[Runtime], Essence] = lambda rt: ()
+    """What decides the names of the variables that unknown code would create here."""
+    may_hold_layers: Callable[[str], bool] = lambda package: True
+    """Whether the name of a package without models suggests that it builds on a framework."""
 
     def __post_init__(self) -> None:
         self._pending = dict(self.index)
@@ -202,6 +211,16 @@ class External(Unknown):
 
     def key(self) -> Hashable:
         return ("external", self.name)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (rt.library.identity(self.name),)
+
+    @property
+    def lacks_identity(self) -> bool:
+        return False
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        return self.attribute(rt, key) if isinstance(key, str) else None
 
     def join(self, other: Value) -> Value | None:
         return self if isinstance(other, External) and other.name == self.name else None

@@ -13,7 +13,8 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, Rejection, Transfer
 from tflint_ckpt.core.files import Files
-from tflint_ckpt.core.inventory import Gap, Site, Variable
+from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
@@ -81,8 +82,21 @@ class Runtime(Protocol):
     def location(self) -> Location:
         """The user's own line, which may be a call into a third-party library."""
 
-    def gap(self, message: str, location: Location | None = None) -> None:
-        """Note that something is not followed, so that nothing after it is proved."""
+    def gap(
+        self,
+        message: str,
+        location: Location | None = None,
+        *,
+        hides: Hides = Hides.ANYTHING,
+        identity: Identity | None = None,
+    ) -> None:
+        """Note that something is not followed, so that nothing after it is proved.
+
+        With the `identity` of all that decides its effect, it fits an equal gap of another run.
+        """
+
+    def call_identity(self) -> Identity | None:
+        """That of the library call which the program is making, if all its operands have one."""
 
     def uncertain(self, message: str) -> AbstractContextManager[None]:
         """Make the variables that are created meanwhile uncertain, and each of them a gap."""
@@ -138,6 +152,9 @@ class ModelLookup(Protocol):
     frameworks: tuple[str, ...]
     """The packages whose users may build a model."""
     surface: "Surface"
+
+    @property
+    def identity(self) -> Callable[[str], Identity | None]: ...
 
     def find(self, rt: Runtime, name: str) -> Value | None: ...
 
@@ -242,6 +259,10 @@ class Findings(Protocol):
     @property
     def path_gaps(self) -> tuple[Gap, ...]:
         """The gaps on the present path."""
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """The passages through them."""
 
     @property
     def last_events(self) -> tuple[Event, ...]:

@@ -12,7 +12,7 @@ from tflint_ckpt.interpreter.heap import Cell, Table, union
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings, Entries
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Unknown, Value
+from tflint_ckpt.interpreter.values import Const, Unknown, Value
 
 Node = ast.stmt | ast.expr | ast.pattern
 
@@ -71,6 +71,9 @@ class Module(Value):
 
     def __repr__(self) -> str:
         return f"Module({self.name})"
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        return self.scope.names.find(key) if isinstance(key, str) else None
 
     def add_stars(self, rt: Runtime, *libraries: Value) -> None:
         self.stars.set(rt.heap, (*self.stars.get(), *libraries))

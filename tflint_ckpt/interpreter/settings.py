@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from tflint_ckpt.core.identity import outside
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Overrides, Setting, Typed
@@ -44,7 +45,11 @@ class SettingsLog:
         alternatives = earlier.alternatives if earlier else tuple(choices)
         self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch, tuple(typed))
         origins = frozenset({origin})
-        return lift(plain, origins) if known else value.tagged(origins)
+        if known:
+            return lift(plain, origins)
+        identity = outside(origin.word, premise=f"`{origin.name}`", place=origin.location)
+        value = value.tagged(origins)
+        return value.labelled(identity) if value.lacks_identity else value
 
     def stored(self, origins: Origins, path: str) -> None:
         for origin in origins:

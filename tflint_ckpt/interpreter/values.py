@@ -6,9 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick
+from tflint_ckpt.core.identity import START, Identity, Repeats, identity_of, outside
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick, Source
 from tflint_ckpt.core.text import HOLE, common_text
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.signals import NotKnown
 
 if TYPE_CHECKING:
@@ -21,8 +23,30 @@ Body = Callable[["Value"], None]
 """The body of a `with` statement, which takes the value of its `as` target."""
 _V = TypeVar("_V", bound="Value")
 
+Essence = Sequence[object]
+"""Values, identities and plain data. None among them stands for what has no identity."""
+
 SPREAD = "**"
 """A key of `Kwargs`, present when `*` or `**` passed arguments that are not known."""
+
+
+class Stamp(NamedTuple):
+    """An identity that is part of the heap, such as that of all changes to an unknown object."""
+
+    identity: Identity | None = START
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (self.identity,)
+
+    def labelled(self, identity: Identity) -> Stamp:
+        return Stamp(identity)
+
+    def join(self, other: Stamp) -> Stamp:
+        return self if self == other else Stamp(None)
 
 
 class Elements(NamedTuple):
@@ -37,6 +61,32 @@ class Elements(NamedTuple):
     @property
     def all(self) -> tuple[Value, ...]:
         return self.items if self.rest is None else (*self.items, self.rest)
+
+    @property
+    def lacks_identity(self) -> bool:
+        if self.rest is not None:
+            return type(self) is not _Stamped
+        return len(self.items) <= _FEW and any(map(_is_nameless, self.items))
+
+    def essence(self, rt: Runtime) -> Essence:
+        if type(self) is _Stamped:
+            return self.identity, *(item for item in self.items if item.is_mutable)
+        if self.rest is not None:
+            return (None,)
+        is_unordered = any(origin.source is Source.ORDER for origin in self.origins)
+        return (_UNORDERED, *self.items) if is_unordered else self.items
+
+    def labelled(self, identity: Identity) -> Elements:
+        """The `rest` gets no identity, since it stands for many values."""
+        if self.rest is not None:
+            stamped = _Stamped(*self)
+            stamped.identity = identity
+            return stamped
+        items = (
+            item.labelled(identity_of([identity, index])) if _is_nameless(item) else item
+            for index, item in enumerate(self.items)
+        )
+        return Elements(tuple(items), None, self.origins)
 
     def map(self, function: Callable[[Value], Value]) -> Elements:
         items = tuple(map(function, self.items))
@@ -56,6 +106,20 @@ class Elements(NamedTuple):
         return Elements(items, join_all(tail) if tail else None, self.origins | other.origins)
 
 
+class _Stamped(Elements):
+    """The content of one container, of unknown length but with an identity."""
+
+    identity: Identity
+
+
+_FEW = 16
+_UNORDERED = outside("any order", repeats=Repeats.IN_ANY_ORDER)
+
+
+def _is_nameless(item: Value) -> bool:
+    return not item.is_mutable and item.lacks_identity
+
+
 class Value:
     """An abstract value. The defaults suit an object of which nothing more is known."""
 
@@ -70,6 +134,56 @@ class Value:
     """Where it stands for each entry of a folder's listing: which are the first and the last."""
     has_own_equality = False
     """Whether containers must ask `operate` if it equals another value."""
+    is_mutable = True
+    identity: Identity | None = None
+    """How it was obtained, for one that is not wholly known."""
+    history: Cell[Stamp] | None = None
+    """What has been done to it since. The parts of an unknown object share that."""
+    owns_history = True
+
+    def essence(self, rt: Runtime) -> Essence:
+        """All that tells it from another value, as `identify` needs it."""
+        return (self.identity, self.history.get()) if self.history else (self.identity,)
+
+    @property
+    def lacks_identity(self) -> bool:
+        """Whether something of it is not known, and `labelled` could give that an identity."""
+        return False
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether it is not known what it holds."""
+        return False
+
+    @property
+    def bound_to_native(self) -> Value | None:
+        """For a method of a library's object, that object."""
+        return None
+
+    def labelled(self, identity: Identity) -> Value:
+        """This value, known to follow from `identity` where it has none of its own."""
+        return self
+
+    def as_part_of(self, whole: Value) -> Value:
+        """For a value that was just labelled: a change to it is one to `whole`, and the reverse."""
+        if self.history and whole.history:
+            vars(self).update(history=whole.history, owns_history=False)
+        return self
+
+    def note_change(self, rt: Runtime, identity: Identity | None) -> None:
+        """It may have been changed, by an operation whose identity includes its former one."""
+        if self.history:
+            self.history.set(rt.heap, Stamp(identity))
+
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        """An attribute or a constant's item, where that can be had without running any code."""
+        return None
+
+    def _with_identity(self: _V, identity: Identity | None) -> _V:
+        twin = object.__new__(type(self))
+        history = identity and Cell(Stamp(), Stamp.join)
+        twin.__dict__.update(self.__dict__, identity=identity, history=history, owns_history=True)
+        return twin
 
     def tagged(self, origins: Origins) -> Value:
         """This value, known to also depend on `origins`. Most objects do not keep track."""
@@ -164,6 +278,8 @@ def _builtin_types(kind: type) -> tuple[str, ...]:
 class Const(Value):
     """A known immutable value: None, a bool, number, string, bytes or range."""
 
+    is_mutable = False
+
     def __init__(self, value: Any, origins: Origins = NO_ORIGINS) -> None:
         self.value = value
         self.origins = origins
@@ -185,6 +301,9 @@ class Const(Value):
 
     def plain(self) -> Any:
         return self.value
+
+    def essence(self, rt: Runtime) -> Essence:
+        return ((self.value,),)
 
     def join(self, other: Value) -> Value | None:
         if not isinstance(other, Const):
@@ -237,6 +356,9 @@ class Unknown(Value):
 
     formula: Formula | None = None
     """How it follows from the counter of a loop."""
+    is_mutable = False
+    """Its changes are in its `history`."""
+    is_vague = True
 
     def __init__(
         self,
@@ -278,11 +400,26 @@ class Unknown(Value):
     def parts(self) -> Iterable[Value]:
         return self.sources
 
+    def essence(self, rt: Runtime) -> Essence:
+        return *super().essence(rt), *(option for option in self.options if option.is_mutable)
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None
+
+    def labelled(self, identity: Identity) -> Value:
+        return self._with_identity(identity)
+
+    def unlabelled(self) -> Value:
+        return self._with_identity(None)
+
     def present(self) -> Value:
         """This value, given that it is not None."""
         options = [option for option in self.options if not is_none(option)]
         if options and len(options) < len(self.options):
-            return join_all(options).tagged(self.origins)
+            rest = join_all(options).tagged(self.origins)
+            is_nameless = isinstance(rest, Unknown) and rest.lacks_identity
+            return rest.labelled(self.identity) if self.identity and is_nameless else rest
         return self
 
     def truth(self, rt: Runtime) -> bool | None:
@@ -418,6 +555,8 @@ def join(a: Value, b: Value) -> Value:
         return a
     if joined := a.join(b) or b.join(a):
         return joined
+    if a.identity and a.identity is b.identity and a.history is b.history:
+        return a.tagged(b.origins)
     options: list[Value] = []
     for candidate in (*options_of(a), *options_of(b)):
         for index, option in enumerate(options):

@@ -2,6 +2,7 @@
 
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Meddling
+from tflint_ckpt.libraries import repeatable
 from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, RUNNERS, WRAPPERS
 
 
@@ -85,6 +86,7 @@ LIBRARY = Library(
     data_methods={"reshape": "numpy.ndarray"},
     mutators=MUTATORS,
     runners=RUNNERS,
+    identity=repeatable.identity,
     decorators={
         **dict.fromkeys(REGISTRARS, Meddling.NONE),
         **dict.fromkeys(INJECTORS, Meddling.DEFAULTS),

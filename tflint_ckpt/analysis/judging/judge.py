@@ -40,6 +40,7 @@ from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
 from tflint_ckpt.restore.matching.difference import Difference, Loader, compare
 from tflint_ckpt.restore.matching.gaps import gaps_about, gaps_by_kind
+from tflint_ckpt.restore.matching.sameness import Relation
 from tflint_ckpt.restore.timeline import after_catching, ancestors
 
 _WORST_FIRST = (Status.FAILED, Status.UNVERIFIED, Status.VERIFIED)
@@ -205,7 +206,15 @@ def _against(
         return replace(verdict, fault=other_fault(verdict, explain))
     loader = Loader.of(restore)
     compared = [
-        (option, compare(restore.inventory, option.as_read_by(restore), loader))
+        (
+            option,
+            compare(
+                restore.inventory,
+                option.as_read_by(restore),
+                loader,
+                _relation(restore, run, option),
+            ),
+        )
         for option in options
     ]
     compared.sort(key=lambda pair: _rank(restore, *pair))
@@ -231,6 +240,15 @@ def _against(
     )
 
 
+def _relation(restore: Restore, run: Run, option: CheckpointSource) -> Relation:
+    if option.run is None:
+        return Relation.NONE
+    if option.run is not run:
+        return Relation.RUNS
+    is_own = option.by_path and option.save in ancestors(restore)
+    return Relation.PROCESS if is_own else Relation.COMMAND
+
+
 def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
     """The runs that may have written a file, whose settings are worth trying."""
     others = runs if run.command.discovered else (*runs, *documented_runs(runner))
@@ -239,7 +257,7 @@ def _trainers(runner: Runner, run: Run, runs: Sequence[Run]) -> list[Run]:
 
 def _rank(restore: Restore, option: CheckpointSource, difference: Difference) -> tuple[float, ...]:
     """The lowest is the save that the restore is most likely meant for."""
-    unknowns = len(difference.unsure) + len(difference.saved.gaps)
+    unknowns = len(difference.unsure) + len(difference.open_gaps) + len(difference.unmeasured)
     if option.by_path:
         return difference.fails, len(difference.failing) + len(difference.skipped), unknowns
     # A save that is merely not understood must not hide a failure against a closer one.

@@ -7,13 +7,15 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Naming, Variable
-from tflint_ckpt.core.shape import join_shapes
+from tflint_ckpt.core.shape import join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.eager import in_graph, is_eager
 from tflint_ckpt.frameworks.base.names import Count, Counts, Name
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, harmless, method
 from tflint_ckpt.interpreter.registry import Models
@@ -34,12 +36,36 @@ class Variables(Table[int, Variable]):
     def merge(self, a: Variable | None, b: Variable | None) -> Variable | None:
         if a is None or b is None:
             only = a or b
-            return replace(only, certain=False) if only and only.certain else only
+            is_changed = only and (only.certain or only.guard)
+            return only.in_doubt() if only and is_changed else only
         return replace(
             a,
             shape=join_shapes(a.shape, b.shape),
             dtype=a.dtype if a.dtype == b.dtype else None,
             certain=a.certain and b.certain,
+            guard=a.guard if a.guard == b.guard else None,
+            course=a.course if a.course == b.course else None,
+            shape_identity=a.shape_identity if a.shape_identity == b.shape_identity else None,
+        )
+
+    def lacks_identity(self, entry: Variable | None) -> bool:
+        if entry is None:
+            return False
+        is_vague = any(dim.measure is None for dim in entry.shape or ())
+        return is_vague or entry.course is None or (not entry.certain and entry.guard is None)
+
+    def essence(self, entry: Variable | None) -> tuple[object, ...]:
+        if entry is None:
+            return ("absent",)
+        sizes = (dim.measure for dim in entry.shape or ())
+        return entry.key, "certain" if entry.certain else entry.guard, entry.course, *sizes
+
+    def labelled(self, entry: Variable, identity: Identity) -> Variable:
+        return replace(
+            entry,
+            shape=entry.shape and labelled_dims(entry.shape, identity),
+            guard=None if entry.certain else entry.guard or identity,
+            course=entry.course or identity,
         )
 
 
@@ -105,7 +131,7 @@ class Graph(Native):
             return full.numbered(0, certain=before.certain)
         free = self.names.first_free(key, before.times)
         if claim:
-            rt.heap.write(self.names, f"{key}_{free.times}", Count(1, before.certain))
+            rt.heap.write(self.names, f"{key}_{free.times}", Count(1, before.certain, before.guard))
         return full.numbered(free.times, certain=before.certain and free.certain)
 
     def is_taken(self, name: Name) -> bool:
@@ -196,6 +222,8 @@ class Graphs:
 
     fallback: Cell[Graph] = field(default_factory=lambda: Cell(Graph(), _either))
     stack: list[Graph] = field(default_factory=list)
+    arg_scopes: list[Dict] = field(default_factory=lambda: [Dict()])
+    """Each maps a function to a dict of its defaults."""
     serials: dict[tuple[int, str], int] = field(default_factory=dict)
     """By graph and name, so that a variable that both arms of a condition make is one."""
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
+from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.inventory import AutoName, Naming
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Unknown, Value
+from tflint_ckpt.interpreter.values import Const, Essence, Stamp, Unknown, Value
 
 
 class Name(NamedTuple):
@@ -73,6 +75,38 @@ class NameText(Const):
 class Count(NamedTuple):
     times: int = 0
     certain: bool = True
+    guard: Identity | None = None
+    """What decides a count that is not certain."""
+
+    @property
+    def lacks_identity(self) -> bool:
+        return not self.certain and self.guard is None
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.times, "certain" if self.certain else self.guard
+
+    def labelled(self, identity: Identity) -> Count:
+        return self._replace(guard=identity)
+
+
+class _Doubts(Table[str, Stamp]):
+    """By a name without its number: the uncertain counts that such names were made from."""
+
+    __slots__ = ()
+
+    def merge(self, a: Stamp | None, b: Stamp | None) -> Stamp | None:
+        return a if a == b else Stamp(None)
+
+
+def _stem(name: str) -> str:
+    return re.sub(r"(_\d+)+$", "", name.rpartition("/")[2].lower())
+
+
+def guard_of(rt: Runtime, name: Name) -> Identity | None:
+    """What decides the numbers in a name that is not certain."""
+    doubts = rt.state(_Doubts)
+    found = [doubts[stem].identity for stem in map(_stem, name.text.split("/")) if stem in doubts]
+    return derive(*found) if found and HOLE not in name.text else None
 
 
 class Counts(Table[str, Count]):
@@ -88,7 +122,11 @@ class Counts(Table[str, Count]):
     def increment(self, rt: Runtime, key: str) -> Count:
         """Count one more use, and return the count before it."""
         before = self[key]
-        rt.heap.write(self, key, Count(before.times + 1, before.certain))
+        rt.heap.write(self, key, Count(before.times + 1, before.certain, before.guard))
+        if not before.certain:
+            doubts = rt.state(_Doubts)
+            earlier = doubts.get(_stem(key), Stamp()).identity
+            rt.heap.write(doubts, _stem(key), Stamp(derive(earlier, before.times, before.guard)))
         return before
 
     def first_free(self, base: str, start: int = 1) -> Count:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dim, Shape, conflict, is_known, join_shapes, product
 from tflint_ckpt.core.text import HOLE
@@ -17,6 +18,7 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
     Elements,
+    Essence,
     Unknown,
     Value,
     boolean,
@@ -56,10 +58,21 @@ class TensorShape(Native):
 
     types = ("tf.TensorShape",)
 
-    def __init__(self, shape: Shape, origins: Origins = NO_ORIGINS) -> None:
+    def __init__(
+        self, shape: Shape, origins: Origins = NO_ORIGINS, identity: Identity | None = None
+    ) -> None:
         super().__init__()
         self.shape = shape
         self.origins = origins
+        self.identity = identity
+
+    @property
+    def is_vague(self) -> bool:
+        return self.shape is None
+
+    def essence(self, rt: Runtime) -> Essence:
+        sizes = (self.identity,) if self.shape is None else (dim.measure for dim in self.shape)
+        return "shape", *sizes
 
     def join(self, other: Value) -> Value | None:
         if isinstance(other, TensorShape):

@@ -6,7 +6,8 @@ import operator
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.shape import Dim, Shape, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.dtypes import dtype_value, has_gradient
@@ -21,6 +22,7 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
     Elements,
+    Essence,
     Unknown,
     Value,
     contents,
@@ -58,6 +60,9 @@ _NARROWED: dict[str | None, str] = {"float64": "float32", "int64": "int32"}
 class Tensor(Shaped):
     types: tuple[str, ...] = ("tf.Tensor",)
     symbolic = True
+    is_mutable = False
+    _rank_identity: Identity | None = None
+    """That of a shape whose rank is not known."""
     serial = -1
     """That of a variable."""
     reads: int | None = None
@@ -84,6 +89,29 @@ class Tensor(Shaped):
     def copy_of(self) -> int | None:
         """The variable that it is, or merely reads."""
         return self.serial if self.serial >= 0 else self.reads
+
+    def essence(self, rt: Runtime) -> Essence:
+        """Its batch size is left out, and its numbers unless they may become sizes."""
+        shape, dtype, cells = self.shape, self.dtype or "", self.info.cells
+        if shape is None:
+            return (self._rank_identity,)
+        if len(shape) > 1:
+            return "tensor", dtype, *(dim.measure for dim in shape[1:])
+        numbers = (None,) if eager.is_eager(rt) and "float" not in dtype else ()
+        return "vector" if shape else "scalar", dtype, *(cells or numbers)
+
+    @property
+    def lacks_identity(self) -> bool:
+        if (shape := self.shape) is None:
+            return self._rank_identity is None and not self.is_operation
+        return any(dim.size is None and dim.identity is None for dim in shape[1:])
+
+    def labelled(self, identity: Identity) -> Value:
+        if (shape := self.shape) is None:
+            vars(self)["_rank_identity"] = identity
+        else:
+            self._info.refine(replace(self.info, shape=labelled_dims(shape, identity, 1)))
+        return self
 
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:
@@ -139,11 +167,11 @@ class Tensor(Shaped):
 
     @attribute("shape")
     def static_shape(self, rt: Runtime) -> Value:
-        return TensorShape(self.shape)
+        return TensorShape(self.shape, identity=self._rank_identity)
 
     @method()
     def get_shape(self, rt: Runtime) -> Value:
-        return TensorShape(self.shape)
+        return self.static_shape(rt)
 
     @method()
     def set_shape(self, rt: Runtime, shape: Value) -> None:

@@ -8,15 +8,16 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.events import Access, Assign, Initialize, Overwrite, Train
+from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.inventory import Naming, Role, Variable
-from tflint_ckpt.core.shape import Shape, join_shapes
+from tflint_ckpt.core.shape import Shape, join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, TRAINABLE, keys_of
 from tflint_ckpt.frameworks.base.copies import overwrite
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
-from tflint_ckpt.frameworks.base.names import Name
+from tflint_ckpt.frameworks.base.names import Name, guard_of
 from tflint_ckpt.frameworks.base.scopes import current_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor, upstream
 from tflint_ckpt.interpreter.containers import Container
@@ -24,7 +25,7 @@ from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value, boolean, contents, is_none
+from tflint_ckpt.interpreter.values import NONE, Essence, Value, boolean, contents, is_none
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
@@ -139,6 +140,10 @@ class VariableValue(Tensor):
     def key(self) -> Hashable:
         return ("variable", self.serial)
 
+    def essence(self, rt: Runtime) -> Essence:
+        sizes = (self._rank_identity,) if self.shape is None else (d.measure for d in self.shape)
+        return self.name.text if self.name.certain else None, self.dtype or "", *sizes
+
     def join(self, other: Value) -> Value | None:
         if not isinstance(other, VariableValue) or other.serial != self.serial:
             return None
@@ -242,7 +247,13 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
     key = name.numbered(repeats, certain=True).text
     label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
     serial = known.setdefault((graph.variables.born, label), len(known))
+    is_vague = spec.shape is None or any(dim.measure is None for dim in spec.shape)
+    call = derive(rt.call_identity(), name.text.rpartition("/")[2]) if is_vague else None
+    if call and spec.shape:
+        spec = replace(spec, shape=labelled_dims(spec.shape, call))
     variable = VariableValue(graph, serial, name, spec)
+    if call and spec.shape is None:
+        variable.labelled(call)
     record = Variable(
         key=key,
         shape=spec.shape,
@@ -256,6 +267,8 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
         resource=spec.resource or is_eager,
         random=spec.random,
         local=GLOBAL not in spec.collections,
+        guard=None if name.certain or spec.trainable is None else guard_of(rt, name),
+        shape_identity=call if spec.shape is None else None,
     )
     is_new = serial not in graph.variables
     rt.heap.write(graph.variables, serial, rt.declare(record))

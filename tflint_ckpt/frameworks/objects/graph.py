@@ -197,10 +197,8 @@ class ObjectGraph:
         if not isinstance(value, VariableValue) or value.record is None or not found:
             return None
         key, *aliases = dict.fromkeys(f"{path or '/'}{VALUE}" for path, _ in found)
-        certain = value.record.certain and self._unsure.isdisjoint(pairwise(found[0][1]))
-        return replace(
-            value.record, key=key, aliases=tuple(aliases), certain=certain, auto_names=()
-        )
+        entry = replace(value.record, key=key, aliases=tuple(aliases), auto_names=())
+        return entry if self._unsure.isdisjoint(pairwise(found[0][1])) else entry.in_doubt()
 
     def _entries(self) -> Iterator[Variable | None]:
         for node, value in self._values.items():
@@ -214,7 +212,7 @@ class ObjectGraph:
             paths = self._routes.get(node_of(primary), []), self._routes.get(optimizer, [])
             if entry := self._entry(slot, slot_routes(*paths, name)):
                 along = (pair for found in paths for pair in pairwise(found[0][1]))
-                yield replace(entry, certain=entry.certain and self._unsure.isdisjoint(along))
+                yield entry if self._unsure.isdisjoint(along) else entry.in_doubt()
 
     def inventory(self) -> Inventory:
         by_key: dict[str, Variable] = {}
@@ -223,7 +221,8 @@ class ObjectGraph:
         own = (Gap(self._rt.location, message) for message in dict.fromkeys(self.gaps))
         is_isolated = self.links and self.links[0].isolated()
         earlier = () if is_isolated else self._rt.findings.path_gaps
-        return Inventory(tuple(by_key.values()), (*earlier, *own))
+        blocks = self._rt.findings.blocks if earlier else ()
+        return Inventory(tuple(by_key.values()), (*earlier, *own), blocks=blocks)
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""

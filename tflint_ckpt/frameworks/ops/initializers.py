@@ -7,7 +7,7 @@ from tflint_ckpt.frameworks.base.tensors import tensor
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Essence, Value, is_none
 from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 models = Models("tf")
@@ -16,6 +16,10 @@ models = Models("tf")
 class Initializer(Native):
     types = ("tf.keras.initializers.Initializer",)
     dtype: str | None = "float32"
+
+    def essence(self, rt: Runtime) -> Essence:
+        """Its values play no part in a key or a shape."""
+        return "initializer", self.dtype
 
     @method("__init__", ignores="**kwargs")
     def configure(self, rt: Runtime, *args: Value, dtype: Value = NONE) -> None:

@@ -73,8 +73,8 @@ class TensorArray(Native):
     def size(self, rt: Runtime, name: Value = NONE) -> Value:
         return tensor(rt, (), "int32")
 
-    @method()
-    def identity(self, rt: Runtime) -> Value:
+    @method("identity")
+    def itself(self, rt: Runtime) -> Value:
         return self
 
 

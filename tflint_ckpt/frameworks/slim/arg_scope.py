@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.frameworks.base.graph import pushed
+from tflint_ckpt.frameworks.base.graph import Graphs, pushed
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.mappings import Dict
@@ -13,15 +12,9 @@ from tflint_ckpt.interpreter.native import Builtin, Context
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import M
-from tflint_ckpt.interpreter.values import Args, Kwargs, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import Args, Essence, Kwargs, Unknown, Value, opaque
 
 models = Models("tf.contrib.framework")
-
-
-@dataclass
-class _Scopes:
-    stack: list[Dict] = field(default_factory=lambda: [Dict()])
-    """Each maps a function to a dict of its defaults."""
 
 
 class ArgScoped(Value):
@@ -37,6 +30,12 @@ class ArgScoped(Value):
 
     def key(self) -> Hashable:
         return ("scoped", self.function.key())
+
+    def essence(self, rt: Runtime) -> Essence:
+        defaults = _defaults(rt, current_arg_scope(rt), self)
+        return self.function, *(
+            part for name in sorted(defaults) for part in (name, defaults[name])
+        )
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.function.attribute(rt, name)
@@ -85,7 +84,7 @@ def has_arg_scope(rt: Runtime, func: Value) -> object:
 
 @models.function()
 def current_arg_scope(rt: Runtime) -> Dict:
-    return rt.state(_Scopes).stack[-1]
+    return rt.state(Graphs).arg_scopes[-1]
 
 
 def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
@@ -107,7 +106,7 @@ def _extended(rt: Runtime, functions: Value, keywords: Kwargs) -> Dict:
 
 @contextmanager
 def enter_arg_scope(rt: Runtime, functions: Value, keywords: Kwargs) -> Iterator[Value]:
-    with pushed(rt.state(_Scopes).stack, _extended(rt, functions, keywords)) as scope:
+    with pushed(rt.state(Graphs).arg_scopes, _extended(rt, functions, keywords)) as scope:
         yield scope
 
 

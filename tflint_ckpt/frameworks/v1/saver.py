@@ -41,7 +41,7 @@ _USUALLY_KEPT = Const(5)
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
     """The entries for a list of variables, or for a dict from keys to variables."""
     entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
-    return Inventory(tuple(entries.values()), rt.findings.path_gaps)
+    return Inventory(tuple(entries.values()), rt.findings.path_gaps, blocks=rt.findings.blocks)
 
 
 def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
@@ -62,6 +62,7 @@ def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
                 record,
                 key=name.text if name else record.name,
                 certain=certain and record.certain and (name or Name.of(rt, record.name)).certain,
+                guard=record.guard if certain and (name is None or name.certain) else None,
             )
 
 

@@ -134,7 +134,7 @@ def loader(rt: Runtime, path: Value, var_list: Value, lenient: Value, reshape: V
         stored = stored_inventory(rt, path) if lenient.truth(rt) else None
         wanted = saver.inventory.variables
         if stored is None:
-            kept = tuple(replace(variable, certain=False) for variable in wanted)
+            kept = tuple(variable.in_doubt() for variable in wanted)
         else:
             kept = tuple(variable for variable in wanted if variable.key in stored.by_key)
         saver.inventory = replace(saver.inventory, variables=kept)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.interpreter.evaluation import labels
 from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
@@ -14,22 +16,25 @@ def attempt(rt: RunState, arm: Arm) -> PathEnd:
     try:
         value = arm() or NONE
     except Jump as jump:
-        return PathEnd(rt.heap.snapshot(), jump.value, jump)
+        return PathEnd(rt.heap.snapshot(), jump.value, jump, rt.choices)
     except Raised as raised:
         return PathEnd(rt.heap.snapshot(), NONE, raised)
-    return PathEnd(rt.heap.snapshot(), value)
+    return PathEnd(rt.heap.snapshot(), value, None, rt.choices)
 
 
-def fork(rt: RunState, arms: Iterable[Arm]) -> Value:
-    start = rt.heap.snapshot()
+def fork(rt: RunState, arms: Iterable[Arm], test: Identity | None = None) -> Value:
+    """`test` is the identity of what chooses between the arms."""
+    start, choices = rt.heap.snapshot(), rt.choices
     outcomes = []
     rt.open_forks += 1
     try:
-        for arm in arms:
+        for index, arm in enumerate(arms):
             rt.heap.goto(start)
+            rt.choices = (*choices, test and derive(test, index))
             outcomes.append(attempt(rt, arm))
     finally:
         rt.open_forks -= 1
+        rt.choices = choices
     return rejoin(rt, outcomes)
 
 
@@ -40,7 +45,7 @@ def rejoin(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
         rt.heap.goto(outcomes[-1].state)
         assert outcomes[-1].signal is not None
         raise outcomes[-1].signal
-    for state, _, signal in outcomes:
+    for state, _, signal, _ in outcomes:
         if isinstance(signal, Raised) and (handler := rt.handler_for(signal.names)):
             handler.entries[signal.location] = state
     nearest = min(map(_distance, live))
@@ -56,8 +61,21 @@ def _distance(outcome: PathEnd) -> int:
 
 
 def _join(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
-    rt.heap.join([outcome.state for outcome in outcomes])
-    return join_all(outcome.value for outcome in outcomes)
+    choice = _choice(rt, outcomes)
+    labeller = labels.of_join(rt, choice) if choice else None
+    rt.heap.join([outcome.state for outcome in outcomes], labeller)
+    values = [outcome.value for outcome in outcomes]
+    return labels.label(rt, join_all(values), choice, *values) if choice else join_all(values)
+
+
+def _choice(rt: RunState, outcomes: Sequence[PathEnd]) -> Identity | None:
+    """The identity of what decides which of the paths is taken."""
+    ways = [
+        outcome.choices[len(rt.choices) :] for outcome in outcomes if outcome.choices is not None
+    ]
+    if len(ways) < max(len(outcomes), 2) or ways.count(()) > 1:
+        return None
+    return derive(*(part for way in ways for part in (len(way), *way)))
 
 
 def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
@@ -71,9 +89,10 @@ def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
         value, signal = jump.value, None if jump.kind is kind else jump
     except Raised as raised:
         value, signal = NONE, raised
-    if parked and (arrived := [PathEnd(*o[:2]) for o in parked[mark:] if _distance(o) == kind]):
+    if parked and (arrived := [o for o in parked[mark:] if _distance(o) == kind]):
+        arrived = [outcome._replace(signal=None) for outcome in arrived]
         parked[mark:] = [outcome for outcome in parked[mark:] if _distance(outcome) != kind]
-        return rejoin(rt, [*arrived, PathEnd(rt.heap.snapshot(), value, signal)])
+        return rejoin(rt, [*arrived, PathEnd(rt.heap.snapshot(), value, signal, rt.choices)])
     if signal:
         raise signal
     return value

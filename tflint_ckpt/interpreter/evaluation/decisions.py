@@ -13,6 +13,7 @@ from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, schedules
 from tflint_ckpt.interpreter.evaluation.speculation import collecting, speculate_once
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Node, locate
 from tflint_ckpt.interpreter.values import NONE, Value
@@ -28,9 +29,10 @@ def decide(
         truth = None
     if truth is None:
         then, otherwise = schedules.conditional(rt.record, test, then, otherwise)
+    choice = identify(rt, Exactly(), test) if truth is None and rt.speculating_on is None else None
     if not origins or rt.speculating_on is not None:
         if truth is None:
-            return branches.fork(rt, (then, otherwise))
+            return branches.fork(rt, (then, otherwise), choice)
         return (then if truth else otherwise)() or NONE
 
     location, effects, unfollowed = rt.location, list[Effect](), False
@@ -47,7 +49,7 @@ def decide(
 
     try:
         if truth is None:
-            return branches.fork(rt, (lambda: watched(then), lambda: watched(otherwise)))
+            return branches.fork(rt, (lambda: watched(then), lambda: watched(otherwise)), choice)
         other = None
         if site is not None and (site, origins) not in rt.record.speculated:
             rt.record.speculated.add((site, origins))

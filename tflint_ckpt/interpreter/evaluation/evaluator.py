@@ -8,12 +8,20 @@ from functools import partial
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Save
-from tflint_ckpt.core.inventory import Site
+from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.inventory import Hides, Site
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
-from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.containers import Container, List
 from tflint_ckpt.interpreter.context import RunContext
-from tflint_ckpt.interpreter.evaluation import branches, decisions, expressions, loops, statements
+from tflint_ckpt.interpreter.evaluation import (
+    branches,
+    decisions,
+    expressions,
+    labels,
+    loops,
+    statements,
+)
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
@@ -21,13 +29,24 @@ from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import changes_arguments, follow_callbacks
 from tflint_ckpt.interpreter.handover import hand_over
 from tflint_ckpt.interpreter.heap import Snapshot
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.overwrites import note_call
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.scopes import Module
-from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import (
+    Args,
+    Body,
+    Const,
+    Elements,
+    Kwargs,
+    Unknown,
+    Value,
+    contents,
+    opaque,
+)
 
 _CONTAINER_METHODS = frozenset(
     name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
@@ -62,17 +81,22 @@ class Evaluator(RunState):
         self.record.unknown_calls += 1
         self.may_raise()
         inputs = (*args, *kwargs.values())
+        may_create = callee.library is not None or opaque(*inputs).symbolic
+        parts = labels.call_parts(callee, args, kwargs)
+        identity = identify(self, callee, *parts) if may_create else None
         hand_over(self, inputs, may_change=False)
         result = opaque(callee, *inputs)
         name = callee.name if isinstance(callee, External) else callee.member
         if callee.library is not None:
             if not self.context.library.guess_call(self, callee.library, name):
                 what = f"`{name}`" if "." in name else f"an object from `{callee.library}`"
-                self.gap(f"{what} is not modelled")
+                self._seal(f"{what} is not modelled", callee, inputs, identity)
         elif callee.user_code:
             self.gap("it is not known which function is called here")
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
-            self.gap("a function that is not known is called on tensors")
+            self._seal(
+                "a function that is not known is called on tensors", callee, inputs, identity
+            )
         is_foreign = callee.library is not None and not self.context.library.knows(callee.library)
         note_call(self, name, args, kwargs, is_foreign=is_foreign)
         is_runner = name.rpartition(".")[2] in self.context.library.runners
@@ -85,6 +109,15 @@ class Evaluator(RunState):
         elif "out" in kwargs:
             hand_over(self, [kwargs["out"]], may_change=True)
         return result
+
+    def _seal(self, message: str, callee: Unknown, inputs: Args, identity: Identity | None) -> None:
+        """Leave the gap for a call that may create variables."""
+        given = contents((callee, *inputs))
+        is_data = all(isinstance(v, Const | Unknown | Container) and not v.symbolic for v in given)
+        if is_data and callee.library and not self.library.may_hold_layers(callee.library):
+            self.gap(message, hides=Hides.LIKELY_NOTHING)
+            return
+        self.gap(message, hides=Hides.VARIABLES, identity=identity)
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
         return decisions.decide(self, test, then, otherwise, self.location)

@@ -6,13 +6,23 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import counting, formatting, operators
+from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.division import divide
-from tflint_ckpt.interpreter.evaluation import branches, decisions, generators, loops, targets
+from tflint_ckpt.interpreter.evaluation import (
+    branches,
+    decisions,
+    generators,
+    labels,
+    loops,
+    targets,
+)
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.identities import Exactly
 from tflint_ckpt.interpreter.lazy import Lazy, abandon, exhaust
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
@@ -80,12 +90,14 @@ def _name(rt: RunState, node: ast.Name) -> Value:
 def _attribute(rt: RunState, node: ast.Attribute) -> Value:
     owner, name = rt.evaluate(node.value), rt.frame.scope.mangle(node.attr)
     rt.library.surface.note_read(rt, owner, name)
-    return rt.getattr(owner, name)
+    found = rt.getattr(owner, name)
+    return labels.label_part(rt, found, owner, name) if owner.is_vague or owner.symbolic else found
 
 
 @_evaluates(ast.Subscript)
 def _subscript(rt: RunState, node: ast.Subscript) -> Value:
-    return rt.evaluate(node.value).item(rt, rt.evaluate(node.slice))
+    whole, key = rt.evaluate(node.value), rt.evaluate(node.slice)
+    return labels.label_part(rt, whole.item(rt, key), whole, key)
 
 
 @_evaluates(ast.Slice)
@@ -107,10 +119,10 @@ def _call(rt: RunState, node: ast.Call) -> Value:
     outer, frame.node = frame.node, node
     try:
         if not callee.origins or isinstance(callee, Unknown):
-            result = callee.call(rt, args, kwargs)
+            result = labels.call(rt, callee, args, kwargs)
         else:
             with decisions.depending(rt, callee.origins):
-                result = callee.call(rt, args, kwargs)
+                result = labels.call(rt, callee, args, kwargs)
         if isinstance(result, Unknown) and not callee.user_code and not _is_stepping(callee):
             # A model that gave up has not looked at what the real function consumes.
             for argument in (*args, *kwargs.values()):
@@ -163,7 +175,16 @@ def _dict(rt: RunState, node: ast.Dict) -> Value:
     return result
 
 
-_evaluates(ast.GeneratorExp)(generators.of_expression)
+@_evaluates(ast.GeneratorExp)
+def _generator(rt: RunState, node: ast.GeneratorExp) -> Value:
+    return _label_by_code(rt, generators.of_expression(rt, node), node)
+
+
+def _label_by_code(rt: RunState, result: Value, node: ast.expr) -> Value:
+    is_open = result.is_vague and result.lacks_identity
+    return labels.label(rt, result, *closure(rt, node, rt.frame.scope)) if is_open else result
+
+
 _evaluates(generators.Evaluated)(lambda rt, node: node.result)
 
 
@@ -175,9 +196,9 @@ def _comprehension(rt: RunState, node: ast.ListComp | ast.SetComp) -> Value:
         rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
     )
     result.extend(rt, size)
-    return (
-        Set(origins=size.origins).add(rt, result.content) if type(node) is ast.SetComp else result
-    )
+    if type(node) is ast.SetComp:
+        return _label_by_code(rt, Set(origins=size.origins).add(rt, result.content), node)
+    return _label_by_code(rt, result, node)
 
 
 @_evaluates(ast.DictComp)
@@ -188,7 +209,7 @@ def _dict_comprehension(rt: RunState, node: ast.DictComp) -> Value:
         result.set_item(rt, rt.evaluate(node.key), rt.evaluate(node.value))
 
     result.origins = _generate(rt, node.generators, put).origins
-    return result
+    return _label_by_code(rt, result, node)
 
 
 def _generate(
@@ -243,16 +264,19 @@ def _binary(rt: RunState, node: ast.BinOp) -> Value:
 def arithmetic(rt: RunState, op: str, left: Value, right: Value) -> Value:
     """An operator as the program spells it, where `/` depends on the version of Python."""
     if op == "truediv":
-        return divide(rt, left, right, lambda: rt.python_for("division"))
-    return operators.binary(rt, op, left, right)
+        result = divide(rt, left, right, lambda: rt.python_for("division"))
+    else:
+        result = operators.binary(rt, op, left, right)
+    return labels.label(rt, result, op, left, right)
 
 
 @_evaluates(ast.UnaryOp)
 def _unary(rt: RunState, node: ast.UnaryOp) -> Value:
     operand = rt.evaluate(node.operand)
     if isinstance(node.op, ast.Not):
-        return operators.negate(rt, operand)
-    return operators.unary(rt, _UNARY[type(node.op)], operand)
+        return labels.label(rt, operators.negate(rt, operand), Exactly(), "not", operand)
+    op = _UNARY[type(node.op)]
+    return labels.label(rt, operators.unary(rt, op, operand), op, operand)
 
 
 @_evaluates(ast.BoolOp)
@@ -273,7 +297,9 @@ def _boolean(rt: RunState, node: ast.BoolOp) -> Value:
         rest = branches.maybe(rt, lambda: chain(index + 1)) or kept
         if isinstance(rest, Const) and rest.value is stop_on:
             return rest.tagged(value.origins)
-        return counting.derived(join(kept, rest), "or" if stop_on else "and", value, rest)
+        op = "or" if stop_on else "and"
+        joined = counting.derived(join(kept, rest), op, value, rest)
+        return labels.label(rt, joined, Exactly(), op, value, rest)
 
     return chain(0)
 
@@ -284,9 +310,12 @@ def _compare(rt: RunState, node: ast.Compare) -> Value:
     results = []
     for op, comparator in zip(node.ops, node.comparators, strict=True):
         right = rt.evaluate(comparator)
-        results.append(_compare_pair(rt, op, left, right))
+        result = _compare_pair(rt, op, left, right)
+        results.append(labels.label(rt, result, type(op).__name__, left, right))
         left = right
-    return results[0] if len(results) == 1 else operators.combine(rt, results, False)
+    if len(results) == 1:
+        return results[0]
+    return labels.label(rt, operators.combine(rt, results, False), "all", *results)
 
 
 def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Value:
@@ -322,7 +351,8 @@ def _f_string(rt: RunState, node: ast.JoinedStr) -> Value:
     pieces = [rt.evaluate(piece) for piece in node.values]
     text = string("".join(piece.text(rt) for piece in pieces), origins_of(*pieces))
     holes = [piece for piece in pieces if not isinstance(piece, Const)]
-    return counting.spelled(text, holes[0]) if len(holes) == 1 else text
+    text = counting.spelled(text, holes[0]) if len(holes) == 1 else text
+    return labels.label(rt, text, "text", *pieces)
 
 
 @_evaluates(ast.FormattedValue)
@@ -331,7 +361,9 @@ def _f_string_field(rt: RunState, node: ast.FormattedValue) -> Value:
     spec = rt.evaluate(node.format_spec).text(rt) if node.format_spec else ""
     conversion = chr(node.conversion) if node.conversion > 0 else None
     text = string(formatting.field(rt, value, conversion, spec), origins_of(value))
-    return counting.spelled(text, value, spec=spec)
+    text = counting.spelled(text, value, spec=spec)
+    is_plain = HOLE not in spec and not value.symbolic
+    return labels.label(rt, text, "field", value, spec, node.conversion) if is_plain else text
 
 
 _evaluates(ast.Lambda)(define)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Gap, Site
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
@@ -58,6 +59,8 @@ class PathEnd(NamedTuple):
     state: Snapshot
     value: Value
     signal: Jump | Raised | None = None
+    choices: tuple[Identity | None, ...] | None = None
+    """The arms that it took at the unknown conditions that were open; None if it is not known."""
 
 
 @dataclass(eq=False)

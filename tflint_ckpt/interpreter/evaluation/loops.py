@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Callable, Iterable
 
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Hides, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
@@ -133,7 +133,8 @@ class _Loop:
                 finally:
                     self.rt.repeating = outer
                 if self.made:
-                    self.rt.gap("a loop of unknown length creates variables")
+                    message = "a loop of unknown length creates variables"
+                    self.rt.gap(message, hides=Hides.REPETITIONS)
                     return
                 builds = self.rt.record.work > work
             self.widen()

@@ -8,13 +8,17 @@ from typing import TypeVar
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.events import Event, FileChange, Transfer
-from tflint_ckpt.core.inventory import Gap, Site, Variable
+from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.schedule import Formula, LoopCounter
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.evaluation.blocks import Blocks
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, union
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Stamp
 
 T = TypeVar("T")
 
@@ -34,6 +38,8 @@ class Record:
     )
     gaps: list[Gap] = field(default_factory=list)
     _path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    _blocks: Blocks = field(default_factory=Blocks)
+    _course: Cell[Stamp] = field(default_factory=lambda: Cell(Stamp(), Stamp.join))
     conflicts: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
     """The state of models that paths have left different. It makes later variables uncertain."""
     variables: list[Variable] = field(default_factory=list)
@@ -92,10 +98,29 @@ class Record:
     def uncertainty(self) -> str | None:
         return self.uncertainties[-1].message if self.uncertainties else None
 
-    def add_gap(self, gap: Gap) -> None:
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return tuple(self._blocks.values())
+
+    @property
+    def course(self) -> Identity | None:
+        return self._course.get().identity
+
+    def add_gap(
+        self, gap: Gap, hides: Hides = Hides.ANYTHING, identity: Identity | None = None
+    ) -> None:
         self.gaps.append(gap)
-        if gap not in self.path_gaps:
+        if is_new := gap not in self.path_gaps:
             self._path_gaps.set(self.heap, (*self.path_gaps, gap))
+        block = Block(gap, len(self.gaps), hides)
+        if block.is_sealable:
+            is_full = len(self._blocks) >= limits.BLOCKS
+            block = block._replace(identity=None if is_full else derive(self.course, identity))
+            # After one without an identity, no other has one.
+            is_new |= self.course is not None or not is_full
+            self._course.set(self.heap, Stamp(block.identity))
+        if is_new:
+            self.heap.write(self._blocks, block.number, block)
 
     def add_conflict(self, gap: Gap) -> None:
         self.add_gap(gap)
@@ -119,11 +144,14 @@ class Record:
 
     @contextmanager
     def without_gaps(self) -> Iterator[None]:
-        on_path, count = self.path_gaps, len(self.gaps)
+        on_path, count, course = self.path_gaps, len(self.gaps), self._course.get()
         try:
             yield
         finally:
             self._path_gaps.set(self.heap, on_path)
+            self._course.set(self.heap, course)
+            for number in range(count + 1, len(self.gaps) + 1):
+                self.heap.write(self._blocks, number, None)
             del self.gaps[count:]
 
     @contextmanager

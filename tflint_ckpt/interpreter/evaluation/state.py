@@ -1,6 +1,7 @@
 """The state of one run: where it is, what it may still spend, and what it has found."""
 
 import ast
+import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Rejection, Restore, Save, Transfer
-from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.inventory import Gap, Hides, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source
 from tflint_ckpt.core.run import Overrides, Past
@@ -23,12 +25,13 @@ from tflint_ckpt.interpreter.evaluation import schedules
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.record import Record
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.journal import Journal, journalled
 from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.settings import SettingsLog
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
-from tflint_ckpt.interpreter.values import Unknown, Value
+from tflint_ckpt.interpreter.values import Essence, Unknown, Value
 
 
 class RunState(Runtime):
@@ -58,6 +61,11 @@ class RunState(Runtime):
         self.steps = self._all_steps = 0
         self.step_limit = limits.RUN_STEPS
         self.open_forks = 0
+        self.choices: tuple[Identity | None, ...] = ()
+        """For each of those, the identity of the arm that is running."""
+        self.calling: tuple[Frame | None, Essence] = None, ()
+        """The innermost call of a library, by its caller and the parts of its identity."""
+        self.next_number = itertools.count().__next__
         self.speculating_on: Origins | None = None
         """In an arm that is not taken, the settings of its condition."""
         self.repeating = False
@@ -223,10 +231,23 @@ class RunState(Runtime):
 
     # Findings
 
-    def gap(self, message: str, location: Location | None = None) -> None:
+    def call_identity(self) -> Identity | None:
+        frame, parts = self.calling
+        return identify(self, *parts) if frame is self.frame else None
+
+    def gap(
+        self,
+        message: str,
+        location: Location | None = None,
+        *,
+        hides: Hides = Hides.ANYTHING,
+        identity: Identity | None = None,
+    ) -> None:
         if self.frames and (module := self.frame.scope.module).is_third_party:
             message = f"{message}, in `{module.name}`"
-        self.record.add_gap(Gap(location or self.location, message))
+        if identity:
+            identity = identify(self, identity, *self.library.surroundings(self))
+        self.record.add_gap(Gap(location or self.location, message), hides, identity)
 
     @contextmanager
     def uncertain(self, message: str) -> Iterator[None]:
@@ -246,6 +267,8 @@ class RunState(Runtime):
             stack=record.credited or self.code.sites,
             control_origins=record.control,
             certain=variable.certain and not gaps,
+            guard=None if gaps else variable.guard,
+            course=record.course,
         )
         record.variables.append(variable)
         record.made.append(variable)

@@ -10,7 +10,7 @@ from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.decorators import decorate
-from tflint_ckpt.interpreter.evaluation import branches, decisions, loops, patterns, targets
+from tflint_ckpt.interpreter.evaluation import branches, decisions, labels, loops, patterns, targets
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, JumpKind
@@ -25,7 +25,7 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.operators import BINARY
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.signals import Raised, exception_names
-from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
+from tflint_ckpt.interpreter.values import NONE, Body, Const, Unknown, Value
 from tflint_ckpt.syntax import Skipped
 
 Executor = Callable[[RunState, Any], None]
@@ -103,6 +103,14 @@ def _annotated(rt: RunState, node: ast.AnnAssign) -> None:
 def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
+    if isinstance(current, Const | Unknown):
+        store(arithmetic(rt, op, current, operand))
+        return
+    with labels.changing(rt, current, operand, op):
+        _update(rt, current, op, operand, store)
+
+
+def _update(rt: RunState, current: Value, op: str, operand: Value, store: Body) -> None:
     inner = current.unwrap()
     kinds = inner.types or ()
     is_special = "builtins.frozenset" in kinds or "collections.Counter" in kinds
@@ -219,9 +227,15 @@ def _match(rt: RunState, node: ast.Match) -> None:
 def _for(rt: RunState, node: ast.For) -> None:
     bind = partial(targets.assign, rt, node.target)
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
-    loops.for_each(
-        rt, rt.evaluate(node.iter), bind, body, orelse, may_stop=_may_stop(node), statement=node
-    )
+    walked = rt.evaluate(node.iter)
+
+    def run() -> None:
+        loops.for_each(rt, walked, bind, body, orelse, may_stop=_may_stop(node), statement=node)
+
+    if walked.is_vague:
+        labels.loop(rt, node, walked, run)
+    else:
+        run()
 
 
 @lru_cache(maxsize=4096)
@@ -232,7 +246,8 @@ def _may_stop(loop: ast.For) -> bool:
 @_executes(ast.While)
 def _while(rt: RunState, node: ast.While) -> None:
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
-    loops.while_true(rt, partial(rt.evaluate, node.test), body, orelse)
+    test = partial(rt.evaluate, node.test)
+    labels.loop(rt, node, None, partial(loops.while_true, rt, test, body, orelse))
 
 
 @_executes(ast.With, ast.AsyncWith)

@@ -6,10 +6,11 @@ from functools import lru_cache, partial
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import List
+from tflint_ckpt.interpreter.evaluation import labels
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.mappings import Dict
-from tflint_ckpt.interpreter.values import Body, Elements, Unknown, Value, join_all
+from tflint_ckpt.interpreter.values import Body, Const, Elements, Unknown, Value, join_all
 
 
 def bind(rt: RunState, name: str, value: Value | None) -> None:
@@ -26,18 +27,31 @@ def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
         case ast.Attribute(value=owner, attr=name):
             holder, name = rt.evaluate(owner), rt.frame.scope.mangle(name)
             rt.library.surface.note_assignment(rt, holder, name)
-            holder.set_attribute(rt, name, value)
+            with labels.changing(rt, holder, name, value or "deleted"):
+                holder.set_attribute(rt, name, value)
         case ast.Subscript(value=owner, slice=key):
             holder, entry = rt.evaluate(owner), rt.evaluate(key)
             if value is None and isinstance(holder, Dict) and not holder.lookup(rt, entry):
                 rt.fail("KeyError")
-            holder.set_item(rt, entry, value)
+            _set_item(rt, holder, entry, value)
         case ast.Starred(value=inner):
             assign(rt, inner, value)
         case ast.Tuple(elts=inner_targets) | ast.List(elts=inner_targets):
             values = _spread(rt, exhaust(rt, value), inner_targets) if value else None
+            if value and values and value.is_vague:
+                values = [
+                    labels.label_part(rt, each, value, Const(index))
+                    if not any(isinstance(t, ast.Starred) for t in inner_targets[: index + 1])
+                    else each
+                    for index, each in enumerate(values)
+                ]
             for index, inner in enumerate(inner_targets):
                 assign(rt, inner, values[index] if values else None)
+
+
+def _set_item(rt: RunState, holder: Value, key: Value, value: Value | None) -> None:
+    with labels.changing(rt, holder, key, value or "deleted"):
+        holder.set_item(rt, key, value)
 
 
 def place(rt: RunState, target: ast.expr) -> tuple[Value, Body]:
@@ -48,7 +62,8 @@ def place(rt: RunState, target: ast.expr) -> tuple[Value, Body]:
             return rt.getattr(owner, name), partial(owner.set_attribute, rt, name)
         case ast.Subscript():
             owner, key = rt.evaluate(target.value), rt.evaluate(target.slice)
-            return owner.item(rt, key), partial(owner.set_item, rt, key)
+            current = labels.label_part(rt, owner.item(rt, key), owner, key)
+            return current, partial(_set_item, rt, owner, key)
     return rt.evaluate(target), partial(assign, rt, target)
 
 

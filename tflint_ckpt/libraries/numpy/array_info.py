@@ -10,8 +10,18 @@ from functools import reduce
 from itertools import chain
 from typing import Any
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.core.shape import Dim, Dims, Shape, join_shapes, product, sizes_of
+from tflint_ckpt.core.shape import (
+    OPEN,
+    Dim,
+    Dims,
+    Shape,
+    join_shapes,
+    labelled_dims,
+    product,
+    sizes_of,
+)
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.native import Native
@@ -123,6 +133,14 @@ class Size(Unknown):
     def __init__(self, dim: Dim) -> None:
         super().__init__(dim.origins)
         self.dim = dim
+        self.identity = dim.identity
+
+    def labelled(self, identity: Identity) -> Value:
+        """A size without an identity gets none here, so that it stays the dimension that it is."""
+        return self
+
+    def unlabelled(self) -> Value:
+        return Unknown(self.origins)
 
     def join(self, other: Value) -> Value | None:
         if isinstance(other, Size) and other.dim is self.dim:
@@ -146,7 +164,10 @@ def as_dim(value: Value) -> Dim:
         return value.dim
     number = value.value if isinstance(value, Const) else None
     whole = isinstance(number, int | float) and abs(number) < 2**63 and number == int(number)
-    return Dim(int(number or 0) if whole else None, value.origins)
+    if whole:
+        return Dim(int(number or 0), value.origins)
+    identity = value.identity if isinstance(value, Unknown) else None
+    return Dim(None, value.origins, OPEN if is_none(value) else identity)
 
 
 def as_shape(rt: Runtime, value: Value) -> Shape:
@@ -155,7 +176,8 @@ def as_shape(rt: Runtime, value: Value) -> Shape:
     if is_none(value):
         return None
     if isinstance(value, Unknown) and value.options:
-        return reduce(join_shapes, (as_shape(rt, option) for option in value.options))
+        shape = reduce(join_shapes, (as_shape(rt, option) for option in value.options))
+        return labelled_dims(shape, value.identity) if shape and value.identity else shape
     if isinstance(value, Size) or (isinstance(value, Const) and not isinstance(value.value, range)):
         return (as_dim(value),)
     if isinstance(value, Shaped):

@@ -8,8 +8,9 @@ from functools import reduce
 from typing import Any
 from weakref import WeakSet
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.shape import Dims, product
+from tflint_ckpt.core.shape import Dims, labelled_dims, product
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -19,6 +20,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Const,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -72,6 +74,26 @@ class Array(Shaped):
             view._views = self._views
             self._views.add(view)
         return view
+
+    @property
+    def is_vague(self) -> bool:
+        return self.info.cells is None
+
+    def essence(self, rt: Runtime) -> Essence:
+        content = super().essence(rt) if self.info.cells is None else self.info.cells
+        return "array", self.dtype or "", *(dim.measure for dim in self.dims), *content
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None and self.is_vague
+
+    def labelled(self, identity: Identity) -> Value:
+        """It may stand for many arrays, as the `rest` of a list does, and so stays as it is."""
+        twin = self._with_identity(identity)
+        self._views.add(twin)
+        if any(dim.measure is None for dim in self.dims):
+            twin.info = replace(self.info, shape=labelled_dims(self.dims, identity))
+        return twin
 
     @property
     def dims(self) -> Dims:

@@ -6,7 +6,7 @@ from functools import cache
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Value, boolean
+from tflint_ckpt.interpreter.values import Const, Essence, Value, boolean
 
 NAMES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
@@ -39,6 +39,9 @@ class DataType(Native):
 
     def key(self) -> Hashable:
         return ("dtype", self.name)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return "dtype", self.name
 
     def tagged(self, origins: Origins) -> Value:
         return self._with_origins(origins)

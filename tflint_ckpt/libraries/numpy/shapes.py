@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import zip_longest
 
+from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.shape import Dim, Dims, Shape, product, shape_origins
 from tflint_ckpt.interpreter.signals import NotKnown
 
@@ -49,6 +50,9 @@ def inserted(dims: Dims, axis: int, new: Dim) -> Dims:
 
 def merge_dims(a: Dim, b: Dim) -> Dim:
     """What is known of a dimension that equals both."""
+    if a.size is None and b.size is None and a.identity and a.identity != b.identity:
+        # Either may be the one that is left open, or be 1.
+        return Dim(None, a.origins | b.origins, derive("merged", a.identity, b.identity))
     if a is b or (b.size is None and (a.size is not None or b.origins <= a.origins)):
         return a
     return b if a.size is None and b.size is not None else a.join(b)
@@ -103,7 +107,8 @@ def _quotient(dividend: Dims, divisor: list[Dim]) -> Dim:
     size = total // part if total is not None and part and total % part == 0 else None
     ours, theirs = product(above).origins, product(below).origins
     # A size that is not known may hide the very factor that it is divided by.
-    return Dim(size, ours - theirs if total is None else ours ^ theirs)
+    identity = None if size else derive("quotient", product(above).measure, product(below).measure)
+    return Dim(size, ours - theirs if total is None else ours ^ theirs, identity)
 
 
 def concat(shapes: Sequence[Shape], axis: int) -> Dims:

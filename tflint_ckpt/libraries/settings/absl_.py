@@ -91,6 +91,9 @@ class FlagValues(Reader):
     def _all(self) -> dict[str, Flag]:
         return {str(name): flag for name in self.flags if (flag := self.flag(name))}
 
+    def peek(self, rt: Runtime, key: str | Const) -> Value | None:
+        return self.attribute(rt, key) if isinstance(key, str) and self.flag(key) else None
+
     def lose_track(self, rt: Runtime) -> None:
         for flag in self._all().values():
             flag.set_attribute(rt, "value", opaque(flag.value))

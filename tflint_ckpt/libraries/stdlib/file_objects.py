@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 from tflint_ckpt.core.events import STATE_FILE
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk, overwrites
@@ -22,6 +23,8 @@ from tflint_ckpt.interpreter.values import (
     NONE,
     Const,
     Elements,
+    Essence,
+    Stamp,
     Unknown,
     Value,
     is_none,
@@ -121,6 +124,21 @@ class File(Native):
         self.origins = origins
         self._content = content
         self._position = Cell(0, lambda a, b: a if a == b else _LOST)
+
+    @property
+    def is_vague(self) -> bool:
+        return not isinstance(self._remaining(), Const)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return super().essence(rt) if self.is_vague else ("file", self._remaining())
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None and self.is_vague
+
+    def labelled(self, identity: Identity) -> Value:
+        vars(self).update(identity=identity, history=Cell(Stamp(), Stamp.join))
+        return self
 
     def _remaining(self) -> Value:
         position, content = self._position.get(), self._content

@@ -12,7 +12,17 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import NONE, SPREAD, Args, Const, Kwargs, Unknown, Value, join
+from tflint_ckpt.interpreter.values import (
+    NONE,
+    SPREAD,
+    Args,
+    Const,
+    Essence,
+    Kwargs,
+    Unknown,
+    Value,
+    join,
+)
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin, spread_function
 from tflint_ckpt.libraries.builtins.classes import Property
 
@@ -37,6 +47,9 @@ class Partial(Native):
 
     def parts(self) -> Iterable[Value]:
         return (self.function, *self.args, self.keywords)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return "partial", *self.parts(), self.spread or ""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.member(rt, name)

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Callable, Hashable
 from typing import Literal
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import disk, overwrites
@@ -18,6 +19,7 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
     TRUE,
     Const,
+    Essence,
     Unknown,
     Value,
     boolean,
@@ -133,6 +135,16 @@ class Path(Native):
         names = [name for name in path.split("/") if name not in ("", ".")]
         self.path = "/" * path.startswith("/") + "/".join(names) or "."
         self.origins = origins
+
+    def essence(self, rt: Runtime) -> Essence:
+        return "path", self.identity if HOLE in self.path else self.path
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.identity is None and HOLE in self.path
+
+    def labelled(self, identity: Identity) -> Value:
+        return self._with_identity(identity)
 
     @classmethod
     def of(cls, rt: Runtime, path: Value) -> Path:

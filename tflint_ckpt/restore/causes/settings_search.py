@@ -11,6 +11,7 @@ from tflint_ckpt.core.run import Overrides, Run, Setting, as_text
 from tflint_ckpt.core.shape import Dim, shape_origins, sizes_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.restore.matching.difference import Difference, compare
+from tflint_ckpt.restore.matching.sameness import Relation
 
 Reinterpret = Callable[[Overrides], Inventory | None]
 """What the restore asks for under other settings; None when it is then not reached."""
@@ -80,7 +81,9 @@ def search(
         overrides = {name: change.value for name, change in sorted(changes.items())}
         if repr(overrides) not in tried and len(tried) < BUDGET:
             saved, loader, wanted = difference.saved, difference.loader, reinterpret(overrides)
-            tried[repr(overrides)] = compare(wanted, saved, loader) if wanted else None
+            tried[repr(overrides)] = (
+                compare(wanted, saved, loader, Relation.RUNS) if wanted else None
+            )
         return tried.get(repr(overrides))
 
     def fits(result: Difference | None) -> bool:

@@ -1,16 +1,17 @@
 """How the variables that a restore asks for fare against those that were saved."""
 
 import re
-from collections.abc import Set
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching, Restore
-from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.shape import conflict, is_known, sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.restore.matching.layouts import LAYOUTS
+from tflint_ckpt.restore.matching.sameness import Relation, Sameness
 
 _NUMBER = re.compile(r"_\d+(?=/|$)")
 _POSITION = re.compile(r"(?:(?<=[/-])|^)\d+(?=/)")
@@ -57,6 +58,12 @@ class Difference:
     surplus: tuple[Variable, ...] = ()
     """Saved variables that raise because nothing takes them."""
     loader: Loader = SAVER
+    unmeasured: tuple[Pair, ...] = ()
+    """Those that find their key, but whose shapes are not proved equal."""
+    open_gaps: tuple[Gap, ...] = ()
+    """The gaps that are not the same on both sides."""
+    assumes: tuple[str, ...] = ()
+    """What it takes for the unknown parts to be the same."""
 
     def without_skipping(self) -> "Difference":
         """The same, were the loader to skip nothing."""
@@ -76,11 +83,6 @@ class Difference:
         taken = {saved.key for _, saved in (*self.matched, *self.reshaped, *self.retyped)}
         taken |= {variable.key for variable in self.unsure}
         return [variable for variable in self.saved.variables if variable.key not in taken]
-
-    @property
-    def unmeasured(self) -> list[Variable]:
-        """Those that find their key, but whose shape is not fully known on both sides."""
-        return [a for a, b in self.matched if not (is_known(a.shape) and is_known(b.shape))]
 
 
 @lru_cache(maxsize=2**14)
@@ -109,21 +111,25 @@ def overlap(ours: Set[str], theirs: Set[str]) -> float:
     return len(ours & theirs) / (len(ours | theirs) or 1)
 
 
-def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Difference:
+def compare(
+    wanted: Inventory, saved: Inventory, loader: Loader = SAVER, relation: Relation = Relation.NONE
+) -> Difference:
+    same = Sameness(wanted, saved, loader.matching, relation)
     layout = LAYOUTS[loader.matching](wanted, saved)
     matched, reshaped, retyped = list[Pair](), list[Pair](), list[Pair]()
     missing, skipped, unsure = list[Variable](), list[Variable](), list[Variable]()
     doubtful = {unnumbered(v.key) for v in saved.variables if not v.certain}
     patterns = [key for key in doubtful if HOLE in key]
-    positions_unknown = layout.positional and not all(map(_is_whole, (wanted, saved)))
+    is_whole = not layout.positional or all(map(_is_whole, (wanted, saved)))
+    positions_unknown = not is_whole and not _is_in_line(wanted, saved, layout.found, same)
     for variable in wanted.variables:
         passed_over = loader.skip_mismatch and variable.key in layout.uneven
         found = None if passed_over else layout.found.get(variable.key)
-        if (
-            positions_unknown
-            or not _is_settled(variable, wanted)
-            or (found and not _is_settled(found, saved))
-        ):
+        is_settled = _is_settled(variable, wanted) and (not found or _is_settled(found, saved))
+        if positions_unknown or not (is_settled or (found and same.places(variable, found))):
+            unsure.append(variable)
+        elif found and not (variable.certain and is_whole) and _clashes(variable, found, loader):
+            # It fails only if it exists.
             unsure.append(variable)
         elif found is None:
             stem = unnumbered(variable.key)
@@ -143,11 +149,35 @@ def compare(wanted: Inventory, saved: Inventory, loader: Loader = SAVER) -> Diff
         skipped, reshaped = skipped + [pair.wanted for pair in reshaped], []
     surplus = () if unsure or wanted.gaps or loader.skip_mismatch else layout.surplus
     outcomes = tuple(matched), tuple(missing), tuple(reshaped), tuple(retyped), tuple(unsure)
-    difference = Difference(wanted, saved, *outcomes, tuple(skipped), surplus, loader)
+    vague = (pair for pair in matched if not all(is_known(each.shape) for each in pair))
+    unknowns = tuple(pair for pair in vague if not same.shapes(*pair)), same.open_gaps
+    difference = Difference(
+        *(wanted, saved, *outcomes, tuple(skipped), surplus, loader, *unknowns),
+        assumes=tuple(sorted(same.assumed)),
+    )
     if loader.skips_nothing:
         absent = (*missing, *(v for v in skipped if v.role not in (Role.SLOT, Role.COUNTER)))
         return replace(difference, missing=absent, skipped=())
     return difference
+
+
+def _clashes(wanted: Variable, saved: Variable, loader: Loader) -> bool:
+    dtypes = {wanted.dtype, saved.dtype} - {None}
+    return conflict(wanted.shape, saved.shape) or (loader.checks_dtype and len(dtypes) > 1)
+
+
+def _is_in_line(
+    wanted: Inventory, saved: Inventory, found: Mapping[str, Variable], same: Sameness
+) -> bool:
+    """Whether all that may move a position is the same on both sides."""
+    pairs = [(v, found.get(v.key)) for v in wanted.variables if not v.certain]
+    taken = {variable.key for variable in found.values()}
+    spare = (v for v in saved.variables if not v.certain and v.key not in taken)
+    return (
+        not same.open_gaps
+        and all(theirs and same.places(ours, theirs) for ours, theirs in pairs)
+        and not any(variable.is_model_state for variable in spare)
+    )
 
 
 def _is_whole(inventory: Inventory) -> bool:

@@ -57,7 +57,8 @@ class Datasets:
     def inventory(self) -> Inventory:
         earlier = () if self.isolated else self.rt.findings.path_gaps
         gaps = dict.fromkeys((*earlier, *self.gaps))
-        return Inventory(tuple(self.variables), tuple(gaps), frozenset(self.weightless))
+        blocks = self.rt.findings.blocks if earlier else ()
+        return Inventory(tuple(self.variables), tuple(gaps), frozenset(self.weightless), blocks)
 
     @property
     def omitted(self) -> tuple[Variable, ...]:

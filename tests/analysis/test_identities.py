@@ -1,0 +1,178 @@
+"""What is not known fits when both sides get it in the same way, and never otherwise."""
+
+# ruff: noqa: E501
+
+from textwrap import dedent
+
+import pytest
+from trees import write
+
+from tflint_ckpt.commands import check as command
+from tflint_ckpt.discovery.opening import open_project
+
+HEAD = """
+import argparse, collections, glob, json, os, pickle, random, time
+import numpy as np, pandas as pd, tensorflow as tf
+import corpus, sonnet as snt
+parser = argparse.ArgumentParser()
+parser.add_argument("--width", type=int, required=True)
+parser.add_argument("--depth", type=int, required=True)
+args = parser.parse_args()
+x, session = tf.placeholder(tf.float32, [None, 8]), tf.Session()
+tf.get_variable("first", [2])
+"""
+SAVE = '\ntf.train.Saver().save(session, "out/m")\n'
+RESTORE = '\ntf.train.Saver().restore(session, "out/m")\n'
+RESUME = '\nif tf.train.latest_checkpoint("out"):\n    ' + RESTORE[1:]
+
+
+@pytest.fixture
+def judge(tmp_path, monkeypatch):
+    def verdict(**scripts):
+        files = {f"{name}.py": HEAD + code for name, code in scripts.items()}
+        monkeypatch.chdir(write(tmp_path, {"requirements.txt": "tensorflow==1.15.5", **files}))
+        [result] = command.check([open_project()]).report.restores
+        return result
+
+    return verdict
+
+
+def filled(code, choice):
+    code = dedent(code).replace("@", choice)
+    return code + '\ntf.get_variable("w", [n, 3])' if "n = " in code else code
+
+
+# Each program, with two texts for its `@` that may make it build different variables.
+CASES = {
+    "flag": ("n = args.@", "width", "depth"),
+    "arithmetic": ("n = args.width * 2 + @", "1", "2"),
+    "division": ("n = int(args.width / @)", "2", "3"),
+    "file": ('n = len(open("@").read().split())', "a.txt", "b.txt"),
+    "lines": ('f = open("a")\n@\nn = len(f.readlines())', "", "f.readline()"),
+    "set": ('n = len(set(open("a").read()@))', "", ".lower()"),
+    "sorted set": ('n = len(sorted(set(open("a").read()))[@])', "0", "1"),
+    "json": ('n = json.load(open("a"))["@"]', "units", "heads"),
+    "pickle": ('a, b = pickle.load(open("a", "rb"))\nn = len(@)', "a", "b"),
+    "array": ('n = np.load("a.npy").shape[@]', "1", "2"),
+    "array of lists": ('n = np.array([l.split(@) for l in open("a")]).shape[1]', "", '","'),
+    "table": ('t = pd.read_csv("a")\n@\nn = t.shape[1]', "", 't["extra"] = 1'),
+    "alias": ('t = corpus.load()\nu = t.words\n@\nn = len(t.words)', "", 'u.append("eos")'),
+    "method": ('t = corpus.Tokens()\nt.fit("a")\n@\nn = t.size', "", 't.fit("b")'),
+    "handed over": ("t = corpus.load()\n@\nn = len(t)", "", "corpus.prune(t)"),
+    "listing": ('n = len(os.listdir("@"))', "train", "test"),
+    "filtered listing": ('n = len([d for d in os.listdir("a") if d != "@"])', "x", "y"),
+    "generator": ('n = sum(@ for line in open("a"))', "1", "2"),
+    "appended": ('words = open("a").readlines()\nwords.append(1)\n@\nn = len(words)', "", "words.pop()"),
+    "extended": ('words = [@]\nwords += open("a").readlines()\nn = len(words)', "", "0"),
+    "counter": ('n = len(collections.Counter(open("a").read()).most_common(@))', "9", "8"),
+    "loop": (
+        """
+        least, words = @, {}
+        for line in open("a"):
+            for word in line.split():
+                if len(word) > least and word not in words:
+                    words[word] = len(words)
+        n = len(words)
+        """,
+        "1",
+        "2",
+    ),
+    "loop's start": ('n = @\nfor line in open("a"):\n    if line:\n        n = len(line)', "1", "2"),
+    "loop's function": (
+        'def keep(line):\n    return line.count(MARK)\nMARK = "@"\nn = 0\nfor line in open("a"):\n    n += keep(line)',
+        "x",
+        "y",
+    ),
+    "two results of a loop": ('a = b = 0\nfor l in open("a"):\n    a += 1\n    b += 2\nn = @', "a", "b"),
+    "condition": ("n = 4 if args.@ else 8", "width", "depth"),
+    "arms": ("a, b = @\nif args.width > 2:\n    n = a\nelse:\n    n = b", "4, 8", "8, 4"),
+    "early return": (
+        "def size():\n    if args.width:\n        if args.depth > @:\n            return 1\n    return 2\nn = size()",
+        "1",
+        "2",
+    ),
+    "kernel": ("tf.layers.dense(tf.layers.dense(x, args.@), 3)", "width", "depth"),
+    "flattened": (
+        "tf.layers.dense(tf.layers.flatten(tf.layers.conv2d(tf.placeholder(tf.float32, [None, args.width, 9, 3]), 4, 3, (@, 1))), 2)",
+        "1",
+        "2",
+    ),
+    "guard": ('if args.@ > 1:\n    tf.get_variable("gate", [1])', "depth", "width"),
+    "guarded number": (
+        "if args.@ > 1:\n    x = tf.layers.dense(x, 8)\ntf.layers.dense(x, 2)",
+        "depth",
+        "width",
+    ),
+    "count": ("for i in range(args.@):\n    x = tf.layers.dense(x, 8)\ntf.layers.dense(x, 2)", "depth", "width"),
+    "late iteration": ("for i in range(args.depth):\n    x = tf.layers.dense(x, 8 + (i > @))", "5", "6"),
+    "block": ("snt.Linear(@)(x)", "4", "5"),
+    "block's input": ("snt.Linear(4)(x[:, :@])", "2", "3"),
+    "block's scope": ('with tf.variable_scope("@"):\n    snt.Linear(4)(x)', "a", "b"),
+    "block's output": ("tf.layers.dense(snt.nets.mlp(x, 4)@, 2)", "", "[:, :2]"),
+    "blocks": ("for _ in range(@):\n    tf.contrib.layers.gdn(x)", "1", "2"),
+    "guarded block": ("if args.@:\n    tf.contrib.layers.gdn(x)", "depth", "width"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("code", "one", "other"), CASES.values(), ids=CASES)
+def test_only_the_same_construction_is_verified(judge, code, one, other):
+    def status(restored):
+        result = judge(train=filled(code, one) + SAVE, infer=filled(code, restored) + RESTORE)
+        return result.status.value, result.gaps
+
+    assert status(one) == ("verified", ())
+    assert status(other)[0] == "unverified"
+
+
+UNREPEATABLE = [
+    "n = int(time.time()) % 5",
+    "n = random.randint(1, 9)",
+    "n = np.random.randint(9)",
+    'n = len(os.listdir("a")[0])',
+    'n = len(list(set(open("a").readlines()))[0])',
+    'for name in glob.glob("a/*"):\n    n = len(name)',
+    'n = 4 if os.path.exists("out") else 8',
+]
+
+
+@pytest.mark.parametrize("code", UNREPEATABLE)
+def test_what_does_not_repeat_is_the_same_only_within_a_process(judge, code):
+    code = filled(code, "")
+    assert judge(train=code + SAVE + RESTORE).status.value == "verified"
+    assert judge(train=code + RESUME + SAVE).status.value == "unverified"
+    assert judge(train=code + SAVE, infer=code + RESTORE).status.value == "unverified"
+
+
+def test_a_script_that_resumes_needs_no_identity(judge):
+    result = judge(train=filled("n = eval(corpus.text())", "") + RESUME + SAVE)
+    assert result.status.value == "verified"
+    assert "both runs get the same arguments and data" in result.assumes
+
+
+def test_a_proof_lists_what_it_assumes(judge):
+    code = filled('n = args.width + len(open("vocab.txt").read())', "")
+    assert judge(train=code + SAVE, infer=code + RESTORE).assumes == (
+        "both runs get the same `--width`",
+        "both runs get the same `vocab.txt`",
+    )
+
+
+def test_the_note_names_both_sources_of_a_size(judge):
+    code = 'n = len(open("@").read())'
+    result = judge(train=filled(code, "a.txt") + SAVE, infer=filled(code, "b.txt") + RESTORE)
+    assert "`b.txt` here, and from `a.txt` at train.py" in result.gaps[-1].message
+
+
+def test_a_block_fits_whatever_the_batch_size(judge):
+    code = "snt.Linear(4)(tf.zeros([@, 8]))"
+    result = judge(train=filled(code, "32") + SAVE, infer=filled(code, "1") + RESTORE)
+    assert result.status.value == "verified"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [("", "snt.Adam().apply(x)", "verified"), ("snt.nets.mlp(x)", "", "unverified")],
+)
+def test_a_block_of_training_alone_clouds_only_later_numbers(judge, before, after, status):
+    model = "\ntf.layers.dense(x, 2)\n"
+    assert judge(train=before + model + after + SAVE, infer=model + RESTORE).status.value == status

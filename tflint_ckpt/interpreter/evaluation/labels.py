@@ -1,0 +1,204 @@
+"""Giving an identity to what an operation, a join or a loop leaves unknown.
+
+Models need not care: a result without an identity gets that of the call, if all operands have one.
+"""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from tflint_ckpt.core.identity import Identity, Repeats, derive
+from tflint_ckpt.core.origin import Source, names_a_mode
+from tflint_ckpt.interpreter.closures import closure
+from tflint_ckpt.interpreter.containers import Container
+from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.heap import Labeller, Table
+from tflint_ckpt.interpreter.identities import Exactly, identify
+from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.registry import External
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
+
+_CHANGING = frozenset(
+    """
+    add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse
+    setdefault sort subtract update difference_update intersection_update move_to_end
+    symmetric_difference_update
+    """.split()  # noqa: SIM905
+)
+"""The methods that change a container."""
+_READING = re.compile(
+    r"(get|to|is|as|has|list|find|count|num|n|decode|encode|predict|(inverse_)?transform)(_?[a-zA-Z]\w*)?"
+    r"|\w+_to_\w+|keys|values|items|copy|index|head|tail|describe|info|summary|close|size|shape"
+    r"|min|max|sum|mean|std|all|any|arg(min|max|sort)|reshape|flatten|ravel|squeeze|transpose|dot"
+    r"|unique|value_counts|apply|map|drop(na)?|fillna|groupby|sample|tokenize|nonzero|round|clip"
+)
+"""The methods of an unknown object that leave it as it is."""
+_ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
+_SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
+"""Their other arguments differ between training and inference, and change no shape."""
+
+
+def label(rt: RunState, result: Value, *parts: object) -> Value:
+    """The result of an operation that follows from `parts` alone."""
+    if not result.lacks_identity or (identity := identify(rt, *parts)) is None:
+        return result
+    return _labelled(rt, result, identity)
+
+
+def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
+    files = {f"`{each.name}`" for each in result.origins if each.source is Source.DATA}
+    if not files <= identity.premises:
+        identity = replace(identity, premises=identity.premises | files)
+    if identity.premises and identity.place is None:
+        identity = replace(identity, place=rt.location)
+    return result.labelled(identity)
+
+
+def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
+    """An attribute or an item. It changes with the whole, when that is not known."""
+    if not result.lacks_identity and not (whole.is_vague and isinstance(result, Container)):
+        return result
+    position = key.value if isinstance(key, Const) else key
+    # The identity of a tensor leaves out its batch size and its numbers.
+    if whole.symbolic and position in (0, "numpy", "eval"):
+        return result
+    if (identity := identify(rt, "part", whole, key)) is None:
+        return result
+    if identity.repeats is Repeats.IN_ANY_ORDER and not isinstance(key, str):
+        identity = replace(identity, repeats=Repeats.NEVER)
+    return _labelled(rt, result, identity).as_part_of(whole)
+
+
+def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
+    """Make a call. That of a library gives its identity to its result, and to what it changes."""
+    if callee.user_code:
+        return callee.call(rt, args, kwargs)
+    before = (callee, *call_parts(callee, args, kwargs))
+    changed = _changed_by(rt, callee, args, kwargs)
+    identity = _call_identity(rt, callee, before) if changed else None
+    outer, rt.calling = rt.calling, (rt.frame, before)
+    try:
+        result = callee.call(rt, args, kwargs)
+    finally:
+        rt.calling = outer
+    for index, value in enumerate(changed):
+        value.note_change(rt, derive(identity, index))
+    if result.identity and _name(callee) != "builtins.int" and not result.symbolic:
+        # A model may give its operand for a result that is merely as unknown as that.
+        operands = (callee.receiver, *args) if isinstance(callee, Bound) else args
+        if isinstance(result, Unknown) and any(a.identity is result.identity for a in operands):
+            result = result.unlabelled()
+    if not result.lacks_identity:
+        return result
+    identity = identity if changed else _call_identity(rt, callee, before)
+    if identity is None:
+        return result
+    result = _labelled(rt, result, identity)
+    return result.as_part_of(callee) if isinstance(callee, Unknown) and callee.member else result
+
+
+def _call_identity(rt: RunState, callee: Value, parts: Sequence[object]) -> Identity | None:
+    name = _name(callee)
+    reads_numbers = name.partition(".")[0] in rt.library.inert and name not in _OF_SHAPES
+    identity = identify(rt, Exactly(), *parts) if reads_numbers else identify(rt, *parts)
+    if identity is None or identity.repeats is Repeats.ALWAYS:
+        return identity
+    if identity.repeats is Repeats.NEVER or name == "builtins.next":
+        return replace(identity, repeats=Repeats.NEVER, digest=b"%d" % rt.next_number())
+    return replace(identity, repeats=Repeats.ALWAYS) if name in _ORDERLESS else identity
+
+
+_OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
+
+
+def call_parts(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
+    """The arguments, as parts of an identity. The order of keywords plays no part."""
+    if not kwargs and len(args) < 2:
+        return [*args]
+    if isinstance(callee, Builtin) and args and _SAME_SHAPE.search(callee.name):
+        return [args[0], *(kwargs[name] for name in kwargs if name == "axis")]
+    is_layer_call = isinstance(callee, Unknown) and not isinstance(callee, External)
+    parts: list[object] = [*args]
+    for name in sorted(kwargs):
+        if not (name == "training" and is_layer_call) and not _only_steers(callee, name):
+            parts += name, kwargs[name]
+    return parts
+
+
+def _only_steers(callee: Value, name: str) -> bool:
+    """A model accounts for these by itself, and they change no shape."""
+    is_phase = name != "mode" and names_a_mode(name)
+    return not isinstance(callee, Unknown) and (is_phase or name in ("reuse", "trainable"))
+
+
+def _name(callee: Value) -> str:
+    function = callee.function if isinstance(callee, Bound) else callee
+    return function.name if isinstance(function, Builtin | External) else ""
+
+
+def _changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequence[Value]:
+    """The values whose identity has to change, since the call may change them unseen."""
+    if isinstance(callee, Unknown):
+        inputs = (*args, *kwargs.values()) if rt.library.may_change_arguments(callee) else ()
+        handed = [each for each in inputs if each.history and each.owns_history]
+        reads = hasattr(str, callee.member) or _READING.fullmatch(callee.member)
+        is_changed = callee.history and (not reads or "inplace" in kwargs)
+        return [callee, *handed] if is_changed else handed
+    name = _name(callee).rpartition(".")[2]
+    if name in ("next", "shuffle") and args:
+        return args[:1]
+    receiver = callee.receiver if isinstance(callee, Bound) else callee.bound_to_native
+    if isinstance(receiver, Container):
+        stays_exact = name == "append" or all(type(each) is Const for each in args)
+        return [receiver] if name in _CHANGING and (receiver.is_vague or not stays_exact) else ()
+    return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+
+
+@contextmanager
+def changing(rt: RunState, holder: Value, *operands: object) -> Iterator[None]:
+    """Assign to an item or an attribute, or apply an operator in place."""
+    is_exact = not holder.is_vague and not holder.history
+    if is_exact and (not isinstance(holder, Container) or type(operands[0]) in (Const, str)):
+        yield
+        return
+    identity = identify(rt, "change", holder, *operands)
+    yield
+    holder.note_change(rt, identity)
+
+
+def of_join(rt: RunState, choice: Identity) -> Labeller:
+    """For the join of two paths, given the identity of what chooses between them."""
+
+    def relabel(table: Table[Any, Any], ours: object, theirs: object, merged: object) -> object:
+        identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
+        return table.labelled(merged, identity) if identity else merged
+
+    return relabel
+
+
+def loop(rt: RunState, node: ast.stmt, walked: Value | None, run: Callable[[], None]) -> None:
+    """Run a loop of unknown length. What it changes follows from its code and what that reads."""
+    identity = identify(rt, walked or "while", *closure(rt, node, rt.frame.scope))
+    if identity is None:
+        run()
+        return
+    start, made, gaps = rt.heap.snapshot(), len(rt.record.made), len(rt.record.gaps)
+    of_building = identify(rt, identity, rt.record.course, *rt.library.surroundings(rt))
+    run()
+    if walked and walked.history and not isinstance(walked, Unknown):
+        walked.note_change(rt, identity)
+    if len(rt.record.made) > made or len(rt.record.gaps) > gaps:
+        identity = of_building
+    counts = Counter[str]()
+    for table, key, old, new in rt.heap.changes_since(start) if identity else ():
+        if table.lacks_identity(new):
+            counts[name := key if isinstance(key, str) else type(table).__name__] += 1
+            if own := identify(rt, identity, name, counts[name], *table.essence(old)):
+                is_one = own.repeats is Repeats.IN_ANY_ORDER and isinstance(new, Unknown)
+                own = replace(own, repeats=Repeats.NEVER) if is_one else own
+                rt.heap.write(table, key, table.labelled(new, own))
