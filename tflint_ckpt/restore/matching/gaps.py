@@ -12,6 +12,8 @@ from tflint_ckpt.restore.wording import some
 def gaps_by_kind(difference: Difference, restore: Location) -> Iterator[tuple[Gap, ...]]:
     """Each kind may be a mere consequence of those before it."""
     yield difference.open_gaps
+    if difference.unsure:
+        yield tuple(dict.fromkeys((*difference.wanted.gaps, *difference.saved.gaps)))
     yield gaps_about(difference.unsure, "it is not certain that both sides have {}", restore)
     vague = [pair.wanted for pair in difference.unmeasured]
     yield (
