@@ -15,11 +15,11 @@ is new in a locked run.
 import tensorflow as tf
 import layer_library
 
-layer_library.dense(tf.zeros([1, 784]), 10)
-saver = tf.train.Saver()
+tf.layers.dense(tf.zeros([1, 784]), 10, name="logits")
 with tf.Session() as session:
-    saver.save(session, "model.ckpt")
-    saver.restore(session, "model.ckpt")
+    tf.train.Saver().save(session, "model.ckpt")
+    layer_library.dense(tf.zeros([1, 784]), 10)
+    tf.train.Saver().restore(session, "model.ckpt")
 ```
 
 ## Use instead
