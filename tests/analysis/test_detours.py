@@ -155,3 +155,67 @@ def test_an_unused_save_serves_a_restore_that_has_no_other(check):
 def test_a_model_that_is_an_argument_is_not_verified(check):
     code = "import model\ndef read(net):\n    net.load_weights('out/m.h5')\n"
     assert ("verified",) not in [each[:1] for each in outcomes(check(train=TRAIN, read=code))]
+
+
+CONFIGURED = """\
+import argparse, json, model
+parser = argparse.ArgumentParser()
+parser.add_argument("--config", required=True)
+config = json.load(open(parser.parse_args().config))
+net = getattr(model, config["kind"])(config["units"])
+net.{}_weights(config["path"])
+"""
+
+
+@pytest.mark.parametrize("readme", ["", "    python train.py --config configs/a.json\n"])
+def test_an_open_config_flag_is_given_a_committed_file(check, tmp_path, readme):
+    config = '{"kind": "build",\n"units": 6,\n"path": "out/m.h5"}'
+    other = '{"name": "x",\n"version": 1,\n"main": "y"}'
+    write(tmp_path, {"configs/a.json": config, "a_package.json": other, "README.md": readme})
+    report = check(train=CONFIGURED.format("save"), use=CONFIGURED.format("load"))
+    assert outcomes(report) == [("verified", "`--config` is 'configs/a.json'")]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "text"),
+    [
+        ("pyproject.toml", '[project.scripts]\nuse = "cli:main"\n'),
+        ("setup.cfg", "[options.entry_points]\nconsole_scripts =\n    use = cli:main\n"),
+        ("setup.py", "setup(entry_points={'console_scripts': ['use=cli:main']})\n"),
+    ],
+)
+def test_an_installed_command_is_a_run_and_no_detour(check, tmp_path, manifest, text):
+    write(tmp_path, {manifest: text})
+    cli = "from model import build\ndef main():\n    build(5).load_weights('out/m.h5')\n"
+    report = check(train=TRAIN, cli=cli)
+    assert [(each.run, each.assumes) for each in report.restores] == [("cli:main", ())]
+    assert [each.severity.value for each in report.diagnostics] == ["error"]
+
+
+def test_a_method_that_builds_a_graph_does_not_follow_another(check):
+    code = """\
+import tensorflow.compat.v1 as tf
+tf.disable_eager_execution()
+class Net:
+    def build(self):
+        tf.Variable(tf.zeros([3]))
+    def train(self):
+        self.build()
+        tf.train.Saver().save(tf.Session(), 'out/m')
+    def test(self):
+        self.build()
+        tf.train.Saver().restore(tf.Session(), 'out/m')
+Net().train()
+"""
+    assumed = "`Net.test` is called in the place of `Net.train`"
+    assert outcomes(check(net=code)) == [("verified", assumed)]
+
+
+def test_a_path_that_defaults_to_none_is_taken_from_a_save(check):
+    code = (
+        "from model import build\ndef main(start):\n    net = build()\n    if start:\n"
+        "        net.load_weights(start)\n    net.save_weights('out/m.h5')\nmain(None)\n"
+    )
+    assert outcomes(check(train=code)) == [
+        ("verified", "the file at `start` was saved by train.py:6", "`start` is set")
+    ]

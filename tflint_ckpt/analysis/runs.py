@@ -15,7 +15,8 @@ from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint, same_file
 from tflint_ckpt.discovery.documented import documented_commands
-from tflint_ckpt.discovery.scripts import RelevantFiles, working_folder
+from tflint_ckpt.discovery.entry_points import entry_points
+from tflint_ckpt.discovery.scripts import RelevantFiles, has_main_guard, working_folder
 
 _MAX_DOCUMENTED_RUNS = 12
 
@@ -27,6 +28,10 @@ def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
     runner.cutoffs.update(cutoffs)
     for command in iterations:
         documented[project.script_of(command)].append(command)
+    installed: dict[str | None, list[Command]] = defaultdict(list)
+    for command in dict.fromkeys(entry_points(project)):
+        if (path := project.script_of(command)) and not has_main_guard(project, path):
+            installed[path].append(command)
 
     def runs_of(script: str) -> list[Run]:
         commands: dict[Command, Command] = {}
@@ -39,12 +44,14 @@ def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
         try:
-            return known + undocumented(runner, default, known)
+            starts = installed[script] or [default]
+            return known + [run for each in starts for run in undocumented(runner, each, known)]
         except Exception as error:
             handle_bug(error, script)
             return [*known, runner.run(default)]
 
-    scripts = [path for path in files.relevant if documented[path] or path in files.scripts]
+    started = files.scripts.union(documented, installed)
+    scripts = [path for path in files.relevant if path in started]
     found = map_jobs("Reading scripts", runner.cache, runs_of, scripts)
     return _linked(runner, [run for runs in found for run in runs])
 

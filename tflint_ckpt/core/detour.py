@@ -52,10 +52,14 @@ class Detour(NamedTuple):
     """Each starts from the same state."""
     moment: Moment = Moment.END
     replaced: Callee | None = None
+    config: Switch | None = None
+    """The flag that is given a committed config file."""
 
     def __str__(self) -> str:
         calls = ", ".join(map(str, self.calls))
-        return f"calling {calls}" if calls else "with other switches"
+        if calls:
+            return f"calling {calls}"
+        return "with a committed config file" if self.config else "with other switches"
 
 
 class Assumptions(NamedTuple):

@@ -58,6 +58,10 @@ def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles
     return RelevantFiles(tuple(kept), frozenset(scripts))
 
 
+def has_main_guard(project: Project, path: str) -> bool:
+    return _MAIN_GUARD.search(project.sources.code(path)) is not None
+
+
 def imported_words(code: bytes) -> list[str]:
     """The names in its import statements."""
     return re.findall(r"\w+", b" ".join(_IMPORT.findall(code)).decode("latin-1"))

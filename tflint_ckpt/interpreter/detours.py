@@ -47,7 +47,8 @@ class DetourEvaluator(Evaluator):
         self._is_watching = True
         stopped = guarded(start)
         self._is_watching = False
-        self._note_assumptions(0, Assumptions())
+        config = Assumptions((str(detour.config),), is_invented=True)
+        self._note_assumptions(0, config if detour.config else Assumptions())
         if (stopped and stopped.message) != (detour.replaced and _REPLACED):
             return stopped
         state, switched, stopped = self.heap.snapshot(), self._switched, None
@@ -116,6 +117,7 @@ class DetourEvaluator(Evaluator):
         moment = self._detour.moment
         modules = self.state(Imports).modules.values()
         holder: Value | None = next((each for each in modules if each.path == callee.path), None)
+        how = "is called first"
         if callee.owner and moment is Moment.IMPORTED:
             cls = holder and holder.attribute(self, callee.owner)
             if not isinstance(cls, Class):
@@ -128,10 +130,8 @@ class DetourEvaluator(Evaluator):
         elif callee.owner:
             holder = self._instances.get((callee.path, callee.owner))
             how = "is called on the instance that the run made"
-        elif self._detour.replaced:
+        if self._detour.replaced:
             how = f"is called in the place of `{self._detour.replaced}`"
-        else:
-            how = "is called first"
         if function := holder and holder.attribute(self, callee.name):
             self._call_with_defaults(callee, function, how)
 

@@ -1,6 +1,7 @@
 """Further runs, for the saves and restores that no discovered run reaches."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,14 +11,14 @@ from typing import NamedTuple
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Detour, Moment, Need, Switch
+from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.call_sites import CallSites, Guard, Mention, Routine
-from tflint_ckpt.discovery.scripts import RelevantFiles
 from tflint_ckpt.syntax.conditions import switches
 
 MAX_DETOURS = 48
 """Interpretations for one project."""
-_MAX_ATTEMPTS = 3
+_MAX_ATTEMPTS = 4
 """For one save or restore."""
 _MAX_ROUTES = 40
 
@@ -34,8 +35,7 @@ class _Attempt(NamedTuple):
     host: Run | None = None
 
 
-def find_detours(runner: Runner, files: RelevantFiles, runs: Sequence[Run]) -> list[Run]:
-    sites = CallSites(runner.project.sources, files.relevant)
+def find_detours(runner: Runner, sites: CallSites, runs: Sequence[Run]) -> list[Run]:
     search = _Search(runner, sites, runs)
     restores = [use for use in sites.restores() if not search.reaches(use)]
     if not restores and not any(run.restores for run in runs):
@@ -51,9 +51,12 @@ class _Search:
     def __init__(self, runner: Runner, sites: CallSites, runs: Sequence[Run]) -> None:
         self._runner, self._sites = runner, sites
         # The best host is one that ends well and has trained.
-        self._hosts = sorted(runs, key=lambda run: (bool(run.stopped), not run.saves))
-        self._visited = frozenset[tuple[str, int, bool]]().union(*(run.visited for run in runs))
-        self._reached = {line for run in runs for line in _lines(run)}
+        real = (run for run in runs if not run.command.detour)
+        self._hosts = sorted(real, key=lambda run: (bool(run.stopped), not run.saves))
+        self._visited = frozenset[tuple[str, int, bool]]().union(
+            *(run.visited for run in self._hosts)
+        )
+        self._reached = {line for run in runs for line in lines_of(run)}
 
     def reaches(self, use: Mention) -> bool:
         return (use.path, use.line) in self._reached
@@ -71,7 +74,7 @@ class _Search:
                     continue
                 tried.add(attempt)
                 run = self._run(attempt)
-                if not (lines := _lines(run)) <= self._reached:
+                if not (lines := lines_of(run)) <= self._reached:
                     self._reached |= lines
                     found.append(run)
         return found
@@ -95,7 +98,11 @@ class _Search:
             if (function := start.function) and not self._is_entered(function)
         }
         hosted = (each for pair in unused.items() for each in self._in_a_run(*pair))
-        yield from islice(hosted, 1)
+        first = next(hosted, None)
+        if first:
+            yield first
+            if first.detour.replaced and first.detour.replaced.owner:
+                yield _Attempt(Detour(first.detour.switches, first.detour.calls), first.host)
         # The outermost caller knows the most arguments, and the innermost is the surest way there.
         for function in dict.fromkeys([*unused][:1] + [*unused][-1:]):
             yield _Attempt(Detour(unused[function], (function.callee,), Moment.IMPORTED))
@@ -139,14 +146,24 @@ class _Search:
             return
         siblings = [f for f in self._sites.functions(callee.path) if f.callee.owner == callee.owner]
         for run in self._hosts:
-            for other in (f for f in siblings if (callee.path, f.line, True) in run.visited):
-                if callee.owner and not run.stopped:
-                    yield _Attempt(Detour(needed, (callee,)), run)
-                elif not callee.owner and function.required <= {*other.parameters}:
+            entered = [each for each in siblings if (callee.path, each.line, True) in run.visited]
+            for other in entered:
+                if _may_replace(function, other, run):
                     yield _Attempt(Detour(needed, (callee,), Moment.INSTEAD, other.callee), run)
+            if callee.owner and entered and not run.stopped:
+                yield _Attempt(Detour(needed, (callee,)), run)
 
 
-def _lines(run: Run) -> set[tuple[str, int]]:
+def _may_replace(function: Routine, other: Routine, run: Run) -> bool:
+    """In a graph, a method that builds the model cannot follow another that has built it."""
+    if not function.callee.owner:
+        return function.required <= {*other.parameters}
+    is_graph = any(save.matching is Matching.NAME for save in run.saves)
+    is_loader = re.search("load|restore|save", function.callee.name)
+    return is_graph and not is_loader and other.callee.name.startswith(("train", "fit"))
+
+
+def lines_of(run: Run) -> set[tuple[str, int]]:
     places = (event.location for event in run.transfers)
     return {(at.path, line) for at in places for line in range(at.line, at.end_line + 1)}
 

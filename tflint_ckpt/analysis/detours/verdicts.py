@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tflint_ckpt.analysis.detours.search import find_detours
-from tflint_ckpt.analysis.judging.judge import verdict_at
+from tflint_ckpt.analysis.detours.configs import under_config_files
+from tflint_ckpt.analysis.detours.search import find_detours, lines_of
+from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import RelatedRuns, rerun_with_files
@@ -14,7 +15,9 @@ from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.discovery.call_sites import CallSites
 from tflint_ckpt.discovery.scripts import RelevantFiles
 
 
@@ -22,34 +25,54 @@ def with_detours(
     runner: Runner, files: RelevantFiles, runs: Sequence[Run], judged: Sequence[Verdict]
 ) -> list[Verdict]:
     """A detour is heard only where the other runs have nothing to say."""
-    detours = _detours(runner, files, runs)
-    if not detours:
-        return list(judged)
-    saved_near = RelatedRuns([run for run in detours if run.saves])
-    lacking = [each for each in judged if _lacks_a_save(each) and saved_near(each.run)]
-    reached = {each.restore.location for each in judged}
-    releases = Releases(runner, [*runs, *detours])
-    places = [(releases.newest(each.run), each.restore.location) for each in lacking]
-    for run in detours:
-        places += ((run, at) for at in sorted({each.location for each in run.restores} - reached))
-    newest = (verdict_at(runner, run, at, releases.around(run)) for run, at in places)
-    found = list(map(_qualified, reconciled(runner, list(filter(None, newest)), releases)))
-    served = {id(old): new for old, new in zip(lacking, found, strict=False) if new.source}
-    return [*(served.get(id(each), each) for each in judged), *found[len(lacking) :]]
-
-
-def _detours(runner: Runner, files: RelevantFiles, runs: Sequence[Run]) -> list[Run]:
     try:
-        found = find_detours(runner, files, runs)
+        return _with_detours(runner, files, runs, judged)
     except Exception as error:
         handle_bug(error, ".")
-        return []
+        return list(judged)
+
+
+def _with_detours(
+    runner: Runner, files: RelevantFiles, runs: Sequence[Run], judged: Sequence[Verdict]
+) -> list[Verdict]:
+    decided = {each.restore.location for each in judged if each.status is not Status.UNVERIFIED}
+    sites = CallSites(runner.project.sources, files.relevant)
+    seen = {line for run in runs for line in lines_of(run)}
+    unseen = {each.path for each in sites.restores() if (each.path, each.line) not in seen}
+    wanting = [each.run for each in judged if each.restore.location not in decided]
+    wanting += (run for run in runs if not run.restores and not unseen.isdisjoint(run.inputs))
+    configured = under_config_files(runner, runs, wanting)
+    found = [*find_detours(runner, sites, [*runs, *configured.values()]), *configured.values()]
+    if not found:
+        return list(judged)
     related_to = RelatedRuns([*runs, *found])
-    return [rerun_with_files(runner, run, related_to(run)) for run in found]
+    detours = {run: rerun_with_files(runner, run, related_to(run)) for run in found}
+    everyone = [*runs, *detours.values()]
+    releases = Releases(runner, everyone)
 
+    def verdict(run: Run, at: Location) -> Verdict | None:
+        newest = verdicts(runner, run, [at], releases.around(run), everyone)
+        return next(map(_qualified, reconciled(runner, newest, releases)), None)
 
-def _lacks_a_save(verdict: Verdict) -> bool:
-    return verdict.status is Status.UNVERIFIED and verdict.source is None
+    def improved(old: Verdict) -> Verdict:
+        run, at = releases.newest(old.run), old.restore.location
+        savers = (other.command.detour for other in releases.around(run) if other.saves)
+        has_new_save = any(each and (each.config or old.source is None) for each in savers)
+        if at in decided or not (has_new_save or run in configured):
+            return old
+        new = verdict(detours[configured[run]] if run in configured else run, at)
+        if new is None or new.status is Status.UNVERIFIED:
+            return old
+        decided.add(at)
+        return new
+
+    reached = {each.restore.location for each in judged}
+    further = (
+        verdict(run, at)
+        for run in detours.values()
+        for at in sorted({restore.location for restore in run.restores} - reached)
+    )
+    return [*map(improved, judged), *filter(None, further)]
 
 
 def _qualified(verdict: Verdict) -> Verdict:
