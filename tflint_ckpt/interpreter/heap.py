@@ -18,6 +18,10 @@ from tflint_ckpt.core.identity import Identity
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+Reads = dict[tuple[int, Hashable], "Table[Any, Any]"]
+
+WHOLE = object()
+"""The key of a read that depends on all the entries of a table."""
 
 
 class _Clock(threading.local):
@@ -25,6 +29,8 @@ class _Clock(threading.local):
 
     def __init__(self) -> None:
         self.ticks: Iterator[int] = itertools.count()
+        self.reads: Reads | None = None
+        """Where reads are noted, inside `watching`."""
 
 
 _clock = _Clock()
@@ -33,6 +39,38 @@ _clock = _Clock()
 def tick() -> int:
     """The time, which is negative inside `Heap.preexisting`."""
     return next(_clock.ticks)
+
+
+def is_watching() -> bool:
+    return _clock.reads is not None
+
+
+@contextmanager
+def watching() -> Iterator[Reads]:
+    """Collect the tables that are read meanwhile, each under its id and the key."""
+    _clock.reads = {}
+    try:
+        yield _clock.reads
+    finally:
+        _clock.reads = None
+
+
+def _reads_entry(method: Callable[..., Any]) -> Any:
+    def read(table: Table[Any, Any], key: Hashable) -> Any:
+        if (reads := _clock.reads) is not None:
+            reads[id(table), key] = table
+        return method(table, key)
+
+    return read
+
+
+def _reads_whole(method: Callable[..., Any]) -> Any:
+    def read(table: Table[Any, Any]) -> Any:
+        if (reads := _clock.reads) is not None:
+            reads[id(table), WHOLE] = table
+        return method(table)
+
+    return read
 
 
 class Table(dict[K, V]):
@@ -44,6 +82,19 @@ class Table(dict[K, V]):
         if initial:
             super().__init__(*initial)
         self.born = next(_clock.ticks)
+
+    def get(self, key: K, default: Any = None, /) -> Any:
+        if (reads := _clock.reads) is not None:
+            reads[id(self), key] = self
+        return dict.get(self, key, default)
+
+    __getitem__ = _reads_entry(dict.__getitem__)
+    __contains__ = _reads_entry(dict.__contains__)
+    __iter__ = _reads_whole(dict.__iter__)
+    __len__ = _reads_whole(dict.__len__)
+    keys = _reads_whole(dict.keys)
+    values = _reads_whole(dict.values)
+    items = _reads_whole(dict.items)
 
     def merge(self, a: V | None, b: V | None) -> V | None:
         """The entry that stands for both paths. By default, whichever path has one."""
@@ -83,17 +134,27 @@ class _Slot(Table[int, V]):
         self[key] = cast(V, value)
 
 
+_entry = dict.__getitem__
+
+
 class Cell(Generic[V]):
     """One mutable value, with the function that joins two of them."""
 
     __slots__ = ("_slot",)
 
     def __init__(self, value: V, join: Callable[[V, V], V]) -> None:
-        self._slot: _Slot[V] = _Slot({0: value})
-        self._slot.join = join
+        slot: _Slot[V] = dict.__new__(_Slot)
+        self._slot = slot
+        slot[0], slot.join, slot.born = value, join, next(_clock.ticks)
 
     def get(self) -> V:
-        return self._slot[0]
+        slot = self._slot
+        if (reads := _clock.reads) is not None:
+            reads[id(slot), 0] = slot
+        return _entry(slot, 0)
+
+    def is_kept_in(self, table: Table[Any, Any]) -> bool:
+        return table is self._slot
 
     def set(self, heap: Heap, value: V) -> None:
         heap.write(self._slot, 0, value)
@@ -143,7 +204,7 @@ class Heap:
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
         if table.born < self.newest:
-            self._writes.append((table, key, table.get(key), value))
+            self._writes.append((table, key, dict.get(table, key), value))
         table.store(key, value)
 
     @contextmanager
@@ -173,6 +234,13 @@ class Heap:
                     table.store(key, new)
             here.nearer, here.writes, here = there, there.writes, there
         target.nearer, target.writes, self._base = None, (), target
+
+    def changed_since(self, earlier: Snapshot) -> Iterator[Table[Any, Any]]:
+        """The tables of an earlier state of this path that have been given another entry."""
+        for snapshot in _path(earlier, self.snapshot()):
+            for table, _, old, new in snapshot.writes:
+                if old is not new and table.born < earlier.time:
+                    yield table
 
     def join(self, snapshots: Sequence[Snapshot], label: Labeller | None = None) -> None:
         """Go to a state that stands for all the given ones."""

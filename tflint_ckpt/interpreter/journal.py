@@ -15,6 +15,7 @@ T = TypeVar("T")
 _J = TypeVar("_J", bound="Journalled")
 _Box = tuple[Any]
 """An attribute's value, which unlike a table's entry may be None."""
+_ABSENT = object()
 
 
 class Journalled:
@@ -39,11 +40,14 @@ class Journalled:
         twin.__dict__.update(self.__dict__, _born=tick())
         return twin
 
+    def is_older_than(self, time: int) -> bool:
+        return self._born < time
+
     def __setattr__(self, name: str, value: object) -> None:
         journal = _active.journal
         if journal is None or self._born >= journal.heap.newest or not _needs_entry(self, name):
             object.__setattr__(self, name, value)
-        else:
+        elif vars(self).get(name, _ABSENT) is not value:
             journal.write(self, name, value)
 
 
@@ -85,6 +89,10 @@ class Journal:
         if (table := self._tables.get((id(owner), name))) is None:
             table = self._tables[id(owner), name] = _Attribute(self, owner, name)
         self.heap.write(table, name, (value,))
+
+    def attributes(self, born_before: int) -> list[_Box | None]:
+        """The present values of the attributes that have ever been written, in older objects."""
+        return [dict.get(t, t.name) for t in self._tables.values() if t.born < born_before]
 
 
 class _Attribute(Table[str, _Box]):

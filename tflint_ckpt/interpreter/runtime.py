@@ -172,6 +172,20 @@ class ModelLookup(Protocol):
     def call_unmodelled(self, rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value: ...
 
 
+class Observation(Protocol):
+    """Code that has run, and has changed nothing that existed before it."""
+
+    @property
+    def began(self) -> int:
+        """What is born later was made by it."""
+
+    def has_read(self, value: Value) -> bool:
+        """Whether it found the value in a variable or an attribute."""
+
+    def repeat(self) -> bool:
+        """If it would do the same here and now, account for that without running it."""
+
+
 class Paths(Protocol):
     """Control flow, for a model that branches, loops or catches."""
 
@@ -208,6 +222,9 @@ class Paths(Protocol):
 
     def saves(self, arm: Arm) -> bool:
         """Whether the first save or restore that `arm` would come to is a save."""
+
+    def observe(self, code: Callable[[], Value]) -> tuple[Value, Observation | None]:
+        """Run code. It can be repeated if it only computes: the caller sees to its `Use` events."""
 
     def matters(self, arm: Arm) -> bool:
         """Whether running it would create variables, save or restore, or is too long to tell."""

@@ -1,11 +1,13 @@
 """Eager execution, where computing with a variable is what uses it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Access, Train, Use
+from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -13,12 +15,19 @@ from tflint_ckpt.interpreter.runtime import Runtime
 models = Models("tf")
 models.alias("tf", "tf.contrib.eager")
 
-Fill = Callable[[], object]
+
+class Deferred(NamedTuple):
+    """A restore that waits for variables."""
+
+    fill: Callable[[], object]
+    """Reaches those that are new by now, by a walk of all restored objects."""
+    notice: Callable[[Sequence[Variable]], None] = lambda new: None
+    """Is told at once of those that a layer's call makes, while `fill` waits for its end."""
 
 
 @dataclass
 class Eager:
-    unjournalled = ("graphs", "tracing", "created", "likely", "has_v1_keras", "readers")
+    unjournalled = ("graphs", "tracing", "created", "noticed", "likely", "has_v1_keras", "readers")
 
     enabled: bool | None = None
     """What the program has switched it to."""
@@ -30,14 +39,15 @@ class Eager:
     """Above zero inside a TensorFlow 1 graph."""
     tracing: int = 0
     """Above zero while code is called on symbolic inputs, which computes nothing."""
-    deferred: Cell[tuple[Fill, ...]] = field(
-        default_factory=lambda: Cell(tuple[Fill, ...](), union)
+    deferred: Cell[tuple[Deferred, ...]] = field(
+        default_factory=lambda: Cell(tuple[Deferred, ...](), union)
     )
-    """One for each object-based restore so far. It reaches the variables that are new by now."""
     created: int = 0
-    """How many variables there were when those were last called."""
+    """How many variables there were when those were last filled."""
     readers: tuple[set[int], ...] = ()
-    """Each collects the variables that a running `tf.function` reads."""
+    """Each collects the variables that a running `tf.function` or layer reads."""
+    noticed: int | None = None
+    """Inside `filling_afterwards`, how many of the variables they know of."""
 
 
 def is_eager(rt: Runtime) -> bool:
@@ -97,10 +107,10 @@ def disable(rt: Runtime) -> None:
 models.function("executing_eagerly", "executing_eagerly_outside_functions")(is_eager)
 
 
-def defer(rt: Runtime, fill: Fill) -> None:
+def defer(rt: Runtime, restore: Deferred) -> None:
     state = rt.state(Eager)
     rt.findings.at_exit(fill_deferred)
-    state.deferred.set(rt.heap, (*state.deferred.get(), fill))
+    state.deferred.set(rt.heap, (*state.deferred.get(), restore))
 
 
 def fill_deferred(rt: Runtime) -> None:
@@ -108,8 +118,8 @@ def fill_deferred(rt: Runtime) -> None:
     if not rt.paths.speculating:
         state = rt.state(Eager)
         state.created = len(rt.findings.variables)
-        for fill in state.deferred.get():
-            fill()
+        for restore in state.deferred.get():
+            restore.fill()
 
 
 def fill_deferred_if_grown(rt: Runtime) -> None:
@@ -129,10 +139,37 @@ def reading(rt: Runtime) -> Iterator[set[int]]:
         state.readers = state.readers[:-1]
 
 
+@contextmanager
+def filling_afterwards(rt: Runtime) -> Iterator[None]:
+    """Fill once for a model that builds itself in a call, and not once for each of its layers."""
+    state = rt.state(Eager)
+    if state.noticed is not None:
+        yield
+        return
+    state.noticed = 0
+    try:
+        yield
+    finally:
+        is_due, state.noticed = state.noticed, None
+        if is_due:
+            fill_deferred_if_grown(rt)
+
+
+def _reach_new_variables(rt: Runtime, state: Eager) -> None:
+    if state.noticed is None:
+        fill_deferred_if_grown(rt)
+    elif not rt.paths.speculating:
+        variables = rt.findings.variables
+        if new := variables[max(state.created, state.noticed) :]:
+            state.noticed = len(variables)
+            for restore in state.deferred.get():
+                restore.notice(new)
+
+
 def read(rt: Runtime, serials: Iterable[int]) -> None:
     """Note that variables are used. That matters only once something has been restored."""
     state = rt.state(Eager)
-    if state.readers:
+    if state.readers and not rt.paths.speculating:
         serials = list(serials)
         for reader in state.readers:
             reader.update(serials)
@@ -140,7 +177,7 @@ def read(rt: Runtime, serials: Iterable[int]) -> None:
         return
     if not (used := frozenset(serials)):
         return
-    fill_deferred_if_grown(rt)
+    _reach_new_variables(rt, state)
     match rt.findings.last_events:
         case (Use(variables=frozenset() as before, session=None) as last,) if (
             not rt.paths.speculating and last is rt.findings.events[-1]

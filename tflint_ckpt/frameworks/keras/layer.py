@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.keras import calls, configs, nodes
+from tflint_ckpt.frameworks.keras import calls, configs, nodes, repeated_calls
 from tflint_ckpt.frameworks.keras.building import BuildableLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
@@ -58,7 +58,16 @@ class KerasLayer(BuildableLayer):
             names = (*(own.parameters[1:2] if own else ()), "inputs", "query", "sequences", *kwargs)
             first = next((name for name in names if name in kwargs), "")
             args = (kwargs.pop(first, NONE),)
-        return self.run(rt, args[0], args[1:], kwargs)
+        run = partial(self.run, rt, args[0], args[1:], kwargs)
+        if not self.is_composed:
+            return run()
+        with eager.filling_afterwards(rt):
+            return repeated_calls.call(rt, self, args, kwargs, run) if self.is_built(rt) else run()
+
+    @property
+    def is_composed(self) -> bool:
+        """Whether a call runs other layers or the program's code, and so is worth remembering."""
+        return self.user_method("call") is not None
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         node = KerasNode(self.owner, inputs, args, kwargs)

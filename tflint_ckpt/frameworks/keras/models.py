@@ -78,6 +78,10 @@ class Model(KerasLayer):
         """The metrics that Keras 2 makes in the first step after `compile`."""
         self._used: tuple[Hashable, frozenset[int]] = None, frozenset()
 
+    @property
+    def is_composed(self) -> bool:
+        return True
+
     def member(self, rt: Runtime, name: str) -> Value | None:
         found = super().member(rt, name)
         if found is None and (function := rt.library.find(rt, f"{METHODS}.{name}")):

@@ -1,6 +1,6 @@
 """How Keras's layers, models and optimizers look to TensorFlow's object graph."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
@@ -122,8 +122,8 @@ def _operations(layer: KerasLayer, network: LayerGraph | None, exported: bool) -
 
 
 def _missed(
-    rt: Runtime, layer: KerasLayer, earlier: frozenset[int], new: list[Variable]
-) -> list[Variable]:
+    rt: Runtime, layer: KerasLayer, earlier: frozenset[int], new: Iterable[Variable]
+) -> list[Variable] | None:
     """Keras 3 first tries to build a layer that has no `build` by tracing its `call`.
 
     The first deferred restore raises in that trace, and is then spent. It is that of one variable,
@@ -131,11 +131,13 @@ def _missed(
     """
     is_called = any(owner.unwrap() is layer for owner, _ in rt.state(KerasScopes).open)
     if not is_called or not layer.user_method("call") or layer.user_method("build"):
-        return []
+        return None
     below = {v.serial: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
     made = [variable for variable in new if variable.serial in below]
-    if not made or not earlier.isdisjoint(below):
+    if not earlier.isdisjoint(below):
         return []
+    if not made:
+        return None
     first = min(made, key=lambda variable: variable.serial)
     stem, found, _ = below[first.serial].partition("_functional/")
     return [v for v in made if below[v.serial].startswith(stem + found)] if found else [first]

@@ -24,6 +24,12 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Unknown, Value, options_of
 
+Hazard = Callable[[frozenset[int], Iterable[Variable]], list[Variable] | None]
+"""Given the earlier and the newest variables since a restore, the newest that get no value.
+
+It strikes once, and gives None until then.
+"""
+
 
 class Edge(NamedTuple):
     name: str
@@ -48,8 +54,7 @@ class Links(NamedTuple):
     """Entries that are no variables, with keys that continue the object's path."""
     refuses_legacy: bool = False
     """It raises when it is handed the state of a legacy optimizer."""
-    missed: Callable[[frozenset[int], list[Variable]], list[Variable]] | None = None
-    """Given the earlier and the newest variables since a restore, the newest that get no value."""
+    missed: Hazard | None = None
     isolated: Callable[[], bool] = lambda: False
     """Whether the run's earlier gaps have no bearing on what lies below it."""
     makes_slots: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.events import (
@@ -22,7 +22,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
-from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
+from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.heap import union
@@ -97,7 +97,7 @@ def restore_object(
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
     deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
-    eager.defer(rt, deferral.extend)
+    eager.defer(rt, eager.Deferred(deferral.extend, deferral.notice))
     status = RestoreStatus(deferral)
     if nontrivial:
         status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory))
@@ -112,9 +112,21 @@ class DeferredRestore(Journalled):
     ) -> None:
         self.restore, self.graph = restore, graph
         self._hazards = [links.missed for links in first.links if links.missed]
+        self._over = frozenset[Hazard]()
         self._late = frozenset[int]()
         self._spent = frozenset[str]()
         """Paths whose saved objects went to others, which have moved since."""
+
+    def notice(self, new: Sequence[Variable]) -> None:
+        """Find those that get no value, which depends on the calls that are running."""
+        waiting = [hazard for hazard in self._hazards if hazard not in self._over]
+        if not (new and waiting):
+            return
+        for hazard in waiting:
+            if (missed := hazard(self._late, new)) is not None:
+                self._over |= {hazard}
+                self.restore.amend(missed=self.restore.missed | {v.serial for v in missed})
+        self._late |= {variable.serial for variable in new}
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
@@ -129,9 +141,8 @@ class DeferredRestore(Journalled):
                 known[old.serial] = replace(old, aliases=paths[1:])
             elif variable.key not in before.by_key:
                 new.append(variable)
-        missed = {v.serial for hazard in self._hazards if new for v in hazard(self._late, new)}
-        missed |= {v.serial for v in new if v.key.startswith(tuple(self._spent))}
-        self._late |= {variable.serial for variable in new}
+        self.notice(new)
+        missed = {v.serial for v in new if v.key.startswith(tuple(self._spent))}
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
         gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}

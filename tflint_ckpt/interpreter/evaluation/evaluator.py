@@ -20,6 +20,7 @@ from tflint_ckpt.interpreter.evaluation import (
     expressions,
     labels,
     loops,
+    repetition,
     statements,
 )
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
@@ -132,6 +133,7 @@ class _Paths:
         self.unless_raised = partial(branches.unless_raised, rt)
         self.enclose = partial(branches.enclose, rt)
         self.try_finally = partial(branches.try_finally, rt)
+        self.observe = partial(repetition.observe, rt)
         self.choose = partial(decisions.choose, rt)
         self.depending = partial(decisions.depending, rt)
 

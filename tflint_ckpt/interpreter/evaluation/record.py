@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.detour import Assumptions
@@ -16,7 +16,7 @@ from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.schedule import Formula, LoopCounter
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.evaluation.blocks import Blocks
-from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, union
+from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, Table, union
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Stamp
 
@@ -105,6 +105,10 @@ class Record:
     @property
     def course(self) -> Identity | None:
         return self._course.get().identity
+
+    def is_log(self, table: Table[Any, Any]) -> bool:
+        """Whether it holds the latest events, and no state of the program."""
+        return self._last_events.is_kept_in(table)
 
     def add_gap(
         self, gap: Gap, hides: Hides = Hides.ANYTHING, identity: Identity | None = None

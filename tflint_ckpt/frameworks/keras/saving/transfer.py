@@ -112,7 +112,7 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
         found.accept_early_paths(stored.inventory)
     restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
     if found.growing:
-        eager.defer(rt, partial(_note_late, rt, model, restore, found.growing))
+        eager.defer(rt, eager.Deferred(partial(_note_late, rt, model, restore, found.growing)))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasLayer]) -> None:

@@ -1,0 +1,120 @@
+"""A call that is skipped leaves the run as running it would."""
+
+from functools import partial
+
+import graphs
+import pytest
+
+from tflint_ckpt.frameworks.keras import repeated_calls
+from tflint_ckpt.frameworks.objects.transfer import DeferredRestore
+
+interpret = partial(graphs.interpret, version=(2, 15))
+
+NET = """
+import random
+import numpy as np
+import tensorflow as tf
+import elsewhere
+Dense = tf.keras.layers.Dense
+COPIES, options, kept = 1, {{'copies': 1}}, []
+class Net(tf.keras.Model):
+    copies = 1
+    def __init__(self):
+        super().__init__()
+        self.first, self.second, self.stack = Dense(2), Dense(2), [Dense(2)]
+        self.calls = 0
+    def call(self, x, training=False):
+        {body}
+def measure(y):
+    tf.Variable(tf.zeros([y.shape[0], y.shape[-1]]))
+def reached(y, layer):
+    gradient = tf.GradientTape().gradient(y, layer.kernel)
+    tf.Variable(tf.zeros([1 if gradient is None else 2]))
+net, before, x, held = Net(), Dense(3), tf.zeros([1, 3]), 0.0
+net(x), net(x), net(x), net(x)
+{then}
+"""
+PLAIN = "return self.first(x)"
+
+
+def copied(count):
+    return f"return tf.concat([self.first(x)] * {count}, 1)"
+
+
+CASES = {
+    "same": (PLAIN, "measure(net(x))"),
+    "shape": (PLAIN, "measure(net(tf.zeros([5, 3])))"),
+    "array": (PLAIN, "for n in 4, 4, 5: measure(net(np.zeros([n, 3])))"),
+    "global": (copied("COPIES"), "COPIES = 3; measure(net(x))"),
+    "entry": (copied("options['copies']"), "options['copies'] = 3; measure(net(x))"),
+    "new entry": (copied("len(options)"), "options['more'] = 1; measure(net(x))"),
+    "attribute": (copied("self.copies"), "net.copies = 3; measure(net(x))"),
+    "class": (copied("self.copies"), "Net.copies = 3; measure(net(x))"),
+    "training": (copied("(3 if training else 1)"), "measure(net(x, training=True))"),
+    "replaced": (PLAIN, "net.first = Dense(7); measure(net(x))"),
+    "appended": ("return self.stack[-1](x)", "net.stack.append(Dense(7)); measure(net(x))"),
+    "counter": (f"self.calls += 1; {copied('self.calls')}", "measure(net(x))"),
+    "log": (f"kept.append(x); {PLAIN}", "tf.Variable(tf.zeros([len(kept)]))"),
+    "creates": ("return Dense(2)(x)", "measure(net(x))"),
+    "gap": (f"elsewhere.Layer()(x); {PLAIN}", "measure(net(x))"),
+    "other path": (copied("COPIES"), "if random.random(): COPIES = 3; net(x)\nmeasure(net(x))"),
+    "new input": (PLAIN, "reached(net(before(x)), before)"),
+    "old input": (PLAIN, "net(before(x)); reached(net(x), before)"),
+    "weights": (
+        "self.second(x); " + PLAIN,
+        "reached(net(x), net.first); reached(net(x), net.second)",
+    ),
+    "stopped": ("return tf.stop_gradient(x) + 1", "reached(net(before(x)), before)"),
+    "global input": (
+        "return held + x",
+        "held = before(x); net(held); reached(net(tf.zeros([1, 3])), before)",
+    ),
+    "own result": ("return [self.first(x)]", "net(x).append(x); measure(net(x)[-1])"),
+    "held result": ("return kept", "net(x).append(x); tf.Variable(tf.zeros([len(kept)]))"),
+    "restored": (
+        PLAIN,
+        "tf.train.Checkpoint(net=net).restore('a'); net(x); net.save_weights('b'); net(x)",
+    ),
+    "raises": (
+        f"random.choice([]).missing(); {PLAIN}",
+        "for _ in 1, 2:\n    n = 1\n    try: net(x)\n"
+        "    except ValueError: n = 2\ntf.Variable(tf.zeros([n]))",
+    ),
+}
+
+
+def seen(outcome):
+    record = outcome.rt.record
+    return (
+        [(v.key, v.shape, v.certain) for v in record.made],
+        [(gap.location, gap.message) for gap in record.gaps],
+        [(type(event), getattr(event, "variables", None)) for event in record.events],
+        outcome.rt.steps,
+    )
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_skipping_hides_nothing(case, monkeypatch):
+    body, then = CASES[case]
+    source = NET.format(body=body, then=then)
+    skipping = interpret(source)
+    monkeypatch.setattr(repeated_calls, "call", lambda rt, layer, args, kwargs, run: run())
+    assert seen(skipping) == seen(interpret(source))
+
+
+def test_further_calls_take_no_effort():
+    def effort(calls):
+        body = "return self.stack[0](self.second(self.first(x)))"
+        return interpret(NET.format(body=body, then="net(x)\n" * calls)).rt.effort
+
+    assert effort(20) - effort(0) <= 20 * 2
+
+
+def test_a_model_that_is_built_after_its_restore_is_not_walked_for_each_layer(monkeypatch):
+    walks, extend = [], DeferredRestore.extend
+    monkeypatch.setattr(DeferredRestore, "extend", lambda self: walks.append(1) or extend(self))
+    then = "net = Net(); net.stack = [Dense(2) for _ in range(30)]\n"
+    then += "tf.train.Checkpoint(net=net).restore('a'); net(x)"
+    outcome = interpret(NET.format(body="return [layer(x) for layer in self.stack]", then=then))
+    assert len(outcome.rt.record.events[0].inventory.variables) >= 60
+    assert len(walks) <= 3
