@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.stand_ins import stand_in
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -23,8 +24,8 @@ def _sites(run: Run) -> Sites:
 def undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -> list[Run]:
     """The script under its defaults, and under each value that makes it save or restore anew."""
     same = (run for run in documented if not run.command.args and not run.command.env)
-    base = next(same, None) or runner.run(default)
-    candidates = _modes(runner, default, base)
+    base = next(same, None) or stand_in(documented, default, {}) or runner.run(default)
+    candidates = _modes(runner, default, base, documented)
     # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
     unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
     if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
@@ -37,7 +38,7 @@ def undocumented(runner: Runner, default: Command, documented: Sequence[Run]) ->
     ]
 
 
-def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
+def _modes(runner: Runner, default: Command, base: Run, documented: Sequence[Run]) -> list[Run]:
     """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
     found = [base]
     pending: list[Overrides] = []
@@ -45,16 +46,16 @@ def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
     def add(modes: Iterable[Overrides]) -> None:
         pending.extend(mode for mode in modes if mode not in pending)
 
-    add(_other_modes(base, frozenset()))
+    add(_other_modes(base, {}, frozenset()))
     for overrides in islice(pending, MAX_MODES):
-        run = runner.run(default, overrides)
-        add(_further_values(run, base))
+        run = stand_in(documented, default, overrides, base) or runner.run(default, overrides)
+        add(_further_values(run, overrides, base))
         is_new = _sites(run) and _sites(run) not in map(_sites, found)
         if is_new or run.cutoff:
             found.append(run)
         if is_new:
             # Only a setting that a mode brings to light is combined with that mode.
-            add(_other_modes(run, base.selectors | base.unexplored))
+            add(_other_modes(run, overrides, base.selectors | base.unexplored))
     if len(pending) > MAX_MODES:
         script = runner.project.script_of(default) or default.script
         message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
@@ -62,24 +63,30 @@ def _modes(runner: Runner, default: Command, base: Run) -> list[Run]:
     return found
 
 
-def _further_values(run: Run, base: Run) -> Iterator[Overrides]:
+def _further_values(run: Run, overrides: Overrides, base: Run) -> Iterator[Overrides]:
     """A speculation ends at a save or restore, so a chain of `elif` shows its values one by one."""
-    name = next(reversed(list(run.overrides)))
+    name = next(reversed(list(overrides)))
     setting, default = run.setting(name), base.setting(name)
     for value in setting.alternatives if setting else ():
         if default is None or value != default.value:
-            yield {**run.overrides, name: value}
+            yield {**overrides, name: value}
 
 
-def _other_modes(run: Run, tried: Origins) -> Iterator[Overrides]:
+def _other_modes(run: Run, overrides: Overrides, tried: Origins) -> Iterator[Overrides]:
     selecting = run.selectors | run.modes | run.unexplored
     origins = sorted(selecting - tried, key=lambda o: (o not in run.modes, o))
     for setting in filter(None, map(run.settings.get, origins)):
-        if _only_names_the_file(setting, run):
+        if _only_names_the_file(setting, run) or _is_only_passed_on(setting, run):
             continue
         name = setting.origin.name
-        if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in run.overrides:
-            yield from ({**run.overrides, name: value} for value in _other_values(setting, run))
+        if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in overrides:
+            yield from ({**overrides, name: value} for value in _other_values(setting, run))
+
+
+def _is_only_passed_on(setting: Setting, run: Run) -> bool:
+    """Whether it is a switch that no condition tests, such as an `is_training` for the layers."""
+    is_tested = setting.tested or setting.origin in run.selectors | run.unexplored
+    return isinstance(setting.value, bool) and not is_tested and not run.stopped
 
 
 def _only_names_the_file(setting: Setting, run: Run) -> bool:

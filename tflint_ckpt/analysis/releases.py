@@ -1,22 +1,24 @@
 """Reading runs again on older releases, as far as that can change what is reported."""
 
 import posixpath
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.runs import RelatedRuns, may_save, repeat_runs
+from tflint_ckpt.analysis.runs import RelatedRuns, may_save, repeat_runs, suppliers
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
+from tflint_ckpt.core.events import Matching, Save
+from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.text import same_checkpoint
 
 _GENERATIONS = {Behaviour.IS_KERAS_3, Behaviour.KERAS_IS_TF_KERAS, Behaviour.DROPS_V1_API}
 """The changes across which other models are at work, so that a gap may be gone."""
-_ORDER = attrgetter("order")
+_OF_OPTIMIZERS = {Behaviour.HAS_NEW_OPTIMIZERS, Behaviour.NADAM_PRODUCT_IS_LAST}
 
 
 class Reading(NamedTuple):
@@ -34,6 +36,8 @@ class Releases:
         self._related_to = RelatedRuns(runs)
         self._all = set(runs)
         self._by_key = {run.key: run for run in reversed(runs)}
+        self._kinds: dict[Run, int] = {}
+        self._likenesses: dict[Hashable, int] = {}
         self._verified: dict[Hashable, list[Environment]] = {}
         self.verdicts: list[Verdict] = []
         """Those that were read, on any release."""
@@ -60,25 +64,27 @@ class Releases:
     def readings(self, verdict: Verdict) -> list[Reading]:
         """The newest first. There is only one unless a run had to assume a release."""
         env = self._runner.project.env
-        assumed = self._assumed([verdict.run, *self._rested_on(verdict)])
+        assumed = self._assumed([verdict.run, *self._rested_on(verdict)], _irrelevant(verdict))
         found = [Reading(env.having_all(assumed), verdict)]
         if assumed and not self._stays_unverified(found[0], assumed):
             found += self._older_readings(verdict, env.lacking(assumed[0]))
         self.verdicts += (each.verdict for each in found)
         return found
 
-    def _assumed(self, runs: Iterable[Run]) -> list[Behaviour]:
+    def _assumed(
+        self, runs: Iterable[Run], apart_from: Set[Behaviour] = frozenset()
+    ) -> list[Behaviour]:
         """The latest first. A trace shows what the installed release does."""
         if self._runner.project.trace:
             return []
-        found = {each for run in runs for each in run.assumed}
+        found = {each for run in runs for each in run.assumed} - apart_from
         return sorted(found, key=lambda each: (each.order, each.name), reverse=True)
 
     def _older_readings(self, verdict: Verdict, env: Environment) -> list[Reading]:
         """Of several verdicts that are verified in just the same way, one stands for the rest."""
         if verdict.status is not Status.VERIFIED or not verdict.run.command.discovered:
             return list(self._descend(verdict, env))
-        likeness = verdict.restore.location, *map(_likeness, self._rested_on(verdict))
+        likeness = verdict.restore.location, *map(self._kind, self._rested_on(verdict))
         if likeness in self._verified:
             return [Reading(versions, verdict) for versions in self._verified[likeness]]
         found = list(self._descend(verdict, env))
@@ -91,10 +97,13 @@ class Releases:
         while True:
             # Both ranges step down together, so there is one reading for each behaviour at most.
             env = env.up_to(_bounds(newest))
-            verdict, runs = self._read(newest, env, self._rested_on(last))
+            verdict, runs = self._read(newest, env, self._rested_on(last, newest))
             if _is_narrow(last) and not (verdict and _is_narrow(verdict)):
-                verdict, runs = self._read(newest, env, self._with_savers(newest.run))
-            assumed = self._assumed(verdict.runs if verdict and _is_narrow(verdict) else runs)
+                verdict, runs = self._read(newest, env, self._with_rivals(last, newest))
+            if verdict and _is_narrow(verdict):
+                assumed = self._assumed(verdict.runs, _irrelevant(verdict))
+            else:
+                assumed = self._assumed(runs)
             if verdict:
                 last = verdict
                 yield Reading(env.having_all(assumed), verdict)
@@ -120,14 +129,30 @@ class Releases:
         older, _ = self._read(verdict, env, runs)
         return older is None or older.status is Status.UNVERIFIED
 
-    def _rested_on(self, verdict: Verdict) -> list[Run]:
+    def _rested_on(self, verdict: Verdict, *newer: Verdict) -> list[Run]:
         """The newest runs that decide a verdict."""
-        runs = verdict.runs if _is_narrow(verdict) else self._with_savers(verdict.run)
+        runs = verdict.runs if _is_narrow(verdict) else self._with_rivals(verdict, *newer)
         return list(dict.fromkeys(map(self.newest, runs)))
 
-    def _with_savers(self, run: Run) -> list[Run]:
-        run = self.newest(run)
-        return [other for other in self.around(run) if other is run or may_save(other)]
+    def _with_rivals(self, verdict: Verdict, *newer: Verdict) -> list[Run]:
+        """The runs of these verdicts, and the others whose saves it may be paired with."""
+        own = list(dict.fromkeys(self.newest(r) for each in (verdict, *newer) for r in each.runs))
+        savers = [run for run in self.around(own[0]) if run not in own and may_save(run)]
+        if not own[0].command.discovered:
+            return own + savers
+        path, supplying = verdict.restore.path, suppliers(own[0].sought, savers)
+        writers = [run for run in savers if run in supplying or _may_write(run, path)]
+        is_by_path = verdict.source.by_path if verdict.source else any(r.saves for r in writers)
+        if is_by_path:
+            return own + writers
+        kinds = {self._kind(run): run for run in reversed((*own, *writers, *savers))}
+        return list(dict.fromkeys((*own, *writers, *kinds.values())))
+
+    def _kind(self, run: Run) -> int:
+        """A number for its `_likeness`, which is dear to compare."""
+        if run not in self._kinds:
+            self._kinds[run] = self._likenesses.setdefault(_likeness(run), len(self._likenesses))
+        return self._kinds[run]
 
     def _read(
         self, newest: Verdict, env: Environment, runs: Sequence[Run]
@@ -149,6 +174,22 @@ def _is_narrow(verdict: Verdict) -> bool:
     """Whether it rests on one save alone. Of the discovered saves, one that fits suffices."""
     is_verified = verdict.status is Status.VERIFIED and verdict.saving_run is not None
     return is_verified and verdict.run.command.discovered
+
+
+def _irrelevant(verdict: Verdict) -> set[Behaviour]:
+    """A load of the layers' weights from an `.h5` file never meets the optimizer."""
+    restore = verdict.restore
+    is_of_layers = restore.matching in (Matching.ORDER, Matching.LAYER_NAME) and not restore.config
+    if not is_of_layers or not _is_narrow(verdict) or verdict.source is None:
+        return set()
+    variables = (*restore.inventory.variables, *verdict.source.inventory.variables)
+    return set() if any(each.role is Role.SLOT for each in variables) else _OF_OPTIMIZERS
+
+
+def _may_write(run: Run, path: str) -> bool:
+    """A run that raises before it saves may get further on another release."""
+    saves = [each for each in run.transfers if isinstance(each, Save)]
+    return not saves or any(same_checkpoint(save.path, path) for save in saves)
 
 
 def _bounds(verdict: Verdict) -> list[Environment]:

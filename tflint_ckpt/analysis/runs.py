@@ -62,7 +62,7 @@ def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     def repeat(run: Run, sought: Set[str]) -> Run:
         others = (other for other in runs if other is not run and may_save(other))
         savers = [runner.repeat(other, ()) for other in others] if sought else []
-        older = runner.repeat(run, _suppliers(sought, savers))
+        older = runner.repeat(run, suppliers(sought, savers))
         return older if older.sought <= sought else repeat(run, older.sought | sought)
 
     return [repeat(run, run.sought) for run in runs]
@@ -105,11 +105,11 @@ def _has_unknown_model(run: Run) -> bool:
 
 def rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
     """Interpret a run again when it looked for a file that another one writes."""
-    sources = _suppliers(run.sought, (other for other in runs if other is not run))
+    sources = suppliers(run.sought, (other for other in runs if other is not run))
     return runner.run(run.command, run.overrides, sources) if sources else run
 
 
-def _suppliers(sought: Set[str], runs: Iterable[Run]) -> list[Run]:
+def suppliers(sought: Set[str], runs: Iterable[Run]) -> list[Run]:
     def supplies(run: Run, path: str) -> bool:
         return any(same_checkpoint(save.path, path) for save in run.saves) or any(
             same_file(written, path) for written in run.documents

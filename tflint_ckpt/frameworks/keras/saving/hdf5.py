@@ -85,7 +85,7 @@ class Datasets:
 
 def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     by_path = Datasets(rt, isolated=is_isolated(rt, model))
-    _PathWalk(rt, by_path, model.is_keras_3(rt)).visit(model, "")
+    _PathWalk(rt, by_path, model.is_keras_3(rt), matching is Matching.PATH).visit(model, "")
     if matching is Matching.PATH:
         return by_path
     # Keras 2 does not track every layer that an attribute leads to.
@@ -148,6 +148,8 @@ class _PathWalk:
     rt: Runtime
     found: Datasets
     is_keras_3: bool
+    is_stored: bool
+    """The paths are the file's. Otherwise the walk only finds what the model holds."""
     seen: set[int] = field(default_factory=set)
     paths: dict[int, str] = field(default_factory=dict)
 
@@ -232,7 +234,7 @@ class _PathWalk:
         if self.is_keras_3:
             first = "layers" if has_graph else None
             return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
-        if rt.has(Behaviour.SAVES_UNDER_LAYERS):
+        if self._files_by(Behaviour.SAVES_UNDER_LAYERS):
             return sorted(children.items(), reverse=True)
         children["_metrics"] = List(layer.held_metrics())
         if has_graph and isinstance(layer, Model):
@@ -288,12 +290,16 @@ class _PathWalk:
             counts[stem] += 1
         self.seen.remove(id(container))
 
+    def _files_by(self, behaviour: Behaviour) -> bool:
+        """For a behaviour that changes only the paths, which is not assumed unless they count."""
+        return self.rt.has(behaviour) if self.is_stored else self.rt.env.may_have(behaviour)
+
     def _skips_sets(self) -> bool:
         return self.is_keras_3 and self.rt.has(Behaviour.SKIPS_SETS)
 
     def _counts_repeats(self) -> bool:
         """Whether a member that was already filed still takes a number."""
-        return self.is_keras_3 or not self.rt.has(Behaviour.SKIPS_REPEATED_MEMBERS)
+        return self.is_keras_3 or not self._files_by(Behaviour.SKIPS_REPEATED_MEMBERS)
 
     def _hides_layers(self, value: Value, depth: int = 4) -> bool:
         inner = value.unwrap()

@@ -96,8 +96,8 @@ def _writer(rt: Runtime, model: Model, name: str, save_format: Value) -> Matchin
     is_archive = name.endswith(ARCHIVE) if is_none(save_format) else asked.startswith("keras")
     if is_archive and is_by_path(rt, ARCHIVE):
         return Matching.PATH
-    by_default = is_none(save_format) and not rt.has(Behaviour.DEFAULTS_TO_SAVED_MODEL)
-    if not (name.endswith((*HDF5, ARCHIVE)) or asked in ("h5", "hdf5") or by_default):
+    is_hdf5 = name.endswith((*HDF5, ARCHIVE)) or asked in ("h5", "hdf5")
+    if not is_hdf5 and (not is_none(save_format) or rt.has(Behaviour.DEFAULTS_TO_SAVED_MODEL)):
         return Matching.OBJECT
     if is_subclassed(rt, model):
         return rejections.SUBCLASSED_HDF5
