@@ -107,7 +107,10 @@ def test_nadam_saved_before_keras_3_10_suits_only_those_releases():
         "model.optimizer.build(model.trainable_variables)\n"
         "model.load_weights('m.weights.h5')\n"
     )
-    assert load("", "2.18")[1] == ["on a fresh install, the checkpoint will not fit the model"]
+    assert load("", "2.18")[1] == [
+        "on a fresh install (TensorFlow 2.18 with Keras 3.10 or later), "
+        "the checkpoint will not fit the model"
+    ]
     Path("requirements.txt").write_text("keras==3.8.0")
     assert load("", "2.18")[0] == ["verified"]
     assert load("", "2.22")[0] == ["failed"]

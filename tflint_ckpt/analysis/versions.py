@@ -51,12 +51,14 @@ def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verd
     common = _common(found)
     if common.status is Status.FAILED:
         return common, None
-    fresh = _refused_by_keras_3(runs) or _fails_on_newest(found)
+    refusal = _refused_by_keras_3(runs)
+    fresh = refusal or _fails_on_newest(found)
     is_old = any(not run.env.is_open and not run.env.refusals for run in runs)
     working = [versions for versions, other in found if other.status is not Status.FAILED]
     if fresh is None or is_old or not working:
         return common, None
-    return common, on_fresh_install(fresh, [_shared(each, runs) for each in working])
+    failing = "Keras 3" if refusal else spanned(_failing_alike(found[0].verdict, found))
+    return common, on_fresh_install(fresh, failing, [_shared(each, runs) for each in working])
 
 
 def _shared(versions: Environment, runs: Sequence[Run]) -> Environment:
@@ -86,11 +88,11 @@ def _fails_on_newest(found: Sequence[tuple[Environment, Verdict]]) -> Fault | No
     return newest.fault
 
 
-def on_fresh_install(fault: Fault, working: Sequence[Environment]) -> Fault:
+def on_fresh_install(fault: Fault, failing: str, working: Sequence[Environment]) -> Fault:
     remedy = f"pin releases that do not fail so ({spanned(working)}); or {fault.diagnosis.help}"
     return replace(
         fault,
-        message=f"on a fresh install, {fault.message}",
+        message=f"on a fresh install ({failing}), {fault.message}",
         diagnosis=replace(fault.diagnosis, help=remedy),
         proved=False,
     )
@@ -127,16 +129,40 @@ def _common(found: Sequence[tuple[Environment, Verdict]]) -> Verdict:
         return replace(first, gaps=(gap, *first.gaps[1:]))
     # That a loader is gone from some versions says less than how it fails on the others.
     _, worst = min(failed, key=lambda pair: (_is_refused(pair[1]), pair[1].is_proved))
+    alike = _failing_alike(worst, found)
     if len(failed) == len(found):
-        return worst
+        return worst if len(alike) == len(found) else _only_on(worst, alike)
     span = spanned(each for each, _ in failed)
     is_silent = worst.fault is not None and not worst.fault.proved
     if by_status[Status.VERIFIED] or _is_refused(worst) or is_silent:
         why = f"it is seen to fail on {span} only: {worst.reason}; {ADVICE}"
         gap = Gap(worst.restore.location, why)
         return replace(worst, diagnosis=None, unproved_because=None, fault=None, gaps=(gap,))
-    fault = worst.fault and replace(worst.fault, proved=False)
-    return replace(worst, fault=fault, unproved_because=f"it is only shown for {span}; {ADVICE}")
+    if worst.fault:
+        worst = _only_on(replace(worst, fault=replace(worst.fault, proved=False)), alike)
+    return replace(worst, unproved_because=f"it is only shown for {span}; {ADVICE}")
+
+
+def _failing_alike(
+    verdict: Verdict, found: Sequence[tuple[Environment, Verdict]]
+) -> list[Environment]:
+    """The versions on which it gives the same finding, although keys may be spelled otherwise."""
+
+    def finding(each: Verdict) -> object:
+        if each.fault:
+            return each.fault.kind, each.fault.location, each.fault.diagnosis.cause
+        return each.diagnosis and each.diagnosis.cause
+
+    return [versions for versions, other in found if finding(other) == finding(verdict)]
+
+
+def _only_on(verdict: Verdict, versions: Sequence[Environment]) -> Verdict:
+    """The failed verdict, saying which releases it is about."""
+    on = f"on {spanned(versions)}, "
+    if fault := verdict.fault:
+        return replace(verdict, fault=replace(fault, message=on + fault.message))
+    diagnosis = verdict.diagnosis and replace(verdict.diagnosis, reason=on + verdict.reason)
+    return replace(verdict, diagnosis=diagnosis)
 
 
 def _is_refused(verdict: Verdict) -> bool:

@@ -100,7 +100,10 @@ def faults(
         fault: Fault, run: Run, inputs: frozenset[str], older: list[Environment]
     ) -> Diagnostic:
         if older and fault.proved and run.env.is_open:
-            fault, older = on_fresh_install(fault, older), []
+            repeated = (versions for versions, _ in analysis.releases.older_runs(run))
+            newest = run.env.having_all(run.assumed)
+            failing = spanned([newest, *(each for each in repeated if each not in older)])
+            fault, older = on_fresh_install(fault, failing, older), []
         is_proved = fault.proved and not run.command.is_run_by_hand
         severity = Severity.ERROR if is_proved else Severity.WARNING
         caveat = [f"not so on {spanned(older)}; {ADVICE}"] if older else []
