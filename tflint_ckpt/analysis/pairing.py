@@ -218,8 +218,18 @@ def _writers(
     if own := last(run, [event for event in run.events if event in before]):
         return own
     if writers := [each for other in partners(run, runs) for each in last(other, other.events)]:
-        return writers if run.command.discovered else writers[-1:]
+        if run.command.discovered:
+            return [_named_by_results(restore, run, source) for source in writers]
+        return writers[-1:]
     return [_resumed(restore, run, source) for source in last(run, run.events)]
+
+
+def _named_by_results(restore: Restore, run: Run, source: CheckpointSource) -> CheckpointSource:
+    """Nobody can foresee a name with a loss in it, so the user has taken it from a real file."""
+    save = source.save
+    if save is None or source.copy or HOLE in restore.path or save.path.count(HOLE) < 2:
+        return source
+    return replace(source, assumes=(kinship.saved_by(restore, run, [save]),))
 
 
 def _resumed(restore: Restore, run: Run, source: CheckpointSource) -> CheckpointSource:

@@ -170,7 +170,7 @@ def _step_losses(
         elif isinstance(loss, Fault) and run.command.discovered and HOLE in save.path:
             # The user may have that step from elsewhere, as a download.
             yield replace(loss, proved=False)
-        else:
+        elif isinstance(loss, Fault) or not (run.command.discovered and source.assumes):
             yield loss
 
 

@@ -268,9 +268,9 @@ def _rank(restore: Restore, option: CheckpointSource, difference: Difference) ->
 
 
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:
-    # Keras's own layers get their sizes back from the file, whatever those are.
+    # Keras's own layers get their names and sizes back from the file, whatever those are.
     is_rebuilt = isinstance(restore.config, dict) and not has_own_code(restore.config)
-    measured = replace(difference, unmeasured=()) if is_rebuilt else difference
+    measured = replace(difference, unmeasured=(), unsure=()) if is_rebuilt else difference
     if first := next(filter(None, gaps_by_kind(measured, restore.location)), None):
         return first
     if restore.doubts:
