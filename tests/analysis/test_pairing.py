@@ -82,6 +82,19 @@ manager.save()"""
     assert outcome(report) == ("verified", "both runs read the same `--out`")
 
 
+def test_a_manager_whose_save_is_not_followed_is_not_held_against_another_file(check):
+    report = check(
+        export="build().save('out/best.h5')",
+        train="""import loops
+model = build()
+manager = tf.train.CheckpointManager(tf.train.Checkpoint(model=model), 'out', 1)
+if manager.latest_checkpoint:
+    manager.checkpoint.restore(manager.latest_checkpoint)
+loops.fit(model, manager)""",
+    )
+    assert outcome(report) == ("unverified",)
+
+
 def test_a_run_that_loads_what_it_saved_assumes_nothing(check):
     code = "path = flag('--out') + '/a.h5'\nbuild().save(path)\nkeras.models.load_model(path)"
     assert outcome(check(train=code)) == ("verified",)
@@ -154,6 +167,13 @@ def test_weights_from_outside_get_one_note(check):
     assert advice in summary(report, Styler())
 
 
+def test_starting_weights_are_not_taken_for_the_run_s_own_save(check):
+    code = "m = build()\nm.load_weights('coco.h5')\nm.save_weights(flag('--out') + '/a.h5')"
+    report = check(train=code)
+    assert outcome(report) == ("unverified",)
+    assert "--checkpoint" in report.diagnostics[0].help
+
+
 def test_an_unrelated_model_is_no_misfit(check):
     layers = "keras.Input((5,)), *[keras.layers.Dense(2) for _ in range(3)]"
     report = check(
@@ -178,3 +198,25 @@ def test_a_restore_in_a_test_is_shown_only_when_asked_for(check):
     report = check(files)
     assert (report.restores, report.diagnostics) == ((), ())
     assert len(check(files, paths=["tests/test_net.py"]).restores) == 1
+
+
+def test_a_name_with_a_loss_in_it_is_taken_from_a_real_file(check):
+    report = check(
+        train="m = build()\nm.compile('sgd', 'mse')\n"
+        "keep = keras.callbacks.ModelCheckpoint('m.{epoch}-{loss:.2f}.h5')\n"
+        "m.fit(tf.ones((8, 3)), tf.ones((8, 4)), epochs=9, callbacks=[keep])",
+        use="keras.models.load_model('m.7-0.31.h5')",
+    )
+    assert outcome(report) == ("verified", "m.7-0.31.h5 was saved by train.py:5")
+
+
+def test_an_imported_graph_is_the_one_that_training_saves(check):
+    report = check(
+        {"requirements.txt": "tensorflow==1.15.5\n"},
+        train="tf.get_variable('w', [2])\ns = tf.Session()\n"
+        "s.run(tf.global_variables_initializer())\n"
+        "tf.train.Saver().save(s, f'runs/{time.time()}/model')",
+        use="p = tf.train.latest_checkpoint(flag('--dir'))\n"
+        "tf.train.import_meta_graph('{}.meta'.format(p)).restore(tf.Session(), p)",
+    )
+    assert outcome(report) == ("verified", "the file at `--dir` was saved by train.py:5")

@@ -63,6 +63,14 @@ def is_backbone(restore: Restore, run: Run, save: Save) -> bool:
     )
 
 
+def is_starting_point(restore: Restore, save: Save, saver: Run) -> bool:
+    """Whether training starts from a file whose name tells of another source than this save."""
+    if named_alike(restore.path, save.path):
+        return False
+    is_foreign = _PRETRAINED.search(restore.path) or names_another(restore.path, save.path, saver)
+    return bool(is_foreign) and any(each.location == restore.location for each in ancestors(save))
+
+
 def _weights(variables: Sequence[Variable]) -> set[int]:
     return {variable.serial for variable in variables if variable.is_model_state}
 
@@ -75,6 +83,13 @@ def sounds_pretrained(restore: Restore) -> bool:
 def telling_words(*texts: str) -> set[str]:
     """Those that tell one model's file from another's, as `encoder` does."""
     return set(re.findall(r"[a-z]{3,}", " ".join(texts).lower())) - _COMMON_WORDS
+
+
+def names_another(path: str, written: str, saver: Run) -> bool:
+    """Whether a file's name has only words that the run which writes another knows nothing of."""
+    words = telling_words(posixpath.splitext(posixpath.basename(path))[0])
+    known = telling_words(written, saver.label, *saver.inputs)
+    return bool(words) and words.isdisjoint(known)
 
 
 def open_settings(transfer: Transfer, run: Run) -> list[Origin]:

@@ -174,7 +174,12 @@ def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Ch
     alike = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
     before = ancestors(restore)
     alike = [(by, save) for by, save in alike if save in before] or alike
-    others = [(by, save) for by, save in saves if not kinship.is_backbone(restore, run, save)]
+    others = [
+        (by, save)
+        for by, save in saves
+        if not kinship.is_backbone(restore, run, save)
+        if not kinship.is_starting_point(restore, save, by)
+    ]
     for group in (alike, list({(by, s.location): (by, s) for by, s in others}.values())):
         if similar := [
             assumed_source(
@@ -210,7 +215,7 @@ def _writers(
             source
             for source, save in _written(other, events, run, runs)
             if _writes(save, restore, same_run=other is run)
-            if delivers(save, restore) or not only_delivered
+            if delivers(save, restore) or (not only_delivered and _is_to_blame(save, restore, run))
         ]
         return _the_one_read(found, restore)
 
@@ -222,6 +227,12 @@ def _writers(
             return [_named_by_results(restore, run, source) for source in writers]
         return writers[-1:]
     return [_resumed(restore, run, source) for source in last(run, run.events)]
+
+
+def _is_to_blame(save: Save, restore: Restore, run: Run) -> bool:
+    """A run that resumes may save its checkpoints where it is not followed, beside other files."""
+    is_lost = run.stopped or run.cutoff or run.gaps
+    return restore.is_sure or not is_lost or reads(restore.matching, save.matching)
 
 
 def _named_by_results(restore: Restore, run: Run, source: CheckpointSource) -> CheckpointSource:

@@ -1,13 +1,15 @@
-"""Which saves a Keras file from outside is taken to come from, where a run needs its content."""
+"""Which saves a file from outside is taken to come from, where a run needs its content."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from tflint_ckpt.analysis import kinship
 from tflint_ckpt.analysis.pairing import CheckpointSource, assumed_source, partners
-from tflint_ckpt.core.events import Event, Matching, Restore, Save, UnknownConfig
+from tflint_ckpt.core.events import Event, Matching, Restore, Save, UnknownModelFile
+from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.run import Load, Run
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN
 from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, has_unknown_suffix
@@ -15,6 +17,8 @@ from tflint_ckpt.restore.matching.layouts import reads
 
 _MOST_MODELS = 8
 """Each costs an interpretation."""
+
+Saves = list[tuple[Run, Save]]
 
 
 class Presumption(NamedTuple):
@@ -24,21 +28,21 @@ class Presumption(NamedTuple):
     content: Save | str
     """A save, or the path of the model's config among the saver's documents."""
     source: CheckpointSource | None = None
-    """For a whole model, what it is then compared with."""
+    """For a whole model or a graph, the save as a restore would be compared with it."""
 
 
 def open_loads(run: Run) -> Iterator[tuple[Load, Event]]:
     """Those whose model, config or format only the file can tell."""
     for event in run.events:
-        if isinstance(event, UnknownConfig):
-            yield Load(event.location, event.path), event
-        elif isinstance(event, Restore) and (event.lacks_model or _lacks_format(event)):
+        if isinstance(event, UnknownModelFile | Restore) and _is_open(event):
             yield Load(event.location, event.path, event.path_origins), event
 
 
-def _lacks_format(restore: Restore) -> bool:
-    by_default = restore.matching in (Matching.OBJECT, Matching.PATH)
-    return by_default and has_unknown_suffix(restore.path) and not restore.state_file
+def _is_open(event: UnknownModelFile | Restore) -> bool:
+    if isinstance(event, UnknownModelFile) or event.lacks_model:
+        return True
+    by_default = event.matching in (Matching.OBJECT, Matching.PATH)
+    return by_default and has_unknown_suffix(event.path) and not event.state_file
 
 
 def presumptions(
@@ -46,8 +50,8 @@ def presumptions(
 ) -> list[Presumption]:
     """One for each model that it may load. All of them have to work."""
     savers = list(dict.fromkeys((*partners(run, runs), run)))
-    if isinstance(event, UnknownConfig):
-        found = _configs(event, savers)
+    if isinstance(event, UnknownModelFile):
+        found = _graphs(event, run, savers) if event.is_graph else _configs(event, savers)
     elif isinstance(event, Restore) and event.lacks_model:
         found = _models(event, run, savers)
         if not found and run.command.discovered:
@@ -58,7 +62,7 @@ def presumptions(
     return found if len(found) <= _MOST_MODELS else []
 
 
-def _configs(wanted: UnknownConfig, savers: Sequence[Run]) -> list[Presumption]:
+def _configs(wanted: UnknownModelFile, savers: Sequence[Run]) -> list[Presumption]:
     written = [
         (saver, path, document)
         for saver in savers
@@ -66,9 +70,29 @@ def _configs(wanted: UnknownConfig, savers: Sequence[Run]) -> list[Presumption]:
         if "class_name" in document and document != UNKNOWN
     ]
     named = [each for each in written if kinship.named_alike(each[1], wanted.path)]
-    found = named or [each for each in written if not _names_another(wanted.path, each[1], each[0])]
+    found = named or [
+        each for each in written if not kinship.names_another(wanted.path, each[1], each[0])
+    ]
     distinct = {repr(document): Presumption(saver, path) for saver, path, document in found}
     return list(distinct.values())
+
+
+def _graphs(wanted: UnknownModelFile, run: Run, savers: Sequence[Run]) -> list[Presumption]:
+    """A graph lies beside its checkpoint, and so is paired as a restore from there would be."""
+    restore = Restore(
+        location=wanted.location,
+        inventory=Inventory(),
+        path=wanted.path,
+        path_origins=wanted.path_origins,
+    )
+    saves = [
+        (by, s) for by in savers for s in _last_at_each_line(by) if s.matching is Matching.NAME
+    ]
+    found = _by_path(restore, run, saves) or _likeliest(restore, saves)
+    return [
+        Presumption(saver, save, assumed_source(restore, run, save, saver, is_evident=False))
+        for saver, save in _distinct(found)
+    ]
 
 
 def _formats(restore: Restore, savers: Sequence[Run]) -> list[Presumption]:
@@ -98,13 +122,9 @@ def _models(
         for save in _last_at_each_line(saver)
         if save.config != UNKNOWN and _has_format(save, restore.path)
     ]
-    alike = [
-        (saver, save) for saver, save in saves if kinship.made_alike(restore, run, save, saver)
-    ]
     whole = [(saver, save) for saver, save in saves if save.config is not None]
-    named = [(saver, save) for saver, save in whole if kinship.named_alike(restore.path, save.path)]
-    at_path = [(saver, save) for saver, save in named if may_equal(restore.path, save.path)]
-    found = [each for each in alike if each in whole] or alike or at_path or named
+    weights = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
+    found = _by_path(restore, run, whole) or weights
     models = _distinct(found or _likeliest(restore, whole))
     if not are_related and len(models) > 1:
         return []
@@ -115,22 +135,26 @@ def _models(
     ]
 
 
-def _likeliest(restore: Restore, saves: list[tuple[Run, Save]]) -> list[tuple[Run, Save]]:
+def _by_path(restore: Restore, run: Run, saves: Saves) -> Saves:
+    """Those whose path is made like its own, or may be the same, or has the same name."""
+    alike = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
+    named = [(by, save) for by, save in saves if kinship.named_alike(restore.path, save.path)]
+    return (
+        alike or [(by, save) for by, save in named if may_equal(restore.path, save.path)] or named
+    )
+
+
+def _likeliest(restore: Restore, saves: Saves) -> Saves:
     """`--encoder` is taken for `encoder.h5`, and `facenet.h5` for no model of the project."""
     if kinship.sounds_pretrained(restore):
         return []
-    saves = [(by, save) for by, save in saves if not _names_another(restore.path, save.path, by)]
+    saves = [
+        (by, save) for by, save in saves if not kinship.names_another(restore.path, save.path, by)
+    ]
     words = kinship.telling_words(
         posixpath.basename(restore.path), *(origin.word for origin in restore.path_origins)
     )
     return [each for each in saves if words & kinship.telling_words(each[1].path)] or saves
-
-
-def _names_another(path: str, written: str, saver: Run) -> bool:
-    """Whether a file's name has only words that the run which writes another knows nothing of."""
-    words = kinship.telling_words(posixpath.splitext(posixpath.basename(path))[0])
-    known = kinship.telling_words(written, saver.label, *saver.inputs)
-    return bool(words) and words.isdisjoint(known)
 
 
 def _has_format(save: Save, path: str) -> bool:
@@ -146,7 +170,10 @@ def _last_at_each_line(run: Run) -> list[Save]:
     return list({(save.location, save.path): save for save in run.saves}.values())
 
 
-def _distinct(saves: list[tuple[Run, Save]]) -> list[tuple[Run, Save]]:
+def _distinct(saves: Saves) -> Saves:
     """Saves that hold the same model count as one."""
-    first = {(save.matching, repr(save.config)): (by, save) for by, save in reversed(saves)}
-    return list(reversed(first.values()))
+    distinct: dict[Hashable, tuple[Run, Save]] = {}
+    for saver, save in saves:
+        keys = tuple((v.key, sizes_of(v.shape)) for v in save.inventory.variables)
+        distinct.setdefault((save.matching, repr(save.config or keys)), (saver, save))
+    return list(distinct.values())

@@ -230,10 +230,12 @@ class Restore(Transfer):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class UnknownConfig(Event):
-    """A Keras model is built from a file of JSON that nothing is known to write."""
+class UnknownModelFile(Event):
+    """A model is built from Keras's JSON or a `.meta` graph that nothing is known to write."""
 
     path: str
+    path_origins: Origins = NO_ORIGINS
+    is_graph: bool = False
 
 
 class Duplicate(Event):

@@ -30,7 +30,7 @@ SHORTEST_SECRET = 6
 
 
 class Load(NamedTuple):
-    """A call that reads a Keras file, and the path that it is given."""
+    """A call that reads a model from a file, and the path that it is given."""
 
     location: Location
     path: str

@@ -1,4 +1,4 @@
-"""Judging a run again, with each model that a Keras file from outside may hold."""
+"""Judging a run again, with each model that a file from outside may hold."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

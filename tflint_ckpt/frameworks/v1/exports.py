@@ -27,7 +27,7 @@ def import_meta_graph(
     rt: Runtime, meta_graph_or_file: Value, clear_devices: Value = NONE, import_scope: Value = NONE
 ) -> Value:
     """Add copies of the saved graph's variables, and give the Saver that fills those copies."""
-    prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"))
+    prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"), meta_graph_or_file.origins)
     stored = stored_inventory(rt, prefix, whole_graph=True)
     if stored is None:
         rt.gap("the variables of the imported graph are not known")

@@ -5,9 +5,18 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass
 
-from tflint_ckpt.core.events import ANY_LISTED, STATE_FILE, CheckpointRead, Matching, Restore
+from tflint_ckpt.core.events import (
+    ANY_LISTED,
+    STATE_FILE,
+    CheckpointRead,
+    Matching,
+    Restore,
+    Save,
+    UnknownModelFile,
+)
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Source
+from tflint_ckpt.core.run import Load
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
     LOAD_ERRORS,
@@ -133,6 +142,11 @@ def stored_inventory(rt: Runtime, path: Value, *, whole_graph: bool = False) -> 
         graph = file and whole_graph and rt.files.checkpoint(f"{file.path}.meta")
         if file:
             return (graph or file).inventory if file.by_name else None
+    if save is None:
+        if whole_graph:
+            rt.emit(UnknownModelFile, path=prefix, path_origins=path.origins, is_graph=True)
+        presumed = rt.disk.past.presumed.get(Load(rt.location, prefix, path.origins))
+        save = presumed if isinstance(presumed, Save) else None
     if save is None or save.matching is not Matching.NAME or save.inventory.gaps:
         return None
     variables = (*save.inventory.variables, *(save.omitted if whole_graph else ()))

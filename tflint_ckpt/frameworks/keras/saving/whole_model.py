@@ -3,7 +3,7 @@
 import json
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Matching, Rejection, UnknownConfig
+from tflint_ckpt.core.events import Matching, Rejection, UnknownModelFile
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Load
@@ -263,7 +263,7 @@ def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> V
 
 
 def _presumed_config(rt: Runtime, path: str) -> Json:
-    rt.emit(UnknownConfig, path=path)
+    rt.emit(UnknownModelFile, path=path)
     return rt.disk.past.presumed.get(Load(rt.location, path), UNKNOWN)
 
 
