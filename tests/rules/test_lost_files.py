@@ -188,7 +188,7 @@ V1_CASES = {
     "no data copied": (OPEN, copied(".index", ".meta"), restore('"b/m"')),
     "oldest of unlike saves": (OPEN, f'{LESS}; saver.save(s, "a/n")', listed(0)),
     "newest of unlike saves": (WORKS, f'{LESS}; saver.save(s, "a/n")', listed(-1)),
-    "oldest of like saves": (WORKS, STEPS.format((1, 2)), listed(0)),
+    "oldest of like saves": (OPEN, STEPS.format((1, 2)), listed(0)),
     "latest of many": (WORKS, STEPS.format("range(50)"), latest('"a"')),
     "another folder": (OPEN, SAVE, restore('"pretrained/net"')),
     "initial values over it": (FAILS, SAVE, 'saver.save(s, "a/m"); ' + restore('"a/m"')),

@@ -54,9 +54,16 @@ AVERAGES = 'tf.train.Saver({ema.average_name(w): w}).restore(s, "a/m")'
 BY_NAME, BY_TIME = "sorted(found())[-1][:-6]", "max(found(), key=os.path.getmtime)[:-6]"
 NUMBERED = "for i in range({}): fit(); save(i)"
 BY_HAND = "n = 0\nfor _ in range(50):\n    fit(); n += 1\n    if n % {} == 0: save(n)"
-BEST = "best = None\nfor i in range(50):\n    fit(); {}\n    if result()[0] < 0: best = {}\nsaver.restore(s, best)"
+BEST = """
+best = None
+for i in range(50):
+    fit(); {}
+    if result()[0] < 0: best = {}
+saver.restore(s, best)"""
 EPOCHS = 'fit(epochs=12, callbacks=keep("m{}.h5"))'
 TRACED = "serve = tf.function(lambda x: model(x)); result = lambda: serve(x)"
+THREAD = "import threading; thread = threading.Thread(target=load); thread.start()"
+TARGET = "target = make(); target.set_weights(model.get_weights())"
 H5 = 'glob.glob("m*.h5")'
 
 GRAPH = {
@@ -91,6 +98,15 @@ GRAPH = {
         WORKS,
         f"s.run(average); {TRAIN}",
         "load(); s.run(w.assign(ema.average(w)))",
+    ),
+    "fetched too early": (OPEN, TRAIN, "c = tf.constant(s.run(w)); load(); out = c * 2"),
+    "fetched before and after": (WORKS, TRAIN, "print(s.run(w)); load()"),
+    "step 0": (OPEN, "for i in range(3): save(i); fit()", 'load("a/m-0")'),
+    "counter in nested loops": (
+        WORKS,
+        "n = 0\nfor _ in range(20):\n  for _ in range(50):\n    fit(); n = n + 1\n"
+        "    if n % 300 == 0: save(n)",
+        "load()",
     ),
     "counter reset": (WORKS, TRAIN, "load(); s.run(count.assign(0))"),
 }
@@ -146,6 +162,21 @@ EAGER = {
     "zeroed before the save": (OPEN, "fit(); kernel.assign(tf.zeros((4, 3))); save()", "load()"),
     "the early file": (OPEN, "save(); fit(); save('n.h5')", "load()"),
     "a fresh model saved last": (OPEN, f"{TRAIN}; model = make(); save()", "load()"),
+    "a thread loads": (OPEN, TRAIN, THREAD),
+    "a thread loads, and is waited for": (WORKS, TRAIN, f"{THREAD}; thread.join()"),
+    "rebuilt after a warm-up": (OPEN, TRAIN, "load(); result(); model = make()"),
+    "a weight is rebound": (OPEN, TRAIN, "load(); model.layers[0].kernel = tf.zeros((4, 3))"),
+    "changed as an array": (OPEN, TRAIN, "load(); a = kernel.numpy(); a[0] = 0; kernel.assign(a)"),
+    "another weight": (OPEN, TRAIN, "load(); norm = model.layers[1]; norm.gamma.assign(norm.beta)"),
+    "an array before the save": (OPEN, "fit(); kernel.assign(np.ones((4, 3))); save()", "load()"),
+    "clipped as an array": (WORKS, "fit(); kernel.assign(kernel.numpy() / 2); save()", "load()"),
+    "stale target": (OPEN, f"{TARGET}; fit(); target.save_weights('m.h5')", "load()"),
+    "updated target": (
+        WORKS,
+        f"{TARGET}; fit(); blend(model, target); target.save_weights('m.h5')",
+        "load()",
+    ),
+    "backwards": (WORKS, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[::-1][0])"),
     "padded epochs": (WORKS, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[-1])"),
     "plain epochs": (OPEN, EPOCHS.format("{epoch}"), f"load(max({H5}))"),
     "first epoch": (OPEN, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[0])"),

@@ -57,7 +57,7 @@ class Overwrite(NamedTuple):
     moment: int | None = None
     """How many events there were when the copy was taken, if that was before the assignment."""
     is_blank: bool = False
-    """The new value is a constant or a random draw."""
+    """The new value is not computed from variables, unless from some that were fetched."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -71,8 +71,19 @@ class Train(Access):
     """An optimizer updates variables."""
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Use(Access):
     """A result is computed from variables."""
+
+    latest: frozenset[int] | None = None
+    """Where it stands for several eager ops, the variables of the last."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Fetch(Event):
+    """The values of variables are taken out as arrays."""
+
+    variables: frozenset[int]
 
 
 class Matching(Enum):

@@ -253,7 +253,10 @@ class Sequence(Container):
             return self.like(Elements(items[index.start : stop : step], None, own | origins))
         if stop is None and start >= 0 and step == 1:
             return self.like(Elements(items[start:], rest, own | origins))
-        return self.like(Elements((), join_all(self.content.all), own | origins))
+        each = join_all(self.content.all)
+        return self.like(
+            Elements((), listings.backwards(each) if step < 0 else each, own | origins)
+        )
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op == "add" and (isinstance(other, Sequence) or type(other) is Unknown):

@@ -25,6 +25,10 @@ def in_order(entry: Value, *, by_name: bool, reverse: bool) -> Value:
     return listed(entry, last, first) if reverse else listed(entry, first, last)
 
 
+def backwards(entry: Value) -> Value:
+    return listed(entry, *reversed(entry.ends)) if entry.ends else entry
+
+
 def picked(rt: Runtime, entry: Value, index: int) -> Origins:
     if not entry.ends:
         return NO_ORIGINS

@@ -4,17 +4,19 @@ Keys and shapes that fit are not enough. The path has to select a save of the tr
 nothing may replace the restored values, and results have to be computed from them.
 """
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
-from tflint_ckpt.core.events import Matching, Save, Train, Use
+from tflint_ckpt.core.events import ANY_LISTED, Matching, Save, Train, Use
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.core.text import may_equal
+from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.faults.lost_files import Loss, delivers
+from tflint_ckpt.restore.faults.named_steps import saved_files
 from tflint_ckpt.restore.faults.outside_root import replaced
 from tflint_ckpt.restore.faults.picks import wrong_pick
 from tflint_ckpt.restore.faults.replacements import replacements, unknown_initializers
@@ -40,14 +42,24 @@ def _readable_saves(verdict: Verdict) -> list[Save]:
     source, restore = verdict.source, verdict.restore
     if source is None or source.save is None or source.run is None:
         return []
+    if source.copy:
+        return [source.save]
     before = ancestors(restore)
-    path = source.save.path if source.copy or not source.by_path else restore.path
+    path = restore.path if source.by_path else source.save.path
+    if any(origin.name == ANY_LISTED for origin in restore.path_origins):
+        path = posixpath.join(posixpath.dirname(path), HOLE)
     return [
         save
         for save in source.run.saves
         if save in before or source.save not in before
-        if save is source.save or (may_equal(save.path, path) and delivers(save, restore))
+        if save is source.save or (_may_write(save, path) and delivers(save, restore))
     ]
+
+
+def _may_write(save: Save, path: str) -> bool:
+    if HOLE not in path and save.schedule and save.schedule.path:
+        return any(may_equal(file.path, path) for file in saved_files([save]))
+    return may_equal(save.path, path)
 
 
 def _losses(verdict: Verdict, saves: Sequence[Save]) -> Iterator[Loss]:
@@ -76,7 +88,8 @@ def _assumptions(verdict: Verdict, saves: Sequence[Save]) -> Iterator[str]:
     yield from unknown_initializers(verdict.run, restore)
     if saving and saves and not any(map(_is_reached, saves)):
         yield "training got as far as saving it"
-    if len(saves) > 1 and any(origin.source is Source.PICK for origin in restore.path_origins):
+    is_choice = len(saves) > 1 or any(save.schedule or save.repeats for save in saves)
+    if is_choice and any(origin.source is Source.PICK for origin in restore.path_origins):
         yield "the checkpoint that it picks is the one that is meant"
 
 

@@ -14,7 +14,7 @@ def overwrite(rt: Runtime, target: Value, value: Value) -> tuple[Overwrite, ...]
     if isinstance(value, FetchedVariable):
         return (Overwrite(target.serial, value.variable, value.moment),)
     if not isinstance(value, Tensor):
-        return (Overwrite(target.serial),)
+        return (Overwrite(target.serial, is_blank=True),)
     # In a graph, what has no inputs may be fed.
     is_constant = value.info.cells is not None or (eager.is_eager(rt) and not value.needs)
     is_blank = value.copy_of is None and not value.inputs and (value.is_random or is_constant)

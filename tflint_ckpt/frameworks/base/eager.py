@@ -182,7 +182,7 @@ def read(rt: Runtime, serials: Iterable[int]) -> None:
         case (Use(variables=frozenset() as before, session=None) as last,) if (
             not rt.paths.speculating and last is rt.findings.events[-1]
         ):
-            last.amend(variables=before | used)
+            last.amend(variables=before | used, latest=used)
         case _:
             rt.emit(Use, variables=used)
 

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from tflint_ckpt.core.events import Fetch
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.shape import Dim, Shape, labelled_dims
 from tflint_ckpt.core.text import HOLE
@@ -330,8 +331,17 @@ def fetched(value: Value) -> Value:
 class FetchedVariable(Array):
     """The value that a variable had at some moment."""
 
-    variable: int
+    variable: int | None
+    """None once it may have been changed."""
     moment: int
+
+    def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        self.variable = None
+        super().set_item(rt, key, value)
+
+    def sharing(self, view: Value) -> Value:
+        self.variable = None
+        return super().sharing(view)
 
 
 def snapshot(rt: Runtime, value: Value) -> Value:
@@ -344,6 +354,9 @@ def snapshot(rt: Runtime, value: Value) -> Value:
         array.variable, array.moment = node.serial, len(rt.findings.events)
         return array
 
+    tensors = (node for node in contents([value]) if isinstance(node, Tensor))
+    if variables := frozenset(node.serial for node in tensors if node.serial >= 0):
+        rt.emit(Fetch, variables=variables)
     return nest.mapped(take, value)
 
 

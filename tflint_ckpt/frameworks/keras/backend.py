@@ -6,7 +6,7 @@ from tflint_ckpt.frameworks.base.copies import overwrite, overwrites
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, snapshot, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
@@ -115,7 +115,7 @@ def batch_set_value(rt: Runtime, tuples: Value) -> None:
 
 @models.function("get_value", "batch_get_value", "eval")
 def get_value(rt: Runtime, x: Value) -> Value:
-    return fetched(x)
+    return snapshot(rt, x)
 
 
 @models.function()

@@ -11,12 +11,12 @@ from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import refuse_here
-from tflint_ckpt.frameworks.base.copies import overwrites
+from tflint_ckpt.frameworks.base.copies import overwrite, overwrites
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
-from tflint_ckpt.frameworks.base.tensors import snapshot
+from tflint_ckpt.frameworks.base.tensors import Tensor, snapshot
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, new_variable, serials
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
@@ -120,6 +120,16 @@ class BuildableLayer(TrackingLayer):
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if name in ("name", "_name") and value is not None:
             self.label = Name.of(rt, value)
+        old = self.attributes.own(name)
+        if (
+            isinstance(old, Tensor)
+            and old.serial >= 0
+            and value
+            and value is not old
+            and rt.findings.transfers
+        ):
+            # The layer goes on to compute with what takes the weight's place.
+            eager.change(rt, Assign, [old.serial], overwrites=overwrite(rt, old, value))
         super().set_attribute(rt, name, value)
 
     # Dtypes

@@ -15,7 +15,7 @@ from tflint_ckpt.core.events import (
     UnknownModelFile,
 )
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
-from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Source
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Pick, Source
 from tflint_ckpt.core.run import Load
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import (
@@ -29,7 +29,7 @@ from tflint_ckpt.frameworks.base.checkpoints import (
 )
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
-from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter import disk, listings
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
@@ -59,7 +59,8 @@ class Listed(List):
     @classmethod
     def ending_in(cls, rt: Runtime, newest: Value) -> Listed:
         origin = Origin(Source.DATA, ANY_LISTED, rt.location)
-        listed = cls(Elements((), newest.tagged(frozenset({origin}))))
+        entry = newest.tagged(frozenset({origin}))
+        listed = cls(Elements((), listings.listed(entry, Pick.FIRST_BY_KEY, Pick.LAST_BY_KEY)))
         listed.newest = newest
         return listed
 

@@ -47,6 +47,10 @@ def _increments(loop: ast.For) -> dict[str, int]:
         match statement:
             case ast.AugAssign(ast.Name(name), ast.Add(), ast.Constant(int(increment))):
                 found[name] = increment
+            case ast.Assign(
+                [ast.Name(name)], ast.BinOp(ast.Name(old), ast.Add(), ast.Constant(int(increment)))
+            ) if old == name:
+                found[name] = increment
         if any(isinstance(node, ast.Continue) for node in ast.walk(statement)):
             break
     return {name: increment for name, increment in found.items() if stored.count(name) == 1}

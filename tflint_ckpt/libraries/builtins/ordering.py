@@ -5,6 +5,7 @@ from functools import cmp_to_key, partial
 from tflint_ckpt.core.origin import without_order
 from tflint_ckpt.interpreter import listings, operators
 from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Elements, Value, is_none, join_all, origins_of
@@ -22,9 +23,8 @@ def ordered(rt: Runtime, elements: Elements, key: Value, reverse: bool | None) -
     items, rest, origins = elements
     keys = [item if is_none(key) else rt.call(key, item) for item in items]
     if rest is not None and not items and reverse is not None:
-        return elements._replace(
-            rest=listings.in_order(rest, by_name=is_none(key), reverse=reverse)
-        )
+        by_name = is_none(key) or (isinstance(key, Builtin) and key.name.endswith(".basename"))
+        return elements._replace(rest=listings.in_order(rest, by_name=by_name, reverse=reverse))
     if rest is not None or reverse is None:
         return shuffled(elements)
     rank = cmp_to_key(partial(_compare, rt))

@@ -1,6 +1,6 @@
 """Lists, tuples, ranges and slices."""
 
-from tflint_ckpt.interpreter import operators
+from tflint_ckpt.interpreter import listings, operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
 from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.registry import Models
@@ -104,7 +104,7 @@ def backwards(elements: Elements) -> Elements:
     items, rest, origins = elements
     if rest is None:
         return Elements(items[::-1], None, origins)
-    return Elements((), join_all(elements.all), origins)
+    return Elements((), listings.backwards(join_all(elements.all)), origins)
 
 
 @models.function("list.sort")

@@ -1,8 +1,11 @@
-"""Threads and processes. One that builds, saves or restores runs to its end when it is started."""
+"""Threads and processes. One that builds, saves or restores is followed when it is started."""
 
 from collections.abc import Hashable
 from contextlib import suppress
 
+from tflint_ckpt.core.events import Access, Event, Restore, Save, Transfer
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
@@ -20,6 +23,10 @@ class _HarmlessJobs(set[Hashable]):
 
 
 class _Worker(Native):
+    unjournalled = (*Native.unjournalled, "events")
+    events = range(0)
+    """The places of its events among those of the run, until it is waited for."""
+
     @method("__init__", ignores="**kwargs")
     def hold(
         self,
@@ -57,10 +64,37 @@ class _Worker(Native):
         count = len(rt.findings.variables)
         matters = rt.paths.matters(work)
         if matters or rt.paths.speculating:
+            first = len(rt.findings.events)
             self.perform(rt, work)
+            self.events = range(first, len(rt.findings.events))
+            rt.findings.at_exit(self.finish)
             matters |= len(rt.findings.variables) > count
         if not matters:
             rt.state(_HarmlessJobs).add(job)
+
+    @method("join")
+    def wait(self, rt: Runtime, timeout: Value = NONE) -> None:
+        if is_none(timeout):
+            self.finish(rt)
+
+    def finish(self, rt: Runtime) -> None:
+        """What the program has done since the start may come before the worker's own steps."""
+        if not self.events or rt.paths.speculating:
+            return
+        own = rt.findings.events[self.events.start : self.events.stop]
+        meanwhile, self.events = rt.findings.events[self.events.stop :], range(0)
+        for transfer in (event for event in own if isinstance(event, Transfer)):
+            for other in (event for event in meanwhile if self.races(transfer, event)):
+                if isinstance(
+                    restore := other if isinstance(transfer, Save) else transfer, Restore
+                ):
+                    doubt = Gap(other.location, "this does not wait for the thread or process")
+                    restore.amend(doubts=restore.doubts or (doubt,))
+
+    def races(self, transfer: Transfer, other: Event) -> bool:
+        if not isinstance(transfer, Save) or not isinstance(other, Restore):
+            return False
+        return may_equal(transfer.path, other.path)
 
     def _job(self, rt: Runtime) -> Hashable:
         """Equal for the workers of a pool, which all make the same call."""
@@ -77,6 +111,12 @@ class _Worker(Native):
 @models.cls("threading.Thread")
 class Thread(_Worker):
     types = ("threading.Thread",)
+
+    def races(self, transfer: Transfer, other: Event) -> bool:
+        """Threads share variables as well as files."""
+        if isinstance(transfer, Restore) and isinstance(other, Access):
+            return any(v.serial in (other.variables or ()) for v in transfer.inventory.variables)
+        return super().races(transfer, other)
 
     def perform(self, rt: Runtime, work: Arm) -> None:
         with rt.uncertain("variables are created in another thread"):

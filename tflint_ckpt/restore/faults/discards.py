@@ -7,6 +7,7 @@ from tflint_ckpt.core.events import (
     Access,
     Assign,
     Event,
+    Fetch,
     Initialize,
     Matching,
     Restore,
@@ -20,7 +21,13 @@ from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.difference import twin_key
-from tflint_ckpt.restore.timeline import descendants, surely_touched_by, touched, touched_by
+from tflint_ckpt.restore.timeline import (
+    ancestors,
+    descendants,
+    surely_touched_by,
+    touched,
+    touched_by,
+)
 from tflint_ckpt.restore.wording import count, where_created
 
 
@@ -110,6 +117,12 @@ def given_initial_values(run: Run, assign: Assign) -> set[int]:
         changed = touched_by(before, Restore, Assign, Train)
         unchanged[moment] = set() if changed is None else weights - changed
     return {each.target for each in copies if each.source in unchanged[each.moment]}
+
+
+def given_blank_values(assign: Assign) -> set[int]:
+    """The variables that get values which owe nothing to any weight."""
+    blank = {each.target for each in assign.overwrites if each.is_blank}
+    return set() if blank and any(isinstance(e, Fetch) for e in ancestors(assign)) else blank
 
 
 def overwritten_unread(run: Run, restore: Restore) -> Gap | None:

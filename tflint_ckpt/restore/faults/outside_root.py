@@ -74,9 +74,12 @@ def replaced(run: Run, restore: Restore) -> Gap | None:
     filled = touched_by(run.events, Restore, Assign)
     if filled is None or any(isinstance(event, Train) for event in run.events):
         return None
-    used = surely_touched_by(descendants(run.events, restore), Use)
+    uses = [event for event in descendants(run.events, restore) if isinstance(event, Use)]
+    used = surely_touched_by(uses, Use)
     idle = _weights(run, {variable.serial for variable in restore.inventory.variables} - used)
-    if idle and (fresh := _weights(run, used - filled)):
+    last = (uses[-1].latest or uses[-1].variables) if uses else None
+    is_superseded = last and last.isdisjoint(filled)
+    if (idle or is_superseded) and (fresh := _weights(run, used - filled)):
         places = some(variable.location for variable in fresh)
         return Gap(restore.location, f"weights from {places} may take the place of restored ones")
     return None

@@ -15,10 +15,9 @@ from tflint_ckpt.restore.timeline import ancestors
 
 def wrong_pick(restore: Restore, saves: Sequence[Save], saving: Run) -> Iterator[Gap]:
     """`saves` are those of `saving` that the restore's path may name."""
-    if restore.state_file or HOLE not in posixpath.basename(restore.path):
-        return
     picks = {Pick(o.name) for o in restore.path_origins if o.source is Source.PICK}
-    if not any(origin.source is Source.DATA for origin in restore.path_origins):
+    is_found = restore.state_file or any(o.source is Source.DATA for o in restore.path_origins)
+    if HOLE in posixpath.basename(restore.path) and not is_found:
         yield from _rotated_out(restore, saves)
     if len(picks) != 1:
         return

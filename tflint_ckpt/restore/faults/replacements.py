@@ -6,6 +6,7 @@ from tflint_ckpt.core.events import (
     Assign,
     Caught,
     Event,
+    Fetch,
     Initialize,
     Overwrite,
     Restore,
@@ -16,23 +17,44 @@ from tflint_ckpt.core.events import (
 )
 from tflint_ckpt.core.inventory import Gap, Role
 from tflint_ckpt.core.run import Run
-from tflint_ckpt.restore.faults.discards import overwritten_unread, shares_session
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched
+from tflint_ckpt.restore.faults.discards import (
+    given_blank_values,
+    overwritten_unread,
+    shares_session,
+)
+from tflint_ckpt.restore.matching.difference import twin_key
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched, touched_by
 
 Spoiled = Mapping[int, Gap]
 """The variables that may not hold restored values, each with the reason."""
 
 
 def replacements(run: Run, restore: Restore) -> Iterator[Gap]:
-    """A run that goes on to train or save changes weights on purpose, and any other may not."""
+    """A run that goes on to train changes weights on purpose, and any other may not."""
     later = descendants(run.events, restore)
     for event in later:
         if isinstance(event, StaleTrace) and event.variables & (touched(restore) or set()):
             yield Gap(event.location, "this runs a trace of other variables than the restored ones")
-    if not any(isinstance(event, Train | Save) for event in later):
+    if not any(isinstance(event, Train) for event in later):
         yield from _Flow(run, restore, later).spoiled_uses()
-    elif gap := overwritten_unread(run, restore):
+        yield from _fetched_too_early(restore, later)
+    if any(isinstance(e, Train | Save) for e in later) and (
+        gap := overwritten_unread(run, restore)
+    ):
         yield gap
+
+
+def _fetched_too_early(restore: Restore, later: Sequence[Event]) -> Iterator[Gap]:
+    """Weights that are read only before they are restored."""
+    used, before = touched_by(later, Use, Save), ancestors(restore)
+    if used is None or any(isinstance(event, Train | Restore) for event in before):
+        return
+    idle = {v.serial for v in restore.inventory.variables if v.is_model_state} - used
+    early = [
+        event.location for event in before if isinstance(event, Fetch) and event.variables & idle
+    ]
+    if early:
+        yield Gap(min(early), "these values are taken before the restore, and never after it")
 
 
 def unknown_initializers(run: Run, restore: Restore) -> Iterator[str]:
@@ -52,6 +74,8 @@ class _Flow:
         self.weights = {variable.serial for variable in state if variable.role is Role.WEIGHT}
         self.holders = {v.serial for each in run.restores for v in each.inventory.variables}
         """The variables that get values from a file, directly or as copies."""
+        self.twins = {v.serial: twin_key(v) for v in state}
+        self.saves = any(isinstance(event, Save) for event in later)
         again = [e for e in later if isinstance(e, Restore) and e.location == restore.location]
         self.before_last_round = ancestors(again[-1]) if again else set()
         self.after: dict[Event, Spoiled] = {restore: dict(self._early_copies())}
@@ -99,6 +123,9 @@ class _Flow:
         return kept | dict.fromkeys(written, gap)
 
     def _written(self, assign: Assign) -> set[int]:
+        # A run that saves what it computes from the weights trains them by hand.
+        if self.saves:
+            return self.state & given_blank_values(assign)
         whole = {each.target for each in assign.overwrites}
         # A deferred restore arrives as an assignment.
         if not whole and any(restore.deferred for restore in self.run.restores):
@@ -112,6 +139,8 @@ class _Flow:
 
     def _is_faithful(self, copy: Overwrite, spoiled: Spoiled) -> bool:
         """Whether it copies a value that came from a file."""
+        if len({self.twins[i] for i in (copy.target, copy.source) if i in self.twins}) > 1:
+            return False
         then: Spoiled | None = spoiled
         if copy.moment is not None:
             then = self.after.get(self.run.events[copy.moment - 1]) if copy.moment else None

@@ -1,13 +1,14 @@
 """Whether a save holds what its run has learned."""
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Event, Initialize, Restore, Save, Train
 from tflint_ckpt.core.inventory import Gap, Role, Variable
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.causes.evidence import Diagnosis
-from tflint_ckpt.restore.faults.discards import given_initial_values
+from tflint_ckpt.restore.faults.discards import given_blank_values, given_initial_values
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.faults.lost_files import Loss
 from tflint_ckpt.restore.timeline import ancestors, descendants, surely_touched_by, touched_by
@@ -19,7 +20,7 @@ def untrained(saves: Sequence[Save], saving: Run, needed: Sequence[Variable]) ->
     last = saves[-1]
     if not needed or not any(isinstance(event, Train) for event in saving.events):
         return
-    changed = touched_by(saving.events, Train, Assign, Restore)
+    changed = touched_by(filterfalse(_is_early_copy, saving.events), Train, Assign, Restore)
     if changed is not None and not (saving.stopped or saving.cutoff or saving.gaps):
         idle = [variable for variable in needed if variable.serial not in changed]
         if averages := [variable for variable in idle if variable.role is Role.SHADOW]:
@@ -38,6 +39,14 @@ def is_early(save: Save, saving: Run) -> bool:
         return False
     trained = surely_touched_by(descendants(saving.events, save), Train)
     return any(v.serial in trained for v in save.inventory.variables if v.is_model_state)
+
+
+def _is_early_copy(event: Event) -> bool:
+    """Such as the first values of a target network, which are no more trained than its own."""
+    copies = event.overwrites if isinstance(event, Assign) else ()
+    if not copies or any(copy.source is None for copy in copies):
+        return False
+    return not any(isinstance(earlier, Train | Restore) for earlier in ancestors(event))
 
 
 def _never_averaged(save: Save, averages: Sequence[Variable]) -> Fault:
@@ -63,11 +72,10 @@ def _reset(save: Save, saving: Run, needed: set[int]) -> Event | None:
         elif isinstance(event, Initialize):
             resets |= dict.fromkeys(trained.intersection(event.variables or ()), event)
         elif isinstance(event, Assign):
-            blank = {each.target for each in event.overwrites if each.is_blank}
             resets = {i: e for i, e in resets.items() if i not in (event.variables or needed)}
             if not trained.isdisjoint(each.target for each in event.overwrites):
-                blank |= given_initial_values(saving, event)
-            resets |= dict.fromkeys(trained & blank, event)
+                blank = given_blank_values(event) | given_initial_values(saving, event)
+                resets |= dict.fromkeys(trained & blank, event)
     return next((e for e in resets.values() if _follows_training(e)), None)
 
 
