@@ -7,6 +7,7 @@ from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Assign, Duplicate, Matching, Restore, Save, Train, Use
 from tflint_ckpt.core.inventory import Gap, Role, Variable
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.faults.tracking import untracked
@@ -76,10 +77,11 @@ def replaced(run: Run, restore: Restore) -> Gap | None:
         return None
     uses = [event for event in descendants(run.events, restore) if isinstance(event, Use)]
     used = surely_touched_by(uses, Use)
-    idle = _weights(run, {variable.serial for variable in restore.inventory.variables} - used)
+    restored = _weights(run, (variable.serial for variable in restore.inventory.variables))
+    idle, fresh = any(v.serial not in used for v in restored), _weights(run, used - filled)
     last = (uses[-1].latest or uses[-1].variables) if uses else None
-    is_superseded = last and last.isdisjoint(filled)
-    if (idle or is_superseded) and (fresh := _weights(run, used - filled)):
+    is_rebuilt = {sizes_of(v.shape) for v in restored} <= {sizes_of(v.shape) for v in fresh}
+    if fresh and (idle or (is_rebuilt and last and last.isdisjoint(filled))):
         places = some(variable.location for variable in fresh)
         return Gap(restore.location, f"weights from {places} may take the place of restored ones")
     return None
