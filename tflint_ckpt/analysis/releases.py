@@ -37,7 +37,7 @@ class Releases:
         self._all = set(runs)
         self._by_key = {run.key: run for run in reversed(runs)}
         self._kinds: dict[Run, int] = {}
-        self._likenesses: dict[Hashable, int] = {}
+        self._likenesses: dict[object, int] = {}
         self._verified: dict[Hashable, list[Environment]] = {}
         self.verdicts: list[Verdict] = []
         """Those that were read, on any release."""
@@ -52,13 +52,13 @@ class Releases:
 
     def older_runs(self, run: Run) -> list[tuple[Environment, Run]]:
         """The same run on the other releases that its APIs allow."""
-        found, older, env = [], run, self._runner.project.env
-        while assumed := self._assumed([older, *self._runner.earlier(older)]):
+        runner, env, found = self._runner, self._runner.project.env, []
+        assumed = self._assumed([run, *runner.earlier(run)])
+        while assumed:
             env = env.lacking(assumed[0])
-            older = self._runner.for_older(env).repeat(run)
-            found.append(
-                (env.having_all(self._assumed([older, *self._runner.earlier(older)])), older)
-            )
+            older = runner.for_older(env).repeat(run)
+            assumed = self._assumed([older, *runner.earlier(older)])
+            found.append((env.having_all(assumed), older))
         return [(versions, older) for versions, older in found if versions.overlaps(run.env)]
 
     def readings(self, verdict: Verdict) -> list[Reading]:
@@ -66,7 +66,7 @@ class Releases:
         env = self._runner.project.env
         assumed = self._assumed([verdict.run, *self._rested_on(verdict)], _irrelevant(verdict))
         found = [Reading(env.having_all(assumed), verdict)]
-        if assumed and not self._stays_unverified(found[0], assumed):
+        if assumed and not self._stays_unverified(found[0]):
             found += self._older_readings(verdict, env.lacking(assumed[0]))
         self.verdicts += (each.verdict for each in found)
         return found
@@ -82,13 +82,14 @@ class Releases:
 
     def _older_readings(self, verdict: Verdict, env: Environment) -> list[Reading]:
         """Of several verdicts that are verified in just the same way, one stands for the rest."""
-        if verdict.status is not Status.VERIFIED or not verdict.run.command.discovered:
+        if not _is_narrow(verdict):
             return list(self._descend(verdict, env))
-        likeness = verdict.restore.location, *map(self._kind, self._rested_on(verdict))
+        runs = self._rested_on(verdict)
+        likeness = verdict.restore.location, *map(self._kind, runs)
         if likeness in self._verified:
             return [Reading(versions, verdict) for versions in self._verified[likeness]]
         found = list(self._descend(verdict, env))
-        if all(each.verdict.status is Status.VERIFIED for each in found):
+        if all(_is_narrow(each) and self._rested_on(each) == runs for _, each in found):
             self._verified[likeness] = [each.versions for each in found]
         return found
 
@@ -111,18 +112,17 @@ class Releases:
                 return
             env = env.lacking(assumed[0])
 
-    def _stays_unverified(self, reading: Reading, assumed: Sequence[Behaviour]) -> bool:
+    def _stays_unverified(self, reading: Reading) -> bool:
         """Whether a gap is still there one generation back, and so is no matter of releases."""
         versions, verdict = reading
-        is_allowed = all(map(versions.overlaps, _bounds(verdict)))
         if verdict.status is not Status.UNVERIFIED or not verdict.run.command.discovered:
             return False
-        runs = [self.newest(run) for run in verdict.runs]
-        if not is_allowed or (
-            verdict.source is None and any(map(_is_refused, self.around(verdict.run)))
-        ):
+        if not all(map(versions.overlaps, _bounds(verdict))):
             return False
-        if verdict.source is None or not (assumed := self._assumed(runs)):
+        if verdict.source is None:
+            return not any(map(_is_refused, self.around(verdict.run)))
+        runs = [self.newest(run) for run in verdict.runs]
+        if not (assumed := self._assumed([*verdict.runs, *runs])):
             return True
         change = next((each for each in assumed if each in _GENERATIONS), assumed[-1])
         env = self._runner.project.env.lacking(change).up_to(_bounds(verdict))
@@ -202,7 +202,7 @@ def _is_refused(run: Run) -> bool:
     return any(transfer.rejection for transfer in run.transfers)
 
 
-def _likeness(run: Run) -> Hashable:
+def _likeness(run: Run) -> object:
     """Equal for runs that take the same code to the same checkpoints, but for their folders."""
     transfers = tuple(
         (each.location, each.matching, each.inventory, posixpath.basename(each.path))

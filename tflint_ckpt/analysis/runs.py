@@ -68,10 +68,15 @@ def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     return [repeat(run, run.sought) for run in runs]
 
 
+def by_script(run: Run) -> object:
+    """The runs of one script share a budget, and what they saw in arms that they did not take."""
+    return run.command.cwd, run.command.script
+
+
 def may_save(run: Run) -> bool:
-    """Whether it may save on some release. On another, it may be refused, or raise before."""
+    """Whether it may write what a restore reads. On this release it may be refused, or raise."""
     raises = run.stopped is not None and run.cutoff is None
-    return raises or any(isinstance(event, Save) for event in run.transfers)
+    return raises or bool(run.documents) or any(isinstance(e, Save) for e in run.transfers)
 
 
 def _linked(runner: Runner, runs: Sequence[Run]) -> list[Run]:
@@ -80,7 +85,7 @@ def _linked(runner: Runner, runs: Sequence[Run]) -> list[Run]:
     def with_files(run: Run) -> Run:
         return rerun_with_files(runner, run, related_to(run)) if run.sought else run
 
-    runs = map_jobs("Following saves", runner.cache, with_files, runs)
+    runs = map_jobs("Following saves", runner.cache, with_files, runs, by_script)
     # Those that save are traced first, so that the others can look up what they would write.
     traced = {run: runner.traced(run) for run in sorted(runs, key=lambda run: not run.saves)}
     return [traced[run] for run in runs]

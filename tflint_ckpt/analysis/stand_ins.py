@@ -48,9 +48,9 @@ def _may_choose(setting: Setting, run: Run) -> bool:
         return False
     # A text may pick a class, a module or a config file, which has saves and restores of its own.
     names_checkpoint = any(origin in transfer.path_origins for transfer in run.transfers)
+    is_read = posixpath.basename(str(setting.value)) in map(posixpath.basename, run.inputs)
     return (
         bool(setting.alternatives)
         or any(not each.forked for each in decisions)
-        or (setting.matters and not names_checkpoint)
-        or any(posixpath.basename(str(setting.value)) == posixpath.basename(p) for p in run.inputs)
+        or (setting.matters and (is_read or not names_checkpoint))
     )

@@ -7,6 +7,7 @@ from tflint_ckpt.analysis import workers
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Reading, Releases
 from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.runs import by_script
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
@@ -25,13 +26,20 @@ def newest_verdicts(runner: Runner, runs: Sequence[Run], releases: Releases) -> 
         return verdicts(runner, run, lines, releases.around(run), runs)
 
     restoring = [run for run in runs if run.restores]
-    found = workers.map_jobs("Checking restores", runner.cache, judge, restoring)
+    found = workers.map_jobs("Checking restores", runner.cache, judge, restoring, by_script)
     return [verdict for of_run in found for verdict in of_run]
 
 
 def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) -> list[Verdict]:
     """The newest version's verdicts, each reconciled with those on the other possible versions."""
-    readings = workers.map_jobs("Trying older versions", runner.cache, releases.readings, newest)
+    # The restores in one folder mostly rest on the same saves.
+    readings = workers.map_jobs(
+        "Trying older versions",
+        runner.cache,
+        releases.readings,
+        newest,
+        lambda each: each.run.folder,
+    )
     found = [_across_versions(each, releases) for each in readings]
     # One pin cures all that fails on a fresh install, so one warning stands for it.
     fresh = next((each for _, each in found if each), None)

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import ExitStack, closing, suppress
+from itertools import groupby
 from typing import Any, TypeVar
 
 from tflint_ckpt.cache.runs import CachedRun, RunCache
@@ -23,8 +24,8 @@ T = TypeVar("T")
 
 WARM_UP = 0.5
 """Seconds of work before a stage counts as slow."""
-WORTH_FORKING = 1.5
-"""Seconds of work that must seem to be left."""
+WORTH_FORKING = 4.0
+"""Seconds of work that must seem to be left. Each worker loads models and parses files anew."""
 _BATCHES_PER_CORE = 16
 _LARGEST_BATCH = 16
 
@@ -32,33 +33,47 @@ _assignment: tuple[RunCache, Callable[[Any], object], Sequence[Any]]
 """In a worker, what it is to do. It is inherited, since none of it can be pickled."""
 
 
-def map_jobs(stage: str, cache: RunCache, job: Callable[[S], T], items: Sequence[S]) -> list[T]:
-    """`job` of each item. Neighbours should share their files, as those in one folder do."""
+def map_jobs(
+    stage: str,
+    cache: RunCache,
+    job: Callable[[S], T],
+    items: Sequence[S],
+    together: Callable[[S], object] = id,
+) -> list[T]:
+    """`job` of each item. Neighbours should share their files, as those in one folder do.
+
+    Neighbours that are equal in `together` build on each other's work, and so go to one worker.
+    """
     (cores, progress_bar), total = host.get(), len(items)
     start, results = time.process_time(), list[T]()
     is_slow, interprets, ahead, bar = False, False, None, None
+    groups = [list(group) for _, group in groupby(items, together)]
+
+    def of_group(group: list[S]) -> list[T]:
+        return list(map(job, group))
+
     cache.take_added()
     with ExitStack() as stack:
-        for done, item in enumerate(items):
+        for done, group in enumerate(groups):
             spent = time.process_time() - start
             if not is_slow and done and spent >= WARM_UP:
                 is_slow = True
                 if progress_bar:
                     bar = stack.enter_context(progress_bar(stage, total))
-                    bar.update(done)
+                    bar.update(len(results))
             if is_slow:
                 # Interpreting is all that a worker can spare us.
                 interprets |= bool(cache.take_added())
-                left = total - done
+                left = len(groups) - done
                 is_worth = min(cores, left) > 1 and spent * left / done >= WORTH_FORKING
                 if ahead is None and interprets and is_worth and _can_fork():
-                    ahead = _run_ahead(cache, job, items[done:], min(cores, left))
+                    ahead = _run_ahead(cache, of_group, groups[done:], min(cores, left))
                     stack.enter_context(closing(ahead))
             if ahead:
                 next(ahead, None)
-            results.append(job(item))
+            results += of_group(group)
             if bar:
-                bar.update(1)
+                bar.update(len(group))
     return results
 
 

@@ -197,7 +197,9 @@ def _against(
 ) -> Verdict:
     def explain(verdict: Verdict, difference: Difference) -> Diagnosis:
         models = [] if verdict.saving_run else _trainers(runner, run, runs)
-        again = partial(runner.reinterpret, run, restore)
+        # A misfit with a save that may be unrelated is not reported, so it is worth no search.
+        is_unrelated = verdict.source and not (verdict.source.by_path or verdict.source.is_evident)
+        again = None if is_unrelated else partial(runner.reinterpret, run, restore)
         return diagnose(Evidence(difference, run, verdict.saving_run, models, again))
 
     if not options:
