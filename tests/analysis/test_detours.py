@@ -1,9 +1,11 @@
 """Restores that no command reaches are judged all the same, and say what that assumes."""
 
 import pytest
+from click.testing import CliRunner
 from trees import write
 
 import tflint_ckpt
+from tflint_ckpt.cli import main
 
 MODEL = """\
 import tensorflow as tf
@@ -219,3 +221,9 @@ def test_a_path_that_defaults_to_none_is_taken_from_a_save(check):
     assert outcomes(check(train=code)) == [
         ("verified", "the file at `start` was saved by train.py:6", "`start` is set")
     ]
+
+
+def test_verbose_lists_a_detour(check):
+    check(train=TRAIN, use="import model\ndef serve(): model.build().load_weights('out/m.h5')\n")
+    result = CliRunner().invoke(main, ["check", "--verbose", "--tensorflow-version=2.15"])
+    assert "run `use.py (calling serve)` in .: a detour" in result.output

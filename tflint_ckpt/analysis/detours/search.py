@@ -18,6 +18,8 @@ from tflint_ckpt.syntax.conditions import switches
 
 MAX_DETOURS = 48
 """Interpretations for one project."""
+_MAX_CUT_OFF = 2
+"""Those that spend their whole budget in vain."""
 _MAX_ATTEMPTS = 4
 """For one save or restore."""
 _MAX_ROUTES = 40
@@ -65,18 +67,22 @@ class _Search:
         """Each round makes the next attempt for every target that is still not reached."""
         found: list[Run] = []
         attempts = {target: self._attempts(target) for target in targets}
-        tried: set[_Attempt] = set()
+        tried, cut_off = set[_Attempt](), 0
         for _ in range(_MAX_ATTEMPTS):
             left = (target for target in targets if not self.reaches(target))
             wanted = {target: each for target in left if (each := next(attempts[target], None))}
             for attempt, aims in _batched(wanted).items():
-                if attempt in tried or len(tried) == MAX_DETOURS or all(map(self.reaches, aims)):
+                if len(tried) == MAX_DETOURS or cut_off == _MAX_CUT_OFF:
+                    return found
+                if attempt in tried or all(map(self.reaches, aims)):
                     continue
                 tried.add(attempt)
                 run = self._run(attempt)
                 if not (lines := lines_of(run)) <= self._reached:
                     self._reached |= lines
                     found.append(run)
+                elif run.cutoff and run.cutoff == run.stopped:
+                    cut_off += 1
         return found
 
     def _run(self, attempt: _Attempt) -> Run:

@@ -22,7 +22,9 @@ def describe_runs(analysis: Analysis) -> Iterator[str]:
         return str(location._replace(path=rewrite_path(location.path)))
 
     yield f"root: {analysis.project.root}"
-    for run in analysis.runs:
+    judged = (run for verdict in analysis.verdicts for run in verdict.runs)
+    detours = {run.key: run for run in judged if run.command.detour}
+    for run in (*analysis.runs, *detours.values()):
         yield f"run `{run.label}` in {run.command.cwd}: {_where_from(run, place)}"
         yield from _details(run, analysis, place)
     for run in analysis.unreached:
@@ -33,6 +35,8 @@ def describe_runs(analysis: Analysis) -> Iterator[str]:
 
 def _where_from(run: Run, place: Place) -> str:
     command = run.command
+    if command.detour:
+        return "a detour to what no run reaches"
     if not command.discovered:
         return "from the settings" if command.name else "from the command line"
     if command.location:
