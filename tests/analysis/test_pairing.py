@@ -56,7 +56,7 @@ def test_paths_from_one_setting_are_paired(check):
         other="build(8).save_weights('b.h5')",
         use="build().load_weights(flag('--out') + '/a.h5')",
     )
-    assert outcome(report) == ("verified", "both runs read the same `--out`")
+    assert outcome(report) == ("verified", "both runs get the same `--out`")
 
 
 def test_a_save_that_fits_elsewhere_does_not_hide_the_one_at_the_same_setting(check):
@@ -67,7 +67,7 @@ def test_a_save_that_fits_elsewhere_does_not_hide_the_one_at_the_same_setting(ch
     )
     assert outcome(report)[0] == "failed"
     assert severities(report) == ["warning"]
-    assert "assumed: both runs read the same `--out`" in report.diagnostics[0].details
+    assert "assumed: both runs get the same `--out`" in report.diagnostics[0].details
 
 
 def test_a_manager_that_saves_later_is_resumed_from(check):
@@ -79,7 +79,7 @@ if manager.latest_checkpoint:
     state.restore(manager.latest_checkpoint)
 manager.save()"""
     )
-    assert outcome(report) == ("verified", "both runs read the same `--out`")
+    assert outcome(report) == ("verified", "both runs get the same `--out`")
 
 
 def test_a_manager_whose_save_is_not_followed_is_not_held_against_another_file(check):

@@ -122,7 +122,7 @@ def named_alike(path: str, other: str) -> bool:
 
 def same_settings(restore: Restore, run: Run) -> tuple[str, ...]:
     """What it takes for paths that are `made_alike` to be equal."""
-    return tuple(f"both runs read the same `{o.name}`" for o in open_settings(restore, run))
+    return tuple(f"both runs get the same `{o.name}`" for o in open_settings(restore, run))
 
 
 def file_of(restore: Restore, run: Run) -> str:

@@ -194,8 +194,7 @@ def _may_write(run: Run, path: str) -> bool:
 
 def _bounds(verdict: Verdict) -> list[Environment]:
     """What the APIs allow that the restoring run uses, and the run that writes its file."""
-    is_paired = verdict.source is not None and verdict.source.is_evident
-    return [run.env for run in (verdict.runs if is_paired else [verdict.run])]
+    return [run.env for run in verdict.runs]
 
 
 def _is_refused(run: Run) -> bool:

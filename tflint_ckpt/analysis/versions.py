@@ -51,7 +51,7 @@ def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) ->
 
 def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verdict, Fault | None]:
     """The verdict, and what goes wrong only because nothing keeps the newest releases out."""
-    sources = (other.source for _, other in found if other.source and other.source.is_evident)
+    sources = (other.source for _, other in found if other.source)
     savers = [(releases.newest(each.run), each.by_path) for each in sources if each.run]
     runs = [found[0].verdict.run, *(run for run, by_path in savers if by_path)]
     bounds = [run.env for run in (runs[0], *(run for run, _ in savers))]
