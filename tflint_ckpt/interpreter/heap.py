@@ -235,13 +235,6 @@ class Heap:
             here.nearer, here.writes, here = there, there.writes, there
         target.nearer, target.writes, self._base = None, (), target
 
-    def changed_since(self, earlier: Snapshot) -> Iterator[Table[Any, Any]]:
-        """The tables of an earlier state of this path that have been given another entry."""
-        for snapshot in _path(earlier, self.snapshot()):
-            for table, _, old, new in snapshot.writes:
-                if old is not new and table.born < earlier.time:
-                    yield table
-
     def join(self, snapshots: Sequence[Snapshot], label: Labeller | None = None) -> None:
         """Go to a state that stands for all the given ones."""
         *others, last = snapshots

@@ -53,8 +53,8 @@ class Operands:
             return [self._describe(item, depth) for item in value.content.items]
         if depth and type(value) is Dict:
             return [
-                (self._describe(key, 1), self._describe(item, depth))
-                for key, item, _ in value.entries.listing()
+                (self._describe(key, 1), self._describe(item, depth), certain)
+                for key, item, certain in value.entries.listing()
             ]
         raise NotKnown
 
@@ -187,7 +187,7 @@ def _rebuilt(value: Value, visit: Callable[[Value], Value], depth: int = _DEPTH)
         raise NotKnown
     if depth and (type(value) is List or type(value) is Tuple):
         return value.like(value.content.map(lambda item: _rebuilt(item, visit, depth - 1)))
-    if depth and type(value) is Dict:
+    if depth and type(value) is Dict and value.pairs()[1] is None:
         items = ((key, _rebuilt(item, visit, depth - 1)) for key, item in value.pairs()[0])
         return Dict(Entries.from_pairs(items), value.origins)
     raise NotKnown

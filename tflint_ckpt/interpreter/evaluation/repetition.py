@@ -69,12 +69,16 @@ def observe(rt: RunState, code: Callable[[], Value]) -> tuple[Value, _Observatio
     circumstances, achievements = _circumstances(rt), _achievements(rt)
     gaps, events = len(record.gaps), len(record.events)
     steps, calls = rt.steps, record.unknown_calls
+
+    def is_older_state(table: Table[Any, Any]) -> bool:
+        return table.born < start.time and not record.is_log(table)
+
     with watching() as reads:
         result = code()
     if (
         (circumstances, achievements) != (_circumstances(rt), _achievements(rt))
         or not all(isinstance(event, Use) for event in record.events[events:])
-        or not all(map(record.is_log, rt.heap.changed_since(start)))
+        or any(is_older_state(table) for table, *_ in rt.heap.changes_since(start))
     ):
         return result, None
     return result, _Observation(
@@ -85,7 +89,7 @@ def observe(rt: RunState, code: Callable[[], Value]) -> tuple[Value, _Observatio
         reads=[
             (table, key, _look_up(table, key))
             for (_, key), table in reads.items()
-            if table.born < start.time and not record.is_log(table)
+            if is_older_state(table)
         ],
         attributes=rt.journal.attributes(start.time),
         gaps=record.gaps[gaps:],
