@@ -1,5 +1,7 @@
 """Work that cannot change a checkpoint is cut short."""
 
+import tracemalloc
+
 import pytest
 from graphs import interpret
 
@@ -112,3 +114,27 @@ def test_a_pool_of_readers_is_looked_into_once() -> None:
         ).rt.record.speculation_steps
 
     assert steps(16) == steps(1) > 0
+
+
+def test_an_arm_that_is_not_taken_does_not_read_each_file():
+    outcome = interpret(
+        "import cv2\n"
+        "if flag('--convert', False):\n"
+        "    for folder in range(40):\n"
+        "        for index in range(40):\n"
+        "            cv2.imread(str(index))\n"
+    )
+    assert 0 < outcome.rt.record.speculation_steps < 1_500
+
+
+def test_memory_grows_with_the_variables_and_not_with_their_square():
+    def peak(count):
+        tracemalloc.start()
+        try:
+            interpret(f"import tensorflow as tf\nfor i in range({count}): tf.Variable(0.0)")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)
+    assert peak(1_000) < 12 * peak(100)

@@ -44,3 +44,16 @@ def test_a_cell_can_hold_none() -> None:
     assert cell.get() is None
     heap.join([start, end])
     assert cell.get() == 1
+
+
+def test_writes_to_one_entry_are_undone_and_redone_in_order():
+    table = Table({"a": (0,), "b": (0,)})
+    heap = Heap()
+    start = heap.snapshot()
+    for key, value in ("a", (1,)), ("a", (2,)), ("a", None), ("a", (3,)), ("a", (4,)), ("b", (5,)):
+        heap.write(table, key, value)
+    end = heap.snapshot()
+    heap.goto(start)
+    assert table == {"a": (0,), "b": (0,)}
+    heap.goto(end)
+    assert list(table.items()) == [("b", (5,)), ("a", (4,))]

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
@@ -76,6 +77,10 @@ class SaveSchedule:
     @property
     def is_never_due(self) -> bool:
         return self.is_short and all(self.is_due(step) is False for step in self.counter.steps)
+
+    @cached_property
+    def is_surely_due(self) -> bool:
+        return not self.counter.may_stop and any(map(self.is_due, self.counter.steps[:MOST_STEPS]))
 
     def due_steps(self) -> dict[int, bool]:
         """The first steps at which it may save, each with whether it surely does."""

@@ -193,6 +193,8 @@ class Heap:
     def __init__(self) -> None:
         self._base = Snapshot(0)
         self._writes: list[_Write] = []
+        self._latest: dict[tuple[int, Hashable], int] = {}
+        """Where among those an entry was last replaced by a tuple."""
         self.newest = self._base.time
         """The time of the latest snapshot."""
         self.merges = 0
@@ -204,8 +206,21 @@ class Heap:
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
         if table.born < self.newest:
-            self._writes.append((table, key, dict.get(table, key), value))
+            self._note((table, key, dict.get(table, key), value))
         table.store(key, value)
+
+    def _note(self, write: _Write) -> None:
+        table, key, old, new = write
+        if isinstance(new, tuple) and isinstance(old, tuple):
+            # A list that grows by one item at a time would leave a copy of each length here.
+            index = self._latest.get((id(table), key))
+            if index is not None:
+                self._writes[index] = table, key, self._writes[index][2], new
+                return
+            self._latest[id(table), key] = len(self._writes)
+        elif self._latest:
+            self._latest.pop((id(table), key), None)
+        self._writes.append(write)
 
     @contextmanager
     def preexisting(self) -> Iterator[None]:
@@ -219,7 +234,7 @@ class Heap:
     def snapshot(self) -> Snapshot:
         parent, self._base = self._base, Snapshot(self._base.depth + 1)
         parent.nearer, parent.writes, self._writes = self._base, self._writes, []
-        self.newest = self._base.time
+        self._latest, self.newest = {}, self._base.time
         return self._base
 
     def goto(self, target: Snapshot) -> None:

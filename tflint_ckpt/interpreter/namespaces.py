@@ -120,7 +120,7 @@ class Entries(Table[Hashable, Value]):
     def own(self, key: Hashable) -> Value | None:
         """The value under `key`, leaving aside what was stored under unknown keys."""
         value = self.get(key)
-        return value and _bare(value)
+        return value.value if type(value) is _Maybe else value
 
     def find(self, key: Hashable) -> Value | None:
         return self.own(key) or self.own(_OTHERS)

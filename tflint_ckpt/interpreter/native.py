@@ -139,10 +139,13 @@ class Native(Value, Journalled):
             names, is_property = getattr(member, "exposed", ((), False))
             cls.members.update(dict.fromkeys(names, (own_name, is_property)))
 
+    attributes: Entries
+    owner: Value
+    """What the program holds: the instance of the user's subclass, if there is one."""
+
     def __init__(self) -> None:
-        self.attributes = Entries()
-        self.owner: Value = self
-        """What the program holds: the instance of the user's subclass, if there is one."""
+        # Every tensor comes this way, and a new object needs no journal.
+        vars(self).update(attributes=Entries(), owner=self)
 
     def _with_origins(self: _N, origins: Origins) -> _N:
         if origins <= self.origins:

@@ -94,4 +94,4 @@ def _assumptions(verdict: Verdict, saves: Sequence[Save]) -> Iterator[str]:
 
 
 def _is_reached(save: Save) -> bool:
-    return save.is_sure or bool(save.schedule and any(save.schedule.due_steps().values()))
+    return save.is_sure or bool(save.schedule and save.schedule.is_surely_due)

@@ -54,7 +54,9 @@ def get_collection(rt: Runtime, key: Value | str, scope: Value = NONE) -> List:
     graph = default_graph(rt)
     name = key if isinstance(key, str) else key.text(rt)
     if HOLE in name:
-        return List(Elements((), opaque(*(m for ms in graph.collections.values() for m in ms))))
+        return List(
+            Elements((), opaque(*(m for k in graph.collections for m in graph.collection(k))))
+        )
     members = graph.collection(name)
     if graph.has_imports and name not in (GLOBAL, TRAINABLE, LOCAL):
         return List(Elements((), opaque(*members)))
@@ -81,7 +83,7 @@ class _CollectionRef(List):
 
     def replace(self, rt: Runtime, content: Elements) -> None:
         super().replace(rt, content)
-        rt.heap.write(default_graph(rt).collections, self.collection_key, content.all)
+        default_graph(rt).set_collection(rt, self.collection_key, content.all)
 
 
 @models.function()

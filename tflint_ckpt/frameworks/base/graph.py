@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Naming, Variable
@@ -72,13 +72,29 @@ class Variables(Table[int, Variable]):
 Members = tuple[Value, ...]
 
 
-class Collections(Table[str, Members]):
+class _Chain(NamedTuple):
+    """A collection. It shares its earlier members with its own past, which the heap may keep."""
+
+    earlier: _Chain | None
+    added: Members
+
+
+def _members(chain: _Chain | None) -> Members:
+    links = []
+    while chain is not None:
+        chain, added = chain
+        links.append(added)
+    return tuple([member for added in reversed(links) for member in added])
+
+
+class Collections(Table[str, _Chain]):
     """Joins to the union. `Variables` knows which of the members are certain."""
 
     __slots__ = ()
 
-    def merge(self, a: Members | None, b: Members | None) -> Members | None:
-        return tuple({_identity(member): member for member in (*(a or ()), *(b or ()))}.values())
+    def merge(self, a: _Chain | None, b: _Chain | None) -> _Chain | None:
+        distinct = {_identity(member): member for member in (*_members(a), *_members(b))}
+        return _Chain(None, tuple(distinct.values()))
 
 
 def _identity(value: Value) -> Hashable:
@@ -156,11 +172,14 @@ class Graph(Native):
             self.name_scope = outer
 
     def collection(self, key: str) -> Members:
-        return self.collections.get(key, ())
+        return _members(self.collections.get(key))
 
     def collect(self, rt: Runtime, keys: Iterable[str], member: Value) -> None:
         for key in dict.fromkeys(keys):
-            rt.heap.write(self.collections, key, (*self.collection(key), member))
+            rt.heap.write(self.collections, key, _Chain(self.collections.get(key), (member,)))
+
+    def set_collection(self, rt: Runtime, key: str, members: Members) -> None:
+        rt.heap.write(self.collections, key, _Chain(None, members))
 
     @contextmanager
     def current(self, rt: Runtime) -> Iterator[Value]:
@@ -195,7 +214,7 @@ class Graph(Native):
     def clear_collection(self, rt: Runtime, name: Value) -> None:
         if HOLE in name.text(rt):
             rt.gap("it is not known which collection is cleared")
-        rt.heap.write(self.collections, name.text(rt), ())
+        self.set_collection(rt, name.text(rt), ())
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name not in _FORWARDED:

@@ -64,6 +64,12 @@ class Tensor(Shaped):
     is_mutable = False
     _rank_identity: Identity | None = None
     """That of a shape whose rank is not known."""
+    needs: tuple[Value, ...] = ()
+    """What else has to be computed first: control inputs, and inputs without a gradient."""
+    name: Name | None = None
+    """The name of its op, when that is known."""
+    output = 0
+    """Which of its op's results it is."""
     serial = -1
     """That of a variable."""
     reads: int | None = None
@@ -75,12 +81,6 @@ class Tensor(Shaped):
         super().__init__(ArrayInfo(shape, dtype))
         self.inputs = _symbolic(inputs)
         """What a gradient flows back to. Through an `Unknown`, it only may."""
-        self.needs: tuple[Value, ...] = ()
-        """What else has to be computed first: control inputs, and inputs without a gradient."""
-        self.name: Name | None = None
-        """The name of its op, when that is known."""
-        self.output = 0
-        """Which of its op's results it is."""
 
     @property
     def is_operation(self) -> bool:
@@ -225,7 +225,7 @@ class BareOp(Tensor):
 
 
 def _symbolic(values: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple(value for value in contents(values) if value.symbolic)
+    return tuple([value for value in contents(values) if value.symbolic]) if values else ()
 
 
 def _shared_inputs(a: Tensor, b: Tensor) -> Iterator[Tensor]:
@@ -259,9 +259,11 @@ def tensor(
         flows = has_gradient(dtype) and (not isinstance(value, Tensor) or has_gradient(value.dtype))
         (flowing if flows else blocked).append(value)
     result = Tensor(shape, dtype, flowing)
-    result.needs = _symbolic(blocked)
+    if blocked:
+        result.needs = _symbolic(blocked)
     operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
-    result.is_random = any(value.is_random for value in result.inputs if isinstance(value, Tensor))
+    if any(value.is_random for value in result.inputs if isinstance(value, Tensor)):
+        result.is_random = True
     eager.read(rt, (value.serial for value in operands if value.serial >= 0))
     return result
 

@@ -75,7 +75,9 @@ class _Loop:
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
         # A generator that calls unknown code is making batches.
         feeds = self.reads_data and self.rt.frame.on_yield is not None
-        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds else self.idle_limit)
+        # Of an arm that is not taken, only the variables, saves and restores matter.
+        is_aside = self.reads_data and self.rt.speculating_on is not None
+        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds or is_aside else self.idle_limit)
         return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
 
     def summarize(self, begin: Action) -> None:

@@ -91,7 +91,7 @@ class Shaped(Native):
 
     def __init__(self, info: ArrayInfo) -> None:
         super().__init__()
-        self.info = info
+        vars(self)["_info"] = Cell(info, ArrayInfo.join)
 
     @property
     def info(self) -> ArrayInfo:

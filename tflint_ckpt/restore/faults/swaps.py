@@ -72,12 +72,14 @@ def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) 
     rivals = defaultdict(list)
     for variable in difference.saved.variables:
         rivals[swap_group(variable, restore.matching)].append(variable)
+    candidates = {group: _two_per_stack(alike) for group, alike in rivals.items()}
     own = {pair.saved.key: pair.wanted for pair in pairs}
     counted = _counted_names(difference, restore.matching)
     found = []
     for pair in pairs:
-        alike = rivals[swap_group(pair.wanted, restore.matching)]
-        if owner := _namesake(pair, alike, counted) or next(_owners(pair, alike, own), None):
+        group = swap_group(pair.wanted, restore.matching)
+        owners = _owners(pair, candidates.get(group, ()), own)
+        if owner := _namesake(pair, rivals[group], counted) or next(owners, None):
             found.append((pair, owner))
     if not found:
         return None
@@ -99,6 +101,16 @@ def _reordered(restore: Restore, pairs: Sequence[Pair], difference: Difference) 
     message = f"{count(len(found), 'variable')} will receive the weights of others"
     variables = tuple(pair.wanted for pair, _ in found)
     return Fault(FaultKind.SWAPPED, restore.location, message, diagnosis, variables)
+
+
+def _two_per_stack(variables: Sequence[Variable]) -> list[Variable]:
+    """Those that a loop made are all alike to `_owners`, which asks only if there are several."""
+    seen, kept = Counter[object](), []
+    for variable in variables:
+        seen[variable.stack] += 1
+        if seen[variable.stack] <= 2:
+            kept.append(variable)
+    return kept
 
 
 def _counted_names(difference: Difference, matching: Matching) -> set[str]:

@@ -17,8 +17,10 @@ def arrange(rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kw
     recorded = recorded_name(name)
     if recorded is None or not (args or kwargs):
         return Arranged(args, kwargs)
-    given = (*args, *kwargs.values())
     keywords = tuple(kwargs)
+    if _is_arranged(recorded, signature, len(args), keywords):
+        return Arranged(args, kwargs)
+    given = (*args, *kwargs.values())
     plans = _plans(recorded, signature, len(args), keywords)
     if len(set(plans.values())) > 1:
         plans = {each: plans[each] for each in releases_of(rt, name) if each in plans}
@@ -77,6 +79,14 @@ def unread_parameters(name: str, signature: Signature) -> set[str]:
     }
     lacking = (each for each in targets if not _is_read(signature, each))
     return {each for each in lacking if not _is_harmless(name, signature, each)}
+
+
+@cache
+def _is_arranged(name: str, signature: Signature, count: int, keywords: tuple[str, ...]) -> bool:
+    """Whether, in every release, the model reads each argument just where the call has it."""
+    targets = (*signature.positional[:count], *keywords)
+    plans = set(_plans(name, signature, count, keywords).values())
+    return plans == {targets} and all(_is_read(signature, target) for target in targets)
 
 
 @cache
