@@ -27,13 +27,13 @@ class _Summary(NamedTuple):
 def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = None) -> Essence:
     """A method's `receiver` counts only with the attributes that it reads."""
     code, reads = _summary(node)
-    own = _first_parameter(node) if receiver else None
+    first = _first_parameter(node)
     parts: list[object] = [code]
     for name, *steps in reads:
         assert isinstance(name, str)
-        if isinstance(node, _Definition) and name == _first_parameter(node) and name != own:
+        if name == first and not receiver:
             continue
-        value = receiver if name == own else _find(rt, scope, name)
+        value = receiver if name == first else _find(rt, scope, name)
         for step in steps:
             key = scope.mangle(step) if isinstance(step, str) else step
             if value is None or (inner := value.peek(rt, key)) is None:

@@ -12,7 +12,7 @@ import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from tflint_ckpt.core.identity import Identity
 
@@ -83,18 +83,21 @@ class Table(dict[K, V]):
             super().__init__(*initial)
         self.born = next(_clock.ticks)
 
-    def get(self, key: K, default: Any = None, /) -> Any:
-        if (reads := _clock.reads) is not None:
-            reads[id(self), key] = self
-        return dict.get(self, key, default)
+    if not TYPE_CHECKING:
+        # These keep the types that they have in `dict`.
 
-    __getitem__ = _reads_entry(dict.__getitem__)
-    __contains__ = _reads_entry(dict.__contains__)
-    __iter__ = _reads_whole(dict.__iter__)
-    __len__ = _reads_whole(dict.__len__)
-    keys = _reads_whole(dict.keys)
-    values = _reads_whole(dict.values)
-    items = _reads_whole(dict.items)
+        def get(self, key, default=None, /):
+            if (reads := _clock.reads) is not None:
+                reads[id(self), key] = self
+            return dict.get(self, key, default)
+
+        __getitem__ = _reads_entry(dict.__getitem__)
+        __contains__ = _reads_entry(dict.__contains__)
+        __iter__ = _reads_whole(dict.__iter__)
+        __len__ = _reads_whole(dict.__len__)
+        keys = _reads_whole(dict.keys)
+        values = _reads_whole(dict.values)
+        items = _reads_whole(dict.items)
 
     def merge(self, a: V | None, b: V | None) -> V | None:
         """The entry that stands for both paths. By default, whichever path has one."""

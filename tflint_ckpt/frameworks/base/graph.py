@@ -72,14 +72,14 @@ class Variables(Table[int, Variable]):
 Members = tuple[Value, ...]
 
 
-class _Chain(NamedTuple):
+class _Growth(NamedTuple):
     """A collection. It shares its earlier members with its own past, which the heap may keep."""
 
-    earlier: _Chain | None
+    earlier: _Growth | None
     added: Members
 
 
-def _members(chain: _Chain | None) -> Members:
+def _members(chain: _Growth | None) -> Members:
     links = []
     while chain is not None:
         chain, added = chain
@@ -87,14 +87,14 @@ def _members(chain: _Chain | None) -> Members:
     return tuple([member for added in reversed(links) for member in added])
 
 
-class Collections(Table[str, _Chain]):
+class Collections(Table[str, _Growth]):
     """Joins to the union. `Variables` knows which of the members are certain."""
 
     __slots__ = ()
 
-    def merge(self, a: _Chain | None, b: _Chain | None) -> _Chain | None:
+    def merge(self, a: _Growth | None, b: _Growth | None) -> _Growth | None:
         distinct = {_identity(member): member for member in (*_members(a), *_members(b))}
-        return _Chain(None, tuple(distinct.values()))
+        return _Growth(None, tuple(distinct.values()))
 
 
 def _identity(value: Value) -> Hashable:
@@ -176,10 +176,10 @@ class Graph(Native):
 
     def collect(self, rt: Runtime, keys: Iterable[str], member: Value) -> None:
         for key in dict.fromkeys(keys):
-            rt.heap.write(self.collections, key, _Chain(self.collections.get(key), (member,)))
+            rt.heap.write(self.collections, key, _Growth(self.collections.get(key), (member,)))
 
     def set_collection(self, rt: Runtime, key: str, members: Members) -> None:
-        rt.heap.write(self.collections, key, _Chain(None, members))
+        rt.heap.write(self.collections, key, _Growth(None, members))
 
     @contextmanager
     def current(self, rt: Runtime) -> Iterator[Value]:
