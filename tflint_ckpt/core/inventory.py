@@ -1,5 +1,6 @@
 """The variables that a program saves or asks for, or that a file holds."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -142,6 +143,16 @@ class Block(NamedTuple):
         return self.hides is not Hides.LIKELY_NOTHING
 
 
+class Seal(NamedTuple):
+    """An object with parts that are not known. Two with one identity have the same variables."""
+
+    place: str
+    """The start of its keys."""
+    identity: Identity | None
+    gaps: frozenset[Gap]
+    """Those that hide nothing but its parts, and those of the inventory's other seals."""
+
+
 @dataclass(frozen=True)
 class Inventory:
     variables: tuple[Variable, ...] = ()
@@ -150,6 +161,20 @@ class Inventory:
     """In a Keras file by path, the layers that accept no weights of their own."""
     blocks: tuple[Block, ...] = ()
     """What is known of the gaps. One without a block may hide anything."""
+    seals: tuple[Seal, ...] = ()
+    remote: frozenset[Gap] = frozenset()
+    """The gaps that can only have used up automatic names."""
+    of_optimizers: frozenset[Gap] = frozenset()
+    """The gaps that hide only an optimizer's state."""
+    is_ordered: bool = False
+    """In an `.h5` file, each variable surely exists at its position, whatever its name is."""
+
+    def without(self, gaps: Set[Gap]) -> "Inventory":
+        """The same, less gaps that have no bearing on it."""
+        if not gaps:
+            return self
+        blocks = tuple(block for block in self.blocks if block.gap not in gaps)
+        return replace(self, gaps=tuple(g for g in self.gaps if g not in gaps), blocks=blocks)
 
     @cached_property
     def by_key(self) -> dict[str, Variable]:

@@ -159,6 +159,10 @@ class Sequence(Container):
     def essence(self, rt: Runtime) -> Essence:
         return self.types and self.types[0], self._labelled_content
 
+    def stamp(self, rt: Runtime) -> object:
+        """The identity of a vague one's content, which changes to its items leave as it is."""
+        return self._labelled_content.essence(rt)[0]
+
     @property
     def is_vague(self) -> bool:
         return self._cell.get().rest is not None

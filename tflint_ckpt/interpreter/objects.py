@@ -100,7 +100,8 @@ class Instance(Value, Journalled):
         return (self.native,) if self.native else ()
 
     def essence(self, rt: Runtime) -> Essence:
-        return self.cls, *self.attributes.parts(), *self.parts()
+        history = [self.history.get()] if self.history else []
+        return self.cls, *self.attributes.parts(), *self.parts(), *history
 
     def peek(self, rt: Runtime, key: str | Const) -> Value | None:
         if not isinstance(key, str) or self.cls.lookup("__getattribute__"):

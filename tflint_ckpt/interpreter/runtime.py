@@ -1,7 +1,7 @@
 """What values and models may ask of the run that they are part of."""
 
 import ast
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -41,6 +41,9 @@ class Runtime(Protocol):
 
     def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
         """Call a value. Concrete arguments are lifted."""
+
+    def apply(self, callee: Value, /, *args: Value) -> Value:
+        """Call a value as the program does, which gives an identity to the result."""
 
     def getattr(self, value: Value, name: str) -> Value: ...
 
@@ -89,17 +92,22 @@ class Runtime(Protocol):
         *,
         hides: Hides = Hides.ANYTHING,
         identity: Identity | None = None,
+        reach: Iterable[Value] | None = None,
     ) -> None:
         """Note that something is not followed, so that nothing after it is proved.
 
         With the `identity` of all that decides its effect, it fits an equal gap of another run.
+        With a `reach`, it changes no object but those, and leaves its results unknown.
         """
 
     def call_identity(self) -> Identity | None:
         """That of the library call which the program is making, if all its operands have one."""
 
-    def uncertain(self, message: str) -> AbstractContextManager[None]:
-        """Make the variables that are created meanwhile uncertain, and each of them a gap."""
+    def uncertain(self, message: str, *, is_local: bool = False) -> AbstractContextManager[None]:
+        """Make the variables that are created meanwhile uncertain, and each of them a gap.
+
+        A local one reaches no object: those that hold the variables know of it themselves.
+        """
 
     def declare(self, variable: Variable) -> Variable:
         """Record a new variable, completed with how the run came to it."""
@@ -202,6 +210,10 @@ class Paths(Protocol):
         """Whether this is one arm of a condition that is not known."""
 
     @property
+    def choice(self) -> Identity | None:
+        """The identity of the innermost such arm."""
+
+    @property
     def repeating(self) -> bool:
         """Whether this is a second iteration of a loop that may have only one."""
 
@@ -288,6 +300,15 @@ class Findings(Protocol):
     @property
     def uncertainty(self) -> str | None:
         """The message of the innermost `uncertain` block."""
+
+    def reach(self, gap: Gap) -> Collection[Value] | None:
+        """The objects that its code may have changed; None for any."""
+
+    def reaching(self, reach: Iterable[Value] | None) -> AbstractContextManager[None]:
+        """Set the reach of the gaps that arise meanwhile."""
+
+    def was_applied(self, value: Value) -> bool:
+        """Whether an unknown object has been called on tensors."""
 
     def without_gaps(self) -> AbstractContextManager[None]:
         """Drop the gaps of code that surely creates no variable."""

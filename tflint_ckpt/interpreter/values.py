@@ -351,11 +351,19 @@ class Const(Value):
             return rt.fail(type(error).__name__)
 
 
+class Making(NamedTuple):
+    """A call that is not followed."""
+
+    callee: Value
+    keywords: frozenset[str]
+
+
 class Unknown(Value):
     """A value that is not known. It absorbs every operation."""
 
     formula: Formula | None = None
     """How it follows from the counter of a loop."""
+    made_by: Making | None = None
     is_mutable = False
     """Its changes are in its `history`."""
     is_vague = True

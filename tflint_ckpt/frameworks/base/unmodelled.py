@@ -60,7 +60,10 @@ def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value
     short = name.removeprefix("tf.")
     harmless = _is_below(short, _NEVER_CREATE) or short.endswith(_HARMLESS_ENDINGS)
     harmless = harmless and not short.endswith(_SAVED_ENDINGS)
-    if changes_state(name) or (_is_below(short, _MAY_CREATE) and not harmless):
+    if changes_state(name):
+        with rt.findings.reaching(None):
+            return rt.call_unknown(External(name), args, kwargs)
+    if _is_below(short, _MAY_CREATE) and not harmless:
         return rt.call_unknown(External(name), args, kwargs)
     if isinstance(label := kwargs.get("name"), Const) and isinstance(label.value, str):
         default_graph(rt).unique(rt, Name.of(rt, label))

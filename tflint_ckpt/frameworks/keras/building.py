@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
@@ -17,7 +19,13 @@ from tflint_ckpt.frameworks.base.graph import default_graph, pushed
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import defaults_to_none
 from tflint_ckpt.frameworks.base.tensors import Tensor, snapshot
-from tflint_ckpt.frameworks.base.variables import VariableSpec, create, new_variable, serials
+from tflint_ckpt.frameworks.base.variables import (
+    VariableSpec,
+    VariableValue,
+    create,
+    new_variable,
+    serials,
+)
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
 from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer
@@ -40,9 +48,15 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Const,
+    Essence,
     Kwargs,
     Value,
     is_none,
+)
+
+_SHAPELESS = re.compile(
+    r"name|trainable|weights|batch_size|inputs|outputs|layers|(recurrent_)?dropout|momentum"
+    r"|\w+_(initializer|regularizer|constraint)"
 )
 
 
@@ -57,6 +71,10 @@ class BuildableLayer(TrackingLayer):
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
+        self.built_on: Value = NONE
+        """Those inputs."""
+        self.built_if: set[Identity | None] = set()
+        """The arms of unknown conditions that have called it while it may not have been built."""
         self.gaps_before: int | None = None
         """How many gaps the run had when it was made. None for a stand-in."""
         self._made_at: tuple[Site, ...] = ()
@@ -72,6 +90,20 @@ class BuildableLayer(TrackingLayer):
 
     def is_built(self, rt: Runtime) -> bool | None:
         return self.option("built").truth(rt)
+
+    def essence(self, rt: Runtime) -> Essence:
+        weights = (each for each in self.own_weights().items if isinstance(each, VariableValue))
+        sizes = (dim.measure or "?" for weight in weights for dim in weight.shape or ())
+        return *self.config_essence(), self.dtype_name(rt) or "", *sizes
+
+    def config_essence(self) -> Essence:
+        """Its kind and its arguments, less the names and rates, which change no shape."""
+        parts: list[object] = [self.class_name, *([self.making] if self.uncertainty else [])]
+        has_rate = "Dropout" in self.class_name or "Noise" in self.class_name
+        for name, given in () if has_rate else self.arguments.items():
+            if not _SHAPELESS.fullmatch(name):
+                parts += name, self.attributes.own(self.attribute_name(name)) or given
+        return parts
 
     # Construction
 
@@ -180,7 +212,9 @@ class BuildableLayer(TrackingLayer):
                 build.call(rt, args, kwargs)
             self.set_attribute(rt, "built", TRUE)
 
-        return Builtin("keras.Layer.build", wrapper)
+        scoped = Builtin("keras.Layer.build", wrapper)
+        scoped.listed_as = scoped.name
+        return scoped
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         if name == "build" and self.is_keras_3(rt):
@@ -201,7 +235,7 @@ class BuildableLayer(TrackingLayer):
     def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
         def build() -> None:
             own, call = self.user_method("build"), self.user_method("call")
-            self.built_for = calls.shapes(rt, inputs, plain=True)
+            self.built_for, self.built_on = calls.shapes(rt, inputs, plain=True), inputs
             if own is None:
                 super(BuildableLayer, self).ensure_built(rt, inputs)
             elif self.is_keras_3(rt) and call and len(own.parameters) > 2:
@@ -214,6 +248,8 @@ class BuildableLayer(TrackingLayer):
             if not is_none(initial := self.option("_weights")):
                 self.set_weights(rt, initial)
 
+        if self.is_built(rt) is not True and not rt.paths.speculating:
+            self.built_if.add(rt.paths.choice)
         unless_built(rt, self, build)
 
     def add_own_weight(

@@ -72,7 +72,9 @@ class KerasLayer(BuildableLayer):
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         node = KerasNode(self.owner, inputs, args, kwargs)
         in_graph = self.builds_graph(rt)
-        node.symbolic = in_graph or any(nodes.is_symbolic(rt, each) for each in node.sources)
+        node.symbolic = in_graph or any(
+            nodes.is_symbolic(rt, each) or nodes.is_foreign_output(each) for each in node.sources
+        )
         with self._calling(rt, describes=node.symbolic and not in_graph):
             if not in_graph:
                 inputs = calls.converted(rt, inputs, self.dtype_name(rt))

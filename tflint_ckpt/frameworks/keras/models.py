@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.gradients import variables_read
@@ -16,14 +17,17 @@ from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
 from tflint_ckpt.frameworks.keras.nodes import as_placeholders, flatten
+from tflint_ckpt.frameworks.keras.sealing import Wiring
 from tflint_ckpt.frameworks.keras.tracking import Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
+from tflint_ckpt.frameworks.objects.construction import Outline
 from tflint_ckpt.frameworks.ops.structures import only_or_all
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, harmless, method
 from tflint_ckpt.interpreter.registry import Models
@@ -35,6 +39,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Const,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -62,6 +67,10 @@ def _is_named_twice(rt: Runtime) -> bool:
     if rt.env.may_have(Behaviour.NAMES_FUNCTIONAL_ONCE):
         return False
     return rt.has(Behaviour.NAMES_FUNCTIONAL_TWICE)
+
+
+class _Identifying(set[Value]):
+    """The models whose identities are being worked out."""
 
 
 class Model(KerasLayer):
@@ -166,6 +175,27 @@ class Model(KerasLayer):
 
     def parts(self) -> Iterable[Value]:
         return (*super().parts(), *self.sublayers())
+
+    def structure(self, rt: Runtime) -> Outline:
+        """The layers of its graph, and how they are connected."""
+        if (network := self._network.get()) is None:
+            return Outline()
+        wiring = Wiring(rt, network)
+        layers = [each for each in network.operations if not isinstance(each, graphs.OpLayer)]
+        return Outline(members=layers, words=[wiring], is_exact=wiring.is_exact)
+
+    def essence(self, rt: Runtime) -> Essence:
+        if self in (running := rt.state(_Identifying)):
+            return (None,)
+        running.add(self)
+        try:
+            found = self.structure(rt)
+            # One by one, since a model has more parts than an identity takes.
+            layers = derive(*(identify(rt, layer) for layer in found.members))
+            inputs = self.attributes.own("input") or NONE
+            return *super().essence(rt), *found.words, layers, inputs
+        finally:
+            running.discard(self)
 
     # Its weights
 

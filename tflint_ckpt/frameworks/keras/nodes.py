@@ -10,9 +10,10 @@ from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Stamp, Unknown, Value
 
 
 @dataclass(eq=False)
@@ -37,6 +38,23 @@ class KerasHistory:
     nodes: dict[Value, KerasNode] = field(default_factory=dict)
     symbolic: dict[Value, bool] = field(default_factory=dict)
     """What is known so far of whether a tensor stems from an `Input`."""
+
+
+SURE = Stamp()
+
+
+class Presence(Table[KerasNode, Stamp]):
+    """For the calls that are made under an unknown condition or count, the identity of that."""
+
+    __slots__ = ()
+
+    def merge(self, a: Stamp | None, b: Stamp | None) -> Stamp | None:
+        return Stamp(None)
+
+
+def is_foreign_output(value: Value) -> bool:
+    """Whether it is the symbolic output of a model or a layer that has no model here."""
+    return isinstance(value, Unknown) and bool(value.library) and value.member == "output"
 
 
 def flatten(structure: Value, depth: int = 8) -> Iterator[Value]:
@@ -106,6 +124,8 @@ def record(rt: Runtime, node: KerasNode, outputs: Value) -> Value:
 
 def register(rt: Runtime, node: KerasNode) -> None:
     history = rt.state(KerasHistory)
+    if rt.paths.forked:
+        rt.heap.write(rt.state(Presence), node, SURE)
     for output in flatten(node.outputs):
         # An op on a result that is not known refers to the tensor behind it.
         aliases = output.sources if isinstance(output, Unknown) else ()

@@ -102,7 +102,8 @@ class KerasOptimizer(Native):
         if "lr" in kwargs:
             need_keras_2(rt, self.package, "an optimizer's `lr`")
         self.generation = self._generation(rt)
-        given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
+        with rt.findings.reaching([self]):
+            given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
         self.arguments = self.signature.bind((), given)
         if self.generation is Generation.LEGACY:
             if not is_none(self.arguments["lr"]):
@@ -143,7 +144,8 @@ class KerasOptimizer(Native):
             self.set_attribute(rt, name, rate)
         elif scheduled != {True}:
             uncertainty = "it is not known whether the learning rate is a schedule"
-            with nullcontext() if scheduled == {False} else rt.uncertain(uncertainty):
+            doubt = nullcontext() if scheduled == {False} else rt.uncertain(uncertainty)
+            with doubt, rt.findings.reaching([self]):
                 self.set_attribute(rt, name, make())
         elif self.generation is Generation.NEW:
             self.set_attribute(rt, "_current_learning_rate", make())
@@ -254,7 +256,9 @@ class KerasOptimizer(Native):
 
         def make() -> None:
             if not exact:
-                rt.gap("it is not known which variables this optimizer keeps state for")
+                rt.gap(
+                    "it is not known which variables this optimizer keeps state for", reach=[self]
+                )
             add = self._legacy_slots if self.generation is Generation.LEGACY else self._listed_slots
             if self.generation is Generation.KERAS_3:
                 self.set_attribute(rt, "_trainable_variables", List(weights))

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
+from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor
@@ -17,8 +19,10 @@ from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
+from tflint_ckpt.frameworks.objects.construction import Outline
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -28,6 +32,7 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Args,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -41,12 +46,41 @@ models = Models()
 
 _UNSURE = "some layers of this `Sequential` are not known"
 
-_Stack = tuple[tuple[Value, ...], bool]
-"""The layers, and whether every path has just these."""
+_DECLARING = frozenset({"input_shape", "batch_input_shape"})
 
 
-def _merged(a: _Stack, b: _Stack) -> _Stack:
-    return tuple(dict.fromkeys(a[0] + b[0])), a == b and a[1]
+class _Stack(NamedTuple):
+    layers: tuple[Value, ...] = ()
+    sure: bool = True
+    """Every path has just these."""
+    guard: Identity | None = None
+    """Otherwise, what decides which of them it has."""
+
+    def join(self, other: "_Stack") -> "_Stack":
+        layers = tuple(dict.fromkeys(self.layers + other.layers))
+        return self if self == other else _Stack(layers, sure=False)
+
+    @property
+    def lacks_identity(self) -> bool:
+        return not self.sure and self.guard is None
+
+    def essence(self, rt: Runtime) -> Essence:
+        layers = derive(*(identify(rt, layer) for layer in self.layers))
+        return "sure" if self.sure else self.guard, layers
+
+    def labelled(self, identity: Identity) -> "_Stack":
+        return self._replace(guard=identity)
+
+    def changed(self, layers: tuple[Value, ...]) -> "_Stack":
+        return _Stack(layers, self.sure, derive(self.guard, len(layers)))
+
+
+def _declares_input(layer: Value) -> bool:
+    """Whether a layer without a model is made in a way that tells its input."""
+    if not isinstance(layer, Unknown) or layer.made_by is None:
+        return False
+    callee, keywords = layer.made_by
+    return not keywords.isdisjoint(_DECLARING) or ".applications." in getattr(callee, "name", "")
 
 
 class Sequential(Model):
@@ -54,7 +88,7 @@ class Sequential(Model):
 
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
-        self._stack = Cell[_Stack](((), True), _merged)
+        self._stack = Cell(_Stack(), _Stack.join)
         self._ends = Cell[tuple[Value, Value]](
             (NONE, NONE), lambda a, b: (join(a[0], b[0]), join(a[1], b[1]))
         )
@@ -77,10 +111,19 @@ class Sequential(Model):
     # Its layers
 
     def graph_layers(self) -> Elements:
-        layers, sure = self._stack.get()
+        layers, sure, _ = self._stack.get()
         known = tuple(layer for layer in layers if not isinstance(layer, Unknown))
         maybe = tuple(o for layer in layers if isinstance(layer, Unknown) for o in layer.options)
         return Elements(known + maybe, None if sure and known == layers else Unknown())
+
+    def structure(self, rt: Runtime) -> Outline:
+        (layers, sure, guard), inputs = self._stack.get(), self._ends.get()[0]
+        is_known = all(isinstance(layer.unwrap(), KerasLayer) for layer in layers)
+        words: list[object] = ["sure" if sure else guard, is_none(inputs)]
+        if not is_known:
+            # What is not known to be a layer is one all the same.
+            words += (each for each in (inputs, *layers) if not isinstance(each, KerasLayer))
+        return Outline(members=layers, words=words, is_exact=sure and is_known)
 
     def network(self, rt: Runtime) -> LayerGraph | None:
         inputs, outputs = self._ends.get()
@@ -96,25 +139,29 @@ class Sequential(Model):
         self._rebuilt(rt)
 
     def _append(self, rt: Runtime, layer: Value) -> None:
-        layers, sure = self._stack.get()
+        layers = self._stack.get().layers
         if isinstance(layer.unwrap(), InputLayer):
             layer = rt.getattr(layer, "output")
         if layer in rt.state(KerasHistory).nodes:
             self._connect(rt, layer, layer)
             return
-        self._stack.set(rt.heap, ((*layers, layer), sure))
+        self._stack.set(rt.heap, self._stack.get().changed((*layers, layer)))
         inputs, outputs = self._ends.get()
         if not layers and is_none(inputs):
             inputs = outputs = self._declared_by(rt, layer.unwrap())
         if is_none(inputs):
-            self.set_attribute(rt, "built", FALSE)
+            first = (*layers, layer)[0]
+            is_known = isinstance(first.unwrap(), KerasLayer) or "tf.Module" in (first.types or ())
+            self.set_attribute(rt, "built", FALSE if is_known else Unknown(exists=True))
         else:
             self._extend(rt, inputs, outputs, [layer])
 
     def _declared_by(self, rt: Runtime, first: Value) -> Value:
         if not isinstance(first, KerasLayer):
+            if _declares_input(first) and (identity := identify(rt, "input of", first)):
+                return input_like(rt, self.package, None, NONE).labelled(identity)
             if "tf.Module" not in (first.types or ()):
-                rt.gap("the first layer of this `Sequential` is not known")
+                rt.gap("the first layer of this `Sequential` is not known", reach=())
             return NONE
         name = self._input_name(rt, first)
         if isinstance(first, Model):
@@ -136,7 +183,7 @@ class Sequential(Model):
         # Keras 2 builds the layers outside the model's scope.
         with self.scope(rt) if self.is_keras_3(rt) else nullcontext():
             for layer in layers:
-                outputs = rt.call(layer, outputs)
+                outputs = rt.apply(layer, outputs)
         self._connect(rt, inputs, outputs)
 
     def _connect(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
@@ -145,15 +192,15 @@ class Sequential(Model):
 
     def _rebuilt(self, rt: Runtime) -> None:
         """Keras 3 makes a new functional model each time, which uses up a name."""
-        if self.is_keras_3(rt) and self._stack.get()[0] and not is_none(self._ends.get()[0]):
+        if self.is_keras_3(rt) and self._stack.get().layers and not is_none(self._ends.get()[0]):
             next_name(rt, self.package, "functional")
 
     @method()
     def pop(self, rt: Runtime, rebuild: Value = TRUE) -> Value:
-        (layers, sure), (inputs, outputs) = self._stack.get(), self._ends.get()
+        layers, (inputs, outputs) = self._stack.get().layers, self._ends.get()
         if not layers:
             return rt.fail("TypeError")
-        self._stack.set(rt.heap, (layers[:-1], sure))
+        self._stack.set(rt.heap, self._stack.get().changed(layers[:-1]))
         if not is_none(inputs):
             node = rt.state(KerasHistory).nodes.get(outputs)
             self._connect(rt, inputs, node.inputs if node else opaque(outputs))
@@ -163,12 +210,12 @@ class Sequential(Model):
     # Building and calling
 
     def _infer(self, rt: Runtime, shape: Shape, dtype: str | None) -> None:
-        layers, sure = self._stack.get()
+        layers, sure, _ = self._stack.get()
         if not is_none(self._ends.get()[0]) or not layers or self.builds_graph(rt):
             return
         name = self._input_name(rt, layers[0].unwrap())
         inputs = input_like(rt, self.package, shape, dtype_value(dtype), name)
-        with nullcontext() if sure else rt.uncertain(_UNSURE):
+        with nullcontext() if sure else rt.uncertain(_UNSURE, is_local=True):
             self._extend(rt, inputs, inputs, layers)
         self._rebuilt(rt)
 
@@ -187,12 +234,12 @@ class Sequential(Model):
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:
-        layers, sure = self._stack.get()
+        layers, sure, _ = self._stack.get()
         if not sure and self.network(rt):
             return super().forward(rt, inputs)
-        with nullcontext() if sure else rt.uncertain(_UNSURE):
+        with nullcontext() if sure else rt.uncertain(_UNSURE, is_local=True):
             for layer in layers:
-                inputs = rt.call(layer, inputs)
+                inputs = rt.apply(layer, inputs)
         return inputs if sure else opaque(inputs)
 
 

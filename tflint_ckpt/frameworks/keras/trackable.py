@@ -12,9 +12,11 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.metrics import Metric
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
+from tflint_ckpt.frameworks.keras.sealing import has_unmodelled_part
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.variables import KerasScopes
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.objects.construction import Outline, outline
 from tflint_ckpt.frameworks.objects.graph import (
     Edge,
     Links,
@@ -27,9 +29,11 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Elements, Value
+from tflint_ckpt.interpreter.values import Elements, Essence, Value
 
 models = Models()
+
+_OF_TRAINING = frozenset({"inputs", "outputs", "loss"})
 
 
 @links.register
@@ -51,14 +55,15 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     network = native.network(rt) if isinstance(native, Model) else None
     own = [Edge(*edge) for edge in native.tracked()]
     lost = network is not None and not network.complete
-    gap = "not all layers of this model are known" if lost else None
+    vague, gap = "not all layers of this model are known" if lost else None, None
     tables = native.counts if isinstance(native, Lookup) else ()
     if isinstance(native, Lookup) and not rt.has(Behaviour.TRACKS_LOOKUP_TABLES):
         tables, gap = (), "the table of a lookup layer is not modelled before TensorFlow 2.6"
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()
+        isolated = partial(is_isolated, rt, native)
         edges = [*_by_position(rt, native, network), *listed, *own]
-        return Links(edges, tables=tables, gap=gap, isolated=partial(is_isolated, rt, native))
+        return Links(edges, tables=tables, gap=gap, vague=vague, isolated=isolated)
     if isinstance(native, Metric):
         return None
     # Keras 3 replaces lists and dicts with its own classes, which it converts only for an export.
@@ -67,7 +72,33 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     edges = [*_operations(native, network, exported), *direct, *inside]
     builds_itself = not isinstance(native, Sequential) and native.is_built(rt) is False
     missed = partial(_missed, rt, native) if builds_itself else None
-    return Links(edges, tables=tables, gap=gap, missed=missed)
+    return Links(edges, tables=tables, gap=gap, vague=vague, missed=missed)
+
+
+@outline.register
+def _outline(native: KerasLayer, rt: Runtime) -> Outline:
+    own = native.outline()
+    graph = native.structure(rt) if isinstance(native, Model) else Outline()
+    is_exact = not native.uncertainty and not has_unmodelled_part(rt, native)
+    words = [] if is_exact else [native, native.built_on]
+    return Outline(
+        own.attributes,
+        own.skipped | _OF_TRAINING if isinstance(native, Model) else own.skipped,
+        (*graph.members, *own.members),
+        (*graph.words, *words),
+        is_exact and graph.is_exact,
+        is_unbuilt=native.is_built(rt) is not True and not isinstance(native, Metric),
+        trainable=native.option("trainable"),
+        built_if=_built_if(native),
+    )
+
+
+def _built_if(layer: KerasLayer) -> Essence:
+    """Its weights follow from its config and sizes, if it is one of Keras's own."""
+    is_vague = layer.learned.is_vague or layer.fixed.is_vague
+    if not is_vague or None in layer.built_if or not layer.built_if or layer.owner is not layer:
+        return ()
+    return *sorted(layer.built_if, key=repr), *layer.config_essence()
 
 
 def _holder(**children: Value) -> Trackable:

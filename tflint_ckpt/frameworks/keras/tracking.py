@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.objects.construction import Outline
 from tflint_ckpt.frameworks.objects.containers import is_nested, is_walked, is_wrapped
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict, Set
@@ -87,6 +88,10 @@ class TrackingLayer(Layer):
     def tracked(self) -> Tracked:
         """Its attributes in the order of assignment, and whether each surely exists."""
         return entries_of(self.attributes)
+
+    def outline(self) -> Outline:
+        """All that it holds."""
+        return Outline(self.attributes, _BOOKKEEPING, (self.learned, self.fixed, self._attached))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:

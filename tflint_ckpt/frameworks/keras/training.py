@@ -37,6 +37,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     join_all,
     opaque,
+    options_of,
 )
 from tflint_ckpt.libraries.numpy.array_info import Shaped
 
@@ -79,7 +80,7 @@ def configure(
         if isinstance(plain, optimizers.KerasOptimizer) and inner.is_keras_3(rt):
             chosen = plain if isinstance(plain, LossScaler) else LossScaler(rt, plain)
         else:
-            rt.gap("the variables of loss scaling are not modelled")
+            rt.gap("the variables of loss scaling are not modelled", reach=options_of(chosen))
     inner.set_attribute(rt, "optimizer", chosen)
     inner.set_attribute(rt, "loss", loss)
     inner.weighted_metrics = weighted_metrics
@@ -150,9 +151,9 @@ def _optimize(rt: Runtime, model: Model) -> None:
     weights, optimizer = List(model.split_weights(rt)[0]), model.option("optimizer")
     for each in optimizer.options if isinstance(optimizer, Unknown) else (optimizer,):
         if not isinstance(each.unwrap(), optimizers.KerasOptimizer) and not is_none(each):
-            rt.gap("the variables of this optimizer are not modelled")
+            rt.gap("the variables of this optimizer are not modelled", reach=())
     if isinstance(optimizer, Unknown) and not optimizer.options:
-        rt.gap("it is not known which optimizer trains this model")
+        rt.gap("it is not known which optimizer trains this model", reach=())
     elif not is_none(optimizer) and weights.truth(rt) is not False:
         rt.invoke(optimizer, "build", weights)
     rt.emit(Train, variables=serials([weights]))
@@ -198,7 +199,10 @@ def _is_followed(callback: Value) -> bool:
 def _attached(rt: Runtime, model: Model, callbacks: Value) -> list[Value]:
     followed = list(filter(_is_followed, flatten(callbacks)))
     for callback in followed:
-        rt.invoke(callback, "set_model", model.owner)
+        # A callback without a model only looks at the one that it trains.
+        is_foreign = isinstance(rt.getattr(callback, "set_model"), Unknown)
+        with rt.findings.reaching(()) if is_foreign else nullcontext():
+            rt.invoke(callback, "set_model", model.owner)
     return followed
 
 
@@ -245,7 +249,7 @@ def _fit_arguments(rt: Runtime, method: str, args: Args, kwargs: Kwargs) -> Kwar
     call = arrange(rt, name, signature, args, respelled("fit", kwargs))
     given = call.given(signature)
     if call.unread:
-        rt.gap(describe_unread(name, call))
+        rt.gap(describe_unread(name, call), reach=())
     if call.unread or rt.findings.uncertainty:
         given = {parameter: Unknown() for parameter in _SCHEDULE} | given
     return signature.bind((), given)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import ClassVar
 
+from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.collections import penalizes
@@ -67,7 +68,7 @@ class Layer(Native):
     keywords: ClassVar[str] = "trainable=True name dtype"
     """What every layer of the library accepts, after its kind's own parameters."""
 
-    unjournalled: ClassVar[tuple[str, ...]] = ("input_dtype",)
+    unjournalled: ClassVar[tuple[str, ...]] = ("input_dtype", "making")
     """Each path that builds the layer sets it first."""
 
     def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
@@ -77,6 +78,8 @@ class Layer(Native):
         self.label = Name()
         self.uncertainty: str | None = None
         """Why its weights and output may not be what its kind says."""
+        self.making: Identity | None = None
+        """For one that is uncertain, the identity of the call that made it."""
         self.input_dtype: str | None = "float32"
         """That of its first input, and until then the default."""
         self.learned, self.fixed = List(), List()
@@ -139,6 +142,7 @@ class Layer(Native):
             self.uncertainty = describe_unread(self.class_name, call)
         elif SPREAD in kwargs:
             self.uncertainty = f"some arguments of `{self.class_name}` are not known"
+        self.making = rt.call_identity() if self.uncertainty else None
         arguments = call.bound(self.signature)
         name = arguments.pop("name")
         for parameter, value in arguments.items():
@@ -165,7 +169,7 @@ class Layer(Native):
     # Building
 
     def uncertain(self, rt: Runtime) -> AbstractContextManager[None]:
-        return rt.uncertain(self.uncertainty) if self.uncertainty else nullcontext()
+        return rt.uncertain(self.uncertainty, is_local=True) if self.uncertainty else nullcontext()
 
     def layer_call(self, rt: Runtime, shapes: tuple[Shape, ...]) -> LayerCall:
         arguments = {name: self.option(self.attribute_name(name)) for name in self.kind.parameters}

@@ -13,6 +13,7 @@ from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
+from tflint_ckpt.frameworks.objects.construction import is_unmodelled
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import Listed, if_present, latest_checkpoint
@@ -58,7 +59,8 @@ class ObjectCheckpoint(Trackable):
             self.root = objects["root"] = root
         for name in sorted(objects):
             self.set_attribute(rt, name, objects[name])
-            if not is_tracked(rt, objects[name]):
+            # What has no model is a sealed part, or an optimizer.
+            if not is_tracked(rt, objects[name]) and not is_unmodelled(rt, objects[name]):
                 self.gap = f"it is not known what `{name}` holds"
 
     def links(self, rt: Runtime, exported: bool) -> Links:

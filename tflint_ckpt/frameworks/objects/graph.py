@@ -14,6 +14,7 @@ from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
+from tflint_ckpt.frameworks.objects.construction import Outline, Surroundings, inventory_of, outline
 from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
@@ -50,6 +51,8 @@ class Links(NamedTuple):
     edges: Iterable[Edge] = ()
     slots: Iterable[TrackedSlot] = ()
     gap: str | None = None
+    vague: str | None = None
+    """A gap that says only that some part is not known."""
     tables: Iterable[Variable] = ()
     """Entries that are no variables, with keys that continue the object's path."""
     refuses_legacy: bool = False
@@ -72,6 +75,17 @@ class Trackable(Native):
 
     def links(self, rt: Runtime, exported: bool) -> Links:
         return Links(edges_of(rt, self.attributes))
+
+
+@outline.register
+def _outline(native: Trackable, rt: Runtime) -> Outline:
+    has_nothing = all(type(value) is Const for value in native.attributes.held())
+    return Outline(native.attributes, is_unbuilt=has_nothing)
+
+
+@outline.register
+def _outline_of_layer(native: Layer, rt: Runtime) -> Outline:
+    return Outline(native.attributes, is_unbuilt=True)
 
 
 def edges_of(rt: Runtime, entries: Entries) -> list[Edge]:
@@ -152,6 +166,9 @@ class ObjectGraph:
         self._tables: list[tuple[Hashable, Variable]] = []
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
+        self._vague: list[str] = []
+        attached = list(attached)
+        self._places = _places(rt, root, attached)
         self.links: list[Links] = []
         start = node_of(root)
         if not self._admit(root):
@@ -174,6 +191,7 @@ class ObjectGraph:
         self._slots += ((node, slot) for slot in found.slots)
         self._tables += ((node, table) for table in found.tables)
         self.gaps += filter(None, [found.gap])
+        self._vague += filter(None, [found.vague])
         self.links.append(found)
         return True
 
@@ -187,7 +205,7 @@ class ObjectGraph:
                     if not certain or option is not value or HOLE in name:
                         self._unsure.add((parent, node_of(option)))
                 elif isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
-                    self.gaps.append(f"it is not known what `{name}` holds")
+                    self._vague.append(f"it is not known what `{name}` holds")
 
     @property
     def objects(self) -> list[Value]:
@@ -223,11 +241,12 @@ class ObjectGraph:
         by_key: dict[str, Variable] = {}
         for entry in filter(None, self._entries()):
             by_key.setdefault(entry.key, entry)
-        own = (Gap(self._rt.location, message) for message in dict.fromkeys(self.gaps))
-        is_isolated = self.links and self.links[0].isolated()
-        earlier = () if is_isolated else self._rt.findings.path_gaps
-        blocks = self._rt.findings.blocks if earlier else ()
-        return Inventory(tuple(by_key.values()), (*earlier, *own), blocks=blocks)
+        vague, others = (
+            [Gap(self._rt.location, m) for m in each] for each in (self._vague, self.gaps)
+        )
+        is_isolated = bool(self.links) and self.links[0].isolated()
+        given = Surroundings(self._places, vague, others, is_isolated)
+        return inventory_of(self._rt, list(by_key.values()), given)
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""
@@ -240,6 +259,16 @@ class ObjectGraph:
                     if isinstance(value, VariableValue) and value.record:
                         found.append(value.record)
         return tuple(sorted(found, key=lambda variable: variable.serial))
+
+
+def _places(rt: Runtime, root: Value, attached: list[Edge]) -> dict[str, Value]:
+    """The children of a `Checkpoint` count one by one, since a restore may ask for only some."""
+    places = {"": root}
+    if isinstance(root, Trackable) and root.types == ("tf.train.Checkpoint",):
+        edges = edges_of(rt, root.attributes)
+        if all(edge.certain for edge in edges):
+            places, attached = {}, edges
+    return places | {f"{edge.name}/": edge.value for edge in attached if edge.value is not root}
 
 
 def _is_variable(value: Value) -> bool:

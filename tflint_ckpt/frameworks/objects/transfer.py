@@ -17,7 +17,7 @@ from tflint_ckpt.core.events import (
     Save,
     StatusCheck,
 )
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Seal, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore
@@ -145,13 +145,30 @@ class DeferredRestore(Journalled):
         missed = {v.serial for v in new if v.key.startswith(tuple(self._spent))}
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
-        gaps = {gap.message: gap for gap in (*(now.gaps if building else ()), *before.gaps)}
+        later = now if building else Inventory(seals=now.seals)
         self.restore.amend(
-            inventory=Inventory((*known.values(), *new), tuple(gaps.values())),
+            inventory=_together((*known.values(), *new), before, later),
             missed=self.restore.missed | missed,
             omitted=graph.untracked(),
         )
         return _serials(now)
+
+
+def _together(variables: tuple[Variable, ...], before: Inventory, now: Inventory) -> Inventory:
+    """An object fits if it does at the restore, or once it is built."""
+    unblocked = {gap.message for gap in before.gaps} - {b.gap.message for b in now.blocks}
+    gaps = union(before.gaps, tuple(gap for gap in now.gaps if gap.message not in unblocked))
+    seals: dict[object, Seal] = {}
+    for seal in (*before.seals, *now.seals):
+        seals[seal.place, seal.identity] = seal
+    covered = frozenset[Gap]().union(*(seal.gaps for seal in (*before.seals, *now.seals)))
+    return Inventory(
+        variables,
+        gaps,
+        blocks=union(before.blocks, now.blocks),
+        seals=tuple(seal._replace(gaps=covered) for seal in seals.values()),
+        of_optimizers=before.of_optimizers | now.of_optimizers,
+    )
 
 
 def _vacated(before: Variable, now: Variable) -> list[str]:

@@ -28,7 +28,7 @@ from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import changes_arguments, follow_callbacks
-from tflint_ckpt.interpreter.handover import hand_over
+from tflint_ckpt.interpreter.handover import hand_over, within_reach
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.lifting import lift
@@ -43,6 +43,7 @@ from tflint_ckpt.interpreter.values import (
     Const,
     Elements,
     Kwargs,
+    Making,
     Unknown,
     Value,
     contents,
@@ -75,6 +76,10 @@ class Evaluator(RunState):
         named = {name: lift(value) for name, value in kwargs.items()}
         return callee.call(self, [lift(value) for value in args], named)
 
+    def apply(self, callee: Value, /, *args: Value) -> Value:
+        self.step()
+        return labels.call(self, callee, args, {})
+
     def invoke(self, receiver: Value, name: str, /, *args: object, **kwargs: object) -> Value:
         return self.call(self.getattr(receiver, name), *args, **kwargs)
 
@@ -87,6 +92,7 @@ class Evaluator(RunState):
         identity = identify(self, callee, *parts) if may_create else None
         hand_over(self, inputs, may_change=False)
         result = opaque(callee, *inputs)
+        result.made_by = Making(callee, frozenset(kwargs))
         name = callee.name if isinstance(callee, External) else callee.member
         if callee.library is not None:
             if not self.context.library.guess_call(self, callee.library, name):
@@ -116,9 +122,16 @@ class Evaluator(RunState):
         given = contents((callee, *inputs))
         is_data = all(isinstance(v, Const | Unknown | Container) and not v.symbolic for v in given)
         if is_data and callee.library and not self.library.may_hold_layers(callee.library):
-            self.gap(message, hides=Hides.LIKELY_NOTHING)
+            self.gap(message, hides=Hides.LIKELY_NOTHING, reach=())
             return
-        self.gap(message, hides=Hides.VARIABLES, identity=identity)
+        # Only a library's function, or an object with a history, shows where it is held.
+        is_traced = callee.library and (
+            callee.history or callee.member or isinstance(callee, External)
+        )
+        reach = within_reach(inputs) if is_traced else None
+        self.gap(message, hides=Hides.VARIABLES, identity=identity, reach=reach)
+        if isinstance(callee, External) and isinstance(receiver := self.frame.receiver, Instance):
+            labels.note_inherited_call(self, receiver, callee, identity)
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
         return decisions.decide(self, test, then, otherwise, self.location)
@@ -144,6 +157,10 @@ class _Paths:
     @property
     def speculating(self) -> bool:
         return self._rt.speculating_on is not None
+
+    @property
+    def choice(self) -> Identity | None:
+        return self._rt.choices[-1] if self._rt.choices else None
 
     @property
     def forked(self) -> bool:

@@ -17,11 +17,12 @@ from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.heap import Labeller, Table
+from tflint_ckpt.interpreter.heap import Cell, Labeller, Table
 from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.native import Builtin
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Stamp, Unknown, Value, opaque
 
 _CHANGING = frozenset(
     """
@@ -143,6 +144,10 @@ def _name(callee: Value) -> str:
 
 def _changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequence[Value]:
     """The values whose identity has to change, since the call may change them unseen."""
+    if callee.history and _is_built_already(rt, callee, args, kwargs):
+        return ()
+    if isinstance(callee, Instance) and callee.history:
+        return [callee]
     if isinstance(callee, Unknown):
         inputs = (*args, *kwargs.values()) if rt.library.may_change_arguments(callee) else ()
         handed = [each for each in inputs if each.history and each.owns_history]
@@ -157,6 +162,34 @@ def _changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequ
         stays_exact = name == "append" or all(type(each) is Const for each in args)
         return [receiver] if name in _CHANGING and (receiver.is_vague or not stays_exact) else ()
     return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+
+
+def _is_built_already(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> bool:
+    """A library's layer is built by its first call on tensors, and further ones change nothing."""
+    is_layer = isinstance(callee, Instance) or (isinstance(callee, Unknown) and callee.library)
+    if not (is_layer and callee.history and opaque(*args, *kwargs.values()).symbolic):
+        return False
+    named = [part for name in sorted(kwargs) if name != "training" for part in (name, kwargs[name])]
+    options = (part for part in (*args, *named) if isinstance(part, str) or _is_option(part))
+    call = callee.history, identify(rt, getattr(callee, "member", ""), len(args), *options)
+    if call in (earlier := rt.record.applied.get()):
+        return call[1] is not None
+    rt.record.applied.set(rt.heap, (*earlier, call))
+    return False
+
+
+def _is_option(part: object) -> bool:
+    return isinstance(part, Const) and not isinstance(part.value, bool)
+
+
+def note_inherited_call(
+    rt: RunState, receiver: Instance, callee: External, identity: Identity | None
+) -> None:
+    """What a base without a model is given becomes part of the instance's identity."""
+    bases = (base.name for base in receiver.cls.foreign if isinstance(base, External))
+    if callee.name.rpartition(".")[0] in bases:
+        history = vars(receiver).setdefault("history", Cell(Stamp(), Stamp.join))
+        receiver.note_change(rt, derive(history.get().identity, identity))
 
 
 @contextmanager

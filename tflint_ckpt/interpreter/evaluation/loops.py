@@ -136,7 +136,7 @@ class _Loop:
                     self.rt.repeating = outer
                 if self.made:
                     message = "a loop of unknown length creates variables"
-                    self.rt.gap(message, hides=Hides.REPETITIONS)
+                    self.rt.gap(message, hides=Hides.REPETITIONS, reach=())
                     return
                 builds = self.rt.record.work > work
             self.widen()

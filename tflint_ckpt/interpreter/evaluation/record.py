@@ -1,6 +1,6 @@
 """What a run has found so far."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.evaluation.blocks import Blocks
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, Table, union
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Stamp
+from tflint_ckpt.interpreter.values import Stamp, Value
 
 T = TypeVar("T")
 
@@ -38,6 +38,11 @@ class Record:
     )
     gaps: list[Gap] = field(default_factory=list)
     _path_gaps: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
+    _reaches: dict[Gap, dict[int, Value] | None] = field(default_factory=dict)
+    _set_reaches: list[tuple[Value, ...] | None] = field(default_factory=list)
+    applied: Cell[tuple[tuple[Cell[Stamp], Identity | None], ...]] = field(default_factory=_empty)
+    """The unknown objects that were called on tensors, by their histories, and with what else."""
+    local_uncertainties: set[Gap] = field(default_factory=set)
     _blocks: Blocks = field(default_factory=Blocks)
     _course: Cell[Stamp] = field(default_factory=lambda: Cell(Stamp(), Stamp.join))
     conflicts: Cell[tuple[Gap, ...]] = field(default_factory=_empty)
@@ -111,9 +116,18 @@ class Record:
         return self._last_events.is_kept_in(table)
 
     def add_gap(
-        self, gap: Gap, hides: Hides = Hides.ANYTHING, identity: Identity | None = None
+        self,
+        gap: Gap,
+        hides: Hides = Hides.ANYTHING,
+        identity: Identity | None = None,
+        reach: Iterable[Value] | None = None,
     ) -> None:
         self.gaps.append(gap)
+        reach = self._set_reaches[-1] if self._set_reaches else reach
+        if reach is None:
+            self._reaches[gap] = None
+        elif (known := self._reaches.setdefault(gap, {})) is not None:
+            known.update((id(value), value) for value in reach)
         if is_new := gap not in self.path_gaps:
             self._path_gaps.set(self.heap, (*self.path_gaps, gap))
         block = Block(gap, len(self.gaps), hides)
@@ -125,6 +139,21 @@ class Record:
             self._course.set(self.heap, Stamp(block.identity))
         if is_new:
             self.heap.write(self._blocks, block.number, block)
+
+    def reach(self, gap: Gap) -> Collection[Value] | None:
+        known = self._reaches.get(gap)
+        return None if known is None else known.values()
+
+    @contextmanager
+    def reaching(self, reach: Iterable[Value] | None) -> Iterator[None]:
+        self._set_reaches.append(None if reach is None else tuple(reach))
+        try:
+            yield
+        finally:
+            self._set_reaches.pop()
+
+    def was_applied(self, value: Value) -> bool:
+        return any(history is value.history for history, _ in self.applied.get())
 
     def add_conflict(self, gap: Gap) -> None:
         self.add_gap(gap)

@@ -242,16 +242,19 @@ class RunState(Runtime):
         *,
         hides: Hides = Hides.ANYTHING,
         identity: Identity | None = None,
+        reach: Iterable[Value] | None = None,
     ) -> None:
         if self.frames and (module := self.frame.scope.module).is_third_party:
             message = f"{message}, in `{module.name}`"
         if identity:
             identity = identify(self, identity, *self.library.surroundings(self))
-        self.record.add_gap(Gap(location or self.location, message), hides, identity)
+        self.record.add_gap(Gap(location or self.location, message), hides, identity, reach)
 
     @contextmanager
-    def uncertain(self, message: str) -> Iterator[None]:
-        self.record.uncertainties.append(Gap(self.location, message))
+    def uncertain(self, message: str, *, is_local: bool = False) -> Iterator[None]:
+        self.record.uncertainties.append(gap := Gap(self.location, message))
+        if is_local:
+            self.record.local_uncertainties.add(gap)
         try:
             yield
         finally:
@@ -260,8 +263,10 @@ class RunState(Runtime):
     def declare(self, variable: Variable) -> Variable:
         record = self.record
         gaps = [*record.uncertainties, *record.conflicts.get(), *self._dict_order_gaps(variable)]
-        for location, message in gaps:
-            self.gap(message, location)
+        for gap in gaps:
+            self.gap(
+                gap.message, gap.location, reach=() if gap in record.local_uncertainties else None
+            )
         variable = replace(
             variable,
             stack=record.credited or self.code.sites,

@@ -115,25 +115,41 @@ def compare(
     wanted: Inventory, saved: Inventory, loader: Loader = SAVER, relation: Relation = Relation.NONE
 ) -> Difference:
     same = Sameness(wanted, saved, loader.matching, relation)
+    sides, (wanted, saved) = (wanted, saved), (same.wanted, same.saved)
+    by_order = loader.matching is Matching.ORDER and wanted.is_ordered and saved.is_ordered
+
+    def is_certain(variable: Variable) -> bool:
+        return by_order or variable.certain
+
     layout = LAYOUTS[loader.matching](wanted, saved)
     matched, reshaped, retyped = list[Pair](), list[Pair](), list[Pair]()
     missing, skipped, unsure = list[Variable](), list[Variable](), list[Variable]()
     doubtful = {unnumbered(v.key) for v in saved.variables if not v.certain}
     patterns = [key for key in doubtful if HOLE in key]
-    is_whole = not layout.positional or all(map(_is_whole, (wanted, saved)))
+    is_whole = not layout.positional or all(
+        not each.gaps and all(map(is_certain, each.variables)) for each in (wanted, saved)
+    )
     positions_unknown = not is_whole and not _is_in_line(wanted, saved, layout.found, same)
     for variable in wanted.variables:
         passed_over = loader.skip_mismatch and variable.key in layout.uneven
         found = None if passed_over else layout.found.get(variable.key)
-        is_settled = _is_settled(variable, wanted) and (not found or _is_settled(found, saved))
-        if positions_unknown or not (is_settled or (found and same.places(variable, found))):
+        is_settled = (layout.positional and is_whole) or (
+            _is_settled(variable, wanted) and (not found or _is_settled(found, saved))
+        )
+        if variable.role is Role.SLOT and wanted.of_optimizers:
+            # It is assumed to fit. It counts as matched where it does, so that it is not unused.
+            matched += [Pair(variable, found)] if found else []
+        elif positions_unknown or not (is_settled or (found and same.places(variable, found))):
             unsure.append(variable)
-        elif found and not (variable.certain and is_whole) and _clashes(variable, found, loader):
+        elif (
+            found and not (is_certain(variable) and is_whole) and _clashes(variable, found, loader)
+        ):
             # It fails only if it exists.
             unsure.append(variable)
         elif found is None:
             stem = unnumbered(variable.key)
             is_open = saved.gaps or variable.key in layout.unsure
+            is_open = is_open or (variable.role is Role.SLOT and bool(saved.of_optimizers))
             if is_open or stem in doubtful or any(may_equal(stem, p) for p in patterns):
                 unsure.append(variable)
             else:
@@ -148,11 +164,14 @@ def compare(
     if loader.skip_mismatch:
         skipped, reshaped = skipped + [pair.wanted for pair in reshaped], []
     surplus = () if unsure or wanted.gaps or loader.skip_mismatch else layout.surplus
-    outcomes = tuple(matched), tuple(missing), tuple(reshaped), tuple(retyped), tuple(unsure)
-    vague = (pair for pair in matched if not all(is_known(each.shape) for each in pair))
+    sealed = filter(same.is_accounted_for, sides[0].variables)
+    paired = (*matched, *(Pair(v, sides[1].by_key.get(v.key, v)) for v in sealed))
+    outcomes = paired, tuple(missing), tuple(reshaped), tuple(retyped), tuple(unsure)
+    judged = (p for p in matched if not (p.wanted.role is Role.SLOT and wanted.of_optimizers))
+    vague = (pair for pair in judged if not all(is_known(each.shape) for each in pair))
     unknowns = tuple(pair for pair in vague if not same.shapes(*pair)), same.open_gaps
     difference = Difference(
-        *(wanted, saved, *outcomes, tuple(skipped), surplus, loader, *unknowns),
+        *(*sides, *outcomes, tuple(skipped), surplus, loader, *unknowns),
         assumes=tuple(sorted(same.assumed)),
     )
     if loader.skips_nothing:
@@ -178,10 +197,6 @@ def _is_in_line(
         and all(theirs and same.places(ours, theirs) for ours, theirs in pairs)
         and not any(variable.is_model_state for variable in spare)
     )
-
-
-def _is_whole(inventory: Inventory) -> bool:
-    return not inventory.gaps and all(variable.certain for variable in inventory.variables)
 
 
 def _is_settled(variable: Variable, inventory: Inventory) -> bool:

@@ -1,6 +1,7 @@
 """Proving that what is not known of two inventories is the same on both sides."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from tflint_ckpt.core.inventory import Block, Gap, Hides, Inventory, Variable
 from tflint_ckpt.core.text import HOLE
 
 _SAME_START = "both runs get the same arguments and data"
+_SAME_STATE = "the optimizer, whose state is not wholly modelled, accepts what the file has for it"
 
 
 class Relation(Enum):
@@ -30,9 +32,37 @@ class Sameness:
     def __init__(
         self, wanted: Inventory, saved: Inventory, matching: Matching, relation: Relation
     ) -> None:
-        self._wanted, self._saved = wanted, saved
         self._matching, self._relation = matching, relation
         self.assumed: set[str] = set()
+        self._sealed = self._equal_places(wanted, saved)
+        self.wanted, self.saved = self._narrowed(wanted), self._narrowed(saved)
+        """The two, less the gaps that cannot hide a difference in the weights."""
+        if wanted.of_optimizers:
+            self.assumed.add(_SAME_STATE)
+
+    def _equal_places(self, wanted: Inventory, saved: Inventory) -> tuple[str, ...]:
+        theirs = {(seal.place, seal.identity) for seal in saved.seals}
+        shared = (seal for seal in wanted.seals if (seal.place, seal.identity) in theirs)
+        return tuple(seal.place for seal in shared if self._equal(seal.identity, seal.identity))
+
+    def _narrowed(self, inventory: Inventory) -> Inventory:
+        closed = set(inventory.of_optimizers)
+        if self._matching is Matching.ORDER:
+            closed |= inventory.remote
+        if self._matching is not Matching.LAYER_NAME:
+            open_ = [seal.gaps for seal in inventory.seals if seal.place not in self._sealed]
+            closed |= set[Gap]().union(*(seal.gaps for seal in inventory.seals)).difference(*open_)
+        kept = (each for each in inventory.variables if not self.is_accounted_for(each))
+        narrow = inventory.without(closed)
+        return replace(narrow, variables=tuple(kept)) if self._sealed else narrow
+
+    def is_accounted_for(self, variable: Variable) -> bool:
+        """A seal's identity takes in the uncertain variables, with their shapes."""
+        return not variable.certain and self.is_sealed(variable)
+
+    def is_sealed(self, variable: Variable) -> bool:
+        """Whether it lies in an object that both sides put together in the same way."""
+        return self._matching is not Matching.LAYER_NAME and variable.key.startswith(self._sealed)
 
     def _equal(self, ours: Identity | None, theirs: Identity | None) -> bool:
         if ours is None or ours != theirs or not self._repeats(ours):
@@ -68,8 +98,10 @@ class Sameness:
 
     def places(self, wanted: Variable, saved: Variable) -> bool:
         """Whether the second exists under the key of the first, whenever that exists."""
+        if self.is_sealed(wanted):
+            return True
         is_numbered = wanted.auto_names or saved.auto_names
-        has_gaps = self._wanted.gaps or self._saved.gaps
+        has_gaps = self.wanted.gaps or self.saved.gaps
         is_in_step = not (is_numbered and has_gaps) or self._is_in_step(wanted, saved)
         if is_in_step and (
             (wanted.certain and saved.certain) or self._equal(wanted.guard, saved.guard)
@@ -90,18 +122,30 @@ class Sameness:
     @cached_property
     def open_gaps(self) -> tuple[Gap, ...]:
         """Those that may hide a difference."""
-        wanted, saved = self._wanted, self._saved
+        wanted, saved = self.wanted, self.saved
         if self._relation is Relation.NONE or not self._is_worth_proving():
             return tuple(dict.fromkeys((*wanted.gaps, *saved.gaps)))
         # A file may hold more than is asked for, unless positions count.
         is_subset = self._matching in (Matching.NAME, Matching.OBJECT)
         ours = self._unmatched(wanted, saved, may_add=False)
-        return tuple(dict.fromkeys((*ours, *self._unmatched(saved, wanted, may_add=is_subset))))
+        theirs = list(self._unmatched(saved, wanted, may_add=is_subset))
+        if self._matching is Matching.OBJECT and not wanted.gaps:
+            # What the file has at other places is not asked for.
+            asked = [seal for seal in saved.seals if self._is_asked_for(seal.place)]
+            spare = set[Gap]().union(*(seal.gaps for seal in saved.seals))
+            spare = spare.difference(*(s.gaps for s in asked if s.place not in self._sealed))
+            theirs = [gap for gap in theirs if gap not in spare]
+        return tuple(dict.fromkeys((*ours, *theirs)))
+
+    def _is_asked_for(self, place: str) -> bool:
+        return any(variable.key.startswith(place) for variable in self.wanted.variables)
 
     def _is_worth_proving(self) -> bool:
         """Two sides of which nothing is known are not called verified."""
-        is_sealed = any(b.identity and b.hides is Hides.VARIABLES for b in self._wanted.blocks)
-        return is_sealed or any(variable.is_model_state for variable in self._wanted.variables)
+        is_sealed = bool(self._sealed) or any(
+            b.identity and b.hides is Hides.VARIABLES for b in self.wanted.blocks
+        )
+        return is_sealed or any(variable.is_model_state for variable in self.wanted.variables)
 
     def _unmatched(self, ours: Inventory, theirs: Inventory, *, may_add: bool) -> Iterator[Gap]:
         by_identity = {block.identity: block for block in theirs.blocks}
@@ -135,9 +179,9 @@ class Sameness:
         ours, theirs = ([(v.key, v.serial) for v in each.variables] for each in self._sides)
         if self._matching in (Matching.NAME, Matching.OBJECT):
             return bool(ours) and set(ours) <= set(theirs)
-        weights = {(v.key, v.serial) for v in self._saved.variables if v.is_model_state}
+        weights = {(v.key, v.serial) for v in self.saved.variables if v.is_model_state}
         return bool(ours) and weights <= set(ours) <= set(theirs)
 
     @property
     def _sides(self) -> tuple[Inventory, Inventory]:
-        return self._wanted, self._saved
+        return self.wanted, self.saved

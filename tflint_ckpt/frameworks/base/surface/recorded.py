@@ -1,9 +1,12 @@
 """Unknown by default: what a model of TensorFlow or Keras leaves out is not taken to do nothing."""
 
 from collections.abc import Callable
+from copy import copy
 
 from tflint_ckpt.frameworks.base.surface import arguments, harmless, lacking
 from tflint_ckpt.frameworks.base.surface.table import Release, members, parameters, recorded_name
+from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.handover import within_reach
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -23,14 +26,17 @@ class RecordedSurface(Surface):
     ) -> Value:
         if harmless.is_stateless((recorded_name(name) or name).rpartition(".")[0]):
             return opaque(run(), *call.others.values())
-        rt.gap(message := arguments.describe_unread(name, call))
-        with rt.uncertain(message):
+        message = arguments.describe_unread(name, call)
+        # Whatever a method of an optimizer does, it adds nothing to a model.
+        is_local = ".optimizers." in name
+        rt.gap(message, reach=() if is_local else None)
+        with rt.uncertain(message, is_local=is_local):
             return run()
 
     def missing_member(self, rt: Runtime, owner: Value, name: str) -> Value | None:
         found = super().missing_member(rt, owner, name)
         if type(found) is Unknown and is_unknown_member(owner, name):
-            return _MissingMember(_full_name(owner, name), found)
+            return _MissingMember(owner, name, found)
         return found
 
     def lacks(self, rt: Runtime, owner: Value, name: str) -> bool:
@@ -45,21 +51,29 @@ class RecordedSurface(Surface):
         if not isinstance(native, Native) or name in native.members or name in native.attributes:
             return
         if is_unknown_member(native, name) and _is_librarys(owner, name):
-            rt.gap(f"assigning to `{_full_name(native, name)}` is not modelled")
+            rt.gap(
+                f"assigning to `{_full_name(native, name)}` is not modelled",
+                reach=within_reach([owner]),
+            )
 
 
 class _MissingMember(Unknown):
     """Reading it is harmless. Calling it may change its object in any way."""
 
-    def __init__(self, name: str, found: Unknown) -> None:
+    def __init__(self, owner: Value, name: str, found: Unknown) -> None:
         super().__init__(found.origins, sources=found.sources, member=found.member)
-        self._name = name
+        self._name, self._owner = _full_name(owner, name), owner
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        return opaque(self, rt.call_unknown(External(self._name), args, kwargs))
+        with rt.findings.reaching(within_reach((self._owner, *args, *kwargs.values()))):
+            return opaque(self, rt.call_unknown(External(self._name), args, kwargs))
 
     def join(self, other: Value) -> Value | None:
-        return self if isinstance(other, _MissingMember) else None
+        if not isinstance(other, _MissingMember):
+            return None
+        either = copy(self)
+        either._owner = Tuple((self._owner, other._owner))
+        return either
 
 
 def _classes(owner: Value) -> list[str]:

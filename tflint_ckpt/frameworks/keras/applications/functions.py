@@ -25,6 +25,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Const,
     Kwargs,
+    Making,
     Unknown,
     Value,
     is_none,
@@ -73,10 +74,16 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     try:
         variant = _variant(rt, network, given)
     except _NotRecorded as argument:
-        rt.gap(f"`{function}` is not modelled with this `{argument}`")
-        return Unknown(origins_of(*given.values()), exists=True, library="keras")
+        rt.gap(f"`{function}` is not modelled with this `{argument}`", reach=())
+        unknown = Unknown(origins_of(*given.values()), exists=True, library="keras")
+        unknown.made_by = Making(External(name), frozenset(kwargs))
+        return unknown
     older = f"`{function}` is only modelled from TensorFlow 2.2 on"
-    with nullcontext() if _is_as_recorded(rt, package, function, given) else rt.uncertain(older):
+    with (
+        nullcontext()
+        if _is_as_recorded(rt, package, function, given)
+        else rt.uncertain(older, is_local=True)
+    ):
         model = _build(rt, package, function, variant, given)
     _load(rt, model, given["weights"])
     return model

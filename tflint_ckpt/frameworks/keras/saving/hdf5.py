@@ -17,6 +17,7 @@ from tflint_ckpt.frameworks.keras.naming import snake_name
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.objects.construction import Surroundings, inventory_of
 from tflint_ckpt.frameworks.objects.containers import is_walked
 from tflint_ckpt.interpreter.containers import Container, List, Sequence
 from tflint_ckpt.interpreter.mappings import Dict, Set
@@ -38,8 +39,14 @@ class Datasets:
     """What a model puts into one file."""
 
     rt: Runtime
+    model: Model
+    has_names: bool = False
     variables: list[Variable] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
+    vague: list[Gap] = field(default_factory=list)
+    """The gaps that say only that some part is not known."""
+    unnamed: set[int] = field(default_factory=set)
+    """The variables of which nothing but the name is in doubt."""
     held: list[Variable] = field(default_factory=list)
     """All that its attributes lead to, whether Keras sees it or not."""
     vocabularies: list[Variable] = field(default_factory=list)
@@ -50,15 +57,22 @@ class Datasets:
     """The layers that are not built, and so may yet make weights and layers."""
     weightless: set[str] = field(default_factory=set)
     """The paths of the built layers that have no weights of their own."""
-    isolated: bool = False
-    """The run's earlier gaps have no bearing on it."""
 
     @property
     def inventory(self) -> Inventory:
-        earlier = () if self.isolated else self.rt.findings.path_gaps
-        gaps = dict.fromkeys((*earlier, *self.gaps))
-        blocks = self.rt.findings.blocks if earlier else ()
-        return Inventory(tuple(self.variables), tuple(gaps), frozenset(self.weightless), blocks)
+        rt, model = self.rt, self.model
+        given = Surroundings(
+            {"": model.owner}, self.vague, self.gaps, is_isolated(rt, model), self.has_names
+        )
+        found = inventory_of(rt, self.variables, given)
+        is_ordered = all(v.certain or v.serial in self.unnamed for v in self.variables)
+        if self.has_names:
+            # A load of weights passes over an optimizer's state in such a file.
+            remote = found.remote | found.of_optimizers
+            found = replace(found, remote=remote, of_optimizers=frozenset())
+        return replace(
+            found, weightless=frozenset(self.weightless), is_ordered=is_ordered and not found.seals
+        )
 
     @property
     def omitted(self) -> tuple[Variable, ...]:
@@ -76,15 +90,18 @@ class Datasets:
     def note_unknown(self, what: str) -> None:
         self.gaps.append(Gap(self.rt.location, f"{what} are not all known"))
 
+    def note_vague(self, what: str) -> None:
+        self.vague.append(Gap(self.rt.location, f"{what} are not all known"))
+
     def weights(self, listed: Elements, owner: str) -> list[tuple[VariableValue, Variable]]:
         found = [(v, v.record) for v in listed.items if isinstance(v, VariableValue) and v.record]
         if len(found) < len(listed.all):
-            self.note_unknown(f"the weights of `{owner}`")
+            self.note_vague(f"the weights of `{owner}`")
         return found
 
 
 def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
-    by_path = Datasets(rt, isolated=is_isolated(rt, model))
+    by_path = Datasets(rt, model)
     _PathWalk(rt, by_path, model.is_keras_3(rt), matching is Matching.PATH).visit(model, "")
     if matching is Matching.PATH:
         return by_path
@@ -96,10 +113,10 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
 
 def _by_layer(rt: Runtime, model: Model) -> Datasets:
     """An `.h5` file has a group for each of `model.layers`, with its trainable weights first."""
-    found, listed = Datasets(rt), model.layer_list(rt)
+    found, listed = Datasets(rt, model, has_names=True), model.layer_list(rt)
     layers = [layer for each in listed.items if isinstance(layer := each.unwrap(), KerasLayer)]
     if len(layers) < len(listed.all) or not _is_ordered(rt, model):
-        found.note_unknown("the layers of this model and their order")
+        found.note_vague("the layers of this model and their order")
     groups = [(layer.label, Elements.concat(*layer.split_weights(rt))) for layer in layers]
     own = model.own_weights()
     if own.all and rt.has(Behaviour.SAVES_TOP_LEVEL_WEIGHTS):
@@ -123,8 +140,13 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
                 name_origins=name.origins,
             )
             found.variables.append(entry)
-    if len({variable.key for variable in found.variables}) < len(found.variables):
-        found.note_unknown("two weights have one name, so the datasets")
+            if record.certain or (model.builds_graph(rt) and not weight.name.certain):
+                found.unnamed.add(record.serial)
+    sure = [variable for variable in found.variables if variable.certain]
+    for variables, note in ((sure, found.note_unknown), (found.variables, found.note_vague)):
+        if len({variable.key for variable in variables}) < len(variables):
+            note("two weights have one name, so the datasets")
+            break
     return found
 
 
@@ -165,7 +187,9 @@ class _PathWalk:
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path
         if isinstance(saveable, KerasOptimizer):
-            state = self._numbered(saveable.variable_list(), path)
+            state = self._numbered(Elements(saveable.variable_list().items), path)
+            if saveable.variable_list().rest is not None:
+                self.found.note_unknown(f"the weights of `{path}`")
             self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
             return
         own = self._numbered(saveable.stored_weights(), path)
@@ -229,7 +253,7 @@ class _PathWalk:
                 "optimizer": layer.option("optimizer"),
             }
             if not _is_ordered(rt, layer):
-                self.found.note_unknown("the layers of this model and their order")
+                self.found.note_vague("the layers of this model and their order")
         has_graph = isinstance(layer, Model) and not is_subclassed(rt, layer)
         if self.is_keras_3:
             first = "layers" if has_graph else None
@@ -253,7 +277,7 @@ class _PathWalk:
                 self._members(List(value.elements(self.rt)), path)
                 self.found.note_unknown(f"the positions of the layers in the set `{path}`")
         elif self._hides_layers(value):
-            self.found.note_unknown(f"the layers under `{path}`")
+            self.found.note_vague(f"the layers under `{path}`")
 
     def _members(self, container: Sequence | Dict, path: str) -> None:
         """Members go by their class, and are counted. A dict's keys play no part."""
@@ -264,7 +288,7 @@ class _PathWalk:
             members = container.content
         is_listing = path.rpartition("/")[2] in ("layers", _EARLY_LAYERS)
         if members.rest is not None and (is_listing or self._hides_layers(members.rest)):
-            self.found.note_unknown(f"the layers under `{path}`")
+            self.found.note_vague(f"the layers under `{path}`")
         counts = Counter[str]()
         self.seen.add(id(container))
         for member in (item.unwrap() for item in members.items):
@@ -274,7 +298,7 @@ class _PathWalk:
                 stem = snake_name(self.rt, saveable.package, _type_name(saveable))
             elif not isinstance(member, Container):
                 if is_listing or self._hides_layers(member):
-                    self.found.note_unknown(f"the layers under `{path}`")
+                    self.found.note_vague(f"the layers under `{path}`")
                 continue
             elif not is_walked(member) or isinstance(member, Set):
                 continue

@@ -10,7 +10,6 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.base.variables import variables_in
-from tflint_ckpt.frameworks.keras.isolation import is_isolated
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
@@ -96,8 +95,6 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     if stored := stored_at(rt, filepath):
         _rule_out_early_layout(rt, model, stored)
     found = datasets(rt, model, matching)
-    # A gap may shift the names in an `.h5` file, which a load by order does not look at.
-    found.isolated |= matching is Matching.ORDER and is_isolated(rt, model)
     has_more = stored is not None and len(stored.inventory.variables) > len(found.variables)
     if (
         has_more
@@ -110,7 +107,10 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))
     if stored and model.is_keras_3(rt):
         found.accept_early_paths(stored.inventory)
-    restore = _load(rt, filepath, found.inventory, matching, omitted=omitted, **fields)
+    inventory = found.inventory
+    if matching is Matching.ORDER:
+        inventory = inventory.without(inventory.remote)
+    restore = _load(rt, filepath, inventory, matching, omitted=omitted, **fields)
     if found.growing:
         eager.defer(rt, eager.Deferred(partial(_note_late, rt, model, restore, found.growing)))
 
