@@ -26,11 +26,15 @@ def test_a_later_model_is_not_touched(path):
     assert not has_gaps(f"build().load_weights({path!r})")
 
 
+def test_a_layer_that_was_never_handed_over_is_not_touched():
+    assert not has_gaps("build(early).load_weights('m.ckpt')")
+
+
 @pytest.mark.parametrize(
     "source",
     [
         "build(foreign).load_weights('m.ckpt')",
-        "build(early).load_weights('m.ckpt')",
+        "zoo.grow(early)\nbuild(early).load_weights('m.ckpt')",
         "model = build()\nzoo.grow(model)\nmodel.load_weights('m.weights.h5')",
         "model = build()\nmodel.extra = foreign\nmodel.load_weights('m.ckpt')",
         "build().load_weights('m.h5', by_name=True)",

@@ -61,6 +61,8 @@ _HAVE_LORA = frozenset({"Dense", "Embedding", "Conv1D", "Conv2D", "Conv3D"})
 
 
 class CatalogLayer(BuiltInLayer):
+    unjournalled = (*BuiltInLayer.unjournalled, "moved")
+
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.moved: dict[str, str] = {}

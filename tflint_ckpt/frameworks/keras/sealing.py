@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Essence, Unknown, Value
 
 
-class Wiring:
+class Connections:
     """Which call feeds which, with all that is not known of them. The layers count apart."""
 
     def __init__(self, rt: Runtime, network: LayerGraph) -> None:

@@ -91,7 +91,8 @@ class TrackingLayer(Layer):
 
     def outline(self) -> Outline:
         """All that it holds."""
-        return Outline(self.attributes, _BOOKKEEPING, (self.learned, self.fixed, self._attached))
+        attached = List(self._attached.content.items)
+        return Outline(self.attributes, _BOOKKEEPING, (self.learned, self.fixed, attached))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
