@@ -164,6 +164,9 @@ class ModelLookup(Protocol):
     @property
     def identity(self) -> Callable[[str], Identity | None]: ...
 
+    @property
+    def may_hold_layers(self) -> Callable[[str], bool]: ...
+
     def find(self, rt: Runtime, name: str) -> Value | None: ...
 
     def resolve(self, rt: Runtime, name: str) -> Value:
