@@ -18,19 +18,22 @@ from benchmarks.differential.oracle import OracleError, start
 @click.option("--count", type=click.IntRange(min=1), default=1000, help="Valid programs to run.")
 @click.option("--seed", default=0, help="The same seed gives the same programs.")
 @click.option(
+    "--unknowns", is_flag=True, help="Generate sizes, layers and counts that the tool cannot know."
+)
+@click.option(
     "--keep",
     type=click.Path(file_okay=False, path_type=Path),
     default="build/differential",
     help="Where the figures, TensorFlow's answers and the programs with a disagreement go.",
 )
-def main(python: Path, count: int, seed: int, keep: Path) -> None:
+def main(python: Path, count: int, seed: int, unknowns: bool, keep: Path) -> None:
     """Compare the static model with real TensorFlow. Exits with 1 if the target is missed."""
     figures = Figures()
     keep.mkdir(parents=True, exist_ok=True)
     try:
         with start(python.absolute(), keep / "answers") as tensorflow:
-            name = f"{tensorflow.release}-{seed}"
-            for trial in trials(tensorflow, seed, count):
+            name = f"{tensorflow.release}-{seed}{'-unknowns' if unknowns else ''}"
+            for trial in trials(tensorflow, seed, count, with_unknowns=unknowns):
                 figures.add(trial)
                 # A run is long, so its figures can be read on the way, and outlive an interruption.
                 (keep / f"{name}.txt").write_text(f"{figures}\n", encoding="utf-8")

@@ -19,6 +19,7 @@ class Trial:
     program: Program
     truth: Truth
     disagreements: list[Disagreement]
+    is_verified: bool = False
 
     def keep(self, folder: Path) -> None:
         self.program.write(folder)
@@ -26,10 +27,13 @@ class Trial:
         (folder / "disagreements.txt").write_text(lines, encoding="utf-8")
 
 
-def trials(tensorflow: Oracle, seed: int, count: int) -> Iterator[Trial]:
+def trials(
+    tensorflow: Oracle, seed: int, count: int, *, with_unknowns: bool = False
+) -> Iterator[Trial]:
     """`count` valid programs, and the invalid ones that were drawn on the way."""
     invalid_in_a_row = 0
-    for number, program in enumerate(programs(seed, tensorflow.version)):
+    drawn = programs(seed, tensorflow.version, with_unknowns=with_unknowns)
+    for number, program in enumerate(drawn):
         if count == 0:
             return
         truth = tensorflow.truth(program)
@@ -37,9 +41,21 @@ def trials(tensorflow: Oracle, seed: int, count: int) -> Iterator[Trial]:
         if invalid_in_a_row == MOST_INVALID_IN_A_ROW:
             raise OracleError(f"TensorFlow {tensorflow.release} runs no program: {truth.invalid}")
         count -= not truth.invalid
-        yield Trial(
-            number, program, truth, [] if truth.invalid else compare(predict(program), truth)
+        yield (
+            Trial(number, program, truth, []) if truth.invalid else _judged(number, program, truth)
         )
+
+
+def _judged(number: int, program: Program, truth: Truth) -> Trial:
+    prediction = predict(program)
+    found = [each for each in compare(prediction, truth) if not _is_excused(each.kind, program)]
+    return Trial(number, program, truth, found, prediction.is_verified)
+
+
+def _is_excused(kind: Kind, program: Program) -> bool:
+    """Unknown parts hide shapes, and prove nothing where they differ."""
+    is_undecided = kind is Kind.MISS or (kind is Kind.UNVERIFIED and not program.is_equal)
+    return program.has_unknowns and (kind is Kind.UNKNOWN_SHAPE or is_undecided)
 
 
 @dataclass
@@ -49,6 +65,9 @@ class Figures:
     failed: int = 0
     silent: int = 0
     keys: int = 0
+    equal: int = 0
+    """The pairs with equal unknown parts, which restored rightly."""
+    equal_verified: int = 0
     kinds: Counter[Kind] = field(default_factory=Counter)
 
     def add(self, trial: Trial) -> None:
@@ -57,6 +76,9 @@ class Figures:
         self.failed += bool(trial.truth.failure)
         self.silent += trial.truth.silent
         self.keys += len(trial.truth.saved)
+        if trial.program.is_equal and not (trial.truth.invalid or trial.truth.failure):
+            self.equal += 1
+            self.equal_verified += trial.is_verified
         self.kinds.update(kind for kind, _ in trial.disagreements)
 
     @property
@@ -68,13 +90,16 @@ class Figures:
         return self.known_share >= 0.98 and not any(kind.is_wrong for kind in self.kinds)
 
     def __str__(self) -> str:
-        rows = {
+        rows: dict[str, object] = {
             "programs": self.programs,
             "invalid programs, replaced": self.invalid,
             "restores that raised": self.failed - self.silent,
             "restores that went wrong in silence": self.silent,
             "saved keys": self.keys,
             **{kind.value: self.kinds[kind] for kind in Kind},
-            "shapes fully known": f"{self.known_share:.2%}",
         }
+        if self.equal:
+            rows["equal pairs verified"] = f"{self.equal_verified} of {self.equal}"
+        else:
+            rows["shapes fully known"] = f"{self.known_share:.2%}"
         return "\n".join(f"{label:<44}{value:>8}" for label, value in rows.items())

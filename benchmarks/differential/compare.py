@@ -45,6 +45,10 @@ class Prediction:
     saved: Inventory
     report: Report
 
+    @property
+    def is_verified(self) -> bool:
+        return {restore.status for restore in self.report.restores} == {Status.VERIFIED}
+
 
 def predict(program: Program) -> Prediction:
     """In a folder of its own, so that the analysis never sees the checkpoint."""
@@ -57,7 +61,7 @@ def predict(program: Program) -> Prediction:
 
 
 def compare(prediction: Prediction, truth: Truth) -> list[Disagreement]:
-    return [*_inventory(prediction.saved, truth), *_verdict(prediction.report, truth)]
+    return [*_inventory(prediction.saved, truth), *_verdict(prediction, truth)]
 
 
 def _inventory(ours: Inventory, truth: Truth) -> Iterator[Disagreement]:
@@ -81,10 +85,10 @@ def _inventory(ours: Inventory, truth: Truth) -> Iterator[Disagreement]:
             yield Disagreement(Kind.WRONG_DTYPE, f"{key} is {dtype}, not {found.dtype}")
 
 
-def _verdict(report: Report, truth: Truth) -> Iterator[Disagreement]:
+def _verdict(prediction: Prediction, truth: Truth) -> Iterator[Disagreement]:
+    report, verified = prediction.report, prediction.is_verified
     findings = [each for each in report.diagnostics if each.cause]
     errors = [each for each in report.diagnostics if each.severity is Severity.ERROR]
-    verified = {restore.status for restore in report.restores} == {Status.VERIFIED}
     gaps = "; ".join(gap.message for restore in report.restores for gap in restore.gaps)
     if not truth.failure:
         if said := errors or findings:

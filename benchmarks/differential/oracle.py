@@ -65,6 +65,7 @@ class Oracle:
                 "folder": folder,
                 "argvs": program.argvs,
                 "checkpoint": program.checkpoint,
+                "has_unknowns": program.has_unknowns,
                 "restore_mark": RESTORE_MARK,
                 "layer_mark": LAYER_MARK,
             }

@@ -27,6 +27,10 @@ class Program:
     checkpoint: str = CHECKPOINT
     version: Version | None = None
     """The TensorFlow that its settings state."""
+    has_unknowns: bool = False
+    """It reads the files or uses the packages of `unseen/`."""
+    is_equal: bool = False
+    """The twin gets them all in the same way."""
 
     @property
     def argvs(self) -> tuple[list[str], list[str]]:

@@ -1,6 +1,7 @@
 """Pieces of source text that the styles share."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 
 from benchmarks.differential.choices import Choices
 from benchmarks.differential.program import Script
@@ -16,6 +17,18 @@ FLAGS = parser.parse_args()
 
 def indent(lines: Iterable[str], by: str = "    ") -> list[str]:
     return [by + line for line in lines]
+
+
+def fill(pattern: str, c: Choices, fields: Mapping[str, list[str]]) -> list[str]:
+    """Each `{field}` becomes one of its options, and `{unique}` a name that no other block has."""
+
+    def expand(text: str) -> str:
+        return re.sub(r"\{(\w+)\}", lambda match: value(match[1]), text)
+
+    def value(field: str) -> str:
+        return f"part{c.place}" if field == "unique" else expand(c.pick(field, fields[field]))
+
+    return expand(pattern).splitlines()
 
 
 def script(c: Choices, preamble: str, body: list[str]) -> Script:

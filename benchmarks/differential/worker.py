@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import gc
+import importlib
 import inspect
 import io
 import json
@@ -23,6 +24,8 @@ import numpy as np
 import tensorflow as tf
 from absl import flags
 
+UNSEEN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "unseen")
+"""The packages that the programs can import, and the analysis cannot read."""
 FIRST_STAMP = 1000
 """No initializer comes near it."""
 
@@ -231,6 +234,8 @@ def saved(path: str) -> dict[str, Any]:
 def observe(request: dict[str, Any], stamps: Stamps) -> dict[str, Any]:
     os.chdir(request["folder"])
     os.makedirs(os.path.dirname(request["checkpoint"]), exist_ok=True)
+    if request["has_unknowns"]:
+        importlib.import_module("corpus").write_files()
     original, twin = request["argvs"]
     stamps.begin(original[0], request["layer_mark"])
     error = run(original)
@@ -259,6 +264,7 @@ def main() -> None:
     os.dup2(2, 1)
     print(json.dumps(tf.__version__), file=replies, flush=True)
     tf.get_logger().setLevel("FATAL")
+    sys.path.append(UNSEEN)
     stamps = Stamps()
     if tf.executing_eagerly():
         stamps.watch()

@@ -1,8 +1,7 @@
 """Statements that turn the tensor `x` into another of the same rank."""
 
-import re
-
 from benchmarks.differential.choices import Choices
+from benchmarks.differential.source import fill
 
 FLAT, SEQUENCE, IMAGE = 2, 3, 4
 
@@ -138,16 +137,4 @@ def layer(c: Choices, rank: int, in_template: bool) -> list[str]:
     # A template refuses a trainable variable that does not come from `get_variable`.
     if not in_template:
         families += [ANY_VARIABLES + VARIABLES[rank], ANY_KERAS + KERAS[rank]]
-    return fill(c.pick("layer", c.pick("layer", families)), c)
-
-
-def fill(pattern: str, c: Choices) -> list[str]:
-    """Each `{field}` becomes one of its options, and `{unique}` a name that no other block has."""
-
-    def expand(text: str) -> str:
-        return re.sub(r"\{(\w+)\}", lambda match: value(match[1]), text)
-
-    def value(field: str) -> str:
-        return f"part{c.place}" if field == "unique" else expand(c.pick(field, FIELDS[field]))
-
-    return expand(pattern).splitlines()
+    return fill(c.pick("layer", c.pick("layer", families)), c, FIELDS)

@@ -1,8 +1,8 @@
 """How layers are arranged: scopes, reuse, templates, loops, helpers and classes."""
 
 from benchmarks.differential.choices import Choices
-from benchmarks.differential.source import indent
-from benchmarks.differential.styles.tf1.layers import FLAT, IMAGE, SEQUENCE, fill, layer
+from benchmarks.differential.source import fill, indent
+from benchmarks.differential.styles.tf1.layers import FIELDS, FLAT, IMAGE, SEQUENCE, layer
 
 INPUTS = {
     IMAGE: ["x = tf.placeholder(tf.float32, [{batch}, {side}, {side}, {channels}])"],
@@ -87,7 +87,7 @@ TEMPLATE = (
 def network(c: Choices) -> list[str]:
     """Statements that leave a matrix in `x`."""
     rank = c.pick("input", [IMAGE, IMAGE, SEQUENCE, FLAT])
-    lines = fill(c.pick("input", INPUTS[rank]), c)
+    lines = fill(c.pick("input", INPUTS[rank]), c, FIELDS)
     if rank != FLAT:
         lines += _blocks(c.within("a"), rank, depth=0, in_template=False)
         lines.append(c.pick("flattening", TO_FLAT[rank]))
@@ -111,6 +111,6 @@ def _block(c: Choices, rank: int, depth: int, in_template: bool) -> list[str]:
     body = _blocks(c, rank, depth + 1, in_template or frame == TEMPLATE)
     return [
         nested
-        for line in fill(frame, c)
+        for line in fill(frame, c, FIELDS)
         for nested in (indent(body, line.removesuffix("BODY")) if "BODY" in line else [line])
     ]
