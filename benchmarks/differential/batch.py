@@ -1,5 +1,6 @@
 """One measurement: generate, run both ways, and count."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,8 +10,10 @@ from benchmarks.differential.compare import Disagreement, Kind, compare, predict
 from benchmarks.differential.oracle import Oracle, OracleError, Truth
 from benchmarks.differential.program import Program
 from benchmarks.differential.styles import programs
+from tflint_ckpt.core.inventory import Inventory
 
 MOST_INVALID_IN_A_ROW = 20
+_POSITION = re.compile(r"(^|/)(layers|_operations)/|layer_with_weights-")
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,26 @@ def trials(
 
 def _judged(number: int, program: Program, truth: Truth) -> Trial:
     prediction = predict(program)
-    found = [each for each in compare(prediction, truth) if not _is_excused(each.kind, program)]
+    found = compare(prediction, truth)
+    if program.has_unknowns:
+        kept = (each for each in found if not _is_excused(each.kind, program))
+        found = [_unless_moved(each, prediction.saved) for each in kept]
     return Trial(number, program, truth, found, prediction.is_verified)
 
 
 def _is_excused(kind: Kind, program: Program) -> bool:
     """Unknown parts hide shapes, and prove nothing where they differ."""
     is_undecided = kind is Kind.MISS or (kind is Kind.UNVERIFIED and not program.is_equal)
-    return program.has_unknowns and (kind is Kind.UNKNOWN_SHAPE or is_undecided)
+    return kind is Kind.UNKNOWN_SHAPE or is_undecided
+
+
+def _unless_moved(found: Disagreement, ours: Inventory) -> Disagreement:
+    """An automatic number or a position is not settled where an unknown part may precede it."""
+    variable = ours.by_key.get(found.detail.partition(" ")[0])
+    is_open = ours.gaps or not all(each.certain for each in ours.variables)
+    is_numbered = variable and (variable.auto_names or _POSITION.search(variable.key))
+    is_moved = found.kind.is_wrong and is_open and is_numbered
+    return found._replace(kind=Kind.MOVED_KEY) if is_moved else found
 
 
 @dataclass

@@ -25,6 +25,7 @@ class Kind(Enum):
     FALSE_ERROR = "false errors"
     FALSE_PASS = "verified, although it failed"
     MISS = "failed, and reported too weakly"
+    MOVED_KEY = "numbered keys that unknown parts moved"
     UNKNOWN_SHAPE = "shapes not fully known"
     UNVERIFIED = "restored, and not verified"
     WARNED = "restored, with a warning"
@@ -32,7 +33,8 @@ class Kind(Enum):
     @property
     def is_wrong(self) -> bool:
         """The other kinds claim no proof."""
-        return self not in (Kind.MISS, Kind.UNKNOWN_SHAPE, Kind.UNVERIFIED, Kind.WARNED)
+        weak = (Kind.MISS, Kind.MOVED_KEY, Kind.UNKNOWN_SHAPE, Kind.UNVERIFIED, Kind.WARNED)
+        return self not in weak
 
 
 class Disagreement(NamedTuple):

@@ -115,7 +115,8 @@ class Stamps:
         seen, turns = set(), Counter()  # type: ignore[var-annotated]
         owners = [pair for pair in self.owners if not any(pair[0] is t for t in self.templates)]
         for owner, label in sorted(owners, key=lambda pair: pair[1] is None):
-            for part in owner._flatten_layers() if label else [owner]:
+            has_layers = label and isinstance(owner, tf.keras.layers.Layer)
+            for part in owner._flatten_layers() if has_layers else [owner]:
                 for attribute, variable in held_weights(part):
                     if id(variable) not in seen:
                         seen.add(id(variable))

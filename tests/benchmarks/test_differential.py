@@ -40,6 +40,16 @@ def test_programs_agree_with_tensorflow(tf_python, tmp_path) -> None:
     assert figures.meets_target, str(figures)
 
 
+def test_equal_identities_hide_no_difference(tf_python, tmp_path) -> None:
+    figures = Figures()
+    with start(tf_python.python, tmp_path) as tensorflow:
+        for trial in trials(tensorflow, seed=1, count=10, with_unknowns=True):
+            wrong = [each for each in trial.disagreements if each.kind.is_wrong]
+            assert wrong == [], trial.program.twin.source
+            figures.add(trial)
+    assert figures.failed and figures.equal_verified, str(figures)
+
+
 @pytest.mark.tensorflow("2.15", "newest")
 def test_the_oracle_sees_silent_failures(tf_python, tmp_path) -> None:
     def program(*names: str) -> Program:
@@ -65,8 +75,10 @@ def test_the_oracle_sees_silent_failures(tf_python, tmp_path) -> None:
 
 
 @pytest.mark.parametrize("version", [(1, 15), (2, 15), (2, 16)])
-def test_a_seed_fixes_the_programs(version: tuple[int, int]) -> None:
-    first, again, other = (list(islice(programs(seed, version), 20)) for seed in (1, 1, 2))
+@pytest.mark.parametrize("with_unknowns", [False, True])
+def test_a_seed_fixes_the_programs(version: tuple[int, int], with_unknowns: bool) -> None:
+    drawn = (programs(seed, version, with_unknowns=with_unknowns) for seed in (1, 1, 2))
+    first, again, other = (list(islice(each, 20)) for each in drawn)
     assert first == again != other
 
 
