@@ -42,6 +42,7 @@ def filled(code, choice):
     return code + '\ntf.get_variable("w", [n, 3])' if "n = " in code else code
 
 
+ROWS = 'rows = [line.split() for line in open("a")]\n'
 # Each program, with two texts for its `@` that may make it build different variables.
 CASES = {
     "flag": ("n = args.@", "width", "depth"),
@@ -84,6 +85,45 @@ CASES = {
         "y",
     ),
     "two results of a loop": ('a = b = 0\nfor l in open("a"):\n    a += 1\n    b += 2\nn = @', "a", "b"),
+    "swapped names": ('a = b = 0\nfor l in open("a"):\n    @\nn = a', "a += 1; b += 2", "b += 1; a += 2"),
+    "inner functions": ('def f():\n    def g(): return 1\n    def h(): return 2\n    return @()\nn = sum(f() for l in open("a"))', "g", "h"),
+    "inherited method": (
+        """
+        class Base:
+            def keep(self, line): return len(line) > self.least
+        class Filter(Base):
+            def keep(self, line): return super().keep(line)
+        rule = Filter()
+        rule.least = @
+        n = len([line for line in open("a") if rule.keep(line)])
+        """,
+        "1",
+        "2",
+    ),
+    "function's attribute": ('def f(l): return len(l) > f.k\nf.k = @\nn = len([l for l in open("a") if f(l)])', "1", "2"),
+    "row": (ROWS + '@\nn = len(rows[0])', "", 'rows[0].append("eos")'),
+    "each row": (ROWS + '@\nn = max(len(r) for r in rows)', "", 'for r in rows: r.append("eos")'),
+    "rows by index": (ROWS + '@\nn = len(rows[0])', "", 'for i in range(len(rows)): rows[i] += [0]'),
+    "padded rows": (ROWS + 'for r in rows: r.append(@)\nn = len(set(rows[0]))', '"eos"', '"."'),
+    "unknown rows": ('rows = corpus.load()\ndef pad(r): r.append(0)\n@\nn = len(rows[0])', "", "for i, r in enumerate(rows): pad(r)"),
+    "entry": ('rows = {l: l.split() for l in open("a")}\n@\nn = len(rows["k"])', "", 'rows["k"].append("eos")'),
+    "method like a getter": ("t = corpus.load()\n@\nn = t.size", "", "batch = t.next_batch()"),
+    "dropped result": ("t = corpus.load()\n@\nn = t.size", "", "t.split(0.8)"),
+    "part handed over": ("t = corpus.load()\n@\nn = len(t.words)", "", "corpus.prune(t.words)"),
+    "handed over in a list": ("t = corpus.load()\n@\nn = len(t)", "", "corpus.prune([t])"),
+    "alias extended": ("t = u = corpus.load()\n@\nn = len(t)", "", "u += [1]"),
+    "setattr": ("t = corpus.load()\n@\nn = t.size", "", 'setattr(t, "size", 3)'),
+    "heap": ("import heapq\nt = corpus.load()\n@\nn = len(t)", "", "heapq.heappush(t, 3)"),
+    "two items": ('pairs = [(len(l), 2) for l in open("a")]\na, b = pairs[0], pairs[1]\nn = @[0]', "a", "b"),
+    "two pickles": ('import gzip\nf = gzip.open("a")\na, b = pickle.load(f), pickle.load(f)\nn = len(@)', "a", "b"),
+    "two arrays": ('f = open("a", "rb")\na, b = np.load(f), np.load(f)\nn = len(@)', "a", "b"),
+    "iterator": ('lines = iter(open("a").readlines())\n@\nn = len(list(lines))', "", "for line in lines: break"),
+    "dotted flags": (
+        'p = argparse.ArgumentParser()\nfor name in "ab":\n    p.add_argument(f"--{name}.size", dest=name, type=int, required=True)\nn = p.parse_args().@',
+        "a",
+        "b",
+    ),
+    "axis": ("tf.layers.batch_normalization(snt.nets.mlp(x), @)", "1", "2"),
     "condition": ("n = 4 if args.@ else 8", "width", "depth"),
     "arms": ("a, b = @\nif args.width > 2:\n    n = a\nelse:\n    n = b", "4, 8", "8, 4"),
     "early return": (
@@ -132,6 +172,9 @@ UNREPEATABLE = [
     'n = len(list(set(open("a").readlines()))[0])',
     'for name in glob.glob("a/*"):\n    n = len(name)',
     'n = 4 if os.path.exists("out") else 8',
+    'n = 4 if tf.train.latest_checkpoint("out") else 8',
+    'n = len(set(open("a")).pop())',
+    'n = ord(max(set(open("a").read()), key=corpus.rank))',
 ]
 
 
@@ -141,6 +184,30 @@ def test_what_does_not_repeat_is_the_same_only_within_a_process(judge, code):
     assert judge(train=code + SAVE + RESTORE).status.value == "verified"
     assert judge(train=code + RESUME + SAVE).status.value == "unverified"
     assert judge(train=code + SAVE, infer=code + RESTORE).status.value == "unverified"
+
+
+def test_two_lists_from_one_of_unknown_length_are_not_one(judge):
+    code = 'rows = [[len(l), 2] for l in open("a")]\na, b = rows.pop(), rows.pop()\nn = @[0]'
+    result = judge(train=filled(code, "a") + SAVE, infer=filled(code, "b") + RESTORE)
+    assert result.status.value == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("saved", "restored", "status"),
+    [
+        ("tf.global_variables()", "", "verified"),
+        ("", "tf.trainable_variables()", "verified"),
+        ("tf.trainable_variables()", "tf.trainable_variables()", "verified"),
+        ("tf.trainable_variables()", "", "unverified"),
+        ('tf.global_variables("first")', "tf.global_variables()", "unverified"),
+        ('[v for v in tf.global_variables() if "norm" not in v.name]', "", "unverified"),
+    ],
+)
+def test_a_var_list_may_leave_out_what_a_block_hides(judge, saved, restored, status):
+    def script(transfer, var_list):
+        return "snt.BatchNorm()(x)" + transfer.replace("Saver()", f"Saver({var_list})")
+
+    assert judge(train=script(SAVE, saved), infer=script(RESTORE, restored)).status.value == status
 
 
 def test_a_script_that_resumes_needs_no_identity(judge):

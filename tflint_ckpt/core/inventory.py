@@ -161,6 +161,8 @@ class Inventory:
     """In a Keras file by path, the layers that accept no weights of their own."""
     blocks: tuple[Block, ...] = ()
     """What is known of the gaps. One without a block may hide anything."""
+    selection: str = ""
+    """What chose among the variables that blocks hide, if not all of them are taken."""
     seals: tuple[Seal, ...] = ()
     remote: frozenset[Gap] = frozenset()
     """The gaps that can only have used up automatic names."""

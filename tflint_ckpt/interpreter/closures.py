@@ -33,6 +33,9 @@ def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = N
         assert isinstance(name, str)
         if name == first and not receiver:
             continue
+        if name == "super":
+            # An inherited method may read any attribute, and only a receiver tells of which object.
+            parts.append(receiver or (isinstance(node, _Definition) and "any receiver") or None)
         value = receiver if name == first else _find(rt, scope, name)
         for step in steps:
             key = scope.mangle(step) if isinstance(step, str) else step
@@ -71,24 +74,14 @@ def _summary(node: ast.AST) -> _Summary:
     return _Summary(identity_of([_spelled(code)]), tuple(paths.values()))
 
 
-def _spelled(code: list[ast.AST]) -> list[object]:
-    """The code without its positions and docstrings, and with its names numbered."""
-    names: dict[str, int] = {}
-
-    def spell(node: object) -> object:
-        match node:
-            case ast.Name(id=name):
-                return names.setdefault(name, len(names))
-            case ast.arg(arg=name):
-                return name, names.setdefault(name, len(names))
-            case ast.AST():
-                fields = (getattr(node, name, None) for name in node._fields if name != "ctx")
-                return type(node).__name__, *map(spell, fields)
-            case list():
-                return [spell(each) for each in node if not _is_remark(each)]
-        return node
-
-    return list(map(spell, code))
+def _spelled(node: object) -> object:
+    """The code without its positions and docstrings."""
+    if isinstance(node, ast.AST):
+        fields = (getattr(node, name, None) for name in node._fields if name != "ctx")
+        return type(node).__name__, *map(_spelled, fields)
+    if isinstance(node, list):
+        return [_spelled(each) for each in node if not _is_remark(each)]
+    return node
 
 
 def _is_remark(node: object) -> bool:

@@ -376,6 +376,14 @@ class Tuple(Sequence):
     def like(self, content: Elements) -> Sequence:
         return Tuple(content)
 
+    def labelled(self, identity: Identity) -> Value:
+        """It may stand for many, as the `rest` of a list does, and so stays as it is."""
+        if self.is_vague:
+            return super().labelled(identity)
+        twin = copy(self)
+        twin._cell = Cell(self._cell.get().labelled(identity), Elements.join)
+        return twin
+
     def key(self) -> Hashable:
         if self.content.rest is not None or is_too_large(self):
             raise NotKnown

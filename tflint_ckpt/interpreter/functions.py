@@ -64,7 +64,9 @@ class Function(Value):
         return ("function", self.attributes.born)
 
     def essence(self, rt: Runtime, receiver: Value | None = None) -> Essence:
-        return *closure(rt, self.node, self.closure, receiver), *self.defaults.values()
+        given = (pair for pair in self.attributes.items() if not str(pair[0]).startswith("__"))
+        code = closure(rt, self.node, self.closure, receiver)
+        return *code, *self.defaults.values(), *(part for pair in given for part in pair)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         return self.attributes.own(name) or (Unknown() if name.startswith("__") else None)

@@ -47,7 +47,8 @@ class SettingsLog:
         origins = frozenset({origin})
         if known:
             return lift(plain, origins)
-        identity = outside(origin.word, premise=f"`{origin.name}`", place=origin.location)
+        name = origin.name.lstrip("-").replace("-", "_")
+        identity = outside(name, premise=f"`{origin.name}`", place=origin.location)
         value = value.tagged(origins)
         return value.labelled(identity) if value.lacks_identity else value
 

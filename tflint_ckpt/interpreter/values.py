@@ -140,6 +140,10 @@ class Value:
     history: Cell[Stamp] | None = None
     """What has been done to it since. The parts of an unknown object share that."""
     owns_history = True
+    holders: tuple[Value, ...] = ()
+    """The vague values that it was taken out of."""
+    is_stream = False
+    """Whether to read it is to use it up."""
 
     def essence(self, rt: Runtime) -> Essence:
         """All that tells it from another value, as `identify` needs it."""

@@ -1,6 +1,8 @@
 """A graph's collections."""
 
 import re
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.graph import default_graph
@@ -10,7 +12,7 @@ from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
-from tflint_ckpt.interpreter.values import NONE, Const, Elements, Value, is_none, opaque
+from tflint_ckpt.interpreter.values import NONE, Args, Const, Elements, Value, is_none, opaque
 
 models = Models("tf")
 
@@ -48,11 +50,31 @@ def keys_of(rt: Runtime, names: Value) -> tuple[str, ...]:
     return tuple(member.text(rt) for member in members)
 
 
+@dataclass
+class _Copies:
+    """The lists that `get_collection` gave, with what it was asked for and what it found."""
+
+    lists: WeakKeyDictionary[Value, tuple[str, Args]] = field(default_factory=WeakKeyDictionary)
+
+
+def query_of(rt: Runtime, listed: Value) -> str | None:
+    """For an unchanged copy of a collection, its key and scope. Sealed blocks add to it unseen."""
+    query, members = rt.state(_Copies).lists.get(listed, (HOLE, ()))
+    return query if HOLE not in query and listed.elements(rt).all == members else None
+
+
 @models.function("get_collection")
 def get_collection(rt: Runtime, key: Value | str, scope: Value = NONE) -> List:
     """The members whose name matches the regular expression `scope` at its start."""
-    graph = default_graph(rt)
     name = key if isinstance(key, str) else key.text(rt)
+    found = _members(rt, name, scope)
+    query = name if is_none(scope) else f"{name} in {scope.text(rt)}"
+    rt.state(_Copies).lists[found] = query, found.content.all
+    return found
+
+
+def _members(rt: Runtime, name: str, scope: Value) -> List:
+    graph = default_graph(rt)
     if HOLE in name:
         return List(
             Elements((), opaque(*(m for k in graph.collections for m in graph.collection(k))))

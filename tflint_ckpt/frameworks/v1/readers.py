@@ -14,6 +14,7 @@ from tflint_ckpt.core.events import (
     Save,
     UnknownModelFile,
 )
+from tflint_ckpt.core.identity import Repeats, outside
 from tflint_ckpt.core.inventory import Inventory, Role, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Pick, Source
 from tflint_ckpt.core.run import Load
@@ -84,7 +85,11 @@ def if_present(rt: Runtime, path: Value, value: Value) -> Value:
     """In a folder that is not known, only the origins tell which saves may have written it."""
     resolved = disk.resolve(rt, path)
     origins = path.origins if HOLE in posixpath.dirname(resolved) else NO_ORIGINS
-    return value if is_written(rt, resolved) else Unknown(origins, options=(NONE, value))
+    if is_written(rt, resolved):
+        return value
+    # The run that writes the first checkpoint finds none.
+    presence = outside("the latest checkpoint", resolved, repeats=Repeats.NEVER)
+    return Unknown(origins, options=(NONE, value)).labelled(presence)
 
 
 @models.function("train.latest_checkpoint")

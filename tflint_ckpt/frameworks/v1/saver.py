@@ -11,7 +11,7 @@ from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore, keeper, state_file_name
-from tflint_ckpt.frameworks.base.collections import GLOBAL, SAVEABLE
+from tflint_ckpt.frameworks.base.collections import GLOBAL, SAVEABLE, query_of
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -125,6 +125,9 @@ class Saver(Native):
         self.inventory, self.location = inventory_of(rt, chosen), rt.location
         self.graph = next((v.graph for v in variables_in(chosen)), None) or default_graph(rt)
         self.covers_all = is_none(var_list)
+        query = query_of(rt, var_list)
+        if not self.covers_all and query != GLOBAL:
+            self.inventory = replace(self.inventory, selection=query or str(rt.location))
         if reshape.truth(rt) is not False:
             shapeless = tuple(replace(v, shape=None) for v in self.inventory.variables)
             self.inventory = replace(self.inventory, variables=shapeless)

@@ -13,8 +13,10 @@ from typing import Any
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive
 from tflint_ckpt.core.origin import Source, names_a_mode
+from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
-from tflint_ckpt.interpreter.containers import Container
+from tflint_ckpt.interpreter.containers import Container, List
+from tflint_ckpt.interpreter.evaluation import aliases
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell, Labeller, Table
@@ -22,7 +24,7 @@ from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Stamp, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Stamp, Unknown, Value, contents, opaque
 
 _CHANGING = frozenset(
     """
@@ -33,12 +35,21 @@ _CHANGING = frozenset(
 )
 """The methods that change a container."""
 _READING = re.compile(
-    r"(get|to|is|as|has|list|find|count|num|n|decode|encode|predict|(inverse_)?transform)(_?[a-zA-Z]\w*)?"
+    r"(get|to|is|as|has|list|find|count|num|n|decode|encode|predict|(inverse_)?transform)([_A-Z]\w*)?"
+    r"|to(list|array|dense|csr|bytes)|astype|asarray|is(in|na|null)|not(na|null)|nunique|numpy"
+    r"|find(all|iter)|get(value|nframes|framerate)|n(largest|smallest)"
     r"|\w+_to_\w+|keys|values|items|copy|index|head|tail|describe|info|summary|close|size|shape"
     r"|min|max|sum|mean|std|all|any|arg(min|max|sort)|reshape|flatten|ravel|squeeze|transpose|dot"
     r"|unique|value_counts|apply|map|drop(na)?|fillna|groupby|sample|tokenize|nonzero|round|clip"
 )
 """The methods of an unknown object that leave it as it is."""
+_REPORTING = re.compile(r"to_\w+|predict\w*|head|tail|describe|info|summary|close")
+"""Those of them that are worth calling even if their result is dropped."""
+_CHANGES_FIRST = re.compile(
+    r"(.*\.)?(next|shuffle|islice|(set|del)attr|heap(push|pop|ify)|insort\w*)"
+    r"|(c?[pP]ickle|dill|marshal)\.load"
+)
+"""The functions that change their first argument, or read on in it."""
 _ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
 _SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
 """Their other arguments differ between training and inference, and change no shape."""
@@ -62,6 +73,9 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
 
 def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     """An attribute or an item. It changes with the whole, when that is not known."""
+    aliases.note_taken(result, [whole])
+    if _stands_for_many(result, [whole]):
+        return result
     if not result.lacks_identity and not (whole.is_vague and isinstance(result, Container)):
         return result
     position = key.value if isinstance(key, Const) else key
@@ -73,6 +87,12 @@ def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     if identity.repeats is Repeats.IN_ANY_ORDER and not isinstance(key, str):
         identity = replace(identity, repeats=Repeats.NEVER)
     return _labelled(rt, result, identity).as_part_of(whole)
+
+
+def _stands_for_many(result: Value, operands: Args) -> bool:
+    """A list of known length is labelled in place, and may be each item of a vague container."""
+    is_exact = isinstance(result, List) and not result.is_vague
+    return is_exact and any(isinstance(each, Container) and each.is_vague for each in operands)
 
 
 def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
@@ -88,13 +108,14 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
     finally:
         rt.calling = outer
     for index, value in enumerate(changed):
-        value.note_change(rt, derive(identity, index))
-    if result.identity and _name(callee) != "builtins.int" and not result.symbolic:
-        # A model may give its operand for a result that is merely as unknown as that.
-        operands = (callee.receiver, *args) if isinstance(callee, Bound) else args
-        if isinstance(result, Unknown) and any(a.identity is result.identity for a in operands):
-            result = result.unlabelled()
-    if not result.lacks_identity:
+        aliases.note_change(rt, value, derive(identity, index))
+    operands = (callee.receiver, *args) if isinstance(callee, Bound) else args
+    # A model may give its operand for a result that is merely as unknown as that.
+    may_echo = result.identity and _name(callee) != "builtins.int" and not result.symbolic
+    is_echo = may_echo and any(each.identity is result.identity for each in operands)
+    if is_echo and isinstance(result, Unknown):
+        result = result.unlabelled()
+    if not result.lacks_identity or _stands_for_many(result, operands):
         return result
     identity = identity if changed else _call_identity(rt, callee, before)
     if identity is None:
@@ -109,11 +130,15 @@ def _call_identity(rt: RunState, callee: Value, parts: Sequence[object]) -> Iden
     identity = identify(rt, Exactly(), *parts) if reads_numbers else identify(rt, *parts)
     if identity is None or identity.repeats is Repeats.ALWAYS:
         return identity
-    if identity.repeats is Repeats.NEVER or name == "builtins.next":
+    # Among items with equal keys, their order decides.
+    has_ties = any(part == "key" for part in parts if isinstance(part, str))
+    picks_one = name.rpartition(".")[2] in ("next", "pop") or (has_ties and name in _EXTREMES)
+    if identity.repeats is Repeats.NEVER or picks_one:
         return replace(identity, repeats=Repeats.NEVER, digest=b"%d" % rt.next_number())
     return replace(identity, repeats=Repeats.ALWAYS) if name in _ORDERLESS else identity
 
 
+_EXTREMES = frozenset({"builtins.max", "builtins.min"})
 _OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
 
 
@@ -122,7 +147,8 @@ def call_parts(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
     if not kwargs and len(args) < 2:
         return [*args]
     if isinstance(callee, Builtin) and args and _SAME_SHAPE.search(callee.name):
-        return [args[0], *(kwargs[name] for name in kwargs if name == "axis")]
+        axis = args[1:2] if callee.name.endswith("layers.batch_normalization") else ()
+        return [args[0], *axis, *(kwargs[n] for n in ("axis", "data_format") if n in kwargs)]
     is_layer_call = isinstance(callee, Unknown) and not isinstance(callee, External)
     parts: list[object] = [*args]
     for name in sorted(kwargs):
@@ -148,20 +174,34 @@ def _changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequ
         return ()
     if isinstance(callee, Instance) and callee.history:
         return [callee]
-    if isinstance(callee, Unknown):
-        inputs = (*args, *kwargs.values()) if rt.library.may_change_arguments(callee) else ()
-        handed = [each for each in inputs if each.history and each.owns_history]
-        reads = hasattr(str, callee.member) or _READING.fullmatch(callee.member)
-        is_changed = callee.history and (not reads or "inplace" in kwargs)
-        return [callee, *handed] if is_changed else handed
-    name = _name(callee).rpartition(".")[2]
-    if name in ("next", "shuffle") and args:
+    if args and (args[0].is_stream or _CHANGES_FIRST.fullmatch(_name(callee))):
         return args[:1]
+    if isinstance(callee, Unknown):
+        return _changed_by_unknown(rt, callee, args, kwargs)
+    name = _name(callee).rpartition(".")[2]
     receiver = callee.receiver if isinstance(callee, Bound) else callee.bound_to_native
     if isinstance(receiver, Container):
         stays_exact = name == "append" or all(type(each) is Const for each in args)
-        return [receiver] if name in _CHANGING and (receiver.is_vague or not stays_exact) else ()
+        is_unseen = receiver.is_vague or receiver.holders or not stays_exact
+        return [receiver] if name in _CHANGING and is_unseen else ()
+    if receiver and receiver.holders and name in _CHANGING:
+        return [receiver]
     return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+
+
+def _changed_by_unknown(rt: RunState, callee: Unknown, args: Args, kwargs: Kwargs) -> list[Value]:
+    """A call whose result is dropped is made for what it changes."""
+    statement, member = rt.frame.statement, callee.member
+    is_dropped = isinstance(statement, ast.Expr) and statement.value is rt.frame.node
+    inputs = [*args, *kwargs.values()] if rt.library.may_change_arguments(callee) else []
+    if is_dropped:
+        handed = [each for each in contents(inputs) if each.history or each.holders]
+        reads = bool(_REPORTING.fullmatch(member))
+    else:
+        handed = [each for each in inputs if each.history and each.owns_history]
+        reads = hasattr(str, member) or bool(_READING.fullmatch(member))
+    is_changed = (not reads or "inplace" in kwargs) if callee.history else member in _CHANGING
+    return [callee, *handed] if is_changed else handed
 
 
 def _is_built_already(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> bool:
@@ -195,13 +235,13 @@ def note_inherited_call(
 @contextmanager
 def changing(rt: RunState, holder: Value, *operands: object) -> Iterator[None]:
     """Assign to an item or an attribute, or apply an operator in place."""
-    is_exact = not holder.is_vague and not holder.history
+    is_exact = not (holder.is_vague or holder.history or holder.holders)
     if is_exact and (not isinstance(holder, Container) or type(operands[0]) in (Const, str)):
         yield
         return
     identity = identify(rt, "change", holder, *operands)
     yield
-    holder.note_change(rt, identity)
+    aliases.note_change(rt, holder, identity)
 
 
 def of_join(rt: RunState, choice: Identity) -> Labeller:
@@ -217,13 +257,17 @@ def of_join(rt: RunState, choice: Identity) -> Labeller:
 def loop(rt: RunState, node: ast.stmt, walked: Value | None, run: Callable[[], None]) -> None:
     """Run a loop of unknown length. What it changes follows from its code and what that reads."""
     identity = identify(rt, walked or "while", *closure(rt, node, rt.frame.scope))
+    is_used_up = walked and (walked.is_stream or isinstance(walked, containers.Iterator))
     if identity is None:
         run()
+        if walked and is_used_up:
+            walked.note_change(rt, None)
         return
     start, made, gaps = rt.heap.snapshot(), len(rt.record.made), len(rt.record.gaps)
     of_building = identify(rt, identity, rt.record.course, *rt.library.surroundings(rt))
     run()
-    if walked and walked.history and not isinstance(walked, Unknown):
+    is_edited = isinstance(walked, List) and walked.lacks_identity and not walked.holders
+    if walked and (is_used_up or is_edited):
         walked.note_change(rt, identity)
     if len(rt.record.made) > made or len(rt.record.gaps) > gaps:
         identity = of_building

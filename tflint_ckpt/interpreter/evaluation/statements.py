@@ -8,9 +8,18 @@ from typing import Any, TypeVar
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
 from tflint_ckpt.interpreter.decorators import decorate
-from tflint_ckpt.interpreter.evaluation import branches, decisions, labels, loops, patterns, targets
+from tflint_ckpt.interpreter.evaluation import (
+    aliases,
+    branches,
+    decisions,
+    labels,
+    loops,
+    patterns,
+    targets,
+)
 from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, JumpKind
@@ -104,7 +113,11 @@ def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
     if isinstance(current, Const | Unknown):
-        store(arithmetic(rt, op, current, operand))
+        result = arithmetic(rt, op, current, operand)
+        if (current.history or current.holders) and not current.symbolic:
+            # It may be a list or an array, which changes in place.
+            aliases.note_change(rt, current, result.identity)
+        store(result)
         return
     with labels.changing(rt, current, operand, op):
         _update(rt, current, op, operand, store)
@@ -225,9 +238,13 @@ def _match(rt: RunState, node: ast.Match) -> None:
 
 @_executes(ast.For, ast.AsyncFor)
 def _for(rt: RunState, node: ast.For) -> None:
-    bind = partial(targets.assign, rt, node.target)
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
     walked = rt.evaluate(node.iter)
+    holders = closure(rt, node.iter, rt.frame.scope) if walked.is_vague else ()
+
+    def bind(item: Value) -> None:
+        aliases.note_taken(item, holders)
+        targets.assign(rt, node.target, item)
 
     def run() -> None:
         loops.for_each(rt, walked, bind, body, orelse, may_stop=_may_stop(node), statement=node)

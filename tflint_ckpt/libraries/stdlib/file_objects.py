@@ -117,6 +117,7 @@ class Absent(Unknown):
 
 class File(Native):
     types = ("io.TextIOWrapper", "io.IOBase")
+    is_stream = True
 
     def __init__(self, path: str, content: Value, origins: Origins) -> None:
         super().__init__()

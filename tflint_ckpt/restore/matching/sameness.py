@@ -157,6 +157,8 @@ class Sameness:
                 return True
             if may_add and block.hides is not Hides.ANYTHING:
                 return True
+            if theirs.selection not in ("", ours.selection) and ours is self._sides[0]:
+                return False
             is_placed = self._matching is Matching.NAME or block.hides is Hides.REPETITIONS
             if is_placed and block.identity in by_identity and self._equal(*[block.identity] * 2):
                 return True
