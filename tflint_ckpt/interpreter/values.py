@@ -141,7 +141,7 @@ class Value:
     """What has been done to it since. The parts of an unknown object share that."""
     owns_history = True
     holders: tuple[Value, ...] = ()
-    """The vague values that it was taken out of."""
+    """The vague values that may hold it, and so change with it."""
     is_stream = False
     """Whether to read it is to use it up."""
 

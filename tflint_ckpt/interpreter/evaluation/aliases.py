@@ -11,17 +11,17 @@ from tflint_ckpt.interpreter.values import Unknown, Value
 _MOST_HOLDERS = 8
 
 
-def note_taken(item: Value, holders: Iterable[object]) -> None:
-    """It was taken out of one of `holders`, which may still hold it."""
+def note_held(item: Value, holders: Iterable[object]) -> None:
+    """One of `holders` may hold it, or be it."""
     vague = [each for each in holders if isinstance(each, Value) and each.is_vague]
     if not vague or item.symbolic:
         return
-    if type(item) is Unknown or isinstance(item, Container):
+    if type(item) is Unknown or item.is_stream or isinstance(item, Container):
         latest = {id(each): each for each in (*item.holders, *vague) if each is not item}
         vars(item)["holders"] = tuple(latest.values())[-_MOST_HOLDERS:]
     if isinstance(item, Tuple):
         for part in item.content.all:
-            note_taken(part, vague)
+            note_held(part, vague)
 
 
 def note_change(rt: Runtime, value: Value, identity: Identity | None) -> None:

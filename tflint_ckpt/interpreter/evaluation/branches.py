@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from tflint_ckpt.core.identity import Identity, derive
-from tflint_ckpt.interpreter.evaluation import labels
+from tflint_ckpt.interpreter.evaluation import aliases, labels
 from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
@@ -65,7 +65,10 @@ def _join(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
     labeller = labels.of_join(rt, choice) if choice else None
     rt.heap.join([outcome.state for outcome in outcomes], labeller)
     values = [outcome.value for outcome in outcomes]
-    return labels.label(rt, join_all(values), choice, *values) if choice else join_all(values)
+    joined = labels.label(rt, join_all(values), choice, *values) if choice else join_all(values)
+    if len(values) > 1:
+        aliases.note_held(joined, values)
+    return joined
 
 
 def _choice(rt: RunState, outcomes: Sequence[PathEnd]) -> Identity | None:

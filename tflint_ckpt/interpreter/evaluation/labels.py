@@ -50,6 +50,8 @@ _CHANGES_FIRST = re.compile(
     r"|(c?[pP]ickle|dill|marshal)\.load"
 )
 """The functions that change their first argument, or read on in it."""
+_KEEPS_ARGUMENTS = re.compile(r".*\.([A-Z]\w*|reader)")
+"""Constructors, whose result goes on using the objects that it was given."""
 _ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
 _SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
 """Their other arguments differ between training and inference, and change no shape."""
@@ -73,7 +75,7 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
 
 def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     """An attribute or an item. It changes with the whole, when that is not known."""
-    aliases.note_taken(result, [whole])
+    aliases.note_held(result, [whole])
     if _stands_for_many(result, [whole]):
         return result
     if not result.lacks_identity and not (whole.is_vague and isinstance(result, Container)):
@@ -121,6 +123,10 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
     if identity is None:
         return result
     result = _labelled(rt, result, identity)
+    if _KEEPS_ARGUMENTS.fullmatch(_name(callee)):
+        for each in (*args, *kwargs.values()):
+            if each.is_stream or (isinstance(each, Unknown) and each.library and each.owns_history):
+                aliases.note_held(each, [result])
     return result.as_part_of(callee) if isinstance(callee, Unknown) and callee.member else result
 
 
@@ -244,12 +250,18 @@ def changing(rt: RunState, holder: Value, *operands: object) -> Iterator[None]:
     aliases.note_change(rt, holder, identity)
 
 
+def _either(merged: object, *arms: object) -> object:
+    if isinstance(merged, Unknown):
+        aliases.note_held(merged, arms)
+    return merged
+
+
 def of_join(rt: RunState, choice: Identity) -> Labeller:
     """For the join of two paths, given the identity of what chooses between them."""
 
     def relabel(table: Table[Any, Any], ours: object, theirs: object, merged: object) -> object:
         identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
-        return table.labelled(merged, identity) if identity else merged
+        return _either(table.labelled(merged, identity), ours, theirs) if identity else merged
 
     return relabel
 

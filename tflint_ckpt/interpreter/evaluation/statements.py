@@ -243,7 +243,7 @@ def _for(rt: RunState, node: ast.For) -> None:
     holders = closure(rt, node.iter, rt.frame.scope) if walked.is_vague else ()
 
     def bind(item: Value) -> None:
-        aliases.note_taken(item, holders)
+        aliases.note_held(item, holders)
         targets.assign(rt, node.target, item)
 
     def run() -> None:
