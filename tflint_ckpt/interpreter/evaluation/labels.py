@@ -24,7 +24,16 @@ from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Stamp, Unknown, Value, contents, opaque
+from tflint_ckpt.interpreter.values import (
+    Args,
+    Const,
+    Kwargs,
+    Stamp,
+    Unknown,
+    Value,
+    contents,
+    opaque,
+)
 
 _CHANGING = frozenset(
     """
