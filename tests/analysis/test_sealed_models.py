@@ -84,6 +84,11 @@ CASES = {
     "backbone": ("base = keras_cv.Net(@)\ninputs, x = base.input, base.output", "4", "5"),
     "own subclass": (OWN_CELL + "x = Cell(@, units=3)(x)", "4", "5"),
     "base's argument": (OWN_CELL + "x = Cell(4, units=@)(x)", "4", "5"),
+    "own layer's output": (
+        "class Pad(L.Layer):\n    def call(self, x):\n        return tf.pad(x, [[0, 0], [0, args.@]])\nx = Pad()(x)",
+        "width",
+        "depth",
+    ),
     "sequential": ("model = Sequential([Input((8,)), tfa.layers.NoisyDense(@), L.Dense(3), L.Dense(2)])", "4", "5"),
     "first layer": ("model = Sequential([hub.KerasLayer('@', input_shape=(8,)), L.Dense(2)])", "a", "b"),
     "attribute": (subclass("self.body = hub.KerasLayer('@')", "x = self.body(x, training=training)"), "a", "b"),
@@ -137,3 +142,77 @@ def test_a_gap_elsewhere_neither_clouds_a_model_nor_hides_a_mismatch(judge, code
 
 def test_code_that_is_handed_the_model_clouds_it(judge):
     assert judge("", completed("") + "\nkeras_cv.prune(model)").status.value == "unverified"
+
+
+def checked(tmp_path, monkeypatch, version, train, infer):
+    files = {"requirements.txt": f"tensorflow=={version}", "train.py": train, "infer.py": infer}
+    monkeypatch.chdir(write(tmp_path, files))
+    [result] = command.check([open_project()]).report.restores
+    return result
+
+
+@pytest.mark.parametrize(("name", "status"), [("a", "verified"), ("b", "unverified")])
+def test_a_checkpoint_holds_a_model_that_is_not_known(tmp_path, monkeypatch, name, status):
+    code = HEAD + "net = keras_cv.Net({!r})\nnet(x)\ntf.train.Checkpoint(net=net{}).{}('m')"
+    train = code.format("a", ", teacher=keras_cv.Net('c')", "write")
+    result = checked(tmp_path, monkeypatch, "2.15.0", train, code.format(name, "", "read"))
+    assert result.status.value == status
+
+
+@pytest.mark.parametrize(("units", "status"), [(2, "verified"), (3, "failed")])
+def test_the_state_of_an_unknown_optimizer_is_assumed(tmp_path, monkeypatch, units, status):
+    code = HEAD + dedent("""
+        net, opt = Model(x, L.Dense({})(x)), tfa.optimizers.AdamW(0.1)
+        tf.train.Checkpoint(net=net, optimizer=opt).{}("m")
+    """)
+    scripts = code.format(2, "write"), code.format(units, "read")
+    result = checked(tmp_path, monkeypatch, "2.10.0", *scripts)
+    assert result.status.value == status
+    assert status == "failed" or any("optimizer" in each for each in result.assumes)
+
+
+@pytest.mark.parametrize(("count", "status"), [(1, "verified"), (2, "failed")])
+def test_an_unknown_optimizer_hides_no_weight_from_a_saver(tmp_path, monkeypatch, count, status):
+    code = dedent("""
+        import tensorflow as tf, horovod.tensorflow as hvd
+        x = tf.placeholder(tf.float32, [None, 8])
+        for _ in range({}):
+            x = tf.layers.dense(x, 8)
+        {}
+        tf.train.Saver().{}(tf.Session(), "out/m")
+    """)
+    train = code.format(1, "hvd.DistributedOptimizer(tf.train.AdamOptimizer()).minimize(x)", "save")
+    result = checked(tmp_path, monkeypatch, "1.15.5", train, code.format(count, "", "restore"))
+    assert result.status.value == status
+
+
+@pytest.mark.parametrize(("before", "status"), [("", "verified"), ("L.Dense(4)", "failed")])
+def test_an_order_needs_no_names(tmp_path, monkeypatch, before, status):
+    code = HEAD + "{}\nSequential([L.Dense(8, input_shape=(8,)), {}]).{}_weights('m.h5')"
+    train = code.format("if args.width:\n    L.Dense(1)(x)", "", "save")
+    result = checked(tmp_path, monkeypatch, "1.15.5", train, code.format("", before, "load"))
+    assert result.status.value == status
+
+
+@pytest.mark.parametrize(
+    ("network", "status"), [("MobileNet", "verified"), ("MobileNetV2", "unverified")]
+)
+def test_an_application_of_an_old_release(tmp_path, monkeypatch, network, status):
+    code = HEAD + dedent("""
+        base = tf.keras.applications.{}(include_top=False, weights=None, input_shape=(128, 128, 3))
+        Model(base.input, L.Dense(2)(L.Flatten()(base.output))).{}_weights("m.h5")
+    """)
+    scripts = code.format("MobileNet", "save"), code.format(network, "load")
+    assert checked(tmp_path, monkeypatch, "1.15.5", *scripts).status.value == status
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("", "verified"), ("a.trainable = False", "unverified")]
+)
+def test_freezing_a_sealed_layer_may_reorder_an_h5_file(tmp_path, monkeypatch, code, status):
+    script = (
+        HEAD
+        + "a = hub.KerasLayer('a', trainable=True)\nmodel = Model(x, a(x))\n{}\nmodel.{}_weights('m.h5')"
+    )
+    scripts = script.format(code, "save"), script.format("", "load")
+    assert checked(tmp_path, monkeypatch, "2.15.0", *scripts).status.value == status

@@ -123,6 +123,8 @@ class Hides(Enum):
     ANYTHING = "anything"
     VARIABLES = "variables"
     """Added variables, at some place in an object graph."""
+    SLOTS = "slots"
+    """Added an optimizer's variables, which take no weight's key and no layer's name."""
     REPETITIONS = "repetitions"
     """Added more of the variables that it was seen to add."""
     LIKELY_NOTHING = "likely nothing"
@@ -177,6 +179,12 @@ class Inventory:
             return self
         blocks = tuple(block for block in self.blocks if block.gap not in gaps)
         return replace(self, gaps=tuple(g for g in self.gaps if g not in gaps), blocks=blocks)
+
+    @cached_property
+    def hides_only_slots(self) -> bool:
+        """Whether it has no gaps but those of optimizers."""
+        others = {block.gap for block in self.blocks if block.hides is not Hides.SLOTS}
+        return {block.gap for block in self.blocks}.difference(others).issuperset(self.gaps)
 
     @cached_property
     def by_key(self) -> dict[str, Variable]:

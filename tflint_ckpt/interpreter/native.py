@@ -165,6 +165,10 @@ class Native(Value, Journalled):
     def essence(self, rt: Runtime) -> Essence:
         return self.attributes.parts() if self._is_namespace else super().essence(rt)
 
+    def own_parts(self) -> Essence:
+        """Of an instance of the program's subclass, the attributes that count for its identity."""
+        return self.attributes.parts()
+
     def peek(self, rt: Runtime, key: str | Const) -> Value | None:
         return self.attributes.own(key) if self.attributes.has(key) else None
 

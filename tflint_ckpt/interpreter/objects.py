@@ -101,7 +101,10 @@ class Instance(Value, Journalled):
 
     def essence(self, rt: Runtime) -> Essence:
         history = [self.history.get()] if self.history else []
-        return self.cls, *self.attributes.parts(), *self.parts(), *history
+        own = (
+            self.native.own_parts() if isinstance(self.native, Native) else self.attributes.parts()
+        )
+        return self.cls, *own, *self.parts(), *history
 
     def peek(self, rt: Runtime, key: str | Const) -> Value | None:
         if not isinstance(key, str) or self.cls.lookup("__getattribute__"):

@@ -8,7 +8,7 @@ from tflint_ckpt.interpreter.functions import follow_callbacks
 from tflint_ckpt.interpreter.overwrites import note_call
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Making, Unknown, Value, opaque
 
 models = Models("tf")
 
@@ -37,6 +37,11 @@ _NEVER_CREATE = (
     *("python.client", "python.debug", "python.util", "python.framework", "python.lib"),
     *("python.platform", "saved_model.utils", "saved_model.signature_def_utils"),
 )
+_GIVE_FUNCTIONS = (
+    *("backend.function", "keras.activations", "keras.constraints", "keras.initializers"),
+    *("keras.losses", "keras.regularizers"),
+)
+"""What these return is no layer, and a call of it changes none."""
 _HARMLESS_ENDINGS = (
     *("_initializer", "_regularizer", "_decay", "_decay_restarts", "_constant", "_producer"),
     *("Hook", "Def", "Spec", "Config", "Example", "Feature", "Features", "List", "Lists"),
@@ -72,4 +77,7 @@ def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value
     result = opaque(*args, *kwargs.values())
     # It may be a tensor or any other object, and a gradient may or may not pass through it.
     sources = (tensor(rt, None, None, result.sources),) if result.sources else ()
-    return Unknown(result.origins, sources=sources, exists=True)
+    unknown = Unknown(result.origins, sources=sources, exists=True)
+    if _is_below(short, _GIVE_FUNCTIONS):
+        unknown.made_by = Making(External(name), frozenset(kwargs))
+    return unknown

@@ -72,7 +72,7 @@ class BuildableLayer(TrackingLayer):
         self.built_for: Value | None = None
         """The shapes of the inputs that it was built for."""
         self.built_on: Value = NONE
-        """Those inputs."""
+        """Those inputs, unless they follow from the call that made it, as in an application."""
         self.built_if: set[Identity | None] = set()
         """The arms of unknown conditions that have called it while it may not have been built."""
         self.gaps_before: int | None = None
@@ -212,9 +212,7 @@ class BuildableLayer(TrackingLayer):
                 build.call(rt, args, kwargs)
             self.set_attribute(rt, "built", TRUE)
 
-        scoped = Builtin("keras.Layer.build", wrapper)
-        scoped.listed_as = scoped.name
-        return scoped
+        return Builtin("keras.Layer.build", wrapper)
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         if name == "build" and self.is_keras_3(rt):
@@ -235,7 +233,9 @@ class BuildableLayer(TrackingLayer):
     def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
         def build() -> None:
             own, call = self.user_method("build"), self.user_method("call")
-            self.built_for, self.built_on = calls.shapes(rt, inputs, plain=True), inputs
+            self.built_for = calls.shapes(rt, inputs, plain=True)
+            if self.making is None or self.making != rt.call_identity():
+                self.built_on = inputs
             if own is None:
                 super(BuildableLayer, self).ensure_built(rt, inputs)
             elif self.is_keras_3(rt) and call and len(own.parameters) > 2:

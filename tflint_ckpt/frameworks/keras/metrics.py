@@ -18,7 +18,16 @@ from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Unknown, Value, is_none, string
+from tflint_ckpt.interpreter.values import (
+    Args,
+    Const,
+    Essence,
+    Kwargs,
+    Unknown,
+    Value,
+    is_none,
+    string,
+)
 from tflint_ckpt.libraries.numpy.array_info import as_dim
 
 models = Models()
@@ -122,6 +131,9 @@ class Loss(Native):
     types = ("tf.keras.losses.Loss",)
 
     configure = harmless("__init__")
+
+    def essence(self, rt: Runtime) -> Essence:
+        return ("loss",)
 
     @method()
     def get_config(self, rt: Runtime) -> Value:

@@ -41,6 +41,7 @@ from tflint_ckpt.interpreter.values import (
     TRUE,
     Const,
     Elements,
+    Essence,
     Unknown,
     Value,
     is_none,
@@ -75,6 +76,9 @@ class KerasOptimizer(Native):
         self._variables = List()
         self._slots: Table[tuple[int, str], tuple[VariableValue, VariableValue]] = Table()
         self.attributes["built"] = FALSE
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.real_name, self.generation.value, *self.arguments.values()
 
     def tracked(self) -> Tracked:
         return entries_of(self.attributes)

@@ -5,7 +5,7 @@ from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Value, is_none
+from tflint_ckpt.interpreter.values import Essence, Value, is_none
 
 models = Models()
 
@@ -20,6 +20,9 @@ class Policy(Native):
     @method("__init__", ignores="*args **kwargs")
     def configure(self, rt: Runtime, name: Value) -> None:
         self.attributes["name"] = name
+
+    def essence(self, rt: Runtime) -> Essence:
+        return self.attributes.parts()
 
 
 def variable_dtype(rt: Runtime, policy: Value) -> str | None:

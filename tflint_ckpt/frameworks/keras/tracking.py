@@ -20,7 +20,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import Const, Elements, Essence, Unknown, Value, opaque
 
 NAMED_WEIGHT = "weight "
 """Starts the entry among the attributes that stands for the name given to `add_weight`."""
@@ -88,6 +88,12 @@ class TrackingLayer(Layer):
     def tracked(self) -> Tracked:
         """Its attributes in the order of assignment, and whether each surely exists."""
         return entries_of(self.attributes)
+
+    def own_parts(self) -> Essence:
+        parts = self.attributes.parts()
+        pairs = zip(parts[::2], parts[1::2], strict=True)
+        kept = (pair for pair in pairs if getattr(pair[0], "value", None) not in _BOOKKEEPING)
+        return [part for pair in kept for part in pair]
 
     def outline(self) -> Outline:
         """All that it holds."""

@@ -266,10 +266,13 @@ def inventory_of(rt: Runtime, variables: Sequence[Variable], given: Surroundings
 def _touches(rt: Runtime, gap: Gap, parts: Iterable[Construction]) -> bool:
     if (reach := rt.findings.reach(gap)) is None:
         return True
-    # Code of the program's own, which it was handed, may build what is not built yet.
-    runs_code = any(value.user_code or isinstance(value, Instance) for value in reach)
     objects = [value for value in reach if is_part(value.unwrap())]
-    return any((runs_code and part.may_grow) or any(map(part.includes, objects)) for part in parts)
+    # Code of the program's own, which it was handed, may build what is not built yet.
+    code = [value for value in reach if value.user_code or isinstance(value, Instance)]
+    return any(
+        any(map(part.includes, objects)) or (part.may_grow and not all(map(part.includes, code)))
+        for part in parts
+    )
 
 
 def _is_about_optimizer(rt: Runtime, gap: Gap, parts: Iterable[Construction]) -> bool:

@@ -31,6 +31,7 @@ from tflint_ckpt.interpreter.values import (
     Args,
     Const,
     Elements,
+    Essence,
     Kwargs,
     Unknown,
     Value,
@@ -71,6 +72,9 @@ class Op(Value):
 
     def key(self) -> Hashable:
         return ("op", self.name)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (rt.library.identity(self.name),)
 
     def join(self, other: Value) -> Value | None:
         same = isinstance(other, Op) and other.name == self.name

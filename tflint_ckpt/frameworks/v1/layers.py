@@ -20,7 +20,7 @@ from tflint_ckpt.interpreter.native import Native, attribute
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
-from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Args, Kwargs, Value, is_none
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Args, Essence, Kwargs, Value, is_none
 
 models = Models("tf.layers")
 models.alias("tf.layers", "tf.python.layers.layers", "tf.python.layers.pooling")
@@ -159,6 +159,13 @@ for _name in (
     _define(_name, has_weights=False)
 
 
+class InputSpec(Native):
+    """It only checks a layer's inputs."""
+
+    def essence(self, rt: Runtime) -> Essence:
+        return ("input spec",)
+
+
 @models.function("InputSpec", ignores="*args **kwargs")
 def input_spec(rt: Runtime) -> Value:
-    return Native()
+    return InputSpec()

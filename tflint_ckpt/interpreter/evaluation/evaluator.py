@@ -1,6 +1,7 @@
 """The evaluator: the `Runtime` that models really get."""
 
 import ast
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -50,6 +51,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 
+_OF_OPTIMIZERS = re.compile(r"Optimizer$|^(minimize|(apply|compute)_gradients)$")
 _CONTAINER_METHODS = frozenset(
     name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
 )
@@ -124,17 +126,30 @@ class Evaluator(RunState):
         if is_data and callee.library and not self.library.may_hold_layers(callee.library):
             self.gap(message, hides=Hides.LIKELY_NOTHING, reach=())
             return
-        # Only a library's function, or an object with a history, shows where it is held.
-        is_traced = callee.library and (
-            callee.history or callee.member or isinstance(callee, External)
-        )
-        reach = within_reach(inputs) if is_traced else None
-        self.gap(message, hides=Hides.VARIABLES, identity=identity, reach=reach)
-        if isinstance(callee, External) and isinstance(receiver := self.frame.receiver, Instance):
-            labels.note_inherited_call(self, receiver, callee, identity)
+        reach = within_reach(inputs) if self._is_traced(callee) else None
+        receiver = self.frame.receiver
+        if isinstance(receiver, Instance) and reach is not None and _is_inherited(receiver, callee):
+            labels.note_inherited_call(self, receiver, identity)
+            reach.append(receiver)
+        name = callee.name if isinstance(callee, External) else callee.member
+        is_optimizer = callee.library and _OF_OPTIMIZERS.search(name)
+        hides = Hides.SLOTS if is_optimizer else Hides.VARIABLES
+        self.gap(message, hides=hides, identity=identity, reach=reach)
+
+    def _is_traced(self, callee: Unknown) -> bool:
+        """Whether an object that holds it is seen to, or else it is known to be no layer."""
+        if callee.library:
+            return bool(callee.history or callee.member or isinstance(callee, External))
+        maker = callee.made_by.callee if callee.made_by else None
+        return isinstance(maker, External) and self.library.knows(maker.library or "")
 
     def when(self, test: Value, then: Arm, otherwise: Arm = lambda: None) -> Value:
         return decisions.decide(self, test, then, otherwise, self.location)
+
+
+def _is_inherited(receiver: Instance, callee: Unknown) -> bool:
+    bases = (base.name for base in receiver.cls.foreign if isinstance(base, External))
+    return isinstance(callee, External) and callee.name.rpartition(".")[0] in bases
 
 
 class _Paths:

@@ -237,14 +237,10 @@ def _is_option(part: object) -> bool:
     return isinstance(part, Const) and not isinstance(part.value, bool)
 
 
-def note_inherited_call(
-    rt: RunState, receiver: Instance, callee: External, identity: Identity | None
-) -> None:
+def note_inherited_call(rt: RunState, receiver: Instance, identity: Identity | None) -> None:
     """What a base without a model is given becomes part of the instance's identity."""
-    bases = (base.name for base in receiver.cls.foreign if isinstance(base, External))
-    if callee.name.rpartition(".")[0] in bases:
-        history = vars(receiver).setdefault("history", Cell(Stamp(), Stamp.join))
-        receiver.note_change(rt, derive(history.get().identity, identity))
+    history = vars(receiver).setdefault("history", Cell(Stamp(), Stamp.join))
+    receiver.note_change(rt, derive(history.get().identity, identity))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching, Restore
-from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Naming, Role, Variable
 from tflint_ckpt.core.shape import conflict, is_known, sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.restore.matching.layouts import LAYOUTS
@@ -148,7 +148,8 @@ def compare(
             unsure.append(variable)
         elif found is None:
             stem = unnumbered(variable.key)
-            is_open = saved.gaps or variable.key in layout.unsure
+            is_hidden = saved.gaps and not (variable.is_model_state and saved.hides_only_slots)
+            is_open = is_hidden or variable.key in layout.unsure
             is_open = is_open or (variable.role is Role.SLOT and bool(saved.of_optimizers))
             if is_open or stem in doubtful or any(may_equal(stem, p) for p in patterns):
                 unsure.append(variable)
@@ -201,4 +202,6 @@ def _is_in_line(
 
 def _is_settled(variable: Variable, inventory: Inventory) -> bool:
     """Code that was not followed may have used up automatic numbers."""
-    return variable.certain and not (inventory.gaps and variable.auto_names)
+    is_of_layer = all(name.naming is Naming.LAYER for name in variable.auto_names)
+    is_apart = variable.is_model_state and is_of_layer and inventory.hides_only_slots
+    return variable.certain and (is_apart or not (inventory.gaps and variable.auto_names))

@@ -5,9 +5,10 @@ from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.identity import identity_of
 from tflint_ckpt.core.shape import Dims
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.tensors import as_tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
@@ -15,6 +16,7 @@ from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_i
 from tflint_ckpt.frameworks.keras.applications.replay import Replay
 from tflint_ckpt.frameworks.keras.applications.table import RecordedNetwork, Variant
 from tflint_ckpt.frameworks.keras.inputs import get_source_inputs
+from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.versions import Configuration, in_packages, is_keras_3
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -85,8 +87,21 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
         else rt.uncertain(older, is_local=True)
     ):
         model = _build(rt, package, function, variant, given)
+    _label_outputs(rt, model)
     _load(rt, model, given["weights"])
     return model
+
+
+def _label_outputs(rt: Runtime, model: Value) -> None:
+    """What is not known of the shapes inside it follows from the call that made it."""
+    network = model.network(rt) if isinstance(model, Model) else None
+    outputs = (
+        (each for node in network.nodes for each in nodes.flatten(node.outputs)) if network else ()
+    )
+    vague = [each for each in outputs if isinstance(each, Tensor) and each.lacks_identity]
+    if vague and (call := rt.call_identity()):
+        for index, output in enumerate(vague):
+            output.labelled(identity_of([call, index]))
 
 
 def _is_as_recorded(rt: Runtime, package: str, function: str, given: Kwargs) -> bool:
