@@ -121,6 +121,8 @@ class Hides(Enum):
     """What the code behind a gap may have done."""
 
     ANYTHING = "anything"
+    FAILURE = "failure"
+    """Raised, which is no better for happening on both sides."""
     VARIABLES = "variables"
     """Added variables, at some place in an object graph."""
     SLOTS = "slots"

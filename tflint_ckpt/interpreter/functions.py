@@ -131,10 +131,10 @@ def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool =
     for callback in contents(arguments):
         call = partial(_call_fully, rt, callback)
         if isinstance(callback, Function | Bound) and rt.paths.matters(call):
-            rt.gap(f"a function that `{name or 'a call'}` may call is not followed")
+            rt.gap(message := f"a function that `{name or 'a call'}` may call is not followed")
             # Its file may replace that of an earlier save.
             if may_run and rt.paths.saves(call):
-                with suppress(Raised):
+                with rt.uncertain(message), suppress(Raised):
                     rt.paths.maybe(call)
         elif may_run and _changes_state(callback):
             with rt.findings.without_gaps(), suppress(Raised):

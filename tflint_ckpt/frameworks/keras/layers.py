@@ -6,7 +6,7 @@ from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
-from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.inventory import Hides, Role
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
@@ -248,7 +248,10 @@ class TimeDistributed(LayerWrapper):
         outputs = super().run(rt, inputs, args, kwargs)
         if is_symbolic(rt, inputs) and self._lacks_output_shape(rt):
             # A functional model raises. A Sequential stops there, and leaves the rest unbuilt.
-            rt.gap("Keras 3 builds nothing after a `TimeDistributed` that cannot state its shape")
+            rt.gap(
+                "Keras 3 builds nothing after a `TimeDistributed` that cannot state its shape",
+                hides=Hides.FAILURE,
+            )
         return outputs
 
     def _lacks_output_shape(self, rt: Runtime) -> bool:

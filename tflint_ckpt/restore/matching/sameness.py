@@ -152,6 +152,8 @@ class Sameness:
         by_number = {block.number: block for block in theirs.blocks}
 
         def is_matched(block: Block) -> bool:
+            if block.hides is Hides.FAILURE:
+                return False
             if block.hides is Hides.LIKELY_NOTHING:
                 self.assumed.add(f"the call at {block.gap.location} creates no variable")
                 return True

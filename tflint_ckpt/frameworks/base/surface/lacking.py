@@ -3,6 +3,7 @@
 from functools import cache
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.inventory import Hides
 from tflint_ckpt.frameworks.base.imports import is_legacy_keras
 from tflint_ckpt.frameworks.base.surface.releases import releases_of
 from tflint_ckpt.frameworks.base.surface.table import Release, members, recorded_name
@@ -87,7 +88,7 @@ def note_read(rt: Runtime, owner: Value, name: str) -> None:
         if not rt.paths.speculating:
             (rt.require if wanted else rt.rule_out)(behaviour, name)
     elif rt.has(behaviour) is not wanted:
-        rt.fail("AttributeError", f"`{name}` does not exist in this release, so using it raises")
+        _raises(rt, f"`{name}` does not exist in this release, so using it raises")
 
 
 def note_write(rt: Runtime, owner: Value, name: str) -> None:
@@ -101,4 +102,9 @@ def note_write(rt: Runtime, owner: Value, name: str) -> None:
         rt.rule_out(Behaviour.KERAS_IS_TF_KERAS, f"assigning to {name}")
     in_use = releases_of(rt, f"{package or 'tf'}.{name}")
     if all(kinds.get(release) is False for release in in_use):
-        rt.fail("AttributeError", f"`{name}` is read-only in this release, so assigning it raises")
+        _raises(rt, f"`{name}` is read-only in this release, so assigning it raises")
+
+
+def _raises(rt: Runtime, message: str) -> None:
+    rt.fail("AttributeError")
+    rt.gap(message, hides=Hides.FAILURE)

@@ -5,7 +5,7 @@ from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection, Restore, Save
-from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.inventory import Gap, Hides, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore
@@ -86,7 +86,9 @@ def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) ->
         return False
     # The earlier releases of Keras 3 pass over some unbuilt layers in silence.
     if model.is_keras_3(rt) and not rt.has(Behaviour.REFUSES_UNBUILT_LAYERS):
-        rt.gap("a layer is not built, which not every release of Keras 3 accepts")
+        rt.gap(
+            "a layer is not built, which not every release of Keras 3 accepts", hides=Hides.FAILURE
+        )
         return False
     return True
 
