@@ -213,6 +213,48 @@ def test_a_var_list_may_leave_out_what_a_block_hides(judge, saved, restored, sta
     assert judge(train=script(SAVE, saved), infer=script(RESTORE, restored)).status.value == status
 
 
+KERAS_NET = """
+import argparse, keras, keras_cv, tensorflow as tf
+parser = argparse.ArgumentParser()
+parser.add_argument("--depth", type=int, required=True)
+depth = parser.parse_args().depth
+class Net(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.head = keras.layers.Dense(2)
+        {}
+    def call(self, x):
+        {}
+        return self.head(x)
+model = Net()
+model(tf.ones((1, 8)))
+root = tf.train.Checkpoint(model=model)
+"""
+EACH = "for layer in self.parts: x = layer(x)"
+ASIDE = "x += tf.reduce_sum(self.opt_flow(x))"
+
+
+@pytest.mark.parametrize(
+    ("made", "called", "restored_width", "status"),
+    [
+        ("self.parts = [keras.layers.Dense(@) for _ in range(depth)]", EACH, "8", "unverified"),
+        ("self.parts = [keras_cv.layers.Mix(@)]", EACH, "8", "unverified"),
+        ("self.opt_flow = keras_cv.layers.Mix(@)", ASIDE, "8", "verified"),
+        ("self.opt_flow = keras_cv.layers.Mix(@)", ASIDE, "9", "unverified"),
+    ],
+)
+def test_a_checkpoint_has_to_hold_the_unknown_parts(tmp_path, made, called, restored_width, status):
+    code = KERAS_NET.format(made, called)
+    files = {
+        "requirements.txt": "tensorflow==2.18.0",
+        "train.py": code.replace("@", "8") + 'root.write("m")',
+        "infer.py": code.replace("@", restored_width) + 'root.read("m")\nmodel(tf.ones((1, 8)))',
+    }
+    [result] = command.check([open_project(cwd=write(tmp_path, files))]).report.restores
+    assert result.status.value == status
+    assert any("where a checkpoint finds" in each for each in result.assumes) == (not result.gaps)
+
+
 def test_a_script_that_resumes_needs_no_identity(judge):
     result = judge(train=filled("n = eval(corpus.text())", "") + RESUME + SAVE)
     assert result.status.value == "verified"

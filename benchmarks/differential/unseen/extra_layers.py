@@ -65,13 +65,15 @@ class Mixer(tf.keras.layers.Layer):  # type: ignore[misc]
 
 
 class Tower(tf.keras.layers.Layer):  # type: ignore[misc]
-    """It uses up automatic names too."""
+    """It uses up automatic names too. In Keras 3, a `Checkpoint` would miss layers in a list."""
 
     def __init__(self, units: int, depth: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.floors = [tf.keras.layers.Dense(units) for _ in range(depth)]
+        self.depth = depth
+        for index in range(depth):
+            setattr(self, f"floor_{index}", tf.keras.layers.Dense(units))
 
     def call(self, x: Any) -> Any:
-        for floor in self.floors:
-            x = floor(x)
+        for index in range(self.depth):
+            x = getattr(self, f"floor_{index}")(x)
         return x

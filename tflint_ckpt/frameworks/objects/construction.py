@@ -202,7 +202,8 @@ class Construction:
         maker = value.made_by.callee if isinstance(value, Unknown) and value.made_by else None
         makers = value.cls.foreign if isinstance(value, Instance) else (maker,)
         names = (name, *(each.name for each in makers if isinstance(each, External)))
-        if is_named := any(map(_OPTIMIZER.search, names)):
+        is_layer = any(".layers." in each for each in names)
+        if is_named := not is_layer and any(map(_OPTIMIZER.search, names)):
             self.unknown_optimizers.append(name or "optimizer")
         return is_named
 

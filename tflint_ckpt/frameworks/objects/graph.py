@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +14,13 @@ from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
-from tflint_ckpt.frameworks.objects.construction import Outline, Surroundings, inventory_of, outline
+from tflint_ckpt.frameworks.objects.construction import (
+    Outline,
+    Surroundings,
+    inventory_of,
+    is_unmodelled,
+    outline,
+)
 from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
@@ -244,21 +250,43 @@ class ObjectGraph:
         vague, others = (
             [Gap(self._rt.location, m) for m in each] for each in (self._vague, self.gaps)
         )
+        if self._may_miss_layers():
+            message = "it may hold layers where TensorFlow does not look for them"
+            others.append(Gap(self._rt.location, message))
         is_isolated = bool(self.links) and self.links[0].isolated()
         given = Surroundings(self._places, vague, others, is_isolated)
         return inventory_of(self._rt, list(by_key.values()), given)
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""
+        records = (each.record for each in self._untracked if isinstance(each, VariableValue))
+        return tuple(sorted(filter(None, records), key=lambda variable: variable.serial))
+
+    def _may_miss_layers(self) -> bool:
+        """Whether untracked containers hold layers whose variables are too vague for a warning."""
+        rt = self._rt
+        held = (option for each in self.objects for v in _held(each) for option in options_of(v))
+        reached = {*self._values, *map(node_of, held)}
+        return any(
+            (is_unmodelled(rt, part) and rt.findings.was_applied(part))
+            or (holder.is_vague and isinstance(part.unwrap(), Layer))
+            for holder in self._untracked
+            if isinstance(holder, Container)
+            for member in holder.parts()
+            for part in options_of(member)
+            if node_of(part) not in reached
+        )
+
+    @cached_property
+    def _untracked(self) -> list[Value]:
         found, seen, pending = [], set(self._values), self.objects
         while pending:
             for value in _held(pending.pop()):
                 if type(value) is not Const and node_of(value) not in seen:
                     seen.add(node_of(value))
                     pending.append(value)
-                    if isinstance(value, VariableValue) and value.record:
-                        found.append(value.record)
-        return tuple(sorted(found, key=lambda variable: variable.serial))
+                    found.append(value)
+        return found
 
 
 def _places(rt: Runtime, root: Value, attached: list[Edge]) -> dict[str, Value]:

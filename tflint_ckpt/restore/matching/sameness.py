@@ -11,6 +11,7 @@ from tflint_ckpt.core.inventory import Block, Gap, Hides, Inventory, Variable
 from tflint_ckpt.core.text import HOLE
 
 _SAME_START = "both runs get the same arguments and data"
+_ALL_TRACKED = "the layers that are not modelled keep their weights where a checkpoint finds them"
 _SAME_STATE = "the optimizer, whose state is not wholly modelled, accepts what the file has for it"
 
 
@@ -39,6 +40,9 @@ class Sameness:
         """The two, less the gaps that cannot hide a difference in the weights."""
         if wanted.of_optimizers:
             self.assumed.add(_SAME_STATE)
+        has_library_code = any(block.hides is Hides.VARIABLES for block in wanted.blocks)
+        if self._sealed and has_library_code and matching is Matching.OBJECT:
+            self.assumed.add(_ALL_TRACKED)
 
     def _equal_places(self, wanted: Inventory, saved: Inventory) -> tuple[str, ...]:
         theirs = {(seal.place, seal.identity) for seal in saved.seals}
