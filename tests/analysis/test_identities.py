@@ -246,7 +246,7 @@ ASIDE = "x += tf.reduce_sum(self.opt_flow(x))"
 def test_a_checkpoint_has_to_hold_the_unknown_parts(tmp_path, made, called, restored_width, status):
     code = KERAS_NET.format(made, called)
     files = {
-        "requirements.txt": "tensorflow==2.18.0",
+        "requirements.txt": "tensorflow==2.22.0",
         "train.py": code.replace("@", "8") + 'root.write("m")',
         "infer.py": code.replace("@", restored_width) + 'root.read("m")\nmodel(tf.ones((1, 8)))',
     }

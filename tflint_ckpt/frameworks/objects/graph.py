@@ -173,6 +173,8 @@ class ObjectGraph:
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
         self._vague: list[str] = []
+        self._unknowns: set[Hashable] = set()
+        """What edges lead to, but has no model."""
         attached = list(attached)
         self._places = _places(rt, root, attached)
         self.links: list[Links] = []
@@ -210,7 +212,9 @@ class ObjectGraph:
                     self._children[parent].append((name, node_of(option)))
                     if not certain or option is not value or HOLE in name:
                         self._unsure.add((parent, node_of(option)))
-                elif isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
+                    continue
+                self._unknowns.add(node_of(option))
+                if isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
                     self._vague.append(f"it is not known what `{name}` holds")
 
     @property
@@ -265,8 +269,7 @@ class ObjectGraph:
     def _may_miss_layers(self) -> bool:
         """Whether untracked containers hold layers whose variables are too vague for a warning."""
         rt = self._rt
-        held = (option for each in self.objects for v in _held(each) for option in options_of(v))
-        reached = {*self._values, *map(node_of, held)}
+        reached = self._values.keys() | self._unknowns
         return any(
             (is_unmodelled(rt, part) and rt.findings.was_applied(part))
             or (holder.is_vague and isinstance(part.unwrap(), Layer))
