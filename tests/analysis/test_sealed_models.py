@@ -120,6 +120,11 @@ def test_only_the_same_construction_is_verified(judge, code, one, other):
     assert judge(code.replace("@", one), code.replace("@", other)).status.value == "unverified"
 
 
+def test_a_choice_between_outputs_may_leave_a_layer_out(judge):
+    code = "a = L.Dense(8)(x)\nb = L.Dense(8)(a)\nx = a if args.{} else b"
+    assert judge(code.format("width"), code.format("depth")).status.value == "unverified"
+
+
 def test_a_sealed_layer_does_not_hide_a_mismatch_beside_it(judge):
     code = "model = Model(inputs, L.Dense(@)(hub.KerasLayer('a')(x)))"
     assert judge(code.replace("@", "2"), code.replace("@", "3")).status.value == "failed"

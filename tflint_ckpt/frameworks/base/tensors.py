@@ -58,6 +58,10 @@ _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _NARROWED: dict[str | None, str] = {"float64": "float32", "int64": "int32"}
 
 
+class Either(Unknown):
+    """One of two tensors, which an unknown condition chooses between."""
+
+
 class Tensor(Shaped):
     types: tuple[str, ...] = ("tf.Tensor",)
     symbolic = True
@@ -117,7 +121,9 @@ class Tensor(Shaped):
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:
             return None
-        result = Tensor(None, None, [*_shared_inputs(self, other), opaque(self, other)])
+        result = Tensor(
+            None, None, [*_shared_inputs(self, other), Either(sources=opaque(self, other).sources)]
+        )
         result.info = self.info.join(other.info)
         if (self.name, self.output) == (other.name, other.output):
             result.name, result.output = self.name, self.output

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import Either, Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -116,8 +116,11 @@ class _GraphWalk:
         """Whether each of the layers depends on the one before, so that depths do not matter."""
         reached: dict[KerasNode, int] = {}
         for node in self.finished:
-            before = max((reached.get(parent, 0) for parent in self.parents[node]), default=0)
-            reached[node] = before + (node.layer in layers)
+            before = {reached.get(parent, 0) for parent in self.parents[node]}
+            if isinstance(node.outputs, Either) and len(before) > 1:
+                # One of the choices leaves a layer out.
+                return False
+            reached[node] = max(before, default=0) + (node.layer in layers)
         calls = sum(node.layer in layers for node in self.finished)
         return max(reached.values(), default=0) == calls
 

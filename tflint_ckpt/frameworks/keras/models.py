@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.identity import derive
+from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.gradients import variables_read
@@ -69,8 +70,8 @@ def _is_named_twice(rt: Runtime) -> bool:
     return rt.has(Behaviour.NAMES_FUNCTIONAL_TWICE)
 
 
-class _Identifying(set[Value]):
-    """The models whose identities are being worked out."""
+class _Identities(dict[Value, tuple[object, Identity | None]]):
+    """That of each model's layers, with the state in which it holds."""
 
 
 class Model(KerasLayer):
@@ -185,17 +186,19 @@ class Model(KerasLayer):
         return Outline(members=layers, words=[connections], is_exact=connections.is_exact)
 
     def essence(self, rt: Runtime) -> Essence:
-        if self in (running := rt.state(_Identifying)):
-            return (None,)
-        running.add(self)
-        try:
+        """Each slot of an optimizer asks for it, and it changes only with what is counted here."""
+        made = rt.findings.variables
+        weights = (n for n in range(len(made), 0, -1) if made[n - 1].role is not Role.SLOT)
+        counts = next(weights, 0), len(rt.findings.gaps)
+        state, known = (counts, self.graph_layers().items, self.is_built(rt)), rt.state(_Identities)
+        if self not in known or known[self][0] != state:
+            # A layer may refer back to its model, which then has no identity.
+            known[self] = state, None
             found = self.structure(rt)
             # One by one, since a model has more parts than an identity takes.
-            layers = derive(*(identify(rt, layer) for layer in found.members))
-            inputs = self.attributes.own("input") or NONE
-            return *super().essence(rt), *found.words, layers, inputs
-        finally:
-            running.discard(self)
+            parts = (identify(rt, part) for part in (*found.words, *found.members))
+            known[self] = state if found.is_exact else None, derive(*parts)
+        return *super().essence(rt), known[self][1], self.attributes.own("input") or NONE
 
     # Its weights
 
