@@ -9,6 +9,7 @@ from tflint_ckpt.core.location import Location
 
 Premises = frozenset[str]
 NO_PREMISES: Premises = frozenset()
+_UNTRACED = "a value that is not followed"
 
 
 class Repeats(IntEnum):
@@ -34,6 +35,11 @@ class Identity:
     """What two runs must both get for that, such as `--vocab` or a data file."""
     place: Location | None = field(default=None, compare=False)
     """Where it came from outside, for a note. It plays no part in the digest."""
+
+    @property
+    def is_traced(self) -> bool:
+        """If not, it proves two things equal only within one process."""
+        return _UNTRACED not in self.premises
 
     def __repr__(self) -> str:
         return f"#{self.digest.hex()}"
@@ -64,6 +70,11 @@ def outside(
     """The identity of something that the program is given."""
     premises = frozenset([premise]) if premise else NO_PREMISES
     return Identity(identity_of(parts).digest, repeats, premises, place)
+
+
+def untraced(*parts: object) -> Identity:
+    """The identity of one value of this process, of which it is not known how it was obtained."""
+    return outside("untraced", *parts, premise=_UNTRACED)
 
 
 START = identity_of(["nothing yet"])

@@ -131,6 +131,8 @@ class Hides(Enum):
     """Added more of the variables that it was seen to add."""
     LIKELY_NOTHING = "likely nothing"
     """It is from a package that is not known to use TensorFlow, and gets nothing of a model."""
+    NOTHING = "nothing"
+    """It only keeps one save or restore from being known, whose own inventory says so."""
 
 
 class Block(NamedTuple):
@@ -144,7 +146,7 @@ class Block(NamedTuple):
 
     @property
     def is_sealable(self) -> bool:
-        return self.hides is not Hides.LIKELY_NOTHING
+        return self.hides not in (Hides.LIKELY_NOTHING, Hides.NOTHING)
 
 
 class Seal(NamedTuple):

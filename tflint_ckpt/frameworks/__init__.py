@@ -29,7 +29,7 @@ INDEX: dict[str, tuple[str, ...]] = {
         *_files("v1", "hparams get_variable session optimizers loss_scaling averages readers"),
         *_files("v1", "saver warm_start exports managed_sessions estimator mnist layers"),
         *_files("v1.rnn", "cells loops seq2seq attention crf legacy projections wrappers fused"),
-        *_files("v1.rnn", "convolutional"),
+        *_files("v1.rnn", "convolutional cudnn"),
         *_files("objects", "module checkpoint functions saved_model"),
         *_files("slim", "training arg_scope variables outputs layers repetition losses namespace"),
         *_files("slim.nets", "inception resnet sequential"),

@@ -57,6 +57,9 @@ class Runtime(Protocol):
 
     heap: Heap
 
+    next_number: Callable[[], int]
+    """Gives another number each time, on whichever path."""
+
     def state(self, kind: type[T]) -> T:
         """A model's own state for this run. Its attributes are `Journalled`."""
 
@@ -315,6 +318,9 @@ class Findings(Protocol):
 
     def without_gaps(self) -> AbstractContextManager[None]:
         """Drop the gaps of code that surely creates no variable."""
+
+    def in_own_graph(self) -> AbstractContextManager[None]:
+        """Keep the variables that gaps hide in a short-lived graph apart from those outside it."""
 
     def attributing(
         self, sites: tuple[Site, ...], control: Origins

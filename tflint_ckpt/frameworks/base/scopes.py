@@ -20,7 +20,17 @@ from tflint_ckpt.frameworks.base.names import Count, Name
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, join
+from tflint_ckpt.interpreter.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Const,
+    Essence,
+    Unknown,
+    Value,
+    is_none,
+    join,
+)
 
 models = Models("tf")
 
@@ -57,6 +67,12 @@ class VariableScope(Native):
     @property
     def reuse(self) -> Value:
         return self.attributes.own("reuse") or FALSE
+
+    def essence(self, rt: Runtime) -> Essence:
+        name, defaults = self.name, self.defaults
+        getters = (getattr(getter, "__qualname__", getter) for getter in defaults.getters)
+        text = name.text if name.certain else None
+        return text, self.reuse, defaults.dtype, defaults.partitioned, *getters
 
     def join(self, other: Value) -> Value | None:
         if isinstance(other, VariableScope) and other.name.text == self.name.text:

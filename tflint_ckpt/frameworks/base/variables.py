@@ -22,6 +22,7 @@ from tflint_ckpt.frameworks.base.scopes import current_scope
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor, upstream
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -49,6 +50,8 @@ class VariableSpec:
     random: bool = False
     partitioned: bool = False
     """Its parts and their slots are saved whole, so one variable stands for them all."""
+    shaped_like: Value | None = None
+    """The tensor whose shape it takes, where that is not known."""
 
 
 class WritingOp(Tensor):
@@ -248,7 +251,10 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
     label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
     serial = known.setdefault((graph.variables.born, label), len(known))
     is_vague = spec.shape is None or any(dim.measure is None for dim in spec.shape)
-    call = derive(rt.call_identity(), name.text.rpartition("/")[2]) if is_vague else None
+    call = None
+    if is_vague:
+        source = identify(rt, spec.shaped_like) if spec.shaped_like else rt.call_identity()
+        call = derive(source, name.text.rpartition("/")[2])
     if call and spec.shape:
         spec = replace(spec, shape=labelled_dims(spec.shape, call))
     variable = VariableValue(graph, serial, name, spec)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.shape import Dim, Dims
 from tflint_ckpt.frameworks.base.tensors import static
 from tflint_ckpt.frameworks.ops.table import OpCall, Ops, Result, Rule, same, scalar
 from tflint_ckpt.interpreter.containers import Sequence as Members
 from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Value
@@ -230,7 +232,12 @@ def extract_image_patches(call: OpCall) -> Result:
 
 @rule("nn.embedding_lookup", "+params ids partition_strategy", "embedding_lookup/")
 def embedding_lookup(call: OpCall) -> Result:
-    return call.dims("ids") + _row(call)
+    ids, table = call.dims("ids"), call["params"]
+    if isinstance(table, Members) or call.shape("params") is not None:
+        return ids + _row(call)
+    # A table from a file is taken for a matrix. Since that proves nothing, no size is a number.
+    measures = (*(dim.measure for dim in ids), identify(call.rt, table))
+    return tuple(Dim(None, table.origins, derive("looked up", each)) for each in measures)
 
 
 @rule(

@@ -17,8 +17,9 @@ from tflint_ckpt.frameworks.v1.warm_start import WarmStartSettings, warm_start
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.mappings import Dict
-from tflint_ckpt.interpreter.native import Native, method
+from tflint_ckpt.interpreter.native import Native, attribute, method
 from tflint_ckpt.interpreter.operators import binary
+from tflint_ckpt.interpreter.pinning import pin_inputs
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
@@ -59,6 +60,10 @@ class TPUEstimatorSpec(_Record):
         mode predictions loss train_op eval_metrics export_outputs scaffold_fn host_call
         training_hooks evaluation_hooks prediction_hooks
     """)
+
+    @attribute("scaffold", "training_chief_hooks")
+    def absent(self, rt: Runtime) -> None:
+        """The fields of the `EstimatorSpec` that it is turned into."""
 
 
 @models.cls("estimator.RunConfig")
@@ -140,6 +145,8 @@ class Estimator(Native):
         params = Dict() if is_none(params) else params
         if tpu_options and isinstance(params, Dict):
             params = binary(rt, "or_", params, Dict.of({"batch_size": Unknown()}))
+        pin_inputs(rt, model_fn)
+        pin_inputs(rt, params)
         stored = {"model_fn": model_fn, "model_dir": folder, "config": config, "params": params}
         for name, value in (stored | {"_warm_start": warm_start_from}).items():
             self.set_attribute(rt, name, value)
@@ -157,7 +164,7 @@ class Estimator(Native):
             "params": self._get("params"),
             "config": self._get("config"),
         }
-        with Graph().current(rt):
+        with rt.findings.in_own_graph(), Graph().current(rt):
             global_step(rt)
             inputs = next_element(rt, _call_with_accepted(rt, input_fn, offered))
             if isinstance(inputs, ServingInputReceiver):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -36,6 +37,17 @@ class ScopedLayer(Layer):
         self.stem = Name()
         """The name of its scope, before that gets a number."""
         self.named = False
+
+    def essence(self, rt: Runtime) -> Essence:
+        """Its arguments, its scope and its weights. A rate of dropout changes no variable."""
+        entries = [
+            (key, value if is_certain else None)
+            for key, value, is_certain in self.attributes.listing()
+            if not key.text(rt).endswith("keep_prob")
+        ]
+        stem = self.stem.text if self.stem.certain else None
+        making = self.making if self.uncertainty else ""
+        return self.class_name, stem, self.named, making, *chain.from_iterable(entries)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
         if isinstance(name, VariableScope):

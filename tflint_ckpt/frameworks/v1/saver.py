@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.events import Keeper, Purpose, Save
-from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.inventory import Hides, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore, keeper, state_file_name
@@ -40,8 +40,11 @@ _USUALLY_KEPT = Const(5)
 
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
     """The entries for a list of variables, or for a dict from keys to variables."""
+    before = len(rt.findings.gaps)
     entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
-    return Inventory(tuple(entries.values()), rt.findings.path_gaps, blocks=rt.findings.blocks)
+    own = rt.findings.gaps[before:]
+    blocks = (b._replace(hides=Hides.ANYTHING) if b.gap in own else b for b in rt.findings.blocks)
+    return Inventory(tuple(entries.values()), rt.findings.path_gaps, blocks=tuple(blocks))
 
 
 def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
@@ -55,7 +58,7 @@ def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:
         candidates = variables_in(value)
         name = None if key is None else Name.of(rt, key)
         if not candidates or (name and HOLE in name.text):
-            rt.gap("it is not known which variables this covers")
+            rt.gap("it is not known which variables this covers", hides=Hides.NOTHING)
         certain = certain and isinstance(value, VariableValue)
         for record in filter(None, (candidate.record for candidate in candidates)):
             yield replace(

@@ -74,7 +74,10 @@ def label(rt: RunState, result: Value, *parts: object) -> Value:
 
 
 def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
-    files = {f"`{each.name}`" for each in result.origins if each.source is Source.DATA}
+    paths = {each.name for each in result.origins if each.source is Source.DATA}
+    files = {f"`{path}`" for path in paths if path.strip("*/.")}
+    if paths and not files and not identity.premises:
+        files = {"data files"}
     if not files <= identity.premises:
         identity = replace(identity, premises=identity.premises | files)
     if identity.premises and identity.place is None:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.events import Event, FileChange, Transfer
-from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.identity import Identity, derive, untraced
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
@@ -186,6 +186,40 @@ class Record:
             for number in range(count + 1, len(self.gaps) + 1):
                 self.heap.write(self._blocks, number, None)
             del self.gaps[count:]
+
+    @contextmanager
+    def in_own_graph(self) -> Iterator[None]:
+        gaps, blocks, course = self.path_gaps, self.blocks, self._course.get()
+        self._drop_added_variables(gap for gap in gaps if self.reach(gap) is not None)
+        # Whatever the others did, they did it to each graph that comes after them.
+        for block in self.blocks:
+            if self._blocks.lacks_identity(block):
+                pinned = block._replace(identity=untraced("block", block.number))
+                self.heap.write(self._blocks, block.number, pinned)
+        if self.course is None:
+            self._course.set(self.heap, Stamp(untraced("course", *self._blocks)))
+        start = self.path_gaps, self.blocks
+        try:
+            yield
+        finally:
+            self._drop_added_variables(gap for gap in self.path_gaps if gap not in start[0])
+            is_unchanged = start == (self.path_gaps, self.blocks)
+            self._course.set(self.heap, course if is_unchanged else Stamp(None))
+            self._path_gaps.set(self.heap, union(gaps, self.path_gaps))
+            for block in blocks:
+                self.heap.write(self._blocks, block.number, block)
+
+    def _drop_added_variables(self, gaps: Iterable[Gap]) -> None:
+        """Take off the path those of the gaps that hide nothing else."""
+        adding = (Hides.VARIABLES, Hides.REPETITIONS, Hides.NOTHING)
+        passing = {block.gap for block in self.blocks if block.hides in adding}.intersection(gaps)
+        passing -= {block.gap for block in self.blocks if block.hides not in adding}
+        self._path_gaps.set(self.heap, tuple(gap for gap in self.path_gaps if gap not in passing))
+        for block in self.blocks:
+            if block.gap in passing:
+                self.heap.write(self._blocks, block.number, None)
+        if not any(block.is_sealable for block in self.blocks):
+            self._course.set(self.heap, Stamp())
 
     @contextmanager
     def attributing(self, sites: tuple[Site, ...], control: Origins) -> Iterator[None]:

@@ -13,7 +13,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Model
-from tflint_ckpt.interpreter.values import NONE, Const, Value, origins_of
+from tflint_ckpt.interpreter.values import NONE, Const, Essence, Value, origins_of
 from tflint_ckpt.libraries.adapters import ZERO, integer, known_text, pure
 
 models = Models("re")
@@ -70,6 +70,9 @@ class Pattern(Native):
         self.pattern = pattern
         self.origins = origins
         self.attributes["pattern"] = Const(pattern.pattern, origins)
+
+    def essence(self, rt: Runtime) -> Essence:
+        return "pattern", self.pattern.pattern, self.pattern.flags
 
     def _subject(self, string: Value) -> str:
         text = known_text(string)

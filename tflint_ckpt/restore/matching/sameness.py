@@ -72,6 +72,8 @@ class Sameness:
         if ours is None or ours != theirs or not self._repeats(ours):
             return False
         if self._relation is not Relation.PROCESS:
+            if not ours.is_traced:
+                return False
             self.assumed.update(f"both runs get the same {each}" for each in ours.premises)
         return self._relation is not Relation.NONE
 
@@ -161,7 +163,7 @@ class Sameness:
             if block.hides is Hides.LIKELY_NOTHING:
                 self.assumed.add(f"the call at {block.gap.location} creates no variable")
                 return True
-            if may_add and block.hides is not Hides.ANYTHING:
+            if block.hides is Hides.NOTHING or (may_add and block.hides is not Hides.ANYTHING):
                 return True
             if theirs.selection not in ("", ours.selection) and ours is self._sides[0]:
                 return False

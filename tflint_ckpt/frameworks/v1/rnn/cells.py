@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.identity import identity_of
+from tflint_ckpt.core.inventory import Hides
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.names import Name
@@ -20,6 +22,7 @@ from tflint_ckpt.frameworks.v1.get_variable import shared_variable
 from tflint_ckpt.frameworks.v1.layers import ScopedLayer
 from tflint_ckpt.frameworks.v1.rnn.projections import OLD_NAMES, project
 from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -172,8 +175,14 @@ class MultiCell(RnnCell):
                     inputs, own = unpack_pair(rt, rt.call(cell, inputs, own))
                 states.append(own)
         if rest is not None:
-            rt.gap("the number of cells in this `MultiRNNCell` is not known")
-            return Tuple((opaque(inputs), opaque(*states)))
+            identity = identify(rt, self.option("_cells"), inputs, self.option("_state_is_tuple"))
+            message = "the number of cells in this `MultiRNNCell` is not known"
+            rt.gap(message, hides=Hides.VARIABLES, identity=identity)
+            results = opaque(inputs), opaque(*states)
+            return Tuple(
+                result.labelled(identity_of([identity, index])) if identity else result
+                for index, result in enumerate(results)
+            )
         return Tuple((inputs, Tuple(states) if nested else opaque(*states)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from tflint_ckpt.core.inventory import Hides
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.graph import default_graph
@@ -123,7 +124,8 @@ def _stacked(rt: Runtime, loop: _Loop, given: Kwargs) -> Value:
     cells, rest, origins = given["cells_fw"].elements(rt)
     inputs, states = given["inputs"], []
     if rest is not None:
-        rt.gap("the number of cells in this stack is not known")
+        message = "the number of cells in this stack is not known"
+        rt.gap(message, hides=Hides.VARIABLES, identity=rt.call_identity())
     scope = _scope(rt, given, "stack_bidirectional_rnn")
     with enter_scope(rt, scope), rt.paths.depending(origins):
         for index in range(len(cells)):
@@ -139,6 +141,8 @@ def _stacked(rt: Runtime, loop: _Loop, given: Kwargs) -> Value:
                 outputs, state = _both_ways(rt, loop, {**given, **own})
             inputs = _joined(rt, *outputs.content.items)
             states.append(unpack_pair(rt, state))
+    if rest is not None:
+        return Tuple(opaque(inputs) for _ in range(3))
     return Tuple((inputs, *(Tuple(state[way] for state in states) for way in (0, 1))))
 
 
