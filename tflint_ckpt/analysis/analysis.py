@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
+from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.verdicts import with_detours
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
@@ -28,6 +29,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, without_credentials
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
 from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 from tflint_ckpt.restore.faults.paths import skipping_guards
@@ -115,20 +117,22 @@ def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
 
 
 def _analyse(runner: Runner, project: Project) -> Analysis:
-    files = relevant_files(project, FRAMEWORKS)
+    files, code = relevant_files(project, FRAMEWORKS), CodeMap(project, FRAMEWORKS)
     for path in sorted(set(project.requested).intersection(project.source_paths)):
         project.sources.module(path)
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    runs = find_runs(runner, files)
+    # A lock or a checkpoint may be about any one of the runs.
+    runner.budget = Budget(code.lines(files.relevant), bool(lock or project.checkpoint))
+    runs = _find_runs(runner, files, code)
     releases = Releases(runner, runs)
     newest = newest_verdicts(runner, runs, releases)
     judged = reconciled(runner, newest, releases)
     _require_restores(project, runs)
     if not project.runs and not project.checkpoint:
         judged = with_detours(runner, files, runs, judged)
-    unreached = _unreached(runner, files, runs)
+    unreached = _unreached(runner, files, code, runs)
     judged += _beyond_cutoffs(runs)
     if not project.runs:
         judged += _unreached_restores(
@@ -146,7 +150,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         checks,
         project.paths,
         unreadable_files(project),
-        () if project.runs else tuple(runner.cutoffs),
+        (*(() if project.runs else runner.cutoffs), *filter(None, [runner.budget.cutoff()])),
     )
 
 
@@ -155,12 +159,21 @@ def unreadable_files(project: Project) -> dict[str, Gap]:
     return {p: Gap(e.location, e.message) for p, e in errors if not project.third_party.owns(p)}
 
 
-def find_runs(runner: Runner, files: RelevantFiles) -> list[Run]:
+def all_runs(runner: Runner) -> list[Run]:
+    """The named or discovered runs, whatever they cost."""
+    project, runner.budget = runner.project, Budget(is_unlimited=True)
+    return _find_runs(runner, relevant_files(project, FRAMEWORKS), CodeMap(project, FRAMEWORKS))
+
+
+def _find_runs(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
     named = runner.project.runs
-    return runner.in_order(named) if named else discover(runner, files)
+    return runner.in_order(named) if named else discover(runner, files, code)
 
 
-def _unreached(runner: Runner, files: RelevantFiles, runs: Sequence[Run]) -> list[Run]:
+def _unreached(
+    runner: Runner, files: RelevantFiles, code: CodeMap, runs: Sequence[Run]
+) -> list[Run]:
+    budget, is_over = runner.budget, runner.budget.stage()
     imported = {path for run in runs for path in run.inputs}
     entered: dict[str, set[Location]] = defaultdict(set)
 
@@ -169,20 +182,23 @@ def _unreached(runner: Runner, files: RelevantFiles, runs: Sequence[Run]) -> lis
             entered[function.path].add(function)
 
     def rest_of(path: str) -> Run | None:
-        if run := runner.unreached(path, entered[path], imported=path in imported):
+        idle, is_seen = code.idle_definitions(path), path in imported or code.is_idle(path)
+        if run := runner.unreached(path, entered[path], idle, imported=is_seen):
             note(run)
         return run
 
     for run in runs:
         note(run)
     # Scripts go first, since they call into the other files with real arguments.
-    scripts = [path for path in files.relevant if path in files.scripts]
+    left_out = budget.left_out - imported
+    scripts = [path for path in files.relevant if path in files.scripts and path not in left_out]
     others = [path for path in files.relevant if path not in files.scripts]
-    found = (
-        map_jobs("Reading unreached code", runner.cache, rest_of, paths)
-        for paths in (scripts, others)
-    )
-    return [run for of_stage in found for run in of_stage if run]
+    found: list[Run | None] = []
+    for paths in (scripts, others):
+        done = map_jobs("Reading unreached code", runner.cache, rest_of, paths, until=is_over)
+        budget.left_out.update(paths[len(done) :])
+        found += done
+    return list(filter(None, found))
 
 
 def _beyond_cutoffs(runs: Sequence[Run]) -> Iterator[Verdict]:

@@ -1,6 +1,6 @@
 """The settings under which a script saves or restores something else."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from tflint_ckpt.analysis.runner import Runner
@@ -15,17 +15,23 @@ MAX_MODES = 256
 """Combinations of selecting settings that are tried for one script."""
 
 Sites = frozenset[object]
+Attempt = Callable[[Command, Overrides], Run | None]
+"""Makes a run, unless the project's budget is too tight for it."""
 
 
 def _sites(run: Run) -> Sites:
     return frozenset((type(e), e.location) for e in run.transfers)
 
 
-def undocumented(runner: Runner, default: Command, documented: Sequence[Run]) -> list[Run]:
+def undocumented(
+    runner: Runner, default: Command, documented: Sequence[Run], attempt: Attempt
+) -> list[Run]:
     """The script under its defaults, and under each value that makes it save or restore anew."""
     same = (run for run in documented if not run.command.args and not run.command.env)
-    base = next(same, None) or stand_in(documented, default, {}) or runner.run(default)
-    candidates = _modes(runner, default, base, documented)
+    base = next(same, None) or stand_in(documented, default, {}) or attempt(default, {})
+    if base is None:
+        return []
+    candidates = _modes(runner, default, base, documented, attempt)
     # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
     unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
     if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
@@ -38,7 +44,9 @@ def undocumented(runner: Runner, default: Command, documented: Sequence[Run]) ->
     ]
 
 
-def _modes(runner: Runner, default: Command, base: Run, documented: Sequence[Run]) -> list[Run]:
+def _modes(
+    runner: Runner, default: Command, base: Run, documented: Sequence[Run], attempt: Attempt
+) -> list[Run]:
     """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
     found = [base]
     pending: list[Overrides] = []
@@ -48,7 +56,9 @@ def _modes(runner: Runner, default: Command, base: Run, documented: Sequence[Run
 
     add(_other_modes(base, {}, frozenset()))
     for overrides in islice(pending, MAX_MODES):
-        run = stand_in(documented, default, overrides, base) or runner.run(default, overrides)
+        run = stand_in(documented, default, overrides, base) or attempt(default, overrides)
+        if run is None:
+            return found
         add(_further_values(run, overrides, base))
         is_new = _sites(run) and _sites(run) not in map(_sites, found)
         if is_new or run.cutoff:

@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
+from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.tracing import Tracing
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
@@ -55,12 +56,15 @@ class Runner:
     project: Project
     cache: RunCache = field(default_factory=RunCache)
     cutoffs: Cutoffs = field(default_factory=dict)
+    budget: Budget = field(default_factory=Budget)
     _admitted: dict[str, bool] = field(default_factory=dict)
     _provenance: dict[Run, _Provenance] = field(default_factory=dict)
     _done: dict[Hashable, list[tuple[Environment, Run]]] = field(default_factory=dict)
     """The readings of each run, each with the releases that it was made for."""
     _searched: dict[Hashable, Inventory | None] = field(default_factory=dict)
     _older: dict[Environment, "Runner"] = field(default_factory=dict)
+    _narrowed: dict[Hashable, Environment] = field(default_factory=dict)
+    """Where a command's APIs rule out the newest releases, its further readings start below."""
     _histories: dict[Hashable, _History] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -107,16 +111,23 @@ class Runner:
         key = command, command.python, repr(overrides or {}), earlier_ids, files
         if done := self._reading(key, allowance):
             return done
+        origin = replace(command, detour=None), repr(overrides or {}), self.project.env
+        start = self._narrowed.get(origin, self.project.env)
 
         def with_id(context: RunContext) -> tuple[Run, bytes, int]:
             past = _past(earlier, presumed)
+            context = replace(context, env=start)
             run = interpret(context, command, overrides, past, speculate=not presumed)
             return run, os.urandom(16), context.allowance
 
         def is_discounted(result: tuple[Run, bytes, int]) -> bool:
             return command.location is not None and result[0].cutoff is None
 
-        run, run_id, allowed = self._cached(command, key, with_id, is_discounted, allowance)
+        run, run_id, allowed = self._cached(
+            command, (key, start), with_id, is_discounted, allowance
+        )
+        if run.env.newest != start.newest and not (command.detour or earlier or presumed):
+            self._narrowed[origin] = run.env
         self._done.setdefault(key, []).append((self.project.env, run))
         self._provenance[run] = _Provenance(earlier, run_id, allowed, presumed)
         return run
@@ -186,13 +197,15 @@ class Runner:
             self._searched[alike] = self._cached(run.command, key, inventory)
         return self._searched[alike]
 
-    def unreached(self, path: str, entered: Set[Location], *, imported: bool) -> Run | None:
-        """`entered` are the file's functions that have been called."""
+    def unreached(
+        self, path: str, entered: Set[Location], idle: frozenset[str], *, imported: bool
+    ) -> Run | None:
+        """`entered` are the file's functions that have been called, and `idle` need not be."""
         return self._cached(
             Command(path),
-            (path, frozenset(entered), imported),
+            (path, frozenset(entered), idle, imported),
             lambda context: interpret_unreached(
-                context, path, entered, unknown_argument, imported=imported
+                context, path, entered, idle, unknown_argument, imported=imported
             ),
         )
 
@@ -227,6 +240,7 @@ class Runner:
             if not bug_was_logged():
                 self.cache.add(key, found)
         result, speculations, spent = found.result
+        self.budget.spent += spent
         if is_discounted(result):
             spent //= limits.DOCUMENTED_DISCOUNT
         histories[script] = _History(speculations, effort + spent)

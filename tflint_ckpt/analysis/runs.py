@@ -6,23 +6,29 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from itertools import islice
 
+from tflint_ckpt.analysis.agenda import Agenda
 from tflint_ckpt.analysis.modes import undocumented
 from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.stand_ins import repeats
 from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Save
-from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.text import same_checkpoint, same_file
 from tflint_ckpt.discovery.documented import documented_commands
 from tflint_ckpt.discovery.entry_points import entry_points
+from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles, has_main_guard, working_folder
 
 _MAX_DOCUMENTED_RUNS = 12
+_PROMINENT_COMMANDS = 6
+"""A script's first ones are read even where its saves and restores have all been seen to fit."""
+_COMPARED_COMMANDS = 16
 
 
-def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
-    project = runner.project
+def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
+    project, agenda = runner.project, Agenda(runner, code)
     documented: dict[str | None, list[Command]] = defaultdict(list)
     iterations, cutoffs = documented_commands(project)
     runner.cutoffs.update(cutoffs)
@@ -34,26 +40,40 @@ def discover(runner: Runner, files: RelevantFiles) -> list[Run]:
             installed[path].append(command)
 
     def runs_of(script: str) -> list[Run]:
-        commands: dict[Command, Command] = {}
+        known, tried = list[Run](), list[Run]()
+
+        def attempt(command: Command, overrides: Overrides | None = None) -> Run | None:
+            is_new = command.location is not None and len(tried) < _PROMINENT_COMMANDS
+            if tried and not agenda.admits(script, is_new=is_new):
+                return None
+            tried.append(runner.run(command, overrides))
+            return agenda.note(tried[-1])
+
+        def documented_run(command: Command) -> Run | None:
+            is_repeat = any(repeats(project, command, run) for run in known[:_COMPARED_COMMANDS])
+            return None if is_repeat and not runner.budget.is_unlimited else attempt(command)
+
+        seen = set[Command]()
         for command in documented[script]:
-            is_vague = not command.is_fully_known and _has_unknown_model(runner.run(command))
-            for exact in iterations[command] if is_vague else [command]:
-                commands.setdefault(replace(exact, location=None), exact)
-        known = [runner.run(command) for command in commands.values()]
+            run = None if command.is_fully_known else documented_run(command)
+            for exact in iterations[command] if run and _has_unknown_model(run) else [command]:
+                if (plain := replace(exact, location=None)) not in seen:
+                    seen.add(plain)
+                    known += filter(None, [documented_run(exact)])
         home = known[0].command.cwd if known else working_folder(project, script)
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
         try:
             starts = installed[script] or [default]
-            return known + [run for each in starts for run in undocumented(runner, each, known)]
+            others = (undocumented(runner, each, known, attempt) for each in starts)
+            return known + [run for runs in others for run in runs]
         except Exception as error:
             handle_bug(error, script)
             return [*known, runner.run(default)]
 
     started = files.scripts.union(documented, installed)
     scripts = [path for path in files.relevant if path in started]
-    found = map_jobs("Reading scripts", runner.cache, runs_of, scripts)
-    return _linked(runner, [run for runs in found for run in runs])
+    return _linked(runner, agenda.runs(scripts, {*filter(documented.get, scripts)}, runs_of))
 
 
 def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:

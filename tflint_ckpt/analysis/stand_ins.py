@@ -1,10 +1,16 @@
 """Documented runs that show which saves and restores another command of their script comes to."""
 
 import posixpath
+import re
 from collections.abc import Mapping, Sequence
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.run import Overrides, Run, Setting
+from tflint_ckpt.discovery.project import Project
+
+_FLAG = re.compile(r"--?[A-Za-z]")
+_NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
+_SEVERAL_SETTINGS = re.compile(r"[=:{]|\.(py|json|ya?ml|toml|ini|cfg|conf(ig)?|gin)$")
 
 
 def stand_in(
@@ -15,6 +21,51 @@ def stand_in(
     defaults = {s.origin.name: s.value for s in settings if s.known and not s.given}
     alike = (run for run in documented if _is_plain(run, default))
     return next((run for run in alike if _chooses(run, overrides, defaults)), None)
+
+
+def repeats(project: Project, command: Command, run: Run) -> bool:
+    """Whether a command of the run's script differs only in what the run shows to play no part."""
+    earlier = run.command
+    if run.stopped or run.cutoff or (command.cwd, command.python) != (earlier.cwd, earlier.python):
+        return False
+    ours, theirs = _given(command), _given(earlier)
+    return all(
+        _is_idle(project, run, name, [*ours.get(name, ()), *theirs.get(name, ())])
+        for name in ours.keys() | theirs.keys()
+        if ours.get(name) != theirs.get(name)
+    )
+
+
+def _given(command: Command) -> dict[str, list[str]]:
+    """The words after each flag, and the environment. Those before any flag have no name."""
+    given, name = {name: [value] for name, value in command.env}, ""
+    for word in command.args:
+        if _FLAG.match(word):
+            name, *values = word.split("=", 1)
+            given.setdefault(name, []).extend(values)
+        else:
+            given.setdefault(name, []).append(word)
+    return given
+
+
+def _is_idle(project: Project, run: Run, name: str, values: Sequence[str]) -> bool:
+    spelled = (s for s in run.settings.values() if any(typed.flag == name for typed in s.typed))
+    setting = run.setting(name) or next(spelled, None)
+    if setting is None:
+        return name == "CUDA_VISIBLE_DEVICES"
+    # Further words may be positional arguments.
+    if not name or setting.switch is not None or len(values) > 1 + setting.given:
+        return False
+    is_tested = any(setting.origin in d.origins and not d.forked for d in run.decisions)
+    if setting.matters or is_tested or _may_choose(setting, run):
+        return False
+    # A text may name a function, a config file or other settings.
+    code = b"\n".join(project.sources.code(path) for path in run.inputs if path.endswith(".py"))
+    return not any(
+        _SEVERAL_SETTINGS.search(text) or (text.isidentifier() and text.encode() in code)
+        for text in values
+        if not _NUMBER.fullmatch(text)
+    )
 
 
 def _is_plain(run: Run, default: Command) -> bool:

@@ -39,10 +39,12 @@ def map_jobs(
     job: Callable[[S], T],
     items: Sequence[S],
     together: Callable[[S], object] = id,
+    until: Callable[[], bool] = lambda: False,
 ) -> list[T]:
     """`job` of each item. Neighbours should share their files, as those in one folder do.
 
     Neighbours that are equal in `together` build on each other's work, and so go to one worker.
+    The jobs that are left when `until` holds are not done.
     """
     (cores, progress_bar), total = host.get(), len(items)
     start, results = time.process_time(), list[T]()
@@ -55,6 +57,8 @@ def map_jobs(
     cache.take_added()
     with ExitStack() as stack:
         for done, group in enumerate(groups):
+            if until():
+                break
             spent = time.process_time() - start
             if not is_slow and done and spent >= WARM_UP:
                 is_slow = True

@@ -10,10 +10,10 @@ from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.tests import is_test
 
-_IMPORT = re.compile(
+IMPORT = re.compile(
     rb"(?:^|[;:])[ \t]*(?:from|import)[ \t]+((?:\\\r?\n|\([^)]*\)|[^\r\n#(])+)", re.M
 )
-_DYNAMIC = re.compile(rb"import_module\(|__import__\(")
+DYNAMIC_IMPORT = re.compile(rb"import_module\(|__import__\(")
 _MAIN_GUARD = re.compile(rb"__name__\s*(?:==|in)\s*.?['\"]__main__")
 _RELATIVE_PATH = re.compile(rb"""['"](?:\./)?([\w.-]+)(?:/[^'"\s]*|\.\w+)?['"]""")
 
@@ -36,15 +36,15 @@ def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles
     for path, text in texts.items():
         for word in imported_words(text):
             importers[word].add(path)
-    imported = {p for p in texts if any(other != p for other in importers[_module_name(p)])}
+    imported = {p for p in texts if any(other != p for other in importers[module_name(p)])}
     pending = [path for name in frameworks for path in importers[name]]
     if pending:
-        pending += [path for path, text in texts.items() if _DYNAMIC.search(text)]
+        pending += [path for path, text in texts.items() if DYNAMIC_IMPORT.search(text)]
     relevant: set[str] = set()
     while pending:
         if (path := pending.pop()) not in relevant:
             relevant.add(path)
-            pending += importers.pop(_module_name(path), ())
+            pending += importers.pop(module_name(path), ())
     kept = [
         path
         for path in sorted(relevant)
@@ -64,10 +64,10 @@ def has_main_guard(project: Project, path: str) -> bool:
 
 def imported_words(code: bytes) -> list[str]:
     """The names in its import statements."""
-    return re.findall(r"\w+", b" ".join(_IMPORT.findall(code)).decode("latin-1"))
+    return re.findall(r"\w+", b" ".join(IMPORT.findall(code)).decode("latin-1"))
 
 
-def _module_name(path: str) -> str:
+def module_name(path: str) -> str:
     return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 

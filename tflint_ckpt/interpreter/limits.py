@@ -6,6 +6,14 @@ RUN_EFFORT = 200_000
 """For a run that nobody named: its steps, speculative ones included, variables and joins."""
 SCRIPT_EFFORT = 400_000
 """The same, for all such runs of one script together."""
+PROJECT_EFFORT = 400_000
+"""The same, for a whole project. No further run is started beyond it."""
+EFFORT_PER_LINE = 8
+"""What each line of the project's TensorFlow code adds to that."""
+SPARE_EFFORT = 150_000
+"""Beyond this, a run is made only if it may show a new save or restore."""
+STAGE_EFFORT = 60_000
+"""What the detours get in any case, and so does the code that no run reaches."""
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000

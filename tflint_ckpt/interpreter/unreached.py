@@ -23,13 +23,23 @@ Argument = Callable[[str], Value]
 
 
 def interpret_unreached(
-    context: RunContext, path: str, entered: Set[Location], argument: Argument, *, imported: bool
+    context: RunContext,
+    path: str,
+    entered: Set[Location],
+    idle: Set[str],
+    argument: Argument,
+    *,
+    imported: bool,
 ) -> Run | None:
-    """Import a file and call what is not in `entered`. None when nothing new is left to run."""
+    """Import a file and call what is neither `entered` nor `idle`. None when nothing is left."""
     source = context.parse(path)
     if source is None:
         return None
-    pending = [pair for pair in _definitions(source.body) if locate(path, pair[1]) not in entered]
+    pending = [
+        (owner, node)
+        for owner, node in _definitions(source.body)
+        if locate(path, node) not in entered and (owner or node.name) not in idle
+    ]
     if imported and not pending:
         return None
     # Callers go first, since a helper is best judged by the arguments that it really gets.

@@ -24,13 +24,16 @@ def under_config_files(
 ) -> dict[Run, Run]:
     """A run of each script that wants a verdict, and one that trains for it, under one file."""
     related_to, found = RelatedRuns(runs), dict[Run, Run]()
+    is_over = runner.budget.stage()
     for run in {each.command.script: each for each in reversed(wanting) if each in runs}.values():
         others = related_to(run)
         savers = [other for other in others if other.saves]
         trainers = savers or [other for other in others if "train" in other.command.script]
         sides = (each for each in (run, *trainers[:1]) if each not in found)
         flags = {each: flag for each in sides if (flag := _open_config_flag(each))}
-        if flags and (path := _likeliest_config(runner.project, next(iter(flags)), savers)):
+        if flags and is_over():
+            runner.budget.left_out.add(runner.project.script_of(run.command) or run.command.script)
+        elif flags and (path := _likeliest_config(runner.project, next(iter(flags)), savers)):
             found |= {each: _with_config(runner, each, flag, path) for each, flag in flags.items()}
     return found
 

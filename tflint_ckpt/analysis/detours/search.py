@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Detour, Moment, Need, Switch
@@ -68,14 +69,16 @@ class _Search:
         found: list[Run] = []
         attempts = {target: self._attempts(target) for target in targets}
         tried, cut_off = set[_Attempt](), 0
+        budget, is_over = self._runner.budget, self._runner.budget.stage()
         for _ in range(_MAX_ATTEMPTS):
             left = (target for target in targets if not self.reaches(target))
             wanted = {target: each for target in left if (each := next(attempts[target], None))}
             for attempt, aims in _batched(wanted).items():
-                if len(tried) == MAX_DETOURS or cut_off == _MAX_CUT_OFF:
-                    return found
                 if attempt in tried or all(map(self.reaches, aims)):
                     continue
+                if len(tried) == MAX_DETOURS or cut_off == _MAX_CUT_OFF or is_over():
+                    budget.left_out.update(use.path for use in wanted if not self.reaches(use))
+                    return found
                 tried.add(attempt)
                 run = self._run(attempt)
                 if not (lines := lines_of(run)) <= self._reached:
@@ -167,11 +170,6 @@ def _may_replace(function: Routine, other: Routine, run: Run) -> bool:
     is_graph = any(save.matching is Matching.NAME for save in run.saves)
     is_loader = re.search("load|restore|save", function.callee.name)
     return is_graph and not is_loader and other.callee.name.startswith(("train", "fit"))
-
-
-def lines_of(run: Run) -> set[tuple[str, int]]:
-    places = (event.location for event in run.transfers)
-    return {(at.path, line) for at in places for line in range(at.line, at.end_line + 1)}
 
 
 def _switches(guards: Iterable[Guard]) -> tuple[Switch, ...]:

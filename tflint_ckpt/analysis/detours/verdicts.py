@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.detours.configs import under_config_files
-from tflint_ckpt.analysis.detours.search import find_detours, lines_of
+from tflint_ckpt.analysis.detours.search import find_detours
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner

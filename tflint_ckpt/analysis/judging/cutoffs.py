@@ -1,7 +1,6 @@
 """Verdicts that a save beyond one of our limits could overturn."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,17 +11,13 @@ from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
+from tflint_ckpt.discovery.reach import SAVES
 from tflint_ckpt.discovery.scripts import imported_words
 from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.restore.timeline import ancestors
 from tflint_ckpt.syntax import BeyondLimit
 
 _MOST_REPEATED = 8
-_SAVES = re.compile(
-    rb"(?<!\bnp)(?<!numpy)\.save(?:_weights|_model)?\b|(?:ckpt|checkpoint)\w*\.write\b"
-    rb"|\bsave_model\b|ModelCheckpoint|Supervisor|Estimator|TrainingSession|SaverHook"
-    rb"|(?:learning|training)\.train\b"
-)
 
 
 def allowing_for_cutoffs(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Verdict:
@@ -67,6 +62,8 @@ def _unseen_saves(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Iter
         yield from _cutoffs_of(_cut_savers(project.sources, earlier))
         return
     yield from _cutoffs_of(_cut_savers(project.sources, _cut_off_partners(verdict, runs)))
+    if verdict.status is Status.FAILED and (left_out := runner.budget.unseen_saver(run)):
+        yield left_out
     inputs = {path for other in runs if related(run, other) for path in other.inputs}
     yield from (gap for gap, script in runner.cutoffs.items() if not script or script in inputs)
     modules = {posixpath.basename(path).removesuffix(".py") for path in run.inputs}
@@ -75,7 +72,7 @@ def _unseen_saves(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Iter
             code = project.sources.code(path)
             is_beside = (posixpath.dirname(path) or ".") == run.folder
             is_near = is_beside or not modules.isdisjoint(imported_words(code))
-            if is_near and (not code or _SAVES.search(code)):
+            if is_near and (not code or SAVES.search(code)):
                 yield Gap(error.location, f"{path} is not read")
 
 
@@ -88,7 +85,7 @@ def _cut_off_partners(verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
 
 def _cut_savers(sources: Sources, runs: Sequence[Run]) -> list[Run]:
     cut = (run for run in runs if run.cutoff)
-    return [run for run in cut if any(_SAVES.search(sources.code(path)) for path in run.inputs)]
+    return [run for run in cut if any(SAVES.search(sources.code(path)) for path in run.inputs)]
 
 
 def _cutoffs_of(runs: Sequence[Run]) -> Iterator[Gap]:

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.analysis.analysis import FRAMEWORKS, find_runs
+from tflint_ckpt.analysis.analysis import all_runs
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest
 from tflint_ckpt.analysis.lock.classes import classes_to_lock
@@ -28,7 +28,6 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.scripts import relevant_files
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import some
@@ -40,7 +39,7 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
     """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
     # A later check will not have the file, so the runs are read without it here too.
     runner = Runner(replace(project, checkpoint=None))
-    runs = find_runs(runner, relevant_files(project, FRAMEWORKS))
+    runs = all_runs(runner)
     old = [without_secrets(runner, entry) for entry in old]
     if project.checkpoint:
         return _with_file(runner, project.checkpoint, old, runs)

@@ -1,0 +1,112 @@
+"""Which of a project's scripts are interpreted, those that can show the most first."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Sequence
+
+from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.workers import map_jobs
+from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.discovery.reach import CodeMap, Line
+
+_MAX_ATTEMPTS = 3
+"""The scripts that are read for the sake of one line, once the budget is tight."""
+
+_Variables = frozenset[object]
+
+
+def lines_of(run: Run) -> set[Line]:
+    return {line for event in run.transfers for line in _lines(event)}
+
+
+class Agenda:
+    def __init__(self, runner: Runner, code: CodeMap) -> None:
+        self._runner, self._budget, self._code = runner, runner.budget, code
+        self._reached: set[Line] = set()
+        self._saved: set[_Variables] = set()
+        self._fitted: set[Line] = set()
+        self._unfitted: dict[Line, dict[_Variables, Run]] = defaultdict(dict)
+        """The restores for which no run saves the variables yet."""
+        self._attempts: Counter[Line] = Counter()
+
+    def runs(
+        self,
+        scripts: Sequence[str],
+        documented: Container[str | None],
+        runs_of: Callable[[str], list[Run]],
+    ) -> list[Run]:
+        """They come in the order of the scripts, whichever was read first."""
+        budget, cache = self._budget, self._runner.cache
+        requested = self._runner.project.requested
+        scripts = [s for s in scripts if s in requested or self._code.of_script(s).matters]
+        ranks = self._ranks(scripts, documented)
+        ordered, found = sorted(scripts, key=ranks.__getitem__), dict[str, list[Run]]()
+
+        def read(script: str) -> None:
+            found[script] = runs_of(script)
+
+        map_jobs("Reading scripts", cache, read, [s for s in scripts if s in requested])
+        for is_first, until in ((True, budget.is_spent), (False, budget.is_tight)):
+            stage = [s for s in ordered if s not in found and (ranks[s] < 1) is is_first]
+            map_jobs("Reading scripts", cache, read, stage, until=until)
+        for script in (script for script in ordered if script not in found):
+            if self.admits(script):
+                self._attempts.update(self._aims(script))
+                read(script)
+        return [run for script in scripts for run in found.get(script, ())]
+
+    def _ranks(self, scripts: Sequence[str], documented: Container[str | None]) -> dict[str, float]:
+        """How many others come before each at its rarest save or restore. Below 1 is a must."""
+        ranks, claims = dict[str, float](), Counter[Line]()
+        for script in sorted(scripts, key=lambda script: script not in documented):
+            reach = self._code.of_script(script)
+            lines = reach.saves | reach.restores
+            ranks[script] = min((claims[line] for line in lines), default=1)
+            if script in documented and lines:
+                ranks[script] = min(ranks[script], 0.5)
+            claims.update(lines)
+        return ranks
+
+    def admits(self, script: str, *, is_new: bool = False) -> bool:
+        """Whether a further run of it is made. If not, it is noted as left out."""
+        budget = self._budget
+        if not budget.is_tight() or script in self._runner.project.requested:
+            return True
+        if not budget.is_spent() and (is_new or self._aims(script)):
+            return True
+        budget.left_out.add(script)
+        if (reach := self._code.of_script(script)).saves:
+            budget.unseen_savers[script] = reach.files
+        return False
+
+    def note(self, run: Run) -> Run:
+        self._reached |= lines_of(run)
+        self._saved.update(map(_variables, run.saves))
+        for restore in run.restores:
+            for line in _lines(restore) - self._fitted:
+                self._unfitted[line].setdefault(_variables(restore), run)
+        return run
+
+    def _aims(self, script: str) -> set[Line]:
+        """The lines that it may be the first to reach, or to give a save that fits."""
+        for line, wanted in list(self._unfitted.items()):
+            if any(each and each <= saved for each in wanted for saved in self._saved):
+                self._fitted.add(line)
+                del self._unfitted[line]
+        reach, folder = self._code.of_script(script), posixpath.dirname(script) or "."
+        aims = {*(reach.saves - self._reached), *(reach.restores - self._fitted)}
+        for line, wanted in self._unfitted.items() if reach.saves else ():
+            if any(r.folder == folder or r.inputs & reach.files for r in wanted.values()):
+                aims.add(line)
+        return {line for line in aims if self._attempts[line] < _MAX_ATTEMPTS}
+
+
+def _lines(event: Transfer) -> set[Line]:
+    at = event.location
+    return {(at.path, line) for line in range(at.line, at.end_line + 1)}
+
+
+def _variables(event: Transfer) -> _Variables:
+    return frozenset((each.key, sizes_of(each.shape)) for each in event.inventory.variables)

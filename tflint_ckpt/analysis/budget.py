@@ -1,0 +1,53 @@
+"""The effort that a project's discovered runs may take together, and what was left out for it."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.interpreter import limits
+from tflint_ckpt.restore.wording import some
+
+
+@dataclass
+class Budget:
+    """A cached run counts as a fresh one does, so that the cache cannot change what is run."""
+
+    lines: int = 0
+    """Those of the code that uses TensorFlow."""
+    is_unlimited: bool = False
+    spent: int = 0
+    left_out: set[str] = field(default_factory=set)
+    """The files with runs, detours or unreached code that were not interpreted."""
+    unseen_savers: dict[str, frozenset[str]] = field(default_factory=dict)
+    """The scripts among them that may save, each with the files that it may import."""
+
+    def is_spent(self) -> bool:
+        return self._exceeds(limits.PROJECT_EFFORT + self.lines * limits.EFFORT_PER_LINE)
+
+    def is_tight(self) -> bool:
+        """Whether only a run that may show a new save or restore is still made."""
+        return self._exceeds(limits.SPARE_EFFORT) or self.is_spent()
+
+    def stage(self) -> Callable[[], bool]:
+        """Tells when a stage that starts here has to end. Earlier ones cannot starve it."""
+        share = self.spent + limits.STAGE_EFFORT + self.lines * limits.EFFORT_PER_LINE // 4
+        return lambda: self._exceeds(share) and self.is_spent()
+
+    def _exceeds(self, effort: int) -> bool:
+        return self.spent >= effort and not self.is_unlimited
+
+    def cutoff(self) -> Gap | None:
+        if not (paths := sorted(self.left_out)):
+            return None
+        message = f"the project's budget is spent, so {some(paths)} may do more than is seen"
+        return Gap(Location(paths[0]), message)
+
+    def unseen_saver(self, run: Run) -> Gap | None:
+        """A script that was left out, and whose save the run may read."""
+        for script, files in sorted(self.unseen_savers.items()):
+            if (posixpath.dirname(script) or ".") == run.folder or not files.isdisjoint(run.inputs):
+                return Gap(Location(script), f"the project's budget is spent before {script}")
+        return None
