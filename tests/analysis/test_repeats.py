@@ -9,6 +9,7 @@ from trees import write
 
 from tflint_ckpt.analysis import runner
 from tflint_ckpt.cli import main
+from tflint_ckpt.interpreter import limits, program
 
 KERAS = """
 import argparse
@@ -115,3 +116,157 @@ tf.get_variable("w", [1])
 {"small": Small, "large": Large}[parser.parse_args().net]().keep()
 """
     assert check({"main.py": script}, "main.py --net small")[0] == ["verified"]
+
+
+GRAPH = """
+import argparse, tensorflow as tf
+parser = argparse.ArgumentParser()
+parser.add_argument("--units", type=int, default=2)
+parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--out", default="m")
+parser.add_argument("--hparams", default="")
+args = parser.parse_args()
+tf.get_variable("w", [args.units])
+saver, session = tf.train.Saver(), tf.Session()
+"""
+SAVING = GRAPH + "session.run(tf.global_variables_initializer())\nsaver.save(session, args.out)\n"
+RESTORING = GRAPH + "saver.restore(session, args.out)\n"
+LIBRARY = """
+import tensorflow as tf
+def write_records():
+    tf.python_io.TFRecordWriter("a").write(tf.train.Example())
+def build(units):
+    tf.get_variable("w", [units])
+def train(units, path):
+    build(units)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, path)
+def test(units, path):
+    build(units)
+    tf.train.Saver().restore(tf.Session(), path)
+"""
+
+
+def report(*options):
+    return CliRunner().invoke(main, ["--verbose", *options]).output
+
+
+@pytest.mark.parametrize(
+    ("code", "is_read"),
+    [
+        ("import lib\nlib.write_records()", False),
+        ("from lib import build, write_records\nwrite_records()", False),
+        ("import lib\nlib.build(2)", True),
+        ("from lib import build as make\nmake(2)", True),
+        ("import lib\ngetattr(lib, 'bu' + 'ild')(2)", True),
+        ("import importlib\nimportlib.import_module('l' + 'ib').build(2)", True),
+        ("import lib, shutil\nshutil.rmtree('m')", True),
+    ],
+)
+def test_a_script_that_comes_to_no_variable_is_not_read(check, code, is_read):
+    _, counts = check({"lib.py": LIBRARY, "tool.py": code}, "tool.py")
+    assert ("tool.py" in counts) is is_read
+
+
+def test_a_script_that_is_named_is_read(check):
+    files = {"lib.py": LIBRARY, "tool.py": "import lib\nlib.write_records()"}
+    assert check(files, options=["tool.py"])[1]["tool.py"] == 1
+
+
+@pytest.mark.parametrize(
+    ("second", "interpretations"),
+    [
+        ("train.py --seed 2", 1),
+        ("train.py", 1),
+        ("-m train --seed=1", 1),
+        ("train.py --seed 2 --units 3", 2),
+        ("train.py --seed 2 --out other", 2),
+        ("train.py --seed 1 --hparams units=3", 2),
+    ],
+)
+def test_commands_that_differ_in_idle_settings_are_one(check, second, interpretations):
+    _, counts = check({"train.py": SAVING}, "train.py --seed 1", second)
+    assert sum(counts.values()) == interpretations
+
+
+def test_the_defaults_are_not_read_where_commands_leave_nothing_open(check):
+    script = SAVING.replace("[args.units]", "[args.units], dtype=args.hparams or 'float32'")
+    assert check({"train.py": script}, "train.py --hparams float64")[1] == {"train.py": 1}
+
+
+@pytest.fixture
+def siblings(monkeypatch):
+    monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
+    both = "import lib\nlib.train(2, '{0}')\nlib.tf.reset_default_graph()\nlib.test(2, '{0}')\n"
+    return {"lib.py": LIBRARY} | {f"run{n}.py": both.format(n) for n in range(9)}
+
+
+def test_a_tight_budget_goes_to_lines_that_no_run_has_reached(check, siblings):
+    statuses, counts = check(siblings | {"train.py": SAVING, "use.py": RESTORING})
+    assert statuses == ["verified"] * 2
+    assert counts == {"run0.py": 1, "train.py": 1, "use.py": 1}
+    assert report().count("the project's budget is spent") == 1
+    assert report() == report("--no-cache")
+
+
+def test_a_tight_budget_still_finds_the_save_that_fits(check, monkeypatch):
+    monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
+    files = {f"train{n}.py": f"import lib\nlib.train({n}, 'm')" for n in range(1, 6)}
+    statuses, counts = check(files | {"lib.py": LIBRARY, "use.py": "import lib\nlib.test(3, 'm')"})
+    assert statuses == ["verified"]
+    assert "train4.py" not in counts
+
+
+def test_a_save_that_is_left_out_may_excuse_a_failure(check, monkeypatch):
+    files = {f"train{n}.py": f"import lib\nlib.train({n}, 'm')" for n in range(1, 7)}
+    files |= {"lib.py": LIBRARY, "use.py": "import lib\nlib.test(9, 'm')"}
+    assert check(files)[0] == ["failed"]
+    monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
+    assert check(files)[0] == ["unverified"]
+
+
+def test_a_spent_budget_ends_the_detours_and_says_so(check, monkeypatch):
+    files = {"lib.py": LIBRARY, "train.py": "import lib\nlib.train(2, 'm')"}
+    assert sum(check(files)[1].values()) > 1
+    for name, effort in {"PROJECT_EFFORT": 1, "EFFORT_PER_LINE": 0, "STAGE_EFFORT": 0}.items():
+        monkeypatch.setattr(limits, name, effort)
+    assert check(files)[1] == {"train.py": 1}
+    assert "budget is spent, so lib.py" in report()
+
+
+def test_a_lock_has_every_run_whatever_the_budget(check, siblings, tmp_path):
+    check(siblings)
+    CliRunner().invoke(main, ["lock"])
+    assert len(check(siblings)[1]) == 9
+
+
+def test_a_command_meets_an_old_api_once(check, monkeypatch):
+    starts, agree = [], program.until_versions_agree
+
+    def noting(context, attempt):
+        return agree(context, lambda each: starts.append(each.env.is_open) or attempt(each))
+
+    monkeypatch.setattr(program, "until_versions_agree", noting)
+    old = "keras.optimizers.legacy.Adam()\n"
+    files = {"train.py": KERAS.format(units=2) + old + FIT + "model.save('m.h5')\n"}
+    files["predict.py"] = KERAS.format(units=2) + old + "keras.models.load_model('m.h5')\n"
+    statuses, counts = check(files)
+    assert statuses == ["verified"] and counts["predict.py"] > 1
+    assert starts.count(True) == 2
+
+
+def test_unreached_code_is_read_without_the_work_of_its_script(check, monkeypatch):
+    found, interpret = {}, runner.interpret_unreached
+
+    def noting(context, path, *args, **kwargs):
+        found[path] = interpret(context, path, *args, **kwargs)
+        return found[path]
+
+    monkeypatch.setattr(runner, "interpret_unreached", noting)
+    unused = "SIZE = 5\ndef unused():\n    tf.get_variable('v', [SIZE])\n"
+    idle = "import tensorflow as tf\ndef loss(x):\n    return tf.reduce_mean(x)\n"
+    check({"train.py": LIBRARY + unused + "train(2, 'm')\n", "losses.py": idle})
+    assert found["losses.py"] is None
+    assert not found["train.py"].saves
+    assert [v.shape[0].size for v in found["train.py"].variables if v.key == "v"] == [5]

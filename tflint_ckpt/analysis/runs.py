@@ -2,14 +2,14 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import islice
 
 from tflint_ckpt.analysis.agenda import Agenda
-from tflint_ckpt.analysis.modes import undocumented
+from tflint_ckpt.analysis.modes import Attempt, undocumented
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.stand_ins import repeats
+from tflint_ckpt.analysis.stand_ins import leave_nothing_open, repeats
 from tflint_ckpt.analysis.workers import map_jobs
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
@@ -29,42 +29,34 @@ _COMPARED_COMMANDS = 16
 
 def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
     project, agenda = runner.project, Agenda(runner, code)
-    documented: dict[str | None, list[Command]] = defaultdict(list)
-    iterations, cutoffs = documented_commands(project)
+    documented: dict[str | None, dict[Command, list[Command]]] = defaultdict(dict)
+    commands, cutoffs = documented_commands(project)
     runner.cutoffs.update(cutoffs)
-    for command in iterations:
-        documented[project.script_of(command)].append(command)
+    for command, iterations in commands.items():
+        documented[project.script_of(command)][command] = iterations
     installed: dict[str | None, list[Command]] = defaultdict(list)
     for command in dict.fromkeys(entry_points(project)):
         if (path := project.script_of(command)) and not has_main_guard(project, path):
             installed[path].append(command)
 
     def runs_of(script: str) -> list[Run]:
-        known, tried = list[Run](), list[Run]()
+        tried: list[Run] = []
 
-        def attempt(command: Command, overrides: Overrides | None = None) -> Run | None:
+        def attempt(command: Command, overrides: Overrides) -> Run | None:
             is_new = command.location is not None and len(tried) < _PROMINENT_COMMANDS
             if tried and not agenda.admits(script, is_new=is_new):
                 return None
             tried.append(runner.run(command, overrides))
             return agenda.note(tried[-1])
 
-        def documented_run(command: Command) -> Run | None:
-            is_repeat = any(repeats(project, command, run) for run in known[:_COMPARED_COMMANDS])
-            return None if is_repeat and not runner.budget.is_unlimited else attempt(command)
-
-        seen = set[Command]()
-        for command in documented[script]:
-            run = None if command.is_fully_known else documented_run(command)
-            for exact in iterations[command] if run and _has_unknown_model(run) else [command]:
-                if (plain := replace(exact, location=None)) not in seen:
-                    seen.add(plain)
-                    known += filter(None, [documented_run(exact)])
+        known = _distinct_runs(runner, documented.get(script, {}), attempt)
+        if script not in installed and leave_nothing_open(known, code.of_script(script)):
+            return known
         home = known[0].command.cwd if known else working_folder(project, script)
         python = known[0].command.python if known else None
         default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
         try:
-            starts = installed[script] or [default]
+            starts = installed.get(script, [default])
             others = (undocumented(runner, each, known, attempt) for each in starts)
             return known + [run for runs in others for run in runs]
         except Exception as error:
@@ -73,7 +65,26 @@ def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
 
     started = files.scripts.union(documented, installed)
     scripts = [path for path in files.relevant if path in started]
-    return _linked(runner, agenda.runs(scripts, {*filter(documented.get, scripts)}, runs_of))
+    return _linked(runner, agenda.runs(scripts, documented, runs_of))
+
+
+def _distinct_runs(
+    runner: Runner, commands: Mapping[Command, list[Command]], attempt: Attempt
+) -> list[Run]:
+    """Of a script's documented commands, each with its iterations, those that repeat no other."""
+    found: dict[Command, Run] = {}
+
+    def run_of(command: Command) -> Run | None:
+        earlier = () if runner.budget.is_unlimited else islice(found.values(), _COMPARED_COMMANDS)
+        is_repeat = any(repeats(runner.project, command, run) for run in earlier)
+        return None if is_repeat else attempt(command, {})
+
+    for command, iterations in commands.items():
+        vague = None if command.is_fully_known else run_of(command)
+        for exact in iterations if vague and _has_unknown_model(vague) else [command]:
+            if (plain := replace(exact, location=None)) not in found and (run := run_of(exact)):
+                found[plain] = run
+    return list(found.values())
 
 
 def repeat_runs(runner: Runner, runs: Sequence[Run]) -> list[Run]:

@@ -4,9 +4,12 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 
+from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.core.command import Command
+from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.reach import Reach
 
 _FLAG = re.compile(r"--?[A-Za-z]")
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?")
@@ -21,6 +24,27 @@ def stand_in(
     defaults = {s.origin.name: s.value for s in settings if s.known and not s.given}
     alike = (run for run in documented if _is_plain(run, default))
     return next((run for run in alike if _chooses(run, overrides, defaults)), None)
+
+
+def leave_nothing_open(documented: Sequence[Run], reach: Reach) -> bool:
+    """Whether they come to all that their script may save or restore, and in each of its modes."""
+    lines = {line for run in documented for line in lines_of(run)}
+    modes = {(o, str(s.value)) for r in documented for o, s in r.settings.items() if o in r.modes}
+
+    def is_settled(origin: Origin, run: Run) -> bool:
+        values = setting.alternatives if (setting := run.settings.get(origin)) else ()
+        return len(values) > 1 and all((origin, str(value)) in modes for value in values)
+
+    def choices(run: Run) -> Origins:
+        taken = (each for each in run.decisions if any(each.transfers) and not each.forked)
+        return run.modes.union(run.unexplored, *(each.origins for each in taken))
+
+    return (
+        bool(lines)
+        and reach.saves | reach.restores <= lines
+        and not any(run.stopped or run.cutoff for run in documented)
+        and all(is_settled(origin, run) for run in documented for origin in choices(run))
+    )
 
 
 def repeats(project: Project, command: Command, run: Run) -> bool:

@@ -1,6 +1,6 @@
 """Verdicts that hold on every version of TensorFlow and Keras that a project may run on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis import workers
@@ -12,6 +12,7 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.target import Target, before, covering
 from tflint_ckpt.restore.causes.evidence import Diagnosis
@@ -21,9 +22,14 @@ ADVICE = "set tensorflow-version or keras-version to be sure"
 
 
 def newest_verdicts(runner: Runner, runs: Sequence[Run], releases: Releases) -> list[Verdict]:
+    is_over, verified = runner.budget.stage(), set[Location]()
+
     def judge(run: Run) -> list[Verdict]:
         lines = dict.fromkeys(restore.location for restore in run.restores)
-        return verdicts(runner, run, lines, releases.around(run), runs)
+        wanted = [at for at in lines if not (at in verified and _is_left_out(runner, run, is_over))]
+        found = verdicts(runner, run, wanted, releases.around(run), runs)
+        verified.update(each.restore.location for each in found if each.status is Status.VERIFIED)
+        return found
 
     restoring = [run for run in runs if run.restores]
     found = workers.map_jobs("Checking restores", runner.cache, judge, restoring, by_script)
@@ -32,21 +38,42 @@ def newest_verdicts(runner: Runner, runs: Sequence[Run], releases: Releases) -> 
 
 def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) -> list[Verdict]:
     """The newest version's verdicts, each reconciled with those on the other possible versions."""
+    is_over, verified = runner.budget.stage(), set[Location]()
+
+    def read(verdict: Verdict) -> list[Reading]:
+        run, at, status = verdict.run, verdict.restore.location, verdict.status
+        if status is Status.UNVERIFIED and _is_left_out(runner, run, is_over):
+            return [Reading(runner.project.env, verdict)]
+        if status is Status.VERIFIED and at in verified and _is_left_out(runner, run, is_over):
+            return []
+        found = releases.readings(verdict)
+        if all(each.verdict.status is Status.VERIFIED for each in found):
+            verified.add(at)
+        return found
+
     # The restores in one folder mostly rest on the same saves.
     readings = workers.map_jobs(
         "Trying older versions",
         runner.cache,
-        releases.readings,
+        read,
         newest,
         lambda each: each.run.folder,
     )
-    found = [_across_versions(each, releases) for each in readings]
+    found = [_across_versions(each, releases) for each in readings if each]
     # One pin cures all that fails on a fresh install, so one warning stands for it.
     fresh = next((each for _, each in found if each), None)
     return [
         Verdict(verdict.run, verdict.restore, verdict.source, fault=fresh) if own else verdict
         for verdict, own in found
     ]
+
+
+def _is_left_out(runner: Runner, run: Run, is_over: Callable[[], bool]) -> bool:
+    """Whether the budget ends before work that cannot decide a further restore. That is noted."""
+    if not (run.command.discovered and is_over()):
+        return False
+    runner.budget.left_out.add(runner.project.script_of(run.command) or run.command.script)
+    return True
 
 
 def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verdict, Fault | None]:

@@ -13,7 +13,7 @@ EFFORT_PER_LINE = 8
 SPARE_EFFORT = 150_000
 """Beyond this, a run is made only if it may show a new save or restore."""
 STAGE_EFFORT = 60_000
-"""What the detours get in any case, and so does the code that no run reaches."""
+"""What each later stage, such as the detours, gets even where that is spent."""
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000
