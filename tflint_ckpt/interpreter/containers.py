@@ -224,6 +224,17 @@ class Sequence(Container):
             return self.like(self.content.join(other.content))
         return None
 
+    def join_many(self, values: Args) -> Value | None:
+        cells = {id(each._cell) for each in values if isinstance(each, Sequence)}
+        rows = [each.content for each in values if isinstance(each, Sequence)]
+        is_flat = all(type(item) is Const for row in rows for item in row.all)
+        if type(self) not in (List, Tuple) or len(cells) == 1 or not is_flat:
+            return None
+        columns = tuple(map(join_all, zip(*(row.items for row in rows), strict=False)))
+        tail = [item for row in rows for item in row.all[len(columns) :]]
+        origins = NO_ORIGINS.union(*{row.origins for row in rows})
+        return self.like(Elements(columns, join_all(tail) if tail else None, origins))
+
     def elements(self, rt: Runtime) -> Elements:
         return self.content
 
@@ -293,6 +304,11 @@ class List(Sequence):
         joined = super().join(other)
         if isinstance(joined, List) and isinstance(other, List):
             joined._stands_for = (self, other)
+        return joined
+
+    def join_many(self, values: Args) -> Value | None:
+        if isinstance(joined := super().join_many(values), List):
+            joined._stands_for = tuple(each for each in values if isinstance(each, List))
         return joined
 
     @property

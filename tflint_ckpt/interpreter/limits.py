@@ -29,6 +29,8 @@ LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""
 BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
+LONG_ITERATION = 200
+"""The effort from which a loop's body is run as few times as its summary allows."""
 BUILDING_ITERATIONS = 300
 """Iterations that create variables, in a loop without an end in sight."""
 GENERATOR_STEPS = 200

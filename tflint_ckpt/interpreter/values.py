@@ -213,6 +213,10 @@ class Value:
         """A value that stands for both, when there is a better one than `Unknown`."""
         return None
 
+    def join_many(self, values: Sequence[Value]) -> Value | None:
+        """The join of many values of its own class, if there is a quicker way than by pairs."""
+        return None
+
     def truth(self, rt: Runtime) -> bool | None:
         return True
 
@@ -317,6 +321,15 @@ class Const(Value):
         if isinstance(self.value, int | float) and isinstance(other.value, int | float):
             return Unknown(self.origins | other.origins, exists=True)
         return None
+
+    def join_many(self, values: Sequence[Value]) -> Value:
+        joined: Value = self
+        for value in values:
+            joined = join(joined, value)
+            if isinstance(joined, Unknown) and not joined.options and joined.pattern == HOLE:
+                joined = join(joined, NONE) if any(map(is_none, values)) else joined
+                break
+        return joined.tagged(NO_ORIGINS.union(*{value.origins for value in values}))
 
     def truth(self, rt: Runtime) -> bool:
         return bool(self.value)
@@ -592,7 +605,9 @@ def join(a: Value, b: Value) -> Value:
 
 
 def join_all(values: Iterable[Value]) -> Value:
-    return reduce(join, list(values) or [Unknown()])
+    values = list(values) or [Unknown()]
+    is_uniform = len(values) > _FEW and len(set(map(type, values))) == 1
+    return (is_uniform and values[0].join_many(values)) or reduce(join, values)
 
 
 def options_of(value: Value) -> tuple[Value, ...]:

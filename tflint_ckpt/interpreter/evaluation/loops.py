@@ -16,6 +16,7 @@ from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.evaluation.tallies import Tallies
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
+from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.values import Body, Const, Elements, Value, contents, join_all
@@ -37,8 +38,14 @@ class _Loop:
         self.idle_limit = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
         self.made: tuple[Variable, ...] = ()
         """What the latest iteration created."""
-        self.keys: list[str] = []
-        self.trains = self.reads_data = False
+        calls = (frame.node for frame in rt.frames)
+        self.place = rt.speculating_on is None, len(rt.record.work_before), *calls
+        self.is_familiar = self.place in rt.record.long_loops
+        """An earlier iteration of a loop around it has followed it up to its summary."""
+        self.keys = rt.record.long_loops.get(self.place, [])
+        self.trains = self.reads_data = self.transfers = False
+        self.effort = 0
+        """That of the longest iteration."""
         self.before: Snapshot | None = None
 
     def once(self, *, repeatable: bool = False) -> None:
@@ -49,6 +56,7 @@ class _Loop:
             self.before = rt.heap.snapshot()
         created, requests = len(record.made), record.requests
         work, unknown_calls, parked = record.work, record.unknown_calls, len(rt.frame.parked)
+        steps, transfers = rt.steps, len(record.transfers)
         record.work_before.append(work)
         try:
             branches.jump_target(rt, JumpKind.CONTINUE, self.body)
@@ -56,6 +64,8 @@ class _Loop:
             record.work_before.pop()
         self.count += 1
         made = record.made[created:]
+        self.effort = max(self.effort, rt.steps - steps + limits.VARIABLE_EFFORT * len(made))
+        self.transfers = len(record.transfers) > transfers
         # The same keys again mean a new graph each time, rather than a model that grows.
         keys, earlier = [variable.key for variable in made], self.keys
         repeated = keys == earlier and not any(HOLE in key for key in keys)
@@ -65,11 +75,22 @@ class _Loop:
         if record.requests > requests and not (repeated and keys):
             self.idle_since, self.reads_data = rt.steps, False
 
+    @property
+    def is_long(self) -> bool:
+        return self.effort >= limits.LONG_ITERATION
+
     def only_repeats(self, *, counting: bool, remaining: int, bounded: bool = True) -> bool:
         if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
             self.rt.give_up("this loop creates variables without end")
-        if self.count < 2 or self.made:
+        if self.made:
             return False
+        if self.count == 0:
+            # Within another loop's summary, nothing is left to learn from single iterations.
+            return self.is_familiar and self.rt.record.summaries > 0
+        if self.is_familiar and self.keys:
+            return True
+        if self.count == 1:
+            return self.is_long and counting and self.trains and not self.transfers
         idle = self.rt.steps - self.idle_since
         # A long loop that is bound to pass the limit need not be waited for.
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
@@ -90,12 +111,21 @@ class _Loop:
                 self.once(repeatable=True)
             finally:
                 rt.record.summaries -= 1
+            if self.count == 1:
+                if self.widen():
+                    continue
+                break
             assert self.before is not None
             widened = rt.heap.widened
             rt.heap.join([self.before, rt.heap.snapshot()])
             # What has just become unknown may make more so in the next iteration.
             if rt.heap.widened == widened or self.trains or self.made:
                 break
+        self._remember()
+
+    def _remember(self) -> None:
+        if self.effort * self.count >= limits.LONG_ITERATION and self.rt.record.work_before:
+            self.rt.record.long_loops[self.place] = self.keys
 
     def look_ahead(self, begin: Action, unclear: tuple[Variable, ...] = ()) -> None:
         """Learn what one more iteration would create. A first one may just fill a shared scope."""
@@ -110,10 +140,22 @@ class _Loop:
     def affected(self, effect: Effect) -> Effect:
         return Effect(self.made)
 
-    def widen(self) -> None:
-        """Forget what the last iteration changed, so that counters become unknown."""
-        if self.before is not None:
-            self.rt.record.widen(self.before)
+    def widen(self) -> bool:
+        """Forget what the last iteration changed, so that counters become unknown.
+
+        The result says whether a further iteration may therefore go another way.
+        """
+        if self.before is None:
+            return False
+        heap, widened = self.rt.heap, self.rt.heap.widened
+        has_grown = any(
+            (isinstance(old, Elements) and old.rest is None)
+            or (old is None and type(table) is Entries)
+            for table, _, old, _ in heap.changes_since(self.before)
+            if table.born < self.before.time
+        )
+        self.rt.record.widen(self.before)
+        return has_grown or heap.widened > widened
 
     def unknown_length(self, begin: Action) -> None:
         """Run an unknown number of iterations, which may be none.
@@ -139,8 +181,13 @@ class _Loop:
                     self.rt.gap(message, hides=Hides.REPETITIONS, reach=())
                     return
                 builds = self.rt.record.work > work
-            self.widen()
-            self.summarize(begin)
+            is_seen = self.is_familiar or (self.is_long and self.count > 1)
+            # A save has to be seen to repeat.
+            is_due = self.transfers and not self.rt.record.summaries
+            if self.widen() or is_due or not is_seen:
+                self.summarize(begin)
+            else:
+                self._remember()
 
         def arms() -> Iterable[Action]:
             yield iterations

@@ -80,6 +80,8 @@ class Record:
     """For each loop that is running, outermost first, `work` at the start of its iteration."""
     summaries: int = 0
     """How many of the running loops are at an iteration that stands for many."""
+    long_loops: dict[Hashable, list[str]] = field(default_factory=dict)
+    """The loops that were summarized at some cost, each with the keys that it created last."""
     counters: list[LoopCounter] = field(default_factory=list)
     """The counters of those that go over a range, outermost first."""
     conditions: Cell[frozenset[Formula]] = field(
