@@ -36,7 +36,7 @@ def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = N
         if name == "super":
             # An inherited method may read any attribute, and only a receiver tells of which object.
             parts.append(receiver or (isinstance(node, _Definition) and "any receiver") or None)
-        value = receiver if name == first else _find(rt, scope, name)
+        value = receiver if name == first else find(rt, scope, name)
         for step in steps:
             key = scope.mangle(step) if isinstance(step, str) else step
             if value is None or (inner := value.peek(rt, key)) is None:
@@ -46,7 +46,13 @@ def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = N
     return parts
 
 
-def _find(rt: Runtime, scope: Scope, name: str) -> Value | None:
+@lru_cache(maxsize=4096)
+def free_names(node: ast.AST) -> tuple[str, ...]:
+    """The names that a function or a statement may read from the scope that it stands in."""
+    return tuple(dict.fromkeys(str(path[0]) for path in _read(node, frozenset())))
+
+
+def find(rt: Runtime, scope: Scope, name: str) -> Value | None:
     if found := scope.find(name):
         return found
     if hasattr(builtins, name):

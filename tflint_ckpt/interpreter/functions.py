@@ -31,6 +31,7 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Runner = Callable[["Function", Args, Kwargs, Body | None], Value]
 _WRITERS = ("assign", "set_weights", "set_value", "remove", "unlink", "rmtree", "rename")
 """Methods that change weights or files."""
+_DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 
 
 class Function(Value):
@@ -130,10 +131,10 @@ def follow_callbacks(rt: Runtime, name: str, arguments: Args, *, may_run: bool =
     """
     for callback in contents(arguments):
         call = partial(_call_fully, rt, callback)
-        if isinstance(callback, Function | Bound) and rt.paths.matters(call):
+        if isinstance(callback, Function | Bound) and rt.paths.call_matters(callback, call):
             rt.gap(message := f"a function that `{name or 'a call'}` may call is not followed")
             # Its file may replace that of an earlier save.
-            if may_run and rt.paths.saves(call):
+            if may_run and rt.paths.call_saves(callback, call):
                 with rt.uncertain(message), suppress(Raised):
                     rt.paths.maybe(call)
         elif may_run and _changes_state(callback):
@@ -177,13 +178,27 @@ def _changes_state(callback: Value) -> bool:
 
 @lru_cache(maxsize=4096)
 def _writes(definition: Definition) -> bool:
-    nodes = ast.walk(definition)
+    nodes = list(ast.walk(definition))
+    own = _own_containers(nodes)
     return any(
         isinstance(node, ast.Global | ast.Nonlocal)
-        or _written(node)
+        or ((owner := _written(node)) and not (isinstance(owner, ast.Name) and owner.id in own))
         or (isinstance(node, ast.Attribute) and node.attr in _WRITERS)
         for node in nodes
     )
+
+
+def _own_containers(nodes: list[ast.AST]) -> set[str]:
+    """The names that are only ever bound to a new list, dict or set."""
+    fresh = {
+        target
+        for node in nodes
+        if isinstance(node, ast.Assign) and isinstance(node.value, _DISPLAYS)
+        for target in node.targets
+    }
+    stores = [n for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+    others = {n.id for n in stores if n not in fresh}
+    return {n.id for n in stores} - others - {n.arg for n in nodes if isinstance(n, ast.arg)}
 
 
 def _call_fully(rt: Runtime, callback: Value) -> None:

@@ -24,6 +24,10 @@ FUNCTION_STEPS = 50_000
 """The steps for one function that no run reaches."""
 SPECULATION_STEPS = 60_000
 """The same, for one speculation in an arm that is not taken."""
+GLANCE_STEPS = 200
+"""The same, in an arm that can reach no framework. It may still show the values of a setting."""
+REACHED_VALUES = 2_000
+"""The functions and objects that are looked at in order to tell that."""
 ALL_SPECULATION_STEPS = 300_000
 LOOP_STEPS = 10_000
 """Steps that a loop may take without asking for a variable, before it is summarized."""

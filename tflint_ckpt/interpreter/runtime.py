@@ -238,8 +238,11 @@ class Paths(Protocol):
     def depending(self, origins: Origins) -> AbstractContextManager[None]:
         """Note that what is created, saved or restored meanwhile depends on these settings."""
 
-    def saves(self, arm: Arm) -> bool:
-        """Whether the first save or restore that `arm` would come to is a save."""
+    def call_matters(self, callback: Value, call: Arm) -> bool:
+        """Whether `call`, which calls `callback` with unknown arguments, `matters`."""
+
+    def call_saves(self, callback: Value, call: Arm) -> bool:
+        """Whether the first save or restore that such a call would come to is a save."""
 
     def observe(self, code: Callable[[], Value]) -> tuple[Value, Observation | None]:
         """Run code. It can be repeated if it only computes: the caller sees to its `Use` events."""

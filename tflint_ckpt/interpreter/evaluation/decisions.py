@@ -20,9 +20,17 @@ from tflint_ckpt.interpreter.values import NONE, Value
 
 
 def decide(
-    rt: RunState, test: Value, then: Arm, otherwise: Arm, site: Node | Location | None
+    rt: RunState,
+    test: Value,
+    then: Arm,
+    otherwise: Arm,
+    site: Node | Location | None,
+    sequel: Sequence[ast.stmt] = (),
 ) -> Value:
-    """Run the arm that `test` selects, or both. It speculates once per `site` and setting."""
+    """Run the arm that `test` selects, or both. It speculates once per `site` and setting.
+
+    Both arms of an `if` statement end by running the `sequel`.
+    """
     truth, origins = test.truth(rt), test.origins
     rt.settings.tested.update(origins)
     if rt.speculating_on is not None and origins & rt.speculating_on:
@@ -55,8 +63,9 @@ def decide(
             rt.record.speculated.add((site, origins))
             # A file may be parsed again, so its nodes do not identify a place across runs.
             place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
+            code = [*(site.orelse if truth else site.body), *sequel] if isinstance(site, ast.If) else []
             other = speculate_once(
-                rt, (place, origins, truth), otherwise if truth else then, origins
+                rt, (place, origins, truth), otherwise if truth else then, origins, code
             )
         if other and other.is_cut_off:
             rt.record.unexplored.update(origins)

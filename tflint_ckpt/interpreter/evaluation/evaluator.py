@@ -26,7 +26,7 @@ from tflint_ckpt.interpreter.evaluation import (
 )
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
-from tflint_ckpt.interpreter.evaluation.speculation import speculate
+from tflint_ckpt.interpreter.evaluation.speculation import speculate, speculate_call
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import changes_arguments, follow_callbacks
 from tflint_ckpt.interpreter.handover import hand_over, within_reach
@@ -191,8 +191,11 @@ class _Paths:
     def matters(self, arm: Arm) -> bool:
         return any(speculate(self._rt, arm, NO_ORIGINS) or ())
 
-    def saves(self, arm: Arm) -> bool:
-        effect = speculate(self._rt, arm, NO_ORIGINS)
+    def call_matters(self, callback: Value, call: Arm) -> bool:
+        return any(speculate_call(self._rt, callback, call) or ())
+
+    def call_saves(self, callback: Value, call: Arm) -> bool:
+        effect = speculate_call(self._rt, callback, call)
         return effect is not None and Save in effect.transfers
 
     def for_each(self, elements: Elements, body: Body) -> None:

@@ -15,6 +15,7 @@ from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.schedule import Formula, LoopCounter
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation.blocks import Blocks
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, Table, union
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -63,6 +64,8 @@ class Record:
     assumed: set[Behaviour] = field(default_factory=set)
     entered: set[Location] = field(default_factory=set)
     speculated: set[Hashable] = field(default_factory=set)
+    callbacks: dict[Hashable, tuple[Value, Effect | None]] = field(default_factory=dict)
+    """What each function that was handed to unknown code would do."""
     speculation_steps: int = 0
     may_speculate: bool = True
     deep_calls: int = 0

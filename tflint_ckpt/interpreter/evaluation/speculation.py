@@ -1,30 +1,56 @@
 """Running an arm that is not taken, to learn what it would do. Its effects are undone."""
 
-from collections.abc import Hashable, Iterator
+import ast
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from tflint_ckpt.core.origin import Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation.frames import Jump
+from tflint_ckpt.interpreter.evaluation.reach import Reach, reach_of
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
+from tflint_ckpt.interpreter.values import Value
 
 
-def speculate_once(rt: RunState, place: Hashable, arm: Arm, origins: Origins) -> Effect | None:
-    """A speculation, or its result in another run of the script. Variables belong to one run."""
+def speculate_once(
+    rt: RunState, place: Hashable, arm: Arm, origins: Origins, code: Sequence[ast.stmt] = ()
+) -> Effect | None:
+    """A speculation, or its result in another run of the script. Variables belong to one run.
+
+    `code` is all that the arm runs, where that is known.
+    """
     memory, key = rt.context.speculations, (rt.env.newest, place)
     if key in memory:
         return memory[key]
     record = rt.record
     can_afford = record.may_speculate and record.speculation_steps < limits.ALL_SPECULATION_STEPS
-    effect = speculate(rt, arm, origins)
+    reach = reach_of(rt, code=code) if code and record.may_speculate else Reach.FRAMEWORK
+    if reach is Reach.FRAMEWORK:
+        effect = speculate(rt, arm, origins)
+    else:
+        effect = speculate(rt, arm, origins, limits.GLANCE_STEPS)
+        if effect and effect.is_cut_off:
+            effect = Effect() if reach is Reach.DATA else None
     if effect and effect.transfers:
         memory[key] = effect._replace(variables=())
     elif can_afford and not (effect and effect.variables):
         memory[key] = effect
     return effect
+
+
+def speculate_call(rt: RunState, callback: Value, call: Arm) -> Effect | None:
+    """What a function would do if unknown code called it. That holds until the model changes."""
+    record = rt.record
+    if not record.may_speculate or rt.speculating_on is not None:
+        return None
+    key = callback.key(), len(record.made), len(record.transfers)
+    if key not in record.callbacks:
+        may_matter = reach_of(rt, [callback]) is Reach.FRAMEWORK
+        record.callbacks[key] = callback, speculate(rt, call, NO_ORIGINS) if may_matter else None
+    return record.callbacks[key][1]
 
 
 @contextmanager
@@ -39,15 +65,15 @@ def collecting(rt: RunState, origins: Origins, effects: list[Effect]) -> Iterato
         effects.append(Effect(tuple(record.made[made:]), frozenset(record.transfers[transfers:])))
 
 
-def speculate(rt: RunState, arm: Arm, origins: Origins) -> Effect | None:
+def speculate(
+    rt: RunState, arm: Arm, origins: Origins, allowance: int = limits.SPECULATION_STEPS
+) -> Effect | None:
     """What `arm` would do, up to its first save or restore. None when that is not clear.
 
     Meanwhile, every other condition on `origins` counts as unknown.
     """
     record = rt.record
-    allowance = min(
-        limits.SPECULATION_STEPS, limits.ALL_SPECULATION_STEPS - record.speculation_steps
-    )
+    allowance = min(allowance, limits.ALL_SPECULATION_STEPS - record.speculation_steps)
     if not record.may_speculate or rt.speculating_on is not None:
         return None
     if allowance <= 0:

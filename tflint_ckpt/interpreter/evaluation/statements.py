@@ -210,7 +210,7 @@ def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> 
         decisions.decide(rt, test, *arms, node)
         return
     try:
-        decisions.decide(rt, test, *arms, node)
+        decisions.decide(rt, test, *arms, node, sequel)
     except Jump as jump:
         jump.value = jump.value.tagged(test.origins)
         raise
