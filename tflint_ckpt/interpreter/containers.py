@@ -227,8 +227,7 @@ class Sequence(Container):
     def join_many(self, values: Args) -> Value | None:
         cells = {id(each._cell) for each in values if isinstance(each, Sequence)}
         rows = [each.content for each in values if isinstance(each, Sequence)]
-        is_flat = all(type(item) is Const for row in rows for item in row.all)
-        if type(self) not in (List, Tuple) or len(cells) == 1 or not is_flat:
+        if type(self) not in (List, Tuple) or len(cells) == 1 or is_too_large(Tuple(values)):
             return None
         columns = tuple(map(join_all, zip(*(row.items for row in rows), strict=False)))
         tail = [item for row in rows for item in row.all[len(columns) :]]

@@ -35,6 +35,8 @@ BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
 LONG_ITERATION = 200
 """The effort from which a loop's body is run as few times as its summary allows."""
+REBUILDING_EFFORT = 20_000
+"""What the rest of a loop may take that builds and saves one more such model in each iteration."""
 BUILDING_ITERATIONS = 300
 """Iterations that create variables, in a loop without an end in sight."""
 GENERATOR_STEPS = 200

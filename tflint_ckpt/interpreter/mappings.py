@@ -10,11 +10,12 @@ from typing import Any
 from tflint_ckpt.core.identity import Identity, Repeats, outside
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.containers import Container, is_too_large
+from tflint_ckpt.interpreter.containers import Container, Tuple, is_too_large
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import (
+    Args,
     Const,
     Elements,
     Essence,
@@ -100,6 +101,13 @@ class Keyed(Container):
         if type(other) is not type(self) or type(self) not in (Dict, Set) or is_too_large(self):
             return None
         return type(self)(self.entries.joined(other.entries), self.origins | other.origins)
+
+    def join_many(self, values: Args) -> Value | None:
+        if type(self) not in (Dict, Set) or is_too_large(Tuple(values)):
+            return None
+        tables = (each.entries for each in values if isinstance(each, Keyed))
+        origins = NO_ORIGINS.union(*{each.origins for each in values})
+        return type(self)(self.entries.joined(*tables), origins)
 
 
 class Dict(Keyed):

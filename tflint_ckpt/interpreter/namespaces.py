@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.interpreter.heap import Heap, Table
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Const, Essence, Unknown, Value, join
+from tflint_ckpt.interpreter.values import Const, Essence, Unknown, Value, join, join_all
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
@@ -101,14 +101,20 @@ class Entries(Table[Hashable, Value]):
             if type(value) is _Maybe:
                 heap.write(self, key, _Maybe(value.value, identity))
 
-    def joined(self, other: Entries) -> Entries:
-        result = Entries()
-        result._keys = self._keys | other._keys
+    def joined(self, *others: Entries) -> Entries:
+        result, tables = Entries(), (self, *others)
         # A table that stood for others is itself never the real one.
-        tables = (*(self._stands_for or (self,)), *(other._stands_for or (other,)))
-        result._stands_for = tuple({id(table): table for table in tables}.values())
-        for key in (*self, *other):
-            result.store(key, result.merge(self.get(key), other.get(key)))
+        real = (each for table in tables for each in table._stands_for or (table,))
+        result._stands_for = tuple({id(table): table for table in real}.values())
+        columns: dict[Hashable, list[Value]] = {}
+        for table in tables:
+            result._keys |= table._keys
+            for key, value in table.items():
+                columns.setdefault(key, []).append(value)
+        for key, column in columns.items():
+            value = join_all(map(_bare, column))
+            is_sure = len(column) == len(tables) and _Maybe not in map(type, column)
+            result[key] = value if is_sure else _Maybe(value)
         return result
 
     def has(self, key: Hashable) -> bool | None:

@@ -112,7 +112,7 @@ class _Stamped(Elements):
     identity: Identity
 
 
-_FEW = 16
+_FEW, _MANY = 16, 32
 _UNORDERED = outside("any order", repeats=Repeats.IN_ANY_ORDER)
 
 
@@ -325,10 +325,8 @@ class Const(Value):
     def join_many(self, values: Sequence[Value]) -> Value:
         joined: Value = self
         for value in values:
-            joined = join(joined, value)
-            if isinstance(joined, Unknown) and not joined.options and joined.pattern == HOLE:
-                joined = join(joined, NONE) if any(map(is_none, values)) else joined
-                break
+            if not _fits(value, joined):
+                joined = join(joined, value)
         return joined.tagged(NO_ORIGINS.union(*{value.origins for value in values}))
 
     def truth(self, rt: Runtime) -> bool:
@@ -606,8 +604,24 @@ def join(a: Value, b: Value) -> Value:
 
 def join_all(values: Iterable[Value]) -> Value:
     values = list(values) or [Unknown()]
-    is_uniform = len(values) > _FEW and len(set(map(type, values))) == 1
-    return (is_uniform and values[0].join_many(values)) or reduce(join, values)
+    if len(values) > _MANY:
+        kinds: dict[type, list[Value]] = {}
+        for value in dict.fromkeys(values):
+            kinds.setdefault(type(value), []).append(value)
+        values = [
+            (len(alike) > _FEW and alike[0].join_many(alike)) or reduce(join, alike)
+            for alike in kinds.values()
+        ]
+    return reduce(join, values)
+
+
+def _fits(constant: Value, joined: Value) -> bool:
+    """Whether a join of constants stands for one more as it is, origins aside."""
+    if type(joined) is not Unknown or joined.options or is_none(constant):
+        return False
+    head, hole, tail = joined.pattern.partition(HOLE)
+    text = _pattern(constant)
+    return bool(hole) and text.startswith(head) and text[len(head) :].endswith(tail)
 
 
 def options_of(value: Value) -> tuple[Value, ...]:

@@ -63,7 +63,11 @@ def decide(
             rt.record.speculated.add((site, origins))
             # A file may be parsed again, so its nodes do not identify a place across runs.
             place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
-            code = [*(site.orelse if truth else site.body), *sequel] if isinstance(site, ast.If) else []
+            code = (
+                [*(site.orelse if truth else site.body), *sequel]
+                if isinstance(site, ast.If)
+                else []
+            )
             other = speculate_once(
                 rt, (place, origins, truth), otherwise if truth else then, origins, code
             )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 from tflint_ckpt.core.inventory import Hides, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
@@ -26,6 +27,7 @@ Action = Callable[[], None]
 _LONG = 64
 """Beyond this many iterations, a loop that calls unknown code is taken to be processing data."""
 _ENDLESS = limits.ITEMS + 1
+_MAKES_MORE = "a loop of unknown length creates variables"
 
 
 class _Loop:
@@ -44,6 +46,9 @@ class _Loop:
         """An earlier iteration of a loop around it has followed it up to its summary."""
         self.keys = rt.record.long_loops.get(self.place, [])
         self.trains = self.reads_data = self.transfers = False
+        self.shapes: list[object] = []
+        self.rebuilds = False
+        """The latest iteration saved or restored, and its variables were like those before."""
         self.effort = 0
         """That of the longest iteration."""
         self.before: Snapshot | None = None
@@ -68,7 +73,10 @@ class _Loop:
         self.transfers = len(record.transfers) > transfers
         # The same keys again mean a new graph each time, rather than a model that grows.
         keys, earlier = [variable.key for variable in made], self.keys
-        repeated = keys == earlier and not any(HOLE in key for key in keys)
+        holes = [HOLE in key for key in keys]
+        repeated = keys == earlier and not (all(holes) if self.transfers and keys else any(holes))
+        shapes, self.shapes = self.shapes, [sizes_of(variable.shape) for variable in made]
+        self.rebuilds = self.transfers and shapes == self.shapes
         self.made, self.keys = () if repeated else tuple(made), keys
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > unknown_calls
@@ -83,7 +91,7 @@ class _Loop:
         if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
             self.rt.give_up("this loop creates variables without end")
         if self.made:
-            return False
+            return self.rebuilds and bounded and remaining * self.effort > limits.REBUILDING_EFFORT
         if self.count == 0:
             # Within another loop's summary, nothing is left to learn from single iterations.
             return self.is_familiar and self.rt.record.summaries > 0
@@ -177,8 +185,7 @@ class _Loop:
                 finally:
                     self.rt.repeating = outer
                 if self.made:
-                    message = "a loop of unknown length creates variables"
-                    self.rt.gap(message, hides=Hides.REPETITIONS, reach=())
+                    self.rt.gap(_MAKES_MORE, hides=Hides.REPETITIONS, reach=())
                     return
                 builds = self.rt.record.work > work
             is_seen = self.is_familiar or (self.is_long and self.count > 1)
@@ -227,7 +234,7 @@ def for_each(
                 visit(item)
                 if loop.count > (limits.BUILDING_ITERATIONS if loop.made else limits.STEPPED_ITEMS):
                     break
-                if loop.only_repeats(counting=True, remaining=_LONG):
+                if not loop.made and loop.only_repeats(counting=True, remaining=_LONG):
                     break
                 item = pull(rt, source)
             if item is Stop.END:
@@ -252,6 +259,8 @@ def for_each(
 
     def over_steps(steps: range) -> None:
         tallies = Tallies(rt, statement, steps)
+        if loop.made:
+            rt.gap(_MAKES_MORE, hides=Hides.REPETITIONS, reach=())
         loop.widen()
         with schedules.counted(rt.record, frame, steps, iterable.origins) as step:
             loop.summarize(lambda: bind(tallies.follow(step())))

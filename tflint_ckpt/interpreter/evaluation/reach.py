@@ -6,8 +6,10 @@ members whose names occur in any code that is reached.
 
 import ast
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
+from types import FunctionType
 from typing import NamedTuple
 
 from tflint_ckpt.interpreter import limits
@@ -35,6 +37,8 @@ _REFLECTION = frozenset(
 """With these, code reaches what it does not name."""
 _RESTORING = ("weights", "checkpoint", "ckpt")
 """A call whose name ends so may count as a restore, whatever its package."""
+_CLOSURES = 3
+"""How deeply a model's functions are looked into. They may refer to each other."""
 
 
 class Reach(IntEnum):
@@ -120,6 +124,9 @@ class _Walk:
                 self._library(value.name)
             case Builtin() if value.listed_as:
                 self._library(value.listed_as)
+            case Builtin() if isinstance(value.model, FunctionType):
+                self._library(value.name)
+                self.pending += _held([value.model])
             case Unknown() if value.options or not value.user_code:
                 self.pending += value.options
                 if value.library:
@@ -183,17 +190,22 @@ class _Walk:
                 raise _MayMatter
 
 
-def _held(fields: Iterable[object]) -> Iterator[Value]:
-    """The values in the fields of a library's object."""
+def _held(fields: Iterable[object], depth: int = 0) -> Iterator[Value]:
+    """The values in the fields of a library's object, or in the closure of a model."""
     for field in fields:
         if isinstance(field, Value):
             yield field
         elif isinstance(field, Entries):
             yield from field.held()
         elif isinstance(field, Cell):
-            yield from _held([field.get()])
+            yield from _held([field.get()], depth)
         elif isinstance(field, tuple | list | dict):
-            yield from _held(field.values() if isinstance(field, dict) else field)
+            yield from _held(field.values() if isinstance(field, dict) else field, depth)
+        elif isinstance(field, FunctionType) and depth < _CLOSURES:
+            for cell in field.__closure__ or ():
+                # A variable that is not assigned leaves its cell empty.
+                with suppress(ValueError):
+                    yield from _held([cell.cell_contents], depth + 1)
         elif callable(field):
             raise _MayMatter
 

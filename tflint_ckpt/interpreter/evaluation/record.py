@@ -1,6 +1,6 @@
 """What a run has found so far."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -117,8 +117,17 @@ class Record:
         return self._course.get().identity
 
     def is_log(self, table: Table[Any, Any]) -> bool:
-        """Whether it holds the latest events, and no state of the program."""
-        return self._last_events.is_kept_in(table)
+        """Whether it holds the latest events or passages, and no state of the program."""
+        is_course = table is self._blocks or self._course.is_kept_in(table)
+        return self._last_events.is_kept_in(table) or is_course
+
+    def pass_again(self, gaps: Sequence[Gap], blocks: Iterable[Block]) -> None:
+        """Repeat gaps that the path has. The blocks have no identity, and number among those."""
+        for block in blocks:
+            if len(self._blocks) < limits.BLOCKS:
+                number = len(self.gaps) + block.number
+                self.heap.write(self._blocks, number, block._replace(number=number))
+        self.gaps += gaps
 
     def add_gap(
         self,

@@ -6,7 +6,7 @@ from operator import is_
 from typing import Any
 
 from tflint_ckpt.core.events import Restore, Use
-from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.inventory import Block, Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.evaluation.frames import Handler
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -28,6 +28,7 @@ class _Observation:
     """Reads of journalled attributes are not seen, so all of them count as read."""
     gaps: list[Gap]
     """The path had them all already."""
+    blocks: list[Block]
     raises: list[tuple[int, object]]
     """The handlers that it may enter, by their position, each with the cause."""
     steps: int
@@ -43,7 +44,7 @@ class _Observation:
         # Loops measure their work in steps, and must end where they otherwise would.
         rt.steps += self.steps
         rt.record.unknown_calls += self.unknown_calls
-        rt.record.gaps += self.gaps
+        rt.record.pass_again(self.gaps, self.blocks)
         for position, cause in self.raises:
             _handlers(rt)[position].entries[cause] = rt.heap.snapshot()
         return True
@@ -93,6 +94,7 @@ def observe(rt: RunState, code: Callable[[], Value]) -> tuple[Value, _Observatio
         ],
         attributes=rt.journal.attributes(start.time),
         gaps=record.gaps[gaps:],
+        blocks=[b._replace(number=b.number - gaps) for b in record.blocks if b.number > gaps],
         raises=[
             (position, cause)
             for position, handler in enumerate(_handlers(rt))
@@ -111,6 +113,7 @@ def _circumstances(rt: RunState) -> tuple[object, ...]:
         rt.env,
         frozenset(rt.record.assumed),
         rt.speculating_on,
+        rt.record.course,
         [handler.names for handler in _handlers(rt)],
         bool(transfers),
         sum(issubclass(kind, Restore) for kind in transfers),
