@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -98,7 +99,8 @@ class Computation:
         if any(map(observed.has_read, graph)):
             return None
         # A join of two operands refers to what both were computed from.
-        if graph[1:] and not _ancestry(graph).isdisjoint(map(id, computation._captured)):
+        reached = Counter(each for leaf in graph for each in _ancestry(leaf)) if graph[1:] else {}
+        if any(reached.get(id(node), 0) > 1 for node in computation._captured):
             return None
         return computation
 
@@ -169,8 +171,8 @@ def _sources(node: Value) -> tuple[Value, ...]:
     return (*node.inputs, *node.needs) if isinstance(node, Tensor) else ()
 
 
-def _ancestry(values: Iterable[Value]) -> set[int]:
-    found, pending = set[int](), list(values)
+def _ancestry(value: Value) -> set[int]:
+    found, pending = set[int](), [value]
     while pending:
         if id(node := pending.pop()) not in found:
             found.add(id(node))

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation.exposure import Exposure, exposure_of
 from tflint_ckpt.interpreter.evaluation.frames import Jump
-from tflint_ckpt.interpreter.evaluation.reach import Reach, reach_of
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
@@ -27,13 +27,13 @@ def speculate_once(
         return memory[key]
     record = rt.record
     can_afford = record.may_speculate and record.speculation_steps < limits.ALL_SPECULATION_STEPS
-    reach = reach_of(rt, code=code) if code and record.may_speculate else Reach.FRAMEWORK
-    if reach is Reach.FRAMEWORK:
+    exposure = exposure_of(rt, code=code) if code and record.may_speculate else Exposure.FRAMEWORK
+    if exposure is Exposure.FRAMEWORK:
         effect = speculate(rt, arm, origins)
     else:
         effect = speculate(rt, arm, origins, limits.GLANCE_STEPS)
         if effect and effect.is_cut_off:
-            effect = Effect() if reach is Reach.DATA else None
+            effect = Effect() if exposure is Exposure.DATA else None
     if effect and effect.transfers:
         memory[key] = effect._replace(variables=())
     elif can_afford and not (effect and effect.variables):
@@ -48,7 +48,7 @@ def speculate_call(rt: RunState, callback: Value, call: Arm) -> Effect | None:
         return None
     key = callback.key(), len(record.made), len(record.transfers)
     if key not in record.callbacks:
-        may_matter = reach_of(rt, [callback]) is Reach.FRAMEWORK
+        may_matter = exposure_of(rt, [callback]) is Exposure.FRAMEWORK
         record.callbacks[key] = callback, speculate(rt, call, NO_ORIGINS) if may_matter else None
     return record.callbacks[key][1]
 

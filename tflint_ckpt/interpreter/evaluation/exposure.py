@@ -41,7 +41,7 @@ _CLOSURES = 3
 """How deeply a model's functions are looked into. They may refer to each other."""
 
 
-class Reach(IntEnum):
+class Exposure(IntEnum):
     DATA = 0
     OTHER_PACKAGES = 1
     """Those of which nothing is known, and whose names suggest no layers."""
@@ -57,7 +57,9 @@ class _MayMatter(Exception):
     pass
 
 
-def reach_of(rt: RunState, values: Iterable[Value] = (), code: Iterable[ast.stmt] = ()) -> Reach:
+def exposure_of(
+    rt: RunState, values: Iterable[Value] = (), code: Iterable[ast.stmt] = ()
+) -> Exposure:
     """What calling the `values` may get at, or running `code` in the present scope."""
     walk = _Walk(rt)
     try:
@@ -66,14 +68,14 @@ def reach_of(rt: RunState, values: Iterable[Value] = (), code: Iterable[ast.stmt
             walk.read(statement, rt.frame.scope)
         walk.finish()
     except _MayMatter:
-        return Reach.FRAMEWORK
-    return walk.reach
+        return Exposure.FRAMEWORK
+    return walk.exposure
 
 
 class _Walk:
     def __init__(self, rt: RunState) -> None:
         self.rt = rt
-        self.reach = Reach.DATA
+        self.exposure = Exposure.DATA
         self.pending: list[Value] = []
         self.names: set[str] = set()
         self.unnamed: dict[str, list[Value]] = {}
@@ -166,7 +168,7 @@ class _Walk:
         if package not in library.inert:
             if not package or library.knows(package) or library.may_hold_layers(package):
                 raise _MayMatter
-            self.reach = Reach.OTHER_PACKAGES
+            self.exposure = Exposure.OTHER_PACKAGES
 
     def _modules(self) -> Iterable[Module]:
         return self.rt.state(Imports).modules.values()
