@@ -85,7 +85,7 @@ def _qualified(verdict: Verdict) -> Verdict:
     clauses = tuple(dict.fromkeys(clause for side in sides for clause in side.clauses))
     verdict = replace(verdict, assumes=tuple(dict.fromkeys((*clauses, *verdict.assumes))))
     condition = " and ".join(clauses) or "its command is changed"
-    if verdict.status is Status.VERIFIED and not restore.inventory.variables:
+    if verdict.status is Status.VERIFIED and not (restore.inventory.variables or restore.config):
         why = "no run reaches it with a model"
     elif verdict.status is not Status.FAILED:
         return verdict

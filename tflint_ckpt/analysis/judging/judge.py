@@ -28,10 +28,10 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
-from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Load, Run
-from tflint_ckpt.frameworks.keras.saving.stored_config import has_own_code
+from tflint_ckpt.frameworks.keras.saving.stored_config import PARTS, has_own_code
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults.lost_files import delivers
@@ -39,7 +39,7 @@ from tflint_ckpt.restore.faults.paths import names_a_file
 from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
 from tflint_ckpt.restore.matching.difference import Difference, Loader, compare
-from tflint_ckpt.restore.matching.gaps import gaps_about, gaps_by_kind
+from tflint_ckpt.restore.matching.gaps import gaps_about, gaps_by_kind, gaps_in_contract
 from tflint_ckpt.restore.matching.sameness import Relation
 from tflint_ckpt.restore.timeline import after_catching, ancestors
 
@@ -207,6 +207,11 @@ def _against(
         verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
         return replace(verdict, fault=other_fault(verdict, explain))
     loader = Loader.of(restore)
+    if isinstance(restore.config, dict) and PARTS in restore.config:
+        nothing = compare(Inventory(), Inventory(), loader)
+        found = ((each, gaps_in_contract(each.as_read_by(restore))) for each in options)
+        source, gaps = min(found, key=lambda pair: len(pair[1]))
+        return Verdict(run, restore, source, nothing, gaps=gaps or restore.doubts)
     compared = [
         (
             option,

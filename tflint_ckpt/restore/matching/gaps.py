@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from tflint_ckpt.core.inventory import Gap, Variable
+from tflint_ckpt.core.inventory import Gap, Hides, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.restore.matching.difference import Difference, Pair
 from tflint_ckpt.restore.wording import some
@@ -20,6 +20,15 @@ def gaps_by_kind(difference: Difference, restore: Location) -> Iterator[tuple[Ga
         *gaps_about(vague, "the shape of {} is not fully known", restore),
         *islice(filter(None, map(_two_sources, difference.unmeasured)), 1),
     )
+
+
+def gaps_in_contract(model: Inventory) -> tuple[Gap, ...]:
+    """Those that may hide other kinds of layers in a Keras model, or a failure to store it."""
+    hiding = (Hides.ANYTHING, Hides.VARIABLES, Hides.FAILURE)
+    harmless = {block.gap for block in model.blocks}
+    harmless -= {block.gap for block in model.blocks if block.hides in hiding}
+    harmless = harmless.union(model.remote, model.of_optimizers, *(s.gaps for s in model.seals))
+    return tuple(gap for gap in model.gaps if gap not in harmless)
 
 
 def _two_sources(pair: Pair) -> Gap | None:

@@ -15,19 +15,25 @@ from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import plain_json
 from tflint_ckpt.frameworks.keras.saving.stored_config import (
     ARRAY,
+    CLASS,
     LEFT_OUT,
     OPAQUE,
     OPERATIONS,
+    PARTS,
     UNKNOWN,
     Json,
+    has_own_code,
+    identity_in,
     is_object,
     is_part,
     objects_in,
+    unknowns_in,
 )
 from tflint_ckpt.frameworks.keras.saving.wiring import Wiring, input_of, recorded_shape
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
@@ -76,6 +82,39 @@ class ModelBuilder(PartFinder):
         except _MALFORMED as error:
             raise UnknownModel("the model's config is not understood") from error
         return model
+
+    def check_parts(self, model: Json) -> None:
+        """However they are connected, the file has the weights for layers that come back alike."""
+        self.from_keras_2 = str(model.get("keras_version")).startswith("2")
+        try:
+            for entry in model[PARTS]:
+                if _is_operation(entry):
+                    self._operation(entry)
+                else:
+                    self._check_alike(entry, self.layer(entry))
+        except Refused as refused:
+            # The layer may not be in the model.
+            raise UnknownModel(refused.rejection.reason) from refused
+        except _MALFORMED as error:
+            raise UnknownModel("the model's config is not understood") from error
+        self.doubts += (each.message for each in self.forgotten)
+
+    def _check_alike(self, entry: Json, made: Value) -> None:
+        name, config = entry["class_name"], entry["config"]
+        if config.get("trainable") is False and self.is_keras_3 and not self.is_legacy:
+            raise UnknownModel("the optimizer's state may be for layers that were frozen since")
+        if CLASS not in entry:
+            if has_own_code(entry):
+                raise UnknownModel(f"it is not known whether `{name}` comes back as it was")
+            return
+        cls, again = identify(self.rt, self._class(entry)), plain_json(self.rt, made)["config"]
+        is_same = cls is not None and cls == identity_in(entry[CLASS]) and not cls.premises
+        if not is_same or has_own_code(list(config.values())):
+            raise UnknownModel(f"it is not known whether both runs have the same `{name}`")
+        for key in config.keys() - {"name", "trainable", "dtype"}:
+            before = list(unknowns_in(config[key]))
+            if None in before or before != list(unknowns_in(again.get(key))):
+                raise UnknownModel(f"`{name}` may come back with another value of `{key}`")
 
     def _build(self, model: Value, entry: Json) -> None:
         """Keras calls a model on the shape that it was first called on."""
@@ -261,7 +300,8 @@ class ModelBuilder(PartFinder):
         if not isinstance(data, dict):
             return lift(data)
         if data in (UNKNOWN, OPAQUE, ARRAY):
-            return Unknown()
+            identity = identity_in(data)
+            return Unknown().labelled(identity) if identity else Unknown()
         if data.get("class_name") == "__tuple__":
             items = data["items"] if "items" in data else data["config"]["value"]
             return Tuple(map(self.value, items))

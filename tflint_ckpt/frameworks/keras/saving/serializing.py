@@ -3,10 +3,11 @@
 It is plain data, because another run reads it. `stored_config.py` has the marks in it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.core.shape import OPEN, Dim, Shape
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
@@ -16,29 +17,39 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read, parameters
+from tflint_ckpt.frameworks.keras.saving.contents import possible_layers
 from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
-from tflint_ckpt.frameworks.keras.saving.rejections import Refused, unstorable, without_config
+from tflint_ckpt.frameworks.keras.saving.rejections import (
+    Refused,
+    UnknownModel,
+    unstorable,
+    without_config,
+)
 from tflint_ckpt.frameworks.keras.saving.stored_code import needs
 from tflint_ckpt.frameworks.keras.saving.stored_config import (
     ARRAY,
+    CLASS,
     CODE,
     LEFT_OUT,
     OPAQUE,
     OPERATIONS,
     OWN,
     PARAMETERS,
+    PARTS,
     TENSOR,
     UNKNOWN,
     Json,
     is_opaque,
     is_part,
     objects_in,
+    unknown,
 )
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.objects import Instance
@@ -61,6 +72,9 @@ def describe(
     with rt.findings.without_gaps():
         writer = _ConfigWriter(rt, strict)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
+        if writer.is_vague and isinstance(layer, Model):
+            with suppress(Refused, UnknownModel):
+                entry[PARTS] = _ConfigWriter(rt, strict, is_loose=True).parts(layer)
         return entry | writer.training(layer) if compiled else entry
 
 
@@ -122,7 +136,7 @@ def _from_library(value: Value) -> Json:
     if isinstance(value, Unknown) and not isinstance(value, External):
         choices = (each for each in value.options if not isinstance(each, Const | Sequence))
         is_plain = not value.library and all(_from_library(each) == UNKNOWN for each in choices)
-        return UNKNOWN if is_plain else OPAQUE
+        return unknown(value.identity) if is_plain else OPAQUE
     module, _, name = str(getattr(value, "name", "")).rpartition(".")
     is_kerass = isinstance(value, Native) and "keras." in "".join(value.types or ())
     if is_kerass or module.endswith("keras.regularizers") or isinstance(value, _DATA):
@@ -136,7 +150,12 @@ def _from_library(value: Value) -> Json:
 
 
 def _sizes(shape: Shape) -> Json:
-    return None if shape is None else [dim.size for dim in shape]
+    return None if shape is None else list(map(_size, shape))
+
+
+def _size(dim: Dim) -> Json:
+    is_identified = dim.size is None and dim.identity not in (None, OPEN)
+    return unknown(dim.identity) if is_identified else dim.size
 
 
 @dataclass
@@ -145,6 +164,22 @@ class _ConfigWriter:
     strict: bool = False
     histories: dict[int, list[object]] = field(default_factory=dict)
     """For each tensor of a graph: its layer's entry, which call made it, and which output it is."""
+    is_loose: bool = False
+    """It also describes the layers that only may exist."""
+    is_vague: bool = False
+    """It has met a layer or a graph that it could not describe."""
+
+    def _vague(self) -> Json:
+        self.is_vague = True
+        return UNKNOWN
+
+    def parts(self, model: Model) -> list[Json]:
+        entries = []
+        for layer in possible_layers(self.rt, model):
+            entries.append(self.layer(layer))
+            if isinstance(layer.owner, Instance):
+                entries[-1][CLASS] = unknown(identify(self.rt, layer.owner.cls))
+        return entries
 
     def layer(self, layer: KerasLayer, depth: int = 0) -> dict[str, Json]:
         rt, owner = self.rt, layer.owner
@@ -153,8 +188,8 @@ class _ConfigWriter:
             entry |= self._own(owner.cls) | {"class_name": owner.cls.name}
         if layer.class_name in OPERATIONS:
             entry["class_name"] = "Operation"
-        elif layer.uncertainty or depth > MAX_DEPTH:
-            return entry
+        elif (layer.uncertainty and not self.is_loose) or depth > MAX_DEPTH:
+            return entry | {"config": self._vague()}
         elif isinstance(layer, Model) and layer.class_name == "Sequential":
             return entry if OWN in entry else entry | {"config": self._sequential(layer, depth)}
         elif isinstance(layer, Model) and (network := layer.network(rt)):
@@ -235,27 +270,27 @@ class _ConfigWriter:
         network, listed = model.network(self.rt), model.layer_list(self.rt)
         layers = [each.unwrap() for each in listed.items]
         if listed.rest is not None or not all(isinstance(each, KerasLayer) for each in layers):
-            return UNKNOWN
+            return self._vague()
         entries = [
             self.layer(each, depth + 1)
             for each in layers
             if isinstance(each, KerasLayer) and each.class_name != "InputLayer"
         ]
         if len({id(each) for each in layers}) < len(layers):
-            return UNKNOWN
+            return self._vague()
         first = [self._input(each) for each in flatten(network.inputs)] if network else []
         built = {"build_input_shape": self.value(model.built_for)} if model.built_for else {}
         return self._named(model) | {"layers": first[:1] + entries} | built
 
     def _input(self, tensor: Value, name: Json = None) -> dict[str, Json]:
         if not isinstance(tensor, Tensor):
-            return dict(UNKNOWN)
+            return dict(self._vague())
         config = {"batch_shape": _sizes(tensor.shape), "dtype": tensor.dtype, "name": name}
         return {"class_name": "InputLayer", "config": config}
 
     def _functional(self, model: Model, network: LayerGraph, depth: int) -> Json:
         if not (network.complete and network.ordered):
-            return UNKNOWN
+            return self._vague()
         graph = _ConfigWriter(self.rt)
         calls: dict[KerasLayer, list[KerasNode]] = {}
         entries: list[Json] = []
@@ -264,7 +299,7 @@ class _ConfigWriter:
             entries.append(self._input(tensor, "input") | {"name": str(len(entries))})
         for node in network.nodes:
             if not isinstance(layer := node.layer.unwrap(), KerasLayer):
-                return UNKNOWN
+                return self._vague()
             if layer.class_name != "InputLayer":
                 calls.setdefault(layer, []).append(node)
         for number, nodes in enumerate(calls.values(), len(entries)):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from tflint_ckpt.core.identity import Identity
+
 Json = Any
 
 UNKNOWN = {"class_name": "__unknown__"}
@@ -20,8 +22,38 @@ LEFT_OUT = "left_out"
 """For a layer: the arguments that it was made with, and that its config lacks."""
 PARAMETERS = "parameters"
 """For a layer whose config goes straight to `__init__`: whether each parameter is required."""
+PARTS = "parts"
+"""For a model whose graph is not known: an entry for each layer that it may have."""
+CLASS = "class"
+"""For one of those that is the program's own: the identity of its class."""
 
+_LIBRARIES = frozenset({"K", "backend", "keras", "math", "np", "numpy", "tensorflow", "tf"})
 _PLAIN = ("__tuple__", "__unknown__", "DTypePolicy", "Policy")
+
+
+class Identified(dict[str, str]):
+    """Equal to `UNKNOWN`, and gives the value its identity back when it is read."""
+
+    def __init__(self, identity: Identity) -> None:
+        super().__init__(UNKNOWN)
+        self.identity = identity
+
+
+def unknown(identity: Identity | None) -> Json:
+    return UNKNOWN if identity is None else Identified(identity)
+
+
+def identity_in(data: Json) -> Identity | None:
+    return data.identity if isinstance(data, Identified) else None
+
+
+def unknowns_in(data: Json) -> Iterator[Identity | None]:
+    """The identity of each value that is not known."""
+    if data == UNKNOWN:
+        yield identity_in(data)
+    elif isinstance(data, dict | list):
+        for each in data.values() if isinstance(data, dict) else data:
+            yield from unknowns_in(each)
 
 
 def is_object(data: Json) -> bool:
@@ -49,8 +81,18 @@ def own_layers(data: Json) -> Iterator[Json]:
 def has_own_code(data: Json) -> bool:
     """Whether the program's code takes part in building the model, as opposed to training it."""
     return any(
-        OWN in entry or entry["class_name"] == "Lambda" or has_own_code(entry.get("config"))
+        not _is_self_contained(entry["config"])
+        if entry["class_name"] == "Lambda"
+        else OWN in entry or has_own_code(entry.get("config"))
         for entry in objects_in(data)
+    )
+
+
+def _is_self_contained(config: Json) -> bool:
+    """Whether a `Lambda` stores all that its functions read, apart from libraries."""
+    functions = list(objects_in(list(config.values())))
+    return bool(functions) and all(
+        CODE in each and _LIBRARIES.issuperset(each[CODE]["globals"]) for each in functions
     )
 
 

@@ -117,6 +117,11 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
         eager.defer(rt, eager.Deferred(partial(_note_late, rt, model, restore, found.growing)))
 
 
+def read_unknown(rt: Runtime, filepath: Value, stored: StoredFile, doubts: tuple[Gap, ...]) -> None:
+    """Fill a model that is built from the file, and whose weights are not known."""
+    _load(rt, filepath, Inventory(), stored.matching, config=stored.config, doubts=doubts)
+
+
 def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasLayer]) -> None:
     """Keras does not come back for the weights and layers that a layer makes when it is built."""
     known = {variable.serial for variable in (*restore.inventory.variables, *restore.omitted)}

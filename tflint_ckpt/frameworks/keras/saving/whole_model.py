@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import describe, plain_json
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
-from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, PARTS, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
     HDF5,
@@ -133,6 +133,8 @@ def load_model(
             is_predicted=stored.predicted,
         )
         with custom_objects.in_scope(rt, objects):
+            if PARTS in stored.config:
+                return _by_parts(builder, filepath, stored, compiles.truth(rt))
             model = builder.model(stored.config)
             training = _training(builder, stored.config, compiles.truth(rt))
         if not isinstance(native := model.unwrap(), Model):
@@ -173,6 +175,19 @@ def load_model(
     if not compiles_first:
         compile_again()
     return model
+
+
+def _by_parts(
+    builder: ModelBuilder, filepath: Value, stored: StoredFile, compiles: bool | None
+) -> Value:
+    """Load a model of which only the kinds of layers are known."""
+    rt = builder.rt
+    with rt.findings.without_gaps():
+        builder.check_parts(stored.config)
+    _training(builder, stored.config, compiles)
+    doubts = tuple(Gap(rt.location, why) for why in dict.fromkeys(builder.doubts))
+    transfer.read_unknown(rt, filepath, stored, doubts)
+    return _unknown_model(rt)
 
 
 def _refusal(
@@ -234,7 +249,7 @@ def _optimizer(builder: ModelBuilder, training: Json) -> Value:
 
 
 def _unknown_model(rt: Runtime) -> Value:
-    rt.gap("the variables of a loaded Keras model are not known")
+    rt.gap("the variables of a loaded Keras model are not known", reach=())
     return Unknown(exists=True, library="keras")
 
 

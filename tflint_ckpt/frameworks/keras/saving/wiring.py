@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.shape import Shape, shape_of
+from tflint_ckpt.core.shape import Dim, Shape
+from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.saving.stored_config import TENSOR, UNKNOWN, Json
+from tflint_ckpt.frameworks.keras.saving.stored_config import TENSOR, UNKNOWN, Json, identity_in
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -17,7 +18,7 @@ def _shape(sizes: Json) -> Shape:
     sizes = sizes.get("items") if isinstance(sizes, dict) else sizes
     if not isinstance(sizes, list) or any(isinstance(size, list) for size in sizes):
         return None
-    return shape_of(size if isinstance(size, int) else None for size in sizes)
+    return tuple(Dim(s) if isinstance(s, int) else Dim(identity=identity_in(s)) for s in sizes)
 
 
 def recorded_shape(entry: Json) -> Shape:
@@ -27,7 +28,7 @@ def recorded_shape(entry: Json) -> Shape:
 
 def input_of(rt: Runtime, package: str, config: Json) -> Value:
     shape = _shape(config.get("batch_shape") or config.get("batch_input_shape"))
-    sizes = Unknown(exists=True) if shape is None else tuple(dim.size for dim in shape)
+    sizes = Unknown(exists=True) if shape is None else TensorShape(shape)
     dtype = config.get("dtype")
     return rt.library.call(
         rt,

@@ -1,0 +1,80 @@
+"""The layers that a model may have, where their number or their order is not known."""
+
+from collections.abc import Iterator
+
+from tflint_ckpt.core.inventory import Hides
+from tflint_ckpt.frameworks.base.tensors import Either
+from tflint_ckpt.frameworks.keras import nodes
+from tflint_ckpt.frameworks.keras.graphs import OpLayer
+from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.nodes import KerasHistory, flatten
+from tflint_ckpt.frameworks.keras.saving.rejections import UnknownModel
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Unknown, Value
+
+
+def possible_layers(rt: Runtime, model: Model) -> list[KerasLayer]:
+    """Those of nested models take their place. Raises `UnknownModel` if there may be others."""
+    found, pending = dict[KerasLayer, None](), [model]
+    for each in pending:
+        if each.owner is not each or each.is_built(rt) is False or each.has_uncalled_layers(rt):
+            raise UnknownModel("its layers depend on the program's code")
+        if each is not model and each.option("trainable").truth(rt) is not True:
+            raise UnknownModel("a frozen model may come back with its weights in another order")
+        for layer in _members(rt, each):
+            if not isinstance(layer, Model):
+                found[layer] = None
+            elif layer not in pending:
+                pending.append(layer)
+    return [layer for layer in found if layer.class_name != "InputLayer"]
+
+
+def _members(rt: Runtime, model: Model) -> Iterator[KerasLayer]:
+    if model.class_name == "Sequential":
+        for layer in model.structure(rt).members:
+            yield from _choices(layer)
+    elif network := model.network(rt):
+        yield from _behind(rt, model.package, network.outputs)
+    else:
+        raise UnknownModel("its graph is not known")
+
+
+def _choices(value: Value) -> Iterator[KerasLayer]:
+    if isinstance(layer := value.unwrap(), KerasLayer):
+        yield layer
+    elif isinstance(value, Unknown) and value.options:
+        for option in value.options:
+            yield from _choices(option)
+    else:
+        raise UnknownModel("one of its layers is not known")
+
+
+def _behind(rt: Runtime, package: str, outputs: Value) -> Iterator[KerasLayer]:
+    """The layers that some tensors may have come through, with one stand-in for all ops."""
+    history, op = rt.state(KerasHistory).nodes, OpLayer(package, "Operation")
+    may_hide = any(b.hides in (Hides.ANYTHING, Hides.VARIABLES) for b in rt.findings.blocks)
+    pending, seen = _tensors(outputs), set[Value]()
+    while pending:
+        if (value := pending.pop()) in seen:
+            continue
+        seen.add(value)
+        node = history.get(value)
+        if node and not isinstance(node.layer, OpLayer):
+            for layer in _choices(node.layer):
+                yield layer
+                if layer.class_name != "InputLayer":
+                    pending += _tensors(node.inputs)
+                    pending += (each for each in node.sources if each.symbolic)
+        elif isinstance(value, Unknown) and value.options:
+            pending += (each for option in value.options for each in _tensors(option))
+        elif isinstance(value, Unknown) and (value.library or may_hide or not value.symbolic):
+            raise UnknownModel("it is not known which layers a tensor came through")
+        else:
+            pending += nodes.operands(value)
+            if not isinstance(value, Either) and nodes.is_symbolic(rt, value):
+                yield op
+
+
+def _tensors(structure: Value) -> list[Value]:
+    return [each for each in flatten(structure) if each.symbolic or isinstance(each, Unknown)]
