@@ -227,3 +227,22 @@ def test_verbose_lists_a_detour(check):
     check(train=TRAIN, use="import model\ndef serve(): model.build().load_weights('out/m.h5')\n")
     result = CliRunner().invoke(main, ["check", "--verbose", "--tensorflow-version=2.15"])
     assert "run `use.py (calling serve)` in .: a detour" in result.output
+
+
+@pytest.mark.parametrize(("extra", "status"), [("", "verified"), (" + 1", "unverified")])
+def test_an_undocumented_script_gets_the_flags_of_training(check, tmp_path, extra, status):
+    head = """\
+import argparse, gym
+from model import build
+parser = argparse.ArgumentParser()
+parser.add_argument("--env", default="Pong-v0")
+actions = gym.make(parser.parse_args().env).action_space.n
+"""
+    write(tmp_path, {"README.md": "```\npython train.py --env CartPole-v1\n```\n"})
+    report = check(
+        train=f"{head}build(actions).save_weights('out/m.h5')",
+        play=f"{head}build(actions{extra}).load_weights('out/m.h5')",
+    )
+    [(found, *assumes)] = outcomes(report)
+    assert found == status
+    assert ("both runs get the same `--env`" in assumes) == (status == "verified")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.detours.configs import under_config_files
+from tflint_ckpt.analysis.detours.mirrors import with_flags_of_training
 from tflint_ckpt.analysis.detours.search import find_detours
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Releases
@@ -27,7 +28,7 @@ def with_detours(
 ) -> list[Verdict]:
     """A detour is heard only where the other runs have nothing to say."""
     try:
-        return _with_detours(runner, files, runs, judged)
+        return _with_detours(runner, files, runs, with_flags_of_training(runner, runs, judged))
     except Exception as error:
         handle_bug(error, ".")
         return list(judged)

@@ -313,7 +313,10 @@ class KerasOptimizer(Native):
         return self.apply(rt, loss, List(var_list.elements(rt)))
 
     @method()
-    def get_updates(self, rt: Runtime, loss: Value, params: Value) -> Value:
+    def get_updates(self, rt: Runtime, loss: Value, params: Value, *last: Value) -> Value:
+        if last:
+            # Standalone Keras also takes its first order: the weights, constraints and the loss.
+            loss, params = last[0], loss
         return List([self.apply(rt, loss, params)])
 
     @method(

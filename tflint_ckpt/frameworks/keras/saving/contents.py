@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.inventory import Hides
 from tflint_ckpt.frameworks.base.tensors import Either
 from tflint_ckpt.frameworks.keras import nodes
@@ -23,11 +24,18 @@ def possible_layers(rt: Runtime, model: Model) -> list[KerasLayer]:
         if each is not model and each.option("trainable").truth(rt) is not True:
             raise UnknownModel("a frozen model may come back with its weights in another order")
         for layer in _members(rt, each):
+            if _may_be_custom(rt, layer):
+                raise UnknownModel("an early MobileNet needs custom objects")
             if not isinstance(layer, Model):
                 found[layer] = None
             elif layer not in pending:
                 pending.append(layer)
     return [layer for layer in found if layer.class_name != "InputLayer"]
+
+
+def _may_be_custom(rt: Runtime, layer: KerasLayer) -> bool:
+    is_doubted = layer.class_name == "DepthwiseConv2D" and layer.uncertainty is not None
+    return is_doubted and not rt.env.may_have(Behaviour.OWNS_APPLICATIONS)
 
 
 def _members(rt: Runtime, model: Model) -> Iterator[KerasLayer]:
