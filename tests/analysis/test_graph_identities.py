@@ -149,3 +149,15 @@ def test_what_is_not_followed_is_not_the_same_in_another_run(restores):
     train, evaluate = (code.replace(f"estimator.{name}(", "(") for name in ("evaluate", "train"))
     statuses = {each.location.path: each.status.value for each in restores(a=train, b=evaluate)}
     assert statuses == {"a.py": "verified", "b.py": "unverified"}
+
+
+@pytest.mark.parametrize(("size", "status"), [(32, "verified"), (8, "failed")])
+def test_a_tpu_estimator_on_the_cpu_passes_each_mode_its_batch_size(restores, size, status):
+    body = "tf.get_variable('state', [params['batch_size']])"
+    code = ESTIMATOR.replace("BODY", body).replace("SPEC", "tf.contrib.tpu.TPUEstimatorSpec")
+    code = code.replace("estimator.Estimator", "contrib.tpu.TPUEstimator").replace(
+        'params={"size": eval(corpus.text())}',
+        f"use_tpu=False, train_batch_size=32, eval_batch_size={size}",
+    )
+    code = code.replace("eval(corpus.text())", "1")
+    assert restores(train=code)[-1].status.value == status

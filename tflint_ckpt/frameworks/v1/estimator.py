@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import MappingProxyType
 
 from tflint_ckpt.core.events import TEMPORARY
 from tflint_ckpt.core.origin import Origin, Source
@@ -23,7 +24,7 @@ from tflint_ckpt.interpreter.pinning import pin_inputs
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
-from tflint_ckpt.interpreter.values import NONE, Const, Kwargs, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Kwargs, Unknown, Value, is_none
 
 models = Models("tf")
 
@@ -127,6 +128,7 @@ def _call_with_accepted(rt: Runtime, function: Value, offered: Kwargs) -> Value:
 @models.cls("estimator.Estimator", "estimator.tpu.TPUEstimator")
 class Estimator(Native):
     types: tuple[str, ...] = ("tf.estimator.Estimator",)
+    tpu_options: Kwargs = MappingProxyType({})
 
     @method("__init__")
     def configure(
@@ -143,8 +145,7 @@ class Estimator(Native):
         if is_none(folder):
             folder = Const(f"{TEMPORARY}{rt.location.line}")
         params = Dict() if is_none(params) else params
-        if tpu_options and isinstance(params, Dict):
-            params = binary(rt, "or_", params, Dict.of({"batch_size": Unknown()}))
+        self.tpu_options = tpu_options
         pin_inputs(rt, model_fn)
         pin_inputs(rt, params)
         stored = {"model_fn": model_fn, "model_dir": folder, "config": config, "params": params}
@@ -154,6 +155,16 @@ class Estimator(Native):
     def _get(self, name: str) -> Value:
         return self.attributes.own(name) or Unknown()
 
+    def _params(self, rt: Runtime, mode: str) -> Value:
+        """A `TPUEstimator` adds the mode's batch size, of which a TPU's shard gets a part."""
+        params, options = self._get("params"), self.tpu_options
+        if not options or not isinstance(params, Dict):
+            return params
+        size = options.get(f"{'predict' if mode == PREDICT else mode}_batch_size", NONE)
+        if is_none(size) or options.get("use_tpu", TRUE).truth(rt) is not False:
+            size = Unknown()
+        return binary(rt, "or_", params, Dict.of({"batch_size": size}))
+
     @contextmanager
     def _built(self, rt: Runtime, input_fn: Value, mode: str) -> Iterator[Value]:
         """Enter a new graph that holds the model, and give its `EstimatorSpec`."""
@@ -161,7 +172,7 @@ class Estimator(Native):
         where = model_fn.location if isinstance(model_fn, Function) else rt.location
         offered = {
             "mode": Const(mode, frozenset({Origin(Source.MODE, "mode", where)})),
-            "params": self._get("params"),
+            "params": self._params(rt, mode),
             "config": self._get("config"),
         }
         with rt.findings.in_own_graph(), Graph().current(rt):
