@@ -161,3 +161,30 @@ def test_a_tpu_estimator_on_the_cpu_passes_each_mode_its_batch_size(restores, si
     )
     code = code.replace("eval(corpus.text())", "1")
     assert restores(train=code)[-1].status.value == status
+
+
+OWN_ATTENTION = """
+from tensorflow.python.ops import rnn_cell_impl
+class Attention(tf.contrib.seq2seq.BahdanauAttention):
+    def __call__(self, query, state):
+        return self._probability_fn(tf.reduce_sum(self.keys, 2), state)
+rnn_cell_impl.assert_like_rnncell("cell", rnn.GRUCell(2))
+attention = Attention(4, x, probability_fn=lambda score: tf.layers.dense(score, @))
+query = rnn_cell_impl._zero_state_tensors(3, 7, tf.float32)
+tf.layers.dense(attention(query, attention.initial_alignments(7, tf.float32)), 1)
+class Wrapper(tf.keras.layers.Wrapper):
+    def __init__(self, layer):
+        super().__init__(layer)
+        self._track_trackable(layer, name="layer")
+try:
+    Wrapper(tf.layers.Dense(2)).layer.set_mode(True)
+except AttributeError:
+    pass
+"""
+
+
+@pytest.mark.parametrize(("units", "status"), [("2", "verified"), ("3", "failed")])
+def test_own_attention_may_use_the_helpers_of_the_library(restores, units, status):
+    train, infer = (OWN_ATTENTION.replace("@", text) for text in ("2", units))
+    [only] = restores(train=train + SAVE, infer=infer + RESTORE)
+    assert (only.status.value, only.gaps) == (status, ())

@@ -266,6 +266,13 @@ class Layer(Native):
         call = self.layer_call(rt, (first_shape(rt, input_shape),))
         return TensorShape(self.kind.output(call) if known else None)
 
+    @method("_track_checkpointable", "_track_trackable", ignores="overwrite")
+    def track(self, rt: Runtime, trackable: Value, name: Value) -> Value:
+        """Where an attribute of that name holds the object, it adds nothing."""
+        if self.attributes.own(name.text(rt)) is not trackable:
+            rt.gap("tracking an object by hand is not modelled", reach=[self.owner])
+        return trackable
+
     ignore = harmless("add_loss", "add_update", "add_metric", "reset_states")
 
     # Its weights

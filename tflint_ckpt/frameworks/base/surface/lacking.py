@@ -78,6 +78,12 @@ def lacks(rt: Runtime, owner: Value, name: str) -> bool:
     return found is not None and rt.has(found[0]) is not found[1]
 
 
+def is_no_method(owner: Value, name: str) -> bool:
+    """Whether no release has a public method of this name."""
+    kinds = _recorded(owner, name)
+    return bool(kinds) and not name.startswith("_") and set(kinds.values()) == {None}
+
+
 def note_read(rt: Runtime, owner: Value, name: str) -> None:
     """Where only some releases have the member, the program is taken to run on those."""
     if (found := _behaviour_for(rt, owner, name)) is None:

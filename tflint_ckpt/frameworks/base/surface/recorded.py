@@ -65,6 +65,8 @@ class _MissingMember(Unknown):
         self._name, self._owner = _full_name(owner, name), owner
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        if lacking.is_no_method(self._owner, self.member):
+            rt.fail("AttributeError")
         with rt.findings.reaching(within_reach((self._owner, *args, *kwargs.values()))):
             return opaque(self, rt.call_unknown(External(self._name), args, kwargs))
 

@@ -28,7 +28,7 @@ models = Models("tf.contrib.seq2seq")
 models.alias(models.prefix, f"{models.prefix}.attention_wrapper")
 
 _MEMORY = "num_units memory memory_sequence_length"
-_SCORING = "probability_fn score_* sigmoid_* mode name dtype"
+_SCORING = "score_* sigmoid_* mode name dtype"
 
 
 def _dense(rt: Runtime, units: Value, name: str) -> Value:
@@ -49,7 +49,7 @@ class AttentionMechanism(Native):
         self.real_name = f"{models.prefix}.{self.class_name}"
         self.types = (self.real_name, f"{models.prefix}.AttentionMechanism")
         switch = "normalize" if style == "Bahdanau" else "scale"
-        self.signature = Signature.parse(f"{_MEMORY} scaled|{switch}", _SCORING)
+        self.signature = Signature.parse(f"{_MEMORY} scaled|{switch} probability_fn", _SCORING)
 
     def __getitem__(self, name: str) -> Value:
         return self.attributes.own(name) or NONE
@@ -62,11 +62,24 @@ class AttentionMechanism(Native):
         for name, value in {
             "_num_units": units,
             "_scaled": given.get("scaled", NONE),
+            "_normalizer": given.get("probability_fn", NONE),
             "query_layer": _dense(rt, units, "query_layer") if additive else NONE,
             "values": memory,
             "keys": rt.call(_dense(rt, units, "memory_layer"), memory),
         }.items():
             self.set_attribute(rt, name, value)
+
+    @method("initial_alignments", "initial_state")
+    def zeros(self, rt: Runtime, batch_size: Value, dtype: Value) -> Value:
+        steps = (as_tensor(rt, self["keys"]).shape or ())[1:2] or (Dim(),)
+        return tensor(rt, (as_dim(batch_size), *steps), as_dtype(dtype))
+
+    @method("_probability_fn")
+    def probabilities(self, rt: Runtime, score: Value, state: Value) -> Value:
+        if is_none(self["_normalizer"]):
+            x = as_tensor(rt, score)
+            return tensor(rt, x.shape, x.dtype, [score])
+        return rt.call(self["_normalizer"], score)
 
     @method("__call__", ignores="**kwargs")
     def align(self, rt: Runtime, query: Value, state: Value = NONE) -> Value:

@@ -59,6 +59,16 @@ def state_tuple(rt: Runtime) -> Value:
     return record_type(rt, "LSTMStateTuple", "c h")
 
 
+@models.function(*_public("_zero_state_tensors"))
+def zero_tensors(rt: Runtime, state_size: Value, batch_size: Value, dtype: Value) -> Value:
+    return zero_state(rt, state_size, as_dim(batch_size), as_dtype(dtype))
+
+
+@models.function("nn.rnn_cell.assert_like_rnncell")
+def assert_like_cell(rt: Runtime, cell_name: Value, cell: Value) -> None:
+    """The program's own decoders and wrappers check their arguments with it."""
+
+
 @models.cls(*_public("RNNCell"))
 class RnnCell(ScopedLayer):
     types: tuple[str, ...] = (*(f"tf.{name}" for name in _public("RNNCell")), *ScopedLayer.types)
