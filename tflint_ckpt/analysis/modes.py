@@ -1,6 +1,7 @@
 """The settings under which a script saves or restores something else."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from tflint_ckpt.analysis.runner import Runner
@@ -27,6 +28,12 @@ def undocumented(
     runner: Runner, default: Command, documented: Sequence[Run], attempt: Attempt
 ) -> list[Run]:
     """The script under its defaults, and under each value that makes it save or restore anew."""
+    for run in documented:
+        # It has no defaults, and with unknown arguments one run would mix all its models.
+        if choosing := _positions_of_models(run):
+            command, others = replace(run.command, location=None), run.settings.keys() - choosing
+            found = _modes(runner, command, run, documented, attempt, frozenset(others))
+            return [each for each in found if _sites(each) not in map(_sites, documented)]
     same = (run for run in documented if not run.command.args and not run.command.env)
     base = next(same, None) or stand_in(documented, default, {}) or attempt(default, {})
     if base is None:
@@ -44,8 +51,26 @@ def undocumented(
     ]
 
 
+def _positions_of_models(run: Run) -> Origins:
+    """The items of `sys.argv` for which another value builds and saves another model."""
+    lines = {variable.location for variable in run.made}
+    return frozenset(
+        origin
+        for decision in run.decisions
+        if any(decision.transfers) and not decision.forked
+        if any(variable.location not in lines for arm in decision.arms for variable in arm)
+        for origin in decision.origins
+        if origin.name.startswith("argv[")
+    )
+
+
 def _modes(
-    runner: Runner, default: Command, base: Run, documented: Sequence[Run], attempt: Attempt
+    runner: Runner,
+    default: Command,
+    base: Run,
+    documented: Sequence[Run],
+    attempt: Attempt,
+    fixed: Origins = frozenset(),
 ) -> list[Run]:
     """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
     found = [base]
@@ -54,7 +79,7 @@ def _modes(
     def add(modes: Iterable[Overrides]) -> None:
         pending.extend(mode for mode in modes if mode not in pending)
 
-    add(_other_modes(base, {}, frozenset()))
+    add(_other_modes(base, {}, fixed))
     for overrides in islice(pending, MAX_MODES):
         run = stand_in(documented, default, overrides, base) or attempt(default, overrides)
         if run is None:
@@ -65,7 +90,7 @@ def _modes(
             found.append(run)
         if is_new:
             # Only a setting that a mode brings to light is combined with that mode.
-            add(_other_modes(run, overrides, base.selectors | base.unexplored))
+            add(_other_modes(run, overrides, base.selectors | base.unexplored | fixed))
     if len(pending) > MAX_MODES:
         script = runner.project.script_of(default) or default.script
         message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
