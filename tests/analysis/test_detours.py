@@ -246,3 +246,28 @@ actions = gym.make(parser.parse_args().env).action_space.n
     [(found, *assumes)] = outcomes(report)
     assert found == status
     assert ("both runs get the same `--env`" in assumes) == (status == "verified")
+
+
+def test_each_model_that_a_positional_argument_picks_is_judged(check, tmp_path):
+    def kind(units):
+        return f"""\
+import tensorflow as tf
+def run():
+    model = tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense({units})])
+    model.save("{units}.h5")
+    tf.keras.models.load_model("{units}.h5")
+"""
+
+    main = """\
+import os, sys, small, wide
+if not os.path.exists(sys.argv[1]):
+    import tensorflow as tf
+    tf.random.set_seed(0)
+if sys.argv[2] == "small":
+    small.run()
+elif sys.argv[2] == "wide":
+    wide.run()
+"""
+    write(tmp_path, {"README.md": "```\npython main.py out small\n```\n"})
+    report = check(main=main, small=kind(2), wide=kind(9))
+    assert outcomes(report) == [("verified",), ("verified",)]

@@ -126,7 +126,7 @@ def _models(
     weights = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
     found = _by_path(restore, run, whole) or weights
     models = _distinct(found or _likeliest(restore, whole))
-    if not are_related and len(models) > 1:
+    if not are_related and len({saver.command.script for saver, _ in models}) > 1:
         return []
     is_evident = are_related and (bool(found) or len(models) == 1)
     return [
@@ -136,12 +136,14 @@ def _models(
 
 
 def _by_path(restore: Restore, run: Run, saves: Saves) -> Saves:
-    """Those whose path is made like its own, or may be the same, or has the same name."""
+    """Those whose path is made like its own, or may be the same, or is most like it."""
     alike = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
     named = [(by, save) for by, save in saves if kinship.named_alike(restore.path, save.path)]
-    return (
-        alike or [(by, save) for by, save in named if may_equal(restore.path, save.path)] or named
-    )
+    same = [(by, save) for by, save in named if may_equal(restore.path, save.path)]
+    words = kinship.telling_words(restore.path)
+    shared = [len(words & kinship.telling_words(save.path)) for _, save in named]
+    closest = [each for each, count in zip(named, shared, strict=True) if count == max(shared)]
+    return alike or same or closest
 
 
 def _likeliest(restore: Restore, saves: Saves) -> Saves:

@@ -29,7 +29,7 @@ class LegacyKeras:
     """Whether `tf.keras` is Keras 2, as each reader found it. None is a value that is not known."""
 
     seen: dict[str, bool | None] = field(default_factory=dict)
-    at_import: list[bool | None] = field(default_factory=list)
+    at_import: list[bool | None] | None = None
 
 
 class LazyKeras(External):

@@ -105,6 +105,9 @@ class KerasOptimizer(Native):
     def configure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         if "lr" in kwargs:
             need_keras_2(rt, self.package, "an optimizer's `lr`")
+        if len(args) == 1:
+            # The releases differ in what they call it.
+            args, kwargs = (), {"learning_rate": args[0], **kwargs}
         self.generation = self._generation(rt)
         with rt.findings.reaching([self]):
             given = given_arguments(rt, self.real_name, self.signature, args, kwargs)

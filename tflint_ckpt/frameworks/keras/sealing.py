@@ -2,6 +2,7 @@
 
 from tflint_ckpt.core.identity import derive
 from tflint_ckpt.frameworks.base.gradients import variables_read
+from tflint_ckpt.frameworks.base.tensors import Either
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.graphs import LayerGraph, OpLayer
@@ -73,6 +74,9 @@ class Connections:
 
     def _foreign(self, value: Value) -> Essence:
         """An end of a model that has no model here."""
+        if isinstance(value, Either) and not value.library and value in self._starts:
+            # The calls that only one side makes tell which input it is.
+            return "choice", *(word for each in value.sources for word in self._source(each))
         is_foreign = is_unmodelled(self._rt, value)
         self.is_exact &= not is_foreign
         return (value,) if is_foreign or isinstance(value, Unknown) else ()

@@ -11,8 +11,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 class Roots:
     """Which of TensorFlow's roots the program has used. Their functions differ in TensorFlow 2."""
 
-    plain: bool = False
-    compat_v1: bool = False
+    used: frozenset[str] = frozenset()
+    """`tf`, `compat.v1`, or both."""
 
 
 def releases_of(rt: Runtime, name: str) -> tuple[Release, ...]:
@@ -27,7 +27,7 @@ def releases_of(rt: Runtime, name: str) -> tuple[Release, ...]:
 
 
 def _tensorflow(rt: Runtime) -> tuple[Release, ...]:
-    roots = rt.state(Roots)
-    if (roots.compat_v1 and not roots.plain) or not rt.has(Behaviour.DROPS_V1_API):
+    used = rt.state(Roots).used
+    if used == {"compat.v1"} or not rt.has(Behaviour.DROPS_V1_API):
         return (Release.TF_1,)
-    return (Release.TF_1, Release.TF_2) if roots.compat_v1 else (Release.TF_2,)
+    return (Release.TF_1, Release.TF_2) if "compat.v1" in used else (Release.TF_2,)

@@ -43,7 +43,7 @@ def _members(rt: Runtime, model: Model) -> Iterator[KerasLayer]:
         for layer in model.structure(rt).members:
             yield from _choices(layer)
     elif network := model.network(rt):
-        yield from _behind(rt, model.package, network.outputs)
+        yield from _behind(rt, model, network.outputs)
     else:
         raise UnknownModel("its graph is not known")
 
@@ -58,10 +58,10 @@ def _choices(value: Value) -> Iterator[KerasLayer]:
         raise UnknownModel("one of its layers is not known")
 
 
-def _behind(rt: Runtime, package: str, outputs: Value) -> Iterator[KerasLayer]:
+def _behind(rt: Runtime, model: Model, outputs: Value) -> Iterator[KerasLayer]:
     """The layers that some tensors may have come through, with one stand-in for all ops."""
-    history, op = rt.state(KerasHistory).nodes, OpLayer(package, "Operation")
-    may_hide = any(b.hides in (Hides.ANYTHING, Hides.VARIABLES) for b in rt.findings.blocks)
+    history, op = rt.state(KerasHistory).nodes, OpLayer(model.package, "Operation")
+    start = end = len(rt.findings.gaps) if model.gaps_before is None else model.gaps_before
     pending, seen = _tensors(outputs), set[Value]()
     while pending:
         if (value := pending.pop()) in seen:
@@ -71,17 +71,21 @@ def _behind(rt: Runtime, package: str, outputs: Value) -> Iterator[KerasLayer]:
         if node and not isinstance(node.layer, OpLayer):
             for layer in _choices(node.layer):
                 yield layer
+                start = min(start, layer.gaps_before or 0)
                 if layer.class_name != "InputLayer":
                     pending += _tensors(node.inputs)
                     pending += (each for each in node.sources if each.symbolic)
         elif isinstance(value, Unknown) and value.options:
             pending += (each for option in value.options for each in _tensors(option))
-        elif isinstance(value, Unknown) and (value.library or may_hide or not value.symbolic):
+        elif isinstance(value, Unknown) and (value.library or not value.symbolic):
             raise UnknownModel("it is not known which layers a tensor came through")
         else:
             pending += nodes.operands(value)
             if not isinstance(value, Either) and nodes.is_symbolic(rt, value):
                 yield op
+    hiding = (b for b in rt.findings.blocks if b.hides in (Hides.ANYTHING, Hides.VARIABLES))
+    if any(start < b.number <= end for b in hiding) and any(isinstance(v, Unknown) for v in seen):
+        raise UnknownModel("code that is not followed may have added layers")
 
 
 def _tensors(structure: Value) -> list[Value]:
