@@ -161,7 +161,10 @@ class Entries(Table[Hashable, Value]):
         except NotKnown:
             self.put(heap, key, value)
         else:
-            heap.write(self, known, self.merge(self.get(known), value))
+            merged = self.merge(old := self.get(known), value)
+            # A write that changes nothing would still have to be joined at every fork.
+            if not (type(old) is type(merged) is Unknown and vars(old) == vars(merged)):
+                heap.write(self, known, merged)
 
     def confirm(self, heap: Heap, key: Hashable) -> None:
         """Make an entry certain, on a path that has found it."""

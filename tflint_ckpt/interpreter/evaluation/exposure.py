@@ -13,7 +13,7 @@ from types import FunctionType
 from typing import NamedTuple
 
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.classes import Class, RewritingBase
 from tflint_ckpt.interpreter.closures import find, free_names
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -140,7 +140,7 @@ class _Walk:
                 if isinstance(value, Keyed):
                     self.pending += (key for key, _, _ in value.entries.listing())
             case _:
-                if not isinstance(value, Descriptor):
+                if not isinstance(value, Descriptor | RewritingBase):
                     self._library(value.types[0] if value.types else "")
                 self.pending += _held(vars(value).values())
 

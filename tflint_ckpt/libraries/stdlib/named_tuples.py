@@ -35,6 +35,8 @@ models = Models()
 class _Constructor(Native):
     """`__new__`, whose `__defaults__` programs assign to."""
 
+    types = ("types.FunctionType",)
+
     def __init__(self, fields: list[str], defaults: Args) -> None:
         super().__init__()
         self.fields = fields
