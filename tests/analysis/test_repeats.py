@@ -270,3 +270,8 @@ def test_unreached_code_is_read_without_the_work_of_its_script(check, monkeypatc
     assert found["losses.py"] is None
     assert not found["train.py"].saves
     assert [v.shape[0].size for v in found["train.py"].variables if v.key == "v"] == [5]
+
+
+def test_a_model_file_that_is_left_out_still_shows_its_hazards(check, siblings):
+    check(siblings | {"net.py": "import tensorflow as tf\ndef build():\n    tf.Variable(1.0)\n"})
+    assert "net.py:3" in report()

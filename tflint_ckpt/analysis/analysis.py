@@ -190,7 +190,8 @@ def _unreached(
     for run in runs:
         note(run)
     # Scripts go first, since they call into the other files with real arguments.
-    left_out = budget.left_out - imported
+    # The functions of a trainer that was left out would cost as much as its run.
+    left_out = budget.unseen_savers.keys() - imported
     scripts = [path for path in files.relevant if path in files.scripts and path not in left_out]
     others = [path for path in files.relevant if path not in files.scripts]
     found: list[Run | None] = []
