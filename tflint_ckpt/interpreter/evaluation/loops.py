@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from tflint_ckpt.core.inventory import Hides, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS, without_order
@@ -249,9 +250,14 @@ def for_each(
                     rt.gap("the order in which a generator and its loop run is not followed")
 
     def over_range(numbers: range) -> None:
+        is_roll_call = not numbers[limits.OPTIONS :] and _calls_each_item(statement)
         for index, number in enumerate(numbers):
             remaining = len(numbers[index : index + _ENDLESS])
-            if remaining > 1 and loop.only_repeats(counting=True, remaining=remaining):
+            if (
+                remaining > 1
+                and not is_roll_call
+                and loop.only_repeats(counting=True, remaining=remaining)
+            ):
                 over_steps(numbers[index:])
                 return
             bind(Const(number))
@@ -311,6 +317,17 @@ def for_each(
 
     numbers = iterable.value if isinstance(iterable, Const) else None
     branches.jump_target(rt, JumpKind.BREAK, run)
+
+
+@lru_cache(maxsize=1024)
+def _calls_each_item(loop: ast.For | None) -> bool:
+    """Whether it has a `models[i](x)`. To call them all at once is dearer and tells less."""
+    if loop is None or not isinstance(loop.target, ast.Name):
+        return False
+    callees = (node.func for node in ast.walk(loop) if isinstance(node, ast.Call))
+    indices = (callee.slice for callee in callees if isinstance(callee, ast.Subscript))
+    names = (node for index in indices for node in ast.walk(index) if isinstance(node, ast.Name))
+    return any(name.id == loop.target.id for name in names)
 
 
 def _label(item: Value) -> str:
