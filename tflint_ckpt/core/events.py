@@ -166,6 +166,8 @@ class Save(Transfer):
     """The hole that ends its path is the number of saves so far."""
     repeats: bool = False
     """It is in a loop, and may stand for more saves than its schedule has."""
+    continues: tuple["Restore", ...] = ()
+    """The earlier restores whose very objects it holds, at the same places."""
 
     @property
     def files(self) -> list[str]:

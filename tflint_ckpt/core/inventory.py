@@ -117,6 +117,10 @@ class Gap(NamedTuple):
     message: str
 
 
+MAY_MISS_LAYERS = "it may hold layers where TensorFlow does not look for them"
+"""The message of a gap that is no better for being on both sides."""
+
+
 class Hides(Enum):
     """What the code behind a gap may have done."""
 

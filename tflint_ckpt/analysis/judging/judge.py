@@ -40,6 +40,7 @@ from tflint_ckpt.restore.faults.refusals import rejected
 from tflint_ckpt.restore.faults.tracking import skipped_with_unknown_effect
 from tflint_ckpt.restore.matching.difference import Difference, Loader, compare
 from tflint_ckpt.restore.matching.gaps import gaps_about, gaps_by_kind, gaps_in_contract
+from tflint_ckpt.restore.matching.resuming import RESUMING_ASSUMES, resumes
 from tflint_ckpt.restore.matching.sameness import Relation
 from tflint_ckpt.restore.timeline import after_catching, ancestors
 
@@ -225,7 +226,7 @@ def _against(
         for option in options
     ]
     compared.sort(key=lambda pair: _rank(restore, *pair))
-    ranked = [Verdict(run, restore, *pair, gaps=_gaps(run, restore, pair[1])) for pair in compared]
+    ranked = [_with_gaps(Verdict(run, restore, *pair), pair[1]) for pair in compared]
     verdict, difference = ranked[0], compared[0][1]
     if not difference.fails:
         fault = other_fault(verdict, explain)
@@ -272,6 +273,15 @@ def _rank(restore: Restore, option: CheckpointSource, difference: Difference) ->
     likeness = resemblance(restore.inventory, option.inventory)
     absent += len(difference.skipped)
     return len(difference.failing) + absent, -likeness, difference.fails, unknowns
+
+
+def _with_gaps(verdict: Verdict, difference: Difference) -> Verdict:
+    run, restore, source = verdict.run, verdict.restore, verdict.source
+    gaps = _gaps(run, restore, difference)
+    if gaps and source and source.save and resumes(restore, source.save, difference):
+        closed = replace(difference, open_gaps=(), unsure=(), unmeasured=())
+        return replace(verdict, gaps=_gaps(run, restore, closed), assumes=RESUMING_ASSUMES)
+    return replace(verdict, gaps=gaps)
 
 
 def _gaps(run: Run, restore: Restore, difference: Difference) -> tuple[Gap, ...]:

@@ -138,7 +138,13 @@ class BuildableLayer(TrackingLayer):
         if name.truth(rt) is False:
             self.label = next_name(rt, self.package, snake_name(rt, self.package, self.type_name))
         else:
+            self._note_name(rt, name)
             self.label = Name.of(rt, name)
+
+    def _note_name(self, rt: Runtime, name: Value) -> None:
+        """Keras 3 raises on a slash in the name of a layer or a weight."""
+        if "/" in name.text(rt) and not rt.paths.speculating:
+            versions.need_keras_2(rt, self.package, "a name with a slash")
 
     def _choose_data_format(self, rt: Runtime) -> None:
         """Before Keras 3, most layers of one dimension do not follow the configuration."""
@@ -288,6 +294,7 @@ class BuildableLayer(TrackingLayer):
 
     @method("add_weight", "add_variable")
     def add_weight(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        self._note_name(rt, kwargs.get("name", NONE))
         if args and "builtins.str" in (args[0].types or ()):
             versions.need_keras_2(rt, self.package, "add_weight with the name first")
         elif args and self.is_keras_3(rt):

@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.inventory import Gap, Inventory, Variable
+from tflint_ckpt.core.identity import Repeats
+from tflint_ckpt.core.inventory import MAY_MISS_LAYERS, Gap, Inventory, Variable
 from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
@@ -173,8 +174,8 @@ class ObjectGraph:
         self._pending: list[tuple[Hashable, Iterable[Edge]]] = []
         self.gaps: list[str] = []
         self._vague: list[str] = []
-        self._unknowns: set[Hashable] = set()
-        """What edges lead to, but has no model."""
+        self._unknowns: list[tuple[Hashable, str, Value]] = []
+        """The edges to what has no model, each with its parent."""
         attached = list(attached)
         self._places = _places(rt, root, attached)
         self.links: list[Links] = []
@@ -213,13 +214,39 @@ class ObjectGraph:
                     if not certain or option is not value or HOLE in name:
                         self._unsure.add((parent, node_of(option)))
                     continue
-                self._unknowns.add(node_of(option))
+                self._unknowns.append((parent, name, option))
                 if isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
                     self._vague.append(f"it is not known what `{name}` holds")
 
     @property
     def objects(self) -> list[Value]:
         return list(self._values.values())
+
+    def is_kept_in(self, later: ObjectGraph) -> bool:
+        """Whether its layers, variables and unknown parts are still in their places."""
+        rt, ours = self._rt, self._parts()
+        for value in self._places.values():
+            if not (
+                isinstance(value, Unknown) or is_tracked(rt, value) or is_unmodelled(rt, value)
+            ):
+                return False
+        identities = filter(None, (value.identity for value in ours.values()))
+        is_steady = all(identity.repeats is Repeats.ALWAYS for identity in identities)
+        return bool(ours) and is_steady and ours.keys() <= later._parts().keys()
+
+    def _parts(self) -> dict[tuple[str, Hashable], Value]:
+        """What holds state, by its first path and its node. A `Checkpoint`'s counter aside."""
+        paths = {node: found[0][0] for node, found in self._routes.items() if found}
+        placed = [
+            (paths[node], value)
+            for node, value in self._values.items()
+            if node in paths and isinstance(value.unwrap(), Layer | VariableValue)
+        ]
+        for parent, name, value in self._unknowns:
+            path = f"{paths.get(parent, HOLE)}{name}/"
+            if path in self._places or is_unmodelled(self._rt, value):
+                placed.append((path, value))
+        return {(path, node_of(value)): value for path, value in placed if path != "save_counter/"}
 
     def slot_makers(self) -> frozenset[str]:
         linked = zip(self._values, self.links, strict=True)
@@ -255,8 +282,7 @@ class ObjectGraph:
             [Gap(self._rt.location, m) for m in each] for each in (self._vague, self.gaps)
         )
         if self._may_miss_layers():
-            message = "it may hold layers where TensorFlow does not look for them"
-            others.append(Gap(self._rt.location, message))
+            others.append(Gap(self._rt.location, MAY_MISS_LAYERS))
         is_isolated = bool(self.links) and self.links[0].isolated()
         given = Surroundings(self._places, vague, others, is_isolated)
         return inventory_of(self._rt, list(by_key.values()), given)
@@ -269,7 +295,7 @@ class ObjectGraph:
     def _may_miss_layers(self) -> bool:
         """Whether untracked containers hold layers whose variables are too vague for a warning."""
         rt = self._rt
-        reached = self._values.keys() | self._unknowns
+        reached = self._values.keys() | {node_of(value) for *_, value in self._unknowns}
         return any(
             (is_unmodelled(rt, part) and rt.findings.was_applied(part))
             or (holder.is_vague and isinstance(part.unwrap(), Layer))

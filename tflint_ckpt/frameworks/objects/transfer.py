@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.events import (
     Assertion,
@@ -25,7 +25,7 @@ from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
-from tflint_ckpt.interpreter.heap import union
+from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.journal import Journalled
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -61,7 +61,10 @@ def save_object(
     if exported:
         trace_signatures(rt, ObjectGraph(rt, root).objects)
     eager.fill_deferred_if_grown(rt)
-    fields = _fields(rt, ObjectGraph(rt, root, attached(), exported=exported), path)
+    graph = ObjectGraph(rt, root, attached(), exported=exported)
+    fields = _fields(rt, graph, path)
+    earlier = () if exported else rt.state(Restores).on_path.get()
+    fields["continues"] = tuple(each.restore for each in earlier if each.first.is_kept_in(graph))
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
     fields |= {"listed": listed, "keeper": keeper, "path_exists": is_folder}
@@ -98,6 +101,8 @@ def restore_object(
     )
     deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
     eager.defer(rt, eager.Deferred(deferral.extend, deferral.notice))
+    restores = rt.state(Restores).on_path
+    restores.set(rt.heap, (*restores.get(), deferral))
     status = RestoreStatus(deferral)
     if nontrivial:
         status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory))
@@ -110,7 +115,7 @@ class DeferredRestore(Journalled):
     def __init__(
         self, restore: Restore, first: ObjectGraph, graph: Callable[[], ObjectGraph]
     ) -> None:
-        self.restore, self.graph = restore, graph
+        self.restore, self.first, self.graph = restore, first, graph
         self._hazards = [links.missed for links in first.links if links.missed]
         self._over = frozenset[Hazard]()
         self._late = frozenset[int]()
@@ -152,6 +157,13 @@ class DeferredRestore(Journalled):
             omitted=graph.untracked(),
         )
         return _serials(now)
+
+
+@dataclass
+class Restores:
+    on_path: Cell[tuple[DeferredRestore, ...]] = field(
+        default_factory=lambda: Cell(tuple[DeferredRestore, ...](), union)
+    )
 
 
 def _together(variables: tuple[Variable, ...], before: Inventory, now: Inventory) -> Inventory:

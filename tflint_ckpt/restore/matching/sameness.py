@@ -10,8 +10,8 @@ from tflint_ckpt.core.identity import Identity, Repeats
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Inventory, Variable
 from tflint_ckpt.core.text import HOLE
 
-_SAME_START = "both runs get the same arguments and data"
-_ALL_TRACKED = "the layers that are not modelled keep their weights where a checkpoint finds them"
+SAME_START = "both runs get the same arguments and data"
+ALL_TRACKED = "the layers that are not modelled keep their weights where a checkpoint finds them"
 _SAME_STATE = "the optimizer, whose state is not wholly modelled, accepts what the file has for it"
 
 
@@ -42,7 +42,7 @@ class Sameness:
             self.assumed.add(_SAME_STATE)
         has_library_code = any(block.hides is Hides.VARIABLES for block in wanted.blocks)
         if self._sealed and has_library_code and matching is Matching.OBJECT:
-            self.assumed.add(_ALL_TRACKED)
+            self.assumed.add(ALL_TRACKED)
 
     def _equal_places(self, wanted: Inventory, saved: Inventory) -> tuple[str, ...]:
         theirs = {(seal.place, seal.identity) for seal in saved.seals}
@@ -87,7 +87,7 @@ class Sameness:
         if ours != theirs or ours < 0 or not all(map(self._repeats, identities)):
             return False
         if self._relation is Relation.COMMAND:
-            self.assumed.add(_SAME_START)
+            self.assumed.add(SAME_START)
         return self._relation in (Relation.COMMAND, Relation.PROCESS)
 
     def shapes(self, wanted: Variable, saved: Variable) -> bool:

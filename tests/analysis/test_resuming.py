@@ -1,0 +1,98 @@
+"""A script that saves the objects that it restored fits its own checkpoint, whatever is unknown."""
+
+import pytest
+from trees import write
+
+from tflint_ckpt.commands import check as command
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.discovery.opening import open_project
+
+SCRIPT = """
+import random, sys, tensorflow as tf, tensorflow_addons as tfa
+from tensorflow.keras import layers as L
+def unknown():
+    return eval(sys.stdin.read())
+{build}
+checkpoint = tf.train.Checkpoint(model=model)
+manager = tf.train.CheckpointManager(checkpoint, "out", 3)
+status = checkpoint.restore(manager.latest_checkpoint)
+{after}
+optimizer = tf.keras.optimizers.SGD()
+for step in range(1000):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(checkpoint.model(tf.zeros((1, 8))))
+    weights = checkpoint.model.trainable_variables
+    optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+    manager.save()
+"""
+UNKNOWN = "model = unknown()"
+HOLDER = """
+class Net(tf.keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.body = tfa.layers.NoisyDense({})
+    def call(self, x):
+        return self.body(x)
+model = Net()
+"""
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    def restores(version="2.15.0", **scripts):
+        files = {f"{name}.py": code for name, code in scripts.items()}
+        files |= {"requirements.txt": f"tensorflow=={version}"} if version else {}
+        monkeypatch.chdir(write(tmp_path, files))
+        return command.check([open_project()]).report.restores
+
+    return restores
+
+
+@pytest.mark.parametrize("build", [UNKNOWN, HOLDER.format("unknown()")])
+def test_own_checkpoint_fits(check, build):
+    [result] = check(train=SCRIPT.format(build=build, after=""))
+    assert result.status is Status.VERIFIED
+    assert "both runs get the same arguments and data" in result.assumes
+
+
+@pytest.mark.parametrize(
+    ("build", "after"),
+    [
+        (UNKNOWN, "checkpoint.model = unknown()"),
+        (UNKNOWN, "status.assert_consumed()"),
+        (HOLDER.format("unknown()"), "model.body = tfa.layers.NoisyDense(unknown())"),
+        (HOLDER.format("random.randint(1, 9)"), ""),
+    ],
+)
+def test_what_is_replaced_or_left_to_chance_is_not_verified(check, build, after):
+    [result] = check(train=SCRIPT.format(build=build, after=after))
+    assert result.status is Status.UNVERIFIED
+
+
+def test_a_slash_in_a_name_rules_out_keras_3(check):
+    build = HOLDER.replace("tfa.layers.NoisyDense({})", "L.Dense(2, name='{}')")
+    [old] = check(version=None, train=SCRIPT.format(build=build.format("fc/0"), after=""))
+    [new] = check(version=None, train=SCRIPT.format(build=build.format("fc_0"), after=""))
+    assert (old.status, new.status) == (Status.VERIFIED, Status.FAILED)
+
+
+TURNS = """
+import tensorflow as tf
+def net(units):
+    return tf.keras.Sequential([tf.keras.Input((8,)), tf.keras.layers.Dense(units)])
+models, optimizer, sizes = [net(2) for _ in range(6)], tf.keras.optimizers.legacy.SGD(), []
+shared = models[0].trainable_variables
+for i in range(6):
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(models[i](models[0](tf.zeros((1, 8)))[:, :1] * tf.ones((1, 8))))
+    optimizer.apply_gradients(zip(tape.gradient(loss, shared), shared))
+    sizes.append(i)
+models[0].save_weights("m")
+net(sizes[{}]).load_weights("m")
+"""
+
+
+@pytest.mark.parametrize(("index", "status"), [(2, Status.VERIFIED), (5, Status.FAILED)])
+def test_a_short_loop_over_models_is_followed_to_its_end(check, index, status):
+    [result] = check(train=TURNS.format(index))
+    assert result.status is status
