@@ -226,6 +226,18 @@ def test_a_save_that_is_left_out_may_excuse_a_failure(check, monkeypatch):
     assert check(files)[0] == ["unverified"]
 
 
+def test_undocumented_runs_that_are_left_out_excuse_no_documented_pair(check, monkeypatch):
+    flag = "import argparse, lib\np = argparse.ArgumentParser()\np.add_argument('--n', type=int)\n"
+    flag += "p.add_argument('--fresh', action='store_true')\nargs = p.parse_args()\n"
+    files = {
+        "lib.py": LIBRARY,
+        "train.py": flag + "lib.train(args.n, 'm')\nif args.fresh:\n    lib.train(args.n, 'o')",
+        "use.py": flag + "lib.test(args.n, 'm')",
+    }
+    monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
+    assert "failed" in check(files, "train.py --n 2", "use.py --n 9")[0]
+
+
 def test_a_spent_budget_ends_the_detours_and_says_so(check, monkeypatch):
     files = {"lib.py": LIBRARY, "train.py": "import lib\nlib.train(2, 'm')"}
     assert sum(check(files)[1].values()) > 1

@@ -23,6 +23,8 @@ class Budget:
     """The files with runs, detours or unreached code that were not interpreted."""
     unseen_savers: dict[str, frozenset[str]] = field(default_factory=dict)
     """The scripts among them that may save, each with the files that it may import."""
+    unseen_commands: set[str] = field(default_factory=set)
+    """The scripts among them of which a documented command was left out."""
 
     def is_spent(self) -> bool:
         return self._exceeds(limits.PROJECT_EFFORT + self.lines * limits.EFFORT_PER_LINE)
@@ -45,9 +47,16 @@ class Budget:
         message = f"the project's budget is spent, so {some(paths)} may do more than is seen"
         return Gap(Location(paths[0]), message)
 
-    def unseen_saver(self, run: Run) -> Gap | None:
-        """A script that was left out, and whose save the run may read."""
+    def unseen_saver(self, run: Run, saver: Run | None) -> Gap | None:
+        """A script that was left out, and whose save the run may read instead of `saver`'s.
+
+        Two documented commands are not excused by undocumented ways to run the saver's script.
+        """
+        is_documented = saver is not None and saver.command.location and run.command.location
+        known = saver.inputs - self.unseen_commands if saver and is_documented else ()
         for script, files in sorted(self.unseen_savers.items()):
+            if script in known:
+                continue
             if (posixpath.dirname(script) or ".") == run.folder or not files.isdisjoint(run.inputs):
                 return Gap(Location(script), f"the project's budget is spent before {script}")
         return None

@@ -45,6 +45,8 @@ def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
         def attempt(command: Command, overrides: Overrides) -> Run | None:
             is_new = command.location is not None and len(tried) < _PROMINENT_COMMANDS
             if tried and not agenda.admits(script, is_new=is_new):
+                if command.location is not None:
+                    runner.budget.unseen_commands.add(script)
                 return None
             tried.append(runner.run(command, overrides))
             return agenda.note(tried[-1])

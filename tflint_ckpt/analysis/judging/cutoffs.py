@@ -62,7 +62,8 @@ def _unseen_saves(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Iter
         yield from _cutoffs_of(_cut_savers(project.sources, earlier))
         return
     yield from _cutoffs_of(_cut_savers(project.sources, _cut_off_partners(verdict, runs)))
-    if verdict.status is Status.FAILED and (left_out := runner.budget.unseen_saver(run)):
+    writer = saver if verdict.source and verdict.source.by_path else None
+    if verdict.status is Status.FAILED and (left_out := runner.budget.unseen_saver(run, writer)):
         yield left_out
     inputs = {path for other in runs if related(run, other) for path in other.inputs}
     yield from (gap for gap, script in runner.cutoffs.items() if not script or script in inputs)
