@@ -53,6 +53,7 @@ CASES = {
     "set": ('n = len(set(open("a").read()@))', "", ".lower()"),
     "sorted set": ('n = len(sorted(set(open("a").read()))[@])', "0", "1"),
     "json": ('n = json.load(open("a"))["@"]', "units", "heads"),
+    "defaults": ('c = {"n": 4}\nfor k, v in json.load(open("@")).items():\n    c[k] = v\nn = c["n"]', "a", "b"),
     "pickle": ('a, b = pickle.load(open("a", "rb"))\nn = len(@)', "a", "b"),
     "array": ('n = np.load("a.npy").shape[@]', "1", "2"),
     "array of lists": ('n = np.array([l.split(@) for l in open("a")]).shape[1]', "", '","'),

@@ -158,6 +158,8 @@ class Dict(Keyed):
         return self.lookup(rt, key) or rt.fail("KeyError")
 
     def set_item(self, rt: Runtime, key: Value, value: Value | None) -> None:
+        if value is not None and isinstance(key, Unknown):
+            self.entries.may_replace(rt.heap, key, value)
         self.entries.put(rt.heap, key, value)
 
     def update(self, rt: Runtime, source: Value) -> None:

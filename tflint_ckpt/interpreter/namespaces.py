@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.heap import Heap, Table
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Essence, Unknown, Value, join, join_all
@@ -165,6 +166,13 @@ class Entries(Table[Hashable, Value]):
             # A write that changes nothing would still have to be joined at every fork.
             if not (type(old) is type(merged) is Unknown and vars(old) == vars(merged)):
                 heap.write(self, known, merged)
+
+    def may_replace(self, heap: Heap, key: Unknown, value: Value) -> None:
+        """Account for a write under a key that may be any of the known ones. Objects stay."""
+        for known, old in list(self.items()):
+            may_be_it = may_equal(known, key.pattern) if type(known) is str else key.pattern == HOLE
+            if isinstance(old, Const) and may_be_it:
+                heap.write(self, known, self.merge(old, value))
 
     def confirm(self, heap: Heap, key: Hashable) -> None:
         """Make an entry certain, on a path that has found it."""
