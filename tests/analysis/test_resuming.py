@@ -96,3 +96,24 @@ net(sizes[{}]).load_weights("m")
 def test_a_short_loop_over_models_is_followed_to_its_end(check, index, status):
     [result] = check(train=TURNS.format(index))
     assert result.status is status
+
+
+NESTED = """
+import tensorflow as tf, tensorflow_addons as tfa
+class Net(tf.keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.first = tf.keras.Sequential([tf.keras.layers.Dense(4), tfa.layers.NoisyDense(3)])
+        self.second = tf.keras.Sequential([tf.keras.layers.Dense(4), tfa.layers.NoisyDense({})])
+    def call(self, x):
+        return self.second(self.first(x))
+model = Net()
+model(tf.zeros((1, 8)))
+model.{}_weights("m")
+"""
+
+
+@pytest.mark.parametrize(("units", "status"), [(3, Status.VERIFIED), (5, Status.UNVERIFIED)])
+def test_a_sequential_that_an_unknown_layer_feeds_is_sealed(check, units, status):
+    [result] = check(train=NESTED.format(3, "save"), infer=NESTED.format(units, "load"))
+    assert result.status is status

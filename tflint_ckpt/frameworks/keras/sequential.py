@@ -209,27 +209,30 @@ class Sequential(Model):
 
     # Building and calling
 
-    def _infer(self, rt: Runtime, shape: Shape, dtype: str | None) -> None:
+    def _infer(self, rt: Runtime, shape: Shape, dtype: str | None, given: Value) -> None:
+        """Connect its layers to an input that stands for what it is `given`."""
         layers, sure, _ = self._stack.get()
         if not is_none(self._ends.get()[0]) or not layers or self.builds_graph(rt):
             return
         name = self._input_name(rt, layers[0].unwrap())
         inputs = input_like(rt, self.package, shape, dtype_value(dtype), name)
+        if inputs.lacks_identity and (identity := identify(rt, "input like", given)):
+            inputs = inputs.labelled(identity)
         with nullcontext() if sure else rt.uncertain(_UNSURE, is_local=True):
             self._extend(rt, inputs, inputs, layers)
         self._rebuilt(rt)
 
     def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
         if isinstance(inputs, Tensor):
-            self._infer(rt, inputs.shape, inputs.dtype)
+            self._infer(rt, inputs.shape, inputs.dtype, inputs)
         elif not isinstance(inputs.unwrap(), Container):
-            self._infer(rt, None, "float32")
+            self._infer(rt, None, "float32", inputs)
         super().build_for(rt, inputs, args, kwargs)
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         if not is_none(input_shape) and not is_shape_list(input_shape):
-            self._infer(rt, as_shape(rt, input_shape), "float32")
+            self._infer(rt, as_shape(rt, input_shape), "float32", input_shape)
         super().build(rt, input_shape)
 
     @method("call")
