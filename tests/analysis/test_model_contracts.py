@@ -53,9 +53,9 @@ BODIES = {
 
 @pytest.fixture
 def judge(tmp_path, monkeypatch):
-    def status(saving, restoring):
+    def status(saving, restoring, release="2.15.0"):
         files = {
-            "requirements.txt": "tensorflow==2.15.0",
+            "requirements.txt": f"tensorflow=={release}",
             "parts.py": PARTS,
             "train.py": HEAD + saving,
             "infer.py": f"from tensorflow import keras\nfrom parts import *\n{restoring}\nmodel.predict([])",
@@ -105,3 +105,59 @@ model = Model(inputs, L.Dense(args.{other})(x)){FIT}model.save_weights("m.h5")""
         'model = keras.models.model_from_json(open("m.json").read())\nmodel.load_weights("m.h5")'
     )
     assert (judge(saving, restoring) is Status.VERIFIED) == fits
+
+
+def test_a_config_keeps_the_data_format_that_was_configured(judge):
+    saving = """
+keras.backend.set_image_data_format("channels_first")
+Sequential([Input((3, 8, 8)), L.Conv2D(4, 3), L.Flatten(), L.Dense(2)]).save("m.h5")"""
+    assert judge(saving, 'model = keras.models.load_model("m.h5")') is Status.VERIFIED
+
+
+@pytest.mark.parametrize(
+    ("load", "status"),
+    [
+        ('model = keras.models.load_model("m.h5")', Status.FAILED),
+        ('model = keras.models.load_model("m.h5", compile=False)', Status.VERIFIED),
+        ('model = keras.Sequential([L.Dense(2, input_dim=8)])\nmodel.load_weights("m.h5")', Status.VERIFIED),
+    ],
+)  # fmt: skip
+def test_a_loss_that_is_a_method_is_stored_by_its_name(judge, load, status):
+    saving = """
+class Task:
+    def cost(self, a, b):
+        return a - b
+model = Sequential([L.Dense(2, input_dim=8)])
+model.compile("sgd", Task().cost)
+model.save("m.h5")"""
+    assert judge(saving, load) is status
+
+
+@pytest.mark.parametrize(("saved", "status"), [("one", Status.VERIFIED), ("model", Status.FAILED)])
+def test_a_model_for_several_gpus_holds_the_original_as_one_layer(judge, saved, status):
+    build = "one = model = keras.Sequential([L.Dense(4, input_dim=8), L.Dense(2)])\n"
+    saving = f'{build}model = keras.utils.multi_gpu_model(one, 2){FIT}{saved}.save_weights("m.h5")'
+    assert judge(saving, f'{build}model.load_weights("m.h5")', "1.15.5") is status
+
+
+@pytest.mark.parametrize(
+    ("restored", "fits"),
+    [
+        ("sm.Unet('vgg16', classes=2)", True),
+        ("sm.Unet('vgg16', classes=3)", False),
+        ("sm.FPN('vgg16', classes=2)", False),
+        ("sm.Unet('vgg16', classes=2)\nmodel.layers[1].trainable = False", False),
+        ("keras.Sequential([sm.Unet('vgg16', classes=2)])", False),
+    ],
+)
+@pytest.mark.parametrize(
+    "saving",
+    [
+        FIT + 'model.save_weights("m.h5")',
+        FIT.replace("2)))", '2)), callbacks=[keras.callbacks.ModelCheckpoint("m.h5")])'),
+    ],
+)
+def test_a_librarys_whole_model_fits_one_that_is_made_alike(judge, saving, restored, fits):
+    start = "import segmentation_models as sm\nmodel = "
+    status = judge(f"{start}sm.Unet('vgg16', classes=2){saving}", f'{start}{restored}\nmodel.load_weights("m.h5")')  # fmt: skip
+    assert status is (Status.VERIFIED if fits else Status.UNVERIFIED)

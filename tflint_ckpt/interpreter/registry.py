@@ -108,6 +108,8 @@ class Library:
     """By package or full name, those that differ from the rule in `meddling`."""
     guess_call: Callable[[Runtime, str, str], bool] = lambda rt, package, name: False
     """May handle a call into a package without models, by its name. It says whether it did."""
+    guess_method: Callable[[Runtime, Unknown, str], Value | None] = lambda rt, owner, name: None
+    """May give a method of an object from such a package."""
     note_import: Callable[[Runtime, str, bool], None] = lambda rt, name, is_guarded: None
     """Is told the full name of a library's module before its import, and whether in a `try`."""
     surface: Surface = field(default_factory=Surface)

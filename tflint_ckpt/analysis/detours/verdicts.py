@@ -86,7 +86,8 @@ def _qualified(verdict: Verdict) -> Verdict:
     clauses = tuple(dict.fromkeys(clause for side in sides for clause in side.clauses))
     verdict = replace(verdict, assumes=tuple(dict.fromkeys((*clauses, *verdict.assumes))))
     condition = " and ".join(clauses) or "its command is changed"
-    if verdict.status is Status.VERIFIED and not (restore.inventory.variables or restore.config):
+    has_model = restore.inventory.variables or restore.inventory.seals or restore.config
+    if verdict.status is Status.VERIFIED and not has_model:
         why = "no run reaches it with a model"
     elif verdict.status is not Status.FAILED:
         return verdict

@@ -13,9 +13,11 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.versions import in_packages
+from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Unknown, Value, is_none
+from tflint_ckpt.interpreter.signature import ignoring
+from tflint_ckpt.interpreter.values import FALSE, NONE, Unknown, Value, is_none
 
 models = Models()
 
@@ -60,9 +62,22 @@ def clone(
     return rt.library.call(rt, f"{package}.Model", inputs, outputs, name=name)
 
 
-@models.function("tf.keras.utils.multi_gpu_model", ignores="*args **kwargs")
-def multi_gpu_model(rt: Runtime) -> Value:
-    return _unknown(rt)
+@models.function("tf.keras.utils.multi_gpu_model", ignores="gpus cpu_merge")
+def multi_gpu_model(rt: Runtime, model: Value, *, cpu_relocation: Value = FALSE) -> Value:
+    """The model becomes one layer of another, between layers that split and join the batch."""
+    inner = model.unwrap()
+    if not isinstance(inner, Model) or cpu_relocation.truth(rt) is not False:
+        return _unknown(rt)
+    if (network := inner.network(rt)) is None:
+        return _unknown(rt)
+    rt.may_raise()
+
+    def share(batch: Value) -> Value:
+        whole = Builtin("keras.utils.get_slice", ignoring("**kwargs")(lambda rt, x: x))
+        return rt.call(rt.library.call(rt, f"{inner.package}.layers.Lambda", whole), batch)
+
+    outputs = nest.mapped(share, rt.call(model, nest.mapped(share, network.inputs)))
+    return rt.library.call(rt, f"{inner.package}.Model", network.inputs, outputs)
 
 
 @models.function(*in_packages("models.clone_model"))

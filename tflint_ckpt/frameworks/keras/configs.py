@@ -49,6 +49,8 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
     if layer.kind is not BASE:
         given |= {name: layer.arguments[name] for name in layer.kind.parameters}
+    if "data_format" in given:
+        given["data_format"] = layer.option("data_format")
     given.pop("weights", None)
     return Dict.of(given | common)
 

@@ -116,7 +116,7 @@ class Unknown(Value):
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if self.options:
             return self._each(lambda option: option.attribute(rt, name) or Unknown())
-        if method := rt.library.method(self, name):
+        if method := rt.library.method(self, name) or rt.library.guess_method(rt, self, name):
             return method
         return Unknown(self.origins, sources=self.sources, library=self.library, member=name)
 

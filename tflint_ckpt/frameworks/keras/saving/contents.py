@@ -35,7 +35,10 @@ def possible_layers(rt: Runtime, model: Model) -> list[KerasLayer]:
 
 def _may_be_custom(rt: Runtime, layer: KerasLayer) -> bool:
     is_doubted = layer.class_name == "DepthwiseConv2D" and layer.uncertainty is not None
-    return is_doubted and not rt.env.may_have(Behaviour.OWNS_APPLICATIONS)
+    if not is_doubted or rt.env.may_have(Behaviour.OWNS_APPLICATIONS):
+        return False
+    is_standalone = layer.is_multi_backend(rt)
+    return not rt.has(Behaviour.TRACKS_ATTRIBUTES if is_standalone else Behaviour.HAS_NEW_RESNET50)
 
 
 def _members(rt: Runtime, model: Model) -> Iterator[KerasLayer]:

@@ -48,7 +48,7 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.ops.initializers import TensorFlowInitializer
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
-from tflint_ckpt.interpreter.functions import Function
+from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native
@@ -66,7 +66,12 @@ _HAVE_EMPTY_CONFIG = ("Initializer", "Constraint")
 
 
 def describe(
-    rt: Runtime, layer: KerasLayer, *, compiled: bool = False, strict: bool = False
+    rt: Runtime,
+    layer: KerasLayer,
+    *,
+    compiled: bool = False,
+    strict: bool = False,
+    is_hdf5: bool = False,
 ) -> Json:
     """`strict` raises `Refused` for a class that has no config."""
     with rt.findings.without_gaps():
@@ -75,6 +80,7 @@ def describe(
         if writer.is_vague and isinstance(layer, Model):
             with suppress(Refused, UnknownModel):
                 entry[PARTS] = _ConfigWriter(rt, strict, is_loose=True).parts(layer)
+        writer.names_methods = is_hdf5 and not layer.is_keras_3(rt)
         return entry | writer.training(layer) if compiled else entry
 
 
@@ -168,6 +174,8 @@ class _ConfigWriter:
     """It also describes the layers that only may exist."""
     is_vague: bool = False
     """It has met a layer or a graph that it could not describe."""
+    names_methods: bool = False
+    """Keras 2's `.h5` file has a loss or a metric that is a method by its name."""
 
     def _vague(self) -> Json:
         self.is_vague = True
@@ -355,6 +363,8 @@ class _ConfigWriter:
             return {"class_name": TENSOR, "config": config}
         if isinstance(inner, TensorShape):
             return _sizes(as_shape(self.rt, inner)) or UNKNOWN
+        if isinstance(inner, Bound) and self.names_methods:
+            inner = inner.function
         if isinstance(inner, Function):
             return self._function(inner, depth)
         if isinstance(inner, Sequence) and inner.content.rest is None:

@@ -62,7 +62,8 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         return
     compiled = options.get("include_optimizer", TRUE).truth(rt) is not False
     try:
-        config = describe(rt, native, compiled=compiled, strict=writer is not Matching.OBJECT)
+        strict, is_hdf5 = writer is not Matching.OBJECT, writer is Matching.ORDER
+        config = describe(rt, native, compiled=compiled, strict=strict, is_hdf5=is_hdf5)
     except Refused as refused:
         transfer.refuse_save(rt, filepath, refused.rejection)
         return
