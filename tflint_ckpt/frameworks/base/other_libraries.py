@@ -1,4 +1,4 @@
-"""Restores through libraries that have no model. Only those of Keras models are verified."""
+"""Restores through libraries that have no model. They are listed, and never verified."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Unknown, Value
 
 LAYER_LIBRARIES = frozenset(
     {"prettytensor", "sonnet", "sugartensor", "tensorlayer", "tensorpack", "tflearn"}
@@ -21,21 +20,6 @@ _IN_LAYER_LIBRARIES = re.compile(
     r"|load_hdf5_to_weights\w*|SaverRestore\w*|SmartInit|get_model_loader"
 )
 """Elsewhere such a name is as likely to read data."""
-
-_OF_KERAS_MODELS = ("compile", "fit", "fit_generator", "load_weights", "save", "save_weights")
-
-
-def keras_method(rt: Runtime, receiver: Unknown, name: str) -> Value | None:
-    """A method of a Keras model that such a library has made."""
-    library = receiver.library or ""
-    if name not in _OF_KERAS_MODELS or not (receiver.identity and receiver.made_by):
-        return None
-    if library in LAYER_LIBRARIES or not rt.library.may_hold_layers(library):
-        return None
-    # It is imported late, so that a project without a framework does not wait for it.
-    from tflint_ckpt.frameworks.keras.foreign_models import method_of
-
-    return method_of(rt, receiver, name)
 
 
 def restore_by_name(rt: Runtime, library: str, name: str) -> bool:

@@ -107,7 +107,8 @@ class KerasOptimizer(Native):
             need_keras_2(rt, self.package, "an optimizer's `lr`")
         if len(args) == 1:
             # The releases differ in what they call it.
-            args, kwargs = (), {"learning_rate": args[0], **kwargs}
+            kwargs = {"learning_rate": args[0], **kwargs}
+            args = ()
         self.generation = self._generation(rt)
         with rt.findings.reaching([self]):
             given = given_arguments(rt, self.real_name, self.signature, args, kwargs)
