@@ -54,6 +54,11 @@ AVERAGES = 'tf.train.Saver({ema.average_name(w): w}).restore(s, "a/m")'
 BY_NAME, BY_TIME = "sorted(found())[-1][:-6]", "max(found(), key=os.path.getmtime)[:-6]"
 NUMBERED = "for i in range({}): fit(); save(i)"
 BY_HAND = "n = 0\nfor _ in range(50):\n    fit(); n += 1\n    if n % {} == 0: save(n)"
+WHILE = "n = 0\nwhile n < 50:\n    fit(); n += 1\n    if n % {} == 0: save(n)"
+UNTIL = WHILE.replace("n < 50", "True") + "\n    if n >= 50: break"
+FREEZE = "tf.graph_util.convert_variables_to_constants(s, s.graph_def, [out.op.name])"
+ZERO = "s.run(w.assign(tf.zeros([2]) * tf.ones([2])))"
+FIRST = "load(next(glob.iglob('a/*.index'))[:-6])"
 BEST = """
 best = None
 for i in range(50):
@@ -108,6 +113,32 @@ GRAPH = {
         "    if n % 300 == 0: save(n)",
         "load()",
     ),
+    "run too early": (OPEN, TRAIN, "y = result(); load(); result = lambda: y"),
+    "run before and after": (WORKS, TRAIN, "print(result()); load()"),
+    "frozen too early": (OPEN, TRAIN, f"g = {FREEZE}; load(); result = lambda: g"),
+    "frozen": (WORKS, TRAIN, f"load(); g = {FREEZE}; result = lambda: g"),
+    "weight in feed_dict": (OPEN, TRAIN, "load(); result = lambda: s.run(out, {w: [0, 0]})"),
+    "weight fed by name": (OPEN, TRAIN, "load(); result = lambda: out.eval({'w:0': [0, 0]}, s)"),
+    "counter in feed_dict": (WORKS, TRAIN, "load(); result = lambda: s.run(out, {count: 0})"),
+    "zeroed and saved": (OPEN, f"fit(); {ZERO}; save()", "load()"),
+    "zeroed and trained": (WORKS, f"{ZERO}; fit(); save()", "load()"),
+    "restored, zeroed and saved": (OPEN, TRAIN, f"load(); {ZERO}; save(path='b/m')"),
+    "restored and saved": (WORKS, TRAIN, "load(); save(path='b/m')"),
+    "restored, zeroed and averaged": (OPEN, TRAIN, f"load(); {ZERO}; s.run(average)"),
+    "restored and averaged": (WORKS, TRAIN, "load(); s.run(average)"),
+    "initialized and averaged": (OPEN, "fit(); s.run(init); s.run(average); save()", AVERAGES),
+    "averaged in each fold": (
+        WORKS,
+        "for _ in 'ab': s.run(init); fit(); s.run(average); save()",
+        AVERAGES,
+    ),
+    "next of several": (OPEN, NUMBERED.format(3), FIRST),
+    "next of one": (WORKS, TRAIN, FIRST),
+    "while falls short": (FAILS, WHILE.format(100), "load()"),
+    "while": (WORKS, WHILE.format(10), 'load("a/m-50")'),
+    "while, other step": (FAILS, WHILE.format(10), 'load("a/m-45")'),
+    "break comes first": (FAILS, UNTIL.format(100), "load()"),
+    "break comes later": (WORKS, UNTIL.format(10), "load()"),
     "counter reset": (WORKS, TRAIN, "load(); s.run(count.assign(0))"),
 }
 EAGER = {
@@ -182,6 +213,16 @@ EAGER = {
     "first epoch": (OPEN, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5})[0])"),
     "descending": (WORKS, EPOCHS.format("{epoch:02d}"), f"load(sorted({H5}, reverse=True)[0])"),
     "least loss": (WORKS, EPOCHS.format("{loss:.3f}"), f"load(min({H5}))"),
+    "greatest loss": (OPEN, EPOCHS.format("{loss:.3f}"), f"load(max({H5}))"),
+    "last epoch, with loss": (WORKS, EPOCHS.format("{epoch:02d}-{loss:.3f}"), f"load(max({H5}))"),
+    "first epoch, with loss": (OPEN, EPOCHS.format("{epoch:02d}-{loss:.3f}"), f"load(min({H5}))"),
+    "called too early": (OPEN, TRAIN, "y = model(x); load(); result = lambda: y"),
+    "an early array": (OPEN, TRAIN, "y = model(x).numpy(); load(); result = lambda: y"),
+    "an early tensor": (OPEN, TRAIN, "y = kernel * 2; load(); result = lambda: y + 1"),
+    "predicted too early": (OPEN, TRAIN, "y = model.predict(x); load(); result = lambda: y"),
+    "compared with an early call": (WORKS, TRAIN, "y = model(x); load(); print(y)"),
+    "called only to build": (WORKS, TRAIN, "y = model(x); load(); result = lambda: model"),
+    "a symbolic output": (WORKS, TRAIN, "y = model.output * 2; load(); result = lambda: y"),
     "paths": (OPEN, EPOCHS.format("{epoch}"), "load(sorted(pathlib.Path().glob('m*.h5'))[-1])"),
     "sorted in place": (OPEN, EPOCHS.format("{epoch}"), f"all = {H5}; all.sort(); load(all[-1])"),
     "filtered": (
@@ -222,3 +263,58 @@ def test_status(version, shared, status, train, infer, tmp_path, monkeypatch):
 def test_a_save_under_an_unknown_test_is_assumed(train, assumes, tmp_path, monkeypatch):
     (found,) = restores(tmp_path, monkeypatch, "1.15.5", V1, train, "load()")
     assert (found.status.value, found.assumes) == (WORKS, assumes)
+
+
+@pytest.mark.parametrize(
+    ("key", "assumes"),
+    [("a", ()), ("b", (f"infer.py:{len(V1.splitlines())} raises no KeyError",))],
+)
+def test_an_uncaught_error_is_assumed_away(key, assumes, tmp_path, monkeypatch):
+    infer = f"print({{'a': 1}}['{key}']); load()"
+    (found,) = restores(tmp_path, monkeypatch, "1.15.5", V1, TRAIN, infer)
+    assert (found.status.value, found.assumes) == (WORKS, assumes)
+
+
+def test_a_first_batch_is_assumed(tmp_path, monkeypatch):
+    shared = f"{V2}model = keras.Sequential([keras.layers.Dense(2)]); model.compile('sgd', 'mse')\n"
+    train = "for batch in glob.glob('*.npy'): model.train_on_batch(x, np.ones((1, 2)))\nsave()"
+    (found,) = restores(tmp_path, monkeypatch, "2.15.1", shared, train, "result(); load()")
+    line = len(shared.splitlines())
+    assert found.status.value == WORKS
+    assert f"the loop at train.py:{line} runs at least once" in found.assumes
+
+
+OUT = """
+import argparse, shutil
+parser = argparse.ArgumentParser()
+parser.add_argument("--out", required=True)
+parser.add_argument("--weights", required=True)
+args = parser.parse_args()
+"""
+SAVE, LOAD = "fit(); save(None, args.out + '/m')", "load(args.out + '/{}')"
+LATEST = "load(tf.train.latest_checkpoint(args.out))"
+ASSUMED = {
+    "one name": (WORKS, SAVE, LOAD.format("m")),
+    "another name": (OPEN, SAVE, LOAD.format("best")),
+    "any file": (WORKS, SAVE, "load(args.weights)"),
+    "any folder": (WORKS, SAVE, "load(args.weights + '/m')"),
+    "another suffix": (OPEN, SAVE, "load(args.weights + '/m.ckpt')"),
+    "the state file": (OPEN, SAVE, "load(args.weights + '/checkpoint')"),
+    "no step": (OPEN, SAVE.replace("None", "count"), "load(args.weights + '/m')"),
+    "a folder": (OPEN, SAVE.replace("/m", "/run/m"), "load(args.weights + '/run')"),
+    "its own folder": (OPEN, "", f"{SAVE}; load(args.out)"),
+    "listed": (WORKS, SAVE, LATEST),
+    "not listed": (OPEN, SAVE.replace("')", "', write_state=False)"), LATEST),
+    "deleted": (OPEN, f"{TRAIN}; shutil.rmtree('a')", "load(args.weights)"),
+    "another folder is deleted": (WORKS, f"{TRAIN}; shutil.rmtree('b')", "load(args.weights)"),
+}
+
+
+@pytest.mark.parametrize(("status", "train", "infer"), ASSUMED.values(), ids=ASSUMED)
+def test_an_assumed_save_can_be_read(status, train, infer, tmp_path, monkeypatch):
+    shared = V1.replace('path or tf.train.latest_checkpoint("a")', "path") + OUT
+    files = {"train.py": shared + train, "infer.py": f"{shared}{infer}\nprint(result())"}
+    write(tmp_path, {"requirements.txt": "tensorflow==1.15.5\n", **files})
+    monkeypatch.chdir(tmp_path)
+    found = tflint_ckpt.check(["."]).restores
+    assert {each.status.value for each in found} == {status}, [each.gaps for each in found]

@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from tflint_ckpt.core.events import Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, may_equal
+from tflint_ckpt.restore.faults.paths import differs_in_format, near_miss
 from tflint_ckpt.restore.matching.difference import overlap
 from tflint_ckpt.restore.timeline import ancestors
 
@@ -112,6 +114,22 @@ def made_alike(restore: Restore, run: Run, save: Save, saver: Run) -> bool:
     is_same_script = run.command.script == saver.command.script
     named = {o.word for o in theirs if is_same_script or not o.name.startswith("argv[")}
     return {origin.word for origin in ours} <= named
+
+
+def is_slip(restore: Restore, run: Run, save: Save, saver: Run) -> bool:
+    """Whether its path is evidently meant for the save, and no setting can make it name that."""
+    name, (home, saved) = posixpath.basename(restore.path), posixpath.split(save.path)
+    ours, theirs = open_settings(restore, run), open_settings(save, saver)
+    if restore.state_file or any(o.source in _SETTINGS for o in restore.path_origins - {*ours}):
+        return False
+    is_shared = bool(ours) and {o.word for o in ours} <= {o.word for o in theirs}
+    if is_shared and restore.path == home and save in ancestors(restore):
+        return True
+    if may_equal(name, saved):
+        return False
+    miss = near_miss(replace(restore, path=name), {saved: save.location})
+    is_near = name == posixpath.basename(home) or differs_in_format(name, saved)
+    return is_shared or is_near or bool(miss and miss.proved)
 
 
 def named_alike(path: str, other: str) -> bool:

@@ -55,7 +55,13 @@ class Verdict:
         of_source = self.source.assumes if self.source else ()
         is_fit = self.status is Status.VERIFIED
         of_unknowns = self.difference.assumes if self.difference and is_fit else ()
-        return tuple(dict.fromkeys((*of_source, *self.assumes, *of_unknowns)))
+        return tuple(dict.fromkeys((*of_source, *self.assumes, *of_unknowns, *self._premises)))
+
+    @property
+    def _premises(self) -> tuple[str, ...]:
+        """What the two runs took for granted on their ways to the save and the restore."""
+        save = self.source.save if self.source else None
+        return (*(save.premises if save else ()), *self.restore.premises)
 
     @property
     def saving_run(self) -> Run | None:

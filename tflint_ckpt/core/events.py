@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import NO_ORIGINS, Origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick
 from tflint_ckpt.core.schedule import SaveSchedule
 
 TEMPORARY = "/tmp/estimator-"
@@ -77,6 +77,8 @@ class Use(Access):
 
     latest: frozenset[int] | None = None
     """Where it stands for several eager ops, the variables of the last."""
+    fed: frozenset[int] = frozenset()
+    """The variables that a `feed_dict` stands in for."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -129,6 +131,8 @@ class Transfer(Event):
     config: object = None
     """For a whole Keras model, the JSON from which `load_model` builds it."""
     rejection: Rejection | None = None
+    premises: tuple[str, ...] = ()
+    """What the run took for granted on its way here, each a clause that can follow "if"."""
 
 
 class Keeper(NamedTuple):
@@ -168,6 +172,8 @@ class Save(Transfer):
     """It is in a loop, and may stand for more saves than its schedule has."""
     continues: tuple["Restore", ...] = ()
     """The earlier restores whose very objects it holds, at the same places."""
+    worst: Pick | None = None
+    """Where its files are named by their epoch or score, the one that is least trained."""
 
     @property
     def files(self) -> list[str]:
@@ -238,6 +244,8 @@ class Restore(Transfer):
     """It holds one of Keras 2's new optimizers, which raise on a legacy optimizer's state."""
     in_extra_iteration: bool = False
     """It is reached only by repeating a loop that may not repeat."""
+    outdated: frozenset[int] = frozenset()
+    """The variables behind the results that are computed before it, and read after it."""
     lacks_model: bool = False
     """It builds the model that its file holds, and nothing tells which that is."""
 

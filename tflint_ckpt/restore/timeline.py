@@ -2,7 +2,8 @@
 
 from collections.abc import Container, Iterable, Sequence
 
-from tflint_ckpt.core.events import Access, Caught, Event, Restore, Transfer
+from tflint_ckpt.core.events import Access, Caught, Event, Restore, Train, Transfer
+from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.run import Run
 
 
@@ -46,6 +47,13 @@ def surely_touched_by(events: Iterable[Event], *kinds: type[Access]) -> set[int]
     """The same, passing over the events whose variables are not known."""
     chosen = (event for event in events if isinstance(event, kinds))
     return {serial for event in chosen for serial in event.variables or ()}
+
+
+def training(run: Run, events: Iterable[Event]) -> list[Train]:
+    """Those that train, as opposed to only updating moving averages."""
+    averages = {v.serial for v in run.variables if v.role in (Role.SHADOW, Role.STATISTIC)}
+    steps = (event for event in events if isinstance(event, Train))
+    return [step for step in steps if not (step.variables and step.variables <= averages)]
 
 
 def after_catching(restore: Restore, run: Run) -> list[Event]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.kinship import named_alike
+from tflint_ckpt.analysis.kinship import is_slip, named_alike
 from tflint_ckpt.analysis.pairing import (
     NO_SAVE,
     CheckpointSource,
@@ -38,6 +38,7 @@ from tflint_ckpt.restore.faults.lost_files import (
     STATE_REWRITTEN,
     Loss,
     blind_deletions,
+    delivers,
     losses,
     overwritten,
     stale_state,
@@ -116,6 +117,9 @@ def _losses(
         between = [e for e in between if not (isinstance(e, FileChange) and e.location in own)]
     if not source.by_path:
         yield from _other_path(restore, run, save, runs)
+        yield from _out_of_reach(restore, run, save, saver)
+        if is_slip(restore, run, save, saver) and not is_copied_whole(restore, save, run, runs):
+            yield Gap(save.location, f"this saves {display(save.path)}, which is not the path read")
         if may_equal(restore.path, save.path):
             yield from blind_deletions(restore, save, between)
             if save.schedule and save.schedule.path:
@@ -220,6 +224,22 @@ def _other_path(restore: Restore, run: Run, save: Save, runs: Sequence[Run]) -> 
         yield Gap(restore.location, f"{NO_SAVE} {display(restore.path)}")
     elif save.obstacle:
         yield Gap(save.location, f"its checkpoint may never be written: {save.obstacle.reason}")
+
+
+def _out_of_reach(restore: Restore, run: Run, save: Save, saver: Run) -> Iterator[Gap]:
+    """Why no path can lead the restore to this save."""
+    if not delivers(save, restore):
+        yield Gap(save.location, "this leaves no record where the restore looks for one")
+    later = descendants(saver.events, save)
+    changes = [event for event in later if isinstance(event, FileChange)]
+    if save in (before := ancestors(restore)):
+        changes = [change for change in changes if change in before]
+    if any(change.source for change in changes) or _may_start_afresh(restore, run):
+        return
+    for change in changes:
+        removed = change.removed if change.is_sure else None
+        if removed and HOLE not in removed and any(may_hold(removed, f) for f in save.files):
+            yield Gap(change.location, "its checkpoint is deleted here")
 
 
 def _has_values(save: Save, run: Run) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.diagnostic import Status
-from tflint_ckpt.core.events import ANY_LISTED, Matching, Save, Train, Use
+from tflint_ckpt.core.events import ANY_LISTED, Matching, Save, Use
 from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.text import HOLE, may_equal
@@ -21,7 +21,7 @@ from tflint_ckpt.restore.faults.outside_root import replaced
 from tflint_ckpt.restore.faults.picks import wrong_pick
 from tflint_ckpt.restore.faults.replacements import replacements, unknown_initializers
 from tflint_ckpt.restore.faults.untrained_saves import untrained
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched_by, training
 
 
 def allowing_for_values(verdict: Verdict) -> Verdict:
@@ -68,7 +68,7 @@ def _losses(verdict: Verdict, saves: Sequence[Save]) -> Iterator[Loss]:
     if restore.matching is not Matching.NAME and (gap := replaced(run, restore)):
         yield gap
     # Training may well start from early or initial values.
-    goes_on = any(isinstance(event, Train) for event in descendants(run.events, restore))
+    goes_on = training(run, descendants(run.events, restore))
     if saving and saves and not goes_on:
         yield from wrong_pick(restore, saves, saving)
         if saving is not run or saves[-1] in ancestors(restore):

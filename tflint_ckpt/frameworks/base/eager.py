@@ -60,6 +60,11 @@ def is_eager(rt: Runtime) -> bool:
     return state.likely or rt.is_implied(Behaviour.IS_EAGER)
 
 
+def computes(rt: Runtime) -> bool:
+    """Whether an op gives its result at once."""
+    return not rt.state(Eager).tracing and is_eager(rt)
+
+
 def need_eager(rt: Runtime, api: str) -> None:
     """The program does what makes no sense in a graph, so it is eager by default or by choice."""
     state = rt.state(Eager)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.core.events import Fetch
+from tflint_ckpt.core.events import Fetch, Restore
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.shape import Dim, Shape, labelled_dims
 from tflint_ckpt.core.text import HOLE
@@ -215,7 +215,7 @@ class Tensor(Shaped):
     @method("eval", "run")
     def evaluate(self, rt: Runtime, feed_dict: Value = NONE, session: Value = NONE) -> Value:
         """Sessions are built on tensors, and so it is their file that models this."""
-        return rt.library.resolve(rt, "tf.Tensor._eval").call(rt, (self, session), {})
+        return rt.library.resolve(rt, "tf.Tensor._eval").call(rt, (self, session, feed_dict), {})
 
     @method()
     def numpy(self, rt: Runtime) -> Value:
@@ -270,7 +270,14 @@ def tensor(
     operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
     if any(value.is_random for value in result.inputs if isinstance(value, Tensor)):
         result.is_random = True
-    eager.read(rt, (value.serial for value in operands if value.serial >= 0))
+    serials = [value.serial for value in operands if value.serial >= 0]
+    eager.read(rt, serials)
+    if Restore not in rt.findings.transfers:
+        early = sum(1 << serial for serial in {*serials}) if serials and eager.computes(rt) else 0
+        for value in (*flowing, *result.needs):
+            early |= value.early_weights
+        if early:
+            result.early_weights = early
     return result
 
 
@@ -372,5 +379,7 @@ def _fetched(value: Value) -> Value:
     if is_none(value) or (isinstance(value, Tensor) and value.types == BareOp.types):
         return NONE
     if isinstance(value, Tensor) and value.shape is not None:
-        return Array(ArrayInfo(value.shape, value.dtype))
+        array = Array(ArrayInfo(value.shape, value.dtype))
+        array.early_weights = value.early_weights
+        return array
     return Unknown()

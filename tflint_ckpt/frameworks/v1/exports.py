@@ -1,6 +1,6 @@
 """Graphs in files: importing a saved one, and freezing one."""
 
-from tflint_ckpt.core.events import Purpose
+from tflint_ckpt.core.events import Fetch, Purpose
 from tflint_ckpt.core.inventory import Inventory, Role
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
@@ -96,6 +96,8 @@ def fold_variables(
             if (folded := is_folded(variable)) is not False:
                 fetches.append(variable if folded else Unknown())
     run(rt, sess, List(fetches))
+    if not all(fetch.symbolic for fetch in fetches):
+        rt.emit(Fetch, variables=frozenset(graph.variables))
     return Unknown(exists=True)
 
 

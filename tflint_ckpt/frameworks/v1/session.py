@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from tflint_ckpt.core.events import Assign, Initialize, Train, Use
+from tflint_ckpt.core.events import Assign, Initialize, Overwrite, Train, Use
 from tflint_ckpt.frameworks.base.graph import Graph, graph_or_default, pushed
 from tflint_ckpt.frameworks.base.tensors import Tensor, snapshot
 from tflint_ckpt.frameworks.base.variables import VariableValue, WritingOp
@@ -90,8 +90,8 @@ def debug_wrapper(rt: Runtime, sess: Value) -> Value:
 
 
 @models.function("Tensor._eval")
-def evaluate(rt: Runtime, tensor: Value, /, session: Value) -> Value:
-    return run(rt, session, tensor)
+def evaluate(rt: Runtime, tensor: Value, /, session: Value, feed_dict: Value = NONE) -> Value:
+    return run(rt, session, tensor, feed_dict)
 
 
 def number_of(rt: Runtime, session: Value) -> int | None:
@@ -101,7 +101,8 @@ def number_of(rt: Runtime, session: Value) -> int | None:
 
 
 def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) -> Value:
-    fed = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
+    keys = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
+    fed = [_named(rt, session, key) for key in keys]
     roots = [_named(rt, session, root) for root in contents([fetches])]
     nodes = list(upstream(roots, fed))
     number = number_of(rt, session)
@@ -110,8 +111,9 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         for node in nodes
         if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.serial, True)
     )
-    if read:
-        rt.emit(Use, variables=read, session=number)
+    replaced = {key.copy_of for key in fed if isinstance(key, Tensor)} - {None}
+    if read or replaced:
+        rt.emit(Use, variables=read, fed=frozenset(replaced), session=number)
     if any(isinstance(root, Unknown) and not root.symbolic for root in roots):
         rt.emit(Use, variables=None, session=number)
     operations = [node for node in nodes if isinstance(node, WritingOp)]
@@ -120,7 +122,8 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         if known := frozenset().union(*filter(None, targets)):
             event = rt.emit(effect, variables=known, session=number)
             if effect is Assign:
-                event.amend(overwrites=tuple(each for op in operations for each in op.overwrites))
+                written = (each for op in operations for each in _overwrites(op, feed_dict))
+                event.amend(overwrites=tuple(written))
         if None in targets:
             rt.emit(effect, variables=None, session=number)
     # A loop that copies values into or out of variables has to be followed to its end.
@@ -130,6 +133,14 @@ def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) ->
         rt.findings.note_work()
     rt.may_raise()
     return snapshot(rt, fetches)
+
+
+def _overwrites(op: WritingOp, feed_dict: Value) -> Iterable[Overwrite]:
+    """With nothing fed, a value that no variable goes into is blank."""
+    sources = upstream(op.needs, ())
+    if op.overwrites and is_none(feed_dict) and all(type(node) is Tensor for node in sources):
+        return (each._replace(is_blank=each.source is None) for each in op.overwrites)
+    return op.overwrites
 
 
 def _named(rt: Runtime, session: Value, fetch: Value) -> Value:

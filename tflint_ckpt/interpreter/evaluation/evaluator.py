@@ -65,7 +65,10 @@ class Evaluator(RunState):
         self.paths, self.code = _Paths(self), _Code(self)
 
     def evaluate(self, node: ast.expr) -> Value:
-        return expressions.EVALUATORS[type(node)](self, node)
+        value = expressions.EVALUATORS[type(node)](self, node)
+        if value.early_weights and self.record.last_restore and self.speculating_on is None:
+            self.record.note_early_result(value.early_weights)
+        return value
 
     def execute(self, body: Sequence[ast.stmt]) -> None:
         statements.execute(self, body)

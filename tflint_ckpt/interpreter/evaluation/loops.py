@@ -15,7 +15,7 @@ from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
-from tflint_ckpt.interpreter.evaluation.tallies import Tallies
+from tflint_ckpt.interpreter.evaluation.tallies import Tallies, remaining_steps
 from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.lazy import Lazy, Stop, abandon, exhaust, is_used_up, pull
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -171,7 +171,7 @@ class _Loop:
 
         A program that trains has a first batch, so a loop that builds a lazy model is not skipped.
         """
-        builds = False
+        builds, location = False, self.rt.location
 
         def iterations() -> None:
             nonlocal builds
@@ -203,6 +203,8 @@ class _Loop:
                 yield lambda: None
 
         branches.fork(self.rt, arms())
+        if builds:
+            self.rt.record.presume(f"the loop at {location} runs at least once")
 
 
 def for_each(
@@ -344,19 +346,37 @@ def _is_sample(item: Value) -> bool:
     )
 
 
-def while_true(rt: RunState, test: Callable[[], Value], body: Action, orelse: Action) -> None:
+def while_true(
+    rt: RunState, statement: ast.While, test: Callable[[], Value], body: Action, orelse: Action
+) -> None:
     loop = _Loop(rt, body)
 
     def retest() -> None:
         test()
+
+    def summarize() -> None:
+        if (bound := remaining_steps(rt, statement)) is None:
+            loop.widen()
+            loop.summarize(retest)
+            return
+        steps, origins, is_exact = bound
+        tallies = Tallies(rt, statement, steps)
+
+        def begin() -> None:
+            tallies.follow(step())
+            retest()
+
+        loop.widen()
+        with schedules.counted(rt.record, rt.frame, steps, origins, is_exact=is_exact) as step:
+            loop.summarize(begin)
+        tallies.forget()
 
     def run() -> None:
         condition = test()
         with decisions.depending(rt, condition.origins, loop.affected):
             while condition.truth(rt):
                 if loop.only_repeats(counting=True, remaining=_ENDLESS, bounded=False):
-                    loop.widen()
-                    loop.summarize(retest)
+                    summarize()
                     if test().truth(rt):
                         # Only a jump or an exception leaves this loop.
                         raise Raised(exception_names("KeyboardInterrupt"), rt.location)

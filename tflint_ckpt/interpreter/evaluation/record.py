@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.detour import Assumptions
-from tflint_ckpt.core.events import Event, FileChange, Transfer
+from tflint_ckpt.core.events import Event, FileChange, Restore, Transfer
 from tflint_ckpt.core.identity import Identity, derive, untraced
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
@@ -91,6 +91,8 @@ class Record:
         default_factory=lambda: Cell(frozenset[Formula](), frozenset.intersection)
     )
     """The unknown tests in those loops that hold on this path."""
+    premises: Cell[tuple[str, ...]] = field(default_factory=_empty)
+    """What this path has taken for granted."""
     unknown_calls: int = 0
     exit_actions: dict[Callable[[Runtime], None], None] = field(default_factory=dict)
     heap: Heap = field(default_factory=Heap)
@@ -178,6 +180,17 @@ class Record:
         self._last_events.set(self.heap, (event,))
         if isinstance(event, Transfer | FileChange):
             self._sure_events.set(self.heap, self._sure_events.get() | {event})
+
+    def presume(self, clause: str) -> None:
+        if clause not in self.premises.get():
+            self.premises.set(self.heap, (*self.premises.get(), clause))
+
+    def note_early_result(self, weights: int) -> None:
+        """The program reads a value with these `early_weights`."""
+        serials = {i for i in range(weights.bit_length()) if weights >> i & 1}
+        for event in self.events:
+            if isinstance(event, Restore):
+                event.amend(outdated=event.outdated | serials)
 
     def widen(self, earlier: Snapshot) -> None:
         """Join the state with an earlier one of this path. What has happened since stays sure."""

@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.values import Unknown, Value
 
 @contextmanager
 def counted(
-    record: Record, frame: Frame, steps: range, origins: Origins
+    record: Record, frame: Frame, steps: range, origins: Origins, *, is_exact: bool = True
 ) -> Iterator[Callable[[], Value]]:
     """Gives the function that begins an iteration, and returns its counter."""
     counter = LoopCounter(steps, origins)
@@ -32,7 +32,7 @@ def counted(
     record.counters.append(counter)
     try:
         yield begin
-        counter.may_stop = len(frame.parked) > parked
+        counter.may_stop = len(frame.parked) > parked or not is_exact
     finally:
         record.counters.pop()
     record.conditions.set(record.heap, outer)

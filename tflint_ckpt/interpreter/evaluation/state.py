@@ -219,6 +219,8 @@ class RunState(Runtime):
             handler.entries[exception] = self.heap.snapshot()
         if gap is not None:
             self.gap(gap)
+        elif handler is None:
+            self.record.presume(f"{self.location} raises no {exception}")
         return Unknown()
 
     def may_raise(self) -> None:
@@ -293,6 +295,8 @@ class RunState(Runtime):
         if issubclass(kind, Save) and self.speculating_on is None:
             discovered = self.command.discovered
             fields |= schedules.save_fields(record, fields["path"], discovered=discovered)
+        if issubclass(kind, Transfer):
+            fields["premises"] = record.premises.get()
         event = kind(location=self.location, after=record.last_events, **fields)
         if isinstance(event, Transfer):
             record.transfers.append(type(event))

@@ -264,7 +264,7 @@ def _may_stop(loop: ast.For) -> bool:
 def _while(rt: RunState, node: ast.While) -> None:
     body, orelse = partial(rt.execute, node.body), partial(rt.execute, node.orelse)
     test = partial(rt.evaluate, node.test)
-    labels.loop(rt, node, None, partial(loops.while_true, rt, test, body, orelse))
+    labels.loop(rt, node, None, partial(loops.while_true, rt, node, test, body, orelse))
 
 
 @_executes(ast.With, ast.AsyncWith)

@@ -63,6 +63,8 @@ class Value:
     """Whether it is, or may be, one of the program's own functions or classes."""
     ends: tuple[Pick, Pick] | None = None
     """Where it stands for each entry of a folder's listing: which are the first and the last."""
+    early_weights = 0
+    """For a result from before any restore: a bit for the serial of each variable behind it."""
     has_own_equality = False
     """Whether containers must ask `operate` if it equals another value."""
     is_mutable = True

@@ -6,7 +6,7 @@ from functools import wraps
 from typing import TypeGuard
 
 from tflint_ckpt.core.origin import NO_ORIGINS
-from tflint_ckpt.interpreter import limits, operators
+from tflint_ckpt.interpreter import limits, listings, operators
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.heap import Cell
@@ -139,6 +139,7 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
         return default or rt.fail("StopIteration")
     rt.may_raise()
     item = join_all((*items, rest) if rest else items)
+    item = item.tagged(listings.picked(rt, item, 0))
     return item if default is None else join(item, default)
 
 

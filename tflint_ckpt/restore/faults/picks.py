@@ -23,7 +23,8 @@ def wrong_pick(restore: Restore, saves: Sequence[Save], saving: Run) -> Iterator
         return
     pick, files = picks.pop(), _kept(saves)
     names = [file.path for file in files]
-    if pick is Pick.LAST_BY_KEY or (len(set(names)) < 2 and not any(map(is_many, files))):
+    is_series = any(map(is_many, files)) or any(save.worst for save in saves if HOLE in save.path)
+    if pick is Pick.LAST_BY_KEY or (len(set(names)) < 2 and not is_series):
         return
     if HOLE not in "".join(names):
         chosen = {Pick.LAST_BY_NAME: max(names), Pick.FIRST_BY_NAME: min(names)}.get(pick)
@@ -31,6 +32,8 @@ def wrong_pick(restore: Restore, saves: Sequence[Save], saving: Run) -> Iterator
             yield Gap(restore.location, f"it may pick another checkpoint than {names[-1]}")
         elif chosen != names[-1]:
             yield Gap(restore.location, f"by name it picks {chosen}, and {names[-1]} is newer")
+    elif any(save.worst is pick for save in saves):
+        yield Gap(restore.location, f"by name it picks the worst of {display(restore.path)}")
     elif pick is Pick.ANY or any(_ends_in_step(save) or is_early(save, saving) for save in saves):
         yield Gap(restore.location, f"it may not pick the newest of {display(restore.path)}")
 

@@ -23,7 +23,7 @@ from tflint_ckpt.restore.faults.discards import (
     shares_session,
 )
 from tflint_ckpt.restore.matching.difference import twin_key
-from tflint_ckpt.restore.timeline import ancestors, descendants, touched, touched_by
+from tflint_ckpt.restore.timeline import ancestors, descendants, touched, touched_by, training
 
 Spoiled = Mapping[int, Gap]
 """The variables that may not hold restored values, each with the reason."""
@@ -35,7 +35,7 @@ def replacements(run: Run, restore: Restore) -> Iterator[Gap]:
     for event in later:
         if isinstance(event, StaleTrace) and event.variables & (touched(restore) or set()):
             yield Gap(event.location, "this runs a trace of other variables than the restored ones")
-    if not any(isinstance(event, Train) for event in later):
+    if not training(run, later):
         yield from _Flow(run, restore, later).spoiled_uses()
         yield from _fetched_too_early(restore, later)
     if any(isinstance(e, Train | Save) for e in later) and (
@@ -51,8 +51,12 @@ def _fetched_too_early(restore: Restore, later: Sequence[Event]) -> Iterator[Gap
         return
     idle = {v.serial for v in restore.inventory.variables if v.is_model_state} - used
     early = [
-        event.location for event in before if isinstance(event, Fetch) and event.variables & idle
+        event.location
+        for event in before
+        if isinstance(event, Fetch | Use) and idle.intersection(event.variables or ())
     ]
+    if restore.outdated & idle:
+        yield Gap(restore.location, "a result is computed before this restore, and used after it")
     if early:
         yield Gap(min(early), "these values are taken before the restore, and never after it")
 
@@ -89,6 +93,8 @@ class _Flow:
             spoiled = {serial: gap for path in paths for serial, gap in path.items()}
             if shares_session(event, self.restore):
                 if isinstance(event, Use):
+                    if event.fed & self.weights:
+                        yield Gap(event.location, "a restored weight is fed another value here")
                     read = self.state if event.variables is None else event.variables
                     yield from (gap for serial, gap in spoiled.items() if serial in read)
                 spoiled = self._changed(spoiled, event)

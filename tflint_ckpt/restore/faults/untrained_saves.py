@@ -29,7 +29,10 @@ def untrained(saves: Sequence[Save], saving: Run, needed: Sequence[Variable]) ->
             yield Gap(last.location, "training changes none of the weights that are used from this")
     if not saving.stopped and not saving.cutoff and all(is_early(s, saving) for s in saves):
         yield Gap(last.location, "this saves before training, which is kept elsewhere or nowhere")
-    if reset := _reset(last, saving, {variable.serial for variable in needed}):
+    sources = {variable.serial for variable in needed}
+    if any(variable.role is Role.SHADOW for variable in needed):
+        sources |= {v.serial for v in last.inventory.variables if v.role is Role.WEIGHT}
+    if reset := _reset(last, saving, sources):
         yield Gap(reset.location, "trained weights may be reset here, before they are saved")
 
 

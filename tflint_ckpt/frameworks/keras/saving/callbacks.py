@@ -1,10 +1,12 @@
 """The callbacks that save a model while it is fitted."""
 
 import posixpath
+import re
 from dataclasses import replace
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Obstacle, Save
+from tflint_ckpt.core.origin import Pick
 from tflint_ckpt.core.schedule import Formula, LoopCounter, SaveSchedule
 from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
@@ -54,7 +56,7 @@ class ModelCheckpoint(Callback):
         obstacle = self._never_due(fit) or self._never_best(rt, fit)
         for event in rt.findings.events[count:]:
             if isinstance(event, Save):
-                event.amend(obstacle=event.obstacle or obstacle)
+                event.amend(obstacle=event.obstacle or obstacle, worst=_worst(template.text(rt)))
                 if schedule and (name := counting.path_formula(schedule.counter, event.path)):
                     event.amend(schedule=replace(schedule, path=name))
 
@@ -116,6 +118,14 @@ class ModelCheckpoint(Callback):
         if found is None or only_best is False:
             return None
         return found if only_best else found._replace(is_sure=False)
+
+
+def _worst(template: str) -> Pick | None:
+    """Names sort by their first field, which is a loss that falls, or a number that rises."""
+    field = re.search(r"\{(\w+)", template)
+    if field and re.search(r"loss|error|entropy|(^|_)(r?mse|mae)$", field[1]):
+        return Pick.LAST_BY_NAME
+    return Pick.FIRST_BY_NAME if field and re.search("epoch|acc|auc", field[1]) else None
 
 
 def _number(value: Value) -> int | None:
