@@ -199,6 +199,10 @@ class ManagedSession(Session):
             for saver, folder, basename in self.destinations:
                 save_into(rt, saver, self, folder, basename)
 
+    @method()
+    def should_stop(self, rt: Runtime) -> Value:
+        return Unknown()
+
     @method("raw_session", "_tf_sess")
     def itself(self, rt: Runtime) -> Value:
         return self
