@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 
+import re
 from textwrap import dedent
 
 import pytest
@@ -39,10 +40,20 @@ def judge(tmp_path, monkeypatch):
 
 def filled(code, choice):
     code = dedent(code).replace("@", choice)
-    return code + '\ntf.get_variable("w", [n, 3])' if "n = " in code else code
+    return code + '\ntf.get_variable("w", [n, 3])' if re.search(r"\bn = ", code) else code
 
 
 ROWS = 'rows = [line.split() for line in open("a")]\n'
+REBOUND = "k = 1\ng = {}\nk = @\nn = {}"
+GRAPHS = """
+def block():
+    snt.Linear(4)(tf.zeros([1, 8]))
+def reset():
+    global session
+    tf.reset_default_graph()
+    session = tf.Session()
+    tf.get_variable("first", [2])
+"""
 # Each program, with two texts for its `@` that may make it build different variables.
 CASES = {
     "flag": ("n = args.@", "width", "depth"),
@@ -64,6 +75,12 @@ CASES = {
     "listing": ('n = len(os.listdir("@"))', "train", "test"),
     "filtered listing": ('n = len([d for d in os.listdir("a") if d != "@"])', "x", "y"),
     "generator": ('n = sum(@ for line in open("a"))', "1", "2"),
+    "rebound before a generator runs": (REBOUND.format('(l for l in open("a") if len(l) > k)', "len(list(g))"), "2", "3"),
+    "rebound before a filter runs": (REBOUND.format('filter(lambda l: len(l) > k, open("a"))', "len(list(g))"), "2", "3"),
+    "rebound below another generator": (REBOUND.format('enumerate(l for l in open("a") if len(l) > k)', "len(list(g))"), "2", "3"),
+    "rebound before a library consumes it": (REBOUND.format('(l[:k] for l in open("a"))', "corpus.count(g)"), "2", "3"),
+    "changed before a generator runs": (ROWS + "g = (r for r in rows if r)\n@\nn = len(list(g))", "", "rows.pop()"),
+    "seeded sample": ('n = pd.read_csv("a").sample(9, random_state=@).label.nunique()', "1", "2"),
     "appended": ('words = open("a").readlines()\nwords.append(1)\n@\nn = len(words)', "", "words.pop()"),
     "extended": ('words = [@]\nwords += open("a").readlines()\nn = len(words)', "", "0"),
     "counter": ('n = len(collections.Counter(open("a").read()).most_common(@))', "9", "8"),
@@ -151,6 +168,9 @@ CASES = {
     "late iteration": ("for i in range(args.depth):\n    x = tf.layers.dense(x, 8 + (i > @))", "5", "6"),
     "block": ("snt.Linear(@)(x)", "4", "5"),
     "block's input": ("snt.Linear(4)(x[:, :@])", "2", "3"),
+    "block's vector": ("snt.Bias()(tf.zeros([@]))", "4", "5"),
+    "block before a reset": (GRAPHS + "@", "block(); reset()", "reset(); block()"),
+    "block after a reset": (GRAPHS + "@", "reset(); block()", "block(); reset()"),
     "block's scope": ('with tf.variable_scope("@"):\n    snt.Linear(4)(x)', "a", "b"),
     "block's output": ("tf.layers.dense(snt.nets.mlp(x, 4)@, 2)", "", "[:, :2]"),
     "blocks": ("for _ in range(@):\n    tf.contrib.layers.gdn(x)", "1", "2"),
@@ -172,6 +192,9 @@ UNREPEATABLE = [
     "n = int(time.time()) % 5",
     "n = random.randint(1, 9)",
     "n = np.random.randint(9)",
+    'n = pd.read_csv("a").sample(9).label.nunique()',
+    "n = session.run(tf.random_uniform([], 1, 9, tf.int32))",
+    "n = int(session.run(tf.random_uniform([2], 1, 9, tf.int32) + 1)[0])",
     'n = len(os.listdir("a")[0])',
     'n = len(list(set(open("a").readlines()))[0])',
     'for name in glob.glob("a/*"):\n    n = len(name)',
@@ -276,8 +299,10 @@ def test_the_note_names_both_sources_of_a_size(judge):
     assert "`b.txt` here, and from `a.txt` at train.py" in result.gaps[-1].message
 
 
-def test_a_block_fits_whatever_the_batch_size(judge):
-    code = "snt.Linear(4)(tf.zeros([@, 8]))"
+@pytest.mark.parametrize(
+    "code", ["snt.Linear(4)(tf.zeros([@, 8]))", "snt.Embed(9)(tf.placeholder(tf.int32, [@]))"]
+)
+def test_a_block_fits_whatever_the_batch_size(judge, code):
     result = judge(train=filled(code, "32") + SAVE, infer=filled(code, "1") + RESTORE)
     assert result.status.value == "verified"
 

@@ -65,6 +65,12 @@ model(tf.zeros((1, 8)))
 """
 
 
+def listed(call):
+    return subclass("self.blocks = [L.Dense(8) for _ in range(args.depth)]", call)
+
+
+NOISY = "x = tfa.layers.NoisyDense(4)(x)"
+POLICY = "tf.keras.mixed_precision.set_global_policy('@')"
 OWN_CELL = """
 class Cell(tfa.layers.NoisyDense):
     def __init__(self, size, **kwargs):
@@ -98,6 +104,16 @@ CASES = {
     "count": ("for _ in range(args.@):\n    x = L.Dense(8)(x)", "width", "depth"),
     "added if": ("model = Sequential([Input((8,))])\nif args.@:\n    model.add(L.Dense(8))\nmodel.add(L.Dense(2))", "width", "depth"),
     "added often": ("model = Sequential([Input((8,))])\nfor _ in range(args.@):\n    model.add(L.Dense(8))\nmodel.add(L.Dense(2))", "width", "depth"),
+    "added if, and widens": ("model = Sequential([Input((8,))])\nif args.@:\n    model.add(L.Dense(4))\nmodel.add(L.Dense(2))", "width", "depth"),
+    "added often, and widens": ("model = Sequential([Input((8,))])\nfor _ in range(args.@):\n    model.add(L.Dense(4))\nmodel.add(L.Dense(2))", "width", "depth"),
+    "data format": ("tf.keras.backend.set_image_data_format('channels_@')\n" + NOISY, "last", "first"),
+    "floatx": ("tf.keras.backend.set_floatx('@')\nlayer = tfa.layers.NoisyDense(4)\ntf.keras.backend.set_floatx('float32')\nx = layer(x)", "float64", "float16"),
+    "policy": (POLICY + "\n" + NOISY + "\n" + POLICY.replace("@", "float32"), "float32", "float64"),
+    "slice of a list": (listed("for block in self.blocks[@]: x = block(x)"), "1:", ":"),
+    "some of a list": (listed("for i, block in enumerate(self.blocks): x = block(x) if i > @ else x"), "4", "3"),
+    "indexes of a list": (listed("for i in range(args.@): x = self.blocks[i](x)"), "width", "depth"),
+    "one of a list": (listed("x = self.blocks[@](x)"), "0", "1"),
+    "list in a comprehension": (listed("sides = [block(x) for block in self.blocks[@]]"), "1:", ":"),
     "late iteration": ("for i in range(args.depth):\n    x = L.Dense(8 + (i > @))(x)", "5", "6"),
     "appended": (
         subclass("self.blocks = []\n        for _ in range(args.@):\n            self.blocks.append(L.Dense(8))", "for block in self.blocks:\n            x = block(x)"),
@@ -119,6 +135,17 @@ def test_only_the_same_construction_is_verified(judge, code, one, other):
     same = judge(code.replace("@", one), code.replace("@", one))
     assert (same.status.value, same.gaps) == ("verified", ())
     assert judge(code.replace("@", one), code.replace("@", other)).status.value == "unverified"
+
+
+def test_mixed_precision_changes_no_variable(judge):
+    assert (
+        judge(POLICY.replace("@", "mixed_float16") + "\n" + NOISY, NOISY).status.value == "verified"
+    )
+
+
+def test_a_list_is_called_alike_in_training_and_inference(judge):
+    code = listed("for block in self.blocks: x = block(x, training=training)")
+    assert judge(code.replace("8)))\n", "8)), training=True)\n"), code).status.value == "verified"
 
 
 def test_a_choice_between_outputs_may_leave_a_layer_out(judge):

@@ -72,6 +72,11 @@ def outside(
     return Identity(identity_of(parts).digest, repeats, premises, place)
 
 
+def drawn(number: int) -> Identity:
+    """The identity of what chance gives. The number tells it from the others of its process."""
+    return outside("drawn", number, repeats=Repeats.NEVER)
+
+
 def untraced(*parts: object) -> Identity:
     """The identity of one value of this process, of which it is not known how it was obtained."""
     return outside("untraced", *parts, premise=_UNTRACED)

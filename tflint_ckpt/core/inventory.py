@@ -138,6 +138,10 @@ class Hides(Enum):
     NOTHING = "nothing"
     """It only keeps one save or restore from being known, whose own inventory says so."""
 
+    @property
+    def only_adds(self) -> bool:
+        return self in (Hides.VARIABLES, Hides.SLOTS, Hides.REPETITIONS)
+
 
 class Block(NamedTuple):
     """One passage through a gap. Two with one identity do the same."""
@@ -147,6 +151,8 @@ class Block(NamedTuple):
     """Tells it from the others of its run."""
     hides: Hides = Hides.ANYTHING
     identity: Identity | None = None
+    graph: int | None = None
+    """The number of the graph that it adds variables to, if that is all that it does."""
 
     @property
     def is_sealable(self) -> bool:

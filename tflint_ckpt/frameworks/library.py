@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.imports import note_import
 from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES, restore_by_name
 from tflint_ckpt.frameworks.base.surface.recorded import RecordedSurface
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Unknown, Value
+from tflint_ckpt.interpreter.values import Essence, Unknown, Value
 
 _OF_KERAS_MODELS = ("compile", "fit", "fit_generator", "load_weights", "save", "save_weights")
 
@@ -27,6 +27,13 @@ def _keras_method(rt: Runtime, receiver: Unknown, name: str) -> Value | None:
     return method_of(rt, receiver, name)
 
 
+def _configuration(rt: Runtime) -> Essence:
+    # It is imported late, so that a project without a framework does not wait for it.
+    from tflint_ckpt.frameworks.keras.policies import global_settings
+
+    return global_settings(rt)
+
+
 LIBRARY = replace(
     libraries.LIBRARY,
     index=libraries.INDEX | INDEX,
@@ -36,6 +43,8 @@ LIBRARY = replace(
     note_import=note_import,
     identity=sealing.identity,
     surroundings=sealing.surroundings,
+    configuration=_configuration,
+    current_graph=sealing.current_graph,
     may_hold_layers=sealing.may_hold_layers,
     surface=RecordedSurface(),
 )

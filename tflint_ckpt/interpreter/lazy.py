@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
+from itertools import chain
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.interpreter.containers import Iterator, Sequence
 from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Elements, Kwargs, Value, join_all
+from tflint_ckpt.interpreter.values import Args, Elements, Essence, Kwargs, Stamp, Value, join_all
 
 
 class Stop(Enum):
@@ -35,10 +37,14 @@ class Lazy(Iterator):
         step: Callable[[], Pulled],
         finish: Callable[[], Elements],
         inputs: Args = (),
+        reads: Callable[[], Essence] = tuple,
     ) -> None:
+        """`reads` gives what the code that makes the items would read, if it ran at once."""
         super().__init__()
         self._rt, self._step, self._finish, self._inputs = rt, step, finish, inputs
         self._is_open = Cell(True, max)
+        self._reads, self._read = reads, Cell(Stamp(), Stamp.join)
+        """What it did read, once it is closed."""
 
     def __repr__(self) -> str:
         return "Lazy()"
@@ -61,10 +67,27 @@ class Lazy(Iterator):
         """Whether it yielded inside a `with` block, which then holds for its consumer too."""
         return any(isinstance(each, Lazy) and each.is_in_context for each in self._inputs)
 
+    def essence(self, rt: Runtime) -> Essence:
+        """A name that its code reads counts as it is when that runs, not when it was made."""
+        return self.identity, *self._late_reads()
+
+    def _late_reads(self) -> Essence:
+        if not self.is_open:
+            return (self._read.get(),)
+        inner = (each._late_reads() for each in self._inputs if isinstance(each, Lazy))
+        return *self._reads(), *chain.from_iterable(inner)
+
+    def _stamp(self) -> Stamp:
+        return Stamp(identify(self._rt, *self._late_reads()) if self.is_vague else None)
+
+    def _close(self, read: Stamp) -> None:
+        self._read.set(self._rt.heap, read)
+        self._is_open.set(self._rt.heap, False)
+
     @property
     def content(self) -> Elements:
         if self.is_open:
-            self._is_open.set(self._rt.heap, False)
+            self._close(self._stamp())
             more = self._finish()
             self.replace(self._rt, self.ready.concat(more))
         return self.ready
@@ -95,8 +118,8 @@ class Lazy(Iterator):
 
     def step(self) -> Pulled:
         pulled = self._step() if self.is_open else Stop.END
-        if pulled is Stop.END:
-            self._is_open.set(self._rt.heap, False)
+        if pulled is Stop.END and self.is_open:
+            self._close(self._stamp())
         return pulled
 
 
@@ -135,12 +158,12 @@ def glimpse(rt: Runtime, source: Value) -> Elements:
         return source.elements(rt)
     found: list[Elements] = []
     reason = "it is not known how far a generator runs"
-    transfers = len(rt.findings.transfers)
+    transfers, read = len(rt.findings.transfers), source._stamp()
     with rt.uncertain(reason):
         rt.paths.maybe(lambda: found.append(source.content))
     if source.is_in_context or len(rt.findings.transfers) > transfers:
         rt.gap(reason)
-    source._is_open.set(rt.heap, False)
+    source._close(read)
     source.replace(rt, found[0] if found else source.ready)
     return source.ready
 

@@ -117,6 +117,10 @@ class Library:
     """By its full name, a function's; None if its result depends on more than its arguments."""
     surroundings: Callable[[Runtime], Essence] = lambda rt: ()
     """What decides the names of the variables that unknown code would create here."""
+    configuration: Callable[[Runtime], Essence] = lambda rt: ()
+    """The global settings that decide their shapes and dtypes. Empty for the defaults."""
+    current_graph: Callable[[Runtime], int | None] = lambda rt: None
+    """The number of the graph that they would belong to."""
     may_hold_layers: Callable[[str], bool] = lambda package: True
     """Whether the name of a package without models suggests that it builds on a framework."""
 

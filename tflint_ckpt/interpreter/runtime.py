@@ -298,6 +298,10 @@ class Findings(Protocol):
     def gaps(self) -> Sequence[Gap]: ...
 
     @property
+    def selections(self) -> Mapping[Value, Collection[Identity | None]]:
+        """For an object that stands for many in a container, what has chosen among those."""
+
+    @property
     def path_gaps(self) -> tuple[Gap, ...]:
         """The gaps on the present path."""
 

@@ -133,6 +133,11 @@ class Graph(Native):
         self.variable_scopes: list[Value] = []
         self.control_inputs: Members = ()
 
+    @property
+    def number(self) -> int:
+        """Tells it from the other graphs of its run. A later one has a higher number."""
+        return self.variables.born
+
     def unique(self, rt: Runtime, name: Name, *, claim: bool = True) -> Name:
         """The name of a new op or name scope. Names that differ only in case collide."""
         if name.text.endswith("/"):
@@ -248,7 +253,7 @@ class Graphs:
 
 
 def _either(a: Graph, b: Graph) -> Graph:
-    return max(a, b, key=lambda graph: graph.variables.born)
+    return max(a, b, key=lambda graph: graph.number)
 
 
 @contextmanager

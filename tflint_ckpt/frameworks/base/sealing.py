@@ -1,8 +1,11 @@
-"""What the identity of a call into a framework has to take in, besides its arguments."""
+"""What the identity of a call into a framework has to take in, besides its arguments.
+
+Graphs and scopes are imported late, so that a project without a framework does not wait for them.
+"""
 
 import re
 
-from tflint_ckpt.core.identity import Identity, identity_of
+from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Essence
 from tflint_ckpt.libraries import repeatable
@@ -26,9 +29,14 @@ def may_hold_layers(package: str) -> bool:
     return _OF_MODELS.search(package.lower()) is not None
 
 
+def current_graph(rt: Runtime) -> int:
+    from tflint_ckpt.frameworks.base.graph import default_graph
+
+    return default_graph(rt).number
+
+
 def surroundings(rt: Runtime) -> Essence:
     """The scopes, and the variables in them whose names a new one has to avoid."""
-    # They are imported late, so that a project without a framework does not wait for them.
     from tflint_ckpt.frameworks.base.graph import Graphs, default_graph
     from tflint_ckpt.frameworks.base.scopes import current_scope
 
@@ -46,5 +54,6 @@ def surroundings(rt: Runtime) -> Essence:
         *(scope.reuse, defaults.dtype, defaults.partitioned),
         *(getattr(getter, "__qualname__", getter) for getter in defaults.getters),
         rt.state(Graphs).arg_scopes[-1],
-        None if None in rivals else identity_of(rivals),
+        derive(*rivals),
+        *rt.library.configuration(rt),
     )

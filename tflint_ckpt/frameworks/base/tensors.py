@@ -7,7 +7,7 @@ from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.events import Fetch, Restore
-from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.identity import Identity, drawn
 from tflint_ckpt.core.shape import Dim, Shape, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager, nest
@@ -80,6 +80,8 @@ class Tensor(Shaped):
     """The variable whose plain value it is."""
     is_random = False
     """It comes from random numbers that have no seed of their own."""
+    follows_chance = False
+    """One of its operands does, even where no gradient passes."""
 
     def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
         super().__init__(ArrayInfo(shape, dtype))
@@ -96,14 +98,18 @@ class Tensor(Shaped):
         return self.serial if self.serial >= 0 else self.reads
 
     def essence(self, rt: Runtime) -> Essence:
-        """Its batch size is left out, and its numbers unless they may become sizes."""
+        """Its batch size is left out, and its numbers unless they may become sizes.
+
+        A vector is a batch only if it holds ids, lengths or the like, and not floats.
+        """
         shape, dtype, cells = self.shape, self.dtype or "", self.info.cells
         if shape is None:
             return (self._rank_identity,)
         if len(shape) > 1:
             return "tensor", dtype, *(dim.measure for dim in shape[1:])
         numbers = (None,) if eager.is_eager(rt) and "float" not in dtype else ()
-        return "vector" if shape else "scalar", dtype, *(cells or numbers)
+        length = [dim.measure for dim in shape if has_gradient(self.dtype)]
+        return "vector" if shape else "scalar", dtype, *length, *(cells or numbers)
 
     @property
     def lacks_identity(self) -> bool:
@@ -267,7 +273,9 @@ def tensor(
     result = Tensor(shape, dtype, flowing)
     if blocked:
         result.needs = _symbolic(blocked)
-    operands = (value for value in (*flowing, *result.needs) if isinstance(value, Tensor))
+    operands = [value for value in (*flowing, *result.needs) if isinstance(value, Tensor)]
+    if any(value.is_random or value.follows_chance for value in operands):
+        result.follows_chance = True
     if any(value.is_random for value in result.inputs if isinstance(value, Tensor)):
         result.is_random = True
     serials = [value.serial for value in operands if value.serial >= 0]
@@ -364,7 +372,8 @@ def snapshot(rt: Runtime, value: Value) -> Value:
 
     def take(node: Value) -> Value:
         if not isinstance(node, Tensor) or node.serial < 0 or node.shape is None:
-            return _fetched(node)
+            is_drawn = isinstance(node, Tensor) and (node.is_random or node.follows_chance)
+            return _fetched(node).labelled(drawn(rt.next_number())) if is_drawn else _fetched(node)
         array = FetchedVariable(ArrayInfo(node.shape, node.dtype))
         array.variable, array.moment = node.serial, len(rt.findings.events)
         return array

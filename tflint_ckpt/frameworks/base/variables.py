@@ -249,7 +249,7 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
     repeats = graph.eager_name_counts.increment(rt, name.text).times if is_eager else 0
     key = name.numbered(repeats, certain=True).text
     label = f"{key}{len(known)}" if HOLE in key else f"{name.text}:{repeats}" if is_eager else key
-    serial = known.setdefault((graph.variables.born, label), len(known))
+    serial = known.setdefault((graph.number, label), len(known))
     is_vague = spec.shape is None or any(dim.measure is None for dim in spec.shape)
     call = None
     if is_vague:

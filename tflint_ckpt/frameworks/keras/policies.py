@@ -49,5 +49,16 @@ def global_policy(rt: Runtime) -> Value:
     return policy
 
 
+def global_settings(rt: Runtime) -> Essence:
+    """What a layer without a model may read from the backend. Empty for the defaults."""
+    configuration = rt.state(Configuration)
+    layout, floatx = configuration.data_format.get(), configuration.floatx.get()
+    policy = configuration.policy.get()
+    dtype = variable_dtype(rt, floatx if is_none(policy) else policy)
+    if (layout.text(rt), floatx.text(rt), dtype) == ("channels_last", "float32", "float32"):
+        return ()
+    return layout, floatx, dtype or policy
+
+
 for _module in in_packages("mixed_precision"):
     models.alias(_module, f"{_module}.experimental")

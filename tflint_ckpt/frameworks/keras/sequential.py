@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.identity import Identity, derive, identity_of
 from tflint_ckpt.core.shape import Shape
 from tflint_ckpt.frameworks.base.dtypes import dtype_value
 from tflint_ckpt.frameworks.base.tensors import Tensor
@@ -34,6 +34,7 @@ from tflint_ckpt.interpreter.values import (
     Elements,
     Essence,
     Kwargs,
+    Stamp,
     Unknown,
     Value,
     is_none,
@@ -69,10 +70,40 @@ class _Stack(NamedTuple):
         return "sure" if self.sure else self.guard, layers
 
     def labelled(self, identity: Identity) -> "_Stack":
-        return self._replace(guard=identity)
+        """The identity of a loop also stands for the layers that it leaves without one."""
+        layers = (_named(each, identity_of([identity, at])) for at, each in enumerate(self.layers))
+        return _Stack(tuple(layers), self.sure, identity)
 
     def changed(self, layers: tuple[Value, ...]) -> "_Stack":
         return _Stack(layers, self.sure, derive(self.guard, len(layers)))
+
+
+def _named(layer: Value, identity: Identity) -> Value:
+    if isinstance(layer, Unknown) and layer.lacks_identity:
+        return layer.labelled(identity)
+    if layer.history and layer.history.get().lacks_identity:
+        layer.history.refine(Stamp(identity))
+    return layer
+
+
+class _Ends(NamedTuple):
+    """The symbolic input, and the output of the last layer."""
+
+    inputs: Value = NONE
+    outputs: Value = NONE
+
+    def join(self, other: "_Ends") -> "_Ends":
+        return _Ends(*map(join, self, other))
+
+    @property
+    def lacks_identity(self) -> bool:
+        return self.outputs.lacks_identity
+
+    def essence(self, rt: Runtime) -> Essence:
+        return (self.outputs,)
+
+    def labelled(self, identity: Identity) -> "_Ends":
+        return self._replace(outputs=self.outputs.labelled(identity))
 
 
 def _declares_input(layer: Value) -> bool:
@@ -89,10 +120,7 @@ class Sequential(Model):
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self._stack = Cell(_Stack(), _Stack.join)
-        self._ends = Cell[tuple[Value, Value]](
-            (NONE, NONE), lambda a, b: (join(a[0], b[0]), join(a[1], b[1]))
-        )
-        """Its symbolic input, and the output of its last layer."""
+        self._ends = Cell(_Ends(), _Ends.join)
         self._traced: tuple[Value, LayerGraph | None] = (NONE, None)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
@@ -117,7 +145,7 @@ class Sequential(Model):
         return Elements(known + maybe, None if sure and known == layers else Unknown())
 
     def structure(self, rt: Runtime) -> Outline:
-        (layers, sure, guard), inputs = self._stack.get(), self._ends.get()[0]
+        (layers, sure, guard), inputs = self._stack.get(), self._ends.get().inputs
         is_known = all(isinstance(layer.unwrap(), KerasLayer) for layer in layers)
         words: list[object] = ["sure" if sure else guard, is_none(inputs)]
         if not is_known:
@@ -187,12 +215,16 @@ class Sequential(Model):
         self._connect(rt, inputs, outputs)
 
     def _connect(self, rt: Runtime, inputs: Value, outputs: Value) -> None:
-        self._ends.set(rt.heap, (inputs, outputs))
+        self._ends.set(rt.heap, _Ends(inputs, outputs))
         self.set_inputs_and_outputs(rt, inputs, outputs)
 
     def _rebuilt(self, rt: Runtime) -> None:
         """Keras 3 makes a new functional model each time, which uses up a name."""
-        if self.is_keras_3(rt) and self._stack.get().layers and not is_none(self._ends.get()[0]):
+        if (
+            self.is_keras_3(rt)
+            and self._stack.get().layers
+            and not is_none(self._ends.get().inputs)
+        ):
             next_name(rt, self.package, "functional")
 
     @method()
@@ -212,7 +244,7 @@ class Sequential(Model):
     def _infer(self, rt: Runtime, shape: Shape, dtype: str | None, given: Value) -> None:
         """Connect its layers to an input that stands for what it is `given`."""
         layers, sure, _ = self._stack.get()
-        if not is_none(self._ends.get()[0]) or not layers or self.builds_graph(rt):
+        if not is_none(self._ends.get().inputs) or not layers or self.builds_graph(rt):
             return
         name = self._input_name(rt, layers[0].unwrap())
         inputs = input_like(rt, self.package, shape, dtype_value(dtype), name)

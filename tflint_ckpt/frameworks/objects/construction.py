@@ -114,6 +114,8 @@ class Construction:
             return
         self._count += not is_loose or is_part(native)
         self._seen[id(native)] = self._count, native
+        for selection in rt.findings.selections.get(native, ()) if is_loose else ():
+            self._add("chosen by", selection)
         if isinstance(native, VariableValue):
             self._add("variable", *self._measures(native))
         elif is_unmodelled(rt, value):

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.events import Keeper, Purpose, Save
-from tflint_ckpt.core.inventory import Hides, Inventory, Variable
+from tflint_ckpt.core.identity import derive
+from tflint_ckpt.core.inventory import Block, Hides, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.checkpoints import emit_restore, keeper, state_file_name
@@ -43,8 +44,17 @@ def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
     before = len(rt.findings.gaps)
     entries = {variable.key: variable for variable in _entries(rt, var_list.unwrap())}
     own = rt.findings.gaps[before:]
+    graph = next((each.graph for each in variables_in(var_list)), default_graph(rt))
     blocks = (b._replace(hides=Hides.ANYTHING) if b.gap in own else b for b in rt.findings.blocks)
+    blocks = (_seen_from(graph, block) for block in blocks)
     return Inventory(tuple(entries.values()), rt.findings.path_gaps, blocks=tuple(blocks))
+
+
+def _seen_from(graph: Graph, block: Block) -> Block:
+    """What it added to another graph is not covered, so it must not fit one that is."""
+    if block.graph in (None, graph.number):
+        return block
+    return block._replace(identity=derive(block.identity, "in another graph"))
 
 
 def _entries(rt: Runtime, var_list: Value) -> Iterator[Variable]:

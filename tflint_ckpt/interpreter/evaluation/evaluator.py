@@ -93,7 +93,7 @@ class Evaluator(RunState):
         self.may_raise()
         inputs = (*args, *kwargs.values())
         may_create = callee.library is not None or opaque(*inputs).symbolic
-        parts = labels.call_parts(callee, args, kwargs)
+        parts = labels.call_parts(self, callee, args, kwargs)
         identity = identify(self, callee, *parts) if may_create else None
         hand_over(self, inputs, may_change=False)
         result = opaque(callee, *inputs)

@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.evaluation import (
     generators,
     labels,
     loops,
+    selections,
     targets,
 )
 from tflint_ckpt.interpreter.evaluation.calls import define
@@ -191,11 +192,13 @@ _evaluates(generators.Evaluated)(lambda rt, node: node.result)
 @_evaluates(ast.ListComp, ast.SetComp)
 def _comprehension(rt: RunState, node: ast.ListComp | ast.SetComp) -> Value:
     result = List()
-    leaks = isinstance(node, ast.ListComp) and rt.python == 2
+    leaks, made = isinstance(node, ast.ListComp) and rt.python == 2, len(rt.record.made)
     size = _generate(
         rt, node.generators, lambda: result.append(rt, rt.evaluate(node.elt)), leaks=leaks
     )
     result.extend(rt, size)
+    if result.is_vague and len(rt.record.made) > made:
+        selections.note_loop(rt, closure(rt, node, rt.frame.scope))
     if type(node) is ast.SetComp:
         return _label_by_code(rt, Set(origins=size.origins).add(rt, result.content), node)
     return _label_by_code(rt, result, node)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.interpreter import limits
+from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.evaluation import branches, targets
 from tflint_ckpt.interpreter.evaluation.frames import Frame, JumpKind
@@ -16,7 +17,7 @@ from tflint_ckpt.interpreter.functions import Definition
 from tflint_ckpt.interpreter.heap import Cell, union
 from tflint_ckpt.interpreter.lazy import Lazy, Pulled, Stop, pull
 from tflint_ckpt.interpreter.signals import Raised
-from tflint_ckpt.interpreter.values import NONE, Args, Const, Elements, Value, opaque
+from tflint_ckpt.interpreter.values import NONE, Args, Const, Elements, Essence, Value, opaque
 
 _N = TypeVar("_N", bound=ast.AST)
 
@@ -40,7 +41,7 @@ class Generator(Lazy):
     is_generator = True
 
     def __init__(self, rt: RunState, frame: Frame, body: Sequence[ast.stmt], inputs: Args) -> None:
-        super().__init__(rt, self._next, self._rest, inputs)
+        super().__init__(rt, self._next, self._rest, inputs, self._closure)
         self._run, self._frame = rt, frame
         self._remainders: Cell[tuple[_Remainder, ...]] = Cell((tuple(body),), union)
         """There are several once paths have consumed it to different points."""
@@ -54,6 +55,14 @@ class Generator(Lazy):
     @property
     def is_in_context(self) -> bool:
         return self._yielded_in_context
+
+    def _closure(self) -> Essence:
+        frame = self._frame
+        code = frame.definition or frame.node
+        assert code is not None
+        receiver = frame.receiver if frame.definition else None
+        given = (v for v in self._inputs if v is not receiver and not isinstance(v, Iterator))
+        return *closure(self._run, code, frame.scope, receiver), *given
 
     def _resumed(self, on_yield: Callable[[Value], None] | None) -> Frame:
         if len(self._run.frames) > 2 * limits.CALL_DEPTH:

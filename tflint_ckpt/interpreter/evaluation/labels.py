@@ -11,12 +11,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.identity import Identity, Repeats, derive
+from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn
 from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Container, List
-from tflint_ckpt.interpreter.evaluation import aliases
+from tflint_ckpt.interpreter.evaluation import aliases, selections
+from tflint_ckpt.interpreter.evaluation.changes import changed_by, library_name
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.heap import Cell, Labeller, Table
@@ -25,43 +26,23 @@ from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.values import (
+    NONE,
     Args,
     Const,
     Kwargs,
     Stamp,
     Unknown,
     Value,
-    contents,
-    opaque,
+    is_none,
 )
 
-_CHANGING = frozenset(
-    """
-    add append appendleft clear discard extend extendleft insert pop popitem popleft remove reverse
-    setdefault sort subtract update difference_update intersection_update move_to_end
-    symmetric_difference_update
-    """.split()  # noqa: SIM905
-)
-"""The methods that change a container."""
-_READING = re.compile(
-    r"(get|to|is|as|has|list|find|count|num|n|decode|encode|predict|(inverse_)?transform)([_A-Z]\w*)?"
-    r"|to(list|array|dense|csr|bytes)|astype|asarray|is(in|na|null)|not(na|null)|nunique|numpy"
-    r"|find(all|iter)|get(value|nframes|framerate)|n(largest|smallest)"
-    r"|\w+_to_\w+|keys|values|items|copy|index|head|tail|describe|info|summary|close|size|shape"
-    r"|min|max|sum|mean|std|all|any|arg(min|max|sort)|reshape|flatten|ravel|squeeze|transpose|dot"
-    r"|unique|value_counts|apply|map|drop(na)?|fillna|groupby|sample|tokenize|nonzero|round|clip"
-)
-"""The methods of an unknown object that leave it as it is."""
-_REPORTING = re.compile(r"to_\w+|predict\w*|head|tail|describe|info|summary|close")
-"""Those of them that are worth calling even if their result is dropped."""
-_CHANGES_FIRST = re.compile(
-    r"(.*\.)?(next|shuffle|islice|(set|del)attr|heap(push|pop|ify)|insort\w*)"
-    r"|(c?[pP]ickle|dill|marshal)\.load"
-)
-"""The functions that change their first argument, or read on in it."""
+_DRAWING = re.compile(r"(\w+_)?(sample|shuffled?|random|choice|permutation|rvs)(_(?!rate)\w+)?")
+"""The methods of an unknown object that give something else each time, unless they get a seed."""
 _KEEPS_ARGUMENTS = re.compile(r".*\.([A-Z]\w*|reader)")
 """Constructors, whose result goes on using the objects that it was given."""
 _ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
+_EXTREMES = frozenset({"builtins.max", "builtins.min"})
+_OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
 _SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
 """Their other arguments differ between training and inference, and change no shape."""
 
@@ -74,6 +55,7 @@ def label(rt: RunState, result: Value, *parts: object) -> Value:
 
 
 def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
+    """The files that the result comes from become premises."""
     paths = {each.name for each in result.origins if each.source is Source.DATA}
     files = {f"`{path}`" for path in paths if path.strip("*/.")}
     if paths and not files and not identity.premises:
@@ -88,6 +70,8 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
 def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     """An attribute or an item. It changes with the whole, when that is not known."""
     aliases.note_held(result, [whole])
+    if isinstance(whole, Container) and whole.is_vague and isinstance(key, Const | Unknown):
+        selections.note_item(rt, result, key)
     if _stands_for_many(result, [whole]):
         return result
     if not result.lacks_identity and not (whole.is_vague and isinstance(result, Container)):
@@ -113,8 +97,8 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
     """Make a call. That of a library gives its identity to its result, and to what it changes."""
     if callee.user_code:
         return callee.call(rt, args, kwargs)
-    before = (callee, *call_parts(callee, args, kwargs))
-    changed = _changed_by(rt, callee, args, kwargs)
+    before = (callee, *call_parts(rt, callee, args, kwargs))
+    changed = changed_by(rt, callee, args, kwargs)
     identity = _call_identity(rt, callee, before) if changed else None
     outer, rt.calling = rt.calling, (rt.frame, before)
     try:
@@ -125,7 +109,7 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
         aliases.note_change(rt, value, derive(identity, index))
     operands = (callee.receiver, *args) if isinstance(callee, Bound) else args
     # A model may give its operand for a result that is merely as unknown as that.
-    may_echo = result.identity and _name(callee) != "builtins.int" and not result.symbolic
+    may_echo = result.identity and library_name(callee) != "builtins.int" and not result.symbolic
     is_echo = may_echo and any(each.identity is result.identity for each in operands)
     if is_echo and isinstance(result, Unknown):
         result = result.unlabelled()
@@ -135,7 +119,7 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
     if identity is None:
         return result
     result = _labelled(rt, result, identity)
-    if _KEEPS_ARGUMENTS.fullmatch(_name(callee)):
+    if _KEEPS_ARGUMENTS.fullmatch(library_name(callee)):
         for each in (*args, *kwargs.values()):
             if each.is_stream or (isinstance(each, Unknown) and each.library and each.owns_history):
                 aliases.note_held(each, [result])
@@ -143,7 +127,8 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
 
 
 def _call_identity(rt: RunState, callee: Value, parts: Sequence[object]) -> Identity | None:
-    name = _name(callee)
+    """What does not repeat differs with each call, unless only an order varies and is dropped."""
+    name = library_name(callee)
     reads_numbers = name.partition(".")[0] in rt.library.inert and name not in _OF_SHAPES
     identity = identify(rt, Exactly(), *parts) if reads_numbers else identify(rt, *parts)
     if identity is None or identity.repeats is Repeats.ALWAYS:
@@ -152,16 +137,26 @@ def _call_identity(rt: RunState, callee: Value, parts: Sequence[object]) -> Iden
     has_ties = any(part == "key" for part in parts if isinstance(part, str))
     picks_one = name.rpartition(".")[2] in ("next", "pop") or (has_ties and name in _EXTREMES)
     if identity.repeats is Repeats.NEVER or picks_one:
-        return replace(identity, repeats=Repeats.NEVER, digest=b"%d" % rt.next_number())
+        return replace(identity, repeats=Repeats.NEVER, digest=drawn(rt.next_number()).digest)
     return replace(identity, repeats=Repeats.ALWAYS) if name in _ORDERLESS else identity
 
 
-_EXTREMES = frozenset({"builtins.max", "builtins.min"})
-_OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
+def call_parts(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
+    """All that a call's identity takes in besides the callee."""
+    parts = _arguments(callee, args, kwargs)
+    if not isinstance(callee, Unknown):
+        return parts
+    is_on_tensors = any(each.symbolic for each in (callee, *args, *kwargs.values()))
+    if callee.library and (is_on_tensors or rt.library.may_hold_layers(callee.library)):
+        parts += rt.library.configuration(rt)
+    is_seeded = not is_none(kwargs.get("random_state") or kwargs.get("seed") or NONE)
+    if _DRAWING.fullmatch(callee.member) and not (is_on_tensors or is_seeded):
+        parts.append(drawn(rt.next_number()))
+    return parts
 
 
-def call_parts(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
-    """The arguments, as parts of an identity. The order of keywords plays no part."""
+def _arguments(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
+    """The order of keywords plays no part."""
     if not kwargs and len(args) < 2:
         return [*args]
     if isinstance(callee, Builtin) and args and _SAME_SHAPE.search(callee.name):
@@ -179,65 +174,6 @@ def _only_steers(callee: Value, name: str) -> bool:
     """A model accounts for these by itself, and they change no shape."""
     is_phase = name != "mode" and names_a_mode(name)
     return not isinstance(callee, Unknown) and (is_phase or name in ("reuse", "trainable"))
-
-
-def _name(callee: Value) -> str:
-    function = callee.function if isinstance(callee, Bound) else callee
-    return function.name if isinstance(function, Builtin | External) else ""
-
-
-def _changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequence[Value]:
-    """The values whose identity has to change, since the call may change them unseen."""
-    if callee.history and _is_built_already(rt, callee, args, kwargs):
-        return ()
-    if isinstance(callee, Instance) and callee.history:
-        return [callee]
-    if args and (args[0].is_stream or _CHANGES_FIRST.fullmatch(_name(callee))):
-        return args[:1]
-    if isinstance(callee, Unknown):
-        return _changed_by_unknown(rt, callee, args, kwargs)
-    name = _name(callee).rpartition(".")[2]
-    receiver = callee.receiver if isinstance(callee, Bound) else callee.bound_to_native
-    if isinstance(receiver, Container):
-        stays_exact = name == "append" or all(type(each) is Const for each in args)
-        is_unseen = receiver.is_vague or receiver.holders or not stays_exact
-        return [receiver] if name in _CHANGING and is_unseen else ()
-    if receiver and receiver.holders and name in _CHANGING:
-        return [receiver]
-    return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
-
-
-def _changed_by_unknown(rt: RunState, callee: Unknown, args: Args, kwargs: Kwargs) -> list[Value]:
-    """A call whose result is dropped is made for what it changes."""
-    statement, member = rt.frame.statement, callee.member
-    is_dropped = isinstance(statement, ast.Expr) and statement.value is rt.frame.node
-    inputs = [*args, *kwargs.values()] if rt.library.may_change_arguments(callee) else []
-    if is_dropped:
-        handed = [each for each in contents(inputs) if each.history or each.holders]
-        reads = bool(_REPORTING.fullmatch(member))
-    else:
-        handed = [each for each in inputs if each.history and each.owns_history]
-        reads = hasattr(str, member) or bool(_READING.fullmatch(member))
-    is_changed = (not reads or "inplace" in kwargs) if callee.history else member in _CHANGING
-    return [callee, *handed] if is_changed else handed
-
-
-def _is_built_already(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> bool:
-    """A library's layer is built by its first call on tensors, and further ones change nothing."""
-    is_layer = isinstance(callee, Instance) or (isinstance(callee, Unknown) and callee.library)
-    if not (is_layer and callee.history and opaque(*args, *kwargs.values()).symbolic):
-        return False
-    named = [part for name in sorted(kwargs) if name != "training" for part in (name, kwargs[name])]
-    options = (part for part in (*args, *named) if isinstance(part, str) or _is_option(part))
-    call = callee.history, identify(rt, getattr(callee, "member", ""), len(args), *options)
-    if call in (earlier := rt.record.applied.get()):
-        return call[1] is not None
-    rt.record.applied.set(rt.heap, (*earlier, call))
-    return False
-
-
-def _is_option(part: object) -> bool:
-    return isinstance(part, Const) and not isinstance(part.value, bool)
 
 
 def note_inherited_call(rt: RunState, receiver: Instance, identity: Identity | None) -> None:
@@ -258,25 +194,30 @@ def changing(rt: RunState, holder: Value, *operands: object) -> Iterator[None]:
     aliases.note_change(rt, holder, identity)
 
 
-def _either(merged: object, *arms: object) -> object:
-    if isinstance(merged, Unknown):
-        aliases.note_held(merged, arms)
-    return merged
-
-
 def of_join(rt: RunState, choice: Identity) -> Labeller:
     """For the join of two paths, given the identity of what chooses between them."""
 
     def relabel(table: Table[Any, Any], ours: object, theirs: object, merged: object) -> object:
         identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
-        return _either(table.labelled(merged, identity), ours, theirs) if identity else merged
+        if identity and isinstance(merged := table.labelled(merged, identity), Unknown):
+            aliases.note_held(merged, (ours, theirs))
+        return merged
 
     return relabel
 
 
 def loop(rt: RunState, node: ast.stmt, walked: Value | None, run: Callable[[], None]) -> None:
     """Run a loop of unknown length. What it changes follows from its code and what that reads."""
-    identity = identify(rt, walked or "while", *closure(rt, node, rt.frame.scope))
+    reads, made = closure(rt, node, rt.frame.scope), len(rt.record.made)
+    order = selections.order_of(rt, walked or NONE)
+    _label_changes(rt, identify(rt, walked or "while", *reads), walked, run)
+    if len(rt.record.made) > made:
+        selections.note_loop(rt, reads, walked or NONE, order)
+
+
+def _label_changes(
+    rt: RunState, identity: Identity | None, walked: Value | None, run: Callable[[], None]
+) -> None:
     is_used_up = walked and (walked.is_stream or isinstance(walked, containers.Iterator))
     if identity is None:
         run()

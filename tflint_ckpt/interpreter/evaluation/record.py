@@ -43,6 +43,7 @@ class Record:
     _set_reaches: list[tuple[Value, ...] | None] = field(default_factory=list)
     applied: Cell[tuple[tuple[Cell[Stamp], Identity | None], ...]] = field(default_factory=_empty)
     """The unknown objects that were called on tensors, by their histories, and with what else."""
+    selections: dict[Value, set[Identity | None]] = field(default_factory=dict)
     local_uncertainties: set[Gap] = field(default_factory=set)
     _blocks: Blocks = field(default_factory=Blocks)
     _course: Cell[Stamp] = field(default_factory=lambda: Cell(Stamp(), Stamp.join))
@@ -137,6 +138,7 @@ class Record:
         hides: Hides = Hides.ANYTHING,
         identity: Identity | None = None,
         reach: Iterable[Value] | None = None,
+        graph: int | None = None,
     ) -> None:
         self.gaps.append(gap)
         reach = self._set_reaches[-1] if self._set_reaches else reach
@@ -146,7 +148,7 @@ class Record:
             known.update((id(value), value) for value in reach)
         if is_new := gap not in self.path_gaps:
             self._path_gaps.set(self.heap, (*self.path_gaps, gap))
-        block = Block(gap, len(self.gaps), hides)
+        block = Block(gap, len(self.gaps), hides, graph=graph)
         if block.is_sealable:
             is_full = len(self._blocks) >= limits.BLOCKS
             block = block._replace(identity=None if is_full else derive(self.course, identity))

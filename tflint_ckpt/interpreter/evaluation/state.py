@@ -235,7 +235,9 @@ class RunState(Runtime):
 
     def call_identity(self) -> Identity | None:
         frame, parts = self.calling
-        return identify(self, *parts) if frame is self.frame else None
+        if frame is not self.frame:
+            return None
+        return identify(self, *parts, *self.library.configuration(self))
 
     def gap(
         self,
@@ -250,7 +252,8 @@ class RunState(Runtime):
             message = f"{message}, in `{module.name}`"
         if identity:
             identity = identify(self, identity, *self.library.surroundings(self))
-        self.record.add_gap(Gap(location or self.location, message), hides, identity, reach)
+        graph = self.library.current_graph(self) if hides.only_adds else None
+        self.record.add_gap(Gap(location or self.location, message), hides, identity, reach, graph)
 
     @contextmanager
     def uncertain(self, message: str, *, is_local: bool = False) -> Iterator[None]:

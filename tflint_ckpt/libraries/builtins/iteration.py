@@ -227,7 +227,7 @@ def map_(rt: Runtime, function: Value, /, *sources: Value) -> Value:
     def step() -> Pulled:
         return apply(item) if isinstance(item := pull(rt, items), Value) else item
 
-    return Lazy(rt, step, lambda: mapped(rt, items, apply).content, (items,))
+    return Lazy(rt, step, lambda: mapped(rt, items, apply).content, (items,), lambda: [function])
 
 
 @models.function("filter")
@@ -238,7 +238,9 @@ def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
     if not _can_wait(rt, test, source):
         return kept(rt, source, passes)
     items = _iterator(rt, source)
-    return Lazy(rt, lambda: Stop.UNCLEAR, lambda: kept(rt, items, passes).content, (items,))
+    return Lazy(
+        rt, lambda: Stop.UNCLEAR, lambda: kept(rt, items, passes).content, (items,), lambda: [test]
+    )
 
 
 @models.function("reversed")
