@@ -112,8 +112,6 @@ CASES = {
     "slice of a list": (listed("for block in self.blocks[@]: x = block(x)"), "1:", ":"),
     "some of a list": (listed("for i, block in enumerate(self.blocks): x = block(x) if i > @ else x"), "4", "3"),
     "indexes of a list": (listed("for i in range(args.@): x = self.blocks[i](x)"), "width", "depth"),
-    "one of a list": (listed("x = self.blocks[@](x)"), "0", "1"),
-    "list in a comprehension": (listed("sides = [block(x) for block in self.blocks[@]]"), "1:", ":"),
     "late iteration": ("for i in range(args.depth):\n    x = L.Dense(8 + (i > @))(x)", "5", "6"),
     "appended": (
         subclass("self.blocks = []\n        for _ in range(args.@):\n            self.blocks.append(L.Dense(8))", "for block in self.blocks:\n            x = block(x)"),
@@ -143,6 +141,21 @@ def test_mixed_precision_changes_no_variable(judge):
     )
 
 
+BY_OBJECTS = pytest.mark.parametrize("judge", ["objects"], indirect=True)
+
+
+@BY_OBJECTS
+@pytest.mark.parametrize(
+    ("call", "one", "other"),
+    [("x = self.blocks[@](x)", "0", "1"), ("[block(x) for block in self.blocks[@]]", "1:", ":")],
+)
+def test_a_checkpoint_has_only_the_layers_of_a_list_that_were_called(judge, call, one, other):
+    saved = listed(call.replace("@", one))
+    assert judge(saved, saved).status.value == "verified"
+    assert judge(saved, listed(call.replace("@", other))).status.value == "unverified"
+
+
+@BY_OBJECTS
 def test_a_list_is_called_alike_in_training_and_inference(judge):
     code = listed("for block in self.blocks: x = block(x, training=training)")
     assert judge(code.replace("8)))\n", "8)), training=True)\n"), code).status.value == "verified"

@@ -20,7 +20,7 @@ from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
-from tflint_ckpt.interpreter.values import Args, Body, Elements, Kwargs, Unknown, Value
+from tflint_ckpt.interpreter.values import Args, Body, Elements, Essence, Kwargs, Unknown, Value
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.scopes import Module
@@ -169,6 +169,10 @@ class ModelLookup(Protocol):
 
     @property
     def guess_method(self) -> Callable[[Runtime, Unknown, str], Value | None]: ...
+
+    @property
+    def configuration(self) -> Callable[[Runtime], Essence]:
+        """The global settings that decide the shapes and dtypes of a layer without a model."""
 
     @property
     def may_hold_layers(self) -> Callable[[str], bool]: ...
