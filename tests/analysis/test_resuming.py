@@ -100,11 +100,18 @@ def test_a_short_loop_over_models_is_followed_to_its_end(check, index, status):
 
 NESTED = """
 import tensorflow as tf, tensorflow_addons as tfa
+class Block(tf.keras.Model):
+    def __init__(self, units):
+        super().__init__()
+        self.stack = tf.keras.Sequential([tf.keras.layers.Dense(4), tfa.layers.NoisyDense(units)])
+    def build(self, input_shape):
+        super().build(input_shape)
+    def call(self, x):
+        return self.stack(x)
 class Net(tf.keras.Model):
     def __init__(self):
         super().__init__()
-        self.first = tf.keras.Sequential([tf.keras.layers.Dense(4), tfa.layers.NoisyDense(3)])
-        self.second = tf.keras.Sequential([tf.keras.layers.Dense(4), tfa.layers.NoisyDense({})])
+        self.first, self.second = Block(3), Block({})
     def call(self, x):
         return self.second(self.first(x))
 model = Net()

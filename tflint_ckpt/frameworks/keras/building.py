@@ -66,6 +66,9 @@ class BuildableLayer(TrackingLayer):
         autocast
     """
 
+    described: tuple[Value, Value] = (NONE, NONE)
+    """The shapes that its own `build` is given, and the inputs that have them."""
+
     def __init__(self, package: str, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
@@ -249,7 +252,9 @@ class BuildableLayer(TrackingLayer):
                 rt.invoke(self.owner, "build", **named)
             else:
                 self.input_dtype = input_tensors(rt, inputs)[0].dtype
-                rt.invoke(self.owner, "build", calls.shapes(rt, inputs, plain=self.is_keras_3(rt)))
+                shapes = calls.shapes(rt, inputs, plain=self.is_keras_3(rt))
+                self.described = shapes, inputs
+                rt.invoke(self.owner, "build", shapes)
             self.set_attribute(rt, "built", TRUE)
             if not is_none(initial := self.option("_weights")):
                 self.set_weights(rt, initial)

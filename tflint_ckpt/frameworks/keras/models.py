@@ -257,6 +257,10 @@ class Model(KerasLayer):
         """Keras 2 calls the model on placeholders. Keras 3 only marks it as built."""
         if self.network(rt) is None and not self.is_keras_3(rt):
             self.built_for, inputs = input_shape, _placeholders(rt, input_shape)
+            shapes, given = self.described
+            is_nameless = input_shape is shapes and inputs.lacks_identity
+            if is_nameless and (identity := identify(rt, "input like", given)):
+                inputs = inputs.labelled(identity)
             own = self.user_method("call")
             needed = own and "training" in own.parameters and "training" not in own.defaults
             with eager.symbolic(rt), fresh_name_counts(rt, self.package):
