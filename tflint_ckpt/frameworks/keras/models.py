@@ -191,13 +191,17 @@ class Model(KerasLayer):
         weights = (n for n in range(len(made), 0, -1) if made[n - 1].role is not Role.SLOT)
         counts = next(weights, 0), len(rt.findings.gaps)
         state, known = (counts, self.graph_layers().items, self.is_built(rt)), rt.state(_Identities)
-        if self not in known or known[self][0] != state:
+        # An unknown part may change unseen, though not between one slot and the next.
+        moment, before = ((state, rt.location, len(made) - n) for n in (0, 1))
+        if self in known and known[self][0] == before:
+            known[self] = moment, known[self][1]
+        elif self not in known or known[self][0] != state:
             # A layer may refer back to its model, which then has no identity.
             known[self] = state, None
             found = self.structure(rt)
             # One by one, since a model has more parts than an identity takes.
             parts = (identify(rt, part) for part in (*found.words, *found.members))
-            known[self] = state if found.is_exact else None, derive(*parts)
+            known[self] = state if found.is_exact else moment, derive(*parts)
         return *super().essence(rt), known[self][1], self.attributes.own("input") or NONE
 
     # Its weights
