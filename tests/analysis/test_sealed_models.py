@@ -81,6 +81,7 @@ class Cell(tfa.layers.NoisyDense):
 # Each program, with two texts for its `@` that may make it build different variables.
 CASES = {
     "choice of input": ("if args.@ > 2:\n    inputs = Input((4,))\n    x = L.Dense(3)(inputs)", "depth", "width"),
+    "layer in each arm": ("if args.depth > 2:\n    x = L.Dense(@)(L.PReLU()(x))\nelse:\n    x = L.Dense(3)(x)", "4", "5"),
     "argument": ("x = tfa.layers.NoisyDense(@)(x)", "4", "5"),
     "input": ("x = tfa.layers.NoisyDense(4)(x[:, :@])", "4", "5"),
     "place": ("a, b = @\nx = b(a(x))", "L.PReLU(), hub.KerasLayer('a')", "hub.KerasLayer('a'), L.PReLU()"),

@@ -142,6 +142,10 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
             found.variables.append(entry)
             if record.certain or (model.builds_graph(rt) and not weight.name.certain):
                 found.unnamed.add(record.serial)
+    if not _is_ordered(rt, model):
+        # Each arm of a condition may have made a layer of that name, and only one exists.
+        keys = Counter(variable.key for variable in found.variables)
+        found.variables = [v.in_doubt() if keys[v.key] > 1 else v for v in found.variables]
     sure = [variable for variable in found.variables if variable.certain]
     for variables, note in ((sure, found.note_unknown), (found.variables, found.note_vague)):
         if len({variable.key for variable in variables}) < len(variables):
