@@ -27,6 +27,8 @@ class Dim:
         if isinstance(other, int):
             other = Dim(other)
         origins = self.origins | other.origins
+        if self.identity is OPEN or other.identity is OPEN:
+            return Dim(None, origins, OPEN)
         if self.size is None or other.size is None:
             return Dim(None, origins, derive(_name(operation), self.measure, other.measure))
         try:

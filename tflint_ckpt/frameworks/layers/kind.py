@@ -115,7 +115,7 @@ class LayerCall:
 
 
 def with_origins(dim: Dim, origins: Origins = NO_ORIGINS) -> Dim:
-    return Dim(dim.size, dim.origins | origins)
+    return Dim(dim.size, dim.origins | origins, dim.identity)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 
-from tflint_ckpt.core.events import StaleTrace
+from tflint_ckpt.core.events import Access, Event, StaleTrace, Train, Use
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
 from tflint_ckpt.frameworks.base.gradients import gradients
@@ -71,8 +72,25 @@ def _trace_key(argument: Value) -> Hashable:
     return None if is_data else argument.key()
 
 
+class _TrainingStep(Value):
+    """A call that trained and created nothing. TensorFlow repeats it without running Python."""
+
+    def __init__(self, events: Sequence[Event], result: Value) -> None:
+        self.events, self.result = events, result
+
+    def repeat(self, rt: Runtime) -> Value:
+        rt.findings.note_work()
+        for event in self.events:
+            if isinstance(event, Use):
+                eager.read(rt, event.variables or ())
+            else:
+                own = vars(event).keys() - {"location", "after"}
+                rt.emit(type(event), **{name: vars(event)[name] for name in own})
+        return self.result
+
+
 class TracedFunction(Descriptor):
-    """Its body is run at each call. TensorFlow lets only the first create variables."""
+    """Its body is run at each call but for a `_TrainingStep`. Only the first creates variables."""
 
     def __init__(self, function: Value, signature: Value, traces: Bindings | None = None) -> None:
         self.function, self.signature = function, signature
@@ -86,6 +104,25 @@ class TracedFunction(Descriptor):
         return TracedFunction(instance.bind(rt, self.function), self.signature, self.traces)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        given, found = contents((*args, *kwargs.values())), rt.findings
+        try:
+            shapes = (sizes_of(each.shape) for each in given if isinstance(each, Shaped))
+            key = ("step", self.function.key(), *kwargs, *map(_trace_key, given), *shapes)
+        except NotKnown:
+            return self._run(rt, args, kwargs)
+        if isinstance(step := self.traces.own(key), _TrainingStep):
+            return step.repeat(rt)
+        made, start = len(found.variables), len(found.events)
+        result = self._run(rt, args, kwargs)
+        events = found.events[start:]
+        only_trains = all(isinstance(event, Access) for event in events) and any(
+            isinstance(event, Train) for event in events
+        )
+        if only_trains and len(found.variables) == made:
+            rt.heap.write(self.traces, key, _TrainingStep(events, result))
+        return result
+
+    def _run(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         with eager.reading(rt) as read:
             result = self.function.call(rt, args, kwargs)
         with suppress(NotKnown):
@@ -110,7 +147,7 @@ class TracedFunction(Descriptor):
             kwargs = {SPREAD: rest} if rest else {}
         named = {name: _examples(value) for name, value in kwargs.items()}
         with eager.symbolic(rt):
-            self.call(rt, [_examples(value) for value in args], named)
+            self._run(rt, [_examples(value) for value in args], named)
         return TracedFunction(self.function, NONE, self.traces)
 
 

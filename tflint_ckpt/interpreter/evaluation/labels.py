@@ -128,6 +128,9 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
 
 def _call_identity(rt: RunState, callee: Value, parts: Sequence[object]) -> Identity | None:
     """What does not repeat differs with each call, unless only an order varies and is dropped."""
+    # Most calls without an identity lack it for an operand, and a model's own is dear.
+    if any(isinstance(part, Value) and part.symbolic and part.lacks_identity for part in parts):
+        return None
     name = library_name(callee)
     reads_numbers = name.partition(".")[0] in rt.library.inert and name not in _OF_SHAPES
     identity = identify(rt, Exactly(), *parts) if reads_numbers else identify(rt, *parts)
