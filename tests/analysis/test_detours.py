@@ -271,3 +271,17 @@ elif sys.argv[2] == "wide":
     write(tmp_path, {"README.md": "```\npython main.py out small\n```\n"})
     report = check(main=main, small=kind(2), wide=kind(9))
     assert outcomes(report) == [("verified",), ("verified",)]
+
+
+def test_a_function_may_wait_for_another_to_set_its_globals(check):
+    serve = """\
+from model import build
+UNITS = 1
+def configure(units):
+    global UNITS
+    UNITS = units
+def load():
+    build(UNITS).load_weights('out/m.h5')
+"""
+    report = check(train=TRAIN, serve=serve)
+    assert [each.status.value for each in report.restores] == ["unverified"]

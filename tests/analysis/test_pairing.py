@@ -220,3 +220,77 @@ def test_an_imported_graph_is_the_one_that_training_saves(check):
         "tf.train.import_meta_graph('{}.meta'.format(p)).restore(tf.Session(), p)",
     )
     assert outcome(report) == ("verified", "the file at `--dir` was saved by train.py:5")
+
+
+@pytest.mark.parametrize(("units", "status"), [(4, "verified"), (8, "failed")])
+def test_a_run_that_needs_the_file_does_not_vouch_for_itself(check, units, status):
+    tune = f"m = build({units})\nm.load_weights('m.h5')\nm.save_weights('m.h5')"
+    report = check(train="build().save_weights('m.h5')", tune=tune)
+    assert outcome(report) == (status,)
+    assert severities(report) == ["warning"] * (status == "failed")
+
+
+def test_a_script_may_have_been_started_with_the_settings_that_it_resumes_with(check):
+    train = """
+p = argparse.ArgumentParser()
+p.add_argument('--units', type=int, default=4)
+p.add_argument('--resume', action='store_true')
+args = p.parse_args()
+m = build(args.units)
+if args.resume:
+    m.load_weights('m.h5')
+m.save_weights('m.h5')"""
+    readme = "```\npython train.py\npython train.py --resume --units 8\n```"
+    report = check({"README.md": readme}, train=train)
+    assert {each.status.value for each in report.restores} == {"verified"}
+    assert ("it was trained with the same settings",) in [each.assumes for each in report.restores]
+
+
+def test_a_save_that_is_overwritten_is_not_assumed(check):
+    saves = "out = flag('--out') + '/a.h5'\nbuild().save_weights(out)\nbuild(8).save_weights(out)"
+    report = check(train=saves, use="build().load_weights(flag('--out') + '/a.h5')")
+    assert outcome(report) == ("unverified",)
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("'runs'", ("unverified",)),
+        ("flag('--out')", ("verified", "the file at `--out` was saved by train.py:2")),
+    ],
+)
+def test_two_runs_do_not_start_at_one_time(check, folder, expected):
+    path = f"{folder} + '/' + time.strftime('%H%M%S') + '/a.h5'"
+    report = check(train=f"build().save_weights({path})", use=f"build().load_weights({path})")
+    assert outcome(report) == expected
+
+
+@pytest.mark.parametrize(
+    "path", ["'yolo_coco.h5'", "keras.utils.get_file('w.h5', 'https://example.org/w.h5')"]
+)
+def test_published_weights_need_not_fit_the_projects_own_save(check, path):
+    report = check(train="build().save_weights('m.h5')", use=f"build(80).load_weights({path})")
+    assert outcome(report) == ("unverified",)
+
+
+@pytest.mark.parametrize(("folder", "status"), [("a", "verified"), ("b", "unverified")])
+def test_a_data_file_counts_with_its_working_folder(check, folder, status):
+    model = "import os\nos.chdir('{}')\nm = build(len(open('l.txt').readlines()))\nos.chdir('..')\n"
+    report = check(
+        train=model.format("a") + "m.save_weights('m.h5')",
+        use=model.format(folder) + "m.load_weights('m.h5')",
+    )
+    assert outcome(report)[0] == status
+
+
+def test_a_command_with_a_count_of_zero_stands_for_no_other(check):
+    use = """
+p = argparse.ArgumentParser()
+p.add_argument('--heads', type=int)
+m = build()
+for layer in [keras.layers.Dense(1)][: p.parse_args().heads]:
+    m.add(layer)
+m.load_weights('m.h5')"""
+    readme = "```\npython train.py\npython use.py --heads 0\npython use.py --heads 1\n```"
+    report = check({"README.md": readme}, train="build().save_weights('m.h5')", use=use)
+    assert severities(report) == ["error"]

@@ -12,12 +12,12 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, may_equal
 from tflint_ckpt.restore.faults.paths import differs_in_format, near_miss
 from tflint_ckpt.restore.matching.difference import overlap
-from tflint_ckpt.restore.timeline import ancestors
+from tflint_ckpt.restore.timeline import ancestors, descendants
 
 RESEMBLANCE = 1 / 3
 """The share of its weights that a restore has in common with a save that resembles it."""
 _SETTINGS = (Source.FLAG, Source.ENVIRONMENT, Source.CONFIG)
-_PRETRAINED = re.compile(r"pre.?train|imagenet|backbone|no.?top|download|^\w+:/", re.I)
+_PRETRAINED = re.compile(r"pre.?train|imagenet|backbone|no.?top|download|get_file`|^\w+:/", re.I)
 _COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -36,9 +36,9 @@ def resemblance(wanted: Inventory, saved: Inventory) -> float:
     return shared / len(weights) if weights else 0.0
 
 
-def is_meant(restore: Restore, save: Save) -> bool:
+def is_meant(restore: Restore, save: Save, saver: Run) -> bool:
     """Whether two sides that resemble each other are evidently meant to be one model."""
-    if sounds_pretrained(restore):
+    if sounds_pretrained(restore) or names_another(restore.path, save.path, saver):
         return False
     if restore.matching in (Matching.NAME, Matching.OBJECT):
         return True
@@ -79,7 +79,8 @@ def _weights(variables: Sequence[Variable]) -> set[int]:
 
 def sounds_pretrained(restore: Restore) -> bool:
     """Whether its path, or the setting that gives it, speaks of weights from elsewhere."""
-    return any(map(_PRETRAINED.search, [restore.path, *(o.name for o in restore.path_origins)]))
+    texts = [restore.path, *(o.name for o in restore.path_origins), *restore.path_premises]
+    return any(map(_PRETRAINED.search, texts))
 
 
 def telling_words(*texts: str) -> set[str]:
@@ -114,6 +115,14 @@ def made_alike(restore: Restore, run: Run, save: Save, saver: Run) -> bool:
     is_same_script = run.command.script == saver.command.script
     named = {o.word for o in theirs if is_same_script or not o.name.startswith("argv[")}
     return {origin.word for origin in ours} <= named
+
+
+def is_overwritten(save: Save, saver: Run) -> bool:
+    """Whether its run surely saves again under that name, in the folder that one setting gives."""
+    if save.path.count(HOLE) != 1 or not save.path_origins or HOLE in posixpath.basename(save.path):
+        return False
+    later = (e for e in descendants(saver.events, save) if isinstance(e, Save) and e.is_sure)
+    return any((e.path, e.path_origins) == (save.path, save.path_origins) for e in later)
 
 
 def is_slip(restore: Restore, run: Run, save: Save, saver: Run) -> bool:

@@ -9,6 +9,7 @@ from tflint_ckpt.analysis import kinship
 from tflint_ckpt.analysis.runs import related
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.events import Event, FileChange, Matching, Purpose, Restore, Save
+from tflint_ckpt.core.identity import CLOCK
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -165,14 +166,15 @@ def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[
 
 def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[CheckpointSource]:
     """Saves whose path is made like its own, or else whose model is, or else any of its kind."""
+    before = ancestors(restore)
     saves = [
         (saver, save)
         for saver in dict.fromkeys((*partners(run, runs), run))
         for save in {(save.location, save.path): save for save in saver.saves}.values()
         if reads(restore.matching, save.matching)
+        if save in before or not kinship.is_overwritten(save, saver)
     ]
     alike = [(by, save) for by, save in saves if kinship.made_alike(restore, run, save, by)]
-    before = ancestors(restore)
     alike = [(by, save) for by, save in alike if save in before] or alike
     others = [
         (by, save)
@@ -183,7 +185,11 @@ def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Ch
     for group in (alike, list({(by, s.location): (by, s) for by, s in others}.values())):
         if similar := [
             assumed_source(
-                restore, run, save, by, is_evident=group is alike or kinship.is_meant(restore, save)
+                restore,
+                run,
+                save,
+                by,
+                is_evident=group is alike or kinship.is_meant(restore, save, by),
             )
             for by, save in group
             if kinship.resemblance(restore.inventory, save.inventory) >= kinship.RESEMBLANCE
@@ -204,6 +210,8 @@ def assumed_source(
         assumes = (kinship.saved_by(restore, run, [save]),)
     elif save in ancestors(restore):
         assumes = ()
+    elif CLOCK in restore.path_premises:
+        assumes = (kinship.saved_by(restore, run, [save]),)
     return replace(_source_of(saver, save), by_path=False, assumes=assumes, is_evident=is_evident)
 
 

@@ -81,7 +81,8 @@ def _is_idle(project: Project, run: Run, name: str, values: Sequence[str]) -> bo
     if not name or setting.switch is not None or len(values) > 1 + setting.given:
         return False
     is_tested = any(setting.origin in d.origins and not d.forked for d in run.decisions)
-    if setting.matters or is_tested or _may_choose(setting, run):
+    # A count of 0 leaves no trace of what it counts.
+    if setting.matters or is_tested or setting.value == 0 or _may_choose(setting, run):
         return False
     # A text may name a function, a config file or other settings.
     code = b"\n".join(project.sources.code(path) for path in run.inputs if path.endswith(".py"))

@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.identity import NO_PREMISES, Premises
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick
@@ -119,6 +120,8 @@ class Transfer(Event):
     path: str
     """A checkpoint prefix relative to the root. Unknown parts are `HOLE`."""
     path_origins: Origins = NO_ORIGINS
+    path_premises: Premises = NO_PREMISES
+    """What else its unknown parts come from, such as the clock or a download."""
     saver: Location | None = None
     """Where the inventory was chosen."""
     covers_all: bool = False

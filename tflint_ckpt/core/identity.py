@@ -9,6 +9,8 @@ from tflint_ckpt.core.location import Location
 
 Premises = frozenset[str]
 NO_PREMISES: Premises = frozenset()
+CLOCK = "time of day"
+"""The premise of what is made from the present time."""
 _UNTRACED = "a value that is not followed"
 
 

@@ -143,9 +143,18 @@ class DetourEvaluator(Evaluator):
         arguments = {name: known.get(name) or open_argument(self, name) for name in required}
         self._assumed = Assumptions(
             (*self._assumed.clauses, f"`{callee}` {how}{', with its defaults' * optional}"),
-            bool(required or optional or callee.owner or is_hosted),
+            bool(required or optional or callee.owner or is_hosted or _may_need_setup(function)),
         )
         return function.call(self, (), arguments)
+
+
+def _may_need_setup(callee: Value) -> bool:
+    """Whether another function of its file sets globals, and so may be meant to come first."""
+    if not isinstance(callee, Function):
+        return False
+    siblings = callee.closure.module.scope.names.values()
+    others = (each for each in siblings if isinstance(each, Function) and each is not callee)
+    return any(isinstance(node, ast.Global) for each in others for node in ast.walk(each.node))
 
 
 def _parameters(callee: Value) -> tuple[list[str], bool]:

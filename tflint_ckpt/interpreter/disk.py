@@ -2,9 +2,10 @@
 
 import posixpath
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from tflint_ckpt.core.events import FileChange, Matching, Save
+from tflint_ckpt.core.identity import NO_PREMISES
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -13,6 +14,12 @@ from tflint_ckpt.interpreter.values import NONE, Value, boolean, is_none, option
 
 class Folders(set[str]):
     """The resolved paths of the folders that the run may have made."""
+
+
+def path_fields(rt: Runtime, path: Value) -> dict[str, Any]:
+    """What a save or a restore records of its path."""
+    premises = path.identity.premises if path.identity else NO_PREMISES
+    return {"path": resolve(rt, path), "path_origins": path.origins, "path_premises": premises}
 
 
 def resolve(rt: Runtime, path: Value | str) -> str:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from tflint_ckpt.core.identity import Identity, Repeats, outside
+from tflint_ckpt.core.identity import CLOCK, Identity, Repeats, outside
 from tflint_ckpt.libraries.inert import INERT
 
 _CHANCE = re.compile(
@@ -12,6 +12,7 @@ _CHANCE = re.compile(
     r"|.*(?i:gfile)\.(?i:exists|isdir|stat)|(?!tf\.|keras\.)(.*\.)?\w*(?i:random|shuffle|sample|rand[_n])"
     r"|.*train_test_split"
 )
+_CLOCK = re.compile(r"time\.(time|strftime|localtime|gmtime|ctime)$|.*\.(utc)?(now|today)$")
 _LISTING = re.compile(r".*\.(?i:list_?dir\w*|scandir|walk|i?r?glob|iterdir)$")
 _HIDDEN_INPUT = re.compile(
     r"builtins\.(eval|exec|execfile|globals|locals|vars|__import__)$|(sys|inspect|importlib)\b"
@@ -27,7 +28,7 @@ def identity(name: str) -> Identity | None:
     if _HIDDEN_INPUT.match(name):
         return None
     if _CHANCE.match(name):
-        return outside(name, repeats=Repeats.NEVER)
+        return outside(name, premise=CLOCK if _CLOCK.match(name) else "", repeats=Repeats.NEVER)
     if _LISTING.match(name):
         return outside(name, premise=f"files from `{name}`", repeats=Repeats.IN_ANY_ORDER)
     # The files that our models read are named one by one.

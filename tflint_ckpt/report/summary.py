@@ -78,7 +78,8 @@ def _describe(call: Call) -> str:
     if restore.status is Status.FAILED:
         return text
     if restore.gaps:
-        return f"{text}: {restore.gaps[0].message} ({restore.gaps[0].location})"
+        place, message = restore.gaps[0]
+        return f"{text}: {message}" + (f" ({place})" if place != restore.location else "")
     return text if restore.against else f"{text}: no save to compare it with"
 
 

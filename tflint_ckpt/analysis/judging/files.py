@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.kinship import is_slip, named_alike
+from tflint_ckpt.analysis.kinship import is_slip, named_alike, open_settings
 from tflint_ckpt.analysis.pairing import (
     NO_SAVE,
     CheckpointSource,
@@ -27,6 +27,7 @@ from tflint_ckpt.core.events import (
     Save,
     Train,
 )
+from tflint_ckpt.core.identity import CLOCK
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -111,7 +112,7 @@ def _losses(
     if source.by_path or not (run.command.discovered and is_whole and restore.path_origins):
         yield from computed_path(restore, save, saver.saves)
     between = _between(save, saver, restore, run, runs)
-    if _may_start_afresh(restore, run):
+    if may_start_afresh(restore, run):
         # What it deletes itself, it means to do without.
         own = {change.location for change in run.file_changes}
         between = [e for e in between if not (isinstance(e, FileChange) and e.location in own)]
@@ -132,7 +133,7 @@ def _losses(
         yield stale_state(restore, save.path, Related(copy.location, "it is moved here"))
     cut_short = saver.stopped or saver.cutoff
     found = [*losses(restore, replace(save, path=source.path or save.path), between)]
-    if save.schedule and save.obstacle and _may_start_afresh(restore, run):
+    if save.schedule and save.obstacle and may_start_afresh(restore, run):
         found = [Gap(save.location, f"it may never be written: {save.obstacle.reason}")]
     for loss in (*found, *_step_losses(project, verdict, source, runs)):
         if cut_short and isinstance(loss, Fault):
@@ -169,7 +170,7 @@ def _step_losses(
         for each in saver.saves
     )
     for loss in step_losses(restore, by_run):
-        if isinstance(loss, Fault) and (is_adjustable or _may_start_afresh(restore, run)):
+        if isinstance(loss, Fault) and (is_adjustable or may_start_afresh(restore, run)):
             yield Gap(save.location, f"{restore.path} may not be there: {loss.diagnosis.reason}")
         elif isinstance(loss, Fault) and run.command.discovered and HOLE in save.path:
             # The user may have that step from elsewhere, as a download.
@@ -178,7 +179,7 @@ def _step_losses(
             yield loss
 
 
-def _may_start_afresh(restore: Restore, run: Run) -> bool:
+def may_start_afresh(restore: Restore, run: Run) -> bool:
     """Whether the run trains, and restores only what it finds."""
     takes_none = restore.state_file and restore.matching is Matching.OBJECT
     is_optional = restore.purpose is Purpose.RESUME or not restore.is_sure or takes_none
@@ -230,11 +231,14 @@ def _out_of_reach(restore: Restore, run: Run, save: Save, saver: Run) -> Iterato
     """Why no path can lead the restore to this save."""
     if not delivers(save, restore):
         yield Gap(save.location, "this leaves no record where the restore looks for one")
+    is_fixed = not open_settings(restore, run) and not may_start_afresh(restore, run)
+    if is_fixed and CLOCK in restore.path_premises and save not in ancestors(restore):
+        yield Gap(restore.location, "its path is made from the time of this run, not of the save")
     later = descendants(saver.events, save)
     changes = [event for event in later if isinstance(event, FileChange)]
     if save in (before := ancestors(restore)):
         changes = [change for change in changes if change in before]
-    if any(change.source for change in changes) or _may_start_afresh(restore, run):
+    if any(change.source for change in changes) or may_start_afresh(restore, run):
         return
     for change in changes:
         removed = change.removed if change.is_sure else None

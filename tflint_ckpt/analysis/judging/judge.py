@@ -6,7 +6,7 @@ from functools import partial
 from types import MappingProxyType
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
-from tflint_ckpt.analysis.judging.files import allowing_for_files
+from tflint_ckpt.analysis.judging.files import allowing_for_files, may_start_afresh
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
 from tflint_ckpt.analysis.judging.values import allowing_for_values
@@ -126,7 +126,7 @@ def _judge(
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
         groups.insert(0, [CheckpointSource.of_file(file)])
-    judged = [_against_assumed(runner, restore, run, runs, options) for options in groups]
+    judged = [_against_first(runner, restore, run, runs, options) for options in groups]
     return min(
         judged,
         key=lambda v: (v.status is not Status.FAILED, v.unproved_because is not None, len(v.gaps)),
@@ -143,6 +143,31 @@ def _precedes(option: CheckpointSource, restore: Restore, run: Run) -> bool:
     if option.run is run:
         return option.save in ancestors(restore)
     return not run.command.discovered
+
+
+def _against_first(
+    runner: Runner,
+    restore: Restore,
+    run: Run,
+    runs: Sequence[Run],
+    options: Sequence[CheckpointSource],
+) -> Verdict:
+    """A run that cannot start without the file gets its first one from another run."""
+    verdict = _against_assumed(runner, restore, run, runs, options)
+    own = verdict.source
+    if verdict.status is not Status.VERIFIED or not (own and own.by_path and own.run is run):
+        return verdict
+    if own.save is None or own.save in ancestors(restore) or may_start_afresh(restore, run):
+        return verdict
+    others = [option for option in options if option.run is not run]
+    first = _against_assumed(runner, restore, run, runs, others) if others else verdict
+    if first.status is not Status.FAILED or first.diagnosis is None:
+        return verdict
+    is_same_script = first.saving_run and first.saving_run.command.script == run.command.script
+    if is_same_script and any(not isinstance(s.value, bool) for s in first.diagnosis.settings):
+        # The user may have started that script with these settings too.
+        return replace(verdict, assumes=(*verdict.assumes, "it was trained with the same settings"))
+    return replace(first, unproved_because="only its own save fits, which comes after this restore")
 
 
 def _against_assumed(

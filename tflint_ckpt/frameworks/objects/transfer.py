@@ -39,8 +39,7 @@ def _fields(rt: Runtime, graph: ObjectGraph, path: Value) -> dict[str, object]:
     return {
         "inventory": graph.inventory(),
         "matching": Matching.OBJECT,
-        "path": disk.resolve(rt, path),
-        "path_origins": path.origins,
+        **disk.path_fields(rt, path),
         "omitted": graph.untracked(),
     }
 

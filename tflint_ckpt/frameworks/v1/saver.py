@@ -153,8 +153,7 @@ class Saver(Native):
             self.configure(rt, Unknown())
         return {
             "inventory": self.inventory,
-            "path": disk.resolve(rt, path),
-            "path_origins": path.origins,
+            **disk.path_fields(rt, path),
             "saver": self.location,
             "covers_all": self.covers_all,
             "omitted": omitted_from(self.graph, self.inventory),

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn
+from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
 from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
@@ -61,6 +61,8 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
     if paths and not files and not identity.premises:
         files = {"data files"}
     if not files <= identity.premises:
+        # One relative path names another file in each working folder.
+        identity = identity_of([identity, *sorted(files - identity.premises)])
         identity = replace(identity, premises=identity.premises | files)
     if identity.premises and identity.place is None:
         identity = replace(identity, place=rt.location)

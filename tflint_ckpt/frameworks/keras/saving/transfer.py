@@ -51,10 +51,6 @@ def _rule_out_early_layout(rt: Runtime, model: Model, stored: StoredFile) -> Non
         rt.require(Behaviour.SAVES_UNDER_LAYERS, "the layout of a file loaded")
 
 
-def _fields(rt: Runtime, filepath: Value) -> dict[str, Any]:
-    return {"path": disk.resolve(rt, filepath), "path_origins": filepath.origins}
-
-
 def write(
     rt: Runtime, model: Model, filepath: Value, matching: Matching, config: object = None
 ) -> None:
@@ -64,7 +60,7 @@ def write(
         found.gaps.append(Gap(rt.location, "Keras may refuse to store a part of this model"))
     rt.emit(
         Save,
-        **_fields(rt, filepath),
+        **disk.path_fields(rt, filepath),
         inventory=found.inventory,
         omitted=found.omitted,
         matching=matching,
@@ -140,7 +136,7 @@ def refuse_save(rt: Runtime, filepath: Value, rejection: Rejection) -> None:
 def unverified_save(rt: Runtime, filepath: Value, why: str, **fields: Any) -> None:
     matching = Matching.ORDER if filepath.text(rt).endswith(HDF5) else Matching.PATH
     inventory = Inventory((), (Gap(rt.location, why),))
-    fields |= _fields(rt, filepath)
+    fields |= disk.path_fields(rt, filepath)
     rt.emit(Save, inventory=inventory, matching=matching, listed=False, **fields)
     rt.findings.note_work()
 
@@ -159,5 +155,5 @@ def unverified_load(
 def _load(
     rt: Runtime, filepath: Value, inventory: Inventory, matching: Matching, **fields: Any
 ) -> Restore:
-    fields |= _fields(rt, filepath)
+    fields |= disk.path_fields(rt, filepath)
     return emit_restore(rt, _ERRORS, inventory=inventory, matching=matching, **fields)
