@@ -6,7 +6,7 @@ from functools import reduce
 import graphs
 import pytest
 
-from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.events import Save, Train
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
@@ -159,3 +159,26 @@ def test_many_values_join_as_they_do_by_pairs(make):
 def test_a_change_to_the_join_of_many_lists_reaches_each():
     outcome = interpret("rows = [[] for _ in range(50)]\nrows[unknown].append(1)\nresult = rows[9]")
     assert outcome.result.is_vague
+
+
+TRACED = """
+optimizer = tf.keras.optimizers.Adam()
+@tf.function
+def step(x):
+    long()
+    with tf.GradientTape() as tape:
+        loss = net(x)
+    optimizer.apply_gradients(zip(tape.gradient(loss, net.weights), net.weights))
+"""
+
+
+def test_a_traced_training_step_is_repeated_without_running_it():
+    twice, often = (interpret(TRACED + "step(x)\n" * count).rt for count in (2, 8))
+    assert often.effort - twice.effort < STEP
+    trained = [event.variables for event in often.record.events if isinstance(event, Train)]
+    assert len(trained) == 8 and len(set(trained)) == 1
+
+
+def test_a_traced_step_runs_again_for_another_shape():
+    twice, more = (interpret(TRACED + "step(x)\n" * 2 + end).rt for end in ("", "step(x[:0])"))
+    assert more.effort - twice.effort > STEP
