@@ -294,3 +294,12 @@ m.load_weights('m.h5')"""
     readme = "```\npython train.py\npython use.py --heads 0\npython use.py --heads 1\n```"
     report = check({"README.md": readme}, train="build().save_weights('m.h5')", use=use)
     assert severities(report) == ["error"]
+
+
+def test_the_newest_checkpoint_is_not_in_a_folder_named_after_the_present_time(check):
+    start = "out = 'runs/' + time.strftime('%H%M%S')\nroot = tf.train.Checkpoint(model=build())\n"
+    report = check(
+        train=start + "root.save(out + '/m')",
+        use=start + "root.restore(tf.train.latest_checkpoint(out))",
+    )
+    assert outcome(report) == ("unverified",)

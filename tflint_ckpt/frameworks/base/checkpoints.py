@@ -5,6 +5,7 @@ from typing import Any
 
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Matching, Rejection, Restore, Save
+from tflint_ckpt.core.identity import Premises
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE, same_checkpoint
 from tflint_ckpt.interpreter import disk
@@ -53,10 +54,16 @@ class LatestPrefixes(Table[str, str]):
     """The prefixes that were looked up, each with the name of its state file."""
 
 
+class FolderPremises(Table[str, Premises]):
+    """The same prefixes, each with the premises of its folder."""
+
+
 def newest_in(rt: Runtime, folder: Value, state_file: str = STATE_FILE) -> Value:
     """The path of a folder's newest checkpoint, given that it has one."""
     path = string(_newest(rt, folder, state_file), folder.origins)
     rt.heap.write(rt.state(LatestPrefixes), disk.resolve(rt, path), state_file)
+    if folder.identity:
+        rt.heap.write(rt.state(FolderPremises), disk.resolve(rt, path), folder.identity.premises)
     return path
 
 
@@ -91,6 +98,8 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     """
     before = rt.heap.snapshot()
     fields["state_file"] = rt.state(LatestPrefixes).get(fields["path"])
+    if premises := rt.state(FolderPremises).get(fields["path"]):
+        fields["path_premises"] = premises
     restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
 
     def caught() -> None:
