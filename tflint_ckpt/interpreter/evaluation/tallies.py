@@ -39,14 +39,14 @@ class Tallies:
             self.rt.heap.write(self.rt.frame.scope.names, name, Unknown(start.origins, exists=True))
 
 
-class Bound(NamedTuple):
+class RemainingSteps(NamedTuple):
     steps: range
     origins: Origins
     is_exact: bool
     """The loop does not end sooner, unless by a jump."""
 
 
-def remaining_steps(rt: RunState, loop: ast.While) -> Bound | None:
+def remaining_steps(rt: RunState, loop: ast.While) -> RemainingSteps | None:
     """The values with which a counter may begin the further iterations, if it ends the loop."""
     counters = _counters(rt, loop)
     for name, end, beyond in _limits(loop):
@@ -55,7 +55,11 @@ def remaining_steps(rt: RunState, loop: ast.While) -> Bound | None:
             if isinstance(limit, Const) and type(limit.value) is int and increment > 0:
                 steps = range(start.value, limit.value + beyond, increment)
                 is_exact = isinstance(loop.test, ast.Compare) and end in loop.test.comparators
-                return Bound(steps, start.origins | limit.origins, is_exact) if steps else None
+                return (
+                    RemainingSteps(steps, start.origins | limit.origins, is_exact)
+                    if steps
+                    else None
+                )
     return None
 
 

@@ -7,7 +7,7 @@ from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value, is_none
-from tflint_ckpt.libraries.settings.injection import Configuration, injected
+from tflint_ckpt.libraries.settings.injection import Injections, injected
 
 models = Models("gin")
 models.alias("gin", "gin.tf", "gin.config")
@@ -57,7 +57,7 @@ def describe(rt: Runtime) -> Value:
 
 @models.fallback()
 def other(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
-    configuration = rt.state(Configuration)
+    configuration = rt.state(Injections)
     if name.removeprefix("gin.") not in _BINDING:
         configuration.note(rt, None)
         return rt.call_unknown(External(name), args, kwargs)

@@ -8,7 +8,7 @@ from tflint_ckpt.interpreter.values import NONE, Essence, Unknown, Value
 models = Models("tensorboard.plugins.hparams.api")
 
 
-class _Record(Native):
+class _Declaration(Native):
     def essence(self, rt: Runtime) -> Essence:
         return self.attributes.parts()
 
@@ -17,7 +17,7 @@ class _Record(Native):
 
 
 @models.cls("HParam")
-class HParam(_Record):
+class HParam(_Declaration):
     types = ("tensorboard.plugins.hparams.api.HParam",)
 
     @method("__init__", ignores="display_name description")
@@ -26,7 +26,7 @@ class HParam(_Record):
 
 
 @models.cls("Discrete")
-class Discrete(_Record):
+class Discrete(_Declaration):
     types = ("tensorboard.plugins.hparams.api.Discrete",)
 
     @method("__init__", ignores="dtype")
@@ -39,7 +39,7 @@ class Discrete(_Record):
 
 
 @models.cls("IntInterval", "RealInterval")
-class Interval(_Record):
+class Interval(_Declaration):
     types = ("tensorboard.plugins.hparams.api.Domain",)
 
     @method("__init__")

@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import SPREAD, Args, Body, Kwargs, Stamp, Unknown, Value
 
 
-class Configuration:
+class Injections:
     """The identity of all that has configured the process so far."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ def injected(
         name, default = prefix + parameter.arg, function.defaults.get(parameter.arg, "required")
         place = Location.point(function.location.path, parameter.lineno, parameter.col_offset + 1)
         own = outside(name, premise=f"`{name}`", place=place)
-        identity = derive(own, identify(rt, rt.state(Configuration).identity, default))
+        identity = derive(own, identify(rt, rt.state(Injections).identity, default))
         origin = Origin(Source.CONFIG, name, place)
         if identity is None or parameter.arg in unsteady:
             return Unknown(frozenset({origin}))

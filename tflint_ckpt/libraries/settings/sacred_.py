@@ -18,7 +18,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
 )
 from tflint_ckpt.libraries.settings import options
-from tflint_ckpt.libraries.settings.injection import Configuration, injected
+from tflint_ckpt.libraries.settings.injection import Injections, injected
 
 models = Models("sacred")
 
@@ -48,7 +48,7 @@ class Experiment(Native):
     @method("config", "named_config", "config_hook", "add_config", "add_named_config")
     def add_source(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
         named = (part for pair in sorted(kwargs.items()) for part in pair)
-        rt.state(Configuration).note(rt, self, *args, *named)
+        rt.state(Injections).note(rt, self, *args, *named)
         return Unknown()
 
     @method("pre_run_hook", "post_run_hook", ignores="*args **kwargs")
@@ -90,7 +90,7 @@ class Experiment(Native):
         words = options.arguments(rt, argv).texts[not is_none(argv) :]
         given = [word for word in words[:1] if word != "with" and not word.startswith("-")]
         updates = words[len(given) :]
-        rt.state(Configuration).note(rt, None if HOLE in "".join(updates) else tuple(updates))
+        rt.state(Injections).note(rt, None if HOLE in "".join(updates) else tuple(updates))
         origin = Origin(Source.FLAG, "command", rt.location)
         name = Const(given[0] if given else self.default)
         return self._start(
@@ -105,7 +105,7 @@ class Experiment(Native):
         config_updates: Value = NONE,
         named_configs: Value = NONE,
     ) -> Value:
-        rt.state(Configuration).note(rt, config_updates, named_configs)
+        rt.state(Injections).note(rt, config_updates, named_configs)
         return self._start(rt, Const(self.default) if is_none(command_name) else command_name)
 
     def _start(self, rt: Runtime, name: Value) -> Value:
