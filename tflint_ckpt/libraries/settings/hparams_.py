@@ -8,7 +8,7 @@ from tflint_ckpt.interpreter.values import NONE, Essence, Unknown, Value
 models = Models("tensorboard.plugins.hparams.api")
 
 
-class _Declaration(Native):
+class _Described(Native):
     def essence(self, rt: Runtime) -> Essence:
         return self.attributes.parts()
 
@@ -17,7 +17,7 @@ class _Declaration(Native):
 
 
 @models.cls("HParam")
-class HParam(_Declaration):
+class HParam(_Described):
     types = ("tensorboard.plugins.hparams.api.HParam",)
 
     @method("__init__", ignores="display_name description")
@@ -26,7 +26,7 @@ class HParam(_Declaration):
 
 
 @models.cls("Discrete")
-class Discrete(_Declaration):
+class Discrete(_Described):
     types = ("tensorboard.plugins.hparams.api.Discrete",)
 
     @method("__init__", ignores="dtype")
@@ -39,7 +39,7 @@ class Discrete(_Declaration):
 
 
 @models.cls("IntInterval", "RealInterval")
-class Interval(_Declaration):
+class Interval(_Described):
     types = ("tensorboard.plugins.hparams.api.Domain",)
 
     @method("__init__")
