@@ -144,6 +144,8 @@ class Keeper(NamedTuple):
     location: Location
     limit: int | None
     """How many it keeps; None when that is not known."""
+    number: int = 0
+    """Tells apart the Savers that one line makes, each of which knows only its own saves."""
 
 
 class Obstacle(NamedTuple):
@@ -165,6 +167,8 @@ class Save(Transfer):
     state_file: str = STATE_FILE
     listed_absolutely: bool = False
     """The state file has its absolute path, and so does not follow it when the folder moves."""
+    has_graph: bool = True
+    """A Saver writes a `.meta` file beside it."""
     keeper: Keeper | None = None
     obstacle: Obstacle | None = None
     schedule: SaveSchedule | None = None

@@ -52,6 +52,14 @@ def free_names(node: ast.AST) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str(path[0]) for path in _read(node, frozenset())))
 
 
+def captured(node: ast.AST, scope: Scope) -> Iterator[Value]:
+    """What a function keeps alive of the calls around it."""
+    for name in free_names(node):
+        value = scope.find(name)
+        if value is not None and value is not scope.module.scope.names.find(name):
+            yield value
+
+
 def find(rt: Runtime, scope: Scope, name: str) -> Value | None:
     if found := scope.find(name):
         return found

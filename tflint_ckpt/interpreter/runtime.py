@@ -18,6 +18,7 @@ from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
+from tflint_ckpt.core.schedule import LoopCounter
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.values import Args, Body, Elements, Essence, Kwargs, Unknown, Value
@@ -259,6 +260,13 @@ class Paths(Protocol):
 
     def for_each(self, elements: Elements, body: Body) -> None:
         """A `for` loop, within the same budgets as the program's own."""
+
+    @property
+    def counters(self) -> Sequence[LoopCounter]:
+        """Those of the running loops whose steps are not followed one by one."""
+
+    def at_any_step(self, steps: range, origins: Origins, body: Body, *, is_exact: bool) -> None:
+        """Run `body` once for all steps of a model's own loop, with a counter that is not known."""
 
     def step(self) -> None:
         """Count an iteration of a loop that the model runs by itself. It may end the run."""

@@ -25,7 +25,10 @@ INDEX: dict[str, tuple[str, ...]] = {
         "builtins.type_tests",
         "stdlib.file_objects",
     ),
-    **dict.fromkeys(("absl", "gflags"), _files("settings.absl_", "settings.argparse_")),
+    **dict.fromkeys(
+        ("absl", "gflags"),
+        _files("settings.absl_", "settings.absl_flagsaver", "settings.argparse_"),
+    ),
     **dict.fromkeys(
         ("glob", "os", "pathlib", "posixpath"),
         _files("stdlib.os_", "stdlib.os_path", "stdlib.shutil_", "stdlib.shell"),

@@ -2,13 +2,16 @@
 
 ## Why it matters
 
-Keras and `tf.train.Checkpoint` refuse a load for reasons of their own, and often with a message
+Keras and TensorFlow refuse a load for reasons of their own, and often with a message
 that points elsewhere:
 
 - The model is not built, so it has no variables to fill.
 - The file has a format that this version of Keras, or this loader, does not read.
 - The file has more layers or weights than the model, in a format that demands equal counts.
 - A custom class is neither registered nor among `custom_objects`.
+- The path is a `pathlib.Path` where only a string is taken, or has square brackets, which
+  TensorFlow reads as a pattern.
+- The Saver is made after its graph is finalized.
 - A new optimizer meets the state of a legacy one.
 - `assert_consumed`, `assert_existing_objects_matched` or `assert_nontrivial_match` fails.
 

@@ -3,7 +3,8 @@
 ## Why it matters
 
 Automatic names follow the order of creation. When two sides create equally shaped layers in another
-order, or in the order of a set, each gets the other's weights and nothing fails.
+order, or in the order of a set, each gets the other's weights and nothing fails. The same happens
+when a Saver's `var_list` gives variables each other's names.
 
 Variables are told apart by the source line that creates them, by the loop item that they are
 created for, and by the Python name that they are bound to.

@@ -1,9 +1,12 @@
 """What a program finds at a checkpoint's path, and what a restore from it may raise."""
 
 import posixpath
+import re
 from typing import Any
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint
+from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Matching, Rejection, Restore, Save
 from tflint_ckpt.core.identity import Premises
 from tflint_ckpt.core.inventory import Gap, Inventory
@@ -15,6 +18,29 @@ from tflint_ckpt.interpreter.values import Const, Value, is_none, string
 
 LOAD_ERRORS = ("NotFoundError", "InvalidArgumentError", "OpError", "Exception", "BaseException")
 """The handlers that catch a checkpoint that does not fit."""
+_CHARACTER_CLASS = re.compile(r"\[[^/]+\]")
+_READ_AS_PATTERN = Rejection(
+    Cause.PATH,
+    "TensorFlow will not find this checkpoint",
+    "it reads the path as a glob pattern, in which square brackets do not match themselves",
+    "save to a path without square brackets",
+)
+_PATH_OBJECT = Rejection(
+    Cause.PATH,
+    "TensorFlow will refuse this path",
+    "it takes a string here, and is given a `pathlib.Path`",
+    "pass str(path)",
+)
+
+
+def path_refusal(path: Value) -> Rejection | None:
+    """For a function that takes only strings."""
+    return _PATH_OBJECT if "pathlib.PurePath" in (path.types or ()) else None
+
+
+def path_refusal_in_v1(rt: Runtime, path: Value) -> Rejection | None:
+    refusal = path_refusal(path)
+    return refusal if refusal and not rt.has(Behaviour.DROPS_V1_API) else None
 
 
 def last_save(rt: Runtime, prefix: str) -> Save | None:
@@ -100,6 +126,9 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     fields["state_file"] = rt.state(LatestPrefixes).get(fields["path"])
     if premises := rt.state(FolderPremises).get(fields["path"]):
         fields["path_premises"] = premises
+    is_bundle = fields.get("matching", Matching.NAME) in (Matching.NAME, Matching.OBJECT)
+    if is_bundle and _CHARACTER_CLASS.search(fields["path"]):
+        fields["rejection"] = fields.get("rejection") or _READ_AS_PATTERN
     restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
 
     def caught() -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.core.identity import Identity
-from tflint_ckpt.core.inventory import Naming, Variable
+from tflint_ckpt.core.inventory import Hides, Naming, Variable
 from tflint_ckpt.core.shape import join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.eager import in_graph, is_eager
@@ -128,6 +128,7 @@ class Graph(Native):
         self.statistics_read: Table[int, bool] = Table()
         """Whether a layer's statistic is ever read, which it is not in training mode."""
         self.has_imports = False
+        self.is_final: Cell[bool | None] = Cell(False, lambda a, b: a if a == b else None)
         # A `with` statement changes the following and changes them back, on every path alike.
         self.name_scope = Name()
         self.variable_scopes: list[Value] = []
@@ -191,9 +192,20 @@ class Graph(Native):
         with pushed(rt.state(Graphs).stack, self), in_graph(rt):
             yield self
 
-    ignore = harmless(
-        "__init__", "finalize", "prevent_feeding", "prevent_fetching", ignores="*args"
-    )
+    ignore = harmless("__init__", "prevent_feeding", "prevent_fetching", ignores="*args")
+
+    @method()
+    def finalize(self, rt: Runtime) -> None:
+        self.is_final.set(rt.heap, True)
+
+    @method("_unsafe_unfinalize")
+    def reopen(self, rt: Runtime) -> None:
+        self.is_final.set(rt.heap, False)
+
+    def check_open(self, rt: Runtime) -> None:
+        """Something is added to it."""
+        if self.is_final.get() is not False and not is_eager(rt):
+            rt.gap("this raises if the graph is finalized by now", hides=Hides.FAILURE)
 
     @method()
     def as_default(self, rt: Runtime) -> Value:

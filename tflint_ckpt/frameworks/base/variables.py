@@ -245,6 +245,7 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
     Eager variables may share a name. Their keys are numbered only to tell them apart.
     """
     graph, known = default_graph(rt), rt.state(Graphs).serials
+    graph.check_open(rt)
     is_eager = eager.is_eager(rt)
     repeats = graph.eager_name_counts.increment(rt, name.text).times if is_eager else 0
     key = name.numbered(repeats, certain=True).text

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.events import Assign, Overwrite
 from tflint_ckpt.core.inventory import Hides, Role
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base.eager import is_eager
@@ -14,7 +14,13 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.scopes import current_scope
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
-from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, create, writing_op
+from tflint_ckpt.frameworks.base.variables import (
+    VariableSpec,
+    VariableValue,
+    create,
+    serials,
+    writing_op,
+)
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.models import Model
@@ -210,7 +216,9 @@ class Normalization(CatalogLayer):
         # Keras 2 enters the layer's name scope only to call it.
         with self.scope(rt) if self.is_keras_3(rt) else nullcontext():
             self.ensure_built(rt, batch)
-        writing_op(rt, Assign, self.fixed.content.all, [batch])
+        statistics = self.fixed.content.all
+        blanks = tuple(Overwrite(serial, is_blank=True) for serial in serials(statistics) or ())
+        writing_op(rt, Assign, statistics, [batch], blanks)
 
 
 class ReversibleEmbedding(CatalogLayer):

@@ -13,7 +13,12 @@ from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.objects.construction import Outline
-from tflint_ckpt.frameworks.objects.containers import is_nested, is_walked, is_wrapped
+from tflint_ckpt.frameworks.objects.containers import (
+    copied_by_keras_3,
+    is_nested,
+    is_walked,
+    is_wrapped,
+)
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -102,7 +107,8 @@ class TrackingLayer(Layer):
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
-            self.is_keras_3(rt)
+            if self.is_keras_3(rt) and isinstance(self.owner, Instance):
+                value = copied_by_keras_3(rt, value)
             if self._overlooks(rt, name, value):
                 self._unseen |= {name}
             else:

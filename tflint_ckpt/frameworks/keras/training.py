@@ -2,15 +2,17 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from tflint_ckpt.core.events import Train, Use
 from tflint_ckpt.core.shape import Dim
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.surface.arguments import arrange, describe_unread
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, fetched, tensor
 from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras import optimizers
-from tflint_ckpt.frameworks.keras.callbacks import notify
+from tflint_ckpt.frameworks.keras.callbacks import LambdaCallback, notify
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.loss_scaling import LossScaler
 from tflint_ckpt.frameworks.keras.models import METHODS, Model
@@ -221,15 +223,34 @@ def _epoch(rt: Runtime, model: Model, given: Kwargs, callbacks: list[Value]) -> 
     notify(rt, callbacks, "on_train_begin")
     if given["epochs"].truth(rt) is False:
         rt.gap("what a fit of no epochs builds is not modelled")
-    notify(rt, callbacks, "on_epoch_begin", counted=True)
+    _notify_of_epoch(rt, "on_epoch_begin")
     notify(rt, callbacks, "on_train_batch_begin", counted=True)
     train_on_batch(rt, model, given["x"], given.get("y", NONE))
     notify(rt, callbacks, "on_train_batch_end", counted=True)
     if any(given.get(name, NONE).truth(rt) is not False for name in _VALIDATION):
         with _stage(rt, callbacks, "test"):
             pass
-    notify(rt, callbacks, "on_epoch_end", counted=True)
+    _notify_of_epoch(rt, "on_epoch_end")
     notify(rt, callbacks, "on_train_end")
+
+
+def _notify_of_epoch(rt: Runtime, hook: str) -> None:
+    """The program's own callbacks may save under a condition on the epoch."""
+    fit = rt.state(FitCalls).running[-1]
+    first, last = fit.argument("initial_epoch"), fit.argument("epochs")
+    start, stop = (each.value if isinstance(each, Const) else HOLE for each in (first, last))
+    is_known = isinstance(start, int | None) and isinstance(stop, int)
+    epochs = range(int(start or 0), int(stop)) if is_known else range(0)
+
+    def tell(callback: Value, epoch: Value) -> None:
+        rt.invoke(callback, hook, epoch, Unknown(exists=True))
+
+    for callback in fit.callbacks:
+        if epochs and isinstance(callback, Instance | LambdaCallback):
+            origins, is_exact = first.origins | last.origins, not fit.may_stop(rt)
+            rt.paths.at_any_step(epochs, origins, partial(tell, callback), is_exact=is_exact)
+        else:
+            tell(callback, Unknown(exists=True))
 
 
 @contextmanager

@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from string import punctuation
 
-from tflint_ckpt.core.events import Assign
+from tflint_ckpt.core.events import Assign, Overwrite
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import tensor
-from tflint_ckpt.frameworks.base.variables import VariableSpec, internal_variable
+from tflint_ckpt.frameworks.base.variables import VariableSpec, internal_variable, serials
 from tflint_ckpt.frameworks.keras.built_in import CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.naming import next_name
@@ -63,6 +63,11 @@ class Encoder(CompositeLayer):
         )
 
 
+def _replace(rt: Runtime, targets: Collection[int]) -> None:
+    blanks = tuple(Overwrite(serial, is_blank=True) for serial in targets)
+    eager.change(rt, Assign, targets, overwrites=blanks)
+
+
 class Discretization(Encoder):
     def set_name(self, rt: Runtime, name: Value) -> None:
         super().set_name(rt, name)
@@ -77,7 +82,8 @@ class Discretization(Encoder):
 
     @method(ignores="*args **kwargs")
     def adapt(self, rt: Runtime) -> None:
-        pass
+        if summary := serials(self.fixed.content.all):
+            _replace(rt, summary)
 
 
 class Lookup(Encoder):
@@ -102,7 +108,11 @@ class Lookup(Encoder):
         tokens = "int64" if self.class_name == "IntegerLookup" else "string"
         self.counts = tuple(
             internal_variable(
-                rt, f"{owner}token_counts/{ATTRIBUTES}table-{end}", (Dim(0),), dtype, Role.OTHER
+                rt,
+                f"{owner}token_counts/{ATTRIBUTES}table-{end}",
+                (Dim(0),),
+                dtype,
+                Role.OTHER,
             )
             for end, dtype in (("keys", tokens), ("values", "int64"))
         )
@@ -130,7 +140,7 @@ class Lookup(Encoder):
             tokens = Elements((), Unknown(origins), origins)
         self.tokens.set(rt.heap, tokens)
         if self.table:
-            eager.change(rt, Assign, [self.table.serial])
+            _replace(rt, [each.serial for each in (self.table, *self.counts)])
 
     @method()
     def set_vocabulary(self, rt: Runtime, vocabulary: Value, idf_weights: Value = NONE) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import posixpath
 
-from tflint_ckpt.core.events import Keeper, Obstacle, Purpose, Save
-from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.events import Event, Keeper, Obstacle, Purpose, Save
+from tflint_ckpt.core.inventory import Hides, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import keeper, newest_in
+from tflint_ckpt.frameworks.base.checkpoints import keeper, newest_in, path_refusal_in_v1
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.objects.construction import is_unmodelled
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import Listed, if_present, latest_checkpoint
-from tflint_ckpt.interpreter import counting
+from tflint_ckpt.interpreter import counting, disk
 from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -104,6 +104,11 @@ class ObjectCheckpoint(Trackable):
 
     @method(ignores="*args **kwargs")
     def write(self, rt: Runtime, file_prefix: Value) -> Value:
+        if rejection := path_refusal_in_v1(rt, file_prefix):
+            rt.emit(
+                Save, inventory=Inventory(), path=disk.resolve(rt, file_prefix), rejection=rejection
+            )
+            return file_prefix
         return self.store(rt, file_prefix, listed=False)
 
     @method(ignores="*args **kwargs")
@@ -142,6 +147,10 @@ class CheckpointManager(Native):
     keeper: Keeper | None = None
     saved: Value | None = None
     """Its own last save. It does not look at the folder again, which another may share."""
+    unjournalled = ("own_saves",)
+    own_saves: tuple[Event, ...] = ()
+    made_at = 0
+    """How many events there were when it read the state file."""
 
     @method("__init__", ignores="*args **kwargs")
     def configure(
@@ -157,6 +166,7 @@ class CheckpointManager(Native):
         init_fn: Value = NONE,
     ) -> None:
         self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
+        self.made_at = len(rt.findings.events)
         prefix = posixpath.join(directory.text(rt), checkpoint_name.text(rt))
         self.attributes.update(
             checkpoint=checkpoint,
@@ -179,15 +189,24 @@ class CheckpointManager(Native):
         checkpoint.save_counter(rt)
         return checkpoint
 
+    def _folder(self, rt: Runtime) -> Value:
+        """Its folder, to look into as if that were done when the manager was made."""
+        folder = self._setting("directory")
+        saves = (e for e in rt.findings.events[self.made_at :] if isinstance(e, Save))
+        others = (s for s in saves if s.listed and s not in self.own_saves)
+        if any(posixpath.normpath(f"{s.path}/..") == disk.resolve(rt, folder) for s in others):
+            rt.gap("the manager knows of no save that others made after it", hides=Hides.FAILURE)
+        return folder
+
     @attribute()
     def latest_checkpoint(self, rt: Runtime) -> Value:
         if self.saved:
             return if_present(rt, self.saved, self.saved)
-        return latest_checkpoint(rt, self._setting("directory"))
+        return latest_checkpoint(rt, self._folder(rt))
 
     @attribute()
     def checkpoints(self, rt: Runtime) -> Value:
-        return Listed.ending_in(rt, newest_in(rt, self._setting("directory")))
+        return Listed.ending_in(rt, newest_in(rt, self._folder(rt)))
 
     @method(ignores="*args **kwargs")
     def save(self, rt: Runtime, checkpoint_number: Value = NONE) -> Value:
@@ -212,6 +231,7 @@ class CheckpointManager(Native):
         self._start_interval(rt)
         path = _numbered(rt, self._setting("_prefix"), checkpoint_number)
         self.saved = self._counted(rt).store(rt, path, listed=True, keeper=self.keeper)
+        self.own_saves += tuple(rt.findings.events[-1:])
         if is_none(checkpoint_number):
             _mark_counted(rt)
         return path

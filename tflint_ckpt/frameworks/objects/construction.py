@@ -90,6 +90,7 @@ class Construction:
         self.is_exact = True
         self.may_grow = self.holds_data = False
         self.trainable: list[Value] = []
+        self.unmodelled: list[Value] = []
         self.optimizers: list[Value] = []
         self.unknown_optimizers: list[str] = []
         """The attributes that hold one."""
@@ -120,6 +121,7 @@ class Construction:
             self._add("variable", *self._measures(native))
         elif is_unmodelled(rt, value):
             self.is_exact = False
+            self.unmodelled.append(value)
             self._add(value)
         elif isinstance(native, Unknown):
             self._vague(native.identity, native.options)

@@ -24,7 +24,9 @@ from tflint_ckpt.frameworks.objects.construction import (
 )
 from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
+from tflint_ckpt.interpreter.closures import captured
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Native
@@ -338,3 +340,5 @@ def _held(value: Value) -> Iterator[Value]:
     native = value.unwrap()
     if isinstance(native, Container | Layer):
         yield from native.parts()
+    elif isinstance(native, Function):
+        yield from captured(native.node, native.closure)

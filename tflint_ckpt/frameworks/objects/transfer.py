@@ -20,7 +20,8 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Gap, Inventory, Seal, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore, path_refusal_in_v1
+from tflint_ckpt.frameworks.objects.construction import Construction
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
 from tflint_ckpt.frameworks.v1.session import number_of
@@ -94,18 +95,33 @@ def restore_object(
         **fields,
         saver=saver,
         purpose=purpose,
-        rejection=rejection,
+        rejection=rejection or path_refusal_in_v1(rt, path),
         deferred=not (nontrivial or eager.is_eager(rt)),
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
     deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
     eager.defer(rt, eager.Deferred(deferral.extend, deferral.notice))
+    if restore.inventory.seals:
+        _watch_unmodelled_parts(rt, restore, root)
     restores = rt.state(Restores).on_path
     restores.set(rt.heap, (*restores.get(), deferral))
     status = RestoreStatus(deferral)
     if nontrivial:
         status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory))
     return status
+
+
+def _watch_unmodelled_parts(rt: Runtime, restore: Restore, root: Value) -> None:
+    """What takes the place of a restored part gets no values, although it is made alike."""
+    parts = Construction(rt, "", root, frozenset()).unmodelled
+
+    def check(rt: Runtime) -> None:
+        if not all(map(Construction(rt, "", root, frozenset()).includes, parts)):
+            gap = Gap(restore.location, "a part that this restores is replaced afterwards")
+            restore.amend(doubts=(*restore.doubts, gap))
+
+    if parts and not rt.paths.speculating:
+        rt.findings.at_exit(check)
 
 
 class DeferredRestore(Journalled):

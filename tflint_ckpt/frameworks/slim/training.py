@@ -166,6 +166,7 @@ def evaluate_once(
         scaffold.set_attribute(rt, "saver", saver)
     session = ManagedSession.start(rt, scaffold, [hooks], NONE, checkpoint_path)
     run(rt, session, List([eval_op, final_op]))
+    session.close(rt)
     return Unknown()
 
 

@@ -1,7 +1,9 @@
 """Graphs in files: importing a saved one, and freezing one."""
 
 from tflint_ckpt.core.events import Fetch, Purpose
-from tflint_ckpt.core.inventory import Inventory, Role
+from tflint_ckpt.core.inventory import Hides, Inventory, Role
+from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.checkpoints import last_save, path_refusal_in_v1, refuse_here
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -10,6 +12,7 @@ from tflint_ckpt.frameworks.v1.readers import stored_inventory
 from tflint_ckpt.frameworks.v1.saver import FIRST_SAVER, Saver, read_with
 from tflint_ckpt.frameworks.v1.session import Session, run, upstream
 from tflint_ckpt.frameworks.v1.warm_start import loader
+from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.operators import contains
@@ -29,6 +32,7 @@ def import_meta_graph(
     """Add copies of the saved graph's variables, and give the Saver that fills those copies."""
     prefix = string(meta_graph_or_file.text(rt).removesuffix(".meta"), meta_graph_or_file.origins)
     stored = stored_inventory(rt, prefix, whole_graph=True)
+    _check_graph_file(rt, meta_graph_or_file, disk.resolve(rt, prefix))
     if stored is None:
         rt.gap("the variables of the imported graph are not known")
     graph, mapping = default_graph(rt), Dict()
@@ -58,6 +62,17 @@ def import_meta_graph(
     saver.configure(rt, mapping, name=scope.child(Name("save")).value())
     saver.imported = True
     return saver
+
+
+def _check_graph_file(rt: Runtime, path: Value, prefix: str) -> None:
+    if refusal := path_refusal_in_v1(rt, path):
+        refuse_here(rt, "TypeError", refusal)
+    # A step that is named may be the only one that was saved with its graph.
+    named = [save for save in disk.saves(rt) if save.path == prefix and HOLE not in prefix]
+    saves = named or list(filter(None, [last_save(rt, prefix)]))
+    lacks_graph = saves and not any(save.has_graph for save in saves)
+    if lacks_graph and not disk.is_visible(rt, f"{prefix}.meta"):
+        rt.gap("the save may write no `.meta` file for this to import", hides=Hides.FAILURE)
 
 
 def _saved_keys(rt: Runtime, prefix: Value) -> set[str]:

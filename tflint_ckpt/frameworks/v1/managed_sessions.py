@@ -169,6 +169,8 @@ class ManagedSession(Session):
     saver: Value = NONE
     destinations: tuple[tuple[Value, Value, Value], ...] = ()
     """A Saver, a folder and a base name for each."""
+    finalized: Graph | None = None
+    """The graph that it has finalized, and opens again as it closes."""
 
     @classmethod
     def start(
@@ -186,6 +188,9 @@ class ManagedSession(Session):
                 saver = startup.saver if is_none(own) else own
                 where = option(rt, hook, "checkpoint_dir"), option(rt, hook, "checkpoint_basename")
                 session.destinations += ((saver, *where),)
+        if not default_graph(rt).is_final.get():
+            session.finalized = default_graph(rt)
+            session.finalized.finalize(rt)
         startup.prepare(rt, session)
         _notify(rt, flat, "after_create_session", session, Unknown())
         return session
@@ -198,6 +203,8 @@ class ManagedSession(Session):
         with (self.graph or default_graph(rt)).current(rt):
             for saver, folder, basename in self.destinations:
                 save_into(rt, saver, self, folder, basename)
+        if self.finalized:
+            self.finalized.reopen(rt)
 
     @method()
     def should_stop(self, rt: Runtime) -> Value:
@@ -284,6 +291,7 @@ class Supervisor(Native):
         with self.graph.current(rt):
             saver = default_saver(rt) if saver is _DEFAULT else saver
             self.set_attribute(rt, "global_step", get_global_step(rt))
+        self.graph.finalize(rt)
         self.startup = Startup(
             saver=saver,
             folder=logdir,

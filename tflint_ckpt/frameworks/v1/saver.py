@@ -6,12 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tflint_ckpt.core.events import Keeper, Purpose, Save
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.events import Keeper, Obstacle, Purpose, Rejection, Save
 from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.inventory import Block, Hides, Inventory, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.schedule import LoopCounter
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import emit_restore, keeper, state_file_name
+from tflint_ckpt.frameworks.base.checkpoints import (
+    emit_restore,
+    keeper,
+    path_refusal,
+    state_file_name,
+)
 from tflint_ckpt.frameworks.base.collections import GLOBAL, SAVEABLE, query_of
 from tflint_ckpt.frameworks.base.eager import need_graph
 from tflint_ckpt.frameworks.base.graph import Graph, default_graph
@@ -37,6 +45,12 @@ FIRST_SAVER = "__first_saver"
 """A collection of our own, for the Saver whose ops have the default names."""
 _BOOKKEEPING = "restore_sequentially allow_empty filename"
 _USUALLY_KEPT = Const(5)
+_FINALIZED = Rejection(
+    Cause.SAVER_SCOPE,
+    "its Saver cannot be made",
+    "the graph is finalized by then, as a Supervisor and a monitored session also leave it",
+    "make the Saver before the graph is finalized",
+)
 
 
 def inventory_of(rt: Runtime, var_list: Value) -> Inventory:
@@ -84,13 +98,17 @@ def omitted_from(graph: Graph, inventory: Inventory) -> tuple[Variable, ...]:
     return tuple(v for v in graph.variables.values() if v.serial not in covered and not v.local)
 
 
-@models.cls("train.Saver")
 class Saver(Native):
     types = ("tf.train.Saver",)
     graph: Graph
     inventory = Inventory()
     location: Location | None = None
     keeper: Keeper | None = None
+    rejection: Rejection | None = None
+    loops: tuple[LoopCounter, ...] = ()
+    """Those that make it anew at each step."""
+    saves: tuple[Save, ...] = ()
+    unjournalled = ("saves",)
     single_file = lists_relatively = pads_step = covers_all = imported = False
 
     @method("__init__", ignores=_BOOKKEEPING)
@@ -109,7 +127,9 @@ class Saver(Native):
         keep_checkpoint_every_n_hours: Value = NONE,
         save_relative_paths: Value = NONE,
     ) -> None:
-        self.keeper = keeper(rt, max_to_keep, keep_checkpoint_every_n_hours)
+        if kept := keeper(rt, max_to_keep, keep_checkpoint_every_n_hours):
+            self.keeper = kept._replace(number=rt.next_number())
+        self.loops = tuple(rt.paths.counters)
         self.lists_relatively = save_relative_paths.truth(rt) is not False
         for key, value in {"_var_list": var_list, "_reshape": reshape, "_name": name}.items():
             self.set_attribute(rt, key, value)
@@ -179,7 +199,10 @@ class Saver(Native):
             path = string(f"{save_path.text(rt)}-{step}", save_path.origins)
             path = counting.spelled(path, global_step, spec="08d" if self.pads_step else "")
         lists = write_state.truth(rt)
-        rt.emit(
+        refusal = path_refusal(save_path)
+        # With a step, TensorFlow 1 formats the path before it reads it.
+        may_refuse = refusal and not is_none(global_step) and rt.has(Behaviour.DROPS_V1_API)
+        event = rt.emit(
             Save,
             **self._fields(rt, sess, path),
             path_exists=self.single_file,
@@ -187,16 +210,28 @@ class Saver(Native):
             state_file=state_file_name(rt, latest_filename) if lists else HOLE,
             listed_absolutely=path.text(rt).startswith("/") and not self.lists_relatively,
             keeper=None if lists is False else self.keeper,
+            has_graph=bool(write_meta_graph.truth(rt)) and is_none(meta_graph_suffix),
+            rejection=self.rejection or (refusal if is_none(global_step) else None),
+            obstacle=Obstacle("TensorFlow 2 may refuse a `pathlib.Path`") if may_refuse else None,
         )
+        if event.schedule and event.schedule.counter in self.loops:
+            self._keep_across_steps(event)
         rt.findings.note_work()
         return path
+
+    def _keep_across_steps(self, save: Save) -> None:
+        """A Saver that lasts for one step of a loop can delete only what that step saves."""
+        self.saves += (save,)
+        unsure = self.keeper._replace(limit=None) if self.keeper and self.saves[1:] else None
+        for each in self.saves:
+            each.amend(keeper=unsure)
 
     @method()
     def restore(self, rt: Runtime, sess: Value, save_path: Value) -> None:
         if is_none(save_path):
             rt.fail("ValueError")
         else:
-            self.read(rt, sess, save_path, Purpose.LOAD)
+            self.read(rt, sess, save_path, Purpose.LOAD, refusal=path_refusal(save_path))
 
     @method("as_saver_def", "to_proto")
     def definition(self, rt: Runtime) -> Value:
@@ -207,7 +242,14 @@ class Saver(Native):
         return self
 
     def read(
-        self, rt: Runtime, session: Value, path: Value, purpose: Purpose, *, deferred: bool = False
+        self,
+        rt: Runtime,
+        session: Value,
+        path: Value,
+        purpose: Purpose,
+        *,
+        deferred: bool = False,
+        refusal: Rejection | None = None,
     ) -> None:
         fields = self._fields(rt, session, path)
         selective = not (self.covers_all or self.imported)
@@ -218,7 +260,24 @@ class Saver(Native):
             deferred=deferred,
             tolerant=selective and fields["path"] in rt.state(InspectedPrefixes).prefixes,
             imported=self.imported,
+            rejection=self.rejection or refusal,
+            # What may raise counts also where it comes after the Saver was made.
+            doubts=tuple(b.gap for b in rt.findings.blocks if b.hides is Hides.FAILURE),
         )
+
+
+@models.cls("train.Saver")
+class OwnSaver(Saver):
+    """One that the program makes. The libraries make theirs before they finalize the graph."""
+
+    @method()
+    def build(self, rt: Runtime) -> None:
+        is_new = self.location is None
+        super().build(rt)
+        if is_new and self.graph.is_final.get():
+            self.rejection = _FINALIZED
+        elif is_new:
+            self.graph.check_open(rt)
 
 
 def default_saver(rt: Runtime, given: Value = NONE) -> Value:

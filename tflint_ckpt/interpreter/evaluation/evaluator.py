@@ -13,6 +13,7 @@ from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Hides, Site
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.run import Overrides, Past
+from tflint_ckpt.core.schedule import LoopCounter
 from tflint_ckpt.interpreter.containers import Container, List
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation import (
@@ -22,6 +23,7 @@ from tflint_ckpt.interpreter.evaluation import (
     labels,
     loops,
     repetition,
+    schedules,
     statements,
 )
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
@@ -206,6 +208,19 @@ class _Paths:
         loops.for_each(
             self._rt, List(elements), items.append, lambda: body(items[-1]), lambda: None
         )
+
+    @property
+    def counters(self) -> Sequence[LoopCounter]:
+        return self._rt.record.counters
+
+    def at_any_step(self, steps: range, origins: Origins, body: Body, *, is_exact: bool) -> None:
+        record = self._rt.record
+        record.summaries += 1
+        try:
+            with schedules.counted(record, self._rt.frame, steps, origins, is_exact=is_exact) as at:
+                body(at())
+        finally:
+            record.summaries -= 1
 
     def charge(self, steps: int) -> None:
         self._rt.steps += steps

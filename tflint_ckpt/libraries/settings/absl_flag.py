@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from tflint_ckpt.core.text import HOLE
@@ -27,6 +27,7 @@ from tflint_ckpt.libraries.settings.options import Occurrence, Option, Words
 from tflint_ckpt.libraries.settings.readers import Reader
 
 _FLAG = re.compile(r"--?([^=\d-][^=]*)(?:=(.*))?", re.DOTALL)
+_STATE = ("value", "default", "present", "using_default_value")
 _BUILT_IN = re.compile(r"(also)?logtostderr|log_dir|v|verbosity|stderrthreshold|undefok")
 
 
@@ -59,6 +60,18 @@ class Flag(Reader):
         if name == "value":
             self._is_early.set(rt.heap, False)
             super().set_attribute(rt, "using_default_value", FALSE)
+
+    def remember(self, rt: Runtime) -> Callable[[], None]:
+        """Gives the function that puts it back as it is."""
+        state = {name: self.attributes.own(name) for name in _STATE}
+        is_early = self._is_early.get()
+
+        def put_back() -> None:
+            for name, value in state.items():
+                self.set_attribute(rt, name, value)
+            self._is_early.set(rt.heap, is_early)
+
+        return put_back
 
     def read_early(self, rt: Runtime) -> None:
         """Look at the command before the program parses it, unless it has set a value."""

@@ -1,6 +1,6 @@
 """Whether the restored values are the ones that a run computes with."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tflint_ckpt.core.events import (
     Assign,
@@ -16,6 +16,7 @@ from tflint_ckpt.core.events import (
     Use,
 )
 from tflint_ckpt.core.inventory import Gap, Role
+from tflint_ckpt.core.routes import ATTRIBUTES
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.restore.faults.discards import (
     given_blank_values,
@@ -45,20 +46,26 @@ def replacements(run: Run, restore: Restore) -> Iterator[Gap]:
 
 
 def _fetched_too_early(restore: Restore, later: Sequence[Event]) -> Iterator[Gap]:
-    """Weights that are read only before they are restored."""
+    """Weights that are read before they are restored, for a result that is needed after."""
     used, before = touched_by(later, Use, Save), ancestors(restore)
     if used is None or any(isinstance(event, Train | Restore) for event in before):
         return
-    idle = {v.serial for v in restore.inventory.variables if v.is_model_state} - used
+    state = {v.serial for v in restore.inventory.variables if v.is_model_state}
+    idle = state - used
     early = [
         event.location
         for event in before
         if isinstance(event, Fetch | Use) and idle.intersection(event.variables or ())
     ]
-    if restore.outdated & idle:
+    # A round trip gives its variables the values that they had.
+    if restore.outdated & (state - _saved_by(before) | idle):
         yield Gap(restore.location, "a result is computed before this restore, and used after it")
     if early:
         yield Gap(min(early), "these values are taken before the restore, and never after it")
+
+
+def _saved_by(events: Iterable[Event]) -> set[int]:
+    return {v.serial for e in events if isinstance(e, Save) for v in e.inventory.variables}
 
 
 def unknown_initializers(run: Run, restore: Restore) -> Iterator[str]:
@@ -76,6 +83,11 @@ class _Flow:
         state = [variable for variable in restore.inventory.variables if variable.is_model_state]
         self.state = {variable.serial for variable in state}
         self.weights = {variable.serial for variable in state if variable.role is Role.WEIGHT}
+        self.tables = {
+            v.serial for v in restore.inventory.variables if f"{ATTRIBUTES}table-" in v.key
+        }
+        """Any use may look into them."""
+        self.state |= self.tables
         self.holders = {v.serial for each in run.restores for v in each.inventory.variables}
         """The variables that get values from a file, directly or as copies."""
         self.twins = {v.serial: twin_key(v) for v in state}
@@ -95,13 +107,13 @@ class _Flow:
                 if isinstance(event, Use):
                     if event.fed & self.weights:
                         yield Gap(event.location, "a restored weight is fed another value here")
-                    read = self.state if event.variables is None else event.variables
+                    read = self.state if event.variables is None else event.variables | self.tables
                     yield from (gap for serial, gap in spoiled.items() if serial in read)
                 spoiled = self._changed(spoiled, event)
             self.after[event] = spoiled
         # A model that is loaded for a server is used out of sight.
         if self.later and not isinstance(self.later[-1], Use):
-            yield from (gap for serial, gap in spoiled.items() if serial in self.weights)
+            yield from (gap for serial, gap in spoiled.items() if serial in self.state)
 
     def _early_copies(self) -> Iterator[tuple[int, Gap]]:
         before = ancestors(self.restore)

@@ -1,5 +1,6 @@
 """Keys and shapes that fit, but belong to other variables."""
 
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -26,6 +27,8 @@ def swapped(restore: Restore, difference: Difference) -> Fault | None:
         # The model was built from the file's own description.
         return None
     pairs = [pair for pair in difference.matched if pair.wanted.is_model_state]
+    if restore.matching is Matching.NAME and (fault := _mapped_crosswise(restore, pairs)):
+        return fault
     pairs = [pair for pair in pairs if is_positional(pair.wanted, restore.matching)]
     return _from_a_set(restore, pairs) or _reordered(restore, pairs, difference)
 
@@ -40,6 +43,36 @@ def is_positional(variable: Variable, matching: Matching) -> bool:
 def swap_group(variable: Variable, matching: Matching) -> object:
     """Equal for variables that can take each other's place unnoticed."""
     return unnumbered(variable.key) if matching is Matching.NAME else None, sizes_of(variable.shape)
+
+
+def _mapped_crosswise(restore: Restore, pairs: Sequence[Pair]) -> Fault | None:
+    """A `var_list` that hands the variables' own names round among them."""
+    named = [pair for pair in pairs if not (pair.wanted.auto_names or pair.saved.auto_names)]
+    ours = _without_shared_scope([pair.wanted for pair in named])
+    theirs = _without_shared_scope([pair.saved for pair in named])
+    moved = {a: (b, pair) for a, b, pair in zip(ours, theirs, named, strict=True) if a != b}
+    # What is left are the cycles. A chain, as from one network to its twin, is meant.
+    while ends := [name for name, (source, _) in moved.items() if source not in moved]:
+        moved = {name: entry for name, entry in moved.items() if name not in ends}
+    if not moved:
+        return None
+    crossed = [pair for _, pair in moved.values()]
+    wanted, received = crossed[0]
+    diagnosis = Diagnosis(
+        Cause.SWAPPED,
+        f"`var_list` gives {wanted.name} the value of {received.key}",
+        "look each key up by the variable's name, and not by its position",
+        (Related(restore.saver or restore.location, "they are paired here"),),
+    )
+    message = f"{count(len(crossed), 'variable')} will receive the weights of others"
+    variables = tuple(pair.wanted for pair in crossed)
+    return Fault(FaultKind.SWAPPED, restore.location, message, diagnosis, variables)
+
+
+def _without_shared_scope(variables: Sequence[Variable]) -> list[str]:
+    names = [variable.name or variable.key for variable in variables]
+    shared = posixpath.commonprefix(names).rfind("/") + 1
+    return [name[shared:] for name in names]
 
 
 def _from_a_set(restore: Restore, pairs: Sequence[Pair]) -> Fault | None:

@@ -97,7 +97,7 @@ _MEMBERS = {
     """,
     "tf.Graph": """
         as_graph_* get_all_collection_keys get_operations gradient_override_map is_* op_def_for_type
-        seed switch_to_thread_local _unsafe_unfinalize
+        seed switch_to_thread_local
     """,
     "tf.Session": "list_devices",
     "tf.Variable": "gather_nd sparse_read to_proto _ref _keras_* _uses_learning_phase",

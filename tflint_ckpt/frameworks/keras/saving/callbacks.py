@@ -14,7 +14,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages, need_keras_2
-from tflint_ckpt.interpreter import counting, formatting
+from tflint_ckpt.interpreter import counting, disk, formatting
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -58,7 +58,11 @@ class ModelCheckpoint(Callback):
             if isinstance(event, Save):
                 event.amend(obstacle=event.obstacle or obstacle, worst=_worst(template.text(rt)))
                 if schedule and (name := counting.path_formula(schedule.counter, event.path)):
-                    event.amend(schedule=replace(schedule, path=name))
+                    conditions = schedule.conditions
+                    if event.schedule and event.schedule.conditions:
+                        # A subclass has conditions of its own, on another counter.
+                        conditions += (Formula(schedule.counter, "unknown"),)
+                    event.amend(schedule=replace(schedule, conditions=conditions, path=name))
 
     def _schedule(self, rt: Runtime, fit: FitCall) -> SaveSchedule | None:
         """The epochs that it saves, counted from 1 as in its file names."""
@@ -167,9 +171,20 @@ def _has_no_config(rt: Runtime, model: Value) -> bool:
 class BackupAndRestore(Callback):
     """It reads back only what the same `fit` wrote before it was interrupted."""
 
-    @method("__init__", ignores="*args **kwargs")
-    def configure(self, rt: Runtime, backup_dir: Value) -> None:
+    @method("__init__", ignores="**kwargs")
+    def configure(
+        self, rt: Runtime, backup_dir: Value, *args: Value, delete_checkpoint: Value = TRUE
+    ) -> None:
         self.set_attribute(rt, "backup_dir", backup_dir)
+        # Its position differs between releases.
+        self.set_attribute(rt, "delete_checkpoint", Unknown() if args[1:] else delete_checkpoint)
+
+    @method()
+    def on_train_end(self, rt: Runtime, logs: Value = NONE) -> None:
+        folder, model = self.option("backup_dir"), self.option("model").unwrap()
+        if isinstance(model, Model) and not model.is_keras_3(rt):
+            folder = string(posixpath.join(folder.text(rt), "chief"), folder.origins)
+        rt.when(self.option("delete_checkpoint"), lambda: disk.change(rt, removed=folder))
 
     @method()
     def on_epoch_end(self, rt: Runtime, epoch: Value, logs: Value = NONE) -> None:

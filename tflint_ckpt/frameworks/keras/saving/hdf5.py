@@ -19,7 +19,9 @@ from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
 from tflint_ckpt.frameworks.objects.construction import Surroundings, inventory_of
 from tflint_ckpt.frameworks.objects.containers import is_walked
+from tflint_ckpt.interpreter.closures import captured
 from tflint_ckpt.interpreter.containers import Container, List, Sequence
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
@@ -395,6 +397,9 @@ def _held_by(value: Value, seen: set[int], *, hidden: bool = False) -> Iterator[
         if hidden:
             for part in (*inner.own_weights().items, *inner.sublayers()):
                 yield from _held_by(part, seen, hidden=True)
+    elif isinstance(inner, Function):
+        for part in captured(inner.node, inner.closure):
+            yield from _held_by(part, seen, hidden=True)
     elif "tf.Module" in (value.types or ()) and isinstance(value, Instance):
         for part in value.attributes.values():
             yield from _held_by(part, seen, hidden=True)
