@@ -253,6 +253,8 @@ class Restore(Transfer):
     """It is reached only by repeating a loop that may not repeat."""
     outdated: frozenset[int] = frozenset()
     """The variables behind the results that are computed before it, and read after it."""
+    described: Inventory | None = None
+    """Where it fills an unknown model that is built from a config, what the original holds."""
     lacks_model: bool = False
     """It builds the model that its file holds, and nothing tells which that is."""
 

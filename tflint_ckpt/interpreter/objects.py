@@ -240,7 +240,10 @@ class Instance(Value, Journalled):
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         callee = self.special(rt, "__call__") or self.inherited(rt, "__call__") or Unknown()
-        return callee.call(rt, args, kwargs)
+        result = callee.call(rt, args, kwargs)
+        if isinstance(callee, Unknown) and isinstance(result, Unknown) and result.made_by:
+            result.made_by = result.made_by._replace(receiver=self)
+        return result
 
     def item(self, rt: Runtime, key: Value) -> Value:
         get = self.special(rt, "__getitem__")

@@ -238,6 +238,9 @@ def _against(
         found = ((each, gaps_in_contract(each.as_read_by(restore))) for each in options)
         source, gaps = min(found, key=lambda pair: len(pair[1]))
         return Verdict(run, restore, source, nothing, gaps=gaps or restore.doubts)
+    if restore.described is not None:
+        tried = (_against_original(restore, restore.described, run, each) for each in options)
+        return min(tried, key=lambda verdict: len(verdict.gaps))
     compared = [
         (
             option,
@@ -271,6 +274,20 @@ def _against(
         diagnosis=diagnosis,
         unproved_because=unproved_because or why_unproved(verdict, diagnosis),
     )
+
+
+def _against_original(
+    restore: Restore, original: Inventory, run: Run, source: CheckpointSource
+) -> Verdict:
+    """A model that is built from a config takes the weights that its original would."""
+    loader, relation = Loader.of(restore), Relation.RUNS if source.run else Relation.NONE
+    difference = compare(original, source.as_read_by(restore), loader, relation)
+    gaps = gaps_in_contract(original) or _gaps(run, restore, difference)
+    if difference.fails:
+        gaps = (Gap(restore.location, f"its config is of another model than {source.label}"),)
+    nothing = compare(Inventory(), Inventory(), loader)
+    assumes = ("one run wrote the config and the weights", *difference.assumes)
+    return Verdict(run, restore, source, nothing, gaps=gaps, assumes=() if gaps else assumes)
 
 
 def _relation(restore: Restore, run: Run, option: CheckpointSource) -> Relation:

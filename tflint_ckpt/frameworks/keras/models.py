@@ -49,6 +49,8 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 from tflint_ckpt.libraries.numpy.array_info import as_shape
+from tflint_ckpt.libraries.settings.documents import Blueprint, Describable
+from tflint_ckpt.libraries.stdlib.file_objects import Serialized
 
 models = Models()
 
@@ -319,15 +321,21 @@ class Model(KerasLayer):
 
     @method()
     def get_config(self, rt: Runtime) -> Value:
-        return ModelConfig(self) if self.owner is self else super().get_config(rt)
+        if self.owner is not self:
+            return super().get_config(rt)
+        return ModelConfig(self, rt.library.call(rt, "tf.keras.Model.to_json", self))
 
     @class_method
     @ignoring("*args **kwargs")
-    def from_config(self, rt: Runtime, cls: Value, config: Value) -> Value:
+    def from_config(
+        self, rt: Runtime, cls: Value, config: Value, custom_objects: Value = NONE
+    ) -> Value:
         if not isinstance(cls, NativeClass):
             return super().from_config(rt, cls, config)
-        original = config.model if isinstance(config, ModelConfig) else None
-        return rt.library.call(rt, "keras.models.clone_model", original or Unknown())
+        if isinstance(config, ModelConfig):
+            return rt.library.call(rt, "keras.models.clone_model", config.model or Unknown())
+        entry = Dict.of({"class_name": Const(self.class_name), "config": config})
+        return rt.library.call(rt, f"{self.package}.layers.deserialize", entry, custom_objects)
 
     @method(ignores="inputs")
     def add_loss(self, rt: Runtime, loss: Value) -> None:
@@ -345,16 +353,17 @@ class Model(KerasLayer):
     report = harmless("summary", "reset_metrics", "make_predict_function", "_make_predict_function")
 
 
-class ModelConfig(Value):
+class ModelConfig(Describable):
     """A model's config. Once the program looks inside, it may describe another model."""
 
     types = ("builtins.dict",)
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, text: Value) -> None:
         self.model: Model | None = model
+        self.blueprint = Blueprint(text.document) if isinstance(text, Serialized) else None
 
     def item(self, rt: Runtime, key: Value) -> Value:
-        self.model = None
+        self.model = self.blueprint = None
         return Unknown()
 
     def attribute(self, rt: Runtime, name: str) -> Value:

@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.values.protocol import Args, Body, Essence, Kwargs,
 
 if TYPE_CHECKING:
     from tflint_ckpt.core.schedule import Formula
+    from tflint_ckpt.interpreter.heap import Cell
     from tflint_ckpt.interpreter.runtime import Runtime
 
 
@@ -25,6 +26,8 @@ class Making(NamedTuple):
 
     callee: Value
     keywords: frozenset[str]
+    receiver: Value | None = None
+    """The program's own object that is called, where it inherits the callee."""
 
 
 class Unknown(Value):
@@ -33,6 +36,10 @@ class Unknown(Value):
     formula: Formula | None = None
     """How it follows from the counter of a loop."""
     made_by: Making | None = None
+    intact: Cell[bool] | None = None
+    """Where that is watched: nothing has got hold of a part of it, by which to change it."""
+    parsed_from: str | None = None
+    """The file whose whole content it is, for as long as it is `intact`."""
     is_mutable = False
     """Its changes are in its `history`."""
     is_vague = True
@@ -109,11 +116,20 @@ class Unknown(Value):
         present = self.present()
         return self.pattern if present is self else present.text(rt)
 
+    @property
+    def is_intact(self) -> bool:
+        return self.intact is not None and self.intact.get()
+
+    def _touch(self, rt: Runtime) -> None:
+        if self.intact is not None and self.intact.get():
+            self.intact.set(rt.heap, False)
+
     def _each(self, action: Callable[[Value], Value]) -> Value:
         options = [option for option in self.options if not is_none(option)]
         return values.join_all(map(action, options)).tagged(self.origins)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
+        self._touch(rt)
         if self.options:
             return self._each(lambda option: option.attribute(rt, name) or Unknown())
         if method := rt.library.method(self, name) or rt.library.guess_method(rt, self, name):
@@ -128,10 +144,12 @@ class Unknown(Value):
 
     def _change(self, rt: Runtime, change: Callable[[Value], None]) -> None:
         """Only the one that it really is changes."""
+        self._touch(rt)
         if options := [option for option in self.options if not is_none(option)]:
             rt.paths.fork([partial(change, option) for option in options])
 
     def forget(self, rt: Runtime) -> Iterable[Value]:
+        self._touch(rt)
         return self.options
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
@@ -142,6 +160,7 @@ class Unknown(Value):
         return rt.call_unknown(self, args, kwargs)
 
     def item(self, rt: Runtime, key: Value) -> Value:
+        self._touch(rt)
         if self.options:
             return self._each(lambda option: option.item(rt, key))
         if cut := self._cut_from_end(key):

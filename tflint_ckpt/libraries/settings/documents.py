@@ -8,6 +8,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.text import HOLE, same_file
 from tflint_ckpt.interpreter.containers import List, Sequence, is_too_large
+from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -40,13 +41,24 @@ class ParsedConfig(NamedTuple):
     """The line and column of each key."""
 
 
+class Blueprint(dict[str, object]):
+    """A document that describes an object of a library, and holds no settings."""
+
+
+class Describable(Value):
+    """A value that such a document stands for, once it is dumped."""
+
+    blueprint: Blueprint | None = None
+
+
 Parse = Callable[[str], ParsedConfig | None]
 
 
 def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
     """Serialize into `stream`, or give the text when there is no stream."""
     copy = rebuilt(value)
-    text = Dumped(copy, storable(copy) if isinstance(copy, Dict) else None)
+    blueprint = copy.blueprint if isinstance(copy, Describable) else None
+    text = Dumped(copy, storable(copy) if isinstance(copy, Dict) else blueprint)
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
@@ -116,6 +128,8 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
     if isinstance(content, Dumped) and keeps_types:
         return rebuilt(content.value)
     if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
+        if isinstance(stored, Blueprint):
+            return _whole_file(source.path, content.origins)
         return read_back(rt, stored) if keeps_types else Unknown(content.origins)
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
@@ -128,7 +142,15 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
                 return lift(document.data, content.origins)
             return _Config(rt, path, document, content.origins).expose()
     rt.may_raise()
+    if isinstance(content, Absent):
+        return _whole_file(content.path, content.origins)
     return Unknown(content.origins)
+
+
+def _whole_file(path: str, origins: Origins) -> Unknown:
+    content = Unknown(origins)
+    content.parsed_from, content.intact = path, Cell(True, min)
+    return content
 
 
 def _normalized(text: str) -> str:

@@ -104,6 +104,6 @@ def _encoded(value: Value) -> Value:
     """What JSON has no type for is written by an encoder, which is not followed."""
     if isinstance(value, List):
         return List(value.content.map(_encoded))
-    if isinstance(inner := value.unwrap(), Const | Dict | Unknown):
+    if isinstance(inner := value.unwrap(), Const | Dict | Unknown | documents.Describable):
         return inner
     return Unknown(origins_of(value))

@@ -11,26 +11,32 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory, flatten
 from tflint_ckpt.frameworks.keras.saving.rejections import UnknownModel
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Unknown, Value
 
+Part = KerasLayer | Instance
+"""The latter is of the program's own class, whose base has no model."""
 
-def possible_layers(rt: Runtime, model: Model) -> list[KerasLayer]:
+
+def possible_layers(rt: Runtime, model: Model) -> list[Part]:
     """Those of nested models take their place. Raises `UnknownModel` if there may be others."""
-    found, pending = dict[KerasLayer, None](), [model]
+    found, pending = dict[Part, None](), [model]
     for each in pending:
         if each.owner is not each or each.is_built(rt) is False or each.has_uncalled_layers(rt):
             raise UnknownModel("its layers depend on the program's code")
         if each is not model and each.option("trainable").truth(rt) is not True:
             raise UnknownModel("a frozen model may come back with its weights in another order")
         for layer in _members(rt, each):
-            if _may_be_custom(rt, layer):
+            if isinstance(layer, KerasLayer) and _may_be_custom(rt, layer):
                 raise UnknownModel("an early MobileNet needs custom objects")
             if not isinstance(layer, Model):
                 found[layer] = None
             elif layer not in pending:
                 pending.append(layer)
-    return [layer for layer in found if layer.class_name != "InputLayer"]
+    return [
+        layer for layer in found if isinstance(layer, Instance) or layer.class_name != "InputLayer"
+    ]
 
 
 def _may_be_custom(rt: Runtime, layer: KerasLayer) -> bool:
@@ -41,7 +47,7 @@ def _may_be_custom(rt: Runtime, layer: KerasLayer) -> bool:
     return not rt.has(Behaviour.TRACKS_ATTRIBUTES if is_standalone else Behaviour.HAS_NEW_RESNET50)
 
 
-def _members(rt: Runtime, model: Model) -> Iterator[KerasLayer]:
+def _members(rt: Runtime, model: Model) -> Iterator[Part]:
     if model.class_name == "Sequential":
         for layer in model.structure(rt).members:
             yield from _choices(layer)
@@ -61,7 +67,7 @@ def _choices(value: Value) -> Iterator[KerasLayer]:
         raise UnknownModel("one of its layers is not known")
 
 
-def _behind(rt: Runtime, model: Model, outputs: Value) -> Iterator[KerasLayer]:
+def _behind(rt: Runtime, model: Model, outputs: Value) -> Iterator[Part]:
     """The layers that some tensors may have come through, with one stand-in for all ops."""
     history, op = rt.state(KerasHistory).nodes, OpLayer(model.package, "Operation")
     start = end = len(rt.findings.gaps) if model.gaps_before is None else model.gaps_before
@@ -80,6 +86,9 @@ def _behind(rt: Runtime, model: Model, outputs: Value) -> Iterator[KerasLayer]:
                     pending += (each for each in node.sources if each.symbolic)
         elif isinstance(value, Unknown) and value.options:
             pending += (each for option in value.options for each in _tensors(option))
+        elif own := own_layer(value):
+            yield own
+            pending += nodes.operands(value)
         elif isinstance(value, Unknown) and (value.library or not value.symbolic):
             raise UnknownModel("it is not known which layers a tensor came through")
         else:
@@ -87,8 +96,15 @@ def _behind(rt: Runtime, model: Model, outputs: Value) -> Iterator[KerasLayer]:
             if not isinstance(value, Either) and nodes.is_symbolic(rt, value):
                 yield op
     hiding = (b for b in rt.findings.blocks if b.hides in (Hides.ANYTHING, Hides.VARIABLES))
-    if any(start < b.number <= end for b in hiding) and any(isinstance(v, Unknown) for v in seen):
+    is_lost = any(isinstance(each, Unknown) and not own_layer(each) for each in seen)
+    if is_lost and any(start < block.number <= end for block in hiding):
         raise UnknownModel("code that is not followed may have added layers")
+
+
+def own_layer(output: Value) -> Instance | None:
+    """The one that gave it, if that has a base class without a model."""
+    making = output.made_by if isinstance(output, Unknown) and output.library else None
+    return making.receiver if making and isinstance(making.receiver, Instance) else None
 
 
 def _tensors(structure: Value) -> list[Value]:

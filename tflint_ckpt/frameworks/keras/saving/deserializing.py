@@ -9,6 +9,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import constructors, custom_objects, rejections
+from tflint_ckpt.frameworks.keras.saving.carried_arguments import code_of
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.parts import PartFinder
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
@@ -17,6 +18,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     ARRAY,
     CLASS,
     LEFT_OUT,
+    ON_TRUST,
     OPAQUE,
     OPERATIONS,
     PARTS,
@@ -68,6 +70,8 @@ class ModelBuilder(PartFinder):
     """The arguments that come back with other values, in silence."""
     doubts: list[str] = field(default_factory=list)
     """Why the model may not be the saved one, although its weights are known."""
+    assumed: dict[str, None] = field(default_factory=dict)
+    """What is taken on trust, each a clause that can follow "if"."""
 
     def model(self, entry: Json) -> Value:
         """Raises `Refused` or `UnknownModel`."""
@@ -90,6 +94,8 @@ class ModelBuilder(PartFinder):
             for entry in model[PARTS]:
                 if _is_operation(entry):
                     self._operation(entry)
+                elif ON_TRUST in entry:
+                    self._trust(entry)
                 else:
                     self._check_alike(entry, self.layer(entry))
         except Refused as refused:
@@ -115,6 +121,12 @@ class ModelBuilder(PartFinder):
             before = list(unknowns_in(config[key]))
             if None in before or before != list(unknowns_in(again.get(key))):
                 raise UnknownModel(f"`{name}` may come back with another value of `{key}`")
+
+    def _trust(self, entry: Json) -> None:
+        cls, name = self._class(entry), entry["class_name"]
+        if not isinstance(cls, Class) or code_of(cls) != identity_in(entry[ON_TRUST]):
+            raise UnknownModel(f"it is not known whether both runs have the same `{name}`")
+        self.assumed[f"`{name}`, whose base class is not modelled, comes back as it was"] = None
 
     def _build(self, model: Value, entry: Json) -> None:
         """Keras calls a model on the shape that it was first called on."""

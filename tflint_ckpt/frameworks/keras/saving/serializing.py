@@ -16,8 +16,9 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
+from tflint_ckpt.frameworks.keras.saving.carried_arguments import carries_its_arguments, code_of
 from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read, parameters
-from tflint_ckpt.frameworks.keras.saving.contents import possible_layers
+from tflint_ckpt.frameworks.keras.saving.contents import own_layer, possible_layers
 from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import (
     Refused,
@@ -31,6 +32,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     CLASS,
     CODE,
     LEFT_OUT,
+    ON_TRUST,
     OPAQUE,
     OPERATIONS,
     OWN,
@@ -184,10 +186,23 @@ class _ConfigWriter:
     def parts(self, model: Model) -> list[Json]:
         entries = []
         for layer in possible_layers(self.rt, model):
-            entries.append(self.layer(layer))
-            if isinstance(layer.owner, Instance):
-                entries[-1][CLASS] = unknown(identify(self.rt, layer.owner.cls))
+            entry = self._on_trust(layer) if isinstance(layer, Instance) else self.layer(layer)
+            if isinstance(layer, KerasLayer) and isinstance(layer.owner, Instance):
+                entry[CLASS] = unknown(identify(self.rt, layer.owner.cls))
+            entries.append(entry)
         return entries
+
+    def _on_trust(self, layer: Instance) -> dict[str, Json]:
+        held = (leaf for each in layer.attributes.values() for leaf in flatten(each))
+        has_objects = any(isinstance(each, Function | Instance) for each in held)
+        if has_objects or not carries_its_arguments(layer.cls):
+            raise UnknownModel(f"the config of `{layer.cls.name}` may lack an argument")
+        entry = {
+            "class_name": layer.cls.name,
+            "config": UNKNOWN,
+            ON_TRUST: unknown(code_of(layer.cls)),
+        }
+        return entry | self._own(layer.cls)
 
     def layer(self, layer: KerasLayer, depth: int = 0) -> dict[str, Json]:
         rt, owner = self.rt, layer.owner
@@ -297,7 +312,8 @@ class _ConfigWriter:
         return {"class_name": "InputLayer", "config": config}
 
     def _functional(self, model: Model, network: LayerGraph, depth: int) -> Json:
-        if not (network.complete and network.ordered):
+        has_foreign = any(own_layer(node.outputs) for node in network.nodes)
+        if not (network.complete and network.ordered) or has_foreign:
             return self._vague()
         graph = _ConfigWriter(self.rt)
         calls: dict[KerasLayer, list[KerasNode]] = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.inventory import Inventory
 
 Json = Any
 
@@ -26,6 +27,10 @@ PARTS = "parts"
 """For a model whose graph is not known: an entry for each layer that it may have."""
 CLASS = "class"
 """For one of those that is the program's own: the identity of its class."""
+ON_TRUST = "on_trust"
+"""For one of those whose base class has no model: the identity of its code."""
+WEIGHTS_OF = "weights_of"
+"""For a config without weights, of a model whose graph is not known: a `Weighed`."""
 
 _LIBRARIES = frozenset({"K", "backend", "keras", "math", "np", "numpy", "tensorflow", "tf"})
 _PLAIN = ("__tuple__", "__unknown__", "DTypePolicy", "Policy")
@@ -37,6 +42,14 @@ class Identified(dict[str, str]):
     def __init__(self, identity: Identity) -> None:
         super().__init__(UNKNOWN)
         self.identity = identity
+
+
+class Weighed(dict[str, str]):
+    """Empty in JSON, and has what the model would write to an `.h5` file."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        super().__init__()
+        self.inventory = inventory
 
 
 def unknown(identity: Identity | None) -> Json:

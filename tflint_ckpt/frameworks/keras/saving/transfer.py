@@ -1,5 +1,6 @@
 """The events of Keras's saves and loads, once the format is chosen."""
 
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -113,9 +114,12 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
         eager.defer(rt, eager.Deferred(partial(_note_late, rt, model, restore, found.growing)))
 
 
-def read_unknown(rt: Runtime, filepath: Value, stored: StoredFile, doubts: tuple[Gap, ...]) -> None:
-    """Fill a model that is built from the file, and whose weights are not known."""
-    _load(rt, filepath, Inventory(), stored.matching, config=stored.config, doubts=doubts)
+def read_unknown(
+    rt: Runtime, filepath: Value, matching: Matching, assumed: Iterable[str], **fields: Any
+) -> None:
+    """Fill a model that is built from a config, and whose weights are not known."""
+    restore = _load(rt, filepath, Inventory(), matching, **fields)
+    restore.amend(premises=(*restore.premises, *assumed))
 
 
 def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasLayer]) -> None:

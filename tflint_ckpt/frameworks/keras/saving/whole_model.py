@@ -1,21 +1,15 @@
 """Saving and loading a whole model: its config together with its weights."""
 
-import json
-
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Matching, Rejection, UnknownModelFile
+from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.core.inventory import Gap
-from tflint_ckpt.core.origin import Source
-from tflint_ckpt.core.run import Load
-from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
-from tflint_ckpt.frameworks.keras.saving.serializing import describe, plain_json
+from tflint_ckpt.frameworks.keras.saving.serializing import describe
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import OWN, PARTS, UNKNOWN, Json
 from tflint_ckpt.frameworks.keras.saving.transfer import (
@@ -32,15 +26,8 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
-from tflint_ckpt.libraries.stdlib.file_objects import Serialized
 
 models = Models()
-
-_DESERIALIZERS = (
-    "layers.deserialize",
-    "saving.deserialize_keras_object",
-    "utils.deserialize_keras_object",
-)
 
 
 @models.function("tf.keras.Model.save", *in_packages("models.save_model", "saving.save_model"))
@@ -148,7 +135,7 @@ def load_model(
     except Refused as refused:
         if stored is None or stored.certain:
             transfer.refuse_load(rt, filepath, refused.rejection)
-            return _unknown_model(rt)
+            return unknown_model(rt)
         return _unverified(rt, filepath, stored, refused.rejection.reason)
     except UnknownModel as lost:
         return _unverified(rt, filepath, stored, str(lost))
@@ -187,8 +174,10 @@ def _by_parts(
         builder.check_parts(stored.config)
     _training(builder, stored.config, compiles)
     doubts = tuple(Gap(rt.location, why) for why in dict.fromkeys(builder.doubts))
-    transfer.read_unknown(rt, filepath, stored, doubts)
-    return _unknown_model(rt)
+    transfer.read_unknown(
+        rt, filepath, stored.matching, builder.assumed, config=stored.config, doubts=doubts
+    )
+    return unknown_model(rt)
 
 
 def _refusal(
@@ -249,7 +238,7 @@ def _optimizer(builder: ModelBuilder, training: Json) -> Value:
     return cls.call(rt, (), arguments)
 
 
-def _unknown_model(rt: Runtime) -> Value:
+def unknown_model(rt: Runtime) -> Value:
     rt.gap("the variables of a loaded Keras model are not known", reach=())
     return Unknown(exists=True, library="keras")
 
@@ -257,63 +246,10 @@ def _unknown_model(rt: Runtime) -> Value:
 def _unverified(rt: Runtime, filepath: Value, stored: StoredFile | None, why: str) -> Value:
     matching = stored.matching if stored else Matching.PATH
     transfer.unverified_load(rt, filepath, matching, why, lacks_model=stored is None)
-    return _unknown_model(rt)
-
-
-@models.function("tf.keras.Model.to_json", ignores="**kwargs")
-def to_json(rt: Runtime, model: KerasLayer) -> Value:
-    return Serialized(describe(rt, model))
-
-
-def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> Value:
-    paths = {origin.name for origin in text.origins if origin.source is Source.DATA}
-    rt.disk.sought.update(paths)
-    written = [each for path, each in rt.disk.past.documents.items() if path in paths]
-    if written and rt.command.discovered and isinstance(text, Const):
-        rt.gap("it is not known whether this reads the committed config, or one that a run writes")
-    try:
-        config = written[-1] if written else json.loads(text.text(rt))
-    except (ValueError, RecursionError):
-        config = _presumed_config(rt, min(paths).replace("*", HOLE)) if paths else UNKNOWN
-    return _from_config(package, rt, config, objects)
-
-
-def _presumed_config(rt: Runtime, path: str) -> Json:
-    rt.emit(UnknownModelFile, path=path)
-    return rt.disk.past.presumed.get(Load(rt.location, path), UNKNOWN)
-
-
-def _from_config(package: str, rt: Runtime, config: Json, objects: Value) -> Value:
-    try:
-        with custom_objects.in_scope(rt, objects):
-            builder = ModelBuilder(rt, package)
-            model = builder.model(config)
-        for why in (*builder.doubts, *(each.message for each in builder.forgotten)):
-            rt.gap(why)
-        return model
-    except (Refused, UnknownModel):
-        return _unknown_model(rt)
-
-
-@models.function(
-    *in_packages(
-        "layers.serialize", "saving.serialize_keras_object", "utils.serialize_keras_object"
-    ),
-    ignores="**kwargs",
-)
-def serialize(rt: Runtime, obj: Value) -> Value:
-    return ModelBuilder(rt, PACKAGES[0]).value(plain_json(rt, obj))
+    return unknown_model(rt)
 
 
 def _define(package: str) -> None:
-    @models.function(
-        *(f"{package}.{name}" for name in _DESERIALIZERS),
-        f"{package}.models.model_from_config",
-        ignores="**kwargs",
-    )
-    def deserialize(rt: Runtime, config: Value, custom_objects: Value = NONE) -> Value:
-        return _from_config(package, rt, plain_json(rt, config), custom_objects)
-
     @models.function(
         f"{package}.models.load_model", f"{package}.saving.load_model", ignores="**kwargs"
     )
@@ -325,10 +261,6 @@ def _define(package: str) -> None:
         safe_mode: Value = TRUE,
     ) -> Value:
         return load_model(package, rt, filepath, custom_objects, compile, safe_mode)
-
-    @models.function(f"{package}.models.model_from_json")
-    def from_json(rt: Runtime, json_string: Value, custom_objects: Value = NONE) -> Value:
-        return model_from_json(package, rt, json_string, custom_objects)
 
 
 for _package in PACKAGES:
