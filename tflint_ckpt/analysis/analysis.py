@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 
 from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.verdicts import with_detours
@@ -195,10 +196,13 @@ def _unreached(
     scripts = [path for path in files.relevant if path in files.scripts and path not in left_out]
     others = [path for path in files.relevant if path not in files.scripts]
     found: list[Run | None] = []
+    read = partial(map_jobs, "Reading unreached code", runner.cache, rest_of)
     for paths in (scripts, others):
-        done = map_jobs("Reading unreached code", runner.cache, rest_of, paths, until=is_over)
-        budget.left_out.update(paths[len(done) :])
-        found += done
+        aside = [path for path in paths if runner.project.runs and path not in imported]
+        due = [path for path in paths if path not in aside]
+        done = read(due, until=is_over)
+        budget.left_out.update(due[len(done) :])
+        found += (*done, *read(aside, until=budget.side_stage()))
     return list(filter(None, found))
 
 

@@ -38,6 +38,11 @@ class Budget:
         share = self.spent + limits.STAGE_EFFORT + self.lines * limits.EFFORT_PER_LINE // 4
         return lambda: self._exceeds(share) and self.is_spent()
 
+    def side_stage(self) -> Callable[[], bool]:
+        """The same for work that was not asked for, which leaves the rest of the budget alone."""
+        share = self.spent + limits.SIDE_EFFORT
+        return lambda: self._exceeds(share)
+
     def _exceeds(self, effort: int) -> bool:
         return self.spent >= effort and not self.is_unlimited
 

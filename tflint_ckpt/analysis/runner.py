@@ -207,6 +207,7 @@ class Runner:
             lambda context: interpret_unreached(
                 context, path, entered, idle, unknown_argument, imported=imported
             ),
+            allowance=limits.SIDE_EFFORT if self.project.runs else None,
         )
 
     def _cached(

@@ -12,6 +12,8 @@ import itertools
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from operator import is_
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from tflint_ckpt.core.identity import Identity
@@ -48,11 +50,45 @@ def is_watching() -> bool:
 @contextmanager
 def watching() -> Iterator[Reads]:
     """Collect the tables that are read meanwhile, each under its id and the key."""
-    _clock.reads = {}
+    outer, reads = _clock.reads, Reads()
+    _clock.reads = reads
     try:
-        yield _clock.reads
+        yield reads
     finally:
-        _clock.reads = None
+        _clock.reads = outer
+        if outer is not None:
+            outer.update(reads)
+
+
+class Readings:
+    """What some reads find at present."""
+
+    def __init__(self, reads: Reads) -> None:
+        self._reads = reads
+        self._found = [_look_up(table, key) for (_, key), table in reads.items()]
+
+    @cached_property
+    def ids(self) -> set[int]:
+        """Those of what they found."""
+        return set(map(id, self._found))
+
+    def hold(self) -> bool:
+        """Whether they still find the same. If so, they count as made again."""
+        for ((_, key), table), found in zip(self._reads.items(), self._found, strict=True):
+            now = _look_up(table, key)
+            if now is not found and not (key is WHOLE and are_identical(now, found)):
+                return False
+        if _clock.reads is not None:
+            _clock.reads.update(self._reads)
+        return True
+
+
+def _look_up(table: Table[Any, Any], key: Hashable) -> Any:
+    return [*dict.keys(table), *dict.values(table)] if key is WHOLE else dict.get(table, key)
+
+
+def are_identical(a: Sequence[object], b: Sequence[object]) -> bool:
+    return len(a) == len(b) and all(map(is_, a, b))
 
 
 def _reads_entry(method: Callable[..., Any]) -> Any:
@@ -124,6 +160,16 @@ class Table(dict[K, V]):
             self[key] = value
 
 
+class Tally(Table[K, V]):
+    """A table that only counts, so that code which is skipped can still be counted."""
+
+    __slots__ = ()
+
+    def again(self, present: V | None, before: V | None, after: V) -> V:
+        """The entry after one more run of the code that took it from `before` to `after`."""
+        raise NotImplementedError
+
+
 class _Slot(Table[int, V]):
     """Its one entry is never absent, so None is a value like any other."""
 
@@ -156,8 +202,9 @@ class Cell(Generic[V]):
             reads[id(slot), 0] = slot
         return _entry(slot, 0)
 
-    def is_kept_in(self, table: Table[Any, Any]) -> bool:
-        return table is self._slot
+    @property
+    def table_id(self) -> int:
+        return id(self._slot)
 
     def set(self, heap: Heap, value: V) -> None:
         heap.write(self._slot, 0, value)

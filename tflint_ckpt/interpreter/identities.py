@@ -41,6 +41,7 @@ def identify(rt: Runtime, *parts: object) -> Identity | None:
             if isinstance(part, Value) and part.is_mutable:
                 seen[id(part)] = len(seen), part
             essence = part.essence(rt)
+            rt.exert(limits.WORD_EFFORT * len(essence))
             words.append([len(essence)])
             pending += reversed(essence)
     return identity_of(words)

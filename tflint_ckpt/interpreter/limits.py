@@ -14,12 +14,23 @@ SPARE_EFFORT = 150_000
 """Beyond this, a run is made only if it may show a new save or restore."""
 STAGE_EFFORT = 60_000
 """What each later stage, such as the detours, gets even where that is spent."""
+SIDE_EFFORT = 25_000
+"""Beside named runs, for the unreached code of the scripts, of the other files, and of each."""
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000
 """What each further run of a script gets once its effort is spent."""
 VARIABLE_EFFORT = 8
 MERGES_PER_EFFORT = 4
+LAYER_EFFORT = 3
+"""For a call of a Keras layer, where a step of the program counts 1."""
+TENSOR_EFFORT = 0.25
+NODE_EFFORT = 1
+"""For each object in a walk of an object graph, and again in its inventory."""
+WORD_EFFORT = 0.02
+"""For each part of an identity."""
+EXACT_EFFORT = 15_000
+"""Beyond this, a summary may stand for the call of a built layer."""
 FUNCTION_STEPS = 50_000
 """The steps for one function that no run reaches."""
 SPECULATION_STEPS = 60_000

@@ -112,6 +112,7 @@ def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap |
     except Jump:
         return Gap(Location(path), "a jump has no function or loop to leave")
     except TooNew:
+        rt.context.spend(rt.effort)
         raise
     except Exception as error:
         handle_bug(error, path)

@@ -64,6 +64,15 @@ class Runtime(Protocol):
     def state(self, kind: type[T]) -> T:
         """A model's own state for this run. Its attributes are `Journalled`."""
 
+    # Budgets
+
+    @property
+    def effort(self) -> int:
+        """A measure of the time taken that is the same on every machine."""
+
+    def exert(self, effort: float) -> None:
+        """Count work that takes time, and is no step of the program."""
+
     # Conditions and exceptions
 
     paths: "Paths"
@@ -204,7 +213,7 @@ class Observation(Protocol):
     def has_read(self, value: Value) -> bool:
         """Whether it found the value in a variable or an attribute."""
 
-    def repeat(self) -> bool:
+    def repeat(self, *, has_same_operands: bool = True) -> bool:
         """If it would do the same here and now, account for that without running it."""
 
 
@@ -252,8 +261,13 @@ class Paths(Protocol):
     def call_saves(self, callback: Value, call: Arm) -> bool:
         """Whether the first save or restore that such a call would come to is a save."""
 
-    def observe(self, code: Callable[[], Value]) -> tuple[Value, Observation | None]:
-        """Run code. It can be repeated if it only computes: the caller sees to its `Use` events."""
+    def observe(
+        self, code: Callable[[], Value], *, roughly: bool = False
+    ) -> tuple[Value, Observation | None]:
+        """Run code. It can be repeated if it only computes: the caller sees to its `Use` events.
+
+        `roughly` lets it count and leave gaps too, at the price of their identities.
+        """
 
     def matters(self, arm: Arm) -> bool:
         """Whether running it would create variables, save or restore, or is too long to tell."""

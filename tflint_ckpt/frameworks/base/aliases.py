@@ -24,7 +24,7 @@ class Root(External):
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name not in ("compat", "keras", "__version__"):
-            rt.state(Roots).used |= {"tf"}
+            rt.state(Roots).note("tf")
         if name in _REMOVED_IN_2:
             rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
         elif name == "compat":
@@ -40,7 +40,7 @@ class CompatV1(External):
     """Its `keras` has the same names as `tf.keras`, but some of TensorFlow 1's defaults."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        rt.state(Roots).used |= {"compat.v1"}
+        rt.state(Roots).note("compat.v1")
         if name == "keras":
             rt.state(Eager).has_v1_keras = True
         return super().attribute(rt, name)

@@ -72,16 +72,39 @@ def _aliases(objects: Iterable[object]) -> tuple[int, ...]:
     return tuple(first.setdefault(id(each), index) for index, each in enumerate(objects))
 
 
-class Computation:
+class Result:
     """Raises `NotKnown` for a result that holds more than tensors and plain values."""
 
     def __init__(self, result: Value, operands: Operands, observed: Observation) -> None:
         self._operands, self._observed = operands, observed
         self._outputs: list[Value] = []
-        self._result = _rebuilt(result, self._kept)
+        self._result = rebuilt(result, self._kept)
         self._infos = {id(out): out.info for out in self._outputs if isinstance(out, Tensor)}
         if any(info.cells for info in self._infos.values()):
             raise NotKnown
+
+    def _kept(self, output: Value) -> Value:
+        if isinstance(output, List | Dict):
+            # The program may tell a copy from a container that it holds.
+            if self._observed.has_read(output) or output in self._operands.containers:
+                raise NotKnown
+        elif not isinstance(output, Tuple):
+            self._outputs += (output, *output.options) if isinstance(output, Unknown) else (output,)
+        return output
+
+    def _is_made(self, node: Value) -> bool:
+        if isinstance(node, Const | VariableValue):
+            return False
+        if isinstance(node, Tensor) and node.is_older_than(self._observed.began):
+            return False
+        if type(node) is Unknown or (type(node) is Tensor and not node.attributes):
+            return True
+        raise NotKnown
+
+
+class Computation(Result):
+    def __init__(self, result: Value, operands: Operands, observed: Observation) -> None:
+        super().__init__(result, operands, observed)
         self._nodes: list[Value] = []
         """What was made on the way, each after its sources."""
         self._captured: list[Value] = []
@@ -104,15 +127,6 @@ class Computation:
             return None
         return computation
 
-    def _kept(self, output: Value) -> Value:
-        if isinstance(output, List | Dict):
-            # The program may tell a copy from a container that it holds.
-            if self._observed.has_read(output) or output in self._operands.containers:
-                raise NotKnown
-        elif not isinstance(output, Tuple):
-            self._outputs += (output, *output.options) if isinstance(output, Unknown) else (output,)
-        return output
-
     def _walk(self) -> None:
         seen = set(map(id, self._operands.leaves))
         pending = [(output, False) for output in self._outputs]
@@ -123,18 +137,9 @@ class Computation:
             elif id(node) not in seen:
                 seen.add(id(node))
                 if self._is_made(node):
-                    pending += ((node, True), *((source, False) for source in _sources(node)))
+                    pending += ((node, True), *((source, False) for source in sources_of(node)))
                 else:
                     self._captured.append(node)
-
-    def _is_made(self, node: Value) -> bool:
-        if isinstance(node, Const | VariableValue):
-            return False
-        if isinstance(node, Tensor) and node.is_older_than(self._observed.began):
-            return False
-        if type(node) is Unknown or (type(node) is Tensor and not node.attributes):
-            return True
-        raise NotKnown
 
     def applied_to(self, operands: Operands) -> Value:
         """The result for operands of the same description."""
@@ -162,10 +167,10 @@ class Computation:
                 if info := self._infos.get(id(node)):
                     twin.owner, twin.attributes = twin, Entries()
                     twin.info = replace(info, shape=info.shape and tuple(map(twin_dim, info.shape)))
-        return _rebuilt(self._result, lambda output: twins.get(id(output), output))
+        return rebuilt(self._result, lambda output: twins.get(id(output), output))
 
 
-def _sources(node: Value) -> tuple[Value, ...]:
+def sources_of(node: Value) -> tuple[Value, ...]:
     if isinstance(node, Unknown):
         return (*node.sources, *node.options)
     return (*node.inputs, *node.needs) if isinstance(node, Tensor) else ()
@@ -176,11 +181,11 @@ def _ancestry(value: Value) -> set[int]:
     while pending:
         if id(node := pending.pop()) not in found:
             found.add(id(node))
-            pending += _sources(node)
+            pending += sources_of(node)
     return found
 
 
-def _rebuilt(value: Value, visit: Callable[[Value], Value], depth: int = _DEPTH) -> Value:
+def rebuilt(value: Value, visit: Callable[[Value], Value], depth: int = _DEPTH) -> Value:
     """A structure with containers of its own. `visit` sees each part, and replaces the leaves."""
     value = visit(value)
     if isinstance(value, Const | Tensor | Unknown):
@@ -188,8 +193,8 @@ def _rebuilt(value: Value, visit: Callable[[Value], Value], depth: int = _DEPTH)
     if value.is_vague:
         raise NotKnown
     if depth and (type(value) is List or type(value) is Tuple):
-        return value.like(value.content.map(lambda item: _rebuilt(item, visit, depth - 1)))
+        return value.like(value.content.map(lambda item: rebuilt(item, visit, depth - 1)))
     if depth and type(value) is Dict and value.pairs()[1] is None:
-        items = ((key, _rebuilt(item, visit, depth - 1)) for key, item in value.pairs()[0])
+        items = ((key, rebuilt(item, visit, depth - 1)) for key, item in value.pairs()[0])
         return Dict(Entries.from_pairs(items), value.origins)
     raise NotKnown

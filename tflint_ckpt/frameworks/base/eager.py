@@ -19,8 +19,8 @@ models.alias("tf", "tf.contrib.eager")
 class Deferred(NamedTuple):
     """A restore that waits for variables."""
 
-    fill: Callable[[], object]
-    """Reaches those that are new by now, by a walk of all restored objects."""
+    fill: Callable[[object], None]
+    """Reaches those that are new by now. All that are filled together get the same argument."""
     notice: Callable[[Sequence[Variable]], None] = lambda new: None
     """Is told at once of those that a layer's call makes, while `fill` waits for its end."""
 
@@ -123,8 +123,9 @@ def fill_deferred(rt: Runtime) -> None:
     if not rt.paths.speculating:
         state = rt.state(Eager)
         state.created = len(rt.findings.variables)
+        occasion = object()
         for restore in state.deferred.get():
-            restore.fill()
+            restore.fill(occasion)
 
 
 def fill_deferred_if_grown(rt: Runtime) -> None:

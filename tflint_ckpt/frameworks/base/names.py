@@ -9,7 +9,7 @@ from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.inventory import AutoName, Naming
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.interpreter.heap import Table
+from tflint_ckpt.interpreter.heap import Tally
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Const, Essence, Stamp, Unknown, Value
 
@@ -89,13 +89,16 @@ class Count(NamedTuple):
         return self._replace(guard=identity)
 
 
-class _Doubts(Table[str, Stamp]):
+class _Doubts(Tally[str, Stamp]):
     """By a name without its number: the uncertain counts that such names were made from."""
 
     __slots__ = ()
 
     def merge(self, a: Stamp | None, b: Stamp | None) -> Stamp | None:
         return a if a == b else Stamp(None)
+
+    def again(self, present: Stamp | None, before: Stamp | None, after: Stamp) -> Stamp:
+        return Stamp(None)
 
 
 def _stem(name: str) -> str:
@@ -109,12 +112,16 @@ def guard_of(rt: Runtime, name: Name) -> Identity | None:
     return derive(*found) if found and HOLE not in name.text else None
 
 
-class Counts(Table[str, Count]):
+class Counts(Tally[str, Count]):
     __slots__ = ()
 
     def merge(self, a: Count | None, b: Count | None) -> Count | None:
         a, b = a or Count(), b or Count()
         return a if a == b else Count(max(a.times, b.times), False)
+
+    def again(self, present: Count | None, before: Count | None, after: Count) -> Count:
+        present, before = present or Count(), before or Count()
+        return Count(present.times + after.times - before.times, present.certain and after.certain)
 
     def __missing__(self, key: str) -> Count:
         return Count()

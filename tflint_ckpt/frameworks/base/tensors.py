@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.base.dtypes import dtype_value, has_gradient
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -265,6 +266,7 @@ def tensor(
     needs: Iterable[Value] = (),
 ) -> Tensor:
     """A new tensor in the default graph. No gradient passes integers, booleans or strings."""
+    rt.exert(limits.TENSOR_EFFORT)
     flowing: list[Value] = []
     blocked = [*needs, *default_graph(rt).control_inputs]
     for value in _symbolic(inputs):

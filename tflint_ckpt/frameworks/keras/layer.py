@@ -22,6 +22,7 @@ from tflint_ckpt.frameworks.layers.building import (
 )
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
@@ -70,6 +71,7 @@ class KerasLayer(BuildableLayer):
         return self.user_method("call") is not None
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        rt.exert(limits.LAYER_EFFORT)
         node = KerasNode(self.owner, inputs, args, kwargs)
         in_graph = self.builds_graph(rt)
         node.symbolic = in_graph or any(

@@ -24,6 +24,7 @@ from tflint_ckpt.frameworks.objects.construction import (
 )
 from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.closures import captured
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function
@@ -188,6 +189,7 @@ class ObjectGraph:
         self._pending.append((start, attached))
         for parent, edges in self._pending:
             self._connect(parent, edges)
+        rt.exert(limits.NODE_EFFORT * len(self._values))
         self._routes = routes(start, self._children.__getitem__)
         if not self._values.keys() <= self._routes.keys():
             self.gaps.append(f"paths of more than {MAX_PATH_LENGTH:,} characters are not followed")
@@ -277,6 +279,7 @@ class ObjectGraph:
                 yield entry if self._unsure.isdisjoint(along) else entry.in_doubt()
 
     def inventory(self) -> Inventory:
+        self._rt.exert(limits.NODE_EFFORT * len(self._values))
         by_key: dict[str, Variable] = {}
         for entry in filter(None, self._entries()):
             by_key.setdefault(entry.key, entry)

@@ -24,6 +24,7 @@ from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore, p
 from tflint_ckpt.frameworks.objects.construction import Construction
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
+from tflint_ckpt.frameworks.objects.walks import Walk, walk
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.heap import Cell, union
@@ -99,8 +100,8 @@ def restore_object(
         deferred=not (nontrivial or eager.is_eager(rt)),
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )
-    deferral = DeferredRestore(restore, graph, lambda: ObjectGraph(rt, root, attached()))
-    eager.defer(rt, eager.Deferred(deferral.extend, deferral.notice))
+    deferral = DeferredRestore(restore, graph, lambda: walk(rt, root, attached()))
+    eager.defer(rt, eager.Deferred(deferral.fill, deferral.notice))
     if restore.inventory.seals:
         _watch_unmodelled_parts(rt, restore, root)
     restores = rt.state(Restores).on_path
@@ -127,10 +128,12 @@ def _watch_unmodelled_parts(rt: Runtime, restore: Restore, root: Value) -> None:
 class DeferredRestore(Journalled):
     """A restore that waits: a saved value goes to the first variable that appears at its path."""
 
-    def __init__(
-        self, restore: Restore, first: ObjectGraph, graph: Callable[[], ObjectGraph]
-    ) -> None:
-        self.restore, self.first, self.graph = restore, first, graph
+    unjournalled = ("_settled",)
+
+    def __init__(self, restore: Restore, first: ObjectGraph, walk: Callable[[], Walk]) -> None:
+        self.restore, self.first, self.walk = restore, first, walk
+        self._settled: Walk | None = None
+        """A walk that found a built model without unknown parts, and has nothing more to add."""
         self._hazards = [links.missed for links in first.links if links.missed]
         self._over = frozenset[Hazard]()
         self._late = frozenset[int]()
@@ -148,10 +151,16 @@ class DeferredRestore(Journalled):
                 self.restore.amend(missed=self.restore.missed | {v.serial for v in missed})
         self._late |= {variable.serial for variable in new}
 
+    def fill(self, occasion: object) -> None:
+        if (found := self.walk()) is not self._settled:
+            self._extend(found, occasion)
+
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
-        graph = self.graph()
-        before, now = self.restore.inventory, graph.inventory()
+        return _serials(self._extend(self.walk(), object()))
+
+    def _extend(self, found: Walk, occasion: object) -> Inventory:
+        before, now = self.restore.inventory, found.inventory(occasion)
         known, new = {variable.serial: variable for variable in before.variables}, []
         for variable in now.variables:
             if old := known.get(variable.serial):
@@ -169,9 +178,11 @@ class DeferredRestore(Journalled):
         self.restore.amend(
             inventory=_together((*known.values(), *new), before, later),
             missed=self.restore.missed | missed,
-            omitted=graph.untracked(),
+            omitted=found.untracked,
         )
-        return _serials(now)
+        is_built = any(variable.is_model_state for variable in now.variables)
+        self._settled = found if is_built and not (now.seals and now.gaps) else None
+        return now
 
 
 @dataclass
@@ -227,7 +238,7 @@ class RestoreStatus(Native):
             restore = self.deferral.restore
             check = StatusCheck(assertion, rt.location, (present or self.deferral.extend)())
             if assertion is Assertion.CONSUMED and eager.is_eager(rt):
-                check = check._replace(slot_makers=self.deferral.graph().slot_makers())
+                check = check._replace(slot_makers=self.deferral.walk().graph.slot_makers())
             restore.amend(checks=(*restore.checks, check))
         rt.may_raise()
         return self

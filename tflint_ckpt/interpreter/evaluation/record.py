@@ -17,7 +17,7 @@ from tflint_ckpt.core.schedule import Formula, LoopCounter
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation.blocks import Blocks
-from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, Table, union
+from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, union
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Stamp, Value
 
@@ -119,10 +119,13 @@ class Record:
     def course(self) -> Identity | None:
         return self._course.get().identity
 
-    def is_log(self, table: Table[Any, Any]) -> bool:
-        """Whether it holds the latest events or passages, and no state of the program."""
-        is_course = table is self._blocks or self._course.is_kept_in(table)
-        return self._last_events.is_kept_in(table) or is_course
+    def logs(self, *, roughly: bool) -> set[int]:
+        """The ids of the tables that hold events or passages, and no state of the program."""
+        cells: list[Cell[Any]] = [self._last_events, self._course]
+        if roughly:
+            cells += self._path_gaps, self._sure_events, self.applied
+            cells += self.premises, self.conditions
+        return {id(self._blocks), *(cell.table_id for cell in cells)}
 
     def pass_again(self, gaps: Sequence[Gap], blocks: Iterable[Block]) -> None:
         """Repeat gaps that the path has. The blocks have no identity, and number among those."""

@@ -59,6 +59,7 @@ class RunState(Runtime):
         """The last of them."""
         self.handlers: list[list[Handler]] = []
         self.steps = self._all_steps = 0
+        self._exerted = 0.0
         self.step_limit = limits.RUN_STEPS
         self.open_forks = 0
         self.choices: tuple[Identity | None, ...] = ()
@@ -136,7 +137,11 @@ class RunState(Runtime):
     def effort(self) -> int:
         """A measure of the time taken that is the same on every machine."""
         variables = limits.VARIABLE_EFFORT * len(self.record.variables)
-        return self._all_steps + variables + self.heap.merges // limits.MERGES_PER_EFFORT
+        merges = self.heap.merges // limits.MERGES_PER_EFFORT
+        return self._all_steps + variables + merges + int(self._exerted)
+
+    def exert(self, effort: float) -> None:
+        self._exerted += effort
 
     def step(self) -> None:
         self.steps += 1

@@ -14,6 +14,11 @@ class Roots:
     used: frozenset[str] = frozenset()
     """`tf`, `compat.v1`, or both."""
 
+    def note(self, root: str) -> None:
+        """A needless write would keep the running call from being repeated."""
+        if root not in self.used:
+            self.used |= {root}
+
 
 def releases_of(rt: Runtime, name: str) -> tuple[Release, ...]:
     """It assumes behaviours, so ask it only about a call that the releases read differently."""

@@ -1,7 +1,6 @@
 """The events of Keras's saves and loads, once the format is chosen."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
@@ -111,7 +110,7 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
         inventory = inventory.without(inventory.remote)
     restore = _load(rt, filepath, inventory, matching, omitted=omitted, **fields)
     if found.growing:
-        eager.defer(rt, eager.Deferred(partial(_note_late, rt, model, restore, found.growing)))
+        eager.defer(rt, eager.Deferred(lambda _: _note_late(rt, model, restore, found.growing)))
 
 
 def read_unknown(
