@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from tflint_ckpt.core.identity import Identity, derive, identity_of
@@ -17,6 +17,10 @@ class Dim:
     origins: Origins = NO_ORIGINS
     identity: Identity | None = None
     """That of an unknown size."""
+    is_static: bool = field(default=False, compare=False)
+    """An unknown size that the program gave as a number, so that the library does not say None."""
+    merges: frozenset[Identity] = field(default=frozenset(), compare=False)
+    """The unknown sizes that it is the merge of."""
 
     @property
     def measure(self) -> object:
@@ -62,7 +66,7 @@ class Dim:
     def join(self, other: "Dim") -> "Dim":
         """What is known of a dimension that is either of the two."""
         if self == other and self.measure is not None:
-            return self
+            return self if other.is_static or not self.is_static else other
         return Dim(self.size if self.size == other.size else None, self.origins | other.origins)
 
     def __str__(self) -> str:

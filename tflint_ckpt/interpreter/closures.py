@@ -27,8 +27,14 @@ class _Summary(NamedTuple):
 def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = None) -> Essence:
     """A method's `receiver` counts only with the attributes that it reads."""
     code, reads = _summary(node)
+    return [code, *_values(rt, reads, node, scope, receiver)]
+
+
+def _values(
+    rt: Runtime, reads: Iterable[Path], node: ast.AST, scope: Scope, receiver: Value | None = None
+) -> Essence:
     first = _first_parameter(node)
-    parts: list[object] = [code]
+    parts: list[object] = []
     for name, *steps in reads:
         assert isinstance(name, str)
         if name == first and not receiver:
@@ -44,6 +50,24 @@ def closure(rt: Runtime, node: ast.AST, scope: Scope, receiver: Value | None = N
             value = inner
         parts.append(value or "unbound")
     return parts
+
+
+def code_of(node: ast.AST) -> Identity:
+    return _summary(node).code
+
+
+def inputs_of(rt: Runtime, loop: ast.For, scope: Scope) -> Essence:
+    """What an iteration reads. A list that it only appends to is not among that."""
+    paths = _summary(loop).reads
+    return [
+        "appended to" if path[1:] == ("append",) and _is_list(part) else part
+        for path in paths
+        for part in _values(rt, [path], loop, scope)
+    ]
+
+
+def _is_list(part: object) -> bool:
+    return isinstance(part, Value) and part.types == ("builtins.list",)
 
 
 @lru_cache(maxsize=4096)
@@ -131,8 +155,14 @@ def _assigned(node: ast.AST) -> Iterator[str]:
 def _read_in_block(body: Iterable[ast.stmt], own: frozenset[str]) -> Iterator[Path]:
     for statement in body:
         yield from _read(statement, own)
-        if isinstance(statement, ast.Assign):
-            own = own.union(*map(_assigned, statement.targets))
+        own = own.union(_surely_assigned(statement))
+
+
+def _surely_assigned(statement: ast.stmt) -> Iterator[str]:
+    if isinstance(statement, ast.Assign):
+        yield from (name for target in statement.targets for name in _assigned(target))
+    elif isinstance(statement, ast.With) and "suppress" not in str(_spelled(statement.items)):
+        yield from (name for each in statement.body for name in _surely_assigned(each))
 
 
 def _read(node: ast.AST, own: frozenset[str]) -> Iterator[Path]:

@@ -58,6 +58,7 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     result = opaque(left, right)
     if isinstance(left, Const | Unknown) and isinstance(right, Const | Unknown):
         result.origins = result.origins if result.symbolic else _origins(op, left, right)
+        result.exists = not result.symbolic
     return counting.derived(result, op, left, right)
 
 

@@ -113,6 +113,9 @@ class Runtime(Protocol):
         With a `reach`, it changes no object but those, and leaves its results unknown.
         """
 
+    def note_step(self, *parts: object, is_name: bool = False) -> None:
+        """Tell a loop of unknown length of something that decides what its iteration builds."""
+
     def call_identity(self) -> Identity | None:
         """That of the library call which the program is making, if all its operands have one."""
 

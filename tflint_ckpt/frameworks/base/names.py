@@ -29,6 +29,8 @@ class Name(NamedTuple):
         if isinstance(value, str):
             return cls(value, HOLE not in value)
         text = value.text(rt)
+        if HOLE in text:
+            rt.note_step(value, is_name=True)
         return cls(text, HOLE not in text, value.origins)
 
     def either(self, other: Name) -> Name:

@@ -51,6 +51,7 @@ def surroundings(rt: Runtime) -> Essence:
     defaults = scope.defaults
     return (
         *(name.text if name.certain else None for name in names),
+        *(name.text for name in names if not name.certain),
         *(scope.reuse, defaults.dtype, defaults.partitioned),
         *(getattr(getter, "__qualname__", getter) for getter in defaults.getters),
         rt.state(Graphs).arg_scopes[-1],

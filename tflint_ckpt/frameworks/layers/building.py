@@ -5,7 +5,7 @@ from functools import partial
 
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.inventory import Role
-from tflint_ckpt.core.shape import Shape
+from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
@@ -14,10 +14,12 @@ from tflint_ckpt.frameworks.layers.conditions import is_given
 from tflint_ckpt.frameworks.layers.elementwise import BATCH_NORM
 from tflint_ckpt.frameworks.layers.kind import LayerKind, Weight
 from tflint_ckpt.interpreter.containers import Sequence
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
     FALSE,
+    NONE,
     SPREAD,
     TRUE,
     Const,
@@ -113,7 +115,15 @@ def apply_optional(rt: Runtime, function: Value, x: Value, keywords: Value | Non
             return x
         return function.call(rt, (x,), {} if keywords is None else as_keywords(rt, keywords))
 
-    return rt.when(is_given(function), apply, lambda: x)
+    if not function.is_vague:
+        return rt.when(is_given(function), apply, lambda: x)
+    test, choice = is_given(function), identify(rt, function, "is given")
+    identity = identify(rt, function, x, keywords or NONE)
+    result = rt.when(test.labelled(choice) if choice else test, apply, lambda: x)
+    if isinstance(result, Unknown) and identity and isinstance(x, Tensor) and x.shape:
+        # Such a function keeps all axes but the last, which `crelu` doubles.
+        return Tensor((*x.shape[:-1], Dim(None, result.origins, identity)), x.dtype, [result])
+    return result
 
 
 def as_keywords(rt: Runtime, mapping: Value) -> dict[str, Value]:

@@ -15,7 +15,7 @@ from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Signature
-from tflint_ckpt.interpreter.values import NONE, TRUE, Value, is_none, origins_of
+from tflint_ckpt.interpreter.values import NONE, TRUE, Unknown, Value, is_none, origins_of
 from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 HARMLESS = "*_initializer *_regularizer *_constraint"
@@ -50,7 +50,11 @@ class LayerCall:
         return self.shapes[0] if self.shapes else None
 
     def dim(self, name: str, default: int | None = None) -> Dim:
-        return Dim(default) if is_none(self[name]) else as_dim(self[name])
+        if is_none(self[name]):
+            return Dim(default)
+        size = as_dim(self[name])
+        is_given = size.size is None and size.identity and type(self[name]) is Unknown
+        return replace(size, is_static=True) if is_given else size
 
     def dims(self, name: str, default: int | None = None) -> Dims:
         """An argument that is one size for each spatial axis, or one for all."""

@@ -59,7 +59,10 @@ def pad(call: OpCall) -> Result:
 
 @rule("expand_dims", "+input axis|dim")
 def expand_dims(call: OpCall) -> Result:
-    return call.first.reshaped(shapes.inserted(call.dims("input"), call.integer("axis"), Dim(1)))
+    axis, *others = array_info.as_ints(call.rt, call["axis"]) or [0, 0]
+    return (
+        None if others else call.first.reshaped(shapes.inserted(call.dims("input"), axis, Dim(1)))
+    )
 
 
 @rule("squeeze", "+input axis|squeeze_dims")

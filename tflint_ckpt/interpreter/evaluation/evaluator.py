@@ -26,6 +26,7 @@ from tflint_ckpt.interpreter.evaluation import (
     schedules,
     statements,
 )
+from tflint_ckpt.interpreter.evaluation.exposure import Exposure, exposure_of
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.speculation import speculate, speculate_call
@@ -53,6 +54,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 
+_WHICH_FUNCTION = "it is not known which function is called here"
 _OF_OPTIMIZERS = re.compile(r"Optimizer$|^(minimize|(apply|compute)_gradients)$")
 _CONTAINER_METHODS = frozenset(
     name for kind in (list, dict, set, str) for name in dir(kind) if not name.startswith("_")
@@ -105,8 +107,10 @@ class Evaluator(RunState):
             if not self.context.library.guess_call(self, callee.library, name):
                 what = f"`{name}`" if "." in name else f"an object from `{callee.library}`"
                 self._seal(f"{what} is not modelled", callee, inputs, identity)
+        elif callee.user_code and opaque(*inputs).symbolic:
+            self._seal(_WHICH_FUNCTION, callee, inputs, identity)
         elif callee.user_code:
-            self.gap("it is not known which function is called here")
+            self._call_one_of_many(callee, inputs)
         elif "." not in name and name not in _CONTAINER_METHODS and opaque(*inputs).symbolic:
             self._seal(
                 "a function that is not known is called on tensors", callee, inputs, identity
@@ -123,6 +127,14 @@ class Evaluator(RunState):
         elif "out" in kwargs:
             hand_over(self, [kwargs["out"]], may_change=True)
         return result
+
+    def _call_one_of_many(self, callee: Unknown, inputs: Args) -> None:
+        """A registry of data sets, say, whose functions cannot get at a framework."""
+        reached = (*callee.candidates, *inputs)
+        if callee.candidates and exposure_of(self, reached) is not Exposure.FRAMEWORK:
+            self.gap(_WHICH_FUNCTION, hides=Hides.LIKELY_NOTHING, reach=())
+        else:
+            self.gap(_WHICH_FUNCTION)
 
     def _seal(self, message: str, callee: Unknown, inputs: Args, identity: Identity | None) -> None:
         """Leave the gap for a call that may create variables."""

@@ -12,15 +12,17 @@ from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
+from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Container, List
 from tflint_ckpt.interpreter.evaluation import aliases, selections
 from tflint_ckpt.interpreter.evaluation.changes import changed_by, library_name
+from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.heap import Cell, Labeller, Table
+from tflint_ckpt.interpreter.heap import Cell, Labeller, Snapshot, Table
 from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
@@ -211,13 +213,37 @@ def of_join(rt: RunState, choice: Identity) -> Labeller:
     return relabel
 
 
-def loop(rt: RunState, node: ast.stmt, walked: Value | None, run: Callable[[], None]) -> None:
+def loop(
+    rt: RunState,
+    node: ast.stmt,
+    walked: Value | None,
+    run: Callable[[], None],
+    induction: Induction | None = None,
+) -> None:
     """Run a loop of unknown length. What it changes follows from its code and what that reads."""
     reads, made = closure(rt, node, rt.frame.scope), len(rt.record.made)
     order = selections.order_of(rt, walked or NONE)
-    _label_changes(rt, identify(rt, walked or "while", *reads), walked, run)
+
+    def build() -> None:
+        start = rt.heap.snapshot() if induction else None
+        run()
+        if start and induction and induction.identity:
+            _label_built(rt, induction.identity, start)
+
+    _label_changes(rt, identify(rt, walked or "while", *reads), walked, build)
     if len(rt.record.made) > made:
         selections.note_loop(rt, reads, walked or NONE, order)
+
+
+def _label_built(rt: RunState, identity: Identity, start: Snapshot) -> None:
+    """It holds for the variables and the gaps, and for none of the program's values."""
+    counts = Counter[type]()
+    for table, key, old, new in rt.heap.changes_since(start):
+        is_built = (old is None and isinstance(new, Variable)) or rt.record.is_log(table)
+        if is_built and table.lacks_identity(new):
+            counts[type(new)] += 1
+            own = identity_of([identity, type(new).__name__, counts[type(new)]])
+            rt.heap.write(table, key, table.labelled(new, own))
 
 
 def _label_changes(

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import lru_cache
 
 from tflint_ckpt.core.inventory import Hides, Variable
@@ -13,6 +14,7 @@ from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
+from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.evaluation.tallies import Tallies, remaining_steps
@@ -166,26 +168,31 @@ class _Loop:
         self.rt.record.widen(self.before)
         return has_grown or heap.widened > widened
 
-    def unknown_length(self, begin: Action) -> None:
+    def unknown_length(self, begin: Action, induction: Induction | None = None) -> None:
         """Run an unknown number of iterations, which may be none.
 
         A program that trains has a first batch, so a loop that builds a lazy model is not skipped.
         """
         builds, location = False, self.rt.location
 
+        def iteration() -> None:
+            begin()
+            with induction.iteration() if induction else nullcontext():
+                self.once(repeatable=True)
+
         def iterations() -> None:
             nonlocal builds
             work = self.rt.record.work
-            begin()
-            self.once(repeatable=True)
+            iteration()
             if self.made:
                 outer, self.rt.repeating = self.rt.repeating, True
                 try:
-                    begin()
-                    self.once(repeatable=True)
+                    iteration()
                 finally:
                     self.rt.repeating = outer
                 if self.made:
+                    if induction:
+                        induction.conclude()
                     self.rt.gap(_MAKES_MORE, hides=Hides.REPETITIONS, reach=())
                     return
                 builds = self.rt.record.work > work
@@ -216,6 +223,7 @@ def for_each(
     *,
     may_stop: bool = False,
     statement: ast.For | None = None,
+    induction: Induction | None = None,
 ) -> None:
     """Run a `for` loop. One that `may_stop` can leave before its iterable is exhausted."""
     loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
@@ -294,7 +302,11 @@ def for_each(
             if isinstance(iterable, List | Iterator) and (is_taken or isinstance(iterable, List)):
                 # The body may change the list that it walks.
                 items, rest, _ = iterable.content
-        if rest is not None:
+        if rest is not None and induction and not loop.count:
+            loop.unknown_length(
+                lambda: bind(induction.item(rest) if loop.made else rest), induction
+            )
+        elif rest is not None:
             loop.unknown_length(lambda: bind(rest))
 
     def run() -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.detour import Assumptions
@@ -26,6 +26,15 @@ T = TypeVar("T")
 
 def _empty() -> Cell[tuple[T, ...]]:
     return Cell(tuple[T, ...](), union)
+
+
+class Step(NamedTuple):
+    """A variable, a gap or a name with holes, and the conditions under which it came about."""
+
+    identity: Identity | None
+    choices: tuple[Identity | None, ...]
+    parked: int
+    is_name: bool
 
 
 @dataclass
@@ -52,6 +61,8 @@ class Record:
     variables: list[Variable] = field(default_factory=list)
     made: list[Variable] = field(default_factory=list)
     """The same, less those of speculations that are over."""
+    trace: list[Step] | None = None
+    """What the present iteration has built, in a loop of unknown length."""
     requests: int = 0
     """Counts the variables that were created or reused."""
     uncertainties: list[Gap] = field(default_factory=list)

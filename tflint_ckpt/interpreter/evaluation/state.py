@@ -23,7 +23,7 @@ from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation import schedules
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
-from tflint_ckpt.interpreter.evaluation.record import Record
+from tflint_ckpt.interpreter.evaluation.record import Record, Step
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.journal import Journal, journalled
@@ -244,6 +244,15 @@ class RunState(Runtime):
             return None
         return identify(self, *parts, *self.library.configuration(self))
 
+    @property
+    def parked_paths(self) -> int:
+        return sum(len(frame.parked) for frame in self.frames)
+
+    def note_step(self, *parts: object, is_name: bool = False) -> None:
+        if self.record.trace is not None and self.speculating_on is None:
+            step = Step(identify(self, *parts), self.choices, self.parked_paths, is_name)
+            self.record.trace.append(step)
+
     def gap(
         self,
         message: str,
@@ -255,8 +264,10 @@ class RunState(Runtime):
     ) -> None:
         if self.frames and (module := self.frame.scope.module).is_third_party:
             message = f"{message}, in `{module.name}`"
+        around = self.library.surroundings(self) if identity else ()
+        self.note_step(identity, hides.value, *(part for part in around if part is not None))
         if identity:
-            identity = identify(self, identity, *self.library.surroundings(self))
+            identity = identify(self, identity, *around)
         graph = self.library.current_graph(self) if hides.only_adds else None
         self.record.add_gap(Gap(location or self.location, message), hides, identity, reach, graph)
 
@@ -285,6 +296,10 @@ class RunState(Runtime):
             guard=None if gaps else variable.guard,
             course=record.course,
         )
+        shape = variable.shape
+        sizes = [variable.shape_identity] if shape is None else [dim.measure for dim in shape]
+        place = variable.certain or HOLE in variable.key or variable.guard
+        self.note_step(variable.key, place, variable.dtype or "", variable.local, *sizes)
         record.variables.append(variable)
         record.made.append(variable)
         record.requests += 1

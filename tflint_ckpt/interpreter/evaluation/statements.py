@@ -24,6 +24,7 @@ from tflint_ckpt.interpreter.evaluation.calls import define
 from tflint_ckpt.interpreter.evaluation.expressions import arithmetic
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler, Jump, JumpKind
 from tflint_ckpt.interpreter.evaluation.imports import Importer, decisive_imports
+from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.narrowing import narrow
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
@@ -246,11 +247,12 @@ def _for(rt: RunState, node: ast.For) -> None:
         aliases.note_held(item, holders)
         targets.assign(rt, node.target, item)
 
-    def run() -> None:
-        loops.for_each(rt, walked, bind, body, orelse, may_stop=_may_stop(node), statement=node)
-
+    run = partial(
+        loops.for_each, rt, walked, bind, body, orelse, may_stop=_may_stop(node), statement=node
+    )
     if walked.is_vague:
-        labels.loop(rt, node, walked, run)
+        induction = None if node.orelse else Induction(rt, node, walked)
+        labels.loop(rt, node, walked, partial(run, induction=induction), induction)
     else:
         run()
 

@@ -42,7 +42,15 @@ def join(a: Value, b: Value) -> Value:
         library=unknown.library or (b.library if isinstance(b, Unknown) else None),
     )
     result.user_code = a.user_code or b.user_code
+    if result.user_code and not result.options:
+        result.candidates = _candidates((*options_of(a), *options_of(b)))
     return result
+
+
+def _candidates(values: Sequence[Value]) -> tuple[Value, ...]:
+    """Empty unless all of them are known."""
+    groups = [v.candidates if type(v) is Unknown else (v,) for v in values]
+    return tuple(dict.fromkeys(each for group in groups for each in group)) if all(groups) else ()
 
 
 def join_all(values: Iterable[Value]) -> Value:

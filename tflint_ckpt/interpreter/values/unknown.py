@@ -40,6 +40,8 @@ class Unknown(Value):
     """Where that is watched: nothing has got hold of a part of it, by which to change it."""
     parsed_from: str | None = None
     """The file whose whole content it is, for as long as it is `intact`."""
+    candidates: tuple[Value, ...] = ()
+    """The program's functions that it is one of, where they are too many for `options`."""
     is_mutable = False
     """Its changes are in its `history`."""
     is_vague = True

@@ -131,7 +131,7 @@ class Size(Unknown):
     """An unknown size. It is still equal to the dimension that it was read from."""
 
     def __init__(self, dim: Dim) -> None:
-        super().__init__(dim.origins)
+        super().__init__(dim.origins, exists=dim.is_static)
         self.dim = dim
         self.identity = dim.identity
 
@@ -167,7 +167,8 @@ def as_dim(value: Value) -> Dim:
     if whole:
         return Dim(int(number or 0), value.origins)
     identity = value.identity if isinstance(value, Unknown) else None
-    return Dim(None, value.origins, OPEN if is_none(value) else identity)
+    is_static = isinstance(value, Unknown) and value.exists and not value.symbolic
+    return Dim(None, value.origins, OPEN if is_none(value) else identity, is_static)
 
 
 def as_shape(rt: Runtime, value: Value) -> Shape:

@@ -5,6 +5,7 @@ when an axis is out of range or when the rank of its result cannot be told.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import zip_longest
 
@@ -52,7 +53,14 @@ def merge_dims(a: Dim, b: Dim) -> Dim:
     """What is known of a dimension that equals both."""
     if a.size is None and b.size is None and a.identity and a.identity != b.identity:
         # Either may be the one that is left open, or be 1.
-        return Dim(None, a.origins | b.origins, derive("merged", a.identity, b.identity))
+        origins = a.origins | b.origins
+        if b.identity is None:
+            return Dim(None, origins)
+        merges = (a.merges or frozenset([a.identity])) | (b.merges or frozenset([b.identity]))
+        identity = derive("merged", *sorted(merges, key=repr))
+        return Dim(None, origins, identity, a.is_static and b.is_static, merges)
+    if a.size is None and b.size is None and a.identity and not b.origins <= a.origins:
+        return replace(a, origins=a.origins | b.origins)
     if a is b or (b.size is None and (a.size is not None or b.origins <= a.origins)):
         return a
     return b if a.size is None and b.size is not None else a.join(b)
