@@ -274,6 +274,9 @@ class Context(Native):
         self._open = open
         self._entered: list[AbstractContextManager[Value | None]] = []
 
+    def join(self, other: Value) -> Value | None:
+        return self if isinstance(other, Context) and other._open is self._open else None
+
     def enter(self, rt: Runtime, body: Body) -> None:
         with self._open() as value:
             body(value or NONE)

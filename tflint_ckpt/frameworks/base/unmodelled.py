@@ -81,3 +81,9 @@ def call_unmodelled(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value
     if _is_below(short, _GIVE_FUNCTIONS):
         unknown.made_by = Making(External(name), frozenset(kwargs))
     return unknown
+
+
+@models.function()
+def load_op_library(rt: Runtime, library_filename: Value) -> Value:
+    """Compiled ops create no variable."""
+    return External("tf.raw_ops", modelled=True)

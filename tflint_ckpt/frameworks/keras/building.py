@@ -66,7 +66,8 @@ class BuildableLayer(TrackingLayer):
         autocast
     """
 
-    described: tuple[Value, Value] = (NONE, NONE)
+    described_shapes: Value = NONE
+    described_inputs: Value = NONE
     """The shapes that its own `build` is given, and the inputs that have them."""
 
     def __init__(self, package: str, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
@@ -253,7 +254,7 @@ class BuildableLayer(TrackingLayer):
             else:
                 self.input_dtype = input_tensors(rt, inputs)[0].dtype
                 shapes = calls.shapes(rt, inputs, plain=self.is_keras_3(rt))
-                self.described = shapes, inputs
+                self.described_shapes, self.described_inputs = shapes, inputs
                 rt.invoke(self.owner, "build", shapes)
             self.set_attribute(rt, "built", TRUE)
             if not is_none(initial := self.option("_weights")):

@@ -263,7 +263,7 @@ class Model(KerasLayer):
         """Keras 2 calls the model on placeholders. Keras 3 only marks it as built."""
         if self.network(rt) is None and not self.is_keras_3(rt):
             self.built_for, inputs = input_shape, _placeholders(rt, input_shape)
-            shapes, given = self.described
+            shapes, given = self.described_shapes, self.described_inputs
             is_nameless = input_shape is shapes and inputs.lacks_identity
             if is_nameless and (identity := identify(rt, "input like", given)):
                 inputs = inputs.labelled(identity)

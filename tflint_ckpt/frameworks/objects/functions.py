@@ -240,6 +240,9 @@ class Strategy(Native):
 
     configure = harmless("__init__")
 
+    def join(self, other: Value) -> Value | None:
+        return self if type(other) is Strategy else None
+
     @attribute()
     def num_replicas_in_sync(self, rt: Runtime) -> Value:
         return Unknown(exists=True)

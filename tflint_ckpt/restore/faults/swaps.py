@@ -42,6 +42,9 @@ def is_positional(variable: Variable, matching: Matching) -> bool:
 
 def swap_group(variable: Variable, matching: Matching) -> object:
     """Equal for variables that can take each other's place unnoticed."""
+    if matching is Matching.OBJECT:
+        # The program names what hangs on the root, and may well load one twin into another.
+        return without_positions(variable.key).partition("/")[0], sizes_of(variable.shape)
     return unnumbered(variable.key) if matching is Matching.NAME else None, sizes_of(variable.shape)
 
 

@@ -1,0 +1,58 @@
+"""What changes no variable does not stand in the way of a verdict."""
+
+import pytest
+from trees import write
+
+from tflint_ckpt.commands import check as command
+from tflint_ckpt.discovery.opening import open_project
+
+MODEL = """
+import tensorflow as tf, tensorflow_addons as tfa
+class Net(tf.Module):
+    def __init__(self):
+        self.blocks = [tf.Variable(tf.zeros([n, 2])) for n in (2, 3)]
+    def __call__(self, x):
+        return x @ self.blocks[0]
+def build():
+    net = Net()
+    return net
+"""
+
+
+@pytest.fixture
+def status(tmp_path, monkeypatch):
+    def of(train, infer):
+        files = {"requirements.txt": "tensorflow==2.10.1", "model.py": MODEL}
+        files |= {"train.py": f"from model import *\n{train}"}
+        files |= {"infer.py": f"from model import *\n{infer}"}
+        monkeypatch.chdir(write(tmp_path, files))
+        [result] = command.check([open_project()]).report.restores
+        return result.status.value
+
+    return of
+
+
+SAVE = "net = build()\ntf.train.Checkpoint(net=net).write('out/m')"
+RESTORE = "tf.train.Checkpoint(net=net).read('out/m')"
+
+
+def test_a_twin_is_loaded_by_the_name_that_it_was_saved_under(status):
+    train = "generator = build()\nclone = build()\n"
+    train += "tf.train.Checkpoint(generator=generator, clone=clone).write('out/m')"
+    infer = "generator = build()\ntf.train.Checkpoint(clone=generator).read('out/m')"
+    assert status(train, infer) == "verified"
+
+
+def test_either_of_two_strategies_gives_the_same_variables(status):
+    infer = """
+many = len(tf.config.list_physical_devices("GPU")) > 1
+strategy = tf.distribute.MirroredStrategy() if many else tf.distribute.OneDeviceStrategy("cpu")
+with strategy.scope():
+    net = build()
+"""
+    assert status(SAVE, infer + RESTORE) == "verified"
+
+
+@pytest.mark.parametrize("op", ["tfa.image.rotate", "tf.load_op_library('a.so').blur"])
+def test_ops_from_other_libraries_create_no_variable(status, op):
+    assert status(SAVE, f"net = build()\n{op}(net.blocks[0])\n{RESTORE}") == "verified"
