@@ -26,7 +26,7 @@ from tflint_ckpt.interpreter.evaluation import (
     schedules,
     statements,
 )
-from tflint_ckpt.interpreter.evaluation.exposure import Exposure, exposure_of
+from tflint_ckpt.interpreter.evaluation.exposure import likely_reaches_framework
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Handler
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.evaluation.speculation import speculate, speculate_call
@@ -131,7 +131,7 @@ class Evaluator(RunState):
     def _call_one_of_many(self, callee: Unknown, inputs: Args) -> None:
         """A registry of data sets, say, whose functions cannot get at a framework."""
         reached = (*callee.candidates, *inputs)
-        if callee.candidates and exposure_of(self, reached) is not Exposure.FRAMEWORK:
+        if callee.candidates and not likely_reaches_framework(self, reached):
             self.gap(_WHICH_FUNCTION, hides=Hides.LIKELY_NOTHING, reach=())
         else:
             self.gap(_WHICH_FUNCTION)

@@ -72,9 +72,21 @@ def exposure_of(
     return walk.exposure
 
 
+def likely_reaches_framework(rt: RunState, values: Iterable[Value]) -> bool:
+    """Good for an assumption only: it takes an `eval` to get no further than its module's names."""
+    walk = _Walk(rt, trusts_eval=True)
+    walk.pending += values
+    try:
+        walk.finish()
+    except _MayMatter:
+        return True
+    return False
+
+
 class _Walk:
-    def __init__(self, rt: RunState) -> None:
+    def __init__(self, rt: RunState, *, trusts_eval: bool = False) -> None:
         self.rt = rt
+        self.reflection = _REFLECTION - {"eval"} if trusts_eval else _REFLECTION
         self.exposure = Exposure.DATA
         self.pending: list[Value] = []
         self.names: set[str] = set()
@@ -98,6 +110,8 @@ class _Walk:
             self.names.add(name)
             self.pending += self.unnamed.pop(name, ())
         self.pending += filter(None, (find(self.rt, scope, name) for name in free_names(code)))
+        if "eval" in free_names(code):
+            self.pending += scope.module.scope.names.held()
         for statement in imports:
             self._import(statement)
 
@@ -158,7 +172,7 @@ class _Walk:
             self.unnamed.setdefault(name, []).append(value)
 
     def _check_name(self, name: str) -> None:
-        if name in _REFLECTION or name.endswith(_RESTORING):
+        if name in self.reflection or name.endswith(_RESTORING):
             raise _MayMatter
 
     def _library(self, name: str) -> None:
