@@ -237,9 +237,9 @@ def loop(
 
 def _label_built(rt: RunState, identity: Identity, start: Snapshot) -> None:
     """It holds for the variables and the gaps, and for none of the program's values."""
-    counts = Counter[type]()
+    counts, logs = Counter[type](), rt.record.logs(roughly=False)
     for table, key, old, new in rt.heap.changes_since(start):
-        is_built = (old is None and isinstance(new, Variable)) or rt.record.is_log(table)
+        is_built = (old is None and isinstance(new, Variable)) or id(table) in logs
         if is_built and table.lacks_identity(new):
             counts[type(new)] += 1
             own = identity_of([identity, type(new).__name__, counts[type(new)]])
