@@ -130,3 +130,62 @@ def test_such_a_class_has_to_be_found_and_to_carry_its_arguments(judge, objects,
     parts = {"parts.py": PARTS.replace(old, new)}
     found = judge(OWN, AS_JSON.format("model"), FROM_JSON.format(objects), **parts)
     assert found.status is Status.UNVERIFIED
+
+
+@pytest.mark.parametrize(("writing", "reading"), FORMS)
+@pytest.mark.parametrize(("described", "fits"), [("model", True), ("build(2)", False)])
+def test_one_model_has_one_size_however_it_got_it(judge, writing, reading, described, fits):
+    body = "x = L.Dense(np.random.randint(1, 9))(x)"
+    found = judge(body, writing.format(described), reading.format(None))
+    assert (found.status is Status.VERIFIED) == fits
+
+
+LIBRARIES = """
+import keras_resnet, tensorflow_addons as tfa
+from tensorflow import keras
+class Twice(keras.layers.Layer):
+    def call(self, x):
+        return x * 2
+class Prior(keras.initializers.Initializer):
+    def get_config(self):
+        return {}
+    def __call__(self, shape, dtype=None):
+        return keras.backend.ones(shape)
+own = {"Twice": Twice, "Prior": Prior}
+def merged(first, second):
+    table = dict(first)
+    table.update(second)
+    return table
+"""
+BACKBONE = (
+    "x = Twice()(L.Dense(4, bias_initializer=Prior())(keras_resnet.models.ResNet50(x).outputs[1]))"
+)
+NOISY = "x = tfa.layers.NoisyDense(4)(x)"
+WRAPPED = "x = tfa.layers.WeightNormalization(Twice())(x)"
+
+
+@pytest.mark.parametrize(
+    ("body", "objects", "loads"),
+    [
+        (BACKBONE, "merged(own, keras_resnet.custom_objects)", True),
+        (BACKBONE, "own", False),
+        (BACKBONE, "keras_resnet.custom_objects", False),
+        (BACKBONE, "merged(own, tfa.custom_objects)", False),
+        (BACKBONE, "merged({'Twice': Twice}, keras_resnet.custom_objects)", False),
+        (NOISY, "{'NoisyDense': tfa.layers.NoisyDense}", True),
+        (NOISY, "{'NoisyDense': tfa.layers.GELU}", False),
+        (WRAPPED, "{'WeightNormalization': tfa.layers.WeightNormalization}", False),
+    ],
+)
+def test_a_librarys_layers_come_back_through_its_custom_objects(judge, body, objects, loads):
+    loading = f'{HEAD}keras.models.load_model("whole.h5", custom_objects={objects}).predict([])'
+    files = {"parts.py": LIBRARIES, "infer.py": loading}
+    found = judge(body, 'model.save("whole.h5")', "", **files)
+    assert (found.status is Status.VERIFIED) == loads
+    assert not loads or any("back" in clause for clause in found.assumes)
+
+
+def test_an_own_layer_beside_a_librarys_is_still_missed(judge):
+    files = {"parts.py": LIBRARIES, "infer.py": f'{HEAD}keras.models.load_model("whole.h5")'}
+    found = judge(f"{NOISY}; x = Twice()(x)", 'model.save("whole.h5")', "", **files)
+    assert found.status is Status.FAILED

@@ -115,6 +115,7 @@ class Dict(Keyed):
     keys_are_attributes = False
     adopts_class_attributes = False
     """Whether an instance of a subclass gets an entry for each attribute of that class."""
+    _overlay: tuple[list[tuple[Value, Value]], Value, list[Value]] | None = None
 
     @classmethod
     def of(cls, values: Mapping[str, Value]) -> Dict:
@@ -172,7 +173,17 @@ class Dict(Keyed):
         for pair in items:
             self.set_item(rt, pair.item(rt, Const(0)), pair.item(rt, Const(1)))
         if rest is not None:
+            is_librarys = isinstance(source, Unknown) and source.library and not self.is_vague
+            beneath = self.pairs()[0] if is_librarys else None
             self.entries.put_anywhere(rt.heap, rest.item(rt, Const(1)))
+            if beneath is not None:
+                self._overlay = beneath, source, self.entries.held()
+
+    def overlay(self) -> tuple[Value, Value] | None:
+        """What it was, and a library's mapping, if an update with that is its last change."""
+        if self._overlay is None or self._overlay[2] != self.entries.held():
+            return None
+        return Dict(Entries.from_pairs(self._overlay[0])), self._overlay[1]
 
     def operate(self, rt: Runtime, op: str, other: Value, reflected: bool) -> Value | None:
         if op != "or_" or not isinstance(other, Dict):

@@ -31,7 +31,12 @@ from tflint_ckpt.core.events import TEMPORARY, Purpose, Restore, Train
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Load, Run
-from tflint_ckpt.frameworks.keras.saving.stored_config import PARTS, has_own_code
+from tflint_ckpt.frameworks.keras.saving.stored_config import (
+    PARTS,
+    WEIGHTS_OF,
+    Weighed,
+    has_own_code,
+)
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence
 from tflint_ckpt.restore.faults.lost_files import delivers
@@ -282,12 +287,22 @@ def _against_original(
     """A model that is built from a config takes the weights that its original would."""
     loader, relation = Loader.of(restore), Relation.RUNS if source.run else Relation.NONE
     difference = compare(original, source.as_read_by(restore), loader, relation)
+    if source.run and _wrote_both(source.run, source.inventory, original):
+        difference = replace(difference, unmeasured=())
     gaps = gaps_in_contract(original) or _gaps(run, restore, difference)
     if difference.fails:
         gaps = (Gap(restore.location, f"its config is of another model than {source.label}"),)
     nothing = compare(Inventory(), Inventory(), loader)
     assumes = ("one run wrote the config and the weights", *difference.assumes)
     return Verdict(run, restore, source, nothing, gaps=gaps, assumes=() if gaps else assumes)
+
+
+def _wrote_both(saver: Run, saved: Inventory, original: Inventory) -> bool:
+    """Whether it saves the very variables of a model whose config it writes."""
+    marks = (document.get(WEIGHTS_OF) for document in saver.documents.values())
+    described = (each.inventory.variables for each in marks if isinstance(each, Weighed))
+    serials = [[v.serial for v in each.variables] for each in (saved, original)]
+    return serials[0] == serials[1] and original.variables in described
 
 
 def _relation(restore: Restore, run: Run, option: CheckpointSource) -> Relation:

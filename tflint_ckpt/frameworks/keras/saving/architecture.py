@@ -4,9 +4,11 @@ import json
 from contextlib import suppress
 
 from tflint_ckpt.core.events import Matching, UnknownModelFile
+from tflint_ckpt.core.identity import Repeats
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Load
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, transfer
@@ -77,11 +79,19 @@ class RebuiltModel(Unknown):
 
 @models.function("tf.keras.Model.to_json", ignores="**kwargs")
 def to_json(rt: Runtime, model: KerasLayer) -> Value:
-    config = describe(rt, model)
+    config = describe(rt, model, by_parts=_has_nameless_size(rt, model))
     if PARTS in config and isinstance(model, Model):
         inventory = datasets(rt, model, Matching.ORDER).inventory
         config[WEIGHTS_OF] = Weighed(inventory.without(inventory.remote))
     return Serialized(config)
+
+
+def _has_nameless_size(rt: Runtime, model: KerasLayer) -> bool:
+    """Nothing would tie such a size in a model that is built again to the one in the weights."""
+    weights = (each for each in model.all_weights(rt).all if isinstance(each, VariableValue))
+    shapes = (each.record.shape or () for each in weights if each.record)
+    unknown = (dim.identity for shape in shapes for dim in shape if dim.size is None)
+    return any(each is None or each.repeats is not Repeats.ALWAYS for each in unknown)
 
 
 def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> Value:

@@ -48,6 +48,17 @@ def find(rt: Runtime, name: str) -> Value | None:
     return None
 
 
+def set_aside_table(rt: Runtime, library: str) -> bool:
+    """Leave a library's own table of objects out of the present scope, if that has one."""
+    registry = rt.state(CustomObjects)
+    for index, table in enumerate(registry.scopes):
+        rest, own = (isinstance(table, Dict) and table.overlay()) or (Dict(), table)
+        if isinstance(own, Unknown) and own.library == library:
+            registry.scopes = [*registry.scopes[:index], rest, *registry.scopes[index + 1 :]]
+            return True
+    return False
+
+
 @contextmanager
 def in_scope(rt: Runtime, *tables: Value) -> Iterator[None]:
     registry = rt.state(CustomObjects)

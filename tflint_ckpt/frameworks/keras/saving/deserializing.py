@@ -17,7 +17,9 @@ from tflint_ckpt.frameworks.keras.saving.serializing import plain_json
 from tflint_ckpt.frameworks.keras.saving.stored_config import (
     ARRAY,
     CLASS,
+    HAS_EACH,
     LEFT_OUT,
+    LIBRARY,
     ON_TRUST,
     OPAQUE,
     OPERATIONS,
@@ -39,6 +41,7 @@ from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, NativeClass
+from tflint_ckpt.interpreter.registry import External
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import Unknown, Value
 
@@ -91,15 +94,19 @@ class ModelBuilder(PartFinder):
         """However they are connected, the file has the weights for layers that come back alike."""
         self.from_keras_2 = str(model.get("keras_version")).startswith("2")
         try:
-            for entry in model[PARTS]:
+            with self.doubting():
+                self._trust_libraries([entry for entry in model[PARTS] if LIBRARY in entry])
+            for entry in (entry for entry in model[PARTS] if LIBRARY not in entry):
                 if _is_operation(entry):
                     self._operation(entry)
                 elif ON_TRUST in entry:
-                    self._trust(entry)
+                    with self.doubting():
+                        self._trust(entry)
                 else:
                     self._check_alike(entry, self.layer(entry))
         except Refused as refused:
-            # The layer may not be in the model.
+            if model[HAS_EACH]:
+                raise
             raise UnknownModel(refused.rejection.reason) from refused
         except _MALFORMED as error:
             raise UnknownModel("the model's config is not understood") from error
@@ -110,7 +117,11 @@ class ModelBuilder(PartFinder):
         if config.get("trainable") is False and self.is_keras_3 and not self.is_legacy:
             raise UnknownModel("the optimizer's state may be for layers that were frozen since")
         if CLASS not in entry:
-            if has_own_code(entry):
+            # An initializer and its like are found like a loss, and decide no weight's shape.
+            shaping = {
+                k: v for k, v in config.items() if k.endswith("activation") or not is_part(k)
+            }
+            if has_own_code(entry | {"config": shaping}):
                 raise UnknownModel(f"it is not known whether `{name}` comes back as it was")
             return
         cls, again = identify(self.rt, self._class(entry)), plain_json(self.rt, made)["config"]
@@ -121,6 +132,23 @@ class ModelBuilder(PartFinder):
             before = list(unknowns_in(config[key]))
             if None in before or before != list(unknowns_in(again.get(key))):
                 raise UnknownModel(f"`{name}` may come back with another value of `{key}`")
+
+    def _trust_libraries(self, entries: list[Json]) -> None:
+        """The custom objects have the library's own table, or else each of its classes."""
+        libraries = sorted({entry[LIBRARY] for entry in entries})
+        whole = [each for each in libraries if custom_objects.set_aside_table(self.rt, each)]
+        for entry in entries:
+            library, name = entry[LIBRARY], entry["class_name"]
+            found = custom_objects.find(self.rt, name.rpartition(".")[2])
+            if library in whole:
+                clause = (
+                    f"the custom objects of `{library}` bring its layers back, and change no others"
+                )
+            elif isinstance(found, External) and found.name == name:
+                clause = f"`{name}` comes back as it was"
+            else:
+                raise UnknownModel(f"it is not known whether Keras finds `{name or library}`")
+            self.assumed[clause] = None
 
     def _trust(self, entry: Json) -> None:
         cls, name = self._class(entry), entry["class_name"]

@@ -18,7 +18,7 @@ from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.saving.carried_arguments import carries_its_arguments, code_of
 from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read, parameters
-from tflint_ckpt.frameworks.keras.saving.contents import own_layer, possible_layers
+from tflint_ckpt.frameworks.keras.saving.contents import Foreign, Part, is_foreign, possible_layers
 from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import (
     Refused,
@@ -31,7 +31,9 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     ARRAY,
     CLASS,
     CODE,
+    HAS_EACH,
     LEFT_OUT,
+    LIBRARY,
     ON_TRUST,
     OPAQUE,
     OPERATIONS,
@@ -74,14 +76,16 @@ def describe(
     compiled: bool = False,
     strict: bool = False,
     is_hdf5: bool = False,
+    by_parts: bool = False,
 ) -> Json:
     """`strict` raises `Refused` for a class that has no config."""
     with rt.findings.without_gaps():
         writer = _ConfigWriter(rt, strict)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
-        if writer.is_vague and isinstance(layer, Model):
+        if (writer.is_vague or writer.has_foreign or by_parts) and isinstance(layer, Model):
             with suppress(Refused, UnknownModel):
                 entry[PARTS] = _ConfigWriter(rt, strict, is_loose=True).parts(layer)
+                entry[HAS_EACH] = not writer.is_vague
         writer.names_methods = is_hdf5 and not layer.is_keras_3(rt)
         return entry | writer.training(layer) if compiled else entry
 
@@ -176,6 +180,8 @@ class _ConfigWriter:
     """It also describes the layers that only may exist."""
     is_vague: bool = False
     """It has met a layer or a graph that it could not describe."""
+    has_foreign: bool = False
+    """It has met a layer that has no model."""
     names_methods: bool = False
     """Keras 2's `.h5` file has a loss or a metric that is a method by its name."""
 
@@ -184,13 +190,16 @@ class _ConfigWriter:
         return UNKNOWN
 
     def parts(self, model: Model) -> list[Json]:
-        entries = []
-        for layer in possible_layers(self.rt, model):
-            entry = self._on_trust(layer) if isinstance(layer, Instance) else self.layer(layer)
-            if isinstance(layer, KerasLayer) and isinstance(layer.owner, Instance):
-                entry[CLASS] = unknown(identify(self.rt, layer.owner.cls))
-            entries.append(entry)
-        return entries
+        return [self._part(each) for each in possible_layers(self.rt, model)]
+
+    def _part(self, part: Part) -> Json:
+        if isinstance(part, Foreign):
+            return {"class_name": part.class_name, "config": UNKNOWN, LIBRARY: part.library}
+        if isinstance(part, Instance):
+            return self._on_trust(part)
+        if isinstance(part.owner, Instance):
+            return self.layer(part) | {CLASS: unknown(identify(self.rt, part.owner.cls))}
+        return self.layer(part)
 
     def _on_trust(self, layer: Instance) -> dict[str, Json]:
         held = (leaf for each in layer.attributes.values() for leaf in flatten(each))
@@ -312,8 +321,8 @@ class _ConfigWriter:
         return {"class_name": "InputLayer", "config": config}
 
     def _functional(self, model: Model, network: LayerGraph, depth: int) -> Json:
-        has_foreign = any(own_layer(node.outputs) for node in network.nodes)
-        if not (network.complete and network.ordered) or has_foreign:
+        self.has_foreign |= any(is_foreign(node.outputs) for node in network.nodes)
+        if not (network.complete and network.ordered):
             return self._vague()
         graph = _ConfigWriter(self.rt)
         calls: dict[KerasLayer, list[KerasNode]] = {}
