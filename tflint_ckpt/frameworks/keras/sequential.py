@@ -110,7 +110,7 @@ def _declares_input(layer: Value) -> bool:
     """Whether a layer without a model is made in a way that tells its input."""
     if not isinstance(layer, Unknown) or layer.made_by is None:
         return False
-    callee, keywords = layer.made_by
+    callee, keywords = layer.made_by.callee, layer.made_by.keywords
     return not keywords.isdisjoint(_DECLARING) or ".applications." in getattr(callee, "name", "")
 
 
