@@ -178,7 +178,14 @@ def test_a_summary_hides_nothing(case, monkeypatch):
     assert findings(summarizing) == findings(interpret(source))
 
 
-@pytest.mark.parametrize("body", [ADDING, "return tf.nn.relu(self.first(x)) + self.second(x)"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        ADDING,
+        "return tf.nn.relu(self.first(x)) + self.second(x)",
+        "return self.first(x) if tf.reduce_sum(x) > 0 else self.second(x)",
+    ],
+)
 def test_summarized_calls_take_little_effort(body, monkeypatch):
     def effort(calls):
         return interpret(NET.format(body=body, then="net(x)\n" * calls)).rt.effort

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim
-from tflint_ckpt.frameworks.base.tensors import Tensor
+from tflint_ckpt.frameworks.base.tensors import Either, Tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
@@ -97,7 +97,7 @@ class Result:
             return False
         if isinstance(node, Tensor) and node.is_older_than(self._observed.began):
             return False
-        if type(node) is Unknown or (type(node) is Tensor and not node.attributes):
+        if type(node) in (Unknown, Either) or (type(node) is Tensor and not node.attributes):
             return True
         raise NotKnown
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Restore, Use
 from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.inventory import Block, Gap, Hides
@@ -70,6 +71,8 @@ class _Rough(_Observation):
     """It may also have counted, and have added gaps and premises to the path."""
 
     counts: list[tuple[Tally[Any, Any], Hashable, Any, Any]]
+    assumed: frozenset[Behaviour]
+    """The releases only narrow, and a run starts again if one of these is refuted."""
     premises: list[str]
     applied: set[object]
     """The histories of the unknown objects that had been called by its end."""
@@ -78,7 +81,8 @@ class _Rough(_Observation):
     def repeat(self, *, has_same_operands: bool = True) -> bool:
         rt, record = self.rt, self.rt.record
         if not (
-            self.circumstances == _rough_circumstances(rt)
+            self.circumstances == _caught(rt)
+            and self.assumed <= record.assumed
             and (rt.speculating_on is not None or not self.was_speculating)
             and self.applied <= _applied(rt)
             and self._holds()
@@ -103,7 +107,7 @@ def observe(
     rt: RunState, code: Callable[[], Value], *, roughly: bool = False
 ) -> tuple[Value, _Exact | _Rough | None]:
     record, start = rt.record, rt.heap.snapshot()
-    surroundings = _rough_circumstances if roughly else _circumstances
+    surroundings = _caught if roughly else _circumstances
     circumstances, achievements = surroundings(rt), _achievements(rt)
     gaps, events, decisions = len(record.gaps), len(record.events), len(record.decisions)
     steps, calls, premises = rt.steps, record.unknown_calls, record.premises.get()
@@ -147,6 +151,7 @@ def observe(
     return result, _Rough(
         **vars(seen),
         counts=[(t, key, old, new) for t, key, old, new in changes if isinstance(t, Tally)],
+        assumed=frozenset(record.assumed),
         premises=[each for each in record.premises.get() if each not in premises],
         applied=_applied(rt) if seen.unknown_calls or seen.gaps else set(),
         was_speculating=rt.speculating_on is not None,
@@ -157,15 +162,17 @@ def _applied(rt: RunState) -> set[object]:
     return {history for history, _ in rt.record.applied.get()}
 
 
-def _rough_circumstances(rt: RunState) -> tuple[object, ...]:
-    return rt.env, frozenset(rt.record.assumed), [handler.names for handler in _handlers(rt)]
+def _caught(rt: RunState) -> tuple[object, ...]:
+    return tuple(handler.names for handler in _handlers(rt))
 
 
 def _circumstances(rt: RunState) -> tuple[object, ...]:
     """What steers code, apart from the heap."""
     transfers = rt.record.transfers
     return (
-        *_rough_circumstances(rt),
+        rt.env,
+        frozenset(rt.record.assumed),
+        _caught(rt),
         rt.speculating_on,
         rt.record.course,
         bool(transfers),
