@@ -104,6 +104,18 @@ def test_keras_3_leaves_a_sequential_unbuilt(judge, release, fits):
     assert (judge(PLAIN, "", reading, **files).status is Status.VERIFIED) == fits
 
 
+def test_a_config_that_the_run_may_have_written_itself(judge):
+    script = f"""{HEAD}import os
+if not os.path.exists("m.json"):
+    model = Model(x := Input((8,)), L.Dense(2)(x))
+    {AS_CONFIG.format("model")}
+    model.save_weights("m.h5")
+{FROM_CONFIG.format(None)}
+model.load_weights("m.h5")"""
+    files = {"train.py": script, "infer.py": ""}
+    assert judge(PLAIN, "", "", **files).status is Status.VERIFIED
+
+
 def test_a_committed_config_is_taken_to_be_written_again(judge):
     old = {"m.json": json.dumps({"name": "old", "layers": [], "input_layers": []})}
     found = judge(PLAIN, AS_CONFIG.format("model"), FROM_CONFIG.format(None), **old)

@@ -142,8 +142,8 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
                 return lift(document.data, content.origins)
             return _Config(rt, path, document, content.origins).expose()
     rt.may_raise()
-    if isinstance(content, Absent):
-        return _whole_file(content.path, content.origins)
+    if isinstance(source, File | Absent) and source.path != HOLE and text is None:
+        return _whole_file(source.path, content.origins)
     return Unknown(content.origins)
 
 
