@@ -114,3 +114,28 @@ def test_a_registry_of_plain_functions_is_only_an_assumption(restore):
 def test_a_registry_that_reaches_tensorflow_is_a_gap(restore):
     result = restore(REGISTRY.replace("BODY", "tf.Variable(number)"))
     assert result.status.value == "unverified"
+
+
+TRAINING = """
+import time
+from model import *
+session = build(True)
+for weight in tf.trainable_variables():
+    tf.get_variable(weight.name.split(":")[0] + "/moment", weight.shape, trainable=False)
+MORE
+saver = tf.train.Saver()
+if tf.train.latest_checkpoint("out"):
+    saver.restore(session, tf.train.latest_checkpoint("out"))
+saver.save(session, "out/m")
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "status"),
+    [("", "verified"), ("tf.get_variable(f'{time.time()}/n', [1], trainable=False)", "unverified")],
+)
+def test_slots_that_are_named_after_the_layers_are_resumed(tmp_path, monkeypatch, more, status):
+    files = {"model.py": model_with(), "train.py": TRAINING.replace("MORE", more)}
+    monkeypatch.chdir(write(tmp_path, {"requirements.txt": "tensorflow==1.15.5", **files}))
+    [only] = command.check([open_project()]).report.restores
+    assert only.status.value == status

@@ -124,3 +124,21 @@ model.{}_weights("m")
 def test_a_sequential_that_an_unknown_layer_feeds_is_sealed(check, units, status):
     [result] = check(train=NESTED.format(3, "save"), infer=NESTED.format(units, "load"))
     assert result.status is status
+
+
+CONFIGURED = """
+import argparse, json, os
+parser = argparse.ArgumentParser()
+parser.add_argument("--{0}", required=True)
+path = parser.parse_args().{0}
+units = json.load(open(path))["units"] if os.path.exists(path) else 10
+model = tf.keras.Sequential([tf.keras.Input((8,)), L.Dense(units)])
+"""
+
+
+@pytest.mark.parametrize(
+    ("flag", "status"), [("config_path", Status.VERIFIED), ("progress_file", Status.UNVERIFIED)]
+)
+def test_only_a_config_file_is_there_for_both_runs_or_neither(check, flag, status):
+    [result] = check(train=SCRIPT.format(build=CONFIGURED.format(flag), after=""))
+    assert result.status is status

@@ -1,6 +1,7 @@
 """The file system as a run sees it: the project's files, and what runs have written."""
 
 import posixpath
+import re
 from functools import partial
 from typing import Any, Literal
 
@@ -8,8 +9,11 @@ from tflint_ckpt.core.events import FileChange, Matching, Save
 from tflint_ckpt.core.identity import NO_PREMISES
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.text import HOLE, may_equal
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, boolean, is_none, options_of
+
+_CONFIG_FILE = re.compile(r"(config|cfg|conf|yaml|hparams|settings)(_?(path|file))?$")
 
 
 class Folders(set[str]):
@@ -94,7 +98,16 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
     on_disk = HOLE not in resolved and is_visible(rt, f"{resolved}.index")
     if kind != "folder" and (on_disk or any(_is_prefix(resolved, save) for save in saves(rt))):
         return boolean(False, frozenset({Origin(Source.GUARD, resolved, rt.location)}))
+    if resolved.endswith(HOLE) and _is_config_flag(path):
+        # Unlike a checkpoint, it does not appear between one run and the next.
+        identity = identify(rt, "exists", kind, path)
+        return boolean(None).labelled(identity) if identity else boolean(None)
     return boolean(None)
+
+
+def _is_config_flag(path: Value) -> bool:
+    flags = [origin for origin in path.origins if origin.source is Source.FLAG]
+    return bool(flags) and all(_CONFIG_FILE.search(flag.word) for flag in flags)
 
 
 def _is_prefix(path: str, save: Save) -> bool:

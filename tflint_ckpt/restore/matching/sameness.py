@@ -8,7 +8,7 @@ from functools import cached_property
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.identity import Identity, Repeats
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Inventory, Variable
-from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.core.text import HOLE, may_equal
 
 SAME_START = "both runs get the same arguments and data"
 ALL_TRACKED = "the layers that are not modelled keep their weights where a checkpoint finds them"
@@ -114,8 +114,19 @@ class Sameness:
         ):
             return True
         has_name = HOLE not in wanted.key or self._relation is Relation.PROCESS
+        has_name = has_name or self._is_named_after_a_weight(wanted)
         is_alike = has_name and (wanted.key, wanted.certain) == (saved.key, saved.certain)
         return is_alike and self._is_replayed(wanted.serial, saved.serial, wanted.guard)
+
+    def _is_named_after_a_weight(self, slot: Variable) -> bool:
+        """Then the holes in its key are the weight's, and so the same in each run."""
+        weights = [v for v in self.wanted.variables if v.is_model_state and HOLE in v.key]
+        stem = slot.key.rpartition("/")[0]
+        return (
+            not slot.is_model_state
+            and all(v.guard and self._repeats(v.guard) for v in weights)
+            and any(may_equal(v.key, stem) and v.shape == slot.shape for v in weights)
+        )
 
     def _is_in_step(self, wanted: Variable, saved: Variable) -> bool:
         """Code that was not followed may have used up automatic numbers, or the same on both."""
