@@ -183,7 +183,7 @@ def test_a_summary_hides_nothing(case, monkeypatch):
     [
         ADDING,
         "return tf.nn.relu(self.first(x)) + self.second(x)",
-        "return self.first(x) if tf.reduce_sum(x) > 0 else self.second(x)",
+        "a, b = self.first(x), self.second(x); return a if tf.reduce_sum(x) > 0 else b",
     ],
 )
 def test_summarized_calls_take_little_effort(body, monkeypatch):
@@ -192,6 +192,23 @@ def test_summarized_calls_take_little_effort(body, monkeypatch):
 
     monkeypatch.setattr(limits, "EXACT_EFFORT", 0)
     assert effort(20) - effort(0) <= 20 * 3
+
+
+def test_variables_elsewhere_do_not_spoil_the_summary_of_a_call_with_a_gap(monkeypatch):
+    def effort(call):
+        body = "elsewhere.build(x, tf); return self.stack[0](self.second(self.first(x)))"
+        return interpret(NET.format(body=body, then=f"tf.Variable(0.); {call}\n" * 20)).rt.effort
+
+    monkeypatch.setattr(limits, "EXACT_EFFORT", 0)
+    assert effort("net(x)") - effort("pass") <= 20 * 3
+
+
+def test_effort_counts_the_layers_of_a_model_without_code():
+    def effort(layers):
+        then = f"deep = tf.keras.Sequential([before] * {layers}); deep(x)"
+        return interpret(NET.format(body=PLAIN, then=then)).rt.effort
+
+    assert effort(50) - effort(10) >= 40 * limits.LAYER_EFFORT
 
 
 def test_a_summary_gives_no_size_the_identity_of_another_input(monkeypatch):

@@ -60,6 +60,16 @@ def watching() -> Iterator[Reads]:
             outer.update(reads)
 
 
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For reads that steer nothing."""
+    outer, _clock.reads = _clock.reads, None
+    try:
+        yield
+    finally:
+        _clock.reads = outer
+
+
 class Readings:
     """What some reads find at present."""
 

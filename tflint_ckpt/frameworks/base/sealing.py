@@ -6,6 +6,7 @@ Graphs and scopes are imported late, so that a project without a framework does 
 import re
 
 from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.interpreter.heap import unwatched
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Essence
 from tflint_ckpt.libraries import repeatable
@@ -42,9 +43,11 @@ def surroundings(rt: Runtime) -> Essence:
 
     graph, scope = default_graph(rt), current_scope(rt)
     names = (graph.name_scope, scope.name)
+    with unwatched():
+        variables = [*graph.variables.values()]
     rivals = [
         variable.key if variable.certain else variable.guard
-        for variable in graph.variables.values()
+        for variable in variables
         if (variable.auto_names or variable.is_model_state)
         and variable.key.startswith((graph.name_scope.text, scope.name.text))
     ]

@@ -6,12 +6,12 @@ from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Restore, Use
-from tflint_ckpt.core.identity import derive
 from tflint_ckpt.core.inventory import Block, Gap, Hides
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.evaluation.frames import Handler
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.heap import Readings, Table, Tally, are_identical, watching
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.values import Value
 
 
@@ -96,7 +96,8 @@ class _Rough(_Observation):
         first = {block.gap: block for block in reversed(record.blocks)} if self.gaps else {}
         for number, gap in enumerate(self.gaps, 1):
             own = blocks.get(number)
-            identity = derive("again", own.identity) if own and has_same_operands else None
+            identity = own.identity if own and has_same_operands else None
+            identity = identity and identify(rt, "again", identity, *rt.library.surroundings(rt))
             block = own or first.get(gap) or Block(gap, number, Hides.ANYTHING)
             record.add_gap(gap, block.hides, identity, reach=(), graph=block.graph)
         self._account()
