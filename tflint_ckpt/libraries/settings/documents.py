@@ -17,6 +17,7 @@ from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
 from tflint_ckpt.libraries.stdlib.file_objects import (
     Absent,
+    Buffer,
     Dumped,
     File,
     config_text,
@@ -142,7 +143,7 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
                 return lift(document.data, content.origins)
             return _Config(rt, path, document, content.origins).expose()
     rt.may_raise()
-    if isinstance(source, File | Absent) and source.path != HOLE and text is None:
+    if isinstance(source, File | Absent) and not isinstance(source, Buffer) and text is None:
         return _whole_file(source.path, content.origins)
     return Unknown(content.origins)
 

@@ -25,7 +25,12 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     Weighed,
 )
 from tflint_ckpt.frameworks.keras.saving.whole_model import unknown_model
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3
+from tflint_ckpt.frameworks.keras.versions import (
+    PACKAGES,
+    in_packages,
+    is_keras_3,
+    is_multi_backend,
+)
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin
@@ -54,6 +59,7 @@ class RebuiltModel(Unknown):
         super().__init__(exists=True, library="keras")
         self.intact = Cell(True, min)
         self._original, self._assumed = original.inventory, tuple(builder.assumed)
+        self._reads_only_hdf5 = is_multi_backend(builder.rt, builder.package)
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         if name == "load_weights" and self.is_intact:
@@ -68,6 +74,7 @@ class RebuiltModel(Unknown):
         is_hdf5 |= transfer.has_unknown_suffix(name) and bool(
             stored and stored.matching is Matching.ORDER
         )
+        is_hdf5 |= self._reads_only_hdf5
         if is_hdf5 and all(each.truth(rt) is False for each in (*args, *options.values())):
             transfer.read_unknown(
                 rt, filepath, Matching.ORDER, self._assumed, described=self._original
