@@ -285,3 +285,22 @@ def load():
 """
     report = check(train=TRAIN, serve=serve)
     assert [each.status.value for each in report.restores] == ["unverified"]
+
+
+def test_training_resumes_through_a_restore_that_is_open_for_other_runs(check):
+    script = """\
+import argparse, corpus
+from model import build
+parser = argparse.ArgumentParser()
+parser.add_argument("--mode", default="train")
+args, RESUME = parser.parse_args(), False
+model = build(corpus.size(args.mode))
+if RESUME or args.mode == "test":
+    model.load_weights("out/m.h5")
+if args.mode == "train":
+    model.save_weights("out/m.h5")
+"""
+    assert sorted(status for status, *_ in outcomes(check(main=script))) == [
+        "unverified",
+        "verified",
+    ]

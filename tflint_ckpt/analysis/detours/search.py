@@ -13,6 +13,7 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Detour, Moment, Need, Switch
 from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.call_sites import CallSites, Guard, Mention, Routine
 from tflint_ckpt.syntax.conditions import switches
@@ -48,6 +49,19 @@ def find_detours(runner: Runner, sites: CallSites, runs: Sequence[Run]) -> list[
     served -= {use.path for use in restores}
     saves = [use for use in sites.saves() if use.path not in served and not search.reaches(use)]
     return search.runs_to([*restores, *saves])
+
+
+def find_resumption(
+    runner: Runner, sites: CallSites, runs: Sequence[Run], at: Location
+) -> Run | None:
+    """A run that saves and turns away from a restore, with the switch that makes it resume."""
+    uses = [use for use in sites.restores() if use.path == at.path]
+    target = next((use for use in uses if at.line <= use.line <= at.end_line), None)
+    for run in (run for run in runs if run.saves and at.path in run.inputs) if target else ():
+        search = _Search(runner, sites, [run])
+        if target and not search.reaches(target) and (found := search.switched_to(target)):
+            return found
+    return None
 
 
 class _Search:
@@ -87,6 +101,10 @@ class _Search:
                 elif run.cutoff and run.cutoff == run.stopped:
                     cut_off += 1
         return found
+
+    def switched_to(self, target: Mention) -> Run | None:
+        attempts = self._by_switches(list(islice(self._routes(target), _MAX_ROUTES)))
+        return next(map(self._run, attempts), None)
 
     def _run(self, attempt: _Attempt) -> Run:
         detour, host = attempt

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.detours.configs import under_config_files
 from tflint_ckpt.analysis.detours.mirrors import with_flags_of_training
-from tflint_ckpt.analysis.detours.search import find_detours
+from tflint_ckpt.analysis.detours.search import find_detours, find_resumption
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
@@ -28,17 +28,34 @@ def with_detours(
 ) -> list[Verdict]:
     """A detour is heard only where the other runs have nothing to say."""
     try:
-        return _with_detours(runner, files, runs, with_flags_of_training(runner, runs, judged))
+        sites = CallSites(runner.project.sources, files.relevant)
+        judged = with_flags_of_training(runner, runs, judged)
+        return _with_resumptions(runner, sites, runs, _with_detours(runner, sites, runs, judged))
     except Exception as error:
         handle_bug(error, ".")
         return list(judged)
 
 
+def _with_resumptions(
+    runner: Runner, sites: CallSites, runs: Sequence[Run], judged: list[Verdict]
+) -> list[Verdict]:
+    """A restore that is open for the runs that reach it may still serve training to resume."""
+    decided = {each.restore.location for each in judged if each.status is not Status.UNVERIFIED}
+    compared = {each.restore.location for each in judged if each.saving_run}
+    found, is_over = list[Verdict](), runner.budget.stage()
+    for at in sorted(compared - decided):
+        if not is_over() and (run := find_resumption(runner, sites, runs, at)) and run.saves:
+            own = reconciled(
+                runner, verdicts(runner, run, [at], [run], [run]), Releases(runner, [run])
+            )
+            found += (each for each in map(_qualified, own) if each.status is Status.VERIFIED)
+    return [*judged, *found]
+
+
 def _with_detours(
-    runner: Runner, files: RelevantFiles, runs: Sequence[Run], judged: Sequence[Verdict]
+    runner: Runner, sites: CallSites, runs: Sequence[Run], judged: Sequence[Verdict]
 ) -> list[Verdict]:
     decided = {each.restore.location for each in judged if each.status is not Status.UNVERIFIED}
-    sites = CallSites(runner.project.sources, files.relevant)
     seen = {line for run in runs for line in lines_of(run)}
     unseen = {each.path for each in sites.restores() if (each.path, each.line) not in seen}
     wanting = [each.run for each in judged if each.restore.location not in decided]
