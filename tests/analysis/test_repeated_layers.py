@@ -139,3 +139,19 @@ def test_slots_that_are_named_after_the_layers_are_resumed(tmp_path, monkeypatch
     monkeypatch.chdir(write(tmp_path, {"requirements.txt": "tensorflow==1.15.5", **files}))
     [only] = command.check([open_project()]).report.restores
     assert only.status.value == status
+
+
+RECORDS = """
+import json, tensorflow as tf
+config = json.load(open("config.json"))
+def build(training):
+    features = {"ids": tf.FixedLenFeature([config["length"]], tf.int64)}
+    [length] = tf.parse_single_example("", features)["ids"].shape.as_list()
+    tf.get_variable("w", [1 + training if length is None else length + MORE])
+    return tf.Session()
+"""
+
+
+@pytest.mark.parametrize(("more", "status"), [("0", "verified"), ("training", "unverified")])
+def test_the_length_of_a_feature_is_never_left_open(restore, more, status):
+    assert restore(RECORDS.replace("MORE", more)).status.value == status

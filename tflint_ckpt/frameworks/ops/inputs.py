@@ -1,5 +1,7 @@
 """Parsing records, and the queues that fed graphs before `tf.data`."""
 
+from dataclasses import replace
+
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.collections import LOCAL
@@ -35,7 +37,9 @@ class Feature(Native):
 
 @models.function("FixedLenFeature", "io.FixedLenFeature")
 def fixed_length(rt: Runtime, shape: Value, dtype: Value, default_value: Value = NONE) -> Value:
-    return Feature(as_shape(rt, shape), dtype)
+    dims = as_shape(rt, shape)
+    # It takes no size that is left open.
+    return Feature(dims and tuple(replace(dim, is_static=True) for dim in dims), dtype)
 
 
 @models.function("FixedLenSequenceFeature", "io.FixedLenSequenceFeature", ignores="*args **kwargs")
