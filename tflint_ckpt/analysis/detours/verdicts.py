@@ -49,6 +49,9 @@ def _with_resumptions(
                 runner, verdicts(runner, run, [at], [run], [run]), Releases(runner, [run])
             )
             found += (each for each in map(_qualified, own) if each.status is Status.VERIFIED)
+            # A save that fails does so whether or not the run resumes.
+            saves = {save.location for save in run.saves}
+            found += (v for v in own if v.fault and not v.is_proved and v.fault.location in saves)
     return [*judged, *found]
 
 
