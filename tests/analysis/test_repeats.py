@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from trees import write
 
+import tflint_ckpt
 from tflint_ckpt.analysis import runner
 from tflint_ckpt.cli import main
 from tflint_ckpt.interpreter import limits, program
@@ -287,3 +288,15 @@ def test_unreached_code_is_read_without_the_work_of_its_script(check, monkeypatc
 def test_a_model_file_that_is_left_out_still_shows_its_hazards(check, siblings):
     check(siblings | {"net.py": "import tensorflow as tf\ndef build():\n    tf.Variable(1.0)\n"})
     assert "net.py:3" in report()
+
+
+def test_a_spent_budget_names_the_releases_that_a_verdict_assumes(tmp_path, monkeypatch):
+    code = "import keras\nnet = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])\n"
+    code += "net.save_weights('a.weights.h5')\nnet.load_weights('a.weights.h5')"
+    monkeypatch.chdir(write(tmp_path, {"train.py": code}))
+    assert tflint_ckpt.check().restores[0].assumes == ()
+    for name, effort in {"PROJECT_EFFORT": 1, "EFFORT_PER_LINE": 0, "STAGE_EFFORT": 0}.items():
+        monkeypatch.setattr(limits, name, effort)
+    [restore] = tflint_ckpt.check(no_cache=True).restores
+    assert restore.status.value == "verified"
+    assert "Keras 3" in restore.assumes[0]

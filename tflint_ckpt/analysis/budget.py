@@ -25,6 +25,8 @@ class Budget:
     """The scripts among them that may save, each with the files that it may import."""
     unseen_commands: set[str] = field(default_factory=set)
     """The scripts among them of which a documented command was left out."""
+    on_older_releases: int = 0
+    """The part of `spent` that went to repeating runs for them."""
 
     def is_spent(self) -> bool:
         return self._exceeds(limits.PROJECT_EFFORT + self.lines * limits.EFFORT_PER_LINE)
@@ -42,6 +44,10 @@ class Budget:
         """The same for work that was not asked for, which leaves the rest of the budget alone."""
         share = self.spent + limits.SIDE_EFFORT
         return lambda: self._exceeds(share)
+
+    def spares_older_releases(self) -> bool:
+        """They have one share, however many stages ask for them."""
+        return self.on_older_releases < 2 * limits.STAGE_EFFORT or not self.is_spent()
 
     def _exceeds(self, effort: int) -> bool:
         return self.spent >= effort and not self.is_unlimited

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.judging.outside_files import verdicts
@@ -65,9 +66,13 @@ class Releases:
         """The newest first. There is only one unless a run had to assume a release."""
         env = self._runner.project.env
         assumed = self._assumed([verdict.run, *self._rested_on(verdict)], _irrelevant(verdict))
-        found = [Reading(env.having_all(assumed), verdict)]
-        if assumed and not self._stays_unverified(found[0]):
+        found, budget = [Reading(env.having_all(assumed), verdict)], self._runner.budget
+        spent = budget.spent
+        if assumed and verdict.run.command.discovered and not budget.spares_older_releases():
+            found = [_on_newest_only(found[0])]
+        elif assumed and not self._stays_unverified(found[0]):
             found += self._older_readings(verdict, env.lacking(assumed[0]))
+        budget.on_older_releases += budget.spent - spent
         self.verdicts += (each.verdict for each in found)
         return found
 
@@ -168,6 +173,25 @@ class Releases:
         others = [repeated.get(run, run) for run in around if run in repeated or not may_save(run)]
         found = verdicts(runner, repeated[own], [newest.restore.location], others, others)
         return next(iter(found), None), [repeated[run] for run in runs]
+
+
+def allowed_by(versions: Environment, runs: Sequence[Run]) -> Environment:
+    """The part of a range that the runs' APIs allow."""
+    for run in runs:
+        tensorflow = versions.tensorflow.narrow(*run.env.tensorflow)
+        versions = Environment(tensorflow, versions.keras.narrow(*run.env.keras))
+    return versions
+
+
+def _on_newest_only(reading: Reading) -> Reading:
+    """A verdict that the budget keeps from being read on older releases says which it holds on."""
+    verdict = reading.verdict
+    versions = allowed_by(reading.versions, verdict.runs)
+    verdict = replace(verdict, assumes=(*verdict.assumes, f"it runs on {versions}"))
+    if verdict.status is Status.FAILED:
+        fault = verdict.fault and replace(verdict.fault, proved=False)
+        verdict = replace(verdict, fault=fault, unproved_because=f"it is only shown for {versions}")
+    return Reading(reading.versions, verdict)
 
 
 def _is_narrow(verdict: Verdict) -> bool:

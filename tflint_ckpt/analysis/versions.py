@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.analysis import workers
 from tflint_ckpt.analysis.judging.outside_files import verdicts
-from tflint_ckpt.analysis.releases import Reading, Releases
+from tflint_ckpt.analysis.releases import Reading, Releases, allowed_by
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import by_script
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -93,15 +93,7 @@ def _across_versions(found: Sequence[Reading], releases: Releases) -> tuple[Verd
     if fresh is None or is_old or not working:
         return common, None
     failing = "Keras 3" if refusal else spanned(_failing_alike(found[0].verdict, found))
-    return common, on_fresh_install(fresh, failing, [_shared(each, runs) for each in working])
-
-
-def _shared(versions: Environment, runs: Sequence[Run]) -> Environment:
-    """The part of a range that the runs' APIs allow."""
-    for run in runs:
-        tensorflow = versions.tensorflow.narrow(*run.env.tensorflow)
-        versions = Environment(tensorflow, versions.keras.narrow(*run.env.keras))
-    return versions
+    return common, on_fresh_install(fresh, failing, [allowed_by(each, runs) for each in working])
 
 
 def _refused_by_keras_3(runs: Sequence[Run]) -> Fault | None:
