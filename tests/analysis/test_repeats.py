@@ -299,4 +299,4 @@ def test_a_spent_budget_names_the_releases_that_a_verdict_assumes(tmp_path, monk
         monkeypatch.setattr(limits, name, effort)
     [restore] = tflint_ckpt.check(no_cache=True).restores
     assert restore.status.value == "verified"
-    assert "Keras 3" in restore.assumes[0]
+    assert restore.assumes == ("it runs on TensorFlow 2.16 or later",)
