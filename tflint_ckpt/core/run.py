@@ -1,5 +1,6 @@
 """What was learned by interpreting one command."""
 
+import json
 import posixpath
 import re
 import shlex
@@ -68,6 +69,8 @@ class Setting:
     switch: bool | None = None
     """For a flag that takes no value, the value that passing it gives."""
     typed: tuple[Typed, ...] = field(default=(), repr=False)
+    keyed: bool = False
+    """A command gives it as `name=value`, as it does to Hydra."""
     public: object = HOLE
     """Its value, with `HOLE` for any text that is not seen at work in the run."""
     tested: bool = False
@@ -85,6 +88,10 @@ class Setting:
         name = self.origin.name
         if self.switch is not None:
             return [name] if value == self.switch else []
+        if self.keyed:
+            key = next((each.flag for each in self.typed if each.flag.startswith("+")), name)
+            text = json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+            return [f"{key}={value if isinstance(value, str) else text}"]
         if self.origin.source is not Source.FLAG:
             return [f"{name}={as_text(value)}"]
         flag = [name] if name.startswith("-") else []
@@ -237,7 +244,7 @@ class Run:
         """What the real program printed, without the values that its label withholds."""
         args = (_FLAG.sub("", word) for word in self.command.args)
         values = {*args, *dict(self.command.env).values()}
-        entries = (s for s in self.settings.values() if s.origin.source is Source.CONFIG)
+        entries = (s for s in self.settings.values() if s.keyed or s.origin.source is Source.CONFIG)
         values |= {s.value for s in entries if isinstance(s.value, str) and s.public == HOLE}
         values |= {piece for value in values for piece in PIECE.findall(value)} | {*inherited}
         text = without_credentials(text)

@@ -116,7 +116,7 @@ def keywords_of(mapping: Value) -> dict[str, Value]:
     if not isinstance(source, Dict):
         return {SPREAD: opaque(mapping)}
     found = {}
-    for key, value, certain in source.entries.listing():
+    for key, value, certain in source.listing():
         if isinstance(key, Const):
             found[str(key.value)] = value if certain else opaque(value)
         else:

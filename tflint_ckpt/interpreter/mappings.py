@@ -42,11 +42,15 @@ class Keyed(Container):
         self.entries = Entries() if entries is None else entries
         self.origins = origins
 
+    def listing(self) -> Iterable[tuple[Value, Value, bool]]:
+        """Each key and value as the program reads it, and whether the entry is certain."""
+        return self.entries.listing()
+
     def pairs(self) -> tuple[list[tuple[Value, Value]], tuple[Value, Value] | None]:
         """The entries that are surely there, and one that stands for any others."""
         sure: list[tuple[Value, Value]] = []
         unsure: list[tuple[Value, Value]] = []
-        for key, value, certain in self.entries.listing():
+        for key, value, certain in self.listing():
             (sure if certain else unsure).append((key, value))
         if not unsure:
             return sure, None
@@ -54,7 +58,7 @@ class Keyed(Container):
         return sure, (join_all(keys), join_all(values))
 
     def parts(self) -> Iterable[Value]:
-        return [value for _, value, _ in self.entries.listing()]
+        return [value for _, value, _ in self.listing()]
 
     @property
     def _identity(self) -> Identity | None:
@@ -113,6 +117,8 @@ class Keyed(Container):
 class Dict(Keyed):
     types: tuple[str, ...] = ("builtins.dict",)
     keys_are_attributes = False
+    computes_entries = False
+    """Whether its `listing` differs from what it stores."""
     adopts_class_attributes = False
     """Whether an instance of a subclass gets an entry for each attribute of that class."""
     _overlay: tuple[list[tuple[Value, Value]], Value, list[Value]] | None = None
@@ -168,6 +174,8 @@ class Dict(Keyed):
         source = source.unwrap()
         if isinstance(source, Dict):
             self.entries.absorb(rt.heap, source.entries)
+            for key, value in source.pairs()[0] if source.computes_entries else ():
+                self.entries.put(rt.heap, key, value)
             return
         items, rest, _ = source.elements(rt)
         for pair in items:

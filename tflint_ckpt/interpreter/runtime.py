@@ -393,6 +393,7 @@ class SettingsReader(Protocol):
         choices: Iterable[object] = (),
         switch: bool | None = None,
         typed: Iterable[Typed] = (),
+        keyed: bool = False,
     ) -> Value:
         """The value that the program gets for a setting: `value`, unless this run overrides it."""
 

@@ -33,6 +33,7 @@ class SettingsLog:
         choices: Iterable[object] = (),
         switch: bool | None = None,
         typed: Iterable[Typed] = (),
+        keyed: bool = False,
     ) -> Value:
         if origin.name in self.overrides:
             override = self.overrides[origin.name]
@@ -43,7 +44,9 @@ class SettingsLog:
             plain, known = None, False
         earlier = self.seen.get(origin)
         alternatives = earlier.alternatives if earlier else tuple(choices)
-        self.seen[origin] = Setting(origin, plain, known, given, alternatives, switch, tuple(typed))
+        self.seen[origin] = Setting(
+            origin, plain, known, given, alternatives, switch, tuple(typed), keyed
+        )
         origins = frozenset({origin})
         if known:
             return lift(plain, origins)

@@ -53,6 +53,8 @@ INDEX: dict[str, tuple[str, ...]] = {
     "dotenv": _files("settings.dotenv_"),
     "fire": _files("settings.fire_"),
     "gin": _files("settings.gin_"),
+    "hydra": _files("settings.hydra_", "settings.hydra_instantiate"),
+    "omegaconf": _files("settings.omegaconf_"),
     "sacred": _files("settings.sacred_"),
     "tensorboard": _files("settings.hparams_"),
     "typer": _files("settings.typer_"),

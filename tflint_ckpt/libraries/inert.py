@@ -19,7 +19,7 @@ INERT = frozenset(sys.stdlib_module_names).union(
     mido mpi4py msgpack music21 nose open3d openpyxl plyfile pretty_midi prettytable pyaudio pyglet
     pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle
     sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
-    annotated_types google ml_collections tensorboard tensorflow_datasets yacs zmq
+    annotated_types google ml_collections omegaconf tensorboard tensorflow_datasets yacs zmq
     """.split()  # noqa: SIM905
 )
 

@@ -71,6 +71,7 @@ class Option:
     const: Value = NONE
     choices: tuple[object, ...] = ()
     required: bool = False
+    keyed: bool = False
 
     @property
     def origin(self) -> Origin:
@@ -116,7 +117,13 @@ class Option:
         elif not given and self._is_left_open(rt, value):
             value = Unknown(exists=self.required)
         result = settings.read(
-            origin, value, given=given, choices=self.choices, switch=switch, typed=typed
+            origin,
+            value,
+            given=given,
+            choices=self.choices,
+            switch=switch,
+            typed=typed,
+            keyed=self.keyed,
         )
         # A default may itself come from a setting, such as an environment variable.
         return result if origin.name in settings.overrides else result.tagged(origins_of(value))

@@ -47,6 +47,7 @@ _FOREIGN = object()
 """Stands for a date or a Python object, and becomes `Unknown`."""
 _FLOAT = re.compile(r"[-+]?(\d+\.\d*(e[-+]?\d+)?|\d+e[-+]?\d+|\.\d+(e[-+]\d+)?)", re.I | re.A)
 _NUMERIC = re.compile(r"[-+]?(0[box][\da-f_]+|[\d_.]*\d[\d_.]*(e[-+]?\d+)?)", re.I)
+_EXPONENT = re.compile(r"[-+]?\d+(_\d+)*(\.[\d_]*)?e[-+]?\d+", re.I | re.A)
 _LOADERS = ("Loader", "SafeLoader", "FullLoader", "UnsafeLoader", "BaseLoader")
 
 
@@ -57,6 +58,8 @@ class _Scalars(Enum):
     VERSION_1_1 = auto()
     VERSION_1_2 = auto()
     EITHER_VERSION = auto()
+    OMEGACONF = auto()
+    """Version 1.1, but `1e-3` is a number and a date is text."""
 
 
 def _in_version_1_2(text: str, old: object) -> object:
@@ -96,6 +99,8 @@ class _Builder:
             if isinstance(node, yaml.ScalarNode):
                 return node.value
             tag = "seq" if isinstance(node, yaml.SequenceNode) else "map"
+        if self._style is _Scalars.OMEGACONF and tag == "timestamp":
+            return node.value
         if isinstance(node, yaml.ScalarNode) and tag in _SCALARS:
             return self._scalar(node)
         if isinstance(node, yaml.SequenceNode) and tag in ("seq", "python/tuple"):
@@ -111,6 +116,9 @@ class _Builder:
             return old
         new = _in_version_1_2(node.value, old)
         is_tagged = "!" in self._text[node.start_mark.index : node.end_mark.index]
+        if self._style is _Scalars.OMEGACONF:
+            is_number = not is_tagged and _EXPONENT.fullmatch(node.value)
+            return float(node.value.replace("_", "")) if is_number else old
         if self._style is _Scalars.VERSION_1_2 and not is_tagged and "%YAML" not in self._text:
             return new
         return new if repr(new) == repr(old) else _FOREIGN
@@ -142,6 +150,10 @@ def _parse(style: _Scalars, text: str) -> ParsedConfig | None:
         return ParsedConfig(root and builder.build(root, ()), builder.positions)
     except (yaml.YAMLError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
         return None
+
+
+def parse_as_omegaconf(text: str) -> ParsedConfig | None:
+    return _parse(_Scalars.OMEGACONF, text)
 
 
 class _Extensions:

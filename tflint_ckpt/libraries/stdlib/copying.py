@@ -20,6 +20,13 @@ _WEIGHTED = (".Module", ".Layer", ".Variable", ".Checkpoint")
 _STATE_HOOKS = ("__getstate__", "__setstate__")
 
 
+class CopiesItself(Value):
+    """A library's object whose shallow and deep copies are the same."""
+
+    def duplicate(self, rt: Runtime) -> Value:
+        raise NotImplementedError
+
+
 class _Copier:
     def __init__(self, rt: Runtime, *, deep: bool) -> None:
         self.rt = rt
@@ -37,6 +44,8 @@ class _Copier:
         if id(value) in self.values:
             return self.values[id(value)]
         self.originals.append(value)
+        if isinstance(value, CopiesItself):
+            return self.values.setdefault(id(value), value.duplicate(self.rt))
         if self.deep and isinstance(value, Bound) and isinstance(value.receiver, Instance):
             return Bound(value.function, self.copy(value.receiver))
         if (
