@@ -57,3 +57,8 @@ def test_an_override_that_changes_a_shape_fails_and_is_named(check, override):
 def test_an_unknown_size_is_not_verified(check):
     [result] = check("'width=${mine:1}'").restores
     assert result.status is Status.UNVERIFIED
+
+
+def test_overrides_that_are_not_understood_are_not_taken_for_equal(check):
+    [result] = check("'width=int(3.5)'", "'width=int(8.5)'").restores
+    assert result.status is Status.UNVERIFIED

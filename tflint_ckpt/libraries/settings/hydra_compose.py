@@ -21,7 +21,7 @@ from tflint_ckpt.libraries.settings.omegaconf_nodes import (
     MISSING,
     ConfigNode,
     DictConfig,
-    Interpolation,
+    Interpolated,
     ListConfig,
     Missing,
     adopted,
@@ -41,7 +41,7 @@ class StoredConfigs(set[str]):
     """The paths that the program has given to the `ConfigStore`."""
 
 
-class _File(NamedTuple):
+class _ConfigFile(NamedTuple):
     path: str
     document: ParsedConfig
     package: str
@@ -108,7 +108,7 @@ class Composition:
                 appended.append(_Default(group, where, rt.location, "", True, each.value))
             else:
                 self._choices[each.key] = None if each.prefix == "~" else each.value
-        empty = _File("", ParsedConfig({}, {}), "", NO_ORIGINS)
+        empty = _ConfigFile("", ParsedConfig({}, {}), "", NO_ORIGINS)
         path = str(name.plain() or "")
         primary = self._load(path, None, "", name.origins) if path else empty
         if primary is None:
@@ -138,7 +138,9 @@ class Composition:
     def _path(self, name: str) -> str:
         return posixpath.normpath(posixpath.join(self._folder or "", name))
 
-    def _load(self, name: str, package: str | None, usual: str, origins: Origins) -> _File | None:
+    def _load(
+        self, name: str, package: str | None, usual: str, origins: Origins
+    ) -> _ConfigFile | None:
         """The `package` of a defaults list counts first, then the file's own, then the `usual`."""
         self._files += 1
         name = name.removesuffix(".yaml")
@@ -154,9 +156,9 @@ class Composition:
         header = _HEADER.match(text)
         if package is None:
             package = _dotted(header[1]) if header and header[1] != "_group_" else usual
-        return _File(path, document, package, origins)
+        return _ConfigFile(path, document, package, origins)
 
-    def _expand(self, file: _File, group: str, appended: list[_Default]) -> list[_File]:
+    def _expand(self, file: _ConfigFile, group: str, appended: list[_Default]) -> list[_ConfigFile]:
         """The files to merge, in order. Later items go first, since they may override earlier."""
         defaults = list(_defaults(file))
         if all(each.name != "_self_" for each in defaults):
@@ -167,7 +169,7 @@ class Composition:
                 key = _choice_key(each, file, group)
                 if key not in self._choices:
                     self._choices[key], self._choosers[key] = each.option, file.origins
-        files: list[_File] = []
+        files: list[_ConfigFile] = []
         for each in reversed(defaults):
             if each.name == "_self_":
                 files.insert(0, file)
@@ -175,7 +177,7 @@ class Composition:
                 files[:0] = self._include(each, file, group)
         return files
 
-    def _include(self, default: _Default, parent: _File, group: str) -> list[_File]:
+    def _include(self, default: _Default, parent: _ConfigFile, group: str) -> list[_ConfigFile]:
         names, origins = [default.name], parent.origins
         if default.is_group:
             chosen = self._choose(_choice_key(default, parent, group), default)
@@ -184,7 +186,7 @@ class Composition:
             if not all(isinstance(each, str) and "${" not in each for each in options):
                 raise NotKnown
             names = [f"{default.name}/{each}" for each in options]
-        files: list[_File] = []
+        files: list[_ConfigFile] = []
         for name in reversed(names):
             path = posixpath.join(group, name).lstrip("/")
             own_group = default.name if default.is_group else posixpath.dirname(name)
@@ -207,7 +209,7 @@ class Composition:
             self._deletions |= chosen.origins
         return chosen.tagged(self._choosers.get(key, NO_ORIGINS))
 
-    def _merge(self, config: DictConfig, file: _File) -> None:
+    def _merge(self, config: DictConfig, file: _ConfigFile) -> None:
         data = file.data
         if isinstance(data, dict):
             data = {key: item for key, item in data.items() if key != "defaults"}
@@ -246,7 +248,7 @@ class Composition:
                 continue
             is_missing = isinstance(value, Missing)
             read = Unknown(exists=True) if is_missing else as_container(value, resolve=False)
-            is_derived = isinstance(value, Interpolation) and name not in rt.settings.overrides
+            is_derived = isinstance(value, Interpolated) and name not in rt.settings.overrides
             if given or not (is_derived or name in self._used):
                 read = self._setting(name, read, location)
             read = read.tagged(origins)
@@ -264,10 +266,12 @@ class Composition:
         given = self._given.get(name)
         words = [given.text] if given and (given.text or given.prefix != "~") else []
         uses = [Occurrence(option, given.prefix + name, words)] if given else []
-        return option.read(self._rt, value, uses)
+        read = option.read(self._rt, value, uses)
+        # Two overrides that are not understood need not give the same value.
+        return Unknown(read.origins) if given and given.value is ... else read
 
 
-def _order_matters(primary: _File, files: list[_File]) -> bool:
+def _order_matters(primary: _ConfigFile, files: list[_ConfigFile]) -> bool:
     """Whether it leaves out `_self_`, and sets an entry that one of its defaults sets too."""
     if any(each.name == "_self_" for each in _defaults(primary)):
         return False
@@ -281,7 +285,7 @@ def _is_flat(node: Value) -> bool:
     return isinstance(node, ListConfig) and all(isinstance(item, Const) for item in node.raw.all)
 
 
-def _choice_key(default: _Default, parent: _File, group: str) -> str:
+def _choice_key(default: _Default, parent: _ConfigFile, group: str) -> str:
     """How an override names a group: with its package, where that is not the usual one."""
     path = posixpath.join(group, default.name).lstrip("/")
     own = default.name.replace("/", ".") if default.package is None else default.package
@@ -289,7 +293,7 @@ def _choice_key(default: _Default, parent: _File, group: str) -> str:
     return path if package == path.replace("/", ".") else f"{path}@{package or '_global_'}"
 
 
-def _defaults(file: _File) -> Iterator[_Default]:
+def _defaults(file: _ConfigFile) -> Iterator[_Default]:
     items = file.data.get("defaults", []) if isinstance(file.data, dict) else []
     if not isinstance(items, list):
         raise NotKnown

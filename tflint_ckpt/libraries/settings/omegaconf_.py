@@ -32,7 +32,7 @@ from tflint_ckpt.libraries.settings.omegaconf_nodes import (
     MISSING,
     ConfigNode,
     DictConfig,
-    Interpolation,
+    Interpolated,
     ListConfig,
     adopted,
     as_container,
@@ -126,7 +126,7 @@ def resolve_in_place(rt: Runtime, cfg: Value) -> None:
         return
     for name in cfg.names():
         entry = cfg.stored(name)
-        if isinstance(entry, Interpolation):
+        if isinstance(entry, Interpolated):
             cfg.store(rt, name, adopted(rt, _snapshot(cfg.resolved(entry)), cfg))
         elif entry:
             resolve_in_place(rt, entry)

@@ -36,7 +36,7 @@ _MOST_REFERENCES = 64
 """For one read. It ends a cycle."""
 
 
-class Interpolation(Unknown):
+class Interpolated(Unknown):
     """A text with `${...}`. Wherever it is not resolved, it is an unknown value."""
 
     def __init__(self, rt: Runtime, template: Const) -> None:
@@ -103,7 +103,7 @@ class DictConfig(ConfigNode, Dict):
 
     def peek(self, rt: Runtime, key: str | Const) -> Value | None:
         found = self.stored(key.value if isinstance(key, Const) else key)
-        return None if isinstance(found, Interpolation | Missing) else found
+        return None if isinstance(found, Interpolated | Missing) else found
 
     def lookup(self, rt: Runtime, key: Value, default: Value | None = None) -> Value | None:
         found = super().lookup(rt, key, default and default.tagged(self.origins))
@@ -140,7 +140,7 @@ class DictConfig(ConfigNode, Dict):
 
     def forget(self, rt: Runtime) -> Iterable[Value]:
         for key, value, _ in self.entries.listing():
-            if isinstance(value, Interpolation | Missing):
+            if isinstance(value, Interpolated | Missing):
                 self.entries.put(rt.heap, key, Unknown())
         return super().forget(rt)
 
@@ -172,7 +172,7 @@ class ListConfig(ConfigNode, List):
     @property
     def content(self) -> Elements:
         raw = self.raw
-        is_plain = not any(isinstance(item, Interpolation | Missing) for item in raw.items)
+        is_plain = not any(isinstance(item, Interpolated | Missing) for item in raw.items)
         return raw if is_plain else raw.map(self.resolved)
 
     def extend(self, rt: Runtime, more: Elements) -> None:
@@ -238,12 +238,12 @@ def adopted(
     rt: Runtime, value: Value, parent: ConfigNode | None = None, *, is_stored: bool = False
 ) -> Value:
     """A copy of a value, as a config stores it. `is_stored` says that it comes from one."""
-    if isinstance(value, Interpolation | Missing):
+    if isinstance(value, Interpolated | Missing):
         return value if is_stored else Unknown()
     if isinstance(value, Const) and isinstance(value.value, str):
         if value.value == MISSING:
             return Missing(Unknown(value.origins))
-        return Interpolation(rt, value) if "${" in value.value else value
+        return Interpolated(rt, value) if "${" in value.value else value
     if isinstance(value, Unknown) and "${" in value.pattern:
         return Unknown(value.origins)
     if not isinstance(value, Dict | List | Tuple):
@@ -266,7 +266,7 @@ def _merged(rt: Runtime, holder: ConfigNode, old: Value | None, new: Value) -> V
         return old
     if not isinstance(new, DictConfig) or old is None or isinstance(old, Missing):
         return new
-    if isinstance(old, Interpolation):
+    if isinstance(old, Interpolated):
         old = adopted(rt, holder.resolved(old), holder)
     if isinstance(old, Unknown):
         old = adopted(rt, Dict(Entries.from_pairs([(old, old)])), holder)
@@ -308,7 +308,7 @@ def as_container(value: Value, *, resolve: bool) -> Value:
     if isinstance(value, ListConfig):
         items = value.content if resolve else value.raw
         return List(items.map(lambda item: as_container(item, resolve=resolve)))
-    if isinstance(value, Interpolation):
+    if isinstance(value, Interpolated):
         return value.template
     return Const(MISSING) if isinstance(value, Missing) else value
 
@@ -322,7 +322,7 @@ class _Resolution:
     def of(self, holder: ConfigNode, value: Value) -> Value:
         if isinstance(value, Missing):
             return value.value
-        if not isinstance(value, Interpolation):
+        if not isinstance(value, Interpolated):
             return value
         rt, origins = value.rt, value.template.origins
         pieces = _REFERENCE.split(value.template.value)
