@@ -56,3 +56,9 @@ with strategy.scope():
 @pytest.mark.parametrize("op", ["tfa.image.rotate", "tf.load_op_library('a.so').blur"])
 def test_ops_from_other_libraries_create_no_variable(status, op):
     assert status(SAVE, f"net = build()\n{op}(net.blocks[0])\n{RESTORE}") == "verified"
+
+
+def test_a_warm_start_fills_an_eager_variable_at_once(status):
+    train = "tf.compat.v1.train.Saver({'w': build().blocks[0]}).save(None, 'out/m')"
+    infer = "net = build()\ntf.compat.v1.train.init_from_checkpoint('out/m', {'w': net.blocks[0]})"
+    assert status(train, f"{infer}\nnet(tf.ones((1, 2)))") == "verified"

@@ -13,7 +13,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Matching, Save
-from tflint_ckpt.core.inventory import Role
+from tflint_ckpt.core.inventory import Gap, Role
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
 
@@ -188,7 +188,10 @@ def _on_newest_only(reading: Reading) -> Reading:
     verdict = reading.verdict
     versions = allowed_by(reading.versions, verdict.runs)
     verdict = replace(verdict, assumes=(*verdict.assumes, f"it runs on {versions}"))
-    if verdict.status is Status.FAILED:
+    if verdict.status is Status.FAILED and not verdict.is_proved:
+        gap = Gap(verdict.restore.location, f"it may fail on {versions}: {verdict.reason}")
+        verdict = replace(verdict, diagnosis=None, unproved_because=None, fault=None, gaps=(gap,))
+    elif verdict.status is Status.FAILED:
         fault = verdict.fault and replace(verdict.fault, proved=False)
         verdict = replace(verdict, fault=fault, unproved_because=f"it is only shown for {versions}")
     return Reading(reading.versions, verdict)

@@ -8,6 +8,7 @@ from tflint_ckpt.core.events import Assign, Purpose, Restore
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.collections import GLOBAL, TRAINABLE, get_collection
+from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.variables import VariableValue, variables_in, writing_op
 from tflint_ckpt.frameworks.v1.readers import InspectedPrefixes, prefix_of, stored_inventory
@@ -36,7 +37,10 @@ _EVERYTHING = Const(".*")
 
 
 def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
-    """The keys are checked at once. Initializers that are made from now on read the values."""
+    """The keys are checked at once. Initializers that are made from now on read the values.
+
+    In eager execution the values arrive at once.
+    """
     graph, prefix = default_graph(rt), disk.resolve(rt, prefix_of(rt, path))
     rt.emit(
         Restore,
@@ -47,7 +51,7 @@ def _preload(rt: Runtime, path: Value, inventory: Inventory) -> None:
         saver=rt.location,
         omitted=omitted_from(graph, inventory),
         purpose=Purpose.WARM_START,
-        deferred=True,
+        deferred=not is_eager(rt),
         in_extra_iteration=rt.paths.repeating,
     )
     for variable in inventory.variables:

@@ -50,6 +50,9 @@ def _fetched_too_early(restore: Restore, later: Sequence[Event]) -> Iterator[Gap
     used, before = touched_by(later, Use, Save), ancestors(restore)
     if used is None or any(isinstance(event, Train | Restore) for event in before):
         return
+    if restore.config is not None:
+        # The loader made the model, so the program has seen nothing of it before.
+        return
     state = {v.serial for v in restore.inventory.variables if v.is_model_state}
     idle = state - used
     early = [
