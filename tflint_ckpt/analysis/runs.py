@@ -35,7 +35,7 @@ def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
     for command, iterations in commands.items():
         documented[project.script_of(command)][command] = iterations
     installed: dict[str | None, list[Command]] = defaultdict(list)
-    for command in dict.fromkeys(entry_points(project)):
+    for command in dict.fromkeys(command for _, command in entry_points(project)):
         if (path := project.script_of(command)) and not has_main_guard(project, path):
             installed[path].append(command)
 

@@ -96,7 +96,8 @@ def _is_idle(project: Project, run: Run, name: str, values: Sequence[str]) -> bo
 def _is_plain(run: Run, default: Command) -> bool:
     """Whether it differs from the default command in settings alone, and goes to its end."""
     command = run.command
-    if run.stopped or command.function or command.cwd != default.cwd:
+    is_other = command.function and default.function not in (None, command.function)
+    if run.stopped or is_other or command.cwd != default.cwd:
         return False
     named = (s for s in run.settings.values() if not s.origin.name.startswith("argv["))
     parsed = {word for s in named for typed in s.typed for word in (typed.flag, *typed.values)}

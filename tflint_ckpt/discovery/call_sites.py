@@ -56,7 +56,7 @@ class _FileIndex:
         self, body: Sequence[ast.stmt], owner: str, inside: Routine | None, *guards: Guard
     ) -> None:
         for node in body:
-            if isinstance(node, ast.FunctionDef) and not inside:
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and not inside:
                 self.functions.append(_function(Callee(self.path, owner, node.name), node))
                 self.read(node.body, owner, self.functions[-1])
             elif isinstance(node, ast.ClassDef):
@@ -95,7 +95,7 @@ class _FileIndex:
                     self._read_part(child, owner, inside, guards)
 
 
-def _function(callee: Callee, node: ast.FunctionDef) -> Routine:
+def _function(callee: Callee, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Routine:
     names = tuple(each.arg for each in node.args.args)
     required = frozenset(names[: len(names) - len(node.args.defaults)])
     return Routine(callee, node.lineno, names, required)

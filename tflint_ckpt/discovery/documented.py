@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import PurePosixPath
@@ -13,8 +13,10 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.command_lines import command_of, is_python, script_path
+from tflint_ckpt.discovery.entry_points import entry_points
 from tflint_ckpt.discovery.files import read_text, size_limit
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.servers import SERVERS, applications, defines
 from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, CUT
 from tflint_ckpt.discovery.shell.loops import MAX_ITERATIONS
 from tflint_ckpt.discovery.shell.snippets import Snippet, notebook_snippets, reader_for
@@ -30,6 +32,8 @@ _LAUNCHERS = frozenset(
 )
 
 
+Installed = Mapping[str, Command]
+"""The project's console scripts, by name."""
 Cutoffs = dict[Gap, str | None]
 """The limits that kept runs from being discovered, each with its script if that is known."""
 
@@ -40,12 +44,13 @@ def documented_commands(project: Project) -> tuple[dict[Command, list[Command]],
     With each go the commands that it stands for, which are several if it lies in a `for` loop.
     """
     cutoffs: Cutoffs = {}
+    installed = dict(entry_points(project))
     documents = (path for path in project.paths if reader_for(path) or is_notebook(path))
     distinct: dict[Command, Command] = {}
     found: dict[Command, list[Command]] = defaultdict(list)
     for path in sorted(documents, key=_prominence):
         try:
-            for command, iterations in _commands_in(project, path, cutoffs):
+            for command, iterations in _commands_in(project, installed, path, cutoffs):
                 found[distinct.setdefault(replace(command, location=None), command)] += iterations
         except Exception as error:
             handle_bug(error, path)
@@ -56,25 +61,26 @@ def _prominence(path: str) -> tuple[int, bool]:
     return path.count("/"), not posixpath.basename(path).lower().startswith("readme")
 
 
-def _snippets(sources: Sources, path: str, cutoffs: Cutoffs) -> list[Snippet]:
+def _snippets(sources: Sources, installed: Installed, path: str, cutoffs: Cutoffs) -> list[Snippet]:
     if notebook := sources.notebook(path):
         return list(notebook_snippets(notebook))
     text, reader = read_text(sources.files, path), reader_for(path)
     if reader and not text and sources.files.read(path) is None:
         message = f"{path} cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
         cutoffs[Gap(Location(path), message)] = None
-    return list(reader(text)) if reader and ("python" in text.lower() or ".py" in text) else []
+    has_run = "python" in text.lower() or any(w in text for w in (".py", *SERVERS, *installed))
+    return list(reader(text)) if reader and has_run else []
 
 
 def _commands_in(
-    project: Project, path: str, cutoffs: Cutoffs
+    project: Project, installed: Installed, path: str, cutoffs: Cutoffs
 ) -> list[tuple[Command, list[Command]]]:
-    snippets = _snippets(project.sources, path, cutoffs)
+    snippets = _snippets(project.sources, installed, path, cutoffs)
 
     def read(start: str, fallbacks: Sequence[str] = (), iterations: int = 0) -> list[Command]:
         own_path = dict.fromkeys(("0", "BASH_SOURCE", "BASH_SOURCE[0]"), f"{ROOT}/{path}")
         shell = ShellState(project.files, start, fallbacks, own_path, iterations=iterations)
-        return list(_follow(project, shell, path, snippets, cutoffs))
+        return list(_follow(project, installed, shell, path, snippets, cutoffs))
 
     # Documents seldom say where they start, so take the folder from which most commands work.
     folders = [str(folder) for folder in PurePosixPath(path).parents]
@@ -88,10 +94,16 @@ def _commands_in(
 
 
 def _follow(
-    project: Project, shell: ShellState, path: str, snippets: list[Snippet], cutoffs: Cutoffs
+    project: Project,
+    installed: Installed,
+    shell: ShellState,
+    path: str,
+    snippets: list[Snippet],
+    cutoffs: Cutoffs,
 ) -> Iterator[Command]:
     for line, words in shell.follow(snippets):
-        command, location = _python_command(words), Location.point(path, line)
+        command = _named_command(project, installed, shell, words) or _python_command(words)
+        location = Location.point(path, line)
         too_large = Gap(location, f"a command in {path} is too long or too deeply nested to read")
         if CUT in words[0] or (command and CUT in command.script):
             cutoffs[too_large] = None
@@ -106,6 +118,30 @@ def _follow(
                 elif len(words) > 1 or read_text(project.files, script).startswith("#!"):
                     yield replace(placed, discovered=True, location=location)
                 break
+
+
+def _named_command(
+    project: Project, installed: Installed, shell: ShellState, words: list[str]
+) -> Command | None:
+    """A console script of the project, or a server that runs its application."""
+
+    def is_prefix(word: str) -> bool:
+        is_launcher = word in _LAUNCHERS or word in ("run", "-m") or is_python(word)
+        return word not in installed and (is_launcher or bool(ASSIGNMENT.fullmatch(word)))
+
+    name, *args = list(dropwhile(is_prefix, words)) or [""]
+    prefix = words[: len(words) - len(args) - 1]
+    env = {found[1]: found[2] for found in map(ASSIGNMENT.fullmatch, prefix) if found}
+    if name in installed and not any(map(is_python, prefix)):
+        return replace(installed[name], args=tuple(args), env=tuple(env.items()))
+    served = applications([name, *args], shell.environment | env) if name in SERVERS else ()
+    for module, function in served:
+        command = Command(module, env=tuple(env.items()), is_module=True, function=function)
+        for cwd in (shell.cwd, *shell.fallbacks):
+            script = script_path(replace(command, cwd=cwd), project.files, project.import_paths)
+            if script and defines(read_text(project.files, script), function):
+                return command
+    return None
 
 
 def _python_command(words: list[str]) -> Command | None:

@@ -19,6 +19,7 @@ from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
 from tflint_ckpt.interpreter.evaluation.imports import Importer
 from tflint_ckpt.interpreter.scopes import Module
+from tflint_ckpt.interpreter.services import launch, serve_script
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
 
 _RECURSION_LIMIT = 8_000
@@ -74,14 +75,16 @@ def _start(rt: Evaluator) -> None:
         path = _path_of(command)
         is_imported = command.detour and command.detour.moment is Moment.IMPORTED
         name = path.removesuffix(".py").replace("/", ".") if is_imported else "__main__"
-        run_script(rt, Module(name, path))
+        run_script(rt, script := Module(name, path))
+        if not is_imported:
+            serve_script(rt, script)
         return
     importer.start(command.cwd)
     if command.function:
         function = importer.load(command.script).attribute(rt, command.function)
         if function is None:
             raise Halt(Gap(rt.location, f"`{command.script}` has no `{command.function}`"))
-        rt.call(function)
+        launch(rt, function)
         return
     for folder in (command.cwd, *rt.context.import_paths, ".", "src"):
         base = posixpath.normpath(posixpath.join(folder, *command.script.split(".")))

@@ -55,6 +55,8 @@ INDEX: dict[str, tuple[str, ...]] = {
     "gin": _files("settings.gin_"),
     "hydra": _files("settings.hydra_", "settings.hydra_instantiate"),
     "omegaconf": _files("settings.omegaconf_"),
+    "pydantic_settings": _files("settings.pydantic_settings_"),
+    **dict.fromkeys(("fastapi", "flask", "uvicorn", "waitress"), _files("web")),
     "sacred": _files("settings.sacred_"),
     "tensorboard": _files("settings.hparams_"),
     "typer": _files("settings.typer_"),

@@ -20,6 +20,8 @@ INERT = frozenset(sys.stdlib_module_names).union(
     pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle
     sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
     annotated_types google ml_collections omegaconf tensorboard tensorflow_datasets yacs zmq
+    annotated_types google ml_collections tensorboard tensorflow_datasets yacs zmq
+    fastapi starlette uvicorn waitress
     """.split()  # noqa: SIM905
 )
 
@@ -45,7 +47,7 @@ RUNNERS = frozenset(
 
 WRAPPERS = frozenset(
     """
-    attr attrs pydantic contextlib.asynccontextmanager dask.delayed joblib.delayed numba.vectorize
+    attr attrs pydantic dask.delayed joblib.delayed numba.vectorize
     numpy.vectorize types.DynamicClassAttribute
     """.split()  # noqa: SIM905
 )
@@ -53,7 +55,7 @@ WRAPPERS = frozenset(
 
 REGISTRARS = frozenset(
     """
-    beartype cog deprecated deprecation fastapi gradio jaxtyping line_profiler memory_profiler
+    beartype cog deprecated deprecation gradio jaxtyping line_profiler memory_profiler
     overrides parameterized retry retrying tenacity typeguard
     """.split()  # noqa: SIM905
 )

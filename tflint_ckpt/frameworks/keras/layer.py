@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import Tensor
-from tflint_ckpt.frameworks.keras import calls, configs, nodes, repeated_calls
+from tflint_ckpt.frameworks.keras import calls, configs, nodes, quantization, repeated_calls
 from tflint_ckpt.frameworks.keras.building import BuildableLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
@@ -178,6 +178,11 @@ class KerasLayer(BuildableLayer):
 
     @method("count_params", "compute_mask", "get_build_config", ignores="*args **kwargs")
     def unknown(self, rt: Runtime) -> Value:
+        return Unknown()
+
+    @method(ignores="verbose")
+    def quantize(self, rt: Runtime, mode: Value = NONE) -> Value:
+        quantization.quantize(rt, [*self.descendants()], mode)
         return Unknown()
 
     # Copying

@@ -21,6 +21,7 @@ from tflint_ckpt.frameworks.base.variables import (
     serials,
     writing_op,
 )
+from tflint_ckpt.frameworks.keras import quantization
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
 from tflint_ckpt.frameworks.keras.models import Model
@@ -84,8 +85,13 @@ class CatalogLayer(BuiltInLayer):
         if self.class_name in _KERAS_3_ATTRIBUTES and self.is_keras_3(rt):
             self.moved = _KERAS_3_ATTRIBUTES[self.class_name]
         super().build(rt, input_shape)
+        if quantization.is_quantized(self):
+            quantization.swap_weight(rt, self)
         if self.option("lora_rank").truth(rt) is not False:
             rt.when(self.option("lora_rank"), partial(self._add_lora, rt))
+
+    def dtype_name(self, rt: Runtime) -> str | None:
+        return "float32" if quantization.is_quantized(self) else super().dtype_name(rt)
 
     @property
     def signature(self) -> Signature:
@@ -122,7 +128,11 @@ class CatalogLayer(BuiltInLayer):
         items, rest, _ = self.own_weights()
         names = (f"lora_{name}_{part}" for name in self.moved for part in "ab")
         factors = [self.attributes.own(name) for name in names]
-        return Elements(tuple(item for item in items if item not in factors), rest)
+        stored = [item for item in items if item not in factors]
+        if quantization.is_quantized(self):
+            main = [self.attributes.own(name) for name in self.moved.values()]
+            stored.sort(key=lambda item: item not in main)
+        return Elements(tuple(stored), rest)
 
     def add_own_weight(
         self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, shape_origins
 from tflint_ckpt.frameworks.base import nest
@@ -13,6 +15,7 @@ from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape, batched, unbatched
 from tflint_ckpt.frameworks.base.tensors import BareOp, Tensor, fetched
+from tflint_ckpt.frameworks.base.variables import VariableSpec, create
 from tflint_ckpt.frameworks.ops.structures import converted, from_specs, new_like
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
@@ -93,6 +96,8 @@ def _described(element: Value, describe: Callable[[Tensor], Value]) -> Value:
 
 class DatasetIterator(ElementSource):
     types = ("tf.data.Iterator",)
+    resource: Name | None = None
+    """The name of its op, where that is known."""
 
     @method("get_next", "next", "__next__")
     def get_next(self, rt: Runtime, name: Value = NONE) -> Value:
@@ -208,7 +213,11 @@ class Dataset(ElementSource):
         result = rt.call(transformation_func, self)
         return result if isinstance(result, Dataset) else Dataset(Unknown())
 
-    @method("make_one_shot_iterator", "make_initializable_iterator", "__iter__")
+    @method()
+    def make_one_shot_iterator(self, rt: Runtime) -> Value:
+        return _one_shot_iterator(rt, self)
+
+    @method("make_initializable_iterator", "__iter__")
     def iterator(self, rt: Runtime, shared_name: Value = NONE) -> Value:
         return DatasetIterator(self.element)
 
@@ -285,7 +294,25 @@ def records(rt: Runtime) -> Value:
     return Dataset(Tensor((), "string"))
 
 
-@models.function("data.make_one_shot_iterator", "data.make_initializable_iterator")
+@models.function("data.make_one_shot_iterator")
+def _one_shot_iterator(rt: Runtime, dataset: Value) -> Value:
+    iterator = DatasetIterator(_element(dataset))
+    iterator.resource = default_graph(rt).unique(rt, Name("OneShotIterator"))
+    return iterator
+
+
+@models.function("data.experimental.make_saveable_from_iterator")
+def make_saveable_from_iterator(rt: Runtime, iterator: Value) -> Value:
+    """Its position, which a Saver stores as it does a variable. TensorFlow 2 has another key."""
+    name = iterator.resource if isinstance(iterator, DatasetIterator) else None
+    if name is None or rt.has(Behaviour.DROPS_V1_API):
+        rt.gap("the key of the state that `make_saveable_from_iterator` saves is not known")
+        return Unknown(exists=True)
+    spec = VariableSpec(shape=(), dtype="variant", trainable=False, collections=(), role=Role.OTHER)
+    return create(rt, name._replace(text=f"{name.text}:0-state"), spec)
+
+
+@models.function("data.make_initializable_iterator")
 def make_iterator(rt: Runtime, dataset: Value, shared_name: Value = NONE) -> Value:
     return DatasetIterator(_element(dataset))
 

@@ -19,6 +19,10 @@ models = Models("dotenv")
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)[ \t]*=[ \t]*["']?([^\s"'#]*)""", re.MULTILINE)
 
 
+def assignments(rt: Runtime, path: str) -> dict[str, str]:
+    return dict(_ASSIGNMENT.findall((disk.read(rt, path) or b"").decode("utf-8-sig", "replace")))
+
+
 @models.function(ignores="**kwargs")
 def load_dotenv(
     rt: Runtime,
@@ -31,8 +35,7 @@ def load_dotenv(
     if not is_none(stream):
         variables.forget(rt)
     path = disk.resolve(rt, find_dotenv(rt) if is_none(dotenv_path) else dotenv_path)
-    text = (disk.read(rt, path) or b"").decode("utf-8-sig", "replace")
-    for name, value in dict(_ASSIGNMENT.findall(text)).items():
+    for name, value in assignments(rt, path).items():
         is_set = variables.assigned.own(name) or variables.given(rt, name) is not None
         if not is_set or override.truth(rt) is not False:
             is_plain = name == LEGACY_KERAS and "$" not in value

@@ -28,7 +28,7 @@ from tflint_ckpt.libraries.stdlib.dataclasses import Field
 models = Models()
 
 _DESCRIPTIVE = "description title examples gt ge lt le min_length max_length repr frozen"
-_HARMLESS_CONFIG = frozenset({"extra", "frozen", "arbitrary_types_allowed", "protected_namespaces"})
+HARMLESS_CONFIG = frozenset({"extra", "frozen", "arbitrary_types_allowed", "protected_namespaces"})
 _SEQUENCES = {"list": List, "tuple": Tuple}
 
 
@@ -54,7 +54,7 @@ def _validator(rt: Runtime, first: Value = NONE) -> Value:
 models.alias("builtins.dict", "pydantic.ConfigDict")
 
 
-def _declared(rt: Runtime, cls: Class) -> dict[str, str]:
+def declared(rt: Runtime, cls: Class) -> dict[str, str]:
     """The annotation of each field."""
     return {
         key.text(rt): annotation.text(rt)
@@ -65,21 +65,30 @@ def _declared(rt: Runtime, cls: Class) -> dict[str, str]:
     }
 
 
+def default_of(rt: Runtime, cls: Class, name: str) -> Value:
+    member = cls.lookup(name)
+    field = member if isinstance(member, Field) else Field(member)
+    return deep(rt, field.initial(rt) or Unknown())
+
+
+def has_validators(cls: Class) -> bool:
+    return any(isinstance(each, _Validator) for base in cls.mro for each in base.attributes.held())
+
+
 def _is_plain(cls: Class) -> bool:
     config = cls.lookup("model_config") or Dict()
-    members = (member for base in cls.mro for member in base.attributes.held())
-    if cls.lookup("Config") or any(isinstance(member, _Validator) for member in members):
+    if cls.lookup("Config") or has_validators(cls):
         return False
-    return isinstance(config, Dict) and set(config.entries) <= _HARMLESS_CONFIG
+    return isinstance(config, Dict) and set(config.entries) <= HARMLESS_CONFIG
 
 
-def _validated(rt: Runtime, value: Value, annotation: str) -> Value:
+def validated(rt: Runtime, value: Value, annotation: str) -> Value:
     """The value if it has the annotated type already, so that nothing converts it."""
     kind, _, inner = annotation.removeprefix("typing.").removesuffix("]").partition("[")
     if is_none(value) or value.symbolic or kind in ("Any", "Literal"):
         return value
     if kind == "Optional" or annotation.endswith(" | None"):
-        return _validated(rt, value, inner if kind == "Optional" else annotation[:-7])
+        return validated(rt, value, inner if kind == "Optional" else annotation[:-7])
     if isinstance(value, Const) and kind == type(value.value).__name__:
         return value
     if isinstance(value, Instance) and kind == value.cls.name:
@@ -87,7 +96,7 @@ def _validated(rt: Runtime, value: Value, annotation: str) -> Value:
     if isinstance(value, Sequence) and (make := _SEQUENCES.get(kind.lower())):
         kinds = set(inner.removesuffix(", ...").split(", "))
         if len(kinds) == 1:
-            return make(value.content.map(lambda item: _validated(rt, item, min(kinds) or "Any")))
+            return make(value.content.map(lambda item: validated(rt, item, min(kinds) or "Any")))
     return opaque(value)
 
 
@@ -95,15 +104,13 @@ def _initialize(rt: Runtime, self: Value, /, **given: Value) -> None:
     if not isinstance(self, Instance):
         raise NotKnown
     is_plain = _is_plain(self.cls) and SPREAD not in given
-    for name, annotation in _declared(rt, self.cls).items():
-        declared = self.cls.lookup(name)
-        field = declared if isinstance(declared, Field) else Field(declared)
-        if not is_plain or isinstance(declared, Unknown):
+    for name, annotation in declared(rt, self.cls).items():
+        if not is_plain or isinstance(self.cls.lookup(name), Unknown):
             value: Value = opaque(NONE, *given.values())
         elif name in given:
-            value = _validated(rt, given[name], annotation)
+            value = validated(rt, given[name], annotation)
         else:
-            value = deep(rt, field.initial(rt) or Unknown())
+            value = default_of(rt, self.cls, name)
         self.store(rt, name, value)
     if finish := self.special(rt, "model_post_init"):
         rt.call(finish, NONE)
@@ -112,7 +119,7 @@ def _initialize(rt: Runtime, self: Value, /, **given: Value) -> None:
 def _dump(rt: Runtime, self: Value, /, **options: Value) -> Value:
     if options or not isinstance(self, Instance):
         raise NotKnown
-    values = {name: rt.getattr(self, name) for name in _declared(rt, self.cls)}
+    values = {name: rt.getattr(self, name) for name in declared(rt, self.cls)}
     return Dict.of({n: opaque(v) if isinstance(v, Instance) else v for n, v in values.items()})
 
 
@@ -156,7 +163,7 @@ def _define(rt: Runtime, cls: Value | None = None, /, **options: Value) -> Value
         return cls
     body = {key.text(rt): member for key, member, _ in cls.attributes.listing()}
     explicit = [name for name, member in body.items() if isinstance(member, Field)]
-    annotated = list(_declared(rt, cls))
+    annotated = list(declared(rt, cls))
     is_simple = (
         set(options) <= {"auto_attribs", "frozen", "slots", "kw_only", "repr"}
         and not any(isinstance(member, Unknown) for member in body.values())

@@ -1,6 +1,6 @@
 """What gin and Sacred share: a configuration fills in the arguments that a call leaves out.
 
-Its values are not known. Two runs that are configured in the same way get the same ones.
+Where its values are not known, two runs that are configured in the same way get the same ones.
 """
 
 import ast
@@ -30,6 +30,16 @@ class Injections:
         return self.history.get().identity
 
 
+def unknown_argument(rt: Runtime, name: str, place: Location, default: object = "bound") -> Value:
+    """With a `default` of None, it is another in each run."""
+    own = outside(name, premise=f"`{name}`", place=place)
+    identity = derive(own, identify(rt, rt.state(Injections).identity, default))
+    origin = Origin(Source.CONFIG, name, place)
+    if identity is None:
+        return Unknown(frozenset({origin}))
+    return rt.settings.read(origin, Unknown().labelled(identity))
+
+
 def injected(
     rt: Runtime,
     function: Function,
@@ -48,12 +58,7 @@ def injected(
     def supply(parameter: ast.arg) -> Value:
         name, default = prefix + parameter.arg, function.defaults.get(parameter.arg, "required")
         place = Location.point(function.location.path, parameter.lineno, parameter.col_offset + 1)
-        own = outside(name, premise=f"`{name}`", place=place)
-        identity = derive(own, identify(rt, rt.state(Injections).identity, default))
-        origin = Origin(Source.CONFIG, name, place)
-        if identity is None or parameter.arg in unsteady:
-            return Unknown(frozenset({origin}))
-        return rt.settings.read(origin, Unknown().labelled(identity))
+        return unknown_argument(rt, name, place, None if parameter.arg in unsteady else default)
 
     def run(callee: Function, args: Args, kwargs: Kwargs, on_yield: Body | None) -> Value:
         left = (*ordered[len(args) :], *signature.kwonlyargs) if SPREAD not in kwargs else ()

@@ -43,7 +43,7 @@ class GeneratorContext(Value):
         rt.paths.enclose(body, run)
 
 
-@models.function()
+@models.function("contextmanager", "asynccontextmanager")
 def contextmanager(rt: Runtime, function: Value, /) -> Value:
     if not isinstance(function, Function):
         return Unknown(library="contextlib")
