@@ -173,6 +173,8 @@ class Save(Transfer):
     obstacle: Obstacle | None = None
     schedule: SaveSchedule | None = None
     """For one that stands for the saves of many steps of a loop."""
+    is_keras_export: bool = False
+    """It is the SavedModel of a Keras model, and has none of that model's methods."""
     is_counted: bool = False
     """The hole that ends its path is the number of saves so far."""
     repeats: bool = False

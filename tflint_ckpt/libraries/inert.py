@@ -20,7 +20,6 @@ INERT = frozenset(sys.stdlib_module_names).union(
     pymongo pypinyin python_speech_features pytz pyworld rdkit redis resampy sacrebleu setproctitle
     sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
     annotated_types google ml_collections omegaconf tensorboard tensorflow_datasets yacs zmq
-    annotated_types google ml_collections tensorboard tensorflow_datasets yacs zmq
     fastapi starlette uvicorn waitress
     """.split()  # noqa: SIM905
 )

@@ -31,10 +31,12 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
 from tflint_ckpt.interpreter.values import (
     NONE,
+    TRUE,
     Args,
     Kwargs,
     Unknown,
     Value,
+    is_none,
     opaque,
 )
 from tflint_ckpt.libraries.numpy.array_info import as_shape
@@ -181,8 +183,17 @@ class KerasLayer(BuildableLayer):
         return Unknown()
 
     @method(ignores="verbose")
-    def quantize(self, rt: Runtime, mode: Value = NONE) -> Value:
-        quantization.quantize(rt, [*self.descendants()], mode)
+    def quantize(
+        self,
+        rt: Runtime,
+        mode: Value = NONE,
+        *,
+        config: Value = NONE,
+        filters: Value = NONE,
+        type_check: Value = TRUE,
+    ) -> Value:
+        is_plain = is_none(config) and is_none(filters) and type_check.truth(rt)
+        quantization.quantize(rt, [*self.descendants()], mode if is_plain else Unknown())
         return Unknown()
 
     # Copying

@@ -14,6 +14,7 @@ from tflint_ckpt.frameworks.objects.functions import trace_each
 from tflint_ckpt.frameworks.objects.graph import Links, Trackable
 from tflint_ckpt.frameworks.objects.transfer import save_object
 from tflint_ckpt.interpreter import disk
+from tflint_ckpt.interpreter.native import Native
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Args, Kwargs, Unknown, Value
@@ -26,7 +27,9 @@ def save(
     rt: Runtime, obj: Value, export_dir: Value, signatures: Value = NONE, options: Value = NONE
 ) -> None:
     trace_each(rt, nest.leaves(signatures).items)
-    save_object(rt, obj, export_dir, exported=True)
+    is_model = isinstance(obj, Native) and any(t.endswith("keras.Model") for t in obj.types or ())
+    is_plain = is_model and not any(obj.peek(rt, name) for name in _KERAS_METHODS)
+    save_object(rt, obj, export_dir, exported=True, is_keras_export=is_plain)
 
 
 _KERAS_METHODS = ("predict", "predict_on_batch", "evaluate", "fit", "compile", "summary")
@@ -83,11 +86,9 @@ def load(rt: Runtime, export_dir: Value, tags: Value = NONE, options: Value = NO
     folder = disk.resolve(rt, export_dir)
     root, stored = LoadedObject(), _stored(rt, folder)
     source = last_save(rt, folder)
-    config = source.config if source and source.path == folder else None
-    root.was_keras = isinstance(config, dict) and config["class_name"] in (
-        "Functional",
-        "Sequential",
-    )
+    if source and source.path == folder:
+        kind = source.config["class_name"] if isinstance(source.config, dict) else None
+        root.was_keras = source.is_keras_export or kind in ("Functional", "Sequential")
     rt.may_raise()
     if stored is None:
         root.gap = "the variables of the loaded SavedModel are not known"

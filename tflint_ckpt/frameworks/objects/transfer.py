@@ -57,6 +57,7 @@ def save_object(
     keeper: Keeper | None = None,
     config: object = None,
     exported: bool = False,
+    is_keras_export: bool = False,
 ) -> None:
     """`exported` writes a SavedModel, whose path is its folder."""
     if exported:
@@ -69,7 +70,7 @@ def save_object(
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
     fields |= {"listed": listed, "keeper": keeper, "path_exists": is_folder}
-    rt.emit(Save, **fields, saver=saver, config=config)
+    rt.emit(Save, **fields, saver=saver, config=config, is_keras_export=is_keras_export)
     rt.findings.note_work()
 
 

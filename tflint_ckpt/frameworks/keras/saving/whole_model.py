@@ -99,7 +99,7 @@ def export(rt: Runtime, model: Model, filepath: Value, *args: Value, **options: 
     if is_none(kind) or kind.text(rt) == "tf_saved_model":
         archive = Trackable()
         archive.attributes["variables"] = List(model.all_weights(rt))
-        save_object(rt, archive, filepath, exported=True)
+        save_object(rt, archive, filepath, exported=True, is_keras_export=True)
 
 
 def load_model(
