@@ -3,7 +3,8 @@
 import json
 from contextlib import suppress
 
-from tflint_ckpt.core.events import Matching, UnknownModelFile
+from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.core.events import Matching, Rejection, UnknownModelFile
 from tflint_ckpt.core.identity import Repeats
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Load
@@ -11,7 +12,8 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import custom_objects, transfer
+from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
@@ -23,6 +25,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     WEIGHTS_OF,
     Json,
     Weighed,
+    has_lambda,
 )
 from tflint_ckpt.frameworks.keras.saving.whole_model import unknown_model
 from tflint_ckpt.frameworks.keras.versions import (
@@ -36,7 +39,7 @@ from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, origins_of
+from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, origins_of, string
 from tflint_ckpt.libraries.settings.documents import Blueprint
 from tflint_ckpt.libraries.settings.documents import stored_at as document_at
 from tflint_ckpt.libraries.stdlib.file_objects import Serialized, config_text
@@ -49,6 +52,7 @@ _DESERIALIZERS = (
     "utils.deserialize_keras_object",
     "models.model_from_config",
 )
+_MODEL_CLASSES = ("Sequential", "Functional", "Model")
 _LEAVE_LAYERS = ("summary", "compile")
 
 
@@ -112,7 +116,25 @@ def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> V
     except (ValueError, RecursionError):
         config = _presumed_config(rt, min(paths).replace("*", HOLE)) if paths else UNKNOWN
     # What `get_config` gives lacks the name of the model's class.
-    return _build(package, rt, UNKNOWN if isinstance(config, Blueprint) else config, objects)
+    config = UNKNOWN if isinstance(config, Blueprint) else config
+    with custom_objects.in_scope(rt, objects):
+        if isinstance(config, dict) and (rejection := _json_refusal(package, rt, config)):
+            transfer.refuse_load(rt, string(min(paths, default=HOLE).replace("*", HOLE)), rejection)
+    return _build(package, rt, config, objects)
+
+
+def _json_refusal(package: str, rt: Runtime, config: Json) -> Rejection | None:
+    """What `model_from_json` refuses, although `load_model` takes it from an `.h5` file."""
+    name = config.get("class_name")
+    is_old = str(config.get("keras_version")).startswith("2") and "module" not in config
+    if is_old and name in _MODEL_CLASSES and is_keras_3(rt, package):
+        if custom_objects.find(rt, name) is None:
+            return rejections.from_keras_2(f"the class `{name}` without its module")
+        rt.gap("Keras 3 may not read the JSON of Keras 2")
+    if has_lambda(config) and not rt.state(CustomObjects).allows_lambdas:
+        is_safe = not is_multi_backend(rt, package) and rt.has(Behaviour.HAS_KERAS_ARCHIVE)
+        return rejections.UNSAFE_JSON if is_safe else None
+    return None
 
 
 def _presumed_config(rt: Runtime, path: str) -> Json:

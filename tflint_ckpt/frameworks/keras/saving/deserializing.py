@@ -261,6 +261,9 @@ class ModelBuilder(PartFinder):
             if is_part(name) and not _is_layer(each):
                 with self.doubting():
                     self.check_layer_part(each)
+            elif is_object(each) and each["class_name"] == "function":
+                with self.doubting():
+                    self.check_function_argument(each)
         config = config | {"dtype": _policy_name(config.get("dtype"))}
         return {
             name: self._nested(each) if name in _NESTED else self.value(each)

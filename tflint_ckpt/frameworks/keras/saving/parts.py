@@ -124,6 +124,12 @@ class PartFinder:
         if data["class_name"] == "function" and (_is_lambda(data) or self._garbles_functions()):
             raise UnknownModel(f"Keras 2 may not read `{data['config']}` back into a layer")
 
+    def check_function_argument(self, entry: Json) -> None:
+        """Any other function that a built-in layer is given, such as `standardize`."""
+        if self.is_legacy or not self.is_keras_3:
+            raise UnknownModel(f"Keras may not read `{entry['config']}` back into a layer")
+        self.check_part(entry)
+
     def _garbles_functions(self) -> bool:
         """The releases with both formats write a function to `.h5` as they do to the other."""
         return self.is_legacy and self.rt.has(Behaviour.HAS_WEIGHTS_H5)
@@ -134,6 +140,8 @@ class PartFinder:
             self._check_short_names(training.get("loss"))
             self._check_legacy_scores(scores)
         else:
+            if self.is_traced:
+                self._check_untraced(training.get("metrics"))
             self.check_part(scores)
         optimizer = training.get("optimizer") or training.get("optimizer_config")
         self.check_part(optimizer)
@@ -141,6 +149,12 @@ class PartFinder:
             for schedule in objects_in(optimizer.get("config")):
                 # Keras 2 stores it without its package.
                 self._check_name(schedule["class_name"])
+
+    def _check_untraced(self, metrics: Json) -> None:
+        """A SavedModel has no trace that could stand in for a metric's function."""
+        for entry in objects_in(metrics):
+            if entry["class_name"] == "function" and not _is_lambda(entry):
+                PartFinder(self.rt, self.package).find(entry)
 
     def _check_short_names(self, loss: Json) -> None:
         several = loss.values() if isinstance(loss, dict) and not is_object(loss) else None

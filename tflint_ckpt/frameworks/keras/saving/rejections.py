@@ -119,6 +119,9 @@ UNSAFE_LAMBDA = Rejection(
     "it holds the code of a lambda, which safe mode does not run",
     "use a registered layer instead, or pass safe_mode=False if you trust the file",
 )
+UNSAFE_JSON = UNSAFE_LAMBDA._replace(
+    help="use a registered layer instead, or build the model in code and call load_weights"
+)
 
 
 class Refused(Exception):

@@ -105,6 +105,16 @@ def has_own_code(data: Json) -> bool:
     )
 
 
+def has_lambda(data: Json) -> bool:
+    """Whether a `Lambda` layer holds one of the program's lambdas."""
+    return any(
+        any(OWN in f and f["config"] == "<lambda>" for f in objects_in(entry.get("config")))
+        if entry["class_name"] == "Lambda"
+        else has_lambda(entry.get("config"))
+        for entry in objects_in(data)
+    )
+
+
 def _is_self_contained(config: Json) -> bool:
     """Whether a `Lambda` stores all that its functions read, apart from libraries."""
     functions = list(objects_in(list(config.values())))
