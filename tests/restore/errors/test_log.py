@@ -124,6 +124,12 @@ def test_a_sentence_on_the_next_line_is_no_part_of_a_path() -> None:
     assert gist("Failed to find any matching files for a/m\nPlease check the path") == ["204 a/m"]
 
 
+def test_the_next_warning_is_no_part_of_a_key() -> None:
+    line = "WARNING:tensorflow:Unresolved object in checkpoint: (root).optimizer.{}\n"
+    log = line.format("iter") + line.format("decay")
+    assert gist(log) == ["201 optimizer.iter", "201 optimizer.decay"]
+
+
 def test_repeats_and_consequences_are_dropped() -> None:
     keys = ["a", "_CHECKPOINTABLE_OBJECT_GRAPH", "b", "a"]
     log = "\n".join(f"Key {key} not found in checkpoint" for key in keys)

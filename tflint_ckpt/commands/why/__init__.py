@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import analyse
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.commands.result import CommandResult
@@ -16,23 +15,25 @@ from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.report.paths import rewrite_report_paths
 from tflint_ckpt.restore.errors.log import parse_log
-from tflint_ckpt.restore.errors.symptoms import Symptom
 
 
 def why(data: bytes, name: str, paths: Sequence[str], options: Options) -> CommandResult:
     """`data` is the log, and `name` is its path from the current folder."""
     log = parse_log(decode_text(data))
-    if not log.errors:
-        raise UsageError(
-            f"no restore error was recognized in {name}; include the line that names the key, "
-            'the shapes or the path, such as "Key dense/bias not found in checkpoint"'
-        )
+    unrecognized = UsageError(
+        f"no restore error was recognized in {name}; include the traceback, or the line that names "
+        'the key, the shapes or the path, such as "Key dense/bias not found in checkpoint"'
+    )
+    if not (log.errors or log.frames):
+        raise unrecognized
     project = open_project(paths, options)
     analysis = analyse(project)
-    on_paths = [rule for rule in rules.all_rules() if rule.code == Symptom.PATH.code]
     log_path = relative_path(Path.cwd().resolve() / name, project.root)
+    diagnostics = tuple(explain(log, log_path, analysis))
+    if not diagnostics:
+        raise unrecognized
     report = Report(
-        diagnostics=tuple(explain(log, log_path, analysis, rules.apply(on_paths, analysis))),
+        diagnostics=diagnostics,
         restores=analysis.restores,
         target=analysis.env.tensorflow,
         keras=analysis.env.keras,

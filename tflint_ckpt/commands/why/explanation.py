@@ -9,14 +9,15 @@ from difflib import get_close_matches
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.commands.why.candidates import best_candidate, project_frames, traceback_agreement
 from tflint_ckpt.commands.why.diagnosis import diagnose_candidate
-from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related, Severity
+from tflint_ckpt.commands.why.predictions import Predictions, as_logged, predicted_failures
+from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.restore.errors import messages
+from tflint_ckpt.restore.errors.kind import ErrorKind
 from tflint_ckpt.restore.errors.log import Log, LoggedError
-from tflint_ckpt.restore.errors.messages import ErrorKind
 from tflint_ckpt.restore.errors.symptoms import Symptom
 from tflint_ckpt.restore.matching.difference import unnumbered
 from tflint_ckpt.restore.wording import some
@@ -25,21 +26,23 @@ _PART_OF_CHECKPOINT = re.compile(r"(.+)(\.index|\.meta|\.data-\d+-of-\d+)")
 _MAX_NEAREST = 3
 
 
-def explain(
-    log: Log, log_path: str, analysis: Analysis, predicted: Sequence[Diagnostic]
-) -> Iterator[Diagnostic]:
-    """`predicted` has the rules' findings on paths."""
-    explainer = _Explainer(analysis, project_frames(log.frames, analysis.project), log_path)
+def explain(log: Log, log_path: str, analysis: Analysis) -> Iterator[Diagnostic]:
+    frames = project_frames(log.frames, analysis.project)
+    predictions = Predictions(analysis, frames, predicted_failures(analysis))
+    if not log.errors and (found := predictions.for_unknown_error(log.last_exception)):
+        yield found
+    explainer = _Explainer(analysis, frames, log_path, predictions)
     kinds: dict[ErrorKind, list[LoggedError]] = defaultdict(list)
     for error in log.errors:
         kinds[error.meaning].append(error)
     for meaning, errors in kinds.items():
         if meaning.symptom is Symptom.PATH:
-            yield explainer.bad_path(errors[0], predicted)
+            yield explainer.bad_path(errors[0])
             continue
-        candidate = best_candidate(analysis, errors, explainer.frames) if meaning.in_code else None
+        candidate = best_candidate(analysis, errors, frames) if meaning.in_code else None
         if candidate is None:
-            yield explainer.variable_not_found(errors)
+            same = predictions.same_as(errors[0])
+            yield same or predictions.added_to(explainer.variable_not_found(errors))
         else:
             yield diagnose_candidate(analysis, candidate, errors)
 
@@ -51,13 +54,17 @@ class _Explainer:
     analysis: Analysis
     frames: Sequence[Location]
     log_path: str
+    predictions: Predictions
 
-    def bad_path(self, error: LoggedError, predicted: Sequence[Diagnostic]) -> Diagnostic:
+    def bad_path(self, error: LoggedError) -> Diagnostic:
         files = {frame.path for frame in self.frames}
+        predicted = [each for each in self.predictions.failures if each.code == Symptom.PATH.code]
         for finding in predicted:
             if finding.location.path in files or (not files and len(predicted) == 1):
-                details = (f"logged: {error.summary()}", *finding.details)
-                return replace(finding, severity=Severity.ERROR, details=details)
+                return as_logged(finding, error.summary())
+        return self.predictions.added_to(self._at_restore(error, files))
+
+    def _at_restore(self, error: LoggedError, files: set[str]) -> Diagnostic:
         basic = self._from_log_alone([error])
         parts = filter(None, map(_PART_OF_CHECKPOINT.fullmatch, error.paths))
         if part := next(parts, None):
@@ -134,14 +141,15 @@ class _Explainer:
         )
 
     def _from_log_alone(self, errors: Sequence[LoggedError]) -> Diagnostic:
-        """What the log says by itself, at the last of the project's lines that it names."""
+        """What the log says by itself, at the transfer or else the last line that it names."""
         first, meaning = errors[0], errors[0].meaning
         keys = tuple(dict.fromkeys(each.key for each in errors if each.key))
         in_log = Location.point(self.log_path, first.line)
+        last = next((frame for frame in reversed(self.frames) if frame.line), in_log)
         several = meaning.symptom is Symptom.MISSING and not first.wanted
         return meaning.symptom.diagnostic(
             message=first.summary(some(keys, 2) if several else ""),
-            location=next((frame for frame in reversed(self.frames) if frame.line), in_log),
+            location=self.predictions.transfer or last,
             keys=keys,
             cause=meaning.cause,
             reason=meaning.reason,

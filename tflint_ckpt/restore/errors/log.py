@@ -1,13 +1,13 @@
 """The restore errors in a pasted log."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.shape import Shape, format_shape, shape_of
-from tflint_ckpt.restore.errors import messages
+from tflint_ckpt.restore.errors import messages, refusal_messages
+from tflint_ckpt.restore.errors.kind import ErrorKind, Templates
 from tflint_ckpt.restore.errors.log_text import LogText, TracebackLine, squeeze
-from tflint_ckpt.restore.errors.messages import ErrorKind
 from tflint_ckpt.restore.errors.symptoms import Symptom
 
 _FIELD = re.compile(r"\{(\w+|\.\.\.)\}")
@@ -31,6 +31,8 @@ class LoggedError:
     keys: tuple[str, ...] = ()
     """The readings of its key, longest first. Only a wrapped line gives more than one."""
     layer: str = ""
+    names: tuple[str, ...] = ()
+    """The readings of the class, function or argument that it is about."""
     paths: tuple[str, ...] = ()
     """The readings of its path."""
     wanted: str = ""
@@ -52,7 +54,8 @@ class LoggedError:
     def summary(self, subject: str = "") -> str:
         fallback = {Symptom.PATH: "the given path", Symptom.SHAPE: "a variable"}
         layer = self.layer and f"the layer {self.layer}"
-        subject = subject or self.key or layer or next(iter(self.paths), "")
+        name = f"`{self.names[0]}`" if self.names else ""
+        subject = subject or self.key or layer or name or next(iter(self.paths), "")
         subject = subject or fallback.get(self.meaning.symptom, "the model")
         return self.meaning.summary.format(subject=subject, wanted=self.wanted, saved=self.saved)
 
@@ -61,11 +64,22 @@ class LoggedError:
 class Log:
     errors: tuple[LoggedError, ...]
     frames: tuple[TracebackLine, ...]
+    last_exception: str
+    """The start of its message, whether or not it is among the errors."""
 
 
 def parse_log(log: str) -> Log:
     text = LogText(log)
-    found = list(_search(text, messages.MESSAGES)) or list(_search(text, messages.LAST_RESORT))
+    in_context = (
+        table
+        for words, table in refusal_messages.IN_CONTEXT.items()
+        if any(word in text.squeezed for word in words)
+    )
+    found = (
+        list(_search(text, messages.MESSAGES, refusal_messages.MESSAGES))
+        or list(_search(text, *in_context))
+        or list(_search(text, messages.LAST_RESORT, refusal_messages.LAST_RESORT))
+    )
     # A Saver that misses a key goes on to look for an object graph, and logs that failure too.
     consequences = [messages.NAME_BASED, messages.UNINITIALIZED]
     if any(each.meaning is messages.INDEX_AS_PREFIX for each in found):
@@ -78,12 +92,13 @@ def parse_log(log: str) -> Log:
         for each in causes
         if each.key or each.layer or (each.meaning, each.wanted, each.saved) not in named
     )
-    return Log(tuple(distinct), text.frames)
+    return Log(tuple(distinct), text.frames, text.last_exception)
 
 
-def _search(text: LogText, table: Mapping[ErrorKind, Sequence[str]]) -> Iterator[LoggedError]:
+def _search(text: LogText, *tables: Templates) -> Iterator[LoggedError]:
     matches = [
         (match, meaning)
+        for table in tables
         for meaning, templates in table.items()
         for template in templates
         for match in re.finditer(_pattern(template, meaning.symptom), text.squeezed)
@@ -131,6 +146,7 @@ def _logged_error(text: LogText, match: re.Match[str], meaning: ErrorKind) -> Lo
         meaning=meaning,
         keys=readings("key"),
         layer=fields.get("layer", ""),
+        names=tuple(map(text.without_package, readings("name"))),
         paths=readings("path"),
         wanted=side("wanted"),
         saved=side("saved"),

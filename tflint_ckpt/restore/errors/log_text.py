@@ -21,7 +21,10 @@ _FRAMES = (
     re.compile(r"definedat(?P<path>[^,()]{1,300}?\.py):(?P<line>\d{1,7})"),
     re.compile(r"(?P<path>(?:/[\w.-]{1,60}){1,20}\.py)in[\w.]{1,60}\("),
 )
+_EXCEPTION = re.compile(r"\b\w{0,60}(?:Error|Exception): [ -~]{1,200}")
+_REGISTERED = re.compile(r"(?<=['\"])([\w.]{1,100})>(\w{1,100})")
 _CAPITALIZED = re.compile(r"[A-Z][a-z]+")
+_LOG_LEVELS = ("INFO:", "WARNING:", "ERROR:")
 _INSTALLED = re.compile(r"(site|dist)-packages/|tensorflow(_core)?/(python|contrib)/|/lib/python")
 
 
@@ -41,6 +44,8 @@ class LogText:
         log = re.sub(r"\r+\n?", "\n", log.replace("\0", ""))
         log = _COLOUR.sub(lambda colour: "\n" * colour[0].count("\n"), log)
         log = _ENTITY.sub(lambda entity: html.unescape(entity[0]), log)
+        self.last_exception: str = ["", *_EXCEPTION.findall(log)][-1]
+        self._registered = {package + name: name for package, name in _REGISTERED.findall(log)}
         log = _NOISE.sub("", _ESCAPE.sub("", log)).replace("\\", "/")
         words: list[str] = []
         self._ends: list[int] = []
@@ -56,6 +61,10 @@ class LogText:
 
     def line_at(self, offset: int) -> int:
         return self._lines[bisect_right(self._ends, offset)]
+
+    def without_package(self, name: str) -> str:
+        """`module.Name`, or Keras's `package>Name`, whose `>` was taken out as noise."""
+        return self._registered.get(name) or name.rpartition(".")[2]
 
     def readings(self, start: int, end: int) -> tuple[str, ...]:
         """Where a name that ends its sentence may stop, longest first.
@@ -75,7 +84,8 @@ class LogText:
     def _starts_sentence(self, index: int) -> bool:
         word = self.squeezed[self._ends[index - 1] : self._ends[index]]
         goes_on = self._lines[index + 1 : index + 3] == [self._lines[index]] * 2
-        return goes_on and _CAPITALIZED.fullmatch(word) is not None
+        is_capitalized = _CAPITALIZED.fullmatch(word) is not None
+        return word.startswith(_LOG_LEVELS) or (goes_on and is_capitalized)
 
     @property
     def frames(self) -> tuple[TracebackLine, ...]:

@@ -4,23 +4,9 @@ In a template, `{wanted}` is the program's side and `{saved}` the file's. `{...}
 A field that ends a template has no certain end; see `LogText.readings`.
 """
 
-from typing import NamedTuple
-
 from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.restore.errors.kind import ErrorKind, Templates
 from tflint_ckpt.restore.errors.symptoms import Symptom
-
-
-class ErrorKind(NamedTuple):
-    """What a family of messages says. The texts serve where the project tells nothing more."""
-
-    symptom: Symptom
-    summary: str
-    cause: Cause = Cause.UNKNOWN
-    reason: str = ""
-    help: str = ""
-    in_code: bool = True
-    """Whether its key names a variable of the program, as opposed to an entry of the file."""
-
 
 ABSENT = ErrorKind(Symptom.MISSING, "the checkpoint has no {subject}")
 RESHAPED = ErrorKind(
@@ -95,14 +81,6 @@ _OTHER_OPTIMIZER = ErrorKind(
     "Keras 2.11 replaced the optimizers, and the new ones store their state under other keys",
     "use the class in tf.keras.optimizers.legacy, or leave the optimizer out of the restore",
 )
-_UNREGISTERED = ErrorKind(
-    Symptom.REFUSED,
-    "Keras cannot find a custom class or function that the file names",
-    Cause.FORMAT,
-    "the file has only its name, and it is neither registered nor among the custom_objects",
-    "pass it in custom_objects, or import a module that registers it as serializable",
-    in_code=False,
-)
 _NOT_A_TABLE = ErrorKind(
     Symptom.PATH,
     "{subject} is not a checkpoint prefix",
@@ -139,7 +117,7 @@ _OTHER_FORMAT = ErrorKind(
     "`tflint-ckpt variables PATH` says what the file is; load it with the API that wrote it",
 )
 
-MESSAGES: dict[ErrorKind, tuple[str, ...]] = {
+MESSAGES: Templates = {
     NAME_BASED: ("Key _CHECKPOINTABLE_OBJECT_GRAPH not found in checkpoint",),
     INDEX_AS_PREFIX: (
         "Restoring parameters from {path}.index",
@@ -227,11 +205,6 @@ MESSAGES: dict[ErrorKind, tuple[str, ...]] = {
         "You are loading weights into a model that has not yet been built",
     ),
     _OTHER_OPTIMIZER: ("restore a checkpoint from a legacy Keras optimizer",),
-    _UNREGISTERED: (
-        "Could not locate {...}Make sure custom classes",
-        "ValueError: Unknown layer:",
-        "Please ensure you are using a `keras.utils.custom_object_scope`",
-    ),
     _NOT_A_TABLE: (
         "Unable to open table file {path}: Data loss",
         "Unable to open table file {path}: DATA_LOSS",
@@ -255,7 +228,7 @@ MESSAGES: dict[ErrorKind, tuple[str, ...]] = {
 }
 """Where two templates start at the same place in a log, the earlier one counts."""
 
-LAST_RESORT: dict[ErrorKind, tuple[str, ...]] = {
+LAST_RESORT: Templates = {
     RESHAPED: ("Shapes {wanted} and {saved} are incompatible",),
     _NOT_LOADED: ("could not be loaded. Example error message for object {...}name={layer},",),
     _NOT_A_TABLE: ("bad magic number): perhaps your file", "not an sstable"),
