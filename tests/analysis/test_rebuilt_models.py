@@ -201,3 +201,18 @@ def test_an_own_layer_beside_a_librarys_is_still_missed(judge):
     files = {"parts.py": LIBRARIES, "infer.py": f'{HEAD}keras.models.load_model("whole.h5")'}
     found = judge(f"{NOISY}; x = Twice()(x)", 'model.save("whole.h5")', "", **files)
     assert found.status is Status.FAILED
+
+
+@pytest.mark.parametrize(("described", "fits"), [("model", True), ("build(3)", False)])
+def test_paths_that_are_not_known_pair_by_the_described_model(judge, described, fits):
+    infer = """import json, keras, sys
+model = keras.Model.from_config(json.load(open(sys.argv[1])))
+model.load_weights(sys.argv[2])
+model.predict([])"""
+    head = HEAD.replace("from tensorflow import keras", "import keras").replace("tensorflow.", "")
+    files = {
+        "requirements.txt": "tensorflow==1.15.5\nkeras==2.2.4",
+        "train.py": head + BUILD.format(body=PLAIN) + AS_CONFIG.format(described),
+        "infer.py": infer,
+    }
+    assert (judge(PLAIN, "", "", **files).status is Status.VERIFIED) == fits

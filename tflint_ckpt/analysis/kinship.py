@@ -52,7 +52,7 @@ def is_meant(restore: Restore, save: Save, saver: Run) -> bool:
 
 def is_backbone(restore: Restore, run: Run, save: Save) -> bool:
     """Whether it fills a part of a model from another file than the save's, as from outside."""
-    if restore.matching is Matching.NAME:
+    if restore.matching is Matching.NAME or restore.described:
         return False
     is_fixed = not restore.path_origins and not may_equal(restore.path, save.path)
     if is_fixed and _weights(restore.inventory.variables) < _weights(run.made):

@@ -192,7 +192,8 @@ def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Ch
                 is_evident=group is alike or kinship.is_meant(restore, save, by),
             )
             for by, save in group
-            if kinship.resemblance(restore.inventory, save.inventory) >= kinship.RESEMBLANCE
+            if kinship.resemblance(restore.described or restore.inventory, save.inventory)
+            >= kinship.RESEMBLANCE
         ]:
             return similar
     # Names play no part in a Keras file, and a model that is not known may have none.

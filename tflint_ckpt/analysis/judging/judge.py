@@ -286,8 +286,10 @@ def _against_original(
 ) -> Verdict:
     """A model that is built from a config takes the weights that its original would."""
     loader, relation = Loader.of(restore), Relation.RUNS if source.run else Relation.NONE
+    is_one_model = source.run and _wrote_both(source.run, source.inventory, original)
+    relation = Relation.PROCESS if is_one_model else relation
     difference = compare(original, source.as_read_by(restore), loader, relation)
-    if source.run and _wrote_both(source.run, source.inventory, original):
+    if is_one_model:
         difference = replace(difference, unmeasured=())
     gaps = gaps_in_contract(original) or _gaps(run, restore, difference)
     if difference.fails:
