@@ -65,7 +65,7 @@ def test_the_problem_matchers_of_vs_code(tmp_path):
         problems.append({name: match[n] for name, n in pattern.items() if isinstance(n, int)})
     fields = ("file", "line", "column", "code", "severity")
     assert [tuple(map(problem.get, fields)) for problem in problems] == [
-        ("a b/c.py", "2", "11", "CKP101", "warning"),
+        ("a b/c.py", "2", "11", "CKP101", "info"),
         ("infer.py", "5", "5", "CKP202", "error"),
         ("use.ipynb", None, None, "CKP202", "warning"),
     ]

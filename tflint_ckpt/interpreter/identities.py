@@ -23,13 +23,14 @@ def identify(rt: Runtime, *parts: object) -> Identity | None:
     """
     words: list[object] = []
     seen: dict[int, tuple[int, object]] = {}
-    pending, is_exact = list(reversed(parts)), False
+    pending, is_exact, characters = list(reversed(parts)), False, 0
     while pending:
         part = pending.pop()
+        if part is None or len(words) > limits.IDENTITY_PARTS or characters > limits.TEXT:
+            return None
         if type(part) is Const:
             words.append((part.value,))
-        elif part is None or len(words) > limits.IDENTITY_PARTS:
-            return None
+            characters += len(part.value) if isinstance(part.value, str | bytes) else 0
         elif not hasattr(part, "essence"):
             is_exact |= type(part) is Exactly
             words.append(part)

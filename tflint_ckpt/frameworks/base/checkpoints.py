@@ -127,7 +127,9 @@ def emit_restore(rt: Runtime, misfit: tuple[str, ...] = LOAD_ERRORS, **fields: A
     if premises := rt.state(FolderPremises).get(fields["path"]):
         fields["path_premises"] = premises
     is_bundle = fields.get("matching", Matching.NAME) in (Matching.NAME, Matching.OBJECT)
-    if is_bundle and _CHARACTER_CLASS.search(fields["path"]):
+    # A relative path is matched from the working folder on, whatever that is called.
+    spelled = posixpath.relpath(f"/{fields['path']}", f"/{rt.disk.cwd.get()}")
+    if is_bundle and _CHARACTER_CLASS.search(spelled):
         fields["rejection"] = fields.get("rejection") or _READ_AS_PATTERN
     restore = rt.emit(Restore, **fields, in_extra_iteration=rt.paths.repeating)
 
