@@ -8,7 +8,12 @@ from types import MappingProxyType
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
 from tflint_ckpt.analysis.judging.files import allowing_for_files, may_start_afresh
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
-from tflint_ckpt.analysis.judging.unproved import allowing_for_reruns, path_is_guessed, why_unproved
+from tflint_ckpt.analysis.judging.unproved import (
+    allowing_for_reruns,
+    path_is_guessed,
+    path_is_placeholder,
+    why_unproved,
+)
 from tflint_ckpt.analysis.judging.values import allowing_for_values
 from tflint_ckpt.analysis.kinship import resemblance
 from tflint_ckpt.analysis.pairing import (
@@ -103,6 +108,9 @@ def _judge(
     project = runner.project
     if fault := rejected(restore):
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
+        if by_path and path_is_placeholder(restore, run):
+            gap = Gap(restore.location, "the documented path only stands for the user's own")
+            return Verdict(run, restore, gaps=(gap,))
         is_unproved = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
         return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
     if presumed:

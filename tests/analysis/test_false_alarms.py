@@ -1,4 +1,4 @@
-"""What changes no variable does not stand in the way of a verdict."""
+"""Working programs that look faulty or unclear, and are not called so."""
 
 import pytest
 from trees import write
@@ -62,3 +62,16 @@ def test_a_warm_start_fills_an_eager_variable_at_once(status):
     train = "tf.compat.v1.train.Saver({'w': build().blocks[0]}).save(None, 'out/m')"
     infer = "net = build()\ntf.compat.v1.train.init_from_checkpoint('out/m', {'w': net.blocks[0]})"
     assert status(train, f"{infer}\nnet(tf.ones((1, 2)))") == "verified"
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"), [("PATH/TO/FILE", "unverified"), ("out/m", "failed")]
+)
+def test_a_documented_placeholder_has_no_wrong_suffix(tmp_path, monkeypatch, path, expected):
+    infer = "import keras, sys\n"
+    infer += "net = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])\n"
+    files = {"infer.py": f"{infer}net.load_weights(sys.argv[1])"}
+    files["requirements.txt"] = "keras==3.8.0"
+    monkeypatch.chdir(write(tmp_path, files | {"README.md": f"`python infer.py {path}`"}))
+    [result] = command.check([open_project()]).report.restores
+    assert result.status.value == expected
