@@ -61,7 +61,7 @@ def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Seque
     if args and (args[0].is_stream or _CHANGES_FIRST.fullmatch(library_name(callee))):
         return args[:1]
     if isinstance(callee, Unknown):
-        return _changed_by_unknown(rt, callee, args, kwargs)
+        return () if _is_modelled(callee) else _changed_by_unknown(rt, callee, args, kwargs)
     name = library_name(callee).rpartition(".")[2]
     receiver = callee.receiver if isinstance(callee, Bound) else callee.bound_to_native
     if isinstance(receiver, Container):
@@ -71,6 +71,13 @@ def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Seque
     if receiver and receiver.holders and name in _CHANGING:
         return [receiver]
     return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+
+
+def _is_modelled(callee: Unknown) -> bool:
+    """One of several objects, such as a list's layers, each of which keeps its own state."""
+    return bool(callee.options) and not any(
+        option.history or isinstance(option, Bound | Builtin | Unknown) for option in callee.options
+    )
 
 
 def _changed_by_unknown(rt: RunState, callee: Unknown, args: Args, kwargs: Kwargs) -> list[Value]:
