@@ -221,6 +221,8 @@ EAGER = {
     "an early tensor": (OPEN, TRAIN, "y = kernel * 2; load(); result = lambda: y + 1"),
     "predicted too early": (OPEN, TRAIN, "y = model.predict(x); load(); result = lambda: y"),
     "compared with an early call": (WORKS, TRAIN, "y = model(x); load(); print(y)"),
+    "printed too early": (OPEN, TRAIN, "y = model(x); load(); print(y); result = lambda: model"),
+    "mixed with an early call": (OPEN, TRAIN, "y = model(x); load(); print(y + model(x))"),
     "called only to build": (WORKS, TRAIN, "y = model(x); load(); result = lambda: model"),
     "a symbolic output": (WORKS, TRAIN, "y = model.output * 2; load(); result = lambda: y"),
     "paths": (OPEN, EPOCHS.format("{epoch}"), "load(sorted(pathlib.Path().glob('m*.h5'))[-1])"),

@@ -255,6 +255,8 @@ class Restore(Transfer):
     """It is reached only by repeating a loop that may not repeat."""
     outdated: frozenset[int] = frozenset()
     """The variables behind the results that are computed before it, and read after it."""
+    printed: frozenset[int] = frozenset()
+    """Like `outdated`, for results that are only printed."""
     described: Inventory | None = None
     """Where it fills an unknown model that is built from a config, what the original holds."""
     lacks_model: bool = False

@@ -71,8 +71,14 @@ class Evaluator(RunState):
     def evaluate(self, node: ast.expr) -> Value:
         value = expressions.EVALUATORS[type(node)](self, node)
         if value.early_weights and self.record.last_restore and self.speculating_on is None:
-            self.record.note_early_result(value.early_weights)
+            self.record.note_early_result(value.early_weights, is_printed=self._is_printed(node))
         return value
+
+    def _is_printed(self, node: ast.expr) -> bool:
+        match self.frame.statement:
+            case ast.Expr(ast.Call(ast.Name("print"), arguments, [])):
+                return node in arguments and self.frame.scope.find("print") is None
+        return False
 
     def execute(self, body: Sequence[ast.stmt]) -> None:
         statements.execute(self, body)

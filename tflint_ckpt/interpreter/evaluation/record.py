@@ -201,11 +201,13 @@ class Record:
         if clause not in self.premises.get():
             self.premises.set(self.heap, (*self.premises.get(), clause))
 
-    def note_early_result(self, weights: int) -> None:
+    def note_early_result(self, weights: int, *, is_printed: bool) -> None:
         """The program reads a value with these `early_weights`."""
         serials = {i for i in range(weights.bit_length()) if weights >> i & 1}
         for event in self.events:
-            if isinstance(event, Restore):
+            if isinstance(event, Restore) and is_printed:
+                event.amend(printed=event.printed | serials)
+            elif isinstance(event, Restore):
                 event.amend(outdated=event.outdated | serials)
 
     def widen(self, earlier: Snapshot) -> None:

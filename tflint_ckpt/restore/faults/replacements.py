@@ -61,7 +61,9 @@ def _fetched_too_early(restore: Restore, later: Sequence[Event]) -> Iterator[Gap
         if isinstance(event, Fetch | Use) and idle.intersection(event.variables or ())
     ]
     # A round trip gives its variables the values that they had.
-    if restore.outdated & (state - _saved_by(before) | idle):
+    stale = restore.outdated & (state - _saved_by(before) | idle)
+    # An early result may be printed for comparison with a later one.
+    if stale or restore.printed & idle:
         yield Gap(restore.location, "a result is computed before this restore, and used after it")
     if early:
         yield Gap(min(early), "these values are taken before the restore, and never after it")
