@@ -75,3 +75,17 @@ def test_a_documented_placeholder_has_no_wrong_suffix(tmp_path, monkeypatch, pat
     monkeypatch.chdir(write(tmp_path, files | {"README.md": f"`python infer.py {path}`"}))
     [result] = command.check([open_project()]).report.restores
     assert result.status.value == expected
+
+
+def test_a_refused_save_does_not_fail_the_restore_of_another_file(tmp_path, monkeypatch):
+    code = """
+from tensorflow import keras
+net = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])
+other = keras.models.load_model("published.keras")
+net.save_weights("out.h5")
+net.load_weights("out.h5")
+"""
+    monkeypatch.chdir(write(tmp_path, {"main.py": code}))
+    restores = command.check([open_project()]).report.restores
+    statuses = {each.location.line: each.status.value for each in restores}
+    assert [status for _, status in sorted(statuses.items())] == ["unverified", "failed"]

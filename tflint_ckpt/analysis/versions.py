@@ -61,11 +61,22 @@ def reconciled(runner: Runner, newest: Sequence[Verdict], releases: Releases) ->
     )
     found = [_across_versions(each, releases) for each in readings if each]
     # One pin cures all that fails on a fresh install, so one warning stands for it.
-    fresh = next((each for _, each in found if each), None)
+    affected = [(verdict, fault) for verdict, fault in found if fault]
+    carriers = [pair for pair in affected if _is_spoiled_by(*pair)] or affected[:1]
+    failing = {id(verdict) for verdict, _ in carriers}
     return [
-        Verdict(verdict.run, verdict.restore, verdict.source, fault=fresh) if own else verdict
-        for verdict, own in found
+        Verdict(each.run, each.restore, each.source, fault=carriers[0][1])
+        if id(each) in failing
+        else each
+        for each, _ in found
     ]
+
+
+def _is_spoiled_by(verdict: Verdict, fault: Fault) -> bool:
+    """A restore of which nothing is proved does not fail for some other save of its run."""
+    save = verdict.source.save if verdict.source else None
+    is_about_it = fault.location in (verdict.restore.location, save and save.location)
+    return is_about_it or verdict.status is Status.VERIFIED
 
 
 def _is_left_out(runner: Runner, run: Run, is_over: Callable[[], bool]) -> bool:
