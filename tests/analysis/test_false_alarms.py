@@ -64,6 +64,14 @@ def test_a_warm_start_fills_an_eager_variable_at_once(status):
     assert status(train, f"{infer}\nnet(tf.ones((1, 2)))") == "verified"
 
 
+def test_an_eager_variable_that_is_left_out_has_a_value(status, tmp_path):
+    train = "tf.compat.v1.train.Saver({'w': build().blocks[0]}).save(None, 'out/m')"
+    infer = "net = build()\ntf.compat.v1.train.init_from_checkpoint('out/m', {'w': net.blocks[0]})"
+    status(train, f"{infer}\nnet(tf.ones((1, 2))) + tf.reduce_sum(net.blocks[1])")
+    findings = command.check([open_project()]).report.diagnostics
+    assert "error" not in [each.severity.value for each in findings]
+
+
 @pytest.mark.parametrize(
     ("path", "expected"), [("PATH/TO/FILE", "unverified"), ("out/m", "failed")]
 )

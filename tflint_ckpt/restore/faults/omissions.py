@@ -96,7 +96,9 @@ def not_restored(
     everything = {v.serial: v for v in run.made if v.certain}
     unrestored = [everything[i] for i in sorted(read - filled) if i in everything]
     initialized = touched_by(run.events, Initialize)
-    if initialized is not None and not run.gaps:
+    # Outside a session, a variable has a value from the start.
+    in_session = any(event.session is not None for event in uses)
+    if initialized is not None and not run.gaps and in_session:
         blank = [v for v in unrestored if v.serial not in initialized and not v.local]
         if blank:
             return _uninitialized(restore, blank, saved, saving_run)
