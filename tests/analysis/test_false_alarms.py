@@ -97,3 +97,11 @@ net.load_weights("out.h5")
     restores = command.check([open_project()]).report.restores
     statuses = {each.location.line: each.status.value for each in restores}
     assert [status for _, status in sorted(statuses.items())] == ["unverified", "failed"]
+
+
+@pytest.mark.parametrize(("axis", "expected"), [("", "verified"), ("axis=-1", "failed")])
+def test_contribs_instance_normalization_has_one_scale_or_one_a_channel(status, axis, expected):
+    net = """from keras_contrib.layers import InstanceNormalization
+net = tf.keras.Sequential([tf.keras.Input(({0}, {0}, 3)), InstanceNormalization({1})])
+net.{2}_weights("m.h5")"""
+    assert status(net.format(8, "", "save"), net.format(16, axis, "load")) == expected

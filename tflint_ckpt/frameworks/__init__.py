@@ -20,6 +20,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "keras": _KERAS,
     "tf_keras": _KERAS,
     "tensorflow_addons": _files("keras", "addons"),
+    "keras_contrib": _files("keras", "contrib"),
     "tf_slim": _files("slim", "namespace"),
     "tf": (
         *_files("base", "aliases unmodelled dtypes nest tensor_shapes graph collections scopes"),

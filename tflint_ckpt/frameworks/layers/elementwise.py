@@ -89,6 +89,10 @@ LAYER_NORM = LayerKind("axis=-1 epsilon center=True scale=True rms_scaling", _la
 GROUP_NORM = LayerKind(
     "groups axis=-1 epsilon center=True scale=True", lambda call: _affine(call, _along_axes(call))
 )
+CONTRIB_INSTANCE_NORM = LayerKind(
+    "axis epsilon center=True scale=True",
+    lambda call: _affine(call, (Dim(1),) if is_none(call["axis"]) else _along_axes(call)),
+)
 RMS_NORM = LayerKind("axis=-1 epsilon", lambda call: [Weight("scale", _along_axes(call))])
 NORMALIZATION = LayerKind("axis=-1 mean variance invert", _adapted_weights)
 
