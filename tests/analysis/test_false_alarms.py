@@ -105,3 +105,12 @@ def test_contribs_instance_normalization_has_one_scale_or_one_a_channel(status, 
 net = tf.keras.Sequential([tf.keras.Input(({0}, {0}, 3)), InstanceNormalization({1})])
 net.{2}_weights("m.h5")"""
     assert status(net.format(8, "", "save"), net.format(16, axis, "load")) == expected
+
+
+def test_resizing_keeps_the_channels(status):
+    net = """x = tf.ones((1, {0}, {0}, 3))
+x = tf.keras.backend.resize_images(x, 2, 2, "channels_last", "bilinear")
+net = tf.keras.layers.Conv2D(4, 1)
+net(x)
+tf.train.Checkpoint(net=net).{1}("out/m")"""
+    assert status(net.format(8, "write"), net.format(16, "read")) == "verified"

@@ -181,6 +181,8 @@ def _assumed_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[Ch
         for by, save in saves
         if not kinship.is_backbone(restore, run, save)
         if not kinship.is_starting_point(restore, save, by)
+        # A state file never leads to a model that is exported afterwards.
+        if not (restore.state_file and by is run and not save.listed and save not in before)
     ]
     for group in (alike, list({(by, s.location): (by, s) for by, s in others}.values())):
         if similar := [

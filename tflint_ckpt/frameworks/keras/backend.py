@@ -23,7 +23,8 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     opaque,
 )
-from tflint_ckpt.libraries.numpy.array_info import as_shape, dim_value
+from tflint_ckpt.libraries.numpy import shapes
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape, dim_value
 
 models = Models("tf.keras.backend")
 
@@ -223,3 +224,22 @@ def dot(rt: Runtime, x: Value, y: Value) -> Value:
         return opaque(x, y)
     shape = (*left.shape[:-1], *right.shape[:-2], right.shape[-1])
     return tensor(rt, shape, left.dtype, [x, y])
+
+
+@models.function()
+def resize_images(
+    rt: Runtime,
+    x: Value,
+    height_factor: Value,
+    width_factor: Value,
+    data_format: Value,
+    interpolation: Value = NONE,
+) -> Value:
+    image = as_tensor(rt, x)
+    rows = {"channels_last": 1, "channels_first": 2}.get(data_format.text(rt))
+    if rows is None:
+        return opaque(x)
+    dims = list(shapes.with_rank(image.shape, 4))
+    dims[rows] *= as_dim(height_factor)
+    dims[rows + 1] *= as_dim(width_factor)
+    return tensor(rt, tuple(dims), image.dtype, [x])
