@@ -303,3 +303,19 @@ def test_the_newest_checkpoint_is_not_in_a_folder_named_after_the_present_time(c
         use=start + "root.restore(tf.train.latest_checkpoint(out))",
     )
     assert outcome(report) == ("unverified",)
+
+
+def test_a_published_folder_from_trainings_own_flag_is_held_against_its_save(tmp_path, monkeypatch):
+    head = """import tensorflow as tf
+tf.flags.DEFINE_string("model_dir", "{}", "")
+tf.get_variable("w", [2])
+"""
+    path = "tf.Session(), tf.flags.FLAGS.model_dir + '/m')"
+    files = {
+        "requirements.txt": "tensorflow==1.15.5",
+        "train.py": f"{head.format('logs')}tf.train.Saver().save({path}",
+        "infer.py": head.format("pretrained")
+        + f"tf.get_variable('extra', [2])\ntf.train.Saver().restore({path}",
+    }
+    monkeypatch.chdir(write(tmp_path, files))
+    assert [each.status.value for each in tflint_ckpt.check().restores] == ["failed"]

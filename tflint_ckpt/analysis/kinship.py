@@ -38,7 +38,12 @@ def resemblance(wanted: Inventory, saved: Inventory) -> float:
 
 def is_meant(restore: Restore, save: Save, saver: Run) -> bool:
     """Whether two sides that resemble each other are evidently meant to be one model."""
-    if sounds_pretrained(restore) or names_another(restore.path, save.path, saver):
+    # One flag for the folder on both sides shows that a published model was trained here.
+    ours_from, theirs_from = (
+        {o.word for o in side.path_origins if o.source is Source.FLAG} for side in (restore, save)
+    )
+    is_foreign = sounds_pretrained(restore) and ours_from.isdisjoint(theirs_from)
+    if is_foreign or names_another(restore.path, save.path, saver):
         return False
     if restore.matching in (Matching.NAME, Matching.OBJECT):
         return True
