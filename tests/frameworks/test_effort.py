@@ -138,3 +138,25 @@ def test_memory_grows_with_the_variables_and_not_with_their_square():
 
     peak(1)
     assert peak(1_000) < 12 * peak(100)
+
+
+def test_a_loop_that_joins_much_is_summarized_early():
+    outcome = interpret(
+        "parents = {str(number): 0 for number in range(300)}\n"
+        "for number in range(60):\n"
+        "    if unknown:\n"
+        "        parents.update(unknown)\n"
+    )
+    assert outcome.rt.heap.merges < 40 * 300
+
+
+def test_a_join_of_collections_keeps_what_both_paths_had():
+    outcome = interpret(
+        "import tensorflow as tf\n"
+        "for name in 'aab':\n"
+        "    tf.add_to_collection('names', name)\n"
+        "if unknown:\n"
+        "    tf.add_to_collection('names', 'c')\n"
+        "tf.Variable(0, name=''.join(tf.get_collection('names')[:3]))\n"
+    )
+    assert [variable.key for variable in outcome.rt.record.variables] == ["aab"]

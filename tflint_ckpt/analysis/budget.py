@@ -35,6 +35,10 @@ class Budget:
         """Whether only a run that may show a new save or restore is still made."""
         return self._exceeds(limits.SPARE_EFFORT) or self.is_spent()
 
+    def for_one_run(self) -> int:
+        """A run that starts late cannot take several times the share of its stage."""
+        return limits.STAGE_EFFORT if self.is_spent() else limits.RUN_EFFORT
+
     def stage(self) -> Callable[[], bool]:
         """Tells when a stage that starts here has to end. Earlier ones cannot starve it."""
         share = self.spent + limits.STAGE_EFFORT + self.lines * limits.EFFORT_PER_LINE // 4

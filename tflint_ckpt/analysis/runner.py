@@ -226,7 +226,7 @@ class Runner:
         histories = self._histories if allowance is None else {}
         speculations, effort = histories.get(script, _History())
         left = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
-        allowance = allowance or left
+        allowance = allowance or min(left, self.budget.for_one_run())
         key = key, project.env, speculations, allowance
         if not (found := self.cache.lookup(key, self._answer)):
             files = RecordingFiles(project.files.root, self._answer, project.files.read)

@@ -77,12 +77,23 @@ class _Growth(NamedTuple):
 
     earlier: _Growth | None
     added: Members
+    depth: int
 
 
-def _members(chain: _Growth | None) -> Members:
+def _grown(chain: _Growth | None, added: Members) -> _Growth:
+    return _Growth(chain, added, chain.depth + 1 if chain else 0)
+
+
+def _shared_past(a: _Growth | None, b: _Growth | None) -> _Growth | None:
+    while a and b and a is not b:
+        a, b = (a.earlier, b) if a.depth > b.depth else (a, b.earlier)
+    return a and b
+
+
+def _members(chain: _Growth | None, since: _Growth | None = None) -> Members:
     links = []
-    while chain is not None:
-        chain, added = chain
+    while chain is not None and chain is not since:
+        chain, added, _ = chain
         links.append(added)
     return tuple([member for added in reversed(links) for member in added])
 
@@ -93,8 +104,9 @@ class Collections(Table[str, _Growth]):
     __slots__ = ()
 
     def merge(self, a: _Growth | None, b: _Growth | None) -> _Growth | None:
-        distinct = {_identity(member): member for member in (*_members(a), *_members(b))}
-        return _Growth(None, tuple(distinct.values()))
+        past = _shared_past(a, b)
+        distinct = {_identity(each): each for each in (*_members(a, past), *_members(b, past))}
+        return _grown(past, tuple(distinct.values()))
 
 
 def _identity(value: Value) -> Hashable:
@@ -182,10 +194,10 @@ class Graph(Native):
 
     def collect(self, rt: Runtime, keys: Iterable[str], member: Value) -> None:
         for key in dict.fromkeys(keys):
-            rt.heap.write(self.collections, key, _Growth(self.collections.get(key), (member,)))
+            rt.heap.write(self.collections, key, _grown(self.collections.get(key), (member,)))
 
     def set_collection(self, rt: Runtime, key: str, members: Members) -> None:
-        rt.heap.write(self.collections, key, _Growth(None, members))
+        rt.heap.write(self.collections, key, _grown(None, members))
 
     @contextmanager
     def current(self, rt: Runtime) -> Iterator[Value]:

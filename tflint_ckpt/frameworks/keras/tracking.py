@@ -44,10 +44,12 @@ _WEIGHT_LISTS = frozenset(
 
 
 def entries_of(attributes: Entries) -> Tracked:
+    """Most attributes are numbers and strings, which lead nowhere and are left out."""
     return [
-        (key.value.removeprefix(NAMED_WEIGHT), value, certain)
-        for key, value, certain in attributes.listing()
-        if isinstance(key, Const) and key.value not in _BOOKKEEPING
+        (name.removeprefix(NAMED_WEIGHT), value, value is entry)
+        for name, entry in attributes.items()
+        if type(entry) is not Const and isinstance(name, str) and name not in _BOOKKEEPING
+        if (value := attributes.own(name))
     ]
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.inventory import Gap, Hides, Inventory, Seal, Variable
 from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.containers import Sequence as Listed
 from tflint_ckpt.interpreter.identities import identify
@@ -98,6 +99,7 @@ class Construction:
         for held in self._pending:
             self._at = held
             self._visit(held.value)
+        rt.exert(limits.NODE_EFFORT * len(self._pending))
 
     def identity(self, with_freezing: bool) -> Identity | None:
         flags = [(flag,) for flag in self.trainable] if with_freezing else []

@@ -38,7 +38,7 @@ class _Loop:
         self.rt = rt
         self.body = body
         self.count = 0
-        self.idle_since = rt.steps
+        self.idle_since = self._clock
         in_batch = any(work < rt.record.work for work in rt.record.work_before)
         self.idle_limit = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
         self.made: tuple[Variable, ...] = ()
@@ -84,7 +84,12 @@ class _Loop:
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > unknown_calls
         if record.requests > requests and not (repeated and keys):
-            self.idle_since, self.reads_data = rt.steps, False
+            self.idle_since, self.reads_data = self._clock, False
+
+    @property
+    def _clock(self) -> int:
+        """Few steps may join much, as when they fill a dict under keys that are not known."""
+        return self.rt.steps + self.rt.heap.merges
 
     @property
     def is_long(self) -> bool:
@@ -102,7 +107,7 @@ class _Loop:
             return True
         if self.count == 1:
             return self.is_long and counting and self.trains and not self.transfers
-        idle = self.rt.steps - self.idle_since
+        idle = self._clock - self.idle_since
         # A long loop that is bound to pass the limit need not be waited for.
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
         # A generator that calls unknown code is making batches.

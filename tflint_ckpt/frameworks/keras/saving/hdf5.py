@@ -19,6 +19,7 @@ from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
 from tflint_ckpt.frameworks.objects.construction import Surroundings, inventory_of
 from tflint_ckpt.frameworks.objects.containers import is_walked
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.closures import captured
 from tflint_ckpt.interpreter.containers import Container, List, Sequence
 from tflint_ckpt.interpreter.functions import Function
@@ -190,6 +191,7 @@ class _PathWalk:
                     p for p in self.found.weightless if f"{p}/".startswith(first)
                 }
             return
+        self.rt.exert(limits.NODE_EFFORT)
         self.seen.add(id(saveable))
         self.paths[id(saveable)] = path
         if isinstance(saveable, KerasOptimizer):
