@@ -21,6 +21,7 @@ INERT = frozenset(sys.stdlib_module_names).union(
     sounddevice statsmodels sympy texttable trimesh unidecode visdom werkzeug wget xlrd
     annotated_types google ml_collections omegaconf tensorboard tensorflow_datasets yacs zmq
     fastapi starlette uvicorn waitress
+    Bio datasets fpdf polars pyarrow pysam pyteomics timm torchaudio xarray zarr
     """.split()  # noqa: SIM905
 )
 
