@@ -69,6 +69,8 @@ class Tensor(Shaped):
     is_mutable = False
     _rank_identity: Identity | None = None
     """That of a shape whose rank is not known."""
+    width: Dim | None = None
+    """Its last size, where that is known although its rank is not."""
     needs: tuple[Value, ...] = ()
     """What else has to be computed first: control inputs, and inputs without a gradient."""
     name: Name | None = None
@@ -124,6 +126,14 @@ class Tensor(Shaped):
         else:
             self._info.refine(replace(self.info, shape=labelled_dims(shape, identity, 1)))
         return self
+
+    def learn_rank(self, rt: Runtime, rank: int) -> None:
+        """Where its width is known, a rank that its consumer demands gives it a shape."""
+        if self.shape is None and self.width:
+            shape = (*shapes.unknown_dims(rank - 1), self.width)
+            if self._rank_identity:
+                shape = labelled_dims(shape, self._rank_identity, 1)
+            self.change(rt, replace(self.info, shape=shape))
 
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:

@@ -53,7 +53,7 @@ for _package in PACKAGES:
             models.alias(f"{_layers}.{_name}", f"{_package}.engine{_module}.{_name}")
     models.alias(f"{_package}.models", f"{_package}.engine.training")
     models.alias(f"{_package}.Input", f"{_package}.models.Input")
-    models.alias("tf.layers.InputSpec", f"{_layers}.InputSpec")
+    models.alias("tf.layers.InputSpec", f"{_layers}.InputSpec", f"{_package}.InputSpec")
 
 for _name in (
     *("abs", "cast", "exp", "log", "maximum", "minimum", "ones_like", "pow", "reshape", "shape"),

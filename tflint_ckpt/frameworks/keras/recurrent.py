@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.base.eager import Eager, is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
-from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableSpec, create, new_variable
 from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer, CompositeLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer, define
@@ -42,8 +42,10 @@ from tflint_ckpt.interpreter.signature import bind
 from tflint_ckpt.interpreter.values import (
     NONE,
     TRUE,
+    Args,
     Const,
     Elements,
+    Kwargs,
     Unknown,
     Value,
     is_none,
@@ -227,6 +229,9 @@ def _state_variables(rt: Runtime, states: Value) -> Value:
 class BuiltInRnn(Rnn):
     """`LSTM` and its like, which make their own cell."""
 
+    def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        return super().run(rt, _as_sequence(rt, self, inputs), args, kwargs)
+
     def make_cell(self, rt: Runtime) -> Value:
         stem = "ConvLSTM" if self.kind.rank else self.class_name
         cell = KerasCell(self.package, f"{stem}Cell", self.kind)
@@ -288,6 +293,9 @@ class Bidirectional(CompositeLayer):
     def directions(self) -> tuple[Value, Value]:
         return self.option("forward_layer"), self.option("backward_layer")
 
+    def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        return super().run(rt, _as_sequence(rt, self.directions[0], inputs), args, kwargs)
+
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
         for layer in self.directions:
@@ -317,6 +325,14 @@ class Bidirectional(CompositeLayer):
             None if mode is None else (CONCATENATE if mode == "concat" else MERGE).output(call)
         )
         return [tensor(rt, shape, halves[0].dtype, halves)]
+
+
+def _as_sequence(rt: Runtime, layer: Value, inputs: Value) -> Value:
+    """An `LSTM` and its like accept only three axes, so an input of unknown rank has those."""
+    is_plain = isinstance(layer, BuiltInRnn) and not layer.kind.rank
+    if is_plain and isinstance(inputs, Tensor):
+        inputs.learn_rank(rt, 3)
+    return inputs
 
 
 def _copy(rt: Runtime, layer: Value) -> Value:

@@ -131,6 +131,8 @@ class LayerKind:
     rank: int = 0
     dtype: str | None = None
     """The type of its weights and output, where that is not the input's."""
+    width: str | None = None
+    """The parameter that is the last size of its output, whatever the rank."""
 
     @property
     def parameters(self) -> tuple[str, ...]:

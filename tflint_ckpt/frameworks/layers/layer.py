@@ -255,7 +255,11 @@ class Layer(Native):
         call = self.layer_call(rt, tuple(each.shape for each in tensors))
         shape = None if self.uncertainty else self.kind.output(call)
         dtype = self.dtype_name(rt) if self.kind.dtype else tensors[0].dtype
-        return self.activate(rt, output_tensor(rt, shape, dtype, inputs, self.own_variables))
+        output = output_tensor(rt, shape, dtype, inputs, self.own_variables)
+        if shape is None and not self.uncertainty:
+            kept = tensors[0].width if "Dropout" in self.class_name else None
+            output.width = call.dim(self.kind.width) if self.kind.width else kept
+        return self.activate(rt, output)
 
     def activate(self, rt: Runtime, outputs: Tensor) -> Value:
         return apply_optional(rt, self.option("activation"), outputs)

@@ -28,6 +28,7 @@ DENSE = LayerKind(
     f"units activation use_bias=True {_TAIL}",
     _dense_weights,
     lambda call: call.shape and (*call.shape[:-1], call.dim("units")),
+    width="units",
 )
 
 TERNARY_DENSE = replace(DENSE, signature=f"units threshold activation use_bias=True {_TAIL}")
@@ -51,11 +52,13 @@ EMBEDDING = LayerKind(
     lambda call: [_table(call)],
     lambda call: None if call.shape is None else (*call.shape, call.dim("output_dim")),
     dtype="float32",
+    width="output_dim",
 )
 REVERSIBLE_EMBEDDING = replace(
     EMBEDDING,
     signature="input_dim output_dim tie_weights=True mask_zero reverse_dtype logit_soft_cap",
     weights=_both_tables,
+    width=None,
 )
 
 BIAS = LayerKind(weights=lambda call: [Weight("bias", (call.channels,))])

@@ -242,6 +242,10 @@ def one_hot(call: OpCall) -> Result:
     values = [call[name] for name in ("on_value", "off_value") if call.has(name)]
     if values and not call.has("dtype"):
         call.dtype = common_dtype(call.rt, values)
+    if call.shape("indices") is None and call.integer("axis", -1) == -1:
+        depth, output = call.size("depth"), call.output(None)
+        output.width = depth
+        return output
     return shapes.inserted(call.dims("indices"), call.integer("axis", -1), call.size("depth"))
 
 

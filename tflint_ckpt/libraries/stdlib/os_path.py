@@ -107,7 +107,9 @@ def isabs(rt: Runtime, path: Value) -> Value:
 def _exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"]) -> Value:
     if kind != "folder" and file_objects.was_written(rt, path):
         return TRUE
-    return Const(False) if _text(rt, path) == "" else disk.exists(rt, path, kind)
+    text = _text(rt, path)
+    is_no_path = text == "" or text.startswith(("http:/", "https:/"))
+    return Const(False) if is_no_path else disk.exists(rt, path, kind)
 
 
 @models.function("os.path.exists", "os.path.lexists")

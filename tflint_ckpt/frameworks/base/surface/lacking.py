@@ -20,6 +20,18 @@ _OF_GRAPHS = frozenset({"input_shape", "output_shape"})
 """A functional model has these from a class that is not recorded."""
 _SEEDED = frozenset({"_trainable_weights", "_non_trainable_weights"})
 """The stored attributes that every model of a layer starts with."""
+_BASES = frozenset({"keras.layers.Layer", "keras.Model", "keras.models.Model"})
+_OF_INSTANCES = frozenset(
+    """
+    activity_regularizer autocast built compiled compiled_loss compiled_metrics dtype_policy history
+    input_names input_shape input_spec inputs jit_compile loss loss_functions loss_weights name
+    nnx_operations operations optimizer output_names output_shape outputs predict_function
+    quantization_config run_eagerly sample_weight_mode stateful steps_per_execution stop_evaluating
+    stop_predicting stop_training supports_jit supports_masking test_function total_loss
+    train_function train_tf_function trainable unrolled_steps_per_execution use_legacy_config
+    """.split()  # noqa: SIM905
+)
+"""The public attributes that those classes set on an instance, or have in a functional model."""
 
 Kinds = dict[Release, str | bool | None]
 
@@ -74,8 +86,22 @@ def _behaviour_for(rt: Runtime, owner: Value, name: str) -> tuple[Behaviour, boo
 
 def lacks(rt: Runtime, owner: Value, name: str) -> bool:
     """For a program that asks whether it has the member, and so may run on any release."""
-    found = _behaviour_for(rt, owner, name)
-    return found is not None and rt.has(found[0]) is not found[1]
+    if (found := _behaviour_for(rt, owner, name)) is None:
+        return _is_unset(rt, owner, name)
+    return rt.has(found[0]) is not found[1]
+
+
+def _is_unset(rt: Runtime, owner: Value, name: str) -> bool:
+    """Whether only the program could give its own layer or model this attribute, and has not."""
+    native = owner.unwrap()
+    if not (isinstance(owner, Instance) and isinstance(native, Native)) or owner.cls.is_managed:
+        return False
+    if _package(owner) == "keras" and not rt.env.must_have(Behaviour.KERAS_IS_TF_KERAS):
+        return False
+    bases = {recorded_name(getattr(base, "name", "")) for base in owner.cls.foreign}
+    is_known = name in _OF_INSTANCES or name in native.members
+    is_absent = native.attributes.has(name) is False and not is_known
+    return is_absent and bases <= _BASES and is_no_method(owner, name)
 
 
 def is_no_method(owner: Value, name: str) -> bool:

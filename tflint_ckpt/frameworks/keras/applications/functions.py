@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras import nodes
 from tflint_ckpt.frameworks.keras.applications import table
+from tflint_ckpt.frameworks.keras.applications.input_shapes import obtain_input_shape
 from tflint_ckpt.frameworks.keras.applications.preprocessing import preprocess_input
 from tflint_ckpt.frameworks.keras.applications.replay import Replay
 from tflint_ckpt.frameworks.keras.applications.table import RecordedNetwork, Variant
@@ -67,6 +68,8 @@ def call(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
     family, _, function = below.rpartition(".")
     if function == "preprocess_input":
         return preprocess_input(rt, package, family, args, kwargs)
+    if function.removeprefix("_") == "obtain_input_shape":
+        return obtain_input_shape(rt, args, kwargs)
     if function == "decode_predictions":
         return Unknown(origins_of(*args), exists=True)
     keras = 3 if is_keras_3(rt, package) else 2
