@@ -10,6 +10,7 @@ from tflint_ckpt.core.events import Transfer
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.reach import CodeMap, Line
+from tflint_ckpt.restore.timeline import ancestors
 
 _MAX_ATTEMPTS = 3
 """The scripts that are read for the sake of one line, once the budget is tight."""
@@ -30,6 +31,8 @@ class Agenda:
         self._unfitted: dict[Line, dict[_Variables, Run]] = defaultdict(dict)
         """The restores for which no run saves the variables yet."""
         self._attempts: Counter[Line] = Counter()
+        self._needs_savers = False
+        """Some run restores what it has not saved itself."""
 
     def runs(
         self,
@@ -41,15 +44,21 @@ class Agenda:
         budget, cache = self._budget, self._runner.cache
         requested = self._runner.project.requested
         scripts = [s for s in scripts if s in requested or self._code.of_script(s).matters]
-        ranks = self._ranks(scripts, documented)
+        ranks, loaders = self._ranks(scripts, documented)
         ordered, found = sorted(scripts, key=ranks.__getitem__), dict[str, list[Run]]()
 
         def read(script: str) -> None:
             found[script] = runs_of(script)
 
         map_jobs("Reading scripts", cache, read, [s for s in scripts if s in requested])
-        for is_first, until in ((True, budget.is_spent), (False, budget.is_tight)):
-            stage = [s for s in ordered if s not in found and (ranks[s] < 1) is is_first]
+        first = {script for script in scripts if ranks[script] < 1}
+        for among, until in (
+            (first, self._has_enough_savers),
+            (loaders, lambda: budget.is_spent() or self._needs_savers),
+            (first, self._has_enough_savers),
+            (ranks.keys() - first, budget.is_tight),
+        ):
+            stage = [script for script in ordered if script not in found and script in among]
             map_jobs("Reading scripts", cache, read, stage, until=until)
         for script in (script for script in ordered if script not in found):
             if self.admits(script):
@@ -57,17 +66,27 @@ class Agenda:
                 read(script)
         return [run for script in scripts for run in found.get(script, ())]
 
-    def _ranks(self, scripts: Sequence[str], documented: Container[str | None]) -> dict[str, float]:
-        """How many others come before each at its rarest save or restore. Below 1 is a must."""
-        ranks, claims = dict[str, float](), Counter[Line]()
+    def _has_enough_savers(self) -> bool:
+        return self._budget.is_spent() or (self._budget.is_tight() and not self._needs_savers)
+
+    def _ranks(
+        self, scripts: Sequence[str], documented: Container[str | None]
+    ) -> tuple[dict[str, float], set[str]]:
+        """How many others come before each at its rarest save or restore. Below 1 is a must.
+
+        Also the scripts that come first at a restore.
+        """
+        ranks, loaders, claims = dict[str, float](), set[str](), Counter[Line]()
         for script in sorted(scripts, key=lambda script: script not in documented):
             reach = self._code.of_script(script)
             lines = reach.saves | reach.restores
             ranks[script] = min((claims[line] for line in lines), default=1)
             if script in documented and lines:
                 ranks[script] = min(ranks[script], 0.5)
+            if not all(claims[line] for line in reach.restores):
+                loaders.add(script)
             claims.update(lines)
-        return ranks
+        return ranks, loaders
 
     def admits(self, script: str, *, is_new: bool = False) -> bool:
         """Whether a further run of it is made. If not, it is noted as left out."""
@@ -85,6 +104,8 @@ class Agenda:
         self._reached |= lines_of(run)
         self._saved.update(map(_variables, run.saves))
         for restore in run.restores:
+            own = (save for save in run.saves if save.path == restore.path)
+            self._needs_savers = self._needs_savers or not any(s in ancestors(restore) for s in own)
             for line in _lines(restore) - self._fitted:
                 self._unfitted[line].setdefault(_variables(restore), run)
         return run
@@ -96,7 +117,8 @@ class Agenda:
                 self._fitted.add(line)
                 del self._unfitted[line]
         reach, folder = self._code.of_script(script), posixpath.dirname(script) or "."
-        aims = {*(reach.saves - self._reached), *(reach.restores - self._fitted)}
+        saves = reach.saves - self._reached if self._needs_savers else ()
+        aims = {*saves, *(reach.restores - self._fitted)}
         for line, wanted in self._unfitted.items() if reach.saves else ():
             if any(r.folder == folder or r.inputs & reach.files for r in wanted.values()):
                 aims.add(line)

@@ -179,6 +179,8 @@ class _Loop:
         A program that trains has a first batch, so a loop that builds a lazy model is not skipped.
         """
         builds, location = False, self.rt.location
+        # A long loop around this one gains as little from exact iterations as one that reads data.
+        self.rt.record.unknown_calls += 1
 
         def iteration() -> None:
             begin()
