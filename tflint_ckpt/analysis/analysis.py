@@ -132,7 +132,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
     judged = reconciled(runner, newest, releases)
     _require_restores(project, runs)
     if not project.runs and not project.checkpoint:
-        judged = with_detours(runner, files, runs, judged)
+        judged = with_detours(runner, files, code, runs, judged)
     unreached = _unreached(runner, files, code, runs)
     judged += _beyond_cutoffs(runs)
     if not project.runs:

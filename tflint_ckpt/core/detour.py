@@ -44,6 +44,8 @@ class Moment(Enum):
     """When the command ends, on the instances that it made."""
     INSTEAD = "instead"
     """In the place of a call that the command makes, with that call's arguments."""
+    TEST = "test"
+    """Once the file is imported, as a runner of unit tests does."""
 
 
 class Detour(NamedTuple):

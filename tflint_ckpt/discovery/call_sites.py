@@ -158,7 +158,9 @@ class CallSites:
             return True
         is_wrapped = use.function and re.search("load|restore|save", use.function.callee.name)
         receiver = ast.unparse(use.receiver)
-        return bool(_HOLDER.search(receiver) or (is_wrapped and receiver.startswith("self.")))
+        return bool(
+            _HOLDER.search(receiver) or (is_wrapped and receiver.startswith(("self.", "super(")))
+        )
 
     def _file(self, path: str) -> _FileIndex:
         if path not in self._files:

@@ -24,6 +24,8 @@ class RelevantFiles:
     """The files that import a framework, directly or through others, unit tests aside."""
     scripts: frozenset[str]
     """Those of them that have a main guard, or that nothing imports."""
+    tests: tuple[str, ...]
+    """The unit tests that import one."""
 
 
 def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles:
@@ -55,7 +57,7 @@ def relevant_files(project: Project, frameworks: Iterable[str]) -> RelevantFiles
         for path in kept
         if _MAIN_GUARD.search(texts[path]) or not (path in imported or path.endswith("__init__.py"))
     )
-    return RelevantFiles(tuple(kept), frozenset(scripts))
+    return RelevantFiles(tuple(kept), frozenset(scripts), tuple(sorted(relevant.difference(kept))))
 
 
 def has_main_guard(project: Project, path: str) -> bool:

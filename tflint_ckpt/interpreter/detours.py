@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.scopes import Imports
+from tflint_ckpt.interpreter.scopes import Imports, Module
 from tflint_ckpt.interpreter.signals import Halt
 from tflint_ckpt.interpreter.unknown_arguments import open_argument
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value
@@ -117,6 +117,9 @@ class DetourEvaluator(Evaluator):
         moment = self._detour.moment
         modules = self.state(Imports).modules.values()
         holder: Value | None = next((each for each in modules if each.path == callee.path), None)
+        if moment is Moment.TEST and isinstance(holder, Module):
+            self.library.run_test(self, holder, callee)
+            return
         how = "is called first"
         if callee.owner and moment is Moment.IMPORTED:
             cls = holder and holder.attribute(self, callee.owner)

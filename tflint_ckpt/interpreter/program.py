@@ -73,7 +73,7 @@ def _start(rt: Evaluator) -> None:
     command, importer = rt.command, Importer(rt)
     if not command.is_module:
         path = _path_of(command)
-        is_imported = command.detour and command.detour.moment is Moment.IMPORTED
+        is_imported = command.detour and command.detour.moment in (Moment.IMPORTED, Moment.TEST)
         name = path.removesuffix(".py").replace("/", ".") if is_imported else "__main__"
         run_script(rt, script := Module(name, path))
         if not is_imported:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from tflint_ckpt.core.detour import Callee
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.native import Builtin, NativeClass, Patches
 from tflint_ckpt.interpreter.runtime import Meddling, Runtime
+from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.signature import M, ignoring
 from tflint_ckpt.interpreter.surface import Surface
 from tflint_ckpt.interpreter.values import Args, Const, Essence, Kwargs, Unknown, Value, join
@@ -112,6 +114,8 @@ class Library:
     """May give a method of an object from such a package."""
     note_import: Callable[[Runtime, str, bool], None] = lambda rt, name, is_guarded: None
     """Is told the full name of a library's module before its import, and whether in a `try`."""
+    run_test: Callable[[Runtime, Module, Callee], None] = lambda rt, module, test: None
+    """Runs a unit test of a file that is imported."""
     surface: Surface = field(default_factory=Surface)
     identity: Callable[[str], Identity | None] = lambda name: None
     """By its full name, a function's; None if its result depends on more than its arguments."""

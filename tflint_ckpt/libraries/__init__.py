@@ -2,7 +2,7 @@
 
 from tflint_ckpt.interpreter.registry import Library
 from tflint_ckpt.interpreter.runtime import Meddling
-from tflint_ckpt.libraries import repeatable
+from tflint_ckpt.libraries import repeatable, unit_tests
 from tflint_ckpt.libraries.inert import INERT, INJECTORS, MUTATORS, REGISTRARS, RUNNERS, WRAPPERS
 
 
@@ -27,7 +27,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     ),
     **dict.fromkeys(
         ("absl", "gflags"),
-        _files("settings.absl_", "settings.absl_flagsaver", "settings.argparse_"),
+        _files("settings.absl_", "settings.absl_flagsaver", "settings.argparse_", "unit_tests"),
     ),
     **dict.fromkeys(
         ("glob", "os", "pathlib", "posixpath"),
@@ -46,7 +46,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("contextvars", "queue", "weakref"), _files("stdlib.holders")),
     **dict.fromkeys(("importlib", "runpy"), _files("stdlib.introspection")),
     "subprocess": _files("stdlib.shell"),
-    **dict.fromkeys(("mock", "unittest"), _files("stdlib.mock_")),
+    **dict.fromkeys(("mock", "unittest"), _files("stdlib.mock_", "unit_tests")),
     "argparse": _files("settings.argparse_", "settings.parsers"),
     "optparse": _files("settings.optparse_", "settings.parsers"),
     "click": _files("settings.click_", "settings.click_parameters"),
@@ -84,6 +84,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "shutil": _files("stdlib.shutil_"),
     "six": _files("stdlib.compatibility"),
     "string": _files("stdlib.characters"),
+    "tempfile": _files("stdlib.tempfile_"),
     "tqdm": _files("stdlib.progress"),
     "types": _files("stdlib.simple_types"),
     "typing": _files("stdlib.named_tuples", "stdlib.simple_types"),
@@ -96,6 +97,7 @@ LIBRARY = Library(
     data_methods={"reshape": "numpy.ndarray"},
     mutators=MUTATORS,
     runners=RUNNERS,
+    run_test=unit_tests.run_test,
     identity=repeatable.identity,
     decorators={
         **dict.fromkeys(REGISTRARS, Meddling.NONE),

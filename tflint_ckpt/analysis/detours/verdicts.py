@@ -6,6 +6,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.detours.configs import under_config_files
 from tflint_ckpt.analysis.detours.mirrors import with_flags_of_training
+from tflint_ckpt.analysis.detours.round_trips import with_round_trips
 from tflint_ckpt.analysis.detours.search import find_detours, find_resumption
 from tflint_ckpt.analysis.judging.outside_files import verdicts
 from tflint_ckpt.analysis.releases import Releases
@@ -20,17 +21,23 @@ from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.call_sites import CallSites
+from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles
 
 
 def with_detours(
-    runner: Runner, files: RelevantFiles, runs: Sequence[Run], judged: Sequence[Verdict]
+    runner: Runner,
+    files: RelevantFiles,
+    code: CodeMap,
+    runs: Sequence[Run],
+    judged: Sequence[Verdict],
 ) -> list[Verdict]:
     """A detour is heard only where the other runs have nothing to say."""
     try:
         sites = CallSites(runner.project.sources, files.relevant)
         judged = with_flags_of_training(runner, runs, judged)
-        return _with_resumptions(runner, sites, runs, _with_detours(runner, sites, runs, judged))
+        judged = _with_resumptions(runner, sites, runs, _with_detours(runner, sites, runs, judged))
+        return with_round_trips(runner, files, code, sites, judged)
     except Exception as error:
         handle_bug(error, ".")
         return list(judged)
