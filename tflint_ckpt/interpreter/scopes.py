@@ -92,7 +92,13 @@ class Module(Value):
         if name == "__dict__":
             return Dict(self.scope.names)
         found = self.scope.names.find(name) or self.submodule(rt, name)
-        return found or self.starred(rt, name)
+        return found or self._computed(rt, name) or self.starred(rt, name)
+
+    def _computed(self, rt: Runtime, name: str) -> Value | None:
+        """What its own `__getattr__` gives, as in a package that imports its parts on demand."""
+        if (hook := self.scope.names.own("__getattr__")) is None or name.startswith("__"):
+            return None
+        return rt.paths.unless_raised("AttributeError", hook, Const(name))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         rt.heap.write(self.scope.names, name, value)
