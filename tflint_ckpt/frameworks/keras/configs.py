@@ -3,13 +3,14 @@
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.tracking import TrackingLayer, is_metric
 from tflint_ckpt.frameworks.layers.building import as_keywords
-from tflint_ckpt.frameworks.layers.layer import BASE
+from tflint_ckpt.frameworks.layers.layer import BASE, PER_AXIS
+from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Value, is_none
+from tflint_ckpt.interpreter.values import NONE, Const, Value, is_none
 
 
 def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
@@ -52,6 +53,11 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     if "data_format" in given:
         given["data_format"] = layer.option("data_format")
     given.pop("weights", None)
+    if "pool_size" in given and is_none(given.get("strides", NONE)):
+        given["strides"] = given["pool_size"]
+    for name in given.keys() & PER_AXIS if layer.kind.rank else ():
+        if isinstance(size := given[name], Const) and isinstance(size.value, int):
+            given[name] = Tuple([size] * layer.kind.rank)
     return Dict.of(given | common)
 
 

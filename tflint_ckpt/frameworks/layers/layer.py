@@ -51,7 +51,7 @@ from tflint_ckpt.libraries.numpy.array_info import as_shape
 BASE = LayerKind("trainable=True name dtype dynamic")
 
 _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])")
-_PER_AXIS = ("kernel_size", "strides", "dilation_rate", "pool_size")
+PER_AXIS = ("kernel_size", "strides", "dilation_rate", "pool_size")
 _ADD_WEIGHT = "name shape dtype initializer regularizer trainable constraint partitioner"
 _HINTS = "aggregation synchronization *autocast use_resource overwrite_with_gradient"
 
@@ -147,7 +147,7 @@ class Layer(Native):
         name = arguments.pop("name")
         for parameter, value in arguments.items():
             key = self.attribute_name(parameter)
-            if parameter in _PER_AXIS and isinstance(value, Const) and not is_none(value):
+            if parameter in PER_AXIS and isinstance(value, Const) and not is_none(value):
                 value = Tuple([value] * self.kind.rank)
             # A subclass, or another spelling of the argument, may have set it already.
             if not (is_none(value) and key in self.attributes):
