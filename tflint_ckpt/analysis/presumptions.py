@@ -12,7 +12,7 @@ from tflint_ckpt.core.run import Load, Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN
-from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, has_unknown_suffix
+from tflint_ckpt.frameworks.keras.saving.transfer import ARCHIVE, HDF5, WEIGHTS, has_unknown_suffix
 from tflint_ckpt.restore.matching.layouts import reads
 
 _MOST_MODELS = 8
@@ -41,6 +41,9 @@ def open_loads(run: Run) -> Iterator[tuple[Load, Event]]:
 def _is_open(event: UnknownModelFile | Restore) -> bool:
     if isinstance(event, UnknownModelFile) or event.lacks_model:
         return True
+    if event.matching is Matching.ORDER:
+        # As where it takes `weights.h5` if that exists, and else `model.weights.h5`.
+        return event.path.endswith(HOLE + WEIGHTS.removeprefix("."))
     by_default = event.matching in (Matching.OBJECT, Matching.PATH)
     return by_default and has_unknown_suffix(event.path) and not event.state_file
 

@@ -15,7 +15,7 @@ from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.run import Overrides, Run
-from tflint_ckpt.core.text import same_checkpoint, same_file
+from tflint_ckpt.core.text import HOLE, same_checkpoint, same_file
 from tflint_ckpt.discovery.documented import documented_commands
 from tflint_ckpt.discovery.entry_points import entry_points
 from tflint_ckpt.discovery.reach import CodeMap
@@ -148,12 +148,16 @@ def rerun_with_files(runner: Runner, run: Run, runs: Sequence[Run]) -> Run:
 
 
 def suppliers(sought: Set[str], runs: Iterable[Run]) -> list[Run]:
+    """Those that write what a run looks for. A run that only writes settings must hit the path."""
+
     def supplies(run: Run, path: str) -> bool:
+        if not run.saves:
+            return HOLE not in path and path in run.documents
         return any(same_checkpoint(save.path, path) for save in run.saves) or any(
             same_file(written, path) for written in run.documents
         )
 
-    return [run for run in runs if run.saves and any(supplies(run, path) for path in sought)]
+    return [run for run in runs if any(supplies(run, path) for path in sought)]
 
 
 def related(a: Run, b: Run) -> bool:

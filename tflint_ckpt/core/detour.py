@@ -56,11 +56,15 @@ class Detour(NamedTuple):
     replaced: Callee | None = None
     config: Switch | None = None
     """The flag that is given a committed config file."""
+    is_fresh: bool = False
+    """Training finds no model to resume from."""
 
     def __str__(self) -> str:
         calls = ", ".join(map(str, self.calls))
         if calls:
             return f"calling {calls}"
+        if self.is_fresh:
+            return "starting afresh"
         return "with a committed config file" if self.config else "with other switches"
 
 

@@ -26,6 +26,7 @@ Guarded = Callable[[Callable[[], object]], Gap | None]
 """Runs a part of the program, and says why it stopped early."""
 
 _REPLACED = "another function is called in its place"
+_FRESH = "training began without a saved model"
 
 
 class _Given(Unknown):
@@ -47,8 +48,8 @@ class DetourEvaluator(Evaluator):
         self._is_watching = True
         stopped = guarded(start)
         self._is_watching = False
-        config = Assumptions((str(detour.config),), is_invented=True)
-        self._note_assumptions(0, config if detour.config else Assumptions())
+        clauses = [str(detour.config)] * bool(detour.config) + [_FRESH] * detour.is_fresh
+        self._note_assumptions(0, Assumptions(tuple(clauses), is_invented=bool(detour.config)))
         if (stopped and stopped.message) != (detour.replaced and _REPLACED):
             return stopped
         state, switched, stopped = self.heap.snapshot(), self._switched, None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.analysis.detours.configs import under_config_files
+from tflint_ckpt.analysis.detours.fresh_starts import fresh_starts
 from tflint_ckpt.analysis.detours.mirrors import with_flags_of_training
 from tflint_ckpt.analysis.detours.round_trips import with_round_trips
 from tflint_ckpt.analysis.detours.search import find_detours, find_resumption
@@ -15,7 +16,7 @@ from tflint_ckpt.analysis.runs import RelatedRuns, rerun_with_files
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import reconciled
 from tflint_ckpt.core.bugs import handle_bug
-from tflint_ckpt.core.detour import Assumptions
+from tflint_ckpt.core.detour import Assumptions, Detour
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
@@ -71,7 +72,9 @@ def _with_detours(
     wanting = [each.run for each in judged if each.restore.location not in decided]
     wanting += (run for run in runs if not run.restores and not unseen.isdisjoint(run.inputs))
     configured = under_config_files(runner, runs, wanting)
-    found = [*find_detours(runner, sites, [*runs, *configured.values()]), *configured.values()]
+    trials = [*configured.values()]
+    trials += fresh_starts(runner, [*trials, *runs]) if wanting else ()
+    found = [*find_detours(runner, sites, [*runs, *trials]), *trials]
     if not found:
         return list(judged)
     related_to = RelatedRuns([*runs, *found])
@@ -86,7 +89,9 @@ def _with_detours(
     def improved(old: Verdict) -> Verdict:
         run, at = releases.newest(old.run), old.restore.location
         savers = (other.command.detour for other in releases.around(run) if other.saves)
-        has_new_save = any(each and (each.config or old.source is None) for each in savers)
+        has_new_save = any(
+            each and (each.config or each.is_fresh or not old.source) for each in savers
+        )
         if at in decided or not (has_new_save or run in configured):
             return old
         new = verdict(detours[configured[run]] if run in configured else run, at)
@@ -120,6 +125,10 @@ def _qualified(verdict: Verdict) -> Verdict:
         return verdict
     elif verdict.diagnosis and verdict.is_proved and not any(side.is_invented for side in sides):
         return replace(verdict, unproved_because=f"this holds if {condition}")
+    elif {run.command.detour for run in verdict.runs} - {None} == {Detour(is_fresh=True)}:
+        fault = verdict.fault and replace(verdict.fault, proved=False)
+        because = verdict.unproved_because or f"this holds if {condition}"
+        return replace(verdict, fault=fault, unproved_because=because)
     else:
         why = f"no run shows how it is used, and it may fail if {condition}"
     gaps = (Gap(restore.location, why),)

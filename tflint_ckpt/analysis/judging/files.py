@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.judging.unproved import path_is_guessed
-from tflint_ckpt.analysis.kinship import is_slip, named_alike, open_settings
+from tflint_ckpt.analysis.kinship import is_slip, named_alike, open_settings, saved_by
 from tflint_ckpt.analysis.pairing import (
     NO_SAVE,
     CheckpointSource,
@@ -84,7 +84,13 @@ def _unknown_content(
         files = [restore.path, f"{restore.path}.index"]
     else:
         return
-    for event in events:
+    # Any word may name a folder that is not known, and it is assumed which save lies there.
+    is_assumed = (
+        save
+        and restore.path.startswith(HOLE)
+        and source.assumes == (saved_by(restore, run, [save]),)
+    )
+    for event in () if is_assumed else events:
         touched = isinstance(event, FileChange) and event.touched
         if touched and any(may_hold(touched, file) for file in files):
             yield Gap(event.location, "its checkpoint may be replaced here")

@@ -24,10 +24,14 @@ from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.signals import Raised, exception_names
 from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
 
 models = Models()
+
+_NO_FILE = (*exception_names("FileNotFoundError"), "ValueError")
+"""Which of them it is depends on the release and the format."""
 
 
 @models.function("tf.keras.Model.save", *in_packages("models.save_model", "saving.save_model"))
@@ -106,6 +110,8 @@ def load_model(
     package: str, rt: Runtime, filepath: Value, objects: Value, compiles: Value, safe_mode: Value
 ) -> Value:
     stored = stored_at(rt, filepath)
+    if stored is None and _starts_afresh(rt):
+        raise Raised(_NO_FILE, rt.location)
     try:
         if rejection := _refusal(rt, package, filepath, stored):
             raise Refused(rejection)
@@ -163,6 +169,12 @@ def load_model(
     if not compiles_first:
         compile_again()
     return model
+
+
+def _starts_afresh(rt: Runtime) -> bool:
+    """Whether the run is to take the way that the program has for a missing file."""
+    is_asked = rt.command.detour is not None and rt.command.detour.is_fresh
+    return is_asked and (rt.paths.forked or rt.paths.catches(_NO_FILE))
 
 
 def _by_parts(
