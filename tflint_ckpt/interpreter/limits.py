@@ -41,7 +41,7 @@ REACHED_VALUES = 2_000
 """The functions and objects that are looked at in order to tell that."""
 ALL_SPECULATION_STEPS = 300_000
 LOOP_STEPS = 10_000
-"""Steps and joined entries that a loop may take without asking for a variable, before it is summarized."""
+"""A loop is summarized after this many steps and joined entries without asking for a variable."""
 BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
 LONG_ITERATION = 200
