@@ -10,7 +10,7 @@ from tflint_ckpt.core.shape import Dim, Shape, conflict, is_known, join_shapes, 
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import operators
 from tflint_ckpt.interpreter.containers import List, Sequence, Slice, Tuple
-from tflint_ckpt.interpreter.native import Native, attribute, harmless, method
+from tflint_ckpt.interpreter.native import attribute, harmless, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -26,7 +26,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 from tflint_ckpt.libraries.numpy import shapes
-from tflint_ckpt.libraries.numpy.array_info import as_dim, as_int, as_shape, dim_value
+from tflint_ckpt.libraries.numpy.array_info import ArrayLike, as_dim, as_int, as_shape, dim_value
 
 models = Models("tf")
 
@@ -53,7 +53,7 @@ def dimension(dim: Dim) -> Value:
     return dim_value(dim) if dim.size is None else Dimension(dim.size, dim.origins)
 
 
-class TensorShape(Native):
+class TensorShape(ArrayLike):
     """None stands for a rank that we do not know, although TensorFlow may."""
 
     types = ("tf.TensorShape",)

@@ -313,7 +313,7 @@ def static(rt: Runtime, value: Value) -> ArrayInfo:
     """What is known of the tensor that a value converts to."""
     if isinstance(value, Shaped):
         return value.info
-    info = array_info.info_of(rt, List(value.elements(rt)) if type(value) is TensorShape else value)
+    info = array_info.info_of(rt, value)
     if tensors := _symbolic([value]):
         known = (found.dtype for found in tensors if isinstance(found, Tensor) and found.dtype)
         return info if isinstance(value, Unknown) else replace(info, dtype=next(known, None))

@@ -121,6 +121,10 @@ class Shaped(Native):
         self._info.set(rt.heap, info)
 
 
+class ArrayLike(Native):
+    """A library's sequence, which is read item by item as a list is."""
+
+
 class Scalar(Const):
     """A known number with a dtype of its own."""
 
@@ -219,7 +223,7 @@ def info_of(rt: Runtime, value: Value, depth: int = 0) -> ArrayInfo:
         return reduce(
             ArrayInfo.join, [info_of(rt, option, depth) for option in options] or [ArrayInfo()]
         )
-    if not isinstance(value, containers.Sequence | Const) or depth > shapes.MAX_RANK:
+    if not isinstance(value, containers.Sequence | ArrayLike | Const) or depth > shapes.MAX_RANK:
         return ArrayInfo()
     items, rest, origins = value.elements(rt)
     if not items and not rest:
