@@ -300,3 +300,17 @@ def test_a_spent_budget_names_the_releases_that_a_verdict_assumes(tmp_path, monk
     [restore] = tflint_ckpt.check(no_cache=True).restores
     assert restore.status.value == "verified"
     assert restore.assumes == ("it runs on TensorFlow 2.16 or later",)
+
+
+def test_the_modes_of_one_script_leave_room_for_the_next(check, monkeypatch):
+    flags = "".join(f"p.add_argument('--f{n}', action='store_true')\n" for n in range(30))
+    arms = "".join(f"if args.f{n}:\n    saver.save(session, 'm{n}')\n" for n in range(30))
+    many = f"import argparse, tensorflow as tf\np = argparse.ArgumentParser()\n{flags}"
+    many += "args = p.parse_args()\ntf.get_variable('w', [1])\n"
+    many += f"saver, session = tf.train.Saver(), tf.Session()\n{arms}"
+    for name, effort in {"SPARE_EFFORT": 1, "PROJECT_EFFORT": 1500, "EFFORT_PER_LINE": 0}.items():
+        monkeypatch.setattr(limits, name, effort)
+    monkeypatch.setattr(limits, "STAGE_EFFORT", 0)
+    _, counts = check({"many.py": many, "other.py": MODES})
+    assert 1 < counts["many.py"] < 30
+    assert "other.py" in counts

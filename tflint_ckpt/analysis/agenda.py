@@ -14,6 +14,8 @@ from tflint_ckpt.restore.timeline import ancestors
 
 _MAX_ATTEMPTS = 3
 """The scripts that are read for the sake of one line, once the budget is tight."""
+_RUNS_KEPT = 2
+"""The runs, of average effort, that are kept back for each script that must still be read."""
 
 _Variables = frozenset[object]
 
@@ -33,6 +35,9 @@ class Agenda:
         self._attempts: Counter[Line] = Counter()
         self._needs_savers = False
         """Some run restores what it has not saved itself."""
+        self._waiting: set[str] = set()
+        """The unread scripts that are the first to lead to some save or restore."""
+        self._run_count = 0
 
     def runs(
         self,
@@ -46,12 +51,14 @@ class Agenda:
         scripts = [s for s in scripts if s in requested or self._code.of_script(s).matters]
         ranks, loaders = self._ranks(scripts, documented)
         ordered, found = sorted(scripts, key=ranks.__getitem__), dict[str, list[Run]]()
+        first = {script for script in scripts if ranks[script] < 1}
+        self._waiting = set(first)
 
         def read(script: str) -> None:
+            self._waiting.discard(script)
             found[script] = runs_of(script)
 
         map_jobs("Reading scripts", cache, read, [s for s in scripts if s in requested])
-        first = {script for script in scripts if ranks[script] < 1}
         for among, until in (
             (first, self._has_enough_savers),
             (loaders, lambda: budget.is_spent() or self._needs_savers),
@@ -60,6 +67,7 @@ class Agenda:
         ):
             stage = [script for script in ordered if script not in found and script in among]
             map_jobs("Reading scripts", cache, read, stage, until=until)
+        self._waiting.clear()
         for script in (script for script in ordered if script not in found):
             if self.admits(script):
                 self._attempts.update(self._aims(script))
@@ -93,14 +101,20 @@ class Agenda:
         budget = self._budget
         if not budget.is_tight() or script in self._runner.project.requested:
             return True
-        if not budget.is_spent() and (is_new or self._aims(script)):
+        kept = 0 if is_new else self._effort_for_waiting()
+        if not budget.is_spent(kept) and (is_new or self._aims(script)):
             return True
         budget.left_out.add(script)
         if (reach := self._code.of_script(script)).saves:
             budget.unseen_savers[script] = reach.files
         return False
 
+    def _effort_for_waiting(self) -> int:
+        """The modes of one script must not use up what the first runs of the others need."""
+        return len(self._waiting) * _RUNS_KEPT * self._budget.spent // max(self._run_count, 1)
+
     def note(self, run: Run) -> Run:
+        self._run_count += 1
         self._reached |= lines_of(run)
         self._saved.update(map(_variables, run.saves))
         for restore in run.restores:

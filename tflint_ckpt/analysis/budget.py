@@ -28,8 +28,10 @@ class Budget:
     on_older_releases: int = 0
     """The part of `spent` that went to repeating runs for them."""
 
-    def is_spent(self) -> bool:
-        return self._exceeds(limits.PROJECT_EFFORT + self.lines * limits.EFFORT_PER_LINE)
+    def is_spent(self, kept: int = 0) -> bool:
+        """`kept` is set aside for other work, which can claim a third of the whole."""
+        whole = limits.PROJECT_EFFORT + self.lines * limits.EFFORT_PER_LINE
+        return self._exceeds(whole - min(kept, whole // 3))
 
     def is_tight(self) -> bool:
         """Whether only a run that may show a new save or restore is still made."""
