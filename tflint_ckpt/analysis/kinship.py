@@ -45,6 +45,8 @@ def is_meant(restore: Restore, save: Save, saver: Run) -> bool:
     is_foreign = sounds_pretrained(restore) and ours_from.isdisjoint(theirs_from)
     if is_foreign or names_another(restore.path, save.path, saver):
         return False
+    if _is_other_variant(restore, save, saver):
+        return False
     if restore.matching in (Matching.NAME, Matching.OBJECT):
         return True
     # Any two Keras models have a `dense/kernel`, so a few common keys say nothing.
@@ -53,6 +55,16 @@ def is_meant(restore: Restore, save: Save, saver: Run) -> bool:
     )
     shares_code = not {v.stack[:2] for v in ours}.isdisjoint(v.stack[:2] for v in theirs)
     return shares_code or overlap({v.key for v in ours}, {v.key for v in theirs}) >= 1 / 2
+
+
+def _is_other_variant(restore: Restore, save: Save, saver: Run) -> bool:
+    """Whether it reads a sibling of the saved folder, whose name is the value of a setting."""
+    ours, theirs = (posixpath.dirname(side.path).split("/") for side in (restore, save))
+    pairs = list(zip(reversed(ours), reversed(theirs), strict=False))
+    if HOLE in "".join(ours) or not any(a == b for a, b in pairs):
+        return False
+    values = {str(s.value) for s in saver.settings.values() if s.known and s.given}
+    return any(a != b and b in values for a, b in pairs)
 
 
 def is_backbone(restore: Restore, run: Run, save: Save) -> bool:

@@ -17,9 +17,15 @@ from tflint_ckpt.discovery.entry_points import entry_points
 from tflint_ckpt.discovery.files import read_text, size_limit
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.servers import SERVERS, applications, defines
-from tflint_ckpt.discovery.shell.grammar import ASSIGNMENT, CUT
+from tflint_ckpt.discovery.shell.calls import ScriptCall, script_call
+from tflint_ckpt.discovery.shell.grammar import ARGUMENTS, ASSIGNMENT, CUT, array
 from tflint_ckpt.discovery.shell.loops import MAX_ITERATIONS
-from tflint_ckpt.discovery.shell.snippets import Snippet, notebook_snippets, reader_for
+from tflint_ckpt.discovery.shell.snippets import (
+    SHELL_SUFFIXES,
+    Snippet,
+    notebook_snippets,
+    reader_for,
+)
 from tflint_ckpt.discovery.shell.state import ROOT, ShellState, seen_from
 from tflint_ckpt.discovery.sources import Sources, is_source
 
@@ -30,12 +36,14 @@ _LAUNCHERS = frozenset(
         *("%run", "conda", "pdm", "pipenv", "poetry", "uv"),
     }
 )
-
+_MAX_CALLS = 12
+"""Of one shell script. If there are more, it is also read with unknown arguments."""
 
 Installed = Mapping[str, Command]
 """The project's console scripts, by name."""
 Cutoffs = dict[Gap, str | None]
 """The limits that kept runs from being discovered, each with its script if that is known."""
+_Documented = list[tuple[Command, list[Command]]]
 
 
 def documented_commands(project: Project) -> tuple[dict[Command, list[Command]], Cutoffs]:
@@ -45,15 +53,35 @@ def documented_commands(project: Project) -> tuple[dict[Command, list[Command]],
     """
     cutoffs: Cutoffs = {}
     installed = dict(entry_points(project))
-    documents = (path for path in project.paths if reader_for(path) or is_notebook(path))
-    distinct: dict[Command, Command] = {}
-    found: dict[Command, list[Command]] = defaultdict(list)
-    for path in sorted(documents, key=_prominence):
+    documents = [path for path in project.paths if reader_for(path) or is_notebook(path)]
+    documents.sort(key=_prominence)
+    calls: list[ScriptCall] = []
+
+    def read(path: str, call: ScriptCall | None = None) -> _Documented:
         try:
-            for command, iterations in _commands_in(project, installed, path, cutoffs):
-                found[distinct.setdefault(replace(command, location=None), command)] += iterations
+            return _commands_in(project, installed, path, cutoffs, call, calls)
         except Exception as error:
             handle_bug(error, path)
+            return []
+
+    uncalled = {path: read(path) for path in documents}
+    called: dict[str, dict[ScriptCall, _Documented]] = defaultdict(dict)
+    overflowing: set[str] = set()
+    # The list grows with the calls that a called script makes.
+    for call in calls:
+        if call.path in uncalled and call not in called[call.path]:
+            if len(called[call.path]) < _MAX_CALLS:
+                called[call.path][call] = read(call.path, call)
+            else:
+                overflowing.add(call.path)
+    distinct: dict[Command, Command] = {}
+    found: dict[Command, list[Command]] = defaultdict(list)
+    for path in documents:
+        exact = [each for commands in called[path].values() for each in commands]
+        reached = () if path in overflowing else {command.location for command, _ in exact}
+        others = [each for each in uncalled[path] if each[0].location not in reached]
+        for command, iterations in exact + others:
+            found[distinct.setdefault(replace(command, location=None), command)] += iterations
     return found, cutoffs
 
 
@@ -68,19 +96,31 @@ def _snippets(sources: Sources, installed: Installed, path: str, cutoffs: Cutoff
     if reader and not text and sources.files.read(path) is None:
         message = f"{path} cannot be opened, or is larger than {size_limit(path) >> 20} MiB"
         cutoffs[Gap(Location(path), message)] = None
-    has_run = "python" in text.lower() or any(w in text for w in (".py", *SERVERS, *installed))
+    signs = (".py", *SHELL_SUFFIXES, *SERVERS, *installed)
+    has_run = "python" in text.lower() or any(sign in text for sign in signs)
     return list(reader(text)) if reader and has_run else []
 
 
 def _commands_in(
-    project: Project, installed: Installed, path: str, cutoffs: Cutoffs
-) -> list[tuple[Command, list[Command]]]:
+    project: Project,
+    installed: Installed,
+    path: str,
+    cutoffs: Cutoffs,
+    call: ScriptCall | None,
+    calls: list[ScriptCall],
+) -> _Documented:
+    """Those of a document, or of a script as `call` starts it. It adds to `calls`."""
     snippets = _snippets(project.sources, installed, path, cutoffs)
 
     def read(start: str, fallbacks: Sequence[str] = (), iterations: int = 0) -> list[Command]:
         own_path = dict.fromkeys(("0", "BASH_SOURCE", "BASH_SOURCE[0]"), f"{ROOT}/{path}")
         shell = ShellState(project.files, start, fallbacks, own_path, iterations=iterations)
-        return list(_follow(project, installed, shell, path, snippets, cutoffs))
+        if call:
+            shell.variables |= dict(call.env) | array(ARGUMENTS, call.args)
+            shell.exported += tuple(name for name, _ in call.env)
+        # The trials of each folder, which have no fallbacks, call nothing.
+        made = calls if fallbacks and not iterations else []
+        return list(_follow(project, installed, shell, path, snippets, cutoffs, made))
 
     # Documents seldom say where they start, so take the folder from which most commands work.
     folders = [str(folder) for folder in PurePosixPath(path).parents]
@@ -100,8 +140,10 @@ def _follow(
     path: str,
     snippets: list[Snippet],
     cutoffs: Cutoffs,
+    calls: list[ScriptCall],
 ) -> Iterator[Command]:
     for line, words in shell.follow(snippets):
+        calls.extend(filter(None, [script_call(shell, words)]))
         command = _named_command(project, installed, shell, words) or _python_command(words)
         location = Location.point(path, line)
         too_large = Gap(location, f"a command in {path} is too long or too deeply nested to read")

@@ -64,9 +64,31 @@ def allowing_for_files(project: Project, verdict: Verdict, runs: Sequence[Run]) 
     gaps = tuple(loss for loss in found if isinstance(loss, Gap))
     if rewritten := tuple(gap for gap in gaps if gap.message == STATE_REWRITTEN):
         return replace(verdict, diagnosis=None, fault=None, gaps=rewritten)
+    if gaps and not verdict.diagnosis and {g.location for g in gaps} <= _rotations(verdict, source):
+        kept = f"it is not among the old checkpoints that {gaps[0].location} deletes"
+        return replace(verdict, assumes=(*verdict.assumes, kept))
     if gaps and verdict.diagnosis:
         return replace(verdict, unproved_because=verdict.unproved_because or gaps[0].message)
     return replace(verdict, gaps=verdict.gaps or gaps[:1])
+
+
+def _rotations(verdict: Verdict, source: CheckpointSource) -> set[Location]:
+    """Where a trainer deletes numbered checkpoints and goes on saving, as `max_to_keep` does.
+
+    The user then passes a step that is still there.
+    """
+    restore, run, save, saver = verdict.restore, verdict.run, source.save, source.run
+    if save is None or saver is None or saver is run or HOLE not in posixpath.basename(save.path):
+        return set()
+    if not path_is_guessed(restore, run):
+        return set()
+    again = (each for each in saver.saves if each.path == save.path)
+    earlier = {event for each in again for event in ancestors(each)}
+    return {
+        change.location
+        for change in saver.file_changes
+        if change in earlier and HOLE in posixpath.basename(change.removed or "")
+    }
 
 
 def _unknown_content(

@@ -1,7 +1,7 @@
 """Enough of the shell's grammar to read a command line."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from tflint_ckpt.core.text import HOLE
@@ -12,19 +12,30 @@ MAX_VALUE_LENGTH = 2**17
 MAX_NESTING = 50
 CUT = "\ue001"
 """Stands for text that is beyond a limit. Unlike `HOLE`, it may be any number of arguments."""
+END_OF_ARM = ";;"
+ARGUMENTS = "@"
+"""The name of the array that holds a script's arguments."""
 
+_END_OF_ITEM = "\ue002"
 _CLOSERS = {'"': '"', "'": "'", "`": "`", "$(": ")", "${": "}", "(": ")"}
 _BLANK = re.compile(r"(?:[^\S\n]|\\\n|#[^\n]*)+")
 _REDIRECTION = re.compile(r"(?:\d*(?:<<<|<<-?|>>|[<>][&|]?)|&>>?)[ \t]*")
-_SEPARATOR = re.compile(r"[\n;&|()]")
+_SEPARATOR = re.compile(r";;|[\n;&|()]")
+_BEFORE_ARRAY = re.compile(r"(?:(?:then|else|do|declare|local|readonly|-a) )*(\w+\+?=)")
+_ITEMS = re.compile(r"(#?)(?:[@*]|(\w+)\[[@*]\])(?::([$\w{}]+)(?::([$\w{}]+))?)?")
+_ITEM = re.compile(r"(\w+)\[(\d{1,9})\]")
+_REPLACEMENT = re.compile(r"(\w+)/(/?)([\w ,.+-]+)/([\w ,.+-]*)")
 _PLAIN = re.compile(r"[^\s;&|()<>'\"`\\$]+|\\.?|\$(?![({])", re.DOTALL)
 _SPECIAL = re.compile(r"['\"`\\$]")
 _NAME = re.compile(r"\$([A-Za-z_]\w*|[\d@*#?!$])")
-_BRACED = re.compile(r"(\w+(?:\[0\])?|[@*])(?::?[-=](.*))?", re.DOTALL)
+_DEFAULTED = re.compile(r"(\w+(?:\[0\])?|[@*]):?[-=](.*)", re.DOTALL)
 
 
 class Statement(NamedTuple):
-    """A simple command, without its redirections. A subshell's bracket is one of its own."""
+    """A simple command, without its redirections. A subshell's bracket is one of its own.
+
+    So is the `;;` of a `case`. An array's assignment is the word `name=(`, and then its items.
+    """
 
     line: int
     words: tuple[str, ...]
@@ -58,10 +69,18 @@ def statements(text: str, line: int = 1) -> Iterator[Statement]:
                 delimiters.append(text[redirection.end() : position].strip("'\"\\"))
         elif separator := _SEPARATOR.match(text, position):
             position = separator.end()
+            is_attached = separator[0] == "(" and text[start - 1] == "="
+            if is_attached and (opened := _BEFORE_ARRAY.fullmatch(" ".join(words))):
+                words = [f"{opened[1]}("]
+                continue
+            is_array = bool(words) and words[0].endswith("=(")
+            if is_array and separator[0] == "\n":
+                line += 1
+                continue
             if words:
                 yield Statement(first_line, tuple(words))
                 words.clear()
-            if separator[0] in "()":
+            if separator[0] in ("(", ")", END_OF_ARM) and not is_array:
                 yield Statement(line, (separator[0],))
             while separator[0] == "\n" and delimiters:
                 position = _end_of_here_document(text, position, delimiters.pop(0))
@@ -74,6 +93,11 @@ def statements(text: str, line: int = 1) -> Iterator[Statement]:
         yield Statement(first_line, tuple(words))
 
 
+def array(name: str, items: Iterable[str]) -> dict[str, str]:
+    """The variable that holds these items."""
+    return {f"{name}[@]": bounded("".join(item + _END_OF_ITEM for item in items))}
+
+
 class ShellScope(NamedTuple):
     """What expansion can know. Anything else becomes `HOLE`."""
 
@@ -82,8 +106,13 @@ class ShellScope(NamedTuple):
 
     def fields(self, word: str) -> list[str]:
         """The arguments that a word stands for: an unquoted variable may give several, or none."""
-        if word.strip('"') in ("$@", "$*", "${@}", "${*}"):
-            return []  # A script is read as if it was started without arguments.
+        bare = word.strip('"')
+        if bare in ("$@", "$*", "${@}", "${*}") and self.items(ARGUMENTS) is None:
+            return []  # A script that nothing calls is read as if it had no arguments.
+        if word == f'"{bare}"' and "@" in bare and bare.startswith("$"):
+            items = self._selected(bare[1:].removeprefix("{").removesuffix("}"))
+            if items is not None:
+                return items
         fields: list[str] = []
         is_open = False
         for text, splits in self._pieces(word, quoted=False):
@@ -100,6 +129,42 @@ class ShellScope(NamedTuple):
         """A word as the right side of an assignment, where nothing is split."""
         return bounded("".join(text for text, _ in self._pieces(word, quoted=quoted)))
 
+    def items(self, name: str) -> list[str] | None:
+        """Those of an array, if their number is known."""
+        *items, rest = self.variables.get(f"{name}[@]", HOLE).split(_END_OF_ITEM)
+        return None if rest else items
+
+    def _selected(self, reference: str) -> list[str] | None:
+        """What `@`, `name[@]:1:2` or `#name[@]` stands for."""
+        found = _ITEMS.fullmatch(reference)
+        if found is None or (items := self.items(found[2] or ARGUMENTS)) is None:
+            return None
+        if found[1]:
+            return [str(len(items))]
+        if not found[3]:
+            return items
+        items = items if found[2] else [self._text("0"), *items]
+        start, count = self.value(found[3]), self.value(found[4] or str(len(items)))
+        are_numbers = all(each.isdecimal() and len(each) < 10 for each in (start, count))
+        return items[int(start) :][: int(count)] if are_numbers else None
+
+    def _get(self, reference: str) -> str | None:
+        """A variable, an argument or items of an array. None if nothing has set it."""
+        if reference in self.variables and not reference.endswith("[@]"):
+            return self.variables[reference]
+        if reference.isdecimal() and 0 < len(reference.lstrip("0")) < 10:
+            name, index = ARGUMENTS, int(reference) - 1
+        elif item := _ITEM.fullmatch(reference):
+            name, index = item[1], int(item[2])
+        else:
+            selected = self._selected("#@" if reference == "#" else reference)
+            return None if selected is None else " ".join(selected)
+        items = self.items(name)
+        return None if items is None else "".join(items[index : index + 1])
+
+    def _text(self, reference: str) -> str:
+        return HOLE if (text := self._get(reference)) is None else text
+
     def _pieces(self, word: str, *, quoted: bool) -> Iterator[tuple[str, bool]]:
         """Each part's text, and whether white space in it separates arguments."""
         position = 0
@@ -111,7 +176,7 @@ class ShellScope(NamedTuple):
                 yield self._group(opener, inner), opener not in "'\""
             elif name := _NAME.match(word, position):
                 end = name.end()
-                yield self.variables.get(name[1], HOLE), True
+                yield self._text(name[1]), True
             elif word[position] == "\\":
                 end = position + 2
                 escaped = word[position + 1 : end]
@@ -130,13 +195,15 @@ class ShellScope(NamedTuple):
             return self.value(inner, quoted=True)
         if opener != "${":
             return self.output_of(inner)
-        braced = _BRACED.fullmatch(inner)
-        if braced is None:
-            return HOLE
-        name, default = braced.groups()
-        if default is None:
-            return self.variables.get(name, HOLE)
-        return self.variables.get(name) or self.value(default)
+        if replacement := _REPLACEMENT.fullmatch(inner):
+            name, everywhere, old, new = replacement.groups()
+            text = self._text(name)
+            if HOLE in text or len(text) * len(new) > MAX_VALUE_LENGTH:
+                return HOLE
+            return text.replace(old, new, -1 if everywhere else 1)
+        if defaulted := _DEFAULTED.fullmatch(inner):
+            return self._get(defaulted[1]) or self.value(defaulted[2])
+        return self._text(inner)
 
 
 def _opener(text: str, position: int, inside: str) -> str | None:

@@ -17,10 +17,11 @@ class Snippet(NamedTuple):
 
 
 Reader = Callable[[str], Iterator[Snippet]]
+SHELL_SUFFIXES = (".sh", ".bash", ".zsh", ".sbatch", ".slurm")
 
 
 def is_shell_script(path: str) -> bool:
-    return path.lower().endswith((".sh", ".bash", ".zsh", ".sbatch", ".slurm"))
+    return path.lower().endswith(SHELL_SUFFIXES)
 
 
 def reader_for(path: str) -> Reader | None:

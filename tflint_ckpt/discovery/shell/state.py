@@ -9,14 +9,16 @@ from itertools import dropwhile
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.files import join
-from tflint_ckpt.discovery.shell import loops
+from tflint_ckpt.discovery.shell import branches, loops
 from tflint_ckpt.discovery.shell.grammar import (
+    ARGUMENTS,
     ASSIGNMENT,
     CUT,
     ShellScope,
     Statement,
     TooDeep,
     UnclosedQuote,
+    array,
     statements,
 )
 from tflint_ckpt.discovery.shell.snippets import Snippet
@@ -74,6 +76,12 @@ class ShellState:
     def _block(self, block: Sequence[Statement]) -> Iterator[tuple[int, list[str]]]:
         position = 0
         while position < len(block):
+            # Only a call decides a condition. The script is also read without one, with all arms.
+            is_called = f"{ARGUMENTS}[@]" in self.variables
+            rest = branches.decided(block[position:], self._scope()) if is_called else None
+            if rest is not None:
+                block, position = rest, 0
+                continue
             line, words = statement = block[position]
             position += 1
             values = self._loop_values(statement)
@@ -97,7 +105,9 @@ class ShellState:
     def _step(self, words: Sequence[str]) -> list[str]:
         self._track_blocks(words)
         words = list(dropwhile(_KEYWORDS.__contains__, words))
-        if words and words[0] in _DECLARATIONS:
+        if words and words[0].endswith("=("):
+            self._assign_array(words[0].removesuffix("=("), words[1:])
+        elif words and words[0] in _DECLARATIONS:
             if words[0] == "export":
                 self.exported += tuple(word.partition("=")[0] for word in words[1:])
             self._assign(words[1:])
@@ -134,6 +144,17 @@ class ShellState:
         for assignment in filter(None, map(ASSIGNMENT.fullmatch, words)):
             self.variables[assignment[1]] = self._scope().value(assignment[2])
 
+    def _assign_array(self, target: str, words: Sequence[str]) -> None:
+        name, scope = target.removesuffix("+"), self._scope()
+        before = [] if name == target else scope.items(name)
+        added = (field for word in words for field in scope.fields(word))
+        items = [*([HOLE] if before is None else before), *added]
+        self._set_items(name, None if before is None else items)
+        self.variables[name] = "".join(items[:1])
+
+    def _set_items(self, name: str, items: Sequence[str] | None) -> None:
+        self.variables |= {f"{name}[@]": HOLE} if items is None else array(name, items)
+
     def _expand(self, words: Sequence[str]) -> list[str]:
         scope = self._scope()
         count = len(words) - len(list(dropwhile(ASSIGNMENT.fullmatch, words)))
@@ -149,6 +170,10 @@ class ShellState:
                 self._change_folder(folder)
             case ["for", name, *_]:
                 self.variables[name] = HOLE
+            case ["shift", *counts] if items := self._scope().items(ARGUMENTS):
+                count = "".join(counts) or "1"
+                is_known = count.isdecimal() and len(count) < 10
+                self._set_items(ARGUMENTS, items[int(count) :] if is_known else None)
             case ["read" | "unset", *names]:
                 self.variables = {k: v for k, v in self.variables.items() if k not in names}
             case _:
