@@ -159,7 +159,7 @@ def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[
     for only_delivered in (True, False):
         if found := _writers(restore, run, runs, only_delivered=only_delivered):
             return found
-    if restore.purpose is Purpose.WARM_START:
+    if restore.purpose is Purpose.WARM_START or restore.demands is not None:
         return []
     return _assumed_sources(restore, run, runs)
 

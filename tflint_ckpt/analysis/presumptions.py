@@ -44,6 +44,8 @@ def _is_open(event: UnknownModelFile | Restore) -> bool:
     if event.matching is Matching.ORDER:
         # As where it takes `weights.h5` if that exists, and else `model.weights.h5`.
         return event.path.endswith(HOLE + WEIGHTS.removeprefix("."))
+    if event.demands is not None:
+        return False
     by_default = event.matching in (Matching.OBJECT, Matching.PATH)
     return by_default and has_unknown_suffix(event.path) and not event.state_file
 
@@ -55,6 +57,10 @@ def presumptions(
     savers = list(dict.fromkeys((*partners(run, runs), run)))
     if isinstance(event, UnknownModelFile):
         found = _graphs(event, run, savers) if event.is_graph else _configs(event, savers)
+    elif isinstance(event, Restore) and event.demands is not None:
+        found = _exports(event, run, savers)
+        if not found and run.command.discovered:
+            found = _exports(event, run, everyone)
     elif isinstance(event, Restore) and event.lacks_model:
         found = _models(event, run, savers)
         if not found and run.command.discovered:
@@ -135,6 +141,19 @@ def _models(
     return [
         Presumption(saver, save, assumed_source(restore, run, save, saver, is_evident=is_evident))
         for saver, save in models
+    ]
+
+
+def _exports(restore: Restore, run: Run, savers: Sequence[Run]) -> list[Presumption]:
+    """A folder that the code spells out, and that no save may write, is another's model."""
+    saves = [(by, save) for by in savers for save in _last_at_each_line(by) if save.offer]
+    by_path = _by_path(restore, run, saves)
+    is_open = restore.path_origins or HOLE in restore.path
+    found = by_path or (_likeliest(restore, saves) if is_open else [])
+    distinct = {repr(save.offer): (by, save) for by, save in found}
+    return [
+        Presumption(by, save, assumed_source(restore, run, save, by, is_evident=bool(by_path)))
+        for by, save in distinct.values()
     ]
 
 

@@ -39,7 +39,7 @@ class Tracing:
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""
         project, command = self._project, spelled_out(run)
-        transfers = [*run.saves, *run.restores]
+        transfers = run.traceable
         # Nobody asked for a discovered script by name, and it may well download or convert data.
         if command.discovered and not transfers:
             return run

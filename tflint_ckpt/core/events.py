@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from tflint_ckpt.core.diagnostic import Cause
+from tflint_ckpt.core.exports import Demand, Offer
 from tflint_ckpt.core.identity import NO_PREMISES, Premises
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
@@ -173,8 +174,8 @@ class Save(Transfer):
     obstacle: Obstacle | None = None
     schedule: SaveSchedule | None = None
     """For one that stands for the saves of many steps of a loop."""
-    is_keras_export: bool = False
-    """It is the SavedModel of a Keras model, and has none of that model's methods."""
+    offer: Offer | None = None
+    """For a SavedModel, what `tf.saved_model.load` will give."""
     is_counted: bool = False
     """The hole that ends its path is the number of saves so far."""
     repeats: bool = False
@@ -261,6 +262,8 @@ class Restore(Transfer):
     """Where it fills an unknown model that is built from a config, what the original holds."""
     lacks_model: bool = False
     """It builds the model that its file holds, and nothing tells which that is."""
+    demands: tuple[Demand, ...] | None = None
+    """For a SavedModel that is loaded without Keras, the uses of the result."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -190,6 +190,11 @@ class Run:
     def file_changes(self) -> list[FileChange]:
         return [event for event in self.events if isinstance(event, FileChange)]
 
+    @property
+    def traceable(self) -> list[Transfer]:
+        """The transfers that a trace reports. A loaded SavedModel fills no variable of the run."""
+        return [*self.saves, *(each for each in self.restores if each.demands is None)]
+
     @cached_property
     def restores(self) -> list[Restore]:
         return [event for event in self.events if isinstance(event, Restore)]

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Function, is_generator
@@ -132,7 +133,9 @@ class WebRouter(Native):
             for router in self._tree()
             for handler in router._handlers.content.all
         ]
-        relevant = [each for each in requests if rt.paths.call_matters(*each)]
+        # A loaded SavedModel is judged by its uses, which any handler may hold.
+        loads = any(isinstance(e, Restore) and e.demands is not None for e in rt.findings.events)
+        relevant = [each for each in requests if loads or rt.paths.call_matters(*each)]
         # Once a request saves, what another restores depends on their order.
         if relevant and not any(rt.paths.call_saves(*each) for each in relevant):
             rt.paths.fork([*(arm for _, arm in relevant), lambda: None])

@@ -69,7 +69,7 @@ def merge(run: Run, trace: Trace) -> Run:
 def shows_all(run: Run, trace: Trace) -> bool:
     """Whether the trace saw a save or restore, and all of those that the source predicts."""
     whole = [traced for traced in trace.transfers if not traced.partial]
-    predicted = (*run.saves, *run.restores)
+    predicted = run.traceable
     return bool(whole) and all(any(_at(seen, event) for seen in whole) for event in predicted)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from types import MappingProxyType
 
 from tflint_ckpt.analysis.judging.cutoffs import allowing_for_cutoffs, worth_repeating
+from tflint_ckpt.analysis.judging.exports import against_export
 from tflint_ckpt.analysis.judging.files import allowing_for_files, may_start_afresh
 from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, other_fault
 from tflint_ckpt.analysis.judging.unproved import (
@@ -245,6 +246,9 @@ def _against(
         lone = Gap(restore.location, no_save(restore, run))
         verdict = Verdict(run, restore, gaps=restore.inventory.gaps or (lone,))
         return replace(verdict, fault=other_fault(verdict, explain))
+    if restore.demands is not None:
+        judged = (against_export(restore, run, each) for each in options)
+        return max(judged, key=lambda verdict: _WORST_FIRST.index(verdict.status))
     loader = Loader.of(restore)
     if isinstance(restore.config, dict) and PARTS in restore.config:
         nothing = compare(Inventory(), Inventory(), loader)

@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Container, Tuple
+from tflint_ckpt.interpreter.functions import Bound
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Bindings
 from tflint_ckpt.interpreter.native import Builtin, Context, Native, attribute, harmless, method
@@ -39,6 +40,7 @@ from tflint_ckpt.libraries.numpy.array_info import Shaped, as_shape
 models = Models("tf")
 
 _FLOAT = Const("float32")
+_CALLS_KEPT = 4
 
 
 @models.cls("TensorSpec")
@@ -89,11 +91,29 @@ class _TrainingStep(Value):
         return self.result
 
 
+class TracedCall(Value):
+    """A call for which TensorFlow keeps a graph."""
+
+    def __init__(self, args: Args, kwargs: Kwargs, result: Value) -> None:
+        self.args, self.kwargs, self.result = args, kwargs, result
+
+
 class TracedFunction(Descriptor):
     """Its body is run at each call but for a `_TrainingStep`. Only the first creates variables."""
 
-    def __init__(self, function: Value, signature: Value, traces: Bindings | None = None) -> None:
+    concrete: TracedCall | None = None
+    """For the result of `get_concrete_function`, its one call."""
+
+    def __init__(
+        self,
+        function: Value,
+        signature: Value,
+        traces: Bindings | None = None,
+        seen: dict[Hashable, list[TracedCall]] | None = None,
+    ) -> None:
         self.function, self.signature = function, signature
+        self._seen = {} if seen is None else seen
+        """The first calls for each receiver. Outside the heap, so that a call changes nothing."""
         self.traces = Bindings() if traces is None else traces
         """The variables that the first call read, for each kind of arguments."""
         self.user_code = function.user_code
@@ -101,7 +121,22 @@ class TracedFunction(Descriptor):
     def get(self, rt: Runtime, instance: Value | None, owner: Class) -> Value:
         if not isinstance(instance, Instance):
             return self
-        return TracedFunction(instance.bind(rt, self.function), self.signature, self.traces)
+        bound = instance.bind(rt, self.function)
+        return TracedFunction(bound, self.signature, self.traces, self._seen)
+
+    @property
+    def calls(self) -> list[TracedCall]:
+        receiver = self.function.receiver if isinstance(self.function, Bound) else None
+        return self._seen.setdefault(receiver, [])
+
+    @property
+    def only_call(self) -> TracedCall | None:
+        """The one that all others must fit, if it has such a one."""
+        return self.concrete if is_none(self.signature) else next(iter(self.calls), None)
+
+    def _note(self, rt: Runtime, call: TracedCall) -> None:
+        if not rt.paths.speculating and len(self.calls) < _CALLS_KEPT:
+            self.calls.append(call)
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         given, found = contents((*args, *kwargs.values())), rt.findings
@@ -114,6 +149,8 @@ class TracedFunction(Descriptor):
             return step.repeat(rt)
         made, start = len(found.variables), len(found.events)
         result = self._run(rt, args, kwargs)
+        if is_none(self.signature) and not rt.paths.forked:
+            self._note(rt, TracedCall(args, kwargs, result))
         events = found.events[start:]
         only_trains = all(isinstance(event, Access) for event in events) and any(
             isinstance(event, Train) for event in events
@@ -142,13 +179,16 @@ class TracedFunction(Descriptor):
         return self.function.attribute(rt, name) or Unknown()
 
     def trace(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        if not (args or kwargs or is_none(self.signature)):
+        if not is_none(self.signature):
             args, rest, _ = self.signature.elements(rt)
             kwargs = {SPREAD: rest} if rest else {}
         named = {name: _examples(value) for name, value in kwargs.items()}
         with eager.symbolic(rt):
-            self._run(rt, [_examples(value) for value in args], named)
-        return TracedFunction(self.function, NONE, self.traces)
+            result = self._run(rt, [_examples(value) for value in args], named)
+        concrete = TracedFunction(self.function, NONE, self.traces)
+        concrete.concrete = TracedCall(args, kwargs, result)
+        self._note(rt, concrete.concrete)
+        return concrete
 
 
 @models.function("function", "defun", ignores="*args **kwargs")

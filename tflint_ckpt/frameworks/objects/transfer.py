@@ -17,6 +17,7 @@ from tflint_ckpt.core.events import (
     Save,
     StatusCheck,
 )
+from tflint_ckpt.core.exports import Offer
 from tflint_ckpt.core.inventory import Gap, Inventory, Seal, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
@@ -56,11 +57,10 @@ def save_object(
     listed: bool = True,
     keeper: Keeper | None = None,
     config: object = None,
-    exported: bool = False,
-    is_keras_export: bool = False,
+    offer: Callable[[], Offer] | None = None,
 ) -> None:
-    """`exported` writes a SavedModel, whose path is its folder."""
-    if exported:
+    """With an `offer` it writes a SavedModel, whose path is its folder."""
+    if exported := offer is not None:
         trace_signatures(rt, ObjectGraph(rt, root).objects)
     eager.fill_deferred_if_grown(rt)
     graph = ObjectGraph(rt, root, attached(), exported=exported)
@@ -70,7 +70,7 @@ def save_object(
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
     listed = listed and not exported
     fields |= {"listed": listed, "keeper": keeper, "path_exists": is_folder}
-    rt.emit(Save, **fields, saver=saver, config=config, is_keras_export=is_keras_export)
+    rt.emit(Save, **fields, saver=saver, config=config, offer=offer and offer())
     rt.findings.note_work()
 
 

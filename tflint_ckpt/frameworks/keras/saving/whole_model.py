@@ -1,10 +1,13 @@
 """Saving and loading a whole model: its config together with its weights."""
 
+from functools import partial
+
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving import custom_objects, exported, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
@@ -19,6 +22,7 @@ from tflint_ckpt.frameworks.keras.saving.transfer import (
     is_by_path,
 )
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_keras_3, need_keras_2
+from tflint_ckpt.frameworks.objects.functions import trace_each
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.interpreter.containers import List
@@ -42,7 +46,7 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
             rt, filepath, "it is not known which model is saved", config=UNKNOWN
         )
         return
-    options |= Signature.parse("overwrite include_optimizer save_format").given(args, {})
+    options |= Signature.parse("overwrite include_optimizer save_format signatures").given(args, {})
     is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
     if not (name.endswith((*HDF5, ARCHIVE)) or has_unknown_suffix(name) or is_unzipped):
         need_keras_2(rt, native.package, "saving a model without a suffix", rejections.MODEL_SUFFIX)
@@ -60,7 +64,10 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         return
     if writer is Matching.OBJECT:
         _build_compiled(rt, native)
-        save_object(rt, native.owner, filepath, config=config, exported=True)
+        signatures = options.get("signatures", NONE)
+        trace_each(rt, nest.leaves(signatures).items)
+        offer = partial(exported.whole, native, rt, signatures, options.get("save_traces", TRUE))
+        save_object(rt, native.owner, filepath, config=config, offer=offer)
     else:
         transfer.write(rt, native, filepath, writer, config)
 
@@ -103,7 +110,9 @@ def export(rt: Runtime, model: Model, filepath: Value, *args: Value, **options: 
     if is_none(kind) or kind.text(rt) == "tf_saved_model":
         archive = Trackable()
         archive.attributes["variables"] = List(model.all_weights(rt))
-        save_object(rt, archive, filepath, exported=True, is_keras_export=True)
+        has_own_inputs = len(args) > 2 or "input_signature" in options
+        offer = partial(exported.archive, rt, model, has_own_inputs=has_own_inputs)
+        save_object(rt, archive, filepath, offer=offer)
 
 
 def load_model(

@@ -1,0 +1,70 @@
+"""Uses of a loaded SavedModel, against what real TensorFlow does with them."""
+
+import json
+
+import pytest
+from recordings.record_exports import COMMON, EXPORTS, FOLDER, LOAD, USES
+from trees import write
+
+from tflint_ckpt.analysis.judging.exports import LIKE_TRACED
+from tflint_ckpt.commands import check as command
+from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.discovery.opening import open_project
+
+RECORDED = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
+CASES = [(v, name) for v, each in RECORDED.items() for name in each if each[name] is not None]
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    def restores(files, version="2.15.1"):
+        monkeypatch.chdir(write(tmp_path, {"requirements.txt": f"tensorflow=={version}", **files}))
+        return command.check([open_project()]).report.restores
+
+    return restores
+
+
+@pytest.mark.parametrize(("version", "name"), CASES)
+def test_no_verdict_is_false(check, version, name):
+    uses = [use for use in USES if version != "2.15.1" or "TFSMLayer" not in use]
+    start = f"{COMMON}{EXPORTS[name]}\n"
+    lines = (use.replace("loaded", LOAD.partition("= ")[2].strip(), 1) for use in uses)
+    found = check({"main.py": start + "\n".join(lines)}, version)
+    by_line = {each.location.line - start.count("\n") - 1: each for each in found}
+    verdicts = {use: by_line[index] for index, use in enumerate(uses)}
+    working = RECORDED[version][name]
+    failed = {use for use, each in verdicts.items() if each.status is Status.FAILED}
+    verified = {use for use, each in verdicts.items() if each.status is Status.VERIFIED}
+    proved = {use for use in verified if LIKE_TRACED not in verdicts[use].assumes}
+    assert (failed & {*working}, proved - {*working}) == (set(), set())
+    assert failed
+    assert len(verified & {*working}) >= len(working) / 2
+
+
+SAVE = f"{COMMON}functional().save('out')"
+LOADER = "import sys, flask\nimport tensorflow as tf\nmodel = tf.saved_model.load({})\n{}"
+
+
+@pytest.mark.parametrize(
+    ("path", "use", "status"),
+    [
+        ("'out'", "model(sys.data)", Status.VERIFIED),
+        ("sys.argv[1]", "model(sys.data)", Status.VERIFIED),
+        ("'zoo/saved_model'", "model(sys.data)", Status.UNVERIFIED),
+        ("'out'", "model.predict(sys.data)", Status.FAILED),
+        ("'out'", "if hasattr(model, 'predict'): model.predict(sys.data)", Status.UNVERIFIED),
+        ("'out'", "getattr(model, 'predict', model)(sys.data)", Status.UNVERIFIED),
+        ("'out'", "try: model.predict(1)\nexcept AttributeError: model(1)", Status.UNVERIFIED),
+        ("'out'", "model.predict = print\nmodel.predict(model(sys.data))", Status.VERIFIED),
+        ("'out'", "model.signatures['serving_default'](sys.data).numpy()", Status.FAILED),
+        ("'out'", "", Status.UNVERIFIED),
+        (
+            "'out'",
+            "app = flask.Flask('')\napp.route('/')(lambda: model(sys.data))",
+            Status.VERIFIED,
+        ),
+    ],
+)
+def test_another_script_loads_it(check, path, use, status):
+    found = check({"train.py": SAVE, "infer.py": LOADER.format(path, use)})
+    assert [each.status for each in found] == [status]
