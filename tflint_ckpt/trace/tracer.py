@@ -143,6 +143,8 @@ class Tracer:
             case {"reason": "exit", "error": error}:
                 is_code = error.lstrip("-").isdigit()
                 return f"exited with {error}" if is_code else f"exited with a message: {error}"
+            case {"reason": "serves"}:
+                return "makes a web application, whose start-up and requests a trace does not run"
             case {"error": error} if NO_TENSORFLOW.fullmatch(error):
                 return f"needs TensorFlow, which {self._python} lacks; name another with --python"
             case {"error": error} if error.startswith("EOFError: EOF when reading a line"):

@@ -41,7 +41,9 @@ def main(request_path):
     for name in _PATCHES:
         importlib.import_module("." + name, __name__.rpartition(".")[0]).install(recorder)
     try:
-        _run(request)
+        if _is_web_application(_run(request)):
+            recorder.settle()
+            recorder.stop("serves")
     except SystemExit as error:
         if error.code not in (None, 0):
             if not isinstance(error.code, int):
@@ -77,17 +79,29 @@ def _print_traceback():
 
 
 def _run(request):
-    # type: (dict[str, Any]) -> None
+    # type: (dict[str, Any]) -> object
+    """For `module:name`, the result is what that names, or else what it returns."""
     script, function = request["script"], request["function"]
     sys.argv[:] = [_native(word) for word in [script] + request["args"]]
     sys.path[:0] = [_native(folder) for folder in request["path"]]
     script = sys.argv[0]
     if function:
-        getattr(importlib.import_module(script), function)()
-    elif request["is_module"]:
+        entry = getattr(importlib.import_module(script), function)
+        made = entry if _is_web_application(entry) else entry()
+        if hasattr(type(made), "__await__"):
+            return importlib.import_module("asyncio").run(made)
+        return made
+    if request["is_module"]:
         runpy.run_module(script, run_name="__main__", alter_sys=True)
     else:
         runpy.run_path(script, run_name="__main__")
+    return None
+
+
+def _is_web_application(value):
+    # type: (object) -> bool
+    packages = [str(cls.__module__).partition(".")[0] for cls in type(value).__mro__]
+    return "flask" in packages or "starlette" in packages
 
 
 def _native(word):
