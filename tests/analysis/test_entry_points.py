@@ -91,6 +91,7 @@ def create_app():
         net.load(int(os.environ.get("WIDTH", 2)))
     return app
 app = create_app()
+application = app
 """
 
 
@@ -100,6 +101,7 @@ app = create_app()
         "uvicorn app:app --port 80",
         "python -m uvicorn app:app",
         "gunicorn -b localhost:80 'app:create_app()'",
+        "gunicorn -w 2 app",
         "flask run",
         "uv run flask --app app.py run",
     ],

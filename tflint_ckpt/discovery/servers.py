@@ -7,9 +7,13 @@ from itertools import pairwise
 SERVERS = frozenset({"fastapi", "flask", "gunicorn", "hypercorn", "uvicorn"})
 
 _TARGET = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)(?:\(\))?")
+_MODULE = re.compile(r"[A-Za-z_][\w.]*")
 _FILE_TARGET = re.compile(r"(?:\./)?([\w./]+?)(?:\.py)?(?::(\w+)(?:\(\))?)?")
-_USUAL_NAMES = ("app", "application", "api", "create_app", "make_app")
-_CHANGE_THE_SETTING = frozenset({"--app-dir", "--chdir", "--env", "--env-file", "-e"})
+_FLASK_NAMES = ("app", "application", "create_app", "make_app")
+_FASTAPI_NAMES = ("app", "api")
+_CHANGE_THE_SETTING = frozenset(
+    {"--app-dir", "--chdir", "--env", "--env-file", "-e", "--lifespan", "--pythonpath"}
+)
 
 
 def applications(words: Sequence[str], env: Mapping[str, str]) -> Iterator[tuple[str, str]]:
@@ -21,17 +25,19 @@ def applications(words: Sequence[str], env: Mapping[str, str]) -> Iterator[tuple
     if server == "flask":
         named = [value for option, value in pairwise(args) if option in ("--app", "-A")]
         named = named or ([env["FLASK_APP"]] if "FLASK_APP" in env else ["wsgi", "app"])
-        yield from _in_files(named if "run" in args else [])
+        yield from _in_files(named if "run" in args else [], _FLASK_NAMES)
     elif server == "fastapi":
         named = [word for word in args if word.endswith(".py")] or ["main", "app", "app/main"]
-        yield from _in_files(named if args[:1] in (["run"], ["dev"]) else [])
+        yield from _in_files(named if args[:1] in (["run"], ["dev"]) else [], _FASTAPI_NAMES)
     else:
         yield from ((found[1], found[2]) for word in args if (found := _TARGET.fullmatch(word)))
+        if server == "gunicorn":
+            yield from ((word, "application") for word in args if _MODULE.fullmatch(word))
 
 
-def _in_files(targets: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _in_files(targets: Sequence[str], usual: Sequence[str]) -> Iterator[tuple[str, str]]:
     for found in filter(None, map(_FILE_TARGET.fullmatch, targets)):
-        for name in [found[2]] if found[2] else _USUAL_NAMES:
+        for name in [found[2]] if found[2] else usual:
             yield found[1].replace("/", "."), name
 
 
