@@ -62,3 +62,11 @@ def test_an_unknown_size_is_not_verified(check):
 def test_overrides_that_are_not_understood_are_not_taken_for_equal(check):
     [result] = check("'width=int(3.5)'", "'width=int(8.5)'").restores
     assert result.status is Status.UNVERIFIED
+
+
+@pytest.mark.parametrize(
+    ("args", "status"), [("", Status.UNVERIFIED), ("hydra.run.dir=out", Status.VERIFIED)]
+)
+def test_each_run_has_its_own_dated_folder(check, args, status):
+    report = check(*[f"hydra.job.chdir=true {args}"] * 2)
+    assert {each.status for each in report.restores} == {status}

@@ -153,6 +153,13 @@ def _own_saves(restore: Restore, run: Run) -> list[Save]:
     return [save for save in run.saves if save in before and _writes(save, restore, same_run=True)]
 
 
+def starts_empty(restore: Restore, run: Run) -> bool:
+    """Whether it reads from a new folder, before its own run has saved there."""
+    return restore.in_new_folder and not any(
+        save in ancestors(restore) and may_equal(save.path, restore.path) for save in run.saves
+    )
+
+
 def checkpoint_sources(restore: Restore, run: Run, runs: Sequence[Run]) -> list[CheckpointSource]:
     """The saves that it may read, of which one has to fit."""
     # A save that it never gets is taken only for want of another, and then is blamed for that.

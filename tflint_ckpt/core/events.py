@@ -123,6 +123,8 @@ class Transfer(Event):
     path_origins: Origins = NO_ORIGINS
     path_premises: Premises = NO_PREMISES
     """What else its unknown parts come from, such as the clock or a download."""
+    in_new_folder: bool = False
+    """Its folder is named by the time at which the run starts, so no other run writes there."""
     saver: Location | None = None
     """Where the inventory was chosen."""
     covers_all: bool = False

@@ -20,7 +20,7 @@ class Reaching(Enum):
     """An attribute or else a signature, as `TFSMLayer` looks for it."""
 
 
-class Lookup(NamedTuple):
+class Hop(NamedTuple):
     way: Reaching
     name: str = ""
 
@@ -28,8 +28,8 @@ class Lookup(NamedTuple):
         return self.way.value.format(self.name)
 
 
-CALL = Lookup(Reaching.CALL)
-SIGNATURES = Lookup(Reaching.ATTRIBUTE, "signatures")
+CALL = Hop(Reaching.CALL)
+SIGNATURES = Hop(Reaching.ATTRIBUTE, "signatures")
 
 
 class TensorForm(NamedTuple):
@@ -49,7 +49,7 @@ class Passed(NamedTuple):
     named: Mapping[str, Form]
 
 
-class Tracedness(Enum):
+class GraphKind(Enum):
     """How a graph came to be stored, which decides what it accepts."""
 
     DECLARED = "declared"
@@ -63,7 +63,7 @@ class Tracedness(Enum):
 class StoredGraph(NamedTuple):
     """One trace of a function."""
 
-    kind: Tracedness
+    kind: GraphKind
     parameters: Mapping[str, Form]
     """In order. A name that is not known has a `HOLE`."""
     optional: frozenset[str] = frozenset()
@@ -73,9 +73,9 @@ class StoredGraph(NamedTuple):
 class Offer:
     """A part of a SavedModel that surely exists. What it does not mention is not known."""
 
-    parts: Mapping[Lookup, "Offer | None"] = field(default_factory=dict)
+    parts: Mapping[Hop, "Offer | None"] = field(default_factory=dict)
     """None for one that may exist."""
-    lacks: frozenset[Lookup] = frozenset()
+    lacks: frozenset[Hop] = frozenset()
     closed: frozenset[Reaching] = frozenset()
     """The ways that lead to nothing but `parts`."""
     free: frozenset[Reaching] = frozenset()
@@ -87,7 +87,7 @@ class Demand(NamedTuple):
     """One use of a loaded object."""
 
     location: Location
-    route: tuple[Lookup, ...]
+    route: tuple[Hop, ...]
     passed: Passed | None = None
     """Where the route ends in a call whose arguments can be told apart."""
     is_sure: bool = True

@@ -20,10 +20,21 @@ class Folders(set[str]):
     """The resolved paths of the folders that the run may have made."""
 
 
+class NewFolders(set[str]):
+    """The resolved paths of working folders that are made afresh for each run."""
+
+
 def path_fields(rt: Runtime, path: Value) -> dict[str, Any]:
     """What a save or a restore records of its path."""
     premises = path.identity.premises if path.identity else NO_PREMISES
-    return {"path": resolve(rt, path), "path_origins": path.origins, "path_premises": premises}
+    resolved, cwd = resolve(rt, path), rt.disk.cwd.get()
+    is_inside = resolved.startswith(f"{cwd}/") and not path.text(rt).startswith(HOLE)
+    return {
+        "path": resolved,
+        "path_origins": path.origins,
+        "path_premises": premises,
+        "in_new_folder": is_inside and cwd in rt.state(NewFolders),
+    }
 
 
 def resolve(rt: Runtime, path: Value | str) -> str:

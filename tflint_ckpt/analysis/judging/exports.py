@@ -13,7 +13,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
-from tflint_ckpt.restore.matching.demands import Answer, Fit, answers
+from tflint_ckpt.restore.matching.demands import Answer, Support, answers
 from tflint_ckpt.restore.timeline import after_catching
 from tflint_ckpt.restore.wording import some
 
@@ -41,15 +41,15 @@ def against_export(restore: Restore, run: Run, source: CheckpointSource) -> Verd
         fault = Fault(FaultKind.REFUSED, restore.location, message, diagnosis, proved=True)
         return replace(verdict, fault=fault)
     found = list(answers(offer, restore.demands or ()))
-    failing = [each for each in found if each.fit is Fit.FAILS]
+    failing = [each for each in found if each.fit is Support.FAILS]
     if sure := next((each for each in failing if each.demand.is_sure), None):
         return replace(verdict, fault=_fault(sure, related))
     gaps = [Gap(e.demand.location, f"{e.message}, if it gets this far") for e in failing]
-    gaps += (Gap(e.demand.location, e.message) for e in found if e.fit is Fit.UNKNOWN)
+    gaps += (Gap(e.demand.location, e.message) for e in found if e.fit is Support.UNKNOWN)
     gaps += filter(None, [run.stopped or run.cutoff])
     if not found:
         gaps.append(Gap(restore.location, "it is not known how the loaded object is used"))
-    is_assumed = any(each.fit is Fit.ASSUMED for each in found)
+    is_assumed = any(each.fit is Support.ASSUMED for each in found)
     return replace(verdict, gaps=tuple(dict.fromkeys(gaps)), assumes=(LIKE_TRACED,) * is_assumed)
 
 

@@ -25,6 +25,7 @@ from tflint_ckpt.analysis.pairing import (
     main_restores,
     no_save,
     prefer_own_project,
+    starts_empty,
     unseen_saver,
     written_near,
 )
@@ -114,6 +115,9 @@ def _judge(
             return Verdict(run, restore, gaps=(gap,))
         is_unproved = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))
         return Verdict(run, restore, fault=replace(fault, proved=not is_unproved))
+    if starts_empty(restore, run) and not project.checkpoint_for(run.command):
+        why = "it reads from Hydra's output folder, which is a new one for each run"
+        return Verdict(run, restore, gaps=(Gap(restore.location, why),))
     if presumed:
         return _against_intact(runner, restore, run, runs, [presumed])
     saves = prefer_own_project(project, run, checkpoint_sources(restore, run, runs))

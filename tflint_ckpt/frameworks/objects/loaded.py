@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Restore
-from tflint_ckpt.core.exports import CALL, Demand, Lookup, Passed, Reaching
+from tflint_ckpt.core.exports import CALL, Demand, Hop, Passed, Reaching
 from tflint_ckpt.core.routes import VALUE, unescaped
 from tflint_ckpt.frameworks.objects.graph import Links, Trackable
 from tflint_ckpt.frameworks.objects.offers import form_of
@@ -20,10 +20,10 @@ class _Trail(NamedTuple):
     """How the program got from the loaded object to a value."""
 
     restore: Restore
-    route: tuple[Lookup, ...] = ()
+    route: tuple[Hop, ...] = ()
 
-    def take(self, rt: Runtime, lookup: Lookup, passed: Passed | None = None) -> _Trail:
-        route, earlier = (*self.route, lookup), self.restore.demands or ()
+    def take(self, rt: Runtime, hop: Hop, passed: Passed | None = None) -> _Trail:
+        route, earlier = (*self.route, hop), self.restore.demands or ()
         is_sure = not (rt.paths.forked or rt.paths.catches(_ERRORS))
         demand = Demand(rt.location, route, passed, is_sure)
         if not rt.paths.speculating and demand not in earlier:
@@ -35,7 +35,7 @@ class _Trail(NamedTuple):
         return self.take(rt, CALL, None if SPREAD in kwargs else passed)
 
     def onto(self, value: Value) -> Value:
-        """Go on watching, as far as two lookups in the result of a call."""
+        """Go on watching, as far as two hops in the result of a call."""
         if type(value) is not Unknown or CALL in self.route[:-2] or len(self.route) > _LONGEST:
             return value
         part = _LoadedPart()
@@ -47,15 +47,15 @@ class _LoadedPart(Unknown):
     trail: _Trail
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        trail = self.trail.take(rt, Lookup(Reaching.ATTRIBUTE, name))
+        trail = self.trail.take(rt, Hop(Reaching.ATTRIBUTE, name))
         if CALL in trail.route:
             return trail.onto(super().attribute(rt, name) or Unknown())
         return trail.onto(Unknown(self.origins, member=name))
 
     def item(self, rt: Runtime, key: Value) -> Value:
         is_name = "builtins.str" in (key.types or ())
-        lookup = Lookup(Reaching.KEY if is_name else Reaching.INDEX, key.text(rt))
-        return self.trail.take(rt, lookup).onto(super().item(rt, key))
+        hop = Hop(Reaching.KEY if is_name else Reaching.INDEX, key.text(rt))
+        return self.trail.take(rt, hop).onto(super().item(rt, key))
 
     def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
         return self.trail.call(rt, args, kwargs).onto(super().call(rt, args, kwargs))
@@ -77,7 +77,7 @@ class LoadedObject(Trackable):
     gap: str | None = None
     _assigned: frozenset[str] = frozenset()
 
-    def __init__(self, restore: Restore, route: tuple[Lookup, ...] = ()) -> None:
+    def __init__(self, restore: Restore, route: tuple[Hop, ...] = ()) -> None:
         super().__init__()
         self._trail = _Trail(restore, route)
 
@@ -85,7 +85,7 @@ class LoadedObject(Trackable):
         stored = self.member(rt, name)
         if name in self._assigned:
             return stored
-        trail = self._trail.take(rt, Lookup(Reaching.ATTRIBUTE, name))
+        trail = self._trail.take(rt, Hop(Reaching.ATTRIBUTE, name))
         return stored or trail.onto(Unknown(member=name))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
@@ -98,7 +98,7 @@ class LoadedObject(Trackable):
     def endpoint(self, rt: Runtime, name: Value) -> Value:
         """The attribute of that name, or else the signature."""
         layer = _Endpoint(exists=True, library="keras")
-        layer.trail = self._trail.take(rt, Lookup(Reaching.ENDPOINT, name.text(rt)))
+        layer.trail = self._trail.take(rt, Hop(Reaching.ENDPOINT, name.text(rt)))
         return layer
 
     def links(self, rt: Runtime, exported: bool) -> Links:
@@ -110,7 +110,7 @@ class LoadedObject(Trackable):
         for parent in parents:
             if isinstance(holder, LoadedObject):
                 restore, route = holder._trail
-                child = LoadedObject(restore, (*route, Lookup(Reaching.ATTRIBUTE, parent)))
+                child = LoadedObject(restore, (*route, Hop(Reaching.ATTRIBUTE, parent)))
                 holder = holder.attributes.setdefault(parent, child)
         if isinstance(holder, LoadedObject):
             holder.attributes[name] = variable

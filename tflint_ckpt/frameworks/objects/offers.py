@@ -7,12 +7,12 @@ from tflint_ckpt.core.exports import (
     CALL,
     SIGNATURES,
     Form,
-    Lookup,
+    GraphKind,
+    Hop,
     Offer,
     Reaching,
     StoredGraph,
     TensorForm,
-    Tracedness,
 )
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.tensors import Tensor
@@ -41,8 +41,8 @@ _OF_FUNCTIONS = (
 _ANYTHING = Offer(free=frozenset(Reaching))
 
 
-def attributes(**offers: Offer | None) -> dict[Lookup, Offer | None]:
-    return {Lookup(Reaching.ATTRIBUTE, name): offer for name, offer in offers.items()}
+def attributes(**offers: Offer | None) -> dict[Hop, Offer | None]:
+    return {Hop(Reaching.ATTRIBUTE, name): offer for name, offer in offers.items()}
 
 
 def _entries(value: Value) -> dict[str, Value] | None:
@@ -68,7 +68,7 @@ def form_of(value: Value) -> Form:
 
 def table(entries: Mapping[str, Offer | None], *, is_whole: bool = True) -> Offer:
     parts = attributes(**dict.fromkeys(_DICT_METHODS, _ANYTHING))
-    parts |= {Lookup(Reaching.KEY, name): offer for name, offer in entries.items()}
+    parts |= {Hop(Reaching.KEY, name): offer for name, offer in entries.items()}
     return Offer(parts, closed=frozenset(Reaching if is_whole else ()))
 
 
@@ -86,7 +86,7 @@ def function(result: Offer, *graphs: StoredGraph) -> Offer:
 
 def signature(inputs: Mapping[str, Form], outputs: Offer) -> Offer:
     described = attributes(**dict.fromkeys(_OF_FUNCTIONS, _ANYTHING))
-    return Offer({CALL: outputs, **described}, graphs=(StoredGraph(Tracedness.SIGNATURE, inputs),))
+    return Offer({CALL: outputs, **described}, graphs=(StoredGraph(GraphKind.SIGNATURE, inputs),))
 
 
 def named_outputs(result: Value) -> Offer:
@@ -119,7 +119,7 @@ def _bound(traced: TracedFunction, call: TracedCall) -> tuple[dict[str, Value], 
 def _function(traced: TracedFunction) -> Offer:
     only = traced.only_call
     calls = [only] if only else traced.calls
-    kind = Tracedness.CALLED if is_none(traced.signature) else Tracedness.DECLARED
+    kind = GraphKind.CALLED if is_none(traced.signature) else GraphKind.DECLARED
     graphs = []
     for call in calls:
         values, optional = _bound(traced, call)
@@ -187,7 +187,7 @@ def offer_of(rt: Runtime, value: Value, depth: int = 0) -> Offer | None:
     parts = attributes(
         **{n: offer_of(rt, each, depth + 1) for n, each in members.items() if not _is_dropped(each)}
     )
-    called, graphs = Lookup(Reaching.ATTRIBUTE, "__call__"), ()
+    called, graphs = Hop(Reaching.ATTRIBUTE, "__call__"), ()
     if called in parts:
         method = parts[called] or Offer()
         parts[CALL], graphs = method.parts.get(CALL), method.graphs

@@ -108,6 +108,8 @@ def main(
         rt.disk.cwd.set(rt.heap, disk.resolve(rt, _working_folder(rt, config, version_base)))
         if isinstance(config, DictConfig):
             config.store(rt, "hydra", None)
+            if HOLE in rt.disk.cwd.get():
+                rt.state(disk.NewFolders).add(rt.disk.cwd.get())
         rt.call(task, config)
         rt.disk.cwd.set(rt.heap, before)
         return NONE

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tflint_ckpt.core.exports import CALL, Form, Offer, Reaching, StoredGraph, Tracedness
+from tflint_ckpt.core.exports import CALL, Form, GraphKind, Offer, Reaching, StoredGraph
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.keras.models import Model
@@ -65,10 +65,10 @@ def whole(model: Model, rt: Runtime, signatures: Value = NONE, traces: Value = T
     else:
         lists = attributes(variables=DATA, trainable_variables=DATA, regularization_losses=DATA)
         form, optional = offers.form_of(inputs), frozenset({"training"})
-        graphs = [StoredGraph(Tracedness.CALLED, {HOLE: form, "training": False}, optional)]
-        graphs.append(StoredGraph(Tracedness.CALLED, {HOLE: form, "training": True}))
+        graphs = [StoredGraph(GraphKind.CALLED, {HOLE: form, "training": False}, optional)]
+        graphs.append(StoredGraph(GraphKind.CALLED, {HOLE: form, "training": True}))
         if model.user_method("call") and not _takes_training(model):
-            graphs = [StoredGraph(Tracedness.CALLED, {HOLE: form})]
+            graphs = [StoredGraph(GraphKind.CALLED, {HOLE: form})]
         parts = {**root.parts, **lists, CALL: offers.result_of(outputs)}
         root = Offer(parts, frozenset(lacks), graphs=tuple(graphs) if traces.truth(rt) else ())
         names = dict.fromkeys((_layer_name(rt, each) for each in flatten(outputs)), DATA)
@@ -85,7 +85,7 @@ def archive(rt: Runtime, model: Model, *, has_own_inputs: bool) -> Offer:
     if has_own_inputs or (isinstance(inputs, Dict) and not model.is_keras_3(rt)):
         inputs = Unknown()
     form = offers.form_of(inputs)
-    serve = offers.function(offers.result_of(outputs), StoredGraph(Tracedness.CALLED, {HOLE: form}))
+    serve = offers.function(offers.result_of(outputs), StoredGraph(GraphKind.CALLED, {HOLE: form}))
     default = offers.signature(_named_inputs(rt, inputs), offers.named_outputs(outputs))
     parts = attributes(
         serve=serve, variables=DATA, trainable_variables=DATA, non_trainable_variables=DATA
