@@ -88,6 +88,7 @@ class Behaviour(Enum):
     MODEL_NEEDS_GET_CONFIG = KERAS, (3, 12), "A model with required arguments needs `get_config`"
 
     # Loading
+    CHECKPOINT_TAKES_PATHS = TF, (2, 10), "`tf.train.Checkpoint` takes a `pathlib.Path`"
     CHECKS_OWN_BUILD = TF, (1, 15), "An unbuilt model with a `build` of its own refuses to load"
     REFUSES_UNBUILT_LOAD = TF, (2, 3), "Any unbuilt model refuses to load an `.h5` file"
     LOADS_FROM_FOLDER = TF, (2, 5), "`load_weights` reads a SavedModel"

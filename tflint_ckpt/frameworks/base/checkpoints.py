@@ -38,9 +38,9 @@ def path_refusal(path: Value) -> Rejection | None:
     return _PATH_OBJECT if "pathlib.PurePath" in (path.types or ()) else None
 
 
-def path_refusal_in_v1(rt: Runtime, path: Value) -> Rejection | None:
+def path_refusal_before(rt: Runtime, behaviour: Behaviour, path: Value) -> Rejection | None:
     refusal = path_refusal(path)
-    return refusal if refusal and not rt.has(Behaviour.DROPS_V1_API) else None
+    return refusal if refusal and not rt.has(behaviour) else None
 
 
 def last_save(rt: Runtime, prefix: str) -> Save | None:

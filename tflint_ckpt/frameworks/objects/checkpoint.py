@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import posixpath
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Event, Keeper, Obstacle, Purpose, Save
 from tflint_ckpt.core.inventory import Hides, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import keeper, newest_in, path_refusal_in_v1
+from tflint_ckpt.frameworks.base.checkpoints import keeper, newest_in, path_refusal_before
 from tflint_ckpt.frameworks.base.eager import Eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -100,11 +101,12 @@ class ObjectCheckpoint(Trackable):
             attached=lambda: self._attached(rt),
             saver=self.location,
             purpose=purpose,
+            rejection=path_refusal_before(rt, Behaviour.CHECKPOINT_TAKES_PATHS, path),
         )
 
     @method(ignores="*args **kwargs")
     def write(self, rt: Runtime, file_prefix: Value) -> Value:
-        if rejection := path_refusal_in_v1(rt, file_prefix):
+        if rejection := path_refusal_before(rt, Behaviour.CHECKPOINT_TAKES_PATHS, file_prefix):
             rt.emit(
                 Save, inventory=Inventory(), path=disk.resolve(rt, file_prefix), rejection=rejection
             )

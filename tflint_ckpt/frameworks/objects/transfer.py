@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import (
     Assertion,
     Assign,
@@ -21,7 +22,7 @@ from tflint_ckpt.core.exports import Offer
 from tflint_ckpt.core.inventory import Gap, Inventory, Seal, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.frameworks.base import eager
-from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore, path_refusal_in_v1
+from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore, path_refusal_before
 from tflint_ckpt.frameworks.objects.construction import Construction
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
 from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
@@ -97,7 +98,7 @@ def restore_object(
         **fields,
         saver=saver,
         purpose=purpose,
-        rejection=rejection or path_refusal_in_v1(rt, path),
+        rejection=rejection or path_refusal_before(rt, Behaviour.DROPS_V1_API, path),
         deferred=not (nontrivial or eager.is_eager(rt)),
         refuses_legacy=any(links.refuses_legacy for links in graph.links),
     )

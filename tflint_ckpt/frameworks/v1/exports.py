@@ -1,9 +1,10 @@
 """Graphs in files: importing a saved one, and freezing one."""
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Fetch, Purpose
 from tflint_ckpt.core.inventory import Hides, Inventory, Role
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.frameworks.base.checkpoints import last_save, path_refusal_in_v1, refuse_here
+from tflint_ckpt.frameworks.base.checkpoints import last_save, path_refusal_before, refuse_here
 from tflint_ckpt.frameworks.base.collections import GLOBAL, LOCAL, get_collection
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -65,7 +66,7 @@ def import_meta_graph(
 
 
 def _check_graph_file(rt: Runtime, path: Value, prefix: str) -> None:
-    if refusal := path_refusal_in_v1(rt, path):
+    if refusal := path_refusal_before(rt, Behaviour.DROPS_V1_API, path):
         refuse_here(rt, "TypeError", refusal)
     # A step that is named may be the only one that was saved with its graph.
     named = [save for save in disk.saves(rt) if save.path == prefix and HOLE not in prefix]
