@@ -77,6 +77,9 @@ KNOWN = {
     "import attr\n@attr.s\nclass A:\n a = attr.ib(1)\n b = attr.ib(factory=list)\n"
     "result = [A(2).a, A().b]": [2, []],
     "import attrs\n@attrs.define\nclass A:\n a: int = 1\nresult = A(a=2).a": 2,
+    "import pydantic as p\nclass A(p.BaseModel):\n a: int = 1\n @p.computed_field\n @property\n"
+    " def b(s): return s.a + 1\n @p.computed_field(repr=False)\n def c(s): return 5\n"
+    "result = [A(a=2).b, A().model_dump()]": [3, {"a": 1, "b": 2, "c": 5}],
 }
 
 

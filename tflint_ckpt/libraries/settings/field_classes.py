@@ -2,7 +2,7 @@
 
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
-from tflint_ckpt.interpreter.functions import keywords_of
+from tflint_ckpt.interpreter.functions import Function, keywords_of
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import Builtin
@@ -20,7 +20,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
 )
 from tflint_ckpt.libraries.adapters import Method, SpreadBuiltin
-from tflint_ckpt.libraries.builtins.classes import ClassMethod
+from tflint_ckpt.libraries.builtins.classes import ClassMethod, Property
 from tflint_ckpt.libraries.stdlib import dataclasses
 from tflint_ckpt.libraries.stdlib.copying import deep
 from tflint_ckpt.libraries.stdlib.dataclasses import Field
@@ -49,6 +49,21 @@ def _model_field(
 )
 def _validator(rt: Runtime, first: Value = NONE) -> Value:
     return Builtin("pydantic.validator", _validator) if isinstance(first, Const) else _Validator()
+
+
+class _Computed(Property):
+    """A property that a dump includes."""
+
+
+@models.function("pydantic.computed_field", ignores="title description examples repr return_type")
+def _computed_field(rt: Runtime, member: Value | None = None, /) -> Value:
+    if member is None:
+        return Builtin("pydantic.computed_field", _computed_field)
+    if isinstance(member, Property):
+        return _Computed(member.getter, member.setter, member.deleter)
+    if not isinstance(member, Function):
+        raise NotKnown
+    return _Computed(member, NONE)
 
 
 models.alias("builtins.dict", "pydantic.ConfigDict")
@@ -119,7 +134,9 @@ def _initialize(rt: Runtime, self: Value, /, **given: Value) -> None:
 def _dump(rt: Runtime, self: Value, /, **options: Value) -> Value:
     if options or not isinstance(self, Instance):
         raise NotKnown
-    values = {name: rt.getattr(self, name) for name in declared(rt, self.cls)}
+    members = (key.text(rt) for base in self.cls.mro[::-1] for key, *_ in base.attributes.listing())
+    computed = [name for name in members if isinstance(self.cls.lookup(name), _Computed)]
+    values = {name: rt.getattr(self, name) for name in (*declared(rt, self.cls), *computed)}
     return Dict.of({n: opaque(v) if isinstance(v, Instance) else v for n, v in values.items()})
 
 
