@@ -298,3 +298,12 @@ def test_a_command_does_not_print_its_values():
     run = Run(command=command)
     assert SECRET not in f"{command} {command!r} {run!r}"
     assert run.censored(f"bad token {SECRET}, or {SECRET}2") == "bad token *, or *"
+
+
+def test_a_verdict_assumes_a_data_file_without_the_flag_in_its_path():
+    use = 'import sonnet\nsonnet.Linear(len(open(f"data/v_{token}.txt").read()))(tf.zeros([1, 2]))'
+    runs = (f"python {script}.py --token {SECRET}" for script in ("train", "infer"))
+    launched(*runs, model=MODEL.format(use=use))
+    [result] = tflint_ckpt.check().restores
+    assert "both runs get the same `data/*.txt`" in result.assumes
+    assert SECRET not in everything()

@@ -7,6 +7,7 @@ from tflint_ckpt.core.diagnostic import RestoreResult, Status
 from tflint_ckpt.core.events import Restore
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.interpreter.disclosure import without_words
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.matching.difference import Difference
@@ -55,7 +56,11 @@ class Verdict:
         of_source = self.source.assumes if self.source else ()
         is_fit = self.status is Status.VERIFIED
         of_unknowns = self.difference.assumes if self.difference and is_fit else ()
-        return tuple(dict.fromkeys((*of_source, *self.assumes, *of_unknowns, *self._premises)))
+        clauses = (*of_source, *self.assumes, *of_unknowns, *self._premises)
+        return tuple(dict.fromkeys(map(self._public, clauses)))
+
+    def _public(self, text: str) -> str:
+        return without_words(text, set[str]().union(*(run.withheld for run in self.runs)))
 
     @property
     def _premises(self) -> tuple[str, ...]:

@@ -143,6 +143,8 @@ class Run:
     command: Command
     shown: Command | None = None
     """The command with only the settings that matter, and their public values."""
+    withheld: frozenset[str] = field(default=frozenset(), repr=False)
+    """The words in its settings that may be secrets."""
     overrides: Overrides = field(default_factory=dict, repr=False)
     events: tuple[Event, ...] = ()
     variables: tuple[Variable, ...] = ()

@@ -17,6 +17,7 @@ from tflint_ckpt.core.run import Run, Setting, Typed
 from tflint_ckpt.core.text import HOLE, PIECE, flag_name, without_credentials
 
 _WORD = re.compile(r"[\w+-]+")
+_QUOTED = re.compile(r"`[^`]*`")
 _PLAIN = re.compile(
     r"[-+]?\d{1,7}(e[-+]?\d+|(x\d{1,4})+)?|true|false|yes|no|on|off|none|null|[tfyn]", re.I
 )
@@ -41,7 +42,18 @@ def disclosed(run: Run, tested: Set[Origin], files: Files) -> Run:
         )
         for origin, each in run.settings.items()
     }
-    return replace(run, settings=settings, shown=_reduced(run.command, uses))
+    withheld = frozenset(word for each in settings.values() for word in uses.withheld(each))
+    return replace(run, settings=settings, shown=_reduced(run.command, uses), withheld=withheld)
+
+
+def without_words(text: str, withheld: Set[str]) -> str:
+    """A message whose quoted parts, such as a data file's path, have `*` for what holds those."""
+    secrets = [word.lower() for word in withheld]
+
+    def masked(word: re.Match[str]) -> str:
+        return "*" if any(secret in word[0].lower() for secret in secrets) else word[0]
+
+    return _QUOTED.sub(lambda quoted: _WORD.sub(masked, quoted[0]), text) if secrets else text
 
 
 class _Uses:
@@ -85,6 +97,12 @@ class _Uses:
         if isinstance(value, str):
             return self.text(setting, value)
         return HOLE if isinstance(value, bytes | set | frozenset) else value
+
+    def withheld(self, setting: Setting) -> set[str]:
+        if setting.public == setting.value:
+            return set()
+        words = {*_WORD.findall(str(setting.value))} - {*_WORD.findall(str(setting.public))}
+        return {word for word in words if not self._is_familiar(word)}
 
     def text(self, setting: Setting, text: str) -> str:
         origin, text = setting.origin, without_credentials(text)
