@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from tflint_ckpt.analysis.budget import Budget
@@ -24,7 +24,8 @@ from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
-from tflint_ckpt.core.inventory import Gap, Inventory, Listing
+from tflint_ckpt.core.identity import START
+from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, without_credentials
@@ -34,6 +35,7 @@ from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
 from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 from tflint_ckpt.restore.faults.paths import skipping_guards
+from tflint_ckpt.restore.matching.difference import is_settled
 from tflint_ckpt.syntax import Comment
 
 FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
@@ -256,6 +258,19 @@ def listings(project: Project, command: Command) -> tuple[Listing, ...]:
 def _listings(run: Run, script: str) -> Iterator[Listing]:
     for event in run.transfers:
         kind = "save" if isinstance(event, Save) else "restore"
-        yield Listing(kind, run.label, event.location, event.inventory)
+        yield Listing(kind, run.label, event.location, _with_moved_keys(event.inventory))
     if not run.transfers:
-        yield Listing("graph", run.label, Location(script), run.graph)
+        yield Listing("graph", run.label, Location(script), _with_moved_keys(run.graph))
+
+
+def _with_moved_keys(inventory: Inventory) -> Inventory:
+    """A part that is not known may have used up the automatic numbers of those after it."""
+    sealed = tuple(seal.place for seal in inventory.seals)
+
+    def may_have_moved(variable: Variable) -> bool:
+        if "layer_with_weights-" in variable.key:
+            return variable.key.startswith(sealed)
+        return variable.course != START and not is_settled(variable, inventory)
+
+    listed = (v.in_doubt() if may_have_moved(v) else v for v in inventory.variables)
+    return replace(inventory, variables=tuple(listed))

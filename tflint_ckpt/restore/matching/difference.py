@@ -133,13 +133,13 @@ def compare(
     for variable in wanted.variables:
         passed_over = loader.skip_mismatch and variable.key in layout.uneven
         found = None if passed_over else layout.found.get(variable.key)
-        is_settled = (layout.positional and is_whole) or (
-            _is_settled(variable, wanted) and (not found or _is_settled(found, saved))
+        is_placed = (layout.positional and is_whole) or (
+            is_settled(variable, wanted) and (not found or is_settled(found, saved))
         )
         if variable.role is Role.SLOT and wanted.of_optimizers:
             # It is assumed to fit. It counts as matched where it does, so that it is not unused.
             matched += [Pair(variable, found)] if found else []
-        elif positions_unknown or not (is_settled or (found and same.places(variable, found))):
+        elif positions_unknown or not (is_placed or (found and same.places(variable, found))):
             unsure.append(variable)
         elif (
             found and not (is_certain(variable) and is_whole) and _clashes(variable, found, loader)
@@ -200,7 +200,7 @@ def _is_in_line(
     )
 
 
-def _is_settled(variable: Variable, inventory: Inventory) -> bool:
+def is_settled(variable: Variable, inventory: Inventory) -> bool:
     """Code that was not followed may have used up automatic numbers."""
     is_of_layer = all(name.naming is Naming.LAYER for name in variable.auto_names)
     is_apart = variable.is_model_state and is_of_layer and inventory.hides_only_slots
