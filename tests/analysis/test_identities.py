@@ -8,6 +8,7 @@ from textwrap import dedent
 import pytest
 from trees import write
 
+import tflint_ckpt
 from tflint_ckpt.commands import check as command
 from tflint_ckpt.discovery.opening import open_project
 
@@ -80,6 +81,7 @@ CASES = {
     "rebound below another generator": (REBOUND.format('enumerate(l for l in open("a") if len(l) > k)', "len(list(g))"), "2", "3"),
     "rebound before a library consumes it": (REBOUND.format('(l[:k] for l in open("a"))', "corpus.count(g)"), "2", "3"),
     "changed before a generator runs": (ROWS + "g = (r for r in rows if r)\n@\nn = len(list(g))", "", "rows.pop()"),
+    "changed before it is numbered": (ROWS + "g = enumerate(rows)\n@\nn = len(list(g))", "", "rows.pop()"),
     "seeded sample": ('n = pd.read_csv("a").sample(9, random_state=@).label.nunique()', "1", "2"),
     "appended": ('words = open("a").readlines()\nwords.append(1)\n@\nn = len(words)', "", "words.pop()"),
     "extended": ('words = [@]\nwords += open("a").readlines()\nn = len(words)', "", "0"),
@@ -213,6 +215,24 @@ def test_what_does_not_repeat_is_the_same_only_within_a_process(judge, code):
     assert judge(train=code + SAVE, infer=code + RESTORE).status.value == "unverified"
 
 
+@pytest.mark.parametrize(
+    "size",
+    [
+        "random.randint(1, 9) + @",
+        "random.randint(1, @)",
+        "np.random.randint(9) + @",
+        "np.random.randint(@)",
+        "max(@, int(time.time()) % 5)",
+        "corpus.width(np.random.randint(9), @)",
+        "[@, 4][random.randrange(2)]",
+        "@ if random.random() < 0.5 else 4",
+    ],
+)
+def test_chance_does_not_repeat_beside_a_value_without_identity(judge, size):
+    code = filled(f"n = {size}", "eval(corpus.text())")
+    assert judge(train=code + RESUME + SAVE).status.value == "unverified"
+
+
 def test_two_lists_from_one_of_unknown_length_are_not_one(judge):
     code = 'rows = [[len(l), 2] for l in open("a")]\na, b = rows.pop(), rows.pop()\nn = @[0]'
     result = judge(train=filled(code, "a") + SAVE, infer=filled(code, "b") + RESTORE)
@@ -303,8 +323,43 @@ def test_the_note_names_both_sources_of_a_size(judge):
     "code", ["snt.Linear(4)(tf.zeros([@, 8]))", "snt.Embed(9)(tf.placeholder(tf.int32, [@]))"]
 )
 def test_a_block_fits_whatever_the_batch_size(judge, code):
-    result = judge(train=filled(code, "32") + SAVE, infer=filled(code, "1") + RESTORE)
+    for size in ("1", "32"):
+        result = judge(train=filled(code, "32") + SAVE, infer=filled(code, size) + RESTORE)
+        assert result.status.value == "verified"
+        assert any("batch size" in each for each in result.assumes) == (size != "32")
+
+
+@pytest.mark.parametrize("made", ["corpus.Tokens()", 'pickle.load(open("a", "rb"))'])
+@pytest.mark.parametrize("restored", ["", 'i = t.encode("a")', 'i = t.encode("b")'])
+def test_a_proof_names_the_method_that_it_takes_to_change_nothing(judge, made, restored):
+    code, saved = f"t = {made}\n@\nn = t.size", 'i = t.encode("a")'
+    result = judge(train=filled(code, saved) + SAVE, infer=filled(code, restored) + RESTORE)
     assert result.status.value == "verified"
+    assert any("`encode` leaves" in each for each in result.assumes) == (restored != saved)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "bar = tqdm.trange(3)\nfor i in bar:\n    bar.set_description('a')",
+        "bar = tqdm.tqdm([1, 2])\nbar.set_postfix(done=bar.n)",
+        "iter(tf.data.Dataset.range(3)).next()",
+        "iter([1]).__next__()",
+    ],
+)
+def test_a_member_that_exists_is_not_assumed(judge, code):
+    assert judge(train=f"import tqdm\n{code}" + SAVE, infer=RESTORE).assumes == ()
+
+
+def test_only_the_numbers_after_an_unknown_part_are_listed_as_uncertain(tmp_path, monkeypatch):
+    code = "tf.layers.dense(x, 2)\nsnt.mlp(x)\ntf.layers.dense(x, 2)\ntf.get_variable('last', [])"
+    files = {"requirements.txt": "tensorflow==1.15.5", "train.py": HEAD + code + SAVE}
+    monkeypatch.chdir(write(tmp_path, files))
+    [listing] = tflint_ckpt.variables("train.py")
+    assert [v.key for v in listing.inventory.variables if not v.certain] == [
+        "dense_1/kernel",
+        "dense_1/bias",
+    ]
 
 
 @pytest.mark.parametrize(

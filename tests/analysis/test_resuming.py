@@ -142,3 +142,32 @@ model = tf.keras.Sequential([tf.keras.Input((8,)), L.Dense(units)])
 def test_only_a_config_file_is_there_for_both_runs_or_neither(check, flag, status):
     [result] = check(train=SCRIPT.format(build=CONFIGURED.format(flag), after=""))
     assert result.status is status
+
+
+SEALED = """
+import pathlib, corpus, tensorflow as tf, tensorflow_addons as tfa
+model = tf.keras.Sequential([tf.keras.Input((8,)), tf.keras.layers.Dense(2), {}])
+checkpoint = tf.train.Checkpoint(model=model)
+"""
+
+
+@pytest.mark.parametrize(("units", "status"), [(3, Status.VERIFIED), (4, Status.UNVERIFIED)])
+def test_a_save_counter_that_may_not_exist_clouds_nothing(check, units, status):
+    layer = "tfa.layers.NoisyDense({})"
+    train = "checkpoint.save('m')"
+    infer = "if corpus.is_due(): checkpoint.save('new/m')\ncheckpoint.read('m-1')"
+    [result] = check(
+        train=SEALED.format(layer.format(3)) + train,
+        infer=SEALED.format(layer.format(units)) + infer,
+    )
+    assert result.status is status
+
+
+@pytest.mark.parametrize(
+    ("version", "status"), [("2.9.3", Status.FAILED), ("2.10.1", Status.VERIFIED)]
+)
+@pytest.mark.parametrize("method", ["read", "restore"])
+def test_a_checkpoint_takes_a_path_object_from_some_release_on(check, method, version, status):
+    code = SEALED.format("") + f"checkpoint.write('m')\ncheckpoint.{method}(pathlib.Path('m'))"
+    [result] = check(version, train=code)
+    assert result.status is status

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from hashlib import blake2b
+from typing import NamedTuple
 
 from tflint_ckpt.core.location import Location
 
@@ -24,6 +25,18 @@ class Repeats(IntEnum):
     """As the time, or a random number."""
 
 
+class Omission(NamedTuple):
+    """Something that an identity leaves out, on the guess that it makes no difference."""
+
+    clause: str
+    """That guess, which two sides need unless they leave out the same."""
+    detail: object
+    """What is left out, as plain data; None if that is not known."""
+
+
+NO_OMISSIONS: frozenset[Omission] = frozenset()
+
+
 @dataclass(frozen=True, slots=True)
 class Identity:
     """Equal identities stand for equal values. Different ones prove nothing.
@@ -37,6 +50,7 @@ class Identity:
     """What two runs must both get for that, such as `--vocab` or a data file."""
     place: Location | None = field(default=None, compare=False)
     """Where it came from outside, for a note. It plays no part in the digest."""
+    omissions: frozenset[Omission] = field(default=NO_OMISSIONS, compare=False)
 
     @property
     def is_traced(self) -> bool:
@@ -52,15 +66,16 @@ def derive(*parts: object) -> Identity | None:
     return None if any(part is None for part in parts) else identity_of(parts)
 
 
-def identity_of(parts: Sequence[object]) -> Identity:
+def identity_of(parts: Sequence[object], omissions: frozenset[Omission] = NO_OMISSIONS) -> Identity:
     """Each part is an identity, or plain data whose `repr` tells all about it."""
     premises, repeats, place = NO_PREMISES, Repeats.ALWAYS, None
     for part in parts:
         if type(part) is Identity:
             premises = premises if part.premises <= premises else premises | part.premises
             repeats, place = max(repeats, part.repeats), place or part.place
+            omissions = omissions if part.omissions <= omissions else omissions | part.omissions
     text = repr(tuple(parts)).encode(errors="backslashreplace")
-    return Identity(blake2b(text, digest_size=12).digest(), repeats, premises, place)
+    return Identity(blake2b(text, digest_size=12).digest(), repeats, premises, place, omissions)
 
 
 def outside(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from copy import copy
 from typing import Any
 
@@ -28,6 +28,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
+from tflint_ckpt.interpreter.walking import ListWalk
 
 
 class Slice(Value):
@@ -418,9 +419,10 @@ class Iterator(Sequence):
     is_generator = False
     is_explicit = False
     """Whether `iter` made it, as programs do to share it between consumers."""
-    _count = 0
-    reread: Callable[[], Elements | None] | None = None
-    """For one that walks lists: its items from the first on, if those lists have changed."""
+    is_of_library = False
+    """It is of a library's own class, as that of a dataset is, and may have any method."""
+    walk: ListWalk | None = None
+    """For one over lists, which may change before it is consumed."""
 
     def tagged(self, origins: Origins) -> Value:
         return self
@@ -430,7 +432,7 @@ class Iterator(Sequence):
 
     def essence(self, rt: Runtime) -> Essence:
         """It keeps its identity as it is consumed, so that what consumed it can have one."""
-        return (self.identity,)
+        return self.identity, *(self.walk.lists if self.walk else ())
 
     @property
     def lacks_identity(self) -> bool:
@@ -446,21 +448,27 @@ class Iterator(Sequence):
     def peek(self, rt: Runtime, key: str | Const) -> Value | None:
         return None
 
-    def walking(self, sources: Args, again: Callable[[], Value]) -> Iterator:
-        """Note that it was made from `sources`, and that `again` makes it anew."""
-        seen = [(each, each.content) for each in sources if isinstance(each, List)]
-
-        def reread() -> Elements | None:
-            is_changed = any(each.content != content for each, content in seen)
-            return fresh.content if is_changed and isinstance(fresh := again(), Iterator) else None
-
-        self.reread, self._count = reread if seen else None, len(self.content.items)
-        return self
-
-    @property
-    def taken(self) -> int:
-        """How many items of the lists that it walks it has given."""
-        return self._count - len(self.content.items) if self.reread else 0
+    def elements(self, rt: Runtime) -> Elements:
+        content = self.content
+        if self.walk and (fresh := self.walk.update(rt, content)) is not content:
+            self.replace(rt, fresh)
+        return self.content
 
     def truth(self, rt: Runtime) -> bool | None:
         return True
+
+    def attribute(self, rt: Runtime, name: str) -> Value | None:
+        is_next = name == "next" and (self.is_of_library or rt.code.python != 3)
+        if is_next or name == "__next__" or (name == "get_next" and self.is_of_library):
+            return Resume(self)
+        return opaque(self) if self.is_of_library else super().attribute(rt, name)
+
+
+class Resume(Value):
+    """A method that takes the next item. What is sent arrives as an unknown value."""
+
+    def __init__(self, source: Iterator) -> None:
+        self.source = source
+
+    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
+        return rt.library.call(rt, "builtins.next", self.source)

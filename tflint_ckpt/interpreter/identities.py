@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from tflint_ckpt.core.identity import Identity, identity_of
+from tflint_ckpt.core.identity import NO_OMISSIONS, Identity, Omission, identity_of
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.values import Const, Value
+from tflint_ckpt.interpreter.heap import Cell
+from tflint_ckpt.interpreter.values import Const, Stamp, Value
 
 if TYPE_CHECKING:
     from tflint_ckpt.interpreter.runtime import Runtime
 
+_ANY_BATCH = "the first size of a tensor is its batch size, on which no variable depends"
+
 
 class Exactly(NamedTuple):
     """Among the parts of an identity: from here on, a tensor counts with its numbers."""
+
+
+class ReadingCalls(dict[Cell[Stamp], list[Omission]]):
+    """By the history of an unknown object: the calls that only their names say leave it alone."""
 
 
 def identify(rt: Runtime, *parts: object) -> Identity | None:
@@ -24,6 +31,7 @@ def identify(rt: Runtime, *parts: object) -> Identity | None:
     words: list[object] = []
     seen: dict[int, tuple[int, object]] = {}
     pending, is_exact, characters = list(reversed(parts)), False, 0
+    omissions = NO_OMISSIONS
     while pending:
         part = pending.pop()
         if part is None or len(words) > limits.IDENTITY_PARTS or characters > limits.TEXT:
@@ -41,8 +49,15 @@ def identify(rt: Runtime, *parts: object) -> Identity | None:
                 return None
             if isinstance(part, Value) and part.is_mutable:
                 seen[id(part)] = len(seen), part
+            if isinstance(part, Value) and (part.symbolic or part.history):
+                omissions = omissions.union(_omitted(rt, part, len(words)))
             essence = part.essence(rt)
             rt.exert(limits.WORD_EFFORT * len(essence))
             words.append([len(essence)])
             pending += reversed(essence)
-    return identity_of(words)
+    return identity_of(words, omissions)
+
+
+def _omitted(rt: Runtime, value: Value, position: int) -> list[Omission]:
+    found = [Omission(_ANY_BATCH, size and (position, size)) for size in value.batch_size]
+    return found + rt.state(ReadingCalls).get(value.history, []) if value.history else found

@@ -7,11 +7,11 @@ from enum import Enum, auto
 from itertools import chain
 
 from tflint_ckpt.core.origin import Origins
-from tflint_ckpt.interpreter.containers import Iterator, Sequence
+from tflint_ckpt.interpreter.containers import Iterator, Resume, Sequence
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Args, Elements, Essence, Kwargs, Stamp, Value, join_all
+from tflint_ckpt.interpreter.values import Args, Elements, Essence, Stamp, Value, join_all
 
 
 class Stop(Enum):
@@ -114,7 +114,7 @@ class Lazy(Iterator):
         return Lazy(rt, lambda: Stop.UNCLEAR, finish, (self, other))
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
-        return _Resume(self) if name in ("__next__", "next", "send") else None
+        return Resume(self) if name in ("__next__", "next", "send") else None
 
     def step(self) -> Pulled:
         pulled = self._step() if self.is_open else Stop.END
@@ -123,19 +123,9 @@ class Lazy(Iterator):
         return pulled
 
 
-class _Resume(Value):
-    """A method that takes the next item. What is sent arrives as an unknown value."""
-
-    def __init__(self, source: Lazy) -> None:
-        self.source = source
-
-    def call(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:
-        return rt.library.call(rt, "builtins.next", self.source)
-
-
 def pull(rt: Runtime, source: Iterator) -> Pulled:
     """Take the next item."""
-    items, rest, origins = _ready(source)
+    items, rest, origins = _ready(rt, source)
     if items:
         source.replace(rt, Elements(items[1:], rest, origins))
         return items[0]
@@ -145,11 +135,11 @@ def pull(rt: Runtime, source: Iterator) -> Pulled:
 
 
 def put_back(rt: Runtime, source: Iterator, item: Value) -> None:
-    source.replace(rt, Elements((item,)).concat(_ready(source)))
+    source.replace(rt, Elements((item,)).concat(_ready(rt, source)))
 
 
-def _ready(source: Iterator) -> Elements:
-    return source.ready if isinstance(source, Lazy) else source.content
+def _ready(rt: Runtime, source: Iterator) -> Elements:
+    return source.ready if isinstance(source, Lazy) else source.elements(rt)
 
 
 def glimpse(rt: Runtime, source: Value) -> Elements:
@@ -188,6 +178,8 @@ def exhaust(rt: Runtime, source: Value) -> Elements:
     elements = source.elements(rt)
     if is_used_up(rt, source) and isinstance(source, Iterator):
         source.replace(rt, Elements((), elements.rest, elements.origins))
+        if source.walk:
+            source.walk.end(rt)
     elif isinstance(source, Iterator) and rt.code.python is None:
         # A second pass gives every item in Python 2, and none in Python 3.
         abandon(rt, source)

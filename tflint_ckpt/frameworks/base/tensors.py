@@ -115,6 +115,13 @@ class Tensor(Shaped):
         return "vector" if shape else "scalar", dtype, *length, *(cells or numbers)
 
     @property
+    def batch_size(self) -> Essence:
+        if not (shape := self.shape) or self.serial >= 0:
+            return ()
+        is_batch = len(shape) > 1 or not (has_gradient(self.dtype) or self.info.cells)
+        return (shape[0].measure,) if is_batch else ()
+
+    @property
     def lacks_identity(self) -> bool:
         if (shape := self.shape) is None:
             return self._rank_identity is None and not self.is_operation

@@ -327,7 +327,7 @@ def _places(rt: Runtime, root: Value, attached: list[Edge]) -> dict[str, Value]:
     """The children of a `Checkpoint` count one by one, since a restore may ask for only some."""
     places = {"": root}
     if isinstance(root, Trackable) and root.types == ("tf.train.Checkpoint",):
-        edges = edges_of(rt, root.attributes)
+        edges = [edge for edge in edges_of(rt, root.attributes) if edge.name != "save_counter"]
         if all(edge.certain for edge in edges):
             places, attached = {}, edges
     return places | {f"{edge.name}/": edge.value for edge in attached if edge.value is not root}

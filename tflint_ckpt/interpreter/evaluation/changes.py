@@ -4,10 +4,11 @@ import ast
 import re
 from collections.abc import Sequence
 
+from tflint_ckpt.core.identity import Omission
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
-from tflint_ckpt.interpreter.identities import identify
+from tflint_ckpt.interpreter.identities import ReadingCalls, identify
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import External
@@ -45,6 +46,8 @@ _CHANGES_FIRST = re.compile(
     r"|(c?[pP]ickle|dill|marshal)\.load"
 )
 """The functions that change their first argument, or read on in it."""
+_MOST_TOLD_APART = 4
+"""How many calls of one method of an unknown object are told apart by their arguments."""
 
 
 def library_name(callee: Value) -> str:
@@ -71,6 +74,28 @@ def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Seque
     if receiver and receiver.holders and name in _CHANGING:
         return [receiver]
     return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+
+
+def note_reading(rt: RunState, callee: Value, parts: Sequence[object], changed: Args) -> None:
+    """A method is taken to leave its unknown object alone, which later proofs have to say."""
+    if isinstance(callee, Unknown):
+        holder, name = callee, "" if isinstance(callee, External) else callee.member
+    elif isinstance(callee, Bound) and type(callee.receiver) is Unknown:
+        holder = callee.receiver
+        name = "" if holder.types else library_name(callee).rpartition(".")[2]
+    else:
+        return
+    if not (name and holder.history) or holder.symbolic or rt.speculating_on is not None:
+        return
+    if any(each.history is holder.history for each in changed):
+        return
+    clause = f"`{name}` leaves an object that is not followed as it is"
+    earlier = rt.state(ReadingCalls).setdefault(holder.history, [])
+    count = sum(each.clause == clause for each in earlier)
+    if count <= _MOST_TOLD_APART:
+        is_told = count < _MOST_TOLD_APART and not rt.record.summaries
+        call = identify(rt, count, *parts, *rt.choices) if is_told else None
+        earlier.append(Omission(clause, call and call.digest))
 
 
 def _is_modelled(callee: Unknown) -> bool:

@@ -84,7 +84,9 @@ class Evaluator(RunState):
         statements.execute(self, body)
 
     def getattr(self, value: Value, name: str) -> Value:
-        return value.attribute(self, name) or self.fail("AttributeError")
+        if found := value.attribute(self, name):
+            return found
+        return Unknown() if name in value.wrapper_members else self.fail("AttributeError")
 
     def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
         self.step()

@@ -6,19 +6,19 @@ Models need not care: a result without an identity gets that of the call, if all
 import ast
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
-from tflint_ckpt.interpreter.containers import Container, List
+from tflint_ckpt.interpreter.containers import Container, List, Tuple
 from tflint_ckpt.interpreter.evaluation import aliases, selections
-from tflint_ckpt.interpreter.evaluation.changes import changed_by, library_name
+from tflint_ckpt.interpreter.evaluation.changes import changed_by, library_name, note_reading
 from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import Bound
@@ -40,6 +40,8 @@ from tflint_ckpt.interpreter.values import (
 
 _DRAWING = re.compile(r"(\w+_)?(sample|shuffled?|random|choice|permutation|rvs)(_(?!rate)\w+)?")
 """The methods of an unknown object that give something else each time, unless they get a seed."""
+_DRAWS_A_NUMBER = re.compile(r"(.*\.)?random\.(rand(int|range)|choice|uniform|gauss|normal)")
+_FEW = 8
 _KEEPS_ARGUMENTS = re.compile(r".*\.([A-Z]\w*|reader)")
 """Constructors, whose result goes on using the objects that it was given."""
 _ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
@@ -51,9 +53,33 @@ _SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
 
 def label(rt: RunState, result: Value, *parts: object) -> Value:
     """The result of an operation that follows from `parts` alone."""
-    if not result.lacks_identity or (identity := identify(rt, *parts)) is None:
+    if not result.lacks_identity:
         return result
+    if (identity := identify(rt, *parts)) is None:
+        return _left_to_chance(rt, result, parts)
     return _labelled(rt, result, identity)
+
+
+def _left_to_chance(rt: RunState, result: Value, parts: Iterable[object]) -> Value:
+    """What follows from chance does not repeat, even if the rest of it has no identity."""
+    if not _may_be_number(result) or not any(map(_is_drawn, parts)):
+        return result
+    return result.labelled(drawn(rt.next_number()))
+
+
+def _may_be_number(value: object) -> TypeGuard[Value]:
+    """The shape of an array does not follow from the numbers in it."""
+    is_plain = type(value) is Unknown or getattr(value, "shape", None) == ()
+    return is_plain and isinstance(value, Value) and not value.symbolic
+
+
+def _is_drawn(part: object) -> bool:
+    if isinstance(part, External | Builtin):
+        return bool(_DRAWS_A_NUMBER.fullmatch(part.name))
+    if isinstance(part, List | Tuple) and len(part.content.items) <= _FEW:
+        return any(_is_drawn(item) for item in part.content.items if _may_be_number(item))
+    identity = part.identity if _may_be_number(part) else part
+    return isinstance(identity, Identity) and identity.repeats is Repeats.NEVER
 
 
 def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
@@ -85,7 +111,8 @@ def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     if whole.symbolic and position in (0, "numpy", "eval"):
         return result
     if (identity := identify(rt, "part", whole, key)) is None:
-        return result
+        # Rows that are picked from unknown data are taken to have one shape.
+        return _left_to_chance(rt, result, [key]) if isinstance(whole, Container) else result
     if identity.repeats is Repeats.IN_ANY_ORDER and not isinstance(key, str):
         identity = replace(identity, repeats=Repeats.NEVER)
     return _labelled(rt, result, identity).as_part_of(whole)
@@ -103,6 +130,19 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
         return callee.call(rt, args, kwargs)
     before = (callee, *call_parts(rt, callee, args, kwargs))
     changed = changed_by(rt, callee, args, kwargs)
+    result = _call(rt, callee, args, kwargs, before, changed)
+    note_reading(rt, callee, before, changed)
+    return result
+
+
+def _call(
+    rt: RunState,
+    callee: Value,
+    args: Args,
+    kwargs: Kwargs,
+    before: tuple[object, ...],
+    changed: Args,
+) -> Value:
     identity = _call_identity(rt, callee, before) if changed else None
     outer, rt.calling = rt.calling, (rt.frame, before)
     try:
@@ -121,7 +161,7 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
         return result
     identity = identity if changed else _call_identity(rt, callee, before)
     if identity is None:
-        return result
+        return _left_to_chance(rt, result, before)
     result = _labelled(rt, result, identity)
     if _KEEPS_ARGUMENTS.fullmatch(library_name(callee)):
         for each in (*args, *kwargs.values()):
@@ -208,6 +248,8 @@ def of_join(rt: RunState, choice: Identity) -> Labeller:
         identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
         if identity and isinstance(merged := table.labelled(merged, identity), Unknown):
             aliases.note_held(merged, (ours, theirs))
+        if identity is None and isinstance(merged, Unknown) and merged.lacks_identity:
+            return _left_to_chance(rt, merged, (choice, ours, theirs))
         return merged
 
     return relabel

@@ -293,8 +293,7 @@ def for_each(
         items, rest, _ = elements
         is_taken = len(items) <= _LONG and type(iterable) is Iterator and is_used_up(rt, iterable)
         index = 0
-        reread = iterable.reread if is_taken and isinstance(iterable, Iterator) else None
-        skipped = iterable.taken if isinstance(iterable, Iterator) else 0
+        walk = iterable.walk if isinstance(iterable, Iterator) else None
         while remaining := max(len(items) - index, 0):
             counting = remaining > _LONG and _is_sample(items[index])
             if remaining > 1 and loop.only_repeats(counting=counting, remaining=remaining):
@@ -304,11 +303,11 @@ def for_each(
                 pull(rt, iterable)
             visit(items[index])
             index += not is_taken
-            if reread and isinstance(iterable, Iterator) and (fresh := reread()):
-                iterable.replace(rt, fresh._replace(items=fresh.items[skipped + loop.count :]))
-            if isinstance(iterable, List | Iterator) and (is_taken or isinstance(iterable, List)):
+            if is_taken or walk or isinstance(iterable, List):
                 # The body may change the list that it walks.
-                items, rest, _ = iterable.content
+                items, rest, _ = iterable.elements(rt)
+        if walk and is_taken:
+            walk.end(rt)
         if rest is not None and induction and not loop.count:
             loop.unknown_length(
                 lambda: bind(induction.item(rest) if loop.made else rest), induction

@@ -77,10 +77,17 @@ class Value:
     """The vague values that may hold it, and so change with it."""
     is_stream = False
     """Whether to read it is to use it up."""
+    wrapper_members: frozenset[str] = frozenset()
+    """Those of an object that it also stands for, such as a progress bar around it."""
 
     def essence(self, rt: Runtime) -> Essence:
         """All that tells it from another value, as `identify` needs it."""
         return (self.identity, self.history.get()) if self.history else (self.identity,)
+
+    @property
+    def batch_size(self) -> Essence:
+        """The size that its essence leaves out, if there is one."""
+        return ()
 
     @property
     def lacks_identity(self) -> bool:

@@ -2,7 +2,8 @@
 
 import ast
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
+from operator import itemgetter
 from typing import TypeGuard
 
 from tflint_ckpt.core.origin import NO_ORIGINS
@@ -44,6 +45,7 @@ from tflint_ckpt.interpreter.values import (
     opaque,
     origins_of,
 )
+from tflint_ckpt.interpreter.walking import ListWalk, Reader
 from tflint_ckpt.libraries.adapters import ZERO, spread_function
 from tflint_ckpt.libraries.builtins.ordering import extreme, ordered
 from tflint_ckpt.libraries.builtins.sequences import backwards
@@ -73,6 +75,38 @@ def deferred(model: Model) -> Model:
 def _iterator(rt: Runtime, source: Value) -> Iterator:
     iterator = iterate(rt, source)
     return iterator if isinstance(iterator, Iterator) else Iterator(iterator.elements(rt))
+
+
+def _walking(
+    rt: Runtime,
+    sources: Args,
+    make: Callable[[list[Elements]], Elements],
+    *,
+    may_copy: bool = False,
+) -> Iterator:
+    """An iterator whose items follow from those of `sources`, as they are when it is consumed."""
+    lists: list[Value] = []
+    readers: list[Reader] = []
+    columns: list[Elements] = []
+    for source in sources:
+        reader: Reader | None = None
+        if isinstance(source, List):
+            lists.append(source)
+            reader = partial(source.elements, rt)
+        elif isinstance(source, Iterator) and source.walk:
+            lists += source.walk.lists
+            reader = source.walk.reader(source.elements(rt))
+        columns.append(column := borrow(rt, source))
+        readers.append(reader or partial(Elements, *column))
+    result = Iterator(first := make(columns))
+
+    def read() -> Elements:
+        fresh = make([reader() for reader in readers])
+        return first.join(fresh) if may_copy and rt.code.python != 3 else fresh
+
+    if lists:
+        result.walk = ListWalk(rt, lists, read, len(first.items))
+    return result
 
 
 def _can_wait(rt: Runtime, function: Value, source: Value) -> bool:
@@ -110,8 +144,8 @@ def iterate(rt: Runtime, source: Value, /) -> Value:
         return source
     if isinstance(source, Function):
         rt.fail("TypeError")
-    iterator = Iterator(source.elements(rt))
-    iterator.is_explicit = True
+    iterator = _walking(rt, [source], itemgetter(0))
+    iterator.is_explicit, iterator.is_of_library = True, isinstance(source, Native | Unknown)
     return iterator
 
 
@@ -147,11 +181,14 @@ def advance(rt: Runtime, source: Value, default: Value | None = None, /) -> Valu
 def enumerate_(rt: Runtime, iterable: Value, start: Value = ZERO) -> Value:
     if _is_stepped(iterable):
         return _numbered(rt, iterable, start)
-    items, rest, origins = borrow(rt, iterable)
-    numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
-    pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
-    result = Iterator(Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins))
-    return result.walking([iterable], lambda: enumerate_(rt, iterable, start))
+
+    def numbered(columns: list[Elements]) -> Elements:
+        [(items, rest, origins)] = columns
+        numbers = (operators.binary(rt, "add", start, Const(i)) for i in range(len(items)))
+        pairs = tuple(map(Tuple, zip(numbers, items, strict=True)))
+        return Elements(pairs, rest and Tuple((Unknown(exists=True), rest)), origins)
+
+    return _walking(rt, [iterable], numbered)
 
 
 def _numbered(rt: Runtime, source: Iterator, start: Value) -> Value:
@@ -204,14 +241,15 @@ def zip_(rt: Runtime, /, *sources: Value, **options: Value) -> Value:
     is_shared = len(set(map(id, sources))) < len(sources) and isinstance(sources[0], Iterator)
     if is_shared or any(map(_is_stepped, sources)):
         return _zipped(rt, sources)
-    columns = [borrow(rt, source) for source in sources]
+    # Python 2's makes a list at once.
+    return _walking(rt, sources, _rows, may_copy=True)
+
+
+def _rows(columns: list[Elements]) -> Elements:
     rows = tuple(map(Tuple, zip(*(column.items for column in columns), strict=False)))
     tails = [column.all[len(rows) :] for column in columns]
     rest = Tuple(map(join_all, tails)) if tails and all(tails) else None
-    result = Iterator(Elements(rows, rest, NO_ORIGINS.union(*(c.origins for c in columns))))
-    if any(isinstance(source, Iterator) for source in sources):
-        return result
-    return result.walking(sources, lambda: zip_(rt, *sources))
+    return Elements(rows, rest, NO_ORIGINS.union(*(column.origins for column in columns)))
 
 
 @models.function("map")
@@ -247,14 +285,20 @@ def filter_(rt: Runtime, test: Value, source: Value, /) -> Value:
 def reversed_(rt: Runtime, source: Value, /) -> Value:
     if isinstance(source, Instance) and (own := source.special(rt, "__reversed__")):
         return rt.call(own)
-    elements = source.elements(rt)
+    start = source.elements(rt)
 
-    def again() -> Value:
-        """It started from what was then the end."""
-        items, rest, origins = source.elements(rt)
-        return Iterator(backwards(Elements(items[: len(elements.items)], rest, origins)))
+    def turned(columns: list[Elements]) -> Elements:
+        """It starts from what was the end when it was made."""
+        [(items, rest, origins)] = columns
+        if start.rest is None and rest is None:
+            items = items[: len(start.items)] if len(items) >= len(start.items) else ()
+        elif columns[0] != start:
+            items, rest = (), join_all((*start.all, *columns[0].all))
+        return backwards(Elements(items, rest, origins))
 
-    return Iterator(backwards(elements)).walking([source], again)
+    return (
+        _walking(rt, [source], turned) if isinstance(source, List) else Iterator(backwards(start))
+    )
 
 
 @models.function("sorted")

@@ -8,6 +8,7 @@ from functools import cached_property
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.identity import Identity, Repeats
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Inventory, Variable
+from tflint_ckpt.core.routes import VALUE
 from tflint_ckpt.core.text import HOLE, may_equal
 
 SAME_START = "both runs get the same arguments and data"
@@ -45,9 +46,12 @@ class Sameness:
             self.assumed.add(ALL_TRACKED)
 
     def _equal_places(self, wanted: Inventory, saved: Inventory) -> tuple[str, ...]:
-        theirs = {(seal.place, seal.identity) for seal in saved.seals}
-        shared = (seal for seal in wanted.seals if (seal.place, seal.identity) in theirs)
-        return tuple(seal.place for seal in shared if self._equal(seal.identity, seal.identity))
+        theirs = {(seal.place, seal.identity): seal.identity for seal in saved.seals}
+        return tuple(
+            place
+            for place, identity, _ in wanted.seals
+            if self._equal(identity, theirs.get((place, identity)))
+        )
 
     def _narrowed(self, inventory: Inventory) -> Inventory:
         closed = set(inventory.of_optimizers)
@@ -69,12 +73,16 @@ class Sameness:
         return self._matching is not Matching.LAYER_NAME and variable.key.startswith(self._sealed)
 
     def _equal(self, ours: Identity | None, theirs: Identity | None) -> bool:
-        if ours is None or ours != theirs or not self._repeats(ours):
+        if ours is None or theirs is None or ours != theirs or not self._repeats(ours):
             return False
         if self._relation is not Relation.PROCESS:
             if not ours.is_traced:
                 return False
             self.assumed.update(f"both runs get the same {each}" for each in ours.premises)
+        omitted = ours.omissions ^ theirs.omissions
+        if self._relation is Relation.RUNS:
+            omitted |= {each for each in ours.omissions if each.detail is None}
+        self.assumed.update(each.clause for each in omitted)
         return self._relation is not Relation.NONE
 
     def _repeats(self, identity: Identity | None) -> bool:
@@ -104,7 +112,7 @@ class Sameness:
 
     def places(self, wanted: Variable, saved: Variable) -> bool:
         """Whether the second exists under the key of the first, whenever that exists."""
-        if self.is_sealed(wanted):
+        if self.is_sealed(wanted) or (self._is_save_counter(wanted) and saved.certain):
             return True
         is_numbered = wanted.auto_names or saved.auto_names
         has_gaps = self.wanted.gaps or self.saved.gaps
@@ -117,6 +125,10 @@ class Sameness:
         has_name = has_name or self._is_named_after_a_weight(wanted)
         is_alike = has_name and (wanted.key, wanted.certain) == (saved.key, saved.certain)
         return is_alike and self._is_replayed(wanted.serial, saved.serial, wanted.guard)
+
+    def _is_save_counter(self, variable: Variable) -> bool:
+        """It may not exist, but has no other key."""
+        return self._matching is Matching.OBJECT and variable.key == f"save_counter/{VALUE}"
 
     def _is_named_after_a_weight(self, slot: Variable) -> bool:
         """Then the holes in its key are the weight's, and so the same in each run."""
@@ -165,7 +177,7 @@ class Sameness:
         return is_sealed or any(variable.is_model_state for variable in self.wanted.variables)
 
     def _unmatched(self, ours: Inventory, theirs: Inventory, *, may_add: bool) -> Iterator[Gap]:
-        by_identity = {block.identity: block for block in theirs.blocks}
+        by_identity = {block.identity: block.identity for block in theirs.blocks}
         by_number = {block.number: block for block in theirs.blocks}
 
         def is_matched(block: Block) -> bool:
@@ -179,7 +191,7 @@ class Sameness:
             if theirs.selection not in ("", ours.selection) and ours is self._sides[0]:
                 return False
             is_placed = self._matching is Matching.NAME or block.hides is Hides.REPETITIONS
-            if is_placed and block.identity in by_identity and self._equal(*[block.identity] * 2):
+            if is_placed and self._equal(block.identity, by_identity.get(block.identity)):
                 return True
             twin = by_number.get(block.number)
             return bool(twin and self._holds_the_same and self._replays(block, twin))
