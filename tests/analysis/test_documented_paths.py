@@ -64,3 +64,12 @@ def test_the_folder_of_another_data_set_holds_another_model(tmp_path, monkeypatc
     monkeypatch.chdir(write(tmp_path, files | {"README.md": readme}))
     result = CliRunner().invoke(main, ["--no-cache", "--format=json"])
     assert [each["status"] for each in json.loads(result.stdout)["restores"]] == [status]
+
+
+def test_a_projects_own_datasets_package_is_followed(tmp_path, monkeypatch):
+    head = "import sys\nsys.path.insert(0, 'lib')\nimport datasets\n"
+    train = head + MODEL.replace("[2]", "[datasets.CLASSES]") + "saver.save(session, 'm')"
+    files = {"lib/datasets/__init__.py": "CLASSES = 3", "train.py": train}
+    monkeypatch.chdir(write(tmp_path, files | {"use.py": MODEL + "saver.restore(session, 'm')"}))
+    result = CliRunner().invoke(main, ["--no-cache", "--format=json"])
+    assert [each["status"] for each in json.loads(result.stdout)["restores"]] == ["failed"]

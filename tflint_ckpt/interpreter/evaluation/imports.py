@@ -15,6 +15,9 @@ from tflint_ckpt.interpreter.signals import exception_names
 from tflint_ckpt.interpreter.third_party import is_worth_interpreting
 from tflint_ckpt.interpreter.values import Const, Unknown, Value
 
+_OFTEN_LOCAL = frozenset({"datasets"})
+"""Known packages whose name is common for a project's own, which then comes first."""
+
 
 class Importer:
     def __init__(self, rt: RunState) -> None:
@@ -89,7 +92,7 @@ class Importer:
         entries = [disk.resolve(rt, entry) for entry in self.search_path.content.items]
         sites = rt.context.third_party.sites
         folders = [f for f in (*entries, ".") if HOLE not in f and f not in sites]
-        installed = rt.context.library.knows(name)
+        installed = rt.context.library.knows(name) and name not in _OFTEN_LOCAL
         # Only the script's own folder hides an installed package, and a bare folder never does.
         for folder in folders[:1] if installed else folders:
             module = self.find(folder, name, name) if self._holds(folder, name) else None
