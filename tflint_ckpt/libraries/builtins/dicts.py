@@ -3,8 +3,11 @@
 import ast
 from collections.abc import Callable
 from copy import copy as shallow_copy
+from functools import reduce
 
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
+from tflint_ckpt.interpreter.heap import union
 from tflint_ckpt.interpreter.lazy import exhaust
 from tflint_ckpt.interpreter.mappings import Dict, Keyed
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -24,13 +27,21 @@ _VIEW_TYPES = tuple(
 
 
 class _LiveView(List):
-    def __init__(self, read: Callable[[], Elements]) -> None:
+    """Of one dict, or of whichever of several it is."""
+
+    def __init__(self, *reads: Callable[[], Elements]) -> None:
         super().__init__()
-        self._read = read
+        self._reads, self.types = reads, _VIEW_TYPES
 
     @property
     def content(self) -> Elements:
-        return self._read()
+        return reduce(Elements.join, [read() for read in self._reads])
+
+    def join(self, other: Value) -> Value | None:
+        if not isinstance(other, _LiveView):
+            return None
+        reads = union(self._reads, other._reads)
+        return _LiveView(*reads) if len(reads) <= limits.OPTIONS else None
 
 
 def _view(rt: Runtime, self: Dict, show: Callable[[Value, Value], Value]) -> Value:
