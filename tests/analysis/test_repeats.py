@@ -314,3 +314,13 @@ def test_the_modes_of_one_script_leave_room_for_the_next(check, monkeypatch):
     _, counts = check({"many.py": many, "other.py": MODES})
     assert 1 < counts["many.py"] < 30
     assert "other.py" in counts
+
+
+def test_arguments_that_nothing_modelled_reads_make_no_further_run(check):
+    script = "import some_parser, tensorflow as tf\nargs = some_parser.parse()\n"
+    script += "tf.train.Checkpoint(w=tf.Variable(tf.zeros([args.units]))).save('out/c')\n"
+    files = {"requirements.txt": "tensorflow==2.15.0", "train.py": script}
+    commands = "train.py --units 2", "train.py --units 3"
+    assert check(files, *commands) == ([], {"train.py": 1})
+    files["train.py"] = "import sys\n" + script.replace("args.units", "int(sys.argv[2])")
+    assert check(files, *commands)[1]["train.py"] >= 2

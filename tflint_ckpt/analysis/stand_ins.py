@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.core.command import Command
@@ -50,14 +51,20 @@ def leave_nothing_open(documented: Sequence[Run], reach: Reach) -> bool:
 def repeats(project: Project, command: Command, run: Run) -> bool:
     """Whether a command of the run's script differs only in what the run shows to play no part."""
     earlier = run.command
-    if run.stopped or run.cutoff or (command.cwd, command.python) != (earlier.cwd, earlier.python):
+    if run.stopped or run.cutoff or _start(command) != _start(earlier):
         return False
+    if not (run.reads_arguments or project.trace):
+        command = replace(command, args=earlier.args)
     ours, theirs = _given(command), _given(earlier)
     return all(
         _is_idle(project, run, name, [*ours.get(name, ()), *theirs.get(name, ())])
         for name in ours.keys() | theirs.keys()
         if ours.get(name) != theirs.get(name)
     )
+
+
+def _start(command: Command) -> tuple[object, ...]:
+    return command.cwd, command.python, command.function
 
 
 def _given(command: Command) -> dict[str, list[str]]:
@@ -101,7 +108,8 @@ def _is_plain(run: Run, default: Command) -> bool:
         return False
     named = (s for s in run.settings.values() if not s.origin.name.startswith("argv["))
     parsed = {word for s in named for typed in s.typed for word in (typed.flag, *typed.values)}
-    return all(word in parsed or parsed.issuperset(word.split("=", 1)) for word in command.args)
+    words = command.args if run.reads_arguments else ()
+    return all(word in parsed or parsed.issuperset(word.split("=", 1)) for word in words)
 
 
 def _chooses(run: Run, overrides: Overrides, defaults: Mapping[str, object]) -> bool:

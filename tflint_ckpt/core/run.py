@@ -152,6 +152,8 @@ class Run:
     made: tuple[Variable, ...] = ()
     """Those that were created on the paths that it may take."""
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
+    reads_arguments: bool = True
+    """False where nothing that is modelled looks at them, so that any others give the same run."""
     decisions: tuple[Decision, ...] = ()
     importing: Origins = frozenset()
     """The settings that decide whether it imports a saved graph."""

@@ -144,6 +144,7 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         variables=tuple(record.variables),
         made=tuple(record.made),
         settings=rt.settings.seen,
+        reads_arguments=rt.settings.reads_arguments,
         decisions=tuple(record.decisions),
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),

@@ -383,6 +383,7 @@ class SettingsReader(Protocol):
 
     overrides: Overrides
     seen: dict[Origin, Setting]
+    reads_arguments: bool
 
     def read(
         self,

@@ -23,6 +23,7 @@ class SettingsLog:
         self.seen: dict[Origin, Setting] = {}
         self.tested: set[Origin] = set()
         """Those in a condition. What it selects gets their origin, but nothing of their value."""
+        self.reads_arguments = False
 
     def read(
         self,

@@ -132,7 +132,7 @@ def argv(rt: Runtime) -> Argv:
         rest = Unknown(exists=True) if command.discovered else None
         with rt.heap.preexisting():
             state.argv = Argv(Elements(tuple(map(string, words)), rest))
-        state.filled = True
+        state.filled = rt.settings.reads_arguments = True
     return state.argv
 
 
