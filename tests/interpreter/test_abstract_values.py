@@ -19,6 +19,13 @@ KNOWN = {
     ),
     "a common prefix of lists": ("xs = [1]\nif unknown: xs.append(2)\nresult = xs[0]", 1),
     "other entries of a dict": ("d = {1: 2}\nif unknown: d[3] = 4\nresult = d[1]", 2),
+    "the items of either dict": (
+        "from collections import defaultdict\n"
+        "a, b, d = defaultdict(int, n=1, m=2), defaultdict(int, n=1, m=3), {'k': 4}\n"
+        "for key, value in (a if unknown else b).items():\n d[key] = value\n"
+        "result = d['k'], d['n']",
+        (4, 1),
+    ),
     "a test for None": ("x = 'a' if unknown else None\nif x is not None: result = x", "a"),
     "either callee": ("f = abs if unknown else int\nresult = f(3)", 3),
     "a handler that cannot run": ("try: result = 1\nexcept Exception: result = 2", 1),
