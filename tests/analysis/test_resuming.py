@@ -171,3 +171,27 @@ def test_a_checkpoint_takes_a_path_object_from_some_release_on(check, method, ve
     code = SEALED.format("") + f"checkpoint.write('m')\ncheckpoint.{method}(pathlib.Path('m'))"
     [result] = check(version, train=code)
     assert result.status is status
+
+
+RETRYING = """
+import os, tensorflow as tf, tensorflow_addons as tfa
+def train():
+    model = tf.keras.Sequential([tfa.layers.NoisyDense(4), tf.keras.layers.Dense(2)])
+    checkpoint = tf.train.Checkpoint(model=model)
+    if os.path.exists("out/checkpoint"):
+        checkpoint.restore(tf.train.latest_checkpoint("out"))
+    model(tf.zeros((1, 8)))
+    checkpoint.save("out/c")
+while True:
+    try:
+        train()
+        break
+    except tf.errors.UnavailableError:
+        continue
+"""
+
+
+def test_a_trainer_that_starts_again_after_an_error_fits_itself(check):
+    [result] = check(train=RETRYING)
+    assert result.status is Status.VERIFIED
+    assert "each attempt of the loop at train.py:9 builds the same model" in result.assumes

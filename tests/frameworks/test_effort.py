@@ -7,6 +7,7 @@ from graphs import interpret
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.settings import SettingsLog
 from tflint_ckpt.interpreter.values import Const, Unknown
 
@@ -160,3 +161,57 @@ def test_a_join_of_collections_keeps_what_both_paths_had():
         "tf.Variable(0, name=''.join(tf.get_collection('names')[:3]))\n"
     )
     assert [variable.key for variable in outcome.rt.record.variables] == ["aab"]
+
+
+def test_a_graph_that_is_built_again_after_an_error_is_built_twice() -> None:
+    outcome = interpret(
+        "import tensorflow as tf\n"
+        "while True:\n"
+        "    try:\n"
+        "        tf.Variable(0.0, name='w')\n"
+        "        tf.train.Saver().save(tf.Session(), unknown.path())\n"
+        "        break\n"
+        "    except OSError:\n"
+        "        pass\n"
+    )
+    assert [variable.key for variable in outcome.rt.record.made] == ["w", "w_1"]
+    assert outcome.rt.record.cutoff is None
+
+
+STEPS = """
+import tensorflow as tf
+calls = []
+class Net(tf.keras.layers.Layer):
+    def call(self, x):
+        return tf.add(x, x, name="twice")
+net = Net()
+@tf.function
+def step(x):
+    calls.append(net(x))
+def evaluate():
+    {call}
+evaluate(); evaluate(); evaluate()
+result = len(calls)
+"""
+
+
+@pytest.mark.parametrize(("call", "count"), [("step(1.0)", 1), ("return step(1.0)", 3)])
+def test_a_costly_run_repeats_a_traced_step_without_a_result(monkeypatch, call, count) -> None:
+    monkeypatch.setattr(limits, "EXACT_EFFORT", 0)
+    assert interpret(STEPS.format(call=call), version=(2, 15)).result.plain() == count
+
+
+def test_a_named_op_does_not_keep_an_eager_call_from_being_repeated() -> None:
+    def effort(count: int) -> float:
+        return interpret(
+            "import tensorflow as tf\n"
+            "class Net(tf.keras.layers.Layer):\n"
+            "    def call(self, x):\n"
+            + "        x = tf.add(x, x, name='twice')\n"
+            * 50
+            + "        return x\n"
+            "net, x = Net(), tf.zeros([1])\n" + "net(x)\n" * count,
+            version=(2, 15),
+        ).rt.effort
+
+    assert effort(12) - effort(2) < effort(2)

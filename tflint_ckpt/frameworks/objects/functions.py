@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 
@@ -13,6 +14,7 @@ from tflint_ckpt.frameworks.base.gradients import gradients
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import Container, Tuple
 from tflint_ckpt.interpreter.functions import Bound
@@ -74,8 +76,14 @@ def _trace_key(argument: Value) -> Hashable:
     return None if is_data else argument.key()
 
 
-class _TrainingStep(Value):
-    """A call that trained and created nothing. TensorFlow repeats it without running Python."""
+def _is_discarded(rt: Runtime) -> bool:
+    """Whether the present call is a statement of its own."""
+    caller = rt.code.callers[0]
+    return isinstance(caller.statement, ast.Expr) and caller.statement.value is caller.node
+
+
+class _Step(Value):
+    """A call that created nothing. TensorFlow repeats it without running Python."""
 
     def __init__(self, events: Sequence[Event], result: Value) -> None:
         self.events, self.result = events, result
@@ -99,7 +107,7 @@ class TracedCall(Value):
 
 
 class TracedFunction(Descriptor):
-    """Its body is run at each call but for a `_TrainingStep`. Only the first creates variables."""
+    """Its body is run at each call but for a `_Step`. Only the first creates variables."""
 
     concrete: TracedCall | None = None
     """For the result of `get_concrete_function`, its one call."""
@@ -145,18 +153,22 @@ class TracedFunction(Descriptor):
             key = ("step", self.function.key(), *kwargs, *map(_trace_key, given), *shapes)
         except NotKnown:
             return self._run(rt, args, kwargs)
-        if isinstance(step := self.traces.own(key), _TrainingStep):
-            return step.repeat(rt)
         made, start = len(found.variables), len(found.events)
+        # Where no result is needed, a costly run also repeats a step that is not seen to train.
+        is_spare = rt.effort >= limits.EXACT_EFFORT and _is_discarded(rt)
+        spare_key = key, rt.location, made
+        step = self.traces.own(key) or (self.traces.own(spare_key) if is_spare else None)
+        if isinstance(step, _Step):
+            return step.repeat(rt)
         result = self._run(rt, args, kwargs)
         if is_none(self.signature) and not rt.paths.forked:
             self._note(rt, TracedCall(args, kwargs, result))
         events = found.events[start:]
-        only_trains = all(isinstance(event, Access) for event in events) and any(
-            isinstance(event, Train) for event in events
-        )
-        if only_trains and len(found.variables) == made:
-            rt.heap.write(self.traces, key, _TrainingStep(events, result))
+        if len(found.variables) == made and all(isinstance(event, Access) for event in events):
+            if any(isinstance(event, Train) for event in events):
+                rt.heap.write(self.traces, key, _Step(events, result))
+            elif is_spare:
+                rt.heap.write(self.traces, spare_key, _Step(events, result))
         return result
 
     def _run(self, rt: Runtime, args: Args, kwargs: Kwargs) -> Value:

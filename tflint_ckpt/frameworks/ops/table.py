@@ -16,6 +16,7 @@ from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
 from tflint_ckpt.frameworks.base import tensors
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
+from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.arguments import arrange
@@ -181,7 +182,7 @@ class OpCall:
             made.name = self.claim().child(Name(part))
         elif self.claim().text and not self.label.endswith("/"):
             made.name = self.claim()
-        if made.name and self.has("name") and not index:
+        if made.name and self.has("name") and not index and not is_eager(self.rt):
             self.rt.heap.write(default_graph(self.rt).tensors, made.name.text, made)
         return made
 

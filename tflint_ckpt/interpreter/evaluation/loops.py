@@ -12,7 +12,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches, decisions, schedules
+from tflint_ckpt.interpreter.evaluation import branches, decisions, retries, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
@@ -51,7 +51,7 @@ class _Loop:
         self.trains = self.reads_data = self.transfers = False
         self.shapes: list[object] = []
         self.rebuilds = False
-        """The latest iteration saved or restored, and its variables were like those before."""
+        """The latest iteration's variables were like those before."""
         self.effort = 0
         """That of the longest iteration."""
         self.before: Snapshot | None = None
@@ -79,7 +79,7 @@ class _Loop:
         holes = [HOLE in key for key in keys]
         repeated = keys == earlier and not (all(holes) if self.transfers and keys else any(holes))
         shapes, self.shapes = self.shapes, [sizes_of(variable.shape) for variable in made]
-        self.rebuilds = self.transfers and shapes == self.shapes
+        self.rebuilds = shapes == self.shapes
         self.made, self.keys = () if repeated else tuple(made), keys
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > unknown_calls
@@ -99,7 +99,8 @@ class _Loop:
         if self.made and remaining == _ENDLESS and self.count > limits.BUILDING_ITERATIONS:
             self.rt.give_up("this loop creates variables without end")
         if self.made:
-            return self.rebuilds and bounded and remaining * self.effort > limits.REBUILDING_EFFORT
+            is_costly = bounded and remaining * self.effort > limits.REBUILDING_EFFORT
+            return self.rebuilds and self.transfers and is_costly
         if self.count == 0:
             # Within another loop's summary, nothing is left to learn from single iterations.
             return self.is_familiar and self.rt.record.summaries > 0
@@ -367,7 +368,7 @@ def _is_sample(item: Value) -> bool:
 def while_true(
     rt: RunState, statement: ast.While, test: Callable[[], Value], body: Action, orelse: Action
 ) -> None:
-    loop = _Loop(rt, body)
+    loop, location, events = _Loop(rt, body), rt.location, len(rt.record.events)
 
     def retest() -> None:
         test()
@@ -393,6 +394,8 @@ def while_true(
         condition = test()
         with decisions.depending(rt, condition.origins, loop.affected):
             while condition.truth(rt):
+                if loop.made and retries.is_retry(statement):
+                    retries.end_if_all_is_seen(rt, location, events, is_repeated=loop.rebuilds)
                 if loop.only_repeats(counting=True, remaining=_ENDLESS, bounded=False):
                     summarize()
                     if test().truth(rt):
