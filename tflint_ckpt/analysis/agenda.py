@@ -68,8 +68,13 @@ class Agenda:
             stage = [script for script in ordered if script not in found and script in among]
             map_jobs("Reading scripts", cache, read, stage, until=until)
         self._waiting.clear()
+        if not self._needs_savers:
+            # One of the others may yet turn out to need them.
+            ordered.sort(key=self._only_saves)
         for script in (script for script in ordered if script not in found):
-            if self.admits(script):
+            if not self._needs_savers and budget.is_tight() and self._only_saves(script):
+                self._leave_out(script)
+            elif self.admits(script):
                 self._attempts.update(self._aims(script))
                 read(script)
         return [run for script in scripts for run in found.get(script, ())]
@@ -104,14 +109,22 @@ class Agenda:
         kept = 0 if is_new else self._effort_for_waiting()
         if not budget.is_spent(kept) and (is_new or self._aims(script)):
             return True
-        budget.left_out.add(script)
-        if (reach := self._code.of_script(script)).saves:
-            budget.unseen_savers[script] = reach.files
+        self._leave_out(script)
         return False
 
     def _effort_for_waiting(self) -> int:
         """The modes of one script must not use up what the first runs of the others need."""
         return len(self._waiting) * _RUNS_KEPT * self._budget.spent // max(self._run_count, 1)
+
+    def _leave_out(self, script: str) -> None:
+        self._budget.left_out.add(script)
+        if (reach := self._code.of_script(script)).saves:
+            self._budget.unseen_savers[script] = reach.files
+
+    def _only_saves(self, script: str) -> bool:
+        """Whether its own file has a save and no restore."""
+        reach = self._code.of_script(script)
+        return script in dict(reach.saves) and script not in dict(reach.restores)
 
     def note(self, run: Run) -> Run:
         self._run_count += 1
@@ -131,8 +144,7 @@ class Agenda:
                 self._fitted.add(line)
                 del self._unfitted[line]
         reach, folder = self._code.of_script(script), posixpath.dirname(script) or "."
-        saves = reach.saves - self._reached if self._needs_savers else ()
-        aims = {*saves, *(reach.restores - self._fitted)}
+        aims = {*(reach.saves - self._reached), *(reach.restores - self._fitted)}
         for line, wanted in self._unfitted.items() if reach.saves else ():
             if any(r.folder == folder or r.inputs & reach.files for r in wanted.values()):
                 aims.add(line)

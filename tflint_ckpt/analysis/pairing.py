@@ -90,6 +90,19 @@ def file_at(project: Project, prefix: str, run: Run) -> Checkpoint | None:
     return found if found and found.format is not Format.GRAPH else None
 
 
+def committed_namesake(project: Project, restore: Restore, run: Run) -> CheckpointSource | None:
+    """The one committed checkpoint with the same telling name, which it may read a copy of."""
+    name = posixpath.basename(restore.path)
+    if HOLE in name or not kinship.telling_words(name) or not run.command.discovered:
+        return None
+    prefixes = {path.removesuffix(".index") for path in project.committed if name in path}
+    named = [path for path in prefixes if posixpath.basename(path) == name]
+    if len(named) != 1 or not (file := file_at(project, named[0], run)):
+        return None
+    assumes = (f"{kinship.file_of(restore, run)} is a copy of {file.path}",)
+    return replace(CheckpointSource.of_file(file), by_path=False, assumes=assumes, is_evident=False)
+
+
 def written_near(project: Project, restore: Restore, run: Run, runs: Sequence[Run]) -> Written:
     """The checkpoints that the run may find, on disk around its path or from saves."""
     written: dict[str, Location | None] = {}

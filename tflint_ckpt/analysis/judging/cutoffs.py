@@ -46,7 +46,7 @@ def _rests_on_others(verdict: Verdict) -> bool:
         return bool(verdict.fault and verdict.fault.diagnosis.cause in (Cause.PATH, Cause.FORMAT))
     if source.file:
         return False
-    if source.by_path and source.save in ancestors(verdict.restore):
+    if (source.by_path or not source.assumes) and source.save in ancestors(verdict.restore):
         return False
     # Of the discovered saves to a path, one that fits suffices.
     fits = verdict.status is Status.VERIFIED and source.by_path

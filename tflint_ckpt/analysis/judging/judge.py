@@ -20,6 +20,7 @@ from tflint_ckpt.analysis.kinship import resemblance
 from tflint_ckpt.analysis.pairing import (
     CheckpointSource,
     checkpoint_sources,
+    committed_namesake,
     file_at,
     is_copied_to,
     main_restores,
@@ -140,6 +141,10 @@ def _judge(
         nearby = written_near(project, restore, run, runs)
         if fault := bad_path(restore, run, nearby) or finds_nothing(restore, run, saves):
             return Verdict(run, restore, fault=fault)
+        if namesake := committed_namesake(project, restore, run):
+            verdict = _against_assumed(runner, restore, run, runs, [namesake])
+            if verdict.status is Status.VERIFIED:
+                return verdict
     groups = [saves] if written or not file else []
     # A save that surely comes first replaces the file.
     if file and not any(option.by_path and _precedes(option, restore, run) for option in saves):
