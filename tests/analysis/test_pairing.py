@@ -1,6 +1,8 @@
 """Which save a restore is held against when no known path leads to it, and what that assumes."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from trees import write
@@ -319,3 +321,20 @@ tf.get_variable("w", [2])
     }
     monkeypatch.chdir(write(tmp_path, files))
     assert [each.status.value for each in tflint_ckpt.check().restores] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "more", "expected"),
+    [
+        ("tagger", 0, ("verified", "cache/tagger.h5 is a copy of models/tagger.h5")),
+        ("tagger", 1, ("unverified",)),
+        ("weights", 0, ("unverified",)),
+    ],
+)
+def test_a_copy_is_held_against_its_committed_namesake(check, tmp_path, name, more, expected):
+    (tmp_path / "models").mkdir()
+    fixture = Path(__file__).parents[1] / "checkpoints/fixtures/tf2/weights.h5"
+    shutil.copy(fixture, tmp_path / f"models/{name}.h5")
+    model = f"build(2 + {more}, keras.layers.BatchNormalization())"
+    report = check(use=f"{model}.load_weights('cache/{name}.h5')")
+    assert (outcome(report), severities(report).count("warning")) == (expected, 0)

@@ -211,6 +211,15 @@ def test_a_tight_budget_goes_to_lines_that_no_run_has_reached(check, siblings):
     assert report() == report("--no-cache")
 
 
+def test_a_tight_budget_leaves_out_saves_that_nothing_reads(check, monkeypatch):
+    monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
+    save = "import tensorflow as tf\ntf.Variable(1.0)\ns = tf.train.Saver()\n"
+    save += "s.save(tf.Session(), '{0}')\n"
+    files = {f"convert{n}.py": save.format(n) for n in range(4)}
+    statuses, counts = check(files | {"trip.py": save.format("m") + "s.restore(tf.Session(), 'm')"})
+    assert (statuses, set(counts)) == (["verified"], {"convert0.py", "trip.py"})
+
+
 def test_a_tight_budget_still_finds_the_save_that_fits(check, monkeypatch):
     monkeypatch.setattr(limits, "SPARE_EFFORT", 1)
     files = {f"train{n}.py": f"import lib\nlib.train({n}, 'm')" for n in range(1, 6)}

@@ -89,7 +89,7 @@ def _first_case(
         first = _items(rt, given[0])[0] if len(given) == 1 else given[0]
         keys = function.parameters[is_method:]
         if isinstance(first, Dict):
-            case.update((key, first.entries.own(key)) for key in keys if first.entries.has(key))
+            case.update((key, found) for key in keys if (found := first.entries.own(key)))
         else:
             is_row = not {"builtins.tuple", "builtins.list"}.isdisjoint(first.types or ())
             row = _items(rt, first) if is_row else [first]

@@ -29,6 +29,7 @@ _OF_INSTANCES = frozenset(
     quantization_config run_eagerly sample_weight_mode stateful steps_per_execution stop_evaluating
     stop_predicting stop_training supports_jit supports_masking test_function total_loss
     train_function train_tf_function trainable unrolled_steps_per_execution use_legacy_config
+    call_signature_parameters lora_enabled
     """.split()  # noqa: SIM905
 )
 """The public attributes that those classes set on an instance, or have in a functional model."""
