@@ -84,6 +84,7 @@ class ModelBuilder(PartFinder):
             native = model.unwrap()
             # An `.h5` file records no input for a subclassed model, which therefore stays unbuilt.
             stays = self.is_legacy and isinstance(native, Model) and is_subclassed(self.rt, native)
+            stays = stays or (self._builds_itself(model) and bool(entry.get("build_config")))
             if isinstance(native, Model) and not native.is_built(self.rt) and not stays:
                 self._build(model, entry)
         except _MALFORMED as error:
@@ -164,6 +165,19 @@ class ModelBuilder(PartFinder):
             raise UnknownModel("it is not known which input the model was built for")
         self.rt.invoke(model, "build_from_config", Dict.of({"input_shape": self.value(stored)}))
 
+    def _builds_itself(self, layer: Value) -> bool:
+        """Only a `.keras` file has the config for a `build_from_config` of the program's."""
+        native = layer.unwrap()
+        is_own = isinstance(native, KerasLayer) and native.user_method("build_from_config")
+        return bool(is_own) and not self.is_legacy
+
+    def _build_from_config(self, layer: Value, entry: Json) -> None:
+        stored, rt = entry.get("build_config"), self.rt
+        if stored in (UNKNOWN, OPAQUE):
+            raise UnknownModel(f"the build config of `{entry['class_name']}` is not known")
+        if stored and not (self.is_keras_3 and rt.getattr(layer, "built").truth(rt)):
+            rt.invoke(layer, "build_from_config", self.value(stored))
+
     def _library(self, name: str) -> Value:
         return self.rt.library.resolve(self.rt, f"{self.package}.{name}")
 
@@ -174,7 +188,10 @@ class ModelBuilder(PartFinder):
         if config in (UNKNOWN, OPAQUE):
             raise UnknownModel(f"the config of `{name}` is not known")
         if isinstance(cls, Class):
-            return self._custom(cls, config, entry.get(LEFT_OUT, {}))
+            made = self._custom(cls, config, entry.get(LEFT_OUT, {}))
+            if self._builds_itself(made):
+                self._build_from_config(made, entry)
+            return made
         if name == "Sequential":
             return self._sequential(config)
         if name in ("Functional", "Model"):

@@ -231,7 +231,9 @@ class _ConfigWriter:
             raise Refused(without_config(layer.type_name))
         else:
             entry |= self._configured(layer, depth)
-        if layer.built_for is not None:
+        if layer.user_method("get_build_config") and layer.user_method("build_from_config"):
+            entry["build_config"] = self.value(rt.invoke(layer.owner, "get_build_config"), depth)
+        elif layer.built_for is not None:
             entry["build_config"] = {"input_shape": self.value(layer.built_for, depth)}
         return entry
 
