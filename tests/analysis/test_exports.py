@@ -57,6 +57,7 @@ LOADER = "import sys, flask\nimport tensorflow as tf\nmodel = tf.saved_model.loa
         ("'out'", "try: model.predict(1)\nexcept AttributeError: model(1)", Status.UNVERIFIED),
         ("'out'", "model.predict = print\nmodel.predict(model(sys.data))", Status.VERIFIED),
         ("'out'", "model.signatures['serving_default'](sys.data).numpy()", Status.FAILED),
+        ("'out'", "s = model.signatures\nif 'more' in s: s['more']", Status.VERIFIED),
         ("'out'", "", Status.UNVERIFIED),
         (
             "'out'",

@@ -23,6 +23,7 @@ _RESTORES = re.compile(
     rb"|(?:saved_model|loader|saving)\.load\b|(?:ckpt|checkpoint)\w*\.read\b|_from_checkpoint"
     rb"|import_meta_graph|warm_start|CheckpointReader|Supervisor|Estimator|TrainingSession"
     rb"|SessionCreator|(?:prepare|recover)_session|evaluation_loop|evaluate_(?:once|repeatedly)"
+    rb"|TFSMLayer"
 )
 _CHANGES_FILES = re.compile(
     rb"shutil|subprocess|rmtree|copy(?:2|file|tree)|urlretrieve|extractall|unlink|symlink|rename"

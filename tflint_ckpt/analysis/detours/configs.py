@@ -14,8 +14,8 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, Setting
 
 _FLAG = re.compile(r"(^|_)(conf(ig)?(uration)?|cfg|h?params|settings|yaml)(_?(file(name)?|path))?$")
-_FORMATS = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg")
-_KEY = re.compile(rb"""^[\s{]*["']?([A-Za-z_]\w*)["']?\s*[:=]""", re.M)
+_FORMATS = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".gin")
+_KEY = re.compile(rb"""^[\s{]*["']?(?:\w+\.)*([A-Za-z_]\w*)["']?\s*[:=]""", re.M)
 _FEWEST_KEYS = 3
 _MOST_FILES = 200
 

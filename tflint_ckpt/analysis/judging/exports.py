@@ -26,7 +26,7 @@ def against_export(restore: Restore, run: Run, source: CheckpointSource) -> Verd
     if source.file and source.file.format is Format.SAVED_MODEL:
         offer: Offer | None = Offer()
     else:
-        offer = save and save.offer
+        offer = save.offer if save else None
     if offer is None:
         if after_catching(restore, run) or (save and save.inventory.gaps):
             gap = Gap(restore.location, f"it is not known that {source.label} is a SavedModel")

@@ -47,7 +47,7 @@ _HARMLESS_ENDINGS = (
     *("Hook", "Def", "Spec", "Config", "Example", "Feature", "Features", "List", "Lists"),
     *("Coordinator", "QueueRunner", "_queue_runner", "_queue_runners", "Server", "_setter"),
     *("batch", "batch_join", "write_graph", "SummaryWriter", "summary_iterator", "Exporter"),
-    *("bucket", "bucket_by_sequence_length"),
+    *("bucket", "bucket_by_sequence_length", "SecondOrStepTimer"),
     *("export_meta_graph", "match_filenames_once", "limit_epochs", "update_checkpoint_state"),
 )
 _SAVED_ENDINGS = (

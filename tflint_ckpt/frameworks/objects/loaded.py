@@ -39,12 +39,14 @@ class _Trail(NamedTuple):
         if type(value) is not Unknown or CALL in self.route[:-2] or len(self.route) > _LONGEST:
             return value
         part = _LoadedPart()
-        vars(part).update(vars(value), trail=self)
+        vars(part).update(vars(value), trail=self, tested=set())
         return part
 
 
 class _LoadedPart(Unknown):
     trail: _Trail
+    tested: set[str]
+    """The keys that the program has looked for with `in`, and so can do without."""
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         trail = self.trail.take(rt, Hop(Reaching.ATTRIBUTE, name))
@@ -52,7 +54,13 @@ class _LoadedPart(Unknown):
             return trail.onto(super().attribute(rt, name) or Unknown())
         return trail.onto(Unknown(self.origins, member=name))
 
+    def contains(self, rt: Runtime, member: Value) -> Value | None:
+        self.tested.add(member.text(rt))
+        return super().contains(rt, member)
+
     def item(self, rt: Runtime, key: Value) -> Value:
+        if rt.paths.forked and key.text(rt) in self.tested:
+            return super().item(rt, key)
         is_name = "builtins.str" in (key.types or ())
         hop = Hop(Reaching.KEY if is_name else Reaching.INDEX, key.text(rt))
         return self.trail.take(rt, hop).onto(super().item(rt, key))
@@ -98,6 +106,7 @@ class LoadedObject(Trackable):
     def endpoint(self, rt: Runtime, name: Value) -> Value:
         """The attribute of that name, or else the signature."""
         layer = _Endpoint(exists=True, library="keras")
+        layer.tested = set()
         layer.trail = self._trail.take(rt, Hop(Reaching.ENDPOINT, name.text(rt)))
         return layer
 

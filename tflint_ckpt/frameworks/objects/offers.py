@@ -63,7 +63,7 @@ def form_of(value: Value) -> Form:
     if isinstance(value, Const) and isinstance(value.value, int | float | str):
         return value.value
     entries = _entries(value)
-    return entries and {name: form_of(item) for name, item in entries.items()}
+    return {name: form_of(item) for name, item in entries.items()} if entries else None
 
 
 def table(entries: Mapping[str, Offer | None], *, is_whole: bool = True) -> Offer:
@@ -187,7 +187,7 @@ def offer_of(rt: Runtime, value: Value, depth: int = 0) -> Offer | None:
     parts = attributes(
         **{n: offer_of(rt, each, depth + 1) for n, each in members.items() if not _is_dropped(each)}
     )
-    called, graphs = Hop(Reaching.ATTRIBUTE, "__call__"), ()
+    called, graphs = Hop(Reaching.ATTRIBUTE, "__call__"), tuple[StoredGraph, ...]()
     if called in parts:
         method = parts[called] or Offer()
         parts[CALL], graphs = method.parts.get(CALL), method.graphs

@@ -62,7 +62,7 @@ def _stored(rt: Runtime, export_dir: Value) -> Inventory | None:
     source = (
         presumed if isinstance(presumed, Save) else last_save(rt, folder) or on_disk(rt, folder)
     )
-    return source and source.inventory
+    return source.inventory if source else None
 
 
 def load_export(rt: Runtime, export_dir: Value) -> LoadedObject:
