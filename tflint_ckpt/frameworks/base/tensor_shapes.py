@@ -29,6 +29,7 @@ from tflint_ckpt.libraries.numpy import shapes
 from tflint_ckpt.libraries.numpy.array_info import ArrayLike, as_dim, as_int, as_shape, dim_value
 
 models = Models("tf")
+models.define(None, "newaxis")
 
 
 class Dimension(Const):
