@@ -216,3 +216,33 @@ model.predict([])"""
         "infer.py": infer,
     }
     assert (judge(PLAIN, "", "", **files).status is Status.VERIFIED) == fits
+
+
+REGISTERED = """
+import keras, numpy as np, yaml
+from keras.src.saving import serialization_lib
+@keras.utils.register_keras_serializable(package="pkg")
+class Net(keras.Model):
+    def __init__(self, units, **kwargs):
+        super().__init__(**kwargs)
+        self.dense = keras.layers.Dense(units)
+    def call(self, x):
+        return self.dense(x)
+def build(path):
+    model = serialization_lib.deserialize_keras_object(yaml.safe_load(open(path)))
+    model(np.zeros((1, 3)))
+    return model
+build("a.yml").save_weights("m.weights.h5")
+model = build("b.yml")
+model.load_weights("m.weights.h5")
+model(np.zeros((1, 3)))
+"""
+
+
+@pytest.mark.parametrize(("units", "status"), [(4, Status.VERIFIED), (5, Status.FAILED)])
+def test_a_config_by_hand_names_a_registered_model(tmp_path, monkeypatch, units, status):
+    config = "class_name: pkg>Net\nconfig:\n  units: {}\n"
+    files = {"main.py": REGISTERED, "a.yml": config.format(4), "b.yml": config.format(units)}
+    monkeypatch.chdir(write(tmp_path, files | {"requirements.txt": "tensorflow==2.18.0"}))
+    [found] = command.check([open_project()]).report.restores
+    assert found.status is status

@@ -38,6 +38,7 @@ models.alias(f"{models.prefix}.clear_session", "tf.keras.utils.clear_session")
 # Editors complete imports with the modules behind the public ones.
 models.alias("keras", "keras.src", "keras.api", "keras._v2", "keras._tf_keras", "keras.keras")
 models.alias("tf_keras", "tf_keras.src")
+models.alias("keras.saving", "keras.saving.serialization_lib", "keras.saving.object_registration")
 models.alias("tf.keras.utils", "keras.trainers.data_adapters.py_dataset_adapter")
 for _package in PACKAGES:
     _layers = f"{_package}.layers"

@@ -82,8 +82,9 @@ class ModelBuilder(PartFinder):
             self.from_keras_2 = str(entry.get("keras_version")).startswith("2")
             model = self.layer(entry)
             native = model.unwrap()
-            # An `.h5` file records no input for a subclassed model, which therefore stays unbuilt.
-            stays = self.is_legacy and isinstance(native, Model) and is_subclassed(self.rt, native)
+            # Neither an `.h5` file nor a config by hand has an input to build a subclass for.
+            lacks_input = self.is_legacy or entry.keys() == {"class_name", "config"}
+            stays = lacks_input and isinstance(native, Model) and is_subclassed(self.rt, native)
             stays = stays or (self._builds_itself(model) and bool(entry.get("build_config")))
             if isinstance(native, Model) and not native.is_built(self.rt) and not stays:
                 self._build(model, entry)
