@@ -10,6 +10,7 @@ from tflint_ckpt.analysis.judging.exports import LIKE_TRACED
 from tflint_ckpt.commands import check as command
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.interpreter import limits
 
 RECORDED = {path.stem: json.loads(path.read_text()) for path in sorted(FOLDER.glob("*.json"))}
 CASES = [(v, name) for v, each in RECORDED.items() for name in each if each[name] is not None]
@@ -69,3 +70,29 @@ LOADER = "import sys, flask\nimport tensorflow as tf\nmodel = tf.saved_model.loa
 def test_another_script_loads_it(check, path, use, status):
     found = check({"train.py": SAVE, "infer.py": LOADER.format(path, use)})
     assert [each.status for each in found] == [status]
+
+
+def test_a_trainer_that_is_cut_off_without_its_config_hides_nothing(check, monkeypatch):
+    monkeypatch.setattr(limits, "RUN_EFFORT", 20_000)
+    train = """
+import argparse, gin
+import tensorflow as tf
+@gin.configurable
+def train(width, depth, is_endless):
+    if is_endless:
+        for step in range(10_000):
+            tf.Variable(0.0, name=str(step))
+    tf.keras.Sequential([tf.keras.Input((depth,)), tf.keras.layers.Dense(width)]).save("runs/out")
+parser = argparse.ArgumentParser()
+parser.add_argument("--gin_config", required=True)
+gin.parse_config_file(parser.parse_args().gin_config)
+train()
+"""
+    files = {
+        "train.py": train,
+        "small.gin": "train.width = 2\ntrain.depth = 4\ntrain.is_endless = False\n",
+        "infer.py": LOADER.format("sys.argv[1]", "model(sys.data)"),
+    }
+    [found] = check(files)
+    assert found.status is Status.VERIFIED
+    assert any("small.gin" in clause for clause in found.assumes)

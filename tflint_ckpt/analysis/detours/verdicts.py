@@ -94,7 +94,9 @@ def _with_detours(
         )
         if at in decided or not (has_new_save or run in configured):
             return old
-        new = verdict(detours[configured[run]] if run in configured else run, at)
+        # The config that is tried may be meant for training, and keep this run from its restore.
+        new = verdict(detours[configured[run]], at) if run in configured else None
+        new = new or verdict(run, at)
         if new is None or new.status is Status.UNVERIFIED:
             return old
         decided.add(at)
@@ -118,7 +120,9 @@ def _qualified(verdict: Verdict) -> Verdict:
     clauses = tuple(dict.fromkeys(clause for side in sides for clause in side.clauses))
     verdict = replace(verdict, assumes=tuple(dict.fromkeys((*clauses, *verdict.assumes))))
     condition = " and ".join(clauses) or "its command is changed"
-    has_model = restore.inventory.variables or restore.inventory.seals or restore.config
+    has_model = (
+        restore.inventory.variables or restore.inventory.seals or restore.config or restore.demands
+    )
     if verdict.status is Status.VERIFIED and not has_model:
         why = "no run reaches it with a model"
     elif verdict.status is not Status.FAILED:

@@ -11,6 +11,7 @@ from tflint_ckpt.core.diagnostic import Cause, Status
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.reach import SAVES
 from tflint_ckpt.discovery.scripts import imported_words
 from tflint_ckpt.discovery.sources import Sources
@@ -29,11 +30,11 @@ def allowing_for_cutoffs(runner: Runner, verdict: Verdict, runs: Sequence[Run]) 
     return replace(verdict, diagnosis=None, unproved_because=None, fault=None, gaps=(gap,))
 
 
-def worth_repeating(sources: Sources, verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
+def worth_repeating(project: Project, verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
     """The discovered runs that stand in the verdict's way, and that a new budget may complete."""
     if not verdict.run.command.discovered or not _rests_on_others(verdict):
         return []
-    cut = _cut_savers(sources, _cut_off_partners(verdict, runs))
+    cut = _cut_savers(project.sources, _cut_off_partners(project, verdict, runs))
     found = [run for run in cut if run.cutoff == run.stopped and run is not verdict.run]
     return found if len(found) <= _MOST_REPEATED else []
 
@@ -61,7 +62,7 @@ def _unseen_saves(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Iter
         earlier = runs[runs.index(saver) if saver and by_path else 0 : runs.index(run)]
         yield from _cutoffs_of(_cut_savers(project.sources, earlier))
         return
-    yield from _cutoffs_of(_cut_savers(project.sources, _cut_off_partners(verdict, runs)))
+    yield from _cutoffs_of(_cut_savers(project.sources, _cut_off_partners(project, verdict, runs)))
     writer = saver if verdict.source and verdict.source.by_path else None
     if verdict.status is Status.FAILED and (left_out := runner.budget.unseen_saver(run, writer)):
         yield left_out
@@ -77,9 +78,14 @@ def _unseen_saves(runner: Runner, verdict: Verdict, runs: Sequence[Run]) -> Iter
                 yield Gap(error.location, f"{path} is not read")
 
 
-def _cut_off_partners(verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
+def _cut_off_partners(project: Project, verdict: Verdict, runs: Sequence[Run]) -> list[Run]:
     """The related runs that are not seen to save the restore's path."""
-    near = (other for other in runs if other.cutoff and related(verdict.run, other))
+    near = [other for other in runs if other.cutoff and related(verdict.run, other)]
+    if verdict.status is Status.VERIFIED:
+        # A script that is read to its end under a committed config has shown its saves.
+        tried = (run for run in runs if run.command.detour and run.command.detour.config)
+        shown = {project.script_of(r.command) for r in tried if r.saves and not r.cutoff}
+        near = [other for other in near if project.script_of(other.command) not in shown]
     path = verdict.restore.path
     return [run for run in near if not any(same_checkpoint(s.path, path) for s in run.saves)]
 

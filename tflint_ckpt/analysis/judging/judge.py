@@ -89,7 +89,7 @@ def _judge_safely(
     """A run that we failed to finish may hold the save that the restore really reads."""
     try:
         verdict = _judge(runner, restore, run, runs, presumed)
-        if cut := worth_repeating(runner.project.sources, verdict, runs):
+        if cut := worth_repeating(runner.project, verdict, runs):
             runs = [runner.with_full_budget(other) if other in cut else other for other in runs]
             verdict = _judge(runner, restore, run, runs, presumed)
     except Exception as error:
