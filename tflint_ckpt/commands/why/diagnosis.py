@@ -146,9 +146,13 @@ def _diagnose_shape(
             f"the dimension that differs depends on {_values(settings)}",
             f"use the values that it was trained with, or {_ADD_CHECKPOINT}",
         )
+    shape = variables[0].shape
+    is_known = shape is not None and all(dim.size is not None for dim in shape)
     return variables, Diagnosis(
         Cause.UNKNOWN,
-        "no known setting changes this shape, so other code or other data made the checkpoint",
+        "no known setting changes this shape, so other code or other data made the checkpoint"
+        if is_known
+        else "it is not known where this size comes from, so a setting, data or code may differ",
         f"build it with the shape {format_shape(saved)}, or {_ADD_CHECKPOINT}",
     )
 

@@ -43,8 +43,10 @@ def explain(log: Log, log_path: str, analysis: Analysis) -> Iterator[Diagnostic]
         if candidate is None:
             same = predictions.same_as(errors[0])
             yield same or predictions.added_to(explainer.variable_not_found(errors))
-        else:
+        elif candidate.verdict and candidate.verdict.diagnosis:
             yield diagnose_candidate(analysis, candidate, errors)
+        else:
+            yield predictions.added_to(diagnose_candidate(analysis, candidate, errors))
 
 
 @dataclass(frozen=True)

@@ -59,8 +59,24 @@ class Predictions:
         found = (f"check finds: {each.message}; {each.reason}" for each in self.on_traceback)
         return replace(diagnostic, details=(*diagnostic.details, *dict.fromkeys(found)))
 
+    def _at_save(self, logged: str) -> Diagnostic | None:
+        saves = (save for run in self.analysis.all_runs for save in run.saves)
+        save = next((each for each in saves if self._is_passed(each.location)), None)
+        if save is None:
+            return None
+        gaps = save.inventory.gaps[:_MAX_GAPS]
+        diagnostic = Symptom.REFUSED.diagnostic(
+            message="the traceback leads to this save, with an error that is not a known one",
+            location=save.location,
+            cause=Cause.UNKNOWN,
+            reason="the source alone does not show why it fails",
+            help="for a whole model, see that each get_config runs and returns plain data",
+            details=tuple(f"not followed: {gap.location}: {gap.message}" for gap in gaps),
+        )
+        return as_logged(diagnostic, logged)
+
     def for_unknown_error(self, logged: str) -> Diagnostic | None:
-        """None unless the traceback goes through a restore, or a line that is known to fail."""
+        """None unless the traceback goes through a transfer, or a line that is known to fail."""
         if found := self.on_traceback:
             return as_logged(found[0], logged)
         verdict = max(
@@ -69,7 +85,7 @@ class Predictions:
             default=None,
         )
         if verdict is None:
-            return None
+            return self._at_save(logged)
         source = verdict.source
         diagnostic = Symptom.REFUSED.diagnostic(
             message="the traceback leads to this restore, with an error that is not a known one",

@@ -9,7 +9,7 @@ from dataclasses import replace
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
 from tflint_ckpt.core.identity import Identity
-from tflint_ckpt.core.inventory import Role, Site
+from tflint_ckpt.core.inventory import Hides, Role, Site
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import refuse_here
@@ -149,6 +149,8 @@ class BuildableLayer(TrackingLayer):
         """Keras 3 raises on a slash in the name of a layer or a weight."""
         if "/" in name.text(rt) and not rt.paths.speculating:
             versions.need_keras_2(rt, self.package, "a name with a slash")
+            if self.is_keras_3(rt):
+                rt.gap("Keras 3 raises on a name with a slash", hides=Hides.FAILURE)
 
     def _choose_data_format(self, rt: Runtime) -> None:
         """Before Keras 3, most layers of one dimension do not follow the configuration."""

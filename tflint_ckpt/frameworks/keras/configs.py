@@ -47,6 +47,8 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
             # A model forgets its arguments, and comes back with the constructor's defaults.
             remembered = {**constructor.defaults, **(common if constructor.node.args.kwarg else {})}
         return Dict.of(remembered | {"trainable": common["trainable"]})
+    if layer.class_name == "Model" and is_none(layer.option("input")):
+        return Dict.of(common | {"dtype": layer.option("_dtype")} if layer.is_keras_3(rt) else {})
     given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
     if layer.kind is not BASE:
         given |= {name: layer.arguments[name] for name in layer.kind.parameters}

@@ -39,6 +39,11 @@ class ModelCheckpoint(Callback):
     @method("on_epoch_end", "_save_model", ignores="*args **kwargs")
     def save(self, rt: Runtime) -> None:
         template, model = self.option("filepath"), self.option("model")
+        if isinstance(native := model.unwrap(), Model):
+            old = (each for each in ("period", "options") if not is_none(self.option(each)))
+            if removed := transfer.removed_argument(rt, native.package, "ModelCheckpoint", old):
+                transfer.refuse_save(rt, template, removed)
+                return
         fit = next(reversed(rt.state(FitCalls).running), None)
         schedule, epoch = fit and self._schedule(rt, fit), Unknown(exists=True)
         epoch.formula = Formula(schedule.counter) if schedule else None

@@ -7,12 +7,14 @@ from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.saving import rejections
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
+from tflint_ckpt.frameworks.keras.saving.stored_code import CONDITIONS
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
+from tflint_ckpt.interpreter.values import Const, Value
 
 _OF_ANY_LAYER = frozenset(
     """
@@ -20,6 +22,7 @@ _OF_ANY_LAYER = frozenset(
     batch_size input_dim weights implementation inputs outputs
     """.split()  # noqa: SIM905
 )
+_KERASS_STATE = _OF_ANY_LAYER | {"built"}
 _CHANGES_NO_RESULT = ("initializer", "regularizer", "constraint", "seed", "name", "trainable")
 
 
@@ -93,6 +96,81 @@ def forgotten(layer: KerasLayer, before: Json, now: Json) -> Rejection | None:
     if changed:
         raise UnknownModel(f"the config of `{layer.type_name}` lacks its argument `{changed[0]}`")
     return None
+
+
+def plain_state(layer: KerasLayer) -> dict[str, Json]:
+    """What `call` reads, of the attributes that only the constructor or outside code sets."""
+    call, owner = layer.user_method("call"), layer.owner
+    if call is None or not isinstance(owner, Instance):
+        return {}
+    state: dict[str, Value | None] = {}
+    for name in sorted(attributes_read(call) - _set_after_init(owner.cls) - _KERASS_STATE):
+        state[name] = held = layer.attributes.own(name)
+        if isinstance(held, KerasLayer):
+            state[f"{name}.activation"] = held.arguments.get("activation")
+    return {
+        name: held.value
+        for name, held in state.items()
+        if isinstance(held, Const) and isinstance(held.value, str | int | float | None)
+        if not name.endswith(_CHANGES_NO_RESULT)
+    }
+
+
+def _set_after_init(cls: Class) -> set[str]:
+    members = (each for base in cls.mro for each in base.attributes.values())
+    methods = (each for each in members if isinstance(each, Function) and each.name != "__init__")
+    return {
+        node.attr
+        for method in methods
+        for node in ast.walk(method.node)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+    }
+
+
+def altered(layer: KerasLayer, before: Json) -> Rejection | None:
+    """An attribute that comes back with another value, whatever the config has."""
+    for name, now in plain_state(layer).items():
+        if before.get(name, now) != now:
+            return rejections.altered_attribute(layer.type_name, name)
+    return None
+
+
+def defaulted(cls: Class, config: Json) -> list[str]:
+    """The optional arguments that a config lacks."""
+    optional = (name for name, is_required in (parameters(cls) or {}).items() if not is_required)
+    lacking = (name for name in optional if name not in config and name not in _OF_ANY_LAYER)
+    return [name for name in lacking if not name.endswith(_CHANGES_NO_RESULT)]
+
+
+def is_called_as_given(cls: Class, argument: str) -> bool:
+    """Whether `__init__` does nothing but keep the argument, and `call` surely calls it."""
+    init, call = cls.lookup("__init__"), cls.lookup("call")
+    if not isinstance(init, Function) or not isinstance(call, Function):
+        return False
+    nodes = list(ast.walk(init.node))
+    for assignment in _assignments(nodes) if len(_uses(init, argument)) == 1 else ():
+        match assignment:
+            case (ast.Attribute(ast.Name(), kept), ast.Name(name)) if name == argument:
+                mentions = [n for n in nodes if isinstance(n, ast.Attribute) and n.attr == kept]
+                is_left_alone = len(mentions) == 1 and kept not in _set_after_init(cls)
+                return is_left_alone and _surely_calls(call, kept)
+    return False
+
+
+def _assignments(nodes: list[ast.AST]) -> Iterator[tuple[ast.expr, ast.expr]]:
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                yield from zip(targets, values, strict=False)
+            case ast.Assign([target], value):
+                yield target, value
+
+
+def _surely_calls(method: Function, attribute: str) -> bool:
+    nodes = list(ast.walk(method.node))
+    callees = (ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))
+    is_straight = not any(isinstance(node, CONDITIONS) for node in nodes)
+    return is_straight and any(f"{me}.{attribute}" in callees for me in method.parameters[:1])
 
 
 def check_round_trip(layer: KerasLayer, stored: Json, again: Json) -> None:

@@ -24,6 +24,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     OPAQUE,
     OPERATIONS,
     PARTS,
+    STATE,
     UNKNOWN,
     Json,
     has_own_code,
@@ -189,7 +190,7 @@ class ModelBuilder(PartFinder):
         if config in (UNKNOWN, OPAQUE):
             raise UnknownModel(f"the config of `{name}` is not known")
         if isinstance(cls, Class):
-            made = self._custom(cls, config, entry.get(LEFT_OUT, {}))
+            made = self._custom(cls, entry)
             if self._builds_itself(made):
                 self._build_from_config(made, entry)
             return made
@@ -239,7 +240,8 @@ class ModelBuilder(PartFinder):
         except _MALFORMED:
             self.doubts.append("the model's config is not understood")
 
-    def _custom(self, cls: Class, config: Json, left_out: Json) -> Value:
+    def _custom(self, cls: Class, entry: Json) -> Value:
+        config, left_out = entry["config"], entry.get(LEFT_OUT, {})
         if self.is_traced:
             raise UnknownModel(f"Keras may revive `{cls.name}` from its traces")
         arguments = {name: self.value(each) for name, each in config.items()}
@@ -249,6 +251,7 @@ class ModelBuilder(PartFinder):
             made = self.rt.invoke(cls, "from_config", Dict.of(arguments))
             self._doubt_objects(cls, config)
         elif any(objects_in(list(config.values()))):
+            self._refuse_serialized_layers(cls, config)
             raise UnknownModel(
                 f"the config of `{cls.name}` holds objects that it does not deserialize"
             )
@@ -263,7 +266,15 @@ class ModelBuilder(PartFinder):
             with self.doubting():
                 self.forgotten += filter(None, [constructors.forgotten(layer, left_out, now)])
                 constructors.check_round_trip(layer, config, plain_json(self.rt, made)["config"])
+            self.forgotten += filter(None, [constructors.altered(layer, entry.get(STATE, {}))])
+        for name in () if self.is_predicted else constructors.defaulted(cls, config):
+            self.assumed[f"`{cls.name}` was made with the default of `{name}`"] = None
         return made
+
+    def _refuse_serialized_layers(self, cls: Class, config: Json) -> None:
+        for name, each in config.items() if self.is_keras_3 and not self.is_legacy else ():
+            if _is_layer(each) and constructors.is_called_as_given(cls, name):
+                raise Refused(rejections.left_serialized(cls.name, name))
 
     def _doubt_objects(self, cls: Class, config: Json) -> None:
         """What a `from_config` does with layers is followed, unlike what it does with the rest."""

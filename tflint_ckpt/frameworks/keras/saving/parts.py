@@ -114,6 +114,9 @@ class PartFinder:
             if not isinstance(cls, Class) or config == UNKNOWN or cls.lookup("from_config"):
                 raise UnknownModel(f"it is not known whether `{name}` accepts its config")
             check_constructor(cls, set(config))
+        if name.endswith("Wrapper") and isinstance(config.get("fn"), str):
+            # Keras 2 wraps the function of a metric, and stores only its name.
+            self._check_name(config["fn"])
         for inner in objects_in(config):
             self.check_part(inner)
 
@@ -141,7 +144,7 @@ class PartFinder:
             self._check_legacy_scores(scores)
         else:
             if self.is_traced:
-                self._check_untraced(training.get("metrics"))
+                self._check_untraced([training.get("loss"), training.get("metrics")])
             self.check_part(scores)
         optimizer = training.get("optimizer") or training.get("optimizer_config")
         self.check_part(optimizer)
@@ -150,9 +153,9 @@ class PartFinder:
                 # Keras 2 stores it without its package.
                 self._check_name(schedule["class_name"])
 
-    def _check_untraced(self, metrics: Json) -> None:
-        """A SavedModel has no trace that could stand in for a metric's function."""
-        for entry in objects_in(metrics):
+    def _check_untraced(self, scores: Json) -> None:
+        """A SavedModel has no trace that could stand in for the function of a loss or a metric."""
+        for entry in objects_in(scores):
             if entry["class_name"] == "function" and not _is_lambda(entry):
                 PartFinder(self.rt, self.package).find(entry)
 

@@ -208,6 +208,33 @@ def forgotten_argument(name: str, argument: str) -> Rejection:
     )
 
 
+def altered_attribute(name: str, attribute: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"`{name}` will come back with another value of `{attribute}`",
+        "its call computes with that, and its saved config does not bring the value back",
+        "make it an argument of __init__, which get_config returns and from_config passes on",
+    )
+
+
+def left_serialized(name: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"`{name}` will get a dict in place of the layer `{argument}`, and fail to call it",
+        "Keras does not deserialize the objects in the config of your own class",
+        f"add a from_config that passes `{argument}` through deserialize_keras_object",
+    )
+
+
+def removed_argument(callee: str, argument: str) -> Rejection:
+    return Rejection(
+        Cause.FORMAT,
+        f"Keras 3 will refuse the argument `{argument}` of {callee}",
+        "only Keras 2 takes it",
+        f"leave `{argument}` out",
+    )
+
+
 def lost_global(name: str, *, is_keras_3: bool) -> Rejection:
     other = "write a registered layer" if is_keras_3 else f"pass `{name}` in custom_objects"
     return Rejection(

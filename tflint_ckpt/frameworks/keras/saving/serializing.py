@@ -17,7 +17,11 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasNode, flatten
 from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.saving.carried_arguments import carries_its_arguments, code_of
-from tflint_ckpt.frameworks.keras.saving.constructors import attributes_read, parameters
+from tflint_ckpt.frameworks.keras.saving.constructors import (
+    attributes_read,
+    parameters,
+    plain_state,
+)
 from tflint_ckpt.frameworks.keras.saving.contents import Foreign, Part, is_foreign, possible_layers
 from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import (
@@ -40,6 +44,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     OWN,
     PARAMETERS,
     PARTS,
+    STATE,
     TENSOR,
     UNKNOWN,
     Json,
@@ -252,7 +257,7 @@ class _ConfigWriter:
             if name not in config
         }
         taken = parameters(layer.owner.cls)
-        return {"config": config, LEFT_OUT: left_out} | (
+        return {"config": config, LEFT_OUT: left_out, STATE: plain_state(layer)} | (
             {} if taken is None else {PARAMETERS: taken}
         )
 

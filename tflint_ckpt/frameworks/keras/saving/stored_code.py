@@ -7,7 +7,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import Json
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.values import Value
 
-_CONDITIONS = ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.For | ast.While | ast.comprehension
+CONDITIONS = ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.For | ast.While | ast.comprehension
 
 
 def needs(function: Function) -> tuple[Json, list[Value]]:
@@ -23,7 +23,7 @@ def needs(function: Function) -> tuple[Json, list[Value]]:
             stored.append(value)
         elif in_module is not None or not hasattr(builtins, name):
             names.append(name)
-    surely = not any(isinstance(node, _CONDITIONS) for node in nodes)
+    surely = not any(isinstance(node, CONDITIONS) for node in nodes)
     return {"globals": names, "surely": surely}, stored
 
 

@@ -12,9 +12,11 @@ from tflint_ckpt.frameworks.base.checkpoints import emit_restore
 from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving import rejections
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
+from tflint_ckpt.frameworks.keras.versions import is_keras_3, need_keras_2
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -89,7 +91,14 @@ def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) ->
     return True
 
 
-def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any) -> None:
+def read(
+    rt: Runtime,
+    model: Model,
+    filepath: Value,
+    matching: Matching,
+    assumed: Iterable[str] = (),
+    **fields: Any,
+) -> None:
     if stored := stored_at(rt, filepath):
         _rule_out_early_layout(rt, model, stored)
     found = datasets(rt, model, matching)
@@ -109,6 +118,7 @@ def read(rt: Runtime, model: Model, filepath: Value, matching: Matching, **field
     if matching is Matching.ORDER:
         inventory = inventory.without(inventory.remote)
     restore = _load(rt, filepath, inventory, matching, omitted=omitted, **fields)
+    restore.amend(premises=(*restore.premises, *assumed))
     if found.growing:
         eager.defer(rt, eager.Deferred(lambda _: _note_late(rt, model, restore, found.growing)))
 
@@ -130,6 +140,17 @@ def _note_late(rt: Runtime, model: Model, restore: Restore, growing: list[KerasL
         late = [v for v in datasets(rt, model, Matching.PATH).variables if v.serial in new]
         missed = restore.missed | {variable.serial for variable in late}
         restore.amend(omitted=(*restore.omitted, *late), missed=missed)
+
+
+def removed_argument(
+    rt: Runtime, package: str, callee: str, given: Iterable[str]
+) -> Rejection | None:
+    """For the arguments of a call that only Keras 2 takes."""
+    for name in given:
+        need_keras_2(rt, package, f"the argument `{name}` of {callee}")
+        if is_keras_3(rt, package):
+            return rejections.removed_argument(callee, name)
+    return None
 
 
 def refuse_save(rt: Runtime, filepath: Value, rejection: Rejection) -> None:

@@ -47,6 +47,10 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
         )
         return
     options |= Signature.parse("overwrite include_optimizer save_format signatures").given(args, {})
+    old = (each for each in ("signatures", "options", "save_traces") if each in options)
+    if removed := transfer.removed_argument(rt, native.package, "save", old):
+        transfer.refuse_save(rt, filepath, removed)
+        return
     is_unzipped = options.get("zipped", TRUE).truth(rt) is not True and "zipped" in options
     if not (name.endswith((*HDF5, ARCHIVE)) or has_unknown_suffix(name) or is_unzipped):
         need_keras_2(rt, native.package, "saving a model without a suffix", rejections.MODEL_SUFFIX)
@@ -174,7 +178,7 @@ def load_model(
         if deferral := restore_object(rt, model, filepath).deferral:
             deferral.restore.amend(**fields, deferred=False)
     else:
-        transfer.read(rt, native, filepath, stored.matching, **fields)
+        transfer.read(rt, native, filepath, stored.matching, builder.assumed, **fields)
     if not compiles_first:
         compile_again()
     return model
@@ -229,7 +233,7 @@ def _has_safe_mode(rt: Runtime, package: str, matching: Matching) -> bool:
 
 def _training(builder: ModelBuilder, config: Json, compiles: bool | None) -> Json:
     """What the model is compiled with again."""
-    training = config.get("compile_config")
+    training = config.get("compile_config") or config.get("training_config")
     if compiles is False or not isinstance(training, dict):
         return None
     with builder.doubting():
@@ -280,7 +284,14 @@ def _define(package: str) -> None:
         custom_objects: Value = NONE,
         compile: Value = TRUE,
         safe_mode: Value = TRUE,
+        *,
+        options: Value | None = None,
     ) -> Value:
+        if options and (
+            removed := transfer.removed_argument(rt, package, "load_model", ["options"])
+        ):
+            transfer.refuse_load(rt, filepath, removed)
+            return unknown_model(rt)
         return load_model(package, rt, filepath, custom_objects, compile, safe_mode)
 
 
