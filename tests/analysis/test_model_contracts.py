@@ -161,3 +161,9 @@ def test_a_librarys_whole_model_fits_one_that_is_made_alike(judge, saving, resto
     start = "import segmentation_models as sm\nmodel = "
     status = judge(f"{start}sm.Unet('vgg16', classes=2){saving}", f'{start}{restored}\nmodel.load_weights("m.h5")')  # fmt: skip
     assert status is (Status.VERIFIED if fits else Status.UNVERIFIED)
+
+
+@pytest.mark.parametrize(("release", "status"), [("2.15.0", Status.VERIFIED), ("2.22.0", Status.UNVERIFIED)])  # fmt: skip
+def test_only_keras_2_takes_a_name_with_a_slash(judge, release, status):
+    saving = f'model = Sequential([Input((8,)), L.Dense(2, name="a/b")]){FIT}model.save("m.h5")'
+    assert judge(saving, 'model = keras.models.load_model("m.h5")', release) is status

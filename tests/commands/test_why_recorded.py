@@ -128,3 +128,23 @@ def test_an_unknown_error_gets_the_finding_at_its_line():
 def test_an_error_away_from_any_restore_is_not_explained(error):
     result = why("safe mode", f'File "main.py", line 5, in <module>\n{error}')
     assert result.exit_code == 2 and "no restore error was recognized" in result.stderr
+
+
+def test_an_unknown_error_leads_to_its_save():
+    source = "import keras\nkeras.Sequential([keras.Input((2,))]).save('m.keras')\n"
+    Path("main.py").write_text(source)
+    log = "File \"main.py\", line 2, in <module>\nAttributeError: 'Pos' has no attribute 'size'"
+    result = CliRunner().invoke(main, ["why", "-", "--run=main.py", "--format=json"], input=log)
+    [found] = json.loads(result.stdout)["diagnostics"]
+    assert found["line"] == 2 and "leads to this save" in found["message"]
+
+
+def test_a_size_that_is_not_known_is_not_blamed_on_other_code():
+    Path("main.py").write_text(
+        "import keras, sizes\n"
+        "model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(sizes.WIDTH)])\n"
+        "model.load_weights('m.weights.h5')\n"
+    )
+    log = "Assign requires shapes of both tensors to match. lhs shape= [4,5] rhs shape= [4,7]"
+    result = CliRunner().invoke(main, ["why", "-", "--run=main.py"], input=log)
+    assert "it is not known where this size comes from" in result.stdout
