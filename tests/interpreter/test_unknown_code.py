@@ -48,10 +48,14 @@ UNKNOWN = [
     "import pydantic as p\nclass A(p.BaseModel):\n a: int = p.Field(1, alias='b')\nresult = A().a",
     "import pydantic as p\nclass A(p.BaseModel):\n a: int = 1\n @p.field_validator('a')\n"
     " @classmethod\n def v(cls, a): return 2 * a\nresult = A(a=1).a",
+    "import pydantic as p\nclass A(p.BaseModel):\n b: int = 1\n a: int = 1\n"
+    " @p.field_validator('a')\n @classmethod\n def v(cls, a, info): info.data['b'] = a\nresult = A(a=2).b",
     "import attr\n@attr.s\nclass A:\n a = attr.ib(1, converter=abs)\nresult = A(-2).a",
 ]
 
 KNOWN = {
+    "import pydantic as p\nclass A(p.BaseModel):\n a: int = 1\n b: int = 1\n"
+    " @p.field_validator('a')\n @classmethod\n def v(cls, a): return 2 * a\nresult = A(b=3).b": 3,
     "a = b = np.array([1, 2]); a += 1; result = b.tolist()": [2, 3],
     "from easydict import EasyDict\nclass C(EasyDict):\n a = b = 1\nresult = dict(C(b=2))": {
         "b": 2,

@@ -1,5 +1,7 @@
 """`pydantic` and `attrs`. A field that they may convert, rename or validate is unknown."""
 
+from dataclasses import dataclass
+
 from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
 from tflint_ckpt.interpreter.functions import Function, keywords_of
@@ -29,11 +31,15 @@ models = Models()
 
 _DESCRIPTIVE = "description title examples gt ge lt le min_length max_length repr frozen"
 HARMLESS_CONFIG = frozenset({"extra", "frozen", "arbitrary_types_allowed", "protected_namespaces"})
+_ANY_FIELD = "*"
 _SEQUENCES = {"list": List, "tuple": Tuple}
 
 
+@dataclass(eq=False)
 class _Validator(Value):
-    """A method that may replace the value of any field."""
+    """A method that may replace the values of fields."""
+
+    fields: frozenset[str] = frozenset({_ANY_FIELD})
 
 
 @models.function("pydantic.Field")
@@ -44,11 +50,24 @@ def _model_field(
 
 
 @models.function(
-    *(f"pydantic.{kind}validator" for kind in ("", "field_", "model_", "root_")),
+    *(f"pydantic.{kind}validator" for kind in ("", "model_", "root_")),
     ignores="*args **kwargs",
 )
 def _validator(rt: Runtime, first: Value = NONE) -> Value:
     return Builtin("pydantic.validator", _validator) if isinstance(first, Const) else _Validator()
+
+
+@models.function("pydantic.field_validator", ignores="**kwargs")
+def _field_validator(rt: Runtime, /, *fields: Value) -> Value:
+    def decorate(rt: Runtime, member: Value) -> Value:
+        function = member.function if isinstance(member, ClassMethod) else member
+        # A further parameter gives it the other fields, which it may change.
+        is_narrow = isinstance(function, Function) and not function.parameters[2:]
+        if is_narrow and all(isinstance(each, Const) for each in fields):
+            return _Validator(frozenset(each.text(rt) for each in fields))
+        return _Validator()
+
+    return Builtin("pydantic.field_validator", decorate)
 
 
 class _Computed(Property):
@@ -87,12 +106,17 @@ def default_of(rt: Runtime, cls: Class, name: str) -> Value:
 
 
 def has_validators(cls: Class) -> bool:
-    return any(isinstance(each, _Validator) for base in cls.mro for each in base.attributes.held())
+    return bool(_checked_fields(cls))
+
+
+def _checked_fields(cls: Class) -> set[str]:
+    members = (each for base in cls.mro for each in base.attributes.held())
+    return {name for each in members if isinstance(each, _Validator) for name in each.fields}
 
 
 def _is_plain(cls: Class) -> bool:
     config = cls.lookup("model_config") or Dict()
-    if cls.lookup("Config") or has_validators(cls):
+    if cls.lookup("Config") or _ANY_FIELD in _checked_fields(cls):
         return False
     return isinstance(config, Dict) and set(config.entries) <= HARMLESS_CONFIG
 
@@ -119,8 +143,9 @@ def _initialize(rt: Runtime, self: Value, /, **given: Value) -> None:
     if not isinstance(self, Instance):
         raise NotKnown
     is_plain = _is_plain(self.cls) and SPREAD not in given
+    checked = _checked_fields(self.cls)
     for name, annotation in declared(rt, self.cls).items():
-        if not is_plain or isinstance(self.cls.lookup(name), Unknown):
+        if not is_plain or name in checked or isinstance(self.cls.lookup(name), Unknown):
             value: Value = opaque(NONE, *given.values())
         elif name in given:
             value = validated(rt, given[name], annotation)
