@@ -2,6 +2,9 @@
 
 import pytest
 from launches import launch
+from snippets import interpret
+
+from tflint_ckpt.interpreter.values import Unknown
 
 FILES = {
     "small.yaml": "net:\n  units: 8\n  sizes: (1, 2)\n",
@@ -95,3 +98,14 @@ def test_a_file_that_is_absent_may_change_any_entry():
     source = YACS + "config.merge_from_file('absent.yaml')\nresult = config.net.units"
     outcome = launch(source)
     assert outcome.result.truth(outcome.rt) is None
+
+
+def test_a_config_dict_of_an_unknown_file_may_have_any_entry():
+    outcome = interpret(
+        "import json\n"
+        "from ml_collections import ConfigDict\n"
+        "config = ConfigDict({'units': 8})\n"
+        "config.update(ConfigDict(json.load(open('params.json'))))\n"
+        "result = config.units, 'depth' in config, config.depth, len(config.keys())\n"
+    )
+    assert all(isinstance(each, Unknown) for each in outcome.result.parts())

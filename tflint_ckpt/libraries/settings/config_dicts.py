@@ -74,11 +74,16 @@ class Tree(EasyDict):
                 else:
                     self.merge(rt, key, value)
             if rest is not None:
-                self.put_anywhere(rt, opaque(rest[1]))
+                self._add_unknown(rt, opaque(rest[1]))
         elif isinstance(source, Unknown):
-            self.put_anywhere(rt, opaque(source))
+            self._add_unknown(rt, opaque(source))
         else:
             super().update(rt, source)
+
+    def _add_unknown(self, rt: Runtime, value: Value) -> None:
+        """Entries under any keys, old or new."""
+        self.put_anywhere(rt, value)
+        self.entries.put(rt.heap, Unknown(), value)
 
     def merge(self, rt: Runtime, key: Value, value: Value) -> None:
         """Set an entry from another config, or from the command."""
@@ -170,10 +175,10 @@ class ConfigDict(Tree):
 
     def attribute(self, rt: Runtime, name: str) -> Value | None:
         """It is no dict, but it has a dict's methods."""
-        found = super().attribute(rt, name)
-        if found is None and (model := rt.library.find(rt, f"builtins.dict.{name}")):
+        is_own = name in self.methods or self.entries.own(name) is not None
+        if not is_own and (model := rt.library.find(rt, f"builtins.dict.{name}")):
             return Bound(model, self)
-        return found
+        return super().attribute(rt, name)
 
 
 @models.function("ml_collections.create")
