@@ -49,7 +49,8 @@ UNKNOWN = [
     "import pydantic as p\nclass A(p.BaseModel):\n a: int = 1\n @p.field_validator('a')\n"
     " @classmethod\n def v(cls, a): return 2 * a\nresult = A(a=1).a",
     "import pydantic as p\nclass A(p.BaseModel):\n b: int = 1\n a: int = 1\n"
-    " @p.field_validator('a')\n @classmethod\n def v(cls, a, info): info.data['b'] = a\nresult = A(a=2).b",
+    " @p.field_validator('a')\n @classmethod\n def v(cls, a, info): info.data['b'] = a\n"
+    "result = A(a=2).b",
     "import attr\n@attr.s\nclass A:\n a = attr.ib(1, converter=abs)\nresult = A(-2).a",
 ]
 
