@@ -9,7 +9,7 @@ from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, Rule, same
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, opaque
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none, opaque
 from tflint_ckpt.libraries.numpy import shapes
 from tflint_ckpt.libraries.numpy.array_info import dim_value
 
@@ -55,12 +55,30 @@ _ELEMENTWISE = """
     log1p log2 nan_to_num negative normalize reciprocal roll round rsqrt sign sin sinh sqrt square
     tan tril triu random.dropout random.shuffle
 """
-for _name in f"{_ACTIVATIONS} exponential mish".split():
+_NAMED_ACTIVATIONS = f"{_ACTIVATIONS} exponential mish".split()
+for _name in _NAMED_ACTIVATIONS:
     models.op(f"activations.{_name}", "+x _1 _2 _3", same, "")
 models.op("activations.linear", "+x", lambda call: call["x"], "")
 _op(f"{_ACTIVATIONS} {_ELEMENTWISE}", "+x|inputs _1 _2 _3", same)
 _op("isnan isinf isfinite logical_not", "x", same, "bool")
 _op("zeros_like ones_like", "x dtype", same)
+
+
+@models.function("activations.get")
+def get_activation(rt: Runtime, identifier: Value) -> Value:
+    name = "linear" if is_none(identifier) else identifier.text(rt)
+    if isinstance(identifier, Const) and name in ("linear", *_NAMED_ACTIVATIONS):
+        return rt.library.resolve(rt, f"tf.keras.activations.{name}")
+    return call_unmodelled(rt, "tf.keras.activations.get", (identifier,), {})
+
+
+@models.function("activations.serialize", ignores="use_legacy_format")
+def serialize_activation(rt: Runtime, activation: Value) -> Value:
+    module, _, name = str(getattr(activation, "name", "")).rpartition(".")
+    if isinstance(activation, Op) and module == "tf.activations":
+        return Const(name)
+    return call_unmodelled(rt, "tf.keras.activations.serialize", (activation,), {})
+
 
 for _name in ("add", "subtract", "multiply", "divide", "maximum", "minimum", "mod"):
     _like(_name, _name, "+x|x1 +y|x2")
