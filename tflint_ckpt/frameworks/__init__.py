@@ -11,7 +11,7 @@ def _files(package: str, names: str) -> tuple[str, ...]:
 _KERAS = (
     *_files("keras", "ops data applications.functions layers recurrent attention vocabularies"),
     *_files("keras", "models inputs sequential variables policies cloning training optimizers"),
-    *_files("keras", "metrics callbacks trackable backend"),
+    *_files("keras", "schedules metrics callbacks trackable backend"),
     *_files("keras.saving", "weights whole_model exported architecture custom_objects callbacks"),
     "tflint_ckpt.libraries.unit_tests",
 )

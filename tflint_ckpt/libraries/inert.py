@@ -22,7 +22,7 @@ INERT = frozenset(sys.stdlib_module_names).union(
     annotated_types google ml_collections omegaconf tensorboard tensorflow_datasets yacs zmq
     fastapi starlette uvicorn waitress
     Bio datasets fpdf polars pyarrow pysam pyteomics timm torchaudio xarray zarr
-    bidi edit_distance jinja2 jiwer xlsxwriter
+    bidi cloud_tpu_client edit_distance jinja2 jiwer xlsxwriter
     """.split()  # noqa: SIM905
 )
 

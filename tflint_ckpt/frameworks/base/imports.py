@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 from tflint_ckpt.libraries.stdlib.os_ import environ
 
+ADDONS = "tensorflow_addons"
 _LOADS_TENSORFLOW = ("tensorflow", "keras", "tf_keras")
 _PRIVATE_KERAS = re.compile(r"tensorflow\.python\.keras(\.(models|layers)(\..*)?)?")
 """TensorFlow still carries an old copy of Keras 2."""
@@ -46,6 +47,10 @@ def has_lazy_keras(rt: Runtime) -> bool:
 
 
 def note_import(rt: Runtime, name: str, is_guarded: bool) -> None:
+    if name.partition(".")[0] == ADDONS:
+        rt.library.call(rt, f"{ADDONS}.register.register_keras_objects")
+        if not is_guarded and not rt.paths.speculating and _is_asked_for(rt) is False:
+            rt.rule_out(Behaviour.IS_KERAS_3, ADDONS)
     if name.partition(".")[0] not in _LOADS_TENSORFLOW or rt.paths.speculating:
         return
     state = rt.state(LegacyKeras)

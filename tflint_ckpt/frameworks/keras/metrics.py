@@ -7,18 +7,20 @@ from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.names import Name
-from tflint_ckpt.frameworks.base.tensors import tensor
+from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import VariableSpec
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
-from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages
+from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, need_keras_2
+from tflint_ckpt.frameworks.layers.building import unless_built
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, harmless, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
+    TRUE,
     Args,
     Const,
     Essence,
@@ -28,7 +30,7 @@ from tflint_ckpt.interpreter.values import (
     is_none,
     string,
 )
-from tflint_ckpt.libraries.numpy.array_info import as_dim
+from tflint_ckpt.libraries.numpy.array_info import as_dim, as_shape
 
 models = Models()
 
@@ -61,6 +63,7 @@ _METRICS = {
         "num_thresholds=200 curve summation_method name dtype thresholds multi_label",
         _CONFUSION,
     ),
+    "MeanTensor": ("name dtype shape", ""),
     "MeanIoU": ("num_classes name dtype", "total_confusion_matrix"),
 }
 
@@ -104,6 +107,33 @@ class Metric(KerasLayer):
     @method()
     def result(self, rt: Runtime) -> Value:
         return tensor(rt, (), self.dtype_name(rt))
+
+
+class MeanTensor(Metric):
+    """Its variables take the shape of the first values, unless it is given one."""
+
+    def set_name(self, rt: Runtime, name: Value) -> None:
+        need_keras_2(rt, self.package, "MeanTensor")
+        super().set_name(rt, name)
+        if not is_none(given := self.arguments["shape"]):
+            self._build(rt, as_shape(rt, given))
+
+    def _build(self, rt: Runtime, shape: Shape) -> None:
+        def make() -> None:
+            spec = VariableSpec(shape=shape, dtype=self.dtype_name(rt))
+            for state in ("total", "count"):
+                self.set_attribute(rt, state, self.add_state(rt, Name(state), spec))
+            self.set_attribute(rt, "built", TRUE)
+
+        unless_built(rt, self, make)
+
+    @method(ignores="sample_weight")
+    def update_state(self, rt: Runtime, values: Value) -> None:
+        self._build(rt, as_tensor(rt, values).shape)
+
+    @method()
+    def result(self, rt: Runtime) -> Value:
+        return tensor(rt, as_tensor(rt, self.option("total")).shape, self.dtype_name(rt))
 
 
 def named(rt: Runtime, package: str, class_name: str, name: str) -> Metric:
@@ -170,6 +200,7 @@ def call_function(rt: Runtime, name: str, args: Args, kwargs: Kwargs) -> Value:
 for _name in _LOSSES:
     models.cls(f"tf.keras.losses.{_name}", f"tf.losses.{_name}")(partial(Loss))
 for _name in _METRICS:
+    _class = MeanTensor if _name == "MeanTensor" else Metric
     models.alias(f"tf.keras.metrics.{_name}", f"tf.metrics.{_name}")
     for _package in PACKAGES:
-        models.cls(f"{_package}.metrics.{_name}")(partial(Metric, _package, _name))
+        models.cls(f"{_package}.metrics.{_name}")(partial(_class, _package, _name))

@@ -65,4 +65,31 @@ ALGORITHMS = {
     "Adafactor": Algorithm("learning_rate", (_group("_r", "_c", "_v"),)),
 }
 
+_RECTIFIED = "sma_threshold total_steps warmup_proportion min_lr"
+_DECAYED = f"{_BETAS} weight_decay"
+
+ADDONS_ALGORITHMS = {
+    "AdamW": Algorithm(f"weight_decay {ALGORITHMS['Adam'].signature}", _ADAM, _DECAYED),
+    "SGDW": Algorithm(
+        "weight_decay learning_rate momentum", ALGORITHMS["SGD"].groups, "momentum weight_decay"
+    ),
+    "LazyAdam": ALGORITHMS["Adam"],
+    "LAMB": Algorithm(f"learning_rate {_BETAS} epsilon weight_decay", (_MOMENTS,), _DECAYED),
+    "RectifiedAdam": Algorithm(
+        f"learning_rate {_BETAS} epsilon weight_decay amsgrad {_RECTIFIED}",
+        _ADAM,
+        f"{_DECAYED} {_RECTIFIED}",
+    ),
+    "AdaBelief": Algorithm(
+        f"learning_rate {_BETAS} epsilon weight_decay amsgrad rectify {_RECTIFIED}",
+        _ADAM,
+        f"{_DECAYED} {_RECTIFIED}",
+    ),
+}
+ADDONS_WRAPPERS = {
+    "MovingAverage": Algorithm("optimizer", (_group("_ average"),)),
+    "SWA": Algorithm("optimizer", (_group("_ average"),)),
+    "Lookahead": Algorithm("optimizer", (_group("_ slow"),)),
+}
+
 AVERAGES = _group("_model_variables_moving_average", when="use_ema")

@@ -23,21 +23,30 @@ from tflint_ckpt.frameworks.base.variables import (
     serials,
     writing_op,
 )
-from tflint_ckpt.frameworks.keras.optimizer_slots import ALGORITHMS, AVERAGES, SlotGroup, SlotSpec
+from tflint_ckpt.frameworks.keras.optimizer_slots import (
+    ALGORITHMS,
+    AVERAGES,
+    Algorithm,
+    SlotGroup,
+    SlotSpec,
+)
+from tflint_ckpt.frameworks.keras.schedules import is_schedule
 from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
-from tflint_ckpt.frameworks.layers.building import unless_built
+from tflint_ckpt.frameworks.layers.building import as_keywords, unless_built
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.heap import Table
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Native, attribute, method
-from tflint_ckpt.interpreter.registry import Models
+from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
 from tflint_ckpt.interpreter.values import (
     FALSE,
     NONE,
+    SPREAD,
     TRUE,
     Const,
     Elements,
@@ -51,8 +60,6 @@ from tflint_ckpt.interpreter.values import (
 
 models = Models()
 
-SCHEDULE = "tf.keras.optimizers.schedules.LearningRateSchedule"
-
 
 class Generation(Enum):
     LEGACY = "legacy"
@@ -61,10 +68,16 @@ class Generation(Enum):
 
 
 class KerasOptimizer(Native):
-    def __init__(self, package: str, class_name: str, generation: Generation | None = None) -> None:
+    def __init__(
+        self,
+        package: str,
+        class_name: str,
+        generation: Generation | None = None,
+        algorithm: Algorithm | None = None,
+    ) -> None:
         super().__init__()
         self.package, self.class_name = package, class_name
-        self.algorithm = ALGORITHMS[class_name]
+        self.algorithm = algorithm or ALGORITHMS[class_name]
         self.types = (f"{package}.optimizers.{class_name}", f"{package}.optimizers.Optimizer")
         self._chosen = generation
         self.generation = generation or Generation.KERAS_3
@@ -107,7 +120,7 @@ class KerasOptimizer(Native):
             need_keras_2(rt, self.package, "an optimizer's `lr`")
         if len(args) == 1:
             # The releases differ in what they call it.
-            kwargs = {"learning_rate": args[0], **kwargs}
+            kwargs = {self.signature.positional[0]: args[0], **kwargs}
             args = ()
         self.generation = self._generation(rt)
         with rt.findings.reaching([self]):
@@ -145,7 +158,7 @@ class KerasOptimizer(Native):
     def _keep_rate(self, rt: Runtime) -> None:
         rate, modern = self.arguments["learning_rate"], self.generation is Generation.KERAS_3
         choices = options_of(rate)
-        scheduled = set(map(_is_schedule, choices))
+        scheduled = set(map(is_schedule, choices))
         make = partial(self._listed if modern else self._new, rt, "learning_rate", (), "float32")
         name = "learning_rate" if self.generation is Generation.LEGACY else "_learning_rate"
         if isinstance(rate, VariableValue) and self.generation is Generation.LEGACY:
@@ -166,7 +179,7 @@ class KerasOptimizer(Native):
                 given = self.arguments.get(name, NONE)
                 if isinstance(given, VariableValue):
                     self.set_attribute(rt, name, given)
-                elif not _is_schedule(given):
+                elif not is_schedule(given):
                     self.set_attribute(rt, name, self._new(rt, name, (), "float32"))
         elif not self.attributes.has("decay"):
             # A rate that may be a schedule stays uncertain.
@@ -258,6 +271,12 @@ class KerasOptimizer(Native):
 
     @method("build", "_create_all_weights")
     def build(self, rt: Runtime, var_list: Value) -> None:
+        if self.generation is Generation.LEGACY:
+            self.step_count(rt)
+        self.create_state(rt, var_list)
+
+    def create_state(self, rt: Runtime, var_list: Value) -> None:
+        """All but the count of steps, which a wrapper keeps in its stead."""
         items, rest, _ = var_list.elements(rt)
         weights = [item for item in items if isinstance(item, VariableValue)]
         exact = rest is None and len(weights) == len(items)
@@ -283,7 +302,6 @@ class KerasOptimizer(Native):
             self.set_attribute(rt, "built", TRUE)
 
         if self.generation is Generation.LEGACY:
-            self.step_count(rt)
             self._create_hyperparameters(rt)
             make()
         else:
@@ -341,40 +359,55 @@ class _Variables(List):
         return self
 
 
-def _is_schedule(rate: Value) -> bool | None:
-    if isinstance(rate, Unknown):
-        return None if rate.library else False
-    return SCHEDULE in (rate.types or ()) or isinstance(rate, Function | Bound)
-
-
 def get(rt: Runtime, package: str, identifier: Value) -> Value:
     """The optimizer that `compile` makes of its argument."""
     if isinstance(identifier, Unknown) and identifier.options:
         return rt.paths.fork([partial(get, rt, package, each) for each in identifier.options])
-    name = next((name for name in ALGORITHMS if name.lower() == identifier.text(rt).lower()), None)
-    if name is None:
-        return identifier
-    optimizer = KerasOptimizer(package, name)
-    optimizer.configure(rt)
+    if isinstance(identifier, Dict):
+        return _from_config(rt, package, identifier)
+    return by_name(rt, package, identifier) or identifier
+
+
+def by_name(
+    rt: Runtime, package: str, name: Value, generation: Generation | None = None, /, **config: Value
+) -> KerasOptimizer | None:
+    known = next((each for each in ALGORITHMS if each.lower() == name.text(rt).lower()), None)
+    if known is None:
+        return None
+    optimizer = KerasOptimizer(package, known, generation)
+    optimizer.configure(rt, **config)
     return optimizer
 
 
-class Schedule(Native):
-    types = (SCHEDULE,)
+def _from_config(rt: Runtime, package: str, entry: Dict) -> Value:
+    """Keras 2 takes a config for a legacy optimizer's, unless it is empty or says otherwise."""
+    name, given = (entry.lookup(rt, Const(key)) or Unknown() for key in ("class_name", "config"))
+    config = as_keywords(rt, given)
+    is_legacy = config.pop("is_legacy_optimizer", Const(bool(config))).truth(rt)
+    has_objects = any(isinstance(each, Dict) for each in config.values())
+    if is_legacy is None or has_objects or SPREAD in config:
+        return _unknown(rt, package, entry)
+    generation = Generation.LEGACY if is_legacy and not is_keras_3(rt, package) else None
+    return by_name(rt, package, name, generation, **config) or _unknown(rt, package, entry)
 
-    @method("__init__", "__call__", "get_config", ignores="*args **kwargs")
-    def ignore(self, rt: Runtime) -> Value:
-        return Unknown(exists=True)
+
+def _unknown(rt: Runtime, package: str, identifier: Value) -> Value:
+    return rt.call_unknown(External(f"{package}.optimizers.get"), (identifier,), {})
 
 
-_SCHEDULES = """
-    LearningRateSchedule CosineDecay CosineDecayRestarts ExponentialDecay InverseTimeDecay
-    PiecewiseConstantDecay PolynomialDecay
-""".split()  # noqa: SIM905
+def _getter(package: str) -> Callable[[Runtime, Value], Value]:
+    def get_known(rt: Runtime, identifier: Value) -> Value:
+        found = get(rt, package, identifier)
+        is_name = found is identifier and not isinstance(found.unwrap(), KerasOptimizer)
+        return _unknown(rt, package, identifier) if is_name else found
+
+    return get_known
+
 
 models.alias("tf.keras.optimizers", "tf.optimizers")
 for _package in PACKAGES:
     _module = f"{_package}.optimizers"
+    models.function(f"{_module}.get")(_getter(_package))
     for _name in ALGORITHMS:
         _names = (f"{_module}.{_name}", f"{_module}.{_name.lower()}")
         models.cls(*_names)(partial(KerasOptimizer, _package, _name))
@@ -382,6 +415,3 @@ for _package in PACKAGES:
             models.cls(f"{_module}.{_part}.{_name}")(
                 partial(KerasOptimizer, _package, _name, _generation)
             )
-    for _name in _SCHEDULES:
-        _spellings = (f"{_module}.schedules.{_name}", f"{_package}.experimental.{_name}")
-        models.cls(*_spellings)(partial(Schedule))

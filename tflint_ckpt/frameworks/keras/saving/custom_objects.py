@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from tflint_ckpt.frameworks.base.imports import ADDONS
 from tflint_ckpt.frameworks.keras.versions import in_packages
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, Context
@@ -12,6 +13,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none, string
 
 models = Models()
+
+ADDONS_PREFIX = "Addons>"
 
 
 @dataclass
@@ -46,6 +49,12 @@ def find(rt: Runtime, name: str) -> Value | None:
         if found := inner.lookup(rt, Const(name)):
             return found
     return None
+
+
+def addons_name(value: Value) -> str | None:
+    """The name that a config gives to the class of an object, if TensorFlow Addons has it."""
+    own = (value.types or ("",))[0]
+    return ADDONS_PREFIX + own.rpartition(".")[2] if own.startswith(f"{ADDONS}.") else None
 
 
 def set_aside_table(rt: Runtime, library: str) -> bool:

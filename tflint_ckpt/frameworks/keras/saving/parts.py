@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from tflint_ckpt.core.behaviours import Behaviour
+from tflint_ckpt.frameworks.base.imports import ADDONS
+from tflint_ckpt.frameworks.keras.optimizer_slots import ADDONS_ALGORITHMS
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections
 from tflint_ckpt.frameworks.keras.saving.constructors import check_constructor
 from tflint_ckpt.frameworks.keras.saving.part_names import SHORT_NAMES, is_built_in
@@ -18,6 +20,7 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
 )
 from tflint_ckpt.frameworks.keras.versions import is_keras_3, is_multi_backend
 from tflint_ckpt.interpreter.classes import Class
+from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.values import Value
@@ -47,6 +50,8 @@ class PartFinder:
         name = _name(entry)
         if found := custom_objects.find(self.rt, name):
             return found
+        if name.startswith(custom_objects.ADDONS_PREFIX) and OWN not in entry:
+            raise UnknownModel(f"`{name}` lacks an import of `{ADDONS}`, or is not modelled")
         if not _is_own(entry, name):
             return None
         if self._may_import(entry) and not (is_layer and self.is_legacy):
@@ -110,7 +115,7 @@ class PartFinder:
         cls = self.find(entry)
         if cls is None and not _is_kerass(entry):
             self._check_name(entry["class_name"])
-        elif cls is not None and not _is_tensorflows(entry):
+        elif cls is not None and not _is_tensorflows(entry) and not _is_addons_algorithm(cls, name):
             if not isinstance(cls, Class) or config == UNKNOWN or cls.lookup("from_config"):
                 raise UnknownModel(f"it is not known whether `{name}` accepts its config")
             check_constructor(cls, set(config))
@@ -236,6 +241,12 @@ def _name(entry: Json) -> str:
     if entry["class_name"] == "function":
         return str(entry["registered_name"] if OWN in entry else entry["config"])
     return str(entry.get("registered_name") or entry["class_name"])
+
+
+def _is_addons_algorithm(cls: Value, name: str) -> bool:
+    own = name.removeprefix(custom_objects.ADDONS_PREFIX)
+    is_addons = isinstance(cls, NativeClass) and cls.name == f"{ADDONS}.optimizers.{own}"
+    return is_addons and own in ADDONS_ALGORITHMS
 
 
 def _is_lambda(entry: Json) -> bool:

@@ -23,7 +23,7 @@ from tflint_ckpt.frameworks.keras.saving.constructors import (
     plain_state,
 )
 from tflint_ckpt.frameworks.keras.saving.contents import Foreign, Part, is_foreign, possible_layers
-from tflint_ckpt.frameworks.keras.saving.custom_objects import find, registered_name
+from tflint_ckpt.frameworks.keras.saving.custom_objects import addons_name, find, registered_name
 from tflint_ckpt.frameworks.keras.saving.rejections import (
     Refused,
     UnknownModel,
@@ -220,7 +220,10 @@ class _ConfigWriter:
 
     def layer(self, layer: KerasLayer, depth: int = 0) -> dict[str, Json]:
         rt, owner = self.rt, layer.owner
-        entry: dict[str, Json] = {"class_name": layer.class_name, "config": UNKNOWN}
+        entry: dict[str, Json] = {
+            "class_name": addons_name(layer) or layer.class_name,
+            "config": UNKNOWN,
+        }
         if isinstance(owner, Instance):
             entry |= self._own(owner.cls) | {"class_name": owner.cls.name}
         if layer.class_name in OPERATIONS:
@@ -370,7 +373,11 @@ class _ConfigWriter:
         if isinstance(optimizer, KerasOptimizer) and not isinstance(optimizer.owner, Instance):
             prefix = "legacy." if optimizer.generation is Generation.LEGACY else ""
             config = self.value(Dict.of(optimizer.arguments))
-            described = {"class_name": prefix + optimizer.class_name, "config": config}
+            name = addons_name(optimizer)
+            described = {"class_name": name or prefix + optimizer.class_name, "config": config}
+            if name and ("optimizer" in optimizer.arguments or any(objects_in(config))):
+                # Which objects in its config Addons reads back differs with the release.
+                described = OPAQUE
         else:
             described = self.value(model.option("optimizer"))
         scores = {

@@ -6,9 +6,10 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.imports import ADDONS
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, exported, rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
+from tflint_ckpt.frameworks.keras.saving.custom_objects import ADDONS_PREFIX, CustomObjects
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
@@ -257,8 +258,10 @@ def _optimizer(builder: ModelBuilder, training: Json) -> Value:
         return Const(described) if isinstance(described, str) else Unknown(exists=True)
     if OWN in described:
         return Unknown(exists=True)
-    name = str(described.get("class_name")).rpartition(">")[2]
-    cls = rt.library.resolve(rt, f"{builder.package}.optimizers.{name}")
+    name = str(described.get("class_name"))
+    is_addons = str(described.get("registered_name") or name).startswith(ADDONS_PREFIX)
+    home = ADDONS if is_addons else builder.package
+    cls = rt.library.resolve(rt, f"{home}.optimizers.{name.rpartition('>')[2]}")
     arguments = {key: builder.value(each) for key, each in described["config"].items()}
     return cls.call(rt, (), arguments)
 
