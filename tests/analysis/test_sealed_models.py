@@ -209,7 +209,7 @@ def test_a_checkpoint_holds_a_model_that_is_not_known(tmp_path, monkeypatch, nam
 @pytest.mark.parametrize(("units", "status"), [(2, "verified"), (3, "failed")])
 def test_the_state_of_an_unknown_optimizer_is_assumed(tmp_path, monkeypatch, units, status):
     code = HEAD + dedent("""
-        net, opt = Model(x, L.Dense({})(x)), tfa.optimizers.AdamW(0.1)
+        net, opt = Model(x, L.Dense({})(x)), tfa.optimizers.NovoGrad(0.1)
         tf.train.Checkpoint(net=net, optimizer=opt).{}("m")
     """)
     scripts = code.format(2, "write"), code.format(units, "read")

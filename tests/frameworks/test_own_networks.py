@@ -54,3 +54,19 @@ layer({encoded})
 result = tuple(layer.weights[0].shape)
 """
     assert result_of(source).plain() == (5, 6)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["x, x", "x, y_pred=x", "y_pred=x, y_true=x, sample_weight=x"]
+)
+def test_a_loss_takes_its_arguments_by_name(arguments):
+    source = f"""\
+class Focal(keras.losses.Loss):
+    def call(self, labels, logits):
+        global result
+        result = tuple(logits.shape)
+        return logits - labels
+x = tf.ones([2, 3])
+Focal()({arguments})
+"""
+    assert result_of(source).plain() == (2, 3)

@@ -171,9 +171,9 @@ class Loss(Native):
 
     @method("__call__")
     def measure(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
-        return tensor(
-            rt, None, "float32", [rt.invoke(self.owner, "call", *args[:2]), *kwargs.values()]
-        )
+        named = (kwargs[name] for name in ("y_true", "y_pred") if name in kwargs)
+        losses = rt.invoke(self.owner, "call", *args[:2], *named)
+        return tensor(rt, None, "float32", [losses, *kwargs.values()])
 
     @method("call")
     def compare(self, rt: Runtime, /, *args: Value) -> Value:
