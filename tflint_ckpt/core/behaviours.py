@@ -86,6 +86,8 @@ class Behaviour(Enum):
     SKIPS_SETS = KERAS, (3, 15), "A file by path passes over the layers in a set"
     REFUSES_UNBUILT_SAVE = KERAS, (3, 7), "A partly built model is refused"
     MODEL_NEEDS_GET_CONFIG = KERAS, (3, 12), "A model with required arguments needs `get_config`"
+    GRAPH_DROPS_KEYWORDS = KERAS, (3, 7), "A functional model ignores arguments such as `dtype`"
+    SEES_KEYWORD_CONSTRUCTORS = KERAS, (3, 15), "A subclass with only keywords stores no graph"
 
     # Loading
     CHECKPOINT_TAKES_PATHS = TF, (2, 10), "`tf.train.Checkpoint` takes a `pathlib.Path`"

@@ -358,6 +358,9 @@ class Findings(Protocol):
     def without_gaps(self) -> AbstractContextManager[None]:
         """Drop the gaps of code that surely creates no variable."""
 
+    def presuming(self) -> AbstractContextManager[list[str]]:
+        """Afterwards, the list has what the code inside was assumed to do, or not to raise."""
+
     def in_own_graph(self) -> AbstractContextManager[None]:
         """Keep the variables that gaps hide in a short-lived graph apart from those outside it."""
 

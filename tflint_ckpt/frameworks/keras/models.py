@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.base import eager, nest
 from tflint_ckpt.frameworks.base.gradients import variables_read
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import variables_in
-from tflint_ckpt.frameworks.keras import calls, graphs, metrics
+from tflint_ckpt.frameworks.keras import calls, functional_subclasses, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
@@ -31,6 +31,7 @@ from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass, attribute, class_method, harmless, method
+from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import ignoring
@@ -142,6 +143,9 @@ class Model(KerasLayer):
 
     def network(self, rt: Runtime) -> LayerGraph | None:
         return self._network.get()
+
+    def is_functional(self, rt: Runtime) -> bool:
+        return self.class_name == "Model" and self.network(rt) is not None
 
     def graph_layers(self) -> Elements:
         network = self._network.get()
@@ -321,9 +325,14 @@ class Model(KerasLayer):
 
     @method()
     def get_config(self, rt: Runtime) -> Value:
-        if self.owner is not self:
+        if not isinstance(self.owner, Instance):
+            return ModelConfig(self, rt.library.call(rt, "tf.keras.Model.to_json", self))
+        if not (self.is_functional(rt) and self.is_keras_3(rt)):
             return super().get_config(rt)
-        return ModelConfig(self, rt.library.call(rt, "tf.keras.Model.to_json", self))
+        if not functional_subclasses.stores_arguments(rt, self.owner.cls):
+            return Unknown()
+        common = {"trainable": self.option("trainable"), "dtype": self.option("_dtype")}
+        return Dict.of({"name": self.label.value()} | common)
 
     @class_method
     @ignoring("*args **kwargs")

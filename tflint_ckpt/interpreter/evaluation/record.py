@@ -201,6 +201,16 @@ class Record:
         if clause not in self.premises.get():
             self.premises.set(self.heap, (*self.premises.get(), clause))
 
+    @contextmanager
+    def presuming(self) -> Iterator[list[str]]:
+        before, clauses = self.premises.get(), list[str]()
+        self.premises.set(self.heap, ())
+        try:
+            yield clauses
+        finally:
+            clauses += self.premises.get()
+            self.premises.set(self.heap, tuple(dict.fromkeys((*before, *clauses))))
+
     def note_early_result(self, weights: int, *, is_printed: bool) -> None:
         """The program reads a value with these `early_weights`."""
         serials = {i for i in range(weights.bit_length()) if weights >> i & 1}

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.saving import rejections
@@ -14,7 +15,8 @@ from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
-from tflint_ckpt.interpreter.values import Const, Value
+from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.values import Const, Value, is_none
 
 _OF_ANY_LAYER = frozenset(
     """
@@ -23,6 +25,7 @@ _OF_ANY_LAYER = frozenset(
     """.split()  # noqa: SIM905
 )
 _KERASS_STATE = _OF_ANY_LAYER | {"built"}
+_MAY_SKIP = CONDITIONS | ast.With | ast.Match | ast.Lambda | ast.FunctionDef
 _CHANGES_NO_RESULT = ("initializer", "regularizer", "constraint", "seed", "name", "trainable")
 
 
@@ -80,6 +83,14 @@ def check_base_arguments(layer: KerasLayer, config: Json) -> None:
     surplus = (layer.arguments.keys() & config.keys()) - _OF_ANY_LAYER
     if surplus and layer.class_name in ("Layer", "Model"):
         raise Refused(rejections.passed_to_base(layer.type_name, min(surplus)))
+
+
+def check_graph_arguments(rt: Runtime, model: KerasLayer, config: Json) -> None:
+    """The same for a functional model of Keras 3, which has no use even for `dtype`."""
+    passed = {name for name, value in model.arguments.items() if not is_none(value)}
+    surplus = (passed & config.keys()) - {"inputs", "outputs", "name", "trainable"}
+    if surplus and not rt.has(Behaviour.GRAPH_DROPS_KEYWORDS):
+        raise Refused(rejections.passed_to_base(model.type_name, min(surplus)))
 
 
 def forgotten(layer: KerasLayer, before: Json, now: Json) -> Rejection | None:
@@ -197,6 +208,30 @@ def _is_read_in_call(layer: KerasLayer, name: str) -> bool:
         return False
     attributes = {each for each in (name, f"_{name}") if layer.attributes.own(each)}
     return not attributes.isdisjoint(attributes_read(call))
+
+
+def attributes_surely_read(cls: Class, name: str) -> set[str]:
+    """Those that a method reads on every path, and that no method sets on the way."""
+    method = cls.lookup(name)
+    if not isinstance(method, Function):
+        return set()
+    inner = (node for node in ast.walk(method.node) if node is not method.node)
+    if any(isinstance(node, _MAY_SKIP) for node in inner):
+        return set()
+    return attributes_read(method) - _set_after_init(cls)
+
+
+def read_from_dict(cls: Class, config: Json) -> tuple[str, str] | None:
+    """An argument that is stored as a dict, and an attribute that `__init__` wants of it."""
+    init = cls.lookup("__init__")
+    for node in ast.walk(init.node) if isinstance(init, Function) else ():
+        match node:
+            case ast.Attribute(ast.Name(name) | ast.Attribute(ast.Name(), name), wanted):
+                stored = config.get(name)
+                is_dict = isinstance(stored, dict) and "class_name" not in stored
+                if is_dict and not hasattr(dict, wanted):
+                    return name, wanted
+    return None
 
 
 def attributes_read(method: Function) -> set[str]:

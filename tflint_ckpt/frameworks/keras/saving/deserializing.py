@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.keras.functional_subclasses import stores_graph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import constructors, custom_objects, rejections
@@ -244,6 +245,8 @@ class ModelBuilder(PartFinder):
         config, left_out = entry["config"], entry.get(LEFT_OUT, {})
         if self.is_traced:
             raise UnknownModel(f"Keras may revive `{cls.name}` from its traces")
+        if "input_layers" in config and self.is_keras_3 and stores_graph(cls):
+            return self._functional(config, cls)
         arguments = {name: self.value(each) for name, each in config.items()}
         if "dtype" in config:
             arguments["dtype"] = self.value(_policy_name(config["dtype"]))
@@ -257,9 +260,12 @@ class ModelBuilder(PartFinder):
             )
         else:
             constructors.check_constructor(cls, set(arguments))
-            made = cls.call(self.rt, (), arguments)
+            made = self._construct(cls, config, arguments)
         if isinstance(layer := made.unwrap(), KerasLayer):
-            constructors.check_base_arguments(layer, config)
+            if isinstance(layer, Model) and layer.is_functional(self.rt) and self.is_keras_3:
+                constructors.check_graph_arguments(self.rt, layer, config)
+            else:
+                constructors.check_base_arguments(layer, config)
             now = {
                 n: plain_json(self.rt, v) for n, v in layer.own_arguments.items() if n in left_out
             }
@@ -270,6 +276,24 @@ class ModelBuilder(PartFinder):
         for name in () if self.is_predicted else constructors.defaulted(cls, config):
             self.assumed[f"`{cls.name}` was made with the default of `{name}`"] = None
         return made
+
+    def _construct(self, cls: Class, config: Json, arguments: dict[str, Value]) -> Value:
+        with self.rt.findings.presuming() as clauses:
+            made = cls.call(self.rt, (), arguments)
+        if clauses and (read := constructors.read_from_dict(cls, config)):
+            again = Builtin(cls.name, lambda rt: cls.call(rt, (), arguments))
+            if self.rt.paths.unless_raised("AttributeError", again) is None:
+                raise Refused(rejections.left_as_dict(cls.name, *read))
+        return made
+
+    @contextmanager
+    def doubting_errors(self) -> Iterator[None]:
+        """Elsewhere a line that seems to raise is assumed not to. For a load, that is the point."""
+        with self.rt.findings.presuming() as clauses:
+            yield
+        for place, found, error in (each.partition(" raises no ") for each in clauses):
+            if found:
+                self.doubts.append(f"{place} may raise {error} when the model is built again")
 
     def _refuse_serialized_layers(self, cls: Class, config: Json) -> None:
         for name, each in config.items() if self.is_keras_3 and not self.is_legacy else ():
@@ -337,7 +361,7 @@ class ModelBuilder(PartFinder):
             rt.invoke(model, "add", self.layer(entry))
         return self._freeze(model, config)
 
-    def _functional(self, config: Json) -> Value:
+    def _functional(self, config: Json, cls: Class | None = None) -> Value:
         wiring = Wiring(self.rt, self.value)
         for entry in config["layers"]:
             if entry["class_name"] == "InputLayer":
@@ -348,9 +372,9 @@ class ModelBuilder(PartFinder):
                 wiring.add(entry, self.layer(entry))
         if not wiring.connect():
             raise UnknownModel("the graph in the model's config is not understood")
-        ends = (wiring.ends(config[end]) for end in ("input_layers", "output_layers"))
-        model = self.rt.call(self._library("Model"), *ends, name=self.value(config.get("name")))
-        return self._freeze(model, config)
+        ends = {f"{end}s": wiring.ends(config[f"{end}_layers"]) for end in ("input", "output")}
+        name = self.value(config.get("name"))
+        return self._freeze(self.rt.call(cls or self._library("Model"), **ends, name=name), config)
 
     def _operation(self, entry: Json) -> Value | None:
         """Keras 2 records which function it is, where Keras 3 records the shapes."""
@@ -362,8 +386,8 @@ class ModelBuilder(PartFinder):
 
     def _freeze(self, model: Value, config: Json) -> Value:
         """Its layers have configs of their own, so this does not pass on to them."""
-        if config.get("trainable") is False and isinstance(model, Model):
-            self.rt.heap.write(model.attributes, "trainable", lift(False))
+        if config.get("trainable") is False and isinstance(native := model.unwrap(), Model):
+            self.rt.heap.write(native.attributes, "trainable", lift(False))
         return model
 
     def value(self, data: Json) -> Value:

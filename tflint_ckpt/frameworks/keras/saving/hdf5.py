@@ -157,6 +157,19 @@ def _by_layer(rt: Runtime, model: Model) -> Datasets:
     return found
 
 
+def repeats_name(rt: Runtime, model: Model) -> bool:
+    """Whether a layer surely has two weights of its own that need one dataset in an `.h5` file."""
+    if model.builds_graph(rt) or not _is_ordered(rt, model):
+        return False
+    stored = {each.serial for each in _by_layer(rt, model).variables if each.certain}
+    for layer in model.descendants():
+        own = {each for each in layer.own_weights().items if isinstance(each, VariableValue)}
+        names = [each.name.text for each in own if each.serial in stored]
+        if len(set(names)) < len(names):
+            return True
+    return False
+
+
 def _numbers_scopes(rt: Runtime, model: Model) -> bool:
     """Whether its parts were built in Keras's own graph. No load goes by the numbers."""
     if rt.env.may_have(Behaviour.REPEATS_SCOPES) or model.builds_graph(rt):

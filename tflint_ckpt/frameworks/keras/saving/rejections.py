@@ -35,6 +35,12 @@ UNBUILT_SAVE = Rejection(
     "a model creates its weights at its first call",
     "call the model once before saving it",
 )
+NAME_TWICE = Rejection(
+    Cause.FORMAT,
+    "Keras will refuse to save two weights of one name",
+    "an .h5 file stores the weights of a layer under their names",
+    "give each weight a name of its own, or save a .keras file",
+)
 WEIGHTS_SUFFIX = Rejection(
     Cause.FORMAT,
     "Keras 3 will refuse to save weights under this name",
@@ -223,6 +229,15 @@ def left_serialized(name: str, argument: str) -> Rejection:
         f"`{name}` will get a dict in place of the layer `{argument}`, and fail to call it",
         "Keras does not deserialize the objects in the config of your own class",
         f"add a from_config that passes `{argument}` through deserialize_keras_object",
+    )
+
+
+def left_as_dict(name: str, argument: str, attribute: str) -> Rejection:
+    return Rejection(
+        Cause.CONFIG,
+        f"Keras cannot create `{name}` again",
+        f"its saved config has `{argument}` as a dict, and __init__ reads `.{attribute}` of it",
+        f"add a from_config that makes the object again from `{argument}`",
     )
 
 

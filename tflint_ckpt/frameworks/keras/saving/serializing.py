@@ -11,6 +11,8 @@ from tflint_ckpt.core.shape import OPEN, Dim, Shape
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.keras.functional_subclasses import stores_graph
 from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
@@ -19,6 +21,7 @@ from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.saving.carried_arguments import carries_its_arguments, code_of
 from tflint_ckpt.frameworks.keras.saving.constructors import (
     attributes_read,
+    attributes_surely_read,
     parameters,
     plain_state,
 )
@@ -85,7 +88,7 @@ def describe(
 ) -> Json:
     """`strict` raises `Refused` for a class that has no config."""
     with rt.findings.without_gaps():
-        writer = _ConfigWriter(rt, strict)
+        writer = _ConfigWriter(rt, strict, is_hdf5=is_hdf5)
         entry = writer.layer(layer) | {"keras_version": "3" if layer.is_keras_3(rt) else "2"}
         if (writer.is_vague or writer.has_foreign or by_parts) and isinstance(layer, Model):
             with suppress(Refused, UnknownModel):
@@ -132,6 +135,12 @@ def _reads_missing_attribute(rt: Runtime, layer: KerasLayer) -> bool:
         return False
     names = (name for name in attributes_read(method) if not name.startswith("_"))
     return any(not (owner.cls.lookup(name) or layer.member(rt, name)) for name in names)
+
+
+def _surely_missing_attribute(rt: Runtime, layer: KerasLayer) -> str | None:
+    owner = layer.owner
+    names = attributes_surely_read(owner.cls, "get_config") if isinstance(owner, Instance) else ()
+    return min((name for name in names if rt.library.surface.lacks(rt, owner, name)), default=None)
 
 
 def _is_bare(instance: Instance) -> bool:
@@ -190,6 +199,8 @@ class _ConfigWriter:
     names_methods: bool = False
     """Keras 2's `.h5` file has a loss or a metric that is a method by its name."""
 
+    is_hdf5: bool = False
+
     def _vague(self) -> Json:
         self.is_vague = True
         return UNKNOWN
@@ -233,8 +244,14 @@ class _ConfigWriter:
         elif isinstance(layer, Model) and layer.class_name == "Sequential":
             return entry if OWN in entry else entry | {"config": self._sequential(layer, depth)}
         elif isinstance(layer, Model) and (network := layer.network(rt)):
-            config = self._functional(layer, network, depth)
-            return entry if OWN in entry else {"class_name": "Functional", "config": config}
+            if not isinstance(owner, Instance):
+                config = self._functional(layer, network, depth)
+                return {"class_name": "Functional", "config": config}
+            if not layer.is_keras_3(rt):
+                return entry
+            if stores_graph(owner.cls):
+                return entry | {"config": self._functional(layer, network, depth)}
+            return entry | self._configured(layer, depth)
         elif self.strict and _lacks_config(rt, layer):
             raise Refused(without_config(layer.type_name))
         else:
@@ -247,6 +264,9 @@ class _ConfigWriter:
 
     def _configured(self, layer: KerasLayer, depth: int) -> dict[str, Json]:
         if _reads_missing_attribute(self.rt, layer):
+            if self.strict and (name := _surely_missing_attribute(self.rt, layer)):
+                why = f"its get_config reads the attribute `{name}`, which nothing has set"
+                raise Refused(unstorable(layer.type_name, why))
             return {"config": OPAQUE}
         config = self._config(layer.owner, layer.type_name, depth)
         if not isinstance(config, dict) or config in (UNKNOWN, OPAQUE):
@@ -268,7 +288,16 @@ class _ConfigWriter:
         config = self.rt.paths.unless_raised("Exception", self.rt.getattr(owner, "get_config"))
         if config is None and self.strict:
             raise Refused(unstorable(name, "its get_config raises"))
-        return UNKNOWN if config is None else self.value(config, depth)
+        if config is None:
+            return UNKNOWN
+        layer = owner.unwrap()
+        has_variable = any(isinstance(each, VariableValue) for each in flatten(config))
+        if has_variable and isinstance(layer, KerasLayer) and layer.user_method("get_config"):
+            # Keras 3 writes its value to a `.keras` file, and hands the constructor a dict for it.
+            if self.strict and (self.is_hdf5 or not layer.is_keras_3(self.rt)):
+                raise Refused(unstorable(name, "its config holds a variable"))
+            return OPAQUE
+        return self.value(config, depth)
 
     def _by_name(self, data: Json) -> Json:
         """A layer holds the custom object that a name stood for when it was made."""

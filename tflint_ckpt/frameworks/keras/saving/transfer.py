@@ -13,7 +13,7 @@ from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections
-from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed
+from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed, repeats_name
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.frameworks.keras.versions import is_keras_3, need_keras_2
@@ -58,6 +58,9 @@ def write(
 ) -> None:
     eager.fill_deferred_if_grown(rt)
     found = datasets(rt, model, matching)
+    if matching is Matching.ORDER and found.gaps and repeats_name(rt, model):
+        refuse_save(rt, filepath, rejections.NAME_TWICE)
+        return
     if is_opaque(config):
         found.gaps.append(Gap(rt.location, "Keras may refuse to store a part of this model"))
     rt.emit(

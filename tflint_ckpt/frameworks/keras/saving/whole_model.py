@@ -143,8 +143,10 @@ def load_model(
         with custom_objects.in_scope(rt, objects):
             if PARTS in stored.config:
                 return _by_parts(builder, filepath, stored, compiles.truth(rt))
-            model = builder.model(stored.config)
-            training = _training(builder, stored.config, compiles.truth(rt))
+            with builder.doubting_errors():
+                model = builder.model(stored.config)
+            wants_training = not _skips_compile(builder, model) and compiles.truth(rt)
+            training = _training(builder, stored.config, wants_training)
         if not isinstance(native := model.unwrap(), Model):
             raise UnknownModel("it is not known which model `from_config` gives")
         if stored.matching is Matching.PATH and transfer.fills_unbuilt_layer(rt, native, stored):
@@ -185,6 +187,14 @@ def load_model(
     return model
 
 
+def _skips_compile(builder: ModelBuilder, model: Value) -> bool:
+    """From a `.keras` file, Keras 3 does not call a `compile` of the program's. It only warns."""
+    native = model.unwrap()
+    if not isinstance(native, Model) or builder.is_legacy or not builder.is_keras_3:
+        return False
+    return bool(native.user_method("compile")) and not native.user_method("compile_from_config")
+
+
 def _starts_afresh(rt: Runtime) -> bool:
     """Whether the run is to take the way that the program has for a missing file."""
     is_asked = rt.command.detour is not None and rt.command.detour.is_fresh
@@ -196,7 +206,7 @@ def _by_parts(
 ) -> Value:
     """Load a model of which only the kinds of layers are known."""
     rt = builder.rt
-    with rt.findings.without_gaps():
+    with rt.findings.without_gaps(), builder.doubting_errors():
         builder.check_parts(stored.config)
     _training(builder, stored.config, compiles)
     doubts = tuple(Gap(rt.location, why) for why in dict.fromkeys(builder.doubts))
