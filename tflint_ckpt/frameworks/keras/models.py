@@ -331,7 +331,11 @@ class Model(KerasLayer):
             return super().get_config(rt)
         if not functional_subclasses.stores_arguments(rt, self.owner.cls):
             return Unknown()
-        common = {"trainable": self.option("trainable"), "dtype": self.option("_dtype")}
+        dtype = self.dtype_name(rt)
+        common = {
+            "trainable": self.option("trainable"),
+            "dtype": Const(dtype) if dtype else Unknown(),
+        }
         return Dict.of({"name": self.label.value()} | common)
 
     @class_method
