@@ -304,3 +304,26 @@ if args.mode == "train":
         "unverified",
         "verified",
     ]
+
+
+def test_training_resumes_under_its_documented_config(check, tmp_path):
+    train = """\
+import argparse, json, tensorflow.compat.v1 as tf
+tf.disable_eager_execution()
+parser = argparse.ArgumentParser()
+parser.add_argument("--recipe")
+config = json.load(open(parser.parse_args().recipe))
+cells = [tf.nn.rnn_cell.GRUCell(4)] * config["depth"]
+tf.nn.dynamic_rnn(tf.nn.rnn_cell.MultiRNNCell(cells), tf.zeros((1, 2, 4)), dtype=tf.float32)
+saver, session = tf.train.Saver(), tf.Session()
+start = config.get("start")
+if start is not None:
+    saver.restore(session, start)
+else:
+    session.run(tf.global_variables_initializer())
+saver.save(session, "out/model")
+"""
+    readme = "```\npython train.py --recipe a.json\n```\n"
+    write(tmp_path, {"README.md": readme, "a.json": '{"depth": 2}'})
+    resumed = ("verified", "the file at `start` was saved by train.py:14", "`start` is set")
+    assert outcomes(check(train=train)) == [("unverified",), resumed]

@@ -18,6 +18,7 @@ from tflint_ckpt.analysis.versions import reconciled
 from tflint_ckpt.core.bugs import handle_bug
 from tflint_ckpt.core.detour import Assumptions, Detour
 from tflint_ckpt.core.diagnostic import Status
+from tflint_ckpt.core.events import Purpose
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
@@ -49,7 +50,7 @@ def _with_resumptions(
 ) -> list[Verdict]:
     """A restore that is open for the runs that reach it may still serve training to resume."""
     decided = {each.restore.location for each in judged if each.status is not Status.UNVERIFIED}
-    compared = {each.restore.location for each in judged if each.saving_run}
+    compared = {each.restore.location for each in judged if _may_resume(each)}
     found, is_over = list[Verdict](), runner.budget.stage()
     for at in sorted(compared - decided):
         if not is_over() and (run := find_resumption(runner, sites, runs, at)) and run.saves:
@@ -61,6 +62,13 @@ def _with_resumptions(
             saves = {save.location for save in run.saves}
             found += (v for v in own if v.fault and not v.is_proved and v.fault.location in saves)
     return [*judged, *found]
+
+
+def _may_resume(verdict: Verdict) -> bool:
+    """A model that is not known may be like no save, although it is the one that is trained."""
+    restore = verdict.restore
+    is_obscure = bool(restore.inventory.gaps) and restore.purpose is not Purpose.WARM_START
+    return bool(verdict.saving_run) or (is_obscure and verdict.source is None)
 
 
 def _with_detours(
