@@ -18,6 +18,7 @@ from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
 
 Overrides = Mapping[str, object]
@@ -45,6 +46,7 @@ class Past(NamedTuple):
     documents: Documents = MappingProxyType({})
     presumed: Mapping[Load, Save | Mapping[str, object]] = MappingProxyType({})
     """The save, or the model's config, that a file from outside is taken to be."""
+    outlines: Mapping[str, Outline] = MappingProxyType({})
 
 
 class Typed(NamedTuple):
@@ -172,6 +174,8 @@ class Run:
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
     documents: Documents = field(default_factory=dict)
+    outlines: Mapping[str, Outline] = field(default_factory=dict)
+    """Of the values that it stored beside a save, by path."""
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
     passed_over: frozenset[Location] = frozenset()

@@ -156,6 +156,7 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),
         documents=rt.disk.documents,
+        outlines={path: each for path, each in rt.disk.outlines.items() if each},
         entered=frozenset(record.entered),
         visited=frozenset(record.visited),
         assumptions=record.assumptions,

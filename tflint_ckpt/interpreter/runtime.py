@@ -17,6 +17,7 @@ from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
 from tflint_ckpt.core.schedule import LoopCounter
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
@@ -424,6 +425,8 @@ class DiskState:
     """Paths that it looked for, and that another run may write."""
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     """The settings that it has written, by path."""
+    outlines: dict[str, Outline | None] = field(default_factory=dict)
+    """None for a file that it also reads, or that may hold one of several values."""
 
 
 class Caller(Protocol):

@@ -1,5 +1,6 @@
 """The data that Keras loads and prepares, whose shapes decide those of the first weights."""
 
+from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, shape_of
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
@@ -7,6 +8,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, static
 from tflint_ckpt.frameworks.ops.data import Dataset, data_of
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List, Tuple
+from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.native import Native, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -83,16 +85,20 @@ def pad_sequences(rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
 @models.cls("preprocessing.text.Tokenizer")
 class Tokenizer(Native):
     types = ("tf.keras.preprocessing.text.Tokenizer",)
+    making: Identity | None = None
 
     @method("__init__", ignores="*args **kwargs")
     def initialize(self, rt: Runtime, num_words: Value = NONE) -> None:
+        self.making = rt.call_identity()
         self.set_attribute(rt, "num_words", num_words)
 
     @method()
     def fit_on_texts(self, rt: Runtime, texts: Value) -> None:
         origins = data_of(rt, texts)[1] | rt.getattr(self, "word_index").origins
+        fit = identify(rt, self.making, *self.attributes.parts(), Exactly(), texts)
         for name in ("word_index", "index_word", "word_counts", "word_docs"):
-            self.set_attribute(rt, name, Unknown(origins, exists=True))
+            table, identity = Unknown(origins, exists=True), derive(fit, name)
+            self.set_attribute(rt, name, table.labelled(identity) if identity else table)
 
     @method()
     def texts_to_matrix(self, rt: Runtime, texts: Value, mode: Value = NONE) -> Value:

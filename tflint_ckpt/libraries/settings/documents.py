@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.text import HOLE, same_file
 from tflint_ckpt.interpreter.containers import List, Sequence, is_too_large
 from tflint_ckpt.interpreter.heap import Cell
@@ -15,6 +16,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
+from tflint_ckpt.libraries.settings.outlines import outline_at, outline_of, recall
 from tflint_ckpt.libraries.stdlib.file_objects import (
     Absent,
     Buffer,
@@ -55,11 +57,12 @@ class Describable(Value):
 Parse = Callable[[str], ParsedConfig | None]
 
 
-def dump(rt: Runtime, value: Value, stream: Value) -> Value | None:
-    """Serialize into `stream`, or give the text when there is no stream."""
+def dump(rt: Runtime, value: Value, stream: Value, original: Value | None = None) -> Value | None:
+    """Serialize into `stream`, or give the text without one. `value` may encode an `original`."""
     copy = rebuilt(value)
     blueprint = copy.blueprint if isinstance(copy, Describable) else None
-    text = Dumped(copy, storable(copy) if isinstance(copy, Dict) else blueprint)
+    document = storable(copy) if isinstance(copy, Dict) else blueprint
+    text = Dumped(copy, document, outline_of(rt, original or value))
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
@@ -94,13 +97,15 @@ def stored_at(rt: Runtime, path: str) -> Mapping[str, object] | None:
     return next(found, None)
 
 
-def read_back(rt: Runtime, stored: Mapping[str, object]) -> Dict:
+def read_back(rt: Runtime, stored: Mapping[str, object], outline: Outline | None) -> Dict:
     where, result = rt.location, Dict()
+    parts = dict[str | int, Outline](outline.items or outline.attributes) if outline else {}
     for name, value in stored.items():
         if name == HOLE:
             result.set_item(rt, Unknown(), Unknown())
         else:
-            entry = rt.settings.read(Origin(Source.STORED, name, where), lift(value))
+            content = recall(parts[name], NO_ORIGINS) if name in parts else lift(value)
+            entry = rt.settings.read(Origin(Source.STORED, name, where), content)
             result.set_item(rt, Const(name), entry)
     return result
 
@@ -131,7 +136,9 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
     if isinstance(source, File | Absent) and (stored := stored_at(rt, source.path)):
         if isinstance(stored, Blueprint):
             return _whole_file(source.path, content.origins)
-        return read_back(rt, stored) if keeps_types else Unknown(content.origins)
+        if not keeps_types:
+            return Unknown(content.origins)
+        return read_back(rt, stored, outline_at(rt, source.path))
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
         text = text.decode(errors="replace")
@@ -144,6 +151,8 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
             return _Config(rt, path, document, content.origins).expose()
     rt.may_raise()
     if isinstance(source, File | Absent) and not isinstance(source, Buffer) and text is None:
+        if (outline := outline_at(rt, source.path)) and outline.length:
+            return recall(outline, content.origins)
         return _whole_file(source.path, content.origins)
     return Unknown(content.origins)
 

@@ -22,6 +22,7 @@ from tflint_ckpt.interpreter.values import (
 )
 from tflint_ckpt.libraries.settings import documents
 from tflint_ckpt.libraries.settings.documents import ParsedConfig, Route
+from tflint_ckpt.libraries.settings.unpickled import Unpickled
 
 models = Models("json")
 models.alias("json", "simplejson", "ujson")
@@ -76,6 +77,8 @@ def load(
     value = documents.load(rt, source, _parse)
     if any(not is_none(options[name]) for name in options.keys() - {"encoding", "strict"}):
         return opaque(value, *options.values())
+    if isinstance(value, Unpickled) and not (is_none(object_hook) and is_none(object_pairs_hook)):
+        return opaque(value)
     if not is_none(object_pairs_hook):
         return documents.rebuilt(value, lambda d: rt.call(object_pairs_hook, rt.invoke(d, "items")))
     if not is_none(object_hook):
@@ -90,7 +93,7 @@ def dump(rt: Runtime, obj: Value, fp: Value = NONE, *, sort_keys: Value = FALSE)
         pairs = ((_key_text(key), _encoded(value)) for key, value, _ in entries)
         return Dict(Entries.from_pairs(pairs), table.origins)
 
-    return documents.dump(rt, _encoded(documents.rebuilt(obj, finish)), fp)
+    return documents.dump(rt, _encoded(documents.rebuilt(obj, finish)), fp, obj)
 
 
 def _key_text(key: Value) -> Value:

@@ -9,6 +9,7 @@ from typing import Any
 from tflint_ckpt.core.events import STATE_FILE
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Origin, Origins, Source
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk, overwrites
 from tflint_ckpt.interpreter.containers import Iterator, List
@@ -101,10 +102,13 @@ class Serialized(Const):
 class Dumped(Unknown):
     """Serialized text. It keeps the value, so that each entry comes back with its own origins."""
 
-    def __init__(self, value: Value, document: dict[str, object] | None) -> None:
+    def __init__(
+        self, value: Value, document: dict[str, object] | None, outline: Outline | None = None
+    ) -> None:
         super().__init__(origins_of(value), exists=True)
         self.value = value
         self.document = document
+        self.outline = outline
 
 
 class Absent(Unknown):
@@ -202,6 +206,10 @@ class File(Native):
         rt.settings.stored(data.origins, display(self.path))
         if isinstance(data, Serialized | Dumped) and data.document and not rt.paths.speculating:
             rt.disk.documents[self.path] = data.document
+        if not rt.paths.speculating:
+            outline = data.outline if isinstance(data, Dumped) and self.is_blank(rt) else None
+            if rt.disk.outlines.setdefault(self.path, outline) != outline:
+                rt.disk.outlines[self.path] = None
         written = rt.state(_Written)
         if not self.is_blank(rt):
             before = written.own(self.path) or Unknown()
@@ -237,6 +245,8 @@ def open_file(
     path, how, written = disk.resolve(rt, file), mode.text(rt), rt.state(_Written)
     origins = data_origins(rt, path)
     content: Value = Unknown(origins, exists=True)
+    if "w" not in how and not rt.paths.speculating:
+        rt.disk.outlines[path] = None
     if any(letter in how for letter in "wxa+"):
         overwrites.touch(rt, [file.text(rt)], folders=False)
     if any(letter in how for letter in "wxa"):
