@@ -66,6 +66,19 @@ def sequential():
     return keras.Sequential([keras.Input((4,), name="x"), keras.layers.Dense(3, name="y")])
 
 
+def archived(model, *names):
+    archive = keras.export.ExportArchive()
+    archive.track(model)
+    for name in names:
+        archive.add_endpoint(name=name, fn=model.call, input_signature=[SPEC])
+    archive.write_out("out")
+
+
+class Pair(Net):
+    def call(self, x, training=False):
+        return self.inner(x) if training else (self.inner(x), x)
+
+
 def called(model):
     model(X)
     return model
@@ -92,6 +105,9 @@ EXPORTS = {
     "concrete": "m = tf.Module(); m.serve = tf.function(lambda x: x).get_concrete_function(SPEC); "
     'tf.saved_model.save(m, "out")',
     "holder": 'm = tf.Module(); m.inner = functional(); tf.saved_model.save(m, "out")',
+    "archive": 'archived(functional(), "serve")',
+    "archive of two": 'archived(called(Net()), "other", "predict")',
+    "pair": 'm = Pair(); m(X, training=True); tf.saved_model.save(m, "out")',
     "checkpoint": 'tf.train.Checkpoint(inner=Typed()).write("out")',
     **{f"{name} raw": f'tf.saved_model.save({m}, "out")' for name, m in _MODELS.items()},
     **{f"{name} export": f'{m}.export("out")' for name, m in _MODELS.items()},
@@ -146,6 +162,8 @@ USES = [
     'loaded.signatures["serving_default"](x=tf.ones((2, 5)))',
     'loaded.signatures["serving_default"](x=X)["y"]',
     'loaded.signatures["serving_default"](x=X)["output_0"]',
+    'loaded.signatures["serving_default"](X)["output_1"]',
+    'loaded.signatures["serving_default"](X)["output_2"]',
     'keras.layers.TFSMLayer("out")(X)',
     'keras.layers.TFSMLayer("out", call_endpoint="serving_default")(X)',
     'keras.layers.TFSMLayer("out", call_endpoint="other")',

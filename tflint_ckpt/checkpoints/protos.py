@@ -1,4 +1,4 @@
-"""The parts of TensorFlow's protocol buffers that describe variables.
+"""The parts of TensorFlow's protocol buffers that describe variables and signatures.
 
 The descriptors are built at run time in a pool of their own, so they suit any protobuf release and
 cannot clash with TensorFlow's in one process.
@@ -38,6 +38,12 @@ _SCHEMA = {
     "ObjectGraph": ("*Object nodes 1",),
     "SavedObject": ("bytes node_path 3", "bytes metadata 5"),
     "SavedMetadata": ("*SavedObject nodes 1",),
+    "TensorInfo": ("bytes name 1", "DataType dtype 2", "TensorShape tensor_shape 3"),
+    "TensorInfoEntry": ("bytes key 1", "TensorInfo value 2"),
+    "SignatureDef": ("*TensorInfoEntry inputs 1", "*TensorInfoEntry outputs 2"),
+    "SignatureEntry": ("bytes key 1", "SignatureDef value 2"),
+    "ServedGraph": ("*SignatureEntry signature_def 5", "bytes object_graph_def 7"),
+    "SavedModel": ("*ServedGraph meta_graphs 2",),
     "SavedSliceMeta": ("bytes name 1", "TensorShape shape 2", "DataType type 3"),
     "SavedTensorSliceMeta": ("*SavedSliceMeta tensor 1",),
     "SavedTensorSlices": ("SavedTensorSliceMeta meta 1",),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.exports import StoredSignature
 from tflint_ckpt.core.inventory import Inventory
 
 
@@ -31,6 +32,8 @@ class Checkpoint:
     """What the user should know about how it was found."""
     config: object = None
     """For a whole Keras model, the JSON from which `load_model` builds it again."""
+    signatures: tuple[StoredSignature, ...] | None = None
+    """For a SavedModel, where they could be read."""
 
     @property
     def matching(self) -> Matching:

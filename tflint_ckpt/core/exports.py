@@ -83,6 +83,14 @@ class Offer:
     graphs: tuple[StoredGraph, ...] = ()
 
 
+class StoredSignature(NamedTuple):
+    """A signature of a SavedModel on disk."""
+
+    name: str
+    inputs: tuple[tuple[str, TensorForm], ...]
+    outputs: tuple[str, ...]
+
+
 class Demand(NamedTuple):
     """One use of a loaded object."""
 

@@ -13,6 +13,7 @@ _KERAS = (
     *_files("keras", "models inputs sequential variables policies cloning training optimizers"),
     *_files("keras", "schedules metrics callbacks trackable backend"),
     *_files("keras.saving", "weights whole_model exported architecture custom_objects callbacks"),
+    *_files("keras.saving", "export_archive"),
     "tflint_ckpt.libraries.unit_tests",
 )
 

@@ -77,6 +77,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "itertools": _files("stdlib.itertools"),
     "math": _files("stdlib.arithmetic"),
     "numpy": _files("numpy.functions", "numpy.arithmetic", "numpy.npy"),
+    "PIL": _files("numpy.pillow"),
     "operator": _files("stdlib.arithmetic"),
     "past": _files("stdlib.compatibility"),
     "random": _files("stdlib.randomness"),

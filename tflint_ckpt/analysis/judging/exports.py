@@ -11,6 +11,7 @@ from tflint_ckpt.core.exports import Offer
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import display
+from tflint_ckpt.frameworks.objects.offers import on_disk
 from tflint_ckpt.restore.causes.evidence import Diagnosis
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.demands import Answer, Support, answers
@@ -24,7 +25,7 @@ def against_export(restore: Restore, run: Run, source: CheckpointSource) -> Verd
     verdict, save = Verdict(run, restore, source), source.save
     related = (Related(save.location, "saved here"),) if save else ()
     if source.file and source.file.format is Format.SAVED_MODEL:
-        offer: Offer | None = Offer()
+        offer: Offer | None = on_disk(source.file.signatures)
     else:
         offer = save.offer if save else None
     if offer is None:

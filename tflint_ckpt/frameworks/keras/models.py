@@ -78,7 +78,7 @@ class _Identities(dict[Value, tuple[object, Identity | None]]):
 
 
 class Model(KerasLayer):
-    unjournalled = (*KerasLayer.unjournalled, "_used")
+    unjournalled = (*KerasLayer.unjournalled, "_used", "first_inputs")
 
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
@@ -90,6 +90,14 @@ class Model(KerasLayer):
         self._loss_means, self._scores = List(), List()
         """The metrics that Keras 2 makes in the first step after `compile`."""
         self._used: tuple[Hashable, frozenset[int]] = None, frozenset()
+        self.first_inputs: Value | None = None
+        """Those with which Keras 2 traces it for a SavedModel."""
+
+    def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
+        is_plain = not args and kwargs.keys() <= {"training"}
+        if self.first_inputs is None and not rt.paths.speculating and is_plain:
+            self.first_inputs = inputs
+        return super().build_and_call(rt, inputs, args, kwargs)
 
     @property
     def is_composed(self) -> bool:

@@ -1,6 +1,6 @@
 """What is left of an object, and of its functions, in a SavedModel."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from tflint_ckpt.core.exports import (
@@ -12,6 +12,7 @@ from tflint_ckpt.core.exports import (
     Offer,
     Reaching,
     StoredGraph,
+    StoredSignature,
     TensorForm,
 )
 from tflint_ckpt.core.text import HOLE
@@ -101,6 +102,25 @@ def with_signatures(root: Offer, signatures: Offer) -> Offer:
     return replace(root, parts={**root.parts, **about, SIGNATURES: signatures})
 
 
+def keyword(name: str, index: int) -> str:
+    """That of a signature's input. TensorFlow changes a name that is no plain one."""
+    return name if name.isidentifier() and name.islower() else f"{HOLE}{index}"
+
+
+def on_disk(signatures: Iterable[StoredSignature] | None) -> Offer:
+    """Of a folder that no run writes, only the signatures are known."""
+    if signatures is None:
+        return Offer()
+    entries = {
+        name: signature(
+            {keyword(key, index): form for index, (key, form) in enumerate(inputs)},
+            table(dict.fromkeys(outputs, DATA)),
+        )
+        for name, inputs, outputs in signatures
+    }
+    return with_signatures(Offer(), table(entries))
+
+
 def _bound(traced: TracedFunction, call: TracedCall) -> tuple[dict[str, Value], frozenset[str]]:
     """The value of each parameter in that call, and those that had their default."""
     inner = traced.function.function if isinstance(traced.function, Bound) else traced.function
@@ -130,7 +150,7 @@ def _function(traced: TracedFunction) -> Offer:
     return function(results[0] if is_alike else DATA, *graphs)
 
 
-def _signature(rt: Runtime, value: Value) -> Offer:
+def signature_of(rt: Runtime, value: Value) -> Offer:
     if not (isinstance(value, TracedFunction) and (call := value.only_call)):
         return signature({HOLE: None}, table({}, is_whole=False))
     values, optional = _bound(value, call)
@@ -141,17 +161,15 @@ def _signature(rt: Runtime, value: Value) -> Offer:
         for leaf in (_entries(given) or {"": given}).values():
             label = leaf.attributes["name"] if isinstance(leaf, TensorSpec) else Unknown()
             name = parameter if is_none(label) and leaf is given else label.text(rt)
-            # TensorFlow changes a name that is no plain one.
-            is_plain = name.isidentifier() and name.islower()
-            inputs[name if is_plain else f"{HOLE}{len(inputs)}"] = form_of(leaf)
+            inputs[keyword(name, len(inputs))] = form_of(leaf)
     return signature(inputs, named_outputs(call.result))
 
 
 def given_signatures(rt: Runtime, signatures: Value) -> Offer:
     if isinstance(signatures, TracedFunction):
-        return table({DEFAULT: _signature(rt, signatures)})
+        return table({DEFAULT: signature_of(rt, signatures)})
     listed = signatures.entries.listing() if isinstance(signatures, Dict) else ()
-    known = {key.text(rt): _signature(rt, value) for key, value, sure in listed if sure}
+    known = {key.text(rt): signature_of(rt, value) for key, value, sure in listed if sure}
     return table(known, is_whole=_entries(signatures) is not None)
 
 
@@ -205,4 +223,4 @@ def found_signatures(rt: Runtime, root: Value, offer: Offer) -> Offer:
     are_valid = all(f.only_call and isinstance(f.only_call.result, Tensor | Dict) for f in fixed)
     if not (offer.closed and are_valid) or any(doubtful):
         return table({}, is_whole=False)
-    return table({DEFAULT: _signature(rt, fixed[0])} if len(fixed) == 1 else {})
+    return table({DEFAULT: signature_of(rt, fixed[0])} if len(fixed) == 1 else {})

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from tflint_ckpt.core.identity import Identity
-from tflint_ckpt.core.origin import NO_ORIGINS
+from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import (
     OPEN,
     Dim,
@@ -125,6 +125,17 @@ class ArrayLike(Native):
     """A library's sequence, which is read item by item as a list is."""
 
 
+class Convertible(Unknown):
+    """An unknown object of another library, of which it is known what array it gives."""
+
+    def __init__(self, info: ArrayInfo, origins: Origins) -> None:
+        super().__init__(origins, exists=True)
+        self.array = Cell(info, ArrayInfo.join)
+
+    def join(self, other: Value) -> Value | None:
+        return Unknown(self.origins | other.origins) if isinstance(other, Convertible) else None
+
+
 class Scalar(Const):
     """A known number with a dtype of its own."""
 
@@ -216,6 +227,8 @@ def info_of(rt: Runtime, value: Value, depth: int = 0) -> ArrayInfo:
     if isinstance(value, Const) and not isinstance(value.value, range):
         dtype = value.dtype if isinstance(value, Scalar) else _PYTHON_TYPES.get(type(value.value))
         return ArrayInfo() if is_none(value) else ArrayInfo((), dtype, (value,))
+    if isinstance(value, Convertible):
+        return value.array.get()
     if isinstance(value, Size):
         return ArrayInfo((), "int64", (value,))
     if isinstance(value, Unknown) and value.options and not is_none(value := value.present()):

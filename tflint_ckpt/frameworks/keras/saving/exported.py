@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.exports import CALL, Form, GraphKind, Offer, Reaching, StoredGraph
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory, flatten
@@ -11,12 +12,13 @@ from tflint_ckpt.frameworks.objects import offers
 from tflint_ckpt.frameworks.objects.offers import DATA, DEFAULT, attributes, table
 from tflint_ckpt.frameworks.objects.saved_model import load_export, stored_object
 from tflint_ckpt.frameworks.ops.structures import only_or_all
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none
 
 models = Models()
 
@@ -47,10 +49,23 @@ def _layer_name(rt: Runtime, end: Value) -> str:
 
 def _named_inputs(rt: Runtime, inputs: Value) -> dict[str, Form]:
     named = ((_layer_name(rt, each), offers.form_of(each)) for each in flatten(inputs))
-    return {
-        name if name.isidentifier() and name.islower() else f"{HOLE}{index}": form
-        for index, (name, form) in enumerate(named)
-    }
+    return {offers.keyword(name, index): form for index, (name, form) in enumerate(named)}
+
+
+def _traced_outputs(rt: Runtime, model: Model) -> Offer:
+    """Keras 2 calls a subclassed model once more, and names its outputs by their places."""
+    if model.first_inputs is None or model.attributes.own("output_names"):
+        return table({}, is_whole=False)
+    with eager.symbolic(rt):
+        outputs = model.run(rt, model.first_inputs, (), {"training": FALSE})
+    if isinstance(outputs, Dict):
+        is_flat = all(isinstance(each, Tensor) for _, each, _ in outputs.entries.listing())
+        return offers.result_of(outputs) if is_flat else table({}, is_whole=False)
+    is_listed = type(outputs) in (List, Tuple)
+    items, rest, _ = (outputs if is_listed else Tuple((outputs,))).elements(rt)
+    if rest or not all(isinstance(each, Tensor) for each in items):
+        return table({}, is_whole=False)
+    return table({f"output_{index + 1}": DATA for index in range(len(items))})
 
 
 @stored_object.register
@@ -73,7 +88,10 @@ def whole(model: Model, rt: Runtime, signatures: Value = NONE, traces: Value = T
         root = Offer(parts, frozenset(lacks), graphs=tuple(graphs) if traces.truth(rt) else ())
         names = dict.fromkeys((_layer_name(rt, each) for each in flatten(outputs)), DATA)
         is_one = isinstance(outputs, Tensor) and HOLE not in "".join(names)
-        default = offers.signature(_named_inputs(rt, inputs), table(names, is_whole=is_one))
+        named = table(names, is_whole=is_one)
+        if is_none(signatures) and model.user_method("call") and model.network(rt) is None:
+            named = _traced_outputs(rt, model)
+        default = offers.signature(_named_inputs(rt, inputs), named)
     given = None if is_none(signatures) else offers.given_signatures(rt, signatures)
     return offers.with_signatures(root, given or table({DEFAULT: default}))
 
