@@ -1,6 +1,7 @@
 """Uses of a loaded SavedModel, against what real TensorFlow does with them."""
 
 import json
+import shutil
 
 import pytest
 from recordings.record_exports import COMMON, EXPORTS, FOLDER, LOAD, USES
@@ -96,3 +97,66 @@ train()
     [found] = check(files)
     assert found.status is Status.VERIFIED
     assert any("small.gin" in clause for clause in found.assumes)
+
+
+NET = "import sys\n" + COMMON
+SERVED = "model.signatures['serving_default'](sys.data)['{}']"
+
+
+@pytest.mark.parametrize(
+    ("key", "status"), [("output_1", Status.VERIFIED), ("output_0", Status.FAILED)]
+)
+@pytest.mark.parametrize("model", ["Net()", "Net() if sys.data else Pair()"])
+def test_a_subclassed_model_numbers_its_outputs(check, model, key, status):
+    train = f"{NET}tf.saved_model.save(called({model}), 'out')"
+    found = check({"train.py": train, "infer.py": LOADER.format("'out'", SERVED.format(key))})
+    assert [each.status for each in found] == [status]
+
+
+@pytest.mark.parametrize(
+    ("written", "status"), [("tfjs_graph_model", Status.VERIFIED), ("keras", Status.UNVERIFIED)]
+)
+def test_a_converter_to_javascript_only_reads_the_folder(check, written, status):
+    convert = f"\nimport os\nos.system('tensorflowjs_converter --output_format {written} out web')"
+    found = check({"train.py": SAVE + convert, "infer.py": LOADER.format("'out'", "model(sys.x)")})
+    assert [each.status for each in found] == [status]
+
+
+def test_a_documented_placeholder_stands_for_the_export(check):
+    files = {"train.py": SAVE, "infer.py": LOADER.format("sys.argv[1]", "model(sys.data)")}
+    files["README.md"] = "```sh\npython infer.py path/to/your/ExportedFolder\n```\n"
+    assert {each.status for each in check(files)} == {Status.VERIFIED}
+
+
+@pytest.mark.parametrize(
+    ("use", "status"),
+    [
+        ("model.signatures['serving_default'](x=tf.ones((5, 4)))['output_0']", Status.VERIFIED),
+        ("model.signatures['serving_default'](x=tf.ones((5, 3)))", Status.UNVERIFIED),
+        ("model.signatures['serving_default'](z=tf.ones((5, 4)))", Status.FAILED),
+        (SERVED.format("y"), Status.FAILED),
+        ("model.signatures['other']", Status.FAILED),
+        ("model.predict(sys.data)", Status.UNVERIFIED),
+    ],
+)
+def test_the_signatures_of_a_folder_on_disk(check, tmp_path, use, status):
+    """The folder is the export that is recorded as `typed`."""
+    shutil.copytree(FOLDER / "typed", tmp_path / "out")
+    assert [each.status for each in check({"infer.py": LOADER.format("'out'", use)})] == [status]
+
+
+@pytest.mark.parametrize(
+    ("image", "status"),
+    [
+        ("image.convert('RGB')", Status.VERIFIED),
+        ("image.convert('RGB').resize((8, 8))", Status.VERIFIED),
+        ("image.convert('RGBA')", Status.FAILED),
+        ("image", Status.UNVERIFIED),
+        ("image.convert('RGB'); image.putalpha(1)", Status.UNVERIFIED),
+    ],
+)
+def test_the_mode_of_an_image_gives_its_channels(check, image, status):
+    train = f"{NET}net = Net()\nnet(tf.ones((1, 8, 8, 3)))\nnet.save_weights('out/c')"
+    infer = f"{NET}from PIL import Image\nimage = Image.open(sys.argv[1])\nimage = {image}\n"
+    infer += "net = Net()\nnet(np.array(image)[None] / 255)\nnet.load_weights('out/c')"
+    assert [each.status for each in check({"train.py": train, "infer.py": infer})] == [status]

@@ -333,3 +333,10 @@ def test_arguments_that_nothing_modelled_reads_make_no_further_run(check):
     assert check(files, *commands) == ([], {"train.py": 1})
     files["train.py"] = "import sys\n" + script.replace("args.units", "int(sys.argv[2])")
     assert check(files, *commands)[1]["train.py"] >= 2
+
+
+def test_a_documented_loader_is_read_although_the_budget_is_spent(check, monkeypatch):
+    for name, effort in {"SPARE_EFFORT": 1, "PROJECT_EFFORT": 1, "EFFORT_PER_LINE": 0}.items():
+        monkeypatch.setattr(limits, name, effort)
+    files = {"a.py": PREDICT.format(units=2), "b.py": PREDICT.format(units=3)}
+    assert {*check(files, "a.py", "b.py")[1]} == {"a.py", "b.py"}

@@ -197,6 +197,8 @@ def main():
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             working[name] = _record(export, common)
     FOLDER.mkdir(exist_ok=True)
+    if not (FOLDER / "typed").exists():
+        common["tf"].saved_model.save(common["Typed"](), str(FOLDER / "typed"))
     path = FOLDER / f"{common['tf'].__version__}.json"
     path.write_text(json.dumps(working, indent=1) + "\n")
 

@@ -16,6 +16,8 @@ _MAX_ATTEMPTS = 3
 """The scripts that are read for the sake of one line, once the budget is tight."""
 _RUNS_KEPT = 2
 """The runs, of average effort, that are kept back for each script that must still be read."""
+_LATE_LOADERS = 2
+"""The documented scripts that are read beyond the budget, for a restore that no run reaches."""
 
 _Variables = frozenset[object]
 
@@ -71,9 +73,13 @@ class Agenda:
         if not self._needs_savers:
             # One of the others may yet turn out to need them.
             ordered.sort(key=self._only_saves)
+        late = 0
         for script in (script for script in ordered if script not in found):
             if not self._needs_savers and budget.is_tight() and self._only_saves(script):
                 self._leave_out(script)
+            elif late < _LATE_LOADERS and script in documented and self._is_late_loader(script):
+                late += 1
+                read(script)
             elif self.admits(script):
                 self._attempts.update(self._aims(script))
                 read(script)
@@ -120,6 +126,11 @@ class Agenda:
         self._budget.left_out.add(script)
         if (reach := self._code.of_script(script)).saves:
             self._budget.unseen_savers[script] = reach.files
+
+    def _is_late_loader(self, script: str) -> bool:
+        """One that saves nothing does not train, and so costs little."""
+        reach = self._code.of_script(script)
+        return self._budget.is_spent() and not reach.saves and not reach.restores <= self._reached
 
     def _only_saves(self, script: str) -> bool:
         """Whether its own file has a save and no restore."""

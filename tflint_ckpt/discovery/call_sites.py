@@ -10,7 +10,7 @@ from tflint_ckpt.core.detour import Callee
 from tflint_ckpt.discovery.sources import Sources
 
 _RESTORES = frozenset({"restore", "load_weights", "load_model", "init_from_checkpoint"})
-_SAVES = frozenset({"save", "save_weights", "save_model", "ModelCheckpoint"})
+_SAVES = frozenset({"save", "save_weights", "save_model", "write_out", "ModelCheckpoint"})
 _ANY_TRANSFER = re.compile("|".join(sorted(_RESTORES | _SAVES)).encode())
 _HOLDER = re.compile(r"model|net|saver|restorer|ckpt|checkpoint|manager|keras|coder", re.I)
 _EXITS = frozenset({"exit", "quit", "error"})

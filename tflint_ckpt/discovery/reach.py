@@ -16,7 +16,7 @@ Line = tuple[str, int]
 SAVES = re.compile(
     rb"(?<!\bnp)(?<!numpy)\.save(?:_weights|_model)?\b|(?:ckpt|checkpoint)\w*\.write\b"
     rb"|\bsave_model\b|ModelCheckpoint|Supervisor|Estimator|TrainingSession|SaverHook"
-    rb"|(?:learning|training)\.train\b"
+    rb"|(?:learning|training)\.train\b|\.write_out\b|model\w*\.export\("
 )
 _RESTORES = re.compile(
     rb"\.restore\b|\b(?:load_weights|load_model|load_checkpoint|load_variable|freeze_graph)\b"

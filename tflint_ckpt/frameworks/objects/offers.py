@@ -1,6 +1,6 @@
 """What is left of an object, and of its functions, in a SavedModel."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.exports import (
@@ -100,6 +100,22 @@ def named_outputs(result: Value) -> Offer:
 def with_signatures(root: Offer, signatures: Offer) -> Offer:
     about = attributes(tensorflow_version=DATA, tensorflow_git_version=DATA, graph_debug_info=DATA)
     return replace(root, parts={**root.parts, **about, SIGNATURES: signatures})
+
+
+def common(options: Sequence[Offer]) -> Offer:
+    """What holds whichever of them is stored."""
+    parts: dict[Hop, Offer | None] = {}
+    for hop in dict.fromkeys(hop for each in options for hop in each.parts):
+        found = [part for each in options if (part := each.parts.get(hop))]
+        parts[hop] = common(found) if len(found) == len(options) else None
+    graphs = options[0].graphs
+    return Offer(
+        parts,
+        frozenset.intersection(*(each.lacks for each in options)),
+        frozenset.intersection(*(each.closed for each in options)),
+        frozenset.intersection(*(each.free for each in options)),
+        graphs if all(each.graphs == graphs for each in options) else (),
+    )
 
 
 def keyword(name: str, index: int) -> str:

@@ -31,6 +31,8 @@ _ERRORS = ("OSError", "IOError", "Exception", "BaseException")
 
 @singledispatch
 def stored_object(native: Value, rt: Runtime, signatures: Value = NONE) -> Offer:
+    if isinstance(native, Unknown) and native.options:
+        return offers.common([stored_object(o.unwrap(), rt, signatures) for o in native.options])
     root = native.owner if isinstance(native, Native) else native
     offer = offers.offer_of(rt, root) or Offer()
     if is_none(signatures):

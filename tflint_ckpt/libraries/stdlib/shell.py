@@ -20,7 +20,8 @@ models = Models()
 _SEPARATOR = re.compile(r"[;\n]")
 _OTHER_SYNTAX = re.compile(r"[|&<>$`(){}~#]|\bcd\b")
 _READER = re.compile(
-    r"(ls|du|echo|cat|stat|mkdir|chmod|zip|tar -?c\w*|\w+sum|tensorboard) [^;&|>\n]*&?"
+    r"(ls|du|echo|cat|stat|mkdir|chmod|zip|tar -?c\w*|\w+sum|tensorboard"
+    r"|tensorflowjs_converter(?=.* --output_format[ =]tfjs_)) [^;&|>\n]*&?"
 )
 _WORD = re.compile(r"""[^\s;&|<>=()'"`]+""")
 _PLAIN_OPTION = re.compile(r"-[afprRv]+")
