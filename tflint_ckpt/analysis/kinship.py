@@ -100,6 +100,12 @@ def sounds_pretrained(restore: Restore) -> bool:
     return any(map(_PRETRAINED.search, texts))
 
 
+def is_placeholder(restore: Restore, run: Run) -> bool:
+    """A document's `path/to/weights` says nothing of the real file's name or suffix."""
+    is_guessed = run.command.discovered and bool(restore.path_origins)
+    return is_guessed and "path/to/" in restore.path.lower()
+
+
 def telling_words(*texts: str) -> set[str]:
     """Those that tell one model's file from another's, as `encoder` does."""
     return set(re.findall(r"[a-z]{3,}", " ".join(texts).lower())) - _COMMON_WORDS

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from tflint_ckpt.analysis import kinship
-from tflint_ckpt.analysis.judging.unproved import path_is_placeholder
 from tflint_ckpt.analysis.pairing import CheckpointSource, assumed_source, partners
 from tflint_ckpt.core.events import Event, Matching, Restore, Save, UnknownModelFile
 from tflint_ckpt.core.inventory import Inventory
@@ -151,7 +150,11 @@ def _exports(restore: Restore, run: Run, savers: Sequence[Run]) -> list[Presumpt
     by_path = _by_path(restore, run, saves)
     is_open = restore.path_origins or HOLE in restore.path
     found = by_path or (_likeliest(restore, saves) if is_open else [])
-    if not found and path_is_placeholder(restore, run) and not kinship.sounds_pretrained(restore):
+    if (
+        not found
+        and kinship.is_placeholder(restore, run)
+        and not kinship.sounds_pretrained(restore)
+    ):
         found = saves
     distinct = {repr(save.offer): (by, save) for by, save in found}
     return [

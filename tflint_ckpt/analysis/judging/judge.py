@@ -12,11 +12,10 @@ from tflint_ckpt.analysis.judging.other_faults import bad_path, finds_nothing, o
 from tflint_ckpt.analysis.judging.unproved import (
     allowing_for_reruns,
     path_is_guessed,
-    path_is_placeholder,
     why_unproved,
 )
 from tflint_ckpt.analysis.judging.values import allowing_for_values
-from tflint_ckpt.analysis.kinship import resemblance
+from tflint_ckpt.analysis.kinship import is_placeholder, resemblance
 from tflint_ckpt.analysis.pairing import (
     CheckpointSource,
     checkpoint_sources,
@@ -111,7 +110,7 @@ def _judge(
     project = runner.project
     if fault := rejected(restore):
         by_path = fault.diagnosis.cause in (Cause.FORMAT, Cause.PATH)
-        if by_path and path_is_placeholder(restore, run):
+        if by_path and is_placeholder(restore, run):
             gap = Gap(restore.location, "the documented path only stands for the user's own")
             return Verdict(run, restore, gaps=(gap,))
         is_unproved = after_catching(restore, run) or (by_path and path_is_guessed(restore, run))

@@ -52,8 +52,3 @@ def allowing_for_reruns(verdict: Verdict) -> Verdict:
 
 def path_is_guessed(restore: Restore, run: Run) -> bool:
     return run.command.discovered and bool(restore.path_origins)
-
-
-def path_is_placeholder(restore: Restore, run: Run) -> bool:
-    """A document's `path/to/weights` says nothing of the real file's suffix."""
-    return path_is_guessed(restore, run) and "path/to/" in restore.path.lower()
