@@ -63,3 +63,23 @@ def test_a_wrapper_implies_a_release_that_can_run_it(judge, units, status):
     assert (
         judge(saving, f"{ADDONS}{building}model.load_weights('ckpt')", "tensorflow>=2.1") is status
     )
+
+
+def test_a_step_that_may_scale_its_loss(judge):
+    building = TRAIN.format(layer=NORM, units=2, optimizer="tfa.optimizers.AdamW(0.1)")
+    building = building.partition("model.fit")[0]
+    step = """
+optimizer, weights = model.optimizer, model.trainable_weights
+scales = isinstance(optimizer, keras.mixed_precision.LossScaleOptimizer)
+with tf.GradientTape() as tape:
+    loss = tf.reduce_sum(model(tf.ones([2, 5, 4])))
+    loss = optimizer.get_scaled_loss(loss) if scales else loss
+gradients = tape.gradient(loss, weights)
+if scales:
+    gradients = optimizer.get_unscaled_gradients(gradients)
+optimizer.apply_gradients(zip(gradients, weights))
+model.save_weights("ckpt")
+"""
+    assert (
+        judge(building + step, f"{ADDONS}{building}model.load_weights('ckpt')") is Status.VERIFIED
+    )

@@ -70,3 +70,28 @@ x = tf.ones([2, 3])
 Focal()({arguments})
 """
     assert result_of(source).plain() == (2, 3)
+
+
+def test_a_formula_of_sympy_creates_no_variable():
+    source = """\
+import sympy
+x = sympy.symbols('x')
+wave = sympy.lambdify([x], sympy.sin(x), 'tensorflow')
+layer = keras.layers.Dense(2)
+layer(tf.reshape(wave(tf.ones([6])), [2, 3]))
+result = tuple(layer.kernel.shape)
+"""
+    assert result_of(source).plain() == (3, 2)
+
+
+def test_a_setting_that_is_no_literal_stays_text():
+    source = """\
+import ast
+result = []
+for text in ('net++', 'a b', 'data/x.npz', '', 'None', '1e-3'):
+    try:
+        result.append(ast.literal_eval(text))
+    except (ValueError, SyntaxError) as error:
+        result.append(text)
+"""
+    assert result_of(source).plain() == ["net++", "a b", "data/x.npz", "", None, 0.001]

@@ -85,6 +85,7 @@ INDEX: dict[str, tuple[str, ...]] = {
     "shutil": _files("stdlib.shutil_"),
     "six": _files("stdlib.compatibility"),
     "string": _files("stdlib.characters"),
+    "sympy": _files("sympy_"),
     "tempfile": _files("stdlib.tempfile_"),
     "tqdm": _files("stdlib.progress"),
     "types": _files("stdlib.simple_types"),

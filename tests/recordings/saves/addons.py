@@ -33,7 +33,7 @@ step("ranger", optimizers.Lookahead(optimizers.RectifiedAdam(), sync_period=6))
 w = tf.Variable(tf.ones([2]))
 optimizer = optimizers.MovingAverage(legacy.SGD(momentum=0.9))
 tf.train.Checkpoint(w=w, optimizer=optimizer).write("fresh")
-optimizer.learning_rate
+rate = optimizer.learning_rate
 tf.train.Checkpoint(w=w, optimizer=optimizer).write("asked")
 optimizer._create_all_weights([w])
 optimizer.assign_average_vars([w])

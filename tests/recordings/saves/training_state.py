@@ -21,3 +21,12 @@ used.reset_states()
 copy = tf.Variable(used.result())
 given = keras.metrics.MeanTensor(shape=(2, 4))
 tf.train.Checkpoint(used=used, unused=unused, given=given, copy=copy).write("ckpt")
+
+
+# --- a sum over replicas
+def step():
+    return tf.distribute.get_replica_context().all_reduce("SUM", tf.ones([2, 3]))
+
+
+total = tf.Variable(tf.distribute.get_strategy().run(step))
+tf.train.Checkpoint(total=total).write("ckpt")

@@ -341,6 +341,11 @@ class KerasOptimizer(Native):
             loss, params = last[0], loss
         return List([self.apply(rt, loss, params)])
 
+    @method("get_scaled_loss", "get_unscaled_gradients")
+    def rescale(self, rt: Runtime, values: Value, /) -> Value:
+        """Those of the wrapper that `compile` adds under `mixed_float16`. They keep no state."""
+        return values
+
     @method(
         "get_config",
         "exclude_from_weight_decay",

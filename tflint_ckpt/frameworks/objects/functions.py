@@ -331,3 +331,19 @@ class Strategy(Native):
     @method()
     def reduce(self, rt: Runtime, reduce_op: Value, value: Value, axis: Value = NONE) -> Value:
         return derived_from(rt, value, lambda shape: shape if is_none(axis) else None)
+
+
+class ReplicaContext(Native):
+    @attribute("num_replicas_in_sync", "replica_id_in_sync_group")
+    def number(self, rt: Runtime) -> Value:
+        return Unknown(exists=True)
+
+    @method(ignores="options")
+    def all_reduce(self, rt: Runtime, reduce_op: Value, value: Value) -> Value:
+        return nest.mapped(lambda each: derived_from(rt, each, lambda shape: shape), value)
+
+
+@models.function("distribute.get_replica_context")
+def get_replica_context(rt: Runtime) -> Value:
+    """It is None in a strategy's scope, outside `run`."""
+    return Unknown(options=(ReplicaContext(), NONE))

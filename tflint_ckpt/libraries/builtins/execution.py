@@ -13,14 +13,14 @@ from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, opaque
 
 models = Models("builtins")
 
-_LONGEST_EXPRESSION = 2_000
+LONGEST_EXPRESSION = 2_000
 _STEPS_TO_PARSE = 100
 
 
 def parse_expression(rt: Runtime, source: Value) -> ast.expr | None:
     """The expression in a known string, located at the call that evaluates it."""
     text = source.text(rt).strip()
-    if not isinstance(source, Const) or len(text) > _LONGEST_EXPRESSION:
+    if not isinstance(source, Const) or len(text) > LONGEST_EXPRESSION:
         return None
     rt.paths.charge(_STEPS_TO_PARSE)
     try:

@@ -15,7 +15,11 @@ from tflint_ckpt.interpreter.signature import Model
 from tflint_ckpt.interpreter.values import NONE, Const, Unknown, Value, is_none
 from tflint_ckpt.libraries.adapters import known_text
 from tflint_ckpt.libraries.builtins.attributes import listing
-from tflint_ckpt.libraries.builtins.execution import import_by_name, parse_expression
+from tflint_ckpt.libraries.builtins.execution import (
+    LONGEST_EXPRESSION,
+    import_by_name,
+    parse_expression,
+)
 from tflint_ckpt.libraries.builtins.iteration import kept, mapped
 from tflint_ckpt.libraries.builtins.type_tests import is_instance
 from tflint_ckpt.libraries.stdlib.named_tuples import named_tuple
@@ -115,6 +119,9 @@ def run_code(rt: Runtime, /) -> Value:
 def literal_eval(rt: Runtime, source: Value, /) -> Value:
     expression = parse_expression(rt, source)
     if expression is None:
+        text = source.value if isinstance(source, Const) else None
+        if isinstance(text, str) and len(text) <= LONGEST_EXPRESSION:
+            return rt.fail("SyntaxError")
         rt.may_raise()
         raise NotKnown
     try:
