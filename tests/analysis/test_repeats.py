@@ -340,3 +340,10 @@ def test_a_documented_loader_is_read_although_the_budget_is_spent(check, monkeyp
         monkeypatch.setattr(limits, name, effort)
     files = {"a.py": PREDICT.format(units=2), "b.py": PREDICT.format(units=3)}
     assert {*check(files, "a.py", "b.py")[1]} == {"a.py", "b.py"}
+
+
+def test_the_run_of_a_command_with_a_placeholder_is_kept_on_a_spent_budget(check, monkeypatch):
+    for name, effort in {"SPARE_EFFORT": 1, "PROJECT_EFFORT": 1, "EFFORT_PER_LINE": 0}.items():
+        monkeypatch.setattr(limits, name, effort)
+    script = TRAIN + "model.load_weights(args.out + '/m.h5')\n"
+    assert check({"train.py": script}, "train.py --out <folder>/run")[0] == ["verified"]

@@ -84,7 +84,9 @@ def _distinct_runs(
     for command, iterations in commands.items():
         vague = None if command.is_fully_known else run_of(command)
         for exact in iterations if vague and _has_unknown_model(vague) else [command]:
-            if (plain := replace(exact, location=None)) not in found and (run := run_of(exact)):
+            if (plain := replace(exact, location=None)) in found:
+                continue
+            if run := (vague if vague and exact is command else run_of(exact)):
                 found[plain] = run
     return list(found.values())
 
