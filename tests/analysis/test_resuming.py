@@ -71,8 +71,9 @@ def test_what_is_replaced_or_left_to_chance_is_not_verified(check, build, after)
 
 def test_a_slash_in_a_name_rules_out_keras_3(check):
     build = HOLDER.replace("tfa.layers.NoisyDense({})", "L.Dense(2, name='{}')")
-    [old] = check(version=None, train=SCRIPT.format(build=build.format("fc/0"), after=""))
-    [new] = check(version=None, train=SCRIPT.format(build=build.format("fc_0"), after=""))
+    script = SCRIPT.replace(", tensorflow_addons as tfa", "")
+    [old] = check(version=None, train=script.format(build=build.format("fc/0"), after=""))
+    [new] = check(version=None, train=script.format(build=build.format("fc_0"), after=""))
     assert (old.status, new.status) == (Status.VERIFIED, Status.FAILED)
 
 
