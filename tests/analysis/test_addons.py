@@ -83,3 +83,10 @@ model.save_weights("ckpt")
     assert (
         judge(building + step, f"{ADDONS}{building}model.load_weights('ckpt')") is Status.VERIFIED
     )
+
+
+def test_an_optimizer_need_not_have_the_methods_of_a_loss_scaler(judge):
+    building = TRAIN.format(layer=NORM, units="units", optimizer="keras.optimizers.Adam()")
+    saving = "units = 3 if hasattr(keras.optimizers.Adam(), 'get_scaled_loss') else 2"
+    restoring = f"{ADDONS}units = 3{building}model.load_weights('ckpt')"
+    assert judge(f"{saving}{building}model.save_weights('ckpt')", restoring) is Status.UNVERIFIED

@@ -39,7 +39,7 @@ from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.mappings import Dict
-from tflint_ckpt.interpreter.native import Native, attribute, method
+from tflint_ckpt.interpreter.native import Builtin, Native, attribute, method
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
@@ -341,10 +341,10 @@ class KerasOptimizer(Native):
             loss, params = last[0], loss
         return List([self.apply(rt, loss, params)])
 
-    @method("get_scaled_loss", "get_unscaled_gradients")
-    def rescale(self, rt: Runtime, values: Value, /) -> Value:
-        """Those of the wrapper that `compile` adds under `mixed_float16`. They keep no state."""
-        return values
+    @attribute("get_scaled_loss", "get_unscaled_gradients")
+    def rescaling(self, rt: Runtime) -> Value:
+        """It has them only if `compile` has wrapped it for `mixed_float16`. They keep no state."""
+        return Unknown(options=(Builtin("rescale", lambda rt, values, /: values),))
 
     @method(
         "get_config",
