@@ -6,8 +6,12 @@ import sys
 
 from tflint_ckpt.cache.results import Transcript, run_cached
 
+_COLLECTION_THRESHOLDS = (1_000_000, 10, 100)
+"""Most checks end before the first collection, which comes after about 170 MB."""
+
 
 def start() -> int:
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     arguments = sys.argv[1:]
     if "--no-cache" in arguments or "_TFLINT_CKPT_COMPLETE" in os.environ:
         code = _run(Transcript())

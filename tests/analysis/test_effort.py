@@ -1,9 +1,7 @@
 """Reusing runs, sharing them among workers, and bounding them. None of it may change a result."""
 
-import io
 import json
 import os
-import re
 import subprocess
 import sys
 
@@ -11,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 from trees import write
 
-from tflint_ckpt.analysis import runner, workers
+from tflint_ckpt.analysis import runner
 from tflint_ckpt.analysis.analysis import analyse
 from tflint_ckpt.cli import main
 from tflint_ckpt.commands.check import check
@@ -53,7 +51,7 @@ ON_CORES = """
 import os, sys
 from tflint_ckpt.cli import main
 from tflint_ckpt.analysis import runner, workers
-workers.WARM_UP = workers.WORTH_FORKING = 0
+workers.WORTH_FORKING = 0
 os.sched_getaffinity = lambda process: range(int(sys.argv[1]))
 interpret = runner.interpret
 def counted(*args, **kwargs):
@@ -127,23 +125,6 @@ def test_the_output_depends_on_neither_workers_nor_the_hash_seed(root):
     assert shared.stdout == alone.stdout
     assert set(shared.stderr.split()) == {"interpreted"}
     assert len(shared.stderr) < len(alone.stderr) / 2
-
-
-@pytest.mark.parametrize(
-    ("is_terminal", "warm_up", "is_drawn"), [(True, 0, True), (False, 0, False), (True, 1e9, False)]
-)
-def test_a_slow_stage_shows_progress_on_a_terminal(
-    root, monkeypatch, is_terminal, warm_up, is_drawn
-):
-    stream = io.StringIO()
-    stream.isatty = lambda: is_terminal
-    monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(workers, "WARM_UP", warm_up)
-    main(["--no-cache"], standalone_mode=False)
-    steps = re.findall(r"Reading scripts +\[.*?\] +(\d)/6", stream.getvalue())
-    assert "".join(steps) == ("0123456" if is_drawn else "")
-    assert is_drawn or not stream.getvalue()
 
 
 def test_a_discovered_run_has_a_smaller_budget_than_a_named_one(tmp_path, monkeypatch):

@@ -78,7 +78,6 @@ def test_in_a_document(monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 def test_in_a_worker(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(workers, "WARM_UP", 0)
     monkeypatch.setattr(workers, "WORTH_FORKING", 0)
     fail(monkeypatch, *FAULTS["run"][:3])
     assert sorted(statuses_despite("good/save.py").values()) == ["failed", "unverified"]

@@ -24,6 +24,7 @@ from tflint_ckpt.core.diagnostic import RestoreResult
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
+from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.identity import START
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
 from tflint_ckpt.core.location import Location
@@ -112,7 +113,8 @@ class Analysis:
 def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
     """Without the `cache` of an earlier analysis, it uses and updates the one on disk."""
     if cache is not None:
-        return _analyse(Runner(project, cache), project)
+        with doing("Analysing"):
+            return _analyse(Runner(project, cache), project)
     # Only the first run that imports an installed package notes what admitted that package.
     store = None if project.trace or project.third_party.sites else project.sources.store
     with stored_cache(store, ("runs", project.files.root, project.runs)) as cache:

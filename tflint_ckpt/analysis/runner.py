@@ -14,6 +14,7 @@ from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Load, Overrides, Past, Run
@@ -232,9 +233,10 @@ class Runner:
             files = RecordingFiles(project.files.root, self._answer, project.files.read)
             seen, efforts = dict(speculations), list[int]()
             shared = self._context(files)
-            result = work(
-                replace(shared, speculations=seen, allowance=allowance, spend=efforts.append)
-            )
+            with doing(command.script):
+                result = work(
+                    replace(shared, speculations=seen, allowance=allowance, spend=efforts.append)
+                )
             found = CachedRun((result, frozenset(seen.items()), sum(efforts)), files.answers)
             project.sources.release(path for what, path in files.answers if what == "digest")
             # An internal error has to be met again in order to be reported again.

@@ -14,14 +14,14 @@ from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, as_text
 from tflint_ckpt.discovery.overrides import TraceOptions
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.trace.merge import merge, shows_all
-from tflint_ckpt.trace.tracer import Prediction, Tracer
 
 _LOG = logging.getLogger(__name__)
 
 
 class Tracing:
     def __init__(self, project: Project, options: TraceOptions) -> None:
+        from tflint_ckpt.trace.tracer import Tracer  # A static check does not wait for it.
+
         self._project = project
         self._tracer = Tracer(
             project.root, project.import_paths, options.python, options.timeout, options.unconfined
@@ -38,6 +38,9 @@ class Tracing:
 
     def confirm(self, run: Run) -> Run:
         """The run with what its trace shows. This executes the user's code."""
+        from tflint_ckpt.trace.merge import merge, shows_all
+        from tflint_ckpt.trace.tracer import Prediction
+
         project, command = self._project, spelled_out(run)
         transfers = run.traceable
         # Nobody asked for a discovered script by name, and it may well download or convert data.

@@ -17,15 +17,17 @@ from itertools import groupby
 from typing import Any, TypeVar
 
 from tflint_ckpt.cache.runs import CachedRun, RunCache
-from tflint_ckpt.core.host import host
+from tflint_ckpt.core.host import Host, doing, host
 
 S = TypeVar("S")
 T = TypeVar("T")
 
-WARM_UP = 0.5
-"""Seconds of work before a stage counts as slow."""
-WORTH_FORKING = 4.0
-"""Seconds of work that must seem to be left. Each worker loads models and parses files anew."""
+WORTH_FORKING = 8.0
+"""Seconds that a stage must have taken, and must seem to have left.
+
+Workers repeat what is not interpreting, and may do jobs that a budget then leaves out. They save
+waiting at the price of processor time, which pays only in a large project.
+"""
 _BATCHES_PER_CORE = 16
 _LARGEST_BATCH = 16
 
@@ -46,9 +48,8 @@ def map_jobs(
     Neighbours that are equal in `together` build on each other's work, and so go to one worker.
     The jobs that are left when `until` holds are not done.
     """
-    (cores, progress_bar), total = host.get(), len(items)
-    start, results = time.process_time(), list[T]()
-    is_slow, interprets, ahead, bar = False, False, None, None
+    cores = host.get().cores
+    start, results, ahead = time.process_time(), list[T](), None
     groups = [list(group) for _, group in groupby(items, together)]
 
     def of_group(group: list[S]) -> list[T]:
@@ -59,31 +60,26 @@ def map_jobs(
         for done, group in enumerate(groups):
             if until():
                 break
-            spent = time.process_time() - start
-            if not is_slow and done and spent >= WARM_UP:
-                is_slow = True
-                if progress_bar:
-                    bar = stack.enter_context(progress_bar(stage, total))
-                    bar.update(len(results))
-            if is_slow:
-                # Interpreting is all that a worker can spare us.
-                interprets |= bool(cache.take_added())
-                left = len(groups) - done
-                is_worth = min(cores, left) > 1 and spent * left / done >= WORTH_FORKING
-                if ahead is None and interprets and is_worth and _can_fork():
-                    ahead = _run_ahead(cache, of_group, groups[done:], min(cores, left))
-                    stack.enter_context(closing(ahead))
-            if ahead:
-                next(ahead, None)
-            results += of_group(group)
-            if bar:
-                bar.update(len(group))
+            spent, left = time.process_time() - start, len(groups) - done
+            is_long = done and min(spent, spent * left / done) >= WORTH_FORKING
+            # Interpreting is all that a worker can spare us.
+            if not ahead and is_long and cache.take_added() and _can_fork(min(cores, left)):
+                ahead = _run_ahead(cache, of_group, groups[done:], min(cores, left))
+                stack.enter_context(closing(ahead))
+            with doing(f"{stage} {len(results) + 1}/{len(items)}"):
+                if ahead:
+                    next(ahead, None)
+                results += of_group(group)
     return results
 
 
-def _can_fork() -> bool:
-    """The system libraries of macOS do not survive it, and no lock that a thread holds does."""
-    return sys.platform == "linux" and threading.active_count() == 1
+def _can_fork(workers: int) -> bool:
+    """The system libraries of macOS do not survive it, and no lock that a thread holds does.
+
+    The daemon that draws progress holds none that a worker takes.
+    """
+    threads = sum(not thread.daemon for thread in threading.enumerate())
+    return workers > 1 and sys.platform == "linux" and threads == 1
 
 
 def _run_ahead(
@@ -118,6 +114,7 @@ def _start(cache: RunCache, job: Callable[[Any], object], items: Sequence[Any]) 
     gc.freeze()
     cache.take_added()
     logging.disable()
+    host.set(Host())
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

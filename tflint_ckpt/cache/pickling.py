@@ -1,5 +1,6 @@
-"""Our own data classes to bytes and back. Reading them can build nothing else, and call nothing."""
+"""Our data classes and syntax trees to bytes and back. Reading them can build nothing else."""
 
+import ast
 import io
 import pickle
 import sys
@@ -43,6 +44,8 @@ class _DataUnpickler(pickle.Unpickler):
 
 
 def _is_our_data(kind: object) -> bool:
-    if not isinstance(kind, type) or not kind.__module__.startswith("tflint_ckpt."):
+    if not isinstance(kind, type):
         return False
-    return issubclass(kind, Enum | frozenset | tuple) or is_dataclass(kind)
+    if not kind.__module__.startswith("tflint_ckpt."):
+        return issubclass(kind, ast.AST)
+    return issubclass(kind, ast.AST | Enum | frozenset | tuple) or is_dataclass(kind)

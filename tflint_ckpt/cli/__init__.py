@@ -1,10 +1,8 @@
 """The command line. A command imports the analysis when it runs, so `--help` is quick."""
 
-import gc
 import logging
 import os
 import sys
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +11,7 @@ from tflint_ckpt.cli.check import check
 from tflint_ckpt.cli.console import LogPrinter, notify
 from tflint_ckpt.cli.diff import diff
 from tflint_ckpt.cli.lock import lock
+from tflint_ckpt.cli.progress import StatusLine
 from tflint_ckpt.cli.remap import remap
 from tflint_ckpt.cli.rule import rule
 from tflint_ckpt.cli.server import server
@@ -20,7 +19,7 @@ from tflint_ckpt.cli.variables import variables
 from tflint_ckpt.cli.why import why
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.host import Host, ProgressBar, host
+from tflint_ckpt.core.host import Host, host
 from tflint_ckpt.core.version import __version__
 
 if TYPE_CHECKING:
@@ -29,7 +28,6 @@ if TYPE_CHECKING:
 _HELP_OPTIONS = ["-h", "--help"]
 _COULD_NOT_CHECK = 2
 _INTERRUPTED = 130
-_COLLECTION_THRESHOLDS = (500_000, 10, 100)
 
 
 class _Program(click.Group):
@@ -50,7 +48,10 @@ class _Program(click.Group):
         return own or [CompletionItem(incomplete, type="file")]
 
     def invoke(self, ctx: click.Context) -> Any:
-        log, printer = logging.getLogger("tflint_ckpt"), LogPrinter()
+        status = StatusLine()
+        before = host.set(_host(status))
+        ctx.call_on_close(lambda: host.reset(before))
+        log, printer = logging.getLogger("tflint_ckpt"), LogPrinter(status)
         log.addHandler(printer)
         ctx.call_on_close(lambda: log.removeHandler(printer))
         try:
@@ -81,13 +82,9 @@ def main() -> None:
     The default command is check: `tflint-ckpt src/` lints src/, and `tflint-ckpt check --help`
     lists the options.
     """
-    # What a run allocates stays alive until it ends, so frequent collections are wasted.
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+
+
+def _host(status: StatusLine) -> Host:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     can_draw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    before = host.set(Host(cores, _progress_bar if can_draw else None))
-    click.get_current_context().call_on_close(lambda: host.reset(before))
-
-
-def _progress_bar(label: str, length: int) -> AbstractContextManager[ProgressBar]:
-    return click.progressbar(length=length, label=label, show_pos=True, file=sys.stderr)
+    return Host(cores, status.doing) if can_draw else Host(cores)

@@ -12,6 +12,7 @@ from tflint_ckpt.cli import console
 from tflint_ckpt.cli import shared_options as shared
 from tflint_ckpt.core.bugs import logging_bugs
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import report_json, statistics_json
@@ -86,7 +87,8 @@ def check(
     if stdin_filename is not None:
         buffer = stdin_filename, _read_stdin(paths)
     chosen = Options(select=select or None, **options)
-    projects = command.projects_to_check(paths, chosen, buffer)
+    with doing("Finding files"):
+        projects = command.projects_to_check(paths, chosen, buffer)
 
     if fix or diff or unsafe_fixes:
         from tflint_ckpt.commands.fix import fix as plan_fixes
@@ -111,8 +113,9 @@ def check(
         console.allow_replay()
 
     with logging_bugs():
-        checked = projects if buffer else command.with_readers(projects, chosen)
-        result = command.check(checked, attach_fixes=output_format == "sarif")
+        with doing("Checking"):
+            checked = projects if buffer else command.with_readers(projects, chosen)
+            result = command.check(checked, attach_fixes=output_format == "sarif")
         for line in result.verbose_lines() if verbose else ():
             console.print_stderr(line)
     if output_file is None:

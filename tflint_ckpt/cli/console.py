@@ -9,6 +9,7 @@ import click
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.results import Transcript
+from tflint_ckpt.cli.progress import StatusLine
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.report.terminal import Styler, escape_ci_commands, printable
 
@@ -46,15 +47,19 @@ def show_lines(lines: Iterable[str]) -> None:
 class LogPrinter(logging.Handler):
     """Prints what the user should know beside the results."""
 
-    has_errors = False
-    """An error was logged: the results are shown, but a part of the job was not done."""
+    def __init__(self, status: StatusLine) -> None:
+        super().__init__()
+        self._status = status
+        self.has_errors = False
+        """An error was logged: the results are shown, but a part of the job was not done."""
 
     def emit(self, record: logging.LogRecord) -> None:
         self.has_errors |= record.levelno >= logging.ERROR
         first, *rest = record.getMessage().split("\n")
-        notify(f"note: {first}")
-        for line in rest:
-            print_stderr(line)
+        with self._status.hidden():
+            notify(f"note: {first}")
+            for line in rest:
+                print_stderr(line)
 
 
 def notify(message: str) -> None:

@@ -1,6 +1,11 @@
 """`tflint-ckpt server`"""
 
+import gc
+
 import click
+
+_COLLECTION_THRESHOLDS = (100_000, 10, 100)
+"""A collection holds up every thread, so they are kept small."""
 
 
 @click.command()
@@ -13,4 +18,6 @@ def server() -> None:
     """
     from tflint_ckpt.server.handlers import serve
 
+    gc.freeze()
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     serve()

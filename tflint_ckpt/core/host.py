@@ -1,20 +1,20 @@
 """What the program that hosts an analysis lends to it. The result never depends on this."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import NamedTuple, Protocol
-
-
-class ProgressBar(Protocol):
-    def update(self, steps: int, /) -> None: ...
+from typing import NamedTuple
 
 
 class Host(NamedTuple):
     cores: int = 1
     """More than one lets the process fork, which is safe only where we own all of it."""
-    progress_bar: Callable[[str, int], AbstractContextManager[ProgressBar]] | None = None
-    """Opens a bar for a slow stage, from its label and its number of steps."""
+    doing: Callable[[str], AbstractContextManager[object]] = nullcontext
 
 
 host: ContextVar[Host] = ContextVar("host", default=Host())  # noqa: B039
+
+
+def doing(work: str) -> AbstractContextManager[object]:
+    """Name the work in hand, for a user who waits. It may be a part of other work."""
+    return host.get().doing(work)

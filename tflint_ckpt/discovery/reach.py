@@ -84,7 +84,7 @@ class CodeMap:
 
     def __init__(self, project: Project, frameworks: Set[str]) -> None:
         self._project, self._frameworks = project, frameworks
-        self._code = cache(project.sources.code)
+        self._code = project.sources.code
         self._file = cache(self._read)
         self.of_script = cache(self._of_script)
         self._below: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -25,7 +25,7 @@ from tflint_ckpt.syntax import (
 
 T = TypeVar("T")
 
-_PARSED_LINES = 20_000
+_PARSED_LINES = 50_000
 """How many stay in memory, unless a run needs more. A thousand take about two megabytes."""
 
 
@@ -43,6 +43,7 @@ class Sources:
     unreadable: dict[str, UnreadableSource] = field(default_factory=dict)
     _lines: dict[str, list[str]] = field(default_factory=dict)
     _notebooks: dict[str, Notebook] = field(default_factory=dict)
+    _code: dict[str, bytes] = field(default_factory=dict)
     _largest_need: int = 0
 
     def edited(self, contents: Mapping[str, bytes]) -> "Sources":
@@ -58,6 +59,7 @@ class Sources:
             others(self.unreadable),
             others(self._lines),
             others(self._notebooks),
+            others(self._code),
             self._largest_need,
         )
 
@@ -107,6 +109,11 @@ class Sources:
 
     def code(self, path: str) -> bytes:
         """A source file's code, to search without parsing it."""
+        if path not in self._code:
+            self._code[path] = self._read_code(path)
+        return self._code[path]
+
+    def _read_code(self, path: str) -> bytes:
         if notebook := self.notebook(path):
             return notebook_code(notebook).encode()
         data = self.files.read(path) or b""
