@@ -68,9 +68,9 @@ def note_import(rt: Runtime, name: str, is_guarded: bool) -> None:
 def is_legacy_keras(rt: Runtime) -> bool:
     """Whether `tf.keras` is Keras 2 even beside Keras 3."""
     seen = set(rt.state(LegacyKeras).seen.values()) or {_is_asked_for(rt)}
-    if seen not in ({True}, {False}) and rt.env.may_have(Behaviour.IS_KERAS_3):
+    if (len(seen) > 1 or None in seen) and rt.env.may_have(Behaviour.IS_KERAS_3):
         rt.gap(f"it is not known whether `tf.keras` is Keras 2 here; see to {LEGACY_KERAS}")
-    return seen != {False}
+    return True in seen or None in seen
 
 
 def _is_asked_for(rt: Runtime) -> bool | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Assign
@@ -60,6 +61,11 @@ _SHAPELESS = re.compile(
 )
 
 
+@cache
+def _may_shape(parameter: str) -> bool:
+    return not _SHAPELESS.fullmatch(parameter)
+
+
 class BuildableLayer(TrackingLayer):
     keywords = """
         trainable=True name dtype input_shape batch_input_shape batch_size input_dim weights dynamic
@@ -105,7 +111,7 @@ class BuildableLayer(TrackingLayer):
         parts: list[object] = [self.class_name, *([self.making] if self.uncertainty else [])]
         has_rate = "Dropout" in self.class_name or "Noise" in self.class_name
         for name, given in () if has_rate else self.arguments.items():
-            if not _SHAPELESS.fullmatch(name):
+            if _may_shape(name):
                 parts += name, self.attributes.own(self.attribute_name(name)) or given
         return parts
 
@@ -121,20 +127,18 @@ class BuildableLayer(TrackingLayer):
             return self.owner.cls
         return rt.library.resolve(rt, (self.types or ("",))[0])
 
-    @method("__init__")
-    def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
-        self.arguments = self.arranged(rt, args, kwargs).bound(self.signature)
-        if "batch_input_shape" in kwargs and self.class_name != "InputLayer":
+    def note_construction(self, rt: Runtime, arguments: dict[str, Value], given: Kwargs) -> None:
+        self.arguments = arguments
+        if "batch_input_shape" in given and self.class_name != "InputLayer":
             versions.need_keras_2(rt, self.package, "batch_input_shape")
         self.own_arguments = configs.constructor_arguments(rt, self.owner)
         outside = (frame for frame in rt.code.callers if frame.receiver is not self.owner)
         self._made_at = tuple(frame.site for frame in outside)
         self._made_under, self.gaps_before = rt.paths.control, len(rt.findings.gaps)
-        self._policy = rt.state(Configuration).policy.get()
-        self._floatx = rt.state(Configuration).floatx.get()
+        configured = rt.state(Configuration)
+        self._policy, self._floatx = configured.policy.get(), configured.floatx.get()
         if self.is_keras_3(rt) and (build := self.user_method("build")):
             self.set_attribute(rt, "build", self._scoped(Bound(build, self.owner)))
-        super().initialize(rt, *args, **kwargs)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
         if self.kind.rank and is_none(self.option("data_format")):
@@ -243,13 +247,16 @@ class BuildableLayer(TrackingLayer):
         self.build_for(rt, inputs, (), {})
 
     def build_for(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> None:
+        if self.attributes.get("built") is TRUE:
+            return
+
         def build() -> None:
             own, call = self.user_method("build"), self.user_method("call")
             self.built_for = calls.shapes(rt, inputs, plain=True)
             if self.making is None or self.making != rt.call_identity():
                 self.built_on = inputs
             if own is None:
-                super(BuildableLayer, self).ensure_built(rt, inputs)
+                self.build_on(rt, inputs)
             elif self.is_keras_3(rt) and call and len(own.parameters) > 2:
                 named = calls.shapes_by_name(rt, own, call, (inputs, *args), kwargs)
                 rt.invoke(self.owner, "build", **named)

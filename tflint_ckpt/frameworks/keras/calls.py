@@ -1,7 +1,6 @@
 """What Keras passes to a layer's own `build` and `call`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from tflint_ckpt.frameworks.base import nest
@@ -24,12 +23,10 @@ class TrainingFlags:
     """The argument of each enclosing call, which inner layers inherit."""
 
 
-@contextmanager
-def training_mode(rt: Runtime, kwargs: Kwargs) -> Iterator[Value]:
+def training_mode(rt: Runtime, kwargs: Kwargs) -> AbstractContextManager[Value]:
     stack = rt.state(TrainingFlags).training
     given = kwargs.get("training", NONE)
-    with pushed(stack, stack[-1] if is_none(given) else given) as training:
-        yield training
+    return pushed(stack, stack[-1] if is_none(given) else given)
 
 
 def keywords_for(call: Function, args: Args, kwargs: Kwargs, training: Value) -> Kwargs:
@@ -63,7 +60,7 @@ def converted(rt: Runtime, inputs: Value, dtype: str | None) -> Value:
             return value
         return Tensor(value.shape, dtype if "float" in (value.dtype or "") else value.dtype)
 
-    if not any(isinstance(leaf, Array) for leaf in flatten(inputs)):
+    if type(inputs) is Tensor or not any(isinstance(leaf, Array) for leaf in flatten(inputs)):
         return inputs
     return nest.mapped(convert, inputs)
 

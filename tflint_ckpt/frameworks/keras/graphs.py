@@ -16,7 +16,7 @@ from tflint_ckpt.frameworks.keras.nodes import KerasHistory, KerasNode, flatten
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import TRUE, Unknown, Value, opaque
+from tflint_ckpt.interpreter.values import TRUE, Elements, Unknown, Value, opaque
 
 
 class OpLayer(KerasLayer):
@@ -44,6 +44,16 @@ class LayerGraph:
     @cached_property
     def starts(self) -> list[Value]:
         return list(flatten(self.inputs))
+
+    @cached_property
+    def layers(self) -> Elements:
+        """The operations, less the ops that Keras 3 wraps in no layer."""
+        layers = tuple(
+            each
+            for each in self.operations
+            if not (isinstance(each, OpLayer) and each.class_name == "Operation")
+        )
+        return Elements(layers, None if self.complete else Unknown())
 
 
 class _GraphWalk:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 
 from tflint_ckpt.frameworks.base import eager
@@ -14,7 +14,6 @@ from tflint_ckpt.frameworks.keras import calls, configs, nodes, quantization, re
 from tflint_ckpt.frameworks.keras.building import BuildableLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
-from tflint_ckpt.frameworks.keras.tracking import is_metric
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
@@ -44,8 +43,8 @@ from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 class KerasLayer(BuildableLayer):
     def sublayers(self) -> list[KerasLayer]:  # type: ignore[override]
-        found = (child.unwrap() for child in self.children().items)
-        return [layer for layer in found if isinstance(layer, KerasLayer)]
+        children = self.children().items
+        return [layer for child in children if isinstance(layer := child.unwrap(), KerasLayer)]
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         if name == "from_config":
@@ -79,14 +78,15 @@ class KerasLayer(BuildableLayer):
         node.symbolic = in_graph or any(
             nodes.is_symbolic(rt, each) or nodes.is_foreign_output(each) for each in node.sources
         )
-        with self._calling(rt, describes=node.symbolic and not in_graph):
+        describes = node.symbolic and not in_graph
+        with self._describing(rt) if describes else self.scope(rt):
             if not in_graph:
                 inputs = calls.converted(rt, inputs, self.dtype_name(rt))
-            if node.symbolic and not in_graph:
-                inputs, *args = (nodes.as_placeholders(rt, each) for each in (inputs, *args))
+            if describes:
+                inputs, *args = [nodes.as_placeholders(rt, each) for each in (inputs, *args)]
                 kwargs = {name: nodes.as_placeholders(rt, each) for name, each in kwargs.items()}
-            if node.symbolic and not in_graph and self._states_its_outputs(rt):
-                self.build_for(rt, inputs, args, kwargs)
+                if self._states_its_outputs(rt):
+                    self.build_for(rt, inputs, args, kwargs)
             if node.symbolic and self._is_uncalled(rt):
                 outputs = self._stated_outputs(rt, inputs)
             else:
@@ -110,15 +110,16 @@ class KerasLayer(BuildableLayer):
         )
 
     def has_uncalled_layers(self, rt: Runtime) -> bool:
-        return any(layer._is_uncalled(rt) for layer in self.descendants())
+        own = [layer for layer in self.descendants() if layer.owner is not layer]
+        return any(layer._is_uncalled(rt) for layer in own)
 
     def descendants(self) -> list[KerasLayer]:
         """Itself, and the layers below it by their depth."""
         layers, seen = [self], {self}
         for layer in layers:
-            below = [each for each in layer.sublayers() if each not in seen]
-            layers += below
-            seen.update(below)
+            if below := layer.sublayers():
+                layers += [each for each in below if each not in seen]
+                seen.update(below)
         return layers
 
     def _stated_outputs(self, rt: Runtime, inputs: Value) -> Value:
@@ -132,14 +133,14 @@ class KerasLayer(BuildableLayer):
         return output(stated)
 
     @contextmanager
-    def _calling(self, rt: Runtime, *, describes: bool) -> Iterator[None]:
-        with ExitStack() as stack:
-            if describes:
-                # Keras 2 infers the outputs in a scratch graph, which starts without a name scope.
-                stack.enter_context(eager.symbolic(rt))
-                stack.enter_context(default_graph(rt).naming(rt, Name()))
-                stack.enter_context(fresh_name_counts(rt, self.package))
-            stack.enter_context(self.scope(rt))
+    def _describing(self, rt: Runtime) -> Iterator[None]:
+        """Keras 2 infers the outputs in a scratch graph, which starts without a name scope."""
+        with (
+            eager.symbolic(rt),
+            default_graph(rt).naming(rt, Name()),
+            fresh_name_counts(rt, self.package),
+            self.scope(rt),
+        ):
             yield
 
     def build_and_call(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
@@ -171,8 +172,8 @@ class KerasLayer(BuildableLayer):
 
     def held_metrics(self) -> list[Value]:
         """The metrics among its attributes and those of its sublayers."""
-        held = (value for layer in self.descendants() for _, value, _ in layer.tracked())
-        return list(dict.fromkeys(m for each in held for m in nodes.flatten(each) if is_metric(m)))
+        held = [metric for layer in self.descendants() for metric in layer.holdings().metrics]
+        return list(dict.fromkeys(held))
 
     @attribute()
     def metrics(self, rt: Runtime) -> Value:

@@ -157,13 +157,7 @@ class Model(KerasLayer):
 
     def graph_layers(self) -> Elements:
         network = self._network.get()
-        if network is None:
-            return Elements()
-        layers = (each for each in network.operations if not self._is_bare_op(each))
-        return Elements(tuple(layers), None if network.complete else Unknown())
-
-    def _is_bare_op(self, layer: Value) -> bool:
-        return isinstance(layer, graphs.OpLayer) and layer.class_name == "Operation"
+        return Elements() if network is None else network.layers
 
     def children(self) -> Elements:
         return distinct(self.graph_layers(), super().children())

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
-from tflint_ckpt.interpreter.containers import Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -30,7 +30,8 @@ class KerasNode:
 
     @property
     def sources(self) -> list[Value]:
-        return list(flatten(Tuple((self.inputs, *self.args, Dict.of(self.kwargs)))))
+        given = self.inputs, *self.args, *[self.kwargs[name] for name in sorted(self.kwargs)]
+        return [leaf for value in given for leaf in flatten(value)]
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """The names that Keras 1 gave to arguments, which standalone Keras 2 still reads."""
 
 from fnmatch import fnmatchcase
+from functools import cache
 
 from tflint_ckpt.interpreter.values import Const, Kwargs, Value
 
@@ -39,14 +40,19 @@ _ORDERINGS: dict[object, str | None] = {
 }
 
 
-def respelled(callee: str, kwargs: Kwargs) -> dict[str, Value]:
-    """A call's keywords under the names of Keras 2."""
-    renamed = dict(
+@cache
+def _new_names(callee: str) -> dict[str, str]:
+    return dict(
         pair.split(":")
         for patterns, pairs in _RENAMED.items()
         if any(fnmatchcase(callee, pattern) for pattern in patterns.split())
         for pair in pairs.split()
     )
+
+
+def respelled(callee: str, kwargs: Kwargs) -> dict[str, Value]:
+    """A call's keywords under the names of Keras 2."""
+    renamed = _new_names(callee)
     result = {name: value for name, value in kwargs.items() if name not in renamed}
     result |= {renamed[name]: value for name, value in kwargs.items() if name in renamed}
     ordering = result.get("dim_ordering")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import filterfalse
+from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.variables import VariableValue
@@ -19,7 +20,8 @@ from tflint_ckpt.frameworks.objects.containers import (
     is_walked,
     is_wrapped,
 )
-from tflint_ckpt.interpreter.containers import List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
+from tflint_ckpt.interpreter.heap import Readings, watching
 from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
@@ -43,21 +45,31 @@ _WEIGHT_LISTS = frozenset(
 )
 
 
+def _is_plain(value: Value | None) -> bool:
+    """Most attributes are numbers, strings and tuples of those, which lead nowhere."""
+    if type(value) is Tuple:
+        return all([type(part) is Const for part in value.content.all])  # noqa: C419
+    return type(value) is Const
+
+
 def entries_of(attributes: Entries) -> Tracked:
-    """Most attributes are numbers and strings, which lead nowhere and are left out."""
     return [
         (name.removeprefix(NAMED_WEIGHT), value, value is entry)
         for name, entry in attributes.items()
         if type(entry) is not Const and isinstance(name, str) and name not in _BOOKKEEPING
-        if (value := attributes.own(name))
+        if not _is_plain(value := attributes.own(name)) and value
     ]
 
 
 def distinct(*parts: Elements) -> Elements:
     """One after the other, without repeats. What follows an unknown stretch is still listed."""
-    items = dict.fromkeys([item for part in parts for item in part.items])
-    rests = [part.rest for part in parts if part.rest is not None]
-    return Elements(tuple(items), opaque(*rests) if rests else None)
+    items: list[Value] = []
+    rests: list[Value] = []
+    for part in parts:
+        items += part.items
+        if part.rest is not None:
+            rests.append(part.rest)
+    return Elements(tuple(dict.fromkeys(items)), opaque(*rests) if rests else None)
 
 
 def is_metric(value: Value) -> bool:
@@ -68,10 +80,25 @@ def _is_module(value: Value) -> bool:
     return "tf.Module" in (value.types or ())
 
 
+class Holdings(NamedTuple):
+    """What a layer holds itself. Every use of a model asks each layer, and few ever change."""
+
+    tracked: Tracked
+    children: Elements
+    split: Split
+    weights: Elements
+    metrics: list[Value]
+
+
 class TrackingLayer(Layer):
     """The part of a Keras layer that keeps what is given and assigned to it."""
 
-    unjournalled = (*Layer.unjournalled, "_held_cache")
+    unjournalled = (*Layer.unjournalled, "_holdings", "_may_gain_layers")
+
+    _holdings: tuple[object, Readings, Holdings] | None = None
+    """With the state of the layer, and of its containers, for which they hold."""
+    _may_gain_layers = False
+    """Whether it was ever assigned more than plain layers, such as a list that may grow."""
 
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(class_name, kind)
@@ -85,8 +112,6 @@ class TrackingLayer(Layer):
         """The attributes that standalone Keras does not look into."""
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
-        self._held_cache: tuple[Hashable, list[Value]] = None, []
-        """What it held when its attributes were last the same."""
 
     def is_keras_3(self, rt: Runtime) -> bool:
         self._keras_3 = versions.is_keras_3(rt, self.package)
@@ -94,7 +119,7 @@ class TrackingLayer(Layer):
 
     def tracked(self) -> Tracked:
         """Its attributes in the order of assignment, and whether each surely exists."""
-        return entries_of(self.attributes)
+        return self.holdings().tracked
 
     def own_parts(self) -> Essence:
         parts = self.attributes.parts()
@@ -164,15 +189,26 @@ class TrackingLayer(Layer):
         )
 
     def _track(self, rt: Runtime, value: Value) -> None:
+        """What has been appended to its containers meanwhile comes before the new value."""
+        if _is_plain(value) or (self.owner is self and self._is_listed(value)):
+            return
         members = list(self._members(value))
         if not self._keras_3 and is_nested(value) and not is_wrapped(value):
             members = list(self._loose_variables(value))
-        own = self.own_weights().items if any(map(self._is_variable, members)) else ()
-        for variable in dict.fromkeys((*own, *filter(self._is_variable, members))):
-            if variable not in (*self.learned.content.all, *self.fixed.content.all):
-                (self.learned if _is_trainable(variable) else self.fixed).append(rt, variable)
+        if variables := list(filter(self._is_variable, members)):
+            for variable in dict.fromkeys((*self.own_weights().items, *variables)):
+                if not self._is_listed(variable):
+                    (self.learned if _is_trainable(variable) else self.fixed).append(rt, variable)
         if self._keras_3 and (layers := tuple(filter(self._is_child, members))):
-            self._attached.replace(rt, distinct(self.children(), Elements(layers)))
+            earlier = self._attached.content
+            if self._may_gain_layers or earlier.rest or Unknown in map(type, earlier.items):
+                earlier = self.children()
+            self._attached.replace(rt, distinct(earlier, Elements(layers)))
+        if isinstance(value.unwrap(), Container | Unknown):
+            self._may_gain_layers = True
+
+    def _is_listed(self, value: Value) -> bool:
+        return value in self.learned.content.all or value in self.fixed.content.all
 
     def _members(self, value: Value, depth: int = _DEPTH) -> Iterator[Value]:
         """What tracking finds in a value. An `Unknown` stands for members that are not sure."""
@@ -204,22 +240,30 @@ class TrackingLayer(Layer):
         """In a container that it does not wrap, Keras 2 finds the variables but no layers."""
         return filter(self._is_variable, flatten(value) if is_nested(value) else ())
 
-    def _held(self) -> list[Value]:
-        """This runs for each layer on each use of a model, and most layers never change."""
+    def holdings(self) -> Holdings:
         attributes = self.attributes
-        state = self._keras_3, *attributes, *attributes.values()
-        if state == self._held_cache[0]:
-            return self._held_cache[1]
-        values = [
-            value if isinstance(name, str) and attributes.has(name) else Unknown(options=(value,))
-            for name in attributes
-            if name not in _BOOKKEEPING and not isinstance(value := attributes.own(name), Const)
-            if value is not None and name not in self._unseen
+        lists = self.learned.content, self.fixed.content, self._attached.content
+        state = self._keras_3, self._unseen, lists, *attributes, *attributes.values()
+        if (known := self._holdings) and known[0] == state and known[1].hold():
+            return known[2]
+        tracked, values = entries_of(attributes), self._seen_values()
+        with watching() as reads:
+            held = [member for value in values for member in self._members(value)]
+            leaves = [leaf for _, value, _ in tracked for leaf in flatten(value)]
+            children = self._children_among(held, lists[2])
+        split = self._weights_among(held, *lists[:2])
+        found = Holdings(tracked, children, split, distinct(*split), [*filter(is_metric, leaves)])
+        self._holdings = state, Readings(reads), found
+        return found
+
+    def _seen_values(self) -> list[Value]:
+        attributes = self.attributes
+        return [
+            value if isinstance(name, str) and value is entry else Unknown(options=(value,))
+            for name, entry in attributes.items()
+            if type(entry) is not Const and name not in _BOOKKEEPING and name not in self._unseen
+            if not _is_plain(value := attributes.own(name)) and value
         ]
-        held = [member for value in values for member in self._members(value)]
-        if not any(map(_may_change, values)):
-            self._held_cache = state, held
-        return held
 
     def _is_variable(self, value: Value) -> bool:
         return isinstance(value, VariableValue) and (not self._keras_3 or is_keras_variable(value))
@@ -229,31 +273,32 @@ class TrackingLayer(Layer):
             return inner is not self and not is_metric(inner)
         return not self._keras_3 and _is_module(value)
 
-    def children(self) -> Elements:
-        """Its direct sublayers. `rest` is set when it is not sure which they are."""
-        held = [value for value in self._held() if not isinstance(value, VariableValue | Const)]
-        if self._unseen and self._may_list_unseen():
-            held.append(Unknown())
-        if not held and not self._attached.content.all:
+    def _children_among(self, held: list[Value], attached: Elements) -> Elements:
+        held = [value for value in held if not isinstance(value, VariableValue | Const)]
+        if not held and not attached.all:
             return _NOTHING
         found = list(filter(self._is_child, held))
         if self._keras_3:
             # What was appended to a list since the last assignment came in the order of creation.
             found.sort(key=_creation_order)
         unsure = [value for value in held if isinstance(value, Unknown)]
-        return distinct(self._attached.content, Elements(tuple(found), next(iter(unsure), None)))
+        return distinct(attached, Elements(tuple(found), next(iter(unsure), None)))
 
-    def _own(self) -> Split:
-        learned, fixed = self.learned.content, self.fixed.content
+    def _weights_among(self, held: list[Value], learned: Elements, fixed: Elements) -> Split:
         known = {*learned.all, *fixed.all}
-        late = [value for value in self._held() if self._is_variable(value) and value not in known]
-        if not late:
-            return distinct(learned), distinct(fixed)
-        late_learned, late_fixed = _by_training(late)
+        late = [value for value in held if value not in known and self._is_variable(value)]
+        late_learned, late_fixed = _by_training(late) if late else (_NOTHING, _NOTHING)
         return distinct(learned, late_learned), distinct(fixed, late_fixed)
 
+    def children(self) -> Elements:
+        """Its direct sublayers. `rest` is set when it is not sure which they are."""
+        children = self.holdings().children
+        if self._unseen and children.rest is None and self._may_list_unseen():
+            return distinct(children, Elements((), Unknown()))
+        return children
+
     def own_weights(self) -> Elements:
-        return distinct(*self._own())
+        return self.holdings().weights
 
     def stored_weights(self) -> Elements:
         """Those of its own that a file by path holds."""
@@ -265,7 +310,7 @@ class TrackingLayer(Layer):
 
     def split_weights(self, rt: Runtime, above: tuple[Value, ...] = ()) -> Split:
         """Its trainable weights, and the others."""
-        children, (learned, fixed) = self.children(), self._own()
+        children, (learned, fixed) = self.children(), self.holdings().split
         trainable = self.option("trainable").truth(rt)
         if trainable is False and above and self.is_keras_3(rt):
             # Keras 3 asks each variable, and freezing never reached the sublayers that came later.
@@ -277,13 +322,14 @@ class TrackingLayer(Layer):
                 if child.unwrap() not in above
             ]
             unsure = Elements((), children.rest)
-            is_repeated = any(v in learned.items for split in inner for v in split[0].items)
+            own = set(learned.items)
+            is_repeated = own and not all(own.isdisjoint(split[0].items) for split in inner)
             if is_repeated and self._is_plain_standalone(rt):
                 # It lists such a weight twice, and may then fail to save it.
                 unsure = Elements((), Unknown())
             learned, fixed = (
-                self.order_weights(own, distinct(*(split[side] for split in inner), unsure))
-                for side, own in enumerate((learned, fixed))
+                self.order_weights(part, distinct(*[split[side] for split in inner], unsure))
+                for side, part in enumerate((learned, fixed))
             )
         if trainable is False:
             return Elements(), self.all_weights(rt, above, (learned, fixed))
@@ -299,7 +345,10 @@ class TrackingLayer(Layer):
         self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
     ) -> Elements:
         if self.is_keras_3(rt):
-            return distinct(self.own_weights(), self.weights_in(rt, self.children().items, above))
+            own, children = self.own_weights(), self.children()
+            return (
+                distinct(own, self.weights_in(rt, children.items, above)) if children.all else own
+            )
         return distinct(*(split or self.split_weights(rt, above)))
 
     def weights_in(self, rt: Runtime, held: Iterable[Value], above: tuple[Value, ...]) -> Elements:
@@ -331,16 +380,6 @@ class TrackingLayer(Layer):
     @attribute("weights", "variables")
     def weights(self, rt: Runtime) -> Value:
         return List(self.all_weights(rt))
-
-
-def _may_change(value: Value) -> bool:
-    """Whether what tracking finds in it can change without an assignment to the layer."""
-    inner = value.unwrap()
-    if isinstance(inner, Unknown):
-        return any(map(_may_change, inner.options))
-    if isinstance(inner, Tuple):
-        return any(map(_may_change, inner.parts()))
-    return isinstance(inner, Sequence | Dict | Set)
 
 
 def _is_trainable(variable: Value) -> bool:

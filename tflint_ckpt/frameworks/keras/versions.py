@@ -31,7 +31,8 @@ def in_packages(*names: str) -> list[str]:
 
 
 def is_keras_3(rt: Runtime, package: str) -> bool:
-    return not _is_tf_keras(rt, package) and rt.has(Behaviour.IS_KERAS_3)
+    may_be = rt.env.may_have(Behaviour.IS_KERAS_3) and not _is_tf_keras(rt, package)
+    return may_be and rt.has(Behaviour.IS_KERAS_3)
 
 
 def need_keras_2(rt: Runtime, package: str, api: str, refusal: Rejection | None = None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Role
@@ -134,6 +135,6 @@ class LayerKind:
     width: str | None = None
     """The parameter that is the last size of its output, whatever the rank."""
 
-    @property
+    @cached_property
     def parameters(self) -> tuple[str, ...]:
         return Signature.parse(self.signature).positional

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from typing import ClassVar
 
 from tflint_ckpt.core.identity import Identity
@@ -56,6 +57,7 @@ _ADD_WEIGHT = "name shape dtype initializer regularizer trainable constraint par
 _HINTS = "aggregation synchronization *autocast use_resource overwrite_with_gradient"
 
 
+@cache
 def snake_case(class_name: str) -> str:
     """The automatic name of a layer's class: `conv2d`, `max_pooling2d`, `conv_lst_m2d`."""
     name = _WORD_START.sub("_", class_name).lower()
@@ -91,6 +93,9 @@ class Layer(Native):
         )
 
     # What the libraries do differently
+
+    def note_construction(self, rt: Runtime, arguments: dict[str, Value], given: Kwargs) -> None:
+        """Its constructor begins. `given` are the keywords, as the program spelled them."""
 
     def set_name(self, rt: Runtime, name: Value) -> None:
         raise NotImplementedError
@@ -136,6 +141,8 @@ class Layer(Native):
     @method("__init__")
     def initialize(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> None:
         call = self.arranged(rt, args, kwargs)
+        arguments = call.bound(self.signature)
+        self.note_construction(rt, arguments, kwargs)
         if rt.findings.uncertainty:
             self.uncertainty = rt.findings.uncertainty
         elif call.unread:
@@ -143,16 +150,23 @@ class Layer(Native):
         elif SPREAD in kwargs:
             self.uncertainty = f"some arguments of `{self.class_name}` are not known"
         self.making = rt.call_identity() if self.uncertainty else None
-        arguments = call.bound(self.signature)
-        name = arguments.pop("name")
         for parameter, value in arguments.items():
-            key = self.attribute_name(parameter)
-            if parameter in PER_AXIS and isinstance(value, Const) and not is_none(value):
-                value = Tuple([value] * self.kind.rank)
-            # A subclass, or another spelling of the argument, may have set it already.
-            if not (is_none(value) and key in self.attributes):
-                self.set_attribute(rt, key, value)
-        self.set_name(rt, name)
+            if parameter != "name":
+                self._keep_argument(rt, parameter, value)
+        self.set_name(rt, arguments["name"])
+
+    def _keep_argument(self, rt: Runtime, parameter: str, value: Value) -> None:
+        key = self.attribute_name(parameter)
+        if not isinstance(value, Const):
+            self.set_attribute(rt, key, value)
+        elif parameter in PER_AXIS and value.value is not None:
+            self.set_attribute(rt, key, Tuple([value] * self.kind.rank))
+        elif key not in self.attributes:
+            # Most are such, and leave nothing to track or to replace.
+            rt.heap.write(self.attributes, key, value)
+        elif value.value is not None:
+            # None keeps what a subclass, or another spelling of the argument, has set.
+            self.set_attribute(rt, key, value)
 
     @attribute("name", "_name")
     def full_name(self, rt: Runtime) -> Value:
@@ -172,16 +186,15 @@ class Layer(Native):
         return rt.uncertain(self.uncertainty, is_local=True) if self.uncertainty else nullcontext()
 
     def layer_call(self, rt: Runtime, shapes: tuple[Shape, ...]) -> LayerCall:
-        arguments = {name: self.option(self.attribute_name(name)) for name in self.kind.parameters}
-        return LayerCall(rt, arguments, shapes, self.kind.rank)
+        return LayerCall(rt, _Arguments(self), shapes, self.kind.rank)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
-        def build() -> None:
-            self.input_dtype = input_tensors(rt, inputs)[0].dtype
-            rt.invoke(self.owner, "build", shapes_of(rt, inputs))
-            self.set_attribute(rt, "built", TRUE)
+        unless_built(rt, self, partial(self.build_on, rt, inputs))
 
-        unless_built(rt, self, build)
+    def build_on(self, rt: Runtime, inputs: Value) -> None:
+        self.input_dtype = input_tensors(rt, inputs)[0].dtype
+        rt.invoke(self.owner, "build", shapes_of(rt, inputs))
+        self.set_attribute(rt, "built", TRUE)
 
     @method()
     def build(self, rt: Runtime, input_shape: Value = NONE) -> None:
@@ -316,6 +329,24 @@ class Layer(Native):
     @attribute("weights", "variables")
     def weights(self, rt: Runtime) -> Value:
         return List(Elements.concat(*self._gather(rt, set())))
+
+
+class _Arguments(Mapping[str, Value]):
+    """The present values of a layer's parameters, of which a call reads only a few."""
+
+    def __init__(self, layer: Layer) -> None:
+        self._layer, self._names = layer, layer.kind.parameters
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._layer.option(self._layer.attribute_name(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 def _layers_in(values: tuple[Value, ...], depth: int) -> Iterator[Layer]:

@@ -27,7 +27,7 @@ from tflint_ckpt.interpreter.mappings import Dict, Set
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Elements, Unknown, Value
+from tflint_ckpt.interpreter.values import NONE, Const, Elements, Unknown, Value
 from tflint_ckpt.libraries.builtins.classes import Property
 
 _TOP_LEVEL = "top_level_model_weights"
@@ -229,14 +229,18 @@ class _PathWalk:
             self.found.weightless.add(path)
         unseen: list[Value] = []
         for name, child in self._children(saveable):
-            inner = child.unwrap()
+            if isinstance(inner := child.unwrap(), VariableValue | Const):
+                unseen.append(inner)
+                continue
             is_skipped = self.is_keras_3 and name in _BOOKKEEPING
             if not is_skipped:
                 self._descend(inner, f"{path}/{name}".lstrip("/"))
             unseen += _held_by(child, set(), hidden=is_skipped)
-        taken = {variable.serial for variable in variables_in(List(saveable.own_weights()))}
-        others = (v for v in unseen if isinstance(v, VariableValue) and v.serial not in taken)
-        self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
+        weights = saveable.own_weights()
+        if others := [v for v in unseen if isinstance(v, VariableValue) and v not in weights.items]:
+            taken = {variable.serial for variable in variables_in(List(weights))}
+            others = [variable for variable in others if variable.serial not in taken]
+            self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
 
     def _alias(self, first: str, later: str) -> None:
         """Keras 3 tries again, under each later path, to load a layer that failed."""
@@ -264,8 +268,9 @@ class _PathWalk:
         rt, children = self.rt, dict(_properties(self.rt, layer))
         for name, value, certain in layer.tracked():
             children[name] = value if certain else Unknown(options=(value,))
+        metrics = List(held) if not self.is_keras_3 and (held := layer.held_metrics()) else NONE
         if not self.is_keras_3:
-            children["metrics"] = List(layer.held_metrics())
+            children["metrics"] = metrics
         if isinstance(layer, Model):
             if not self.is_keras_3:
                 children["metrics"] = layer.all_metrics(rt)
@@ -281,7 +286,7 @@ class _PathWalk:
             return sorted(children.items(), key=lambda c: (c[0] != first, c[0][:1] == "_", c[0]))
         if self._files_by(Behaviour.SAVES_UNDER_LAYERS):
             return sorted(children.items(), reverse=True)
-        children["_metrics"] = List(layer.held_metrics())
+        children["_metrics"] = metrics
         if has_graph and isinstance(layer, Model):
             children[_EARLY_LAYERS] = List(_listed_twice(rt, layer))
         return sorted(children.items())
