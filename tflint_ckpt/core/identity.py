@@ -1,11 +1,12 @@
 """How a value that is not known was obtained, so that two of them can be proved equal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from hashlib import blake2b
 from typing import NamedTuple
 
+from tflint_ckpt.core.immutable import immutable
 from tflint_ckpt.core.location import Location
 
 Premises = frozenset[str]
@@ -37,7 +38,7 @@ class Omission(NamedTuple):
 NO_OMISSIONS: frozenset[Omission] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Identity:
     """Equal identities stand for equal values. Different ones prove nothing.
 

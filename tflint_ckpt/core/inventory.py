@@ -1,12 +1,13 @@
 """The variables that a program saves or asks for, or that a file holds."""
 
 from collections.abc import Set
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.immutable import immutable, replace
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Shape
@@ -59,7 +60,7 @@ class Site(NamedTuple):
     """The string that the enclosing loop is at, if any."""
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Variable:
     key: str
     """Its name in a checkpoint. A part that is not known is `HOLE`."""

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.location import Location
@@ -95,11 +96,15 @@ _PHASE = r"train|training|test|testing|infer|inference|eval|evaluate|predict|pre
 _MODE = re.compile(
     rf"_*((is|for|in|do|phase)_?)?({_PHASE})(_?(mode|phase))?|mode|phase|forward_only", re.I
 )
+_MODE_VALUE = re.compile(f"{_PHASE}|val|true|false", re.I)
 
 
 def names_a_mode(name: str, value: object = None) -> bool:
     """Whether a parameter or setting, by its name and value, tells training from inference."""
     # `mode` also names the kind of padding, pooling and much else.
-    if isinstance(value, str) and not re.match(f"{_PHASE}|val|true|false", value, re.I):
-        return False
+    return _is_mode_word(name) and (not isinstance(value, str) or bool(_MODE_VALUE.match(value)))
+
+
+@lru_cache(maxsize=4096)
+def _is_mode_word(name: str) -> bool:
     return _MODE.fullmatch(name) is not None

@@ -2,14 +2,15 @@
 
 import operator
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import reduce
 
 from tflint_ckpt.core.identity import Identity, derive, identity_of
+from tflint_ckpt.core.immutable import immutable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, product_origins, quotient_origins
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class Dim:
     """One dimension. An unknown size is None, and absorbs arithmetic."""
 

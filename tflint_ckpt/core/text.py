@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import takewhile
 
 HOLE = "\ufffc"
 """Stands for any run of characters."""
@@ -94,11 +93,15 @@ def common_text(a: str, b: str) -> str:
     """A text that stands for both."""
     if a == b:
         return a
+    if HOLE in (a, b):
+        return HOLE
     head = _common_start(a, b)
     tail = _common_start(a[len(head) :][::-1], b[len(head) :][::-1])
     return head + HOLE + tail[::-1]
 
 
 def _common_start(a: str, b: str) -> str:
-    pairs = takewhile(lambda pair: pair[0] == pair[1] != HOLE, zip(a, b, strict=False))
-    return "".join(character for character, _ in pairs)
+    for index, (ours, theirs) in enumerate(zip(a, b, strict=False)):
+        if ours != theirs or ours == HOLE:
+            return a[:index]
+    return a[: len(b)]

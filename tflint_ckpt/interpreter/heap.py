@@ -22,6 +22,8 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 Reads = dict[tuple[int, Hashable], "Table[Any, Any]"]
 
+_get = dict.get
+
 WHOLE = object()
 """The key of a read that depends on all the entries of a table."""
 
@@ -36,6 +38,8 @@ class _Clock(threading.local):
 
 
 _clock = _Clock()
+_watches: list[None] = []
+"""An item for each `watching` of any thread. It is far quicker to test than `_clock.reads`."""
 
 
 def tick() -> int:
@@ -52,9 +56,11 @@ def watching() -> Iterator[Reads]:
     """Collect the tables that are read meanwhile, each under its id and the key."""
     outer, reads = _clock.reads, Reads()
     _clock.reads = reads
+    _watches.append(None)
     try:
         yield reads
     finally:
+        _watches.pop()
         _clock.reads = outer
         if outer is not None:
             outer.update(reads)
@@ -94,7 +100,7 @@ class Readings:
 
 
 def _look_up(table: Table[Any, Any], key: Hashable) -> Any:
-    return [*dict.keys(table), *dict.values(table)] if key is WHOLE else dict.get(table, key)
+    return [*dict.keys(table), *dict.values(table)] if key is WHOLE else _get(table, key)
 
 
 def are_identical(a: Sequence[object], b: Sequence[object]) -> bool:
@@ -103,7 +109,7 @@ def are_identical(a: Sequence[object], b: Sequence[object]) -> bool:
 
 def _reads_entry(method: Callable[..., Any]) -> Any:
     def read(table: Table[Any, Any], key: Hashable) -> Any:
-        if (reads := _clock.reads) is not None:
+        if _watches and (reads := _clock.reads) is not None:
             reads[id(table), key] = table
         return method(table, key)
 
@@ -112,7 +118,7 @@ def _reads_entry(method: Callable[..., Any]) -> Any:
 
 def _reads_whole(method: Callable[..., Any]) -> Any:
     def read(table: Table[Any, Any]) -> Any:
-        if (reads := _clock.reads) is not None:
+        if _watches and (reads := _clock.reads) is not None:
             reads[id(table), WHOLE] = table
         return method(table)
 
@@ -126,16 +132,16 @@ class Table(dict[K, V]):
 
     def __init__(self, *initial: Any) -> None:
         if initial:
-            super().__init__(*initial)
+            dict.__init__(self, *initial)
         self.born = next(_clock.ticks)
 
     if not TYPE_CHECKING:
         # These keep the types that they have in `dict`.
 
         def get(self, key, default=None, /):
-            if (reads := _clock.reads) is not None:
+            if _watches and (reads := _clock.reads) is not None:
                 reads[id(self), key] = self
-            return dict.get(self, key, default)
+            return _get(self, key, default)
 
         __getitem__ = _reads_entry(dict.__getitem__)
         __contains__ = _reads_entry(dict.__contains__)
@@ -181,47 +187,58 @@ class Tally(Table[K, V]):
 
 
 class _Slot(Table[int, V]):
-    """Its one entry is never absent, so None is a value like any other."""
+    """A cell, as the heap sees it. Its entry is never absent, so None is a value like any other."""
 
-    __slots__ = ("join",)
-    join: Callable[[V, V], V]
+    __slots__ = ("cell",)
+
+    def __init__(self, cell: Cell[V]) -> None:
+        self.cell, self.born, self[0] = cell, cell._born, cell._value
 
     def merge(self, a: V | None, b: V | None) -> V | None:
-        return self.join(cast(V, a), cast(V, b))
+        return self.cell._join(cast(V, a), cast(V, b))
 
-    def store(self, key: int, value: V | None) -> None:
-        self[key] = cast(V, value)
-
-
-_entry = dict.__getitem__
+    def store(self, key: int, value: Any) -> None:
+        self[key] = self.cell._value = value
 
 
 class Cell(Generic[V]):
     """One mutable value, with the function that joins two of them."""
 
-    __slots__ = ("_slot",)
+    __slots__ = ("_born", "_join", "_slot", "_value")
 
     def __init__(self, value: V, join: Callable[[V, V], V]) -> None:
-        slot: _Slot[V] = dict.__new__(_Slot)
-        self._slot = slot
-        slot[0], slot.join, slot.born = value, join, next(_clock.ticks)
+        self._value = value
+        self._join = join
+        self._born = next(_clock.ticks)
+        self._slot: _Slot[V] | None = None
+
+    def _table(self) -> _Slot[V]:
+        """Most cells are never written or watched, and need none."""
+        if self._slot is None:
+            self._slot = _Slot(self)
+        return self._slot
 
     def get(self) -> V:
-        slot = self._slot
-        if (reads := _clock.reads) is not None:
+        if _watches and (reads := _clock.reads) is not None:
+            slot = self._table()
             reads[id(slot), 0] = slot
-        return _entry(slot, 0)
+        return self._value
 
     @property
     def table_id(self) -> int:
-        return id(self._slot)
+        return id(self._table())
 
     def set(self, heap: Heap, value: V) -> None:
-        heap.write(self._slot, 0, value)
+        if self._born < heap.newest:
+            heap.write(self._table(), 0, value)
+        else:
+            self.refine(value)
 
     def refine(self, value: V) -> None:
         """Put a better description of the same value in its place."""
-        self._slot[0] = value
+        self._value = value
+        if self._slot is not None:
+            self._slot[0] = value
 
 
 def union(a: tuple[V, ...], b: tuple[V, ...]) -> tuple[V, ...]:
@@ -266,21 +283,19 @@ class Heap:
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
         if table.born < self.newest:
-            self._note((table, key, dict.get(table, key), value))
+            self._note(table, key, _get(table, key), value)
         table.store(key, value)
 
-    def _note(self, write: _Write) -> None:
-        table, key, old, new = write
+    def _note(self, table: Table[K, V], key: K, old: V | None, new: V | None) -> None:
         if isinstance(new, tuple) and isinstance(old, tuple):
             # A list that grows by one item at a time would leave a copy of each length here.
-            index = self._latest.get((id(table), key))
-            if index is not None:
+            index = self._latest.setdefault((id(table), key), len(self._writes))
+            if index < len(self._writes):
                 self._writes[index] = table, key, self._writes[index][2], new
                 return
-            self._latest[id(table), key] = len(self._writes)
-        elif self._latest:
+        elif self._latest and isinstance(old, tuple):
             self._latest.pop((id(table), key), None)
-        self._writes.append(write)
+        self._writes.append((table, key, old, new))
 
     @contextmanager
     def preexisting(self) -> Iterator[None]:

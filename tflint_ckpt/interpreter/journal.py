@@ -16,6 +16,7 @@ _J = TypeVar("_J", bound="Journalled")
 _Box = tuple[Any]
 """An attribute's value, which unlike a table's entry may be None."""
 _ABSENT = object()
+_set_plainly = object.__setattr__
 
 
 class Journalled:
@@ -45,16 +46,16 @@ class Journalled:
 
     def __setattr__(self, name: str, value: object) -> None:
         journal = _active.journal
-        if journal is None or self._born >= journal.heap.newest or not _needs_entry(self, name):
-            object.__setattr__(self, name, value)
+        if (
+            journal is None
+            or self._born >= journal.heap.newest
+            or name in self.unjournalled
+            or tick() < 0
+            or isinstance(getattr(type(self), name, None), property)
+        ):
+            _set_plainly(self, name, value)
         elif vars(self).get(name, _ABSENT) is not value:
             journal.write(self, name, value)
-
-
-def _needs_entry(owner: Journalled, name: str) -> bool:
-    is_property = isinstance(getattr(type(owner), name, None), property)
-    is_set_up = tick() < 0
-    return not is_property and not is_set_up and name not in owner.unjournalled
 
 
 def journalled(kind: type[T]) -> type[T]:

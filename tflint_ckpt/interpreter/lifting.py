@@ -20,11 +20,11 @@ _IMMUTABLE = (int, float, complex, str, bytes, range)
 def lift(value: object, origins: Origins = NO_ORIGINS) -> Value:
     """The abstract form of a concrete value, which may hold abstract ones."""
     if isinstance(value, Value):
-        return value.tagged(origins)
+        return value.tagged(origins) if origins else value
     if value is None or isinstance(value, _IMMUTABLE):
         return Const(value, origins)
-    if isinstance(value, list | tuple):
-        items = tuple(lift(item, origins) for item in value[: limits.ITEMS])
+    if isinstance(value, (list, tuple)):
+        items = tuple([lift(item, origins) for item in value[: limits.ITEMS]])
         rest = Unknown(origins) if len(value) > limits.ITEMS else None
         return (List if isinstance(value, list) else Tuple)(Elements(items, rest, origins))
     if isinstance(value, dict):

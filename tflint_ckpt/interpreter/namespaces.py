@@ -37,7 +37,7 @@ class _Maybe(Value):
 
 
 def _bare(value: Value) -> Value:
-    return value.value if isinstance(value, _Maybe) else value
+    return value.value if type(value) is _Maybe else value
 
 
 def blurred(value: Value) -> Value:
@@ -51,7 +51,7 @@ class Entries(Table[Hashable, Value]):
     __slots__ = ("_keys", "_stands_for")
 
     def __init__(self, *initial: Any) -> None:
-        super().__init__(*initial)
+        Table.__init__(self, *initial)
         self._keys: dict[Hashable, Value] = {}
         self._stands_for: tuple[Entries, ...] = ()
         """When it is a join, the tables that it may really be."""
@@ -122,7 +122,7 @@ class Entries(Table[Hashable, Value]):
         value = self.get(key)
         if value is None:
             return None if _OTHERS in self else False
-        return None if isinstance(value, _Maybe) else True
+        return None if type(value) is _Maybe else True
 
     def own(self, key: Hashable) -> Value | None:
         """The value under `key`, leaving aside what was stored under unknown keys."""
@@ -140,8 +140,10 @@ class Entries(Table[Hashable, Value]):
         for key, value in list(self.items()):
             if key is _OTHERS:
                 yield Unknown(), _bare(value), False
+            elif type(value) is _Maybe:
+                yield self._keys.get(key) or Const(key), value.value, False
             else:
-                yield self._keys.get(key) or Const(key), _bare(value), type(value) is not _Maybe
+                yield self._keys.get(key) or Const(key), value, True
 
     def put(self, heap: Heap, key: Value, value: Value | None) -> None:
         """Set an entry, or delete it with None."""

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
 from copy import copy
+from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from tflint_ckpt.core.origin import Origins
@@ -19,8 +20,7 @@ from tflint_ckpt.interpreter.lifting import lift
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
-from tflint_ckpt.interpreter.signature import M, Model, ignoring, signature_of
-from tflint_ckpt.interpreter.surface import Arranged
+from tflint_ckpt.interpreter.signature import M, Model, Signature, ignoring, signature_of
 from tflint_ckpt.interpreter.values import (
     NONE,
     SPREAD,
@@ -43,6 +43,7 @@ class Builtin(Value):
     types = ("types.FunctionType",)
     listed_as = ""
     """Its full name, if it is in the library's table and so holds no state of a run."""
+    _signature: Signature | None = None
 
     def __init__(self, name: str, model: Model, spelling: str = "") -> None:
         self.name = name
@@ -79,23 +80,31 @@ class Builtin(Value):
             known = {name: value for name, value in kwargs.items() if name != SPREAD}
             with rt.uncertain(f"some arguments of `{self.name}` are not known"):
                 return opaque(self.call(rt, args, known), kwargs[SPREAD])
-        signature = signature_of(self.model)
-        surface = rt.library.surface
-        if signature.takes_args:
-            call = Arranged(args, kwargs)
-        else:
-            call = surface.arrange(rt, self.spelling, signature, args, kwargs)
-        if not signature.accepts(len(call.args), call.kwargs) or "rt" in kwargs:
+        if (signature := self._signature) is None:
+            signature = self._signature = signature_of(self.model)
+        taken, named, call = args, kwargs, None
+        if (args or kwargs) and not signature.takes_args:
+            call = rt.library.surface.arrange(rt, self.spelling, signature, args, kwargs)
+            taken, named = call.args, call.kwargs
+        if not signature.accepts(len(taken), named) or "rt" in kwargs:
             return rt.library.call_unmodelled(rt, self.name, args, kwargs)
-        taken, named = signature.taken(call.args, call.kwargs) if signature.ignores else call[:2]
+        if signature.ignores:
+            taken, named = signature.taken(taken, named)
+        if call and call.unread:
+            run = partial(_run, self.model, rt, taken, named, args, kwargs)
+            return rt.library.surface.call_partly_read(rt, self.spelling, call, run)
+        return _run(self.model, rt, taken, named, args, kwargs)
 
-        def run() -> Value:
-            try:
-                return lift(self.model(rt, *taken, **named))
-            except NotKnown:
-                return opaque(NONE, *args, *kwargs.values())
 
-        return surface.call_partly_read(rt, self.spelling, call, run) if call.unread else run()
+def _run(
+    model: Model, rt: Runtime, taken: Args, named: Kwargs, args: Args, kwargs: Kwargs
+) -> Value:
+    """The model gets only the arguments that it takes. An unknown result depends on all."""
+    try:
+        result = model(rt, *taken, **named)
+        return result if isinstance(result, Value) else lift(result)
+    except NotKnown:
+        return opaque(NONE, *args, *kwargs.values())
 
 
 def method(*names: str, ignores: str = "") -> Callable[[M], M]:
@@ -145,7 +154,8 @@ class Native(Value, Journalled):
 
     def __init__(self) -> None:
         # Every tensor comes this way, and a new object needs no journal.
-        vars(self).update(attributes=Entries(), owner=self)
+        own = self.__dict__
+        own["attributes"], own["owner"] = Entries(), self
 
     def _with_origins(self: _N, origins: Origins) -> _N:
         if origins <= self.origins:

@@ -16,11 +16,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from tflint_ckpt.interpreter.lifting import lift
-from tflint_ckpt.interpreter.values import Args, Kwargs, Value, is_none
+from tflint_ckpt.interpreter.values import Args, Const, Kwargs, Value, is_none
 
 Model = Callable[..., object]
 M = TypeVar("M", bound=Model)
@@ -75,14 +75,21 @@ class Signature:
 
     def accepts(self, count: int, kwargs: Kwargs) -> bool:
         """Whether the call is valid, and the model takes or ignores each of its arguments."""
+        if (answer := self._answers.get(call := (count, *kwargs))) is None:
+            answer = self._answers[call] = self._accepts(count, kwargs)
+        return answer
+
+    @cached_property
+    def _answers(self) -> dict[tuple[int | str, ...], bool]:
+        return {}
+
+    def _accepts(self, count: int, keywords: Kwargs) -> bool:
         if count > len(self.positional) and not (self.takes_args or "*args" in self.ignores):
             return False
         filled = self.positional[:count]
-        if not kwargs:
-            return self.required.issubset(filled)
-        is_repeated = any(self.keywords.get(name) in filled for name in kwargs)
-        is_complete = self.required.issubset((*filled, *kwargs))
-        return is_complete and not is_repeated and not self.unread(kwargs)
+        is_repeated = any(self.keywords.get(name) in filled for name in keywords)
+        is_complete = self.required.issubset((*filled, *keywords))
+        return is_complete and not is_repeated and not self.unread(keywords)
 
     def taken(self, args: Args, kwargs: Kwargs) -> tuple[Args, Kwargs]:
         """An accepted call's arguments, less the ignored ones."""
@@ -102,8 +109,17 @@ class Signature:
 
     def bind(self, args: Args, kwargs: Kwargs) -> dict[str, Value]:
         """The same, with the defaults of the parameters that are left."""
-        defaults = {name: lift(default) for name, default in self.defaults.items()}
-        return defaults | self.given(args, kwargs)
+        constants, containers = self._lifted
+        bound = dict(constants)
+        for name in containers:
+            bound[name] = lift(self.defaults[name])
+        return bound | self.given(args, kwargs)
+
+    @cached_property
+    def _lifted(self) -> tuple[dict[str, Value], list[str]]:
+        """The defaults, and the names of those that two calls must not share."""
+        lifted = {name: lift(default) for name, default in self.defaults.items()}
+        return lifted, [name for name, value in lifted.items() if type(value) is not Const]
 
 
 def bind(text: str, args: Args, kwargs: Kwargs) -> dict[str, Value]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Hides, Naming, Variable
 from tflint_ckpt.core.shape import join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE

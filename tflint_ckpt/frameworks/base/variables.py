@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
 
 from tflint_ckpt.core.events import Access, Assign, Initialize, Overwrite, Train
 from tflint_ckpt.core.identity import derive
+from tflint_ckpt.core.immutable import immutable, replace
 from tflint_ckpt.core.inventory import Naming, Role, Variable
 from tflint_ckpt.core.shape import Shape, join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE
@@ -36,7 +36,7 @@ HINTS = "aggregation constraint"
 _STATISTIC = re.compile(r"((moving|running|pop|population)_?(mean|var|variance|std))(_\d+)?$", re.I)
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable
 class VariableSpec:
     """Everything about a new variable but its name."""
 

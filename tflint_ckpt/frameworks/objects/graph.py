@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property, singledispatch
 from itertools import pairwise
 from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.identity import Repeats
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import MAY_MISS_LAYERS, Gap, Inventory, Variable
 from tflint_ckpt.core.routes import MAX_PATH_LENGTH, VALUE, Route, routes, slot_routes
 from tflint_ckpt.core.text import HOLE

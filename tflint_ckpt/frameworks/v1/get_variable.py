@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.collections import (

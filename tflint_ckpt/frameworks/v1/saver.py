@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Keeper, Obstacle, Purpose, Rejection, Save
 from tflint_ckpt.core.identity import derive
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Block, Hides, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.schedule import LoopCounter

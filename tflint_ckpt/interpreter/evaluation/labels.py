@@ -8,10 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, TypeGuard
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers

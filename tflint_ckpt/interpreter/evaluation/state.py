@@ -5,7 +5,6 @@ import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NoReturn
 
@@ -14,6 +13,7 @@ from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.events import Rejection, Restore, Save, Transfer
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Gap, Hides, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origins, Source

@@ -39,7 +39,7 @@ class Const(Value):
         return _builtin_types(kind)
 
     def tagged(self, origins: Origins) -> Value:
-        return self._with_origins(origins)
+        return self if origins <= self.origins else self._with_origins(origins)
 
     def key(self) -> Hashable:
         key: Hashable = self.value
@@ -56,7 +56,7 @@ class Const(Value):
             return None
         if type(self.value) is type(other.value) and self.value == other.value:
             return self.tagged(other.origins)
-        if isinstance(self.value, int | float) and isinstance(other.value, int | float):
+        if isinstance(self.value, (int, float)) and isinstance(other.value, (int, float)):
             return values.Unknown(self.origins | other.origins, exists=True)
         return None
 
@@ -90,7 +90,7 @@ class Const(Value):
             return Elements((), rt.fail("TypeError"), self.origins)
         # A counter does not depend on the bound of its range, but a character does on its string.
         origins = NO_ORIGINS if isinstance(self.value, range) else self.origins
-        items = tuple(Const(item, origins) for item in self.value[: limits.ITEMS])
+        items = tuple([Const(item, origins) for item in self.value[: limits.ITEMS]])
         return Elements(
             items, values.Unknown() if self.value[limits.ITEMS :] else None, self.origins
         )

@@ -38,7 +38,7 @@ class Elements(NamedTuple):
             return self.identity, *(item for item in self.items if item.is_mutable)
         if self.rest is not None:
             return (None,)
-        is_unordered = any(origin.source is Source.ORDER for origin in self.origins)
+        is_unordered = self.origins and any(each.source is Source.ORDER for each in self.origins)
         return (_UNORDERED, *self.items) if is_unordered else self.items
 
     def labelled(self, identity: Identity) -> Elements:
@@ -67,7 +67,8 @@ class Elements(NamedTuple):
     def join(self, other: Elements) -> Elements:
         shared = min(len(self.items), len(other.items))
         tail = self.all[shared:] + other.all[shared:]
-        items = tuple(map(values.join, self.items, other.items))
+        pairs = zip(self.items, other.items, strict=False)
+        items = tuple([a if a is b else values.join(a, b) for a, b in pairs])
         return Elements(
             items, values.join_all(tail) if tail else None, self.origins | other.origins
         )

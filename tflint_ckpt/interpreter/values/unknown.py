@@ -87,7 +87,8 @@ class Unknown(Value):
         return self.sources
 
     def essence(self, rt: Runtime) -> Essence:
-        return *super().essence(rt), *(option for option in self.options if option.is_mutable)
+        own = super().essence(rt)
+        return (*own, *(each for each in self.options if each.is_mutable)) if self.options else own
 
     @property
     def lacks_identity(self) -> bool:
@@ -101,7 +102,7 @@ class Unknown(Value):
 
     def present(self) -> Value:
         """This value, given that it is not None."""
-        options = [option for option in self.options if not is_none(option)]
+        options = self.options and [option for option in self.options if not is_none(option)]
         if options and len(options) < len(self.options):
             rest = values.join_all(options).tagged(self.origins)
             is_nameless = isinstance(rest, Unknown) and rest.lacks_identity
@@ -109,8 +110,7 @@ class Unknown(Value):
         return self
 
     def truth(self, rt: Runtime) -> bool | None:
-        truths = {option.truth(rt) for option in self.options}
-        if len(truths) == 1:
+        if self.options and len(truths := {option.truth(rt) for option in self.options}) == 1:
             return truths.pop()
         return True if self.exists and self.pattern.strip(HOLE) else None
 
@@ -213,17 +213,24 @@ def contents(roots: Iterable[Value]) -> list[Value]:
     """The values with everything that containers among them hold, down to symbolic values."""
     found: dict[int, Value] = {}
     pending = list(roots)
+    if len(pending) == 1 and (type(pending[0]) is Const or pending[0].symbolic):
+        return pending
     while pending:
         value = pending.pop()
-        if id(value) not in found:
-            found[id(value)] = value
-            if not value.symbolic and type(value) is not Const:
-                pending.extend(value.parts())
-    return list(reversed(found.values()))
+        if (key := id(value)) not in found:
+            found[key] = value
+            if type(value) is not Const and not value.symbolic:
+                pending += value.parts()
+    return [*reversed(found.values())]
 
 
 def origins_of(*roots: Value) -> Origins:
-    return NO_ORIGINS.union(*[value.origins for value in contents(roots)])
+    return _all_origins(contents(roots))
+
+
+def _all_origins(found: Iterable[Value]) -> Origins:
+    origins = [each for value in found if (each := value.origins)]
+    return NO_ORIGINS.union(*origins) if origins else NO_ORIGINS
 
 
 def opaque(*inputs: Value) -> Unknown:
@@ -231,7 +238,7 @@ def opaque(*inputs: Value) -> Unknown:
     found = contents(inputs)
     first = inputs[0] if inputs else None
     return Unknown(
-        NO_ORIGINS.union(*[value.origins for value in found]),
+        _all_origins(found),
         sources=tuple([value for value in found if value.symbolic]),
         library=first.library if isinstance(first, Unknown) else None,
     )

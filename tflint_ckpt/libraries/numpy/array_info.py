@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
 from typing import Any
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.immutable import immutable, replace
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import (
     OPEN,
@@ -45,7 +45,7 @@ _RANGES: dict[str | None, range] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@immutable
 class ArrayInfo:
     shape: Shape = None
     dtype: str | None = None

@@ -3,12 +3,12 @@
 import math
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Any
 from weakref import WeakSet
 
 from tflint_ckpt.core.identity import Identity
+from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import Dims, labelled_dims, product
 from tflint_ckpt.interpreter.containers import List, Slice, Tuple
