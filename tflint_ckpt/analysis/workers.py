@@ -48,7 +48,6 @@ def map_jobs(
     Neighbours that are equal in `together` build on each other's work, and so go to one worker.
     The jobs that are left when `until` holds are not done.
     """
-    cores = host.get().cores
     start, results, ahead = time.process_time(), list[T](), None
     groups = [list(group) for _, group in groupby(items, together)]
 
@@ -63,8 +62,8 @@ def map_jobs(
             spent, left = time.process_time() - start, len(groups) - done
             is_long = done and min(spent, spent * left / done) >= WORTH_FORKING
             # Interpreting is all that a worker can spare us.
-            if not ahead and is_long and cache.take_added() and _can_fork(min(cores, left)):
-                ahead = _run_ahead(cache, of_group, groups[done:], min(cores, left))
+            if not ahead and is_long and cache.take_added() and (cores := min(_cores(), left)) > 1:
+                ahead = _run_ahead(cache, of_group, groups[done:], cores)
                 stack.enter_context(closing(ahead))
             with doing(f"{stage} {len(results) + 1}/{len(items)}"):
                 if ahead:
@@ -73,13 +72,15 @@ def map_jobs(
     return results
 
 
-def _can_fork(workers: int) -> bool:
-    """The system libraries of macOS do not survive it, and no lock that a thread holds does.
+def _cores() -> int:
+    """The system libraries of macOS do not survive a fork, and no lock that a thread holds does.
 
     The daemon that draws progress holds none that a worker takes.
     """
     threads = sum(not thread.daemon for thread in threading.enumerate())
-    return workers > 1 and sys.platform == "linux" and threads == 1
+    if sys.platform == "linux" and host.get().owns_process and threads == 1:
+        return len(os.sched_getaffinity(0))
+    return 1
 
 
 def _run_ahead(
@@ -114,7 +115,7 @@ def _start(cache: RunCache, job: Callable[[Any], object], items: Sequence[Any]) 
     gc.freeze()
     cache.take_added()
     logging.disable()
-    host.set(Host())
+    host.set(Host(owns_process=True))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

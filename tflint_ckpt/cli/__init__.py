@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -85,6 +86,5 @@ def main() -> None:
 
 
 def _host(status: StatusLine) -> Host:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     can_draw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-    return Host(cores, status.doing) if can_draw else Host(cores)
+    return Host(owns_process=True, doing=status.doing if can_draw else nullcontext)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 
 class Host(NamedTuple):
-    cores: int = 1
-    """More than one lets the process fork, which is safe only where we own all of it."""
+    owns_process: bool = False
+    """No other program shares the process, so it may be forked and its libraries tuned."""
     doing: Callable[[str], AbstractContextManager[object]] = nullcontext
 
 

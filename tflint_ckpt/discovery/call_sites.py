@@ -11,7 +11,6 @@ from tflint_ckpt.discovery.sources import Sources
 
 _RESTORES = frozenset({"restore", "load_weights", "load_model", "init_from_checkpoint"})
 _SAVES = frozenset({"save", "save_weights", "save_model", "write_out", "ModelCheckpoint"})
-_ANY_TRANSFER = re.compile("|".join(sorted(_RESTORES | _SAVES)).encode())
 _HOLDER = re.compile(r"model|net|saver|restorer|ckpt|checkpoint|manager|keras|coder", re.I)
 _EXITS = frozenset({"exit", "quit", "error"})
 
@@ -145,7 +144,7 @@ class CallSites:
 
     def _transfers(self, names: frozenset[str]) -> Iterator[Mention]:
         for path, text in self._texts.items():
-            for name in sorted(names) if _ANY_TRANSFER.search(text) else ():
+            for name in (name for name in sorted(names) if name.encode() in text):
                 uses = self._file(path).uses.get(name, ())
                 yield from (use for use in uses if use.is_called and self._is_library(name, use))
 

@@ -7,12 +7,15 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.target import Version
-from tflint_ckpt.trace.sandbox.client import Sandbox
+
+if TYPE_CHECKING:
+    from tflint_ckpt.trace.sandbox.client import Sandbox
 
 NO_TENSORFLOW = re.compile(r"(ModuleNotFound|Import)Error: No module named '?tensorflow'?")
 
@@ -40,7 +43,7 @@ def _python_in(environment: str) -> str | None:
     return shutil.which("python", path=os.pathsep.join(folders))
 
 
-def installed_versions(python: str, sandbox: Sandbox) -> dict[Product, Version]:
+def installed_versions(python: str, sandbox: "Sandbox") -> dict[Product, Version]:
     """Read from the name of its metadata, since importing TensorFlow takes seconds."""
     # Starting an interpreter runs its `.pth` files and `sitecustomize`.
     launch = sandbox.launch([python, "-c", _PRINT_PATH], Path.cwd())

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import cramjam
@@ -64,7 +64,7 @@ def recorded_name(name: str) -> str | None:
 
 @cache
 def _lines() -> dict[str, str]:
-    packed = files(__package__).joinpath("releases.jsonl.br").read_bytes()
+    packed = Path(__file__).with_name("releases.jsonl.br").read_bytes()
     lines = bytes(cramjam.brotli.decompress(packed)).decode().splitlines()
     return dict(line.split("=", 1) for line in lines)
 

@@ -9,8 +9,8 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import cramjam
@@ -38,7 +38,7 @@ class RecordedNetwork:
 
 @cache
 def _lines() -> dict[str, str]:
-    packed = files(__package__).joinpath("networks.jsonl.br").read_bytes()
+    packed = Path(__file__).with_name("networks.jsonl.br").read_bytes()
     lines = bytes(cramjam.brotli.decompress(packed)).decode().splitlines()
     return dict(line.split(" ", 1) for line in lines)
 
