@@ -1,7 +1,5 @@
-"""python -m benchmarks.speed --project DIR"""
+"""python -m benchmarks.speed --repositories DIR --project DIR --edit FILE"""
 
-import os
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,28 +8,31 @@ import click
 from benchmarks.speed.rows import ROWS, Bench
 from benchmarks.speed.timing import Failed
 
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
 
 @click.command(context_settings={"show_default": True})
+@click.option("--repositories", type=_FOLDER, help="A folder of checkouts, each checked once.")
 @click.option(
-    "--project",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    required=True,
-    help="The project on which the peers are compared. A copy is edited.",
+    "--project", type=_FOLDER, help="The project for the rows on edits. A copy is edited."
 )
-@click.option("--python", metavar="PYTHON", help="An interpreter with TensorFlow, for `listing`.")
+@click.option("--edit", metavar="FILE", help="The file of that project to which a line is added.")
+@click.option("--pylint", default="pylint", help="One that is installed where TensorFlow is not.")
 @click.option("--only", multiple=True, type=click.Choice(list(ROWS)), help="Take only these rows.")
-@click.option("--repeat", default=3, type=click.IntRange(1), help="The best of this many counts.")
-@click.option("--lines", default=500_000, help="The size of the project for `large`.")
-def main(project: Path, python: str | None, only: tuple[str, ...], repeat: int, lines: int) -> None:
+@click.option("--repeat", default=3, type=click.IntRange(1), help="On --project, the best counts.")
+def main(
+    repositories: Path | None,
+    project: Path | None,
+    edit: str | None,
+    pylint: str,
+    only: tuple[str, ...],
+    repeat: int,
+) -> None:
     """Time tflint-ckpt beside its peers. Exits with 1 if a row cannot be measured."""
-    click.echo("| Work | Measured | Ratio | Target | Met |\n|---|---|--:|--:|---|")
+    click.echo("| Work | Measured | Result | Target | Met |\n|---|---|--:|--:|---|")
     has_failed = False
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder).resolve()
-        copy = shutil.copytree(project, scratch / "project", symlinks=True)
-        bench = Bench(
-            copy, scratch, python and os.path.abspath(shutil.which(python) or python), repeat, lines
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch).resolve(), project, edit, repositories, pylint, repeat)
         for name in dict.fromkeys(only or ROWS):
             try:
                 for *cells, is_met in ROWS[name](bench):

@@ -1,16 +1,17 @@
 """The measurements, each with its target."""
 
-import os
+import asyncio
 import shutil
-import subprocess
-import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+import click
 
 from benchmarks.speed import editing, synthetic
 from benchmarks.speed.timing import Cost, Failed, cost_of
@@ -18,162 +19,170 @@ from tflint_ckpt.analysis.analysis import FRAMEWORKS
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.scripts import relevant_files
 
+_CACHE = "TFLINT_CKPT_CACHE_DIR"
 _EDITED_FILES = 7
-_PYLINT_FINDINGS = range(0, 32, 2)
-"""Its exit code is a mask, whose lowest and highest bits mean that it failed."""
-_SAVE = """
-import tensorflow.compat.v1 as tf
-with tf.Graph().as_default(), tf.Session() as session:
-    session.run([tf.get_variable("layer_%d/kernel" % n, [8, 8]).initializer for n in range(200)])
-    tf.train.Saver().save(session, "./model", write_meta_graph=False)
-"""
-_LIST = "import tensorflow as tf; print(tf.train.list_variables('./model'))"
+_PYLINT_FINDINGS = range(32)
+"""Its exit code is a mask, whose highest bit means that it was misused."""
+_LEAST_GROWTH = 1.0
+"""Megabytes. Less than this above the floor is noise."""
 
 
 class Row(NamedTuple):
     work: str
     measured: str
-    ratio: str
+    result: str
     target: str
     is_met: bool
 
 
 @dataclass
 class Bench:
-    project: Path
-    """A copy, which is edited."""
     scratch: Path
-    python: str | None
+    original: Path | None
+    edit: str | None
+    repositories: Path | None
+    pylint: str
     repeat: int
-    lines: int
 
     def best(self, measure: Callable[[], Cost]) -> Cost:
         return min(measure() for _ in range(self.repeat))
 
-    def ours(self, folder: Path, *arguments: str) -> Cost:
-        return cost_of([_program("tflint-ckpt"), *arguments], folder, self.env)
+    def first_check(self, folder: Path) -> Cost:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as cache:
+            return cost_of([_program("tflint-ckpt"), "."], folder, {_CACHE: cache})
+
+    def next_check(self) -> Cost:
+        return cost_of([_program("tflint-ckpt"), "."], self.project, self.env)
+
+    def peer(self, folder: Path) -> Cost:
+        command = [_program(self.pylint), "--persistent=n", "--recursive=y", "."]
+        return cost_of(command, folder, exits=_PYLINT_FINDINGS)
 
     @property
     def env(self) -> dict[str, str]:
-        return {"TFLINT_CKPT_CACHE_DIR": str(self.scratch / "cache")}
+        return {_CACHE: str(self.scratch / "cache")}
 
     @cached_property
-    def pylint(self) -> float:
-        files = [
-            path for path in open_project(cwd=self.project).source_paths if path.endswith(".py")
-        ]
-        command = [_program("pylint"), "--persistent=no", *files]
-        return self.best(lambda: cost_of(command, self.project, exits=_PYLINT_FINDINGS)).seconds
+    def project(self) -> Path:
+        """A copy, which is edited."""
+        if self.original is None:
+            raise Failed("it needs --project")
+        return shutil.copytree(self.original, self.scratch / "project", symlinks=True)
 
     @cached_property
-    def edited_files(self) -> list[str]:
-        """Spread evenly over those that concern TensorFlow."""
-        paths = [
-            p
-            for p in relevant_files(open_project(cwd=self.project), FRAMEWORKS).relevant
-            if p.endswith(".py")
-        ]
-        if not (count := min(len(paths), _EDITED_FILES)):
-            raise Failed("no file of the project imports TensorFlow")
-        return [paths[n * len(paths) // count] for n in range(count)]
+    def first_on_project(self) -> Cost:
+        return self.best(partial(self.first_check, self.project))
+
+    @cached_property
+    def peer_on_project(self) -> Cost:
+        return self.best(partial(self.peer, self.project))
 
 
 def _program(name: str) -> str:
     if found := shutil.which(name, path=sysconfig.get_path("scripts")) or shutil.which(name):
-        return found
+        return str(Path(found).absolute())
     raise Failed(f"{name} is not installed")
 
 
-def _faster(work: str, ours: float, theirs: float, peer: str, target: int, note: str = "") -> Row:
-    measured = f"{ours:.3f} s{note}; {peer} {theirs:.3f} s"
-    return Row(
-        work, measured, f"{theirs / ours:.1f}x as fast", f"{target}x", theirs / ours >= target
+def _faster(work: str, ours: Cost, pylint: Cost, target: int) -> Row:
+    ratio, measured = pylint.cpu / ours.cpu, f"{ours.cpu:.2f} s; pylint {pylint.cpu:.2f} s"
+    return Row(work, measured, f"{ratio:.1f}x as fast", f"at least {target}x", ratio >= target)
+
+
+def _within(work: str, measured: str, value: float, target: float, unit: str = "x") -> Row:
+    result = f"{value:.2f}x" if unit == "x" else f"{value:.0f}{unit}"
+    return Row(work, measured, result, f"at most {target:.3g}{unit}", value <= target)
+
+
+def _repositories(bench: Bench) -> Iterator[Row]:
+    if bench.repositories is None:
+        raise Failed("it needs --repositories")
+    ours, pylint = dict[str, Cost](), dict[str, float]()
+    for folder in sorted(filter(Path.is_dir, bench.repositories.iterdir())):
+        name = folder.name
+        ours[name], pylint[name] = bench.first_check(folder), bench.peer(folder).cpu
+        figures = f"{ours[name].cpu:.1f} s, {ours[name].megabytes:.0f} MB"
+        click.echo(f"{name}: {figures}; pylint {pylint[name]:.1f} s", err=True)
+    if not ours:
+        raise Failed(f"{bench.repositories} holds no folder")
+    ratios = {name: cost.cpu / pylint[name] for name, cost in ours.items()}
+    work = f"First check, {len(ours)} repositories"
+    measured = (
+        f"{median(c.cpu for c in ours.values()):.1f} s; pylint {median(pylint.values()):.1f} s"
     )
+    yield _within(f"{work}: median", measured, median(ratios.values()), 0.5)
+    worst = max(ratios, key=ratios.__getitem__)
+    measured = f"{worst} {ours[worst].cpu:.1f} s; pylint {pylint[worst]:.1f} s"
+    yield _within(f"{work}: worst", measured, ratios[worst], 2)
+    largest = max(ours, key=lambda name: ours[name].megabytes)
+    yield _within("Peak memory on any of them", largest, ours[largest].megabytes, 500, " MB")
 
 
-def _after_edits(work: str, seconds: list[float], pylint: float, target: int) -> Row:
-    spread = f" ({min(seconds):.2f} to {max(seconds):.2f})"
-    return _faster(work, median(seconds), pylint, "pylint", target, spread)
-
-
-def _within(work: str, measured: str, ratio: float, target: float) -> Row:
-    return Row(work, measured, f"{ratio:.2f}x", f"at most {target}x", ratio <= target)
-
-
-def _cold(bench: Bench) -> Iterator[Row]:
-    ours = bench.best(lambda: bench.ours(bench.project, "--no-cache"))
-    yield _faster("No cache", ours.seconds, bench.pylint, "pylint", 5)
+def _first(bench: Bench) -> Iterator[Row]:
+    yield _faster("First check", bench.first_on_project, bench.peer_on_project, 5)
 
 
 def _edit(bench: Bench) -> Iterator[Row]:
-    bench.ours(bench.project)
-    seconds = []
-    for path in (bench.project / name for name in bench.edited_files):
-        path.write_bytes(editing.edited(path.read_bytes()))
-        seconds.append(bench.ours(bench.project).seconds)
-    yield _after_edits("One file edited", seconds, bench.pylint, 8)
+    if bench.edit is None:
+        raise Failed("it needs --edit")
+    path = bench.project / bench.edit
+
+    def after_edit() -> Cost:
+        path.write_bytes(path.read_bytes() + editing.ADDED_LINE.encode())
+        return bench.next_check()
+
+    bench.next_check()
+    work = f"After adding a line to `{bench.edit}`"
+    yield _faster(work, bench.best(after_edit), bench.peer_on_project, 8)
 
 
 def _unchanged(bench: Bench) -> Iterator[Row]:
     ruff = [_program("ruff"), "check", "--no-cache", "."]
-    bench.ours(bench.project)
-    ours = bench.best(lambda: bench.ours(bench.project)).seconds
-    theirs = bench.best(lambda: cost_of(ruff, bench.project)).seconds
-    yield _within("Nothing changed", f"{ours:.3f} s; ruff {theirs:.3f} s", ours / theirs, 6)
+    bench.next_check()
+    ours = bench.best(bench.next_check).wall
+    theirs = bench.best(lambda: cost_of(ruff, bench.project)).wall
+    yield _within("Nothing changed", f"{ours:.3f} s; ruff {theirs:.3f} s", ours / theirs, 3)
 
 
 def _server(bench: Bench) -> Iterator[Row]:
-    command = [sys.executable, editing.__file__, *bench.edited_files]
-    env = os.environ | bench.env
-    done = subprocess.run(command, cwd=bench.project, env=env, capture_output=True, text=True)
-    if done.returncode:
-        raise Failed(done.stderr)
-    seconds = [float(word) for word in done.stdout.split()]
-    yield _after_edits("An edit in the language server", seconds, bench.pylint, 15)
-
-
-def _listing(bench: Bench) -> Iterator[Row]:
-    if bench.python is None:
-        raise Failed("it needs --python")
-    listing, folder = [bench.python, "-c", _LIST], bench.scratch / "checkpoint"
-    folder.mkdir()
-    cost_of([bench.python, "-c", _SAVE], folder, exits=[0])
-    ours = bench.best(lambda: bench.ours(folder, "variables", "model", "--no-cache"))
-    theirs = bench.best(lambda: cost_of(listing, folder, exits=[0]))
-    yield _faster("Listing a checkpoint", ours.seconds, theirs.seconds, "TensorFlow", 25)
-    measured = f"{ours.megabytes:.0f} MB; TensorFlow {theirs.megabytes:.0f} MB"
-    yield _within("Listing a checkpoint: memory", measured, ours.megabytes / theirs.megabytes, 0.1)
-
-
-def _generated(bench: Bench, name: str, files: Mapping[str, str]) -> Cost:
-    return bench.ours(synthetic.write(bench.scratch / name, files), "--no-cache")
+    relevant = relevant_files(open_project(cwd=bench.project), FRAMEWORKS).relevant
+    paths = [path for path in relevant if path.endswith(".py")]
+    if not (count := min(len(paths), _EDITED_FILES)):
+        raise Failed("no file of the project imports TensorFlow")
+    names = [paths[n * len(paths) // count] for n in range(count)]
+    edits = asyncio.run(editing.edit_each(_program("tflint-ckpt"), bench.project, names, bench.env))
+    seconds, first = [edit.seconds for edit in edits], bench.first_on_project.wall
+    measured = (
+        f"{median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f}); "
+        f"first check {first:.2f} s"
+    )
+    yield _within("An edit in the language server", measured, median(seconds) / first, 1 / 3)
+    wait = 1000 * max(edit.longest_wait for edit in edits)
+    yield _within("Typing meanwhile", "The longest wait for the server", wait, 250, " ms")
 
 
 def _tenfold(
     unit: str, make: Callable[[int], dict[str, str]], size: int, bench: Bench
 ) -> Iterator[Row]:
-    small, large = (_generated(bench, f"{n}-{unit}", make(n)) for n in (size, 10 * size))
+    floor, small, large = (
+        bench.first_check(synthetic.write(bench.scratch / f"{n}-{unit}", make(n)))
+        for n in (2, size, 10 * size)
+    )
     work = f"From {size:,} to {10 * size:,} {unit}"
-    measured = f"{small.seconds:.1f} s to {large.seconds:.1f} s"
-    yield _within(work, measured, large.seconds / small.seconds, 12)
-    measured = f"{small.megabytes:.0f} MB to {large.megabytes:.0f} MB"
-    yield _within(f"{work}: memory", measured, large.megabytes / small.megabytes, 12)
-
-
-def _large(bench: Bench) -> Iterator[Row]:
-    seconds, megabytes, cores = _generated(bench, "large", synthetic.of_lines(bench.lines))
-    measured = f"{megabytes:.0f} MB, {seconds:.0f} s, {cores:.1f} cores busy"
-    yield _within(f"{bench.lines:,} lines, against 1 GB", measured, megabytes / 1000, 1)
+    yield _within(work, f"{small.cpu:.1f} s to {large.cpu:.1f} s", large.cpu / small.cpu, 12)
+    less, more = (max(c.megabytes - floor.megabytes, _LEAST_GROWTH) for c in (small, large))
+    measured = f"{less:.0f} MB to {more:.0f} MB above {floor.megabytes:.0f} MB"
+    yield _within(f"{work}: memory", measured, more / less, 12)
 
 
 ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    "cold": _cold,
+    "repositories": _repositories,
+    "first": _first,
     "edit": _edit,
     "unchanged": _unchanged,
     "server": _server,
-    "listing": _listing,
-    "source": partial(_tenfold, "lines", synthetic.of_lines, 5_000),
-    "runs": partial(_tenfold, "runs", synthetic.of_runs, 40),
-    "keys": partial(_tenfold, "keys", synthetic.of_keys, 1_000),
-    "large": _large,
+    "layers": partial(_tenfold, "layers", synthetic.of_layers, 200),
+    "files": partial(_tenfold, "files", synthetic.of_files, 100),
+    "scripts": partial(_tenfold, "scripts", synthetic.of_scripts, 40),
+    "commands": partial(_tenfold, "documented commands", synthetic.of_commands, 40),
 }

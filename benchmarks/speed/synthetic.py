@@ -1,4 +1,4 @@
-"""Projects of any size, in the style of TF1 research code."""
+"""Projects of any size."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,22 +16,6 @@ def block_{n}(x, width, is_training):
             x = tf.nn.dropout(x, keep_prob=0.9)
         return x + shortcut
 '''
-_HELPER = '''
-def summarize_{n}(records, threshold=0.5):
-    """Count the records that pass, by label."""
-    counts = {{}}
-    for record in records:
-        # Unlabelled records are skipped.
-        if record.get("label") is None:
-            continue
-        score = float(record["score"]) * {n}
-        if score > threshold:
-            counts[record["label"]] = counts.get(record["label"], 0) + 1
-
-    total = sum(counts.values())
-    print("%d of %d passed" % (total, len(records)))
-    return counts, total
-'''
 _NETWORK = """
 def network(is_training):
     x = tf.placeholder(tf.float32, [None, 32, 32, 8])
@@ -40,7 +24,6 @@ def network(is_training):
 """
 _SCRIPT = """import tensorflow as tf
 
-import helpers
 import model
 
 loss = model.network({training})
@@ -52,39 +35,59 @@ with tf.Session() as session:
 _TRAINING = """    session.run(tf.global_variables_initializer())
     for epoch in range(100):
         session.run(step)
-    saver.save(session, "{prefix}")"""
-_INFERENCE = """    saver.restore(session, "{prefix}")
+    saver.save(session, {prefix})"""
+_INFERENCE = """    saver.restore(session, {prefix})
     print(session.run(loss))"""
-_WIDE_MODEL = """import tensorflow as tf
+_KERAS_MODEL = """import tensorflow as tf
 
-def network(is_training):
-    rows = [tf.get_variable("row_%d" % n, [4]) for n in range({keys})]
-    return tf.reduce_sum(tf.add_n(rows))
+def build():
+    x = inputs = tf.keras.Input([8])
+    for _ in range({layers}):
+        x = tf.keras.layers.Dense(8)(x)
+    return tf.keras.Model(inputs, x)
 """
-_BLOCKS, _HELPERS = 20, 48
+_FLAG = """import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--run", default="0")
+run = parser.parse_args().run
+"""
 
 
-def of_lines(lines: int) -> dict[str, str]:
-    """Unrelated tasks of about a thousand lines. Each trains and restores its own model."""
-    one = _task("task", _model(_BLOCKS), _HELPERS)
-    count = -(-lines // sum(text.count("\n") for text in one.values()))
+def of_layers(layers: int) -> dict[str, str]:
     return {
-        f"task_{n}/{name}": text
-        for n in range(count)
-        for name, text in _task(f"task_{n}", _model(_BLOCKS), _HELPERS).items()
+        "tflint-ckpt.toml": 'tensorflow-version = "2.15"\n',
+        "model.py": _KERAS_MODEL.format(layers=layers),
+        "train.py": 'import model\nmodel.build().save_weights("weights/model")\n',
+        "infer.py": 'import model\nmodel.build().load_weights("weights/model")\n',
     }
 
 
-def of_runs(runs: int) -> dict[str, str]:
+def of_files(files: int) -> dict[str, str]:
+    """Two scripts, and a model that has a block in each file."""
+    blocks = {
+        f"part_{n}.py": f"import tensorflow as tf\n{_BLOCK.format(n=n)}" for n in range(files)
+    }
+    imports = "".join(f"from part_{n} import block_{n}\n" for n in range(files))
+    train, infer = _scripts('"weights/model"')
+    return blocks | {"model.py": _model(imports, files), "train.py": train, "infer.py": infer}
+
+
+def of_scripts(scripts: int) -> dict[str, str]:
     """Pairs of scripts in one folder, which all share one model."""
-    files = {"model.py": _model(4), "helpers.py": ""}
-    for n in range(runs // 2):
-        files[f"train_{n}.py"], files[f"infer_{n}.py"] = _scripts(f"run_{n}")
+    files = {"model.py": _small_model()}
+    for n in range(scripts // 2):
+        files[f"train_{n}.py"], files[f"infer_{n}.py"] = _scripts(f'"weights/{n}/model"')
     return files
 
 
-def of_keys(keys: int) -> dict[str, str]:
-    return _task("wide", _WIDE_MODEL.format(keys=keys), 0)
+def of_commands(commands: int) -> dict[str, str]:
+    """Two scripts, which a README starts again and again with another folder."""
+    train, infer = (_FLAG + script for script in _scripts('"weights/" + run + "/model"'))
+    lines = "".join(
+        f"python train.py --run={n}\npython infer.py --run={n}\n" for n in range(commands // 2)
+    )
+    readme = f"```sh\n{lines}```\n"
+    return {"model.py": _small_model(), "train.py": train, "infer.py": infer, "README.md": readme}
 
 
 def write(root: Path, files: Mapping[str, str]) -> Path:
@@ -94,20 +97,17 @@ def write(root: Path, files: Mapping[str, str]) -> Path:
     return root
 
 
-def _model(blocks: int) -> str:
+def _small_model() -> str:
+    return _model("".join(_BLOCK.format(n=n) for n in range(4)), 4)
+
+
+def _model(definitions: str, blocks: int) -> str:
     calls = "\n".join(f"    x = block_{n}(x, 8, is_training)" for n in range(blocks))
-    definitions = "".join(_BLOCK.format(n=n) for n in range(blocks))
     return f"import tensorflow as tf\n{definitions}{_NETWORK.format(calls=calls)}"
 
 
-def _task(name: str, model: str, helpers: int) -> dict[str, str]:
-    train, infer = _scripts(name)
-    library = "".join(_HELPER.format(n=n) for n in range(helpers))
-    return {"model.py": model, "helpers.py": library, "train.py": train, "infer.py": infer}
-
-
-def _scripts(name: str) -> tuple[str, str]:
-    prefix = f"checkpoints/{name}/model"
+def _scripts(prefix: str) -> tuple[str, str]:
+    """`prefix` is an expression."""
     step = "step = tf.train.GradientDescentOptimizer(0.1).minimize(loss)"
     return (
         _SCRIPT.format(training=True, before=step, body=_TRAINING.format(prefix=prefix)),

@@ -28,10 +28,10 @@ class Failed(Exception):
 
 
 class Cost(NamedTuple):
-    seconds: float
+    cpu: float
+    """The processor seconds of all its processes."""
+    wall: float
     megabytes: float
-    cores: float
-    """The processor time of all its processes, over the time that passed."""
 
 
 def cost_of(
@@ -55,8 +55,8 @@ def cost_of(
     if launcher.returncode not in exits or not report:
         said = errors.decode(errors="replace")[-500:]
         raise Failed(f"{command[0]} exited with {launcher.returncode}: {said}")
-    seconds, largest, busy = map(float, report.split())
-    return Cost(seconds, max(peak, largest) / _KILOBYTES_PER_MEGABYTE, busy / seconds)
+    wall, largest, cpu = map(float, report.split())
+    return Cost(cpu, wall, max(peak, largest) / _KILOBYTES_PER_MEGABYTE)
 
 
 def _kilobytes_below(process: int) -> int:

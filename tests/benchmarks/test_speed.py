@@ -14,7 +14,12 @@ from tflint_ckpt.discovery.opening import open_project
 
 @pytest.mark.parametrize(
     ("files", "restores"),
-    [(synthetic.of_lines(2000), 2), (synthetic.of_runs(6), 3), (synthetic.of_keys(10), 1)],
+    [
+        (synthetic.of_layers(3), 1),
+        (synthetic.of_files(3), 1),
+        (synthetic.of_scripts(6), 3),
+        (synthetic.of_commands(6), 3),
+    ],
 )
 def test_generated_projects_are_followed_to_the_end(tmp_path, files, restores):
     report = check([open_project(cwd=synthetic.write(tmp_path, files))]).report
@@ -23,8 +28,9 @@ def test_generated_projects_are_followed_to_the_end(tmp_path, files, restores):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 def test_a_row_that_cannot_be_measured_fails_after_the_others(tmp_path):
-    options = ["--only=listing", "--only=large", "--lines=1000"]
+    synthetic.write(tmp_path, synthetic.of_files(1))
+    options = ["--only=repositories", "--only=server", "--repeat=1"]
     result = CliRunner().invoke(main, ["--project", str(tmp_path), *options])
-    assert result.stderr == "listing is not measured: it needs --python\n"
-    assert result.stdout.splitlines()[-1].startswith("| 1,000 lines")
+    assert result.stderr == "repositories is not measured: it needs --repositories\n"
+    assert result.stdout.splitlines()[-2].startswith("| An edit in the language server")
     assert result.exit_code == 1
