@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from tflint_ckpt.core.behaviours import Behaviour, Product
+from tflint_ckpt.core.behaviours import KERAS, Behaviour, Product
 from tflint_ckpt.core.events import Rejection
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.target import (
@@ -102,7 +102,7 @@ class Environment:
         return self.tensorflow.overlaps(other.tensorflow) and self.keras.overlaps(other.keras)
 
     def _range(self, behaviour: Behaviour) -> Target:
-        return self.keras if behaviour.product is Product.KERAS else self.tensorflow
+        return self.keras if behaviour.product is KERAS else self.tensorflow
 
 
 def paired(tensorflow: Target, keras: Target = ANY_KERAS) -> Environment:

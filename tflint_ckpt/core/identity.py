@@ -64,7 +64,10 @@ class Identity:
 
 def derive(*parts: object) -> Identity | None:
     """The identity of what follows from `parts` alone; None if one of them is None."""
-    return None if any(part is None for part in parts) else identity_of(parts)
+    for part in parts:
+        if part is None:
+            return None
+    return identity_of(parts)
 
 
 def identity_of(parts: Sequence[object], omissions: frozenset[Omission] = NO_OMISSIONS) -> Identity:
@@ -73,7 +76,8 @@ def identity_of(parts: Sequence[object], omissions: frozenset[Omission] = NO_OMI
     for part in parts:
         if type(part) is Identity:
             premises = premises if part.premises <= premises else premises | part.premises
-            repeats, place = max(repeats, part.repeats), place or part.place
+            repeats = repeats if part.repeats <= repeats else part.repeats
+            place = place or part.place
             omissions = omissions if part.omissions <= omissions else omissions | part.omissions
     text = repr(tuple(parts)).encode(errors="backslashreplace")
     return Identity(blake2b(text, digest_size=12).digest(), repeats, premises, place, omissions)

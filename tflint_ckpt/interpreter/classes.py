@@ -129,10 +129,10 @@ class Class(Value):
 
     def lookup(self, name: str, after: Class | None = None) -> Value | None:
         """An attribute as the class body left it."""
-        start = 0
+        classes = self.mro
         if after is not None and self.extends(after):
-            start = [cls.key() for cls in self.mro].index(after.key()) + 1
-        for cls in self.mro[start:]:
+            classes = classes[[cls.key() for cls in classes].index(after.key()) + 1 :]
+        for cls in classes:
             if (found := cls.attributes.own(name)) is not None:
                 return found
         return None

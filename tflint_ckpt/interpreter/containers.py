@@ -44,7 +44,7 @@ class Slice(Value):
         return "slice", *self.bounds
 
     def plain(self) -> slice:
-        return slice(*(bound.plain() for bound in self.bounds))
+        return slice(*[bound.plain() for bound in self.bounds])
 
 
 _MUTABLE = {
@@ -88,12 +88,13 @@ def is_too_large(value: Value) -> bool:
     room, pending = limits.NESTED_ITEMS, [value]
     while pending and room >= 0:
         each = pending.pop().unwrap()
-        if isinstance(each, Container):
+        if isinstance(each, Const):
+            if isinstance(each.value, (str, bytes)):
+                room -= len(each.value) // limits.CHARACTERS_PER_STEP
+        elif isinstance(each, Container):
             parts = tuple(each.parts())
             room -= len(parts)
             pending += parts
-        elif isinstance(each, Const) and isinstance(each.value, str | bytes):
-            room -= len(each.value) // limits.CHARACTERS_PER_STEP
     return room < 0
 
 
@@ -127,9 +128,11 @@ class Sequence(Container):
     """A content, and the same with the identity that it has under this name."""
 
     def __init__(self, content: Elements | Iterable[Value] = ()) -> None:
-        if not isinstance(content, Elements):
-            content = Elements(tuple(content))
-        self._cell = Cell(_unstamped(content), Elements.join)
+        if type(content) is not Elements:
+            content = (
+                _unstamped(content) if isinstance(content, Elements) else Elements((*content,))
+            )
+        self._cell = Cell(content, Elements.join)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}{self.content.all}"
@@ -199,9 +202,10 @@ class Sequence(Container):
         return self.content.all
 
     def plain(self) -> Any:
-        if self.content.rest is not None or is_too_large(self):
+        items, rest, _ = self.content
+        if rest is not None or is_too_large(self):
             raise NotKnown
-        return [item.plain() for item in self.content.items]
+        return [item.plain() for item in items]
 
     def tagged(self, origins: Origins) -> Value:
         if origins <= self.origins or not _is_flat(self.content):
@@ -255,13 +259,13 @@ class Sequence(Container):
             return found.tagged(listings.picked(rt, rest, index))
         if not -len(items) <= index < len(items):
             return rt.fail("IndexError")
-        if any(origin.source is Source.HASH for origin in own):
+        if own and any(origin.source is Source.HASH for origin in own):
             return join_all(items).tagged(origins)
         return items[index].tagged(origins)
 
     def _slice(self, index: slice, origins: Origins) -> Value:
         items, rest, own = self.content
-        if not all(isinstance(b, int | None) for b in (index.start, index.stop, index.step)):
+        if not all(b is None or isinstance(b, int) for b in (index.start, index.stop, index.step)):
             return opaque(self)
         start, stop, step = index.start or 0, index.stop, index.step or 1
         if rest is None or (stop is not None and 0 <= start <= stop <= len(items) and step > 0):
@@ -333,7 +337,7 @@ class List(Sequence):
 
     def replace(self, rt: Runtime, content: Elements) -> None:
         super().replace(rt, content)
-        for each in self._originals():
+        for each in self._originals() if self._stands_for else ():
             each._cell.set(rt.heap, each.content.join(content))
 
     def extend(self, rt: Runtime, more: Elements) -> None:

@@ -17,8 +17,9 @@ def formula_of(value: Value) -> Formula | None:
 
 def derived(result: Value, op: str, *operands: Value) -> Value:
     """The result of an operation, with its formula when an operand has one."""
-    first = next(filter(None, map(formula_of, operands)), None)
-    if first is None or op not in _OPERATORS or not isinstance(result, Unknown):
+    if op not in _OPERATORS or not isinstance(result, Unknown):
+        return result
+    if (first := next(filter(None, map(formula_of, operands)), None)) is None:
         return result
     counter = first.counter
 

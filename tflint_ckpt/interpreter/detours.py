@@ -101,7 +101,7 @@ class DetourEvaluator(Evaluator):
 
     # Calls
 
-    def running(self, frame: Frame) -> AbstractContextManager[None]:  # type: ignore[override]
+    def running(self, frame: Frame) -> AbstractContextManager[None]:
         node = frame.definition
         if self._is_watching and isinstance(node, ast.FunctionDef) and self.speculating_on is None:
             home = frame.scope.module.path, frame.scope.class_name

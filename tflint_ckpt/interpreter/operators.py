@@ -4,7 +4,7 @@ import ast
 import operator
 from typing import Any
 
-from tflint_ckpt.core.origin import Amount, Origins, product_origins, quotient_origins
+from tflint_ckpt.core.origin import NO_ORIGINS, Amount, Origins, product_origins, quotient_origins
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter import counting, formatting, limits
 from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple, is_too_large
@@ -42,6 +42,8 @@ BINARY: dict[type[ast.operator], str] = {
 
 
 def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
+    if type(left) is Const and type(right) is Const and _are_numbers(left.value, right.value):
+        return _compute(rt, op, left, right)
     if op == "mod" and _is_text(left):
         return formatting.percent(rt, left, right)
     if op in ("add", "mul"):
@@ -56,10 +58,14 @@ def binary(rt: Runtime, op: str, left: Value, right: Value) -> Value:
     if op == "add" and {type(left), type(right)} in ({List, Const}, {Tuple, Const}):
         rt.fail("TypeError")
     result = opaque(left, right)
-    if isinstance(left, Const | Unknown) and isinstance(right, Const | Unknown):
+    if isinstance(left, (Const, Unknown)) and isinstance(right, (Const, Unknown)):
         result.origins = result.origins if result.symbolic else _origins(op, left, right)
         result.exists = not result.symbolic
     return counting.derived(result, op, left, right)
+
+
+def _are_numbers(a: object, b: object) -> bool:
+    return isinstance(a, (int, float)) and isinstance(b, (int, float))
 
 
 def _amount(value: Value) -> Amount:
@@ -89,24 +95,26 @@ def _is_text(value: Value) -> bool:
 
 
 def _compute(rt: Runtime, op: str, left: Const, right: Const) -> Value:
-    origins = _origins(op, left, right)
+    origins = _origins(op, left, right) if left.origins or right.origins else NO_ORIGINS
     if _too_large(op, left.value, right.value):
         return Unknown(origins, exists=True)
     try:
         result = getattr(operator, op)(left.value, right.value)
     except (ArithmeticError, TypeError, ValueError) as error:
         return rt.fail(type(error).__name__).tagged(origins)
-    if isinstance(result, str | bytes):
+    if isinstance(result, (str, bytes)):
         rt.paths.charge(len(result) // limits.CHARACTERS_PER_STEP)
     return Const(result, origins)
 
 
 def _too_large(op: str, a: Any, b: Any) -> bool:
     if isinstance(a, int) and isinstance(b, int):
-        bits = {"pow": a.bit_length() * b, "lshift": b, "mul": a.bit_length() + b.bit_length()}
-        return bits.get(op, 0) > limits.INTEGER_BITS
-    sizes = [len(x) if isinstance(x, str | bytes) else x for x in (a, b)]
-    if op in ("add", "mul") and any(isinstance(x, str | bytes) for x in (a, b)):
+        if op == "mul":
+            return a.bit_length() + b.bit_length() > limits.INTEGER_BITS
+        bits = a.bit_length() * b if op == "pow" else b if op == "lshift" else 0
+        return bits > limits.INTEGER_BITS
+    if op in ("add", "mul") and (isinstance(a, (str, bytes)) or isinstance(b, (str, bytes))):
+        sizes = [len(x) if isinstance(x, (str, bytes)) else x for x in (a, b)]
         both = all(isinstance(size, int) for size in sizes)
         return both and getattr(operator, op)(*sizes) > limits.TEXT
     return op == "mod" and isinstance(a, bytes)
@@ -153,6 +161,8 @@ def compare(rt: Runtime, op: str, left: Value, right: Value) -> Value:
 
 def equal(rt: Runtime, left: Value, right: Value) -> bool | None:
     """Equality as containers use it, without the operators that libraries overload."""
+    if type(left) is Const and type(right) is Const:
+        return bool(left.value == right.value)
     if left is not right and (left.has_own_equality or right.has_own_equality):
         answer = left.operate(rt, "eq", right, False) or right.operate(rt, "eq", left, True)
         if answer:

@@ -131,6 +131,7 @@ class Library:
     def __post_init__(self) -> None:
         self._pending = dict(self.index)
         self._all = Models()
+        self._canonical: dict[str, str] = {}
 
     def _load(self, name: str) -> None:
         for module in self._pending.pop(name.partition(".")[0], ()):
@@ -138,6 +139,7 @@ class Library:
             self._all.values |= models.values
             self._all.aliases |= models.aliases
             self._all.fallbacks |= models.fallbacks
+            self._canonical.clear()
 
     def all_models(self) -> Mapping[str, Value | Provider]:
         for package in self.index:
@@ -151,19 +153,20 @@ class Library:
         return External(name, modelled, inert=name.partition(".")[0] in self.inert)
 
     def canonical(self, name: str) -> str:
-        self._load(name)
-        while name in self._all.aliases:
-            name = self._all.aliases[name]
+        if (found := self._canonical.get(name)) is None:
             self._load(name)
-        return name
+            alias = self._all.aliases.get(name)
+            found = self._canonical[name] = name if alias is None else self.canonical(alias)
+        return found
 
     def find(self, rt: Runtime, name: str) -> Value | None:
         entry = self._all.values.get(self.canonical(name))
         return entry if entry is None or isinstance(entry, Value) else lift(entry(rt))
 
     def resolve(self, rt: Runtime, name: str) -> Value:
-        modelled = name.partition(".")[0] in self.index
-        return self.find(rt, name) or self._external(self.canonical(name), modelled=modelled)
+        if found := self.find(rt, name):
+            return found
+        return self._external(self.canonical(name), modelled=name.partition(".")[0] in self.index)
 
     def call(self, rt: Runtime, name: str, /, *args: object, **kwargs: object) -> Value:
         return rt.call(self.resolve(rt, name), *args, **kwargs)

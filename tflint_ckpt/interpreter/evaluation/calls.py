@@ -95,9 +95,10 @@ def _bind(rt: RunState, function: Function, scope: Scope, args: Args, kwargs: Kw
         items, rest, _ = Elements() if is_none(assigned) else assigned.elements(rt)
         values = [opaque(assigned)] * len(names) if rest else items[::-1]
         defaults = {**defaults, **dict(zip(names, values, strict=False))}
+    given = min(len(args), len(positional))
     for index, parameter in enumerate((*positional, *arguments.kwonlyargs)):
         name = parameter.arg
-        if index < min(len(args), len(positional)):
+        if index < given:
             value: Value | None = args[index]
         else:
             value = named.pop(name, None) or spread or defaults.get(name)
@@ -116,7 +117,7 @@ def _bind(rt: RunState, function: Function, scope: Scope, args: Args, kwargs: Kw
 
 def _mark_mode(path: str, parameter: ast.arg, value: Value) -> Value:
     text = value.value if isinstance(value, Const) else None
-    if not isinstance(value, Const | Unknown) or not names_a_mode(parameter.arg, text):
+    if not names_a_mode(parameter.arg, text) or not isinstance(value, (Const, Unknown)):
         return value
     if any(origin.source is Source.MODE for origin in value.origins):
         return value

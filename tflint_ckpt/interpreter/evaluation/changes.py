@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tflint_ckpt.core.identity import Omission
 from tflint_ckpt.interpreter.containers import Container
@@ -53,7 +54,7 @@ _MOST_TOLD_APART = 4
 def library_name(callee: Value) -> str:
     """The full name of a library's function or method, and empty for any other callee."""
     function = callee.function if isinstance(callee, Bound) else callee
-    return function.name if isinstance(function, Builtin | External) else ""
+    return function.name if isinstance(function, (Builtin, External)) else ""
 
 
 def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Sequence[Value]:
@@ -61,19 +62,28 @@ def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Seque
         return ()
     if isinstance(callee, Instance) and callee.history:
         return [callee]
-    if args and (args[0].is_stream or _CHANGES_FIRST.fullmatch(library_name(callee))):
+    name, changes_first = _verb(library_name(callee))
+    if args and (changes_first or args[0].is_stream):
         return args[:1]
     if isinstance(callee, Unknown):
         return () if _is_modelled(callee) else _changed_by_unknown(rt, callee, args, kwargs)
-    name = library_name(callee).rpartition(".")[2]
     receiver = callee.receiver if isinstance(callee, Bound) else callee.bound_to_native
-    if isinstance(receiver, Container):
-        stays_exact = name == "append" or all(type(each) is Const for each in args)
-        is_unseen = receiver.is_vague or receiver.holders or not stays_exact
-        return [receiver] if name in _CHANGING and is_unseen else ()
-    if receiver and receiver.holders and name in _CHANGING:
+    if receiver is None:
+        return ()
+    if receiver.holders and name in _CHANGING:
         return [receiver]
-    return [receiver] if receiver and receiver.history and not _READING.fullmatch(name) else ()
+    if not isinstance(receiver, Container):
+        return [receiver] if receiver.history and not _READING.fullmatch(name) else ()
+    if name not in _CHANGING:
+        return ()
+    stays_exact = name == "append" or all(type(each) is Const for each in args)
+    return () if stays_exact and not receiver.is_vague else [receiver]
+
+
+@lru_cache(maxsize=4096)
+def _verb(function: str) -> tuple[str, bool]:
+    """The last part of its name, and whether it changes its first argument."""
+    return function.rpartition(".")[2], _CHANGES_FIRST.fullmatch(function) is not None
 
 
 def note_reading(rt: RunState, callee: Value, parts: Sequence[object], changed: Args) -> None:

@@ -90,7 +90,7 @@ class Evaluator(RunState):
 
     def call(self, callee: Value, /, *args: object, **kwargs: object) -> Value:
         self.step()
-        named = {name: lift(value) for name, value in kwargs.items()}
+        named = {name: lift(value) for name, value in kwargs.items()} if kwargs else {}
         return callee.call(self, [lift(value) for value in args], named)
 
     def apply(self, callee: Value, /, *args: Value) -> Value:

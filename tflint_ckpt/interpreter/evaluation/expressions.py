@@ -104,17 +104,23 @@ def _subscript(rt: RunState, node: ast.Subscript) -> Value:
 @_evaluates(ast.Slice)
 def _slice(rt: RunState, node: ast.Slice) -> Value:
     bounds = (node.lower, node.upper, node.step)
-    return Slice(*(rt.evaluate(bound) if bound else NONE for bound in bounds))
+    return Slice(*[rt.evaluate(bound) if bound else NONE for bound in bounds])
 
 
 @_evaluates(ast.Call)
 def _call(rt: RunState, node: ast.Call) -> Value:
     callee = rt.evaluate(node.func)
-    args, spread, _ = _unpack(rt, node.args)
-    kwargs = {} if spread is None else {SPREAD: spread}
+    kwargs: dict[str, Value] = {}
+    if ast.Starred in map(type, node.args):
+        args, spread, _ = _unpack(rt, node.args)
+        kwargs = {} if spread is None else {SPREAD: spread}
+    else:
+        args = tuple([rt.evaluate(each) for each in node.args])
     for keyword in node.keywords:
-        value = rt.evaluate(keyword.value)
-        kwargs |= {keyword.arg: value} if keyword.arg else keywords_of(value)
+        if keyword.arg:
+            kwargs[keyword.arg] = rt.evaluate(keyword.value)
+        else:
+            kwargs |= keywords_of(rt.evaluate(keyword.value))
     rt.step()
     frame = rt.frame
     outer, frame.node = frame.node, node
@@ -322,14 +328,14 @@ def _compare(rt: RunState, node: ast.Compare) -> Value:
 
 
 def _compare_pair(rt: RunState, op: ast.cmpop, left: Value, right: Value) -> Value:
-    if isinstance(op, ast.Is | ast.IsNot):
+    if order := _ORDER.get(type(op)):
+        return operators.compare(rt, order, left, right)
+    if isinstance(op, (ast.Is, ast.IsNot)):
         result = boolean(operators.identical(left, right), left.origins | right.origins)
-    elif isinstance(op, ast.In | ast.NotIn):
+    else:
         members = List(abandon(rt, right)) if isinstance(right, Lazy) else right
         result = operators.contains(rt, members, left)
-    else:
-        return operators.compare(rt, _ORDER[type(op)], left, right)
-    return operators.negate(rt, result) if isinstance(op, ast.IsNot | ast.NotIn) else result
+    return operators.negate(rt, result) if isinstance(op, (ast.IsNot, ast.NotIn)) else result
 
 
 @_evaluates(ast.IfExp)

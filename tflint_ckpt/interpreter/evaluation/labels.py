@@ -7,7 +7,8 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeGuard
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
@@ -42,13 +43,12 @@ _DRAWING = re.compile(r"(\w+_)?(sample|shuffled?|random|choice|permutation|rvs)(
 """The methods of an unknown object that give something else each time, unless they get a seed."""
 _DRAWS_A_NUMBER = re.compile(r"(.*\.)?random\.(rand(int|range)|choice|uniform|gauss|normal)")
 _FEW = 8
+_UNLABELLED = nullcontext()
 _KEEPS_ARGUMENTS = re.compile(r".*\.([A-Z]\w*|reader)")
 """Constructors, whose result goes on using the objects that it was given."""
 _ORDERLESS = frozenset(f"builtins.{name}" for name in ("len", "sorted", "max", "min", "sum"))
 _EXTREMES = frozenset({"builtins.max", "builtins.min"})
 _OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
-_SAME_SHAPE = re.compile(r"dropout|batch_norm", re.I)
-"""Their other arguments differ between training and inference, and change no shape."""
 
 
 def label(rt: RunState, result: Value, *parts: object) -> Value:
@@ -74,9 +74,9 @@ def _may_be_number(value: object) -> TypeGuard[Value]:
 
 
 def _is_drawn(part: object) -> bool:
-    if isinstance(part, External | Builtin):
+    if isinstance(part, (External, Builtin)):
         return bool(_DRAWS_A_NUMBER.fullmatch(part.name))
-    if isinstance(part, List | Tuple) and len(part.content.items) <= _FEW:
+    if isinstance(part, (List, Tuple)) and len(part.content.items) <= _FEW:
         return any(_is_drawn(item) for item in part.content.items if _may_be_number(item))
     identity = part.identity if _may_be_number(part) else part
     return isinstance(identity, Identity) and identity.repeats is Repeats.NEVER
@@ -99,12 +99,13 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
 
 def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     """An attribute or an item. It changes with the whole, when that is not known."""
-    aliases.note_held(result, [whole])
-    if isinstance(whole, Container) and whole.is_vague and isinstance(key, Const | Unknown):
-        selections.note_item(rt, result, key)
-    if _stands_for_many(result, [whole]):
-        return result
-    if not result.lacks_identity and not (whole.is_vague and isinstance(result, Container)):
+    if is_vague := whole.is_vague:
+        aliases.note_held(result, [whole])
+        if isinstance(whole, Container) and isinstance(key, (Const, Unknown)):
+            selections.note_item(rt, result, key)
+        if _stands_for_many(result, [whole]):
+            return result
+    if not result.lacks_identity and not (is_vague and isinstance(result, Container)):
         return result
     position = key.value if isinstance(key, Const) else key
     # The identity of a tensor leaves out its batch size and its numbers.
@@ -130,19 +131,6 @@ def call(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Value:
         return callee.call(rt, args, kwargs)
     before = (callee, *call_parts(rt, callee, args, kwargs))
     changed = changed_by(rt, callee, args, kwargs)
-    result = _call(rt, callee, args, kwargs, before, changed)
-    note_reading(rt, callee, before, changed)
-    return result
-
-
-def _call(
-    rt: RunState,
-    callee: Value,
-    args: Args,
-    kwargs: Kwargs,
-    before: tuple[object, ...],
-    changed: Args,
-) -> Value:
     identity = _call_identity(rt, callee, before) if changed else None
     outer, rt.calling = rt.calling, (rt.frame, before)
     try:
@@ -151,6 +139,23 @@ def _call(
         rt.calling = outer
     for index, value in enumerate(changed):
         aliases.note_change(rt, value, derive(identity, index))
+    if result.identity or result.lacks_identity:
+        result = _label_result(rt, result, callee, args, kwargs, before, changed, identity)
+    note_reading(rt, callee, before, changed)
+    return result
+
+
+def _label_result(
+    rt: RunState,
+    result: Value,
+    callee: Value,
+    args: Args,
+    kwargs: Kwargs,
+    before: tuple[object, ...],
+    changed: Args,
+    identity: Identity | None,
+) -> Value:
+    """A call that changes something has had its `identity` taken beforehand."""
     operands = (callee.receiver, *args) if isinstance(callee, Bound) else args
     # A model may give its operand for a result that is merely as unknown as that.
     may_echo = result.identity and library_name(callee) != "builtins.int" and not result.symbolic
@@ -206,7 +211,7 @@ def _arguments(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
     """The order of keywords plays no part."""
     if not kwargs and len(args) < 2:
         return [*args]
-    if isinstance(callee, Builtin) and args and _SAME_SHAPE.search(callee.name):
+    if isinstance(callee, Builtin) and args and _keeps_shape(callee.name):
         axis = args[1:2] if callee.name.endswith("layers.batch_normalization") else ()
         return [args[0], *axis, *(kwargs[n] for n in ("axis", "data_format") if n in kwargs)]
     is_layer_call = isinstance(callee, Unknown) and not isinstance(callee, External)
@@ -215,6 +220,12 @@ def _arguments(callee: Value, args: Args, kwargs: Kwargs) -> list[object]:
         if not (name == "training" and is_layer_call) and not _only_steers(callee, name):
             parts += name, kwargs[name]
     return parts
+
+
+@cache
+def _keeps_shape(function: str) -> bool:
+    """Its other arguments differ between training and inference, and change no shape."""
+    return re.search("dropout|batch_norm", function, re.I) is not None
 
 
 def _only_steers(callee: Value, name: str) -> bool:
@@ -229,14 +240,16 @@ def note_inherited_call(rt: RunState, receiver: Instance, identity: Identity | N
     receiver.note_change(rt, derive(history.get().identity, identity))
 
 
-@contextmanager
-def changing(rt: RunState, holder: Value, *operands: object) -> Iterator[None]:
+def changing(rt: RunState, holder: Value, *operands: object) -> AbstractContextManager[None]:
     """Assign to an item or an attribute, or apply an operator in place."""
     is_exact = not (holder.is_vague or holder.history or holder.holders)
     if is_exact and (not isinstance(holder, Container) or type(operands[0]) in (Const, str)):
-        yield
-        return
-    identity = identify(rt, "change", holder, *operands)
+        return _UNLABELLED
+    return _noting_change(rt, holder, identify(rt, "change", holder, *operands))
+
+
+@contextmanager
+def _noting_change(rt: RunState, holder: Value, identity: Identity | None) -> Iterator[None]:
     yield
     aliases.note_change(rt, holder, identity)
 

@@ -4,7 +4,7 @@ import ast
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any, NoReturn
 
@@ -79,10 +79,10 @@ class RunState(Runtime):
     def execute(self, body: Sequence[ast.stmt]) -> None: ...
 
     def state(self, kind: type[T]) -> T:
-        if kind not in self._states:
+        state: T | None = self._states.get(kind)
+        if state is None:
             with self.heap.preexisting():
-                self._states[kind] = journalled(kind)()
-        state: T = self._states[kind]
+                state = self._states[kind] = journalled(kind)()
         return state
 
     def _note_conflict(self, what: str) -> None:
@@ -120,16 +120,8 @@ class RunState(Runtime):
                 return frame.location
         return self.frame.location
 
-    @contextmanager
-    def running(self, frame: Frame) -> Iterator[None]:
-        frames = self.frames
-        frames.append(frame)
-        self.frame = frame
-        try:
-            yield
-        finally:
-            frames.pop()
-            self.frame = frames[-1] if frames else frame
+    def running(self, frame: Frame) -> AbstractContextManager[None]:
+        return _Running(self, frame)
 
     # Budgets
 
@@ -332,7 +324,25 @@ class RunState(Runtime):
         return event
 
 
+class _Running:
+    """Each call comes this way, and a generator would take several times as long."""
+
+    __slots__ = ("frame", "frames", "rt")
+
+    def __init__(self, rt: RunState, frame: Frame) -> None:
+        self.rt, self.frame = rt, frame
+
+    def __enter__(self) -> None:
+        self.frames = self.rt.frames
+        self.frames.append(self.frame)
+        self.rt.frame = self.frame
+
+    def __exit__(self, *raised: object) -> None:
+        self.frames.pop()
+        self.rt.frame = self.frames[-1] if self.frames else self.frame
+
+
 def _collections(state: object) -> list[set[Any] | list[Any]]:
     """The plain sets and lists in a model's state."""
     parts = (state, *getattr(state, "__dict__", {}).values())
-    return [part for part in parts if isinstance(part, set | list)]
+    return [part for part in parts if isinstance(part, (set, list))]

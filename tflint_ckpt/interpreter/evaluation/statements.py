@@ -66,7 +66,7 @@ def execute(rt: RunState, body: Sequence[ast.stmt]) -> None:
         # What follows an early return is in effect the other arm. So is what follows a test that
         # can never find the checkpoint, where it matters whether a restore is thereby skipped.
         returns = isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return)
-        guards = any(origin.source is Source.GUARD for origin in test.origins)
+        guards = test.origins and any(origin.source is Source.GUARD for origin in test.origins)
         absorbs = returns or (guards and test.truth(rt) is not None)
         sequel = body[index + 1 :] if absorbs else ()
         if isinstance(node, ast.If):
@@ -113,7 +113,7 @@ def _annotated(rt: RunState, node: ast.AnnAssign) -> None:
 def _augmented(rt: RunState, node: ast.AugAssign) -> None:
     current, store = targets.place(rt, node.target)
     op, operand = BINARY[type(node.op)], rt.evaluate(node.value)
-    if isinstance(current, Const | Unknown):
+    if isinstance(current, (Const, Unknown)):
         result = arithmetic(rt, op, current, operand)
         if (current.history or current.holders) and not current.symbolic:
             # It may be a list or an array, which changes in place.

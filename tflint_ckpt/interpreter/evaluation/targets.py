@@ -21,9 +21,10 @@ def bind(rt: RunState, name: str, value: Value | None) -> None:
 
 def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
     """Assign to a target, or delete it with None."""
+    if isinstance(target, ast.Name):
+        bind(rt, target.id, value)
+        return
     match target:
-        case ast.Name(id=name):
-            bind(rt, name, value)
         case ast.Attribute(value=owner, attr=name):
             holder, name = rt.evaluate(owner), rt.frame.scope.mangle(name)
             rt.library.surface.note_assignment(rt, holder, name)

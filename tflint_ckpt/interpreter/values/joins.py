@@ -10,7 +10,7 @@ from tflint_ckpt.core.text import HOLE, common_text
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.values.constants import Const, is_none
 from tflint_ckpt.interpreter.values.protocol import Value
-from tflint_ckpt.interpreter.values.unknown import Unknown, opaque
+from tflint_ckpt.interpreter.values.unknown import Unknown, contents
 
 _FEW, _MANY = 16, 32
 
@@ -31,15 +31,14 @@ def join(a: Value, b: Value) -> Value:
                 break
         else:
             options.append(candidate)
-    vague = any(type(option) is Unknown for option in options)
-    unknown = opaque(a, b)
+    vague = Unknown in map(type, options)
     result = Unknown(
         a.origins | b.origins,
         options=() if vague or len(options) > limits.OPTIONS else tuple(options),
-        sources=unknown.sources,
+        sources=tuple([each for each in contents((a, b)) if each.symbolic]),
         pattern=reduce(common_text, [_pattern(o) for o in options if not is_none(o)] or [HOLE]),
         exists=all(map(_exists, options)),
-        library=unknown.library or (b.library if isinstance(b, Unknown) else None),
+        library=_library(a) or _library(b),
     )
     result.user_code = a.user_code or b.user_code
     if result.user_code and not result.options:
@@ -87,6 +86,10 @@ def _fits(constant: Value, joined: Value) -> bool:
 def options_of(value: Value) -> tuple[Value, ...]:
     """The values that it may be, or itself where they are not known."""
     return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def _library(value: Value) -> str | None:
+    return value.library if isinstance(value, Unknown) else None
 
 
 def _exists(value: Value) -> bool:
