@@ -185,6 +185,16 @@ def _is_ordered(rt: Runtime, model: Model) -> bool:
 
 
 @dataclass
+class _Visit:
+    """Where an object was filed, and what lies below that path."""
+
+    path: str
+    variables: list[int] = field(default_factory=list)
+    """Their places among those that were found."""
+    paths: list[str] = field(default_factory=list)
+
+
+@dataclass
 class _PathWalk:
     """A `.weights.h5` file files each object under the first path of attributes that finds it."""
 
@@ -194,30 +204,40 @@ class _PathWalk:
     is_stored: bool
     """The paths are the file's. Otherwise the walk only finds what the model holds."""
     seen: set[int] = field(default_factory=set)
-    paths: dict[int, str] = field(default_factory=dict)
+    visits: dict[int, _Visit] = field(default_factory=dict)
+    above: list[_Visit] = field(default_factory=list)
 
     def visit(self, saveable: KerasLayer | KerasOptimizer, path: str) -> None:
-        if id(saveable) in self.seen:
-            if self.is_keras_3 and self.paths[id(saveable)]:
-                self._alias(f"{self.paths[id(saveable)]}/", f"{path}/")
-                first = f"{self.paths[id(saveable)]}/"
-                self.found.weightless -= {
-                    p for p in self.found.weightless if f"{p}/".startswith(first)
-                }
+        if earlier := self.visits.get(id(saveable)):
+            if self.is_keras_3 and earlier.path:
+                self._alias(earlier, path)
             return
         self.rt.exert(limits.NODE_EFFORT)
         self.seen.add(id(saveable))
-        self.paths[id(saveable)] = path
+        visit = self.visits[id(saveable)] = _Visit(path)
+        self.above.append(visit)
+        for each in self.above:
+            each.paths.append(path)
+        self._file(saveable, path)
+        self.above.pop()
+
+    def _store(self, variables: list[Variable]) -> None:
+        stored = self.found.variables
+        for each in self.above:
+            each.variables += range(len(stored), len(stored) + len(variables))
+        stored += variables
+
+    def _file(self, saveable: KerasLayer | KerasOptimizer, path: str) -> None:
         if isinstance(saveable, KerasOptimizer):
             state = self._numbered(Elements(saveable.variable_list().items), path)
             if saveable.variable_list().rest is not None:
                 self.found.note_unknown(f"the weights of `{path}`")
-            self.found.variables += (replace(variable, role=Role.SLOT) for variable in state)
+            self._store([replace(variable, role=Role.SLOT) for variable in state])
             return
         own = self._numbered(saveable.stored_weights(), path)
         if self.is_keras_3 and is_metric(saveable):
             return
-        self.found.variables += own
+        self._store(own)
         if isinstance(saveable, Lookup) and saveable.table:
             self.found.vocabularies.append(saveable.table)
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
@@ -243,12 +263,18 @@ class _PathWalk:
             others = [variable for variable in others if variable.serial not in taken]
             self.found.held += self._numbered(Elements(tuple(others)), path, len(own))
 
-    def _alias(self, first: str, later: str) -> None:
+    def _alias(self, earlier: _Visit, path: str) -> None:
         """Keras 3 tries again, under each later path, to load a layer that failed."""
-        for index, variable in enumerate(self.found.variables):
+        stored, first = self.found.variables, f"{earlier.path}/"
+        places = list(dict.fromkeys(earlier.variables))
+        for place in places:
+            variable = stored[place]
             below = (key for key in (variable.key, *variable.aliases) if key.startswith(first))
-            if more := tuple(later + key.removeprefix(first) for key in below):
-                self.found.variables[index] = replace(variable, aliases=variable.aliases + more)
+            more = tuple(f"{path}/{key.removeprefix(first)}" for key in below)
+            stored[place] = replace(variable, aliases=variable.aliases + more)
+        for each in self.above:
+            each.variables += places
+        self.found.weightless.difference_update(earlier.paths)
 
     def _numbered(self, weights: Elements, path: str, start: int = 0) -> list[Variable]:
         return [
