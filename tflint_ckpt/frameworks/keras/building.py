@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
@@ -29,7 +30,7 @@ from tflint_ckpt.frameworks.base.variables import (
 )
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
-from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer
+from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_plain
 from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import Configuration
 from tflint_ckpt.frameworks.layers.building import (
@@ -40,6 +41,8 @@ from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import BASE
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.heap import are_identical
+from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -72,6 +75,10 @@ class BuildableLayer(TrackingLayer):
         autocast
     """
 
+    unjournalled = (*TrackingLayer.unjournalled, "_config_essence")
+
+    _config_essence: tuple[Sequence[object], Essence] = (), ()
+    """With the state that it is of."""
     described_shapes: Value = NONE
     described_inputs: Value = NONE
     """The shapes that its own `build` is given, and the inputs that have them."""
@@ -102,18 +109,26 @@ class BuildableLayer(TrackingLayer):
         return self.option("built").truth(rt)
 
     def essence(self, rt: Runtime) -> Essence:
-        weights = (each for each in self.own_weights().items if isinstance(each, VariableValue))
-        sizes = (dim.measure or "?" for weight in weights for dim in weight.shape or ())
-        return *self.config_essence(), self.dtype_name(rt) or "", *sizes
+        weights = [each for each in self.own_weights().items if isinstance(each, VariableValue)]
+        sizes = [dim.measure or "?" for weight in weights for dim in weight.shape or ()]
+        return *self.config_essence(rt), self.dtype_name(rt) or "", *sizes
 
-    def config_essence(self) -> Essence:
+    def config_essence(self, rt: Runtime) -> Essence:
         """Its kind and its arguments, less the names and rates, which change no shape."""
-        parts: list[object] = [self.class_name, *([self.making] if self.uncertainty else [])]
+        state = [self.arguments, self.making, *self.attributes.values()]
+        if not are_identical(state, self._config_essence[0]):
+            self._config_essence = state, self._condensed_config(rt)
+        return self._config_essence[1]
+
+    def _condensed_config(self, rt: Runtime) -> Essence:
+        """One identity stands for all the arguments that are constant."""
+        constants: list[object] = [self.class_name]
+        others: list[object] = [self.making] if self.uncertainty else []
         has_rate = "Dropout" in self.class_name or "Noise" in self.class_name
-        for name, given in () if has_rate else self.arguments.items():
-            if _may_shape(name):
-                parts += name, self.attributes.own(self.attribute_name(name)) or given
-        return parts
+        for name in () if has_rate else filter(_may_shape, self.arguments):
+            value = self.attributes.own(self.attribute_name(name)) or self.arguments[name]
+            (constants if is_plain(value) else others).extend((name, value))
+        return identify(rt, *constants), *others
 
     # Construction
 

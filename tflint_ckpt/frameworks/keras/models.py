@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
 from tflint_ckpt.frameworks.keras.nodes import as_placeholders, flatten
 from tflint_ckpt.frameworks.keras.sealing import Connections
-from tflint_ckpt.frameworks.keras.tracking import Split, distinct
+from tflint_ckpt.frameworks.keras.tracking import Holdings, Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
@@ -159,8 +159,8 @@ class Model(KerasLayer):
         network = self._network.get()
         return Elements() if network is None else network.layers
 
-    def children(self) -> Elements:
-        return distinct(self.graph_layers(), super().children())
+    def children_in(self, held: Holdings) -> Elements:
+        return distinct(self.graph_layers(), super().children_in(held))
 
     def layer_list(self, rt: Runtime) -> Elements:
         items, rest, _ = self.children()

@@ -287,7 +287,7 @@ class Bidirectional(CompositeLayer):
         self.set_attribute(rt, "backward_layer", second)
         # The layer that it was given is only a pattern, which Keras does not track.
         super().initialize(rt, **given | {"layer": NONE, "backward_layer": NONE})
-        self.arguments.update(layer=layer, backward_layer=backward)
+        self.arguments = self.arguments | {"layer": layer, "backward_layer": backward}
 
     @property
     def directions(self) -> tuple[Value, Value]:

@@ -89,16 +89,16 @@ def _outline(native: KerasLayer, rt: Runtime) -> Outline:
         is_exact and graph.is_exact,
         is_unbuilt=native.is_built(rt) is not True and not isinstance(native, Metric),
         trainable=native.option("trainable"),
-        built_if=_built_if(native),
+        built_if=_built_if(rt, native),
     )
 
 
-def _built_if(layer: KerasLayer) -> Essence:
+def _built_if(rt: Runtime, layer: KerasLayer) -> Essence:
     """Its weights follow from its config and sizes, if it is one of Keras's own."""
     is_vague = layer.learned.is_vague or layer.fixed.is_vague
     if not is_vague or None in layer.built_if or not layer.built_if or layer.owner is not layer:
         return ()
-    return *sorted(layer.built_if, key=repr), *layer.config_essence()
+    return *sorted(layer.built_if, key=repr), *layer.config_essence(rt)
 
 
 def _holder(**children: Value) -> Trackable:

@@ -45,7 +45,7 @@ _WEIGHT_LISTS = frozenset(
 )
 
 
-def _is_plain(value: Value | None) -> bool:
+def is_plain(value: Value | None) -> bool:
     """Most attributes are numbers, strings and tuples of those, which lead nowhere."""
     if type(value) is Tuple:
         return all([type(part) is Const for part in value.content.all])  # noqa: C419
@@ -57,7 +57,7 @@ def entries_of(attributes: Entries) -> Tracked:
         (name.removeprefix(NAMED_WEIGHT), value, value is entry)
         for name, entry in attributes.items()
         if type(entry) is not Const and isinstance(name, str) and name not in _BOOKKEEPING
-        if not _is_plain(value := attributes.own(name)) and value
+        if not is_plain(value := attributes.own(name)) and value
     ]
 
 
@@ -95,7 +95,7 @@ class TrackingLayer(Layer):
 
     unjournalled = (*Layer.unjournalled, "_holdings", "_may_gain_layers")
 
-    _holdings: tuple[object, Readings, Holdings] | None = None
+    _holdings: tuple[object, Readings | None, Holdings] | None = None
     """With the state of the layer, and of its containers, for which they hold."""
     _may_gain_layers = False
     """Whether it was ever assigned more than plain layers, such as a list that may grow."""
@@ -190,7 +190,7 @@ class TrackingLayer(Layer):
 
     def _track(self, rt: Runtime, value: Value) -> None:
         """What has been appended to its containers meanwhile comes before the new value."""
-        if _is_plain(value) or (self.owner is self and self._is_listed(value)):
+        if is_plain(value) or (self.owner is self and self._is_listed(value)):
             return
         members = list(self._members(value))
         if not self._keras_3 and is_nested(value) and not is_wrapped(value):
@@ -241,19 +241,20 @@ class TrackingLayer(Layer):
         return filter(self._is_variable, flatten(value) if is_nested(value) else ())
 
     def holdings(self) -> Holdings:
-        attributes = self.attributes
-        lists = self.learned.content, self.fixed.content, self._attached.content
-        state = self._keras_3, self._unseen, lists, *attributes, *attributes.values()
-        if (known := self._holdings) and known[0] == state and known[1].hold():
+        entries = [entry for entry in self.attributes.items() if type(entry[1]) is not Const]
+        learned, fixed, attached = self.learned.content, self.fixed.content, self._attached.content
+        state = entries, learned, fixed, attached, self._keras_3, self._unseen
+        known = self._holdings
+        if known and known[0] == state and (known[1] is None or known[1].hold()):
             return known[2]
-        tracked, values = entries_of(attributes), self._seen_values()
+        tracked, values = entries_of(self.attributes), self._seen_values()
         with watching() as reads:
             held = [member for value in values for member in self._members(value)]
             leaves = [leaf for _, value, _ in tracked for leaf in flatten(value)]
-            children = self._children_among(held, lists[2])
-        split = self._weights_among(held, *lists[:2])
+            children = self._children_among(held, attached)
+        split = self._weights_among(held, learned, fixed)
         found = Holdings(tracked, children, split, distinct(*split), [*filter(is_metric, leaves)])
-        self._holdings = state, Readings(reads), found
+        self._holdings = state, Readings(reads) if reads else None, found
         return found
 
     def _seen_values(self) -> list[Value]:
@@ -262,7 +263,7 @@ class TrackingLayer(Layer):
             value if isinstance(name, str) and value is entry else Unknown(options=(value,))
             for name, entry in attributes.items()
             if type(entry) is not Const and name not in _BOOKKEEPING and name not in self._unseen
-            if not _is_plain(value := attributes.own(name)) and value
+            if not is_plain(value := attributes.own(name)) and value
         ]
 
     def _is_variable(self, value: Value) -> bool:
@@ -292,7 +293,10 @@ class TrackingLayer(Layer):
 
     def children(self) -> Elements:
         """Its direct sublayers. `rest` is set when it is not sure which they are."""
-        children = self.holdings().children
+        return self.children_in(self.holdings())
+
+    def children_in(self, held: Holdings) -> Elements:
+        children = held.children
         if self._unseen and children.rest is None and self._may_list_unseen():
             return distinct(children, Elements((), Unknown()))
         return children
@@ -310,7 +314,8 @@ class TrackingLayer(Layer):
 
     def split_weights(self, rt: Runtime, above: tuple[Value, ...] = ()) -> Split:
         """Its trainable weights, and the others."""
-        children, (learned, fixed) = self.children(), self.holdings().split
+        held = self.holdings()
+        children, (learned, fixed) = self.children_in(held), held.split
         trainable = self.option("trainable").truth(rt)
         if trainable is False and above and self.is_keras_3(rt):
             # Keras 3 asks each variable, and freezing never reached the sublayers that came later.
@@ -345,7 +350,8 @@ class TrackingLayer(Layer):
         self, rt: Runtime, above: tuple[Value, ...] = (), split: Split | None = None
     ) -> Elements:
         if self.is_keras_3(rt):
-            own, children = self.own_weights(), self.children()
+            held = self.holdings()
+            own, children = held.weights, self.children_in(held)
             return (
                 distinct(own, self.weights_in(rt, children.items, above)) if children.all else own
             )

@@ -63,6 +63,9 @@ def changed_by(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> Seque
     if isinstance(callee, Instance) and callee.history:
         return [callee]
     name, changes_first = _verb(library_name(callee))
+    if name == "setattr" and args and type(args[0]) is Instance and not args[0].history:
+        # Only a base without a model could hide the change.
+        return ()
     if args and (changes_first or args[0].is_stream):
         return args[:1]
     if isinstance(callee, Unknown):
