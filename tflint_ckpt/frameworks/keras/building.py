@@ -82,22 +82,22 @@ class BuildableLayer(TrackingLayer):
     described_shapes: Value = NONE
     described_inputs: Value = NONE
     """The shapes that its own `build` is given, and the inputs that have them."""
+    built_for: Value | None = None
+    """The shapes of the inputs that it was built for."""
+    built_on: Value = NONE
+    """Those inputs, unless they follow from the call that made it, as in an application."""
+    gaps_before: int | None = None
+    """How many gaps the run had when it was made. None for a stand-in."""
+    _made_at: tuple[Site, ...] = ()
+    _made_under = NO_ORIGINS
+    _policy: Value = NONE
+    _floatx: Value = Const("float32")
 
     def __init__(self, package: str, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__(package, class_name, kind)
         self.types = (f"{package}.layers.{class_name}", f"{package}.layers.Layer")
-        self.built_for: Value | None = None
-        """The shapes of the inputs that it was built for."""
-        self.built_on: Value = NONE
-        """Those inputs, unless they follow from the call that made it, as in an application."""
         self.built_if: set[Identity | None] = set()
         """The arms of unknown conditions that have called it while it may not have been built."""
-        self.gaps_before: int | None = None
-        """How many gaps the run had when it was made. None for a stand-in."""
-        self._made_at: tuple[Site, ...] = ()
-        self._made_under = NO_ORIGINS
-        self._policy: Value = NONE
-        self._floatx: Value = Const("float32")
 
     def is_multi_backend(self, rt: Runtime) -> bool:
         return versions.is_multi_backend(rt, self.package)

@@ -95,6 +95,9 @@ class TrackingLayer(Layer):
 
     unjournalled = (*Layer.unjournalled, "_holdings", "_may_gain_layers")
 
+    _keras_3 = False
+    _unseen: frozenset[str] = frozenset()
+    """The attributes that standalone Keras does not look into."""
     _holdings: tuple[object, Readings | None, Holdings] | None = None
     """With the state of the layer, and of its containers, for which they hold."""
     _may_gain_layers = False
@@ -107,14 +110,12 @@ class TrackingLayer(Layer):
         """What the library's constructor was given, by parameter."""
         self.own_arguments: dict[str, Value] = {}
         """The same for the constructor of the program's subclass."""
-        self._keras_3 = False
-        self._unseen: frozenset[str] = frozenset()
-        """The attributes that standalone Keras does not look into."""
         self._attached = List()
         """Keras 3 orders sublayers by when it first saw them, and keeps replaced ones."""
 
     def is_keras_3(self, rt: Runtime) -> bool:
-        self._keras_3 = versions.is_keras_3(rt, self.package)
+        if versions.is_keras_3(rt, self.package) is not self._keras_3:
+            self._keras_3 = not self._keras_3
         return self._keras_3
 
     def tracked(self) -> Tracked:

@@ -73,17 +73,18 @@ class Layer(Native):
     unjournalled: ClassVar[tuple[str, ...]] = ("input_dtype", "making")
     """Each path that builds the layer sets it first."""
 
+    label = Name()
+    uncertainty: str | None = None
+    """Why its weights and output may not be what its kind says."""
+    making: Identity | None = None
+    """For one that is uncertain, the identity of the call that made it."""
+    input_dtype: str | None = "float32"
+    """That of its first input, and until then the default."""
+
     def __init__(self, class_name: str = "Layer", kind: LayerKind = BASE) -> None:
         super().__init__()
         self.class_name = class_name
         self.kind = kind
-        self.label = Name()
-        self.uncertainty: str | None = None
-        """Why its weights and output may not be what its kind says."""
-        self.making: Identity | None = None
-        """For one that is uncertain, the identity of the call that made it."""
-        self.input_dtype: str | None = "float32"
-        """That of its first input, and until then the default."""
         self.learned, self.fixed = List(), List()
         self.attributes.update(
             built=FALSE,
