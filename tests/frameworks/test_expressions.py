@@ -11,7 +11,8 @@ from recordings.record_expressions import FOLDER, MAX_CONTENT, expressions
 from tflint_ckpt.core.shape import product
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.graph import default_graph
-from tflint_ckpt.frameworks.base.tensors import Tensor, upstream
+from tflint_ckpt.frameworks.base.gradients import reached_from
+from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value, is_none
@@ -31,7 +32,7 @@ def tensor_facts(value: Value, real: dict[str, Any]) -> dict[str, Any] | None:
     if is_none(value):
         return None
     assert isinstance(value, Tensor)
-    reached = {source.name.text for source in upstream(value, ()) if source.name}
+    reached = {each.name.text for each in reached_from([value], surely=True).values() if each.name}
     return {
         "shape": sizes(value.shape),
         "dtype": value.dtype,

@@ -4,7 +4,8 @@ import pytest
 from graphs import interpret, sizes
 
 from tflint_ckpt.core.origin import Source
-from tflint_ckpt.frameworks.base.tensors import Tensor, fetched, upstream
+from tflint_ckpt.frameworks.base.gradients import reached_from
+from tflint_ckpt.frameworks.base.tensors import Tensor, fetched
 from tflint_ckpt.interpreter.values import Unknown, Value
 from tflint_ckpt.libraries.numpy.arrays import Array
 
@@ -87,7 +88,8 @@ result = x * a
 if unknown:
     result = result * b
 """)
-    assert {t.name.text for t in upstream(joined, ()) if t.name} & {"a", "b"} == {"a"}
+    reached = reached_from([joined], surely=True).values()
+    assert {t.name.text for t in reached if t.name} & {"a", "b"} == {"a"}
 
 
 def test_set_shape_holds_only_on_its_path() -> None:

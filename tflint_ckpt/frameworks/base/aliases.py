@@ -26,7 +26,8 @@ class Root(External):
         if name not in ("compat", "keras", "__version__"):
             rt.state(Roots).note("tf")
         if name in _REMOVED_IN_2:
-            rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
+            if rt.env.may_have(Behaviour.DROPS_V1_API) or rt.env.refusals:
+                rt.rule_out(Behaviour.DROPS_V1_API, f"tf.{name}")
         elif name == "compat":
             rt.require(Behaviour.HAS_COMPAT_V1, "tf.compat")
         elif name in ("Module", "function"):

@@ -61,7 +61,7 @@ class Operands:
 
 
 def _fields(value: Value, ignored: str) -> list[object]:
-    names = ("history", "early_weights", *ignored.split())
+    names = ("history", "early_weights", "variable_bits", *ignored.split())
     fields = (field for field in vars(value).items() if field[0] not in names)
     return [value.history and value.history.get(), *fields]
 
@@ -162,7 +162,8 @@ class Computation(Result):
                 if twin.history:
                     twin.history = histories.get(twin.history, twin.history)
             elif isinstance(twin, Tensor):
-                vars(twin).update(inputs=twins_of(twin.inputs), needs=twins_of(twin.needs))
+                twin.connect(twins_of(twin.inputs))
+                vars(twin)["needs"] = twins_of(twin.needs)
                 # The program can reach an output, and change it.
                 if info := self._infos.get(id(node)):
                     twin.owner, twin.attributes = twin, Entries()

@@ -1,5 +1,7 @@
 """`tf.DType`."""
 
+from functools import cache
+
 from tflint_ckpt.interpreter.native import attribute, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -61,6 +63,7 @@ def dtype_value(dtype: str | None) -> Value:
     return Unknown(exists=True) if dtype is None else DType(dtype)
 
 
+@cache
 def has_gradient(dtype: str | None) -> bool:
     """Whether a gradient may flow through a tensor of this type."""
     return dtype != "string" and dtypes.kind(dtype) not in ("bool", "int")

@@ -15,7 +15,7 @@ models.define("none", "UnconnectedGradients.NONE")
 models.define("zero", "UnconnectedGradients.ZERO")
 
 
-def _reached(
+def reached_from(
     losses: Iterable[Value], *, surely: bool, stops: Iterable[Value] = ()
 ) -> dict[object, Tensor]:
     found: dict[object, Tensor] = {}
@@ -35,7 +35,7 @@ def _reached(
 
 
 def variables_read(results: Iterable[Value]) -> list[VariableValue]:
-    found = _reached(results, surely=False).values()
+    found = reached_from(results, surely=False).values()
     return [value for value in found if isinstance(value, VariableValue)]
 
 
@@ -56,9 +56,9 @@ def gradients(
 ) -> List:
     losses = [value for value in contents([ys]) if value.symbolic]
     stops = [stop for stop in contents([stop_gradients]) if not is_none(stop)]
-    possible = _reached(losses, surely=False, stops=stops)
+    possible = reached_from(losses, surely=False, stops=stops)
     knows_stops = all(isinstance(stop, Tensor) for stop in stops)
-    sure = _reached(losses, surely=True, stops=stops) if knows_stops else {}
+    sure = reached_from(losses, surely=True, stops=stops) if knows_stops else {}
     unconnected = "none" if is_none(unconnected_gradients) else unconnected_gradients.text(rt)
     # TensorFlow refuses a loss without any gradient, so then the trail to it was lost.
     lost = bool(rt.findings.path_gaps) or not any(isinstance(k, tuple) for k in possible)

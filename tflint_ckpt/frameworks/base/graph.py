@@ -13,7 +13,7 @@ from tflint_ckpt.core.inventory import Hides, Naming, Variable
 from tflint_ckpt.core.shape import join_shapes, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.eager import in_graph, is_eager
-from tflint_ckpt.frameworks.base.names import Count, Counts, Name
+from tflint_ckpt.frameworks.base.names import Count, Counts, Name, ScopeCounts
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.heap import Cell, Table
 from tflint_ckpt.interpreter.mappings import Dict
@@ -129,7 +129,7 @@ class Graph(Native):
         self.names = Counts()
         self.eager_name_counts = Counts()
         """How many eager variables have each name."""
-        self.scope_counts = Counts()
+        self.scope_counts = ScopeCounts()
         self.layer_counts = Counts()
         """Keras's automatic layer names."""
         self.shared = Bindings()

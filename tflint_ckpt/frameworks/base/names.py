@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity, derive
@@ -41,6 +43,8 @@ class Name(NamedTuple):
         return self._replace(certain=self.certain and other.certain, origins=origins)
 
     def child(self, other: Name) -> Name:
+        if self == _TOP:
+            return other
         return Name(
             f"{self.text}/{other.text}" if self.text else other.text,
             self.certain and other.certain,
@@ -49,6 +53,8 @@ class Name(NamedTuple):
         )
 
     def numbered(self, number: int, *, certain: bool) -> Name:
+        if certain and not number:
+            return self
         text = f"{self.text}_{number}" if number else self.text
         return Name(text, self.certain and certain, self.origins, self.automatic)
 
@@ -64,6 +70,9 @@ class Name(NamedTuple):
             return NameText(self._replace(text=self.text + suffix))
         head = self.text if HOLE in self.text else self.text.rstrip("_0123456789") + HOLE
         return Unknown(self.origins, pattern=head + suffix, exists=True)
+
+
+_TOP = Name()
 
 
 class NameText(Const):
@@ -89,6 +98,9 @@ class Count(NamedTuple):
 
     def labelled(self, identity: Identity) -> Count:
         return self._replace(guard=identity)
+
+
+_UNUSED = Count()
 
 
 class _Doubts(Tally[str, Stamp]):
@@ -126,7 +138,7 @@ class Counts(Tally[str, Count]):
         return Count(present.times + after.times - before.times, present.certain and after.certain)
 
     def __missing__(self, key: str) -> Count:
-        return Count()
+        return _UNUSED
 
     def increment(self, rt: Runtime, key: str) -> Count:
         """Count one more use, and return the count before it."""
@@ -144,3 +156,56 @@ class Counts(Tally[str, Count]):
         while (count := self[f"{base}_{number}"]).times:
             number, certain = number + 1, certain and count.certain
         return Count(number, certain)
+
+
+class ScopeCounts(Counts):
+    """How often each variable scope has been opened. No use of it looks at all the scopes."""
+
+    __slots__ = ("_below", "_taken", "_undoing")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._below: dict[str, set[str]] = {}
+        """For each scope, those that have been inside it on any path."""
+        self._taken: dict[str, int] = {}
+        """For a name, a number below which all its suffixes are surely in use."""
+        self._undoing: dict[int, dict[str, Count | None]] = {}
+        """For each scope that is reentered, the counts that have been replaced since it began."""
+
+    def store(self, key: str, value: Count | None) -> None:
+        for before in self._undoing.values():
+            before.setdefault(key, dict.get(self, key))
+        if not (value and value.times and value.certain):
+            self._taken.pop(key.rpartition("_")[0], None)
+        outer = key
+        while "/" in outer:
+            outer = outer.rpartition("/")[0]
+            self._below.setdefault(outer, set()).add(key)
+        super().store(key, value)
+
+    def first_free(self, base: str, start: int = 1) -> Count:
+        free = super().first_free(base, self._taken.get(base, 1) if start == 1 else start)
+        if free.certain and start == 1:
+            self._taken[base] = free.times
+        return free
+
+    @contextmanager
+    def opened(self, rt: Runtime, name: str) -> Iterator[None]:
+        """Leaving a scope frees the numbers inside it."""
+        try:
+            yield
+        finally:
+            for key in sorted(filter(self.get, self._below.get(name, ()))):
+                rt.heap.write(self, key, None)
+
+    @contextmanager
+    def reentered(self, rt: Runtime) -> Iterator[None]:
+        """Leaving a scope that was entered again undoes all counting."""
+        before: dict[str, Count | None] = {}
+        self._undoing[id(before)] = before
+        try:
+            yield
+        finally:
+            for key, count in self._undoing.pop(id(before)).items():
+                if self.get(key) != count:
+                    rt.heap.write(self, key, count)

@@ -55,7 +55,7 @@ def _child(structure: Value, key: Hashable) -> Value:
     if isinstance(structure, Dict):
         return structure.entries.find(key) or Unknown()
     if isinstance(structure, Sequence) and isinstance(key, int):
-        return next(iter(structure.content.items[key:]), None) or opaque(structure)
+        return next(iter(structure.content.items[key : key + 1]), None) or opaque(structure)
     return opaque(structure)
 
 

@@ -55,13 +55,14 @@ class ScopeDefaults:
 
 class VariableScope(Native):
     types = ("tf.VariableScope",)
+    name: Name
+    defaults: ScopeDefaults
+    name_scope: Name
+    """The name scope that was opened with it. A name that ends in `/` enters it again."""
 
     def __init__(self, name: Name, reuse: Value, defaults: ScopeDefaults, name_scope: Name) -> None:
         super().__init__()
-        self.name = name
-        self.defaults = defaults
-        self.name_scope = name_scope
-        """The name scope that was opened with it. A name that ends in `/` enters it again."""
+        vars(self).update(name=name, defaults=defaults, name_scope=name_scope)
         self.attributes["reuse"] = reuse
 
     @property
@@ -187,13 +188,11 @@ def enter_scope(
     with graph.naming(rt, label) if opens else nullcontext(graph.name_scope) as opened:
         again = opened._replace(text=f"{opened.text}/") if opened.text else opened
         scope = VariableScope(name, reuse, defaults, reentered.name_scope if reentered else again)
-        graph.scope_counts.increment(rt, name.text)
-        counts = dict(graph.scope_counts) if reentered else None
-        try:
-            with pushed(graph.variable_scopes, scope):
-                yield scope
-        finally:
-            _close(rt, name.text, counts)
+        counts = graph.scope_counts
+        counts.increment(rt, name.text)
+        counting = counts.reentered(rt) if reentered else counts.opened(rt, name.text)
+        with counting, pushed(graph.variable_scopes, scope):
+            yield scope
 
 
 def _unique_scope(rt: Runtime, name: Name) -> Name:
@@ -201,19 +200,6 @@ def _unique_scope(rt: Runtime, name: Name) -> Name:
     used = counts[name.text]
     free = counts.first_free(name.text) if used.times else Count()
     return name.numbered(free.times, certain=used.certain and free.certain)
-
-
-def _close(rt: Runtime, name: str, before: dict[str, Count] | None) -> None:
-    """Leaving a scope frees the numbers inside it; leaving a reentered one undoes all counting."""
-    counts = default_graph(rt).scope_counts
-    if before is None:
-        prefix = f"{name}/"
-        for key in [key for key in counts if key.startswith(prefix)]:
-            rt.heap.write(counts, key, None)
-    elif counts != before:
-        for key in counts.keys() | before.keys():
-            if counts.get(key) != before.get(key):
-                rt.heap.write(counts, key, before.get(key))
 
 
 @models.function()
@@ -234,8 +220,8 @@ def variable_scope(
     auxiliary_name_scope: Value = TRUE,
 ) -> Value:
     def change(defaults: ScopeDefaults) -> ScopeDefaults:
-        return replace(
-            defaults,
+        return ScopeDefaults(
+            getters=defaults.getters,
             dtype=defaults.dtype if is_none(dtype) else as_dtype(dtype),
             regularized=defaults.regularized or penalizes(regularizer),
             partitioned=defaults.partitioned or not is_none(partitioner),

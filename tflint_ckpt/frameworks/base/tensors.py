@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.events import Fetch, Restore
@@ -11,6 +11,7 @@ from tflint_ckpt.core.identity import Identity, drawn
 from tflint_ckpt.core.shape import Dim, Shape, labelled_dims
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import eager, nest
+from tflint_ckpt.frameworks.base.ancestry import shared_inputs
 from tflint_ckpt.frameworks.base.dtypes import dtype_value, has_gradient
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
@@ -29,13 +30,13 @@ from tflint_ckpt.interpreter.values import (
     Value,
     contents,
     is_none,
-    opaque,
     string,
 )
 from tflint_ckpt.libraries.numpy import array_info, shapes
 from tflint_ckpt.libraries.numpy.array_info import (
     Arithmetic,
     ArrayInfo,
+    Cells,
     Scalar,
     Shaped,
     as_shape,
@@ -71,6 +72,10 @@ class Tensor(Shaped):
     """That of a shape whose rank is not known."""
     width: Dim | None = None
     """Its last size, where that is known although its rank is not."""
+    inputs: tuple[Value, ...] = ()
+    """What a gradient flows back to. Through an `Unknown`, it only may."""
+    variable_bits = 0
+    """A bit for the serial of each variable that a gradient surely reaches."""
     needs: tuple[Value, ...] = ()
     """What else has to be computed first: control inputs, and inputs without a gradient."""
     name: Name | None = None
@@ -86,10 +91,32 @@ class Tensor(Shaped):
     follows_chance = False
     """One of its operands does, even where no gradient passes."""
 
-    def __init__(self, shape: Shape, dtype: str | None, inputs: Iterable[Value] = ()) -> None:
-        super().__init__(ArrayInfo(shape, dtype))
-        self.inputs = _symbolic(inputs)
-        """What a gradient flows back to. Through an `Unknown`, it only may."""
+    def __init__(
+        self,
+        shape: Shape,
+        dtype: str | None,
+        inputs: Iterable[Value] = (),
+        cells: Cells | None = None,
+    ) -> None:
+        super().__init__(ArrayInfo(shape, dtype, cells))
+        if inputs:
+            self.connect(_symbolic(inputs))
+
+    def connect(self, inputs: tuple[Value, ...]) -> None:
+        """Give a new tensor its inputs."""
+        bits = 0
+        for value in inputs:
+            if isinstance(value, Tensor):
+                bits |= value.variable_bits
+        vars(self).update(inputs=inputs, variable_bits=bits)
+
+    @property
+    def input_tensors(self) -> list[Tensor]:
+        return [value for value in self.inputs if isinstance(value, Tensor)]
+
+    @property
+    def birth(self) -> int:
+        return self._born
 
     @property
     def is_operation(self) -> bool:
@@ -145,10 +172,9 @@ class Tensor(Shaped):
     def join(self, other: Value) -> Value | None:
         if type(self) is not Tensor or type(other) is not Tensor:
             return None
-        result = Tensor(
-            None, None, [*_shared_inputs(self, other), Either(sources=opaque(self, other).sources)]
-        )
-        result.info = self.info.join(other.info)
+        info, either = self.info.join(other.info), Either(sources=(self, other))
+        result = Tensor(info.shape, info.dtype, cells=info.cells)
+        result.connect((*shared_inputs(self, other), either))
         if (self.name, self.output) == (other.name, other.output):
             result.name, result.output = self.name, self.output
         return result
@@ -255,24 +281,7 @@ class BareOp(Tensor):
 
 
 def _symbolic(values: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple([value for value in contents(values) if value.symbolic]) if values else ()
-
-
-def _shared_inputs(a: Tensor, b: Tensor) -> Iterator[Tensor]:
-    """The nearest tensors that a gradient surely reaches from both."""
-    ours = {value.key() for value in upstream(a, ())}
-    return (value for value in upstream(b, ours) if value.key() in ours)
-
-
-def upstream(start: Tensor, boundary: Container[Hashable]) -> Iterator[Tensor]:
-    """The tensors that a gradient surely reaches, as far as those whose key is in `boundary`."""
-    pending, seen = [start], {id(start)}
-    while pending:
-        yield (current := pending.pop())
-        for value in () if current.key() in boundary else current.inputs:
-            if isinstance(value, Tensor) and id(value) not in seen:
-                seen.add(id(value))
-                pending.append(value)
+    return tuple([value for value in contents(values) if value.symbolic])
 
 
 def tensor(
@@ -281,38 +290,43 @@ def tensor(
     dtype: str | None,
     inputs: Iterable[Value] = (),
     needs: Iterable[Value] = (),
+    cells: Cells | None = None,
 ) -> Tensor:
     """A new tensor in the default graph. No gradient passes integers, booleans or strings."""
     rt.exert(limits.TENSOR_EFFORT)
     flowing: list[Value] = []
     blocked = [*needs, *default_graph(rt).control_inputs]
-    for value in _symbolic(inputs):
+    for value in _symbolic(inputs) if inputs else ():
         flows = has_gradient(dtype) and (not isinstance(value, Tensor) or has_gradient(value.dtype))
         (flowing if flows else blocked).append(value)
-    result = Tensor(shape, dtype, flowing)
-    if blocked:
-        result.needs = _symbolic(blocked)
-    operands = [value for value in (*flowing, *result.needs) if isinstance(value, Tensor)]
-    if any(value.is_random or value.follows_chance for value in operands):
-        result.follows_chance = True
-    if any(value.is_random for value in result.inputs if isinstance(value, Tensor)):
-        result.is_random = True
-    serials = [value.serial for value in operands if value.serial >= 0]
-    eager.read(rt, serials)
-    if Restore not in rt.findings.transfers:
-        early = sum(1 << serial for serial in {*serials}) if serials and eager.computes(rt) else 0
-        for value in (*flowing, *result.needs):
-            early |= value.early_weights
-        if early:
-            result.early_weights = early
+    result = Tensor(shape, dtype, cells=cells)
+    result.connect(tuple(flowing))
+    own = vars(result)  # A new object needs no journal.
+    if blocked and (needed := _symbolic(blocked)):
+        own["needs"] = needed
+    serials, early = [], 0
+    for value in (*flowing, *result.needs):
+        early |= value.early_weights
+        if isinstance(value, Tensor):
+            if value.serial >= 0:
+                serials.append(value.serial)
+            if value.is_random or value.follows_chance:
+                own["follows_chance"] = True
+    if result.follows_chance and any(value.is_random for value in result.input_tensors):
+        own["is_random"] = True
+    if serials:
+        eager.read(rt, serials)
+        early |= sum(1 << serial for serial in {*serials}) if eager.computes(rt) else 0
+    if early and Restore not in rt.findings.transfers:
+        own["early_weights"] = early
     return result
 
 
 def _result(
     rt: Runtime, name: str, info: ArrayInfo, inputs: Iterable[Value], needs: Iterable[Value]
 ) -> Tensor:
-    result = tensor(rt, info.shape, info.dtype, inputs, needs)
-    result.info, result.name = info, default_graph(rt).unique(rt, Name(name))
+    result = tensor(rt, info.shape, info.dtype, inputs, needs, info.cells)
+    vars(result)["name"] = default_graph(rt).unique(rt, Name(name))
     return result
 
 
@@ -321,29 +335,43 @@ def static(rt: Runtime, value: Value) -> ArrayInfo:
     if isinstance(value, Shaped):
         return value.info
     info = array_info.info_of(rt, value)
-    if tensors := _symbolic([value]):
-        known = (found.dtype for found in tensors if isinstance(found, Tensor) and found.dtype)
-        return info if isinstance(value, Unknown) else replace(info, dtype=next(known, None))
-    if isinstance(value, Unknown) and any(isinstance(o, Array | Scalar) for o in value.options):
-        return replace(info, dtype=None)
-    if isinstance(value, Scalar):
-        return info
-    return replace(info, dtype=_NARROWED.get(info.dtype, info.dtype))
+    if type(value) is not Const and (tensors := _symbolic([value])):
+        if isinstance(value, Unknown):
+            return info
+        dtype = _first_dtype(tensors)
+    elif isinstance(value, Unknown) and any(isinstance(o, Array | Scalar) for o in value.options):
+        dtype = None
+    else:
+        dtype = info.dtype if isinstance(value, Scalar) else _NARROWED.get(info.dtype, info.dtype)
+    return ArrayInfo(info.shape, dtype, info.cells)
+
+
+def _first_dtype(values: Iterable[Value]) -> str | None:
+    return next((each.dtype for each in values if isinstance(each, Tensor) and each.dtype), None)
 
 
 def as_tensor(rt: Runtime, value: Value) -> Tensor:
     """What `tf.convert_to_tensor` makes of a tensor, array, number or nested list."""
     if isinstance(value, Tensor):
         return value
-    result = Tensor(None, None, [value])
-    result.info = static(rt, value)
-    return result
+    info = static(rt, value)
+    return Tensor(info.shape, info.dtype, [value], info.cells)
 
 
 def common_dtype(rt: Runtime, operands: Sequence[Value]) -> str | None:
     """The dtype of operands that must agree. Python's values take on that of a tensor."""
-    deciding = [value for value in operands if _symbolic([value]) or isinstance(value, Unknown)]
-    return next(filter(None, (static(rt, value).dtype for value in deciding or operands[:1])), None)
+    is_plain = True
+    for value in operands:
+        if isinstance(value, (Tensor, Unknown)):
+            dtype = static(rt, value).dtype
+        elif type(value) is not Const and (tensors := _symbolic([value])):
+            dtype = _first_dtype(tensors)
+        else:
+            continue
+        if dtype:
+            return dtype
+        is_plain = False
+    return static(rt, operands[0]).dtype if operands and is_plain else None
 
 
 def quotient_dtype(dtype: str | None) -> str | None:
@@ -357,10 +385,10 @@ def broadcast(
 ) -> ArrayInfo:
     """The result of an elementwise op."""
     known = [static(rt, operand) for operand in operands]
-    rank = max(len(info.shape or ()) for info in known)
     for index, operand in enumerate(operands):
         # A Python value is a factor or an offset, which adds no axes to a batch.
-        if known[index].shape is None and not operand.symbolic and rank >= 2:
+        is_factor = known[index].shape is None and not operand.symbolic
+        if is_factor and (rank := max(len(info.shape or ()) for info in known)) >= 2:
             known[index] = ArrayInfo(shapes.unknown_dims(rank))
     return array_info.elementwise(function, known, dtype)
 

@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import Graph, Graphs, default_graph
 from tflint_ckpt.frameworks.base.names import Name, guard_of
 from tflint_ckpt.frameworks.base.scopes import current_scope
-from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor, upstream
+from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.functions import Bound, Function
 from tflint_ckpt.interpreter.identities import identify
@@ -124,13 +124,13 @@ class VariableValue(Tensor):
 
     types: tuple[str, ...] = ("tf.Variable", "tf.VariableV1")
     name: Name
+    graph: Graph
+    spec: VariableSpec
 
     def __init__(self, graph: Graph, serial: int, name: Name, spec: VariableSpec) -> None:
         super().__init__(spec.shape, spec.dtype)
-        self.graph = graph
-        self.serial = serial
-        self.name = name
-        self.spec = spec
+        vars(self).update(graph=graph, serial=serial, name=name, spec=spec)
+        vars(self)["variable_bits"] = 1 << serial
 
     def __repr__(self) -> str:
         return f"VariableValue({self.name.text})"
@@ -214,9 +214,7 @@ class VariableValue(Tensor):
 
 
 def _is_noise(value: Value) -> bool:
-    if not isinstance(value, Tensor):
-        return False
-    return value.is_random and all(t.serial < 0 for t in upstream(value, ()))
+    return isinstance(value, Tensor) and value.is_random and not value.variable_bits
 
 
 @models.function()
@@ -298,9 +296,9 @@ def mark_certain(rt: Runtime, variable: Value | None) -> None:
 def _role(rt: Runtime, name: Name, spec: VariableSpec) -> Role:
     if spec.role is not None:
         return spec.role
-    receivers = (caller.receiver for caller in rt.code.callers if caller.receiver)
-    if any("tf.train.Optimizer" in (receiver.types or ()) for receiver in receivers):
-        return Role.SLOT
+    for caller in rt.code.callers:
+        if caller.receiver and "tf.train.Optimizer" in (caller.receiver.types or ()):
+            return Role.SLOT
     if LOCAL in spec.collections:
         return Role.OTHER
     if spec.shape == () and "int" in (spec.dtype or ""):

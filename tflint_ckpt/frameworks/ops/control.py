@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from functools import cache, reduce
 
 from tflint_ckpt.core.shape import Dim
 from tflint_ckpt.frameworks.base import nest
+from tflint_ckpt.frameworks.base.ancestry import upstream
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensor_shapes import batched, unbatched
-from tflint_ckpt.frameworks.base.tensors import Tensor, common_dtype, static, tensor, upstream
+from tflint_ckpt.frameworks.base.tensors import Tensor, common_dtype, static, tensor
 from tflint_ckpt.frameworks.ops.structures import derived_from, only_or_all
 from tflint_ckpt.frameworks.ops.table import Op, OpCall, Ops, Result, node
 from tflint_ckpt.frameworks.ops.tensor_arrays import TensorArray
@@ -118,15 +119,13 @@ def case(call: OpCall) -> Result:
     return only_or_all(_either(rt, arms or [Unknown()], pairs))
 
 
-def _feeding(value: Value, steps: Mapping[Hashable, Value]) -> list[Value]:
-    """The next values of the loop variables that `value` is surely computed from."""
+def _feeding(value: Value, next_values: Callable[[Value], list[Value]]) -> list[Value]:
+    """The next values of the loop variables that `value` is surely computed from, in any step."""
     found: dict[int, Value] = {}
     pending = [value]
     while pending:
-        current = pending.pop()
-        start = current.element if isinstance(current, TensorArray) else current
-        for source in upstream(start, steps) if isinstance(start, Tensor) else ():
-            if (step := steps.get(source.key())) and id(step) not in found:
+        for step in next_values(pending.pop()):
+            if id(step) not in found:
                 found[id(step)] = step
                 pending.append(step)
     return list(found.values())
@@ -136,13 +135,21 @@ def _carried(rt: Runtime, before: Value, after: Value) -> Value:
     """A loop's results. From one step to the next, each may come to depend on any other."""
     others = opaque(after)
 
+    @cache
+    def next_values(value: Value) -> list[Value]:
+        start = value.element if isinstance(value, TensorArray) else value
+        if not isinstance(start, Tensor):
+            return []
+        return [steps[each.key()] for each in upstream(start, lambda node: node.key() in steps)]
+
     def carry(first: Value, last: Value) -> Value:
-        if isinstance(first, TensorArray):
-            shape = last.element.shape if isinstance(last, TensorArray) else None
-            return first.holding(Tensor(shape, None, [last, *_feeding(last, steps), others]))
-        if not isinstance(first, Tensor):
+        if not isinstance(first, Tensor | TensorArray):
             return opaque(first, last)
-        return tensor(rt, first.shape, first.dtype, [first, last, *_feeding(last, steps), others])
+        inputs = [last, *_feeding(last, next_values), others]
+        if isinstance(first, Tensor):
+            return tensor(rt, first.shape, first.dtype, [first, *inputs])
+        shape = last.element.shape if isinstance(last, TensorArray) else None
+        return first.holding(Tensor(shape, None, inputs))
 
     steps: dict[Hashable, Value] = {}
     nest.mapped(lambda first, last: steps.setdefault(first, last), before, after)

@@ -61,9 +61,13 @@ class Op(Value):
         self, name: str, signature: str, rule: Rule, label: str, dtype: str | None
     ) -> None:
         self.name, self.rule, self.label, self.dtype = name, rule, label, dtype
-        self.signature = Signature.parse(f"{signature} name")
+        self._parameters = signature
         self.spelling = ""
         """The real function whose parameters its arguments go by, if there is one."""
+
+    @cached_property
+    def signature(self) -> Signature:
+        return Signature.parse(f"{self._parameters} name")
 
     def __repr__(self) -> str:
         return f"Op({self.name})"
@@ -105,11 +109,12 @@ class OpCall:
         self.arguments = arguments
 
     def __getitem__(self, parameter: str) -> Value:
-        hidden = SPREAD in self.arguments and parameter not in ("name", "dtype")
-        return self.arguments.get(parameter, self.arguments[SPREAD] if hidden else NONE)
+        if parameter in self.arguments:
+            return self.arguments[parameter]
+        return NONE if parameter in ("name", "dtype") else self.arguments.get(SPREAD, NONE)
 
     def has(self, parameter: str) -> bool:
-        return not is_none(self[parameter])
+        return (value := self[parameter]) is not NONE and not is_none(value)
 
     @property
     def first(self) -> ArrayInfo:
@@ -176,14 +181,13 @@ class OpCall:
         flowing = self.op.signature.differentiable
         inputs = [self[name] for name in flowing]
         needs = [value for name, value in self.arguments.items() if name not in flowing]
-        made = tensors.tensor(self.rt, _possible(info.shape), dtype or self.dtype, inputs, needs)
-        made.info, made.output = ArrayInfo(made.shape, made.dtype, info.cells), index
-        if part:
-            made.name = self.claim().child(Name(part))
-        elif self.claim().text and not self.label.endswith("/"):
-            made.name = self.claim()
-        if made.name and self.has("name") and not index and not is_eager(self.rt):
-            self.rt.heap.write(default_graph(self.rt).tensors, made.name.text, made)
+        shape = _possible(info.shape)
+        made = tensors.tensor(self.rt, shape, dtype or self.dtype, inputs, needs, info.cells)
+        name = self.claim().child(Name(part)) if part else self.claim()
+        is_named = part or (name.text and not self.label.endswith("/"))
+        vars(made).update(output=index, name=name if is_named else None)
+        if is_named and self.has("name") and not index and not is_eager(self.rt):
+            self.rt.heap.write(default_graph(self.rt).tensors, name.text, made)
         return made
 
     def outputs(self, results: Iterable[Shape | ArrayInfo], count: Dim) -> List:
@@ -196,7 +200,7 @@ class OpCall:
 
 
 def _possible(shape: Shape) -> Shape:
-    return shape and tuple(Dim(None, d.origins) if (d.size or 0) < 0 else d for d in shape)
+    return shape and tuple([Dim(None, d.origins) if (d.size or 0) < 0 else d for d in shape])
 
 
 class Ops(Models):

@@ -62,9 +62,11 @@ def shared_variable(
     scope = current_scope(rt)
     if scope.defaults.partitioned and spec.shape != ():
         spec = replace(spec, partitioned=True)
+    if scope.defaults.resource:
+        spec = replace(spec, resource=True)
     request = VariableRequest(
         scope.name.child(Name.of(rt, name) if isinstance(name, str) else name),
-        replace(spec, resource=spec.resource or scope.defaults.resource),
+        spec,
         scope.reuse,
         regularized or scope.defaults.regularized,
     )
@@ -156,15 +158,13 @@ def get_variable(
     synchronization: Value = NONE,
 ) -> Value:
     spec = VariableSpec(
-        shape=None,
+        shape=as_shape(rt, shape),
         dtype=current_scope(rt).defaults.dtype if is_none(dtype) else as_dtype(dtype),
         trainable=is_trainable(rt, trainable, synchronization),
         collections=(GLOBAL,) if is_none(collections) else keys_of(rt, collections),
         resource=bool(use_resource.truth(rt)),
     )
-    if not is_none(shape):
-        spec = replace(spec, shape=as_shape(rt, shape))
-    elif not is_none(initializer):
+    if is_none(shape) and not is_none(initializer):
         initial = initial_tensor(rt, initializer)
         spec = replace(spec, shape=initial.shape, dtype=initial.dtype or as_dtype(dtype))
     if not is_none(partitioner) and spec.shape != ():

@@ -79,8 +79,10 @@ def create_slot(rt: Runtime, primary: Tensor, name: Name, role: Role) -> Value:
     """A variable named after another. It lands in the present variable scope, not the other's."""
     spec = VariableSpec(shape=primary.shape, dtype=primary.dtype, trainable=False, role=role)
     if isinstance(primary, VariableValue):
-        spec = replace(spec, resource=primary.spec.resource, partitioned=primary.spec.partitioned)
-        spec = replace(spec, shaped_like=primary)
+        own = primary.spec
+        spec = replace(
+            spec, resource=own.resource, partitioned=own.partitioned, shaped_like=primary
+        )
     prefix = (primary.name or Name(HOLE, certain=False))._replace(automatic=())
     with enter_scope(rt, NONE, prefix.child(name)):
         return shared_variable(rt, "", spec)

@@ -300,8 +300,8 @@ class RunState(Runtime):
     def _dict_order_gaps(self, variable: Variable) -> list[Gap]:
         """In a loop over a dict, only a variable that is named after its entry is certain."""
         places = sorted(each.location for each in self.record.control if each.source is Source.HASH)
-        is_named = any(frame.item and frame.item in variable.key for frame in self.frames)
-        if not places or (is_named and not variable.auto_names):
+        naming = (frame.item and frame.item in variable.key for frame in self.frames)
+        if not places or (any(naming) and not variable.auto_names):
             return []
         return [Gap(places[0], "the order of a dict in Python 2 is not known")]
 

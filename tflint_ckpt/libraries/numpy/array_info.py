@@ -60,9 +60,7 @@ class ArrayInfo:
         return ArrayInfo(join_shapes(self.shape, other.shape), dtype, cells)
 
     def reshaped(self, shape: Shape) -> ArrayInfo:
-        fits = (
-            self.cells is not None and shape is not None and product(shape).size == len(self.cells)
-        )
+        fits = self.cells is not None and _count(shape) == len(self.cells)
         return ArrayInfo(shape, self.dtype, self.cells if fits else None)
 
     def cast(self, dtype: str | None) -> ArrayInfo:
@@ -75,6 +73,12 @@ class ArrayInfo:
         if cells and (dtype in _RANGES or dtype in _PRECISIONS):
             cells = tuple(c if _fits(c, dtype) else Unknown(c.origins, exists=True) for c in cells)
         return ArrayInfo(self.shape, dtype, cells)
+
+
+def _count(shape: Shape) -> int | None:
+    """The number of elements, without the cost of their origins."""
+    sizes = [dim.size for dim in shape or () if dim.size is not None]
+    return math.prod(sizes) if shape is not None and len(sizes) == len(shape) else None
 
 
 def _fits(cell: Value, dtype: str | None) -> bool:
@@ -255,11 +259,13 @@ def stack(
     inner = shapes.merge(*(info.shape for info in infos))
     if inner is None:
         return ArrayInfo(None, dtype)
-    result = ArrayInfo(shapes.inserted(inner, axis, count), dtype)
+    shape = shapes.inserted(inner, axis, count)
     if inner == () and count.size is not None and count.size <= MAX_CELLS:
         pairs = zip(infos, members, strict=True)
-        return replace(result, cells=tuple((b.cells or [Unknown(m.origins)])[0] for b, m in pairs))
-    return replace(result, cells=_chained(infos) if axis == 0 and count.size else None)
+        return ArrayInfo(
+            shape, dtype, tuple((b.cells or [Unknown(m.origins)])[0] for b, m in pairs)
+        )
+    return ArrayInfo(shape, dtype, _chained(infos) if axis == 0 and count.size else None)
 
 
 def concat(infos: Sequence[ArrayInfo], axis: int) -> ArrayInfo:
@@ -269,15 +275,17 @@ def concat(infos: Sequence[ArrayInfo], axis: int) -> ArrayInfo:
 
 
 def _chained(infos: Sequence[ArrayInfo]) -> Cells | None:
-    counts = [None if info.shape is None else product(info.shape).size for info in infos]
-    if None in counts or sum(filter(None, counts)) > MAX_CELLS or not any(b.cells for b in infos):
+    if not any(info.cells for info in infos):
+        return None
+    counts = [_count(info.shape) for info in infos]
+    if None in counts or sum(filter(None, counts)) > MAX_CELLS:
         return None
     parts = (b.cells or (Unknown(),) * (n or 0) for b, n in zip(infos, counts, strict=True))
     return tuple(chain.from_iterable(parts))
 
 
 def filled(shape: Shape, dtype: str | None, cell: Value) -> ArrayInfo:
-    count = None if shape is None else product(shape).size
+    count = _count(shape)
     small = count is not None and count <= MAX_CELLS and isinstance(cell, Const)
     return ArrayInfo(shape, None, (cell,) * (count or 0) if small else None).cast(dtype)
 
@@ -310,12 +318,13 @@ def arithmetic(op: str) -> Arithmetic | None:
 def elementwise(
     function: Arithmetic | None, operands: Sequence[ArrayInfo], dtype: str | None
 ) -> ArrayInfo:
-    if any(info.shape is None for info in operands):
+    known = [info.shape for info in operands if info.shape is not None]
+    if len(known) < len(operands):
         return ArrayInfo(None, dtype)
-    shape = shapes.broadcast(*(info.shape or () for info in operands))
-    count = product(shape).size
-    columns = [info.cells for info in operands if info.cells and len(info.cells) in (1, count)]
-    if function is None or not count or count > MAX_CELLS or len(columns) < len(operands):
+    shape = shapes.broadcast(*known)
+    columns = [info.cells for info in operands if info.cells]
+    count = _count(shape) if len(columns) == len(operands) else None
+    if not (function and count) or count > MAX_CELLS or not {*map(len, columns)} <= {1, count}:
         return ArrayInfo(shape, dtype)
     cells = (compute(function, *(c[i % len(c)] for c in columns)) for i in range(count))
     return ArrayInfo(shape, None, tuple(cells)).cast(dtype)

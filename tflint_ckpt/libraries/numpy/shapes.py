@@ -75,9 +75,13 @@ def merge(*shapes: Shape) -> Shape:
 
 
 def broadcast(*shapes: Dims) -> Dims:
-    columns = zip_longest(*(reversed(shape) for shape in shapes))
-    dims = [reduce(_broadcast_dims, filter(None, column)) for column in columns]
-    return tuple(reversed(dims))
+    return reduce(_broadcast_pair, shapes, ())
+
+
+def _broadcast_pair(a: Dims, b: Dims) -> Dims:
+    if not (rank := min(len(a), len(b))):
+        return a or b
+    return (*a[:-rank], *b[:-rank], *map(_broadcast_dims, a[-rank:], b[-rank:]))
 
 
 def _broadcast_dims(a: Dim, b: Dim) -> Dim:
@@ -111,11 +115,12 @@ def _quotient(dividend: Dims, divisor: list[Dim]) -> Dim:
             below.append(dim)
     if len(above) == 1 and not below:
         return above[0]
-    total, part = product(above).size, product(below).size
+    whole, factor = product(above), product(below)
+    total, part = whole.size, factor.size
     size = total // part if total is not None and part and total % part == 0 else None
-    ours, theirs = product(above).origins, product(below).origins
+    ours, theirs = whole.origins, factor.origins
     # A size that is not known may hide the very factor that it is divided by.
-    identity = None if size else derive("quotient", product(above).measure, product(below).measure)
+    identity = None if size else derive("quotient", whole.measure, factor.measure)
     return Dim(size, ours - theirs if total is None else ours ^ theirs, identity)
 
 

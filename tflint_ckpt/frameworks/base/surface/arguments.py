@@ -2,10 +2,16 @@
 
 from fnmatch import fnmatchcase
 from functools import cache
+from typing import NamedTuple
 
 from tflint_ckpt.frameworks.base.surface import harmless
 from tflint_ckpt.frameworks.base.surface.releases import releases_of
-from tflint_ckpt.frameworks.base.surface.table import Parameters, parameters, recorded_name
+from tflint_ckpt.frameworks.base.surface.table import (
+    Parameters,
+    Release,
+    parameters,
+    recorded_name,
+)
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.signature import Signature
@@ -13,32 +19,68 @@ from tflint_ckpt.interpreter.surface import Arranged
 from tflint_ckpt.interpreter.values import SPREAD, Args, Kwargs, Value, is_none
 
 
+class _Binding(NamedTuple):
+    """Where the arguments of one form of call go, each by its index in the call."""
+
+    positional: int
+    """So many stay where they are."""
+    named: tuple[tuple[int, str], ...]
+    others: tuple[tuple[int, str, tuple[str, ...]], ...]
+    """Those that the model lacks, each with the parameters that it may be and that may matter."""
+
+
 def arrange(rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kwargs) -> Arranged:
     recorded = recorded_name(name)
     if recorded is None or not (args or kwargs):
         return Arranged(args, kwargs)
-    keywords = tuple(kwargs)
-    if _is_arranged(recorded, signature, len(args), keywords):
+    form = recorded, signature, len(args), tuple(kwargs)
+    binding = _binding(*form, None) or _binding(*form, releases_of(rt, name))
+    assert binding is not None
+    if binding.positional == len(args) and not kwargs:
         return Arranged(args, kwargs)
     given = (*args, *kwargs.values())
-    plans = _plans(recorded, signature, len(args), keywords)
-    if len(set(plans.values())) > 1:
-        plans = {each: plans[each] for each in releases_of(rt, name) if each in plans}
-    options = list(plans.values()) or [_plan(None, signature, len(args), keywords)]
-    positional: list[Value] = []
     named: dict[str, Value] = {}
+    for index, target in binding.named:
+        if target not in named or not is_none(given[index]):
+            named[target] = given[index]
     others: dict[str, Value] = {}
     unread: list[str] = []
-    for index, (value, *targets) in enumerate(zip(given, *options, strict=True)):
+    for index, target, telling in binding.others:
+        others[target] = given[index]
+        unread += [each for each in telling if not _is_default(recorded, each, given[index])]
+    return Arranged(given[: binding.positional], named, others, tuple(unread))
+
+
+@cache
+def _binding(
+    name: str,
+    signature: Signature,
+    count: int,
+    keywords: tuple[str, ...],
+    releases: tuple[Release, ...] | None,
+) -> _Binding | None:
+    """None where the releases differ, and have to be given."""
+    known = tuple(keyword for keyword in keywords if keyword != SPREAD)
+    reals = parameters(name)
+    plans = [
+        _plan(reals[release], signature, count, keywords)
+        for release in releases or reals
+        if release in reals and reals[release].accepts(count, known)
+    ]
+    if releases is None and len(set(plans)) > 1:
+        return None
+    options = plans or [_plan(None, signature, count, keywords)]
+    positional, named, others = 0, [], []
+    for index, targets in enumerate(zip(*options, strict=True)):
         target = targets[0]
         if len(set(targets)) > 1 or not _is_read(signature, target):
-            others[target] = value
-            unread += (each for each in targets if _may_matter(recorded, signature, each, value))
-        elif len(positional) == index < len(args) and _is_at(signature, index, target):
-            positional.append(value)
-        elif target not in named or not is_none(value):
-            named[target] = value
-    return Arranged(positional, named, others, tuple(unread))
+            telling = (t for t in targets if _may_matter(name, signature, t))
+            others.append((index, target, tuple(telling)))
+        elif positional == index < count and _is_at(signature, index, target):
+            positional += 1
+        else:
+            named.append((index, target))
+    return _Binding(positional, tuple(named), tuple(others))
 
 
 def read_arguments(
@@ -81,28 +123,6 @@ def unread_parameters(name: str, signature: Signature) -> set[str]:
     return {each for each in lacking if not _is_harmless(name, signature, each)}
 
 
-@cache
-def _is_arranged(name: str, signature: Signature, count: int, keywords: tuple[str, ...]) -> bool:
-    """Whether, in every release, the model reads each argument just where the call has it."""
-    targets = (*signature.positional[:count], *keywords)
-    plans = set(_plans(name, signature, count, keywords).values())
-    return plans == {targets} and all(_is_read(signature, target) for target in targets)
-
-
-@cache
-def _plans(
-    name: str, signature: Signature, count: int, keywords: tuple[str, ...]
-) -> dict[object, tuple[str, ...]]:
-    """The plan of each release that accepts such a call."""
-    known = tuple(keyword for keyword in keywords if keyword != SPREAD)
-    return {
-        release: _plan(real, signature, count, keywords)
-        for release, real in parameters(name).items()
-        if real.accepts(count, known)
-    }
-
-
-@cache
 def _plan(
     real: Parameters | None, signature: Signature, count: int, keywords: tuple[str, ...]
 ) -> tuple[str, ...]:
@@ -151,13 +171,15 @@ def _is_positional(name: str, parameter: str) -> bool:
     return any(parameter in real.positional for real in parameters(name).values())
 
 
-def _may_matter(name: str, signature: Signature, parameter: str, value: Value) -> bool:
-    if not _is_read(signature, parameter) and _is_harmless(name, signature, parameter):
-        return False
+def _may_matter(name: str, signature: Signature, parameter: str) -> bool:
+    return _is_read(signature, parameter) or not _is_harmless(name, signature, parameter)
+
+
+def _is_default(name: str, parameter: str, value: Value) -> bool:
     reals = [real for real in parameters(name).values() if parameter in real.names]
     try:
         plain = value.plain()
     except NotKnown:
-        return True
+        return False
     defaults = [real.defaults.get(parameter, ...) for real in reals] or [None]
-    return any(plain != default for default in defaults)
+    return all(plain == default for default in defaults)

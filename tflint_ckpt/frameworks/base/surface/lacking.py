@@ -49,6 +49,14 @@ def _kinds(types: tuple[str, ...], name: str) -> Kinds:
     }
 
 
+@cache
+def _differs(types: tuple[str, ...], name: str) -> bool:
+    """Whether some releases have the member, and others lack it."""
+    if name in _UNRECORDED or not recorded_name(types[0]):
+        return False
+    return len({kind is None for kind in _kinds(types, name).values()}) > 1
+
+
 def _recorded(owner: Value, name: str) -> Kinds:
     """Empty for a member that is the program's own."""
     native = owner.unwrap()
@@ -65,12 +73,12 @@ def _package(owner: Value) -> str:
 
 def _behaviour_for(rt: Runtime, owner: Value, name: str) -> tuple[Behaviour, bool] | None:
     """The behaviour that decides whether it has the member, and the answer under which it does."""
-    native, package = owner.unwrap(), _package(owner)
-    if not isinstance(native, Native) or name in _UNRECORDED:
+    native = owner.unwrap()
+    if not (isinstance(native, Native) and native.types and _differs(native.types, name)):
         return None
     if name not in _SEEDED and (name in native.attributes or name not in native.members):
         return None
-    kinds = _recorded(owner, name)
+    kinds, package = _recorded(owner, name), _package(owner)
     is_removed = all(kinds.get(each, "") is None for each in _KERAS_3) and any(
         kinds.get(each) is not None for each in _KERAS_2
     )

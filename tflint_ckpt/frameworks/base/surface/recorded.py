@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import cache
 
 from tflint_ckpt.frameworks.base.surface import arguments, harmless, lacking
 from tflint_ckpt.frameworks.base.surface.table import Release, members, parameters, recorded_name
@@ -50,7 +51,7 @@ class RecordedSurface(Surface):
         native = owner.unwrap()
         if not isinstance(native, Native) or name in native.members or name in native.attributes:
             return
-        if is_unknown_member(native, name) and _is_librarys(owner, name):
+        if is_unknown_member(native, name) and _is_librarys(native.types, name, native is owner):
             rt.gap(
                 f"assigning to `{_full_name(native, name)}` is not modelled",
                 reach=within_reach([owner]),
@@ -78,8 +79,8 @@ class _MissingMember(Unknown):
         return either
 
 
-def _classes(owner: Value) -> list[str]:
-    return list(filter(None, map(recorded_name, owner.types or ())))
+def _classes(types: tuple[str, ...] | None) -> list[str]:
+    return list(filter(None, map(recorded_name, types or ())))
 
 
 def _full_name(owner: Value, member: str) -> str:
@@ -88,13 +89,19 @@ def _full_name(owner: Value, member: str) -> str:
 
 def is_unknown_member(owner: Value, name: str) -> bool:
     """Whether using a member that the model lacks may change what a checkpoint holds."""
-    classes = _classes(owner)
+    return _may_matter(owner.types, name)
+
+
+@cache
+def _may_matter(types: tuple[str, ...] | None, name: str) -> bool:
+    classes = _classes(types)
     return bool(classes) and not any(harmless.is_harmless_member(each, name) for each in classes)
 
 
-def _is_librarys(owner: Value, name: str) -> bool:
+@cache
+def _is_librarys(types: tuple[str, ...] | None, name: str, is_plain: bool) -> bool:
     """Whether the library reads the attribute. A subclass has private ones of its own."""
-    classes, is_plain = _classes(owner.unwrap()), owner.unwrap() is owner
+    classes = _classes(types)
     if any(members(release, each).get(name) is True for each in classes for release in Release):
         return is_plain or not name.startswith("_")
     is_argument = any(name in real.names for real in parameters(classes[0]).values())

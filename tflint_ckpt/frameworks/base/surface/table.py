@@ -54,6 +54,7 @@ class Parameters:
         )
 
 
+@cache
 def recorded_name(name: str) -> str | None:
     """The three packages of Keras share their names. Other libraries are not recorded."""
     for package in ("tf.keras.", "tf_keras."):
