@@ -10,8 +10,8 @@ from recordings.record_expressions import FOLDER, MAX_CONTENT, expressions
 
 from tflint_ckpt.core.shape import product
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.gradients import reached_from
+from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.runtime import Runtime

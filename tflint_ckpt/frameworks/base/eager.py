@@ -20,7 +20,7 @@ class Deferred(NamedTuple):
     """A restore that waits for variables."""
 
     fill: Callable[[object], None]
-    """Reaches those that are new by now. All that are filled together get the same argument."""
+    """Reaches those that are new by now. Calls with equal arguments may share an inventory."""
     notice: Callable[[Sequence[Variable]], None] = lambda new: None
     """Is told at once of those that a layer's call makes, while `fill` waits for its end."""
 
@@ -118,20 +118,21 @@ def defer(rt: Runtime, restore: Deferred) -> None:
     state.deferred.set(rt.heap, (*state.deferred.get(), restore))
 
 
-def fill_deferred(rt: Runtime) -> None:
+def fill_deferred(rt: Runtime, occasion: object = None) -> None:
     """Let deferred restores fill the variables that have appeared since."""
     if not rt.paths.speculating:
         state = rt.state(Eager)
         state.created = len(rt.findings.variables)
-        occasion = object()
+        occasion = occasion or object()
         for restore in state.deferred.get():
             restore.fill(occasion)
 
 
 def fill_deferred_if_grown(rt: Runtime) -> None:
-    """The same for what happens often, since each look walks all restored objects."""
-    if rt.state(Eager).created != len(rt.findings.variables):
-        fill_deferred(rt)
+    """The same for what happens often. Without a new gap, an unchanged object has nothing new."""
+    found = rt.findings
+    if rt.state(Eager).created != len(found.variables):
+        fill_deferred(rt, (len(found.gaps), found.path_gaps, found.course))
 
 
 @contextmanager
@@ -188,7 +189,7 @@ def read(rt: Runtime, serials: Iterable[int]) -> None:
         case (Use(variables=frozenset() as before, session=None) as last,) if (
             not rt.paths.speculating and last is rt.findings.events[-1]
         ):
-            last.amend(variables=before | used, latest=used)
+            last.amend(variables=before if used <= before else before | used, latest=used)
         case _:
             rt.emit(Use, variables=used)
 

@@ -163,7 +163,7 @@ def _missed(
     is_called = any(owner.unwrap() is layer for owner, _ in rt.state(KerasScopes).open)
     if not is_called or not layer.user_method("call") or layer.user_method("build"):
         return None
-    below = {v.serial: v.key for v in ObjectGraph(rt, layer.owner).inventory().variables}
+    below = {v.serial: v.key for v in ObjectGraph(rt, layer.owner).variables}
     made = [variable for variable in new if variable.serial in below]
     if not earlier.isdisjoint(below):
         return []

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import singledispatch
+from functools import cache, singledispatch
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity, derive
@@ -54,7 +54,7 @@ def outline(native: Value, rt: Runtime) -> Outline | None:
 
 def is_part(native: Value) -> bool:
     """Whether it has an outline."""
-    return outline.dispatch(type(native)) is not outline.dispatch(Value)
+    return outline.dispatch(type(native)) is not outline.registry[object]
 
 
 def is_unmodelled(rt: Runtime, value: Value) -> bool:
@@ -69,6 +69,11 @@ def is_unmodelled(rt: Runtime, value: Value) -> bool:
     return bool(value.library) and (
         rt.library.may_hold_layers(value.library or "") or rt.findings.was_applied(value)
     )
+
+
+@cache
+def _names_optimizer(types: tuple[str, ...] | None) -> bool:
+    return any(kind.endswith(".Optimizer") for kind in types or ())
 
 
 class _Held(NamedTuple):
@@ -171,12 +176,14 @@ class Construction:
     def _hold(self, values: Iterable[Value], at: _Held) -> None:
         """Queue those that lead to state, and note their positions."""
         found = {index: each for index, each in enumerate(values) if self._has_state("", each)}
-        self._pending += (at._replace(value=each) for each in found.values())
+        self._pending += [_Held(each, at.is_loose, at.holder) for each in found.values()]
         self._words += [] if at.is_loose else [("at", *found)]
 
     def _entries(self, entries: Entries, skipped: frozenset[str], at: _Held) -> None:
         words: list[object] = ["under"]
         for (key, value, certain), entry in zip(entries.listing(), entries.values(), strict=True):
+            if type(value) is Const:
+                continue
             name = key.text(self._rt)
             if name not in skipped and self._has_state(name, value):
                 words += [name] if certain else [name, entry]
@@ -186,10 +193,13 @@ class Construction:
 
     def _has_state(self, name: str, value: Value, depth: int = _DEPTH) -> bool:
         """Leaving aside that of optimizers."""
-        native = value.unwrap()
-        if type(value) is Const or self._is_optimizer(name, value):
+        if type(value) is Const:
             return False
-        if isinstance(native, VariableValue) or is_part(native) or is_unmodelled(self._rt, value):
+        if isinstance(native := value.unwrap(), VariableValue):
+            return True
+        if self._is_optimizer(name, value):
+            return False
+        if is_part(native) or is_unmodelled(self._rt, value):
             return True
         if isinstance(native, Unknown):
             self.holds_data |= native.library is not None
@@ -200,7 +210,7 @@ class Construction:
 
     def _is_optimizer(self, name: str, value: Value) -> bool:
         native = value.unwrap()
-        if any(kind.endswith(".Optimizer") for kind in native.types or ()):
+        if _names_optimizer(native.types):
             self.optimizers.append(native)
             return True
         if not is_unmodelled(self._rt, value):

@@ -74,6 +74,9 @@ class Links(NamedTuple):
     """An eager restore has it create the saved slots that it lacks."""
 
 
+_LEAF = Links()
+
+
 class Trackable(Native):
     """An object that tracks what is assigned to its attributes."""
 
@@ -115,11 +118,6 @@ def links(native: Value, rt: Runtime, exported: bool) -> Links | None:
 
 
 @links.register
-def _variable(native: VariableValue, rt: Runtime, exported: bool) -> Links:
-    return Links()
-
-
-@links.register
 def _layer(native: Layer, rt: Runtime, exported: bool) -> Links:
     edges = edges_of(rt, native.attributes)
     weights = (edge for edge in edges if edge.value not in native.own_variables)
@@ -140,6 +138,8 @@ def _optimizer(native: V1Optimizer, rt: Runtime, exported: bool) -> Links:
 
 def _links(rt: Runtime, value: Value, exported: bool) -> Links | None:
     native = value.unwrap()
+    if isinstance(native, VariableValue):
+        return _LEAF
     if isinstance(native, Tuple) and rt.env.may_have(Behaviour.TRACKS_TUPLES):
         edges = numbered(native)
         fields = value.cls.lookup("_fields") if isinstance(value, Instance) else None
@@ -183,7 +183,7 @@ class ObjectGraph:
         self._places = _places(rt, root, attached)
         self.links: list[Links] = []
         start = node_of(root)
-        if not self._admit(root):
+        if not self._admit(start, root):
             self.gaps.append("it is not known which object is saved or restored")
             self._children[start] = []
         self._pending.append((start, attached))
@@ -194,17 +194,18 @@ class ObjectGraph:
         if not self._values.keys() <= self._routes.keys():
             self.gaps.append(f"paths of more than {MAX_PATH_LENGTH:,} characters are not followed")
 
-    def _admit(self, value: Value) -> bool:
-        if (node := node_of(value)) in self._values:
+    def _admit(self, node: Hashable, value: Value) -> bool:
+        if node in self._values:
             return True
         if (found := _links(self._rt, value, self._exported)) is None:
             return False
         self._values[node], self._children[node] = value, []
         self._pending.append((node, found.edges))
-        self._slots += ((node, slot) for slot in found.slots)
-        self._tables += ((node, table) for table in found.tables)
-        self.gaps += filter(None, [found.gap])
-        self._vague += filter(None, [found.vague])
+        if found is not _LEAF:
+            self._slots += [(node, slot) for slot in found.slots]
+            self._tables += [(node, table) for table in found.tables]
+            self.gaps += filter(None, [found.gap])
+            self._vague += filter(None, [found.vague])
         self.links.append(found)
         return True
 
@@ -213,10 +214,10 @@ class ObjectGraph:
             if type(value) is Const:
                 continue
             for option in options_of(value):
-                if self._admit(option):
-                    self._children[parent].append((name, node_of(option)))
+                if self._admit(node := node_of(option), option):
+                    self._children[parent].append((name, node))
                     if not certain or option is not value or HOLE in name:
-                        self._unsure.add((parent, node_of(option)))
+                        self._unsure.add((parent, node))
                     continue
                 self._unknowns.append((parent, name, option))
                 if isinstance(option, Unknown) and any(map(_is_variable, option.sources)):
@@ -236,7 +237,8 @@ class ObjectGraph:
                 return False
         identities = filter(None, (value.identity for value in ours.values()))
         is_steady = all(identity.repeats is Repeats.ALWAYS for identity in identities)
-        return bool(ours) and is_steady and ours.keys() <= later._parts().keys()
+        is_kept = later is self or ours.keys() <= later._parts().keys()
+        return bool(ours) and is_steady and is_kept
 
     def _parts(self) -> dict[tuple[str, Hashable], Value]:
         """What holds state, by its first path and its node. A `Checkpoint`'s counter aside."""
@@ -258,10 +260,10 @@ class ObjectGraph:
         return frozenset(path or "/" for node in makers for path, _ in self._routes.get(node, ()))
 
     def _entry(self, value: Value, found: list[Route[Hashable]]) -> Variable | None:
-        if not isinstance(value, VariableValue) or value.record is None or not found:
+        if not (isinstance(value, VariableValue) and found and (record := value.record)):
             return None
-        key, *aliases = dict.fromkeys(f"{path or '/'}{VALUE}" for path, _ in found)
-        entry = replace(value.record, key=key, aliases=tuple(aliases), auto_names=())
+        key, *aliases = dict.fromkeys([f"{path or '/'}{VALUE}" for path, _ in found])
+        entry = replace(record, key=key, aliases=tuple(aliases), auto_names=())
         return entry if self._unsure.isdisjoint(pairwise(found[0][1])) else entry.in_doubt()
 
     def _entries(self) -> Iterator[Variable | None]:
@@ -278,11 +280,15 @@ class ObjectGraph:
                 along = (pair for found in paths for pair in pairwise(found[0][1]))
                 yield entry if self._unsure.isdisjoint(along) else entry.in_doubt()
 
-    def inventory(self) -> Inventory:
-        self._rt.exert(limits.NODE_EFFORT * len(self._values))
+    @cached_property
+    def variables(self) -> tuple[Variable, ...]:
         by_key: dict[str, Variable] = {}
         for entry in filter(None, self._entries()):
             by_key.setdefault(entry.key, entry)
+        return tuple(by_key.values())
+
+    def inventory(self) -> Inventory:
+        self._rt.exert(limits.NODE_EFFORT * len(self._values))
         vague, others = (
             [Gap(self._rt.location, m) for m in each] for each in (self._vague, self.gaps)
         )
@@ -290,7 +296,7 @@ class ObjectGraph:
             others.append(Gap(self._rt.location, MAY_MISS_LAYERS))
         is_isolated = bool(self.links) and self.links[0].isolated()
         given = Surroundings(self._places, vague, others, is_isolated)
-        return inventory_of(self._rt, list(by_key.values()), given)
+        return inventory_of(self._rt, self.variables, given)
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""
@@ -300,24 +306,32 @@ class ObjectGraph:
     def _may_miss_layers(self) -> bool:
         """Whether untracked containers hold layers whose variables are too vague for a warning."""
         rt = self._rt
-        reached = self._values.keys() | {node_of(value) for *_, value in self._unknowns}
         return any(
             (is_unmodelled(rt, part) and rt.findings.was_applied(part))
             or (holder.is_vague and isinstance(part.unwrap(), Layer))
+            for holder, part in self._in_untracked_containers
+        )
+
+    @cached_property
+    def _in_untracked_containers(self) -> list[tuple[Container, Value]]:
+        reached = self._values.keys() | {node_of(value) for *_, value in self._unknowns}
+        return [
+            (holder, part)
             for holder in self._untracked
             if isinstance(holder, Container)
             for member in holder.parts()
+            if type(member) is not Const
             for part in options_of(member)
             if node_of(part) not in reached
-        )
+        ]
 
     @cached_property
     def _untracked(self) -> list[Value]:
         found, seen, pending = [], set(self._values), self.objects
         while pending:
             for value in _held(pending.pop()):
-                if type(value) is not Const and node_of(value) not in seen:
-                    seen.add(node_of(value))
+                if type(value) is not Const and (node := node_of(value)) not in seen:
+                    seen.add(node)
                     pending.append(value)
                     found.append(value)
         return found
@@ -337,11 +351,11 @@ def _is_variable(value: Value) -> bool:
     return isinstance(value, VariableValue)
 
 
-def _held(value: Value) -> Iterator[Value]:
-    if isinstance(value, Instance | Native):
-        yield from value.attributes.held()
+def _held(value: Value) -> list[Value]:
+    held = value.attributes.held() if isinstance(value, (Instance, Native)) else []
     native = value.unwrap()
-    if isinstance(native, Container | Layer):
-        yield from native.parts()
+    if isinstance(native, (Container, Layer)):
+        held += native.parts()
     elif isinstance(native, Function):
-        yield from captured(native.node, native.closure)
+        held += captured(native.node, native.closure)
+    return held

@@ -62,9 +62,10 @@ def save_object(
 ) -> None:
     """With an `offer` it writes a SavedModel, whose path is its folder."""
     if exported := offer is not None:
-        trace_signatures(rt, ObjectGraph(rt, root).objects)
+        trace_signatures(rt, walk(rt, root, ()).graph.objects)
     eager.fill_deferred_if_grown(rt)
-    graph = ObjectGraph(rt, root, attached(), exported=exported)
+    edges = attached()
+    graph = ObjectGraph(rt, root, edges, exported=True) if exported else walk(rt, root, edges).graph
     fields = _fields(rt, graph, path)
     earlier = () if exported else rt.state(Restores).on_path.get()
     fields["continues"] = tuple(each.restore for each in earlier if each.first.is_kept_in(graph))
@@ -90,7 +91,7 @@ def restore_object(
     if is_none(path):
         rt.emit(NoPath)
         return RestoreStatus(None)
-    graph = ObjectGraph(rt, root, attached())
+    graph = walk(rt, root, attached()).graph
     fields = _fields(rt, graph, path)
     restore = emit_restore(
         rt,
@@ -110,7 +111,7 @@ def restore_object(
     restores.set(rt.heap, (*restores.get(), deferral))
     status = RestoreStatus(deferral)
     if nontrivial:
-        status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory))
+        status.check(rt, Assertion.NONTRIVIAL, lambda: _serials(restore.inventory.variables))
     return status
 
 
@@ -130,12 +131,14 @@ def _watch_unmodelled_parts(rt: Runtime, restore: Restore, root: Value) -> None:
 class DeferredRestore(Journalled):
     """A restore that waits: a saved value goes to the first variable that appears at its path."""
 
-    unjournalled = ("_settled",)
+    unjournalled = ("_settled", "_filled")
 
     def __init__(self, restore: Restore, first: ObjectGraph, walk: Callable[[], Walk]) -> None:
         self.restore, self.first, self.walk = restore, first, walk
         self._settled: Walk | None = None
         """A walk that found a built model without unknown parts, and has nothing more to add."""
+        self._filled: tuple[Walk, object] | None = None
+        """The last walk that it was filled from, and the occasion."""
         self._hazards = [links.missed for links in first.links if links.missed]
         self._over = frozenset[Hazard]()
         self._late = frozenset[int]()
@@ -154,18 +157,23 @@ class DeferredRestore(Journalled):
         self._late |= {variable.serial for variable in new}
 
     def fill(self, occasion: object) -> None:
-        if (found := self.walk()) is not self._settled:
+        found = self.walk()
+        if found is not self._settled and self._filled != (found, occasion):
+            self._filled = found, occasion
             self._extend(found, occasion)
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
-        return _serials(self._extend(self.walk(), object()))
+        self._extend(found := self.walk(), object())
+        return _serials(found.variables)
 
-    def _extend(self, found: Walk, occasion: object) -> Inventory:
+    def _extend(self, found: Walk, occasion: object) -> None:
         before, now = self.restore.inventory, found.inventory(occasion)
         known, new = {variable.serial: variable for variable in before.variables}, []
         for variable in now.variables:
             if old := known.get(variable.serial):
+                if (old.key, old.aliases) == (variable.key, variable.aliases):
+                    continue
                 paths = union((old.key, *old.aliases), (variable.key, *variable.aliases))
                 if vacated := _vacated(old, variable):
                     self._spent |= frozenset(vacated)
@@ -173,7 +181,8 @@ class DeferredRestore(Journalled):
             elif variable.key not in before.by_key:
                 new.append(variable)
         self.notice(new)
-        missed = {v.serial for v in new if v.key.startswith(tuple(self._spent))}
+        spent = tuple(self._spent)
+        missed = {variable.serial for variable in new if variable.key.startswith(spent)}
         # Code that is not followed matters only while the model is still being built.
         building = new or not any(variable.is_model_state for variable in before.variables)
         later = now if building else Inventory(seals=now.seals)
@@ -184,7 +193,6 @@ class DeferredRestore(Journalled):
         )
         is_built = any(variable.is_model_state for variable in now.variables)
         self._settled = found if is_built and not (now.seals and now.gaps) else None
-        return now
 
 
 @dataclass
@@ -221,8 +229,8 @@ def _vacated(before: Variable, now: Variable) -> list[str]:
     return ["/".join(old[: depth + 1]) + "/"] if is_numbered else []
 
 
-def _serials(inventory: Inventory) -> frozenset[int]:
-    return frozenset(variable.serial for variable in inventory.variables)
+def _serials(variables: Iterable[Variable]) -> frozenset[int]:
+    return frozenset(variable.serial for variable in variables)
 
 
 class RestoreStatus(Native):

@@ -1,8 +1,9 @@
-"""One walk of an object graph serves all restores of its root, until something in it changes."""
+"""One walk of an object graph serves its saves and restores, until something in it changes."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from itertools import chain
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
@@ -16,13 +17,14 @@ class Walk:
         self._rt, self._held = rt, (root, attached)
         with watching() as reads:
             self.graph = ObjectGraph(rt, root, attached)
-            self.untracked = self.graph.untracked()
+            self.variables, self.untracked = self.graph.variables, self.graph.untracked()
+        self._objects = [vars(each.unwrap()).values() for each in self.graph.objects]
         self._found, self._fields, self._env = Readings(reads), self._present_fields(), rt.env
         self._inventory: tuple[object, Inventory] | None = None
 
     def _present_fields(self) -> list[object]:
         """The heap does not see who reads these."""
-        return [field for each in self.graph.objects for field in vars(each.unwrap()).values()]
+        return list(chain.from_iterable(self._objects))
 
     def holds(self) -> bool:
         is_same = self._env is self._rt.env and self._found.hold()
@@ -30,7 +32,7 @@ class Walk:
 
     def inventory(self, occasion: object) -> Inventory:
         """It also depends on the gaps so far, and so is shared only within one `occasion`."""
-        if self._inventory is None or self._inventory[0] is not occasion:
+        if self._inventory is None or self._inventory[0] != occasion:
             self._inventory = occasion, self.graph.inventory()
         return self._inventory[1]
 

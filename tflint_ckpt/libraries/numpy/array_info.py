@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from tflint_ckpt.core.identity import Identity
-from tflint_ckpt.core.immutable import immutable, replace
+from tflint_ckpt.core.immutable import immutable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.shape import (
     OPEN,
