@@ -85,8 +85,7 @@ def test_one_of_several_like_verdicts_is_read_on_older_releases(check):
     commands = [f"{script} --out {folder}" for script in files for folder in "abc"]
     statuses, three = check(files, *commands)
     assert statuses == ["verified"] * 3
-    # A restoring command is read without the saved file, and with it.
-    assert three == {"train.py": one["train.py"] + 2, "predict.py": one["predict.py"] + 4}
+    assert three == {"train.py": one["train.py"] + 2, "predict.py": one["predict.py"] + 2}
 
 
 @pytest.mark.parametrize(

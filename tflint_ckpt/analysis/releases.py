@@ -12,14 +12,16 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Matching, Save
+from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.inventory import Gap, Role
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
+from tflint_ckpt.frameworks.keras.saving.rejections import UNREADABLE_MODEL, UNREADABLE_WEIGHTS
 
 _GENERATIONS = {Behaviour.IS_KERAS_3, Behaviour.KERAS_IS_TF_KERAS, Behaviour.DROPS_V1_API}
 """The changes across which other models are at work, so that a gap may be gone."""
 _OF_OPTIMIZERS = {Behaviour.HAS_NEW_OPTIMIZERS, Behaviour.NADAM_PRODUCT_IS_LAST}
+_WITHIN_KERAS_3 = {each for each in Behaviour if each.order > Behaviour.IS_KERAS_3.order}
 
 
 class Reading(NamedTuple):
@@ -106,10 +108,8 @@ class Releases:
             verdict, runs = self._read(newest, env, self._rested_on(last, newest))
             if _is_narrow(last) and not (verdict and _is_narrow(verdict)):
                 verdict, runs = self._read(newest, env, self._with_rivals(last, newest))
-            if verdict and _is_narrow(verdict):
-                assumed = self._assumed(verdict.runs, _irrelevant(verdict))
-            else:
-                assumed = self._assumed(runs)
+            rested_on = verdict.runs if verdict and _is_narrow(verdict) else runs
+            assumed = self._assumed(rested_on, _irrelevant(verdict) if verdict else set())
             if verdict:
                 last = verdict
                 yield Reading(env.having_all(assumed), verdict)
@@ -204,12 +204,16 @@ def _is_narrow(verdict: Verdict) -> bool:
 
 
 def _irrelevant(verdict: Verdict) -> set[Behaviour]:
-    """A load of the layers' weights from an `.h5` file never meets the optimizer."""
-    restore = verdict.restore
-    is_of_layers = restore.matching in (Matching.ORDER, Matching.LAYER_NAME) and not restore.config
-    if not is_of_layers or not _is_narrow(verdict) or verdict.source is None:
+    """The behaviours without which it is the same."""
+    restore, source = verdict.restore, verdict.source
+    if restore.rejection in (UNREADABLE_MODEL, UNREADABLE_WEIGHTS):
+        return _WITHIN_KERAS_3
+    if not _is_narrow(verdict) or source is None:
         return set()
-    variables = (*restore.inventory.variables, *verdict.source.inventory.variables)
+    # An optimizer of any generation takes its own state back, though maybe only after a check.
+    if source.save and restore in source.save.continues and not restore.checks:
+        return _OF_OPTIMIZERS
+    variables = (*restore.inventory.variables, *source.inventory.variables)
     return set() if any(each.role is Role.SLOT for each in variables) else _OF_OPTIMIZERS
 
 

@@ -33,6 +33,16 @@ T = TypeVar("T")
 _Presumed = tuple[tuple[Load, Run, Save | str], ...]
 
 
+class _Key(NamedTuple):
+    """What a run is made from, apart from its releases."""
+
+    command: Command
+    python: int | None
+    overrides: str
+    earlier: tuple[bytes, ...]
+    presumed: Hashable
+
+
 class _Provenance(NamedTuple):
     """How a run came about."""
 
@@ -60,7 +70,7 @@ class Runner:
     budget: Budget = field(default_factory=Budget)
     _admitted: dict[str, bool] = field(default_factory=dict)
     _provenance: dict[Run, _Provenance] = field(default_factory=dict)
-    _done: dict[Hashable, list[tuple[Environment, Run]]] = field(default_factory=dict)
+    _done: dict[_Key, list[tuple[Environment, Run]]] = field(default_factory=dict)
     """The readings of each run, each with the releases that it was made for."""
     _searched: dict[Hashable, Inventory | None] = field(default_factory=dict)
     _older: dict[Environment, "Runner"] = field(default_factory=dict)
@@ -104,13 +114,8 @@ class Runner:
         allowance: int | None = None,
         presumed: _Presumed = (),
     ) -> Run:
-        earlier_ids = tuple(self._provenance[run].run_id for run in earlier)
-        files = tuple(
-            (load, self._provenance[by].run_id, by.saves.index(f) if isinstance(f, Save) else f)
-            for load, by, f in presumed
-        )
-        key = command, command.python, repr(overrides or {}), earlier_ids, files
-        if done := self._reading(key, allowance):
+        key = self._key(command, overrides, earlier, presumed)
+        if done := self._known(key, earlier, allowance):
             return done
         origin = replace(command, detour=None), repr(overrides or {}), self.project.env
         start = self._narrowed.get(origin, self.project.env)
@@ -129,11 +134,41 @@ class Runner:
         )
         if run.env.newest != start.newest and not (command.detour or earlier or presumed):
             self._narrowed[origin] = run.env
+        return self._keep(key, run, _Provenance(earlier, run_id, allowed, presumed))
+
+    def _key(
+        self,
+        command: Command,
+        overrides: Overrides | None,
+        earlier: Sequence[Run],
+        presumed: _Presumed,
+    ) -> _Key:
+        earlier_ids = tuple(self._provenance[run].run_id for run in earlier)
+        files = tuple(
+            (load, self._provenance[by].run_id, by.saves.index(f) if isinstance(f, Save) else f)
+            for load, by, f in presumed
+        )
+        return _Key(command, command.python, repr(overrides or {}), earlier_ids, files)
+
+    def _known(self, key: _Key, earlier: tuple[Run, ...], allowance: int | None) -> Run | None:
+        """One that was made without the files of `earlier` serves, if they change nothing."""
+        if done := self._reading(key, allowance):
+            return done
+        alone = self._reading(key._replace(earlier=()), allowance)
+        if not alone or alone.cutoff or not alone.command.discovered:
+            return None
+        if any(map(alone.is_changed_by, earlier)):
+            return None
+        known = self._provenance[alone]
+        run_id = b"".join((known.run_id, *key.earlier))
+        return self._keep(key, replace(alone), known._replace(earlier=earlier, run_id=run_id))
+
+    def _keep(self, key: _Key, run: Run, provenance: _Provenance) -> Run:
         self._done.setdefault(key, []).append((self.project.env, run))
-        self._provenance[run] = _Provenance(earlier, run_id, allowed, presumed)
+        self._provenance[run] = provenance
         return run
 
-    def _reading(self, key: Hashable, allowance: int | None) -> Run | None:
+    def _reading(self, key: _Key, allowance: int | None) -> Run | None:
         """One that was made for newer releases serves, if it assumed nothing that ours lack."""
         env = self.project.env
         for made_for, run in self._done.get(key, ()):
@@ -182,15 +217,19 @@ class Runner:
         """What the same save or restore covers under other settings."""
         earlier, run_id, _, presumed = self._provenance[run]
         index = _at_the_same_call(run, transfer).index(transfer)
+        settings = {**run.overrides, **overrides}
 
-        def inventory(context: RunContext) -> Inventory | None:
-            context = replace(context, env=run.env)
-            settings = {**run.overrides, **overrides}
-            past = _past(earlier, presumed)
-            changed = interpret(context, run.command, settings, past, speculate=False)
+        def covered(changed: Run) -> Inventory | None:
             after = _at_the_same_call(changed, transfer)
             return after[min(index, len(after) - 1)].inventory if after else None
 
+        def inventory(context: RunContext) -> Inventory | None:
+            context, past = replace(context, env=run.env), _past(earlier, presumed)
+            return covered(interpret(context, run.command, settings, past, speculate=False))
+
+        mode = self._known(self._key(run.command, settings, earlier, presumed), earlier, None)
+        if mode and not mode.cutoff and mode.env.newest == run.env.newest:
+            return covered(mode)
         key = run_id, run.events.index(transfer), repr(overrides)
         # Releases on which it covers the same share one search.
         alike = run.key, transfer.location, index, transfer.inventory, repr(overrides)

@@ -14,12 +14,20 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Transfer
+from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.outline import Outline
-from tflint_ckpt.core.text import HOLE, PIECE, display, without_credentials
+from tflint_ckpt.core.text import (
+    HOLE,
+    PIECE,
+    display,
+    may_equal,
+    may_hold,
+    same_file,
+    without_credentials,
+)
 
 Overrides = Mapping[str, object]
 """Other values for settings, by the name of their origin."""
@@ -47,6 +55,21 @@ class Past(NamedTuple):
     presumed: Mapping[Load, Save | Mapping[str, object]] = MappingProxyType({})
     """The save, or the model's config, that a file from outside is taken to be."""
     outlines: Mapping[str, Outline] = MappingProxyType({})
+
+
+class Lookup(NamedTuple):
+    """A run asks what is saved at a path, or below it."""
+
+    path: str
+    harmless: frozenset[Matching] = frozenset()
+    """The formats under which the run goes on as it does without a save."""
+
+    def is_changed_by(self, save: Save) -> bool:
+        is_saved_model = save.matching is Matching.OBJECT and (save.config or save.offer)
+        if save.matching in self.harmless and not is_saved_model:
+            return False
+        files = (save.path, *save.files)
+        return may_equal(self.path, save.path) or any(may_hold(self.path, each) for each in files)
 
 
 class Typed(NamedTuple):
@@ -173,6 +196,7 @@ class Run:
     """The files that it read."""
     sought: frozenset[str] = frozenset()
     """Paths that it looked for and that are not on disk."""
+    lookups: frozenset[Lookup] = frozenset()
     documents: Documents = field(default_factory=dict)
     outlines: Mapping[str, Outline] = field(default_factory=dict)
     """Of the values that it stored beside a save, by path."""
@@ -224,6 +248,13 @@ class Run:
         named = (o for o, setting in self.settings.items() if names_a_mode(o.word, setting.value))
         selecting = (o for o in self.selectors if _is_choice(self.settings.get(o)))
         return frozenset((*named, *selecting))
+
+    def is_changed_by(self, other: "Run") -> bool:
+        """Whether it may go another way if it finds the files that the other run writes."""
+        read, written = self.sought | self.inputs, (*other.documents, *other.outlines)
+        return any(
+            same_file(each, path) or each == path for each in written for path in read
+        ) or any(lookup.is_changed_by(save) for lookup in self.lookups for save in other.saves)
 
     def setting(self, name: str) -> Setting | None:
         return next((s for s in self.settings.values() if s.origin.name == name), None)

@@ -2,12 +2,14 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, Literal
 
 from tflint_ckpt.core.events import FileChange, Matching, Save
 from tflint_ckpt.core.identity import NO_PREMISES
 from tflint_ckpt.core.origin import Origin, Source
+from tflint_ckpt.core.run import Lookup
 from tflint_ckpt.core.text import HOLE, may_equal
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -90,8 +92,12 @@ def is_visible(rt: Runtime, path: str) -> bool:
     return path in rt.disk.committed if rt.command.discovered else rt.files.is_file(path)
 
 
-def saves(rt: Runtime) -> list[Save]:
-    """The saves that may have happened by now, oldest first."""
+def saves(rt: Runtime, path: str, harmless: Iterable[Matching] = ()) -> list[Save]:
+    """The saves that may have happened by now, oldest first.
+
+    The caller heeds only those at or below `path`, and none in a format that is `harmless`.
+    """
+    rt.disk.lookups.add(Lookup(path, frozenset(harmless)))
     return [
         *rt.disk.past.saves,
         *(event for event in rt.findings.events if isinstance(event, Save)),
@@ -107,7 +113,8 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
             return boolean(kind == "any" or is_file == (kind == "file"))
     rt.disk.sought.add(resolved)
     on_disk = HOLE not in resolved and is_visible(rt, f"{resolved}.index")
-    if kind != "folder" and (on_disk or any(_is_prefix(resolved, save) for save in saves(rt))):
+    near = () if kind == "folder" else saves(rt, resolved, (Matching.ORDER, Matching.PATH))
+    if (on_disk and kind != "folder") or any(_is_prefix(resolved, save) for save in near):
         return boolean(False, frozenset({Origin(Source.GUARD, resolved, rt.location)}))
     if resolved.endswith(HOLE) and _is_config_flag(path):
         # Unlike a checkpoint, it does not appear between one run and the next.

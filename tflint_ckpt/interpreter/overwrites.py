@@ -52,9 +52,8 @@ def note_call(rt: Runtime, name: str, args: Args, kwargs: Kwargs, *, is_foreign:
 def touch(rt: Runtime, texts: Iterable[str], *, folders: bool = True) -> None:
     """Record that the content of these paths is not known, if they may be a checkpoint's."""
     paths = dict.fromkeys(disk.resolve(rt, text) for text in texts if text[:1] not in ("", HOLE))
-    saves = disk.saves(rt) if paths else ()
-    files = {file for save in saves for file in save.files}
     for path in paths:
+        files = (file for save in disk.saves(rt, path) for file in save.files)
         held = (file for file in files if folders or file.count("/") == path.count("/"))
         if posixpath.basename(path).endswith(_SUFFIXES) or any(may_hold(path, f) for f in held):
             rt.emit(FileChange, touched=path)

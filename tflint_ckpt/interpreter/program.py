@@ -155,6 +155,7 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         assumed=frozenset(each for each in record.assumed if not rt.env.must_have(each)),
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),
+        lookups=frozenset(rt.disk.lookups),
         documents=rt.disk.documents,
         outlines={path: each for path, each in rt.disk.outlines.items() if each},
         entered=frozenset(record.entered),

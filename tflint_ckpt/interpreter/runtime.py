@@ -18,7 +18,7 @@ from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins
 from tflint_ckpt.core.outline import Outline
-from tflint_ckpt.core.run import Overrides, Past, Setting, Typed
+from tflint_ckpt.core.run import Lookup, Overrides, Past, Setting, Typed
 from tflint_ckpt.core.schedule import LoopCounter
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -423,6 +423,7 @@ class DiskState:
     inputs: set[str] = field(default_factory=set)
     sought: set[str] = field(default_factory=set)
     """Paths that it looked for, and that another run may write."""
+    lookups: set[Lookup] = field(default_factory=set)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     """The settings that it has written, by path."""
     outlines: dict[str, Outline | None] = field(default_factory=dict)

@@ -2,12 +2,22 @@
 
 import posixpath
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.diagnostic import Cause
-from tflint_ckpt.core.events import STATE_FILE, Caught, Keeper, Matching, Rejection, Restore, Save
+from tflint_ckpt.core.events import (
+    STATE_FILE,
+    Caught,
+    Event,
+    Keeper,
+    Matching,
+    Rejection,
+    Restore,
+    Save,
+)
 from tflint_ckpt.core.identity import Premises
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.text import HOLE, same_checkpoint
@@ -43,9 +53,13 @@ def path_refusal_before(rt: Runtime, behaviour: Behaviour, path: Value) -> Rejec
     return refusal if refusal and not rt.has(behaviour) else None
 
 
-def last_save(rt: Runtime, prefix: str) -> Save | None:
-    saves = [save for save in disk.saves(rt) if same_checkpoint(save.path, prefix)]
-    return saves[-1] if saves else None
+def last_save(rt: Runtime, prefix: str, harmless: Iterable[Matching] = ()) -> Save | None:
+    def last(events: Sequence[Event]) -> Save | None:
+        saves = (event for event in reversed(events) if isinstance(event, Save))
+        return next((save for save in saves if same_checkpoint(save.path, prefix)), None)
+
+    # Its own save hides those of other runs, which are then not asked for.
+    return last(rt.findings.events) or last(disk.saves(rt, prefix, harmless))
 
 
 def on_disk(rt: Runtime, prefix: str) -> Checkpoint | None:
@@ -96,7 +110,9 @@ def newest_in(rt: Runtime, folder: Value, state_file: str = STATE_FILE) -> Value
 def _newest(rt: Runtime, folder: Value, state_file: str) -> str:
     resolved = disk.resolve(rt, folder)
     inside = posixpath.join(resolved, HOLE).removeprefix("./")
-    listed = (s for s in reversed(disk.saves(rt)) if s.listed and s.state_file == state_file)
+    listed = (
+        s for s in reversed(disk.saves(rt, inside)) if s.listed and s.state_file == state_file
+    )
     save = next((save for save in listed if same_checkpoint(save.path, inside)), None)
     is_readable = HOLE not in resolved and state_file == STATE_FILE
     stored = rt.files.newest_checkpoint(resolved) if is_readable else None

@@ -69,7 +69,7 @@ def _check_graph_file(rt: Runtime, path: Value, prefix: str) -> None:
     if refusal := path_refusal_before(rt, Behaviour.DROPS_V1_API, path):
         refuse_here(rt, "TypeError", refusal)
     # A step that is named may be the only one that was saved with its graph.
-    named = [save for save in disk.saves(rt) if save.path == prefix and HOLE not in prefix]
+    named = [save for save in disk.saves(rt, prefix) if save.path == prefix and HOLE not in prefix]
     saves = named or list(filter(None, [last_save(rt, prefix)]))
     lacks_graph = saves and not any(save.has_graph for save in saves)
     if lacks_graph and not disk.is_visible(rt, f"{prefix}.meta"):

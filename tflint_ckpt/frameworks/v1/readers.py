@@ -75,7 +75,7 @@ class Listed(List):
 def prefix_of(rt: Runtime, path: Value) -> Value:
     """For the functions that take a folder as well as a prefix."""
     resolved = disk.resolve(rt, path)
-    holds_saves = any(posixpath.dirname(save.path) == resolved for save in disk.saves(rt))
+    holds_saves = any(posixpath.dirname(save.path) == resolved for save in disk.saves(rt, resolved))
     is_folder = HOLE not in resolved and (holds_saves or rt.files.is_dir(resolved))
     rt.disk.sought.add(posixpath.join(resolved, HOLE))
     return newest_in(rt, path) if is_folder else path

@@ -34,7 +34,7 @@ def arrange(rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kw
     if recorded is None or not (args or kwargs):
         return Arranged(args, kwargs)
     form = recorded, signature, len(args), tuple(kwargs)
-    binding = _binding(*form, None) or _binding(*form, releases_of(rt, name))
+    binding = _binding(*form, None) or _binding(*form, releases_of(rt, name, _plans(*form)))
     assert binding is not None
     if binding.positional == len(args) and not kwargs:
         return Arranged(args, kwargs)
@@ -60,13 +60,8 @@ def _binding(
     releases: tuple[Release, ...] | None,
 ) -> _Binding | None:
     """None where the releases differ, and have to be given."""
-    known = tuple(keyword for keyword in keywords if keyword != SPREAD)
-    reals = parameters(name)
-    plans = [
-        _plan(reals[release], signature, count, keywords)
-        for release in releases or reals
-        if release in reals and reals[release].accepts(count, known)
-    ]
+    accepted = _plans(name, signature, count, keywords)
+    plans = [accepted[release] for release in releases or accepted if release in accepted]
     if releases is None and len(set(plans)) > 1:
         return None
     options = plans or [_plan(None, signature, count, keywords)]
@@ -103,8 +98,8 @@ def given_arguments(
 
 def defaults_to_none(rt: Runtime, name: str, parameter: str) -> bool:
     reals = parameters(recorded_name(name) or name)
-    chosen = (reals[release] for release in releases_of(rt, name) if release in reals)
-    return any(real.defaults.get(parameter, ...) is None for real in chosen)
+    does = {each: real.defaults.get(parameter, ...) is None for each, real in reals.items()}
+    return any(map(does.get, releases_of(rt, name, does)))
 
 
 def describe_unread(name: str, call: Arranged) -> str:
@@ -121,6 +116,19 @@ def unread_parameters(name: str, signature: Signature) -> set[str]:
     }
     lacking = (each for each in targets if not _is_read(signature, each))
     return {each for each in lacking if not _is_harmless(name, signature, each)}
+
+
+@cache
+def _plans(
+    name: str, signature: Signature, count: int, keywords: tuple[str, ...]
+) -> dict[Release, tuple[str, ...]]:
+    """The plan of each release that accepts such a call."""
+    known = tuple(keyword for keyword in keywords if keyword != SPREAD)
+    return {
+        release: _plan(real, signature, count, keywords)
+        for release, real in parameters(name).items()
+        if real.accepts(count, known)
+    }
 
 
 def _plan(

@@ -141,7 +141,7 @@ def note_write(rt: Runtime, owner: Value, name: str) -> None:
     may_be_old = not rt.env.must_have(Behaviour.KERAS_IS_TF_KERAS)
     if was_writable and may_be_old and not rt.paths.speculating:
         rt.rule_out(Behaviour.KERAS_IS_TF_KERAS, f"assigning to {name}")
-    in_use = releases_of(rt, f"{package or 'tf'}.{name}")
+    in_use = releases_of(rt, f"{package or 'tf'}.{name}", kinds)
     if all(kinds.get(release) is False for release in in_use):
         _raises(rt, f"`{name}` is read-only in this release, so assigning it raises")
 

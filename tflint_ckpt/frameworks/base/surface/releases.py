@@ -1,5 +1,6 @@
 """Which recorded releases a call may go to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tflint_ckpt.core.behaviours import Behaviour
@@ -20,15 +21,19 @@ class Roots:
             self.used |= {root}
 
 
-def releases_of(rt: Runtime, name: str) -> tuple[Release, ...]:
-    """It assumes behaviours, so ask it only about a call that the releases read differently."""
+def releases_of(rt: Runtime, name: str, facts: Mapping[Release, object]) -> tuple[Release, ...]:
+    """Two releases of one generation are told apart only if the `facts` about them differ."""
+
+    def either(older: Release, newer: Release, change: Behaviour) -> tuple[Release]:
+        return (newer if facts.get(older) == facts.get(newer) or rt.has(change) else older,)
+
     if name.startswith("tf.") and not name.startswith("tf.keras."):
         return _tensorflow(rt)
     if not name.startswith("tf_keras.") and rt.has(Behaviour.IS_KERAS_3):
-        return (Release.NEWEST if rt.has(Behaviour.HIDES_ITERATIONS) else Release.KERAS_3_0,)
+        return either(Release.KERAS_3_0, Release.NEWEST, Behaviour.HIDES_ITERATIONS)
     if name.startswith("keras.") and not rt.has(Behaviour.KERAS_IS_TF_KERAS):
         return Release.KERAS_2_2, Release.KERAS_2_3
-    return (Release.TF_2 if rt.has(Behaviour.CONVOLUTIONS_HAVE_GROUPS) else Release.TF_1,)
+    return either(Release.TF_1, Release.TF_2, Behaviour.CONVOLUTIONS_HAVE_GROUPS)
 
 
 def _tensorflow(rt: Runtime) -> tuple[Release, ...]:

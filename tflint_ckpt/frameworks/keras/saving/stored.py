@@ -1,5 +1,6 @@
 """What a load will find at its path: the file on disk, or what an earlier save writes there."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tflint_ckpt.core.checkpoint import Format
@@ -25,14 +26,16 @@ class StoredFile(NamedTuple):
     predicted: bool = False
 
 
-def stored_at(rt: Runtime, filepath: Value) -> StoredFile | None:
+def stored_at(rt: Runtime, filepath: Value, harmless: Iterable[Matching] = ()) -> StoredFile | None:
+    """With a save in a `harmless` format, the caller does the same as without one."""
     path = disk.resolve(rt, filepath)
     rt.disk.sought.add(path)
     if isinstance(
         presumed := rt.disk.past.presumed.get(Load(rt.location, path, filepath.origins)), Save
     ):
         return _predicted(presumed, certain=True)
-    save, override = last_save(rt, path) or _own_save(rt, path, filepath), rt.disk.override()
+    save = last_save(rt, path, harmless) or _own_save(rt, path, filepath)
+    override = rt.disk.override()
     if file_comes_first(rt, save, override):
         found = on_disk(rt, path)
         if file := found or override:

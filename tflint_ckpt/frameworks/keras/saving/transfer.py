@@ -102,16 +102,12 @@ def read(
     assumed: Iterable[str] = (),
     **fields: Any,
 ) -> None:
-    if stored := stored_at(rt, filepath):
+    counts_metrics = matching is Matching.ORDER and model.held_metrics()
+    if stored := stored_at(rt, filepath, () if counts_metrics else [matching]):
         _rule_out_early_layout(rt, model, stored)
     found = datasets(rt, model, matching)
     has_more = stored is not None and len(stored.inventory.variables) > len(found.variables)
-    if (
-        has_more
-        and matching is Matching.ORDER
-        and model.held_metrics()
-        and not rt.has(Behaviour.LOADS_WITHOUT_METRICS)
-    ):
+    if has_more and counts_metrics and not rt.has(Behaviour.LOADS_WITHOUT_METRICS):
         found.note_unknown("before TensorFlow 2.5 a model also loads its metrics, so its weights")
     is_bare = "config" not in fields and filepath.text(rt).endswith(WEIGHTS)
     omitted = (*found.omitted, *(found.vocabularies if is_bare else ()))

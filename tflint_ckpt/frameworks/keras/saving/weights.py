@@ -86,13 +86,15 @@ def load_weights(
     if is_none(filepath):
         transfer.refuse_load(rt, filepath, rejections.NO_PATH)
         return NONE
-    stored = stored_at(rt, filepath)
+    # Which formats are harmless shows only once the reader is known.
+    stored = stored_at(rt, filepath, Matching)
     reader = _reader(rt, model, filepath.text(rt), stored)
     by_name, skip = options.get("by_name", NONE), options.get("skip_mismatch", FALSE)
     named, skips = by_name.truth(rt), skip.truth(rt)
     if reader is Matching.OBJECT and named and has_unknown_suffix(filepath.text(rt)):
         # The suffix is not known, and only an `.h5` file can be meant.
         reader = Matching.ORDER
+    stored_at(rt, filepath, _harmless(rt, model, reader, named))
     if not isinstance(reader, Rejection):
         reader = (
             _refusal(rt, model, reader, by_name, skips) or _wrong_layout(reader, stored) or reader
@@ -147,6 +149,21 @@ def _reader(
         return Matching.PATH
     is_hdf5 = name.endswith((*HDF5, ARCHIVE)) or found in (Matching.ORDER, Matching.PATH)
     return Matching.ORDER if is_hdf5 else Matching.OBJECT
+
+
+def _harmless(
+    rt: Runtime, model: Model, reader: Matching | Rejection, named: bool | None
+) -> list[Matching]:
+    """The formats in which a file is read, or refused, whatever it holds."""
+    if isinstance(reader, Rejection):
+        return [Matching.OBJECT, Matching.ORDER]
+    if reader is Matching.OBJECT:
+        looks_inside = bool(model.user_method("build"))
+    elif reader is Matching.PATH:
+        looks_inside = not model.is_keras_3(rt) or model.has_uncalled_layers(rt)
+    else:
+        looks_inside = bool(named) and model.is_keras_3(rt)
+    return [] if looks_inside else [reader]
 
 
 def _refusal(
