@@ -4,7 +4,7 @@ import gc
 
 import click
 
-_COLLECTION_THRESHOLDS = (100_000, 10, 100)
+_COLLECTION_THRESHOLDS = (20_000, 5, 100)
 """A collection holds up every thread, so they are kept small."""
 
 
