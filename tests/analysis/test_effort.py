@@ -86,6 +86,9 @@ def interpreted(monkeypatch):
     [
         ("a/infer.py", SAVE.format(task="a"), {"a/infer.py"}),
         ("b/model.py", MODEL.format(units=9), {"b/train.py", "b/infer.py"}),
+        ("b/model.py", MODEL.format(units=3).replace("CKP999", "CKP998") + "\n# End\n", set()),
+        ("b/model.py", "# Start\n" + MODEL.format(units=3), {"b/train.py", "b/infer.py"}),
+        ("a/train.py", SAVE.format(task="#a"), {"a/train.py"}),
         ("c/broken.py", "", {"c/infer.py"}),
         ("sizes.json", '{"width": 4}', {p for p in FILES if p.endswith(("train.py", "infer.py"))}),
     ],

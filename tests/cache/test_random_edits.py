@@ -33,6 +33,7 @@ CONTENTS = {
     "weights/checkpoint": ['model_checkpoint_path: "model.ckpt-8"'],
     "accepted.json": ['{"version": 1, "findings": []}'],
 }
+LINE_EDITS = ["{}  # noqa", "{}  # why", "{}\n", "# {}", "{}\nimport model", " {}", "{} \\"]
 COMMANDS = [
     ["check"],
     ["check", "--format=json", "infer.py"],
@@ -56,6 +57,14 @@ def some_file(random: Random) -> Path:
     return random.choice(sorted(path for path in Path().rglob("*") if path.is_file()))
 
 
+def change_line(random: Random) -> None:
+    path = random.choice(sorted(Path().rglob("*.py")) or [Path("model.py")])
+    lines = path.read_text().split("\n") if path.exists() else [""]
+    at = random.choice([-1, random.randrange(len(lines))])
+    lines[at] = random.choice(LINE_EDITS).format(lines[at])
+    path.write_text("\n".join(lines))
+
+
 def delete(random: Random) -> None:
     some_file(random).unlink()
 
@@ -75,7 +84,13 @@ def record(random: Random) -> None:
     start(*random.choice([["lock"], ["--baseline=accepted.json", "--update-baseline"]]))
 
 
-EDITS: list[Callable[[Random], None]] = [*[rewrite] * 5, delete, rename, copy_checkpoint, record]
+EDITS: list[Callable[[Random], None]] = [
+    *[rewrite, change_line] * 4,
+    delete,
+    rename,
+    copy_checkpoint,
+    record,
+]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -88,7 +103,7 @@ def test_cached_and_uncached_results_are_equal(
     )
     shutil.copytree(CHECKPOINTS / "tf1" / "bundle", "weights")
     assert start(*command).code != 2
-    for _ in range(15):
+    for _ in range(20):
         random.choice(EDITS)(random)
         truth = start(*command, "--no-cache")
         assert start(*command) == truth

@@ -18,7 +18,7 @@ from tflint_ckpt.discovery.files import DiskFiles
     ("edit", "scripts"),
     [
         ({"other.py": "x = 1"}, set()),
-        ({"other_train.py": TRAIN.replace("out/", "else/") + "\n"}, {"other_train.py"}),
+        ({"other_train.py": TRAIN.replace("out/", "else/") + "x = 1"}, {"other_train.py"}),
         ({"config.json": '{"units": 3}'}, {"infer.py", "other_train.py", "train.py"}),
     ],
 )

@@ -277,7 +277,7 @@ class Runner:
                     replace(shared, speculations=seen, allowance=allowance, spend=efforts.append)
                 )
             found = CachedRun((result, frozenset(seen.items()), sum(efforts)), files.answers)
-            project.sources.release(path for what, path in files.answers if what == "digest")
+            project.sources.release(of[0] for what, of in files.answers if what == "parses_as")
             # An internal error has to be met again in order to be reported again.
             if not bug_was_logged():
                 self.cache.add(key, found)
@@ -292,7 +292,8 @@ class Runner:
         project = self.project
 
         def parse(path: str) -> ParsedFile | None:
-            files.ask("digest", path)
+            versions = self._answer(("digest", path)), self._answer(("code", path))
+            files.ask("parses_as", (path, *versions))
             if (module := project.sources.module(path)) is None:
                 # Asking again has the file reported again.
                 files.ask("unreadable", path)
@@ -319,6 +320,12 @@ class Runner:
                 case "digest", path:
                     data = self.project.files.read(path)
                     answer = data if data is None else observed.digest(data)
+                case "code", path:
+                    answer = self.project.sources.code_digest(path)
+                case "parses_as", (path, digest, code):
+                    # Only a file that has changed is parsed for this.
+                    is_same = self._answer(("digest", path)) == digest
+                    answer = is_same or (code and self._answer(("code", path)) == code)
                 case "unreadable", path:
                     answer = self.project.sources.module(path) is None
                 case "python", (command, _):

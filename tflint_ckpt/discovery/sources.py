@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.cache.modules import cached_module
+from tflint_ckpt.cache.observed import digest
 from tflint_ckpt.cache.store import Store
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.files import Files
@@ -92,6 +93,16 @@ class Sources:
                 handle_bug(error, path)
                 self.unreadable[path] = UnreadableSource(Location(path), INTERNAL_ERROR)
         return self.parsed.get(path)
+
+    def code_digest(self, path: str) -> bytes | None:
+        """It stays the same through edits of comments that move no code."""
+        if is_notebook(path) or (module := self.module(path)) is None:
+            return None
+        lines = decode(self.files.read(path) or b"").split("\n")
+        for comment in module.comments:
+            line = comment.location.line - 1
+            lines[line] = lines[line].removesuffix(comment.text).rstrip()
+        return digest("\n".join(lines).rstrip().encode(errors="surrogatepass"))
 
     def release(self, needed: Iterable[str]) -> None:
         """Drop the modules that have long been idle. `needed` are those that the last run read."""
