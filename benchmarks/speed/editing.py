@@ -77,7 +77,7 @@ async def edit_each(
         return edits
     finally:
         client.exit(None)
-        await client.stop()
+        await client.stop()  # type: ignore[no-untyped-call]
 
 
 async def _ping(client: LanguageClient) -> float:
