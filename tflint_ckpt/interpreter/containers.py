@@ -87,8 +87,8 @@ def is_too_large(value: Value) -> bool:
     """Whether it is too large to unfold. A few lists that share their items can hold billions."""
     room, pending = limits.NESTED_ITEMS, [value]
     while pending and room >= 0:
-        each = pending.pop().unwrap()
-        if isinstance(each, Const):
+        each = pending.pop()
+        if type(each) is Const or isinstance(each := each.unwrap(), Const):
             if isinstance(each.value, (str, bytes)):
                 room -= len(each.value) // limits.CHARACTERS_PER_STEP
         elif isinstance(each, Container):

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from operator import is_
+from operator import attrgetter, is_
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from tflint_ckpt.core.identity import Identity
@@ -283,18 +283,21 @@ class Heap:
     def write(self, table: Table[K, V], key: K, value: V | None) -> None:
         # No snapshot can see a table that is younger than all of them.
         if table.born < self.newest:
-            self._note(table, key, _get(table, key), value)
+            if isinstance(old := _get(table, key), tuple):
+                self._note_tuple(table, key, old, value)
+            else:
+                self._writes.append((table, key, old, value))
         table.store(key, value)
 
-    def _note(self, table: Table[K, V], key: K, old: V | None, new: V | None) -> None:
-        if isinstance(new, tuple) and isinstance(old, tuple):
-            # A list that grows by one item at a time would leave a copy of each length here.
-            index = self._latest.setdefault((id(table), key), len(self._writes))
-            if index < len(self._writes):
-                self._writes[index] = table, key, self._writes[index][2], new
-                return
-        elif self._latest and isinstance(old, tuple):
+    def _note_tuple(self, table: Table[K, V], key: K, old: object, new: V | None) -> None:
+        """A list that grows by one item at a time would leave a copy of each length here."""
+        if not isinstance(new, tuple):
             self._latest.pop((id(table), key), None)
+        elif (index := self._latest.get((id(table), key))) is None:
+            self._latest[id(table), key] = len(self._writes)
+        else:
+            self._writes[index] = table, key, self._writes[index][2], new
+            return
         self._writes.append((table, key, old, new))
 
     @contextmanager
@@ -346,27 +349,29 @@ class Heap:
 
     def _join_pair(self, a: Snapshot, b: Snapshot, label: Labeller | None) -> None:
         path = _path(a, b)
-        fork = min(path, key=lambda snapshot: snapshot.depth)
+        fork = min(path, key=attrgetter("depth"))
         turn = path.index(fork)
         left, right = _changes(path[turn::-1]), _changes(path[turn:])
         self.goto(fork)
         contested = []
         for cell, (table, value) in (left | right).items():
-            key = cell[1]
-            if table.born > fork.time and not (cell in left and cell in right):
+            key, on_left, on_right = cell[1], left.get(cell), right.get(cell)
+            if table.born > fork.time and not (on_left and on_right):
                 # Only the path that made the table has a say in it.
                 self.write(table, key, value)
                 continue
             old = table.get(key)
-            ours = left[cell][1] if cell in left else old
-            theirs = right[cell][1] if cell in right else old
+            ours = on_left[1] if on_left else old
+            theirs = on_right[1] if on_right else old
             contested.append((table, key, ours, theirs))
         self.merges += len(contested)
         for table, key, ours, theirs in contested:
-            merged = ours if ours is theirs else table.merge(ours, theirs)
-            if label and ours is not theirs and table.lacks_identity(merged):
-                merged = label(table, ours, theirs, merged)
-            self.widened += table.is_exact(ours) and not table.is_exact(merged)
+            merged = ours
+            if ours is not theirs:
+                merged = table.merge(ours, theirs)
+                if label and table.lacks_identity(merged):
+                    merged = label(table, ours, theirs, merged)
+                self.widened += table.is_exact(ours) and not table.is_exact(merged)
             self.write(table, key, merged)
 
 

@@ -77,8 +77,9 @@ class Entries(Table[Hashable, Value]):
         if a is None or b is None:
             only = a or b
             return only and _Maybe(_bare(only))
-        value = join(_bare(a), _bare(b))
-        return _Maybe(value) if isinstance(a, _Maybe) or isinstance(b, _Maybe) else value
+        if type(a) is _Maybe or type(b) is _Maybe:
+            return _Maybe(join(_bare(a), _bare(b)))
+        return join(a, b)
 
     def is_exact(self, value: Value | None) -> bool:
         return isinstance(value, Const) or (type(value) is Unknown and value.identity is not None)
@@ -172,7 +173,9 @@ class Entries(Table[Hashable, Value]):
     def may_replace(self, heap: Heap, key: Unknown, value: Value) -> None:
         """Account for a write under a key that may be any of the known ones. Objects stay."""
         for known, old in list(self.items()):
-            may_be_it = may_equal(known, key.pattern) if type(known) is str else key.pattern == HOLE
+            may_be_it = key.pattern == HOLE or (
+                type(known) is str and may_equal(known, key.pattern)
+            )
             if isinstance(old, Const) and may_be_it:
                 heap.write(self, known, self.merge(old, value))
 

@@ -51,7 +51,7 @@ class Scope:
         return None
 
     def mangle(self, name: str) -> str:
-        if name.startswith("__") and self.class_name and not name.endswith("__"):
+        if self.class_name and name[:2] == "__" and not name.endswith("__"):
             return f"_{self.class_name.lstrip('_')}{name}"
         return name
 

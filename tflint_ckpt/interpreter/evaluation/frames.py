@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity
@@ -17,6 +18,7 @@ from tflint_ckpt.interpreter.signals import Raised
 from tflint_ckpt.interpreter.values import Body, Value
 
 
+@lru_cache(maxsize=4096)
 def _key_above(table: ast.Dict, node: Node | None) -> str:
     """The literal key of the entry that holds a node."""
     for key, value in zip(table.keys, table.values, strict=True):

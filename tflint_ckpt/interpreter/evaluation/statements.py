@@ -104,9 +104,12 @@ def _annotated(rt: RunState, node: ast.AnnAssign) -> None:
     scope = rt.frame.scope
     if scope.is_class and isinstance(node.target, ast.Name):
         annotations = scope.names.setdefault("__annotations__", Dict())
-        annotations.set_item(rt, Const(node.target.id), Const(ast.unparse(node.annotation)))
+        annotations.set_item(rt, Const(node.target.id), Const(_spelled(node.annotation)))
     if node.value is not None:
         targets.assign(rt, node.target, rt.evaluate(node.value))
+
+
+_spelled = lru_cache(maxsize=4096)(ast.unparse)
 
 
 @_executes(ast.AugAssign)
@@ -200,13 +203,10 @@ def _assert(rt: RunState, node: ast.Assert, test: Value, sequel: Sequence[ast.st
 
 
 def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> None:
-    def arm(body: Sequence[ast.stmt], holds: bool) -> None:
-        if rt.speculating_on is None:
-            rt.record.visited.add((rt.frame.scope.module.path, node.lineno, holds))
-        narrow(rt, node.test, holds)
-        rt.execute([*body, *sequel] if sequel else body)
-
-    arms = (partial(arm, node.body, True), partial(arm, node.orelse, False))
+    if type(test) is Const and not test.origins:
+        _arm(rt, node, bool(test.value), sequel)
+        return
+    arms = (partial(_arm, rt, node, True, sequel), partial(_arm, rt, node, False, sequel))
     if not test.origins:
         decisions.decide(rt, test, *arms, node)
         return
@@ -216,6 +216,15 @@ def _if(rt: RunState, node: ast.If, test: Value, sequel: Sequence[ast.stmt]) -> 
         jump.value = jump.value.tagged(test.origins)
         raise
     targets.taint(rt, node, test.origins)
+
+
+def _arm(rt: RunState, node: ast.If, holds: bool, sequel: Sequence[ast.stmt]) -> None:
+    if rt.speculating_on is None:
+        rt.record.visited.add((rt.frame.scope.module.path, node.lineno, holds))
+    narrow(rt, node.test, holds)
+    body = node.body if holds else node.orelse
+    if body or sequel:
+        rt.execute([*body, *sequel] if sequel else body)
 
 
 @_executes(ast.Match)
@@ -328,10 +337,15 @@ def _try(rt: RunState, node: ast.Try) -> None:
 
 def _expected(caught: frozenset[str], body: Sequence[ast.stmt]) -> frozenset[str]:
     """A broad clause around a lone lookup is there for that lookup's failure."""
-    if len(body) > 1 or any(isinstance(node, ast.Call) for node in ast.walk(body[0])):
+    if len(body) > 1 or _has_call(body[0]):
         return caught
     failures = ("AttributeError", "IndexError", "KeyError")
     return caught.union(name for name in failures if not caught.isdisjoint(exception_names(name)))
+
+
+@lru_cache(maxsize=4096)
+def _has_call(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Call) for node in ast.walk(statement))
 
 
 def _caught(rt: RunState, clause: ast.ExceptHandler) -> frozenset[str]:

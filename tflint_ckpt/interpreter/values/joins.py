@@ -23,27 +23,44 @@ def join(a: Value, b: Value) -> Value:
         return joined
     if a.identity and a.identity is b.identity and a.history is b.history:
         return a.tagged(b.origins)
+    candidates = (*options_of(a), *options_of(b))
+    options = candidates if candidates == (a, b) else _merged(candidates)
+    vague = Unknown in map(type, options)
+    result = Unknown(
+        a.origins | b.origins,
+        options=() if vague or len(options) > limits.OPTIONS else options,
+        sources=tuple([each for each in contents((a, b)) if each.symbolic]),
+        pattern=_common_pattern(options),
+        exists=all(map(_exists, options)),
+        library=_library(a) or _library(b),
+    )
+    if a.user_code or b.user_code:
+        result.user_code = True
+        result.candidates = () if result.options else _candidates(candidates)
+    return result
+
+
+def _merged(candidates: Sequence[Value]) -> tuple[Value, ...]:
+    """The same, with one value for any that have a join of their own."""
     options: list[Value] = []
-    for candidate in (*options_of(a), *options_of(b)):
+    for candidate in candidates:
         for index, option in enumerate(options):
             if merged := (option if option is candidate else option.join(candidate)):
                 options[index] = merged
                 break
         else:
             options.append(candidate)
-    vague = Unknown in map(type, options)
-    result = Unknown(
-        a.origins | b.origins,
-        options=() if vague or len(options) > limits.OPTIONS else tuple(options),
-        sources=tuple([each for each in contents((a, b)) if each.symbolic]),
-        pattern=reduce(common_text, [_pattern(o) for o in options if not is_none(o)] or [HOLE]),
-        exists=all(map(_exists, options)),
-        library=_library(a) or _library(b),
-    )
-    result.user_code = a.user_code or b.user_code
-    if result.user_code and not result.options:
-        result.candidates = _candidates((*options_of(a), *options_of(b)))
-    return result
+    return tuple(options)
+
+
+def _common_pattern(options: Sequence[Value]) -> str:
+    common = None
+    for option in options:
+        if not is_none(option):
+            common = _pattern(option) if common is None else common_text(common, _pattern(option))
+            if common == HOLE:
+                break
+    return HOLE if common is None else common
 
 
 def _candidates(values: Sequence[Value]) -> tuple[Value, ...]:
@@ -67,10 +84,12 @@ def join_all(values: Iterable[Value]) -> Value:
 
 def join_constants(constants: Sequence[Value]) -> Value:
     """Most of many constants add nothing to the join of the first few."""
-    joined = constants[0]
-    for constant in constants:
+    joined, pending = constants[0], iter(constants)
+    for constant in pending:
         if not _fits(constant, joined):
             joined = join(joined, constant)
+        if type(joined) is Unknown and not joined.options and joined.pattern == HOLE:
+            joined = reduce(join, filter(is_none, pending), joined)
     return joined.tagged(NO_ORIGINS.union(*{each.origins for each in constants}))
 
 

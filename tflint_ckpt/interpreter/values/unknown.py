@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial, reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
-from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.core.text import HOLE, common_text
 from tflint_ckpt.interpreter import limits, values
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values.constants import Const, is_none
@@ -85,6 +85,19 @@ class Unknown(Value):
 
     def parts(self) -> Iterable[Value]:
         return self.sources
+
+    def join_many(self, alike: Sequence[Value]) -> Value | None:
+        plain = [each for each in alike if type(each) is Unknown and not each.options]
+        if len(plain) < len(alike) or any(each.symbolic or each.user_code for each in plain):
+            return None
+        if self.identity and self.identity is plain[1].identity:
+            return None
+        return Unknown(
+            _all_origins(plain),
+            pattern=reduce(common_text, [each.pattern for each in plain]),
+            exists=all(each.exists for each in plain),
+            library=next((each.library for each in plain if each.library), None),
+        )
 
     def essence(self, rt: Runtime) -> Essence:
         own = super().essence(rt)
@@ -225,7 +238,10 @@ def contents(roots: Iterable[Value]) -> list[Value]:
 
 
 def origins_of(*roots: Value) -> Origins:
-    return _all_origins(contents(roots))
+    for root in roots:
+        if type(root) is not Const or root.origins:
+            return _all_origins(contents(roots))
+    return NO_ORIGINS
 
 
 def _all_origins(found: Iterable[Value]) -> Origins:
