@@ -80,7 +80,7 @@ class Signature:
         return answer
 
     @cached_property
-    def _answers(self) -> dict[tuple[int | str, ...], bool]:
+    def _answers(self) -> dict[tuple[object, ...], bool]:
         return {}
 
     def _accepts(self, count: int, keywords: Kwargs) -> bool:

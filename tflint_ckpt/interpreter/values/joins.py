@@ -89,7 +89,8 @@ def join_constants(constants: Sequence[Value]) -> Value:
         if not _fits(constant, joined):
             joined = join(joined, constant)
         if type(joined) is Unknown and not joined.options and joined.pattern == HOLE:
-            joined = reduce(join, filter(is_none, pending), joined)
+            for none in filter(is_none, pending):
+                joined = join(joined, none)
     return joined.tagged(NO_ORIGINS.union(*{each.origins for each in constants}))
 
 
