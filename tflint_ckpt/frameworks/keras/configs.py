@@ -6,7 +6,6 @@ from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE, PER_AXIS
 from tflint_ckpt.interpreter.containers import Tuple
 from tflint_ckpt.interpreter.functions import Function
-from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -26,11 +25,11 @@ def constructor_arguments(rt: Runtime, owner: Value) -> dict[str, Value]:
     return {}
 
 
-def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
+def base_config(rt: Runtime, layer: TrackingLayer) -> dict[str, Value]:
     """What the library's `get_config` returns, with nested layers left as they are."""
     common = {"name": layer.label.value(), "trainable": layer.option("trainable")}
     if is_metric(layer) and isinstance(layer.owner, Instance):
-        return Dict.of({"name": common["name"], "dtype": layer.option("_dtype")})
+        return {"name": common["name"], "dtype": layer.option("_dtype")}
     if layer.class_name == "Layer":
         common["dtype"] = layer.option("_dtype")
     # A built-in layer has a `get_config` of its own, which records no subclass's arguments.
@@ -42,13 +41,13 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
         if constructor.node.args.kwarg:
             remembered = remembered | common
         if not layer.is_keras_3(rt):
-            return Dict.of(remembered)
+            return remembered
         if f"{layer.package}.Model" in (layer.types or ()):
             # A model forgets its arguments, and comes back with the constructor's defaults.
             remembered = {**constructor.defaults, **(common if constructor.node.args.kwarg else {})}
-        return Dict.of(remembered | {"trainable": common["trainable"]})
+        return remembered | {"trainable": common["trainable"]}
     if layer.class_name == "Model" and is_none(layer.option("input")):
-        return Dict.of(common | {"dtype": layer.option("_dtype")} if layer.is_keras_3(rt) else {})
+        return common | {"dtype": layer.option("_dtype")} if layer.is_keras_3(rt) else {}
     given = {name: value for name, value in layer.arguments.items() if not is_none(value)}
     if layer.kind is not BASE:
         given |= {name: layer.arguments[name] for name in layer.kind.parameters}
@@ -60,7 +59,7 @@ def base_config(rt: Runtime, layer: TrackingLayer) -> Value:
     for name in given.keys() & PER_AXIS if layer.kind.rank else ():
         if isinstance(size := given[name], Const) and isinstance(size.value, int):
             given[name] = Tuple([size] * layer.kind.rank)
-    return Dict.of(given | common)
+    return given | common
 
 
 def construct(rt: Runtime, cls: Value, config: Value) -> Value:

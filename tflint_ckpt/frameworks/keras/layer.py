@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
@@ -14,6 +14,7 @@ from tflint_ckpt.frameworks.keras import calls, configs, nodes, quantization, re
 from tflint_ckpt.frameworks.keras.building import BuildableLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
+from tflint_ckpt.frameworks.keras.tracking import Holdings
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,
@@ -24,6 +25,7 @@ from tflint_ckpt.frameworks.layers.layer import is_shape_list
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -43,8 +45,7 @@ from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 class KerasLayer(BuildableLayer):
     def sublayers(self) -> list[KerasLayer]:  # type: ignore[override]
-        children = self.children().items
-        return [layer for child in children if isinstance(layer := child.unwrap(), KerasLayer)]
+        return _layers_among(self.children().items)
 
     def member(self, rt: Runtime, name: str) -> Value | None:
         if name == "from_config":
@@ -106,21 +107,22 @@ class KerasLayer(BuildableLayer):
     def _is_uncalled(self, rt: Runtime) -> bool:
         """Whether it has left sublayers for its first real call to build."""
         return self._states_its_outputs(rt) and any(
-            layer.is_built(rt) is False for layer in self.descendants()[1:]
+            layer.is_built(rt) is False for layer in self.descendants() if layer is not self
         )
 
     def has_uncalled_layers(self, rt: Runtime) -> bool:
         own = [layer for layer in self.descendants() if layer.owner is not layer]
         return any(layer._is_uncalled(rt) for layer in own)
 
-    def descendants(self) -> list[KerasLayer]:
-        """Itself, and the layers below it by their depth."""
-        layers, seen = [self], {self}
+    def descendants(self) -> dict[KerasLayer, Holdings]:
+        """Itself, and the layers below it by their depth, each with what it holds."""
+        found, layers = dict[KerasLayer, Holdings](), [self]
         for layer in layers:
-            if below := layer.sublayers():
-                layers += [each for each in below if each not in seen]
-                seen.update(below)
-        return layers
+            if layer not in found:
+                held = found[layer] = layer.holdings()
+                if children := layer.children_in(held).items:
+                    layers += _layers_among(children)
+        return found
 
     def _stated_outputs(self, rt: Runtime, inputs: Value) -> Value:
         def output(shape: Value) -> Value:
@@ -172,8 +174,8 @@ class KerasLayer(BuildableLayer):
 
     def held_metrics(self) -> list[Value]:
         """The metrics among its attributes and those of its sublayers."""
-        held = [metric for layer in self.descendants() for metric in layer.holdings().metrics]
-        return list(dict.fromkeys(held))
+        metrics = [metric for held in self.descendants().values() for metric in held.metrics]
+        return list(dict.fromkeys(metrics))
 
     @attribute()
     def metrics(self, rt: Runtime) -> Value:
@@ -204,7 +206,7 @@ class KerasLayer(BuildableLayer):
 
     @method()
     def get_config(self, rt: Runtime) -> Value:
-        return configs.base_config(rt, self)
+        return Dict.of(configs.base_config(rt, self))
 
     @class_method
     @ignoring("*args **kwargs")
@@ -213,6 +215,10 @@ class KerasLayer(BuildableLayer):
 
     def fresh_copy(self, rt: Runtime) -> Value:
         return rt.invoke(self.own_class(rt), "from_config", self.config(rt))
+
+
+def _layers_among(values: Iterable[Value]) -> list[KerasLayer]:
+    return [layer for value in values if isinstance(layer := value.unwrap(), KerasLayer)]
 
 
 def define(

@@ -18,7 +18,7 @@ from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
 from tflint_ckpt.frameworks.keras.nodes import as_placeholders, flatten
-from tflint_ckpt.frameworks.keras.sealing import Connections
+from tflint_ckpt.frameworks.keras.sealing import connections
 from tflint_ckpt.frameworks.keras.tracking import Holdings, Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
@@ -189,9 +189,9 @@ class Model(KerasLayer):
         """The layers of its graph, and how they are connected."""
         if (network := self._network.get()) is None:
             return Outline()
-        connections = Connections(rt, network)
+        wiring = connections(rt, network)
         layers = [each for each in network.operations if not isinstance(each, graphs.OpLayer)]
-        return Outline(members=layers, words=[connections], is_exact=connections.is_exact)
+        return Outline(members=layers, words=[wiring], is_exact=wiring.is_exact)
 
     def essence(self, rt: Runtime) -> Essence:
         """Each slot of an optimizer asks for it, and it changes only with what is counted here."""

@@ -1,6 +1,6 @@
 """What Keras's layers and graphs add to the identity of a construction."""
 
-from tflint_ckpt.core.identity import derive
+from tflint_ckpt.core.identity import derive, identity_of
 from tflint_ckpt.frameworks.base.gradients import variables_read
 from tflint_ckpt.frameworks.base.tensors import Either
 from tflint_ckpt.frameworks.base.variables import VariableValue
@@ -9,9 +9,10 @@ from tflint_ckpt.frameworks.keras.graphs import LayerGraph, OpLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory, KerasNode, Presence, flatten
 from tflint_ckpt.frameworks.objects.construction import is_unmodelled
+from tflint_ckpt.interpreter.heap import Readings, watching
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Essence, Unknown, Value
+from tflint_ckpt.interpreter.values import Const, Essence, Unknown, Value
 
 
 class Connections:
@@ -25,14 +26,18 @@ class Connections:
         self._starts = {value: index for index, value in enumerate(network.starts)}
         self._guarded: set[KerasNode] = set()
         self.is_exact = network.complete and network.ordered
-        self._words = [self._node(node) for node in network.nodes]
-        self._words.append([word for end in flatten(network.outputs) for word in self._source(end)])
-        self._words += (self._foreign(start) for start in network.starts)
+        rows = [self._node(node) for node in network.nodes]
+        rows.append([word for end in flatten(network.outputs) for word in self._source(end)])
+        rows += (self._foreign(start) for start in network.starts)
         if not network.nodes and network.operations:
-            self._words.append([None])
+            rows.append([None])
+        self._vague = {
+            at: row for at, row in enumerate(rows) if not {int, str}.issuperset(map(type, row))
+        }
+        self._known = identity_of([None if at in self._vague else r for at, r in enumerate(rows)])
 
     def essence(self, rt: Runtime) -> Essence:
-        return (derive(*(identify(rt, *words) for words in self._words)),)
+        return (derive(self._known, *(identify(rt, *row) for row in self._vague.values())),)
 
     def _node(self, node: KerasNode) -> Essence:
         words: list[object] = [self._layers.get(node.layer, -1)]
@@ -82,7 +87,23 @@ class Connections:
         return (value,) if is_foreign or isinstance(value, Unknown) else ()
 
 
+class _Latest(dict[int, tuple[bool, Readings, Connections, LayerGraph]]):
+    """By the id of a graph, with whether the run had gaps and with what else they rest on."""
+
+
+def connections(rt: Runtime, network: LayerGraph) -> Connections:
+    """Every save and every identity of a model asks for them."""
+    latest, has_gaps = rt.state(_Latest), bool(rt.findings.gaps)
+    known = latest.get(id(network))
+    if not (known and known[0] == has_gaps and known[1].hold()):
+        with watching() as reads:
+            found = Connections(rt, network)
+        known = latest[id(network)] = has_gaps, Readings(reads), found, network
+    return known[2]
+
+
 def has_unmodelled_part(rt: Runtime, layer: KerasLayer) -> bool:
     """Whether one of Keras's own layers wraps one that has no model."""
-    held = (leaf for value in layer.arguments.values() for leaf in flatten(value))
+    objects = [value for value in layer.arguments.values() if type(value) is not Const]
+    held = (leaf for value in objects for leaf in flatten(value))
     return layer.owner is layer and any(is_unmodelled(rt, leaf) for leaf in held)

@@ -12,6 +12,8 @@ from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.tensor_shapes import TensorShape
 from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor
 from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.keras.built_in import BuiltInLayer
+from tflint_ckpt.frameworks.keras.configs import base_config
 from tflint_ckpt.frameworks.keras.functional_subclasses import stores_graph
 from tflint_ckpt.frameworks.keras.graphs import LayerGraph
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -285,6 +287,9 @@ class _ConfigWriter:
         )
 
     def _config(self, owner: Value, name: str, depth: int) -> Json:
+        if isinstance(owner, BuiltInLayer) and "get_config" not in owner.attributes:
+            entries = base_config(self.rt, owner).items()
+            return {key: self.value(each, depth + 1) for key, each in entries}
         config = self.rt.paths.unless_raised("Exception", self.rt.getattr(owner, "get_config"))
         if config is None and self.strict:
             raise Refused(unstorable(name, "its get_config raises"))

@@ -127,8 +127,13 @@ def _is_self_contained(config: Json) -> bool:
 
 def is_opaque(data: Json) -> bool:
     """Whether any part of it is."""
-    parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
-    return data == OPAQUE or any(map(is_opaque, parts))
+    pending = [data]
+    for each in pending:
+        if each == OPAQUE:
+            return True
+        if isinstance(each, (dict, list)):
+            pending += each.values() if isinstance(each, dict) else each
+    return False
 
 
 def is_part(argument: str) -> bool:
