@@ -39,6 +39,7 @@ def check(tmp_path, monkeypatch):
     def checked(releases, **scripts):
         files = {f"{name}.py": code for name, code in scripts.items()}
         monkeypatch.chdir(write(tmp_path, files | {"requirements.txt": releases}))
+        counts.clear()
         result = CliRunner().invoke(main, ["--no-cache", "--format=json"])
         statuses = [each["status"] for each in json.loads(result.stdout)["restores"]]
         return statuses, {name: counts[f"{name}.py"] for name in scripts}
@@ -117,3 +118,16 @@ tf.train.Saver().save(session, "m")
 """
     statuses, counts = check("tensorflow==1.15", train=train, predict=script)
     assert (sorted(statuses), counts["predict"]) == (["failed", "verified"], 2)
+
+
+def test_a_script_whose_words_tell_of_keras_2_is_not_started_on_keras_3(check):
+    assert check("tensorflow", train=MODEL + FIT + "model.save_weights('m')") == ([], {"train": 1})
+
+
+def test_a_wrong_guess_serves_as_the_reading_on_keras_2(check):
+    train = MODEL + FIT + "model.save('m.h5')\n"
+    predict = MODEL + "model.load_weights('m.h5')\nmodel.predict(x)"
+    plain = check("tensorflow>=2.15", train=train, predict=predict)
+    unused = "def unused(model):\n    model.fit_generator(x)"
+    assert check("tensorflow>=2.15", train=train + unused, predict=predict) == plain
+    assert plain[1]["train"] == 2
