@@ -5,8 +5,9 @@ import sys
 import pytest
 from graphs import interpret
 
+from tflint_ckpt.frameworks.keras.holdings import Holdings
 from tflint_ckpt.frameworks.keras.sealing import Connections
-from tflint_ckpt.frameworks.keras.tracking import Holdings, TrackingLayer
+from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
 
 FUNCTIONAL = """
 start = x = keras.Input((8,))

@@ -29,8 +29,9 @@ from tflint_ckpt.frameworks.base.variables import (
     serials,
 )
 from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
+from tflint_ckpt.frameworks.keras.holdings import NAMED_WEIGHT, is_plain
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
-from tflint_ckpt.frameworks.keras.tracking import NAMED_WEIGHT, TrackingLayer, is_plain
+from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
 from tflint_ckpt.frameworks.keras.variables import KerasScopes, keras_variable
 from tflint_ckpt.frameworks.keras.versions import Configuration
 from tflint_ckpt.frameworks.layers.building import (

@@ -1,7 +1,8 @@
 """`get_config` and `from_config` of layers."""
 
 from tflint_ckpt.frameworks.base import nest
-from tflint_ckpt.frameworks.keras.tracking import TrackingLayer, is_metric
+from tflint_ckpt.frameworks.keras.holdings import is_metric
+from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
 from tflint_ckpt.frameworks.layers.building import as_keywords
 from tflint_ckpt.frameworks.layers.layer import BASE, PER_AXIS
 from tflint_ckpt.interpreter.containers import Tuple

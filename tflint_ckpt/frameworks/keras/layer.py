@@ -12,9 +12,9 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import Tensor
 from tflint_ckpt.frameworks.keras import calls, configs, nodes, quantization, repeated_calls
 from tflint_ckpt.frameworks.keras.building import BuildableLayer
+from tflint_ckpt.frameworks.keras.holdings import Holdings
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts
 from tflint_ckpt.frameworks.keras.nodes import KerasNode
-from tflint_ckpt.frameworks.keras.tracking import Holdings
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.building import (
     apply_optional,

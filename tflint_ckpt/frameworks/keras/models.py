@@ -15,11 +15,11 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, tensor
 from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras import calls, functional_subclasses, graphs, metrics
 from tflint_ckpt.frameworks.keras.graphs import LayerGraph
+from tflint_ckpt.frameworks.keras.holdings import Holdings, Split, distinct
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.naming import fresh_name_counts, next_name
 from tflint_ckpt.frameworks.keras.nodes import as_placeholders, flatten
 from tflint_ckpt.frameworks.keras.sealing import connections
-from tflint_ckpt.frameworks.keras.tracking import Holdings, Split, distinct
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list

@@ -23,6 +23,7 @@ from tflint_ckpt.frameworks.base.variables import (
     serials,
     writing_op,
 )
+from tflint_ckpt.frameworks.keras.holdings import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.optimizer_slots import (
     ALGORITHMS,
     AVERAGES,
@@ -31,7 +32,6 @@ from tflint_ckpt.frameworks.keras.optimizer_slots import (
     SlotSpec,
 )
 from tflint_ckpt.frameworks.keras.schedules import is_schedule
-from tflint_ckpt.frameworks.keras.tracking import Tracked, entries_of
 from tflint_ckpt.frameworks.keras.variables import keras_variable
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, builds_graph, is_keras_3, need_keras_2
 from tflint_ckpt.frameworks.layers.building import as_keywords, unless_built

@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import filterfalse
-from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras import versions
+from tflint_ckpt.frameworks.keras.holdings import (
+    BOOKKEEPING,
+    Holdings,
+    Split,
+    Tracked,
+    distinct,
+    entries_of,
+    is_metric,
+    is_plain,
+)
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
@@ -20,74 +29,23 @@ from tflint_ckpt.frameworks.objects.containers import (
     is_walked,
     is_wrapped,
 )
-from tflint_ckpt.interpreter.containers import Container, List, Sequence, Tuple
+from tflint_ckpt.interpreter.containers import Container, List, Sequence
 from tflint_ckpt.interpreter.heap import Readings, watching
 from tflint_ckpt.interpreter.mappings import Dict, Set
-from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.native import attribute
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Const, Elements, Essence, Unknown, Value, opaque
-
-NAMED_WEIGHT = "weight "
-"""Starts the entry among the attributes that stands for the name given to `add_weight`."""
-
-Tracked = list[tuple[str, Value, bool]]
-Split = tuple[Elements, Elements]
+from tflint_ckpt.interpreter.values import Const, Elements, Essence, Unknown, Value
 
 _NOTHING = Elements()
 _DEPTH = 4
-_BOOKKEEPING = frozenset(
-    "_trainable_weights _non_trainable_weights _weights _given build input output".split()  # noqa: SIM905
-)
 _WEIGHT_LISTS = frozenset(
     "weights trainable_weights non_trainable_weights _trainable_weights".split()  # noqa: SIM905
 )
 
 
-def is_plain(value: Value | None) -> bool:
-    """Most attributes are numbers, strings and tuples of those, which lead nowhere."""
-    if type(value) is Tuple:
-        return all([type(part) is Const for part in value.content.all])  # noqa: C419
-    return type(value) is Const
-
-
-def entries_of(attributes: Entries) -> Tracked:
-    return [
-        (name.removeprefix(NAMED_WEIGHT), value, value is entry)
-        for name, entry in attributes.items()
-        if type(entry) is not Const and isinstance(name, str) and name not in _BOOKKEEPING
-        if not is_plain(value := attributes.own(name)) and value
-    ]
-
-
-def distinct(*parts: Elements) -> Elements:
-    """One after the other, without repeats. What follows an unknown stretch is still listed."""
-    items: list[Value] = []
-    rests: list[Value] = []
-    for part in parts:
-        items += part.items
-        if part.rest is not None:
-            rests.append(part.rest)
-    return Elements(tuple(dict.fromkeys(items)), opaque(*rests) if rests else None)
-
-
-def is_metric(value: Value) -> bool:
-    return "tf.keras.metrics.Metric" in (value.types or ())
-
-
 def _is_module(value: Value) -> bool:
     return "tf.Module" in (value.types or ())
-
-
-class Holdings(NamedTuple):
-    """What a layer holds itself. Every use of a model asks each layer, and few ever change."""
-
-    tracked: Tracked
-    children: Elements
-    split: Split
-    weights: Elements
-    metrics: list[Value]
 
 
 class TrackingLayer(Layer):
@@ -125,16 +83,16 @@ class TrackingLayer(Layer):
     def own_parts(self) -> Essence:
         parts = self.attributes.parts()
         pairs = zip(parts[::2], parts[1::2], strict=True)
-        kept = (pair for pair in pairs if getattr(pair[0], "value", None) not in _BOOKKEEPING)
+        kept = (pair for pair in pairs if getattr(pair[0], "value", None) not in BOOKKEEPING)
         return [part for pair in kept for part in pair]
 
     def outline(self) -> Outline:
         """All that it holds."""
         attached = List(self._attached.content.items)
-        return Outline(self.attributes, _BOOKKEEPING, (self.learned, self.fixed, attached))
+        return Outline(self.attributes, BOOKKEEPING, (self.learned, self.fixed, attached))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
-        if value is not None and not isinstance(value, Const) and name not in _BOOKKEEPING:
+        if value is not None and not isinstance(value, Const) and name not in BOOKKEEPING:
             if self.is_keras_3(rt) and isinstance(self.owner, Instance):
                 value = copied_by_keras_3(rt, value)
             if self._overlooks(rt, name, value):
@@ -263,7 +221,7 @@ class TrackingLayer(Layer):
         return [
             value if isinstance(name, str) and value is entry else Unknown(options=(value,))
             for name, entry in attributes.items()
-            if type(entry) is not Const and name not in _BOOKKEEPING and name not in self._unseen
+            if type(entry) is not Const and name not in BOOKKEEPING and name not in self._unseen
             if not is_plain(value := attributes.own(name)) and value
         ]
 

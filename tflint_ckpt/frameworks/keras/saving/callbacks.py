@@ -12,7 +12,7 @@ from tflint_ckpt.frameworks.keras.callbacks import Callback
 from tflint_ckpt.frameworks.keras.logs import FitCall, FitCalls
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections, transfer
-from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.versions import in_packages, need_keras_2
 from tflint_ckpt.interpreter import counting, disk, formatting
 from tflint_ckpt.interpreter.native import method

@@ -11,7 +11,7 @@ from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import constructors, custom_objects, rejections
 from tflint_ckpt.frameworks.keras.saving.carried_arguments import code_of
-from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.parts import PartFinder
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import plain_json

@@ -13,7 +13,8 @@ from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections
-from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, is_subclassed, repeats_name
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
+from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, repeats_name
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.frameworks.keras.versions import is_keras_3, need_keras_2

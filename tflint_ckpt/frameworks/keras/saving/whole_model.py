@@ -10,8 +10,8 @@ from tflint_ckpt.frameworks.base.imports import ADDONS
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, exported, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import ADDONS_PREFIX, CustomObjects
+from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
-from tflint_ckpt.frameworks.keras.saving.hdf5 import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.serializing import describe
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
