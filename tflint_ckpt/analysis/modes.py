@@ -9,7 +9,7 @@ from tflint_ckpt.analysis.stand_ins import stand_in
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origins, Source
+from tflint_ckpt.core.origin import Origins, Source, names_a_mode
 from tflint_ckpt.core.run import Overrides, Run, Setting
 
 MAX_MODES = 256
@@ -32,23 +32,42 @@ def undocumented(
         # It has no defaults, and with unknown arguments one run would mix all its models.
         if choosing := _positions_of_models(run):
             command, others = replace(run.command, location=None), run.settings.keys() - choosing
-            found = _modes(runner, command, run, documented, attempt, frozenset(others))
+            found = _modes(runner, command, run, {}, documented, attempt, frozenset(others))
             return [each for each in found if _sites(each) not in map(_sites, documented)]
-    same = (run for run in documented if not run.command.args and not run.command.env)
-    base = next(same, None) or stand_in(documented, default, {}) or attempt(default, {})
-    if base is None:
-        return []
-    candidates = _modes(runner, default, base, documented, attempt)
-    # Where the mode is not known, one run mixes all modes, and those of single modes are sharper.
-    unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
-    if unset and candidates[1:] and _sites(base) <= Sites().union(*map(_sites, candidates[1:])):
-        del candidates[0]
+    candidates: list[Run] = []
+    for start in _subcommands(default, documented) or [{}]:
+        same = (run for run in documented if not (start or run.command.args or run.command.env))
+        base = next(same, None) or stand_in(documented, default, start) or attempt(default, start)
+        if base is None:
+            continue
+        if base.cutoff or not base.transfers or _sites(base) not in map(_sites, candidates):
+            found = _sharpest(_modes(runner, default, base, start, documented, attempt))
+            candidates += (run for run in found if run.transfers or run.cutoff or not start)
     covered = {_sites(run) for run in documented}
     return [
         run
         for run in candidates
         if _sites(run) not in covered or (run.cutoff and run not in documented)
     ]
+
+
+def _subcommands(default: Command, documented: Sequence[Run]) -> list[Overrides]:
+    """The choices among which a command has to pick. Without one, a run would mix them all."""
+    for run in documented:
+        for setting in run.settings.values():
+            starts: list[Overrides] = [{setting.origin.name: value} for value in setting.one_of]
+            missing = [start for start in starts if not stand_in(documented, default, start)]
+            if starts and (setting.origin in run.selectors or len(missing) < 2):
+                return starts
+    return []
+
+
+def _sharpest(found: list[Run]) -> list[Run]:
+    """Where the mode is not known, the first run mixes all modes, which the others show singly."""
+    base, *modes = found
+    unset = any(not base.settings[o].known for o in base.selectors if o in base.settings)
+    is_covered = unset and modes and _sites(base) <= Sites().union(*map(_sites, modes))
+    return modes if is_covered else found
 
 
 def _positions_of_models(run: Run) -> Origins:
@@ -68,18 +87,22 @@ def _modes(
     runner: Runner,
     default: Command,
     base: Run,
+    start: Overrides,
     documented: Sequence[Run],
     attempt: Attempt,
     fixed: Origins = frozenset(),
 ) -> list[Run]:
-    """The base run, and each mode that saves or restores anew, or may do so beyond a limit."""
+    """The base run, and each mode that saves or restores anew, or may do so beyond a limit.
+
+    `start` is what the base run sets.
+    """
     found = [base]
     pending: list[Overrides] = []
 
     def add(modes: Iterable[Overrides]) -> None:
         pending.extend(mode for mode in modes if mode not in pending)
 
-    add(_other_modes(base, {}, fixed))
+    add(_other_modes(base, start, fixed, documented))
     for overrides in islice(pending, MAX_MODES):
         run = stand_in(documented, default, overrides, base) or attempt(default, overrides)
         if run is None:
@@ -90,7 +113,8 @@ def _modes(
             found.append(run)
         if is_new:
             # Only a setting that a mode brings to light is combined with that mode.
-            add(_other_modes(run, overrides, base.selectors | base.unexplored | fixed))
+            tried = base.selectors | base.unexplored | fixed
+            add(_other_modes(run, overrides, tried, documented))
     if len(pending) > MAX_MODES:
         script = runner.project.script_of(default) or default.script
         message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
@@ -107,7 +131,9 @@ def _further_values(run: Run, overrides: Overrides, base: Run) -> Iterator[Overr
             yield {**overrides, name: value}
 
 
-def _other_modes(run: Run, overrides: Overrides, tried: Origins) -> Iterator[Overrides]:
+def _other_modes(
+    run: Run, overrides: Overrides, tried: Origins, documented: Sequence[Run]
+) -> Iterator[Overrides]:
     selecting = run.selectors | run.modes | run.unexplored
     origins = sorted(selecting - tried, key=lambda o: (o not in run.modes, o))
     for setting in filter(None, map(run.settings.get, origins)):
@@ -115,13 +141,29 @@ def _other_modes(run: Run, overrides: Overrides, tried: Origins) -> Iterator[Ove
             continue
         name = setting.origin.name
         if setting.origin.source in (Source.FLAG, Source.ENVIRONMENT) and name not in overrides:
-            yield from ({**overrides, name: value} for value in _other_values(setting, run))
+            values = _other_values(_with_all_alternatives(setting, documented), run)
+            yield from ({**overrides, name: value} for value in values)
+
+
+def _with_all_alternatives(setting: Setting, others: Sequence[Run]) -> Setting:
+    """A run does not look into an arm that an earlier one has seen, and so misses its values."""
+    values = list(setting.alternatives)
+    for other in filter(None, (run.settings.get(setting.origin) for run in others)):
+        values += [value for value in other.alternatives if value not in values]
+    return replace(setting, alternatives=tuple(values))
 
 
 def _is_only_passed_on(setting: Setting, run: Run) -> bool:
-    """Whether it is a switch that no condition tests, such as an `is_training` for the layers."""
-    is_tested = setting.tested or setting.origin in run.selectors | run.unexplored
-    return isinstance(setting.value, bool) and not is_tested and not run.stopped
+    """Whether it is a switch that no condition tests, such as an `is_training` for the layers.
+
+    So is a `--mode` of `cpu` or `gpu` that is left open, since the run has taken all its arms.
+    """
+    if run.stopped or setting.origin in run.selectors | run.unexplored:
+        return False
+    if setting.known:
+        return isinstance(setting.value, bool) and not setting.tested
+    names_phase = any(names_a_mode("mode", value) for value in setting.one_of)
+    return bool(run.transfers and setting.one_of) and not names_phase
 
 
 def _only_names_the_file(setting: Setting, run: Run) -> bool:

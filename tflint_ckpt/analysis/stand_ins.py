@@ -89,7 +89,9 @@ def _is_idle(project: Project, run: Run, name: str, values: Sequence[str]) -> bo
         return False
     is_tested = any(setting.origin in d.origins and not d.forked for d in run.decisions)
     # A count of 0 leaves no trace of what it counts.
-    if setting.matters or is_tested or setting.value == 0 or _may_choose(setting, run):
+    if setting.matters or is_tested or setting.value == 0:
+        return False
+    if _may_choose(setting, run, values[0] if len(values) == 2 else ...):
         return False
     # A text may name a function, a config file or other settings.
     code = b"\n".join(project.sources.code(path) for path in run.inputs if path.endswith(".py"))
@@ -113,16 +115,16 @@ def _is_plain(run: Run, default: Command) -> bool:
 
 
 def _chooses(run: Run, overrides: Overrides, defaults: Mapping[str, object]) -> bool:
-    wanted = {**defaults, **overrides}
-    names = {s.origin.name for s in run.settings.values() if s.given and _may_choose(s, run)}
+    given = [s for s in run.settings.values() if s.given and _may_choose(s, run, s.default)]
+    wanted = {s.origin.name: defaults.get(s.origin.name, s.default) for s in given}
     return all(
-        (setting := run.setting(name)) and setting.known and wanted.get(name, ...) == setting.value
-        for name in names | overrides.keys()
+        (setting := run.setting(name)) and setting.known and setting.value == value
+        for name, value in {**wanted, **overrides}.items()
     )
 
 
-def _may_choose(setting: Setting, run: Run) -> bool:
-    """Whether another value may lead to other saves or restores."""
+def _may_choose(setting: Setting, run: Run, other: object) -> bool:
+    """Whether the `other` value, which may be unknown, can lead to other saves or restores."""
     origin = setting.origin
     decisions = [each for each in run.decisions if origin in each.origins]
     if origin in run.modes | run.unexplored or (origin in run.selectors and not setting.known):
@@ -134,8 +136,21 @@ def _may_choose(setting: Setting, run: Run) -> bool:
     # A text may pick a class, a module or a config file, which has saves and restores of its own.
     names_checkpoint = any(origin in transfer.path_origins for transfer in run.transfers)
     is_read = posixpath.basename(str(setting.value)) in map(posixpath.basename, run.inputs)
+    # Two texts that the code never spells take the same arms.
+    spelled = {str(each).lower() for each in setting.alternatives}
+    texts = (setting.value, other)
+    is_spelled = any(not isinstance(text, str) or text.lower() in spelled for text in texts)
     return (
-        bool(setting.alternatives)
+        (bool(spelled) and is_spelled)
         or any(not each.forked for each in decisions)
-        or (setting.matters and (is_read or not names_checkpoint))
+        or (setting.matters and (is_read or not (names_checkpoint or _is_absent(setting, run))))
     )
+
+
+def _is_absent(setting: Setting, run: Run) -> bool:
+    """Whether it is a path at which nothing is found, and has no default that might show more."""
+    path = posixpath.normpath(str(setting.value))
+    is_path = "/" in str(setting.value) or _SEVERAL_SETTINGS.search(path)
+    stem = posixpath.basename(path).partition(".")[0]
+    is_found = any(stem in re.split("[/.]", each) for each in run.inputs)
+    return bool(is_path and stem) and not is_found and setting.default in (None, "")

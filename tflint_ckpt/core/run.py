@@ -91,6 +91,10 @@ class Setting:
     """The command sets it, as opposed to leaving the default."""
     alternatives: tuple[object, ...] = ()
     """Its `choices`, and the literals that the code compares it with."""
+    default: object = field(default=..., repr=False)
+    """None where the user has to fill it in, and `...` where it is not known."""
+    one_of: tuple[object, ...] = ()
+    """Its `choices`, if a command has to pick one of them."""
     switch: bool | None = None
     """For a flag that takes no value, the value that passing it gives."""
     typed: tuple[Typed, ...] = field(default=(), repr=False)

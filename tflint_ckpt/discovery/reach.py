@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from tflint_ckpt.discovery.project import Project
@@ -34,12 +35,18 @@ _DISPATCH = re.compile(
     rb"|__subclasses__|__dict__\[|getmembers|sys\.modules|_subclass__|metaclass"
 )
 _RUNS_FILES = re.compile(rb"runpy|execfile|load_source|spec_from_file|SourceFileLoader|\bexec\b")
+_KERAS_HELPERS = (
+    rb"keras\.(?:datasets|losses|preprocessing"
+    rb"|utils\.(?:np_utils|data_utils|to_categorical|Sequence|Progbar))\b"
+)
+_HELPERS_IMPORT = re.compile(rb"(?:tensorflow\.)?" + _KERAS_HELPERS + rb"[\w.]*\s+import\b")
 _WEIGHTLESS = re.compile(
     rb"\btf\.(?:compat\.v[12]\.)?(?:"
     rb"(?:app|audio|config|data|debugging|errors|flags|gfile|image|io|linalg|logging|math"
     rb"|python_io|random|signal|sparse|strings|summary)\b"
     rb"|train\.(?:\w*Example|Features?|\w+List)\b|\w+Feature\b|Tensor\w*|Session|ConfigProto"
     rb"|(?:nn\.)?(?!\w*(?:variable|template|rnn))[a-z_0-9]+\((?=.)|(?:u?int|float)\d+|string|bool)"
+    rb"|\b(?:tf\.|tensorflow\.)?" + _KERAS_HELPERS
 )
 _DEFINITION = re.compile(
     rb"^(@.*\n(?:[ \t)@].*\n)*)?(?:def|class)[ \t]+(\w+).*\n?(?:(?:[ \t)#].*)?\n)*", re.M
@@ -102,17 +109,20 @@ class CodeMap:
         return sum(self._code(path).count(b"\n") for path in paths)
 
     def idle_definitions(self, path: str) -> frozenset[str]:
-        """The functions and classes of a file that can neither make a variable nor transfer one."""
+        """The functions and classes of a file that name nothing that makes or moves a variable.
+
+        What they may look up by a computed name is read in its own right.
+        """
         files = self._closure(path)
         return frozenset(
             name.decode()
             for name, parts in self._file(path).definitions.items()
-            if not any(part.uses_models for part in self._reached(parts, files))
+            if not any(part.uses_models for part in self._reached(parts, files, named_only=True))
         )
 
     def is_idle(self, path: str) -> bool:
         """Whether importing a file does nothing with variables but what other files do anyway."""
-        parts = self._reached(self._file(path).on_import, self._closure(path))
+        parts = self._reached(self._file(path).on_import, self._closure(path), named_only=True)
         return not any(part.uses_models for part in parts)
 
     def _of_script(self, path: str) -> Reach:
@@ -128,14 +138,16 @@ class CodeMap:
             any(part.uses_models or part.changes_files for part in parts),
         )
 
-    def _reached(self, start: Iterable[_Part], files: Set[str]) -> Iterator[_Part]:
+    def _reached(
+        self, start: Iterable[_Part], files: Set[str], *, named_only: bool = False
+    ) -> Iterator[_Part]:
         parts, words = list(start), set[bytes]()
         seen, is_open = set(parts), False
         for part in parts:
             yield part
             if is_open:
                 continue
-            new, is_open = part.words - words, part.dispatches
+            new, is_open = part.words - words, part.dispatches and not named_only
             words |= new
             for name in self._defined.keys() if is_open else self._defined.keys() & new:
                 found = {each for path, each in self._defined[name] if path in files} - seen
@@ -190,7 +202,7 @@ class CodeMap:
 
     def _from_frameworks(self, path: str) -> Iterator[bytes]:
         """The names that its imports of a framework bind."""
-        for statement in IMPORT.findall(self._code(path)):
+        for statement in filterfalse(_HELPERS_IMPORT.match, IMPORT.findall(self._code(path))):
             if not self._frameworks.isdisjoint(re.findall(r"\w+", statement.decode("latin-1"))):
                 yield from _BOUND.findall(statement.strip())
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
 from tflint_ckpt.core.identity import outside
@@ -23,6 +22,8 @@ class SettingsLog:
         self.seen: dict[Origin, Setting] = {}
         self.tested: set[Origin] = set()
         """Those in a condition. What it selects gets their origin, but nothing of their value."""
+        self.lists: set[Origin] = set()
+        """Those that take several words. What is compared is their length, or one of the words."""
         self.reads_arguments = False
 
     def read(
@@ -31,7 +32,9 @@ class SettingsLog:
         value: Value,
         *,
         given: bool = False,
+        default: object = ...,
         choices: Iterable[object] = (),
+        required: bool = False,
         switch: bool | None = None,
         typed: Iterable[Typed] = (),
         keyed: bool = False,
@@ -44,9 +47,18 @@ class SettingsLog:
         except NotKnown:
             plain, known = None, False
         earlier = self.seen.get(origin)
-        alternatives = earlier.alternatives if earlier else tuple(choices)
+        choices = tuple(choices)
         self.seen[origin] = Setting(
-            origin, plain, known, given, alternatives, switch, tuple(typed), keyed
+            origin,
+            plain,
+            known,
+            given,
+            alternatives=earlier.alternatives if earlier else choices,
+            default=None if required else default,
+            one_of=choices if required else (),
+            switch=switch,
+            typed=tuple(typed),
+            keyed=keyed,
         )
         origins = frozenset({origin})
         if known:
@@ -64,12 +76,17 @@ class SettingsLog:
     def compared(self, value: Value, literals: Iterable[Value]) -> None:
         origins = [origin for origin in value.origins if origin.source is not Source.MODE]
         setting = self.seen.get(origins[0]) if len(origins) == 1 else None
-        if setting is None or (not setting.known and _PATH.search(setting.origin.word)):
+        if setting is None or setting.origin in self.lists:
             return
-        with suppress(NotKnown):
+        if not setting.known and _PATH.search(setting.origin.word):
+            return
+        found = [item.value for item in literals if isinstance(item, Const) and not item.origins]
+        try:
             if setting.known and _folded(value.plain()) != _folded(setting.value):
                 return
-        found = [item.value for item in literals if isinstance(item, Const) and not item.origins]
+        except NotKnown:
+            # A number is then the result of a sum, such as `step % every`.
+            found = [item for item in found if isinstance(item, str)]
         fresh = [x for x in found if x is not None and x not in setting.alternatives]
         if fresh:
             self.seen[origins[0]] = replace(setting, alternatives=(*setting.alternatives, *fresh))

@@ -11,7 +11,7 @@ from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, schedules
-from tflint_ckpt.interpreter.evaluation.speculation import collecting, speculate_once
+from tflint_ckpt.interpreter.evaluation.speculation import collecting, remembering, speculate_once
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.runtime import Arm
@@ -44,6 +44,8 @@ def decide(
         return (then if truth else otherwise)() or NONE
 
     location, effects, unfollowed = rt.location, list[Effect](), False
+    # A file may be parsed again, so its nodes do not identify a place across runs.
+    place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
 
     def watched(arm: Arm) -> Value:
         nonlocal unfollowed
@@ -61,8 +63,6 @@ def decide(
         other = None
         if site is not None and (site, origins) not in rt.record.speculated:
             rt.record.speculated.add((site, origins))
-            # A file may be parsed again, so its nodes do not identify a place across runs.
-            place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
             code = (
                 [*(site.orelse if truth else site.body), *sequel]
                 if isinstance(site, ast.If)
@@ -74,12 +74,13 @@ def decide(
         if other and other.is_cut_off:
             rt.record.unexplored.update(origins)
         if other is None or other.is_cut_off:
-            with collecting(rt, origins, []):
+            with collecting(rt, origins, []), remembering(rt, (place, origins, not truth)):
                 return (then if truth else otherwise)() or NONE
         effects.append(other)
         rt.record.passed_over.update(filter(None, [other.restore]))
         try:
-            return watched(then if truth else otherwise)
+            with remembering(rt, (place, origins, not truth)):
+                return watched(then if truth else otherwise)
         finally:
             effects.reverse()
     finally:

@@ -41,6 +41,17 @@ def speculate_once(
     return effect
 
 
+@contextmanager
+def remembering(rt: RunState, place: Hashable) -> Iterator[None]:
+    """Take an arm. If it saves or restores, a run that passes it over need not look into it."""
+    key, before = (rt.env.newest, place), len(rt.record.transfers)
+    try:
+        yield
+    finally:
+        if transfers := frozenset(rt.record.transfers[before:]):
+            rt.context.speculations.setdefault(key, Effect(transfers=transfers))
+
+
 def speculate_call(rt: RunState, callback: Value, call: Arm) -> Effect | None:
     """What a function would do if unknown code called it. That holds until the model changes."""
     record = rt.record

@@ -196,6 +196,7 @@ class Parsed:
             location=self.location,
             flags=() if is_argument else tuple(real.opts),
             action="store_const" if is_switch else "store",
+            default=spec.get("default", NONE),
             const=lift(getattr(real, "flag_value", None)),
             convert=self.rt.library.find(self.rt, f"builtins.{_NUMBERS.get(real.type.name)}"),
             choices=tuple(getattr(real.type, "choices", ())),

@@ -73,7 +73,7 @@ def _from_command(
 
 
 def _flag(rt: Runtime, name: str, text: str) -> Value:
-    option = options.Option(dest="", location=rt.location, flags=(name,))
+    option = options.Option(dest="", location=rt.location, flags=(name,), default=None)
     return option.read(rt, string(text), [options.Occurrence(option, name, [text])])
 
 

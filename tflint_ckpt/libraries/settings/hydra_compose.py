@@ -262,7 +262,7 @@ class Composition:
             return self._rt.settings.read(Origin(Source.CONFIG, name, location), value)
         # An option is never left open as a path is, whatever its group is called.
         dest = "" if is_choice else name.rpartition(".")[2]
-        option = Option(dest=dest, location=location, flags=(name,), keyed=True)
+        option = Option(dest=dest, location=location, flags=(name,), default=None, keyed=True)
         given = self._given.get(name)
         words = [given.text] if given and (given.text or given.prefix != "~") else []
         uses = [Occurrence(option, given.prefix + name, words)] if given else []

@@ -116,17 +116,26 @@ class Option:
             switch = self.const.value
         elif not given and self._is_left_open(rt, value):
             value = Unknown(exists=self.required)
+        if self.nargs not in (None, "?", 0):
+            settings.lists.add(origin)
         result = settings.read(
             origin,
             value,
             given=given,
+            default=self._plain_default() if switch is None else ...,
             choices=self.choices,
+            required=self.required,
             switch=switch,
             typed=typed,
             keyed=self.keyed,
         )
         # A default may itself come from a setting, such as an environment variable.
         return result if origin.name in settings.overrides else result.tagged(origins_of(value))
+
+    def _plain_default(self) -> object:
+        with suppress(NotKnown):
+            return self.default.plain() if self.default else ...
+        return ...
 
     def _is_left_open(self, rt: Runtime, value: Value) -> bool:
         """Whether a user would have filled it in."""
@@ -225,7 +234,9 @@ def read_subcommand(
     """The first of `words`, as a setting."""
     name = string(words[0]) if words else Unknown()
     typed = [Typed("", (word,)) for word in words[:1]]
-    return rt.settings.read(origin, name, given=bool(words), choices=choices, typed=typed)
+    return rt.settings.read(
+        origin, name, given=bool(words), choices=choices, required=True, typed=typed
+    )
 
 
 def report_unrecognised(rt: Runtime, words: Sequence[str]) -> None:

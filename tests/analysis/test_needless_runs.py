@@ -1,0 +1,161 @@
+"""The first runs that a check does without, and their twins that it has to make."""
+
+import pytest
+from trees import write
+
+import tflint_ckpt
+from tflint_ckpt.analysis import runner
+
+START = """
+import argparse, importlib, json, tensorflow as tf
+def build(units=2):
+    tf.get_variable("w", [units])
+def save(units=2):
+    build(units)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    tf.train.Saver().save(session, "m")
+def restore(units=2):
+    build(units)
+    tf.train.Saver().restore(tf.Session(), "m")
+p = argparse.ArgumentParser()
+"""
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    """Gives the first runs of a script, by what they set."""
+    made, interpret = {}, runner.interpret
+
+    def noted(context, command, overrides, *args, **kwargs):
+        run = interpret(context, command, overrides, *args, **kwargs)
+        words = (*command.args, *(f"{name}:{value}" for name, value in run.overrides.items()))
+        if not command.detour:
+            made.setdefault(" ".join(words), run)
+        return run
+
+    def checked(code, *commands, files=()):
+        readme = "```sh\n" + "".join(f"python main.py {each}\n" for each in commands) + "```\n"
+        project = {"main.py": START + code, "README.md": readme, **dict(files)}
+        monkeypatch.chdir(write(tmp_path, project))
+        tflint_ckpt.check(tensorflow_version="1.15", no_cache=True)
+        return made
+
+    monkeypatch.setattr(runner, "interpret", noted)
+    return checked
+
+
+def test_a_remainder_is_no_value_of_the_flag_that_divides(runs):
+    code = """
+p.add_argument("--every", type=int, default=100)
+args = p.parse_args()
+for step in range(100000):
+    if step % args.every == 0:
+        save()
+"""
+    assert [*runs(code)] == [""]
+
+
+def test_a_number_that_a_flag_is_compared_with_is_tried(runs):
+    code = """
+p.add_argument("--stage", type=int, default=1)
+restore() if p.parse_args().stage == 2 else save()
+"""
+    assert [*runs(code)] == ["", "--stage:2"]
+
+
+def test_a_length_is_no_value_of_a_list(runs):
+    code = """
+p.add_argument("folders", nargs="+")
+save(2) if len(p.parse_args().folders) == 1 else save(3)
+"""
+    assert [*runs(code)] == [""]
+
+
+DISPATCH = """
+args = p.parse_args()
+if args.task == "fit":
+    save()
+elif args.task == "look":
+    print("nothing")
+elif args.task == "use":
+    restore()
+"""
+
+
+def test_a_command_that_spells_the_default_stands_in_for_it(runs):
+    made = runs("p.add_argument('--task', default='fit')" + DISPATCH, "--task fit")
+    assert [*made] == ["--task fit", "--task:look", "--task:use"]
+
+
+def test_an_arm_that_a_run_has_taken_is_not_looked_into(runs):
+    made = runs("p.add_argument('--task')" + DISPATCH, "--task fit", "--task use")
+    assert len(made["--task use"].variables) == 1
+    assert made["--task use"].selectors
+
+
+def test_the_values_behind_an_arm_that_was_taken_are_still_tried(runs):
+    code = "p.add_argument('--task', default='fit')" + DISPATCH.replace(
+        'print("nothing")', "save()"
+    )
+    assert "--task:look" in runs(code, "--task use")
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "p.add_argument('task', choices=['fit', 'look', 'use'])",
+        "s = p.add_subparsers(dest='task')\nfor n in ['fit', 'look', 'use']:\n    s.add_parser(n)",
+    ],
+)
+def test_a_dispatcher_is_not_run_without_a_subcommand(runs, flag):
+    made = runs(flag + DISPATCH, "fit")
+    assert [*made] == ["fit", "task:look", "task:use"]
+    assert made["task:use"].restores
+
+
+@pytest.mark.parametrize(("values", "count"), [(["cpu", "gpu"], 1), (["train", "test"], 3)])
+def test_a_mode_that_names_no_phase_and_selects_nothing_is_not_tried(runs, values, count):
+    code = f"p.add_argument('--mode', required=True, choices={values})\np.parse_args()\nsave()"
+    assert len(runs(code)) == count
+
+
+@pytest.mark.parametrize(("default", "count"), [("None", 1), ("'small.json'", 2)])
+def test_a_missing_config_file_stands_in_for_none(runs, default, count):
+    code = f"p.add_argument('--cfg', default={default})\n"
+    code += "save(json.load(open(p.parse_args().cfg))['units'])"
+    made = runs(code, "--cfg /path/to/run.json", files={"small.json": '{"units": 2}'})
+    assert len(made) == count
+
+
+@pytest.mark.parametrize(("second", "count"), [("12", 1), ("08", 2)])
+def test_values_that_the_code_never_spells_make_one_run(runs, second, count):
+    code = (
+        "p.add_argument('--area')\nif p.parse_args().area == '08':\n    print('held out')\nsave()"
+    )
+    made = runs(code, "--area 11", f"--area {second}")
+    assert len(made.keys() - {""}) == count
+
+
+@pytest.mark.parametrize(
+    ("code", "is_read"),
+    [
+        ("import net\ndef pick(name):\n    return getattr(net, name)()", False),
+        ("import keras\ndef labels(y):\n    return keras.utils.to_categorical(y)", False),
+        ("from keras.preprocessing import image\ndef read(p):\n    image.load_img(p)", False),
+        ("import net\ndef pick():\n    return net.small()", True),
+        ("from keras.utils import get_file\ndef read(p):\n    get_file(p, p)", True),
+    ],
+)
+def test_code_that_names_no_model_is_not_read(runs, monkeypatch, code, is_read):
+    found, interpret = {}, runner.interpret_unreached
+
+    def noted(context, path, *args, **kwargs):
+        found[path] = interpret(context, path, *args, **kwargs)
+        return found[path]
+
+    monkeypatch.setattr(runner, "interpret_unreached", noted)
+    net = "import tensorflow as tf\ndef small():\n    tf.Variable(1.0)"
+    runs("import helpers\nsave()", files={"helpers.py": code, "net.py": net})
+    assert (found["helpers.py"] is not None) is is_read
+    assert found["net.py"] is None if "net.small" in code else found["net.py"].variables
