@@ -35,9 +35,9 @@ def undocumented(
             found = _modes(runner, command, run, {}, documented, attempt, frozenset(others))
             return [each for each in found if _sites(each) not in map(_sites, documented)]
     candidates: list[Run] = []
-    for start in _subcommands(default, documented) or [{}]:
-        same = (run for run in documented if not (start or run.command.args or run.command.env))
-        base = next(same, None) or stand_in(documented, default, start) or attempt(default, start)
+    same = next((run for run in documented if not run.command.args and not run.command.env), None)
+    for start in [{}] if same else _starts(default, documented):
+        base = same or stand_in(documented, default, start) or attempt(default, start)
         if base is None:
             continue
         if base.cutoff or not base.transfers or _sites(base) not in map(_sites, candidates):
@@ -51,15 +51,15 @@ def undocumented(
     ]
 
 
-def _subcommands(default: Command, documented: Sequence[Run]) -> list[Overrides]:
-    """The choices among which a command has to pick. Without one, a run would mix them all."""
+def _starts(default: Command, documented: Sequence[Run]) -> list[Overrides]:
+    """The defaults, or else each subcommand. Without one, a run would mix them all."""
     for run in documented:
         for setting in run.settings.values():
             starts: list[Overrides] = [{setting.origin.name: value} for value in setting.one_of]
             missing = [start for start in starts if not stand_in(documented, default, start)]
             if starts and (setting.origin in run.selectors or len(missing) < 2):
                 return starts
-    return []
+    return [{}]
 
 
 def _sharpest(found: list[Run]) -> list[Run]:
