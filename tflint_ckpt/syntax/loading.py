@@ -27,6 +27,9 @@ def tune_libcst() -> None:
 
     dataclasses.dataclass = unfrozen
     try:
-        import libcst  # noqa: F401
+        import libcst
     finally:
         dataclasses.dataclass = standard
+    # Half of all nodes are these, and they would check what the parser has just matched.
+    for kind in (libcst.Comment, libcst.Newline, libcst.SimpleWhitespace):
+        setattr(kind, "__post_init__", lambda node: None)  # noqa: B010

@@ -95,8 +95,16 @@ def stored_path(project: Project, place: Location) -> str:
 
 def _statements(project: Project, path: str) -> list[ast.stmt]:
     module = project.sources.module(path) if is_source(path) else None
-    nodes = (node for top in (module.body if module else ()) for node in ast.walk(top))
+    nodes = (node for top in (module.body if module else ()) for node in _outside_expressions(top))
     return [node for node in nodes if isinstance(node, ast.stmt)]
+
+
+def _outside_expressions(top: ast.AST) -> list[ast.AST]:
+    """In the order of `ast.walk`."""
+    nodes = [top]
+    for node in nodes:
+        nodes += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr))
+    return nodes
 
 
 def _spans(place: Location, statements: Iterable[ast.stmt]) -> list[Location]:
