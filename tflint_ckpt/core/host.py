@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 class Host(NamedTuple):
     owns_process: bool = False
-    """No other program shares the process, so it may be forked and its libraries tuned."""
+    """No other program shares the process, so it may be forked."""
     doing: Callable[[str], AbstractContextManager[object]] = nullcontext
 
 

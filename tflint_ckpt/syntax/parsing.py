@@ -11,7 +11,6 @@ from tflint_ckpt.syntax.decoding import decode
 from tflint_ckpt.syntax.dialects import has_python3_syntax
 from tflint_ckpt.syntax.edits import Rewrite
 from tflint_ckpt.syntax.errors import explain
-from tflint_ckpt.syntax.loading import tune_libcst
 from tflint_ckpt.syntax.module import BeyondLimit, ParsedFile, UnreadableSource, point_at
 from tflint_ckpt.syntax.nesting import MAX_DEPTH, check_nesting
 from tflint_ckpt.syntax.python2 import async_names, python2_edits
@@ -68,7 +67,6 @@ def _lower_older(path: str, source: str, refusal: UnreadableSource) -> ParsedFil
 
 def _lower(path: str, source: str) -> ParsedFile:
     # Importing LibCST takes longer than a whole run that is answered from the cache.
-    tune_libcst()
     import libcst
 
     from tflint_ckpt.syntax.statements import statements
