@@ -9,6 +9,7 @@ from graphs import interpret
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.frameworks.objects.construction import Construction
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
+from tflint_ckpt.frameworks.v1 import session
 
 TRAINING = """
 step = tf.train.AdamOptimizer().minimize(tf.reduce_sum(x))
@@ -50,6 +51,10 @@ def test_a_graph_costs_in_proportion_to_its_layers(layer):
     assert calls(graph_program(layer, 200)) < 10.5 * calls(graph_program(layer, 20))
 
 
+def saved(outcome):
+    return [event.inventory for event in outcome.rt.record.events if isinstance(event, Save)]
+
+
 def count_calls(monkeypatch, owner, name):
     seen, real = [], getattr(owner, name)
     monkeypatch.setattr(owner, name, lambda *a, **k: seen.append(a) or real(*a, **k))
@@ -62,11 +67,31 @@ def test_saves_and_restores_of_an_unchanged_object_share_one_walk(monkeypatch):
     assert len(walks) <= 2
 
 
+def test_saves_of_an_unchanged_object_look_for_unknown_parts_once(monkeypatch):
+    made = count_calls(monkeypatch, Construction, "__init__")
+    gap = "import sonnet\nsonnet.Linear(3)(tf.zeros([1, 2]))\n"
+    saves = "checkpoint.save('model')\n" * 5
+    outcome = interpret(OBJECTS + gap + saves, version=(2, 15))
+    assert 0 < len(made) <= 2
+    sealed = interpret(
+        OBJECTS + gap + saves + f"root.head = sonnet.Linear(3)\n{saves}", version=(2, 15)
+    )
+    assert not saved(outcome)[-1].seals
+    assert saved(sealed)[-1].seals
+
+
+def test_a_session_walks_its_graph_once_for_the_same_fetches(monkeypatch):
+    walks = count_calls(monkeypatch, session, "upstream")
+    interpret(graph_program(LAYERS["dense"], 1))
+    once = len(walks)
+    interpret(graph_program(LAYERS["dense"], 1) + "session.run(step)\n" * 5)
+    assert len(walks) == 2 * once
+
+
 def test_a_save_sees_what_was_added_since_the_last():
     added = "checkpoint.save('a')\nroot.weights.append(tf.Variable(1.0))\ncheckpoint.save('b')\n"
-    events = interpret(OBJECTS + added, version=(2, 15)).rt.record.events
-    first, second = (len(e.inventory.variables) for e in events if isinstance(e, Save))
-    assert second == first + 1
+    first, second = saved(interpret(OBJECTS + added, version=(2, 15)))
+    assert len(second.variables) == len(first.variables) + 1
 
 
 def test_variables_elsewhere_do_not_seal_a_restored_object_again(monkeypatch):

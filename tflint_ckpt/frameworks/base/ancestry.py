@@ -39,10 +39,11 @@ class _Ancestry:
     def includes(self, tensor: Tensor) -> bool:
         if tensor.serial >= 0:
             return bool(self._variables >> tensor.serial & 1)
-        seen, youngest = self._seen, self._youngest
-        while tensor not in seen and youngest and -youngest[0][0] >= tensor.birth:
+        seen, youngest, age = self._seen, self._youngest, -tensor.birth
+        while tensor not in seen and youngest and youngest[0][0] <= age:
             for value in heapq.heappop(youngest)[2].input_tensors:
                 if value not in seen:
                     seen.add(value)
-                    heapq.heappush(youngest, (-value.birth, id(value), value))
+                    if value.input_tensors:
+                        heapq.heappush(youngest, (-value.birth, id(value), value))
         return tensor in seen

@@ -61,7 +61,7 @@ class Operands:
 
 
 def _fields(value: Value, ignored: str) -> list[object]:
-    names = ("history", "early_weights", "variable_bits", *ignored.split())
+    names = ("history", "early_weights", "variable_bits", "input_tensors", *ignored.split())
     fields = (field for field in vars(value).items() if field[0] not in names)
     return [value.history and value.history.get(), *fields]
 

@@ -132,7 +132,7 @@ def fill_deferred_if_grown(rt: Runtime) -> None:
     """The same for what happens often. Without a new gap, an unchanged object has nothing new."""
     found = rt.findings
     if rt.state(Eager).created != len(found.variables):
-        fill_deferred(rt, (len(found.gaps), found.path_gaps, found.course))
+        fill_deferred(rt, (len(found.gaps), found.path_gaps))
 
 
 @contextmanager

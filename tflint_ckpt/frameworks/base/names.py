@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity, derive
@@ -26,6 +26,8 @@ class Name(NamedTuple):
 
     @classmethod
     def of(cls, rt: Runtime, value: Value | str) -> Name:
+        if type(value) is Const and type(value.value) is str and HOLE not in value.value:
+            return cls(value.value, True, value.origins)
         if isinstance(value, NameText):
             return value.name._replace(origins=value.origins)
         if isinstance(value, str):
@@ -115,6 +117,7 @@ class _Doubts(Tally[str, Stamp]):
         return Stamp(None)
 
 
+@lru_cache(maxsize=4096)
 def _stem(name: str) -> str:
     return re.sub(r"(_\d+)+$", "", name.rpartition("/")[2].lower())
 
@@ -142,7 +145,7 @@ class Counts(Tally[str, Count]):
 
     def increment(self, rt: Runtime, key: str) -> Count:
         """Count one more use, and return the count before it."""
-        before = self[key]
+        before = self.get(key, _UNUSED)
         rt.heap.write(self, key, Count(before.times + 1, before.certain, before.guard))
         if not before.certain:
             doubts = rt.state(_Doubts)
@@ -153,9 +156,12 @@ class Counts(Tally[str, Count]):
     def first_free(self, base: str, start: int = 1) -> Count:
         """The lowest number from `start` on that has not been used as a suffix of `base`."""
         number, certain = start, True
-        while (count := self[f"{base}_{number}"]).times:
+        while (count := self.get(f"{base}_{number}", _UNUSED)).times:
             number, certain = number + 1, certain and count.certain
         return Count(number, certain)
+
+
+_Replaced = dict[str, Count | None]
 
 
 class ScopeCounts(Counts):
@@ -165,11 +171,11 @@ class ScopeCounts(Counts):
 
     def __init__(self) -> None:
         super().__init__()
-        self._below: dict[str, set[str]] = {}
+        self._below: dict[str, set[str]] = defaultdict(set)
         """For each scope, those that have been inside it on any path."""
         self._taken: dict[str, int] = {}
         """For a name, a number below which all its suffixes are surely in use."""
-        self._undoing: dict[int, dict[str, Count | None]] = {}
+        self._undoing: dict[int, _Replaced] = {}
         """For each scope that is reentered, the counts that have been replaced since it began."""
 
     def store(self, key: str, value: Count | None) -> None:
@@ -178,9 +184,8 @@ class ScopeCounts(Counts):
         if not (value and value.times and value.certain):
             self._taken.pop(key.rpartition("_")[0], None)
         outer = key
-        while "/" in outer:
-            outer = outer.rpartition("/")[0]
-            self._below.setdefault(outer, set()).add(key)
+        while "/" in outer and key not in self._below[outer := outer.rpartition("/")[0]]:
+            self._below[outer].add(key)
         super().store(key, value)
 
     def first_free(self, base: str, start: int = 1) -> Count:
@@ -189,23 +194,21 @@ class ScopeCounts(Counts):
             self._taken[base] = free.times
         return free
 
-    @contextmanager
-    def opened(self, rt: Runtime, name: str) -> Iterator[None]:
-        """Leaving a scope frees the numbers inside it."""
-        try:
-            yield
-        finally:
-            for key in sorted(filter(self.get, self._below.get(name, ()))):
-                rt.heap.write(self, key, None)
+    def enter(self, rt: Runtime, name: str, *, again: bool) -> _Replaced | None:
+        """Count a scope. The result is for `leave`."""
+        self.increment(rt, name)
+        if not again:
+            return None
+        replaced: _Replaced = {}
+        self._undoing[id(replaced)] = replaced
+        return replaced
 
-    @contextmanager
-    def reentered(self, rt: Runtime) -> Iterator[None]:
-        """Leaving a scope that was entered again undoes all counting."""
-        before: dict[str, Count | None] = {}
-        self._undoing[id(before)] = before
-        try:
-            yield
-        finally:
-            for key, count in self._undoing.pop(id(before)).items():
-                if self.get(key) != count:
-                    rt.heap.write(self, key, count)
+    def leave(self, rt: Runtime, name: str, replaced: _Replaced | None) -> None:
+        """That frees the numbers inside it. Leaving a reentered one undoes all counting."""
+        if replaced is None:
+            replaced = dict.fromkeys(sorted(self._below.get(name, ())))
+        else:
+            del self._undoing[id(replaced)]
+        for key, count in replaced.items():
+            if self.get(key) != count:
+                rt.heap.write(self, key, count)

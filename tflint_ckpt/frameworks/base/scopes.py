@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.base.collections import (
     penalizes,
 )
 from tflint_ckpt.frameworks.base.dtypes import as_dtype, dtype_value
-from tflint_ckpt.frameworks.base.graph import default_graph, pushed
+from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Count, Name
 from tflint_ckpt.interpreter.native import Context, Native, attribute, method
 from tflint_ckpt.interpreter.registry import Models
@@ -169,7 +169,7 @@ def enter_scope(
     reentered = name_or_scope if isinstance(name_or_scope, VariableScope) else None
     if reentered:
         name = reentered.name
-        label = name._replace(text=name.text.rpartition("/")[2], automatic=())
+        label = Name(name.text.rpartition("/")[2], name.certain, name.origins)
     elif isinstance(name_or_scope, Name) or not is_none(name_or_scope):
         label = name_or_scope if isinstance(name_or_scope, Name) else Name.of(rt, name_or_scope)
         name = outer.name.child(label)
@@ -186,13 +186,15 @@ def enter_scope(
 
     opens = open_name_scope and label.text
     with graph.naming(rt, label) if opens else nullcontext(graph.name_scope) as opened:
-        again = opened._replace(text=f"{opened.text}/") if opened.text else opened
+        again = Name(f"{opened.text}/", *opened[1:]) if opened.text else opened
         scope = VariableScope(name, reuse, defaults, reentered.name_scope if reentered else again)
-        counts = graph.scope_counts
-        counts.increment(rt, name.text)
-        counting = counts.reentered(rt) if reentered else counts.opened(rt, name.text)
-        with counting, pushed(graph.variable_scopes, scope):
+        replaced = graph.scope_counts.enter(rt, name.text, again=reentered is not None)
+        graph.variable_scopes.append(scope)
+        try:
             yield scope
+        finally:
+            graph.variable_scopes.pop()
+            graph.scope_counts.leave(rt, name.text, replaced)
 
 
 def _unique_scope(rt: Runtime, name: Name) -> Name:

@@ -74,6 +74,7 @@ class Tensor(Shaped):
     """Its last size, where that is known although its rank is not."""
     inputs: tuple[Value, ...] = ()
     """What a gradient flows back to. Through an `Unknown`, it only may."""
+    input_tensors: tuple[Tensor, ...] = ()
     variable_bits = 0
     """A bit for the serial of each variable that a gradient surely reaches."""
     needs: tuple[Value, ...] = ()
@@ -104,15 +105,13 @@ class Tensor(Shaped):
 
     def connect(self, inputs: tuple[Value, ...]) -> None:
         """Give a new tensor its inputs."""
-        bits = 0
+        own, bits, tensors = vars(self), 0, []
         for value in inputs:
             if isinstance(value, Tensor):
+                tensors.append(value)
                 bits |= value.variable_bits
-        vars(self).update(inputs=inputs, variable_bits=bits)
-
-    @property
-    def input_tensors(self) -> list[Tensor]:
-        return [value for value in self.inputs if isinstance(value, Tensor)]
+        own["inputs"], own["variable_bits"] = inputs, bits
+        own["input_tensors"] = inputs if len(tensors) == len(inputs) else tuple(tensors)
 
     @property
     def birth(self) -> int:
@@ -152,7 +151,7 @@ class Tensor(Shaped):
     def lacks_identity(self) -> bool:
         if (shape := self.shape) is None:
             return self._rank_identity is None and not self.is_operation
-        return any(dim.size is None and dim.identity is None for dim in shape[1:])
+        return None in [dim.identity for dim in shape[1:] if dim.size is None]
 
     def labelled(self, identity: Identity) -> Value:
         if (shape := self.shape) is None:
@@ -281,7 +280,16 @@ class BareOp(Tensor):
 
 
 def _symbolic(values: Iterable[Value]) -> tuple[Value, ...]:
-    return tuple([value for value in contents(values) if value.symbolic])
+    """Those that are among them or inside them, each once."""
+    found: list[Value] = []
+    is_flat = True
+    for value in values:
+        if type(value) is not Const:
+            found.append(value)
+            is_flat &= value.symbolic
+    if is_flat and (len(found) < 2 or len({*map(id, found)}) == len(found)):
+        return tuple(found)
+    return tuple([value for value in contents(found) if value.symbolic])
 
 
 def tensor(
@@ -296,8 +304,9 @@ def tensor(
     rt.exert(limits.TENSOR_EFFORT)
     flowing: list[Value] = []
     blocked = [*needs, *default_graph(rt).control_inputs]
-    for value in _symbolic(inputs) if inputs else ():
-        flows = has_gradient(dtype) and (not isinstance(value, Tensor) or has_gradient(value.dtype))
+    passes = has_gradient(dtype)
+    for value in _symbolic(inputs):
+        flows = passes and (not isinstance(value, Tensor) or has_gradient(value.dtype))
         (flowing if flows else blocked).append(value)
     result = Tensor(shape, dtype, cells=cells)
     result.connect(tuple(flowing))
@@ -362,7 +371,9 @@ def common_dtype(rt: Runtime, operands: Sequence[Value]) -> str | None:
     """The dtype of operands that must agree. Python's values take on that of a tensor."""
     is_plain = True
     for value in operands:
-        if isinstance(value, (Tensor, Unknown)):
+        if isinstance(value, Tensor):
+            dtype = value.dtype
+        elif isinstance(value, Unknown):
             dtype = static(rt, value).dtype
         elif type(value) is not Const and (tensors := _symbolic([value])):
             dtype = _first_dtype(tensors)

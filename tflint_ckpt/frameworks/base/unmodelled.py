@@ -1,5 +1,7 @@
 """Calls into TensorFlow that have no model of their own."""
 
+from functools import cache
+
 from tflint_ckpt.frameworks.base.graph import default_graph
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.surface.harmless import changes_state
@@ -57,6 +59,7 @@ _SAVED_ENDINGS = (
 """What a Saver covers although it is no variable."""
 
 
+@cache
 def _is_below(name: str, modules: tuple[str, ...]) -> bool:
     return any(name == module or name.startswith(f"{module}.") for module in modules)
 

@@ -7,16 +7,18 @@ parts and their places, so that two with one identity have the same variables at
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, singledispatch
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.inventory import Gap, Hides, Inventory, Seal, Variable
 from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.objects.unchanged import WalkedState
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.containers import Sequence as Listed
+from tflint_ckpt.interpreter.heap import watching
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.namespaces import Entries
@@ -111,6 +113,10 @@ class Construction:
         loose = {identify(self._rt, *words) for words in self._loose}
         ordered = (identify(self._rt, *words) for words in (*self._words, *flags))
         return derive(*ordered, *sorted(loose, key=repr))
+
+    @property
+    def objects(self) -> list[Value]:
+        return [native for _, native in self._seen.values()]
 
     def includes(self, value: Value) -> bool:
         return id(value.unwrap()) in self._seen
@@ -224,6 +230,22 @@ class Construction:
         return is_named
 
 
+class Constructions:
+    """Keeps each exact one while its objects stay the same. That of a sealed one reads more."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Construction, WalkedState]] = {}
+
+    def of(self, rt: Runtime, name: str, root: Value, listed: frozenset[int]) -> Construction:
+        if name in self._kept and self._kept[name][1].holds():
+            return self._kept[name][0]
+        with watching() as reads:
+            made = Construction(rt, name, root, listed)
+        if made.is_exact:
+            self._kept[name] = made, WalkedState(rt, reads, made.objects)
+        return made
+
+
 class Surroundings(NamedTuple):
     """What is known of the gaps of an object's inventory."""
 
@@ -238,14 +260,19 @@ class Surroundings(NamedTuple):
     """It is for an `.h5` file. That has automatic names, and trainable weights come first."""
 
 
-def inventory_of(rt: Runtime, variables: Sequence[Variable], given: Surroundings) -> Inventory:
+def inventory_of(
+    rt: Runtime,
+    variables: Sequence[Variable],
+    given: Surroundings,
+    construct: Callable[[Runtime, str, Value, frozenset[int]], Construction] = Construction,
+) -> Inventory:
     """With the gaps that may touch the objects, and the seals that account for some of those."""
     earlier, own = rt.findings.path_gaps, (*given.vague, *given.others)
     if not (earlier or own) and all(variable.certain for variable in variables):
         return Inventory(tuple(variables))
     listed = frozenset(variable.serial for variable in variables if variable.certain)
     parts = {
-        place: Construction(rt, place.strip("/"), value, listed)
+        place: construct(rt, place.strip("/"), value, listed)
         for place, value in given.places.items()
     }
     sealed = {place: part for place, part in parts.items() if not part.is_exact}

@@ -16,6 +16,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.objects.construction import (
+    Constructions,
     Outline,
     Surroundings,
     inventory_of,
@@ -181,6 +182,7 @@ class ObjectGraph:
         """The edges to what has no model, each with its parent."""
         attached = list(attached)
         self._places = _places(rt, root, attached)
+        self._constructions = Constructions()
         self.links: list[Links] = []
         start = node_of(root)
         if not self._admit(start, root):
@@ -235,24 +237,28 @@ class ObjectGraph:
                 isinstance(value, Unknown) or is_tracked(rt, value) or is_unmodelled(rt, value)
             ):
                 return False
-        identities = filter(None, (value.identity for value in ours.values()))
+        identities = [value.identity for value in ours.values() if value.identity]
         is_steady = all(identity.repeats is Repeats.ALWAYS for identity in identities)
         is_kept = later is self or ours.keys() <= later._parts().keys()
         return bool(ours) and is_steady and is_kept
 
     def _parts(self) -> dict[tuple[str, Hashable], Value]:
         """What holds state, by its first path and its node. A `Checkpoint`'s counter aside."""
-        paths = {node: found[0][0] for node, found in self._routes.items() if found}
-        placed = [
-            (paths[node], value)
-            for node, value in self._values.items()
-            if node in paths and isinstance(value.unwrap(), Layer | VariableValue)
-        ]
+        parts = dict(self._known_parts)
         for parent, name, value in self._unknowns:
-            path = f"{paths.get(parent, HOLE)}{name}/"
-            if path in self._places or is_unmodelled(self._rt, value):
-                placed.append((path, value))
-        return {(path, node_of(value)): value for path, value in placed if path != "save_counter/"}
+            path = f"{found[0][0] if (found := self._routes.get(parent)) else HOLE}{name}/"
+            if path != "save_counter/" and (path in self._places or is_unmodelled(self._rt, value)):
+                parts[path, node_of(value)] = value
+        return parts
+
+    @cached_property
+    def _known_parts(self) -> dict[tuple[str, Hashable], Value]:
+        return {
+            (found[0][0], node): value
+            for node, value in self._values.items()
+            if isinstance(value.unwrap(), (Layer, VariableValue))
+            if (found := self._routes.get(node)) and found[0][0] != "save_counter/"
+        }
 
     def slot_makers(self) -> frozenset[str]:
         linked = zip(self._values, self.links, strict=True)
@@ -296,7 +302,7 @@ class ObjectGraph:
             others.append(Gap(self._rt.location, MAY_MISS_LAYERS))
         is_isolated = bool(self.links) and self.links[0].isolated()
         given = Surroundings(self._places, vague, others, is_isolated)
-        return inventory_of(self._rt, self.variables, given)
+        return inventory_of(self._rt, self.variables, given, self._constructions.of)
 
     def untracked(self) -> tuple[Variable, ...]:
         """The variables that its objects hold in ways that TensorFlow does not follow."""

@@ -39,12 +39,12 @@ Attached = Callable[[], Iterable[Edge]]
 """The children that a `Checkpoint` adds to its root."""
 
 
-def _fields(rt: Runtime, graph: ObjectGraph, path: Value) -> dict[str, object]:
+def _fields(rt: Runtime, found: Walk, path: Value) -> dict[str, object]:
     return {
-        "inventory": graph.inventory(),
+        "inventory": found.inventory(),
         "matching": Matching.OBJECT,
         **disk.path_fields(rt, path),
-        "omitted": graph.untracked(),
+        "omitted": found.untracked,
     }
 
 
@@ -64,9 +64,8 @@ def save_object(
     if exported := offer is not None:
         trace_signatures(rt, walk(rt, root, ()).graph.objects)
     eager.fill_deferred_if_grown(rt)
-    edges = attached()
-    graph = ObjectGraph(rt, root, edges, exported=True) if exported else walk(rt, root, edges).graph
-    fields = _fields(rt, graph, path)
+    found = walk(rt, root, attached(), exported=exported)
+    graph, fields = found.graph, _fields(rt, found, path)
     earlier = () if exported else rt.state(Restores).on_path.get()
     fields["continues"] = tuple(each.restore for each in earlier if each.first.is_kept_in(graph))
     is_folder = exported or path.text(rt).endswith("/") or fields["path"] in rt.state(disk.Folders)
@@ -91,8 +90,8 @@ def restore_object(
     if is_none(path):
         rt.emit(NoPath)
         return RestoreStatus(None)
-    graph = walk(rt, root, attached()).graph
-    fields = _fields(rt, graph, path)
+    found = walk(rt, root, attached())
+    graph, fields = found.graph, _fields(rt, found, path)
     restore = emit_restore(
         rt,
         (*LOAD_ERRORS, "ValueError"),
@@ -164,10 +163,10 @@ class DeferredRestore(Journalled):
 
     def extend(self) -> frozenset[int]:
         """Extend the restore, and return the variables that are under its root now."""
-        self._extend(found := self.walk(), object())
+        self._extend(found := self.walk())
         return _serials(found.variables)
 
-    def _extend(self, found: Walk, occasion: object) -> None:
+    def _extend(self, found: Walk, occasion: object = None) -> None:
         before, now = self.restore.inventory, found.inventory(occasion)
         known, new = {variable.serial: variable for variable in before.variables}, []
         for variable in now.variables:

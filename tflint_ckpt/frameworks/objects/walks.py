@@ -3,37 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from itertools import chain
 
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.frameworks.objects.graph import Edge, ObjectGraph
-from tflint_ckpt.interpreter.heap import Readings, are_identical, watching
+from tflint_ckpt.frameworks.objects.unchanged import WalkedState
+from tflint_ckpt.interpreter.heap import watching
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 
 
 class Walk:
-    def __init__(self, rt: Runtime, root: Value, attached: list[Edge]) -> None:
-        self._rt, self._held = rt, (root, attached)
+    def __init__(self, rt: Runtime, root: Value, attached: list[Edge], exported: bool) -> None:
+        self._held = root, attached
         with watching() as reads:
-            self.graph = ObjectGraph(rt, root, attached)
+            self.graph = ObjectGraph(rt, root, attached, exported=exported)
             self.variables, self.untracked = self.graph.variables, self.graph.untracked()
-        self._objects = [vars(each.unwrap()).values() for each in self.graph.objects]
-        self._found, self._fields, self._env = Readings(reads), self._present_fields(), rt.env
+        self.state = WalkedState(rt, reads, self.graph.objects)
         self._inventory: tuple[object, Inventory] | None = None
 
-    def _present_fields(self) -> list[object]:
-        """The heap does not see who reads these."""
-        return list(chain.from_iterable(self._objects))
-
-    def holds(self) -> bool:
-        is_same = self._env is self._rt.env and self._found.hold()
-        return is_same and are_identical(self._fields, self._present_fields())
-
-    def inventory(self, occasion: object) -> Inventory:
+    def inventory(self, occasion: object = None) -> Inventory:
         """It also depends on the gaps so far, and so is shared only within one `occasion`."""
-        if self._inventory is None or self._inventory[0] != occasion:
+        if occasion is None or self._inventory is None or self._inventory[0] != occasion:
             self._inventory = occasion, self.graph.inventory()
+            self.state.accept_fields()
         return self._inventory[1]
 
 
@@ -41,9 +33,12 @@ class _Walks(dict[Hashable, Walk]):
     """The latest of each root."""
 
 
-def walk(rt: Runtime, root: Value, attached: Iterable[Edge]) -> Walk:
+def walk(rt: Runtime, root: Value, attached: Iterable[Edge], *, exported: bool = False) -> Walk:
     walks, edges = rt.state(_Walks), list(attached)
+    if exported:
+        # It has lists of weights and metrics that Keras computes, from more than the walk sees.
+        return Walk(rt, root, edges, exported)
     key = id(root), *((name, id(value), certain) for name, value, certain in edges)
-    if key not in walks or not walks[key].holds():
-        walks[key] = Walk(rt, root, edges)
+    if key not in walks or not walks[key].state.holds():
+        walks[key] = Walk(rt, root, edges, exported)
     return walks[key]

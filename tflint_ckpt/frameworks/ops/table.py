@@ -9,11 +9,12 @@ called `dtype` sets the dtype of the result, which is otherwise that of the oper
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 from tflint_ckpt.core.origin import Origins
 from tflint_ckpt.core.shape import Dim, Dims, Shape
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import tensors
 from tflint_ckpt.frameworks.base.dtypes import as_dtype
 from tflint_ckpt.frameworks.base.eager import is_eager
@@ -106,6 +107,7 @@ class OpCall:
         self.rt, self.op = rt, op
         self.label = op.label
         self._name: Name | None = None
+        self._dtype: tuple[str | None] | None = None
         self.arguments = arguments
 
     def __getitem__(self, parameter: str) -> Value:
@@ -159,19 +161,32 @@ class OpCall:
     def claim(self) -> Name:
         """The op's unique name, which it takes only once."""
         if self._name is None:
-            named = self["name"].truth(self.rt) is not False
-            chosen = Name.of(self.rt, self["name"] if named else self.label.removesuffix("/"))
+            given = self.arguments.get("name", NONE)
+            if given is NONE or given.truth(self.rt) is False:
+                chosen = _default_name(self.label)
+            else:
+                chosen = Name.of(self.rt, given)
             self._name = default_graph(self.rt).unique(self.rt, chosen) if chosen.text else Name()
         return self._name
 
-    @cached_property
+    @property
     def dtype(self) -> str | None:
-        if self.has("dtype"):
+        if self._dtype is None:
+            self._dtype = (self._default_dtype(),)
+        return self._dtype[0]
+
+    @dtype.setter
+    def dtype(self, dtype: str | None) -> None:
+        self._dtype = (dtype,)
+
+    def _default_dtype(self) -> str | None:
+        if "dtype" in self.arguments and self.has("dtype"):
             return as_dtype(self["dtype"])
         if self.op.dtype is not None:
             return self.op.dtype or None
         deciding = self.op.signature.differentiable or self.op.signature.positional[:1]
-        return tensors.common_dtype(self.rt, [self[name] for name in deciding if self.has(name)])
+        operands = [value for name in deciding if not is_none(value := self[name])]
+        return tensors.common_dtype(self.rt, operands)
 
     def output(
         self, result: Shape | ArrayInfo, dtype: str | None = None, *, index: int = 0, part: str = ""
@@ -186,7 +201,7 @@ class OpCall:
         name = self.claim().child(Name(part)) if part else self.claim()
         is_named = part or (name.text and not self.label.endswith("/"))
         vars(made).update(output=index, name=name if is_named else None)
-        if is_named and self.has("name") and not index and not is_eager(self.rt):
+        if is_named and not index and self.has("name") and not is_eager(self.rt):
             self.rt.heap.write(default_graph(self.rt).tensors, name.text, made)
         return made
 
@@ -197,6 +212,11 @@ class OpCall:
             return List(Elements(made, None, count.origins))
         made[0].name = None
         return List(Elements((), made[0], count.origins))
+
+
+@cache
+def _default_name(label: str) -> Name:
+    return Name(label.removesuffix("/"), HOLE not in label)
 
 
 def _possible(shape: Shape) -> Shape:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -100,23 +100,33 @@ def number_of(rt: Runtime, session: Value) -> int | None:
     return found.number if isinstance(found, Session) else None
 
 
+_Behind = tuple[list[VariableValue], list[WritingOp]]
+
+
+class _Fetches(dict[Hashable, _Behind]):
+    """A node's inputs never change, so a training loop needs only one walk of the graph."""
+
+    def behind(self, roots: list[Value], fed: list[Value]) -> _Behind:
+        key = tuple(r for r in roots if r.symbolic), tuple(f for f in fed if f.symbolic)
+        if key not in self:
+            nodes = list(upstream(*key))
+            variables = [node for node in nodes if isinstance(node, VariableValue)]
+            self[key] = variables, [node for node in nodes if isinstance(node, WritingOp)]
+        return self[key]
+
+
 def run(rt: Runtime, session: Value, fetches: Value, feed_dict: Value = NONE) -> Value:
     keys = feed_dict.elements(rt).items if isinstance(feed_dict, Dict) else ()
     fed = [_named(rt, session, key) for key in keys]
     roots = [_named(rt, session, root) for root in contents([fetches])]
-    nodes = list(upstream(roots, fed))
+    variables, operations = rt.state(_Fetches).behind(roots, fed)
     number = number_of(rt, session)
-    read = frozenset(
-        node.serial
-        for node in nodes
-        if isinstance(node, VariableValue) and node.graph.statistics_read.get(node.serial, True)
-    )
+    read = frozenset(v.serial for v in variables if v.graph.statistics_read.get(v.serial, True))
     replaced = {key.copy_of for key in fed if isinstance(key, Tensor)} - {None}
     if read or replaced:
         rt.emit(Use, variables=read, fed=frozenset(replaced), session=number)
     if any(isinstance(root, Unknown) and not root.symbolic for root in roots):
         rt.emit(Use, variables=None, session=number)
-    operations = [node for node in nodes if isinstance(node, WritingOp)]
     for effect in (Initialize, Assign, Train):
         targets = [op.targets for op in operations if op.effect is effect]
         if known := frozenset().union(*filter(None, targets)):

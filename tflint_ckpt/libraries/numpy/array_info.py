@@ -107,7 +107,7 @@ class Shaped(Native):
 
     @property
     def shape(self) -> Shape:
-        return self.info.shape
+        return self._info.get().shape
 
     @shape.setter
     def shape(self, shape: Shape) -> None:
@@ -115,7 +115,7 @@ class Shaped(Native):
 
     @property
     def dtype(self) -> str | None:
-        return self.info.dtype
+        return self._info.get().dtype
 
     @dtype.setter
     def dtype(self, dtype: str | None) -> None:

@@ -27,6 +27,8 @@ class _Binding(NamedTuple):
     named: tuple[tuple[int, str], ...]
     others: tuple[tuple[int, str, tuple[str, ...]], ...]
     """Those that the model lacks, each with the parameters that it may be and that may matter."""
+    is_plain: bool
+    """The model reads each argument just where the call has it."""
 
 
 def arrange(rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kwargs) -> Arranged:
@@ -36,7 +38,7 @@ def arrange(rt: Runtime, name: str, signature: Signature, args: Args, kwargs: Kw
     form = recorded, signature, len(args), tuple(kwargs)
     binding = _binding(*form, None) or _binding(*form, releases_of(rt, name, _plans(*form)))
     assert binding is not None
-    if binding.positional == len(args) and not kwargs:
+    if binding.is_plain:
         return Arranged(args, kwargs)
     given = (*args, *kwargs.values())
     named: dict[str, Value] = {}
@@ -75,7 +77,8 @@ def _binding(
             positional += 1
         else:
             named.append((index, target))
-    return _Binding(positional, tuple(named), tuple(others))
+    is_plain = positional == count and tuple(target for _, target in named) == keywords
+    return _Binding(positional, tuple(named), tuple(others), is_plain)
 
 
 def read_arguments(

@@ -57,6 +57,12 @@ def _differs(types: tuple[str, ...], name: str) -> bool:
     return len({kind is None for kind in _kinds(types, name).values()}) > 1
 
 
+@cache
+def _is_read_only(types: tuple[str, ...], name: str) -> bool:
+    """In some release."""
+    return False in _kinds(types, name).values()
+
+
 def _recorded(owner: Value, name: str) -> Kinds:
     """Empty for a member that is the program's own."""
     native = owner.unwrap()
@@ -134,9 +140,10 @@ def note_read(rt: Runtime, owner: Value, name: str) -> None:
 
 def note_write(rt: Runtime, owner: Value, name: str) -> None:
     """The same for assigning to a property that has no setter."""
-    kinds, package = _recorded(owner, name), _package(owner)
-    if False not in kinds.values():
+    types = owner.unwrap().types
+    if not (types and _is_read_only(types, name) and (kinds := _recorded(owner, name))):
         return
+    package = _package(owner)
     was_writable = package == "keras" and kinds.get(Release.KERAS_2_2) is True
     may_be_old = not rt.env.must_have(Behaviour.KERAS_IS_TF_KERAS)
     if was_writable and may_be_old and not rt.paths.speculating:
