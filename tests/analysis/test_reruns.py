@@ -131,3 +131,20 @@ def test_a_wrong_guess_serves_as_the_reading_on_keras_2(check):
     unused = "def unused(model):\n    model.fit_generator(x)"
     assert check("tensorflow>=2.15", train=train + unused, predict=predict) == plain
     assert plain[1]["train"] == 2
+
+
+@pytest.mark.parametrize(
+    ("members", "use", "readings"),
+    [
+        ("model=model", STEP.format(""), 1),
+        ("model=model, optimizer=optimizer", "model.predict(x)", 1),
+        ("model=model, optimizer=optimizer", "model.compile(optimizer, 'mse')\nmodel.fit(x, y)", 2),
+    ],
+)
+def test_a_saved_optimizer_counts_only_for_a_run_that_trains_with_it(check, members, use, readings):
+    train = MODEL + STEP.format("")
+    train += "tf.train.Checkpoint(model=model, optimizer=optimizer).write('m')"
+    other = MODEL + "optimizer = keras.optimizers.Adam()\n"
+    other += f"tf.train.Checkpoint({members}).read('m')\n{use}"
+    statuses, counts = check(KERAS_2, train=train, other=other)
+    assert (statuses, counts["train"]) == (["verified"], readings)

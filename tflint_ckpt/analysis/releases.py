@@ -12,7 +12,7 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.events import Matching, Save, Train
 from tflint_ckpt.core.inventory import Gap, Role
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import same_checkpoint
@@ -205,16 +205,26 @@ def _is_narrow(verdict: Verdict) -> bool:
 
 def _irrelevant(verdict: Verdict) -> set[Behaviour]:
     """The behaviours without which it is the same."""
-    restore, source = verdict.restore, verdict.source
-    if restore.rejection in (UNREADABLE_MODEL, UNREADABLE_WEIGHTS):
+    if verdict.restore.rejection in (UNREADABLE_MODEL, UNREADABLE_WEIGHTS):
         return _WITHIN_KERAS_3
-    if not _is_narrow(verdict) or source is None:
-        return set()
-    # An optimizer of any generation takes its own state back, though maybe only after a check.
-    if source.save and restore in source.save.continues and not restore.checks:
-        return _OF_OPTIMIZERS
-    variables = (*restore.inventory.variables, *source.inventory.variables)
-    return set() if any(each.role is Role.SLOT for each in variables) else _OF_OPTIMIZERS
+    is_alike = _is_narrow(verdict) and not _depends_on_optimizer(verdict)
+    return _OF_OPTIMIZERS if is_alike else set()
+
+
+def _depends_on_optimizer(verdict: Verdict) -> bool:
+    """Whether a restore that fits may not with optimizers of another generation."""
+    restore, source = verdict.restore, verdict.source
+    assert source is not None
+    wants, holds = (
+        any(variable.role is Role.SLOT for variable in side.inventory.variables)
+        for side in (restore, source)
+    )
+    is_lenient = restore.matching is Matching.OBJECT and restore.demands is None
+    if not is_lenient or restore.checks or restore.config:
+        return wants or holds
+    # An optimizer of any generation takes its own state back, and only training needs that.
+    is_own = source.save is not None and restore in source.save.continues
+    return wants and not is_own and any(isinstance(event, Train) for event in verdict.run.events)
 
 
 def _may_write(run: Run, path: str) -> bool:
