@@ -162,7 +162,8 @@ class TrackingLayer(Layer):
             earlier = self._attached.content
             if self._may_gain_layers or earlier.rest or Unknown in map(type, earlier.items):
                 earlier = self.children()
-            self._attached.replace(rt, distinct(earlier, Elements(layers)))
+            new = tuple(layer for layer in dict.fromkeys(layers) if layer not in earlier.items)
+            self._attached.replace(rt, Elements(earlier.items + new, earlier.rest))
         if isinstance(value.unwrap(), Container | Unknown):
             self._may_gain_layers = True
 

@@ -187,7 +187,7 @@ class Layer(Native):
         return rt.uncertain(self.uncertainty, is_local=True) if self.uncertainty else nullcontext()
 
     def layer_call(self, rt: Runtime, shapes: tuple[Shape, ...]) -> LayerCall:
-        return LayerCall(rt, _Arguments(self), shapes, self.kind.rank)
+        return LayerCall(rt, _LayerOptions(self), shapes, self.kind.rank)
 
     def ensure_built(self, rt: Runtime, inputs: Value) -> None:
         unless_built(rt, self, partial(self.build_on, rt, inputs))
@@ -332,7 +332,7 @@ class Layer(Native):
         return List(Elements.concat(*self._gather(rt, set())))
 
 
-class _Arguments(Mapping[str, Value]):
+class _LayerOptions(Mapping[str, Value]):
     """The present values of a layer's parameters, of which a call reads only a few."""
 
     def __init__(self, layer: Layer) -> None:
