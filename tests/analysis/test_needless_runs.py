@@ -5,6 +5,7 @@ from trees import write
 
 import tflint_ckpt
 from tflint_ckpt.analysis import runner
+from tflint_ckpt.rules.shared import setting_risks
 
 START = """
 import argparse, importlib, json, tensorflow as tf
@@ -159,3 +160,14 @@ def test_code_that_names_no_model_is_not_read(runs, monkeypatch, code, is_read):
     runs("import helpers\nsave()", files={"helpers.py": code, "net.py": net})
     assert (found["helpers.py"] is not None) is is_read
     assert found["net.py"] is None if "net.small" in code else found["net.py"].variables
+
+
+def test_each_restoring_command_is_held_against_each_saving_one_once(runs, monkeypatch):
+    compared, agree = [], setting_risks._agree
+    monkeypatch.setattr(setting_risks, "_agree", lambda *sides: compared.append(1) or agree(*sides))
+    code = "p.add_argument('--task')\np.add_argument('--units', type=int)"
+    code += DISPATCH.replace("save()", "save(args.units)").replace(
+        "restore()", "restore(args.units)"
+    )
+    runs(code, *(f"--task {task} --units {n}" for n in range(1, 7) for task in ("fit", "use")))
+    assert 0 < len(compared) <= 6 * 6

@@ -94,8 +94,8 @@ class CodeMap:
         self._code = project.sources.code
         self._file = cache(self._read)
         self.of_script = cache(self._of_script)
-        self._defined: dict[bytes, list[tuple[str, _Part]]] = defaultdict(list)
-        """The definitions of each name, in the files that have been read."""
+        self._defined: dict[bytes, set[str]] = defaultdict(set)
+        """The files that define each name, among those that have been read."""
         self._below: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._in_package: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for path in project.source_paths:
@@ -150,7 +150,10 @@ class CodeMap:
             new, is_open = part.words - words, part.dispatches and not named_only
             words |= new
             for name in self._defined.keys() if is_open else self._defined.keys() & new:
-                found = {each for path, each in self._defined[name] if path in files} - seen
+                paths = self._defined[name] & files
+                found = {
+                    each for path in paths for each in self._file(path).definitions[name]
+                } - seen
                 seen |= found
                 parts += found
 
@@ -170,7 +173,7 @@ class CodeMap:
             file.on_import.append(self._part(path, before, line))
             line += before.count(b"\n")
             file.definitions[found[2]].append(part := self._part(path, found[0], line))
-            self._defined[found[2]].append((path, part))
+            self._defined[found[2]].add(path)
             file.on_import.extend([part] if found[1] else [])
             line, end = line + found[0].count(b"\n"), found.end()
         file.on_import.append(self._part(path, code[end:], line))

@@ -1,9 +1,9 @@
 """How a restoring run could come by another value of a setting than the saving run had."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from functools import cached_property
+from itertools import chain, product
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.core.diagnostic import Status
@@ -25,13 +25,21 @@ class _Side:
     places: set[Location | None] = field(default_factory=set)
     """Where the variables are made that depend on it."""
 
-    @property
+    @cached_property
     def settings(self) -> list[Setting]:
         return list(filter(None, map(self.run.settings.get, sorted(self.origins))))
 
-    @property
+    @cached_property
     def is_passed(self) -> bool:
         return any(setting.given for setting in self.settings)
+
+    @cached_property
+    def definitions(self) -> set[object]:
+        return set(map(_definition, self.origins))
+
+
+_Sources = Sequence[tuple[_Side, list[_Side]]]
+"""Each side that restores, with the sides whose saves it may read."""
 
 
 def risk(analysis: Analysis, origins: Collection[Origin], found: Sequence[Dependency]) -> str:
@@ -46,19 +54,23 @@ def risk(analysis: Analysis, origins: Collection[Origin], found: Sequence[Depend
     savers = [side for side in sides.values() if side.run.saves]
     readers = [side for side in sides.values() if any(map(_fills_own_model, side.run.restores))]
     paired = {(v.saving_run.key, v.run.key) for v in analysis.verdicts if v.saving_run}
-    pairs = [
-        (saver, reader)
-        for saver, reader in product(savers, readers)
-        if (saver.run.key, reader.run.key) in paired
+
+    def savers_for(reader: _Side) -> list[_Side]:
         # Training that is only resumed is started with the same command again.
-        or (saver.places & reader.places and not reader.run.saves)
-    ]
-    risks = (
-        *_defined_apart(pairs),
-        *_passed_unevenly([pair for pair in pairs if not pair[1].run.saves]),
-        *_unknown_to_reader(analysis, sides.values(), {each.variable.key for each in found}),
+        places = set() if reader.run.saves else reader.places
+        return [
+            saver
+            for saver in savers
+            if not places.isdisjoint(saver.places) or (saver.run.key, reader.run.key) in paired
+        ]
+
+    sources = [(reader, savers_for(reader)) for reader in readers]
+    risks = chain(
+        _defined_apart(sources),
+        _passed_unevenly(sources),
+        _unknown_to_reader(analysis, sides.values(), {each.variable.key for each in found}),
     )
-    return next(iter(risks), "")
+    return next(risks, "")
 
 
 def _fills_own_model(restore: Restore) -> bool:
@@ -77,26 +89,18 @@ def _definition(origin: Origin) -> object:
     return origin.location if origin.source in _TYPED else origin.location.path
 
 
-def _defined_apart(pairs: Sequence[tuple[_Side, _Side]]) -> Iterator[str]:
-    # A reader that can share one saver's definition is presumably meant for that saver.
-    sharing = {
-        reader.run
-        for saver, reader in pairs
-        if saver is not reader
-        and not {*map(_definition, saver.origins)}.isdisjoint(map(_definition, reader.origins))
-    }
-    for saver, reader in pairs:
-        if reader.run not in sharing and saver is not reader:
-            yield f"{_script(saver.run)} and {_script(reader.run)} each have their own"
+def _defined_apart(sources: _Sources) -> Iterator[str]:
+    for reader, savers in sources:
+        others = [saver for saver in savers if saver is not reader]
+        # A reader that can share one saver's definition is presumably meant for that saver.
+        if others and all(reader.definitions.isdisjoint(each.definitions) for each in others):
+            yield f"{_script(others[0].run)} and {_script(reader.run)} each have their own"
 
 
-def _passed_unevenly(pairs: Sequence[tuple[_Side, _Side]]) -> Iterator[str]:
-    savers: dict[Run, list[_Side]] = defaultdict(list)
-    for saver, reader in pairs:
-        savers[reader.run].append(saver)
-    for saver, reader in pairs:
-        if not any(_agree(each, reader) for each in savers[reader.run]):
-            yield f"`{saver.run.label}` and `{reader.run.label}` do not pass it alike"
+def _passed_unevenly(sources: _Sources) -> Iterator[str]:
+    for reader, savers in sources:
+        if savers and not reader.run.saves and not any(_agree(each, reader) for each in savers):
+            yield f"`{savers[0].run.label}` and `{reader.run.label}` do not pass it alike"
 
 
 def _agree(a: _Side, b: _Side) -> bool:
@@ -121,7 +125,6 @@ def _unknown_to_reader(
         if any(origin.source in _TYPED for origin in saver.origins):
             may_differ = bool(wanted) and is_fixed
         else:
-            ours = set(map(_definition, saver.origins))
             theirs = {
                 _definition(origin)
                 for each in dependencies(analysis)
@@ -129,7 +132,7 @@ def _unknown_to_reader(
                 for origin in each.settings
                 if origin.source not in _TYPED
             }
-            may_differ = bool(theirs) and ours.isdisjoint(theirs)
+            may_differ = bool(theirs) and saver.definitions.isdisjoint(theirs)
         if may_differ:
             yield f"{_script(saver.run)} reads it, and {_script(verdict.run)} does not"
 
