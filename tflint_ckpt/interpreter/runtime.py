@@ -387,6 +387,7 @@ class SettingsReader(Protocol):
 
     overrides: Overrides
     seen: dict[Origin, Setting]
+    lists: set[Origin]
     reads_arguments: bool
 
     def read(
@@ -395,7 +396,9 @@ class SettingsReader(Protocol):
         value: Value,
         *,
         given: bool = False,
+        default: object = ...,
         choices: Iterable[object] = (),
+        required: bool = False,
         switch: bool | None = None,
         typed: Iterable[Typed] = (),
         keyed: bool = False,
