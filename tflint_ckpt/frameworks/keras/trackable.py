@@ -15,7 +15,7 @@ from tflint_ckpt.frameworks.keras.optimizers import Generation, KerasOptimizer
 from tflint_ckpt.frameworks.keras.sealing import has_unmodelled_part
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.variables import KerasScopes
-from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.keras.vocabularies import LookupLayer, adapts_vocabulary
 from tflint_ckpt.frameworks.objects.construction import Outline, outline
 from tflint_ckpt.frameworks.objects.graph import (
     Edge,
@@ -56,8 +56,8 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     own = [Edge(*edge) for edge in native.tracked()]
     lost = network is not None and not network.complete
     vague, gap = "not all layers of this model are known" if lost else None, None
-    tables = native.counts if isinstance(native, Lookup) else ()
-    if isinstance(native, Lookup) and not rt.has(Behaviour.TRACKS_LOOKUP_TABLES):
+    tables = native.counts if isinstance(native, LookupLayer) else ()
+    if isinstance(native, LookupLayer) and not rt.has(Behaviour.TRACKS_LOOKUP_TABLES):
         tables, gap = (), "the table of a lookup layer is not modelled before TensorFlow 2.6"
     if not native.is_keras_3(rt):
         listed = _exported_lists(rt, native) if exported else ()

@@ -86,7 +86,7 @@ class Discretization(Encoder):
             _replace(rt, summary)
 
 
-class Lookup(Encoder):
+class LookupLayer(Encoder):
     def __init__(self, package: str, class_name: str, kind: LayerKind) -> None:
         super().__init__(package, class_name, kind)
         self.tokens = Cell(Elements((), Unknown()), Elements.join)
@@ -193,12 +193,12 @@ class Lookup(Encoder):
 def adapts_vocabulary(value: Value) -> bool:
     """Whether a layer holds a vocabulary that Keras 2 counts as a weight, though it has no key."""
     layer = value.unwrap()
-    if isinstance(layer, Lookup):
+    if isinstance(layer, LookupLayer):
         return is_none(layer.option("vocabulary"))
     return isinstance(layer, KerasLayer) and any(map(adapts_vocabulary, layer.sublayers()))
 
 
-class TextVectorization(Lookup):
+class TextVectorization(LookupLayer):
     def set_name(self, rt: Runtime, name: Value) -> None:
         super().set_name(rt, name)
         # Its own lookup takes a number from the layers that follow.
@@ -238,7 +238,7 @@ for _name, _other in (("StringLookup", "'[UNK]'"), ("IntegerLookup", "-1")):
         max_tokens num_oov_indices=1 mask_token oov_token={_other} vocabulary idf_weights invert
         {_ENCODING} encoding vocabulary_dtype oov_method salt
     """
-    define(models, Lookup, LayerKind(_signature), _name)
+    define(models, LookupLayer, LayerKind(_signature), _name)
 define(
     models,
     TextVectorization,

@@ -20,7 +20,7 @@ from tflint_ckpt.frameworks.keras.saving.datasets import (
     is_ordered,
     is_subclassed,
 )
-from tflint_ckpt.frameworks.keras.vocabularies import Lookup, adapts_vocabulary
+from tflint_ckpt.frameworks.keras.vocabularies import LookupLayer, adapts_vocabulary
 from tflint_ckpt.frameworks.objects.containers import is_walked
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.closures import captured
@@ -91,7 +91,7 @@ class PathWalk:
         if self.is_keras_3 and is_metric(saveable):
             return
         self._store(own)
-        if isinstance(saveable, Lookup) and saveable.table:
+        if isinstance(saveable, LookupLayer) and saveable.table:
             self.found.vocabularies.append(saveable.table)
         if saveable.user_method("save_own_variables") or saveable.user_method("load_own_variables"):
             self.found.note_unknown(f"the values that `{saveable.type_name}` stores by itself")
