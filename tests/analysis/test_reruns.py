@@ -8,7 +8,9 @@ from click.testing import CliRunner
 from trees import write
 
 from tflint_ckpt.cli import main
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.interpreter import program
+from tflint_ckpt.interpreter.evaluation import speculation
 
 MODEL = """
 import os, tensorflow as tf
@@ -148,3 +150,27 @@ def test_a_saved_optimizer_counts_only_for_a_run_that_trains_with_it(check, memb
     other += f"tf.train.Checkpoint({members}).read('m')\n{use}"
     statuses, counts = check(KERAS_2, train=train, other=other)
     assert (statuses, counts["train"]) == (["verified"], readings)
+
+
+def test_older_releases_do_not_look_into_an_arm_that_is_known_to_transfer(check, monkeypatch):
+    on_keras_3, speculate = [], speculation.speculate
+
+    def noted(rt, *args):
+        on_keras_3.append(rt.env.may_have(Behaviour.IS_KERAS_3))
+        return speculate(rt, *args)
+
+    monkeypatch.setattr(speculation, "speculate", noted)
+    modes = """
+import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--mode", default="train", choices=["train", "test"])
+if parser.parse_args().mode == "train":
+    model.compile(keras.optimizers.Adam(), "mse")
+    model.fit(x, y)
+    model.save("m.h5")
+else:
+    model.load_weights("m.h5")
+    model.predict(x)
+"""
+    assert check("tensorflow>=2.15", main=MODEL + modes) == (["verified"], {"main": 4})
+    assert set(on_keras_3) == {True}

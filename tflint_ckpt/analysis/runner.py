@@ -57,8 +57,13 @@ class _Provenance(NamedTuple):
 class _History(NamedTuple):
     """What the runs of one script leave to its next."""
 
-    speculations: frozenset[tuple[Hashable, Effect | None]] = frozenset()
+    speculations: frozenset[tuple[tuple[object, Hashable], Effect | None]] = frozenset()
     effort: int = 0
+
+    def for_older(self, env: Environment) -> "_History":
+        """An arm that saves or restores on the newest releases need not be looked into again."""
+        arms = (((env.newest, place), effect) for (_, place), effect in self.speculations)
+        return _History(frozenset(arm for arm in arms if arm[1] and arm[1].transfers))
 
 
 @dataclass
@@ -78,6 +83,7 @@ class Runner:
     _narrowed: dict[Hashable, Environment] = field(default_factory=dict)
     """Where a command's APIs rule out the newest releases, its further readings start below."""
     _histories: dict[Hashable, _History] = field(default_factory=dict)
+    _newer_histories: dict[Hashable, _History] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         project = self.project
@@ -212,6 +218,7 @@ class Runner:
         if env not in self._older:
             older = self._older[env] = copy(self)
             older.project, older._histories = replace(self.project, env=env), {}
+            older._newer_histories = self._histories
         return self._older[env]
 
     def traced(self, run: Run) -> Run:
@@ -280,7 +287,8 @@ class Runner:
         """
         project, script = self.project, (command.cwd, command.script, bool(command.detour))
         histories = self._histories if allowance is None else {}
-        speculations, effort = histories.get(script, _History())
+        inherited = self._newer_histories.get(script, _History()).for_older(project.env)
+        speculations, effort = histories.get(script, inherited)
         left = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
         allowance = allowance or min(left, self.budget.for_one_run())
         key = key, project.env, speculations, allowance

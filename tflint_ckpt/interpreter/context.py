@@ -47,8 +47,11 @@ class RunContext:
     """Whether each installed package is interpreted. The runs of an analysis share it."""
     python: Callable[[Command], int | None] = lambda command: 3
     """The major version that a run is written for; None when it may be either."""
-    speculations: dict[Hashable, Effect | None] = field(default_factory=dict)
-    """What the earlier runs of the same script saw in the arms that they did not take."""
+    speculations: dict[tuple[object, Hashable], Effect | None] = field(default_factory=dict)
+    """What the earlier runs of the same script saw in the arms that they did not take.
+
+    A key is the newest releases, and the place of the arm.
+    """
     allowance: int = limits.RUN_EFFORT
     """The effort that a discovered run may take."""
     spend: Callable[[int], None] = lambda effort: None
