@@ -174,3 +174,10 @@ else:
 """
     assert check("tensorflow>=2.15", main=MODEL + modes) == (["verified"], {"main": 4})
     assert set(on_keras_3) == {True}
+
+
+def test_a_path_that_is_not_known_is_changed_by_no_save(check):
+    train = MODEL + FIT + "model.save_weights('m')"
+    predict = MODEL + "os.path.exists(input())\nmodel.load_weights('m')\nmodel.predict(x)"
+    statuses, counts = check("tensorflow==2.15", train=train, predict=predict)
+    assert (statuses, counts["predict"]) == (["verified"], 1)

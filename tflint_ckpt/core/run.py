@@ -68,6 +68,8 @@ class Lookup(NamedTuple):
         is_saved_model = save.matching is Matching.OBJECT and (save.config or save.offer)
         if save.matching in self.harmless and not is_saved_model:
             return False
+        if self.path.startswith(HOLE):
+            return self.path == save.path
         files = (save.path, *save.files)
         return may_equal(self.path, save.path) or any(may_hold(self.path, each) for each in files)
 
