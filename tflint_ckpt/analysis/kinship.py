@@ -136,7 +136,7 @@ def made_alike(restore: Restore, run: Run, save: Save, saver: Run) -> bool:
         return not theirs and HOLE in folder and bool(folder.strip(f"{HOLE}/"))
     # The first argument of one script has nothing to do with that of another.
     is_same_script = run.command.script == saver.command.script
-    named = {o.word for o in theirs if is_same_script or not o.name.startswith("argv[")}
+    named = {o.word for o in theirs if is_same_script or not o.is_position}
     return {origin.word for origin in ours} <= named
 
 

@@ -79,7 +79,7 @@ def _positions_of_models(run: Run) -> Origins:
         if any(decision.transfers) and not decision.forked
         if any(variable.location not in lines for arm in decision.arms for variable in arm)
         for origin in decision.origins
-        if origin.name.startswith("argv[")
+        if origin.is_position
     )
 
 

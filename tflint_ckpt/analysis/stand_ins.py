@@ -108,7 +108,7 @@ def _is_plain(run: Run, default: Command) -> bool:
     is_other = command.function and default.function not in (None, command.function)
     if run.stopped or is_other or command.cwd != default.cwd:
         return False
-    named = (s for s in run.settings.values() if not s.origin.name.startswith("argv["))
+    named = (s for s in run.settings.values() if not s.origin.is_position)
     parsed = {word for s in named for typed in s.typed for word in (typed.flag, *typed.values)}
     words = command.args if run.reads_arguments else ()
     return all(word in parsed or parsed.issuperset(word.split("=", 1)) for word in words)

@@ -49,6 +49,11 @@ class Origin(NamedTuple):
         return f"{self.name} ({self.location})"
 
     @property
+    def is_position(self) -> bool:
+        """Whether it is an item of `sys.argv`."""
+        return self.name.startswith("argv[")
+
+    @property
     def word(self) -> str:
         """What is common to `--num-units`, `NUM_UNITS` and `model.num_units`."""
         if self.source is Source.DATA:

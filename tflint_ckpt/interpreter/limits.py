@@ -44,6 +44,10 @@ LOOP_STEPS = 10_000
 """A loop is summarized after this many steps and joined entries without asking for a variable."""
 BATCH_LOOP_STEPS = 500
 """The same, for a loop inside another whose iteration has run a graph. It handles the results."""
+HASTY_STEPS = 400
+"""The same, for a loop on whose results no checkpoint is likely to depend."""
+FORESIGHT_STEPS = 1_000
+"""After these, a loop that is well on its way past its limit is not waited for."""
 LONG_ITERATION = 200
 """The effort from which a loop's body is run as few times as its summary allows."""
 REBUILDING_EFFORT = 20_000

@@ -15,6 +15,7 @@ from tflint_ckpt.core.run import Overrides, Past, Run
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.detours import DetourEvaluator
 from tflint_ckpt.interpreter.disclosure import disclosed
+from tflint_ckpt.interpreter.evaluation import haste
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
 from tflint_ckpt.interpreter.evaluation.imports import Importer
@@ -36,14 +37,21 @@ def interpret(
 ) -> Run:
     """Without `speculate` it is quicker, and learns nothing of the arms that are not taken."""
 
-    def attempt(context: RunContext) -> Run:
+    def attempt(context: RunContext, *, may_hurry: bool = True) -> Run:
         kind = DetourEvaluator if command.detour else Evaluator
         rt = kind(context, command, overrides or {}, past)
-        rt.record.may_speculate = speculate
+        rt.record.may_speculate, rt.record.may_hurry = speculate, may_hurry
+        known = dict(context.speculations)
         if command.detour and isinstance(rt, DetourEvaluator):
             guarded = partial(run_guarded, rt, _path_of(command))
-            return finish(rt, rt.follow(command.detour, lambda: _start(rt), guarded))
-        return finish(rt, run_guarded(rt, _path_of(command), lambda: _start(rt)))
+            stopped = rt.follow(command.detour, lambda: _start(rt), guarded)
+        else:
+            stopped = run_guarded(rt, _path_of(command), lambda: _start(rt))
+        if not haste.is_lost(rt):
+            return finish(rt, stopped)
+        context.speculations.clear()
+        context.speculations.update(known)
+        return attempt(context, may_hurry=False)
 
     return until_versions_agree(context, attempt)
 

@@ -11,11 +11,16 @@ from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter.context import Effect
 from tflint_ckpt.interpreter.evaluation import branches, schedules
-from tflint_ckpt.interpreter.evaluation.speculation import collecting, remembering, speculate_once
+from tflint_ckpt.interpreter.evaluation.speculation import (
+    collecting,
+    follow,
+    place_of,
+    speculate_once,
+)
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.identities import Exactly, identify
 from tflint_ckpt.interpreter.runtime import Arm
-from tflint_ckpt.interpreter.scopes import Node, locate
+from tflint_ckpt.interpreter.scopes import Node
 from tflint_ckpt.interpreter.values import NONE, Value
 
 
@@ -33,6 +38,10 @@ def decide(
     """
     truth, origins = test.truth(rt), test.origins
     rt.settings.tested.update(origins)
+    # Which model a position of `sys.argv` selects is told by the variables of the other arm.
+    if origins and site is not None and not any(o.is_position for o in origins):
+        then = partial(follow, rt, then, site, origins, holds=True)
+        otherwise = partial(follow, rt, otherwise, site, origins, holds=False)
     if rt.speculating_on is not None and origins & rt.speculating_on:
         truth = None
     if truth is None:
@@ -44,8 +53,6 @@ def decide(
         return (then if truth else otherwise)() or NONE
 
     location, effects, unfollowed = rt.location, list[Effect](), False
-    # A file may be parsed again, so its nodes do not identify a place across runs.
-    place = locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
 
     def watched(arm: Arm) -> Value:
         nonlocal unfollowed
@@ -69,18 +76,21 @@ def decide(
                 else []
             )
             other = speculate_once(
-                rt, (place, origins, truth), otherwise if truth else then, origins, code
+                rt,
+                (place_of(rt, site), origins, truth),
+                otherwise if truth else then,
+                origins,
+                code,
             )
         if other and other.is_cut_off:
             rt.record.unexplored.update(origins)
         if other is None or other.is_cut_off:
-            with collecting(rt, origins, []), remembering(rt, (place, origins, not truth)):
+            with collecting(rt, origins, []):
                 return (then if truth else otherwise)() or NONE
         effects.append(other)
         rt.record.passed_over.update(filter(None, [other.restore]))
         try:
-            with remembering(rt, (place, origins, not truth)):
-                return watched(then if truth else otherwise)
+            return watched(then if truth else otherwise)
         finally:
             effects.reverse()
     finally:

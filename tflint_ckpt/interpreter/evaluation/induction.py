@@ -7,18 +7,22 @@ its own item. Then only what it was seen to build counts, and not a dropout rate
 import ast
 from collections.abc import Generator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import NamedTuple
 
 from tflint_ckpt.core.identity import Identity, Repeats, derive
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.closures import code_of, inputs_of
+from tflint_ckpt.interpreter.closures import code_of, free_names, inputs_of
 from tflint_ckpt.interpreter.containers import Iterator
 from tflint_ckpt.interpreter.evaluation.state import RunState
+from tflint_ckpt.interpreter.functions import Definition
+from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.lazy import Lazy
 from tflint_ckpt.interpreter.native import Builtin
 from tflint_ckpt.interpreter.registry import External
-from tflint_ckpt.interpreter.values import Const, Unknown, Value
+from tflint_ckpt.interpreter.values import Const, Elements, Stamp, Unknown, Value
 
 
 class _Itself(NamedTuple):
@@ -79,6 +83,34 @@ class Induction:
     def _described_inputs(self) -> list[list[object] | None]:
         rt = self._rt
         return [_description(rt, each) for each in inputs_of(rt, self._node, rt.frame.scope)]
+
+
+def carries_over(rt: RunState, loop: ast.stmt, before: Snapshot) -> bool:
+    """Whether the iteration that began `before` has changed anything that the next may go by."""
+    frame, logs = rt.frame, rt.record.logs(roughly=True)
+    own = frame.scope.names if frame.definition else None
+    reads = {*free_names(loop), *_shared_names(frame.definition or loop)}
+    return not all(
+        _is_blank(old) or id(table) in logs or (table is own and key not in reads)
+        for table, key, old, _ in rt.heap.changes_since(before)
+        if table.born < before.time
+    )
+
+
+@lru_cache(maxsize=4096)
+def _shared_names(function: ast.AST) -> frozenset[str]:
+    """Those that the functions and generators inside it may read."""
+    inner = (node for node in ast.walk(function) if isinstance(node, Definition | ast.GeneratorExp))
+    return frozenset(name for node in inner if node is not function for name in free_names(node))
+
+
+def _is_blank(entry: object) -> bool:
+    """Whether nothing is known of it that a join could take away."""
+    if isinstance(entry, Elements):
+        return _is_blank(entry.rest)
+    if type(entry) is Unknown:
+        return not (entry.options or entry.symbolic or entry.identity) and entry.pattern == HOLE
+    return isinstance(entry, Stamp) and entry.identity is None
 
 
 def _description(rt: RunState, root: object) -> list[object] | None:

@@ -12,9 +12,9 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Iterator, List, Tuple
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches, decisions, retries, schedules
+from tflint_ckpt.interpreter.evaluation import branches, decisions, haste, retries, schedules
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
-from tflint_ckpt.interpreter.evaluation.induction import Induction
+from tflint_ckpt.interpreter.evaluation.induction import Induction, carries_over
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.evaluation.tallies import Tallies, remaining_steps
@@ -34,13 +34,13 @@ _MAKES_MORE = "a loop of unknown length creates variables"
 
 
 class _Loop:
-    def __init__(self, rt: RunState, body: Action) -> None:
+    def __init__(self, rt: RunState, body: Action, *, may_stop: bool = False) -> None:
         self.rt = rt
         self.body = body
+        self.may_stop = may_stop
         self.count = 0
         self.idle_since = self._clock
-        in_batch = any(work < rt.record.work for work in rt.record.work_before)
-        self.idle_limit = limits.BATCH_LOOP_STEPS if in_batch else limits.LOOP_STEPS
+        self.in_batch = any(work < rt.record.work for work in rt.record.work_before)
         self.made: tuple[Variable, ...] = ()
         """What the latest iteration created."""
         calls = (frame.node for frame in rt.frames)
@@ -54,7 +54,10 @@ class _Loop:
         """The latest iteration's variables were like those before."""
         self.effort = 0
         """That of the longest iteration."""
+        self.recent = 0, 0
+        """The steps and joins of the last two."""
         self.before: Snapshot | None = None
+        self.statement = rt.frame.statement
 
     def once(self, *, repeatable: bool = False) -> None:
         """Run the body, and note what kind of work it did."""
@@ -64,13 +67,14 @@ class _Loop:
             self.before = rt.heap.snapshot()
         created, requests = len(record.made), record.requests
         work, unknown_calls, parked = record.work, record.unknown_calls, len(rt.frame.parked)
-        steps, transfers = rt.steps, len(record.transfers)
+        steps, clock, transfers = rt.steps, self._clock, len(record.transfers)
         record.work_before.append(work)
         try:
             branches.jump_target(rt, JumpKind.CONTINUE, self.body)
         finally:
             record.work_before.pop()
         self.count += 1
+        self.recent = self.recent[1], self._clock - clock
         made = record.made[created:]
         self.effort = max(self.effort, rt.steps - steps + limits.VARIABLE_EFFORT * len(made))
         self.transfers = len(record.transfers) > transfers
@@ -84,7 +88,7 @@ class _Loop:
         self.trains = record.work > work or len(rt.frame.parked) > parked
         self.reads_data = record.unknown_calls > unknown_calls
         if record.requests > requests and not (repeated and keys):
-            self.idle_since, self.reads_data = self._clock, False
+            self.idle_since, self.reads_data, self.recent = self._clock, False, (0, 0)
 
     @property
     def _clock(self) -> int:
@@ -107,16 +111,29 @@ class _Loop:
         if self.is_familiar and self.keys:
             return True
         if self.count == 1:
-            return self.is_long and counting and self.trains and not self.transfers
+            is_training = self.is_long and counting and self.trains and not self.transfers
+            return is_training or self._hurries(remaining if bounded else 1)
         idle = self._clock - self.idle_since
         # A long loop that is bound to pass the limit need not be waited for.
         ahead = idle * _LONG // self.count if bounded and remaining > _LONG else 0
+        if bounded and idle > limits.FORESIGHT_STEPS and not (self.may_stop or self.transfers):
+            ahead = max(ahead, min(*self.recent, idle // self.count) * remaining * 2 // 3)
         # A generator that calls unknown code is making batches.
         feeds = self.reads_data and self.rt.frame.on_yield is not None
         # Of an arm that is not taken, only the variables, saves and restores matter.
         is_aside = self.reads_data and self.rt.speculating_on is not None
-        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if feeds or is_aside else self.idle_limit)
-        return spent or (counting and self.trains) or (self.reads_data and remaining > _LONG)
+        is_minor = feeds or is_aside or self.in_batch
+        spent = idle + ahead > (limits.BATCH_LOOP_STEPS if is_minor else limits.LOOP_STEPS)
+        if spent or (counting and self.trains) or (self.reads_data and remaining > _LONG):
+            return True
+        return self._hurries(remaining if bounded else self.count)
+
+    def _hurries(self, remaining: int) -> bool:
+        """A summary takes up to two iterations itself."""
+        saved = self.recent[1] * (remaining - 2)
+        if saved < limits.HASTY_STEPS or self.transfers or self.statement is None:
+            return False
+        return haste.bet_on_loop(self.rt, self.statement, in_batch=self.in_batch)
 
     def summarize(self, begin: Action) -> None:
         """Stand for any number of further iterations, by one from a state that fits them all."""
@@ -151,7 +168,12 @@ class _Loop:
             begin()
             self.body()
 
+        idle = self.rt.record.idle_loops
+        if self.statement in idle and not self.made:
+            return
         effect = speculate(self.rt, iteration, NO_ORIGINS)
+        if effect == Effect() and self.statement and not self.keys:
+            idle.add(self.statement)
         self.made = effect.variables if effect and not effect.is_cut_off else unclear
 
     def affected(self, effect: Effect) -> Effect:
@@ -173,6 +195,12 @@ class _Loop:
         )
         self.rt.record.widen(self.before)
         return has_grown or heap.widened > widened
+
+    def _is_self_contained(self) -> bool:
+        """Whether the last iteration has left the next nothing new to go by."""
+        if self.before is None or self.statement is None or self.transfers or self.keys:
+            return False
+        return not carries_over(self.rt, self.statement, self.before)
 
     def unknown_length(self, begin: Action, induction: Induction | None = None) -> None:
         """Run an unknown number of iterations, which may be none.
@@ -207,7 +235,8 @@ class _Loop:
             is_seen = self.is_familiar or (self.is_long and self.count > 1)
             # A save has to be seen to repeat.
             is_due = self.transfers and not self.rt.record.summaries
-            if self.widen() or is_due or not is_seen:
+            is_all = self.count == 1 and self._is_self_contained()
+            if (self.widen() or is_due or not is_seen) and not is_all:
                 self.summarize(begin)
             else:
                 self._remember()
@@ -234,7 +263,7 @@ def for_each(
     induction: Induction | None = None,
 ) -> None:
     """Run a `for` loop. One that `may_stop` can leave before its iterable is exhausted."""
-    loop, frame, outer_item = _Loop(rt, body), rt.frame, rt.frame.item
+    loop, frame, outer_item = _Loop(rt, body, may_stop=may_stop), rt.frame, rt.frame.item
     if isinstance(iterable, Instance) and (begin := iterable.special(rt, "__iter__")):
         iterator = rt.call(begin)
         iterable = List(iterator.advanced(rt)) if isinstance(iterator, Instance) else iterator

@@ -37,6 +37,15 @@ class Step(NamedTuple):
     is_name: bool
 
 
+class Bet(NamedTuple):
+    """What had been found when haste first cut a loop short."""
+
+    variables: int
+    events: int
+    gaps: int
+    stored: tuple[object, ...]
+
+
 @dataclass
 class Record:
     """Only the cells follow the present path. The rest adds up all paths."""
@@ -80,6 +89,12 @@ class Record:
     """What each function that was handed to unknown code would do."""
     speculation_steps: int = 0
     may_speculate: bool = True
+    may_hurry: bool = False
+    bet: Bet | None = None
+    model_loops: set[Hashable] = field(default_factory=set)
+    """The statements with a loop that was seen to be able to get at a framework."""
+    idle_loops: set[Hashable] = field(default_factory=set)
+    """Those in which a further iteration was seen to do nothing to variables."""
     deep_calls: int = 0
     cutoff: Gap | None = None
     """The first place where a limit was met."""

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from tflint_ckpt.core.events import Restore
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
@@ -11,6 +13,7 @@ from tflint_ckpt.interpreter.evaluation.exposure import Exposure, exposure_of
 from tflint_ckpt.interpreter.evaluation.frames import Jump
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.runtime import Arm
+from tflint_ckpt.interpreter.scopes import Node, locate
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
 from tflint_ckpt.interpreter.values import Value
 
@@ -41,15 +44,33 @@ def speculate_once(
     return effect
 
 
-@contextmanager
-def remembering(rt: RunState, place: Hashable) -> Iterator[None]:
-    """Take an arm. If it saves or restores, a run that passes it over need not look into it."""
-    key, before = (rt.env.newest, place), len(rt.record.transfers)
+def place_of(rt: RunState, site: Node | Location) -> Location:
+    """A file may be parsed again, so its nodes do not identify a place across runs."""
+    return locate(rt.frame.scope.module.path, site) if isinstance(site, ast.AST) else site
+
+
+def follow(
+    rt: RunState, arm: Arm, site: Node | Location, origins: Origins, *, holds: bool
+) -> Value | None:
+    """Run an arm. If it saves or restores, the script's other runs need not speculate in it.
+
+    They still do where it has further values of its settings to show.
+    """
+    record, newest = rt.record, rt.env.newest
+    count, values = len(record.transfers), _alternatives(rt, origins)
     try:
-        yield
+        return arm()
     finally:
-        if transfers := frozenset(rt.record.transfers[before:]):
-            rt.context.speculations.setdefault(key, Effect(transfers=transfers))
+        first = record.transfers[count : count + 1]
+        if first and record.may_speculate and _alternatives(rt, origins) == values:
+            place = place_of(rt, site), origins, not holds
+            restore = record.last_restore if Restore in first else None
+            effect = Effect(transfers=frozenset(first), restore=restore)
+            rt.context.speculations.setdefault((newest, place), effect)
+
+
+def _alternatives(rt: RunState, origins: Origins) -> int:
+    return sum(len(each.alternatives) for each in map(rt.settings.seen.get, origins) if each)
 
 
 def speculate_call(rt: RunState, callback: Value, call: Arm) -> Effect | None:
@@ -84,9 +105,26 @@ def speculate(
     Meanwhile, every other condition on `origins` counts as unknown.
     """
     record = rt.record
-    allowance = min(allowance, limits.ALL_SPECULATION_STEPS - record.speculation_steps)
     if not record.may_speculate or rt.speculating_on is not None:
         return None
+    outer, count = (record.may_hurry, record.bet), len(record.made)
+    record.may_hurry, record.bet = True, None
+    effect = _attempt(rt, arm, origins, allowance)
+    if record.bet and not _is_conclusive(effect, record.bet.variables - count):
+        record.may_hurry = False
+        effect = _attempt(rt, arm, origins, allowance)
+    record.may_hurry, record.bet = outer
+    return effect
+
+
+def _is_conclusive(effect: Effect | None, exact_variables: int) -> bool:
+    """Whether it is all that there is to know, although haste set in after some variables."""
+    return effect is not None and bool(effect.transfers or not effect.variables[exact_variables:])
+
+
+def _attempt(rt: RunState, arm: Arm, origins: Origins, allowance: int) -> Effect | None:
+    record = rt.record
+    allowance = min(allowance, limits.ALL_SPECULATION_STEPS - record.speculation_steps)
     if allowance <= 0:
         return Effect(is_cut_off=True)
     steps, limit, handlers = rt.steps, rt.step_limit, rt.handlers
