@@ -364,8 +364,8 @@ def _past(earlier: Sequence[Run], presumed: _Presumed) -> Past:
     saves = tuple(save for run in earlier for save in run.saves)
     documents = {path: d for run in earlier for path, d in run.documents.items()}
     files = {load: f if isinstance(f, Save) else by.documents[f] for load, by, f in presumed}
-    outlines = {path: o for run in earlier if run.saves for path, o in run.outlines.items()}
-    return Past(saves, documents, files, outlines)
+    sketches = {path: o for run in earlier if run.saves for path, o in run.sketches.items()}
+    return Past(saves, documents, files, sketches)
 
 
 def _at_the_same_call(run: Run, transfer: Transfer) -> list[Transfer]:

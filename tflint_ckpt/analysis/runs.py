@@ -156,7 +156,7 @@ def suppliers(sought: Set[str], runs: Iterable[Run]) -> list[Run]:
         if not run.saves:
             return HOLE not in path and path in run.documents
         return any(same_checkpoint(save.path, path) for save in run.saves) or any(
-            same_file(written, path) for written in (*run.documents, *run.outlines)
+            same_file(written, path) for written in (*run.documents, *run.sketches)
         )
 
     return [run for run in runs if any(supplies(run, path) for path in sought)]

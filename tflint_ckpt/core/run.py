@@ -18,7 +18,7 @@ from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save, 
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
-from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.core.text import (
     HOLE,
     PIECE,
@@ -54,7 +54,7 @@ class Past(NamedTuple):
     documents: Documents = MappingProxyType({})
     presumed: Mapping[Load, Save | Mapping[str, object]] = MappingProxyType({})
     """The save, or the model's config, that a file from outside is taken to be."""
-    outlines: Mapping[str, Outline] = MappingProxyType({})
+    sketches: Mapping[str, Sketch] = MappingProxyType({})
 
 
 class Lookup(NamedTuple):
@@ -206,7 +206,7 @@ class Run:
     """Paths that it looked for and that are not on disk."""
     lookups: frozenset[Lookup] = frozenset()
     documents: Documents = field(default_factory=dict)
-    outlines: Mapping[str, Outline] = field(default_factory=dict)
+    sketches: Mapping[str, Sketch] = field(default_factory=dict)
     """Of the values that it stored beside a save, by path."""
     entered: frozenset[Location] = frozenset()
     """The functions that it called."""
@@ -259,7 +259,7 @@ class Run:
 
     def is_changed_by(self, other: "Run") -> bool:
         """Whether it may go another way if it finds the files that the other run writes."""
-        read, written = self.sought | self.inputs, (*other.documents, *other.outlines)
+        read, written = self.sought | self.inputs, (*other.documents, *other.sketches)
         return any(
             same_file(each, path) or each == path for each in written for path in read
         ) or any(lookup.is_changed_by(save) for lookup in self.lookups for save in other.saves)

@@ -166,7 +166,7 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         sought=frozenset(rt.disk.sought),
         lookups=frozenset(rt.disk.lookups),
         documents=rt.disk.documents,
-        outlines={path: each for path, each in rt.disk.outlines.items() if each},
+        sketches={path: each for path, each in rt.disk.sketches.items() if each},
         entered=frozenset(record.entered),
         visited=frozenset(record.visited),
         assumptions=record.assumptions,

@@ -17,9 +17,9 @@ from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Origins
-from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.run import Lookup, Overrides, Past, Setting, Typed
 from tflint_ckpt.core.schedule import LoopCounter
+from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot
 from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.values import Args, Body, Elements, Essence, Kwargs, Unknown, Value
@@ -429,7 +429,7 @@ class DiskState:
     lookups: set[Lookup] = field(default_factory=set)
     documents: dict[str, dict[str, object]] = field(default_factory=dict)
     """The settings that it has written, by path."""
-    outlines: dict[str, Outline | None] = field(default_factory=dict)
+    sketches: dict[str, Sketch | None] = field(default_factory=dict)
     """None for a file that it also reads, or that may hold one of several values."""
 
 

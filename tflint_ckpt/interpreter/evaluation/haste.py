@@ -65,7 +65,7 @@ def _has_results(events: Sequence[Event]) -> bool:
 
 def _stored(rt: RunState) -> tuple[object, ...]:
     """What other runs may read beside a checkpoint."""
-    return *rt.disk.documents.items(), *rt.disk.outlines.items()
+    return *rt.disk.documents.items(), *rt.disk.sketches.items()
 
 
 def _moves_unknown_file(event: Event) -> bool:

@@ -20,11 +20,11 @@ class Picture(Convertible):
         if name == "putalpha":
             self.array.set(rt.heap, ArrayInfo())
         if name == "convert" or name in _KEEP_THE_MODE:
-            return _Method(self, name)
+            return _ImageMethod(self, name)
         return super().attribute(rt, name)
 
 
-class _Method(Unknown):
+class _ImageMethod(Unknown):
     """A call of it is one of unknown code, but for the mode of its result."""
 
     def __init__(self, picture: Picture, name: str) -> None:

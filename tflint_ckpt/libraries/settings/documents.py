@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source
-from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.core.text import HOLE, same_file
 from tflint_ckpt.interpreter.containers import List, Sequence, is_too_large
 from tflint_ckpt.interpreter.heap import Cell
@@ -16,7 +16,7 @@ from tflint_ckpt.interpreter.namespaces import Entries
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
 from tflint_ckpt.interpreter.values import Const, Elements, Unknown, Value, is_none
-from tflint_ckpt.libraries.settings.outlines import outline_at, outline_of, recall
+from tflint_ckpt.libraries.settings.sketches import recall, sketch_at, sketch_of
 from tflint_ckpt.libraries.stdlib.file_objects import (
     Absent,
     Buffer,
@@ -62,7 +62,7 @@ def dump(rt: Runtime, value: Value, stream: Value, original: Value | None = None
     copy = rebuilt(value)
     blueprint = copy.blueprint if isinstance(copy, Describable) else None
     document = storable(copy) if isinstance(copy, Dict) else blueprint
-    text = Dumped(copy, document, outline_of(rt, original or value))
+    text = Dumped(copy, document, sketch_of(rt, original or value))
     if is_none(stream):
         return text
     rt.invoke(stream, "write", text)
@@ -97,9 +97,9 @@ def stored_at(rt: Runtime, path: str) -> Mapping[str, object] | None:
     return next(found, None)
 
 
-def read_back(rt: Runtime, stored: Mapping[str, object], outline: Outline | None) -> Dict:
+def read_back(rt: Runtime, stored: Mapping[str, object], sketch: Sketch | None) -> Dict:
     where, result = rt.location, Dict()
-    parts = dict[str | int, Outline](outline.items or outline.attributes) if outline else {}
+    parts = dict[str | int, Sketch](sketch.items or sketch.attributes) if sketch else {}
     for name, value in stored.items():
         if name == HOLE:
             result.set_item(rt, Unknown(), Unknown())
@@ -138,7 +138,7 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
             return _whole_file(source.path, content.origins)
         if not keeps_types:
             return Unknown(content.origins)
-        return read_back(rt, stored, outline_at(rt, source.path))
+        return read_back(rt, stored, sketch_at(rt, source.path))
     text = content.value if isinstance(content, Const) else None
     if isinstance(text, bytes):
         text = text.decode(errors="replace")
@@ -151,8 +151,8 @@ def load(rt: Runtime, source: Value, parse: Parse, *, keeps_types: bool = True) 
             return _Config(rt, path, document, content.origins).expose()
     rt.may_raise()
     if isinstance(source, File | Absent) and not isinstance(source, Buffer) and text is None:
-        if (outline := outline_at(rt, source.path)) and outline.length:
-            return recall(outline, content.origins)
+        if (sketch := sketch_at(rt, source.path)) and sketch.length:
+            return recall(sketch, content.origins)
         return _whole_file(source.path, content.origins)
     return Unknown(content.origins)
 

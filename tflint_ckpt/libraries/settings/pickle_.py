@@ -6,7 +6,7 @@ from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Const, Value, opaque
 from tflint_ckpt.libraries.settings import documents, parsers
-from tflint_ckpt.libraries.settings.outlines import outline_at, outline_of, recall
+from tflint_ckpt.libraries.settings.sketches import recall, sketch_at, sketch_of
 from tflint_ckpt.libraries.settings.unpickled import Unpickled
 from tflint_ckpt.libraries.stdlib import simple_types
 from tflint_ckpt.libraries.stdlib.copying import note_duplicate
@@ -23,14 +23,14 @@ class _Attributes(dict[str, object]):
 @models.function("pickle.load", "dill.load", "joblib.load")
 def load(rt: Runtime, file: Value, *args: Value, **kwargs: Value) -> Value:
     path = file.path if isinstance(file, File) else disk.resolve(rt, file)
-    stored, outline = documents.stored_at(rt, path), outline_at(rt, path)
+    stored, sketch = documents.stored_at(rt, path), sketch_at(rt, path)
     if not rt.paths.speculating:
-        rt.disk.outlines[path] = None
+        rt.disk.sketches[path] = None
     if not stored:
         rt.may_raise()
         origins = file.origins if isinstance(file, File) else data_origins(rt, path)
-        return recall(outline, origins) if outline else Unpickled(origins)
-    settings = documents.read_back(rt, stored, outline)
+        return recall(sketch, origins) if sketch else Unpickled(origins)
+    settings = documents.read_back(rt, stored, sketch)
     if not isinstance(stored, _Attributes):
         return settings
     namespace = parsers.Namespace()
@@ -45,7 +45,7 @@ def dump(rt: Runtime, obj: Value, file: Value, *args: Value, **kwargs: Value) ->
     content = opaque(obj, obj.attribute(rt, "__dict__") or NONE)
     # A file may hold one pickle after another, and those are not told apart.
     is_first = opened.is_blank(rt)
-    opened.write(rt, Dumped(content, _settings(obj) if is_first else None, outline_of(rt, obj)))
+    opened.write(rt, Dumped(content, _settings(obj) if is_first else None, sketch_of(rt, obj)))
     if not is_first and not rt.paths.speculating:
         rt.disk.documents.pop(opened.path, None)
 

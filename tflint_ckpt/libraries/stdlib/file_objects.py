@@ -9,7 +9,7 @@ from typing import Any
 from tflint_ckpt.core.events import STATE_FILE
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Origin, Origins, Source
-from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.interpreter import disk, overwrites
 from tflint_ckpt.interpreter.containers import Iterator, List
@@ -103,12 +103,12 @@ class Dumped(Unknown):
     """Serialized text. It keeps the value, so that each entry comes back with its own origins."""
 
     def __init__(
-        self, value: Value, document: dict[str, object] | None, outline: Outline | None = None
+        self, value: Value, document: dict[str, object] | None, sketch: Sketch | None = None
     ) -> None:
         super().__init__(origins_of(value), exists=True)
         self.value = value
         self.document = document
-        self.outline = outline
+        self.sketch = sketch
 
 
 class Absent(Unknown):
@@ -207,9 +207,9 @@ class File(Native):
         if isinstance(data, Serialized | Dumped) and data.document and not rt.paths.speculating:
             rt.disk.documents[self.path] = data.document
         if not rt.paths.speculating:
-            outline = data.outline if isinstance(data, Dumped) and self.is_blank(rt) else None
-            if rt.disk.outlines.setdefault(self.path, outline) != outline:
-                rt.disk.outlines[self.path] = None
+            sketch = data.sketch if isinstance(data, Dumped) and self.is_blank(rt) else None
+            if rt.disk.sketches.setdefault(self.path, sketch) != sketch:
+                rt.disk.sketches[self.path] = None
         written = rt.state(_Written)
         if not self.is_blank(rt):
             before = written.own(self.path) or Unknown()
@@ -246,7 +246,7 @@ def open_file(
     origins = data_origins(rt, path)
     content: Value = Unknown(origins, exists=True)
     if "w" not in how and not rt.paths.speculating:
-        rt.disk.outlines[path] = None
+        rt.disk.sketches[path] = None
     if any(letter in how for letter in "wxa+"):
         overwrites.touch(rt, [file.text(rt)], folders=False)
     if any(letter in how for letter in "wxa"):

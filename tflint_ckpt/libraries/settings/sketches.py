@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from tflint_ckpt.core.identity import Identity, Repeats
 from tflint_ckpt.core.origin import Origins, Source
-from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.core.text import same_file
 from tflint_ckpt.interpreter.containers import Sequence
 from tflint_ckpt.interpreter.heap import Cell
@@ -26,36 +26,36 @@ _READERS = frozenset({"copy", "count", "get", "index", "items", "keys", "values"
 _GROWS_WHEN_READ = "collections.defaultdict"
 
 
-def outline_of(rt: Runtime, value: Value, depth: int = 0) -> Outline | None:
+def sketch_of(rt: Runtime, value: Value, depth: int = 0) -> Sketch | None:
     """None if nothing in it has an identity."""
     if value.symbolic or depth > _MAX_DEPTH:
         return None
 
-    def parts(pairs: Iterable[tuple[_Key, Value]]) -> tuple[tuple[_Key, Outline], ...]:
-        found = ((key, outline_of(rt, part, depth + 1)) for key, part in [*pairs][:_MOST_PARTS])
-        return tuple((key, outline) for key, outline in found if outline)
+    def parts(pairs: Iterable[tuple[_Key, Value]]) -> tuple[tuple[_Key, Sketch], ...]:
+        found = ((key, sketch_of(rt, part, depth + 1)) for key, part in [*pairs][:_MOST_PARTS])
+        return tuple((key, sketch) for key, sketch in found if sketch)
 
     if isinstance(value, Unknown):
         history = value.history.get().identity if value.history else None
-        return Outline(value.identity, history) if _travels(value.identity, history) else None
+        return Sketch(value.identity, history) if _travels(value.identity, history) else None
     if isinstance(value, Dict | Sequence) and value.is_vague:
         if _GROWS_WHEN_READ in (value.types or ()):
             return None
         length = rt.apply(rt.library.resolve(rt, "builtins.len"), value).identity
-        return Outline(length=length) if _travels(length) else None
+        return Sketch(length=length) if _travels(length) else None
     if isinstance(value, Sequence) and len(members := value.content.items) <= _MOST_PARTS:
-        return Outline(items=at, size=len(members)) if (at := parts(enumerate(members))) else None
+        return Sketch(items=at, size=len(members)) if (at := parts(enumerate(members))) else None
     if type(value) is Dict:
         keyed = ((key.value, part) for key, part in value.pairs()[0] if isinstance(key, Const))
         named = parts((key, part) for key, part in keyed if isinstance(key, str))
-        return Outline(items=named) if named else None
+        return Sketch(items=named) if named else None
     if isinstance(value, Instance) and any(map(value.cls.lookup, _HOOKS)):
         return None
     if isinstance(value, Instance | Native):
         names = (name for name in value.attributes if isinstance(name, str))
         held = ((name, value.peek(rt, name)) for name in names)
         attributes = parts((name, part) for name, part in held if part)
-        return Outline(attributes=attributes) if attributes else None
+        return Sketch(attributes=attributes) if attributes else None
     return None
 
 
@@ -64,18 +64,18 @@ def _travels(*identities: Identity | None) -> bool:
     return all(each and each.is_traced and each.repeats is Repeats.ALWAYS for each in identities)
 
 
-def outline_at(rt: Runtime, path: str) -> Outline | None:
+def sketch_at(rt: Runtime, path: str) -> Sketch | None:
     """That of what another run stored at `path`."""
-    found = {each for written, each in rt.disk.past.outlines.items() if same_file(written, path)}
+    found = {each for written, each in rt.disk.past.sketches.items() if same_file(written, path)}
     return found.pop() if len(found) == 1 else None
 
 
-def recall(outline: Outline, origins: Origins, unchanged: Cell[bool] | None = None) -> Value:
+def recall(sketch: Sketch, origins: Origins, unchanged: Cell[bool] | None = None) -> Value:
     """The value as it is read back."""
-    if outline.identity is None:
-        return _Recalled(outline, origins, unchanged or Cell(True, min))
-    value = Unpickled(origins).labelled(_through_file(outline.identity, origins))
-    value.history = Cell(Stamp(outline.history), Stamp.join)
+    if sketch.identity is None:
+        return _Recalled(sketch, origins, unchanged or Cell(True, min))
+    value = Unpickled(origins).labelled(_through_file(sketch.identity, origins))
+    value.history = Cell(Stamp(sketch.history), Stamp.join)
     return value
 
 
@@ -86,14 +86,14 @@ def _through_file(identity: Identity, origins: Origins) -> Identity:
 
 
 class _Recalled(Unpickled):
-    """A container or an object. Its outline holds until any part of the file's content changes."""
+    """A container or an object. Its sketch holds until any part of the file's content changes."""
 
-    def __init__(self, outline: Outline, origins: Origins, unchanged: Cell[bool]) -> None:
+    def __init__(self, sketch: Sketch, origins: Origins, unchanged: Cell[bool]) -> None:
         super().__init__(origins, exists=True)
         self.intact = unchanged
-        self._length, self._size = outline.length, outline.size
-        self._items = {key: recall(part, origins, unchanged) for key, part in outline.items}
-        self._attributes = {k: recall(part, origins, unchanged) for k, part in outline.attributes}
+        self._length, self._size = sketch.length, sketch.size
+        self._items = {key: recall(part, origins, unchanged) for key, part in sketch.items}
+        self._attributes = {k: recall(part, origins, unchanged) for k, part in sketch.attributes}
 
     def note_change(self, rt: Runtime, identity: Identity | None) -> None:
         self._touch(rt)
