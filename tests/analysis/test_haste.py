@@ -86,6 +86,17 @@ def test_an_arm_that_is_not_taken_shows_exact_variables():
     assert [list(sizes_of(variable.shape)) for variable in decision.arms[1]] == [[2500]]
 
 
+def test_an_arm_does_not_hurry_through_the_model_that_it_builds(monkeypatch):
+    arms, attempt = [], speculation._attempt
+    monkeypatch.setattr(speculation, "_attempt", lambda *a: arms.append(a) or attempt(*a))
+    interpret("""
+if flag('more', False):
+    x = tf.get_variable('u', [1])
+    tf.get_variable('v', tf.concat([x for _ in range(900)], 0).shape)
+""")
+    assert len(arms) == 1
+
+
 def test_a_loop_that_is_bound_to_pass_its_limit_is_not_waited_for():
     rt = interpret(f"for line in ['a'] * {limits.LOOP_STEPS}:\n x = line.strip()")
     assert rt.steps < 2 * limits.FORESIGHT_STEPS

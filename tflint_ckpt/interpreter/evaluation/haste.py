@@ -24,15 +24,15 @@ def bet_on_loop(rt: RunState, statement: ast.stmt, *, in_batch: bool) -> bool:
     record = rt.record
     if not record.may_hurry:
         return False
-    if rt.speculating_on is None:
-        # A loop around it may well go on to a save.
-        is_late = record.bet or (not record.work_before and _has_results(record.events))
-        if not (is_late or in_batch) or statement in record.model_loops:
-            return False
-        if exposure_of(rt, code=[statement]) is Exposure.FRAMEWORK:
-            record.model_loops.add(statement)
-            return False
-    if not record.bet and (rt.speculating_on is not None or not in_batch):
+    is_aside = rt.speculating_on is not None
+    # A loop around it may well go on to a save.
+    is_late = record.bet or (not record.work_before and _has_results(record.events))
+    if not (is_aside or is_late or in_batch):
+        return False
+    has_model = not is_aside or len(record.made) > record.made_before_speculation
+    if has_model and not _handles_only_data(rt, statement):
+        return False
+    if not record.bet and (is_aside or not in_batch):
         record.bet = Bet(len(record.made), len(record.events), len(record.gaps), _stored(rt))
     return True
 
@@ -57,6 +57,13 @@ def is_lost(rt: RunState) -> bool:
         for event in later
         if isinstance(event, Transfer)
     )
+
+
+def _handles_only_data(rt: RunState, statement: ast.stmt) -> bool:
+    others = rt.record.model_loops
+    if statement not in others and exposure_of(rt, code=[statement]) is Exposure.FRAMEWORK:
+        others.add(statement)
+    return statement not in others
 
 
 def _has_results(events: Sequence[Event]) -> bool:

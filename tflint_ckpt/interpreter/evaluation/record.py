@@ -88,6 +88,7 @@ class Record:
     callbacks: dict[Hashable, tuple[Value, Effect | None]] = field(default_factory=dict)
     """What each function that was handed to unknown code would do."""
     speculation_steps: int = 0
+    made_before_speculation: int = 0
     may_speculate: bool = True
     may_hurry: bool = False
     bet: Bet | None = None

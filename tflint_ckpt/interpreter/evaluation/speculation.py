@@ -108,7 +108,7 @@ def speculate(
     if not record.may_speculate or rt.speculating_on is not None:
         return None
     outer, count = (record.may_hurry, record.bet), len(record.made)
-    record.may_hurry, record.bet = True, None
+    record.may_hurry, record.bet, record.made_before_speculation = True, None, count
     effect = _attempt(rt, arm, origins, allowance)
     if record.bet and not _is_conclusive(effect, record.bet.variables - count):
         record.may_hurry = False
