@@ -78,7 +78,7 @@ class SettingsLog:
         setting = self.seen.get(origins[0]) if len(origins) == 1 else None
         if setting is None or setting.origin in self.lists:
             return
-        if not setting.known and _PATH.search(setting.origin.word):
+        if (value.is_vague or not setting.known) and _PATH.search(setting.origin.word):
             return
         found = [item.value for item in literals if isinstance(item, Const) and not item.origins]
         try:
