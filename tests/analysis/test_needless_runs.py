@@ -171,15 +171,3 @@ def test_each_restoring_command_is_held_against_each_saving_one_once(runs, monke
     )
     runs(code, *(f"--task {task} --units {n}" for n in range(1, 7) for task in ("fit", "use")))
     assert 0 < len(compared) <= 6 * 6
-
-
-def test_the_names_in_a_file_are_no_values_of_its_path(runs):
-    code = """
-p.add_argument("--init_checkpoint")
-args = p.parse_args()
-for name, _ in tf.train.list_variables(args.init_checkpoint):
-    if name in {"w": 1, "b": 2}:
-        print(name)
-restore() if args.init_checkpoint else save()
-"""
-    assert not {"--init_checkpoint:w", "--init_checkpoint:b"} & set(runs(code))

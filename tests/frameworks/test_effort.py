@@ -33,6 +33,13 @@ def test_an_open_path_gains_no_values_to_try() -> None:
     assert settings.seen[origin].alternatives == ()
 
 
+def test_the_names_in_a_file_are_no_values_of_its_path() -> None:
+    settings, origin = SettingsLog({}), Origin(Source.FLAG, "--init_checkpoint", Location("a.py"))
+    name = Unknown(settings.read(origin, Const(None)).origins)
+    settings.compared(name, [Const("dense/kernel")])
+    assert settings.seen[origin].alternatives == ()
+
+
 @pytest.mark.parametrize(
     ("absent", "place"),
     [
