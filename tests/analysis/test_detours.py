@@ -327,3 +327,12 @@ saver.save(session, "out/model")
     write(tmp_path, {"README.md": readme, "a.json": '{"depth": 2}'})
     resumed = ("verified", "the file at `start` was saved by train.py:14", "`start` is set")
     assert outcomes(check(train=train)) == [("unverified",), resumed]
+
+
+def test_a_saved_model_that_is_loaded_behind_a_constant_is_judged(check):
+    code = (
+        "import tensorflow as tf\nfrom model import build\n"
+        "tf.saved_model.save(build(), 'out/m')\n"
+        "TEST = False\nif TEST:\n    tf.saved_model.load('out/m')\n"
+    )
+    assert outcomes(check(train=code)) == [("verified", "`TEST` is set")]

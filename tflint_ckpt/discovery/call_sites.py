@@ -9,7 +9,9 @@ from typing import NamedTuple
 from tflint_ckpt.core.detour import Callee
 from tflint_ckpt.discovery.sources import Sources
 
-_RESTORES = frozenset({"restore", "load_weights", "load_model", "init_from_checkpoint"})
+_RESTORES = frozenset(
+    {"restore", "load_weights", "load_model", "init_from_checkpoint", "saved_model.load"}
+)
 _SAVES = frozenset({"save", "save_weights", "save_model", "write_out", "ModelCheckpoint"})
 _HOLDER = re.compile(r"model|net|saver|restorer|ckpt|checkpoint|manager|keras|coder", re.I)
 _EXITS = frozenset({"exit", "quit", "error"})
@@ -145,11 +147,13 @@ class CallSites:
     def _transfers(self, names: frozenset[str]) -> Iterator[Mention]:
         for path, text in self._texts.items():
             for name in (name for name in sorted(names) if name.encode() in text):
-                uses = self._file(path).uses.get(name, ())
+                uses = self._file(path).uses.get(name.rpartition(".")[2], ())
                 yield from (use for use in uses if use.is_called and self._is_library(name, use))
 
     def _is_library(self, name: str, use: Mention) -> bool:
         """Whether it may be TensorFlow's, and not a wrapper of the project's or `np.save`."""
+        if module := name.rpartition(".")[0]:
+            return use.receiver is not None and ast.unparse(use.receiver).endswith(module)
         if use.receiver is None:
             imported = rb"keras[\w.]* import [^\n]*\b" + name.encode()
             return re.search(imported, self._texts[use.path]) is not None
