@@ -1,9 +1,13 @@
 """Loops of data are cut short, and followed exactly where a checkpoint depends on them."""
 
+import json
+
 import graphs
 import pytest
+from click.testing import CliRunner
 from trees import write
 
+from tflint_ckpt.cli import main
 from tflint_ckpt.commands.check import check
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.opening import open_project
@@ -68,6 +72,44 @@ def test_a_variable_that_depends_on_a_late_loop_is_exact(checked, extra):
         "misfits.py": f'{START}tf.get_variable("{name}", [2501])\n{RESTORE}',
     }
     assert sorted(checked(files)[0]) == ["failed", "verified"]
+
+
+INITIALIZE = "session.run(tf.global_variables_initializer())\n"
+WIDER = START.replace("[2]", "[3]")
+RETYPED = """
+tf.reset_default_graph()
+w = tf.get_variable("w", [2], dtype=[tf.float32, tf.float64][count() // 900])
+session = tf.Session()
+"""
+
+
+@pytest.mark.parametrize(
+    ("end", "other", "errors"),
+    [
+        (SAVE + RETYPED + RESTORE, "", ["CKP203"]),
+        (f"if count() == 1: {SAVE}", WIDER + RESTORE, []),
+        (f"if count() == 900: {SAVE}", WIDER + RESTORE, ["CKP202"]),
+        (f"if count() != 1: raise SystemExit\n{SAVE}", WIDER + RESTORE, []),
+        (f"{SAVE}tf.get_variable('v', [1])\nif count() == 1: {RESTORE}", "", []),
+        (
+            f"{SAVE}{RESTORE.split(';')[0]}\nif count() == 900: {INITIALIZE}session.run(w)",
+            "",
+            ["CKP208"],
+        ),
+        (
+            SAVE.replace('"out/m"', 'f"{count()}/m"'),
+            WIDER + RESTORE.replace("out/", "900/"),
+            ["CKP202"],
+        ),
+    ],
+    ids=["dtype", "no save", "save", "exit", "no restore", "initializer", "path"],
+)
+def test_what_a_late_loop_decides_is_exact(tmp_path, monkeypatch, end, other, errors):
+    train = START.replace("range(50)", "range(30)") + end
+    files = {"requirements.txt": "tensorflow==1.15.5", "train.py": train, "other.py": other}
+    monkeypatch.chdir(write(tmp_path, files))
+    found = json.loads(CliRunner().invoke(main, ["--no-cache", "--format=json"]).stdout)
+    assert [d["code"] for d in found["diagnostics"] if d["severity"] == "error"] == errors
 
 
 def interpret(source):

@@ -26,6 +26,7 @@ def fork(rt: RunState, arms: Iterable[Arm], test: Identity | None = None) -> Val
     """`test` is the identity of what chooses between the arms."""
     start, choices = rt.heap.snapshot(), rt.choices
     outcomes = []
+    rt.record.note_fork()
     rt.open_forks += 1
     try:
         for index, arm in enumerate(arms):

@@ -7,7 +7,17 @@ Whichever loses the bet is done again without haste.
 import ast
 from collections.abc import Sequence
 
-from tflint_ckpt.core.events import Event, FileChange, Restore, Save, Train, Transfer, Use
+from tflint_ckpt.core.events import (
+    Assign,
+    Event,
+    FileChange,
+    Initialize,
+    Restore,
+    Save,
+    Train,
+    Transfer,
+    Use,
+)
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE
@@ -47,16 +57,37 @@ def is_lost(rt: RunState) -> bool:
         _stored(rt) != bet.stored or any(map(_moves_unknown_file, later))
     ):
         return True
+    if bet.fork is not None and _decides_restores(record.events[bet.fork :], record.events):
+        return True
     inventories = (event.inventory for event in earlier if isinstance(event, Transfer))
     old_gaps = set(record.gaps[: bet.gaps]).union(*(each.gaps for each in inventories))
     new = {variable.serial for variable in record.made[bet.variables :]}
     return any(
-        (isinstance(event, Restore) and HOLE in event.path)
+        HOLE in event.path
         or not old_gaps.issuperset(event.inventory.gaps)
         or any(v.serial in new and not _is_known(v) for v in event.inventory.variables)
         for event in later
         if isinstance(event, Transfer)
     )
+
+
+def _decides_restores(doubtful: Sequence[Event], events: Sequence[Event]) -> bool:
+    """Whether a verdict may turn on which of the `doubtful` events happen."""
+    restores = [event for event in events if isinstance(event, Restore)]
+    restored = {variable.serial for each in restores for variable in each.inventory.variables}
+    omitted = {variable.serial for each in restores for variable in each.omitted}
+
+    def decides(event: Event) -> bool:
+        match event:
+            case Initialize(variables=written) | Assign(variables=written):
+                return not restored.isdisjoint(restored if written is None else written)
+            case Use(variables=read):
+                return not omitted.isdisjoint(read or ())
+            case FileChange():
+                return any(isinstance(each, Save) for each in events)
+        return isinstance(event, Transfer)
+
+    return any(map(decides, doubtful))
 
 
 def _handles_only_data(rt: RunState, statement: ast.stmt) -> bool:
@@ -82,4 +113,4 @@ def _moves_unknown_file(event: Event) -> bool:
 def _is_known(variable: Variable) -> bool:
     sizes = sizes_of(variable.shape)
     is_named = variable.certain and HOLE not in variable.key
-    return is_named and sizes is not None and None not in sizes
+    return is_named and variable.dtype is not None and sizes is not None and None not in sizes

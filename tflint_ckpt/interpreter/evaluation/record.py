@@ -44,6 +44,8 @@ class Bet(NamedTuple):
     events: int
     gaps: int
     stored: tuple[object, ...]
+    fork: int | None = None
+    """How many events there were at the first unknown condition since, which may be its doing."""
 
 
 @dataclass
@@ -241,6 +243,10 @@ class Record:
         happened = self._sure_events.get()
         self.heap.join([earlier, self.heap.snapshot()])
         self._sure_events.set(self.heap, happened)
+
+    def note_fork(self) -> None:
+        if self.bet and self.bet.fork is None:
+            self.bet = self.bet._replace(fork=len(self.events))
 
     def mark_sure_events(self) -> None:
         for event in self._sure_events.get():
