@@ -181,3 +181,11 @@ def test_a_path_that_is_not_known_is_changed_by_no_save(check):
     predict = MODEL + "os.path.exists(input())\nmodel.load_weights('m')\nmodel.predict(x)"
     statuses, counts = check("tensorflow==2.15", train=train, predict=predict)
     assert (statuses, counts["predict"]) == (["verified"], 1)
+
+
+def test_a_name_that_a_module_picks_for_keras_2_does_not_rule_out_keras_3(check):
+    names = "def name(model):\n    is_old = model.weights[0].name.endswith(':0')\n"
+    names += "    return 'm.ckpt' if is_old else 'm.weights.h5'\n"
+    train = MODEL + "from names import name\n"
+    train += "model.save_weights(name(model))\nmodel.load_weights(name(model))\n"
+    assert check("tensorflow", train=train, names=names)[0] == ["verified"]

@@ -11,7 +11,8 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
 
 _OF_KERAS_2 = re.compile(rb"^[^#\n]*(?:\.save_weights\(|\.fit_generator\(|\w\(lr=)", re.M)
-_FOR_ANY_KERAS = re.compile(rb"\.weights\.h5|hasattr|getattr|AttributeError")
+_OF_KERAS_3 = re.compile(rb"\.weights\.h5")
+_FOR_ANY_KERAS = re.compile(_OF_KERAS_3.pattern + rb"|hasattr|getattr|AttributeError")
 """Code that asks which APIs there are may use those of Keras 2 only where it finds them."""
 
 
@@ -36,11 +37,15 @@ class GenerationGuesses:
             script = self.project.script_of(run.command)
             self._needs_keras_2[script] = not run.env.may_have(Behaviour.IS_KERAS_3)
 
+    def confirmed(self, env: Environment, run: Run) -> Environment | None:
+        """The part of `env` that a run's APIs allow, if it was made on the newest of those.
 
-def confirmed(env: Environment, run: Run) -> Environment | None:
-    """The part of `env` that a run's APIs allow, if it was made on the newest of those."""
-    allowed = reduce(Environment.meeting, run.requirements, env)
-    return allowed if allowed.newest == run.env.newest else None
+        A refused file name is no proof where a module of the run has another for Keras 3.
+        """
+        allowed = reduce(Environment.meeting, run.requirements, env)
+        modules = (self.project.sources.code(path) for path in run.inputs if path.endswith(".py"))
+        has_other_name = allowed.refusals and any(map(_OF_KERAS_3.search, modules))
+        return allowed if allowed.newest == run.env.newest and not has_other_name else None
 
 
 def _is_open(env: Environment) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.analysis.budget import Budget
-from tflint_ckpt.analysis.generations import GenerationGuesses, confirmed
+from tflint_ckpt.analysis.generations import GenerationGuesses
 from tflint_ckpt.analysis.tracing import Tracing
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
@@ -145,7 +145,7 @@ class Runner:
         def guessed(older: Environment) -> tuple[Run, _Provenance] | None:
             """If its APIs do not bear the guess out, it is the reading on those releases."""
             run, provenance = made_on(older)
-            if allowed := confirmed(env, run):
+            if allowed := self._guesses.confirmed(env, run):
                 return replace(run, env=allowed), provenance
             self._done.setdefault(key, []).append((older, run))
             self._provenance[run] = provenance
