@@ -21,6 +21,7 @@ from tflint_ckpt.interpreter.evaluation import (
     targets,
 )
 from tflint_ckpt.interpreter.evaluation.calls import define
+from tflint_ckpt.interpreter.evaluation.iterations import Action
 from tflint_ckpt.interpreter.evaluation.state import RunState
 from tflint_ckpt.interpreter.functions import keywords_of
 from tflint_ckpt.interpreter.identities import Exactly
@@ -222,7 +223,7 @@ def _dict_comprehension(rt: RunState, node: ast.DictComp) -> Value:
 
 
 def _generate(
-    rt: RunState, clauses: list[ast.comprehension], emit: loops.Action, *, leaks: bool = False
+    rt: RunState, clauses: list[ast.comprehension], emit: Action, *, leaks: bool = False
 ) -> Elements:
     """Run a comprehension's clauses. The empty result carries what its length depends on.
 
