@@ -48,7 +48,7 @@ def checked(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "end", [f"{SAVE}{RESTORE}print(count())", f"print(count())\n{SAVE}{RESTORE}"]
+    "end", [f"{SAVE}{RESTORE}print(count())", f"{SAVE}{RESTORE}print(count())\n{SAVE}"]
 )
 def test_an_evaluation_is_cut_short(checked, end):
     statuses, effort = checked({"train.py": START + end})
@@ -101,8 +101,13 @@ session = tf.Session()
             WIDER + RESTORE.replace("out/", "900/"),
             ["CKP202"],
         ),
+        (
+            f"{SAVE}tf.get_variable('v', [1])\ntry: [0][count()]; {RESTORE}except IndexError: pass",
+            "",
+            [],
+        ),
     ],
-    ids=["dtype", "no save", "save", "exit", "no restore", "initializer", "path"],
+    ids=["dtype", "no save", "save", "exit", "no restore", "initializer", "path", "raise"],
 )
 def test_what_a_late_loop_decides_is_exact(tmp_path, monkeypatch, end, other, errors):
     train = START.replace("range(50)", "range(30)") + end
@@ -110,6 +115,11 @@ def test_what_a_late_loop_decides_is_exact(tmp_path, monkeypatch, end, other, er
     monkeypatch.chdir(write(tmp_path, files))
     found = json.loads(CliRunner().invoke(main, ["--no-cache", "--format=json"]).stdout)
     assert [d["code"] for d in found["diagnostics"] if d["severity"] == "error"] == errors
+
+
+def test_the_dtype_that_a_late_loop_gives_a_save_is_exact(checked):
+    train = START.replace("range(50)", "range(30)") + RETYPED + INITIALIZE + SAVE
+    assert checked({"train.py": train, "test.py": START + RESTORE})[0] == ["failed"]
 
 
 def interpret(source):
@@ -164,12 +174,23 @@ build()
     assert list(sizes_of(rt.record.made[0].shape)) == [None]
 
 
-def test_a_further_iteration_that_builds_nothing_is_looked_into_once():
+def test_a_further_iteration_over_data_is_looked_into_once():
     def steps(calls):
-        source = "def f():\n for _ in range(flag('n', 1)): tf.zeros([])\n" + "f()\n" * calls
+        source = "def f():\n for _ in range(flag('n', 1)): print(1)\n" + "f()\n" * calls
         return interpret(source).record.speculation_steps
 
     assert steps(5) == steps(1) > 0
+
+
+def test_a_loop_that_built_nothing_is_looked_into_again_when_it_may_build():
+    rt = interpret("""
+def repeat(make):
+    for i in range(flag('n', 1)):
+        make(i)
+repeat(print)
+repeat(lambda i: tf.get_variable(f'v{i}', [1]) if i else None)
+""")
+    assert [v.key for each in rt.record.decisions for arm in each.arms for v in arm] == ["v1"]
 
 
 def test_an_arm_that_a_run_has_taken_is_not_speculated_in(checked, monkeypatch):

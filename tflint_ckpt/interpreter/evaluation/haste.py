@@ -40,7 +40,7 @@ def bet_on_loop(rt: RunState, statement: ast.stmt, *, in_batch: bool) -> bool:
     if not (is_aside or is_late or in_batch):
         return False
     has_model = not is_aside or len(record.made) > record.made_before_speculation
-    if has_model and not _handles_only_data(rt, statement):
+    if has_model and not handles_only_data(rt, statement):
         return False
     if not record.bet and (is_aside or not in_batch):
         record.bet = Bet(len(record.made), len(record.events), len(record.gaps), _stored(rt))
@@ -53,6 +53,8 @@ def is_lost(rt: RunState) -> bool:
     if bet is None:
         return False
     earlier, later = record.events[: bet.events], record.events[bet.events :]
+    if any(isinstance(event, Restore) for event in later):
+        return True
     if any(isinstance(event, Save) for event in record.events) and (
         _stored(rt) != bet.stored or any(map(_moves_unknown_file, later))
     ):
@@ -67,7 +69,7 @@ def is_lost(rt: RunState) -> bool:
         or not old_gaps.issuperset(event.inventory.gaps)
         or any(v.serial in new and not _is_known(v) for v in event.inventory.variables)
         for event in later
-        if isinstance(event, Transfer)
+        if isinstance(event, Save)
     )
 
 
@@ -85,12 +87,12 @@ def _decides_restores(doubtful: Sequence[Event], events: Sequence[Event]) -> boo
                 return not omitted.isdisjoint(read or ())
             case FileChange():
                 return any(isinstance(each, Save) for each in events)
-        return isinstance(event, Transfer)
+        return isinstance(event, Save)
 
     return any(map(decides, doubtful))
 
 
-def _handles_only_data(rt: RunState, statement: ast.stmt) -> bool:
+def handles_only_data(rt: RunState, statement: ast.stmt) -> bool:
     others = rt.record.model_loops
     if statement not in others and exposure_of(rt, code=[statement]) is Exposure.FRAMEWORK:
         others.add(statement)

@@ -162,7 +162,9 @@ class Loop:
             self.body()
 
         idle = self.rt.record.idle_loops
-        if self.statement in idle and not self.made:
+        # Other arguments may lead a loop that can get at a framework to build after all.
+        is_idle = self.statement in idle and not self.made
+        if is_idle and self.statement and haste.handles_only_data(self.rt, self.statement):
             return
         effect = speculate(self.rt, iteration, NO_ORIGINS)
         if effect == Effect() and self.statement and not self.keys:
