@@ -333,6 +333,7 @@ def test_a_saved_model_that_is_loaded_behind_a_constant_is_judged(check):
     code = (
         "import tensorflow as tf\nfrom model import build\n"
         "tf.saved_model.save(build(), 'out/m')\n"
-        "TEST = False\nif TEST:\n    tf.saved_model.load('out/m')\n"
+        "TEST = False\nif TEST:\n    loaded = tf.saved_model.load('out/m')\n"
+        "    loaded(tf.ones([1, 3]))\n"
     )
     assert outcomes(check(train=code)) == [("verified", "`TEST` is set")]

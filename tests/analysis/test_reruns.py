@@ -122,19 +122,6 @@ tf.train.Saver().save(session, "m")
     assert (sorted(statuses), counts["predict"]) == (["failed", "verified"], 2)
 
 
-def test_a_script_whose_words_tell_of_keras_2_is_not_started_on_keras_3(check):
-    assert check("tensorflow", train=MODEL + FIT + "model.save_weights('m')") == ([], {"train": 1})
-
-
-def test_a_wrong_guess_serves_as_the_reading_on_keras_2(check):
-    train = MODEL + FIT + "model.save('m.h5')\n"
-    predict = MODEL + "model.load_weights('m.h5')\nmodel.predict(x)"
-    plain = check("tensorflow>=2.15", train=train, predict=predict)
-    unused = "def unused(model):\n    model.fit_generator(x)"
-    assert check("tensorflow>=2.15", train=train + unused, predict=predict) == plain
-    assert plain[1]["train"] == 2
-
-
 @pytest.mark.parametrize(
     ("members", "use", "readings"),
     [

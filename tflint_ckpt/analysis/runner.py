@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.analysis.budget import Budget
-from tflint_ckpt.analysis.generations import GenerationGuesses
 from tflint_ckpt.analysis.tracing import Tracing
 from tflint_ckpt.cache import observed
 from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
@@ -90,7 +89,6 @@ class Runner:
         self._tracing = Tracing(project, project.trace) if project.trace else None
         if self._tracing:
             project = self.project = self._tracing.as_installed()
-        self._guesses = GenerationGuesses(project)
         self._python_versions = PythonVersions(project)
         self._answers: dict[Question, object] = {}
         checkpoints = project.checkpoint, project.run_checkpoints
@@ -125,38 +123,24 @@ class Runner:
         key = self._key(command, overrides, earlier, presumed)
         if done := self._known(key, earlier, allowance):
             return done
-        env = self.project.env
-        origin = replace(command, detour=None), repr(overrides or {}), env
+        origin = replace(command, detour=None), repr(overrides or {}), self.project.env
+        start = self._narrowed.get(origin, self.project.env)
 
-        def made_on(start: Environment) -> tuple[Run, _Provenance]:
-            def with_id(context: RunContext) -> tuple[Run, bytes, int]:
-                context, past = replace(context, env=start), _past(earlier, presumed)
-                run = interpret(context, command, overrides, past, speculate=not presumed)
-                return run, os.urandom(16), context.allowance
+        def with_id(context: RunContext) -> tuple[Run, bytes, int]:
+            past = _past(earlier, presumed)
+            context = replace(context, env=start)
+            run = interpret(context, command, overrides, past, speculate=not presumed)
+            return run, os.urandom(16), context.allowance
 
-            def is_discounted(result: tuple[Run, bytes, int]) -> bool:
-                return command.location is not None and result[0].cutoff is None
+        def is_discounted(result: tuple[Run, bytes, int]) -> bool:
+            return command.location is not None and result[0].cutoff is None
 
-            run, run_id, allowed = self._cached(
-                command, (key, start), with_id, is_discounted, allowance
-            )
-            return run, _Provenance(earlier, run_id, allowed, presumed)
-
-        def guessed(older: Environment) -> tuple[Run, _Provenance] | None:
-            """If its APIs do not bear the guess out, it is the reading on those releases."""
-            run, provenance = made_on(older)
-            if allowed := self._guesses.confirmed(env, run):
-                return replace(run, env=allowed), provenance
-            self._done.setdefault(key, []).append((older, run))
-            self._provenance[run] = provenance
-            return None
-
-        older = None if origin in self._narrowed else self._guesses.guess(command, env)
-        run, provenance = (older and guessed(older)) or made_on(self._narrowed.get(origin, env))
-        if not (command.detour or earlier or presumed):
-            self._narrowed[origin] = env if run.env.newest == env.newest else run.env
-            self._guesses.note(run, env)
-        return self._keep(key, run, provenance)
+        run, run_id, allowed = self._cached(
+            command, (key, start), with_id, is_discounted, allowance
+        )
+        if run.env.newest != start.newest and not (command.detour or earlier or presumed):
+            self._narrowed[origin] = run.env
+        return self._keep(key, run, _Provenance(earlier, run_id, allowed, presumed))
 
     def _key(
         self,

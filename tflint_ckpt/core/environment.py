@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
 
 from tflint_ckpt.core.behaviours import KERAS, Behaviour, Product
 from tflint_ckpt.core.events import Rejection
@@ -25,16 +24,6 @@ LEGACY_KERAS = "TF_USE_LEGACY_KERAS"
 def asks_for_legacy_keras(value: str | None) -> bool:
     """How TensorFlow reads the environment variable `LEGACY_KERAS`."""
     return value in ("1", "true", "True")
-
-
-class Requirement(NamedTuple):
-    """An API that a program uses, and that only the releases with a behaviour have, or without."""
-
-    behaviour: Behaviour
-    is_needed: bool
-    reason: str
-    refusal: tuple[Location, Rejection] | None = None
-    """For a save, where and how the other releases refuse it."""
 
 
 @dataclass(frozen=True)
@@ -85,17 +74,6 @@ class Environment:
     def lacking(self, behaviour: Behaviour, reason: str = "") -> "Environment":
         """Only the releases that lack it, if there are any."""
         return self.within(behaviour.product, OLDEST, before(behaviour.since), reason)
-
-    def meeting(self, requirement: Requirement) -> "Environment":
-        """Only the releases that have the API, if there are any."""
-        if requirement.is_needed:
-            return self.having(requirement.behaviour, requirement.reason)
-        env = self.lacking(requirement.behaviour, requirement.reason)
-        if requirement.refusal and (self.refusals or env is not self):
-            return replace(
-                env, refusals=tuple(dict.fromkeys((*self.refusals, requirement.refusal)))
-            )
-        return replace(env, refusals=()) if self.refusals else env
 
     def within(self, product: Product, low: Version, high: Version, reason: str) -> "Environment":
         """Only these releases of a product, if the range has any."""

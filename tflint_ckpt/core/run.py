@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Assumptions
-from tflint_ckpt.core.environment import Environment, Requirement
+from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
@@ -196,8 +196,6 @@ class Run:
     unexplored: Origins = frozenset()
     """The settings that select an arm which was too long to look into."""
     env: Environment = field(default_factory=Environment)
-    requirements: tuple[Requirement, ...] = ()
-    """What narrowed `env`, in order."""
     assumed: frozenset[Behaviour] = frozenset()
     """What it took the releases to do, where their range leaves that open."""
     inputs: frozenset[str] = frozenset()

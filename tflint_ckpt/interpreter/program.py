@@ -160,7 +160,6 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         cutoff=record.cutoff,
         unexplored=frozenset(record.unexplored),
         env=rt.env,
-        requirements=tuple(rt.requirements),
         assumed=frozenset(each for each in record.assumed if not rt.env.must_have(each)),
         inputs=frozenset(rt.disk.inputs),
         sought=frozenset(rt.disk.sought),

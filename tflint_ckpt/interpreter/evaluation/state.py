@@ -11,7 +11,6 @@ from typing import Any, NoReturn
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.cancellation import stop_if_cancelled
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.environment import Requirement
 from tflint_ckpt.core.events import Rejection, Restore, Save, Transfer
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.immutable import replace
@@ -47,7 +46,6 @@ class RunState(Runtime):
         self.parse = cache(context.parse)
         self.command = command
         self.env = context.env
-        self.requirements: dict[Requirement, None] = {}
         self._python_of_run = cache(partial(context.python, command))
         cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
         override = partial(context.override, command)
@@ -94,14 +92,14 @@ class RunState(Runtime):
     @contextmanager
     def undone(self) -> Iterator[None]:
         """Put back the heap afterwards, and with it what adds up all paths that are taken."""
-        start, env, requirements = self.heap.snapshot(), self.env, self.requirements
+        start, env = self.heap.snapshot(), self.env
         kept = [(each, each.copy()) for each in self._collections()]
         known = set(self._states)
         try:
             yield
         finally:
             self.heap.goto(start)
-            self.env, self.requirements = env, requirements
+            self.env = env
             for kind in self._states.keys() - known:
                 kept += zip(_collections(self._states[kind]), _collections(kind()), strict=False)
             for each, before in kept:
@@ -170,19 +168,16 @@ class RunState(Runtime):
         return self.env.must_have(behaviour) or any(assumed)
 
     def require(self, behaviour: Behaviour, api: str) -> None:
-        self._meet(Requirement(behaviour, True, f"{api} in {self.location.path}"))
+        self.env = self.env.having(behaviour, f"{api} in {self.location.path}")
 
     def rule_out(self, behaviour: Behaviour, api: str, refusal: Rejection | None = None) -> None:
-        at = self.location
-        self._meet(Requirement(behaviour, False, f"{api} in {at.path}", refusal and (at, refusal)))
-
-    def _meet(self, requirement: Requirement) -> None:
-        if requirement in self.requirements:
-            return
-        self.env, self.requirements = (
-            self.env.meeting(requirement),
-            self.requirements | {requirement: None},
-        )
+        old = self.env
+        self.env = old.lacking(behaviour, f"{api} in {self.location.path}")
+        if refusal and (old.refusals or self.env is not old):
+            refusals = dict.fromkeys((*old.refusals, (self.location, refusal)))
+            self.env = replace(self.env, refusals=tuple(refusals))
+        elif old.refusals:
+            self.env = replace(self.env, refusals=())
         if not all(map(self.env.may_have, self.record.assumed)):
             raise TooNew(self.env)
 
