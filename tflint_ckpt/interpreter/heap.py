@@ -23,6 +23,7 @@ V = TypeVar("V")
 Reads = dict[tuple[int, Hashable], "Table[Any, Any]"]
 
 _get = dict.get
+_item = dict.__getitem__
 
 WHOLE = object()
 """The key of a read that depends on all the entries of a table."""
@@ -189,16 +190,16 @@ class Tally(Table[K, V]):
 class _Slot(Table[int, V]):
     """A cell, as the heap sees it. Its entry is never absent, so None is a value like any other."""
 
-    __slots__ = ("cell",)
+    __slots__ = ("join",)
 
     def __init__(self, cell: Cell[V]) -> None:
-        self.cell, self.born, self[0] = cell, cell._born, cell._value
+        self.join, self.born, self[0] = cell._join, cell._born, cell._value
 
     def merge(self, a: V | None, b: V | None) -> V | None:
-        return self.cell._join(cast(V, a), cast(V, b))
+        return self.join(cast(V, a), cast(V, b))
 
     def store(self, key: int, value: Any) -> None:
-        self[key] = self.cell._value = value
+        self[key] = value
 
 
 class Cell(Generic[V]):
@@ -211,6 +212,7 @@ class Cell(Generic[V]):
         self._join = join
         self._born = next(_clock.ticks)
         self._slot: _Slot[V] | None = None
+        """Once there is one, it holds the value."""
 
     def _table(self) -> _Slot[V]:
         """Most cells are never written or watched, and need none."""
@@ -222,7 +224,7 @@ class Cell(Generic[V]):
         if _watches and (reads := _clock.reads) is not None:
             slot = self._table()
             reads[id(slot), 0] = slot
-        return self._value
+        return self._value if self._slot is None else _item(self._slot, 0)
 
     @property
     def table_id(self) -> int:
@@ -236,8 +238,9 @@ class Cell(Generic[V]):
 
     def refine(self, value: V) -> None:
         """Put a better description of the same value in its place."""
-        self._value = value
-        if self._slot is not None:
+        if self._slot is None:
+            self._value = value
+        else:
             self._slot[0] = value
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, ClassVar, TypeVar, cast
+from weakref import ref
 
 from tflint_ckpt.interpreter.heap import Heap, Table, tick
 from tflint_ckpt.interpreter.values import Value, join
@@ -34,12 +35,19 @@ class Journalled:
     def __new__(cls: type[_J], *args: Any, **kwargs: Any) -> _J:
         self = super().__new__(cls)
         self.__dict__["_born"] = tick()
+        if journal := _active.journal:
+            journal.objects.append(ref(self))
         return self
 
     def __copy__(self: _J) -> _J:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__, _born=tick())
+        if journal := _active.journal:
+            journal.objects.append(ref(twin))
         return twin
+
+    def release(self) -> None:
+        """Leave its cycles, since the run that made it is over."""
 
     def is_older_than(self, time: int) -> bool:
         return self._born < time
@@ -77,6 +85,8 @@ class Journal:
         self.on_conflict = on_conflict
         """Told of an attribute that two paths set to values which have no join."""
         self._tables: dict[tuple[int, str], _Attribute] = {}
+        self.objects: list[ref[Journalled]] = []
+        """Those that the run has made."""
 
     @contextmanager
     def active(self) -> Iterator[None]:
@@ -90,6 +100,12 @@ class Journal:
         if (table := self._tables.get((id(owner), name))) is None:
             table = self._tables[id(owner), name] = _Attribute(self, owner, name)
         self.heap.write(table, name, (value,))
+
+    def release(self) -> None:
+        self._tables.clear()
+        while self.objects:
+            if (each := self.objects.pop()()) is not None:
+                each.release()
 
     def attributes(self, born_before: int) -> list[_Box | None]:
         """The present values of the attributes that have ever been written, in older objects."""

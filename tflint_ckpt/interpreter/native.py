@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import AbstractContextManager
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, TypeVar
 
 from tflint_ckpt.core.origin import Origins
@@ -149,13 +149,20 @@ class Native(Value, Journalled):
             cls.members.update(dict.fromkeys(names, (own_name, is_property)))
 
     attributes: Entries
-    owner: Value
-    """What the program holds: the instance of the user's subclass, if there is one."""
 
     def __init__(self) -> None:
         # Every tensor comes this way, and a new object needs no journal.
         own = self.__dict__
         own["attributes"], own["owner"] = Entries(), self
+
+    @cached_property
+    def owner(self) -> Value:
+        """What the program holds: the instance of the user's subclass, if there is one."""
+        return self
+
+    def release(self) -> None:
+        """It stays usable, since it may be a constant of a library that this run has loaded."""
+        vars(self).pop("owner", None)
 
     def _with_origins(self: _N, origins: Origins) -> _N:
         if origins <= self.origins:

@@ -77,6 +77,9 @@ class Instance(Value, Journalled):
         if not any(isinstance(base, Unknown) for base in cls.foreign):
             self.types = self.native.types if self.native else ("builtins.object",)
 
+    def release(self) -> None:
+        vars(self).clear()
+
     def __repr__(self) -> str:
         return f"Instance({self.cls.name})"
 

@@ -3,6 +3,7 @@
 import posixpath
 import sys
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -39,16 +40,16 @@ def interpret(
 
     def attempt(context: RunContext, *, may_hurry: bool = True) -> Run:
         kind = DetourEvaluator if command.detour else Evaluator
-        rt = kind(context, command, overrides or {}, past)
-        rt.record.may_speculate, rt.record.may_hurry = speculate, may_hurry
         known = dict(context.speculations)
-        if command.detour and isinstance(rt, DetourEvaluator):
-            guarded = partial(run_guarded, rt, _path_of(command))
-            stopped = rt.follow(command.detour, lambda: _start(rt), guarded)
-        else:
-            stopped = run_guarded(rt, _path_of(command), lambda: _start(rt))
-        if not haste.is_lost(rt):
-            return finish(rt, stopped)
+        with closing(kind(context, command, overrides or {}, past)) as rt:
+            rt.record.may_speculate, rt.record.may_hurry = speculate, may_hurry
+            if command.detour and isinstance(rt, DetourEvaluator):
+                guarded = partial(run_guarded, rt, _path_of(command))
+                stopped = rt.follow(command.detour, lambda: _start(rt), guarded)
+            else:
+                stopped = run_guarded(rt, _path_of(command), lambda: _start(rt))
+            if not haste.is_lost(rt):
+                return finish(rt, stopped)
         context.speculations.clear()
         context.speculations.update(known)
         return attempt(context, may_hurry=False)
@@ -118,6 +119,7 @@ def run_guarded(rt: Evaluator, path: str, action: Callable[[], object]) -> Gap |
     except RecursionError:
         return rt.cut_off(Gap(Location(path), "the code is nested too deeply"))
     except Raised as raised:
+        raised.__traceback__ = None
         if raised.names[0] not in ("SystemExit", "KeyboardInterrupt"):
             return Gap(raised.location, f"the program raises {raised.names[0]} here")
     except Jump:

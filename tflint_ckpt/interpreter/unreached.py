@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator, Set
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -93,16 +94,16 @@ def _call_all(
     argument: Argument,
     context: RunContext,
 ) -> Run:
-    rt = Evaluator(context, Command(path, discovered=True), {})
-    module = Module(path.removesuffix(".py").replace("/", "."), path)
-    run_guarded(rt, path, partial(run_script, rt, module))
-    start = rt.heap.snapshot()
-    for owner, node in pending:
-        if locate(path, node) not in rt.record.entered:
-            rt.step_limit = min(rt.steps + limits.FUNCTION_STEPS, limits.RUN_STEPS)
-            run_guarded(rt, path, partial(_call, rt, module, owner, node.name, argument))
-            rt.heap.goto(start)
-    return finish(rt, None)
+    with closing(Evaluator(context, Command(path, discovered=True), {})) as rt:
+        module = Module(path.removesuffix(".py").replace("/", "."), path)
+        run_guarded(rt, path, partial(run_script, rt, module))
+        start = rt.heap.snapshot()
+        for owner, node in pending:
+            if locate(path, node) not in rt.record.entered:
+                rt.step_limit = min(rt.steps + limits.FUNCTION_STEPS, limits.RUN_STEPS)
+                run_guarded(rt, path, partial(_call, rt, module, owner, node.name, argument))
+                rt.heap.goto(start)
+        return finish(rt, None)
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[tuple[str | None, ast.FunctionDef]]:

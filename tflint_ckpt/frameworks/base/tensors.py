@@ -103,6 +103,9 @@ class Tensor(Shaped):
         if inputs:
             self.connect(_symbolic(inputs))
 
+    def release(self) -> None:
+        vars(self).clear()
+
     def connect(self, inputs: tuple[Value, ...]) -> None:
         """Give a new tensor its inputs."""
         own, bits, tensors = vars(self), 0, []

@@ -93,6 +93,9 @@ class Layer(Native):
             _non_trainable_weights=self.fixed,
         )
 
+    def release(self) -> None:
+        vars(self).clear()
+
     # What the libraries do differently
 
     def note_construction(self, rt: Runtime, arguments: dict[str, Value], given: Kwargs) -> None:

@@ -12,13 +12,16 @@ from tflint_ckpt.interpreter.values import NONE, Body, Value, join_all
 
 
 def attempt(rt: RunState, arm: Arm) -> PathEnd:
-    """Run one path to its end, whichever way it ends."""
+    """Run one path to its end, whichever way it ends.
+
+    A signal is kept without its traceback, whose frames would hold it, and the past, in a cycle.
+    """
     try:
         value = arm() or NONE
     except Jump as jump:
-        return PathEnd(rt.heap.snapshot(), jump.value, jump, rt.choices)
+        return PathEnd(rt.heap.snapshot(), jump.value, jump.with_traceback(None), rt.choices)
     except Raised as raised:
-        return PathEnd(rt.heap.snapshot(), NONE, raised)
+        return PathEnd(rt.heap.snapshot(), NONE, raised.with_traceback(None))
     return PathEnd(rt.heap.snapshot(), value, None, rt.choices)
 
 
@@ -90,9 +93,10 @@ def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:
     try:
         value = arm() or NONE
     except Jump as jump:
+        jump.__traceback__ = None
         value, signal = jump.value, None if jump.kind is kind else jump
     except Raised as raised:
-        value, signal = NONE, raised
+        value, signal = NONE, raised.with_traceback(None)
     if parked and (arrived := [o for o in parked[mark:] if _distance(o) == kind]):
         arrived = [outcome._replace(signal=None) for outcome in arrived]
         parked[mark:] = [outcome for outcome in parked[mark:] if _distance(outcome) != kind]

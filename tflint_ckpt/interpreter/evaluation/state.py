@@ -85,6 +85,12 @@ class RunState(Runtime):
                 state = self._states[kind] = journalled(kind)()
         return state
 
+    def close(self) -> None:
+        """Break the main cycles of a run that is over, so that most of it is freed at once."""
+        for module in self.state(Imports).modules.values():
+            module.scope.names.clear()
+        self.journal.release()
+
     def _note_conflict(self, what: str) -> None:
         gap = Gap(self.location, f"{what} depends on a condition that is not known")
         self.heap.after_join.append(partial(self.record.add_conflict, gap))
