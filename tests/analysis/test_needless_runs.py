@@ -162,6 +162,30 @@ def test_code_that_names_no_model_is_not_read(runs, monkeypatch, code, is_read):
     assert found["net.py"] is None if "net.small" in code else found["net.py"].variables
 
 
+def test_an_unreached_class_is_built_once_for_all_its_methods(runs, monkeypatch):
+    found, interpret = {}, runner.interpret_unreached
+
+    def noted(context, path, *args, **kwargs):
+        found[path] = interpret(context, path, *args, **kwargs)
+        return found[path]
+
+    monkeypatch.setattr(runner, "interpret_unreached", noted)
+    net = """
+import tensorflow as tf
+class Net:
+    def __init__(self):
+        self.units, self.w = 2, tf.get_variable("w", [1])
+    def grow(self):
+        self.units += 1
+        tf.get_variable("grown", [self.units])
+    def head(self):
+        tf.get_variable("head", [self.units])
+"""
+    runs("save()", files={"net.py": net})
+    made = [(variable.key, variable.shape[0].size) for variable in found["net.py"].variables]
+    assert made == [("w", 1), ("grown", 3), ("head", 2)]
+
+
 def test_each_restoring_command_is_held_against_each_saving_one_once(runs, monkeypatch):
     compared, agree = [], setting_risks._agree
     monkeypatch.setattr(setting_risks, "_agree", lambda *sides: compared.append(1) or agree(*sides))

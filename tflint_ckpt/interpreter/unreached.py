@@ -15,6 +15,7 @@ from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.context import RunContext
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.functions import Bound, Function
+from tflint_ckpt.interpreter.heap import Snapshot
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.program import finish, run_guarded, run_script, until_versions_agree
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -98,12 +99,48 @@ def _call_all(
         module = Module(path.removesuffix(".py").replace("/", "."), path)
         run_guarded(rt, path, partial(run_script, rt, module))
         start = rt.heap.snapshot()
+        caller = _Caller(rt, module, argument, start)
         for owner, node in pending:
             if locate(path, node) not in rt.record.entered:
                 rt.step_limit = min(rt.steps + limits.FUNCTION_STEPS, limits.RUN_STEPS)
-                run_guarded(rt, path, partial(_call, rt, module, owner, node.name, argument))
-                rt.heap.goto(start)
+                run_guarded(rt, path, partial(caller.call, owner, node.name))
+        rt.heap.goto(start)
         return finish(rt, None)
+
+
+class _Caller:
+    """Makes each call from the state after the import, or after its object's constructor."""
+
+    def __init__(self, rt: Runtime, module: Module, argument: Argument, imported: Snapshot) -> None:
+        self._rt, self._module, self._argument = rt, module, argument
+        self._imported = imported
+        self._holders: dict[str | None, tuple[Value | None, Snapshot]] = {None: (module, imported)}
+
+    def call(self, owner: str | None, name: str) -> None:
+        rt, argument = self._rt, self._argument
+        if owner is not None and owner not in self._holders:
+            # A constructor that fails for one method would fail for the next.
+            self._holders[owner] = None, self._imported
+            rt.heap.goto(self._imported)
+            self._holders[owner] = self._instance(owner), rt.heap.snapshot()
+        holder, state = self._holders[owner]
+        rt.heap.goto(state)
+        if holder is None or (owner and name == "__init__"):
+            return
+        callee = holder.attribute(rt, name)
+        if isinstance(callee, Bound):
+            callee.call(rt, (), _arguments(callee.function, 1, argument))
+        elif isinstance(callee, Function):
+            callee.call(rt, (), _arguments(callee, 0, argument))
+        elif callee is not None and not isinstance(callee, Unknown):
+            callee.call(rt, (), {SPREAD: Unknown()})
+
+    def _instance(self, name: str) -> Instance | None:
+        cls = self._module.attribute(self._rt, name)
+        if not isinstance(cls, Class):
+            return None
+        made = cls.call(self._rt, (), _arguments(cls.lookup("__init__"), 1, self._argument))
+        return made if isinstance(made, Instance) else None
 
 
 def _definitions(body: list[ast.stmt]) -> Iterator[tuple[str | None, ast.FunctionDef]]:
@@ -122,30 +159,7 @@ def _callee(node: ast.AST) -> str | None:
     return None
 
 
-def _call(rt: Runtime, module: Module, owner: str | None, name: str, argument: Argument) -> None:
-    holder: Value | None = module
-    if owner is not None:
-        cls = module.attribute(rt, owner)
-        if not isinstance(cls, Class):
-            return
-        initializer = cls.lookup("__init__")
-        holder = (
-            cls.call(rt, (), _arguments(initializer, 1, argument))
-            if initializer
-            else cls.call(rt, (), {})
-        )
-        if not isinstance(holder, Instance) or name == "__init__":
-            return
-    callee = holder and holder.attribute(rt, name)
-    if isinstance(callee, Bound):
-        callee.call(rt, (), _arguments(callee.function, 1, argument))
-    elif isinstance(callee, Function):
-        callee.call(rt, (), _arguments(callee, 0, argument))
-    elif callee is not None and not isinstance(callee, Unknown):
-        callee.call(rt, (), {SPREAD: Unknown()})
-
-
-def _arguments(function: Value, skip: int, argument: Argument) -> Kwargs:
+def _arguments(function: Value | None, skip: int, argument: Argument) -> Kwargs:
     """Unknown arguments. Only a default that is a function, such as an activation, is kept."""
     if not isinstance(function, Function):
         return {}
