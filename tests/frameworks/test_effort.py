@@ -222,3 +222,39 @@ def test_a_named_op_does_not_keep_an_eager_call_from_being_repeated() -> None:
         ).rt.effort
 
     assert effort(12) - effort(2) < effort(2)
+
+
+EPOCHS = """
+import tensorflow as tf
+model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+model.kept, optimizer = {empty}, tf.keras.optimizers.SGD()
+for epoch in range(20):
+    mean = tf.keras.metrics.Mean()
+    {keep}
+    with tf.GradientTape() as tape:
+        loss = model(tf.zeros([1, 2]))
+    optimizer.apply_gradients(zip(tape.gradient(loss, model.weights), model.weights))
+    mean(loss)
+tf.train.Checkpoint(model=model).save("out")
+"""
+
+
+def test_fresh_metrics_do_not_keep_epochs_from_being_summarized() -> None:
+    record = interpret(EPOCHS.format(empty="[]", keep=""), version=(2, 15)).rt.record
+    assert len(record.variables) < 15
+    assert not record.events[-1].inventory.gaps
+
+
+@pytest.mark.parametrize(
+    ("empty", "keep"),
+    [
+        ("[]", "model.kept.append(mean)"),
+        ("{}", "model.kept[str(epoch)] = mean"),
+        ("None", "setattr(model, f'mean{epoch}', mean)"),
+        ("None", "model.kept = [model.kept, mean]"),
+    ],
+)
+def test_metrics_that_a_model_keeps_from_each_epoch_are_not_lost(empty: str, keep: str) -> None:
+    record = interpret(EPOCHS.format(empty=empty, keep=keep), version=(2, 15)).rt.record
+    saved = record.events[-1].inventory
+    assert len(saved.variables) > 40

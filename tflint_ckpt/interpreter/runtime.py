@@ -376,6 +376,9 @@ class Findings(Protocol):
     def note_reuse(self) -> None:
         """The program asks for a variable that exists."""
 
+    def note_metric(self, serial: int, variable: Value) -> None:
+        """That variable only adds up results, and no checkpoint finds it by its name."""
+
     def note_graph_import(self) -> None: ...
 
     def at_exit(self, action: Callable[[Runtime], None]) -> None:

@@ -6,10 +6,11 @@ from functools import partial
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.shape import Dim, Shape
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.frameworks.base.eager import is_eager
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.tensors import as_tensor, tensor
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
-from tflint_ckpt.frameworks.base.variables import VariableSpec
+from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, need_keras_2
@@ -96,7 +97,10 @@ class Metric(KerasLayer):
         self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
     ) -> Value:
         state = replace(spec, trainable=False, role=Role.OTHER, collections=())
-        return super().add_own_weight(rt, name, state, regularized)
+        variable = super().add_own_weight(rt, name, state, regularized)
+        if isinstance(variable, VariableValue) and is_eager(rt):
+            rt.findings.note_metric(variable.serial, variable)
+        return variable
 
     def run(self, rt: Runtime, inputs: Value, args: Args, kwargs: Kwargs) -> Value:
         rt.getattr(self.owner, "update_state").call(rt, (inputs, *args), kwargs)

@@ -9,7 +9,7 @@ from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches, haste
+from tflint_ckpt.interpreter.evaluation import branches, fresh_metrics, haste
 from tflint_ckpt.interpreter.evaluation.frames import JumpKind
 from tflint_ckpt.interpreter.evaluation.induction import Induction, carries_over
 from tflint_ckpt.interpreter.evaluation.speculation import speculate
@@ -75,6 +75,8 @@ class Loop:
         keys, earlier = [variable.key for variable in made], self.keys
         holes = [HOLE in key for key in keys]
         repeated = keys == earlier and not (all(holes) if self.transfers and keys else any(holes))
+        if earlier and repeatable and self.before and record.work > work:
+            repeated = repeated or fresh_metrics.are_discarded(rt, made, self.before)
         shapes, self.shapes = self.shapes, [sizes_of(variable.shape) for variable in made]
         self.rebuilds = shapes == self.shapes
         self.made, self.keys = () if repeated else tuple(made), keys

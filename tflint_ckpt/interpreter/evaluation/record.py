@@ -72,6 +72,8 @@ class Record:
     variables: list[Variable] = field(default_factory=list)
     made: list[Variable] = field(default_factory=list)
     """The same, less those of speculations that are over."""
+    metrics: dict[Value, int] = field(default_factory=dict)
+    """Those that belong to eager metrics, each with its serial."""
     trace: list[Step] | None = None
     """What the present iteration has built, in a loop of unknown length."""
     requests: int = 0
@@ -312,6 +314,9 @@ class Record:
 
     def note_reuse(self) -> None:
         self.requests += 1
+
+    def note_metric(self, serial: int, variable: Value) -> None:
+        self.metrics[variable] = serial
 
     def note_graph_import(self) -> None:
         self.importing |= self.control
