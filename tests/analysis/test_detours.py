@@ -336,4 +336,4 @@ def test_a_saved_model_that_is_loaded_behind_a_constant_is_judged(check):
         "TEST = False\nif TEST:\n    loaded = tf.saved_model.load('out/m')\n"
         "    loaded(tf.ones([1, 3]))\n"
     )
-    assert outcomes(check(train=code)) == [("verified", "`TEST` is set")]
+    assert [each[:2] for each in outcomes(check(train=code))] == [("verified", "`TEST` is set")]

@@ -369,3 +369,10 @@ def test_only_the_numbers_after_an_unknown_part_are_listed_as_uncertain(tmp_path
 def test_a_block_of_training_alone_clouds_only_later_numbers(judge, before, after, status):
     model = "\ntf.layers.dense(x, 2)\n"
     assert judge(train=before + model + after + SAVE, infer=model + RESTORE).status.value == status
+
+
+@pytest.mark.parametrize(("index", "is_assumed"), [("0", False), ("args.depth", True)])
+def test_a_dtype_that_is_not_known_is_a_stated_assumption(judge, index, is_assumed):
+    code = 'tf.get_variable("w", [2], [tf.float32, tf.float64][{}])'
+    result = judge(train=code.format(0) + SAVE, predict=code.format(index) + RESTORE)
+    assert any("dtype" in each for each in result.assumes) is is_assumed

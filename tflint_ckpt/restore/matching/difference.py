@@ -16,6 +16,8 @@ from tflint_ckpt.restore.matching.sameness import Relation, Sameness
 _NUMBER = re.compile(r"_\d+(?=/|$)")
 _POSITION = re.compile(r"(?:(?<=[/-])|^)\d+(?=/)")
 
+_SAME_DTYPE = "a weight whose dtype is not known has the same one on both sides"
+
 
 class Loader(NamedTuple):
     matching: Matching = Matching.NAME
@@ -171,6 +173,9 @@ def compare(
     judged = (p for p in matched if not (p.wanted.role is Role.SLOT and wanted.of_optimizers))
     vague = (pair for pair in judged if not all(is_known(each.shape) for each in pair))
     unknowns = tuple(pair for pair in vague if not same.shapes(*pair)), same.open_gaps
+    weights = (pair for pair in matched if pair.wanted.is_model_state)
+    if loader.checks_dtype and any(None in (a.dtype, b.dtype) for a, b in weights):
+        same.assumed.add(_SAME_DTYPE)
     difference = Difference(
         *(*sides, *outcomes, tuple(skipped), surplus, loader, *unknowns),
         assumes=tuple(sorted(same.assumed)),
