@@ -178,3 +178,9 @@ def test_a_command_with_an_endless_value_is_a_cutoff(tmp_path: Path, name: str, 
 def test_a_variable_of_make_that_holds_itself_is_unknown(tmp_path: Path) -> None:
     text = "A = $(A)\nall:\n\tpython train.py $(A)"
     assert found(tmp_path, "Makefile", text) == ["3 .: train.py *"]
+
+
+@pytest.mark.parametrize(("folder", "cwd"), [("docs/usage", "."), ("examples/a", "examples/a")])
+def test_a_module_is_not_started_inside_the_manual(tmp_path: Path, folder: str, cwd: str) -> None:
+    text = "```sh\npython -m train\n```\n"
+    assert found(tmp_path, f"{folder}/start.md", text) == [f"2 {cwd}: -m train"]

@@ -1,6 +1,7 @@
 """The runs that a project's READMEs, shell scripts, notebooks and Makefiles describe."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -43,6 +44,7 @@ Installed = Mapping[str, Command]
 """The project's console scripts, by name."""
 Cutoffs = dict[Gap, str | None]
 """The limits that kept runs from being discovered, each with its script if that is known."""
+_MANUAL = re.compile(r"(^|/)docs?(/|$)")
 _Documented = list[tuple[Command, list[Command]]]
 
 
@@ -124,7 +126,8 @@ def _commands_in(
 
     # Documents seldom say where they start, so take the folder from which most commands work.
     folders = [str(folder) for folder in PurePosixPath(path).parents]
-    start = max(folders, key=lambda folder: len(read(folder)))
+    # An installed command works from any, and is not meant to be started inside the manual.
+    start = max(folders, key=lambda folder: (len(read(folder)), not _MANUAL.search(folder)))
     commands = read(start, folders)
     unrolled: dict[object, list[Command]] = defaultdict(list)
     if not all(command.is_fully_known for command in commands):
