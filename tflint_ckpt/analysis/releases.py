@@ -111,8 +111,12 @@ class Releases:
             rested_on = verdict.runs if verdict and _is_narrow(verdict) else runs
             assumed = self._assumed(rested_on, _irrelevant(verdict) if verdict else set())
             if verdict:
+                yield (reading := Reading(env.having_all(assumed), verdict))
+                # The newest reading may have been of releases that the run's APIs rule out.
+                is_first_gap = last is newest and newest.status is Status.UNVERIFIED
+                if assumed and is_first_gap and self._stays_unverified(reading):
+                    return
                 last = verdict
-                yield Reading(env.having_all(assumed), verdict)
             if not assumed:
                 return
             env = env.lacking(assumed[0])
