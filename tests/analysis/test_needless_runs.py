@@ -195,3 +195,54 @@ def test_each_restoring_command_is_held_against_each_saving_one_once(runs, monke
     )
     runs(code, *(f"--task {task} --units {n}" for n in range(1, 7) for task in ("fit", "use")))
     assert 0 < len(compared) <= 6 * 6
+
+
+def test_words_that_the_parser_has_no_place_for_make_one_run(runs):
+    code = "p.add_argument('--units', type=int, default=2)\nsave(p.parse_args().units)"
+    assert [*runs(code, "fit", "use", "look", "use --units 3")] == ["fit", "use --units 3"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s = p.add_subparsers(dest='task')\ns.add_parser('use')\ntask = p.parse_args().task",
+        "import sys\ntask = sys.argv.pop() if 'use' in sys.argv else None\np.parse_args()",
+    ],
+)
+def test_a_refused_word_says_nothing_of_one_that_the_script_knows(runs, code):
+    made = runs(code + "\nrestore() if task == 'use' else save()", "gone", "use")
+    assert made["use"].restores
+
+
+PHASES = """
+for phase in ("train", "eval", "predict"):
+    p.add_argument("--do_" + phase, action="store_true")
+args = p.parse_args()
+if not args.do_train and not args.do_eval and not args.do_predict:
+    raise ValueError(open("usage").read())
+if args.do_train:
+    with tf.Graph().as_default():
+        save()
+if args.do_eval:
+    with tf.Graph().as_default():
+        restore()
+if args.do_predict:
+    with tf.Graph().as_default():
+        build()
+        tf.train.Saver().restore(tf.Session(), "m")
+"""
+
+
+def test_two_phases_that_come_to_no_new_line_are_not_joined_by_a_third(runs):
+    assert max(len(run.overrides) for run in runs(PHASES).values()) == 2
+
+
+def test_three_phases_are_combined_for_a_line_that_needs_them_all(runs):
+    code = """
+if args.do_train:
+    if args.do_eval:
+        if args.do_predict:
+            build()
+            tf.train.Saver().save(tf.Session(), "all")
+"""
+    assert any(save.path == "all" for run in runs(PHASES + code).values() for save in run.saves)

@@ -9,7 +9,7 @@ from tflint_ckpt.analysis.stand_ins import stand_in
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.origin import Origins, Source, names_a_mode
+from tflint_ckpt.core.origin import Origin, Origins, Source, names_a_mode
 from tflint_ckpt.core.run import Overrides, Run, Setting
 
 MAX_MODES = 256
@@ -109,17 +109,31 @@ def _modes(
             return found
         add(_further_values(run, overrides, base))
         is_new = _sites(run) and _sites(run) not in map(_sites, found)
-        if is_new or run.cutoff:
-            found.append(run)
         if is_new:
             # Only a setting that a mode brings to light is combined with that mode.
             tried = base.selectors | base.unexplored | fixed
+            if len(overrides) > len(start) + 1:
+                tried |= _familiar(run, found)
             add(_other_modes(run, overrides, tried, documented))
+        if is_new or run.cutoff:
+            found.append(run)
     if len(pending) > MAX_MODES:
         script = runner.project.script_of(default) or default.script
         message = f"only {MAX_MODES} modes of {script} are tried, which is the limit"
         runner.cutoffs[Gap(Location(script), message)] = script
     return found
+
+
+def _familiar(run: Run, earlier: Sequence[Run]) -> Origins:
+    """For a run that comes to no new line, the settings that select only where they did before."""
+    if not _sites(run) <= Sites().union(*map(_sites, earlier)):
+        return frozenset()
+    new = _selections(run).difference(*map(_selections, earlier))
+    return (run.selectors | run.modes) - run.unexplored - {origin for origin, _ in new}
+
+
+def _selections(run: Run) -> set[tuple[Origin, Location]]:
+    return {(o, d.location) for d in run.decisions if any(d.transfers) for o in d.origins}
 
 
 def _further_values(run: Run, overrides: Overrides, base: Run) -> Iterator[Overrides]:

@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 
 from tflint_ckpt.analysis.agenda import lines_of
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.origin import Origin, Origins
+from tflint_ckpt.core.origin import Origin, Origins, Source
 from tflint_ckpt.core.run import Overrides, Run, Setting
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.reach import Reach
@@ -55,7 +56,7 @@ def repeats(project: Project, command: Command, run: Run) -> bool:
         return False
     if not (run.reads_arguments or project.trace):
         command = replace(command, args=earlier.args)
-    ours, theirs = _given(command), _given(earlier)
+    ours, theirs = (_given(_heeded(each, run)) for each in (command, earlier))
     return all(
         _is_idle(project, run, name, [*ours.get(name, ()), *theirs.get(name, ())])
         for name in ours.keys() | theirs.keys()
@@ -65,6 +66,14 @@ def repeats(project: Project, command: Command, run: Run) -> bool:
 
 def _start(command: Command) -> tuple[object, ...]:
     return command.cwd, command.python, command.function
+
+
+def _heeded(command: Command, run: Run) -> Command:
+    """Without the words before its first flag, if the run shows that none has a place there."""
+    names = (origin.name for origin in run.settings if origin.source is Source.FLAG)
+    if not run.refuses_words or not all(name.startswith("-") for name in names):
+        return command
+    return replace(command, args=tuple(dropwhile(lambda word: word[:1].isalnum(), command.args)))
 
 
 def _given(command: Command) -> dict[str, list[str]]:
@@ -110,7 +119,7 @@ def _is_plain(run: Run, default: Command) -> bool:
         return False
     named = (s for s in run.settings.values() if not s.origin.is_position)
     parsed = {word for s in named for typed in s.typed for word in (typed.flag, *typed.values)}
-    words = command.args if run.reads_arguments else ()
+    words = _heeded(command, run).args if run.reads_arguments else ()
     return all(word in parsed or parsed.issuperset(word.split("=", 1)) for word in words)
 
 

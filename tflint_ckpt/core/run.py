@@ -185,6 +185,8 @@ class Run:
     settings: Mapping[Origin, Setting] = field(default_factory=dict)
     reads_arguments: bool = True
     """False where nothing that is modelled looks at them, so that any others give the same run."""
+    refuses_words: bool = False
+    """Its parser finds no place for the word that its arguments start with, which is no flag."""
     decisions: tuple[Decision, ...] = ()
     importing: Origins = frozenset()
     """The settings that decide whether it imports a saved graph."""

@@ -155,6 +155,7 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         made=tuple(record.made),
         settings=rt.settings.seen,
         reads_arguments=rt.settings.reads_arguments,
+        refuses_words=rt.settings.refuses_words,
         decisions=tuple(record.decisions),
         importing=frozenset(record.importing),
         gaps=tuple(dict.fromkeys(record.gaps)),

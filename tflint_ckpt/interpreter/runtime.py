@@ -392,6 +392,7 @@ class SettingsReader(Protocol):
     seen: dict[Origin, Setting]
     lists: set[Origin]
     reads_arguments: bool
+    refuses_words: bool
 
     def read(
         self,

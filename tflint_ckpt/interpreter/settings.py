@@ -25,6 +25,7 @@ class SettingsLog:
         self.lists: set[Origin] = set()
         """Those that take several words. What is compared is their length, or one of the words."""
         self.reads_arguments = False
+        self.refuses_words = False
 
     def read(
         self,

@@ -211,7 +211,10 @@ class ArgumentParser(Parser):
     def parse_all(self, rt: Runtime, args: Value = NONE, namespace: Value = NONE) -> Value:
         pair = rt.invoke(self.owner, "parse_known_args", args, namespace)
         rest = Words.of(rt, pair.item(rt, Const(1)))
-        options.report_unrecognised(rt, rest.texts if rest.typed and rest.complete else ())
+        refused = rest.texts if rest.typed and rest.complete else ()
+        options.report_unrecognised(rt, refused)
+        first = next(iter(rt.command.args), "")
+        rt.settings.refuses_words |= first in refused and first[:1].isalnum()
         return pair.item(rt, Const(0))
 
     @method("parse_known_args", "parse_known_intermixed_args")
