@@ -195,5 +195,5 @@ def test_a_gap_of_a_script_for_keras_2_does_not_repeat_its_rivals_on_each_releas
     rival = MODEL + FIT + "model.save_weights('b.weights.h5')"
     assert check("tensorflow", resume=resume, rival=rival) == (
         ["unverified"],
-        {"resume": 2, "rival": 2},
+        {"resume": 3, "rival": 2},
     )
