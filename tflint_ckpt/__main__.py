@@ -6,8 +6,8 @@ import sys
 
 from tflint_ckpt.cache.results import Transcript, run_cached
 
-_COLLECTION_THRESHOLDS = (1_000_000, 10, 100)
-"""Most checks end before the first collection, which comes after about 170 MB."""
+_COLLECTION_THRESHOLDS = (2_000_000, 10, 100)
+"""Runs free most of what they build, so the first collection can wait for about 300 MB."""
 
 
 def start() -> int:

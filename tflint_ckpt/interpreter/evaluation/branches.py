@@ -179,7 +179,7 @@ def enclose(rt: RunState, body: Body, generator: Callable[[Body], None]) -> None
             body(value)
         except Jump as jump:
             # The generator has to finish first, and must not mistake this for its own return.
-            jumps.append(jump)
+            jumps.append(jump.with_traceback(None))
         finally:
             rt.frames, rt.frame = inner, inner[-1]
 

@@ -290,28 +290,24 @@ def _unary(rt: RunState, node: ast.UnaryOp) -> Value:
 
 
 @_evaluates(ast.BoolOp)
-def _boolean(rt: RunState, node: ast.BoolOp) -> Value:
+def _boolean(rt: RunState, node: ast.BoolOp, index: int = 0) -> Value:
     stop_on = isinstance(node.op, ast.Or)
-
-    def chain(index: int) -> Value:
-        value = rt.evaluate(node.values[index])
-        if index == len(node.values) - 1:
-            return value
-        truth = value.truth(rt)
-        rt.settings.tested.update(value.origins)
-        if truth is stop_on:
-            return value
-        if truth is not None:
-            return chain(index + 1).tagged(value.origins)
-        kept = value.present() if stop_on and isinstance(value, Unknown) else value
-        rest = branches.maybe(rt, lambda: chain(index + 1)) or kept
-        if isinstance(rest, Const) and rest.value is stop_on:
-            return rest.tagged(value.origins)
-        op = "or" if stop_on else "and"
-        joined = counting.derived(join(kept, rest), op, value, rest)
-        return labels.label(rt, joined, Exactly(), op, value, rest)
-
-    return chain(0)
+    value = rt.evaluate(node.values[index])
+    if index == len(node.values) - 1:
+        return value
+    truth = value.truth(rt)
+    rt.settings.tested.update(value.origins)
+    if truth is stop_on:
+        return value
+    if truth is not None:
+        return _boolean(rt, node, index + 1).tagged(value.origins)
+    kept = value.present() if stop_on and isinstance(value, Unknown) else value
+    rest = branches.maybe(rt, lambda: _boolean(rt, node, index + 1)) or kept
+    if isinstance(rest, Const) and rest.value is stop_on:
+        return rest.tagged(value.origins)
+    op = "or" if stop_on else "and"
+    joined = counting.derived(join(kept, rest), op, value, rest)
+    return labels.label(rt, joined, Exactly(), op, value, rest)
 
 
 @_evaluates(ast.Compare)

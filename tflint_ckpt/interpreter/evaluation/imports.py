@@ -160,6 +160,7 @@ class Importer:
             label = module.name if module.is_third_party else module.path
             module.add_stars(rt, Unknown(library=label))
             return module
+        rt.namespaces.append(module.scope)
         with rt.running(Frame(module.scope)):
             rt.execute(source.body)
         return module

@@ -28,7 +28,7 @@ from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.journal import Journal, journalled
 from tflint_ckpt.interpreter.runtime import DiskState, E, Runtime, T
-from tflint_ckpt.interpreter.scopes import Imports
+from tflint_ckpt.interpreter.scopes import Imports, Scope
 from tflint_ckpt.interpreter.settings import SettingsLog
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew, exception_names
 from tflint_ckpt.interpreter.values import Essence, Unknown, Value
@@ -57,6 +57,8 @@ class RunState(Runtime):
         self.frames: list[Frame] = []
         self.frame: Frame
         """The last of them."""
+        self.namespaces: list[Scope] = []
+        """Those of all modules and classes, on whichever path."""
         self.handlers: list[list[Handler]] = []
         self.steps = self._all_steps = 0
         self._exerted = 0.0
@@ -87,8 +89,8 @@ class RunState(Runtime):
 
     def close(self) -> None:
         """Break the main cycles of a run that is over, so that most of it is freed at once."""
-        for module in self.state(Imports).modules.values():
-            module.scope.names.clear()
+        for scope in self.namespaces:
+            scope.names.clear()
         self.journal.release()
 
     def _note_conflict(self, what: str) -> None:

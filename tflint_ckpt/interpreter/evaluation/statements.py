@@ -402,6 +402,7 @@ def _class(rt: RunState, node: ast.ClassDef) -> None:
         scope.names["__module__"] = Const(scope.module.name)
         with rt.running(Frame(scope)):
             rt.execute(node.body)
+        rt.namespaces.append(scope)
         scope.owner = Class(node.name, bases, scope.names)
         made = scope.owner.create(rt, keywords)
         if isinstance(made, Class):
