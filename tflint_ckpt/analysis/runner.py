@@ -23,7 +23,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.python_versions import PythonVersions
 from tflint_ckpt.frameworks.library import LIBRARY
 from tflint_ckpt.interpreter import limits
-from tflint_ckpt.interpreter.context import Effect, RunContext
+from tflint_ckpt.interpreter.context import ComputedTable, Effect, RunContext
 from tflint_ckpt.interpreter.program import interpret
 from tflint_ckpt.interpreter.unknown_arguments import unknown_argument
 from tflint_ckpt.interpreter.unreached import interpret_unreached
@@ -74,6 +74,7 @@ class Runner:
     cutoffs: Cutoffs = field(default_factory=dict)
     budget: Budget = field(default_factory=Budget)
     _admitted: dict[str, bool] = field(default_factory=dict)
+    _tables: dict[Hashable, ComputedTable | None] = field(default_factory=dict)
     _provenance: dict[Run, _Provenance] = field(default_factory=dict)
     _done: dict[_Key, list[tuple[Environment, Run]]] = field(default_factory=dict)
     """The readings of each run, each with the releases that it was made for."""
@@ -319,6 +320,7 @@ class Runner:
             project.third_party,
             python=lambda command: files.ask("python", (command, command.python)),
             admitted=self._admitted,
+            tables=self._tables,
         )
 
     def _answer(self, question: Question) -> object:

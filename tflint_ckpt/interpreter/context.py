@@ -28,6 +28,16 @@ class Effect(NamedTuple):
     """A speculation met a limit before it came to a save, a restore or its end."""
 
 
+class ComputedTable(NamedTuple):
+    """A list of constants that a function makes from nothing."""
+
+    items: tuple[object, ...]
+    rest: str | None
+    """The pattern of any further items, where its loop was summarized."""
+    effort: int
+    visited: frozenset[tuple[str, int, bool]]
+
+
 @dataclass(frozen=True)
 class RunContext:
     """What all runs of a project share."""
@@ -45,6 +55,8 @@ class RunContext:
     third_party: ThirdParty = field(default_factory=ThirdParty)
     admitted: dict[str, bool] = field(default_factory=dict)
     """Whether each installed package is interpreted. The runs of an analysis share it."""
+    tables: dict[Hashable, ComputedTable | None] = field(default_factory=dict)
+    """The same for what functions without inputs give."""
     python: Callable[[Command], int | None] = lambda command: 3
     """The major version that a run is written for; None when it may be either."""
     speculations: dict[tuple[object, Hashable], Effect | None] = field(default_factory=dict)

@@ -33,8 +33,10 @@ EXACT_EFFORT = 15_000
 """Beyond this, a summary may stand for the call of a built layer."""
 FUNCTION_STEPS = 50_000
 """The steps for one function that no run reaches."""
+TABLE_STEPS = 2_000
+"""From these on, a list that a function makes from nothing is kept for the other runs."""
 SPECULATION_STEPS = 60_000
-"""The same, for one speculation in an arm that is not taken."""
+"""The steps for one speculation in an arm that is not taken."""
 GLANCE_STEPS = 200
 """The same, in an arm that can reach no framework. It may still show the values of a setting."""
 REACHED_VALUES = 2_000

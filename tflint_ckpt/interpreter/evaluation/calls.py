@@ -8,7 +8,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source, names_a_mode
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Tuple
-from tflint_ckpt.interpreter.evaluation import branches
+from tflint_ckpt.interpreter.evaluation import branches, tables
 from tflint_ckpt.interpreter.evaluation.frames import Frame, JumpKind
 from tflint_ckpt.interpreter.evaluation.generators import Generator
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -69,6 +69,8 @@ def _run(
         rt.record.visited.add((function.location.path, function.location.line, True))
     if on_yield is None and is_generator(function.node) and isinstance(function.node.body, list):
         return Generator(rt, frame, function.node.body, (*args, *kwargs.values()))
+    if not (args or kwargs) and (table := tables.recall(rt, function, define)):
+        return table
     requests = rt.record.requests
     with rt.running(frame):
         if isinstance(function.node, ast.Lambda):

@@ -83,6 +83,9 @@ class Evaluator(RunState):
     def execute(self, body: Sequence[ast.stmt]) -> None:
         statements.execute(self, body)
 
+    def apart(self, context: RunContext, command: Command) -> RunState:
+        return Evaluator(context, command, {})
+
     def getattr(self, value: Value, name: str) -> Value:
         if found := value.attribute(self, name):
             return found

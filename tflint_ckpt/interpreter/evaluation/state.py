@@ -80,6 +80,10 @@ class RunState(Runtime):
     @abstractmethod
     def execute(self, body: Sequence[ast.stmt]) -> None: ...
 
+    @abstractmethod
+    def apart(self, context: RunContext, command: Command) -> "RunState":
+        """A run that shares no state with this one."""
+
     def state(self, kind: type[T]) -> T:
         state: T | None = self._states.get(kind)
         if state is None:
