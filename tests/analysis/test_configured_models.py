@@ -70,3 +70,28 @@ tf.keras.Sequential([tf.keras.Input((8,)), tf.keras.layers.Dense(units)]).{}_wei
 def test_a_domain_of_tensorboard_is_sorted(check, values, status):
     [result] = check(train=HPARAMS.format([4], "save"), infer=HPARAMS.format(values, "load"))
     assert result.status is status
+
+
+def test_an_export_is_tried_under_the_config_that_its_trainer_names(check, tmp_path):
+    net = """
+import argparse, json, tensorflow as tf
+parser = argparse.ArgumentParser()
+parser.add_argument("--config", required=True)
+settings = json.load(open(parser.parse_args().config))
+def build(outputs):
+    layers = [tf.keras.layers.Dense(2) for _ in range(settings["depth"])]
+    return tf.keras.Sequential([tf.keras.Input((8,)), *layers, tf.keras.layers.Dense(outputs)])
+"""
+    train = """
+from net import build, settings, tf
+print(settings["epochs"], settings["batch"], settings["rate"])
+model = build(2)
+model.compile("sgd", "mse")
+model.fit(tf.zeros([1, 8]), tf.zeros([1, 2]))
+model.save_weights("m.h5")
+"""
+    export = "import net\nmodel = net.build(2)\nmodel.load_weights('m.h5')\nmodel.save('served')"
+    write(tmp_path, {"small.json": '{"depth": 2,\n"epochs": 2,\n"batch": 2,\n"rate": 2}'})
+    [result] = check(net=net, train=train, export=export)
+    assert result.status is Status.VERIFIED
+    assert any("small.json" in clause for clause in result.assumes)

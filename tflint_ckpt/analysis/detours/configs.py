@@ -9,6 +9,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import RelatedRuns, related, suppliers
 from tflint_ckpt.core.detour import Detour, Need, Switch
+from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run, Setting
@@ -34,12 +35,15 @@ def under_config_files(
     def configure(run: Run) -> None:
         others = related_to(run)
         savers = [other for other in others if other.saves]
-        trainers = savers or [other for other in others if "train" in other.command.script]
+        named = [other for other in others if "train" in other.command.script]
+        trainers = [*filter(_trains, savers)] or savers or named
         sides = (each for each in (run, *trainers[:1]) if each not in found)
         flags = {each: flag for each in sides if (flag := _open_config_flag(runner, each))}
+        # A script that only builds the model names few of the keys that its trainer does.
+        paths = (_likeliest_config(runner, each, flag, savers) for each, flag in flags.items())
         if flags and is_over():
             runner.budget.left_out.add(runner.project.script_of(run.command) or run.command.script)
-        elif flags and (path := _likeliest_config(runner, *next(iter(flags.items())), savers)):
+        elif path := next(filter(None, paths), None):
             for each, flag in flags.items():
                 found[each] = _with_config(runner, each, flag.origin.name, path)
 
@@ -65,6 +69,11 @@ def _under_stored_settings(
             command = replace(run.command, detour=sources[0].command.detour)
             found[run] = runner.run(command, run.overrides, sources)
     return found
+
+
+def _trains(run: Run) -> bool:
+    """An export also saves, but only what it has restored."""
+    return any(isinstance(event, Train) for event in run.events)
 
 
 def _loads(run: Run) -> set[Location]:
