@@ -199,3 +199,12 @@ def test_an_arm_that_a_run_has_taken_is_not_speculated_in(checked, monkeypatch):
     flags = 'tf.flags.DEFINE_boolean("test", False, "")\nif tf.flags.FLAGS.test:\n'
     assert checked({"main.py": f"{START}{flags} {RESTORE}else:\n {SAVE}"})[0] == ["verified"]
     assert len(arms) == 1
+
+
+@pytest.mark.parametrize(("stake", "is_exact"), [(5_000, True), (50_000, False)])
+def test_a_long_run_is_not_staked_on_a_short_loop(checked, monkeypatch, stake, is_exact):
+    monkeypatch.setattr(limits, "BETTING_EFFORT", stake)
+    monkeypatch.setattr(limits, "VARIABLE_EFFORT", 10_000)
+    statuses, effort = checked({"train.py": f"{START}{SAVE}{RESTORE}print(count())"})
+    assert statuses == ["verified"]
+    assert (effort > 12_000) is is_exact

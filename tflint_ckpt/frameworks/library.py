@@ -1,5 +1,6 @@
 """All that the interpreter is told of libraries, TensorFlow included."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from tflint_ckpt import libraries
@@ -9,7 +10,7 @@ from tflint_ckpt.frameworks.base.imports import note_import
 from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES, restore_by_name
 from tflint_ckpt.frameworks.base.surface.recorded import RecordedSurface
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.values import Essence, Unknown, Value
+from tflint_ckpt.interpreter.values import Args, Essence, Kwargs, Unknown, Value
 
 _OF_KERAS_MODELS = ("compile", "fit", "fit_generator", "load_weights", "save", "save_weights")
 
@@ -34,6 +35,14 @@ def _configuration(rt: Runtime) -> Essence:
     return global_settings(rt)
 
 
+def _compute(
+    rt: Runtime, function: Value, args: Args, kwargs: Kwargs, run: Callable[[], Value]
+) -> Value:
+    from tflint_ckpt.frameworks.keras import repeated_calls
+
+    return repeated_calls.call(rt, function, args, kwargs, run)
+
+
 LIBRARY = replace(
     libraries.LIBRARY,
     index=libraries.INDEX | INDEX,
@@ -45,6 +54,7 @@ LIBRARY = replace(
     surroundings=sealing.surroundings,
     configuration=_configuration,
     current_graph=sealing.current_graph,
+    compute=_compute,
     may_hold_layers=sealing.may_hold_layers,
     surface=RecordedSurface(),
 )

@@ -89,11 +89,14 @@ class Readings:
         """Those of what they found."""
         return set(map(id, self._found))
 
-    def hold(self) -> bool:
+    def hold(self, *, roughly: bool = False) -> bool:
         """Whether they still find the same. If so, they count as made again."""
         for ((_, key), table), found in zip(self._reads.items(), self._found, strict=True):
             now = _look_up(table, key)
-            if now is not found and not (key is WHOLE and are_identical(now, found)):
+            if now is found or (key is WHOLE and are_identical(now, found)):
+                continue
+            pairs = itertools.zip_longest(now, found) if key is WHOLE else [(now, found)]
+            if not (roughly and all(a is b or table.is_alike(a, b) for a, b in pairs)):
                 return False
         if _clock.reads is not None:
             _clock.reads.update(self._reads)
@@ -155,6 +158,10 @@ class Table(dict[K, V]):
     def merge(self, a: V | None, b: V | None) -> V | None:
         """The entry that stands for both paths. By default, whichever path has one."""
         return a if b is None else b
+
+    def is_alike(self, a: V | None, b: V | None) -> bool:
+        """Whether the same little is known of two entries, as after a join that adds nothing."""
+        return False
 
     def is_exact(self, value: V | None) -> bool:
         """Whether the entry is one that a merge with another would make vaguer."""

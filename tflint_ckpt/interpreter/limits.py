@@ -30,7 +30,9 @@ NODE_EFFORT = 1
 WORD_EFFORT = 0.02
 """For each part of an identity."""
 EXACT_EFFORT = 15_000
-"""Beyond this, a summary may stand for the call of a built layer."""
+"""Beyond this, a summary may stand for the call of a built layer, or of a long computation."""
+LONG_COMPUTATION = 100
+"""The steps from which a function of tensors is worth a summary."""
 FUNCTION_STEPS = 50_000
 """The steps for one function that no run reaches."""
 TABLE_STEPS = 2_000
@@ -52,6 +54,10 @@ FORESIGHT_STEPS = 1_000
 """After these, a loop that is well on its way past its limit is not waited for."""
 LONG_ITERATION = 200
 """The effort from which a loop's body is run as few times as its summary allows."""
+BETTING_EFFORT = 40_000
+"""Beyond this, a run does not begin to hurry. To do it all again would cost more than loops do."""
+BLIND_ITERATION = 1_000
+"""The effort from which a loop does not go on saving or restoring the same unknown model."""
 REBUILDING_EFFORT = 20_000
 """What the rest of a loop may take that builds and saves one more such model in each iteration."""
 BUILDING_ITERATIONS = 300

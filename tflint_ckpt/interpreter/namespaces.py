@@ -81,6 +81,13 @@ class Entries(Table[Hashable, Value]):
             return _Maybe(join(_bare(a), _bare(b)))
         return join(a, b)
 
+    def is_alike(self, a: Value | None, b: Value | None) -> bool:
+        if type(a) is _Maybe and type(b) is _Maybe and a.lacks_identity and b.lacks_identity:
+            a, b = a.value, b.value
+        if type(a) is not Unknown or type(b) is not Unknown:
+            return False
+        return not (a.options or a.symbolic or a.identity) and vars(a) == vars(b)
+
     def is_exact(self, value: Value | None) -> bool:
         return isinstance(value, Const) or (type(value) is Unknown and value.identity is not None)
 

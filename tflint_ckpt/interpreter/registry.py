@@ -125,6 +125,10 @@ class Library:
     """The global settings that decide their shapes and dtypes. Empty for the defaults."""
     current_graph: Callable[[Runtime], int | None] = lambda rt: None
     """The number of the graph that they would belong to."""
+    compute: Callable[[Runtime, Value, Args, Kwargs, Callable[[], Value]], Value] = (
+        lambda rt, function, args, kwargs, run: run()
+    )
+    """What `run` gives, which calls a function of tensors. An earlier call may tell."""
     may_hold_layers: Callable[[str], bool] = lambda package: True
     """Whether the name of a package without models suggests that it builds on a framework."""
 

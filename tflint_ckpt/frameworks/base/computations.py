@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.shape import Dim
@@ -121,11 +121,7 @@ class Computation(Result):
         graph = [leaf for leaf in operands.leaves if leaf.symbolic]
         if any(map(observed.has_read, graph)):
             return None
-        # A join of two operands refers to what both were computed from.
-        reached = Counter(each for leaf in graph for each in _ancestry(leaf)) if graph[1:] else {}
-        if any(reached.get(id(node), 0) > 1 for node in computation._captured):
-            return None
-        return computation
+        return None if may_come_from_join(computation._captured, graph) else computation
 
     def _walk(self) -> None:
         seen = set(map(id, self._operands.leaves))
@@ -175,6 +171,14 @@ def sources_of(node: Value) -> tuple[Value, ...]:
     if isinstance(node, Unknown):
         return (*node.sources, *node.options)
     return (*node.inputs, *node.needs) if isinstance(node, Tensor) else ()
+
+
+def may_come_from_join(nodes: Sequence[Value], operands: Sequence[Value]) -> bool:
+    """A join of two operands refers to what both were computed from."""
+    if not nodes or len(operands) < 2:
+        return False
+    reached = Counter(each for operand in operands for each in _ancestry(operand))
+    return any(reached[id(node)] > 1 for node in nodes)
 
 
 def _ancestry(value: Value) -> set[int]:

@@ -7,8 +7,15 @@ from collections.abc import Callable, Iterable, Set
 from typing import NamedTuple
 
 from tflint_ckpt.core.shape import Dim, sizes_of
-from tflint_ckpt.frameworks.base.computations import Operands, Result, rebuilt, sources_of
+from tflint_ckpt.frameworks.base.computations import (
+    Operands,
+    Result,
+    may_come_from_join,
+    rebuilt,
+    sources_of,
+)
 from tflint_ckpt.frameworks.base.tensors import Tensor, tensor
+from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Observation, Runtime
 from tflint_ckpt.interpreter.signals import NotKnown
@@ -24,6 +31,8 @@ class Sizes(Operands):
         self.identities = [_identities(rt, leaf) for leaf in self.leaves]
 
     def _describe(self, value: Value, depth: int) -> object:
+        if isinstance(value, VariableValue):
+            raise NotKnown
         if isinstance(value, Shaped) and not value.info.cells:
             self._details(value, depth)
             self.dims.clear()
@@ -67,13 +76,16 @@ class Summary(Result):
             raise NotKnown
         made = [out for out in self._outputs if id(out) not in self._given and self._is_made(out)]
         self._sources = {id(output): self._sources_of(output) for output in made}
-        # A join of two operands refers to what both were computed from.
-        for node in (n for found in self._sources.values() for n in found.needed if graph[1:]):
-            is_weight = isinstance(node, Tensor) and node.serial in used
-            if node.symbolic and not (
-                is_weight or id(node) in self._given or observed.has_read(node)
-            ):
-                raise NotKnown
+        unexplained = [
+            node
+            for found in self._sources.values()
+            for node in found.needed
+            if node.symbolic
+            and not (isinstance(node, Tensor) and node.serial in used)
+            and not (id(node) in self._given or observed.has_read(node))
+        ]
+        if may_come_from_join(unexplained, graph):
+            raise NotKnown
 
     def _sources_of(self, output: Value) -> _Sources:
         sure = self._ends(output, lambda node: node.inputs if isinstance(node, Tensor) else ())

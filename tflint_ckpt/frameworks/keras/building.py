@@ -28,7 +28,14 @@ from tflint_ckpt.frameworks.base.variables import (
     new_variable,
     serials,
 )
-from tflint_ckpt.frameworks.keras import assigning, calls, configs, policies, versions
+from tflint_ckpt.frameworks.keras import (
+    assigning,
+    calls,
+    configs,
+    policies,
+    repeated_calls,
+    versions,
+)
 from tflint_ckpt.frameworks.keras.holdings import NAMED_WEIGHT, is_plain
 from tflint_ckpt.frameworks.keras.naming import next_name, snake_name
 from tflint_ckpt.frameworks.keras.tracking import TrackingLayer
@@ -286,7 +293,9 @@ class BuildableLayer(TrackingLayer):
                 self.set_weights(rt, initial)
 
         if self.is_built(rt) is not True and not rt.paths.speculating:
-            self.built_if.add(rt.paths.choice)
+            # Other arms may come to call it unseen, by way of a summary.
+            may_be_skipped = self.is_built(rt) is None and repeated_calls.is_summarizing(rt)
+            self.built_if.add(None if may_be_skipped else rt.paths.choice)
         unless_built(rt, self, build)
 
     def add_own_weight(

@@ -46,7 +46,7 @@ class _RoughCalls(dict[Value, Sequence[_RoughCall]]):
 
 
 def call(rt: Runtime, layer: Value, args: Args, kwargs: Kwargs, run: Callable[[], Value]) -> Value:
-    """What `run` gives, which calls a built layer with these arguments."""
+    """What `run` gives, which calls a built layer or a function of tensors with these arguments."""
     graph = default_graph(rt)
     is_rough = rt.effort >= limits.EXACT_EFFORT
     if (is_watching() and not is_rough) or not eager.is_eager(rt) or graph.control_inputs:
@@ -74,6 +74,11 @@ def call(rt: Runtime, layer: Value, args: Args, kwargs: Kwargs, run: Callable[[]
         latest = _Call(arguments, observation, computation, used)
         calls[layer] = (latest, *calls.get(layer, ()))[:_KEPT]
     return result
+
+
+def is_summarizing(rt: Runtime) -> bool:
+    """Whether the running code is watched, so that a summary may stand for it later."""
+    return is_watching() and rt.effort >= limits.EXACT_EFFORT
 
 
 def _summarized(

@@ -24,6 +24,7 @@ from tflint_ckpt.interpreter.values import (
     Kwargs,
     Unknown,
     Value,
+    contents,
     is_none,
     opaque,
 )
@@ -35,7 +36,31 @@ def define(rt: RunState, node: Definition) -> Function:
     optional = positional[len(positional) - len(arguments.defaults) :] + arguments.kwonlyargs
     defaults = zip(optional, (*arguments.defaults, *arguments.kw_defaults), strict=True)
     values = {parameter.arg: rt.evaluate(default) for parameter, default in defaults if default}
-    return Function(node, rt.frame.scope, values, partial(_run, rt))
+    return Function(node, rt.frame.scope, values, partial(_call, rt))
+
+
+def _call(
+    rt: RunState, function: Function, args: Args, kwargs: Kwargs, on_yield: Body | None
+) -> Value:
+    """Late in a run, a long computation on tensors may be left to a summary of an earlier one."""
+    record = rt.record
+    if function.node in record.computations and not on_yield and rt.effort >= limits.EXACT_EFFORT:
+        run = partial(_run, rt, function, args, kwargs, None)
+        return rt.library.compute(rt, function, args, kwargs, run)
+    steps, requests, work = rt.steps, record.requests, record.work
+    value = _run(rt, function, args, kwargs, on_yield)
+    if (
+        rt.steps - steps >= limits.LONG_COMPUTATION
+        and (requests, work) == (record.requests, record.work)
+        and _has_tensors([value])
+        and _has_tensors([*args, *kwargs.values()])
+    ):
+        record.computations.add(function.node)
+    return value
+
+
+def _has_tensors(values: Args) -> bool:
+    return any(part.symbolic for part in contents(values))
 
 
 def _run(

@@ -21,6 +21,7 @@ from tflint_ckpt.core.events import (
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import HOLE
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.evaluation.exposure import Exposure, exposure_of
 from tflint_ckpt.interpreter.evaluation.record import Bet
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -36,7 +37,9 @@ def bet_on_loop(rt: RunState, statement: ast.stmt, *, in_batch: bool) -> bool:
         return False
     is_aside = rt.speculating_on is not None
     # A loop around it may well go on to a save.
-    is_late = record.bet or (not record.work_before and _has_results(record.events))
+    is_late = record.bet or (
+        not record.work_before and rt.effort < limits.BETTING_EFFORT and _has_results(record.events)
+    )
     if not (is_aside or is_late or in_batch):
         return False
     has_model = not is_aside or len(record.made) > record.made_before_speculation

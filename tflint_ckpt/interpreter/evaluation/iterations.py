@@ -1,8 +1,9 @@
 """The iterations of one loop: what they do, when they only repeat, and their summary."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 
+from tflint_ckpt.core.events import Event, Transfer
 from tflint_ckpt.core.inventory import Hides, Variable
 from tflint_ckpt.core.origin import NO_ORIGINS
 from tflint_ckpt.core.shape import sizes_of
@@ -42,6 +43,10 @@ class Loop:
         """An earlier iteration of a loop around it has followed it up to its summary."""
         self.keys = rt.record.long_loops.get(self.place, [])
         self.trains = self.reads_data = self.transfers = False
+        self.files: list[object] = []
+        """Where the latest iteration saved or restored what, if it knew none of the variables."""
+        self.is_blind = False
+        """It was long, and did the same with them as the one before."""
         self.shapes: list[object] = []
         self.rebuilds = False
         """The latest iteration's variables were like those before."""
@@ -61,6 +66,7 @@ class Loop:
         created, requests = len(record.made), record.requests
         work, unknown_calls, parked = record.work, record.unknown_calls, len(rt.frame.parked)
         steps, clock, transfers = rt.steps, self._clock, len(record.transfers)
+        events = len(record.events)
         record.work_before.append(work)
         try:
             branches.jump_target(rt, JumpKind.CONTINUE, self.body)
@@ -71,6 +77,7 @@ class Loop:
         made = record.made[created:]
         self.effort = max(self.effort, rt.steps - steps + limits.VARIABLE_EFFORT * len(made))
         self.transfers = len(record.transfers) > transfers
+        self._note_files(record.events[events:] if self.transfers else ())
         # The same keys again mean a new graph each time, rather than a model that grows.
         keys, earlier = [variable.key for variable in made], self.keys
         holes = [HOLE in key for key in keys]
@@ -84,6 +91,13 @@ class Loop:
         self.reads_data = record.unknown_calls > unknown_calls
         if record.requests > requests and not (repeated and keys):
             self.idle_since, self.reads_data, self.recent = self._clock, False, (0, 0)
+
+    def _note_files(self, events: Sequence[Event]) -> None:
+        transfers = [event for event in events if isinstance(event, Transfer)]
+        is_unknown = not any(each.inventory.variables for each in transfers)
+        earlier, self.files = self.files, [(t.location, t.path) for t in transfers if is_unknown]
+        is_same = self.files == earlier or (self.is_familiar and self.count == 1)
+        self.is_blind = bool(self.files) and is_same and self.effort >= limits.BLIND_ITERATION
 
     @property
     def _clock(self) -> int:
@@ -103,7 +117,7 @@ class Loop:
         if self.count == 0:
             # Within another loop's summary, nothing is left to learn from single iterations.
             return self.is_familiar and self.rt.record.summaries > 0
-        if self.is_familiar and self.keys:
+        if self.is_blind or (self.is_familiar and self.keys):
             return True
         if self.count == 1:
             is_training = self.is_long and counting and self.trains and not self.transfers
@@ -199,6 +213,11 @@ class Loop:
             return False
         return not carries_over(self.rt, self.statement, self.before)
 
+    def _has_shown_all(self) -> bool:
+        """Whether a further exact iteration would cost much, and do what others were seen to."""
+        is_seen = self.is_blind or (self.is_familiar and self.rt.effort >= limits.EXACT_EFFORT)
+        return is_seen and self.is_long and self.before is not None and not self.made
+
     def unknown_length(self, begin: Action, induction: Induction | None = None) -> None:
         """Run an unknown number of iterations, which may be none.
 
@@ -216,6 +235,10 @@ class Loop:
         def iterations() -> None:
             nonlocal builds
             work = self.rt.record.work
+            if self._has_shown_all():
+                self.widen()
+                self.summarize(begin)
+                return
             iteration()
             if self.made:
                 outer, self.rt.repeating = self.rt.repeating, True

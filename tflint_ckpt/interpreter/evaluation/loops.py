@@ -40,7 +40,7 @@ def for_each(
     def visit(item: Value) -> None:
         bind(item)
         frame.item = _label(item) or outer_item
-        loop.once()
+        loop.once(repeatable=loop.is_familiar or bool(loop.files))
         frame.item = outer_item
 
     def over_lazy(source: Lazy) -> None:

@@ -100,6 +100,8 @@ class Record:
     """The statements with a loop that was seen to be able to get at a framework."""
     idle_loops: set[Hashable] = field(default_factory=set)
     """Those in which a further iteration was seen to do nothing to variables."""
+    computations: set[Hashable] = field(default_factory=set)
+    """The functions that were seen to take long over making tensors of tensors."""
     deep_calls: int = 0
     cutoff: Gap | None = None
     """The first place where a limit was met."""

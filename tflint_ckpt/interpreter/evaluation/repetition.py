@@ -33,9 +33,10 @@ class _Observation:
     def has_read(self, value: Value) -> bool:
         return id(value) in self.readings.ids
 
-    def _holds(self) -> bool:
+    def _holds(self, *, roughly: bool = False) -> bool:
         is_blamed = any(gap.location == self.location for gap in self.gaps)
-        return (self.rt.location == self.location or not is_blamed) and self.readings.hold()
+        is_in_place = self.rt.location == self.location or not is_blamed
+        return is_in_place and self.readings.hold(roughly=roughly)
 
     def _account(self) -> None:
         rt = self.rt
@@ -85,7 +86,7 @@ class _Rough(_Observation):
             and self.assumed <= record.assumed
             and (rt.speculating_on is not None or not self.was_speculating)
             and self.applied <= _applied(rt)
-            and self._holds()
+            and self._holds(roughly=True)
         ):
             return False
         for table, key, before, after in self.counts:
@@ -127,7 +128,10 @@ def observe(
     ):
         return result, None
     changes = [change for change in rt.heap.changes_since(start) if change[0].born < start.time]
-    if any(is_older_state(table) for table, *_ in changes):
+    if any(
+        is_older_state(table) and not (roughly and table.is_alike(old, new))
+        for table, _, old, new in changes
+    ):
         return result, None
     blocks = record.blocks if len(record.gaps) > gaps else ()
     seen = _Observation(
