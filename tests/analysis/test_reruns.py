@@ -178,16 +178,6 @@ def test_a_name_that_a_module_picks_for_keras_2_does_not_rule_out_keras_3(check)
     assert check("tensorflow", train=train, names=names)[0] == ["verified"]
 
 
-def test_a_model_of_which_only_the_class_is_known_is_not_presumed(check):
-    train = "import mystery\nfrom tensorflow import keras\n"
-    train += "keras.Model(inputs=mystery.x, outputs=mystery.y).save('m.h5')"
-    predict = "import sys\nfrom tensorflow import keras\nkeras.models.load_model(sys.argv[1])"
-    assert check("tensorflow==2.15", train=train, predict=predict) == (
-        ["unverified"],
-        {"train": 1, "predict": 1},
-    )
-
-
 def test_a_gap_of_a_script_for_keras_2_does_not_repeat_its_rivals_on_each_release(check):
     resume = "import random" + MODEL.replace("Dense(2)", "Dense(random.randint(1, 9))")
     resume += "root = tf.train.Checkpoint(model=model)\nroot.restore(os.environ['FILE'])\n"
@@ -197,3 +187,16 @@ def test_a_gap_of_a_script_for_keras_2_does_not_repeat_its_rivals_on_each_releas
         ["unverified"],
         {"resume": 3, "rival": 2},
     )
+
+
+def test_a_model_of_which_the_kinds_of_layers_are_known_is_presumed(check):
+    train = """
+import sys
+from tensorflow import keras
+x = start = keras.Input([3])
+for _ in range(int(sys.argv[1])):
+    x = keras.layers.Dense(2)(x)
+keras.Model(start, x).save("m.h5")
+"""
+    predict = "import sys\nfrom tensorflow import keras\nkeras.models.load_model(sys.argv[1])"
+    assert check("tensorflow==2.15", train=train, predict=predict)[0] == ["verified"]

@@ -137,18 +137,11 @@ def _models(
     models = _distinct(found or _likeliest(restore, whole))
     if not are_related and len({saver.command.script for saver, _ in models}) > 1:
         return []
-    if any(_is_opaque(save) and saver.env.newest == run.env.newest for saver, save in models):
-        return []
     is_evident = are_related and (bool(found) or len(models) == 1)
     return [
         Presumption(saver, save, assumed_source(restore, run, save, saver, is_evident=is_evident))
         for saver, save in models
     ]
-
-
-def _is_opaque(save: Save) -> bool:
-    """Whether only its model's class is known. Loading it decides nothing, and all must work."""
-    return isinstance(save.config, dict) and save.config.get("config") == UNKNOWN
 
 
 def _exports(restore: Restore, run: Run, savers: Sequence[Run]) -> list[Presumption]:
