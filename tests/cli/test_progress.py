@@ -2,8 +2,10 @@
 
 import io
 import logging
+import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from starts import PROJECT
@@ -62,6 +64,24 @@ def test_it_moves_within_one_run_and_leaves_only_notes(monkeypatch, arguments, l
     monkeypatch.setattr(sys, "stderr", screen)
     main(["--no-cache", *arguments], standalone_mode=False)
     assert list(screen.lines()) == ["tflint-ckpt: note: a", ""]
+
+
+def test_a_trace_shows_its_counts_on_the_same_line(monkeypatch):
+    screen, line = Screen(is_terminal=True), "0 variables, 0 saves and restores: empty.py"
+    wait = subprocess.Popen.wait
+
+    def slowly(child, timeout=None):
+        if timeout == 99:
+            screen.wait_for(line, times=2)
+        return wait(child, timeout)
+
+    write(Path(), {"empty.py": ""})
+    monkeypatch.setattr(subprocess.Popen, "wait", slowly)
+    monkeypatch.setattr(progress, "DELAY", 0)
+    monkeypatch.setattr(sys, "stderr", screen)
+    main(["variables", "empty.py", "--trace", "--trace-timeout=99"], standalone_mode=False)
+    assert line in screen.getvalue()
+    assert not any("saves and restores" in each for each in screen.lines())
 
 
 @pytest.mark.parametrize(("is_terminal", "delay"), [(False, 0), (True, 1e9)])

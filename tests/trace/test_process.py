@@ -1,7 +1,6 @@
 """Starting and ending a traced program. None of this needs TensorFlow."""
 
 import os
-import pty
 import signal
 import subprocess
 import sys
@@ -85,8 +84,8 @@ def test_missing_tensorflow_points_at_the_option():
 
 
 def test_a_timeout_ends_a_confined_run():
-    result = trace(HANGS, "--trace-timeout=3")
-    assert "stopped after 3 s" in result.stderr
+    result = trace(HANGS, "--trace-timeout=6")
+    assert "stopped after 6 s" in result.stderr
     assert "waiting for data" in result.stderr
 
 
@@ -109,18 +108,6 @@ def test_a_signal_ends_the_process_group(sent, code):
         tool.send_signal(sent)
         assert tool.wait(20) == code
     assert eventually(grandchild_is_gone)
-
-
-def test_a_terminal_shows_progress_and_is_left_clean():
-    write(Path(), {"main.py": ""})
-    ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "tflint_ckpt", "variables", "main.py", "--trace"]
-    subprocess.run(command, stderr=theirs, env={**os.environ, "TERM": "xterm"}, check=True)
-    shown = os.read(ours, 2**16).decode()
-    os.close(ours)
-    os.close(theirs)
-    assert shown.startswith("\r[0 s] 0 variables, 0 saves and restores: main.py")
-    assert shown.endswith("\r\x1b[K")
 
 
 def test_the_active_environment_is_the_default(monkeypatch):

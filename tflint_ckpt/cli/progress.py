@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from tflint_ckpt.core.host import Work
 from tflint_ckpt.report.terminal import printable
 
 DELAY = 1.0
@@ -19,12 +20,12 @@ class StatusLine:
 
     def __init__(self) -> None:
         self._started = time.monotonic()
-        self._work: list[str] = []
+        self._work: list[Work] = []
         self._width = 0
         self._lock = threading.Lock()
 
     @contextmanager
-    def doing(self, work: str) -> Iterator[None]:
+    def doing(self, work: Work) -> Iterator[None]:
         self._work.append(work)
         try:
             if len(self._work) > 1:
@@ -33,7 +34,8 @@ class StatusLine:
                 with self._drawn():
                     yield
         finally:
-            self._work.pop()
+            with self._lock:
+                self._work.pop()
 
     @contextmanager
     def hidden(self) -> Iterator[None]:
@@ -57,7 +59,8 @@ class StatusLine:
         while not done.is_set():
             if (seconds := time.monotonic() - self._started) >= DELAY:
                 with self._lock:
-                    self._draw(f"[{seconds:.0f} s] {': '.join(self._work[-2:])}")
+                    work = (each if isinstance(each, str) else each() for each in self._work[-2:])
+                    self._draw(f"[{seconds:.0f} s] {': '.join(work)}")
             done.wait(INTERVAL)
         with self._lock:
             self._draw("")

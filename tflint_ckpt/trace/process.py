@@ -4,13 +4,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from tflint_ckpt.core.host import doing
+
 _NO_GPU = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1"}
-_POLL_SECONDS = 0.2
 _TAIL_BYTES = 4096
 _TAIL_LINES = 12
 
@@ -20,7 +20,7 @@ def supervise(
     cwd: Path,
     env: Mapping[str, str],
     output: Path,
-    timeout: float,
+    timeout: float | None,
     status: Callable[[], str],
 ) -> int | None:
     """The exit code, or None when the time ran out. A terminal shows `status` meanwhile."""
@@ -34,13 +34,10 @@ def supervise(
             stderr=log,
             start_new_session=True,
         )
-    start = time.monotonic()
     try:
-        with _status_line() as show:
-            while time.monotonic() - start < timeout:
-                show(lambda: f"[{time.monotonic() - start:.0f} s] {status()}")
-                with suppress(subprocess.TimeoutExpired):
-                    return child.wait(_POLL_SECONDS)
+        with doing(status):
+            return child.wait(timeout)
+    except subprocess.TimeoutExpired:
         return None
     finally:
         _kill_group(child)
@@ -61,20 +58,3 @@ def _kill_group(child: subprocess.Popen[bytes]) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
     child.wait()
-
-
-@contextmanager
-def _status_line() -> Iterator[Callable[[Callable[[], str]], None]]:
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield lambda text: None
-        return
-
-    def show(text: Callable[[], str]) -> None:
-        # A line that wraps could not be overwritten.
-        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-        print(f"\r{text()[: width - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        show(str)

@@ -55,7 +55,7 @@ def _run_writer(plan: Plan, source: Path, draft: Path, python: str) -> None:
 
     words = [python, str(_WRITER), str(request)]
     try:
-        code = supervise(words, source.parent, os.environ, log, math.inf, status)
+        code = supervise(words, source.parent, os.environ, log, None, status)
     except OSError as error:
         raise UsageError(f"cannot run {python}: {error.strerror}") from error
     if not code:
