@@ -130,6 +130,12 @@ def depend_on(path: StrPath) -> None:
         unrepeatable()
 
 
+def git(folder: StrPath, *arguments: str) -> bytes | None:
+    """What git prints, or None if it fails."""
+    subject = "\0".join((os.fspath(folder), *arguments))
+    return _recorded("git", subject, _git(subject))
+
+
 def digest(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
 
@@ -197,9 +203,17 @@ def _version(path: StrPath) -> bytes | tuple[int, ...] | None:
     return file_signature(status) if status.st_size > _MAX_HASHED_SIZE else _content(path)
 
 
+def _git(subject: str) -> bytes | None:
+    from tflint_ckpt.core.git import run_git
+
+    answer = run_git(*subject.split("\0"))
+    return None if answer.returncode else answer.stdout
+
+
 _QUESTIONS: dict[str, Callable[[str], object]] = {
     "content": _content,
     "entries": lambda folder: _listing_digest(_entries(folder)),
+    "git": _git,
     "kind": _kind,
     "real": os.path.realpath,
     "size": _size,

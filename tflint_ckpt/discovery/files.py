@@ -2,9 +2,11 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints import newest_prefix, read_exact
@@ -88,7 +90,8 @@ class Overlay:
     """Some contents held in memory, such as an editor's buffers or the result of a fix."""
 
     below: Files
-    contents: Mapping[str, bytes]
+    contents: Mapping[str, bytes | None]
+    """None hides a file, and a folder that holds nothing else."""
 
     @property
     def root(self) -> str:
@@ -98,15 +101,30 @@ class Overlay:
         return self.contents[path] if path in self.contents else self.below.read(path)
 
     def is_file(self, path: str) -> bool:
-        return path in self.contents or self.below.is_file(path)
+        if path in self.contents:
+            return self.contents[path] is not None
+        return self.below.is_file(path)
 
     def is_dir(self, path: str) -> bool:
+        if posixpath.normpath(path) in self._folders:
+            return bool(self.listing(path))
         return self.below.is_dir(path)
 
     def listing(self, path: str) -> tuple[str, ...]:
-        held = map(posixpath.split, self.contents)
-        names = {name for folder, name in held if (folder or ".") == posixpath.normpath(path)}
-        return tuple(sorted(names.union(self.below.listing(path))))
+        held = self._folders.get(posixpath.normpath(path))
+        if held is None:
+            return self.below.listing(path)
+        kept = (n for n in held if self.is_file(join(path, n)) or self.is_dir(join(path, n)))
+        return tuple(sorted({*self.below.listing(path)}.difference(held).union(kept)))
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        """In each folder, the names that lead to one of the contents."""
+        names = defaultdict(set)
+        for path in map(PurePosixPath, self.contents):
+            for step in (path, *path.parents[:-1]):
+                names[str(step.parent)].add(step.name)
+        return dict(names)
 
     def checkpoint(self, prefix: str) -> Checkpoint | None:
         return self.below.checkpoint(prefix)

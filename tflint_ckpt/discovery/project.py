@@ -13,6 +13,7 @@ from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.discovery.command_lines import script_path
 from tflint_ckpt.discovery.overrides import TraceOptions
+from tflint_ckpt.discovery.revisions import Revision
 from tflint_ckpt.discovery.roots import NestedProject
 from tflint_ckpt.discovery.settings import ProjectSettings
 from tflint_ckpt.discovery.sources import Sources, is_source
@@ -43,6 +44,8 @@ class Project:
     """Those in the settings, by `Command.checkpoint`."""
     trace: TraceOptions | None = None
     third_party: ThirdParty
+    revision: Revision | None = None
+    """The one that it is checked against."""
 
     @property
     def files(self) -> Files:
@@ -68,10 +71,12 @@ class Project:
             return ()
         return parse_lock(self.files.read(LOCK_FILE))
 
-    def edited(self, contents: Mapping[str, bytes]) -> "Project":
-        """The project with other contents in some files."""
-        paths = tuple(sorted({*self.paths, *contents}))
-        return replace(self, sources=self.sources.edited(contents), paths=paths)
+    def edited(self, contents: Mapping[str, bytes | None]) -> "Project":
+        """The project with other contents in some files. None stands for an absent one."""
+        paths = sorted(p for p in {*self.paths, *contents} if contents.get(p, b"") is not None)
+        sources, revision = self.sources.edited(contents), self.revision
+        revision = revision and revision.after_edit(self.files, sources.files, list(contents))
+        return replace(self, sources=sources, paths=tuple(paths), revision=revision)
 
     def script_of(self, command: Command) -> str | None:
         return script_path(command, self.files, self.import_paths)

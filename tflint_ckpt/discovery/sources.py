@@ -47,7 +47,7 @@ class Sources:
     _code: dict[str, bytes] = field(default_factory=dict)
     _largest_need: int = 0
 
-    def edited(self, contents: Mapping[str, bytes]) -> "Sources":
+    def edited(self, contents: Mapping[str, bytes | None]) -> "Sources":
         """With other contents in some files. What was parsed of the rest is kept."""
 
         def others(by_path: dict[str, T]) -> dict[str, T]:

@@ -54,6 +54,8 @@ class LockEntry:
     """For a file, the keys that its readers did without when it was locked, as in fine-tuning."""
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """For a whole Keras model, the keys in the config of each custom layer, by its stored name."""
+    revision: str = ""
+    """The git revision that it was recorded from, as typed. Empty for one of the lock file."""
 
     @property
     def label(self) -> str:

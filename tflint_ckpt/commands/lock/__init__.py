@@ -1,7 +1,7 @@
 """`lock`: record what today's code saves."""
 
+from tflint_ckpt.analysis.lock.recording import updated_entries
 from tflint_ckpt.commands.lock.changes import describe_changes
-from tflint_ckpt.commands.lock.recording import updated_entries
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.writing import write_atomically

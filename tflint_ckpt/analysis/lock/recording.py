@@ -16,10 +16,10 @@ from tflint_ckpt.analysis.lock.locked_runs import (
     runs_for,
     saves_of,
 )
+from tflint_ckpt.analysis.lock.obstacles import obstacle
+from tflint_ckpt.analysis.lock.redacting import without_secrets
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.commands.lock.obstacles import obstacle
-from tflint_ckpt.commands.lock.redacting import without_secrets
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save
