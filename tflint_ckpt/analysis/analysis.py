@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,9 +12,9 @@ from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.verdicts import with_detours
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
+from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
-from tflint_ckpt.analysis.runs import discover
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import newest_verdicts, reconciled
 from tflint_ckpt.analysis.workers import map_jobs
@@ -115,10 +116,14 @@ def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
     if cache is not None:
         with doing("Analysing"):
             return _analyse(Runner(project, cache), project)
+    with cache_of(project) as cache:
+        return analyse(project, cache)
+
+
+def cache_of(project: Project) -> AbstractContextManager[RunCache]:
     # Only the first run that imports an installed package notes what admitted that package.
     store = None if project.trace or project.third_party.sites else project.sources.store
-    with stored_cache(store, ("runs", project.files.root, project.runs)) as cache:
-        return analyse(project, cache)
+    return stored_cache(store, ("runs", project.files.root, project.runs))
 
 
 def _analyse(runner: Runner, project: Project) -> Analysis:
@@ -128,9 +133,8 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    # A lock or a checkpoint may be about any one of the runs.
-    runner.budget = Budget(code.lines(files.relevant), bool(lock or project.checkpoint))
-    runs = _find_runs(runner, files, code)
+    survey = _survey(runner, files, code, is_unlimited=bool(project.checkpoint))
+    runs = survey.runs
     releases = Releases(runner, runs)
     newest = newest_verdicts(runner, runs, releases)
     judged = reconciled(runner, newest, releases)
@@ -143,7 +147,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         judged += _unreached_restores(
             runs, unreached, {verdict.restore.location for verdict in judged}
         )
-    checks = tuple(check_lock(runner, lock, runs, newest, releases))
+    checks = tuple(check_lock(runner, lock, survey, newest, releases))
     runner.cache.evict_unused()
     return Analysis(
         project,
@@ -164,15 +168,16 @@ def unreadable_files(project: Project) -> dict[str, Gap]:
     return {p: Gap(e.location, e.message) for p, e in errors if not project.third_party.owns(p)}
 
 
-def all_runs(runner: Runner) -> list[Run]:
-    """The named or discovered runs, whatever they cost."""
-    project, runner.budget = runner.project, Budget(is_unlimited=True)
-    return _find_runs(runner, relevant_files(project, FRAMEWORKS), CodeMap(project, FRAMEWORKS))
+def survey_of(runner: Runner, *, is_unlimited: bool = False) -> Survey:
+    """It starts with the runs of a check, so that the two share them."""
+    files, code = relevant_files(runner.project, FRAMEWORKS), CodeMap(runner.project, FRAMEWORKS)
+    return _survey(runner, files, code, is_unlimited=is_unlimited)
 
 
-def _find_runs(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
-    named = runner.project.runs
-    return runner.in_order(named) if named else discover(runner, files, code)
+def _survey(runner: Runner, files: RelevantFiles, code: CodeMap, *, is_unlimited: bool) -> Survey:
+    """A checkpoint may be about any one of the runs, and so lifts the limit."""
+    runner.budget = Budget(code.lines(files.relevant), is_unlimited)
+    return Survey(runner, files, code)
 
 
 def _unreached(

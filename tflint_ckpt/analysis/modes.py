@@ -159,6 +159,21 @@ def _other_modes(
             yield from ({**overrides, name: value} for value in values)
 
 
+def other_models(run: Run) -> Iterator[tuple[str, str | bool]]:
+    """The settings, each with another value, under which a run may build other variables."""
+    for origin, setting in sorted(run.settings.items(), key=lambda pair: pair[0]):
+        if origin.source not in (Source.FLAG, Source.ENVIRONMENT) or origin in run.modes:
+            continue
+        arms = [each.arms for each in run.decisions if origin in each.origins]
+        for value in _other_values(setting, run):
+            # The arm that a switch takes has been seen. That of a text may be one of many.
+            unseen = (each[isinstance(value, bool) :] for each in arms)
+            if isinstance(value, str | bool) and (
+                any(map(any, unseen)) or origin in run.unexplored
+            ):
+                yield origin.name, value
+
+
 def _with_all_alternatives(setting: Setting, others: Sequence[Run]) -> Setting:
     """A run does not look into an arm that an earlier one has seen, and so misses its values."""
     values = list(setting.alternatives)

@@ -53,16 +53,16 @@ class Releases:
         """The run that this one repeats, or itself."""
         return run if run in self._all else self._by_key.get(run.key, run)
 
-    def older_runs(self, run: Run) -> list[tuple[Environment, Run]]:
+    def older_runs(self, run: Run) -> Iterator[tuple[Environment, Run]]:
         """The same run on the other releases that its APIs allow."""
-        runner, env, found = self._runner, self._runner.project.env, []
+        runner, env = self._runner, self._runner.project.env
         assumed = self._assumed([run, *runner.earlier(run)])
         while assumed:
             env = env.lacking(assumed[0])
             older = runner.for_older(env).repeat(run)
             assumed = self._assumed([older, *runner.earlier(older)])
-            found.append((env.having_all(assumed), older))
-        return [(versions, older) for versions, older in found if versions.overlaps(run.env)]
+            if (versions := env.having_all(assumed)).overlaps(run.env):
+                yield versions, older
 
     def readings(self, verdict: Verdict) -> list[Reading]:
         """The newest first. There is only one unless a run had to assume a release."""

@@ -206,6 +206,13 @@ class Runner:
             older._newer_histories = self._histories
         return self._older[env]
 
+    def with_own_budget(self) -> "Runner":
+        """A runner that knows the same runs, and to which no later spending of ours counts."""
+        other = copy(self)
+        other.budget, other._older = Budget(), {}
+        other._histories = {key: each._replace(effort=0) for key, each in self._histories.items()}
+        return other
+
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
         confirmed = self._tracing.confirm(run) if self._tracing else run

@@ -18,6 +18,7 @@ from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.text import HOLE, same_checkpoint, same_file
 from tflint_ckpt.discovery.documented import documented_commands
 from tflint_ckpt.discovery.entry_points import entry_points
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles, has_main_guard, working_folder
 
@@ -27,17 +28,41 @@ _PROMINENT_COMMANDS = 6
 _COMPARED_COMMANDS = 16
 
 
-def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
-    project, agenda = runner.project, Agenda(runner, code)
-    documented: dict[str | None, dict[Command, list[Command]]] = defaultdict(dict)
-    commands, cutoffs = documented_commands(project)
-    runner.cutoffs.update(cutoffs)
-    for command, iterations in commands.items():
-        documented[project.script_of(command)][command] = iterations
-    installed: dict[str | None, list[Command]] = defaultdict(list)
-    for command in dict.fromkeys(command for _, command in entry_points(project)):
-        if (path := project.script_of(command)) and not has_main_guard(project, path):
-            installed[path].append(command)
+class Starts:
+    """The ways in which a project's scripts are started."""
+
+    def __init__(self, project: Project, files: RelevantFiles, code: CodeMap) -> None:
+        self._project, self._code = project, code
+        self.documented: dict[str | None, dict[Command, list[Command]]] = defaultdict(dict)
+        commands, self.cutoffs = documented_commands(project)
+        for command, iterations in commands.items():
+            self.documented[project.script_of(command)][command] = iterations
+        self._installed: dict[str | None, list[Command]] = defaultdict(list)
+        for command in dict.fromkeys(command for _, command in entry_points(project)):
+            if (path := project.script_of(command)) and not has_main_guard(project, path):
+                self._installed[path].append(command)
+        started = files.scripts.union(self.documented, self._installed)
+        self.scripts = [path for path in files.relevant if path in started]
+
+    def runs(self, runner: Runner, script: str, attempt: Attempt) -> list[Run]:
+        known = _distinct_runs(runner, self.documented.get(script, {}), attempt)
+        installed = self._installed.get(script)
+        if not installed and leave_nothing_open(known, self._code.of_script(script)):
+            return known
+        home = known[0].command.cwd if known else working_folder(self._project, script)
+        python = known[0].command.python if known else None
+        default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
+        try:
+            others = (undocumented(runner, each, known, attempt) for each in installed or [default])
+            return known + [run for runs in others for run in runs]
+        except Exception as error:
+            handle_bug(error, script)
+            return [*known, runner.run(default)]
+
+
+def discover(runner: Runner, starts: Starts, code: CodeMap) -> list[Run]:
+    agenda = Agenda(runner, code)
+    runner.cutoffs.update(starts.cutoffs)
 
     def runs_of(script: str) -> list[Run]:
         tried: list[Run] = []
@@ -51,23 +76,9 @@ def discover(runner: Runner, files: RelevantFiles, code: CodeMap) -> list[Run]:
             tried.append(runner.run(command, overrides))
             return agenda.note(tried[-1])
 
-        known = _distinct_runs(runner, documented.get(script, {}), attempt)
-        if script not in installed and leave_nothing_open(known, code.of_script(script)):
-            return known
-        home = known[0].command.cwd if known else working_folder(project, script)
-        python = known[0].command.python if known else None
-        default = Command(posixpath.relpath(script, home), cwd=home, python=python, discovered=True)
-        try:
-            starts = installed.get(script, [default])
-            others = (undocumented(runner, each, known, attempt) for each in starts)
-            return known + [run for runs in others for run in runs]
-        except Exception as error:
-            handle_bug(error, script)
-            return [*known, runner.run(default)]
+        return starts.runs(runner, script, attempt)
 
-    started = files.scripts.union(documented, installed)
-    scripts = [path for path in files.relevant if path in started]
-    return _linked(runner, agenda.runs(scripts, documented, runs_of))
+    return _linked(runner, agenda.runs(starts.scripts, starts.documented, runs_of))
 
 
 def _distinct_runs(

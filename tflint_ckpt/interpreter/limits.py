@@ -12,6 +12,8 @@ EFFORT_PER_LINE = 8
 """What each line of the project's TensorFlow code adds to that."""
 SPARE_EFFORT = 150_000
 """Beyond this, a run is made only if it may show a new save or restore."""
+LOCK_EFFORT = 400_000
+"""What recording a lock may add to the runs of a check. No further script is read beyond it."""
 STAGE_EFFORT = 60_000
 """What each later stage, such as the detours, gets even where that is spent."""
 SIDE_EFFORT = 25_000

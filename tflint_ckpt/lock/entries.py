@@ -47,6 +47,8 @@ class LockEntry:
     matching: Matching
     inventory: Inventory
     """Its gaps are located at the lock."""
+    restored: bool = False
+    """No run saves it, so the inventory is what its run's restore asks for."""
     traits: Mapping[str, Traits] = field(default_factory=dict)
     settings: Mapping[str, object] = field(default_factory=dict)
     """The flags and environment variables that the command set, and that its variables need."""

@@ -51,6 +51,12 @@ def find_detours(runner: Runner, sites: CallSites, runs: Sequence[Run]) -> list[
     return search.runs_to([*restores, *saves])
 
 
+def find_saves(runner: Runner, sites: CallSites, runs: Sequence[Run]) -> list[Run]:
+    """Detours of one script's runs, to the saves in its files."""
+    search, inputs = _Search(runner, sites, runs), {path for run in runs for path in run.inputs}
+    return search.runs_to([use for use in sites.saves() if use.path in inputs])
+
+
 def find_resumption(
     runner: Runner, sites: CallSites, runs: Sequence[Run], at: Location
 ) -> Run | None:

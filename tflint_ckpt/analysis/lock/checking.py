@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from tflint_ckpt.analysis.lock.classes import unfit_class
-from tflint_ckpt.analysis.lock.locked_runs import name_of, runs_for, saves_of
+from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
+from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.lock.traits import misplaced
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
@@ -84,13 +85,13 @@ class LockCheck:
 def check_lock(
     runner: Runner,
     entries: Sequence[LockEntry],
-    runs: Sequence[Run],
+    survey: Survey,
     verdicts: Sequence[Verdict],
     releases: Releases,
 ) -> Iterator[LockCheck]:
     for entry in entries:
         try:
-            yield from _check_entry(entry, runner, entries, runs, verdicts, releases)
+            yield from _check_entry(entry, runner, entries, survey, verdicts, releases)
         except Exception as error:
             handle_bug(error, LOCK_FILE)
             yield LockCheck(entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
@@ -100,21 +101,59 @@ def _check_entry(
     entry: LockEntry,
     runner: Runner,
     entries: Sequence[LockEntry],
-    all_runs: Sequence[Run],
+    survey: Survey,
     verdicts: Sequence[Verdict],
     releases: Releases,
 ) -> Iterator[LockCheck]:
     for key in entry.runs:
-        # The lock was made under one of the possible versions.
-        newest = runs_for(runner, entry, key, all_runs)
-        runs = [*newest, *(older for run in newest for _, older in releases.older_runs(run))]
-        if comparison := closest(entry, runs, verdicts, taken_saves(entry, entries, runs)):
+        runs = locked_runs(survey, entry, key)
+        if comparison := _on_any_release(entry, entries, runs, verdicts, releases):
             fault = _fault(runner, comparison)
             if fault is None and _is_loaded_whole(comparison.transfer, releases.verdicts):
                 fault = unfit_class(entry, comparison.transfer)
             yield LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
+
+
+def locked_runs(survey: Survey, entry: LockEntry, key: str) -> list[Run]:
+    """The runs that the entry may stand for. None is looked for once one still gives it."""
+    for runs in survey.candidates(entry, key):
+        if any(_gives(run, entry) for run in runs):
+            break
+    return runs
+
+
+def _gives(run: Run, entry: LockEntry) -> bool:
+    transfers = restores_of(run) if entry.restored else saves_of(run)
+    return _mark(entry.checkpoint, entry.inventory) in (
+        _mark(name_of(each), each.inventory)
+        for each in transfers
+        if each.matching is entry.matching
+    )
+
+
+def _mark(name: str, inventory: Inventory) -> object:
+    """Equal for a transfer and the entry that was made of it."""
+    is_settled = (v.key for v in inventory.variables if v.certain or inventory.gaps)
+    gaps = frozenset(stored_gap(gap.message) for gap in inventory.gaps)
+    return name, contents(inventory), frozenset(is_settled), gaps
+
+
+def _on_any_release(
+    entry: LockEntry,
+    entries: Sequence[LockEntry],
+    runs: Sequence[Run],
+    verdicts: Sequence[Verdict],
+    releases: Releases,
+) -> LockComparison | None:
+    """The lock was made under one of the possible versions."""
+    if giving := [run for run in runs if _gives(run, entry)]:
+        return closest(entry, giving, verdicts, taken_saves(entry, entries, giving))
+    newest = closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
+    alike = [newest.run] if newest and newest.likeness[0] else runs
+    runs = [*runs, *(older for run in alike for _, older in releases.older_runs(run))]
+    return closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
 
 
 def _is_loaded_whole(save: Transfer, verdicts: Sequence[Verdict]) -> bool:
@@ -125,10 +164,21 @@ def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[R
     """For each other checkpoint of the run, the save that still writes just that."""
     if entry.basis is Basis.FILE:
         return []
-    saves = {(name_of(s), contents(s.inventory)): s for run in runs for s in saves_of(run)}
+    saves = {(name_of(s), contents(s.inventory)): (r, s) for r in runs for s in saves_of(r)}
     saves.pop((entry.checkpoint, contents(entry.inventory)), None)
-    others = (each for each in entries if (each.runs, each.basis) == (entry.runs, entry.basis))
-    return [s for each in others if (s := saves.get((each.checkpoint, contents(each.inventory))))]
+    return [
+        found[1]
+        for other in entries
+        if (other.runs, other.basis) == (entry.runs, entry.basis)
+        if (found := saves.get((other.checkpoint, contents(other.inventory))))
+        if not _has_become_default(other, entry, found[0])
+    ]
+
+
+def _has_become_default(other: LockEntry, entry: LockEntry, run: Run) -> bool:
+    """Whether the entry's command builds the model that it took a further setting to select."""
+    further = map(run.setting, other.settings.keys() - entry.settings.keys() - run.overrides.keys())
+    return any(s and not s.given and s.value == other.settings[s.origin.name] for s in further)
 
 
 def closest(
@@ -141,16 +191,11 @@ def closest(
         readable = (pair for pair in pairs if reads(pair[1].matching, entry.matching))
         return [_compare(entry, run, transfer, verdicts) for run, transfer in readable]
 
-    # A restore that adapts itself to the file, or takes its model from it, fits any.
-    restores = comparisons((run, r) for run in runs for r in run.restores if _is_fixed(r))
+    restores = comparisons((run, restore) for run in runs for restore in restores_of(run))
     saves = comparisons((run, save) for run in runs for save in saves_of(run) if save not in taken)
-    found = (restores or saves) if entry.basis is Basis.FILE else (saves or restores)
+    is_read = entry.restored or entry.basis is Basis.FILE
+    found = (restores or saves) if is_read else (saves or restores)
     return max(found, key=lambda comparison: comparison.likeness, default=None)
-
-
-def _is_fixed(restore: Restore) -> bool:
-    adapts = restore.imported or restore.tolerant or restore.config is not None
-    return bool(restore.inventory.variables) and not adapts
 
 
 def _compare(
@@ -195,7 +240,9 @@ def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference
     outcome = "would not fit" if comparison.difference.fails else "would silently get no value"
     message = f"{count(len(failing), 'variable')} {outcome}"
     location = _line_of(failing[0], comparison)
-    return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=True)
+    # A file may hold more than a restore asked for.
+    proved = not comparison.entry.restored or bool(difference.reshaped or difference.retyped)
+    return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=proved)
 
 
 def _swapped(runner: Runner, comparison: LockComparison) -> Fault | None:
@@ -249,5 +296,5 @@ def _run_gone(entry: LockEntry, key: str, runs: Sequence[Run]) -> Gap:
         return stopped
     if not runs:
         return Gap(Location(LOCK_FILE), f"there is no run {key} any more")
-    verb = "reads" if entry.basis is Basis.FILE else "saves"
+    verb = "reads" if entry.restored or entry.basis is Basis.FILE else "saves"
     return Gap(Location(LOCK_FILE), f"{key} no longer {verb} such a checkpoint")

@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.analysis.lock.values import as_overrides, stored_settings
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
-from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import shape_origins
@@ -48,6 +48,23 @@ def saves_of(run: Run) -> list[Save]:
     return kept
 
 
+def restores_of(run: Run) -> list[Restore]:
+    """Without those that adapt to the file, or take their model from it, and so fit any."""
+    fixed = (r for r in run.restores if not (r.imported or r.tolerant or r.config is not None))
+    return [restore for restore in fixed if restore.inventory.variables]
+
+
+def released(project: Project, runs: Sequence[Run]) -> Iterator[tuple[Run, Restore]]:
+    """The restores of a model that no run saves. Their weights come from elsewhere."""
+    saved = {v.location for run in runs for save in run.saves for v in save.inventory.variables}
+    savers = {run_key(project, run.command) for run in runs if run.saves}
+    for run in (run for run in runs if run_key(project, run.command) not in savers):
+        for restore in restores_of(run):
+            weights = [v for v in restore.inventory.variables if v.is_model_state]
+            if 2 * sum(v.location not in saved for v in weights) > len(weights):
+                yield run, restore
+
+
 def given_settings(runner: Runner, run: Run, transfer: Transfer) -> dict[str, object]:
     """What it takes to make the run's command up again, as far as its variables go."""
     origins = set(run.selectors | run.modes)
@@ -74,12 +91,16 @@ def replay(runner: Runner, entry: LockEntry, key: str) -> Run | None:
     return runner.run(default_command(runner.project, key), as_overrides(entry.settings))
 
 
+def runs_under(project: Project, key: str, runs: Sequence[Run]) -> list[Run]:
+    named = [run for run in runs if run_key(project, run.command) == key]
+    # A script stays locked when the settings give its run a name.
+    return named or [run for run in runs if script_key(project, run.command) == key]
+
+
 def runs_for(runner: Runner, entry: LockEntry, key: str, runs: Sequence[Run]) -> list[Run]:
     """Today's runs under a key, and the one that was locked where none of them replaces it."""
     project = runner.project
-    named = [run for run in runs if run_key(project, run.command) == key]
-    # A script stays locked when the settings give its run a name.
-    found = named or [run for run in runs if script_key(project, run.command) == key]
+    found = runs_under(project, key, runs)
     if project.runs_are_given:
         return found
     if entry.basis is not Basis.COMMAND and any(_supersedes(run, entry, runner) for run in found):

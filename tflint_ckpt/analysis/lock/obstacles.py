@@ -10,7 +10,7 @@ from tflint_ckpt.analysis.incomplete_runs import (
 )
 from tflint_ckpt.analysis.lock.checking import closest, new_gaps, taken_saves
 from tflint_ckpt.analysis.lock.locked_runs import name_of
-from tflint_ckpt.core.events import Save
+from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
@@ -24,7 +24,8 @@ def obstacle(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Gap | N
 
 def _obstacles(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Iterator[Gap]:
     comparison = closest(entry, runs, taken=taken_saves(entry, project.lock, runs))
-    save = comparison.transfer if comparison and isinstance(comparison.transfer, Save) else None
+    kind = Restore if entry.restored else Save
+    save = comparison.transfer if comparison and isinstance(comparison.transfer, kind) else None
     is_same = save is not None and contents(save.inventory) == contents(entry.inventory)
     for run in () if is_same else runs:
         yield from damaged_inputs(project, run)

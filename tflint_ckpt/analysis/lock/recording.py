@@ -2,29 +2,31 @@
 
 import logging
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.analysis.analysis import all_runs
+from tflint_ckpt.analysis.analysis import cache_of, survey_of
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
-from tflint_ckpt.analysis.lock.checking import closest
+from tflint_ckpt.analysis.lock.checking import closest, locked_runs
 from tflint_ckpt.analysis.lock.classes import classes_to_lock
 from tflint_ckpt.analysis.lock.locked_runs import (
     given_settings,
     name_of,
+    released,
     run_key,
     runs_for,
     saves_of,
 )
 from tflint_ckpt.analysis.lock.obstacles import obstacle
 from tflint_ckpt.analysis.lock.redacting import without_secrets
+from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.events import Restore, Save
+from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory
-from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
@@ -37,18 +39,40 @@ _LOG = logging.getLogger("tflint_ckpt")
 
 def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntry]:
     """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
-    # A later check will not have the file, so the runs are read without it here too.
-    runner = Runner(replace(project, checkpoint=None))
-    runs = all_runs(runner)
-    old = [without_secrets(runner, entry) for entry in old]
-    if project.checkpoint:
-        return _with_file(runner, project.checkpoint, old, runs)
+    with cache_of(project) as cache:
+        # A later check will not have the file, so the runs are read without it here too.
+        runner = Runner(replace(project, checkpoint=None), cache)
+        survey = survey_of(runner, is_unlimited=bool(project.checkpoint))
+        if project.checkpoint:
+            old = [without_secrets(runner, entry) for entry in old]
+            entries = _with_file(runner, project.checkpoint, old, survey.runs)
+        else:
+            entries = _with_saves(runner, survey, old)
+        cache.evict_unused()
+    return entries
 
+
+def _with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
+    project, runs = runner.project, survey.runs_to_record()
+    old = [without_secrets(runner, entry) for entry in old]
     _warn_of_unreadable_files(project)
+    if survey.left_out:
+        _LOG.warning(
+            "the budget is spent, so %s may save more than is recorded; name such a run with --run",
+            some(sorted(survey.left_out)),
+        )
+    runs = list(dict.fromkeys([*runs, *_locked_before(survey, old)]))
     kept, obstructed = _entries_to_keep(runner, old, runs)
     basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
-    followed = (run for run in runs if run not in obstructed)
-    fresh = [*kept, *(entry for run in followed for entry in _entries_of(runner, run, basis))]
+    followed = [run for run in runs if run not in obstructed]
+    fresh = [*kept, *_entries_of(runner, followed, basis, survey.choices)]
+    # A save that is hidden for the moment does not turn its readers into contracts.
+    readers = {entry.runs[0] for entry in old if entry.restored}
+    fresh += (
+        _entry(runner, run, restore, basis)
+        for run, restore in released(project, runs)
+        if run not in obstructed and (not kept or run_key(project, run.command) in readers)
+    )
     covered = {run_key(project, run.command) for run in runs}
     for entry in (entry for entry in old if entry not in kept):
         key = entry.runs[0]
@@ -59,11 +83,24 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
             fresh += [entry] * (key not in covered)
         elif entry.basis is Basis.COMMAND:
             replayed = runs_for(runner, entry, key, ())
-            again = (each for run in replayed for each in _entries_of(runner, run, entry.basis))
+            again = [*_entries_of(runner, replayed, entry.basis, {})]
+            if entry.restored:
+                again += (
+                    _entry(runner, *each, entry.basis) for each in released(project, replayed)
+                )
             fresh += (replace(each, settings=entry.settings) for each in again)
     if not fresh:
         raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return _without_repeats(fresh)
+
+
+def _locked_before(survey: Survey, old: Sequence[LockEntry]) -> Iterator[Run]:
+    """The runs of the entries, whatever the budget has reached."""
+    for entry in (entry for entry in old if entry.basis is Basis.RUN):
+        key = entry.runs[0]
+        found = locked_runs(survey, entry, key)
+        # Where all of a script's commands are read, one that is not among them is given up.
+        yield from (run for run in found if survey.has_found(run) or survey.is_cut_short(key))
 
 
 def _entries_to_keep(
@@ -119,25 +156,34 @@ def _without_repeats(entries: Sequence[LockEntry]) -> list[LockEntry]:
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
 
-def _entries_of(runner: Runner, run: Run, basis: Basis) -> Iterator[LockEntry]:
-    project = runner.project
-    if run.stopped and not run.saves:
-        _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
-    elif not run.saves and not run.restores and not run.command.discovered:
-        _LOG.warning("`%s` saves nothing", run.label)
-    for save in saves_of(run):
-        _warn_of_unknowns(run, save)
-        if save.inventory.variables:
-            yield LockEntry(
-                basis=basis,
-                runs=(run_key(project, run.command),),
-                checkpoint=name_of(save),
-                matching=save.matching,
-                inventory=_with_uncertain_numbers(save.inventory),
-                traits=traits_to_lock(project.sources, save.inventory, save.matching),
-                settings=given_settings(runner, run, save),
-                classes=classes_to_lock(save.config),
-            )
+def _entries_of(
+    runner: Runner, runs: Sequence[Run], basis: Basis, choices: Mapping[Run, Overrides]
+) -> Iterator[LockEntry]:
+    for run in runs:
+        if run.stopped and not run.saves and not run.command.detour:
+            _LOG.warning("`%s` was not followed to its end: %s: %s", run.label, *run.stopped)
+        elif not run.saves and not run.restores and not run.command.discovered:
+            _LOG.warning("`%s` saves nothing", run.label)
+        for save in saves_of(run):
+            _warn_of_unknowns(run, save)
+            if save.inventory.variables:
+                entry = _entry(runner, run, save, basis)
+                yield replace(entry, settings={**entry.settings, **choices.get(run, {})})
+
+
+def _entry(runner: Runner, run: Run, transfer: Transfer, basis: Basis) -> LockEntry:
+    project, inventory = runner.project, transfer.inventory
+    return LockEntry(
+        basis=basis,
+        runs=(run_key(project, run.command),),
+        checkpoint=name_of(transfer),
+        matching=transfer.matching,
+        inventory=_with_uncertain_numbers(inventory),
+        restored=isinstance(transfer, Restore),
+        traits=traits_to_lock(project.sources, inventory, transfer.matching),
+        settings=given_settings(runner, run, transfer),
+        classes=classes_to_lock(transfer.config),
+    )
 
 
 def _with_uncertain_numbers(inventory: Inventory) -> Inventory:
