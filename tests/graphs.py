@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from snippets import MemoryFiles, Outcome, run_main
 
 from tflint_ckpt.core.environment import paired
+from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
 from tflint_ckpt.core.shape import Shape
@@ -38,7 +39,7 @@ def interpret(
     files = _Files({"main.py": source}, data=data or {})
     env = paired(Target(version, version), Target(keras, keras) if keras else ANY_KERAS)
     names = {"flag": Builtin("flag", _flag)}
-    return run_main(files, names, library=LIBRARY, env=env, sources=())
+    return run_main(files, names, library=LIBRARY, env=env, file_list=FileList())
 
 
 def sizes(shape: Shape) -> list[int | None] | None:

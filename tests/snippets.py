@@ -16,6 +16,7 @@ from tflint_ckpt import syntax
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
+from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import Origin, Source
@@ -90,7 +91,8 @@ def run_main(files, names=(), command=MAIN, overrides=None, **context) -> Outcom
     def parse(path: str) -> syntax.ParsedFile:
         return syntax.parse(path, files.read(path) or b"")
 
-    context = {"library": LIBRARY, "env": Environment(), "sources": tuple(files.texts), **context}
+    file_list = FileList(tuple(files.texts))
+    context = {"library": LIBRARY, "env": Environment(), "file_list": file_list, **context}
     rt = Evaluator(RunContext(files, parse, **context), command, overrides or {})
     module = Module("__main__", "main.py")
     module.scope.names.update(names, unknown=Unknown())

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from tflint_ckpt.analysis.budget import Budget
@@ -14,6 +15,7 @@ from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.location import Location
@@ -91,9 +93,10 @@ class Runner:
         if self._tracing:
             project = self.project = self._tracing.as_installed()
         self._python_versions = PythonVersions(project)
+        self._file_list = FileList(project.source_paths, project.committed)
         self._answers: dict[Question, object] = {}
         checkpoints = project.checkpoint, project.run_checkpoints
-        setup = project.paths, project.import_paths, project.third_party, checkpoints
+        setup = project.import_paths, project.third_party, checkpoints
         self.cache.prepare(setup)
 
     def run(
@@ -284,8 +287,8 @@ class Runner:
         left = max(min(limits.SCRIPT_EFFORT - effort, limits.RUN_EFFORT), limits.LEAST_EFFORT)
         allowance = allowance or min(left, self.budget.for_one_run())
         key = key, project.env, speculations, allowance
-        if not (found := self.cache.lookup(key, self._answer)):
-            files = RecordingFiles(project.files.root, self._answer, project.files.read)
+        if not (found := self.cache.lookup(key, self.answer)):
+            files = RecordingFiles(project.files.root, self.answer, project.files.read)
             seen, efforts = dict(speculations), list[int]()
             shared = self._context(files)
             with doing(command.script):
@@ -308,7 +311,7 @@ class Runner:
         project = self.project
 
         def parse(path: str) -> ParsedFile | None:
-            versions = self._answer(("digest", path)), self._answer(("code", path))
+            versions = self.answer(("digest", path)), self.answer(("code", path))
             files.ask("parses_as", (path, *versions))
             if (module := project.sources.module(path)) is None:
                 # Asking again has the file reported again.
@@ -321,8 +324,7 @@ class Runner:
             LIBRARY,
             project.env,
             project.import_paths,
-            project.source_paths,
-            project.committed,
+            replace(self._file_list, note=partial(files.ask, "file_list")),
             project.checkpoint_for,
             project.third_party,
             python=lambda command: files.ask("python", (command, command.python)),
@@ -330,7 +332,8 @@ class Runner:
             tables=self._tables,
         )
 
-    def _answer(self, question: Question) -> object:
+    def answer(self, question: Question) -> object:
+        """What the project says to something that a run has asked."""
         if question not in self._answers:
             answer: object
             match question:
@@ -341,12 +344,14 @@ class Runner:
                     answer = self.project.sources.code_digest(path)
                 case "parses_as", (path, digest, code):
                     # Only a file that has changed is parsed for this.
-                    is_same = self._answer(("digest", path)) == digest
-                    answer = is_same or (code and self._answer(("code", path)) == code)
+                    is_same = self.answer(("digest", path)) == digest
+                    answer = is_same or (code and self.answer(("code", path)) == code)
                 case "unreadable", path:
                     answer = self.project.sources.module(path) is None
                 case "python", (command, _):
                     answer = self._python_versions.of(command)
+                case "file_list", (method, *arguments):
+                    answer = getattr(self._file_list, method)(*arguments)
                 case method, path:
                     answer = getattr(self.project.files, method)(path)
             self._answers[question] = answer

@@ -8,6 +8,7 @@ from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Transfer
+from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.location import Location
@@ -47,9 +48,7 @@ class RunContext:
     library: Library
     env: Environment
     import_paths: tuple[str, ...] = ()
-    sources: tuple[str, ...] = ()
-    committed: frozenset[str] = frozenset()
-    """The files that are not ignored. Discovered runs see only the checkpoints among them."""
+    file_list: FileList = field(default_factory=FileList)
     override: Callable[[Command], Checkpoint | None] = lambda command: None
     """The checkpoint that the user wants a run's main restore to read."""
     third_party: ThirdParty = field(default_factory=ThirdParty)

@@ -89,7 +89,7 @@ def change(rt: Runtime, **paths: Value) -> None:
 
 def is_visible(rt: Runtime, path: str) -> bool:
     """Discovered runs skip ignored checkpoints, so that a laptop and CI agree."""
-    return path in rt.disk.committed if rt.command.discovered else rt.files.is_file(path)
+    return rt.disk.file_list.is_committed(path) if rt.command.discovered else rt.files.is_file(path)
 
 
 def saves(rt: Runtime, path: str, harmless: Iterable[Matching] = ()) -> list[Save]:

@@ -12,6 +12,7 @@ from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.events import Event, Rejection, Transfer
+from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.inventory import Block, Gap, Hides, Site, Variable
@@ -421,9 +422,7 @@ class DiskState:
     """What a run knows of the disk, and has done to it. `disk.py` has the operations."""
 
     cwd: Cell[str]
-    sources: tuple[str, ...]
-    committed: frozenset[str]
-    """The files that are not ignored."""
+    file_list: FileList
     override: Callable[[], Checkpoint | None]
     """The checkpoint that the user wants the main restore to read."""
     past: Past

@@ -5,7 +5,7 @@ import posixpath
 import sys
 from functools import lru_cache
 
-from tflint_ckpt.core.text import HOLE, below
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.evaluation.frames import Frame
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -122,11 +122,11 @@ class Importer:
         base, files = _child(folder, name), self.rt.files
         if files.is_file(f"{base}.py") or files.is_file(f"{base}/__init__.py"):
             return True
-        return bare and bool(below(self.rt.context.sources, base))
+        return bare and self.rt.context.file_list.has_sources_below(base)
 
     def _only_holder(self, name: str) -> list[str]:
         """The folder to import from when the search path fails: a near one, or the only one."""
-        holders = _holders(self.rt.context.sources).get(name, set())
+        holders = self.rt.context.file_list.holders(name)
         here = self.rt.frame.scope.module.path
         above = sorted((f for f in holders if here.startswith(f"{f}/") or not f), key=len)
         found = above[-1:] or (list(holders) if len(holders) == 1 else [])
@@ -196,17 +196,6 @@ def _only_binds_modules(statement: ast.stmt) -> bool:
         case ast.Assign(value=ast.Constant(value=None)):
             return True
     return False
-
-
-@lru_cache(maxsize=1)
-def _holders(sources: tuple[str, ...]) -> dict[str, set[str]]:
-    """For each name of a module or package, the folders that hold one."""
-    found: dict[str, set[str]] = {}
-    for path in sources:
-        parts = path.removesuffix(".py").split("/")
-        for name in parts:
-            found.setdefault(name, set()).add("/".join(parts[: parts.index(name)]))
-    return found
 
 
 def _child(folder: str, name: str) -> str:

@@ -49,7 +49,7 @@ class RunState(Runtime):
         self._python_of_run = cache(partial(context.python, command))
         cwd = Cell(command.cwd, lambda a, b: a if a == b else HOLE)
         override = partial(context.override, command)
-        self.disk = DiskState(cwd, context.sources, context.committed, override, past or Past())
+        self.disk = DiskState(cwd, context.file_list, override, past or Past())
         self.findings = self.record = Record()
         self.heap = self.record.heap
         self.journal = Journal(self.heap, self._note_conflict)

@@ -28,7 +28,7 @@ def _model_methods(rt: Runtime) -> set[bytes]:
     """The methods in files that import a framework. A pickle imports its classes by itself."""
     found = rt.state(_Methods)
     if found.names is None:
-        texts = (rt.files.read(path) or b"" for path in rt.disk.sources)
+        texts = (rt.files.read(path) or b"" for path in rt.disk.file_list.all_sources())
         imports = rf"(?m)^\s*(?:from|import)\s.*\b(?:{'|'.join(rt.library.frameworks)})\b"
         models = filter(re.compile(imports.encode()).search, texts)
         found.names = {name for text in models for name in _METHOD.findall(text)}
