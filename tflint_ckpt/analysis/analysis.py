@@ -4,21 +4,20 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.verdicts import with_detours
+from tflint_ckpt.analysis.lock.against import check_revision
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
-from tflint_ckpt.analysis.lock.survey import Survey
+from tflint_ckpt.analysis.lock.survey import survey_of
 from tflint_ckpt.analysis.releases import Releases
-from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.runner import Runner, cache_of
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.analysis.versions import newest_verdicts, reconciled
 from tflint_ckpt.analysis.workers import map_jobs
-from tflint_ckpt.cache.runs import RunCache, stored_cache
+from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.core.behaviours import Product
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import RestoreResult
@@ -29,18 +28,16 @@ from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.identity import START
 from tflint_ckpt.core.inventory import Gap, Inventory, Listing, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.revision_result import RevisionResult
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import HOLE, display, without_credentials
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.reach import CodeMap
-from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
-from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
+from tflint_ckpt.discovery.scripts import RelevantFiles
 from tflint_ckpt.restore.faults.paths import skipping_guards
 from tflint_ckpt.restore.matching.difference import is_settled
 from tflint_ckpt.syntax import Comment
-
-FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
 
 AGAINST = " against "
 
@@ -62,6 +59,7 @@ class Analysis:
     """Those of them that matter and could not be parsed."""
     cutoffs: tuple[Gap, ...]
     """The limits that kept runs from being discovered."""
+    against: RevisionResult | None = None
 
     @property
     def name(self) -> str:
@@ -120,21 +118,14 @@ def analyse(project: Project, cache: RunCache | None = None) -> Analysis:
         return analyse(project, cache)
 
 
-def cache_of(project: Project) -> AbstractContextManager[RunCache]:
-    # Only the first run that imports an installed package notes what admitted that package.
-    store = None if project.trace or project.third_party.sites else project.sources.store
-    return stored_cache(store, ("runs", project.files.root, project.runs))
-
-
 def _analyse(runner: Runner, project: Project) -> Analysis:
-    files, code = relevant_files(project, FRAMEWORKS), CodeMap(project, FRAMEWORKS)
     for path in sorted(set(project.requested).intersection(project.source_paths)):
         project.sources.module(path)
 
     # A damaged lock is refused before the work, not after it.
     lock = project.lock
-    survey = _survey(runner, files, code, is_unlimited=bool(project.checkpoint))
-    runs = survey.runs
+    survey = survey_of(runner, is_unlimited=bool(project.checkpoint))
+    runs, files, code = survey.runs, survey.files, survey.code
     releases = Releases(runner, runs)
     newest = newest_verdicts(runner, runs, releases)
     judged = reconciled(runner, newest, releases)
@@ -147,7 +138,9 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         judged += _unreached_restores(
             runs, unreached, {verdict.restore.location for verdict in judged}
         )
-    checks = tuple(check_lock(runner, lock, survey, newest, releases))
+    check = partial(check_lock, runner, survey=survey, verdicts=newest, releases=releases)
+    locked = tuple(check(lock))
+    of_revision, compared = check_revision(runner, check)
     runner.cache.evict_unused()
     return Analysis(
         project,
@@ -156,28 +149,17 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         tuple(unreached),
         tuple(judged),
         releases,
-        checks,
+        (*locked, *of_revision),
         project.paths,
         unreadable_files(project),
         (*(() if project.runs else runner.cutoffs), *filter(None, [runner.budget.cutoff()])),
+        compared,
     )
 
 
 def unreadable_files(project: Project) -> dict[str, Gap]:
     errors = project.sources.unreadable.items()
     return {p: Gap(e.location, e.message) for p, e in errors if not project.third_party.owns(p)}
-
-
-def survey_of(runner: Runner, *, is_unlimited: bool = False) -> Survey:
-    """It starts with the runs of a check, so that the two share them."""
-    files, code = relevant_files(runner.project, FRAMEWORKS), CodeMap(runner.project, FRAMEWORKS)
-    return _survey(runner, files, code, is_unlimited=is_unlimited)
-
-
-def _survey(runner: Runner, files: RelevantFiles, code: CodeMap, *, is_unlimited: bool) -> Survey:
-    """A checkpoint may be about any one of the runs, and so lifts the limit."""
-    runner.budget = Budget(code.lines(files.relevant), is_unlimited)
-    return Survey(runner, files, code)
 
 
 def _unreached(

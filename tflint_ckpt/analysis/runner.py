@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.tracing import Tracing
 from tflint_ckpt.cache import observed
-from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
+from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache, stored_cache
 from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
@@ -356,6 +357,13 @@ class Runner:
                     answer = getattr(self.project.files, method)(path)
             self._answers[question] = answer
         return self._answers[question]
+
+
+def cache_of(project: Project, commit: str = "") -> AbstractContextManager[RunCache]:
+    """The one on disk: of today's runs, or of what a commit saved."""
+    # Only the first run that imports an installed package notes what admitted that package.
+    store = None if project.trace or project.third_party.sites else project.sources.store
+    return stored_cache(store, ("runs", project.files.root, project.runs, commit))
 
 
 def _past(earlier: Sequence[Run], presumed: _Presumed) -> Past:

@@ -44,6 +44,19 @@ class RunCache:
         self._current[key] = found
         return found
 
+    def would_hold(self, answer: Callable[[Question], object]) -> bool:
+        """Whether all that has been used since the last eviction holds under other answers."""
+        used = self._current.values()
+        return all(answer(asked) == old for each in used for asked, old in each.answers.items())
+
+    @contextmanager
+    def lent(self) -> Iterator["RunCache"]:
+        """A copy for another version of the project. What it adds may serve this one too."""
+        other = RunCache(self.setup, self.previous | self._current)
+        yield other
+        if other.setup == self.setup:
+            self.previous = other._current | self.previous
+
     def add(self, key: Hashable, cached: CachedRun) -> None:
         self._current[key] = self._added[key] = cached
 

@@ -27,6 +27,11 @@ if TYPE_CHECKING:
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
 @shared.runs
 @shared.checkpoint
+@shared.single(
+    "--against",
+    metavar="REV",
+    help="Report the edits since this git revision that break its checkpoints.",
+)
 @shared.analysis
 @shared.tracing
 @shared.comma_separated(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.fix import Fix
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.revision_result import RevisionResult
 from tflint_ckpt.core.target import ANY_KERAS, Target
 from tflint_ckpt.core.text import without_credentials
 
@@ -135,6 +136,7 @@ class Report:
     """The versions of TensorFlow."""
     keras: Target = ANY_KERAS
     files_checked: int
+    against: tuple[RevisionResult, ...] = ()
 
 
 def by_rule(report: Report) -> list[tuple[tuple[str, str], int]]:

@@ -30,6 +30,7 @@ class Options:
     python: str | PathLike[str] | None = None
     checkpoint: str | PathLike[str] | None = None
     baseline: str | PathLike[str] | None = None
+    against: str | None = None
     no_cache: bool = False
     trace: bool = False
     trace_timeout: float | None = None

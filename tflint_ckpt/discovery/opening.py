@@ -14,6 +14,7 @@ from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
+from tflint_ckpt.core.roots import REPOSITORY
 from tflint_ckpt.core.spelling import did_you_mean
 from tflint_ckpt.core.third_party import ThirdParty
 from tflint_ckpt.discovery.checkpoint_files import open_named
@@ -39,11 +40,11 @@ def open_projects(paths: Iterable[StrPath], options: Options) -> list[Project]:
     pending: dict[Path, list[Path]] = {}
     for path in [_locate(path, cwd) for path in paths] or [cwd]:
         pending.setdefault(root_of(_common_folder([path])), []).append(path)
-    projects = []
+    projects, asked = [], list(pending)
     while pending:
         # The outermost comes first, since it may ask for all of one inside it.
         root = min(pending)
-        project = _open(root, pending.pop(root), options, cwd)
+        project = _open(root, pending.pop(root), options_for(root, asked, options), cwd)
         project = replace(project, nested=nested_projects(root, project.paths))
         projects.append(project)
         for nested in project.nested:
@@ -58,6 +59,17 @@ def open_projects(paths: Iterable[StrPath], options: Options) -> list[Project]:
                 own = read_settings(project.root).baseline
                 projects[index] = replace(project, settings=replace(project.settings, baseline=own))
     return projects
+
+
+def options_for(root: Path, asked: Iterable[Path], options: Options) -> Options:
+    """A revision means nothing in another repository than those of the `asked` projects."""
+
+    def repository(folder: Path) -> Path | None:
+        return next((f for f in (folder, *folder.parents) if observed.exists(f / REPOSITORY)), None)
+
+    if options.against is None or repository(root) in map(repository, asked):
+        return options
+    return replace(options, against=None)
 
 
 def _baseline_owner(baseline: Path, projects: Sequence[Project]) -> Project:
@@ -92,11 +104,10 @@ def _open(root: Path, located: Sequence[Path], options: Options, cwd: Path) -> P
     settings = overridden(read_settings(root), options, root, cwd)
     import_paths = tuple(_import_folder(path, root) for path in settings.import_path)
     runs = tuple(parse_command(run, root, relative_path(cwd, root)) for run in options.runs)
-    runs = runs or tuple(_configured(run, root) for run in settings.runs)
+    runs = runs or tuple(configured_run(run, root) for run in settings.runs)
     third_party = _third_party(import_paths, options, root, cwd)
-    of_runs = (path for run in runs for path in _imports_of(run))
     baseline = [settings.baseline] if settings.baseline else []
-    files = DiskFiles(root, [*import_paths, *third_party.sites, *of_runs, *baseline])
+    files = DiskFiles(root, [*folders_of(import_paths, runs), *third_party.sites, *baseline])
     for run in runs:
         require_script(run, files, import_paths)
     checkpoint = None
@@ -146,7 +157,7 @@ def _third_party(
     return ThirdParty(tuple(map(spelled, sites)), tuple(map(spelled, others)))
 
 
-def _configured(run: ConfiguredRun, root: Path) -> Command:
+def configured_run(run: ConfiguredRun, root: Path) -> Command:
     command = parse_command(run.command, root, run.cwd, env=run.env, name=run.name)
     return replace(command, checkpoint=run.checkpoint)
 
@@ -205,6 +216,11 @@ def _import_folder(path: str, root: Path) -> str:
     if not observed.is_dir(root / path):
         raise UsageError(f"the import path '{path}' is not a folder in {root}")
     return relative_path(root / path, root)
+
+
+def folders_of(import_paths: Iterable[str], runs: Iterable[Command]) -> list[str]:
+    """Those that a project may read, wherever they lie."""
+    return [*import_paths, *(path for run in runs for path in _imports_of(run))]
 
 
 def _imports_of(run: Command) -> tuple[str, ...]:

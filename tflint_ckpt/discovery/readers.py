@@ -8,7 +8,7 @@ from pathlib import Path
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.files import relative_path
-from tflint_ckpt.discovery.opening import open_project
+from tflint_ckpt.discovery.opening import open_project, options_for
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.roots import find_root, nested_projects
 
@@ -34,14 +34,14 @@ def with_readers(projects: Sequence[Project], options: Options) -> Sequence[Proj
 def _other_projects(top: Path, opened: Sequence[Project], options: Options) -> Iterator[Project]:
     """Those that `.` stands for at the top. Nobody asked to execute their code."""
     by_root = {project.root: project for project in opened}
-    pending = [top]
+    pending, asked = [top], list(by_root)
     while pending:
         root = pending.pop(0)
         # Damaged settings are reported when their own project is checked.
         with suppress(UsageError):
             if root not in by_root:
                 its_options = options if root == top else replace(options, baseline=None)
-                project = open_project([root], its_options)
+                project = open_project([root], options_for(root, asked, its_options))
                 nested = nested_projects(root, project.paths)
                 by_root[root] = replace(project, nested=nested, trace=None)
                 yield by_root[root]

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tflint_ckpt.cache import observed
-from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
 from tflint_ckpt.discovery.files import is_within, join, relative_path, size_limit
@@ -53,21 +52,18 @@ def open_revision(
 ) -> Revision:
     """`paths` are the project's files, and `folders` those outside its root that it may read."""
     root = Path(files.root)
-    try:
-        repository = Repository.holding(root)
-        commit = repository.commit(name)
-        inside = relative_path(root, repository.top)
-        bounds = {relative_path(root / folder, repository.top) for folder in (".", *folders)}
+    repository = Repository.holding(root)
+    commit = repository.commit(name)
+    inside = relative_path(root, repository.top)
+    bounds = {relative_path(root / folder, repository.top) for folder in (".", *folders)}
 
-        def spelled(path: str) -> str | None:
-            if is_within(path, inside):
-                return path if inside == "." else path.removeprefix(f"{inside}/")
-            is_readable = any(is_within(path, folder) for folder in bounds)
-            return (repository.top / path).as_posix() if is_readable else None
+    def spelled(path: str) -> str | None:
+        if is_within(path, inside):
+            return path if inside == "." else path.removeprefix(f"{inside}/")
+        is_readable = any(is_within(path, folder) for folder in bounds)
+        return (repository.top / path).as_posix() if is_readable else None
 
-        changed = _changes(repository, commit, files, paths, spelled)
-    except UsageError as error:
-        raise UsageError(f"cannot check against '{name}': {error}") from error
+    changed = _changes(repository, commit, files, paths, spelled)
     return Revision(name, commit, changed, moves(changed, files))
 
 

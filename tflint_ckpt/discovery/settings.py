@@ -1,7 +1,7 @@
 """A project's settings."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ import tomli
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.options import FAIL_ON
 from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.core.spelling import did_you_mean
@@ -24,6 +25,7 @@ _KEYS = (
     "keras-version",
     "import-path",
     "baseline",
+    "against",
     "runs",
 )
 _RUN_KEYS = ("command", "cwd", "env", "checkpoint")
@@ -52,17 +54,27 @@ class ProjectSettings:
     keras_version: str | None = None
     import_path: tuple[str, ...] = ()
     baseline: str | None = None
+    against: str | None = None
     runs: tuple[ConfiguredRun, ...] = ()
 
 
 def has_settings(folder: Path) -> bool:
-    return _find_table(folder) is not None
+    return _find_table(folder, DiskFiles(folder), observed.is_file) is not None
 
 
 def read_settings(root: Path) -> ProjectSettings:
-    table = _find_table(root)
-    if table is None:
-        return ProjectSettings()
+    table = _find_table(root, DiskFiles(root), observed.is_file)
+    return _settings(table, root) if table else ProjectSettings()
+
+
+def settings_in(files: Files) -> ProjectSettings | None:
+    """The same for files that may differ from those on disk. None if they have no settings."""
+    root = Path(files.root)
+    table = _find_table(root, files, lambda file: files.is_file(file.name))
+    return _settings(table, root) if table else None
+
+
+def _settings(table: "_Table", root: Path) -> ProjectSettings:
     table.allow(_KEYS)
     runs = table.table("runs")
     fail_on = table.string("fail-on")
@@ -74,6 +86,7 @@ def read_settings(root: Path) -> ProjectSettings:
         raise table.error("baseline", "must lie in the project")
     return ProjectSettings(
         baseline=baseline,
+        against=table.string("against"),
         select=table.strings("select") if "select" in table.entries else None,
         ignore=table.strings("ignore"),
         exclude=table.strings("exclude"),
@@ -136,15 +149,15 @@ def _read_run(name: str, table: _Table) -> ConfiguredRun:
     )
 
 
-def _find_table(folder: Path) -> _Table | None:
+def _find_table(folder: Path, files: Files, exists: Callable[[Path], bool]) -> _Table | None:
     own, pyproject = (folder / name for name in SETTINGS_FILES)
-    if observed.is_file(own):
-        return _parse(own, _read(own))
-    if not observed.is_file(pyproject):
+    if exists(own):
+        return _parse(own, _read(own, files))
+    if not exists(pyproject):
         return None
     text = ""
     try:
-        text = _read(pyproject)
+        text = _read(pyproject, files)
         tools = _parse(pyproject, text).table("tool")
     except UsageError:
         # A broken pyproject.toml is only our business when it holds our settings.
@@ -156,8 +169,8 @@ def _find_table(folder: Path) -> _Table | None:
     return tools.table("tflint-ckpt") if "tflint-ckpt" in tools.entries else None
 
 
-def _read(file: Path) -> str:
-    data = DiskFiles(file.parent).read(file.name)
+def _read(file: Path, files: Files) -> str:
+    data = files.read(file.name)
     if data is None:
         raise UsageError(f"{file} cannot be opened, is too large, or is a link out of its folder")
     return document_text(data)

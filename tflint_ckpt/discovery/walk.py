@@ -50,7 +50,7 @@ def _descend(
             ignores = ((prefix, GitIgnoreSpec.from_lines(filter(_is_valid, lines))), *ignores)
         for entry in files.entries(prefix):
             # A link leads to something that is walked anyway, or out of the project.
-            if entry.name.startswith(".") or entry.name in _INSTALLED or entry.is_symlink():
+            if is_skipped(entry.name) or entry.is_symlink():
                 continue
             path = prefix + entry.name + ("/" if entry.is_dir() else "")
             if excluded.match_file(path) or _is_ignored(path, ignores):
@@ -59,6 +59,10 @@ def _descend(
                 yield path
             elif entry.is_dir() and not _is_environment(files, path):
                 pending.append((path, ignores))
+
+
+def is_skipped(name: str) -> bool:
+    return name.startswith(".") or name in _INSTALLED
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:

@@ -58,6 +58,8 @@ class LockEntry:
     """For a whole Keras model, the keys in the config of each custom layer, by its stored name."""
     revision: str = ""
     """The git revision that it was recorded from, as typed. Empty for one of the lock file."""
+    outdated: bool = False
+    """Of one from a revision, whether a command of its script has given way to another."""
 
     @property
     def label(self) -> str:

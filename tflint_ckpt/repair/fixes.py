@@ -79,7 +79,9 @@ def _try_fixes(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | N
         if data is None or any(contents.setdefault(each, data) != data for each in links[path]):
             return None
     named = {place._replace(path=each) for place in fixes for each in links[place.path]}
-    after = analyse(replace(before.project.edited(contents), trace=None), before.cache)
+    after = analyse(
+        replace(before.project, trace=None, revision=None).edited(contents), before.cache
+    )
     keep_keys = all(fix.safe for fix in fixes.values())
     holds = (
         _invariants(before, named, keep_keys) == _invariants(after, (), keep_keys)

@@ -7,9 +7,10 @@ from tflint_ckpt.core.comparison import Comparison
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult, by_rule
 from tflint_ckpt.core.inventory import Gap, Listing, Variable
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.revision_result import RevisionResult
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.target import Target
-from tflint_ckpt.core.text import HOLE, display
+from tflint_ckpt.core.text import HOLE, display, without_credentials
 
 VERSION = 1
 
@@ -28,6 +29,7 @@ def report_json(report: Report, comparison: Comparison | None = None) -> str:
         keras=_range(report.keras),
         restores=[_restore(restore) for restore in report.restores],
         diagnostics=[_diagnostic(diagnostic) for diagnostic in report.diagnostics],
+        **({"against": list(map(_revision, report.against))} if report.against else {}),
         **({"comparison": _comparison(comparison)} if comparison else {}),
     )
 
@@ -76,6 +78,18 @@ def _restore(restore: RestoreResult) -> Object:
         "status": restore.status.value,
         "gaps": [_gap(gap) for gap in restore.gaps],
         "assumes": restore.assumes,
+    }
+
+
+def _revision(result: RevisionResult) -> Object:
+    return {
+        "revision": result.revision,
+        "commit": result.commit,
+        "affected": result.is_affected,
+        "checkpoints": [
+            {"name": name, "status": standing.value, "reason": without_credentials(reason)}
+            for name, standing, reason in result.checkpoints
+        ],
     }
 
 

@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from tflint_ckpt.core.diagnostic import Report, RestoreResult, Severity, Status
+from tflint_ckpt.core.revision_result import RevisionResult, Standing
 from tflint_ckpt.core.target import ANY_KERAS, keras_for
+from tflint_ckpt.core.text import without_credentials
 from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
 _VERDICTS = {
@@ -27,10 +29,31 @@ def summary(report: Report, styler: Styler) -> Iterator[str]:
         target += f". Keras: {report.keras} ({report.keras.source})"
     yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
     yield from _restores(_calls(report.restores), styler)
+    for result in report.against:
+        yield from map(printable, _revision(result))
     totals = Counter(each.severity for each in report.diagnostics)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
     found = [count(totals[severity], noun) for severity, noun in nouns.items() if totals[severity]]
     yield styler(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
+
+
+def _revision(result: RevisionResult) -> Iterator[str]:
+    name, commit = result.revision, result.commit
+    start = f"Against {name}" if commit.startswith(name) else f"Against {name} ({commit[:7]})"
+    if not result.is_affected:
+        yield f"{start}: no change bears on a checkpoint."
+        return
+    if not result.checkpoints:
+        yield f"{start}: it saves nothing that can be seen, so nothing was compared."
+        return
+    totals = Counter(each.standing for each in result.checkpoints)
+    words = (f"{totals[each]} {each.value.replace('-', ' ')}" for each in Standing if totals[each])
+    yield f"{start}: {', '.join(words)}."
+    missed = [each for each in result.checkpoints if each.standing is Standing.NOT_COMPARED]
+    for each in missed[:_MAX_CALLS]:
+        yield f"  not compared: {each.name}: {without_credentials(each.reason)}"
+    if rest := missed[_MAX_CALLS:]:
+        yield f"  not compared: {len(rest)} more, listed by --format json"
 
 
 def _calls(restores: Sequence[RestoreResult]) -> list[Call]:

@@ -90,7 +90,9 @@ def _downgraded_if_locked(
 ) -> Iterator[Diagnostic]:
     """A hazard is only a note where the lock guards its variables."""
     comparisons = (
-        locked.comparison for locked in analysis.lock_checks if locked.comparison and not locked.gap
+        locked.comparison
+        for locked in analysis.lock_checks
+        if locked.comparison and not (locked.gap or locked.entry.revision)
     )
     guarded = {pair.wanted.key for c in comparisons for pair in c.difference.matched}
     for finding in findings:

@@ -35,13 +35,15 @@ with tf.Session() as session:
 ```
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.remedies import is_from_outside
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Remedy, Severity, Status
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.core.run import Run
+from tflint_ckpt.lock.entries import LockEntry
 
 RULE = Rule("CKP003", "unverified-restore", Severity.INFO, __doc__)
 
@@ -59,17 +61,10 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
             related=[Related(*gap) for gap in gaps[:3] if gap.location != location],
             inputs=verdict.inputs,
         )
-    for gap, locked in {
-        locked.gap: locked for locked in analysis.lock_checks if locked.gap
-    }.items():
-        yield RULE.diagnostic(
-            gap.location,
-            f"the locked checkpoint {locked.entry.label} is not verified: {gap.message}",
-            severity=Severity.WARNING,
-            help="to accept that, delete its entry from the lock and run `tflint-ckpt lock`",
-            inputs=locked.inputs or analysis.paths,
-            subject=f"lock {locked.entry.label}",
-        )
+    # The lock's entry stands for a revision's that meets the same gap.
+    checks = sorted(analysis.lock_checks, key=lambda locked: not locked.entry.revision)
+    for gap, locked in {locked.gap: locked for locked in checks if locked.gap}.items():
+        yield _unverified_entry(locked.entry, gap, locked.inputs or analysis.paths)
     for gap in analysis.cutoffs:
         yield RULE.diagnostic(
             gap.location,
@@ -91,6 +86,22 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
                 subject=f"run {run.label}",
                 version_1_subject=f"run {run.command.name or _as_typed(run)}",
             )
+
+
+def _unverified_entry(entry: LockEntry, gap: Gap, inputs: Iterable[str]) -> Diagnostic:
+    what = f"the locked checkpoint {entry.label}"
+    accept = "to accept that, delete its entry from the lock and run `tflint-ckpt lock`"
+    if entry.revision:
+        what, accept = f"the checkpoint {entry.label} at {entry.revision}", ""
+    was_unknown = entry.revision and entry.inventory.gaps
+    return RULE.diagnostic(
+        gap.location,
+        f"{what} is not verified: {gap.message}",
+        severity=Severity.INFO if was_unknown else Severity.WARNING,
+        help=accept,
+        inputs=inputs,
+        subject=f"lock {entry.label}",
+    )
 
 
 def _as_typed(run: Run) -> str:

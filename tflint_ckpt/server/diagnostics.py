@@ -31,6 +31,9 @@ def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishD
         positions = Positions(check.project, editor, check.typed)
         found: dict[Path, list[types.Diagnostic]]
         found = {path: [] for path in outcomes if outcomes[path] is check}
+        if check.omission:
+            message, warning = printable(check.omission), types.DiagnosticSeverity.Warning
+            found = {path: [types.Diagnostic(TOP, message, warning, source=NAME)] for path in found}
         for finding in check.findings:
             found.setdefault(positions.file(finding.location), []).append(
                 diagnostic(finding, positions)

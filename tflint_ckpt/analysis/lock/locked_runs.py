@@ -120,6 +120,8 @@ def default_command(project: Project, key: str) -> Command:
 
 def _supersedes(run: Run, entry: LockEntry, runner: Runner) -> bool:
     """Whether it is the locked run, or a command that has taken its place."""
+    if entry.revision and not entry.outdated:
+        return any(given_settings(runner, run, save) == entry.settings for save in saves_of(run))
     if not run.command.discovered:
         return True
     if entry.basis is Basis.FILE:

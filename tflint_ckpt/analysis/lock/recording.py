@@ -5,7 +5,6 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from tflint_ckpt.analysis.analysis import cache_of, survey_of
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest, locked_runs
 from tflint_ckpt.analysis.lock.classes import classes_to_lock
@@ -19,9 +18,9 @@ from tflint_ckpt.analysis.lock.locked_runs import (
 )
 from tflint_ckpt.analysis.lock.obstacles import obstacle
 from tflint_ckpt.analysis.lock.redacting import without_secrets
-from tflint_ckpt.analysis.lock.survey import Survey
+from tflint_ckpt.analysis.lock.survey import Survey, survey_of
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
-from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.analysis.runner import Runner, cache_of
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Restore, Save, Transfer
@@ -47,12 +46,14 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
             old = [without_secrets(runner, entry) for entry in old]
             entries = _with_file(runner, project.checkpoint, old, survey.runs)
         else:
-            entries = _with_saves(runner, survey, old)
+            entries = with_saves(runner, survey, old)
         cache.evict_unused()
+    if not entries:
+        raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return entries
 
 
-def _with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
+def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
     project, runs = runner.project, survey.runs_to_record()
     old = [without_secrets(runner, entry) for entry in old]
     _warn_of_unreadable_files(project)
@@ -89,8 +90,6 @@ def _with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> lis
                     _entry(runner, *each, entry.basis) for each in released(project, replayed)
                 )
             fresh += (replace(each, settings=entry.settings) for each in again)
-    if not fresh:
-        raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return _without_repeats(fresh)
 
 

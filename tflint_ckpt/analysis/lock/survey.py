@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.configs import under_config_files
 from tflint_ckpt.analysis.detours.fresh_starts import fresh_starts
 from tflint_ckpt.analysis.detours.search import find_saves
@@ -21,9 +22,12 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.discovery.call_sites import CallSites
 from tflint_ckpt.discovery.reach import CodeMap
-from tflint_ckpt.discovery.scripts import RelevantFiles
+from tflint_ckpt.discovery.scripts import RelevantFiles, relevant_files
+from tflint_ckpt.frameworks.base.other_libraries import LAYER_LIBRARIES
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.lock.entries import Basis, LockEntry
+
+FRAMEWORKS = LAYER_LIBRARIES | {"tensorflow", "keras", "tf_keras", "tf_slim"}
 
 _MAX_VARIANTS = 12
 """The other models that are recorded for one script."""
@@ -47,7 +51,7 @@ class _ScriptRuns:
 class Survey:
     def __init__(self, runner: Runner, files: RelevantFiles, code: CodeMap) -> None:
         project = self._project = runner.project
-        self._files, self._code = files, code
+        self.files, self.code = files, code
         self._starts = None if project.runs else Starts(project, files, code)
         self.runs = (
             discover(runner, self._starts, code) if self._starts else runner.in_order(project.runs)
@@ -63,14 +67,14 @@ class Survey:
     def runs_to_record(self) -> list[Run]:
         """Another script is worth more than another model of a script that has been read."""
         scripts = self._starts.scripts if self._starts else []
-        waiting = [script for script in scripts if self._code.of_script(script).saves]
+        waiting = [script for script in scripts if self.code.of_script(script).saves]
         seen = {path for run in self.runs if run.saves for path in run.inputs}
         found: list[Run] = []
         while waiting and not self._is_spent():
             script = max(waiting, key=lambda each: self._worth(each, seen))
             waiting.remove(script)
             found += self._of_script(script)
-            seen |= self._code.of_script(script).files
+            seen |= self.code.of_script(script).files
         for script in self._read:
             found += islice(self._variants(script, self._affords_variant), _MAX_VARIANTS)
         self.left_out.update(self._partly_read.intersection(waiting))
@@ -79,7 +83,7 @@ class Survey:
 
     def _worth(self, script: str, seen: set[str]) -> tuple[bool, int]:
         """One that a check has read costs little, and one with new files may have a new model."""
-        return script not in self._partly_read, len(self._code.of_script(script).files - seen)
+        return script not in self._partly_read, len(self.code.of_script(script).files - seen)
 
     def _is_spent(self) -> bool:
         return sum(each.runner.budget.spent for each in self._read.values()) >= limits.LOCK_EFFORT
@@ -169,10 +173,17 @@ class Survey:
 
     @cached_property
     def _sites(self) -> CallSites:
-        return CallSites(self._project.sources, self._files.relevant)
+        return CallSites(self._project.sources, self.files.relevant)
 
     def _script_of(self, run: Run) -> str:
         return script_key(self._project, run.command).partition(":")[0]
+
+
+def survey_of(runner: Runner, *, is_unlimited: bool = False) -> Survey:
+    """A checkpoint may be about any one of the runs, and so lifts the limit."""
+    files, code = relevant_files(runner.project, FRAMEWORKS), CodeMap(runner.project, FRAMEWORKS)
+    runner.budget = Budget(code.lines(files.relevant), is_unlimited)
+    return Survey(runner, files, code)
 
 
 def _merged(runs: Sequence[Run], further: Sequence[Run]) -> list[Run]:

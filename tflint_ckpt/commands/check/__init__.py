@@ -10,6 +10,7 @@ from tflint_ckpt.commands.paths import root_name
 from tflint_ckpt.commands.result import CommandResult
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.buffers import open_buffer
+from tflint_ckpt.discovery.old_project import commit_of
 from tflint_ckpt.discovery.opening import open_projects
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.readers import with_readers as with_readers
@@ -34,7 +35,11 @@ def projects_to_check(
     paths: Sequence[str], options: Options, buffer: tuple[str, bytes] | None = None
 ) -> list[Project]:
     """`buffer` is a file's name and unsaved contents. It takes the place of `paths`."""
-    return [open_buffer(*buffer, options)] if buffer else open_projects(paths, options)
+    projects = [open_buffer(*buffer, options)] if buffer else open_projects(paths, options)
+    # A mistyped revision is refused before any fix is written.
+    for project in projects:
+        commit_of(project)
+    return projects
 
 
 def check(projects: Sequence[Project], *, attach_fixes: bool = False) -> CheckResult:

@@ -13,6 +13,7 @@ from tflint_ckpt.commands.check.baseline.matching import unaccepted
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Remedy, Report, Severity
 from tflint_ckpt.core.rule import Rule
+from tflint_ckpt.discovery.old_project import with_revision
 from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.remap.advice import advise_check
@@ -23,7 +24,7 @@ def validate_and_analyse(project: Project) -> Analysis:
     """A mistyped rule or a damaged baseline is reported without waiting for the analysis."""
     selected_rules(project)
     baseline_of(project)
-    return analyse(project)
+    return analyse(with_revision(project))
 
 
 def new_findings(analysis: Analysis) -> list[Diagnostic]:
@@ -70,6 +71,7 @@ def report_of(analysis: Analysis, diagnostics: Collection[Diagnostic]) -> Report
         target=analysis.env.tensorflow,
         keras=analysis.env.keras,
         files_checked=len(checked_files(project)),
+        against=(analysis.against,) if analysis.against else (),
     )
     return rewrite_report_paths(report, from_current_folder(project))
 

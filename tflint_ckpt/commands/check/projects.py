@@ -15,6 +15,7 @@ from tflint_ckpt.commands.check.findings import (
 )
 from tflint_ckpt.commands.paths import from_current_folder, root_name
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, RestoreResult
+from tflint_ckpt.core.revision_result import RevisionResult
 from tflint_ckpt.core.target import Target
 from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
@@ -90,7 +91,22 @@ def merge_reports(parts: Sequence[ProjectReport]) -> Report:
         target=_combined_target(parts, lambda report: report.target),
         keras=_combined_target(parts, lambda report: report.keras),
         files_checked=len(files),
+        against=tuple(_combined_revisions(parts)),
     )
+
+
+def _combined_revisions(parts: Sequence[ProjectReport]) -> Iterable[RevisionResult]:
+    """One for each revision, in which a checkpoint's name says which project it is of."""
+    found: dict[tuple[str, str], RevisionResult] = {}
+    for part in parts:
+        for result in part.report.against:
+            key = result.revision, result.commit
+            before = found.get(key, RevisionResult(*key))
+            folder = root_name(part.project)
+            named = (each._replace(name=f"{each.name} in {folder}") for each in result.checkpoints)
+            is_affected = before.is_affected or result.is_affected
+            found[key] = RevisionResult(*key, is_affected, (*before.checkpoints, *named))
+    return found.values()
 
 
 def _deduplicated(

@@ -39,6 +39,7 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.writing import write_atomically
+from tflint_ckpt.discovery.old_project import with_revision
 from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import stored_gap
@@ -84,7 +85,7 @@ def _write_baseline(project: Project, name: str) -> int:
     path_filter, codes = PathFilter(project), {rule.code for rule in selected_rules(project)}
     path = project.root / name
     old = baseline_of(project) if path.exists() else Baseline()
-    analysis = analyse(project)
+    analysis = analyse(with_revision(project))
 
     def was_checked(entry: Accepted) -> bool:
         return entry.code in codes and path_filter.covers(entry.path) and not project.runs_are_given

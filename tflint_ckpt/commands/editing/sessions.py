@@ -16,6 +16,7 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.discovery.buffers import with_buffers
 from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.old_project import commit_of, with_revision
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.requirements import required
@@ -35,6 +36,8 @@ class CheckedProject:
     """The project with the text that the editor shows."""
     syntax_errors: list[Diagnostic]
     """Of the files whose older text was analysed. They are located in `typed`."""
+    omission: str | None = None
+    """Why it was not checked against the revision in its settings."""
 
     @property
     def project(self) -> Project:
@@ -80,6 +83,9 @@ class _Session:
     def __init__(self, root: Path) -> None:
         self._root, self._watch = root, Watch(root)
         self._on_disk: Project | None = None
+        self._commit: str | None = None
+        """Where the revision in the settings pointed when it was opened, or what was wrong."""
+        self._omission: str | None = None
         self._buffers: Mapping[str, bytes] = {}
         self._last_good: dict[str, bytes] = {}
         self._cache = RunCache()
@@ -92,7 +98,8 @@ class _Session:
             for path, text in documents.items()
             if path.is_relative_to(self._root)
         }
-        if changed := self._watch.take_changed():
+        changed = self._watch.take_changed()
+        if changed or (self._on_disk and _commit_or_error(self._on_disk) != self._commit):
             self._on_disk = None
         changed |= self._edited(buffers)
         self._buffers = buffers
@@ -130,7 +137,7 @@ class _Session:
         analysis = analyse(typed.edited(last_good) if last_good else typed, self._cache)
         as_typed = replace(analysis, unreadable=unreadable_files(typed))
         errors = unreadable_source.check(as_typed) if last_good else ()
-        return CheckedProject(analysis, new_findings(analysis), typed, list(errors))
+        return CheckedProject(analysis, new_findings(analysis), typed, list(errors), self._omission)
 
     def _open(self) -> Project:
         """Opening reads the disk directly, so what it depends on is put on the watch here."""
@@ -146,7 +153,20 @@ class _Session:
             self._watch.add_checkpoint(checkpoint.path)
         files = WatchedFiles(project.files, self._watch)
         required(files, project.paths)
-        return replace(project, sources=Sources(files, project.sources.store))
+        project = replace(project, sources=Sources(files, project.sources.store))
+        self._commit, self._omission = _commit_or_error(project), None
+        try:
+            return with_revision(project)
+        except UsageError as error:
+            self._omission = str(error)
+            return project
+
+
+def _commit_or_error(project: Project) -> str | None:
+    try:
+        return commit_of(project)
+    except UsageError as error:
+        return str(error)
 
 
 def _code_in_use(analysis: Analysis, paths: Iterable[str]) -> dict[str, bytes]:

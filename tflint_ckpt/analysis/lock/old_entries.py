@@ -1,0 +1,83 @@
+"""The lock that a git revision would have had."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
+from tflint_ckpt.analysis.lock.locked_runs import run_key, runs_under, script_key
+from tflint_ckpt.analysis.lock.recording import with_saves
+from tflint_ckpt.analysis.lock.survey import survey_of
+from tflint_ckpt.analysis.runner import Runner, cache_of
+from tflint_ckpt.cache.runs import CachedRun, RecordingFiles, RunCache
+from tflint_ckpt.core.bugs import bug_was_logged
+from tflint_ckpt.core.run import Run
+from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.sources import Sources
+from tflint_ckpt.lock.entries import LockEntry
+from tflint_ckpt.lock.file import parse_lock, render_lock
+
+
+class OldLock(NamedTuple):
+    entries: tuple[LockEntry, ...]
+    unrecorded: dict[str, str]
+    """The runs and files that may have saved more, each with what hides that."""
+
+
+def old_lock(old: Project, commit: str, runs: RunCache) -> OldLock:
+    """It is kept by its commit, for as long as the files behind it read the same."""
+    answer = Runner(old).answer
+    with cache_of(old, commit) as kept:
+        settings = replace(old.settings, against=None, select=None, ignore=(), baseline=None)
+        setup = old.paths, old.env, old.import_paths, old.third_party, old.run_checkpoints
+        kept.prepare((settings, *setup))
+        if not (found := kept.lookup(commit, answer)):
+            files = RecordingFiles(old.files.root, answer, old.files.read)
+            sources = Sources(files, old.sources.store, old.sources.parsed)
+            with runs.lent() as cache, _without_warnings():
+                recorded = _record(Runner(replace(old, sources=sources), cache))
+            found = CachedRun(recorded, files.answers)
+            if not bug_was_logged():
+                kept.add(commit, found)
+        kept.evict_unused()
+    data, unrecorded = found.result
+    return OldLock(parse_lock(data), unrecorded)
+
+
+def _record(runner: Runner) -> tuple[bytes, dict[str, str]]:
+    """The lock as a file, which holds nothing that only one version of the code can explain."""
+    project, survey = runner.project, survey_of(runner)
+    entries = with_saves(runner, survey, ())
+    keys = {key for entry in entries for key in entry.runs}
+    unrecorded = dict.fromkeys(sorted(survey.left_out), "the budget is spent")
+    unrecorded |= {path: str(error) for path, error in project.sources.unreadable.items()}
+    for run in survey.runs:
+        if (key := run_key(project, run.command)) not in keys and (why := _hidden_save(run)):
+            unrecorded.setdefault(script_key(project, run.command), why)
+    # What a file that does not parse would have built is no reason to reject its repair.
+    for key in sorted(keys):
+        its_runs = runs_under(project, key, survey.runs)
+        if gap := next((gap for run in its_runs for gap in damaged_inputs(project, run)), None):
+            unrecorded[key] = f"{gap.location}: {gap.message}"
+            entries = [entry for entry in entries if key not in entry.runs]
+    return render_lock(entries), unrecorded
+
+
+def _hidden_save(run: Run) -> str | None:
+    gaps = [gap for save in run.saves for gap in save.inventory.gaps]
+    gap = gaps[0] if gaps else None if run.restores else run.stopped
+    return gap and f"{gap.location}: {gap.message}"
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """Nobody can act on what `lock` would say about old code."""
+    logger = logging.getLogger("tflint_ckpt")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
