@@ -81,7 +81,7 @@ def test_the_file_is_stable_and_portable():
     [
         ("[3]", "[5]", [("CKP301", 10, "config")]),
         ("[3]", "[3], tf.float64", [("CKP301", 10, "dtype")]),
-        ("default=8", "default=9", [("CKP301", 9, "config")]),
+        ("default=8", "default=9", [("CKP301", 4, "config")]),
         ('"head"', '"top"', [("CKP301", 9, "scope")]),
         ("extra =", 'tf.get_variable("new", [1]); extra =', [("CKP301", 10, "not-built")]),
         ('name="head"', 'name="head", use_bias=False', [("CKP301", 11, "config")]),
@@ -135,7 +135,7 @@ def test_a_guarded_hazard_is_a_note():
 def test_a_readme_cannot_orphan_an_entry():
     project({"train.py": GRAPH, "README.md": "    python train.py --units=32"})
     edit("--units=32", "--units=64", "README.md")
-    assert findings("README.md") == [("CKP301", 9, "config")]
+    assert findings("README.md") == [("CKP301", 1, "config")]
     Path("README.md").unlink()
     assert findings() == []
     edit("[3]", "[5]")
@@ -145,7 +145,7 @@ def test_a_readme_cannot_orphan_an_entry():
 def test_a_run_from_the_command_line_is_made_up_again():
     project({"train.py": GRAPH}, "--run", "train.py --units=32")
     assert findings() == []
-    assert findings(runs=["train.py --units=16"]) == [("CKP301", 9, "config")]
+    assert findings(runs=["train.py --units=16"]) == [("CKP301", 4, "config")]
     run("lock")
     assert "[4, 32]" in LOCK.read_text() and "[4, 8]" in LOCK.read_text()
 

@@ -10,6 +10,7 @@ from functools import partial
 from tflint_ckpt.analysis.detours.verdicts import with_detours
 from tflint_ckpt.analysis.lock.against import check_revision
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
+from tflint_ckpt.analysis.lock.culprits.blaming import with_culprits
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
 from tflint_ckpt.analysis.lock.survey import survey_of
 from tflint_ckpt.analysis.releases import Releases
@@ -141,6 +142,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
     check = partial(check_lock, runner, survey=survey, verdicts=newest, releases=releases)
     locked = tuple(check(lock))
     of_revision, compared = check_revision(runner, check)
+    checks = tuple(with_culprits(runner, [*locked, *of_revision], newest))
     runner.cache.evict_unused()
     return Analysis(
         project,
@@ -149,7 +151,7 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         tuple(unreached),
         tuple(judged),
         releases,
-        (*locked, *of_revision),
+        checks,
         project.paths,
         unreadable_files(project),
         (*(() if project.runs else runner.cutoffs), *filter(None, [runner.budget.cutoff()])),

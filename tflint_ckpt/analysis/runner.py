@@ -217,6 +217,11 @@ class Runner:
         other._histories = {key: each._replace(effort=0) for key, each in self._histories.items()}
         return other
 
+    def edited(self, contents: Mapping[str, bytes]) -> "Runner":
+        """A runner for other contents in some files, which can `repeat` our runs."""
+        project = replace(self.project, trace=None, revision=None).edited(contents)
+        return Runner(project, _provenance=dict(self._provenance))
+
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
         confirmed = self._tracing.confirm(run) if self._tracing else run

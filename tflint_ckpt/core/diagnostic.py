@@ -79,6 +79,8 @@ class Diagnostic:
     details: tuple[str, ...] = ()
     """Lines of evidence, such as a key with its two shapes."""
     related: tuple[Related, ...] = ()
+    effect: Location | None = field(default=None, repr=False)
+    """For a finding at an edit, where it takes effect. That is known without git's history."""
     subject: str = field(default="", repr=False, compare=False)
     """What it is about, if its place is only one of many. Baselines know it by this text."""
     version_1_subject: str = field(default="", repr=False, compare=False)
@@ -99,6 +101,16 @@ class Diagnostic:
     """A report joins the findings of a rule that have one of these texts in common."""
     name: str = field(default="", repr=False, compare=False)
     """What a joined finding calls it."""
+
+    @property
+    def lasting_location(self) -> Location:
+        """The place by which a baseline knows it."""
+        return self.effect or self.location
+
+    @property
+    def places(self) -> set[Location]:
+        """Where a comment can suppress it."""
+        return {self.location, self.lasting_location}
 
     def __post_init__(self) -> None:
         """Any text may quote a path, and any path may be a URL."""

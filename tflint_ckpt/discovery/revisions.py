@@ -4,10 +4,12 @@ import hashlib
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tflint_ckpt.cache import observed
+from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
 from tflint_ckpt.discovery.files import is_within, join, relative_path, size_limit
@@ -16,6 +18,7 @@ from tflint_ckpt.discovery.repository import LINK, SUBMODULE, Repository, TreeEn
 from tflint_ckpt.discovery.requirements import requirement_files
 from tflint_ckpt.discovery.shell.snippets import reader_for
 from tflint_ckpt.discovery.sources import is_source
+from tflint_ckpt.lock.entries import LOCK_FILE
 
 _MEDIA = frozenset(
     {"avi", "bmp", "flac", "gif", "jpeg", "jpg", "mp3", "mp4", "ogg", "pdf", "png", "svg", "wav"}
@@ -65,6 +68,18 @@ def open_revision(
 
     changed = _changes(repository, commit, files, paths, spelled)
     return Revision(name, commit, changed, moves(changed, files))
+
+
+def revision_of_lock(files: Files, paths: Sequence[str]) -> Revision | None:
+    """The commit that last wrote the lock, or HEAD for a lock that is not committed as it is."""
+    last = observed.git(files.root, "rev-list", "--max-count=1", "HEAD", "--", LOCK_FILE)
+    if last is None:
+        return None
+    with suppress(UsageError):
+        revision = open_revision(last.decode().strip() or "HEAD", files, paths)
+        is_rewritten = last and LOCK_FILE in revision.changed
+        return open_revision("HEAD", files, paths) if is_rewritten else revision
+    return None
 
 
 def _changes(

@@ -18,6 +18,9 @@ STAGE_EFFORT = 60_000
 """What each later stage, such as the detours, gets even where that is spent."""
 SIDE_EFFORT = 25_000
 """Beside named runs, for the unreached code of the scripts, of the other files, and of each."""
+TRIAL_EFFORT = 150_000
+"""Beyond this, no further run with edits put back is made to find the one that breaks a lock."""
+LEAST_TRIAL_EFFORT = 500
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000

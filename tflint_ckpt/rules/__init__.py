@@ -72,7 +72,7 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     return [
         finding
         for finding in found
-        if not any(each.hides(finding) for each in by_path.get(finding.location.path, ()))
+        if not any(s.hides(finding) for at in finding.places for s in by_path.get(at.path, ()))
     ]
 
 

@@ -1,14 +1,18 @@
-"""Checkpoints that the lock records would no longer restore.
+"""Checkpoints that the lock records, or that an earlier revision saved, would no longer restore.
 
 ## Why it matters
 
 An edit to a model changes its saving and its restoring side together. They still agree, every test
-passes, and last month's checkpoints no longer load. `tflint-ckpt lock` records what the runs save,
-and this rule holds today's code to that record, by each format's own way of matching.
+passes, and last month's checkpoints no longer load. This rule holds today's code to the lock, or to
+the revision of `--against`, by each format's own way of matching.
 
-It is reported at the line that creates the variable, or at the save for a variable that is gone.
-An edit under which the old checkpoints still restore passes. To accept a break, run
-`tflint-ckpt lock` again.
+Each edit gives one finding, at the changed line, however many checkpoints it breaks. Among several
+edits, it is the one without which they restore again; "probably" marks one that was not confirmed.
+The old text comes from git. Without it, the finding is at the setting or the line that gives the
+first changed variable its size or name.
+
+Keep the old name or size, or convert the old files with the `remap` command in the finding's help.
+To give up locked checkpoints, run `tflint-ckpt lock` again.
 
 ## Example
 
@@ -34,44 +38,89 @@ with tf.Session() as session:
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tflint_ckpt.analysis.analysis import Analysis
+from tflint_ckpt.analysis.lock.checking import LockCheck
+from tflint_ckpt.analysis.lock.culprit import Culprit
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
 from tflint_ckpt.core.events import Save
 from tflint_ckpt.core.rule import Rule
-from tflint_ckpt.lock.entries import Basis
+from tflint_ckpt.lock.entries import Basis, LockEntry
 from tflint_ckpt.restore import failing_keys
-from tflint_ckpt.restore.wording import sorted_keys
+from tflint_ckpt.restore.faults.fault import Fault
+from tflint_ckpt.restore.wording import one_per_place, sorted_keys
 from tflint_ckpt.rules.shared.failures import evidence, folded
 
 RULE = Rule("CKP301", "breaks-lock", Severity.ERROR, __doc__)
 
+_OUTCOMES = {
+    Severity.ERROR: "would no longer restore",
+    Severity.WARNING: "may no longer restore",
+    Severity.INFO: "differs from today's model",
+}
+
 
 def check(analysis: Analysis) -> Iterator[Diagnostic]:
-    return folded(_breaks(analysis))
+    found = (
+        _diagnostic(locked, culprit)
+        for locked in analysis.lock_checks
+        if locked.comparison and locked.fault
+        for culprit in locked.culprits or [None]
+    )
+    worst_first = sorted(found, key=lambda each: list(Severity).index(each.severity))
+    return folded(worst_first, lambda each: (each.location, each.effect))
 
 
-def _breaks(analysis: Analysis) -> Iterator[Diagnostic]:
-    for locked in analysis.lock_checks:
-        entry, comparison, fault = locked.entry, locked.comparison, locked.fault
-        if comparison is None or fault is None:
-            continue
-        is_file = entry.basis is Basis.FILE
-        accept = "delete its entry from the lock" if is_file else "run `tflint-ckpt lock`"
-        verb = "saved here" if isinstance(comparison.transfer, Save) else "restored here"
-        related = [*fault.diagnosis.related, Related(comparison.transfer.location, verb)]
-        yield RULE.diagnostic(
-            fault.location,
-            f"the locked checkpoint {entry.label} would no longer restore: {fault.message}",
-            severity=Severity.ERROR if fault.proved else Severity.WARNING,
-            help=f"{fault.diagnosis.help}. To give up the old checkpoints, {accept}",
-            keys=sorted_keys(fault.variables),
-            cause=fault.diagnosis.cause,
-            reason=fault.diagnosis.reason,
-            details=[*evidence(comparison.strictly), f"run: {comparison.run.label}"],
-            related=[each for each in related if each.location != fault.location],
-            inputs=locked.inputs,
-            source=entry.label,
-            failures=[*failing_keys.of_difference(comparison.strictly)]
-            or failing_keys.of_fault(fault),
-        )
+def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:
+    entry, comparison, fault = locked.entry, locked.comparison, locked.fault
+    assert comparison and fault
+    difference = comparison.strictly
+    if culprit and culprit.share:
+        fault, difference = culprit.share
+    severity = _severity(fault)
+    message = f"{_subject(entry)} {_OUTCOMES[severity]}: {fault.message}"
+    verb = "saved here" if isinstance(comparison.transfer, Save) else "restored here"
+    related = [*fault.diagnosis.related, Related(comparison.transfer.location, verb)]
+    location, remedy = fault.location, fault.diagnosis.help
+    if culprit:
+        link = ", so" if culprit.is_shown else ", which is probably why"
+        message = f"{culprit.change}{link} {message}"
+        location, remedy = culprit.location, culprit.remedy or remedy
+        related[:0] = (Related(at, "part of the same edit") for at in culprit.elsewhere)
+        related[:0] = [Related(fault.location, "it takes effect here")]
+    found = RULE.diagnostic(
+        location,
+        message,
+        severity=severity,
+        help=remedy + _how_to_accept(entry),
+        keys=sorted_keys(fault.variables),
+        cause=fault.diagnosis.cause,
+        reason=fault.diagnosis.reason,
+        details=[*evidence(difference), f"run: {comparison.run.label}"],
+        related=one_per_place(each for each in related if each.location[:2] != location[:2]),
+        inputs=locked.inputs,
+        source=entry.label,
+        name=entry.label,
+        failures=[*failing_keys.of_difference(difference)] or failing_keys.of_fault(fault),
+    )
+    return replace(found, effect=fault.location)
+
+
+def _severity(fault: Fault) -> Severity:
+    return Severity.ERROR if fault.proved else Severity.WARNING
+
+
+def _subject(entry: LockEntry) -> str:
+    if entry.revision:
+        return f"the checkpoint {entry.label} at {entry.revision}"
+    kind = "released file" if entry.basis is Basis.FILE else "locked checkpoint"
+    return f"the {kind} {entry.label}"
+
+
+def _how_to_accept(entry: LockEntry) -> str:
+    if entry.revision:
+        return ""
+    if entry.basis is Basis.FILE:
+        return ". To give up that file, delete its entry from the lock"
+    return ". To give up the old checkpoints, run `tflint-ckpt lock`"

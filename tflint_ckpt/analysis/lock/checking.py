@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from tflint_ckpt.analysis.lock.classes import unfit_class
+from tflint_ckpt.analysis.lock.culprit import Culprit
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
 from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.lock.traits import misplaced
@@ -70,6 +71,8 @@ class LockCheck:
     comparison: LockComparison | None = None
     fault: Fault | None = None
     gap: Gap | None = None
+    culprits: tuple[Culprit, ...] = ()
+    """The edits behind the fault."""
 
     @property
     def inputs(self) -> frozenset[str]:
@@ -108,10 +111,7 @@ def _check_entry(
     for key in entry.runs:
         runs = locked_runs(survey, entry, key)
         if comparison := _on_any_release(entry, entries, runs, verdicts, releases):
-            fault = _fault(runner, comparison)
-            if fault is None and _is_loaded_whole(comparison.transfer, releases.verdicts):
-                fault = unfit_class(entry, comparison.transfer)
-            yield LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
+            yield _judged(runner, comparison, releases.verdicts)
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
 
@@ -154,6 +154,34 @@ def _on_any_release(
     alike = [newest.run] if newest and newest.likeness[0] else runs
     runs = [*runs, *(older for run in alike for _, older in releases.older_runs(run))]
     return closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
+
+
+def _judged(runner: Runner, comparison: LockComparison, verdicts: Sequence[Verdict]) -> LockCheck:
+    entry, fault = comparison.entry, _fault(runner, comparison)
+    if fault is None and _is_loaded_whole(comparison.transfer, verdicts):
+        fault = unfit_class(entry, comparison.transfer)
+    return LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
+
+
+def rejudged(
+    runner: Runner,
+    today: LockComparison,
+    run: Run,
+    entries: Sequence[LockEntry],
+    verdicts: Sequence[Verdict],
+) -> LockCheck:
+    """The outcome for the same run in other code. Today's readers stand in for its own."""
+    entry = today.entry
+    found = closest(entry, [run], taken=taken_saves(entry, entries, [run]))
+    if found is None or type(found.transfer) is not type(today.transfer):
+        return LockCheck(entry, gap=_run_gone(entry, entry.runs[0], [run]))
+    readers = [
+        replace(verdict, source=replace(verdict.source, save=found.transfer))
+        for verdict in verdicts
+        if verdict.source and verdict.source.save is today.transfer
+        if isinstance(found.transfer, Save)
+    ]
+    return _judged(runner, _compare(entry, run, found.transfer, readers), readers)
 
 
 def _is_loaded_whole(save: Transfer, verdicts: Sequence[Verdict]) -> bool:

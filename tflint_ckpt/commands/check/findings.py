@@ -18,6 +18,7 @@ from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.remap.advice import advise_check
 from tflint_ckpt.report.paths import rewrite_report_paths
+from tflint_ckpt.rules.shared.joining import once_per_edit
 
 
 def validate_and_analyse(project: Project) -> Analysis:
@@ -30,13 +31,13 @@ def validate_and_analyse(project: Project) -> Analysis:
 def new_findings(analysis: Analysis) -> list[Diagnostic]:
     """What the selected rules find in the requested paths, located from the root."""
     new = unaccepted(analysis.project, all_findings(analysis))
-    return [advise_check(diagnostic, analysis) for diagnostic in new]
+    return [advise_check(diagnostic, analysis) for diagnostic in once_per_edit(new)]
 
 
 def all_findings(analysis: Analysis) -> list[Diagnostic]:
     project = analysis.project
     found = dict.fromkeys(_apply_rules(analysis))
-    ordered = sorted(found, key=lambda each: (each.location, each.code, each.message))
+    ordered = sorted(found, key=lambda each: (each.lasting_location, each.code, each.message))
     return list(filter(PathFilter(project).shows, fingerprinted(project, ordered)))
 
 

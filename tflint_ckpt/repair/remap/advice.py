@@ -5,6 +5,7 @@ import posixpath
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tflint_ckpt.analysis.analysis import Analysis
@@ -23,8 +24,8 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.settings import read_settings
-from tflint_ckpt.lock.entries import Basis
-from tflint_ckpt.repair.remap.plan import CONVERTIBLE, derived_plan
+from tflint_ckpt.lock.entries import Basis, LockEntry
+from tflint_ckpt.repair.remap.plan import CONVERTIBLE, CannotRemap, Plan, derived_plan, given_plan
 from tflint_ckpt.restore.causes.evidence import RENAMINGS
 from tflint_ckpt.restore.matching.difference import Difference, compare
 from tflint_ckpt.restore.wording import sorted_keys
@@ -37,12 +38,37 @@ _PLACEHOLDER = "CHECKPOINT"
 def advise_check(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
     if diagnostic.cause not in _CURABLE:
         return diagnostic
+    project, cache = analysis.project, analysis.cache
+    if diagnostic.effect:
+        return _advise_edit(diagnostic, analysis)
     for location, run, difference, path in _failures(analysis):
         if (location, sorted_keys(difference.failing)) == (diagnostic.location, diagnostic.keys):
+            return _advised(diagnostic, _for_run(project, run, difference, path, cache))
+    return diagnostic
+
+
+def _advise_edit(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
+    """The command converts the first of the checkpoints that the edit breaks."""
+    for locked in analysis.lock_checks:
+        entry, comparison = locked.entry, locked.comparison
+        if entry.label != diagnostic.source or not (comparison and locked.fault):
+            continue
+        places = {locked.fault.location, *(culprit.location for culprit in locked.culprits)}
+        if diagnostic.location in places and comparison.strictly.fails and _converts(entry):
+            path = None if entry.basis is Basis.FILE else _written_at(comparison.transfer)
+            run, difference = comparison.run, comparison.strictly
+            words = partial(_for_run, analysis.project, run, difference, path, analysis.cache)
+            if command := words():
+                return _advised(diagnostic, command)
             return _advised(
-                diagnostic, _for_run(analysis.project, run, difference, path, analysis.cache)
+                diagnostic, words(confirmed=True), ", and confirm the map that it prints"
             )
     return diagnostic
+
+
+def _converts(entry: LockEntry) -> bool:
+    """Whether `remap` takes the entry's files, and the command of its run."""
+    return entry.matching is Matching.NAME
 
 
 def advise_diff(
@@ -62,10 +88,11 @@ def advise_diff(
     return _advised(diagnostic, _command(words))
 
 
-def _advised(diagnostic: Diagnostic, command: str | None) -> Diagnostic:
+def _advised(diagnostic: Diagnostic, command: str | None, then: str = "") -> Diagnostic:
     if command is None:
         return diagnostic
-    return replace(diagnostic, help=f"{diagnostic.help}. To convert a checkpoint, run `{command}`")
+    advice = f"To convert a checkpoint, run `{command}`{then}"
+    return replace(diagnostic, help=f"{diagnostic.help}. {advice}")
 
 
 def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, str | None]]:
@@ -79,14 +106,6 @@ def _failures(analysis: Analysis) -> Iterator[tuple[Location, Run, Difference, s
         if verdict.difference and other and source and source.matching is Matching.NAME:
             path = _written_at(other.save) if other.save else _if_convertible(root, other.label)
             yield verdict.restore.location, verdict.run, verdict.difference, path
-    for locked in analysis.lock_checks:
-        if (
-            locked.fault
-            and (comparison := locked.comparison)
-            and locked.entry.matching is Matching.NAME
-        ):
-            path = None if locked.entry.basis is Basis.FILE else _written_at(comparison.transfer)
-            yield locked.fault.location, comparison.run, comparison.strictly, path
 
 
 def _written_at(transfer: Transfer | None) -> str | None:
@@ -101,8 +120,11 @@ def _if_convertible(root: Path, path: str) -> str | None:
     return path if checkpoint and checkpoint.format in CONVERTIBLE else None
 
 
-def _cures(asked: Inventory, difference: Difference) -> bool:
-    """Whether the checkpoint that is made for `asked` surely restores where this one fails."""
+def _cures(asked: Inventory, difference: Difference, *, confirmed: bool = False) -> bool:
+    """Whether the checkpoint that is made for `asked` surely restores where this one fails.
+
+    With `confirmed`, the user passes the map that `remap` offers.
+    """
     saved = difference.saved
     if difference.loader.matching is not Matching.NAME or asked.gaps or saved.gaps:
         return False
@@ -110,15 +132,30 @@ def _cures(asked: Inventory, difference: Difference) -> bool:
         return False
     stored = Inventory(tuple(stored_variable(v.key, v.shape, v.dtype) for v in saved.variables))
     try:
-        plan = derived_plan(asked, stored)
+        plan = _confirmed_plan(asked, stored) if confirmed else derived_plan(asked, stored)
     except UsageError:
         return False
     after = compare(difference.wanted, plan.inventory)
     return all(copy.is_sure for copy in plan.copies) and not (after.fails or after.unsure)
 
 
+def _confirmed_plan(asked: Inventory, stored: Inventory) -> Plan:
+    try:
+        return derived_plan(asked, stored)
+    except CannotRemap as refusal:
+        if refusal.key_map is None:
+            raise
+        return given_plan(asked, stored, [refusal.key_map])
+
+
 def _for_run(
-    project: Project, run: Run, difference: Difference, path: str | None, cache: RunCache
+    project: Project,
+    run: Run,
+    difference: Difference,
+    path: str | None,
+    cache: RunCache,
+    *,
+    confirmed: bool = False,
 ) -> str | None:
     command = run.shown or run.command
     # remap reads the source alone, and a command with an unknown part cannot be typed.
@@ -130,7 +167,9 @@ def _for_run(
         if not run.made:
             return None
     side = restoring_side(run, command.script)
-    if side.matching is not Matching.NAME or not _cures(side.inventory, difference):
+    if side.matching is not Matching.NAME or not _cures(
+        side.inventory, difference, confirmed=confirmed
+    ):
         return None
     folder, here = (project.root / command.cwd).resolve(), Path.cwd().resolve()
     words = [_source(project.root, path, folder), run.spelled, *_options(project, folder)]

@@ -1,4 +1,4 @@
-"""One finding for all the places where a model has the same hazard.
+"""One finding for all the places where a model has the same hazard, or that one edit breaks.
 
 Rules report each place, and suppressions, baselines, fixes and editors work on places. Only a
 report joins those that are left.
@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tflint_ckpt.core.diagnostic import Diagnostic, Related, Severity
+from tflint_ckpt.restore.wording import count, some
 
 if TYPE_CHECKING:
     from tflint_ckpt.analysis.analysis import Analysis
@@ -55,3 +56,26 @@ def _by_model(findings: Iterable[Diagnostic]) -> Iterable[list[Diagnostic]]:
         earlier = [each for model in same for each in models.pop(model)]
         models.setdefault(finding.group.union(*same), []).extend([*earlier, finding])
     return models.values()
+
+
+def once_per_edit(findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """The worst effect of each edit stands for the rest. A baseline has seen each by itself."""
+    edits: dict[object, list[Diagnostic]] = {}
+    for index, finding in enumerate(findings):
+        edit = (finding.code, finding.location) if finding.effect else index
+        edits.setdefault(edit, []).append(finding)
+    for effects in edits.values():
+        yield _with_all_effects(effects) if effects[0].effect else effects[0]
+
+
+def _with_all_effects(effects: Iterable[Diagnostic]) -> Diagnostic:
+    worst_first = sorted(effects, key=lambda each: list(Severity).index(each.severity))
+    first, *others = (each for effect in worst_first for each in (effect, *effect.others))
+    names = dict.fromkeys(each.name for each in others if each.name != first.name)
+    return replace(
+        first,
+        message=first.message + f" (and {count(len(names), 'more checkpoint')})" * bool(names),
+        keys=tuple(sorted({key for each in (first, *others) for key in each.keys})),
+        details=(*first.details, *[f"also: {some(names)}"] * bool(names)),
+        others=tuple(others),
+    )

@@ -32,13 +32,15 @@ class Suppression(NamedTuple):
     rules: frozenset[Rule]
 
     def hides(self, diagnostic: Diagnostic) -> bool:
-        span = diagnostic.location
+        is_named = any(rule.code == diagnostic.code for rule in self.rules)
+        return is_named and any(map(self._covers, diagnostic.places))
+
+    def _covers(self, span: Location) -> bool:
         return (
             self.location.path == span.path
             and span.line <= self.location.line <= max(span.line, span.end_line)
             # A blanket suppression must not hide the news that it is unused.
             and (self.selector is not None or span != self.location)
-            and any(rule.code == diagnostic.code for rule in self.rules)
         )
 
 

@@ -37,7 +37,7 @@ def fingerprinted(project: Project, findings: Iterable[Diagnostic]) -> Iterator[
     statements = cache(partial(_statements, project))
     seen = Counter[str]()
     for finding in findings:
-        nodes = [] if finding.subject else statements(finding.location.path)
+        nodes = [] if finding.subject else statements(finding.lasting_location.path)
         content = _content(project, finding, nodes)
         seen[content] += 1
         yield replace(finding, fingerprint=_digest(content, seen[content]))
@@ -52,7 +52,7 @@ def version_1_fingerprint(project: Project, finding: Diagnostic) -> str:
 def anchors(project: Project, findings: Iterable[Diagnostic]) -> Iterator[Anchor]:
     statements = cache(partial(_statements, project))
     for finding in findings:
-        place = finding.location
+        place = finding.lasting_location
         nodes = [] if finding.subject else statements(place.path)
         around = (
             name
@@ -78,8 +78,8 @@ def _content(project: Project, finding: Diagnostic, statements: Iterable[ast.stm
     if finding.subject:
         parts.append(finding.subject)
     else:
-        parts.append(stored_path(project, finding.location))
-        for span in _spans(finding.location, statements):
+        parts.append(stored_path(project, finding.lasting_location))
+        for span in _spans(finding.lasting_location, statements):
             parts += _words(project.sources.text_at(span))
     return "\0".join(parts)
 

@@ -34,7 +34,7 @@ def unaccepted(project: Project, findings: Sequence[Diagnostic]) -> list[Diagnos
 def entries_for(project: Project, findings: Sequence[Diagnostic]) -> list[Accepted]:
     entries = []
     for finding, anchor in zip(findings, anchors(project, findings), strict=True):
-        path = stored_path(project, finding.location)
+        path = stored_path(project, finding.lasting_location)
         entry = Accepted(path, finding.code, anchor.fingerprint, Severity.INFO, anchor.function)
         for each in (finding, *finding.others):
             failures = {each.source: list(each.failures)} if each.failures else {}

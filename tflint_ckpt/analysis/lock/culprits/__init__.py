@@ -1,0 +1,1 @@
+"""Finding the edit that breaks a locked checkpoint."""
