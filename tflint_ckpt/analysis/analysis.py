@@ -12,6 +12,7 @@ from tflint_ckpt.analysis.lock.against import check_revision
 from tflint_ckpt.analysis.lock.checking import LockCheck, check_lock
 from tflint_ckpt.analysis.lock.culprits.blaming import with_culprits
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
+from tflint_ckpt.analysis.lock.readers import as_read
 from tflint_ckpt.analysis.lock.survey import survey_of
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner, cache_of
@@ -36,6 +37,7 @@ from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.reach import CodeMap
 from tflint_ckpt.discovery.scripts import RelevantFiles
+from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.restore.faults.paths import skipping_guards
 from tflint_ckpt.restore.matching.difference import is_settled
 from tflint_ckpt.syntax import Comment
@@ -139,7 +141,11 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
         judged += _unreached_restores(
             runs, unreached, {verdict.restore.location for verdict in judged}
         )
-    check = partial(check_lock, runner, survey=survey, verdicts=newest, releases=releases)
+
+    def check(entries: Sequence[LockEntry]) -> Iterator[LockCheck]:
+        as_saved = partial(check_lock, runner, survey=survey, verdicts=newest, releases=releases)
+        return as_read(runner, as_saved(entries), entries, runs, judged)
+
     locked = tuple(check(lock))
     of_revision, compared = check_revision(runner, check)
     checks = tuple(with_culprits(runner, [*locked, *of_revision], newest))

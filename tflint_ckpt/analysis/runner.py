@@ -15,7 +15,7 @@ from tflint_ckpt.cache.runs import CachedRun, Question, RecordingFiles, RunCache
 from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Save, Transfer
+from tflint_ckpt.core.events import ConfigRead, Save, Transfer
 from tflint_ckpt.core.file_list import FileList
 from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.inventory import Inventory
@@ -33,7 +33,8 @@ from tflint_ckpt.interpreter.unreached import interpret_unreached
 from tflint_ckpt.syntax import ParsedFile
 
 T = TypeVar("T")
-_Presumed = tuple[tuple[Load, Run, Save | str], ...]
+_Presumed = tuple[tuple[Load, Run | None, Save | str], ...]
+"""Without a run, it is a locked model."""
 
 
 class _Key(NamedTuple):
@@ -155,11 +156,15 @@ class Runner:
         presumed: _Presumed,
     ) -> _Key:
         earlier_ids = tuple(self._provenance[run].run_id for run in earlier)
-        files = tuple(
-            (load, self._provenance[by].run_id, by.saves.index(f) if isinstance(f, Save) else f)
-            for load, by, f in presumed
-        )
+        files = tuple((load, self._file_key(by, file)) for load, by, file in presumed)
         return _Key(command, command.python, repr(overrides or {}), earlier_ids, files)
+
+    def _file_key(self, by: Run | None, file: Save | str) -> Hashable:
+        if by is None:
+            assert isinstance(file, Save)
+            variables = ((v.key, v.layer, v.certain) for v in file.inventory.variables)
+            return repr((file.config, file.matching, *variables))
+        return self._provenance[by].run_id, by.saves.index(file) if isinstance(file, Save) else file
 
     def _known(self, key: _Key, earlier: tuple[Run, ...], allowance: int | None) -> Run | None:
         """One that was made without the files of `earlier` serves, if they change nothing."""
@@ -201,6 +206,16 @@ class Runner:
         presumed = tuple((load, *file) for load, file in files.items())
         allowance = self._provenance[run].allowance
         return self._run(run.command, run.overrides, self.earlier(run), allowance, presumed)
+
+    def with_locked(self, run: Run, at: ConfigRead, model: Save) -> Run:
+        """The same run up to a call, which is given a locked model."""
+        earlier, _, allowance, presumed = self._provenance[run]
+        presumed = (*presumed, (Load(*at), None, model))
+        return self._run(run.command, run.overrides, earlier, allowance, presumed)
+
+    def has_made(self, run: Run) -> bool:
+        """Whether it is the run of a command, which can be repeated."""
+        return run in self._provenance
 
     def for_older(self, env: Environment) -> "Runner":
         """A runner for older versions. It shares the runs that assumed none of the newer ones."""
@@ -374,9 +389,12 @@ def cache_of(project: Project, commit: str = "") -> AbstractContextManager[RunCa
 def _past(earlier: Sequence[Run], presumed: _Presumed) -> Past:
     saves = tuple(save for run in earlier for save in run.saves)
     documents = {path: d for run in earlier for path, d in run.documents.items()}
-    files = {load: f if isinstance(f, Save) else by.documents[f] for load, by, f in presumed}
+    files = {at: f if isinstance(f, Save) else by.documents[f] for at, by, f in presumed if by}
+    locked = {
+        ConfigRead(at[0], at[1]): f for at, by, f in presumed if isinstance(f, Save) and not by
+    }
     sketches = {path: o for run in earlier if run.saves for path, o in run.sketches.items()}
-    return Past(saves, documents, files, sketches)
+    return Past(saves, documents, files, sketches, locked)
 
 
 def _at_the_same_call(run: Run, transfer: Transfer) -> list[Transfer]:

@@ -226,6 +226,13 @@ class StatusCheck(NamedTuple):
     """The paths of the optimizers that create whichever slots the checkpoint has for them."""
 
 
+class ConfigRead(NamedTuple):
+    """A call that builds a Keras model from a saved config, and the path of that."""
+
+    location: Location
+    path: str
+
+
 class Purpose(Enum):
     LOAD = "load"
     RESUME = "resume"
@@ -262,6 +269,8 @@ class Restore(Transfer):
     """Like `outdated`, for results that are only printed."""
     described: Inventory | None = None
     """Where it fills an unknown model that is built from a config, what the original holds."""
+    rebuilt_from: ConfigRead | None = None
+    """Where its model is built from a saved config, and not by the program's own code."""
     lacks_model: bool = False
     """It builds the model that its file holds, and nothing tells which that is."""
     demands: tuple[Demand, ...] | None = None

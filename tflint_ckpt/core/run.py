@@ -14,7 +14,7 @@ from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.detour import Assumptions
 from tflint_ckpt.core.environment import Environment
-from tflint_ckpt.core.events import Event, FileChange, Matching, Restore, Save, Transfer
+from tflint_ckpt.core.events import ConfigRead, Event, FileChange, Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
@@ -55,6 +55,8 @@ class Past(NamedTuple):
     presumed: Mapping[Load, Save | Mapping[str, object]] = MappingProxyType({})
     """The save, or the model's config, that a file from outside is taken to be."""
     sketches: Mapping[str, Sketch] = MappingProxyType({})
+    locked: Mapping[ConfigRead, Save] = MappingProxyType({})
+    """An older model, with a contract for its config, that a call is to load."""
 
 
 class Lookup(NamedTuple):

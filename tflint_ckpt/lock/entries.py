@@ -55,7 +55,13 @@ class LockEntry:
     skipped: frozenset[str] = frozenset()
     """For a file, the keys that its readers did without when it was locked, as in fine-tuning."""
     classes: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """For a whole Keras model, the keys in the config of each custom layer, by its stored name."""
+    """In a lock without `contract`, the config keys of each custom layer, by its stored name."""
+    contract: str = ""
+    """For a Keras model that is saved with its config, the JSON of what that needs of the code."""
+    refused_by: frozenset[str] = frozenset()
+    """The files whose loads could not build that model even when it was locked."""
+    traced: Inventory | None = None
+    """What real TensorFlow saved, where the source tells less."""
     revision: str = ""
     """The git revision that it was recorded from, as typed. Empty for one of the lock file."""
     outdated: bool = False

@@ -42,10 +42,17 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         "settings": dict(sorted(entry.settings.items())),
         "skipped": sorted(entry.skipped),
         "classes": entry.classes,
+        "refused_by": sorted(entry.refused_by),
         "gaps": sorted(stored_gap(gap.message) for gap in entry.inventory.gaps),
     }
     yield "[[checkpoint]]"
     yield from (f"{name} = {_toml(value)}" for name, value in fields.items() if value)
+    if entry.contract:
+        yield f"contract = '''\n{_laid_out(entry.contract)}'''"
+    if entry.traced:
+        yield "traced = ["
+        yield from (f"  {_toml(_row(each, Traits()))}," for each in entry.traced.variables)
+        yield "]"
     yield "variables = ["
     variables = entry.inventory.variables
     if entry.matching in (Matching.NAME, Matching.OBJECT):
@@ -53,6 +60,20 @@ def _lines(entry: LockEntry) -> Iterator[str]:
     for variable in variables:
         yield f"  {_toml(_row(variable, entry.traits.get(variable.key, Traits())))},"
     yield "]"
+
+
+def _laid_out(contract: str) -> str:
+    """A line for each object in a list, such as a layer."""
+    text = contract.replace("'", "\\u0027").replace("\x7f", "\\u007f")
+    return re.sub(r'(?:(?<=\[)|(?<=\},) )(?=\{"class_name": "(?!__))', "\n  ", text)
+
+
+def _contract(table: dict[str, Any]) -> str:
+    if not (text := _field(table, "contract", str, "")):
+        return ""
+    if not isinstance(contract := json.loads(text), dict):
+        raise ValueError("`contract` is of the wrong type")
+    return json.dumps(contract)
 
 
 def _row(variable: Variable, traits: Traits) -> dict[str, object]:
@@ -121,6 +142,7 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
     settings = _field(table, "settings", dict, {})
     if not all(map(is_storable, settings.values())):
         raise ValueError("`settings` has a value of the wrong type")
+    traced = tuple(map(_variable, _items(table, "traced", dict, [])))
     classes = _field(table, "classes", dict, {})
     variables = tuple(map(_variable, rows))
     traits = (Traits(*(_field(row, name, str, "") for name in Traits._fields)) for row in rows)
@@ -134,6 +156,9 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
         restored=_field(table, "restored", bool, False),
         settings=settings,
         classes={name: _items(classes, name, str) for name in classes},
+        contract=_contract(table),
+        refused_by=frozenset(_items(table, "refused_by", str, [])),
+        traced=Inventory(traced) if traced else None,
         skipped=frozenset(_items(table, "skipped", str, [])),
     )
 

@@ -78,7 +78,7 @@ def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:
     difference = comparison.strictly
     if culprit and culprit.share:
         fault, difference = culprit.share
-    severity = _severity(fault)
+    severity = Severity.INFO if locked.is_rebuilt else _severity(fault)
     message = f"{_subject(entry)} {_OUTCOMES[severity]}: {fault.message}"
     verb = "saved here" if isinstance(comparison.transfer, Save) else "restored here"
     related = [*fault.diagnosis.related, Related(comparison.transfer.location, verb)]
@@ -89,6 +89,8 @@ def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:
         location, remedy = culprit.location, culprit.remedy or remedy
         related[:0] = (Related(at, "part of the same edit") for at in culprit.elsewhere)
         related[:0] = [Related(fault.location, "it takes effect here")]
+    if locked.is_rebuilt:
+        remedy = "each reader builds the old model from the file, so nothing has to change"
     found = RULE.diagnostic(
         location,
         message,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from tflint_ckpt.analysis.lock.classes import unfit_class
+from tflint_ckpt.analysis.lock.contracts import whole_loads
 from tflint_ckpt.analysis.lock.culprit import Culprit
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
 from tflint_ckpt.analysis.lock.survey import Survey
@@ -73,6 +73,8 @@ class LockCheck:
     gap: Gap | None = None
     culprits: tuple[Culprit, ...] = ()
     """The edits behind the fault."""
+    is_rebuilt: bool = False
+    """Every reader builds the old model from the file, so the fault harms none of them."""
 
     @property
     def inputs(self) -> frozenset[str]:
@@ -110,8 +112,11 @@ def _check_entry(
 ) -> Iterator[LockCheck]:
     for key in entry.runs:
         runs = locked_runs(survey, entry, key)
-        if comparison := _on_any_release(entry, entries, runs, verdicts, releases):
-            yield _judged(runner, comparison, releases.verdicts)
+        comparison = _on_any_release(entry, entries, runs, verdicts, releases)
+        if _is_only_loaded_whole(entry, comparison, runs):
+            continue
+        if comparison:
+            yield _judged(runner, comparison)
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
 
@@ -156,10 +161,8 @@ def _on_any_release(
     return closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
 
 
-def _judged(runner: Runner, comparison: LockComparison, verdicts: Sequence[Verdict]) -> LockCheck:
-    entry, fault = comparison.entry, _fault(runner, comparison)
-    if fault is None and _is_loaded_whole(comparison.transfer, verdicts):
-        fault = unfit_class(entry, comparison.transfer)
+def _judged(runner: Runner, comparison: LockComparison) -> LockCheck:
+    entry, fault = comparison.entry, fault_of(runner, comparison)
     return LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
 
 
@@ -181,11 +184,17 @@ def rejudged(
         if verdict.source and verdict.source.save is today.transfer
         if isinstance(found.transfer, Save)
     ]
-    return _judged(runner, _compare(entry, run, found.transfer, readers), readers)
+    return _judged(runner, _compare(entry, run, found.transfer, readers))
 
 
-def _is_loaded_whole(save: Transfer, verdicts: Sequence[Verdict]) -> bool:
-    return any(v.source and v.source.save is save and v.restore.config for v in verdicts)
+def _is_only_loaded_whole(
+    entry: LockEntry, comparison: LockComparison | None, runs: Sequence[Run]
+) -> bool:
+    """Such a released file is held against those loads, and not against what the runs save."""
+    is_restored = comparison is not None and isinstance(comparison.transfer, Restore)
+    return (
+        entry.basis is Basis.FILE and bool(entry.contract and whole_loads(runs)) and not is_restored
+    )
 
 
 def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[Run]) -> list[Save]:
@@ -250,7 +259,7 @@ def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) ->
     return replace(save.inventory, variables=tuple(kept))
 
 
-def _fault(runner: Runner, comparison: LockComparison) -> Fault | None:
+def fault_of(runner: Runner, comparison: LockComparison) -> Fault | None:
     transfer = comparison.transfer
     if comparison.strictly.fails:
         return _mismatch(runner, comparison, comparison.strictly)

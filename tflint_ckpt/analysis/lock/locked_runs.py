@@ -59,7 +59,7 @@ def released(project: Project, runs: Sequence[Run]) -> Iterator[tuple[Run, Resto
     saved = {v.location for run in runs for save in run.saves for v in save.inventory.variables}
     savers = {run_key(project, run.command) for run in runs if run.saves}
     for run in (run for run in runs if run_key(project, run.command) not in savers):
-        for restore in restores_of(run):
+        for restore in (each for each in restores_of(run) if not each.rebuilt_from):
             weights = [v for v in restore.inventory.variables if v.is_model_state]
             if 2 * sum(v.location not in saved for v in weights) > len(weights):
                 yield run, restore

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest, locked_runs
-from tflint_ckpt.analysis.lock.classes import classes_to_lock
+from tflint_ckpt.analysis.lock.contracts import contract_of_file, contract_of_save
 from tflint_ckpt.analysis.lock.locked_runs import (
     given_settings,
     name_of,
@@ -17,6 +17,7 @@ from tflint_ckpt.analysis.lock.locked_runs import (
     saves_of,
 )
 from tflint_ckpt.analysis.lock.obstacles import obstacle
+from tflint_ckpt.analysis.lock.readers import loads_whole, with_refusals
 from tflint_ckpt.analysis.lock.redacting import without_secrets
 from tflint_ckpt.analysis.lock.survey import Survey, survey_of
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
@@ -90,7 +91,7 @@ def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list
                     _entry(runner, *each, entry.basis) for each in released(project, replayed)
                 )
             fresh += (replace(each, settings=entry.settings) for each in again)
-    return _without_repeats(fresh)
+    return [e if e in old else with_refusals(runner, e, runs) for e in _without_repeats(fresh)]
 
 
 def _locked_before(survey: Survey, old: Sequence[LockEntry]) -> Iterator[Run]:
@@ -128,6 +129,7 @@ def _with_file(
     entry = LockEntry(
         basis=Basis.FILE, runs=(), checkpoint=name, matching=file.matching, inventory=file.inventory
     )
+    entry = replace(entry, contract=contract_of_file(project, file))
     replaced = [each for each in old if _is_replaced(each, entry, file)]
     for before in replaced:
         readers = (run for key in before.runs for run in runs_for(runner, before, key, runs))
@@ -181,7 +183,7 @@ def _entry(runner: Runner, run: Run, transfer: Transfer, basis: Basis) -> LockEn
         restored=isinstance(transfer, Restore),
         traits=traits_to_lock(project.sources, inventory, transfer.matching),
         settings=given_settings(runner, run, transfer),
-        classes=classes_to_lock(transfer.config),
+        contract=contract_of_save(project, run, transfer) if isinstance(transfer, Save) else "",
     )
 
 
@@ -198,6 +200,12 @@ def _with_readers(
 ) -> LockEntry:
     project, name = runner.project, entry.checkpoint
     comparisons = [c for run in runs if (c := closest(entry, [run]))]
+    loaders = loads_whole(runner, entry, runs)
+    if loaders:
+        restoring = (c for c in comparisons if isinstance(c.transfer, Restore))
+        comparisons = [c for c in restoring if c.fits and c.difference.matched]
+        if not comparisons:
+            return replace(entry, runs=tuple(sorted(loaders)))
     if not comparisons:
         raise UsageError(
             f"no run restores or saves a {file.format.value}, so {name} has no code to guard; "
@@ -209,7 +217,7 @@ def _with_readers(
     if not readers:
         readers = [max(comparisons, key=lambda c: c.likeness[1:])]
         _LOG.warning("%s does not fit `%s` even now", name, readers[0].run.label)
-    keys = sorted({run_key(project, c.run.command) for c in readers})
+    keys = sorted({run_key(project, c.run.command) for c in readers} | loaders)
     first = readers[0]
     settings = given_settings(runner, first.run, first.transfer) if project.runs_are_given else {}
     skipped = (v.key for c in fitting for v in c.difference.skipped if not follows(v))

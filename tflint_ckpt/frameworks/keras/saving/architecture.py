@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Matching, Rejection, UnknownModelFile
+from tflint_ckpt.core.events import ConfigRead, Matching, Rejection, UnknownModelFile
 from tflint_ckpt.core.identity import Repeats
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Load
@@ -12,7 +12,7 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving import custom_objects, locked, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.custom_objects import CustomObjects
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets
@@ -62,6 +62,7 @@ class RebuiltModel(Unknown):
     def __init__(self, builder: ModelBuilder, original: Weighed) -> None:
         super().__init__(exists=True, library="keras")
         self.intact = Cell(True, min)
+        self.source: ConfigRead | None = None
         self._original, self._assumed = original.inventory, tuple(builder.assumed)
         self._reads_only_hdf5 = is_multi_backend(builder.rt, builder.package)
 
@@ -80,9 +81,8 @@ class RebuiltModel(Unknown):
         )
         is_hdf5 |= self._reads_only_hdf5
         if is_hdf5 and all(each.truth(rt) is False for each in (*args, *options.values())):
-            transfer.read_unknown(
-                rt, filepath, Matching.ORDER, self._assumed, described=self._original
-            )
+            fields = {"described": self._original, "rebuilt_from": self.source}
+            transfer.read_unknown(rt, filepath, Matching.ORDER, self._assumed, **fields)
         else:
             why = "the graph of the model that is built from a config is not known"
             transfer.unverified_load(rt, filepath, Matching.ORDER, why)
@@ -108,19 +108,28 @@ def _has_nameless_size(rt: Runtime, model: KerasLayer) -> bool:
 def model_from_json(package: str, rt: Runtime, text: Value, objects: Value) -> Value:
     paths = {origin.name for origin in text.origins if origin.source is Source.DATA}
     rt.disk.sought.update(paths)
+    source = ConfigRead(rt.location, min(paths, default=HOLE).replace("*", HOLE))
+    locked.try_locked(rt, package, source.path, objects)
     written = [each for path, each in rt.disk.past.documents.items() if path in paths]
     if written and rt.command.discovered and isinstance(text, Const):
         rt.gap("it is not known whether this reads the committed config, or one that a run writes")
+    is_saved = bool(written)
     try:
         config = written[-1] if written else json.loads(text.text(rt))
     except (ValueError, RecursionError):
-        config = _presumed_config(rt, min(paths).replace("*", HOLE)) if paths else UNKNOWN
+        config = _presumed_config(rt, source.path) if paths else UNKNOWN
+        is_saved = bool(paths)
     # What `get_config` gives lacks the name of the model's class.
     config = UNKNOWN if isinstance(config, Blueprint) else config
     with custom_objects.in_scope(rt, objects):
         if isinstance(config, dict) and (rejection := _json_refusal(package, rt, config)):
-            transfer.refuse_load(rt, string(min(paths, default=HOLE).replace("*", HOLE)), rejection)
-    return _build(package, rt, config, objects)
+            transfer.refuse_load(rt, string(source.path), rejection)
+    model = _build(package, rt, config, objects)
+    if is_saved and isinstance(model, RebuiltModel):
+        model.source = source
+    elif is_saved:
+        locked.note_rebuilt(rt, model, source)
+    return model
 
 
 def _json_refusal(package: str, rt: Runtime, config: Json) -> Rejection | None:

@@ -24,6 +24,7 @@ _OF_ANY_LAYER = frozenset(
     batch_size input_dim weights implementation inputs outputs
     """.split()  # noqa: SIM905
 )
+_OF_ANY_SCORE = _OF_ANY_LAYER | {"reduction"}
 _KERASS_STATE = _OF_ANY_LAYER | {"built"}
 _MAY_SKIP = CONDITIONS | ast.With | ast.Match | ast.Lambda | ast.FunctionDef
 _CHANGES_NO_RESULT = ("initializer", "regularizer", "constraint", "seed", "name", "trainable")
@@ -42,6 +43,19 @@ def check_constructor(cls: Class, given: set[str]) -> None:
         raise Refused(rejections.unfit_config(cls.name, min(others), missing=False))
     if rest and (twice := others.intersection(_passed_beside(cls, init, rest.arg))):
         raise Refused(rejections.given_twice(cls.name, min(twice)))
+    if rest and (surplus := others - _OF_ANY_SCORE) and _passes_to_score(cls, init, rest.arg):
+        raise Refused(rejections.passed_to_base(cls.name, min(surplus)))
+
+
+def _passes_to_score(cls: Class, init: Function, rest: str) -> bool:
+    """Whether `**rest` goes straight to Keras's base class of losses or of metrics."""
+    bases = [getattr(base, "name", "") for base in cls.bases]
+    if len(cls.mro) > 1 or len(bases) != 1 or not bases[0].endswith((".Loss", ".Metric")):
+        return False
+    calls = (node for node in ast.walk(init.node) if isinstance(node, ast.Call))
+    inherited = (call for call in calls if ast.unparse(call.func).endswith(").__init__"))
+    passed = [each.value for call in inherited for each in call.keywords if each.arg is None]
+    return bool(passed) and passed == _uses(init, rest)
 
 
 def parameters(cls: Class) -> dict[str, bool] | None:

@@ -94,6 +94,13 @@ class ModelBuilder(PartFinder):
             raise UnknownModel("the model's config is not understood") from error
         return model
 
+    def skips_compile(self, model: Value) -> bool:
+        """From a `.keras` file, Keras 3 does not call a `compile` of the program's. It warns."""
+        native = model.unwrap()
+        if not isinstance(native, Model) or self.is_legacy or not self.is_keras_3:
+            return False
+        return bool(native.user_method("compile")) and not native.user_method("compile_from_config")
+
     def check_parts(self, model: Json) -> None:
         """However they are connected, the file has the weights for layers that come back alike."""
         self.from_keras_2 = str(model.get("keras_version")).startswith("2")

@@ -24,7 +24,6 @@ from tflint_ckpt.frameworks.keras.saving.carried_arguments import carries_its_ar
 from tflint_ckpt.frameworks.keras.saving.constructors import (
     attributes_read,
     attributes_surely_read,
-    parameters,
     plain_state,
 )
 from tflint_ckpt.frameworks.keras.saving.contents import Foreign, Part, is_foreign, possible_layers
@@ -47,7 +46,6 @@ from tflint_ckpt.frameworks.keras.saving.stored_config import (
     OPAQUE,
     OPERATIONS,
     OWN,
-    PARAMETERS,
     PARTS,
     STATE,
     TENSOR,
@@ -281,10 +279,7 @@ class _ConfigWriter:
             for name, each in layer.own_arguments.items()
             if name not in config
         }
-        taken = parameters(layer.owner.cls)
-        return {"config": config, LEFT_OUT: left_out, STATE: plain_state(layer)} | (
-            {} if taken is None else {PARAMETERS: taken}
-        )
+        return {"config": config, LEFT_OUT: left_out, STATE: plain_state(layer)}
 
     def _config(self, owner: Value, name: str, depth: int) -> Json:
         if isinstance(owner, BuiltInLayer) and "get_config" not in owner.attributes:

@@ -23,8 +23,6 @@ LEFT_OUT = "left_out"
 """For a layer: the arguments that it was made with, and that its config lacks."""
 STATE = "state"
 """For a layer: the plain values that its `call` computes with, by attribute."""
-PARAMETERS = "parameters"
-"""For a layer whose config goes straight to `__init__`: whether each parameter is required."""
 PARTS = "parts"
 """For a model whose graph is not known: an entry for each layer that it may have."""
 HAS_EACH = "has_each"
@@ -87,14 +85,6 @@ def objects_in(data: Json) -> Iterator[Json]:
     elif isinstance(data, dict | list):
         for each in data.values() if isinstance(data, dict) else data:
             yield from objects_in(each)
-
-
-def own_layers(data: Json) -> Iterator[Json]:
-    """Those of the program's classes, at any depth, whose config is known."""
-    for entry in objects_in(data):
-        if LEFT_OUT in entry:
-            yield entry
-        yield from own_layers(entry.get("config"))
 
 
 def has_own_code(data: Json) -> bool:

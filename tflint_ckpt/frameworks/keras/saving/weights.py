@@ -3,7 +3,7 @@
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import rejections, transfer
+from tflint_ckpt.frameworks.keras.saving import locked, rejections, transfer
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
@@ -119,13 +119,17 @@ def load_weights(
     if isinstance(reader, Rejection):
         transfer.refuse_load(rt, filepath, reader)
     elif reader is Matching.OBJECT:
-        return restore_object(rt, model.owner, filepath, nontrivial=True)
+        with locked.rebuilding(rt, locked.config_of(rt, model)):
+            return restore_object(rt, model.owner, filepath, nontrivial=True)
     elif None in (named, skips) or options.keys() & {"objects_to_skip", "reshape"}:
         transfer.unverified_load(rt, filepath, reader, "it is not known how these weights match")
     else:
         matching = Matching.LAYER_NAME if named and reader is Matching.ORDER else reader
         is_ignored = model.is_multi_backend(rt) and not named
-        transfer.read(rt, model, filepath, matching, skip_mismatch=bool(skips and not is_ignored))
+        fields = {"skip_mismatch": bool(skips and not is_ignored)}
+        transfer.read(
+            rt, model, filepath, matching, (), **fields, rebuilt_from=locked.config_of(rt, model)
+        )
     return NONE
 
 

@@ -3,12 +3,18 @@
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.core.events import ConfigRead, Matching, Rejection
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.imports import ADDONS
 from tflint_ckpt.frameworks.keras.models import Model
-from tflint_ckpt.frameworks.keras.saving import custom_objects, exported, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving import (
+    custom_objects,
+    exported,
+    locked,
+    rejections,
+    transfer,
+)
 from tflint_ckpt.frameworks.keras.saving.custom_objects import ADDONS_PREFIX, CustomObjects
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
@@ -26,6 +32,7 @@ from tflint_ckpt.frameworks.keras.versions import PACKAGES, in_packages, is_kera
 from tflint_ckpt.frameworks.objects.functions import trace_each
 from tflint_ckpt.frameworks.objects.graph import Trackable
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
+from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -47,6 +54,7 @@ def save_model(rt: Runtime, model: Value, filepath: Value, *args: Value, **optio
             rt, filepath, "it is not known which model is saved", config=UNKNOWN
         )
         return
+    locked.try_as_outsider(rt, native.package, disk.resolve(rt, filepath))
     options |= Signature.parse("overwrite include_optimizer save_format signatures").given(args, {})
     old = (each for each in ("signatures", "options", "save_traces") if each in options)
     if removed := transfer.removed_argument(rt, native.package, "save", old):
@@ -145,7 +153,7 @@ def load_model(
                 return _by_parts(builder, filepath, stored, compiles.truth(rt))
             with builder.doubting_errors():
                 model = builder.model(stored.config)
-            wants_training = not _skips_compile(builder, model) and compiles.truth(rt)
+            wants_training = not builder.skips_compile(model) and compiles.truth(rt)
             training = _training(builder, stored.config, wants_training)
         if not isinstance(native := model.unwrap(), Model):
             raise UnknownModel("it is not known which model `from_config` gives")
@@ -185,14 +193,6 @@ def load_model(
     if not compiles_first:
         compile_again()
     return model
-
-
-def _skips_compile(builder: ModelBuilder, model: Value) -> bool:
-    """From a `.keras` file, Keras 3 does not call a `compile` of the program's. It only warns."""
-    native = model.unwrap()
-    if not isinstance(native, Model) or builder.is_legacy or not builder.is_keras_3:
-        return False
-    return bool(native.user_method("compile")) and not native.user_method("compile_from_config")
 
 
 def _starts_afresh(rt: Runtime) -> bool:
@@ -305,7 +305,12 @@ def _define(package: str) -> None:
         ):
             transfer.refuse_load(rt, filepath, removed)
             return unknown_model(rt)
-        return load_model(package, rt, filepath, custom_objects, compile, safe_mode)
+        source = ConfigRead(rt.location, disk.resolve(rt, filepath))
+        locked.try_locked(rt, package, source.path, custom_objects, compiles=compile.truth(rt))
+        with locked.rebuilding(rt, source):
+            model = load_model(package, rt, filepath, custom_objects, compile, safe_mode)
+        locked.note_rebuilt(rt, model, source)
+        return model
 
 
 for _package in PACKAGES:
