@@ -124,8 +124,9 @@ def test_a_log_holds_no_command_and_no_escape(hostile, options):
     assert "CKP201" in output and not re.search(r"^\s*::|##\[|[\r\x1b]", output, re.M)
 
 
-def test_the_workflow_passes_actionlint():
-    Path("ci.yml").write_text(re.search(r"```yaml\n(name:.*?)```", DOCS, re.S)[1])
+@pytest.mark.parametrize("name", ["pull request", "checkpoints"])
+def test_the_workflow_passes_actionlint(name):
+    Path("ci.yml").write_text(re.search(rf"```yaml\n(name: {name}\n.*?)```", DOCS, re.S)[1])
     subprocess.run([tool("actionlint"), "ci.yml"], check=True)
 
 

@@ -204,9 +204,13 @@ def _version(path: StrPath) -> bytes | tuple[int, ...] | None:
 
 
 def _git(subject: str) -> bytes | None:
+    from tflint_ckpt.core.errors import UsageError
     from tflint_ckpt.core.git import run_git
 
-    answer = run_git(*subject.split("\0"))
+    try:
+        answer = run_git(*subject.split("\0"))
+    except UsageError:
+        return None
     return None if answer.returncode else answer.stdout
 
 

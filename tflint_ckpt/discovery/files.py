@@ -108,7 +108,7 @@ class Overlay:
     def is_dir(self, path: str) -> bool:
         if posixpath.normpath(path) in self._folders:
             return bool(self.listing(path))
-        return self.below.is_dir(path)
+        return path not in self.contents and self.below.is_dir(path)
 
     def listing(self, path: str) -> tuple[str, ...]:
         held = self._folders.get(posixpath.normpath(path))

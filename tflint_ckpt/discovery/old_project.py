@@ -9,7 +9,7 @@ from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.roots import SETTINGS_FILES
-from tflint_ckpt.discovery.files import is_within
+from tflint_ckpt.discovery.files import is_within, relative_path
 from tflint_ckpt.discovery.opening import configured_run, folders_of
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.releases import environment_of
@@ -57,8 +57,8 @@ def project_at(today: Project, revision: Revision) -> Project | None:
         trace=None,
     )
     settings = _old_settings(today, old) if _have_changed(revision) else today.settings
-    folders = map(posixpath.normpath, (*settings.import_path, *today.import_paths))
-    import_paths = tuple(filter(old.files.is_dir, dict.fromkeys(folders)))
+    folders = [relative_path(today.root / path, today.root) for path in settings.import_path]
+    import_paths = tuple(filter(old.files.is_dir, dict.fromkeys([*folders, *today.import_paths])))
     old = replace(old, settings=settings, import_paths=import_paths)
     if today.runs_are_given:
         commands = [_moved_back(command, today, revision) for command in today.runs]

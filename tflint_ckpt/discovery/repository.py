@@ -17,6 +17,7 @@ LINK, SUBMODULE = "120000", "160000"
 
 _STEPS_BACK = re.compile(r"[~^].*|@\{.*")
 _FULL_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_SHORT_HASH = re.compile(r"[0-9a-f]{7,39}")
 
 
 class TreeEntry(NamedTuple):
@@ -88,8 +89,8 @@ class Repository:
         return answer.stdout
 
     def _incomplete(self, commit: str) -> UsageError:
-        command = f"git diff --stat {commit}" if self._resolve(commit) else self._fetch(commit)
-        return UsageError(f"the clone lacks its files; run `{command}` in {self.top} to fetch them")
+        command = f"`git diff --stat {commit}`" if self._resolve(commit) else self._fetch(commit)
+        return UsageError(f"the clone lacks its files; run {command} in {self.top} to fetch them")
 
     def _how_to_get(self, revision: str) -> str:
         remotes = self._line("remote").split()
@@ -102,20 +103,24 @@ class Repository:
             return problem + "; run `git fetch --unshallow`" * is_shallow
         if not remotes or start == "HEAD":
             return problem
-        return f"{problem}; run `{self._fetch(start, shallow=is_shallow and start == revision)}`"
+        return f"{problem}; run {self._fetch(start, shallow=is_shallow and start == revision)}"
 
     def _fetch(self, name: str, *, shallow: bool = False) -> str:
-        """The command after which `name` is known here."""
+        """The command after which `name` is known here, in quotes."""
+
+        def command(*words: str) -> str:
+            return f"`{shlex.join(['git', 'fetch', *['--depth=1'] * shallow, *words])}`"
+
         remotes = self._line("remote").split()
         remote, _, branch = name.partition("/")
         if remote in remotes and branch:
-            wanted = f"{branch}:refs/remotes/{name}"
-        else:
-            remote = "origin" if "origin" in remotes or not remotes else remotes[0]
-            wanted = name if _FULL_HASH.fullmatch(name) else f"{name}:{name}"
-            if re.fullmatch(r"[0-9a-f]{7,39}", name):  # A server takes no abbreviation.
-                return f"git fetch {'--unshallow ' * self._is_shallow()}{remote}"
-        return shlex.join(["git", "fetch", *["--depth=1"] * shallow, remote, wanted])
+            return command(remote, f"{branch}:refs/remotes/{name}")
+        remote = "origin" if "origin" in remotes or not remotes else remotes[0]
+        if _FULL_HASH.fullmatch(name):
+            return command(remote, name)
+        if _SHORT_HASH.fullmatch(name):  # A server takes no abbreviation.
+            return f"`git fetch {'--unshallow ' * self._is_shallow()}{remote}`"
+        return f"{command(remote, f'{name}:{name}')}, or for a tag {command(remote, 'tag', name)}"
 
     def _is_shallow(self) -> bool:
         return self._line("rev-parse", "--is-shallow-repository") == "true"

@@ -6,12 +6,13 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
 from tflint_ckpt.core.roots import REPOSITORY, SETTINGS_FILES
+from tflint_ckpt.core.text import below
 from tflint_ckpt.discovery.files import is_within, join, relative_path, size_limit
 from tflint_ckpt.discovery.moves import moves
 from tflint_ckpt.discovery.repository import LINK, SUBMODULE, Repository, TreeEntry
@@ -92,13 +93,11 @@ def _changes(
     tree, tracked = dict(_tree(repository, commit)), repository.tracked()
     old = {path: e for at, e in _through_links(tree, commit).items() if (path := spelled(at))}
     index = {path: is_sparse for at, is_sparse in tracked.items() if (path := spelled(at))}
-    # A file that git was never told about is data that both sides see, unless it is code.
-    untracked = [p for p in paths if is_source(p) or reader_for(p)]
-    new = {*index, *untracked, *SETTINGS_FILES, *requirement_files(paths)} - old.keys()
+    new = {*index, *_code_among(paths, files, sorted(old))} - old.keys()
     differing = {
         path: entry
         for path, entry in old.items()
-        if entry.mode not in (LINK, SUBMODULE) and path.rpartition(".")[2].lower() not in _MEDIA
+        if entry.mode not in (LINK, SUBMODULE) and not _is_media(path)
         if (_differs(files.read(path), entry) if files.is_file(path) else not index.get(path))
     }
     changed: dict[str, bytes | None] = {
@@ -106,8 +105,21 @@ def _changes(
         for path, data in _contents(differing, commit).items()
         if not data.startswith(_LFS_POINTER) and not _is_same(data, files.read(path))
     }
-    added = (path for path in new if path.rpartition(".")[2].lower() not in _MEDIA)
+    added = (path for path in new if not _is_media(path))
     return dict(sorted((changed | dict.fromkeys(filter(files.is_file, added))).items()))
+
+
+def _code_among(paths: Sequence[str], files: Files, old: Sequence[str]) -> Iterator[str]:
+    """What counts as added before git is told of it. Both sides see data, and other clones."""
+    folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}
+    clones = [f for f in folders if not below(old, f) and REPOSITORY in files.listing(f)]
+    code = (path for path in paths if is_source(path) or reader_for(path))
+    yield from (path for path in code if not any(is_within(path, clone) for clone in clones))
+    yield from (*SETTINGS_FILES, *requirement_files(paths))
+
+
+def _is_media(path: str) -> bool:
+    return path.rpartition(".")[2].lower() in _MEDIA
 
 
 def _tree(repository: Repository, commit: str) -> Iterator[tuple[str, TreeEntry]]:
@@ -115,7 +127,7 @@ def _tree(repository: Repository, commit: str) -> Iterator[tuple[str, TreeEntry]
     for path, entry in repository.tree(commit).items():
         if entry.mode == SUBMODULE and observed.exists(repository.top / path / REPOSITORY):
             inner = _tree(Repository(repository.top / path), entry.hash)
-            yield from ((f"{path}/{below}", each) for below, each in inner)
+            yield from ((f"{path}/{name}", each) for name, each in inner)
         else:
             yield path, entry
 
@@ -126,13 +138,12 @@ def _through_links(tree: Mapping[str, TreeEntry], commit: str) -> dict[str, Tree
     targets = {path: join(posixpath.dirname(path), os.fsdecode(to)) for path, to in links.items()}
     found = dict(tree)
     for _ in range(_LINK_DEPTH if targets else 0):
-        folders = {posixpath.dirname(path) for path in found}
+        paths = sorted(found)
         for link, target in targets.items():
             if target in found:
                 found[link] = found[target]
-            if not is_within(link, target) and any(is_within(f, target) for f in folders):
-                below = [path for path in found if path.startswith(f"{target}/")]
-                found |= {link + path.removeprefix(target): found[path] for path in below}
+            elif not is_within(link, target):
+                found |= {link + p.removeprefix(target): found[p] for p in below(paths, target)}
     return found
 
 
