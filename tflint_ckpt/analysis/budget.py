@@ -27,6 +27,8 @@ class Budget:
     """The scripts among them of which a documented command was left out."""
     on_older_releases: int = 0
     """The part of `spent` that went to repeating runs for them."""
+    on_lock_causes: int = 0
+    """The part that went to looking for the setting which breaks a locked checkpoint."""
 
     def is_spent(self, kept: int = 0) -> bool:
         """`kept` is set aside for other work, which can claim a third of the whole."""

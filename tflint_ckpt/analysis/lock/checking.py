@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from tflint_ckpt.analysis.lock.contracts import whole_loads
 from tflint_ckpt.analysis.lock.culprit import Culprit
@@ -18,8 +18,9 @@ from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
-from tflint_ckpt.core.run import Run
+from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.shape import is_known
+from tflint_ckpt.interpreter import limits
 from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, contents, stored_gap
 from tflint_ckpt.restore.causes.diagnose import diagnose
 from tflint_ckpt.restore.causes.evidence import Diagnosis, Evidence, follows
@@ -156,6 +157,8 @@ def _on_any_release(
     if giving := [run for run in runs if _gives(run, entry)]:
         return closest(entry, giving, verdicts, taken_saves(entry, entries, giving))
     newest = closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
+    if newest and _is_only_resized(newest.difference):
+        return newest
     alike = [newest.run] if newest and newest.likeness[0] else runs
     runs = [*runs, *(older for run in alike for _, older in releases.older_runs(run))]
     return closest(entry, runs, verdicts, taken_saves(entry, entries, runs))
@@ -195,6 +198,12 @@ def _is_only_loaded_whole(
     return (
         entry.basis is Basis.FILE and bool(entry.contract and whole_loads(runs)) and not is_restored
     )
+
+
+def _is_only_resized(difference: Difference) -> bool:
+    """Releases differ in keys, and in the ranks of a few weights, but not in their sizes."""
+    resized = any(len(a.shape or ()) == len(b.shape or ()) for a, b in difference.reshaped)
+    return resized and difference.wanted.by_key.keys() == difference.saved.by_key.keys()
 
 
 def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[Run]) -> list[Save]:
@@ -268,7 +277,15 @@ def fault_of(runner: Runner, comparison: LockComparison) -> Fault | None:
 
 
 def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference) -> Fault:
-    again = partial(runner.reinterpret, comparison.run, comparison.transfer)
+    def again(overrides: Overrides) -> Inventory | None:
+        """One edit may break many entries, whose searches for a setting share one allowance."""
+        budget, spent = runner.budget, runner.budget.spent
+        if budget.on_lock_causes >= limits.STAGE_EFFORT:
+            return None
+        inventory = runner.reinterpret(comparison.run, comparison.transfer, overrides)
+        budget.on_lock_causes += budget.spent - spent
+        return inventory
+
     diagnosis = diagnose(Evidence(difference, comparison.run, reinterpret=again))
     failing = sorted(difference.failing, key=lambda v: (follows(v), v.serial))
     if diagnosis.cause is Cause.PARTIAL_CHECKPOINT:
