@@ -6,8 +6,10 @@ from enum import IntEnum
 from hashlib import blake2b
 from typing import NamedTuple
 
-from tflint_ckpt.core.immutable import immutable
+from tflint_ckpt.core.examples import GIVEN, Example
+from tflint_ckpt.core.immutable import immutable, replace
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.unmodelled_calls import NO_CALLS, UnmodelledCall
 
 Premises = frozenset[str]
 NO_PREMISES: Premises = frozenset()
@@ -52,6 +54,14 @@ class Identity:
     place: Location | None = field(default=None, compare=False)
     """Where it came from outside, for a note. It plays no part in the digest."""
     omissions: frozenset[Omission] = field(default=NO_OMISSIONS, compare=False)
+    example: Example | None = field(default=GIVEN, compare=False)
+    """None once a computed size has gone through a step that is not followed."""
+    calls: frozenset[UnmodelledCall] = field(default=NO_CALLS, compare=False)
+    """Those that it takes in, of layers without a model."""
+
+    @property
+    def outlasts_run(self) -> bool:
+        return self.is_traced and self.repeats is Repeats.ALWAYS
 
     @property
     def is_traced(self) -> bool:
@@ -73,14 +83,37 @@ def derive(*parts: object) -> Identity | None:
 def identity_of(parts: Sequence[object], omissions: frozenset[Omission] = NO_OMISSIONS) -> Identity:
     """Each part is an identity, or plain data whose `repr` tells all about it."""
     premises, repeats, place = NO_PREMISES, Repeats.ALWAYS, None
+    is_given, calls = True, NO_CALLS
     for part in parts:
         if type(part) is Identity:
+            if is_given and part.example is not GIVEN:
+                is_given = part.example is not None and not part.example.is_computed_size
+            if part.calls and not part.calls <= calls:
+                calls |= part.calls
             premises = premises if part.premises <= premises else premises | part.premises
             repeats = repeats if part.repeats <= repeats else part.repeats
             place = place or part.place
             omissions = omissions if part.omissions <= omissions else omissions | part.omissions
     text = repr(tuple(parts)).encode(errors="backslashreplace")
-    return Identity(blake2b(text, digest_size=12).digest(), repeats, premises, place, omissions)
+    digest, example = blake2b(text, digest_size=12).digest(), GIVEN if is_given else None
+    return Identity(digest, repeats, premises, place, omissions, example, calls)
+
+
+def with_example(identity: Identity | None, example: Example | None) -> Identity | None:
+    return identity and replace(identity, example=example)
+
+
+def example_text(identity: Identity | None) -> str:
+    """As the lock stores it. Empty where another run cannot be held to it."""
+    if identity is None or identity.example is None or not identity.outlasts_run:
+        return ""
+    values = sorted({int(each) for each in identity.example.values})
+    return "~" * identity.example.of_shapes + "|".join(map(_short, values))
+
+
+def _short(number: int) -> str:
+    text = str(number)
+    return text if len(text) < 13 else f"#{blake2b(text.encode(), digest_size=4).hexdigest()}"
 
 
 def outside(

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import field
 from functools import reduce
 
-from tflint_ckpt.core.identity import Identity, derive, identity_of
+from tflint_ckpt.core.examples import Example, computed, either, exactly
+from tflint_ckpt.core.identity import Identity, derive, identity_of, with_example
 from tflint_ckpt.core.immutable import immutable
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, product_origins, quotient_origins
 
@@ -22,6 +23,14 @@ class Dim:
     """An unknown size that the program gave as a number, so that the library does not say None."""
     merges: frozenset[Identity] = field(default=frozenset(), compare=False)
     """The unknown sizes that it is the merge of."""
+    choices: Example | None = field(default=None, compare=False)
+    """The example of a join, until that gets its identity."""
+
+    @property
+    def example(self) -> Example | None:
+        if self.size is not None:
+            return exactly(self.size)
+        return self.identity.example if self.identity else self.choices
 
     @property
     def measure(self) -> object:
@@ -35,7 +44,10 @@ class Dim:
         if self.identity is OPEN or other.identity is OPEN:
             return Dim(None, origins, OPEN)
         if self.size is None or other.size is None:
-            return Dim(None, origins, derive(_name(operation), self.measure, other.measure))
+            identity = derive(_name(operation), self.measure, other.measure)
+            example = identity and computed(operation, self.example, other.example)
+            example = example and example._replace(of_shapes=True)
+            return Dim(None, origins, with_example(identity, example))
         try:
             return Dim(operation(self.size, other.size), origins)
         except ZeroDivisionError:
@@ -68,7 +80,10 @@ class Dim:
         """What is known of a dimension that is either of the two."""
         if self == other and self.measure is not None:
             return self if other.is_static or not self.is_static else other
-        return Dim(self.size if self.size == other.size else None, self.origins | other.origins)
+        origins = self.origins | other.origins
+        if self.size is not None and self.size == other.size:
+            return Dim(self.size, origins)
+        return Dim(None, origins, choices=either((self.example, other.example)))
 
     def __str__(self) -> str:
         return "?" if self.size is None else str(self.size)
@@ -132,11 +147,14 @@ def format_shape(shape: Shape) -> str:
     return "[...]" if shape is None else f"[{','.join(map(str, shape))}]"
 
 
-def labelled_dims(dims: Dims, identity: Identity, start: int = 0) -> Dims:
+def labelled_dims(dims: Dims, identity: Identity, start: int = 0, *, of_data: bool = False) -> Dims:
     """The unknown sizes from axis `start` on follow from `identity`, unless they have their own."""
+
+    def labelled(axis: int, dim: Dim) -> Dim:
+        own = derive(identity, axis)
+        return Dim(None, dim.origins, own if of_data else with_example(own, dim.choices))
+
     return tuple(
-        Dim(None, dim.origins, derive(identity, axis))
-        if axis >= start and dim.measure is None
-        else dim
+        labelled(axis, dim) if axis >= start and dim.measure is None else dim
         for axis, dim in enumerate(dims)
     )

@@ -11,6 +11,7 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import display, flag_name, without_credentials
+from tflint_ckpt.lock.unknowns import Unknowns
 
 LOCK_FILE = "tflint-ckpt.lock"
 
@@ -62,6 +63,7 @@ class LockEntry:
     """The files whose loads could not build that model even when it was locked."""
     traced: Inventory | None = None
     """What real TensorFlow saved, where the source tells less."""
+    unknowns: Unknowns = field(default_factory=Unknowns)
     revision: str = ""
     """The git revision that it was recorded from, as typed. Empty for one of the lock file."""
     outdated: bool = False

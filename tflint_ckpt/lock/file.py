@@ -13,7 +13,9 @@ from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.core.text import has_conflict, without_credentials
+from tflint_ckpt.core.unmodelled_calls import UnmodelledCall
 from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, Traits, is_storable, stored_gap
+from tflint_ckpt.lock.unknowns import Unknowns
 
 T = TypeVar("T")
 
@@ -44,6 +46,7 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         "classes": entry.classes,
         "refused_by": sorted(entry.refused_by),
         "gaps": sorted(stored_gap(gap.message) for gap in entry.inventory.gaps),
+        "made_by": entry.unknowns.maker,
     }
     yield "[[checkpoint]]"
     yield from (f"{name} = {_toml(value)}" for name, value in fields.items() if value)
@@ -51,14 +54,20 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         yield f"contract = '''\n{_laid_out(entry.contract)}'''"
     if entry.traced:
         yield "traced = ["
-        yield from (f"  {_toml(_row(each, Traits()))}," for each in entry.traced.variables)
+        yield from (
+            f"  {_toml(_row(each, Traits(), Unknowns()))}," for each in entry.traced.variables
+        )
         yield "]"
+    if entry.unknowns.calls:
+        rows = ({"call": each.name, **dict(each.arguments)} for each in entry.unknowns.calls)
+        yield from ("unmodelled = [", *(f"  {_toml(row)}," for row in rows), "]")
     yield "variables = ["
     variables = entry.inventory.variables
     if entry.matching in (Matching.NAME, Matching.OBJECT):
         variables = tuple(sorted(variables, key=lambda variable: variable.key))
     for variable in variables:
-        yield f"  {_toml(_row(variable, entry.traits.get(variable.key, Traits())))},"
+        traits = entry.traits.get(variable.key, Traits())
+        yield f"  {_toml(_row(variable, traits, entry.unknowns))},"
     yield "]"
 
 
@@ -76,7 +85,7 @@ def _contract(table: dict[str, Any]) -> str:
     return json.dumps(contract)
 
 
-def _row(variable: Variable, traits: Traits) -> dict[str, object]:
+def _row(variable: Variable, traits: Traits, unknowns: Unknowns) -> dict[str, object]:
     row: dict[str, object] = {"key": variable.key}
     if variable.shape is not None:
         row["shape"] = [_UNKNOWN_SIZE if dim.size is None else dim.size for dim in variable.shape]
@@ -86,6 +95,8 @@ def _row(variable: Variable, traits: Traits) -> dict[str, object]:
         "uncertain": not variable.certain,
         "layer": variable.layer,
         "aliases": variable.aliases,
+        "example": unknowns.sizes.get(variable.key),
+        "guard": unknowns.guards.get(variable.key),
         **traits._asdict(),
     }
     return row | {name: value for name, value in optional.items() if value}
@@ -160,7 +171,22 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
         refused_by=frozenset(_items(table, "refused_by", str, [])),
         traced=Inventory(traced) if traced else None,
         skipped=frozenset(_items(table, "skipped", str, [])),
+        unknowns=_unknowns(table, dict(zip((v.key for v in variables), rows, strict=True))),
     )
+
+
+def _unknowns(table: dict[str, Any], rows: dict[str, dict[str, Any]]) -> Unknowns:
+    return Unknowns(
+        _field(table, "made_by", str, ""),
+        {key: tuple(_items(row, "example", str)) for key, row in rows.items() if "example" in row},
+        {key: _field(row, "guard", str) for key, row in rows.items() if "guard" in row},
+        tuple(map(_call, _items(table, "unmodelled", dict, []))),
+    )
+
+
+def _call(row: dict[str, Any]) -> UnmodelledCall:
+    arguments = ((slot, _field(row, slot, str)) for slot in row if slot != "call")
+    return UnmodelledCall(_field(row, "call", str), tuple(arguments))
 
 
 def _variable(row: dict[str, Any]) -> Variable:

@@ -10,6 +10,11 @@ from tflint_ckpt.analysis.lock.culprit import Culprit
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
 from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.lock.traits import misplaced
+from tflint_ckpt.analysis.lock.unknowns import (
+    changed_unknowns,
+    has_same_unknowns,
+    note_other_makers,
+)
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -55,13 +60,18 @@ class LockComparison:
             reshaped=tuple(pair for pair in strict.reshaped if pair.wanted.key not in excused),
         )
 
+    @cached_property
+    def changed_unknowns(self) -> Fault | None:
+        return changed_unknowns(self.entry, self.transfer, self.difference)
+
     @property
-    def likeness(self) -> tuple[bool, float, bool, int]:
+    def likeness(self) -> tuple[bool, float, bool, int, bool]:
         """A small save that happens to fit must not stand in for the one that was locked."""
         ours = {v.key for v in self.difference.wanted.variables if not follows(v)}
         theirs = {v.key for v in self.difference.saved.variables if not follows(v)}
         same_name = name_of(self.transfer) == self.entry.checkpoint
-        return same_name, overlap(ours, theirs), self.fits, -len(self.strictly.failing)
+        failing, is_unchanged = len(self.strictly.failing), not self.changed_unknowns
+        return same_name, overlap(ours, theirs), self.fits, -failing, is_unchanged
 
 
 @dataclass(frozen=True)
@@ -95,6 +105,7 @@ def check_lock(
     verdicts: Sequence[Verdict],
     releases: Releases,
 ) -> Iterator[LockCheck]:
+    note_other_makers(entries)
     for entry in entries:
         try:
             yield from _check_entry(entry, runner, entries, survey, verdicts, releases)
@@ -135,7 +146,7 @@ def _gives(run: Run, entry: LockEntry) -> bool:
     return _mark(entry.checkpoint, entry.inventory) in (
         _mark(name_of(each), each.inventory)
         for each in transfers
-        if each.matching is entry.matching
+        if each.matching is entry.matching and has_same_unknowns(entry, each)
     )
 
 
@@ -165,7 +176,7 @@ def _on_any_release(
 
 
 def _judged(runner: Runner, comparison: LockComparison) -> LockCheck:
-    entry, fault = comparison.entry, fault_of(runner, comparison)
+    entry, fault = comparison.entry, fault_of(runner, comparison) or comparison.changed_unknowns
     return LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
 
 

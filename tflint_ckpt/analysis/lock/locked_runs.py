@@ -16,6 +16,7 @@ from tflint_ckpt.core.text import display, without_credentials
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import working_folder
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
+from tflint_ckpt.lock.unknowns import calls_in
 
 _STEP = re.compile(r"(?<![a-zA-Z\d])\d+")
 
@@ -71,6 +72,7 @@ def given_settings(runner: Runner, run: Run, transfer: Transfer) -> dict[str, ob
     origins.update(o for decision in run.decisions if any(decision.arms) for o in decision.origins)
     for variable in transfer.inventory.variables:
         origins |= shape_origins(variable.shape) | variable.name_origins | variable.control_origins
+    origins.update(o for call in calls_in(transfer.inventory) for o in call.origins)
     paths = {origin for each in run.transfers for origin in each.path_origins}
     # The program may refuse to start without a token, so the lock notes that there was one.
     origins.update(o for o, s in run.settings.items() if s.tested and s.public != s.value)

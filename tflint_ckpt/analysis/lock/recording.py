@@ -21,6 +21,7 @@ from tflint_ckpt.analysis.lock.readers import loads_whole, with_refusals
 from tflint_ckpt.analysis.lock.redacting import without_secrets
 from tflint_ckpt.analysis.lock.survey import Survey, survey_of
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
+from tflint_ckpt.analysis.lock.unknowns import without_respelling
 from tflint_ckpt.analysis.runner import Runner, cache_of
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
@@ -31,6 +32,7 @@ from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
+from tflint_ckpt.lock.unknowns import calls_in, unknowns_of
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import some
 
@@ -91,6 +93,7 @@ def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list
                     _entry(runner, *each, entry.basis) for each in released(project, replayed)
                 )
             fresh += (replace(each, settings=entry.settings) for each in again)
+    fresh = [without_respelling(entry, old) for entry in fresh]
     return [e if e in old else with_refusals(runner, e, runs) for e in _without_repeats(fresh)]
 
 
@@ -152,7 +155,8 @@ def _is_replaced(old: LockEntry, new: LockEntry, file: Checkpoint) -> bool:
 def _without_repeats(entries: Sequence[LockEntry]) -> list[LockEntry]:
     def content(entry: LockEntry) -> object:
         certain = frozenset(each.key for each in entry.inventory.variables if each.certain)
-        return entry.runs, entry.checkpoint, entry.matching, contents(entry.inventory), certain
+        held = contents(entry.inventory), certain, entry.unknowns.calls
+        return entry.runs, entry.checkpoint, entry.matching, *held
 
     return list({content(entry): entry for entry in reversed(entries)}.values())
 
@@ -167,7 +171,7 @@ def _entries_of(
             _LOG.warning("`%s` saves nothing", run.label)
         for save in saves_of(run):
             _warn_of_unknowns(run, save)
-            if save.inventory.variables:
+            if save.inventory.variables or calls_in(save.inventory):
                 entry = _entry(runner, run, save, basis)
                 yield replace(entry, settings={**entry.settings, **choices.get(run, {})})
 
@@ -184,6 +188,7 @@ def _entry(runner: Runner, run: Run, transfer: Transfer, basis: Basis) -> LockEn
         traits=traits_to_lock(project.sources, inventory, transfer.matching),
         settings=given_settings(runner, run, transfer),
         contract=contract_of_save(project, run, transfer) if isinstance(transfer, Save) else "",
+        unknowns=unknowns_of(inventory),
     )
 
 

@@ -6,6 +6,7 @@ from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.text import display
 from tflint_ckpt.lock.entries import LockEntry
+from tflint_ckpt.lock.unknowns import Unknowns
 from tflint_ckpt.restore.wording import count
 
 
@@ -38,6 +39,18 @@ def _differences(before: LockEntry, after: LockEntry) -> Iterator[str]:
             yield f"+ {display(key)}  {_type(new[key])}"
         elif _type(old[key]) != _type(new[key]):
             yield f"~ {display(key)}  {_type(old[key])} -> {_type(new[key])}"
+    if before.unknowns.maker == after.unknowns.maker:
+        yield from _unknown_differences(before.unknowns, after.unknowns)
+    elif after.unknowns.maker:
+        yield "its unknown parts are recorded for this release"
+
+
+def _unknown_differences(old: Unknowns, new: Unknowns) -> Iterator[str]:
+    for key in sorted(old.sizes.keys() & new.sizes.keys()):
+        if old.sizes[key] != new.sizes[key]:
+            yield f"~ {display(key)}  an unknown size is computed in another way"
+    yield from (f"- {call}" for call in old.calls if call not in new.calls)
+    yield from (f"+ {call}" for call in new.calls if call not in old.calls)
 
 
 def _type(variable: Variable) -> str:

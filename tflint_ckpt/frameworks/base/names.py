@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.identity import Identity, derive, with_example
 from tflint_ckpt.core.inventory import AutoName, Naming
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins
 from tflint_ckpt.core.text import HOLE
@@ -126,7 +126,7 @@ def guard_of(rt: Runtime, name: Name) -> Identity | None:
     """What decides the numbers in a name that is not certain."""
     doubts = rt.state(_Doubts)
     found = [doubts[stem].identity for stem in map(_stem, name.text.split("/")) if stem in doubts]
-    return derive(*found) if found and HOLE not in name.text else None
+    return with_example(derive(*found), None) if found and HOLE not in name.text else None
 
 
 class Counts(Tally[str, Count]):

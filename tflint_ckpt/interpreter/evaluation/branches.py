@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from tflint_ckpt.core.identity import Identity, derive
+from tflint_ckpt.core.examples import either
+from tflint_ckpt.core.identity import Identity, derive, with_example
 from tflint_ckpt.interpreter.evaluation import aliases, labels
 from tflint_ckpt.interpreter.evaluation.frames import Handler, Jump, JumpKind, PathEnd
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -34,7 +35,7 @@ def fork(rt: RunState, arms: Iterable[Arm], test: Identity | None = None) -> Val
     try:
         for index, arm in enumerate(arms):
             rt.heap.goto(start)
-            rt.choices = (*choices, test and derive(test, index))
+            rt.choices = (*choices, test and with_example(derive(test, index), test.example))
             outcomes.append(attempt(rt, arm))
     finally:
         rt.open_forks -= 1
@@ -69,7 +70,8 @@ def _join(rt: RunState, outcomes: Sequence[PathEnd]) -> Value:
     labeller = labels.of_join(rt, choice) if choice else None
     rt.heap.join([outcome.state for outcome in outcomes], labeller)
     values = [outcome.value for outcome in outcomes]
-    joined = labels.label(rt, join_all(values), choice, *values) if choice else join_all(values)
+    joined = join_all(values)
+    joined = labels.label_choice(rt, joined, values, choice) if choice else joined
     if len(values) > 1:
         aliases.note_held(joined, values)
     return joined
@@ -82,7 +84,9 @@ def _choice(rt: RunState, outcomes: Sequence[PathEnd]) -> Identity | None:
     ]
     if len(ways) < max(len(outcomes), 2) or ways.count(()) > 1:
         return None
-    return derive(*(part for way in ways for part in (len(way), *way)))
+    choice = derive(*(part for way in ways for part in (len(way), *way)))
+    tests = (test and test.example for way in ways for test in way)
+    return choice and with_example(choice, either(tests))
 
 
 def jump_target(rt: RunState, kind: JumpKind, arm: Arm) -> Value:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from tflint_ckpt.core.identity import with_example
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Source
 from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.interpreter.context import Effect
-from tflint_ckpt.interpreter.evaluation import branches, schedules
+from tflint_ckpt.interpreter.evaluation import branches, schedules, sizing
 from tflint_ckpt.interpreter.evaluation.speculation import (
     collecting,
     follow,
@@ -47,6 +48,7 @@ def decide(
     if truth is None:
         then, otherwise = schedules.conditional(rt.record, test, then, otherwise)
     choice = identify(rt, Exactly(), test) if truth is None and rt.speculating_on is None else None
+    choice = choice and with_example(choice, sizing.example_of(test))
     if not origins or rt.speculating_on is not None:
         if truth is None:
             return branches.fork(rt, (then, otherwise), choice)

@@ -277,7 +277,7 @@ def arithmetic(rt: RunState, op: str, left: Value, right: Value) -> Value:
         result = divide(rt, left, right, lambda: rt.python_for("division"))
     else:
         result = operators.binary(rt, op, left, right)
-    return labels.label(rt, result, op, left, right)
+    return labels.label_operation(rt, result, op, left, right)
 
 
 @_evaluates(ast.UnaryOp)
@@ -307,7 +307,7 @@ def _boolean(rt: RunState, node: ast.BoolOp, index: int = 0) -> Value:
         return rest.tagged(value.origins)
     op = "or" if stop_on else "and"
     joined = counting.derived(join(kept, rest), op, value, rest)
-    return labels.label(rt, joined, Exactly(), op, value, rest)
+    return labels.label_choice(rt, joined, (value, rest), Exactly(), op)
 
 
 @_evaluates(ast.Compare)
@@ -317,7 +317,7 @@ def _compare(rt: RunState, node: ast.Compare) -> Value:
     for op, comparator in zip(node.ops, node.comparators, strict=True):
         right = rt.evaluate(comparator)
         result = _compare_pair(rt, op, left, right)
-        results.append(labels.label(rt, result, type(op).__name__, left, right))
+        results.append(labels.label_operation(rt, result, type(op).__name__, left, right))
         left = right
     if len(results) == 1:
         return results[0]

@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
-from typing import Any, TypeGuard
+from functools import cache, partial
+from typing import Any
 
+from tflint_ckpt.core.examples import Example
 from tflint_ckpt.core.identity import Identity, Repeats, derive, drawn, identity_of
 from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.inventory import Variable
@@ -18,7 +19,7 @@ from tflint_ckpt.core.origin import Source, names_a_mode
 from tflint_ckpt.interpreter import containers
 from tflint_ckpt.interpreter.closures import closure
 from tflint_ckpt.interpreter.containers import Container, List, Tuple
-from tflint_ckpt.interpreter.evaluation import aliases, selections
+from tflint_ckpt.interpreter.evaluation import aliases, selections, sizing
 from tflint_ckpt.interpreter.evaluation.changes import changed_by, library_name, note_reading
 from tflint_ckpt.interpreter.evaluation.induction import Induction
 from tflint_ckpt.interpreter.evaluation.state import RunState
@@ -51,34 +52,44 @@ _EXTREMES = frozenset({"builtins.max", "builtins.min"})
 _OF_SHAPES = frozenset({"builtins.len", "numpy.shape"})
 
 
-def label(rt: RunState, result: Value, *parts: object) -> Value:
+def label(
+    rt: RunState,
+    result: Value,
+    *parts: object,
+    exemplify: Callable[[Identity], Identity] = lambda identity: identity,
+) -> Value:
     """The result of an operation that follows from `parts` alone."""
     if not result.lacks_identity:
         return result
     if (identity := identify(rt, *parts)) is None:
         return _left_to_chance(rt, result, parts)
-    return _labelled(rt, result, identity)
+    return _labelled(rt, result, exemplify(identity))
+
+
+def label_operation(rt: RunState, result: Value, op: str, left: Value, right: Value) -> Value:
+    if not result.lacks_identity:
+        return result
+    exemplify = partial(sizing.of_operator, op=op, left=left, right=right)
+    return label(rt, result, op, left, right, exemplify=exemplify)
+
+
+def label_choice(rt: RunState, result: Value, values: Args, *chooser: object) -> Value:
+    return label(rt, result, *chooser, *values, exemplify=partial(sizing.of_choice, values=values))
 
 
 def _left_to_chance(rt: RunState, result: Value, parts: Iterable[object]) -> Value:
     """What follows from chance does not repeat, even if the rest of it has no identity."""
-    if not _may_be_number(result) or not any(map(_is_drawn, parts)):
+    if not sizing.may_be_number(result) or not any(map(_is_drawn, parts)):
         return result
     return result.labelled(drawn(rt.next_number()))
-
-
-def _may_be_number(value: object) -> TypeGuard[Value]:
-    """The shape of an array does not follow from the numbers in it."""
-    is_plain = type(value) is Unknown or getattr(value, "shape", None) == ()
-    return is_plain and isinstance(value, Value) and not value.symbolic
 
 
 def _is_drawn(part: object) -> bool:
     if isinstance(part, (External, Builtin)):
         return bool(_DRAWS_A_NUMBER.fullmatch(part.name))
     if isinstance(part, (List, Tuple)) and len(part.content.items) <= _FEW:
-        return any(_is_drawn(item) for item in part.content.items if _may_be_number(item))
-    identity = part.identity if _may_be_number(part) else part
+        return any(_is_drawn(item) for item in part.content.items if sizing.may_be_number(item))
+    identity = part.identity if sizing.may_be_number(part) else part
     return isinstance(identity, Identity) and identity.repeats is Repeats.NEVER
 
 
@@ -90,8 +101,8 @@ def _labelled(rt: RunState, result: Value, identity: Identity) -> Value:
         files = {"data files"}
     if not files <= identity.premises:
         # One relative path names another file in each working folder.
-        identity = identity_of([identity, *sorted(files - identity.premises)])
-        identity = replace(identity, premises=identity.premises | files)
+        here = identity_of([identity, *sorted(files - identity.premises)])
+        identity = replace(here, premises=here.premises | files, example=identity.example)
     if identity.premises and identity.place is None:
         identity = replace(identity, place=rt.location)
     return result.labelled(identity)
@@ -167,7 +178,7 @@ def _label_result(
     identity = identity if changed else _call_identity(rt, callee, before)
     if identity is None:
         return _left_to_chance(rt, result, before)
-    result = _labelled(rt, result, identity)
+    result = _labelled(rt, result, identity if kwargs else sizing.of_call(identity, callee, args))
     if _KEEPS_ARGUMENTS.fullmatch(library_name(callee)):
         for each in (*args, *kwargs.values()):
             if each.is_stream or (isinstance(each, Unknown) and each.library and each.owns_history):
@@ -201,6 +212,8 @@ def call_parts(rt: RunState, callee: Value, args: Args, kwargs: Kwargs) -> list[
     is_on_tensors = any(each.symbolic for each in (callee, *args, *kwargs.values()))
     if callee.library and (is_on_tensors or rt.library.may_hold_layers(callee.library)):
         parts += rt.library.configuration(rt)
+    if isinstance(callee, External) and (mark := sizing.layer_mark(rt, callee, args, kwargs)):
+        parts.append(mark)
     is_seeded = not is_none(kwargs.get("random_state") or kwargs.get("seed") or NONE)
     if _DRAWING.fullmatch(callee.member) and not (is_on_tensors or is_seeded):
         parts.append(drawn(rt.next_number()))
@@ -259,6 +272,10 @@ def of_join(rt: RunState, choice: Identity) -> Labeller:
 
     def relabel(table: Table[Any, Any], ours: object, theirs: object, merged: object) -> object:
         identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
+        if identity and isinstance(merged, Variable):
+            identity = replace(identity, example=choice.example)
+        elif identity:
+            identity = sizing.of_choice(identity, (ours, theirs))
         if identity and isinstance(merged := table.labelled(merged, identity), Unknown):
             aliases.note_held(merged, (ours, theirs))
         if identity is None and isinstance(merged, Unknown) and merged.lacks_identity:
@@ -277,20 +294,20 @@ def loop(
 ) -> None:
     """Run a loop of unknown length. What it changes follows from its code and what that reads."""
     reads, made = closure(rt, node, rt.frame.scope), len(rt.record.made)
-    order = selections.order_of(rt, walked or NONE)
+    order, gaps = selections.order_of(rt, walked or NONE), len(rt.record.gaps)
 
     def build() -> None:
         start = rt.heap.snapshot() if induction else None
         run()
         if start and induction and induction.identity:
-            _label_built(rt, induction.identity, start)
+            _label_built(rt, induction.identity, start, sizing.repetitions(rt, walked, gaps))
 
     _label_changes(rt, identify(rt, walked or "while", *reads), walked, build)
     if len(rt.record.made) > made:
         selections.note_loop(rt, reads, walked or NONE, order)
 
 
-def _label_built(rt: RunState, identity: Identity, start: Snapshot) -> None:
+def _label_built(rt: RunState, identity: Identity, start: Snapshot, times: Example | None) -> None:
     """It holds for the variables and the gaps, and for none of the program's values."""
     counts, logs = Counter[type](), rt.record.logs(roughly=False)
     for table, key, old, new in rt.heap.changes_since(start):
@@ -298,7 +315,7 @@ def _label_built(rt: RunState, identity: Identity, start: Snapshot) -> None:
         if is_built and table.lacks_identity(new):
             counts[type(new)] += 1
             own = identity_of([identity, type(new).__name__, counts[type(new)]])
-            rt.heap.write(table, key, table.labelled(new, own))
+            rt.heap.write(table, key, table.labelled(new, replace(own, example=times)))
 
 
 def _label_changes(
@@ -325,4 +342,6 @@ def _label_changes(
             if own := identify(rt, identity, name, counts[name], *table.essence(old)):
                 is_one = own.repeats is Repeats.IN_ANY_ORDER and isinstance(new, Unknown)
                 own = replace(own, repeats=Repeats.NEVER) if is_one else own
+                if isinstance(new, Variable):
+                    own = replace(own, example=sizing.repetitions(rt, walked, gaps))
                 rt.heap.write(table, key, table.labelled(new, own))

@@ -197,7 +197,8 @@ def as_shape(rt: Runtime, value: Value) -> Shape:
         return None
     if isinstance(value, Unknown) and value.options:
         shape = reduce(join_shapes, (as_shape(rt, option) for option in value.options))
-        return labelled_dims(shape, value.identity) if shape and value.identity else shape
+        identity = value.identity
+        return labelled_dims(shape, identity, of_data=True) if shape and identity else shape
     if isinstance(value, Size) or (isinstance(value, Const) and not isinstance(value.value, range)):
         return (as_dim(value),)
     if isinstance(value, Shaped):

@@ -92,7 +92,7 @@ class Array(Shaped):
         twin = self._with_identity(identity)
         self._views.add(twin)
         if any(dim.measure is None for dim in self.dims):
-            twin.info = replace(self.info, shape=labelled_dims(self.dims, identity))
+            twin.info = replace(self.info, shape=labelled_dims(self.dims, identity, of_data=True))
         return twin
 
     @property
