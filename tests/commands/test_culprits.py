@@ -325,3 +325,31 @@ def test_a_lock_and_a_revision_share_a_finding():
     add_harmless_edits()
     edit("model.py", "64", "128")
     assert len(against()) == 1
+
+
+WHOLE_MODEL = """
+    import keras
+    @keras.saving.register_keras_serializable("acme")
+    class Block(keras.layers.Layer):
+        def __init__(self, rate=0.1, **kwargs):
+            super().__init__(**kwargs)
+            self.rate, self.dense = rate, keras.layers.Dense(2)
+        def call(self, x):
+            return self.dense(x)
+        def get_config(self):
+            return {**super().get_config(), "rate": self.rate}
+    keras.Sequential([keras.Input((3,)), Block(), keras.layers.Dense(5)]).save("model.keras")
+    keras.saving.load_model("model.keras")
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "severity"),
+    [("rate", "drop", 5, "error"), ("acme", "other", 3, "error"), ("(5)", "(6)", 12, "info")],
+)
+def test_an_edit_of_a_whole_model_is_confirmed_too(old, new, line, severity):
+    locked({"train.py": WHOLE_MODEL, "requirements.txt": "tensorflow==2.22.0\nkeras==3.16.0"})
+    edit("train.py", "import keras", "import keras\nprint(keras)")
+    edit("train.py", old, new)
+    (found,) = findings()
+    assert (found.location.line, found.severity) == (line, severity) and ", so " in found.message

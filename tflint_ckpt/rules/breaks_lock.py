@@ -57,7 +57,7 @@ RULE = Rule("CKP301", "breaks-lock", Severity.ERROR, __doc__)
 _OUTCOMES = {
     Severity.ERROR: "would no longer restore",
     Severity.WARNING: "may no longer restore",
-    Severity.INFO: "differs from today's model",
+    Severity.INFO: "restores only into the model that it stores",
 }
 
 

@@ -20,7 +20,7 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import Restore, Save, Transfer
+from tflint_ckpt.core.events import ConfigRead, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
@@ -45,6 +45,8 @@ class LockComparison:
     run: Run
     transfer: Transfer
     difference: Difference
+    is_trial: bool = False
+    """Of code with edits put back, which is not worth a search for settings that fit."""
 
     @property
     def fits(self) -> bool:
@@ -86,6 +88,8 @@ class LockCheck:
     """The edits behind the fault."""
     is_rebuilt: bool = False
     """Every reader builds the old model from the file, so the fault harms none of them."""
+    load: tuple[Run, ConfigRead] | None = None
+    """The run and the call that were given the locked model, if the outcome is theirs."""
 
     @property
     def inputs(self) -> frozenset[str]:
@@ -198,7 +202,7 @@ def rejudged(
         if verdict.source and verdict.source.save is today.transfer
         if isinstance(found.transfer, Save)
     ]
-    return _judged(runner, _compare(entry, run, found.transfer, readers))
+    return _judged(runner, replace(_compare(entry, run, found.transfer, readers), is_trial=True))
 
 
 def _is_only_loaded_whole(
@@ -291,7 +295,7 @@ def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference
     def again(overrides: Overrides) -> Inventory | None:
         """One edit may break many entries, whose searches for a setting share one allowance."""
         budget, spent = runner.budget, runner.budget.spent
-        if budget.on_lock_causes >= limits.STAGE_EFFORT:
+        if comparison.is_trial or budget.on_lock_causes >= limits.STAGE_EFFORT:
             return None
         inventory = runner.reinterpret(comparison.run, comparison.transfer, overrides)
         budget.on_lock_causes += budget.spent - spent

@@ -173,7 +173,21 @@ def _load(runner: Runner, entry: LockEntry, run: Run, at: ConfigRead) -> LockChe
     comparison = LockComparison(entry, again, restore, difference)
     fault = _refusal(restore) or (fault_of(runner, comparison) if wanted.variables else None)
     is_sure = contract_in(entry).get(HAS_EACH, True)
-    return LockCheck(entry, comparison, fault and (fault if is_sure else _unproved(fault)))
+    fault = fault and (fault if is_sure else _unproved(fault))
+    return LockCheck(entry, comparison, fault, load=(run, at))
+
+
+def reloaded(runner: Runner, entry: LockEntry, run: Run, at: ConfigRead) -> LockCheck:
+    """What the same call makes of it in the runner's code, where its line may be another."""
+
+    def calls(run: Run) -> list[ConfigRead]:
+        found = [each for _, each, _ in config_reads([run])]
+        found += (ConfigRead(save.location, save.path) for save in run.saves)
+        return [c for c in found if (c.location.path, c.path) == (at.location.path, at.path)]
+
+    again = runner.repeat(run)
+    twin = dict(zip(calls(run), calls(again), strict=False)).get(at)
+    return _load(runner, entry, again, twin) if twin else LockCheck(entry)
 
 
 def _refusal(restore: Restore) -> Fault | None:

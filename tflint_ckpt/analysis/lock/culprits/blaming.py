@@ -68,14 +68,14 @@ class _Blamer:
         edits.sort(key=lambda edit: self._named.keys().isdisjoint(edit))
         if not edits:
             return ()
-        search = Search(self.trials, check, symptoms.comparison)
+        search = Search(self.trials, check)
         search.run(edits, explain_it=_explain_it(hunks, symptoms, revision))
         if search.is_refuted:
             return ()
-        breaking = [e for e in edits if e in search.alone and search.alone[e].fault]
-        if len(breaking) > 1 and len(search.alone) == len(search.needed):
+        breaking = search.breaking
+        if len(breaking) > 1 and search.is_complete:
             return tuple(self._with_share(edit, search.alone[edit], symptoms) for edit in breaking)
-        if breaking or (search.needed and len(search.alone) == len(search.needed)):
+        if breaking or (search.is_complete and search.has_held):
             return (self._name((breaking or search.needed)[0], symptoms),)
         weights = {e: symptoms.weight(e[0]) + _LIKELY * (e[0] in self._named) for e in edits}
         likeliest = max(search.needed or edits, key=weights.__getitem__)
@@ -90,6 +90,7 @@ class _Blamer:
         first = next(filter(None, map(today.difference.wanted.by_key.get, keys)), None)
         fault = replace(
             alone.fault,
+            proved=alone.fault.proved and today.fault.proved,
             location=(first and first.location) or today.fault.location,
             diagnosis=replace(alone.fault.diagnosis, related=()),
         )

@@ -16,6 +16,7 @@ from tflint_ckpt.core.text import HOLE, display
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Basis
 from tflint_ckpt.restore.causes.evidence import follows
+from tflint_ckpt.restore.faults.fault import FaultKind
 from tflint_ckpt.restore.matching import renames
 from tflint_ckpt.restore.matching.difference import Pair, unnumbered
 from tflint_ckpt.restore.wording import count
@@ -84,7 +85,7 @@ class Records:
             yield from self._resized(symptoms)
         elif retyped := [pair.saved for pair in difference.retyped if pair.wanted is first]:
             yield _said(at, f"`{first.key}` was {retyped[0].dtype}, is {first.dtype}")
-        elif first.key not in difference.wanted.by_key:
+        elif first in difference.surplus or symptoms.fault.kind is FaultKind.UNUSED:
             yield _said(at, f"`{first.key}` is gone")
 
     def _resized(self, symptoms: Symptoms) -> Iterator[tuple[Hashable, Culprit]]:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from tflint_ckpt.analysis.lock.checking import LockCheck, LockComparison, rejudged
+from tflint_ckpt.analysis.lock.checking import LockCheck, rejudged
 from tflint_ckpt.analysis.lock.culprits.hunks import Hunk, Hunks, put_back
+from tflint_ckpt.analysis.lock.readers import reloaded
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.discovery.sources import is_source
@@ -27,7 +28,8 @@ class Trials:
     spent: int = 0
     _runners: dict[frozenset[Hunk], Runner] = field(default_factory=dict)
 
-    def without(self, edits: Iterable[Hunks], comparison: LockComparison) -> LockCheck:
+    def without(self, edits: Iterable[Hunks], today: LockCheck) -> LockCheck:
+        assert today.comparison
         if self.spent >= limits.TRIAL_EFFORT:
             raise OutOfTrials
         hunks = frozenset(hunk for edit in edits for hunk in edit)
@@ -37,11 +39,14 @@ class Trials:
             # An edited file has to be parsed again.
             code = (data for path, data in contents.items() if is_source(path))
             self.spent += sum(data.count(b"\n") for data in code) * limits.EFFORT_PER_LINE
-        runner, run = self._runners[hunks], comparison.run
+        runner, run = self._runners[hunks], today.comparison.run
         before = runner.budget.spent
         older = runner if run.env.newest == runner.project.env.newest else runner.for_older(run.env)
-        again = older.repeat(run, self.runner.earlier(run))
-        check = rejudged(older, comparison, again, self.entries, self.verdicts)
+        if today.load:
+            check = reloaded(older, today.entry, *today.load)
+        else:
+            again = older.repeat(run, self.runner.earlier(run))
+            check = rejudged(older, today.comparison, again, self.entries, self.verdicts)
         self.spent += max(runner.budget.spent - before, limits.LEAST_TRIAL_EFFORT)
         return check
 
@@ -52,7 +57,6 @@ class Search:
 
     trials: Trials
     check: LockCheck
-    comparison: LockComparison
     needed: list[Hunks] = field(default_factory=list)
     """The fewest so far. Empty until some are seen to suffice."""
     alone: dict[Hunks, LockCheck] = field(default_factory=dict)
@@ -75,6 +79,19 @@ class Search:
             self.needed = list(edits[:number])
             self._narrow(edits[:number])
 
+    @property
+    def breaking(self) -> list[Hunks]:
+        """Those that are seen to break it alone. Others may only be needed for the code to run."""
+        return [edit for edit in self.needed if edit in self.alone and self.alone[edit].fault]
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.needed) and all(edit in self.alone for edit in self.needed)
+
+    @property
+    def has_held(self) -> bool:
+        return any(map(_holds, self._outcomes.values()))
+
     def _narrow(self, suspects: Sequence[Hunks]) -> None:
         rest = [edit for edit in self.needed if edit not in suspects]
         outcome = self._without(rest)
@@ -88,9 +105,9 @@ class Search:
 
     def _without(self, edits: Sequence[Hunks]) -> LockCheck:
         if edits and (key := frozenset(edits)) not in self._outcomes:
-            self._outcomes[key] = self.trials.without(edits, self.comparison)
+            self._outcomes[key] = self.trials.without(edits, self.check)
         return self._outcomes[frozenset(edits)] if edits else self.check
 
 
 def _holds(check: LockCheck) -> bool:
-    return check.fault is None and check.gap is None
+    return check.comparison is not None and check.fault is None and check.gap is None

@@ -36,7 +36,7 @@ def described(edit: Hunks, symptoms: Symptoms) -> Culprit:
         change = f"{subject} has changed"
     else:
         change = f"{subject} was {was}, is {now}"
-        if hunk.renames and _has_the_old_shapes(symptoms.difference):
+        if hunk.renames and symptoms.fault.variables and _has_the_old_shapes(symptoms.difference):
             remedy = KEEP_NAME
         elif symptoms.sizes and _NUMBER.fullmatch(was):
             remedy = KEEP_SIZE
