@@ -104,7 +104,8 @@ class Runner:
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        return self._run(command, overrides, tuple(earlier))
+        allowance = limits.GUARD_EFFORT if command.guard else None
+        return self._run(command, overrides, tuple(earlier), allowance)
 
     def repeat(self, run: Run, earlier: Sequence[Run] | None = None) -> Run:
         """A run of another runner. Unless it is told otherwise, it follows the same runs."""

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.detour import Detour
+from tflint_ckpt.core.guard import GuardedCall
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE, display
 
@@ -35,6 +36,8 @@ class Command:
     """Where a README, shell script or Makefile documents it."""
     detour: Detour | None = None
     """How the run departs from the command, to reach a save or restore that no command does."""
+    guard: GuardedCall | None = None
+    """The file is only imported, and this is called and saved."""
 
     @property
     def is_run_by_hand(self) -> bool:

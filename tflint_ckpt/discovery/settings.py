@@ -11,6 +11,7 @@ import tomli
 from tflint_ckpt.cache import observed
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.files import Files
+from tflint_ckpt.core.guard import GuardedCall, parse_guard
 from tflint_ckpt.core.options import FAIL_ON
 from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.core.spelling import did_you_mean
@@ -26,6 +27,8 @@ _KEYS = (
     "import-path",
     "baseline",
     "against",
+    "guard",
+    "no-guard",
     "runs",
 )
 _RUN_KEYS = ("command", "cwd", "env", "checkpoint")
@@ -55,6 +58,8 @@ class ProjectSettings:
     import_path: tuple[str, ...] = ()
     baseline: str | None = None
     against: str | None = None
+    guard: tuple[GuardedCall, ...] = ()
+    no_guard: tuple[str, ...] = ()
     runs: tuple[ConfiguredRun, ...] = ()
 
 
@@ -94,6 +99,8 @@ def _settings(table: "_Table", root: Path) -> ProjectSettings:
         tensorflow_version=table.string("tensorflow-version"),
         keras_version=table.string("keras-version"),
         import_path=table.strings("import-path"),
+        guard=tuple(_read_guard(table, text) for text in table.strings("guard")),
+        no_guard=table.strings("no-guard"),
         runs=tuple(_read_run(name, runs.table(name)) for name in runs.entries),
     )
 
@@ -132,6 +139,13 @@ class _Table:
         if not isinstance(value, dict):
             raise self.error(key, "must be a table")
         return _Table(self.file, f"{self.prefix}{key}.", value)
+
+
+def _read_guard(table: _Table, text: str) -> GuardedCall:
+    try:
+        return parse_guard(text)
+    except ValueError as error:
+        raise table.error("guard", f"has '{text}', but {error}") from error
 
 
 def _read_run(name: str, table: _Table) -> ConfiguredRun:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tflint_ckpt import libraries
+from tflint_ckpt.core.guard import GuardedCall
 from tflint_ckpt.frameworks import INDEX
 from tflint_ckpt.frameworks.base import sealing
 from tflint_ckpt.frameworks.base.imports import note_import
@@ -43,6 +44,12 @@ def _compute(
     return repeated_calls.call(rt, function, args, kwargs, run)
 
 
+def _run_guard(rt: Runtime, callee: Value, guard: GuardedCall) -> GuardedCall:
+    from tflint_ckpt.frameworks.guards.building import run_guard
+
+    return run_guard(rt, callee, guard)
+
+
 LIBRARY = replace(
     libraries.LIBRARY,
     index=libraries.INDEX | INDEX,
@@ -55,6 +62,7 @@ LIBRARY = replace(
     configuration=_configuration,
     current_graph=sealing.current_graph,
     compute=_compute,
+    run_guard=_run_guard,
     may_hold_layers=sealing.may_hold_layers,
     surface=RecordedSurface(),
 )

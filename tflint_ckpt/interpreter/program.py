@@ -20,6 +20,7 @@ from tflint_ckpt.interpreter.evaluation import haste
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
 from tflint_ckpt.interpreter.evaluation.frames import Frame, Jump
 from tflint_ckpt.interpreter.evaluation.imports import Importer
+from tflint_ckpt.interpreter.guards import follow_guard
 from tflint_ckpt.interpreter.scopes import Module
 from tflint_ckpt.interpreter.services import launch, serve_script
 from tflint_ckpt.interpreter.signals import Halt, Raised, TooNew
@@ -42,7 +43,10 @@ def interpret(
         kind = DetourEvaluator if command.detour else Evaluator
         known = dict(context.speculations)
         with closing(kind(context, command, overrides or {}, past)) as rt:
-            rt.record.may_speculate, rt.record.may_hurry = speculate, may_hurry
+            rt.record.may_speculate, rt.record.may_hurry = (
+                speculate and not command.guard,
+                may_hurry,
+            )
             if command.detour and isinstance(rt, DetourEvaluator):
                 guarded = partial(run_guarded, rt, _path_of(command))
                 stopped = rt.follow(command.detour, lambda: _start(rt), guarded)
@@ -80,6 +84,9 @@ def run_script(rt: Evaluator, module: Module) -> None:
 
 def _start(rt: Evaluator) -> None:
     command, importer = rt.command, Importer(rt)
+    if command.guard:
+        follow_guard(rt, command.guard)
+        return
     if not command.is_module:
         path = _path_of(command)
         is_imported = command.detour and command.detour.moment in (Moment.IMPORTED, Moment.TEST)

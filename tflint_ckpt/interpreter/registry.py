@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tflint_ckpt.core.detour import Callee
+from tflint_ckpt.core.guard import GuardedCall
 from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.interpreter.functions import Bound
@@ -116,6 +117,10 @@ class Library:
     """Is told the full name of a library's module before its import, and whether in a `try`."""
     run_test: Callable[[Runtime, Module, Callee], None] = lambda rt, module, test: None
     """Runs a unit test of a file that is imported."""
+    run_guard: Callable[[Runtime, Value, GuardedCall], GuardedCall] = lambda rt, callee, guard: (
+        guard
+    )
+    """Calls, builds and saves a model. The result has the arguments that were made up."""
     surface: Surface = field(default_factory=Surface)
     identity: Callable[[str], Identity | None] = lambda name: None
     """By its full name, a function's; None if its result depends on more than its arguments."""

@@ -1,11 +1,10 @@
 """Interpreting the functions and classes that no run reaches, with unknown arguments."""
 
 import ast
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Set
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.location import Location
@@ -20,9 +19,8 @@ from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.program import finish, run_guarded, run_script, until_versions_agree
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Module, locate
+from tflint_ckpt.interpreter.top_level import callee_name, definitions, what_functions_need
 from tflint_ckpt.interpreter.values import SPREAD, Kwargs, Unknown, Value
-
-_TRAINING = ("compile", "fit", "fit_generator", "train")
 
 Argument = Callable[[str], Value]
 """Gives the value for a parameter, by its name."""
@@ -43,50 +41,18 @@ def interpret_unreached(
         return None
     pending = [
         (owner, node)
-        for owner, node in _definitions(source.body)
+        for owner, node in definitions(source.body)
         if locate(path, node) not in entered and (owner or node.name) not in idle
     ]
     if imported and not pending:
         return None
     # Callers go first, since a helper is best judged by the arguments that it really gets.
-    called = {_callee(node) for statement in source.body for node in ast.walk(statement)}
+    called = {callee_name(node) for statement in source.body for node in ast.walk(statement)}
     pending.sort(key=lambda pair: pair[1].name in called)
     if imported:
-        parse, shortened = context.parse, replace(source, body=_what_functions_need(source.body))
+        parse, shortened = context.parse, replace(source, body=what_functions_need(source.body))
         context = replace(context, parse=lambda each: shortened if each == path else parse(each))
     return until_versions_agree(context, partial(_call_all, path, pending, argument))
-
-
-def _what_functions_need(body: list[ast.stmt]) -> list[ast.stmt]:
-    """The top level, up to the last statement that defines something or sets a global of theirs."""
-    read = set[str]()
-    for _, function in _definitions(body):
-        own = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
-        read |= _names(function, ast.Load) - _names(function, ast.Store) - own
-    defined = {node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    # A call may set them too.
-    if any(isinstance(node, ast.Global) for each in body for node in ast.walk(each)):
-        return body
-    read -= defined
-
-    def is_needed(statement: ast.stmt) -> bool:
-        defines = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
-        is_definition = any(isinstance(node, defines) for node in ast.walk(statement))
-        return is_definition or not read.isdisjoint(_names(statement, ast.Store))
-
-    end = max((at for at, each in enumerate(body, 1) if is_needed(each)), default=0)
-    # What follows may still declare flags, or fill in a config object.
-    rest = takewhile(lambda each: not _starts_work(each, defined), body[end:])
-    return [*body[:end], *rest]
-
-
-def _starts_work(statement: ast.stmt, defined: Set[str]) -> bool:
-    is_loop = isinstance(statement, ast.For | ast.While | ast.With)
-    return is_loop or any(_callee(node) in {*defined, *_TRAINING} for node in ast.walk(statement))
-
-
-def _names(code: ast.AST, use: type[ast.expr_context]) -> set[str]:
-    return {n.id for n in ast.walk(code) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
 
 
 def _call_all(
@@ -141,22 +107,6 @@ class _Caller:
             return None
         made = cls.call(self._rt, (), _arguments(cls.lookup("__init__"), 1, self._argument))
         return made if isinstance(made, Instance) else None
-
-
-def _definitions(body: list[ast.stmt]) -> Iterator[tuple[str | None, ast.FunctionDef]]:
-    """The top-level functions, and the methods with the names of their classes."""
-    for node in body:
-        if isinstance(node, ast.FunctionDef):
-            yield None, node
-        elif isinstance(node, ast.ClassDef):
-            yield from ((node.name, n) for n in node.body if isinstance(n, ast.FunctionDef))
-
-
-def _callee(node: ast.AST) -> str | None:
-    match node:
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
-            return name
-    return None
 
 
 def _arguments(function: Value | None, skip: int, argument: Argument) -> Kwargs:

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.guard import GuardedCall
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.core.text import display, flag_name, without_credentials
@@ -27,6 +28,8 @@ class Basis(Enum):
     COMMAND = "command"
     """A run from the command line, which a later check has to make up from `settings`."""
     FILE = "file"
+    GUARD = "guard"
+    """A call of a public function or class."""
 
 
 class Traits(NamedTuple):
@@ -48,6 +51,7 @@ class LockEntry:
     matching: Matching
     inventory: Inventory
     """Its gaps are located at the lock."""
+    guard: GuardedCall | None = None
     restored: bool = False
     """No run saves it, so the inventory is what its run's restore asks for."""
     traits: Mapping[str, Traits] = field(default_factory=dict)

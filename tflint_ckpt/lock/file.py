@@ -9,6 +9,7 @@ import tomli
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.guard import parse_guard
 from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
@@ -39,6 +40,7 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         "runs": entry.runs,
         "name": entry.checkpoint,
         "basis": entry.basis.value,
+        "guard": entry.guard and str(entry.guard),
         "matching": entry.matching.value,
         "restored": entry.restored,
         "settings": dict(sorted(entry.settings.items())),
@@ -164,6 +166,7 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
         matching=Matching(_field(table, "matching", str)),
         inventory=Inventory(variables, gaps),
         traits={variable.key: each for variable, each in zip(variables, traits, strict=True)},
+        guard=parse_guard(_field(table, "guard", str)) if "guard" in table else None,
         restored=_field(table, "restored", bool, False),
         settings=settings,
         classes={name: _items(classes, name, str) for name in classes},

@@ -7,6 +7,8 @@ from functools import cached_property
 
 from tflint_ckpt.analysis.lock.contracts import whole_loads
 from tflint_ckpt.analysis.lock.culprit import Culprit
+from tflint_ckpt.analysis.lock.guards.following import todays_run
+from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
 from tflint_ckpt.analysis.lock.survey import Survey
 from tflint_ckpt.analysis.lock.traits import misplaced
@@ -126,6 +128,10 @@ def _check_entry(
     verdicts: Sequence[Verdict],
     releases: Releases,
 ) -> Iterator[LockCheck]:
+    if entry.guard:
+        if run := todays_run(runner, entry, entries):
+            yield from _check_guard(entry, runner, entries, run, releases)
+        return
     for key in entry.runs:
         runs = locked_runs(survey, entry, key)
         comparison = _on_any_release(entry, entries, runs, verdicts, releases)
@@ -135,6 +141,19 @@ def _check_entry(
             yield _judged(runner, comparison)
         elif runs or not runner.project.runs_are_given:
             yield LockCheck(entry, gap=_run_gone(entry, key, runs))
+
+
+def _check_guard(
+    entry: LockEntry, runner: Runner, entries: Sequence[LockEntry], run: Run, releases: Releases
+) -> Iterator[LockCheck]:
+    """A model that its function or holder has ceased to offer is no break of its weights."""
+    if any(name_of(save) == entry.checkpoint for save in guarded_saves(run)):
+        if comparison := _on_any_release(entry, entries, [run], (), releases):
+            yield _judged(runner, comparison)
+        elif all(save.matching is not entry.matching for save in guarded_saves(run)):
+            yield LockCheck(entry, gap=Gap(run.saves[-1].location, "it saves in another format"))
+    elif gap := run.stopped or next(new_gaps(entry.inventory, run.graph), None):
+        yield LockCheck(entry, gap=gap)
 
 
 def locked_runs(survey: Survey, entry: LockEntry, key: str) -> list[Run]:

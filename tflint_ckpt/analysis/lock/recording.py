@@ -8,6 +8,8 @@ from dataclasses import replace
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest, locked_runs
 from tflint_ckpt.analysis.lock.contracts import contract_of_file, contract_of_save
+from tflint_ckpt.analysis.lock.guards.recording import damaged_guards, guard_runs
+from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.locked_runs import (
     given_settings,
     name_of,
@@ -37,6 +39,8 @@ from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import some
 
 _LOG = logging.getLogger("tflint_ckpt")
+_GUARDED_TRAITS = 100
+"""More would double the size of a zoo's lock."""
 
 
 def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntry]:
@@ -58,7 +62,8 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
 
 def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
     project, runs = runner.project, survey.runs_to_record()
-    old = [without_secrets(runner, entry) for entry in old]
+    guards = [entry for entry in old if entry.guard]
+    old = [without_secrets(runner, entry) for entry in old if not entry.guard]
     _warn_of_unreadable_files(project)
     if survey.left_out:
         _LOG.warning(
@@ -93,8 +98,29 @@ def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list
                     _entry(runner, *each, entry.basis) for each in released(project, replayed)
                 )
             fresh += (replace(each, settings=entry.settings) for each in again)
-    fresh = [without_respelling(entry, old) for entry in fresh]
-    return [e if e in old else with_refusals(runner, e, runs) for e in _without_repeats(fresh)]
+    # While a script is damaged, the models that it saves would pass for unsaved.
+    renewed = _guards(runner, runs, guards, may_add=not kept)
+    fresh += guards if project.runs_are_given else renewed
+    fresh = [without_respelling(entry, [*old, *guards]) for entry in fresh]
+    return [
+        e if e in old or e.guard else with_refusals(runner, e, runs)
+        for e in _without_repeats(fresh)
+    ]
+
+
+def _guards(
+    runner: Runner, runs: Sequence[Run], old: Sequence[LockEntry], *, may_add: bool
+) -> Iterator[LockEntry]:
+    made = list(guard_runs(runner, runs, old, may_add=may_add))
+    kept = dict(damaged_guards(runner.project, made, old))
+    for entry in (entry for entry in old if entry.runs[0] in kept):
+        _warn_kept(entry, kept[entry.runs[0]])
+        yield entry
+    for run in (run for run in made if run.command.name not in kept):
+        for save in guarded_saves(run):
+            entry = _entry(runner, run, save, Basis.GUARD)
+            traits = entry.traits if len(entry.traits) <= _GUARDED_TRAITS else {}
+            yield replace(entry, guard=run.command.guard, traits=traits, settings={})
 
 
 def _locked_before(survey: Survey, old: Sequence[LockEntry]) -> Iterator[Run]:

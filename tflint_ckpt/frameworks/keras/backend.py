@@ -10,7 +10,7 @@ from tflint_ckpt.frameworks.base.tensors import Tensor, as_tensor, snapshot, ten
 from tflint_ckpt.frameworks.base.unmodelled import call_unmodelled
 from tflint_ckpt.frameworks.base.variables import serials
 from tflint_ckpt.frameworks.keras.versions import PACKAGES, Configuration
-from tflint_ckpt.interpreter.containers import Tuple
+from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.registry import External, Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import (
@@ -38,6 +38,9 @@ models.alias(f"{models.prefix}.clear_session", "tf.keras.utils.clear_session")
 # Editors complete imports with the modules behind the public ones.
 models.alias("keras", "keras.src", "keras.api", "keras._v2", "keras._tf_keras", "keras.keras")
 models.alias("tf_keras", "tf_keras.src")
+models.alias(
+    f"{models.prefix}.standardize_tuple", "tf.keras.utils.argument_validation.standardize_tuple"
+)
 models.alias("keras.saving", "keras.saving.serialization_lib", "keras.saving.object_registration")
 models.alias("tf.keras.utils", "keras.trainers.data_adapters.py_dataset_adapter")
 for _package in PACKAGES:
@@ -144,6 +147,18 @@ def backend(rt: Runtime) -> str:
 @models.function()
 def image_data_format(rt: Runtime) -> Value:
     return rt.state(Configuration).data_format.get()
+
+
+@models.function()
+def standardize_data_format(rt: Runtime, data_format: Value) -> Value:
+    return image_data_format(rt) if is_none(data_format) else rt.invoke(data_format, "lower")
+
+
+@models.function(ignores="*args **kwargs")
+def standardize_tuple(rt: Runtime, value: Value, n: Value) -> Value:
+    if isinstance(value, Const) and isinstance(value.value, int):
+        return Tuple([value] * n.plain())
+    return Tuple(value.elements(rt)) if isinstance(value, Sequence) else opaque(value, n)
 
 
 @models.function()

@@ -21,7 +21,7 @@ class Datasets:
     """What a model puts into one file."""
 
     rt: Runtime
-    model: Model
+    model: KerasLayer
     has_names: bool = False
     variables: list[Variable] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""Guarding public models that no run is seen to save."""

@@ -1,0 +1,1 @@
+"""Calling, building and saving a public model as its users would."""
