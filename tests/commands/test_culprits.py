@@ -198,7 +198,9 @@ def test_one_edit_is_one_finding_for_all_checkpoints(history):
     locked(FILES | {"warm.py": other + 'tf.train.Saver().save(tf.Session(), "w")'}, history=history)
     edit("model.py", "64", "128")
     (found,) = findings()
-    assert found.message.endswith("(and 1 more checkpoint)") and {"w", "first/bias"} < {*found.keys}
+    assert found.message.endswith("; it affects 1 more checkpoint") and {"w", "first/bias"} < {
+        *found.keys
+    }
     assert [each.keys for each in findings("warm.py")] == [("w",)]
 
 
@@ -353,3 +355,59 @@ def test_an_edit_of_a_whole_model_is_confirmed_too(old, new, line, severity):
     edit("train.py", old, new)
     (found,) = findings()
     assert (found.location.line, found.severity) == (line, severity) and ", so " in found.message
+
+
+LIBRARY = """
+    import keras
+    from keras.layers import Dense, Dropout
+    WIDTH = 16
+    def small():
+        return keras.Sequential([keras.Input((3,)), Dense(WIDTH), Dropout(0.1)])
+    def large():
+        return keras.Sequential([
+            keras.Input((3,)),
+            Dense(3, activation="relu"),
+            Dense(3, activation="tanh"),
+            Dense(WIDTH),
+        ])
+"""
+ZOO = {"zoo/__init__.py": "", "zoo/nets.py": LIBRARY, "requirements.txt": "keras==3.16.0"}
+
+
+@pytest.mark.parametrize(("history", "line", "model"), [(True, 3, "small"), (False, 11, "large")])
+def test_one_edit_is_one_finding_for_all_of_a_library(history, line, model):
+    locked(ZOO, history=history)
+    edit("zoo/nets.py", "16", "32")
+    edit("zoo/nets.py", "0.1", "0.2")
+    (found,) = findings()
+    assert found.location.line == line
+    assert f"a checkpoint of zoo/nets.py:{model} as it was locked" in found.message
+    assert found.message.endswith("; it affects 1 more checkpoint")
+
+
+def test_an_exchange_is_one_edit():
+    locked(ZOO)
+    for old, new in (("relu", "other"), ("tanh", "relu"), ("other", "tanh")):
+        edit("zoo/nets.py", old, new)
+    assert named() == [("zoo/nets.py:9", '`"relu"` and `"tanh"` have changed places')]
+
+
+def test_of_several_new_lines_the_one_with_variables_is_named():
+    locked(ZOO)
+    edit("zoo/nets.py", '"tanh"),', '"tanh"),\n        Dropout(0.5),\n        Dense(9),')
+    assert named() == [("zoo/nets.py:12", "`Dense(9)` is new")]
+
+
+def test_a_changed_unknown_part_is_named_as_a_warning():
+    source = """
+        import sonnet, tensorflow as tf
+        SIZE, RATE = 3, 0.1
+        x = tf.layers.dense(tf.zeros([1, 4]), 2, name="known")
+        tf.layers.dropout(sonnet.Linear(SIZE)(x), RATE)
+        tf.train.Saver().save(tf.Session(), "model")
+    """
+    locked({"train.py": source})
+    edit("train.py", "3, 0.1", "5, 0.2")
+    (found,) = findings()
+    assert (found.location.line, found.severity) == (2, "warning")
+    assert "was 3, is 5, so the locked checkpoint model of train.py may no" in found.message

@@ -81,7 +81,8 @@ def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:
     severity = Severity.INFO if locked.is_rebuilt else _severity(fault)
     message = f"{_subject(entry)} {_OUTCOMES[severity]}: {fault.message}"
     verb = "saved here" if isinstance(comparison.transfer, Save) else "restored here"
-    related = [*fault.diagnosis.related, Related(comparison.transfer.location, verb)]
+    transfer = Related(comparison.transfer.location, "defined here" if entry.guard else verb)
+    related = [*fault.diagnosis.related, transfer]
     location, remedy = fault.location, fault.diagnosis.help
     if culprit:
         link = ", so" if culprit.is_shown else ", which is probably why"
@@ -103,7 +104,7 @@ def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:
         related=one_per_place(each for each in related if each.location[:2] != location[:2]),
         inputs=locked.inputs,
         source=entry.label,
-        name=entry.label,
+        name=_name(entry),
         failures=[*failing_keys.of_difference(difference)] or failing_keys.of_fault(fault),
     )
     return replace(found, effect=fault.location)
@@ -113,7 +114,14 @@ def _severity(fault: Fault) -> Severity:
     return Severity.ERROR if fault.proved else Severity.WARNING
 
 
+def _name(entry: LockEntry) -> str:
+    return entry.runs[0] if entry.guard else entry.label
+
+
 def _subject(entry: LockEntry) -> str:
+    if entry.guard:
+        when = f"at {entry.revision}" if entry.revision else "as it was locked"
+        return f"a checkpoint of {_name(entry)} {when}"
     if entry.revision:
         return f"the checkpoint {entry.label} at {entry.revision}"
     kind = "released file" if entry.basis is Basis.FILE else "locked checkpoint"

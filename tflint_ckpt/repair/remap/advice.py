@@ -68,7 +68,7 @@ def _advise_edit(diagnostic: Diagnostic, analysis: Analysis) -> Diagnostic:
 
 def _converts(entry: LockEntry) -> bool:
     """Whether `remap` takes the entry's files, and the command of its run."""
-    return entry.matching is Matching.NAME
+    return entry.matching is Matching.NAME and entry.guard is None
 
 
 def advise_diff(

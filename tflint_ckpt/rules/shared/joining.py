@@ -69,12 +69,17 @@ def once_per_edit(findings: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
 
 
 def _with_all_effects(effects: Iterable[Diagnostic]) -> Diagnostic:
-    worst_first = sorted(effects, key=lambda each: list(Severity).index(each.severity))
-    first, *others = (each for effect in worst_first for each in (effect, *effect.others))
+    def rank(each: Diagnostic) -> tuple[int, bool]:
+        return list(Severity).index(each.severity), each.effect != each.location
+
+    first, *others = (
+        each for effect in sorted(effects, key=rank) for each in (effect, *effect.others)
+    )
     names = dict.fromkeys(each.name for each in others if each.name != first.name)
     return replace(
         first,
-        message=first.message + f" (and {count(len(names), 'more checkpoint')})" * bool(names),
+        message=first.message
+        + f"; it affects {count(len(names), 'more checkpoint')}" * bool(names),
         keys=tuple(sorted({key for each in (first, *others) for key in each.keys})),
         details=(*first.details, *[f"also: {some(names)}"] * bool(names)),
         others=tuple(others),

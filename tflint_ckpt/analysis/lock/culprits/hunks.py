@@ -59,14 +59,14 @@ class Hunk:
         return (old, new) if is_name else None
 
     @property
-    def content(self) -> frozenset[tuple[str, ...]]:
-        """Equal for the two ends of a move."""
+    def content(self) -> tuple[tuple[str, ...], ...]:
+        """What it was and what it is, wherever that stands in a list."""
         sides = (self.old, self.new)
-        return frozenset(tuple(t.meaning for t in side if t.text != ",") for side in sides)
+        return tuple(tuple(t.meaning for t in side if t.text != ",") for side in sides)
 
 
 Hunks = tuple[Hunk, ...]
-"""One edit: a single hunk, all those of a rename, or the two ends of a move."""
+"""One edit: a single hunk, all those of a rename, or the two ends of a move or an exchange."""
 
 
 def words_in(texts: Iterable[str]) -> set[str]:
@@ -74,12 +74,11 @@ def words_in(texts: Iterable[str]) -> set[str]:
 
 
 def as_edits(hunks: Sequence[Hunk]) -> list[Hunks]:
-    sides = {(hunk.content, bool(hunk.old), bool(hunk.new)) for hunk in hunks}
+    contents = {hunk.content for hunk in hunks}
     edits = defaultdict[Hashable, list[Hunk]](list)
     for hunk in hunks:
-        has_other_end = (hunk.content, bool(hunk.new), bool(hunk.old)) in sides
-        has_moved = has_other_end and not (hunk.old and hunk.new)
-        edits[hunk.content if has_moved else hunk.renames or hunk].append(hunk)
+        has_moved = any(hunk.content) and hunk.content[::-1] in contents
+        edits[frozenset(hunk.content) if has_moved else hunk.renames or hunk].append(hunk)
     return list(map(tuple, edits.values()))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, KEEP_SIZE, Culprit
@@ -22,21 +23,27 @@ _OPTION = re.compile(r"""["'][a-z_]{0,12}["']""")
 
 def described(edit: Hunks, symptoms: Symptoms) -> Culprit:
     hunk, *others = edit
-    is_move = bool(others) and not hunk.renames
+    is_move = any(other.content == hunk.content[::-1] for other in others)
     if is_move:
         hunk, *others = sorted(edit, key=lambda each: not each.new)
+    elif not hunk.old:
+        hunk = _first_new_call(hunk, symptoms)
     quoter = _Quoter(hunk, symptoms)
     was, now = quoter.quoted(hunk.old), quoter.quoted(hunk.new)
     remedy, subject = "", _subject(hunk, symptoms)
     if is_move:
-        change = f"{now or was} has moved"
+        change = f"{was} and {now} have changed places" if was and now else f"{now} has moved"
     elif bool(was) != bool(now):
         change = f"{was} is gone" if was else f"{now} is new"
     elif was == now:
         change = f"{subject} has changed"
     else:
         change = f"{subject} was {was}, is {now}"
-        if hunk.renames and symptoms.fault.variables and _has_the_old_shapes(symptoms.difference):
+        if (
+            hunk.renames
+            and symptoms.difference.missing
+            and _has_the_old_shapes(symptoms.difference)
+        ):
             remedy = KEEP_NAME
         elif symptoms.sizes and _NUMBER.fullmatch(was):
             remedy = KEEP_SIZE
@@ -46,6 +53,18 @@ def described(edit: Hunks, symptoms: Symptoms) -> Culprit:
         remedy=remedy,
         elsewhere=tuple(each.location for each in others),
     )
+
+
+def _first_new_call(hunk: Hunk, symptoms: Symptoms) -> Hunk:
+    """Of several new lines, the one that makes a variable."""
+    span = hunk.location
+    variables = symptoms.difference.wanted.variables if span.line < span.end_line else ()
+    sites = (site.location for variable in variables for site in variable.stack)
+    inside = (s for s in sites if s.path == span.path and span.line <= s.line <= span.end_line)
+    if (site := min(inside, default=None)) is None:
+        return hunk
+    own = (t for t in hunk.new if lies_in(hunk.file.location(t.start, t.end), [site]))
+    return replace(hunk, new=tuple(own) or hunk.new)
 
 
 def _has_the_old_shapes(difference: Difference) -> bool:
@@ -59,6 +78,8 @@ def _has_the_old_shapes(difference: Difference) -> bool:
 
 def _subject(hunk: Hunk, symptoms: Symptoms) -> str:
     """The flag, constant, keyword or entry whose value it is, or else the call that it is in."""
+    if hunk.renames and hunk.file.text.startswith("(", hunk.end):
+        return "this name"
     lead = [token.text for token in hunk.lead]
     here = [o for o in symptoms.comparison.run.settings if lies_in(hunk.location, [o.location])]
     if len(here) == 1 and here[0] in symptoms.origins and not hunk.renames:
@@ -69,7 +90,8 @@ def _subject(hunk: Hunk, symptoms: Symptoms) -> str:
         depth += NESTING.get(sign, 0)
         if depth < 0:
             continue
-        if sign in "=:" and is_own_item and word.isidentifier():
+        is_unpacked = not depth and "," in lead[:index] and NESTING.keys().isdisjoint(lead[:index])
+        if sign in "=:" and is_own_item and word.isidentifier() and not is_unpacked:
             return f"`{word}`"
         if sign == "(" and depth and word.isidentifier():
             return f"an argument of `{word}`"
