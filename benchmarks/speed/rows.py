@@ -15,7 +15,7 @@ import click
 
 from benchmarks.speed import editing, synthetic
 from benchmarks.speed.timing import Cost, Failed, cost_of
-from tflint_ckpt.analysis.analysis import FRAMEWORKS
+from tflint_ckpt.analysis.lock.survey import FRAMEWORKS
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.scripts import relevant_files
 

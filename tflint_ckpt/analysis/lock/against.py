@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from tflint_ckpt.analysis.incomplete_runs import unknown_part
 from tflint_ckpt.analysis.lock.checking import LockCheck
 from tflint_ckpt.analysis.lock.locked_runs import script_key
 from tflint_ckpt.analysis.lock.old_entries import old_lock
@@ -78,11 +79,11 @@ def _is_own(key: str, project: Project) -> bool:
 
 
 def _standing(check: LockCheck) -> OldCheckpoint:
-    label, gaps = check.entry.label, check.entry.inventory.gaps
-    if check.fault:
+    label, inventory = check.entry.label, check.entry.inventory
+    if check.fault and not check.is_rebuilt:
         return OldCheckpoint(label, Standing.BROKEN)
     if check.gap:
         return OldCheckpoint(label, Standing.NOT_COMPARED, check.gap.message)
-    if gaps:
-        return OldCheckpoint(label, Standing.PARTLY_HELD, gaps[0].message)
+    if gap := next(filter(None, (*inventory.gaps, *map(unknown_part, inventory.variables))), None):
+        return OldCheckpoint(label, Standing.PARTLY_HELD, gap.message)
     return OldCheckpoint(label, Standing.HELD)

@@ -52,7 +52,9 @@ def _record(runner: Runner) -> tuple[bytes, dict[str, str]]:
     entries = with_saves(runner, survey, ())
     keys = {key for entry in entries for key in entry.runs}
     unrecorded = dict.fromkeys(sorted(survey.left_out), "the budget is spent")
-    unrecorded |= {path: str(error) for path, error in project.sources.unreadable.items()}
+    read = {*survey.files.relevant, *(path for run in survey.runs for path in run.inputs)}
+    unreadable = project.sources.unreadable
+    unrecorded |= {path: str(unreadable[path]) for path in sorted(read.intersection(unreadable))}
     for run in survey.runs:
         if (key := run_key(project, run.command)) not in keys and (why := _hidden_save(run)):
             unrecorded.setdefault(script_key(project, run.command), why)
