@@ -57,7 +57,7 @@ def named(command, name="fit"):
         pytest.param({}, {"model.py": f"x = 1\n{MODEL}"}, HELD, id="a harmless edit"),
         pytest.param({}, {"other.py": OTHER}, HELD, id="a new script"),
         pytest.param({}, {"train.py": None}, ([], ["not-compared"]), id="a deleted script"),
-        pytest.param({"train.py": "import model"}, {"train.py": TRAIN}, ([], []), id="no old save"),
+        pytest.param(dict.fromkeys(PROJECT, "import tensorflow"), PROJECT, ([], []), id="no save"),
         pytest.param({}, {"train.py": None, "fit.py": TRAIN}, HELD, id="a moved script"),
         pytest.param(
             {},
@@ -156,6 +156,26 @@ def test_another_release_counts_only_when_the_ranges_share_none(old, new, holds)
     write(Path(), {"requirements.txt": f"tensorflow{new}"})
     (compared,) = report()["against"]
     assert compared["affected"] is not holds
+
+
+def test_a_library_is_followed_to_its_new_module():
+    zoo = """
+        import keras
+        def small():
+            return keras.Sequential([keras.Input((3,)), keras.layers.Dense(4)])
+    """
+    commit({"zoo/__init__.py": "", "zoo/nets.py": zoo})
+    git("mv", "zoo/nets.py", "zoo/models.py")
+    write(Path(), {"zoo/models.py": zoo.replace("(4)", "(5)")})
+    assert judged() == BROKEN
+    write(Path(), {"zoo/models.py": zoo.replace("small", "tiny").replace("(4)", "(4), other")})
+    assert judged() == ([], ["not-compared"])
+
+
+def test_a_guard_may_name_what_the_revision_lacks():
+    commit(PROJECT)
+    write(Path(), {"net.py": MODEL, SETTINGS: 'guard = ["net.build"]'})
+    assert judged() == HELD
 
 
 def test_a_given_run_is_followed_back():

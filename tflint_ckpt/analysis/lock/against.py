@@ -15,7 +15,7 @@ from tflint_ckpt.core.revision_result import OldCheckpoint, RevisionResult, Stan
 from tflint_ckpt.discovery.old_project import project_at
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.revisions import Revision
-from tflint_ckpt.lock.entries import LOCK_FILE, LockEntry
+from tflint_ckpt.lock.entries import LOCK_FILE, LockEntry, contents
 
 
 def check_revision(
@@ -30,10 +30,11 @@ def check_revision(
     if old is None or not may_differ(runner, old, revision.changed.keys()):
         return [], result
     with doing(f"Reading {revision.name}"):
-        entries, unrecorded = old_lock(old, revision.commit, runner.cache)
-    checks = list(check(list(_for_today(entries, old, today, revision))))
+        entries, unrecorded = old_lock(old, revision, runner.cache)
+    entries = tuple(_for_today(entries, old, today, revision))
+    checks = list(check(entries))
     checkpoints = (
-        *map(_standing, checks),
+        *_standings(entries, checks),
         *(
             OldCheckpoint(key, Standing.NOT_COMPARED, f"at {revision.name}, {why}")
             for key, why in unrecorded.items()
@@ -76,6 +77,19 @@ def _moved(key: str, revision: Revision) -> str:
 def _is_own(key: str, project: Project) -> bool:
     """A nested project is held against the revision under its own settings."""
     return project.runs_are_given or not any(nested.holds(key) for nested in project.nested)
+
+
+def _standings(entries: Sequence[LockEntry], checks: Sequence[LockCheck]) -> list[OldCheckpoint]:
+    """For each entry the worst. A model whose definition is gone has no check."""
+
+    def key(entry: LockEntry) -> object:
+        return entry.label, repr(entry.settings), contents(entry.inventory)
+
+    gone = "today's code has nothing to compare it with"
+    found = {key(each): OldCheckpoint(each.label, Standing.NOT_COMPARED, gone) for each in entries}
+    for check in sorted(checks, key=lambda each: (bool(each.fault), bool(each.gap))):
+        found[key(check.entry)] = _standing(check)
+    return list(found.values())
 
 
 def _standing(check: LockCheck) -> OldCheckpoint:

@@ -15,7 +15,8 @@ from tflint_ckpt.cache.runs import CachedRun, RecordingFiles, RunCache
 from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.sources import Sources
+from tflint_ckpt.discovery.revisions import Revision
+from tflint_ckpt.discovery.sources import Sources, is_source
 from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.lock.file import parse_lock, render_lock
 
@@ -26,13 +27,15 @@ class OldLock(NamedTuple):
     """The runs and files that may have saved more, each with what hides that."""
 
 
-def old_lock(old: Project, commit: str, runs: RunCache) -> OldLock:
+def old_lock(old: Project, revision: Revision, runs: RunCache) -> OldLock:
     """It is kept by its commit, for as long as the files behind it read the same."""
-    answer = Runner(old).answer
+    answer, commit = Runner(old).answer, revision.commit
+    # Where the budget does not reach all the models, those in edited files go first.
+    edited = old.committed.intersection(filter(is_source, revision.changed))
     with cache_of(old, commit) as kept:
         settings = replace(old.settings, against=None, select=None, ignore=(), baseline=None)
         setup = old.paths, old.env, old.import_paths, old.third_party, old.run_checkpoints
-        kept.prepare((settings, *setup))
+        kept.prepare((settings, edited, *setup))
         if not (found := kept.lookup(commit, answer)):
             files = RecordingFiles(old.files.root, answer, old.files.read)
             sources = Sources(files, old.sources.store, old.sources.parsed)
