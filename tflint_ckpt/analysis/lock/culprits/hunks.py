@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
-from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, FileVersion, LogicalLine, Token
+from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, DiffToken, FileVersion, LogicalLine
 from tflint_ckpt.core.location import Location
 
 _LONGEST_DIFF = 5_000
@@ -32,9 +32,9 @@ class Hunk:
     end: int
     old_text: str
     """What stood in place of today's `file.text[start:end]`."""
-    old: tuple[Token, ...]
-    new: tuple[Token, ...]
-    lead: tuple[Token, ...] = ()
+    old: tuple[DiffToken, ...]
+    new: tuple[DiffToken, ...]
+    lead: tuple[DiffToken, ...] = ()
     """The tokens before it in its logical line."""
 
     @cached_property

@@ -25,7 +25,7 @@ _CELL_BREAK = "\n#\f\n"
 NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 
 
-class Token(NamedTuple):
+class DiffToken(NamedTuple):
     text: str
     start: int
 
@@ -49,7 +49,7 @@ class LogicalLine:
 
     start: int
     end: int
-    tokens: tuple[Token, ...]
+    tokens: tuple[DiffToken, ...]
 
     @property
     def indent(self) -> int:
@@ -79,14 +79,14 @@ class FileVersion:
         return list(self._lines())
 
     def _lines(self) -> Iterator[LogicalLine]:
-        is_python, start, depth, tokens = is_source(self.path), 0, 0, list[Token]()
+        is_python, start, depth, tokens = is_source(self.path), 0, 0, list[DiffToken]()
         for found in (_IN_PYTHON if is_python else _IN_DOCUMENT).finditer(self.text):
             if found[0] == "\n" and (depth <= 0 or found.end() == len(self.text)):
                 if tokens:
                     yield LogicalLine(start, found.end(), tuple(tokens))
                 start, depth, tokens = found.end(), 0, []
             elif not (is_python and found[0].startswith(("#", "\n", "\\\n"))):
-                tokens.append(Token(found[0], found.start()))
+                tokens.append(DiffToken(found[0], found.start()))
                 depth += is_python * NESTING.get(found[0], 0)
 
     def location(self, start: int, end: int) -> Location:

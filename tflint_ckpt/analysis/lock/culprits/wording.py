@@ -9,7 +9,7 @@ from functools import cached_property
 from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, KEEP_SIZE, Culprit
 from tflint_ckpt.analysis.lock.culprits.hunks import Hunk, Hunks, words_in
 from tflint_ckpt.analysis.lock.culprits.symptoms import Symptoms, lies_in
-from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, Token
+from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, DiffToken
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.sources import is_source
 from tflint_ckpt.restore.matching.difference import Difference
@@ -105,7 +105,7 @@ class _Quoter:
     def __init__(self, hunk: Hunk, symptoms: Symptoms) -> None:
         self._is_code, self._symptoms = is_source(hunk.file.path), symptoms
 
-    def quoted(self, tokens: Sequence[Token]) -> str:
+    def quoted(self, tokens: Sequence[DiffToken]) -> str:
         items = [index for index, token in enumerate(tokens) if token.text != ","]
         text, end = "", None
         for token in tokens[items[0] : items[-1] + 1][:_LONGEST_QUOTE] if items else ():
@@ -116,7 +116,7 @@ class _Quoter:
             text = f"{text[: _LONGEST_QUOTE - 3]}..."
         return text if not text or _NUMBER.fullmatch(text) else f"`{text}`"
 
-    def _shown(self, token: Token) -> str:
+    def _shown(self, token: DiffToken) -> str:
         if self._is_code and (not token.is_string or _OPTION.fullmatch(token.text)):
             return token.text
         if all(map(self._is_familiar, words_in([token.text]))):
