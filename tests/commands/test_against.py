@@ -174,7 +174,7 @@ def test_a_library_is_followed_to_its_new_module():
 
 def test_a_guard_may_name_what_the_revision_lacks():
     commit(PROJECT)
-    write(Path(), {"net.py": MODEL, SETTINGS: 'guard = ["net.build"]'})
+    write(Path(), {"net.py": MODEL.replace("build", "new"), SETTINGS: 'guard = ["net.new"]'})
     assert judged() == HELD
 
 
