@@ -14,6 +14,7 @@ from tflint_ckpt.analysis.lock.culprits.blaming import with_culprits
 from tflint_ckpt.analysis.lock.locked_runs import script_key, stepless
 from tflint_ckpt.analysis.lock.readers import as_read
 from tflint_ckpt.analysis.lock.survey import survey_of
+from tflint_ckpt.analysis.lock.traced import check_traced
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner, cache_of
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -144,7 +145,8 @@ def _analyse(runner: Runner, project: Project) -> Analysis:
 
     def check(entries: Sequence[LockEntry]) -> Iterator[LockCheck]:
         as_saved = partial(check_lock, runner, survey=survey, verdicts=newest, releases=releases)
-        return as_read(runner, as_saved(entries), entries, runs, judged)
+        found = check_traced(as_saved, entries, is_tracing=project.trace is not None)
+        return as_read(runner, found, entries, runs, judged)
 
     locked = tuple(check(lock))
     of_revision, compared = check_revision(runner, check)

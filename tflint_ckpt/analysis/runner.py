@@ -82,6 +82,7 @@ class Runner:
     _provenance: dict[Run, _Provenance] = field(default_factory=dict)
     _done: dict[_Key, list[tuple[Environment, Run]]] = field(default_factory=dict)
     """The readings of each run, each with the releases that it was made for."""
+    _confirmed: dict[Run, Run] = field(default_factory=dict)
     _searched: dict[Hashable, Inventory | None] = field(default_factory=dict)
     _older: dict[Environment, "Runner"] = field(default_factory=dict)
     _narrowed: dict[Hashable, Environment] = field(default_factory=dict)
@@ -240,7 +241,9 @@ class Runner:
 
     def traced(self, run: Run) -> Run:
         """The run as real TensorFlow shows it, if the user asked for that."""
-        confirmed = self._tracing.confirm(run) if self._tracing else run
+        if self._tracing and run not in self._confirmed:
+            self._confirmed[run] = self._tracing.confirm(run)
+        confirmed = self._confirmed.get(run, run)
         self._provenance.setdefault(
             confirmed, self._provenance[run]._replace(run_id=os.urandom(16))
         )

@@ -18,7 +18,7 @@ from tflint_ckpt.core.options import Options
     help="Record this released checkpoint instead, so that later checks need no weights.",
 )
 @shared.analysis
-@shared.python
+@shared.tracing
 def lock(path: str, **options: Any) -> None:
     """Record what the runs save in tflint-ckpt.lock.
 

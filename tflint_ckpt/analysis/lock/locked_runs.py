@@ -12,7 +12,7 @@ from tflint_ckpt.core.events import Restore, Save, Transfer
 from tflint_ckpt.core.origin import Source
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import shape_origins
-from tflint_ckpt.core.text import display, without_credentials
+from tflint_ckpt.core.text import HOLE, display, without_credentials
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.scripts import working_folder
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
@@ -90,7 +90,9 @@ def replay(runner: Runner, entry: LockEntry, key: str) -> Run | None:
     """The run that the entry's own settings describe. None if its script is gone."""
     if not runner.project.files.is_file(key.partition(":")[0]):
         return None
-    return runner.run(default_command(runner.project, key), as_overrides(entry.settings))
+    run = runner.run(default_command(runner.project, key), as_overrides(entry.settings))
+    is_traced = entry.traced and not any(HOLE in str(each) for each in entry.settings.values())
+    return runner.traced(run) if is_traced else run
 
 
 def runs_under(project: Project, key: str, runs: Sequence[Run]) -> list[Run]:

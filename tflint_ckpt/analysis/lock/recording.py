@@ -22,6 +22,7 @@ from tflint_ckpt.analysis.lock.obstacles import obstacle
 from tflint_ckpt.analysis.lock.readers import loads_whole, with_refusals
 from tflint_ckpt.analysis.lock.redacting import without_secrets
 from tflint_ckpt.analysis.lock.survey import Survey, survey_of
+from tflint_ckpt.analysis.lock.traced import with_traces
 from tflint_ckpt.analysis.lock.traits import traits_to_lock
 from tflint_ckpt.analysis.lock.unknowns import without_respelling
 from tflint_ckpt.analysis.runner import Runner, cache_of
@@ -43,7 +44,9 @@ _GUARDED_TRAITS = 100
 """More would double the size of a zoo's lock."""
 
 
-def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntry]:
+def updated_entries(
+    project: Project, old: Sequence[LockEntry], traced: Project | None = None
+) -> list[LockEntry]:
     """The entries after `tflint-ckpt lock`. A released file stays until someone deletes it."""
     with cache_of(project) as cache:
         # A later check will not have the file, so the runs are read without it here too.
@@ -55,9 +58,18 @@ def updated_entries(project: Project, old: Sequence[LockEntry]) -> list[LockEntr
         else:
             entries = with_saves(runner, survey, old)
         cache.evict_unused()
+    entries = with_traces(entries, old, _traced_entries(traced) if traced else ())
     if not entries:
         raise UsageError("no run saves a checkpoint that can be recorded; name one with --run")
     return entries
+
+
+def _traced_entries(project: Project) -> list[LockEntry]:
+    """Those of the runs that a check would trace."""
+    runner = Runner(project)
+    basis = Basis.COMMAND if project.runs_are_given else Basis.RUN
+    saves = ((run, save) for run in survey_of(runner).runs for save in saves_of(run))
+    return _without_repeats([_entry(runner, run, save, basis) for run, save in saves])
 
 
 def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
@@ -136,7 +148,7 @@ def _entries_to_keep(
     runner: Runner, old: Sequence[LockEntry], runs: Sequence[Run]
 ) -> tuple[list[LockEntry], set[Run]]:
     """The entries that cannot be recomputed, and their runs. A script's entries stay together."""
-    saved = [entry for entry in old if entry.basis is not Basis.FILE]
+    saved = [e for e in old if e.basis is not Basis.FILE and e.inventory.variables]
     gaps: dict[str, Gap] = {}
     obstructed: set[Run] = set()
     for entry in saved:

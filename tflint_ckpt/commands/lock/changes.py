@@ -16,7 +16,8 @@ def describe_changes(old: Sequence[LockEntry], new: Sequence[LockEntry]) -> Iter
         same_runs = [each for each in left if each.runs == entry.runs]
         before = max(same_runs, key=lambda each: _similarity(each, entry), default=None)
         if before is None:
-            yield f"added {entry.label}: {count(len(entry.inventory.variables), 'variable')}"
+            variables = (entry.traced or entry.inventory).variables
+            yield f"added {entry.label}: {count(len(variables), 'variable')}"
         else:
             left.remove(before)
             yield f"changed {entry.label}:"
@@ -31,7 +32,7 @@ def _similarity(a: LockEntry, b: LockEntry) -> tuple[bool, bool, int]:
 
 
 def _differences(before: LockEntry, after: LockEntry) -> Iterator[str]:
-    old, new = before.inventory.by_key, after.inventory.by_key
+    old, new = ((each.traced or each.inventory).by_key for each in (before, after))
     for key in sorted(old.keys() | new.keys()):
         if key not in new:
             yield f"- {display(key)}  {_type(old[key])}"
