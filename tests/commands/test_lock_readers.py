@@ -3,10 +3,12 @@
 Whether each old file still loads was seen with Keras 3.16 and 2.15.
 """
 
+import json
 import textwrap
 from functools import cache
 from pathlib import Path
 
+import h5py
 import pytest
 from click.testing import CliRunner
 from trees import write
@@ -91,6 +93,8 @@ PROJECTS = {
     "uncompiled": WHOLE | {"infer.py": INFER.replace("})", "}, compile=False)")},
     "also built": WHOLE | {"serve.py": "import parts\nparts.build().load_weights('model.keras')"},
     "unread": {name: text for name, text in WHOLE.items() if name != "infer.py"},
+    "library": {"requirements.txt": WHOLE["requirements.txt"], "parts.py": PARTS},
+    "old library": {"requirements.txt": HDF5["requirements.txt"], "parts.py": PARTS},
     "h5": HDF5,
     "json": HDF5
     | {
@@ -117,7 +121,8 @@ FROM_CONFIG = """self.dropout}
             config["dropout"] = config.pop("ra" + "te")
         return cls(**config)"""
 KEPT_NAME = {"Block": "Unit", '")\nclass Unit': '", name="Block")\nclass Unit'}
-TUNED = {"0.3": "0.5", "0.25": "0.4", "0.001": "0.01", "tanh": "relu"}
+TUNED_LAYERS = {"0.3": "0.5", "0.25": "0.4", "tanh": "relu"}
+TUNED = TUNED_LAYERS | {"0.001": "0.01"}
 EDITS = [
     ("whole", {"rate": "dropout"}, "error"),
     ("whole", {"units, rate=": "units, heads, rate=", "Block(4": "Block(4, 2"}, "error"),
@@ -157,6 +162,11 @@ EDITS = [
     ("unread", {"Gate": "Door"}, "warning"),
     ("unread", {"Gate": "Door", "def build": "Gate = Door\ndef build"}, None),
     ("unread", WIDER, "warning"),
+    ("library", {"rate": "dropout"}, "warning"),
+    ("library", {'"acme")\nclass Block': '"other")\nclass Block'}, "warning"),
+    ("library", TUNED_LAYERS | {"rate=0.2,": "rate=0.2, extra=1,"}, None),
+    ("library", {"rate": "dropout", "self.dropout}": FROM_CONFIG}, None),
+    ("old library", {"rate": "dropout"}, "warning"),
     ("h5", {"rate": "dropout"}, "error"),
     ("h5", {"Margin": "Hinge2"}, "error"),
     ("h5", {"margin": "gap"}, "error"),
@@ -227,6 +237,30 @@ def test_a_lock_with_classes_still_guards_them():
     LOCK.write_text(before.replace("contract = ", classes) + after)
     assert severities(WHOLE, {}) == []
     assert severities(WHOLE, {"rate": "dropout"}) == ["error"]
+
+
+def test_a_released_model_guards_its_names_and_keeps_its_code_out():
+    layers = [
+        {"class_name": "InputLayer", "config": {"batch_input_shape": [None, 3], "name": "in"}},
+        {"class_name": "acme>Block", "config": {"name": "block", "units": 4, "rate": 0.2}},
+        {"class_name": "Lambda", "config": {"name": "f", "function": ["wEAAAA", ["pass"], None]}},
+    ]
+    with h5py.File("model.h5", "w") as file:
+        model = {"class_name": "Sequential", "config": {"name": "net", "layers": layers}}
+        file.attrs["model_config"] = json.dumps(model)
+        file.attrs["training_config"] = json.dumps({"loss": "acme>spread"})
+        weights = file.create_group("model_weights")
+        weights.attrs["layer_names"] = ["block"]
+        weights.create_group("block").attrs["weight_names"] = ["kernel:0", "bias:0"]
+        weights.create_dataset("block/kernel:0", (3, 8), "float32")
+        weights.create_dataset("block/bias:0", (8,), "float32")
+    files = {name: text for name, text in HDF5.items() if name != "train.py"}
+    text = lock(files, "--checkpoint", "model.h5")
+    Path("model.h5").unlink()
+    assert "wEAAAA" not in text and "pass" not in text
+    assert severities(files, WIDER) == []
+    for edits in (DOUBLED, {"rate": "dropout"}, {"spread": "distance"}):
+        assert severities(files, edits) == ["error"]
 
 
 def test_a_graph_that_is_imported_may_grow():

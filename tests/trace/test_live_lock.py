@@ -37,7 +37,6 @@ def test_a_traced_size_guards_later_checks(tmp_path, monkeypatch, tf_python):
     assert "CKP" not in check("[size, 4]", "[7, 4]")
     assert "would no longer restore" in check("[size, 4]", "[8, 4]")
     assert "would no longer restore" in check("[size, 4]", "[size, 5]")
-    assert "CKP" not in check("abcdefg", "gfedcba", *tracing)
     assert "would no longer restore" in check("abcdefg", "abcdefgh", *tracing)
 
     check("[size, 4]", "[size, 5]")

@@ -17,7 +17,7 @@ from tflint_ckpt.frameworks.keras.saving.contract import (
     of_classes,
     own_names,
 )
-from tflint_ckpt.frameworks.keras.saving.locked import DEFINED
+from tflint_ckpt.frameworks.keras.saving.locked import DEFINED, LOCKED
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json
 from tflint_ckpt.lock.entries import LockEntry
 
@@ -30,8 +30,9 @@ def contract_of_save(project: Project, run: Run, save: Save) -> str:
         configs = {path: each for path, each in run.documents.items() if "class_name" in each}
         beside = [each for path, each in configs.items() if _stem(path) == _stem(save.path)]
         found = beside or list(configs.values())
-    writer = _writer(project, run.withheld)
-    contracts = [writer.contract(each) for each in found if "config" in each]
+    # A guard builds its model in code, which shows any change to the weights.
+    writer, with_graph = _writer(project, run.withheld), run.command.guard is None
+    contracts = [writer.contract(each, with_graph=with_graph) for each in found if "config" in each]
     if any(each != contracts[0] for each in contracts):
         return json.dumps({MODEL: UNKNOWN})
     return json.dumps(contracts[0]) if any(contracts) else ""
@@ -82,8 +83,7 @@ def load_locked(
         config=contract,
     )
     again = runner.with_locked(run, at, old)
-    mark = ConfigRead(at.location, "")
-    return next(((again, each) for each in again.restores if each.rebuilt_from == mark), None)
+    return next(((again, each) for each in again.restores if each.rebuilt_from == LOCKED), None)
 
 
 def _writer(project: Project, withheld: frozenset[str] = frozenset()) -> ContractWriter:

@@ -16,6 +16,7 @@ from tflint_ckpt.analysis.lock.contracts import (
     load_locked,
     whole_loads,
 )
+from tflint_ckpt.analysis.lock.guards.following import todays_run
 from tflint_ckpt.analysis.lock.locked_runs import name_of, run_key, runs_for, stepless
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -50,7 +51,10 @@ def as_read(
     """The checks, each with what the readers of its checkpoint add to it or take from it."""
     for check in checks:
         try:
-            yield _of_save(runner, check, verdicts)
+            if check.entry.guard:
+                yield _of_guard(runner, check, entries)
+            else:
+                yield _of_save(runner, check, verdicts)
         except Exception as error:
             handle_bug(error, LOCK_FILE)
             yield LockCheck(check.entry, gap=Gap(Location(LOCK_FILE), INTERNAL_ERROR))
@@ -131,15 +135,32 @@ def _without_readers(runner: Runner, check: LockCheck, run: Run, save: Save) -> 
         return check
     if check.fault:
         return replace(check, fault=_unproved(check.fault))
-    entry, at = check.entry, ConfigRead(save.location, save.path)
+    return _for_outsiders(runner, check, run, ConfigRead(save.location, save.path))
+
+
+def _of_guard(runner: Runner, check: LockCheck, entries: Sequence[LockEntry]) -> LockCheck:
+    """The users of a public class may have it in the file of a whole model."""
+    entry = check.entry
+    if not entry.contract or (check.fault and check.fault.proved):
+        return check
+    run = check.comparison.run if check.comparison else todays_run(runner, entry, entries)
+    at = ConfigRead(Location(LOCK_FILE), entry.checkpoint)
+    return _for_outsiders(runner, check, run, at) if run else check
+
+
+def _for_outsiders(runner: Runner, check: LockCheck, run: Run, at: ConfigRead) -> LockCheck:
+    """It proves nothing, since a reader that is not seen may bring the old class along."""
+    entry, save = check.entry, check.comparison and check.comparison.transfer
     if not contract_in(entry) or not runner.has_made(run):
         return check
     old = _load(runner, entry, run, at)
     if old.fault is None:
         return check
-    today = contract_of_save(runner.project, run, save)
-    new = _load(runner, replace(entry, contract=today, inventory=save.inventory), run, at)
-    return check if today and new.fault else replace(old, fault=_unproved(old.fault))
+    if isinstance(save, Save) and (contract := contract_of_save(runner.project, run, save)):
+        today = replace(entry, contract=contract, inventory=save.inventory)
+        if _load(runner, today, run, at).fault:
+            return check
+    return replace(old, fault=_unproved(old.fault))
 
 
 def _reads(verdict: Verdict, save: Save) -> bool:
@@ -186,7 +207,7 @@ def reloaded(runner: Runner, entry: LockEntry, run: Run, at: ConfigRead) -> Lock
         return [c for c in found if (c.location.path, c.path) == (at.location.path, at.path)]
 
     again = runner.repeat(run)
-    twin = dict(zip(calls(run), calls(again), strict=False)).get(at)
+    twin = dict(zip(calls(run), calls(again), strict=False)).get(at, entry.guard and at)
     return _load(runner, entry, again, twin) if twin else LockCheck(entry)
 
 

@@ -14,6 +14,7 @@ from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 from tflint_ckpt.lock.file import render_lock
+from tflint_ckpt.lock.unknowns import Unknowns
 from tflint_ckpt.restore.matching.difference import overlap
 
 _LOG = logging.getLogger("tflint_ckpt")

@@ -22,6 +22,7 @@ from tflint_ckpt.frameworks.guards.parameters import (
 from tflint_ckpt.frameworks.guards.saving import held_models, is_model, save_all
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
+from tflint_ckpt.frameworks.keras.saving.locked import try_as_user
 from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.lifting import lift
@@ -40,6 +41,7 @@ _BUILDERS = (
 
 
 def run_guard(rt: Runtime, callee: Value, guard: GuardedCall) -> GuardedCall:
+    try_as_user(rt, "tf.keras")
     user = _User(rt, guard)
     made = user.construct(callee)
     if made is not None:

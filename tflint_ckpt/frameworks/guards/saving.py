@@ -11,9 +11,11 @@ from tflint_ckpt.frameworks.keras.holdings import is_metric
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory, flatten, is_symbolic
+from tflint_ckpt.frameworks.keras.saving.custom_objects import registered_name
 from tflint_ckpt.frameworks.keras.saving.datasets import Datasets, is_subclassed
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets
 from tflint_ckpt.frameworks.keras.saving.path_walk import PathWalk
+from tflint_ckpt.frameworks.keras.saving.serializing import describe
 from tflint_ckpt.frameworks.objects.walks import walk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.objects import Instance
@@ -52,9 +54,26 @@ def save_all(
         kept = tuple(each for each in found.variables if each.role is not Role.SLOT)
         inventory = replace(found, variables=kept, gaps=(*found.gaps, *failures[:1]))
         path = f"{FOLDER}/{index}/{name}"
-        rt.emit(Save, inventory=inventory, matching=matching, path=path, listed=False)
+        config = _config(rt, results[0]) if len(saved) == 1 else None
+        rt.emit(
+            Save, inventory=inventory, matching=matching, path=path, listed=False, config=config
+        )
     for failure in failures[:1]:
         rt.gap(failure.message, failure.location)
+
+
+def _config(rt: Runtime, model: Value) -> object:
+    """What a whole model's file would say of it, if its classes are made to be stored so."""
+
+    def is_storable(layer: KerasLayer) -> bool:
+        if not isinstance(layer.owner, Instance):
+            return False
+        return bool(layer.user_method("get_config")) or ">" in registered_name(rt, layer.owner.cls)
+
+    if not isinstance(layer := model.unwrap(), KerasLayer):
+        return None
+    layers = [layer] if isinstance(layer.owner, Instance) else layer.descendants()
+    return describe(rt, layer) if any(map(is_storable, layers)) else None
 
 
 def _contents(

@@ -51,14 +51,14 @@ class ContractWriter:
     spells: Callable[[str], bool]
     """Whether a text is public already, as one in the project's code is."""
 
-    def contract(self, config: Json) -> dict[str, Json]:
+    def contract(self, config: Json, *, with_graph: bool = True) -> dict[str, Json]:
         """Empty for a model that is all Keras's own."""
         config = self._marked(config)
         parts = [each for each in config.get(PARTS, ()) if LIBRARY not in each]
         leaves = parts if PARTS in config else list(leaves_of(config))
         own = [self._entry(each) for each in leaves if has_own_code(each)]
         contract: dict[str, Json] = {}
-        if any(map(_may_make_weights, leaves)):
+        if with_graph and any(map(_may_make_weights, leaves)):
             contract[MODEL] = UNKNOWN if PARTS in config else self._entry(config)
         if own and contract.get(MODEL, UNKNOWN) == UNKNOWN:
             contract[LAYERS] = _distinct(map(_unconnected, own))
@@ -67,13 +67,17 @@ class ContractWriter:
             contract[TRAINING] = training
         return contract
 
-    def _marked(self, data: Json) -> Json:
+    def _marked(self, data: Json, *, by_name: bool = True) -> Json:
         """A real file does not say which of its names are the program's."""
         if isinstance(data, list):
-            return list(map(self._marked, data))
+            return [self._marked(each, by_name=by_name) for each in data]
         if not isinstance(data, dict):
             return data
-        marked = {key: self._marked(each) for key, each in data.items()}
+        if is_object(data) and (OWN in data or self.defines(data["class_name"].rpartition(">")[2])):
+            # What the program's own class makes of a text is its own business.
+            by_name = False
+        named = {key: self._by_name(key, each) for key, each in data.items()} if by_name else data
+        marked = {key: self._marked(each, by_name=by_name) for key, each in named.items()}
         if not is_object(data) or OWN in data or _is_library(data.get("module")):
             return marked
         is_function = data["class_name"] == "function"
@@ -84,6 +88,13 @@ class ContractWriter:
         if may_be_kerass or is_built_in(name, 3) or not self.defines(bare):
             return marked
         return marked | {"registered_name": name, OWN: True}
+
+    def _by_name(self, key: str, data: Json) -> Json:
+        """An `.h5` file has a function as its bare name."""
+        is_name = key in ("loss", "fn", "activation") and isinstance(data, str)
+        if is_name and not is_built_in(data, 3) and self.defines(data.rpartition(">")[2]):
+            return {"class_name": "function", "config": data}
+        return data
 
     def _training(self, training: Json) -> Json:
         if not isinstance(training, dict):

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NoReturn
 
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import ConfigRead, Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import custom_objects, rejections, transfer
@@ -21,6 +23,7 @@ from tflint_ckpt.frameworks.keras.saving.deserializing import ModelBuilder
 from tflint_ckpt.frameworks.keras.saving.rejections import Refused, UnknownModel
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json, has_own_code
+from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.objects.transfer import restore_object
 from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.mappings import Dict
@@ -31,6 +34,8 @@ from tflint_ckpt.interpreter.values import Unknown, Value, string
 
 DEFINED = "defined"
 """In a contract that no load is seen for: those of its names that the project still defines."""
+LOCKED = ConfigRead(Location(""), "")
+"""Marks the restore of a locked model."""
 MAY_RAISE = "Keras may fail to build the model again"
 
 
@@ -73,6 +78,14 @@ def try_as_outsider(rt: Runtime, package: str, path: str) -> None:
         _load(rt, package, locked, _at_hand(rt, locked.config), compiles=True)
 
 
+def try_as_user(rt: Runtime, package: str) -> None:
+    """The same for a guard, whose users may save its model in any format."""
+    for locked in rt.disk.past.locked.values():
+        matching = Matching.PATH if is_keras_3(rt, package) else Matching.ORDER
+        objects = _at_hand(rt, locked.config)
+        _load(rt, package, replace(locked, matching=matching), objects, compiles=False)
+
+
 def _at_hand(rt: Runtime, contract: Json) -> Value:
     scopes = [module.scope for module in rt.state(Imports).modules.values()]
     table: dict[str, Value] = {}
@@ -92,7 +105,7 @@ def _load(rt: Runtime, package: str, locked: Save, objects: Value, *, compiles: 
     builder = ModelBuilder(
         rt, package, is_legacy=matching is Matching.ORDER, is_traced=matching is Matching.OBJECT
     )
-    with custom_objects.in_scope(rt, objects), rebuilding(rt, ConfigRead(rt.location, "")):
+    with custom_objects.in_scope(rt, objects), rebuilding(rt, LOCKED):
         try:
             _fill(builder, locked, _rebuilt(builder, locked.config, compiles=compiles))
         except Refused as refused:
