@@ -24,6 +24,7 @@ from tflint_ckpt.lock.entries import LockEntry
 
 def contract_of_save(project: Project, run: Run, save: Save) -> str:
     """That of a whole model, or of the config that the run writes beside the weights."""
+    found: list[Json]
     if isinstance(save.config, dict):
         found = [save.config]
     else:

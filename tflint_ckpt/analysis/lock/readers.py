@@ -49,6 +49,23 @@ def as_read(
     verdicts: Sequence[Verdict],
 ) -> Iterator[LockCheck]:
     """The checks, each with what the readers of its checkpoint add to it or take from it."""
+    places: dict[tuple[str, str], Location] = {}
+    for check in _as_read(runner, checks, entries, runs, verdicts):
+        fault = check.fault
+        if fault and check.load and not fault.variables:
+            # One class that is refused is one finding, however many loads meet it.
+            place = places.setdefault((fault.message, fault.diagnosis.reason), fault.location)
+            fault = replace(fault, location=place)
+        yield replace(check, fault=fault)
+
+
+def _as_read(
+    runner: Runner,
+    checks: Iterable[LockCheck],
+    entries: Sequence[LockEntry],
+    runs: Sequence[Run],
+    verdicts: Sequence[Verdict],
+) -> Iterator[LockCheck]:
     for check in checks:
         try:
             if check.entry.guard:
