@@ -16,7 +16,7 @@ from tflint_ckpt.core.bugs import bug_was_logged
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.revisions import Revision
-from tflint_ckpt.discovery.sources import Sources, is_source
+from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.lock.file import parse_lock, render_lock
 
@@ -31,7 +31,7 @@ def old_lock(old: Project, revision: Revision, runs: RunCache) -> OldLock:
     """It is kept by its commit, for as long as the files behind it read the same."""
     answer, commit = Runner(old).answer, revision.commit
     # Where the budget does not reach all the models, those in edited files go first.
-    edited = old.committed.intersection(filter(is_source, revision.changed))
+    edited = revision.changed.keys() & old.source_paths
     with cache_of(old, commit) as kept:
         settings = replace(old.settings, against=None, select=None, ignore=(), baseline=None)
         setup = old.paths, old.env, old.import_paths, old.third_party, old.run_checkpoints
