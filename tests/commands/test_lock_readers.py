@@ -95,6 +95,13 @@ PROJECTS = {
     "unread": {name: text for name, text in WHOLE.items() if name != "infer.py"},
     "library": {"requirements.txt": WHOLE["requirements.txt"], "parts.py": PARTS},
     "old library": {"requirements.txt": HDF5["requirements.txt"], "parts.py": PARTS},
+    "deep": WHOLE
+    | {
+        "parts.py": PARTS.replace("build()", "build(depth)").replace(
+            "x = Gate()(x)", "for _ in range(depth): x = Block(3)(x)"
+        ),
+        "train.py": TRAIN.replace("build()", "build(int(input()))"),
+    },
     "h5": HDF5,
     "json": HDF5
     | {
@@ -162,6 +169,8 @@ EDITS = [
     ("unread", {"Gate": "Door"}, "warning"),
     ("unread", {"Gate": "Door", "def build": "Gate = Door\ndef build"}, None),
     ("unread", WIDER, "warning"),
+    ("deep", TUNED, None),
+    ("deep", {"Margin": "Hinge2"}, "error"),
     ("library", {"rate": "dropout"}, "warning"),
     ("library", {'"acme")\nclass Block': '"other")\nclass Block'}, "warning"),
     ("library", TUNED_LAYERS | {"rate=0.2,": "rate=0.2, extra=1,"}, None),

@@ -4,6 +4,7 @@ A reader that builds its model in code needs the weights that today's code saves
 from the stored config or graph needs only the classes and functions that the config names.
 """
 
+import ast
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from tflint_ckpt.analysis.lock.contracts import (
     whole_loads,
 )
 from tflint_ckpt.analysis.lock.guards.following import todays_run
+from tflint_ckpt.analysis.lock.guards.names import definitions_of
 from tflint_ckpt.analysis.lock.locked_runs import name_of, run_key, runs_for, stepless
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -27,6 +29,7 @@ from tflint_ckpt.core.inventory import Gap, Inventory
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import may_equal
+from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.frameworks.keras.saving.contract import MODEL
 from tflint_ckpt.frameworks.keras.saving.locked import MAY_RAISE
 from tflint_ckpt.frameworks.keras.saving.stored_config import HAS_EACH
@@ -50,7 +53,8 @@ def as_read(
 ) -> Iterator[LockCheck]:
     """The checks, each with what the readers of its checkpoint add to it or take from it."""
     places: dict[tuple[str, str], Location] = {}
-    for check in _as_read(runner, checks, entries, runs, verdicts):
+    found = list(_as_read(runner, checks, entries, runs, verdicts))
+    for check in (_as_helper(runner.project, each, found, verdicts) for each in found):
         fault = check.fault
         if fault and check.load and not fault.variables:
             # One class that is refused is one finding, however many loads meet it.
@@ -78,6 +82,45 @@ def _as_read(
     for entry in (each for each in entries if each.basis is Basis.FILE and each.contract):
         for key in entry.runs:
             yield from filter(None, [_of_file(runner, entry, runs_for(runner, entry, key, runs))])
+
+
+def _as_helper(
+    project: Project, check: LockCheck, others: Sequence[LockCheck], verdicts: Sequence[Verdict]
+) -> LockCheck:
+    """A guarded function of an application has the readers of the saves that it builds for."""
+    fault, key = check.fault, check.entry.runs[0]
+    if not (check.entry.guard and fault and fault.variables) or check.load:
+        return check
+    lines = {variable.location for variable in fault.variables}
+    saves = {
+        save: other
+        for other in others
+        if not other.entry.guard and other.comparison and not other.load
+        if isinstance(save := other.comparison.transfer, Save)
+        if any(variable.location in lines for variable in save.inventory.variables)
+    }
+    readers = [[v.restore for v in verdicts if _reads(v, save)] for save in saves]
+    if not saves or not all(each and all(map(_rebuilds, each)) for each in readers):
+        return check
+    definitions = definitions_of(project)
+    if any(definitions.is_installed(each) for each in definitions.models if each.key == key):
+        return check
+    if all(other.is_rebuilt for other in saves.values()) or _is_outside_classes(project, fault):
+        return replace(check, is_rebuilt=True)
+    return replace(check, fault=_unproved(fault))
+
+
+def _is_outside_classes(project: Project, fault: Fault) -> bool:
+    """Whether no custom layer takes part in making its variables."""
+
+    def is_in_class(at: Location) -> bool:
+        module = project.sources.module(at.path)
+        nodes = (node for each in (module.body if module else ()) for node in ast.walk(each))
+        classes = (node for node in nodes if isinstance(node, ast.ClassDef) and node.bases)
+        return any(each.lineno <= at.line <= (each.end_lineno or 0) for each in classes)
+
+    sites = {site.location for variable in fault.variables for site in variable.stack}
+    return bool(sites) and not any(map(is_in_class, sites))
 
 
 def with_refusals(runner: Runner, entry: LockEntry, runs: Sequence[Run]) -> LockEntry:
