@@ -228,9 +228,10 @@ class Runner:
         return self._older[env]
 
     def with_own_budget(self) -> "Runner":
-        """A runner that knows the same runs, and to which no later spending of ours counts."""
+        """A runner that knows the runs so far, and on which our later ones have no effect."""
         other = copy(self)
-        other.budget, other._older = Budget(), {}
+        other.budget, other._older, other._narrowed = Budget(), {}, dict(self._narrowed)
+        other._done = {key: list(readings) for key, readings in self._done.items()}
         other._histories = {key: each._replace(effort=0) for key, each in self._histories.items()}
         return other
 

@@ -132,7 +132,8 @@ def _supersedes(run: Run, entry: LockEntry, runner: Runner) -> bool:
         return not entry.settings
     locked = [other.settings for other in runner.project.lock if other.runs == entry.runs]
     given = [given_settings(runner, run, save) for save in saves_of(run)]
-    is_new = run.command.location is not None and any(each not in locked for each in given)
+    is_documented = run.command.location and not (run.command.detour or run.overrides)
+    is_new = bool(is_documented) and any(each not in locked for each in given)
     return is_new or entry.settings in given
 
 

@@ -13,6 +13,7 @@ from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.detours.configs import under_config_files
 from tflint_ckpt.analysis.detours.fresh_starts import fresh_starts
 from tflint_ckpt.analysis.detours.search import find_saves
+from tflint_ckpt.analysis.incomplete_runs import unknown_part
 from tflint_ckpt.analysis.lock.locked_runs import replay, runs_for, runs_under, script_key
 from tflint_ckpt.analysis.modes import other_models
 from tflint_ckpt.analysis.releases import Releases
@@ -39,10 +40,12 @@ class _ScriptRuns:
     runs: list[Run] = field(default_factory=list)
     is_cut_short: bool = False
 
-    def admits(self) -> bool:
-        """Whether a further run is made."""
-        self.is_cut_short |= self.runner.budget.is_tight()
-        return not self.is_cut_short
+    def admits(self, *, is_needed: bool = False) -> bool:
+        """Whether a further run is made. One is needed while no saved model is known."""
+        budget = self.runner.budget
+        is_over = budget.is_spent() if is_needed else budget.is_tight()
+        self.is_cut_short |= is_over
+        return not is_over
 
     def attempt(self, command: Command, overrides: Overrides) -> Run | None:
         return self.runner.run(command, overrides) if self.admits() else None
@@ -161,13 +164,14 @@ class Survey:
         found: list[Run] = []
 
         def is_wanting() -> bool:
-            return not any(map(_saves_known_model, [*runs, *found])) and reading.admits()
+            is_known = any(map(_saves_known_model, [*runs, *found]))
+            return not is_known and reading.admits(is_needed=True)
 
         if is_wanting():
             found += under_config_files(runner, runs, runs).values()
         if is_wanting():
             found += fresh_starts(runner, [*found, *runs])
-        if not any(run.saves for run in (*runs, *found)) and reading.admits():
+        if not any(run.saves for run in (*runs, *found)) and reading.admits(is_needed=True):
             found += find_saves(runner, self._sites, [*runs, *found])
         return [_saving(runner, run) for run in found if self._script_of(run) == script]
 
@@ -202,4 +206,5 @@ def _saving(runner: Runner, run: Run) -> Run:
 
 
 def _saves_known_model(run: Run) -> bool:
-    return any(save.inventory.variables and not save.inventory.gaps for save in run.saves)
+    whole = (save.inventory.variables for save in run.saves if not save.inventory.gaps)
+    return any(variables and not any(map(unknown_part, variables)) for variables in whole)
