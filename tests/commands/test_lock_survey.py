@@ -95,6 +95,7 @@ def test_a_model_that_no_plain_run_saves_is_guarded(case):
 
 def test_a_committed_config_gives_the_sizes():
     lock({"train.py": HIDDEN["a committed config"], "config.json": CONFIG})
+    assert '"--config" = "config.json"' in LOCK.read_text()
     edit("4", "5", "config.json")
     assert ("CKP301", "error") in findings()
 

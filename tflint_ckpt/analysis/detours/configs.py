@@ -85,7 +85,12 @@ def _open_config_flag(runner: Runner, run: Run) -> Setting | None:
     written = {path for earlier in runner.earlier(run) for path in earlier.documents}
     missing = {posixpath.basename(p) for p in run.sought - written if p.endswith(_FORMATS)}
     flags = (s for o, s in run.settings.items() if o.source is Source.FLAG and _FLAG.search(o.word))
-    return next((s for s in flags if not s.known or _file_name(s) in missing), None)
+    return next((s for s in flags if _lacks_value(s) or _file_name(s) in missing), None)
+
+
+def _lacks_value(flag: Setting) -> bool:
+    """A program that can do without the file asks whether there is one."""
+    return not flag.known or (flag.value is None and not flag.tested)
 
 
 def _file_name(flag: Setting) -> str:

@@ -61,7 +61,7 @@ class Survey:
         )
         """The named runs, or those that a check discovers."""
         self.choices: dict[Run, Overrides] = {}
-        """For each variant, the setting that selects its model."""
+        """The setting that was chosen for a run, in order to select its model."""
         self.left_out: set[str] = set()
         """The scripts that may save more than is recorded."""
         self._runner, self._partly_read = runner.with_own_budget(), set(runner.budget.left_out)
@@ -173,7 +173,11 @@ class Survey:
             found += fresh_starts(runner, [*found, *runs])
         if not any(run.saves for run in (*runs, *found)) and reading.admits(is_needed=True):
             found += find_saves(runner, self._sites, [*runs, *found])
-        return [_saving(runner, run) for run in found if self._script_of(run) == script]
+        found = [_saving(runner, run) for run in found if self._script_of(run) == script]
+        for run in found:
+            if config := run.command.detour and run.command.detour.config:
+                self.choices[run] = {config.name: config.literal}
+        return found
 
     @cached_property
     def _sites(self) -> CallSites:
