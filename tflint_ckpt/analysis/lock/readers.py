@@ -30,7 +30,7 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.text import may_equal
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.frameworks.keras.saving.contract import MODEL
+from tflint_ckpt.frameworks.keras.saving.contract import MODEL, TRAINING, own_names
 from tflint_ckpt.frameworks.keras.saving.locked import MAY_RAISE
 from tflint_ckpt.frameworks.keras.saving.stored_config import HAS_EACH
 from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry
@@ -253,9 +253,15 @@ def _load(runner: Runner, entry: LockEntry, run: Run, at: ConfigRead) -> LockChe
     difference = compare(wanted, saved, Loader(entry.matching))
     comparison = LockComparison(entry, again, restore, difference)
     fault = _refusal(restore) or (fault_of(runner, comparison) if wanted.variables else None)
-    is_sure = contract_in(entry).get(HAS_EACH, True)
-    fault = fault and (fault if is_sure else _unproved(fault))
+    fault = fault and (fault if _surely_applies(entry, fault) else _unproved(fault))
     return LockCheck(entry, comparison, fault, load=(run, at))
+
+
+def _surely_applies(entry: LockEntry, fault: Fault) -> bool:
+    """A model whose graph is not known may lack a layer, but has what it was compiled with."""
+    contract = contract_in(entry)
+    compiled = (name.rpartition(">")[2] for name in own_names(contract.get(TRAINING)))
+    return contract.get(HAS_EACH, True) or any(f"`{name}`" in fault.message for name in compiled)
 
 
 def reloaded(runner: Runner, entry: LockEntry, run: Run, at: ConfigRead) -> LockCheck:
