@@ -190,7 +190,7 @@ def test_the_lock_is_a_source():
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda text: text.replace("version = 1", "version = 2"), "newer"),
+        (lambda text: text.replace("version = 1", "version = 3"), "newer"),
         (lambda text: f"<<<<<<< ours\n{text}=======\n>>>>>>> theirs\n", "merge conflicts"),
         (lambda text: text[:-20], "damaged"),
         (lambda text: text.replace("[4, 4]", '["4"]'), "`shape` is of the wrong type"),

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from trees import write
 
 from tflint_ckpt.cli import main
+from tflint_ckpt.lock.file import parse_lock
 from tflint_ckpt.lock.unknowns import MAKER, METHOD
 
 LOCK = Path("tflint-ckpt.lock")
@@ -75,6 +77,32 @@ GRAPH = """
             w = tf.get_variable("w", [4, 8], initializer=tf.random_normal_initializer(0, 0.02))
     y = tflearn.fully_connected(x, 128, activation="relu", weight_decay=0.001)
     tf.train.Saver().save(tf.Session(), "out/model")
+"""
+OLDER_LOCK = """
+    version = 1
+    [[checkpoint]]
+    runs = ["train.py"]
+    name = "model"
+    basis = "run"
+    matching = "name"
+    gaps = ["`tflearn.fully_connected` is not modelled"]
+    variables = [
+      { key = "gate/w", shape = [4, 8], dtype = "float32", role = "weight", uncertain = true },
+    ]
+    [end]
+"""
+TRAINED = """
+    import numpy as np
+    import tensorflow as tf
+    model = tf.keras.Sequential([tf.keras.layers.Dense(16), tf.keras.layers.Dense(8)])
+    data, optimizer = np.load("x.npy"), tf.keras.optimizers.SGD()
+    if len(data) > 32:
+        for step in range(len(data) // 32):
+            with tf.GradientTape() as tape:
+                loss = model(data[step]) * tf.Variable(1.0)
+            weights = model.trainable_variables
+            optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+    tf.train.Checkpoint(model=model).save("out/ckpt")
 """
 
 
@@ -163,6 +191,7 @@ HARMLESS = {
         ("hf_secret", "hf_other"),
         ("=2", "=2, dropout=0.3"),
     ),
+    "batches": (TRAINED, ("32", "64")),
     "graph": (GRAPH, ("0.02", "0.01"), ("0.001", "0.1"), ('"relu"', '"tanh"'), ("w = ", "v = ")),
 }
 
@@ -223,12 +252,18 @@ def test_what_another_release_recorded_is_not_compared_and_is_said_once():
     assert MAKER in LOCK.read_text()
 
 
-def test_a_lock_without_unknown_parts_checks_as_it_always_has():
-    lock(SIZES)
-    LOCK.write_text(re.sub(r"made_by = .*\n|, example = \[.*?\]", "", LOCK.read_text()))
-    edit("* 0.5", "* 0.75")
-    assert run("check", "--select", "CKP301,CKP003").stderr.count("lock") == 0
-    assert breaks() == []
+def test_an_older_lock_checks_as_it_always_has_until_lock_adds_the_unknown_parts():
+    write(Path(), {"train.py": GRAPH, LOCK.name: OLDER_LOCK})
+    edit("[4, 8]", "[4, 9]")
+    assert "lock" not in run("check", "--select", "CKP301,CKP003").output
+    edit("[4, 9]", "[4, 8]")
+    (before,) = parse_lock(LOCK.read_bytes())
+    assert "recorded for this release" in run("lock").output
+    (after,) = parse_lock(LOCK.read_bytes())
+    assert replace(after, unknowns=before.unknowns) == before
+    assert "version = 1" in LOCK.read_text()
+    edit("[4, 8]", "[4, 9]")
+    assert len(breaks()) == 1
 
 
 def test_the_record_does_not_drift_under_one_method():

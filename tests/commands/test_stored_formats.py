@@ -39,6 +39,13 @@ def test_a_lock_opens_whole():
     assert render_lock(entries).decode() == LOCK.read_text(encoding="utf-8")
 
 
+def test_a_lock_of_version_2_opens_whole():
+    lock = VERSION_1.with_name("version2") / LOCK.name
+    (entry,) = entries = parse_lock(lock.read_bytes())
+    assert entry.basis.value == "guard" and entry.unknowns.sizes and entry.unknowns.calls
+    assert render_lock(entries).decode() == lock.read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(("order", "causes"), [((ZEROS, ONES), []), ((ONES, ZEROS), ["swapped"])])
 def test_its_settings_and_digests_keep_their_meaning(order, causes):
     write(Path(), {"train.py": TRAIN % ", ".join(order)})

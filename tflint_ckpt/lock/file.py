@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import tomli
@@ -20,7 +20,7 @@ from tflint_ckpt.lock.unknowns import Unknowns
 
 T = TypeVar("T")
 
-VERSION = 1
+VERSION = 2
 
 _HEADER = "# The checkpoints that this project must go on restoring. Written by `tflint-ckpt lock`."
 _UNKNOWN_SIZE = -1
@@ -28,11 +28,17 @@ _END = "end"
 """The last table. A file that is cut off between two entries is still valid TOML."""
 
 
-def render_lock(entries: Iterable[LockEntry]) -> bytes:
+def render_lock(entries: Sequence[LockEntry]) -> bytes:
+    version = max(map(_version_for, entries), default=1)
     ordered = sorted((each.basis is Basis.FILE, "\n".join(_lines(each))) for each in entries)
-    sections = [f"{_HEADER}\nversion = {VERSION}", *dict.fromkeys(text for _, text in ordered)]
+    sections = [f"{_HEADER}\nversion = {version}", *dict.fromkeys(text for _, text in ordered)]
     # A key that is no valid Unicode cannot be spelled in TOML.
     return "\n\n".join([*sections, f"[{_END}]\n"]).encode(errors="replace")
+
+
+def _version_for(entry: LockEntry) -> int:
+    """The lowest whose readers judge it rightly, though they ignore the fields that they lack."""
+    return 2 if entry.basis is Basis.GUARD or entry.restored else 1
 
 
 def _lines(entry: LockEntry) -> Iterator[str]:

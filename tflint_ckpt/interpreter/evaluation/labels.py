@@ -273,7 +273,7 @@ def of_join(rt: RunState, choice: Identity) -> Labeller:
     def relabel(table: Table[Any, Any], ours: object, theirs: object, merged: object) -> object:
         identity = identify(rt, choice, *table.essence(ours), "or", *table.essence(theirs))
         if identity and isinstance(merged, Variable):
-            identity = replace(identity, example=choice.example)
+            identity = replace(identity, example=sizing.of_guard(rt, choice))
         elif identity:
             identity = sizing.of_choice(identity, (ours, theirs))
         if identity and isinstance(merged := table.labelled(merged, identity), Unknown):

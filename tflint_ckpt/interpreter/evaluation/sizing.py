@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeGuard
 
 from tflint_ckpt.core import examples, unmodelled_calls
+from tflint_ckpt.core.events import Train
 from tflint_ckpt.core.examples import GIVEN, Example, computed, either, exactly
 from tflint_ckpt.core.identity import Identity, example_text, identity_of
 from tflint_ckpt.core.immutable import replace
@@ -96,10 +97,16 @@ def of_choice(identity: Identity, values: Iterable[object]) -> Identity:
 
 def repetitions(rt: RunState, walked: Value | None, gaps: int) -> Example | None:
     """How often a loop runs, if each time adds variables. It began after that many gaps."""
-    adds = any(b.hides is Hides.REPETITIONS and b.number > gaps for b in rt.record.blocks)
+    own = (b for b in rt.record.blocks if b.number > gaps and b.gap.location == rt.location)
+    adds = any(block.hides is Hides.REPETITIONS for block in own)
     walk = walked.stamp(rt) if isinstance(walked, List | Tuple) else walked
     identity = walk if isinstance(walk, Identity) else getattr(walk, "identity", None)
-    return identity.example if adds and identity else None
+    return of_guard(rt, identity) if adds and identity else None
+
+
+def of_guard(rt: RunState, chooser: Identity) -> Example | None:
+    """What training builds on the way seems to depend on its epochs and batches, and does not."""
+    return None if any(isinstance(each, Train) for each in rt.record.events) else chooser.example
 
 
 def layer_mark(rt: RunState, callee: External, args: Args, kwargs: Kwargs) -> Identity | None:
