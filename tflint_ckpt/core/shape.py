@@ -45,7 +45,7 @@ class Dim:
             return Dim(None, origins, OPEN)
         if self.size is None or other.size is None:
             identity = derive(_name(operation), self.measure, other.measure)
-            example = identity and computed(operation, self.example, other.example)
+            example = computed(operation, self.example, other.example) if identity else None
             example = example and example._replace(of_shapes=True)
             return Dim(None, origins, with_example(identity, example))
         try:

@@ -104,7 +104,7 @@ def _row(variable: Variable, traits: Traits, unknowns: Unknowns) -> dict[str, ob
         "layer": variable.layer,
         "aliases": variable.aliases,
         "example": unknowns.sizes.get(variable.key),
-        "guard": unknowns.guards.get(variable.key),
+        "condition": unknowns.guards.get(variable.key),
         **traits._asdict(),
     }
     return row | {name: value for name, value in optional.items() if value}
@@ -188,7 +188,7 @@ def _unknowns(table: dict[str, Any], rows: dict[str, dict[str, Any]]) -> Unknown
     return Unknowns(
         _field(table, "made_by", str, ""),
         {key: tuple(_items(row, "example", str)) for key, row in rows.items() if "example" in row},
-        {key: _field(row, "guard", str) for key, row in rows.items() if "guard" in row},
+        {key: _field(row, "condition", str) for key, row in rows.items() if "condition" in row},
         tuple(map(_call, _items(table, "unmodelled", dict, []))),
     )
 

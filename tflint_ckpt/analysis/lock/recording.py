@@ -23,7 +23,7 @@ from tflint_ckpt.analysis.lock.readers import loads_whole, with_refusals
 from tflint_ckpt.analysis.lock.redacting import without_secrets
 from tflint_ckpt.analysis.lock.survey import Survey, survey_of
 from tflint_ckpt.analysis.lock.traced import with_traces
-from tflint_ckpt.analysis.lock.traits import traits_to_lock
+from tflint_ckpt.analysis.lock.traits import traits_to_lock, with_lasting_traits
 from tflint_ckpt.analysis.lock.unknowns import without_respelling
 from tflint_ckpt.analysis.runner import Runner, cache_of
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -113,7 +113,8 @@ def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list
     # While a script is damaged, the models that it saves would pass for unsaved.
     renewed = _guards(runner, runs, guards, may_add=not kept)
     fresh += guards if project.runs_are_given else renewed
-    fresh = [without_respelling(entry, [*old, *guards]) for entry in fresh]
+    before = [*old, *guards]
+    fresh = [with_lasting_traits(without_respelling(entry, before), before) for entry in fresh]
     return [
         e if e in old or e.guard else with_refusals(runner, e, runs)
         for e in _without_repeats(fresh)

@@ -6,12 +6,13 @@ called and how they are made.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.discovery.sources import Sources
-from tflint_ckpt.lock.entries import LockEntry, Traits
+from tflint_ckpt.lock.entries import LockEntry, Traits, contents
 from tflint_ckpt.restore.faults.swaps import is_positional, swap_group
 from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered
 
@@ -19,6 +20,31 @@ from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered
 def traits_to_lock(sources: Sources, inventory: Inventory, matching: Matching) -> dict[str, Traits]:
     groups = (group for group in _lookalikes(inventory, matching) if len(group) > 1)
     return {key: traits for group in groups for key, traits in _distinct(sources, group).items()}
+
+
+def with_lasting_traits(entry: LockEntry, old: Iterable[LockEntry]) -> LockEntry:
+    """With the traits that were locked, for as long as those tell the variables apart."""
+    mark = entry.runs, entry.checkpoint, contents(entry.inventory)
+    same = (each for each in old if (each.runs, each.checkpoint, contents(each.inventory)) == mark)
+    before = next((each for each in same if _still_tell(each.traits, entry)), entry)
+    return replace(entry, traits=before.traits)
+
+
+def _still_tell(locked: Mapping[str, Traits], entry: LockEntry) -> bool:
+    """None has gone to another variable. One of a shape needs none, since it is the one left."""
+    groups = defaultdict(list)
+    for variable in entry.inventory.variables:
+        groups[swap_group(variable, entry.matching)].append(variable.key)
+    for keys in groups.values():
+        owners = {each: key for key in keys for each in enumerate(locked.get(key, ())) if each[1]}
+        found = {
+            key: {owners[each] for each in enumerate(entry.traits[key]) if each in owners}
+            for key in keys
+            if any(entry.traits.get(key, ()))
+        }
+        if any(found[key] - {key} for key in found) or list(found.values()).count(set()) > 1:
+            return False
+    return True
 
 
 def misplaced(sources: Sources, entry: LockEntry, difference: Difference) -> Iterator[Pair]:

@@ -85,7 +85,7 @@ def _choice(rt: RunState, outcomes: Sequence[PathEnd]) -> Identity | None:
     if len(ways) < max(len(outcomes), 2) or ways.count(()) > 1:
         return None
     choice = derive(*(part for way in ways for part in (len(way), *way)))
-    tests = (test and test.example for way in ways for test in way)
+    tests = (test.example if test else None for way in ways for test in way)
     return choice and with_example(choice, either(tests))
 
 

@@ -55,7 +55,7 @@ def _is_number(value: object) -> bool:
 def example_of(value: object) -> Example | None:
     if type(value) is Const:
         return exactly(value.value) if _is_number(value) else None
-    return value.identity and value.identity.example if isinstance(value, Value) else None
+    return value.identity.example if isinstance(value, Value) and value.identity else None
 
 
 def of_operator(identity: Identity, op: str, left: Value, right: Value) -> Identity:
