@@ -26,7 +26,7 @@ from tflint_ckpt.core.events import ConfigRead, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
-from tflint_ckpt.core.shape import is_known
+from tflint_ckpt.core.shape import conflict, is_known
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, contents, stored_gap
 from tflint_ckpt.restore.causes.diagnose import diagnose
@@ -236,8 +236,9 @@ def _is_only_loaded_whole(
 
 def _is_only_resized(difference: Difference) -> bool:
     """Releases differ in keys, and in the ranks of a few weights, but not in their sizes."""
-    resized = any(len(a.shape or ()) == len(b.shape or ()) for a, b in difference.reshaped)
-    return resized and difference.wanted.by_key.keys() == difference.saved.by_key.keys()
+    new, old = difference.wanted.by_key, difference.saved.by_key
+    shapes = ((new[key].shape or (), old[key].shape or ()) for key in new)
+    return new.keys() == old.keys() and any(len(a) == len(b) and conflict(a, b) for a, b in shapes)
 
 
 def taken_saves(entry: LockEntry, entries: Sequence[LockEntry], runs: Sequence[Run]) -> list[Save]:
