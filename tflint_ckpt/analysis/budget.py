@@ -25,6 +25,8 @@ class Budget:
     """The scripts among them that may save, each with the files that it may import."""
     unseen_commands: set[str] = field(default_factory=set)
     """The scripts among them of which a documented command was left out."""
+    unguarded: list[str] = field(default_factory=list)
+    """The public definitions that were not called, or not to their end."""
     on_older_releases: int = 0
     """The part of `spent` that went to repeating runs for them."""
     on_lock_causes: int = 0

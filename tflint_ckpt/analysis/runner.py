@@ -105,7 +105,9 @@ class Runner:
     def run(
         self, command: Command, overrides: Overrides | None = None, earlier: Sequence[Run] = ()
     ) -> Run:
-        allowance = limits.GUARD_EFFORT if command.guard else None
+        allowance = None
+        if guard := command.guard:
+            allowance = limits.GUARD_EFFORT if guard.trial.is_sparing else limits.RUN_EFFORT
         return self._run(command, overrides, tuple(earlier), allowance)
 
     def repeat(self, run: Run, earlier: Sequence[Run] | None = None) -> Run:

@@ -19,7 +19,7 @@ FOLDER = "<guard>"
 
 
 class Trial(NamedTuple):
-    """How to make up the arguments that a guard does not give."""
+    """How to make up what a guard does not say."""
 
     rank: int = 3
     """Of the tensors. With 0 nothing is known of them, which suits any structure."""
@@ -27,6 +27,10 @@ class Trial(NamedTuple):
     """A size that defaults to None is given too, and so is a tensor where none is recognised."""
     passed: Arguments = ()
     """What all callers give, so that a default plays no part."""
+    by_order: bool = False
+    """Its users write plain `.h5` files."""
+    is_sparing: bool = False
+    """Neither the settings nor the lock ask for it, so it gets less effort."""
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,14 @@ import ast
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from tflint_ckpt.core.location import Location, is_notebook
+from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.discovery.project import Project
+from tflint_ckpt.discovery.scripts import module_name
+from tflint_ckpt.discovery.sources import is_source
 
 _HAS_WEIGHTS = re.compile(
     r"(?i)\w*(dense|conv(olution)?_?([123]d)\w*|convolution|lstm\w*|gru(_?cell)?|rnn(_?cell)?"
@@ -24,6 +26,7 @@ _ASIDE = re.compile(
 )
 _PRIVATE = re.compile(r"(^|/)_(?!_init__)")
 _EXPORTING = re.compile(r"(?i)export|register")
+_BOUND = re.compile(rb"(?m)^(?:def |class |from .* import |[ \t]*(?=[A-Z_]+ =))?(\w+)")
 _PACKAGING = re.compile(rb"(?m)^\[(project|tool\.poetry|metadata)\]|\bsetup\(")
 
 
@@ -46,9 +49,9 @@ class TopDefinition:
     def words(self) -> frozenset[str]:
         return _words(self.node)
 
-    def holds(self, location: Location) -> bool:
-        lines = range(self.node.lineno, (self.node.end_lineno or 0) + 1)
-        return location.path == self.path and location.line in lines
+    @property
+    def lines(self) -> range:
+        return range(self.node.lineno, (self.node.end_lineno or 0) + 1)
 
 
 class Definitions:
@@ -91,6 +94,24 @@ class Definitions:
             found |= new
             pending += new
         return found
+
+    def using(self, paths: Set[str]) -> set[TopDefinition]:
+        """Those whose code may come to what one of the files defines, or to its data."""
+        project, names = self._project, set[str]()
+        for path in paths:
+            if is_source(path):
+                bound = _BOUND.findall(project.sources.code(path))
+                names.update([module_name(path)], (each.decode() for each in bound))
+            elif self._is_mentioned(posixpath.basename(path)):
+                return set(self.by_key.values())
+        reaching = self.leading_to(names)
+        found = self.by_key.values()
+        return {each for each in found if each.path in paths or not reaching.isdisjoint(each.words)}
+
+    def _is_mentioned(self, name: str) -> bool:
+        quoted = re.compile(re.escape(name.encode(errors="replace")) + rb"['\"]")
+        texts = map(self._project.sources.code, self._project.source_paths)
+        return not name.endswith((".md", ".rst")) and any(map(quoted.search, texts))
 
     @cached_property
     def models(self) -> list[TopDefinition]:
@@ -178,8 +199,9 @@ def _aliases(node: ast.stmt) -> Iterator[tuple[str, frozenset[str]]]:
     match node:
         case ast.Assign(targets=[ast.Name(id=name)]):
             yield name, _words(node.value)
-        case ast.ImportFrom():
-            yield from ((each.asname or each.name, frozenset([each.name])) for each in node.names)
+        case ast.Import() | ast.ImportFrom():
+            for each in node.names:
+                yield each.asname or each.name, frozenset([each.name.rpartition(".")[2]])
 
 
 def _listed(body: Sequence[ast.stmt]) -> set[str]:

@@ -46,15 +46,13 @@ def _naming(revision: str) -> Iterator[None]:
 
 
 def project_at(today: Project, revision: Revision) -> Project | None:
-    """None if it had none of the scripts that the command line runs.
-
-    It keeps the revision, which tells a recording which files to spend its budget on.
-    """
+    """None if it had none of the scripts that the command line runs."""
     old = replace(
         today,
         sources=today.sources.edited(revision.changed),
         paths=_old_paths(today, revision),
         requested=(".",),
+        revision=None,
         checkpoint=None,
         trace=None,
     )

@@ -35,7 +35,11 @@ def follow_guard(rt: Evaluator, guard: GuardedCall) -> None:
     if (callee := module.attribute(rt, guard.name)) is None:
         raise Halt(Gap(Location(path), f"importing it does not come to `{guard.name}`"))
     with rt.running(Frame(module.scope, _header(source.body, guard.name))):
-        rt.command = replace(rt.command, guard=rt.library.run_guard(rt, callee, guard))
+        try:
+            rt.command = replace(rt.command, guard=rt.library.run_guard(rt, callee, guard))
+        except (ArithmeticError, LookupError, ValueError) as error:
+            # Models expect a program that runs, which one with a made-up rank need not be.
+            raise Halt(Gap(rt.location, "the made-up arguments do not fit it")) from error
 
 
 def _imported(rt: Evaluator, path: str) -> Module:

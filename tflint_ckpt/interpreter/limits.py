@@ -23,7 +23,7 @@ TRIAL_EFFORT = 150_000
 LEAST_TRIAL_EFFORT = 500
 GUARD_EFFORT = 60_000
 """For one call of a public function or class."""
-ALL_GUARDS_EFFORT = 600_000
+ALL_GUARDS_EFFORT = 400_000
 """For all of those. No further one is tried beyond it."""
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""

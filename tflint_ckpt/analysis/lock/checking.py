@@ -148,7 +148,9 @@ def _check_guard(
 ) -> Iterator[LockCheck]:
     """A model that its function or holder has ceased to offer is no break of its weights."""
     if any(name_of(save) == entry.checkpoint for save in guarded_saves(run)):
-        if comparison := _on_any_release(entry, entries, [run], (), releases):
+        # Older releases are read only for their formats: one edit may break a whole zoo.
+        newest = closest(entry, [run], taken=taken_saves(entry, entries, [run]))
+        if comparison := newest or _on_any_release(entry, entries, [run], (), releases):
             yield _judged(runner, comparison)
         elif all(save.matching is not entry.matching for save in guarded_saves(run)):
             yield LockCheck(entry, gap=Gap(run.saves[-1].location, "it saves in another format"))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from tflint_ckpt.analysis.incomplete_runs import damaged_inputs
 from tflint_ckpt.analysis.lock.checking import closest, locked_runs
 from tflint_ckpt.analysis.lock.contracts import contract_of_file, contract_of_save
+from tflint_ckpt.analysis.lock.guards.coverage import Coverage
 from tflint_ckpt.analysis.lock.guards.recording import damaged_guards, guard_runs
 from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.locked_runs import (
@@ -37,7 +38,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
 from tflint_ckpt.lock.unknowns import calls_in, unknowns_of
 from tflint_ckpt.restore.causes.evidence import follows
-from tflint_ckpt.restore.wording import some
+from tflint_ckpt.restore.wording import count, some
 
 _LOG = logging.getLogger("tflint_ckpt")
 _GUARDED_TRAITS = 100
@@ -56,7 +57,8 @@ def updated_entries(
             old = [without_secrets(runner, entry) for entry in old]
             entries = _with_file(runner, project.checkpoint, old, survey.runs)
         else:
-            entries = with_saves(runner, survey, old)
+            entries, coverage = with_saves(runner, survey, [e for e in old if not e.guard])
+            entries += _with_guards(runner, coverage, [e for e in old if e.guard])
         cache.evict_unused()
     entries = with_traces(entries, old, _traced_entries(traced) if traced else ())
     if not entries:
@@ -72,10 +74,11 @@ def _traced_entries(project: Project) -> list[LockEntry]:
     return _without_repeats([_entry(runner, run, save, basis) for run, save in saves])
 
 
-def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list[LockEntry]:
+def with_saves(
+    runner: Runner, survey: Survey, old: Sequence[LockEntry]
+) -> tuple[list[LockEntry], Coverage]:
     project, runs = runner.project, survey.runs_to_record()
-    guards = [entry for entry in old if entry.guard]
-    old = [without_secrets(runner, entry) for entry in old if not entry.guard]
+    old = [without_secrets(runner, entry) for entry in old]
     _warn_of_unreadable_files(project)
     if survey.left_out:
         _LOG.warning(
@@ -110,26 +113,32 @@ def with_saves(runner: Runner, survey: Survey, old: Sequence[LockEntry]) -> list
                     _entry(runner, *each, entry.basis) for each in released(project, replayed)
                 )
             fresh += (replace(each, settings=entry.settings) for each in again)
-    # While a script is damaged, the models that it saves would pass for unsaved.
-    renewed = _guards(runner, runs, guards, may_add=not kept)
-    fresh += guards if project.runs_are_given else renewed
-    before = [*old, *guards]
-    fresh = [with_lasting_traits(without_respelling(entry, before), before) for entry in fresh]
-    return [
-        e if e in old or e.guard else with_refusals(runner, e, runs)
-        for e in _without_repeats(fresh)
-    ]
+    fresh = [with_lasting_traits(without_respelling(entry, old), old) for entry in fresh]
+    fresh = [e if e in old else with_refusals(runner, e, runs) for e in _without_repeats(fresh)]
+    return fresh, replace(Coverage.of(project, runs), is_partial=bool(kept))
 
 
-def _guards(
-    runner: Runner, runs: Sequence[Run], old: Sequence[LockEntry], *, may_add: bool
-) -> Iterator[LockEntry]:
-    made = list(guard_runs(runner, runs, old, may_add=may_add))
-    kept = dict(damaged_guards(runner.project, made, old))
-    for entry in (entry for entry in old if entry.runs[0] in kept):
-        _warn_kept(entry, kept[entry.runs[0]])
-        yield entry
-    for run in (run for run in made if run.command.name not in kept):
+def _with_guards(runner: Runner, coverage: Coverage, old: Sequence[LockEntry]) -> list[LockEntry]:
+    project = runner.project
+    if project.runs_are_given:
+        return list(old)
+    runs = list(guard_runs(runner, coverage, {entry.runs[0] for entry in old}))
+    if unguarded := runner.budget.unguarded:
+        _LOG.warning(
+            "the budget leaves %s unguarded: %s; name those that matter in the setting `guard`",
+            count(len(unguarded), "public definition"),
+            some(unguarded),
+        )
+    gaps = dict(damaged_guards(project, runs, old))
+    kept = [entry for entry in old if entry.runs[0] in gaps]
+    for entry in kept:
+        _warn_kept(entry, gaps[entry.runs[0]])
+    fresh = guard_entries(runner, [run for run in runs if run.command.name not in gaps])
+    return [*kept, *(with_lasting_traits(without_respelling(entry, old), old) for entry in fresh)]
+
+
+def guard_entries(runner: Runner, runs: Sequence[Run]) -> Iterator[LockEntry]:
+    for run in runs:
         for save in guarded_saves(run):
             entry = _entry(runner, run, save, Basis.GUARD)
             traits = entry.traits if len(entry.traits) <= _GUARDED_TRAITS else {}

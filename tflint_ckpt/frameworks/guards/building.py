@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.guards.parameters import (
     config_class,
     parameters_of,
 )
-from tflint_ckpt.frameworks.guards.saving import held_models, is_model, save_all
+from tflint_ckpt.frameworks.guards.saving import contents_of, held_models, is_model, save_all
 from tflint_ckpt.frameworks.keras.inputs import input_like
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.saving.locked import try_as_user
@@ -46,7 +46,8 @@ def run_guard(rt: Runtime, callee: Value, guard: GuardedCall) -> GuardedCall:
     made = user.construct(callee)
     if made is not None:
         built = user.build(made)
-        save_all(rt, [made, built], user.inputs, user.first_variable, user.failures)
+        found = contents_of(rt, [made, built], user.inputs, user.first_variable, guard.trial)
+        save_all(rt, made, list(found), user.failures)
     elif user.failures:
         rt.gap(user.failures[0].message, user.failures[0].location)
     return user.guard
@@ -57,7 +58,7 @@ class _User:
 
     def __init__(self, rt: Runtime, guard: GuardedCall) -> None:
         self._rt, self._trial = rt, guard.trial
-        self.guard = replace(guard, trial=Trial())
+        self.guard = replace(guard, trial=Trial(by_order=guard.trial.by_order))
         self.first_variable = len(rt.findings.variables)
         self.inputs: list[Value] = []
         self.failures: list[Gap] = []

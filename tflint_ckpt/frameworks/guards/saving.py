@@ -1,12 +1,14 @@
 """What a user's save of a guarded model holds, in the format that its Keras would choose."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tflint_ckpt.core.events import Matching, Save
-from tflint_ckpt.core.guard import FOLDER
+from tflint_ckpt.core.guard import FOLDER, Trial
 from tflint_ckpt.core.inventory import Gap, Inventory, Role
 from tflint_ckpt.frameworks.base import eager
+from tflint_ckpt.frameworks.base.variables import variables_in
 from tflint_ckpt.frameworks.keras.holdings import is_metric
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
@@ -23,6 +25,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 
 _WEIGHTS = "weights"
+_V1 = re.compile(rb"get_variable|\bv1\.layers|\bslim\b")
+"""Such code is for a graph and a Saver, whichever mode an import leaves."""
 _Contents = tuple[Matching, Inventory]
 
 
@@ -42,19 +46,14 @@ def held_models(holder: Value) -> Iterator[tuple[str, Value]]:
 
 
 def save_all(
-    rt: Runtime,
-    results: Sequence[Value],
-    inputs: Sequence[Value],
-    first_variable: int,
-    failures: Sequence[Gap],
+    rt: Runtime, made: Value, saved: Sequence[tuple[str, _Contents]], failures: Sequence[Gap]
 ) -> None:
     """`failures` kept the calls from their end, so that the model may have more."""
-    saved = list(_contents(rt, results, inputs, first_variable))
     for index, (name, (matching, found)) in enumerate(saved):
         kept = tuple(each for each in found.variables if each.role is not Role.SLOT)
         inventory = replace(found, variables=kept, gaps=(*found.gaps, *failures[:1]))
         path = f"{FOLDER}/{index}/{name}"
-        config = _config(rt, results[0]) if len(saved) == 1 else None
+        config = _config(rt, made) if len(saved) == 1 else None
         rt.emit(
             Save, inventory=inventory, matching=matching, path=path, listed=False, config=config
         )
@@ -76,48 +75,50 @@ def _config(rt: Runtime, model: Value) -> object:
     return describe(rt, layer) if any(map(is_storable, layers)) else None
 
 
-def _contents(
-    rt: Runtime, results: Sequence[Value], inputs: Sequence[Value], first_variable: int
+def contents_of(
+    rt: Runtime, results: Sequence[Value], inputs: Sequence[Value], first: int, trial: Trial
 ) -> Iterator[tuple[str, _Contents]]:
+    """Each model among the results, by its name. `first` counts the variables of the import."""
     leaves = [leaf for result in results for leaf in flatten(result)]
     models = dict.fromkeys(filter(is_model, leaves), _WEIGHTS)
     models = models or {model: name for leaf in leaves for name, model in held_models(leaf)}
-    layers = (
-        [
-            layer
-            for node in rt.state(KerasHistory).nodes.values()
-            if isinstance(layer := node.layer.unwrap(), KerasLayer) and layer.all_weights(rt).all
-        ]
-        if not models
-        else []
-    )
-    outputs = [leaf for leaf in leaves if is_symbolic(rt, leaf)]
-    if layers and inputs and outputs:
+    called = () if models else (n.layer.unwrap() for n in rt.state(KerasHistory).nodes.values())
+    layers = [each for each in called if isinstance(each, KerasLayer) and each.all_weights(rt).all]
+    if layers and inputs and (outputs := [leaf for leaf in leaves if is_symbolic(rt, leaf)]):
         graph = rt.library.call(rt, f"{layers[0].package}.Model", List(inputs), List(outputs))
         models = dict.fromkeys(filter(is_model, [graph]), _WEIGHTS)
     for model, name in models.items():
-        yield name, _of_model(rt, model)
-    if not models and not (layers and eager.is_eager(rt)):
-        made = rt.findings.variables[first_variable:]
-        variables = {v.key: v for v in made if v.is_model_state and not v.local}.values()
-        found = rt.findings
-        yield (
-            _WEIGHTS,
-            (Matching.NAME, Inventory(tuple(variables), found.path_gaps, blocks=found.blocks)),
-        )
+        yield name, _of_model(rt, model, by_order=trial.by_order)
+    if not models and (
+        not eager.is_eager(rt) or _V1.search(rt.files.read(rt.command.script) or b"")
+    ):
+        yield _WEIGHTS, (Matching.NAME, _of_graph(rt, first, layers))
 
 
-def _of_model(rt: Runtime, model: Value) -> _Contents:
+def _of_graph(rt: Runtime, first: int, layers: Sequence[KerasLayer]) -> Inventory:
+    """Less the weights of Keras's layers, whose users may save them without their names."""
+    found, weights = rt.findings, List([w for each in layers for w in each.all_weights(rt).items])
+    of_keras = {each.serial for each in variables_in(weights)}
+    made = (v for v in found.variables[first:] if v.is_model_state and v.serial not in of_keras)
+    variables = {each.key: each for each in made if not each.local}
+    return Inventory(tuple(variables.values()), found.path_gaps, blocks=found.blocks)
+
+
+def _of_model(rt: Runtime, model: Value, *, by_order: bool) -> _Contents:
     layer = model.unwrap()
-    if isinstance(layer, KerasLayer) and layer.is_keras_3(rt):
+    if not isinstance(layer, KerasLayer):
+        return Matching.OBJECT, walk(rt, model, ()).inventory()
+    if layer.is_keras_3(rt) and not by_order:
         found = Datasets(rt, layer)
         PathWalk(rt, found, is_keras_3=True, is_stored=True).visit(layer, "")
         return Matching.PATH, found.inventory
-    if isinstance(layer, Model) and (layer.is_multi_backend(rt) or not is_subclassed(rt, layer)):
-        return Matching.ORDER, datasets(rt, layer, Matching.ORDER).inventory
-    if isinstance(layer, KerasLayer) and layer.is_multi_backend(rt):
-        # This Keras has no other format, and saves a layer only as a part of a model.
+    is_graph = isinstance(layer, Model) and not is_subclassed(rt, layer)
+    if not (by_order or is_graph or layer.is_multi_backend(rt)):
+        return Matching.OBJECT, walk(rt, model, ()).inventory()
+    if not isinstance(layer, Model):
+        # An `.h5` file holds a layer only as a part of a model.
         holder = rt.library.call(rt, f"{layer.package}.Model")
         holder.set_attribute(rt, "layer", model)
-        return _of_model(rt, holder)
-    return Matching.OBJECT, walk(rt, model, ()).inventory()
+        layer = holder.unwrap()
+    assert isinstance(layer, Model)
+    return Matching.ORDER, datasets(rt, layer, Matching.ORDER).inventory

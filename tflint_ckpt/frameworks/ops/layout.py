@@ -111,7 +111,9 @@ def concat(call: OpCall) -> Result:
     info = array_info.concat(operands, axis)
     dims = info.shape or ()
     total = dims[axis] + Dim(0, origins)
-    first, *others = (operand.shape and operand.shape[axis] for operand in operands)
+    first, *others = (
+        o.shape[axis] if o.shape and len(o.shape) == len(dims) else None for o in operands
+    )
     if origins and first and rest is None and all(other == first for other in others):
         # The count of equal pieces cancels that of the split which made them.
         total = first * Dim(len(operands), origins)

@@ -6,6 +6,8 @@ from dataclasses import replace
 from tflint_ckpt.analysis.lock.guards.names import definitions_of, is_left_out
 from tflint_ckpt.analysis.lock.guards.trials import guarded_saves, run_guard
 from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.guard import Trial
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.restore.matching.difference import overlap
@@ -19,6 +21,7 @@ def todays_run(runner: Runner, entry: LockEntry, entries: Sequence[LockEntry]) -
     path = key.rpartition(":")[0]
     if guard is None or project.runs_are_given or is_left_out(project, key):
         return None
+    guard = replace(guard, trial=Trial(by_order=entry.matching is Matching.ORDER))
     found = definitions_of(project)
     if found.binds(path, guard.name) or path in project.sources.unreadable:
         return run_guard(runner, path, guard)
@@ -35,7 +38,11 @@ def todays_run(runner: Runner, entry: LockEntry, entries: Sequence[LockEntry]) -
 def _is_heir(run: Run, entry: LockEntry, *, has_its_name: bool) -> bool:
     """It takes the same arguments and has the same keys; under the old name, most of them."""
     old, locked = entry.inventory.by_key.keys(), entry.guard
-    if not locked or not (guard := run.command.guard) or replace(guard, name=locked.name) != locked:
+    if (
+        not locked
+        or not (guard := run.command.guard)
+        or str(replace(guard, name=locked.name)) != str(locked)
+    ):
         return False
     keys = (save.inventory.by_key.keys() for save in guarded_saves(run))
     return any(overlap(new, old) >= (0.5 if has_its_name else 1) for new in keys)

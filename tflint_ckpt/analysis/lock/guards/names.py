@@ -32,7 +32,7 @@ def is_left_out(project: Project, key: str) -> bool:
 
 
 def named_guards(
-    project: Project, found: Definitions
+    project: Project, found: Definitions, *, is_strict: bool
 ) -> Iterator[tuple[TopDefinition, GuardedCall]]:
     """A package may be named for a definition that it imports from one of its modules."""
     for guard in project.settings.guard:
@@ -42,9 +42,9 @@ def named_guards(
         below = [each for each in alike if f".{module}." in _dotted(each.key)]
         if len(meant := exact or below or alike) == 1:
             yield meant[0], replace(guard, name=name)
-        elif meant:
+        elif is_strict and meant:
             places = " and ".join(each.path for each in meant)
             raise UsageError(f"the setting `guard` names {guard.name}, which is in {places}")
-        elif not project.revision and not project.sources.unreadable:
+        elif is_strict and not project.sources.unreadable:
             hint = did_you_mean(name, [each.name for each in found.by_key.values()])
             raise UsageError(f"the setting `guard` names {guard.name}, which is not defined{hint}")
