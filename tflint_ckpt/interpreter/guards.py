@@ -53,10 +53,11 @@ def _imported(rt: Evaluator, path: str) -> Module:
     if top:
         with suppress(Raised):
             _load(rt, name, top)
-    module = modules.get(path)
-    if module is None:
-        with suppress(Raised):
-            importer.run(module := Module(name, path))
+    if module := modules.get(path):
+        return module
+    module = Module(name, path)
+    with suppress(Raised):
+        importer.run(module)
     return module
 
 

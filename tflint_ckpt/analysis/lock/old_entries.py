@@ -65,7 +65,7 @@ def _guards(runner: Runner, coverage: Coverage, changed: Set[str]) -> tuple[byte
     project = runner.project
     runs = () if project.runs_are_given else guard_runs(runner, coverage, changed=changed)
     intact = [run for run in runs if not any(damaged_inputs(project, run))]
-    return render_lock(guard_entries(runner, intact)), runner.budget.unguarded
+    return render_lock(list(guard_entries(runner, intact))), runner.budget.unguarded
 
 
 def _record(runner: Runner) -> tuple[bytes, dict[str, str], Coverage]:

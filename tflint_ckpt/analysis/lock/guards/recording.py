@@ -68,30 +68,28 @@ def _within_budget(
     """The file that has had the least goes next, so that one family of models starves no other."""
     definitions, names = definitions_of(runner.project), {each.name for each in pending}
     coverage = replace(coverage, lines=dict(coverage.lines))
-    callers = {
-        each: len(definitions.leading_to([each.name]) & names) - 1
-        for each in pending
-        if coverage.has_trainer and not definitions.is_installed(each)
-    }
+    callers = {each: len(definitions.leading_to([each.name]) & names) - 1 for each in pending}
+    helpers = {e for e in pending if coverage.has_trainer and not definitions.is_installed(e)}
     efforts, sizes = Counter[str](), Counter[str]()
 
-    def urgency(each: TopDefinition) -> tuple[int, bool, bool, int]:
+    def urgency(each: TopDefinition) -> tuple[int, bool, bool, int, bool]:
         # An application's helper serves only its callers. They go first, for half of the budget.
-        depth = 0 if is_late else callers.get(each, 0)
-        return depth, each.path not in changed, each.key not in locked, efforts[each.path]
+        depth = callers[each] if each in helpers and not is_late else 0
+        is_new, path = each.key not in locked, each.path
+        return depth, path not in changed, is_new, efforts[path], callers[each] > 0
 
     while pending:
         is_late = efforts.total() > limits.ALL_GUARDS_EFFORT // 2
         pending.remove(definition := min(pending, key=urgency))
         path, name, spent = definition.path, definition.name, runner.budget.spent
-        if definition in callers and coverage.covers(definition):
+        if definition in helpers and coverage.covers(definition):
             continue
         is_full = sizes.total() > _MANY_VARIABLES and sizes[path] > _FILE_VARIABLES
         is_over = efforts.total() > limits.ALL_GUARDS_EFFORT or (is_full and path not in changed)
         if is_over and definition.key not in locked:
             runner.budget.unguarded.append(definition.key)
             continue
-        passed = passed_by_all(definition, definitions.calls(name)) if definition in callers else ()
+        passed = passed_by_all(definition, definitions.calls(name)) if definition in helpers else ()
         guard = GuardedCall(
             name, trial=trial._replace(passed=passed, is_sparing=definition.key not in locked)
         )

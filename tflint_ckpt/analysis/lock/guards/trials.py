@@ -14,7 +14,11 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.discovery.definitions import TopDefinition
 from tflint_ckpt.interpreter import limits
 
-_RANKS = {5: rb"(?i)conv\w*3d", 4: rb"(?i)conv\w*2d|pool\w*2d|image"}
+_RANKS = (
+    (5, rb"(?i)conv\w*3d"),
+    (4, rb"(?i)conv\w*2d|pool\w*2d|image"),
+    (3, rb"(?i)conv\w*1d|lstm|gru\b"),
+)
 _SHORT = 40
 """The characters of a caller's literal that is worth repeating."""
 
@@ -40,21 +44,25 @@ def best_run(runner: Runner, definition: TopDefinition, guard: GuardedCall) -> R
     def attempt(trial: Trial) -> Run:
         return run_guard(runner, definition.path, replace(guard, trial=trial))
 
-    own, whole = " ".join(definition.words).encode(), runner.project.sources.code(definition.path)
-    hints = (r for code in (own, whole) for r in (5, 4) if re.search(_RANKS[r], code))
-    is_sequential = re.search(rb"(?i)conv\w*1d|lstm|gru", own) and not re.search(_RANKS[4], own)
-    trial = guard.trial._replace(rank=3 if is_sequential else next(hints, 3))
+    def is_settled() -> bool:
+        return _is_whole(best) or bool(best.cutoff) or runner.budget.spent > end
+
+    trial = guard.trial._replace(rank=_likely_rank(runner, definition))
     best = attempt(trial)
-    others = [{"insists": True}, *({"rank": rank} for rank in (4, 3, 2, 0) if rank != trial.rank)]
-    for change in others:
-        if _is_whole(best) or best.cutoff or runner.budget.spent > end:
-            break
-        is_of_use = "insists" in change or f"{TENSOR}(" in str(best.command.guard)
-        if is_of_use and ("insists" in change or best.gaps or best.made):
-            other = trial._replace(**change)  # type: ignore[arg-type]
-            if _merit(run := attempt(other)) > _merit(best):
-                best, trial = run, other
+    if not is_settled() and _merit(run := attempt(trial._replace(insists=True))) > _merit(best):
+        best, trial = run, trial._replace(insists=True)
+    takes_tensors = f"{TENSOR}(" in str(best.command.guard) and (best.gaps or best.made)
+    for rank in (4, 3, 2, 0) if takes_tensors else ():
+        if rank != trial.rank and not is_settled():
+            best = max(best, attempt(trial._replace(rank=rank)), key=_merit)
     return best
+
+
+def _likely_rank(runner: Runner, definition: TopDefinition) -> int:
+    """Its own words tell more than those of its file."""
+    own, whole = " ".join(definition.words).encode(), runner.project.sources.code(definition.path)
+    found = (rank for code in (own, whole) for rank, hint in _RANKS if re.search(hint, code))
+    return next(found, 3)
 
 
 def _is_whole(run: Run) -> bool:
