@@ -33,7 +33,7 @@ from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.frameworks.keras.saving.contract import MODEL, TRAINING, own_names
 from tflint_ckpt.frameworks.keras.saving.locked import MAY_RAISE
 from tflint_ckpt.frameworks.keras.saving.stored_config import HAS_EACH
-from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry
+from tflint_ckpt.lock.entries import LOCK_FILE, Basis, LockEntry, contents
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.faults.refusals import rejected
@@ -213,13 +213,15 @@ def _for_outsiders(runner: Runner, check: LockCheck, run: Run, at: ConfigRead) -
     entry, save = check.entry, check.comparison and check.comparison.transfer
     if not contract_in(entry) or not runner.has_made(run):
         return check
-    old = _load(runner, entry, run, at)
-    if old.fault is None:
-        return check
+    today = None
     if isinstance(save, Save) and (contract := contract_of_save(runner.project, run, save)):
-        today = replace(entry, contract=contract, inventory=save.inventory)
-        if _load(runner, today, run, at).fault:
+        if (contract, contents(save.inventory)) == (entry.contract, contents(entry.inventory)):
+            # Today's file is the same, so a load could only refuse both.
             return check
+        today = replace(entry, contract=contract, inventory=save.inventory)
+    old = _load(runner, entry, run, at)
+    if old.fault is None or (today and _load(runner, today, run, at).fault):
+        return check
     return replace(old, fault=_unproved(old.fault))
 
 
