@@ -23,7 +23,7 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import ConfigRead, Restore, Save, Transfer
-from tflint_ckpt.core.inventory import Gap, Inventory, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.shape import conflict, is_known
@@ -292,17 +292,20 @@ def _compare(
 
 
 def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
-    """What a save holds, less the optimizer's state where nothing is seen to restore that."""
+    """What a save holds, less the state of training where nothing is seen to restore that."""
     readers = [v.restore for v in verdicts if v.source and v.source.save is save]
     if not readers and entry.basis is not Basis.FILE:
         return save.inventory
-    asked = {key for restore in readers for key in restore.inventory.by_key}
-    kept = (
-        variable
-        for variable in save.inventory.variables
-        if not follows(variable) or variable.key in asked or variable.key in entry.inventory.by_key
-    )
-    return replace(save.inventory, variables=tuple(kept))
+    held = [each.by_key for each in (entry.inventory, *(r.inventory for r in readers))]
+
+    def counts(variable: Variable) -> bool:
+        if not follows(variable) and variable.role is not Role.COUNTER:
+            return True
+        # Keras 3 numbers an optimizer's variables, so one key may be another variable's.
+        twins = (each[variable.key] for each in held if variable.key in each)
+        return any(not conflict(twin.shape, variable.shape) for twin in twins)
+
+    return replace(save.inventory, variables=tuple(filter(counts, save.inventory.variables)))
 
 
 def fault_of(runner: Runner, comparison: LockComparison) -> Fault | None:
@@ -333,7 +336,14 @@ def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference
     location = _line_of(failing[0], comparison)
     # A file may hold more than a restore asked for.
     proved = not comparison.entry.restored or bool(difference.reshaped or difference.retyped)
+    proved &= not _only_adds_scalars(comparison.difference, failing)
     return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=proved)
+
+
+def _only_adds_scalars(difference: Difference, failing: Sequence[Variable]) -> bool:
+    """All that was saved restores, and a new epoch count or best score keeps its first value."""
+    is_lost = any(not follows(variable) for variable in difference.unused)
+    return not (difference.fails or is_lost) and all(v.shape == () for v in failing)
 
 
 def _swapped(runner: Runner, comparison: LockComparison) -> Fault | None:

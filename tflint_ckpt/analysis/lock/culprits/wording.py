@@ -17,6 +17,8 @@ from tflint_ckpt.restore.matching.difference import Difference
 _LONGEST_QUOTE = 48
 _NUMBER = re.compile(r"\d{1,7}(\.\d*)?")
 _PLAIN_VALUE = re.compile(rf"{_NUMBER.pattern}|true|false|yes|no|on|off|none|null", re.I)
+_BESIDE_OPERATOR = re.compile(r"[\w)\]/][-+*/]\0|\0[-+*/]")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPTION = re.compile(r"""["'][a-z_]{0,12}["']""")
 """As in `padding="valid"`."""
 
@@ -31,6 +33,8 @@ def described(edit: Hunks, symptoms: Symptoms) -> Culprit:
     quoter = _Quoter(hunk, symptoms)
     was, now = quoter.quoted(hunk.old), quoter.quoted(hunk.new)
     remedy, subject = "", _subject(hunk, symptoms)
+    if _is_operand(hunk) and not subject.startswith("this"):
+        subject = f"a term in {subject}"
     if is_move:
         change = f"{was} and {now} have changed places" if was and now else f"{now} has moved"
     elif bool(was) != bool(now):
@@ -76,6 +80,13 @@ def _has_the_old_shapes(difference: Difference) -> bool:
     return old == new
 
 
+def _is_operand(hunk: Hunk) -> bool:
+    """As the 1 of `vocab + 1`, which is not the argument's value."""
+    before = "".join(token.text for token in hunk.lead[-2:])
+    around = f"{before}\0{hunk.file.text[hunk.end : hunk.end + 1]}"
+    return is_source(hunk.file.path) and _BESIDE_OPERATOR.search(around) is not None
+
+
 def _subject(hunk: Hunk, symptoms: Symptoms) -> str:
     """The flag, constant, keyword or entry whose value it is, or else the call that it is in."""
     if hunk.renames and hunk.file.text.startswith("(", hunk.end):
@@ -99,6 +110,14 @@ def _subject(hunk: Hunk, symptoms: Symptoms) -> str:
     return "this name" if hunk.renames else "this"
 
 
+def _closers(tokens: Sequence[DiffToken]) -> str:
+    """A diff may end before the brackets that the two versions share."""
+    pending = ""
+    for token in tokens:
+        pending = _CLOSERS.get(token.text, "") + pending.removeprefix(token.text)
+    return pending
+
+
 class _Quoter:
     """Code is shown as it is. Of strings and other files, only what the model is seen to use."""
 
@@ -111,7 +130,7 @@ class _Quoter:
         for token in tokens[items[0] : items[-1] + 1][:_LONGEST_QUOTE] if items else ():
             text += " " * (end is not None and token.start > end) + self._shown(token)
             end = token.end
-        text = " ".join(text.replace("`", "'").split())
+        text = " ".join((text + _closers(tokens)).replace("`", "'").split())
         if len(text) > _LONGEST_QUOTE:
             text = f"{text[: _LONGEST_QUOTE - 3]}..."
         return text if not text or _NUMBER.fullmatch(text) else f"`{text}`"
