@@ -222,6 +222,14 @@ def test_the_budget_tells_what_it_leaves_out(monkeypatch):
     assert "leaves 1 public definition unguarded: zoo/models.py:Block" in start("lock").err
 
 
+def test_against_tells_what_the_budget_leaves_out(monkeypatch):
+    monkeypatch.setattr(limits, "ALL_GUARDS_EFFORT", 1)
+    commit(library(NETWORK + BLOCK))
+    write(Path(), library(f"{NETWORK}{BLOCK}\nVERSION = 2\n"))
+    told = "not compared: zoo/models.py:Block: at main, the budget is spent"
+    assert told in start("--against=main").out
+
+
 def test_against_calls_only_the_models_that_use_a_changed_file(monkeypatch):
     sized = "from zoo.sizes import WIDTH\n" + NETWORK.replace("=8", "=WIDTH")
     commit(library(sized + BLOCK, **{"zoo/sizes.py": "WIDTH = 8"}))

@@ -60,6 +60,28 @@ FOREIGN = """
     model = tf.keras.Model(inputs, layers.Dense(5)(x))
     model.save_weights("m.weights.h5")
 """
+FIRST_OUTPUT = """
+    import tensorflow as tf
+    from transformers import TFAutoModel
+    ids = tf.keras.Input((64,), dtype="int32")
+    x = TFAutoModel.from_pretrained("bert-base")(ids)[0]
+    tf.keras.Model(ids, tf.keras.layers.Dense(3)(x[:, 0])).save_weights("m.weights.h5")
+"""
+SUBCLASS = """
+    import tensorflow as tf
+    from vendor.layers import Recurrent
+    class Cell(Recurrent):
+        def __init__(self, units=24):
+            super().__init__()
+            self.units = units
+        def build(self, shape):
+            gates = self.units * 3
+            self.kernel = self.add_weight(name="kernel", shape=(shape[-1], gates))
+            if self.units > 100:
+                self.extra = self.add_weight(name="extra", shape=(7,))
+    inputs = tf.keras.Input((10, 4))
+    tf.keras.Model(inputs, Cell()(inputs)).save_weights("m.weights.h5")
+"""
 ONLY_FOREIGN = """
     import tensorflow as tf
     from transformers import TFAutoModel
@@ -142,6 +164,10 @@ BREAKING = [
     (FOREIGN, "TCN(64, 3, BATCH_SIZE", "TCN(nb_filters=64, kernel_size=5", "kernel_size=5"),
     (FOREIGN, "Dense(5)", "Dense(6)", "[?,5], and is [?,6]"),
     (ONLY_FOREIGN, "bert-base", "bert-large", "bert-large"),
+    (FOREIGN.replace("from tcn", "from vendor.layers"), "TCN(64", "TCN(80", "TCN(80"),
+    (FIRST_OUTPUT, "bert-base", "bert-tiny", "bert-tiny"),
+    (SUBCLASS, "* 3", "* 4", "`add_weight(shape=[?, 72])` has become `add_weight(shape=[?, 96])`"),
+    (SUBCLASS, "=24", "=48", "[?, 144]"),
     (GRAPH, "[4, 8]", "[4, 9]", "gate/w was [4,8], and is [4,9]"),
     (GRAPH, '"gate"', '"door"', "door/w, in place of gate/w"),
     (GRAPH, "128", "256", "fully_connected(256)"),
@@ -189,8 +215,10 @@ HARMLESS = {
     "only foreign": (
         ONLY_FOREIGN,
         ("hf_secret", "hf_other"),
+        ("bert-base", "google-bert/bert-base"),
         ("=2", "=2, dropout=0.3"),
     ),
+    "subclass": (SUBCLASS, ("gates", "n"), ("self.units * 3", "3 * self.units"), ("(7,)", "(8,)")),
     "batches": (TRAINED, ("32", "64")),
     "graph": (GRAPH, ("0.02", "0.01"), ("0.001", "0.1"), ('"relu"', '"tanh"'), ("w = ", "v = ")),
 }

@@ -9,6 +9,7 @@ from tflint_ckpt.frameworks.keras.graphs import LayerGraph, OpLayer
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.nodes import KerasHistory, KerasNode, Presence, flatten
 from tflint_ckpt.frameworks.objects.construction import is_unmodelled
+from tflint_ckpt.frameworks.objects.declared_weights import declared_weights
 from tflint_ckpt.interpreter.heap import Readings, watching
 from tflint_ckpt.interpreter.identities import identify
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -59,8 +60,10 @@ class Connections:
     def _unknown_op(self, node: KerasNode, result: Unknown) -> Essence:
         if result.library:
             self.is_exact = False
+            if not (making := result.made_by):
+                return (result.identity,)
             # The layer may have been changed since, as by freezing it.
-            return result.identity, *(result.made_by[:1] if result.made_by else ())
+            return result.identity, making.callee, *declared_weights(self._rt, making.receiver)
         # A choice between tensors has no identity, unlike the calls that only one side makes.
         return ("choice" if node in self._guarded else result.identity,)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from tflint_ckpt.core.identity import Identity, derive
 from tflint_ckpt.core.inventory import Gap, Hides, Inventory, Seal, Variable
 from tflint_ckpt.frameworks.base.variables import VariableValue
+from tflint_ckpt.frameworks.objects.declared_weights import declared_weights
 from tflint_ckpt.frameworks.objects.unchanged import WalkedState
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import Container
@@ -135,7 +136,7 @@ class Construction:
         elif is_unmodelled(rt, value):
             self.is_exact = False
             self.unmodelled.append(value)
-            self._add(value)
+            self._add(value, *declared_weights(rt, value))
         elif isinstance(native, Unknown):
             self._vague(native.identity, native.options)
         elif isinstance(native, Dict):

@@ -120,7 +120,9 @@ def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
         return result
     position = key.value if isinstance(key, Const) else key
     # The identity of a tensor leaves out its batch size and its numbers.
-    if whole.symbolic and position in (0, "numpy", "eval"):
+    if whole.symbolic and (
+        position in ("numpy", "eval") or (position == 0 and not _is_layer_output(whole))
+    ):
         return result
     if (identity := identify(rt, "part", whole, key)) is None:
         # Rows that are picked from unknown data are taken to have one shape.
@@ -128,6 +130,14 @@ def label_part(rt: RunState, result: Value, whole: Value, key: object) -> Value:
     if identity.repeats is Repeats.IN_ANY_ORDER and not isinstance(key, str):
         identity = replace(identity, repeats=Repeats.NEVER)
     return _labelled(rt, result, identity).as_part_of(whole)
+
+
+def _is_layer_output(value: Value) -> bool:
+    """As `bert(ids)`, whose first item is a tensor, and not a batch size."""
+    callee = value.made_by.callee if isinstance(value, Unknown) and value.made_by else None
+    if not isinstance(callee, Unknown) or isinstance(callee, External) or callee.symbolic:
+        return False
+    return callee.library is not None and "shape" not in callee.member
 
 
 def _stands_for_many(result: Value, operands: Args) -> bool:

@@ -112,9 +112,9 @@ def of_guard(rt: RunState, chooser: Identity) -> Example | None:
 def layer_mark(rt: RunState, callee: External, args: Args, kwargs: Kwargs) -> Identity | None:
     """A part for the identity of a call that may make a layer. None for any other call."""
     library, (module, _, name) = callee.library or "", callee.name.rpartition(".")
-    if library in rt.library.inert or not rt.library.may_hold_layers(library):
-        return None
     is_layer = _OF_LAYERS.search(module) is not None
+    if library in rt.library.inert or not (is_layer or rt.library.may_hold_layers(library)):
+        return None
     if not unmodelled_calls.may_own_weights(callee.name) or (
         rt.library.knows(library) and not is_layer
     ):
@@ -124,7 +124,9 @@ def layer_mark(rt: RunState, callee: External, args: Args, kwargs: Kwargs) -> Id
         given = dict(_positional(rt, args)) | given
     texts = {slot: _text(slot, value) for slot, value in given.items()}
     if _LOADS_MODEL.fullmatch(name) and args and _MODEL_NAME.fullmatch(_literal(args[0])):
-        texts["0"] = _literal(args[0])
+        # A hub keeps a model under its owner's name too, and a mirror under another's.
+        model = _literal(args[0])
+        texts["0"] = model if "://" in model else model.rpartition("/")[2]
     if name[:1].islower():
         texts |= {word: _literal(kwargs[word]) for word in ("name", "scope") if word in kwargs}
     call = UnmodelledCall(
