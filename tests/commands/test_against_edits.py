@@ -68,6 +68,9 @@ def breaks(files, name, old, new):
         (RESUMED, "(y)", STEP, ["error"]),
         (OBJECTS, "step=", "best=tf.Variable(0.0), step=", ["warning"]),
         (OBJECTS, "step=", "bias=tf.Variable([0.0]), step=", ["error"]),
+        (GRAPH, "Optimizer()", "Optimizer(tf.Variable(0.1, trainable=False))", []),
+        (OBJECTS, "step=", "loss=tf.keras.metrics.Mean(), auc=tf.keras.metrics.AUC(), step=", []),
+        (OBJECTS, "step=", "table=tf.Variable([0.0], trainable=False), step=", ["error"]),
         (OBJECTS, "step=", "count=", ["error"]),
     ],
 )
@@ -78,6 +81,12 @@ def test_the_state_of_training_counts_as_far_as_it_is_restored(files, old, new, 
 def test_an_operand_is_not_called_the_argument():
     (found,) = breaks(KERAS_3, "net.py", "+ 1", "+ 2")
     assert found.message.startswith("a term in an argument of `Dense` was 1, is 2")
+
+
+def test_a_variable_that_gets_a_name_is_not_taken_for_a_new_one():
+    net = GRAPH["net.py"] + "    w, b = tf.Variable([[0.0]]), tf.Variable([0.0])\n"
+    (found,) = breaks(GRAPH | {"net.py": net}, "net.py", "[[0.0]]", '[[0.0]], name="w"')
+    assert found.help.startswith("keep the old name")
 
 
 def test_a_quote_closes_its_brackets():

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tflint_ckpt.analysis.lock.bookkeeping import is_bookkeeping, restores_all
 from tflint_ckpt.analysis.lock.contracts import whole_loads
-from tflint_ckpt.analysis.lock.culprit import Culprit
+from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, Culprit, has_the_old_shapes
 from tflint_ckpt.analysis.lock.guards.following import todays_run
 from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
@@ -23,7 +24,7 @@ from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import ConfigRead, Restore, Save, Transfer
-from tflint_ckpt.core.inventory import Gap, Inventory, Role, Variable
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
 from tflint_ckpt.core.shape import conflict, is_known
@@ -58,6 +59,8 @@ class LockComparison:
     def strictly(self) -> Difference:
         """With what the loader would newly skip counted as failing."""
         strict, excused = self.difference.without_skipping(), self.entry.skipped
+        if strict.missing and restores_all(self.difference):
+            excused |= {v.key for v in strict.missing if is_bookkeeping(v)}
         return replace(
             strict,
             missing=tuple(v for v in strict.missing if v.key not in excused),
@@ -299,7 +302,7 @@ def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) ->
     held = [each.by_key for each in (entry.inventory, *(r.inventory for r in readers))]
 
     def counts(variable: Variable) -> bool:
-        if not follows(variable) and variable.role is not Role.COUNTER:
+        if not follows(variable) and not is_bookkeeping(variable):
             return True
         # Keras 3 numbers an optimizer's variables, so one key may be another variable's.
         twins = (each[variable.key] for each in held if variable.key in each)
@@ -331,19 +334,16 @@ def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference
     if diagnosis.cause is Cause.PARTIAL_CHECKPOINT:
         reason = f"the code now builds {some(v.key for v in failing if not follows(v))}"
         diagnosis = Diagnosis(Cause.NOT_BUILT, reason, "leave the new variables out of the save")
+        if has_the_old_shapes(difference) and any(v.is_model_state for v in failing):
+            diagnosis = Diagnosis(Cause.SCOPE, reason, KEEP_NAME)
     outcome = "would not fit" if comparison.difference.fails else "would silently get no value"
     message = f"{count(len(failing), 'variable')} {outcome}"
     location = _line_of(failing[0], comparison)
     # A file may hold more than a restore asked for.
     proved = not comparison.entry.restored or bool(difference.reshaped or difference.retyped)
-    proved &= not _only_adds_scalars(comparison.difference, failing)
+    # A new scalar, such as the best score, may be meant to start from its first value.
+    proved &= not (restores_all(comparison.difference) and all(v.shape == () for v in failing))
     return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=proved)
-
-
-def _only_adds_scalars(difference: Difference, failing: Sequence[Variable]) -> bool:
-    """All that was saved restores, and a new epoch count or best score keeps its first value."""
-    is_lost = any(not follows(variable) for variable in difference.unused)
-    return not (difference.fails or is_lost) and all(v.shape == () for v in failing)
 
 
 def _swapped(runner: Runner, comparison: LockComparison) -> Fault | None:

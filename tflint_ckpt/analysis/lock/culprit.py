@@ -1,8 +1,10 @@
 """What is said of the edit behind a break."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.restore.faults.fault import Fault
 from tflint_ckpt.restore.matching.difference import Difference
 
@@ -22,3 +24,12 @@ class Culprit:
     """The other places of the same edit."""
     share: tuple[Fault, Difference] | None = None
     """What it does by itself, where several edits break one checkpoint."""
+
+
+def has_the_old_shapes(difference: Difference) -> bool:
+    """So a new word is a name, and not a class or an option, as `GRU` for `LSTM` is."""
+    old, new = (
+        Counter(sizes_of(variable.shape) for variable in side.variables if variable.is_model_state)
+        for side in (difference.saved, difference.wanted)
+    )
+    return old == new

@@ -1,18 +1,15 @@
 """What an edit's text was and is, in a clause that holds no secret."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, KEEP_SIZE, Culprit
+from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, KEEP_SIZE, Culprit, has_the_old_shapes
 from tflint_ckpt.analysis.lock.culprits.hunks import Hunk, Hunks, words_in
 from tflint_ckpt.analysis.lock.culprits.symptoms import Symptoms, lies_in
 from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, DiffToken
-from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.sources import is_source
-from tflint_ckpt.restore.matching.difference import Difference
 
 _LONGEST_QUOTE = 48
 _NUMBER = re.compile(r"\d{1,7}(\.\d*)?")
@@ -43,11 +40,7 @@ def described(edit: Hunks, symptoms: Symptoms) -> Culprit:
         change = f"{subject} has changed"
     else:
         change = f"{subject} was {was}, is {now}"
-        if (
-            hunk.renames
-            and symptoms.difference.missing
-            and _has_the_old_shapes(symptoms.difference)
-        ):
+        if hunk.renames and symptoms.difference.missing and has_the_old_shapes(symptoms.difference):
             remedy = KEEP_NAME
         elif symptoms.sizes and _NUMBER.fullmatch(was):
             remedy = KEEP_SIZE
@@ -69,15 +62,6 @@ def _first_new_call(hunk: Hunk, symptoms: Symptoms) -> Hunk:
         return hunk
     own = (t for t in hunk.new if lies_in(hunk.file.location(t.start, t.end), [site]))
     return replace(hunk, new=tuple(own) or hunk.new)
-
-
-def _has_the_old_shapes(difference: Difference) -> bool:
-    """So a new word is a name, and not a class or an option, as `GRU` for `LSTM` is."""
-    old, new = (
-        Counter(sizes_of(variable.shape) for variable in side.variables if variable.is_model_state)
-        for side in (difference.saved, difference.wanted)
-    )
-    return old == new
 
 
 def _is_operand(hunk: Hunk) -> bool:
