@@ -48,6 +48,19 @@ OBJECTS = {
         state.save("out/m")
     """,
 }
+ORDERED = {
+    "requirements.txt": "tensorflow==2.15.0",
+    "net.py": """
+        import tensorflow as tf
+        class Counting(tf.keras.layers.Layer):
+            def build(self, shape):
+                self.seen = self.add_weight("seen", (), trainable=False)
+        def net(name):
+            return tf.keras.Sequential([tf.keras.Input((2,)), Counting(name=name)])
+    """,
+    "train.py": 'from net import net\nnet("first").save_weights("m.h5")',
+    "infer.py": 'from net import net\nnet("other").load_weights("m.h5")',
+}
 MIXED = 'keras.mixed_precision.set_global_policy("mixed_float16")\n        from net'
 STEP = "(y, tf.train.get_or_create_global_step())"
 
@@ -64,6 +77,7 @@ def breaks(files, name, old, new):
     [
         (KERAS_3, "from net", MIXED, []),
         (KERAS_3, "Adam()", "RMSprop(momentum=0.9)", []),
+        (ORDERED, "first", "second", []),
         (GRAPH, "(y)", STEP, []),
         (RESUMED, "(y)", STEP, ["error"]),
         (OBJECTS, "step=", "best=tf.Variable(0.0), step=", ["warning"]),

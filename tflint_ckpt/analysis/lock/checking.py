@@ -23,7 +23,7 @@ from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
 from tflint_ckpt.core.diagnostic import Cause, Related
-from tflint_ckpt.core.events import ConfigRead, Restore, Save, Transfer
+from tflint_ckpt.core.events import ConfigRead, Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.run import Overrides, Run
@@ -302,7 +302,9 @@ def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) ->
     held = [each.by_key for each in (entry.inventory, *(r.inventory for r in readers))]
 
     def counts(variable: Variable) -> bool:
-        if not follows(variable) and not is_bookkeeping(variable):
+        # By order, a reader takes each of a layer's variables, whatever its key.
+        is_optional = is_bookkeeping(variable) and save.matching is not Matching.ORDER
+        if not (follows(variable) or is_optional):
             return True
         # Keras 3 numbers an optimizer's variables, so one key may be another variable's.
         twins = (each[variable.key] for each in held if variable.key in each)

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from tflint_ckpt.core.identity import Identity, identity_of
 from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.unmodelled_calls import UnmodelledCall
-from tflint_ckpt.interpreter.functions import Function, locate
+from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
+from tflint_ckpt.interpreter.scopes import locate
 from tflint_ckpt.interpreter.values import Const, Value, origins_of
 
 _MARK = identity_of(["declared weights"])
