@@ -12,7 +12,7 @@ EFFORT_PER_LINE = 8
 """What each line of the project's TensorFlow code adds to that."""
 SPARE_EFFORT = 150_000
 """Beyond this, a run is made only if it may show a new save or restore."""
-LOCK_EFFORT = 400_000
+LOCK_EFFORT = 250_000
 """What recording a lock may add to the runs of a check. No further script is read beyond it."""
 STAGE_EFFORT = 60_000
 """What each later stage, such as the detours, gets even where that is spent."""
@@ -25,6 +25,8 @@ GUARD_EFFORT = 60_000
 """For one call of a public function or class."""
 ALL_GUARDS_EFFORT = 400_000
 """For all of those. No further one is tried beyond it."""
+APPLICATION_GUARDS_EFFORT = 150_000
+"""The same, in a project whose scripts save, and that nobody installs."""
 DOCUMENTED_DISCOUNT = 10
 """A documented command that is followed to its end costs its script this many times less."""
 LEAST_EFFORT = 10_000

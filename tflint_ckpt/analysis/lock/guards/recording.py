@@ -70,6 +70,8 @@ def _within_budget(
     coverage = replace(coverage, lines=dict(coverage.lines))
     callers = {each: len(definitions.leading_to([each.name]) & names) - 1 for each in pending}
     helpers = {e for e in pending if coverage.has_trainer and not definitions.is_installed(e)}
+    is_application = len(helpers) == len(pending)
+    allowance = limits.APPLICATION_GUARDS_EFFORT if is_application else limits.ALL_GUARDS_EFFORT
     efforts, sizes = Counter[str](), Counter[str]()
 
     def urgency(each: TopDefinition) -> tuple[int, bool, bool, int, bool]:
@@ -79,13 +81,13 @@ def _within_budget(
         return depth, path not in changed, is_new, efforts[path], callers[each] > 0
 
     while pending:
-        is_late = efforts.total() > limits.ALL_GUARDS_EFFORT // 2
+        is_late = efforts.total() > allowance // 2
         pending.remove(definition := min(pending, key=urgency))
         path, name, spent = definition.path, definition.name, runner.budget.spent
         if definition in helpers and coverage.covers(definition):
             continue
         is_full = sizes.total() > _MANY_VARIABLES and sizes[path] > _FILE_VARIABLES
-        is_over = efforts.total() > limits.ALL_GUARDS_EFFORT or (is_full and path not in changed)
+        is_over = efforts.total() > allowance or (is_full and path not in changed)
         if is_over and definition.key not in locked:
             runner.budget.unguarded.append(definition.key)
             continue
