@@ -1,0 +1,1 @@
+"""`check --against` on each commit of a real history."""
