@@ -107,3 +107,28 @@ def test_a_quote_closes_its_brackets():
     wrapped = "MultiRNNCell([tf.nn.rnn_cell.GRUCell(32)])"
     (found,) = breaks(GRAPH, "net.py", "GRUCell(32)", wrapped)
     assert f"was `GRUCell(32)`, is `{wrapped}`" in found.message
+
+
+@pytest.mark.parametrize(
+    ("status", "is_reported"), [("", False), (".assert_existing_objects_matched()", True)]
+)
+def test_a_new_metric_breaks_only_a_restore_that_is_asserted(status, is_reported):
+    net = """
+        import tensorflow as tf
+        class Net(tf.keras.Model):
+            def __init__(self):
+                super().__init__()
+                self.fc = tf.keras.layers.Dense(2)
+                self.score = None
+            def call(self, x):
+                return self.fc(x)
+        net = Net()
+        net(tf.ones([1, 3]))
+    """
+    scripts = {
+        "train.py": 'from net import net\nnet.save_weights("out/m")',
+        "infer.py": f'from net import net\nnet.load_weights("out/m"){status}',
+    }
+    commit({"requirements.txt": "tensorflow==2.15.0", "net.py": net} | scripts)
+    write(Path(), {"net.py": net.replace("None", "tf.keras.metrics.AUC()")})
+    assert bool(check(against="main", select=["CKP301"]).diagnostics) is is_reported

@@ -1,7 +1,10 @@
 """The variables that only keep the books of training, and what a restore loses of the others."""
 
 import re
+from collections.abc import Sequence
 
+from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.events import Assertion, Restore, Transfer
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.matching.difference import Difference
@@ -18,3 +21,10 @@ def is_bookkeeping(variable: Variable) -> bool:
 def restores_all(difference: Difference) -> bool:
     """Whether the restore passes, and uses all that was saved but an optimizer's state."""
     return not difference.fails and all(map(follows, difference.unused))
+
+
+def asserts(transfer: Transfer, verdicts: Sequence[Verdict]) -> bool:
+    """Whether this restore, or one of this save, insists on a value for each of its variables."""
+    readers = (v.restore for v in verdicts if v.source and v.source.save is transfer)
+    restores = [transfer] if isinstance(transfer, Restore) else readers
+    return any(c.assertion is not Assertion.NONTRIVIAL for each in restores for c in each.checks)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tflint_ckpt.analysis.lock.bookkeeping import is_bookkeeping, restores_all
+from tflint_ckpt.analysis.lock.bookkeeping import asserts, is_bookkeeping, restores_all
 from tflint_ckpt.analysis.lock.contracts import whole_loads
 from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, Culprit, has_the_old_shapes
 from tflint_ckpt.analysis.lock.guards.following import todays_run
@@ -50,6 +50,8 @@ class LockComparison:
     difference: Difference
     is_trial: bool = False
     """Of code with edits put back, which is not worth a search for settings that fit."""
+    is_asserted: bool = False
+    """A reader raises if any variable gets no value."""
 
     @property
     def fits(self) -> bool:
@@ -59,7 +61,7 @@ class LockComparison:
     def strictly(self) -> Difference:
         """With what the loader would newly skip counted as failing."""
         strict, excused = self.difference.without_skipping(), self.entry.skipped
-        if strict.missing and restores_all(self.difference):
+        if strict.missing and not self.is_asserted and restores_all(self.difference):
             excused |= {v.key for v in strict.missing if is_bookkeeping(v)}
         return replace(
             strict,
@@ -291,7 +293,8 @@ def _compare(
         wanted, loader = transfer.inventory, Loader.of(transfer)
     else:
         wanted, loader = _asked_for(entry, transfer, verdicts), Loader(transfer.matching)
-    return LockComparison(entry, run, transfer, compare(wanted, entry.inventory, loader))
+    difference = compare(wanted, entry.inventory, loader)
+    return LockComparison(entry, run, transfer, difference, is_asserted=asserts(transfer, verdicts))
 
 
 def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
