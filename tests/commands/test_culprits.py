@@ -13,7 +13,7 @@ from trees import write
 import tflint_ckpt
 from tflint_ckpt.analysis.lock.culprits.hunks import hunks_between, put_back
 from tflint_ckpt.analysis.lock.culprits.tokens import FileVersion
-from tflint_ckpt.analysis.lock.culprits.trials import Trials
+from tflint_ckpt.analysis.lock.culprits.trials import OutOfTrials, Trials
 from tflint_ckpt.cli import main
 from tflint_ckpt.interpreter import limits
 
@@ -411,3 +411,63 @@ def test_a_changed_unknown_part_is_named_as_a_warning():
     (found,) = findings()
     assert (found.location.line, found.severity) == (2, "warning")
     assert "was 3, is 5, so the locked checkpoint model of train.py may no" in found.message
+
+
+def test_a_definition_that_moves_shows_only_what_has_changed_in_it():
+    block = "@register\nclass Block(Layer):\n{}{}"
+    build = "    def build(self):\n        self.fc = Dense({})\n"
+    call = "    def call(self, x):\n        return self.fc(x)\n"
+    other = "def other():\n" + "".join(f"    step({number})\n" for number in range(9))
+    old = block.format(build.format(4), call) + other
+    new = other + block.format(call, build.format(8))
+    hunks = list(
+        hunks_between(FileVersion("a.py", old.encode()), FileVersion("a.py", new.encode()))
+    )
+    assert [(each.location.line, each.content) for each in hunks] == [(16, (("4",), ("8",)))]
+    assert put_back(hunks) == {"a.py": new.replace("Dense(8)", "Dense(4)").encode()}
+
+
+def test_an_edit_answers_only_for_what_the_trials_showed(monkeypatch):
+    locked()
+    edit("model.py", "64", "128")
+    edit("model.py", "x, 2, name", "x, 5, name")
+    without, made = Trials.without, []
+
+    def until_one_is_shown(*args):
+        if len(made) == 2:
+            raise OutOfTrials
+        made.append(args)
+        return without(*args)
+
+    monkeypatch.setattr(Trials, "without", until_one_is_shown)
+    rest, shown = sorted(findings(), key=lambda each: "a further edit" not in each.message)
+    assert rest.message.startswith("a further edit has changed the model here")
+    assert set(shown.keys) < set(rest.keys)
+
+
+def test_an_edit_that_only_hides_a_size_when_put_back_is_not_named():
+    old = """
+        import tensorflow as tf
+        def build(batch):
+            x = batch["images"]
+            return tf.layers.conv2d(x, int(open("n").read()), 2)
+        def read():
+            pixels = tf.placeholder(tf.float32, [None, 8, 8, 3])
+            return pixels
+        batch = {"images": read()}
+        build(batch)
+        tf.train.Saver().save(tf.Session(), "m")
+    """
+    locked({"train.py": old, "requirements.txt": FILES["requirements.txt"]})
+    edit("train.py", 'x = batch["images"]', "x = batch")
+    edit("train.py", "\nbuild(batch)", '\nbuild(batch["images"])')
+    edit("train.py", "8, 3]", "8, 1]")
+    assert [found.location.line for found in findings()] == [
+        Path("train.py").read_text().partition("8, 1]")[0].count("\n") + 1
+    ]
+
+
+def test_only_a_module_s_docstring_is_an_edit():
+    text = '"""Usage: {0}"""\ndef build():\n    """Makes {0}."""\n    return 1\n'
+    old, new = (FileVersion("a.py", text.format(word).encode()) for word in ("one", "two"))
+    assert [hunk.location.line for hunk in hunks_between(old, new)] == [1]

@@ -73,10 +73,13 @@ class _Blamer:
         if search.is_refuted:
             return ()
         breaking = search.breaking
-        if len(breaking) > 1 and search.is_complete:
-            return tuple(self._with_share(edit, search.alone[edit], symptoms) for edit in breaking)
+        # Where the trials ran out, an edit answers only for what it was seen to break.
+        if len(breaking) > 1 or (breaking and not search.is_complete):
+            shares = (self._with_share(edit, search.alone[edit], symptoms) for edit in breaking)
+            return (*shares, *_unexplained(search, symptoms))
         if breaking or (search.is_complete and search.has_held):
-            return (self._name((breaking or search.needed)[0], symptoms),)
+            # Of edits that run only together, the one that spells a changed size tells most.
+            return (self._name(max(breaking or search.needed, key=symptoms.has_size), symptoms),)
         weights = {e: symptoms.weight(e[0]) + _LIKELY * (e[0] in self._named) for e in edits}
         likeliest = max(search.needed or edits, key=weights.__getitem__)
         if weights[likeliest] < _LIKELY and not search.needed:
@@ -113,6 +116,15 @@ class _Blamer:
             if old is not None and new is not None and (is_source(path) or _is_text(old + new)):
                 self._hunks[key] += hunks_between(FileVersion(path, old), FileVersion(path, new))
         return self._hunks[key]
+
+
+def _unexplained(search: Search, symptoms: Symptoms) -> Iterator[Culprit]:
+    """The part of a break whose edit the trials did not reach."""
+    faults = (search.alone[edit].fault for edit in search.breaking)
+    explained = {variable.key for fault in faults if fault for variable in fault.variables}
+    places = (each.location for each in symptoms.fault.variables if each.key not in explained)
+    if not search.is_complete and (place := next(filter(None, places), None)):
+        yield Culprit(location=place, change="a further edit has changed the model here")
 
 
 def _is_text(data: bytes) -> bool:

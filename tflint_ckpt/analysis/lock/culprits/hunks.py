@@ -1,6 +1,6 @@
 """The smallest changes between two versions of a file that can each be put back alone.
 
-Comments and layout make none.
+Comments, inner docstrings, layout and the order of definitions make none.
 """
 
 import keyword
@@ -12,8 +12,10 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
+from tflint_ckpt.analysis.lock.culprits.moves import in_order_of
 from tflint_ckpt.analysis.lock.culprits.tokens import NESTING, DiffToken, FileVersion, LogicalLine
 from tflint_ckpt.core.location import Location
+from tflint_ckpt.discovery.sources import is_source
 
 _LONGEST_DIFF = 5_000
 """Items between the first and the last difference. More count as one change."""
@@ -92,9 +94,10 @@ def put_back(hunks: Iterable[Hunk]) -> dict[str, bytes]:
 
 
 def hunks_between(old: FileVersion, new: FileVersion) -> Iterator[Hunk]:
-    meanings = ([(line.indent, line.meaning) for line in file.lines] for file in (old, new))
+    old_lines = in_order_of(new.lines, old.lines) if is_source(new.path) else old.lines
+    meanings = ([(line.indent, line.meaning) for line in side] for side in (old_lines, new.lines))
     for theirs, ours in _differences(*meanings):
-        before, after = old.lines[theirs], new.lines[ours]
+        before, after = old_lines[theirs], new.lines[ours]
         at = new.lines[ours.start - 1].end if ours.start else 0
         i = j = 0
         for next_i, next_j in (*_paired(before, after), (len(before), len(after))):
@@ -148,7 +151,7 @@ def _of_lines(
     after: Sequence[LogicalLine],
     at: int,
 ) -> Hunk:
-    old_text = old.text[before[0].start : before[-1].end] if before else ""
+    old_text = "".join(old.text[line.start : line.end] for line in before)
     start, end = (after[0].start, after[-1].end) if after else (at, at)
     # Lines that are only indented under a new one are not what has changed.
     kept = {line.meaning for line in before} & {line.meaning for line in after}

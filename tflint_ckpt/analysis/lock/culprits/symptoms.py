@@ -74,6 +74,11 @@ class Symptoms:
         )
         return sum(points for points, is_seen in signs if is_seen)
 
+    def has_size(self, edit: Hunks) -> bool:
+        """Whether it removes what a size was, or adds what it is."""
+        words = (hunk.words for hunk in edit)
+        return any(was in old or now in new for old, new in words for was, now in self.sizes)
+
     def ranked(self, edits: Iterable[Hunks]) -> list[Hunks]:
         """The likeliest first, and in each its likeliest hunk."""
         ordered = (tuple(sorted(edit, key=self.weight, reverse=True)) for edit in edits)

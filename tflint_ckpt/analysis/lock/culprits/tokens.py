@@ -82,7 +82,9 @@ class FileVersion:
         is_python, start, depth, tokens = is_source(self.path), 0, 0, list[DiffToken]()
         for found in (_IN_PYTHON if is_python else _IN_DOCUMENT).finditer(self.text):
             if found[0] == "\n" and (depth <= 0 or found.end() == len(self.text)):
-                if tokens:
+                # A module's docstring may declare its flags. Any other is as good as a comment.
+                is_text = len(tokens) == 1 and tokens[0].is_string and tokens[0].start > start
+                if tokens and not (is_python and is_text):
                     yield LogicalLine(start, found.end(), tuple(tokens))
                 start, depth, tokens = found.end(), 0, []
             elif not (is_python and found[0].startswith(("#", "\n", "\\\n"))):

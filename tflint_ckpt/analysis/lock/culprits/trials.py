@@ -9,6 +9,7 @@ from tflint_ckpt.analysis.lock.culprits.hunks import Hunk, Hunks, put_back
 from tflint_ckpt.analysis.lock.readers import reloaded
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.discovery.sources import is_source
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.lock.entries import LockEntry
@@ -110,4 +111,11 @@ class Search:
 
 
 def _holds(check: LockCheck) -> bool:
-    return check.comparison is not None and check.fault is None and check.gap is None
+    """An edit that is put back alone may spoil the code, and so only hide the size that differs."""
+    if check.comparison is None or check.fault or check.gap:
+        return False
+    return not any(
+        before is not None and now is None
+        for new, old in check.comparison.difference.matched
+        for now, before in zip(sizes_of(new.shape) or (), sizes_of(old.shape) or (), strict=False)
+    )
