@@ -120,6 +120,7 @@ def test_a_new_metric_breaks_only_a_restore_that_is_asserted(status, is_reported
                 super().__init__()
                 self.fc = tf.keras.layers.Dense(2)
                 self.score = None
+                self.old = tf.keras.metrics.Mean()
             def call(self, x):
                 return self.fc(x)
         net = Net()
@@ -130,5 +131,5 @@ def test_a_new_metric_breaks_only_a_restore_that_is_asserted(status, is_reported
         "infer.py": f'from net import net\nnet.load_weights("out/m"){status}',
     }
     commit({"requirements.txt": "tensorflow==2.15.0", "net.py": net} | scripts)
-    write(Path(), {"net.py": net.replace("None", "tf.keras.metrics.AUC()")})
+    write(Path(), {"net.py": net.replace("None", "tf.keras.metrics.AUC()").replace("old", "new")})
     assert bool(check(against="main", select=["CKP301"]).diagnostics) is is_reported

@@ -90,6 +90,8 @@ class Variable:
     """A resource variable takes the saved shape silently, where a reference variable raises."""
     random: bool = field(default=False, compare=False)
     """It is known to start with another value in each process."""
+    of_metric: bool = field(default=False, compare=False)
+    """It is a Keras metric's running result, which each epoch resets."""
     guard: Identity | None = None
     """For one that is not certain: what decides whether it exists, and under which key."""
     course: Identity | None = None

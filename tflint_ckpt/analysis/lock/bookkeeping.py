@@ -1,6 +1,5 @@
 """The variables that only keep the books of training, and what a restore loses of the others."""
 
-import re
 from collections.abc import Sequence
 
 from tflint_ckpt.analysis.verdicts import Verdict
@@ -9,12 +8,10 @@ from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.matching.difference import Difference
 
-_OF_METRICS = re.compile(r"(true|false)_(positives|negatives)|total_cm")
-
 
 def is_bookkeeping(variable: Variable) -> bool:
     """As a step, a rate or a metric's state. A frozen table is not."""
-    is_small = variable.shape == () or _OF_METRICS.search(variable.key) is not None
+    is_small = variable.shape == () or variable.of_metric
     return variable.role is Role.COUNTER or (variable.role is Role.OTHER and is_small)
 
 

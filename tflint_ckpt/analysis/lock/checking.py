@@ -61,8 +61,12 @@ class LockComparison:
     def strictly(self) -> Difference:
         """With what the loader would newly skip counted as failing."""
         strict, excused = self.difference.without_skipping(), self.entry.skipped
-        if strict.missing and not self.is_asserted and restores_all(self.difference):
-            excused |= {v.key for v in strict.missing if is_bookkeeping(v)}
+        if strict.missing and not (self.is_asserted or self.difference.fails):
+            # A step that is renamed loses its value. A metric has none worth keeping.
+            is_whole = restores_all(self.difference)
+            excused |= {
+                v.key for v in strict.missing if v.of_metric or (is_whole and is_bookkeeping(v))
+            }
         return replace(
             strict,
             missing=tuple(v for v in strict.missing if v.key not in excused),

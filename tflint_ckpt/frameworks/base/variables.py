@@ -48,6 +48,7 @@ class VariableSpec:
     """None leaves it to be told from the rest."""
     resource: bool = False
     random: bool = False
+    of_metric: bool = False
     partitioned: bool = False
     """Its parts and their slots are saved whole, so one variable stands for them all."""
     shaped_like: Value | None = None
@@ -271,6 +272,7 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
         name_origins=name.origins,
         resource=spec.resource or is_eager,
         random=spec.random,
+        of_metric=spec.of_metric,
         local=GLOBAL not in spec.collections,
         guard=None if name.certain or spec.trainable is None else guard_of(rt, name),
         shape_identity=call if spec.shape is None else None,

@@ -96,7 +96,7 @@ class Metric(KerasLayer):
     def add_own_weight(
         self, rt: Runtime, name: Name | None, spec: VariableSpec, regularized: bool
     ) -> Value:
-        state = replace(spec, trainable=False, role=Role.OTHER, collections=())
+        state = replace(spec, trainable=False, role=Role.OTHER, collections=(), of_metric=True)
         variable = super().add_own_weight(rt, name, state, regularized)
         if isinstance(variable, VariableValue) and is_eager(rt):
             rt.findings.note_metric(variable.serial, variable)

@@ -19,7 +19,7 @@ def in_order_of(new: Sequence[LogicalLine], old: Sequence[LogicalLine]) -> list[
     ours, theirs = list(_statements(new)), list(_statements(old))
     today, before = _defined_once(ours), _defined_once(theirs)
     shared = (name for name in today if name in before)
-    lines = []
+    lines: list[LogicalLine] = []
     for name, head, body in theirs:
         if name in today and name in before:
             _, head, body = before[name := next(shared)]
