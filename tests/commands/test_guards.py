@@ -243,3 +243,25 @@ def test_against_calls_only_the_models_that_use_a_changed_file(monkeypatch):
     edit("8", "9", "zoo/sizes.py")
     assert findings() == [] and called <= {None}
     assert findings(against="main") == ERROR and called - {None} == {"network"}
+
+
+REGISTERED = '\n@keras.saving.register_keras_serializable("zoo")' + BLOCK
+RENAMED = REGISTERED.replace("Block(", "Cell(").replace("units, rate", "units, rate=0, noise")
+
+
+@pytest.mark.parametrize("against", [None, "HEAD"])
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    [
+        ("", WARNING),
+        (RENAMED, WARNING),
+        (RENAMED.replace('"zoo"', '"zoo", name="Block"'), []),
+        (None, WARNING),
+    ],
+    ids=["deleted", "renamed", "registered as before", "file deleted"],
+)
+def test_a_registered_class_is_named_in_its_users_files(new, expected, against):
+    files = library(REGISTERED + STEM)
+    commit(files) if against else locked(files)
+    Path(MODELS).unlink() if new is None else edit(REGISTERED, new)
+    assert findings(against=against) == expected

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tflint_ckpt.analysis.lock.bookkeeping import asserts, is_bookkeeping, restores_all
-from tflint_ckpt.analysis.lock.contracts import whole_loads
+from tflint_ckpt.analysis.lock.contracts import lost_registration, whole_loads
 from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, Culprit, has_the_old_shapes
 from tflint_ckpt.analysis.lock.guards.following import todays_run
+from tflint_ckpt.analysis.lock.guards.names import is_left_out
 from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.locked_runs import name_of, restores_of, saves_of
 from tflint_ckpt.analysis.lock.survey import Survey
@@ -22,6 +23,7 @@ from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.bugs import INTERNAL_ERROR, handle_bug
+from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.diagnostic import Cause, Related
 from tflint_ckpt.core.events import ConfigRead, Matching, Restore, Save, Transfer
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
@@ -140,6 +142,8 @@ def _check_entry(
     if entry.guard:
         if run := todays_run(runner, entry, entries):
             yield from _check_guard(entry, runner, entries, run, releases)
+        else:
+            yield from _check_deletion(entry, runner)
         return
     for key in entry.runs:
         runs = locked_runs(survey, entry, key)
@@ -165,6 +169,22 @@ def _check_guard(
             yield LockCheck(entry, gap=Gap(run.saves[-1].location, "it saves in another format"))
     elif gap := run.stopped or next(new_gaps(entry.inventory, run.graph), None):
         yield LockCheck(entry, gap=gap)
+
+
+def _check_deletion(entry: LockEntry, runner: Runner) -> Iterator[LockCheck]:
+    """Users' files name a registered class. They may bring their own, so nothing is proved."""
+    project, (path, _, name) = runner.project, entry.runs[0].rpartition(":")
+    if project.runs_are_given or is_left_out(project, entry.runs[0]):
+        return
+    if not (registered := lost_registration(project, entry, name)):
+        return
+    run = runner.run(Command(path, name=entry.runs[0], discovered=True, guard=entry.guard))
+    save = Save(location=Location(path), path=entry.checkpoint, inventory=Inventory())
+    help_ = "keep a class that is registered under the old name"
+    diagnosis = Diagnosis(Cause.CONFIG, f"nothing is called `{name}` any more", help_)
+    message = f"load_model will not find `{registered}`"
+    comparison = LockComparison(entry, run, save, compare(Inventory(), Inventory()))
+    yield LockCheck(entry, comparison, Fault(FaultKind.REFUSED, save.location, message, diagnosis))
 
 
 def locked_runs(survey: Survey, entry: LockEntry, key: str) -> list[Run]:

@@ -53,6 +53,13 @@ def contract_in(entry: LockEntry) -> Json:
     return json.loads(entry.contract) if entry.contract else of_classes(entry.classes)
 
 
+def lost_registration(project: Project, entry: LockEntry, name: str) -> str | None:
+    """The name under which a class was registered, if no code can stand in for that class."""
+    found = [each for each in own_names(contract_in(entry)) if each.endswith(f">{name}")]
+    is_kept = not found or _is_in_code(project, rf"""(?:class|def) +{name}\b|["'>]{name}["']""")
+    return None if is_kept else found[0]
+
+
 def config_reads(runs: Sequence[Run]) -> Iterator[tuple[Run, ConfigRead, Restore | None]]:
     """Where they build a model from a saved config, and the restore that fills it."""
     for run in runs:
