@@ -11,7 +11,8 @@ from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.core.inventory import AutoName, Inventory, Naming
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import shape_of
-from tflint_ckpt.repair.remap.plan import CannotRemap, Plan, derived_plan, given_plan
+from tflint_ckpt.repair.remap.by_name import derived_plan, given_plan
+from tflint_ckpt.repair.remap.plan import CannotRemap, Plan
 
 AUTOMATIC = (AutoName(Naming.LAYER, "", Location("model.py")),)
 

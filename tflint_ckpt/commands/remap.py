@@ -10,8 +10,9 @@ from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.discovery.checkpoint_files import is_file_source, is_lock
 from tflint_ckpt.repair.keymap import read_maps
+from tflint_ckpt.repair.remap.by_name import make_plan, require_values
 from tflint_ckpt.repair.remap.output import output_prefix
-from tflint_ckpt.repair.remap.plan import CannotRemap, make_plan, require_values
+from tflint_ckpt.repair.remap.plan import CannotRemap
 from tflint_ckpt.repair.remap.summary import summary
 from tflint_ckpt.repair.remap.writing import write
 from tflint_ckpt.trace.user_python import find_python

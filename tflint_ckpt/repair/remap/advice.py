@@ -25,7 +25,8 @@ from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.settings import read_settings
 from tflint_ckpt.lock.entries import Basis, LockEntry
-from tflint_ckpt.repair.remap.plan import CONVERTIBLE, CannotRemap, Plan, derived_plan, given_plan
+from tflint_ckpt.repair.remap.by_name import CONVERTIBLE, derived_plan, given_plan
+from tflint_ckpt.repair.remap.plan import CannotRemap, Plan
 from tflint_ckpt.restore.causes.evidence import RENAMINGS
 from tflint_ckpt.restore.matching.difference import Difference, compare
 from tflint_ckpt.restore.wording import sorted_keys
