@@ -30,7 +30,16 @@ class TensorFlowPython:
 
 @pytest.fixture(scope="session", params=VARIABLES)
 def tf_python(request: pytest.FixtureRequest) -> TensorFlowPython:
-    version = request.param
+    return _find(request.param)
+
+
+@pytest.fixture(scope="session")
+def tf_pythons() -> dict[str, Path]:
+    """All of them, for a test that takes a file from one version to another."""
+    return {version: _find(version).python for version in VARIABLES}
+
+
+def _find(version: str) -> TensorFlowPython:
     variable = VARIABLES[version]
     if command := os.environ.get(variable):
         python = shutil.which(command)

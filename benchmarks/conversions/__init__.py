@@ -1,0 +1,1 @@
+"""Generated models, saved in one release, converted by `remap`, and loaded in another."""
