@@ -43,11 +43,11 @@ def read_bundle(prefix: str) -> Checkpoint:
             elif not key.startswith("\0") and not key.endswith(_OBJECT_CONFIG):
                 shape, dtype = decode_shape(entry.shape), decode_dtype(entry.dtype)
                 variables.append(stored_variable(key, shape, dtype))
-    sizes = {_shard(prefix, n, shards): size for n, size in shard_sizes.items()}
+    sizes = {shard_path(prefix, n, shards): size for n, size in shard_sizes.items()}
     if graph is not None:
         # The graph lies in a data shard. Without it, the index still lists everything.
         with suppress(UsageError):
-            shard = _shard(prefix, graph.shard_id, shards)
+            shard = shard_path(prefix, graph.shard_id, shards)
             with reading(shard) as file:
                 variables = with_paths(variables, _string_at(file, graph.offset, graph.size))
     return Checkpoint(
@@ -59,7 +59,7 @@ def read_bundle(prefix: str) -> Checkpoint:
     )
 
 
-def _shard(prefix: str, number: int, count: int) -> str:
+def shard_path(prefix: str, number: int, count: int) -> str:
     return f"{prefix}.data-{number:05}-of-{count:05}"
 
 

@@ -15,16 +15,21 @@ from tflint_ckpt.checkpoints.unreadable import corrupt
 _SCHEMA = {
     "Dim": ("int64 size 1",),
     "TensorShape": ("*Dim dim 2", "bool unknown_rank 3"),
-    "BundleHeader": ("int32 num_shards 1",),
+    "BundleHeader": ("int32 num_shards 1", "int32 endianness 2", "Versions version 3"),
+    "Versions": ("int32 producer 1",),
+    "Extent": ("int64 start 1", "*int64 length 2"),
+    "TensorSlice": ("*Extent extent 1",),
     "BundleEntry": (
         "DataType dtype 1",
         "TensorShape shape 2",
         "int32 shard_id 3",
         "int64 offset 4",
         "int64 size 5",
+        "fixed32 crc32c 6",
+        "*TensorSlice slices 7",
     ),
     "ObjectReference": ("int32 node_id 1", "bytes local_name 2"),
-    "SerializedTensor": ("bytes checkpoint_key 3",),
+    "SerializedTensor": ("bytes name 1", "bytes full_name 2", "bytes checkpoint_key 3"),
     "SlotReference": (
         "int32 original_variable_node_id 1",
         "bytes slot_name 2",
@@ -44,7 +49,19 @@ _SCHEMA = {
     "SignatureEntry": ("bytes key 1", "SignatureDef value 2"),
     "ServedGraph": ("*SignatureEntry signature_def 5", "bytes object_graph_def 7"),
     "SavedModel": ("*ServedGraph meta_graphs 2",),
-    "SavedSliceMeta": ("bytes name 1", "TensorShape shape 2", "DataType type 3"),
+    "SavedSliceMeta": (
+        "bytes name 1",
+        "TensorShape shape 2",
+        "DataType type 3",
+        "*TensorSlice slice 4",
+    ),
+    "StoredTensor": (
+        "*int32 int_val 7",
+        "*bytes string_val 8",
+        "*int64 int64_val 10",
+        "*bool bool_val 11",
+        "*int32 half_val 13",
+    ),
     "SavedTensorSliceMeta": ("*SavedSliceMeta tensor 1",),
     "SavedTensorSlices": ("SavedTensorSliceMeta meta 1",),
     "CheckpointState": ("bytes model_checkpoint_path 1", "*bytes all_model_checkpoint_paths 2"),
@@ -73,6 +90,11 @@ def parse(kind: str, data: bytes) -> Any:
     except DecodeError as error:
         raise corrupt(f"a {kind} record does not decode") from error
     return message
+
+
+def serialize(kind: str, **fields: object) -> bytes:
+    """A field that is a message is given as a dictionary."""
+    return bytes(_classes()[kind](**fields).SerializeToString())
 
 
 def parse_text(kind: str, data: bytes) -> Any:

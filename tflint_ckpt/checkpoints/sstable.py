@@ -10,8 +10,8 @@ from typing import BinaryIO, NamedTuple
 
 from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt
 
-_MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
-_FOOTER_SIZE = 48
+MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
+FOOTER_SIZE = 48
 _TRAILER_SIZE = 5
 _PLAIN, _SNAPPY = 0, 1
 
@@ -22,6 +22,7 @@ _MAX_KEY_SIZE = 4096
 _MAX_FIRST_BLOCK = 16 * 2**20
 # Snappy's densest element spends three bytes on a copy of 64.
 _MAX_SNAPPY_RATIO = 22
+_SUMMED_AT_ONCE = 2**20
 
 
 class _Handle(NamedTuple):
@@ -29,12 +30,12 @@ class _Handle(NamedTuple):
     size: int
 
 
-class _Cursor:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
+class ByteCursor:
+    def __init__(self, data: bytes | memoryview) -> None:
+        self._data = memoryview(data)
         self.position = 0
 
-    def take(self, size: int) -> bytes:
+    def take(self, size: int) -> memoryview:
         start, self.position = self.position, self.position + size
         if self.position > len(self._data):
             raise corrupt("an entry runs past the end of its block")
@@ -54,10 +55,10 @@ class _Cursor:
 
 
 def is_table(file: BinaryIO) -> bool:
-    if file.seek(0, os.SEEK_END) < _FOOTER_SIZE:
+    if file.seek(0, os.SEEK_END) < FOOTER_SIZE:
         return False
-    file.seek(-len(_MAGIC), os.SEEK_END)
-    return file.read() == _MAGIC
+    file.seek(-len(MAGIC), os.SEEK_END)
+    return file.read() == MAGIC
 
 
 class SSTable:
@@ -69,8 +70,8 @@ class SSTable:
         self._file = file
         self._bytes_left = _MAX_BYTES
         self._entries_left = _MAX_ENTRIES
-        self._end = file.seek(-_FOOTER_SIZE, os.SEEK_END)
-        footer = _Cursor(file.read(_FOOTER_SIZE))
+        self._end = file.seek(-FOOTER_SIZE, os.SEEK_END)
+        footer = ByteCursor(file.read(FOOTER_SIZE))
         footer.handle()  # The metaindex, which TensorFlow leaves empty.
         self._index = footer.handle()
 
@@ -81,7 +82,18 @@ class SSTable:
                 if previous is not None and key <= previous:
                     raise corrupt("its keys are out of order")
                 previous = key
-                yield key, value
+                yield key, bytes(value)
+
+    def find(self, key: bytes) -> memoryview:
+        """A value that may be as large as the file allows, without a copy. Empty if it is absent."""
+        self._bytes_left += (_MAX_SNAPPY_RATIO + 1) * self._end
+        for last, handle in self._entries(self._index):
+            if key <= last:
+                for found, value in self._entries(ByteCursor(handle).handle()):
+                    if found == key:
+                        return value
+                break
+        return memoryview(b"")
 
     def header(self) -> bytes:
         """The value of the empty key, where both kinds of checkpoint describe themselves."""
@@ -89,33 +101,33 @@ class SSTable:
         if handle is not None:
             key, value = self._first_entry(handle)
             if not key:
-                return value
+                return bytes(value)
         raise Unreadable("is a table without a checkpoint's header")
 
-    def _first_entry(self, handle: _Handle) -> tuple[bytes, bytes]:
+    def _first_entry(self, handle: _Handle) -> tuple[bytes, memoryview]:
         # A V1 header shares its block with a tensor of any size, and the checksum covers both.
         # Such a block goes unverified, so that the tensor goes unread.
         if handle.size > _MAX_FIRST_BLOCK and self._read(sum(handle), 1)[0] == _PLAIN:
-            return self._entry(_Cursor(self._read(handle.offset, _MAX_FIRST_BLOCK)), b"")
+            return self._entry(ByteCursor(self._read(handle.offset, _MAX_FIRST_BLOCK)), b"")
         for entry in self._entries(handle):
             return entry
         raise corrupt("its first block is empty")
 
     def _handles(self) -> Iterator[_Handle]:
-        return (_Cursor(value).handle() for _, value in self._entries(self._index))
+        return (ByteCursor(value).handle() for _, value in self._entries(self._index))
 
-    def _entries(self, handle: _Handle) -> Iterator[tuple[bytes, bytes]]:
+    def _entries(self, handle: _Handle) -> Iterator[tuple[bytes, memoryview]]:
         block = self._block(handle)
         # A block ends with restart offsets and their count, which only a search needs.
         end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)
         if end < 0:
             raise corrupt("a block is shorter than it says")
-        cursor, key = _Cursor(block[:end]), b""
+        cursor, key = ByteCursor(block[:end]), b""
         while cursor.position < end:
             key, value = self._entry(cursor, key)
             yield key, value
 
-    def _entry(self, cursor: _Cursor, previous: bytes) -> tuple[bytes, bytes]:
+    def _entry(self, cursor: ByteCursor, previous: bytes) -> tuple[bytes, memoryview]:
         shared, unshared, size = cursor.varint(), cursor.varint(), cursor.varint()
         if shared > len(previous):
             raise corrupt("a key shares more than the key before it holds")
@@ -125,9 +137,9 @@ class SSTable:
         self._spend(shared)
         return previous[:shared] + cursor.take(unshared), cursor.take(size)
 
-    def _block(self, handle: _Handle) -> bytes:
-        data = self._read(handle.offset, handle.size + _TRAILER_SIZE)
-        if _checksum(data[:-4]) != int.from_bytes(data[-4:], "little"):
+    def _block(self, handle: _Handle) -> memoryview:
+        data = memoryview(self._read(handle.offset, handle.size + _TRAILER_SIZE))
+        if Checksum(data[:-4]).masked != int.from_bytes(data[-4:], "little"):
             raise corrupt("a block's checksum does not match")
         block, compression = data[: handle.size], data[handle.size]
         if compression == _PLAIN:
@@ -136,15 +148,15 @@ class SSTable:
             return self._decompress(block)
         raise corrupt(f"a block has the unknown compression {compression}")
 
-    def _decompress(self, block: bytes) -> bytes:
+    def _decompress(self, block: memoryview) -> memoryview:
         import cramjam
 
-        size = _Cursor(block).varint()
+        size = ByteCursor(block).varint()
         if size > _MAX_SNAPPY_RATIO * len(block):
             raise corrupt("a compressed block claims more than it can hold")
         self._spend(size)
         try:
-            return bytes(cramjam.snappy.decompress_raw(block))
+            return memoryview(bytes(cramjam.snappy.decompress_raw(bytes(block))))
         except cramjam.DecompressionError as error:
             raise corrupt("a compressed block does not unpack") from error
 
@@ -164,9 +176,25 @@ class SSTable:
             raise corrupt("its index is larger than that of any real checkpoint")
 
 
-def _checksum(data: bytes) -> int:
-    """CRC-32C, rotated and offset as LevelDB stores it."""
-    import google_crc32c
+class Checksum:
+    """CRC-32C."""
 
-    crc: int = google_crc32c.value(data)
-    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+    def __init__(self, data: bytes | memoryview = b"") -> None:
+        self._crc = 0
+        self.add(data)
+
+    def add(self, data: bytes | memoryview) -> None:
+        import google_crc32c
+
+        # The library takes no view.
+        for start in range(0, len(data), _SUMMED_AT_ONCE):
+            piece = bytes(data[start : start + _SUMMED_AT_ONCE])
+            self._crc = google_crc32c.extend(self._crc, piece)
+
+    @property
+    def masked(self) -> int:
+        """Rotated and offset, as LevelDB stores it."""
+        return ((self._crc >> 15 | self._crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+    def __bytes__(self) -> bytes:
+        return self.masked.to_bytes(4, "little")

@@ -7,6 +7,9 @@ from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.exports import StoredSignature
 from tflint_ckpt.core.inventory import Inventory
 
+ARCHIVED_WEIGHTS = "model.weights.h5"
+"""The member of a `.keras` archive that holds its values."""
+
 
 class Format(Enum):
     BUNDLE = "checkpoint"

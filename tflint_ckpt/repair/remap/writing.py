@@ -1,98 +1,85 @@
-"""Carrying out a plan in the user's TensorFlow."""
+"""Writing values to a new checkpoint of any format, one at a time and without TensorFlow."""
 
-import json
-import math
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tflint_ckpt.checkpoints.bundle import read_bundle
+import numpy as np
+
+from tflint_ckpt.checkpoints.arrays import Array, dtype_name
+from tflint_ckpt.core.checkpoint import Format
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.repair.remap.output import DRAFT_NAME, drafting
-from tflint_ckpt.repair.remap.plan import Copy, Plan
-from tflint_ckpt.restore.matching.difference import compare
-from tflint_ckpt.trace.process import supervise, tail
-from tflint_ckpt.trace.user_python import NO_TENSORFLOW
-
-_WRITER = Path(__file__).with_name("writer.py")
-_SHARD_BYTES = 64 * 2**20
-_STRING_BYTES = 2**10
-"""A guess, since only a shape says how large a tensor is."""
+from tflint_ckpt.core.host import doing
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.shape import format_shape, shape_of, sizes_of
+from tflint_ckpt.repair.remap.formats.bundle import bundle_writer
+from tflint_ckpt.repair.remap.formats.hdf5 import archive_writer, legacy_writer, weights_writer
+from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
+from tflint_ckpt.repair.remap.output import drafting
 
 
-def write(plan: Plan, source: str, prefix: Path, python: str) -> None:
+def write(
+    output: Path,
+    format: Format,
+    outline: Outline,
+    tensors: Iterable[tuple[str, Array]],
+    documents: Mapping[str, bytes] = {},
+) -> None:
+    """Make `output` appear whole, or not at all. `documents` are further members of a `.keras`.
+
+    A tensor may be any view, and is cast slab by slab to the dtype that the outline has for its key.
+    A key that the outline lacks is written as it comes. Keras matches an `.h5` file by position, so
+    its tensors must come in the order of the restoring code's inventory.
+    """
+    variables = {w.variable.key: w.variable for owner in outline.walk() for w in owner.weights}
+    written = set[str]()
     try:
-        with drafting(prefix) as draft:
-            _run_writer(plan, Path(source).absolute(), draft, python)
-            written = read_bundle(str(draft / DRAFT_NAME))
-            if written.notes or compare(plan.inventory, written.inventory).fails:
-                raise UsageError("nothing was written: TensorFlow's result is not what was planned")
+        with (
+            doing(lambda: f"writing {output.name}, {len(written)} tensors done"),
+            drafting(output, format) as draft,
+            _writer(draft, format, outline, documents) as add,
+        ):
+            for key, array in tensors:
+                if key in written:
+                    raise UsageError(f"two values have the key {key}")
+                add(_outgoing(variables.get(key) or Variable(key, None, None), np.asarray(array)))
+                written.add(key)
+                # It would otherwise live until the next one has been read.
+                del array
     except OSError as error:
-        raise UsageError(f"cannot write {prefix}: {error.strerror}") from error
+        cause = os.strerror(error.errno) if error.errno else error
+        raise UsageError(f"cannot write {output}: {cause}") from error
+    except MemoryError as error:
+        raise UsageError("nothing was written: a tensor does not fit in memory") from error
+    except UsageError as error:
+        # A refusal keeps its type, and so its lines.
+        error.args = (f"nothing was written: {error}",)
+        raise
 
 
-def _run_writer(plan: Plan, source: Path, draft: Path, python: str) -> None:
-    shards = _shards(plan.copies)
-    request, log = draft / "request", draft / "log"
-    fields = {
-        # TensorFlow reads a path as a pattern, so the folder's name is kept out of it.
-        "source": os.path.join(os.curdir, source.name),
-        "draft": str(draft),
-        "prefix": str(draft / DRAFT_NAME),
-        "shards": [list(map(_instruction, shard)) for shard in shards],
-    }
-    request.write_text(json.dumps(fields))
-
-    def status() -> str:
-        started = {name.partition(".")[0] for name in os.listdir(draft) if ".data-" in name}
-        if DRAFT_NAME in started:
-            return "merging the shards"
-        return (
-            f"writing shard {len(started)} of {len(shards)}" if started else "starting TensorFlow"
-        )
-
-    words = [python, str(_WRITER), str(request)]
-    try:
-        code = supervise(words, source.parent, os.environ, log, None, status)
-    except OSError as error:
-        raise UsageError(f"cannot run {python}: {error.strerror}") from error
-    if not code:
-        return
-    cause = tail(log).rpartition("\n")[2]
-    if code < 0:
-        cause = f"{python} was killed by signal {-code}"
-    elif NO_TENSORFLOW.fullmatch(cause):
-        cause = f"it takes TensorFlow, which {python} lacks; name another with --python"
-    raise UsageError(f"nothing was written: {cause or f'{python} exited with {code}'}")
+def _writer(
+    draft: Path, format: Format, outline: Outline, documents: Mapping[str, bytes]
+) -> AbstractContextManager[Callable[[OutgoingTensor], None]]:
+    if format is Format.KERAS_WEIGHTS:
+        return weights_writer(draft, outline)
+    if format is Format.KERAS_ARCHIVE:
+        return archive_writer(draft, outline, documents)
+    if format is Format.KERAS_H5:
+        return legacy_writer(draft)
+    return bundle_writer(draft, has_objects=format in (Format.OBJECT_GRAPH, Format.SAVED_MODEL))
 
 
-def _instruction(copy: Copy) -> dict[str, str | None]:
-    complaint = f"{copy.dtype} cannot hold the value of {copy.source.key}"
-    return {
-        "saved_key": copy.source.key,
-        "saved_dtype": copy.source.dtype,
-        "key": copy.key,
-        "dtype": copy.dtype,
-        "check": None if copy.is_sure else complaint,
-    }
-
-
-def _shards(copies: Iterable[Copy]) -> list[list[Copy]]:
-    """The writer holds one of these in memory at a time."""
-    shards, room = list[list[Copy]](), 0
-    for copy in copies:
-        size = _size(copy)
-        if not shards or size > room:
-            shards.append([])
-            room = _SHARD_BYTES
-        shards[-1].append(copy)
-        room -= size
-    return shards
-
-
-def _size(copy: Copy) -> int:
-    bits = re.search(r"\d+", copy.dtype or "")
-    each = _STRING_BYTES if copy.dtype == "string" else math.ceil(int(bits[0]) / 8) if bits else 1
-    return each * math.prod(size or 0 for size in sizes_of(copy.source.shape) or ())
+def _outgoing(variable: Variable, array: Array) -> OutgoingTensor:
+    sizes = sizes_of(variable.shape)
+    if sizes is not None and (
+        len(sizes) != array.ndim
+        or any(size not in (None, actual) for size, actual in zip(sizes, array.shape, strict=True))
+    ):
+        shapes = format_shape(variable.shape), format_shape(shape_of(array.shape))
+        raise UsageError(f"{variable.key} has the shape {shapes[0]}, and its value {shapes[1]}")
+    tensor = OutgoingTensor(variable, array, variable.dtype or dtype_name(array))
+    if tensor.is_text != (tensor.dtype in ("string", "variant")):
+        raise UsageError(f"{tensor.dtype} cannot hold the value of {variable.key}")
+    return tensor

@@ -1,0 +1,1 @@
+"""A writer for each format of the output. None makes a second copy of a tensor."""
