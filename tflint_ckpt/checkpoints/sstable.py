@@ -85,7 +85,7 @@ class SSTable:
                 yield key, bytes(value)
 
     def find(self, key: bytes) -> memoryview:
-        """A value that may be as large as the file allows, without a copy. Empty if it is absent."""
+        """A value of any size, without a copy. Empty if it is absent."""
         self._bytes_left += (_MAX_SNAPPY_RATIO + 1) * self._end
         for last, handle in self._entries(self._index):
             if key <= last:

@@ -26,11 +26,7 @@ from tflint_ckpt.core.options import Options
     help="Old keys to new keys, as JSON. Default: derive them.",
 )
 @click.option("--dry-run", is_flag=True, help="Print the plan, and write nothing.")
-@shared.single(
-    "--python",
-    metavar="PYTHON",
-    help="The interpreter or environment whose TensorFlow writes. Default: the active one.",
-)
+@shared.python
 @shared.analysis
 def remap(
     saved: str,
@@ -38,7 +34,6 @@ def remap(
     output: str,
     key_map: str | None,
     dry_run: bool,
-    python: str | None,
     **options: Any,
 ) -> None:
     """Write a copy of a checkpoint that fits other code.
@@ -54,7 +49,6 @@ def remap(
         Options(**options),
         output=output,
         key_map=key_map,
-        python=python,
         dry_run=dry_run,
         show=console.show_lines,
     )

@@ -1,7 +1,7 @@
 """Writing values to a new checkpoint of any format, one at a time and without TensorFlow."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from tflint_ckpt.repair.remap.formats.bundle import bundle_writer
 from tflint_ckpt.repair.remap.formats.hdf5 import archive_writer, legacy_writer, weights_writer
 from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
 from tflint_ckpt.repair.remap.output import drafting
+from tflint_ckpt.repair.remap.plan import Copy
 
 
 def write(
@@ -29,7 +30,7 @@ def write(
 ) -> None:
     """Make `output` appear whole, or not at all. `documents` are further members of a `.keras`.
 
-    A tensor may be any view, and is cast slab by slab to the dtype that the outline has for its key.
+    A tensor may be any view, and is cast slab by slab to the outline's dtype for its key.
     A key that the outline lacks is written as it comes. Keras matches an `.h5` file by position, so
     its tensors must come in the order of the restoring code's inventory.
     """
@@ -57,6 +58,13 @@ def write(
         # A refusal keeps its type, and so its lines.
         error.args = (f"nothing was written: {error}",)
         raise
+
+
+def tensors_of(copies: Iterable[Copy], read: Callable[[str], Array]) -> Iterator[tuple[str, Array]]:
+    """What `write` takes. No array is kept, and none is cast here, which would copy it whole."""
+    for copy in copies:
+        arrays = (read(source.key) for source in copy.sources)
+        yield copy.key, copy.make(*arrays) if copy.make else read(copy.source.key)
 
 
 def _writer(

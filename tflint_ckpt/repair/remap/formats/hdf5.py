@@ -15,6 +15,7 @@ import numpy as np
 from tflint_ckpt.checkpoints.arrays import numpy_dtype
 from tflint_ckpt.core.checkpoint import ARCHIVED_WEIGHTS
 from tflint_ckpt.core.outline import Outline
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
 
 Add = Callable[[OutgoingTensor], None]
@@ -30,9 +31,9 @@ def weights_writer(path: Path, outline: Outline) -> Iterator[Add]:
         # Keras 2 and the first releases of Keras 3 open it even if the model has no weight itself.
         root.create_group("vars")
         for owner in outline.walk():
-            if owner.kind not in _CONTAINERS and owner.place.isprintable():
+            if owner.kind not in _CONTAINERS and HOLE not in owner.place:
                 group = root.require_group(f"{owner.place}/vars")
-                if owner.name and owner.name.isprintable():
+                if owner.name and HOLE not in owner.name:
                     group.attrs["name"] = owner.name
         yield lambda tensor: _add_dataset(root, tensor)
 
