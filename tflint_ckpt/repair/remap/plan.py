@@ -40,6 +40,8 @@ class Copy:
     """What `make` does, in a few words."""
     evidence: str = ""
     """Why these are its sources."""
+    caveats: tuple[str, ...] = ()
+    """Sentences for the plan, on what is assumed or may change the outputs."""
 
     @property
     def source(self) -> Variable:

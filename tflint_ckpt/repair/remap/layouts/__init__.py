@@ -1,0 +1,8 @@
+"""How the weights of a new layer are made from those of the saved layer that it is paired with."""
+
+from tflint_ckpt.repair.remap.layouts.fresh import fresh_copy, is_transient
+from tflint_ckpt.repair.remap.layouts.layers import copies, may_pair
+from tflint_ckpt.repair.remap.layouts.optimizers import optimizer_copies
+from tflint_ckpt.repair.remap.layouts.parts import is_one_layer
+
+__all__ = ["copies", "fresh_copy", "is_one_layer", "is_transient", "may_pair", "optimizer_copies"]
