@@ -6,7 +6,7 @@ from dataclasses import replace
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.repair.remap.layouts import names, recurrent, settings
 from tflint_ckpt.repair.remap.layouts.parts import Part, paired_parts
-from tflint_ckpt.repair.remap.layouts.weights import same_layout
+from tflint_ckpt.repair.remap.layouts.weights import have_same_weights, same_layout
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 
 
@@ -32,7 +32,7 @@ def _are_alike(old: Part, new: Part) -> bool:
         return False
     if "recurrent_kernel" in new.by_name and new.family and "" not in old.by_name:
         return recurrent.is_same_size(old, new)
-    return any(copy.sources for copy in list(same_layout(old, new)))
+    return have_same_weights(old, new)
 
 
 def _are_related(old: Part, new: Part) -> bool:

@@ -1,12 +1,14 @@
 """Which saved weight of a part is which new one, where their layouts agree."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.outline import HeldWeight
-from tflint_ckpt.core.shape import conflict, is_known
+from tflint_ckpt.core.shape import conflict, is_known, sizes_of
 from tflint_ckpt.repair.remap.layouts import names
 from tflint_ckpt.repair.remap.layouts.arrays import constant, copy_of, reshaped, sizes
 from tflint_ckpt.repair.remap.layouts.parts import Part
@@ -19,31 +21,69 @@ _FOR_TRAINING = re.compile(r"renorm_.*|moving_stddev|biased|local_step")
 Likeness = Callable[[HeldWeight, HeldWeight], bool]
 
 
+class _Pairs(NamedTuple):
+    found: list[tuple[Variable, Variable]]
+    unused: list[HeldWeight]
+    """Saved, and needed to predict."""
+    unfilled: list[HeldWeight]
+
+
 def same_layout(old: Part, new: Part) -> Iterator[Copy]:
     """A new weight that has no source gets no copy."""
-    is_plain = bool(new.owner.kind) and not new.owner.is_custom
-    if not any(map(names.own_name, old.weights)) and _are_listed_alike(old, new):
+    if _are_listed_alike(old, new):
         yield from _by_position(old, new)
         return
-    saved, wanted = list(old.weights), list(new.weights)
+    found, unused, unfilled = _paired(old, new)
+    if rivals := [a for a in unused if any(_could_be(new.family, a, b) for b in unfilled)]:
+        raise _undecided(each.variable for each in rivals)
+    if unused and new.family:
+        raise CannotRemap(
+            f"{new.title} has no place for the saved {some(e.variable.key for e in unused)}; "
+            "build the layer as it was saved"
+        )
+    for saved, wanted in found:
+        if new.family and _broadcast_alike(saved, wanted):
+            yield reshaped(wanted, saved, sizes(wanted))
+        else:
+            yield copy_of(wanted, saved)
+    yield from filter(None, (_neutral(old, new, weight) for weight in unfilled))
+
+
+def have_same_weights(old: Part, new: Part) -> bool:
+    """Also where two of the user's weights have new names, and could be either."""
+    if _are_listed_alike(old, new):
+        return True
+    found, unused, unfilled = _paired(old, new)
+    unfilled = [weight for weight in unfilled if not _neutral(old, new, weight)]
+    if any(
+        conflict(a.shape, b.shape) and not (new.family and _broadcast_alike(a, b)) for a, b in found
+    ):
+        return False
+    if not (unused or unfilled):
+        return bool(found)
+    shapes = [
+        Counter(sizes_of(each.variable.shape) for each in side) for side in (unused, unfilled)
+    ]
+    is_renamed = names.PURPOSES.isdisjoint(map(names.own_name, (*unused, *unfilled)))
+    return shapes[0] == shapes[1] and is_renamed and not (old.family or new.family)
+
+
+def _paired(old: Part, new: Part) -> _Pairs:
+    found, saved, wanted = [], list(old.weights), list(new.weights)
     for alike in _likenesses(old, new):
         for source, weight in _only_pairs(saved, wanted, alike):
             saved.remove(source)
             wanted.remove(weight)
-            yield _fitted(weight.variable, source.variable, may_reshape=is_plain)
-    rivals = [s for s in saved if any(_could_be(new.family, s, each) for each in wanted)]
-    if rivals:
-        raise CannotRemap(
-            f"only their order tells {some(each.variable.key for each in rivals)} apart; "
-            "pass --map to say which weight is which"
-        )
-    lost = [each for each in saved if not _FOR_TRAINING.fullmatch(names.own_name(each))]
-    if lost and is_plain and new.family:
-        raise CannotRemap(
-            f"{new.title} has no place for the saved {some(e.variable.key for e in lost)}; "
-            "build the layer as it was saved"
-        )
-    yield from _neutral(old, new, wanted)
+            found.append((source.variable, weight.variable))
+    needed = [each for each in saved if not _FOR_TRAINING.fullmatch(names.own_name(each))]
+    return _Pairs(found, needed, wanted)
+
+
+def _undecided(saved: Iterable[Variable]) -> CannotRemap:
+    return CannotRemap(
+        f"only their order tells {some(each.key for each in saved)} apart; "
+        "pass --map to say which weight is which"
+    )
 
 
 def _likenesses(old: Part, new: Part) -> Iterator[Likeness]:
@@ -92,45 +132,41 @@ def _listed(part: Part) -> list[Variable]:
 
 
 def _are_listed_alike(old: Part, new: Part) -> bool:
-    saved, wanted = _listed(old), _listed(new)
-    return len(saved) == len(wanted) and not any(
-        conflict(a.shape, b.shape) for a, b in zip(saved, wanted, strict=True)
-    )
+    """Whether the file has no names for them, and the same shapes in the same places."""
+    if any(map(names.own_name, old.weights)) or len(old.weights) != len(new.weights):
+        return False
+    pairs = zip(_listed(old), _listed(new), strict=True)
+    return bool(old.weights) and not any(conflict(a.shape, b.shape) for a, b in pairs)
 
 
 def _by_position(old: Part, new: Part) -> Iterator[Copy]:
     saved = _listed(old)
-    shapes = [sizes(variable) for variable in saved]
-    may_swap = len(set(shapes)) < len(shapes)
-    is_keras = all("vars/" in each.key or each.key.endswith(":0") for each in saved)
-    if may_swap and not is_keras:
-        raise CannotRemap(
-            f"only their order tells {some(each.key for each in saved)} apart; "
-            "pass --map to say which weight is which"
-        )
-    is_open = may_swap and not new.family
-    caveat = f"{new.title} is taken to make its weights in the order in which they were saved."
+    may_swap = len({sizes(variable) for variable in saved}) < len(saved)
+    if may_swap and not all("vars/" in each.key or each.key.endswith(":0") for each in saved):
+        raise _undecided(saved)
+    caveats = []
+    if may_swap and not new.family:
+        caveats.append(f"{new.title} is taken to make its weights in the order of the saved ones.")
+    if new.family in names.NORMS and len({"gamma", "beta"} & new.by_name.keys()) == 1:
+        caveats.append(f"{new.title} is taken to have been saved with its `center` and `scale`.")
     for source, wanted in zip(saved, _listed(new), strict=True):
-        yield replace(copy_of(wanted, source), caveats=(caveat,) * is_open)
+        yield replace(copy_of(wanted, source), caveats=tuple(caveats))
 
 
-def _fitted(wanted: Variable, saved: Variable, *, may_reshape: bool) -> Copy:
-    """A vector that was saved as `[1, n]`, or is wanted so, broadcasts alike."""
-    if may_reshape and is_known(wanted.shape) and conflict(wanted.shape, saved.shape):
-        ours, theirs = sizes(wanted), sizes(saved)
-        if {*ours[:-1], *theirs[:-1]} <= {1} and (ours or (1,))[-1] == (theirs or (1,))[-1]:
-            return reshaped(wanted, saved, ours)
-    return copy_of(wanted, saved)
+def _broadcast_alike(saved: Variable, wanted: Variable) -> bool:
+    """Whether they differ only as `[1, n]` does from `[n]`."""
+    if not (is_known(wanted.shape) and conflict(wanted.shape, saved.shape)):
+        return False
+    ours, theirs = (1, *sizes(wanted)), (1, *sizes(saved))
+    return {*ours[:-1], *theirs[:-1]} == {1} and ours[-1] == theirs[-1]
 
 
-def _neutral(old: Part, new: Part, wanted: list[HeldWeight]) -> Iterator[Copy]:
+def _neutral(old: Part, new: Part, weight: HeldWeight) -> Copy | None:
     """slim's batch norm has no gamma by default, and Keras's has."""
-    mean = old.by_name.get("moving_mean")
+    name, mean = names.own_name(weight), old.by_name.get("moving_mean")
     # Only a name-based file has keys that end in the bare name.
-    is_slim = mean is not None and mean.variable.key.endswith("moving_mean")
-    for weight in wanted:
-        name = names.name_in(new.family, names.own_name(weight))
-        if mean and is_slim and name == "gamma":
-            yield constant(weight.variable, 1, sizes(mean.variable), "ones: it was not scaled")
-        elif new.family == "Normalization" and name == "count":
-            yield constant(weight.variable, 0, (), "zero: only `adapt` reads it")
+    if name == "gamma" and mean and mean.variable.key.endswith("moving_mean"):
+        return constant(weight.variable, 1, sizes(mean.variable), "ones, as it was not scaled")
+    if name == "count" and new.family == "Normalization":
+        return constant(weight.variable, 0, (), "zero, as only `adapt` reads it")
+    return None
