@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.object_graph import with_paths
@@ -57,6 +57,25 @@ def read_bundle(prefix: str) -> Checkpoint:
         by_name=graph is None,
         notes=tuple(_shard_notes(sizes)),
     )
+
+
+def read_objects(prefix: str) -> tuple[Any, dict[str, bytes]]:
+    """The nodes of the object graph, and by key the configs that TensorFlow 1.13 to 2.0 store."""
+    with reading(f"{prefix}.index") as file:
+        table = SSTable(file)
+        shards = parse("BundleHeader", table.header()).num_shards
+        entries = {
+            key: parse("BundleEntry", value)
+            for name, value in table
+            if (key := decode_name(name)) == _OBJECT_GRAPH or key.endswith(_OBJECT_CONFIG)
+        }
+    strings, nodes = {}, ()
+    for key, entry in entries.items():
+        with reading(shard_path(prefix, entry.shard_id, shards)) as file:
+            strings[key] = _string_at(file, entry.offset, entry.size)
+            if key == _OBJECT_GRAPH:
+                nodes = parse("ObjectGraph", strings.pop(key)).nodes
+    return nodes, strings
 
 
 def shard_path(prefix: str, number: int, count: int) -> str:

@@ -5,7 +5,7 @@ import re
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tflint_ckpt.cache import observed
 from tflint_ckpt.checkpoints.tensors import stored_variable
@@ -20,6 +20,31 @@ ZIP_SIGNATURE = b"PK\x03\x04"
 
 _WALKER = Path(__file__).with_name("hdf5_walker.py")
 _TIMEOUT = 20
+
+
+class Structure(NamedTuple):
+    """What a Keras file holds beside the model's weights."""
+
+    layers: list[str]
+    """The top layers of an `.h5` file in order, those without weights too."""
+    optimizer: list[Variable]
+    """The state in an `.h5` file, in order."""
+    backend: str
+    objects: dict[str, str]
+    """In a file by path, the group of each object, and its name if that is stored."""
+    assets: list[str]
+
+
+def read_structure(checkpoint: Checkpoint) -> Structure:
+    container = "archive" if checkpoint.format is Format.KERAS_ARCHIVE else "file"
+    with reading(checkpoint.path):
+        found = _walk(checkpoint.path, container, "structure")
+    state = [_stored(*each) for each in found["optimizer"]]
+    return Structure(**found | {"optimizer": state})
+
+
+def _stored(key: str, sizes: list[int] | None, dtype: str | None) -> Variable:
+    return stored_variable(key, None if sizes is None else shape_of(sizes), dtype)
 
 
 def read_hdf5(path: str) -> Checkpoint:
@@ -42,7 +67,7 @@ def read_archive(path: str) -> Checkpoint:
 
 def _checkpoint(path: str, kind: Format, found: Any) -> Checkpoint:
     stored = {
-        key: stored_variable(key, None if sizes is None else shape_of(sizes), dtype)
+        key: _stored(key, sizes, dtype)
         for key, sizes, dtype in sorted(found["datasets"], key=lambda each: _natural(each[0]))
     }
     if kind is Format.KERAS_H5:
@@ -68,12 +93,12 @@ def _natural(key: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(9), key)
 
 
-def _walk(path: str, container: str) -> Any:
+def _walk(path: str, container: str, question: str = "weights") -> Any:
     """The HDF5 library crashes or spins on some damaged files, so it gets a process of its own."""
     import subprocess
 
     # Run by path, because `-m` would let modules in the user's folder stand in for ours.
-    command = [sys.executable, str(_WALKER), container, path]
+    command = [sys.executable, str(_WALKER), container, path, question]
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT, check=True

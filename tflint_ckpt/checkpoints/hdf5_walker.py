@@ -1,4 +1,7 @@
-"""A script that prints what a Keras file holds as JSON: `hdf5_walker.py file|archive PATH`."""
+"""A script that prints what a Keras file holds as JSON.
+
+hdf5_walker.py file|archive PATH weights|structure
+"""
 
 import io
 import itertools
@@ -61,6 +64,12 @@ def archived_weights(file: BinaryIO) -> io.IOBase:
 def datasets(root: Any) -> Iterator[tuple[str, Any]]:
     import h5py
 
+    return ((key, item) for key, item in members(root) if isinstance(item, h5py.Dataset))
+
+
+def members(root: Any) -> Iterator[tuple[str, Any]]:
+    import h5py
+
     pending, seen, links = [("", root)], {root.id}, 0
     while pending:
         folder, group = pending.pop()
@@ -80,6 +89,7 @@ def datasets(root: Any) -> Iterator[tuple[str, Any]]:
             elif isinstance(item, h5py.Group) and item.id not in seen:
                 seen.add(item.id)
                 pending.append((f"{key}/", item))
+                yield key, item
 
 
 def describe(key: str, dataset: Any) -> tuple[str, Any, str | None]:
@@ -167,10 +177,35 @@ def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:
         }
 
 
-def answer(container: str, path: str) -> dict[str, Any]:
+def list_structure(source: BinaryIO | io.IOBase, archived: list[str]) -> dict[str, Any]:
+    import h5py
+
+    with h5py.File(source, "r") as root:
+        found = dict(members(root))
+        top, optimizer = found.get("model_weights", root), found.get("optimizer_weights")
+        listed = [] if optimizer is None else names(optimizer, "weight_names")
+        state = ((key := f"optimizer_weights/{name}", found.get(key)) for name in listed)
+        return {
+            "layers": names(top, "layer_names"),
+            "optimizer": [describe(*each) for each in state if isinstance(each[1], h5py.Dataset)],
+            "backend": text(top.attrs.get("backend", "")),
+            "objects": {
+                key.removesuffix("vars").rstrip("/"): text(item.attrs.get("name", ""))
+                for key, item in found.items()
+                if f"/{key}".endswith("/vars")
+            },
+            "assets": [name for name in archived if name.startswith("assets/")],
+        }
+
+
+def answer(container: str, path: str, question: str) -> dict[str, Any]:
     try:
         # Given an open file, HDF5 takes no lock that could disturb a training run.
         with open(path, "rb") as file:
+            if question == "structure" and container == "archive":
+                return list_structure(archived_weights(file), zipfile.ZipFile(file).namelist())
+            if question == "structure":
+                return list_structure(file, [])
             if container == "archive":
                 return list_weights(archived_weights(file)) | {"config": archived_config(file)}
             return list_weights(file)

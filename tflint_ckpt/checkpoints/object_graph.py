@@ -17,7 +17,7 @@ def with_paths(variables: Iterable[Variable], graph: bytes) -> list[Variable]:
     """The variables, with their aliases and the roles that their places show."""
     nodes = parse("ObjectGraph", graph).nodes
     found = _routes(nodes)
-    optimizers = {number for number, node in enumerate(nodes) if _is_optimizer(node)}
+    optimizers = {number for number, node in enumerate(nodes) if is_optimizer(node)}
     stored = {variable.key: variable for variable in variables}
     for number, node in enumerate(nodes):
         for key in (decode_name(attribute.checkpoint_key) for attribute in node.attributes):
@@ -42,7 +42,7 @@ def _routes(nodes: Any) -> dict[int, list[Route[int]]]:
     return found
 
 
-def _is_optimizer(node: Any) -> bool:
+def is_optimizer(node: Any) -> bool:
     names = {decode_name(child.local_name) for child in node.children}
     has_layers = any(name.startswith("layer") for name in names)
     marked = names & _OPTIMIZER_MARKS and names & {"_learning_rate", "learning_rate", "beta2_power"}

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +32,58 @@ def read_saved_model(folder: str) -> Checkpoint:
         config=_keras_config(folder),
         signatures=_signatures(folder),
     )
+
+
+def variables_prefix(checkpoint: Checkpoint) -> str:
+    """A SavedModel's path is its folder or its bundle, as it was found."""
+    if checkpoint.format is Format.SAVED_MODEL and not os.path.isfile(f"{checkpoint.path}.index"):
+        return os.path.join(checkpoint.path, "variables", "variables")
+    return checkpoint.path
+
+
+def keras_metadata(checkpoint: Checkpoint) -> dict[int, dict[str, Any]]:
+    """Keras 2's description of each layer and model, by its number in the object graph."""
+    folder = os.path.dirname(os.path.dirname(variables_prefix(checkpoint)))
+    texts = {}
+    with suppress(UsageError), reading(os.path.join(folder, "keras_metadata.pb")) as file:
+        nodes = parse("SavedMetadata", file.read(_MAX_METADATA_SIZE)).nodes
+        texts = {node.node_id: node.metadata for node in nodes}
+    if not texts:
+        # Until 2.4 it is in the graph.
+        with suppress(UsageError), reading(os.path.join(folder, SAVED_MODEL_FILES[0])) as file:
+            for graph in parse("SavedModel", file.read(_MAX_GRAPH_SIZE)).meta_graphs[:1]:
+                nodes = parse("ExportedObjects", graph.object_graph_def).nodes
+                texts = {number: node.user_object.metadata for number, node in enumerate(nodes)}
+    return {number: found for number, text in texts.items() if (found := decoded(text))}
+
+
+def whole_config(checkpoint: Checkpoint) -> dict[str, Any] | None:
+    """A Keras 2 SavedModel's config, in the form of an `.h5` file's `Checkpoint.config`."""
+    root = keras_metadata(checkpoint).get(0)
+    if not root:
+        return None
+    model = root.get("model_config")
+    model = model if isinstance(model, dict) and "config" in model else root
+    return {
+        "class_name": model.get("class_name"),
+        "config": model.get("config"),
+        "compile_config": root.get("training_config"),
+        "keras_version": root.get("keras_version"),
+    }
+
+
+def decoded(text: bytes) -> dict[str, Any]:
+    """Keras's JSON, with lists for the tuples and shapes that it tags. Empty if it is damaged."""
+
+    def untagged(value: dict[str, Any]) -> object:
+        is_tagged = value.get("class_name") in ("__tuple__", "TensorShape") and "items" in value
+        return value["items"] if is_tagged else value
+
+    try:
+        found = json.loads(text, object_hook=untagged)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
 def _signatures(folder: str) -> tuple[StoredSignature, ...] | None:

@@ -41,6 +41,8 @@ class Outline:
     """Its own, in the order in which it makes them."""
     children: tuple["Outline", ...] = ()
     """Those without weights too. A graph's are in the order of its `layers`."""
+    is_ordered: bool = True
+    """False where a file has not kept the order of the children, or only within each class."""
 
     def walk(self) -> Iterator["Outline"]:
         yield self

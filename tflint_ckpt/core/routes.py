@@ -19,7 +19,7 @@ Route = tuple[str, tuple[N, ...]]
 """A path that ends in a slash, and the objects along it."""
 
 
-def _escaped(name: str) -> str:
+def escaped(name: str) -> str:
     return name.replace(".", "..").replace("/", ".S")
 
 
@@ -36,7 +36,7 @@ def routes(root: N, children: Callable[[N], Iterable[tuple[str, N]]]) -> dict[N,
         for name, child in children(along[-1]) if len(path) < MAX_PATH_LENGTH else ():
             known = found.setdefault(child, [])
             if len(known) < MAX_PATHS and child not in along:
-                known.append((f"{path}{_escaped(name)}/", (*along, child)))
+                known.append((f"{path}{escaped(name)}/", (*along, child)))
                 pending.append(known[-1])
     return found
 
@@ -46,7 +46,7 @@ def slot_routes(
 ) -> list[Route[N]]:
     """A slot is found through its variable, and only where the optimizer is saved too."""
     found = (
-        (f"{path}{SLOT}{owner or '/'}{_escaped(name)}/", along[-1:])
+        (f"{path}{SLOT}{owner or '/'}{escaped(name)}/", along[-1:])
         for path, _ in primary
         for owner, along in optimizer
     )

@@ -1,0 +1,63 @@
+"""Owners from the scopes in the names of variables, such as `encoder/dense_1/kernel`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tflint_ckpt.checkpoints.outlines.classes import split_number
+from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.outline import HeldWeight, Outline
+
+_CELL = re.compile(r"((lstm|gru|simple_rnn|conv_lstm(\dd)?)_cell|stacked_rnn_cells)(_\d+)?")
+_KERAS_WEIGHTS = re.compile(
+    r"((recurrent|depthwise|pointwise)_)?kernel|bias|gamma|beta|moving_(mean|variance)|embeddings"
+)
+
+
+class Scoped(NamedTuple):
+    parts: Sequence[str]
+    """What is left of its name below the owner at hand."""
+    variable: Variable
+
+
+def by_scope(place: str, name: str, members: Iterable[Scoped], attribute: str = "") -> Outline:
+    """Scopes come in the order of their first variables, which may not be that of the layers."""
+    own: list[Scoped] = []
+    inner: dict[str, list[Scoped]] = {}
+    for member in members:
+        first, *rest = member.parts
+        if rest:
+            inner.setdefault(first, []).append(Scoped(rest, member.variable))
+        else:
+            own.append(member)
+    start = f"{place}/" if place else ""
+    children = (by_scope(start + s, s, held, _attribute(s, inner)) for s, held in inner.items())
+    names = weight_names([member.parts[0] for member in own])
+    return Outline(
+        place=place,
+        name=name,
+        attribute=attribute,
+        weights=tuple(HeldWeight(each.variable, n) for each, n in zip(own, names, strict=True)),
+        children=tuple(children),
+        is_ordered=False,
+    )
+
+
+def weight_names(written: Sequence[str]) -> list[str]:
+    """A layer's, without the numbers that a graph adds to names that it has seen before."""
+    stems = [split_number(name)[0] for name in written]
+    counts = Counter(stems)
+    is_layer = all(counts[stem] == 1 and _KERAS_WEIGHTS.fullmatch(stem) for stem in stems)
+    return stems if is_layer else list(written)
+
+
+def _attribute(scope: str, siblings: Iterable[str]) -> str:
+    """Keras's wrappers name the scopes of the layers that they hold."""
+    others = [each for each in siblings if each != scope] if "_" in scope else [""]
+    if not others and _CELL.fullmatch(scope):
+        return "cell"
+    for way, opposite in (("forward", "backward"), ("backward", "forward")):
+        if scope.startswith(f"{way}_") and len(others) == 1 and others[0].startswith(opposite):
+            return f"{way}_layer"
+    return ""
