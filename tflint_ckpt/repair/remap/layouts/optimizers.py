@@ -51,6 +51,7 @@ _SCALARS = {
     **dict.fromkeys(("lr", "current_learning_rate"), "learning_rate"),
     **dict.fromkeys(("m_cache", "momentum_cache"), "u_product"),
 }
+_CORRECT_BY_STEPS = ("", "adam", "adamax", "nadam", "lamb")
 _DEFAULTS = {"iterations": 0, "decay": 0, "u_product": 1}
 
 
@@ -177,7 +178,7 @@ def _scalar(old: _Optimizer, new: _Optimizer, name: str, wanted: Variable) -> Co
         return _steps(wanted, power, old.number("beta2") or new.number("beta_2") or 0.999)
     if saved := old.scalars.get(name):
         return copy_of(wanted, saved)
-    if name == "iterations" and old.algorithm in ("", "adam", "adamax", "nadam", "lamb"):
+    if name == "iterations" and (new.algorithm or old.algorithm) in _CORRECT_BY_STEPS:
         raise CannotRemap("its count of steps was not saved")
     return _first_scalar(new, name, wanted)
 

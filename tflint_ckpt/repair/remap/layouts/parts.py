@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.repair.remap.layouts import names
 from tflint_ckpt.repair.remap.layouts.fresh import is_transient
 from tflint_ckpt.repair.remap.plan import CannotRemap
+from tflint_ckpt.restore.wording import count, some
 
 _WRAPPERS = {"Bidirectional", "TimeDistributed", "RNN", "StackedRNNCells"}
 _ATTENTION = {"MultiHeadAttention", "GroupQueryAttention", "GroupedQueryAttention"}
@@ -57,12 +58,6 @@ class Part:
         kinds = (names.family_of(each.kind) for each in reversed(self.path))
         return names.family_by_weights(self.by_name) or next(filter(None, kinds), "")
 
-    @property
-    def labels(self) -> list[str]:
-        """What may tell it from the layer's other parts, surest first."""
-        inner = self.path[1:]
-        return [*(each.attribute for each in inner), *(each.name for each in inner), *self.scopes]
-
 
 def has_parts(layer: Outline) -> bool:
     """Whether it is a library's layer whose sublayers are its own affair."""
@@ -85,8 +80,9 @@ def parts_of(layer: Outline) -> list[Part]:
     parts = list(_parts((layer,)))
     if not parts[1:]:
         return parts
-    common = set.intersection(*(set(part.labels) for part in parts))
-    told = [(part, [label for label in part.labels if label not in common]) for part in parts]
+    # What all share, such as a layer that is called `key`, tells none from another.
+    nodes, scopes = _shared([p.path for p in parts]), _shared([p.scopes for p in parts])
+    told = [(part, [*_labels(part.path[nodes:]), *part.scopes[scopes:]]) for part in parts]
     told.sort(key=lambda each: _index(each[1]))
     return [replace(part, role=_role(labels)) for part, labels in told]
 
@@ -134,6 +130,16 @@ def _usual_name(owner: Outline, weight: HeldWeight) -> str:
     return names.usual_name(names.own_name(weight), inner)
 
 
+def _shared(paths: list[Sequence[object]]) -> int:
+    """The length of their common start."""
+    levels = list(zip(*paths, strict=False))
+    return next((depth for depth, level in enumerate(levels) if len({*level}) > 1), len(levels))
+
+
+def _labels(path: Sequence[Outline]) -> list[str]:
+    return [*(each.attribute for each in path), *(each.name for each in path)]
+
+
 def _role(labels: list[str]) -> str:
     found = (
         role
@@ -158,8 +164,8 @@ def _by_role(parts: list[Part]) -> dict[str, list[Part]]:
 
 
 def _counts(roles: Mapping[str, list[Part]]) -> str:
-    counts = (f"{len(parts)} {role}".strip() for role, parts in sorted(roles.items()))
-    return f"{', '.join(counts) or 'no'} set(s) of weights"
+    counts = (count(len(parts), f"{role} part".strip()) for role, parts in sorted(roles.items()))
+    return some(counts, 6) or "no weights"
 
 
 def _in_order(old: list[Part], new: list[Part]) -> Iterator[tuple[Part, Part]]:

@@ -32,7 +32,8 @@ _EXTRAS = {
     "w_f_diag": "peepholes (`use_peepholes`)",
     "projection/kernel": "a projection (`num_proj`)",
 }
-_UNROLLED = re.compile(r"(bidirectional_)?rnn(_\d+)?|[fb]w|cell_?\d+|.*cell(_\d+)?", re.IGNORECASE)
+_UNROLLED = re.compile(r"rnn(_\d+)?|[fb]w(_\d+)?|cell_\d+")
+_NAMED_CELL = "LSTM or SimpleRNN"
 _IJFO = "gates i, j, f, o to i, f, c, o"
 
 
@@ -43,15 +44,14 @@ def cell_family(part: Part) -> str:
         return ""
     if "gates/kernel" in found:
         return "GRU"
+    if part.family or "kernel" not in found:
+        return part.family * (part.family in names.RECURRENT)
     scope = next((s for s in reversed(part.scopes) if s.lower() not in names.CELL_SCOPES), "")
-    family = part.family or names.family_of(scope) * ("cell" in scope.lower())
-    if family or "kernel" not in found:
-        return family * (family in names.RECURRENT)
-    # A cell with a name of its own is known by the scope that unrolls it, and by its shape.
-    shape = sizes(found["kernel"].variable)
-    if len(shape) != 2 or not any(map(_UNROLLED.fullmatch, part.scopes[-2:])):
-        return ""
-    return "LSTM or SimpleRNN"
+    if "cell" in scope.lower():
+        return names.family_of(scope) * (found["kernel"].name in ("kernel", "weights", "Matrix"))
+    # A cell with a name of its own is known only by the scope that unrolls it.
+    is_unrolled = any(map(_UNROLLED.fullmatch, part.scopes[-2:]))
+    return _NAMED_CELL * (is_unrolled and found["kernel"].name == "kernel")
 
 
 def converted(old: Part, new: Part) -> list[Copy] | None:
@@ -128,6 +128,8 @@ def _lstm(old: Part, saved: Weights, wanted: Weights) -> Iterator[Copy]:
         )
     units = sizes(saved["bias"])[-1] // 4
     offset, caveats = _forget_bias(old)
+    if cell_family(old) == _NAMED_CELL:
+        caveats += (f"The saved {old.title} is taken for one of TensorFlow's own LSTM cells.",)
 
     def with_offset(bias: Array) -> Array:
         i, j, f, o = gates(bias, 4)

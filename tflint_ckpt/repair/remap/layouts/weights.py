@@ -111,6 +111,8 @@ def _same_shape(a: HeldWeight, b: HeldWeight) -> bool:
 
 def _could_be(family: str, saved: HeldWeight, wanted: HeldWeight) -> bool:
     purposes = {names.name_in(family, names.own_name(each)) for each in (saved, wanted)}
+    if any(map(_FOR_TRAINING.fullmatch, purposes)):
+        return False
     return _same_shape(saved, wanted) and not (len(purposes) == 2 and purposes <= names.PURPOSES)
 
 
