@@ -265,3 +265,11 @@ def test_a_registered_class_is_named_in_its_users_files(new, expected, against):
     commit(files) if against else locked(files)
     Path(MODELS).unlink() if new is None else edit(REGISTERED, new)
     assert findings(against=against) == expected
+
+
+def test_a_lost_registration_is_blamed_on_the_class_name():
+    commit(library(REGISTERED))
+    edit("class Block", "class Cell")
+    edit("self.head", "self.top")
+    (finding,) = tflint_ckpt.check(".", select=["CKP301"], against="HEAD").diagnostics
+    assert "was `Block`, is `Cell`" in finding.message

@@ -69,7 +69,9 @@ class _Blamer:
         if not edits:
             return ()
         search = Search(self.trials, check)
-        search.run(edits, explain_it=_explain_it(hunks, symptoms, revision))
+        # A definition that is gone has no run to repeat.
+        if check.load or symptoms.comparison.run.transfers:
+            search.run(edits, explain_it=_explain_it(hunks, symptoms, revision))
         if search.is_refuted:
             return ()
         breaking = search.breaking
