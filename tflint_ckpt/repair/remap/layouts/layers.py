@@ -36,9 +36,9 @@ def _are_alike(old: Part, new: Part) -> bool:
 
 
 def _are_related(old: Part, new: Part) -> bool:
-    saved = recurrent.cell_family(old).split() if new.family in names.RECURRENT else []
-    saved = saved or old.family.split()
-    return not (saved and new.family) or new.family in saved
+    if new.family in names.RECURRENT and (cells := recurrent.cell_family(old)):
+        return new.family in cells.split()
+    return not (old.family and new.family) or old.family == new.family
 
 
 def _of_part(old: Part, new: Part) -> Iterator[Copy]:

@@ -85,6 +85,12 @@ def segments(key: str) -> list[str]:
     return re.sub(r"(:\d+|/\.ATTRIBUTES/.*)$", "", key).replace(".S", "/").split("/")
 
 
+def position(weight: HeldWeight) -> int:
+    """Its number in a `.weights.h5` file, where the trainable ones come first. Elsewhere 0."""
+    found = re.search(r"(?:^|/)vars/(\d+)$", weight.variable.key)
+    return int(found[1]) if found else 0
+
+
 def own_name(weight: HeldWeight) -> str:
     """Empty for one that the library numbered."""
     leaf = segments(weight.name)[-1]

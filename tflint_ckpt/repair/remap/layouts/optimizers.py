@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from tflint_ckpt.repair.remap.layouts.arrays import (
     for_slots,
     sizes,
 )
-from tflint_ckpt.repair.remap.layouts.names import segments
+from tflint_ckpt.repair.remap.layouts.names import position, segments
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 
 _MOMENTS = {"m": "momentum momentums", "v": "velocity velocities"}
@@ -52,6 +53,7 @@ _SCALARS = {
     **dict.fromkeys(("m_cache", "momentum_cache"), "u_product"),
 }
 _CORRECT_BY_STEPS = ("", "adam", "adamax", "nadam", "lamb")
+_UNBUILT = "it has no slots yet at the load; call its `build` first to keep the saved ones"
 _DEFAULTS = {"iterations": 0, "decay": 0, "u_product": 1}
 
 
@@ -107,7 +109,7 @@ def optimizer_copies(old: Outline | None, new: Outline, weights: Iterable[Copy])
     try:
         if old is None:
             raise CannotRemap("none was saved")
-        return _carried(_Optimizer(old), ours, made)
+        return _carried(_with_names(_Optimizer(old), ours, made), ours, made)
     except CannotRemap as reason:
         note = f"The optimizer starts afresh, since {reason}."
     try:
@@ -116,13 +118,37 @@ def optimizer_copies(old: Outline | None, new: Outline, weights: Iterable[Copy])
         return OptimizerState((), note)
 
 
+def _with_names(old: _Optimizer, new: _Optimizer, made: Mapping[str, Copy]) -> _Optimizer:
+    """A `.weights.h5` file only numbers its state: steps, perhaps a rate, and then the slots."""
+    if not old.weights or not all("vars/" in w.variable.key and not w.name for w in old.weights):
+        return old
+    saved = [each.variable for each in sorted(old.weights, key=position)]
+    scalars = [variable for variable in saved[:2] if variable.shape == ()]
+    slots = sorted((each for each in new.weights if each.slot_of), key=position)
+    if saved[len(scalars) :] and not slots:
+        raise CannotRemap(_UNBUILT)
+    weights = [made.get(slot.slot_of) for slot in slots]
+    shapes = [sizes(variable) for variable in saved[len(scalars) :]]
+    if len(shapes) != len(slots) or shapes != [
+        sizes(w.source) for w in weights if w and not w.make
+    ]:
+        raise CannotRemap("the saved slots have no names, and are not those that it needs")
+    twins = Counter(sizes(w.variable) for w in {w.key: w for w in weights if w}.values())
+    if any(w and w.key != w.source.key and twins[sizes(w.variable)] > 1 for w in weights):
+        raise CannotRemap("the saved slots have no names, and weights of one shape have moved")
+    named = list(map(HeldWeight, scalars, ("iterations", "learning_rate")))
+    for variable, slot, weight in zip(saved[len(scalars) :], slots, weights, strict=False):
+        named.append(HeldWeight(variable, slot.name, weight.source.key if weight else ""))
+    return _Optimizer(replace(old.outline, weights=tuple(named), children=()))
+
+
 def _carried(old: _Optimizer, new: _Optimizer, made: Mapping[str, Copy]) -> OptimizerState:
     algorithm = new.algorithm or old.algorithm
     if old.algorithm not in ("", algorithm):
         raise CannotRemap(f"the saved state is {old.algorithm}'s, and it is {algorithm}")
     saved, wanted = old.slots(algorithm), new.slots(algorithm)
     if saved and not wanted and algorithm != "sgd":
-        raise CannotRemap("it has no slots at the load; call its `build` first to keep them")
+        raise CannotRemap(_UNBUILT)
     if wanted and not {name for _, name in wanted} <= {name for _, name in saved}:
         raise CannotRemap("slots that it needs were not saved")
     if not old.algorithm and algorithm != "sgd" and {n for _, n in saved} - {n for _, n in wanted}:

@@ -44,8 +44,11 @@ def cell_family(part: Part) -> str:
         return ""
     if "gates/kernel" in found:
         return "GRU"
-    if part.family or "kernel" not in found:
-        return part.family * (part.family in names.RECURRENT)
+    # Anyone may call a scope `lstm`, so only the name of a cell tells its class.
+    if "kernel" not in found or part.family not in ("", *names.RECURRENT):
+        return ""
+    if part.owner.kind.endswith("Cell"):
+        return part.family
     scope = next((s for s in reversed(part.scopes) if s.lower() not in names.CELL_SCOPES), "")
     if "cell" in scope.lower():
         return names.family_of(scope) * (found["kernel"].name in ("kernel", "weights", "Matrix"))

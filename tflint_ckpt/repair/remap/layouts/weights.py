@@ -124,13 +124,7 @@ def _only_pairs(
 
 
 def _listed(part: Part) -> list[Variable]:
-    """Keras's files number the trainable weights first, whatever the order of their making."""
-
-    def position(variable: Variable) -> int:
-        found = re.search(r"(?:^|/)vars/(\d+)$", variable.key)
-        return int(found[1]) if found else 0
-
-    return sorted((weight.variable for weight in part.weights), key=position)
+    return [weight.variable for weight in sorted(part.weights, key=names.position)]
 
 
 def _are_listed_alike(old: Part, new: Part) -> bool:
