@@ -73,6 +73,13 @@ _SCHEMA = {
     "AttrEntry": ("bytes key 1", "AttrValue value 2"),
     "NodeDef": ("bytes name 1", "bytes op 2", "*bytes input 3", "*AttrEntry attr 5"),
     "GraphDef": ("*NodeDef node 1",),
+    # The same graph with the numbers in its ops, which only a conversion reads.
+    "OpConstant": ("*float float_val 5",),
+    "OpSetting": ("float f 4", "OpConstant tensor 8"),
+    "OpSettingEntry": ("bytes key 1", "OpSetting value 2"),
+    "Op": ("bytes name 1", "bytes op 2", "*bytes input 3", "*OpSettingEntry attr 5"),
+    "OpGraph": ("*Op node 1",),
+    "OpMetaGraph": ("OpGraph graph_def 2",),
     "Values": ("*bytes value 1",),
     "CollectionDef": ("Values node_list 1", "Values bytes_list 2"),
     "CollectionEntry": ("bytes key 1", "CollectionDef value 2"),

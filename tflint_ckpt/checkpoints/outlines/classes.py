@@ -11,7 +11,7 @@ _WITH_WEIGHTS = """
     GRUCell GroupNormalization GroupedQueryAttention IntegerLookup LSTM LSTMCell LayerNormalization
     LocallyConnected? MultiHeadAttention Normalization PReLU RMSNormalization RNN SeparableConv?
     SimpleRNN SimpleRNNCell SpectralNormalization StackedRNNCells StringLookup
-    SyncBatchNormalization TextVectorization TimeDistributed BasicLSTMCell BasicRNNCell MultiRNNCell
+    SyncBatchNormalization TextVectorization TimeDistributed BasicLSTMCell BasicRNNCell
 """
 _WEIGHTLESS = """
     Activation ActivityRegularization Add AddLoss AddMetric AlphaDropout Average AveragePooling?

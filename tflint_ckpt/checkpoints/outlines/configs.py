@@ -9,8 +9,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tflint_ckpt.checkpoints.outlines.classes import KERAS_1, LIBRARY, MODELS, snake_case
+from tflint_ckpt.checkpoints.outlines.slots import optimizer_kind
 from tflint_ckpt.core.outline import Outline
 
+_NAMELESS = "\0"
+"""Starts the stand-in name of a layer in a Sequential, whose `get_config` left its own out."""
 _WRAPPED = {"forward_layer": "layer", **{a: a for a in ("backward_layer", "layer", "cell")}}
 
 
@@ -32,7 +35,8 @@ class Described(NamedTuple):
         listed = self.config.get("layers")
         if not isinstance(listed, list):
             return []
-        found = [each for each in map(described, listed) if each and each.name]
+        entries = enumerate(filter(None, map(described, listed)))
+        found = [each._replace(name=each.name or f"{_NAMELESS}{n}") for n, each in entries]
         is_whole = len({each.name for each in found}) == len(listed)
         is_graph = self.kind in MODELS or "output_layers" in self.config
         return found if is_whole and is_graph else []
@@ -46,7 +50,7 @@ def described(entry: object) -> Described | None:
     # Until Keras 2.2.2, a Sequential's config is the list of its layers.
     config = {"layers": config} if isinstance(config, list) else config
     config = config if isinstance(config, dict) else {}
-    name, module = config.get("name") or entry.get("name"), entry.get("module")
+    name, module = entry.get("name") or config.get("name"), entry.get("module")
     if isinstance(module, str):
         is_custom = module.partition(".")[0] not in ("keras", "tf_keras")
     else:
@@ -80,7 +84,7 @@ def configured(outline: Outline, entry: Described | None) -> Outline:
         outline,
         kind=entry.kind,
         is_custom=entry.is_custom,
-        name=entry.name or outline.name,
+        name=(entry.name or outline.name).partition(_NAMELESS)[0],
         config={key: value for key, value in entry.config.items() if key != "layers"},
     )
     if layers := entry.layers:
@@ -93,11 +97,12 @@ def configured(outline: Outline, entry: Described | None) -> Outline:
 def with_optimizer(outline: Outline, compiled: object) -> Outline:
     """Gives a model's optimizer the class and arguments that `compile` was given."""
     settings = compiled if isinstance(compiled, dict) else {}
-    entry = described(settings.get("optimizer_config") or settings.get("optimizer"))
+    given = settings.get("optimizer_config") or settings.get("optimizer")
+    entry = described({"class_name": optimizer_kind([given])} if isinstance(given, str) else given)
     if entry is None:
         return outline
     children = (
-        replace(each, kind=entry.kind, config=entry.config)
+        replace(each, kind=entry.kind or each.kind, config=entry.config)
         if each.attribute == "optimizer"
         else each
         for each in outline.children
@@ -123,6 +128,12 @@ def _wired(model: Outline, layers: Sequence[Described]) -> Outline:
     if model.kind == "Sequential":
         held = {child.name for child in model.children}
         layers = [each for each in layers if each.kind != "InputLayer" or each.name in held]
+        listed = [child for child in model.children if not child.attribute]
+        if model.is_ordered and len(listed) == len(layers):
+            layers = [
+                each._replace(name=child.name) if _NAMELESS in each.name and child.name else each
+                for each, child in zip(layers, listed, strict=True)
+            ]
         chain = [(), *((each.name,) for each in layers)]
         layers = [each._replace(feeders=fed) for each, fed in zip(layers, chain, strict=False)]
     names = {each.name for each in layers}
@@ -131,7 +142,7 @@ def _wired(model: Outline, layers: Sequence[Described]) -> Outline:
     if any(not child.attribute and any(each.weights for each in child.walk()) for child in others):
         return model
     start = f"{model.place}/" if model.place else ""
-    found = {name: Outline(place=start + name) for name in names} | found
+    found = {name: Outline(place=start + name.removeprefix(_NAMELESS)) for name in names} | found
 
     def wired(layer: Described) -> Outline:
         is_known = layer.feeders is not None and names.issuperset(layer.feeders)
@@ -140,6 +151,13 @@ def _wired(model: Outline, layers: Sequence[Described]) -> Outline:
 
     kept = (child for child in others if child.attribute)
     return replace(model, children=(*map(wired, layers), *kept), is_ordered=True)
+
+
+def with_positions(holder: Outline) -> Outline:
+    """Marks the children that it holds by position, in the words of a checkpoint's keys."""
+    children = enumerate(holder.children)
+    marked = (replace(each, attribute=each.attribute or f"layer-{n}") for n, each in children)
+    return replace(holder, children=tuple(marked))
 
 
 def counted_names(layers: Sequence[Described]) -> dict[str, Described]:

@@ -16,6 +16,7 @@ from tflint_ckpt.checkpoints.outlines.configs import (
     configured,
     described,
     with_optimizer,
+    with_positions,
 )
 from tflint_ckpt.checkpoints.outlines.scopes import Scoped, by_scope
 from tflint_ckpt.checkpoints.outlines.slots import keras_optimizer, spellings
@@ -60,7 +61,7 @@ def h5_outline(checkpoint: Checkpoint) -> Outline:
         children.append(keras_optimizer(_OPTIMIZER, named, weights))
     root = replace(by_scope("", "", own), children=tuple(children), is_ordered=True)
     compiled = isinstance(checkpoint.config, dict) and checkpoint.config.get("compile_config")
-    return with_optimizer(configured(root, model), compiled)
+    return with_positions(with_optimizer(configured(root, model), compiled))
 
 
 def _as_weight(variable: Variable) -> Variable:

@@ -27,6 +27,12 @@ _OWNED = (
         (3, 4),
     ),
     ("Embedding", "embeddings", (2,)),
+    (
+        "(Sync)?BatchNormalization",
+        "gamma beta moving_mean moving_variance moving_stddev renorm_mean renorm_stddev "
+        "renorm_mean_weight renorm_stddev_weight",
+        (),
+    ),
     ("(Layer|Group)Normalization", "gamma beta", ()),
     ("Normalization", "mean variance count adapt_mean adapt_variance", ()),
     ("(LSTM|GRU|SimpleRNN|RNN)", _RECURRENT, (2,)),
@@ -39,6 +45,7 @@ _TELLING_WEIGHTS = (
     ("pointwise_kernel pointwise_weights", "SeparableConv?"),
     ("depthwise_kernel depthwise_weights", "DepthwiseConv?"),
 )
+_SLIM = ("Conv", "Conv2d_transpose", "SeparableConv2d", "fully_connected")
 _PROJECTIONS = frozenset({"query", "key", "value", "attention_output"})
 _DIRECTION = re.compile("^(forward|backward)_")
 _HOLDERS = re.compile(
@@ -54,9 +61,9 @@ def identified(outline: Outline) -> Outline:
         outline = replace(outline, kind=_kind_by_name(outline, stem) or _kind_by_weights(outline))
     elif not _may_be(outline, outline.kind):
         outline = replace(outline, is_custom=True)
-    # Slim makes a depthwise convolution as a separable one without its second half.
-    is_slim = (stem, outline.kind) == ("SeparableConv2d", "DepthwiseConv2D")
-    return replace(outline, is_numbered=bool(stem) and (is_slim or stem in stems_of(outline.kind)))
+    # Slim's scopes also hold a layer's normalization, or half of a separable convolution.
+    is_automatic = outline.is_numbered or stem in _SLIM or stem in stems_of(outline.kind)
+    return replace(outline, is_numbered=bool(stem) and is_automatic)
 
 
 def _among_siblings(layers: list[Outline]) -> tuple[Outline, ...]:
@@ -105,9 +112,7 @@ def _may_be(outline: Outline, kind: str) -> bool:
         return not _has_weights(outline)
     for pattern, allowed, ranks in _OWNED:
         if re.fullmatch(pattern, kind):
-            # Slim makes a layer's normalization inside its scope.
-            inner = (each for each in outline.children if not each.name.startswith("BatchNorm"))
-            if not _HOLDERS.fullmatch(kind) and any(map(_has_weights, inner)):
+            if not _HOLDERS.fullmatch(kind) and any(map(_has_weights, outline.children)):
                 return False
             names = {split_number(name)[0] for name in _names(outline)}
             return names <= {*allowed.split()} and (not ranks or _rank(outline) in (None, *ranks))

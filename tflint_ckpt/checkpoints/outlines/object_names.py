@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.outline import Outline
 
 _Scope = tuple[str, ...]
@@ -22,8 +21,8 @@ def _find(owner: Outline, scopes: dict[Outline, _Scope]) -> set[_Scope]:
     told = {scope for child in owner.children for scope in _find(child, scopes)}
     if _is_container(owner):
         return told
-    weights = (each.variable for each in owner.weights if each.variable.role is not Role.SLOT)
-    own = {tuple(each.name.split("/")[:-1]) for each in weights if each.role is not Role.COUNTER}
+    weights = (each.variable for each in owner.weights if each.variable.is_model_state)
+    own = {tuple(each.name.split("/")[:-1]) for each in weights}
     # A variable that a constructor makes has no scope.
     candidates = own - {()} or told - {()}
     if not own - {()} and candidates:

@@ -8,7 +8,12 @@ from typing import Any
 
 from tflint_ckpt.checkpoints.bundle import read_objects
 from tflint_ckpt.checkpoints.object_graph import is_optimizer
-from tflint_ckpt.checkpoints.outlines.configs import configured, described, with_optimizer
+from tflint_ckpt.checkpoints.outlines.configs import (
+    configured,
+    described,
+    with_optimizer,
+    with_positions,
+)
 from tflint_ckpt.checkpoints.outlines.object_names import with_names
 from tflint_ckpt.checkpoints.outlines.scopes import Scoped, by_scope
 from tflint_ckpt.checkpoints.outlines.slots import as_state, keras_slot, optimizer_kind, spellings
@@ -66,6 +71,8 @@ class _Objects:
                 if key in self.left:
                     self.left[key] = replace(self.left[key], name=name)
         self.optimizers: list[_Owner] = []
+        self.graphs: set[str] = set()
+        """The places of those that list their layers."""
 
     def outline(self) -> Outline:
         root = self._tree()
@@ -104,6 +111,8 @@ class _Objects:
                 if edge.target in seen or owner.place.count("/") > _MAX_DEPTH:
                     continue
                 seen.add(edge.target)
+                if edge.position is not None:
+                    self.graphs.add(owner.place)
                 if any(key.endswith(VALUE) for key, _ in self._values(edge.target)):
                     name = re.sub("^_(?=kernel$|embeddings$)", "", edge.attribute)
                     owner.weights += (HeldWeight(each, name) for each in self._take(edge.target))
@@ -188,6 +197,8 @@ class _Objects:
         children = tuple(self._configured(each, metadata) for each in outline.children)
         own = metadata.get(outline.place)
         outline = configured(replace(outline, children=children), described(own))
+        if outline.place in self.graphs:
+            outline = with_positions(outline)
         return with_optimizer(outline, isinstance(own, dict) and own.get("training_config"))
 
 

@@ -11,6 +11,7 @@ from tflint_ckpt.checkpoints.outlines.configs import (
     counted_names,
     described,
     with_optimizer,
+    with_positions,
 )
 from tflint_ckpt.checkpoints.outlines.slots import as_state, optimizer_kind
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -53,7 +54,15 @@ def path_outline(checkpoint: Checkpoint) -> Outline:
         owner.weights.append(HeldWeight(table, "vocabulary"))
     model = described(checkpoint.config)
     compiled = isinstance(checkpoint.config, dict) and checkpoint.config.get("compile_config")
-    return with_optimizer(configured(_outline(root, model), model), compiled)
+    return _finished(with_optimizer(configured(_outline(root, model), model), compiled))
+
+
+def _finished(outline: Outline) -> Outline:
+    """Drops the stand-in names of a config that could not be applied."""
+    name = outline.name if outline.name.isprintable() else ""
+    return with_positions(
+        replace(outline, name=name, children=tuple(map(_finished, outline.children)))
+    )
 
 
 def _outline(group: _Group, entry: Described | None) -> Outline:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tflint_ckpt.checkpoints.graph import read_graph
 from tflint_ckpt.checkpoints.outlines.classes import split_number
+from tflint_ckpt.checkpoints.outlines.operations import Use, first_uses
 from tflint_ckpt.checkpoints.outlines.scopes import Scoped, by_scope
 from tflint_ckpt.checkpoints.outlines.slots import keras_optimizer, spellings
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
@@ -15,6 +16,10 @@ from tflint_ckpt.core.outline import HeldWeight, Outline
 
 _AVERAGE = "ExponentialMovingAverage"
 _POWER = re.compile(r"beta[12]_power(_\d+)?")
+_CELL = re.compile(r"(lstm|gru|rnn)(_block|_fused)?_?cell", re.IGNORECASE)
+_UNROLLING = re.compile(r"((stack_)?bidirectional_rnn|rnn|RNN|multi_rnn_cell|MultiRNNCell)(_\d+)?")
+_PLAIN = ("kernel", "weights", "bias", "biases")
+_DIRECTIONS = {"fw": "forward_layer", "bw": "backward_layer"}
 _LAYER_WEIGHTS = """
     embeddings kernel weights depthwise_kernel depthwise_weights pointwise_kernel pointwise_weights
     recurrent_kernel bias biases gamma beta moving_mean moving_variance
@@ -22,28 +27,41 @@ _LAYER_WEIGHTS = """
 
 
 def tf1_outline(checkpoint: Checkpoint) -> Outline:
-    made = _creation_order(checkpoint)
+    made, uses = _from_graph(checkpoint)
     variables = sorted(checkpoint.inventory.variables, key=lambda each: _sequence(each.key, made))
     apart = (Role.SLOT, Role.SHADOW)
     weights = {each.key: each for each in variables if each.role not in apart}
-    root = by_scope("", "", (Scoped(key.split("/"), each) for key, each in weights.items()))
-    if made.keys() >= weights.keys():
-        root = _in_order(root, made)
+    is_in_graph = made.keys() >= weights.keys()
+    if is_in_graph:
+        weights = {key: replace(each, serial=made[key]) for key, each in weights.items()}
+    root = _unrolled(by_scope("", "", (Scoped(k.split("/"), each) for k, each in weights.items())))
+    root = _as_built(root, uses) if is_in_graph else root
     state = _state([each for each in variables if each.role in apart], weights)
     return replace(root, children=(*root.children, *state))
 
 
-def _creation_order(checkpoint: Checkpoint) -> dict[str, int]:
-    """A graph lists its nodes as they were made."""
-    try:
-        graph = (
-            checkpoint
-            if checkpoint.format is Format.GRAPH
-            else read_graph(f"{checkpoint.path}.meta")
-        )
-    except UsageError:
-        return {}
-    return {each.key: number for number, each in enumerate(graph.inventory.variables)}
+def _from_graph(checkpoint: Checkpoint) -> tuple[dict[str, int], dict[str, Use]]:
+    """When each variable was made, and how it is used. A graph lists its nodes as they were made."""
+    graph, uses = checkpoint, {}
+    if checkpoint.format is not Format.GRAPH:
+        path = f"{checkpoint.path}.meta"
+        try:
+            graph, uses = read_graph(path), first_uses(path)
+        except UsageError:
+            return {}, {}
+    return {each.key: number for number, each in enumerate(graph.inventory.variables)}, uses
+
+
+def _unrolled(scope: Outline) -> Outline:
+    """Marks the scopes that `tf.nn` opens around a cell, which are no names of the user's."""
+    scope = replace(scope, children=tuple(map(_unrolled, scope.children)))
+    if not any(_CELL.search(each.place) for each in scope.walk() if each.weights):
+        return scope
+    if stacked := re.fullmatch(r"cell_?(\d{1,9})", scope.name, re.IGNORECASE):
+        return replace(scope, name="", attribute=stacked[1])
+    if scope.name in _DIRECTIONS:
+        return replace(scope, name="", attribute=_DIRECTIONS[scope.name])
+    return replace(scope, is_numbered=bool(_UNROLLING.fullmatch(scope.name)))
 
 
 def _sequence(key: str, made: Mapping[str, int]) -> tuple[object, ...]:
@@ -52,12 +70,17 @@ def _sequence(key: str, made: Mapping[str, int]) -> tuple[object, ...]:
     return made.get(key, len(made)), scopes, number, rank, leaf
 
 
-def _in_order(scope: Outline, made: Mapping[str, int]) -> Outline:
-    keys = (weight.variable.key for each in scope.walk() for weight in each.weights)
+def _as_built(scope: Outline, uses: Mapping[str, Use]) -> Outline:
+    known = [uses[each.variable.key] for each in scope.weights if each.variable.key in uses]
+    is_layer = len(known) == 1 and all(each.name in _LAYER_WEIGHTS for each in scope.weights)
+    use = known[0] if is_layer else Use("", {})
+    is_bare = not scope.children and all(each.name in _PLAIN for each in scope.weights)
     return replace(
         scope,
-        order=min((made[key] for key in keys), default=None),
-        children=tuple(_in_order(child, made) for child in scope.children),
+        kind=use.kind if is_bare and scope.place else "",
+        config=use.config,
+        order=min((w.variable.serial for each in scope.walk() for w in each.weights), default=None),
+        children=tuple(_as_built(child, uses) for child in scope.children),
         is_ordered=True,
     )
 
