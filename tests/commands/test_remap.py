@@ -1,22 +1,20 @@
-"""`remap` as far as it goes without TensorFlow, and the findings that print its command."""
+"""`remap`, and the findings that print its command."""
 
 import json
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner, Result
 from trees import write
 
+from tflint_ckpt.checkpoints import open_checkpoint
+from tflint_ckpt.checkpoints.values import open_values
 from tflint_ckpt.cli import main
-from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.repair.remap.output import drafting
 
 FIXTURES = Path(__file__).parents[1] / "checkpoints" / "fixtures"
 MODEL = """
@@ -28,7 +26,7 @@ MODEL = """
     tf.get_variable("a/bias", [2], tf.float64)
     tf.train.Saver().%s(tf.Session(), "old/model.ckpt-7")
 """
-posix = pytest.mark.skipif(sys.platform == "win32", reason="it takes a shell script")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX signals")
 
 
 @pytest.fixture(autouse=True)
@@ -43,12 +41,6 @@ def run(*words: object) -> Result:
 
 def files() -> set[Path]:
     return set(Path().rglob("*"))
-
-
-def fake_python(script: str) -> str:
-    path = write(Path(), {"python": f"#!/bin/sh\n{script}\n"}) / "python"
-    path.chmod(0o755)
-    return "--python=./python"
 
 
 def advice(*words: str) -> list[str]:
@@ -96,46 +88,30 @@ def test_refusals(words: list[object], message: str) -> None:
     assert (result.exit_code, files()) == (2, before)
 
 
-@posix
-@pytest.mark.parametrize(
-    ("script", "message"),
-    [
-        ("echo \"ImportError: No module named 'tensorflow'\"; exit 1", "name another with --py"),
-        ("kill -9 $$", "killed by signal 9"),
-        ('touch "$(dirname "$2")/draft.index"', "draft.index"),
-    ],
-)
-def test_a_failed_write_leaves_nothing(script: str, message: str) -> None:
-    python, before = fake_python(script), files()
-    result = run("remap", "old", "infer.py", "--output=new/deep/model", python)
-    assert message in result.stderr
-    assert (result.exit_code, files()) == (2, before)
+def test_a_copy_is_written_without_tensorflow() -> None:
+    assert run("remap", "old", "infer.py", "--output=new/").exit_code == 0
+    with open_values(open_checkpoint("old")) as old, open_values(open_checkpoint("new")) as new:
+        assert new("net/z/kernel").tolist() == old("z/kernel").tolist()
+        assert new("table").tolist() == old("table").tolist()
 
 
 @posix
-def test_a_terminated_write_leaves_nothing() -> None:
-    python, before = fake_python('touch "$(dirname "$2")/0.index"; sleep 60'), files()
-    words = [sys.executable, "-m", "tflint_ckpt", "remap", "old", "infer.py", "--output=new/"]
-    with subprocess.Popen([*words, python]) as child:
-        while child.poll() is None and not any(Path("new").glob("*/0.index")):
-            time.sleep(0.05)
-        child.send_signal(signal.SIGTERM)
-    assert (child.returncode, files()) == (130, before)
-
-
-def test_an_existing_state_file_is_left_alone() -> None:
-    state, before = Path("old/checkpoint").read_bytes(), files()
-    with drafting(Path("old/other")) as draft:
-        write(draft, {"draft.index": "", "draft.data-00000-of-00001": ""})
-    assert {path.name for path in files() - before} == {"other.index", "other.data-00000-of-00001"}
-    assert Path("old/checkpoint").read_bytes() == state
-
-
-def test_an_output_that_appears_meanwhile_is_kept() -> None:
-    with pytest.raises(UsageError, match="never overwrites"), drafting(Path("new/model")) as draft:
-        write(draft, {"draft.index": "", "draft.data-00000-of-00001": ""})
-        write(Path("new"), {"model.index": "theirs"})
-    assert [path.read_text() for path in Path("new").iterdir()] == ["theirs"]
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT"])
+def test_an_interrupted_write_leaves_nothing(name: str) -> None:
+    # The signal comes once the data is in place, and the index is not.
+    program = f"""if True:
+        import os, runpy, signal
+        def link(old, new, link=os.link, **options):
+            link(old, new, **options)
+            if ".data-" in str(new):
+                signal.raise_signal(signal.{name})
+        os.link = link
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        runpy.run_module("tflint_ckpt", run_name="__main__")
+    """
+    words, before = ["remap", "old", "infer.py", "--output=new/deep/"], files()
+    done = subprocess.run([sys.executable, "-c", program, *words])
+    assert (done.returncode, files()) == (130, before)
 
 
 @pytest.mark.parametrize(

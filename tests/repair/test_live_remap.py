@@ -11,7 +11,6 @@ from click.testing import CliRunner, Result
 from trees import write
 
 from tflint_ckpt.cli import main
-from tflint_ckpt.repair.remap import writing
 
 RESTORER = Path(__file__).with_name("restorer.py")
 HEAD = """
@@ -111,19 +110,6 @@ def saved(execute, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Callable[
     return save
 
 
-@pytest.fixture
-def shared_writer(execute, monkeypatch: pytest.MonkeyPatch) -> None:
-    """The writer runs in the one TensorFlow, and merges every checkpoint from several shards."""
-
-    def supervise(words: list[str], cwd: Path, env: object, log: Path, *_: object) -> int:
-        message = execute(cwd, *words[1:])
-        log.write_text(str(message))
-        return 1 if message else 0
-
-    monkeypatch.setattr(writing, "supervise", supervise)
-    monkeypatch.setattr(writing, "_SHARD_BYTES", 64)
-
-
 def remap(*words: str) -> Result:
     return CliRunner().invoke(main, ["remap", "old", "new.py", "--output=new/", *words])
 
@@ -134,13 +120,13 @@ def succeeds(*words: str) -> None:
 
 
 @pytest.mark.parametrize("kind", DERIVED)
-def test_a_derived_map(kind: str, tf_python, execute, saved, shared_writer) -> None:
+def test_a_derived_map(kind: str, tf_python, execute, saved) -> None:
     values = saved(*DERIVED[kind])
     succeeds()
     assert execute(Path.cwd(), "new.py") == values
 
 
-def test_a_swap_in_a_process_of_its_own(tf_python, execute, saved) -> None:
+def test_a_swap(tf_python, execute, saved) -> None:
     values = saved(*SWAP)
     swaps = {f"{a}/{leaf}": f"{b}/{leaf}" for a, b in ("ab", "ba") for leaf in ("kernel", "bias")}
     Path("map.json").write_text(json.dumps(swaps))
@@ -150,23 +136,23 @@ def test_a_swap_in_a_process_of_its_own(tf_python, execute, saved) -> None:
     assert {path: path.read_bytes() for path in Path("old").iterdir()} == before
 
 
-def test_the_map_of_unsafe_fixes(tf_python, execute, saved, shared_writer) -> None:
+def test_the_map_of_unsafe_fixes(tf_python, execute, saved) -> None:
     values = saved(UNNAMED, UNNAMED)
     CliRunner().invoke(main, ["--run=old.py", "--run=new.py", "--fix", "--unsafe-fixes"])
     succeeds("--map=tflint-ckpt.map.json")
     assert execute(Path.cwd(), "new.py") == values
 
 
-def test_a_counter_that_overflows_is_refused(tf_python, saved, shared_writer) -> None:
+def test_a_counter_that_overflows_is_refused(tf_python, saved) -> None:
     saved(*OVERFLOW)
     assert "nothing was written: int32 cannot hold the value of n" in remap().stderr
     assert not Path("new").exists()
 
 
-def test_damaged_values_are_refused(tf_python, saved, shared_writer) -> None:
+def test_damaged_values_are_refused(tf_python, saved) -> None:
     saved(*DERIVED["library"])
     (data,) = Path("old").glob("*.data-*")
     data.write_bytes(b"\1" * data.stat().st_size)
     result = remap()
-    assert "nothing was written" in result.stderr and "Checksum does not match" in result.stderr
+    assert "nothing was written" in result.stderr and "the checksum of" in result.stderr
     assert not Path("new").exists()

@@ -1,4 +1,4 @@
-"""A script that sends the values of a Keras file: `hdf5_streamer.py file|archive PATH SECONDS`.
+"""A script that sends a Keras file's values: `hdf5_streamer.py file|archive SECONDS PATH...`.
 
 It takes a key on each line of its input, as JSON, and answers in frames: a line of JSON, and as
 many bytes as that announces. The first frame of a value describes it, and the others hold slabs.
@@ -48,8 +48,9 @@ def verified_weights(file: BinaryIO, stack: ExitStack) -> Any:
     return archived_weights(file)
 
 
-def send_value(key: str, dataset: Any, seconds: float) -> None:
+def send_value(key: str, root: Any, name: str, seconds: float) -> None:
     with watched(seconds):
+        dataset = root[name]
         _, shape, dtype = describe(key, dataset)[:3]
         # HDF5 makes up the values that were never written.
         if shape is None or (dataset.size and not dataset.id.get_storage_size()):
@@ -64,21 +65,26 @@ def send_value(key: str, dataset: Any, seconds: float) -> None:
             send(slab.astype(slab.dtype.newbyteorder("="), copy=False).tobytes())
 
 
-def serve(container: str, path: str, seconds: float) -> None:
-    with ExitStack() as stack, open(path, "rb") as file:
-        source = verified_weights(file, stack) if container == "archive" else file
-        with watched(seconds):
-            found = dict(datasets(stack.enter_context(h5py.File(source, "r"))))
+def serve(container: str, seconds: float, paths: list[str]) -> None:
+    with ExitStack() as stack:
+        # An open dataset keeps a cache, so only the names are kept.
+        roots = {}
+        for path in paths:
+            file = stack.enter_context(open(path, "rb"))
+            source = verified_weights(file, stack) if container == "archive" else file
+            with watched(seconds):
+                root = stack.enter_context(h5py.File(source, "r"))
+                roots |= {name: root for name, _ in datasets(root)}
         for key in map(json.loads, sys.stdin):
-            dataset = found.get(f"model_weights/{key}", found.get(key))
-            if dataset is None:
+            name = f"model_weights/{key}" if f"model_weights/{key}" in roots else key
+            if name not in roots:
                 raise Refusal(f"holds no value for {key}")
-            send_value(key, dataset, seconds)
+            send_value(key, roots[name], name, seconds)
 
 
 if __name__ == "__main__":
     try:
-        serve(sys.argv[1], sys.argv[2], float(sys.argv[3]))
+        serve(sys.argv[1], float(sys.argv[2]), sys.argv[3:])
     except Refusal as refusal:
         send(refusal=str(refusal))
     except Exception as error:  # h5py and zipfile report damage with a dozen types.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from tflint_ckpt.checkpoints.arrays import Array, allocate, fill, slabs
+from tflint_ckpt.checkpoints.sharded_weights import SHARD_MAP, shards_of
 from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
 
 _STREAMER = Path(__file__).with_name("hdf5_streamer.py")
@@ -20,8 +21,9 @@ class Hdf5Values:
     def __init__(self, path: str, is_archive: bool) -> None:
         self._path = path
         container = "archive" if is_archive else "file"
+        files = shards_of(path) if path.endswith(SHARD_MAP) else [path]
         self._child = subprocess.Popen(
-            [sys.executable, str(_STREAMER), container, path, str(_TIMEOUT)],
+            [sys.executable, str(_STREAMER), container, str(_TIMEOUT), *files],
             # Run by path, because `-m` would let modules in the user's folder stand in for ours.
             env=os.environ | {"PYTHONPATH": _import_path(), "OPENBLAS_NUM_THREADS": "1"},
             stdin=subprocess.PIPE,
@@ -36,7 +38,7 @@ class Hdf5Values:
             self._child.kill()
 
     def read(self, key: str) -> Array:
-        with reading(self._path):
+        with reading(self._path, is_recognized=True):
             # A process that has ended has left its reason to be read.
             with suppress(OSError):
                 self._keys.write(json.dumps(key).encode() + b"\n")

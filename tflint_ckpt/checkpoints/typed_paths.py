@@ -10,6 +10,7 @@ from tflint_ckpt.checkpoints.bundle import read_bundle
 from tflint_ckpt.checkpoints.graph import GRAPH_SUFFIXES, read_graph
 from tflint_ckpt.checkpoints.hdf5 import HDF5_SIGNATURE, ZIP_SIGNATURE, read_archive, read_hdf5
 from tflint_ckpt.checkpoints.saved_model import SAVED_MODEL_FILES, read_saved_model
+from tflint_ckpt.checkpoints.sharded_weights import SHARD_MAP, read_sharded_weights
 from tflint_ckpt.checkpoints.single_file import file_names, matching_files, read_single_files
 from tflint_ckpt.checkpoints.sstable import is_table
 from tflint_ckpt.checkpoints.state import is_state, locate, recorded_prefixes
@@ -30,7 +31,7 @@ _DATA_SHARD = re.compile(r"\.data(-[\d?*]+(-of-[\d?*]+)?|\*)?$")
 _V1_SHARD = re.compile(r"-[\d?]{5}-of-(\d{5})$")
 _STEP = re.compile(r"-(\d{1,30})(-\?{5}-of-\d{5})?$")
 _CHECKPOINT_NAME = re.compile(
-    r"(\.(index|meta|pb|pbtxt|h5|hdf5|keras|pt|pth|zip|tar|gz|tgz)|-\d+|ckpt|checkpoints?|/)$"
+    r"(\.(index|meta|pb|pbtxt|h5|hdf5|keras|weights\.json|pt|pth|zip|tar|gz|tgz)|-\d+|ckpt|checkpoints?|/)$"
 )
 
 
@@ -76,6 +77,8 @@ def _open_file(path: str) -> Checkpoint:
         return read_hdf5(path)
     if head.startswith(ZIP_SIGNATURE):
         return read_archive(path)
+    if name.endswith(SHARD_MAP):
+        return read_sharded_weights(path)
     if name.endswith(GRAPH_SUFFIXES):
         return read_graph(path)
     if _is_table(path):

@@ -45,7 +45,7 @@ def corrupt(detail: str) -> Unreadable:
 
 
 @contextmanager
-def reading(path: str) -> Iterator[BinaryIO]:
+def reading(path: str, *, is_recognized: bool = False) -> Iterator[BinaryIO]:
     """Open a regular file, and turn whatever stops its reader into a `UsageError`."""
     # Opening a pipe would block, and a device may never end.
     if not observed.is_file(path):
@@ -57,7 +57,8 @@ def reading(path: str) -> Iterator[BinaryIO]:
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}") from error
     except Unreadable as error:
-        raise UsageError(f"{path} {wrong_file_type(head_of(path)) or error}") from error
+        other_type = None if is_recognized else wrong_file_type(head_of(path))
+        raise UsageError(f"{path} {other_type or error}") from error
 
 
 def head_of(path: str) -> bytes:

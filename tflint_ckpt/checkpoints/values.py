@@ -42,7 +42,7 @@ def read_documents(checkpoint: Checkpoint) -> dict[str, bytes]:
     """A `.keras` archive's members beside the weights, such as `config.json` and `assets/...`."""
     if checkpoint.format is not Format.KERAS_ARCHIVE:
         return {}
-    with reading(checkpoint.path) as file:
+    with reading(checkpoint.path, is_recognized=True) as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 return _documents(archive)

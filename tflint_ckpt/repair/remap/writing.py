@@ -16,7 +16,7 @@ from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.shape import format_shape, shape_of, sizes_of
 from tflint_ckpt.repair.remap.formats.bundle import bundle_writer
 from tflint_ckpt.repair.remap.formats.hdf5 import archive_writer, legacy_writer, weights_writer
-from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
+from tflint_ckpt.repair.remap.formats.tensor import Add, OutgoingTensor
 from tflint_ckpt.repair.remap.output import drafting
 from tflint_ckpt.repair.remap.plan import Copy
 
@@ -69,14 +69,15 @@ def tensors_of(copies: Iterable[Copy], read: Callable[[str], Array]) -> Iterator
 
 def _writer(
     draft: Path, format: Format, outline: Outline, documents: Mapping[str, bytes]
-) -> AbstractContextManager[Callable[[OutgoingTensor], None]]:
+) -> AbstractContextManager[Add]:
     if format is Format.KERAS_WEIGHTS:
         return weights_writer(draft, outline)
     if format is Format.KERAS_ARCHIVE:
         return archive_writer(draft, outline, documents)
     if format is Format.KERAS_H5:
         return legacy_writer(draft)
-    return bundle_writer(draft, has_objects=format in (Format.OBJECT_GRAPH, Format.SAVED_MODEL))
+    has_objects = format in (Format.OBJECT_GRAPH, Format.SAVED_MODEL)
+    return bundle_writer(draft, outline if has_objects else None)
 
 
 def _outgoing(variable: Variable, array: Array) -> OutgoingTensor:

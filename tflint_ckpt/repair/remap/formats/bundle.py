@@ -1,6 +1,6 @@
 """Writing a V2 checkpoint: one data shard, and the table that describes it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,8 +13,9 @@ from tflint_ckpt.checkpoints.protos import serialize
 from tflint_ckpt.checkpoints.sstable import FOOTER_SIZE, MAGIC, Checksum
 from tflint_ckpt.checkpoints.tensors import DATA_TYPES, decode_dtype
 from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.repair.remap.formats.object_graph import object_graph
-from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
+from tflint_ckpt.repair.remap.formats.tensor import Add, OutgoingTensor
 
 _GRAPH = Variable("_CHECKPOINTABLE_OBJECT_GRAPH", (), "string")
 _TYPE_NUMBERS = {decode_dtype(number): number for number in range(len(DATA_TYPES))}
@@ -22,7 +23,8 @@ _BLOCK_ENTRIES = 64
 
 
 @contextmanager
-def bundle_writer(prefix: Path, has_objects: bool) -> Iterator[Callable[[OutgoingTensor], None]]:
+def bundle_writer(prefix: Path, objects: Outline | None) -> Iterator[Add]:
+    """Without an outline of its objects, the checkpoint is name-based."""
     entries = {b"": serialize("BundleHeader", num_shards=1, version={"producer": 1})}
     variables = []
     with open(shard_path(str(prefix), 0, 1), "wb") as shard:
@@ -32,8 +34,9 @@ def bundle_writer(prefix: Path, has_objects: bool) -> Iterator[Callable[[Outgoin
             variables.append(tensor.variable)
 
         yield add
-        if has_objects:
-            add(OutgoingTensor(_GRAPH, np.array(object_graph(variables), object), "string"))
+        if objects:
+            graph = np.array(object_graph(variables, objects), object)
+            add(OutgoingTensor(_GRAPH, graph, "string"))
     Path(f"{prefix}.index").write_bytes(_table(entries))
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,7 @@ from tflint_ckpt.checkpoints.arrays import numpy_dtype
 from tflint_ckpt.core.checkpoint import ARCHIVED_WEIGHTS
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.text import HOLE
-from tflint_ckpt.repair.remap.formats.tensor import OutgoingTensor
-
-Add = Callable[[OutgoingTensor], None]
+from tflint_ckpt.repair.remap.formats.tensor import Add, OutgoingTensor
 
 _CONTAINERS = ("", "list", "tuple", "dict", "set")
 _OWN_WEIGHTS = "top_level_model_weights"

@@ -11,7 +11,9 @@ from dataclasses import asdict, dataclass, field
 from tflint_ckpt.checkpoints.protos import serialize
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.routes import ATTRIBUTES, SLOT, unescaped
+from tflint_ckpt.core.text import HOLE
 
 _PART_OF_ATTRIBUTE = re.compile(r"(-keys|-values|(?<=ITERATOR)_STATE)$")
 """A table or an iterator is one attribute, whose tensors add these to its key."""
@@ -55,7 +57,7 @@ class _GraphBuilder:
             self.nodes[self.number(parent)].children.append({"node_id": number, "local_name": name})
 
 
-def object_graph(variables: Sequence[Variable]) -> bytes:
+def object_graph(variables: Sequence[Variable], outline: Outline) -> bytes:
     graph = _GraphBuilder()
     # A slot names its variable by a path that may be an alias, so slots come last.
     for variable in sorted(variables, key=lambda variable: SLOT in variable.key):
@@ -72,6 +74,10 @@ def object_graph(variables: Sequence[Variable]) -> bytes:
         for alias in variable.aliases:
             if SLOT not in alias:
                 graph.number(_path(alias), same_as=number)
+    # TensorFlow 1 asserts that even the objects without a value are matched.
+    for place in (owner.place.removesuffix("/") for owner in outline.walk() if owner.kind):
+        if HOLE not in place and SLOT not in place:
+            graph.number(place)
     return serialize("ObjectGraph", nodes=[asdict(node) for node in graph.nodes])
 
 

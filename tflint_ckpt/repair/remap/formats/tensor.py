@@ -1,7 +1,7 @@
 """A value on its way into a file."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +36,10 @@ class OutgoingTensor(NamedTuple):
                     key = self.variable.key
                     raise UsageError(f"{self.dtype} cannot hold the value of {key}")
             yield index, converted
+
+
+Add = Callable[[OutgoingTensor], None]
+"""What a writer gives, to be called with each tensor."""
 
 
 def _holds(converted: Array, slab: Array) -> bool:
