@@ -77,11 +77,15 @@ def _main_restore(run: Run) -> Restore | None:
     return max(run.restores, key=weight, default=None)
 
 
+def transfer_side(run: Run, transfer: Transfer) -> Side:
+    at, word = transfer.location, {Save: "save", Restore: "restore"}.get(type(transfer), "model")
+    kind = f"{word} at {at}"
+    return Side(run.label, kind, at, transfer.inventory, transfer.matching, run, transfer)
+
+
 def _run_side(run: Run, script: str, transfer: Transfer | None) -> Side:
     if transfer is not None:
-        kind = f"{'save' if isinstance(transfer, Save) else 'restore'} at {transfer.location}"
-        at, inventory = transfer.location, transfer.inventory
-        return Side(run.label, kind, at, inventory, transfer.matching, run, transfer)
+        return transfer_side(run, transfer)
     graph = run.graph
     if not graph.variables:
         problem = "".join(f"; {gap.location}: {gap.message}" for gap in graph.gaps[-1:])

@@ -4,9 +4,18 @@ import shlex
 from dataclasses import dataclass, field, replace
 
 from tflint_ckpt.core.detour import Detour
+from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.guard import GuardedCall
 from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.core.text import HOLE, display
+
+
+@dataclass(frozen=True)
+class Outlining:
+    """Asks a run for outlines. Its loads accept whichever file they are given."""
+
+    matching: Matching | None = None
+    """That of the file which a Keras model is to load, whatever path the program has."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Command:
     """How the run departs from the command, to reach a save or restore that no command does."""
     guard: GuardedCall | None = None
     """The file is only imported, and this is called and saved."""
+    outlining: Outlining | None = None
 
     @property
     def is_run_by_hand(self) -> bool:

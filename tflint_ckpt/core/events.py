@@ -10,6 +10,7 @@ from tflint_ckpt.core.identity import NO_PREMISES, Premises
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origins, Pick
+from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.schedule import SaveSchedule
 
 TEMPORARY = "/tmp/estimator-"
@@ -139,6 +140,12 @@ class Transfer(Event):
     rejection: Rejection | None = None
     premises: tuple[str, ...] = ()
     """What the run took for granted on its way here, each a clause that can follow "if"."""
+    outline: Outline | None = None
+    """Only in a run that is outlined, and not for a transfer by name."""
+
+
+class BuiltModel(Transfer):
+    """What a restore of a model would ask for at the end of a run that is outlined."""
 
 
 class Keeper(NamedTuple):
@@ -271,6 +278,8 @@ class Restore(Transfer):
     """Where it fills an unknown model that is built from a config, what the original holds."""
     rebuilt_from: ConfigRead | None = None
     """Where its model is built from a saved config, and not by the program's own code."""
+    builds_model: bool = False
+    """In a run that is outlined, it is a `load_model`."""
     lacks_model: bool = False
     """It builds the model that its file holds, and nothing tells which that is."""
     demands: tuple[Demand, ...] | None = None

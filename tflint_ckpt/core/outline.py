@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Gap, Variable
 
 
 class HeldWeight(NamedTuple):
@@ -26,6 +26,7 @@ class Outline:
     """Its class, such as `Conv2D`."""
     is_custom: bool = False
     """The class is the user's own, or a third party's."""
+    is_optimizer: bool = False
     name: str = ""
     is_numbered: bool = False
     """The library chose the name, so that it tells only the order of construction."""
@@ -41,6 +42,8 @@ class Outline:
     """Its own, in the order in which it makes them."""
     children: tuple["Outline", ...] = ()
     """Those without weights too. A graph's are in the order of its `layers`."""
+    gaps: tuple[Gap, ...] = ()
+    """Why it may have weights that are not listed, or that no file can fill."""
     is_ordered: bool = True
     """False where a file has not kept the order of the children, or only within each class."""
 

@@ -4,7 +4,7 @@ from tflint_ckpt.core.identity import Identity
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.layers.kind import LayerKind
-from tflint_ckpt.frameworks.objects.construction import Outline
+from tflint_ckpt.frameworks.objects.construction import Makeup
 from tflint_ckpt.interpreter.native import method
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import TRUE, Elements, Unknown, Value, opaque
@@ -26,8 +26,8 @@ class _ForeignModel(Model):
     def graph_layers(self) -> Elements:
         return Elements((), Unknown())
 
-    def structure(self, rt: Runtime) -> Outline:
-        return Outline(members=[self._original], words=["itself"], is_exact=False)
+    def structure(self, rt: Runtime) -> Makeup:
+        return Makeup(members=[self._original], words=["itself"], is_exact=False)
 
     @method("call")
     def forward(self, rt: Runtime, /, inputs: Value, *args: Value, **kwargs: Value) -> Value:

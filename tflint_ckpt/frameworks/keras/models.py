@@ -23,7 +23,8 @@ from tflint_ckpt.frameworks.keras.sealing import connections
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.frameworks.objects.construction import Outline
+from tflint_ckpt.frameworks.objects.construction import Makeup
+from tflint_ckpt.frameworks.objects.roots import note_root
 from tflint_ckpt.frameworks.ops.structures import only_or_all
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
@@ -118,6 +119,7 @@ class Model(KerasLayer):
         # Keras 1 spelled them in the singular.
         renamed = {f"{k}s" if k in ("input", "output") else k: v for k, v in kwargs.items()}
         super().initialize(rt, *args, **renamed)
+        note_root(rt, self)
 
     def set_name(self, rt: Runtime, name: Value) -> None:
         self.set_attribute(rt, "_given", None)
@@ -185,13 +187,13 @@ class Model(KerasLayer):
     def parts(self) -> Iterable[Value]:
         return (*super().parts(), *self.sublayers())
 
-    def structure(self, rt: Runtime) -> Outline:
+    def structure(self, rt: Runtime) -> Makeup:
         """The layers of its graph, and how they are connected."""
         if (network := self._network.get()) is None:
-            return Outline()
+            return Makeup()
         wiring = connections(rt, network)
         layers = [each for each in network.operations if not isinstance(each, graphs.OpLayer)]
-        return Outline(members=layers, words=[wiring], is_exact=wiring.is_exact)
+        return Makeup(members=layers, words=[wiring], is_exact=wiring.is_exact)
 
     def essence(self, rt: Runtime) -> Essence:
         """Each slot of an optimizer asks for it, and it changes only with what is counted here."""

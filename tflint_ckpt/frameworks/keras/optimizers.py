@@ -88,6 +88,8 @@ class KerasOptimizer(Native):
         self.arguments: dict[str, Value] = {}
         self._variables = List()
         self._slots: Table[tuple[int, str], tuple[VariableValue, VariableValue]] = Table()
+        self._listed_for: dict[Value, tuple[VariableValue, str]] = {}
+        """The weight and the name of each slot that is kept in a list."""
         self.attributes["built"] = FALSE
 
     def essence(self, rt: Runtime) -> Essence:
@@ -101,6 +103,11 @@ class KerasOptimizer(Native):
 
     def slots(self) -> list[tuple[VariableValue, str, VariableValue]]:
         return [(weight, name, slot) for (_, name), (weight, slot) in self._slots.items()]
+
+    def all_slots(self) -> list[tuple[VariableValue, str, VariableValue]]:
+        """Also those that a checkpoint finds only through a list."""
+        listed = (each for each in self._listed_for if isinstance(each, VariableValue))
+        return [*self.slots(), *((*self._listed_for[slot], slot) for slot in listed)]
 
     def is_built(self, rt: Runtime) -> bool | None:
         return rt.getattr(self, "built").truth(rt)
@@ -263,6 +270,8 @@ class KerasOptimizer(Native):
             bare = self.class_name == "Lion" and self.generation is Generation.NEW
             name = "momentums" if bare and group is not AVERAGES else slot.attribute
             self.set_attribute(rt, name, List(row[index] for row in rows))
+            for weight, row in zip(weights, rows, strict=True):
+                self._listed_for[row[index]] = weight, slot.attribute.strip("_")
 
     def _add_product(self, rt: Runtime) -> None:
         """Nadam's one scalar."""

@@ -19,7 +19,7 @@ from tflint_ckpt.frameworks.keras.nodes import KerasHistory
 from tflint_ckpt.frameworks.keras.versions import PACKAGES
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import is_shape_list
-from tflint_ckpt.frameworks.objects.construction import Outline
+from tflint_ckpt.frameworks.objects.construction import Makeup
 from tflint_ckpt.interpreter.containers import Container
 from tflint_ckpt.interpreter.heap import Cell
 from tflint_ckpt.interpreter.identities import identify
@@ -144,14 +144,14 @@ class Sequential(Model):
         maybe = tuple(o for layer in layers if isinstance(layer, Unknown) for o in layer.options)
         return Elements(known + maybe, None if sure and known == layers else Unknown())
 
-    def structure(self, rt: Runtime) -> Outline:
+    def structure(self, rt: Runtime) -> Makeup:
         (layers, sure, guard), inputs = self._stack.get(), self._ends.get().inputs
         is_known = all(isinstance(layer.unwrap(), KerasLayer) for layer in layers)
         words: list[object] = ["sure" if sure else guard, is_none(inputs)]
         if not is_known:
             # What is not known to be a layer is one all the same.
             words += (each for each in (inputs, *layers) if not isinstance(each, KerasLayer))
-        return Outline(members=layers, words=words, is_exact=sure and is_known)
+        return Makeup(members=layers, words=words, is_exact=sure and is_known)
 
     def network(self, rt: Runtime) -> LayerGraph | None:
         inputs, outputs = self._ends.get()

@@ -16,7 +16,7 @@ from tflint_ckpt.frameworks.keras.sealing import has_unmodelled_part
 from tflint_ckpt.frameworks.keras.sequential import Sequential
 from tflint_ckpt.frameworks.keras.variables import KerasScopes
 from tflint_ckpt.frameworks.keras.vocabularies import LookupLayer, adapts_vocabulary
-from tflint_ckpt.frameworks.objects.construction import Outline, outline
+from tflint_ckpt.frameworks.objects.construction import Makeup, makeup
 from tflint_ckpt.frameworks.objects.graph import (
     Edge,
     Links,
@@ -75,13 +75,13 @@ def _layer(native: KerasLayer, rt: Runtime, exported: bool) -> Links | None:
     return Links(edges, tables=tables, gap=gap, vague=vague, missed=missed)
 
 
-@outline.register
-def _outline(native: KerasLayer, rt: Runtime) -> Outline:
-    own = native.outline()
-    graph = native.structure(rt) if isinstance(native, Model) else Outline()
+@makeup.register
+def _makeup(native: KerasLayer, rt: Runtime) -> Makeup:
+    own = native.makeup()
+    graph = native.structure(rt) if isinstance(native, Model) else Makeup()
     is_exact = not native.uncertainty and not has_unmodelled_part(rt, native)
     words = [] if is_exact else [native, native.built_on]
-    return Outline(
+    return Makeup(
         own.attributes,
         own.skipped | _OF_TRAINING if isinstance(native, Model) else own.skipped,
         (*graph.members, *own.members),

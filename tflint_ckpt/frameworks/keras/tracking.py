@@ -22,7 +22,7 @@ from tflint_ckpt.frameworks.keras.nodes import flatten
 from tflint_ckpt.frameworks.keras.variables import is_keras_variable
 from tflint_ckpt.frameworks.layers.kind import LayerKind
 from tflint_ckpt.frameworks.layers.layer import Layer
-from tflint_ckpt.frameworks.objects.construction import Outline
+from tflint_ckpt.frameworks.objects.construction import Makeup
 from tflint_ckpt.frameworks.objects.containers import (
     copied_by_keras_3,
     is_nested,
@@ -86,10 +86,10 @@ class TrackingLayer(Layer):
         kept = (pair for pair in pairs if getattr(pair[0], "value", None) not in BOOKKEEPING)
         return [part for pair in kept for part in pair]
 
-    def outline(self) -> Outline:
+    def makeup(self) -> Makeup:
         """All that it holds."""
         attached = List(self._attached.content.items)
-        return Outline(self.attributes, BOOKKEEPING, (self.learned, self.fixed, attached))
+        return Makeup(self.attributes, BOOKKEEPING, (self.learned, self.fixed, attached))
 
     def set_attribute(self, rt: Runtime, name: str, value: Value | None) -> None:
         if value is not None and not isinstance(value, Const) and name not in BOOKKEEPING:

@@ -16,6 +16,7 @@ from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, internal_variable
 from tflint_ckpt.frameworks.objects.construction import is_unmodelled
 from tflint_ckpt.frameworks.objects.graph import Edge, Links, Trackable, edges_of, is_tracked
+from tflint_ckpt.frameworks.objects.roots import note_root
 from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
 from tflint_ckpt.frameworks.v1.readers import Listed, if_present, latest_checkpoint
 from tflint_ckpt.interpreter import counting, disk
@@ -55,6 +56,7 @@ class ObjectCheckpoint(Trackable):
     def track(self, rt: Runtime, root: Value = NONE, **objects: Value) -> None:
         rt.state(Eager).likely = True
         self.location = rt.location
+        note_root(rt, self)
         self.gap = rt.findings.uncertainty or self.gap
         if not is_none(root):
             self.root = objects["root"] = root

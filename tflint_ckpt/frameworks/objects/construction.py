@@ -32,7 +32,7 @@ _OPTIMIZER = re.compile(r"optimi[sz]er|(^|[._])opt(im)?($|[._])", re.I)
 _DEPTH = 6
 
 
-class Outline(NamedTuple):
+class Makeup(NamedTuple):
     """What one of a library's objects adds to a construction."""
 
     attributes: Entries | None = None
@@ -50,14 +50,14 @@ class Outline(NamedTuple):
 
 
 @singledispatch
-def outline(native: Value, rt: Runtime) -> Outline | None:
+def makeup(native: Value, rt: Runtime) -> Makeup | None:
     """None for what no checkpoint looks into."""
     return None
 
 
 def is_part(native: Value) -> bool:
-    """Whether it has an outline."""
-    return outline.dispatch(type(native)) is not outline.registry[object]
+    """Whether it has a makeup."""
+    return makeup.dispatch(type(native)) is not makeup.registry[object]
 
 
 def is_unmodelled(rt: Runtime, value: Value) -> bool:
@@ -145,7 +145,7 @@ class Construction:
             self._hold(native.content.items, self._at)
         elif isinstance(native, Container):
             self._vague(native.stamp(rt) if isinstance(native, Listed) else native, native.parts())
-        elif found := outline(native, rt):
+        elif found := makeup(native, rt):
             self._part(value, found)
         else:
             self.is_exact = False
@@ -169,7 +169,7 @@ class Construction:
         sizes = [record.shape_identity] if record.shape is None else record.shape
         return record.dtype or "", *(getattr(each, "measure", each) for each in sizes)
 
-    def _part(self, value: Value, found: Outline) -> None:
+    def _part(self, value: Value, found: Makeup) -> None:
         kind = value.cls.name if isinstance(value, Instance) else (value.types or ("",))[0]
         self._add(kind, *found.words, *found.built_if)
         self.is_exact &= found.is_exact and not found.built_if

@@ -17,11 +17,11 @@ from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.layers.layer import Layer
 from tflint_ckpt.frameworks.objects.construction import (
     Constructions,
-    Outline,
+    Makeup,
     Surroundings,
     inventory_of,
     is_unmodelled,
-    outline,
+    makeup,
 )
 from tflint_ckpt.frameworks.objects.containers import is_wrapped
 from tflint_ckpt.frameworks.v1.optimizers import V1Optimizer
@@ -91,15 +91,15 @@ class Trackable(Native):
         return Links(edges_of(rt, self.attributes))
 
 
-@outline.register
-def _outline(native: Trackable, rt: Runtime) -> Outline:
+@makeup.register
+def _makeup(native: Trackable, rt: Runtime) -> Makeup:
     has_nothing = all(type(value) is Const for value in native.attributes.held())
-    return Outline(native.attributes, is_unbuilt=has_nothing)
+    return Makeup(native.attributes, is_unbuilt=has_nothing)
 
 
-@outline.register
-def _outline_of_layer(native: Layer, rt: Runtime) -> Outline:
-    return Outline(native.attributes, is_unbuilt=True)
+@makeup.register
+def _makeup_of_layer(native: Layer, rt: Runtime) -> Makeup:
+    return Makeup(native.attributes, is_unbuilt=True)
 
 
 def edges_of(rt: Runtime, entries: Entries) -> list[Edge]:
@@ -181,6 +181,7 @@ class ObjectGraph:
         self._unknowns: list[tuple[Hashable, str, Value]] = []
         """The edges to what has no model, each with its parent."""
         attached = list(attached)
+        self.root, self.attached = root, attached
         self._places = _places(rt, root, attached)
         self._constructions = Constructions()
         self.links: list[Links] = []
@@ -228,6 +229,10 @@ class ObjectGraph:
     @property
     def objects(self) -> list[Value]:
         return list(self._values.values())
+
+    def place_of(self, value: Value) -> str | None:
+        found = self._routes.get(node_of(value))
+        return found[0][0].removesuffix("/") if found else None
 
     def is_kept_in(self, later: ObjectGraph) -> bool:
         """Whether its layers, variables and unknown parts are still in their places."""

@@ -12,6 +12,7 @@ from tflint_ckpt.frameworks.base.variables import VariableSpec, VariableValue, n
 from tflint_ckpt.frameworks.layers.layer import Layer, snake_case
 from tflint_ckpt.frameworks.objects.containers import is_nested
 from tflint_ckpt.frameworks.objects.graph import Trackable, edges_of, node_of
+from tflint_ckpt.frameworks.objects.roots import note_root
 from tflint_ckpt.interpreter.containers import Sequence, Tuple
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, attribute, method
@@ -86,6 +87,7 @@ class TfModule(Trackable):
         self.label = Name.of(rt, snake_case(kind) if is_none(name) else name)
         with default_graph(rt).naming(rt, self.label) as scope:
             self.scope = scope
+        note_root(rt, self)
 
     @attribute("name", "_name")
     def own_name(self, rt: Runtime) -> Value:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import (
@@ -25,7 +26,9 @@ from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.base.checkpoints import LOAD_ERRORS, emit_restore, path_refusal_before
 from tflint_ckpt.frameworks.objects.construction import Construction
 from tflint_ckpt.frameworks.objects.functions import trace_signatures
-from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph
+from tflint_ckpt.frameworks.objects.graph import Edge, Hazard, ObjectGraph, Trackable, edges_of
+from tflint_ckpt.frameworks.objects.outlines import object_outline
+from tflint_ckpt.frameworks.objects.roots import outlined_root
 from tflint_ckpt.frameworks.objects.walks import Walk, walk
 from tflint_ckpt.frameworks.v1.session import number_of
 from tflint_ckpt.interpreter import disk
@@ -40,12 +43,26 @@ Attached = Callable[[], Iterable[Edge]]
 
 
 def _fields(rt: Runtime, found: Walk, path: Value) -> dict[str, object]:
+    inventory = found.inventory()
     return {
-        "inventory": found.inventory(),
+        "inventory": inventory,
+        "outline": object_outline(rt, found.graph, inventory) if rt.command.outlining else None,
         "matching": Matching.OBJECT,
         **disk.path_fields(rt, path),
         "omitted": found.untracked,
     }
+
+
+@outlined_root.register(Trackable)
+def outlined_object(native: Native, rt: Runtime) -> dict[str, Any] | None:
+    wanted = rt.command.outlining and rt.command.outlining.matching
+    if wanted in (Matching.PATH, Matching.ORDER):
+        return None
+    root = native.attributes.own("root") if native.types == ("tf.train.Checkpoint",) else None
+    found = walk(rt, root or native.owner, edges_of(rt, native.attributes) if root else ())
+    inventory = found.inventory()
+    outline = object_outline(rt, found.graph, inventory)
+    return {"inventory": inventory, "matching": Matching.OBJECT, "outline": outline}
 
 
 def save_object(
@@ -87,7 +104,7 @@ def restore_object(
     rejection: Rejection | None = None,
 ) -> RestoreStatus:
     """`nontrivial` is Keras's way: it asserts that something matches, and needs no restore ops."""
-    if is_none(path):
+    if is_none(path) and not rt.command.outlining:
         rt.emit(NoPath)
         return RestoreStatus(None)
     found = walk(rt, root, attached())
@@ -190,6 +207,10 @@ class DeferredRestore(Journalled):
             missed=self.restore.missed | missed,
             omitted=found.untracked,
         )
+        if self.restore.outline and building:
+            inventory = self.restore.inventory
+            late = (v for v in inventory.variables if v.serial in self.restore.missed)
+            self.restore.amend(outline=object_outline(found.rt, found.graph, inventory, late))
         is_built = any(variable.is_model_state for variable in now.variables)
         self._settled = found if is_built and not (now.seals and now.gaps) else None
 

@@ -14,7 +14,7 @@ from tflint_ckpt.interpreter.values import Value
 
 class Walk:
     def __init__(self, rt: Runtime, root: Value, attached: list[Edge], exported: bool) -> None:
-        self._held = root, attached
+        self.rt, self._held = rt, (root, attached)
         with watching() as reads:
             self.graph = ObjectGraph(rt, root, attached, exported=exported)
             self.variables, self.untracked = self.graph.variables, self.graph.untracked()

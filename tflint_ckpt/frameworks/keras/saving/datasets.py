@@ -39,6 +39,8 @@ class Datasets:
     """The layers that are not built, and so may yet make weights and layers."""
     weightless: set[str] = field(default_factory=set)
     """The paths of the built layers that have no weights of their own."""
+    places: dict[int, str] = field(default_factory=dict)
+    """The path of each layer and optimizer, by its `id`."""
 
     @property
     def inventory(self) -> Inventory:

@@ -68,6 +68,7 @@ class PathWalk:
         self.rt.exert(limits.NODE_EFFORT)
         self.seen.add(id(saveable))
         visit = self.visits[id(saveable)] = _Visit(path)
+        self.found.places[id(saveable)] = path
         self.above.append(visit)
         for each in self.above:
             each.paths.append(path)

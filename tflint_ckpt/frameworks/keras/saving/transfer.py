@@ -15,6 +15,7 @@ from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import rejections
 from tflint_ckpt.frameworks.keras.saving.datasets import is_subclassed
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets, repeats_name
+from tflint_ckpt.frameworks.keras.saving.outlined import follow_growth, outline_of_model
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.stored_config import is_opaque
 from tflint_ckpt.frameworks.keras.versions import is_keras_3, need_keras_2
@@ -72,13 +73,14 @@ def write(
         matching=matching,
         listed=False,
         config=config,
+        outline=outline_of_model(rt, model, matching) if rt.command.outlining else None,
     )
     rt.findings.note_work()
 
 
 def fills_unbuilt_layer(rt: Runtime, model: Model, stored: StoredFile | None) -> bool:
     """Keras raises when the file has weights for a layer that has none yet."""
-    if stored is None or not stored.certain:
+    if stored is None or not stored.certain or rt.command.outlining:
         return False
     if model.is_keras_3(rt) and not model.has_uncalled_layers(rt):
         return False
@@ -103,6 +105,9 @@ def read(
     assumed: Iterable[str] = (),
     **fields: Any,
 ) -> None:
+    if rt.command.outlining:
+        _read_outlined(rt, model, filepath, matching, **fields)
+        return
     counts_metrics = matching is Matching.ORDER and model.held_metrics()
     if stored := stored_at(rt, filepath, () if counts_metrics else [matching]):
         _rule_out_early_layout(rt, model, stored)
@@ -121,6 +126,15 @@ def read(
     restore.amend(premises=(*restore.premises, *assumed))
     if found.growing:
         eager.defer(rt, eager.Deferred(lambda _: _note_late(rt, model, restore, found.growing)))
+
+
+def _read_outlined(
+    rt: Runtime, model: Model, filepath: Value, matching: Matching, **fields: Any
+) -> None:
+    """A load that the present contents of its file have no bearing on."""
+    inventory = datasets(rt, model, matching).inventory
+    outline = outline_of_model(rt, model, matching)
+    follow_growth(rt, model, _load(rt, filepath, inventory, matching, outline=outline, **fields))
 
 
 def read_unknown(

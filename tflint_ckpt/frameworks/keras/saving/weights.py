@@ -2,8 +2,10 @@
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Rejection
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.frameworks.keras.models import Model
 from tflint_ckpt.frameworks.keras.saving import locked, rejections, transfer
+from tflint_ckpt.frameworks.keras.saving.outlined import wanted_matching
 from tflint_ckpt.frameworks.keras.saving.stored import StoredFile, stored_at
 from tflint_ckpt.frameworks.keras.saving.transfer import (
     ARCHIVE,
@@ -15,7 +17,7 @@ from tflint_ckpt.frameworks.keras.saving.transfer import (
 )
 from tflint_ckpt.frameworks.keras.versions import need_keras_2
 from tflint_ckpt.frameworks.objects.graph import ObjectGraph
-from tflint_ckpt.frameworks.objects.transfer import restore_object, save_object
+from tflint_ckpt.frameworks.objects.transfer import RestoreStatus, restore_object, save_object
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.signature import Signature
@@ -83,6 +85,8 @@ def load_weights(
         is_swapped = not model.is_multi_backend(rt) and rt.has(Behaviour.SKIP_MISMATCH_IS_FIRST)
         names = "skip_mismatch by_name" if is_swapped else "by_name skip_mismatch"
         options |= Signature.parse(names).given(args, {})
+    if rt.command.outlining:
+        return _load_outlined(rt, model, filepath, options.get("by_name", NONE))
     if is_none(filepath):
         transfer.refuse_load(rt, filepath, rejections.NO_PATH)
         return NONE
@@ -131,6 +135,24 @@ def load_weights(
             rt, model, filepath, matching, (), **fields, rebuilt_from=locked.config_of(rt, model)
         )
     return NONE
+
+
+def _load_outlined(rt: Runtime, model: Model, filepath: Value, by_name: Value) -> Value:
+    """The program's path may still be that of the old file, so the caller's format comes first."""
+    wanted, name = rt.command.outlining and rt.command.outlining.matching, filepath.text(rt)
+    is_named = wanted in (None, Matching.OBJECT) and name.endswith((*HDF5, ARCHIVE))
+    if wanted is Matching.OBJECT and not is_named:
+        need_keras_2(rt, model.package, "load_weights from a prefix")
+    reader = _reader(rt, model, name, None) if is_named else None
+    matching = reader if isinstance(reader, Matching) else wanted_matching(rt, model)
+    if matching is Matching.OBJECT:
+        return restore_object(rt, model.owner, filepath, nontrivial=True)
+    refusal = _refusal(rt, model, matching, by_name, False)
+    doubts = (Gap(rt.location, f"{refusal.message}: {refusal.help}"),) if refusal else ()
+    if matching is Matching.ORDER and by_name.truth(rt):
+        matching = Matching.LAYER_NAME
+    transfer.read(rt, model, filepath, matching, doubts=doubts)
+    return RestoreStatus(None)
 
 
 def _reader(

@@ -3,7 +3,7 @@
 from functools import partial
 
 from tflint_ckpt.core.behaviours import Behaviour
-from tflint_ckpt.core.events import ConfigRead, Matching, Rejection
+from tflint_ckpt.core.events import ConfigRead, Matching, Rejection, Restore
 from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.imports import ADDONS
@@ -307,8 +307,12 @@ def _define(package: str) -> None:
             return unknown_model(rt)
         source = ConfigRead(rt.location, disk.resolve(rt, filepath))
         locked.try_locked(rt, package, source.path, custom_objects, compiles=compile.truth(rt))
+        earlier = len(rt.findings.events)
         with locked.rebuilding(rt, source):
             model = load_model(package, rt, filepath, custom_objects, compile, safe_mode)
+        for event in rt.findings.events[earlier:] if rt.command.outlining else ():
+            if isinstance(event, Restore):
+                event.amend(builds_model=True)
         locked.note_rebuilt(rt, model, source)
         return model
 
