@@ -43,7 +43,7 @@ _KERAS_1 = re.compile(
 
 def h5_outline(checkpoint: Checkpoint) -> Outline:
     structure = read_structure(checkpoint)
-    variables = checkpoint.inventory.variables
+    variables = _with_scopes(checkpoint.inventory.variables)
     if structure.backend == "theano" and any(len(each.shape or ()) > 2 for each in variables):
         raise UsageError(f"{checkpoint.path} was saved with Theano, whose kernels are flipped")
     model = described(checkpoint.config)
@@ -70,7 +70,7 @@ def _as_weight(variable: Variable) -> Variable:
 
 
 def _layer(name: str, variables: Sequence[Variable], entries: Mapping[str, Described]) -> Outline:
-    paths = [_modern(each.name, name, len(variables)) for each in variables]
+    paths = [each.name for each in variables]
     kind = entries[name].kind if name in entries else kinds_by_stem().get(split_number(name)[0])
     is_plain = kind in LIBRARY - MODELS and name in entries and not entries[name].is_custom
     below = _below(name, paths, is_plain)
@@ -81,15 +81,19 @@ def _layer(name: str, variables: Sequence[Variable], entries: Mapping[str, Descr
     return _regrouped(layer, entries.get(name))
 
 
-def _modern(path: str, layer: str, count: int) -> str:
-    """A weight's name as Keras 2 would write it."""
-    if "/" not in path and re.fullmatch(r"param_\d+", path):
-        return f"{layer}/Variable"
-    old = _KERAS_1.fullmatch(path)
-    # A custom layer's weight may have no scope, and be called `att_W`.
-    if old and (old[1] == layer or ("/" not in path and count > 3)):
-        return f"{old[1]}/{_KERAS_1_NAMES.get(old[2], old[2])}"
-    return path
+def _with_scopes(variables: Sequence[Variable]) -> Sequence[Variable]:
+    """Those of a file of Keras 1 under the names that Keras 2 would give them."""
+    renamed = []
+    for variable in variables:
+        old = _KERAS_1.fullmatch(variable.name)
+        if re.fullmatch(r"param_\d+", variable.name):
+            name = f"{variable.layer}/{variable.name.removeprefix('param_')}"
+        elif old and (old[1] == variable.layer or "/" not in variable.name):
+            name = f"{old[1]}/{_KERAS_1_NAMES.get(old[2], old[2])}"
+        else:
+            return variables
+        renamed.append(replace(variable, name=name))
+    return renamed
 
 
 def _below(layer: str, paths: Sequence[str], is_plain: bool) -> list[str]:

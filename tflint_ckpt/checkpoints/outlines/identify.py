@@ -142,7 +142,10 @@ def _has_weights(outline: Outline) -> bool:
 
 
 def _has_cell(outline: Outline) -> bool:
-    return any(child.attribute == "cell" for child in outline.children)
+    weights = (weight for each in outline.walk() for weight in each.weights)
+    return any(weight.name == "recurrent_kernel" for weight in weights) or any(
+        child.attribute == "cell" for child in outline.children
+    )
 
 
 def _has_projections(outline: Outline) -> bool:

@@ -14,7 +14,7 @@ _BLOCK_CELLS = {b"LSTMBlockCell": 3, b"BlockLSTM": 4}
 """Which input is the kernel."""
 
 
-class Use(NamedTuple):
+class OpEvidence(NamedTuple):
     kind: str
     config: Mapping[str, object]
 
@@ -33,17 +33,17 @@ class _Graph:
                 return node if not ops or node.op in ops else None
         return None
 
-    def use(self, node: Any) -> tuple[Any, Use] | None:
+    def use(self, node: Any) -> tuple[Any, OpEvidence] | None:
         """The variable that an op says something of."""
         if node.op in _CONVOLUTIONS:
-            return self.operand(node, 1), Use(_CONVOLUTIONS[node.op], {})
+            return self.operand(node, 1), OpEvidence(_CONVOLUTIONS[node.op], {})
         if node.op.startswith(b"FusedBatchNorm"):
             return self.operand(node, 2), _with_number(node, "epsilon")
         if node.op in _BLOCK_CELLS:
             return self.operand(node, _BLOCK_CELLS[node.op]), _with_number(node, "forget_bias")
         return self._forget_gate(node) if node.op == b"Sigmoid" else None
 
-    def _forget_gate(self, sigmoid: Any) -> tuple[Any, Use] | None:
+    def _forget_gate(self, sigmoid: Any) -> tuple[Any, OpEvidence] | None:
         """An LSTM cell splits its gates, and adds a constant to the third."""
         added = self.operand(sigmoid, 0, b"Add", b"AddV2")
         gates = self.operand(self.operand(added, 0, b"Split"), 1, b"BiasAdd")
@@ -51,21 +51,21 @@ class _Graph:
         if gates is None or constant is None or not added.input[0].endswith(b":2"):
             return None
         values = [n for each in constant.attr for n in each.value.tensor.float_val]
-        return self.operand(gates, 1), Use("", {"forget_bias": values[0]} if values else {})
+        return self.operand(gates, 1), OpEvidence("", {"forget_bias": values[0]} if values else {})
 
 
-def first_uses(path: str) -> dict[str, Use]:
+def first_uses(path: str) -> dict[str, OpEvidence]:
     """By the variable's name. A gradient, which may use it otherwise, comes later."""
     with reading(path) as file:
         graph = _Graph(parse("OpMetaGraph", file.read()).graph_def.node)
-    uses: dict[str, Use] = {}
+    uses: dict[str, OpEvidence] = {}
     for variable, use in filter(None, map(graph.use, graph.nodes.values())):
         if variable is not None:
             uses.setdefault(decode_name(variable.name), use)
     return uses
 
 
-def _with_number(node: Any, name: str) -> Use:
+def _with_number(node: Any, name: str) -> OpEvidence:
     """Seven digits undo the rounding to float32."""
-    given = (each.value.f for each in node.attr if each.key == name.encode())
-    return Use("", {name: float(f"{number:.7g}") for number in given})
+    given = [each.value.f for each in node.attr if each.key == name.encode()]
+    return OpEvidence("", {name: float(f"{given[0]:.7g}")} if given else {})

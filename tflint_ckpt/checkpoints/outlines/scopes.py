@@ -10,6 +10,7 @@ from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 
 _CELL = re.compile(r"((lstm|gru|simple_rnn|conv_lstm(\dd)?)_cell|stacked_rnn_cells)(_\d+)?")
+_CELL_WEIGHTS = frozenset({"kernel", "recurrent_kernel", "bias"})
 _KERAS_WEIGHTS = re.compile(
     r"((recurrent|depthwise|pointwise)_)?kernel|bias|gamma|beta|moving_(mean|variance)|embeddings"
 )
@@ -31,9 +32,11 @@ def by_scope(place: str, name: str, members: Iterable[Scoped], attribute: str = 
             inner.setdefault(first, []).append(Scoped(rest, member.variable))
         else:
             own.append(member)
+    if cells := _stacked_cells(own):
+        own, inner = [], inner | cells
     start = f"{place}/" if place else ""
     children = (by_scope(start + s, s, held, _attribute(s, inner)) for s, held in inner.items())
-    names = weight_names([member.parts[0] for member in own])
+    names = _weight_names([member.parts[0] for member in own])
     return Outline(
         place=place,
         name=name,
@@ -44,7 +47,17 @@ def by_scope(place: str, name: str, members: Iterable[Scoped], attribute: str = 
     )
 
 
-def weight_names(written: Sequence[str]) -> list[str]:
+def _stacked_cells(weights: Sequence[Scoped]) -> dict[str, list[Scoped]]:
+    """In TensorFlow 1, Keras's stacked cells share one scope, and the graph numbers their names."""
+    cells: dict[str, list[Scoped]] = {}
+    for weight in weights:
+        name, number = split_number(weight.parts[0])
+        cells.setdefault(str(number), []).append(Scoped([name], weight.variable))
+    forms = {frozenset(each.parts[0] for each in cell) for cell in cells.values()}
+    return cells if len(cells) > 1 and forms == {_CELL_WEIGHTS} else {}
+
+
+def _weight_names(written: Sequence[str]) -> list[str]:
     """A layer's, without the numbers that a graph adds to names that it has seen before."""
     stems = [split_number(name)[0] for name in written]
     counts = Counter(stems)
@@ -54,6 +67,8 @@ def weight_names(written: Sequence[str]) -> list[str]:
 
 def _attribute(scope: str, siblings: Iterable[str]) -> str:
     """Keras's wrappers name the scopes of the layers that they hold."""
+    if scope.isdigit():
+        return scope
     others = [each for each in siblings if each != scope] if "_" in scope else [""]
     if not others and _CELL.fullmatch(scope):
         return "cell"

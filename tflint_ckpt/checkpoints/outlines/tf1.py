@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tflint_ckpt.checkpoints.graph import read_graph
 from tflint_ckpt.checkpoints.outlines.classes import split_number
-from tflint_ckpt.checkpoints.outlines.operations import Use, first_uses
+from tflint_ckpt.checkpoints.outlines.operations import OpEvidence, first_uses
 from tflint_ckpt.checkpoints.outlines.scopes import Scoped, by_scope
 from tflint_ckpt.checkpoints.outlines.slots import keras_optimizer, spellings
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
@@ -40,8 +40,8 @@ def tf1_outline(checkpoint: Checkpoint) -> Outline:
     return replace(root, children=(*root.children, *state))
 
 
-def _from_graph(checkpoint: Checkpoint) -> tuple[dict[str, int], dict[str, Use]]:
-    """When each variable was made, and how it is used. A graph lists its nodes as they were made."""
+def _from_graph(checkpoint: Checkpoint) -> tuple[dict[str, int], dict[str, OpEvidence]]:
+    """When each variable was made, by the order of the graph's nodes, and how it is used."""
     graph, uses = checkpoint, {}
     if checkpoint.format is not Format.GRAPH:
         path = f"{checkpoint.path}.meta"
@@ -70,10 +70,10 @@ def _sequence(key: str, made: Mapping[str, int]) -> tuple[object, ...]:
     return made.get(key, len(made)), scopes, number, rank, leaf
 
 
-def _as_built(scope: Outline, uses: Mapping[str, Use]) -> Outline:
+def _as_built(scope: Outline, uses: Mapping[str, OpEvidence]) -> Outline:
     known = [uses[each.variable.key] for each in scope.weights if each.variable.key in uses]
     is_layer = len(known) == 1 and all(each.name in _LAYER_WEIGHTS for each in scope.weights)
-    use = known[0] if is_layer else Use("", {})
+    use = known[0] if is_layer else OpEvidence("", {})
     is_bare = not scope.children and all(each.name in _PLAIN for each in scope.weights)
     return replace(
         scope,
