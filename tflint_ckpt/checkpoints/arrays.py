@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,10 +19,13 @@ def numpy_dtype(name: str | None) -> np.dtype[Any]:
     """A quantized type is held as its integers."""
     if name in ("string", "variant"):
         return np.dtype(object)
-    try:
-        return np.dtype(getattr(ml_dtypes, str(name), str(name).removeprefix("q")))
-    except TypeError:
-        raise Unreadable(f"holds values of the unsupported type {name or 'unknown'}") from None
+    if (plain := str(name).removeprefix("q")) in np.sctypeDict:
+        return np.dtype(plain)
+    import ml_dtypes  # It is slower to import than most files are to convert.
+
+    if not hasattr(ml_dtypes, plain):
+        raise Unreadable(f"holds values of the unsupported type {name or 'unknown'}")
+    return np.dtype(getattr(ml_dtypes, plain))
 
 
 def dtype_name(array: Array) -> str:
