@@ -276,3 +276,17 @@ def test_a_meta_file_gives_the_order_and_a_cells_forget_bias(tmp_path):
         ("z", 0, {"forget_bias": 0.5}),
         ("a", 1, {}),
     ]
+
+
+def test_a_model_that_was_built_twice_in_a_graph_keeps_its_names(tmp_path):
+    weights = {"inner": dense("dense_1_1") | dense("fc_1")}
+    (inner,) = from_h5(tmp_path, weights).children
+    assert [each.name for each in inner.children] == ["dense_1", "fc"]
+    weights = {"inner": dense("dense_2") | dense("dense_1_1")}
+    layers = [layer("Dense", "dense"), layer("Dense", "dense_1")]
+    config = layer("Sequential", "top", layers=[layer("Sequential", "inner", layers=layers)])
+    (inner,) = from_h5(tmp_path, weights, config).children
+    assert [(each.name, each.weights[0].variable.name) for each in inner.children] == [
+        ("dense", "dense_2/kernel"),
+        ("dense_1", "dense_1_1/kernel"),
+    ]

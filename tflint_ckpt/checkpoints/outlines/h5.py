@@ -127,24 +127,32 @@ def _regrouped(model: Outline, entry: Described | None) -> Outline:
     layers = entry.layers if entry else []
     if not layers or model.weights:
         return model
-    variables = [weight.variable for each in model.walk() for weight in each.weights]
-    children = _claim(model.place, layers, variables)
-    return model if variables else replace(model, children=children)
+    # A graph numbers the scopes of a model that is built again.
+    for suffix in ("", r"_\d+"):
+        left = [weight.variable for each in model.walk() for weight in each.weights]
+        children = _claim(model.place, layers, suffix, left)
+        if not left:
+            return replace(model, children=children)
+    return model
 
 
-def _claim(place: str, layers: Sequence[Described], left: list[Variable]) -> tuple[Outline, ...]:
+def _claim(
+    place: str, layers: Sequence[Described], suffix: str, left: list[Variable]
+) -> tuple[Outline, ...]:
     """The layers with their weights, which are taken from `left`."""
     found = []
+    models = "|".join(map(re.escape, place.split("/")))
     # `conv1/conv` has the first claim on its scope, before `conv1`.
     for layer in sorted(layers, key=lambda each: -each.name.count("/")):
         here = f"{place}/{layer.name}"
         if inner := layer.layers:
-            found.append(Outline(place=here, name=layer.name, children=_claim(here, inner, left)))
+            children = _claim(here, inner, suffix, left)
+            found.append(Outline(place=here, name=layer.name, children=children))
             continue
-        models = "|".join(map(re.escape, place.split("/")))
-        scope = re.compile(rf"(?:(?:{models})/)*{re.escape(layer.name)}/(.+)")
-        matches = [(scope.fullmatch(each.name), each) for each in left]
-        left[:] = [each for match, each in matches if not match]
-        members = (Scoped(match[1].split("/"), each) for match, each in matches if match)
-        found.append(by_scope(here, layer.name, members))
+        scope = re.compile(rf"((?:(?:{models})/)*{re.escape(layer.name)}{suffix})/(.+)")
+        own = {each.key: match for each in left if (match := scope.fullmatch(each.name))}
+        if len({match[1] for match in own.values()}) == 1:
+            members = [Scoped(own[v.key][2].split("/"), v) for v in left if v.key in own]
+            left[:] = [each for each in left if each.key not in own]
+            found.append(by_scope(here, layer.name, members))
     return tuple(found)

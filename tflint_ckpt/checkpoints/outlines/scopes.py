@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tflint_ckpt.checkpoints.outlines.classes import split_number
+from tflint_ckpt.checkpoints.outlines.classes import kinds_by_stem, split_number
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 
@@ -35,7 +35,11 @@ def by_scope(place: str, name: str, members: Iterable[Scoped], attribute: str = 
     if cells := _stacked_cells(own):
         own, inner = [], inner | cells
     start = f"{place}/" if place else ""
-    children = (by_scope(start + s, s, held, _attribute(s, inner)) for s, held in inner.items())
+    layers = _layer_names(list(inner))
+    children = (
+        by_scope(start + scope, layer, held, _attribute(scope, inner))
+        for layer, (scope, held) in zip(layers, inner.items(), strict=True)
+    )
     names = _weight_names([member.parts[0] for member in own])
     return Outline(
         place=place,
@@ -45,6 +49,17 @@ def by_scope(place: str, name: str, members: Iterable[Scoped], attribute: str = 
         children=tuple(children),
         is_ordered=False,
     )
+
+
+def _layer_names(scopes: list[str]) -> list[str]:
+    """A model that is built again in one graph has `dense_3_1` as the scope of `dense_3`."""
+    split = [split_number(scope) for scope in scopes]
+    is_repeat = len({number for _, number in split}) == 1 and any(
+        stem in kinds_by_stem() and number for stem, number in (split_number(s) for s, _ in split)
+    )
+    if is_repeat:
+        return [name for name, _ in split]
+    return ["" if scope.isdigit() else scope for scope in scopes]
 
 
 def _stacked_cells(weights: Sequence[Scoped]) -> dict[str, list[Scoped]]:
