@@ -188,6 +188,7 @@ class _Objects:
         return Outline(
             place=owner.place,
             kind=owner.kind,
+            is_optimizer=is_optimizer(self.nodes[owner.number]) if self.nodes else False,
             attribute=owner.attribute,
             weights=_with_roles(owner.weights),
             children=tuple(o for each, o in children if each.is_layer or o.weights or o.children),

@@ -101,7 +101,7 @@ def _attribute(key: str, group: _Group, holder: Described | None) -> Outline:
         weights = (HeldWeight(replace(w.variable, role=Role.WEIGHT)) for w in outline.weights)
         return replace(outline, weights=tuple(weights))
     state = tuple(HeldWeight(as_state(each.variable)) for each in outline.weights)
-    return replace(outline, kind=kind, weights=state)
+    return replace(outline, kind=kind, is_optimizer=True, weights=state)
 
 
 def _counted(key: str, group: _Group, entry: Described | None) -> Outline:

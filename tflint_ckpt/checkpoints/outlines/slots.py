@@ -59,6 +59,7 @@ def keras_optimizer(
     return Outline(
         place=place,
         kind=optimizer_kind([name for name, _ in state]),
+        is_optimizer=True,
         attribute="optimizer",
         weights=tuple(keras_slot(variable, name, weights) for name, variable in state),
     )

@@ -100,7 +100,7 @@ def _state(variables: list[Variable], weights: Mapping[str, Variable]) -> Iterat
         else:
             of_keras.append((variable.key, variable))
     for kind, held in owners.items():
-        yield Outline(place=kind, kind=kind, weights=tuple(held))
+        yield Outline(place=kind, kind=kind, is_optimizer=kind != _AVERAGE, weights=tuple(held))
     if of_keras:
         yield keras_optimizer("training", of_keras, spellings(weights.items()))
 
