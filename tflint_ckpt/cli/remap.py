@@ -17,13 +17,27 @@ from tflint_ckpt.core.options import Options
     "--output",
     required=True,
     metavar="PATH",
-    help="The prefix of the new checkpoint, or a folder to put it in.",
+    help="The new file or prefix, or a folder to put it in.",
 )
 @shared.single(
     "--map",
     "key_map",
     metavar="FILE",
-    help="Old keys to new keys, as JSON. Default: derive them.",
+    help="Old layers or keys to new ones, as JSON. Default: derive them.",
+)
+@shared.single(
+    "--saved-by", metavar="COMMAND", help="The old code, which is read and not executed."
+)
+@shared.single(
+    "--against",
+    metavar="REV",
+    help="The git revision at which RESTORED, or the command of --saved-by, was the old code.",
+)
+@click.option(
+    "--allow-missing",
+    multiple=True,
+    metavar="PATTERN",
+    help="A layer or key that may have no saved value, and start afresh. Repeatable.",
 )
 @click.option("--dry-run", is_flag=True, help="Print the plan, and write nothing.")
 @shared.python
@@ -33,25 +47,24 @@ def remap(
     restored: str,
     output: str,
     key_map: str | None,
+    saved_by: str | None,
+    against: str | None,
+    allow_missing: tuple[str, ...],
     dry_run: bool,
     **options: Any,
 ) -> None:
     """Write a copy of a checkpoint that fits other code.
 
-    SAVED is a name-based checkpoint, which is left as it is. RESTORED is a command in quotes, such
-    as "predict.py --units=64", or a checkpoint or graph file with the keys that are wanted.
+    SAVED is a checkpoint of any format, which is left as it is. RESTORED is a command in quotes,
+    such as "predict.py --units=64", or a checkpoint or graph file with the keys that are wanted.
+    The copy has the format that RESTORED reads.
     """
     from tflint_ckpt.commands import remap as command
 
-    refusal = command.remap(
-        saved,
-        restored,
-        Options(**options),
-        output=output,
-        key_map=key_map,
-        dry_run=dry_run,
-        show=console.show_lines,
+    request = command.RemapRequest(
+        saved, restored, Options(**options), output, key_map, saved_by, against, allow_missing
     )
+    refusal = command.remap(request, dry_run=dry_run, show=console.show_lines)
     if refusal:
         console.notify(f"cannot remap: {refusal}")
         for line in refusal.lines:

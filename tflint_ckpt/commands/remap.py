@@ -1,56 +1,139 @@
 """`remap`: a copy of a checkpoint that fits other code."""
 
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from tflint_ckpt.analysis.outlines import OutlinedSide
+from tflint_ckpt.analysis.sides import file_side
 from tflint_ckpt.checkpoints import open_checkpoint
-from tflint_ckpt.commands.sources import open_sides
-from tflint_ckpt.core.checkpoint import Format
+from tflint_ckpt.checkpoints.outlines import outline_of
+from tflint_ckpt.checkpoints.values import open_values, read_documents
+from tflint_ckpt.commands.sources import open_old_code, open_restored
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
+from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.discovery.checkpoint_files import is_file_source, is_lock
-from tflint_ckpt.repair.keymap import read_maps
-from tflint_ckpt.repair.remap.by_name import make_plan, require_values
+from tflint_ckpt.repair.keymap import KeyMap, read_maps
+from tflint_ckpt.repair.remap.by_name import plan_by_name
+from tflint_ckpt.repair.remap.by_outline import Planner
+from tflint_ckpt.repair.remap.old_code import as_the_code_has_it
 from tflint_ckpt.repair.remap.output import output_path
-from tflint_ckpt.repair.remap.plan import CannotRemap
+from tflint_ckpt.repair.remap.plan import CannotRemap, Plan, plan_under_one
 from tflint_ckpt.repair.remap.summary import summary
+from tflint_ckpt.repair.remap.writing import tensors_of, write
+from tflint_ckpt.restore.matching.difference import Loader, compare
+
+
+@dataclass(frozen=True)
+class RemapRequest:
+    saved: str
+    restored: str
+    options: Options
+    output: str
+    key_map: str | None = None
+    saved_by: str | None = None
+    against: str | None = None
+    allow_missing: Sequence[str] = ()
+
+
+class _Conversion(NamedTuple):
+    plan: Plan
+    outline: Outline
+    documents: Mapping[str, bytes] = {}
 
 
 def remap(
-    saved: str,
-    restored: str,
-    options: Options,
-    *,
-    output: str,
-    key_map: str | None,
-    dry_run: bool,
-    show: Callable[[Iterable[str]], None],
+    request: RemapRequest, *, dry_run: bool, show: Callable[[Iterable[str]], None]
 ) -> CannotRemap | None:
     """Show the plan and write the copy, or return the reason why none can fit."""
-    if not is_file_source(saved) or is_lock(saved):
-        raise UsageError(f"SAVED must be a checkpoint, and '{saved}' holds no values")
-    checkpoint = open_checkpoint(saved)
+    if not is_file_source(request.saved) or is_lock(request.saved):
+        raise UsageError(f"SAVED must be a checkpoint, and '{request.saved}' holds no values")
+    checkpoint = open_checkpoint(request.saved)
+    if checkpoint.format is Format.GRAPH:
+        raise UsageError(f"{checkpoint.path} is a graph, which holds no values; name a checkpoint")
+    maps = None if request.key_map is None else read_maps(request.key_map)
+    restored = _restored(request)
     try:
-        require_values(checkpoint)
-        maps = None if key_map is None else read_maps(key_map)
-        (_, side), _, _ = open_sides(saved, restored, options)
-        plan = make_plan(checkpoint.inventory, side, maps)
+        plan, outline, documents = _conversion(request, checkpoint, restored, maps)
     except CannotRemap as refusal:
         return refusal
-    source, target = checkpoint.path, f"{side.label} ({side.kind})"
-    prefix = output_path(output, source, Format.BUNDLE)
-    show([f"saved:    {source}", f"restored: {target}", "", *summary(plan)])
+    output = output_path(request.output, checkpoint.path, restored.format)
+    target = f"{restored.side.label} ({restored.side.kind})"
+    lines = summary(replace(plan, notes=(*plan.notes, *restored.notes)), in_full=dry_run)
+    show([f"saved:    {checkpoint.path}", f"restored: {target}", "", *lines])
     if not dry_run:
-        from tflint_ckpt.checkpoints.values import open_values
-        from tflint_ckpt.repair.remap.writing import tensors_of, write
-
-        outline = Outline(weights=tuple(map(HeldWeight, plan.inventory.variables)))
         with _interruptible(), open_values(checkpoint) as read:
-            write(prefix, Format.BUNDLE, outline, tensors_of(plan.copies, read))
-    show([f"{'Would write' if dry_run else 'Wrote'} {prefix}."])
+            write(output, restored.format, outline, tensors_of(plan.copies, read), documents)
+    show([f"{'Would write' if dry_run else 'Wrote'} {output}."])
     return None
+
+
+def _restored(request: RemapRequest) -> OutlinedSide:
+    restored = open_restored(request.saved, request.restored, request.output, request.options)
+    is_checkpoint = is_file_source(request.restored) and not is_lock(request.restored)
+    if is_checkpoint and restored.side.matching is not Matching.NAME:
+        return replace(restored, outline=outline_of(open_checkpoint(request.restored)))
+    return restored
+
+
+def _conversion(
+    request: RemapRequest, checkpoint: Checkpoint, restored: OutlinedSide, maps: list[KeyMap] | None
+) -> _Conversion:
+    side, old_code = restored.side, _old_code(request)
+    nothing = UsageError(f"there is nothing to remap: {side.label} needs no key changed")
+    if checkpoint.matching is side.matching is Matching.NAME and not old_code:
+        plan = plan_by_name(checkpoint.inventory, side, maps, request.allow_missing)
+        if not any(copy.changes for copy in plan.copies):
+            raise nothing
+        return _Conversion(plan, Outline(weights=tuple(map(HeldWeight, plan.inventory.variables))))
+    old = outline_of(checkpoint)
+    old = as_the_code_has_it(old, old_code, checkpoint) if old_code else old
+    planner = Planner.of(
+        (old, restored.outline), file_side(checkpoint), side, request.allow_missing
+    )
+    as_it_is = _as_it_loads(checkpoint, restored)
+    try:
+        plan = plan_under_one(maps or [], planner.plan)
+    except CannotRemap as refusal:
+        # A doubt does not matter if the user's answer would be the file as it is.
+        if refusal.key_map and as_it_is and _agrees(planner.plan(refusal.key_map), as_it_is):
+            raise nothing from None
+        raise
+    if as_it_is and _agrees(plan, as_it_is):
+        raise nothing
+    is_archive = restored.format is Format.KERAS_ARCHIVE
+    return _Conversion(plan, restored.outline, read_documents(checkpoint) if is_archive else {})
+
+
+def _old_code(request: RemapRequest) -> Outline | None:
+    if request.saved_by is None and request.against is None:
+        return None
+    command = request.restored if request.saved_by is None else request.saved_by
+    if is_file_source(command):
+        raise UsageError(f"the old code must be a command such as train.py, and not '{command}'")
+    return open_old_code(request.saved, command, request.options, request.against)
+
+
+def _as_it_loads(checkpoint: Checkpoint, restored: OutlinedSide) -> dict[str, str]:
+    """The saved key that each variable gets from the file, if it can be loaded as it is."""
+    if checkpoint.format is not restored.format:
+        return {}
+    side = restored.side
+    difference = compare(side.inventory, checkpoint.inventory, Loader(side.matching))
+    is_loaded = not (difference.fails or difference.surplus)
+    return {wanted.key: saved.key for wanted, saved in difference.matched} if is_loaded else {}
+
+
+def _agrees(plan: Plan, loaded: Mapping[str, str]) -> bool:
+    """Whether the weights that come from the file are the same either way."""
+    are_paired = all(pair.old for pair in plan.pairs)
+    weights = (copy for copy in plan.copies if copy.evidence)
+    return are_paired and all(not c.make and loaded.get(c.key) == c.source.key for c in weights)
 
 
 @contextmanager

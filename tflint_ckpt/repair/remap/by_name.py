@@ -4,38 +4,42 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from tflint_ckpt.analysis.sides import Side
-from tflint_ckpt.core.checkpoint import Checkpoint, Format
-from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.events import Matching
+from tflint_ckpt.core.checkpoint import Format
 from tflint_ckpt.core.inventory import Inventory, Variable
+from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.repair.remap.derive import derive
 from tflint_ckpt.repair.remap.dtypes import may_convert
+from tflint_ckpt.repair.remap.initial import initial_copy, is_allowed
 from tflint_ckpt.repair.remap.keys import KeyStructure
-from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, Plan
+from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, Plan, plan_under_one
 from tflint_ckpt.restore.matching.difference import compare
 from tflint_ckpt.restore.wording import some
 
 CONVERTIBLE = (Format.BUNDLE, Format.SINGLE_FILE)
 
 _LOG = logging.getLogger(__name__)
-_NAME_BASED = "remap converts only the name-based checkpoints of tf.train.Saver and Estimators"
 
 
-def require_values(checkpoint: Checkpoint) -> None:
-    path, kind = checkpoint.path, checkpoint.format
-    if kind is Format.GRAPH:
-        raise UsageError(f"{path} is a graph, which holds no values; name a checkpoint")
-    if kind not in CONVERTIBLE:
-        raise UsageError(f"{_NAME_BASED}, and not the {kind.value} {path}")
-
-
-def make_plan(saved: Inventory, restored: Side, maps: Sequence[Mapping[str, str]] | None) -> Plan:
-    if restored.matching is not Matching.NAME:
-        raise UsageError(f"{_NAME_BASED}, and {restored.label} matches {restored.rule}")
-    wanted = restored.inventory
+def plan_by_name(
+    saved: Inventory,
+    restored: Side,
+    maps: Sequence[Mapping[str, str]] | None,
+    allowed: Sequence[str] = (),
+) -> Plan:
+    """A variable that is `allowed` starts afresh, unless it is saved under its own key."""
+    fitting = {pair.wanted.key for pair in compare(restored.inventory, saved).matched}
+    fitting |= {key for renames in maps or () for key in renames.values()}
+    fresh = [
+        variable
+        for variable in restored.inventory.variables
+        if variable.key not in fitting and is_allowed(_scopes(variable.key), allowed)
+    ]
+    rest = tuple(variable for variable in restored.inventory.variables if variable not in fresh)
+    wanted = replace(restored.inventory, variables=rest)
     plan = derived_plan(wanted, saved) if maps is None else given_plan(wanted, saved, maps)
     doubts = [
         *(f"{gap.location}: {gap.message}" for gap in wanted.gaps),
@@ -43,9 +47,22 @@ def make_plan(saved: Inventory, restored: Side, maps: Sequence[Mapping[str, str]
     ]
     if doubts:
         _LOG.warning("%s is not fully known, so it may not fit: %s", restored.label, some(doubts))
-    if not any(copy.changes for copy in plan.copies):
-        raise UsageError(f"there is nothing to remap: {restored.label} needs no key changed")
-    return plan
+    return _with_fresh(plan, fresh)
+
+
+def _scopes(key: str) -> list[str]:
+    return list(accumulate(key.split("/"), lambda scope, part: f"{scope}/{part}"))
+
+
+def _with_fresh(plan: Plan, fresh: Sequence[Variable]) -> Plan:
+    """A Saver raises on a key that is not there."""
+    first = {v.key: initial_copy(HeldWeight(v, v.key.rpartition("/")[2]), Outline()) for v in fresh}
+    return replace(
+        plan,
+        asked=(*plan.asked, *first.values()),
+        carried=tuple(copy for copy in plan.carried if copy.key not in first),
+        dropped=(*plan.dropped, *(copy.source for copy in plan.carried if copy.key in first)),
+    )
 
 
 def derived_plan(wanted: Inventory, saved: Inventory) -> Plan:
@@ -105,22 +122,15 @@ def _with_unasked(wanted: Inventory, saved: Inventory, sources: dict[str, Variab
 
 
 def given_plan(wanted: Inventory, saved: Inventory, maps: Sequence[Mapping[str, str]]) -> Plan:
-    plans, refusals = set(), []
-    for renames in maps or [{}]:
+    def plan_under(renames: Mapping[str, str]) -> Plan:
         try:
-            plans.add(_fitted(wanted, _renamed(saved, renames)))
+            return _fitted(wanted, _renamed(saved, renames))
         except CannotRemap as refusal:
             unknown = some(key for key in renames if key not in saved.by_key)
             aside = f"; it names {unknown}, which the checkpoint lacks" * bool(unknown)
-            refusals.append(CannotRemap(f"under the map, {refusal}{aside}", refusal.lines))
-    if len(plans) > 1:
-        raise CannotRemap(
-            f"the checkpoint fits under {len(plans)} maps that differ; "
-            "pass a file with only the map of the run that saved it"
-        )
-    if not plans:
-        raise min(refusals, key=lambda refusal: len(refusal.lines))
-    return plans.pop()
+            raise CannotRemap(f"under the map, {refusal}{aside}", refusal.lines) from None
+
+    return plan_under_one(maps, plan_under)
 
 
 def _renamed(saved: Inventory, renames: Mapping[str, str]) -> dict[str, Variable]:

@@ -1,8 +1,8 @@
 """What a remapped checkpoint will hold, or why there can be none."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.immutable import replace
@@ -64,6 +64,15 @@ class Copy:
         return all(is_lossless(source.dtype, self.dtype) for source in self.sources)
 
 
+class LayerPair(NamedTuple):
+    """A line of the plan."""
+
+    old: str
+    new: str
+    evidence: str
+    conversions: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Plan:
     asked: tuple[Copy, ...]
@@ -73,6 +82,8 @@ class Plan:
     """Saved, and not in the new checkpoint."""
     notes: tuple[str, ...] = ()
     """Sentences on what else the user should know, such as the fate of the optimizer's state."""
+    pairs: tuple[LayerPair, ...] = ()
+    """Empty where keys were paired, and not layers."""
 
     @property
     def copies(self) -> tuple[Copy, ...]:
@@ -81,3 +92,24 @@ class Plan:
     @property
     def inventory(self) -> Inventory:
         return Inventory(tuple(copy.variable for copy in self.copies))
+
+
+def plan_under_one(
+    maps: Sequence[Mapping[str, str]], plan_under: Callable[[Mapping[str, str]], Plan]
+) -> Plan:
+    """A file may have a map for each run, and the one under which the checkpoint fits counts."""
+    plans, refusals = dict[object, Plan](), []
+    for renames in maps or [{}]:
+        try:
+            plan = plan_under(renames)
+            plans[tuple((copy.key, copy.sources) for copy in plan.copies)] = plan
+        except CannotRemap as refusal:
+            refusals.append(refusal)
+    if len(plans) > 1:
+        raise CannotRemap(
+            f"the checkpoint fits under {len(plans)} maps that differ; "
+            "pass a file with only the map of the run that saved it"
+        )
+    if not plans:
+        raise min(refusals, key=lambda refusal: len(refusal.lines))
+    return plans.popitem()[1]

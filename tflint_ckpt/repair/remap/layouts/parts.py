@@ -67,7 +67,7 @@ def has_parts(layer: Outline) -> bool:
 
 def is_one_layer(layer: Outline) -> bool:
     """Whether `copies` pairs all that is in it. A wrapper around a model holds layers to pair."""
-    inner = (each for each in layer.walk() if each.is_custom or each.inputs is not None)
+    inner = (each for each in layer.walk() if each.is_custom)
     models = (each for each in layer.walk() if each.kind in ("Sequential", "Functional", "Model"))
     return has_parts(layer) and not any(inner) and not any(models)
 
