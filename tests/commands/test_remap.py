@@ -75,7 +75,7 @@ def test_a_dry_run_prints_the_plan() -> None:
         (["infer.py", "infer.py"], "SAVED must be a checkpoint"),
         (["old/model.ckpt-7.meta", "infer.py"], "holds no values"),
         ([FIXTURES / "tf2/objects", "infer.py"], "not every variable has a source"),
-        ([FIXTURES / "tf2/model.h5", "infer.py"], "not every variable has a source"),
+        ([FIXTURES / "tf2/model.h5", "infer.py"], "net/z/kernel: only its shape suggests"),
         (["old", FIXTURES / "tf2/objects"], "not every variable has a source"),
         (["old", FIXTURES / "tf1/trained"], "  norm/beta/Adam: no saved value"),
     ],

@@ -13,8 +13,10 @@ from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.repair.remap import layouts
 from tflint_ckpt.repair.remap.holdings import Holdings, holdings_of, variables_of
 from tflint_ckpt.repair.remap.initial import initial_copy, is_allowed
+from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES
 from tflint_ckpt.repair.remap.layouts.arrays import copy_of
 from tflint_ckpt.repair.remap.pairing import Match, Pairer, Pairing, Part
+from tflint_ckpt.repair.remap.pairing.steps import modern_name
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, LayerPair, Plan
 from tflint_ckpt.restore.matching.difference import Loader, compare
 from tflint_ckpt.restore.wording import some
@@ -54,7 +56,7 @@ class Planner:
         filled = {copy.key for copies in made.values() for copy in copies}
         empty = [*pairing.missing, *(match.new for match in made)]
         lost = [part for whole in empty for part in _unfilled(whole, filled)]
-        problems += _halves(pairing)
+        problems += _halves(pairing, lost)
         if unsourced := [part for part in lost if not self._is_allowed(part)]:
             lines = [_absent(part, pairing.unused) for part in unsourced]
             raise CannotRemap(
@@ -215,12 +217,13 @@ def _own(node: Outline, part: Part) -> list[HeldWeight]:
     return [weight for weight in node.weights if weight in part.weights]
 
 
-def _halves(pairing: Pairing) -> Iterator[str]:
-    """A layer without one of its weights computes something else."""
+def _halves(pairing: Pairing, lost: Sequence[Part]) -> Iterator[str]:
+    """A layer without its bias computes something else. So does one with a new weight."""
     taken = {match.old.owner: match.new.owner for match in pairing.matches if not match.doubt}
+    changed = {part.owner for part in lost}
     for part in pairing.unused:
-        new = taken.get(part.owner) if part.owner and part.is_learned else None
-        if new and part.owner and len(part.owner.steps) > 1 and not pairing.entries:
+        is_of_layer = part.owner and modern_name(part.weights[0].name) in LIBRARY_LEAVES
+        if is_of_layer and (new := taken.get(part.owner)) and new not in changed:
             yield f"{new.title} has no place for the saved {part.address}"
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, combinations, pairwise
 
+from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.remap.pairing.matcher import Evidence, Fits, Match
 from tflint_ckpt.repair.remap.pairing.order import Scale, comes_first, feeds
 from tflint_ckpt.repair.remap.pairing.parts import Part
@@ -30,7 +31,7 @@ def add_doubts(matches: Sequence[Match], unpaired: Sequence[Part], fits: Fits) -
         if match.doubt or match.evidence.is_direct:
             continue
         suggested = f"only {_weak(match)} suggests the saved {match.old.title}"
-        if strays and is_relabelled(match):
+        if strays and (is_relabelled(match) or match.old.names != match.new.names):
             match.doubt = f"{suggested}, and nothing pairs with {some(strays)}"
         elif _has_another_activation(match):
             match.doubt = f"{suggested}, which had another activation"
@@ -66,10 +67,17 @@ def _names_another_task(old: Words, new: Words) -> bool:
 
 def _is_enclosed(match: Match, matches: Sequence[Match]) -> bool:
     """A new layer would be of no use between two that were trained with the old one."""
-    others = [each.new for each in matches if not is_relabelled(each)]
-    return any(feeds(other, match.new) for other in others) and any(
-        feeds(match.new, other) for other in others
-    )
+    others = [each for each in matches if each is not match]
+    return any(_leads_to(o, match) for o in others) and any(_leads_to(match, o) for o in others)
+
+
+def _leads_to(a: Match, b: Match) -> bool:
+    """Where the wiring is not known, a layer that is called later and takes its width will do."""
+    if (is_wired := feeds(a.new, b.new)) is not None:
+        return is_wired
+    given = {size for each in a.old.variables for size in (sizes_of(each.shape) or ())[-1:]}
+    taken = (sizes_of(b.old.variables[0].shape) or ())[-2:][:1]
+    return bool(comes_first(a.new, b.new, Scale.CALLS)) and not given.isdisjoint(taken)
 
 
 def _has_another_activation(match: Match) -> bool:
@@ -81,12 +89,22 @@ def _has_another_activation(match: Match) -> bool:
 def _doubt_swaps(matches: Sequence[Match], fits: Fits) -> None:
     """Twins that have changed places may instead have changed names."""
     for a, b in combinations(matches, 2):
-        if fits(a.old, b.new) and fits(b.old, a.new) and (scale := _swapped_by(a, b)):
+        is_ranked = a.evidence is b.evidence is Evidence.ORDER and _labels_agree(a, b)
+        if (
+            not is_ranked
+            and fits(a.old, b.new)
+            and fits(b.old, a.new)
+            and (scale := _swapped_by(a, b))
+        ):
             for match, other in ((a, b), (b, a)):
                 match.doubt = match.doubt or (
                     f"{match.reason} suggests the saved {match.old.title}, "
                     f"and {scale.value} suggests {other.old.title}"
                 )
+
+
+def _labels_agree(a: Match, b: Match) -> bool:
+    return a.old.labels == b.old.labels and a.new.labels == b.new.labels
 
 
 def _swapped_by(a: Match, b: Match) -> Scale | None:
@@ -101,7 +119,7 @@ def _swapped_by(a: Match, b: Match) -> Scale | None:
     # Lines of a constructor may move without consequence, as long as the calls stay.
     is_of_use = now.keys() & {Scale.POSITION, Scale.CALLS}
     is_direct = a.evidence.is_direct and b.evidence.is_direct
-    is_wired = {a.evidence, b.evidence} & {Evidence.WIRING, Evidence.NEIGHBOURS}
+    is_wired = Evidence.WIRING in (a.evidence, b.evidence)
     if was and now and {*was.values()}.isdisjoint(now.values()) and not is_wired:
         return next(iter(was)) if is_of_use or not is_direct else None
     return None

@@ -8,7 +8,7 @@ from itertools import chain, pairwise, product
 from tflint_ckpt.repair.remap.groups import grouped
 from tflint_ckpt.repair.remap.pairing.order import Scale, are_in_line, comes_first, feeds, orders
 from tflint_ckpt.repair.remap.pairing.parts import Part, fork
-from tflint_ckpt.repair.remap.pairing.steps import Words, words
+from tflint_ckpt.repair.remap.pairing.steps import Step, Words, words
 from tflint_ckpt.restore.wording import some
 
 Fits = Callable[[Part, Part], bool]
@@ -153,8 +153,10 @@ class Matcher:
                 if parent in (match.old.steps[-1].parent, match.new.steps[-1].parent)
             )
 
-        groups = _alike(old, new, beside)
-        self._within([(old, new)] if len(old) == 1 else groups, Evidence.NEIGHBOURS, anchors)
+        if len(old) == len(new) == 1:
+            self._by_shape(old, new)
+        else:
+            self._within(_alike(old, new, beside), Evidence.NEIGHBOURS, anchors)
 
     def _within(self, groups: Sequence[_Group], evidence: Evidence, anchors: list[Match]) -> None:
         for old, new in [twins for group in groups for twins in self.twins(*group)]:
@@ -265,27 +267,32 @@ def _stems(old: Sequence[Part], new: Sequence[Part]) -> Callable[[Part], set[Wor
     return lambda part: {(shortest[word],) for word in long_words(part)}
 
 
+def _is_called_so(part: Part, label: Callable[[Step], object]) -> bool:
+    """Any layer has a `kernel`, so a weight needs the label of its owner too."""
+    owner = part.steps[-2] if part.owner else None
+    is_placed = owner is None or label(owner) or owner.is_outer or owner.parent is None
+    return bool(is_placed and (part.steps[-1].attribute if owner else label(part.steps[-1])))
+
+
 def _name_path(part: Part) -> Hashable:
-    return (part.steps[-1].name or part.owner) and tuple(chain(*part.names, _own_weight(part)))
-
-
-def _own_weight(part: Part) -> Words:
-    return part.steps[-1].attribute if part.owner else ()
+    own = part.steps[-1].attribute if part.owner else ()
+    is_named = part.names and _is_called_so(part, lambda step: step.name)
+    return is_named and tuple(chain(*part.names, own))
 
 
 def _attribute_path(part: Part) -> Hashable:
-    return part.steps[-1].attribute and part.attributes
+    return _is_called_so(part, lambda step: step.attribute) and part.attributes
 
 
 def _mixed_path(part: Part) -> Hashable:
     """A scope may have become an attribute, and `block/conv` may be `block_conv`."""
     inner = (step.name or step.attribute for step in part.steps if not step.is_outer)
-    return part.steps[-1].labels and tuple(chain(*inner))
+    return _is_called_so(part, lambda step: step.labels) and tuple(chain(*inner))
 
 
 _STEADY = (Scale.CONSTRUCTION, Scale.CALLS)
 _DIRECT = (
-    (Evidence.NAME, lambda part: part.names and _name_path(part)),
+    (Evidence.NAME, _name_path),
     (Evidence.ATTRIBUTE, _attribute_path),
-    (Evidence.NAME, lambda part: _mixed_path(part) or None),
+    (Evidence.NAME, _mixed_path),
 )

@@ -78,7 +78,9 @@ def _by_construction(a: Part, b: Part, x: Step, y: Step) -> bool | None:
             found = _less(first.node.order, second.node.order)
         if found is not None:
             return found
-    return _less(_serial(a), _serial(b)) if a.owner and b.owner else None
+    if a.owner and b.owner and (found := _less(_serial(a), _serial(b))) is not None:
+        return found
+    return _less(x.rank, y.rank)
 
 
 def _by_calls(a: Part, b: Part, x: Step, y: Step) -> bool | None:

@@ -40,6 +40,8 @@ class Step:
     """The stem and number of a name that the library chose."""
     index: tuple[str, int] | None = None
     """A list or the layers of a graph, and its position there."""
+    rank: int | None = None
+    """In an object-based checkpoint, its place in the order of assignments to its parent."""
     counts_per_scope: bool = False
     """Automatic numbers start again in each scope, as in TensorFlow 1."""
     is_outer: bool = False
@@ -108,6 +110,8 @@ class StepReader:
         if not _POSITION.fullmatch(node.attribute):
             step.attribute = words(node.attribute)
         step.index = self._index(node, parent, position) if parent else None
+        if parent and parent.node.is_ordered and self.matching is Matching.OBJECT:
+            step.rank = position if step.attribute else None
         step.children = [self.read(child, step, i) for i, child in enumerate(node.children)]
         return step
 
