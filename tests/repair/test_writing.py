@@ -148,6 +148,15 @@ def test_a_full_disk_leaves_nothing(format, limit):
     assert not os.listdir()
 
 
+def test_a_full_disk_under_another_of_h5py_s_errors(monkeypatch):
+    def create_dataset(*_):
+        raise ValueError(f"Unable to create group (file write failed: errno = {errno.ENOSPC}, ...)")
+
+    monkeypatch.setattr(h5py.Group, "create_dataset", create_dataset)
+    with pytest.raises(UsageError, match=os.strerror(errno.ENOSPC)):
+        write(Path("m.h5"), Format.KERAS_H5, Outline(), ONE)
+
+
 @pytest.mark.parametrize(
     ("format", "name"), [(Format.BUNDLE, "m.index"), (Format.KERAS_H5, "m.h5")]
 )

@@ -99,15 +99,23 @@ def _created(path: Path) -> Iterator[Any]:
     access.set_libver_bounds(h5py.h5f.LIBVER_EARLIEST, h5py.h5f.LIBVER_LATEST)
     # A buffered value is written when its dataset is collected, where a full disk goes unnoticed.
     access.set_sieve_buf_size(0)
-    root = h5py.File(h5py.h5f.create(os.fsencode(path), fapl=access))
-    try:
-        yield root
-    except BaseException:
-        with suppress(OSError, RuntimeError):
-            root.close()
-        raise
-    try:
+    with _system_errors():
+        root = h5py.File(h5py.h5f.create(os.fsencode(path), fapl=access))
+        try:
+            yield root
+        except BaseException:
+            with suppress(Exception):
+                root.close()
+            raise
         root.close()
-    except RuntimeError as error:
-        number = re.search(r"errno = (\d+)", str(error))
-        raise OSError(int(number[1]) if number else None, str(error)) from error
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    """A failed write has the type of whatever h5py was doing, and its cause only in the text."""
+    try:
+        yield
+    except (KeyError, RuntimeError, ValueError) as error:
+        if number := re.search(r"errno = (\d+)", str(error)):
+            raise OSError(int(number[1]), str(error)) from error
+        raise
