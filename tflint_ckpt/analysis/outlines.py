@@ -1,22 +1,28 @@
 """The outline of what a run restores, or of what old code saved."""
 
-import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from tflint_ckpt.analysis.restore_choice import (
+    builds_model,
+    chosen_transfer,
+    likeness,
+    outermost_models,
+)
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.sides import Side, restoring_side, saving_side, transfer_side
+from tflint_ckpt.checkpoints.outlines import outline_of
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.command import Command, Outlining
 from tflint_ckpt.core.environment import Environment
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.events import BuiltModel, Matching, Restore, Transfer
-from tflint_ckpt.core.inventory import Inventory, Role, Variable
+from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.core.text import HOLE, display
+from tflint_ckpt.discovery.project import Project
 
 _SUFFIXES = {
     ".weights.h5": Matching.PATH,
@@ -51,39 +57,19 @@ def format_of(matching: Matching) -> Format:
 
 
 def outline_of_side(runner: Runner | None, side: Side) -> Outline:
-    """A side that is no transfer of a run has only its keys to go by."""
+    """A graph has only its names to go by."""
     run, transfer = side.run, side.transfer
-    if runner and run and transfer and side.matching is not Matching.NAME:
-        if not run.command.outlining:
+    if run and transfer and side.matching is not Matching.NAME:
+        if runner and not run.command.outlining:
             command = replace(run.command, outlining=Outlining(side.matching))
             again = runner.for_older(run.env).run(command, run.overrides, runner.earlier(run))
-            alike = (each for each in again.transfers if type(each) is type(transfer))
-            transfer = next((t for t in alike if t.location == transfer.location), transfer)
+            transfer = _same_transfer(again, transfer) or transfer
         if transfer.outline:
             return transfer.outline
-    by_key = side.inventory.by_key
-    return replace(_scope("", side.inventory.variables, by_key), gaps=side.inventory.gaps)
-
-
-def _scope(place: str, variables: Sequence[Variable], by_key: dict[str, Variable]) -> Outline:
-    weights, inner = [], dict[str, list[Variable]]()
-    for variable in variables:
-        primary = variable.key.rpartition("/")[0]
-        is_slot = variable.role in (Role.SLOT, Role.SHADOW) and primary in by_key
-        rest = (primary if is_slot else variable.key).removeprefix(f"{place}/")
-        if "/" in rest:
-            inner.setdefault(rest.partition("/")[0], []).append(variable)
-        else:
-            weights.append(HeldWeight(variable, variable.key.rpartition("/")[2], primary * is_slot))
-    name = place.rpartition("/")[2]
-    return Outline(
-        place=place,
-        name=name,
-        is_numbered=any(auto.name == name for each in variables for auto in each.auto_names),
-        order=min((each.serial for each in variables if each.serial >= 0), default=None),
-        weights=tuple(weights),
-        children=tuple(_scope(posixpath.join(place, n), each, by_key) for n, each in inner.items()),
-    )
+    inventory, gaps = side.inventory, side.inventory.gaps
+    if side.matching is not Matching.NAME and not gaps:
+        gaps = (Gap(side.location, "only the keys of its layers are known"),)
+    return replace(outline_of(Checkpoint(side.label, Format.GRAPH, inventory)), gaps=gaps)
 
 
 def restoring_outline(
@@ -94,17 +80,17 @@ def restoring_outline(
     wanted = _SUFFIXES.get(suffix, None if output.endswith("/") else Matching.OBJECT)
     env, notes = _release_for(runner.project.env, saved, wanted)
     run = runner.for_older(env).run(replace(command, outlining=Outlining(wanted)))
-    restores, built = run.restores, _outermost(run)
+    restores, built = run.restores, outermost_models(run)
     if saved.matching is Matching.NAME and not suffix and _has_graph(run):
         built = []
     candidates: Sequence[Transfer] = restores or built
     if all(each.matching is Matching.NAME for each in candidates):
-        side = restoring_side(runner.traced(runner.run(command)), script)
+        side = restoring_side(runner.traced(run), script)
         if side.matching is Matching.NAME and (restores or not suffix):
             return OutlinedSide(side, outline_of_side(runner, side), Format.BUNDLE)
         stop = "".join(f"; {gap.location}: {gap.message}" for gap in run.graph.gaps[-1:])
         raise UsageError(f"run '{run.label}' builds no model that could load {output}{stop}")
-    chosen = _chosen(run, candidates, saved, output, wanted)
+    chosen = chosen_transfer(run, candidates, saved, output, wanted)
     side = transfer_side(run, chosen)
     outline = outline_of_side(runner, side)
     if isinstance(chosen, BuiltModel) and run.stopped:
@@ -113,8 +99,56 @@ def restoring_outline(
         notes += [f"{gap.location}: {gap.message}." for gap in chosen.doubts]
     is_archive = chosen.matching is Matching.PATH and suffix == ".keras"
     form = Format.KERAS_ARCHIVE if is_archive else _FORMATS[chosen.matching]
-    builds_model = isinstance(chosen, Restore) and chosen.builds_model
-    return OutlinedSide(side, outline, form, builds_model, tuple(notes))
+    if chosen.matching is Matching.OBJECT and Behaviour.IS_KERAS_3 in run.assumed:
+        older = runner.for_older(env.lacking(Behaviour.IS_KERAS_3)).run(run.command)
+        if (twin := _same_transfer(older, chosen)) and twin.outline:
+            outline = _under_both_paths(outline, twin.outline)
+        if any(each.is_optimizer or each.gaps for each in outline.walk()):
+            notes.append("The output is for Keras 3. For Keras 2, pass --tensorflow-version.")
+    return OutlinedSide(side, outline, form, builds_model(chosen), tuple(notes))
+
+
+def _same_transfer(run: Run, transfer: Transfer) -> Transfer | None:
+    """In another reading of the same command."""
+    alike = (each for each in run.transfers if type(each) is type(transfer))
+    here = [
+        each for each in alike if (each.location, each.path) == (transfer.location, transfer.path)
+    ]
+    return here[0] if len(here) == 1 else None
+
+
+def _under_both_paths(ours: Outline, other: Outline) -> Outline:
+    """Keras 2 and 3 reach a weight by different paths, and each ignores the other's."""
+
+    def holders(owner: Outline) -> dict[tuple[str | int, str], Outline]:
+        held = (
+            c for c in owner.children if not c.is_optimizer and any(o.weights for o in c.walk())
+        )
+        return {(child.attribute or index, child.kind): child for index, child in enumerate(held)}
+
+    def learned(owner: Outline) -> list[Variable]:
+        return [weight.variable for weight in owner.weights if weight.variable.is_model_state]
+
+    def shapes(owner: Outline) -> list[object]:
+        return [sizes_of(variable.shape) for variable in learned(owner)]
+
+    def aliased(weight: HeldWeight) -> HeldWeight:
+        own = weight.variable
+        if (twin := twins.get(own.key)) is None:
+            return weight
+        _, *aliases = dict.fromkeys((own.key, *own.aliases, twin.key, *twin.aliases))
+        return weight._replace(variable=replace(own, aliases=tuple(aliases)))
+
+    pairs = zip(learned(ours), learned(other), strict=False)
+    twins = {own.key: twin for own, twin in pairs} if shapes(ours) == shapes(other) else {}
+    theirs = holders(other)
+    merged = {
+        child: _under_both_paths(child, theirs[key])
+        for key, child in holders(ours).items()
+        if key in theirs
+    }
+    children = tuple(merged.get(child, child) for child in ours.children)
+    return replace(ours, weights=tuple(map(aliased, ours.weights)), children=children)
 
 
 def _has_graph(run: Run) -> bool:
@@ -141,110 +175,31 @@ def _release_for(
     return Environment().having(Behaviour.IS_KERAS_3), [note]
 
 
-def _outermost(run: Run) -> list[Transfer]:
-    """The models that are part of no other."""
-    built = [each for each in run.transfers if isinstance(each, BuiltModel) and each.outline]
-    inner = {
-        part.order
-        for each in built
-        for child in (each.outline.children if each.outline else ())
-        for part in child.walk()
-    }
-    return [each for each in built if each.outline and each.outline.order not in inner]
-
-
-def _chosen(
-    run: Run,
-    candidates: Sequence[Transfer],
-    saved: Checkpoint,
-    output: str,
-    wanted: Matching | None,
-) -> Transfer:
-    def builds_model(each: Transfer) -> bool:
-        return isinstance(each, Restore) and each.builds_model
-
-    measures: tuple[Callable[[Transfer], float], ...] = (
-        lambda each: each.path == output,
-        lambda each: _is_named_alike(each.path, output),
-        lambda each: each.path == saved.path,
-        lambda each: builds_model(each) == output.endswith(".keras"),
-        lambda each: wanted is None or _FORMATS[each.matching] is _FORMATS[wanted],
-        lambda each: _is_named_alike(each.path, saved.path),
-        lambda each: _likeness(each.inventory, saved.inventory),
-    )
-    for measure in measures:
-        scores = list(map(measure, candidates))
-        candidates = [
-            c for c, score in zip(candidates, scores, strict=True) if score == max(scores)
-        ]
-    distinct = list({_layout(each): each for each in reversed(candidates)}.values())
-    if distinct[1:]:
-        places = ", ".join(
-            f"{each.location} ({display(each.path)})" if each.path else str(each.location)
-            for each in reversed(distinct)
-        )
-        raise UsageError(
-            f"run '{run.label}' has several models that {saved.path} may be meant for: {places}; "
-            "have the program load the path of --output into the right one"
-        )
-    return distinct[0]
-
-
-def _is_named_alike(path: str, other: str) -> bool:
-    name = posixpath.basename(path)
-    return bool(name) and HOLE not in name and name == posixpath.basename(other)
-
-
-def _layout(transfer: Transfer) -> object:
-    """Equal for two that one file would serve."""
-    owners = transfer.outline.walk() if transfer.outline else ()
-    names = ((each.place, each.attribute, "" if each.is_numbered else each.name) for each in owners)
-    return *names, *((each.key, sizes_of(each.shape)) for each in transfer.inventory.variables)
-
-
-def _likeness(ours: Inventory, saved: Inventory) -> float:
-    """The share of the weights on both sides that have a counterpart of their shape."""
-
-    def shapes(inventory: Inventory) -> list[tuple[int | None, ...]]:
-        weights = (each for each in inventory.variables if each.role is not Role.SLOT)
-        return [sizes for each in weights if (sizes := sizes_of(each.shape))]
-
-    wanted, left = sorted(shapes(ours), key=lambda sizes: None in sizes), shapes(saved)
-    count = len(wanted) + len(left)
-    for sizes in wanted:
-        alike = (each for each in left if len(each) == len(sizes))
-        fitting = (e for e in alike if all(a in (None, b) for a, b in zip(sizes, e, strict=True)))
-        if found := next(fitting, None):
-            left.remove(found)
-    return 2 * (count - len(wanted) - len(left)) / (count or 1)
-
-
-def saving_outline(runner: Runner, command: Command, script: str, saved: Checkpoint) -> Outline:
-    """Of the old code's model, on the release under which its keys are most like the file's."""
+def saving_outline(project: Project, command: Command, script: str, saved: Checkpoint) -> Outline:
+    """Of the old code's model, on the release under which it is most like the file."""
     keys = {key for each in saved.inventory.variables for key in (each.key, *each.aliases)}
 
-    def share(transfer: Transfer) -> tuple[float, float]:
-        ours = [each for each in transfer.inventory.variables if each.is_model_state]
+    def fit(side: Side) -> float:
+        """Shapes count too, since automatic names depend on what else the process had built."""
+        ours = [each for each in side.inventory.variables if each.is_model_state]
         found = sum(each.key in keys for each in ours) / (len(ours) or 1)
-        return found, _likeness(transfer.inventory, saved.inventory)
+        return (found + likeness(side.inventory, saved.inventory)) / 2
 
-    sides: list[tuple[tuple[float, float], Side]] = []
-    for env in _releases(runner.project.env):
-        run = runner.for_older(env).run(replace(command, outlining=Outlining(saved.matching)))
+    fits: list[tuple[float, Side]] = []
+    for env in _releases(project.env):
+        runner = Runner(replace(project, env=env))
+        run = runner.run(replace(command, outlining=Outlining(saved.matching)))
         if saved.matching is Matching.NAME:
-            if run.graph.variables:
-                side = saving_side(run, script)
-                found = len(keys & side.inventory.by_key.keys()) / len(keys or " ")
-                sides.append(((found, 0), side))
+            sides = [saving_side(run, script)] if run.graph.variables else []
         else:
-            transfers = (*reversed(run.saves), *run.restores, *_outermost(run))
-            fitting = (t for t in transfers if t.outline and t.matching is saved.matching)
-            sides += [(share(each), transfer_side(run, each)) for each in fitting]
-        if any(found == 1 for (found, _), _ in sides):
+            transfers = (*reversed(run.saves), *run.restores, *outermost_models(run))
+            sides = [transfer_side(run, each) for each in transfers if each.outline]
+        fits += [(fit(side), side) for side in sides if side.matching is saved.matching]
+        if any(share == 1 for share, _ in fits):
             break
-    if not any(found for (found, _), _ in sides):
-        raise UsageError(f"the old code '{command}' builds no model with the keys of {saved.path}")
-    return outline_of_side(runner, max(sides, key=lambda each: each[0])[1])
+    if not any(share for share, _ in fits):
+        raise UsageError(f"the old code '{command}' builds no model like that of {saved.path}")
+    return outline_of_side(None, max(fits, key=lambda each: each[0])[1])
 
 
 def _releases(env: Environment) -> Iterator[Environment]:

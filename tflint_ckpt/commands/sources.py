@@ -23,6 +23,8 @@ from tflint_ckpt.analysis.sides import (
     saving_side,
 )
 from tflint_ckpt.cache import observed
+from tflint_ckpt.checkpoints import open_checkpoint
+from tflint_ckpt.checkpoints.outlines import outline_of
 from tflint_ckpt.commands.paths import from_current_folder
 from tflint_ckpt.core.command import Command
 from tflint_ckpt.core.errors import UsageError
@@ -80,7 +82,8 @@ def open_restored(saved: str, restored: str, output: str, options: Options) -> O
     """What is to read `output`, which is made from the checkpoint `saved`."""
     if is_file_source(restored):
         (_, side), _, _ = open_sides(saved, restored, options)
-        return OutlinedSide(side, outline_of_side(None, side), format_of(side.matching))
+        own = None if is_lock(restored) else outline_of(open_checkpoint(restored))
+        return OutlinedSide(side, own or outline_of_side(None, side), format_of(side.matching))
     project = open_project(options=replace(options, runs=[restored]))
     checkpoint, (command,) = open_named(saved, project.root), project.runs
     path = Path(output).expanduser()
@@ -103,7 +106,7 @@ def open_old_code(saved: str, run: str, options: Options, revision: str | None =
             raise UsageError(f"{revision} has no {project.runs[0].script}")
         project = old
     (command,) = project.runs
-    return saving_outline(Runner(project), command, _readable_script(project, command), checkpoint)
+    return saving_outline(project, command, _readable_script(project, command), checkpoint)
 
 
 def _readable_script(project: Project, command: Command) -> str:

@@ -39,7 +39,7 @@ class Outline:
     config: Mapping[str, object] = field(default_factory=dict)
     """Its constructor's arguments, as far as they are known."""
     weights: tuple[HeldWeight, ...] = ()
-    """Its own, in the order in which it makes them."""
+    """Its own, in the order in which it makes them. A Keras layer has the trainable ones first."""
     children: tuple["Outline", ...] = ()
     """Those without weights too. A graph's are in the order of its `layers`."""
     gaps: tuple[Gap, ...] = ()

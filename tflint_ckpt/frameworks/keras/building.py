@@ -96,6 +96,8 @@ class BuildableLayer(TrackingLayer):
     """Those inputs, unless they follow from the call that made it, as in an application."""
     gaps_before: int | None = None
     """How many gaps the run had when it was made. None for a stand-in."""
+    is_replayed = False
+    """It is part of an application, whose recording has only the arguments that shape it."""
     _made_at: tuple[Site, ...] = ()
     _made_under = NO_ORIGINS
     _policy: Value = NONE

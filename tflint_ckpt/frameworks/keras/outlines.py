@@ -26,8 +26,8 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, is_none
 
 _OF_TRAINING = ("inputs", "outputs", "loss")
-_PLACEHOLDERS = {"Activation": ("activation", "linear"), "Dropout": ("rate", 0.5)}
-"""What the recorded networks of `keras.applications` have in place of the real argument."""
+_NOT_RECORDED = ("activation", "rate", "epsilon", "momentum")
+"""For the networks of `keras.applications`, since no shape depends on them."""
 
 
 @contents_of.register
@@ -76,6 +76,8 @@ def _weight_name(layer: KerasLayer, weight: VariableValue, attribute: str) -> st
 
 
 def _config(layer: KerasLayer) -> dict[str, object]:
+    if layer.uncertainty:
+        return {}
     current = {
         name: layer.attributes.own(layer.attribute_name(name)) or value
         for name, value in layer.arguments.items()
@@ -84,8 +86,10 @@ def _config(layer: KerasLayer) -> dict[str, object]:
     if isinstance(layer, LookupLayer) and (tokens := layer.tokens.get()).rest is None:
         current["vocabulary"] = List(tokens)
     config = known_values(layer.own_arguments | current)
-    placeholder = _PLACEHOLDERS.get(layer.class_name)
-    return {name: value for name, value in config.items() if (name, value) != placeholder}
+    if layer.is_replayed:
+        return {name: value for name, value in config.items() if name not in _NOT_RECORDED}
+    is_linear = "activation" in current and is_none(current["activation"])
+    return {"activation": None} | config if is_linear else config
 
 
 def _gaps(rt: Runtime, layer: KerasLayer) -> Iterator[Gap]:

@@ -85,7 +85,10 @@ class Replay:
             layer = make(self.package, kind, description)
             layer.initialize(rt, name=name, **arguments)
             return layer
-        return rt.library.call(rt, f"{self.package}.layers.{kind}", name=name, **arguments)
+        made = rt.library.call(rt, f"{self.package}.layers.{kind}", name=name, **arguments)
+        if isinstance(made, KerasLayer):
+            made.is_replayed = True
+        return made
 
     def _name(self, recorded: str, count: int) -> Value:
         if self.prefix and recorded.startswith(self.prefix[0]):
