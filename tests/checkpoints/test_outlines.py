@@ -290,3 +290,9 @@ def test_a_model_that_was_built_twice_in_a_graph_keeps_its_names(tmp_path):
         ("dense", "dense_2/kernel"),
         ("dense_1", "dense_1_1/kernel"),
     ]
+
+
+def test_a_model_in_a_wrapper_is_set_apart_from_it(tmp_path):
+    (wrapper,) = from_h5(tmp_path, {"time_distributed": dense("a") | dense("b")}).children
+    (model,) = wrapper.children
+    assert (model.kind, [each.name for each in model.children]) == ("Model", ["a", "b"])

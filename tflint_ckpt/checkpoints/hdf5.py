@@ -32,7 +32,6 @@ class Structure(NamedTuple):
     backend: str
     objects: dict[str, str]
     """In a file by path, the group of each object, and its name if that is stored."""
-    assets: list[str]
 
 
 def read_structure(checkpoint: Checkpoint) -> Structure:

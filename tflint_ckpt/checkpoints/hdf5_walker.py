@@ -177,7 +177,7 @@ def list_weights(source: BinaryIO | io.IOBase) -> dict[str, Any]:
         }
 
 
-def list_structure(source: BinaryIO | io.IOBase, archived: list[str]) -> dict[str, Any]:
+def list_structure(source: BinaryIO | io.IOBase) -> dict[str, Any]:
     import h5py
 
     with h5py.File(source, "r") as root:
@@ -194,7 +194,6 @@ def list_structure(source: BinaryIO | io.IOBase, archived: list[str]) -> dict[st
                 for key, item in found.items()
                 if f"/{key}".endswith("/vars")
             },
-            "assets": [name for name in archived if name.startswith("assets/")],
         }
 
 
@@ -202,10 +201,8 @@ def answer(container: str, path: str, question: str) -> dict[str, Any]:
     try:
         # Given an open file, HDF5 takes no lock that could disturb a training run.
         with open(path, "rb") as file:
-            if question == "structure" and container == "archive":
-                return list_structure(archived_weights(file), zipfile.ZipFile(file).namelist())
             if question == "structure":
-                return list_structure(file, [])
+                return list_structure(archived_weights(file) if container == "archive" else file)
             if container == "archive":
                 return list_weights(archived_weights(file)) | {"config": archived_config(file)}
             return list_weights(file)

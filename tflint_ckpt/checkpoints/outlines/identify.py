@@ -61,9 +61,33 @@ def identified(outline: Outline) -> Outline:
         outline = replace(outline, kind=_kind_by_name(outline, stem) or _kind_by_weights(outline))
     elif not _may_be(outline, outline.kind):
         outline = replace(outline, is_custom=True)
+    if outline.kind == "TimeDistributed" and not outline.is_custom:
+        outline = _with_wrapped_model(outline)
     # Slim's scopes also hold a layer's normalization, or half of a separable convolution.
     is_automatic = outline.is_numbered or stem in _SLIM or stem in stems_of(outline.kind)
     return replace(outline, is_numbered=bool(stem) and is_automatic)
+
+
+def _with_wrapped_model(wrapper: Outline) -> Outline:
+    """Sets apart a model or custom layer in it, to which a file may give no class or scope."""
+    held = [child for child in wrapper.children if _has_weights(child)]
+    if not held or any(child.attribute not in ("", "layer") for child in held):
+        return wrapper
+    if len(held) > 1 or wrapper.weights:
+        inner = Outline(
+            place=f"{wrapper.place}/layer",
+            attribute="layer",
+            weights=wrapper.weights,
+            children=wrapper.children,
+            is_ordered=False,
+        )
+    else:
+        (inner,) = held
+    if not inner.kind:
+        inner = replace(inner, kind=_kind_by_weights(inner))
+    if not inner.kind and any(c.attribute != "cell" and c.weights for c in inner.children):
+        inner = replace(inner, kind="" if inner.weights else "Model", is_custom=bool(inner.weights))
+    return replace(wrapper, weights=(), children=(inner,))
 
 
 def _among_siblings(layers: list[Outline]) -> tuple[Outline, ...]:

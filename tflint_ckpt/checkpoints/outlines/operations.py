@@ -62,6 +62,12 @@ def first_uses(path: str) -> dict[str, OpEvidence]:
     for variable, use in filter(None, map(graph.use, graph.nodes.values())):
         if variable is not None:
             uses.setdefault(decode_name(variable.name), use)
+    # Keras's own recurrent layers have hard gates by default in TensorFlow 1.
+    for name in graph.nodes:
+        scope = name.removesuffix(b"/while/clip_by_value")
+        if scope != name and scope + b"/while/Sigmoid" not in graph.nodes:
+            gates = OpEvidence("", {"recurrent_activation": "hard_sigmoid"})
+            uses.setdefault(f"{decode_name(scope)}/recurrent_kernel", gates)
     return uses
 
 

@@ -15,10 +15,9 @@ from tflint_ckpt.checkpoints.outlines.configs import (
 )
 from tflint_ckpt.checkpoints.outlines.slots import as_state, optimizer_kind
 from tflint_ckpt.core.checkpoint import Checkpoint
-from tflint_ckpt.core.inventory import Role, Variable
+from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.outline import HeldWeight, Outline
 
-_VOCABULARY = "/vocabulary.txt"
 # Before 2.15 and in the first releases of Keras 3, a private list came first.
 _LAYERS = ("layers", "_layer_checkpoint_dependencies", "_self_tracked_trackables", "_operations")
 
@@ -48,10 +47,6 @@ def path_outline(checkpoint: Checkpoint) -> Outline:
         owner = root.at(variable.layer)
         owner.name = owner.name or ""
         owner.weights.append(HeldWeight(variable))
-    for asset in (each for each in structure.assets if each.endswith(_VOCABULARY)):
-        table = Variable(asset, None, "string", role=Role.VOCABULARY, name=asset)
-        owner = root.at(asset.removesuffix(_VOCABULARY).removeprefix("assets"))
-        owner.weights.append(HeldWeight(table, "vocabulary"))
     model = described(checkpoint.config)
     compiled = isinstance(checkpoint.config, dict) and checkpoint.config.get("compile_config")
     return _finished(with_optimizer(configured(_outline(root, model), model), compiled))

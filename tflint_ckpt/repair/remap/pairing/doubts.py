@@ -7,7 +7,7 @@ from itertools import chain, combinations, pairwise
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.remap.pairing.matcher import Evidence, Fits, Match
 from tflint_ckpt.repair.remap.pairing.order import Scale, comes_first, feeds
-from tflint_ckpt.repair.remap.pairing.parts import Part
+from tflint_ckpt.repair.remap.pairing.parts import Part, fork
 from tflint_ckpt.repair.remap.pairing.steps import Words
 from tflint_ckpt.restore.wording import some
 
@@ -19,6 +19,7 @@ def add_doubts(matches: Sequence[Match], unpaired: Sequence[Part], fits: Fits) -
     derived = [match for match in matches if match.evidence is not Evidence.MAP]
     _doubt_swaps(derived, fits)
     _doubt_reordering(matches)
+    _doubt_dictionaries(derived, fits)
     labels = [
         {label for match in matches for label in getattr(match, side).labels}
         for side in ("old", "new")
@@ -123,6 +124,22 @@ def _swapped_by(a: Match, b: Match) -> Scale | None:
     if was and now and {*was.values()}.isdisjoint(now.values()) and not is_wired:
         return next(iter(was)) if is_of_use or not is_direct else None
     return None
+
+
+def _doubt_dictionaries(matches: Sequence[Match], fits: Fits) -> None:
+    """Among a model's `layers`, Keras 2 lists a dictionary by key, and Keras 3 as it was filled."""
+    ranked = [m for m in matches if m.evidence is Evidence.ORDER and not m.old.outline.name]
+    ranked.sort(key=lambda match: [step.node.attribute for step in match.new.steps])
+    for a, b in combinations(ranked, 2):
+        was, now = fork(a.old, b.old), fork(a.new, b.new)
+        if not (was and now and now[0].parent and now[0].parent.node.kind == "dict"):
+            continue
+        is_counted = all(step.node.place.split("/")[-2:-1] == ["layers"] for step in was)
+        is_twin = fits(a.old, b.new) and a.old.attributes == b.old.attributes
+        if is_counted and is_twin and comes_first(b.old, a.old, Scale.POSITION):
+            a.old, b.old = b.old, a.old
+            for match in (a, b):
+                match.doubt = "only Keras 2's sorting of a dictionary by key suggests its source"
 
 
 def _doubt_reordering(matches: Sequence[Match]) -> None:
