@@ -17,7 +17,7 @@ SAVED = str(FIXTURES / "tf2/weights.h5")
 """A `Dense` of the shape (3, 2), and a `BatchNormalization`."""
 VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
 
-HEAD = """
+NETS = """
 import os, sys
 import numpy as np
 import tensorflow as tf
@@ -43,7 +43,8 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 def restored(code, output="new.weights.h5", saved=SAVED, **options):
-    Path("load.py").write_text(HEAD + dedent(code))
+    Path("nets.py").write_text(NETS)
+    Path("load.py").write_text(f"from nets import *\n{dedent(code)}")
     return open_restored(saved, "load.py", output, Options(**options))
 
 
@@ -148,6 +149,15 @@ def test_an_unpinned_checkpoint_serves_keras_2_and_3():
     assert f"model/layer_with_weights-0/kernel{VALUE}" in kernel.variable.aliases
 
 
+def test_a_weight_that_two_layers_store_belongs_to_the_one_that_made_it():
+    found = restored("keras.Sequential([keras.Input((3,)), L.SpectralNormalization(L.Dense(2))])")
+    (wrapper,) = found.outline.children
+    kernel = wrapper.children[0].weights[0]
+    assert [each.name for each in wrapper.weights] == ["vector_u"]
+    assert kernel.variable.key == "layers/spectral_normalization/layer/vars/0"
+    assert kernel.repeats == ("layers/spectral_normalization/vars/0",)
+
+
 def test_slots_know_their_weights():
     found = restored("""
         m = small()
@@ -217,7 +227,7 @@ def test_a_graph_goes_by_its_scopes():
 
 def test_old_code_is_read_at_a_revision_on_the_release_of_the_file():
     Path("requirements.txt").write_text("keras>=3\n")
-    Path("train.py").write_text(HEAD + "small()")
+    Path("train.py").write_text(NETS + "small()")
     for words in ("init -q", "add .", "-c user.name=a -c user.email=a@b.c commit -qm old"):
         subprocess.run(["git", *words.split()], check=True)
     Path("train.py").write_text("print()")

@@ -14,6 +14,8 @@ class HeldWeight(NamedTuple):
     """What its owner calls it, such as `recurrent_kernel`. Empty where only its position tells."""
     slot_of: str = ""
     """For an optimizer's slot, the key of the weight that it belongs to."""
+    repeats: tuple[str, ...] = ()
+    """A file by path has its value again under these keys, for other layers that hold it."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

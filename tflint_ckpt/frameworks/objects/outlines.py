@@ -128,10 +128,18 @@ class OutlineBuilder:
     """Given an object and the place of its parent."""
     is_by_object: bool = False
     """Otherwise a layer owns the variables in its lists."""
+    homes: Mapping[int, str] = field(default_factory=dict)
+    """For a variable that has a key in each of several layers, the place of its own."""
     _owners: dict[Hashable, _Owner] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._stored = {variable.serial: variable for variable in self.inventory.variables}
+        self._stored, self._repeats = dict[int, Variable](), dict[int, tuple[str, ...]]()
+        for variable in self.inventory.variables:
+            serial = variable.serial
+            if self.homes.get(serial, variable.layer) == variable.layer:
+                self._stored[serial] = variable
+            else:
+                self._repeats[serial] = (*self._repeats.get(serial, ()), variable.key)
         self._left = dict(self._stored)
 
     def outline(self, root: Value, attached: Iterable[Edge] = ()) -> Outline:
@@ -158,10 +166,16 @@ class OutlineBuilder:
         for value, name in listed:
             if not isinstance(variable := value.unwrap(), VariableValue):
                 continue
+            if variable.serial in self.homes and self.homes[variable.serial] != owner.place:
+                continue
             if stored := self._left.pop(variable.serial, None):
                 primary = found.primaries.get(variable.serial)
                 weight = primary and (self._stored.get(primary.serial) or primary.record)
-                owner.weights.append(HeldWeight(stored, name, weight.key if weight else ""))
+                slot_of, repeats = (
+                    weight.key if weight else "",
+                    self._repeats.get(stored.serial, ()),
+                )
+                owner.weights.append(HeldWeight(stored, name, slot_of, repeats))
             elif (
                 (lost := variable.record)
                 and lost.is_model_state

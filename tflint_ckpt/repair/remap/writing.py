@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ def write(
     its tensors must come in the order of the restoring code's inventory.
     """
     variables = {w.variable.key: w.variable for owner in outline.walk() for w in owner.weights}
+    repeats = {w.variable.key: w.repeats for owner in outline.walk() for w in owner.weights}
     written = set[str]()
     try:
         with (
@@ -46,6 +48,8 @@ def write(
                 if key in written:
                     raise UsageError(f"two values have the key {key}")
                 add(_outgoing(variables.get(key) or Variable(key, None, None), np.asarray(array)))
+                for other in repeats.get(key, ()):
+                    add(_outgoing(replace(variables[key], key=other), np.asarray(array)))
                 written.add(key)
                 # It would otherwise live until the next one has been read.
                 del array

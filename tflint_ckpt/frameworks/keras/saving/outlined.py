@@ -1,17 +1,19 @@
 """Keras's saves and loads in a run that is outlined, whose caller says what the file will be."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching, Restore
-from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.frameworks.base import eager
 from tflint_ckpt.frameworks.keras import outlines  # noqa: F401
 from tflint_ckpt.frameworks.keras.holdings import is_metric
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
 from tflint_ckpt.frameworks.keras.models import Model
+from tflint_ckpt.frameworks.keras.saving.datasets import Datasets
 from tflint_ckpt.frameworks.keras.saving.hdf5 import datasets
 from tflint_ckpt.frameworks.objects.outlines import OutlineBuilder
 from tflint_ckpt.frameworks.objects.roots import outlined_root
@@ -33,21 +35,37 @@ def wanted_matching(rt: Runtime, model: Model) -> Matching:
 
 
 def outline_of_model(rt: Runtime, model: Model, matching: Matching) -> Outline:
-    found = datasets(rt, model, matching)
+    found, is_by_path = datasets(rt, model, matching), matching is Matching.PATH
 
     def place_of(value: Value, above: str) -> str | None:
         layer = value.unwrap()
-        if matching is Matching.PATH:
+        if is_by_path:
             return (
                 None if is_metric(layer) and model.is_keras_3(rt) else found.places.get(id(layer))
             )
         return f"{above}/{layer.label.text}".lstrip("/") if isinstance(layer, KerasLayer) else None
 
-    outline = OutlineBuilder(rt, found.inventory, place_of).outline(model.owner)
+    homes = _homes(model, found)
+    builder = OutlineBuilder(rt, found.inventory, place_of, homes=homes if is_by_path else {})
+    outline, problems = builder.outline(model.owner), []
     if model.is_built(rt) is False or (found.growing and not _weight_count(found.inventory)):
-        gap = Gap(rt.location, "the model is never built; call it on an input of the right shape")
-        return replace(outline, gaps=(*outline.gaps, gap))
-    return outline
+        problems.append("the model is never built; call it on an input of the right shape")
+    if homes and not is_by_path:
+        problems.append("a weight that two layers share is not written to an `.h5` file")
+    return replace(outline, gaps=(*outline.gaps, *(Gap(rt.location, each) for each in problems)))
+
+
+def _homes(model: Model, found: Datasets) -> dict[int, str]:
+    """For each weight that several layers store, the place of the one that its name is from."""
+    names = {found.places.get(id(layer)): layer.label.text for layer in model.descendants()}
+    holders = defaultdict[int, list[Variable]](list)
+    for variable in found.variables:
+        holders[variable.serial].append(variable)
+
+    def is_at_home(variable: Variable) -> bool:
+        return variable.name.split("/")[-2:-1] == [names.get(variable.layer)]
+
+    return {serial: max(each, key=is_at_home).layer for serial, each in holders.items() if each[1:]}
 
 
 def _weight_count(inventory: Inventory) -> int:
