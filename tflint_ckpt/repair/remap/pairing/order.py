@@ -85,6 +85,9 @@ def _by_construction(a: Part, b: Part, x: Step, y: Step) -> bool | None:
 
 def _by_calls(a: Part, b: Part, x: Step, y: Step) -> bool | None:
     """A Keras layer makes its weights when it is first called."""
+    if x.counts_per_scope and _serial(a) is None:
+        # `tf.layers` and slim number a scope as they call its layer.
+        return _by_construction(a, b, x, y) if x.node.kind and y.node.kind else None
     owners = (a.owner or a, b.owner or b)
     if owners[0] is owners[1] or not all(is_library_layer(each.outline) for each in owners):
         return None

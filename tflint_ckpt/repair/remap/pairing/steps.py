@@ -128,7 +128,7 @@ class StepReader:
 
 
 def _is_of_code(node: Outline) -> bool:
-    return any(weight.variable.serial >= 0 for each in node.walk() for weight in each.weights)
+    return any(weight.variable.stack for each in node.walk() for weight in each.weights)
 
 
 def weight_step(node: Outline, position: int, owner: Step) -> Step:
