@@ -11,6 +11,7 @@ import pytest
 from checkpoints.samples import BUNDLE, FIXTURES
 
 from tflint_ckpt.checkpoints import arrays, hdf5_values, open_checkpoint
+from tflint_ckpt.checkpoints.outlines import outline_of
 from tflint_ckpt.checkpoints.protos import parse, serialize
 from tflint_ckpt.checkpoints.slices import regions, slice_key
 from tflint_ckpt.checkpoints.unreadable import Unreadable
@@ -103,6 +104,7 @@ def test_sharded_weights():
     shards = {"weight_map": {"/vars": ["0.weights.h5", "1.weights.h5"]}}
     Path("m.weights.json").write_text(json.dumps(shards))
     assert values("m.weights.json") == {"vars/0": [0, 7], "vars/1": [1, 7]}
+    assert len(outline_of(open_checkpoint("m.weights.json")).weights) == 2
     Path("1.weights.h5").unlink()
     with pytest.raises(UsageError, match=r"its shard '1\.weights\.h5' is not beside it"):
         values("m.weights.json")

@@ -14,9 +14,9 @@ from checkpoints.samples import FIXTURES
 
 from tflint_ckpt.checkpoints import arrays, open_checkpoint
 from tflint_ckpt.checkpoints.values import open_values, read_documents
-from tflint_ckpt.core.checkpoint import Format
+from tflint_ckpt.core.checkpoint import Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.inventory import Variable
+from tflint_ckpt.core.inventory import Inventory, Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.shape import shape_of
 from tflint_ckpt.repair.remap.output import output_path
@@ -64,6 +64,15 @@ def test_values_come_back(format, monkeypatch):
             assert np.array_equal(found := read(key), array)
             assert found.dtype == ("float32" if is_widened else array.dtype)
     assert read_documents(written) == ({"assets/a": b"text"} if "keras" in written.path else {})
+
+
+def test_an_asset_is_its_lines():
+    words = np.array([b"", b"[UNK]", b"a"], object)
+    write(Path("m.keras"), Format.KERAS_ARCHIVE, Outline(), [("assets/v.txt", words)])
+    written = Checkpoint("m.keras", Format.KERAS_ARCHIVE, Inventory())
+    assert read_documents(written) == {"assets/v.txt": b"\n[UNK]\na"}
+    with open_values(written) as read:
+        assert np.array_equal(read("assets/v.txt"), words)
 
 
 def test_a_bundle_s_data_is_what_tensorflow_wrote():

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import replace
 
-from tflint_ckpt.checkpoints.hdf5 import read_hdf5
+from tflint_ckpt.checkpoints.hdf5 import Structure, read_hdf5, read_structure
 from tflint_ckpt.checkpoints.single_file import file_names
 from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
 from tflint_ckpt.core.checkpoint import Checkpoint
@@ -17,6 +17,13 @@ def read_sharded_weights(path: str) -> Checkpoint:
     shards = [read_hdf5(shard) for shard in shards_of(path)]
     variables = tuple(variable for shard in shards for variable in shard.inventory.variables)
     return replace(shards[0], path=path, inventory=Inventory(variables))
+
+
+def read_sharded_structure(checkpoint: Checkpoint) -> Structure:
+    shards = [read_structure(replace(checkpoint, path=p)) for p in shards_of(checkpoint.path)]
+    # A group that goes on in the next shard has its name only in the first.
+    objects = {path: name for shard in reversed(shards) for path, name in shard.objects.items()}
+    return shards[0]._replace(objects=objects)
 
 
 def shards_of(path: str) -> list[str]:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import PureWindowsPath
 
+import numpy as np
+
 from tflint_ckpt.checkpoints.arrays import Array
 from tflint_ckpt.checkpoints.bundle_values import BundleValues
 from tflint_ckpt.checkpoints.hdf5_values import Hdf5Values
 from tflint_ckpt.checkpoints.single_file_values import SingleFileValues
 from tflint_ckpt.checkpoints.unreadable import Unreadable, corrupt, reading
-from tflint_ckpt.core.checkpoint import ARCHIVED_WEIGHTS, Checkpoint, Format
+from tflint_ckpt.core.checkpoint import ARCHIVED_ASSETS, ARCHIVED_WEIGHTS, Checkpoint, Format
 from tflint_ckpt.core.errors import UsageError
 
 _MAX_DOCUMENTS = 256 * 2**20
@@ -22,7 +24,8 @@ _MAX_DOCUMENTS = 256 * 2**20
 def open_values(checkpoint: Checkpoint) -> Iterator[Callable[[str], Array]]:
     """Give `read(key)`, which keeps no array. One that it returns may be read-only.
 
-    The optimizer's state in an `.h5` file is under its path, `optimizer_weights/...`.
+    The optimizer's state in an `.h5` file is under its path, `optimizer_weights/...`. The value
+    of an archive's asset is its lines.
     """
     path, kind = checkpoint.path, checkpoint.format
     if kind is Format.GRAPH:
@@ -31,7 +34,14 @@ def open_values(checkpoint: Checkpoint) -> Iterator[Callable[[str], Array]]:
         yield SingleFileValues(path).read
     elif kind in (Format.KERAS_H5, Format.KERAS_WEIGHTS, Format.KERAS_ARCHIVE):
         with closing(Hdf5Values(path, kind is Format.KERAS_ARCHIVE)) as values:
-            yield values.read
+
+            def read(key: str) -> Array:
+                assets = read_documents(checkpoint) if key.startswith(ARCHIVED_ASSETS) else {}
+                if key in assets:
+                    return np.array(assets[key].split(b"\n"), object)
+                return values.read(key)
+
+            yield read
     elif os.path.isfile(f"{path}.index"):
         yield BundleValues(path).read
     else:

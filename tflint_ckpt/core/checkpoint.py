@@ -9,6 +9,7 @@ from tflint_ckpt.core.inventory import Inventory
 
 ARCHIVED_WEIGHTS = "model.weights.h5"
 """The member of a `.keras` archive that holds its values."""
+ARCHIVED_ASSETS = "assets/"
 
 
 class Format(Enum):

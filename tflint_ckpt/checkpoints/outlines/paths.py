@@ -14,6 +14,7 @@ from tflint_ckpt.checkpoints.outlines.configs import (
     with_positions,
 )
 from tflint_ckpt.checkpoints.outlines.slots import as_state, optimizer_kind
+from tflint_ckpt.checkpoints.sharded_weights import SHARD_MAP, read_sharded_structure
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.inventory import Role
 from tflint_ckpt.core.outline import HeldWeight, Outline
@@ -39,7 +40,8 @@ class _Group:
 
 
 def path_outline(checkpoint: Checkpoint) -> Outline:
-    structure = read_structure(checkpoint)
+    is_sharded = checkpoint.path.endswith(SHARD_MAP)
+    structure = (read_sharded_structure if is_sharded else read_structure)(checkpoint)
     root = _Group("", "")
     for path, name in structure.objects.items():
         root.at(path).name = name

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from tflint_ckpt.checkpoints.arrays import numpy_dtype
-from tflint_ckpt.core.checkpoint import ARCHIVED_WEIGHTS
+from tflint_ckpt.core.checkpoint import ARCHIVED_ASSETS, ARCHIVED_WEIGHTS
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.repair.remap.formats.tensor import Add, OutgoingTensor
@@ -38,11 +38,18 @@ def weights_writer(path: Path, outline: Outline) -> Iterator[Add]:
 
 @contextmanager
 def archive_writer(path: Path, outline: Outline, documents: Mapping[str, bytes]) -> Iterator[Add]:
-    weights = path.with_name(ARCHIVED_WEIGHTS)
-    with weights_writer(weights, outline) as add:
+    weights, members = path.with_name(ARCHIVED_WEIGHTS), dict(documents)
+    with weights_writer(weights, outline) as add_weight:
+
+        def add(tensor: OutgoingTensor) -> None:
+            if tensor.is_text and tensor.variable.key.startswith(ARCHIVED_ASSETS):
+                members[tensor.variable.key] = b"\n".join(tensor.texts())
+            else:
+                add_weight(tensor)
+
         yield add
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        for name, data in documents.items():
+        for name, data in members.items():
             archive.writestr(name, data)
         archive.write(weights, ARCHIVED_WEIGHTS)
 

@@ -75,7 +75,7 @@ def object_graph(variables: Sequence[Variable], outline: Outline) -> bytes:
             if SLOT not in alias:
                 graph.number(_path(alias), same_as=number)
     # TensorFlow 1 asserts that even the objects without a value are matched.
-    for place in (owner.place.removesuffix("/") for owner in outline.walk() if owner.kind):
+    for place in (owner.place.removesuffix("/") for owner in outline.walk()):
         if HOLE not in place and SLOT not in place:
             graph.number(place)
     return serialize("ObjectGraph", nodes=[asdict(node) for node in graph.nodes])
