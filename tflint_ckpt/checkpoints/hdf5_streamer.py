@@ -68,7 +68,7 @@ def send_value(key: str, root: Any, name: str, seconds: float) -> None:
 def serve(container: str, seconds: float, paths: list[str]) -> None:
     with ExitStack() as stack:
         # An open dataset keeps a cache, so only the names are kept.
-        roots = {}
+        roots = dict[str, Any]()
         for path in paths:
             file = stack.enter_context(open(path, "rb"))
             source = verified_weights(file, stack) if container == "archive" else file
