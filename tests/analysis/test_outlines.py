@@ -15,6 +15,8 @@ from tflint_ckpt.core.shape import sizes_of
 FIXTURES = Path(__file__).parents[1] / "checkpoints/fixtures"
 SAVED = str(FIXTURES / "tf2/weights.h5")
 """A `Dense` of the shape (3, 2), and a `BatchNormalization`."""
+QUICK = str(FIXTURES / "tf2/objects/ckpt-1")
+"""For a test that any file serves, since an HDF5 file is read by a process of its own."""
 VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
 
 NETS = """
@@ -42,7 +44,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def restored(code, output="new.weights.h5", saved=SAVED, **options):
+def restored(code, output="new.weights.h5", saved=QUICK, **options):
     Path("nets.py").write_text(NETS)
     Path("load.py").write_text(f"from nets import *\n{dedent(code)}")
     return open_restored(saved, "load.py", output, Options(**options))
@@ -62,7 +64,7 @@ def gaps(outline):
         "m.load_weights('new.weights.h5')",
         "m.load_weights(sys.argv[1])",
         "m.load_weights('old/ckpt').expect_partial()",
-        f"m.load_weights({SAVED!r})",
+        "m.load_weights('old.h5', by_name=True)",
         "m.load_weights(tf.train.latest_checkpoint('old'))",
         "if os.path.exists('new.weights.h5'): m.load_weights('new.weights.h5')",
         "m.save_weights('prefix')",
@@ -201,7 +203,7 @@ def test_what_cannot_be_filled_is_a_gap(code, output, reason):
     ],
 )
 def test_one_of_several_models_is_chosen(code, name):
-    assert restored(code).outline.children[0].name == name
+    assert restored(code, saved=SAVED).outline.children[0].name == name
 
 
 def test_models_that_are_equally_likely_are_named():
