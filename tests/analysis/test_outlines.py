@@ -96,6 +96,11 @@ def test_other_formats(output, form, key):
     assert (found.format, next(iter(weights(found.outline)))) == (form, key)
 
 
+def test_a_script_that_insists_on_an_argument():
+    found = restored("if len(sys.argv) != 3: sys.exit('usage')\nsmall().load_weights(sys.argv[1])")
+    assert len(weights(found.outline)) == 6
+
+
 def test_a_stale_pin_gives_way_to_keras_3_and_an_option_does_not():
     Path("requirements.txt").write_text("tensorflow==2.15.0\n")
     code = "m = Net(); m(np.zeros((1, 3))); m.load_weights('new.weights.h5')"

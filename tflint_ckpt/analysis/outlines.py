@@ -22,6 +22,7 @@ from tflint_ckpt.core.inventory import Gap, Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.discovery.project import Project
 
 _SUFFIXES = {
@@ -79,7 +80,7 @@ def restoring_outline(
     suffix = next((each for each in _SUFFIXES if output.endswith(each)), "")
     wanted = _SUFFIXES.get(suffix, None if output.endswith("/") else Matching.OBJECT)
     env, notes = _release_for(runner.project.env, saved, wanted)
-    run = runner.for_older(env).run(replace(command, outlining=Outlining(wanted)))
+    run = _past_usage(runner.for_older(env), replace(command, outlining=Outlining(wanted)))
     restores, built = run.restores, outermost_models(run)
     if saved.matching is Matching.NAME and not suffix and _has_graph(run):
         built = []
@@ -97,7 +98,7 @@ def restoring_outline(
         outline = replace(outline, gaps=(*outline.gaps, run.stopped))
     if isinstance(chosen, Restore) and not chosen.builds_model:
         notes += [f"{gap.location}: {gap.message}." for gap in chosen.doubts]
-    is_archive = chosen.matching is Matching.PATH and suffix == ".keras"
+    is_archive = suffix == ".keras" and (chosen.matching is Matching.PATH or builds_model(chosen))
     form = Format.KERAS_ARCHIVE if is_archive else _FORMATS[chosen.matching]
     if chosen.matching is Matching.OBJECT and Behaviour.IS_KERAS_3 in run.assumed:
         older = runner.for_older(env.lacking(Behaviour.IS_KERAS_3)).run(run.command)
@@ -106,6 +107,15 @@ def restoring_outline(
         if any(each.is_optimizer or each.gaps for each in outline.walk()):
             notes.append("The output is for Keras 3. For Keras 2, pass --tensorflow-version.")
     return OutlinedSide(side, outline, form, builds_model(chosen), tuple(notes))
+
+
+def _past_usage(runner: Runner, command: Command) -> Run:
+    """A script that ends at once for want of arguments is given some that are not known."""
+    first = runner.run(command)
+    if first.variables or first.transfers or command.args or not first.reads_arguments:
+        return first
+    runs = (runner.run(replace(command, args=(HOLE,) * count)) for count in (1, 2, 3))
+    return next((run for run in runs if run.variables or run.transfers), first)
 
 
 def _same_transfer(run: Run, transfer: Transfer) -> Transfer | None:

@@ -21,6 +21,8 @@ from tflint_ckpt.frameworks.objects.transfer import outlined_object
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import Value
 
+_HDF5 = (Matching.PATH, Matching.ORDER)
+
 
 def wanted_matching(rt: Runtime, model: Model) -> Matching:
     """The format that is asked for, or else the usual one of the model's release."""
@@ -78,7 +80,9 @@ def follow_growth(rt: Runtime, model: Model, restore: Restore) -> None:
     def refresh(occasion: object) -> None:
         inventory = datasets(rt, model, restore.matching).inventory
         if _weight_count(inventory) > _weight_count(restore.inventory):
-            late = Gap(restore.location, "the model must be built before it can load its weights")
+            late = Gap(
+                restore.location, "the model must be built first, so call it once before this load"
+            )
             outline = outline_of_model(rt, model, restore.matching)
             restore.amend(inventory=inventory, outline=outline, doubts=(late,))
 
@@ -89,7 +93,10 @@ def follow_growth(rt: Runtime, model: Model, restore: Restore) -> None:
 @outlined_root.register
 def outlined_model(model: Model, rt: Runtime) -> dict[str, Any] | None:
     """The fields of a transfer of all its weights."""
-    matching = wanted_matching(rt, model)
+    matching, wanted = wanted_matching(rt, model), rt.command.outlining
+    if rt.state(eager.Eager).enabled is False and not (wanted and wanted.matching in _HDF5):
+        # It is part of a graph, which a Saver restores.
+        return None
     if matching is Matching.OBJECT:
         return outlined_object(model, rt)
     inventory = datasets(rt, model, matching).inventory
