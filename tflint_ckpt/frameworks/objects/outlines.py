@@ -108,13 +108,13 @@ def known_values(arguments: Mapping[str, Value]) -> dict[str, object]:
 
 
 @dataclass(eq=False)
-class _Owner:
+class _Holder:
     contents: Contents
     attribute: str
     place: str | None
     """None for what the format passes over."""
     weights: list[HeldWeight] = field(default_factory=list)
-    children: dict[Hashable, _Owner] = field(default_factory=dict)
+    children: dict[Hashable, _Holder] = field(default_factory=dict)
     gaps: list[Gap] = field(default_factory=list)
 
 
@@ -130,7 +130,7 @@ class OutlineBuilder:
     """Otherwise a layer owns the variables in its lists."""
     homes: Mapping[int, str] = field(default_factory=dict)
     """For a variable that has a key in each of several layers, the place of its own."""
-    _owners: dict[Hashable, _Owner] = field(default_factory=dict)
+    _owners: dict[Hashable, _Holder] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._stored, self._repeats = dict[int, Variable](), dict[int, tuple[str, ...]]()
@@ -144,7 +144,7 @@ class OutlineBuilder:
 
     def outline(self, root: Value, attached: Iterable[Edge] = ()) -> Outline:
         found = contents_of(root.unwrap(), self.rt) or Contents(Outline())
-        top = _Owner(replace(found, edges=[*found.edges, *attached]), "", "")
+        top = _Holder(replace(found, edges=[*found.edges, *attached]), "", "")
         top.gaps += _hiding_weights(self.inventory)
         self._owners[node_of(root)], pending = top, [top]
         for owner in pending:
@@ -153,7 +153,7 @@ class OutlineBuilder:
         self._place_the_rest()
         return self._finished(top, None)
 
-    def _take_weights(self, owner: _Owner) -> None:
+    def _take_weights(self, owner: _Holder) -> None:
         found = owner.contents
         listed = [*found.weights, *((edge.value, edge.name) for edge in found.edges)]
         if self.is_by_object:
@@ -184,7 +184,7 @@ class OutlineBuilder:
                 message = f"this kind of restore passes over {lost.key}, so no file can fill it"
                 owner.gaps.append(Gap(lost.location or self.rt.location, message))
 
-    def _take_children(self, owner: _Owner) -> Iterable[_Owner]:
+    def _take_children(self, owner: _Holder) -> Iterable[_Holder]:
         for name, held, _ in owner.contents.edges:
             for value in options_of(held):
                 if (node := node_of(value)) in self._owners:
@@ -193,7 +193,7 @@ class OutlineBuilder:
                     place = self.place_of(value, owner.place or "")
                     if place is None and found.is_container:
                         place = f"{owner.place or ''}/{name}".lstrip("/")
-                    self._owners[node] = owner.children[node] = _Owner(found, name, place)
+                    self._owners[node] = owner.children[node] = _Holder(found, name, place)
         return owner.children.values()
 
     def _place_the_rest(self) -> None:
@@ -207,7 +207,7 @@ class OutlineBuilder:
             own = path.removeprefix(place).lstrip("/") or name
             places[place].weights.append(HeldWeight(variable, own if attributes else ""))
 
-    def _finished(self, owner: _Owner, inputs: Sequence[Value] | None) -> Outline:
+    def _finished(self, owner: _Holder, inputs: Sequence[Value] | None) -> Outline:
         children, gaps = [], [*owner.contents.head.gaps, *owner.gaps]
         for node, child in owner.children.items():
             made = self._finished(child, owner.contents.wiring.get(node))
