@@ -9,7 +9,7 @@ from tflint_ckpt.repair.remap.pairing.order import Scale, comes_first
 
 def credit_old_code(matches: Sequence[Match]) -> None:
     """Where both programs make the same calls in the same order, names do not matter."""
-    if any(match.old.variables[0].serial < 0 for match in matches):
+    if not all(match.old.variables[0].stack for match in matches):
         return
     ranked = sorted(matches, key=lambda match: match.new.variables[0].serial)
     if not all(_keep_their_order(a, b) for a, b in pairwise(ranked)):
