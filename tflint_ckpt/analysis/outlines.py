@@ -51,6 +51,8 @@ class OutlinedSide:
     """It is a `load_model`. Its outline has only a gap if the file's config builds no model."""
     notes: tuple[str, ...] = ()
     """Sentences for the plan: what was assumed, and what the program must change."""
+    runner: Runner | None = None
+    """The one that made its run."""
 
 
 def format_of(matching: Matching) -> Format:
@@ -106,7 +108,8 @@ def restoring_outline(
             outline = _under_both_paths(outline, twin.outline)
         if any(each.is_optimizer or each.gaps for each in outline.walk()):
             notes.append("The output is for Keras 3. For Keras 2, pass --tensorflow-version.")
-    return OutlinedSide(side, outline, form, builds_model(chosen), tuple(notes))
+    made_by = runner.for_older(env)
+    return OutlinedSide(side, outline, form, builds_model(chosen), tuple(notes), made_by)
 
 
 def _past_usage(runner: Runner, command: Command) -> Run:

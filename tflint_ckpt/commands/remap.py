@@ -25,6 +25,7 @@ from tflint_ckpt.repair.remap.old_code import as_the_code_has_it
 from tflint_ckpt.repair.remap.output import output_path
 from tflint_ckpt.repair.remap.plan import CannotRemap, Plan, plan_under_one
 from tflint_ckpt.repair.remap.summary import summary
+from tflint_ckpt.repair.remap.whole import ModelLoad, WholeConverter, WholeModel
 from tflint_ckpt.repair.remap.writing import tensors_of, write
 from tflint_ckpt.restore.matching.difference import Loader, compare
 
@@ -58,8 +59,14 @@ def remap(
         raise UsageError(f"{checkpoint.path} is a graph, which holds no values; name a checkpoint")
     maps = None if request.key_map is None else read_maps(request.key_map)
     restored = _restored(request)
+    load = ModelLoad.of(restored)
+    restored = replace(restored, format=Format.KERAS_ARCHIVE) if load else restored
     try:
-        plan, outline, documents = _conversion(request, checkpoint, restored, maps)
+        plan, outline, documents = (
+            _whole(request, checkpoint, load, maps or [])
+            if load
+            else _conversion(request, checkpoint, restored, maps)
+        )
     except CannotRemap as refusal:
         return refusal
     output = output_path(request.output, checkpoint.path, restored.format)
@@ -108,6 +115,17 @@ def _conversion(
         raise nothing
     is_archive = restored.format is Format.KERAS_ARCHIVE
     return _Conversion(plan, restored.outline, read_documents(checkpoint) if is_archive else {})
+
+
+def _whole(
+    request: RemapRequest, checkpoint: Checkpoint, load: ModelLoad, maps: list[KeyMap]
+) -> WholeModel:
+    if maps[1:]:
+        raise UsageError(f"{request.key_map} has {len(maps)} maps; a whole model takes one")
+    old, old_code = outline_of(checkpoint), _old_code(request)
+    old = as_the_code_has_it(old, old_code, checkpoint) if old_code else old
+    renames = maps[0] if maps else {}
+    return WholeConverter(checkpoint, old, load, renames, request.allow_missing).convert()
 
 
 def _old_code(request: RemapRequest) -> Outline | None:

@@ -18,13 +18,13 @@ _WORD_START = re.compile(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])")
 
 
 @cache
-def _by_words(class_name: str) -> str:
+def by_words(class_name: str) -> str:
     return _WORD_START.sub("_", class_name).lower()
 
 
 def snake_name(rt: Runtime, package: str, class_name: str) -> str:
     """A class's automatic name. Before 2.7 a digit could end a word: `conv_lst_m2d`."""
-    old, new = snake_case(class_name), _by_words(class_name)
+    old, new = snake_case(class_name), by_words(class_name)
     if old == new or not rt.has(Behaviour.DIGITS_STAY_IN_WORDS):
         return old
     return f"private{new}" if new[0] == "_" and not versions.is_keras_3(rt, package) else new

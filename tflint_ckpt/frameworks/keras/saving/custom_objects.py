@@ -51,6 +51,14 @@ def find(rt: Runtime, name: str) -> Value | None:
     return None
 
 
+def supplied(rt: Runtime) -> dict[str, Value]:
+    """The objects that are known to be in scope."""
+    registry = rt.state(CustomObjects)
+    tables = (each.unwrap() for each in (registry.registered, *registry.scopes))
+    pairs = (pair for each in tables if isinstance(each, Dict) for pair in each.pairs()[0])
+    return {name.text(rt): each for name, each in pairs}
+
+
 def addons_name(value: Value) -> str | None:
     """The name that a config gives to the class of an object, if TensorFlow Addons has it."""
     own = (value.types or ("",))[0]

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
+from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import ConfigRead, Matching, Rejection, Restore, Save
 from tflint_ckpt.core.inventory import Gap
@@ -25,8 +26,10 @@ from tflint_ckpt.frameworks.keras.saving.stored import StoredFile
 from tflint_ckpt.frameworks.keras.saving.stored_config import UNKNOWN, Json, has_own_code
 from tflint_ckpt.frameworks.keras.versions import is_keras_3
 from tflint_ckpt.frameworks.objects.transfer import restore_object
+from tflint_ckpt.interpreter.classes import Class
 from tflint_ckpt.interpreter.heap import Table
 from tflint_ckpt.interpreter.mappings import Dict
+from tflint_ckpt.interpreter.native import NativeClass
 from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.scopes import Imports
 from tflint_ckpt.interpreter.signals import Halt, Raised
@@ -34,9 +37,37 @@ from tflint_ckpt.interpreter.values import Unknown, Value, string
 
 DEFINED = "defined"
 """In a contract that no load is seen for: those of its names that the project still defines."""
+CONVERTED = "converted"
+"""In place of a contract: the whole config of a `.keras` file, or None to ask for a `Loading`."""
 LOCKED = ConfigRead(Location(""), "")
 """Marks the restore of a locked model."""
 MAY_RAISE = "Keras may fail to build the model again"
+
+
+class Loading(NamedTuple):
+    """What a call of `load_model` has at hand."""
+
+    is_keras_3: bool
+    supplied: dict[str, str]
+    """The name of each custom class or function, by the name under which Keras finds it."""
+    shapeless: frozenset[str] = frozenset()
+    """Those of its layers that have no `compute_output_shape`."""
+    nests_ends: bool = True
+    """Whether `input_layers` and `output_layers` may have any structure, and are no mere lists."""
+
+
+def loading_in(rt: Runtime, package: str) -> Loading:
+    objects = custom_objects.supplied(rt)
+    names = {key: rt.getattr(each, "__name__").text(rt) for key, each in objects.items()}
+    shapeless = frozenset(key for key, each in objects.items() if _is_shapeless(each))
+    return Loading(is_keras_3(rt, package), names, shapeless, rt.has(Behaviour.HIDES_ITERATIONS))
+
+
+def _is_shapeless(cls: Value) -> bool:
+    if not isinstance(cls, Class) or cls.lookup("compute_output_shape"):
+        return False
+    names = (base.name if isinstance(base, NativeClass) else "" for base in cls.foreign)
+    return all(name.endswith((".Layer", ".Model")) for name in names)
 
 
 class RebuiltModels(Table[Model, tuple[ConfigRead, int]]):

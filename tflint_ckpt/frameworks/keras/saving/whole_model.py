@@ -1,10 +1,12 @@
 """Saving and loading a whole model: its config together with its weights."""
 
 from functools import partial
+from typing import NoReturn, cast
 
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import ConfigRead, Matching, Rejection, Restore
-from tflint_ckpt.core.inventory import Gap
+from tflint_ckpt.core.inventory import Gap, Inventory
+from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.frameworks.base import nest
 from tflint_ckpt.frameworks.base.imports import ADDONS
 from tflint_ckpt.frameworks.keras.models import Model
@@ -36,9 +38,9 @@ from tflint_ckpt.interpreter import disk
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.registry import Models
 from tflint_ckpt.interpreter.runtime import Runtime
-from tflint_ckpt.interpreter.signals import Raised, exception_names
+from tflint_ckpt.interpreter.signals import Halt, Raised, exception_names
 from tflint_ckpt.interpreter.signature import Signature
-from tflint_ckpt.interpreter.values import NONE, TRUE, Const, Unknown, Value, is_none
+from tflint_ckpt.interpreter.values import FALSE, NONE, TRUE, Const, Unknown, Value, is_none, string
 
 models = Models()
 
@@ -129,9 +131,15 @@ def export(rt: Runtime, model: Model, filepath: Value, *args: Value, **options: 
 
 
 def load_model(
-    package: str, rt: Runtime, filepath: Value, objects: Value, compiles: Value, safe_mode: Value
+    package: str,
+    rt: Runtime,
+    filepath: Value,
+    objects: Value,
+    compiles: Value,
+    safe_mode: Value,
+    stored: StoredFile | None = None,
 ) -> Value:
-    stored = stored_at(rt, filepath)
+    stored = stored or stored_at(rt, filepath)
     if stored is None and _starts_afresh(rt):
         raise Raised(_NO_FILE, rt.location)
     try:
@@ -287,6 +295,22 @@ def _unverified(rt: Runtime, filepath: Value, stored: StoredFile | None, why: st
     return unknown_model(rt)
 
 
+def _load_converted(
+    rt: Runtime, package: str, given: Json, objects: Value, compiles: Value
+) -> NoReturn:
+    """The run is only there to tell `remap` what this call makes of a file that it would write."""
+    path, config = string(f"{HOLE}{ARCHIVE}"), given[locked.CONVERTED]
+    with locked.rebuilding(rt, locked.LOCKED):
+        if config is None:
+            with custom_objects.in_scope(rt, objects):
+                loading = locked.loading_in(rt, package)
+            transfer.read_unknown(rt, path, Matching.PATH, (), config=loading)
+        else:
+            stored = StoredFile(Matching.PATH, Inventory(), config, True, weights_only=False)
+            load_model(package, rt, path, objects, compiles, FALSE, stored)
+    raise Halt(Gap(rt.location, "the converted model has been loaded"))
+
+
 def _define(package: str) -> None:
     @models.function(
         f"{package}.models.load_model", f"{package}.saving.load_model", ignores="**kwargs"
@@ -306,6 +330,10 @@ def _define(package: str) -> None:
             transfer.refuse_load(rt, filepath, removed)
             return unknown_model(rt)
         source = ConfigRead(rt.location, disk.resolve(rt, filepath))
+        if (given := rt.disk.past.locked.get(source)) and locked.CONVERTED in cast(
+            Json, given.config
+        ):
+            _load_converted(rt, package, given.config, custom_objects, compile)
         locked.try_locked(rt, package, source.path, custom_objects, compiles=compile.truth(rt))
         earlier = len(rt.findings.events)
         with locked.rebuilding(rt, source):
