@@ -103,6 +103,24 @@ def test_gru_computes_the_same():
     assert np.allclose(z * H + (1 - z) * np.tanh(h + (r * H) @ of_h), expected)
 
 
+def test_keras_3s_hard_sigmoid_gives_the_gates_of_keras_2s():
+    old = saved("gru/gru_cell", {"kernel": (2, 6), "recurrent_kernel": (2, 6)}, keras=2)
+    shapes = {"kernel": (2, 6), "recurrent_kernel": (2, 6)}
+    new = layer("GRUCell", shapes, keras=3, config={"recurrent_activation": "hard_sigmoid"})
+    values, (kernel, _) = converted(old, new)
+    before, after = X @ values["gru/gru_cell/kernel"], X @ kernel
+    assert np.allclose(after[:, :4] / 6, before[:, :4] * 0.2)
+    assert np.allclose(after[:, 4:], before[:, 4:])
+
+
+def test_a_default_that_keras_3_changed_must_be_spelled_out():
+    shapes = {"kernel": (3, 3, 2, 8), "recurrent_kernel": (3, 3, 2, 8)}
+    old = saved("conv_lstm2d", shapes, keras=2)
+    assert copies(old, layer("ConvLSTM2D", shapes, keras=2))
+    with pytest.raises(CannotRemap, match="recurrent_activation='hard_sigmoid'"):
+        copies(old, layer("ConvLSTM2D", shapes, keras=3))
+
+
 def test_cudnn_lstm_is_read_by_columns():
     old = saved("lstm", {"kernel": (2, 8), "recurrent_kernel": (2, 8), "bias": (16,)})
     values, (kernel, _, bias) = converted(old, cell("LSTM", 4))

@@ -29,6 +29,8 @@ class Outline:
     is_custom: bool = False
     """The class is the user's own, or a third party's."""
     is_optimizer: bool = False
+    keras: int | None = None
+    """The major release of Keras that made it, since some words mean another thing in each."""
     name: str = ""
     is_numbered: bool = False
     """The library chose the name, so that it tells only the order of construction."""

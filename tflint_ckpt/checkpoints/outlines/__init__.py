@@ -4,6 +4,7 @@ from tflint_ckpt.checkpoints.outlines.h5 import h5_outline
 from tflint_ckpt.checkpoints.outlines.identify import identified
 from tflint_ckpt.checkpoints.outlines.objects import object_outline
 from tflint_ckpt.checkpoints.outlines.paths import path_outline
+from tflint_ckpt.checkpoints.outlines.release import keras_of, made_by
 from tflint_ckpt.checkpoints.outlines.tf1 import tf1_outline
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
@@ -23,6 +24,7 @@ _READERS = {
 def outline_of(checkpoint: Checkpoint) -> Outline:
     """Each of the file's variables is in it once."""
     try:
-        return identified(_READERS[checkpoint.matching](checkpoint))
+        outline = identified(_READERS[checkpoint.matching](checkpoint))
+        return made_by(outline, keras_of(checkpoint))
     except RecursionError as error:
         raise UsageError(f"{checkpoint.path} is nested more deeply than any model") from error

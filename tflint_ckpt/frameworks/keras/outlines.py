@@ -1,6 +1,6 @@
 """What Keras's layers, models and optimizers add to an outline."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from tflint_ckpt.core.events import Assign
@@ -28,6 +28,9 @@ from tflint_ckpt.interpreter.values import NONE, Value, is_none
 _OF_TRAINING = ("inputs", "outputs", "loss")
 _NOT_RECORDED = ("activation", "rate", "epsilon", "momentum")
 """For the networks of `keras.applications`, since no shape depends on them."""
+_NORMS = ("BatchNormalization", "LayerNormalization", "GroupNormalization")
+_DEFAULTS: dict[str, object] = {"epsilon": 1e-3, "mask_zero": False, "go_backwards": False}
+"""These change a layer's outputs and not its weights, so the signatures leave them out."""
 
 
 @contents_of.register
@@ -43,6 +46,7 @@ def _layer(layer: KerasLayer, rt: Runtime) -> Contents | None:
     head = Outline(
         kind=_kind(rt, layer),
         is_custom=isinstance(layer.owner, Instance),
+        keras=3 if layer.is_keras_3(rt) else 2,
         name="" if HOLE in layer.label.text else layer.label.text,
         is_numbered=bool(layer.label.automatic) or _is_unnamed_input(layer),
         order=layer.attributes.born,
@@ -85,11 +89,18 @@ def _config(layer: KerasLayer) -> dict[str, object]:
     }
     if isinstance(layer, LookupLayer) and (tokens := layer.tokens.get()).rest is None:
         current["vocabulary"] = List(tokens)
-    config = known_values(layer.own_arguments | current)
+    config = _defaults(layer, current) | known_values(layer.own_arguments | current)
     if layer.is_replayed:
         return {name: value for name, value in config.items() if name not in _NOT_RECORDED}
     is_linear = "activation" in current and is_none(current["activation"])
     return {"activation": None} | config if is_linear else config
+
+
+def _defaults(layer: KerasLayer, arguments: Mapping[str, Value]) -> dict[str, object]:
+    omitted = {name for name, value in arguments.items() if is_none(value)}
+    if layer.class_name not in _NORMS:
+        omitted.discard("epsilon")
+    return {name: value for name, value in _DEFAULTS.items() if name in omitted}
 
 
 def _gaps(rt: Runtime, layer: KerasLayer) -> Iterator[Gap]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.repair.remap.layouts import names, recurrent, settings
+from tflint_ckpt.repair.remap.layouts.hard_sigmoid import with_same_gates
 from tflint_ckpt.repair.remap.layouts.parts import Part, paired_parts
 from tflint_ckpt.repair.remap.layouts.weights import have_same_weights, same_layout
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
@@ -50,5 +51,5 @@ def _of_part(old: Part, new: Part) -> Iterator[Copy]:
     made = recurrent.converted(old, new)
     made = list(same_layout(old, new)) if made is None else made
     caveats = tuple(settings.compare(old, new))
-    for copy in made:
+    for copy in with_same_gates(old, new, made):
         yield replace(copy, caveats=copy.caveats + caveats)

@@ -69,6 +69,9 @@ def is_one_layer(layer: Outline) -> bool:
     """Whether `copies` pairs all that is in it. A wrapper around a model holds layers to pair."""
     inner = (each for each in layer.walk() if each.is_custom)
     models = (each for each in layer.walk() if each.kind in ("Sequential", "Functional", "Model"))
+    # An `.h5` file has the layers of such a model directly in the wrapper.
+    if layer.kind == "TimeDistributed" and layer.children[1:]:
+        return False
     return has_parts(layer) and not any(inner) and not any(models)
 
 

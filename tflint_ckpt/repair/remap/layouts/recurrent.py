@@ -11,8 +11,6 @@ from tflint_ckpt.repair.remap.layouts.arrays import (
     Array,
     copy_of,
     fits,
-    followed_by,
-    for_slots,
     gates,
     joined,
     reshaped,
@@ -205,12 +203,17 @@ def _between_keras_cells(
     if not saved.keys() == wanted.keys() == _KERAS or new.family not in ("LSTM", "GRU"):
         return None
     width, bias = sizes(saved["recurrent_kernel"])[-1], sizes(saved["bias"])
-    is_cudnn = bias == (2 * width,)
     if new.owner.kind.startswith("CuDNN"):
         return None
     if new.family == "GRU":
         _require_reset(old, new, wanted, after=bias != (width,))
-    return list(_from_cudnn(saved, wanted, is_lstm=new.family == "LSTM")) if is_cudnn else None
+    return list(_from_cudnn(saved, wanted, is_lstm=new.family == "LSTM")) if is_cudnn(old) else None
+
+
+def is_cudnn(part: Part) -> bool:
+    """Keras's CuDNNLSTM and CuDNNGRU have two biases in one vector."""
+    kernel, bias = (part.by_name.get(name) for name in ("recurrent_kernel", "bias"))
+    return bool(kernel and bias and sizes(bias.variable) == (2 * sizes(kernel.variable)[-1],))
 
 
 def _from_cudnn(saved: Weights, wanted: Weights, *, is_lstm: bool) -> Iterator[Copy]:
@@ -232,18 +235,6 @@ def _from_cudnn(saved: Weights, wanted: Weights, *, is_lstm: bool) -> Iterator[C
         )
     else:
         yield reshaped(wanted["bias"], saved["bias"], (2, width))
-
-
-def steeper_gates(copy: Copy, family: str) -> Copy:
-    """Keras 2's `hard_sigmoid(x)` is Keras 3's `hard_sigmoid(1.2 * x)`."""
-
-    def scaled(array: Array) -> Array:
-        blocks = gates(array, 3 if family == "GRU" else 4)
-        return joined(*(block if index == 2 else block * 1.2 for index, block in enumerate(blocks)))
-
-    conversion = "gates times 1.2, for Keras 3's flatter hard_sigmoid"
-    make = Adjusted(followed_by(copy.make, scaled), for_slots(copy))
-    return replace(copy, make=make, shape=copy.variable.shape, conversion=conversion)
 
 
 def is_same_size(old: Part, new: Part) -> bool:
