@@ -92,6 +92,8 @@ class Variable:
     """It is known to start with another value in each process."""
     of_metric: bool = field(default=False, compare=False)
     """It is a Keras metric's running result, which each epoch resets."""
+    forget_bias: float | None = field(default=None, compare=False)
+    """What its LSTM cell of `tf.nn.rnn_cell` adds at each step, which no file holds."""
     guard: Identity | None = None
     """For one that is not certain: what decides whether it exists, and under which key."""
     course: Identity | None = None

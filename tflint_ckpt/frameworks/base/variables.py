@@ -49,6 +49,7 @@ class VariableSpec:
     resource: bool = False
     random: bool = False
     of_metric: bool = False
+    forget_bias: float | None = None
     partitioned: bool = False
     """Its parts and their slots are saved whole, so one variable stands for them all."""
     shaped_like: Value | None = None
@@ -273,6 +274,7 @@ def create(rt: Runtime, name: Name, spec: VariableSpec) -> VariableValue:
         resource=spec.resource or is_eager,
         random=spec.random,
         of_metric=spec.of_metric,
+        forget_bias=spec.forget_bias,
         local=GLOBAL not in spec.collections,
         guard=None if name.certain or spec.trainable is None else guard_of(rt, name),
         shape_identity=call if spec.shape is None else None,

@@ -123,6 +123,10 @@ class FusedCell(LayerCell):
     ) -> Value:
         if name and name.text in _SHARDS and not is_none(self.option(_SHARDS[name.text])):
             spec = replace(spec, partitioned=True)
+        offset = self.option("_forget_bias")
+        if "forget_bias" in self.kind.parameters and isinstance(offset, Const):
+            given = 1.0 if offset.value is None else offset.value
+            spec = replace(spec, forget_bias=given if isinstance(given, int | float) else None)
         return super().new_weight(rt, name, spec, regularized)
 
     def _state(self, rt: Runtime, whole: Callable[[Value], Value]) -> Value:

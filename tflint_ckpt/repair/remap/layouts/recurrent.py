@@ -33,6 +33,7 @@ _EXTRAS = {
 _UNROLLED = re.compile(r"rnn(_\d+)?|[fb]w(_\d+)?|cell_\d+")
 _NAMED_CELL = "LSTM or SimpleRNN"
 _IJFO = "gates i, j, f, o to i, f, c, o"
+_RUC = "gates r, u and the candidate to z, r, h"
 
 
 def cell_family(part: Part) -> str:
@@ -98,17 +99,17 @@ def _split(
         raise CannotRemap(f"the saved {sources[0].key} is too small for a cell of {units} units")
     inputs, width = sizes(sources[0])[0] - units, sum(sizes(each)[1] for each in sources)
 
-    def rows(name: str, taken: slice, count: int, side: str) -> Copy:
+    def rows(name: str, taken: slice, count: int) -> Copy:
         return copy_of(
             wanted[name],
             *sources,
             make=lambda *arrays: arrange(*(array[taken] for array in arrays)),
             gives=(count, width),
-            conversion=", ".join(filter(None, (f"the {side}'s rows", order))),
+            conversion=", ".join(filter(None, ("kernel split by rows", order))),
         )
 
-    yield rows("kernel", slice(inputs), inputs, "input")
-    yield rows("recurrent_kernel", slice(inputs, None), units, "state")
+    yield rows("kernel", slice(inputs), inputs)
+    yield rows("recurrent_kernel", slice(inputs, None), units)
 
 
 def _simple(saved: Weights, wanted: Weights) -> Iterator[Copy]:
@@ -141,20 +142,21 @@ def _lstm(old: Part, saved: Weights, wanted: Weights) -> Iterator[Copy]:
         wanted["bias"],
         saved["bias"],
         make=Adjusted(with_offset, _ifco),
-        conversion=f"{_IJFO}, with a forget_bias of {offset:g} added to f",
+        conversion=f"a forget_bias of {offset:g} added",
     )
     yield replace(bias, caveats=caveats)
 
 
 def _forget_bias(old: Part) -> tuple[float, tuple[str, ...]]:
     """TensorFlow's cells add it at each step, where Keras's keep it in the bias."""
-    if isinstance(given := old.config.get("forget_bias"), int | float):
-        return given, ()
+    for given in (old.by_name["bias"].variable.forget_bias, old.config.get("forget_bias")):
+        if isinstance(given, int | float):
+            return given, ()
     if "cudnn" in old.owner.kind.lower() or "cudnn_compatible_lstm_cell" in old.scopes:
         return 0, ()
     return 1, (
         "A checkpoint does not record an LSTM cell's `forget_bias`, so the default of 1 is "
-        "assumed. If the old code passed another, name that code.",
+        "assumed. If the old code passed another, name that code with --saved-by.",
     )
 
 
@@ -164,16 +166,16 @@ def _zrh(both: Array, candidate: Array) -> Array:
 
 
 def _gru(saved: Weights, wanted: Weights) -> Iterator[Copy]:
-    order, units = "gates r, u and the candidate to z, r, h", sizes(saved["candidate/bias"])[-1]
-    yield from _split(
-        wanted, (saved["gates/kernel"], saved["candidate/kernel"]), units, _zrh, order
-    )
+    units = sizes(saved["candidate/bias"])[-1]
+    yield from _split(wanted, (saved["gates/kernel"], saved["candidate/kernel"]), units, _zrh, _RUC)
     biases = saved["gates/bias"], saved["candidate/bias"]
-    yield copy_of(wanted["bias"], *biases, make=_zrh, gives=(3 * units,), conversion=order)
+    yield copy_of(
+        wanted["bias"], *biases, make=_zrh, gives=(3 * units,), conversion="biases joined"
+    )
 
 
 def _cudnn_compatible_gru(saved: Weights, wanted: Weights) -> Iterator[Copy]:
-    order, both = "gates r, u and the candidate to z, r, h", saved["gates/kernel"]
+    both = saved["gates/kernel"]
     of_input, of_state = (saved[f"{scope}/kernel"] for scope in _PROJECTED)
     inputs, units = sizes(of_input)[0], sizes(of_state)[0]
 
@@ -185,7 +187,7 @@ def _cudnn_compatible_gru(saved: Weights, wanted: Weights) -> Iterator[Copy]:
         ("recurrent_kernel", (both, of_state), lambda a, b: _zrh(a[inputs:], b), units),
         ("bias", [saved[f"{scope}/bias"] for scope in ("gates", *_PROJECTED)], biases, 2),
     ):
-        yield copy_of(wanted[name], *sources, make=make, gives=(gives, 3 * units), conversion=order)
+        yield copy_of(wanted[name], *sources, make=make, gives=(gives, 3 * units), conversion=_RUC)
 
 
 def _require_reset(old: Part, new: Part, wanted: Weights, *, after: bool) -> None:

@@ -116,6 +116,8 @@ class StepReader:
         return step
 
     def _index(self, node: Outline, parent: Step, position: int) -> tuple[str, int] | None:
+        if self.matching is Matching.NAME and node.attribute.isdigit():
+            return "", int(node.attribute)  # A cell of a MultiRNNCell.
         is_listed = parent.is_graph or _POSITION.fullmatch(node.attribute)
         if is_listed and parent.node.is_ordered and self.matching is not Matching.NAME:
             return "", position
