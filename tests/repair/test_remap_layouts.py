@@ -6,7 +6,13 @@ import pytest
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.shape import shape_of, sizes_of
-from tflint_ckpt.repair.remap.layouts import copies, fresh_copy, may_pair, optimizer_copies
+from tflint_ckpt.repair.remap.layouts import (
+    changed_vocabularies,
+    copies,
+    fresh_copy,
+    may_pair,
+    optimizer_copies,
+)
 from tflint_ckpt.repair.remap.plan import CannotRemap
 
 X, H, C = np.random.default_rng(0).normal(size=(3, 1, 2))
@@ -241,6 +247,14 @@ def test_other_spellings_of_a_setting_agree():
     after = {"strides": 2, "activation": "silu", "axis": -1, "data_format": "channels_last"}
     found = copies(saved("old", DENSE, config=before), layer("Dense", DENSE, config=after))
     assert [copy.caveats for copy in found] == [(), ()]
+
+
+@pytest.mark.parametrize(("tokens", "changed"), [(["[UNK]", "a", "b"], 0), (["b", "a"], 1)])
+def test_a_vocabulary_must_keep_its_order(tokens, changed):
+    old, new = (
+        Outline(kind="StringLookup", config={"vocabulary": v}) for v in (["a", "b"], tokens)
+    )
+    assert len(list(changed_vocabularies(old, new))) == changed
 
 
 def test_seeds_start_apart():

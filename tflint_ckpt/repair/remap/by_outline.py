@@ -64,6 +64,7 @@ class Planner:
                 "--allow-missing",
                 [*lines, *problems, *doubts, *self._unknowns()],
             )
+        problems += layouts.changed_vocabularies(self.old.model, self.new.model)
         if problems:
             raise CannotRemap("a layer cannot be converted", [*problems, *doubts])
         if doubts:
