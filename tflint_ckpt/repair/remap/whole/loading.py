@@ -1,10 +1,12 @@
 """What the restoring code's `load_model` makes of a config that no file holds yet."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
 from tflint_ckpt.analysis.outlines import OutlinedSide
 from tflint_ckpt.analysis.runner import Runner
+from tflint_ckpt.checkpoints.outlines.release import made_by
 from tflint_ckpt.core.events import ConfigRead, Matching, Restore, Save
 from tflint_ckpt.core.inventory import Inventory
 from tflint_ckpt.core.outline import Outline
@@ -49,7 +51,9 @@ class ModelLoad:
         if restore.outline is None:
             gaps = (gap.message for gap in restore.inventory.gaps)
             raise Untranslatable(next(gaps, "it is not known which model the loading code builds"))
-        return restore.outline
+        # The config has Keras 2's function written out, so the gates must not make up for it too.
+        has_old_slope = json.dumps(hard_sigmoid()) in json.dumps(config)
+        return made_by(restore.outline, None) if has_old_slope else restore.outline
 
     def _given(self, config: Json) -> Restore | None:
         file = Save(
