@@ -301,3 +301,16 @@ def test_another_optimizers_state_stays_behind():
     assert not new["new/cell/vars/0/momentum"].any()
     assert new["iteration"] == 0
     assert "starts afresh" in note
+
+
+@pytest.mark.parametrize(("size", "is_carried"), [(3, True), (2, False)])
+def test_numbered_slots_come_along_unless_moved_weights_share_a_shape(size, is_carried):
+    shapes = {"a": (2,), "c": (size,)}
+    old, new = (layer("Mine", shapes, place, is_custom=True) for place in ("old", "new"))
+    listed = enumerate([(), (), *shapes.values()])
+    numbered = Outline(weights=tuple(held(f"optimizer/vars/{i}", shape) for i, shape in listed))
+    state = optimizer("SGD", new, ("momentum",), ("iteration", "learning_rate"), learning_rate=0.5)
+    result = optimizer_copies(numbered, state, copies(old, new))
+    found = {copy.key: [source.key for source in copy.sources] for copy in result.copies}
+    assert found["new/vars/1/momentum"] == ["optimizer/vars/3"] * is_carried
+    assert bool(result.note) != is_carried

@@ -10,7 +10,7 @@ from tflint_ckpt.repair.remap.layouts.arrays import (
     gates,
     joined,
 )
-from tflint_ckpt.repair.remap.layouts.parts import Part
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart
 from tflint_ckpt.repair.remap.layouts.recurrent import cell_family, is_cudnn
 from tflint_ckpt.repair.remap.layouts.settings import setting
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
@@ -20,7 +20,7 @@ _CANDIDATE = 2
 """The one block of an LSTM or a GRU that is no gate."""
 
 
-def with_same_gates(old: Part, new: Part, copies: list[Copy]) -> list[Copy]:
+def with_same_gates(old: LayerPart, new: LayerPart, copies: list[Copy]) -> list[Copy]:
     if new.owner.keras != 3 or old.owner.keras == 3 or not new.family:
         return copies
     before, after = (setting(part, "recurrent_activation") for part in (old, new))
@@ -53,7 +53,7 @@ def with_same_gates(old: Part, new: Part, copies: list[Copy]) -> list[Copy]:
     return [_steeper(copy, new.family) for copy in copies] if after == _HARD else copies
 
 
-def _was_default(old: Part, new: Part) -> bool:
+def _was_default(old: LayerPart, new: LayerPart) -> bool:
     """It is for ConvLSTM. For the others it was in the releases that gave a cell no scope."""
     variable = old.weights[0].variable
     return new.family == "ConvLSTM" or "cell" not in (variable.name or variable.key)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.repair.remap.layouts import names, recurrent, settings
 from tflint_ckpt.repair.remap.layouts.hard_sigmoid import with_same_gates
-from tflint_ckpt.repair.remap.layouts.parts import Part, paired_parts
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart, paired_parts
 from tflint_ckpt.repair.remap.layouts.weights import have_same_weights, same_layout
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 
@@ -28,7 +28,7 @@ def may_pair(old: Outline, new: Outline) -> bool:
         return False
 
 
-def _are_alike(old: Part, new: Part) -> bool:
+def _are_alike(old: LayerPart, new: LayerPart) -> bool:
     if not _are_related(old, new):
         return False
     if "recurrent_kernel" in new.by_name and new.family and "" not in old.by_name:
@@ -36,13 +36,13 @@ def _are_alike(old: Part, new: Part) -> bool:
     return have_same_weights(old, new)
 
 
-def _are_related(old: Part, new: Part) -> bool:
+def _are_related(old: LayerPart, new: LayerPart) -> bool:
     if new.family in names.RECURRENT and (cells := recurrent.cell_family(old)):
         return new.family in cells.split()
     return not (old.family and new.family) or old.family == new.family
 
 
-def _of_part(old: Part, new: Part) -> Iterator[Copy]:
+def _of_part(old: LayerPart, new: LayerPart) -> Iterator[Copy]:
     if not _are_related(old, new):
         raise CannotRemap(
             f"{new.title} is a {new.family} layer, and the saved {old.title} is a "

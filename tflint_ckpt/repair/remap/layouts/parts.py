@@ -23,7 +23,7 @@ _ROLES = {
 
 
 @dataclass(frozen=True)
-class Part:
+class LayerPart:
     path: tuple[Outline, ...]
     """From the layer down to the owner of the weights."""
     weights: tuple[HeldWeight, ...]
@@ -75,11 +75,11 @@ def is_one_layer(layer: Outline) -> bool:
     return has_parts(layer) and not any(inner) and not any(models)
 
 
-def own_part(layer: Outline) -> Part:
-    return Part((layer,), tuple(each for each in layer.weights if not is_transient(each)))
+def own_part(layer: Outline) -> LayerPart:
+    return LayerPart((layer,), tuple(each for each in layer.weights if not is_transient(each)))
 
 
-def parts_of(layer: Outline) -> list[Part]:
+def parts_of(layer: Outline) -> list[LayerPart]:
     parts = list(_parts((layer,)))
     if not parts[1:]:
         return parts
@@ -90,7 +90,7 @@ def parts_of(layer: Outline) -> list[Part]:
     return [replace(part, role=_role(labels)) for part, labels in told]
 
 
-def paired_parts(old: Outline, new: Outline) -> list[tuple[Part, Part]]:
+def paired_parts(old: Outline, new: Outline) -> list[tuple[LayerPart, LayerPart]]:
     if not has_parts(new):
         is_wrapped = old.kind == "TimeDistributed" and not old.weights
         is_flat = is_wrapped or "cell" in old.kind.lower()
@@ -105,7 +105,7 @@ def paired_parts(old: Outline, new: Outline) -> list[tuple[Part, Part]]:
     return [pair for role in ours for pair in _in_order(theirs[role], ours[role])]
 
 
-def _parts(path: tuple[Outline, ...]) -> Iterator[Part]:
+def _parts(path: tuple[Outline, ...]) -> Iterator[LayerPart]:
     owner = path[-1]
     inner = [child for child in owner.children if _is_cell_scope(child)]
     weights = [*owner.weights, *(w for child in inner for e in child.walk() for w in e.weights)]
@@ -115,7 +115,7 @@ def _parts(path: tuple[Outline, ...]) -> Iterator[Part]:
         if not is_transient(weight):
             is_listed = weight.variable.key.endswith(":0") and not owner.is_custom
             folders[tuple(names.segments(weight.variable.key)[:-1]) * is_listed].append(weight)
-    yield from (Part(path, tuple(each)) for each in folders.values())
+    yield from (LayerPart(path, tuple(each)) for each in folders.values())
     for child in owner.children:
         if child not in inner:
             yield from _parts((*path, child))
@@ -159,19 +159,19 @@ def _index(labels: list[str]) -> int:
     return next((int(each[1]) for each in found if each), 0)
 
 
-def _by_role(parts: list[Part]) -> dict[str, list[Part]]:
-    roles = defaultdict[str, list[Part]](list)
+def _by_role(parts: list[LayerPart]) -> dict[str, list[LayerPart]]:
+    roles = defaultdict[str, list[LayerPart]](list)
     for part in parts:
         roles[part.role].append(part)
     return roles
 
 
-def _counts(roles: Mapping[str, list[Part]]) -> str:
+def _counts(roles: Mapping[str, list[LayerPart]]) -> str:
     counts = (count(len(parts), f"{role} part".strip()) for role, parts in sorted(roles.items()))
     return some(counts, 6) or "no weights"
 
 
-def _in_order(old: list[Part], new: list[Part]) -> Iterator[tuple[Part, Part]]:
+def _in_order(old: list[LayerPart], new: list[LayerPart]) -> Iterator[tuple[LayerPart, LayerPart]]:
     ordered = ("StackedRNNCells", "Sequential")
     if new[1:] and not all(any(each.kind in ordered for each in part.path) for part in new):
         raise CannotRemap(

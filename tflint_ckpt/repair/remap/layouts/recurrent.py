@@ -16,7 +16,7 @@ from tflint_ckpt.repair.remap.layouts.arrays import (
     reshaped,
     sizes,
 )
-from tflint_ckpt.repair.remap.layouts.parts import Part
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 from tflint_ckpt.restore.wording import some
 
@@ -36,7 +36,7 @@ _IJFO = "gates i, j, f, o to i, f, c, o"
 _RUC = "gates r, u and the candidate to z, r, h"
 
 
-def cell_family(part: Part) -> str:
+def cell_family(part: LayerPart) -> str:
     """That of a cell of `tf.nn.rnn_cell`, which has one kernel for its input and its state."""
     found = part.by_name
     if part.owner.is_custom or "recurrent_kernel" in found or "" in found:
@@ -56,7 +56,7 @@ def cell_family(part: Part) -> str:
     return _NAMED_CELL * (is_unrolled and found["kernel"].name == "kernel")
 
 
-def converted(old: Part, new: Part) -> list[Copy] | None:
+def converted(old: LayerPart, new: LayerPart) -> list[Copy] | None:
     """None where the layouts agree."""
     saved, wanted = ({n: w.variable for n, w in part.by_name.items()} for part in (old, new))
     if "recurrent_kernel" not in wanted or new.family not in names.RECURRENT or "" in saved:
@@ -122,7 +122,7 @@ def _ifco(array: Array) -> Array:
     return joined(i, f, j, o)
 
 
-def _lstm(old: Part, saved: Weights, wanted: Weights) -> Iterator[Copy]:
+def _lstm(old: LayerPart, saved: Weights, wanted: Weights) -> Iterator[Copy]:
     if old.config.get("cell_clip") not in (None, -1):
         raise CannotRemap(
             f"the saved {old.title} has a `cell_clip`, and Keras's LSTM has none; "
@@ -147,7 +147,7 @@ def _lstm(old: Part, saved: Weights, wanted: Weights) -> Iterator[Copy]:
     yield replace(bias, caveats=caveats)
 
 
-def _forget_bias(old: Part) -> tuple[float, tuple[str, ...]]:
+def _forget_bias(old: LayerPart) -> tuple[float, tuple[str, ...]]:
     """TensorFlow's cells add it at each step, where Keras's keep it in the bias."""
     for given in (old.by_name["bias"].variable.forget_bias, old.config.get("forget_bias")):
         if isinstance(given, int | float):
@@ -190,7 +190,7 @@ def _cudnn_compatible_gru(saved: Weights, wanted: Weights) -> Iterator[Copy]:
         yield copy_of(wanted[name], *sources, make=make, gives=(gives, 3 * units), conversion=_RUC)
 
 
-def _require_reset(old: Part, new: Part, wanted: Weights, *, after: bool) -> None:
+def _require_reset(old: LayerPart, new: LayerPart, wanted: Weights, *, after: bool) -> None:
     shape = wanted["bias"].shape
     if shape is not None and (len(shape) == 2) != after:
         raise CannotRemap(
@@ -200,7 +200,7 @@ def _require_reset(old: Part, new: Part, wanted: Weights, *, after: bool) -> Non
 
 
 def _between_keras_cells(
-    old: Part, new: Part, saved: Weights, wanted: Weights
+    old: LayerPart, new: LayerPart, saved: Weights, wanted: Weights
 ) -> list[Copy] | None:
     if not saved.keys() == wanted.keys() == _KERAS or new.family not in ("LSTM", "GRU"):
         return None
@@ -212,7 +212,7 @@ def _between_keras_cells(
     return list(_from_cudnn(saved, wanted, is_lstm=new.family == "LSTM")) if is_cudnn(old) else None
 
 
-def is_cudnn(part: Part) -> bool:
+def is_cudnn(part: LayerPart) -> bool:
     """Keras's CuDNNLSTM and CuDNNGRU have two biases in one vector."""
     kernel, bias = (part.by_name.get(name) for name in ("recurrent_kernel", "bias"))
     return bool(kernel and bias and sizes(bias.variable) == (2 * sizes(kernel.variable)[-1],))
@@ -239,7 +239,7 @@ def _from_cudnn(saved: Weights, wanted: Weights, *, is_lstm: bool) -> Iterator[C
         yield reshaped(wanted["bias"], saved["bias"], (2, width))
 
 
-def is_same_size(old: Part, new: Part) -> bool:
+def is_same_size(old: LayerPart, new: LayerPart) -> bool:
     """Whether the cells have the same inputs and gates, though they may not compute the same."""
     saved = {name: sizes(weight.variable) for name, weight in old.by_name.items()}
     kernel = saved.get("kernel") or saved.get("gates/kernel") or ()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tflint_ckpt.repair.remap.layouts import names
 from tflint_ckpt.repair.remap.layouts.arrays import sizes
-from tflint_ckpt.repair.remap.layouts.parts import Part
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart
 from tflint_ckpt.repair.remap.plan import CannotRemap
 
 _SETTINGS = (
@@ -23,7 +23,7 @@ _SPELLINGS = {
 _CONTRIB_EPSILONS = {"LayerNorm": 1e-12, "InstanceNorm": 1e-6, "GroupNorm": 1e-6}
 
 
-def setting(part: Part, name: str) -> object:
+def setting(part: LayerPart, name: str) -> object:
     """In one spelling. None if it is not known."""
     config = part.config
     spelled = next((each for each in (name, _SLIM.get(name, "")) if each in config), None)
@@ -40,7 +40,7 @@ def setting(part: Part, name: str) -> object:
     return value if isinstance(value, int | float | tuple) else None
 
 
-def compare(old: Part, new: Part) -> Iterator[str]:
+def compare(old: LayerPart, new: LayerPart) -> Iterator[str]:
     """Refuses what is known to change the outputs, and gives a sentence for what may."""
     if old.owner.is_custom or new.owner.is_custom:
         return
@@ -66,7 +66,7 @@ def _agree(before: object, after: object) -> bool:
     return before is None or after is None or before == after
 
 
-def _is_moot(name: str, old: Part, new: Part, before: object, after: object) -> bool:
+def _is_moot(name: str, old: LayerPart, new: LayerPart, before: object, after: object) -> bool:
     if name in ("axis", "attention_axes"):
         # A built layer of Keras 2 counts its axes from the front.
         return ("-" in str(before)) != ("-" in str(after))

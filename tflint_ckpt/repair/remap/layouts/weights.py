@@ -11,7 +11,7 @@ from tflint_ckpt.core.outline import HeldWeight
 from tflint_ckpt.core.shape import conflict, is_known, sizes_of
 from tflint_ckpt.repair.remap.layouts import names
 from tflint_ckpt.repair.remap.layouts.arrays import constant, copy_of, reshaped, sizes
-from tflint_ckpt.repair.remap.layouts.parts import Part
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 from tflint_ckpt.restore.wording import some
 
@@ -28,7 +28,7 @@ class _Pairs(NamedTuple):
     unfilled: list[HeldWeight]
 
 
-def same_layout(old: Part, new: Part) -> Iterator[Copy]:
+def same_layout(old: LayerPart, new: LayerPart) -> Iterator[Copy]:
     """A new weight that has no source gets no copy."""
     if _are_listed_alike(old, new):
         yield from _by_position(old, new)
@@ -49,7 +49,7 @@ def same_layout(old: Part, new: Part) -> Iterator[Copy]:
     yield from filter(None, (_neutral(old, new, weight) for weight in unfilled))
 
 
-def have_same_weights(old: Part, new: Part) -> bool:
+def have_same_weights(old: LayerPart, new: LayerPart) -> bool:
     """Also where two of the user's weights have new names, and could be either."""
     if _are_listed_alike(old, new):
         return True
@@ -68,7 +68,7 @@ def have_same_weights(old: Part, new: Part) -> bool:
     return shapes[0] == shapes[1] and is_renamed and not (old.family or new.family)
 
 
-def _paired(old: Part, new: Part) -> _Pairs:
+def _paired(old: LayerPart, new: LayerPart) -> _Pairs:
     found, saved, wanted = [], list(old.weights), list(new.weights)
     for alike in _likenesses(old, new):
         for source, weight in _only_pairs(saved, wanted, alike):
@@ -86,7 +86,7 @@ def _undecided(saved: Iterable[Variable]) -> CannotRemap:
     )
 
 
-def _likenesses(old: Part, new: Part) -> Iterator[Likeness]:
+def _likenesses(old: LayerPart, new: LayerPart) -> Iterator[Likeness]:
     """Surest first."""
     family = new.family
 
@@ -123,11 +123,11 @@ def _only_pairs(
     return [(a, b) for a, b in pairs if sum(a is c or b is d for c, d in pairs) == 1]
 
 
-def _listed(part: Part) -> list[Variable]:
+def _listed(part: LayerPart) -> list[Variable]:
     return [weight.variable for weight in sorted(part.weights, key=names.position)]
 
 
-def _are_listed_alike(old: Part, new: Part) -> bool:
+def _are_listed_alike(old: LayerPart, new: LayerPart) -> bool:
     """Whether the file has no names for them, and the same shapes in the same places."""
     if any(map(names.own_name, old.weights)) or len(old.weights) != len(new.weights):
         return False
@@ -135,7 +135,7 @@ def _are_listed_alike(old: Part, new: Part) -> bool:
     return bool(old.weights) and not any(conflict(a.shape, b.shape) for a, b in pairs)
 
 
-def _by_position(old: Part, new: Part) -> Iterator[Copy]:
+def _by_position(old: LayerPart, new: LayerPart) -> Iterator[Copy]:
     saved = _listed(old)
     may_swap = len({sizes(variable) for variable in saved}) < len(saved)
     if may_swap and not all("vars/" in each.key or each.key.endswith(":0") for each in saved):
@@ -157,7 +157,7 @@ def _broadcast_alike(saved: Variable, wanted: Variable) -> bool:
     return {*ours[:-1], *theirs[:-1]} == {1} and ours[-1] == theirs[-1]
 
 
-def _neutral(old: Part, new: Part, weight: HeldWeight) -> Copy | None:
+def _neutral(old: LayerPart, new: LayerPart, weight: HeldWeight) -> Copy | None:
     """slim's batch norm has no gamma by default, and Keras's has."""
     name, mean = names.own_name(weight), old.by_name.get("moving_mean")
     # Only a name-based file has keys that end in the bare name.

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tflint_ckpt.core.inventory import Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.repair.remap.layouts import copies, names
-from tflint_ckpt.repair.remap.layouts.parts import Part, parts_of
+from tflint_ckpt.repair.remap.layouts.parts import LayerPart, parts_of
 from tflint_ckpt.repair.remap.plan import Copy
 from tflint_ckpt.repair.remap.whole.entries import Untranslatable
 from tflint_ckpt.repair.remap.whole.filing import Leaf, holders
@@ -20,7 +20,7 @@ _ORDER = """
 
 
 def library_copies(old: Outline, leaf: Leaf) -> Iterator[Copy]:
-    saved = defaultdict[str, list[Part]](list)
+    saved = defaultdict[str, list[LayerPart]](list)
     for part in parts_of(old):
         saved[part.role].append(part)
     for role, kind, place in holders(leaf.entry, leaf.place):
@@ -34,7 +34,7 @@ def library_copies(old: Outline, leaf: Leaf) -> Iterator[Copy]:
         yield from _of_part(part, kind, place)
 
 
-def _of_part(part: Part, kind: str, place: str) -> Iterator[Copy]:
+def _of_part(part: LayerPart, kind: str, place: str) -> Iterator[Copy]:
     ordered = _in_order(part)
     keys = [f"{place}/vars/{index}" for index in range(len(ordered))]
     if not any(each.kind.startswith("CuDNN") for each in part.path):
@@ -49,7 +49,7 @@ def _of_part(part: Part, kind: str, place: str) -> Iterator[Copy]:
     yield from copies(old, Outline(place=place, kind=kind, weights=tuple(wanted)))
 
 
-def _in_order(part: Part) -> list[HeldWeight]:
+def _in_order(part: LayerPart) -> list[HeldWeight]:
     """A file that only numbers them has them in that order already."""
     if len(part.weights) == 1 or all("vars/" in each.variable.key for each in part.weights):
         return sorted(part.weights, key=lambda each: each.variable.key)
