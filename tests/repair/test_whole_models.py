@@ -13,10 +13,10 @@ from trees import write
 
 from tflint_ckpt.cli import main
 from tflint_ckpt.repair.remap.whole import custom
-from tflint_ckpt.repair.remap.whole.entries import Reader
+from tflint_ckpt.repair.remap.whole.entries import ConfigReader
 from tflint_ckpt.repair.remap.whole.filing import Leaf, leaves
-from tflint_ckpt.repair.remap.whole.masks import mask_problems
-from tflint_ckpt.repair.remap.whole.models import Translation
+from tflint_ckpt.repair.remap.whole.masks import with_masks
+from tflint_ckpt.repair.remap.whole.models import ConfigTranslation
 from tflint_ckpt.repair.remap.whole.training import compile_config
 
 LOAD = """
@@ -60,7 +60,7 @@ def graph(*layers, name="model", outputs=None):
 
 
 def translated(model):
-    translation = Translation(Reader())
+    translation = ConfigTranslation(ConfigReader())
     config = translation.model(model)
     assert translation.problems == []
     return config
@@ -109,7 +109,7 @@ def test_hard_sigmoid_keeps_its_slope():
     ],
 )
 def test_what_has_no_equal_is_named(entry, reason):
-    translation = Translation(Reader())
+    translation = ConfigTranslation(ConfigReader())
     translation.model(graph(entry))
     (problem,) = translation.problems
     assert problem.startswith(entry["name"])
@@ -146,17 +146,28 @@ def test_layers_are_filed_by_depth_and_not_as_listed():
     assert [places[name] for name in "bca"] == ["layers/dense", "layers/dense_1", "layers/dense_2"]
 
 
-def test_a_mask_that_keras_3_may_drop_is_refused():
-    words = layer("Embedding", "words", ["x"], mask_zero=True)
-    first = layer("LSTM", "first", ["words"], return_sequences=True)
-    assert mask_problems(translated(graph(words, first))) == []
-    (problem,) = mask_problems(translated(graph(words, first, layer("GRU", "next", ["first"]))))
-    assert problem.startswith("next (GRU)")
+WORDS = layer("Embedding", "words", ["x"], mask_zero=True)
+
+
+def test_a_mask_that_keras_3_may_drop_becomes_an_argument():
+    stack = [INPUT, WORDS, layer("LSTM", "a", return_sequences=True), layer("GRU", "b")]
+    model = translated({"class_name": "Sequential", "config": {"name": "m", "layers": stack}})
+    config, problems = with_masks(model, is_recent=True)
+    *_, reader, mask = config["config"]["layers"]
+    assert history(reader["inbound_nodes"][0]["kwargs"]["mask"]) == [mask["name"], 0, 0]
+    ids, padding = mask["inbound_nodes"][0]["args"]
+    assert (mask["class_name"], history(ids), padding, problems) == ("NotEqual", ["x", 0, 0], 0, [])
+
+
+def test_a_merge_that_fills_masked_steps_is_refused():
+    model = translated(graph(WORDS, layer("Multiply", "product", ["words", "words"])))
+    _, (problem,) = with_masks(model, is_recent=True)
+    assert problem.startswith("product (Multiply)")
 
 
 def test_a_legacy_decay_becomes_a_schedule():
     optimizer = {"class_name": "SGD", "config": {"lr": 0.1, "decay": 0.5}}
-    found = compile_config(Reader(), {"optimizer_config": optimizer, "loss": "mse"})
+    found = compile_config(ConfigReader(), {"optimizer_config": optimizer, "loss": "mse"})
     rate = found["optimizer"]["config"]["learning_rate"]["config"]
     assert rate == {"initial_learning_rate": 0.1, "decay_steps": 1, "decay_rate": 0.5}
 

@@ -52,8 +52,8 @@ class Loading(NamedTuple):
     """The name of each custom class or function, by the name under which Keras finds it."""
     shapeless: frozenset[str] = frozenset()
     """Those of its layers that have no `compute_output_shape`."""
-    nests_ends: bool = True
-    """Whether `input_layers` and `output_layers` may have any structure, and are no mere lists."""
+    is_recent: bool = True
+    """Keras 3.5 or later. The first releases read less."""
 
 
 def loading_in(rt: Runtime, package: str) -> Loading:

@@ -18,7 +18,7 @@ class Output:
 
 
 @dataclass
-class LayerCall:
+class GraphCall:
     args: list[Json]
     kwargs: dict[str, Json] = field(default_factory=dict)
 
@@ -44,13 +44,13 @@ def with_outputs(data: Json, change: Callable[[Output], Json]) -> Json:
     return [with_outputs(each, change) for each in data] if isinstance(data, list) else data
 
 
-def read_call(node: Json, *, keeps_lists: bool) -> LayerCall:
+def read_call(node: Json, *, keeps_lists: bool) -> GraphCall:
     """Each reference in the first argument repeats the other arguments."""
     first = read_structure(node)
     if isinstance(first, list) and len(first) == 1 and not keeps_lists:
         first = first[0]
     named = next((each[3] for each in _references(node) if each[3:]), None) or {}
-    return LayerCall([first], {key: read_structure(each) for key, each in named.items()})
+    return GraphCall([first], {key: read_structure(each) for key, each in named.items()})
 
 
 def read_structure(data: Json) -> Json:
@@ -67,7 +67,7 @@ def read_structure(data: Json) -> Json:
     return [read_structure(each) for each in data] if isinstance(data, list) else data
 
 
-def written(call: LayerCall) -> Json:
+def written(call: GraphCall) -> Json:
     return with_outputs({"args": call.args, "kwargs": call.kwargs}, _keras_tensor)
 
 

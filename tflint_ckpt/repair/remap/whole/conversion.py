@@ -22,11 +22,11 @@ from tflint_ckpt.repair.remap.layouts.optimizers import OptimizerState
 from tflint_ckpt.repair.remap.pairing.given import entries_of
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, Plan
 from tflint_ckpt.repair.remap.whole import custom
-from tflint_ckpt.repair.remap.whole.entries import Json, Reader, Untranslatable, bare, plain
+from tflint_ckpt.repair.remap.whole.entries import ConfigReader, Json, Untranslatable, bare, plain
 from tflint_ckpt.repair.remap.whole.filing import Leaf, holds, leaves, with_class_names
 from tflint_ckpt.repair.remap.whole.loading import ModelLoad
-from tflint_ckpt.repair.remap.whole.masks import mask_problems
-from tflint_ckpt.repair.remap.whole.models import Translation
+from tflint_ckpt.repair.remap.whole.masks import with_masks
+from tflint_ckpt.repair.remap.whole.models import ConfigTranslation
 from tflint_ckpt.repair.remap.whole.training import compile_config
 from tflint_ckpt.repair.remap.whole.weights import WeightFiler, learned
 
@@ -123,9 +123,11 @@ class WholeConverter:
 
     def _translated(self, found: Mapping[str, str], notes: list[str]) -> Json:
         saved, loading = plain(self._saved), self.load.loading
-        translation = Translation(Reader(found, loading.shapeless, loading.nests_ends))
-        config = translation.model(saved)
-        if problems := translation.problems or mask_problems(config):
+        translation = ConfigTranslation(ConfigReader(found, loading.shapeless, loading.is_recent))
+        config, problems = translation.model(saved), translation.problems
+        if not problems:
+            config, problems = with_masks(config, is_recent=loading.is_recent)
+        if problems:
             raise CannotRemap(f"Keras 3 has no exact equal of this model; {_REMEDY}", problems)
         if training := saved.get("compile_config") or saved.get("training_config"):
             try:

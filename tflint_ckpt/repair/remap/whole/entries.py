@@ -14,13 +14,17 @@ class Untranslatable(Exception):
 
 
 @dataclass(frozen=True)
-class Reader:
+class ConfigReader:
     """The `load_model` that is to open the result."""
 
     supplied: Mapping[str, str] = field(default_factory=dict)
     """The name under which it finds each custom object, by the name in the file."""
     shapeless: frozenset[str] = frozenset()
-    nests_ends: bool = True
+    is_recent: bool = True
+
+    def need_recent(self, what: str) -> None:
+        if not self.is_recent:
+            raise Untranslatable(f"{what} is translated only for Keras 3.5 or later")
 
     def name_of(self, name: str) -> str:
         if name not in self.supplied:
@@ -81,6 +85,11 @@ def is_operation(entry: Json) -> bool:
 
 def library_entry(module: str, class_name: str, config: Json) -> dict[str, Json]:
     return {"module": module, "class_name": class_name, "config": config, "registered_name": None}
+
+
+def functional_entry(config: Json) -> dict[str, Json]:
+    entry = library_entry("keras.src.models.functional", "Functional", config)
+    return entry | {"registered_name": "Functional"}
 
 
 def custom_entry(name: str, config: Json) -> dict[str, Json]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from tflint_ckpt.frameworks.base.surface.table import Release, parameters
 from tflint_ckpt.repair.remap.whole import parts
 from tflint_ckpt.repair.remap.whole.entries import (
+    ConfigReader,
     Json,
-    Reader,
     Untranslatable,
     bare,
     custom_entry,
@@ -52,7 +52,7 @@ _WITHOUT_EFFECT = {
 }
 
 
-def layer(reader: Reader, entry: Json, nested: Nested) -> Json:
+def layer(reader: ConfigReader, entry: Json, nested: Nested) -> Json:
     name, config = saved_name(entry), entry.get("config")
     if not isinstance(config, dict):
         raise Untranslatable("it was saved without a config")
@@ -147,7 +147,7 @@ def _is_layer(data: Json) -> bool:
     return isinstance(config, dict) and ("trainable" in config or "layers" in config)
 
 
-def _value(reader: Reader, key: str, data: Json, nested: Nested) -> Json:
+def _value(reader: ConfigReader, key: str, data: Json, nested: Nested) -> Json:
     if data is None:
         return None
     if key in _HELD or _is_layer(data):
@@ -171,7 +171,7 @@ def _data(data: Json) -> Json:
     return data
 
 
-def _custom_value(reader: Reader, key: str, data: Json, nested: Nested) -> Json:
+def _custom_value(reader: ConfigReader, key: str, data: Json, nested: Nested) -> Json:
     """Only what is surely one of Keras's objects is translated. The rest is the class's affair."""
     if _is_layer(data):
         return nested(data)
@@ -194,7 +194,7 @@ def _custom_value(reader: Reader, key: str, data: Json, nested: Nested) -> Json:
     return custom_entry(reader.name_of(saved_name(data)), data["config"])
 
 
-def _lambda(reader: Reader, config: Json) -> Json:
+def _lambda(reader: ConfigReader, config: Json) -> Json:
     new = {key: config[key] for key in _INHERITED if key in config}
     for key in ("function", "output_shape", "mask"):
         kind, stored = config.get(f"{key}_type", "raw"), config.get(key)

@@ -8,7 +8,7 @@ from functools import partial
 
 from tflint_ckpt.repair.remap.whole import layers, operations, parts
 from tflint_ckpt.repair.remap.whole.calls import (
-    LayerCall,
+    GraphCall,
     Output,
     outputs_in,
     read_call,
@@ -17,10 +17,11 @@ from tflint_ckpt.repair.remap.whole.calls import (
     written,
 )
 from tflint_ckpt.repair.remap.whole.entries import (
+    ConfigReader,
     Json,
-    Reader,
     Untranslatable,
     custom_entry,
+    functional_entry,
     is_operation,
     library_entry,
     new_name,
@@ -32,8 +33,8 @@ _WITH_STATES = re.compile(r"(Simple)?RNN|GRU|Bidirectional|(Conv)?LSTM(\dD)?")
 
 
 @dataclass
-class Translation:
-    reader: Reader
+class ConfigTranslation:
+    reader: ConfigReader
     problems: list[str] = field(default_factory=list)
     """A line for each layer that has no equal. With any, the result is of no use."""
 
@@ -68,8 +69,7 @@ class Translation:
                 return custom_entry(self.reader.name_of(saved_name(entry)), graph)
             if entry["class_name"] not in ("Functional", "Model"):
                 self.reader.name_of(saved_name(entry))
-            new = library_entry("keras.src.models.functional", "Functional", graph)
-            return new | {"registered_name": "Functional"}
+            return functional_entry(graph)
         return layers.layer(self.reader, entry, self._layer)
 
     def _sequential(self, entry: Json) -> Json:
@@ -97,7 +97,7 @@ class Translation:
         if len(old) < len(config["layers"]):
             raise Untranslatable("two layers have one name once Keras 3's slashes are gone")
         made: dict[str, Json] = {}
-        calls: dict[str, list[LayerCall]] = {}
+        calls: dict[str, list[GraphCall]] = {}
         for name, entry in old.items():
             with self._noting(entry):
                 made[name], calls[name] = self._called(entry)
@@ -124,10 +124,12 @@ class Translation:
         """Keras 2 writes one tensor as a list, which later releases of Keras 3 take at its word."""
         ends = [ends] if isinstance(ends, Output) else ends
         is_one = isinstance(ends, list) and len(ends) == 1
-        return ends[0] if is_one and self.reader.nests_ends else ends
+        return ends[0] if is_one and self.reader.is_recent else ends
 
-    def _called(self, entry: Json) -> tuple[Json, list[LayerCall]]:
+    def _called(self, entry: Json) -> tuple[Json, list[GraphCall]]:
         kind, nodes = entry["class_name"], entry["inbound_nodes"]
+        if kind == "SlicingOpLambda":
+            self.reader.need_recent("a slice")
         if kind in operations.WRAPPERS:
             found = [operations.operation(entry, read_call(n, keeps_lists=True)) for n in nodes]
             if any(each != found[0][0] for each, _ in found):
@@ -161,7 +163,7 @@ def _built_for(entry: Json) -> Json:
     return shape
 
 
-def _count_from_zero(calls: dict[str, list[LayerCall]], ends: dict[str, Json]) -> None:
+def _count_from_zero(calls: dict[str, list[GraphCall]], ends: dict[str, Json]) -> None:
     """Keras 2 counts the call that built a nested model, or not. Every listed call is used."""
     every = [call for each in calls.values() for call in each]
     first: dict[str, int] = {}
@@ -178,13 +180,13 @@ def _count_from_zero(calls: dict[str, list[LayerCall]], ends: dict[str, Json]) -
     ends |= with_outputs(ends, shifted)
 
 
-def _end(made: dict[str, Json], calls: dict[str, list[LayerCall]], output: Output) -> Output:
+def _end(made: dict[str, Json], calls: dict[str, list[GraphCall]], output: Output) -> Output:
     """Releases number a nested model's calls differently in `output_layers`, unless it has one."""
     if "input_layers" not in made[output.layer]["config"] or len(calls[output.layer]) == 1:
         return output
     name = f"{output.layer}_output_{output.call}_{output.index}"
     made[name] = library_entry("keras.layers", "Identity", {"name": name})
-    calls[name] = [LayerCall([output])]
+    calls[name] = [GraphCall([output])]
     return Output(name, 0, 0)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
-from tflint_ckpt.repair.remap.whole.calls import LayerCall, outputs_in
+from tflint_ckpt.repair.remap.whole.calls import GraphCall, outputs_in
 from tflint_ckpt.repair.remap.whole.entries import Json, Untranslatable, library_entry
 
 WRAPPERS = ("TFOpLambda", "SlicingOpLambda", "TensorFlowOpLayer")
@@ -48,7 +48,7 @@ def _pairs(text: str) -> dict[str, str]:
     return dict(each.split(":") for each in text.split())
 
 
-def operation(entry: Json, call: LayerCall) -> tuple[Json, LayerCall]:
+def operation(entry: Json, call: GraphCall) -> tuple[Json, GraphCall]:
     """The entry of the operation, without a name, and its call."""
     config = entry["config"]
     if entry["class_name"] == "TensorFlowOpLayer":
@@ -66,7 +66,7 @@ def operation(entry: Json, call: LayerCall) -> tuple[Json, LayerCall]:
         raise Untranslatable(f"Keras 3 takes only constants for the settings of `tf.{function}`")
     home, _, class_name = name.rpartition(".")
     module = f"keras.src.ops.{home}" if home else "keras.layers"
-    return library_entry(module, class_name, settings or {}), LayerCall(operands)
+    return library_entry(module, class_name, settings or {}), GraphCall(operands)
 
 
 def _is_core(function: str) -> bool:
@@ -75,17 +75,17 @@ def _is_core(function: str) -> bool:
     return package in ("", "math", "nn", "linalg", "__operators__") or function == "image.resize"
 
 
-def _of_kernel(config: Json, call: LayerCall) -> tuple[str, LayerCall]:
+def _of_kernel(config: Json, call: GraphCall) -> tuple[str, GraphCall]:
     kernel, attributes = config["node_def"]["op"], config["node_def"].get("attr", {})
     inputs: list[Json] = call.inputs
     for index, constant in sorted((int(key), each) for key, each in config["constants"].items()):
         inputs.insert(index, constant)
     if kernel == "ConcatV2":
-        return "concat", LayerCall([inputs[:-1], inputs[-1]])
+        return "concat", GraphCall([inputs[:-1], inputs[-1]])
     if kernel not in _pairs(_KERNELS):
         raise Untranslatable(f"the op `{kernel}` has no known equal in Keras 3")
     keeps = {"keepdims": True} if attributes.get("keep_dims", {}).get("b") else {}
-    return _pairs(_KERNELS)[kernel], LayerCall(inputs, keeps)
+    return _pairs(_KERNELS)[kernel], GraphCall(inputs, keeps)
 
 
 def _operand(data: Json) -> Json:

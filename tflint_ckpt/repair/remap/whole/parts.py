@@ -5,8 +5,8 @@ from collections.abc import Collection
 from tflint_ckpt.frameworks.base.surface.table import Release, parameters
 from tflint_ckpt.frameworks.keras.saving.part_names import is_built_in
 from tflint_ckpt.repair.remap.whole.entries import (
+    ConfigReader,
     Json,
-    Reader,
     Untranslatable,
     custom_entry,
     custom_function,
@@ -42,7 +42,7 @@ def arguments(name: str, config: Json, inherited: Collection[str] = ()) -> Json:
     return {key: each for key, each in config.items() if key in taken}
 
 
-def is_supplied(reader: Reader, data: Json) -> bool:
+def is_supplied(reader: ConfigReader, data: Json) -> bool:
     """Whether a name or an entry is a custom object of the loading code."""
     if isinstance(data, str):
         return data in reader.supplied
@@ -55,11 +55,12 @@ def function_name(data: Json) -> str | None:
     return data if isinstance(data, str) else None
 
 
-def activation(reader: Reader, data: Json) -> Json:
+def activation(reader: ConfigReader, data: Json) -> Json:
     if (name := function_name(data)) is None:
         raise Untranslatable("a function is stored as bytecode, which is never carried over")
     if not is_supplied(reader, data):
         if name == "hard_sigmoid":
+            reader.need_recent("Keras 2's `hard_sigmoid`")
             return hard_sigmoid()
         if name in _ACTIVATIONS:
             return _ACTIVATIONS[name]
@@ -75,7 +76,7 @@ def hard_sigmoid() -> Json:
     return library_entry("keras", "Sequential", {"name": "hard_sigmoid", "layers": steps})
 
 
-def part(reader: Reader, family: str, data: Json) -> Json:
+def part(reader: ConfigReader, family: str, data: Json) -> Json:
     """An object or function of `keras.<family>`, or its name."""
     if data is None:
         return None
@@ -89,5 +90,7 @@ def part(reader: Reader, family: str, data: Json) -> Json:
     if family == "initializers":
         # It is the variable's, which TensorFlow 1 repeats here.
         config.pop("dtype", None)
+        if name in ("Orthogonal", "Identity") and not reader.is_recent:
+            name += "Initializer"
     kept = arguments(f"keras.{family}.{name}", config, ("name", "dtype"))
     return library_entry(f"keras.{family}", name, kept)

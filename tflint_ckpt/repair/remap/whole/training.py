@@ -3,8 +3,8 @@
 from tflint_ckpt.frameworks.base.surface.table import Release, parameters
 from tflint_ckpt.repair.remap.whole import parts
 from tflint_ckpt.repair.remap.whole.entries import (
+    ConfigReader,
     Json,
-    Reader,
     Untranslatable,
     bare,
     is_entry,
@@ -16,7 +16,7 @@ _WITHOUT_EFFECT = ("jit_compile", "is_legacy_optimizer", "name")
 _CHOSEN_BY_LOSS = ("accuracy", "acc", "crossentropy", "ce")
 
 
-def compile_config(reader: Reader, old: Json) -> Json:
+def compile_config(reader: ConfigReader, old: Json) -> Json:
     new = {
         "optimizer": _optimizer(reader, old.get("optimizer") or old.get("optimizer_config")),
         "loss": _scores(reader, "losses", old.get("loss")),
@@ -30,7 +30,7 @@ def compile_config(reader: Reader, old: Json) -> Json:
     return new
 
 
-def _scores(reader: Reader, family: str, data: Json) -> Json:
+def _scores(reader: ConfigReader, family: str, data: Json) -> Json:
     if isinstance(data, list):
         return [_scores(reader, family, each) for each in data]
     if isinstance(data, dict) and not is_entry(data):
@@ -47,7 +47,7 @@ def _scores(reader: Reader, family: str, data: Json) -> Json:
     return parts.part(reader, family, data | {"config": config})
 
 
-def _optimizer(reader: Reader, entry: Json) -> Json:
+def _optimizer(reader: ConfigReader, entry: Json) -> Json:
     if isinstance(entry, str):
         return _by_name(entry)
     if not is_entry(entry):
