@@ -1,5 +1,6 @@
 """Which saved layer goes where. Each saved weight holds its place in the order of calls."""
 
+import json
 import subprocess
 from pathlib import Path
 from textwrap import indent
@@ -8,15 +9,13 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from tflint_ckpt.checkpoints import open_checkpoint
+from tflint_ckpt.checkpoints import hdf5, hdf5_walker, open_checkpoint
 from tflint_ckpt.checkpoints.values import open_values
 from tflint_ckpt.cli import main
 from tflint_ckpt.commands.sources import open_restored
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.remap.writing import write
-
-pytestmark = pytest.mark.usefixtures("empty_folder")
 
 FIXTURES = Path(__file__).parents[1] / "checkpoints" / "fixtures"
 HEADER = """import tensorflow as tf
@@ -30,6 +29,16 @@ LOADS = {
     "objects": ("2.15", "m", "tf.train.Checkpoint(model=model).restore('{}')"),
     "tf1": ("1.15", "m", "tf.train.Saver().restore(tf.Session(), '{}')"),
 }
+
+
+@pytest.fixture(autouse=True)
+def hdf5_in_this_process(monkeypatch):
+    """These files are sound, and a process for each would be most of the time."""
+
+    def walk(path, container, question="weights"):
+        return json.loads(json.dumps(hdf5_walker.answer(container, path, question)))
+
+    monkeypatch.setattr(hdf5, "_walk", walk)
 
 
 def sequential(layers):
@@ -290,11 +299,11 @@ RENAMED = subclass("alpha = D(3); beta = D(3)", "s.alpha(x) - s.beta(x)")
 
 @pytest.mark.parametrize("source", ["objects", "weights"])
 def test_the_old_code_shows_the_same_calls(source):
-    assert Remap(FORK, RENAMED, source).numbers("--saved-by=old.py") == [0, 1, 2, 3]
+    assert Remap(RENAMED, FORK, source).numbers("--saved-by=old.py") == [0, 1, 2, 3]
 
 
 def test_the_old_code_may_be_a_revision():
-    remap = Remap(FORK, RENAMED, "weights")
+    remap = Remap(RENAMED, FORK, "weights")
     today = Path("new.py").read_text()
     Path("old.py").replace("new.py")
     for words in (["init"], ["add", "new.py"], ["commit", "-m", "Old"]):
@@ -305,6 +314,6 @@ def test_the_old_code_may_be_a_revision():
 
 
 def test_the_old_code_must_fit_the_file():
-    remap = Remap(FORK, RENAMED, "weights")
-    Path("old.py").write_text(Path("old.py").read_text().replace("right = D(3)", "right = D(1)"))
+    remap = Remap(RENAMED, FORK, "weights")
+    Path("old.py").write_text(Path("old.py").read_text().replace("beta = D(3)", "beta = D(1)"))
     assert "the old code does not fit" in remap.refusal("--saved-by=old.py")
