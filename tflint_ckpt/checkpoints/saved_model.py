@@ -57,19 +57,11 @@ def keras_metadata(checkpoint: Checkpoint) -> dict[int, dict[str, Any]]:
     return {number: found for number, text in texts.items() if (found := decoded(text))}
 
 
-def whole_config(checkpoint: Checkpoint) -> dict[str, Any] | None:
-    """A Keras 2 SavedModel's config, in the form of an `.h5` file's `Checkpoint.config`."""
-    root = keras_metadata(checkpoint).get(0)
-    if not root:
-        return None
-    model = root.get("model_config")
-    model = model if isinstance(model, dict) and "config" in model else root
-    return {
-        "class_name": model.get("class_name"),
-        "config": model.get("config"),
-        "compile_config": root.get("training_config"),
-        "keras_version": root.get("keras_version"),
-    }
+def whole_config(checkpoint: Checkpoint) -> object:
+    """Its `config`, or else the one that Keras kept in a SavedModel's graph until 2.4."""
+    if checkpoint.config is None and checkpoint.format is Format.SAVED_MODEL:
+        return keras_metadata(checkpoint).get(0)
+    return checkpoint.config
 
 
 def decoded(text: bytes) -> dict[str, Any]:

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.sides import file_side
+from tflint_ckpt.checkpoints.saved_model import whole_config
 from tflint_ckpt.checkpoints.values import read_documents
 from tflint_ckpt.core.checkpoint import Checkpoint
 from tflint_ckpt.core.errors import UsageError
@@ -51,9 +52,9 @@ class WholeConverter:
     """Of classes, and of what is inside custom layers."""
     allowed: Sequence[str] = ()
 
-    @property
+    @cached_property
     def _saved(self) -> Json:
-        return self.checkpoint.config
+        return whole_config(self.checkpoint)
 
     @property
     def _is_of_keras_3(self) -> bool:
