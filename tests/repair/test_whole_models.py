@@ -153,7 +153,7 @@ def test_a_mask_that_keras_3_may_drop_becomes_an_argument():
     stack = [INPUT, WORDS, layer("LSTM", "a", return_sequences=True), layer("GRU", "b")]
     model = translated({"class_name": "Sequential", "config": {"name": "m", "layers": stack}})
     config, problems = with_masks(model, is_recent=True)
-    *_, reader, mask = config["config"]["layers"]
+    _, mask, *_, reader = config["config"]["layers"]
     assert history(reader["inbound_nodes"][0]["kwargs"]["mask"]) == [mask["name"], 0, 0]
     ids, padding = mask["inbound_nodes"][0]["args"]
     assert (mask["class_name"], history(ids), padding, problems) == ("NotEqual", ["x", 0, 0], 0, [])

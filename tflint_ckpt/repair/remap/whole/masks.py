@@ -111,7 +111,8 @@ def _computed(layers: list[Json], source: str) -> Json:
     if source not in named:
         return None
     (call,), config = named[source]["inbound_nodes"], named[source]["config"]
-    steps = [("NotEqual", {"name": f"{source}_mask_0"}, [config.get("mask_value", 0)])]
+    padding = config.get("mask_value", 0)
+    steps: list[tuple[str, Json, Json]] = [("NotEqual", {"name": f"{source}_mask_0"}, [padding])]
     steps += [("Any", {"axis": -1}, [])] * (named[source]["class_name"] == "Masking")
     tensor = call["args"][0]
     for index, (kind, settings, more) in enumerate(steps):
@@ -119,7 +120,9 @@ def _computed(layers: list[Json], source: str) -> Json:
         if name not in named:
             nodes = [written(GraphCall([tensor, *more]))]
             entry = library_entry("keras.src.ops.numpy", kind, settings)
-            layers.append(entry | {"name": name, "inbound_nodes": nodes})
+            # Early releases make the calls in the order of the list.
+            place = layers.index(named[source])
+            layers.insert(place, entry | {"name": name, "inbound_nodes": nodes})
         tensor = written(GraphCall([Output(name, 0, 0)]))["args"][0]
     return tensor
 
