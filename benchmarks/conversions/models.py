@@ -9,6 +9,8 @@ from benchmarks.conversions.catalog import SHAPES, WORDS, Catalog, Entry
 MODELS = ("sequential", "functional", "layer", "model", "module")
 """The kinds of node that are objects of their own, and hold others."""
 VOCABULARY = 12
+STATISTICS = "layers.Normalization()"
+"""Keras 3 cannot build it inside a class of the user's."""
 _WIDTHS = (4, 6, 8, 10, 12)
 _NESTED = {
     "sequential": ["sequential", "layer"],
@@ -62,7 +64,7 @@ class Drawing:
         root = Node(kind, "net", code="Net", shape=(*SHAPES[self.tensor], self.width))
         if self.tensor == "sequence" and random.random() < 0.6:
             root.shape = SHAPES["sequence"]
-            root.members += self._embedding()
+            root.members += self._embedding(kind)
         root.members += self._steps(kind, random.randint(2, 4), depth=0)
         if self.tensor != "vector":
             root.members.append(self._pooling(kind))
@@ -93,7 +95,7 @@ class Drawing:
         node.is_frozen = entry.code.startswith("layers.") and self.random.random() < 0.1
         return node
 
-    def _embedding(self) -> list[Node]:
+    def _embedding(self, parent: str) -> list[Node]:
         lookup = f"tf.nn.embedding_lookup(tf.get_variable({{scope}}, [{VOCABULARY + 1}, {{n}}]), x)"
         code = f"layers.Embedding({VOCABULARY + 1}, {{n}})"
         embedding = self._leaf(Entry("embedding", code, lookup), self.width)
@@ -101,6 +103,8 @@ class Drawing:
             return [embedding]
         tokens = self.random.sample(range(VOCABULARY), VOCABULARY)
         given = self.random.choice([f"vocabulary={tokens}", f"max_tokens={VOCABULARY + 1}"])
+        # A subclassed model is built by a call, which needs the vocabulary.
+        given = f"vocabulary={tokens}" if parent == "model" else given
         return [self._leaf(Entry("plain", f"layers.IntegerLookup({given})"), 0), embedding]
 
     def _pooling(self, parent: str) -> Node:
@@ -124,6 +128,8 @@ class Drawing:
         width = random.choice([self.width, *_WIDTHS])
         if depth > 1 or random.random() < 0.6:
             entry = self._entry(parent)
+            while entry.code == STATISTICS and (depth or parent == "model"):
+                entry = self._entry(parent)
             leaf = self._leaf(entry, width)
             self.width = width if "{n}" in entry.code else self.width
             return leaf
@@ -180,6 +186,8 @@ class Drawing:
     def _wrap(self, root: Node) -> bool:
         start = self.random.randrange(len(root.members) - 1)
         stop = min(start + self.random.randint(1, 3), len(root.members) - 1)
+        if any(node.code == STATISTICS for node in root.members[start:stop]):
+            return False
         block = self._node("module" if root.kind == "module" else "layer", "block")
         block.code, block.members = f"{block.word.title()}Block", root.members[start:stop]
         root.members[start:stop] = [block]

@@ -12,6 +12,7 @@ from typing import IO
 from benchmarks.differential.oracle import QUIET_CPU, OracleError
 
 WORKER = Path(__file__).with_name("worker.py")
+_ONE_THREAD = {"TF_NUM_INTRAOP_THREADS": "1", "OMP_NUM_THREADS": "1", "TF_ENABLE_ONEDNN_OPTS": "0"}
 
 
 class Releases(ExitStack):
@@ -35,7 +36,7 @@ class Releases(ExitStack):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=os.environ | QUIET_CPU,
+            env=os.environ | QUIET_CPU | _ONE_THREAD,
             text=True,
         )
         self.enter_context(process)

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from benchmarks.conversions import catalog
-from benchmarks.conversions.models import VOCABULARY, Drawing, Node
+from benchmarks.conversions.models import STATISTICS, VOCABULARY, Drawing, Node
 from benchmarks.conversions.source import Objects, graph, input_dtype, program, zeros
 
 SAVES_MARK = "# Each line below saves."
@@ -86,9 +86,9 @@ def _keras_2(random: Random, application: str) -> tuple[Node, str, str, str]:
     return root, "1.15" if is_older else "2.15", build + old, new
 
 
-def _saved_model(random: Random, application: str) -> str:
-    # Tracing takes seconds.
-    has_traces = not application and random.random() < 0.2
+def _saved_model(random: Random, build: str) -> str:
+    # Tracing an application or a recurrent layer takes up to a minute.
+    has_traces = random.random() < 0.2 and not re.search("applications|return_sequences", build)
     return "model.save({})" if has_traces else "model.save({}, save_traces=False)"
 
 
@@ -99,7 +99,7 @@ def keras_2_weights(name: str, random: Random, application: str) -> Case:
     h5 = "model.save({})" if whole and random.random() < 0.5 else "model.save_weights({})"
     prefix = random.choice(["model.save_weights({})", "tf.train.Checkpoint(model=model).write({})"])
     saves = [("h5", "old.h5", h5), ("prefix", "old", prefix)]
-    saves += [("savedmodel", "export", _saved_model(random, application))] * (release == "2.15")
+    saves += [("savedmodel", "export", _saved_model(random, build))] * (release == "2.15")
     conversions = [Conversion(*save, load, WEIGHTS) for save in saves]
     return _case(name, release, "newest", root, build, conversions)
 
@@ -118,7 +118,7 @@ def whole_models(name: str, random: Random, application: str) -> Case:
     load = "\n".join([header, *lines, f"model = keras.models.load_model({WHOLE!r}{custom})\n"])
     saves = [("h5", "old.h5", "model.save({})")] * (root.kind != "model")
     if release == "2.15":
-        saves.append(("savedmodel", "export", _saved_model(random, application)))
+        saves.append(("savedmodel", "export", _saved_model(random, build)))
         saves.append(("keras", "old.keras", "model.save({})"))
     if not saves:
         return whole_models(name, random, application)
@@ -137,7 +137,7 @@ def _is_trackable(root: Node) -> bool:
 
 
 def _has_statistics(root: Node) -> bool:
-    return any(".Normalization" in node.code for node in root.walk())
+    return any(node.code == STATISTICS for node in root.walk())
 
 
 def name_based(name: str, random: Random, application: str) -> Case:

@@ -99,20 +99,12 @@ class _Attempt:
         if result.exit_code == 0:
             reason = self._load_error()
             outcome = Outcome.WRONG if reason else Outcome.RIGHT
-        elif result.exit_code != 2 or "cannot remap: " not in reason:
-            outcome = Outcome.WRONG
-        elif "nothing would change" in reason:
-            for file in self.source.parent.glob(f"{self.source.name}*"):
-                if (suffix := file.name.removeprefix(self.source.name))[:5] in (
-                    "",
-                    ".inde",
-                    ".data",
-                ):
-                    target = self.project / f"{self.conversion.output}{suffix}"
-                    target.parent.mkdir(exist_ok=True)
-                    shutil.copy(file, target)
+        elif "nothing to remap" in reason:
+            self._copy_source()
             error = self._load_error()
             outcome, reason = (Outcome.WRONG, f"{error}: {reason}") if error else (Outcome.FITS, "")
+        elif result.exit_code != 2 or "cannot remap: " not in reason:
+            outcome = Outcome.WRONG
         else:
             outcome = Outcome.REFUSED
             if "{" in result.stdout:
@@ -121,6 +113,13 @@ class _Attempt:
                 confirmed = self._remap("--map", "map.json")
                 is_map_right = confirmed.exit_code == 0 and not self._load_error()
         return Trial(self.case.name, self.conversion.format, outcome, reason, is_map_right)
+
+    def _copy_source(self) -> None:
+        for suffix in ("", ".index", ".data-00000-of-00001"):
+            if (file := Path(f"{self.source}{suffix}")).is_file():
+                target = self.project / f"{self.conversion.output}{suffix}"
+                target.parent.mkdir(exist_ok=True)
+                shutil.copy(file, target)
 
     def _remap(self, *options: str) -> Result:
         arguments = ["remap", str(self.source), "load.py", "--output", self.conversion.output]
