@@ -244,6 +244,13 @@ def test_a_wrong_map_is_refused(entries, message):
     assert message in Remap(THREE, CHAIN).refusal("--map=mine.json")
 
 
+def test_a_constructor_whose_lines_moved_is_no_silent_swap():
+    old = subclass("one = D(4); two = D(4)", "s.two(s.one(x))")
+    remap = Remap(old, subclass("two = D(4); one = D(4)", "s.two(s.one(x))"), "weights")
+    assert "disagree" in remap.refusal()
+    assert remap.numbers("--map=map.json") == [0, 1, 2, 3]
+
+
 def test_a_layer_that_lost_its_bias_is_refused():
     remap = Remap(sequential("D(2)"), sequential("D(2, use_bias=False)"))
     assert "has no place for the saved dense/dense/bias:0" in remap.refusal()

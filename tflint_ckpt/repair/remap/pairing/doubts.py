@@ -108,10 +108,12 @@ def _labels_agree(a: Match, b: Match) -> bool:
     return a.old.labels == b.old.labels and a.new.labels == b.new.labels
 
 
+def _known_orders(a: Part, b: Part) -> dict[Scale, bool]:
+    return {scale: first for scale in Scale if (first := comes_first(a, b, scale)) is not None}
+
+
 def _swapped_by(a: Match, b: Match) -> Scale | None:
-    was = {scale: comes_first(a.old, b.old, scale) for scale in Scale}
-    now = {scale: comes_first(a.new, b.new, scale) for scale in Scale}
-    was, now = ({s: first for s, first in side.items() if first is not None} for side in (was, now))
+    was, now = _known_orders(a.old, b.old), _known_orders(a.new, b.new)
     inverted = {scale for scale in was.keys() & now.keys() if was[scale] != now[scale]}
     if Scale.POSITION in inverted and feeds(a.new, b.new) != feeds(b.new, a.new):
         return Scale.POSITION

@@ -193,6 +193,8 @@ def _by_order(old: list[Part], new: list[Part], anchors: list[Match]) -> list[Ma
         scales = [(Scale.POSITION, Scale.POSITION)]
     elif in_line[0] and Scale.CALLS in now:
         scales.append((Scale.POSITION, Scale.CALLS))
+    elif Scale.CALLS in now and Scale.CALLS not in was and _may_have_moved(now[Scale.CALLS]):
+        scales = [(scale, Scale.CALLS) for scale, _ in scales] + scales
     pairings = [list(zip(was[a], now[b], strict=True)) for a, b in scales]
     if not pairings:
         return []
@@ -206,6 +208,12 @@ def _by_order(old: list[Part], new: list[Part], anchors: list[Match]) -> list[Ma
         doubt = f"{_titles(old)} have its shapes, and may have changed places"
     used = tuple(dict.fromkeys(a for a, _ in scales))
     return [Match(a, b, Evidence.ORDER, used, doubt) for a, b in pairings[0]]
+
+
+def _may_have_moved(twins: Sequence[Part]) -> bool:
+    """Lines of a constructor that change places leave no trace in a file that only counts them."""
+    forks = filter(None, (fork(a, b) for a, b in pairwise(twins)))
+    return any(x.may_hide_attribute and x.attribute and y.attribute for x, y in forks)
 
 
 def _are_new(a: Part, b: Part, old: Sequence[Part]) -> bool:
@@ -247,11 +255,8 @@ def _in_common(old: list[Part], new: list[Part], labels: Callable[[Part], set[Wo
 
 def _labels(part: Part) -> set[Words]:
     """With the user's classes, which a file may know from automatic names alone."""
-    classes = (
-        step.node.kind if step.node.is_custom else step.automatic[0]
-        for step in part.steps
-        if step.node.is_custom or (step.automatic and not step.node.kind)
-    )
+    classes = [step.node.kind for step in part.steps if step.node.is_custom]
+    classes += [step.automatic[0] for step in part.steps if step.automatic and not step.node.kind]
     return {*part.labels, *(("class", "".join(words(each))) for each in classes)}
 
 

@@ -41,7 +41,10 @@ def are_in_line(parts: Sequence[Part]) -> bool:
 
 
 def _ranked(parts: Sequence[Part], scale: Scale) -> list[Part] | None:
-    ranked = sorted(parts, key=cmp_to_key(lambda a, b: -1 if comes_first(a, b, scale) else 1))
+    def compare(a: Part, b: Part) -> int:
+        return -1 if comes_first(a, b, scale) else 1
+
+    ranked = sorted(parts, key=cmp_to_key(compare))
     return ranked if all(comes_first(a, b, scale) for a, b in pairwise(ranked)) else None
 
 

@@ -96,7 +96,8 @@ def parts_of(root: Step, is_wanted: Callable[[Outline], bool] | None = None) -> 
             if is_whole:
                 is_whole = is_wanted(node) or not all(are_wanted)
             else:
-                is_whole = are_wanted != [True] and bool(steps[1:]) and is_wanted(node)
+                is_inner = are_wanted == [True] and parts[0].outline.attribute != "cell"
+                is_whole = not is_inner and bool(steps[1:]) and is_wanted(node)
         return [Part(steps, node)] if is_whole and parts else parts
 
     parts = below((root,))

@@ -65,12 +65,12 @@ class Pairer:
 
     def _pair(self, entries: list[MapEntry], fresh: frozenset[str]) -> Pairing:
         old, new = self.old, [part for part in self.new if not _is_in(part, fresh)]
-        matches = _round(*(_whole(side, entries) for side in (old, new)), self._fit, entries)
+        matches = _round(_whole(old, entries), _whole(new, entries), self._fit, entries)
         old, new = _rest(old, new, matches)
         matches += self._namesakes(old, new, entries)
         old, new = (_split(side) for side in _rest(old, new, matches))
-        singles = ([p for p in side if p.owner and not _is_in(p, fresh)] for side in (old, new))
-        matches += _round(*singles, weight_fits, entries)
+        singles = [part for part in new if part.owner and not _is_in(part, fresh)]
+        matches += _round([part for part in old if part.owner], singles, weight_fits, entries)
         old, new = _rest(old, new, matches)
         add_doubts(matches, [*old, *(part for part in new if not _is_in(part, fresh))], self._fit)
         new += [part for part in self.new if _is_in(part, fresh)]

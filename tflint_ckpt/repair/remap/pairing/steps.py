@@ -44,6 +44,8 @@ class Step:
     """In an object-based checkpoint, its place in the order of assignments to its parent."""
     counts_per_scope: bool = False
     """Automatic numbers start again in each scope, as in TensorFlow 1."""
+    may_hide_attribute: bool = False
+    """Both sides are Keras's own files, which count some attributes in place of naming them."""
     is_outer: bool = False
     children: list["Step"] = field(default_factory=list)
 
@@ -98,6 +100,7 @@ class StepReader:
 
     def read(self, node: Outline, parent: Step | None = None, position: int = 0) -> Step:
         step = Step(node, parent, counts_per_scope=self.matching is Matching.NAME)
+        step.may_hide_attribute = self.matching is self.other_matching is Matching.PATH
         stem, number = split_number(node.name)
         is_automatic = node.is_numbered
         if not _is_of_code(node):
