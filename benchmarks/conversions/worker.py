@@ -35,13 +35,16 @@ def random_value(random: Any, name: str, shape: tuple[int, ...]) -> Any:
     return random.uniform(0.7, 1.3, shape) if is_factor else random.uniform(-0.3, 0.3, shape)
 
 
-def randomize(names: dict[str, Any], random: Any, count: int | None = None) -> None:
+def randomize(names: dict[str, Any], random: Any, gain: int, count: int | None = None) -> None:
     """Give the model's first `count` weights, or all, new values."""
     variables = tf.compat.v1.global_variables() if "sess" in names else names["model"].variables
-    floats = [each for each in variables if "float" in str(each.dtype) and len(each.shape)]
+    floats = [
+        each for each in variables if "float" in str(getattr(each, "dtype", "")) and len(each.shape)
+    ]
     for variable in floats[:count]:
         shape = tuple(int(size) for size in variable.shape)
         value = random_value(random, variable.name.split("/")[-1], shape).astype("float32")
+        value *= gain if len(shape) > 1 else 1
         if "sess" in names:
             variable.load(value, names["sess"])
         else:
@@ -70,7 +73,7 @@ def describe(error: Exception) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())}"[:1500]
 
 
-def save(shape: list[int], dtype: str, vocabulary: int, mark: str) -> dict[str, str]:
+def save(shape: list[int], dtype: str, vocabulary: int, mark: str, gain: int = 1) -> dict[str, str]:
     """Run save.py with random weights, and return the error of each line that cannot save."""
     with open("save.py", encoding="utf-8") as file:
         build, saves = file.read().split(mark)
@@ -80,16 +83,20 @@ def save(shape: list[int], dtype: str, vocabulary: int, mark: str) -> dict[str, 
     inputs, errors = drawn.astype(dtype), {}
     with tf.Graph().as_default() if "tf.Session" in build else contextlib.nullcontext():
         names = execute(build, "save.py", {"__name__": "__main__"})
-        randomize(names, random)
+        randomize(names, random, gain)
         outputs = predict(names, inputs)
         for line in saves.strip().splitlines():
             try:
                 execute(line, "save.py", names)
             except Exception as error:
                 errors[line] = describe(error)
-        randomize(names, random, count=1)
-        if not distance(predict(names, inputs), outputs) > 5 * TOLERANCE:
+        randomize(names, random, gain, count=1)
+        shows_change = distance(predict(names, inputs), outputs) > 5 * TOLERANCE
+    if not shows_change:
+        if gain > 2:
             raise ValueError("the outputs do not show a change of the first weight")
+        # The signal fades in a deep stack of small layers.
+        return save(shape, dtype, vocabulary, mark, gain + 1)
     np.savez("expected.npz", inputs=inputs, outputs=outputs)
     return errors
 
