@@ -25,7 +25,8 @@ def numpy_dtype(name: str | None) -> np.dtype[Any]:
 
     if not hasattr(ml_dtypes, plain):
         raise Unreadable(f"holds values of the unsupported type {name or 'unknown'}")
-    return np.dtype(getattr(ml_dtypes, plain))
+    scalar: type[np.generic] = getattr(ml_dtypes, plain)
+    return np.dtype(scalar)
 
 
 def dtype_name(array: Array) -> str:

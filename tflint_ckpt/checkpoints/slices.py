@@ -51,4 +51,4 @@ def _length(extent: Any) -> int:
 def _ordered(number: int) -> bytes:
     """Two's complement, with a leading bit flipped for each byte that it takes."""
     size = max(number, ~number).bit_length() // 7 + 1
-    return (number % 256**size ^ (2**size - 1) << 7 * size).to_bytes(size, "big")
+    return (number % (1 << 8 * size) ^ ((1 << size) - 1) << 7 * size).to_bytes(size, "big")

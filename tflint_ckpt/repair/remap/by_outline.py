@@ -11,11 +11,11 @@ from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.core.shape import conflict, format_shape
 from tflint_ckpt.core.text import HOLE
 from tflint_ckpt.repair.remap import layouts
-from tflint_ckpt.repair.remap.holdings import Holdings, holdings_of, variables_of
+from tflint_ckpt.repair.remap.holdings import Belongings, holdings_of, variables_of
 from tflint_ckpt.repair.remap.initial import initial_copy, is_allowed
 from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES
 from tflint_ckpt.repair.remap.layouts.arrays import copy_of
-from tflint_ckpt.repair.remap.pairing import Match, Pairer, Pairing, Part
+from tflint_ckpt.repair.remap.pairing import Couple, Pairer, Pairing, Part
 from tflint_ckpt.repair.remap.pairing.steps import modern_name
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, LayerPair, Plan
 from tflint_ckpt.restore.matching.difference import Loader, compare
@@ -24,8 +24,8 @@ from tflint_ckpt.restore.wording import some
 
 @dataclass(frozen=True)
 class Planner:
-    old: Holdings
-    new: Holdings
+    old: Belongings
+    new: Belongings
     pairer: Pairer
     saved: Side
     restored: Side
@@ -47,7 +47,7 @@ class Planner:
     def plan(self, renames: Mapping[str, str]) -> Plan:
         pairing = self.pairer.pair(renames, self._is_allowed)
         doubts = [f"{match.new.title}: {match.doubt}" for match in pairing.doubtful]
-        made, problems = dict[Match, list[Copy]](), []
+        made, problems = dict[Couple, list[Copy]](), []
         for match in pairing.matches:
             try:
                 made[match] = _copies(match)
@@ -79,7 +79,9 @@ class Planner:
         names = [*part.addresses, *(variable.key for variable in part.variables)]
         return is_allowed(names, self.allowed)
 
-    def _completed(self, pairing: Pairing, made: dict[Match, list[Copy]], lost: list[Part]) -> Plan:
+    def _completed(
+        self, pairing: Pairing, made: dict[Couple, list[Copy]], lost: list[Part]
+    ) -> Plan:
         copies = [copy for each in made.values() for copy in each]
         pairs = [_described(match, each) for match, each in made.items()]
         notes = [caveat for copy in copies for caveat in copy.caveats]
@@ -196,7 +198,7 @@ def copies_between(old: Outline, new: Outline, formats: tuple[Matching, Matching
     return list(Planner.of((old, new), saved, restored).plan({}).copies)
 
 
-def _copies(match: Match) -> list[Copy]:
+def _copies(match: Couple) -> list[Copy]:
     if match.new.owner:
         made = [copy_of(match.new.variables[0], match.old.variables[0])]
     else:
@@ -237,7 +239,7 @@ def _absent(part: Part, unused: Sequence[Part]) -> str:
     return f"{part.title}: no saved value of shape {shapes} is left for it"
 
 
-def _described(match: Match, copies: Sequence[Copy]) -> LayerPair:
+def _described(match: Couple, copies: Sequence[Copy]) -> LayerPair:
     return LayerPair(match.old.title, match.new.title, match.reason, _conversions(copies))
 
 

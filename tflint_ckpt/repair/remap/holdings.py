@@ -11,13 +11,13 @@ from tflint_ckpt.repair.remap.layouts import is_transient
 _BOOKKEEPING = re.compile(r"^save_counter/|(^|/)(_?(compile_|compiled_)?metrics|_loss_tracker)/")
 
 
-class Holdings(NamedTuple):
+class Belongings(NamedTuple):
     model: Outline
     optimizers: list[Outline]
     transient: list[HeldWeight]
 
 
-def holdings_of(root: Outline) -> Holdings:
+def holdings_of(root: Outline) -> Belongings:
     optimizers, transient, slots = list[Outline](), list[HeldWeight](), list[HeldWeight]()
 
     def model(node: Outline) -> Outline:
@@ -31,7 +31,7 @@ def holdings_of(root: Outline) -> Holdings:
 
     found = model(root)
     # A name-based file has each slot in the scope of its weight.
-    return Holdings(found, optimizers + [Outline(weights=tuple(slots))] * bool(slots), transient)
+    return Belongings(found, optimizers + [Outline(weights=tuple(slots))] * bool(slots), transient)
 
 
 def variables_of(outline: Outline) -> list[Variable]:
@@ -51,8 +51,6 @@ def _is_optimizer(node: Outline) -> bool:
     weights = [weight for each in node.walk() for weight in each.weights]
     is_state = all(_is_slot(each) or each.variable.shape == () for each in weights)
     is_called_so = "optimizer" in f"{node.attribute} {node.kind}".lower()
-    return (
-        node.is_optimizer
-        or (is_state
-        and (any(map(_is_slot, node.weights)) or (is_called_so and bool(weights))))
+    return node.is_optimizer or (
+        is_state and (any(map(_is_slot, node.weights)) or (is_called_so and bool(weights)))
     )

@@ -14,8 +14,8 @@ A name may give way between two paired layers, and where every layer has a new o
 counts as a name only if it says what was learned, as `spam_head` does.
 """
 
-from tflint_ckpt.repair.remap.pairing.matcher import Evidence, Match
+from tflint_ckpt.repair.remap.pairing.matcher import Couple, Ground
 from tflint_ckpt.repair.remap.pairing.parts import Part
 from tflint_ckpt.repair.remap.pairing.rounds import Pairer, Pairing
 
-__all__ = ["Evidence", "Match", "Pairer", "Pairing", "Part"]
+__all__ = ["Couple", "Ground", "Pairer", "Pairing", "Part"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain, combinations, pairwise
 
 from tflint_ckpt.core.shape import sizes_of
-from tflint_ckpt.repair.remap.pairing.matcher import Evidence, Fits, Match
+from tflint_ckpt.repair.remap.pairing.matcher import Couple, Fits, Ground
 from tflint_ckpt.repair.remap.pairing.order import Scale, comes_first, feeds
 from tflint_ckpt.repair.remap.pairing.parts import Part, fork
 from tflint_ckpt.repair.remap.pairing.steps import Words
@@ -15,8 +15,8 @@ _FOR_A_TASK = {"head", "classifier"}
 """What stands before one of these words says what was learned, as in `spam_head`."""
 
 
-def add_doubts(matches: Sequence[Match], unpaired: Sequence[Part], fits: Fits) -> None:
-    derived = [match for match in matches if match.evidence is not Evidence.MAP]
+def add_doubts(matches: Sequence[Couple], unpaired: Sequence[Part], fits: Fits) -> None:
+    derived = [match for match in matches if match.evidence is not Ground.MAP]
     _doubt_swaps(derived, fits)
     _doubt_reordering(matches)
     _doubt_dictionaries(derived, fits)
@@ -40,17 +40,17 @@ def add_doubts(matches: Sequence[Match], unpaired: Sequence[Part], fits: Fits) -
             match.doubt = suggested
 
 
-def is_relabelled(match: Match) -> bool:
+def is_relabelled(match: Couple) -> bool:
     """Whether a name or an attribute that the user chose has given way to another."""
     old, new = ((part.owner or part).labels or part.labels for part in (match.old, match.new))
     return bool(old - new and new - old)
 
 
-def _weak(match: Match) -> str:
-    return match.reason if match.evidence is Evidence.ORDER else "its shape"
+def _weak(match: Couple) -> str:
+    return match.reason if match.evidence is Ground.ORDER else "its shape"
 
 
-def _may_be_new(match: Match, old_labels: set[Words], new_labels: set[Words]) -> bool:
+def _may_be_new(match: Couple, old_labels: set[Words], new_labels: set[Words]) -> bool:
     """A layer's name says what it is for. An attribute seldom does, and is renamed freely."""
     lost, gained = match.old.labels - new_labels, match.new.labels - old_labels
     if lost & {*match.old.names} and (match.new.labels - match.old.labels) & {*match.new.names}:
@@ -66,13 +66,13 @@ def _names_another_task(old: Words, new: Words) -> bool:
     return bool(_FOR_A_TASK & {*old} & {*new} and was and now) and not is_akin
 
 
-def _is_enclosed(match: Match, matches: Sequence[Match]) -> bool:
+def _is_enclosed(match: Couple, matches: Sequence[Couple]) -> bool:
     """A new layer would be of no use between two that were trained with the old one."""
     others = [each for each in matches if each is not match]
     return any(_leads_to(o, match) for o in others) and any(_leads_to(match, o) for o in others)
 
 
-def _leads_to(a: Match, b: Match) -> bool:
+def _leads_to(a: Couple, b: Couple) -> bool:
     """Where the wiring is not known, a layer that is called later and takes its width will do."""
     if (is_wired := feeds(a.new, b.new)) is not None:
         return is_wired
@@ -81,16 +81,16 @@ def _leads_to(a: Match, b: Match) -> bool:
     return bool(comes_first(a.new, b.new, Scale.CALLS)) and not given.isdisjoint(taken)
 
 
-def _has_another_activation(match: Match) -> bool:
+def _has_another_activation(match: Couple) -> bool:
     old, new = (part.outline.config.get("activation") for part in (match.old, match.new))
     are_known = isinstance(old, str) and isinstance(new, str)
-    return match.evidence is Evidence.ORDER and are_known and len({old, new} - {"swish"}) > 1
+    return match.evidence is Ground.ORDER and are_known and len({old, new} - {"swish"}) > 1
 
 
-def _doubt_swaps(matches: Sequence[Match], fits: Fits) -> None:
+def _doubt_swaps(matches: Sequence[Couple], fits: Fits) -> None:
     """Twins that have changed places may instead have changed names."""
     for a, b in combinations(matches, 2):
-        is_ranked = a.evidence is b.evidence is Evidence.ORDER and _labels_agree(a, b)
+        is_ranked = a.evidence is b.evidence is Ground.ORDER and _labels_agree(a, b)
         if (
             not is_ranked
             and fits(a.old, b.new)
@@ -104,7 +104,7 @@ def _doubt_swaps(matches: Sequence[Match], fits: Fits) -> None:
                 )
 
 
-def _labels_agree(a: Match, b: Match) -> bool:
+def _labels_agree(a: Couple, b: Couple) -> bool:
     return a.old.labels == b.old.labels and a.new.labels == b.new.labels
 
 
@@ -112,7 +112,7 @@ def _known_orders(a: Part, b: Part) -> dict[Scale, bool]:
     return {scale: first for scale in Scale if (first := comes_first(a, b, scale)) is not None}
 
 
-def _swapped_by(a: Match, b: Match) -> Scale | None:
+def _swapped_by(a: Couple, b: Couple) -> Scale | None:
     was, now = _known_orders(a.old, b.old), _known_orders(a.new, b.new)
     inverted = {scale for scale in was.keys() & now.keys() if was[scale] != now[scale]}
     if Scale.POSITION in inverted and feeds(a.new, b.new) != feeds(b.new, a.new):
@@ -122,15 +122,15 @@ def _swapped_by(a: Match, b: Match) -> Scale | None:
     # Lines of a constructor may move without consequence, as long as the calls stay.
     is_of_use = now.keys() & {Scale.POSITION, Scale.CALLS}
     is_direct = a.evidence.is_direct and b.evidence.is_direct
-    is_wired = Evidence.WIRING in (a.evidence, b.evidence)
+    is_wired = Ground.WIRING in (a.evidence, b.evidence)
     if was and now and {*was.values()}.isdisjoint(now.values()) and not is_wired:
         return next(iter(was)) if is_of_use or not is_direct else None
     return None
 
 
-def _doubt_dictionaries(matches: Sequence[Match], fits: Fits) -> None:
+def _doubt_dictionaries(matches: Sequence[Couple], fits: Fits) -> None:
     """Among a model's `layers`, Keras 2 lists a dictionary by key, and Keras 3 as it was filled."""
-    ranked = [m for m in matches if m.evidence is Evidence.ORDER and not m.old.outline.name]
+    ranked = [m for m in matches if m.evidence is Ground.ORDER and not m.old.outline.name]
     ranked.sort(key=lambda match: [step.node.attribute for step in match.new.steps])
     for a, b in combinations(ranked, 2):
         was, now = fork(a.old, b.old), fork(a.new, b.new)
@@ -144,9 +144,9 @@ def _doubt_dictionaries(matches: Sequence[Match], fits: Fits) -> None:
                 match.doubt = "only Keras 2's sorting of a dictionary by key suggests its source"
 
 
-def _doubt_reordering(matches: Sequence[Match]) -> None:
+def _doubt_reordering(matches: Sequence[Couple]) -> None:
     """Where other layers of their kind are made in another order, twins may be too."""
-    kinds = defaultdict[str, list[Match]](list)
+    kinds = defaultdict[str, list[Couple]](list)
     for match in sorted(matches, key=lambda match: match.new.steps[-1].node.order or 0):
         kinds[match.new.outline.kind].append(match)
     for alike in kinds.values():
@@ -159,6 +159,6 @@ def _doubt_reordering(matches: Sequence[Match]) -> None:
                 )
 
 
-def _are_reordered(a: Match, b: Match) -> bool:
+def _are_reordered(a: Couple, b: Couple) -> bool:
     sides = ((a.old, b.old), (a.new, b.new))
     return {comes_first(*side, Scale.CONSTRUCTION) for side in sides} == {True, False}

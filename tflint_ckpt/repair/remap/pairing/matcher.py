@@ -8,7 +8,7 @@ from itertools import chain, pairwise, product
 from tflint_ckpt.repair.remap.groups import grouped
 from tflint_ckpt.repair.remap.pairing.order import Scale, are_in_line, comes_first, feeds, orders
 from tflint_ckpt.repair.remap.pairing.parts import Part, fork
-from tflint_ckpt.repair.remap.pairing.steps import Step, Words, words
+from tflint_ckpt.repair.remap.pairing.steps import Link, Words, words
 from tflint_ckpt.restore.wording import some
 
 Fits = Callable[[Part, Part], bool]
@@ -17,7 +17,7 @@ _Group = tuple[list[Part], list[Part]]
 _SHORTEST_ABBREVIATION = 3
 
 
-class Evidence(Enum):
+class Ground(Enum):
     MAP = "the map"
     NAME = "the same name"
     ATTRIBUTE = "the same attribute"
@@ -31,14 +31,14 @@ class Evidence(Enum):
     @property
     def is_direct(self) -> bool:
         """Whether the user has said so, in the map or in the code."""
-        return self in (Evidence.MAP, Evidence.NAME, Evidence.ATTRIBUTE)
+        return self in (Ground.MAP, Ground.NAME, Ground.ATTRIBUTE)
 
 
 @dataclass(eq=False)
-class Match:
+class Couple:
     old: Part
     new: Part
-    evidence: Evidence
+    evidence: Ground
     scales: tuple[Scale, ...] = ()
     """For a match by order, the measures that agree on it."""
     doubt: str = ""
@@ -46,7 +46,7 @@ class Match:
 
     @property
     def reason(self) -> str:
-        return self.scales[0].value if self.evidence is Evidence.ORDER else self.evidence.value
+        return self.scales[0].value if self.evidence is Ground.ORDER else self.evidence.value
 
 
 @dataclass
@@ -54,10 +54,10 @@ class Matcher:
     old: list[Part]
     new: list[Part]
     fits: Fits
-    matches: list[Match] = field(default_factory=list)
+    matches: list[Couple] = field(default_factory=list)
     _taken: set[Part] = field(default_factory=set)
 
-    def run(self) -> list[Match]:
+    def run(self) -> list[Couple]:
         self.by_labels()
         self._sweep(self._by_likeness)
         self._sweep(self._by_shape)
@@ -68,7 +68,7 @@ class Matcher:
         self._sweep(self._suggest)
         return self.matches
 
-    def add(self, match: Match) -> None:
+    def add(self, match: Couple) -> None:
         self.matches.append(match)
         self._taken |= {match.old, match.new}
 
@@ -93,7 +93,7 @@ class Matcher:
 
     def by_labels(self) -> None:
         found = [
-            Match(old[0], new[0], evidence)
+            Couple(old[0], new[0], evidence)
             for evidence, label in _DIRECT
             for group in _alike(self.old, self.new, label)
             for old, new in self.twins(*group)
@@ -119,13 +119,13 @@ class Matcher:
             for group in list(self.twins(old, new)):
                 for ours, theirs in _alike(*group, _in_common(*group, labels)):
                     if len(ours) == len(theirs) == 1 and self.fits(ours[0], theirs[0]):
-                        self.add(Match(ours[0], theirs[0], Evidence.LIKENESS))
+                        self.add(Couple(ours[0], theirs[0], Ground.LIKENESS))
 
     def _by_shape(self, old: list[Part], new: list[Part]) -> None:
         if len(old) == len(new) == 1:
-            self.add(Match(old[0], new[0], Evidence.SHAPE))
+            self.add(Couple(old[0], new[0], Ground.SHAPE))
 
-    def _by_structure(self, old: list[Part], new: list[Part], anchors: list[Match]) -> None:
+    def _by_structure(self, old: list[Part], new: list[Part], anchors: list[Couple]) -> None:
         """Twins that share a name, or a place in the wiring, are ranked among themselves."""
         for labels in (_labels, _stems(old, new)):
             for group in list(self.twins(old, new)):
@@ -134,17 +134,17 @@ class Matcher:
         for group in list(self.twins(old, new)):
             self._by_wiring(*group, anchors)
 
-    def _by_wiring(self, old: list[Part], new: list[Part], anchors: list[Match]) -> None:
+    def _by_wiring(self, old: list[Part], new: list[Part], anchors: list[Couple]) -> None:
         places = {part: _place(part, [m.old for m in anchors]) for part in old}
         places |= {part: _place(part, [m.new for m in anchors]) for part in new}
         groups = list(grouped(old, new, places.get))
         is_even = sum(len(a) for a, b in groups if len(a) == len(b)) == len(old) == len(new)
         if is_even and groups[1:]:
-            self._within(groups, Evidence.WIRING, anchors)
+            self._within(groups, Ground.WIRING, anchors)
         else:
-            self._within([(old, new)], Evidence.SHAPE, anchors)
+            self._within([(old, new)], Ground.SHAPE, anchors)
 
-    def _by_neighbours(self, old: list[Part], new: list[Part], anchors: list[Match]) -> None:
+    def _by_neighbours(self, old: list[Part], new: list[Part], anchors: list[Couple]) -> None:
         def beside(part: Part) -> Hashable:
             parent = part.steps[-1].parent
             return frozenset(
@@ -156,12 +156,12 @@ class Matcher:
         if len(old) == len(new) == 1:
             self._by_shape(old, new)
         else:
-            self._within(_alike(old, new, beside), Evidence.NEIGHBOURS, anchors)
+            self._within(_alike(old, new, beside), Ground.NEIGHBOURS, anchors)
 
-    def _within(self, groups: Sequence[_Group], evidence: Evidence, anchors: list[Match]) -> None:
+    def _within(self, groups: Sequence[_Group], evidence: Ground, anchors: list[Couple]) -> None:
         for old, new in [twins for group in groups for twins in self.twins(*group)]:
             if len(old) == len(new) == 1:
-                self.add(Match(old[0], new[0], evidence))
+                self.add(Couple(old[0], new[0], evidence))
             elif len(old) == len(new):
                 matches = _by_order(old, new, anchors)
                 if all(self.fits(match.old, match.new) for match in matches):
@@ -178,10 +178,10 @@ class Matcher:
                 others = some(each.title for each in new if each is not part)
                 doubt = f"{rivals[0].title} matches {others} equally well"
             if source := next((each for each in rivals if each not in self._taken), None):
-                self.add(Match(source, part, Evidence.SHAPE, doubt=doubt))
+                self.add(Couple(source, part, Ground.SHAPE, doubt=doubt))
 
 
-def _by_order(old: list[Part], new: list[Part], anchors: list[Match]) -> list[Match]:
+def _by_order(old: list[Part], new: list[Part], anchors: list[Couple]) -> list[Couple]:
     """Every measure that the two sides can be compared by must give the same pairs."""
     was, now = orders(old), orders(new)
     scales = [(scale, scale) for scale in was if scale in now]
@@ -207,7 +207,7 @@ def _by_order(old: list[Part], new: list[Part], anchors: list[Match]) -> list[Ma
     if not (doubt or is_numbered) and not all(_are_apart(*pair, anchors) for pair in renamed):
         doubt = f"{_titles(old)} have its shapes, and may have changed places"
     used = tuple(dict.fromkeys(a for a, _ in scales))
-    return [Match(a, b, Evidence.ORDER, used, doubt) for a, b in pairings[0]]
+    return [Couple(a, b, Ground.ORDER, used, doubt) for a, b in pairings[0]]
 
 
 def _may_have_moved(twins: Sequence[Part]) -> bool:
@@ -224,7 +224,7 @@ def _are_new(a: Part, b: Part, old: Sequence[Part]) -> bool:
     return is_worded[0] and any(is_worded[1:]) and bool((a.labels ^ b.labels) - had)
 
 
-def _are_apart(a: Part, b: Part, anchors: Sequence[Match]) -> bool:
+def _are_apart(a: Part, b: Part, anchors: Sequence[Couple]) -> bool:
     """Whether a layer that is paired beyond doubt stands between them, before and after."""
     return any(
         all(comes_first(*pair, scale) for scale in _STEADY for pair in ((a, m.new), (m.new, b)))
@@ -272,7 +272,7 @@ def _stems(old: Sequence[Part], new: Sequence[Part]) -> Callable[[Part], set[Wor
     return lambda part: {(shortest[word],) for word in long_words(part)}
 
 
-def _is_called_so(part: Part, label: Callable[[Step], object]) -> bool:
+def _is_called_so(part: Part, label: Callable[[Link], object]) -> bool:
     """Any layer has a `kernel`, so a weight needs the label of its owner too."""
     owner = part.steps[-2] if part.owner else None
     is_placed = owner is None or label(owner) or owner.is_outer or owner.parent is None
@@ -297,7 +297,7 @@ def _mixed_path(part: Part) -> Hashable:
 
 _STEADY = (Scale.CONSTRUCTION, Scale.CALLS)
 _DIRECT = (
-    (Evidence.NAME, _name_path),
-    (Evidence.ATTRIBUTE, _attribute_path),
-    (Evidence.NAME, _mixed_path),
+    (Ground.NAME, _name_path),
+    (Ground.ATTRIBUTE, _attribute_path),
+    (Ground.NAME, _mixed_path),
 )

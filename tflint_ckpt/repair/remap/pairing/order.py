@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from tflint_ckpt.repair.remap.pairing.parts import Part, fork, is_library_layer
-from tflint_ckpt.repair.remap.pairing.steps import Step, Words
+from tflint_ckpt.repair.remap.pairing.steps import Link, Words
 
 
 class Scale(Enum):
@@ -52,11 +52,11 @@ def _less(a: Any, b: Any) -> bool | None:
     return None if a is None or b is None or a == b else bool(a < b)
 
 
-def _by_position(a: Part, b: Part, x: Step, y: Step) -> bool | None:
+def _by_position(a: Part, b: Part, x: Link, y: Link) -> bool | None:
     return _less(x.index, y.index) if x.index and y.index and x.index[0] == y.index[0] else None
 
 
-def _by_numbers(a: Part, b: Part, x: Step, y: Step) -> bool | None:
+def _by_numbers(a: Part, b: Part, x: Link, y: Link) -> bool | None:
     for ours, theirs in ((x.name, y.name), (x.attribute, y.attribute)):
         if ours and theirs and _letters(ours) == _letters(theirs):
             return _less(_numbers(ours), _numbers(theirs))
@@ -71,7 +71,7 @@ def _numbers(name: Words) -> list[int]:
     return [int(word) for word in name if word.isdecimal()]
 
 
-def _by_construction(a: Part, b: Part, x: Step, y: Step) -> bool | None:
+def _by_construction(a: Part, b: Part, x: Link, y: Link) -> bool | None:
     """The layers' own numbers count where they can, since a block may have been made later."""
     own = [(part.owner or part).steps[-1] for part in (a, b)]
     for first, second in [(x, y)] if x.counts_per_scope else [own, (x, y)]:
@@ -86,7 +86,7 @@ def _by_construction(a: Part, b: Part, x: Step, y: Step) -> bool | None:
     return _less(x.rank, y.rank)
 
 
-def _by_calls(a: Part, b: Part, x: Step, y: Step) -> bool | None:
+def _by_calls(a: Part, b: Part, x: Link, y: Link) -> bool | None:
     """A Keras layer makes its weights when it is first called."""
     if x.counts_per_scope and _serial(a) is None:
         # `tf.layers` and slim number a scope as they call its layer.
@@ -102,7 +102,7 @@ def _serial(part: Part) -> int | None:
     return None if serial < 0 else serial
 
 
-_COMPARISONS: dict[Scale, Callable[[Part, Part, Step, Step], bool | None]] = {
+_COMPARISONS: dict[Scale, Callable[[Part, Part, Link, Link], bool | None]] = {
     Scale.POSITION: _by_position,
     Scale.NUMBERS: _by_numbers,
     Scale.CONSTRUCTION: _by_construction,

@@ -8,7 +8,7 @@ from functools import cached_property
 from tflint_ckpt.core.inventory import Role, Variable
 from tflint_ckpt.core.outline import HeldWeight, Outline
 from tflint_ckpt.repair.remap.layouts import is_one_layer
-from tflint_ckpt.repair.remap.pairing.steps import Step, Words, weight_step
+from tflint_ckpt.repair.remap.pairing.steps import Link, Words, weight_step
 
 _CONTAINERS = re.compile(
     r"|Sequential|Functional|Model|Module|Layer|Checkpoint|AutoTrackable|list|dict|tuple"
@@ -19,7 +19,7 @@ _CONTAINERS = re.compile(
 class Part:
     """A library's layer with all that is in it, the own weights of anything else, or one weight."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[Link, ...]
     outline: Outline
     owner: "Part | None" = None
     """For a single weight."""
@@ -83,10 +83,10 @@ def is_library_layer(node: Outline) -> bool:
     return not (node.is_custom or _CONTAINERS.fullmatch(node.kind))
 
 
-def parts_of(root: Step, is_wanted: Callable[[Outline], bool] | None = None) -> list[Part]:
+def parts_of(root: Link, is_wanted: Callable[[Outline], bool] | None = None) -> list[Part]:
     """A file may not tell whether an owner is one layer, but the code then `is_wanted` it."""
 
-    def below(steps: tuple[Step, ...]) -> list[Part]:
+    def below(steps: tuple[Link, ...]) -> list[Part]:
         node = steps[-1].node
         inner = [part for step in steps[-1].children for part in below((*steps, step))]
         parts = [Part(steps, replace(node, children=()))] * bool(node.weights) + inner
@@ -112,6 +112,6 @@ def _mark_outer_steps(parts: Sequence[Part]) -> None:
         steps[0].is_outer = all(step is steps[0] for step in steps)
 
 
-def fork(a: Part, b: Part) -> tuple[Step, Step] | None:
+def fork(a: Part, b: Part) -> tuple[Link, Link] | None:
     """The first steps in which the ways to two parts differ."""
     return next(((x, y) for x, y in zip(a.steps, b.steps, strict=False) if x is not y), None)

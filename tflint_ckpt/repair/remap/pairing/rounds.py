@@ -10,21 +10,21 @@ from tflint_ckpt.repair.remap import layouts
 from tflint_ckpt.repair.remap.pairing.doubts import add_doubts, is_relabelled
 from tflint_ckpt.repair.remap.pairing.fitting import fills, may_split, remembering, weight_fits
 from tflint_ckpt.repair.remap.pairing.given import MapEntry, entries_of
-from tflint_ckpt.repair.remap.pairing.matcher import Evidence, Fits, Match, Matcher
+from tflint_ckpt.repair.remap.pairing.matcher import Couple, Fits, Ground, Matcher
 from tflint_ckpt.repair.remap.pairing.parts import Part, parts_of
 from tflint_ckpt.repair.remap.pairing.same_calls import credit_old_code
 from tflint_ckpt.repair.remap.pairing.steps import StepReader
 
 
 class Pairing(NamedTuple):
-    matches: list[Match]
+    matches: list[Couple]
     """In the order of the new model."""
     unused: list[Part]
     missing: list[Part]
     entries: list[MapEntry]
 
     @property
-    def doubtful(self) -> list[Match]:
+    def doubtful(self) -> list[Couple]:
         return [match for match in self.matches if match.doubt]
 
 
@@ -85,24 +85,24 @@ class Pairer:
             return bool(old.owner and new.owner) and weight_fits(old, new)
         return self._fills(old.outline, new.outline)
 
-    def _namesakes(self, old: list[Part], new: list[Part], entries: list[MapEntry]) -> list[Match]:
+    def _namesakes(self, old: list[Part], new: list[Part], entries: list[MapEntry]) -> list[Couple]:
         """Layers that are meant to be the same though they differ, whose layouts then say how."""
         meant = Matcher(_whole(old, entries), _whole(new, entries), lambda a, b: True)
         for entry in entries:
             sources, targets = _selected(old, entry.old), _selected(new, entry.new)
             if len(sources) == len(targets) == 1 and not entry.is_of_keys:
-                meant.add(Match(sources[0], targets[0], Evidence.MAP))
+                meant.add(Couple(sources[0], targets[0], Ground.MAP))
         meant.by_labels()
         return [m for m in meant.matches if not (may_split(m.old) and may_split(m.new))]
 
 
-def _round(old: list[Part], new: list[Part], fits: Fits, entries: list[MapEntry]) -> list[Match]:
-    matches = list[Match]()
+def _round(old: list[Part], new: list[Part], fits: Fits, entries: list[MapEntry]) -> list[Couple]:
+    matches = list[Couple]()
     for entry in entries:
         sources, targets = _selected(old, entry.old), _selected(new, entry.new)
         is_forced = entry.is_of_keys and all(part.owner for part in (*sources, *targets))
         found = Matcher(sources, targets, (lambda a, b: True) if is_forced else fits).run()
-        matches += (replace(match, evidence=Evidence.MAP) for match in found)
+        matches += (replace(match, evidence=Ground.MAP) for match in found)
         old, new = [p for p in old if p not in sources], [p for p in new if p not in targets]
     return matches + Matcher(old, new, fits).run()
 
@@ -130,10 +130,10 @@ def _is_in(part: Part, keys: frozenset[str]) -> bool:
     return all(variable.key in keys for variable in part.variables)
 
 
-def _is_derived(match: Match) -> bool:
+def _is_derived(match: Couple) -> bool:
     return not match.evidence.is_direct
 
 
-def _rest(old: list[Part], new: list[Part], matches: list[Match]) -> tuple[list[Part], list[Part]]:
+def _rest(old: list[Part], new: list[Part], matches: list[Couple]) -> tuple[list[Part], list[Part]]:
     taken = {part for match in matches for part in (match.old, match.new)}
     return [part for part in old if part not in taken], [part for part in new if part not in taken]

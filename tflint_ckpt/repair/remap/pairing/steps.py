@@ -29,9 +29,9 @@ def squeezed(text: str) -> str:
 
 
 @dataclass(eq=False)
-class Step:
+class Link:
     node: Outline
-    parent: "Step | None" = None
+    parent: "Link | None" = None
     name: Words = ()
     """Empty unless the user chose it."""
     attribute: Words = ()
@@ -47,7 +47,7 @@ class Step:
     may_hide_attribute: bool = False
     """Both sides are Keras's own files, which count some attributes in place of naming them."""
     is_outer: bool = False
-    children: list["Step"] = field(default_factory=list)
+    children: list["Link"] = field(default_factory=list)
 
     @property
     def spelled(self) -> str:
@@ -98,8 +98,8 @@ class StepReader:
         """The user may write `name="dense_2"`, which only the code shows."""
         return {n.name for n in self.other.walk() if _is_of_code(n) and not n.is_numbered}
 
-    def read(self, node: Outline, parent: Step | None = None, position: int = 0) -> Step:
-        step = Step(node, parent, counts_per_scope=self.matching is Matching.NAME)
+    def read(self, node: Outline, parent: Link | None = None, position: int = 0) -> Link:
+        step = Link(node, parent, counts_per_scope=self.matching is Matching.NAME)
         step.may_hide_attribute = self.matching is self.other_matching is Matching.PATH
         stem, number = split_number(node.name)
         is_automatic = node.is_numbered
@@ -118,7 +118,7 @@ class StepReader:
         step.children = [self.read(child, step, i) for i, child in enumerate(node.children)]
         return step
 
-    def _index(self, node: Outline, parent: Step, position: int) -> tuple[str, int] | None:
+    def _index(self, node: Outline, parent: Link, position: int) -> tuple[str, int] | None:
         if self.matching is Matching.NAME and node.attribute.isdigit():
             return "", int(node.attribute)  # A cell of a MultiRNNCell.
         is_listed = parent.is_graph or _POSITION.fullmatch(node.attribute)
@@ -136,9 +136,9 @@ def _is_of_code(node: Outline) -> bool:
     return any(weight.variable.stack for each in node.walk() for weight in each.weights)
 
 
-def weight_step(node: Outline, position: int, owner: Step) -> Step:
+def weight_step(node: Outline, position: int, owner: Link) -> Link:
     (weight,) = node.weights
-    step = Step(node, owner, counts_per_scope=owner.counts_per_scope)
+    step = Link(node, owner, counts_per_scope=owner.counts_per_scope)
     folder, _, last = weight.variable.key.rpartition("/")
     if not owner.counts_per_scope or owner.node.order is not None:
         step.index = (
