@@ -5,17 +5,23 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 from urllib.parse import unquote
 
 import pytest
+import yaml
 from click.testing import CliRunner
+from markdown_it import MarkdownIt
 from trees import write
 
+import tflint_ckpt
 from tflint_ckpt.cli import main
+from tflint_ckpt.report.markdown import markdown
 
-DOCS = (Path(__file__).parents[2] / "docs/ci.md").read_text()
+ROOT = Path(__file__).parents[2]
+DOCS = (ROOT / "docs/ci.md").read_text()
 KEY = "::error::a\nb\r<c>\x1b[31m%0A,{0}[x](1)##[y]"
 FOLDER = "a b,é%"
 HOSTILE = {
@@ -118,16 +124,60 @@ def test_gitlab_has_the_required_fields(hostile):
     assert failure["description"].isprintable() and failure["fingerprint"] != hazard["fingerprint"]
 
 
-@pytest.mark.parametrize("options", [["--format=text"], ["--format=concise"], ["--verbose"]])
+@pytest.mark.parametrize(
+    "options", [["--format=text"], ["--format=concise"], ["--format=markdown"], ["--verbose"]]
+)
 def test_a_log_holds_no_command_and_no_escape(hostile, options):
     output = hostile(*options).output
     assert "CKP201" in output and not re.search(r"^\s*::|##\[|[\r\x1b]", output, re.M)
 
 
-@pytest.mark.parametrize("name", ["pull request", "checkpoints"])
-def test_the_workflow_passes_actionlint(name):
-    Path("ci.yml").write_text(re.search(rf"```yaml\n(name: {name}\n.*?)```", DOCS, re.S)[1])
-    subprocess.run([tool("actionlint"), "ci.yml"], check=True)
+def test_markdown_keeps_users_text_in_code():
+    name = "`<img src=x>``` @EVIL [a](b) |\n# EVIL.py"
+    files = {name: HOSTILE[f"{FOLDER}/infer.py"].replace("<c>", "\\n```\\n<b>EVIL")}
+    write(Path(), {**files, "train.py": HOSTILE[f"{FOLDER}/train.py"]})
+    blocks = MarkdownIt().parse(run("--format=markdown").stdout)
+    tokens = [token for block in blocks for token in block.children or [block]]
+    assert {each.type for each in tokens if "EVIL" in each.content} == {"fence", "code_inline"}
+    assert not [each for each in tokens if each.type.startswith(("html", "link", "image"))]
+
+
+def test_markdown_fits_a_job_summary_and_keeps_the_errors(hostile):
+    report = tflint_ckpt.check(runs=["train.py", "infer.py"])
+    error, warning = report.diagnostics
+    warnings = [replace(warning, message="語" * 1000)] * 500
+    page = markdown(replace(report, diagnostics=(*warnings, error)), lambda *_: [])
+    assert len(page.encode()) < 2**20 and "more did not fit" in page
+    assert "error[CKP201]" in page and "- **failed**" in page
+
+
+def test_each_report_is_what_its_format_prints(hostile):
+    formats = ("sarif", "json", "markdown")
+    result = hostile("--format=concise", *(f"--report={each}=../a={each}" for each in formats))
+    assert result.exit_code == 1 and result.stdout == hostile("--format=concise").stdout
+    for each in formats:
+        assert Path(f"../a={each}").read_text("utf-8") == hostile(f"--format={each}").stdout
+
+
+@pytest.mark.parametrize("report", ["json", "json=", "html=a"])
+def test_a_report_needs_a_format_and_a_file(report):
+    result = run("--report", report)
+    assert result.exit_code == 2 and "takes FORMAT=FILE" in result.stderr
+
+
+def test_the_workflow_passes_actionlint():
+    """As a local action, so that its inputs are checked too."""
+    workflow = re.search(r"```yaml\n(name: checkpoints\n.*?)```", DOCS, re.S)[1]
+    files = {".git/HEAD": "", "action.yml": (ROOT / "action.yml").read_bytes()}
+    for uses in ("OWNER/tflint-ckpt@COMMIT", "./"):
+        text = workflow.replace("OWNER/tflint-ckpt@COMMIT", uses)
+        write(Path(), {**files, ".github/workflows/ci.yml": text})
+        subprocess.run([tool("actionlint")], check=True)
+
+
+def test_the_actions_inputs_and_outputs_are_documented():
+    action = yaml.safe_load((ROOT / "action.yml").read_bytes())
+    assert all(f"`{name}`" in DOCS for name in (*action["inputs"], *action["outputs"]))
 
 
 def test_the_job_fits_gitlabs_schema():

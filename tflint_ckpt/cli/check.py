@@ -16,11 +16,14 @@ from tflint_ckpt.core.host import doing
 from tflint_ckpt.core.options import Options
 from tflint_ckpt.report import text
 from tflint_ckpt.report.json import report_json, statistics_json
+from tflint_ckpt.report.markdown import markdown
 from tflint_ckpt.report.terminal import Styler, count, escape_ci_commands, printable
 
 if TYPE_CHECKING:
     from tflint_ckpt.commands.fix import FixPlan
     from tflint_ckpt.commands.result import CommandResult
+
+_FORMATS = ("text", "concise", "json", "markdown", "sarif", "github", "gitlab")
 
 
 @click.command()
@@ -58,8 +61,14 @@ if TYPE_CHECKING:
 @shared.fail_on
 @shared.single("--baseline", metavar="FILE", help="Leave out the findings that this file accepts.")
 @click.option("--update-baseline", is_flag=True, help="Accept today's findings in that file.")
-@shared.formats("concise", "json", "sarif", "github", "gitlab")
+@shared.formats(*_FORMATS[1:])
 @shared.single("--output-file", metavar="FILE", help="Write the results to this file.")
+@click.option(
+    "--report",
+    multiple=True,
+    metavar="FORMAT=FILE",
+    help="Also write the results to a file, in this format. Repeatable.",
+)
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule instead.")
 @click.option("--verbose", is_flag=True, help="Show the runs, how they are paired, and each gap.")
 def check(
@@ -73,6 +82,7 @@ def check(
     update_baseline: bool,
     output_format: str,
     output_file: str | None,
+    report: tuple[str, ...],
     statistics: bool,
     verbose: bool,
     **options: Any,
@@ -88,6 +98,9 @@ def check(
         raise UsageError(f"--statistics has no {output_format} format")
     if diff and update_baseline:
         raise UsageError("--diff changes nothing, so it cannot go with --update-baseline")
+    reports = list(map(_format_and_file, report))
+    if reports and (diff or update_baseline):
+        raise UsageError("--report needs a check, which --diff and --update-baseline do not make")
     buffer = None
     if stdin_filename is not None:
         buffer = stdin_filename, _read_stdin(paths)
@@ -114,21 +127,33 @@ def check(
 
         console.notify(f"the baseline accepts {count(update_baselines(projects), 'finding')}")
         return
-    if not (fix or unsafe_fixes or buffer) and output_file is None:
+    if not (fix or unsafe_fixes or buffer or reports) and output_file is None:
         console.allow_replay()
 
     with logging_bugs():
         with doing("Checking"):
             checked = projects if buffer else command.with_readers(projects, chosen)
-            result = command.check(checked, attach_fixes=output_format == "sarif")
+            formats = {output_format, *(each for each, _ in reports)}
+            result = command.check(checked, attach_fixes="sarif" in formats)
         for line in result.verbose_lines() if verbose else ():
             console.print_stderr(line)
     if output_file is None:
         console.show(_render(result, output_format, statistics, console.styler()))
     else:
         _write_file(output_file, _render(result, output_format, statistics, Styler()))
+    for each, file in reports:
+        _write_file(file, _render(result, each, False, Styler()))
     if result.fails(fail_on):
         raise click.exceptions.Exit(1)
+
+
+def _format_and_file(report: str) -> tuple[str, str]:
+    output_format, _, file = report.partition("=")
+    if output_format not in _FORMATS or not file:
+        raise UsageError(
+            f"--report takes FORMAT=FILE, not '{report}'; the formats are {', '.join(_FORMATS)}"
+        )
+    return output_format, file
 
 
 def _read_stdin(paths: tuple[str, ...]) -> bytes:
@@ -177,6 +202,8 @@ def _render(result: "CommandResult", output_format: str, statistics: bool, style
             return escape_ci_commands(text.concise(report, styler))
         case "json":
             return report_json(report)
+        case "markdown":
+            return escape_ci_commands(markdown(report, result.source_lines))
 
     from tflint_ckpt.commands.check.ci_formats import render_for_ci
 

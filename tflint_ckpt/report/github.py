@@ -13,6 +13,11 @@ def github(report: Report) -> str:
     return "".join(map(_annotation, report.diagnostics))
 
 
+def announcement(command: str, message: str) -> str:
+    """An annotation of the whole job."""
+    return f"::{command} title=tflint-ckpt::{printable(message).translate(_IN_DATA)}\n"
+
+
 def _annotation(diagnostic: Diagnostic) -> str:
     place = diagnostic.location
     properties: dict[str, object] = {

@@ -9,7 +9,7 @@ from tflint_ckpt.core.target import ANY_KERAS, keras_for
 from tflint_ckpt.core.text import without_credentials
 from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
-_VERDICTS = {
+VERDICTS = {
     Status.VERIFIED: ("verified", Style.GREEN),
     Status.FAILED: ("failed", Style.RED),
     Status.UNVERIFIED: ("not verified", Style.YELLOW),
@@ -24,31 +24,41 @@ Call = Sequence[RestoreResult]
 
 
 def summary(report: Report, styler: Styler) -> Iterator[str]:
+    yield scope(report)
+    yield from _restores(restore_calls(report.restores), styler)
+    for result in report.against:
+        yield from map(printable, _revision(result))
+    yield styler(total(report), Style.BOLD)
+
+
+def scope(report: Report) -> str:
     target = f"{report.target} ({report.target.source})"
     if report.keras[:2] not in (ANY_KERAS[:2], keras_for(report.target)[:2]):
         target += f". Keras: {report.keras} ({report.keras.source})"
-    yield printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
-    yield from _restores(_calls(report.restores), styler)
-    for result in report.against:
-        yield from map(printable, _revision(result))
+    return printable(f"Checked {count(report.files_checked, 'file')}. TensorFlow: {target}.")
+
+
+def total(report: Report) -> str:
     totals = Counter(each.severity for each in report.diagnostics)
     nouns = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
     found = [count(totals[severity], noun) for severity, noun in nouns.items() if totals[severity]]
-    yield styler(f"Found {', '.join(found)}." if found else "No findings.", Style.BOLD)
+    return f"Found {', '.join(found)}." if found else "No findings."
+
+
+def revision_total(result: RevisionResult) -> str:
+    if not result.is_affected:
+        return "no change bears on a checkpoint."
+    if not result.checkpoints:
+        return "it saves nothing that can be seen, so nothing was compared."
+    totals = Counter(each.standing for each in result.checkpoints)
+    words = (f"{totals[each]} {each.value.replace('-', ' ')}" for each in Standing if totals[each])
+    return f"{', '.join(words)}."
 
 
 def _revision(result: RevisionResult) -> Iterator[str]:
     name, commit = result.revision, result.commit
     start = f"Against {name}" if commit.startswith(name) else f"Against {name} ({commit[:7]})"
-    if not result.is_affected:
-        yield f"{start}: no change bears on a checkpoint."
-        return
-    if not result.checkpoints:
-        yield f"{start}: it saves nothing that can be seen, so nothing was compared."
-        return
-    totals = Counter(each.standing for each in result.checkpoints)
-    words = (f"{totals[each]} {each.value.replace('-', ' ')}" for each in Standing if totals[each])
-    yield f"{start}: {', '.join(words)}."
+    yield f"{start}: {revision_total(result)}"
     missed = [each for each in result.checkpoints if each.standing is Standing.NOT_COMPARED]
     for each in missed[:_MAX_CALLS]:
         yield f"  not compared: {each.name}: {without_credentials(each.reason)}"
@@ -56,7 +66,7 @@ def _revision(result: RevisionResult) -> Iterator[str]:
         yield f"  not compared: {len(rest)} more, listed by --format json"
 
 
-def _calls(restores: Sequence[RestoreResult]) -> list[Call]:
+def restore_calls(restores: Sequence[RestoreResult]) -> list[Call]:
     by_place = defaultdict(list)
     for restore in restores:
         by_place[restore.location].append(restore)
@@ -66,18 +76,22 @@ def _calls(restores: Sequence[RestoreResult]) -> list[Call]:
     ]
 
 
-def _restores(calls: Sequence[Call], styler: Styler) -> Iterator[str]:
+def restore_total(calls: Sequence[Call]) -> str:
     if not calls:
-        yield "No restore was found, so none was verified."
-        return
-    groups = {status: [call for call in calls if call[0].status is status] for status in _VERDICTS}
-    totals = (f"{len(groups[status])} {label}" for status, (label, _) in _VERDICTS.items())
-    yield f"Restores: {', '.join(totals)}."
-    for status, (label, style) in _VERDICTS.items():
+        return "No restore was found, so none was verified."
+    totals = Counter(call[0].status for call in calls)
+    words = (f"{totals[status]} {label}" for status, (label, _) in VERDICTS.items())
+    return f"Restores: {', '.join(words)}."
+
+
+def _restores(calls: Sequence[Call], styler: Styler) -> Iterator[str]:
+    yield restore_total(calls)
+    groups = {status: [call for call in calls if call[0].status is status] for status in VERDICTS}
+    for status, (label, style) in VERDICTS.items():
         for call in groups[status][:_MAX_CALLS]:
-            yield f"  {styler(label, style)}: {printable(_describe(call))}"
+            yield f"  {styler(label, style)}: {printable(describe(call))}"
             if call[0].assumes:
-                yield f"    {printable(_condition(call[0].assumes))}"
+                yield f"    {printable(condition(call[0].assumes))}"
         if rest := groups[status][_MAX_CALLS:]:
             yield f"  {styler(label, style)}: {len(rest)} more, listed by --format json"
     remedies = Counter(
@@ -90,7 +104,7 @@ def _restores(calls: Sequence[Call], styler: Styler) -> Iterator[str]:
         yield f"To decide {number} more, {remedy.value}."
 
 
-def _describe(call: Call) -> str:
+def describe(call: Call) -> str:
     restore = call[0]
     text = f"{restore.location} in `{_shorten(restore.run)}`"
     if restore.against is not None:
@@ -106,7 +120,7 @@ def _describe(call: Call) -> str:
     return text if restore.against else f"{text}: no save to compare it with"
 
 
-def _condition(assumes: Sequence[str]) -> str:
+def condition(assumes: Sequence[str]) -> str:
     shown, rest = assumes[:_MAX_ASSUMPTIONS], len(assumes) - _MAX_ASSUMPTIONS
     more = f" ({count(rest, 'more assumption')} with --format json)" if rest > 0 else ""
     return f"if {', and '.join(shown)}{more}"

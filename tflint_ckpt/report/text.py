@@ -27,7 +27,7 @@ def full(report: Report, source: SourceLines, styler: Styler) -> str:
 
 def findings(report: Report, source: SourceLines, styler: Styler) -> str:
     blocks = (
-        _diagnostic(each, source(each.location.path, each.location.cell), styler)
+        finding(each, source(each.location.path, each.location.cell), styler)
         for each in report.diagnostics
     )
     return "\n".join("\n".join(block) + "\n" for block in blocks)
@@ -79,7 +79,7 @@ def _position(location: Location) -> str:
     return f"{location}:{location.column}"
 
 
-def _diagnostic(diagnostic: Diagnostic, source: Sequence[str], styler: Styler) -> Iterator[str]:
+def finding(diagnostic: Diagnostic, source: Sequence[str], styler: Styler) -> Iterator[str]:
     def labelled(label: str, text: str) -> str:
         return f"   {styler(f'{label}:', Style.BOLD)} {printable(text)}"
 
