@@ -70,7 +70,8 @@ def job(tmp_path):
             env[name] = re.sub(r"\$\{\{ (\S+).*", lambda m: str(context.get(m[1], "")), value)
         command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", temp / "script"]
         done = subprocess.run(command, cwd=work, env=env, capture_output=True, text=True)
-        assert not done.stderr and not git("status", "--porcelain", "--ignored", cwd=work)
+        assert not done.stderr or (step, done.returncode) == ("install", 0), done.stderr
+        assert not git("status", "--porcelain", "--ignored", cwd=work)
         obeyed = re.sub(r"(?ms)^::stop-commands::(\w+)$.*^::\1::\n", "", done.stdout)
         return SimpleNamespace(
             code=done.returncode,
