@@ -40,6 +40,9 @@ BROKEN_MODEL = MODEL.replace("784", "785")
 
 CAPABLE = types.TextDocumentClientCapabilities(
     hover=types.HoverClientCapabilities(content_format=[types.MarkupKind.Markdown]),
+    publish_diagnostics=types.PublishDiagnosticsClientCapabilities(
+        related_information=True, code_description_support=True
+    ),
     code_action=types.CodeActionClientCapabilities(
         data_support=True, resolve_support=types.ClientCodeActionResolveOptions(["edit"])
     ),
@@ -52,7 +55,20 @@ class Editor:
         self.client = LanguageClient("tests", "1")
         self.texts, self.versions = {}, defaultdict(int)
         self.history = defaultdict(list)
-        self.messages = []
+        self.messages, self.statuses, self.requests = [], [], defaultdict(list)
+
+        @self.client.feature("tflint-ckpt/status")
+        def status(params):
+            self.statuses.append(params._asdict())
+
+        def answer(method, result):
+            self.client.feature(method)(
+                lambda params: self.requests[method].append(params) or result
+            )
+
+        answer(types.WORKSPACE_CODE_LENS_REFRESH, None)
+        answer(types.WINDOW_SHOW_DOCUMENT, types.ShowDocumentResult(True))
+        answer(types.WORKSPACE_APPLY_EDIT, types.ApplyWorkspaceEditResult(True))
 
         @self.client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params):
@@ -123,6 +139,14 @@ class Editor:
         params = types.CodeActionParams(self.identifier(name), types.Range(at, at), context)
         return await self.client.text_document_code_action_async(params)
 
+    async def lenses(self, name):
+        params = types.CodeLensParams(self.identifier(name))
+        return await self.client.text_document_code_lens_async(params)
+
+    async def execute(self, command):
+        params = types.ExecuteCommandParams(command.command, command.arguments)
+        return await self.client.workspace_execute_command_async(params)
+
     async def apply(self, name, action):
         """Columns are taken as UTF-16 units."""
         action = await self.client.code_action_resolve_async(action)
@@ -140,17 +164,18 @@ class Editor:
 
 
 @asynccontextmanager
-async def editor_on(root: Path, *, encoding=None, capable=True, folder=True):
+async def editor_on(root: Path, *, encoding=None, capable=True, folder=True, options=None, **more):
     root.mkdir(exist_ok=True)
     editor = Editor(root)
     client = editor.client
     await client.start_io(sys.executable, "-m", "tflint_ckpt", "server")
     capabilities = types.ClientCapabilities(
         general=types.GeneralClientCapabilities(position_encodings=encoding and [encoding]),
-        text_document=CAPABLE if capable else None,
+        **{"text_document": CAPABLE if capable else None, **more},
     )
     params = types.InitializeParams(capabilities, root_uri=root.as_uri() if folder else None)
-    await client.initialize_async(params)
+    params.initialization_options = options
+    editor.offered = (await client.initialize_async(params)).capabilities
     client.initialized(types.InitializedParams())
     try:
         yield editor

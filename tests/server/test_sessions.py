@@ -10,6 +10,7 @@ from tflint_ckpt.commands.editing import sessions
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.interpreter.evaluation.evaluator import Evaluator
+from tflint_ckpt.server.client import Client
 from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.positions import Positions
 
@@ -55,7 +56,7 @@ def test_only_a_file_in_use_has_its_last_good_text_analysed(check):
 @pytest.mark.parametrize(("encoding", "start"), [("utf-8", 14), ("utf-16", 11), ("utf-32", 10)])
 def test_columns_in_each_encoding(check, encoding, start):
     project = check("s = 'é😀'; x = 1").typed
-    positions = Positions(project, Editor({}, {}, encoding), project)
+    positions = Positions(project, Editor({}, {}, Client(encoding)), project)
     assert positions.range(Location.point("model.py", 1, 11)).start.character == start
 
 

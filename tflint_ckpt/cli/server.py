@@ -1,6 +1,7 @@
 """`tflint-ckpt server`"""
 
 import gc
+import sys
 
 import click
 
@@ -20,4 +21,4 @@ def server() -> None:
 
     gc.freeze()
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    serve()
+    sys.exit(serve())

@@ -12,9 +12,12 @@ from tflint_ckpt.core.fix import Edit
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.server.diagnostics import NAME, diagnostic
 from tflint_ckpt.server.positions import Positions
+from tflint_ckpt.server.text import LINE_END
 
 QUICK_FIX = types.CodeActionKind.QuickFix.value
 FIX_ALL = f"{types.CodeActionKind.SourceFixAll.value}.{NAME}"
+APPLY = f"{NAME}.applyFix"
+"""The command that stands for a code action, for a client that takes none."""
 
 
 def offers(
@@ -24,7 +27,7 @@ def offers(
     return [
         action
         for action in _offers(check, positions, selection)
-        if not only or any(f"{action.kind}.".startswith(f"{kind}.") for kind in only)
+        if not only or any(not kind or f"{action.kind}.".startswith(f"{kind}.") for kind in only)
     ]
 
 
@@ -32,8 +35,12 @@ def _offers(
     check: CheckedProject, positions: Positions, selection: Location
 ) -> Iterator[types.CodeAction]:
     def request(calls: Collection[Location]) -> dict[str, Any]:
-        document = positions.editor.documents[positions.file(selection)]
-        return {"uri": document.uri, "version": document.version, "calls": [c[:5] for c in calls]}
+        version = positions.editor.documents[positions.file(selection)].version
+        return {
+            "uri": positions.uri(selection),
+            "version": version,
+            "calls": [c[:5] for c in calls],
+        }
 
     in_file = [each for each in check.findings if each.location.path == selection.path]
     fixes = fix_titles(check, in_file)
@@ -43,8 +50,8 @@ def _offers(
             continue
         shown = [diagnostic(finding, positions)]
         if finding.code in FIXABLE and span in fixes:
-            title = fixes[span]
-            yield types.CodeAction(title, QUICK_FIX, shown, is_preferred=True, data=request([span]))
+            preferred = positions.editor.client.marks_preferred or None
+            yield types.CodeAction(fixes[span], QUICK_FIX, shown, preferred, data=request([span]))
         if edit := suppression_edit(check.project, finding):
             title = f"Suppress {finding.code} ({finding.rule}) on this line"
             yield types.CodeAction(title, QUICK_FIX, shown, edit=_workspace_edit([edit], positions))
@@ -64,10 +71,17 @@ def with_edit(
 
 
 def _workspace_edit(edits: Sequence[Edit], positions: Positions) -> types.WorkspaceEdit:
-    changes: dict[str, list[types.TextEdit]] = {}
+    changes: dict[tuple[str, int | None], list[types.TextEdit]] = {}
     for location, text in sorted(edits):
-        document = positions.editor.documents.get(positions.file(location))
-        line_end = "\r\n" if document and "\r\n" in document.text else "\n"
-        change = types.TextEdit(positions.range(location), text.replace("\n", line_end))
-        changes.setdefault(positions.uri(location), []).append(change)
-    return types.WorkspaceEdit(changes=changes)
+        document = positions.document(location)
+        line_end = LINE_END.search(document.text) if document else None
+        new_text = text.replace("\n", line_end[0]) if line_end else text
+        which = positions.uri(location), document.version if document else None
+        changes.setdefault(which, []).append(types.TextEdit(positions.range(location), new_text))
+    if not positions.editor.client.checks_versions:
+        return types.WorkspaceEdit(changes={uri: each for (uri, _), each in changes.items()})
+    versioned = [
+        types.TextDocumentEdit(types.OptionalVersionedTextDocumentIdentifier(uri, version), each)
+        for (uri, version), each in changes.items()
+    ]
+    return types.WorkspaceEdit(document_changes=versioned)

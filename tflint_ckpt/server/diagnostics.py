@@ -1,13 +1,15 @@
 """Findings as the protocol's diagnostics."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from lsprotocol import types
 
-from tflint_ckpt.commands.editing.sessions import CheckedProject, CheckFailure, Outcomes
+from tflint_ckpt.commands.editing.sessions import CheckFailure, Outcomes, checks_of
 from tflint_ckpt.commands.rule import page_file
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
+from tflint_ckpt.core.location import Location
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.report.text import prose, with_cell
 from tflint_ckpt.server.editor import Editor
@@ -23,54 +25,61 @@ _SEVERITIES = {
 
 
 def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishDiagnosticsParams]:
-    """By URI, for every open document and every other file with findings."""
-    by_file: dict[Path, list[types.Diagnostic]] = {}
-    checks = {each for each in outcomes.values() if isinstance(each, CheckedProject)}
-    # Where one project lies inside another, the inner has the last word on a file.
-    for check in sorted(checks, key=lambda check: check.project.root):
-        positions = Positions(check.project, editor, check.typed)
-        found: dict[Path, list[types.Diagnostic]]
-        found = {path: [] for path in outcomes if outcomes[path] is check}
-        if check.omission:
-            message, warning = printable(check.omission), types.DiagnosticSeverity.Warning
-            found = {path: [types.Diagnostic(TOP, message, warning, source=NAME)] for path in found}
-        for finding in check.findings:
-            found.setdefault(positions.file(finding.location), []).append(
-                diagnostic(finding, positions)
-            )
-        typed = Positions(check.typed, editor, check.typed)
-        for error in check.syntax_errors:
-            found.setdefault(typed.file(error.location), []).append(diagnostic(error, typed))
-        by_file |= found
+    """By URI, for every open file and cell, and every other file with findings."""
+    by_uri: dict[str, list[types.Diagnostic]] = {}
+
+    def notice(path: Path, message: str | None, severity: Severity) -> None:
+        """It stands at the top of the file, in place of the findings so far."""
+        parts = editor.documents[path].parts
+        by_uri.update({part.uri: [] for part in parts})
+        if message and parts:
+            shown = types.Diagnostic(TOP, printable(message), _SEVERITIES[severity], source=NAME)
+            by_uri[parts[0].uri].append(shown)
+
+    for check in checks_of(outcomes):
+        own = [path for path in outcomes if outcomes[path] is check]
+        for path in own:
+            notice(path, check.omission, Severity.WARNING)
+        found = {p.uri: by_uri[p.uri] for path in own for p in editor.documents[path].parts}
+        for project, findings in (
+            (check.project, check.findings),
+            (check.typed, check.syntax_errors),
+        ):
+            positions = Positions(project, editor, check.typed)
+            for finding in findings:
+                uri = positions.uri(finding.location)
+                found.setdefault(uri, []).append(diagnostic(finding, positions))
+        by_uri |= found
     for path, outcome in outcomes.items():
         if isinstance(outcome, CheckFailure):
             # A message fades, and then a file without diagnostics would pass for clean.
-            message = f"not checked: {printable(outcome.message)}"
-            by_file[path] = [
-                types.Diagnostic(TOP, message, types.DiagnosticSeverity.Error, source=NAME)
-            ]
-    versions = {path: document.version for path, document in editor.documents.items()}
-    published = (
-        types.PublishDiagnosticsParams(editor.uri(path), found, versions.get(path))
-        for path, found in by_file.items()
-    )
-    return {each.uri: each for each in published}
+            notice(path, f"not checked: {outcome.message}", Severity.ERROR)
+    versions = {p.uri: p.version for document in editor.documents.values() for p in document.parts}
+    return {
+        uri: types.PublishDiagnosticsParams(uri, found, versions.get(uri))
+        for uri, found in by_uri.items()
+    }
 
 
 def diagnostic(finding: Diagnostic, positions: Positions) -> types.Diagnostic:
-    related = [
-        types.DiagnosticRelatedInformation(
-            types.Location(positions.uri(location), positions.range(location)),
-            with_cell(location, message),
-        )
-        for location, message in finding.related
-    ]
+    def worded(location: Location) -> Location:
+        """A message names the cell only where the range cannot."""
+        return Location(location.path) if positions.cell(location) else location
+
+    client = positions.editor.client
+    lines, related = prose(replace(finding, location=worded(finding.location))), []
+    for location, message in finding.related:
+        if client.shows_related:
+            text = with_cell(worded(location), message)
+            related.append(types.DiagnosticRelatedInformation(positions.place(location), text))
+        else:
+            lines.append(printable(f"see: {location}: {message}"))
     return types.Diagnostic(
         range=positions.range(finding.location),
-        message="\n".join(prose(finding)),
+        message="\n".join(lines),
         severity=_SEVERITIES[finding.severity],
         code=finding.code,
-        code_description=_manual_page(finding.code),
+        code_description=_manual_page(finding.code) if client.links_codes else None,
         source=NAME,
         related_information=related or None,
     )

@@ -1,22 +1,42 @@
 """What the editor holds at one moment, and how it names files."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from pygls.uris import to_fs_path
-from pygls.workspace import Workspace
 
-from tflint_ckpt.core.location import is_notebook
-
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
+from tflint_ckpt.server.client import Client
 
 
 class Document(NamedTuple):
+    """A file, a notebook, or a cell."""
+
     uri: str
     version: int | None
     text: str
+    language: str = "python"
+    cells: tuple["Document", ...] | None = None
+    """A notebook's, of all kinds."""
+
+    @property
+    def parts(self) -> tuple["Document", ...]:
+        """The texts of it that can have diagnostics."""
+        if self.cells is None:
+            return (self,)
+        return tuple(cell for cell in self.cells if "python" in cell.language)
+
+
+class Target(NamedTuple):
+    """The text that a request is about."""
+
+    file: Path
+    cell: int | None = None
+    """From 1."""
 
 
 @dataclass(frozen=True)
@@ -24,43 +44,48 @@ class Editor:
     """Its paths have their links resolved, as a project's root has."""
 
     documents: Mapping[Path, Document]
-    folders: Mapping[Path, Path]
-    """The workspace's folders, innermost first, each with the editor's spelling."""
-    encoding: str
-    """The unit in which columns are counted."""
-
-    @classmethod
-    def of(cls, workspace: Workspace) -> "Editor":
-        uris = list(workspace.folders) or filter(None, [workspace.root_uri])
-        spelled = (Path(name) for uri in uris if (name := to_fs_path(uri)))
-        folders = dict(sorted(((path.resolve(), path) for path in spelled), reverse=True))
-        documents = {
-            path: Document(each.uri, each.version, each.source)
-            for each in workspace.text_documents.values()
-            if (path := path_of(each.uri)) and _is_user_file(path, folders)
-        }
-        return cls(documents, folders, workspace.position_encoding or "utf-16")
+    folders: Mapping[Path, str]
+    """The workspace's folders, innermost first, each with its URI."""
+    client: Client
 
     @property
     def texts(self) -> dict[Path, str]:
         return {path: document.text for path, document in self.documents.items()}
 
+    def target(self, uri: str) -> Target | None:
+        """None for a document that is not checked, such as a Markdown cell."""
+        for path, document in self.documents.items():
+            for part in document.parts:
+                if unquote(part.uri) == unquote(uri):
+                    return Target(path, document.cells.index(part) + 1 if document.cells else None)
+        return None
+
     def uri(self, path: Path) -> str:
+        """As the client would spell it, with its links, escapes and drive letter."""
         if document := self.documents.get(path):
             return document.uri
-        if folder := next(filter(path.is_relative_to, self.folders), None):
-            path = self.folders[folder] / path.relative_to(folder)
+        folder = next(filter(path.is_relative_to, self.folders), None)
+        known = self.folders if folder else self._around_documents
+        if folder := folder or next(filter(known.__contains__, path.parents), None):
+            rest = quote(os.fsencode(path.relative_to(folder).as_posix()))
+            return f"{known[folder].removesuffix('/')}/{rest}"
         return path.as_uri()
+
+    @cached_property
+    def _around_documents(self) -> dict[Path, str]:
+        return {
+            folder.resolve(): document.uri.rsplit("/", depth)[0] + "/"
+            for document in self.documents.values()
+            for depth, folder in enumerate((spelled_path(document.uri) or Path()).parents, 1)
+        }
+
+
+def spelled_path(uri: str) -> Path | None:
+    """None for a document that is no file, such as an untitled one."""
+    name = to_fs_path(uri.replace("file://localhost/", "file:///", 1))
+    return Path(name) if name and "\0" not in name else None
 
 
 def path_of(uri: str) -> Path | None:
-    """None for a document that is no file, such as an untitled one."""
-    path = to_fs_path(uri)
-    return Path(path).parent.resolve() / Path(path).name if path else None
-
-
-def _is_user_file(path: Path, folders: Mapping[Path, Path]) -> bool:
-    """Jumping to a definition opens a library's file, which must not start a project."""
-    is_inside = not folders or any(map(path.is_relative_to, folders))
-    # An editor that opens a notebook as text may have converted it to a script.
-    return is_inside and _INSTALLED.isdisjoint(path.parts) and not is_notebook(path.name)
+    path = spelled_path(uri)
+    return path and path.parent.resolve() / path.name

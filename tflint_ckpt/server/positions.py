@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Protocol
 
 from lsprotocol import types
-from pygls.workspace import PositionCodec
 
-from tflint_ckpt.core.location import Location, is_notebook
-from tflint_ckpt.server.editor import Editor
+from tflint_ckpt.core.location import CELL_STRIDE, Location, is_notebook
+from tflint_ckpt.server.editor import Document, Editor, Target
+from tflint_ckpt.server.text import LINE_END, characters, units
 
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class _Lines(Protocol):
@@ -39,33 +40,69 @@ class Positions:
     def file(self, location: Location) -> Path:
         return Path(os.path.normpath(self.project.root / location.path))
 
+    def target(self, location: Location) -> Target:
+        return Target(self.file(location), location.by_cell().cell)
+
+    def document(self, location: Location) -> Document | None:
+        """The open file or cell. What is in no cell of an open notebook goes to its first."""
+        document = self.editor.documents.get(self.file(location))
+        if document is None or document.cells is None:
+            return document
+        return self.cell(location) or next(iter(document.parts), None)
+
+    def cell(self, location: Location) -> Document | None:
+        """The cell of an open notebook."""
+        file, number = self.target(location)
+        cells = document.cells if (document := self.editor.documents.get(file)) else None
+        return cells[number - 1] if cells and number and number <= len(cells) else None
+
     def uri(self, location: Location) -> str:
-        return self.editor.uri(self.file(location))
+        document = self.document(location)
+        return document.uri if document else self.editor.uri(self.file(location))
+
+    def place(self, location: Location) -> types.Location:
+        return types.Location(self.uri(location), self.range(location))
 
     def range(self, location: Location) -> types.Range:
-        """A notebook's cells are no lines of its file, so its findings stand at the top."""
-        if is_notebook(location.path):
+        """Cells are no lines of a notebook's file, so unless it is open, this is its top."""
+        if cell := self.cell(location):
+            analysed = lines = LINE_END.split(cell.text)
+        elif is_notebook(location.path):
             return TOP
-        analysed, lines = (
-            p.sources.lines(location.path) or [""] for p in (self.project, self.typed)
-        )
-        codec = PositionCodec(self.editor.encoding)
+        else:
+            analysed, lines = (
+                p.sources.lines(location.path) or [""] for p in (self.project, self.typed)
+            )
 
         def position(line: int, column: int) -> types.Position:
             index = min(_current_line(line - 1, analysed, lines), len(lines) - 1)
-            return types.Position(index, codec.client_num_units(lines[index][: column - 1]))
+            before = self._mark(location, index) + lines[index][: column - 1]
+            return types.Position(index, units(before, self.editor.client.encoding))
 
-        start, end = position(*location[1:3]), position(*location[3:5])
+        place = location.by_cell()
+        start, end = position(*place[1:3]), position(*place[3:5])
         return types.Range(start, max(start, end))
 
-    def location(self, file: Path, span: types.Range) -> Location:
-        path = file.relative_to(self.project.root).as_posix()
-        codec = PositionCodec(self.editor.encoding)
-        inner = codec.range_from_client_units(
-            [f"{line}\n" for line in self.project.sources.lines(path)], span
-        )
-        start, end = inner.start, inner.end
-        return Location(path, start.line + 1, start.character + 1, end.line + 1, end.character + 1)
+    def location(self, target: Target, span: types.Range) -> Location:
+        path = target.file.relative_to(self.project.root).as_posix()
+        document = self.editor.documents[target.file]
+        part = document.cells[target.cell - 1] if document.cells and target.cell else document
+        lines = LINE_END.split(part.text)
+
+        def point(at: types.Position) -> tuple[int, int]:
+            index = min(at.line, len(lines) - 1)
+            line = lines[index]
+            column = characters(line, at.character, self.editor.client.encoding)
+            before = line[:column] if at.line == index else line
+            first = (target.cell or 0) * CELL_STRIDE + 1
+            return first + index, len(before.removeprefix(_BYTE_ORDER_MARK)) + 1
+
+        return Location(path, *point(span.start), *point(span.end))
+
+    def _mark(self, location: Location, index: int) -> str:
+        """A byte order mark that the client has left in a file counts in its columns."""
+        document = self.editor.documents.get(self.file(location)) if index == 0 else None
+        return _BYTE_ORDER_MARK if document and document.text.startswith(_BYTE_ORDER_MARK) else ""
 
 
 def _current_line(index: int, old: Sequence[str], new: Sequence[str]) -> int:

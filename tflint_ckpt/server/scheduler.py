@@ -7,8 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcContentModified
@@ -23,8 +22,10 @@ from tflint_ckpt.commands.editing.sessions import (
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME, publications
-from tflint_ckpt.server.editor import Editor, path_of
+from tflint_ckpt.server.editor import Editor, Target
+from tflint_ckpt.server.lenses import STATUS, totals
 from tflint_ckpt.server.positions import Positions
+from tflint_ckpt.server.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -40,9 +41,9 @@ _STACK_SIZE = 64 * 2**20
 class Scheduler:
     """Its methods run on the event loop. Only the worker touches projects and analyses."""
 
-    def __init__(self, server: LanguageServer) -> None:
+    def __init__(self, server: LanguageServer, workspace: Workspace) -> None:
         threading.stack_size(_STACK_SIZE)
-        self._server = server
+        self._server, self._workspace = server, workspace
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._sessions = OpenProjects()
         self._task: asyncio.Task[None] | None = None
@@ -51,11 +52,13 @@ class Scheduler:
         self._state: tuple[Editor, Outcomes]
         self._published: dict[str, types.PublishDiagnosticsParams] = {}
         self._failures: set[CheckFailure] = set()
+        self._status: dict[str, Any] = {"busy": False, **totals(workspace.snapshot(), {})}
 
     def restart(self, delay: float = 0) -> None:
         """Drop the work in hand, since the documents have changed."""
         self.stop()
         self._up_to_date.clear()
+        self._show_status(busy=True)
         self._task = asyncio.create_task(self._keep_checking(delay))
 
     def stop(self) -> None:
@@ -65,17 +68,18 @@ class Scheduler:
             cancel.set()
 
     async def answer(
-        self, uri: str, query: Callable[[CheckedProject, Positions, Path], T]
+        self, uri: str, query: Callable[[CheckedProject, Positions, Target], T]
     ) -> T | None:
         """Ask about a document once its analysis is up to date. None if it is not analysed."""
-        path = path_of(uri)
-        if path is None or (asked := Editor.of(self._server.workspace).documents.get(path)) is None:
+        asked = self._workspace.snapshot()
+        if (target := asked.target(uri)) is None:
             return None
+        path = target.file
         while True:
             while not self._up_to_date.is_set():
                 await self._up_to_date.wait()
             editor, outcomes = self._state
-            if editor.documents.get(path) != asked:
+            if editor.documents.get(path) != asked.documents[path]:
                 raise JsonRpcContentModified
             if not isinstance(check := outcomes[path], CheckedProject):
                 return None
@@ -83,18 +87,19 @@ class Scheduler:
             if any(positions.file(error.location) == path for error in check.syntax_errors):
                 return None
             with suppress(Cancelled):
-                result = await self._work(partial(query, check, positions, path))
+                result = await self._work(partial(query, check, positions, target))
                 if self._up_to_date.is_set():
                     return result
 
-    def show_message(self, kind: types.MessageType, message: str) -> None:
-        text = f"{NAME}: {printable(message)}"
-        self._server.window_show_message(types.ShowMessageParams(kind, text))
+    def show_message(self, kind: types.MessageType, *lines: str) -> None:
+        # VS Code would make a link, even to a command, of Markdown in the user's text.
+        text = "\n".join(map(printable, lines)).replace("](", "] (")
+        self._server.window_show_message(types.ShowMessageParams(kind, f"{NAME}: {text}"))
 
     async def _keep_checking(self, delay: float) -> None:
-        """CheckedProject the documents as they now are, and again whenever the disk changes."""
+        """Check the documents as they now are, and again whenever the disk changes."""
         await asyncio.sleep(delay)
-        editor, last = Editor.of(self._server.workspace), None
+        editor, last = self._workspace.snapshot(), None
         while True:
             started = time.monotonic()
             outcomes = await self._work(partial(self._sessions.check, editor.texts, editor.folders))
@@ -102,13 +107,28 @@ class Scheduler:
                 # Looking at a huge project, or a slow disk, may take a tenth of the time.
                 await asyncio.sleep(min(9 * (time.monotonic() - started), _LONGEST_POLL_PAUSE))
             else:
-                self._publish(await self._work(partial(publications, editor, outcomes)))
-                self._show_failures(
-                    {each for each in outcomes.values() if isinstance(each, CheckFailure)}
-                )
-                self._state, last = (editor, outcomes), outcomes
-                self._up_to_date.set()
+                last = outcomes
+                try:
+                    await self._show(editor, outcomes)
+                except Exception as error:
+                    # Requests would otherwise wait for ever.
+                    await self._show(editor, dict.fromkeys(outcomes, CheckFailure.of(error)))
             await asyncio.sleep(_POLL_PAUSE)
+
+    async def _show(self, editor: Editor, outcomes: Outcomes) -> None:
+        status = await self._work(partial(totals, editor, outcomes))
+        self._publish(await self._work(partial(publications, editor, outcomes)))
+        self._show_failures({each for each in outcomes.values() if isinstance(each, CheckFailure)})
+        self._state = editor, outcomes
+        self._up_to_date.set()
+        self._show_status(busy=False, **status)
+        if outcomes and editor.client.refreshes_lenses:
+            self._server.workspace_code_lens_refresh(None)
+
+    def _show_status(self, **news: Any) -> None:
+        before, self._status = self._status, self._status | news
+        if self._status != before and self._workspace.client.shows_status:
+            self._server.protocol.notify(STATUS, self._status)
 
     async def _work(self, job: Callable[[], T]) -> T:
         """Cancelling the caller also stops the worker."""

@@ -1,6 +1,7 @@
 """The checkpoint keys of the variables that a call makes."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -27,7 +28,8 @@ class HoverText(NamedTuple):
 
 def hover_text(analysis: Analysis, cursor: Location) -> HoverText | None:
     """Of the innermost call at the cursor that makes variables, or that the name there is given."""
-    line = "".join(analysis.project.sources.lines(cursor.path)[cursor.line - 1 : cursor.line])
+    whole_line = cursor._replace(column=1, end_line=cursor.line, end_column=sys.maxsize)
+    line = analysis.project.sources.text_at(whole_line)
     sites = {site for run in analysis.all_runs for v in run.variables for site in v.stack}
     calls = [site.location for site in sites if _is_at(site, cursor, line)]
     if not calls:

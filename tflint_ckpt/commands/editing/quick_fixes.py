@@ -8,7 +8,7 @@ from tflint_ckpt.commands.check.fixable import FIXABLE
 from tflint_ckpt.commands.editing.sessions import CheckedProject
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.fix import Edit
-from tflint_ckpt.core.location import Location
+from tflint_ckpt.core.location import Location, is_notebook
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.repair.fixes import unverified_fixes, verified_fixes
 from tflint_ckpt.rules import unused_suppression
@@ -32,7 +32,8 @@ def suppression_edit(project: Project, finding: Diagnostic) -> Edit | None:
     """On the first line of the finding that can take a comment."""
     span = finding.location
     module = project.sources.module(span.path)
-    if module is None or finding.code == unused_suppression.RULE.code:
+    is_whole_notebook = is_notebook(span.path) and not span.by_cell().cell
+    if module is None or is_whole_notebook or finding.code == unused_suppression.RULE.code:
         return None
     comments = {comment.location.line: comment for comment in module.comments}
     in_strings = {
@@ -42,7 +43,9 @@ def suppression_edit(project: Project, finding: Diagnostic) -> Edit | None:
         if isinstance(node, ast.Constant | ast.JoinedStr)
         for line in range(node.lineno, node.end_lineno or 0)
     }
-    lines = project.sources.lines(span.path)[span.line - 1 : max(span.line, span.end_line)]
+    place = span.by_cell()
+    lines = project.sources.lines(place.path, place.cell)
+    lines = lines[place.line - 1 : max(place.line, place.end_line)]
     for number, line in enumerate(lines, span.line):
         comment = comments.get(number)
         if comment and (listed := _LISTED_RULES.search(comment.text)):

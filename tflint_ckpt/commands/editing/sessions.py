@@ -3,12 +3,14 @@
 import codecs
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse, unreadable_files
 from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.commands.check.findings import new_findings
+from tflint_ckpt.commands.editing.restores import RestoreCall, restore_calls
 from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
@@ -43,6 +45,10 @@ class CheckedProject:
     def project(self) -> Project:
         return self.analysis.project
 
+    @cached_property
+    def restores(self) -> list[RestoreCall]:
+        return restore_calls(self.analysis)
+
 
 class CheckFailure(NamedTuple):
     """Why a project could not be checked."""
@@ -56,6 +62,12 @@ class CheckFailure(NamedTuple):
 
 Outcomes = Mapping[Path, CheckedProject | CheckFailure]
 """For each open document, the outcome of its project."""
+
+
+def checks_of(outcomes: Outcomes) -> list[CheckedProject]:
+    """A project that lies inside another comes after it, to have the last word on a file."""
+    checks = {each for each in outcomes.values() if isinstance(each, CheckedProject)}
+    return sorted(checks, key=lambda check: check.project.root)
 
 
 @dataclass
