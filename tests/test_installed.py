@@ -6,6 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import h5py
 import pytest
 from trees import write
 
@@ -37,6 +38,20 @@ def test_a_check_finds_the_example_s_fault():
 def test_a_checkpoint_is_read_without_a_warning(file):
     done = run("variables", file)
     assert (done.returncode, done.stderr) == (0, "") and "float32" in done.stdout
+
+
+def test_weights_are_converted(tmp_path):
+    script = """
+        from keras import Input, Sequential, layers
+        model = Sequential([Input([3]), layers.Dense(2), layers.BatchNormalization()])
+        model.load_weights("new.weights.h5")
+    """
+    write(tmp_path, {"infer.py": script, "requirements.txt": "tensorflow==2.18.0"})
+    saved = FIXTURES / "tf2/weights.h5"
+    done = run("remap", saved, "infer.py", "--output=new.weights.h5", cwd=tmp_path)
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+    with h5py.File(saved) as old, h5py.File(tmp_path / "new.weights.h5") as new:
+        assert new["layers/dense/vars/0"][()].tolist() == old["dense/dense/kernel:0"][()].tolist()
 
 
 def test_a_second_checkpoint_is_refused():

@@ -40,10 +40,11 @@ def _run() -> int:
     arguments, clone = _arguments(), Clone(folder, token)
     try:
         base = find_base(clone, _input("against"))
-        arguments.insert(0, f"--against={base}")
+        arguments.insert(0, f"--against={clone.abbreviated(base)}")
     except NoBase as reason:
         base = ""
-        _announce("notice", "No earlier commit was compared", str(reason))
+        if _input("against") != "none":
+            _announce("notice", "No earlier commit was compared", str(reason))
         # This overrides a revision in the settings, which the clone may lack.
         arguments[:0] = ["--against=HEAD"] if clone.resolve("HEAD") else []
 

@@ -28,6 +28,9 @@ class Clone:
     def head(self) -> str:
         return self._git("rev-parse", "--verify", "HEAD")
 
+    def abbreviated(self, commit: str) -> str:
+        return self._git("rev-parse", "--short", commit)
+
     def parents(self) -> list[str]:
         """Of HEAD, from the commit's own text, since a shallow clone hides them."""
         header = self._git("cat-file", "commit", "HEAD").partition("\n\n")[0]

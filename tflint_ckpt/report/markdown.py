@@ -38,8 +38,8 @@ def _blocks(report: Report, source: SourceLines) -> Iterator[str]:
     yield from _within(_RESTORES_BYTES, list(map(_restore, calls)))
 
     for result in report.against:
-        name = result.commit[:7] if result.revision == result.commit else result.revision
-        yield f"### Against {code(name)}: {summary.revision_total(result).removesuffix('.')}"
+        total = summary.revision_total(result).removesuffix(".")
+        yield f"### Against {code(result.revision)}: {total}"
         old = sorted(result.checkpoints, key=lambda each: _STANDINGS.index(each.standing))
         yield from _within(_REVISIONS_BYTES // len(report.against), list(map(_checkpoint, old)))
 
