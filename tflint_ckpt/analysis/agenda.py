@@ -1,4 +1,23 @@
-"""Which of a project's scripts are interpreted, those that can show the most first."""
+"""Which of a project's scripts are interpreted, those that can show the most first.
+
+A script is skipped if its imports and the names in its code lead to no variable, save or restore,
+unless you name it. Commands of one script count as one if they differ only in settings that play no
+part in its variables, conditions or checkpoint paths, such as a seed, or in leading words that
+`argparse` has no place for.
+
+A project's runs share one budget, which counts work and never time. It goes first to the scripts
+with a save or restore of their own, then to documented ones. Once it is tight, a further run is
+made only if it may reach a new save or restore, or give a restore its first save that fits. A
+script that only saves is left out unless some run restores a file that it has not written itself.
+Up to a third of the budget is kept from further runs for the unread scripts that have a save or
+restore of their own. One CKP003 names the files that are left out. A failure that one of their
+saves may excuse is unverified. Name such a file to have it read. With a lock or `--checkpoint`,
+there is no such budget.
+
+Functions and classes that no run reaches are interpreted with unknown arguments, for the hazard
+rules only. There an attribute or named item of a parameter, such as `config.units`, counts as a
+config entry. Unit tests serve only as round trips.
+"""
 
 import posixpath
 from collections import Counter, defaultdict

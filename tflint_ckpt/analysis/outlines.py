@@ -1,4 +1,9 @@
-"""The outline of what a run restores, or of what old code saved."""
+"""The outline of what a run restores, or of what old code saved.
+
+`remap` pairs two trees of owners (`core/outline.py`). A `Command` with an `Outlining` gives each
+save, restore and finished model one (`objects/outlines.py`), and its loads accept any file. This
+module picks the release, and `restore_choice.py` the restore.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

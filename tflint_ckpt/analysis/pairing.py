@@ -1,4 +1,28 @@
-"""Which saves a restore is checked against."""
+"""Which saves a restore is checked against.
+
+Where no known path leads to a save, the first of these that applies picks one, and the verdict says
+what that assumes.
+
+- It is the one committed checkpoint with the same distinctive name, and it fits. It holds if
+  cache/tagger.h5 is a copy of models/tagger.h5.
+- Its path is made in the same way from the same setting, also through `latest_checkpoint` or a
+  manager. It holds if both runs get the same `--out`.
+- It shares a third of the restore's weights, by key or by source line. It holds if the file at
+  `--weights` was saved by train.py:88.
+- It is any other save in that format, and it fits, on the same assumption.
+
+No assumption mends a slip in the code. The restore is unverified if it reads another name from the
+same folder, lacks the step or has another suffix, or names a folder for a prefix. It is also
+unverified if the save is deleted, or is not in the state file that the restore reads, or if the
+restoring run names the folder by the present time.
+
+A failure is a warning where the two sides are evidently one model, and is otherwise unverified, as
+when `--data cars` saves to `out/cars`, and the restore reads `out/pets`. Weights from outside stay
+unverified until you pass `--checkpoint`. These are a warm start, a backbone, a model or starting
+weights with a name such as `facenet.h5` that the saving run knows nothing of, and weights that do
+not fit and have such a name, are downloaded, or have a path or flag that says `pretrained`,
+`imagenet` or the like. They share one note.
+"""
 
 import posixpath
 import re

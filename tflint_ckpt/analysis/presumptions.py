@@ -1,4 +1,17 @@
-"""Which saves a file from outside is taken to come from, where a run needs its content."""
+"""Which saves a file from outside is taken to come from, where a run needs its content.
+
+Where only a file can tell a run its model or format, this module picks the saves that it may come
+from, and `judging/outside_files.py` interprets the run again with each. A script that loads its
+model or else builds it gets a run without the file (`detours/fresh_starts.py`).
+`detours/round_trips.py` judges a loader that is still unverified as a unit test uses it. Only
+verdicts see those runs. Hazards and the lock never rest on an assumed file.
+
+`load_model`, `model_from_json` and `import_meta_graph` take their model from the file, so there the
+saves are picked by path, then by file name, then by the words in both: `--encoder` is taken for
+`encoder.h5`. Failing that, each of the project's models has to load, up to eight. A `load_model` in
+a script that shares no file or folder with a save is paired only if one script saves all that are
+left.
+"""
 
 import posixpath
 from collections.abc import Hashable, Iterator, Sequence

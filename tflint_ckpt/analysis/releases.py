@@ -1,4 +1,14 @@
-"""Reading runs again on older releases, as far as that can change what is reported."""
+"""Reading runs again on older releases, as far as that can change what is reported.
+
+The `Environment` holds a range of TensorFlow and one of Keras. A model asks `rt.has(Behaviour.X)`,
+from the table in `core/behaviours.py`, and never compares versions. Where the environment leaves
+that open, the newer is assumed, the run is repeated without it, and the verdicts are reconciled
+(`analysis/versions.py`). So ask only where the answer counts: each behaviour costs a reading. Only
+the runs that a verdict rests on are repeated, and a gap that is still there one generation back is
+followed no further. A verdict that meets no optimizer's state, or only its own, is read for one
+generation of optimizers. A run notes each `Lookup` of a save, and is repeated with another run's
+files only if they can change one.
+"""
 
 import posixpath
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set

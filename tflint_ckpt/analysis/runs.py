@@ -1,4 +1,14 @@
-"""The runs of a project that names none: documented commands, then each script's modes."""
+"""The runs of a project that names none: documented commands, then each script's modes.
+
+In a discovered run, shell variables and required arguments are unknown, and so are path flags that
+default to `None`, unless a documented command passes other arguments. A script runs in the root, or
+in its own folder when its relative paths belong there.
+
+Where a documented command picks its model by an item of `sys.argv`, that command is repeated with
+each value that the code compares the item with, and takes the place of the run with unknown
+arguments. Where it picks a subcommand that decides what is saved or restored, each subcommand gets
+a run of its own.
+"""
 
 import posixpath
 from collections import defaultdict

@@ -1,4 +1,17 @@
-"""Checking an interpreted run against the real one."""
+"""Checking an interpreted run against the real one.
+
+The source is read for the installed version, unless `tensorflow-version` excludes it. Without
+`--python`, your requirements may exclude it too.
+
+Traced keys, shapes and dtypes replace the predicted ones and close their gaps. Causes, the settings
+behind a dimension and the order of events still come from source. A save or restore that only the
+trace saw is added, and one that it did not reach keeps its prediction.
+
+Restores through `tf.train.Checkpoint` and Keras are matched as their loaders match them: by object
+path, order or layer name. `skip_mismatch` and assertions such as `assert_consumed` count. A restore
+also covers variables that are created after it. If the trace ends before those exist, the
+prediction stands.
+"""
 
 import logging
 import os

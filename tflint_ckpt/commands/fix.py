@@ -1,4 +1,11 @@
-"""`--fix` and `--diff`: fix what the rules find, until nothing is left to fix."""
+"""`--fix` and `--diff`: fix what the rules find, until nothing is left to fix.
+
+An unsafe fix's name is the `name=` that was handed to the initial value by mistake, which is moved;
+else the Python name or dict key that the result is bound to; else today's. A fix is left out when a
+run could no longer restore what another saves, as when two scripts use other Python names. A name
+that a string such as `"dense/BiasAdd:0"` refers to stays. Look for other uses of the old names
+yourself, as in a test on `v.name`.
+"""
 
 import os
 from collections.abc import Mapping, Sequence

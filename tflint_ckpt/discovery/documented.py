@@ -1,4 +1,29 @@
-"""The runs that a project's READMEs, shell scripts, notebooks and Makefiles describe."""
+"""The runs that a project's READMEs, shell scripts, notebooks and Makefiles describe.
+
+A command counts when its script or module is one of the checked files. It may also call a console
+script by name, or start a web application with `uvicorn`, `gunicorn`, `hypercorn`, `flask run` or
+`fastapi run`.
+
+- Markdown, reStructuredText, `README`: fenced, indented and inline code, and lines after a `$`
+  prompt.
+- `.sh`, `.bash`, `.zsh`, `.sbatch`, `.slurm`: the whole script.
+- `Makefile`, `.mk`: recipes, with make's variables expanded.
+- Notebooks: lines such as `!python train.py --units=64`.
+
+`cd`, `export` and variable assignments are followed. Launchers such as `nohup`, redirections, pipes
+and optional parts such as `[--flag x]` are dropped. A variable without a known value, and a
+placeholder such as `<path>`, `[DIR]` or `--units UNITS`, is an unknown value. A command starts in
+the document's folder or one above it, wherever its script is found. Where that leaves a choice, it
+starts outside `docs/`.
+
+A command in a `for` loop gives a run for each value, if the model or the mode depends on it. The
+values must be a list, `{1..9}` or `$(seq 1 9)`, and the loop's body must have no condition.
+
+A shell script that a document starts with arguments, as in `./train.sh coco res101`, is read once
+for each such call. `$1`, `"$@"`, `shift` and arrays get their values, and a `case` or a plain test
+of text takes its arm. Lines that no call reaches are read with unknown arguments. So is a script
+that defines a function, uses `getopts` or `set --`, or has both `shift` and a loop.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,10 @@
-"""Which major version of Python a run is written for."""
+"""Which major version of Python a run is written for.
+
+The version of a run comes from the nearest evidence: `python2` or `python3` in its command, then
+the syntax, imports or shebang of its script, then the files and the README around it. Without any,
+a dimension that differs between the two, such as `7 / 2`, is unknown. In Python 2, a loop over a
+dict leaves a gap unless each variable is named after its entry.
+"""
 
 import posixpath
 import re

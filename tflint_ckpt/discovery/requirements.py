@@ -1,4 +1,13 @@
-"""The versions of TensorFlow and Keras that a project's files ask for."""
+"""The versions of TensorFlow and Keras that a project's files ask for.
+
+- `requirements*.txt`, `requirements/*.txt`, `pyproject.toml`, `setup.py`, `setup.cfg`, `Pipfile`,
+  `env*.yml`, `conda*.yml`: the range covers them all. What a file includes with `-r` or `-c`
+  narrows that file's.
+- `poetry.lock`, `uv.lock`, `pdm.lock`, `Pipfile.lock`, `pylock.toml`, `conda-lock.yml`: they narrow
+  the range.
+- `Dockerfile*`: its `pip install` and `conda install`, or else the tag of `tensorflow/tensorflow`,
+  narrow it too.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,11 @@
-"""The application that a command such as `uvicorn app:app` or `flask run` serves."""
+"""The application that a command such as `uvicorn app:app` or `flask run` serves.
+
+A FastAPI or Flask application is served at `app.run()` or `uvicorn.run(app)`, at the end of a
+script that makes it and has no main guard, and in a run such as `--run app:app`. Its `lifespan`,
+start-up events and `before_request` functions run first. Then each handler is read as the first
+request, with unknown arguments and with the results of its dependencies. If a handler saves, the
+handlers are left to detours.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,6 +1,11 @@
 """The packages that never create a variable, so that calling into them leaves no gap.
 
 Also what they, and a few others, do to the values and functions that they are given.
+
+Code from a package without a model may change the lists, dicts and objects that it is given, so
+their contents become unknown. So do the arguments of a function that it decorates, and the fields
+of a class that it decorates or is a base of. Plain `pydantic` models and `attrs` classes are
+followed, apart from a field with a validator, a converter or an alias.
 """
 
 import sys

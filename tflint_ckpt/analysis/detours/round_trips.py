@@ -1,4 +1,20 @@
-"""The unit tests that save a model, and then read it back through the project's own code."""
+"""The unit tests that save a model, and then read it back through the project's own code.
+
+A library's loader often has no caller but its tests. For a restore that is still unverified, up to
+two tests are interpreted that save a model and may lead to it. If the restore reads that save and
+fits, the verdict assumes "it is used as in `ModelTest.test_weights`". A misfit is no finding, since
+a test may expect it. Restores in the test files themselves are not reported.
+
+A test gets:
+
+- Its set-up: `setUp`, `setUpClass`, `setup_method`, `setup_class` and automatic fixtures.
+- Arguments: the first case of `parametrize` or absl's `parameterized`, and the fixtures of its file
+  and of `conftest.py`.
+- Temporary paths: `tempfile`, `tmp_path`, `tmpdir`, `get_temp_dir` and `create_tempdir`.
+
+A test that is marked `skip` or `xfail`, has another decorator, or needs a fixture such as
+`monkeypatch` is left out.
+"""
 
 import ast
 import re

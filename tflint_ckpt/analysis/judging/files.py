@@ -1,4 +1,23 @@
-"""Whether the file that a restore reads is the one that it was compared with."""
+"""Whether the file that a restore reads is the one that it was compared with.
+
+Where a trainer deletes numbered checkpoints between its saves, a discovered run that is given one
+by a setting is verified on the stated assumption that this one is kept.
+
+The file is part of the proof. A restore fails when its state file does not list the save, when
+`max_to_keep` or the program deletes or moves the file first, or when `ModelCheckpoint` waits for a
+metric that `fit` never logs. It also fails when a loop over a `range` never reaches its save, or
+never saves the step or epoch that the restore names. Where that only may be so, or where the path
+is one that no run writes, the restore is unverified. A copied or moved folder, or Keras file, is
+followed to its new path. A checkpoint that a download, an unpacked archive, a link or a shell
+command may replace is unverified. When either of two saves may be the last, the restore has a
+verdict only if both give the same. A name that is read from a file, or edited in a way that is not
+followed, leaves the restore unverified. A name from `glob` counts as saved once exactly its `.meta`
+or `.index` is taken off.
+
+A save under a test that cannot be decided, such as `if loss < best`, is verified "if training got
+as far as saving it". A counter that is raised by hand is followed in a `for` loop over a `range`,
+and in a `while` loop that it ends.
+"""
 
 import posixpath
 from collections.abc import Iterator, Sequence

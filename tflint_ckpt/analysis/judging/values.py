@@ -2,6 +2,18 @@
 
 Keys and shapes that fit are not enough. The path has to select a save of the trained state,
 nothing may replace the restored values, and results have to be computed from them.
+
+Unless the restoring run goes on to train, it is unverified when:
+
+- Is the trained state saved? The save comes before all training, or after a reset of the weights.
+  Training changes none of the weights that are used. Moving averages that are never updated are a
+  failure.
+- Does the path select it? A listing is unsorted, its oldest entry or that with the greatest loss is
+  taken, or `9` sorts after `10`. `max_to_keep` may have deleted a path that the run remembers.
+- Do the values last? A restored weight is initialized, assigned or fed before a use, other than
+  with a copy of a restored value. A thread that restores is not waited for.
+- Are they used? Results come from a new model, from a copy, an output or a frozen graph made before
+  the restore, or from a `tf.function` that was traced with other variables.
 """
 
 import posixpath

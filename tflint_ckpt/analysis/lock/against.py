@@ -1,4 +1,9 @@
-"""Holding today's code against a lock that is made on the fly, from a git revision."""
+"""Holding today's code against a lock that is made on the fly, from a git revision.
+
+`discovery/revisions.py` finds the files that differ, and `old_project.py` lays their old contents
+over today's, so one run cache serves both sides. This module records that project, unless
+`relevance.py` shows that no change matters.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

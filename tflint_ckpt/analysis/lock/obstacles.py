@@ -1,4 +1,14 @@
-"""Which entries today's code cannot replace, since it shows less than the code that was locked."""
+"""Which entries today's code cannot replace, since it shows less than the code that was locked.
+
+`lock` leaves a script's entries as they are when it cannot recompute one, and says why on standard
+error:
+
+- A file that the run reads has a syntax error or a merge conflict, or cannot be read. A conflict in
+  the requirements, or in a README or launch script that names the script, counts too, and so does
+  an unclosed quote in such a launch script.
+- The run does not reach its save, or loses variables to a module that is missing.
+- The save has a new gap, or a key, shape or dtype that was known is unknown.
+"""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,14 @@
-"""Taking secrets out of an older lock, which holds each value as it was typed."""
+"""Taking secrets out of an older lock, which holds each value as it was typed.
+
+The lock holds only those values of a command that are seen to shape the run. A text that the
+program merely tests, as in `if args.token:`, is stored as U+FFFC, and is replayed as an unknown
+text that is not empty. A required flag that is left out is unknown too. URLs lose their user,
+password, query and fragment.
+
+A value is withheld only as far as a replay gives the same variables without it. So the lock holds
+`bert-large` for `8 if args.model.endswith("large") else 4`, and only the start of a token for
+`args.token.startswith("hf_")`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,13 @@
-"""Whether what is not known of a locked checkpoint is still the same. None of it is a proof."""
+"""Whether what is not known of a locked checkpoint is still the same. None of it is a proof.
+
+CKP301 warns for:
+
+- An unknown size, when the arithmetic changes, as from `len(vocab) + 1` to `len(vocab) + 2`.
+- A variable that may exist, when its name or a known size changes, or the count or bound that
+  decides on it.
+- A layer without a model, when a whole number changes that may size it, the name of a pretrained
+  model, or a shape in a subclass's `build`.
+"""
 
 import logging
 from collections import defaultdict

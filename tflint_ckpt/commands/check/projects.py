@@ -1,4 +1,22 @@
-"""A check of several projects, each under its own settings, with one report."""
+"""A check of several projects, each under its own settings, with one report.
+
+The outer project leaves a nested project's files and runs to it, and skips one that it excludes or
+ignores. It still reports the failures that only it can see: those of its named runs and its lock,
+of a run with arguments from its README, and of a run that reads its files or another project's
+checkpoint.
+
+A file, or a folder that is no project's root, also shows the failures of every other project under
+the current folder's root whose runs read it. Those runs are not traced. `--run` and `--checkpoint`
+keep a check to the projects of its paths.
+
+- `--fix`, `--unsafe-fixes`, `--diff`: cover them all, except a file that another of them reads.
+  Name that file alone to fix it.
+- `--update-baseline`: updates the `baseline` of each.
+- `--baseline FILE`: serves the project that holds the file, else the one that holds all the others.
+- `--against`: serves each project in the same git repository.
+- `--checkpoint`: serves each project that restores something.
+- `lock PATH`: writes only the lock at the root of `PATH`, so run it for each project.
+"""
 
 import logging
 from collections.abc import Callable, Hashable, Iterable, Sequence

@@ -2,6 +2,16 @@
 
 An object with parts that are not known is sealed: the identity of its construction takes in those
 parts and their places, so that two with one identity have the same variables at the same keys.
+
+A gap has a `reach`, the objects that its code was handed, and enters only their inventories. A save
+that holds the very objects of an earlier restore fits it without any identity
+(`matching/resuming.py`).
+
+A gap clouds a Keras model or a `tf.train.Checkpoint` only if its code is part of that object or is
+handed it, which a metric or a data loader is not. A layer without a model fits when both runs make
+it with the same arguments, give it the same input shapes, and put it in the same place. So does a
+layer under an unknown condition or count. With an optimizer that has no model, the weights are
+judged, and the verdict says that the optimizer's state is assumed to fit.
 """
 
 from __future__ import annotations

@@ -1,4 +1,24 @@
-"""What `tf.saved_model.load` gives. Each use of it is noted on the restore."""
+"""What `tf.saved_model.load` gives. Each use of it is noted on the restore.
+
+A save records what it offers (`objects/offers.py`), and a load each use of its result.
+`matching/demands.py` holds one against the other.
+
+When each use exists:
+
+- An attribute: it is a variable, a module, a layer or a `tf.function` of the saved object. Keras's
+  methods, such as `predict`, are not stored.
+- A call of the object: its `__call__` is a `tf.function`, or it is a Keras 2 model. What `export`
+  writes has `serve` instead.
+- A signature, or the endpoint of a `TFSMLayer`: the save names it, or it is the default one.
+- A call's arguments: they fit a traced graph. Where their shapes or dtypes are not known, the
+  verdict assumes that and says so.
+- A key of a call's result: the function returns it. A signature calls a lone tensor `output_0`, or
+  in a saved Keras 2 model by its layer's name. A subclassed Keras 2 model counts from `output_1`.
+
+A missing use under an unknown condition or a `try` leaves the load unverified. So does a result
+that is never used. Of a folder on disk that no run writes, only the signatures are read, from a
+TensorFlow 2 `saved_model.pb` of up to 64 MiB.
+"""
 
 from __future__ import annotations
 

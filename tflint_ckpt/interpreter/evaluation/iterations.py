@@ -1,4 +1,13 @@
-"""The iterations of one loop: what they do, when they only repeat, and their summary."""
+"""The iterations of one loop: what they do, when they only repeat, and their summary.
+
+Loops unroll while they create variables. A training loop runs twice, which finds a graph that is
+built twice, and then once with its counters unknown, which reaches `if step % 1000 == 0`. A long
+iteration that creates and saves nothing needs no second, and inside a summary, a loop that has been
+summarized before begins with its own. So nested loops do not multiply. A sweep that loads the same
+unknown model each time is summarized after two iterations. A generator runs as far as it is
+consumed (`lazy.py`), and an iterator over lists sees their later changes (`walking.py`). A loop
+that retries after an error runs once, or twice where automatic names count (`retries.py`).
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext

@@ -1,6 +1,24 @@
 """Giving an identity to what an operation, a join or a loop leaves unknown.
 
 Models need not care: a result without an identity gets that of the call, if all operands have one.
+
+Identities prove that two unknown values are equal. This module derives one for whatever a call, a
+join or a loop leaves unknown, from the `essence` of the operands. A loop or a function counts by
+its code and what that reads (`closures.py`), and a generator by what it reads when it is consumed.
+`changes.py` says which values a call changes, and `selections.py` which members of a list of
+unknown length are used. A block also counts by its graph and by Keras's global settings. Time and
+chance do not repeat (`libraries/repeatable.py`). `restore/matching/sameness.py` compares them, and
+lists what that assumes. What an identity leaves out on a guess, such as a batch size, is an
+`Omission`, which becomes an assumption unless both sides leave out the same. A loop of unknown
+length whose second iteration changes nothing that it reads counts only by what it builds
+(`induction.py`), so a dropout rate or a batch size plays no part. An Estimator builds several
+graphs in one process. What they all read is equal even without an identity (`pinning.py`), and
+variables that a gap hides in one graph are not in the next. An identity also passes through a file:
+a run that saves leaves a `Sketch` of each value that it dumps, and a run that loads the file gets
+those identities back (`settings/sketches.py`). Across versions of a program an identity says too
+much, so for the lock it carries two coarser things (`evaluation/sizing.py`): an `Example`, its
+value if each outside number were 1000, and the sizing arguments of the unmodelled layers that it
+takes in. `analysis/lock/unknowns.py` compares those.
 """
 
 import ast

@@ -1,4 +1,11 @@
-"""Searching for the settings under which a restore would fit."""
+"""Searching for the settings under which a restore would fit.
+
+Where settings are involved, the restoring run is interpreted again under other values, at most 24
+times: the saving run's, documented ones, `choices`, literals that the code compares with, flipped
+booleans, and integers solved from the checkpoint's dimensions. The help names a value only after
+everything was seen to fit under it, and quotes it for a POSIX shell. Where nothing fits, it names
+the settings.
+"""
 
 import math
 from collections import Counter

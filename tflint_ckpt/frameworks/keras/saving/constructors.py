@@ -1,4 +1,15 @@
-"""Whether a program's class takes its stored config, and comes back as it was."""
+"""Whether a program's class takes its stored config, and comes back as it was.
+
+In Keras 3, the constructor decides how your subclass of a functional model comes back:
+
+- It is absent, or passes on `(*args, **kwargs)`, without `get_config` and `from_config`. The model is
+  made again from its stored graph.
+- It takes arguments and calls `super().__init__(inputs=..., outputs=...)`. The model is made
+  again from your `get_config`. The inherited one has only `name`, `trainable` and `dtype`, and
+  before Keras 3.7 the base class refuses that `dtype`.
+- It takes `(inputs, outputs, name)` or other `*args`, or before Keras 3.15 only keywords.
+  It comes back from your `get_config`. The load is unverified if that uses the inherited one.
+"""
 
 import ast
 from collections.abc import Iterator
