@@ -1,12 +1,17 @@
 """The README and the pages under docs/ against the product."""
 
 import re
+import shlex
+import subprocess
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import click
 import pytest
-from click.testing import CliRunner
+from click.testing import CliRunner, Result
+from repositories import commit
 
 import tflint_ckpt
 from tflint_ckpt.cli import main
@@ -51,6 +56,43 @@ def quoted(cell: str) -> list[str]:
     return re.findall(r"`([\w-]+)[^`]*`", cell)
 
 
+def commands(page: Path | str) -> Iterator[tuple[str, str]]:
+    """Each line of shell, with the output that is shown below its block."""
+    for (language, body), (following, output) in pairwise([*FENCED.findall(text(page)), ("", "")]):
+        if language == "sh":
+            for line in body.splitlines():
+                yield line.partition("#")[0].strip(), output if following == "text" else ""
+
+
+def run(command: str) -> Result:
+    return CliRunner().invoke(main, shlex.split(command)[1:])
+
+
+SHOWN = dict([*commands(README), *commands("guide.md")])
+INSTALL_AND_LINT, INSTALL_AND_TEST = (command for command in SHOWN if "pip install" in command)
+RESULTS = {
+    "tflint-ckpt": ("flowers", 1, "will not find `ConvBlock`"),
+    "tflint-ckpt --run train.py --run predict.py": ("flowers", 1, "will not find `ConvBlock`"),
+    "tflint-ckpt why error.log": ("flowers", 1, "help: pass it in custom_objects"),
+    "tflint-ckpt why error.log --format concise": ("flowers", 1, "CKP210"),
+    "tflint-ckpt --against main": ("flowers", 1, "no change bears on a checkpoint"),
+    "tflint-ckpt lock": ("flowers", 0, "tflint-ckpt.lock"),
+    "tflint-ckpt variables train.py": ("flowers", 0, "conv_block/conv/vars/0  [3,3,3,16]"),
+    'tflint-ckpt diff "train.py --hidden=256" predict.py': ("digits", 1, "pass --hidden=256"),
+}
+"""For each command: the example that it runs in, its exit code, and a part of its output."""
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.chdir(tmp_path)
+
+
+def check_out(example: str) -> None:
+    files = (path for path in (ROOT / "examples" / example).iterdir() if path.is_file())
+    commit({path.name: path.read_text(encoding="utf-8") for path in files})
+
+
 @pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
 def test_links_resolve(page: Path) -> None:
     for link in links(page):
@@ -65,10 +107,43 @@ def test_the_readme_lists_every_page() -> None:
     assert sorted(ROOT / path for path in listed) == PAGES
 
 
-def test_the_readme_shows_real_output(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_the_first_command_prints_what_the_readme_shows(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(ROOT)
-    (shown,) = blocks(README, "text")
-    assert f"\n{shown}\n" in CliRunner().invoke(main, ["examples/digits"]).stdout
+    result = run(INSTALL_AND_LINT.rpartition("/bin/")[2])
+    assert result.exit_code == 1 and result.stdout.startswith(SHOWN[INSTALL_AND_LINT])
+
+
+def test_the_readme_s_edit_mends_the_example() -> None:
+    check_out("flowers")
+    (argument,) = re.findall(r"Add `(.*?)` to that call", text(README))
+    script = Path("predict.py")
+    script.write_text(script.read_text().replace('.keras")', f'.keras", {argument})'))
+    result = run("tflint-ckpt")
+    assert result.exit_code == 0 and "1 verified, 0 failed" in result.stdout
+
+
+def test_every_command_that_is_shown_is_run() -> None:
+    """`.ci/run` runs the tests' command, and `test_conversions.py` the recipe, in real Keras."""
+    recipe = text("guide.md").partition("## Moving from Keras 2 to Keras 3")[2]
+    conversion = FENCED.findall(recipe)[1][1].strip()
+    assert {*SHOWN} == {INSTALL_AND_LINT, INSTALL_AND_TEST, conversion, *RESULTS}
+
+
+@pytest.mark.parametrize("command", RESULTS)
+def test_a_command_does_what_its_page_says(command: str) -> None:
+    example, exit_code, phrase = RESULTS[command]
+    check_out(example)
+    result = run(command)
+    assert result.exit_code == exit_code and phrase in result.output, result.output
+    assert SHOWN[command] in ("", result.stdout)
+
+
+@pytest.mark.tensorflow("newest")
+def test_keras_fails_on_the_example_as_its_log_says(tf_python) -> None:
+    check_out("flowers")
+    program = [tf_python.python, "-c", "import train, predict"]
+    done = subprocess.run(program, capture_output=True, text=True)
+    assert Path("error.log").read_text().strip() in done.stderr
 
 
 def test_every_option_is_listed_with_its_commands() -> None:
@@ -100,7 +175,7 @@ def test_the_guide_explains_every_cause() -> None:
     assert {cause.value for cause in tflint_ckpt.Cause} <= set(quoted(prose(Path("guide.md"))))
 
 
-@pytest.mark.parametrize("message", "".join(blocks("guide.md", "text")).splitlines())
+@pytest.mark.parametrize("message", "".join(blocks("guide.md", "log")).splitlines())
 def test_why_knows_the_messages_in_the_guide(message: str) -> None:
     assert len(parse_log(message).errors) == 1
 

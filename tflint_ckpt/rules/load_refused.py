@@ -2,41 +2,45 @@
 
 ## Why it matters
 
-Keras and TensorFlow refuse a load for reasons of their own, and often with a message
-that points elsewhere:
+The message often points elsewhere. The load raises when:
 
-- The model is not built, so it has no variables to fill.
-- The file has a format that this version of Keras, or this loader, does not read.
-- The file has more layers or weights than the model, in a format that demands equal counts.
 - A custom class is neither registered nor among `custom_objects`.
+- The model is not built, so it has no variables to fill.
+- This loader, or this version of Keras, does not read the file's format.
+- The file has more layers or weights than the model, in a format that demands equal counts.
+- A new optimizer meets the state of a legacy one.
+- `assert_consumed`, `assert_existing_objects_matched` or `assert_nontrivial_match` fails.
 - The path is a `pathlib.Path` where only a string is taken, or has square brackets, which
   TensorFlow reads as a pattern.
 - The Saver is made after its graph is finalized.
-- A new optimizer meets the state of a legacy one.
-- `assert_consumed`, `assert_existing_objects_matched` or `assert_nontrivial_match` fails.
 
-A save that Keras refuses is reported too, since it leaves nothing to load. Where only some of the
-project's possible versions refuse, the restore is reported as unverified.
+A save that Keras refuses is reported too, as is a `set_weights` with the wrong arrays. Where only
+some of the project's versions refuse, the restore is unverified.
 
 ## Example
 
 ```python
-import tensorflow as tf
+import keras
 
-weights = tf.Variable(tf.zeros([784, 10]))
-path = tf.train.Checkpoint(weights=weights, step=tf.Variable(0)).save("out/model")
-tf.train.Checkpoint(weights=weights).restore(path).assert_consumed()
+class Double(keras.layers.Layer):
+    def call(self, inputs):
+        return inputs * 2
+
+keras.Sequential([keras.Input((8,)), keras.layers.Dense(4), Double()]).save("model.keras")
+keras.models.load_model("model.keras")
 ```
 
 ## Use instead
 
 ```python
-import tensorflow as tf
+import keras
 
-weights = tf.Variable(tf.zeros([784, 10]))
-path = tf.train.Checkpoint(weights=weights, step=tf.Variable(0)).save("out/model")
-status = tf.train.Checkpoint(weights=weights).restore(path)
-status.expect_partial().assert_existing_objects_matched()
+class Double(keras.layers.Layer):
+    def call(self, inputs):
+        return inputs * 2
+
+keras.Sequential([keras.Input((8,)), keras.layers.Dense(4), Double()]).save("model.keras")
+keras.models.load_model("model.keras", custom_objects={"Double": Double})
 ```
 """
 

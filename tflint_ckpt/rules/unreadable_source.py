@@ -2,8 +2,7 @@
 
 ## Why it matters
 
-The variables, saves and restores in the file are invisible, and a restore that depends on them
-cannot be verified. The rest of the project is still checked.
+No restore that depends on the file can be verified. The rest of the project is still checked.
 
 Only files that matter to the analysis are parsed, so this is no general syntax check. If the file
 is broken on purpose, as a template is, add it to `exclude`. Several such files share one finding.

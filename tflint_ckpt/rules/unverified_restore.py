@@ -2,9 +2,8 @@
 
 ## Why it matters
 
-Silence about such a restore does not mean that it works. The diagnostic says where the analysis
-lost track, such as at a library without a model, or that no run reaches the restore or saves the
-checkpoint. The restores of files from outside the project share one note.
+It may work or fail. The finding says where the analysis lost track, or that no run reaches the
+restore or saves its file. Restores of files from outside the project share one note.
 
 It is a warning for the runs in the settings, which are meant to stay verified, and for a gap that
 is new in a locked run.
