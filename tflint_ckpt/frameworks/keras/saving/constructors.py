@@ -2,13 +2,13 @@
 
 In Keras 3, the constructor decides how your subclass of a functional model comes back:
 
-- It is absent, or passes on `(*args, **kwargs)`, without `get_config` and `from_config`. The model is
-  made again from its stored graph.
-- It takes arguments and calls `super().__init__(inputs=..., outputs=...)`. The model is made
-  again from your `get_config`. The inherited one has only `name`, `trainable` and `dtype`, and
-  before Keras 3.7 the base class refuses that `dtype`.
-- It takes `(inputs, outputs, name)` or other `*args`, or before Keras 3.15 only keywords.
-  It comes back from your `get_config`. The load is unverified if that uses the inherited one.
+- With no `__init__`, or one that passes on `(*args, **kwargs)`, and without `get_config` and
+  `from_config`, it is made again from its stored graph.
+- If it takes arguments and calls `super().__init__(inputs=..., outputs=...)`, it is made from its
+  `get_config`. The inherited one has only `name`, `trainable` and `dtype`, and before Keras 3.7 the
+  base class refuses that `dtype`.
+- If it takes `(inputs, outputs, name)` or other `*args`, or before Keras 3.15 only keywords, it is
+  made from its `get_config` too. The load is unverified if that uses the inherited one.
 """
 
 import ast
