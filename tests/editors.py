@@ -79,7 +79,8 @@ class Editor:
             self.messages.append(params.message)
 
     def uri(self, name):
-        return (self.root / name).as_uri()
+        """A name with a colon is a URI already."""
+        return name if ":" in name else (self.root / name).as_uri()
 
     def identifier(self, name):
         return types.TextDocumentIdentifier(self.uri(name))

@@ -217,3 +217,32 @@ async def test_deep_code_fits_the_workers_stack_and_is_never_run(editor):
     editor.open("deep.py", UNNAMED.format("") + code + f"x = {'[' * 90}{']' * 90}\n")
     await editor.shows("deep.py", "CKP101", "CKP003")
     assert not (editor.root / "ran").exists()
+
+
+def test_folders_are_added_nested_and_removed(tmp_path):
+    broken = {**PROJECT, "model.py": BROKEN_MODEL}
+    write(tmp_path / "first", {})
+    write(tmp_path / "a #?% é", {**broken, "inner/a.py": UNNAMED.format("")})
+
+    async def scenario():
+        async with editor_on(tmp_path / "first", capable=False) as editor:
+
+            def change(added=(), removed=()):
+                folders = ([types.WorkspaceFolder(u, "") for u in us] for us in (added, removed))
+                event = types.WorkspaceFoldersChangeEvent(*folders)
+                params = types.DidChangeWorkspaceFoldersParams(event)
+                editor.client.workspace_did_change_workspace_folders(params)
+
+            editor.root = tmp_path / "a #?% é"
+            editor.open("model.py")
+            assert await editor.hover("model.py", "get_variable") is None
+            change(added=[editor.uri(""), editor.uri("inner")])
+            (error,) = await editor.shows("infer.py", "CKP202")
+            await editor.shows("inner/a.py", "CKP101")
+            # This client has not said that it shows related places or links.
+            assert (error.related_information, error.code_description) == (None, None)
+            assert "\nsee: train.py:5: " in error.message
+            change(removed=[editor.uri("")])
+            await editor.shows("infer.py")
+
+    asyncio.run(scenario())

@@ -107,3 +107,46 @@ async def test_a_suppression_goes_where_a_comment_can_stand(editor):
         (suppress,) = (action for action in actions if action.title.startswith("Suppress"))
         assert await editor.apply("a.py", suppress) == HEAD + after + TAIL
         await editor.shows("a.py", *["CKP002"] * ("CKP2" in after))
+
+
+def test_a_client_without_code_actions_gets_commands_and_versioned_edits(tmp_path):
+    edits = types.WorkspaceEditClientCapabilities(document_changes=True)
+    formats = [types.MarkupKind.PlainText, types.MarkupKind.Markdown]
+    capabilities = {
+        "workspace": types.WorkspaceClientCapabilities(apply_edit=True, workspace_edit=edits),
+        "text_document": types.TextDocumentClientCapabilities(
+            hover=types.HoverClientCapabilities(content_format=formats)
+        ),
+        "notebook_document": types.NotebookDocumentClientCapabilities(
+            types.NotebookDocumentSyncClientCapabilities()
+        ),
+    }
+
+    async def scenario():
+        async with editor_on(tmp_path, **capabilities) as editor:
+            assert editor.offered.notebook_document_sync.save
+            editor.open("a.py", TWO)
+            assert (await editor.hover("a.py", "b = ")).startswith("Saved by")
+            for command in await editor.actions("a.py", "b = ", only=["quickfix"]):
+                await editor.execute(command)
+            applied = editor.requests[types.WORKSPACE_APPLY_EDIT]
+            changes = [change for each in applied for change in each.edit.document_changes]
+            assert [(c.text_document.version, c.edits[0].new_text) for c in changes] == [
+                (1, ', name="Variable_1"'),
+                (1, COMMENT),
+            ]
+
+    asyncio.run(scenario())
+
+
+@with_editor({})
+async def test_every_line_end_and_a_byte_order_mark_give_the_same_places(editor):
+    first = "\ufeffimport tensorflow.compat.v1 as tf; tf.Variable(0)"
+    for end in ("\r\n", "\r"):
+        editor.open("a.py", end.join([first, "\f", "tf.Variable(1)", TAIL]))
+        found = await editor.shows("a.py", "CKP101", "CKP101")
+        starts = [types.Position(0, 36), types.Position(2, 0)]
+        assert [each.range.start for each in found] == starts
+        for start in starts:
+            params = types.HoverParams(editor.identifier("a.py"), start)
+            assert (await editor.client.text_document_hover_async(params)).range.start == start

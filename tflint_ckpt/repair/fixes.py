@@ -17,7 +17,7 @@ from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import sizes_of
 from tflint_ckpt.repair.keymap import KeyMap, Renaming
 from tflint_ckpt.repair.proposals import proposals
-from tflint_ckpt.repair.splicing import spliced
+from tflint_ckpt.repair.splicing import spliced, spliced_cells
 
 MAX_TRIALS = 32
 """How often the project is interpreted again in search of the fixes that hold."""
@@ -33,20 +33,26 @@ class FixResult:
 
 
 def unverified_fixes(
-    analysis: Analysis, places: Collection[Location], *, unsafe: bool
+    analysis: Analysis, places: Collection[Location], *, unsafe: bool, in_cells: bool = False
 ) -> dict[Location, Fix]:
+    """Only an editor can apply a fix `in_cells` of a notebook."""
     project = analysis.project
     calls = {
-        place: project.sources.text_at(place) for place in places if not is_notebook(place.path)
+        place: project.sources.text_at(place)
+        for place in places
+        if in_cells or not is_notebook(place.path)
     }
     sources = (project.files.read(path) or b"" for path in project.source_paths)
     return proposals(analysis.runs, analysis.unreached, calls, sources, unsafe=unsafe)
 
 
-def verified_fixes(analysis: Analysis, places: Collection[Location], *, unsafe: bool) -> FixResult:
+def verified_fixes(
+    analysis: Analysis, places: Collection[Location], *, unsafe: bool, in_cells: bool = False
+) -> FixResult:
     """The fixes, for the calls at these places, that hold when they are applied together."""
     best = FixResult(analysis)
-    pending = [list(_non_overlapping(unverified_fixes(analysis, places, unsafe=unsafe)))]
+    proposed = unverified_fixes(analysis, places, unsafe=unsafe, in_cells=in_cells)
+    pending = [list(_non_overlapping(proposed))]
     for _ in range(MAX_TRIALS):
         if not pending or not (batch := pending.pop()):
             break
@@ -75,7 +81,8 @@ def _try_fixes(before: Analysis, fixes: Mapping[Location, Fix]) -> FixResult | N
     contents: dict[str, bytes] = {}
     links = _links(before, edits)
     for path, own in edits.items():
-        data = spliced(before.project.files.read(path) or b"", own)
+        splice = spliced_cells if is_notebook(path) else spliced
+        data = splice(before.project.files.read(path) or b"", own)
         if data is None or any(contents.setdefault(each, data) != data for each in links[path]):
             return None
     named = {place._replace(path=each) for place in fixes for each in links[place.path]}

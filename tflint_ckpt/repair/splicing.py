@@ -1,7 +1,8 @@
 """Applying edits to a file's bytes, so that every other byte stays."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from tflint_ckpt.core.fix import Edit
 from tflint_ckpt.syntax.decoding import encoding_of
@@ -26,3 +27,16 @@ def spliced(data: bytes, edits: Iterable[Edit]) -> bytes | None:
         return text.encode(encoding, "surrogateescape")
     except UnicodeError:
         return None
+
+
+def spliced_cells(data: bytes, edits: Collection[Edit]) -> bytes | None:
+    """For a notebook that an editor holds. Its layout is lost, so it must not be written."""
+    notebook = json.loads(data)
+    for number, cell in enumerate(notebook["cells"], 1):
+        if own := [Edit(at.by_cell(), text) for at, text in edits if at.by_cell().cell == number]:
+            # The byte order mark overrules a coding declaration.
+            source = spliced("".join(cell["source"]).encode("utf-8-sig", "replace"), own)
+            if source is None:
+                return None
+            cell["source"] = source.decode("utf-8-sig")
+    return json.dumps(notebook).encode()

@@ -19,13 +19,16 @@ _LISTED_RULES = re.compile(r"#\s*tflint-ckpt\s*:\s*ignore\s*\[[^\]]+(?=\])")
 def fix_titles(check: CheckedProject, findings: Iterable[Diagnostic]) -> dict[Location, str]:
     """By the call that each would change. They are not proved safe yet, since that is slow."""
     fixable = {finding.location for finding in findings if finding.code in FIXABLE}
-    fixes = unverified_fixes(check.analysis, fixable, unsafe=False) if fixable else {}
+    fixes = (
+        unverified_fixes(check.analysis, fixable, unsafe=False, in_cells=True) if fixable else {}
+    )
     return {call: fix.title for call, fix in fixes.items()}
 
 
 def safe_edits(check: CheckedProject, calls: set[Location]) -> list[Edit]:
     """The fixes of those calls that are proved to keep every key."""
-    return [fix.edit for fix in verified_fixes(check.analysis, calls, unsafe=False).fixes.values()]
+    result = verified_fixes(check.analysis, calls, unsafe=False, in_cells=True)
+    return [fix.edit for fix in result.fixes.values()]
 
 
 def suppression_edit(project: Project, finding: Diagnostic) -> Edit | None:
