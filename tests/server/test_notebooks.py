@@ -89,6 +89,7 @@ async def test_findings_hovers_and_lenses_follow_unsaved_cells(editor):
     (lens,) = await editor.lenses(restore)
     assert (lens.range, lens.command.title) == (span(1, 0, 46), "Restore failed")
     assert "a b.ipynb:cell 4:2" in (await editor.execute(lens.command))["title"]
+    assert "[785,10] float32  [784,10] float32" in editor.messages.pop()
 
     notebook.edit(build, span(3, 42, 45), "784")
     await editor.shows(restore)

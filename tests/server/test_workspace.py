@@ -7,7 +7,7 @@ import pytest
 from lsprotocol import types
 
 from tflint_ckpt.server.client import Client
-from tflint_ckpt.server.editor import Editor, Target
+from tflint_ckpt.server.editor import Editor, OpenText
 from tflint_ckpt.server.text import changed
 from tflint_ckpt.server.workspace import Workspace
 
@@ -29,7 +29,7 @@ def test_any_folder_name_is_understood_and_spelled_as_the_client_does(tmp_path, 
     editor = workspace_of([f"{uri}/"] * has_folder, f"{uri}/a.py").snapshot()
     assert (list(editor.folders), list(editor.documents)) == ([root] * has_folder, [root / "a.py"])
     assert editor.uri(root / "sub" / "b #.py") == f"{uri}/sub/b%20%23.py"
-    assert editor.target((root / "a.py").as_uri()) == Target(root / "a.py")
+    assert editor.target((root / "a.py").as_uri()) == OpenText(root / "a.py")
 
 
 def test_one_document_may_be_escaped_in_two_ways(tmp_path):

@@ -31,7 +31,7 @@ class Document(NamedTuple):
         return tuple(cell for cell in self.cells if "python" in cell.language)
 
 
-class Target(NamedTuple):
+class OpenText(NamedTuple):
     """The text that a request is about."""
 
     file: Path
@@ -52,12 +52,14 @@ class Editor:
     def texts(self) -> dict[Path, str]:
         return {path: document.text for path, document in self.documents.items()}
 
-    def target(self, uri: str) -> Target | None:
+    def target(self, uri: str) -> OpenText | None:
         """None for a document that is not checked, such as a Markdown cell."""
         for path, document in self.documents.items():
             for part in document.parts:
                 if unquote(part.uri) == unquote(uri):
-                    return Target(path, document.cells.index(part) + 1 if document.cells else None)
+                    return OpenText(
+                        path, document.cells.index(part) + 1 if document.cells else None
+                    )
         return None
 
     def uri(self, path: Path) -> str:

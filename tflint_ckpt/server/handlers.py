@@ -18,7 +18,7 @@ from tflint_ckpt.core.version import __version__
 from tflint_ckpt.server import actions, lenses
 from tflint_ckpt.server.client import Client
 from tflint_ckpt.server.diagnostics import NAME
-from tflint_ckpt.server.editor import Target
+from tflint_ckpt.server.editor import OpenText
 from tflint_ckpt.server.positions import Positions
 from tflint_ckpt.server.protocol import Protocol, end_with
 from tflint_ckpt.server.scheduler import TYPING_PAUSE, Scheduler
@@ -28,7 +28,8 @@ _NOTEBOOKS = types.NotebookDocumentSyncOptions(
     [
         # Cells of all kinds, so that a message numbers them as the command line does.
         types.NotebookDocumentFilterWithNotebook("jupyter-notebook"),
-        types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")]),
+        # A client that is built on pygls cannot read a filter that names no notebook.
+        types.NotebookDocumentFilterWithNotebook("*", [types.NotebookCellLanguage("python")]),
     ],
     save=True,
 )
@@ -100,7 +101,7 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
 
 
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    def query(check: CheckedProject, positions: Positions, target: Target) -> types.Hover | None:
+    def query(check: CheckedProject, positions: Positions, target: OpenText) -> types.Hover | None:
         cursor = positions.location(target, types.Range(params.position, params.position))
         if (found := hover_text(check.analysis, cursor)) is None:
             return None
@@ -135,7 +136,7 @@ async def _code_actions(
     client = ls.opened.client
 
     def query(
-        check: CheckedProject, positions: Positions, target: Target
+        check: CheckedProject, positions: Positions, target: OpenText
     ) -> list[types.CodeAction]:
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
         offers = actions.offers(check, positions, positions.location(target, params.range), only)
@@ -153,7 +154,7 @@ async def _resolve(ls: Server, action: types.CodeAction) -> types.CodeAction:
     if action.edit or not (request := action.data):
         return action
 
-    def query(check: CheckedProject, positions: Positions, target: Target) -> types.CodeAction:
+    def query(check: CheckedProject, positions: Positions, target: OpenText) -> types.CodeAction:
         if positions.editor.documents[target.file].version != request["version"]:
             raise JsonRpcContentModified
         return actions.with_edit(action, check, positions)

@@ -11,14 +11,14 @@ from tflint_ckpt.commands.editing.sessions import CheckedProject, CheckFailure, 
 from tflint_ckpt.core.diagnostic import Status
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME
-from tflint_ckpt.server.editor import Editor, Target
+from tflint_ckpt.server.editor import Editor, OpenText
 from tflint_ckpt.server.positions import Positions
 
 SHOW_COMPARISON = f"{NAME}.showComparison"
 STATUS = f"{NAME}/status"
 
 
-def lenses(check: CheckedProject, positions: Positions, target: Target) -> list[types.CodeLens]:
+def lenses(check: CheckedProject, positions: Positions, target: OpenText) -> list[types.CodeLens]:
     return [
         types.CodeLens(
             at.range,
@@ -29,7 +29,7 @@ def lenses(check: CheckedProject, positions: Positions, target: Target) -> list[
 
 
 def comparison(
-    line: int, check: CheckedProject, positions: Positions, target: Target
+    line: int, check: CheckedProject, positions: Positions, target: OpenText
 ) -> dict[str, str] | None:
     calls = [call for at, call in _calls(check, positions, target) if at.range.start.line == line]
     if not calls:
@@ -55,7 +55,7 @@ def totals(editor: Editor, outcomes: Outcomes) -> dict[str, Any]:
 
 
 def _calls(
-    check: CheckedProject, positions: Positions, target: Target
+    check: CheckedProject, positions: Positions, target: OpenText
 ) -> Iterator[tuple[types.Location, RestoreCall]]:
     for call in sorted(check.restores, key=lambda call: call.location):
         if positions.target(call.location) == target:

@@ -11,7 +11,7 @@ from typing import Protocol
 from lsprotocol import types
 
 from tflint_ckpt.core.location import CELL_STRIDE, Location, is_notebook
-from tflint_ckpt.server.editor import Document, Editor, Target
+from tflint_ckpt.server.editor import Document, Editor, OpenText
 from tflint_ckpt.server.text import LINE_END, characters, units
 
 TOP = types.Range(types.Position(0, 0), types.Position(0, 0))
@@ -40,8 +40,8 @@ class Positions:
     def file(self, location: Location) -> Path:
         return Path(os.path.normpath(self.project.root / location.path))
 
-    def target(self, location: Location) -> Target:
-        return Target(self.file(location), location.by_cell().cell)
+    def target(self, location: Location) -> OpenText:
+        return OpenText(self.file(location), location.by_cell().cell)
 
     def document(self, location: Location) -> Document | None:
         """The open file or cell. What is in no cell of an open notebook goes to its first."""
@@ -83,7 +83,7 @@ class Positions:
         start, end = position(*place[1:3]), position(*place[3:5])
         return types.Range(start, max(start, end))
 
-    def location(self, target: Target, span: types.Range) -> Location:
+    def location(self, target: OpenText, span: types.Range) -> Location:
         path = target.file.relative_to(self.project.root).as_posix()
         document = self.editor.documents[target.file]
         part = document.cells[target.cell - 1] if document.cells and target.cell else document

@@ -22,7 +22,7 @@ from tflint_ckpt.commands.editing.sessions import (
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME, publications
-from tflint_ckpt.server.editor import Editor, Target
+from tflint_ckpt.server.editor import Editor, OpenText
 from tflint_ckpt.server.lenses import STATUS, totals
 from tflint_ckpt.server.positions import Positions
 from tflint_ckpt.server.workspace import Workspace
@@ -68,7 +68,7 @@ class Scheduler:
             cancel.set()
 
     async def answer(
-        self, uri: str, query: Callable[[CheckedProject, Positions, Target], T]
+        self, uri: str, query: Callable[[CheckedProject, Positions, OpenText], T]
     ) -> T | None:
         """Ask about a document once its analysis is up to date. None if it is not analysed."""
         asked = self._workspace.snapshot()

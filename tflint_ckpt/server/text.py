@@ -11,14 +11,12 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def units(text: str, encoding: str) -> int:
-    return PositionCodec(encoding).client_num_units(text)
+    return int(PositionCodec(encoding).client_num_units(text))
 
 
 def characters(line: str, column: int, encoding: str) -> int:
     """How many lie before a column. One beyond the line's end stands for its end."""
-    return bisect_right(
-        list(accumulate(map(PositionCodec(encoding).client_num_units, line))), column
-    )
+    return bisect_right(list(accumulate(units(each, encoding) for each in line)), column)
 
 
 def changed(text: str, change: types.TextDocumentContentChangeEvent, encoding: str) -> str:

@@ -4,6 +4,7 @@ pygls's own record breaks lines at form feeds, and takes a change within a cell 
 """
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -123,7 +124,9 @@ class Workspace:
                     "metadata": {"vscode": {"languageId": text.language}},
                 }
             )
-        metadata = notebook.metadata if isinstance(notebook.metadata, dict) else {}
+        metadata: dict[str, object] = (
+            notebook.metadata if isinstance(notebook.metadata, dict) else {}
+        )
         # VS Code puts the file's metadata inside its own.
         content = json.dumps({"cells": saved, "metadata": metadata.get("metadata", metadata)})
         return Document(notebook.uri, notebook.version, content, "json", tuple(cells))
@@ -131,6 +134,6 @@ class Workspace:
 
 def _is_user_file(uri: str, path: Path, folders: list[Path]) -> bool:
     """Jumping to a definition opens a library's file, which must not start a project."""
-    names = (path, spelled_path(uri) or path)
+    names = (path, Path(os.path.normpath(spelled_path(uri) or path)))
     is_inside = not folders or any(name.is_relative_to(f) for name in names for f in folders)
     return is_inside and _INSTALLED.isdisjoint(path.parts)

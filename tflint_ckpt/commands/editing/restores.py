@@ -17,11 +17,9 @@ from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.shape import format_shape
 from tflint_ckpt.core.writing import write_atomically
 from tflint_ckpt.discovery.path_filter import PathFilter
+from tflint_ckpt.report.summary import VERDICTS, restore_calls
 from tflint_ckpt.report.terminal import count, printable, width
 from tflint_ckpt.restore.matching.difference import Difference
-
-_LABELS = {Status.FAILED: "failed", Status.VERIFIED: "verified", Status.UNVERIFIED: "not verified"}
-"""In order of precedence."""
 
 
 class RestoreCall(NamedTuple):
@@ -36,7 +34,7 @@ class RestoreCall(NamedTuple):
     @property
     def title(self) -> str:
         """It holds none of the user's text, in which an editor might find markup."""
-        title = f"Restore {_LABELS[self.status]}"
+        title = f"Restore {VERDICTS[self.status][0]}"
         others = sum(each.status is Status.UNVERIFIED for each in self.verdicts)
         if self.status is Status.VERIFIED and others:
             return f"{title} (not verified in {count(others, 'other run')})"
@@ -48,14 +46,15 @@ class RestoreCall(NamedTuple):
         return "\n\n".join(dict.fromkeys(blocks)) + "\n"
 
 
-def restore_calls(analysis: Analysis) -> list[RestoreCall]:
-    path_filter, by_place = PathFilter(analysis.project), defaultdict(list)
+def calls_of(analysis: Analysis) -> list[RestoreCall]:
+    """Those that the summary of `check` counts."""
+    verdicts = defaultdict(list)
     for verdict in without_nested(analysis).verdicts:
-        if path_filter.shows_restore(verdict.result):
-            by_place[verdict.restore.location].append(verdict)
+        verdicts[verdict.result].append(verdict)
+    shown = list(filter(PathFilter(analysis.project).shows_restore, verdicts))
     return [
-        RestoreCall(place, sorted(verdicts, key=lambda each: list(_LABELS).index(each.status)))
-        for place, verdicts in by_place.items()
+        RestoreCall(call[0].location, [each for result in call for each in verdicts[result]])
+        for call in restore_calls(shown)
     ]
 
 
@@ -73,7 +72,7 @@ def comparison_file(text: str) -> Path | None:
 def _comparison(verdict: Verdict) -> Iterator[str]:
     result = verdict.result
     against = f" against `{result.against}`" if result.against else ""
-    yield f"{result.location} in `{result.run}`{against}: {_LABELS[result.status]}"
+    yield f"{result.location} in `{result.run}`{against}: {VERDICTS[result.status][0]}"
     if verdict.reason:
         yield f"  cause: {verdict.reason}"
     if verdict.diagnosis and verdict.unproved_because:
@@ -102,7 +101,7 @@ def _rows(difference: Difference) -> Iterator[tuple[str, ...]]:
         "left over": [(None, each) for each in difference.surplus],
         "undecided": [*difference.unmeasured, *((each, None) for each in difference.unsure)],
         "fits": difference.matched,
-        "not restored": [(None, each) for each in difference.saved.variables],
+        "not matched": [(None, each) for each in difference.saved.variables],
     }
     listed_wanted: set[int] = set()
     listed_saved: set[str] = set()

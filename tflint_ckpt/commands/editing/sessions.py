@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tflint_ckpt.analysis.analysis import Analysis, analyse, unreadable_files
 from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.commands.check.findings import new_findings
-from tflint_ckpt.commands.editing.restores import RestoreCall, restore_calls
+from tflint_ckpt.commands.editing.restores import RestoreCall, calls_of
 from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
@@ -47,7 +47,7 @@ class CheckedProject:
 
     @cached_property
     def restores(self) -> list[RestoreCall]:
-        return restore_calls(self.analysis)
+        return calls_of(self.analysis)
 
 
 class CheckFailure(NamedTuple):
