@@ -13,6 +13,7 @@ from trees import write
 
 from tflint_ckpt.cli import main
 from tflint_ckpt.repair.remap.whole import custom
+from tflint_ckpt.repair.remap.whole.einsum import unsized
 from tflint_ckpt.repair.remap.whole.entries import ConfigReader
 from tflint_ckpt.repair.remap.whole.filing import Leaf, leaves
 from tflint_ckpt.repair.remap.whole.masks import with_masks
@@ -231,3 +232,11 @@ def test_a_renamed_class_must_take_the_old_config(empty_folder, argument):
     else:
         assert (result.exit_code, Path("new.keras").exists()) == (2, False)
         assert "Gain: no class" in result.output
+
+
+def test_an_einsum_gets_the_sizes_that_it_was_built_for():
+    einsum = layer("EinsumDense", "e", ["x"], equation="abc,cd->abd", output_shape=[None, 4])
+    built = einsum | {"build_config": {"input_shape": [None, 5, 2]}}
+    assert last(built)["config"]["output_shape"] == [5, 4]
+    assert not unsized([last(einsum)])
+    assert "e (EinsumDense)" in unsized([last(einsum), layer("Flatten", "f", ["e"])])[0]

@@ -24,6 +24,7 @@ from tflint_ckpt.repair.remap.by_outline import Planner
 from tflint_ckpt.repair.remap.old_code import as_the_code_has_it
 from tflint_ckpt.repair.remap.output import output_path
 from tflint_ckpt.repair.remap.plan import CannotRemap, Plan, plan_under_one
+from tflint_ckpt.repair.remap.shared_layers import without_repeats
 from tflint_ckpt.repair.remap.summary import summary
 from tflint_ckpt.repair.remap.whole import ModelLoad, WholeConverter, WholeModel
 from tflint_ckpt.repair.remap.writing import tensors_of, write
@@ -100,6 +101,7 @@ def _conversion(
         return _Conversion(plan, Outline(weights=tuple(map(HeldWeight, plan.inventory.variables))))
     old = outline_of(checkpoint)
     old = as_the_code_has_it(old, old_code, checkpoint) if old_code else old
+    old = without_repeats(old, restored.outline, checkpoint)
     planner = Planner.of(
         (old, restored.outline), file_side(checkpoint), side, request.allow_missing
     )
@@ -108,10 +110,13 @@ def _conversion(
         plan = plan_under_one(maps or [], planner.plan)
     except CannotRemap as refusal:
         # A doubt does not matter if the user's answer would be the file as it is.
-        if refusal.key_map and as_it_is and _agrees(planner.plan(refusal.key_map), as_it_is):
-            raise nothing from None
-        raise
-    if as_it_is and _agrees(plan, as_it_is):
+        if not (refusal.key_map and as_it_is):
+            raise
+        plan = planner.plan(refusal.key_map)
+        if not _agrees(plan, as_it_is):
+            raise
+        plan = _by_keys(plan, refusal)
+    if as_it_is and _agrees(plan, as_it_is) and not _is_of_another_release(old, restored.outline):
         raise nothing
     is_archive = restored.format is Format.KERAS_ARCHIVE
     return _Conversion(plan, restored.outline, read_documents(checkpoint) if is_archive else {})
@@ -145,6 +150,20 @@ def _as_it_loads(checkpoint: Checkpoint, restored: OutlinedSide) -> dict[str, st
     difference = compare(side.inventory, checkpoint.inventory, Loader(side.matching))
     is_loaded = not (difference.fails or difference.surplus)
     return {wanted.key: saved.key for wanted, saved in difference.matched} if is_loaded else {}
+
+
+def _by_keys(plan: Plan, doubt: CannotRemap) -> Plan:
+    """The plan under a map that the user never gave, since it changes no key."""
+    pairs = (pair._replace(evidence="the same keys") for pair in plan.pairs)
+    note = "The layers are paired as Keras would load them. If twins have moved, pass --map:"
+    notes = (*plan.notes, note, *(f"  {line}" for line in doubt.lines))
+    return replace(plan, pairs=tuple(pairs), notes=notes)
+
+
+def _is_of_another_release(old: Outline, new: Outline) -> bool:
+    """A file that does not tell its release is most likely of Keras 2."""
+    was, now = ({each.keras for each in side.walk()} - {None} for side in (old, new))
+    return bool(now) and (was or {2}) != now
 
 
 def _agrees(plan: Plan, loaded: Mapping[str, str]) -> bool:

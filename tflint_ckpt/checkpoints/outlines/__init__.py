@@ -25,6 +25,6 @@ def outline_of(checkpoint: Checkpoint) -> Outline:
     """Each of the file's variables is in it once."""
     try:
         outline = identified(_READERS[checkpoint.matching](checkpoint))
-        return made_by(outline, keras_of(checkpoint))
+        return made_by(outline, keras_of(checkpoint, outline))
     except RecursionError as error:
         raise UsageError(f"{checkpoint.path} is nested more deeply than any model") from error

@@ -15,7 +15,9 @@ from tflint_ckpt.repair.remap.holdings import Belongings, holdings_of, variables
 from tflint_ckpt.repair.remap.initial import initial_copy, is_allowed
 from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES
 from tflint_ckpt.repair.remap.layouts.arrays import copy_of
+from tflint_ckpt.repair.remap.lost_masks import lost_masks
 from tflint_ckpt.repair.remap.pairing import Couple, Pairer, Pairing, Part
+from tflint_ckpt.repair.remap.pairing.doubts import made_out_of_turn
 from tflint_ckpt.repair.remap.pairing.steps import modern_name
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, LayerPair, Plan
 from tflint_ckpt.restore.matching.difference import Loader, compare
@@ -85,6 +87,7 @@ class Planner:
         copies = [copy for each in made.values() for copy in each]
         pairs = [_described(match, each) for match, each in made.items()]
         notes = [caveat for copy in copies for caveat in copy.caveats]
+        notes += [*lost_masks(self.old.model, self.new.model), *_by_construction(pairing)]
         if lost and self._may_omit():
             notes.append(f"Left out, to keep their first values: {some(p.title for p in lost)}.")
         else:
@@ -103,8 +106,7 @@ class Planner:
             notes.append(
                 f"The code is not fully known, so it may not fit: {some(self._unknowns())}."
             )
-        ranks = {key: rank for rank, key in enumerate(self.restored.inventory.by_key)}
-        copies.sort(key=lambda copy: ranks.get(copy.key, len(ranks)))
+        copies = self._as_asked(copies)
         notes = list(dict.fromkeys([*notes, *remarks]))
         return Plan(tuple(copies), dropped=tuple(unused), notes=tuple(notes), pairs=tuple(pairs))
 
@@ -156,6 +158,25 @@ class Planner:
     def _gaps(self) -> list[Gap]:
         return list(dict.fromkeys(gap for node in self.new.model.walk() for gap in node.gaps))
 
+    def _unbuilt(self) -> list[str]:
+        """A layer that makes its weights only after the load keeps their random values."""
+        return [
+            f"{node.place or node.name}: it has no weights yet; call the model before the load"
+            for node in self.new.model.walk()
+            if layouts.is_unbuilt(node)
+            and not is_allowed([node.place, node.attribute, node.name], self.allowed)
+        ]
+
+    def _written(self, plan: Plan) -> list[Copy]:
+        """With those that the file has again, for other layers that hold them."""
+        held = {w.variable.key: w.repeats for each in self.new.model.walk() for w in each.weights}
+        again = [replace(copy, key=key) for copy in plan.copies for key in held.get(copy.key, ())]
+        return self._as_asked([*plan.copies, *again])
+
+    def _as_asked(self, copies: list[Copy]) -> list[Copy]:
+        ranks = {key: rank for rank, key in enumerate(self.restored.inventory.by_key)}
+        return sorted(copies, key=lambda copy: ranks.get(copy.key, len(ranks)))
+
     def _check_fit(self, plan: Plan, pairing: Pairing, lost: list[Part]) -> None:
         """Code that was not followed is harmless if all that was saved is accounted for."""
         wanted = self.restored.inventory
@@ -170,9 +191,11 @@ class Planner:
                     *(f"{title}: nothing is seen to take it" for title in strays),
                 ],
             )
+        if strays and (unbuilt := self._unbuilt()):
+            raise CannotRemap(f"the code would not load {some(strays)}", unbuilt)
         if not plan.pairs:
             raise CannotRemap(f"{self.restored.label} is not seen to load any weight")
-        planned = Inventory(tuple(_as_stored(copy, wanted) for copy in plan.copies))
+        planned = Inventory(tuple(_as_stored(copy, wanted) for copy in self._written(plan)))
         difference = compare(wanted, planned, Loader(self.restored.matching))
         excused = {variable.key for part in lost for variable in part.variables}
         passed_over = [v for v in difference.skipped if v.is_model_state and v.key not in excused]
@@ -204,6 +227,15 @@ def _copies(match: Couple) -> list[Copy]:
     else:
         made = layouts.copies(match.old.outline, match.new.outline)
     return [replace(copy, evidence=match.reason) for copy in made]
+
+
+def _by_construction(pairing: Pairing) -> Iterator[str]:
+    if parts := made_out_of_turn(pairing.matches):
+        yield (
+            f"The code calls {some(part.title for part in parts)} in another order than it makes "
+            "them. They are swapped unless the old code made them in the same order, which "
+            "--saved-by checks."
+        )
 
 
 def _unfilled(part: Part, filled: set[str]) -> list[Part]:

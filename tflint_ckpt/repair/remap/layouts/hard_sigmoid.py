@@ -16,6 +16,10 @@ from tflint_ckpt.repair.remap.layouts.settings import setting
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy
 
 _HARD = "hard_sigmoid"
+_UNKNOWN_RELEASE = (
+    "The file has no layer names, so Keras 2 is taken to have saved it. If an early Keras 3 did, "
+    f"the `{_HARD}` gates of the copy are too steep."
+)
 _CANDIDATE = 2
 """The one block of an LSTM or a GRU that is no gate."""
 
@@ -24,12 +28,6 @@ def with_same_gates(old: LayerPart, new: LayerPart, copies: list[Copy]) -> list[
     if new.owner.keras != 3 or old.owner.keras == 3 or not new.family:
         return copies
     before, after = (setting(part, "recurrent_activation") for part in (old, new))
-    if old.owner.keras is None:
-        caveat = f"The outputs of {new.title} change if Keras 2 saved it with `{_HARD}`."
-        is_open = _HARD in (after, setting(new, "activation")) or (
-            new.family == "ConvLSTM" and after is None
-        )
-        return [replace(copy, caveats=copy.caveats + (caveat,) * is_open) for copy in copies]
     if setting(new, "activation") == _HARD:
         raise CannotRemap(
             f"{new.title} has `activation='{_HARD}'`, which is flatter in Keras 3; "
@@ -45,18 +43,24 @@ def with_same_gates(old: LayerPart, new: LayerPart, copies: list[Copy]) -> list[
             )
         return copies
     if after is None and (before == _HARD or (before is None and _was_default(old, new))):
+        otherwise = ", or `recurrent_activation='sigmoid'` if it had that" * (before is None)
         raise CannotRemap(
             f"the saved {old.title} has `recurrent_activation='{_HARD}'`"
             f"{' unless it was given another' * (before is None)}, and Keras 3's default is "
-            f"'sigmoid'; pass {new.title} the name of the one that it was trained with"
+            f"'sigmoid'; give {new.title.removesuffix('/cell')} that argument{otherwise}"
         )
-    return [_steeper(copy, new.family) for copy in copies] if after == _HARD else copies
+    if after != _HARD:
+        return copies
+    caveats = (_UNKNOWN_RELEASE,) * (old.owner.keras is None)
+    return [replace(_steeper(each, new.family), caveats=each.caveats + caveats) for each in copies]
 
 
 def _was_default(old: LayerPart, new: LayerPart) -> bool:
     """It is for ConvLSTM. For the others it was in the releases that gave a cell no scope."""
     variable = old.weights[0].variable
-    return new.family == "ConvLSTM" or "cell" not in (variable.name or variable.key)
+    # The outermost scope is the layer's, whose name may be anything.
+    inner = (variable.name or variable.key).partition("/")[2]
+    return new.family == "ConvLSTM" or "cell" not in inner
 
 
 def _steeper(copy: Copy, family: str) -> Copy:

@@ -12,8 +12,9 @@ from tflint_ckpt.repair.remap.layouts.fresh import is_transient
 from tflint_ckpt.repair.remap.plan import CannotRemap
 from tflint_ckpt.restore.wording import count, some
 
-_WRAPPERS = {"Bidirectional", "TimeDistributed", "RNN", "StackedRNNCells"}
+_WRAPPERS = {"Bidirectional", "TimeDistributed", "RNN", "StackedRNNCells", "SpectralNormalization"}
 _ATTENTION = {"MultiHeadAttention", "GroupQueryAttention", "GroupedQueryAttention"}
+_WEIGHTED = re.compile(r"Dense|Conv|LSTM|GRU|RNN|Embedding|BatchNormalization")
 _ROLES = {
     "forward": r"forward(_.*)?|fw",
     "backward": r"backward(_.*)?|bw",
@@ -75,6 +76,12 @@ def is_one_layer(layer: Outline) -> bool:
     return has_parts(layer) and not any(inner) and not any(models)
 
 
+def is_unbuilt(layer: Outline) -> bool:
+    """Whether it has no weights, though every built layer of its class has."""
+    always_has = _WEIGHTED.search(names.family_of(layer.kind)) and not layer.is_custom
+    return bool(always_has) and not any(each.weights for each in layer.walk())
+
+
 def own_part(layer: Outline) -> LayerPart:
     return LayerPart((layer,), tuple(each for each in layer.weights if not is_transient(each)))
 
@@ -96,6 +103,8 @@ def paired_parts(old: Outline, new: Outline) -> list[tuple[LayerPart, LayerPart]
         is_flat = is_wrapped or "cell" in old.kind.lower()
         if not is_flat:
             return [(own_part(old), own_part(new))]
+    if new.kind == "SpectralNormalization" and new.children:
+        return list(zip(_spectral_parts(old), _spectral_parts(new), strict=True))
     ours, theirs = _by_role(parts_of(new)), _by_role(parts_of(old))
     if _counts(ours) != _counts(theirs):
         raise CannotRemap(
@@ -103,6 +112,17 @@ def paired_parts(old: Outline, new: Outline) -> list[tuple[LayerPart, LayerPart]
             "build the layer as it was saved"
         )
     return [pair for role in ours for pair in _in_order(theirs[role], ours[role])]
+
+
+def _spectral_parts(wrapper: Outline) -> tuple[LayerPart, LayerPart]:
+    """Its vector, and its layer. Both hold the kernel, which a file may have in either or both."""
+    inner = [weight for child in wrapper.children for e in child.walk() for weight in e.weights]
+    own = sorted(wrapper.weights, key=names.position)
+    named = [each for each in own if names.own_name(each)]
+    vector = [each for each in named if names.own_name(each).endswith("u")] if named else own[-1:]
+    rest = [*(each for each in named if each not in vector), *inner]
+    path = (wrapper, *wrapper.children[:1])
+    return LayerPart((wrapper,), tuple(vector)), LayerPart(path, tuple(rest))
 
 
 def _parts(path: tuple[Outline, ...]) -> Iterator[LayerPart]:
@@ -178,4 +198,7 @@ def _in_order(old: list[LayerPart], new: list[LayerPart]) -> Iterator[tuple[Laye
             f"nothing tells which of the layers in {old[0].path[0].place} is which; "
             "pass --map to pair them"
         )
+    if all(part.path[1:] and not part.path[-2].is_ordered for part in old):
+        # Keras's own files count the cells of a stack class by class.
+        old, new = (sorted(side, key=lambda part: part.owner.kind) for side in (old, new))
     return zip(old, new, strict=True)

@@ -40,6 +40,20 @@ def add_doubts(matches: Sequence[Couple], unpaired: Sequence[Part], fits: Fits) 
             match.doubt = suggested
 
 
+def made_out_of_turn(matches: Sequence[Couple]) -> list[Part]:
+    """Twins that only the order of construction pairs, and that the order of calls would swap."""
+    basis = Ground.ORDER, (Scale.CONSTRUCTION,)
+    ranked = [match.new for match in matches if (match.evidence, match.scales) == basis]
+    return [a for a in ranked if any(_are_out_of_turn(a, b) for b in ranked if b is not a)]
+
+
+def _are_out_of_turn(a: Part, b: Part) -> bool:
+    if [each.shape for each in a.variables] != [each.shape for each in b.variables]:
+        return False
+    orders = {comes_first(a, b, scale) for scale in (Scale.CONSTRUCTION, Scale.CALLS)}
+    return orders == {True, False}
+
+
 def is_relabelled(match: Couple) -> bool:
     """Whether a name or an attribute that the user chose has given way to another."""
     old, new = ((part.owner or part).labels or part.labels for part in (match.old, match.new))
@@ -130,7 +144,8 @@ def _swapped_by(a: Couple, b: Couple) -> Scale | None:
 
 def _doubt_dictionaries(matches: Sequence[Couple], fits: Fits) -> None:
     """Among a model's `layers`, Keras 2 lists a dictionary by key, and Keras 3 as it was filled."""
-    ranked = [m for m in matches if m.evidence is Ground.ORDER and not m.old.outline.name]
+    ranked = [m for m in matches if m.evidence is Ground.ORDER or m.doubt]
+    ranked = [match for match in ranked if not match.old.outline.name]
     ranked.sort(key=lambda match: [step.node.attribute for step in match.new.steps])
     for a, b in combinations(ranked, 2):
         was, now = fork(a.old, b.old), fork(a.new, b.new)

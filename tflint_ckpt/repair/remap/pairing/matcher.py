@@ -171,6 +171,8 @@ class Matcher:
     def _suggest(self, old: list[Part], new: list[Part]) -> None:
         """Nothing decides, so this is only what the user is asked to confirm."""
         old, new = (next(iter(orders(side).values()), side) for side in (old, new))
+        if _are_in_place(old, new):
+            old, new = (sorted(side, key=lambda part: part.address) for side in (old, new))
         for part in new:
             rivals = [each for each in old if self.fits(each, part)]
             doubt = f"{some(each.title for each in rivals)} match it equally well"
@@ -194,7 +196,8 @@ def _by_order(old: list[Part], new: list[Part], anchors: list[Couple]) -> list[C
     elif in_line[0] and Scale.CALLS in now:
         scales.append((Scale.POSITION, Scale.CALLS))
     elif Scale.CALLS in now and Scale.CALLS not in was and _may_have_moved(now[Scale.CALLS]):
-        scales = [(scale, Scale.CALLS) for scale, _ in scales] + scales
+        by_calls = [(scale, Scale.CALLS) for scale, _ in scales]
+        scales = scales + by_calls if _has_another_cause(old, new) else by_calls + scales
     pairings = [list(zip(was[a], now[b], strict=True)) for a, b in scales]
     if not pairings:
         return []
@@ -214,6 +217,18 @@ def _may_have_moved(twins: Sequence[Part]) -> bool:
     """Lines of a constructor that change places leave no trace in a file that only counts them."""
     forks = filter(None, (fork(a, b) for a, b in pairwise(twins)))
     return any(x.may_hide_attribute and x.attribute and y.attribute for x, y in forks)
+
+
+def _are_in_place(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    return {part.address for part in old} == {part.address for part in new}
+
+
+def _has_another_cause(old: Sequence[Part], new: Sequence[Part]) -> bool:
+    """Whether a new release, or a change elsewhere, explains the need of a conversion."""
+    was, now = (side[0].steps[0].node for side in (old, new))
+    keys = [{w.variable.key for each in root.walk() for w in each.weights} for root in (was, now)]
+    is_upgrade = was.keras != 3 and new[0].outline.keras == 3
+    return is_upgrade or (_are_in_place(old, new) and keys[0] != keys[1])
 
 
 def _are_new(a: Part, b: Part, old: Sequence[Part]) -> bool:

@@ -23,6 +23,7 @@ from tflint_ckpt.repair.remap.layouts.optimizers import OptimizerState
 from tflint_ckpt.repair.remap.pairing.given import entries_of
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, Plan
 from tflint_ckpt.repair.remap.whole import custom
+from tflint_ckpt.repair.remap.whole.einsum import unsized
 from tflint_ckpt.repair.remap.whole.entries import ConfigReader, Json, Untranslatable, bare, plain
 from tflint_ckpt.repair.remap.whole.filing import Leaf, holds, leaves, with_class_names
 from tflint_ckpt.repair.remap.whole.loading import ModelLoad
@@ -128,6 +129,7 @@ class WholeConverter:
         config, problems = translation.model(saved), translation.problems
         if not problems:
             config, problems = with_masks(config, is_recent=loading.is_recent)
+            problems += unsized([each.entry for each in leaves(Leaf(config, "", ()))])
         if problems:
             raise CannotRemap(f"Keras 3 has no exact equal of this model; {_REMEDY}", problems)
         if training := saved.get("compile_config") or saved.get("training_config"):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tflint_ckpt.frameworks.base.surface.table import Release, parameters
 from tflint_ckpt.repair.remap.whole import parts
+from tflint_ckpt.repair.remap.whole.einsum import with_sizes
 from tflint_ckpt.repair.remap.whole.entries import (
     ConfigReader,
     Json,
@@ -68,6 +69,7 @@ def layer(reader: ConfigReader, entry: Json, nested: Nested) -> Json:
         raise Untranslatable(f"`{name}` is not Keras 3's, and the loading code lacks it")
     if name == "Lambda":
         return library_entry("keras.layers", name, _lambda(reader, config))
+    config = with_sizes(config, entry) if kind == "EinsumDense" else config
     idle = " ".join(keys for kinds, keys in _WITHOUT_EFFECT.items() if kind in kinds.split())
     config = {key: each for key, each in _changed(name, config).items() if key not in idle.split()}
     inherited = (*_INHERITED, "vocabulary_size", *_RECURRENT * ("return_sequences" in config))
