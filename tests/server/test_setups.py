@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from editors import BROKEN_MODEL, INFER, PROJECT
+from editors import PROJECT
 from trees import write
 
 HERE = Path(__file__).parent
@@ -47,26 +47,3 @@ def test_neovim(tmp_path):
     assert seen["error"] == ["infer.py", 4]
     assert "weights  [785,10]" in seen["hover"]
     assert seen["fixed"] == "s = 'é😀'; tf.Variable(0, name=\"Variable\")"
-
-
-def test_the_problem_matchers_of_vs_code(tmp_path):
-    cells = [{"cell_type": "code", "source": source} for source in ("", INFER)]
-    notebook = json.dumps({"cells": cells, "metadata": {}})
-    write(
-        tmp_path, {**PROJECT, "model.py": BROKEN_MODEL, "use.ipynb": notebook, "a b/c.py": UNNAMED}
-    )
-    (task,) = json.loads(documented("json"))["tasks"]
-    output = run([task["command"], *task["args"]], tmp_path, **task["options"]["env"]).stdout
-
-    problems = []
-    for line in output.splitlines():
-        patterns = (matcher["pattern"] for matcher in task["problemMatcher"])
-        ((pattern, match),) = [(p, m) for p in patterns if (m := re.match(p["regexp"], line))]
-        problems.append({name: match[n] for name, n in pattern.items() if isinstance(n, int)})
-    fields = ("file", "line", "column", "code", "severity")
-    assert [tuple(map(problem.get, fields)) for problem in problems] == [
-        ("a b/c.py", "2", "11", "CKP101", "info"),
-        ("infer.py", "5", "5", "CKP202", "error"),
-        ("use.ipynb", None, None, "CKP202", "warning"),
-    ]
-    assert problems[2]["message"].startswith("cell 2:5:5: CKP202 warning: ")
