@@ -8,7 +8,7 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
 import { after, afterEach, before, test } from "node:test";
-import { onPath, Workbench, write } from "./workbench";
+import { onPath, VIEWPORT, Workbench, write } from "./workbench";
 
 const REPOSITORY = path.resolve("../..");
 const PROGRAM = onPath("tflint-ckpt");
@@ -111,11 +111,19 @@ test("a wrong setting is named", async () => {
   await ui.status("not running");
 });
 
-test("without a program, it offers the install command", async () => {
+test("without a program, it offers the install command, once", async () => {
   rmSync(`${home}/bin`, { recursive: true });
   configure({});
   await ui.notification("python -m pip install /path/to/tflint-ckpt");
-  await ui.see(".notification-list-item .monaco-button", "Copy Install Command");
+  await ui.click(".notification-list-item .monaco-button", "Copy Install Command");
+  await ui.page.waitForFunction(
+    "navigator.clipboard.readText().then((text) => text.includes('pip'))",
+  );
+  await ui.command("Notifications: Clear All Notifications");
+  configure({ "python.defaultInterpreterPath": `${digits}/bare/bin/python` });
+  await ui.editor(/(is\sneither[\s\S]*){2}/);
+  await ui.command("Notifications: Show Notifications");
+  await ui.see(".notifications-center-header-title", "No new notifications");
 });
 
 test("it follows the environment that is selected for a folder", async () => {
@@ -141,8 +149,9 @@ test("the example shows its error", async () => {
 test("the picture of the error, the lens and the hover", async () => {
   await ui.command("View: Toggle Panel Visibility");
   await ui.command("View: Toggle Primary Side Bar Visibility");
-  await ui.page.setViewportSize({ width: 900, height: 620 });
-  await ui.see(".codelens-decoration", /./);
+  const size = { width: 920, height: 620 };
+  await ui.page.setViewportSize(size);
+  await ui.see(".codelens-decoration", "Restore failed");
   await ui.command("Go to Next Problem (Error, Warning, Info)");
   await ui.see(".marker-widget", "ConvBlock");
   await ui.command("View: New Editor Group Below");
@@ -150,20 +159,12 @@ test("the picture of the error, the lens and the hover", async () => {
   await ui.goTo(21, 18);
   await ui.command("Show or Focus Hover");
   await ui.see(".monaco-hover", /\[3,3,3,16\]/);
-  const clip = await ui.page.locator(".part.editor").boundingBox();
-  assert.ok(clip);
-  const picture = await ui.page.screenshot({
-    clip: { ...clip, height: 620 - clip.y },
-    path: "build/editor.png",
-  });
-  assert.ok(picture.length < 150_000);
-  await ui.page.setViewportSize({ width: 1280, height: 800 });
+  const top = (await ui.page.locator(".part.editor").boundingBox())?.y ?? 0;
+  const clip = { x: 0, y: top, width: size.width, height: size.height - top };
+  const picture = await ui.page.screenshot({ clip, path: `${REPOSITORY}/docs/editor.png` });
+  await ui.page.setViewportSize(VIEWPORT);
   await ui.command("View: Toggle Primary Side Bar Visibility");
-});
-
-test("the lens opens the comparison", async () => {
-  await ui.click(".codelens-decoration a", /./);
-  await ui.editor(/train\.py/);
+  assert.ok(picture.length < 150_000);
 });
 
 test("why explains the selected error", async () => {
@@ -194,7 +195,7 @@ test("mending the code clears the error without a save", async () => {
   await ui.page.keyboard.insertText(', custom_objects={"ConvBlock": model.ConvBlock}');
   await ui.status("1 of 1 restore verified");
   await ui.page.locator(".squiggly-error").waitFor({ state: "detached" });
-  await ui.see(".codelens-decoration", /^\W*verified/i);
+  await ui.see(".codelens-decoration", "Restore verified");
   assert.doesNotMatch(readFileSync(`${flowers}/predict.py`, "utf8"), /ConvBlock/);
 });
 
@@ -213,6 +214,11 @@ test("a diagnostic has its related places", async () => {
   await ui.see(".marker-widget", /train\.py.*saved\shere/);
 });
 
+test("the lens opens the comparison", async () => {
+  await ui.click(".codelens-decoration a", "Restore failed");
+  await ui.editor(/hidden\/weights\s+\[784,128\]\sfloat32\s+\[784,256\]/);
+});
+
 test("a quick fix pins a name", async () => {
   await ui.openFile("digits", "unnamed.py");
   await ui.page.locator(".squiggly-info").first().waitFor();
@@ -224,13 +230,24 @@ test("a quick fix pins a name", async () => {
   await ui.page.locator(".squiggly-info").waitFor({ state: "detached" });
 });
 
-test("a notebook's cell shows its error and lens, and an edit clears it", async () => {
+test("a notebook's cell shows its finding and lens, and an edit clears it", async () => {
   await ui.openFile("notebooks", "resume.ipynb");
   const cell = ui.page.locator(".cell-editor-container", { hasText: "load_weights" });
-  await cell.locator(".squiggly-error").first().waitFor();
+  await cell.locator(".squiggly-warning").first().waitFor();
   await cell.locator(".codelens-decoration a").waitFor();
   await cell.getByText("80", { exact: true }).dblclick();
   await ui.page.keyboard.insertText("8");
-  await cell.locator(".codelens-decoration", { hasText: /^\W*verified/i }).waitFor();
-  await cell.locator(".squiggly-error").waitFor({ state: "detached" });
+  await cell.locator(".codelens-decoration", { hasText: "Restore verified" }).waitFor();
+  await cell.locator(".squiggly-warning").waitFor({ state: "detached" });
+});
+
+test("a program that fails to start is shown as not running", async () => {
+  write(`${digits}/broken`, "#!/bin/sh\necho 'No module named pygls' >&2\nexit 1\n", 0o755);
+  configure({ "tflint-ckpt.path": "broken" });
+  await ui.status("not running");
+  await ui.command("tflint-ckpt: Show the Log");
+  await ui.command("View: Toggle Maximized Panel");
+  await ui.editor("No module named pygls");
+  configure({ "tflint-ckpt.path": "tools/tflint-ckpt" });
+  await ui.status("2 of 3 restores verified");
 });

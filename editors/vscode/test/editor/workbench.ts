@@ -9,16 +9,20 @@ import * as path from "node:path";
 import { createInterface } from "node:readline";
 import { chromium, type Locator, type Page } from "playwright-core";
 
+export const VIEWPORT = { width: 1280, height: 800 };
+
 const SETTINGS = {
   "breadcrumbs.enabled": false,
   "chat.disableAIFeatures": true,
   "editor.acceptSuggestionOnEnter": "off",
   "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "git.enabled": false,
   "security.workspace.trust.banner": "never",
   "security.workspace.trust.startupPrompt": "never",
+  "workbench.activityBar.location": "hidden",
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
@@ -79,8 +83,9 @@ export class Workbench {
     try {
       const address = await listeningAddress(server.stdout);
       const page = await browser.newPage({
-        viewport: { width: 1280, height: 800 },
-        deviceScaleFactor: 1.5,
+        viewport: VIEWPORT,
+        deviceScaleFactor: 1.25,
+        permissions: ["clipboard-read", "clipboard-write"],
       });
       page.setDefaultTimeout(Number(process.env.EDITOR_TIMEOUT ?? 120_000));
       await page.request.post(`${address}login`, { form: { password: env.PASSWORD } });
