@@ -285,6 +285,11 @@ class Restore(Transfer):
     demands: tuple[Demand, ...] | None = None
     """For a SavedModel that is loaded without Keras, the uses of the result."""
 
+    @property
+    def loads_model(self) -> bool:
+        """It is a `load_model`, and not a load of weights into a model from an earlier one."""
+        return self.rebuilt_from is not None and self.rebuilt_from.location == self.location
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class UnknownModelFile(Event):

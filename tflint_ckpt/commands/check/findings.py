@@ -16,7 +16,7 @@ from tflint_ckpt.core.rule import Rule
 from tflint_ckpt.discovery.old_project import with_revision
 from tflint_ckpt.discovery.path_filter import PathFilter
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.repair.remap.advice import advise_check
+from tflint_ckpt.repair.remap.advice import Adviser
 from tflint_ckpt.report.paths import rewrite_report_paths
 from tflint_ckpt.rules.shared.joining import once_per_edit
 
@@ -31,7 +31,7 @@ def validate_and_analyse(project: Project) -> Analysis:
 def new_findings(analysis: Analysis) -> list[Diagnostic]:
     """What the selected rules find in the requested paths, located from the root."""
     new = unaccepted(analysis.project, all_findings(analysis))
-    return [advise_check(diagnostic, analysis) for diagnostic in once_per_edit(new)]
+    return list(map(Adviser(analysis).advised, once_per_edit(new)))
 
 
 def all_findings(analysis: Analysis) -> list[Diagnostic]:

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.commands.why.candidates import best_candidate, project_frames, traceback_agreement
+from tflint_ckpt.commands.why.conversions import Conversions
 from tflint_ckpt.commands.why.diagnosis import diagnose_candidate
 from tflint_ckpt.commands.why.predictions import Predictions, as_logged, predicted_failures
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, Related
@@ -29,24 +30,27 @@ _MAX_NEAREST = 3
 def explain(log: Log, log_path: str, analysis: Analysis) -> Iterator[Diagnostic]:
     frames = project_frames(log.frames, analysis.project)
     predictions = Predictions(analysis, frames, predicted_failures(analysis))
+    conversions = Conversions(analysis, log, frames)
     if not log.errors and (found := predictions.for_unknown_error(log.last_exception)):
-        yield found
+        yield conversions.advised(found, ())
     explainer = _Explainer(analysis, frames, log_path, predictions)
     kinds: dict[ErrorKind, list[LoggedError]] = defaultdict(list)
     for error in log.errors:
         kinds[error.meaning].append(error)
     for meaning, errors in kinds.items():
         if meaning.symptom is Symptom.PATH:
-            yield explainer.bad_path(errors[0])
+            found = explainer.bad_path(errors[0])
+            yield conversions.advised(found, errors) if meaning.cause is Cause.FORMAT else found
             continue
         candidate = best_candidate(analysis, errors, frames) if meaning.in_code else None
         if candidate is None:
             same = predictions.same_as(errors[0])
-            yield same or predictions.added_to(explainer.variable_not_found(errors))
+            found = same or predictions.added_to(explainer.variable_not_found(errors))
         elif candidate.verdict and candidate.verdict.diagnosis:
-            yield diagnose_candidate(analysis, candidate, errors)
+            found = diagnose_candidate(analysis, candidate, errors)
         else:
-            yield predictions.added_to(diagnose_candidate(analysis, candidate, errors))
+            found = predictions.added_to(diagnose_candidate(analysis, candidate, errors))
+        yield conversions.advised(found, errors, candidate.verdict if candidate else None)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def output_path(typed: str, source: str, format: Format) -> Path:
         raise UsageError(f"--output must be a local path, such as remapped/model{suffixes[0]}")
     path = Path(os.path.expanduser(typed))
     if typed.endswith(("/", os.sep)) or os.path.isdir(path):
-        path /= _split(checkpoint_name(source))[0] + suffixes[0]
+        path /= stem_of(source) + suffixes[0]
     stem, suffix = _split(path.name)
     if suffix not in suffixes:
         needs = f"end in {suffixes[0]}" if suffixes[0] else f"be a prefix, without {suffix}"
@@ -48,6 +48,10 @@ def output_path(typed: str, source: str, format: Format) -> Path:
 def checkpoint_name(source: str) -> str:
     """Without the pattern that stands for the shards of a V1 checkpoint."""
     return (_saved_model(source) or Path(source)).name.partition("-?????-of-")[0]
+
+
+def stem_of(source: str) -> str:
+    return _split(checkpoint_name(source))[0]
 
 
 def _split(name: str) -> list[str]:

@@ -66,6 +66,7 @@ class Log:
     frames: tuple[TracebackLine, ...]
     last_exception: str
     """The start of its message, whether or not it is among the errors."""
+    mentions_load_model: bool = False
 
 
 def parse_log(log: str) -> Log:
@@ -92,7 +93,7 @@ def parse_log(log: str) -> Log:
         for each in causes
         if each.key or each.layer or (each.meaning, each.wanted, each.saved) not in named
     )
-    return Log(tuple(distinct), text.frames, text.last_exception)
+    return Log(tuple(distinct), text.frames, text.last_exception, "load_model" in text.squeezed)
 
 
 def _search(text: LogText, *tables: Templates) -> Iterator[LoggedError]:

@@ -32,7 +32,7 @@ NAME_BASED = ErrorKind(
     help="a Saver's error comes first in the same log, if there is one; include that part",
     in_code=False,
 )
-_UNCLAIMED = ErrorKind(
+UNCLAIMED = ErrorKind(
     Symptom.MISSING,
     "nothing in the program took {subject} from the checkpoint",
     reason="objects are matched by the attributes that lead to them, and only once they are built",
@@ -40,21 +40,21 @@ _UNCLAIMED = ErrorKind(
     "before asserting; where optimizer state is left behind on purpose, call expect_partial()",
     in_code=False,
 )
-_UNBOUND = ErrorKind(
+UNBOUND = ErrorKind(
     Symptom.MISSING,
     "the checkpoint has no value for {subject}",
     reason="objects are matched by the attributes that lead to them, and no saved path leads here",
     help="use the attribute names and Checkpoint keywords that saved it, and save only after "
     "the model is built",
 )
-_LAYER_COUNT = ErrorKind(
+LAYER_COUNT = ErrorKind(
     Symptom.MISSING,
     "the model has {wanted} layers with weights, and the file has {saved}",
     reason="HDF5 weights are loaded in order, where a nested model counts as one layer and an "
     "unbuilt model has none",
     help="build the model first, with the layers and the nesting that it was saved with",
 )
-_WEIGHT_COUNT = ErrorKind(
+WEIGHT_COUNT = ErrorKind(
     Symptom.MISSING,
     "{subject} has {wanted} variables, and the file has {saved} for it",
     reason="the layer has other arguments, such as use_bias, or the file holds it under another "
@@ -109,7 +109,7 @@ _NO_STATE = ErrorKind(
     "the folder has no `checkpoint` file, or that file names a path that no longer exists",
     "pass the folder that training wrote to, or the prefix itself",
 )
-_OTHER_FORMAT = ErrorKind(
+OTHER_FORMAT = ErrorKind(
     Symptom.PATH,
     "{subject} is not in a format that this loader reads",
     Cause.FORMAT,
@@ -171,23 +171,23 @@ MESSAGES: Templates = {
         "Error while reading resource variable {key} from Container",
         "Could not find variable {key}. This could mean",
     ),
-    _UNCLAIMED: (
+    UNCLAIMED: (
         "Unresolved object in checkpoint: (root).{key}",
         "Unresolved object in checkpoint (root).{key}",
         "could not be found in the restored object: (root).{key}",
     ),
-    _UNBOUND: (
+    UNBOUND: (
         "were not bound to checkpointed values{...}tf.Variable {key} shape=",
         "were not bound to checkpointed values",
         "Nothing except the root object matched{...}tf.Variable {key} shape=",
         "Nothing except the root object matched",
         "did not contain values for all variables. The following variables were missing",
     ),
-    _LAYER_COUNT: (
+    LAYER_COUNT: (
         "weight file containing {saved} layers into a model with {wanted} layers",
         "Model expected {wanted} layers, found {saved} saved layers",
     ),
-    _WEIGHT_COUNT: (
+    WEIGHT_COUNT: (
         "However the new layer {layer} expects {wanted} weights, but the saved weights have "
         "{saved} elements",
         "(named {layer}) expects {wanted} weight(s), but the saved weights have {saved} element",
@@ -224,7 +224,7 @@ MESSAGES: Templates = {
         "Could not find trained model in model_dir",
         "NoneType object has no attribute model_checkpoint_path",
     ),
-    _OTHER_FORMAT: ("File format not supported: filepath={path}. Keras 3",),
+    OTHER_FORMAT: ("File format not supported: filepath={path}. Keras 3",),
 }
 """Where two templates start at the same place in a log, the earlier one counts."""
 
@@ -233,6 +233,6 @@ LAST_RESORT: Templates = {
     _NOT_LOADED: ("could not be loaded. Example error message for object {...}name={layer},",),
     _NOT_A_TABLE: ("bad magic number): perhaps your file", "not an sstable"),
     _NOT_THERE: ("NotFoundError: {path}; No such file or directory",),
-    _OTHER_FORMAT: ("file signature not found",),
+    OTHER_FORMAT: ("file signature not found",),
 }
 """Vaguer messages, which count only in a log that has none of the others."""

@@ -22,7 +22,7 @@ _UNREGISTERED = _refusal(
 _UNREGISTERED_UNNAMED = _UNREGISTERED._replace(
     summary="Keras cannot find a custom class or function that the file names"
 )
-_FROM_KERAS_2 = _refusal(
+FROM_KERAS_2 = _refusal(
     Cause.FORMAT,
     "Keras 3 cannot build this Keras 2 model again",
     "the config names the model's class in a way that only Keras 2 reads",
@@ -34,7 +34,7 @@ _LACKS_ARGUMENT = _refusal(
     "Keras creates each object again from what its get_config returned",
     "return that argument from get_config, and save again",
 )
-_REFUSES_ARGUMENT = _refusal(
+REFUSES_ARGUMENT = _refusal(
     Cause.CONFIG,
     "a constructor does not take the saved argument {subject}",
     "get_config returns more than __init__ takes, or another release wrote the file",
@@ -152,7 +152,7 @@ _PARTS = (
 _MODEL_MEMBERS = ("predict", "fit", "evaluate", "compile", "summary", "layers")
 
 MESSAGES: Templates = {
-    _FROM_KERAS_2: tuple(
+    FROM_KERAS_2: tuple(
         f"Could not locate class {name}. Make" for name in ("Sequential", "Functional", "Model")
     ),
     _UNREGISTERED: (
@@ -201,7 +201,7 @@ IN_CONTEXT: dict[tuple[str, ...], Templates] = {
             "__init__() missing {...}required positional argument: {name}",
             "__init__() missing {...}required positional arguments: {name}",
         ),
-        _REFUSES_ARGUMENT: (
+        REFUSES_ARGUMENT: (
             "__init__() got an unexpected keyword argument {name}",
             "Keyword argument not understood:, {name})",
             "Unrecognized keyword arguments passed to {...}: {{name}:",

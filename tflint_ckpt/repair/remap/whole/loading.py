@@ -55,6 +55,10 @@ class ModelLoad:
         has_old_slope = json.dumps(hard_sigmoid()) in json.dumps(config)
         return made_by(restore.outline, None) if has_old_slope else restore.outline
 
+    def refuses(self, config: Json) -> bool:
+        restore = self._given(_for_interpreter(config))
+        return bool(restore and restore.rejection)
+
     def _given(self, config: Json) -> Restore | None:
         file = Save(
             location=self.call.location,
