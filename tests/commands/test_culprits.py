@@ -183,7 +183,7 @@ def test_a_rename_of_three_lines_is_one_finding(history):
     edit("train.py", "fc", "hidden")
     (found,) = findings()
     assert found.location.line == 5 and "name was `fc`, is `hidden`" in found.message
-    assert found.help.startswith("keep the old name") and "remap" not in found.help
+    assert found.help.startswith("keep the old name") and "tflint-ckpt remap" in found.help
 
 
 def test_a_deletion_is_named_at_its_place():

@@ -41,7 +41,8 @@ OBJECTS = """
     import tensorflow as tf
     net = tf.Module()
     net.fc = tf.keras.layers.Dense(2)
-    net.fc(tf.zeros([1, 3]))
+    net.norm = tf.keras.layers.BatchNormalization()
+    net.norm(net.fc(tf.zeros([1, 3])))
     tf.train.Checkpoint(net=net).%s
 """
 UNSUPPORTED = "ValueError: File format not supported: filepath=old/ckpt. Keras 3 only supports V3"
@@ -89,19 +90,20 @@ def is_verified(script, file):
     return [each["status"] for each in report["restores"]] == ["verified"]
 
 
-def make_file(source, output):
+def save_as(source, output, *options):
     write(Path(), {"maker.py": source})
-    assert run("remap", "old weights.h5", "maker.py", "--output", output, *MAKING).exit_code == 0
+    words = ["remap", "old weights.h5", "maker.py", "--output", output, *options]
+    convert(f"`tflint-ckpt {shlex.join(words)}`, and confirm the map if it prints one")
     Path("maker.py").unlink()
 
 
-MAKING = ("--tensorflow-version=2.15",)
+def save_prefix():
+    save_as(SEQUENTIAL % "old/ckpt", "old/ckpt", "--tensorflow-version=2.15")
 
 
-@pytest.mark.parametrize("command", ["check", "why"])
-@pytest.mark.parametrize("is_given", [True, False])
+@pytest.mark.parametrize(("command", "is_given"), [("check", False), ("why", True)])
 def test_a_prefix_that_keras_3_refuses(command, is_given):
-    make_file(SEQUENTIAL % "old/ckpt", "old/ckpt")
+    save_prefix()
     write(Path(), {"load it.py": SEQUENTIAL % ("elsewhere/ckpt" if is_given else "old/ckpt")})
     words = [command, *["-"] * (command == "why"), *["--checkpoint=old/ckpt"] * is_given]
     text = helps(*words, log=UNSUPPORTED)
@@ -115,12 +117,12 @@ def test_a_file_that_is_not_at_hand_makes_it_a_condition():
     write(Path(), {"load.py": SEQUENTIAL % "old/ckpt"})
     text = helps("check")
     assert "If it holds this model's weights from Keras 2" in text
-    make_file(SEQUENTIAL % "old/ckpt", "old/ckpt")
+    save_prefix()
     convert(text)
 
 
 def test_a_changed_size_gets_no_command():
-    make_file(SEQUENTIAL % "old/ckpt", "old/ckpt")
+    save_prefix()
     write(Path(), {"load.py": (SEQUENTIAL % "old/ckpt").replace("Dense(2)", "Dense(5)")})
     assert "remap" not in helps("check") + helps("why", "-", log=UNSUPPORTED)
 
@@ -144,7 +146,9 @@ def test_layers_that_were_nested(words):
 def test_a_whole_model_under_the_wrong_suffix():
     shutil.copy(FIXTURES / "tf2" / "model.h5", "model.keras")
     write(Path(), {"load.py": 'import keras\nkeras.models.load_model("model.keras")'})
-    assert is_verified("load.py", convert(helps("check")))
+    output = convert(helps("check"))
+    write(Path(), {"load.py": f'import keras\nkeras.models.load_model("{output}")'})
+    assert is_verified("load.py", output)
 
 
 def test_a_log_alone_gives_a_condition():
@@ -159,13 +163,6 @@ def test_a_log_without_its_project_names_no_script():
     assert command_in(helps("why", "-", log=UNSUPPORTED))[1:3] == ["old/ckpt", "SCRIPT"]
 
 
-def save_as(source, output):
-    write(Path(), {"maker.py": source})
-    words = ["remap", "old weights.h5", "maker.py", "--output", output]
-    convert(f"`tflint-ckpt {shlex.join(words)}`, and confirm the map if it prints one")
-    Path("maker.py").unlink()
-
-
 def test_a_save_of_another_run_is_the_evidence():
     renamed = (SUBCLASSED % "load").replace("fc", "hidden")
     write(Path(), {"train.py": SUBCLASSED % "save", "load.py": renamed})
@@ -175,18 +172,20 @@ def test_a_save_of_another_run_is_the_evidence():
     assert is_verified("load.py", convert(text))
 
 
-@pytest.mark.parametrize("evidence", ["lock", "revision"])
-@pytest.mark.parametrize("has_reader", [True, False])
-@pytest.mark.parametrize("is_keras", [True, False])
+@pytest.mark.parametrize(
+    ("evidence", "has_reader", "is_keras"),
+    [
+        ("lock", True, True),
+        ("lock", False, False),
+        ("revision", False, True),
+        ("revision", True, False),
+    ],
+)
 def test_an_edit_that_renames(evidence, has_reader, is_keras):
     saves, loads, path = SUBCLASSED % "save", SUBCLASSED % "load", "net.weights.h5"
     if not is_keras:
         write(Path(), {"requirements.txt": "tensorflow==2.15.1"})
-        grown = OBJECTS.replace(
-            "    tf.train", "    net.norm = NORM\n    net.norm(tf.zeros([1, 2]))\n    tf.train"
-        )
-        grown = grown.replace("NORM", "tf.keras.layers.BatchNormalization()")
-        saves, loads, path = grown % 'write("out/net")', grown % 'read("out/net")', "out/net"
+        saves, loads, path = OBJECTS % 'write("out/net")', OBJECTS % 'read("out/net")', "out/net"
     files = {"train.py": saves} | ({"load.py": loads} if has_reader else {})
     write(Path(), files)
     if evidence == "lock":

@@ -47,7 +47,7 @@ class Conversions:
         error = next(iter(errors), None)
         verdict = predicted or self._verdict
         if verdict is None:
-            return with_advice(diagnostic, error and self._from_log_alone(error))
+            return with_advice(diagnostic, self._from_log_alone(error) if error else None)
         if predicted or (verdict.status is Status.FAILED and verdict.source):
             return with_advice(diagnostic, self._adviser.for_failure(verdict))
         if error is None or verdict.restore.matching is Matching.NAME:

@@ -58,7 +58,7 @@ class Adviser:
             return with_advice(diagnostic, self._for_edit(diagnostic))
         verdicts = sorted(self.analysis.verdicts, key=lambda each: not each.is_proved)
         verdict = next((each for each in verdicts if _is_behind(each, diagnostic)), None)
-        return with_advice(diagnostic, verdict and self.for_failure(verdict))
+        return with_advice(diagnostic, self.for_failure(verdict) if verdict else None)
 
     def for_failure(self, verdict: Verdict) -> str | None:
         project, restore, source = self.analysis.project, verdict.restore, verdict.source
@@ -110,7 +110,7 @@ class Adviser:
                     return self._for_locked_names(comparison)
             elif locked.load or diagnostic.cause not in _IN_THE_CODE:
                 misfit = self._locked_misfit(locked, comparison)
-                return misfit and self.for_misfit(misfit)
+                return self.for_misfit(misfit) if misfit else None
         return None
 
     def _for_locked_names(self, comparison: LockComparison) -> str | None:
@@ -130,11 +130,17 @@ class Adviser:
         if locked.load:
             reader, call = locked.load
             load = next((each for each in reader.restores if each.rebuilt_from == call), None)
+            if load is None:
+                return None
             is_lost = locked.fault and "will not find" in locked.fault.message
             condition = "the class was only renamed" * bool(is_lost)
-            return load and Misfit(reader, load, written_at(load), entry=entry, condition=condition)
+            return Misfit(reader, load, written_at(load), entry=entry, condition=condition)
         if isinstance(transfer, Restore):
-            return Misfit(run, transfer, written_at(transfer), entry=entry)
+            here = (v for v in self.analysis.verdicts if v.restore.location == transfer.location)
+            # An object-based restore may take only a part of its file, and so not describe it.
+            own = None if transfer.matching is Matching.OBJECT else run
+            saver = next((each.saving_run for each in here if each.saving_run), own)
+            return Misfit(run, transfer, written_at(transfer), saver, entry=entry)
         misfit = Misfit(run, transfer, written_at(transfer), saver=run, entry=entry)
         for verdict in self.analysis.verdicts:
             save = verdict.source and verdict.source.save

@@ -89,15 +89,16 @@ class _Rehearsal:
         restored = self._restored(file)
         if load := ModelLoad.of(restored):
             return self._advice(self._whole(file, load))
+        # The old code comes first, since a file does not show that two layers have changed places.
+        with suppress(UsageError):
+            if old := self._old_code(file):
+                code = saving_outline(old.project, old.command, old.command.script, file)
+                self._check(plan_conversion(file, restored, code, None).plan)
+                return self._advice(_LOAD, old.options)
         try:
             self._check(plan_conversion(file, restored, None, None).plan)
             return self._advice(_LOAD)
         except CannotRemap as refusal:
-            with suppress(UsageError):
-                if old := self._old_code(file):
-                    code = saving_outline(old.project, old.command, old.command.script, file)
-                    self._check(plan_conversion(file, restored, code, None).plan)
-                    return self._advice(_LOAD, old.options)
             if refusal.key_map is None:
                 raise
             self._check(plan_conversion(file, restored, None, [dict(refusal.key_map)]).plan)
