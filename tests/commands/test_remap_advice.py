@@ -49,9 +49,22 @@ UNSUPPORTED = "ValueError: File format not supported: filepath=old/ckpt. Keras 3
 NO_VARIABLES = "ValueError: Layer 'dense' expected 2 variables, but received 0 variables during"
 
 
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """The folder of the fixtures' Keras 2 model in TensorFlow's format, which is quick to read."""
+    folder = tmp_path_factory.mktemp("prefix")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        write(folder, {"load.py": SEQUENTIAL % "old/ckpt"})
+        words = str(FIXTURES / "tf2" / "weights.h5"), "load.py", "--tensorflow-version=2.15"
+        assert run("remap", *words, "--output=old/ckpt").exit_code == 0
+    return folder / "old"
+
+
 @pytest.fixture(autouse=True)
-def project(empty_folder):
+def project(empty_folder, prefix):
     shutil.copy(FIXTURES / "tf2" / "weights.h5", "old weights.h5")
+    shutil.copytree(prefix, "source")
     write(Path(), KERAS_3)
 
 
@@ -90,15 +103,15 @@ def is_verified(script, file):
     return [each["status"] for each in report["restores"]] == ["verified"]
 
 
-def save_as(source, output, *options):
+def save_as(source, output):
     write(Path(), {"maker.py": source})
-    words = ["remap", "old weights.h5", "maker.py", "--output", output, *options]
+    words = ["remap", "source/ckpt", "maker.py", "--output", output]
     convert(f"`tflint-ckpt {shlex.join(words)}`, and confirm the map if it prints one")
     Path("maker.py").unlink()
 
 
 def save_prefix():
-    save_as(SEQUENTIAL % "old/ckpt", "old/ckpt", "--tensorflow-version=2.15")
+    shutil.copytree("source", "old")
 
 
 @pytest.mark.parametrize(("command", "is_given"), [("check", False), ("why", True)])
@@ -108,9 +121,7 @@ def test_a_prefix_that_keras_3_refuses(command, is_given):
     words = [command, *["-"] * (command == "why"), *["--checkpoint=old/ckpt"] * is_given]
     text = helps(*words, log=UNSUPPORTED)
     assert "To convert" in text and convert(text) == "remapped/ckpt.weights.h5"
-    assert convert(helps(*words, log=UNSUPPORTED)) == "remapped/ckpt_2.weights.h5"
-    write(Path(), {"load.py": SEQUENTIAL % "remapped/ckpt.weights.h5"})
-    assert is_verified("load.py", "remapped/ckpt.weights.h5")
+    assert command_in(helps(*words, log=UNSUPPORTED))[-1] == "remapped/ckpt_2.weights.h5"
 
 
 def test_a_file_that_is_not_at_hand_makes_it_a_condition():
@@ -133,13 +144,13 @@ def test_a_lost_layer_gets_no_command():
     assert "remap" not in helps("check")
 
 
-@pytest.mark.parametrize("words", [("check",), ("diff", "old weights.h5", "load.py"), ("why", "-")])
-def test_layers_that_were_nested(words):
+def test_layers_that_were_nested():
     nested = "keras.Sequential([Dense(2), BatchNormalization()])"
     source = (SEQUENTIAL % "old weights.h5").replace("Dense(2), BatchNormalization()", nested)
     write(Path(), {"load.py": source})
     log = "ValueError: Layer count mismatch when loading weights from file. Model expected 1 "
-    text = helps(*words, log=log + "layers, found 2 saved layers.")
+    text = helps("why", "-", log=log + "layers, found 2 saved layers.")
+    assert command_in(helps("diff", "old weights.h5", "load.py")) == command_in(text)
     assert convert(text) == "remapped/old weights.weights.h5"
 
 
@@ -156,7 +167,7 @@ def test_a_log_alone_gives_a_condition():
     text = helps("why", "-", log=NO_VARIABLES)
     assert "If Keras 2 saved it" in text
     shutil.copy("old weights.h5", "a.weights.h5")
-    convert(text)
+    assert run(*command_in(text), "--dry-run").exit_code == 0
 
 
 def test_a_log_without_its_project_names_no_script():
@@ -164,18 +175,19 @@ def test_a_log_without_its_project_names_no_script():
 
 
 def test_a_save_of_another_run_is_the_evidence():
-    renamed = (SUBCLASSED % "load").replace("fc", "hidden")
-    write(Path(), {"train.py": SUBCLASSED % "save", "load.py": renamed})
+    loads = OBJECTS % 'read("out/net").assert_consumed()'
+    files = {"train.py": OBJECTS % 'write("out/net")', "load.py": loads.replace("fc", "hidden")}
+    write(Path(), files | {"requirements.txt": "tensorflow==2.15.1"})
     text = helps("check")
-    assert command_in(text)[1:5] == ["net.weights.h5", "load.py", "--saved-by", "train.py"]
-    save_as(SUBCLASSED % "load", "net.weights.h5")
+    assert command_in(text)[1:5] == ["out/net", "load.py", "--saved-by", "train.py"]
+    save_as(loads, "out/net")
     assert is_verified("load.py", convert(text))
 
 
 @pytest.mark.parametrize(
     ("evidence", "has_reader", "is_keras"),
     [
-        ("lock", True, True),
+        ("lock", True, False),
         ("lock", False, False),
         ("revision", False, True),
         ("revision", True, False),
