@@ -48,7 +48,7 @@ class Conversions:
         verdict = predicted or self._verdict
         if verdict is None:
             return with_advice(diagnostic, self._from_log_alone(error) if error else None)
-        if predicted or (verdict.status is Status.FAILED and verdict.source):
+        if predicted or (verdict.status is Status.FAILED and (verdict.source or not error)):
             return with_advice(diagnostic, self._adviser.for_failure(verdict))
         if error is None or verdict.restore.matching is Matching.NAME:
             return diagnostic

@@ -126,7 +126,7 @@ class _Rehearsal:
                 raise
             plan, then = planner.plan(refusal.key_map), _CONFIRM
         self._check(plan)
-        return self._advice(then, old.options) if any(c.changes for c in plan.copies) else None
+        return self._advice(then, old.options)
 
     def _conditional(self) -> str | None:
         misfit = self.misfit
@@ -188,7 +188,9 @@ class _Rehearsal:
         return _OldCode(old, [*options, "--against", entry.revision]) if old else None
 
     def _check(self, plan: Plan) -> None:
-        """A model that has lost layers is another model, though it would load."""
+        """The file must change. A model that has lost layers would load, but is another model."""
+        if not any(copy.changes for copy in plan.copies):
+            raise NothingToRemap("the new file would be as the old one")
         takes_part = self.misfit.transfer.matching is Matching.OBJECT
         if _sizes(Inventory(plan.dropped)) and not takes_part:
             raise CannotRemap("trained weights would be left behind")
