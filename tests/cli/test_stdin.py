@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from editors import BROKEN_MODEL, MODEL, PROJECT
+from server_client import BROKEN_MODEL, MODEL, PROJECT
 from trees import write
 
 from tflint_ckpt.cli import main

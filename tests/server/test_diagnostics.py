@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from editors import BROKEN_MODEL, INFER, MODEL, PROJECT, TRAIN, editor_on, with_editor
 from lsprotocol import types
 from pygls.uris import to_fs_path
+from server_client import BROKEN_MODEL, INFER, MODEL, PROJECT, TRAIN, editor_on, with_editor
 from trees import write
 
 from tflint_ckpt.rules import matching

@@ -3,9 +3,9 @@
 import asyncio
 from pathlib import Path
 
-from editors import BROKEN_MODEL, INFER, PROJECT, editor_on
 from lsprotocol import types
 from pygls.uris import to_fs_path
+from server_client import BROKEN_MODEL, INFER, PROJECT, editor_on
 from trees import write
 
 COMPARISON = """\

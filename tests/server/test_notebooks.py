@@ -1,7 +1,7 @@
 """Notebooks that the client keeps in step with the server."""
 
-from editors import BROKEN_MODEL, INFER, PROJECT, with_editor
 from lsprotocol import types
+from server_client import BROKEN_MODEL, INFER, PROJECT, with_editor
 
 CODE, MARKUP = types.NotebookCellKind.Code, types.NotebookCellKind.Markup
 BUILD = """\

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from editors import INFER, PATIENCE, PROJECT
+from server_client import INFER, PATIENCE, PROJECT
 from trees import write
 
 SERVER = [sys.executable, "-m", "tflint_ckpt", "server"]

@@ -3,9 +3,9 @@
 import asyncio
 
 import pytest
-from editors import PROJECT, editor_on, with_editor
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
+from server_client import PROJECT, editor_on, with_editor
 
 HEAD = "import tensorflow.compat.v1 as tf\n"
 TAIL = "tf.train.Saver().save(tf.Session(), 'out/model')\n"

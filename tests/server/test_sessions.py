@@ -3,7 +3,7 @@
 from threading import Event
 
 import pytest
-from editors import BROKEN_MODEL, PROJECT
+from server_client import BROKEN_MODEL, PROJECT
 from trees import write
 
 from tflint_ckpt.commands.editing import sessions

@@ -9,7 +9,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from editors import PROJECT
+from server_client import PROJECT
 from trees import write
 
 HERE = Path(__file__).parent
