@@ -10,7 +10,7 @@ TOP_GAPS = 15
 COLUMNS = {
     "Errors": "{error}",
     "Warnings": "{warning}",
-    "Restores verified": "{verified}/{restores}",
+    "Calls decided": "{decided}/{calls}",
     "Keys certain": "{certain}/{saved}",
     "Shapes known": "{known}/{saved}",
     "File keys found": "{found}/{keys}",
@@ -28,6 +28,7 @@ def table(results: Sequence[Result]) -> Iterator[str]:
         yield _row(result.repository, count)
     yield _row("Total", sum(counts, Counter[str]()))
     yield ""
+    yield f"With a verdict: {sum(c['decided'] > 0 for c in counts)} of {len(counts)}"
     warnings = [c["warning"] for result, c in zip(results, counts, strict=True) if result.report]
     if warnings:
         yield f"Median warnings: {median(warnings):g}"
@@ -44,8 +45,12 @@ def _counts(result: Result) -> Counter[str]:
     counts = Counter(seconds=round(result.seconds))
     if report := result.report:
         counts.update(diagnostic["severity"] for diagnostic in report["diagnostics"])
-        counts.update(restore["status"] for restore in report["restores"])
-        counts.update(restores=len(report["restores"]))
+        restores = report["restores"]
+        calls = {(r["path"], r.get("cell"), r["line"]) for r in restores}
+        decided = {
+            (r["path"], r.get("cell"), r["line"]) for r in restores if r["status"] != "unverified"
+        }
+        counts.update(calls=len(calls), decided=len(decided))
     if listed := result.inventories:
         counts.update(saved=listed["saved"], certain=listed["certain"], known=listed["known"])
         for score in listed["scores"]:

@@ -48,7 +48,8 @@ def benchmark(folder: Path, *options: str) -> Result:
 def test_a_committed_checkpoint_is_the_truth(scratch: Path) -> None:
     result = benchmark(scratch)
     assert result.exit_code == 0, result.output
-    assert "| me/model | 1 | 0 | 0/1 | 0/0 | 0/0 | 2/2 | 1/2 | 1 |" in result.stdout
+    assert "| me/model | 1 | 0 | 1/1 | 0/0 | 0/0 | 2/2 | 1/2 | 1 |" in result.stdout
+    assert "With a verdict: 1 of 1\n" in result.stdout
     assert "Median warnings: 0\n" in result.stdout
     kept = json.loads((scratch / "kept/me+model.json").read_text(encoding="utf-8"))
     assert [diagnostic["code"] for diagnostic in kept["report"]["diagnostics"]] == ["CKP202"]
@@ -73,7 +74,7 @@ def test_held_out_projects_are_taken_only_on_request(
     assert complaint in result.stderr
 
 
-def test_the_list_pins_commits_and_holds_out_ten() -> None:
+def test_the_list_pins_commits_and_holds_out_twenty() -> None:
     listed = entries(LIST)
     assert all(re.fullmatch("[0-9a-f]{40}", entry.commit) for entry in listed)
-    assert sum(entry.held_out for entry in listed) == 10
+    assert sum(entry.held_out for entry in listed) == 20
