@@ -27,7 +27,10 @@ _FUNCTION = re.compile(r"[\w./]+:[^\W\d]\w*(\s|$)")
 def is_file_source(source: str) -> bool:
     """Whether a SOURCE names a checkpoint or graph file, as opposed to a run."""
     if _RUN.search(source) and not observed.is_dir(source):
-        return False
+        # The name of a checkpoint, or of a folder above it, may read like a command.
+        exists = observed.is_file(source) or observed.is_file(f"{source}.index")
+        is_script = source.endswith((".py", ".ipynb", ".sh"))
+        return exists and not is_script and looks_like_checkpoint(source)
     if _FUNCTION.match(source) and not looks_like_checkpoint(source):
         return False
     # What is neither is refused as a file, since that reader can say what it is instead.
