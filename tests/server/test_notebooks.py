@@ -53,6 +53,12 @@ class Notebook:
         self.editor.versions.update(dict.fromkeys(gone))
         self._send(structure=types.NotebookDocumentCellChangeStructure(array, items, closed))
 
+    def swap(self, start, kinds):
+        """A cell and the next change places, and neither is closed or opened."""
+        pair = self.cells[start : start + 2] = self.cells[start : start + 2][::-1]
+        array = types.NotebookCellArrayChange(start, 2, list(map(types.NotebookCell, kinds, pair)))
+        self._send(structure=types.NotebookDocumentCellChangeStructure(array))
+
     def edit(self, cell, span, text):
         self.editor.versions[cell] += 1
         which = types.VersionedTextDocumentIdentifier(self.editor.versions[cell], cell)
@@ -108,6 +114,20 @@ async def test_findings_hovers_and_lenses_follow_unsaved_cells(editor):
     notebook.close()
     await editor.shows(notebook.cells[3])
     assert not editor.messages and not editor.history[notebook.uri]
+
+
+@with_editor(TRAINING)
+async def test_findings_follow_cells_that_move(editor):
+    notebook = Notebook(editor, (CODE, BUILD), (MARKUP, "text"), (CODE, RESTORE))
+    build, _, restore = notebook.cells
+    await editor.shows(restore, "CKP202")
+    notebook.swap(1, [CODE, MARKUP])
+    (lens,) = await editor.lenses(restore)
+    assert (await editor.execute(lens.command))["title"] == "Restore failed at a b.ipynb:cell 2:2"
+    notebook.swap(0, [CODE, CODE])
+    assert "Restore failed" not in [each.command.title for each in await editor.lenses(restore)]
+    assert "CKP202" not in [each.code for each in editor.history[restore][-1].diagnostics]
+    assert "weights  [785,10]" in await editor.hover(build, " = tf.get")
 
 
 @with_editor({**PROJECT, "model.py": BROKEN_MODEL})

@@ -1,5 +1,6 @@
 """The life cycle and the errors of the protocol, on the wire."""
 
+import io
 import json
 import subprocess
 import sys
@@ -21,15 +22,19 @@ def framed(*messages):
     return b"".join(b"Content-Length: %d\r\n\r\n%b" % (len(body), body) for body in bodies)
 
 
+def received(stream):
+    size = int(stream.readline().removeprefix(b"Content-Length: "))
+    while stream.readline().strip():
+        pass
+    return json.loads(stream.read(size))
+
+
 def converse(*messages, command=SERVER):
     """The exit code and the messages. Anything else on standard output fails."""
     done = subprocess.run(command, input=framed(*messages), capture_output=True, timeout=PATIENCE)
-    rest, replies = done.stdout, []
-    while rest:
-        head, _, rest = rest.partition(b"\r\n\r\n")
-        size = int(head.splitlines()[0].removeprefix(b"Content-Length: "))
-        replies.append(json.loads(rest[:size]))
-        rest = rest[size:]
+    output, replies = io.BytesIO(done.stdout), []
+    while output.tell() < len(done.stdout):
+        replies.append(received(output))
     return done.returncode, replies
 
 
@@ -79,6 +84,35 @@ def test_every_request_is_answered_with_the_right_error(tmp_path):
     assert "notebookDocumentSync" not in results.pop("start")["capabilities"]
     assert (code, results) == (0, {"not open": None, "stop": None})
     assert not [each for each in replies if each.get("method") == "window/showMessage"]
+
+
+def test_unknown_values_of_enumerations_and_foreign_data_are_no_errors(tmp_path):
+    document = {"uri": (write(tmp_path, PROJECT) / "model.py").as_uri()}
+    item = {**document, "languageId": "python", "version": 1, "text": PROJECT["model.py"]}
+    capabilities = {
+        "workspace": {"symbol": {"symbolKind": {"valueSet": [1, 99]}}},
+        "textDocument": {"hover": {"contentFormat": ["asciidoc", "markdown"]}},
+    }
+    at = {"line": 3, "character": 20}
+    span = {"start": at, "end": at}
+    foreign = {"range": span, "message": "", "tags": [99], "data": {"jsonrpc": "2.0"}}
+    asked = {"textDocument": document, "range": span, "context": {"diagnostics": [foreign]}}
+    hover = {"textDocument": document, "position": at}
+    with subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(
+            framed(
+                {**START, "params": {"capabilities": capabilities, "trace": "compact"}},
+                {"method": "textDocument/didOpen", "params": {"textDocument": item}},
+                {"id": "actions", "method": "textDocument/codeAction", "params": asked},
+                {"id": "hover", "method": "textDocument/hover", "params": hover},
+            )
+        )
+        server.stdin.flush()
+        results = {}
+        while "hover" not in results:
+            if "id" in (reply := received(server.stdout)):
+                results[reply["id"]] = reply["result"]
+    assert (results["actions"], results["hover"]["contents"]["kind"]) == ([], "markdown")
 
 
 @pytest.mark.parametrize("ending", [[EXIT], []], ids=["exit", "end of input"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tflint_ckpt.core.errors import UsageError
 from tflint_ckpt.core.options import Options
-from tflint_ckpt.discovery.files import relative_path
+from tflint_ckpt.discovery.files import is_within, relative_path
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.discovery.sources import is_source
@@ -16,7 +16,8 @@ from tflint_ckpt.discovery.walk import exclusions
 def with_buffers(project: Project, contents: Mapping[str, bytes]) -> Project:
     """A file that was never saved joins the project. One that was left out of it stays out."""
     excluded = exclusions(project.settings.exclude)
-    new = (p for p in contents if not project.files.is_file(p) and not excluded.match_file(p))
+    inside = (path for path in contents if is_within(path, "."))
+    new = (p for p in inside if not project.files.is_file(p) and not excluded.match_file(p))
     return replace(project.edited(contents), paths=tuple(sorted({*project.paths, *new})))
 
 

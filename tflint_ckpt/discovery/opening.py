@@ -121,6 +121,7 @@ def _open(root: Path, located: Sequence[Path], options: Options, cwd: Path) -> P
     installed = {} if options.trace else installed_in(root / site for site in third_party.sites)
     return Project(
         root=root,
+        cwd=cwd,
         sources=Sources(files, None if options.no_cache else store_outside([root])),
         settings=settings,
         env=environment_of(settings, installed, files, walked),

@@ -26,6 +26,8 @@ class Project:
     """Every path in it uses `/` and is relative to the root."""
 
     root: Path
+    cwd: Path
+    """Where the user would type a command that a finding advises."""
     sources: Sources
     settings: ProjectSettings
     env: Environment

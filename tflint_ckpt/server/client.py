@@ -32,12 +32,13 @@ class Client:
 
         given = params.initialization_options
         options = given if isinstance(given, dict) else {}
-        formats = has("text_document.hover.content_format") or [types.MarkupKind.PlainText]
+        wanted = has("text_document.hover.content_format") or ()
+        formats = [each for each in wanted if isinstance(each, types.MarkupKind)]
         resolved = has("text_document.code_action.resolve_support.properties") or ()
         has_literals = has("text_document.code_action.code_action_literal_support")
         return cls(
             encoding,
-            prefers_markdown=formats[0] == types.MarkupKind.Markdown,
+            prefers_markdown=formats[:1] == [types.MarkupKind.Markdown],
             shows_related=bool(has("text_document.publish_diagnostics.related_information")),
             links_codes=bool(has("text_document.publish_diagnostics.code_description_support")),
             marks_preferred=bool(has("text_document.code_action.is_preferred_support")),

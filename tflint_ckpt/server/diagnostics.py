@@ -1,12 +1,12 @@
 """Findings as the protocol's diagnostics."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from lsprotocol import types
 
-from tflint_ckpt.commands.editing.sessions import CheckFailure, Outcomes, checks_of
+from tflint_ckpt.commands.editing.sessions import CheckedProject, CheckFailure, Outcomes, checks_of
 from tflint_ckpt.commands.rule import page_file
 from tflint_ckpt.core.diagnostic import Diagnostic, Severity
 from tflint_ckpt.core.location import Location
@@ -27,38 +27,47 @@ _SEVERITIES = {
 def publications(editor: Editor, outcomes: Outcomes) -> dict[str, types.PublishDiagnosticsParams]:
     """By URI, for every open file and cell, and every other file with findings."""
     by_uri: dict[str, list[types.Diagnostic]] = {}
+    for path, document in editor.documents.items():
+        parts = document.parts
+        by_uri |= {part.uri: [] for part in parts}
+        if parts and (notice := _notice(outcomes[path])):
+            by_uri[parts[0].uri].append(notice)
+    for finding, positions in _findings(editor, outcomes):
+        uri = positions.uri(finding.location)
+        by_uri.setdefault(uri, []).append(diagnostic(finding, positions))
+    versions = {p.uri: p.version for document in editor.documents.values() for p in document.parts}
+    return {
+        uri: types.PublishDiagnosticsParams(uri, found, versions.get(uri))
+        for uri, found in by_uri.items()
+    }
 
-    def notice(path: Path, message: str | None, severity: Severity) -> None:
-        """It stands at the top of the file, in place of the findings so far."""
-        parts = editor.documents[path].parts
-        by_uri.update({part.uri: [] for part in parts})
-        if message and parts:
-            shown = types.Diagnostic(TOP, printable(message), _SEVERITIES[severity], source=NAME)
-            by_uri[parts[0].uri].append(shown)
 
+def _notice(outcome: CheckedProject | CheckFailure) -> types.Diagnostic | None:
+    """A message fades, and then a file without diagnostics would pass for clean."""
+    if isinstance(outcome, CheckFailure):
+        message, severity = f"not checked: {outcome.message}", Severity.ERROR
+    elif outcome.omission:
+        message, severity = outcome.omission, Severity.WARNING
+    else:
+        return None
+    return types.Diagnostic(TOP, printable(message), _SEVERITIES[severity], source=NAME)
+
+
+def _findings(editor: Editor, outcomes: Outcomes) -> Iterator[tuple[Diagnostic, Positions]]:
+    """Those of every project. One that two projects have, or a file under two names, comes once."""
+    first_seen: dict[Hashable, tuple[CheckedProject, str]] = {}
     for check in checks_of(outcomes):
-        own = [path for path in outcomes if outcomes[path] is check]
-        for path in own:
-            notice(path, check.omission, Severity.WARNING)
-        found = {p.uri: by_uri[p.uri] for path in own for p in editor.documents[path].parts}
         for project, findings in (
             (check.project, check.findings),
             (check.typed, check.syntax_errors),
         ):
             positions = Positions(project, editor, check.typed)
             for finding in findings:
-                uri = positions.uri(finding.location)
-                found.setdefault(uri, []).append(diagnostic(finding, positions))
-        by_uri |= found
-    for path, outcome in outcomes.items():
-        if isinstance(outcome, CheckFailure):
-            # A message fades, and then a file without diagnostics would pass for clean.
-            notice(path, f"not checked: {outcome.message}", Severity.ERROR)
-    versions = {p.uri: p.version for document in editor.documents.values() for p in document.parts}
-    return {
-        uri: types.PublishDiagnosticsParams(uri, found, versions.get(uri))
-        for uri, found in by_uri.items()
-    }
+                place = finding.location
+                keys = finding.keys if finding.cause else ()
+                identity = positions.file(place), place[1:], finding.code, keys
+                if first_seen.setdefault(identity, (check, place.path)) == (check, place.path):
+                    yield finding, positions
 
 
 def diagnostic(finding: Diagnostic, positions: Positions) -> types.Diagnostic:

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from pygls.uris import to_fs_path
 
+from tflint_ckpt.commands.editing.watching import real_path
 from tflint_ckpt.server.client import Client
 
 
@@ -52,6 +53,16 @@ class Editor:
     def texts(self) -> dict[Path, str]:
         return {path: document.text for path, document in self.documents.items()}
 
+    def opened_as(self, path: Path) -> Path:
+        """The open document that a path leads to through links, or else that path."""
+        if path in self.documents:
+            return path
+        return self._by_real_path.get(real_path(path), path)
+
+    @cached_property
+    def _by_real_path(self) -> dict[Path, Path]:
+        return {real_path(path): path for path in self.documents}
+
     def target(self, uri: str) -> OpenText | None:
         """None for a document that is not checked, such as a Markdown cell."""
         for path, document in self.documents.items():
@@ -76,7 +87,7 @@ class Editor:
     @cached_property
     def _around_documents(self) -> dict[Path, str]:
         return {
-            folder.resolve(): document.uri.rsplit("/", depth)[0] + "/"
+            real_path(folder): document.uri.rsplit("/", depth)[0] + "/"
             for document in self.documents.values()
             for depth, folder in enumerate((spelled_path(document.uri) or Path()).parents, 1)
         }
@@ -90,4 +101,4 @@ def spelled_path(uri: str) -> Path | None:
 
 def path_of(uri: str) -> Path | None:
     path = spelled_path(uri)
-    return path and path.parent.resolve() / path.name
+    return path and real_path(path.parent) / path.name

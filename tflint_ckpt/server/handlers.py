@@ -13,15 +13,13 @@ from pygls.lsp.server import LanguageServer
 
 from tflint_ckpt.commands.editing.hover import hover_text
 from tflint_ckpt.commands.editing.restores import comparison_file
-from tflint_ckpt.commands.editing.sessions import CheckedProject
 from tflint_ckpt.core.version import __version__
 from tflint_ckpt.server import actions, lenses
 from tflint_ckpt.server.client import Client
 from tflint_ckpt.server.diagnostics import NAME
-from tflint_ckpt.server.editor import OpenText
-from tflint_ckpt.server.positions import Positions
-from tflint_ckpt.server.protocol import Protocol, end_with
+from tflint_ckpt.server.protocol import Protocol, converter, end_with
 from tflint_ckpt.server.scheduler import TYPING_PAUSE, Scheduler
+from tflint_ckpt.server.subject import Subject
 from tflint_ckpt.server.workspace import Workspace
 
 _NOTEBOOKS = types.NotebookDocumentSyncOptions(
@@ -40,7 +38,9 @@ class Server(LanguageServer):
 
     def __init__(self) -> None:
         sync = types.TextDocumentSyncKind.Full
-        super().__init__(NAME, __version__, sync, _NOTEBOOKS, protocol_cls=Protocol)
+        super().__init__(
+            NAME, __version__, sync, _NOTEBOOKS, protocol_cls=Protocol, converter_factory=converter
+        )
         self.opened = Workspace()
         self.scheduler = Scheduler(self, self.opened)
 
@@ -101,7 +101,8 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
 
 
 async def _hover(ls: Server, params: types.HoverParams) -> types.Hover | None:
-    def query(check: CheckedProject, positions: Positions, target: OpenText) -> types.Hover | None:
+    def query(subject: Subject) -> types.Hover | None:
+        target, check, positions, _ = subject
         cursor = positions.location(target, types.Range(params.position, params.position))
         if (found := hover_text(check.analysis, cursor)) is None:
             return None
@@ -135,9 +136,8 @@ async def _code_actions(
 ) -> list[types.CodeAction] | list[types.Command] | None:
     client = ls.opened.client
 
-    def query(
-        check: CheckedProject, positions: Positions, target: OpenText
-    ) -> list[types.CodeAction]:
+    def query(subject: Subject) -> list[types.CodeAction]:
+        target, check, positions, _ = subject
         only = [getattr(kind, "value", kind) for kind in params.context.only or ()]
         offers = actions.offers(check, positions, positions.location(target, params.range), only)
         if client.resolves_edits or client.needs_commands:
@@ -154,7 +154,8 @@ async def _resolve(ls: Server, action: types.CodeAction) -> types.CodeAction:
     if action.edit or not (request := action.data):
         return action
 
-    def query(check: CheckedProject, positions: Positions, target: OpenText) -> types.CodeAction:
+    def query(subject: Subject) -> types.CodeAction:
+        target, check, positions, _ = subject
         if positions.editor.documents[target.file].version != request["version"]:
             raise JsonRpcContentModified
         return actions.with_edit(action, check, positions)

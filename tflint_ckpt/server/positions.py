@@ -38,7 +38,7 @@ class Positions:
     """The project as the editor shows it. It differs in the files that do not parse."""
 
     def file(self, location: Location) -> Path:
-        return Path(os.path.normpath(self.project.root / location.path))
+        return self.editor.opened_as(Path(os.path.normpath(self.project.root / location.path)))
 
     def target(self, location: Location) -> OpenText:
         return OpenText(self.file(location), location.by_cell().cell)

@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from enum import Enum, EnumMeta
 from typing import Any
 
 from lsprotocol import types
@@ -14,11 +15,24 @@ from pygls.exceptions import (
     JsonRpcInvalidRequest,
     JsonRpcServerNotInitialized,
 )
-from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol
+from pygls.protocol import JsonRPCRequestMessage, LanguageServerProtocol, default_converter
 
 _MALFORMED = object()
 _PARENT_PAUSE = 1.0
 """Seconds between two looks at the client's process."""
+
+
+def converter() -> Any:
+    """A client may know more values of an enumeration than we do, which must be no error."""
+
+    def member(value: Any, kind: type[Enum]) -> Any:
+        return next((each for each in kind if each.value == value), value)
+
+    made = default_converter()  # type: ignore[no-untyped-call]
+    for kind in vars(types).values():
+        if isinstance(kind, EnumMeta):
+            made.register_structure_hook(kind, member)
+    return made
 
 
 class Protocol(LanguageServerProtocol):
@@ -27,6 +41,10 @@ class Protocol(LanguageServerProtocol):
         return 0 if self._shutdown else 1
 
     def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls calls this for every object in a message, even one in a notebook's metadata."""
+        return data
+
+    def _structured(self, data: dict[str, Any]) -> Any:
         is_call = "jsonrpc" in data and "method" in data
         if is_call and self.get_message_type(str(data["method"])) is None:
             data = {**data, "params": None}
@@ -38,6 +56,8 @@ class Protocol(LanguageServerProtocol):
             return JsonRPCRequestMessage(data["id"], data["method"], self.VERSION, _MALFORMED)
 
     def handle_message(self, message: Any) -> None:
+        if isinstance(message, dict):
+            message = self._structured(message)
         if not hasattr(message, "jsonrpc"):
             self.refuse(
                 message.get("id") if isinstance(message, dict) else None, JsonRpcInvalidRequest()

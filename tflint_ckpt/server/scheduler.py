@@ -22,9 +22,10 @@ from tflint_ckpt.commands.editing.sessions import (
 from tflint_ckpt.core.cancellation import Cancelled, cancellable
 from tflint_ckpt.report.terminal import printable
 from tflint_ckpt.server.diagnostics import NAME, publications
-from tflint_ckpt.server.editor import Editor, OpenText
+from tflint_ckpt.server.editor import Editor
 from tflint_ckpt.server.lenses import STATUS, totals
 from tflint_ckpt.server.positions import Positions
+from tflint_ckpt.server.subject import Subject
 from tflint_ckpt.server.workspace import Workspace
 
 T = TypeVar("T")
@@ -67,9 +68,7 @@ class Scheduler:
         for cancel in self._cancel_events:
             cancel.set()
 
-    async def answer(
-        self, uri: str, query: Callable[[CheckedProject, Positions, OpenText], T]
-    ) -> T | None:
+    async def answer(self, uri: str, query: Callable[[Subject], T]) -> T | None:
         """Ask about a document once its analysis is up to date. None if it is not analysed."""
         asked = self._workspace.snapshot()
         if (target := asked.target(uri)) is None:
@@ -87,7 +86,9 @@ class Scheduler:
             if any(positions.file(error.location) == path for error in check.syntax_errors):
                 return None
             with suppress(Cancelled):
-                result = await self._work(partial(query, check, positions, target))
+                result = await self._work(
+                    partial(query, Subject(target, check, positions, outcomes))
+                )
                 if self._up_to_date.is_set():
                     return result
 
@@ -100,19 +101,20 @@ class Scheduler:
         """Check the documents as they now are, and again whenever the disk changes."""
         await asyncio.sleep(delay)
         editor, last = self._workspace.snapshot(), None
+        check = partial(self._sessions.check, editor.texts, editor.folders)
         while True:
-            started = time.monotonic()
-            outcomes = await self._work(partial(self._sessions.check, editor.texts, editor.folders))
-            if outcomes == last:
-                # Looking at a huge project, or a slow disk, may take a tenth of the time.
-                await asyncio.sleep(min(9 * (time.monotonic() - started), _LONGEST_POLL_PAUSE))
-            else:
-                last = outcomes
-                try:
+            started, shown = time.monotonic(), (self._published, self._status)
+            try:
+                if (outcomes := await self._work(check)) != last:
+                    last = outcomes
                     await self._show(editor, outcomes)
-                except Exception as error:
-                    # Requests would otherwise wait for ever.
-                    await self._show(editor, dict.fromkeys(outcomes, CheckFailure.of(error)))
+            except Exception as error:
+                # Requests would otherwise wait for ever.
+                last = None
+                await self._show(editor, dict.fromkeys(editor.documents, CheckFailure.of(error)))
+            if (self._published, self._status) == shown:
+                # A huge project, a slow disk or a growing log folder may take a tenth of the time.
+                await asyncio.sleep(min(9 * (time.monotonic() - started), _LONGEST_POLL_PAUSE))
             await asyncio.sleep(_POLL_PAUSE)
 
     async def _show(self, editor: Editor, outcomes: Outcomes) -> None:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 from lsprotocol import types
 
+from tflint_ckpt.commands.editing.watching import real_path
 from tflint_ckpt.core.location import is_notebook
 from tflint_ckpt.server.client import Client
 from tflint_ckpt.server.editor import Document, Editor, path_of, spelled_path
@@ -78,7 +79,7 @@ class Workspace:
     def snapshot(self) -> Editor:
         spelled = {path: uri for uri in self._folders.values() if (path := spelled_path(uri))}
         folders = dict(
-            sorted(((path.resolve(), uri) for path, uri in spelled.items()), reverse=True)
+            sorted(((real_path(path), uri) for path, uri in spelled.items()), reverse=True)
         )
         # An editor that opens a notebook as text may have converted it to a script.
         scripts = (each for each in self._texts.values() if not is_notebook(each.uri))

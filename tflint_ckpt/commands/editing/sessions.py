@@ -1,28 +1,27 @@
 """The projects of the open documents, each analysed again only when its inputs have changed."""
 
 import codecs
+import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.analysis import Analysis, analyse, unreadable_files
 from tflint_ckpt.cache.runs import RunCache
 from tflint_ckpt.commands.check.findings import new_findings
 from tflint_ckpt.commands.editing.restores import RestoreCall, calls_of
-from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles
+from tflint_ckpt.commands.editing.watching import Watch, WatchedFiles, real_path
 from tflint_ckpt.core.bugs import request_for_report
 from tflint_ckpt.core.diagnostic import Diagnostic
 from tflint_ckpt.core.errors import UsageError
-from tflint_ckpt.core.roots import SETTINGS_FILES
 from tflint_ckpt.discovery.buffers import with_buffers
 from tflint_ckpt.discovery.files import relative_path
 from tflint_ckpt.discovery.old_project import commit_of, with_revision
 from tflint_ckpt.discovery.opening import open_project
 from tflint_ckpt.discovery.project import Project
-from tflint_ckpt.discovery.requirements import required
-from tflint_ckpt.discovery.roots import find_root
+from tflint_ckpt.discovery.roots import find_root, nested_projects
 from tflint_ckpt.discovery.sources import Sources
 from tflint_ckpt.rules import unreadable_source
 from tflint_ckpt.syntax import ParsedFile
@@ -61,13 +60,13 @@ class CheckFailure(NamedTuple):
 
 
 Outcomes = Mapping[Path, CheckedProject | CheckFailure]
-"""For each open document, the outcome of its project."""
+"""The outcome of each open document's project, and by its root, of each project inside those."""
 
 
 def checks_of(outcomes: Outcomes) -> list[CheckedProject]:
-    """A project that lies inside another comes after it, to have the last word on a file."""
+    """A project that lies inside another comes before it, to have the first word on a file."""
     checks = {each for each in outcomes.values() if isinstance(each, CheckedProject)}
-    return sorted(checks, key=lambda check: check.project.root)
+    return sorted(checks, key=lambda check: check.project.root, reverse=True)
 
 
 @dataclass
@@ -76,6 +75,7 @@ class OpenProjects:
 
     def check(self, documents: Mapping[Path, str], folders: Collection[Path]) -> Outcomes:
         """`folders` are the workspace's, innermost first. It costs little when nothing changed."""
+        _leave_deleted_folder()
         outcomes: dict[Path, CheckedProject | CheckFailure] = {}
         roots = {}
         for path in documents:
@@ -84,8 +84,18 @@ class OpenProjects:
                 roots[path] = find_root(path.parent) or folder
             except Exception as error:
                 outcomes[path] = CheckFailure.of(error)
-        self._by_root = {root: self._by_root.get(root) or _Session(root) for root in roots.values()}
-        by_root = {root: session.check(documents) for root, session in self._by_root.items()}
+        by_root: dict[Path, CheckedProject | CheckFailure] = {}
+        pending = set(roots.values())
+        while pending:
+            root = min(pending)
+            outcome = by_root[root] = self._by_root.setdefault(root, _Session(root)).check(
+                documents
+            )
+            if isinstance(outcome, CheckedProject):
+                # It leaves their runs to them, though those may import its files.
+                roots |= {root / each.root: root / each.root for each in outcome.project.nested}
+            pending = set(roots.values()).difference(by_root)
+        self._by_root = {root: self._by_root[root] for root in by_root}
         return outcomes | {path: by_root[root] for path, root in roots.items()}
 
 
@@ -105,11 +115,24 @@ class _Session:
         self._outcome: CheckedProject | CheckFailure | None = None
 
     def check(self, documents: Mapping[Path, str]) -> CheckedProject | CheckFailure:
-        buffers = {
-            relative_path(path, self._root): _encoded(text)
-            for path, text in documents.items()
-            if path.is_relative_to(self._root)
+        while True:
+            outcome = self._check(buffers := self._buffers_of(documents))
+            # Only an analysis shows under which other names it reads an open document.
+            if self._buffers_of(documents) == buffers:
+                return outcome
+
+    def _buffers_of(self, documents: Mapping[Path, str]) -> dict[str, bytes]:
+        by_file = {real_path(path): text for path, text in documents.items()}
+        texts = {
+            path: by_file[file]
+            for path in self._watch.indirect
+            if (file := real_path(self._root / path)) in by_file
         }
+        inside = (path for path in documents if path.is_relative_to(self._root))
+        texts |= {relative_path(path, self._root): documents[path] for path in inside}
+        return {path: _encoded(text) for path, text in texts.items()}
+
+    def _check(self, buffers: Mapping[str, bytes]) -> CheckedProject | CheckFailure:
         changed = self._watch.take_changed()
         if changed or (self._on_disk and _commit_or_error(self._on_disk) != self._commit):
             self._on_disk = None
@@ -152,19 +175,13 @@ class _Session:
         return CheckedProject(analysis, new_findings(analysis), typed, list(errors), self._omission)
 
     def _open(self) -> Project:
-        """Opening reads the disk directly, so what it depends on is put on the watch here."""
-        for path in (*SETTINGS_FILES, ".gitignore", "."):
-            self._watch.add(path)
-        project = open_project(cwd=self._root)
-        for folder in {
-            folder for path in project.source_paths for folder in PurePosixPath(path).parents
-        }:
-            self._watch.add(str(folder))
+        with self._watch.adding_reads():
+            project = open_project(cwd=self._root)
+            project = replace(project, nested=nested_projects(self._root, project.paths))
         for name, checkpoint in project.run_checkpoints.items():
             self._watch.add_checkpoint(name)
             self._watch.add_checkpoint(checkpoint.path)
         files = WatchedFiles(project.files, self._watch)
-        required(files, project.paths)
         project = replace(project, sources=Sources(files, project.sources.store))
         self._commit, self._omission = _commit_or_error(project), None
         try:
@@ -172,6 +189,15 @@ class _Session:
         except UsageError as error:
             self._omission = str(error)
             return project
+
+
+def _leave_deleted_folder() -> None:
+    """A server may outlive the folder that it started in, without which `relpath` fails."""
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        # Not into a project, where some systems would look for programs such as git.
+        os.chdir(Path(__file__).parent)
 
 
 def _commit_or_error(project: Project) -> str | None:

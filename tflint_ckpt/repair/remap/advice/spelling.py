@@ -32,7 +32,7 @@ def run_command(
     project: Project, path: str | None, run: Run, output: str, evidence: Iterable[str] = ()
 ) -> str:
     """`path` is from the root, and `output` from the run's folder."""
-    folder, here = (project.root / run.command.cwd).resolve(), Path.cwd().resolve()
+    folder, here = (project.root / run.command.cwd).resolve(), project.cwd
     words = [_source(project.root, path, folder), run.spelled, *evidence]
     change = f"cd {shlex.quote(_no_option(relative_path(folder, here)))} && " * (folder != here)
     return change + remap_command([*words, *_options(project, folder)], output)
