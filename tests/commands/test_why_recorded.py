@@ -95,6 +95,18 @@ def test_a_finding_about_another_name_is_only_mentioned():
     assert "check finds: Keras will not find `Scale`" in found["details"][0]
 
 
+def test_a_first_sentence_leads_to_the_finding():
+    found = explained("unknown class", "TypeError: Could not locate class 'Scale'.")
+    assert found["message"] == "Keras will not find `Scale` to build the model again"
+
+
+def test_without_a_traceback_or_a_name_the_findings_of_check_are_mentioned():
+    result = why("safe mode", "Requested the deserialization of a Lambda layer")
+    [found] = json.loads(result.stdout)["diagnostics"]
+    assert "check finds: Keras will refuse to load the model's Lambda" in found["details"][0]
+    assert [each["path"] for each in found["related"]] == ["main.py"]
+
+
 def test_a_lambda_is_shown_at_its_load():
     assert "`FACTOR`" in explained("lambda without its global", release=KERAS_2)["message"]
 

@@ -115,6 +115,39 @@ def test_mangling_changes_nothing(seed: int) -> None:
         assert parse_log(log).frames == (TracebackLine("/home/me/myproject/infer.py", 30),), log
 
 
+CUT_SHORT = {
+    "TypeError: Could not locate class 'ConvBlock'.": "cannot find `ConvBlock`",
+    "Could not locate class 'my.net>Block'. Any ideas?": "cannot find `Block`",
+    "Could not locate class 'ModelHead'": "cannot find `ModelHead`",
+    "Could not locate class 'Functional'": "cannot build this Keras 2 model",
+    "TypeError: Could not locate function 'mse'.": "cannot find `mse`",
+    "Could not deserialize 'keras.metrics.mse' because it is not a KerasSaveable subclass": "`mse`",
+    "TypeError: Cannot deserialize object of type `Scale`.": "cannot find `Scale`",
+    "Unknown layer: 'Scale'.": "cannot find `Scale`",
+    "Error when deserializing class 'Short'": "cannot create `Short`",
+    "TypeError: <class '__main__.Short'> could not be deserialized properly.": "create `Short`",
+    "ValueError: A total of 1 objects could not be loaded.": "could not be loaded",
+    "Layer count mismatch when loading weights from file.": "other layers or weights",
+    "Assign requires shapes of both tensors to match.": "another shape",
+    "ValueError: File not found: filepath=m.keras.": "no readable file at m.keras",
+    "ValueError: File format not supported: filepath=out/m.": "out/m is not in a format",
+    "ValueError: You are saving a model that has not yet been built.": "when it was saved",
+    "ValueError: The `save_format` argument is deprecated in Keras 3.": "this save_format",
+    "Could not find variable dense/kernel.": "dense/kernel was read before",
+}
+
+
+@pytest.mark.parametrize(("message", "summary"), CUT_SHORT.items())
+def test_a_first_sentence_is_enough(message: str, summary: str) -> None:
+    [error] = parse_log(message).errors
+    assert summary in error.summary()
+
+
+def test_a_warning_does_not_stand_for_the_error_of_a_traceback() -> None:
+    warning = "You are saving a model that has not yet been built. It might not contain any weights"
+    assert gist(f"{warning}\n{TRACEBACK}KeyError: 'x'") == []
+
+
 def test_a_key_that_ends_a_line_may_stop_there_or_go_on() -> None:
     [error] = parse_log("Attempting to use uninitialized value a/b\nias Caused by").errors
     assert error.keys == ("a/bias", "a/b")

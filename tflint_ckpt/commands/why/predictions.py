@@ -14,6 +14,7 @@ from tflint_ckpt.restore.errors.symptoms import Symptom
 
 _FAILURES = "CKP2"
 _MAX_GAPS = 2
+_MAX_FINDINGS = 2
 
 
 def predicted_failures(analysis: Analysis) -> list[Diagnostic]:
@@ -55,9 +56,16 @@ class Predictions:
         return None
 
     def added_to(self, diagnostic: Diagnostic) -> Diagnostic:
-        """Findings at the same lines, which may or may not be the logged error."""
-        found = (f"check finds: {each.message}; {each.reason}" for each in self.on_traceback)
-        return replace(diagnostic, details=(*diagnostic.details, *dict.fromkeys(found)))
+        """Findings at the traceback's lines, or else anywhere. They may not be the logged error."""
+        by_likeness = sorted(self.failures, key=lambda each: each.code != diagnostic.code)
+        findings = self.on_traceback if self.frames else by_likeness[:_MAX_FINDINGS]
+        found = (f"check finds: {each.message}; {each.reason}" for each in findings)
+        places = (Related(each.location, f"check reports {each.code} here") for each in findings)
+        return replace(
+            diagnostic,
+            details=(*diagnostic.details, *dict.fromkeys(found)),
+            related=(*diagnostic.related, *(() if self.frames else places)),
+        )
 
     def _at_save(self, logged: str) -> Diagnostic | None:
         saves = (save for run in self.analysis.all_runs for save in run.saves)

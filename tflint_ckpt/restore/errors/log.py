@@ -21,6 +21,7 @@ _SIDES = {
 _DTYPES = {"float": "float32", "double": "float64", "half": "float16"}
 # Skipped text stays within one error, so that a second error's key is not given to the first.
 _SKIPPED = r"(?:(?!lhsshape=|Traceback).){0,400}?"
+_OPENINGS = (messages.OPENINGS, refusal_messages.OPENINGS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +81,7 @@ def parse_log(log: str) -> Log:
         list(_search(text, messages.MESSAGES, refusal_messages.MESSAGES))
         or list(_search(text, *in_context))
         or list(_search(text, messages.LAST_RESORT, refusal_messages.LAST_RESORT))
+        or list(_search(text, *() if text.frames else _OPENINGS))
     )
     # A Saver that misses a key goes on to look for an object graph, and logs that failure too.
     consequences = [messages.NAME_BASED, messages.UNINITIALIZED]

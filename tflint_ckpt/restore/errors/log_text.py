@@ -47,6 +47,8 @@ class LogText:
         self.last_exception: str = ["", *_EXCEPTION.findall(log)][-1]
         self._registered = {package + name: name for package, name in _REGISTERED.findall(log)}
         log = _NOISE.sub("", _ESCAPE.sub("", log)).replace("\\", "/")
+        # A message that is cut short may have lost the full stop that its template ends with.
+        log = f"{log.rstrip()}."
         words: list[str] = []
         self._ends: list[int] = []
         self._lines: list[int] = []

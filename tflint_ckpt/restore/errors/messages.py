@@ -68,11 +68,15 @@ _UNBUILT = ErrorKind(
     "a layer has no variables until it is built",
     "call the model on a batch before loading, and build sublayers in their parent's build()",
 )
-_NOT_LOADED = ErrorKind(
+NOT_LOADED = ErrorKind(
     Symptom.MISSING,
     "{subject} could not be loaded",
-    reason="Keras gives the reason in the lines that follow, which this log lacks",
+    reason="the reason is in the rest of the message, which this log lacks",
     help="give the whole log",
+)
+_OTHER_COUNT = NOT_LOADED._replace(summary="the file has other layers or weights than the model")
+_OTHER_SHAPE = NOT_LOADED._replace(
+    symptom=Symptom.SHAPE, summary="a variable has another shape in the checkpoint", in_code=False
 )
 _OTHER_OPTIMIZER = ErrorKind(
     Symptom.REFUSED,
@@ -224,15 +228,32 @@ MESSAGES: Templates = {
         "Could not find trained model in model_dir",
         "NoneType object has no attribute model_checkpoint_path",
     ),
-    OTHER_FORMAT: ("File format not supported: filepath={path}. Keras 3",),
+    OTHER_FORMAT: (
+        "File format not supported: filepath={path}. Keras 3",
+        "File format not supported: filepath={path}",
+    ),
 }
 """Where two templates start at the same place in a log, the earlier one counts."""
 
 LAST_RESORT: Templates = {
     RESHAPED: ("Shapes {wanted} and {saved} are incompatible",),
-    _NOT_LOADED: ("could not be loaded. Example error message for object {...}name={layer},",),
+    NOT_LOADED: ("could not be loaded. Example error message for object {...}name={layer},",),
     _NOT_A_TABLE: ("bad magic number): perhaps your file", "not an sstable"),
     _NOT_THERE: ("NotFoundError: {path}; No such file or directory",),
     OTHER_FORMAT: ("file signature not found",),
 }
 """Vaguer messages, which count only in a log that has none of the others."""
+
+OPENINGS: Templates = {
+    NOT_LOADED: ("objects could not be loaded", "Restoring from checkpoint failed"),
+    _OTHER_COUNT: ("Layer count mismatch when loading weights", "Weight count mismatch for"),
+    _OTHER_SHAPE: (
+        "Assign requires shapes of both tensors to match",
+        "the shape of the target value in variable.assign(value) must match",
+        "Cannot assign value to variable {...}: Shape mismatch",
+        "Shape mismatch in layer",
+    ),
+    UNINITIALIZED: ("Could not find variable {key}", "Error while reading resource variable {key}"),
+    _NOT_A_TABLE: ("Unable to open table file {path}",),
+}
+"""Messages that are cut short. They count last, and only without a traceback, which says more."""

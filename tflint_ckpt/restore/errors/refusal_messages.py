@@ -5,6 +5,7 @@ The templates are those of `messages.py`. `{name}` is a class, a function or an 
 
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.restore.errors.kind import ErrorKind, Templates
+from tflint_ckpt.restore.errors.messages import NOT_LOADED
 from tflint_ckpt.restore.errors.symptoms import Symptom
 
 
@@ -45,6 +46,9 @@ _REFUSES_CONFIG = _refusal(
     "Keras cannot create {subject} again",
     "its constructor raised when it was given the saved config",
     "make get_config return the arguments of __init__, and deserialize objects in from_config",
+)
+_NOT_REBUILT = NOT_LOADED._replace(
+    symptom=Symptom.REFUSED, summary="Keras cannot create {subject} again", in_code=False
 )
 _UNSAFE_LAMBDA = _refusal(
     Cause.FORMAT,
@@ -153,11 +157,14 @@ _MODEL_MEMBERS = ("predict", "fit", "evaluate", "compile", "summary", "layers")
 
 MESSAGES: Templates = {
     FROM_KERAS_2: tuple(
-        f"Could not locate class {name}. Make" for name in ("Sequential", "Functional", "Model")
+        f"Could not locate class {name}." for name in ("Sequential", "Functional", "Model")
     ),
     _UNREGISTERED: (
         "Could not locate class {name}. Make sure custom classes",
         "Could not locate function {name}. Make sure custom classes",
+        "Could not locate class {name}",
+        "Could not locate function {name}",
+        "Could not deserialize {name} because it is not a KerasSaveable subclass",
         "Cannot deserialize object of type {name}. If",
         "Unknown activation function {module{...}config: {name}, registered_name",
         "Unable to restore custom object of class MeanMetricWrapper{...}name: {name}, dtype",
@@ -191,6 +198,7 @@ MESSAGES: Templates = {
     _NO_VARIABLES: ("ValueError: No variables to save",),
     _NO_FILE: (
         "File not found: filepath={path}. Please ensure",
+        "File not found: filepath={path}",
         "OSError: No file or directory found at {path}",
     ),
 }
@@ -234,4 +242,18 @@ LAST_RESORT: Templates = {
         "Please ensure you are using a keras.utils.custom_object_scope",
     ),
     _REFUSES_CONFIG: ("Error when deserializing class {name} using config",),
+}
+
+OPENINGS: Templates = {
+    _UNREGISTERED: (
+        "Cannot deserialize object of type {name}",
+        *(f"Unknown {part}: {{name}}" for part in _PARTS),
+    ),
+    _REFUSES_CONFIG: ("Error when deserializing class {name}",),
+    _NOT_REBUILT: ("class {name} could not be deserialized properly",),
+    # Keras also prints this sentence as a warning, when it does save.
+    _SAVE_FORMAT: ("ValueError: The save_format argument is deprecated in Keras 3",),
+    _UNBUILT_SAVE: ("You are saving a model that has not yet been built",),
+    _NO_VARIABLES: ("No variables to save",),
+    _NO_FILE: ("No file or directory found at {path}",),
 }
