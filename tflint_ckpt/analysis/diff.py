@@ -8,6 +8,7 @@ from itertools import chain
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.runs import documented_runs
 from tflint_ckpt.analysis.sides import Side, restoring_side
+from tflint_ckpt.analysis.verdicts import Verdict
 from tflint_ckpt.core.comparison import ComparedKey, Comparison, Fit
 from tflint_ckpt.core.diagnostic import Cause, Diagnostic, RestoreResult, Severity, Status
 from tflint_ckpt.core.events import Restore
@@ -32,8 +33,9 @@ _PREDICATES = {
 
 
 def diff(
-    saved: Side, restored: Side, runner: Runner | None
+    saved: Side, restored: Side, runner: Runner | None, verdict: Verdict | None
 ) -> tuple[Comparison, RestoreResult, Diagnostic | None]:
+    """The diagnostic is about the keys. Where those fit, the `verdict` on the restore decides."""
     comparable = reads(restored.matching, saved.matching)
     # What a lenient loader would skip in silence is what the user wants to see.
     loader = Loader(restored.matching, skips_nothing=True) if comparable else Loader()
@@ -60,12 +62,15 @@ def diff(
     if not difference.fails:
         if fault := surplus(restored.location, difference):
             return comparison, replace(result, status=Status.FAILED), _refusal(fault)
+        if verdict and (comparable or verdict.fault):
+            result = replace(verdict.result, against=saved.label)
         return comparison, result, None
     symptom, failing = Symptom.of(difference), difference.failing
     raises = compare(restored.inventory, saved.inventory, Loader(restored.matching)).fails
+    is_proved = comparable and raises and (verdict is None or verdict.is_proved)
     diagnosis = _diagnose(difference, saved, restored, runner)
     diagnostic = symptom.diagnostic(
-        severity=Severity.ERROR if comparable and raises else Severity.WARNING,
+        severity=Severity.ERROR if is_proved else Severity.WARNING,
         message=f"{len(failing)} of {len(difference.wanted.variables)} variables "
         + ("differ in key or shape" if caveats else _PREDICATES[symptom]),
         location=restored.location,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tflint_ckpt.core.diagnostic import Diagnostic, Report, Severity, by_rule
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.report.code_frame import code_frame
-from tflint_ckpt.report.summary import summary
+from tflint_ckpt.report.summary import condition, summary
 from tflint_ckpt.report.terminal import Style, Styler, count, printable
 
 SourceLines = Callable[[str, int | None], Sequence[str]]
@@ -37,7 +37,9 @@ def verdict(report: Report, styler: Styler) -> str:
     """The last word on a comparison without findings."""
     gaps = [gap for restore in report.restores for gap in restore.gaps]
     if not gaps:
-        return styler("Everything that is restored fits.", Style.GREEN) + "\n"
+        conditions = (f"  {condition(each.assumes)}" for each in report.restores if each.assumes)
+        fits = styler("Everything that is restored fits.", Style.GREEN)
+        return "\n".join((fits, *map(printable, conditions))) + "\n"
     label = styler("not verified:", Style.YELLOW)
     lines = (f"{gap.message} ({gap.location})" for gap in gaps[:_MAX_RESTORES])
     return "".join(f"{label} {printable(line)}\n" for line in lines)

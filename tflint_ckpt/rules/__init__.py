@@ -53,6 +53,12 @@ def selected(select: Iterable[str] | None, ignore: Iterable[str]) -> list[Rule]:
     return [rule for rule in all_rules() if rule in chosen]
 
 
+def findings(rule: Rule, analysis: Analysis) -> Iterable[Diagnostic]:
+    """All that it finds, whatever comments suppress."""
+    found: Iterable[Diagnostic] = _modules()[rule].check(analysis)
+    return found
+
+
 def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     """What the rules find, less what comments suppress."""
     found: list[Diagnostic] = []
@@ -60,8 +66,8 @@ def apply(rules: Collection[Rule], analysis: Analysis) -> list[Diagnostic]:
     for rule in rules:
         if rule is not unused_suppression.RULE:
             try:
-                findings = _modules()[rule].check(analysis)
-                found += _downgraded_if_locked(findings, analysis) if rule.lockable else findings
+                its = findings(rule, analysis)
+                found += _downgraded_if_locked(its, analysis) if rule.lockable else its
             except Exception as error:
                 handle_bug(error, f"{analysis.name} for {rule.code}")
                 applied.remove(rule)
