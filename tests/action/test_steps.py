@@ -111,7 +111,8 @@ def test_a_folder_more_options_and_no_failing(job, installed):
 def test_a_first_push_is_checked_by_itself(job, installed):
     done = job.check(installed, {"before": "0" * 40}, paths=FOLDER)
     assert (done.code, done.outputs["base"], done.outputs["verified"]) == (0, "", "1")
-    assert "No earlier commit was compared" in done.summary
+    assert "No earlier commit was compared" in done.summary and "Against" not in done.summary
+    assert not json.loads(Path(done.outputs["json"]).read_bytes()).get("against")
 
 
 @pytest.mark.parametrize(
@@ -120,6 +121,7 @@ def test_a_first_push_is_checked_by_itself(job, installed):
         ({"working_directory": "a\n::warning::b"}, "is not a folder"),
         ({"against": "--upload-pack=touch ran"}, "is not one revision"),
         ({"against": "$(touch ran)"}, "neither the clone nor origin has"),
+        ({"args": "--against main"}, "the input 'against'"),
         ({"args": "'open"}, "No closing quotation"),
         ({"against": "HEAD", "fail_on": "x\n::warning::b"}, "--fail-on"),
     ],

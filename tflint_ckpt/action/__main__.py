@@ -45,8 +45,8 @@ def _run() -> int:
         base = ""
         if _input("against") != "none":
             _announce("notice", "No earlier commit was compared", str(reason))
-        # This overrides a revision in the settings, which the clone may lack.
-        arguments[:0] = ["--against=HEAD"] if clone.resolve("HEAD") else []
+        # The clone may lack a revision that the settings name.
+        arguments.insert(0, "--no-against")
 
     reports = Path(tempfile.mkdtemp(prefix="tflint-ckpt.", dir=os.environ["RUNNER_TEMP"]))
     files = {each: reports / f"report.{each}" for each in ("github", "markdown", "json")}
@@ -74,9 +74,12 @@ def _arguments() -> list[str]:
     paths = [f"./{line}" if line.startswith("-") else line for line in lines]
     fail_on = [f"--fail-on={_input('fail_on')}"] if _input("fail_on") else []
     try:
-        return [*paths, *fail_on, *shlex.split(_input("args"))]
+        options = shlex.split(_input("args"))
     except ValueError as error:
         raise UsageError(f"cannot split args into words: {error}") from error
+    if any(each.partition("=")[0] == "--against" for each in options):
+        raise UsageError("give the revision as the input 'against', which fetches it, not in args")
+    return [*paths, *fail_on, *options]
 
 
 def _check(arguments: list[str], folder: Path) -> "subprocess.CompletedProcess[str]":

@@ -35,6 +35,7 @@ _FORMATS = ("text", "concise", "json", "markdown", "sarif", "github", "gitlab")
     metavar="REV",
     help="Report the edits since this git revision that break its checkpoints.",
 )
+@click.option("--no-against", is_flag=True, help="Ignore the revision in the settings.")
 @shared.analysis
 @shared.tracing
 @shared.comma_separated(

@@ -31,6 +31,7 @@ class Options:
     checkpoint: str | PathLike[str] | None = None
     baseline: str | PathLike[str] | None = None
     against: str | None = None
+    no_against: bool = False
     no_cache: bool = False
     trace: bool = False
     trace_timeout: float | None = None

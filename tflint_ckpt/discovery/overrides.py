@@ -36,7 +36,7 @@ def overridden(
         settings = replace(settings, keras_version=options.keras_version)
     if options.baseline is not None:
         settings = replace(settings, baseline=relative_path(cwd / options.baseline, root))
-    if options.against is not None:
+    if options.against is not None or options.no_against:
         settings = replace(settings, against=options.against)
     folders = (relative_path(cwd / path, root) for path in options.import_path)
     return replace(
