@@ -81,3 +81,9 @@ def test_a_mismatch_that_the_loader_skips_is_no_error() -> None:
 def test_a_suppressed_failure_is_still_shown() -> None:
     saving, restoring, expected = PAIRS["an unknown class"]
     assert outcome(saving, f"{restoring}  # noqa: CKP210") == expected
+
+
+def test_what_an_unknown_model_may_take_is_not_called_unused() -> None:
+    outcome(MODEL + "m.save('m.keras')", "keras.models.load_model(input())")
+    result = CliRunner().invoke(main, ["diff", "train.py", "infer.py", "--format=json"])
+    assert {each["fit"] for each in json.loads(result.stdout)["comparison"]} == {"unsure"}

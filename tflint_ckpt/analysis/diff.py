@@ -112,7 +112,9 @@ def _entries(difference: Difference) -> Iterator[ComparedKey]:
     held = difference.saved.by_key
     yield from (ComparedKey(v.key, Fit.MISSING, None, v) for v in difference.missing)
     yield from (ComparedKey(v.key, Fit.UNSURE, held.get(v.key), v) for v in difference.unsure)
-    yield from (ComparedKey(v.key, Fit.UNUSED, v, None) for v in difference.unused)
+    # A restore that was not followed in full may ask for these too.
+    left = Fit.UNSURE if difference.wanted.gaps else Fit.UNUSED
+    yield from (ComparedKey(v.key, left, v, None) for v in difference.unused)
 
 
 def _diagnose(

@@ -25,7 +25,7 @@ def diff(
     """Compare what was saved with what is restored, and say why they differ.
 
     SAVED and RESTORED are each a command in quotes, such as "train.py --units=64", a checkpoint
-    or a graph file.
+    or graph file, or a lock.
     """
     from tflint_ckpt.commands import diff as command
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tflint_ckpt import rules
 from tflint_ckpt.analysis.analysis import Analysis
 from tflint_ckpt.analysis.diff import diff as compare_sides
-from tflint_ckpt.analysis.judging.pairs import judge_pair
+from tflint_ckpt.analysis.given_pair import judge_pair
 from tflint_ckpt.analysis.releases import Releases
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.analysis.sides import Side

@@ -35,7 +35,7 @@ def findings(report: Report, source: SourceLines, styler: Styler) -> str:
 
 def verdict(report: Report, styler: Styler) -> str:
     """The last word on a comparison without findings."""
-    gaps = [gap for restore in report.restores for gap in restore.gaps]
+    gaps = list(dict.fromkeys(gap for restore in report.restores for gap in restore.gaps))
     if not gaps:
         conditions = (f"  {condition(each.assumes)}" for each in report.restores if each.assumes)
         fits = styler("Everything that is restored fits.", Style.GREEN)

@@ -133,6 +133,7 @@ CUT_SHORT = {
     "ValueError: File format not supported: filepath=out/m.": "out/m is not in a format",
     "ValueError: You are saving a model that has not yet been built.": "when it was saved",
     "ValueError: The `save_format` argument is deprecated in Keras 3.": "this save_format",
+    "when calling Lambda.call().\n\nname 'ops' is not defined": "lambda does not find `ops`",
     "Could not find variable dense/kernel.": "dense/kernel was read before",
 }
 
@@ -141,6 +142,11 @@ CUT_SHORT = {
 def test_a_first_sentence_is_enough(message: str, summary: str) -> None:
     [error] = parse_log(message).errors
     assert summary in error.summary()
+
+
+def test_keras_2_names_the_argument_of_a_keras_3_file() -> None:
+    log = "in from_config\nValueError: Unrecognized keyword arguments: ['batch_shape']"
+    assert [each.names for each in parse_log(log).errors] == [("batch_shape",)]
 
 
 def test_a_warning_does_not_stand_for_the_error_of_a_traceback() -> None:

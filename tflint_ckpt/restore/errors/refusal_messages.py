@@ -213,6 +213,7 @@ IN_CONTEXT: dict[tuple[str, ...], Templates] = {
             "__init__() got an unexpected keyword argument {name}",
             "Keyword argument not understood:, {name})",
             "Unrecognized keyword arguments passed to {...}: {{name}:",
+            "Unrecognized keyword arguments: [{name}",
         ),
     },
     ("load_model", "model_from_json"): {
@@ -242,6 +243,8 @@ LAST_RESORT: Templates = {
         "Please ensure you are using a keras.utils.custom_object_scope",
     ),
     _REFUSES_CONFIG: ("Error when deserializing class {name} using config",),
+    # A lambda whose output shape is stored first runs when the loaded model is called.
+    _LOST_GLOBAL: ("calling Lambda.call(). name {name} is not defined",),
 }
 
 OPENINGS: Templates = {
