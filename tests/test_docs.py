@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 import pytest
+import yaml
 from click.testing import CliRunner, Result
 from repositories import commit
 
@@ -160,6 +161,12 @@ def test_every_option_is_listed_with_its_commands() -> None:
 def test_every_setting_is_listed() -> None:
     listed = [key for row in rows("settings.md", "Key") for key in quoted(row[0])]
     assert sorted(listed) == sorted((*settings._KEYS, *settings._RUN_KEYS))
+
+
+def test_every_input_and_output_of_the_action_is_listed() -> None:
+    action = yaml.safe_load((ROOT / "action.yml").read_bytes())
+    assert [quoted(row[0])[0] for row in rows("ci.md", "Input")] == [*action["inputs"]]
+    assert {*action["outputs"]} <= {*quoted(prose(Path("ci.md")))}
 
 
 def test_the_python_api_is_listed() -> None:
