@@ -195,9 +195,7 @@ def written(*keys):
             return config, [weights[key][()].tolist() for key in keys]
 
 
-def test_an_h5_file_with_a_custom_layer(empty_folder):
-    model = graph(layer("Dense", "d", ["x"], units=1), layer("old>Scale", "s", ["d"], power=2))
-    saved = {"d": {"kernel": [[1], [2]], "bias": [3]}, "s": {"w": [4]}}
+def save_h5(model, saved):
     with h5py.File("old.h5", "w") as file:
         file.attrs.update(model_config=json.dumps(model), keras_version="2.15.0")
         top = file.create_group("model_weights")
@@ -206,11 +204,30 @@ def test_an_h5_file_with_a_custom_layer(empty_folder):
             top.create_group(name).attrs["weight_names"] = [f"{name}/{w}:0" for w in weights]
             for weight, value in weights.items():
                 top[f"{name}/{name}/{weight}:0"] = np.float32(value)
+
+
+def test_an_h5_file_with_a_custom_layer(empty_folder):
+    model = graph(layer("Dense", "d", ["x"], units=1), layer("old>Scale", "s", ["d"], power=2))
+    save_h5(model, {"d": {"kernel": [[1], [2]], "bias": [3]}, "s": {"w": [4]}})
     result = remap("old.h5")
     assert result.exit_code == 0, result.output
     config, values = written("layers/dense/vars/0", "layers/dense/vars/1", "layers/scale/vars/0")
     assert values == [[[1], [2]], [3], [4]]
     assert config["config"]["layers"][-1]["registered_name"] == "new>Scale"
+
+
+@pytest.mark.parametrize("kind", ["Sequential", "Functional"])
+def test_custom_layers_whose_configs_have_no_name(empty_folder, kind):
+    nameless = {"class_name": "old>Scale", "config": {"power": 2}}
+    model = {"class_name": kind, "config": {"name": "m", "layers": [INPUT, nameless, nameless]}}
+    if kind == "Functional":
+        model = graph(
+            layer("", "scale_9", ["x"]) | nameless, layer("", "s", ["scale_9"]) | nameless
+        )
+    save_h5(model, {"scale_9": {"w": [1, 2]}, "s": {"w": [3, 4]}})
+    result = remap("old.h5")
+    assert result.exit_code == 0, result.output
+    assert written("layers/scale/vars/0", "layers/scale_1/vars/0")[1] == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize("argument", ["power", "other"])

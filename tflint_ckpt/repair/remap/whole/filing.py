@@ -1,15 +1,39 @@
 """Where a `.keras` file keeps the layers that its config lists, and which saved layer each is."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from tflint_ckpt.checkpoints.outlines.classes import split_number
 from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.frameworks.keras.naming import by_words
+from tflint_ckpt.repair.remap.pairing.steps import squeezed
 from tflint_ckpt.repair.remap.whole.entries import Json, is_custom, is_operation, new_name
 
+_POSITION = re.compile(r"layer-(\d+)")
 _PROJECTIONS = ("query", "key", "value", "output")
 _WRAPPED = {"TimeDistributed": "layer", "RNN": "cell"}
+
+
+class Nameless(NamedTuple):
+    """A member of a Sequential whose `get_config` has left its name out."""
+
+    kind: str
+    position: int
+    total: int
+    """Both are counted without the input."""
+
+    def among(self, layers: list[Outline]) -> list[Outline]:
+        placed = {
+            int(found[1]): each
+            for each in layers
+            if (found := _POSITION.fullmatch(each.attribute)) and each.kind != "InputLayer"
+        }
+        if len(placed) == self.total:
+            return [placed[sorted(placed)[self.position]]]
+        # An `.h5` file does not keep the order inside a nested model.
+        return [e for e in layers if squeezed(split_number(e.name)[0]) == squeezed(self.kind)]
 
 
 class Leaf(NamedTuple):
@@ -17,12 +41,13 @@ class Leaf(NamedTuple):
 
     entry: Json
     place: str
-    names: tuple[str | None, ...]
+    names: tuple[str | Nameless | None, ...]
     """Those of the layers on the way to it. None stands for the one that a wrapper holds."""
 
     @property
     def title(self) -> str:
-        return f"{'/'.join(filter(None, self.names)) or 'the model'} ({self.entry['class_name']})"
+        names = (f"layer {n.position}" if isinstance(n, Nameless) else n for n in self.names)
+        return f"{'/'.join(filter(None, names)) or 'the model'} ({self.entry['class_name']})"
 
     def within(self, model: Outline) -> Outline | None:
         found = [model]
@@ -31,6 +56,8 @@ class Leaf(NamedTuple):
             if name is None:
                 # An `.h5` file has no level for it.
                 found = [each for each in inner if each.attribute in _WRAPPED.values()] or found
+            elif isinstance(name, Nameless):
+                found = name.among(inner)
             else:
                 found = [each for each in inner if new_name(each.name) == name]
             found = [each for each in found if holds(each)] or found
@@ -58,8 +85,10 @@ def leaves(leaf: Leaf) -> Iterator[Leaf]:
     key = None if is_custom(entry) else _WRAPPED.get(entry["class_name"])
     if has_graph(entry):
         listed = [each for each in config["layers"] if not is_operation(each)]
-        for place, each in _numbered(below(leaf.place, "layers"), listed):
+        inputs = sum(each["class_name"] == "InputLayer" for each in listed)
+        for n, (place, each) in enumerate(_numbered(below(leaf.place, "layers"), listed)):
             name = each.get("name") or each["config"].get("name")
+            name = name or Nameless(each["class_name"], n - inputs, len(listed) - inputs)
             yield from leaves(Leaf(each, place, (*leaf.names, name)))
     elif key and (has_graph(config[key]) or is_custom(config[key])):
         yield from leaves(Leaf(config[key], below(leaf.place, key), (*leaf.names, None)))

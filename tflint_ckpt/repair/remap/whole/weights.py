@@ -11,7 +11,7 @@ from tflint_ckpt.repair.remap.holdings import holdings_of, variables_of
 from tflint_ckpt.repair.remap.layouts import names
 from tflint_ckpt.repair.remap.plan import Copy, LayerPair, Plan
 from tflint_ckpt.repair.remap.whole.entries import Untranslatable, entries_in, is_custom
-from tflint_ckpt.repair.remap.whole.filing import Leaf, below, holders, holds
+from tflint_ckpt.repair.remap.whole.filing import Leaf, Nameless, below, holders, holds
 from tflint_ckpt.repair.remap.whole.library_weights import library_copies
 
 _LOOKUPS = ("TextVectorization", "StringLookup", "IntegerLookup")
@@ -33,7 +33,7 @@ class WeightFiler:
     def plan(self, leaf: Leaf) -> Plan:
         old = self._saved(leaf)
         if has_custom_layer(leaf):
-            return self._of_custom(old or Outline(), leaf)
+            return self._of_custom(old, leaf)
         if old and (self.is_of_keras_3 or leaf.entry["class_name"] in _LOOKUPS):
             made = self._as_filed(old, leaf)
         elif old and learned(old):
@@ -56,15 +56,22 @@ class WeightFiler:
         filled = list(filter(holds, same))
         return filled[0] if len(filled) == 1 and not self.is_of_keras_3 else found
 
-    def _of_custom(self, old: Outline, leaf: Leaf) -> Plan:
-        if (new := leaf.within(self.rebuilt())) is None:
+    def _of_custom(self, old: Outline | None, leaf: Leaf) -> Plan:
+        # A class that drops its name from the config gets another one as it is rebuilt.
+        placed = (each for each in self.rebuilt().walk() if each.place.rstrip("/") == leaf.place)
+        if (new := next(placed, None) or leaf.within(self.rebuilt())) is None:
             raise Untranslatable("it is not known which weights it has in the loading code")
         if gap := next((gap for each in new.walk() for gap in each.gaps), None):
             raise Untranslatable(gap.message)
         if any(each.kind in _LOOKUPS for each in new.walk()):
             raise Untranslatable("the vocabulary of a lookup layer inside it is not carried over")
-        if not (learned(old) or learned(new)):
+        if not (learned(new) or (old and learned(old))):
             return Plan(())
+        if old is None and isinstance(leaf.names[-1], Nameless):
+            raise Untranslatable(
+                "its config has no name, so its weights cannot be told from others"
+            )
+        old = old or Outline()
         old = replace(old, kind=new.kind, is_custom=new.is_custom)
         plan = self.plan_inside(holdings_of(old).model, holdings_of(new).model)
         made = (replace(each, key=_moved(each.key, new.place, leaf.place)) for each in plan.asked)
