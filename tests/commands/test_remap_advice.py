@@ -231,3 +231,11 @@ def test_a_check_without_such_a_finding_loads_no_planner():
         assert not {"numpy", "tflint_ckpt.repair.remap.advice.rehearsals"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_files_of_one_name_get_an_output_each():
+    for name in "ab":
+        shutil.copytree("source", name)
+        write(Path(), {f"{name}.py": SEQUENTIAL % f"{name}/ckpt"})
+    commands = re.findall("`tflint-ckpt remap [^`]*`", helps("check"))
+    assert len({convert(each) for each in commands}) == 2

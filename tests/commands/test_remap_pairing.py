@@ -121,8 +121,7 @@ THREE = sequential("D(4), D(4), D(2)")
     [
         (f"D(1), D(1)\n{THREE}", THREE, ("h5", "weights")),
         (THREE, sequential("D(4), Dropout(0.1), D(4), D(2)"), ("objects", "weights")),
-        (subclass("b = D(4); a = D(4); out = D(2)", "s.out(s.b(s.a(x)))"),) * 2
-        + (("h5", "weights"),),
+        (CHAIN, CHAIN, ("h5", "weights")),
         (CHAIN, subclass("b = D(4); a = D(4); z = D(2)", "s.z(s.b(s.a(x)))"), ("objects",) * 2),
         (
             CHAIN,

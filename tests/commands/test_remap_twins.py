@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from tflint_ckpt.checkpoints.protos import serialize
 from tflint_ckpt.checkpoints.tensors import stored_variable
 from tflint_ckpt.cli import main
 from tflint_ckpt.core.checkpoint import Format
@@ -29,12 +30,12 @@ model.load_weights("new.weights.h5")
 """
 
 
-def refusal(saved, kind, key):
-    keys = [key.format(layer) for layer in ("dense", "dense_1")]
+def refusal(saved, kind, key, stem="dense", code=CODE):
+    keys = [key.format(layer) for layer in (stem, f"{stem}_1")]
     weights = (HeldWeight(stored_variable(each, shape_of((4, 4)), "float32")) for each in keys)
     values = [(each, np.zeros((4, 4), "f4")) for each in keys]
     write(Path(saved), kind, Outline(weights=tuple(weights)), values)
-    Path("new.py").write_text(CODE)
+    Path("new.py").write_text(code)
     words = [saved, "new.py", "--output=new.weights.h5", "--tensorflow-version=2.20"]
     result = CliRunner().invoke(main, ["remap", *words])
     assert result.exit_code == 2
@@ -48,3 +49,17 @@ def test_tensorflow_1_numbers_its_layers_as_it_calls_them():
 def test_keras_2_sorts_a_dictionary_by_key():
     result = refusal("old.weights.h5", Format.KERAS_WEIGHTS, "layers/{}/vars/0")
     assert '"layers/dense_1": "heads/dense",' in result.stdout
+
+
+def test_a_graph_shows_that_unnamed_variables_are_used_out_of_turn():
+    nodes = [
+        {"name": b"Variable", "op": b"VariableV2"},
+        {"name": b"Variable_1", "op": b"VariableV2"},
+        {"name": b"penalty", "op": b"L2Loss", "input": [b"Variable"]},
+        {"name": b"hidden", "op": b"MatMul", "input": [b"x", b"Variable_1"]},
+        {"name": b"y", "op": b"MatMul", "input": [b"hidden", b"Variable"]},
+    ]
+    Path("old.meta").write_bytes(serialize("OpMetaGraph", graph_def={"node": nodes}))
+    code = CODE.replace('["b"](self.heads["a"]', '["a"](self.heads["b"]')
+    result = refusal("old", Format.BUNDLE, "{}", "Variable", code)
+    assert '"Variable_1": "heads/dense/vars/0"' in result.stdout

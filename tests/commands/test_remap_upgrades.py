@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from tflint_ckpt.checkpoints import hdf5, hdf5_walker
 from tflint_ckpt.cli import main
+from tflint_ckpt.repair.remap import shared_layers
 
 HEADER = "import keras\nfrom keras import layers as L\n"
 LSTM = [(4, 16), (4, 16), (16,)]
@@ -54,19 +55,19 @@ def sequential(layers, shape=(4,)):
     return f"model = keras.Sequential([keras.Input({shape}), {layers}])"
 
 
-def two_layers(made):
+def two_layers(made, layer="L.Dense(4)"):
     return (
         "class Net(keras.Model):\n    def __init__(s):\n        super().__init__()\n"
-        f"        {made} = L.Dense(4), L.Dense(4)\n"
+        f"        {made} = {layer}, {layer}\n"
         "    def call(s, x):\n        return s.b(s.a(x))\n"
         "model = Net()\nmodel(keras.ops.zeros((1, 4)))"
     )
 
 
-def remap(saved, code, status=0):
+def remap(saved, code, status=0, *options):
     Path("new.py").write_text(f"{HEADER}{code}\nmodel.load_weights('new.weights.h5')\n")
     words = ["remap", saved, "new.py", "--output=new.weights.h5", "--tensorflow-version=2.20"]
-    result = CliRunner().invoke(main, words)
+    result = CliRunner().invoke(main, [*words, *options])
     assert result.exit_code == status, result.output
     return result
 
@@ -120,18 +121,56 @@ def test_a_shared_layer_counts_once_if_its_values_repeat(repeat, status):
     assert status or values(*(f"{place}/vars/0" for place in places)) == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("made", "is_said"), [("s.a, s.b", False), ("s.b, s.a", True)])
-def test_the_plan_says_where_only_the_constructor_decides(made, is_said):
-    saved = by_order({"dense": {"dense": 1}, "dense_1": {"dense_1": 2}})
-    assert ("in another order" in remap(saved, two_layers(made)).output) == is_said
+TWINS = {"dense": {"dense": 1}, "dense_1": {"dense_1": 2}}
+BUILT = "keras.Sequential([keras.Input([4]), L.Dense(4)])"
+OWN = """class Own(L.Layer):
+    def build(s, shape):
+        s.kernel = s.add_weight(name="kernel", shape=(4, 4))
+        s.bias = s.add_weight(name="bias", shape=(4,))
+    def call(s, x):
+        return x
+"""
 
 
-def test_twins_that_the_keys_pair_are_written_with_their_doubt():
+@pytest.mark.parametrize(
+    ("layer", "stem"), [("L.Dense(4)", "dense"), (BUILT, "dense"), ("Own()", "own")]
+)
+def test_unnamed_twins_must_be_used_as_they_are_made(layer, stem):
+    saved = by_order({stem: {stem: 1}, f"{stem}_1": {f"{stem}_1": 2}})
+    swapped, plain = (OWN + two_layers(made, layer) for made in ("s.b, s.a", "s.a, s.b"))
+    assert "made in one order and used in another" in remap(saved, swapped, 2).stderr
+    assert not Path("new.weights.h5").exists()
+    assert "2 by the order of construction" in remap(saved, plain).output
+
+
+@pytest.mark.parametrize(("merge", "status"), [("Concatenate()([q, p])", 2), ("Add()([q, p])", 0)])
+def test_the_towers_of_a_nested_model_must_be_merged_as_they_are_made(merge, status):
+    code = (
+        "x = keras.Input([4])\np = L.Dense(4)(x)\nq = L.Dense(4)(x)\n"
+        f"inner = keras.Model(x, L.{merge})\n{sequential('inner')}"
+    )
+    remap(by_order({"model": {"dense": 1, "dense_1": 2}}), code, status)
+
+
+@pytest.mark.parametrize(("made", "expected"), [("s.a, s.b", [1, 2]), ("s.b, s.a", [2, 1])])
+def test_the_old_code_settles_twins_that_are_made_out_of_turn(made, expected):
+    Path("old.py").write_text(f"{HEADER}{two_layers(made)}\nmodel.save_weights('old.h5')\n")
+    remap(by_order(TWINS), two_layers("s.b, s.a"), 0, "--saved-by=old.py")
+    assert values("a/vars/0", "b/vars/0") == expected
+
+
+def test_twins_that_only_the_keys_pair_are_refused():
     saved = by_path({"layers/dense": DENSE, "layers/dense_1": DENSE})
-    output = remap(saved, two_layers("s.b, s.a")).output
-    assert "2 by the same keys" in output
-    assert "disagree" in output
-    assert values("b/vars/0", "a/vars/0") == [1, 2]
+    assert '"layers/dense": "b"' in remap(saved, two_layers("s.b, s.a"), 2).stdout
+
+
+def test_advice_reads_no_values_of_a_shared_layer(monkeypatch):
+    monkeypatch.delattr(shared_layers, "open_values")
+    saved = by_order({"dense": {"dense": 1}, "sequential": {"dense_1": 2, "dense": 1}})
+    code = "d = L.Dense(4)\n" + sequential("keras.Sequential([d, L.Dense(4), d])")
+    Path("new.py").write_text(f"{HEADER}{code}\nmodel.load_weights('{saved}')\n")
+    result = CliRunner().invoke(main, ["check", "--tensorflow-version=2.20", "--format=json"])
+    assert "tflint-ckpt remap old.h5 new.py" in result.stdout
 
 
 def test_a_layer_that_is_built_only_after_the_load_is_refused():

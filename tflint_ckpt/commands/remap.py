@@ -82,7 +82,7 @@ def _conversion(
 ) -> Conversion:
     if load is None:
         return plan_conversion(
-            checkpoint, restored, _old_code(request), maps, request.allow_missing
+            checkpoint, restored, _old_code(request), maps, request.allow_missing, reads_values=True
         )
     if maps and maps[1:]:
         raise UsageError(f"{request.key_map} has {len(maps)} maps; a whole model takes one")

@@ -16,6 +16,8 @@ class HeldWeight(NamedTuple):
     """For an optimizer's slot, the key of the weight that it belongs to."""
     repeats: tuple[str, ...] = ()
     """A file by path has its value again under these keys, for other layers that hold it."""
+    first_use: int | None = None
+    """In a TensorFlow 1 graph, the position of the first op that computes with it."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,6 +40,8 @@ class Outline:
     """The Python attribute, index or dictionary key under which its parent holds it."""
     order: int | None = None
     """Rises with the time of construction."""
+    first_call: int | None = None
+    """Rises with the time at which the code first calls it."""
     inputs: tuple[str, ...] | None = None
     """In a graph of layers, the places of those that feed it."""
     config: Mapping[str, object] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What the graph in a `.meta` file does with each variable, where that tells of its layer."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,11 @@ _MAX_READS = 8
 _CONVOLUTIONS = {b"Conv2D": "Conv2D", b"Conv2DBackpropInput": "Conv2DTranspose"}
 _BLOCK_CELLS = {b"LSTMBlockCell": 3, b"BlockLSTM": 4}
 """Which input is the kernel."""
+_COMPUTING = re.compile(
+    rb"(Batch)?MatMul(V\d)?|BiasAdd|Add(V2)?|Conv\dD(BackpropInput)?|DepthwiseConv2dNative|"
+    rb"(Resource)?Gather(V2)?"
+)
+"""The ops of a prediction. Penalties, summaries and updates take a variable through others."""
 
 
 class OpEvidence(NamedTuple):
@@ -54,10 +60,29 @@ class _Graph:
         return self.operand(gates, 1), OpEvidence("", {"forget_bias": values[0]} if values else {})
 
 
-def first_uses(path: str) -> dict[str, OpEvidence]:
+class Uses(NamedTuple):
     """By the variable's name. A gradient, which may use it otherwise, comes later."""
+
+    evidence: Mapping[str, OpEvidence] = {}
+    positions: Mapping[str, int] = {}
+
+
+def first_uses(path: str) -> Uses:
     with reading(path) as file:
         graph = _Graph(parse("OpMetaGraph", file.read()).graph_def.node)
+    return Uses(_evidence(graph), _positions(graph))
+
+
+def _positions(graph: _Graph) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for position, node in enumerate(graph.nodes.values()):
+        if _COMPUTING.fullmatch(node.op) and b"gradients" not in node.name:
+            for operand in filter(None, (graph.operand(node, 0), graph.operand(node, 1))):
+                found.setdefault(decode_name(operand.name), position)
+    return found
+
+
+def _evidence(graph: _Graph) -> dict[str, OpEvidence]:
     uses: dict[str, OpEvidence] = {}
     for variable, use in filter(None, map(graph.use, graph.nodes.values())):
         if variable is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tflint_ckpt.checkpoints.graph import read_graph
 from tflint_ckpt.checkpoints.outlines.classes import split_number
-from tflint_ckpt.checkpoints.outlines.operations import OpEvidence, first_uses
+from tflint_ckpt.checkpoints.outlines.operations import OpEvidence, Uses, first_uses
 from tflint_ckpt.checkpoints.outlines.scopes import Scoped, by_scope
 from tflint_ckpt.checkpoints.outlines.slots import keras_optimizer, spellings
 from tflint_ckpt.core.checkpoint import Checkpoint, Format
@@ -40,15 +40,15 @@ def tf1_outline(checkpoint: Checkpoint) -> Outline:
     return replace(root, children=(*root.children, *state))
 
 
-def _from_graph(checkpoint: Checkpoint) -> tuple[dict[str, int], dict[str, OpEvidence]]:
+def _from_graph(checkpoint: Checkpoint) -> tuple[dict[str, int], Uses]:
     """When each variable was made, by the order of the graph's nodes, and how it is used."""
-    graph, uses = checkpoint, {}
+    graph, uses = checkpoint, Uses()
     if checkpoint.format is not Format.GRAPH:
         path = f"{checkpoint.path}.meta"
         try:
             graph, uses = read_graph(path), first_uses(path)
         except UsageError:
-            return {}, {}
+            return {}, Uses()
     return {each.key: number for number, each in enumerate(graph.inventory.variables)}, uses
 
 
@@ -70,8 +70,9 @@ def _sequence(key: str, made: Mapping[str, int]) -> tuple[object, ...]:
     return made.get(key, len(made)), scopes, number, rank, leaf
 
 
-def _as_built(scope: Outline, uses: Mapping[str, OpEvidence]) -> Outline:
-    known = [uses[each.variable.key] for each in scope.weights if each.variable.key in uses]
+def _as_built(scope: Outline, uses: Uses) -> Outline:
+    keys = [each.variable.key for each in scope.weights]
+    known = [uses.evidence[key] for key in keys if key in uses.evidence]
     is_layer = len(known) == 1 and all(each.name in _LAYER_WEIGHTS for each in scope.weights)
     use = known[0] if is_layer else OpEvidence("", {})
     is_bare = not scope.children and all(each.name in _PLAIN for each in scope.weights)
@@ -79,6 +80,9 @@ def _as_built(scope: Outline, uses: Mapping[str, OpEvidence]) -> Outline:
         scope,
         kind=use.kind if is_bare and scope.place else "",
         config=use.config,
+        weights=tuple(
+            each._replace(first_use=uses.positions.get(each.variable.key)) for each in scope.weights
+        ),
         order=min((w.variable.serial for each in scope.walk() for w in each.weights), default=None),
         children=tuple(_as_built(child, uses) for child in scope.children),
         is_ordered=True,

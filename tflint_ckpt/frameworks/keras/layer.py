@@ -25,6 +25,7 @@ from tflint_ckpt.frameworks.layers.layer import is_shape_list
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.containers import List
 from tflint_ckpt.interpreter.functions import Bound
+from tflint_ckpt.interpreter.heap import tick
 from tflint_ckpt.interpreter.mappings import Dict
 from tflint_ckpt.interpreter.native import Builtin, attribute, class_method, method
 from tflint_ckpt.interpreter.registry import Models
@@ -44,6 +45,9 @@ from tflint_ckpt.libraries.numpy.array_info import as_shape
 
 
 class KerasLayer(BuildableLayer):
+    unjournalled = (*BuildableLayer.unjournalled, "first_call")
+    first_call: int | None = None
+
     def sublayers(self) -> list[KerasLayer]:  # type: ignore[override]
         return _layers_among(self.children().items)
 
@@ -56,6 +60,8 @@ class KerasLayer(BuildableLayer):
 
     @method("__call__")
     def enter_call(self, rt: Runtime, /, *args: Value, **kwargs: Value) -> Value:
+        if self.first_call is None:
+            self.first_call = tick()
         if not args:
             own = self.user_method("call")
             names = (*(own.parameters[1:2] if own else ()), "inputs", "query", "sequences", *kwargs)

@@ -50,6 +50,7 @@ def _layer(layer: KerasLayer, rt: Runtime) -> Contents | None:
         name="" if HOLE in layer.label.text else layer.label.text,
         is_numbered=bool(layer.label.automatic) or _is_unnamed_input(layer),
         order=layer.attributes.born,
+        first_call=layer.first_call,
         config=_config(layer),
         gaps=tuple(_gaps(rt, layer)),
     )

@@ -17,7 +17,6 @@ from tflint_ckpt.repair.remap.keys import LIBRARY_LEAVES
 from tflint_ckpt.repair.remap.layouts.arrays import copy_of
 from tflint_ckpt.repair.remap.lost_masks import lost_masks
 from tflint_ckpt.repair.remap.pairing import Couple, Pairer, Pairing, Part
-from tflint_ckpt.repair.remap.pairing.doubts import made_out_of_turn
 from tflint_ckpt.repair.remap.pairing.steps import modern_name
 from tflint_ckpt.repair.remap.plan import CannotRemap, Copy, LayerPair, Plan
 from tflint_ckpt.restore.matching.difference import Loader, compare
@@ -41,9 +40,12 @@ class Planner:
         saved: Side,
         restored: Side,
         allowed: Sequence[str] = (),
+        *,
+        is_saver: bool = False,
     ) -> "Planner":
         old, new = map(holdings_of, outlines)
-        pairer = Pairer(old.model, new.model, (saved.matching, restored.matching))
+        formats = saved.matching, restored.matching
+        pairer = Pairer(old.model, new.model, formats, is_saver=is_saver)
         return cls(old, new, pairer, saved, restored, allowed)
 
     def plan(self, renames: Mapping[str, str]) -> Plan:
@@ -87,7 +89,7 @@ class Planner:
         copies = [copy for each in made.values() for copy in each]
         pairs = [_described(match, each) for match, each in made.items()]
         notes = [caveat for copy in copies for caveat in copy.caveats]
-        notes += [*lost_masks(self.old.model, self.new.model), *_by_construction(pairing)]
+        notes += lost_masks(self.old.model, self.new.model)
         if lost and self._may_omit():
             notes.append(f"Left out, to keep their first values: {some(p.title for p in lost)}.")
         else:
@@ -206,7 +208,7 @@ class Planner:
 
 
 def copies_between(old: Outline, new: Outline, formats: tuple[Matching, Matching]) -> list[Copy]:
-    """For the inside of a layer that is known to be the saved one."""
+    """From a file to the code that saved it."""
     sides = (
         Side(
             each.place,
@@ -218,7 +220,7 @@ def copies_between(old: Outline, new: Outline, formats: tuple[Matching, Matching
         for each, matching in zip((old, new), formats, strict=True)
     )
     saved, restored = sides
-    return list(Planner.of((old, new), saved, restored).plan({}).copies)
+    return list(Planner.of((old, new), saved, restored, is_saver=True).plan({}).copies)
 
 
 def _copies(match: Couple) -> list[Copy]:
@@ -227,15 +229,6 @@ def _copies(match: Couple) -> list[Copy]:
     else:
         made = layouts.copies(match.old.outline, match.new.outline)
     return [replace(copy, evidence=match.reason) for copy in made]
-
-
-def _by_construction(pairing: Pairing) -> Iterator[str]:
-    if parts := made_out_of_turn(pairing.matches):
-        yield (
-            f"The code calls {some(part.title for part in parts)} in another order than it makes "
-            "them. They are swapped unless the old code made them in the same order, which "
-            "--saved-by checks."
-        )
 
 
 def _unfilled(part: Part, filled: set[str]) -> list[Part]:

@@ -1,7 +1,6 @@
 """From a checkpoint and the code that is to read it, to all that the new file will hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tflint_ckpt.analysis.outlines import OutlinedSide
@@ -38,8 +37,10 @@ def plan_conversion(
     old_code: Outline | None,
     maps: Sequence[KeyMap] | None,
     allowed: Sequence[str] = (),
+    *,
+    reads_values: bool = False,
 ) -> Conversion:
-    """For code that builds its own model."""
+    """For code that builds its own model. Only a plan that `reads_values` may be written."""
     side = restored.side
     nothing = NothingToRemap(f"there is nothing to remap: {side.label} needs no key changed")
     if checkpoint.matching is side.matching is Matching.NAME and not old_code:
@@ -49,20 +50,18 @@ def plan_conversion(
         return Conversion(plan, Outline(weights=tuple(map(HeldWeight, plan.inventory.variables))))
     old = outline_of(checkpoint)
     old = as_the_code_has_it(old, old_code, checkpoint) if old_code else old
-    old = without_repeats(old, restored.outline, checkpoint)
+    old = without_repeats(old, restored.outline, checkpoint, reads_values=reads_values)
     planner = Planner.of((old, restored.outline), file_side(checkpoint), side, allowed)
     as_it_is = _as_it_loads(checkpoint, restored)
+    may_fit = as_it_is and not _is_of_another_release(old, restored.outline)
     try:
         plan = plan_under_one(maps or [], planner.plan)
     except CannotRemap as refusal:
-        # A doubt does not matter if the user's answer would be the file as it is.
-        if not (refusal.key_map and as_it_is):
-            raise
-        plan = planner.plan(refusal.key_map)
-        if not _agrees(plan, as_it_is):
-            raise
-        plan = _by_keys(plan, refusal)
-    if as_it_is and _agrees(plan, as_it_is) and not _is_of_another_release(old, restored.outline):
+        # A doubt does not matter if the user's answer would be to keep the file as it is.
+        if may_fit and refusal.key_map and _agrees(planner.plan(refusal.key_map), as_it_is):
+            raise nothing from None
+        raise
+    if may_fit and _agrees(plan, as_it_is):
         raise nothing
     is_archive = restored.format is Format.KERAS_ARCHIVE
     return Conversion(plan, restored.outline, read_documents(checkpoint) if is_archive else {})
@@ -89,14 +88,6 @@ def _as_it_loads(checkpoint: Checkpoint, restored: OutlinedSide) -> dict[str, st
     difference = compare(side.inventory, checkpoint.inventory, Loader(side.matching))
     is_loaded = not (difference.fails or difference.surplus)
     return {wanted.key: saved.key for wanted, saved in difference.matched} if is_loaded else {}
-
-
-def _by_keys(plan: Plan, doubt: CannotRemap) -> Plan:
-    """The plan under a map that the user never gave, since it changes no key."""
-    pairs = (pair._replace(evidence="the same keys") for pair in plan.pairs)
-    note = "The layers are paired as Keras would load them. If twins have moved, pass --map:"
-    notes = (*plan.notes, note, *(f"  {line}" for line in doubt.lines))
-    return replace(plan, pairs=tuple(pairs), notes=notes)
 
 
 def _is_of_another_release(old: Outline, new: Outline) -> bool:

@@ -10,7 +10,9 @@ from tflint_ckpt.core.outline import Outline
 from tflint_ckpt.repair.remap.holdings import holdings_of, variables_of
 
 
-def without_repeats(old: Outline, new: Outline, checkpoint: Checkpoint) -> Outline:
+def without_repeats(
+    old: Outline, new: Outline, checkpoint: Checkpoint, *, reads_values: bool
+) -> Outline:
     """Equal names and values may also be a clone's, so the new code must have no room for both."""
     was, now = (holdings_of(each).model for each in (old, new))
     has_room = len(variables_of(was)) <= len(variables_of(now))
@@ -21,13 +23,15 @@ def without_repeats(old: Outline, new: Outline, checkpoint: Checkpoint) -> Outli
         variables = [weight.variable for weight in node.weights]
         label = tuple((each.name, each.shape) for each in variables)
         namesakes[label].append([each.key for each in variables])
-    repeated = set[str]()
-    with open_values(checkpoint) as read:
-        for first, *others in namesakes.values():
-            for keys in others:
-                if all((read(a) == read(b)).all() for a, b in zip(first, keys, strict=True)):
-                    repeated.update(keys)
-    return _without(old, repeated)
+    repeats = [(first, keys) for first, *others in namesakes.values() for keys in others]
+    if repeats and reads_values:
+        with open_values(checkpoint) as read:
+            repeats = [
+                (first, keys)
+                for first, keys in repeats
+                if all((read(a) == read(b)).all() for a, b in zip(first, keys, strict=True))
+            ]
+    return _without(old, {key for _, keys in repeats for key in keys})
 
 
 def _without(node: Outline, keys: set[str]) -> Outline:

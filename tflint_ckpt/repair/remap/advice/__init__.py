@@ -189,8 +189,7 @@ def _is_behind(verdict: Verdict, diagnostic: Diagnostic) -> bool:
 
 
 def _rehearsals_of(project: Project) -> "Rehearsals":
-    from tflint_ckpt.repair.remap.advice.rehearsals import (
-        Rehearsals,
-    )  # It loads numpy and every planner.
+    # It loads numpy and every planner.
+    from tflint_ckpt.repair.remap.advice.rehearsals import Rehearsals
 
     return Rehearsals(project)

@@ -3,10 +3,11 @@
 import json
 import shlex
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
+from pathlib import Path
 
 from tflint_ckpt.analysis.budget import Budget
 from tflint_ckpt.analysis.outlines import OutlinedSide, format_of, restoring_outline, saving_outline
@@ -55,6 +56,7 @@ class Rehearsals:
     project: Project
     _budget: Budget = field(default_factory=Budget)
     _made: int = 0
+    _outputs: dict[Path, Hashable] = field(default_factory=dict)
 
     def advice(self, misfit: Misfit) -> str | None:
         run, project = misfit.run, self.project
@@ -67,13 +69,13 @@ class Rehearsals:
         with suppress(UsageError):
             if file := _file_at(project, misfit.path):
                 try:
-                    return _Rehearsal(project, misfit, self._budget).of_file(file)
+                    return _Rehearsal(project, misfit, self._budget, self._outputs).of_file(file)
                 except NothingToRemap:
                     # Today's code has saved over it.
                     if misfit.entry is None:
                         raise
                     misfit = replace(misfit, path=None)
-            return _Rehearsal(project, misfit, self._budget).without_file()
+            return _Rehearsal(project, misfit, self._budget, self._outputs).without_file()
         return None
 
 
@@ -84,6 +86,8 @@ class _Rehearsal:
     project: Project
     misfit: Misfit
     budget: Budget
+    outputs: dict[Path, Hashable]
+    """Those that advice has named so far, each with what it is for."""
 
     def of_file(self, file: Checkpoint) -> str:
         restored = self._restored(file)
@@ -212,15 +216,17 @@ class _Rehearsal:
 
     @property
     def _output(self) -> str:
-        """From the run's folder. `remap` overwrites nothing."""
+        """From the run's folder. `remap` overwrites nothing, not even what other advice makes."""
         path, root = self.misfit.path, self.project.root
         name = (stem_of(str(root / path)) if path else "") or "model"
         folder = root / self.misfit.run.command.cwd
+        purpose = path, self.misfit.run.spelled
         outputs = (f"{FOLDER}{name}{f'_{n}' * (n > 1)}{self._suffix}" for n in count(1))
         return next(
             each
             for each in outputs
             if not any(observed.exists(folder / f"{each}{end}") for end in ("", ".index"))
+            and self.outputs.setdefault(folder / each, purpose) == purpose
         )
 
 

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -44,7 +45,13 @@ def files_command(root: Path, saved: str | None, restored: str) -> str:
 
 
 def remap_command(words: Iterable[str], output: str) -> str:
-    return shlex.join(["tflint-ckpt", "remap", *words, "--output", output])
+    return " ".join(map(_quoted, ["tflint-ckpt", "remap", *words, "--output", output]))
+
+
+def _quoted(word: str) -> str:
+    """A command that has quotes of its own is more easily read in the other kind."""
+    is_plain = "'" in word and re.fullmatch(r"[\w '=,./:@+-]*", word)
+    return f'"{word}"' if is_plain else shlex.quote(word)
 
 
 def _options(project: Project, folder: Path) -> Iterator[str]:

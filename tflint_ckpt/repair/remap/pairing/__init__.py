@@ -7,7 +7,8 @@
 | A shared word, a lone shape | A chosen name gives way to another, or the layer is relabelled    |
 | or the place in the wiring  | while a saved layer is left over                                  |
 | The order, among twins      | As above; or their number differs; or two orders disagree; or     |
-|                             | neighbours both have new, unnumbered labels                       |
+|                             | neighbours both have new, unnumbered labels; or they are used in  |
+|                             | another order than they are made                                  |
 | The old code                | Its calls, their arguments or their order differ                  |
 
 A name may give way between two paired layers, and where every layer has a new one. An attribute

@@ -40,20 +40,6 @@ def add_doubts(matches: Sequence[Couple], unpaired: Sequence[Part], fits: Fits) 
             match.doubt = suggested
 
 
-def made_out_of_turn(matches: Sequence[Couple]) -> list[Part]:
-    """Twins that only the order of construction pairs, and that the order of calls would swap."""
-    basis = Ground.ORDER, (Scale.CONSTRUCTION,)
-    ranked = [match.new for match in matches if (match.evidence, match.scales) == basis]
-    return [a for a in ranked if any(_are_out_of_turn(a, b) for b in ranked if b is not a)]
-
-
-def _are_out_of_turn(a: Part, b: Part) -> bool:
-    if [each.shape for each in a.variables] != [each.shape for each in b.variables]:
-        return False
-    orders = {comes_first(a, b, scale) for scale in (Scale.CONSTRUCTION, Scale.CALLS)}
-    return orders == {True, False}
-
-
 def is_relabelled(match: Couple) -> bool:
     """Whether a name or an attribute that the user chose has given way to another."""
     old, new = ((part.owner or part).labels or part.labels for part in (match.old, match.new))

@@ -9,6 +9,7 @@ from tflint_ckpt.repair.remap.groups import grouped
 from tflint_ckpt.repair.remap.pairing.order import Scale, are_in_line, comes_first, feeds, orders
 from tflint_ckpt.repair.remap.pairing.parts import Part, fork
 from tflint_ckpt.repair.remap.pairing.steps import Link, Words, words
+from tflint_ckpt.repair.remap.pairing.turns import by_use, out_of_turn
 from tflint_ckpt.restore.wording import some
 
 Fits = Callable[[Part, Part], bool]
@@ -43,6 +44,8 @@ class Couple:
     """For a match by order, the measures that agree on it."""
     doubt: str = ""
     """Why the user has to confirm it."""
+    turn: str = ""
+    """A doubt from the order of use, which is none if the new code is what saved the file."""
 
     @property
     def reason(self) -> str:
@@ -210,7 +213,15 @@ def _by_order(old: list[Part], new: list[Part], anchors: list[Couple]) -> list[C
     if not (doubt or is_numbered) and not all(_are_apart(*pair, anchors) for pair in renamed):
         doubt = f"{_titles(old)} have its shapes, and may have changed places"
     used = tuple(dict.fromkeys(a for a, _ in scales))
-    return [Couple(a, b, Ground.ORDER, used, doubt) for a, b in pairings[0]]
+    pairs = pairings[0]
+    rivals = {} if doubt else out_of_turn(pairs, used)
+    turns = {
+        part: f"only the order tells it from {rival.title}, and they are made in one order and "
+        "used in another; --saved-by or --against can settle it"
+        for part, rival in rivals.items()
+    }
+    pairs = (rivals and by_use(pairs)) or pairs
+    return [Couple(a, b, Ground.ORDER, used, doubt, turns.get(b, "")) for a, b in pairs]
 
 
 def _may_have_moved(twins: Sequence[Part]) -> bool:

@@ -31,7 +31,16 @@ class Pairing(NamedTuple):
 class Pairer:
     """The outlines hold only the models, without optimizers."""
 
-    def __init__(self, old: Outline, new: Outline, formats: tuple[Matching, Matching]) -> None:
+    def __init__(
+        self,
+        old: Outline,
+        new: Outline,
+        formats: tuple[Matching, Matching],
+        *,
+        is_saver: bool = False,
+    ) -> None:
+        """With `is_saver`, `new` is the code that wrote the file, so no line has moved."""
+        self._is_saver = is_saver
         self._fills = remembering(fills)
         self.new = parts_of(StepReader(formats[1], old, formats[0]).read(new))
         composite = [part.outline for part in self.new if layouts.is_one_layer(part.outline)]
@@ -76,6 +85,8 @@ class Pairer:
         new += [part for part in self.new if _is_in(part, fresh)]
         if not (old or new):
             credit_old_code(matches)
+        for match in () if self._is_saver else matches:
+            match.doubt = match.doubt or match.turn
         places = {part: index for index, part in enumerate(self.new)}
         matches.sort(key=lambda match: places[match.new.owner or match.new])
         return Pairing(matches, old, new, entries)
