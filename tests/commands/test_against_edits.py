@@ -48,6 +48,9 @@ OBJECTS = {
         state.save("out/m")
     """,
 }
+ASSERTED = OBJECTS | {
+    "train.py": OBJECTS["train.py"].replace('"out"))', '"out")).assert_existing_objects_matched()')
+}
 ORDERED = {
     "requirements.txt": "tensorflow==2.15.0",
     "net.py": """
@@ -80,7 +83,8 @@ def breaks(files, name, old, new):
         (ORDERED, "first", "second", []),
         (GRAPH, "(y)", STEP, []),
         (RESUMED, "(y)", STEP, ["error"]),
-        (OBJECTS, "step=", "best=tf.Variable(0.0), step=", ["warning"]),
+        (OBJECTS, "step=", "best=tf.Variable(0.0), step=", []),
+        (ASSERTED, "step=", "best=tf.Variable(0.0), step=", ["error"]),
         (OBJECTS, "step=", "bias=tf.Variable([0.0]), step=", ["error"]),
         (GRAPH, "Optimizer()", "Optimizer(tf.Variable(0.1, trainable=False))", []),
         (OBJECTS, "step=", "loss=tf.keras.metrics.Mean(), auc=tf.keras.metrics.AUC(), step=", []),

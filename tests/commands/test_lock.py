@@ -121,7 +121,7 @@ def test_each_format_matches_by_its_own_rule(version, path):
     assert findings() == [("CKP301", 5, "swapped")]
     exchange(5)
     edit('Dense(2, name="top"),', "")
-    assert findings() == ([("CKP301", 9, "different-model")] if path == "a.h5" else [])
+    assert findings() == [("CKP301", 9, "different-model" if path == "a.h5" else "not-built")]
 
 
 def test_a_guarded_hazard_is_a_note():

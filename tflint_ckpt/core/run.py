@@ -18,6 +18,7 @@ from tflint_ckpt.core.events import ConfigRead, Event, FileChange, Matching, Res
 from tflint_ckpt.core.inventory import Gap, Inventory, Variable
 from tflint_ckpt.core.location import Location
 from tflint_ckpt.core.origin import NO_ORIGINS, Origin, Origins, Source, names_a_mode
+from tflint_ckpt.core.size_names import SizeNames
 from tflint_ckpt.core.sketch import Sketch
 from tflint_ckpt.core.text import (
     HOLE,
@@ -219,6 +220,7 @@ class Run:
     assumptions: Mapping[Location, Assumptions] = field(default_factory=dict)
     """For a detour, those of each save and restore."""
     disagreements: tuple[Disagreement, ...] = ()
+    size_names: SizeNames = field(default_factory=SizeNames, repr=False)
 
     @cached_property
     def transfers(self) -> list[Transfer]:

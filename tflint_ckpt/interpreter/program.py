@@ -180,5 +180,6 @@ def finish(rt: Evaluator, stopped: Gap | None) -> Run:
         visited=frozenset(record.visited),
         assumptions=record.assumptions,
         passed_over=frozenset(record.passed_over),
+        size_names=record.assignments.size_names(record.made),
     )
     return disclosed(run, rt.settings.tested, rt.files)

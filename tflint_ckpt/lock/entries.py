@@ -68,6 +68,8 @@ class LockEntry:
     traced: Inventory | None = None
     """What real TensorFlow saved, where the source tells less."""
     unknowns: Unknowns = field(default_factory=Unknowns)
+    size_names: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
+    """By key, the Python name of each unknown size. It is empty for the other axes."""
     revision: str = ""
     """The git revision that it was recorded from, as typed. Empty for one of the lock file."""
     outdated: bool = False

@@ -75,7 +75,10 @@ def _lines(entry: LockEntry) -> Iterator[str]:
         variables = tuple(sorted(variables, key=lambda variable: variable.key))
     for variable in variables:
         traits = entry.traits.get(variable.key, Traits())
-        yield f"  {_toml(_row(variable, traits, entry.unknowns))},"
+        row = _row(variable, traits, entry.unknowns)
+        if names := entry.size_names.get(variable.key):
+            row["sized_by"] = names
+        yield f"  {_toml(row)},"
     yield "]"
 
 
@@ -164,6 +167,7 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
     traced = tuple(map(_variable, _items(table, "traced", dict, [])))
     classes = _field(table, "classes", dict, {})
     variables = tuple(map(_variable, rows))
+    by_key = dict(zip((v.key for v in variables), rows, strict=True))
     traits = (Traits(*(_field(row, name, str, "") for name in Traits._fields)) for row in rows)
     return LockEntry(
         basis=Basis(_field(table, "basis", str)),
@@ -180,7 +184,12 @@ def _entry(table: dict[str, Any], path: str) -> LockEntry:
         refused_by=frozenset(_items(table, "refused_by", str, [])),
         traced=Inventory(traced) if traced else None,
         skipped=frozenset(_items(table, "skipped", str, [])),
-        unknowns=_unknowns(table, dict(zip((v.key for v in variables), rows, strict=True))),
+        unknowns=_unknowns(table, by_key),
+        size_names={
+            key: tuple(_items(row, "sized_by", str))
+            for key, row in by_key.items()
+            if "sized_by" in row
+        },
     )
 
 

@@ -69,7 +69,14 @@ def check(analysis: Analysis) -> Iterator[Diagnostic]:
         for culprit in locked.culprits or [None]
     )
     worst_first = sorted(found, key=lambda each: list(Severity).index(each.severity))
-    return folded(worst_first, lambda each: (each.location, each.effect))
+    # A break whose edit is not known joins one that takes effect at the same place.
+    edits = {d.effect: d.location for d in reversed(worst_first) if d.location != d.effect}
+
+    def edit_of(each: Diagnostic) -> object:
+        is_bare = each.location == each.effect
+        return edits.get(each.effect, each.location) if is_bare else each.location, each.effect
+
+    return folded(worst_first, edit_of)
 
 
 def _diagnostic(locked: LockCheck, culprit: Culprit | None) -> Diagnostic:

@@ -1,13 +1,19 @@
 """Whether the locked checkpoints would still restore."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tflint_ckpt.analysis.lock.bookkeeping import asserts, is_bookkeeping, restores_all
+from tflint_ckpt.analysis.lock.bookkeeping import (
+    asserts,
+    is_bookkeeping,
+    is_spare_scalar,
+    restores_all,
+)
 from tflint_ckpt.analysis.lock.contracts import lost_registration, whole_loads
 from tflint_ckpt.analysis.lock.culprit import KEEP_NAME, Culprit, has_the_old_shapes
+from tflint_ckpt.analysis.lock.dropped import dropped_weights
+from tflint_ckpt.analysis.lock.gaps import new_gaps, without_new_observers
 from tflint_ckpt.analysis.lock.guards.following import todays_run
 from tflint_ckpt.analysis.lock.guards.names import is_left_out
 from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
@@ -54,6 +60,8 @@ class LockComparison:
     """Of code with edits put back, which is not worth a search for settings that fit."""
     is_asserted: bool = False
     """A reader raises if any variable gets no value."""
+    is_presumed: bool = False
+    """It takes some new calls that are not modelled to make no variables."""
 
     @property
     def fits(self) -> bool:
@@ -67,7 +75,9 @@ class LockComparison:
             # A step that is renamed loses its value. A metric has none worth keeping.
             is_whole = restores_all(self.difference)
             excused |= {
-                v.key for v in strict.missing if v.of_metric or (is_whole and is_bookkeeping(v))
+                v.key
+                for v in strict.missing
+                if v.of_metric or (is_whole and (is_bookkeeping(v) or self._is_spare(v)))
             }
         return replace(
             strict,
@@ -75,9 +85,12 @@ class LockComparison:
             reshaped=tuple(pair for pair in strict.reshaped if pair.wanted.key not in excused),
         )
 
+    def _is_spare(self, variable: Variable) -> bool:
+        return not self.entry.guard and is_spare_scalar(variable, self.run)
+
     @cached_property
     def changed_unknowns(self) -> Fault | None:
-        return changed_unknowns(self.entry, self.transfer, self.difference)
+        return changed_unknowns(self.entry, self.run, self.transfer, self.difference)
 
     @property
     def likeness(self) -> tuple[bool, float, bool, int, bool]:
@@ -167,7 +180,7 @@ def _check_guard(
             yield _judged(runner, comparison)
         elif all(save.matching is not entry.matching for save in guarded_saves(run)):
             yield LockCheck(entry, gap=Gap(run.saves[-1].location, "it saves in another format"))
-    elif gap := run.stopped or next(new_gaps(entry.inventory, run.graph), None):
+    elif gap := run.stopped or next(new_gaps(entry, run.graph), None):
         yield LockCheck(entry, gap=gap)
 
 
@@ -231,6 +244,9 @@ def _on_any_release(
 
 def _judged(runner: Runner, comparison: LockComparison) -> LockCheck:
     entry, fault = comparison.entry, fault_of(runner, comparison) or comparison.changed_unknowns
+    fault = fault or dropped_weights(entry, comparison.transfer, comparison.difference)
+    if fault and comparison.is_presumed:
+        fault = replace(fault, proved=False)
     return LockCheck(entry, comparison, fault, None if fault else _new_gap(comparison))
 
 
@@ -318,7 +334,17 @@ def _compare(
     else:
         wanted, loader = _asked_for(entry, transfer, verdicts), Loader(transfer.matching)
     difference = compare(wanted, entry.inventory, loader)
-    return LockComparison(entry, run, transfer, difference, is_asserted=asserts(transfer, verdicts))
+    found = LockComparison(
+        entry, run, transfer, difference, is_asserted=asserts(transfer, verdicts)
+    )
+    narrow = without_new_observers(entry, wanted)
+    if narrow is wanted or found.strictly.fails:
+        return found
+    presumed = compare(narrow, entry.inventory, loader)
+    # Weights that went away as such a call came may have moved into it.
+    if any(variable.is_model_state for variable in presumed.unused):
+        return found
+    return replace(found, difference=presumed, is_presumed=True)
 
 
 def _asked_for(entry: LockEntry, save: Transfer, verdicts: Sequence[Verdict]) -> Inventory:
@@ -370,8 +396,9 @@ def _mismatch(runner: Runner, comparison: LockComparison, difference: Difference
     location = _line_of(failing[0], comparison)
     # A file may hold more than a restore asked for.
     proved = not comparison.entry.restored or bool(difference.reshaped or difference.retyped)
-    # A new scalar, such as the best score, may be meant to start from its first value.
-    proved &= not (restores_all(comparison.difference) and all(v.shape == () for v in failing))
+    # A new scalar, such as a gate, may be meant to start from its first value.
+    only_scalars = restores_all(comparison.difference) and all(v.shape == () for v in failing)
+    proved &= comparison.is_asserted or not only_scalars
     return Fault(FaultKind.REFUSED, location, message, diagnosis, tuple(failing), proved=proved)
 
 
@@ -398,7 +425,7 @@ def _line_of(variable: Variable, comparison: LockComparison) -> Location:
 def _new_gap(comparison: LockComparison) -> Gap | None:
     """What is unknown now, and was known when the entry was written."""
     locked, difference = comparison.entry.inventory, comparison.difference
-    if gap := next(new_gaps(locked, difference.wanted), None):
+    if gap := next(new_gaps(comparison.entry, difference.wanted), None):
         return gap
     for variable in difference.unsure:
         before = locked.by_key.get(variable.key)
@@ -410,15 +437,6 @@ def _new_gap(comparison: LockComparison) -> Gap | None:
         if is_known(before.shape) and not is_known(variable.shape):
             return Gap(_line_of(variable, comparison), f"the shape of {variable.key} is not known")
     return None
-
-
-def new_gaps(locked: Inventory, today: Inventory) -> Iterator[Gap]:
-    allowed = Counter(gap.message for gap in locked.gaps)
-    for gap in dict.fromkeys(today.gaps):
-        message = stored_gap(gap.message)
-        allowed[message] -= 1
-        if allowed[message] < 0:
-            yield gap
 
 
 def _run_gone(entry: LockEntry, key: str, runs: Sequence[Run]) -> Gap:

@@ -18,7 +18,8 @@ from tflint_ckpt.analysis.incomplete_runs import (
     missing_imports,
     unknown_part,
 )
-from tflint_ckpt.analysis.lock.checking import closest, new_gaps, taken_saves
+from tflint_ckpt.analysis.lock.checking import closest, taken_saves
+from tflint_ckpt.analysis.lock.gaps import new_gaps
 from tflint_ckpt.analysis.lock.locked_runs import name_of
 from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
@@ -49,7 +50,7 @@ def _obstacles(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Itera
         yield from (gap for run in runs for gap in (run.stopped, *run.gaps) if gap)
         yield from (gap for run in runs for gap in missing_imports(project, run))
     if comparison and save:
-        yield from new_gaps(entry.inventory, save.inventory)
+        yield from new_gaps(entry, save.inventory)
         yield from _new_unknowns(entry.inventory, save.inventory)
         if entry.inventory.by_key.keys() > save.inventory.by_key.keys():
             yield from filter(None, [comparison.run.stopped])

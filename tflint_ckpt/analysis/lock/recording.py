@@ -237,6 +237,12 @@ def _entry(runner: Runner, run: Run, transfer: Transfer, basis: Basis) -> LockEn
         settings=given_settings(runner, run, transfer),
         contract=contract_of_save(project, run, transfer) if isinstance(transfer, Save) else "",
         unknowns=unknowns_of(inventory),
+        size_names={
+            variable.key: names
+            for variable in inventory.variables
+            if not follows(variable)
+            if any(names := tuple(map(run.size_names.name_of, variable.shape or ())))
+        },
     )
 
 

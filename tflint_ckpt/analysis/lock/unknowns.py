@@ -2,27 +2,36 @@
 
 CKP301 warns for:
 
-- An unknown size, when the arithmetic changes, as from `len(vocab) + 1` to `len(vocab) + 2`.
+- An unknown size, when the arithmetic changes, as from `len(vocab) + 1` to `len(vocab) + 2`,
+  or another named number takes its place.
 - A variable that may exist, when its name or a known size changes, or the count or bound that
   decides on it.
 - A layer without a model, when a whole number changes that may size it, the name of a pretrained
-  model, or a shape in a subclass's `build`.
+  model, or a shape in a subclass's `build`; and when it is removed.
 """
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from tflint_ckpt.analysis.lock.gaps import (
+    gap_kinds,
+    new_gaps,
+    unmodelled_callees,
+    without_new_observers,
+)
 from tflint_ckpt.core.diagnostic import Cause
 from tflint_ckpt.core.events import Matching, Transfer
 from tflint_ckpt.core.examples import OUTSIDE
 from tflint_ckpt.core.inventory import Hides, Inventory, Variable
+from tflint_ckpt.core.run import Run
 from tflint_ckpt.core.shape import conflict, format_shape
 from tflint_ckpt.core.text import HOLE, display, may_equal
 from tflint_ckpt.core.unmodelled_calls import UnmodelledCall
-from tflint_ckpt.lock.entries import LockEntry, stored_gap
+from tflint_ckpt.lock.entries import LockEntry
 from tflint_ckpt.lock.unknowns import MAKER, calls_in, example_sizes, unknowns_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis, follows
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
@@ -30,6 +39,7 @@ from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered
 from tflint_ckpt.restore.wording import count, some
 
 _LOG = logging.getLogger("tflint_ckpt")
+_LAYER = re.compile(r"layers?\.|\.[A-Z]|conv|dense|connected|linear|norm|embed|attention|rnn")
 
 
 class _Pairing(NamedTuple):
@@ -44,10 +54,12 @@ def note_other_makers(entries: Iterable[LockEntry]) -> None:
         _LOG.warning("another release locked the unknown parts; run `tflint-ckpt lock` again")
 
 
-def changed_unknowns(entry: LockEntry, transfer: Transfer, difference: Difference) -> Fault | None:
+def changed_unknowns(
+    entry: LockEntry, run: Run, transfer: Transfer, difference: Difference
+) -> Fault | None:
     if entry.unknowns.maker != MAKER:
         return None
-    return next(_Versions(entry, transfer).faults(difference), None)
+    return next(_Versions(entry, run, transfer).faults(difference), None)
 
 
 def has_same_unknowns(entry: LockEntry, transfer: Transfer) -> bool:
@@ -70,12 +82,14 @@ def _values(call: UnmodelledCall) -> Hashable:
 class _Versions:
     """The locked inventory and today's."""
 
-    def __init__(self, entry: LockEntry, transfer: Transfer) -> None:
+    def __init__(self, entry: LockEntry, run: Run, transfer: Transfer) -> None:
+        self._entry, self._names = entry, run.size_names
         self._matching, self._transfer = entry.matching, transfer
-        self._old, self._new = entry.inventory, transfer.inventory
+        self._old = entry.inventory
+        self._new = without_new_observers(entry, transfer.inventory)
         self._locked, self._today = entry.unknowns, unknowns_of(transfer.inventory)
         self._has_loop = any(block.hides is Hides.REPETITIONS for block in self._new.blocks)
-        self._sees_the_same = _messages(self._old) == _messages(self._new)
+        self._sees_the_same = set(gap_kinds(self._old.gaps)) == set(gap_kinds(self._new.gaps))
         """Otherwise a gap may hide on one side what the other shows."""
 
     def faults(self, difference: Difference) -> Iterator[Fault]:
@@ -88,6 +102,8 @@ class _Versions:
         if self._sees_the_same and difference.unsure:
             yield from self._other_variables(pairing, {v.key for v in difference.unsure})
             yield from self._changed_guards(pairing.kept)
+        if not pairing.added:
+            yield from self._removed_calls()
 
     def _paired(self) -> _Pairing:
         """Numbers and positions in the keys are not sure, so one may stand for any of its kind."""
@@ -118,6 +134,10 @@ class _Versions:
         for axis, (before, now) in enumerate(sizes):
             if _differs(before, now) and (self._sees_the_same or "~" not in now):
                 return f"axis {axis} of {key} is computed in another way{_examples(before, now)}"
+        names = self._entry.size_names.get(old.key, ()) if new.key == old.key else ()
+        for axis, (name, dim) in enumerate(zip(names, new.shape or (), strict=False)):
+            if successor := self._names.successor(name, dim):
+                return f"axis {axis} of {key} was `{name}`, and is `{successor}`"
         return ""
 
     def _changed_calls(self) -> Iterator[Fault]:
@@ -134,6 +154,30 @@ class _Versions:
                         "a layer that is not modelled may have other variables",
                         Diagnosis(Cause.CONFIG, reason, "keep its old arguments"),
                     )
+
+    def _removed_calls(self) -> Iterator[Fault]:
+        """Its gap has gone too, so it is not merely out of sight, and none is in its place."""
+        old, new = self._locked.calls, self._today.calls
+        gone = [call for call in old if not any(map(call.may_equal, new))]
+        if not gone or any(not any(map(call.may_equal, old)) for call in new):
+            return
+        if any(new_gaps(self._entry, self._transfer.inventory)):
+            return
+        today = gap_kinds(set(self._new.gaps))
+        fewer = gap_kinds(self._old.gaps) - today
+        for kind, callee in unmodelled_callees(self._old).items():
+            name = kind.split(".")[1]
+            # Where calls of it remain and none is known, those may be all of the old ones.
+            is_seen = not today[kind] or any(call.name == name for call in new)
+            call = next((call for call in gone if call.name == name), None)
+            if call and fewer[kind] and is_seen and _LAYER.search(callee):
+                reason = f"`{call}` is gone, whose variables are not known"
+                yield Fault(
+                    FaultKind.REFUSED,
+                    self._transfer.location,
+                    "the weights of a layer that is not modelled may be left over",
+                    Diagnosis(Cause.NOT_BUILT, reason, "keep the layer"),
+                )
 
     def _other_variables(self, pairing: _Pairing, unsure: set[str]) -> Iterator[Fault]:
         """One more or less is no news if a condition has become unknown, or known."""
@@ -220,10 +264,6 @@ def _take_pairs(
     for side in (new, old):
         side[:] = [each for each in side if id(each) not in taken]
     return pairs
-
-
-def _messages(inventory: Inventory) -> set[str]:
-    return {stored_gap(gap.message) for gap in inventory.gaps}
 
 
 def _differs(before: str, now: str) -> bool:

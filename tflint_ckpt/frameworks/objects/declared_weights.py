@@ -2,12 +2,14 @@
 
 import ast
 import operator
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
 from tflint_ckpt.core.identity import Identity, identity_of
 from tflint_ckpt.core.immutable import replace
 from tflint_ckpt.core.unmodelled_calls import UnmodelledCall
+from tflint_ckpt.interpreter.containers import List, Tuple
 from tflint_ckpt.interpreter.functions import Function
 from tflint_ckpt.interpreter.objects import Instance
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -23,6 +25,12 @@ _OPERATORS: dict[type[ast.operator], Callable[[int, int], int]] = {
     ast.FloorDiv: operator.floordiv,
 }
 _LARGEST = 2**53
+_SIZES = {
+    r"(Separable)?Conv(olution|LSTM)?[123]D(Transpose)?": ("filters", "kernel_size"),
+    r"Dense|(LSTM|GRU|SimpleRNN)(Cell)?": ("units",),
+    r"Embedding": ("input_dim", "output_dim"),
+}
+"""The first parameters of Keras's layers, which size their weights."""
 
 
 def declared_weights(rt: Runtime, layer: Value | None) -> Iterator[Identity]:
@@ -30,7 +38,10 @@ def declared_weights(rt: Runtime, layer: Value | None) -> Iterator[Identity]:
     if not isinstance(layer, Instance):
         return
     build = layer.cls.lookup("build")
-    if isinstance(build, Function) and (calls := frozenset(_Build(rt, layer, build).weights())):
+    if not isinstance(build, Function):
+        return
+    method = _Build(rt, layer, build)
+    if calls := frozenset([*method.weights(), *method.layers()]):
         yield replace(_MARK, calls=calls)
 
 
@@ -59,6 +70,33 @@ class _Build:
             elif isinstance(statement, ast.Assign):
                 self._assigned[ast.unparse(statement.targets[0])] = self._size(statement.value)
 
+    def layers(self) -> Iterator[UnmodelledCall]:
+        """The layers that it makes, with the sizes that they get or pick from a list."""
+        body = self._build.node.body
+        for call in _sure_calls(body if isinstance(body, list) else [], frozenset()):
+            name = getattr(call.func, "attr", getattr(call.func, "id", ""))
+            slots = next((each for kind, each in _SIZES.items() if re.fullmatch(kind, name)), ())
+            given = dict(zip(slots, call.args, strict=False))
+            given |= {each.arg: each.value for each in call.keywords if each.arg in slots}
+            texts = ((slot, self._sizes(given[slot])) for slot in slots if slot in given)
+            if arguments := tuple((slot, text) for slot, text in texts if text):
+                place = locate(self._build.location.path, call)
+                yield UnmodelledCall(name, arguments, origins_of(*self._read), place)
+
+    def _sizes(self, node: ast.expr) -> str:
+        match node:
+            case ast.Subscript(ast.Attribute(ast.Name("self"), name) as whole, index):
+                value = self._layer.peek(self._rt, name)
+                if self._stores[ast.unparse(whole)] or isinstance(index, ast.Constant):
+                    return ""
+                if isinstance(value, List | Tuple) and not value.is_vague:
+                    items = value.content.items
+                    sizes = [each.value for each in items if isinstance(each, Const)]
+                    if len(sizes) == len(items) and all(type(each) is int for each in sizes):
+                        self._read += value, *items
+                        return str(sizes)
+        return str(self._size(node) or "")
+
     def _size(self, node: ast.expr) -> int | None:
         number: object = None
         match node:
@@ -74,6 +112,24 @@ class _Build:
                     self._read.append(value)
                     number = value.value
         return number if type(number) is int and 0 < number < _LARGEST else None
+
+
+def _sure_calls(body: list[ast.stmt], counters: frozenset[str]) -> Iterator[ast.Call]:
+    """Loops count, and so does a branch that picks some of a loop's iterations."""
+    for statement in body:
+        match statement:
+            case ast.For():
+                yield from _sure_calls(statement.body, counters | _names_in(statement.target))
+            case ast.If(ast.Compare() as test) if counters & _names_in(test):
+                yield from _sure_calls([*statement.body, *statement.orelse], counters)
+            case ast.Assign() | ast.Expr():
+                nodes = list(ast.walk(statement))
+                if not any(isinstance(each, ast.IfExp | ast.BoolOp) for each in nodes):
+                    yield from (each for each in nodes if isinstance(each, ast.Call))
+
+
+def _names_in(node: ast.expr) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def _shape_in(node: ast.expr) -> list[ast.expr]:

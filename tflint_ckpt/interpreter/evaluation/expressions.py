@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from tflint_ckpt.core.origin import NO_ORIGINS
@@ -18,6 +19,7 @@ from tflint_ckpt.interpreter.evaluation import (
     labels,
     loops,
     selections,
+    sizing,
     targets,
 )
 from tflint_ckpt.interpreter.evaluation.calls import define
@@ -189,8 +191,10 @@ def _generator(rt: RunState, node: ast.GeneratorExp) -> Value:
 
 
 def _label_by_code(rt: RunState, result: Value, node: ast.expr) -> Value:
-    is_open = result.is_vague and result.lacks_identity
-    return labels.label(rt, result, *closure(rt, node, rt.frame.scope)) if is_open else result
+    if not (result.is_vague and result.lacks_identity):
+        return result
+    exemplify = partial(sizing.of_comprehension, node=node)
+    return labels.label(rt, result, *closure(rt, node, rt.frame.scope), exemplify=exemplify)
 
 
 _evaluates(generators.Evaluated)(lambda rt, node: node.result)

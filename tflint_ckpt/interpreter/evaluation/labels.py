@@ -330,7 +330,7 @@ def loop(
         if start and induction and induction.identity:
             _label_built(rt, induction.identity, start, sizing.repetitions(rt, walked, gaps))
 
-    _label_changes(rt, identify(rt, walked or "while", *reads), walked, build)
+    _label_changes(rt, node, identify(rt, walked or "while", *reads), walked, build)
     if len(rt.record.made) > made:
         selections.note_loop(rt, reads, walked or NONE, order)
 
@@ -347,7 +347,11 @@ def _label_built(rt: RunState, identity: Identity, start: Snapshot, times: Examp
 
 
 def _label_changes(
-    rt: RunState, identity: Identity | None, walked: Value | None, run: Callable[[], None]
+    rt: RunState,
+    node: ast.stmt,
+    identity: Identity | None,
+    walked: Value | None,
+    run: Callable[[], None],
 ) -> None:
     is_used_up = walked and (walked.is_stream or isinstance(walked, containers.Iterator))
     if identity is None:
@@ -372,4 +376,6 @@ def _label_changes(
                 own = replace(own, repeats=Repeats.NEVER) if is_one else own
                 if isinstance(new, Variable):
                     own = replace(own, example=sizing.repetitions(rt, walked, gaps))
+                elif sizing.may_be_number(new) and sizing.is_shifted_by(node, name, old):
+                    own = replace(own, example=None)
                 rt.heap.write(table, key, table.labelled(new, own))

@@ -16,6 +16,7 @@ from tflint_ckpt.core.run import Decision
 from tflint_ckpt.core.schedule import Formula, LoopCounter
 from tflint_ckpt.interpreter import limits
 from tflint_ckpt.interpreter.context import Effect
+from tflint_ckpt.interpreter.evaluation.assignments import Assignments
 from tflint_ckpt.interpreter.evaluation.blocks import Blocks
 from tflint_ckpt.interpreter.heap import Cell, Heap, Snapshot, union
 from tflint_ckpt.interpreter.runtime import Runtime
@@ -128,6 +129,7 @@ class Record:
     premises: Cell[tuple[str, ...]] = field(default_factory=_empty)
     """What this path has taken for granted."""
     unknown_calls: int = 0
+    assignments: Assignments = field(default_factory=Assignments)
     exit_actions: dict[Callable[[Runtime], None], None] = field(default_factory=dict)
     heap: Heap = field(default_factory=Heap)
     """It comes last, since it does not journal the cells that are made after it."""

@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeGuard
 
 from tflint_ckpt.core import examples, unmodelled_calls
@@ -60,7 +61,8 @@ def example_of(value: object) -> Example | None:
 
 def of_operator(identity: Identity, op: str, left: Value, right: Value) -> Identity:
     if not (_is_number(left) and _is_number(right)):
-        return identity
+        is_shifted = op in ("add", "sub") and (_shifts(left, right) or _shifts(right, left))
+        return replace(identity, example=None) if is_shifted else identity
     operands = example_of(left), example_of(right)
     if op in _OPERATORS:
         return replace(identity, example=computed(_OPERATORS[op], *operands))
@@ -71,6 +73,50 @@ def of_operator(identity: Identity, op: str, left: Value, right: Value) -> Ident
     # It is the same for a condition and its opposite.
     margin = computed(lambda a, b: abs(2 * (a - b) + _OFFSETS[op]), *operands)
     return replace(identity, example=margin)
+
+
+def _shifts(offset: Value, other: Value) -> bool:
+    """As in `x.shape[1] + 1` or `words + ["<pad>"]`, which the example would not show."""
+    if type(offset) is Const:
+        return type(offset.value) is int and hasattr(other, "dim")
+    items = offset.content.items if isinstance(offset, List) and not offset.is_vague else ()
+    return bool(items) and all(type(each) is Const and type(each.value) is str for each in items)
+
+
+def of_comprehension(identity: Identity, node: ast.expr) -> Identity:
+    """It counts by its code, which hides an offset in its items."""
+    is_shifted = _is_offset(getattr(node, "elt", None))
+    return replace(identity, example=None) if is_shifted else identity
+
+
+def is_shifted_by(loop: ast.stmt, name: str, start: object) -> bool:
+    """Whether the loop hides an offset in that number, or counts it up from one."""
+    counted, shifted = _offsets_in(loop)
+    is_ahead = type(start) is Const and bool(start.value)
+    return name in shifted or (name in counted and is_ahead)
+
+
+@lru_cache(maxsize=1024)
+def _offsets_in(loop: ast.stmt) -> tuple[set[str], set[str]]:
+    counted, shifted = set[str](), set[str]()
+    for node in ast.walk(loop):
+        match node:
+            case ast.AugAssign(ast.Name(name), ast.Add()):
+                counted.add(name)
+            case ast.Assign([ast.Name(name)], ast.BinOp(ast.Name(own), ast.Add())) if own == name:
+                counted.add(name)
+            case ast.Assign([ast.Name(name)], value) if _is_offset(value):
+                shifted.add(name)
+    return counted, shifted
+
+
+def _is_offset(node: ast.AST | None) -> bool:
+    match node:
+        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+            return any(type(getattr(each, "value", None)) is int for each in (left, right))
+        case ast.Call(ast.Name("int" | "max" | "min"), args):
+            return any(map(_is_offset, args))
+    return False
 
 
 def of_call(identity: Identity, callee: Value, args: Args) -> Identity:

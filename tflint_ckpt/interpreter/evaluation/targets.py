@@ -23,6 +23,8 @@ def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
     """Assign to a target, or delete it with None."""
     if isinstance(target, ast.Name):
         bind(rt, target.id, value)
+        if isinstance(value, Unknown):
+            _note_name(rt, target.id, value)
         return
     match target:
         case ast.Attribute(value=owner, attr=name):
@@ -48,6 +50,14 @@ def assign(rt: RunState, target: ast.expr, value: Value | None) -> None:
                 ]
             for index, inner in enumerate(inner_targets):
                 assign(rt, inner, values[index] if values else None)
+
+
+def _note_name(rt: RunState, name: str, value: Unknown) -> None:
+    statement = rt.frame.statement
+    if value.identity and isinstance(statement, ast.Assign | ast.AnnAssign) and not value.symbolic:
+        function = getattr(rt.frame.definition, "name", "")
+        name = f"{function}.{name}" if function else name
+        rt.record.assignments[value.identity.digest, name, statement] = None
 
 
 def _set_item(rt: RunState, holder: Value, key: Value, value: Value | None) -> None:

@@ -94,7 +94,8 @@ class Records:
         pairs = sorted(difference.reshaped, key=lambda p: (follows(p.wanted), p.wanted.serial))
         settings: dict[Origin, tuple[Dim, Dim]] = {}
         for ours, theirs in (dims for pair in pairs for dims in _changed_dims(pair)):
-            if origin := self._setting_of(run, ours):
+            # A setting that still has the old size is not what has changed.
+            if (origin := self._setting_of(run, ours)) and not _is_value(run, origin, theirs):
                 settings.setdefault(origin, (ours, theirs))
         first = next(iter(_changed_dims(pairs[0])), None)
         if first not in settings.values():
