@@ -1,6 +1,7 @@
 """Edits that drop or exchange a part of a locked model, and harmless ones that resemble them."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 
@@ -10,6 +11,7 @@ from trees import write
 
 from tflint_ckpt import check
 from tflint_ckpt.cli import main
+from tflint_ckpt.lock.file import parse_lock, render_lock
 
 IMPORTS = """
 import json
@@ -146,6 +148,8 @@ def test_a_new_logger_hides_no_break():
     lock(FITTED)
     (found,) = after(("callbacks = []", f"{LOGGER}callbacks = []"), ("Dense(4)", "Dense(5)"))
     assert found.code == "CKP301"
+    CliRunner().invoke(main, ["lock"])
+    assert after() == []
 
 
 def test_weights_that_may_have_moved_into_another_package_are_not_verified():
@@ -176,6 +180,16 @@ def test_a_lock_without_the_names_of_sizes_still_compares_them():
     path.write_text(older)
     assert removed and after() == []
     assert {each.code for each in after(("Dense(units)", "Dense(units * 2)"))} == {"CKP301"}
+
+
+def test_a_trace_outlasts_the_renaming_of_a_size():
+    lock(SIZED)
+    path = Path("tflint-ckpt.lock")
+    path.write_bytes(
+        render_lock([replace(e, traced=e.inventory) for e in parse_lock(path.read_bytes())])
+    )
+    lock(SIZED.replace("n_a", "width"))
+    assert all(entry.traced for entry in parse_lock(path.read_bytes()) if not entry.guard)
 
 
 @pytest.mark.parametrize("factor", ["", " * 3"])

@@ -19,7 +19,7 @@ from tflint_ckpt.analysis.incomplete_runs import (
     unknown_part,
 )
 from tflint_ckpt.analysis.lock.checking import closest, taken_saves
-from tflint_ckpt.analysis.lock.gaps import new_gaps
+from tflint_ckpt.analysis.lock.gaps import new_gaps, without_new_observers
 from tflint_ckpt.analysis.lock.locked_runs import name_of
 from tflint_ckpt.core.events import Restore, Save
 from tflint_ckpt.core.inventory import Gap, Inventory
@@ -50,7 +50,9 @@ def _obstacles(project: Project, entry: LockEntry, runs: Sequence[Run]) -> Itera
         yield from (gap for run in runs for gap in (run.stopped, *run.gaps) if gap)
         yield from (gap for run in runs for gap in missing_imports(project, run))
     if comparison and save:
-        yield from new_gaps(entry, save.inventory)
+        has_lost = any(variable.is_model_state for variable in comparison.difference.unused)
+        today = save.inventory if has_lost else without_new_observers(entry, save.inventory)
+        yield from new_gaps(entry, today)
         yield from _new_unknowns(entry.inventory, save.inventory)
         if entry.inventory.by_key.keys() > save.inventory.by_key.keys():
             yield from filter(None, [comparison.run.stopped])

@@ -114,4 +114,4 @@ def _name(entry: LockEntry) -> object:
 def _as_source_tells(entry: LockEntry) -> bytes:
     """Without what an edit changes that leaves the variables alone."""
     bare = replace(entry, traits={}, contract="", refused_by=frozenset(), traced=None)
-    return render_lock([bare])
+    return render_lock([replace(bare, size_names={})])
