@@ -12,8 +12,9 @@ import tflint_ckpt
 from tflint_ckpt.analysis import runner
 from tflint_ckpt.analysis.lock import old_entries
 from tflint_ckpt.commands.editing.sessions import OpenProjects
+from tflint_ckpt.server.client import Client
 from tflint_ckpt.server.diagnostics import publications
-from tflint_ckpt.server.editor import Editor
+from tflint_ckpt.server.editor import Document, Editor
 
 MODEL = 'import tensorflow as tf\ndef build(units=4):\n    tf.get_variable("w", [3, units])\n'
 WIDER = MODEL.replace("[3,", "[5,")
@@ -274,8 +275,9 @@ def test_an_editor_goes_on_without_an_unknown_revision():
     kept, model = OpenProjects(), Path("model.py").resolve()
 
     def messages():
-        outcomes = kept.check({model: f"{WIDER}    tf.Variable(0.0)\n"}, [])
-        (published,) = publications(Editor({}, {}, "utf-16"), outcomes).values()
+        document = Document(model.as_uri(), 1, f"{WIDER}    tf.Variable(0.0)\n")
+        editor = Editor({model: document}, {}, Client())
+        (published,) = publications(editor, kept.check(editor.texts, [])).values()
         return [each.code or each.message for each in published.diagnostics]
 
     assert messages() == ["cannot check against 'release': there is no such revision", "CKP101"]
