@@ -59,6 +59,35 @@ def test_a_config_that_makes_no_sense_is_unverified():
     assert load("model.h5", "2.15")[0] == ["unverified"]
 
 
+@pytest.mark.parametrize(
+    ("module", "imports", "keras", "status"),
+    [
+        ("nets.blocks", "", "3.16", "failed"),
+        ("__main__", "", "3.16", "failed"),
+        ("nets.blocks", "import nets.blocks", "3.16", "verified"),
+        ("nets.blocks", "", "3.3", "unverified"),
+        ("other.blocks", "", "3.16", "unverified"),
+    ],
+)
+def test_a_class_that_the_project_registers_needs_its_import(module, imports, keras, status):
+    with zipfile.ZipFile("model.keras") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    config = json.loads(members["config.json"])
+    block = {"module": module, "class_name": "Block", "registered_name": "Custom>Block"}
+    inner = {**block, "config": {"name": "block"}, "name": "block", "inbound_nodes": []}
+    config["config"]["layers"].append(inner)
+    with zipfile.ZipFile("model.keras", "w") as archive:
+        for name, data in (members | {"config.json": json.dumps(config)}).items():
+            archive.writestr(name, data)
+    Path("nets").mkdir()
+    Path("nets/blocks.py").write_text(
+        "import keras\n@keras.saving.register_keras_serializable()\n"
+        "class Block(keras.layers.Layer):\n    def call(self, x):\n        return x\n"
+    )
+    Path("serve.py").write_text(f"{imports}\n{Path('serve.py').read_text()}")
+    assert load("model.keras", "2.22", keras)[0] == [status]
+
+
 def test_keras_2_builds_the_model_of_a_saved_model():
     Path("train.py").write_text(
         "import keras\nkeras.Sequential([keras.Input([3]), keras.layers.Dense(2)]).save('out')\n"

@@ -499,6 +499,9 @@ class Code(Protocol):
 
     def statements(self, path: str) -> Sequence[ast.stmt]: ...
 
+    def has_module(self, name: str) -> bool:
+        """Whether the project has a file for this dotted name, imported or not."""
+
     def import_module(self, name: str) -> Value: ...
 
     def reload(self, module: "Module") -> None:

@@ -301,6 +301,9 @@ class _Code:
         source = self._rt.parse(path)
         return source.body if source else ()
 
+    def has_module(self, name: str) -> bool:
+        return Importer(self._rt).is_in_project(name)
+
     def import_module(self, name: str) -> Value:
         return Importer(self._rt).load(name)
 

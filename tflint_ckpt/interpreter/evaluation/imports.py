@@ -112,6 +112,10 @@ class Importer:
                     return module
         return rt.library.resolve(rt, name)
 
+    def is_in_project(self, name: str) -> bool:
+        folders = sorted(self.rt.context.file_list.holders(name.partition(".")[0]))
+        return any(self._holds(folder, name.replace(".", "/")) for folder in folders)
+
     def _admits(self, package: str) -> bool:
         rt, admitted = self.rt, self.rt.context.admitted
         if package not in admitted:

@@ -52,11 +52,18 @@ class PartFinder:
             return found
         if name.startswith(custom_objects.ADDONS_PREFIX) and OWN not in entry:
             raise UnknownModel(f"`{name}` lacks an import of `{ADDONS}`, or is not modelled")
-        if not _is_own(entry, name):
+        if not (_is_own(entry, name) or self._is_registered_by_project(entry, name)):
             return None
         if self._may_import(entry) and not (is_layer and self.is_legacy):
             raise UnknownModel(f"Keras finds `{name}` only if it can import its module")
         raise self._unregistered(name)
+
+    def _is_registered_by_project(self, entry: Json, name: str) -> bool:
+        """A real file tells by a class's module that no library will register it."""
+        module = entry.get("module")
+        if ">" not in name or not isinstance(module, str) or _is_kerass(entry):
+            return False
+        return self.is_keras_3 and (module == "__main__" or self.rt.code.has_module(module))
 
     def _may_import(self, entry: Json) -> bool:
         if entry["class_name"] == "function" or entry.get("module") in (None, "__main__"):
