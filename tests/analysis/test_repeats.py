@@ -259,7 +259,7 @@ def test_a_spent_budget_ends_the_detours_and_says_so(check, monkeypatch):
 def test_a_lock_has_every_run_whatever_the_budget(check, siblings, tmp_path):
     check(siblings)
     CliRunner().invoke(main, ["lock"])
-    assert len(check(siblings)[1]) == 9
+    assert check(siblings)[1].keys() >= {f"run{n}.py" for n in range(9)}
 
 
 def test_a_command_meets_an_old_api_once(check, monkeypatch):

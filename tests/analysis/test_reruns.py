@@ -11,6 +11,7 @@ from tflint_ckpt.cli import main
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.interpreter import program
 from tflint_ckpt.interpreter.evaluation import speculation
+from tflint_ckpt.repair.remap.advice import rehearsals
 
 MODEL = """
 import os, tensorflow as tf
@@ -47,6 +48,8 @@ def check(tmp_path, monkeypatch):
         return statuses, {name: counts[f"{name}.py"] for name in scripts}
 
     monkeypatch.setattr(program, "_start", counted)
+    # The advice to convert a file reads its run once more, and changes no verdict.
+    monkeypatch.setattr(rehearsals, "MOST_REHEARSALS", 0)
     return checked
 
 
