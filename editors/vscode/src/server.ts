@@ -3,6 +3,8 @@
 import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import {
+  CloseAction,
+  ErrorAction,
   LanguageClient,
   MessageType,
   ShowMessageNotification,
@@ -92,7 +94,7 @@ export class Server {
   }
 
   private createClient({ program, cwd, env }: Launch): LanguageClient {
-    const client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       NAME,
       { command: program, args: ["server"], options: { cwd, env } },
       {
@@ -102,6 +104,18 @@ export class Server {
         ],
         outputChannel: this.log,
         initializationOptions: { showsComparison: true, status: true },
+        // A program that cannot start is tried once: more tries would bury its cause in the log.
+        initializationFailedHandler: () => false,
+        errorHandler: {
+          error: (...details) =>
+            client.isRunning()
+              ? afterCrash.error(...details)
+              : { action: ErrorAction.Continue, handled: true },
+          closed: () =>
+            client.isRunning()
+              ? afterCrash.closed()
+              : { action: CloseAction.DoNotRestart, handled: true },
+        },
         middleware: {
           executeCommand: async (command, args, next) => {
             const report: Report | null = await next(command, args);
@@ -113,6 +127,7 @@ export class Server {
         },
       },
     );
+    const afterCrash = client.createDefaultErrorHandler();
     client.onNotification(`${NAME}/status`, (status: Status) => this.show(running(status)));
     client.onNotification(ShowMessageNotification.type, ({ type, message }) => {
       const { showErrorMessage, showWarningMessage } = vscode.window;

@@ -241,13 +241,63 @@ test("a notebook's cell shows its finding and lens, and an edit clears it", asyn
   await cell.locator(".squiggly-warning").waitFor({ state: "detached" });
 });
 
-test("a program that fails to start is shown as not running", async () => {
-  write(`${digits}/broken`, "#!/bin/sh\necho 'No module named pygls' >&2\nexit 1\n", 0o755);
+test("a program that fails to start is tried once, and shown as not running", async () => {
+  const script = `#!/bin/sh\necho "$1" >> "$0.started"\necho 'No module named pygls' >&2\nexit 1\n`;
+  write(`${digits}/broken`, script, 0o755);
   configure({ "tflint-ckpt.path": "broken" });
   await ui.status("not running");
   await ui.command("tflint-ckpt: Show the Log");
-  await ui.command("View: Toggle Maximized Panel");
+  await ui.page.getByPlaceholder(/^Filter \(e\.g\. text, !exclude/).fill("pygls");
   await ui.editor("No module named pygls");
   configure({ "tflint-ckpt.path": "tools/tflint-ckpt" });
   await ui.status("2 of 3 restores verified");
+  assert.equal(readFileSync(`${digits}/broken.started`, "utf8"), "server\n");
+});
+
+test("the verdict follows cells that are added, moved and deleted", async () => {
+  await ui.command("Notifications: Clear All Notifications");
+  await ui.command("View: Toggle Panel Visibility");
+  await ui.openFile("notebooks", "resume.ipynb");
+  const cell = ui.page.locator(".cell-editor-container", { hasText: "load_weights" });
+  const lens = (text: string) => cell.locator(".codelens-decoration", { hasText: text }).waitFor();
+  await cell.getByText("load_weights").click();
+  await ui.command("Notebook: Insert Markdown Cell Above");
+  await ui.page.keyboard.insertText("# Resume (");
+  await cell.locator(".codelens-decoration a", { hasText: "Restore verified" }).click();
+  await ui.editor(/resume\.ipynb:cell\s4:1/);
+  await ui.command("View: Close Editor");
+
+  await cell.getByText("load_weights").click();
+  for (let moves = 0; moves < 3; moves++) {
+    await ui.command("Notebook: Move Cell Up");
+  }
+  await ui.status(/1 of \d restores verified/);
+  await ui.command("Notebook: Move Cell Down");
+  await ui.command("Notebook: Move Cell Down");
+  await ui.status("2 of 3 restores verified");
+  await lens("Restore verified");
+  await ui.command("Notebook: Delete Cell");
+  await ui.status("1 of 2 restores verified");
+});
+
+test("closing a file without saving brings its error back", async () => {
+  await ui.command("View: Focus First Editor Group");
+  await ui.openFile("flowers", "model.py");
+  await ui.openFile("flowers", "predict.py");
+  await ui.command("View: Revert and Close Editor");
+  await ui.status("0 of 2 restores verified");
+  await ui.command("Problems: Focus on Problems View");
+  await ui.see(".markers-panel .monaco-list-row", /ConvBlock.*CKP\d+/s);
+});
+
+test("findings come and go with files that are not open", async () => {
+  const rows = ui.page.locator(".markers-panel .monaco-list-row");
+  rmSync(`${flowers}/predict.py`);
+  await rows.filter({ hasText: "ConvBlock" }).waitFor({ state: "detached" });
+  await ui.status("0 of 1 restore verified");
+  await ui.page.getByPlaceholder(/^Filter \(e\.g\. text, \*\*/).fill("CKP101");
+  cpSync(`${digits}/unnamed.py`, `${digits}/new 100%?/--fix.py`);
+  await ui.see(".markers-panel .monaco-list-row", /--fix\.py.*new\s100%\?/s);
+  rmSync(`${digits}/new 100%?`, { recursive: true });
+  await rows.filter({ hasText: "--fix.py" }).waitFor({ state: "detached" });
 });
