@@ -1,6 +1,8 @@
 """Notebooks that the client keeps in step with the server."""
 
+import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from server_client import BROKEN_MODEL, INFER, PROJECT, with_editor
 
 CODE, MARKUP = types.NotebookCellKind.Code, types.NotebookCellKind.Markup
@@ -128,6 +130,25 @@ async def test_findings_follow_cells_that_move(editor):
     assert "Restore failed" not in [each.command.title for each in await editor.lenses(restore)]
     assert "CKP202" not in [each.code for each in editor.history[restore][-1].diagnostics]
     assert "weights  [785,10]" in await editor.hover(build, " = tf.get")
+
+
+@with_editor(TRAINING)
+async def test_a_request_outlives_changes_to_other_cells_but_not_to_its_own(editor):
+    notebook = Notebook(editor, (CODE, BUILD), (CODE, RESTORE))
+    build, _ = notebook.cells
+    # They are sent at once, and must wait for the pause after this edit.
+    notebook.edit(build, span(3, 42, 45), "786")
+    about_build, about_restore = (
+        editor.client.protocol.send_request_async(
+            types.TEXT_DOCUMENT_CODE_LENS, types.CodeLensParams(editor.identifier(cell))
+        )
+        for cell in notebook.cells
+    )
+    notebook.splice(0, 0, (MARKUP, "text"))
+    notebook.edit(build, span(3, 42, 45), "784")
+    assert [lens.command.title for lens in await about_restore] == ["Restore verified"]
+    with pytest.raises(JsonRpcException, match="Content Modified"):
+        await about_build
 
 
 @with_editor({**PROJECT, "model.py": BROKEN_MODEL})

@@ -73,6 +73,11 @@ class Editor:
                     )
         return None
 
+    def text_of(self, uri: str) -> str | None:
+        """Of a file or a cell that is checked."""
+        parts = (part for document in self.documents.values() for part in document.parts)
+        return next((part.text for part in parts if unquote(part.uri) == unquote(uri)), None)
+
     def uri(self, path: Path) -> str:
         """As the client would spell it, with its links, escapes and drive letter."""
         if document := self.documents.get(path):

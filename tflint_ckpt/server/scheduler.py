@@ -70,16 +70,16 @@ class Scheduler:
 
     async def answer(self, uri: str, query: Callable[[Subject], T]) -> T | None:
         """Ask about a document once its analysis is up to date. None if it is not analysed."""
-        asked = self._workspace.snapshot()
-        if (target := asked.target(uri)) is None:
+        if (asked := self._workspace.snapshot().text_of(uri)) is None:
             return None
-        path = target.file
         while True:
             while not self._up_to_date.is_set():
                 await self._up_to_date.wait()
             editor, outcomes = self._state
-            if editor.documents.get(path) != asked.documents[path]:
+            # A change to the rest of its notebook leaves the positions in a request valid.
+            if (target := editor.target(uri)) is None or editor.text_of(uri) != asked:
                 raise JsonRpcContentModified
+            path = target.file
             if not isinstance(check := outcomes[path], CheckedProject):
                 return None
             positions = Positions(check.project, editor, check.typed)

@@ -170,7 +170,9 @@ test("the picture of the error, the lens and the hover", async () => {
 test("why explains the selected error", async () => {
   await ui.command("View: Close All Editor Groups");
   await ui.openFile("flowers", "error.log");
+  await (await ui.editor("TypeError")).click({ position: { x: 10, y: 10 } });
   await ui.page.keyboard.press("ControlOrMeta+A");
+  await ui.see(".statusbar-item", "selected");
   await ui.command("tflint-ckpt: Explain the Selected Restore Error");
   await ui.editor(/-->\spredict\.py:5/);
 });
@@ -263,8 +265,13 @@ test("the verdict follows cells that are added, moved and deleted", async () => 
   await cell.getByText("load_weights").click();
   await ui.command("Notebook: Insert Markdown Cell Above");
   await ui.page.keyboard.insertText("# Resume (");
-  await cell.locator(".codelens-decoration a", { hasText: "Restore verified" }).click();
-  await ui.editor(/resume\.ipynb:cell\s4:1/);
+  // The lenses are being redrawn, and a click may miss.
+  const comparison = ui.page.locator(".view-lines", { hasText: /resume\.ipynb:cell\s4:1/ });
+  for (let clicks = 0; clicks < 3 && !(await comparison.isVisible()); clicks++) {
+    await cell.locator(".codelens-decoration a", { hasText: "Restore verified" }).click();
+    await comparison.waitFor({ timeout: 10_000 }).catch(() => {});
+  }
+  await comparison.waitFor();
   await ui.command("View: Close Editor");
 
   await cell.getByText("load_weights").click();
