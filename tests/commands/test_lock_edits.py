@@ -79,6 +79,15 @@ class Stack(Recurrent):
 inputs = tf.keras.Input((10, 4))
 tf.keras.Model(inputs, Stack((8, 16), (3, 3), (7, 7), 0.1)(inputs)).save_weights("m.h5")
 """
+GROWING = """
+sizes = json.load(open("sizes.json"))
+inputs = tf.keras.Input((8, 8, 3))
+x = layers.Conv2D(sizes["stem"], 1, name="stem")(inputs)
+for i in range(sizes["depth"]):
+    y = layers.Conv2D(sizes["growth"], 1, activation="relu", name=f"conv{i}")(x)
+    x = layers.concatenate([x, y], axis=3)
+tf.keras.Model(inputs, x).save_weights("m.h5")
+"""
 LOGGER = "import tracker; tracker.start('a')\n"
 
 
@@ -107,6 +116,7 @@ def after(*edits):
         (FOREIGN, "; x = TCN(32)(x)", "", "`TCN(32)` is gone"),
         (FOREIGN, "x = TCN(64)(x); x = TCN(32)(x)", "", "is gone"),
         (SIZED, "build(n_a)", "build(n_b)", "was `n_a`, and is `n_b`"),
+        (GROWING, '"growth"]', '"growth"] * 2', "computed in another way"),
         (SUBCLASS, "(3, 3)", "(5, 3)", "kernel_size=[5, 3]"),
         (LOGGER + FITTED, "Dense(4)", "Dense(5)", "[3,5]"),
     ],
@@ -128,6 +138,7 @@ def test_a_part_that_is_dropped_or_exchanged_is_a_warning(program, old, new, wor
         (FITTED, "= []", "= []; import tfplus.callbacks as c; callbacks.append(c.Bar())"),
         (FOREIGN, "x = TCN(64)(x); x = TCN(32)(x)", "for n in (64, 32): x = TCN(n)(x)"),
         (FOREIGN, "from tcn", "from tcn.tcn"),
+        (GROWING, "relu", "tanh"),
         (SIZED, "n_a", "width"),
         (SIZED, "x.npy", "z.npy"),
         (SIZED, "build(n_a)", "n = max(n_a, 1); build(n)"),

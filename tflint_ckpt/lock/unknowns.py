@@ -1,6 +1,6 @@
 """What an entry holds of the parts that are not known."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from tflint_ckpt.core.identity import Identity, example_text
@@ -28,22 +28,35 @@ class Unknowns:
 def unknowns_of(inventory: Inventory) -> Unknowns:
     if not inventory.gaps and all(v.certain and is_known(v.shape) for v in inventory.variables):
         return Unknowns()
-    variables = inventory.by_key.values()
+    weights = (variable for variable in inventory.variables if variable.is_model_state)
     return Unknowns(
         MAKER,
-        {v.key: sizes for v in variables if any(sizes := example_sizes(v))},
-        {v.key: text for v in variables if v.is_model_state and (text := _guard(v))},
+        agreed_by_key(inventory.variables, _example_sizes),
+        {key: text for key, (text,) in agreed_by_key(weights, _guard).items()},
         tuple(sorted({UnmodelledCall(call.name, call.arguments) for call in calls_in(inventory)})),
     )
 
 
-def example_sizes(variable: Variable) -> tuple[str, ...]:
+def agreed_by_key(
+    variables: Iterable[Variable], describe: Callable[[Variable], tuple[str, ...]]
+) -> dict[str, tuple[str, ...]]:
+    """A key with an unknown part may stand for several variables, and gets only what all share."""
+    found: dict[str, tuple[str, ...]] = {}
+    for variable in variables:
+        own = describe(variable)
+        others = found.get(variable.key, own)
+        pairs = zip(own, others, strict=True) if len(own) == len(others) else ()
+        found[variable.key] = tuple(a if a == b else "" for a, b in pairs)
+    return {key: texts for key, texts in found.items() if any(texts)}
+
+
+def _example_sizes(variable: Variable) -> tuple[str, ...]:
     dims = variable.shape or ()
     return tuple(example_text(dim.identity) if dim.size is None else "" for dim in dims)
 
 
-def _guard(variable: Variable) -> str:
-    return "" if variable.certain else example_text(variable.guard)
+def _guard(variable: Variable) -> tuple[str]:
+    return ("" if variable.certain else example_text(variable.guard),)
 
 
 def calls_in(inventory: Inventory) -> frozenset[UnmodelledCall]:

@@ -36,7 +36,7 @@ from tflint_ckpt.core.shape import is_known
 from tflint_ckpt.discovery.files import is_within
 from tflint_ckpt.discovery.project import Project
 from tflint_ckpt.lock.entries import Basis, LockEntry, contents
-from tflint_ckpt.lock.unknowns import calls_in, unknowns_of
+from tflint_ckpt.lock.unknowns import agreed_by_key, calls_in, unknowns_of
 from tflint_ckpt.restore.causes.evidence import follows
 from tflint_ckpt.restore.wording import count, some
 
@@ -237,12 +237,10 @@ def _entry(runner: Runner, run: Run, transfer: Transfer, basis: Basis) -> LockEn
         settings=given_settings(runner, run, transfer),
         contract=contract_of_save(project, run, transfer) if isinstance(transfer, Save) else "",
         unknowns=unknowns_of(inventory),
-        size_names={
-            variable.key: names
-            for variable in inventory.variables
-            if not follows(variable)
-            if any(names := tuple(map(run.size_names.name_of, variable.shape or ())))
-        },
+        size_names=agreed_by_key(
+            (variable for variable in inventory.variables if not follows(variable)),
+            lambda variable: tuple(map(run.size_names.name_of, variable.shape or ())),
+        ),
     )
 
 

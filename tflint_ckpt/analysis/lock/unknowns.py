@@ -32,7 +32,7 @@ from tflint_ckpt.core.shape import conflict, format_shape
 from tflint_ckpt.core.text import HOLE, display, may_equal
 from tflint_ckpt.core.unmodelled_calls import UnmodelledCall
 from tflint_ckpt.lock.entries import LockEntry
-from tflint_ckpt.lock.unknowns import MAKER, calls_in, example_sizes, unknowns_of
+from tflint_ckpt.lock.unknowns import MAKER, calls_in, unknowns_of
 from tflint_ckpt.restore.causes.evidence import Diagnosis, follows
 from tflint_ckpt.restore.faults.fault import Fault, FaultKind
 from tflint_ckpt.restore.matching.difference import Difference, Pair, unnumbered, without_positions
@@ -130,8 +130,8 @@ class _Versions:
         key = display(new.key)
         if conflict(new.shape, old.shape):
             return f"{key} was {format_shape(old.shape)}, and is {format_shape(new.shape)}"
-        sizes = zip(self._locked.sizes.get(old.key, ()), example_sizes(new), strict=False)
-        for axis, (before, now) in enumerate(sizes):
+        locked, today = self._locked.sizes.get(old.key, ()), self._today.sizes.get(new.key, ())
+        for axis, (before, now) in enumerate(zip(locked, today, strict=False)):
             if _differs(before, now) and (self._sees_the_same or "~" not in now):
                 return f"axis {axis} of {key} is computed in another way{_examples(before, now)}"
         names = self._entry.size_names.get(old.key, ()) if new.key == old.key else ()
