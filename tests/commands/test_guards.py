@@ -150,6 +150,22 @@ def test_a_model_is_built_as_its_users_would(code, call, keys):
     assert findings() == [] and "up to date" in start("lock").out
 
 
+def test_a_function_may_give_a_model_and_a_part_of_it():
+    code = """
+def networks():
+    inputs = keras.Input((3,))
+    features = keras.Sequential([keras.layers.Dense(4)])(inputs)
+    scores = keras.layers.Dense(2)(features)
+    return keras.Model(inputs, features), keras.Model(inputs, scores)
+def _pretrained():
+    networks()[1].load_weights("zoo.h5")
+"""
+    assert calls(library(code, "tensorflow>=2.0")) == ["networks()"] * 2
+    assert ("CKP301", "error") not in findings()
+    edit("Dense(4)", "Dense(5)")
+    assert ("CKP301", "error") in findings()
+
+
 def test_only_what_is_public_is_guarded():
     def networks(*names):
         return HEAD + "".join(NETWORK.replace("network", name) for name in names)

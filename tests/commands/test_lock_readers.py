@@ -233,6 +233,18 @@ def test_a_load_that_never_worked_is_not_blamed_on_an_edit():
     assert severities(broken, TUNED) == []
 
 
+def test_nor_is_one_that_no_script_calls():
+    unused = """
+        import keras, parts
+        class Server:
+            def load(self):
+                return keras.models.load_model("model.keras")
+    """
+    files = WHOLE | {"server.py": unused}
+    lock(files)
+    assert severities(files, TUNED) == []
+
+
 @pytest.mark.parametrize("secret", ['"hf_aB3dE9xQ71"', 'os.getenv("AUTH", "x y")'])
 def test_the_contract_holds_no_secret(secret):
     edits = {"rate=0.25": f"rate={secret}", "import tensorflow as tf": "import os"}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tflint_ckpt.analysis.lock.guards.trials import guarded_saves
 from tflint_ckpt.analysis.lock.values import as_overrides, stored_settings
 from tflint_ckpt.analysis.runner import Runner
 from tflint_ckpt.core.command import Command
@@ -41,6 +42,8 @@ def stepless(name: str) -> str:
 
 def saves_of(run: Run) -> list[Save]:
     """Without those that one line overwrites, or follows with a later step of the same model."""
+    if run.command.guard:
+        return guarded_saves(run)
     kept: list[Save] = []
     for save in reversed({(each.location, each.path): each for each in run.saves}.values()):
         later = (k for k in kept if (k.location, name_of(k)) == (save.location, name_of(save)))

@@ -172,7 +172,7 @@ def _of_save(runner: Runner, check: LockCheck, verdicts: Sequence[Verdict]) -> L
         for verdict in reversed(readers)
         if (at := verdict.restore.rebuilt_from) and runner.has_made(verdict.run)
         if at.location.path not in entry.refused_by
-        if not (verdict.fault and verdict.run.command.detour)
+        if not (verdict.run.command.detour and (verdict.fault or verdict.restore.rejection))
     }
     found = [_load(runner, entry, run, at) for at, run in loads.items() if contract_in(entry)]
     broken = next((each for each in found if each.fault), None)
