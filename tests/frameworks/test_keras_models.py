@@ -147,3 +147,25 @@ model.fit(np.zeros((8, 1, 3)), np.zeros((8, 1, 2)))
 """
     (step,) = events(run(source, version), Train)
     assert len(step.variables) == 2
+
+
+@VERSIONS
+def test_a_model_whose_outputs_are_none_is_not_taken_for_a_subclass(version):
+    outcome = interpret(PREAMBLE + "keras.Model(x, None).save('m.h5')", version=version)
+    assert "its outputs are None" in str(outcome.gaps)
+    assert not any(save.rejection for save in events(outcome.rt.record, Save))
+
+
+def test_layers_of_either_keras_are_not_said_to_be_untracked():
+    source = """
+import probe
+if probe.is_new():
+    from tensorflow.keras.layers import BatchNormalization
+    from tensorflow.keras.models import Model
+else:
+    from keras.layers import BatchNormalization
+    from keras.models import Model
+Model(x, BatchNormalization()(x)).save_weights("m.h5")
+"""
+    saves = events(interpret(PREAMBLE + source, version=(2, 4)).rt.record, Save)
+    assert saves and not any(save.omitted for save in saves)

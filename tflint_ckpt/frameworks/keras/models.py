@@ -123,7 +123,9 @@ class Model(KerasLayer):
 
     def set_name(self, rt: Runtime, name: Value) -> None:
         self.set_attribute(rt, "_given", None)
-        outputs = self.arguments.get("outputs", NONE)
+        inputs, outputs = (self.arguments.get(each, NONE) for each in ("inputs", "outputs"))
+        if self.owner is self and is_none(outputs) and not is_none(inputs):
+            outputs = rt.fail("ValueError", "this model has inputs, but its outputs are None")
         plain = self.owner is self and not is_none(outputs)
         if plain and name.truth(rt) is False and self.is_keras_3(rt):
             self.label = next_name(rt, self.package, "functional")
@@ -134,7 +136,7 @@ class Model(KerasLayer):
         else:
             super().set_name(rt, name)
         if not is_none(outputs):
-            self.connect(rt, self.arguments["inputs"], outputs)
+            self.connect(rt, inputs, outputs)
             if self.is_keras_3(rt) and self.arguments["trainable"].truth(rt) is False:
                 self.set_attribute(rt, "trainable", self.arguments["trainable"])
 

@@ -26,10 +26,11 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     PathWalk(rt, by_path, model.is_keras_3(rt), matching is Matching.PATH).visit(model, "")
     if matching is Matching.PATH:
         return by_path
-    # Keras 2 does not track every layer that an attribute leads to.
-    reached = [] if model.is_keras_3(rt) else by_path.variables
+    found = _by_layer(rt, model)
+    # Keras 2 does not track every layer that an attribute leads to. Only a whole list shows that.
+    reached = [] if model.is_keras_3(rt) or found.vague else by_path.variables
     held = [*by_path.held, *(variable for variable in reached if variable.is_model_state)]
-    return replace(_by_layer(rt, model), held=held)
+    return replace(found, held=held)
 
 
 def _by_layer(rt: Runtime, model: Model) -> Datasets:
