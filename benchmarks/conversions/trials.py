@@ -104,7 +104,7 @@ class _Attempt:
             error = self._load_error()
             outcome, reason = (Outcome.WRONG, f"{error}: {reason}") if error else (Outcome.FITS, "")
         elif result.exit_code != 2 or "cannot remap: " not in reason:
-            outcome = Outcome.WRONG
+            outcome, reason = Outcome.WRONG, f"exit code {result.exit_code}: {reason}"
         else:
             outcome = Outcome.REFUSED
             if "{" in result.stdout:
