@@ -126,6 +126,8 @@ class Transfer(Event):
     """What else its unknown parts come from, such as the clock or a download."""
     in_new_folder: bool = False
     """Its folder is named by the time at which the run starts, so no other run writes there."""
+    avoids_folder: bool = False
+    """The run has tested the path, and may get here only if that is no folder."""
     saver: Location | None = None
     """Where the inventory was chosen."""
     covers_all: bool = False

@@ -16,6 +16,7 @@ from tflint_ckpt.interpreter.runtime import Runtime
 from tflint_ckpt.interpreter.values import NONE, Value, boolean, is_none, options_of
 
 _CONFIG_FILE = re.compile(r"(config|cfg|conf|yaml|hparams|settings)(_?(path|file))?$")
+_OF_A_PREFIX = re.compile(r"\.(index|meta)$")
 
 
 class Folders(set[str]):
@@ -24,6 +25,10 @@ class Folders(set[str]):
 
 class NewFolders(set[str]):
     """The resolved paths of working folders that are made afresh for each run."""
+
+
+class PossibleFolders(set[str]):
+    """The resolved paths that the run has tested for being a folder or a prefix, with no answer."""
 
 
 def path_fields(rt: Runtime, path: Value) -> dict[str, Any]:
@@ -36,6 +41,7 @@ def path_fields(rt: Runtime, path: Value) -> dict[str, Any]:
         "path_origins": path.origins,
         "path_premises": premises,
         "in_new_folder": is_inside and cwd in rt.state(NewFolders),
+        "avoids_folder": rt.paths.forked and resolved in rt.state(PossibleFolders),
     }
 
 
@@ -112,6 +118,9 @@ def exists(rt: Runtime, path: Value, kind: Literal["file", "folder", "any"] = "a
         if is_file or is_dir:
             return boolean(kind == "any" or is_file == (kind == "file"))
     rt.disk.sought.add(resolved)
+    prefix = _OF_A_PREFIX.sub("", resolved)
+    if kind == "folder" or prefix != resolved:
+        rt.state(PossibleFolders).add(prefix)
     on_disk = HOLE not in resolved and is_visible(rt, f"{resolved}.index")
     near = () if kind == "folder" else saves(rt, resolved, (Matching.ORDER, Matching.PATH))
     if (on_disk and kind != "folder") or any(_is_prefix(resolved, save) for save in near):

@@ -57,6 +57,8 @@ def near_miss(restore: Restore, written: Written) -> Fault | None:
         home, shown = posixpath.dirname(prefix), display(prefix)
         stepless = _STEP.sub("", prefix)
         if path == (home or "."):
+            if restore.avoids_folder:
+                return None
             reason, remedy = f"it is the folder that holds {shown}", f"restore from {_LATEST}"
         elif name == HOLE and posixpath.split(folder) == (home, "checkpoint") and home:
             reason, remedy = f"{folder} is a file, and is searched like a folder", f"pass {home}"
