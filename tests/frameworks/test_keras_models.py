@@ -3,7 +3,7 @@
 import pytest
 from graphs import interpret, sizes
 
-from tflint_ckpt.core.events import Assign, Save, Train
+from tflint_ckpt.core.events import Assign, Restore, Save, Train
 
 PREAMBLE = """
 import random
@@ -165,7 +165,11 @@ if probe.is_new():
 else:
     from keras.layers import BatchNormalization
     from keras.models import Model
-Model(x, BatchNormalization()(x)).save_weights("m.h5")
+model = Model(x, BatchNormalization()(x))
+model.save_weights("m.h5")
+model.load_weights("m.h5")
 """
-    saves = events(interpret(PREAMBLE + source, version=(2, 4)).rt.record, Save)
+    record = interpret(PREAMBLE + source, version=(2, 4)).rt.record
+    saves, restores = events(record, Save), events(record, Restore)
     assert saves and not any(save.omitted for save in saves)
+    assert restores and all("may not track" in str(each.doubts) for each in restores)

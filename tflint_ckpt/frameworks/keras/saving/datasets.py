@@ -27,6 +27,8 @@ class Datasets:
     gaps: list[Gap] = field(default_factory=list)
     vague: list[Gap] = field(default_factory=list)
     """The gaps that say only that some part is not known."""
+    doubts: list[Gap] = field(default_factory=list)
+    """Why a load may leave weights out, even if both sides are alike."""
     unnamed: set[int] = field(default_factory=set)
     """The variables of which nothing but the name is in doubt."""
     held: list[Variable] = field(default_factory=list)

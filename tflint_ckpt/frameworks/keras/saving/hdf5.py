@@ -5,6 +5,7 @@ from collections import Counter
 from tflint_ckpt.core.behaviours import Behaviour
 from tflint_ckpt.core.events import Matching
 from tflint_ckpt.core.immutable import replace
+from tflint_ckpt.core.inventory import Gap
 from tflint_ckpt.frameworks.base.names import Name
 from tflint_ckpt.frameworks.base.variables import VariableValue
 from tflint_ckpt.frameworks.keras.layer import KerasLayer
@@ -27,10 +28,13 @@ def datasets(rt: Runtime, model: Model, matching: Matching) -> Datasets:
     if matching is Matching.PATH:
         return by_path
     found = _by_layer(rt, model)
-    # Keras 2 does not track every layer that an attribute leads to. Only a whole list shows that.
-    reached = [] if model.is_keras_3(rt) or found.vague else by_path.variables
-    held = [*by_path.held, *(variable for variable in reached if variable.is_model_state)]
-    return replace(found, held=held)
+    # Keras 2 does not track every layer that an attribute leads to. Only a whole list proves that.
+    reached = [] if model.is_keras_3(rt) else [v for v in by_path.variables if v.is_model_state]
+    listed = {variable.serial for variable in found.variables}
+    if found.vague and any(v.certain and v.serial not in listed for v in reached):
+        found.doubts.append(Gap(rt.location, "Keras may not track all the weights of this model"))
+        reached = []
+    return replace(found, held=[*by_path.held, *reached])
 
 
 def _by_layer(rt: Runtime, model: Model) -> Datasets:

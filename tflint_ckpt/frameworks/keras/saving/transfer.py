@@ -123,7 +123,7 @@ def read(
     if matching is Matching.ORDER:
         inventory = inventory.without(inventory.remote)
     restore = _load(rt, filepath, inventory, matching, omitted=omitted, **fields)
-    restore.amend(premises=(*restore.premises, *assumed))
+    restore.amend(premises=(*restore.premises, *assumed), doubts=(*restore.doubts, *found.doubts))
     if found.growing:
         eager.defer(rt, eager.Deferred(lambda _: _note_late(rt, model, restore, found.growing)))
 
